@@ -1,0 +1,226 @@
+//! Changing blocks, edges and phis.
+
+use hashbrown::HashSet;
+
+use super::{EditError, FunctionMut, IntoValue, Position};
+use crate::inst::{Br, Incoming};
+use crate::ir::global_uses::Holder;
+use crate::{BlockId, Edge, Inst, InstId, Item, Operands, Value};
+
+impl FunctionMut<'_> {
+    /// Adds an empty block at the end. An empty name makes it numbered.
+    pub fn append_block(&mut self, name: impl AsRef<[u8]>) -> BlockId {
+        self.insert_block_after(self.last_block(), name)
+    }
+
+    /// Adds an empty block after another, or with `None` as the new entry.
+    #[inline]
+    #[track_caller]
+    pub fn insert_block_after(&mut self, after: impl Into<Option<BlockId>>, name: impl AsRef<[u8]>) -> BlockId {
+        let name = self.module.intern_name(name.as_ref());
+        let body = self.body_mut();
+        let block = body.reserve_block(name);
+        body.place_block(block, after.into());
+        block
+    }
+
+    /// Moves a block to just after another in the layout, or with `None` to the start.
+    #[track_caller]
+    pub fn move_block_after(&mut self, block: BlockId, after: impl Into<Option<BlockId>>) {
+        self.resolve(Position::End(block));
+        let after = after.into();
+        if after != Some(block) {
+            self.body_mut().place_block(block, after);
+        }
+    }
+
+    /// Moves all that follows a position to a new block, which comes next in the layout and takes the old
+    /// one's place in the phis of its successors. The old block is left with no terminator.
+    ///
+    /// The cost follows the smaller of the two parts.
+    #[track_caller]
+    pub fn split_off(&mut self, position: Position, name: impl AsRef<[u8]>) -> BlockId {
+        let place = self.resolve(position);
+        let tail = self.insert_block_after(place.0, name);
+        self.body_mut().move_tail(place, tail);
+        if self.successors(tail).next().is_some() {
+            self.replace_incoming_block(place.0, tail);
+        }
+        tail
+    }
+
+    /// Like [`split_off`](Self::split_off), and ends the old block with a branch to the new.
+    ///
+    /// # Panics
+    /// If a phi or an exception pad would move.
+    #[track_caller]
+    pub fn split_block(&mut self, position: Position, name: impl AsRef<[u8]>) -> BlockId {
+        let (head, first_moved) = (self.resolve(position).0, self.inst_following(position));
+        let opcode = first_moved.map(|inst| self.inst(inst).opcode());
+        assert!(
+            !opcode.is_some_and(|opcode| opcode == crate::Opcode::Phi || opcode.is_pad()),
+            "a block can only be split after its phis and its pad"
+        );
+        let tail = self.split_off(position, name);
+        let branch = self.insert(Position::End(head), Br::to(tail));
+        self.set_location(branch, first_moved.and_then(|inst| self.location(inst)));
+        tail
+    }
+
+    fn inst_following(&self, position: Position) -> Option<InstId> {
+        let as_inst = |item| if let Item::Inst(inst) = item { Some(inst) } else { None };
+        match position {
+            Position::Start(block) => self.block_insts(block).next(),
+            Position::End(_) => None,
+            Position::Before(item) => self.items_from(item).find_map(as_inst),
+            Position::After(item) => self.items_from(item).skip(1).find_map(as_inst),
+        }
+    }
+
+    /// Moves all of `from` to the end of `into`, which takes its place in phis, and erases it.
+    ///
+    /// The cost follows the smaller of the two.
+    ///
+    /// # Panics
+    /// If `into` has a terminator, or `from` has phis.
+    #[track_caller]
+    pub fn merge_blocks(&mut self, into: BlockId, from: BlockId) -> Result<(), EditError> {
+        assert!(
+            into != from && self.terminator(into).is_none(),
+            "erase the terminator of {into:?} before merging into it"
+        );
+        assert!(self.phis(from).next().is_none(), "replace the phis of {from:?} before merging it");
+        if self.edges_to(from).next().is_some() || self.view().address_taken_blocks().contains(&from) {
+            return Err(EditError::BlockInUse(from));
+        }
+        self.replace_incoming_block(from, into);
+        let body = self.body_mut();
+        body.move_tail((from, None), into);
+        body.unplace_block(from);
+        Ok(())
+    }
+
+    /// The block that an edge leads to.
+    #[track_caller]
+    fn edge_target(&self, edge: Edge) -> BlockId {
+        self.inst(edge.terminator).successors().nth(edge.index).expect("the terminator has no such successor")
+    }
+
+    /// Puts a new block on one edge, and mends the phis of its target.
+    #[track_caller]
+    pub fn split_edge(&mut self, edge: Edge, name: impl AsRef<[u8]>) -> Result<BlockId, EditError> {
+        let (from, to) = (self.block_of(edge.terminator), self.edge_target(edge));
+        let leads_to_pad = self.first_non_phi(to).is_some_and(|first| self.inst(first).opcode().is_pad());
+        if leads_to_pad || matches!(self.inst(edge.terminator), Inst::IndirectBr(_)) {
+            return Err(EditError::UnsplittableEdge);
+        }
+        let middle = self.insert_block_after(from, name);
+        let branch = self.insert(Position::End(middle), Br::to(to));
+        self.set_location(branch, self.location(edge.terminator));
+        self.set_successor(edge, middle);
+        // One entry of each phi, since other edges may join the same two blocks.
+        let mut entries: Vec<_> = self.phi_entries_from(from).filter(|&(phi, _)| self.block_of(phi) == to).collect();
+        entries.sort_unstable();
+        entries.dedup_by_key(|&mut (phi, _)| phi);
+        entries.into_iter().for_each(|(phi, index)| self.set_incoming_block(phi, index, middle));
+        Ok(middle)
+    }
+
+    /// Sends an edge to another block. Phis are left for the caller to mend.
+    #[track_caller]
+    pub fn set_successor(&mut self, edge: Edge, block: BlockId) {
+        self.resolve(Position::End(block));
+        self.body_mut().set_successor(edge, block);
+    }
+
+    /// Erases blocks that no other block goes to and whose results no other block uses, along with the
+    /// phi entries that name them.
+    #[track_caller]
+    pub fn erase_blocks(&mut self, blocks: &[BlockId]) -> Result<(), EditError> {
+        let mut doomed = HashSet::new();
+        let blocks: Vec<BlockId> = blocks.iter().copied().filter(|&block| doomed.insert(block)).collect();
+        let entered =
+            blocks.iter().copied().find(|&block| self.predecessors(block).any(|from| !doomed.contains(&from)));
+        if let Some(block) =
+            entered.or_else(|| self.view().address_taken_blocks().into_iter().find(|block| doomed.contains(block)))
+        {
+            return Err(EditError::BlockInUse(block));
+        }
+        let results: Vec<Value> = blocks.iter().flat_map(|&block| self.block_insts(block)).map(Value::from).collect();
+        for &value in &results {
+            for site in self.uses(value) {
+                let Some(user) = site.user.as_inst() else { continue };
+                let leaves = |block| doomed.contains(&block);
+                let entry_leaves =
+                    matches!(self.inst(user), Inst::Phi(phi) if leaves(phi.incoming[site.index].block.0));
+                if !leaves(self.block_of(user)) && !entry_leaves {
+                    return Err(EditError::ValueInUse { value, user });
+                }
+            }
+        }
+        let mut phis: Vec<InstId> =
+            blocks.iter().flat_map(|&block| self.phi_entries_from(block)).map(|(phi, _)| phi).collect();
+        phis.sort_unstable();
+        phis.dedup();
+        phis.into_iter().for_each(|phi| self.retain_incoming(phi, |entry| !doomed.contains(&entry.block.0)));
+        self.release(&results, |_, _| true)?;
+        for block in blocks {
+            let items: Vec<Item> = self.block_items(block).collect();
+            let body = self.body_mut();
+            items.into_iter().for_each(|item| _ = body.erase_row(item));
+            body.unplace_block(block);
+        }
+        Ok(())
+    }
+
+    /// Adds an entry to a phi, in constant time. A phi has one entry per edge.
+    ///
+    /// # Panics
+    /// If it is no phi, or the value has another type.
+    #[track_caller]
+    pub fn add_incoming(&mut self, phi: InstId, value: impl IntoValue, block: BlockId) {
+        let value = value.into_field(self.module);
+        self.assert_live(value);
+        self.resolve(Position::End(block));
+        assert!(self.type_of(value) == self.type_of(phi), "{value:?} has another type than the phi {phi:?}");
+        self.module.note_holder(value, Holder::Body(self.id));
+        self.body_mut().push_incoming(phi, Incoming::new(value, block));
+    }
+
+    /// Keeps the entries of a phi that `keep` accepts.
+    #[track_caller]
+    pub fn retain_incoming(&mut self, phi: InstId, keep: impl FnMut(&Incoming) -> bool) {
+        self.body_mut().retain_incoming(phi, keep);
+    }
+
+    /// Takes one entry for `from` out of each phi of `block`, as removing one edge requires.
+    #[track_caller]
+    pub fn remove_incoming(&mut self, block: BlockId, from: BlockId) {
+        for phi in self.phis(block).map(|(phi, _)| phi).collect::<Vec<_>>() {
+            let mut found = false;
+            self.retain_incoming(phi, |entry| entry.block.0 != from || std::mem::replace(&mut found, true));
+        }
+    }
+
+    /// Makes the entry at `index` of a phi name another block.
+    #[track_caller]
+    pub fn set_incoming_block(&mut self, phi: InstId, index: usize, block: BlockId) {
+        self.resolve(Position::End(block));
+        self.body_mut().set_incoming_block(phi, index, block);
+    }
+
+    /// Makes every phi entry that names `old` name `new`.
+    #[track_caller]
+    pub fn replace_incoming_block(&mut self, old: BlockId, new: BlockId) {
+        let entries: Vec<_> = self.phi_entries_from(old).collect();
+        entries.into_iter().for_each(|(phi, index)| self.set_incoming_block(phi, index, new));
+    }
+}
+
+impl crate::FunctionRef<'_> {
+    /// The blocks whose `blockaddress` is used anywhere in the module.
+    pub fn address_taken_blocks(self) -> Vec<BlockId> {
+        let addresses = self.module.block_addresses(self.id);
+        addresses.filter(|&(address, _)| !self.module.global_uses(address).is_empty()).map(|(_, block)| block).collect()
+    }
+}

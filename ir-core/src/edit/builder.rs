@@ -1,0 +1,125 @@
+//! Inserting a run of instructions.
+
+use std::ops::{Deref, DerefMut};
+
+use super::{FunctionMut, IntoField, Position};
+use crate::inst::Call;
+use crate::{BlockId, FunctionId, Inst, InstId, List, MdId, TypeError, Value};
+
+/// Inserts instructions one after another, each with the current debug location.
+///
+/// It has a method per instruction, which takes the required fields (see [`IntoField`]), works out the result
+/// type, and panics if the instruction breaks a rule of its own. For the optional fields, build the struct
+/// and [`insert`](Self::insert) it. It dereferences to the function that it builds in.
+pub struct Builder<'f> {
+    function: FunctionMut<'f>,
+    position: Position,
+    location: Option<MdId>,
+}
+
+impl<'m> FunctionMut<'m> {
+    /// A builder at a position. Before or after an instruction, it starts with that instruction's location.
+    #[track_caller]
+    pub fn at(&mut self, position: Position) -> Builder<'_> {
+        FunctionMut { module: self.module, id: self.id }.into_builder(position)
+    }
+
+    /// Like [`at`](Self::at), for an editor that is not kept in a variable.
+    #[track_caller]
+    pub fn into_builder(self, position: Position) -> Builder<'m> {
+        self.resolve(position);
+        let location = match position {
+            Position::Before(item) | Position::After(item) => self.location(item),
+            Position::Start(_) | Position::End(_) => None,
+        };
+        Builder { function: self, position, location }
+    }
+}
+
+impl Builder<'_> {
+    /// Where the next instruction goes.
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    /// The block that the next instruction goes in.
+    pub fn block(&self) -> BlockId {
+        self.resolve(self.position).0
+    }
+
+    /// Goes on at another position, with the same debug location.
+    pub fn set_position(&mut self, position: Position) {
+        self.position = position;
+    }
+
+    /// Goes on at the end of a block.
+    pub fn switch_to(&mut self, block: BlockId) {
+        self.position = Position::End(block);
+    }
+
+    /// The `DILocation` that new instructions get.
+    pub fn current_location(&self) -> Option<MdId> {
+        self.location
+    }
+
+    /// Sets the `DILocation` that new instructions get.
+    pub fn set_current_location(&mut self, location: Option<MdId>) {
+        self.location = location;
+    }
+
+    /// Inserts an instruction, unless it breaks a rule of its own.
+    #[track_caller]
+    pub fn try_insert(&mut self, inst: impl Into<Inst>) -> Result<InstId, TypeError> {
+        let id = self.function.try_insert(self.position, inst)?;
+        self.function.set_location(id, self.location);
+        if let Position::Start(_) | Position::After(_) = self.position {
+            self.position = Position::after(id);
+        }
+        Ok(id)
+    }
+
+    /// Inserts an instruction.
+    ///
+    /// # Panics
+    /// If it breaks a rule of its own.
+    #[track_caller]
+    pub fn insert(&mut self, inst: impl Into<Inst>) -> InstId {
+        match self.try_insert(inst) {
+            Ok(id) => id,
+            Err(error) => panic!("cannot insert {error}"),
+        }
+    }
+
+    /// Inserts a call of a function, with that function's type and calling convention.
+    ///
+    /// LLVM wants a location on a call between two functions that have debug info, so where the builder
+    /// has none, the call gets line 0 of the caller.
+    #[track_caller]
+    pub fn call_function(&mut self, callee: FunctionId, args: impl IntoField<List<Value>>) -> InstId {
+        let args = args.into_field(self.module_mut());
+        let target = self.module().global(callee);
+        let call =
+            self.insert(Call::new(target.value_type(), callee.into(), args).with_calling_conv(target.calling_conv));
+        if let (None, Some(scope), Some(_)) =
+            (self.location, self.view().subprogram(), self.module().function(callee).subprogram())
+        {
+            let location = self.module_mut().intern_location(crate::Location::new(0, 0, scope));
+            self.set_location(call, Some(location));
+        }
+        call
+    }
+}
+
+impl<'f> Deref for Builder<'f> {
+    type Target = FunctionMut<'f>;
+
+    fn deref(&self) -> &FunctionMut<'f> {
+        &self.function
+    }
+}
+
+impl DerefMut for Builder<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.function
+    }
+}

@@ -1,0 +1,104 @@
+//! Names, locations, attachments and debug records.
+
+use super::{FunctionMut, Position};
+use crate::ir::body::Row;
+use crate::{
+    AttachmentsId, BlockId, DebugRecord, InstId, Item, MdId, MdOperand, MdOperandId, RecordId, Symbol, TypeId, Value,
+};
+
+impl FunctionMut<'_> {
+    /// Names a result or a parameter; an empty name makes it numbered. Clashes are settled on output.
+    #[track_caller]
+    pub fn set_name(&mut self, value: impl Into<Value>, name: impl AsRef<[u8]>) {
+        let name = self.module.intern_name(name.as_ref());
+        self.set_value_symbol(value, name);
+    }
+
+    /// Like [`set_name`](Self::set_name), with a name that is interned already.
+    #[inline]
+    #[track_caller]
+    pub fn set_value_symbol(&mut self, value: impl Into<Value>, name: Option<Symbol>) {
+        let value = value.into();
+        self.assert_live(value);
+        self.body_mut().set_value_symbol(value, name);
+    }
+
+    /// Names a block; an empty name makes it numbered.
+    #[track_caller]
+    pub fn set_block_name(&mut self, block: BlockId, name: impl AsRef<[u8]>) {
+        let name = self.module.intern_name(name.as_ref());
+        self.set_block_symbol(block, name);
+    }
+
+    /// Like [`set_block_name`](Self::set_block_name), with a name that is interned already.
+    #[track_caller]
+    pub fn set_block_symbol(&mut self, block: BlockId, name: Option<Symbol>) {
+        self.resolve(Position::End(block));
+        self.body_mut().set_block_symbol(block, name);
+    }
+
+    /// Sets or removes the `DILocation` of an instruction or a record.
+    #[inline]
+    #[track_caller]
+    pub fn set_location(&mut self, item: impl Into<Item>, location: Option<MdId>) {
+        let item = item.into();
+        self.block_of(item);
+        self.body_mut().set_location(item, location);
+    }
+
+    /// Replaces all of an instruction's metadata but its location.
+    #[inline]
+    #[track_caller]
+    pub fn set_attachments(&mut self, inst: InstId, attachments: AttachmentsId) {
+        self.inst(inst);
+        self.body_mut().set_attachments(inst, attachments);
+    }
+
+    /// Sets or removes an instruction's attachment of one kind. `dbg` is its location.
+    #[track_caller]
+    pub fn set_attachment(&mut self, inst: InstId, kind: &str, node: Option<MdId>) {
+        if kind == "dbg" {
+            return self.set_location(inst, node);
+        }
+        let attachments = self.attachments(inst);
+        let attachments = self.module.with_attachment(attachments, kind, node);
+        self.set_attachments(inst, attachments);
+    }
+
+    /// Inserts a debug record with its `DILocation`.
+    #[inline]
+    #[track_caller]
+    pub fn insert_record(&mut self, position: Position, record: DebugRecord, location: MdId) -> RecordId {
+        let place = self.resolve(position);
+        let slot = self.body_mut().reserve_row(TypeId::VOID);
+        self.set_row(slot, Row::Record(record));
+        let (id, body) = (RecordId::new(slot.index()), self.body_mut());
+        body.link_row(slot, place);
+        body.set_location(id.into(), Some(location));
+        id
+    }
+
+    /// Changes a debug record.
+    #[track_caller]
+    pub fn edit_record<R>(&mut self, id: RecordId, change: impl FnOnce(&mut DebugRecord) -> R) -> R {
+        let mut record = self.record(id).clone();
+        let result = change(&mut record);
+        self.set_row(Item::Record(id).slot(), Row::Record(record));
+        result
+    }
+
+    /// Erases a debug record.
+    #[track_caller]
+    pub fn erase_record(&mut self, id: RecordId) {
+        self.record(id);
+        self.body_mut().erase_row(id.into());
+    }
+
+    /// A value of type `metadata`, for an argument of a call in this function.
+    #[inline]
+    pub fn add_md_operand(&mut self, operand: MdOperand) -> MdOperandId {
+        let slot = self.body_mut().reserve_row(TypeId::METADATA);
+        self.set_row(slot, Row::Operand(operand));
+        MdOperandId::new(slot.index())
+    }
+}

@@ -1,0 +1,266 @@
+//! Inserting, changing, moving and erasing instructions.
+
+use hashbrown::HashSet;
+
+use super::{EditError, FunctionMut, IntoValue, Position};
+use crate::ir::body::Row;
+use crate::ir::global_uses::Holder;
+use crate::storage::order::Slot;
+use crate::{Body, Inst, InstId, Item, OpCode, Operands, Reference, TypeError, TypeId, Use, User, Value, ValueKind};
+
+impl FunctionMut<'_> {
+    /// Stores a row, and tells the module what it now holds.
+    #[inline]
+    pub(super) fn set_row(&mut self, slot: Slot, row: Row) -> Row {
+        if let Row::Inst(Inst::Custom(custom)) = &row {
+            self.module.inst_set.register(custom.opcode());
+        }
+        if let Some(index) = self.module.holders.get_mut() {
+            row.operands().for_each(|value| index.note(value, Holder::Body(self.id)));
+        }
+        self.body_mut().set_row(slot, row)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn assert_live(&self, value: Value) {
+        let live = match value.kind() {
+            ValueKind::Inst(inst) => {
+                inst.index() < self.inst_capacity()
+                    && matches!(self.row(Item::Inst(inst).slot()), Row::Inst(_) | Row::Reserved)
+            }
+            ValueKind::Global(global) => self.module.has_global(global),
+            _ => true,
+        };
+        assert!(live, "{value:?} was erased, or belongs to another function");
+    }
+
+    /// The result type of an instruction that passes its own checks.
+    #[track_caller]
+    fn checked_type(&mut self, inst: &Inst) -> Result<TypeId, TypeError> {
+        inst.visit(&mut |reference| match reference {
+            Reference::Value(value) => self.assert_live(value),
+            Reference::Successor(block) | Reference::Incoming(block) => {
+                assert!(self.has_block(block), "{block:?} was erased, or belongs to another function");
+            }
+            _ => {}
+        });
+        let result = inst.check(self.view()).and_then(|()| inst.result_type(self.view()));
+        result.map(|ty| ty.intern(self.module)).map_err(|error| TypeError::new(format!("`{}`: {error}", inst.opcode())))
+    }
+
+    /// Inserts an instruction, unless it breaks a rule of its own.
+    ///
+    /// # Panics
+    /// If it is a user's instruction with the mnemonic of another that the module knows.
+    #[track_caller]
+    pub fn try_insert(&mut self, position: Position, inst: impl Into<Inst>) -> Result<InstId, TypeError> {
+        let inst = inst.into();
+        let ty = self.checked_type(&inst)?;
+        let id = self.reserve(ty);
+        self.define(id, position, inst);
+        Ok(id)
+    }
+
+    /// Inserts an instruction.
+    ///
+    /// # Panics
+    /// Where [`try_insert`](Self::try_insert) fails.
+    #[track_caller]
+    pub fn insert(&mut self, position: Position, inst: impl Into<Inst>) -> InstId {
+        match self.try_insert(position, inst) {
+            Ok(id) => id,
+            Err(error) => panic!("cannot insert {error}"),
+        }
+    }
+
+    /// An id for a result of type `ty`, which can be used before [`define`](Self::define) gives it its instruction.
+    #[inline]
+    pub fn reserve(&mut self, ty: TypeId) -> InstId {
+        InstId::new(self.body_mut().reserve_row(ty).index())
+    }
+
+    /// Places the instruction of a reserved id. This is for copies: only the verifier checks its operands and type.
+    ///
+    /// # Panics
+    /// If the id is not a reserved one.
+    #[inline]
+    #[track_caller]
+    pub fn define(&mut self, id: InstId, position: Position, inst: impl Into<Inst>) {
+        let slot = Item::Inst(id).slot();
+        assert!(matches!(self.row(slot), Row::Reserved), "{id:?} is not reserved");
+        let place = self.resolve(position);
+        self.set_row(slot, Row::Inst(inst.into()));
+        self.body_mut().link_row(slot, place);
+    }
+
+    /// Puts another instruction in the place of one, and returns the old. The id, the name, the location,
+    /// the attachments and the uses stay.
+    ///
+    /// # Panics
+    /// If it breaks a rule of its own, or changes the type of a result that instructions use.
+    #[track_caller]
+    pub fn replace(&mut self, id: InstId, inst: impl Into<Inst>) -> Inst {
+        let inst = inst.into();
+        self.inst(id);
+        let ty = match self.checked_type(&inst) {
+            Ok(ty) => ty,
+            Err(error) => panic!("cannot make {id:?} into {error}"),
+        };
+        if ty != self.result_type(id) {
+            if let Err(error) = self.release(&[id.into()], |_, user| user == id) {
+                panic!("cannot change the type of a result: {error}");
+            }
+            self.body_mut().set_result_type(id, ty);
+        }
+        match self.set_row(Item::Inst(id).slot(), Row::Inst(inst)) {
+            Row::Inst(old) => old,
+            _ => unreachable!("it was an instruction above"),
+        }
+    }
+
+    /// Changes an instruction through its struct. Gives `None`, and does nothing, if it is not a `T`.
+    ///
+    /// # Panics
+    /// As [`replace`](Self::replace) does.
+    #[track_caller]
+    pub fn edit<T: OpCode, R>(&mut self, id: InstId, change: impl FnOnce(&mut T) -> R) -> Option<R> {
+        self.get::<T>(id)?;
+        self.edit_any(id, |inst| inst.get_mut().map(change))
+    }
+
+    /// Changes an instruction of any kind.
+    ///
+    /// # Panics
+    /// As [`replace`](Self::replace) does.
+    #[track_caller]
+    pub fn edit_any<R>(&mut self, id: InstId, change: impl FnOnce(&mut Inst) -> R) -> R {
+        let mut inst = self.inst(id).clone();
+        let result = change(&mut inst);
+        self.replace(id, inst);
+        result
+    }
+
+    /// Sets one operand of an instruction, in constant time.
+    ///
+    /// # Panics
+    /// If there is no such operand, or the value has another type than the old one.
+    #[track_caller]
+    pub fn set_operand(&mut self, inst: InstId, index: usize, value: impl IntoValue) {
+        self.set_use(Use { user: User::Inst(inst), index }, value);
+    }
+
+    /// Like [`set_operand`](Self::set_operand), for any user.
+    #[track_caller]
+    pub fn set_use(&mut self, site: Use, value: impl IntoValue) {
+        let value = value.into_field(self.module);
+        let Some(old) = self.row(site.user.slot()).operand(site.index) else {
+            panic!("there is no operand at {site:?}")
+        };
+        self.assert_same_type(old, value);
+        self.module.note_holder(value, Holder::Body(self.id));
+        self.body_mut().set_use(site, value);
+    }
+
+    #[track_caller]
+    fn assert_same_type(&self, old: Value, new: Value) {
+        self.assert_live(new);
+        let [wanted, given] = [old, new].map(|value| self.module.ty(self.type_of(value)));
+        assert!(std::ptr::eq(wanted, given), "a value of type {wanted:?} cannot be replaced by one of type {given:?}");
+    }
+
+    /// Makes every use of `old` in this function use `new`, debug uses too, in time proportional to their number.
+    ///
+    /// # Panics
+    /// If their types differ.
+    #[track_caller]
+    pub fn replace_all_uses(&mut self, old: impl Into<Value>, new: impl IntoValue) {
+        self.replace_uses_where(old, new, |_, _| true);
+    }
+
+    /// Like [`replace_all_uses`](Self::replace_all_uses), for the uses that `pick` accepts.
+    #[track_caller]
+    pub fn replace_uses_where(
+        &mut self,
+        old: impl Into<Value>,
+        new: impl IntoValue,
+        mut pick: impl FnMut(&Body, Use) -> bool,
+    ) {
+        let (old, new) = (old.into(), new.into_field(self.module));
+        self.assert_same_type(old, new);
+        let sites: smallvec::SmallVec<[Use; 8]> = self.uses(old).filter(|&site| pick(self, site)).collect();
+        self.module.note_holder(new, Holder::Body(self.id));
+        let body = self.body_mut();
+        sites.into_iter().for_each(|site| body.set_use(site, new));
+    }
+
+    /// Moves an instruction or a record. An instruction's debug records stay where they were.
+    #[track_caller]
+    pub fn move_to(&mut self, item: impl Into<Item>, position: Position) {
+        let item = item.into();
+        let place = self.resolve(position);
+        if place.1 != Some(item.slot()) {
+            let body = self.body_mut();
+            body.unlink_row(item);
+            body.link_row(item.slot(), place);
+        }
+    }
+
+    /// Readies values for removal: fails if an instruction that stays uses one, else poisons their debug uses.
+    pub(super) fn release(
+        &mut self,
+        values: &[Value],
+        leaves_too: impl Fn(&Body, InstId) -> bool,
+    ) -> Result<(), EditError> {
+        let mut in_debug_use = Vec::new();
+        for &value in values.iter().filter(|&&value| self.type_of(value) != TypeId::VOID) {
+            for site in self.uses(value) {
+                match site.user {
+                    User::Inst(user) if leaves_too(self, user) => {}
+                    User::Inst(user) => return Err(EditError::ValueInUse { value, user }),
+                    _ => in_debug_use.push((site, self.type_of(value))),
+                }
+            }
+        }
+        for (site, ty) in in_debug_use {
+            let poison = self.module.const_poison(ty);
+            self.body_mut().set_use(site, poison);
+        }
+        Ok(())
+    }
+
+    /// Erases an instruction that no other uses, and returns it. Debug uses become `poison`.
+    /// Erasing a terminator leaves the phis of its successors as they are.
+    #[track_caller]
+    pub fn erase(&mut self, id: InstId) -> Result<Inst, EditError> {
+        self.inst(id);
+        self.release(&[id.into()], |_, user| user == id)?;
+        match self.body_mut().erase_row(id.into()) {
+            Row::Inst(inst) => Ok(inst),
+            _ => unreachable!("it was an instruction above"),
+        }
+    }
+
+    /// Erases instructions that nothing uses but each other.
+    #[track_caller]
+    pub fn erase_all(&mut self, ids: &[InstId]) -> Result<(), EditError> {
+        ids.iter().for_each(|&id| _ = self.inst(id));
+        let mut doomed: HashSet<InstId> = ids.iter().copied().collect();
+        self.release(&ids.iter().map(|&id| id.into()).collect::<Vec<_>>(), |_, user| doomed.contains(&user))?;
+        let body = self.body_mut();
+        ids.iter().filter(|id| doomed.remove(*id)).for_each(|&id| _ = body.erase_row(id.into()));
+        Ok(())
+    }
+
+    /// Makes the users of an instruction use `new`, and erases it.
+    ///
+    /// # Panics
+    /// If the types differ, or `new` is the instruction itself.
+    #[track_caller]
+    pub fn replace_and_erase(&mut self, id: InstId, new: impl IntoValue) {
+        let new = new.into_field(self.module);
+        assert!(new != id, "{id:?} cannot be replaced by itself");
+        self.replace_all_uses(id, new);
+        self.body_mut().erase_row(id.into());
+    }
+}

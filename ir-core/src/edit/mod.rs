@@ -1,0 +1,192 @@
+//! Changing a function, with its use indexes kept current.
+
+mod blocks;
+mod builder;
+mod convert;
+mod details;
+mod insts;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+pub use builder::Builder;
+pub use convert::{IntoField, IntoValue};
+
+use crate::{BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, ParamId, TypeError, TypeId, Value};
+
+/// Why an edit was refused. The module is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EditError {
+    /// Another global has this name.
+    #[error("the name @{} is taken", String::from_utf8_lossy(.0))]
+    NameTaken(Vec<u8>),
+    /// A global to be erased is used by one that stays.
+    #[error("@{} is still used by @{}", String::from_utf8_lossy(global), String::from_utf8_lossy(user))]
+    GlobalInUse {
+        /// The name of the one to be erased.
+        global: Vec<u8>,
+        /// The name of its user.
+        user: Vec<u8>,
+    },
+    /// A result or a parameter to be removed is used by an instruction that stays.
+    #[error("{value:?} is still used by {user:?}; replace its uses first")]
+    ValueInUse {
+        /// What was to be removed.
+        value: Value,
+        /// Its user.
+        user: InstId,
+    },
+    /// A block to be erased is a successor of one that stays, or its address is in use.
+    #[error("{0:?} is still a successor of another block, or its address is in use")]
+    BlockInUse(BlockId),
+    /// An edge cannot take a block: it leads to an exception pad, or leaves an `indirectbr`.
+    #[error("an edge to an exception pad or from an `indirectbr` cannot be split")]
+    UnsplittableEdge,
+    /// An instruction breaks a rule of its own.
+    #[error(transparent)]
+    Type(#[from] TypeError),
+}
+
+/// A place in a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Position {
+    /// Before all else, which is where phis go. For other code see [`Body::first_insertion_point`].
+    Start(BlockId),
+    /// After all else.
+    End(BlockId),
+    /// Just before an item. Before an instruction is after its debug records.
+    Before(Item),
+    /// Just after an item.
+    After(Item),
+}
+
+impl Position {
+    /// Just before an instruction or a record.
+    #[inline]
+    pub fn before(item: impl Into<Item>) -> Self {
+        Self::Before(item.into())
+    }
+
+    /// Just after an instruction or a record.
+    #[inline]
+    pub fn after(item: impl Into<Item>) -> Self {
+        Self::After(item.into())
+    }
+}
+
+impl Body {
+    /// The first place in a block that takes ordinary code: after its phis and its exception pad.
+    #[track_caller]
+    pub fn first_insertion_point(&self, block: BlockId) -> Position {
+        let leads = |inst: &InstId| matches!(self.inst(*inst).opcode(), opcode if opcode == crate::Opcode::Phi || opcode.is_pad());
+        self.block_insts(block).take_while(leads).last().map_or(Position::Start(block), Position::after)
+    }
+}
+
+/// A function, for changing. It dereferences to its [`Body`], and can reach the rest of the module.
+///
+/// Its methods panic when given an id that was erased.
+pub struct FunctionMut<'m> {
+    module: &'m mut Module,
+    id: FunctionId,
+}
+
+impl Module {
+    /// Starts changing a function. This costs nothing, so call it as often as is handy.
+    #[inline]
+    #[track_caller]
+    pub fn edit(&mut self, id: FunctionId) -> FunctionMut<'_> {
+        self.function(id);
+        FunctionMut { module: self, id }
+    }
+}
+
+impl Deref for FunctionMut<'_> {
+    type Target = Body;
+
+    #[inline]
+    fn deref(&self) -> &Body {
+        self.view().body()
+    }
+}
+
+impl FunctionMut<'_> {
+    /// Its id.
+    #[inline]
+    pub fn id(&self) -> FunctionId {
+        self.id
+    }
+
+    /// The function, for reading.
+    #[inline]
+    pub fn view(&self) -> FunctionRef<'_> {
+        self.module.function(self.id)
+    }
+
+    /// Its module.
+    #[inline]
+    pub fn module(&self) -> &Module {
+        self.module
+    }
+
+    /// Its module, for making types, constants and metadata.
+    #[inline]
+    pub fn module_mut(&mut self) -> &mut Module {
+        self.module
+    }
+
+    /// The type of a value.
+    #[inline]
+    pub fn type_of(&self, value: impl Into<Value>) -> TypeId {
+        self.view().type_of(value)
+    }
+
+    #[inline]
+    fn body_mut(&mut self) -> &mut Body {
+        Arc::make_mut(self.module.global_row_mut(self.id.0).body.as_mut().expect("a function has a body"))
+    }
+
+    /// A walk over the instructions that are here now, in layout order, which borrows nothing.
+    pub fn walk(&self) -> Walk {
+        Walk(self.insts().collect::<Vec<_>>().into_iter())
+    }
+
+    /// A parameter that the body can use at once, and that [`set_signature`](Self::set_signature) must place
+    /// before the function is verified or printed.
+    pub fn new_param(&mut self, ty: TypeId) -> ParamId {
+        self.body_mut().new_param(ty)
+    }
+
+    /// Sets the return type and the parameters. Calls, `ret`s and attributes are left for the caller to mend.
+    /// Debug uses of a parameter that is left out become `poison`.
+    ///
+    /// # Panics
+    /// If a parameter is listed twice.
+    #[track_caller]
+    pub fn set_signature(&mut self, ret: TypeId, params: &[ParamId], variadic: bool) -> Result<(), EditError> {
+        let mut kept = vec![false; self.param_capacity()];
+        for param in params {
+            assert!(!std::mem::replace(&mut kept[param.index()], true), "{param:?} is listed twice");
+        }
+        let dropped: Vec<Value> =
+            self.params().iter().filter(|param| !kept[param.index()]).map(|&param| param.into()).collect();
+        self.release(&dropped, |_, _| false)?;
+        self.body_mut().set_params(params.to_vec());
+        self.module.sync_signature(self.id, ret, variadic);
+        Ok(())
+    }
+}
+
+/// A cursor over instructions that lets the function change on the way.
+///
+/// It skips those erased since it began, and does not visit new ones.
+#[derive(Clone, Debug)]
+pub struct Walk(std::vec::IntoIter<InstId>);
+
+impl Walk {
+    /// The next instruction that `body` still has.
+    pub fn next(&mut self, body: &Body) -> Option<InstId> {
+        self.0.find(|&inst| body.has_inst(inst))
+    }
+}

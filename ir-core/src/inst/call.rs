@@ -1,0 +1,148 @@
+//! Calls, and reading variadic arguments.
+
+use super::rules::{Checked, fast_math_result, first_class};
+use super::{AsCallSite, Effects, FastMathFlags};
+use crate::{
+    AttrListId, CallingConv, Field, FunctionRef, List, Module, OpCode, Operands, RemapClone, ResultType, Successor,
+    Symbol, ThinList, TypeError, TypeId, Value,
+};
+
+keyword_enum! {
+    /// What a call says about being a tail call.
+    pub enum TailKind {
+        Tail = "tail",
+        MustTail = "musttail",
+        NoTail = "notail",
+    }
+}
+
+/// An operand bundle: `"tag"(operands)`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Field)]
+pub struct Bundle {
+    /// The tag.
+    pub tag: Symbol,
+    /// The operands.
+    pub operands: List<Value>,
+}
+
+/// Calls a function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
+#[inst(builtin, name = "call", effects_by = call_effects, result = computed_by(returned), check = Self::rules)]
+#[inst(syntax = custom)]
+#[non_exhaustive]
+pub struct Call {
+    /// `tail`, `musttail` or `notail`.
+    #[inst(default)]
+    pub tail: Option<TailKind>,
+    /// The fast-math flags.
+    #[inst(flags)]
+    pub flags: FastMathFlags,
+    /// The calling convention.
+    #[inst(default)]
+    pub calling_conv: CallingConv,
+    /// The signature that the call assumes.
+    pub function_type: TypeId,
+    /// A function, any other pointer, or inline assembly.
+    pub callee: Value,
+    /// The arguments.
+    pub args: List<Value>,
+    /// The attributes of the call, its result and its arguments.
+    #[inst(default)]
+    pub attrs: AttrListId,
+    /// The operand bundles.
+    #[inst(default)]
+    pub bundles: ThinList<Bundle>,
+}
+
+impl Call {
+    fn rules(&self, function: FunctionRef<'_>) -> Checked {
+        check_call(self, function)?;
+        fast_math_result(function.module(), self.flags, self.as_call_site().signature(function.module())?.ret)
+    }
+}
+
+/// Calls a function, and catches what it throws.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
+#[inst(builtin, name = "invoke", class = terminator, boxed, effects_by = call_effects, result = computed_by(returned), check = check_call)]
+#[inst(syntax = custom)]
+#[non_exhaustive]
+pub struct Invoke {
+    /// The calling convention.
+    #[inst(default)]
+    pub calling_conv: CallingConv,
+    /// The signature that the call assumes.
+    pub function_type: TypeId,
+    /// A function, any other pointer, or inline assembly.
+    pub callee: Value,
+    /// The arguments.
+    pub args: List<Value>,
+    /// The attributes of the call, its result and its arguments.
+    #[inst(default)]
+    pub attrs: AttrListId,
+    /// The operand bundles.
+    #[inst(default)]
+    pub bundles: ThinList<Bundle>,
+    /// Where to go when it returns.
+    pub normal: Successor,
+    /// Where to go when it throws.
+    pub unwind: Successor,
+}
+
+/// Runs inline assembly that may jump.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
+#[inst(builtin, name = "callbr", class = terminator, boxed, effects_by = call_effects, result = computed_by(returned), check = check_call)]
+#[inst(syntax = custom)]
+#[non_exhaustive]
+pub struct CallBr {
+    /// The calling convention.
+    #[inst(default)]
+    pub calling_conv: CallingConv,
+    /// The signature that the call assumes.
+    pub function_type: TypeId,
+    /// A function, any other pointer, or inline assembly.
+    pub callee: Value,
+    /// The arguments.
+    pub args: List<Value>,
+    /// The attributes of the call, its result and its arguments.
+    #[inst(default)]
+    pub attrs: AttrListId,
+    /// The operand bundles.
+    #[inst(default)]
+    pub bundles: ThinList<Bundle>,
+    /// Where to go when it does not jump.
+    pub fallthrough: Successor,
+    /// Where it may jump to.
+    pub indirect: List<Successor>,
+}
+
+/// Reads the next variadic argument.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
+#[inst(builtin, name = "va_arg", effects(reads, writes), result = type_of(ty), check = Self::rules)]
+#[inst(syntax = "{list}, {ty}")]
+#[non_exhaustive]
+pub struct VaArg {
+    /// The address of the `va_list`.
+    pub list: Value,
+    /// The type of the argument.
+    pub ty: TypeId,
+}
+
+impl VaArg {
+    fn rules(&self, function: FunctionRef<'_>) -> Checked {
+        first_class(function.module(), self.ty)
+    }
+}
+
+#[inline]
+fn returned(call: &impl AsCallSite, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
+    Ok(call.as_call_site().signature(function.module())?.ret.into())
+}
+
+fn check_call(call: &impl AsCallSite, function: FunctionRef<'_>) -> Checked {
+    call.as_call_site().check(function)
+}
+
+fn call_effects<T: AsCallSite + OpCode>(call: &T, module: &Module) -> Effects {
+    let effects = call.as_call_site().effects(module);
+    if T::OPCODE.is_terminator() { effects | Effects::PINNED } else { effects }
+}

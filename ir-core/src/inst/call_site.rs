@@ -1,0 +1,178 @@
+//! One view of `call`, `invoke` and `callbr`.
+
+use super::rules::{Checked, require, whole};
+use super::{Bundle, Call, CallBr, Effects, Invoke};
+use crate::{
+    AsmFlags, AttrKind, AttrListId, AttrSet, AttrSlot, Attribute, CallingConv, Constant, FunctionId, FunctionRef,
+    FunctionType, Inst, List, MemoryEffects, Module, ThinList, Type, TypeError, TypeId, Value,
+};
+
+/// What every kind of call has. As operands, the callee comes first, then the arguments, then the bundles'.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct CallSite<'a> {
+    /// The calling convention.
+    pub calling_conv: CallingConv,
+    /// The signature that the call assumes.
+    pub function_type: TypeId,
+    /// What is called.
+    pub callee: Value,
+    /// The arguments.
+    pub args: &'a [Value],
+    /// The call's own attributes.
+    pub attrs: AttrListId,
+    /// The operand bundles.
+    pub bundles: &'a [Bundle],
+}
+
+/// A [`CallSite`], for changing.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct CallSiteMut<'a> {
+    /// The calling convention.
+    pub calling_conv: &'a mut CallingConv,
+    /// The signature that the call assumes.
+    pub function_type: &'a mut TypeId,
+    /// What is called.
+    pub callee: &'a mut Value,
+    /// The arguments.
+    pub args: &'a mut List<Value>,
+    /// The call's own attributes.
+    pub attrs: &'a mut AttrListId,
+    /// The operand bundles.
+    pub bundles: &'a mut ThinList<Bundle>,
+}
+
+pub(crate) trait AsCallSite {
+    fn as_call_site(&self) -> CallSite<'_>;
+    fn as_call_site_mut(&mut self) -> CallSiteMut<'_>;
+}
+
+macro_rules! call_sites {
+    ($($kind:ident),*) => {
+        $(impl AsCallSite for $kind {
+            #[inline]
+            fn as_call_site(&self) -> CallSite<'_> {
+                let &Self { calling_conv, function_type, callee, attrs, .. } = self;
+                CallSite { calling_conv, function_type, callee, args: &self.args, attrs, bundles: &self.bundles }
+            }
+
+            #[inline]
+            fn as_call_site_mut(&mut self) -> CallSiteMut<'_> {
+                let Self { calling_conv, function_type, callee, args, attrs, bundles, .. } = self;
+                CallSiteMut { calling_conv, function_type, callee, args, attrs, bundles }
+            }
+        })*
+
+        impl Inst {
+            /// What it has as a call, if it is a `call`, an `invoke` or a `callbr`.
+            #[inline]
+            pub fn call_site(&self) -> Option<CallSite<'_>> {
+                match self {
+                    $(Self::$kind(call) => Some(call.as_call_site()),)*
+                    _ => None,
+                }
+            }
+
+            /// Like [`call_site`](Self::call_site), for changing.
+            #[inline]
+            pub fn call_site_mut(&mut self) -> Option<CallSiteMut<'_>> {
+                match self {
+                    $(Self::$kind(call) => Some(call.as_call_site_mut()),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+call_sites!(Call, Invoke, CallBr);
+
+impl<'a> CallSite<'a> {
+    /// The function that it calls, if the call is direct and assumes that function's own signature.
+    #[inline]
+    pub fn called_function(&self, module: &Module) -> Option<FunctionId> {
+        module.as_function(self.callee).filter(|&callee| module.global(callee).value_type() == self.function_type)
+    }
+
+    /// The call's own attributes in a slot, then those of the function that it calls.
+    #[inline]
+    fn attr_sets<'m>(&self, module: &'m Module, slot: AttrSlot) -> [AttrSet<'m>; 2] {
+        let declared = self.called_function(module).map_or(AttrListId::EMPTY, |callee| module.global(callee).attrs);
+        [self.attrs, declared].map(|list| module.attrs(list, slot))
+    }
+
+    /// An attribute of the call, or else of the function that it calls.
+    #[inline]
+    pub fn attr<'m>(&self, module: &'m Module, slot: AttrSlot, kind: AttrKind) -> Option<&'m Attribute> {
+        self.attr_sets(module, slot).into_iter().find_map(|set| set.get(kind))
+    }
+
+    /// Whether the call as a whole, or the function that it calls, has an attribute.
+    #[inline]
+    pub fn has_attr(&self, module: &Module, kind: AttrKind) -> bool {
+        self.attr(module, AttrSlot::Function, kind).is_some()
+    }
+
+    /// The bundle with this tag.
+    pub fn bundle(&self, module: &Module, tag: &str) -> Option<&'a Bundle> {
+        self.bundles.iter().find(|bundle| module.symbol(bundle.tag) == tag)
+    }
+
+    /// What the call may do to memory. Bundles may hide any access, so only the call's own attributes count then.
+    pub fn memory(&self, module: &Module) -> MemoryEffects {
+        let [own, declared] = self.attr_sets(module, AttrSlot::Function).map(AttrSet::memory);
+        if self.bundles.is_empty() { own.intersection(declared) } else { own }
+    }
+
+    #[inline]
+    pub(super) fn signature<'m>(&self, module: &'m Module) -> Result<&'m FunctionType, TypeError> {
+        module
+            .ty(self.function_type)
+            .as_function()
+            .ok_or_else(|| TypeError::new("the type of a call must be a function type"))
+    }
+
+    pub(super) fn check(&self, function: FunctionRef<'_>) -> Checked {
+        let FunctionType { params, variadic, .. } = self.signature(function.module())?;
+        require(matches!(whole(function, self.callee), Type::Ptr(_)), "the callee must be a pointer")?;
+        if self.args.len() < params.len() || self.args.len() > params.len() && !variadic {
+            return Err(TypeError::new(format!(
+                "the signature has {} parameters, and the call {} arguments",
+                params.len(),
+                self.args.len()
+            )));
+        }
+        match self.args.iter().zip(params).position(|(&arg, &ty)| function.type_of(arg) != ty) {
+            Some(index) => Err(TypeError::new(format!("argument {index} does not have the type of its parameter"))),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn effects(&self, module: &Module) -> Effects {
+        let has = |kind| self.has_attr(module, kind);
+        let asm =
+            if let Some(Constant::InlineAsm(asm)) = module.constant(self.callee) { Some(asm.flags) } else { None };
+        let hidden = asm.is_some_and(|flags| flags.contains(AsmFlags::SIDE_EFFECT));
+        let access = self.memory(module).overall();
+        // A token's identity matters, and a `byval` argument is read where the call is.
+        let makes_token = self.signature(module).is_ok_and(|signature| signature.ret == TypeId::TOKEN);
+        let copies =
+            (0..self.args.len()).any(|index| self.attr(module, AttrSlot::Param(index), AttrKind::ByVal).is_some());
+        let mut effects = Effects::empty();
+        effects.set(Effects::READS, access.reads() || hidden || copies);
+        effects.set(Effects::WRITES, access.writes() || hidden);
+        effects.set(
+            Effects::UNWINDS,
+            !has(AttrKind::NoUnwind) && asm.is_none_or(|flags| flags.contains(AsmFlags::UNWIND)),
+        );
+        effects.set(Effects::DIVERGES, !has(AttrKind::WillReturn));
+        effects.set(
+            Effects::PINNED,
+            makes_token || has(AttrKind::NoMerge) || has(AttrKind::StrictFP) || has(AttrKind::ReturnsTwice),
+        );
+        effects.set(Effects::CONVERGENT, has(AttrKind::Convergent));
+        effects.set(Effects::NO_DUPLICATE, has(AttrKind::NoDuplicate));
+        effects
+    }
+}

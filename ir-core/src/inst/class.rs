@@ -1,0 +1,128 @@
+//! What is known of an instruction without knowing which it is.
+
+use std::fmt;
+
+use crate::{Opcode, Operands, Value};
+
+/// The family of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Class {
+    /// One operand, and a result of its type.
+    Unary,
+    /// Two operands of one type.
+    Binary(BinaryKind),
+    /// One operand, converted to another type.
+    Cast,
+    /// A comparison.
+    Compare,
+    /// Allocation, access or addressing.
+    Memory,
+    /// An operation on the lanes of vectors.
+    Vector,
+    /// An operation on the members of a struct or an array.
+    Aggregate,
+    /// The end of a block.
+    Terminator,
+    /// None of these.
+    Other,
+}
+
+/// The two families of binary operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BinaryKind {
+    /// `add`, `fmul` and the like.
+    Arithmetic,
+    /// Shifts, `and`, `or` and `xor`.
+    Bitwise,
+}
+
+/// Any binary operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BinaryOp {
+    /// Which one.
+    pub opcode: Opcode,
+    /// The left operand.
+    pub lhs: Value,
+    /// The right operand.
+    pub rhs: Value,
+}
+
+impl BinaryOp {
+    #[inline]
+    pub(crate) fn of(opcode: Opcode, inst: &impl Operands) -> Option<Self> {
+        if !opcode.is_binary() {
+            return None;
+        }
+        Some(Self { opcode, lhs: inst.operand(0)?, rhs: inst.operand(1)? })
+    }
+}
+
+/// What an instruction may do besides giving its result. With none, it is pure: it can be erased when
+/// unused, and merged with an equal one that dominates it. It may still have undefined behaviour.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Effects(u8);
+
+bitflags::bitflags! {
+    impl Effects: u8 {
+        /// It may read memory.
+        const READS = 1;
+        /// It may write memory, or order other accesses.
+        const WRITES = 2;
+        /// It may throw.
+        const UNWINDS = 4;
+        /// It may never finish.
+        const DIVERGES = 8;
+        /// What it does depends on where it is or on which run this is, as with `phi` and `alloca`.
+        const PINNED = 16;
+        /// Threads run it together, so it must gain no control dependence.
+        const CONVERGENT = 32;
+        /// It may be moved, but never copied.
+        const NO_DUPLICATE = 64;
+    }
+}
+
+impl Opcode {
+    /// How the text spells it.
+    #[inline]
+    pub fn mnemonic(self) -> &'static str {
+        self.info().mnemonic
+    }
+
+    /// Its family.
+    #[inline]
+    pub fn class(self) -> Class {
+        self.info().class
+    }
+
+    /// Whether its class is binary.
+    #[inline]
+    pub fn is_binary(self) -> bool {
+        matches!(self.class(), Class::Binary(_))
+    }
+
+    /// Whether it ends a block.
+    #[inline]
+    pub fn is_terminator(self) -> bool {
+        self.class() == Class::Terminator
+    }
+
+    /// Whether its two operands can be swapped.
+    #[inline]
+    pub fn is_commutative(self) -> bool {
+        self.info().commutative
+    }
+
+    /// Whether it is an exception pad, which comes first in its block after the phis.
+    #[inline]
+    pub fn is_pad(self) -> bool {
+        self.info().pad
+    }
+}
+
+impl fmt::Display for Opcode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.mnemonic())
+    }
+}

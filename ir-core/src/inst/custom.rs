@@ -1,0 +1,129 @@
+//! Users' instructions: how an `Inst` holds one, and the set that a module knows.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use crate::traits::{ErasedInst, Identity, InstInfo};
+use crate::{Inst, OpCode, Opcode};
+
+/// An instruction defined outside this crate. Two are equal if their opcodes and fields are, floats by their bits.
+pub struct CustomInst(pub(crate) Box<dyn ErasedInst>);
+
+impl CustomInst {
+    /// Which instruction it is.
+    pub fn opcode(&self) -> Opcode {
+        self.0.opcode_erased()
+    }
+}
+
+impl Clone for CustomInst {
+    fn clone(&self) -> Self {
+        match self.0.remap_erased(&mut Identity) {
+            Inst::Custom(copy) => copy,
+            _ => unreachable!("a copy is stored as its original is"),
+        }
+    }
+}
+
+impl PartialEq for CustomInst {
+    fn eq(&self, other: &Self) -> bool {
+        self.opcode() == other.opcode() && self.0.data_erased() == other.0.data_erased()
+    }
+}
+
+impl Eq for CustomInst {}
+
+impl Hash for CustomInst {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.opcode(), self.0.data_erased()).hash(state);
+    }
+}
+
+impl fmt::Debug for CustomInst {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let info = self.opcode().info();
+        let mut fields = formatter.debug_struct(info.mnemonic);
+        info.fields.iter().zip(self.0.data_erased()).for_each(|((name, _), data)| _ = fields.field(name, &data));
+        fields.finish()
+    }
+}
+
+/// The opcode of an instruction defined outside this crate. [`Opcode::of`] gives that of a struct.
+#[derive(Clone, Copy)]
+pub struct CustomOpcode(pub(crate) &'static InstInfo);
+
+impl PartialEq for CustomOpcode {
+    fn eq(&self, other: &Self) -> bool {
+        (self.0.rust_type)() == (other.0.rust_type)()
+    }
+}
+
+impl Eq for CustomOpcode {}
+
+impl Hash for CustomOpcode {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.mnemonic.hash(state);
+    }
+}
+
+impl fmt::Debug for CustomOpcode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.mnemonic.fmt(formatter)
+    }
+}
+
+impl Opcode {
+    /// The opcode of an instruction struct.
+    pub const fn of<T: OpCode>() -> Self {
+        T::OPCODE
+    }
+}
+
+/// Users' instructions, which a reader must be told of to know their mnemonics.
+#[derive(Clone, Debug, Default)]
+pub struct InstSet(crate::ThinList<CustomOpcode>);
+
+/// Two instructions have one mnemonic.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("two instructions have the mnemonic `{mnemonic}`; rename one, for example with a prefix such as `mycrate.`")]
+#[non_exhaustive]
+pub struct MnemonicClash {
+    /// That mnemonic.
+    pub mnemonic: &'static str,
+}
+
+impl InstSet {
+    /// The set with none.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an instruction, unless another one, built-in or in the set, has its mnemonic.
+    pub fn add(&mut self, opcode: Opcode) -> Result<(), MnemonicClash> {
+        match (self.find(opcode.mnemonic()), opcode) {
+            (Some(known), _) if known != opcode => return Err(MnemonicClash { mnemonic: opcode.mnemonic() }),
+            (None, Opcode::Custom(custom)) => self.0.push(custom),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[track_caller]
+    pub(crate) fn register(&mut self, opcode: Opcode) {
+        if let Err(clash) = self.add(opcode) {
+            panic!("{clash}");
+        }
+    }
+
+    /// The instruction with this mnemonic, built-in or in the set.
+    pub fn find(&self, mnemonic: impl AsRef<[u8]>) -> Option<Opcode> {
+        let mnemonic = mnemonic.as_ref();
+        Opcode::from_mnemonic(mnemonic)
+            .or_else(|| self.opcodes().find(|opcode| opcode.mnemonic().as_bytes() == mnemonic))
+    }
+
+    /// The instructions in the set, in the order in which they were added.
+    pub fn opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {
+        self.0.iter().copied().map(Opcode::Custom)
+    }
+}

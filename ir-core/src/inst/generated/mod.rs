@@ -1,0 +1,12 @@
+//! What `cargo xtask regen` writes.
+
+#[rustfmt::skip]
+mod builder;
+#[rustfmt::skip]
+mod conversions;
+#[rustfmt::skip]
+mod dispatch;
+#[rustfmt::skip]
+mod enums;
+
+pub use enums::{Inst, Opcode};

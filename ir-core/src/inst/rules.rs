@@ -1,0 +1,75 @@
+//! Type rules that several instructions share.
+
+use super::FastMathFlags;
+use crate::{FunctionRef, Module, Operands, ResultType, Type, TypeError, TypeId, Value};
+
+pub(crate) type Checked = Result<(), TypeError>;
+
+#[inline]
+pub(crate) fn require(holds: bool, rule: &'static str) -> Checked {
+    if holds { Ok(()) } else { Err(TypeError::new(rule)) }
+}
+
+/// The type of a value.
+#[inline]
+pub(crate) fn whole<'m>(function: FunctionRef<'m>, value: Value) -> &'m Type {
+    function.module().ty(function.type_of(value))
+}
+
+/// The type of a value, or of each of its lanes.
+#[inline]
+pub(crate) fn lane<'m>(function: FunctionRef<'m>, value: Value) -> &'m Type {
+    function.module().ty(function.module().scalar_type(function.type_of(value)))
+}
+
+/// `element`, in as many lanes as `shape` has.
+#[inline]
+pub(crate) fn with_lanes_of(shape: &Type, element: TypeId) -> ResultType {
+    shape.vector_len().map_or(element.into(), |len| Type::Vector { len, element }.into())
+}
+
+#[inline]
+pub(crate) fn same_type(function: FunctionRef<'_>, left: Value, right: Value) -> Checked {
+    require(function.type_of(left) == function.type_of(right), "both operands must have the same type")
+}
+
+pub(crate) fn integer_operands(inst: &impl Operands, function: FunctionRef<'_>) -> Checked {
+    let holds = inst.operands().all(|value| matches!(lane(function, value), Type::Int(_)));
+    require(holds, "the operands must be integers, or vectors of them")
+}
+
+pub(crate) fn float_operands(inst: &impl Operands, function: FunctionRef<'_>) -> Checked {
+    let holds = inst.operands().all(|value| matches!(lane(function, value), Type::Float(_)));
+    require(holds, "the operands must be floating-point numbers, or vectors of them")
+}
+
+#[inline]
+pub(crate) fn pointer(function: FunctionRef<'_>, address: Value) -> Checked {
+    require(matches!(whole(function, address), Type::Ptr(_)), "the address must be a pointer")
+}
+
+pub(crate) fn token(function: FunctionRef<'_>, pad: Value) -> Checked {
+    require(function.type_of(pad) == TypeId::TOKEN, "the pad must be a token")
+}
+
+/// A result can have any type but these.
+pub(crate) fn first_class(module: &Module, ty: TypeId) -> Checked {
+    require(!matches!(module.ty(ty), Type::Void | Type::Function(_) | Type::Metadata), "no value can have this type")
+}
+
+/// `phi`, `select` and `call` take fast-math flags only with a result that is made of floats.
+pub(crate) fn fast_math_result(module: &Module, flags: FastMathFlags, mut ty: TypeId) -> Checked {
+    if flags.is_empty() {
+        return Ok(());
+    }
+    while let Type::Array { element, .. } = module.ty(ty) {
+        ty = *element;
+    }
+    if let Type::Struct(body) = module.ty(ty)
+        && let [first, rest @ ..] = &*body.fields
+        && rest.iter().all(|field| field == first)
+    {
+        ty = *first;
+    }
+    require(matches!(module.ty(module.scalar_type(ty)), Type::Float(_)), "fast-math flags need a floating-point result")
+}

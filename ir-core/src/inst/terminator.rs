@@ -1,0 +1,118 @@
+//! Returns and branches.
+
+use super::rules::{Checked, pointer, require, whole};
+use crate::{BlockId, Field, FunctionRef, List, OpCode, Operands, RemapClone, Successor, Type, TypeId, Value};
+
+/// Returns to the caller.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
+#[inst(builtin, name = "ret", class = terminator, effects(pinned), check = Self::rules, syntax = custom)]
+#[non_exhaustive]
+pub struct Ret {
+    /// The result, unless the function returns `void`.
+    pub value: Option<Value>,
+}
+
+impl Ret {
+    fn rules(&self, function: FunctionRef<'_>) -> Checked {
+        let given = self.value.map_or(TypeId::VOID, |value| function.type_of(value));
+        require(given == function.signature().ret, "the value must have the function's return type")
+    }
+}
+
+/// Goes to one block, or to one of two.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
+#[inst(builtin, name = "br", class = terminator, effects(pinned), check = Self::rules, syntax = custom)]
+#[non_exhaustive]
+pub struct Br {
+    /// Where to.
+    pub branch: Branch,
+}
+
+/// The two forms of `br`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
+pub enum Branch {
+    /// Unconditional.
+    Always(Successor),
+    /// Conditional.
+    If {
+        /// An `i1`.
+        condition: Value,
+        /// Where to go if it is true.
+        if_true: Successor,
+        /// Where to go if it is false.
+        if_false: Successor,
+    },
+}
+
+impl Br {
+    /// An unconditional branch.
+    #[inline]
+    pub fn to(block: BlockId) -> Self {
+        Self::new(Branch::Always(Successor(block)))
+    }
+
+    fn rules(&self, function: FunctionRef<'_>) -> Checked {
+        require(
+            self.operands().all(|condition| function.type_of(condition) == TypeId::I1),
+            "the condition must be an `i1`",
+        )
+    }
+}
+
+/// Goes to the block that belongs to an integer.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
+#[inst(builtin, name = "switch", class = terminator, effects(pinned), check = Self::rules, syntax = custom)]
+#[non_exhaustive]
+pub struct Switch {
+    /// The integer.
+    pub value: Value,
+    /// Where to go if no case has it.
+    pub default: Successor,
+    /// The cases, no two with one value.
+    pub cases: List<Case, 2>,
+}
+
+/// A case of a switch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
+pub struct Case {
+    /// An integer constant.
+    pub value: Value,
+    /// Where to go.
+    pub target: Successor,
+}
+
+impl Switch {
+    fn rules(&self, function: FunctionRef<'_>) -> Checked {
+        require(matches!(whole(function, self.value), Type::Int(_)), "the value must be an integer")?;
+        let mut values: Vec<Value> = self.cases.iter().map(|case| case.value).collect();
+        let fits = |&case: &Value| {
+            function.module().integer(case).is_some() && function.type_of(case) == function.type_of(self.value)
+        };
+        require(values.iter().all(fits), "every case must be a constant of the value's type")?;
+        values.sort_unstable();
+        require(values.windows(2).all(|pair| pair[0] != pair[1]), "two cases have the same value")
+    }
+}
+
+/// Goes to the block that a `blockaddress` names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
+#[inst(builtin, name = "indirectbr", class = terminator, effects(pinned), check = Self::rules, syntax = custom)]
+#[non_exhaustive]
+pub struct IndirectBr {
+    /// The address.
+    pub address: Value,
+    /// Every block that it may name.
+    pub targets: List<Successor>,
+}
+
+impl IndirectBr {
+    fn rules(&self, function: FunctionRef<'_>) -> Checked {
+        pointer(function, self.address)
+    }
+}
+
+/// Is never reached.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
+#[inst(builtin, name = "unreachable", class = terminator, effects(pinned), syntax = "")]
+#[non_exhaustive]
+pub struct Unreachable {}

@@ -1,0 +1,284 @@
+//! Attributes of functions, calls, parameters and results, interned per module as sets and lists.
+
+mod argument;
+mod kind;
+
+pub use argument::*;
+pub use kind::AttrKind;
+
+use crate::{Align, Field, Module, Name, Symbol, TypeId, Value};
+
+id_type! {
+    /// The attributes of one function, result or parameter.
+    pub struct AttrSetId;
+    /// All the attributes of a function or a call: a set for each [`AttrSlot`].
+    pub struct AttrListId;
+}
+
+impl AttrSetId {
+    /// No attributes.
+    pub const EMPTY: Self = Self::new(0);
+}
+
+impl AttrListId {
+    /// No attributes anywhere.
+    pub const EMPTY: Self = Self::new(0);
+}
+
+impl Default for AttrListId {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+/// What a set of attributes applies to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AttrSlot {
+    /// The function or the call as a whole; also a global variable.
+    Function,
+    /// Its result.
+    Return,
+    /// The parameter or argument at this position.
+    Param(usize),
+}
+
+impl AttrSlot {
+    #[inline]
+    fn position(self) -> usize {
+        match self {
+            Self::Function => 0,
+            Self::Return => 1,
+            Self::Param(index) => index + 2,
+        }
+    }
+
+    fn at(position: usize) -> Self {
+        match position {
+            0 => Self::Function,
+            1 => Self::Return,
+            _ => Self::Param(position - 2),
+        }
+    }
+}
+
+/// One attribute.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Field)]
+#[non_exhaustive]
+pub enum Attribute {
+    /// A keyword alone, such as `nounwind`.
+    Flag(AttrKind),
+    /// A keyword with a number, such as `align 8` or `dereferenceable(4)`.
+    Int(AttrKind, u64),
+    /// A keyword with a type, such as `byval(T)`.
+    Type(AttrKind, TypeId),
+    /// `"key"` or `"key"="value"`. A value that is left out is the empty string.
+    String(Symbol, Symbol),
+    /// `allockind("...")`
+    AllocKind(AllocKind),
+    /// `allocsize(size)` or `allocsize(size, count)`, by parameter position.
+    AllocSize(u32, Option<u32>),
+    /// `captures(...)`
+    Captures(CaptureInfo),
+    /// `initializes((start, end), ...)`
+    Initializes(Box<[ByteRange]>),
+    /// `memory(...)`
+    Memory(MemoryEffects),
+    /// `nofpclass(...)`
+    NoFpClass(FpClasses),
+    /// `range(T lower, upper)`, with two integer constants.
+    Range(Value, Value),
+    /// `uwtable` or `uwtable(sync)`
+    UwTable(UwTableKind),
+    /// `vscale_range(min, max)`; a maximum of 0 is none.
+    VScaleRange(u32, u32),
+}
+
+impl Attribute {
+    /// Its keyword; `None` for a string attribute.
+    #[inline]
+    pub fn kind(&self) -> Option<AttrKind> {
+        Some(match self {
+            Self::Flag(kind) | Self::Int(kind, _) | Self::Type(kind, _) => *kind,
+            Self::String(..) => return None,
+            Self::AllocKind(_) => AttrKind::AllocKind,
+            Self::AllocSize(..) => AttrKind::AllocSize,
+            Self::Captures(_) => AttrKind::Captures,
+            Self::Initializes(_) => AttrKind::Initializes,
+            Self::Memory(_) => AttrKind::Memory,
+            Self::NoFpClass(_) => AttrKind::NoFPClass,
+            Self::Range(..) => AttrKind::Range,
+            Self::UwTable(_) => AttrKind::UWTable,
+            Self::VScaleRange(..) => AttrKind::VScaleRange,
+        })
+    }
+
+    fn has_key_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::String(key, _), Self::String(other, _)) => key == other,
+            _ => self.kind() == other.kind(),
+        }
+    }
+}
+
+impl From<AttrKind> for Attribute {
+    fn from(kind: AttrKind) -> Self {
+        Self::Flag(kind)
+    }
+}
+
+/// A set of attributes, with the questions that passes ask of one.
+#[derive(Clone, Copy)]
+pub struct AttrSet<'m> {
+    module: &'m Module,
+    id: AttrSetId,
+}
+
+impl<'m> AttrSet<'m> {
+    /// Its id.
+    #[inline]
+    pub fn id(self) -> AttrSetId {
+        self.id
+    }
+
+    /// The attributes, in the order of the text.
+    #[inline]
+    pub fn as_slice(self) -> &'m [Attribute] {
+        self.module.attr_sets.get(self.id.index())
+    }
+
+    /// The attribute with this keyword.
+    #[inline]
+    pub fn get(self, kind: AttrKind) -> Option<&'m Attribute> {
+        self.as_slice().iter().find(|attribute| attribute.kind() == Some(kind))
+    }
+
+    /// Whether it has the attribute with this keyword.
+    #[inline]
+    pub fn has(self, kind: AttrKind) -> bool {
+        self.get(kind).is_some()
+    }
+
+    /// The number of an attribute such as `dereferenceable`.
+    pub fn int(self, kind: AttrKind) -> Option<u64> {
+        if let Attribute::Int(_, number) = self.get(kind)? { Some(*number) } else { None }
+    }
+
+    /// The type of an attribute such as `byval`.
+    pub fn ty(self, kind: AttrKind) -> Option<TypeId> {
+        if let Attribute::Type(_, ty) = self.get(kind)? { Some(*ty) } else { None }
+    }
+
+    /// The `align` attribute.
+    pub fn align(self) -> Option<Align> {
+        Align::new(self.int(AttrKind::Align)?)
+    }
+
+    /// The value of a string attribute.
+    pub fn string(self, key: impl AsRef<[u8]>) -> Option<Name<'m>> {
+        self.as_slice().iter().find_map(|attribute| match attribute {
+            Attribute::String(found, value) if *self.module.symbol(*found) == *key.as_ref() => {
+                Some(self.module.symbol(*value))
+            }
+            _ => None,
+        })
+    }
+
+    /// What a function with these attributes may do to memory, by `memory(...)` or the keywords before it.
+    pub fn memory(self) -> MemoryEffects {
+        let narrow = |effects: MemoryEffects, attribute: &Attribute| {
+            let only = |locations: &[MemoryLocation]| {
+                locations.iter().fold(MemoryEffects::NONE, |all, &location| all.with(location, Access::ReadWrite))
+            };
+            effects.intersection(match attribute {
+                Attribute::Memory(stated) => *stated,
+                Attribute::Flag(AttrKind::ReadNone) => MemoryEffects::NONE,
+                Attribute::Flag(AttrKind::ReadOnly) => MemoryEffects::everywhere(Access::Read),
+                Attribute::Flag(AttrKind::WriteOnly) => MemoryEffects::everywhere(Access::Write),
+                Attribute::Flag(AttrKind::ArgMemOnly) => only(&[MemoryLocation::Arg]),
+                Attribute::Flag(AttrKind::InaccessibleMemOnly) => only(&[MemoryLocation::Inaccessible]),
+                Attribute::Flag(AttrKind::InaccessibleMemOrArgMemOnly) => {
+                    only(&[MemoryLocation::Arg, MemoryLocation::Inaccessible])
+                }
+                _ => return effects,
+            })
+        };
+        self.as_slice().iter().fold(MemoryEffects::ANY, narrow)
+    }
+}
+
+impl Module {
+    /// The set behind an id.
+    #[inline]
+    pub fn attr_set(&self, id: AttrSetId) -> AttrSet<'_> {
+        AttrSet { module: self, id }
+    }
+
+    /// One set of a list.
+    #[inline]
+    pub fn attrs(&self, list: AttrListId, slot: AttrSlot) -> AttrSet<'_> {
+        self.attr_set(self.attr_lists.get(list.index()).get(slot.position()).copied().unwrap_or(AttrSetId::EMPTY))
+    }
+
+    /// The sets of a list that are not empty.
+    pub fn attr_slots(&self, list: AttrListId) -> impl Iterator<Item = (AttrSlot, AttrSetId)> + '_ {
+        let sets = self.attr_lists.get(list.index()).iter().enumerate();
+        sets.filter(|(_, set)| **set != AttrSetId::EMPTY).map(|(position, set)| (AttrSlot::at(position), *set))
+    }
+
+    /// The id of a set with these attributes.
+    #[inline]
+    pub fn intern_attr_set(&mut self, attributes: &[Attribute]) -> AttrSetId {
+        AttrSetId::new(self.attr_sets.intern(attributes))
+    }
+
+    /// The id of a list with these sets. A later set for a slot replaces an earlier one.
+    pub fn intern_attr_list(&mut self, slots: impl IntoIterator<Item = (AttrSlot, AttrSetId)>) -> AttrListId {
+        let mut sets = smallvec::SmallVec::<[AttrSetId; 12]>::new();
+        for (slot, set) in slots {
+            sets.resize(sets.len().max(slot.position() + 1), AttrSetId::EMPTY);
+            sets[slot.position()] = set;
+        }
+        // Without trailing empty sets, equal lists have equal ids.
+        let len = sets.iter().rposition(|&set| set != AttrSetId::EMPTY).map_or(0, |last| last + 1);
+        AttrListId::new(self.attr_lists.intern(&sets[..len]))
+    }
+
+    /// `list`, with the set of one slot changed by `change`.
+    #[must_use]
+    pub fn with_edited_attrs(
+        &mut self,
+        list: AttrListId,
+        slot: AttrSlot,
+        change: impl FnOnce(&mut Vec<Attribute>),
+    ) -> AttrListId {
+        let mut attributes = self.attrs(list, slot).as_slice().to_vec();
+        change(&mut attributes);
+        let changed = (slot, self.intern_attr_set(&attributes));
+        let slots: Vec<_> = self.attr_slots(list).chain([changed]).collect();
+        self.intern_attr_list(slots)
+    }
+
+    /// `list`, with an attribute added in the place of any that has its keyword or key.
+    #[must_use]
+    pub fn with_attr(&mut self, list: AttrListId, slot: AttrSlot, attribute: impl Into<Attribute>) -> AttrListId {
+        let attribute = attribute.into();
+        self.with_edited_attrs(list, slot, |set| match set.iter_mut().find(|old| old.has_key_of(&attribute)) {
+            Some(old) => *old = attribute,
+            None => set.push(attribute),
+        })
+    }
+
+    /// `list`, without the attribute that has this keyword.
+    #[must_use]
+    pub fn without_attr(&mut self, list: AttrListId, slot: AttrSlot, kind: AttrKind) -> AttrListId {
+        if !self.attrs(list, slot).has(kind) {
+            return list;
+        }
+        self.with_edited_attrs(list, slot, |set| set.retain(|attribute| attribute.kind() != Some(kind)))
+    }
+
+    /// `"key"="value"`.
+    pub fn string_attr(&mut self, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Attribute {
+        Attribute::String(self.intern_symbol(key), self.intern_symbol(value))
+    }
+}

@@ -1,0 +1,305 @@
+//! Reading a body.
+
+use super::{BlockRow, Body, DebugRecord, Item, MdOperand, Row, block_slot, missing};
+use crate::inst::Phi;
+use crate::storage::order::Slot;
+use crate::{
+    AttachmentsId, BlockId, Inst, InstId, MdId, MdOperandId, OpCode, Opcode, Operands, ParamId, RecordId, Symbol,
+    TypeId, Value, ValueKind,
+};
+
+impl Body {
+    /// The parameters, in the order of the signature.
+    #[inline]
+    pub fn params(&self) -> &[ParamId] {
+        &self.param_order
+    }
+
+    /// The type of a parameter.
+    #[inline]
+    #[track_caller]
+    pub fn param_type(&self, param: ParamId) -> TypeId {
+        match self.params.get(param.index()) {
+            Some(row) => row.ty,
+            None => missing(param),
+        }
+    }
+
+    /// Whether it has no blocks.
+    #[inline]
+    pub fn is_declaration(&self) -> bool {
+        self.block_count == 0
+    }
+
+    /// The first block.
+    ///
+    /// # Panics
+    /// If this is a declaration.
+    #[inline]
+    #[track_caller]
+    pub fn entry(&self) -> BlockId {
+        self.blocks().next().expect("a declaration has no entry block")
+    }
+
+    /// The blocks, in layout order.
+    #[inline]
+    pub fn blocks(&self) -> impl Iterator<Item = BlockId> + Clone + '_ {
+        self.block_order.iter_from(self.block_ends.first).map(|slot| BlockId::new(slot.index()))
+    }
+
+    /// The block after this one in the layout.
+    pub fn next_block(&self, block: BlockId) -> Option<BlockId> {
+        self.block_order.next(block_slot(block)).map(|slot| BlockId::new(slot.index()))
+    }
+
+    /// The block before this one in the layout.
+    pub fn prev_block(&self, block: BlockId) -> Option<BlockId> {
+        self.block_order.prev(block_slot(block)).map(|slot| BlockId::new(slot.index()))
+    }
+
+    /// The last block of the layout.
+    pub fn last_block(&self) -> Option<BlockId> {
+        self.block_ends.last.map(|slot| BlockId::new(slot.index()))
+    }
+
+    /// How many blocks there are.
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.block_count
+    }
+
+    /// How many instructions there are. Debug records do not count.
+    #[inline]
+    pub fn inst_count(&self) -> usize {
+        self.inst_count
+    }
+
+    /// One more than the largest [`ParamId::index`].
+    #[inline]
+    pub fn param_capacity(&self) -> usize {
+        self.params.len()
+    }
+
+    /// One more than the largest [`BlockId::index`].
+    #[inline]
+    pub fn block_capacity(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// One more than the largest index of an instruction, a record or a metadata operand, which share one range.
+    #[inline]
+    pub fn inst_capacity(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether the id names a block that has not been erased.
+    #[inline]
+    pub fn has_block(&self, block: BlockId) -> bool {
+        self.blocks.get(block.index()).is_some_and(|row| row.placed)
+    }
+
+    /// Whether the id names an instruction that is defined and has not been erased.
+    #[inline]
+    pub fn has_inst(&self, inst: InstId) -> bool {
+        matches!(self.rows.get(inst.index()), Some(Row::Inst(_)))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn block_row(&self, block: BlockId) -> &BlockRow {
+        match self.blocks.get(block.index()) {
+            Some(row) if row.placed => row,
+            _ => missing(block),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, slot: Slot) -> &Row {
+        &self.rows[slot.index()]
+    }
+
+    /// An instruction.
+    #[inline]
+    #[track_caller]
+    pub fn inst(&self, inst: InstId) -> &Inst {
+        match self.rows.get(inst.index()) {
+            Some(Row::Inst(found)) => found,
+            _ => missing(inst),
+        }
+    }
+
+    /// An instruction's struct, if it is a `T`.
+    #[inline]
+    #[track_caller]
+    pub fn get<T: OpCode>(&self, inst: InstId) -> Option<&T> {
+        self.inst(inst).get()
+    }
+
+    /// The type of an instruction's result; `void` if it has none.
+    #[inline]
+    #[track_caller]
+    pub fn result_type(&self, inst: InstId) -> TypeId {
+        match self.types.get(inst.index()) {
+            Some(ty) => *ty,
+            None => missing(inst),
+        }
+    }
+
+    /// A debug record.
+    #[inline]
+    #[track_caller]
+    pub fn record(&self, record: RecordId) -> &DebugRecord {
+        match self.rows.get(record.index()) {
+            Some(Row::Record(found)) => found,
+            _ => missing(record),
+        }
+    }
+
+    /// What a `metadata` argument holds.
+    #[inline]
+    #[track_caller]
+    pub fn md_operand(&self, operand: MdOperandId) -> &MdOperand {
+        match self.rows.get(operand.index()) {
+            Some(Row::Operand(found)) => found,
+            _ => missing(operand),
+        }
+    }
+
+    #[inline]
+    fn item_at(&self, slot: Slot) -> Item {
+        match self.row(slot) {
+            Row::Inst(_) => Item::Inst(InstId::new(slot.index())),
+            _ => Item::Record(RecordId::new(slot.index())),
+        }
+    }
+
+    #[inline]
+    fn inst_at(&self, slot: Slot) -> Option<InstId> {
+        matches!(self.row(slot), Row::Inst(_)).then(|| InstId::new(slot.index()))
+    }
+
+    /// The instructions and debug records of a block, in order.
+    #[inline]
+    #[track_caller]
+    pub fn block_items(&self, block: BlockId) -> impl Iterator<Item = Item> + Clone + '_ {
+        self.order.iter_from(self.block_row(block).rows.first).map(|slot| self.item_at(slot))
+    }
+
+    /// An item and those after it in its block.
+    #[inline]
+    pub fn items_from(&self, first: impl Into<Item>) -> impl Iterator<Item = Item> + Clone + '_ {
+        self.order.iter_from(Some(first.into().slot())).map(|slot| self.item_at(slot))
+    }
+
+    /// The instructions of a block, in order.
+    #[inline]
+    #[track_caller]
+    pub fn block_insts(&self, block: BlockId) -> impl Iterator<Item = InstId> + Clone + '_ {
+        self.order.iter_from(self.block_row(block).rows.first).filter_map(|slot| self.inst_at(slot))
+    }
+
+    /// Every instruction, in layout order. To edit on the way, see [`FunctionMut::walk`](crate::FunctionMut::walk).
+    #[inline]
+    pub fn insts(&self) -> impl Iterator<Item = InstId> + Clone + '_ {
+        self.blocks().flat_map(|block| self.block_insts(block))
+    }
+
+    /// Every `T`, in layout order.
+    pub fn insts_of<T: OpCode>(&self) -> impl Iterator<Item = (InstId, &T)> + Clone {
+        self.insts().filter_map(|inst| Some((inst, self.get(inst)?)))
+    }
+
+    /// The phis at the start of a block.
+    #[inline]
+    #[track_caller]
+    pub fn phis(&self, block: BlockId) -> impl Iterator<Item = (InstId, &Phi)> + Clone {
+        self.block_insts(block).map_while(|inst| Some((inst, self.get(inst)?)))
+    }
+
+    /// The first instruction of a block that is not a phi.
+    #[track_caller]
+    pub fn first_non_phi(&self, block: BlockId) -> Option<InstId> {
+        self.block_insts(block).find(|&inst| !matches!(self.inst(inst), Inst::Phi(_)))
+    }
+
+    /// The last instruction of a block, if it is a terminator.
+    #[inline]
+    #[track_caller]
+    pub fn terminator(&self, block: BlockId) -> Option<InstId> {
+        let last = self.inst_at(self.block_row(block).rows.last?)?;
+        self.inst(last).opcode().is_terminator().then_some(last)
+    }
+
+    /// The blocks that a block may go to, once per edge.
+    #[inline]
+    #[track_caller]
+    pub fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + Clone + '_ {
+        self.terminator(block).into_iter().flat_map(|terminator| self.inst(terminator).successors())
+    }
+
+    /// The next instruction of the same block.
+    #[inline]
+    #[track_caller]
+    pub fn next_inst(&self, inst: InstId) -> Option<InstId> {
+        self.block_of(inst);
+        self.order.iter_from(self.order.next(Item::Inst(inst).slot())).find_map(|slot| self.inst_at(slot))
+    }
+
+    /// The previous instruction of the same block.
+    #[inline]
+    #[track_caller]
+    pub fn prev_inst(&self, inst: InstId) -> Option<InstId> {
+        self.block_of(inst);
+        let earlier = std::iter::successors(Some(Item::Inst(inst).slot()), |&slot| self.order.prev(slot));
+        earlier.skip(1).find_map(|slot| self.inst_at(slot))
+    }
+
+    /// The block that an instruction or a record is in.
+    #[inline]
+    #[track_caller]
+    pub fn block_of(&self, item: impl Into<Item>) -> BlockId {
+        let item = item.into();
+        match self.segments.get(item.slot().index()) {
+            Some(Some(segment)) => self.segment_blocks[segment.index()],
+            _ => missing(item),
+        }
+    }
+
+    /// The `DILocation` of an instruction (its `!dbg`) or of a record.
+    #[inline]
+    pub fn location(&self, item: impl Into<Item>) -> Option<MdId> {
+        self.locations.get(item.into().slot().index())
+    }
+
+    /// An instruction's metadata, less its location.
+    #[inline]
+    pub fn attachments(&self, inst: InstId) -> AttachmentsId {
+        self.attachments.get(inst.index()).unwrap_or(AttachmentsId::EMPTY)
+    }
+
+    /// The name of a result or a parameter. Names need not be unique: the printer makes them so.
+    #[inline]
+    pub fn value_symbol(&self, value: impl Into<Value>) -> Option<Symbol> {
+        match value.into().kind() {
+            ValueKind::Inst(inst) => self.names.get(inst.index()),
+            ValueKind::Param(param) => self.params[param.index()].name,
+            _ => None,
+        }
+    }
+
+    /// The name of a block.
+    #[inline]
+    pub fn block_symbol(&self, block: BlockId) -> Option<Symbol> {
+        self.blocks[block.index()].name
+    }
+
+    /// Calls `visit` with every operand of every instruction, record and metadata operand, in no particular order.
+    #[inline]
+    pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
+        self.rows.iter().for_each(|row| row.operands().for_each(&mut visit));
+    }
+
+    pub(crate) fn custom_opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {
+        self.custom.opcodes()
+    }
+}

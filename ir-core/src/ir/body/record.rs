@@ -1,0 +1,64 @@
+//! Metadata that can hold a function's own values, and so lives in its body.
+
+use crate::{Field, MdId, RemapClone, Symbol, ThinList, Value};
+
+/// Metadata as an operand of a call or of a debug record.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Field, RemapClone)]
+#[non_exhaustive]
+pub enum MdOperand {
+    /// `!0`
+    Node(MdId),
+    /// `!"text"`
+    String(Symbol),
+    /// `i32 %x`
+    Value(Value),
+    /// `!DIArgList(i32 %x, i32 %y)`
+    ArgList(ThinList<Value>),
+}
+
+keyword_enum! {
+    /// What a [`DebugRecord::Variable`] says of its variable.
+    pub enum RecordKind {
+        Value = "dbg_value",
+        Declare = "dbg_declare",
+        DeclareValue = "dbg_declare_value",
+    }
+}
+
+/// A debug record. It sits between instructions and is not one: it never keeps a value alive.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Field, RemapClone)]
+#[non_exhaustive]
+pub enum DebugRecord {
+    /// `#dbg_value`, `#dbg_declare` or `#dbg_declare_value`.
+    Variable {
+        /// Which of them.
+        kind: RecordKind,
+        /// The value or the address.
+        value: MdOperand,
+        /// The `DILocalVariable`.
+        variable: MdId,
+        /// The `DIExpression`.
+        expression: MdId,
+    },
+    /// `#dbg_assign`
+    Assign(Box<Assignment>),
+    /// `#dbg_label`, with its `DILabel`.
+    Label(MdId),
+}
+
+/// The operands of `#dbg_assign`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Field)]
+pub struct Assignment {
+    /// The value assigned.
+    pub value: MdOperand,
+    /// The `DILocalVariable`.
+    pub variable: MdId,
+    /// The `DIExpression` of the value.
+    pub expression: MdId,
+    /// The `DIAssignID` that it shares with the store.
+    pub id: MdId,
+    /// The address stored to.
+    pub address: MdOperand,
+    /// The `DIExpression` of the address.
+    pub address_expression: MdId,
+}

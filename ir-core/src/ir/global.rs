@@ -1,0 +1,394 @@
+//! Globals: adding, naming, ordering and erasing them.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::global_uses::Holder;
+use crate::storage::order::Slot;
+use crate::{
+    AddrSpace, AttachmentsId, Body, ComdatKind, EditError, FunctionId, GlobalId, GlobalProps, GlobalUse, MdId, Module,
+    Name, Symbol, Type, TypeId, Value, Visibility,
+};
+
+keyword_enum! {
+    /// The four kinds of global, in the order in which they are printed.
+    pub enum GlobalKind {
+        Variable = "variable",
+        Alias = "alias",
+        IFunc = "ifunc",
+        Function = "function",
+    }
+}
+
+keyword_enum! {
+    /// The constants that a global can hold. `target` is the initialiser of a variable, the aliasee of an
+    /// alias or the resolver of an ifunc; the others are a function's.
+    pub enum GlobalOperand {
+        Target = "target",
+        Prefix = "prefix",
+        Prologue = "prologue",
+        Personality = "personality",
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct GlobalRow {
+    pub name: Option<Symbol>,
+    pub kind: GlobalKind,
+    pub value_type: TypeId,
+    pub pointer_type: TypeId,
+    pub props: GlobalProps,
+    pub operands: [Option<Value>; GlobalOperand::ALL.len()],
+    pub attachments: AttachmentsId,
+    /// Every function has one, for its parameters.
+    pub body: Option<Arc<Body>>,
+    /// Whether it is in the module's order: not before it is placed, nor once it is erased.
+    pub placed: bool,
+}
+
+/// A global, for reading. It dereferences to its [`GlobalProps`].
+#[derive(Clone, Copy)]
+pub struct GlobalRef<'m> {
+    module: &'m Module,
+    row: &'m GlobalRow,
+    id: GlobalId,
+}
+
+impl Deref for GlobalRef<'_> {
+    type Target = GlobalProps;
+
+    #[inline]
+    fn deref(&self) -> &GlobalProps {
+        &self.row.props
+    }
+}
+
+impl<'m> GlobalRef<'m> {
+    /// Its id.
+    #[inline]
+    pub fn id(self) -> GlobalId {
+        self.id
+    }
+
+    /// Its name, without the `@`; empty for a numbered global.
+    #[inline]
+    pub fn name(self) -> Name<'m> {
+        self.module.name_or_empty(self.row.name)
+    }
+
+    /// Its kind.
+    #[inline]
+    pub fn kind(self) -> GlobalKind {
+        self.row.kind
+    }
+
+    /// Its id as a function, if it is one.
+    #[inline]
+    pub fn as_function(self) -> Option<FunctionId> {
+        (self.kind() == GlobalKind::Function).then_some(FunctionId(self.id))
+    }
+
+    /// Its linkage, attributes and so on.
+    #[inline]
+    pub fn props(self) -> &'m GlobalProps {
+        &self.row.props
+    }
+
+    /// The type of what it holds; for a function, its signature.
+    #[inline]
+    pub fn value_type(self) -> TypeId {
+        self.row.value_type
+    }
+
+    /// The address space that it is in.
+    pub fn addr_space(self) -> AddrSpace {
+        if let Type::Ptr(space) = self.module.ty(self.row.pointer_type) { *space } else { AddrSpace::DEFAULT }
+    }
+
+    /// One of the constants that it holds.
+    #[inline]
+    pub fn operand(self, which: GlobalOperand) -> Option<Value> {
+        self.row.operands[which as usize]
+    }
+
+    /// All the constants that it holds.
+    pub fn operands(self) -> impl Iterator<Item = (GlobalOperand, Value)> + use<> {
+        GlobalOperand::ALL.iter().zip(self.row.operands).filter_map(|(which, value)| Some((*which, value?)))
+    }
+
+    /// Its metadata, `!dbg` included.
+    #[inline]
+    pub fn attachments(self) -> AttachmentsId {
+        self.row.attachments
+    }
+
+    /// Its first attachment of this kind.
+    pub fn attachment(self, kind: &str) -> Option<MdId> {
+        self.module.attachment(self.row.attachments, kind)
+    }
+
+    /// Whether it has no body, initialiser or other target.
+    #[inline]
+    pub fn is_declaration(self) -> bool {
+        self.row.body.as_ref().map_or(self.operand(GlobalOperand::Target).is_none(), |body| body.is_declaration())
+    }
+
+    /// Whether a definition that behaves differently may take its place at link or load time.
+    pub fn is_interposable(self) -> bool {
+        let preemptible = !(self.dso_local || self.linkage.is_local() || self.visibility != Visibility::Default);
+        let is_set = |value: Value| self.module.integer(value).is_some_and(|flag| !flag.is_zero());
+        self.linkage.is_interposable()
+            || preemptible
+                && self
+                    .module
+                    .module_flag("SemanticInterposition")
+                    .and_then(|flag| flag.as_constant())
+                    .is_some_and(is_set)
+    }
+}
+
+fn slot(global: GlobalId) -> Slot {
+    Slot::new(global.index())
+}
+
+impl Module {
+    /// The global behind an id.
+    ///
+    /// # Panics
+    /// If it was erased.
+    #[inline]
+    #[track_caller]
+    pub fn global(&self, id: impl Into<GlobalId>) -> GlobalRef<'_> {
+        let id = id.into();
+        assert!(self.has_global(id), "{id:?} was erased, or belongs to another module");
+        GlobalRef { module: self, row: &self.globals[id.index()], id }
+    }
+
+    /// The linkage, attributes and so on of a global, for changing.
+    #[track_caller]
+    pub fn global_mut(&mut self, id: impl Into<GlobalId>) -> &mut GlobalProps {
+        &mut self.global_row_mut(id.into()).props
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn global_row_mut(&mut self, id: GlobalId) -> &mut GlobalRow {
+        self.global(id);
+        &mut self.globals[id.index()]
+    }
+
+    /// Whether the id names a global that has not been erased.
+    #[inline]
+    pub fn has_global(&self, id: impl Into<GlobalId>) -> bool {
+        self.globals.get(id.into().index()).is_some_and(|row| row.placed)
+    }
+
+    /// Every global, in order. The printer keeps this order within each [`GlobalKind`].
+    pub fn globals(&self) -> impl Iterator<Item = GlobalRef<'_>> + Clone {
+        self.global_order.iter_from(self.global_ends.first).map(|slot| self.global(GlobalId::new(slot.index())))
+    }
+
+    /// The global with this name, which has no `@`.
+    pub fn find_global(&self, name: impl AsRef<[u8]>) -> Option<GlobalId> {
+        self.global_names.get(&self.find_symbol(name)?).copied()
+    }
+
+    /// `stem` if no global has that name, else `stem.N` for some `N` that is free.
+    pub fn unused_name(&mut self, stem: impl AsRef<[u8]>) -> Vec<u8> {
+        let stem = stem.as_ref();
+        let mut name = stem.to_vec();
+        while self.find_global(&name).is_some() {
+            let key = self.intern_symbol(stem);
+            let suffix = self.name_suffixes.entry(key).or_default();
+            *suffix += 1;
+            name = [stem, format!(".{suffix}").as_bytes()].concat();
+        }
+        name
+    }
+
+    /// Adds an external global at the end, with nothing in it yet. An empty name gives a numbered one.
+    ///
+    /// # Panics
+    /// If it is a function and `value_type` is no function type.
+    #[track_caller]
+    pub fn add_global(
+        &mut self,
+        name: impl AsRef<[u8]>,
+        kind: GlobalKind,
+        value_type: TypeId,
+        addr_space: AddrSpace,
+    ) -> Result<GlobalId, EditError> {
+        let name = self.free_name(name.as_ref())?;
+        let pointer_type = self.ptr_type(addr_space);
+        let id = self.reserve_global(name, pointer_type);
+        let body = (kind == GlobalKind::Function).then(|| {
+            let signature = self.ty(value_type).as_function().expect("a function needs a function type");
+            Body::with_params(&signature.params)
+        });
+        self.place_global(id, kind, value_type, body);
+        Ok(id)
+    }
+
+    /// Adds an external variable; with no initialiser, it is a declaration.
+    pub fn add_variable(
+        &mut self,
+        name: impl AsRef<[u8]>,
+        ty: TypeId,
+        initializer: Option<Value>,
+    ) -> Result<GlobalId, EditError> {
+        let id = self.add_global(name, GlobalKind::Variable, ty, AddrSpace::DEFAULT)?;
+        self.set_global_operand(id, GlobalOperand::Target, initializer);
+        Ok(id)
+    }
+
+    /// An id and a name for a global that is referred to before it is defined.
+    pub(crate) fn reserve_global(&mut self, name: Option<Symbol>, pointer_type: TypeId) -> GlobalId {
+        let id = GlobalId::new(self.globals.len());
+        self.globals.push(GlobalRow {
+            name,
+            kind: GlobalKind::Variable,
+            value_type: TypeId::VOID,
+            pointer_type,
+            props: GlobalProps::default(),
+            operands: Default::default(),
+            attachments: AttachmentsId::EMPTY,
+            body: None,
+            placed: false,
+        });
+        self.global_order.grow();
+        self.global_names.extend(name.map(|name| (name, id)));
+        id
+    }
+
+    /// Puts a reserved global at the end of the module.
+    pub(crate) fn place_global(&mut self, id: GlobalId, kind: GlobalKind, value_type: TypeId, body: Option<Body>) {
+        let row = &mut self.globals[id.index()];
+        (row.kind, row.value_type, row.body, row.placed) = (kind, value_type, body.map(Arc::new), true);
+        let last = self.global_ends.last;
+        self.global_order.link(&mut self.global_ends, last, slot(id), slot(id));
+    }
+
+    fn free_name(&mut self, name: &[u8]) -> Result<Option<Symbol>, EditError> {
+        match self.find_global(name) {
+            Some(_) => Err(EditError::NameTaken(name.to_vec())),
+            None => Ok(self.intern_name(name)),
+        }
+    }
+
+    /// Gives a global another name; an empty one makes it numbered. Its comdat keeps its name.
+    #[track_caller]
+    pub fn rename_global(&mut self, id: impl Into<GlobalId>, name: impl AsRef<[u8]>) -> Result<(), EditError> {
+        let id = id.into();
+        if *self.global(id).name() == *name.as_ref() {
+            return Ok(());
+        }
+        let name = self.free_name(name.as_ref())?;
+        if let Some(old) = std::mem::replace(&mut self.global_row_mut(id).name, name) {
+            self.global_names.remove(&old);
+        }
+        self.global_names.extend(name.map(|name| (name, id)));
+        Ok(())
+    }
+
+    /// Moves a global to just after another, or with `None` to the start.
+    #[track_caller]
+    pub fn move_global_after(&mut self, id: impl Into<GlobalId>, after: Option<GlobalId>) {
+        let id = self.global(id).id();
+        if after != Some(id) {
+            let after = after.map(|after| slot(self.global(after).id()));
+            self.global_order.unlink(&mut self.global_ends, slot(id), slot(id));
+            self.global_order.link(&mut self.global_ends, after, slot(id), slot(id));
+        }
+    }
+
+    /// Sets or removes a global's initialiser, aliasee, resolver, prefix, prologue or personality.
+    ///
+    /// # Panics
+    /// If the value is not constant, or this kind of global has no such operand, or an initialiser has
+    /// another type than its variable.
+    #[track_caller]
+    pub fn set_global_operand(&mut self, id: impl Into<GlobalId>, which: GlobalOperand, value: Option<Value>) {
+        let global = self.global(id);
+        let (id, kind) = (global.id(), global.kind());
+        if let Some(value) = value {
+            assert!((kind == GlobalKind::Function) != (which == GlobalOperand::Target), "a {kind} has no {which}");
+            let ty = self.type_of(value);
+            assert!(
+                kind != GlobalKind::Variable || ty == global.value_type(),
+                "the initialiser of @{} has the wrong type",
+                global.name()
+            );
+            self.note_holder(value, Holder::Global(id));
+        }
+        self.global_row_mut(id).operands[which as usize] = value;
+    }
+
+    /// Replaces all of a global's metadata.
+    #[track_caller]
+    pub fn set_global_attachments(&mut self, id: impl Into<GlobalId>, attachments: AttachmentsId) {
+        self.global_row_mut(id.into()).attachments = attachments;
+    }
+
+    /// Sets or removes a global's attachment of one kind.
+    #[track_caller]
+    pub fn set_global_attachment(&mut self, id: impl Into<GlobalId>, kind: &str, node: Option<MdId>) {
+        let id = id.into();
+        let attachments = self.with_attachment(self.global(id).attachments(), kind, node);
+        self.set_global_attachments(id, attachments);
+    }
+
+    /// Erases globals that nothing uses but each other. Metadata that names them comes to hold `poison`.
+    #[track_caller]
+    pub fn erase_globals(&mut self, ids: &[GlobalId]) -> Result<(), EditError> {
+        let doomed: hashbrown::HashSet<GlobalId> = ids.iter().copied().collect();
+        let mut addresses = Vec::new();
+        for &id in ids {
+            let blocks = self.global(id).as_function().into_iter().flat_map(|function| self.block_addresses(function));
+            for address in blocks.map(|(address, _)| address).chain([id.into()]) {
+                let blocks = |site: &GlobalUse| {
+                    !site.is_metadata() && site.owner().is_some_and(|owner| !doomed.contains(&owner))
+                };
+                if let Some(user) = self.global_uses(address).into_iter().find(blocks).and_then(|site| site.owner()) {
+                    let [global, user] = [id, user].map(|id| self.global(id).name().to_vec());
+                    return Err(EditError::GlobalInUse { global, user });
+                }
+                addresses.push(address);
+            }
+        }
+        for &id in ids {
+            let row = self.global_row_mut(id);
+            row.operands = Default::default();
+            row.body = row.body.take().map(|_| Arc::default());
+        }
+        for address in addresses {
+            let poison = self.const_poison(self.type_of(address));
+            self.replace_global_uses(address, poison);
+        }
+        for &id in ids {
+            let row = &mut self.globals[id.index()];
+            if std::mem::take(&mut row.placed) {
+                row.name.map(|name| self.global_names.remove(&name));
+                self.global_order.unlink(&mut self.global_ends, slot(id), slot(id));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each comdat's name and kind, in the order of the text.
+    pub fn comdats(&self) -> &[(Symbol, ComdatKind)] {
+        &self.comdats
+    }
+
+    /// The kind of the comdat with this name.
+    pub fn comdat(&self, name: Symbol) -> Option<ComdatKind> {
+        self.comdat_places.get(&name).map(|&place| self.comdats[place].1)
+    }
+
+    /// Defines a comdat, or changes its kind. Globals join it through [`GlobalProps::comdat`].
+    pub fn set_comdat(&mut self, name: Symbol, kind: ComdatKind) {
+        match self.comdat_places.try_insert(name, self.comdats.len()) {
+            Ok(_) => self.comdats.push((name, kind)),
+            Err(known) => self.comdats[*known.entry.get()].1 = kind,
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! Who uses a global, across the module.
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::{
+    Constant, FunctionId, GlobalId, GlobalOperand, InstId, Mapper, MdId, MdValue, Module, RemapClone, Use, User, Value,
+    ValueKind,
+};
+
+/// Something that may hold a value directly.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Holder {
+    Body(FunctionId),
+    Global(GlobalId),
+    Node(MdId),
+    Constant(Value),
+}
+
+/// For each value that names a global, all that ever held it. Edits only add entries; a query asks each
+/// holder whether it still does.
+#[derive(Clone, Default)]
+pub(crate) struct HolderIndex(HashMap<Value, Vec<Holder>>);
+
+impl HolderIndex {
+    #[inline]
+    pub fn note(&mut self, value: Value, holder: Holder) {
+        if value.names_global() {
+            let holders = self.0.entry(value).or_default();
+            if holders.last() != Some(&holder) {
+                holders.push(holder);
+            }
+        }
+    }
+
+    fn note_node(&mut self, nodes: &super::metadata::NodeStore, id: MdId) {
+        nodes
+            .fields(id)
+            .filter_map(|field| field.value.as_constant())
+            .for_each(|value| self.note(value, Holder::Node(id)));
+    }
+
+    fn build(module: &Module) -> Self {
+        let mut index = Self::default();
+        for (place, (_, constant)) in module.constants.items().iter().enumerate() {
+            constant.for_each_operand(|value| index.note(value, Holder::Constant(Value::constant(place, true))));
+        }
+        for global in module.globals() {
+            global.operands().for_each(|(_, value)| index.note(value, Holder::Global(global.id())));
+        }
+        for function in module.functions() {
+            function.for_each_operand(|value| index.note(value, Holder::Body(function.id())));
+        }
+        (0..module.nodes.len()).for_each(|place| index.note_node(&module.nodes, MdId::new(place)));
+        index
+    }
+}
+
+/// A place that uses a global. `holds` is what is in that place: the global, or a constant around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum GlobalUse {
+    /// A `call`, `invoke` or `callbr` has it as its callee, whatever signature the call assumes.
+    Call {
+        /// The caller.
+        function: FunctionId,
+        /// The call.
+        inst: InstId,
+    },
+    /// Any other operand in a function's body.
+    Operand {
+        /// The function.
+        function: FunctionId,
+        /// The operand.
+        site: Use,
+        /// Its value.
+        holds: Value,
+    },
+    /// An initialiser, an aliasee, a personality or the like.
+    Global {
+        /// The global that has it.
+        user: GlobalId,
+        /// Which of its operands.
+        operand: GlobalOperand,
+        /// That operand's value.
+        holds: Value,
+    },
+    /// A metadata node, which may itself be unused.
+    Node {
+        /// The node.
+        node: MdId,
+        /// The position of the field.
+        index: usize,
+        /// That field's value.
+        holds: Value,
+    },
+}
+
+impl GlobalUse {
+    /// The function or other global that the use is in; `None` for a metadata node.
+    pub fn owner(&self) -> Option<GlobalId> {
+        match *self {
+            Self::Call { function, .. } | Self::Operand { function, .. } => Some(function.into()),
+            Self::Global { user, .. } => Some(user),
+            Self::Node { .. } => None,
+        }
+    }
+
+    /// Whether it is in a node, a debug record or a metadata operand, and so does nothing at run time.
+    pub fn is_metadata(&self) -> bool {
+        match self {
+            Self::Operand { site, .. } => !matches!(site.user, User::Inst(_)),
+            other => matches!(other, Self::Node { .. }),
+        }
+    }
+}
+
+impl Module {
+    #[inline]
+    pub(crate) fn note_holder(&mut self, value: Value, holder: Holder) {
+        if let Some(index) = self.holders.get_mut() {
+            index.note(value, holder);
+        }
+    }
+
+    pub(super) fn note_constant(&mut self, constant: Value) {
+        if let Some(index) = self.holders.get_mut() {
+            self.constants.items()[constant.index()]
+                .1
+                .for_each_operand(|value| index.note(value, Holder::Constant(constant)));
+        }
+    }
+
+    #[inline]
+    pub(super) fn note_node(&mut self, id: MdId) {
+        if let Some(index) = self.holders.get_mut() {
+            index.note_node(&self.nodes, id);
+        }
+    }
+
+    /// Every use of a global, or of a constant that names one, also from inside other constants.
+    /// A `blockaddress` is no use of its function; ask for the uses of [`block_addresses`](Self::block_addresses).
+    ///
+    /// The first call indexes the module, and edits keep the index current.
+    pub fn global_uses(&self, global: impl Into<Value>) -> Vec<GlobalUse> {
+        self.uses_and_wrappers(global.into()).0
+    }
+
+    /// The uses of `used`, and all the constants around it.
+    fn uses_and_wrappers(&self, used: Value) -> (Vec<GlobalUse>, Vec<Value>) {
+        let index = self.holders.get_or_init(|| HolderIndex::build(self));
+        let (mut uses, mut held, mut seen) = (Vec::new(), vec![used], HashSet::new());
+        let mut next = 0;
+        while let Some(&holds) = held.get(next) {
+            next += 1;
+            let mut holders = index.0.get(&holds).cloned().unwrap_or_default();
+            holders.sort_unstable();
+            holders.dedup();
+            for holder in holders {
+                match holder {
+                    Holder::Body(function) if self.has_global(function) => {
+                        let body = self.function(function);
+                        uses.extend(body.uses(holds).map(|site| match site.user {
+                            User::Inst(inst)
+                                if holds == used && site.index == 0 && body.inst(inst).call_site().is_some() =>
+                            {
+                                GlobalUse::Call { function, inst }
+                            }
+                            _ => GlobalUse::Operand { function, site, holds },
+                        }));
+                    }
+                    Holder::Global(user) if self.has_global(user) => {
+                        let operands = self.global(user).operands().filter(|(_, value)| *value == holds);
+                        uses.extend(operands.map(|(operand, _)| GlobalUse::Global { user, operand, holds }));
+                    }
+                    Holder::Node(node) => {
+                        let fields = self
+                            .node(node)
+                            .fields()
+                            .enumerate()
+                            .filter(|(_, field)| field.value == MdValue::Constant(holds));
+                        uses.extend(fields.map(|(index, _)| GlobalUse::Node { node, index, holds }));
+                    }
+                    Holder::Constant(wrapper) if seen.insert(wrapper) => held.push(wrapper),
+                    _ => {}
+                }
+            }
+        }
+        (uses, held.split_off(1))
+    }
+
+    /// Makes every use of a global use the constant `new`.
+    ///
+    /// # Panics
+    /// If `new` is not a constant of the same type.
+    #[track_caller]
+    pub fn replace_global_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
+        self.replace_global_uses_where(old, new, |_, _| true);
+    }
+
+    /// Like [`replace_global_uses`](Self::replace_global_uses), for the uses that `pick` accepts.
+    #[track_caller]
+    pub fn replace_global_uses_where(
+        &mut self,
+        old: impl Into<Value>,
+        new: impl Into<Value>,
+        mut pick: impl FnMut(&Module, &GlobalUse) -> bool,
+    ) {
+        let (old, new) = (old.into(), new.into());
+        assert!(self.type_of(old) == self.type_of(new), "a global can only be replaced by a constant of its type");
+        let (mut uses, wrappers) = self.uses_and_wrappers(old);
+        uses.retain(|site| pick(self, site));
+        let mut rebuilt = Substitution { done: HashMap::from([(old, new)]), wrappers: wrappers.into_iter().collect() };
+        for site in uses {
+            match site {
+                GlobalUse::Call { function, inst } => {
+                    self.edit(function).set_use(Use { user: User::Inst(inst), index: 0 }, new)
+                }
+                GlobalUse::Operand { function, site, holds } => {
+                    let value = rebuilt.apply(self, holds);
+                    self.edit(function).set_use(site, value);
+                }
+                GlobalUse::Global { user, operand, holds } => {
+                    let value = rebuilt.apply(self, holds);
+                    self.set_global_operand(user, operand, Some(value));
+                }
+                GlobalUse::Node { node, index, holds } => {
+                    let value = rebuilt.apply(self, holds);
+                    self.edit_node(node, |fields| fields[index].value = value.into());
+                }
+            }
+        }
+    }
+}
+
+/// Rebuilds the constants around a replaced value, each once and only when a use needs it.
+struct Substitution {
+    done: HashMap<Value, Value>,
+    wrappers: HashSet<Value>,
+}
+
+impl Substitution {
+    fn apply(&mut self, module: &mut Module, root: Value) -> Value {
+        let mut pending = vec![root];
+        while let Some(&value) = pending.last() {
+            if self.done.contains_key(&value) {
+                pending.pop();
+                continue;
+            }
+            let constant = module.constant(value).expect("only constants wrap a value");
+            let waiting = pending.len();
+            constant.for_each_operand(|part| {
+                if self.wrappers.contains(&part) && !self.done.contains_key(&part) {
+                    pending.push(part);
+                }
+            });
+            if pending.len() == waiting {
+                let rebuilt = match constant {
+                    // These wrap nothing but a global, so another constant takes the place of the whole.
+                    Constant::DsoLocalEquivalent(global) | Constant::NoCfi(global)
+                        if self.value((*global).into()).kind() == ValueKind::Constant =>
+                    {
+                        self.value((*global).into())
+                    }
+                    _ => {
+                        let constant = constant.remap_clone(self);
+                        module.intern_constant(module.type_of(value), constant)
+                    }
+                };
+                self.done.insert(value, rebuilt);
+            }
+        }
+        self.done[&root]
+    }
+}
+
+impl Mapper for Substitution {
+    fn value(&mut self, value: Value) -> Value {
+        self.done.get(&value).copied().unwrap_or(value)
+    }
+}

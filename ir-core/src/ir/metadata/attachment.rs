@@ -1,0 +1,53 @@
+//! The metadata attached to instructions and globals.
+
+use crate::{Field, MdId, Module, Symbol};
+
+id_type! {
+    /// An interned list of attachments. Most instructions share theirs with many others.
+    pub struct AttachmentsId;
+}
+
+impl AttachmentsId {
+    /// No attachments.
+    pub const EMPTY: Self = Self::new(0);
+}
+
+/// `!kind !node`
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
+pub struct Attachment {
+    /// The kind, such as `tbaa`.
+    pub kind: Symbol,
+    /// The node.
+    pub node: MdId,
+}
+
+impl Module {
+    /// The list behind an id.
+    #[inline]
+    pub fn attachments(&self, list: AttachmentsId) -> &[Attachment] {
+        self.attachment_lists.get(list.index())
+    }
+
+    /// The id of a list.
+    #[inline]
+    pub fn intern_attachments(&mut self, attachments: &[Attachment]) -> AttachmentsId {
+        AttachmentsId::new(self.attachment_lists.intern(attachments))
+    }
+
+    /// The first node of this kind in a list.
+    #[inline]
+    pub fn attachment(&self, list: AttachmentsId, kind: &str) -> Option<MdId> {
+        self.attachments(list).iter().find(|found| self.symbol(found.kind) == kind).map(|found| found.node)
+    }
+
+    /// `list`, with `node` as its only attachment of this kind; with none, for `None`.
+    #[must_use]
+    pub fn with_attachment(&mut self, list: AttachmentsId, kind: &str, node: Option<MdId>) -> AttachmentsId {
+        let kind = self.intern_symbol(kind);
+        let mut attachments = self.attachments(list).to_vec();
+        let place = attachments.iter().position(|old| old.kind == kind).unwrap_or(attachments.len());
+        attachments.retain(|old| old.kind != kind);
+        attachments.splice(place..place, node.map(|node| Attachment { kind, node }));
+        self.intern_attachments(&attachments)
+    }
+}

@@ -1,0 +1,78 @@
+//! Typed access to source locations and their scopes.
+
+use crate::{MdField, MdId, MdKey, MdKind, MdValue, Module, Node};
+
+/// A `DILocation`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Location {
+    /// The line; 0 for code that has none.
+    pub line: u32,
+    /// The column; 0 for none.
+    pub column: u16,
+    /// A subprogram or a lexical block.
+    pub scope: MdId,
+    /// The location of the call that this code was inlined at.
+    pub inlined_at: Option<MdId>,
+    /// Whether the compiler made the code up.
+    pub is_implicit_code: bool,
+    /// The source atom that the instruction is part of; 0 for none.
+    pub atom_group: u64,
+    /// Its rank in that atom.
+    pub atom_rank: u8,
+}
+
+impl Location {
+    /// A location that is not inlined.
+    pub fn new(line: u32, column: u16, scope: MdId) -> Self {
+        Self { line, column, scope, inlined_at: None, is_implicit_code: false, atom_group: 0, atom_rank: 0 }
+    }
+
+    /// The fields of its node, as LLVM prints them.
+    pub fn fields(&self) -> Vec<MdField> {
+        let unless_zero = |number: u64| (number != 0).then_some(MdValue::Int(number.into()));
+        let fields = [
+            (MdKey::Line, Some(MdValue::Int(self.line.into()))),
+            (MdKey::Column, unless_zero(self.column.into())),
+            (MdKey::Scope, Some(self.scope.into())),
+            (MdKey::InlinedAt, self.inlined_at.map(MdValue::Node)),
+            (MdKey::IsImplicitCode, self.is_implicit_code.then_some(MdValue::Bool(true))),
+            (MdKey::AtomGroup, unless_zero(self.atom_group)),
+            (MdKey::AtomRank, unless_zero(self.atom_rank.into())),
+        ];
+        fields.into_iter().filter_map(|(key, value)| Some(MdField::keyed(key, value?))).collect()
+    }
+}
+
+impl<'m> Node<'m> {
+    /// Its fields, if it is a well-formed `DILocation`.
+    pub fn as_location(self) -> Option<Location> {
+        if self.kind() != MdKind::Location {
+            return None;
+        }
+        let number = |key| self.int(key).unwrap_or(0);
+        Some(Location {
+            line: number(MdKey::Line).try_into().ok()?,
+            column: number(MdKey::Column).try_into().ok()?,
+            scope: self.child(MdKey::Scope)?.id(),
+            inlined_at: self.child(MdKey::InlinedAt).map(Node::id),
+            is_implicit_code: self.get(MdKey::IsImplicitCode) == Some(MdValue::Bool(true)),
+            atom_group: number(MdKey::AtomGroup).try_into().ok()?,
+            atom_rank: number(MdKey::AtomRank).try_into().ok()?,
+        })
+    }
+
+    /// The subprogram that it is, or that its `scope` fields lead to.
+    pub fn subprogram(self) -> Option<Node<'m>> {
+        // Bounded, since broken input can make a cycle of scopes.
+        let scopes = std::iter::successors(Some(self), |node| node.child(MdKey::Scope));
+        scopes.take(self.module.node_capacity()).find(|scope| scope.kind() == MdKind::Subprogram)
+    }
+}
+
+impl Module {
+    /// The uniqued node for a location.
+    pub fn intern_location(&mut self, location: Location) -> MdId {
+        self.intern_node(MdKind::Location, &location.fields())
+    }
+}

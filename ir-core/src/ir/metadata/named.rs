@@ -1,0 +1,48 @@
+//! Named metadata, and the module flags that are kept in it.
+
+use crate::{MdId, MdValue, Module, Symbol};
+
+/// `!name = !{...}`
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NamedMetadata {
+    /// The name, without its `!`.
+    pub name: Symbol,
+    /// The operands.
+    pub nodes: Vec<MdId>,
+}
+
+impl Module {
+    /// All named metadata, in the order of the text.
+    pub fn all_named_metadata(&self) -> &[NamedMetadata] {
+        &self.named_metadata
+    }
+
+    /// The operands of one named metadata; none if there is no such name.
+    pub fn named_metadata(&self, name: impl AsRef<[u8]>) -> &[MdId] {
+        let place = self.find_symbol(name).and_then(|name| self.named_metadata_places.get(&name));
+        place.map_or(&[], |&place| &self.named_metadata[place].nodes)
+    }
+
+    /// The operands of one named metadata, which is added if it is new.
+    pub fn named_metadata_mut(&mut self, name: impl AsRef<[u8]>) -> &mut Vec<MdId> {
+        let name = self.intern_symbol(name);
+        let place = *self.named_metadata_places.entry(name).or_insert_with(|| {
+            self.named_metadata.push(NamedMetadata { name, nodes: Vec::new() });
+            self.named_metadata.len() - 1
+        });
+        &mut self.named_metadata[place].nodes
+    }
+
+    /// Removes one named metadata, and returns its operands.
+    pub fn remove_named_metadata(&mut self, name: impl AsRef<[u8]>) -> Option<Vec<MdId>> {
+        let place = self.named_metadata_places.remove(&self.find_symbol(name)?)?;
+        self.named_metadata_places.values_mut().filter(|later| **later > place).for_each(|later| *later -= 1);
+        Some(self.named_metadata.remove(place).nodes)
+    }
+
+    /// The value of an entry of `!llvm.module.flags`.
+    pub fn module_flag(&self, key: &str) -> Option<MdValue> {
+        let mut flags = self.named_metadata("llvm.module.flags").iter().map(|&flag| self.node(flag));
+        flags.find(|flag| flag.operand_string(1).is_some_and(|found| found == key))?.operand(2)
+    }
+}

@@ -1,0 +1,209 @@
+//! Nodes as rows over one pool of packed fields.
+
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::{MdField, MdId, MdKey, MdKind, MdValue, Storage};
+use crate::storage::intern::Interner;
+use crate::{Symbol, Value};
+
+#[derive(Clone, Default)]
+pub(crate) struct NodeStore {
+    rows: Vec<NodeRow>,
+    pool: Vec<Packed>,
+    /// Numbers that do not fit a packed field.
+    large_ints: Interner<i128>,
+    /// The uniqued nodes among the first `indexed`. It catches up in `intern`, so that parsing and
+    /// cloning, which make no node that could have an equal, never hash.
+    uniqued: HashTable<MdId>,
+    indexed: usize,
+    hasher: DefaultHashBuilder,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct NodeRow {
+    start: u32,
+    len: u32,
+    /// The `N` of `!N` in the text that it was read from, if `numbered`.
+    number: u32,
+    pub kind: MdKind,
+    pub storage: Storage,
+    numbered: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Packed {
+    payload: u32,
+    key: Option<MdKey>,
+    tag: Tag,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Tag {
+    Null,
+    Node,
+    String,
+    Constant,
+    SmallInt,
+    LargeInt,
+    WideInt,
+    Bool,
+    Keyword,
+}
+
+impl NodeStore {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline]
+    pub fn row(&self, id: MdId) -> &NodeRow {
+        &self.rows[id.index()]
+    }
+
+    /// The number that the node had in the text, which the printer keeps so that diffs stay small.
+    #[inline]
+    pub fn number(&self, id: MdId) -> Option<u32> {
+        let row = self.row(id);
+        row.numbered.then_some(row.number)
+    }
+
+    #[inline]
+    pub fn set_number(&mut self, id: MdId, number: u32) {
+        let row = &mut self.rows[id.index()];
+        (row.number, row.numbered) = (number, true);
+    }
+
+    #[inline]
+    fn packed(&self, id: MdId) -> &[Packed] {
+        contents(&self.rows, &self.pool, id).1
+    }
+
+    #[inline]
+    pub fn fields(&self, id: MdId) -> impl ExactSizeIterator<Item = MdField> + DoubleEndedIterator + Clone + use<'_> {
+        self.packed(id).iter().map(|field| MdField { key: field.key, value: self.unpack(field) })
+    }
+
+    #[inline]
+    pub fn children(&self, id: MdId) -> impl DoubleEndedIterator<Item = MdId> + Clone + use<'_> {
+        self.packed(id).iter().filter(|field| field.tag == Tag::Node).map(|field| MdId::new(field.payload as usize))
+    }
+
+    #[inline]
+    pub fn get(&self, id: MdId, key: MdKey) -> Option<MdValue> {
+        self.packed(id).iter().find(|field| field.key == Some(key)).map(|field| self.unpack(field))
+    }
+
+    #[inline]
+    pub fn reserve(&mut self) -> MdId {
+        self.rows.push(NodeRow {
+            start: 0,
+            len: 0,
+            number: 0,
+            kind: MdKind::Tuple,
+            storage: Storage::Distinct,
+            numbered: false,
+        });
+        MdId::new(self.rows.len() - 1)
+    }
+
+    #[inline]
+    pub fn set(&mut self, id: MdId, kind: MdKind, storage: Storage, fields: &[MdField]) {
+        let Self { rows, pool, large_ints, .. } = self;
+        let row = &mut rows[id.index()];
+        let packed = fields.iter().map(|field| pack(field, large_ints));
+        if fields.len() <= row.len as usize {
+            pool[row.start as usize..].iter_mut().zip(packed).for_each(|(place, field)| *place = field);
+        } else {
+            // A node that keeps growing at the end of the pool leaves nothing behind.
+            if (row.start + row.len) as usize == pool.len() {
+                pool.truncate(row.start as usize);
+            }
+            row.start = pool.len() as u32;
+            pool.extend(packed);
+            assert!(u32::try_from(pool.len()).is_ok(), "a module holds under 2^32 metadata fields");
+        }
+        (row.len, row.kind, row.storage) = (fields.len() as u32, kind, storage);
+        if id.index() < self.indexed {
+            self.index(id);
+        }
+    }
+
+    pub fn intern(&mut self, kind: MdKind, fields: &[MdField]) -> MdId {
+        for index in self.indexed..self.len() {
+            self.index(MdId::new(index));
+        }
+        self.indexed = self.len();
+        let id = self.reserve();
+        self.set(id, kind, Storage::Uniqued, fields);
+        let first = self.index(id);
+        if first != id {
+            self.pool.truncate(self.pool.len() - fields.len());
+            self.rows.pop();
+        }
+        self.indexed = self.len();
+        first
+    }
+
+    /// Enters a uniqued node in the table, and returns the first that has its contents.
+    fn index(&mut self, id: MdId) -> MdId {
+        let Self { rows, pool, uniqued, hasher, .. } = self;
+        let is_uniqued = |id: MdId| rows[id.index()].storage == Storage::Uniqued;
+        if !is_uniqued(id) {
+            return id;
+        }
+        let of = |id: &MdId| contents(rows, pool, *id);
+        let is_equal = |other: &MdId| is_uniqued(*other) && of(other) == of(&id);
+        *uniqued.entry(hasher.hash_one(of(&id)), is_equal, |other| hasher.hash_one(of(other))).or_insert(id).get()
+    }
+
+    #[inline]
+    fn unpack(&self, field: &Packed) -> MdValue {
+        let index = field.payload as usize;
+        match field.tag {
+            Tag::Null => MdValue::Null,
+            Tag::Node => MdValue::Node(MdId::new(index)),
+            Tag::String => MdValue::String(Symbol::new(index)),
+            Tag::Constant => MdValue::Constant(Value::from_bits(field.payload)),
+            Tag::SmallInt => MdValue::Int(field.payload.into()),
+            Tag::LargeInt => MdValue::Int(self.large_ints.items()[index]),
+            Tag::WideInt => MdValue::WideInt(Symbol::new(index)),
+            Tag::Bool => MdValue::Bool(index != 0),
+            Tag::Keyword => MdValue::Keyword(Symbol::new(index)),
+        }
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.rows.shrink_to_fit();
+        self.pool.shrink_to_fit();
+    }
+}
+
+#[inline]
+fn contents<'a>(rows: &[NodeRow], pool: &'a [Packed], id: MdId) -> (MdKind, &'a [Packed]) {
+    let row = &rows[id.index()];
+    (row.kind, &pool[row.start as usize..][..row.len as usize])
+}
+
+#[inline]
+fn pack(field: &MdField, large_ints: &mut Interner<i128>) -> Packed {
+    let (tag, payload) = match field.value {
+        MdValue::Null => (Tag::Null, 0),
+        MdValue::Node(node) => (Tag::Node, node.index() as u32),
+        MdValue::String(text) => (Tag::String, text.index() as u32),
+        MdValue::Constant(value) => {
+            assert!(value.is_constant(), "{value:?} belongs to a function, so a metadata node cannot hold it");
+            (Tag::Constant, value.to_bits())
+        }
+        MdValue::Int(number) => match u32::try_from(number) {
+            Ok(small) => (Tag::SmallInt, small),
+            Err(_) => (Tag::LargeInt, large_ints.intern(number) as u32),
+        },
+        MdValue::WideInt(digits) => (Tag::WideInt, digits.index() as u32),
+        MdValue::Bool(truth) => (Tag::Bool, truth.into()),
+        MdValue::Keyword(word) => (Tag::Keyword, word.index() as u32),
+    };
+    Packed { payload, key: field.key, tag }
+}

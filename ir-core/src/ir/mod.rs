@@ -1,0 +1,34 @@
+//! The data model. It knows nothing of text, the verifier or analyses.
+
+mod attribute;
+pub(crate) mod body;
+mod constant;
+mod function;
+mod global;
+mod global_props;
+pub(crate) mod global_uses;
+mod integer;
+mod metadata;
+mod module;
+mod name;
+mod properties;
+mod types;
+mod value;
+
+pub use attribute::*;
+pub use body::{Assignment, Body, DebugRecord, Edge, Item, MdOperand, RecordKind, Use, User};
+pub use constant::*;
+pub use function::*;
+pub use global::*;
+pub use global_props::*;
+pub use global_uses::*;
+pub use integer::*;
+pub use metadata::*;
+pub use module::*;
+pub use name::*;
+pub use properties::*;
+pub use types::*;
+pub use value::*;
+
+/// An index must fit in a `Value`, beside its tag.
+pub(crate) const MAX_IDS: usize = 1 << 29;

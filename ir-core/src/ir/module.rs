@@ -1,0 +1,103 @@
+//! The module, which owns everything.
+
+use std::sync::OnceLock;
+
+use hashbrown::HashMap;
+
+use super::global::GlobalRow;
+use super::global_uses::HolderIndex;
+use super::metadata::NodeStore;
+use super::types::common_types;
+use crate::inst::InstSet;
+use crate::storage::intern::{Interner, SliceInterner};
+use crate::storage::order::{Ends, Order};
+use crate::{
+    Attachment, AttrSetId, Attribute, ComdatKind, Constant, FunctionId, GlobalId, NamedMetadata, Symbol, Type, TypeId,
+    Value,
+};
+
+/// What one `.ll` file holds.
+///
+/// `clone` keeps every id, and shares each function body until one side changes it.
+#[derive(Clone)]
+pub struct Module {
+    /// `source_filename`
+    pub source_filename: Option<Vec<u8>>,
+    /// `target datalayout`; empty for none.
+    pub data_layout: Vec<u8>,
+    /// `target triple`; empty for none.
+    pub target_triple: Vec<u8>,
+    /// The lines of `module asm`.
+    pub assembly: Vec<Vec<u8>>,
+
+    pub(crate) symbols: SliceInterner<u8>,
+    pub(crate) types: Interner<Type>,
+    pub(crate) identified_structs: Vec<TypeId>,
+    pub(crate) constants: Interner<(TypeId, Constant)>,
+    pub(crate) block_addresses: HashMap<FunctionId, Vec<Value>>,
+    pub(crate) attr_sets: SliceInterner<Attribute>,
+    pub(crate) attr_lists: SliceInterner<AttrSetId>,
+    pub(crate) nodes: NodeStore,
+    pub(crate) attachment_lists: SliceInterner<Attachment>,
+    pub(crate) named_metadata: Vec<NamedMetadata>,
+    pub(crate) named_metadata_places: HashMap<Symbol, usize>,
+    pub(crate) comdats: Vec<(Symbol, ComdatKind)>,
+    pub(crate) comdat_places: HashMap<Symbol, usize>,
+    pub(crate) globals: Vec<GlobalRow>,
+    pub(crate) global_order: Order,
+    pub(crate) global_ends: Ends,
+    pub(crate) global_names: HashMap<Symbol, GlobalId>,
+    /// The last number that `unused_name` put after each stem.
+    pub(crate) name_suffixes: HashMap<Symbol, u32>,
+    pub(crate) holders: OnceLock<HolderIndex>,
+    pub(crate) inst_set: InstSet,
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new() -> Self {
+        Self {
+            source_filename: None,
+            data_layout: Vec::new(),
+            target_triple: Vec::new(),
+            assembly: Vec::new(),
+            symbols: SliceInterner::default(),
+            types: common_types(),
+            identified_structs: Vec::new(),
+            constants: Interner::default(),
+            block_addresses: HashMap::new(),
+            attr_sets: SliceInterner::default(),
+            attr_lists: SliceInterner::default(),
+            nodes: NodeStore::default(),
+            attachment_lists: SliceInterner::default(),
+            named_metadata: Vec::new(),
+            named_metadata_places: HashMap::new(),
+            comdats: Vec::new(),
+            comdat_places: HashMap::new(),
+            globals: Vec::new(),
+            global_order: Order::default(),
+            global_ends: Ends::default(),
+            global_names: HashMap::new(),
+            name_suffixes: HashMap::new(),
+            holders: OnceLock::new(),
+            inst_set: InstSet::new(),
+        }
+    }
+
+    /// The users' instructions that it was read with or has been given since.
+    pub fn inst_set(&self) -> &InstSet {
+        &self.inst_set
+    }
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl std::fmt::Debug for Module {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Module").field("globals", &self.globals().count()).finish_non_exhaustive()
+    }
+}

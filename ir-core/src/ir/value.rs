@@ -1,0 +1,189 @@
+//! Values, and the ids of the things that are values.
+
+use std::fmt;
+use std::num::NonZeroU32;
+
+use super::MAX_IDS;
+
+id_type! {
+    /// An instruction of one function. It stays valid until the instruction is erased, and is never reused.
+    pub struct InstId;
+    /// A parameter of one function. It stays valid when the signature changes around it.
+    pub struct ParamId;
+    /// A basic block of one function.
+    pub struct BlockId;
+    /// A debug record of one function.
+    pub struct RecordId;
+    /// A metadata operand of a call in one function; see [`Body::md_operand`](crate::Body::md_operand).
+    pub struct MdOperandId;
+    /// A variable, function, alias or ifunc of a module. It survives renaming and signature changes.
+    pub struct GlobalId;
+}
+
+/// A global that is a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(pub(crate) GlobalId);
+
+impl FunctionId {
+    /// The function as a global.
+    #[inline]
+    pub const fn global(self) -> GlobalId {
+        self.0
+    }
+}
+
+impl From<FunctionId> for GlobalId {
+    #[inline]
+    fn from(function: FunctionId) -> Self {
+        function.0
+    }
+}
+
+/// An operand, in one word. Equal constants are equal values.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(NonZeroU32);
+
+/// What a [`Value`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ValueKind {
+    /// The result of an instruction.
+    Inst(InstId),
+    /// A parameter.
+    Param(ParamId),
+    /// Metadata passed to a call.
+    Metadata(MdOperandId),
+    /// The address of a global.
+    Global(GlobalId),
+    /// Any other constant; [`Module::constant`](crate::Module::constant) reads it.
+    Constant,
+}
+
+const TAG_BITS: u32 = 3;
+const INST: u32 = 1;
+const PARAM: u32 = 2;
+const METADATA: u32 = 3;
+const PLAIN_CONSTANT: u32 = 4;
+const LINKED_CONSTANT: u32 = 5;
+const GLOBAL: u32 = 6;
+
+impl Value {
+    #[inline]
+    const fn tagged(tag: u32, index: usize) -> Self {
+        assert!(index < MAX_IDS, "too many constants");
+        Self(NonZeroU32::new((index as u32) << TAG_BITS | tag).expect("no tag is zero"))
+    }
+
+    #[inline]
+    pub(crate) const fn constant(index: usize, names_global: bool) -> Self {
+        Self::tagged(if names_global { LINKED_CONSTANT } else { PLAIN_CONSTANT }, index)
+    }
+
+    #[inline]
+    const fn tag(self) -> u32 {
+        self.0.get() & ((1 << TAG_BITS) - 1)
+    }
+
+    /// Its place in the table of its kind.
+    #[inline]
+    pub(crate) const fn index(self) -> usize {
+        (self.0.get() >> TAG_BITS) as usize
+    }
+
+    #[inline]
+    pub(crate) const fn to_bits(self) -> u32 {
+        self.0.get()
+    }
+
+    #[inline]
+    pub(crate) const fn from_bits(bits: u32) -> Self {
+        Self(NonZeroU32::new(bits).expect("these bits came from a value"))
+    }
+
+    /// What it is.
+    #[inline]
+    pub const fn kind(self) -> ValueKind {
+        match self.tag() {
+            INST => ValueKind::Inst(InstId::new(self.index())),
+            PARAM => ValueKind::Param(ParamId::new(self.index())),
+            METADATA => ValueKind::Metadata(MdOperandId::new(self.index())),
+            GLOBAL => ValueKind::Global(GlobalId::new(self.index())),
+            _ => ValueKind::Constant,
+        }
+    }
+
+    /// The instruction, if it is the result of one.
+    #[inline]
+    pub const fn as_inst(self) -> Option<InstId> {
+        if self.tag() == INST { Some(InstId::new(self.index())) } else { None }
+    }
+
+    /// The parameter, if it is one.
+    #[inline]
+    pub const fn as_param(self) -> Option<ParamId> {
+        if self.tag() == PARAM { Some(ParamId::new(self.index())) } else { None }
+    }
+
+    /// The global, if it is the address of one.
+    #[inline]
+    pub const fn as_global(self) -> Option<GlobalId> {
+        if self.tag() == GLOBAL { Some(GlobalId::new(self.index())) } else { None }
+    }
+
+    /// Whether it means the same in every function of its module. Globals do.
+    #[inline]
+    pub const fn is_constant(self) -> bool {
+        self.tag() >= PLAIN_CONSTANT
+    }
+
+    /// Whether it is a global, or a constant with a global somewhere inside.
+    #[inline]
+    pub const fn names_global(self) -> bool {
+        self.tag() >= LINKED_CONSTANT
+    }
+}
+
+macro_rules! into_value {
+    ($($id:ty = $tag:ident),*) => {$(
+        impl From<$id> for Value {
+            #[inline]
+            fn from(id: $id) -> Self {
+                Self::tagged($tag, id.index())
+            }
+        }
+
+        impl PartialEq<$id> for Value {
+            #[inline]
+            fn eq(&self, id: &$id) -> bool {
+                *self == Self::from(*id)
+            }
+        }
+    )*};
+}
+
+into_value!(InstId = INST, ParamId = PARAM, MdOperandId = METADATA, GlobalId = GLOBAL);
+
+impl From<FunctionId> for Value {
+    #[inline]
+    fn from(function: FunctionId) -> Self {
+        function.0.into()
+    }
+}
+
+impl PartialEq<FunctionId> for Value {
+    fn eq(&self, function: &FunctionId) -> bool {
+        *self == function.0
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind() {
+            ValueKind::Inst(id) => id.fmt(formatter),
+            ValueKind::Param(id) => id.fmt(formatter),
+            ValueKind::Metadata(id) => id.fmt(formatter),
+            ValueKind::Global(id) => id.fmt(formatter),
+            ValueKind::Constant => write!(formatter, "Constant({})", self.index()),
+        }
+    }
+}

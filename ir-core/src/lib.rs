@@ -1,0 +1,37 @@
+//! LLVM IR in safe Rust: read it, check it, change it and write it, with no libLLVM.
+//!
+//! A [`Module`] owns everything, and small ids name its parts. [`Module::function`] reads a function
+//! and [`Module::edit`] changes one. Each instruction is a struct in [`inst`], with [`Operands`],
+//! [`OpCode`] and [`RemapClone`] derived from its fields and its annotation.
+
+// The derives name this crate by its public name, inside it too.
+extern crate self as ir_core;
+
+#[macro_use]
+mod macros;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+mod edit;
+pub mod inst;
+mod ir;
+mod storage;
+mod traits;
+
+pub use edit::*;
+pub use inst::{Class, Inst, Opcode};
+pub use ir::*;
+pub use ir_derive::{Field, OpCode, Operands, RemapClone};
+pub use storage::list::{List, ThinList};
+pub use traits::*;
+
+/// What a pass needs, in one import.
+pub mod prelude {
+    pub use crate::inst::*;
+    pub use crate::{
+        AttrKind, AttrSlot, Attribute, BlockId, Builder, Constant, Field, FunctionId, FunctionMut, FunctionRef,
+        GlobalId, InstId, Linkage, Module, OpCode, Operands, ParamId, Position, RemapClone, Successor, Type, TypeId,
+        Value, ValueKind,
+    };
+}

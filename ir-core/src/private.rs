@@ -1,0 +1,67 @@
+//! What derived and generated code names. No promise covers this module.
+#![allow(missing_docs)]
+
+pub use std::any::TypeId as RustType;
+pub use std::default::Default;
+pub use std::marker::Sized;
+pub use std::ops::FnMut;
+pub use std::option::Option::{self, None, Some};
+pub use std::result::Result::{self, Ok};
+pub use std::vec::Vec;
+pub use std::{assert, vec};
+
+pub use crate::inst::{BinaryKind, Class, Effects};
+pub use crate::*;
+
+/// The type of the `N`th required field, for generated code that cannot see the struct's imports.
+pub trait RequiredField<const N: usize> {
+    type Type;
+}
+
+pub trait FromRequired<Fields> {
+    fn from_required(fields: Fields) -> Self;
+}
+
+#[diagnostic::on_unimplemented(message = "`type_of` needs a `Value` or a `TypeId` field, and this one is `{Self}`")]
+pub trait TypeSource {
+    fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError>;
+}
+
+impl TypeSource for TypeId {
+    #[inline]
+    fn result_type(&self, _: FunctionRef<'_>) -> Result<ResultType, TypeError> {
+        Ok(ResultType::Known(*self))
+    }
+}
+
+impl TypeSource for Value {
+    #[inline]
+    fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
+        Ok(ResultType::Known(function.type_of(*self)))
+    }
+}
+
+#[inline]
+pub fn type_of_first_operand(inst: &impl Operands, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
+    inst.operand(0).expect("the class has an operand").result_type(function)
+}
+
+pub fn check_binary(inst: &impl OpCode, function: FunctionRef<'_>) -> Result<(), TypeError> {
+    inst.binary().map_or(Ok(()), |op| crate::inst::rules::same_type(function, op.lhs, op.rhs))
+}
+
+pub const fn has_operands(info: &InstInfo, count: usize) -> bool {
+    matches!(Shape::Struct(info.fields).fixed_count(Role::Value), Some(found) if found == count)
+}
+
+pub const fn custom_opcode<T: OpCode>() -> Opcode {
+    Opcode::Custom(crate::inst::CustomOpcode(T::INFO))
+}
+
+pub fn inst_from_data<T: OpCode>(fields: Vec<Data>) -> Option<Inst> {
+    T::fields_from_data(fields).map(T::wrap)
+}
+
+pub fn exactly<const N: usize>(fields: Vec<Data>) -> Option<[Data; N]> {
+    fields.try_into().ok()
+}

@@ -1,0 +1,77 @@
+//! The derived traits as one trait object, which is how `Inst` holds users' instructions and
+//! dispatches whatever is not hot.
+
+use std::any::Any;
+
+use crate::inst::Effects;
+use crate::{
+    Data, FunctionRef, Inst, Mapper, Module, OpCode, Opcode, Reference, ReferenceMut, ResultType, Role, TypeError,
+};
+
+pub(crate) trait ErasedInst: Any + Send + Sync {
+    fn opcode_erased(&self) -> Opcode;
+    fn visit_erased(&self, visitor: &mut dyn FnMut(Reference));
+    fn visit_mut_erased(&mut self, visitor: &mut dyn FnMut(ReferenceMut<'_>));
+    fn nth_erased(&self, role: Role, skip: &mut usize) -> Option<Reference>;
+    fn nth_mut_erased(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>>;
+    fn remap_erased(&self, mapper: &mut dyn Mapper) -> Inst;
+    fn effects_erased(&self, module: &Module) -> Effects;
+    fn result_type_erased(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError>;
+    fn check_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
+    fn clear_flags_erased(&mut self);
+    fn intersect_flags_erased(&mut self, other: &Inst);
+    fn data_erased(&self) -> Vec<Data>;
+}
+
+impl<T: OpCode> ErasedInst for T {
+    fn opcode_erased(&self) -> Opcode {
+        T::OPCODE
+    }
+
+    fn visit_erased(&self, mut visitor: &mut dyn FnMut(Reference)) {
+        self.visit(&mut visitor);
+    }
+
+    fn visit_mut_erased(&mut self, mut visitor: &mut dyn FnMut(ReferenceMut<'_>)) {
+        self.visit_mut(&mut visitor);
+    }
+
+    fn nth_erased(&self, role: Role, skip: &mut usize) -> Option<Reference> {
+        self.nth(role, skip)
+    }
+
+    fn nth_mut_erased(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
+        self.nth_mut(role, skip)
+    }
+
+    fn remap_erased(&self, mapper: &mut dyn Mapper) -> Inst {
+        self.remap_clone(mapper).wrap()
+    }
+
+    fn effects_erased(&self, module: &Module) -> Effects {
+        self.effects(module)
+    }
+
+    fn result_type_erased(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
+        self.result_type(function)
+    }
+
+    fn check_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError> {
+        self.check(function)
+    }
+
+    fn clear_flags_erased(&mut self) {
+        self.clear_flags();
+    }
+
+    fn intersect_flags_erased(&mut self, other: &Inst) {
+        match other.get() {
+            Some(other) => self.intersect_flags(other),
+            None => self.clear_flags(),
+        }
+    }
+
+    fn data_erased(&self) -> Vec<Data> {
+        self.fields_to_data()
+    }
+}

@@ -1,0 +1,18 @@
+//! The traits that are derived for every instruction, and the `Field` trait that they rest on.
+
+mod data;
+mod erased;
+mod field;
+mod opcode;
+mod operands;
+mod remap;
+
+pub use data::{Data, Shape};
+pub(crate) use erased::ErasedInst;
+pub use field::{Field, IncomingBlock, PoisonFlags, Successor};
+#[doc(hidden)]
+pub use opcode::{InstInfo, Variant};
+pub use opcode::{OpCode, ResultType, TypeError};
+pub use operands::{Operands, Reference, ReferenceMut, Role};
+pub(crate) use remap::Identity;
+pub use remap::{Mapper, RemapClone};

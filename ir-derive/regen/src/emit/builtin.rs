@@ -1,0 +1,186 @@
+//! ir-core's own `Inst` and `Opcode`, their dispatch, and the builder methods.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::link_doc;
+use crate::model::Instruction;
+
+pub(crate) fn files(insts: &[Instruction]) -> [(&'static str, TokenStream); 4] {
+    [
+        ("enums.rs", enums(insts)),
+        ("dispatch.rs", dispatch(insts)),
+        ("conversions.rs", conversions(insts)),
+        ("builder.rs", builder(insts)),
+    ]
+}
+
+fn enums(insts: &[Instruction]) -> TokenStream {
+    let idents: Vec<_> = insts.iter().map(|inst| &inst.ident).collect();
+    let docs: Vec<_> = insts.iter().map(|inst| link_doc("", inst)).collect();
+    let mnemonics = insts.iter().map(|inst| Literal::byte_string(inst.mnemonic.as_bytes()));
+    let payloads =
+        insts.iter().map(|Instruction { ident, boxed, .. }| if *boxed { quote!(Box<#ident>) } else { quote!(#ident) });
+    quote! {
+        use crate::inst::*;
+
+        /// Any instruction.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Inst {
+            #(#[doc = #docs] #idents(#payloads),)*
+            /// An instruction defined outside this crate. [`Inst::get`] reaches its struct.
+            Custom(CustomInst),
+        }
+
+        /// Which instruction an [`Inst`] is.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Opcode {
+            #(#[doc = #docs] #idents,)*
+            /// An instruction defined outside this crate.
+            Custom(CustomOpcode),
+        }
+
+        impl Opcode {
+            /// Every instruction of LLVM.
+            pub const BUILTIN: &'static [Opcode] = &[#(Opcode::#idents),*];
+
+            /// The instruction of LLVM that has this mnemonic.
+            pub fn from_mnemonic(mnemonic: impl AsRef<[u8]>) -> Option<Self> {
+                match mnemonic.as_ref() {
+                    #(#mnemonics => Some(Self::#idents),)*
+                    _ => None,
+                }
+            }
+
+            #[inline]
+            pub(crate) fn info(self) -> &'static InstInfo {
+                match self {
+                    #(Self::#idents => #idents::INFO,)*
+                    Self::Custom(opcode) => opcode.0,
+                }
+            }
+        }
+    }
+}
+
+fn dispatch(insts: &[Instruction]) -> TokenStream {
+    let idents: Vec<_> = insts.iter().map(|inst| &inst.ident).collect();
+    let rebuilt = insts.iter().map(|inst| {
+        if inst.boxed { quote!(Box::new(inst.remap_clone(mapper))) } else { quote!(inst.remap_clone(mapper)) }
+    });
+    quote! {
+        use crate::inst::*;
+        use crate::traits::{ErasedInst, Mapper, Operands, Reference, ReferenceMut, RemapClone, Role};
+
+        impl Inst {
+            /// Which instruction this is.
+            #[inline]
+            pub fn opcode(&self) -> Opcode {
+                match self {
+                    #(Self::#idents(_) => Opcode::#idents,)*
+                    Self::Custom(inst) => inst.opcode(),
+                }
+            }
+
+            #[inline]
+            pub(crate) fn erased(&self) -> &dyn ErasedInst {
+                match self {
+                    #(Self::#idents(inst) => borrow::<#idents>(inst),)*
+                    Self::Custom(inst) => &*inst.0,
+                }
+            }
+
+            #[inline]
+            pub(crate) fn erased_mut(&mut self) -> &mut dyn ErasedInst {
+                match self {
+                    #(Self::#idents(inst) => borrow_mut::<#idents>(inst),)*
+                    Self::Custom(inst) => &mut *inst.0,
+                }
+            }
+        }
+
+        fn borrow<T>(inst: &T) -> &T { inst }
+        fn borrow_mut<T>(inst: &mut T) -> &mut T { inst }
+
+        impl Operands for Inst {
+            #[inline]
+            fn visit(&self, visitor: &mut impl FnMut(Reference)) {
+                match self {
+                    #(Self::#idents(inst) => inst.visit(visitor),)*
+                    Self::Custom(inst) => inst.0.visit_erased(visitor),
+                }
+            }
+
+            fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
+                self.erased_mut().visit_mut_erased(visitor);
+            }
+
+            #[inline]
+            fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
+                self.erased().nth_erased(role, skip)
+            }
+
+            fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
+                self.erased_mut().nth_mut_erased(role, skip)
+            }
+        }
+
+        impl RemapClone for Inst {
+            #[inline]
+            fn remap_clone<M: Mapper + ?Sized>(&self, mut mapper: &mut M) -> Self {
+                match self {
+                    #(Self::#idents(inst) => Self::#idents(#rebuilt),)*
+                    Self::Custom(inst) => inst.0.remap_erased(&mut mapper),
+                }
+            }
+        }
+    }
+}
+
+fn conversions(insts: &[Instruction]) -> TokenStream {
+    let each = insts.iter().map(|Instruction { ident, boxed, .. }| {
+        let stored = if *boxed { quote!(Box::new(self)) } else { quote!(self) };
+        quote! {
+            impl Variant for #ident {
+                const OPCODE: Opcode = Opcode::#ident;
+                #[inline]
+                fn wrap(self) -> Inst { Inst::#ident(#stored) }
+                #[inline]
+                fn peek(inst: &Inst) -> Option<&Self> {
+                    if let Inst::#ident(inst) = inst { Some(inst) } else { None }
+                }
+            }
+        }
+    });
+    quote! {
+        use crate::inst::*;
+        use crate::traits::Variant;
+        #(#each)*
+    }
+}
+
+fn builder(insts: &[Instruction]) -> TokenStream {
+    let methods = insts.iter().map(|inst| {
+        let (ident, method, doc) = (&inst.ident, format_ident!("{}", inst.mnemonic), link_doc("Inserts ", inst));
+        let (names, types): (Vec<_>, Vec<_>) =
+            inst.required_fields().map(|field| (field.parameter(), &field.ty)).unzip();
+        quote! {
+            #[doc = #doc]
+            #[track_caller]
+            pub fn #method(&mut self, #(#names: impl IntoField<#types>),*) -> InstId {
+                #(let #names = #names.into_field(self.module_mut());)*
+                self.insert(#ident::new(#(#names),*))
+            }
+        }
+    });
+    quote! {
+        use crate::inst::*;
+        use crate::*;
+
+        impl Builder<'_> {
+            #(#methods)*
+        }
+    }
+}

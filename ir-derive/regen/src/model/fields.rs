@@ -1,0 +1,113 @@
+//! The fields of an annotated struct or enum.
+
+use quote::format_ident;
+use syn::ext::IdentExt;
+use syn::{Data, DeriveInput, Expr, Ident, Member, Meta, Type};
+
+use super::{Mistakes, docs, string};
+
+/// A struct, as one variant with no name, or an enum.
+pub struct Layout {
+    pub variants: Vec<Variant>,
+}
+
+pub struct Variant {
+    pub ident: Option<Ident>,
+    /// The name in text and snapshots.
+    pub name: String,
+    pub fields: Vec<Field>,
+}
+
+pub struct Field {
+    pub member: Member,
+    /// The name in text and snapshots.
+    pub name: String,
+    pub ty: Type,
+    pub docs: Vec<String>,
+    pub role: FieldRole,
+}
+
+pub enum FieldRole {
+    /// Constructors take it.
+    Required,
+    /// Constructors fill it with this expression, or with `Default::default()`.
+    Defaulted(Option<Box<Expr>>),
+    /// Poison flags: clear by default, and no part of the instruction's identity.
+    Flags,
+}
+
+impl Field {
+    /// The name of a parameter that stands for this field.
+    pub fn parameter(&self) -> Ident {
+        match &self.member {
+            Member::Named(ident) => ident.clone(),
+            Member::Unnamed(index) => format_ident!("field{}", index.index),
+        }
+    }
+
+    pub fn is_required(&self) -> bool {
+        matches!(self.role, FieldRole::Required)
+    }
+}
+
+impl Layout {
+    pub fn parse(input: &DeriveInput) -> syn::Result<Self> {
+        let mut mistakes = Mistakes::default();
+        let layout = Self::read(input, &mut mistakes);
+        mistakes.finish(layout)
+    }
+
+    /// For derives that need no annotation, and leave reporting to the one that does.
+    pub fn ignoring_mistakes(input: &DeriveInput) -> Self {
+        Self::read(input, &mut Mistakes::default())
+    }
+
+    pub(super) fn read(input: &DeriveInput, mistakes: &mut Mistakes) -> Self {
+        let variants = match &input.data {
+            Data::Struct(data) => {
+                vec![Variant { ident: None, name: String::new(), fields: read_fields(&data.fields, mistakes) }]
+            }
+            Data::Enum(data) => data.variants.iter().map(|variant| read_variant(variant, mistakes)).collect(),
+            Data::Union(data) => {
+                mistakes.add(data.union_token, "a union cannot be traversed; use a struct or an enum");
+                Vec::new()
+            }
+        };
+        Self { variants }
+    }
+}
+
+fn read_variant(variant: &syn::Variant, mistakes: &mut Mistakes) -> Variant {
+    let given = mistakes.entries(&variant.attrs, &["name"]).pop().and_then(|(_, meta)| mistakes.keep(string(&meta)));
+    Variant {
+        ident: Some(variant.ident.clone()),
+        name: given.map_or_else(|| variant.ident.unraw().to_string().to_lowercase(), |name| name.value()),
+        fields: read_fields(&variant.fields, mistakes),
+    }
+}
+
+fn read_fields(fields: &syn::Fields, mistakes: &mut Mistakes) -> Vec<Field> {
+    let read = |(member, field): (Member, &syn::Field)| {
+        let mut role = FieldRole::Required;
+        for (key, meta) in mistakes.entries(&field.attrs, &["default", "flags"]) {
+            if !matches!(role, FieldRole::Required) {
+                mistakes.add(&meta, "`flags` are clear by default; remove `default`");
+            }
+            role = match (key.as_str(), &meta) {
+                ("default", Meta::NameValue(given)) => FieldRole::Defaulted(Some(Box::new(given.value.clone()))),
+                ("default", Meta::Path(_)) => FieldRole::Defaulted(None),
+                ("flags", Meta::Path(_)) => FieldRole::Flags,
+                _ => {
+                    mistakes.add(&meta, "write `flags`, `default` or `default = EXPRESSION`");
+                    FieldRole::Required
+                }
+            };
+        }
+        let name = match &member {
+            Member::Named(ident) => ident.unraw().to_string(),
+            Member::Unnamed(index) => index.index.to_string(),
+        };
+        Field { member, name, ty: field.ty.clone(), docs: docs(&field.attrs), role }
+    };
+    fields.members().zip(fields).map(read).collect()
+}

@@ -1,0 +1,67 @@
+//! The annotation grammar, read once for the derives and the generator alike.
+
+mod fields;
+mod instruction;
+
+pub use fields::{Field, FieldRole, Layout, Variant};
+pub use instruction::{Class, Instruction, ResultRule};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta, Token};
+
+/// Collects every mistake, so that one build reports them all.
+#[derive(Default)]
+struct Mistakes(Option<syn::Error>);
+
+impl Mistakes {
+    fn add(&mut self, at: impl quote::ToTokens, message: impl std::fmt::Display) {
+        self.keep::<()>(Err(syn::Error::new_spanned(at, message)));
+    }
+
+    fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
+        result
+            .map_err(|error| match &mut self.0 {
+                Some(all) => all.combine(error),
+                None => self.0 = Some(error),
+            })
+            .ok()
+    }
+
+    fn finish<T>(self, value: T) -> syn::Result<T> {
+        self.0.map_or(Ok(value), Err)
+    }
+
+    /// The entries of every `#[inst(...)]`, less unknown and repeated keys, which are reported.
+    fn entries(&mut self, attrs: &[Attribute], known: &[&str]) -> Vec<(String, Meta)> {
+        let mut entries: Vec<(String, Meta)> = Vec::new();
+        for attr in attrs.iter().filter(|attr| attr.path().is_ident("inst")) {
+            let list = attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
+            for meta in self.keep(list).into_iter().flatten() {
+                let key = meta.path().get_ident().map(ToString::to_string).unwrap_or_default();
+                if !known.contains(&key.as_str()) {
+                    self.add(meta.path(), format!("unknown key `{key}`; use one of: {}", known.join(", ")));
+                } else if entries.iter().any(|(seen, _)| *seen == key) {
+                    self.add(meta.path(), format!("`{key}` is given twice; remove one"));
+                } else {
+                    entries.push((key, meta));
+                }
+            }
+        }
+        entries
+    }
+}
+
+fn value(meta: &Meta) -> syn::Result<&Expr> {
+    Ok(&meta.require_name_value()?.value)
+}
+
+fn string(meta: &Meta) -> syn::Result<LitStr> {
+    match value(meta)? {
+        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Ok(text.clone()),
+        other => Err(syn::Error::new_spanned(other, "expected a string; put this in double quotes")),
+    }
+}
+
+fn docs(attrs: &[Attribute]) -> Vec<String> {
+    let lines = attrs.iter().filter(|attr| attr.path().is_ident("doc"));
+    lines.filter_map(|attr| string(&attr.meta).ok()).map(|line| line.value()).collect()
+}

@@ -1,0 +1,54 @@
+//! The derive macros of ir-core, which re-exports and documents them.
+
+mod field;
+mod opcode;
+mod walk;
+
+use proc_macro::TokenStream;
+use proc_macro_crate::{FoundCrate, crate_name};
+use proc_macro2::TokenStream as Tokens;
+use quote::{format_ident, quote};
+use syn::DeriveInput;
+
+/// Derives `Operands`: traversal of the values and blocks in the fields, in the order of the fields.
+#[proc_macro_derive(Operands, attributes(inst))]
+pub fn derive_operands(input: TokenStream) -> TokenStream {
+    expand(input, walk::operands)
+}
+
+/// Derives `OpCode` from the `#[inst(...)]` annotation: mnemonic, class, effects, result type and text.
+#[proc_macro_derive(OpCode, attributes(inst))]
+pub fn derive_opcode(input: TokenStream) -> TokenStream {
+    expand(input, opcode::derive)
+}
+
+/// Derives `RemapClone`: a deep copy that sends every id in the fields through a mapper.
+#[proc_macro_derive(RemapClone, attributes(inst))]
+pub fn derive_remap_clone(input: TokenStream) -> TokenStream {
+    expand(input, walk::remap_clone)
+}
+
+/// Derives `Field`, so that a struct or an enum can be a field of an instruction.
+#[proc_macro_derive(Field, attributes(inst))]
+pub fn derive_field(input: TokenStream) -> TokenStream {
+    expand(input, field::derive)
+}
+
+/// Wraps the derived items in a scope where `__ir` is what they need of ir-core, under any name.
+fn expand(input: TokenStream, derive: fn(&DeriveInput) -> syn::Result<Tokens>) -> TokenStream {
+    let items = match syn::parse(input).and_then(|input| derive(&input)) {
+        Ok(items) => items,
+        Err(error) => return error.into_compile_error().into(),
+    };
+    let core = match crate_name("ir-core") {
+        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+        Ok(FoundCrate::Itself) | Err(_) => format_ident!("ir_core"),
+    };
+    quote! {
+        const _: () = {
+            use ::#core::__private as __ir;
+            #items
+        };
+    }
+    .into()
+}

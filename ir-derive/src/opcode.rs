@@ -1,0 +1,199 @@
+//! `derive(OpCode)`: all that follows from the `#[inst(...)]` annotation.
+
+use ir_regen::model::{Class, FieldRole, Instruction, Layout, ResultRule};
+use proc_macro2::TokenStream as Tokens;
+use quote::{format_ident, quote, quote_spanned};
+use syn::DeriveInput;
+use syn::spanned::Spanned;
+
+use crate::field;
+use crate::walk::{as_field, match_self};
+
+pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
+    let inst = Instruction::parse(input)?;
+    let layout = Layout::ignoring_mistakes(input);
+    let ident = &inst.ident;
+    let (info, hooks, flags) = (info(&inst, &layout), hooks(&inst), flags(&inst));
+    let to_data = match_self(&layout, |_, variant| field::to_data(variant));
+    let from_data = field::from_data(&layout.variants[0]);
+    let (assertions, constructors) = (assertions(&inst), constructors(&inst));
+    let variant = (!inst.builtin)
+        .then(|| quote!(impl __ir::Variant for #ident { const OPCODE: __ir::Opcode = __ir::custom_opcode::<Self>(); }));
+    Ok(quote! {
+        #[automatically_derived]
+        impl __ir::OpCode for #ident {
+            const INFO: &'static __ir::InstInfo = &#info;
+            #hooks
+            #flags
+            fn fields_to_data(&self) -> __ir::Vec<__ir::Data> { #to_data }
+            fn fields_from_data(__fields: __ir::Vec<__ir::Data>) -> __ir::Option<Self> { #from_data }
+        }
+        #variant
+        #constructors
+        #assertions
+    })
+}
+
+fn info(inst: &Instruction, layout: &Layout) -> Tokens {
+    let Instruction { mnemonic, commutative, pad, .. } = inst;
+    let class = match inst.class {
+        Class::Unary => quote!(Unary),
+        Class::Arithmetic => quote!(Binary(__ir::BinaryKind::Arithmetic)),
+        Class::Bitwise => quote!(Binary(__ir::BinaryKind::Bitwise)),
+        Class::Cast => quote!(Cast),
+        Class::Compare => quote!(Compare),
+        Class::Memory => quote!(Memory),
+        Class::Vector => quote!(Vector),
+        Class::Aggregate => quote!(Aggregate),
+        Class::Terminator => quote!(Terminator),
+        Class::Other => quote!(Other),
+    };
+    let effects = inst.effects.iter().map(|effect| format_ident!("{}", effect.to_uppercase()));
+    let fields = field::shapes(&layout.variants[0]);
+    quote! {
+        __ir::InstInfo {
+            mnemonic: #mnemonic,
+            class: __ir::Class::#class,
+            commutative: #commutative,
+            pad: #pad,
+            effects: __ir::Effects::empty() #(.union(__ir::Effects::#effects))*,
+            fields: #fields,
+            rust_type: __ir::RustType::of::<Self>,
+            from_data: __ir::inst_from_data::<Self>,
+        }
+    }
+}
+
+/// The methods that the annotation answers, or hands to a function of the user's.
+fn hooks(inst: &Instruction) -> Tokens {
+    let result = match &inst.result {
+        ResultRule::Named(name) => {
+            let name = format_ident!("{}", name.to_uppercase());
+            quote!(__ir::Ok(__ir::ResultType::Known(__ir::TypeId::#name)))
+        }
+        ResultRule::TypeOf(member) => {
+            quote_spanned!(member.span()=> __ir::TypeSource::result_type(&self.#member, __function))
+        }
+        ResultRule::FirstOperand => quote!(__ir::type_of_first_operand(self, __function)),
+        ResultRule::ComputedBy(function) => quote!(#function(self, __function)),
+    };
+    let same_types = inst.class.is_binary().then(|| quote!(__ir::check_binary(self, __function)?;));
+    let check = inst.check.as_ref().map_or(quote!(__ir::Ok(())), |check| quote!(#check(self, __function)));
+    let effects = inst.effects_by.iter();
+    quote! {
+        #[inline]
+        fn result_type(&self, __function: __ir::FunctionRef<'_>) -> __ir::Result<__ir::ResultType, __ir::TypeError> {
+            #result
+        }
+        fn check(&self, __function: __ir::FunctionRef<'_>) -> __ir::Result<(), __ir::TypeError> {
+            #same_types
+            #check
+        }
+        #(fn effects(&self, __module: &__ir::Module) -> __ir::Effects { #effects(self, __module) })*
+    }
+}
+
+fn flags(inst: &Instruction) -> Tokens {
+    let flags = inst.fields.iter().filter(|field| matches!(field.role, FieldRole::Flags));
+    let (members, types): (Vec<_>, Vec<_>) = flags.map(|field| (&field.member, &field.ty)).unzip();
+    quote! {
+        fn clear_flags(&mut self) {
+            #(self.#members = <#types as __ir::PoisonFlags>::NONE;)*
+        }
+        fn intersect_flags(&mut self, __other: &Self) {
+            #(<#types as __ir::PoisonFlags>::intersect(&mut self.#members, &__other.#members);)*
+        }
+    }
+}
+
+/// Rules that depend on the fields' types, which only the compiler can resolve.
+fn assertions(inst: &Instruction) -> Tokens {
+    let ident = &inst.ident;
+    let operands = match inst.class {
+        Class::Arithmetic | Class::Bitwise => Some((
+            2usize,
+            "`class = binary` needs exactly two operands: give this struct two `Value` fields, or another class",
+        )),
+        Class::Unary | Class::Cast => {
+            Some((1, "this class needs exactly one operand: give this struct one `Value` field, or another class"))
+        }
+        _ => None,
+    };
+    let mut assertions: Vec<_> = operands
+        .into_iter()
+        .map(|(count, message)| {
+            quote_spanned! {inst.class_span=>
+                const _: () = __ir::assert!(__ir::has_operands(<#ident as __ir::OpCode>::INFO, #count), #message);
+            }
+        })
+        .collect();
+    for field in &inst.fields {
+        let shape = as_field(field);
+        let mut forbid = |role: Tokens, message: &str| {
+            assertions.push(quote_spanned! {field.ty.span()=>
+                const _: () = __ir::assert!(!#shape::SHAPE.may_hold(__ir::Role::#role), #message);
+            });
+        };
+        if inst.class != Class::Terminator {
+            forbid(
+                quote!(Successor),
+                "only a terminator has successors: add `class = terminator`, or remove this field",
+            );
+        }
+        if !inst.builtin {
+            forbid(
+                quote!(Incoming),
+                "only `phi` has incoming blocks: use `Successor` for a block that control goes to",
+            );
+        }
+    }
+    assertions.into_iter().collect()
+}
+
+/// Built-in structs are `non_exhaustive`, so they get `new` and setters. A user's struct keeps those
+/// names free, and gets a hidden constructor for generated builder methods.
+fn constructors(inst: &Instruction) -> Tokens {
+    let ident = &inst.ident;
+    let members = inst.fields.iter().map(|field| &field.member);
+    let values = inst.fields.iter().map(|field| {
+        let (ty, parameter) = (&field.ty, field.parameter());
+        match &field.role {
+            FieldRole::Required => quote!(#parameter),
+            FieldRole::Defaulted(Some(value)) => quote!(#value),
+            FieldRole::Defaulted(None) => quote!(<#ty as __ir::Default>::default()),
+            FieldRole::Flags => quote!(<#ty as __ir::PoisonFlags>::NONE),
+        }
+    });
+    let built = quote!(Self { #(#members: #values),* });
+    let (names, types): (Vec<_>, Vec<_>) = inst.required_fields().map(|field| (field.parameter(), &field.ty)).unzip();
+    if !inst.builtin {
+        let indices = 0..names.len();
+        return quote! {
+            #(impl __ir::RequiredField<#indices> for #ident { type Type = #types; })*
+            impl __ir::FromRequired<(#(#types,)*)> for #ident {
+                fn from_required((#(#names,)*): (#(#types,)*)) -> Self { #built }
+            }
+        };
+    }
+    let setters = inst.fields.iter().filter(|field| !field.is_required()).map(|field| {
+        let (name, ty, setter) = (field.parameter(), &field.ty, format_ident!("with_{}", field.name));
+        let doc = format!("Sets [`{name}`](Self::{name}).");
+        quote! {
+            #[doc = #doc]
+            #[must_use]
+            pub fn #setter(mut self, #name: impl Into<#ty>) -> Self {
+                self.#name = #name.into();
+                self
+            }
+        }
+    });
+    quote! {
+        impl #ident {
+            /// The instruction with these fields, and defaults for the others.
+            #[inline]
+            #[allow(clippy::new_without_default)]
+            pub fn new(#(#names: #types),*) -> Self { #built }
+            #(#setters)*
+        }
+    }
+}
