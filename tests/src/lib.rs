@@ -1,5 +1,7 @@
 //! Helpers shared by the cross-crate tests.
 
+#[cfg(doctest)]
+mod docs;
 pub mod llvm;
 
 use std::fs;

@@ -1,0 +1,1 @@
+//! The pages whose Rust code `cargo test` compiles and runs.
