@@ -13,6 +13,7 @@ mod macros;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+pub mod analysis;
 mod edit;
 pub mod inst;
 mod ir;
