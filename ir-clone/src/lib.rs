@@ -1,1 +1,5 @@
 //! Cloning.
+
+mod fold;
+
+pub use fold::fold;

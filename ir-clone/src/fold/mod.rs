@@ -1,0 +1,73 @@
+//! Constant folding and simple identities, one instruction at a time.
+//!
+//! A result always refines its instruction: it may be less poisonous or less undefined, never more. So where
+//! a flag such as `nsw` is violated the result is the value without the flag, as in LLVM.
+
+mod cast;
+mod choice;
+mod compare;
+mod float;
+mod integer;
+mod members;
+mod number;
+mod parts;
+
+use ir_core::inst::BinaryOp;
+use ir_core::{Class, FunctionMut, Inst, Opcode, Operands, Value};
+
+/// The constant, or the operand, that an instruction of `function` always gives.
+///
+/// `inst` must be well typed. It need not be in the function, and its operands may be ids that are only
+/// reserved, as nothing is asked of them but their types. Phis, terminators, calls, memory accesses and users'
+/// instructions give `None`.
+///
+/// ```
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::new();
+/// let signature = module.function_type(TypeId::VOID, &[TypeId::I8]);
+/// let id = module.add_function("f", signature)?;
+/// let [zero, hundred, wrapped] = [0, 100, -56].map(|number| module.const_int(TypeId::I8, number));
+/// let mut function = module.edit(id);
+/// let x = Value::from(function.params()[0]);
+///
+/// assert_eq!(ir_clone::fold(&mut function, &Add::new(hundred, hundred).into()), Some(wrapped));
+/// assert_eq!(ir_clone::fold(&mut function, &Add::new(zero, x).into()), Some(x));
+/// assert_eq!(ir_clone::fold(&mut function, &Add::new(x, hundred).into()), None);
+/// # Ok::<(), ir_core::EditError>(())
+/// ```
+#[inline]
+pub fn fold(function: &mut FunctionMut<'_>, inst: &Inst) -> Option<Value> {
+    match inst {
+        Inst::GetElementPtr(address) => members::get_element_ptr(function, address),
+        Inst::ICmp(test) if may_fold(test.lhs, test.rhs) => compare::integers(function, test),
+        Inst::FCmp(test) => compare::floats(function, test),
+        Inst::Select(select) => choice::select(function, select),
+        Inst::Freeze(freeze) => choice::freeze(function.module(), freeze.value),
+        Inst::FNeg(negation) => float::negate(function.module_mut(), negation.value),
+        Inst::ExtractValue(read) => members::extract_value(function.module_mut(), read),
+        Inst::InsertValue(write) => members::insert_value(function.module_mut(), write),
+        Inst::ExtractElement(read) => members::extract_element(function, read),
+        Inst::InsertElement(write) => members::insert_element(function, write),
+        Inst::ShuffleVector(shuffle) => members::shuffle(function, shuffle),
+        // Its class says nothing of what it computes.
+        Inst::Custom(_) => None,
+        _ => match inst.opcode().class() {
+            Class::Binary(_) => binary(function, inst.binary().filter(|op| may_fold(op.lhs, op.rhs))?),
+            Class::Cast => cast::cast(function, inst, inst.operand(0)?),
+            _ => None,
+        },
+    }
+}
+
+#[inline]
+fn may_fold(lhs: Value, rhs: Value) -> bool {
+    lhs.is_constant() || rhs.is_constant() || lhs == rhs
+}
+
+fn binary(function: &mut FunctionMut<'_>, op: BinaryOp) -> Option<Value> {
+    match op.opcode {
+        Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::FDiv | Opcode::FRem => float::binary(function, op),
+        _ => integer::binary(function, op),
+    }
+}
