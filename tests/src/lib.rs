@@ -2,6 +2,7 @@
 
 #[cfg(doctest)]
 mod docs;
+pub mod graphs;
 pub mod llvm;
 
 use std::fs;

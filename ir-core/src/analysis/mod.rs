@@ -1,5 +1,17 @@
 //! Facts worked out from a function or a module.
 
+mod cfg;
 mod data_layout;
+mod dominators;
+mod graph;
+mod loops;
+mod ssa;
+mod tree;
+mod use_dominance;
 
+pub use cfg::Cfg;
 pub use data_layout::{DataLayout, DataLayoutError, LayoutError, TypeLayout};
+pub use dominators::DomTree;
+pub use loops::{LoopId, Loops};
+pub use ssa::SsaUpdater;
+pub use use_dominance::UseDominance;

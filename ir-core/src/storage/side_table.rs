@@ -1,6 +1,6 @@
 //! A fact that most rows lack, at no cost while all of them do.
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct SideTable<T>(Vec<Option<T>>);
 
 impl<T> Default for SideTable<T> {

@@ -1,0 +1,67 @@
+//! The control-flow graph, as tables.
+
+use super::graph::{Graph, Visit};
+use crate::storage::side_table::SideTable;
+use crate::{BlockId, Body, Operands};
+
+/// The edges of a function as they were when it was made. It borrows nothing, and builds no use index.
+///
+/// A block with no terminator has no successors, and an edge to an erased block is left out.
+#[derive(Clone, Debug)]
+pub struct Cfg {
+    pub(super) graph: Graph<BlockId>,
+    reverse_post_order: Vec<BlockId>,
+    post_numbers: SideTable<u32>,
+}
+
+impl Cfg {
+    /// Reads the edges of a body. A declaration gives an empty graph.
+    pub fn new(body: &Body) -> Self {
+        let mut edges = Vec::with_capacity(2 * body.block_count());
+        for (from, terminator) in body.blocks().filter_map(|block| Some((block, body.terminator(block)?))) {
+            body.inst(terminator).successors().filter(|&to| body.has_block(to)).for_each(|to| edges.push((from, to)));
+        }
+        let graph = Graph::new(body.block_capacity(), &edges);
+        let (mut order, mut post_numbers) = (Vec::with_capacity(body.block_count()), SideTable::default());
+        if let Some(entry) = body.blocks().next() {
+            graph.depth_first(entry, |visit| {
+                if let Visit::Leave(block) = visit {
+                    post_numbers.set(block.index(), Some(order.len() as u32));
+                    order.push(block);
+                }
+            });
+        }
+        order.reverse();
+        Self { graph, reverse_post_order: order, post_numbers }
+    }
+
+    /// The blocks that a block may go to, once per edge, in the terminator's order.
+    #[inline]
+    pub fn successors(&self, block: BlockId) -> &[BlockId] {
+        self.graph.successors.of(block)
+    }
+
+    /// The blocks that may go to a block, reachable or not, once per edge, in layout order.
+    #[inline]
+    pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
+        self.graph.predecessors.of(block)
+    }
+
+    /// The reachable blocks, the entry first, and each before its successors except along a cycle.
+    #[inline]
+    pub fn reverse_post_order(&self) -> &[BlockId] {
+        &self.reverse_post_order
+    }
+
+    /// The place of a reachable block in [`reverse_post_order`](Self::reverse_post_order).
+    #[inline]
+    pub fn rpo_index(&self, block: BlockId) -> Option<usize> {
+        self.post_numbers.get(block.index()).map(|number| self.reverse_post_order.len() - 1 - number as usize)
+    }
+
+    /// Whether a path leads from the entry to a block.
+    #[inline]
+    pub fn is_reachable(&self, block: BlockId) -> bool {
+        self.rpo_index(block).is_some()
+    }
+}

@@ -1,0 +1,133 @@
+//! Which blocks every path to a block goes through.
+
+use std::fmt;
+
+use super::Cfg;
+use super::tree::Tree;
+use crate::BlockId;
+use crate::storage::order::Slot;
+
+/// The dominator tree of the reachable blocks. It borrows nothing.
+///
+/// A pass that changes edges keeps it right with [`add_block`](Self::add_block) and
+/// [`set_idom`](Self::set_idom). Two trees are equal when every block has the same immediate dominator
+/// in both, so `==` holds an updated tree against a fresh one.
+#[derive(Clone)]
+pub struct DomTree(Option<Tree>);
+
+fn node(block: BlockId) -> Slot {
+    Slot::new(block.index())
+}
+
+fn block(node: Slot) -> BlockId {
+    BlockId::new(node.index())
+}
+
+impl DomTree {
+    /// Builds the tree, in near-linear time.
+    pub fn new(cfg: &Cfg) -> Self {
+        Self(cfg.reverse_post_order().first().map(|&entry| {
+            let mut idoms = vec![entry; cfg.graph.node_count()];
+            cfg.graph.immediate_dominators(entry).for_each(|(block, idom)| idoms[block.index()] = idom);
+            let mut tree = Tree::new(node(entry));
+            cfg.reverse_post_order()[1..]
+                .iter()
+                .for_each(|&block| tree.attach(node(block), node(idoms[block.index()])));
+            tree.number();
+            tree
+        }))
+    }
+
+    #[inline]
+    fn tree_with(&self, block: BlockId) -> Option<&Tree> {
+        self.0.as_ref().filter(|tree| tree.contains(node(block)))
+    }
+
+    /// The entry block, unless the function is a declaration.
+    pub fn root(&self) -> Option<BlockId> {
+        self.0.as_ref().map(|tree| block(tree.root()))
+    }
+
+    /// Whether a block is in the tree.
+    #[inline]
+    pub fn is_reachable(&self, block: BlockId) -> bool {
+        self.tree_with(block).is_some()
+    }
+
+    /// The immediate dominator. The entry and unreachable blocks have none.
+    #[inline]
+    pub fn idom(&self, of: BlockId) -> Option<BlockId> {
+        self.0.as_ref()?.parent(node(of)).map(block)
+    }
+
+    /// The blocks that a block immediately dominates; in a fresh tree, in reverse post-order.
+    pub fn children(&self, of: BlockId) -> impl Iterator<Item = BlockId> + Clone + '_ {
+        self.0.iter().flat_map(move |tree| tree.children(node(of))).map(block)
+    }
+
+    /// Every reachable block, each followed by those that it dominates.
+    pub fn preorder(&self) -> impl Iterator<Item = BlockId> + Clone + '_ {
+        self.0.iter().flat_map(|tree| tree.preorder(tree.root())).map(block)
+    }
+
+    /// Whether every path from the entry to `below` goes through `above`. So a block dominates itself, and
+    /// every block dominates an unreachable one.
+    ///
+    /// It takes constant time. After an update it climbs the tree for a while, as far as the two are apart.
+    #[inline]
+    pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+        self.tree_with(below)
+            .is_none_or(|tree| tree.contains(node(above)) && tree.is_ancestor(node(above), node(below)))
+    }
+
+    /// The nearest block that dominates both, if both are reachable.
+    pub fn common_dominator(&self, first: BlockId, second: BlockId) -> Option<BlockId> {
+        let tree = self.tree_with(first).and(self.tree_with(second))?;
+        Some(block(tree.common_ancestor(node(first), node(second))))
+    }
+
+    /// Adds a block as a leaf, in constant time.
+    ///
+    /// # Panics
+    /// If it is in the tree already, or `idom` is not.
+    #[track_caller]
+    pub fn add_block(&mut self, block: BlockId, idom: BlockId) {
+        assert!(!self.is_reachable(block), "{block:?} is in the dominator tree already");
+        self.attach(block, idom);
+    }
+
+    /// Moves a block, with all that it dominates, under another, in constant time. That one must not be among them.
+    ///
+    /// # Panics
+    /// If either is not in the tree, or `block` is the entry or `idom`.
+    #[track_caller]
+    pub fn set_idom(&mut self, block: BlockId, idom: BlockId) {
+        assert!(self.idom(block).is_some(), "{block:?} is the entry, or is not in the dominator tree");
+        assert!(block != idom, "{block:?} cannot be its own immediate dominator");
+        self.attach(block, idom);
+    }
+
+    #[track_caller]
+    fn attach(&mut self, block: BlockId, idom: BlockId) {
+        match &mut self.0 {
+            Some(tree) if tree.contains(node(idom)) => tree.attach(node(block), node(idom)),
+            _ => panic!("{idom:?} is not in the dominator tree"),
+        }
+    }
+}
+
+impl PartialEq for DomTree {
+    fn eq(&self, other: &Self) -> bool {
+        self.root() == other.root()
+            && self.preorder().chain(other.preorder()).all(|block| self.idom(block) == other.idom(block))
+    }
+}
+
+impl Eq for DomTree {}
+
+impl fmt::Debug for DomTree {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let idoms: std::collections::BTreeMap<_, _> = self.preorder().map(|block| (block, self.idom(block))).collect();
+        idoms.fmt(formatter)
+    }
+}

@@ -1,0 +1,173 @@
+//! Directed graphs over dense ids: edge tables, depth-first search and dominators.
+
+use crate::BlockId;
+use crate::storage::order::Slot;
+
+pub(super) trait Node: Copy {
+    fn index(self) -> usize;
+}
+
+impl Node for BlockId {
+    #[inline]
+    fn index(self) -> usize {
+        self.index()
+    }
+}
+
+impl Node for Slot {
+    #[inline]
+    fn index(self) -> usize {
+        self.index()
+    }
+}
+
+/// Each node's neighbours, end to end in one vector.
+#[derive(Clone, Debug)]
+pub(super) struct Adjacency<N> {
+    starts: Vec<u32>,
+    neighbours: Vec<N>,
+}
+
+impl<N: Node> Adjacency<N> {
+    /// A counting sort, which keeps the edges of one node in the order given.
+    fn new(node_count: usize, edges: impl DoubleEndedIterator<Item = (N, N)> + Clone) -> Self {
+        let mut starts = vec![0u32; node_count + 1];
+        edges.clone().for_each(|(from, _)| starts[from.index()] += 1);
+        (1..=node_count).for_each(|index| starts[index] += starts[index - 1]);
+        let mut neighbours: Vec<N> = edges.clone().map(|(_, to)| to).collect();
+        for (from, to) in edges.rev() {
+            starts[from.index()] -= 1;
+            neighbours[starts[from.index()] as usize] = to;
+        }
+        Self { starts, neighbours }
+    }
+
+    /// None, for a node that is newer than the table.
+    #[inline]
+    pub fn of(&self, node: N) -> &[N] {
+        match self.starts.get(node.index()..node.index() + 2) {
+            Some(&[start, end]) => &self.neighbours[start as usize..end as usize],
+            _ => &[],
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Graph<N> {
+    pub successors: Adjacency<N>,
+    pub predecessors: Adjacency<N>,
+}
+
+pub(super) enum Visit<N> {
+    Enter { node: N, parent: N },
+    Leave(N),
+}
+
+const NONE: u32 = u32::MAX;
+
+impl<N: Node> Graph<N> {
+    pub fn new(node_count: usize, edges: &[(N, N)]) -> Self {
+        Self {
+            successors: Adjacency::new(node_count, edges.iter().copied()),
+            predecessors: Adjacency::new(node_count, edges.iter().map(|&(from, to)| (to, from))),
+        }
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.successors.starts.len() - 1
+    }
+
+    /// The root is entered as its own parent.
+    pub fn depth_first(&self, root: N, mut visit: impl FnMut(Visit<N>)) {
+        let mut seen = vec![false; self.node_count()];
+        seen[root.index()] = true;
+        visit(Visit::Enter { node: root, parent: root });
+        let mut path = vec![(root, self.successors.of(root).iter())];
+        while let Some((parent, rest)) = path.last_mut() {
+            if let Some(&node) = rest.find(|node| !std::mem::replace(&mut seen[node.index()], true)) {
+                visit(Visit::Enter { node, parent: *parent });
+                path.push((node, self.successors.of(node).iter()));
+            } else {
+                visit(Visit::Leave(*parent));
+                path.pop();
+            }
+        }
+    }
+
+    /// Each node that the root reaches, but the root, with its immediate dominator, which comes earlier.
+    ///
+    /// Lengauer and Tarjan's method with path compression. It is O(m log n) on every graph, where the
+    /// iterative method and Semi-NCA are quadratic on some.
+    pub fn immediate_dominators(&self, root: N) -> impl Iterator<Item = (N, N)> + use<N> {
+        let mut numbers = vec![NONE; self.node_count()];
+        let (mut nodes, mut vertices) = (Vec::new(), Vec::new());
+        self.depth_first(root, |visit| {
+            if let Visit::Enter { node, parent } = visit {
+                let number = nodes.len() as u32;
+                numbers[node.index()] = number;
+                nodes.push(node);
+                let ancestor = numbers[parent.index()];
+                vertices.push(Vertex { ancestor, semi: number, best: number, idom: 0, bucket: NONE, next: NONE });
+            }
+        });
+        let mut path = Vec::new();
+        for current in (1..nodes.len()).rev() {
+            // All that is numbered after `current` is linked by now, so its bucket is complete.
+            let mut waiting = vertices[current].bucket;
+            while let Some(&Vertex { next, .. }) = vertices.get(waiting as usize) {
+                let best = lowest_on_path(&mut vertices, waiting, current as u32, &mut path);
+                let is_semi = vertices[best as usize].semi == current as u32;
+                vertices[waiting as usize].idom = if is_semi { current as u32 } else { best };
+                waiting = next;
+            }
+            let mut semi = current as u32;
+            for from in self.predecessors.of(nodes[current]).iter().map(|from| numbers[from.index()]) {
+                if from != NONE {
+                    let best = lowest_on_path(&mut vertices, from, current as u32, &mut path);
+                    semi = semi.min(vertices[best as usize].semi);
+                }
+            }
+            vertices[current].semi = semi;
+            vertices[current].next = std::mem::replace(&mut vertices[semi as usize].bucket, current as u32);
+        }
+        (1..nodes.len()).map(move |current| {
+            let Vertex { semi, idom, .. } = vertices[current];
+            if idom != semi {
+                vertices[current].idom = vertices[idom as usize].idom;
+            }
+            (nodes[current], nodes[vertices[current].idom as usize])
+        })
+    }
+}
+
+/// A node, named like all that it refers to by its number in preorder.
+#[derive(Clone, Copy)]
+struct Vertex {
+    ancestor: u32,
+    semi: u32,
+    /// The vertex with the lowest `semi` from here up to, but without, `ancestor`.
+    best: u32,
+    idom: u32,
+    /// The first of the vertices whose `semi` this is; `next` chains them.
+    bucket: u32,
+    next: u32,
+}
+
+/// The vertex with the lowest `semi` among `start` and those of its ancestors that are numbered after `limit`.
+#[inline]
+fn lowest_on_path(vertices: &mut [Vertex], start: u32, limit: u32, path: &mut Vec<u32>) -> u32 {
+    let mut top = start;
+    while vertices[top as usize].ancestor > limit {
+        path.push(top);
+        top = vertices[top as usize].ancestor;
+    }
+    while let Some(below) = path.pop() {
+        let (above, own) = (vertices[top as usize], vertices[below as usize].best);
+        if vertices[above.best as usize].semi < vertices[own as usize].semi {
+            vertices[below as usize].best = above.best;
+        }
+        vertices[below as usize].ancestor = above.ancestor;
+        top = below;
+    }
+    vertices[start as usize].best
+}

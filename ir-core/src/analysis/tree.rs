@@ -1,0 +1,129 @@
+//! A rooted tree over dense indices that can be rearranged, and says who is above whom.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use hashbrown::HashSet;
+
+use crate::storage::order::{Ends, Order, Slot};
+
+pub(super) struct Tree {
+    root: Slot,
+    parents: Vec<Option<Slot>>,
+    children: Vec<Ends>,
+    siblings: Order,
+    /// For each node, the preorder numbers of its subtree. A change drops them.
+    spans: OnceLock<Vec<(u32, u32)>>,
+    /// Steps climbed since the last change. Numbering again waits until it has paid for itself, so that
+    /// a pass which takes turns at changing and asking is not quadratic.
+    climbed: AtomicUsize,
+}
+
+impl Tree {
+    pub fn new(root: Slot) -> Self {
+        let (parents, children, siblings) = Default::default();
+        let mut tree = Self { root, parents, children, siblings, spans: OnceLock::new(), climbed: 0.into() };
+        tree.make_room(root);
+        tree
+    }
+
+    fn make_room(&mut self, node: Slot) {
+        while self.parents.len() <= node.index() {
+            self.parents.push(None);
+            self.children.push(Ends::default());
+            self.siblings.grow();
+        }
+    }
+
+    #[inline]
+    pub fn root(&self) -> Slot {
+        self.root
+    }
+
+    #[inline]
+    pub fn contains(&self, node: Slot) -> bool {
+        node == self.root || self.parent(node).is_some()
+    }
+
+    #[inline]
+    pub fn parent(&self, node: Slot) -> Option<Slot> {
+        self.parents.get(node.index()).copied().flatten()
+    }
+
+    pub fn children(&self, node: Slot) -> impl Iterator<Item = Slot> + Clone + use<'_> {
+        self.siblings.iter_from(self.children.get(node.index()).and_then(|ends| ends.first))
+    }
+
+    /// Makes a node, new or not, the last child of `parent`.
+    pub fn attach(&mut self, node: Slot, parent: Slot) {
+        self.make_room(node);
+        if let Some(old) = self.parents[node.index()].replace(parent) {
+            self.siblings.unlink(&mut self.children[old.index()], node, node);
+        }
+        let ends = &mut self.children[parent.index()];
+        self.siblings.link(ends, ends.last, node, node);
+        self.spans.take();
+        *self.climbed.get_mut() = 0;
+    }
+
+    /// A node and all below it, parents first.
+    pub fn preorder(&self, top: Slot) -> impl Iterator<Item = Slot> + Clone + use<'_> {
+        std::iter::successors(Some(top), move |&node| {
+            self.children(node).next().or_else(|| {
+                let upwards = std::iter::successors(Some(node), |&node| self.parent(node));
+                upwards.take_while(|&node| node != top).find_map(|node| self.siblings.next(node))
+            })
+        })
+    }
+
+    /// Makes `is_ancestor` take constant time until the next change.
+    pub fn number(&self) {
+        self.spans.get_or_init(|| {
+            let order: Vec<Slot> = self.preorder(self.root).collect();
+            let mut spans = vec![(0, 0); self.parents.len()];
+            for (number, &node) in order.iter().enumerate().rev() {
+                let last = self.children[node.index()].last.map_or(number as u32, |child| spans[child.index()].1);
+                spans[node.index()] = (number as u32, last);
+            }
+            spans
+        });
+    }
+
+    /// Whether `below` is `above` or under it. Both are in the tree.
+    #[inline]
+    pub fn is_ancestor(&self, above: Slot, below: Slot) -> bool {
+        match self.spans.get() {
+            Some(spans) => (spans[above.index()].0..=spans[above.index()].1).contains(&spans[below.index()].0),
+            None => above == below || self.common_ancestor(above, below) == above,
+        }
+    }
+
+    /// Climbs from both by turns, so the cost follows their distance from each other and not from the root.
+    pub fn common_ancestor(&self, first: Slot, second: Slot) -> Slot {
+        let mut passed = HashSet::new();
+        let (mut climber, mut other) = (first, Some(second));
+        while passed.insert(climber) {
+            (climber, other) = match other {
+                Some(other) => (other, self.parent(climber)),
+                None => (self.parent(climber).expect("the other has passed the root"), None),
+            };
+        }
+        if self.climbed.fetch_add(passed.len(), Ordering::Relaxed) > self.parents.len() {
+            self.number();
+        }
+        climber
+    }
+}
+
+impl Clone for Tree {
+    fn clone(&self) -> Self {
+        Self {
+            root: self.root,
+            parents: self.parents.clone(),
+            children: self.children.clone(),
+            siblings: self.siblings.clone(),
+            spans: self.spans.clone(),
+            climbed: 0.into(),
+        }
+    }
+}
