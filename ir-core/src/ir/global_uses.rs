@@ -142,13 +142,13 @@ impl Module {
     ///
     /// The first call indexes the module, and edits keep the index current.
     pub fn global_uses(&self, global: impl Into<Value>) -> Vec<GlobalUse> {
-        self.uses_and_wrappers(global.into()).0
+        self.uses_and_wrappers(vec![global.into()]).0
     }
 
-    /// The uses of `used`, and all the constants around it.
-    fn uses_and_wrappers(&self, used: Value) -> (Vec<GlobalUse>, Vec<Value>) {
+    /// The uses of some values, and all the constants around them.
+    fn uses_and_wrappers(&self, mut held: Vec<Value>) -> (Vec<GlobalUse>, Vec<Value>) {
         let index = self.holders.get_or_init(|| HolderIndex::build(self));
-        let (mut uses, mut held, mut seen) = (Vec::new(), vec![used], HashSet::new());
+        let (mut uses, roots, mut seen) = (Vec::new(), held.len(), HashSet::new());
         let mut next = 0;
         while let Some(&holds) = held.get(next) {
             next += 1;
@@ -161,7 +161,7 @@ impl Module {
                         let body = self.function(function);
                         uses.extend(body.uses(holds).map(|site| match site.user {
                             User::Inst(inst)
-                                if holds == used && site.index == 0 && body.inst(inst).call_site().is_some() =>
+                                if next <= roots && site.index == 0 && body.inst(inst).call_site().is_some() =>
                             {
                                 GlobalUse::Call { function, inst }
                             }
@@ -185,7 +185,7 @@ impl Module {
                 }
             }
         }
-        (uses, held.split_off(1))
+        (uses, held.split_off(roots))
     }
 
     /// Makes every use of a global use the constant `new`.
@@ -203,17 +203,31 @@ impl Module {
         &mut self,
         old: impl Into<Value>,
         new: impl Into<Value>,
+        pick: impl FnMut(&Module, &GlobalUse) -> bool,
+    ) {
+        self.replace_globals_where(&[(old.into(), new.into())], pick);
+    }
+
+    /// Like [`replace_global_uses_where`](Self::replace_global_uses_where), for many pairs of old and new at
+    /// once. A table that holds many of them is rebuilt once, and not once for each.
+    #[track_caller]
+    pub fn replace_globals_where(
+        &mut self,
+        pairs: &[(Value, Value)],
         mut pick: impl FnMut(&Module, &GlobalUse) -> bool,
     ) {
-        let (old, new) = (old.into(), new.into());
-        assert!(self.type_of(old) == self.type_of(new), "a global can only be replaced by a constant of its type");
-        let (mut uses, wrappers) = self.uses_and_wrappers(old);
+        for &(old, new) in pairs {
+            assert!(self.type_of(old) == self.type_of(new), "a global can only be replaced by a constant of its type");
+        }
+        let (mut uses, wrappers) = self.uses_and_wrappers(pairs.iter().map(|&(old, _)| old).collect());
         uses.retain(|site| pick(self, site));
-        let mut rebuilt = Substitution { done: HashMap::from([(old, new)]), wrappers: wrappers.into_iter().collect() };
+        let mut rebuilt =
+            Substitution { done: pairs.iter().copied().collect(), wrappers: wrappers.into_iter().collect() };
         for site in uses {
             match site {
                 GlobalUse::Call { function, inst } => {
-                    self.edit(function).set_use(Use { user: User::Inst(inst), index: 0 }, new)
+                    let old = self.function(function).inst(inst).call_site().expect("it is a call").callee;
+                    self.edit(function).set_use(Use { user: User::Inst(inst), index: 0 }, rebuilt.value(old))
                 }
                 GlobalUse::Operand { function, site, holds } => {
                     let value = rebuilt.apply(self, holds);
