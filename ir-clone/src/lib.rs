@@ -1,5 +1,19 @@
-//! Cloning.
+=======
+//! Copy, specialise and inline LLVM functions, and change their signatures.
+//!
+//! Every transform takes a module that passes `ir_core::verify`, and checks before it edits: a refusal is a
+//! typed error, and leaves the module as it was.
 
+mod check;
+mod error;
 mod fold;
+mod function;
+mod info;
+mod into;
+mod map;
 
+pub use error::CloneError;
 pub use fold::fold;
+pub use function::{ClonedFunction, clone_function, redirect_calls};
+pub use info::ClonedCode;
+pub use map::{Cloner, Hooks, MetadataPolicy, Unmapped, ValueMap};

@@ -36,6 +36,8 @@ pub struct Module {
     pub(crate) constants: Interner<(TypeId, Constant)>,
     pub(crate) block_addresses: HashMap<FunctionId, Vec<Value>>,
     pub(crate) attr_sets: SliceInterner<Attribute>,
+    /// A bit for each `AttrKind` in `attr_sets`.
+    pub(crate) attr_kinds: u128,
     pub(crate) attr_lists: SliceInterner<AttrSetId>,
     pub(crate) nodes: NodeStore,
     pub(crate) attachment_lists: SliceInterner<Attachment>,
@@ -67,6 +69,7 @@ impl Module {
             constants: Interner::default(),
             block_addresses: HashMap::new(),
             attr_sets: SliceInterner::default(),
+            attr_kinds: 0,
             attr_lists: SliceInterner::default(),
             nodes: NodeStore::default(),
             attachment_lists: SliceInterner::default(),

@@ -228,7 +228,15 @@ impl Module {
     /// The id of a set with these attributes.
     #[inline]
     pub fn intern_attr_set(&mut self, attributes: &[Attribute]) -> AttrSetId {
+        attributes.iter().filter_map(Attribute::kind).for_each(|kind| self.attr_kinds |= 1 << kind as u32);
         AttrSetId::new(self.attr_sets.intern(attributes))
+    }
+
+    /// Whether any set was ever made with this attribute. If not, a search for it can be skipped.
+    #[inline]
+    pub fn may_have_attr(&self, kind: AttrKind) -> bool {
+        const { assert!(AttrKind::ALL.len() <= u128::BITS as usize) };
+        self.attr_kinds >> kind as u32 & 1 == 1
     }
 
     /// The id of a list with these sets. A later set for a slot replaces an earlier one.

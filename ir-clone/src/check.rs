@@ -1,0 +1,62 @@
+//! What keeps a function from being copied.
+
+use ir_core::inst::Effects;
+use ir_core::{AttrKind, BlockId, FunctionRef, InstId, Value};
+
+use crate::CloneError;
+
+/// Whether one of these instructions must not be copied.
+pub(crate) fn has_no_duplicate(function: FunctionRef<'_>, mut insts: impl Iterator<Item = InstId>) -> bool {
+    let module = function.module();
+    let is_possible = module.may_have_attr(AttrKind::NoDuplicate) || module.inst_set().opcodes().next().is_some();
+    is_possible && insts.any(|inst| function.inst(inst).effects(module).contains(Effects::NO_DUPLICATE))
+}
+
+/// The `blockaddress` constants that a copy of the function may meet.
+pub(crate) fn own_block_addresses(function: FunctionRef<'_>) -> Vec<(Value, BlockId)> {
+    let module = function.module();
+    let is_used =
+        |&(address, block): &(Value, BlockId)| function.has_block(block) && !module.global_uses(address).is_empty();
+    module.block_addresses(function.id()).filter(is_used).collect()
+}
+
+/// Checks that a second body like this one can be in its module.
+pub(crate) fn can_duplicate(function: FunctionRef<'_>) -> Result<(), CloneError> {
+    let (module, id) = (function.module(), function.id().global());
+    if function.is_declaration() {
+        return Err(CloneError::Declaration);
+    }
+    if has_no_duplicate(function, function.insts()) {
+        return Err(CloneError::NoDuplicate);
+    }
+    let mut holders = module.block_addresses(function.id()).flat_map(|(address, _)| module.global_uses(address));
+    if holders.any(|site| !site.is_metadata() && site.owner() != Some(id)) {
+        return Err(CloneError::BlockAddressEscapes);
+    }
+    if module.find_global("llvm.localescape").is_some_and(|escape| function.is_used(escape)) {
+        return Err(CloneError::FrameEscapes);
+    }
+    if uses_comdat_local(function) {
+        return Err(CloneError::UsesComdatLocal);
+    }
+    Ok(())
+}
+
+/// Whether the body names a local symbol that is discarded along with the function's comdat.
+pub(crate) fn uses_comdat_local(function: FunctionRef<'_>) -> bool {
+    let (module, Some(comdat)) = (function.module(), function.global().comdat) else { return false };
+    let (mut found, mut pending, mut seen) = (false, Vec::new(), hashbrown::HashSet::new());
+    let mut look = |value: Value, pending: &mut Vec<Value>| match value.as_global() {
+        Some(global) => {
+            let global = module.global(global);
+            found |= global.comdat == Some(comdat) && global.linkage.is_local();
+        }
+        None if value.names_global() && seen.insert(value) => pending.push(value),
+        None => {}
+    };
+    function.for_each_operand(|value| look(value, &mut pending));
+    while let Some(constant) = pending.pop().and_then(|value| module.constant(value)) {
+        constant.for_each_operand(|part| look(part, &mut pending));
+    }
+    found
+}

@@ -1,0 +1,59 @@
+//! Why a copy is refused.
+
+use ir_core::{BlockId, EditError, Value};
+
+/// Why a copy was refused. The module is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CloneError {
+    /// There is no body to copy.
+    #[error("it is a declaration")]
+    Declaration,
+    /// The name is taken.
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    /// The name starts with `llvm.`.
+    #[error("names that start with `llvm.` are kept for intrinsics")]
+    ReservedName,
+    /// The code has a `noduplicate` call, or another instruction that must not be copied.
+    #[error("it has a `noduplicate` call")]
+    NoDuplicate,
+    /// A global or another function holds the address of one of its blocks, so a copy would jump to the original.
+    #[error("the addresses of its blocks are held outside it, where a copy would not get its own")]
+    BlockAddressEscapes,
+    /// It calls `llvm.localescape`, so other functions reach into its frame by its name.
+    #[error("other functions reach into its frame through `llvm.localescape`")]
+    FrameEscapes,
+    /// It uses a local symbol of its comdat, which the linker may discard while a copy outside still needs it.
+    #[error("it uses a local symbol of its comdat, which the linker may discard")]
+    UsesComdatLocal,
+    /// The linker may replace it, so a copy may not do what a call of it does.
+    #[error("the linker may replace it with another definition")]
+    Interposable,
+    /// A value is used by the code to be copied, and is neither part of it nor in the map.
+    #[error("{0:?} is used by the copied code, and the map has nothing for it")]
+    UnmappedValue(Value),
+    /// A block is named by the code to be copied, and is neither part of it nor in the map.
+    #[error("{0:?} is named by the copied code, and the map has nothing for it")]
+    UnmappedBlock(BlockId),
+    /// [`Unmapped::Keep`](crate::Unmapped::Keep) was asked of a copy into another function.
+    #[error("a value can only be kept unmapped within its own function")]
+    KeepAcrossFunctions,
+    /// The map gives a value one of another type, or one that the destination does not have.
+    #[error("what the map has for {0:?} is of another type, or no value of the destination")]
+    BadBinding(Value),
+    /// A parameter that is bound cannot leave the signature.
+    #[error("parameter {position} cannot be bound: {reason}")]
+    Unbindable {
+        /// Its position.
+        position: usize,
+        /// The attribute or rule that needs it to stay.
+        reason: &'static str,
+    },
+    /// The copy would have a `musttail` call, which needs the signature of the original.
+    #[error("it has a `musttail` call, which needs its signature as it is")]
+    MustTail,
+    /// A pruned copy was to start at a phi, at an exception pad or in a loop.
+    #[error("a copy cannot start at a phi, at an exception pad or in a loop")]
+    BadStart,
+}

@@ -1,0 +1,124 @@
+//! Copying a function under a new name.
+
+use ir_core::{Constant, FunctionId, GlobalKind, GlobalUse, Linkage, Mapper, Module, RemapClone, TypeId};
+
+use crate::map::Translator;
+use crate::{CloneError, Cloner, ValueMap, check};
+
+/// A new function, and what each part of the original became in it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClonedFunction {
+    /// The new function.
+    pub function: FunctionId,
+    /// From the original's parameters, blocks and instructions to its own.
+    pub map: ValueMap,
+}
+
+/// Copies a function under a new name, to the end of its module.
+///
+/// The copy has its own blocks, block addresses, subprogram and other distinct metadata. Globals are shared, so
+/// a recursive call still calls the original. The copy of an `external` or `private` function has that
+/// linkage; any other is `internal`, since no other module defines it. It is in no comdat.
+///
+/// ```
+/// use ir_core::Module;
+///
+/// let mut module = Module::parse("define i32 @f(i32 %x) {\n  ret i32 %x\n}")?;
+/// let f = module.find_function("f").unwrap();
+/// let g = ir_clone::clone_function(&mut module, f, "g")?;
+///
+/// let x = g.map.param(module.function(f).params()[0]).unwrap();
+/// module.edit(g.function).set_name(x, "y");
+/// assert!(module.to_string().contains("define i32 @g(i32 %y)"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn clone_function(
+    module: &mut Module,
+    source: FunctionId,
+    name: impl AsRef<[u8]>,
+) -> Result<ClonedFunction, CloneError> {
+    check::can_duplicate(module.function(source))?;
+    let function = declare_copy(module, source, name.as_ref(), module.global(source).value_type())?;
+    let (mut map, mut cloner) = (ValueMap::new(source, function), Cloner::new());
+    cloner.copy_whole_body(module, &mut map);
+    cloner.copy_header(module, &mut map);
+    Ok(ClonedFunction { function, map })
+}
+
+/// Adds an empty function with the properties that a copy of `source` has in the same module.
+pub(crate) fn declare_copy(
+    module: &mut Module,
+    source: FunctionId,
+    name: &[u8],
+    ty: TypeId,
+) -> Result<FunctionId, CloneError> {
+    if name.starts_with(b"llvm.") {
+        return Err(CloneError::ReservedName);
+    }
+    let original = module.global(source);
+    let (mut props, addr_space) = (original.props().clone(), original.addr_space());
+    props.comdat = None;
+    if !matches!(props.linkage, Linkage::External | Linkage::Private) {
+        props.make_internal();
+    }
+    let copy = module.add_global(name, GlobalKind::Function, ty, addr_space)?;
+    *module.global_mut(copy) = props;
+    Ok(module.as_function(copy).expect("it was added as a function"))
+}
+
+impl Cloner<'_> {
+    /// Gives the destination a copy of the source's parameters and body, with the same ids.
+    pub(crate) fn copy_whole_body(&mut self, module: &mut Module, map: &mut ValueMap) {
+        let (source, function) = (self.source(module).function(map.source()), map.destination());
+        let (subprogram, addresses) = (source.subprogram(), check::own_block_addresses(source));
+        let body = source.module().shared_body(source.id());
+        for (address, block) in addresses {
+            map.insert(
+                address,
+                module.intern_constant(module.type_of(function), Constant::BlockAddress { function, block }),
+            );
+        }
+        map.keep_ids_of(&body);
+        let mut translator = Translator::new(module, self, &mut map.memo);
+        translator.renew_subprogram(subprogram);
+        let copy = body.remap_clone(&mut translator);
+        module.set_body(function, copy);
+    }
+
+    /// Copies the source's personality, prefix, prologue and metadata.
+    pub(crate) fn copy_header(&mut self, module: &mut Module, map: &mut ValueMap) {
+        self.copy_operands(module, map);
+        self.clone_metadata_into(module, map);
+    }
+
+    pub(crate) fn copy_operands(&mut self, module: &mut Module, map: &mut ValueMap) {
+        let destination = map.destination();
+        for (which, value) in self.source(module).global(map.source()).operands() {
+            let value = Translator::new(module, self, &mut map.memo).value(value);
+            module.set_global_operand(destination, which, Some(value));
+        }
+    }
+}
+
+/// Makes the direct calls of `original` call `copy`, which has its signature, and returns how many there were.
+/// Other uses, such as its address in a table, stay.
+///
+/// # Panics
+/// If the signatures or the address spaces differ.
+pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionId) -> Result<usize, CloneError> {
+    assert!(
+        module.global(original).value_type() == module.global(copy).value_type(),
+        "calls can only go to a function of the same type"
+    );
+    if module.global(original).is_interposable() {
+        return Err(CloneError::Interposable);
+    }
+    let mut count = 0;
+    module.replace_global_uses_where(original, copy, |_, site| {
+        let is_call = matches!(site, GlobalUse::Call { .. });
+        count += usize::from(is_call);
+        is_call
+    });
+    Ok(count)
+}

@@ -1,0 +1,188 @@
+//! Copying a function, or a part of one, into a function that exists.
+
+use ir_core::{
+    AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Body, FunctionRef, Location, Mapper, MdId, MdKind, Module,
+    Operands, RemapClone, Value,
+};
+
+use crate::map::{Copier, Translator};
+use crate::{CloneError, ClonedCode, Cloner, Unmapped, ValueMap, check};
+
+impl<'a> Cloner<'a> {
+    /// Copies the attributes, metadata and body of the map's source into its destination.
+    ///
+    /// Seed the map with a value for each parameter that the source uses. The blocks go after any that the
+    /// destination has, and its linkage and comdat stay. If it returns another type, mend [`ClonedCode::returns`].
+    /// A destination that has code with debug info already keeps its metadata, and the copy counts as inlined there.
+    pub fn clone_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
+        self.with_header(module, map, Self::clone_body_into)
+    }
+
+    /// Copies a body, and then what the destination should take of the rest.
+    pub(crate) fn with_header(
+        &mut self,
+        module: &mut Module,
+        map: &mut ValueMap,
+        copy_body: impl FnOnce(&mut Self, &mut Module, &mut ValueMap) -> Result<ClonedCode, CloneError>,
+    ) -> Result<ClonedCode, CloneError> {
+        let has_debug_info = described_body(module.function(map.destination())).is_some();
+        let code = copy_body(self, module, map)?;
+        if !self.is_within_one_function(map) {
+            self.clone_attributes_into(module, map);
+            if !has_debug_info {
+                self.clone_metadata_into(module, map);
+            }
+        }
+        Ok(code)
+    }
+
+    pub(crate) fn is_within_one_function(&self, map: &ValueMap) -> bool {
+        self.foreign.is_none() && map.source() == map.destination()
+    }
+
+    /// Copies the attributes, calling convention, section, alignment, garbage collector, personality, prefix
+    /// and prologue. The attributes of a parameter go to the parameter that the map has for it, if any.
+    pub fn clone_attributes_into(&mut self, module: &mut Module, map: &mut ValueMap) {
+        let (source, destination) = (self.source(module).function(map.source()), module.function(map.destination()));
+        let places: hashbrown::HashMap<_, _> = destination.params().iter().copied().zip(0usize..).collect();
+        let positions: Vec<Option<usize>> =
+            source.params().iter().map(|&old| places.get(&map.param(old)?).copied()).collect();
+        let (old, old_ret, new_ret) =
+            (source.global().props().clone(), source.signature().ret, destination.signature().ret);
+
+        let mut translator = Translator::new(module, self, &mut map.memo);
+        let (old, returns_the_same) = (old.remap_clone(&mut translator), translator.ty(old_ret) == new_ret);
+        let mut attrs = move_param_attrs(module, old.attrs, |old| positions.get(old).copied().flatten());
+        if !returns_the_same {
+            attrs = module.with_edited_attrs(attrs, AttrSlot::Return, Vec::clear);
+            attrs = positions
+                .iter()
+                .flatten()
+                .fold(attrs, |attrs, &new| module.without_attr(attrs, AttrSlot::Param(new), AttrKind::Returned));
+        }
+        let new = module.global_mut(map.destination());
+        (new.attrs, new.calling_conv, new.gc) = (attrs, old.calling_conv, old.gc);
+        (new.section, new.partition, new.align, new.unnamed_addr) =
+            (old.section, old.partition, old.align, old.unnamed_addr);
+        self.copy_operands(module, map);
+    }
+
+    /// Replaces the destination's metadata with a copy of the source's, subprogram included.
+    pub fn clone_metadata_into(&mut self, module: &mut Module, map: &mut ValueMap) {
+        let source = self.source(module).function(map.source());
+        let (subprogram, attachments) = (source.subprogram(), source.global().attachments());
+        let mut translator = Translator::new(module, self, &mut map.memo);
+        translator.renew_subprogram(subprogram);
+        let attachments = translator.attachments(attachments);
+        module.set_global_attachments(map.destination(), attachments);
+    }
+
+    /// Copies only the blocks. Their locations lead to the subprogram that
+    /// [`clone_metadata_into`](Self::clone_metadata_into) attaches, given the same map.
+    pub fn clone_body_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
+        self.check_copy(module, map)?;
+        let source = self.source(module).function(map.source());
+        let (body, addresses) = (source.module().shared_body(source.id()), check::own_block_addresses(source));
+        self.require_mapped(module, map, used_params(&body))?;
+        let blocks: Vec<BlockId> = body.blocks().collect();
+        let last = module.function(map.destination()).last_block();
+        let blocks = self.function_copier(module, map, &body).copy_blocks(&blocks, last, &addresses);
+        Ok(ClonedCode::of(module.function(map.destination()), blocks))
+    }
+
+    /// Checks what every copy of a whole body must.
+    pub(crate) fn check_copy(&self, module: &Module, map: &ValueMap) -> Result<(), CloneError> {
+        match self.foreign {
+            _ if self.unmapped == Unmapped::Keep && !self.is_within_one_function(map) => {
+                Err(CloneError::KeepAcrossFunctions)
+            }
+            None => check::can_duplicate(module.function(map.source())),
+            Some(foreign) if foreign.function(map.source()).is_declaration() => Err(CloneError::Declaration),
+            Some(_) => Ok(()),
+        }
+    }
+
+    /// A copier that gives the copy a subprogram of its own, unless it stays in its function.
+    pub(crate) fn function_copier<'t>(
+        &'t mut self,
+        module: &'t mut Module,
+        map: &'t mut ValueMap,
+        body: &'t Body,
+    ) -> Copier<'t, 'a> {
+        let (own, host) = match described_body(module.function(map.destination())) {
+            _ if self.is_within_one_function(map) => (None, None),
+            None => (self.source(module).function(map.source()).subprogram(), None),
+            Some(host) => (None, Some(module.distinct_node(MdKind::Location, &Location::new(0, 0, host).fields()))),
+        };
+        map.reserve(body);
+        let mut copier = Copier::new(module, self, map, Some(body));
+        copier.translator.renew_subprogram(own);
+        copier.translator.inline_at(host);
+        copier
+    }
+
+    /// Makes sure that the map has a value of the right type for each of these, with the help of the hooks.
+    pub(crate) fn require_mapped(
+        &mut self,
+        module: &mut Module,
+        map: &mut ValueMap,
+        needed: Vec<Value>,
+    ) -> Result<(), CloneError> {
+        for old in needed {
+            let supplied = map.get(old).or_else(|| self.hooks.as_mut()?.materialize(module, old));
+            let kept = (self.unmapped == Unmapped::Keep).then_some(old);
+            let new = supplied.or(kept).ok_or(CloneError::UnmappedValue(old))?;
+            let wanted = self.source(module).function(map.source()).type_of(old);
+            let wanted = Translator::new(module, self, &mut map.memo).ty(wanted);
+            let destination = module.function(map.destination());
+            let exists = new.as_inst().is_none_or(|inst| destination.has_inst(inst))
+                && new.as_param().is_none_or(|param| param.index() < destination.param_capacity());
+            if !exists || destination.type_of(new) != wanted {
+                return Err(CloneError::BadBinding(old));
+            }
+            map.insert(old, new);
+        }
+        Ok(())
+    }
+}
+
+/// The subprogram of a function that has blocks.
+fn described_body(function: FunctionRef<'_>) -> Option<MdId> {
+    function.subprogram().filter(|_| !function.is_declaration())
+}
+
+/// The parameters that an instruction uses.
+pub(crate) fn used_params(body: &Body) -> Vec<Value> {
+    let mut used = vec![None; body.param_capacity()];
+    for inst in body.insts() {
+        body.inst(inst)
+            .operands()
+            .filter_map(Value::as_param)
+            .for_each(|param| used[param.index()] = Some(param.into()));
+    }
+    used.into_iter().flatten().collect()
+}
+
+/// `list`, with the attributes of each parameter at the position that `moved` gives it, or dropped.
+pub(crate) fn move_param_attrs(
+    module: &mut Module,
+    list: AttrListId,
+    moved: impl Fn(usize) -> Option<usize>,
+) -> AttrListId {
+    let slots = module.attr_slots(list).filter_map(|(slot, set)| match slot {
+        AttrSlot::Param(old) => Some((AttrSlot::Param(moved(old)?), set)),
+        _ => Some((slot, set)),
+    });
+    let list = module.intern_attr_list(slots.collect::<Vec<_>>());
+    let Some(&Attribute::AllocSize(size, count)) = module.attrs(list, AttrSlot::Function).get(AttrKind::AllocSize)
+    else {
+        return list;
+    };
+    let moved = |old: u32| Some(moved(old as usize)? as u32);
+    match (moved(size), count.map(moved)) {
+        (Some(size), count @ (None | Some(Some(_)))) => {
+            module.with_attr(list, AttrSlot::Function, Attribute::AllocSize(size, count.flatten()))
+        }
+        _ => module.without_attr(list, AttrSlot::Function, AttrKind::AllocSize),
+    }
+}

@@ -1,0 +1,138 @@
+//! The options of a copy.
+
+use hashbrown::HashMap;
+use ir_core::{AttrListId, MdId, Module, Symbol, TypeId, Value};
+
+use super::Memo;
+
+/// Lets a pass take part in a copy. Every method has a default that changes nothing.
+pub trait Hooks {
+    /// The type in `destination` that takes the place of one of the source. For `None`, the type is rebuilt
+    /// from what its parts become.
+    fn remap_type(&mut self, _destination: &mut Module, _ty: TypeId) -> Option<TypeId> {
+        None
+    }
+
+    /// What stands for a global, a parameter or a result of the source that the map does not have.
+    fn materialize(&mut self, _destination: &mut Module, _value: Value) -> Option<Value> {
+        None
+    }
+
+    /// Whether a node stays shared, although the [`MetadataPolicy`] would copy it. Not asked across modules.
+    fn keeps_shared(&mut self, _module: &Module, _node: MdId) -> bool {
+        false
+    }
+}
+
+/// What a copy within a module does with metadata. Across modules, all of it is copied, once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MetadataPolicy {
+    /// Copies what belongs to one function: its subprogram with the scopes, variables and labels in it,
+    /// and the distinct nodes of its code, such as loop ids, assign ids and alias scopes. Shares compile
+    /// units, types, static variables and other subprograms.
+    #[default]
+    CopyOwn,
+    /// Shares every node that the map was not told of. This is for copies within one function.
+    Share,
+}
+
+/// What a copy does with a value or a block that is neither copied nor in the map.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unmapped {
+    /// It is refused.
+    #[default]
+    Refuse,
+    /// It uses the original. That only has a meaning within one function, and is refused elsewhere.
+    Keep,
+}
+
+/// Copies code, within a module or from another one.
+///
+/// ```
+/// use ir_clone::{Cloner, ValueMap};
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::parse("define i32 @scale(i32 %x, i32 %by) {\n %r = mul i32 %x, %by\n ret i32 %r\n}")?;
+/// let scale = module.find_function("scale").unwrap();
+/// let ty = module.function_type(TypeId::I32, &[TypeId::I32]);
+/// let square = module.add_function("square", ty)?;
+///
+/// let mut map = ValueMap::new(scale, square);
+/// for &param in module.function(scale).params() {
+///     map.insert(param, module.function(square).params()[0]);
+/// }
+/// Cloner::new().clone_function_into(&mut module, &mut map)?;
+/// assert!(module.to_string().contains("%r = mul i32 %0, %0"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Default)]
+pub struct Cloner<'a> {
+    /// The module that is copied from, where that is not the one that is copied into.
+    pub(crate) foreign: Option<&'a Module>,
+    pub(crate) hooks: Option<&'a mut dyn Hooks>,
+    pub(crate) suffix: Vec<u8>,
+    pub(crate) metadata: MetadataPolicy,
+    pub(crate) unmapped: Unmapped,
+    pub(super) known: Known,
+}
+
+/// What holds for every copy that one cloner makes.
+#[derive(Default)]
+pub(super) struct Known {
+    pub types: HashMap<TypeId, TypeId>,
+    pub attrs: HashMap<AttrListId, AttrListId>,
+    /// By the index of a foreign symbol.
+    pub symbols: Vec<Option<Symbol>>,
+    /// The destination's identified structs by name, from when the first one is imported.
+    pub structs: Option<HashMap<Option<Symbol>, Vec<TypeId>>>,
+    /// Foreign globals, metadata, and constants that name no global.
+    pub imported: Memo,
+}
+
+impl<'a> Cloner<'a> {
+    /// A cloner within one module.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A cloner from `source` into one other module. It remembers what it has imported there, so use it for
+    /// every copy between the two.
+    pub fn importing(source: &'a Module) -> Self {
+        Self { foreign: Some(source), ..Self::default() }
+    }
+
+    /// Sets the hooks.
+    #[must_use]
+    pub fn hooks(self, hooks: &'a mut dyn Hooks) -> Self {
+        Self { hooks: Some(hooks), ..self }
+    }
+
+    /// Sets what is put after the name of each copied result and block that has one.
+    #[must_use]
+    pub fn name_suffix(self, suffix: impl AsRef<[u8]>) -> Self {
+        Self { suffix: suffix.as_ref().to_vec(), ..self }
+    }
+
+    /// Sets what is done with metadata.
+    #[must_use]
+    pub fn metadata(self, metadata: MetadataPolicy) -> Self {
+        Self { metadata, ..self }
+    }
+
+    /// Sets what is done with a value or a block that is not mapped.
+    #[must_use]
+    pub fn unmapped(self, unmapped: Unmapped) -> Self {
+        Self { unmapped, ..self }
+    }
+
+    /// The module that is copied from.
+    #[inline]
+    pub(crate) fn source<'m>(&self, destination: &'m Module) -> &'m Module
+    where
+        'a: 'm,
+    {
+        self.foreign.unwrap_or(destination)
+    }
+}

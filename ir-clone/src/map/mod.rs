@@ -1,0 +1,19 @@
+//! The one mapper that every copy goes through.
+//!
+//! A [`Cloner`] holds the options and what has been imported so far, and a [`ValueMap`] what one copy made
+//! of one function. For the length of a copy, `Translator` joins them into a `Mapper` of all that belongs
+//! to a module, and `Copier` adds the function's own values and blocks.
+
+mod cloner;
+mod constants;
+mod copier;
+mod globals;
+mod metadata;
+mod translator;
+mod types;
+mod value_map;
+
+pub use cloner::{Cloner, Hooks, MetadataPolicy, Unmapped};
+pub(crate) use copier::Copier;
+pub(crate) use translator::{Memo, Translator};
+pub use value_map::ValueMap;

@@ -1,0 +1,153 @@
+//! What a copy made of each value, block and node.
+
+use hashbrown::HashMap;
+use ir_core::{BlockId, Body, FunctionId, InstId, MdId, ParamId, Value, ValueKind};
+
+use super::Memo;
+
+/// What each value, block and metadata node of one function became in another, or in the same one.
+///
+/// Seed it before a copy, and read it after. An id of one function is usually a valid id of another too,
+/// so the map names both, and never answers for what it was not told.
+#[derive(Clone, Debug)]
+pub struct ValueMap {
+    source: FunctionId,
+    destination: FunctionId,
+    pub(super) locals: Locals,
+    pub(crate) memo: Memo,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Locals {
+    values: HashMap<Value, Value>,
+    blocks: HashMap<BlockId, BlockId>,
+    /// A copy of a whole body keeps its ids, so those below these bounds need no entry.
+    kept: Bounds,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Bounds {
+    params: usize,
+    blocks: usize,
+    insts: usize,
+}
+
+impl Locals {
+    #[inline]
+    pub fn value(&self, value: Value) -> Option<Value> {
+        self.values.get(&value).copied().or_else(|| {
+            let kept = match value.kind() {
+                ValueKind::Inst(inst) => inst.index() < self.kept.insts,
+                ValueKind::Param(param) => param.index() < self.kept.params,
+                _ => false,
+            };
+            kept.then_some(value)
+        })
+    }
+
+    #[inline]
+    pub fn block(&self, block: BlockId) -> Option<BlockId> {
+        self.blocks.get(&block).copied().or((block.index() < self.kept.blocks).then_some(block))
+    }
+
+    #[inline]
+    pub fn insert(&mut self, old: Value, new: Value) {
+        self.values.insert(old, new);
+    }
+
+    #[inline]
+    pub fn insert_block(&mut self, old: BlockId, new: BlockId) {
+        self.blocks.insert(old, new);
+    }
+}
+
+impl ValueMap {
+    /// An empty map, for a copy from one function into another, or within one.
+    pub fn new(source: FunctionId, destination: FunctionId) -> Self {
+        Self { source, destination, locals: Locals::default(), memo: Memo::default() }
+    }
+
+    /// Records that the destination has a copy of this body, with the same ids.
+    pub(crate) fn keep_ids_of(&mut self, body: &Body) {
+        self.locals.kept =
+            Bounds { params: body.param_capacity(), blocks: body.block_capacity(), insts: body.inst_capacity() };
+    }
+
+    pub(crate) fn reserve(&mut self, body: &Body) {
+        self.locals.values.reserve(body.inst_count());
+        self.locals.blocks.reserve(body.block_count());
+    }
+
+    /// Follows replacements in the destination, and forgets what was erased there.
+    pub(crate) fn revise(
+        &mut self,
+        mut value: impl FnMut(Value) -> Option<Value>,
+        mut block: impl FnMut(BlockId) -> Option<BlockId>,
+    ) {
+        self.locals.values.retain(|_, new| value(*new).map(|revised| *new = revised).is_some());
+        self.locals.blocks.retain(|_, new| block(*new).map(|revised| *new = revised).is_some());
+    }
+
+    /// The function that is copied from.
+    pub fn source(&self) -> FunctionId {
+        self.source
+    }
+
+    /// The function that is copied into.
+    pub fn destination(&self) -> FunctionId {
+        self.destination
+    }
+
+    /// Says that `new` stands for `old` in the copy. `old` is a parameter, a result, a global or a constant
+    /// that names a global.
+    #[inline]
+    pub fn insert(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
+        let (old, new) = (old.into(), new.into());
+        if old.is_constant() {
+            self.memo.constants.insert(old, new);
+        } else {
+            self.locals.insert(old, new);
+        }
+    }
+
+    /// Says that the block `new` stands for `old`.
+    #[inline]
+    pub fn insert_block(&mut self, old: BlockId, new: BlockId) {
+        self.locals.insert_block(old, new);
+    }
+
+    /// Says that the node `new` stands for `old`. A node that stands for itself stays shared.
+    pub fn insert_node(&mut self, old: MdId, new: MdId) {
+        self.memo.nodes.insert(old, new);
+        self.memo.attachments.clear();
+    }
+
+    /// What stands for a value: its copy, or what it was bound or folded to. `None` if it was not copied.
+    #[inline]
+    pub fn get(&self, old: impl Into<Value>) -> Option<Value> {
+        let old = old.into();
+        if old.is_constant() { self.memo.constants.get(&old).copied() } else { self.locals.value(old) }
+    }
+
+    /// Like [`get`](Self::get), where an instruction stands for an instruction.
+    #[inline]
+    pub fn inst(&self, old: InstId) -> Option<InstId> {
+        self.get(old)?.as_inst()
+    }
+
+    /// Like [`get`](Self::get), where a parameter stands for a parameter.
+    pub fn param(&self, old: ParamId) -> Option<ParamId> {
+        self.get(old)?.as_param()
+    }
+
+    /// The block that the code of a block went to. `None` if it was not copied.
+    #[inline]
+    pub fn block(&self, old: BlockId) -> Option<BlockId> {
+        self.locals.block(old)
+    }
+
+    /// What stands for a node that the copy renewed or was told of. `None` for one that is shared.
+    pub fn node(&self, old: MdId) -> Option<MdId> {
+        self.memo.nodes.get(&old).copied().filter(|&new| new != old)
+    }
+}
