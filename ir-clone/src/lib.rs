@@ -1,4 +1,3 @@
-=======
 //! Copy, specialise and inline LLVM functions, and change their signatures.
 //!
 //! Every transform takes a module that passes `ir_core::verify`, and checks before it edits: a refusal is a
