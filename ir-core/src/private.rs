@@ -1,11 +1,12 @@
 //! What derived and generated code names. No promise covers this module.
 #![allow(missing_docs)]
 
-pub use std::any::TypeId as RustType;
+pub use std::any::{TypeId as RustType, type_name};
 pub use std::default::Default;
 pub use std::marker::Sized;
 pub use std::ops::FnMut;
 pub use std::option::Option::{self, None, Some};
+pub use std::primitive::usize;
 pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 pub use std::{assert, vec};
@@ -13,16 +14,20 @@ pub use std::{assert, vec};
 pub use crate::inst::{BinaryKind, Class, Effects};
 pub use crate::*;
 
-/// The type of the `N`th required field, for generated code that cannot see the struct's imports.
-pub trait RequiredField<const N: usize> {
-    type Type;
+/// Builds a user's instruction from what stands for its required fields. Generated builder methods go through
+/// this, since they see neither the struct's imports nor its private types.
+#[diagnostic::on_unimplemented(
+    message = "these arguments are not the required fields of `{Self}`",
+    note = "if its fields have changed, run `cargo xtask regen`"
+)]
+pub trait FromRequired<Given> {
+    fn from_required(given: Given, module: &mut Module) -> Self;
 }
 
-pub trait FromRequired<Fields> {
-    fn from_required(fields: Fields) -> Self;
-}
-
-#[diagnostic::on_unimplemented(message = "`type_of` needs a `Value` or a `TypeId` field, and this one is `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "`type_of` needs a `Value` or a `TypeId` field, and this one is `{Self}`",
+    note = "name another field, or write `result = computed_by(FUNCTION)`"
+)]
 pub trait TypeSource {
     fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError>;
 }

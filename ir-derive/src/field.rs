@@ -1,8 +1,9 @@
 //! `derive(Field)`, and the description of fields as data that `derive(OpCode)` shares with it.
 
-use ir_regen::model::{Layout, Variant};
+use ir_regen::model::{Field, FieldRole, Layout, Variant};
 use proc_macro2::TokenStream as Tokens;
-use quote::quote;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{Data, DeriveInput};
 
 use crate::walk::{as_field, each_field, implement, literal, match_self, remapping, traversal};
@@ -45,6 +46,23 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     Ok(implement(input, quote!(Field), items))
 }
 
+/// `<T as PoisonFlags>`, placed so that a type without the trait is reported at its field.
+pub(crate) fn as_flags(field: &Field) -> Tokens {
+    let ty = &field.ty;
+    quote_spanned!(ty.span()=> <#ty as __ir::PoisonFlags>)
+}
+
+/// What a field is where it is not given, unless it is required.
+pub(crate) fn default(field: &Field) -> Option<Tokens> {
+    let (ty, flags) = (&field.ty, as_flags(field));
+    match &field.role {
+        FieldRole::Required => None,
+        FieldRole::Defaulted(Some(value)) => Some(quote!(#value)),
+        FieldRole::Defaulted(None) => Some(quote_spanned!(ty.span()=> <#ty as __ir::Default>::default())),
+        FieldRole::Flags => Some(quote!(#flags::NONE)),
+    }
+}
+
 /// The name and shape of each field.
 pub(crate) fn shapes(variant: &Variant) -> Tokens {
     let names = variant.fields.iter().map(|field| &field.name);
@@ -65,8 +83,8 @@ pub(crate) fn to_data(variant: &Variant) -> Tokens {
 pub(crate) fn from_data(variant: &Variant) -> Tokens {
     let bindings = each_field(variant, |_, binding| quote!(#binding));
     let built = literal(variant, |field, binding| {
-        let field = as_field(field);
-        quote!(#field::from_data(#binding)?)
+        let (omitted, field) = (default(field).into_iter(), as_field(field));
+        quote!(match #binding { #(__ir::Data::Omitted => #omitted,)* __data => #field::from_data(__data)? })
     });
     quote! {
         let [#(#bindings),*] = __ir::exactly(__fields)?;

@@ -34,6 +34,10 @@ pub fn derive_field(input: TokenStream) -> TokenStream {
     expand(input, field::derive)
 }
 
+fn is_core() -> bool {
+    std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "ir-core")
+}
+
 /// Wraps the derived items in a scope where `__ir` is what they need of ir-core, under any name.
 fn expand(input: TokenStream, derive: fn(&DeriveInput) -> syn::Result<Tokens>) -> TokenStream {
     let items = match syn::parse(input).and_then(|input| derive(&input)) {
@@ -41,7 +45,7 @@ fn expand(input: TokenStream, derive: fn(&DeriveInput) -> syn::Result<Tokens>) -
         Err(error) => return error.into_compile_error().into(),
     };
     let core = match crate_name("ir-core") {
-        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+        Ok(FoundCrate::Name(name)) => format_ident!("r#{name}"),
         Ok(FoundCrate::Itself) | Err(_) => format_ident!("ir_core"),
     };
     quote! {

@@ -1,8 +1,8 @@
 //! `derive(OpCode)`: all that follows from the `#[inst(...)]` annotation.
 
-use ir_regen::model::{Class, FieldRole, Instruction, Layout, ResultRule};
+use ir_regen::model::{Class, Field, FieldRole, Instruction, Layout, Origin, ResultRule};
 use proc_macro2::TokenStream as Tokens;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::DeriveInput;
 use syn::spanned::Spanned;
 
@@ -10,7 +10,10 @@ use crate::field;
 use crate::walk::{as_field, match_self};
 
 pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
-    let inst = Instruction::parse(input)?;
+    let origin = if crate::is_core() { Origin::Core } else { Origin::User };
+    let (inst, mistakes) = Instruction::parse(input, origin);
+    let mistakes = mistakes.map(syn::Error::into_compile_error);
+    let Some(inst) = inst else { return Ok(quote!(#mistakes)) };
     let layout = Layout::ignoring_mistakes(input);
     let ident = &inst.ident;
     let (info, hooks, flags) = (info(&inst, &layout), hooks(&inst), flags(&inst));
@@ -20,6 +23,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     let variant = (!inst.builtin)
         .then(|| quote!(impl __ir::Variant for #ident { const OPCODE: __ir::Opcode = __ir::custom_opcode::<Self>(); }));
     Ok(quote! {
+        #mistakes
         #[automatically_derived]
         impl __ir::OpCode for #ident {
             const INFO: &'static __ir::InstInfo = &#info;
@@ -59,6 +63,7 @@ fn info(inst: &Instruction, layout: &Layout) -> Tokens {
             effects: __ir::Effects::empty() #(.union(__ir::Effects::#effects))*,
             fields: #fields,
             rust_type: __ir::RustType::of::<Self>,
+            rust_name: __ir::type_name::<Self>,
             from_data: __ir::inst_from_data::<Self>,
         }
     }
@@ -79,7 +84,10 @@ fn hooks(inst: &Instruction) -> Tokens {
     };
     let same_types = inst.class.is_binary().then(|| quote!(__ir::check_binary(self, __function)?;));
     let check = inst.check.as_ref().map_or(quote!(__ir::Ok(())), |check| quote!(#check(self, __function)));
-    let effects = inst.effects_by.iter();
+    let effects = inst.effects_by.iter().map(|effects| {
+        let pinned = (inst.class == Class::Terminator || inst.pad).then(|| quote!(.union(__ir::Effects::PINNED)));
+        quote!(#effects(self, __module) #pinned)
+    });
     quote! {
         #[inline]
         fn result_type(&self, __function: __ir::FunctionRef<'_>) -> __ir::Result<__ir::ResultType, __ir::TypeError> {
@@ -89,19 +97,19 @@ fn hooks(inst: &Instruction) -> Tokens {
             #same_types
             #check
         }
-        #(fn effects(&self, __module: &__ir::Module) -> __ir::Effects { #effects(self, __module) })*
+        #(fn effects(&self, __module: &__ir::Module) -> __ir::Effects { #effects })*
     }
 }
 
 fn flags(inst: &Instruction) -> Tokens {
     let flags = inst.fields.iter().filter(|field| matches!(field.role, FieldRole::Flags));
-    let (members, types): (Vec<_>, Vec<_>) = flags.map(|field| (&field.member, &field.ty)).unzip();
+    let (members, types): (Vec<_>, Vec<_>) = flags.map(|field| (&field.member, field::as_flags(field))).unzip();
     quote! {
         fn clear_flags(&mut self) {
-            #(self.#members = <#types as __ir::PoisonFlags>::NONE;)*
+            #(self.#members = #types::NONE;)*
         }
         fn intersect_flags(&mut self, __other: &Self) {
-            #(<#types as __ir::PoisonFlags>::intersect(&mut self.#members, &__other.#members);)*
+            #(#types::intersect(&mut self.#members, &__other.#members);)*
         }
     }
 }
@@ -155,23 +163,23 @@ fn assertions(inst: &Instruction) -> Tokens {
 fn constructors(inst: &Instruction) -> Tokens {
     let ident = &inst.ident;
     let members = inst.fields.iter().map(|field| &field.member);
-    let values = inst.fields.iter().map(|field| {
-        let (ty, parameter) = (&field.ty, field.parameter());
-        match &field.role {
-            FieldRole::Required => quote!(#parameter),
-            FieldRole::Defaulted(Some(value)) => quote!(#value),
-            FieldRole::Defaulted(None) => quote!(<#ty as __ir::Default>::default()),
-            FieldRole::Flags => quote!(<#ty as __ir::PoisonFlags>::NONE),
-        }
-    });
+    // In a user's struct, a field's own name could be that of a constant in scope.
+    let parameter =
+        |field: &Field| if inst.builtin { field.parameter() } else { format_ident!("__{}", field.parameter()) };
+    let values =
+        inst.fields.iter().map(|field| field::default(field).unwrap_or_else(|| parameter(field).into_token_stream()));
     let built = quote!(Self { #(#members: #values),* });
-    let (names, types): (Vec<_>, Vec<_>) = inst.required_fields().map(|field| (field.parameter(), &field.ty)).unzip();
+    let (names, types): (Vec<_>, Vec<_>) = inst.required_fields().map(|field| (parameter(field), &field.ty)).unzip();
     if !inst.builtin {
-        let indices = 0..names.len();
+        let given: Vec<_> = (0..names.len()).map(|index| format_ident!("__Given{index}")).collect();
         return quote! {
-            #(impl __ir::RequiredField<#indices> for #ident { type Type = #types; })*
-            impl __ir::FromRequired<(#(#types,)*)> for #ident {
-                fn from_required((#(#names,)*): (#(#types,)*)) -> Self { #built }
+            #[automatically_derived]
+            #[allow(private_bounds)]
+            impl<#(#given: __ir::IntoField<#types>),*> __ir::FromRequired<(#(#given,)*)> for #ident {
+                fn from_required((#(#names,)*): (#(#given,)*), __module: &mut __ir::Module) -> Self {
+                    #(let #names = __ir::IntoField::<#types>::into_field(#names, __module);)*
+                    #built
+                }
             }
         };
     }

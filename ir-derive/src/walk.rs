@@ -76,12 +76,12 @@ pub(crate) fn traversal(layout: &Layout) -> Tokens {
         #[inline]
         fn visit_mut(&mut self, __visitor: &mut impl __ir::FnMut(__ir::ReferenceMut<'_>)) { #visit_mut }
         #[inline]
-        fn nth(&self, __role: __ir::Role, __skip: &mut usize) -> __ir::Option<__ir::Reference> {
+        fn nth(&self, __role: __ir::Role, __skip: &mut __ir::usize) -> __ir::Option<__ir::Reference> {
             #nth
             __ir::None
         }
         #[inline]
-        fn nth_mut(&mut self, __role: __ir::Role, __skip: &mut usize) -> __ir::Option<__ir::ReferenceMut<'_>> {
+        fn nth_mut(&mut self, __role: __ir::Role, __skip: &mut __ir::usize) -> __ir::Option<__ir::ReferenceMut<'_>> {
             #nth_mut
             __ir::None
         }

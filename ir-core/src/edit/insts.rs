@@ -45,14 +45,15 @@ impl FunctionMut<'_> {
             }
             _ => {}
         });
+        if let Inst::Custom(custom) = inst {
+            self.module.inst_set.knows(custom.opcode()).map_err(|clash| TypeError::new(clash.to_string()))?;
+        }
         let result = inst.check(self.view()).and_then(|()| inst.result_type(self.view()));
         result.map(|ty| ty.intern(self.module)).map_err(|error| TypeError::new(format!("`{}`: {error}", inst.opcode())))
     }
 
-    /// Inserts an instruction, unless it breaks a rule of its own.
-    ///
-    /// # Panics
-    /// If it is a user's instruction with the mnemonic of another that the module knows.
+    /// Inserts an instruction, unless it breaks a rule of its own or has the mnemonic of another that the
+    /// module knows.
     #[track_caller]
     pub fn try_insert(&mut self, position: Position, inst: impl Into<Inst>) -> Result<InstId, TypeError> {
         let inst = inst.into();

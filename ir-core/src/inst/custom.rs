@@ -85,11 +85,17 @@ pub struct InstSet(crate::ThinList<CustomOpcode>);
 
 /// Two instructions have one mnemonic.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("two instructions have the mnemonic `{mnemonic}`; rename one, for example with a prefix such as `mycrate.`")]
+#[error(
+    "`{}` and `{}` both have the mnemonic `{mnemonic}`; rename one, for example with a prefix such as `mycrate.`",
+    structs[0],
+    structs[1]
+)]
 #[non_exhaustive]
 pub struct MnemonicClash {
     /// That mnemonic.
     pub mnemonic: &'static str,
+    /// The path of the struct that had it first, and of the other.
+    pub structs: [&'static str; 2],
 }
 
 impl InstSet {
@@ -100,12 +106,29 @@ impl InstSet {
 
     /// Adds an instruction, unless another one, built-in or in the set, has its mnemonic.
     pub fn add(&mut self, opcode: Opcode) -> Result<(), MnemonicClash> {
-        match (self.find(opcode.mnemonic()), opcode) {
-            (Some(known), _) if known != opcode => return Err(MnemonicClash { mnemonic: opcode.mnemonic() }),
-            (None, Opcode::Custom(custom)) => self.0.push(custom),
-            _ => {}
+        if let (false, Opcode::Custom(custom)) = (self.knows(opcode)?, opcode) {
+            self.0.push(custom);
         }
         Ok(())
+    }
+
+    /// Adds all of these instructions or, if a mnemonic clashes, none.
+    pub fn add_all(&mut self, opcodes: impl IntoIterator<Item = Opcode>) -> Result<(), MnemonicClash> {
+        let mut grown = self.clone();
+        opcodes.into_iter().try_for_each(|opcode| grown.add(opcode))?;
+        *self = grown;
+        Ok(())
+    }
+
+    /// Whether the instruction is built in or in the set; an error if another has its mnemonic.
+    pub(crate) fn knows(&self, opcode: Opcode) -> Result<bool, MnemonicClash> {
+        match self.find(opcode.mnemonic()) {
+            Some(known) if known != opcode => Err(MnemonicClash {
+                mnemonic: opcode.mnemonic(),
+                structs: [known, opcode].map(|opcode| (opcode.info().rust_name)()),
+            }),
+            known => Ok(known.is_some()),
+        }
     }
 
     #[track_caller]

@@ -72,6 +72,8 @@ pub enum Data {
     Struct(Vec<Data>),
     /// The position of an enum's variant, and its fields in order.
     Variant(usize, Vec<Data>),
+    /// A field that a reader did not find. A derived `from_data` gives it its default, and fails if it has none.
+    Omitted,
 }
 
 /// The fewest and the most references of one role.

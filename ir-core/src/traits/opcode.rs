@@ -75,6 +75,7 @@ pub struct InstInfo {
     pub effects: Effects,
     pub fields: &'static [(&'static str, Shape)],
     pub rust_type: fn() -> std::any::TypeId,
+    pub rust_name: fn() -> &'static str,
     pub from_data: fn(Vec<Data>) -> Option<Inst>,
 }
 

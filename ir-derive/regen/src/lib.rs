@@ -1,43 +1,26 @@
-//! Writes what a derive cannot, because it sees one struct at a time: the enum over an instruction
-//! set, its dispatch, its builder methods and its reference page.
+//! Writes what a derive cannot, because it sees one struct at a time: the registration of a crate's
+//! instructions, an enum over them, their builder methods and their reference page.
+//!
+//! A whole `xtask/src/main.rs`:
+//!
+//! ```no_run
+//! # #[cfg(feature = "generator")]
+//! fn main() -> std::process::ExitCode {
+//!     ir_regen::main(&[ir_regen::Generator::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../dsp"))])
+//! }
+//! # #[cfg(not(feature = "generator"))] fn main() {}
+//! ```
 
+#[cfg(feature = "generator")]
 mod emit;
+#[cfg(feature = "generator")]
+mod generator;
 #[doc(hidden)]
 pub mod model;
+#[cfg(feature = "generator")]
 mod output;
+#[cfg(feature = "generator")]
 mod scan;
 
-use std::path::{Path, PathBuf};
-
-pub use output::Mode;
-
-/// Why the generator stopped.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A file could not be read or written.
-    #[error("{}: {source}", path.display())]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// The cause.
-        source: std::io::Error,
-    },
-    /// Mistakes in the sources, one per line.
-    #[error("{0}")]
-    Source(String),
-    /// A generated file differs from what the annotations give.
-    #[error("{} is out of date: run `cargo xtask regen`", .0.display())]
-    Stale(PathBuf),
-}
-
-/// Regenerates ir-core's own instruction set in the workspace at `root`.
-#[doc(hidden)]
-pub fn regen_ir_core(root: &Path, mode: Mode) -> Result<(), Error> {
-    let found = scan::instructions(&root.join("ir-core/src/inst/mod.rs"))?;
-    let insts: Vec<_> = found.into_iter().map(|found| found.model).collect();
-    for (name, code) in emit::builtin::files(&insts) {
-        output::sync(&root.join("ir-core/src/inst/generated").join(name), &emit::rust_file(code), mode)?;
-    }
-    output::sync(&root.join("docs/instructions.md"), &emit::reference::page("Instructions", &insts), mode)
-}
+#[cfg(feature = "generator")]
+pub use {generator::*, output::Mode};

@@ -1,12 +1,15 @@
 //! The one routine that both writes and checks generated files.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use crate::Error;
+use crate::emit::NOTICE;
 
 /// What to do about a generated file that is out of date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mode {
     /// Rewrite it.
     Write,
@@ -15,9 +18,17 @@ pub enum Mode {
 }
 
 pub(crate) fn sync(path: &Path, wanted: &str, mode: Mode) -> Result<(), Error> {
+    let found = match fs::read(path) {
+        Ok(found) => String::from_utf8_lossy(&found).into_owned(),
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        Err(source) => return Err(Error::Io { path: path.to_owned(), source }),
+    };
     // By lines, so that a checkout with CRLF is not stale.
-    if fs::read_to_string(path).is_ok_and(|found| found.lines().eq(wanted.lines())) {
+    if found.lines().eq(wanted.lines()) {
         return Ok(());
+    }
+    if !found.trim().is_empty() && !found.contains(NOTICE) {
+        return Err(Error::NotGenerated(path.to_owned()));
     }
     match mode {
         Mode::Check => Err(Error::Stale(path.to_owned())),

@@ -1,17 +1,25 @@
 //! The reference page of an instruction set.
 
+use std::collections::HashMap;
+
 use quote::ToTokens;
 
-use super::{NOTICE, summary};
+use super::NOTICE;
 use crate::model::{FieldRole, Instruction, ResultRule};
 
 pub(crate) fn page(title: &str, insts: &[Instruction]) -> String {
     let mut page = format!("<!-- {NOTICE} -->\n\n# {title}\n\n");
     page += "| Mnemonic | Struct | Class | Effects | Result type |\n|---|---|---|---|---|\n";
+    let mut anchors: HashMap<String, usize> = HashMap::new();
     for inst in insts {
         let commutative = if inst.commutative { ", commutative" } else { "" };
         let (name, ident, class) = (&inst.mnemonic, &inst.ident, inst.class.name());
-        let anchor = name.replace('.', "").to_lowercase();
+        // Renderers number the headings that come to the same anchor.
+        let mut anchor = name.replace('.', "").to_lowercase();
+        let earlier = *anchors.entry(anchor.clone()).and_modify(|count| *count += 1).or_default();
+        if earlier > 0 {
+            anchor += &format!("-{earlier}");
+        }
         page += &format!(
             "| [`{name}`](#{anchor}) | `{ident}` | {class}{commutative} | {} | {} |\n",
             effects(inst),
@@ -34,6 +42,23 @@ pub(crate) fn page(title: &str, insts: &[Instruction]) -> String {
         }
     }
     page
+}
+
+/// The first paragraph of a doc comment, as one line that opens no Markdown or HTML construct.
+fn summary(docs: &[String]) -> String {
+    let lines = docs.iter().flat_map(|doc| doc.split('\n').map(move |line| (line.trim(), doc.contains('\n'))));
+    let lines = lines.map(|(line, in_block)| line.strip_prefix('*').filter(|_| in_block).map_or(line, str::trim));
+    let is_prose = |line: &&str| !line.is_empty() && !line.starts_with("```") && !line.starts_with("~~~");
+    let text = lines.skip_while(|line| line.is_empty()).take_while(is_prose).collect::<Vec<_>>().join(" ");
+    let mut safe = String::from(if text.starts_with(['#', '>']) { "\\" } else { "" });
+    let parts: Vec<&str> = text.split('`').collect();
+    for (index, part) in parts.iter().enumerate() {
+        safe += &match (index % 2 == 1, index + 1 < parts.len()) {
+            (true, true) => format!("`{part}`"),
+            (unclosed, _) => format!("{}{}", if unclosed { "\\`" } else { "" }, part.replace('<', "&lt;")),
+        };
+    }
+    safe
 }
 
 fn effects(inst: &Instruction) -> String {

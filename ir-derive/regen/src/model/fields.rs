@@ -4,7 +4,7 @@ use quote::format_ident;
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Expr, Ident, Member, Meta, Type};
 
-use super::{Mistakes, docs, string};
+use super::{Mistakes, docs, names, string};
 
 /// A struct, as one variant with no name, or an enum.
 pub struct Layout {
@@ -53,6 +53,7 @@ impl Field {
 impl Layout {
     pub fn parse(input: &DeriveInput) -> syn::Result<Self> {
         let mut mistakes = Mistakes::default();
+        mistakes.entries(&input.attrs, &[]);
         let layout = Self::read(input, &mut mistakes);
         mistakes.finish(layout)
     }
@@ -67,7 +68,18 @@ impl Layout {
             Data::Struct(data) => {
                 vec![Variant { ident: None, name: String::new(), fields: read_fields(&data.fields, mistakes) }]
             }
-            Data::Enum(data) => data.variants.iter().map(|variant| read_variant(variant, mistakes)).collect(),
+            Data::Enum(data) => {
+                let mut variants: Vec<Variant> = Vec::new();
+                for source in &data.variants {
+                    let variant = read_variant(source, mistakes);
+                    if variants.iter().any(|earlier| earlier.name == variant.name) {
+                        let mend = "give this one another with `#[inst(name = \"...\")]`";
+                        mistakes.add(&source.ident, format!("two variants have the name `{}`; {mend}", variant.name));
+                    }
+                    variants.push(variant);
+                }
+                variants
+            }
             Data::Union(data) => {
                 mistakes.add(data.union_token, "a union cannot be traversed; use a struct or an enum");
                 Vec::new()
@@ -78,10 +90,11 @@ impl Layout {
 }
 
 fn read_variant(variant: &syn::Variant, mistakes: &mut Mistakes) -> Variant {
-    let given = mistakes.entries(&variant.attrs, &["name"]).pop().and_then(|(_, meta)| mistakes.keep(string(&meta)));
+    let given = mistakes.entries(&variant.attrs, &["name"]).pop();
+    let given = given.and_then(|(_, meta)| mistakes.keep(string(&meta).and_then(|name| names::word(&name))));
     Variant {
         ident: Some(variant.ident.clone()),
-        name: given.map_or_else(|| variant.ident.unraw().to_string().to_lowercase(), |name| name.value()),
+        name: given.unwrap_or_else(|| variant.ident.unraw().to_string().to_lowercase()),
         fields: read_fields(&variant.fields, mistakes),
     }
 }

@@ -4,33 +4,32 @@ use proc_macro2::Span;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Expr, Ident, LitStr, Member, Meta, Token};
+use syn::{Data, DeriveInput, Expr, Ident, Member, Meta, Token};
 
-use super::{Field, Layout, Mistakes, docs, string, value};
+use super::{Field, Layout, Mistakes, docs, misspelt, names, string, value};
 
-const KEYS: &[&str] = &[
-    "name",
-    "class",
-    "commutative",
-    "pad",
-    "pure",
-    "effects",
-    "effects_by",
-    "result",
-    "check",
-    "syntax",
-    "boxed",
-    "builtin",
-];
+const KEYS: &[&str] =
+    &["name", "class", "commutative", "pad", "pure", "effects", "effects_by", "result", "check", "syntax", "method"];
+const CORE_KEYS: &[&str] = &["boxed", "builtin"];
 const EFFECTS: &[&str] = &["reads", "writes", "unwinds", "diverges", "pinned", "convergent", "no_duplicate"];
 const UNDECLARED_EFFECTS: &[&str] = &["reads", "writes", "unwinds", "diverges", "pinned"];
 const NAMED_TYPES: &[&str] =
     &["void", "i1", "i8", "i16", "i32", "i64", "i128", "half", "float", "double", "ptr", "token"];
 
+/// The crate that an annotation is in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// ir-core, which has keys of its own.
+    Core,
+    User,
+}
+
 pub struct Instruction {
     pub ident: Ident,
     pub docs: Vec<String>,
     pub mnemonic: String,
+    /// The name of its builder method, where the annotation gives one.
+    pub method: Option<Ident>,
     pub class: Class,
     pub class_span: Span,
     pub commutative: bool,
@@ -103,21 +102,33 @@ impl Class {
 }
 
 impl Instruction {
-    pub fn parse(input: &DeriveInput) -> syn::Result<Self> {
-        if let Data::Enum(data) = &input.data {
+    /// The instruction, unless nothing can be made of it, and the mistakes. An instruction with mistakes
+    /// has stand-ins for what is wrong, so that the compiler goes on to find the others, and no false ones.
+    pub fn parse(input: &DeriveInput, origin: Origin) -> (Option<Self>, Option<syn::Error>) {
+        let mut mistakes = Mistakes::default();
+        if !matches!(input.data, Data::Struct(_)) {
             let message =
                 "an instruction has one opcode: make this a struct, with a field of an enum that derives `Field`";
-            return Err(syn::Error::new_spanned(data.enum_token, message));
+            mistakes.add(&input.ident, message);
+            return (None, mistakes.0);
         }
-        let mut mistakes = Mistakes::default();
+        let inst = Self::read(input, origin, &mut mistakes);
         if !input.generics.params.is_empty() {
             mistakes.add(&input.generics, "an instruction cannot be generic; define one struct per mnemonic");
+            return (None, mistakes.0);
         }
-        let entries = mistakes.entries(&input.attrs, KEYS);
-        let entry = |key: &str| entries.iter().find(|(name, _)| name == key).map(|(_, meta)| meta);
-        let fields = Layout::read(input, &mut mistakes).variants.pop().map_or_else(Vec::new, |only| only.fields);
+        (Some(inst), mistakes.0)
+    }
 
-        let mut switch = |key| entry(key).and_then(|meta| mistakes.keep(meta.require_path_only())).is_some();
+    fn read(input: &DeriveInput, origin: Origin, mistakes: &mut Mistakes) -> Self {
+        let keys = [KEYS, if origin == Origin::Core { CORE_KEYS } else { &[] }].concat();
+        let entries = mistakes.entries(&input.attrs, &keys);
+        let entry = |key: &str| entries.iter().find(|(name, _)| name == key).map(|(_, meta)| meta);
+        let fields = Layout::read(input, mistakes).variants.pop().map_or_else(Vec::new, |only| only.fields);
+
+        let alone =
+            |meta: &Meta| meta.require_path_only().map(|_| ()).map_err(|_| misspelt(meta, "takes no value", ""));
+        let mut switch = |key| entry(key).and_then(|meta| mistakes.keep(alone(meta))).is_some();
         let [commutative, pad, pure, boxed, builtin] =
             ["commutative", "pad", "pure", "boxed", "builtin"].map(&mut switch);
         let mut expression = |key| entry(key).and_then(|meta| mistakes.keep(value(meta))).cloned();
@@ -127,7 +138,13 @@ impl Instruction {
         if entry("name").is_none() {
             mistakes.add(&input.ident, "this instruction has no mnemonic; add `#[inst(name = \"...\")]`");
         }
-        let mnemonic = entry("name").and_then(|meta| mistakes.keep(string(meta).and_then(check_mnemonic)));
+        let mnemonic = entry("name").map(|meta| string(meta).and_then(|name| names::mnemonic(&name, builtin)));
+        let mnemonic = mnemonic.and_then(|mnemonic| mistakes.keep(mnemonic));
+        let method = entry("method").and_then(|meta| mistakes.keep(string(meta).and_then(|name| names::method(&name))));
+        let syntax = syntax.and_then(|syntax| match entry("syntax").map(string) {
+            Some(Err(error)) if !builtin => mistakes.keep(Err(error)),
+            _ => Some(syntax),
+        });
         let class_span = class.as_ref().map_or(input.ident.span(), Spanned::span);
         let class = class.map_or(Some(Class::Other), |class| mistakes.keep(Class::parse(&class)));
         if commutative && class.is_some_and(|class| !class.is_binary()) {
@@ -137,11 +154,21 @@ impl Instruction {
         if pure && entry("effects").is_some() {
             mistakes.add(entry("pure"), "`pure` means no effects; remove it or `effects(...)`");
         }
-        let effects = match entry("effects") {
-            Some(meta) => read_effects(meta, &mut mistakes),
+        if pure && effects_by.is_some() {
+            mistakes.add(entry("pure"), "`pure` means no effects; remove it or `effects_by`");
+        }
+        if matches!(class, Class::Cast | Class::Compare) && entry("result").is_none() {
+            mistakes.add(entry("class"), "this class has a result: add its type, as in `result = type_of(FIELD)`");
+        }
+        let mut effects = match entry("effects") {
+            Some(meta) => read_effects(meta, mistakes),
             None if pure => Vec::new(),
             None => UNDECLARED_EFFECTS.iter().map(ToString::to_string).collect(),
         };
+        // Passes move, merge and erase what is not pinned.
+        if (class == Class::Terminator || pad) && !effects.iter().any(|effect| effect == "pinned") {
+            effects.push("pinned".into());
+        }
         let result = result.and_then(|rule| mistakes.keep(read_result(&rule, &fields))).unwrap_or_else(|| {
             if class.is_binary() || class == Class::Unary {
                 ResultRule::FirstOperand
@@ -149,10 +176,11 @@ impl Instruction {
                 ResultRule::Named("void".into())
             }
         });
-        mistakes.finish(Self {
+        Self {
             ident: input.ident.clone(),
             docs: docs(&input.attrs),
             mnemonic: mnemonic.unwrap_or_default(),
+            method,
             class,
             class_span,
             commutative,
@@ -165,7 +193,7 @@ impl Instruction {
             boxed,
             builtin,
             fields,
-        })
+        }
     }
 
     pub fn required_fields(&self) -> impl Iterator<Item = &Field> {
@@ -173,20 +201,14 @@ impl Instruction {
     }
 }
 
-fn check_mnemonic(name: LitStr) -> syn::Result<String> {
-    let text = name.value();
-    let well_formed = text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.chars().all(|next| next.is_ascii_alphanumeric() || "._".contains(next));
-    let message = "a mnemonic is a letter followed by letters, digits, `.` and `_`";
-    if well_formed { Ok(text) } else { Err(syn::Error::new_spanned(name, message)) }
-}
-
 fn read_effects(meta: &Meta, mistakes: &mut Mistakes) -> Vec<String> {
-    let names =
-        meta.require_list().and_then(|list| list.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated));
+    let names = meta.require_list().map_err(|_| misspelt(meta, "takes a list", "(reads, writes)"));
+    let names = names.and_then(|list| list.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated));
     let mut effects = Vec::new();
     for name in mistakes.keep(names).into_iter().flatten() {
-        if EFFECTS.iter().any(|effect| name == effect) {
+        if effects.iter().any(|effect| name == effect) {
+            mistakes.add(&name, format!("`{name}` is given twice; remove one"));
+        } else if EFFECTS.iter().any(|effect| name == effect) {
             effects.push(name.to_string());
         } else {
             mistakes.add(&name, format!("unknown effect `{name}`; use one of: {}", EFFECTS.join(", ")));

@@ -2,9 +2,12 @@
 
 mod fields;
 mod instruction;
+mod names;
 
 pub use fields::{Field, FieldRole, Layout, Variant};
-pub use instruction::{Class, Instruction, ResultRule};
+pub use instruction::{Class, Instruction, Origin, ResultRule};
+pub use names::builtin_mnemonics;
+use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta, Token};
 
@@ -13,7 +16,7 @@ use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta, Token};
 struct Mistakes(Option<syn::Error>);
 
 impl Mistakes {
-    fn add(&mut self, at: impl quote::ToTokens, message: impl std::fmt::Display) {
+    fn add(&mut self, at: impl ToTokens, message: impl std::fmt::Display) {
         self.keep::<()>(Err(syn::Error::new_spanned(at, message)));
     }
 
@@ -37,7 +40,10 @@ impl Mistakes {
             let list = attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
             for meta in self.keep(list).into_iter().flatten() {
                 let key = meta.path().get_ident().map(ToString::to_string).unwrap_or_default();
-                if !known.contains(&key.as_str()) {
+                if known.is_empty() {
+                    self.add(meta.path(), "`derive(Field)` takes no annotation on the type itself; remove this");
+                } else if !known.contains(&key.as_str()) {
+                    let key = meta.path().to_token_stream();
                     self.add(meta.path(), format!("unknown key `{key}`; use one of: {}", known.join(", ")));
                 } else if entries.iter().any(|(seen, _)| *seen == key) {
                     self.add(meta.path(), format!("`{key}` is given twice; remove one"));
@@ -51,7 +57,16 @@ impl Mistakes {
 }
 
 fn value(meta: &Meta) -> syn::Result<&Expr> {
-    Ok(&meta.require_name_value()?.value)
+    match meta {
+        Meta::NameValue(given) => Ok(&given.value),
+        _ => Err(misspelt(meta, "needs a value", " = ...")),
+    }
+}
+
+/// The error for a known key in the wrong form, which shows the right one.
+fn misspelt(meta: &Meta, fault: &str, after_key: &str) -> syn::Error {
+    let key = meta.path().to_token_stream();
+    syn::Error::new_spanned(meta, format!("`{key}` {fault}; write `{key}{after_key}`"))
 }
 
 fn string(meta: &Meta) -> syn::Result<LitStr> {
