@@ -17,6 +17,7 @@ pub mod analysis;
 mod edit;
 pub mod inst;
 mod ir;
+pub mod passes;
 mod storage;
 mod traits;
 

@@ -8,6 +8,7 @@ mod loops;
 mod ssa;
 mod tree;
 mod use_dominance;
+mod value_key;
 
 pub use cfg::Cfg;
 pub use data_layout::{DataLayout, DataLayoutError, LayoutError, TypeLayout};
@@ -15,3 +16,4 @@ pub use dominators::DomTree;
 pub use loops::{LoopId, Loops};
 pub use ssa::SsaUpdater;
 pub use use_dominance::UseDominance;
+pub use value_key::ValueKey;

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::graph::Graph;
 use crate::inst::Phi;
 use crate::storage::order::Slot;
-use crate::{BlockId, Body, FunctionMut, InstId, Item, List, Operands, Position, TypeId, Use, User, Value};
+use crate::{BlockId, Body, FunctionMut, InstId, Item, List, Position, TypeId, Use, User, Value};
 
 /// Finds which of several definitions of one variable reaches a place, and joins them with phis where needed.
 ///
@@ -103,9 +103,7 @@ impl SsaUpdater {
     /// where it would need one that is not there, it becomes `poison`.
     #[track_caller]
     pub fn rewrite_use(&mut self, function: &mut FunctionMut<'_>, site: Use) {
-        let Some(old) = function.row(site.user.slot()).operand(site.index) else {
-            panic!("there is no operand at {site:?}")
-        };
+        let old = function.used_value(site);
         let source = match site.user {
             User::Inst(user) => match function.get::<Phi>(user) {
                 Some(phi) => self.source_at_end(function, phi.incoming[site.index].block.0),

@@ -1,11 +1,10 @@
-//! Changing blocks, edges and phis.
+//! Changing blocks and edges.
 
 use hashbrown::HashSet;
 
-use super::{EditError, FunctionMut, IntoValue, Position};
-use crate::inst::{Br, Incoming};
-use crate::ir::global_uses::Holder;
-use crate::{BlockId, Edge, Inst, InstId, Item, Operands, Value};
+use super::{EditError, FunctionMut, Position, leads_block};
+use crate::inst::{Br, IntToPtr};
+use crate::{BlockId, ConstExpr, Constant, Edge, Inst, InstId, Item, Operands, TypeId, Value};
 
 impl FunctionMut<'_> {
     /// Adds an empty block at the end. An empty name makes it numbered.
@@ -52,14 +51,15 @@ impl FunctionMut<'_> {
     /// Like [`split_off`](Self::split_off), and ends the old block with a branch to the new.
     ///
     /// # Panics
-    /// If a phi or an exception pad would move.
+    /// If a phi or an exception pad would move, or the terminator would stay.
     #[track_caller]
     pub fn split_block(&mut self, position: Position, name: impl AsRef<[u8]>) -> BlockId {
         let (head, first_moved) = (self.resolve(position).0, self.inst_following(position));
         let opcode = first_moved.map(|inst| self.inst(inst).opcode());
+        assert!(!opcode.is_some_and(leads_block), "a block can only be split after its phis and its pad");
         assert!(
-            !opcode.is_some_and(|opcode| opcode == crate::Opcode::Phi || opcode.is_pad()),
-            "a block can only be split after its phis and its pad"
+            first_moved.is_some() || self.terminator(head).is_none(),
+            "a block can only be split before its terminator"
         );
         let tail = self.split_off(position, name);
         let branch = self.insert(Position::End(head), Br::to(tail));
@@ -90,7 +90,7 @@ impl FunctionMut<'_> {
             "erase the terminator of {into:?} before merging into it"
         );
         assert!(self.phis(from).next().is_none(), "replace the phis of {from:?} before merging it");
-        if self.edges_to(from).next().is_some() || self.view().address_taken_blocks().contains(&from) {
+        if self.edges_to(from).next().is_some() || self.view().is_address_taken(from) {
             return Err(EditError::BlockInUse(from));
         }
         self.replace_incoming_block(from, into);
@@ -119,10 +119,9 @@ impl FunctionMut<'_> {
         self.set_location(branch, self.location(edge.terminator));
         self.set_successor(edge, middle);
         // One entry of each phi, since other edges may join the same two blocks.
-        let mut entries: Vec<_> = self.phi_entries_from(from).filter(|&(phi, _)| self.block_of(phi) == to).collect();
-        entries.sort_unstable();
-        entries.dedup_by_key(|&mut (phi, _)| phi);
-        entries.into_iter().for_each(|(phi, index)| self.set_incoming_block(phi, index, middle));
+        for (phi, index) in self.entries_for_edge(from, to) {
+            self.set_incoming_block(phi, index, middle);
+        }
         Ok(middle)
     }
 
@@ -139,11 +138,8 @@ impl FunctionMut<'_> {
     pub fn erase_blocks(&mut self, blocks: &[BlockId]) -> Result<(), EditError> {
         let mut doomed = HashSet::new();
         let blocks: Vec<BlockId> = blocks.iter().copied().filter(|&block| doomed.insert(block)).collect();
-        let entered =
-            blocks.iter().copied().find(|&block| self.predecessors(block).any(|from| !doomed.contains(&from)));
-        if let Some(block) =
-            entered.or_else(|| self.view().address_taken_blocks().into_iter().find(|block| doomed.contains(block)))
-        {
+        let is_entered = |block| self.predecessors(block).any(|from| !doomed.contains(&from));
+        if let Some(&block) = blocks.iter().find(|&&block| is_entered(block) || self.view().is_address_taken(block)) {
             return Err(EditError::BlockInUse(block));
         }
         let results: Vec<Value> = blocks.iter().flat_map(|&block| self.block_insts(block)).map(Value::from).collect();
@@ -173,51 +169,35 @@ impl FunctionMut<'_> {
         Ok(())
     }
 
-    /// Adds an entry to a phi, in constant time. A phi has one entry per edge.
-    ///
-    /// # Panics
-    /// If it is no phi, or the value has another type.
+    /// Like [`erase_blocks`](Self::erase_blocks), for blocks that can never run. An address of one may still be
+    /// compared with `null`, so it becomes another pointer that is not.
     #[track_caller]
-    pub fn add_incoming(&mut self, phi: InstId, value: impl IntoValue, block: BlockId) {
-        let value = value.into_field(self.module);
-        self.assert_live(value);
-        self.resolve(Position::End(block));
-        assert!(self.type_of(value) == self.type_of(phi), "{value:?} has another type than the phi {phi:?}");
-        self.module.note_holder(value, Holder::Body(self.id));
-        self.body_mut().push_incoming(phi, Incoming::new(value, block));
-    }
-
-    /// Keeps the entries of a phi that `keep` accepts.
-    #[track_caller]
-    pub fn retain_incoming(&mut self, phi: InstId, keep: impl FnMut(&Incoming) -> bool) {
-        self.body_mut().retain_incoming(phi, keep);
-    }
-
-    /// Takes one entry for `from` out of each phi of `block`, as removing one edge requires.
-    #[track_caller]
-    pub fn remove_incoming(&mut self, block: BlockId, from: BlockId) {
-        for phi in self.phis(block).map(|(phi, _)| phi).collect::<Vec<_>>() {
-            let mut found = false;
-            self.retain_incoming(phi, |entry| entry.block.0 != from || std::mem::replace(&mut found, true));
+    pub(crate) fn erase_dead_blocks(&mut self, blocks: &[BlockId]) {
+        let addresses: Vec<Value> = blocks.iter().filter_map(|&block| self.view().known_address(block)).collect();
+        if !addresses.is_empty() {
+            let (ty, one) = (self.type_of(self.id), self.module.const_int(TypeId::I32, 1));
+            let not_null = Constant::Expr(Box::new(ConstExpr::new(IntToPtr::new(one, ty))));
+            let not_null = self.module.intern_constant(ty, not_null);
+            let pairs: Vec<_> = addresses.into_iter().map(|address| (address, not_null)).collect();
+            self.module.replace_globals_where(&pairs, |_, _| true);
         }
-    }
-
-    /// Makes the entry at `index` of a phi name another block.
-    #[track_caller]
-    pub fn set_incoming_block(&mut self, phi: InstId, index: usize, block: BlockId) {
-        self.resolve(Position::End(block));
-        self.body_mut().set_incoming_block(phi, index, block);
-    }
-
-    /// Makes every phi entry that names `old` name `new`.
-    #[track_caller]
-    pub fn replace_incoming_block(&mut self, old: BlockId, new: BlockId) {
-        let entries: Vec<_> = self.phi_entries_from(old).collect();
-        entries.into_iter().for_each(|(phi, index)| self.set_incoming_block(phi, index, new));
+        if let Err(error) = self.erase_blocks(blocks) {
+            panic!("code that can run depends on code that cannot: {error}");
+        }
     }
 }
 
 impl crate::FunctionRef<'_> {
+    fn known_address(self, block: BlockId) -> Option<Value> {
+        let address = (self.module.type_of(self.id), Constant::BlockAddress { function: self.id, block });
+        self.module.constants.find(&address).map(|index| Value::constant(index, true))
+    }
+
+    /// Whether the `blockaddress` of a block is used anywhere in the module.
+    pub fn is_address_taken(self, block: BlockId) -> bool {
+        self.known_address(block).is_some_and(|address| !self.module.global_uses(address).is_empty())
+    }
+
     /// The blocks whose `blockaddress` is used anywhere in the module.
     pub fn address_taken_blocks(self) -> Vec<BlockId> {
         let addresses = self.module.block_addresses(self.id);

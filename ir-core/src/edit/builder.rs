@@ -48,13 +48,16 @@ impl Builder<'_> {
     }
 
     /// Goes on at another position, with the same debug location.
+    #[track_caller]
     pub fn set_position(&mut self, position: Position) {
+        self.resolve(position);
         self.position = position;
     }
 
     /// Goes on at the end of a block.
+    #[track_caller]
     pub fn switch_to(&mut self, block: BlockId) {
-        self.position = Position::End(block);
+        self.set_position(Position::End(block));
     }
 
     /// The `DILocation` that new instructions get.

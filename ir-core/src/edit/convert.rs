@@ -13,7 +13,7 @@ use crate::{
 /// | [`Value`] | any id that is a value; `true`, `1i32`, `1i64`, `1.0f64`...; `(ty, 1)` for any integer type |
 /// | [`Successor`] | a [`BlockId`] |
 /// | `Option<Value>`, `Option<Successor>` | the thing itself |
-/// | a list | an array, a `Vec` or a tuple of what its items take; `()` for none |
+/// | a list | an array, a slice, a `Vec` or a tuple of what its items take; `()` for none |
 /// | [`Incoming`], [`Case`] | `(value, block)` |
 /// | [`Branch`] | a block, or `(condition, if_true, if_false)` |
 /// | `String` | `&str` |
@@ -120,3 +120,9 @@ list_conversions!(@items [const N: usize,] List<T, N>, [] Vec<U>);
 list_conversions!([] ThinList<T>);
 list_conversions!(@items [] ThinList<T>, [] Vec<U>);
 list_conversions!([] Vec<T>);
+
+impl<T, U: IntoField<T> + Copy, const N: usize> IntoField<List<T, N>> for &[U] {
+    fn into_field(self, module: &mut Module) -> List<T, N> {
+        self.iter().map(|&item| item.into_field(module)).collect()
+    }
+}

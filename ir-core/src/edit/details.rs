@@ -3,11 +3,15 @@
 use super::{FunctionMut, Position};
 use crate::ir::body::Row;
 use crate::{
-    AttachmentsId, BlockId, DebugRecord, InstId, Item, MdId, MdOperand, MdOperandId, RecordId, Symbol, TypeId, Value,
+    AttachmentsId, BlockId, DebugRecord, Field, InstId, Item, MdId, MdOperand, MdOperandId, RecordId, Reference,
+    Symbol, TypeId, Value,
 };
 
 impl FunctionMut<'_> {
     /// Names a result or a parameter; an empty name makes it numbered. Clashes are settled on output.
+    ///
+    /// # Panics
+    /// If the value is neither, as an instruction of type `void` is not.
     #[track_caller]
     pub fn set_name(&mut self, value: impl Into<Value>, name: impl AsRef<[u8]>) {
         let name = self.module.intern_name(name.as_ref());
@@ -20,6 +24,7 @@ impl FunctionMut<'_> {
     pub fn set_value_symbol(&mut self, value: impl Into<Value>, name: Option<Symbol>) {
         let value = value.into();
         self.assert_live(value);
+        assert!(name.is_none() || self.type_of(value) != TypeId::VOID, "{value:?} has no result to name");
         self.body_mut().set_value_symbol(value, name);
     }
 
@@ -65,11 +70,22 @@ impl FunctionMut<'_> {
         self.set_attachments(inst, attachments);
     }
 
+    #[inline]
+    #[track_caller]
+    fn assert_operands_live(&self, metadata: &impl Field) {
+        metadata.visit(&mut |reference| {
+            if let Reference::Value(value) = reference {
+                self.assert_live(value);
+            }
+        });
+    }
+
     /// Inserts a debug record with its `DILocation`.
     #[inline]
     #[track_caller]
     pub fn insert_record(&mut self, position: Position, record: DebugRecord, location: MdId) -> RecordId {
         let place = self.resolve(position);
+        self.assert_operands_live(&record);
         let slot = self.body_mut().reserve_row(TypeId::VOID);
         self.set_row(slot, Row::Record(record));
         let (id, body) = (RecordId::new(slot.index()), self.body_mut());
@@ -83,6 +99,7 @@ impl FunctionMut<'_> {
     pub fn edit_record<R>(&mut self, id: RecordId, change: impl FnOnce(&mut DebugRecord) -> R) -> R {
         let mut record = self.record(id).clone();
         let result = change(&mut record);
+        self.assert_operands_live(&record);
         self.set_row(Item::Record(id).slot(), Row::Record(record));
         result
     }
@@ -97,6 +114,7 @@ impl FunctionMut<'_> {
     /// A value of type `metadata`, for an argument of a call in this function.
     #[inline]
     pub fn add_md_operand(&mut self, operand: MdOperand) -> MdOperandId {
+        self.assert_operands_live(&operand);
         let slot = self.body_mut().reserve_row(TypeId::METADATA);
         self.set_row(slot, Row::Operand(operand));
         MdOperandId::new(slot.index())

@@ -2,11 +2,13 @@
 
 use hashbrown::HashSet;
 
-use super::{EditError, FunctionMut, IntoValue, Position};
+use super::{EditError, FunctionMut, IntoValue, Position, leads_block};
 use crate::ir::body::Row;
 use crate::ir::global_uses::Holder;
 use crate::storage::order::Slot;
-use crate::{Body, Inst, InstId, Item, OpCode, Operands, Reference, TypeError, TypeId, Use, User, Value, ValueKind};
+use crate::{
+    Body, Inst, InstId, Item, OpCode, Opcode, Operands, Reference, TypeError, TypeId, Use, User, Value, ValueKind,
+};
 
 impl FunctionMut<'_> {
     /// Stores a row, and tells the module what it now holds.
@@ -25,12 +27,9 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub(super) fn assert_live(&self, value: Value) {
         let live = match value.kind() {
-            ValueKind::Inst(inst) => {
-                inst.index() < self.inst_capacity()
-                    && matches!(self.row(Item::Inst(inst).slot()), Row::Inst(_) | Row::Reserved)
-            }
+            ValueKind::Constant => true,
             ValueKind::Global(global) => self.module.has_global(global),
-            _ => true,
+            _ => self.has_local(value),
         };
         assert!(live, "{value:?} was erased, or belongs to another function");
     }
@@ -52,12 +51,34 @@ impl FunctionMut<'_> {
         result.map(|ty| ty.intern(self.module)).map_err(|error| TypeError::new(format!("`{}`: {error}", inst.opcode())))
     }
 
-    /// Inserts an instruction, unless it breaks a rule of its own or has the mnemonic of another that the
-    /// module knows.
+    /// The two ends of a block are easily taken for the ends of its ordinary code. Any other position is taken
+    /// as meant, since a pass may put the new beside the old before it erases that.
+    #[track_caller]
+    fn check_position(&self, position: Position, opcode: Opcode) -> Result<(), TypeError> {
+        self.resolve(position);
+        let mistake = match position {
+            Position::End(block) if !opcode.is_terminator() && self.terminator(block).is_some() => {
+                "after the terminator of its block; use `Position::before`"
+            }
+            Position::Start(block)
+                if !leads_block(opcode)
+                    && self.block_insts(block).next().is_some_and(|first| leads_block(self.inst(first).opcode())) =>
+            {
+                "before the phis or the pad of its block; use `first_insertion_point`"
+            }
+            _ => return Ok(()),
+        };
+        Err(TypeError::new(format!("`{opcode}`: it would come {mistake}")))
+    }
+
+    /// Inserts an instruction, unless it breaks a rule of its own, has the mnemonic of another that the module
+    /// knows, or is ordinary code at the [`End`](Position::End) of a finished block or at the
+    /// [`Start`](Position::Start) of one with phis or a pad.
     #[track_caller]
     pub fn try_insert(&mut self, position: Position, inst: impl Into<Inst>) -> Result<InstId, TypeError> {
         let inst = inst.into();
         let ty = self.checked_type(&inst)?;
+        self.check_position(position, inst.opcode())?;
         let id = self.reserve(ty);
         self.define(id, position, inst);
         Ok(id)
@@ -113,6 +134,9 @@ impl FunctionMut<'_> {
                 panic!("cannot change the type of a result: {error}");
             }
             self.body_mut().set_result_type(id, ty);
+            if ty == TypeId::VOID {
+                self.body_mut().set_value_symbol(id.into(), None);
+            }
         }
         match self.set_row(Item::Inst(id).slot(), Row::Inst(inst)) {
             Row::Inst(old) => old,
@@ -154,10 +178,7 @@ impl FunctionMut<'_> {
     /// Like [`set_operand`](Self::set_operand), for any user.
     #[track_caller]
     pub fn set_use(&mut self, site: Use, value: impl IntoValue) {
-        let value = value.into_field(self.module);
-        let Some(old) = self.row(site.user.slot()).operand(site.index) else {
-            panic!("there is no operand at {site:?}")
-        };
+        let (old, value) = (self.used_value(site), value.into_field(self.module));
         self.assert_same_type(old, value);
         self.module.note_holder(value, Holder::Body(self.id));
         self.body_mut().set_use(site, value);
@@ -166,8 +187,13 @@ impl FunctionMut<'_> {
     #[track_caller]
     fn assert_same_type(&self, old: Value, new: Value) {
         self.assert_live(new);
-        let [wanted, given] = [old, new].map(|value| self.module.ty(self.type_of(value)));
-        assert!(std::ptr::eq(wanted, given), "a value of type {wanted:?} cannot be replaced by one of type {given:?}");
+        let [wanted, given] = [old, new].map(|value| self.type_of(value));
+        assert!(
+            wanted == given,
+            "a value of type {:?} cannot be replaced by one of type {:?}",
+            self.module.ty(wanted),
+            self.module.ty(given)
+        );
     }
 
     /// Makes every use of `old` in this function use `new`, debug uses too, in time proportional to their number.
@@ -188,6 +214,7 @@ impl FunctionMut<'_> {
         mut pick: impl FnMut(&Body, Use) -> bool,
     ) {
         let (old, new) = (old.into(), new.into_field(self.module));
+        self.assert_live(old);
         self.assert_same_type(old, new);
         let sites: smallvec::SmallVec<[Use; 8]> = self.uses(old).filter(|&site| pick(self, site)).collect();
         self.module.note_holder(new, Holder::Body(self.id));

@@ -1,10 +1,14 @@
 //! Changing a function, with its use indexes kept current.
 
+mod attributes;
 mod blocks;
 mod builder;
+mod constants;
 mod convert;
 mod details;
+mod globals;
 mod insts;
+mod phis;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -12,7 +16,7 @@ use std::sync::Arc;
 pub use builder::Builder;
 pub use convert::{IntoField, IntoValue};
 
-use crate::{BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, ParamId, TypeError, TypeId, Value};
+use crate::{BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, Opcode, ParamId, TypeError, TypeId, Value};
 
 /// Why an edit was refused. The module is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,7 +25,10 @@ pub enum EditError {
     /// Another global has this name.
     #[error("the name @{} is taken", String::from_utf8_lossy(.0))]
     NameTaken(Vec<u8>),
-    /// A global to be erased is used by one that stays.
+    /// The function with this name has another signature than the one asked for.
+    #[error("@{} already has another signature", String::from_utf8_lossy(.0))]
+    OtherSignature(Vec<u8>),
+    /// A global to be erased, or to lose its definition, is needed by one that stays.
     #[error("@{} is still used by @{}", String::from_utf8_lossy(global), String::from_utf8_lossy(user))]
     GlobalInUse {
         /// The name of the one to be erased.
@@ -75,11 +82,16 @@ impl Position {
     }
 }
 
+/// Whether it must come before the ordinary code of its block.
+fn leads_block(opcode: Opcode) -> bool {
+    opcode == Opcode::Phi || opcode.is_pad()
+}
+
 impl Body {
     /// The first place in a block that takes ordinary code: after its phis and its exception pad.
     #[track_caller]
     pub fn first_insertion_point(&self, block: BlockId) -> Position {
-        let leads = |inst: &InstId| matches!(self.inst(*inst).opcode(), opcode if opcode == crate::Opcode::Phi || opcode.is_pad());
+        let leads = |inst: &InstId| leads_block(self.inst(*inst).opcode());
         self.block_insts(block).take_while(leads).last().map_or(Position::Start(block), Position::after)
     }
 }
@@ -167,6 +179,7 @@ impl FunctionMut<'_> {
     pub fn set_signature(&mut self, ret: TypeId, params: &[ParamId], variadic: bool) -> Result<(), EditError> {
         let mut kept = vec![false; self.param_capacity()];
         for param in params {
+            self.param_type(*param);
             assert!(!std::mem::replace(&mut kept[param.index()], true), "{param:?} is listed twice");
         }
         let dropped: Vec<Value> =

@@ -3,8 +3,8 @@
 use super::rules::{Checked, lane, pointer, require, whole, with_lanes_of};
 use super::{AtomicOrdering, Atomicity, Effects, GepFlags};
 use crate::{
-    AddrSpace, Align, Constant, FunctionRef, List, Module, OpCode, Operands, RemapClone, ResultType, Type, TypeError,
-    TypeId, Value,
+    AddrSpace, Align, FunctionRef, List, Module, OpCode, Operands, RemapClone, ResultType, Type, TypeError, TypeId,
+    Value,
 };
 
 /// Reserves stack memory until the function returns.
@@ -155,26 +155,15 @@ impl GetElementPtr {
         }
         let step = |ty, index: &Value| match module.ty(ty) {
             Type::Array { element, .. } | Type::Vector { element, .. } => Some(*element),
-            other if *lane(function, *index) == Type::Int(32) => other.member(field_number(module, *index)?),
+            other if *lane(function, *index) == Type::Int(32) => {
+                other.member(module.uniform_integer(*index)?.to_u64()?)
+            }
             _ => None,
         };
         require(
             self.indices.iter().skip(1).try_fold(self.source_type, step).is_some(),
             "the indices name no member of the source type",
         )
-    }
-}
-
-/// A field is picked by a constant, which is the same in every lane.
-fn field_number(module: &Module, index: Value) -> Option<u64> {
-    match module.constant(index)? {
-        Constant::Int(number) => number.to_u64(),
-        Constant::Zero => Some(0),
-        Constant::Splat(lane) => module.integer(*lane)?.to_u64(),
-        Constant::Aggregate(lanes) if lanes.windows(2).all(|pair| pair[0] == pair[1]) => {
-            module.integer(*lanes.first()?)?.to_u64()
-        }
-        _ => None,
     }
 }
 

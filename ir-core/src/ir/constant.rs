@@ -142,6 +142,25 @@ impl Module {
         if let Constant::Int(integer) = self.constant(value)? { Some(integer) } else { None }
     }
 
+    /// The integer in every lane of a value, if it is an integer constant or a vector that repeats one.
+    pub fn uniform_integer(&self, value: Value) -> Option<Integer> {
+        match (self.constant(value)?, self.ty(self.type_of(value))) {
+            (Constant::Int(integer), _) => Some(integer.clone()),
+            (Constant::Splat(lane), _) => self.integer(*lane).cloned(),
+            (Constant::Zero, Type::Vector { element, .. }) => {
+                if let Type::Int(bits) = self.ty(*element) {
+                    Some(Integer::new(*bits, 0))
+                } else {
+                    None
+                }
+            }
+            (Constant::Aggregate(lanes), Type::Vector { .. }) if lanes.windows(2).all(|pair| pair[0] == pair[1]) => {
+                self.integer(*lanes.first()?).cloned()
+            }
+            _ => None,
+        }
+    }
+
     /// The type of a constant or a global.
     ///
     /// # Panics
@@ -174,6 +193,7 @@ impl Module {
         let mut names_global = owner.is_some();
         constant.for_each_operand(|value| {
             assert!(value.is_constant(), "{value:?} is not a constant, so it cannot be part of one");
+            self.assert_not_erased(value);
             names_global |= value.names_global();
         });
         let known = self.constants.items().len();

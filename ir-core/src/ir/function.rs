@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::global_uses::Holder;
 use crate::{
     AddrSpace, AttrSet, AttrSlot, BlockId, Body, EditError, FunctionId, FunctionType, GlobalKind, GlobalRef, InstId,
-    MdId, Module, Name, Type, TypeId, Value, ValueKind,
+    Item, Location, MdId, Module, Name, Type, TypeId, Value, ValueKind,
 };
 
 /// A function, for reading. It dereferences to its [`Body`].
@@ -108,6 +108,11 @@ impl<'m> FunctionRef<'m> {
     pub fn find_block(self, name: impl AsRef<[u8]>) -> Option<BlockId> {
         let name = self.module.find_symbol(name)?;
         self.blocks().find(|&block| self.block_symbol(block) == Some(name))
+    }
+
+    /// The line, column and scope of an instruction or a record.
+    pub fn source_location(self, item: impl Into<Item>) -> Option<Location> {
+        self.module.node(self.body.location(item)?).as_location()
     }
 
     /// An instruction's attachment of this kind. For `dbg`, see [`Body::location`].

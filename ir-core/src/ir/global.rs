@@ -44,6 +44,7 @@ pub(crate) struct GlobalRow {
     pub body: Option<Arc<Body>>,
     /// Whether it is in the module's order: not before it is placed, nor once it is erased.
     pub placed: bool,
+    pub erased: bool,
 }
 
 /// A global, for reading. It dereferences to its [`GlobalProps`].
@@ -183,6 +184,14 @@ impl Module {
         self.globals.get(id.into().index()).is_some_and(|row| row.placed)
     }
 
+    /// Unlike [`global`](Self::global), this accepts one that is only reserved so far.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn assert_not_erased(&self, value: Value) {
+        let is_gone = |id: GlobalId| self.globals.get(id.index()).is_none_or(|row| row.erased);
+        assert!(!value.as_global().is_some_and(is_gone), "{value:?} was erased, or belongs to another module");
+    }
+
     /// Every global, in order. The printer keeps this order within each [`GlobalKind`].
     pub fn globals(&self) -> impl Iterator<Item = GlobalRef<'_>> + Clone {
         self.global_order.iter_from(self.global_ends.first).map(|slot| self.global(GlobalId::new(slot.index())))
@@ -254,6 +263,7 @@ impl Module {
             attachments: AttachmentsId::EMPTY,
             body: None,
             placed: false,
+            erased: false,
         });
         self.global_order.grow();
         self.global_names.extend(name.map(|name| (name, id)));
@@ -312,6 +322,7 @@ impl Module {
         let (id, kind) = (global.id(), global.kind());
         if let Some(value) = value {
             assert!((kind == GlobalKind::Function) != (which == GlobalOperand::Target), "a {kind} has no {which}");
+            self.assert_not_erased(value);
             let ty = self.type_of(value);
             assert!(
                 kind != GlobalKind::Variable || ty == global.value_type(),
@@ -360,13 +371,12 @@ impl Module {
             row.operands = Default::default();
             row.body = row.body.take().map(|_| Arc::default());
         }
-        for address in addresses {
-            let poison = self.const_poison(self.type_of(address));
-            self.replace_global_uses(address, poison);
-        }
+        let poisoned: Vec<_> = addresses.into_iter().map(|old| (old, self.const_poison(self.type_of(old)))).collect();
+        self.replace_globals_where(&poisoned, |_, _| true);
         for &id in ids {
             let row = &mut self.globals[id.index()];
             if std::mem::take(&mut row.placed) {
+                row.erased = true;
                 row.name.map(|name| self.global_names.remove(&name));
                 self.global_order.unlink(&mut self.global_ends, slot(id), slot(id));
             }

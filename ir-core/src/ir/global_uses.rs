@@ -191,7 +191,7 @@ impl Module {
     /// Makes every use of a global use the constant `new`.
     ///
     /// # Panics
-    /// If `new` is not a constant of the same type.
+    /// If `old` names no global, or `new` is not a constant of the same type.
     #[track_caller]
     pub fn replace_global_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
         self.replace_global_uses_where(old, new, |_, _| true);
@@ -217,6 +217,8 @@ impl Module {
         mut pick: impl FnMut(&Module, &GlobalUse) -> bool,
     ) {
         for &(old, new) in pairs {
+            assert!(old.names_global(), "{old:?} is no global, and has none inside");
+            self.assert_not_erased(new);
             assert!(self.type_of(old) == self.type_of(new), "a global can only be replaced by a constant of its type");
         }
         let (mut uses, wrappers) = self.uses_and_wrappers(pairs.iter().map(|&(old, _)| old).collect());

@@ -88,6 +88,18 @@ impl Integer {
         self.to_i64() == Some(0)
     }
 
+    /// Which bit is set, if exactly one is.
+    pub fn exact_log2(&self) -> Option<u32> {
+        let signed = match &self.signed {
+            Signed::Small(value) => &BigInt::from(*value),
+            Signed::Wide(value) => &**value,
+        };
+        let lowest = signed.trailing_zeros()? as u32;
+        let is_only =
+            if *signed < BigInt::ZERO { lowest == self.bits - 1 } else { signed.magnitude().count_ones() == 1 };
+        is_only.then_some(lowest)
+    }
+
     /// Whether every bit is set.
     pub fn is_all_ones(&self) -> bool {
         self.to_i64() == Some(-1)

@@ -305,9 +305,14 @@ impl Module {
         self.intern_type(Type::Struct(StructBody { fields: fields.into(), packed: false }))
     }
 
-    /// `ret (params)`. For a variadic one, use [`intern_type`](Self::intern_type).
+    /// `ret (params)`.
     pub fn function_type(&mut self, ret: TypeId, params: &[TypeId]) -> TypeId {
         self.intern_type(Type::Function(FunctionType { ret, params: params.into(), variadic: false }))
+    }
+
+    /// `ret (params, ...)`.
+    pub fn variadic_function_type(&mut self, ret: TypeId, params: &[TypeId]) -> TypeId {
+        self.intern_type(Type::Function(FunctionType { ret, params: params.into(), variadic: true }))
     }
 
     /// A new opaque struct, `%name`. An empty name gives a numbered one.

@@ -140,6 +140,15 @@ impl<K: Key> Chains<K> {
         self.link(at);
     }
 
+    /// Forgets one key of a row's, whose last takes its index.
+    pub fn swap_remove(&mut self, row: Slot, index: usize) {
+        let span = &mut self.spans[row.index()];
+        span.len -= 1;
+        let last = (span.start + span.len) as usize;
+        self.set(row, index, self.places[last].key);
+        self.unlink(last);
+    }
+
     /// Replaces the start of a key's list, and returns the old one.
     #[inline]
     fn swap_head(&mut self, key: K, head: Option<Slot>) -> Option<Slot> {

@@ -22,7 +22,7 @@ impl RemapClone for Body {
             params: self
                 .params
                 .iter()
-                .map(|row| ParamRow { ty: mapper.ty(row.ty), name: row.name.remap(mapper) })
+                .map(|row| ParamRow { ty: mapper.ty(row.ty), name: row.name.remap(mapper), ..*row })
                 .collect(),
             param_order: self.param_order.clone(),
             blocks: self.blocks.iter().map(|row| BlockRow { name: row.name.remap(mapper), ..*row }).collect(),

@@ -93,6 +93,8 @@ impl Item {
 struct ParamRow {
     ty: TypeId,
     name: Option<Symbol>,
+    /// Whether a new signature left it out.
+    removed: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -18,11 +18,13 @@ impl Body {
 
     /// A parameter that is not in the signature yet.
     pub(crate) fn new_param(&mut self, ty: TypeId) -> ParamId {
-        self.params.push(ParamRow { ty, name: None });
+        self.params.push(ParamRow { ty, name: None, removed: false });
         ParamId::new(self.params.len() - 1)
     }
 
     pub(crate) fn set_params(&mut self, params: Vec<ParamId>) {
+        self.param_order.iter().for_each(|old| self.params[old.index()].removed = true);
+        params.iter().for_each(|new| self.params[new.index()].removed = false);
         self.param_order = params;
     }
 
@@ -177,7 +179,8 @@ impl Body {
 
     #[track_caller]
     pub(crate) fn set_incoming_block(&mut self, phi: InstId, index: usize, block: BlockId) {
-        self.phi_entries(phi)[index].block.0 = block;
+        let Some(entry) = self.phi_entries(phi).get_mut(index) else { panic!("{phi:?} has no entry {index}") };
+        entry.block.0 = block;
         if let Some(chains) = self.edge_uses.get_mut() {
             chains[INCOMING].set(Item::Inst(phi).slot(), index, block);
         }
@@ -192,6 +195,19 @@ impl Body {
         }
         if let Some(chains) = self.edge_uses.get_mut() {
             chains[INCOMING].push(slot, entry.block.0);
+        }
+    }
+
+    pub(crate) fn swap_remove_incoming(&mut self, phi: InstId, index: usize) {
+        let (entries, slot) = (self.phi_entries(phi), Item::Inst(phi).slot());
+        let last = entries.len() - 1;
+        entries.swap(index, last);
+        entries.remove(last);
+        if let Some(chains) = self.value_uses.get_mut() {
+            chains.swap_remove(slot, index);
+        }
+        if let Some(chains) = self.edge_uses.get_mut() {
+            chains[INCOMING].swap_remove(slot, index);
         }
     }
 

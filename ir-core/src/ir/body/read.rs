@@ -104,6 +104,17 @@ impl Body {
         matches!(self.rows.get(inst.index()), Some(Row::Inst(_)))
     }
 
+    /// Whether a value of a function's own can be an operand here. A reserved result and a pending parameter can.
+    #[inline]
+    pub(crate) fn has_local(&self, value: Value) -> bool {
+        match value.kind() {
+            ValueKind::Inst(inst) => matches!(self.rows.get(inst.index()), Some(Row::Inst(_) | Row::Reserved)),
+            ValueKind::Param(param) => self.params.get(param.index()).is_some_and(|row| !row.removed),
+            ValueKind::Metadata(operand) => matches!(self.rows.get(operand.index()), Some(Row::Operand(_))),
+            ValueKind::Global(_) | ValueKind::Constant => false,
+        }
+    }
+
     #[inline]
     #[track_caller]
     pub(super) fn block_row(&self, block: BlockId) -> &BlockRow {

@@ -126,6 +126,19 @@ impl Body {
         })
     }
 
+    /// The value that a use holds.
+    ///
+    /// # Panics
+    /// If there is no such operand.
+    #[inline]
+    #[track_caller]
+    pub fn used_value(&self, site: Use) -> Value {
+        match self.rows.get(site.user.slot().index()).and_then(|row| row.operand(site.index)) {
+            Some(value) => value,
+            None => panic!("there is no operand at {site:?}: the user was erased, or has fewer"),
+        }
+    }
+
     /// The instructions that use a value, once per use.
     pub fn users(&self, value: impl Into<Value>) -> impl Iterator<Item = InstId> + '_ {
         self.uses(value).filter_map(|site| site.user.as_inst())

@@ -1,0 +1,44 @@
+//! What makes two instructions the same computation.
+
+use crate::{AttrKind, AttrSlot, FunctionRef, Inst, InstId, Operands, TypeId};
+
+/// The identity of a pure instruction, for a hash map: its opcode, result type and fields, less its poison flags,
+/// with commutative operands in a fixed order. All of that comes from annotations, so users' instructions have one too.
+///
+/// Of two instructions in one function with equal keys, one can stand for the other where it dominates it, once it
+/// has dropped the flags and the metadata that the other lacks. The attributes and bundles of a call are fields.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ValueKey {
+    inst: Inst,
+    ty: TypeId,
+}
+
+impl ValueKey {
+    /// The key of an instruction that has no [`Effects`](crate::inst::Effects) and a result that is no token.
+    ///
+    /// Two kinds of pure call have none: one that returns a `noalias` pointer, which is new each time, and any in a
+    /// coroutine that is not split yet, which may go on in another thread and so see another thread's identity.
+    pub fn of(function: FunctionRef<'_>, id: InstId) -> Option<Self> {
+        let (inst, ty, module) = (function.inst(id), function.result_type(id), function.module());
+        let opcode = inst.opcode();
+        let is_structural = ty == TypeId::VOID || ty == TypeId::TOKEN || opcode.is_terminator() || opcode.is_pad();
+        if is_structural || !inst.effects(module).is_empty() {
+            return None;
+        }
+        if let Some(call) = inst.call_site()
+            && (call.attr(module, AttrSlot::Return, AttrKind::NoAlias).is_some()
+                || function.attrs(AttrSlot::Function).has(AttrKind::PresplitCoroutine))
+        {
+            return None;
+        }
+        let mut inst = inst.clone();
+        inst.clear_flags();
+        if opcode.is_commutative()
+            && let Some(binary) = inst.binary()
+            && binary.lhs > binary.rhs
+        {
+            (*inst.operand_mut(0)?, *inst.operand_mut(1)?) = (binary.rhs, binary.lhs);
+        }
+        Some(Self { inst, ty })
+    }
+}

@@ -1,0 +1,63 @@
+//! Changing the attributes of a function and of its calls.
+
+use super::FunctionMut;
+use crate::{AttrKind, AttrListId, AttrSlot, Attribute, InstId};
+
+#[track_caller]
+fn assert_has_slot(slot: AttrSlot, count: usize) {
+    if let AttrSlot::Param(index) = slot {
+        assert!(index < count, "there is no parameter {index} for an attribute, as there are only {count}");
+    }
+}
+
+impl FunctionMut<'_> {
+    /// Gives the function, its result or a parameter an attribute, in the place of any with its keyword or key.
+    ///
+    /// # Panics
+    /// If there is no such parameter.
+    #[track_caller]
+    pub fn add_attr(&mut self, slot: AttrSlot, attribute: impl Into<Attribute>) {
+        assert_has_slot(slot, self.params().len());
+        let old = self.view().global().attrs;
+        self.module.global_mut(self.id).attrs = self.module.with_attr(old, slot, attribute);
+    }
+
+    /// Takes an attribute off the function, its result or a parameter, if it is there.
+    pub fn remove_attr(&mut self, slot: AttrSlot, kind: AttrKind) {
+        let old = self.view().global().attrs;
+        self.module.global_mut(self.id).attrs = self.module.without_attr(old, slot, kind);
+    }
+
+    /// Like [`add_attr`](Self::add_attr), for a `call`, an `invoke` or a `callbr`.
+    ///
+    /// # Panics
+    /// If it is none of those, or has no such argument.
+    #[track_caller]
+    pub fn add_call_attr(&mut self, call: InstId, slot: AttrSlot, attribute: impl Into<Attribute>) {
+        let (old, arg_count) = self.call_attrs(call);
+        assert_has_slot(slot, arg_count);
+        let new = self.module.with_attr(old, slot, attribute);
+        self.set_call_attrs(call, new);
+    }
+
+    /// Like [`remove_attr`](Self::remove_attr), for a call. What the callee declares still holds.
+    ///
+    /// # Panics
+    /// If it is no call.
+    #[track_caller]
+    pub fn remove_call_attr(&mut self, call: InstId, slot: AttrSlot, kind: AttrKind) {
+        let (old, _) = self.call_attrs(call);
+        let new = self.module.without_attr(old, slot, kind);
+        self.set_call_attrs(call, new);
+    }
+
+    #[track_caller]
+    fn call_attrs(&self, call: InstId) -> (AttrListId, usize) {
+        let Some(site) = self.inst(call).call_site() else { panic!("{call:?} is not a call") };
+        (site.attrs, site.args.len())
+    }
+
+    fn set_call_attrs(&mut self, call: InstId, attrs: AttrListId) {
+        self.edit_any(call, |inst| inst.call_site_mut().map(|site| *site.attrs = attrs));
+    }
+}

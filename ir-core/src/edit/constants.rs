@@ -1,0 +1,99 @@
+//! Making constants out of Rust values, with their types worked out or checked.
+
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::{Float, FloatConvert};
+
+use super::IntoField;
+use crate::{BlockId, Constant, FloatKind, FunctionId, Module, Type, TypeId, Value, VectorLen};
+
+fn rounded<T: Float>(value: f64) -> u128
+where
+    Double: FloatConvert<T>,
+{
+    Double::from_bits(value.to_bits().into()).convert(&mut false).value.to_bits()
+}
+
+impl Module {
+    /// `undef`.
+    pub fn const_undef(&mut self, ty: TypeId) -> Value {
+        self.intern_constant(ty, Constant::Undef)
+    }
+
+    /// `value`, rounded to the nearest of a floating-point type; in every lane, for a vector of those.
+    ///
+    /// # Panics
+    /// If `ty` is neither.
+    #[track_caller]
+    pub fn const_float(&mut self, ty: TypeId, value: f64) -> Value {
+        let scalar = self.scalar_type(ty);
+        let Type::Float(kind) = *self.ty(scalar) else { panic!("{:?} is not a floating-point type", self.ty(ty)) };
+        let bits = match kind {
+            FloatKind::Half => rounded::<Half>(value),
+            FloatKind::BFloat => rounded::<BFloat>(value),
+            FloatKind::Float => rounded::<Single>(value),
+            // A pair of doubles has its larger one in the low bits.
+            FloatKind::Double | FloatKind::PpcFp128 => value.to_bits().into(),
+            FloatKind::X86Fp80 => rounded::<X87DoubleExtended>(value),
+            FloatKind::Fp128 => rounded::<Quad>(value),
+        };
+        let lane = self.intern_constant(scalar, Constant::Float(bits));
+        if scalar == ty { lane } else { self.intern_constant(ty, Constant::Splat(lane)) }
+    }
+
+    /// A struct, an array or a vector of type `ty`. The members are whatever [`IntoField`] takes for a list.
+    ///
+    /// # Panics
+    /// If they are not constants of the number and the types that `ty` has.
+    #[track_caller]
+    pub fn const_aggregate(&mut self, ty: TypeId, members: impl IntoField<Vec<Value>>) -> Value {
+        let members = members.into_field(self);
+        let (count, lane) = match self.ty(ty) {
+            Type::Array { len, .. } => (*len, None),
+            Type::Vector { len: VectorLen::Fixed(len), element } => ((*len).into(), Some(*element)),
+            other => match other.struct_body() {
+                Some(body) => (body.fields.len() as u64, None),
+                None => panic!("{other:?} has no members to list"),
+            },
+        };
+        assert!(members.len() as u64 == count, "the type has {count} members, and {} are given", members.len());
+        for (index, &member) in (0..).zip(&members) {
+            assert!(
+                lane.or(self.ty(ty).member(index)) == Some(self.type_of(member)),
+                "member {index} has the wrong type"
+            );
+        }
+        self.intern_constant(ty, if members.is_empty() { Constant::Zero } else { Constant::Aggregate(members.into()) })
+    }
+
+    /// An array of these elements. It panics as [`const_aggregate`](Self::const_aggregate) does.
+    #[track_caller]
+    pub fn const_array(&mut self, element: TypeId, elements: impl IntoField<Vec<Value>>) -> Value {
+        let elements = elements.into_field(self);
+        let ty = self.array_type(elements.len() as u64, element);
+        self.const_aggregate(ty, elements)
+    }
+
+    /// `{ fields }`, of the struct type that they make.
+    ///
+    /// # Panics
+    /// If one is not constant.
+    #[track_caller]
+    pub fn const_struct(&mut self, fields: impl IntoField<Vec<Value>>) -> Value {
+        let fields = fields.into_field(self);
+        let types: Vec<TypeId> = fields.iter().map(|&field| self.type_of(field)).collect();
+        let ty = self.struct_type(&types);
+        self.const_aggregate(ty, fields)
+    }
+
+    /// `blockaddress(@function, %block)`.
+    ///
+    /// # Panics
+    /// If the function has no such block, or it is the entry.
+    #[track_caller]
+    pub fn const_block_address(&mut self, function: FunctionId, block: BlockId) -> Value {
+        let body = self.function(function);
+        assert!(body.has_block(block), "{block:?} was erased, or belongs to another function");
+        assert!(block != body.entry(), "the address of an entry block cannot be taken");
+        self.intern_constant(self.type_of(function), Constant::BlockAddress { function, block })
+    }
+}

@@ -1,0 +1,73 @@
+//! Common changes to globals that take several steps.
+
+use super::EditError;
+use crate::{
+    Align, BlockId, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId, UnnamedAddr,
+};
+
+impl Module {
+    /// The function with this name and signature, which is declared if there is none. It is an error if another
+    /// kind of global, or a function with another signature, has the name.
+    ///
+    /// # Panics
+    /// If `ty` is no function type.
+    #[track_caller]
+    pub fn get_or_declare_function(&mut self, name: impl AsRef<[u8]>, ty: TypeId) -> Result<FunctionId, EditError> {
+        match self.find_function(&name) {
+            Some(known) if self.global(known).value_type() == ty => Ok(known),
+            Some(_) => Err(EditError::OtherSignature(name.as_ref().to_vec())),
+            None => self.add_function(name, ty),
+        }
+    }
+
+    /// Adds a private constant that holds `text` and a zero, as a string literal of C does.
+    pub fn add_c_string(&mut self, text: impl AsRef<[u8]>) -> GlobalId {
+        let (name, bytes) = (self.unused_name(".str"), self.const_bytes([text.as_ref(), &[0]].concat()));
+        let id = self.add_variable(name, self.type_of(bytes), Some(bytes)).expect("the name is unused");
+        let props = self.global_mut(id);
+        (props.linkage, props.unnamed_addr) = (Linkage::Private, Some(UnnamedAddr::Global));
+        (props.constant, props.align) = (true, Align::new(1));
+        id
+    }
+
+    /// Adds an external alias of a global, with that one's type and address space.
+    #[track_caller]
+    pub fn add_alias(&mut self, name: impl AsRef<[u8]>, aliasee: impl Into<GlobalId>) -> Result<GlobalId, EditError> {
+        let aliasee = self.global(aliasee);
+        let (target, thread_local) = (aliasee.id(), aliasee.thread_local);
+        let id = self.add_global(name, GlobalKind::Alias, aliasee.value_type(), aliasee.addr_space())?;
+        self.global_mut(id).thread_local = thread_local;
+        self.set_global_operand(id, GlobalOperand::Target, Some(target.into()));
+        Ok(id)
+    }
+
+    /// Turns a function or a variable into an external declaration. It loses its body or initialiser, and what only
+    /// a definition may have: comdat, personality, prefix, prologue, `!dbg` and `!prof`. Addresses of its blocks
+    /// become `inttoptr (i32 1 to ptr)`. It is an error if an alias or an ifunc needs the definition.
+    ///
+    /// # Panics
+    /// If it is an alias or an ifunc itself.
+    #[track_caller]
+    pub fn make_declaration(&mut self, id: impl Into<GlobalId>) -> Result<(), EditError> {
+        let global = self.global(id);
+        let (id, function) = (global.id(), global.as_function());
+        let is_indirect = |id| matches!(self.global(id).kind(), GlobalKind::Alias | GlobalKind::IFunc);
+        assert!(!is_indirect(id), "an alias or an ifunc cannot be a declaration");
+        if global.is_declaration() {
+            return Ok(());
+        }
+        if let Some(user) = self.global_uses(id).iter().filter_map(GlobalUse::owner).find(|&user| is_indirect(user)) {
+            let [global, user] = [id, user].map(|id| self.global(id).name().to_vec());
+            return Err(EditError::GlobalInUse { global, user });
+        }
+        if let Some(function) = function {
+            let blocks: Vec<BlockId> = self.function(function).blocks().collect();
+            self.edit(function).erase_dead_blocks(&blocks);
+        }
+        GlobalOperand::ALL.iter().for_each(|&which| self.set_global_operand(id, which, None));
+        ["dbg", "prof"].into_iter().for_each(|kind| self.set_global_attachment(id, kind, None));
+        let props = self.global_mut(id);
+        (props.linkage, props.comdat) = (Linkage::External, None);
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Changing the entries of phis.
+
+use super::{FunctionMut, IntoValue, Position};
+use crate::inst::{Incoming, Phi};
+use crate::ir::global_uses::Holder;
+use crate::{BlockId, InstId};
+
+impl FunctionMut<'_> {
+    /// Adds an entry to a phi, in constant time. A phi has one entry per edge.
+    ///
+    /// # Panics
+    /// If it is no phi, or the value has another type.
+    #[track_caller]
+    pub fn add_incoming(&mut self, phi: InstId, value: impl IntoValue, block: BlockId) {
+        let value = value.into_field(self.module);
+        self.assert_live(value);
+        assert!(self.get::<Phi>(phi).is_some(), "{phi:?} is not a phi");
+        self.resolve(Position::End(block));
+        assert!(self.type_of(value) == self.type_of(phi), "{value:?} has another type than the phi {phi:?}");
+        self.module.note_holder(value, Holder::Body(self.id));
+        self.body_mut().push_incoming(phi, Incoming::new(value, block));
+    }
+
+    /// Keeps the entries of a phi that `keep` accepts.
+    #[track_caller]
+    pub fn retain_incoming(&mut self, phi: InstId, keep: impl FnMut(&Incoming) -> bool) {
+        self.body_mut().retain_incoming(phi, keep);
+    }
+
+    /// Takes one entry for `from` out of each phi of `block`, as removing one edge requires. A phi's last entry
+    /// fills the gap, so taking the edges off a wide phi one by one is not quadratic.
+    #[track_caller]
+    pub fn remove_incoming(&mut self, block: BlockId, from: BlockId) {
+        for (phi, index) in self.entries_for_edge(from, block) {
+            self.body_mut().swap_remove_incoming(phi, index);
+        }
+    }
+
+    /// The first entry for `from` of each phi of `to`. Either block may have many edges, so this searches
+    /// from the end that has fewer entries.
+    #[track_caller]
+    pub(super) fn entries_for_edge(&self, from: BlockId, to: BlockId) -> Vec<(InstId, usize)> {
+        let in_target = self.phis(to).map(|(_, phi)| phi.incoming.len()).sum();
+        if self.phi_entries_from(from).nth(in_target).is_some() {
+            let first = |(id, phi): (_, &Phi)| Some((id, phi.incoming.iter().position(|entry| entry.block.0 == from)?));
+            return self.phis(to).filter_map(first).collect();
+        }
+        let mut entries: Vec<_> = self.phi_entries_from(from).filter(|&(phi, _)| self.block_of(phi) == to).collect();
+        entries.sort_unstable();
+        entries.dedup_by_key(|&mut (phi, _)| phi);
+        entries
+    }
+
+    /// Makes the entry at `index` of a phi name another block.
+    #[track_caller]
+    pub fn set_incoming_block(&mut self, phi: InstId, index: usize, block: BlockId) {
+        self.resolve(Position::End(block));
+        self.body_mut().set_incoming_block(phi, index, block);
+    }
+
+    /// Makes every phi entry that names `old` name `new`.
+    #[track_caller]
+    pub fn replace_incoming_block(&mut self, old: BlockId, new: BlockId) {
+        let entries: Vec<_> = self.phi_entries_from(old).collect();
+        entries.into_iter().for_each(|(phi, index)| self.set_incoming_block(phi, index, new));
+    }
+}
