@@ -1,9 +1,17 @@
 //! Development tasks. Builds without ir-core, so stale generated code never blocks `regen`.
 
-use std::path::Path;
+mod corpus;
+mod csmith;
 
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::Context;
 use clap::Parser;
 use ir_regen::Mode;
+use xshell::{Shell, cmd};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -14,19 +22,47 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Compile Lua, a C++ program, SQLite and a Rust program to whole-program LLVM 22 IR
+    Corpus(corpus::Options),
+    /// Measure time and memory beside LLVM 22, or how they grow with the input
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+    /// Put random C programs through random sequences of transforms, and compare what they print
+    Csmith(csmith::Options),
 }
 
 fn workspace_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
 }
 
-fn main() -> anyhow::Result<()> {
+/// Builds packages with optimisation, and returns the folder that has their programs.
+fn build_release(packages: &[&str]) -> anyhow::Result<PathBuf> {
+    let shell = Shell::new()?;
+    shell.change_dir(workspace_root());
+    let packages = packages.iter().flat_map(|package| ["--package", package]);
+    cmd!(shell, "cargo build --release {packages...}").quiet().run()?;
+    let xtask = env::current_exe()?;
+    Ok(xtask.ancestors().nth(2).context("xtask is not in cargo's target folder")?.join("release"))
+}
+
+fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Regen { check } => {
             ir_regen::regen_ir_core(workspace_root(), if check { Mode::Check } else { Mode::Write })?;
         }
+        Task::Corpus(options) => corpus::build(&options)?,
+        Task::Bench { args } => {
+            let bench = build_release(&["ir-bench", "ir-clone"])?.join("ir-bench");
+            if !Command::new(bench).args(args).status()?.success() {
+                return Ok(ExitCode::FAILURE);
+            }
+        }
+        Task::Csmith(options) => csmith::check(&options, &build_release(&["ir-clone"])?)?,
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 #[test]

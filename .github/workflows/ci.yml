@@ -1,0 +1,21 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    # Debian 12, whose packages .ci/run installs, with the oldest Rust that the crates support.
+    container: rust:1.95-bookworm
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      # The image has rustup's minimal profile.
+      - run: rustup component add clippy rustfmt
+      - run: .ci/run

@@ -1,0 +1,89 @@
+//! Random C programs must print the same checksum after a random sequence of every transform.
+
+mod trial;
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Mutex;
+use std::thread;
+
+use anyhow::{Result, ensure};
+use trial::{Outcome, Trial};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// How many programs to check. One that runs for too long untouched gives way to the next seed
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..))]
+    count: u64,
+    /// The first seed, which decides the program, its flags and the transforms
+    #[arg(long, default_value_t = 1)]
+    seed: u32,
+}
+
+#[derive(Default)]
+struct Tally {
+    passed: u64,
+    failed: u64,
+    slow: u64,
+    /// For each transform, how many programs it changed.
+    changed: BTreeMap<String, u64>,
+}
+
+/// `programs` is the folder that has `ir-clone`.
+pub fn check(options: &Options, programs: &Path) -> Result<()> {
+    let tally = Mutex::new(Tally::default());
+    let mut seeds = u64::from(options.seed)..u64::from(options.seed) + options.count;
+    // In rounds, so that which seeds are tried does not depend on the threads.
+    while !seeds.is_empty() {
+        check_seeds(seeds.clone(), programs, &tally);
+        let Tally { passed, failed, .. } = *tally.lock().unwrap();
+        seeds = seeds.end..seeds.end + options.count - passed - failed;
+    }
+    let Tally { passed, failed, slow, changed } = tally.into_inner()?;
+    println!("{passed} of {} programs print the same checksum; {slow} more ran too long untouched", options.count);
+    for (transform, count) in changed {
+        println!("  {transform} changed {count}");
+    }
+    ensure!(failed == 0, "{failed} failed");
+    Ok(())
+}
+
+fn check_seeds(seeds: Range<u64>, programs: &Path, tally: &Mutex<Tally>) {
+    let seeds = Mutex::new(seeds);
+    let next_seed = || seeds.lock().unwrap().next();
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, NonZero::get) {
+            scope.spawn(|| {
+                while let Some(seed) = next_seed() {
+                    let folder = programs.with_file_name("csmith").join(seed.to_string());
+                    let outcome = Trial::run(seed, &folder, &programs.join("ir-clone"));
+                    tally.lock().unwrap().record(seed, outcome);
+                }
+            });
+        }
+    });
+}
+
+impl Tally {
+    fn record(&mut self, seed: u64, outcome: Result<Outcome>) {
+        match outcome {
+            Ok(Outcome::TooSlow) => {
+                self.slow += 1;
+                eprintln!("seed {seed}: runs too long untouched");
+            }
+            Ok(Outcome::Same { changed_by }) => {
+                self.passed += 1;
+                for transform in changed_by {
+                    *self.changed.entry(format!("{transform:?}")).or_default() += 1;
+                }
+                eprintln!("seed {seed}: same");
+            }
+            Err(error) => {
+                self.failed += 1;
+                eprintln!("seed {seed}: FAILED; to repeat it, `cargo xtask csmith --seed {seed} --count 1`\n{error:#}");
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! One seed: a program, its transforms and the comparison.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use fastrand::Rng;
+use xshell::Shell;
+
+const UNTOUCHED_SECONDS: u32 = 3;
+/// Any other command that takes this long has hung.
+const PATIENCE_SECONDS: u32 = 120;
+/// How `timeout` exits when the time is up.
+const TIMED_OUT: i32 = 124;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Transform {
+    Duplicate,
+    Cse,
+    Specialize,
+    Peel,
+    UndoByval,
+    AddArg,
+    Inline,
+    /// Moves a function to a module of its own and imports it back.
+    Import,
+    /// Makes two modules of one. The transforms after it see each half alone.
+    Split,
+}
+
+const TRANSFORMS: [Transform; 9] = {
+    use Transform::*;
+    [Duplicate, Cse, Specialize, Peel, UndoByval, AddArg, Inline, Import, Split]
+};
+
+pub enum Outcome {
+    TooSlow,
+    Same { changed_by: BTreeSet<Transform> },
+}
+
+pub struct Trial<'a> {
+    shell: Shell,
+    rng: Rng,
+    ir_clone: &'a Path,
+    /// The commands so far, each of which can be typed in the trial's folder.
+    log: Vec<String>,
+    is_split: bool,
+}
+
+impl<'a> Trial<'a> {
+    /// Works in `folder`, which stays only after a failure.
+    pub fn run(seed: u64, folder: &Path, ir_clone: &'a Path) -> Result<Outcome> {
+        let shell = Shell::new()?;
+        shell.remove_path(folder)?;
+        shell.change_dir(shell.create_dir(folder)?);
+        let mut trial = Self { shell, rng: Rng::with_seed(seed), ir_clone, log: Vec::new(), is_split: false };
+        let outcome = trial
+            .compare(seed)
+            .map_err(|error| anyhow!("in {}:\n  {}\n{error:#}", folder.display(), trial.log.join("\n  ")))?;
+        trial.shell.remove_path(folder)?;
+        Ok(outcome)
+    }
+
+    fn compare(&mut self, seed: u64) -> Result<Outcome> {
+        let mut modules = vec![self.compile(seed)?];
+        self.tool(&format!("clang-22 -w {} -o untouched", modules[0]))?;
+        let Some(expected) = self.within(UNTOUCHED_SECONDS, "./untouched")? else { return Ok(Outcome::TooSlow) };
+        ensure!(expected.stdout.starts_with("checksum = "), "the untouched program prints no checksum");
+
+        let (mut sequence, mut changed_by) = (TRANSFORMS, BTreeSet::new());
+        self.rng.shuffle(&mut sequence);
+        for transform in sequence {
+            for module in std::mem::take(&mut modules) {
+                let before = self.ir_clone(&format!("print {module}"))?;
+                for result in self.apply(transform, &module)? {
+                    let complaints = self.tool(&format!("opt-22 -disable-output {result}"))?.stderr;
+                    ensure!(complaints.is_empty(), "LLVM warns: {complaints}");
+                    if self.shell.read_file(&result)? != self.shell.read_file(&before)? {
+                        changed_by.insert(transform);
+                    }
+                    modules.push(result);
+                }
+            }
+        }
+
+        // Wrong flags and alias scopes show only once optimised.
+        for level in ["-O0", "-O2"] {
+            self.tool(&format!("clang-22 -w {level} {} -o transformed", modules.join(" ")))?;
+            let printed = self.tool("./transformed")?.stdout;
+            ensure!(printed == expected.stdout, "it prints {printed:?}, and untouched {:?}", expected.stdout);
+        }
+        Ok(Outcome::Same { changed_by })
+    }
+
+    fn compile(&mut self, seed: u64) -> Result<String> {
+        self.tool(&format!("csmith --seed {seed} --output program.c"))?;
+        let level = self.pick(["-O0 -Xclang -disable-O0-optnone", "-O1", "-O2", "-O3", "-Os"]);
+        let debug = self.pick(["", "-g"]);
+        // Left to itself, the optimiser leaves few calls to work on.
+        let calls = self.pick(["", "-fno-inline-functions", "-fno-inline-functions"]);
+        let names = self.pick(["", "-fno-discard-value-names"]);
+        let flags = format!("{level} {debug} {calls} {names}");
+        self.tool(&format!("clang-22 -w -I/usr/include/csmith -S -emit-llvm {flags} program.c -o program.ll"))?;
+        Ok("program.ll".into())
+    }
+
+    /// Returns the files that take the place of `module`.
+    fn apply(&mut self, transform: Transform, module: &str) -> Result<Vec<String>> {
+        let whole = if self.is_split { "" } else { self.pick(["", "--whole-program"]) };
+        let size = self.pick([30, 100, 300, 1000]);
+        let command = match transform {
+            Transform::Duplicate => "duplicate --redirect".into(),
+            Transform::Cse => "cse".into(),
+            Transform::Specialize => format!("specialize --auto --max-size {size}"),
+            Transform::Peel => format!("peel --count {}", self.rng.u32(1..=3)),
+            Transform::UndoByval => format!("undo-byval {whole}"),
+            Transform::AddArg => {
+                format!("add-arg --name ctx --type i64 --value 7 {} {whole}", self.pick(["", "--thread"]))
+            }
+            Transform::Inline => format!("inline --max-size {size} --ignore-noinline"),
+            Transform::Import => {
+                let Some(name) = self.shuffled_definitions(module)?.pop() else { return Ok(vec![module.into()]) };
+                let [moved, rest] = self.split(module, std::slice::from_ref(&name))?;
+                return Ok(vec![self.ir_clone(&format!("import {rest} --from {moved} -f {name}"))?]);
+            }
+            Transform::Split => {
+                self.is_split = true;
+                let names = self.shuffled_definitions(module)?;
+                return Ok(self.split(module, &names[..names.len().div_ceil(2)])?.into());
+            }
+        };
+        let input = if self.rng.u32(..4) == 0 { self.snapshot(module)? } else { module.into() };
+        Ok(vec![self.ir_clone(&format!("{command} {input}"))?])
+    }
+
+    fn snapshot(&mut self, module: &str) -> Result<String> {
+        let snapshot = format!("{module}.json");
+        self.tool(&format!("ir-clone print --emit json {module} -o {snapshot}"))?;
+        Ok(snapshot)
+    }
+
+    /// The module with only these functions, and the one with all else.
+    fn split(&mut self, module: &str, names: &[String]) -> Result<[String; 2]> {
+        let picks = names.join(" -f ");
+        let only = self.ir_clone(&format!("extract {module} -f {picks}"))?;
+        Ok([only, self.ir_clone(&format!("extract {module} -f {picks} --delete"))?])
+    }
+
+    fn shuffled_definitions(&mut self, module: &str) -> Result<Vec<String>> {
+        let text = self.shell.read_file(module)?;
+        let headers = text.lines().filter(|line| line.starts_with("define "));
+        let mut names: Vec<String> =
+            headers.filter_map(|line| Some(line.split_once('@')?.1.split_once('(')?.0.into())).collect();
+        self.rng.shuffle(&mut names);
+        Ok(names)
+    }
+
+    fn pick<T: Copy, const N: usize>(&mut self, choices: [T; N]) -> T {
+        choices[self.rng.u32(..N as u32) as usize]
+    }
+
+    /// Runs a command of the program, and returns the file that it wrote.
+    fn ir_clone(&mut self, args: &str) -> Result<String> {
+        let result = format!("{}.ll", self.log.len());
+        self.tool(&format!("ir-clone {args} -o {result}"))?;
+        Ok(result)
+    }
+
+    fn tool(&mut self, line: &str) -> Result<Printed> {
+        self.within(PATIENCE_SECONDS, line)?.with_context(|| format!("it ran for over {PATIENCE_SECONDS} seconds"))
+    }
+
+    /// Runs a line of words, which must succeed. `None` if it takes too long.
+    fn within(&mut self, seconds: u32, line: &str) -> Result<Option<Printed>> {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        self.log.push(words.join(" "));
+        let program = if words[0] == "ir-clone" { self.ir_clone } else { Path::new(words[0]) };
+        let command = self.shell.cmd("timeout").arg(seconds.to_string()).arg(program).args(&words[1..]);
+        let output = command.ignore_status().output()?;
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        if output.status.code() == Some(TIMED_OUT) {
+            return Ok(None);
+        }
+        ensure!(output.status.success(), "{}\n{stderr}", output.status);
+        Ok(Some(Printed { stdout, stderr }))
+    }
+}
+
+struct Printed {
+    stdout: String,
+    stderr: String,
+}
