@@ -20,6 +20,7 @@ mod ir;
 pub mod passes;
 mod storage;
 mod traits;
+mod verify;
 
 pub use edit::*;
 pub use inst::{Class, Inst, Opcode};
@@ -27,6 +28,7 @@ pub use ir::*;
 pub use ir_derive::{Field, OpCode, Operands, RemapClone};
 pub use storage::list::{List, ThinList};
 pub use traits::*;
+pub use verify::{Fault, VerifyErrors, verify, verify_function};
 
 /// What a pass needs, in one import.
 pub mod prelude {

@@ -1,6 +1,6 @@
 //! Atomic operations.
 
-use super::rules::{Checked, lane, pointer, require, same_type, whole};
+use super::rules::{Checked, atomic_width, lane, pointer, require, same_type, whole};
 use crate::{
     Align, Field, FunctionRef, OpCode, Operands, RemapClone, ResultType, StructBody, Symbol, Type, TypeError, TypeId,
     Value,
@@ -114,6 +114,7 @@ impl CmpXchg {
         use AtomicOrdering::*;
         pointer(function, self.ptr)?;
         same_type(function, self.expected, self.new)?;
+        atomic_width(function.module(), function.type_of(self.new))?;
         require(
             matches!(whole(function, self.new), Type::Int(_) | Type::Ptr(_)),
             "the values must be integers or pointers",
@@ -155,6 +156,7 @@ impl AtomicRmw {
         use RmwOp::*;
         pointer(function, self.ptr)?;
         require(self.ordering != AtomicOrdering::Unordered, "it cannot be `unordered`")?;
+        atomic_width(function.module(), function.type_of(self.value))?;
         let fits = match self.op {
             Xchg => matches!(whole(function, self.value), Type::Int(_) | Type::Float(_) | Type::Ptr(_)),
             FAdd | FSub | FMax | FMin | FMaximum | FMinimum => matches!(lane(function, self.value), Type::Float(_)),

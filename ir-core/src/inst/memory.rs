@@ -1,6 +1,6 @@
 //! Allocating, reading, writing and addressing memory.
 
-use super::rules::{Checked, lane, pointer, require, whole, with_lanes_of};
+use super::rules::{Checked, atomic_width, lane, pointer, require, whole, with_lanes_of};
 use super::{AtomicOrdering, Atomicity, Effects, GepFlags};
 use crate::{
     AddrSpace, Align, FunctionRef, List, Module, OpCode, Operands, RemapClone, ResultType, Type, TypeError, TypeId,
@@ -189,6 +189,7 @@ fn check_atomic(
     let Some(Atomicity { ordering, .. }) = atomic else { return Ok(()) };
     require(ordering != forbidden && ordering != AtomicOrdering::AcqRel, "this access cannot have that ordering")?;
     require(align.is_some(), "an atomic access needs an alignment")?;
+    atomic_width(function.module(), ty)?;
     let lane = function.module().ty(function.module().scalar_type(ty));
     require(
         matches!(lane, Type::Int(_) | Type::Ptr(_) | Type::Float(_)),

@@ -58,10 +58,12 @@ pub(crate) fn first_class(module: &Module, ty: TypeId) -> Checked {
 }
 
 /// `phi`, `select` and `call` take fast-math flags only with a result that is made of floats.
-pub(crate) fn fast_math_result(module: &Module, flags: FastMathFlags, mut ty: TypeId) -> Checked {
-    if flags.is_empty() {
-        return Ok(());
-    }
+pub(crate) fn fast_math_result(module: &Module, flags: FastMathFlags, ty: TypeId) -> Checked {
+    require(flags.is_empty() || is_float_like(module, ty), "fast-math flags need a floating-point result")
+}
+
+/// Whether a type is a float or a vector of them, an array of such, or a struct of one such type.
+pub(crate) fn is_float_like(module: &Module, mut ty: TypeId) -> bool {
     while let Type::Array { element, .. } = module.ty(ty) {
         ty = *element;
     }
@@ -71,5 +73,16 @@ pub(crate) fn fast_math_result(module: &Module, flags: FastMathFlags, mut ty: Ty
     {
         ty = *first;
     }
-    require(matches!(module.ty(module.scalar_type(ty)), Type::Float(_)), "fast-math flags need a floating-point result")
+    matches!(module.ty(module.scalar_type(ty)), Type::Float(_))
+}
+
+/// An atomic access moves a whole number of bytes that is a power of two. Pointers are taken to be such.
+pub(crate) fn atomic_width(module: &Module, ty: TypeId) -> Checked {
+    let lane_bits = match module.ty(module.scalar_type(ty)) {
+        Type::Int(bits) => *bits,
+        Type::Float(kind) => kind.bits(),
+        _ => 8,
+    };
+    let bits = u64::from(lane_bits) * module.ty(ty).vector_len().map_or(1, |len| len.min().into());
+    require(bits >= 8 && bits.is_power_of_two(), "the size of an atomic access must be a power of two bytes")
 }

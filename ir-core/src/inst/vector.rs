@@ -1,7 +1,9 @@
 //! Operations on the lanes of vectors.
 
 use super::rules::{Checked, require, same_type, whole};
-use crate::{FunctionRef, OpCode, Operands, RemapClone, ResultType, Type, TypeError, TypeId, Value, VectorLen};
+use crate::{
+    Constant, FunctionRef, OpCode, Operands, RemapClone, ResultType, Type, TypeError, TypeId, Value, VectorLen,
+};
 
 /// Reads one lane.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
@@ -78,6 +80,14 @@ impl ShuffleVector {
                 .and_then(|index| index.to_u64())
                 .is_none_or(|index| index < 2 * u64::from(given.min()));
         });
+        let is_uniform = match mask {
+            Some(Constant::Splat(lane)) => module.integer(*lane).is_none_or(|index| index.is_zero()),
+            _ => true,
+        };
+        require(
+            is_uniform || matches!(picked, VectorLen::Fixed(_)),
+            "a scalable mask must be zero, `undef` or `poison`",
+        )?;
         require(in_range, "the mask names a lane that the operands do not have")
     }
 }

@@ -33,6 +33,8 @@ pub struct Module {
     pub(crate) symbols: SliceInterner<u8>,
     pub(crate) types: Interner<Type>,
     pub(crate) identified_structs: Vec<TypeId>,
+    /// Set for the types that were found to have a size, which they never lose. Every `getelementptr` asks.
+    pub(crate) sized_types: Vec<OnceLock<()>>,
     pub(crate) constants: Interner<(TypeId, Constant)>,
     pub(crate) block_addresses: HashMap<FunctionId, Vec<Value>>,
     pub(crate) attr_sets: SliceInterner<Attribute>,
@@ -66,6 +68,7 @@ impl Module {
             symbols: SliceInterner::default(),
             types: common_types(),
             identified_structs: Vec::new(),
+            sized_types: Vec::new(),
             constants: Interner::default(),
             block_addresses: HashMap::new(),
             attr_sets: SliceInterner::default(),

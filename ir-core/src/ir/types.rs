@@ -1,5 +1,7 @@
 //! Types, interned per module.
 
+use std::sync::OnceLock;
+
 use hashbrown::HashSet;
 
 use crate::storage::intern::Interner;
@@ -258,6 +260,7 @@ impl Module {
 
     /// The id of a type. Each [`Type::Identified`] is a new type.
     pub fn intern_type(&mut self, ty: Type) -> TypeId {
+        self.sized_types.resize(self.types.items().len() + 1, OnceLock::new());
         if !matches!(ty, Type::Identified { .. }) {
             return TypeId::new(self.types.intern(ty));
         }
@@ -345,22 +348,30 @@ impl Module {
     }
 
     /// Whether values of the type have a size, so that memory can hold them.
+    #[inline]
     pub fn is_sized(&self, ty: TypeId) -> bool {
-        let (mut pending, mut seen) = (Vec::new(), HashSet::new());
-        let mut next = Some(ty);
-        while let Some(id) = next {
+        self.is_known_sized(ty) || self.search_sized(ty)
+    }
+
+    #[inline]
+    fn is_known_sized(&self, ty: TypeId) -> bool {
+        matches!(self.ty(ty), Type::Int(_) | Type::Float(_) | Type::Ptr(_))
+            || self.sized_types.get(ty.index()).is_some_and(|known| known.get().is_some())
+    }
+
+    fn search_sized(&self, root: TypeId) -> bool {
+        let (mut pending, mut seen) = (vec![root], HashSet::<_>::from([root]));
+        while let Some(id) = pending.pop() {
             match self.ty(id) {
                 Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_) => return false,
                 Type::Identified { body: None, .. } => return false,
                 ty if ty.is_aggregate() => {
-                    let unsure =
-                        |child: &TypeId| !matches!(self.ty(*child), Type::Int(_) | Type::Float(_) | Type::Ptr(_));
-                    pending.extend(ty.children().filter(unsure).filter(|&child| seen.insert(child)));
+                    pending.extend(ty.children().filter(|&child| !self.is_known_sized(child) && seen.insert(child)));
                 }
                 _ => {}
             }
-            next = pending.pop();
         }
+        seen.iter().filter_map(|ty| self.sized_types.get(ty.index())).for_each(|known| _ = known.set(()));
         true
     }
 }

@@ -1,0 +1,77 @@
+//! What aliases and ifuncs lead to.
+
+use hashbrown::HashMap;
+
+use super::globals::is_defined_elsewhere;
+use super::{Place, Verifier};
+use crate::inst::rules::{Checked, require};
+use crate::{Constant, GlobalKind, GlobalOperand, GlobalRef, Linkage, Type, Value};
+
+/// For each alias that was followed, where it ends; `None` while it is being followed, or if it never does.
+type Ends = HashMap<Value, Option<Value>>;
+
+impl<'m> Verifier<'m> {
+    pub(super) fn check_aliases(&mut self) {
+        let mut ends = Ends::new();
+        for global in
+            self.module.globals().filter(|global| matches!(global.kind(), GlobalKind::Alias | GlobalKind::IFunc))
+        {
+            self.place = Place::global(global.id());
+            match global.operand(GlobalOperand::Target) {
+                _ if !self.sound => return,
+                None => self.fault("it has no target"),
+                Some(target) if global.kind() == GlobalKind::Alias => {
+                    _ = self.report(self.check_alias(global, target, &mut ends))
+                }
+                Some(target) => _ = self.report(self.check_resolver(target, &mut ends)),
+            }
+        }
+    }
+
+    fn check_alias(&self, alias: GlobalRef<'m>, target: Value, ends: &mut Ends) -> Checked {
+        let module = self.module;
+        require(
+            module.type_of(target) == module.type_of(alias.id()),
+            "an alias and its target must be in one address space",
+        )?;
+        let is_address = matches!(module.constant(target), None | Some(Constant::Expr(_)));
+        require(is_address, "the target of an alias must be a global or a constant expression")?;
+        let next = self.underlying(target).as_global().map(|id| module.global(id));
+        let is_weak_alias = |next: GlobalRef<'_>| next.kind() == GlobalKind::Alias && next.linkage.is_interposable();
+        require(!next.is_some_and(is_weak_alias), "an alias cannot lead to an alias that the linker may replace")?;
+        self.end_of(target, ends)?;
+        if alias.linkage == Linkage::AvailableExternally {
+            let fits = next.is_some_and(|next| next.linkage == alias.linkage);
+            return require(fits, "an `available_externally` alias must lead to an `available_externally` global");
+        }
+        require(!next.is_some_and(is_defined_elsewhere), "an alias must lead to a definition")
+    }
+
+    fn check_resolver(&self, target: Value, ends: &mut Ends) -> Checked {
+        let resolver = self.module.as_function(self.end_of(target, ends)?).map(|id| self.module.function(id));
+        let resolver = resolver.filter(|resolver| !is_defined_elsewhere(resolver.global()));
+        require(
+            resolver.is_some_and(|resolver| matches!(self.module.ty(resolver.signature().ret), Type::Ptr(_))),
+            "the resolver of an ifunc must be a defined function that returns a pointer",
+        )
+    }
+
+    /// What a constant comes to once casts and aliases are looked through.
+    fn end_of(&self, start: Value, ends: &mut Ends) -> Result<Value, crate::TypeError> {
+        let (mut value, mut path) = (self.underlying(start), Vec::new());
+        let end = loop {
+            let alias =
+                value.as_global().map(|id| self.module.global(id)).filter(|next| next.kind() == GlobalKind::Alias);
+            let Some(target) = alias.and_then(|alias| alias.operand(GlobalOperand::Target)) else { break value };
+            match ends.try_insert(value, None) {
+                Ok(_) => path.push(value),
+                Err(known) => {
+                    break known.entry.get().ok_or_else(|| crate::TypeError::new("it leads to a cycle of aliases"))?;
+                }
+            }
+            value = self.underlying(target);
+        };
+        ends.extend(path.into_iter().map(|alias| (alias, Some(end))));
+        Ok(end)
+    }
+}

@@ -1,0 +1,222 @@
+//! Blocks, phis, operands and dominance.
+
+use super::Verifier;
+use super::attributes::Kinds;
+use super::fault::block_label;
+use crate::analysis::{Cfg, DomTree, UseDominance};
+use crate::inst::Phi;
+use crate::inst::rules::{Checked, require};
+use crate::{
+    AttrKind, AttrSlot, BlockId, FunctionRef, Inst, InstId, Item, Opcode, Operands, ParamId, Type, TypeId, Value,
+    ValueKind,
+};
+
+/// One function, with what its rules share.
+pub(super) struct Scope<'a> {
+    pub function: FunctionRef<'a>,
+    pub cfg: &'a Cfg,
+    pub tree: &'a DomTree,
+    dominance: UseDominance<'a>,
+    /// The keywords anywhere in the function's attributes.
+    kinds: Kinds,
+    swift_error: Option<ParamId>,
+}
+
+impl Scope<'_> {
+    #[inline]
+    pub fn is_swift_error(&self, value: Value) -> bool {
+        match value.kind() {
+            ValueKind::Inst(inst) => matches!(self.function.inst(inst), Inst::Alloca(alloca) if alloca.swifterror),
+            _ => self.swift_error.is_some_and(|param| value == param),
+        }
+    }
+}
+
+/// What the walk found for rules that need the whole function.
+#[derive(Default)]
+pub(super) struct Found {
+    pub exceptions: bool,
+    pub convergence_tokens: bool,
+}
+
+/// For each block, what the phi being checked has from it. The counts are zero between blocks.
+#[derive(Clone, Copy, Default)]
+struct Source {
+    edges: u32,
+    entries: u32,
+    value: Option<Value>,
+}
+
+impl<'m> Verifier<'m> {
+    pub(super) fn check_body(&mut self, function: FunctionRef<'m>) {
+        let cfg = Cfg::new(function.body());
+        let tree = DomTree::new(&cfg);
+        let dominance = UseDominance::new(function.body(), &cfg, &tree);
+        let kinds = self.kinds_in(function.global().attrs);
+        let is_swift_error = |&index: &usize| function.attrs(AttrSlot::Param(index)).has(AttrKind::SwiftError);
+        let swift_error = (0..function.params().len()).find(is_swift_error).map(|index| function.params()[index]);
+        let scope = Scope { function, cfg: &cfg, tree: &tree, dominance, kinds, swift_error };
+        let (mut found, mut sources) = (Found::default(), vec![Source::default(); function.block_capacity()]);
+        self.debug.enter(function);
+
+        self.place.enter(function.entry(), None);
+        self.expect(cfg.predecessors(function.entry()).is_empty(), "nothing may branch to the entry block");
+        for block in function.blocks() {
+            self.check_phis(&scope, block, &mut sources);
+            self.check_block(&scope, block, &mut found);
+        }
+        if found.exceptions {
+            self.check_exceptions(&scope);
+        }
+        if found.convergence_tokens {
+            self.check_convergence(&scope);
+        }
+    }
+
+    fn check_block(&mut self, scope: &Scope<'_>, block: BlockId, found: &mut Found) {
+        let (function, terminator) = (scope.function, scope.function.terminator(block));
+        self.place.enter(block, None);
+        self.expect(terminator.is_some(), "the block does not end with a terminator");
+        let (mut past_phis, mut past_insts) = (false, false);
+        for item in function.block_items(block) {
+            self.place.item = Some(item);
+            let id = match item {
+                Item::Inst(id) => id,
+                Item::Record(record) => {
+                    past_phis = true;
+                    self.check_record(function, record);
+                    continue;
+                }
+            };
+            let (inst, opcode) = (function.inst(id), function.inst(id).opcode());
+            let info = opcode.info();
+            if opcode == Opcode::Phi {
+                self.expect(!past_phis, "phis must come first in their block, before debug records too");
+            } else {
+                self.expect(!(info.pad && past_insts), "an exception pad must come first in its block, after the phis");
+                (past_phis, past_insts) = (true, true);
+            }
+            self.expect(
+                info.class != crate::Class::Terminator || Some(id) == terminator,
+                "a terminator must end its block",
+            );
+            found.exceptions |=
+                info.pad || matches!(inst, Inst::Invoke(_) | Inst::Resume(_) | Inst::CatchRet(_) | Inst::CleanupRet(_));
+            self.check_inst(scope, id, found);
+        }
+    }
+
+    fn check_inst(&mut self, scope: &Scope<'_>, id: InstId, found: &mut Found) {
+        let (function, inst) = (scope.function, scope.function.inst(id));
+        let mut index = 0;
+        inst.operands().for_each(|value| {
+            self.report(self.check_operand(scope, id, index, value));
+            index += 1;
+        });
+        let ty = function.result_type(id);
+        let typed = self.report(inst.check(function).and_then(|()| {
+            require(inst.result_type(function)?.is(ty, self.module), "its result does not have the type that it gives")
+        }));
+        match (inst, inst.call_site()) {
+            _ if !typed => {}
+            (_, Some(call)) => self.check_call(scope, id, call, found),
+            (Inst::GetElementPtr(gep), _) => self.expect(
+                !self.is_scalable(gep.source_type) || self.module.ty(gep.source_type).struct_body().is_none(),
+                "it cannot index a struct that holds a scalable vector",
+            ),
+            (Inst::Alloca(alloca), _) if alloca.swifterror => {
+                self.expect(matches!(self.module.ty(alloca.ty), Type::Ptr(_)), "a `swifterror` slot holds a pointer");
+            }
+            _ => {}
+        }
+        self.check_attachments(function, id);
+        self.check_location(function, id.into());
+    }
+
+    #[inline]
+    fn check_operand(&self, scope: &Scope<'_>, user: InstId, index: usize, value: Value) -> Checked {
+        let (function, inst) = (scope.function, scope.function.inst(user));
+        match value.kind() {
+            ValueKind::Inst(definition) => {
+                ensure!(
+                    function.result_type(definition) != TypeId::VOID,
+                    "operand {index} is an instruction with no result"
+                );
+                let dominates = match inst {
+                    Inst::Phi(phi) => {
+                        scope.dominance.dominates_edge(definition, phi.incoming[index].block.0, function.block_of(user))
+                    }
+                    _ => scope.dominance.dominates(definition, user),
+                };
+                ensure!(
+                    dominates,
+                    "operand {index} is defined in {}, and does not dominate this use",
+                    block_label(function, function.block_of(definition))
+                );
+            }
+            ValueKind::Param(_) => {
+                require(!scope.kinds.has(AttrKind::Naked), "a `naked` function cannot use its parameters")?
+            }
+            ValueKind::Metadata(_) => {
+                let takes_metadata =
+                    inst.call_site().is_some() || matches!(inst, Inst::Custom(_)) || inst.opcode().is_pad();
+                return require(takes_metadata, "metadata can only be passed to a call");
+            }
+            // A call has rules of its own for its callee and its bundles.
+            _ if inst.call_site().is_some() => return Ok(()),
+            _ => return self.check_has_address(value),
+        }
+        if scope.is_swift_error(value) {
+            let fits = match inst {
+                Inst::Load(_) => true,
+                Inst::Store(store) => store.value != value,
+                _ => inst.call_site().zip(index.checked_sub(1)).is_some_and(|(call, position)| {
+                    call.attr(self.module, AttrSlot::Param(position), AttrKind::SwiftError).is_some()
+                }),
+            };
+            require(fits, "a `swifterror` slot can only be loaded, stored to, or passed as `swifterror`")?;
+        }
+        Ok(())
+    }
+
+    fn check_phis(&mut self, scope: &Scope<'_>, block: BlockId, sources: &mut [Source]) {
+        let mut phis = scope.function.phis(block).peekable();
+        if phis.peek().is_none() {
+            return;
+        }
+        let predecessors = scope.cfg.predecessors(block);
+        predecessors.iter().for_each(|from| sources[from.index()].edges += 1);
+        for (id, phi) in phis {
+            self.place.enter(block, Item::Inst(id));
+            self.report(check_entries(scope.function, phi, predecessors.len(), sources));
+            for entry in &phi.incoming {
+                let source = &mut sources[entry.block.0.index()];
+                (source.entries, source.value) = (0, None);
+            }
+        }
+        predecessors.iter().for_each(|from| sources[from.index()].edges = 0);
+    }
+}
+
+fn check_entries(function: FunctionRef<'_>, phi: &Phi, edges: usize, sources: &mut [Source]) -> Checked {
+    for entry in &phi.incoming {
+        let (source, from) = (&mut sources[entry.block.0.index()], || block_label(function, entry.block.0));
+        source.entries += 1;
+        ensure!(source.edges > 0, "the phi has an entry for {}, which is not a predecessor", from());
+        ensure!(source.entries <= source.edges, "the phi has more entries for {} than there are edges from it", from());
+        let first = *source.value.get_or_insert(entry.value);
+        // Two spellings of one constant are one value to LLVM.
+        let module = function.module();
+        let has_spellings = |value| module.constant(value).is_some() && module.integer(value).is_none();
+        let may_be_equal = first == entry.value
+            || [first, entry.value].iter().all(|value| value.is_constant())
+                && (has_spellings(first) || has_spellings(entry.value));
+        ensure!(may_be_equal, "the phi has different values for {}", from());
+    }
+    ensure!(
+        phi.incoming.len() == edges,
+        "the phi has {} entries, and its block {edges} incoming edges",
+        phi.incoming.len()
+    );
+    Ok(())
+}

@@ -1,0 +1,169 @@
+//! Landing pads and funclets.
+
+use hashbrown::HashMap;
+
+use super::Verifier;
+use super::body::Scope;
+use crate::inst::rules::{Checked, require};
+use crate::{BlockId, Constant, FunctionRef, GlobalOperand, Inst, InstId, Item, Operands, TypeId, Value};
+
+/// Where exceptions that leave each funclet pad or `catchswitch` go: to another pad, or with `None` to the caller.
+type Exits = HashMap<InstId, Option<InstId>>;
+
+impl Verifier<'_> {
+    pub(super) fn check_exceptions(&mut self, scope: &Scope<'_>) {
+        let (function, faults) = (scope.function, self.faults.len());
+        let has_personality = function.global().operand(GlobalOperand::Personality).is_some();
+        let (mut exception_type, mut has_funclets) = (None, false);
+        for block in function.blocks() {
+            let pad = pad_of(function, block);
+            for id in pad.into_iter().chain(function.terminator(block).filter(|&last| Some(last) != pad)) {
+                self.place.enter(block, Item::Inst(id));
+                let inst = function.inst(id);
+                let handles = Some(id) == pad && !matches!(inst, Inst::Custom(_));
+                self.expect(
+                    has_personality || !(handles || matches!(inst, Inst::Resume(_))),
+                    "the function needs a personality",
+                );
+                self.report(check_operands(function, id, &mut exception_type));
+                if handles {
+                    self.report(check_entries(scope, id));
+                    has_funclets |= !matches!(inst, Inst::LandingPad(_));
+                }
+            }
+        }
+        if has_funclets && self.faults.len() == faults {
+            self.check_funclets(function);
+        }
+    }
+
+    fn check_funclets(&mut self, function: FunctionRef<'_>) {
+        let mut exits = Exits::new();
+        // A `catchswitch` states its own exit, which those of its handlers are then held against.
+        let switches = function.insts_of::<crate::inst::CatchSwitch>();
+        let stated: Vec<_> =
+            switches.map(|(id, switch)| (id, switch.unwind.and_then(|to| pad_of(function, to.0)))).collect();
+        exits.extend(stated);
+        for (block, id) in function.blocks().filter_map(|block| Some((block, function.terminator(block)?))) {
+            self.place.enter(block, Item::Inst(id));
+            let (from, to) = match function.inst(id) {
+                Inst::CleanupRet(ret) => (ret.pad.as_inst(), ret.unwind),
+                // One that unwinds to the caller may sit in a pad that does not, as it has no `nounwind` form.
+                Inst::CatchSwitch(switch) if switch.unwind.is_some() => (Some(id), switch.unwind),
+                Inst::Invoke(invoke) if !self.is_intrinsic(invoke.callee) => {
+                    let bundle = function.inst(id).call_site().and_then(|call| call.bundle(self.module, "funclet"));
+                    (bundle.and_then(|bundle| bundle.operands.first()?.as_inst()), Some(invoke.unwind))
+                }
+                _ => continue,
+            };
+            let to = to.and_then(|to| pad_of(function, to.0));
+            if to.is_none_or(|to| !matches!(function.inst(to), Inst::LandingPad(_) | Inst::Custom(_))) {
+                self.report(check_unwind(function, id, from, to, &mut exits));
+            }
+        }
+
+        let mut visited = HashMap::new();
+        for (block, start) in function.blocks().filter_map(|block| Some((block, pad_of(function, block)?))) {
+            let mut chain = std::iter::successors(Some(start), |pad| *exits.get(pad)?);
+            let met = chain.find_map(|pad| visited.try_insert(pad, start).err().map(|known| *known.entry.get()));
+            self.place.enter(block, Item::Inst(start));
+            self.expect(met != Some(start), "pads cannot handle each other's exceptions");
+        }
+    }
+}
+
+fn pad_of(function: FunctionRef<'_>, block: BlockId) -> Option<InstId> {
+    function.first_non_phi(block).filter(|&first| function.inst(first).opcode().is_pad())
+}
+
+fn parent_of(function: FunctionRef<'_>, pad: InstId) -> Option<InstId> {
+    let inst = function.inst(pad);
+    matches!(inst, Inst::CatchSwitch(_) | Inst::CatchPad(_) | Inst::CleanupPad(_))
+        .then(|| inst.operand(0)?.as_inst())?
+}
+
+/// Notes an edge from inside the pad `from` to the pad `to`. It leaves every pad up to the parent of `to`.
+fn check_unwind(
+    function: FunctionRef<'_>,
+    edge: InstId,
+    mut from: Option<InstId>,
+    to: Option<InstId>,
+    exits: &mut Exits,
+) -> Checked {
+    let stop = to.and_then(|to| parent_of(function, to));
+    while from != stop {
+        let Some(pad) = from else { return require(false, "an unwind edge can enter only one pad") };
+        require(from != to, "a pad cannot handle an exception that is raised inside it")?;
+        if let Some(known) = exits.insert(pad, to) {
+            // The pads further out were marked along with this one, which keeps the whole walk linear.
+            if pad != edge || known != to {
+                return require(known == to, "all exceptions that leave a funclet must go to the same place");
+            }
+        }
+        from = parent_of(function, pad);
+        require(from != Some(edge), "a pad cannot be inside itself")?;
+    }
+    Ok(())
+}
+
+fn check_operands(function: FunctionRef<'_>, id: InstId, exception_type: &mut Option<TypeId>) -> Checked {
+    let defining = |value: Value| value.as_inst().map(|inst| function.inst(inst));
+    let pad_at = |block: BlockId| pad_of(function, block).map(|pad| function.inst(pad));
+    let mut carries = |ty| {
+        require(*exception_type.get_or_insert(ty) == ty, "every `landingpad` and `resume` of a function has one type")
+    };
+    let nests = |parent: Value| {
+        let is_none = function.module().constant(parent) == Some(&Constant::None);
+        let fits = is_none || matches!(defining(parent), Some(Inst::CatchPad(_) | Inst::CleanupPad(_)));
+        require(fits, "its parent must be `none`, a `catchpad` or a `cleanuppad`")
+    };
+    let unwinds = |to: Option<crate::Successor>| {
+        let fits = to.is_none_or(|to| pad_at(to.0).is_some_and(|pad| !matches!(pad, Inst::LandingPad(_))));
+        require(fits, "it must unwind to a `catchswitch` or a `cleanuppad`")
+    };
+    match function.inst(id) {
+        Inst::Invoke(invoke) => {
+            require(pad_at(invoke.unwind.0).is_some(), "it must unwind to a block that starts with a pad")
+        }
+        Inst::LandingPad(pad) => carries(pad.ty),
+        Inst::Resume(resume) => carries(function.type_of(resume.exception)),
+        Inst::CleanupPad(pad) => nests(pad.parent),
+        Inst::CatchPad(pad) => {
+            require(matches!(defining(pad.parent), Some(Inst::CatchSwitch(_))), "its parent must be a `catchswitch`")
+        }
+        Inst::CatchSwitch(switch) => {
+            let is_handler = |handler: &crate::Successor| matches!(pad_at(handler.0), Some(Inst::CatchPad(_)));
+            require(
+                !switch.handlers.is_empty() && switch.handlers.iter().all(is_handler),
+                "its handlers must be one or more `catchpad` blocks",
+            )?;
+            nests(switch.parent).and(unwinds(switch.unwind))
+        }
+        Inst::CatchRet(ret) => {
+            require(matches!(defining(ret.pad), Some(Inst::CatchPad(_))), "it must leave a `catchpad`")
+        }
+        Inst::CleanupRet(ret) => {
+            require(matches!(defining(ret.pad), Some(Inst::CleanupPad(_))), "it must leave a `cleanuppad`")?;
+            unwinds(ret.unwind)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Checks the edges into the block of a pad.
+fn check_entries(scope: &Scope<'_>, pad: InstId) -> Checked {
+    let (function, block) = (scope.function, scope.function.block_of(pad));
+    require(block != function.entry(), "the entry block cannot be a pad")?;
+    let is_here = |to: Option<crate::Successor>| to.is_some_and(|to| to.0 == block);
+    let mut terminators = scope.cfg.predecessors(block).iter().filter_map(|&from| function.terminator(from));
+    let fits = terminators.all(|from| match (function.inst(pad), function.inst(from)) {
+        (Inst::CatchPad(pad), Inst::CatchSwitch(switch)) => pad.parent == from && !is_here(switch.unwind),
+        (Inst::CatchPad(_), _) => false,
+        (_, Inst::Invoke(invoke)) => invoke.normal.0 != block,
+        // A user's terminator may be a kind of `invoke`.
+        (_, Inst::Custom(_)) => true,
+        (Inst::LandingPad(_), _) => false,
+        (_, from) => matches!(from, Inst::CleanupRet(_) | Inst::CatchSwitch(_)),
+    });
+    require(fits, "a pad can only be entered by unwinding, and a `catchpad` from its own `catchswitch`")
+}

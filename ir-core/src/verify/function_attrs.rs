@@ -1,0 +1,73 @@
+//! The attributes of a function or a call as a whole.
+
+use super::Verifier;
+use super::attributes::{Kinds, check_rivals};
+use crate::AttrKind::{self, *};
+use crate::inst::rules::{Checked, require};
+use crate::{AllocKind, AttrListId, AttrSet, Attribute, FunctionType, MemoryLocation, Name, Type};
+
+const RIVALS: &[&[AttrKind]] = &[
+    &[NoInline, AlwaysInline],
+    &[OptimizeNone, OptimizeForDebugging, OptimizeForSize],
+    &[OptimizeNone, OptimizeForDebugging, MinSize],
+    &[SanitizeRealtime, SanitizeRealtimeBlocking],
+];
+
+impl Verifier<'_> {
+    pub(super) fn check_function_attrs(&self, set: AttrSet<'_>, list: AttrListId, signature: &FunctionType) -> Checked {
+        let (module, kinds) = (self.module, Kinds::of(set));
+        check_rivals(kinds, RIVALS)?;
+        require(!kinds.has(OptimizeNone) || kinds.has(NoInline), "`optnone` needs `noinline`")?;
+        require(
+            !self.kinds_in(list).has(Writable) || set.memory().get(MemoryLocation::Arg).writes(),
+            "a `writable` parameter needs a function that may write through its arguments",
+        )?;
+        set.as_slice().iter().try_for_each(|attribute| match *attribute {
+            Attribute::AllocSize(size, count) => {
+                let param = |index: u32| signature.params.get(index as usize).map(|&ty| module.ty(ty));
+                let are_integers =
+                    count.into_iter().chain([size]).all(|index| matches!(param(index), Some(Type::Int(_))));
+                require(are_integers, "`allocsize` must name integer parameters")
+            }
+            Attribute::AllocKind(kind) => check_alloc_kind(kind),
+            Attribute::VScaleRange(min, max) => require(
+                (min, max) == (0, 0) || min.is_power_of_two() && (max == 0 || max.is_power_of_two() && min <= max),
+                "`vscale_range` needs powers of two, in order",
+            ),
+            Attribute::String(key, value) => check_string(module.symbol(key), module.symbol(value)),
+            _ => Ok(()),
+        })
+    }
+}
+
+fn check_alloc_kind(kind: AllocKind) -> Checked {
+    let action = kind & (AllocKind::ALLOC | AllocKind::REALLOC | AllocKind::FREE);
+    require(action.bits().is_power_of_two(), "`allockind` needs exactly one of `alloc`, `realloc` and `free`")?;
+    require(action != AllocKind::FREE || kind == action, "`allockind(\"free\")` takes no modifier")?;
+    require(
+        !kind.contains(AllocKind::ZEROED | AllocKind::UNINITIALIZED),
+        "memory is `zeroed` or `uninitialized`, not both",
+    )
+}
+
+/// The string attributes that every target reads.
+fn check_string(key: Name<'_>, value: Name<'_>) -> Checked {
+    let is_one_of = |words: &[&str]| words.iter().any(|&word| value == word);
+    let fits = match key.as_bytes() {
+        b"frame-pointer" => is_one_of(&["all", "non-leaf", "non-leaf-no-reserve", "none", "reserved"]),
+        b"patchable-function-entry" | b"patchable-function-prefix" | b"warn-stack-size" => {
+            value.to_string().parse::<u32>().is_ok()
+        }
+        b"less-precise-fpmad"
+        | b"no-infs-fp-math"
+        | b"no-inline-line-tables"
+        | b"no-jump-tables"
+        | b"no-nans-fp-math"
+        | b"no-signed-zeros-fp-math"
+        | b"profile-sample-accurate"
+        | b"use-sample-profile" => is_one_of(&["", "true", "false"]),
+        _ => true,
+    };
+    ensure!(fits, "{key:?} cannot be {value:?}");
+    Ok(())
+}

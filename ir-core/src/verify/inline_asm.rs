@@ -1,0 +1,123 @@
+//! The constraints of inline assembly, against the call.
+
+use crate::inst::CallSite;
+use crate::inst::rules::{Checked, require, whole};
+use crate::{AsmFlags, AttrKind, AttrSlot, Constant, FunctionRef, InlineAsm, Inst, Type, TypeError, TypeId};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Output,
+    Input,
+    Label,
+    Clobber,
+}
+
+#[derive(Clone, Copy)]
+struct Constraint {
+    role: Role,
+    /// The operand is the address of the value.
+    indirect: bool,
+}
+
+impl Constraint {
+    fn takes_argument(&self) -> bool {
+        self.role == Role::Input || self.role == Role::Output && self.indirect
+    }
+}
+
+pub(super) fn check(function: FunctionRef<'_>, inst: &Inst, call: CallSite<'_>, asm: &InlineAsm) -> Checked {
+    let module = function.module();
+    let Some(signature) = module.ty(call.function_type).as_function() else { return Ok(()) };
+    require(!signature.variadic, "inline assembly cannot be variadic")?;
+    let constraints =
+        parse(&asm.constraints).ok_or_else(|| TypeError::new("the assembly's constraints are malformed"))?;
+    check_order(&constraints)?;
+
+    let results =
+        constraints.iter().filter(|constraint| constraint.role == Role::Output && !constraint.indirect).count();
+    let returned = module.ty(signature.ret).struct_body().map(|body| body.fields.len());
+    let fits = match results {
+        0 => signature.ret == TypeId::VOID,
+        1 => returned.is_none(),
+        _ => returned == Some(results),
+    };
+    ensure!(fits, "the assembly has {results} outputs, which the return type does not match");
+
+    let inputs = constraints.iter().filter(|constraint| constraint.takes_argument());
+    ensure!(
+        inputs.clone().count() == call.args.len(),
+        "the assembly's constraints do not take {} arguments",
+        call.args.len()
+    );
+    for (index, (constraint, &arg)) in inputs.zip(call.args).enumerate() {
+        let has_element_type = module.attrs(call.attrs, AttrSlot::Param(index)).has(AttrKind::ElementType);
+        ensure!(
+            has_element_type == constraint.indirect
+                && (!constraint.indirect || matches!(whole(function, arg), Type::Ptr(_))),
+            "argument {index} must be a pointer with `elementtype` exactly if its constraint is indirect"
+        );
+    }
+
+    let labels = constraints.iter().filter(|constraint| constraint.role == Role::Label).count();
+    let Inst::CallBr(branch) = inst else { return require(labels == 0, "only `callbr` can have label constraints") };
+    require(!asm.flags.contains(AsmFlags::UNWIND), "the assembly of a `callbr` cannot unwind")?;
+    // LLVM 14 passed the labels as arguments.
+    let passed = call.args.iter().filter(|&&arg| matches!(module.constant(arg), Some(Constant::BlockAddress { .. })));
+    require(
+        labels == branch.indirect.len() || labels == 0 && passed.count() >= branch.indirect.len(),
+        "a `callbr` needs one label constraint for each indirect destination",
+    )
+}
+
+fn check_order(constraints: &[Constraint]) -> Checked {
+    let (mut past_outputs, mut past_inputs) = (false, false);
+    for Constraint { role, .. } in constraints {
+        let in_order = match role {
+            Role::Output => !past_outputs,
+            Role::Input | Role::Label => !past_inputs,
+            Role::Clobber => true,
+        };
+        require(in_order, "the assembly's constraints go in the order outputs, inputs and labels, clobbers")?;
+        past_outputs |= *role != Role::Output;
+        past_inputs |= *role == Role::Clobber;
+    }
+    Ok(())
+}
+
+fn parse(text: &[u8]) -> Option<Vec<Constraint>> {
+    let mut constraints = Vec::new();
+    for part in text.split(|&byte| byte == b',').filter(|_| !text.is_empty()) {
+        constraints.push(parse_one(part, &constraints)?);
+    }
+    Some(constraints)
+}
+
+fn parse_one(text: &[u8], earlier: &[Constraint]) -> Option<Constraint> {
+    let (role, rest) = match text {
+        [b'~', rest @ ..] => (Role::Clobber, Some(rest).filter(|rest| rest.starts_with(b"{"))?),
+        [b'=', rest @ ..] => (Role::Output, rest),
+        [b'!', rest @ ..] => (Role::Label, rest),
+        _ => (Role::Input, text),
+    };
+    let indirect = rest.starts_with(b"*");
+    let rest = &rest[usize::from(indirect)..];
+    let (modifiers, mut codes) = rest.split_at(rest.iter().position(|byte| !b"&%".contains(byte))?);
+    if modifiers.contains(&b'&') && role != Role::Output || matches!(codes[0], b'#' | b'*') {
+        return None;
+    }
+    while let [first, rest @ ..] = codes {
+        codes = match first {
+            b'{' => &rest[rest.iter().position(|&byte| byte == b'}')? + 1..],
+            b'^' => rest.get(2..)?,
+            b'@' => rest.get(1 + char::from(*rest.first()?).to_digit(10)? as usize..)?,
+            // An input that shares its place with the output of this number.
+            b'0'..=b'9' => {
+                let (digits, rest) = codes.split_at(codes.iter().take_while(|byte| byte.is_ascii_digit()).count());
+                let tied = earlier.get(str::from_utf8(digits).ok()?.parse::<usize>().ok()?)?;
+                (tied.role == Role::Output && role == Role::Input).then_some(rest)?
+            }
+            _ => rest,
+        };
+    }
+    Some(Constraint { role, indirect })
+}

@@ -1,0 +1,169 @@
+//! The verifier.
+//!
+//! Each global goes through two steps. First `reach` checks every id that it leads to. Only then do the rules run,
+//! so they may follow ids freely. What globals share (types, constants, nodes) is checked when first reached, and
+//! what nothing reaches is never looked at.
+
+/// Returns a fault, with a formatted message, unless the condition holds.
+macro_rules! ensure {
+    ($holds:expr, $($message:tt)+) => {
+        if !$holds {
+            return Err($crate::TypeError::new(format!($($message)+)));
+        }
+    };
+}
+
+mod aliases;
+mod attachments;
+mod attributes;
+mod body;
+mod calls;
+mod constants;
+mod convergence;
+mod debug_info;
+mod debug_nodes;
+mod exceptions;
+mod fault;
+mod function_attrs;
+mod globals;
+mod inline_asm;
+mod module_level;
+mod musttail;
+mod reach;
+mod types;
+
+use hashbrown::HashSet;
+
+use debug_info::DebugInfo;
+use fault::Place;
+pub use fault::{Fault, VerifyErrors};
+use reach::{Entity, Reached};
+
+use crate::inst::rules::Checked;
+use crate::{AttrListId, FunctionId, GlobalId, GlobalRef, MdId, Module, Symbol, TypeError, TypeId};
+
+/// Checks that a module is well-formed, in time proportional to its size, and reports every fault.
+///
+/// ```
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::new();
+/// let signature = module.function_type(TypeId::VOID, &[]);
+/// let id = module.add_function("f", signature)?;
+/// let entry = module.edit(id).append_block("entry");
+///
+/// let errors = ir_core::verify(&module).unwrap_err();
+/// assert_eq!(errors.faults()[0].message(), "the block does not end with a terminator");
+/// assert_eq!(errors.faults()[0].block(), Some(entry));
+///
+/// module.edit(id).insert(Position::End(entry), Unreachable::new());
+/// ir_core::verify(&module)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
+    let mut verifier = Verifier::new(module, Extent::Module);
+    verifier.check_module_level();
+    module.globals().for_each(|global| verifier.verify_global(global));
+    verifier.check_aliases();
+    verifier.finish()
+}
+
+/// Checks one function and what it refers to, without the bodies and initialisers of other globals.
+///
+/// To check many functions, [`verify`] is faster, since it visits what they share once.
+pub fn verify_function(module: &Module, function: FunctionId) -> Result<(), VerifyErrors> {
+    let mut verifier = Verifier::new(module, Extent::Function);
+    if module.has_global(function) {
+        verifier.verify_global(module.global(function));
+    } else {
+        verifier.fault("the function was erased, or belongs to another module");
+    }
+    verifier.finish()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Module,
+    Function,
+}
+
+struct Verifier<'m> {
+    module: &'m Module,
+    extent: Extent,
+    /// What is being checked now.
+    place: Place,
+    faults: Vec<(Place, TypeError)>,
+    reached: Reached,
+    /// Whether every id reached in the module's shared tables is valid. Once one is not, no more rules run.
+    sound: bool,
+    /// The globals that hold an invalid id, and so cannot be printed.
+    dangling: HashSet<GlobalId>,
+    /// Attribute lists that are known to suit a signature.
+    good_attrs: HashSet<(AttrListId, TypeId)>,
+    /// The attachments whose shape has been checked.
+    shaped: HashSet<(Symbol, MdId)>,
+    debug: DebugInfo,
+}
+
+impl<'m> Verifier<'m> {
+    fn new(module: &'m Module, extent: Extent) -> Self {
+        let mut verifier = Self {
+            module,
+            extent,
+            place: Place::default(),
+            faults: Vec::new(),
+            reached: Reached::new(module),
+            sound: true,
+            dangling: HashSet::new(),
+            good_attrs: HashSet::new(),
+            shaped: HashSet::new(),
+            debug: DebugInfo::default(),
+        };
+        // The flags say whether the debug info counts, so they come first.
+        module.named_metadata("llvm.module.flags").iter().for_each(|&flag| verifier.reach(Entity::Node(flag)));
+        if verifier.settle() {
+            verifier.debug = DebugInfo::new(module);
+        }
+        verifier
+    }
+
+    fn verify_global(&mut self, global: GlobalRef<'m>) {
+        self.place = Place::global(global.id());
+        self.reach(Entity::Global(global.id()));
+        global.operands().for_each(|(_, value)| self.reach_constant(value));
+        let function = global.as_function().map(|id| self.module.function(id));
+        let whole = function.is_none_or(|function| self.reach_body(function));
+        if !whole {
+            self.dangling.insert(global.id());
+        }
+        if self.settle() {
+            self.place = Place::global(global.id());
+            self.check_global(global);
+            if let Some(function) = function.filter(|function| whole && !function.is_declaration()) {
+                self.check_body(function);
+            }
+        }
+    }
+
+    #[cold]
+    fn fault(&mut self, message: impl Into<String>) {
+        self.faults.push((self.place, TypeError::new(message)));
+    }
+
+    /// Notes the fault, if there is one, and says whether there was none.
+    #[inline]
+    fn report(&mut self, checked: Checked) -> bool {
+        checked.map_err(|error| self.faults.push((self.place, error))).is_ok()
+    }
+
+    #[inline]
+    fn expect(&mut self, holds: bool, rule: &'static str) {
+        if !holds {
+            self.fault(rule);
+        }
+    }
+}
+
+fn is_intrinsic(global: GlobalRef<'_>) -> bool {
+    global.as_function().is_some() && global.name().starts_with(b"llvm.")
+}

@@ -1,0 +1,69 @@
+//! What belongs to no global: the data layout, module flags and other named metadata.
+
+use hashbrown::HashSet;
+
+use super::{Entity, Place, Verifier};
+use crate::analysis::DataLayout;
+use crate::inst::rules::{Checked, require};
+use crate::{MdKind, MdValue, Module, Name, NamedMetadata, Node};
+
+impl<'m> Verifier<'m> {
+    pub(super) fn check_module_level(&mut self) {
+        let module = self.module;
+        self.place = Place::default();
+        if let Err(error) = DataLayout::parse(&module.data_layout) {
+            self.fault(error.to_string());
+        }
+        module.comdats().iter().for_each(|&(name, _)| self.reach_symbol(name));
+        module.identified_structs().iter().for_each(|&ty| self.reach_type(ty));
+        // What other named metadata holds stays even where the debug info is thrown away.
+        for is_debug_info in [false, true] {
+            let is_in_turn =
+                |named: &&NamedMetadata| module.symbol(named.name).starts_with(b"llvm.dbg.") == is_debug_info;
+            let nodes = module.all_named_metadata().iter().filter(is_in_turn).flat_map(|named| &named.nodes);
+            self.place = Place::default();
+            nodes.for_each(|&node| self.reach(Entity::Node(node)));
+            self.debug.checks_nodes = self.debug.counts || !is_debug_info;
+            self.settle();
+        }
+        if !self.sound {
+            return;
+        }
+        let mut keys = HashSet::new();
+        for name in ["llvm.module.flags", "llvm.ident", "llvm.commandline", "llvm.dbg.cu"] {
+            for node in module.named_metadata(name).iter().map(|&id| module.node(id)) {
+                self.place = Place::node(node.id());
+                self.report(match name {
+                    "llvm.module.flags" => check_flag(module, node, &mut keys),
+                    "llvm.dbg.cu" => require(
+                        !self.debug.counts || node.kind() == MdKind::CompileUnit,
+                        "`!llvm.dbg.cu` lists only compile units",
+                    ),
+                    _ => require(node.fields().len() == 1 && node.operand_string(0).is_some(), "it must be one string"),
+                });
+            }
+        }
+    }
+}
+
+fn check_flag<'m>(module: &Module, flag: Node<'m>, keys: &mut HashSet<Name<'m>>) -> Checked {
+    const REQUIRE: u64 = 3;
+    const APPEND: u64 = 5;
+    const APPEND_UNIQUE: u64 = 6;
+    const MAX: u64 = 7;
+    const MIN: u64 = 8;
+    let (3, Some(behaviour @ 1..=MIN), Some(key), Some(value)) =
+        (flag.fields().len(), flag.operand_u64(0), flag.operand_string(1), flag.operand(2))
+    else {
+        return require(false, "a module flag is a behaviour from 1 to 8, a name and a value");
+    };
+    let fits = match (behaviour, value) {
+        (REQUIRE, MdValue::Node(pair)) => module.node(pair).fields().len() == 2,
+        (REQUIRE | APPEND | APPEND_UNIQUE, _) => value.as_node().is_some(),
+        (MAX | MIN, _) => value.as_constant().is_some_and(|number| module.integer(number).is_some()),
+        _ => true,
+    };
+    ensure!(fits, "the value of the module flag {key:?} does not suit its behaviour");
+    ensure!(behaviour == REQUIRE || keys.insert(key), "the module flag {key:?} is set twice");
+    Ok(())
+}

@@ -1,0 +1,265 @@
+//! Finds what a global leads to, and checks that every id on the way is valid.
+
+use super::attributes::Kinds;
+use super::types::TypeState;
+use super::{Extent, Place, Verifier, is_intrinsic};
+use crate::ir::body::Row;
+use crate::storage::order::Slot;
+use crate::{
+    AttachmentsId, AttrListId, Constant, Field, FunctionRef, GlobalId, Item, MdId, MdKind, MdValue, Module, Operands,
+    Reference, Symbol, Value, ValueKind,
+};
+
+/// Something in the module's shared tables that holds more ids. Types have a walk of their own.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Entity {
+    Constant(Value),
+    Attrs(AttrListId),
+    Attachments(AttachmentsId),
+    Node(MdId),
+    /// What a user of the global sees: neither its operands nor its body.
+    Global(GlobalId),
+}
+
+/// For each id, whether it has been reached.
+pub(super) struct Reached {
+    pub types: Vec<TypeState>,
+    constants: Vec<bool>,
+    attr_lists: Vec<bool>,
+    attachments: Vec<bool>,
+    nodes: Vec<bool>,
+    globals: Vec<bool>,
+    /// The keywords anywhere in each attribute list.
+    pub attr_kinds: Vec<Kinds>,
+    /// Reached, and not yet looked into.
+    fresh: Vec<(Entity, Place)>,
+}
+
+impl Reached {
+    pub fn new(module: &Module) -> Self {
+        Self {
+            types: vec![TypeState::New; module.types.items().len()],
+            constants: vec![false; module.constants.items().len()],
+            attr_lists: vec![false; module.attr_lists.len()],
+            attachments: vec![false; module.attachment_lists.len()],
+            nodes: vec![false; module.node_capacity()],
+            globals: vec![false; module.globals.len()],
+            attr_kinds: vec![Kinds::NONE; module.attr_lists.len()],
+            fresh: Vec::new(),
+        }
+    }
+}
+
+impl<'m> Verifier<'m> {
+    #[cold]
+    pub(super) fn dangles(&mut self, id: impl std::fmt::Debug) {
+        self.sound = false;
+        self.fault(format!("{id:?} was erased, or belongs to another module"));
+    }
+
+    #[inline]
+    pub(super) fn reach(&mut self, entity: Entity) {
+        let reached = &mut self.reached;
+        let seen = match entity {
+            Entity::Constant(value) => reached.constants.get_mut(value.index()),
+            Entity::Attrs(list) => reached.attr_lists.get_mut(list.index()),
+            Entity::Attachments(list) => reached.attachments.get_mut(list.index()),
+            Entity::Node(node) => reached.nodes.get_mut(node.index()),
+            Entity::Global(global) => {
+                reached.globals.get_mut(global.index()).filter(|_| self.module.has_global(global))
+            }
+        };
+        match seen {
+            Some(true) => {}
+            Some(seen) => {
+                *seen = true;
+                reached.fresh.push((entity, self.place));
+            }
+            None => self.dangles(entity),
+        }
+    }
+
+    #[inline]
+    pub(super) fn reach_constant(&mut self, value: Value) {
+        match value.kind() {
+            ValueKind::Constant => self.reach(Entity::Constant(value)),
+            ValueKind::Global(global) => self.reach(Entity::Global(global)),
+            _ => self.dangles(value),
+        }
+    }
+
+    #[inline]
+    pub(super) fn reach_symbol(&mut self, symbol: Symbol) {
+        if symbol.index() >= self.module.symbols.len() {
+            self.dangles(symbol);
+        }
+    }
+
+    /// Follows a reference that is outside any body, or means the same there.
+    #[inline]
+    fn reach_shared(&mut self, reference: Reference) {
+        match reference {
+            Reference::Value(value) => self.reach_constant(value),
+            Reference::Successor(block) | Reference::Incoming(block) => self.dangles(block),
+            Reference::Type(ty) => self.reach_type(ty),
+            Reference::Attrs(list) => self.reach(Entity::Attrs(list)),
+            Reference::Node(node) => self.reach(Entity::Node(node)),
+            Reference::Symbol(symbol) => self.reach_symbol(symbol),
+        }
+    }
+
+    /// Follows all that was reached to its end, and runs its rules. Returns whether every id so far is valid.
+    pub(super) fn settle(&mut self) -> bool {
+        let mut next = 0;
+        while let Some(&(entity, place)) = self.reached.fresh.get(next) {
+            self.place = place;
+            self.look_into(entity);
+            next += 1;
+        }
+        for index in 0..if self.sound { next } else { 0 } {
+            match self.reached.fresh[index] {
+                (Entity::Constant(value), place) => {
+                    self.place = place;
+                    self.report(self.check_constant(value));
+                }
+                (Entity::Node(node), _) => {
+                    self.place = Place::node(node);
+                    self.check_node(self.module.node(node));
+                }
+                _ => {}
+            }
+        }
+        self.reached.fresh.clear();
+        self.sound
+    }
+
+    fn look_into(&mut self, entity: Entity) {
+        let module = self.module;
+        match entity {
+            Entity::Constant(value) => {
+                let (ty, constant) = &module.constants.items()[value.index()];
+                self.reach_type(*ty);
+                match constant {
+                    Constant::Expr(expr) => expr.inst.visit(&mut |reference| self.reach_shared(reference)),
+                    Constant::BlockAddress { function, .. } => self.reach(Entity::Global(function.global())),
+                    _ => constant.for_each_operand(|value| self.reach_constant(value)),
+                }
+            }
+            Entity::Attrs(list) => {
+                for (_, set) in module.attr_slots(list) {
+                    if set.index() >= module.attr_sets.len() {
+                        return self.dangles(set);
+                    }
+                    let set = module.attr_set(set);
+                    self.reached.attr_kinds[list.index()] |= Kinds::of(set);
+                    set.as_slice().iter().for_each(|attr| attr.visit(&mut |reference| self.reach_shared(reference)));
+                }
+            }
+            Entity::Attachments(list) => {
+                for attachment in module.attachments(list) {
+                    attachment.visit(&mut |reference| self.reach_shared(reference));
+                }
+            }
+            Entity::Node(id) => self.look_into_node(id),
+            Entity::Global(id) => {
+                self.place = Place::global(id);
+                self.reach_type(module.global(id).value_type());
+                self.reach_type(module.type_of(id));
+                self.reach(Entity::Attachments(module.global(id).attachments()));
+                module.global(id).props().visit(&mut |reference| self.reach_shared(reference));
+            }
+        }
+    }
+
+    fn look_into_node(&mut self, id: MdId) {
+        let node = self.module.node(id);
+        self.place = Place::node(id);
+        // A compile unit leads to the debug info of the whole module.
+        if self.extent == Extent::Function && node.kind() == MdKind::CompileUnit {
+            return;
+        }
+        node.fields().for_each(|field| match field.value {
+            MdValue::Node(child) => self.reach(Entity::Node(child)),
+            MdValue::Constant(value) => self.reach_constant(value),
+            MdValue::String(text) | MdValue::WideInt(text) | MdValue::Keyword(text) => self.reach_symbol(text),
+            MdValue::Null | MdValue::Int(_) | MdValue::Bool(_) => {}
+        });
+    }
+
+    /// Reaches all that a body refers to, and returns whether its own ids are valid.
+    pub(super) fn reach_body(&mut self, function: FunctionRef<'m>) -> bool {
+        let mut walk = BodyWalk { function, in_signature: vec![false; function.param_capacity()], whole: true };
+        for &param in function.params() {
+            walk.in_signature[param.index()] = true;
+            self.reach_type(function.param_type(param));
+            function.value_symbol(param).into_iter().for_each(|name| self.reach_symbol(name));
+        }
+        for block in function.blocks() {
+            self.place.enter(block, None);
+            function.block_symbol(block).into_iter().for_each(|name| self.reach_symbol(name));
+            for item in function.block_items(block) {
+                self.place.item = Some(item);
+                function.row(item.slot()).visit(&mut |reference| self.reach_local(&mut walk, reference));
+                function.location(item).into_iter().for_each(|location| self.reach(Entity::Node(location)));
+                if let Item::Inst(inst) = item {
+                    self.reach_type(function.result_type(inst));
+                    self.reach(Entity::Attachments(function.attachments(inst)));
+                    function.value_symbol(inst).into_iter().for_each(|name| self.reach_symbol(name));
+                }
+            }
+        }
+        walk.whole
+    }
+
+    #[inline]
+    fn reach_local(&mut self, walk: &mut BodyWalk<'m>, reference: Reference) {
+        let function = walk.function;
+        let broken = match reference {
+            Reference::Successor(block) | Reference::Incoming(block) if function.has_block(block) => return,
+            Reference::Successor(_) | Reference::Incoming(_) => "it names a block that is not in the function",
+            Reference::Value(value) => match value.kind() {
+                ValueKind::Inst(inst) if function.has_inst(inst) => return,
+                ValueKind::Inst(_) => {
+                    "it uses an instruction that was erased, was never defined or is another function's"
+                }
+                ValueKind::Param(param) if walk.in_signature.get(param.index()) == Some(&true) => return,
+                ValueKind::Param(_) => "it uses a parameter that is not in the function's signature",
+                ValueKind::Global(global) if !self.module.has_global(global) => {
+                    "it uses a global that is not in the module"
+                }
+                ValueKind::Metadata(_) => return self.reach_md_operand(walk, value),
+                _ => return self.reach_constant(value),
+            },
+            _ => return self.reach_shared(reference),
+        };
+        walk.whole = false;
+        self.fault(broken);
+    }
+
+    #[inline(never)]
+    fn reach_md_operand(&mut self, walk: &mut BodyWalk<'m>, value: Value) {
+        let body = walk.function.body();
+        let is_metadata = |value: Value| matches!(value.kind(), ValueKind::Metadata(_));
+        match (value.index() < body.inst_capacity()).then(|| body.row(Slot::new(value.index()))) {
+            Some(row @ Row::Operand(_)) if !row.operands().any(is_metadata) => {
+                row.visit(&mut |reference| self.reach_local(walk, reference));
+            }
+            _ => {
+                walk.whole = false;
+                self.fault("it has a metadata argument that was erased, is another function's or holds another");
+            }
+        }
+    }
+
+    /// Whether a value is the address of an intrinsic.
+    #[inline]
+    pub(super) fn is_intrinsic(&self, value: Value) -> bool {
+        value.as_global().is_some_and(|global| is_intrinsic(self.module.global(global)))
+    }
+}
+
+struct BodyWalk<'m> {
+    function: FunctionRef<'m>,
+    in_signature: Vec<bool>,
+    whole: bool,
+}
