@@ -43,7 +43,7 @@ impl Phi {
 
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
         first_class(function.module(), self.ty)?;
-        require(self.ty != TypeId::TOKEN, "a token cannot go through a phi")?;
+        require(!function.module().is_token_like(self.ty), "a token cannot go through a phi")?;
         require(
             self.incoming.iter().all(|entry| function.type_of(entry.value) == self.ty),
             "every entry must have the type of the phi",
@@ -73,7 +73,7 @@ impl Select {
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
         let (ty, lanes) = (function.type_of(self.if_true), whole(function, self.condition).vector_len());
         same_type(function, self.if_true, self.if_false)?;
-        require(ty != TypeId::TOKEN, "a token cannot be selected")?;
+        require(!function.module().is_token_like(ty), "a token cannot be selected")?;
         require(*lane(function, self.condition) == Type::Int(1), "the condition must be an `i1`, or a vector of them")?;
         require(
             lanes.is_none() || lanes == function.module().ty(ty).vector_len(),

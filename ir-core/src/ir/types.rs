@@ -347,6 +347,17 @@ impl Module {
         if let Type::Vector { element, .. } = self.ty(ty) { *element } else { ty }
     }
 
+    /// Whether it is `token`, or a target's type that no `phi` or `select` may have either.
+    pub fn is_token_like(&self, ty: TypeId) -> bool {
+        match self.ty(ty) {
+            Type::TargetExt(target) => {
+                let name = self.symbol(target.name);
+                name.starts_with(b"dx.") && name != "dx.Padding"
+            }
+            other => *other == Type::Token,
+        }
+    }
+
     /// Whether values of the type have a size, so that memory can hold them.
     #[inline]
     pub fn is_sized(&self, ty: TypeId) -> bool {
