@@ -10,9 +10,11 @@ mod function;
 mod info;
 mod into;
 mod map;
+mod region;
 
 pub use error::CloneError;
 pub use fold::fold;
 pub use function::{ClonedFunction, clone_function, redirect_calls};
 pub use info::ClonedCode;
 pub use map::{Cloner, Hooks, MetadataPolicy, Unmapped, ValueMap};
+pub use region::*;

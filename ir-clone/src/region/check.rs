@@ -1,0 +1,95 @@
+//! What keeps part of a function from being copied within it.
+
+use ir_core::inst::Effects;
+use ir_core::{BlockId, Constant, FunctionRef, Inst, InstId, Module, TypeId, Value};
+
+use super::{Region, RegionError, place_of_use};
+use crate::info::called_intrinsic;
+
+/// Checks that a second instruction like this one may be in another block.
+pub(super) fn can_copy_inst(function: FunctionRef<'_>, id: InstId) -> Result<(), RegionError> {
+    let (module, inst) = (function.module(), function.inst(id));
+    let (effects, intrinsic) = (inst.effects(module), called_intrinsic(module, inst).unwrap_or_default());
+    // Text need not spell out the attributes of an intrinsic.
+    let is_controlled = intrinsic.starts_with(b"experimental.convergence.")
+        || inst.call_site().is_some_and(|call| call.bundle(module, "convergencectrl").is_some());
+    let is_in_frame = matches!(inst, Inst::Alloca(_)) && function.block_of(id) == function.entry();
+    if effects.contains(Effects::NO_DUPLICATE) {
+        Err(RegionError::NoDuplicate(id))
+    } else if effects.contains(Effects::CONVERGENT) || is_controlled {
+        Err(RegionError::Convergent(id))
+    } else if is_in_frame || intrinsic == b"localescape" {
+        Err(RegionError::EntryOnly(id))
+    } else {
+        Ok(())
+    }
+}
+
+/// Checks that a `preallocated` call is copied only along with its setup, which serves one call.
+pub(super) fn keeps_setup(
+    function: FunctionRef<'_>,
+    id: InstId,
+    is_copied: impl Fn(InstId) -> bool,
+) -> Result<(), RegionError> {
+    let bundle = function.inst(id).call_site().and_then(|call| call.bundle(function.module(), "preallocated"));
+    let setup = bundle.and_then(|bundle| bundle.operands.first()?.as_inst());
+    if setup.is_none_or(is_copied) { Ok(()) } else { Err(RegionError::Inseparable(id)) }
+}
+
+/// Whether a terminator finds its targets by their addresses. Before LLVM 15, `callbr` did too.
+pub(super) fn jumps_by_address(module: &Module, terminator: &Inst) -> bool {
+    let is_address = |&arg: &Value| matches!(module.constant(arg), Some(Constant::BlockAddress { .. }));
+    match terminator {
+        Inst::CallBr(call) => call.args.iter().any(is_address),
+        other => matches!(other, Inst::IndirectBr(_)),
+    }
+}
+
+pub(super) fn is_pad(function: FunctionRef<'_>, block: BlockId) -> bool {
+    function.first_non_phi(block).is_some_and(|first| function.inst(first).opcode().is_pad())
+}
+
+/// Checks that blocks can be copied, whatever the copy is then connected to.
+pub(super) fn can_copy(function: FunctionRef<'_>, region: &Region) -> Result<(), RegionError> {
+    for inst in region.insts(&function) {
+        can_copy_inst(function, inst)?;
+        keeps_setup(function, inst, |setup| region.contains(function.block_of(setup)))?;
+    }
+    let is_jumped_to = |&&block: &&BlockId| {
+        function.edges_to(block).any(|edge| jumps_by_address(function.module(), function.inst(edge.terminator)))
+    };
+    region.blocks.iter().find(is_jumped_to).map_or(Ok(()), |&block| Err(RegionError::AddressTaken(block)))
+}
+
+/// Whether a phi may stand for a result.
+pub(super) fn is_mergeable(function: FunctionRef<'_>, id: InstId) -> bool {
+    let module = function.module();
+    let needs_alloca =
+        |user| matches!(called_intrinsic(module, function.inst(user)), Some(b"gcroot" | b"stackprotector"));
+    match function.inst(id) {
+        Inst::Alloca(alloca) => !alloca.swifterror && !function.users(id).any(needs_alloca),
+        _ => !module.is_token_like(function.result_type(id)),
+    }
+}
+
+/// Checks that blocks can be copied, and that what follows them can follow either version.
+pub(super) fn can_copy_and_merge(function: FunctionRef<'_>, region: &Region) -> Result<(), RegionError> {
+    can_copy(function, region)?;
+    let is_outside = |block| !region.contains(block);
+    let escapes = |id: InstId| match function.inst(id) {
+        // The pad of a statepoint is a token that stands for its one `invoke`.
+        Inst::Invoke(invoke)
+            if is_outside(invoke.unwind.0)
+                && function.first_non_phi(invoke.unwind.0).is_some_and(
+                    |pad| matches!(function.inst(pad), Inst::LandingPad(pad) if pad.ty == TypeId::TOKEN),
+                ) =>
+        {
+            true
+        }
+        _ => {
+            !is_mergeable(function, id)
+                && function.uses(id).filter_map(|site| place_of_use(&function, site)).any(is_outside)
+        }
+    };
+    region.insts(&function).find(|&id| escapes(id)).map_or(Ok(()), |id| Err(RegionError::Unmergeable(id)))
+}

@@ -1,0 +1,135 @@
+//! Making the values of a region leave it only through phis.
+//!
+//! The region has one entry. Call its *heirs* the blocks outside it whose immediate dominator is inside. Each use
+//! outside is under one heir, and no path from the region reaches it without passing that heir. So phis are needed
+//! in heirs only, and the blocks between the region and a use are never visited.
+
+use hashbrown::HashMap;
+use ir_core::analysis::DomTree;
+use ir_core::inst::Phi;
+use ir_core::{BlockId, FunctionMut, Inst, InstId, List, Position, Use, User, Value};
+
+use super::{Region, place_of_use};
+use crate::info::called_intrinsic;
+
+pub(super) fn heirs(tree: &DomTree, region: &Region) -> Vec<BlockId> {
+    region.blocks.iter().flat_map(|&block| tree.children(block)).filter(|&child| !region.contains(child)).collect()
+}
+
+/// Closes a region whose results can all be merged. `heir_of` gives the heir that dominates a reachable block.
+pub(super) fn close(
+    function: &mut FunctionMut<'_>,
+    tree: &DomTree,
+    region: &Region,
+    mut heir_of: impl FnMut(BlockId) -> Option<BlockId>,
+) {
+    let is_beyond = |block| !region.contains(block) && tree.is_reachable(block);
+    let insts: Vec<InstId> = region.insts(function).collect();
+    for &inst in &insts {
+        drop_lifetime_markers(function, inst, |function, marker| !region.contains(function.block_of(marker)));
+    }
+    let mut uses = Vec::new();
+    for inst in insts {
+        uses.clear();
+        uses.extend(function.uses(inst));
+        let mut phis = ExitPhis { inst, in_heir: HashMap::new(), unfilled: Vec::new() };
+        for &site in &uses {
+            if let Some(block) = place_of_use(function, site).filter(|&block| is_beyond(block)) {
+                let phi = phis.at(function, heir_of(block));
+                function.set_use(site, phi);
+            }
+        }
+        while let Some(phi) = phis.unfilled.pop() {
+            for from in function.predecessors(function.block_of(phi)).collect::<Vec<_>>() {
+                let value = match region.contains(from) {
+                    true => inst.into(),
+                    false => phis.at(function, is_beyond(from).then(|| heir_of(from)).flatten()),
+                };
+                function.add_incoming(phi, value, from);
+            }
+        }
+        for &site in &uses {
+            redirect_debug_use(function, inst, site, |block| match is_beyond(block) {
+                true => phis.in_heir.get(&heir_of(block)?).copied(),
+                false => Some(inst),
+            });
+        }
+    }
+}
+
+/// The phis that stand for one result.
+struct ExitPhis {
+    inst: InstId,
+    in_heir: HashMap<BlockId, InstId>,
+    unfilled: Vec<InstId>,
+}
+
+impl ExitPhis {
+    /// Only code that is never reached has no heir.
+    fn at(&mut self, function: &mut FunctionMut<'_>, heir: Option<BlockId>) -> Value {
+        let Some(heir) = heir else { return poison_for(function, self.inst) };
+        Value::from(*self.in_heir.entry(heir).or_insert_with(|| {
+            let phi = merging_phi(function, self.inst, heir, ".lcssa");
+            self.unfilled.push(phi);
+            phi
+        }))
+    }
+}
+
+fn poison_for(function: &mut FunctionMut<'_>, inst: InstId) -> Value {
+    let ty = function.type_of(inst);
+    function.module_mut().const_poison(ty)
+}
+
+/// A phi with no entries yet, typed and named after a result.
+pub(super) fn merging_phi(function: &mut FunctionMut<'_>, inst: InstId, block: BlockId, suffix: &str) -> InstId {
+    let phi = function.insert(Position::Start(block), Phi::new(function.type_of(inst), List::new()));
+    if function.value_symbol(inst).is_some() {
+        function.set_name(phi, function.view().name_of(inst).with_suffix(suffix.as_bytes()));
+    }
+    phi
+}
+
+/// Makes a debug use take what stands for `inst` in its block, or `poison` where nothing does: debug info must
+/// neither show a stale value nor cause a phi. Other uses are left alone.
+pub(super) fn redirect_debug_use(
+    function: &mut FunctionMut<'_>,
+    inst: InstId,
+    site: Use,
+    mut stand_in: impl FnMut(BlockId) -> Option<InstId>,
+) {
+    let new = match site.user {
+        User::Record(record) => stand_in(function.block_of(record)),
+        User::Metadata(operand) => {
+            let mut answers = function.users(operand).map(|call| stand_in(function.block_of(call)));
+            let first = answers.next().unwrap_or(Some(inst));
+            first.filter(|_| answers.all(|other| other == first))
+        }
+        _ => return,
+    };
+    if new != Some(inst) {
+        let new = new.map_or_else(|| poison_for(function, inst), Value::from);
+        function.set_use(site, new);
+    }
+}
+
+/// A lifetime marker must name its `alloca` directly. If one would need a phi, they all go, which only makes the
+/// memory live longer.
+pub(super) fn drop_lifetime_markers(
+    function: &mut FunctionMut<'_>,
+    inst: InstId,
+    needs_phi: impl Fn(&FunctionMut<'_>, InstId) -> bool,
+) {
+    if !function.has_inst(inst) || !matches!(function.inst(inst), Inst::Alloca(_)) {
+        return;
+    }
+    let is_marker = |&user: &InstId| {
+        matches!(function.inst(user), Inst::Call(_))
+            && called_intrinsic(function.module(), function.inst(user))
+                .is_some_and(|name| name.starts_with(b"lifetime."))
+    };
+    let markers: Vec<InstId> = function.users(inst).filter(is_marker).collect();
+    if markers.iter().any(|&marker| needs_phi(function, marker)) {
+        function.erase_all(&markers).expect("a marker has no result");
+    }
+}

@@ -1,0 +1,207 @@
+//! A second version of a loop nest, beside the first.
+
+use hashbrown::HashMap;
+use ir_core::analysis::{Cfg, DomTree, LoopId, Loops, UseDominance};
+use ir_core::inst::{Br, Branch, Incoming, Phi};
+use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, Inst, InstId, Position, Successor, TypeId, Value};
+
+use super::blocks::retain_entries;
+use super::close::{close, heirs, merging_phi};
+use super::{Region, RegionError, check, extend_exit_phis};
+use crate::{Cloner, ValueMap};
+
+/// A copy of a loop nest and its preheader.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClonedLoop {
+    /// The copy of the outermost loop.
+    pub id: LoopId,
+    /// The block that branches to one preheader or the other.
+    pub guard: BlockId,
+    /// The new blocks: the preheader, the header, then the others.
+    pub blocks: Vec<BlockId>,
+    /// What each value, block and renewed node of the original became.
+    pub map: ValueMap,
+}
+
+/// Copies a loop nest with its preheader, and runs the copy in the place of the original where `condition` is true.
+///
+/// The function, `tree` and `loops` are all valid afterwards, and values that are used after the loop are merged by
+/// phis. A loop with no preheader gets one. The guard is the start of the old preheader, up to the last instruction
+/// that is the condition, a phi, a pad or an `alloca`, or that cannot be copied. To compute a condition in the
+/// guard, pass any constant and set the operand of its branch afterwards.
+///
+/// ```
+/// use ir_core::analysis::{Cfg, DomTree, Loops};
+///
+/// let mut module = ir_core::Module::parse(
+///     "define i32 @f(i1 %fast, i32 %n) {
+///      entry:
+///        br label %loop
+///      loop:
+///        %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+///        %next = add i32 %i, 3
+///        %more = icmp ult i32 %next, %n
+///        br i1 %more, label %loop, label %done
+///      done:
+///        ret i32 %next
+///      }",
+/// )?;
+/// let mut function = module.edit(module.find_function("f").unwrap());
+/// let cfg = Cfg::new(&function);
+/// let mut tree = DomTree::new(&cfg);
+/// let mut loops = Loops::new(&cfg, &tree);
+/// let (id, fast) = (loops.outermost().next().unwrap(), function.params()[0]);
+///
+/// ir_clone::clone_loop_with_preheader(&mut function, id, fast, ".fast", &mut tree, &mut loops)?;
+/// assert_eq!(loops.len(), 2);
+/// assert!(module.to_string().contains("phi i32 [ %next, %loop ], [ %next.fast, %loop.fast ]"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn clone_loop_with_preheader(
+    function: &mut FunctionMut<'_>,
+    id: LoopId,
+    condition: impl Into<Value>,
+    suffix: impl AsRef<[u8]>,
+    tree: &mut DomTree,
+    loops: &mut Loops,
+) -> Result<ClonedLoop, RegionError> {
+    let (header, condition) = (loops.header(id), condition.into());
+    check::can_copy_and_merge(function.view(), &Region::new(loops.blocks(id)))?;
+    if check::is_pad(function.view(), header) {
+        return Err(RegionError::ExceptionPad(header));
+    }
+    if !is_known_before(function.view(), tree, condition, header) {
+        return Err(RegionError::BadCondition);
+    }
+
+    let guard = ensure_preheader(function, id, tree, loops);
+    let stays = |&inst: &InstId| condition == inst || stays_in_guard(function.view(), inst);
+    let split = function.block_insts(guard).filter(stays).last().map_or(Position::Start(guard), Position::after);
+    let preheader = function.split_block(split, name_after(function.view(), header, ".ph"));
+    note_preheader(preheader, id, tree, loops);
+
+    let region = Region::new([preheader].into_iter().chain(loops.blocks(id)));
+    let heirs = heirs(tree, &region);
+    let mut known = heirs.iter().map(|&heir| (heir, Some(heir))).chain([(guard, None)]).collect();
+    close(function, tree, &region, |block| climb_to_heir(tree, &mut known, block));
+
+    let mut map = ValueMap::new(function.id(), function.id());
+    let copies = Region::new(Cloner::new().name_suffix(suffix).copy_region(function, &mut map, &region, Some(guard)));
+    // Only dead code enters a loop from the side, and it does not enter the copy.
+    copies.blocks.iter().for_each(|&copy| retain_entries(function, copy, |from| copies.contains(from)));
+    extend_exit_phis(function, &map, &region.blocks);
+    let choice = Branch::If { condition, if_true: Successor(copies.blocks[0]), if_false: Successor(preheader) };
+    function.replace(function.terminator(guard).expect("the split ended it with a branch"), Br::new(choice));
+
+    add_to_tree(tree, &region, &map, guard);
+    heirs.into_iter().for_each(|heir| tree.set_idom(heir, guard));
+    Ok(ClonedLoop { id: add_to_loops(loops, id, &region, &map), guard, blocks: copies.blocks, map })
+}
+
+fn is_known_before(function: FunctionRef<'_>, tree: &DomTree, condition: Value, header: BlockId) -> bool {
+    let is_there = |inst: InstId| match function.inst(inst) {
+        // Its result is there along one edge only.
+        Inst::Invoke(_) => function
+            .block_insts(header)
+            .next()
+            .is_some_and(|first| UseDominance::new(&function, &Cfg::new(&function), tree).dominates(inst, first)),
+        _ => function.block_of(inst) != header && tree.dominates(function.block_of(inst), header),
+    };
+    condition.as_inst().is_none_or(|inst| function.has_inst(inst) && is_there(inst))
+        && function.type_of(condition) == TypeId::I1
+}
+
+fn stays_in_guard(function: FunctionRef<'_>, id: InstId) -> bool {
+    let inst = function.inst(id);
+    matches!(inst, Inst::Phi(_) | Inst::Alloca(_))
+        || inst.opcode().is_pad()
+        || !check::is_mergeable(function, id)
+        || check::can_copy_inst(function, id).and_then(|()| check::keeps_setup(function, id, |_| false)).is_err()
+}
+
+/// A name for a block that belongs to another; none if that has none.
+pub(super) fn name_after(function: FunctionRef<'_>, block: BlockId, suffix: &str) -> Vec<u8> {
+    function.block_symbol(block).map_or_else(Vec::new, |_| function.block_name(block).with_suffix(suffix.as_bytes()))
+}
+
+/// The preheader of a loop, made if there is none. The header is no pad, and is not jumped to by its address.
+pub(super) fn ensure_preheader(
+    function: &mut FunctionMut<'_>,
+    id: LoopId,
+    tree: &mut DomTree,
+    loops: &mut Loops,
+) -> BlockId {
+    if let Some(preheader) = loops.preheader(function, id) {
+        return preheader;
+    }
+    let (header, is_outside) = (loops.header(id), |block| !loops.contains(id, block));
+    let entries: Vec<Edge> =
+        function.edges_to(header).filter(|edge| is_outside(function.block_of(edge.terminator))).collect();
+    let preheader =
+        function.insert_block_after(function.prev_block(header), name_after(function.view(), header, ".preheader"));
+    let branch = function.insert(Position::End(preheader), Br::to(header));
+    function.set_location(branch, function.first_non_phi(header).and_then(|first| function.location(first)));
+    entries.into_iter().for_each(|edge| function.set_successor(edge, preheader));
+
+    let entering = |phi: &Phi| phi.incoming.iter().copied().filter(|entry| is_outside(entry.block.0)).collect();
+    let phis: Vec<(InstId, Vec<Incoming>)> = function.phis(header).map(|(id, phi)| (id, entering(phi))).collect();
+    retain_entries(function, header, |from| !is_outside(from));
+    for (phi, entries) in phis {
+        let mut value = entries[0].value;
+        if entries.iter().any(|entry| entry.value != value) {
+            let merged = merging_phi(function, phi, preheader, ".ph");
+            entries.into_iter().for_each(|entry| function.add_incoming(merged, entry.value, entry.block.0));
+            value = merged.into();
+        }
+        function.add_incoming(phi, value, preheader);
+    }
+    note_preheader(preheader, id, tree, loops);
+    preheader
+}
+
+fn note_preheader(preheader: BlockId, id: LoopId, tree: &mut DomTree, loops: &mut Loops) {
+    let header = loops.header(id);
+    tree.add_block(preheader, tree.idom(header).expect("the entry block is in no loop"));
+    tree.set_idom(header, preheader);
+    if let Some(parent) = loops.parent(id) {
+        loops.add_block(preheader, parent);
+    }
+}
+
+/// Climbs the tree to a block that is known, and remembers the answer all along the way.
+fn climb_to_heir(tree: &DomTree, known: &mut HashMap<BlockId, Option<BlockId>>, block: BlockId) -> Option<BlockId> {
+    let upwards = || std::iter::successors(Some(block), |&block| tree.idom(block));
+    let heir = upwards().find_map(|block| known.get(&block).copied()).flatten();
+    _ = upwards().try_for_each(|block| known.insert(block, heir).is_none().then_some(()));
+    heir
+}
+
+fn copy_of(map: &ValueMap, block: BlockId) -> BlockId {
+    map.block(block).expect("the whole region was copied")
+}
+
+fn add_to_tree(tree: &mut DomTree, region: &Region, map: &ValueMap, guard: BlockId) {
+    let mut pending = vec![(region.blocks[0], guard)];
+    while let Some((old, idom)) = pending.pop() {
+        let new = copy_of(map, old);
+        tree.add_block(new, idom);
+        pending.extend(tree.children(old).filter(|&child| region.contains(child)).map(|child| (child, new)));
+    }
+}
+
+fn add_to_loops(loops: &mut Loops, outermost: LoopId, region: &Region, map: &ValueMap) -> LoopId {
+    // The loop around the nest, if there is one, stands for itself.
+    let mut copies: HashMap<LoopId, LoopId> =
+        loops.parent(outermost).map(|around| (around, around)).into_iter().collect();
+    for old in loops.nest(outermost).collect::<Vec<_>>() {
+        let parent = loops.parent(old).map(|parent| copies[&parent]);
+        copies.insert(old, loops.add_loop(copy_of(map, loops.header(old)), parent));
+    }
+    for &block in &region.blocks {
+        if let Some(old) = loops.loop_of(block).filter(|&old| loops.header(old) != block) {
+            loops.add_block(copy_of(map, block), copies[&old]);
+        }
+    }
+    copies[&outermost]
+}

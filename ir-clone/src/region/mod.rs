@@ -1,0 +1,52 @@
+//! Copying part of a function: blocks, the start of a block onto an edge, loops and their first iterations.
+//!
+//! A transform that connects its copy first *closes* the region: values leave it only through phis on its exit
+//! edges. Then a copy needs no more than one more entry in each of those phis, whatever lies beyond.
+
+mod atoms;
+mod blocks;
+mod check;
+mod close;
+mod edge;
+mod error;
+mod loops;
+mod peel;
+mod renew;
+mod scopes;
+
+pub use atoms::SourceAtoms;
+pub use blocks::extend_exit_phis;
+pub use edge::{DuplicatedEdge, duplicate_onto_edge};
+pub use error::RegionError;
+use hashbrown::HashSet;
+use ir_core::{BlockId, Body, InstId, Use};
+pub use loops::{ClonedLoop, clone_loop_with_preheader};
+pub use peel::{PeelReport, Peeler};
+pub use scopes::{RenewedScopes, Span, declared_scopes, renew_scopes};
+
+/// Some blocks of a function, each once.
+struct Region {
+    blocks: Vec<BlockId>,
+    members: HashSet<BlockId>,
+}
+
+impl Region {
+    fn new(blocks: impl IntoIterator<Item = BlockId>) -> Self {
+        let mut members = HashSet::new();
+        Self { blocks: blocks.into_iter().filter(|&block| members.insert(block)).collect(), members }
+    }
+
+    fn contains(&self, block: BlockId) -> bool {
+        self.members.contains(&block)
+    }
+
+    fn insts<'a>(&'a self, body: &'a Body) -> impl Iterator<Item = InstId> + Clone {
+        self.blocks.iter().flat_map(|&block| body.block_insts(block))
+    }
+}
+
+/// The block in which an instruction needs an operand. A phi needs it at the end of the incoming block.
+fn place_of_use(body: &Body, site: Use) -> Option<BlockId> {
+    let user = site.user.as_inst()?;
+    Some(body.get::<ir_core::inst::Phi>(user).map_or(body.block_of(user), |phi| phi.incoming[site.index].block.0))
+}

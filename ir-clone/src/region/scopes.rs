@@ -1,0 +1,100 @@
+//! Alias scopes that code declares, and that last for one run of it.
+
+use hashbrown::HashSet;
+use ir_core::{
+    BlockId, Body, FunctionMut, FunctionRef, InstId, Mapper, MdField, MdId, MdKind, MdOperand, MdValue, Module,
+    Storage, ValueKind,
+};
+
+use crate::info::called_intrinsic;
+use crate::map::{Memo, Translator};
+use crate::{Cloner, MetadataPolicy};
+
+/// Some of a function's instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Span<'a> {
+    /// Whole blocks.
+    Blocks(&'a [BlockId]),
+    /// From one instruction to another, both included; to the end of the block if the second does not follow.
+    Range(InstId, InstId),
+}
+
+impl Span<'_> {
+    fn insts(self, body: &Body) -> Vec<InstId> {
+        match self {
+            Self::Blocks(blocks) => blocks.iter().flat_map(|&block| body.block_insts(block)).collect(),
+            Self::Range(first, last) => {
+                std::iter::successors(Some(first), |&inst| body.next_inst(inst).filter(|_| inst != last)).collect()
+            }
+        }
+    }
+}
+
+/// The list that a call of `llvm.experimental.noalias.scope.decl` declares.
+fn declared_list(function: FunctionRef<'_>, id: InstId) -> Option<MdId> {
+    let inst = function.inst(id);
+    called_intrinsic(function.module(), inst).filter(|&name| name == b"experimental.noalias.scope.decl")?;
+    let ValueKind::Metadata(operand) = inst.call_site()?.args.first()?.kind() else { return None };
+    if let MdOperand::Node(list) = function.md_operand(operand) { Some(*list) } else { None }
+}
+
+pub(super) fn scopes_declared_by(function: FunctionRef<'_>, insts: &[InstId]) -> Vec<MdId> {
+    let (lists, mut seen) = (insts.iter().filter_map(|&inst| declared_list(function, inst)), HashSet::new());
+    lists.flat_map(|list| function.module().node(list).children()).filter(|&scope| seen.insert(scope)).collect()
+}
+
+/// The alias scopes that some code declares, each once. A copy of that code needs new ones.
+pub fn declared_scopes(function: FunctionRef<'_>, span: Span<'_>) -> Vec<MdId> {
+    scopes_declared_by(function, &span.insts(&function))
+}
+
+/// A new scope in the domain of an old one, with `suffix` after its name if it has one.
+pub(super) fn new_scope(module: &mut Module, old: MdId, suffix: &[u8]) -> MdId {
+    let old = module.node(old);
+    let (domain, name) = (old.operand(1), old.operand_string(2).map(|name| name.with_suffix(suffix)));
+    let (name, new) = (name.map(|name| MdValue::String(module.intern_symbol(name))), module.reserve_node());
+    let fields: Vec<MdField> = [Some(new.into()), domain, name].into_iter().flatten().map(MdField::from).collect();
+    module.set_node(new, MdKind::Tuple, Storage::Distinct, &fields);
+    new
+}
+
+/// New alias scopes in the place of old ones, for one copy of the code that declares them.
+#[derive(Clone, Debug)]
+pub struct RenewedScopes(Memo);
+
+impl RenewedScopes {
+    /// Makes a scope for each of these, in the same domain, and with `suffix` after its name.
+    pub fn new(module: &mut Module, scopes: &[MdId], suffix: impl AsRef<[u8]>) -> Self {
+        let nodes = scopes.iter().map(|&old| (old, new_scope(module, old, suffix.as_ref()))).collect();
+        Self(Memo { nodes, ..Memo::default() })
+    }
+
+    /// The scope that stands for an old one.
+    pub fn get(&self, old: MdId) -> Option<MdId> {
+        self.0.nodes.get(&old).copied().filter(|&new| new != old)
+    }
+
+    /// Makes some code declare and name the new scopes where it had the old.
+    pub fn adapt(&mut self, function: &mut FunctionMut<'_>, span: Span<'_>) {
+        let mut cloner = Cloner::new().metadata(MetadataPolicy::Share);
+        for inst in span.insts(function) {
+            let (attachments, declared) = (function.attachments(inst), declared_list(function.view(), inst));
+            let mut translator = Translator::new(function.module_mut(), &mut cloner, &mut self.0);
+            let (attachments, list) = (translator.attachments(attachments), declared.map(|list| translator.node(list)));
+            function.set_attachments(inst, attachments);
+            if let Some(list) = list.filter(|_| list != declared) {
+                let operand = function.add_md_operand(MdOperand::Node(list));
+                function.edit_any(inst, |inst| inst.call_site_mut().map(|call| call.args[0] = operand.into()));
+            }
+        }
+    }
+}
+
+/// Gives some code scopes of its own for those that it declares. Those that are declared elsewhere stay shared.
+pub fn renew_scopes(function: &mut FunctionMut<'_>, span: Span<'_>, suffix: impl AsRef<[u8]>) -> RenewedScopes {
+    let scopes = declared_scopes(function.view(), span);
+    let mut renewed = RenewedScopes::new(function.module_mut(), &scopes, suffix);
+    renewed.adapt(function, span);
+    renewed
+}
