@@ -17,7 +17,10 @@ pub mod analysis;
 mod edit;
 pub mod inst;
 mod ir;
+pub mod lower;
 pub mod passes;
+#[cfg(feature = "serde")]
+pub mod snapshot;
 mod storage;
 mod traits;
 mod verify;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use hashbrown::HashSet;
 
 use crate::storage::intern::Interner;
-use crate::{AddrSpace, Module, Symbol};
+use crate::{AddrSpace, Field, Module, RemapClone, Symbol};
 
 id_type! {
     /// A type of a module. Equal types have equal ids, and the constants are the same in every module.
@@ -13,7 +13,7 @@ id_type! {
 }
 
 /// A type. Those inside it are named by id.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Field, RemapClone)]
 #[non_exhaustive]
 pub enum Type {
     /// `void`
@@ -25,8 +25,10 @@ pub enum Type {
     /// `token`
     Token,
     /// `x86_amx`
+    #[inst(name = "x86_amx")]
     X86Amx,
     /// `x86_mmx`, of LLVM 19 and before.
+    #[inst(name = "x86_mmx")]
     X86Mmx,
     /// `iN`
     Int(u32),
@@ -60,6 +62,7 @@ pub enum Type {
     /// The type of a function.
     Function(FunctionType),
     /// `target("name", ...)`
+    #[inst(name = "target")]
     TargetExt(Box<TargetExtType>),
 }
 
@@ -90,7 +93,7 @@ impl FloatKind {
 }
 
 /// The number of elements of a vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
 pub enum VectorLen {
     /// Exactly this many.
     Fixed(u32),
@@ -107,7 +110,7 @@ impl VectorLen {
 }
 
 /// The fields of a struct.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Field)]
 pub struct StructBody {
     /// Their types.
     pub fields: Box<[TypeId]>,
@@ -116,7 +119,7 @@ pub struct StructBody {
 }
 
 /// What a function takes and returns.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Field)]
 pub struct FunctionType {
     /// The return type.
     pub ret: TypeId,
@@ -127,7 +130,7 @@ pub struct FunctionType {
 }
 
 /// A type that only a target understands.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Field)]
 pub struct TargetExtType {
     /// Its name.
     pub name: Symbol,
@@ -216,38 +219,6 @@ impl Type {
             _ => (None, self.struct_body().map_or(&[], |body| &body.fields)),
         };
         first.into_iter().chain(rest.iter().copied())
-    }
-}
-
-impl crate::RemapClone for Type {
-    fn remap_clone<M: crate::Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
-        use crate::Field;
-        let body = |body: &StructBody, mapper: &mut M| StructBody { fields: body.fields.remap(mapper), ..*body };
-        match self {
-            Self::Array { len, element } => Self::Array { len: *len, element: mapper.ty(*element) },
-            Self::Vector { len, element } => Self::Vector { len: *len, element: mapper.ty(*element) },
-            Self::Struct(fields) => Self::Struct(body(fields, mapper)),
-            Self::Identified { name, body: fields } => {
-                Self::Identified { name: name.remap(mapper), body: fields.as_ref().map(|fields| body(fields, mapper)) }
-            }
-            Self::Function(FunctionType { ret, params, variadic }) => {
-                Self::Function(FunctionType { ret: mapper.ty(*ret), params: params.remap(mapper), variadic: *variadic })
-            }
-            Self::TargetExt(target) => Self::TargetExt(Box::new(TargetExtType {
-                name: mapper.symbol(target.name),
-                types: target.types.remap(mapper),
-                ints: target.ints.clone(),
-            })),
-            Self::Void
-            | Self::Label
-            | Self::Metadata
-            | Self::Token
-            | Self::X86Amx
-            | Self::X86Mmx
-            | Self::Int(_)
-            | Self::Float(_)
-            | Self::Ptr(_) => self.clone(),
-        }
     }
 }
 

@@ -4,14 +4,14 @@ use super::Verifier;
 use super::types::is_member;
 use crate::inst::rules::{Checked, require};
 use crate::{
-    Body, ConstExpr, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, Inst, Type, TypeId, Value, VectorLen,
+    Body, ConstExpr, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, Inst, Module, Type, TypeId, Value,
+    VectorLen,
 };
 
 impl Verifier<'_> {
     pub(super) fn check_constant(&self, value: Value) -> Checked {
         let module = self.module;
         let (id, constant) = &module.constants.items()[value.index()];
-        let ty = module.ty(*id);
         let mut inner = Ok(());
         constant.for_each_operand(|value| {
             if self.is_intrinsic(value) || matches!(module.constant(value), Some(Constant::InlineAsm(_))) {
@@ -19,65 +19,7 @@ impl Verifier<'_> {
             }
         });
         inner?;
-        let fits = match constant {
-            Constant::Int(integer) => *ty == Type::Int(integer.bits()),
-            Constant::Float(bits) => matches!(ty, Type::Float(kind) if 128 - bits.leading_zeros() <= kind.bits()),
-            Constant::Null | Constant::InlineAsm(_) => matches!(ty, Type::Ptr(_)),
-            Constant::None => *ty == Type::Token,
-            Constant::Undef | Constant::Poison | Constant::Zero => is_member(ty) || *ty == Type::Token,
-            Constant::Aggregate(members) => {
-                let has_type = |(&member, index)| ty.member(index) == Some(module.type_of(member));
-                member_count(ty) == Some(members.len() as u64) && members.iter().zip(0..).all(has_type)
-            }
-            Constant::Bytes(bytes) => *ty == Type::Array { len: bytes.len() as u64, element: TypeId::I8 },
-            Constant::Splat(lane) => ty.vector_len().is_some() && ty.member(0) == Some(module.type_of(*lane)),
-            Constant::BlockAddress { function, block } => {
-                let owner = module.as_function(*function).map(|id| module.function(id));
-                let entry = owner.filter(|owner| owner.has_block(*block)).map(|owner| owner.entry());
-                require(entry.is_some(), "a `blockaddress` names a block that is not in its function")?;
-                require(entry != Some(*block), "the address of an entry block cannot be taken")?;
-                *id == module.type_of(*function)
-            }
-            Constant::DsoLocalEquivalent(global) => {
-                let is_code = module.global(*global).kind() != GlobalKind::Variable;
-                require(is_code, "`dso_local_equivalent` cannot name a variable")?;
-                *id == module.type_of(*global)
-            }
-            Constant::NoCfi(global) => *id == module.type_of(*global),
-            Constant::PtrAuth(operands) => return self.check_ptr_auth(*id, operands),
-            Constant::Expr(expr) => return self.check_expr(*id, expr),
-        };
-        require(fits, "a constant does not have the form of its type")
-    }
-
-    fn check_ptr_auth(&self, ty: TypeId, operands: &[Value]) -> Checked {
-        let module = self.module;
-        let is_pointer = |value: Value| matches!(module.ty(module.type_of(value)), Type::Ptr(_));
-        let fits = |(index, &value): (usize, &Value)| match index {
-            0 => is_pointer(value) && module.type_of(value) == ty,
-            1 | 2 => module.integer(value).is_some_and(|number| number.bits() as usize == 32 * index),
-            _ => is_pointer(value),
-        };
-        require(
-            (2..=5).contains(&operands.len()) && operands.iter().enumerate().all(fits),
-            "`ptrauth` takes a pointer, an `i32` key, and then perhaps an `i64` and pointers",
-        )
-    }
-
-    fn check_expr(&self, ty: TypeId, ConstExpr { inst, .. }: &ConstExpr) -> Checked {
-        let opcode = inst.opcode();
-        let is_pure =
-            !matches!(inst, Inst::Custom(_)) && inst.call_site().is_none() && opcode.info().effects.is_empty();
-        ensure!(is_pure && !opcode.is_terminator(), "`{opcode}` cannot be a constant expression");
-        // The rules of a pure instruction ask its function only for the types of operands, and these are constants.
-        let nowhere = FunctionRef { module: self.module, body: &Body::default(), id: FunctionId(GlobalId::new(0)) };
-        match inst.check(nowhere).and_then(|()| inst.result_type(nowhere)) {
-            Ok(result) => {
-                ensure!(result.is(ty, self.module), "a constant `{opcode}` does not have the type of its result")
-            }
-            Err(error) => ensure!(false, "in a constant `{opcode}`, {error}"),
-        }
-        Ok(())
+        check_form(module, *id, constant)
     }
 
     /// The value under any constant casts and `getelementptr`s, as far as a global.
@@ -106,6 +48,68 @@ impl Verifier<'_> {
         }
         true
     }
+}
+
+/// Whether a constant is one that its type can have.
+pub(crate) fn check_form(module: &Module, id: TypeId, constant: &Constant) -> Checked {
+    let ty = module.ty(id);
+    let fits = match constant {
+        Constant::Int(integer) => *ty == Type::Int(integer.bits()),
+        Constant::Float(bits) => matches!(ty, Type::Float(kind) if 128 - bits.leading_zeros() <= kind.bits()),
+        Constant::Null | Constant::InlineAsm(_) => matches!(ty, Type::Ptr(_)),
+        Constant::None => *ty == Type::Token,
+        Constant::Undef | Constant::Poison | Constant::Zero => is_member(ty) || *ty == Type::Token,
+        Constant::Aggregate(members) => {
+            let has_type = |(&member, index)| ty.member(index) == Some(module.type_of(member));
+            member_count(ty) == Some(members.len() as u64) && members.iter().zip(0..).all(has_type)
+        }
+        Constant::Bytes(bytes) => *ty == Type::Array { len: bytes.len() as u64, element: TypeId::I8 },
+        Constant::Splat(lane) => ty.vector_len().is_some() && ty.member(0) == Some(module.type_of(*lane)),
+        Constant::BlockAddress { function, block } => {
+            let owner = module.as_function(*function).map(|id| module.function(id));
+            let entry = owner.filter(|owner| owner.has_block(*block)).map(|owner| owner.entry());
+            require(entry.is_some(), "a `blockaddress` names a block that is not in its function")?;
+            require(entry != Some(*block), "the address of an entry block cannot be taken")?;
+            id == module.type_of(*function)
+        }
+        Constant::DsoLocalEquivalent(global) => {
+            let is_code = module.global(*global).kind() != GlobalKind::Variable;
+            require(is_code, "`dso_local_equivalent` cannot name a variable")?;
+            id == module.type_of(*global)
+        }
+        Constant::NoCfi(global) => id == module.type_of(*global),
+        Constant::PtrAuth(operands) => return check_ptr_auth(module, id, operands),
+        Constant::Expr(expr) => return check_expr(module, id, expr),
+    };
+    require(fits, "a constant does not have the form of its type")
+}
+
+fn check_ptr_auth(module: &Module, ty: TypeId, operands: &[Value]) -> Checked {
+    let is_pointer = |value: Value| matches!(module.ty(module.type_of(value)), Type::Ptr(_));
+    let fits = |(index, &value): (usize, &Value)| match index {
+        0 => is_pointer(value) && module.type_of(value) == ty,
+        1 | 2 => module.integer(value).is_some_and(|number| number.bits() as usize == 32 * index),
+        _ => is_pointer(value),
+    };
+    require(
+        (2..=5).contains(&operands.len()) && operands.iter().enumerate().all(fits),
+        "`ptrauth` takes a pointer, an `i32` key, and then perhaps an `i64` and pointers",
+    )
+}
+
+fn check_expr(module: &Module, ty: TypeId, ConstExpr { inst, .. }: &ConstExpr) -> Checked {
+    let opcode = inst.opcode();
+    let is_pure = !matches!(inst, Inst::Custom(_)) && inst.call_site().is_none() && opcode.info().effects.is_empty();
+    ensure!(is_pure && !opcode.is_terminator(), "`{opcode}` cannot be a constant expression");
+    // The rules of a pure instruction ask its function only for the types of operands, and these are constants.
+    let nowhere = FunctionRef { module, body: &Body::default(), id: FunctionId(GlobalId::new(0)) };
+    match inst.check(nowhere).and_then(|()| inst.result_type(nowhere)) {
+        Ok(result) => {
+            ensure!(result.is(ty, module), "a constant `{opcode}` does not have the type of its result")
+        }
+        Err(error) => ensure!(false, "in a constant `{opcode}`, {error}"),
+    }
+    Ok(())
 }
 
 fn member_count(ty: &Type) -> Option<u64> {

@@ -18,7 +18,7 @@ mod attachments;
 mod attributes;
 mod body;
 mod calls;
-mod constants;
+pub(crate) mod constants;
 mod convergence;
 mod debug_info;
 mod debug_nodes;
@@ -30,7 +30,7 @@ mod inline_asm;
 mod module_level;
 mod musttail;
 mod reach;
-mod types;
+pub(crate) mod types;
 
 use hashbrown::HashSet;
 

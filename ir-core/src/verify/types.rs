@@ -75,7 +75,7 @@ pub(super) fn is_member(ty: &Type) -> bool {
     !matches!(ty, Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_))
 }
 
-fn check_type(module: &Module, ty: &Type) -> Checked {
+pub(crate) fn check_type(module: &Module, ty: &Type) -> Checked {
     let mut children = ty.children().map(|child| module.ty(child));
     match ty {
         Type::Int(bits) => require((1..=Type::MAX_INT_BITS).contains(bits), "an integer type has 1 to 2^23 bits"),

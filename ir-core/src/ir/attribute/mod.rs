@@ -2,9 +2,11 @@
 
 mod argument;
 mod kind;
+mod unpacked;
 
 pub use argument::*;
 pub use kind::AttrKind;
+pub(crate) use unpacked::UnpackedAttrs;
 
 use crate::{Align, Field, Module, Name, Symbol, TypeId, Value};
 

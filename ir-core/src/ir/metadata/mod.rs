@@ -13,7 +13,7 @@ pub use location::Location;
 pub use named::NamedMetadata;
 pub(crate) use store::NodeStore;
 
-use crate::{Mapper, Module, Name, RemapClone, Symbol, Value};
+use crate::{Field, Mapper, Module, Name, RemapClone, Symbol, Value};
 
 id_type! {
     /// A metadata node of a module.
@@ -30,7 +30,7 @@ pub enum Storage {
 }
 
 /// What a field of a node holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
 #[non_exhaustive]
 pub enum MdValue {
     /// `null`
@@ -105,15 +105,7 @@ impl MdValue {
 impl RemapClone for MdField {
     #[inline]
     fn remap_clone<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
-        let value = match self.value {
-            MdValue::Node(node) => MdValue::Node(mapper.node(node)),
-            MdValue::String(text) => MdValue::String(mapper.symbol(text)),
-            MdValue::Constant(value) => MdValue::Constant(mapper.value(value)),
-            MdValue::WideInt(digits) => MdValue::WideInt(mapper.symbol(digits)),
-            MdValue::Keyword(word) => MdValue::Keyword(mapper.symbol(word)),
-            plain @ (MdValue::Null | MdValue::Int(_) | MdValue::Bool(_)) => plain,
-        };
-        Self { key: self.key, value }
+        Self { key: self.key, value: self.value.remap(mapper) }
     }
 }
 

@@ -1,0 +1,158 @@
+//! Lowering.
+
+use hashbrown::HashMap;
+
+use super::arguments::{Packer, has_constants};
+use super::{HELD, MNEMONIC, NODES};
+use crate::inst::{Call, Effects};
+use crate::{
+    Access, AddrSpace, AttrKind, AttrListId, AttrSlot, Attribute, FunctionId, FunctionRef, GlobalId, GlobalKind, Inst,
+    InstId, MemoryEffects, MemoryLocation, Module, Opcode, Operands, Shape, Type, TypeId, Value,
+};
+
+/// Why a module cannot be lowered. It is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LowerError {
+    /// A terminator or an exception pad, which no call can stand for.
+    #[error(
+        "`{opcode}` in @{function} ends or starts a block, which a call cannot; rewrite it with LLVM's instructions first"
+    )]
+    ControlFlow {
+        /// The name of the function that it is in.
+        function: String,
+        /// The instruction.
+        opcode: Opcode,
+    },
+    /// An operand or a result that only LLVM's intrinsics may have.
+    #[error(
+        "`{opcode}` in @{function} takes or gives a `token`, `metadata` or `x86_amx` value, which only an intrinsic may"
+    )]
+    IntrinsicType {
+        /// The name of the function that it is in.
+        function: String,
+        /// The instruction.
+        opcode: Opcode,
+    },
+    /// A hand-written `Field` gives data that is not of its `SHAPE`.
+    #[error("a field of `{0}` gives data that is not of its `SHAPE`; mend its impl of `Field`")]
+    Shape(Opcode),
+}
+
+/// One instruction, and the call that is to take its place.
+struct Plan {
+    function: FunctionId,
+    inst: InstId,
+    callee: Callee,
+    args: Vec<Value>,
+}
+
+/// What calls must agree on to share a declaration.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Callee {
+    opcode: Opcode,
+    signature: TypeId,
+    effects: Effects,
+    addr_space: AddrSpace,
+}
+
+/// Replaces each of users' instructions by a call, and returns how many there were. Ids, names, locations and
+/// attachments stay.
+pub fn lower(module: &mut Module) -> Result<usize, LowerError> {
+    let (mut found, mut has_invokes) = (Vec::new(), false);
+    for function in module.functions() {
+        for id in function.insts() {
+            match function.inst(id) {
+                Inst::Custom(_) => found.push(check(function, id).map(|()| (function.id(), id))?),
+                inst => has_invokes |= inst.opcode() == Opcode::Invoke,
+            }
+        }
+    }
+    let mut packer = Packer::new();
+    let plans = found.into_iter().map(|(function, inst)| plan(module, &mut packer, function, inst));
+    let plans: Vec<Plan> = plans.collect::<Result<_, _>>()?;
+
+    let (count, mut declared) = (plans.len(), HashMap::new());
+    for Plan { function, inst, callee, args } in plans {
+        let declaration = *declared.entry(callee).or_insert_with(|| declare(module, callee));
+        module.edit(function).replace(inst, Call::new(callee.signature, declaration.into(), args.into()));
+        if has_invokes && callee.effects.contains(Effects::UNWINDS) {
+            hold_back_from_inlining(module, function);
+        }
+    }
+    if !packer.nodes.is_empty() {
+        module.named_metadata_mut(NODES).extend(packer.nodes);
+    }
+    Ok(count)
+}
+
+fn check(function: FunctionRef<'_>, id: InstId) -> Result<(), LowerError> {
+    let (inst, name) = (function.inst(id), || function.name().to_string());
+    let opcode = inst.opcode();
+    let mut types = inst.operands().chain([id.into()]).map(|value| function.module().ty(function.type_of(value)));
+    if opcode.is_terminator() || opcode.is_pad() {
+        Err(LowerError::ControlFlow { function: name(), opcode })
+    } else if types.any(|ty| matches!(ty, Type::Token | Type::Metadata | Type::X86Amx)) {
+        Err(LowerError::IntrinsicType { function: name(), opcode })
+    } else {
+        Ok(())
+    }
+}
+
+fn plan(module: &mut Module, packer: &mut Packer, function: FunctionId, inst: InstId) -> Result<Plan, LowerError> {
+    let custom = module.function(function).body().inst(inst);
+    let (opcode, effects, data) = (custom.opcode(), custom.effects(module), custom.erased().data_erased());
+    let mut args = Vec::new();
+    packer.fields(module, opcode.info().fields, &data, &mut args).ok_or(LowerError::Shape(opcode))?;
+    let view = module.function(function);
+    let (addr_space, params): (_, Vec<_>) =
+        (view.global().addr_space(), args.iter().map(|&arg| view.type_of(arg)).collect());
+    let signature = module.function_type(view.result_type(inst), &params);
+    Ok(Plan { function, inst, callee: Callee { opcode, signature, effects, addr_space }, args })
+}
+
+fn declare(module: &mut Module, callee: Callee) -> GlobalId {
+    let name = module.unused_name(format!("ir.inst.{}", callee.opcode));
+    let id =
+        module.add_global(name, GlobalKind::Function, callee.signature, callee.addr_space).expect("the name is unused");
+    module.global_mut(id).attrs = attributes(module, callee);
+    id
+}
+
+fn attributes(module: &mut Module, Callee { opcode, effects, .. }: Callee) -> AttrListId {
+    let has = |effect| effects.contains(effect);
+    // LLVM merges calls that differ in a constant into one that takes a `phi`, unless they are `nomerge`.
+    let keywords = [
+        (AttrKind::Convergent, has(Effects::CONVERGENT)),
+        (AttrKind::NoDuplicate, has(Effects::NO_DUPLICATE)),
+        (AttrKind::NoMerge, has(Effects::PINNED) || has_constants(&Shape::Struct(opcode.info().fields))),
+        (AttrKind::NoUnwind, !has(Effects::UNWINDS)),
+        (AttrKind::WillReturn, !has(Effects::DIVERGES)),
+    ];
+    let mut memory = MemoryEffects::everywhere(match (has(Effects::READS), has(Effects::WRITES)) {
+        (false, false) => Access::None,
+        (true, false) => Access::Read,
+        (false, true) => Access::Write,
+        (true, true) => Access::ReadWrite,
+    });
+    // LLVM has no word for pinned. State that only such calls see keeps them apart and in order.
+    if has(Effects::PINNED) {
+        memory = memory.with(MemoryLocation::Inaccessible, Access::ReadWrite);
+    }
+    let mut set: Vec<Attribute> =
+        keywords.into_iter().filter_map(|(kind, holds)| holds.then_some(kind.into())).collect();
+    set.extend((memory != MemoryEffects::ANY).then_some(Attribute::Memory(memory)));
+    set.push(module.string_attr(MNEMONIC, opcode.mnemonic()));
+    let set = module.intern_attr_set(&set);
+    module.intern_attr_list([(AttrSlot::Function, set)])
+}
+
+/// Inlining through an `invoke` would make a call that may throw into an `invoke`, which cannot be lifted.
+fn hold_back_from_inlining(module: &mut Module, function: FunctionId) {
+    let own = module.function(function).attrs(AttrSlot::Function);
+    if !own.has(AttrKind::NoInline) && !own.has(AttrKind::AlwaysInline) {
+        let (list, mark) = (module.global(function).attrs, module.string_attr(HELD, ""));
+        module.global_mut(function).attrs =
+            module.with_edited_attrs(list, AttrSlot::Function, |set| set.extend([AttrKind::NoInline.into(), mark]));
+    }
+}
