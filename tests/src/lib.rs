@@ -4,6 +4,8 @@
 mod docs;
 pub mod graphs;
 pub mod llvm;
+pub mod random_module;
+pub mod verify_fixtures;
 
 use std::fs;
 use std::path::PathBuf;

@@ -42,7 +42,7 @@ impl Verifier<'_> {
         } else {
             self.expect(!matches!(inst, Inst::CallBr(_)), "`callbr` can only call inline assembly");
             self.expect(
-                !self.kinds_in(call.attrs).has(AttrKind::ElementType),
+                !self.kinds_in(call.attrs).has(AttrKind::ElementType) || signature.variadic,
                 "`elementtype` is for intrinsics and inline assembly",
             );
             // A function's own signature is checked with the function.

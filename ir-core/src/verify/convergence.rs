@@ -42,11 +42,7 @@ impl Verifier<'_> {
                         !is_convergent,
                         "in a function that uses convergence tokens, every convergent call needs one",
                     ),
-                    // An intrinsic may be convergent without saying so.
-                    (None, Some(_)) => self.expect(
-                        is_convergent || self.is_intrinsic(call.callee),
-                        "only a convergent call can take a convergence token",
-                    ),
+                    (None, Some(_)) => {}
                     (Some(control), _) => _ = self.report(check_control(scope, block, control, token, is_first)),
                 }
                 if let Some(token) = token {

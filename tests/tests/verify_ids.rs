@@ -1,0 +1,165 @@
+//! The verifier on modules that only the API can make.
+
+use ir_core::prelude::*;
+use ir_core::{
+    AttachmentsId, AttrListId, ConstExpr, Integer, Item, Mapper, MdId, MdKind, StructBody, Symbol, verify,
+    verify_function,
+};
+use ir_tests::graphs::seeded;
+use ir_tests::random_module::any_module;
+use proptest::prelude::*;
+
+/// `i32 @f(i32)`, which returns its parameter.
+fn identity() -> (Module, FunctionId, InstId) {
+    let mut module = Module::new();
+    let signature = module.function_type(TypeId::I32, &[TypeId::I32]);
+    let id = module.add_function("f", signature).unwrap();
+    let mut function = module.edit(id);
+    let (entry, param) = (function.append_block("entry"), function.params()[0]);
+    let ret = function.insert(Position::End(entry), Ret::new(Some(param.into())));
+    (module, id, ret)
+}
+
+#[track_caller]
+fn assert_fault(module: &Module, part: &str) {
+    let errors = verify(module).expect_err(part);
+    assert!(errors.faults().iter().any(|fault| fault.message().contains(part)), "{errors}");
+}
+
+#[test]
+fn a_reserved_instruction_that_was_never_defined() {
+    let (mut module, id, ret) = identity();
+    let mut function = module.edit(id);
+    let reserved = function.reserve(TypeId::I32);
+    function.set_operand(ret, 0, reserved);
+    let errors = verify_function(&module, id).unwrap_err();
+    let [fault] = errors.faults() else { panic!("{errors}") };
+    assert!(fault.message().contains("never defined"));
+    assert_eq!((fault.global(), fault.item()), (Some(id.global()), Some(Item::Inst(ret))));
+}
+
+#[test]
+fn a_parameter_that_is_still_pending() {
+    let (mut module, id, ret) = identity();
+    let mut function = module.edit(id);
+    let pending = function.new_param(TypeId::I32);
+    function.set_operand(ret, 0, pending);
+    assert_fault(&module, "not in the function's signature");
+}
+
+#[test]
+fn an_erased_function() {
+    let (mut module, id, _) = identity();
+    module.erase_globals(&[id.global()]).unwrap();
+    assert!(verify_function(&module, id).unwrap_err().to_string().contains("erased"));
+    verify(&module).unwrap();
+}
+
+#[test]
+fn every_fault_is_reported_and_one_function_can_be_checked_alone() {
+    let (mut module, good, _) = identity();
+    for name in ["g", "h"] {
+        let bad = module.add_function(name, module.global(good).value_type()).unwrap();
+        module.edit(bad).append_block("empty");
+    }
+    let expected = "in @g, block %empty: the block does not end with a terminator\n\
+        in @h, block %empty: the block does not end with a terminator";
+    assert_eq!(verify(&module).unwrap_err().to_string(), expected);
+    verify_function(&module, good).unwrap();
+}
+
+#[test]
+fn constants_are_held_against_their_types_once_used() {
+    let one = |module: &mut Module| module.const_int(TypeId::I8, 1);
+    let constants: [fn(Value) -> Constant; 5] = [
+        |_| Constant::Int(Integer::new(8, 1)),
+        |_| Constant::Null,
+        |one| Constant::Aggregate([one].into()),
+        |one| Constant::Expr(Box::new(ConstExpr::new(Add::new(one, one)))),
+        |one| Constant::Expr(Box::new(ConstExpr::new(Ret::new(Some(one))))),
+    ];
+    for constant in constants {
+        let (mut module, id, ret) = identity();
+        let one = one(&mut module);
+        let constant = module.intern_constant(TypeId::I32, constant(one));
+        verify(&module).unwrap();
+        module.edit(id).set_operand(ret, 0, constant);
+        assert_fault(&module, "constant");
+    }
+}
+
+#[test]
+fn a_struct_that_holds_itself() {
+    let mut module = Module::new();
+    let ty = module.declare_struct("loop");
+    module.define_struct(ty, StructBody { fields: [ty].into(), packed: false });
+    assert_fault(&module, "holds itself");
+}
+
+#[test]
+fn ids_of_another_module() {
+    let (mut other, ..) = identity();
+    let node = other.distinct_node(MdKind::Tuple, &[]);
+    let ty = other.int_type(99);
+    let attrs = other.with_attr(AttrListId::EMPTY, AttrSlot::Function, AttrKind::Cold);
+    let attachments = other.with_attachment(AttachmentsId::EMPTY, "a", Some(node));
+    let symbol = (0..9).map(|number| other.intern_symbol(number.to_string())).last();
+    type Mistake<'a> = &'a dyn Fn(&mut Module, FunctionId);
+    let mistakes: [Mistake<'_>; 5] = [
+        &|module, _| module.named_metadata_mut("named").push(node),
+        &|module, _| _ = module.add_variable("v", ty, None),
+        &|module, id| module.global_mut(id).attrs = attrs,
+        &|module, id| module.set_global_attachments(id, attachments),
+        &|module, id| module.global_mut(id).section = symbol,
+    ];
+    for mistake in mistakes {
+        let (mut module, id, _) = identity();
+        mistake(&mut module, id);
+        assert_fault(&module, "another module");
+    }
+}
+
+macro_rules! confused_mapper {
+    ($($kind:ident: $id:ty),*) => {
+        /// Now and then answers with an earlier id of the same kind, which may be from anywhere.
+        #[derive(Default)]
+        struct Confused {
+            period: usize,
+            asked: usize,
+            $($kind: Option<$id>,)*
+        }
+
+        impl Mapper for Confused {$(
+            fn $kind(&mut self, id: $id) -> $id {
+                self.asked += 1;
+                if self.asked.is_multiple_of(7) {
+                    self.$kind = Some(id);
+                }
+                self.$kind.filter(|_| self.asked.is_multiple_of(self.period)).unwrap_or(id)
+            }
+        )*}
+    };
+}
+
+confused_mapper!(value: Value, block: BlockId, ty: TypeId, attrs: AttrListId, node: MdId, symbol: Symbol);
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn random_modules_are_valid(module in any_module()) {
+        verify(&module).unwrap();
+    }
+
+    #[test]
+    fn mixed_up_ids_are_faults_and_not_panics(mut module in any_module(), other in any_module(), period in 2..200usize) {
+        let mut mapper = Confused { period, ..Confused::default() };
+        other.functions().for_each(|function| _ = function.body().remap_clone(&mut mapper));
+        for id in module.definitions() {
+            let body = module.function(id).body().remap_clone(&mut mapper);
+            module.set_body(id, body);
+        }
+        let alone = module.definitions().into_iter().all(|id| verify_function(&module, id).is_ok());
+        prop_assert!(alone || verify(&module).is_err());
+    }
+}
