@@ -22,6 +22,7 @@ pub mod passes;
 #[cfg(feature = "serde")]
 pub mod snapshot;
 mod storage;
+mod text;
 mod traits;
 mod verify;
 
@@ -30,6 +31,7 @@ pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
 pub use ir_derive::{Field, OpCode, Operands, RemapClone};
 pub use storage::list::{List, ThinList};
+pub use text::ParseError;
 pub use traits::*;
 pub use verify::{Fault, VerifyErrors, verify, verify_function};
 

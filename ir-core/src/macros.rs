@@ -101,11 +101,13 @@ macro_rules! plain_field {
                 Clone::clone(self)
             }
 
+            #[inline]
             fn to_data(&self) -> $crate::Data {
                 let $value = self;
                 $to_data
             }
 
+            #[inline]
             fn from_data(data: $crate::Data) -> Option<Self> {
                 match data {
                     $pattern => $from_data,

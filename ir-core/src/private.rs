@@ -12,6 +12,9 @@ pub use std::vec::Vec;
 pub use std::{assert, vec};
 
 pub use crate::inst::{BinaryKind, Class, Effects};
+pub use crate::text::parse::{Parsed, Parser};
+pub use crate::text::print::Printer;
+pub use crate::text::{Syntax, parse_inst, print_inst};
 pub use crate::*;
 
 /// Builds a user's instruction from what stands for its required fields. Generated builder methods go through
@@ -69,4 +72,29 @@ pub fn inst_from_data<T: OpCode>(fields: Vec<Data>) -> Option<Inst> {
 
 pub fn exactly<const N: usize>(fields: Vec<Data>) -> Option<[Data; N]> {
     fields.try_into().ok()
+}
+
+pub const fn is_type(shape: &Shape) -> bool {
+    matches!(shape, Shape::Type)
+}
+
+/// Only `Value` has this trait, which gives the mistake a message of its own.
+#[diagnostic::on_unimplemented(
+    message = "the field before the `:` of a format must be a `Value`, and this one is `{Self}`"
+)]
+pub trait UntypedField {
+    fn new(value: Value) -> Self;
+    fn get(&self) -> Value;
+}
+
+impl UntypedField for Value {
+    #[inline]
+    fn new(value: Value) -> Self {
+        value
+    }
+
+    #[inline]
+    fn get(&self) -> Value {
+        *self
+    }
 }

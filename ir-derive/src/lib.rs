@@ -2,6 +2,7 @@
 
 mod field;
 mod opcode;
+mod syntax;
 mod walk;
 
 use proc_macro::TokenStream;

@@ -20,6 +20,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     let to_data = match_self(&layout, |_, variant| field::to_data(variant));
     let from_data = field::from_data(&layout.variants[0]);
     let (assertions, constructors) = (assertions(&inst), constructors(&inst));
+    let syntax = crate::syntax::implement(&inst)?;
     let variant = (!inst.builtin)
         .then(|| quote!(impl __ir::Variant for #ident { const OPCODE: __ir::Opcode = __ir::custom_opcode::<Self>(); }));
     Ok(quote! {
@@ -33,6 +34,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
             fn fields_from_data(__fields: __ir::Vec<__ir::Data>) -> __ir::Option<Self> { #from_data }
         }
         #variant
+        #syntax
         #constructors
         #assertions
     })
@@ -65,6 +67,8 @@ fn info(inst: &Instruction, layout: &Layout) -> Tokens {
             rust_type: __ir::RustType::of::<Self>,
             rust_name: __ir::type_name::<Self>,
             from_data: __ir::inst_from_data::<Self>,
+            parse: __ir::parse_inst::<Self>,
+            print: __ir::print_inst::<Self>,
         }
     }
 }

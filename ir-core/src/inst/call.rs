@@ -2,6 +2,7 @@
 
 use super::rules::{Checked, fast_math_result, first_class};
 use super::{AsCallSite, Effects, FastMathFlags};
+use crate::text::{Parsed, Parser, Printer, Syntax};
 use crate::{
     AttrListId, CallingConv, Field, FunctionRef, List, Module, OpCode, Operands, RemapClone, ResultType, Successor,
     Symbol, ThinList, TypeError, TypeId, Value,
@@ -61,6 +62,18 @@ impl Call {
     }
 }
 
+impl Syntax for Call {
+    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
+        let flags: FastMathFlags = parser.flags();
+        parser.call_site().map(|call| call.with_flags(flags))
+    }
+
+    fn print(&self, printer: &mut Printer<'_>) {
+        printer.flags(&self.flags);
+        printer.call_site(self.as_call_site(), self.tail == Some(TailKind::MustTail));
+    }
+}
+
 /// Calls a function, and catches what it throws.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "invoke", class = terminator, boxed, effects_by = call_effects, result = computed_by(returned), check = check_call)]
@@ -88,6 +101,24 @@ pub struct Invoke {
     pub unwind: Successor,
 }
 
+impl Syntax for Invoke {
+    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
+        let Call { calling_conv, function_type, callee, args, attrs, bundles, .. } = parser.call_site()?;
+        parser.expect_word("to")?;
+        let normal = parser.successor()?;
+        parser.expect_word("unwind")?;
+        Ok(Self { calling_conv, function_type, callee, args, attrs, bundles, normal, unwind: parser.successor()? })
+    }
+
+    fn print(&self, printer: &mut Printer<'_>) {
+        printer.call_site(self.as_call_site(), false);
+        printer.put("\n          to ");
+        printer.successor(self.normal);
+        printer.put(" unwind ");
+        printer.successor(self.unwind);
+    }
+}
+
 /// Runs inline assembly that may jump.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "callbr", class = terminator, boxed, effects_by = call_effects, result = computed_by(returned), check = check_call)]
@@ -113,6 +144,23 @@ pub struct CallBr {
     pub fallthrough: Successor,
     /// Where it may jump to.
     pub indirect: List<Successor>,
+}
+
+impl Syntax for CallBr {
+    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
+        let Call { calling_conv, function_type, callee, args, attrs, bundles, .. } = parser.call_site()?;
+        parser.expect_word("to")?;
+        let (fallthrough, indirect) = (parser.successor()?, parser.list(b"[]", Parser::successor)?);
+        Ok(Self { calling_conv, function_type, callee, args, attrs, bundles, fallthrough, indirect })
+    }
+
+    fn print(&self, printer: &mut Printer<'_>) {
+        printer.call_site(self.as_call_site(), false);
+        printer.put("\n          to ");
+        printer.successor(self.fallthrough);
+        printer.put(" ");
+        printer.successors(&self.indirect);
+    }
 }
 
 /// Reads the next variadic argument.

@@ -2,6 +2,7 @@
 
 use super::rules::{Checked, atomic_width, lane, pointer, require, whole, with_lanes_of};
 use super::{AtomicOrdering, Atomicity, Effects, GepFlags};
+use crate::text::{Parsed, Parser, Printer, Syntax};
 use crate::{
     AddrSpace, Align, FunctionRef, List, Module, OpCode, Operands, RemapClone, ResultType, Type, TypeError, TypeId,
     Value,
@@ -46,6 +47,40 @@ impl Alloca {
     }
 }
 
+impl Syntax for Alloca {
+    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
+        let (inalloca, swifterror) = (parser.eat_word("inalloca"), parser.eat_word("swifterror"));
+        let mut alloca = Self { inalloca, swifterror, ..Self::new(parser.ty()?) };
+        while parser.more() {
+            if let Some(space) = parser.addr_space()? {
+                alloca.addr_space = space;
+                break;
+            }
+            if alloca.align.is_none() && parser.eat_word("align") {
+                alloca.align = Some(parser.alignment()?);
+            } else if alloca.align.is_none() && alloca.count.is_none() {
+                alloca.count = Some(parser.typed_value()?);
+            } else {
+                return parser.expected("`addrspace` or metadata");
+            }
+        }
+        Ok(alloca)
+    }
+
+    fn print(&self, printer: &mut Printer<'_>) {
+        printer.put_if(self.inalloca, " inalloca");
+        printer.put_if(self.swifterror, " swifterror");
+        printer.put(" ");
+        printer.ty(self.ty);
+        self.count.into_iter().for_each(|count| printer.next_value(count));
+        printer.trailing_align(self.align);
+        if self.addr_space != AddrSpace::DEFAULT {
+            printer.put(",");
+            printer.addr_space(self.addr_space);
+        }
+    }
+}
+
 /// Reads memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "load", class = memory, effects_by = Self::access, result = type_of(ty), check = Self::rules)]
@@ -79,6 +114,29 @@ impl Load {
     }
 }
 
+impl Syntax for Load {
+    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
+        let atomic = parser.eat_word("atomic");
+        Ok(Self {
+            volatile: parser.eat_word("volatile"),
+            ty: parser.ty()?,
+            ptr: parser.next_value()?,
+            atomic: atomic.then(|| Atomicity::parse(parser)).transpose()?,
+            align: parser.trailing_align()?,
+        })
+    }
+
+    fn print(&self, printer: &mut Printer<'_>) {
+        printer.put_if(self.atomic.is_some(), " atomic");
+        printer.put_if(self.volatile, " volatile");
+        printer.put(" ");
+        printer.ty(self.ty);
+        printer.next_value(self.ptr);
+        self.atomic.into_iter().for_each(|atomic| atomic.print(printer));
+        printer.trailing_align(self.align);
+    }
+}
+
 /// Writes memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "store", class = memory, effects_by = Self::access, check = Self::rules, syntax = custom)]
@@ -109,6 +167,28 @@ impl Store {
         pointer(function, self.ptr)?;
         sized(function, ty)?;
         check_atomic(function, ty, self.atomic, self.align, AtomicOrdering::Acquire)
+    }
+}
+
+impl Syntax for Store {
+    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
+        let atomic = parser.eat_word("atomic");
+        Ok(Self {
+            volatile: parser.eat_word("volatile"),
+            value: parser.typed_value()?,
+            ptr: parser.next_value()?,
+            atomic: atomic.then(|| Atomicity::parse(parser)).transpose()?,
+            align: parser.trailing_align()?,
+        })
+    }
+
+    fn print(&self, printer: &mut Printer<'_>) {
+        printer.put_if(self.atomic.is_some(), " atomic");
+        printer.put_if(self.volatile, " volatile");
+        printer.first_value(self.value);
+        printer.next_value(self.ptr);
+        self.atomic.into_iter().for_each(|atomic| atomic.print(printer));
+        printer.trailing_align(self.align);
     }
 }
 
@@ -164,6 +244,25 @@ impl GetElementPtr {
             self.indices.iter().skip(1).try_fold(self.source_type, step).is_some(),
             "the indices name no member of the source type",
         )
+    }
+}
+
+impl Syntax for GetElementPtr {
+    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
+        let (flags, source_type, base) = (parser.flags(), parser.ty()?, parser.next_value()?);
+        let mut indices = List::new();
+        while parser.more() {
+            indices.push(parser.typed_value()?);
+        }
+        Ok(Self { flags, source_type, base, indices })
+    }
+
+    fn print(&self, printer: &mut Printer<'_>) {
+        printer.flags(&self.flags);
+        printer.put(" ");
+        printer.ty(self.source_type);
+        printer.next_value(self.base);
+        self.indices.iter().for_each(|&index| printer.next_value(index));
     }
 }
 

@@ -90,6 +90,15 @@ impl Module {
         }
     }
 
+    /// Gives back the room that the tables took to grow in.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.symbols.shrink_to_fit();
+        self.constants.shrink_to_fit();
+        self.nodes.shrink_to_fit();
+        self.attachment_lists.shrink_to_fit();
+        self.globals.shrink_to_fit();
+    }
+
     /// The users' instructions that it was read with or has been given since.
     pub fn inst_set(&self) -> &InstSet {
         &self.inst_set

@@ -10,6 +10,10 @@ id_type! {
     pub struct Symbol;
 }
 
+impl Symbol {
+    pub(crate) const EMPTY: Self = Self::new(0);
+}
+
 /// The bytes of a name or a string. It compares with `&str`, and displays bad UTF-8 as `U+FFFD`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name<'a>(&'a [u8]);

@@ -43,8 +43,7 @@ pub(super) fn load(module: &mut Module, ids: &mut Resolver, function: FunctionId
         each("items", row.items.0, |_, item| loader.item(BlockId::new(index), item))
     })?;
     let mut body = loader.body;
-    body.shrink_to_fit();
-    module.set_body(function, body);
+    module.set_body(function, body.take_exact());
     ids.locals = LocalCounts::default();
     check_types(module.function(function))
 }

@@ -52,6 +52,10 @@ impl<T: Hash + Eq> Interner<T> {
     pub fn items(&self) -> &[T] {
         &self.items
     }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.items.shrink_to_fit();
+    }
 }
 
 /// Interns slices, end to end in one buffer. Index 0 is the empty slice.
@@ -109,6 +113,11 @@ impl<T: Hash + Eq + Clone> SliceInterner<T> {
 
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.data.shrink_to_fit();
+        self.bounds.shrink_to_fit();
     }
 }
 

@@ -64,7 +64,7 @@ impl Order {
         *right.map_or(&mut ends.last, |right| &mut self.0[right.index()].prev) = left;
     }
 
-    pub fn shrink_to_fit(&mut self) {
-        self.0.shrink_to_fit();
+    pub fn take_exact(&mut self) -> Self {
+        Self(super::take_exact(&mut self.0))
     }
 }

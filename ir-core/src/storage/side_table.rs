@@ -31,7 +31,7 @@ impl<T: Copy> SideTable<T> {
         Self(self.0.iter().map(|value| value.map(&mut change)).collect())
     }
 
-    pub fn shrink_to_fit(&mut self) {
-        self.0.shrink_to_fit();
+    pub fn take_exact(&mut self) -> Self {
+        Self(super::take_exact(&mut self.0))
     }
 }

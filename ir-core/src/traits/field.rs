@@ -95,10 +95,12 @@ macro_rules! id_field {
                 $wrap(mapper.$method((*self) $($inner)*))
             }
 
+            #[inline]
             fn to_data(&self) -> Data {
                 Data::$data((*self) $($inner)*)
             }
 
+            #[inline]
             fn from_data(data: Data) -> Option<Self> {
                 if let Data::$data(id) = data { Some($wrap(id)) } else { None }
             }

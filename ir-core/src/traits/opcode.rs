@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use crate::inst::{BinaryOp, Class, CustomInst, Effects};
+use crate::text::{Parsed, Parser, Printer};
 use crate::{Data, FunctionRef, Inst, Module, Opcode, Operands, RemapClone, Shape, Type, TypeId};
 
 /// An instruction struct. Derive it, with an `#[inst(...)]` annotation.
@@ -77,6 +78,8 @@ pub struct InstInfo {
     pub rust_type: fn() -> std::any::TypeId,
     pub rust_name: fn() -> &'static str,
     pub from_data: fn(Vec<Data>) -> Option<Inst>,
+    pub parse: fn(&mut Parser<'_>) -> Parsed<Inst>,
+    pub print: fn(&Inst, &mut Printer<'_>),
 }
 
 /// The type of a result. Working it out only reads the module, so it may be one that is not interned yet.

@@ -46,7 +46,7 @@ pub enum AttrSlot {
 
 impl AttrSlot {
     #[inline]
-    fn position(self) -> usize {
+    pub(crate) fn position(self) -> usize {
         match self {
             Self::Function => 0,
             Self::Return => 1,
@@ -248,6 +248,12 @@ impl Module {
             sets.resize(sets.len().max(slot.position() + 1), AttrSetId::EMPTY);
             sets[slot.position()] = set;
         }
+        self.intern_attr_sets(&sets)
+    }
+
+    /// The id of a list with these sets, each at its [`AttrSlot::position`].
+    #[inline]
+    pub(crate) fn intern_attr_sets(&mut self, sets: &[AttrSetId]) -> AttrListId {
         // Without trailing empty sets, equal lists have equal ids.
         let len = sets.iter().rposition(|&set| set != AttrSetId::EMPTY).map_or(0, |last| last + 1);
         AttrListId::new(self.attr_lists.intern(&sets[..len]))

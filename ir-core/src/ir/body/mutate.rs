@@ -1,9 +1,12 @@
 //! Raw changes to a body. They keep its tables and indexes consistent, and check no rule of the IR.
 
+use std::mem::take;
+
 use super::uses::{INCOMING, SUCCESSORS};
 use super::{BlockRow, Body, Item, ParamRow, Row, block_slot, missing};
 use crate::inst::Incoming;
 use crate::storage::order::{Ends, Slot};
+use crate::storage::take_exact;
 use crate::{
     AttachmentsId, BlockId, Edge, Inst, InstId, MdId, Operands, ParamId, Position, Symbol, TypeId, Use, Value,
     ValueKind,
@@ -51,7 +54,7 @@ impl Body {
 
     #[inline]
     pub(crate) fn unplace_block(&mut self, block: BlockId) {
-        if std::mem::take(&mut self.blocks[block.index()].placed) {
+        if take(&mut self.blocks[block.index()].placed) {
             self.block_order.unlink(&mut self.block_ends, block_slot(block), block_slot(block));
             self.block_count -= 1;
         }
@@ -247,17 +250,35 @@ impl Body {
         self.attachments.set(inst.index(), (attachments != AttachmentsId::EMPTY).then_some(attachments));
     }
 
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.params.shrink_to_fit();
-        self.blocks.shrink_to_fit();
-        self.block_order.shrink_to_fit();
-        self.segment_blocks.shrink_to_fit();
-        self.rows.shrink_to_fit();
-        self.order.shrink_to_fit();
-        self.segments.shrink_to_fit();
-        self.types.shrink_to_fit();
-        self.names.shrink_to_fit();
-        self.locations.shrink_to_fit();
-        self.attachments.shrink_to_fit();
+    /// The attributes of a call, which no index follows.
+    pub(crate) fn call_attrs_mut(&mut self, call: InstId) -> &mut crate::AttrListId {
+        match &mut self.rows[call.index()] {
+            Row::Inst(inst) => inst.call_site_mut().expect("only a call has attributes").attrs,
+            _ => missing(call),
+        }
+    }
+
+    /// Moves everything to a body with no room to spare. This one is left empty, and keeps its capacity.
+    pub(crate) fn take_exact(&mut self) -> Self {
+        Self {
+            params: take_exact(&mut self.params),
+            param_order: take(&mut self.param_order),
+            blocks: take_exact(&mut self.blocks),
+            block_order: self.block_order.take_exact(),
+            block_ends: take(&mut self.block_ends),
+            block_count: take(&mut self.block_count),
+            segment_blocks: take_exact(&mut self.segment_blocks),
+            rows: take_exact(&mut self.rows),
+            order: self.order.take_exact(),
+            segments: take_exact(&mut self.segments),
+            types: take_exact(&mut self.types),
+            names: self.names.take_exact(),
+            locations: self.locations.take_exact(),
+            attachments: self.attachments.take_exact(),
+            inst_count: take(&mut self.inst_count),
+            custom: take(&mut self.custom),
+            value_uses: take(&mut self.value_uses),
+            edge_uses: take(&mut self.edge_uses),
+        }
     }
 }

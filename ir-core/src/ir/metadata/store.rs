@@ -18,6 +18,7 @@ pub(crate) struct NodeStore {
     /// cloning, which make no node that could have an equal, never hash.
     uniqued: HashTable<MdId>,
     indexed: usize,
+    numbers_end: u64,
     hasher: DefaultHashBuilder,
 }
 
@@ -74,6 +75,12 @@ impl NodeStore {
     pub fn set_number(&mut self, id: MdId, number: u32) {
         let row = &mut self.rows[id.index()];
         (row.number, row.numbered) = (number, true);
+        self.numbers_end = self.numbers_end.max(u64::from(number) + 1);
+    }
+
+    /// One more than the largest number that a node has; 0 if none has one.
+    pub fn numbers_end(&self) -> u64 {
+        self.numbers_end
     }
 
     #[inline]

@@ -1,0 +1,58 @@
+//! LLVM's text: a byte-level parser and a printer.
+
+mod api;
+mod error;
+pub(crate) mod parse;
+pub(crate) mod print;
+mod spelling;
+
+pub use error::ParseError;
+pub(crate) use parse::{Parsed, Parser};
+pub(crate) use print::Printer;
+
+use crate::{Inst, OpCode, TypeId, Value};
+
+/// How deep types, constants and inline metadata may nest, so that recursion over them fits any stack.
+const MAX_NESTING: u32 = 256;
+
+/// The text of an instruction after its mnemonic. It is derived, except under `syntax = custom`.
+pub trait Syntax: Sized {
+    /// Reads it.
+    fn parse(parser: &mut Parser<'_>) -> Parsed<Self>;
+
+    /// Writes it, with the space that parts it from the mnemonic.
+    fn print(&self, printer: &mut Printer<'_>);
+}
+
+/// [`Syntax::parse`], for a caller that has only the opcode.
+pub fn parse_inst<T: OpCode + Syntax>(parser: &mut Parser<'_>) -> Parsed<Inst> {
+    T::parse(parser).map(T::wrap)
+}
+
+/// [`Syntax::print`], for a caller that has only the `Inst`.
+pub fn print_inst<T: OpCode + Syntax>(inst: &Inst, printer: &mut Printer<'_>) {
+    T::peek(inst).expect("an instruction is printed by its own opcode").print(printer);
+}
+
+/// A field that gives its type to a value that is written without one.
+#[diagnostic::on_unimplemented(
+    message = "the field after the `:` of a format must be a `Value` or a `TypeId`, and this one is `{Self}`"
+)]
+pub trait TypeGiver {
+    /// The type, or what `type_of` says of the value.
+    fn given_type(&self, type_of: impl FnOnce(Value) -> TypeId) -> TypeId;
+}
+
+impl TypeGiver for TypeId {
+    #[inline]
+    fn given_type(&self, _: impl FnOnce(Value) -> TypeId) -> TypeId {
+        *self
+    }
+}
+
+impl TypeGiver for Value {
+    #[inline]
+    fn given_type(&self, type_of: impl FnOnce(Value) -> TypeId) -> TypeId {
+        type_of(*self)
+    }
+}

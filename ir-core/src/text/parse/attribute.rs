@@ -1,0 +1,189 @@
+//! Attributes and their arguments.
+
+use hashbrown::HashMap;
+
+use super::{Parsed, Parser};
+use crate::text::spelling::Bytes;
+use crate::{
+    Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, ByteRange, CaptureComponents, CaptureInfo,
+    FpClasses, MemoryEffects, MemoryLocation, Symbol, Type, UwTableKind,
+};
+
+impl Parser<'_> {
+    /// Reads the attributes of a parameter, an argument or a result.
+    #[inline(always)]
+    pub(super) fn attr_set(&mut self) -> Parsed<AttrSetId> {
+        if matches!(self.peek(), b'a'..=b'z' | b'"') { self.some_attr_set() } else { Ok(AttrSetId::EMPTY) }
+    }
+
+    fn some_attr_set(&mut self) -> Parsed<AttrSetId> {
+        while self.attribute()? {}
+        Ok(self.take_attr_set())
+    }
+
+    /// The set of the attributes on the stack, which is emptied.
+    pub(super) fn take_attr_set(&mut self) -> AttrSetId {
+        self.drop_repeated_attributes();
+        let set = self.module.intern_attr_set(&self.attributes);
+        self.attributes.clear();
+        set
+    }
+
+    /// Of two attributes with one keyword or key, the later counts.
+    fn drop_repeated_attributes(&mut self) {
+        let bit = |attribute: &Attribute| 1u128 << attribute.kind().map_or(127, |kind| kind as u32 % 127);
+        let kinds = self.attributes.iter().fold(0, |kinds, attribute| kinds | bit(attribute));
+        if kinds.count_ones() as usize == self.attributes.len() {
+            return;
+        }
+        let key = |attribute: &Attribute| match attribute {
+            Attribute::String(key, _) => (None, Some(*key)),
+            _ => (attribute.kind(), None),
+        };
+        let last: HashMap<_, _> = self.attributes.iter().map(key).zip(0..).collect();
+        let mut places = 0..;
+        self.attributes.retain(|attribute| places.next() == Some(last[&key(attribute)]));
+    }
+
+    /// The list of the sets on the stack, which is emptied: the function's, the result's, then each parameter's.
+    pub(super) fn take_attr_list(&mut self) -> AttrListId {
+        let list = self.module.intern_attr_sets(&self.attr_sets);
+        self.attr_sets.clear();
+        list
+    }
+
+    /// Reads one attribute onto the stack, if one is there.
+    pub(super) fn attribute(&mut self) -> Parsed<bool> {
+        let attribute = if self.peek() == b'"' {
+            if self.string_end(self.at).is_some_and(|end| self.byte(end) == b':') {
+                return Ok(false);
+            }
+            let key = self.string_symbol()?;
+            Attribute::String(key, if self.eat(b'=') { self.string_symbol()? } else { Symbol::EMPTY })
+        } else {
+            let Some(kind) = self.keyword(AttrKind::from_keyword) else { return Ok(false) };
+            self.attribute_argument(kind)?
+        };
+        self.attributes.push(attribute);
+        Ok(true)
+    }
+
+    #[inline]
+    fn attribute_argument(&mut self, kind: AttrKind) -> Parsed<Attribute> {
+        use AttrKind::*;
+        Ok(match kind {
+            Align | StackAlignment => {
+                let align = if self.peek() == b'(' {
+                    self.in_parentheses(Self::alignment)?
+                } else {
+                    self.eat(b'=');
+                    self.alignment()?
+                };
+                Attribute::Int(kind, align.bytes())
+            }
+            Dereferenceable | DereferenceableOrNull => Attribute::Int(kind, self.in_parentheses(Self::number)?),
+            ByRef | ByVal | ElementType | InAlloca | Preallocated | StructRet => {
+                Attribute::Type(kind, self.in_parentheses(|parser| parser.ty())?)
+            }
+            AllocKind => Attribute::AllocKind(self.in_parentheses(Self::alloc_kind)?),
+            AllocSize => self.one_or_two_numbers().map(|(size, count)| Attribute::AllocSize(size, count))?,
+            Captures => Attribute::Captures(self.captures()?),
+            Initializes => Attribute::Initializes(self.list::<_, Vec<_>>(b"()", Self::byte_range)?.into()),
+            Memory => Attribute::Memory(self.memory_effects()?),
+            NoFPClass => Attribute::NoFpClass(self.in_parentheses(Self::fp_classes)?),
+            Range => self.in_parentheses(Self::range)?,
+            UWTable if self.peek() == b'(' => Attribute::UwTable(self.in_parentheses(Self::choice)?),
+            UWTable => Attribute::UwTable(UwTableKind::Async),
+            VScaleRange => {
+                self.one_or_two_numbers().map(|(min, max)| Attribute::VScaleRange(min, max.unwrap_or(min)))?
+            }
+            _ => Attribute::Flag(kind),
+        })
+    }
+
+    fn one_or_two_numbers(&mut self) -> Parsed<(u32, Option<u32>)> {
+        self.in_parentheses(|parser| Ok((parser.number()?, parser.eat(b',').then(|| parser.number()).transpose()?)))
+    }
+
+    /// Reads `(start, end)`.
+    pub(super) fn byte_range(&mut self) -> Parsed<ByteRange> {
+        self.in_parentheses(|parser| {
+            let start = parser.number()?;
+            parser.expect(b',')?;
+            Ok(ByteRange { start, end: parser.number()? })
+        })
+    }
+
+    fn alloc_kind(&mut self) -> Parsed<AllocKind> {
+        let at = self.at;
+        let bit = |word: &[u8]| {
+            AllocKind::KEYWORDS.iter().find(|(keyword, _)| keyword.as_bytes() == word).map(|found| found.1)
+        };
+        match self.string()?.split(|&byte| byte == b',').try_fold(0, |bits, word| Some(bits | bit(word)?)) {
+            Some(bits) => Ok(AllocKind::from_bits_retain(bits as u8)),
+            None => {
+                self.fail_token(at, "is no list of `alloc`, `realloc`, `free`, `uninitialized`, `zeroed` and `aligned`")
+            }
+        }
+    }
+
+    fn captures(&mut self) -> Parsed<CaptureInfo> {
+        let (mut other, mut ret) = (CaptureComponents::empty(), None);
+        self.expect(b'(')?;
+        loop {
+            if ret.is_none() && self.key(|word| (word == b"ret").then_some(())).is_some() {
+                self.expect(b':')?;
+                ret = Some(CaptureComponents::empty());
+            }
+            let components: CaptureComponents = self.flags();
+            if components.is_empty() && !self.eat_word("none") {
+                return self.expected("`none`, `address`, `address_is_null`, `provenance` or `read_provenance`");
+            }
+            *ret.as_mut().unwrap_or(&mut other) |= components;
+            if !self.eat(b',') {
+                self.expect(b')')?;
+                return Ok(CaptureInfo { other, ret: ret.unwrap_or(other) });
+            }
+        }
+    }
+
+    fn memory_effects(&mut self) -> Parsed<MemoryEffects> {
+        self.expect(b'(')?;
+        let is_location =
+            |word: &[u8]| MemoryLocation::from_keyword(word).filter(|&found| found != MemoryLocation::Other);
+        let mut effects = MemoryEffects::NONE;
+        let mut more = true;
+        if is_location(self.peek_run(Bytes::WORD)).is_none() {
+            effects = MemoryEffects::everywhere(self.choice()?);
+            more = self.eat(b',');
+        }
+        while more {
+            let Some(location) = self.key(is_location) else {
+                return self.expected("a kind of memory, such as `argmem`");
+            };
+            self.expect(b':')?;
+            effects = effects.with(location, self.choice::<Access>()?);
+            more = self.eat(b',');
+        }
+        self.expect(b')')?;
+        Ok(effects)
+    }
+
+    fn fp_classes(&mut self) -> Parsed<FpClasses> {
+        let at = self.at;
+        let classes =
+            if self.peek().is_ascii_digit() { FpClasses::from_bits(self.number()?) } else { Some(self.flags()) };
+        match classes {
+            Some(classes) if !classes.is_empty() => Ok(classes),
+            _ => self.fail_token(at, "is no class of floating-point values, such as `nan` or `inf`"),
+        }
+    }
+
+    fn range(&mut self) -> Parsed<Attribute> {
+        let (at, ty) = (self.at, self.ty()?);
+        let Type::Int(bits) = *self.module.ty(ty) else { return self.fail_at(at, "a range needs an integer type") };
+        let lower = self.integer_constant(ty, bits)?;
+        self.expect(b',')?;
+        Ok(Attribute::Range(lower, self.integer_constant(ty, bits)?))
+    }
+}

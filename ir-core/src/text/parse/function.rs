@@ -1,0 +1,204 @@
+//! Function bodies.
+
+use super::names::Key;
+use super::{Parsed, Parser};
+use crate::inst::TailKind;
+use crate::ir::body::Row;
+use crate::storage::order::Slot;
+use crate::text::spelling::Bytes;
+use crate::{
+    Assignment, BlockId, DebugRecord, Inst, InstId, Item, MdId, Opcode, Position, RecordId, RecordKind, TypeId,
+};
+
+impl Parser<'_> {
+    /// Reads from `{` to `}`.
+    pub(super) fn function_body(&mut self) -> Parsed<()> {
+        self.expect(b'{')?;
+        self.enter_body()?;
+        loop {
+            let (at, label) = (self.at, self.label()?);
+            let block = self.define_block(at, label)?;
+            while !self.block_item(block)? {}
+            while self.eat_word("uselistorder") {
+                self.use_list_order()?;
+            }
+            if self.eat(b'}') {
+                return self.leave_body();
+            }
+        }
+    }
+
+    /// Reads `name:`, if it is there.
+    fn label(&mut self) -> Parsed<Option<Key>> {
+        let (start, quoted) = (self.at, self.peek() == b'"');
+        let end = if quoted { self.string_end(start).unwrap_or(start) } else { self.run_end(start, Bytes::NAME) };
+        if end == start || self.byte(end) != b':' {
+            return Ok(None);
+        }
+        let key = match &self.text[start..end] {
+            _ if quoted => Key::Named(self.string_symbol()?),
+            digits if Bytes::DIGIT.has_all(digits) => Key::Numbered(self.number()?),
+            name => Key::Named(self.module.intern_symbol(name)),
+        };
+        self.advance_to(end + 1);
+        Ok(Some(key))
+    }
+
+    /// Reads an instruction or a debug record, and says whether it ends the block.
+    #[inline]
+    fn block_item(&mut self, block: BlockId) -> Parsed<bool> {
+        let start = self.at;
+        let key = match self.peek() {
+            b'#' => return self.debug_record(block).map(|()| false),
+            b'%' => {
+                let key = self.sigil_key()?;
+                self.expect(b'=')?;
+                Some(key)
+            }
+            _ => None,
+        };
+        let at = self.at;
+        let (opcode, tail) = match self.keyword(Opcode::from_mnemonic) {
+            Some(opcode) => (opcode, None),
+            None => self.other_mnemonic()?,
+        };
+        let info = opcode.info();
+        let mut inst = (info.parse)(self)?;
+        if let Inst::Call(call) = &mut inst {
+            call.tail = tail;
+        }
+        let slot = match (self.result_type(at, &inst)?, key) {
+            (TypeId::VOID, None) => self.body.reserve_row(TypeId::VOID),
+            (TypeId::VOID, Some(_)) => return self.fail_token(start, "names an instruction that has no result"),
+            (ty, _) => self.define_result(start, key, ty)?,
+        };
+        let id = InstId::new(slot.index());
+        if self.groups.any_named()
+            && let Some(call) = inst.call_site()
+        {
+            self.groups.assign(self.function.global(), Some(id), call.attrs);
+        }
+        self.append(block, slot, Row::Inst(inst));
+        if self.peek() == b',' {
+            self.inst_attachments(id)?;
+        }
+        Ok(info.class == crate::Class::Terminator)
+    }
+
+    #[inline(always)]
+    fn append(&mut self, block: BlockId, slot: Slot, row: Row) {
+        self.body.set_row(slot, row);
+        self.body.link_row(slot, self.body.resolve(Position::End(block)));
+    }
+
+    /// Reads `tail call` and its like, or the mnemonic of a user's instruction.
+    fn other_mnemonic(&mut self) -> Parsed<(Opcode, Option<TailKind>)> {
+        if let Some(tail) = self.keyword(TailKind::from_keyword) {
+            return self.expect_word("call").map(|()| (Opcode::Call, Some(tail)));
+        }
+        let word = self.peek_run(Bytes::LABEL);
+        if let Some(opcode) = self.module.inst_set.find(word) {
+            self.advance_to(self.at + word.len());
+            return Ok((opcode, None));
+        }
+        if word.ends_with(b":") || self.peek() == b'}' {
+            self.expected("an instruction (a block must end with a terminator, such as `br` or `ret`)")
+        } else if self.peek().is_ascii_alphabetic() {
+            self.fail_token(
+                self.at,
+                "is no instruction of LLVM; to read instructions of your own, use `Module::parse_with`",
+            )
+        } else {
+            self.expected("an instruction")
+        }
+    }
+
+    fn inst_attachments(&mut self, inst: InstId) -> Parsed<()> {
+        while self.eat(b',') {
+            if self.eat_word("!dbg") {
+                let location = self.node()?;
+                self.body.set_location(inst.into(), Some(location));
+            } else if self.peek() == b'!' {
+                self.attachment()?;
+            } else {
+                return self.expected("metadata, such as `!dbg !0`");
+            }
+        }
+        if self.attachments.len() > 1 {
+            self.drop_repeated_attachments();
+        }
+        let attachments = self.take_attachments();
+        self.body.set_attachments(inst, attachments);
+        Ok(())
+    }
+
+    /// An instruction has one attachment of each kind: the last that is written.
+    fn drop_repeated_attachments(&mut self) {
+        let kinds = self.attachments.iter().fold(0u64, |kinds, attachment| kinds | 1 << (attachment.kind.index() % 64));
+        if (kinds.count_ones() as usize) < self.attachments.len() {
+            let last: hashbrown::HashMap<_, _> = self.attachments.iter().map(|found| found.kind).zip(0..).collect();
+            let mut places = 0..;
+            self.attachments.retain(|attachment| places.next() == Some(last[&attachment.kind]));
+        }
+    }
+
+    fn debug_record(&mut self, block: BlockId) -> Parsed<()> {
+        let at = self.at;
+        self.at += 1;
+        let word = self.peek_run(Bytes::WORD);
+        self.advance_to(self.at + word.len());
+        let kind = RecordKind::from_keyword(word);
+        if kind.is_none() && !matches!(word, b"dbg_label" | b"dbg_assign") {
+            self.at = at;
+            return self.expected("an instruction or a debug record");
+        }
+        self.expect(b'(')?;
+        let record = if word == b"dbg_label" {
+            DebugRecord::Label(self.node()?)
+        } else {
+            let (value, variable, expression) = (self.md_operand()?, self.next_node()?, self.next_node()?);
+            match kind {
+                Some(kind) => DebugRecord::Variable { kind, value, variable, expression },
+                None => {
+                    let id = self.next_node()?;
+                    self.expect(b',')?;
+                    let (address, address_expression) = (self.md_operand()?, self.next_node()?);
+                    DebugRecord::Assign(Box::new(Assignment {
+                        value,
+                        variable,
+                        expression,
+                        id,
+                        address,
+                        address_expression,
+                    }))
+                }
+            }
+        };
+        let location = self.next_node()?;
+        self.expect(b')')?;
+        let slot = self.body.reserve_row(TypeId::VOID);
+        self.append(block, slot, Row::Record(record));
+        self.body.set_location(Item::Record(RecordId::new(slot.index())), Some(location));
+        Ok(())
+    }
+
+    fn next_node(&mut self) -> Parsed<MdId> {
+        self.expect(b',')?;
+        self.node()
+    }
+
+    /// Reads and drops what follows `uselistorder` in a function.
+    fn use_list_order(&mut self) -> Parsed<()> {
+        if self.eat_word("label") {
+            self.block()?;
+        } else {
+            self.typed_value()?;
+        }
+        self.use_list_indices()
+    }
+
+    pub(super) fn use_list_indices(&mut self) -> Parsed<()> {
+        self.expect(b',')?;
+        self.list(b"{}", |parser| parser.number::<u32>().map(drop))
+    }
+}

@@ -1,0 +1,221 @@
+//! Integer and floating-point literals.
+
+use num_bigint::{BigInt, Sign};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
+use rustc_apfloat::{Float, FloatConvert};
+
+use super::{Parsed, Parser};
+use crate::text::spelling::Bytes;
+use crate::{Align, Constant, FloatKind, Integer, Type, TypeId, Value};
+
+/// More digits than this cannot be a value of the widest integer type.
+const MAX_DIGITS: usize = Type::MAX_INT_BITS as usize / 3;
+
+pub(super) enum Literal {
+    Small(i128),
+    Wide(BigInt),
+}
+
+/// The integer constants read last. A third of all operands are a few small ones, which this spares the interner.
+pub(super) struct IntegerCache(Vec<Option<(i64, TypeId, Value)>>);
+
+impl IntegerCache {
+    const BITS: u32 = 10;
+
+    #[inline]
+    fn entry(&mut self, ty: TypeId, number: i64) -> &mut Option<(i64, TypeId, Value)> {
+        let mixed = (number.cast_unsigned() ^ (ty.index() as u64) << 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        &mut self.0[(mixed >> (u64::BITS - Self::BITS)) as usize]
+    }
+}
+
+impl Default for IntegerCache {
+    fn default() -> Self {
+        Self(vec![None; 1 << Self::BITS])
+    }
+}
+
+impl Parser<'_> {
+    /// The value of the 1 to 18 digits at `start`, and where they end.
+    #[inline(always)]
+    pub(super) fn short_digits(&self, start: usize) -> Option<(u64, usize)> {
+        let (mut number, mut end) = (0u64, start);
+        while let Some(digit @ 0..=9) = self.text.get(end).map(|byte| byte.wrapping_sub(b'0')) {
+            number = number.wrapping_mul(10).wrapping_add(digit.into());
+            end += 1;
+        }
+        (1..=18).contains(&(end - start)).then_some((number, end))
+    }
+
+    /// Reads an integer of up to 18 digits, which nearly all are.
+    #[inline(always)]
+    pub(super) fn short_integer(&mut self) -> Option<i64> {
+        let negative = self.peek() == b'-';
+        let (magnitude, end) = self.short_digits(self.at + usize::from(negative))?;
+        if self.byte(end) == b'.' || self.byte(end) == b'x' && magnitude == 0 {
+            return None;
+        }
+        self.advance_to(end);
+        Some(if negative { -magnitude.cast_signed() } else { magnitude.cast_signed() })
+    }
+
+    pub(super) fn at_hex_integer(&self) -> bool {
+        self.looking_at("u0x") || self.looking_at("s0x")
+    }
+
+    pub(super) fn literal(&mut self) -> Parsed<Literal> {
+        if let Some(number) = self.short_integer() {
+            return Ok(Literal::Small(number.into()));
+        }
+        let word = self.peek_run(Bytes::NAME);
+        if word.len() > MAX_DIGITS {
+            return self.fail("this number is too large for any integer type");
+        }
+        let all_digits = |digits: &[u8]| digits.iter().all(u8::is_ascii_hexdigit);
+        let number = match word {
+            [b'u', b'0', b'x', digits @ ..] if all_digits(digits) => BigInt::parse_bytes(digits, 16),
+            // The highest bit that is set is the sign, whatever zeros stand before it.
+            [b's', b'0', b'x', digits @ ..] if all_digits(digits) => BigInt::parse_bytes(digits, 16)
+                .map(|bits| if bits.sign() == Sign::NoSign { bits } else { &bits - (BigInt::from(1) << bits.bits()) }),
+            [b'-', digits @ ..] | digits if all_digits(digits) => BigInt::parse_bytes(word, 10),
+            _ => None,
+        };
+        let Some(number) = number else { return self.expected("an integer") };
+        self.advance_to(self.at + word.len());
+        Ok(i128::try_from(&number).map_or(Literal::Wide(number), Literal::Small))
+    }
+
+    /// Reads an integer that must fit a `T`.
+    #[inline]
+    pub(crate) fn number<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
+        let at = self.at;
+        let number = match self.short_integer() {
+            Some(number) => T::try_from(number.into()).ok(),
+            None => match self.literal()? {
+                Literal::Small(number) => T::try_from(number).ok(),
+                Literal::Wide(_) => None,
+            },
+        };
+        number.map_or_else(|| self.fail_token(at, "is out of range here"), Ok)
+    }
+
+    /// Reads the number after `align`.
+    #[inline]
+    pub(crate) fn alignment(&mut self) -> Parsed<Align> {
+        let at = self.at;
+        match Align::new(self.number()?) {
+            Some(align) => Ok(align),
+            None => self.fail_token(at, "is no alignment: one is a power of two, of at most 4294967296"),
+        }
+    }
+
+    /// Reads an integer of type `ty`. As in LLVM, the bits that do not fit are cut off.
+    #[inline]
+    pub(super) fn integer_constant(&mut self, ty: TypeId, bits: u32) -> Parsed<Value> {
+        match self.short_integer() {
+            Some(number) => Ok(self.small_constant(ty, bits, number)),
+            None => self.long_constant(ty, bits),
+        }
+    }
+
+    #[inline]
+    pub(super) fn small_constant(&mut self, ty: TypeId, bits: u32, number: i64) -> Value {
+        match self.integers.entry(ty, number) {
+            Some((known, known_type, value)) if (*known, *known_type) == (number, ty) => *value,
+            entry => {
+                let value = self.module.intern_constant(ty, Constant::Int(Integer::new(bits, number.into())));
+                *entry = Some((number, ty, value));
+                value
+            }
+        }
+    }
+
+    #[cold]
+    fn long_constant(&mut self, ty: TypeId, bits: u32) -> Parsed<Value> {
+        let integer = match self.literal()? {
+            Literal::Small(number) => Integer::new(bits, number),
+            Literal::Wide(number) => Integer::from_signed_bytes_le(bits, &number.to_signed_bytes_le()),
+        };
+        Ok(self.module.intern_constant(ty, Constant::Int(integer)))
+    }
+
+    /// Reads a literal of a floating-point type, and gives its bits.
+    pub(super) fn float_bits(&mut self, kind: FloatKind) -> Parsed<u128> {
+        let at = self.at;
+        let (written, bits) = if self.looking_at("0x") { self.hex_float()? } else { self.decimal_float()? };
+        let converted = match (written, kind) {
+            _ if written == kind => Some(bits),
+            (FloatKind::Double, FloatKind::Half) => narrow::<Half>(bits),
+            (FloatKind::Double, FloatKind::BFloat) => narrow::<BFloat>(bits),
+            (FloatKind::Double, FloatKind::Float) => narrow::<Single>(bits),
+            _ => return self.fail_token(at, format_args!("is a literal of type `{written}`, not `{kind}`")),
+        };
+        converted.map_or_else(|| self.fail_token(at, format_args!("is not exactly a value of type `{kind}`")), Ok)
+    }
+
+    fn decimal_float(&mut self) -> Parsed<(FloatKind, u128)> {
+        let after_sign = |at: usize| at + usize::from(matches!(self.byte(at), b'+' | b'-'));
+        let point = self.run_end(after_sign(self.at), Bytes::DIGIT);
+        if point == after_sign(self.at) || self.byte(point) != b'.' {
+            return self.expected("a floating-point number, such as `1.0` or `0x3FF0000000000000`");
+        }
+        let mut end = self.run_end(point + 1, Bytes::DIGIT);
+        if matches!(self.byte(end), b'e' | b'E') && self.byte(after_sign(end + 1)).is_ascii_digit() {
+            end = self.run_end(after_sign(end + 1), Bytes::DIGIT);
+        }
+        let number: f64 = String::from_utf8_lossy(&self.text[self.at..end]).parse().expect("Rust's grammar is wider");
+        self.advance_to(end);
+        Ok((FloatKind::Double, number.to_bits().into()))
+    }
+
+    fn hex_float(&mut self) -> Parsed<(FloatKind, u128)> {
+        let word = self.peek_run(Bytes::WORD);
+        let (kind, digits) = match &word[2..] {
+            [b'H', digits @ ..] => (FloatKind::Half, digits),
+            [b'R', digits @ ..] => (FloatKind::BFloat, digits),
+            [b'K', digits @ ..] => (FloatKind::X86Fp80, digits),
+            [b'L', digits @ ..] => (FloatKind::Fp128, digits),
+            [b'M', digits @ ..] => (FloatKind::PpcFp128, digits),
+            digits => (FloatKind::Double, digits),
+        };
+        // The wide forms are two words, and a short literal fills the one that is written first.
+        let (high, low) = match kind {
+            FloatKind::X86Fp80 => digits.split_at(digits.len().min(4)),
+            FloatKind::Fp128 | FloatKind::PpcFp128 => match digits.split_at_checked(16) {
+                Some((low, high)) => (high, low),
+                None => (digits, &[][..]),
+            },
+            _ => (&[][..], digits),
+        };
+        let value = |digits: &[u8]| {
+            let push =
+                |word: u64, digit: &u8| Some(word.checked_mul(16)? | u64::from(char::from(*digit).to_digit(16)?));
+            digits.iter().try_fold(0, push).map(u128::from)
+        };
+        let bits = value(high).zip(value(low)).map(|(high, low)| high << 64 | low);
+        match bits.filter(|bits| !digits.is_empty() && bits.unbounded_shr(kind.bits()) == 0) {
+            Some(bits) => {
+                self.advance_to(self.at + word.len());
+                Ok((kind, bits))
+            }
+            None => self.expected(format_args!("the {} bits of a `{kind}` in hexadecimal", kind.bits())),
+        }
+    }
+}
+
+/// A double as a narrower type, if nothing is lost.
+fn narrow<T: Float>(bits: u128) -> Option<u128>
+where
+    Double: FloatConvert<T>,
+{
+    let double = Double::from_bits(bits);
+    if double.is_nan() {
+        // By hand, since a conversion would make a signalling NaN quiet.
+        let (payload, dropped) = (bits & ((1 << 52) - 1), Double::PRECISION - T::PRECISION);
+        let narrow = bits >> 63 << (T::BITS - 1) | T::INFINITY.to_bits() | payload >> dropped;
+        return (payload.trailing_zeros() as usize >= dropped).then_some(narrow);
+    }
+    let mut loses = false;
+    let narrow = double.convert(&mut loses).value;
+    (!loses).then(|| narrow.to_bits())
+}

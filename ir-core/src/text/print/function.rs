@@ -1,0 +1,165 @@
+//! Functions.
+
+use std::io;
+
+use super::{Printer, Sink};
+use crate::inst::Call;
+use crate::{
+    AttrSlot, BlockId, Body, DebugRecord, FunctionRef, GlobalOperand, Inst, InstId, Item, MdId, RecordId, TypeId,
+};
+
+impl<'m> Printer<'m> {
+    /// Writes a definition or a declaration, and enters it.
+    pub(crate) fn function(&mut self, function: FunctionRef<'m>) {
+        self.function_header(function);
+        function.blocks().for_each(|block| self.block_lines(function.body(), block));
+        self.put_if(!function.is_declaration(), "}\n");
+    }
+
+    /// Like [`function`](Self::function), with the text handed on as it grows.
+    pub(super) fn stream_function(&mut self, function: FunctionRef<'m>, sink: &mut Sink<'_>) -> io::Result<()> {
+        self.function_header(function);
+        for block in function.blocks() {
+            self.block_lines(function.body(), block);
+            self.drain(sink)?;
+        }
+        self.put_if(!function.is_declaration(), "}\n");
+        self.drain(sink)
+    }
+
+    fn function_header(&mut self, function: FunctionRef<'m>) {
+        self.enter(function);
+        let (global, signature, defined) = (function.global(), function.signature(), !function.is_declaration());
+        let sets = self.attr_sets(global.attrs);
+        self.put(if defined { "define" } else { "declare" });
+        if !defined {
+            self.attachments(global.attachments(), " ");
+        }
+        self.linkage(&global);
+        self.calling_conv(global.calling_conv);
+        self.attr_set(sets.get(AttrSlot::Return));
+        self.put(" ");
+        self.ty(signature.ret);
+        self.put(" ");
+        self.global_name(global.id());
+        self.put("(");
+        self.list(function.params().iter().enumerate(), |printer, (index, &param)| {
+            printer.ty(function.param_type(param));
+            printer.attr_set(sets.get(AttrSlot::Param(index)));
+            if defined || printer.locals.of_value(param.into()).is_named() {
+                printer.put(" ");
+                printer.value(param.into());
+            }
+        });
+        self.close_parameters(function.params().len(), signature.variadic);
+        global.unnamed_addr.into_iter().for_each(|unnamed| self.word(unnamed.keyword()));
+        self.code_addr_space(self.type_of(global.id().into()));
+        self.attr_group(sets.get(AttrSlot::Function));
+        self.quoted_property(" section ", global.section);
+        self.quoted_property(" partition ", global.partition);
+        self.comdat_property(" comdat", global);
+        if let Some(align) = global.align {
+            self.put(" align ");
+            self.number(align.bytes());
+        }
+        self.quoted_property(" gc ", global.gc);
+        for (which, value) in global.operands().filter(|(which, _)| *which != GlobalOperand::Target) {
+            self.word(which.keyword());
+            self.first_value(value);
+        }
+        if defined {
+            self.attachments(global.attachments(), " ");
+        }
+        self.put(if defined { " {\n" } else { "\n" });
+    }
+
+    fn block_lines(&mut self, body: &'m Body, block: BlockId) {
+        let (label, is_entry) = (self.locals.of_block(block), body.prev_block(block).is_none());
+        self.put_if(!is_entry, "\n");
+        if !is_entry || label.is_named() {
+            self.label(label);
+            self.put(":\n");
+        }
+        for item in body.block_items(block) {
+            match item {
+                Item::Inst(inst) => {
+                    self.put("  ");
+                    self.defined_inst(body, inst);
+                }
+                Item::Record(record) => {
+                    self.put("    ");
+                    self.record(record);
+                }
+            }
+            self.put("\n");
+        }
+    }
+
+    /// Writes an instruction of the function that was entered.
+    pub(crate) fn inst(&mut self, inst: InstId) {
+        match self.function.filter(|function| function.has_inst(inst)) {
+            Some(function) => self.defined_inst(function.body(), inst),
+            None => self.put("<missing>"),
+        }
+    }
+
+    #[inline(always)]
+    fn defined_inst(&mut self, body: &'m Body, id: InstId) {
+        let inst = body.inst(id);
+        if body.result_type(id) != TypeId::VOID {
+            self.put("%");
+            self.label(self.locals.of_value(id.into()));
+            self.put(" = ");
+        }
+        if let Inst::Call(Call { tail: Some(tail), .. }) = inst {
+            self.put(tail.keyword());
+            self.put(" ");
+        }
+        let info = inst.opcode().info();
+        self.put(info.mnemonic);
+        (info.print)(inst, self);
+        if let Some(location) = body.location(id) {
+            self.put(", !dbg ");
+            self.node(location);
+        }
+        self.attachments(body.attachments(id), ", ");
+    }
+
+    /// Writes a debug record of the function that was entered.
+    pub(crate) fn record(&mut self, id: RecordId) {
+        let Some(function) = self.function else { return self.put("<missing>") };
+        match function.body().record(id) {
+            DebugRecord::Variable { kind, value, variable, expression } => {
+                self.put("#");
+                self.put(kind.keyword());
+                self.put("(");
+                self.md_operand(value);
+                self.next_nodes(&[*variable, *expression]);
+            }
+            DebugRecord::Assign(assignment) => {
+                self.put("#dbg_assign(");
+                self.md_operand(&assignment.value);
+                self.next_nodes(&[assignment.variable, assignment.expression, assignment.id]);
+                self.put(", ");
+                self.md_operand(&assignment.address);
+                self.next_nodes(&[assignment.address_expression]);
+            }
+            DebugRecord::Label(label) => {
+                self.put("#dbg_label(");
+                self.node(*label);
+            }
+        }
+        match function.location(id) {
+            Some(location) => self.next_nodes(&[location]),
+            None => self.put(", <missing>"),
+        }
+        self.put(")");
+    }
+
+    fn next_nodes(&mut self, nodes: &[MdId]) {
+        for &node in nodes {
+            self.put(", ");
+            self.node(node);
+        }
+    }
+}

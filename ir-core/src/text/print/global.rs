@@ -1,0 +1,184 @@
+//! The module as a whole, and the globals that are no functions.
+
+use std::io;
+
+use super::attribute::Groups;
+use super::{PIECE_LEN, Printer, Sink};
+use crate::text::spelling::is_untyped_target;
+use crate::{
+    AddrSpace, AttrSetId, AttrSlot, Constant, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, Linkage, Module,
+    SanitizerFlags, Symbol, TlsModel, Type, Visibility,
+};
+
+impl<'m> Printer<'m> {
+    pub(crate) fn whole_module(module: &'m Module, sink: &mut Sink<'_>) -> io::Result<()> {
+        let mut printer = Self::new(module);
+        printer.out.reserve(2 * PIECE_LEN);
+        printer.nodes.track_reach(module);
+        printer.number_groups();
+        printer.preamble(sink)?;
+        let of_kind = |kind| module.globals().filter(move |global| global.kind() == kind);
+        printer.section(of_kind(GlobalKind::Variable), sink, Self::variable)?;
+        printer.section(of_kind(GlobalKind::Alias), sink, Self::alias_or_ifunc)?;
+        printer.section(of_kind(GlobalKind::IFunc), sink, Self::alias_or_ifunc)?;
+        for function in module.functions() {
+            printer.paragraph();
+            printer.stream_function(function, sink)?;
+        }
+        printer.group_definitions();
+        printer.metadata_definitions(sink)?;
+        sink(&printer.out)
+    }
+
+    /// As in LLVM, the groups of variables come first, then those of functions, then those of calls.
+    fn number_groups(&mut self) {
+        let mut groups = Groups::default();
+        for kind in [GlobalKind::Variable, GlobalKind::Function] {
+            let globals = self.module.globals().filter(|global| global.kind() == kind);
+            let sets = globals.map(|global| self.attr_sets(global.attrs).get(AttrSlot::Function));
+            sets.filter(|&set| set != AttrSetId::EMPTY).for_each(|set| _ = groups.number(set));
+        }
+        self.groups = Some(groups);
+    }
+
+    /// Leaves an empty line, except at the start.
+    pub(super) fn paragraph(&mut self) {
+        self.put_if(!self.out.is_empty(), "\n");
+    }
+
+    /// Writes a paragraph with a line for each item, if there are any.
+    #[inline]
+    pub(super) fn section<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        sink: &mut Sink<'_>,
+        mut line: impl FnMut(&mut Self, T),
+    ) -> io::Result<()> {
+        for (index, item) in items.into_iter().enumerate() {
+            if index == 0 {
+                self.paragraph();
+            }
+            line(self, item);
+            self.put("\n");
+            self.drain(sink)?;
+        }
+        Ok(())
+    }
+
+    fn preamble(&mut self, sink: &mut Sink<'_>) -> io::Result<()> {
+        let module = self.module;
+        let settings = [
+            ("source_filename = ", module.source_filename.as_ref()),
+            ("target datalayout = ", Some(&module.data_layout).filter(|text| !text.is_empty())),
+            ("target triple = ", Some(&module.target_triple).filter(|text| !text.is_empty())),
+        ];
+        let quoted_line = |printer: &mut Self, (start, text): (&str, &Vec<u8>)| {
+            printer.put(start);
+            printer.string(text);
+        };
+        self.section(settings.into_iter().filter_map(|(start, text)| Some((start, text?))), sink, quoted_line)?;
+        self.section(module.assembly.iter().map(|line| ("module asm ", line)), sink, quoted_line)?;
+        self.section(module.identified_structs(), sink, |printer, &ty| {
+            printer.ty(ty);
+            printer.put(" = type ");
+            match printer.find_type(ty).and_then(Type::struct_body) {
+                Some(body) => printer.struct_body(body),
+                None => printer.put("opaque"),
+            }
+        })?;
+        for comdat in module.comdats() {
+            self.section([comdat], sink, |printer, (name, kind)| {
+                printer.put("$");
+                printer.name(*name);
+                printer.put(" = comdat");
+                printer.word(kind.keyword());
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Writes from the linkage to the DLL storage class.
+    pub(super) fn linkage(&mut self, props: &GlobalProps) {
+        if props.linkage != Linkage::External {
+            self.word(props.linkage.keyword());
+        }
+        self.put_if(props.dso_local, " dso_local");
+        if props.visibility != Visibility::Default {
+            self.word(props.visibility.keyword());
+        }
+        props.dll_storage.into_iter().for_each(|storage| self.word(storage.keyword()));
+    }
+
+    fn global_start(&mut self, global: GlobalRef<'_>) {
+        self.global_name(global.id());
+        self.put(" =");
+        self.put_if(global.linkage == Linkage::External && global.is_declaration(), " external");
+        self.linkage(&global);
+        if let Some(model) = global.thread_local {
+            self.word("thread_local");
+            if model != TlsModel::GeneralDynamic {
+                self.in_parentheses(|printer| printer.put(model.keyword()));
+            }
+        }
+        global.unnamed_addr.into_iter().for_each(|unnamed| self.word(unnamed.keyword()));
+    }
+
+    pub(super) fn quoted_property(&mut self, start: &str, text: Option<Symbol>) {
+        if let Some(text) = text {
+            self.put(start);
+            self.string_symbol(text);
+        }
+    }
+
+    pub(super) fn comdat_property(&mut self, start: &str, global: GlobalRef<'_>) {
+        let Some(comdat) = global.comdat else { return };
+        self.put(start);
+        if self.module.globals[global.id().index()].name != Some(comdat) {
+            self.put("($");
+            self.name(comdat);
+            self.put(")");
+        }
+    }
+
+    fn variable(&mut self, global: GlobalRef<'_>) {
+        self.global_start(global);
+        if global.addr_space() != AddrSpace::DEFAULT {
+            self.addr_space(global.addr_space());
+        }
+        self.put_if(global.externally_initialized, " externally_initialized");
+        self.put(if global.constant { " constant " } else { " global " });
+        self.ty(global.value_type());
+        if let Some(initializer) = global.operand(GlobalOperand::Target) {
+            self.put(" ");
+            self.value_of_type(initializer, global.value_type());
+        }
+        self.quoted_property(", section ", global.section);
+        self.quoted_property(", partition ", global.partition);
+        self.quoted_property(", code_model ", global.code_model);
+        for keyword in super::attribute::keywords_of(SanitizerFlags::KEYWORDS, global.sanitizers.bits().into()) {
+            self.put(",");
+            self.word(keyword);
+        }
+        self.comdat_property(", comdat", global);
+        self.trailing_align(global.align);
+        self.attachments(global.attachments(), ", ");
+        self.attr_group(self.attr_sets(global.attrs).get(AttrSlot::Function));
+    }
+
+    fn alias_or_ifunc(&mut self, global: GlobalRef<'_>) {
+        self.global_start(global);
+        self.word(global.kind().keyword());
+        self.put(" ");
+        self.ty(global.value_type());
+        self.put(", ");
+        match global.operand(GlobalOperand::Target).map(|target| (target, self.find_constant(target))) {
+            Some((target, Some((_, Constant::Expr(expr))))) if is_untyped_target(expr.inst.opcode()) => {
+                self.value(target)
+            }
+            Some((target, _)) => self.typed_value(target),
+            None => self.put("<missing>"),
+        }
+        self.quoted_property(", partition ", global.partition);
+        self.attachments(global.attachments(), ", ");
+    }
+}

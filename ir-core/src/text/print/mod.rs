@@ -1,0 +1,188 @@
+//! The printer: it appends bytes to a buffer, and spells everything as LLVM 22 does.
+//!
+//! It also serves the verifier and people who debug a pass, so it takes any module, however broken. What
+//! has no text, such as an erased operand, is shown in angle brackets, which no parser accepts.
+
+mod attribute;
+mod constant;
+mod field;
+mod function;
+mod global;
+mod metadata;
+mod names;
+mod operand;
+mod types;
+
+use std::io;
+
+pub(super) use names::numbered_globals;
+
+use super::MAX_NESTING;
+use super::spelling::{Bytes, program_space};
+use crate::storage::side_table::SideTable;
+use crate::{AddrSpace, FunctionRef, Module, Symbol};
+
+/// How much text is gathered before it is handed on.
+const PIECE_LEN: usize = 1 << 16;
+
+type Sink<'s> = dyn FnMut(&[u8]) -> io::Result<()> + 's;
+
+/// Writes the parts of one module. Keep one to show many of them: names and numbers are worked out once.
+pub struct Printer<'m> {
+    module: &'m Module,
+    out: Vec<u8>,
+    nesting: u32,
+    program_space: Option<AddrSpace>,
+    names: names::ModuleLabels,
+    nodes: metadata::NodeNumbers,
+    /// Only the whole module has groups; a part by itself has its attributes written out.
+    groups: Option<attribute::Groups>,
+    type_texts: TextCache,
+    attr_texts: TextCache,
+    function: Option<FunctionRef<'m>>,
+    locals: names::LocalLabels,
+}
+
+/// The text of things that are written again and again, by index.
+#[derive(Default)]
+struct TextCache {
+    spans: SideTable<(usize, usize)>,
+    bytes: Vec<u8>,
+}
+
+impl TextCache {
+    /// Appends the text, if it is known.
+    #[inline(always)]
+    fn write(&self, index: usize, out: &mut Vec<u8>) -> bool {
+        self.spans.get(index).map(|(start, end)| out.extend_from_slice(&self.bytes[start..end])).is_some()
+    }
+
+    fn keep(&mut self, index: usize, text: &[u8]) {
+        self.spans.set(index, Some((self.bytes.len(), self.bytes.len() + text.len())));
+        self.bytes.extend_from_slice(text);
+    }
+}
+
+impl<'m> Printer<'m> {
+    pub(crate) fn new(module: &'m Module) -> Self {
+        Self {
+            module,
+            out: Vec::new(),
+            nesting: 0,
+            program_space: None,
+            names: Default::default(),
+            nodes: metadata::NodeNumbers::new(module),
+            groups: None,
+            type_texts: TextCache::default(),
+            attr_texts: TextCache::default(),
+            function: None,
+            locals: Default::default(),
+        }
+    }
+
+    /// What `write` writes: `printer.text(|printer| printer.inst(id))`.
+    pub(crate) fn text(&mut self, write: impl FnOnce(&mut Self)) -> String {
+        self.out.clear();
+        write(self);
+        String::from_utf8_lossy(&self.out).into_owned()
+    }
+
+    /// Hands on the text so far, if there is enough of it.
+    #[inline]
+    fn drain(&mut self, sink: &mut Sink<'_>) -> io::Result<()> {
+        if self.out.len() > PIECE_LEN {
+            // The last byte stays, to show that the text has begun.
+            let piece = self.out.len() - 1;
+            sink(&self.out[..piece])?;
+            self.out.drain(..piece);
+        }
+        Ok(())
+    }
+
+    fn program_space(&mut self) -> AddrSpace {
+        *self.program_space.get_or_insert_with(|| program_space(self.module))
+    }
+
+    #[inline(always)]
+    pub(crate) fn put(&mut self, text: &str) {
+        self.out.extend_from_slice(text.as_bytes());
+    }
+
+    #[inline(always)]
+    pub(crate) fn put_if(&mut self, condition: bool, text: &str) {
+        if condition {
+            self.put(text);
+        }
+    }
+
+    /// Writes a space and a keyword.
+    #[inline(always)]
+    pub(crate) fn word(&mut self, word: &str) {
+        self.out.push(b' ');
+        self.put(word);
+    }
+
+    #[inline]
+    pub(crate) fn number(&mut self, number: impl itoa::Integer) {
+        self.put(itoa::Buffer::new().format(number));
+    }
+
+    /// For what is too rare to need speed.
+    fn display(&mut self, text: impl std::fmt::Display) {
+        self.put(&text.to_string());
+    }
+
+    /// Writes the items with `, ` between them.
+    #[inline(always)]
+    pub(crate) fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+        for (index, item) in items.into_iter().enumerate() {
+            self.put_if(index > 0, ", ");
+            write(self, item);
+        }
+    }
+
+    #[inline]
+    fn symbol_bytes(&self, symbol: Symbol) -> &'m [u8] {
+        if symbol.index() < self.module.symbols.len() { self.module.symbols.get(symbol.index()) } else { b"<unknown>" }
+    }
+
+    fn escape(&mut self, byte: u8) {
+        let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
+        self.out.extend_from_slice(&[b'\\', digit(byte >> 4), digit(byte & 15)]);
+    }
+
+    fn escaped(&mut self, bytes: &[u8]) {
+        if Bytes::PLAIN_STRING.has_all(bytes) {
+            return self.out.extend_from_slice(bytes);
+        }
+        for &byte in bytes {
+            match byte {
+                b'\\' => self.put("\\\\"),
+                _ if Bytes::PLAIN_STRING.has(byte) => self.out.push(byte),
+                _ => self.escape(byte),
+            }
+        }
+    }
+
+    fn string(&mut self, bytes: &[u8]) {
+        self.put("\"");
+        self.escaped(bytes);
+        self.put("\"");
+    }
+
+    pub(crate) fn string_symbol(&mut self, symbol: Symbol) {
+        self.string(self.symbol_bytes(symbol));
+    }
+
+    /// Every cycle of calls in the printer goes through here. Only the API can build what is cut off, and
+    /// the limit is above what the parser reads, type aliases included.
+    #[inline]
+    fn nested(&mut self, write: impl FnOnce(&mut Self)) {
+        if self.nesting > 2 * MAX_NESTING {
+            return self.put("<nested too deeply>");
+        }
+        self.nesting += 1;
+        write(self);
+        self.nesting -= 1;
+    }
+}

@@ -1,0 +1,160 @@
+//! Spellings that the parser and the printer share.
+
+use crate::analysis::DataLayout;
+use crate::{AddrSpace, Class, MdKey, MdKind, Module, Opcode, Shape};
+
+/// A set of bytes, as a bit of `CLASSES`.
+#[derive(Clone, Copy)]
+pub(super) struct Bytes(u8);
+
+impl Bytes {
+    pub const DIGIT: Self = Self(1);
+    /// What keywords and types are made of.
+    pub const WORD: Self = Self(2);
+    /// What is written in a name without quotes.
+    pub const PLAIN_NAME: Self = Self(4);
+    /// What is read in one: `$` too.
+    pub const NAME: Self = Self(8);
+    /// What makes the word before it a label or a part of one.
+    pub const LABEL: Self = Self(16);
+    /// White space, and what may start a comment.
+    pub const BLANK: Self = Self(32);
+    /// What is written in a string without an escape.
+    pub const PLAIN_STRING: Self = Self(64);
+
+    #[inline(always)]
+    pub fn has(self, byte: u8) -> bool {
+        CLASSES[usize::from(byte)] & self.0 != 0
+    }
+
+    #[inline]
+    pub fn has_all(self, bytes: &[u8]) -> bool {
+        bytes.iter().fold(self.0, |common, &byte| common & CLASSES[usize::from(byte)]) != 0
+    }
+}
+
+static CLASSES: [u8; 256] = {
+    let name = Bytes::NAME.0 | Bytes::LABEL.0;
+    let word = Bytes::WORD.0 | Bytes::PLAIN_NAME.0 | name;
+    let (mut classes, mut index) = ([0; 256], 0);
+    while index < classes.len() {
+        classes[index] = match index as u8 {
+            b'0'..=b'9' => Bytes::DIGIT.0 | word,
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => word,
+            b'-' | b'.' => Bytes::PLAIN_NAME.0 | name,
+            b'$' => name,
+            b':' => Bytes::LABEL.0,
+            b' ' | b'\t' | b'\n' | b'\r' | b';' | b'/' => Bytes::BLANK.0,
+            _ => 0,
+        };
+        if matches!(index as u8, b' '..=b'~') && !matches!(index as u8, b'"' | b'\\') {
+            classes[index] |= Bytes::PLAIN_STRING.0;
+        }
+        index += 1;
+    }
+    classes
+};
+
+/// Whether a string in this field is written `"text"`. In the others it is metadata, `!"text"`.
+pub(super) fn holds_bare_string(kind: MdKind, key: MdKey) -> bool {
+    use MdKey::*;
+    match key {
+        Value => kind == MdKind::Macro,
+        Name | LinkageName | Identifier | Filename | Directory | Checksum | Source | Producer | Flags => true,
+        SplitDebugFilename | Sysroot | Sdk | ConfigMacros | IncludePath | ApiNotes | Getter | Setter => true,
+        Header | TargetFuncName => true,
+        _ => false,
+    }
+}
+
+/// Whether some release of LLVM has a constant expression with this opcode.
+pub(super) fn has_constant_form(opcode: Opcode) -> bool {
+    let by_class = !matches!(opcode.class(), Class::Memory | Class::Terminator | Class::Other);
+    by_class && !matches!(opcode, Opcode::Custom(_)) || matches!(opcode, Opcode::GetElementPtr | Opcode::Select)
+}
+
+/// Whether an expression with this opcode is written without its type, as the target of an alias or an ifunc.
+pub(super) fn is_untyped_target(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::BitCast | Opcode::GetElementPtr | Opcode::AddrSpaceCast | Opcode::IntToPtr)
+}
+
+/// Whether the default form writes a field without `name =`: operands, successors and the fields of a tuple.
+pub(super) fn is_positional(name: &str, shape: &Shape) -> bool {
+    matches!(shape, Shape::Value | Shape::Successor) || Bytes::DIGIT.has_all(name.as_bytes())
+}
+
+impl Shape {
+    /// Whether a constant expression writes a field of this shape before its parentheses.
+    pub(super) fn is_keywords(&self) -> bool {
+        matches!(self, Self::Bool | Self::Flags(_) | Self::Enum(_))
+    }
+}
+
+/// The address space of the functions and callees that name none. A bad data layout is the verifier's to report.
+pub(super) fn program_space(module: &Module) -> AddrSpace {
+    DataLayout::of(module).map_or(AddrSpace::DEFAULT, |layout| layout.program_addr_space())
+}
+
+/// The numbers of `riscv_vls_cc(32)`, `riscv_vls_cc(64)` and so on, to 65536.
+pub(super) const RISCV_VLS_CONVENTIONS: std::ops::Range<u16> = 112..124;
+
+/// The calling conventions that have a keyword.
+pub(super) const CONVENTIONS: &[(&str, u16)] = &[
+    ("ccc", 0),
+    ("fastcc", 8),
+    ("coldcc", 9),
+    ("ghccc", 10),
+    ("anyregcc", 13),
+    ("preserve_mostcc", 14),
+    ("preserve_allcc", 15),
+    ("swiftcc", 16),
+    ("cxx_fast_tlscc", 17),
+    ("tailcc", 18),
+    ("cfguard_checkcc", 19),
+    ("swifttailcc", 20),
+    ("preserve_nonecc", 21),
+    ("x86_stdcallcc", 64),
+    ("x86_fastcallcc", 65),
+    ("arm_apcscc", 66),
+    ("arm_aapcscc", 67),
+    ("arm_aapcs_vfpcc", 68),
+    ("msp430_intrcc", 69),
+    ("x86_thiscallcc", 70),
+    ("ptx_kernel", 71),
+    ("ptx_device", 72),
+    ("spir_func", 75),
+    ("spir_kernel", 76),
+    ("intel_ocl_bicc", 77),
+    ("x86_64_sysvcc", 78),
+    ("win64cc", 79),
+    ("x86_vectorcallcc", 80),
+    ("hhvmcc", 81),
+    ("hhvm_ccc", 82),
+    ("x86_intrcc", 83),
+    ("avr_intrcc", 84),
+    ("avr_signalcc", 85),
+    ("amdgpu_vs", 87),
+    ("amdgpu_gs", 88),
+    ("amdgpu_ps", 89),
+    ("amdgpu_cs", 90),
+    ("amdgpu_kernel", 91),
+    ("x86_regcallcc", 92),
+    ("amdgpu_hs", 93),
+    ("amdgpu_ls", 95),
+    ("amdgpu_es", 96),
+    ("aarch64_vector_pcs", 97),
+    ("aarch64_sve_vector_pcs", 98),
+    ("amdgpu_gfx", 100),
+    ("aarch64_sme_preservemost_from_x0", 102),
+    ("aarch64_sme_preservemost_from_x2", 103),
+    ("amdgpu_cs_chain", 104),
+    ("amdgpu_cs_chain_preserve", 105),
+    ("m68k_rtdcc", 106),
+    ("graalcc", 107),
+    ("riscv_vector_cc", 110),
+    ("aarch64_sme_preservemost_from_x1", 111),
+    ("amdgpu_gfx_whole_wave", 124),
+    ("cheriot_compartmentcallcc", 125),
+    ("cheriot_compartmentcalleecc", 126),
+    ("cheriot_librarycallcc", 127),
+];

@@ -1,0 +1,172 @@
+//! An instruction's parser and printer, both from its `syntax = "..."` format.
+
+use ir_regen::model::{Field, Instruction};
+use proc_macro2::TokenStream as Tokens;
+use quote::{format_ident, quote, quote_spanned};
+use syn::{Expr, ExprLit, Lit, LitStr};
+
+use crate::walk::as_field;
+
+/// The marks that a format may hold, each before any that it starts with.
+const MARKS: &[&str] = &["->", "{{", "}}", ",", "(", ")", "[", "]", "<", ">", "=", ":"];
+
+enum Piece {
+    /// A word or a mark.
+    Text(String),
+    /// `{field}`, by the field's position.
+    Field(usize),
+    /// `{field:giver}`.
+    Untyped { field: usize, giver: usize },
+}
+
+pub(crate) fn implement(inst: &Instruction) -> syn::Result<Tokens> {
+    let (parse, print, assertions) = match &inst.syntax {
+        None => (quote!(__parser.default_form()), quote!(__printer.default_form(self);), Tokens::new()),
+        Some(Expr::Lit(ExprLit { lit: Lit::Str(format), .. })) => {
+            let pieces = read_format(format, &inst.fields)?;
+            (
+                parser(format, &inst.fields, &pieces),
+                printer(format, &inst.fields, &pieces),
+                assertions(format, &inst.fields, &pieces),
+            )
+        }
+        Some(Expr::Path(path)) if inst.builtin && path.path.is_ident("custom") => return Ok(Tokens::new()),
+        Some(other) => {
+            let message =
+                "write a format such as `syntax = \"{lhs}, {rhs}\"`, or leave `syntax` out for the default form";
+            return Err(syn::Error::new_spanned(other, message));
+        }
+    };
+    let ident = &inst.ident;
+    Ok(quote! {
+        #[automatically_derived]
+        impl __ir::Syntax for #ident {
+            #[inline]
+            fn parse(__parser: &mut __ir::Parser<'_>) -> __ir::Parsed<Self> { #parse }
+            #[inline]
+            fn print(&self, __printer: &mut __ir::Printer<'_>) { #print }
+        }
+        #assertions
+    })
+}
+
+/// The pieces, each with whether a space goes before it.
+fn read_format(format: &LitStr, fields: &[Field]) -> syn::Result<Vec<(bool, Piece)>> {
+    let (text, mut mistakes) = (format.value(), Vec::new());
+    let (mut rest, mut pieces, mut placed) = (text.trim_end(), Vec::new(), Vec::new());
+    let mut after_word = true;
+    while !rest.is_empty() {
+        let spaced = pieces.is_empty() || rest.starts_with(char::is_whitespace);
+        rest = rest.trim_start();
+        let mark = MARKS.iter().find(|mark| rest.starts_with(**mark));
+        let (piece, len) = if let Some(mark) = mark {
+            (Ok(Piece::Text(mark.replace("{{", "{").replace("}}", "}"))), mark.len())
+        } else if let Some(inside) = rest.strip_prefix('{') {
+            match inside.split_once('}') {
+                Some((inside, _)) => (placeholder(inside, fields, &mut placed), inside.len() + 2),
+                None => (Err("a `{` is never closed; write `{{` for the brace itself".to_owned()), rest.len()),
+            }
+        } else {
+            word(rest)
+        };
+        // Without a space, two words would be one, and so would a name and a `:` or a `-` after it.
+        let would_join = after_word && mark.is_none_or(|mark| matches!(*mark, ":" | "->"));
+        match piece {
+            Ok(piece) => pieces.push((spaced || would_join, piece)),
+            Err(mistake) => mistakes.push(mistake),
+        }
+        (rest, after_word) = (&rest[len..], mark.is_none());
+    }
+    for (_, Field { name, .. }) in fields.iter().enumerate().filter(|(index, _)| !placed.contains(index)) {
+        mistakes.push(format!("the text would lose the field `{name}`; add `{{{name}}}` to this format"));
+    }
+    let errors = mistakes.into_iter().map(|mistake| syn::Error::new_spanned(format, mistake));
+    errors.reduce(|mut all, next| (all.combine(next), all).1).map_or(Ok(pieces), Err)
+}
+
+fn word(text: &str) -> (Result<Piece, String>, usize) {
+    let len = text.find(|next: char| !next.is_ascii_alphanumeric() && !"._".contains(next)).unwrap_or(text.len());
+    match text.chars().next().filter(|first| !first.is_ascii_alphabetic() && *first != '_') {
+        None => (Ok(Piece::Text(text[..len].to_owned())), len),
+        Some(first) => {
+            let mistake =
+                format!("a format cannot hold `{first}` here; use fields, words and these: {}", MARKS.join(" "));
+            (Err(mistake), len.max(first.len_utf8()))
+        }
+    }
+}
+
+/// Reads `field` or `field:giver`. `placed` has the fields that came before.
+fn placeholder(inside: &str, fields: &[Field], placed: &mut Vec<usize>) -> Result<Piece, String> {
+    let position = |name: &str| {
+        fields.iter().position(|field| field.name == name.trim()).ok_or_else(|| {
+            let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
+            format!("there is no field `{name}`; use one of: {}", names.join(", "))
+        })
+    };
+    let (name, giver) = inside.split_once(':').map_or((inside, None), |(name, giver)| (name, Some(giver)));
+    let field = position(name)?;
+    if placed.contains(&field) {
+        return Err(format!("`{name}` is in the format twice; remove one"));
+    }
+    placed.push(field);
+    match giver.map(position).transpose()? {
+        None => Ok(Piece::Field(field)),
+        Some(giver) if giver != field && placed.contains(&giver) => Ok(Piece::Untyped { field, giver }),
+        Some(giver) => Err(format!("`{}` gives `{name}` its type, so it must come before it", fields[giver].name)),
+    }
+}
+
+fn parser(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
+    let binding = |index: usize| format_ident!("__field{index}");
+    let parser = format_ident!("__parser");
+    let steps = pieces.iter().map(|(_, piece)| match *piece {
+        Piece::Text(ref text) => quote!(#parser.literal_text(#text)?;),
+        Piece::Field(index) => {
+            let (binding, Field { name, ty, .. }) = (binding(index), &fields[index]);
+            quote!(let #binding = #parser.field::<#ty>(#name)?;)
+        }
+        Piece::Untyped { field, giver } => {
+            let (ty, mut giver, field) = (&fields[field].ty, binding(giver), binding(field));
+            giver.set_span(giver.span().located_at(format.span()));
+            quote_spanned!(format.span()=> let #field: #ty = __ir::UntypedField::new(#parser.untyped_field(&#giver)?);)
+        }
+    });
+    let (members, bindings) = (fields.iter().map(|field| &field.member), (0..fields.len()).map(binding));
+    quote! {
+        #(#steps)*
+        __ir::Ok(Self { #(#members: #bindings),* })
+    }
+}
+
+fn printer(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
+    let (printer, this) = (format_ident!("__printer"), quote!(self));
+    let step = |(spaced, piece): &(bool, Piece)| match *piece {
+        Piece::Text(ref text) => {
+            let text = if *spaced { format!(" {text}") } else { text.clone() };
+            quote!(#printer.literal_text(#text);)
+        }
+        Piece::Field(index) => {
+            let Field { name, member, .. } = &fields[index];
+            quote!(#printer.field(#spaced, #name, &#this.#member);)
+        }
+        Piece::Untyped { field, giver } => {
+            let (field, giver) = (&fields[field].member, &fields[giver].member);
+            quote_spanned!(format.span()=> #printer.untyped_field(#spaced, __ir::UntypedField::get(&#this.#field), &#this.#giver);)
+        }
+    };
+    pieces.iter().map(step).collect()
+}
+
+/// Mistakes that depend on the fields' types, which only the compiler can resolve.
+fn assertions(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
+    let check = |pair: &[(bool, Piece)]| match pair {
+        [(_, Piece::Field(index)), (_, Piece::Text(next))] if next == "(" => {
+            let field = as_field(&fields[*index]);
+            let message = "a type before `(` would be read as a function type; put a word or a comma between them";
+            Some(quote_spanned!(format.span()=> const _: () = __ir::assert!(!__ir::is_type(&#field::SHAPE), #message);))
+        }
+        _ => None,
+    };
+    pieces.windows(2).filter_map(check).collect()
+}
