@@ -1,0 +1,19 @@
+use std::io::Write;
+
+use clap::CommandFactory;
+
+/// Write a shell's completion script
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ir-clone completions bash > ~/.local/share/bash-completion/completions/ir-clone")]
+pub struct Args {
+    shell: clap_complete::Shell,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        // The generator panics when a write fails, as on a closed pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut crate::Program::command(), "ir-clone", &mut script);
+        Ok(std::io::stdout().write_all(&script)?)
+    }
+}

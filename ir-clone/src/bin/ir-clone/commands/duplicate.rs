@@ -1,0 +1,52 @@
+use std::ffi::OsString;
+
+use ir_clone::{CloneError, clone_function, redirect_calls};
+
+use crate::bad_usage;
+use crate::picks::{Picks, Summary, bare_name, counted};
+use crate::run::Run;
+
+/// Copy functions under new names
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ir-clone duplicate in.ll -f parse --as parse_fast --redirect -o out.ll")]
+pub struct Args {
+    #[command(flatten)]
+    picks: Picks,
+    /// The name of the copy, for one `-f` [default: NAME.copy]
+    #[arg(long = "as", value_name = "NEW", requires = "names")]
+    new_name: Option<OsString>,
+    /// Send the direct calls of each original to its copy
+    #[arg(long)]
+    redirect: bool,
+    #[command(flatten)]
+    run: Run,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        if self.new_name.is_some() && self.picks.names.len() > 1 {
+            return Err(bad_usage("`--as` names one copy, so it takes one `-f`"));
+        }
+        self.run.transform(|module| {
+            let (mut summary, mut pairs) = (Summary::new("duplicate"), Vec::new());
+            self.picks.each(module, &mut summary, |module, original| {
+                let global = module.global(original);
+                if self.redirect && global.is_interposable() && !global.is_declaration() {
+                    return Err(CloneError::Interposable);
+                }
+                let name = match &self.new_name {
+                    Some(name) => bare_name(name, b'@').to_vec(),
+                    None => module.unused_name(global.name().with_suffix(".copy")),
+                };
+                pairs.push((original, clone_function(module, original, name)?.function));
+                Ok(())
+            })?;
+            let mut done = format!("duplicated {}", counted(pairs.len(), "function"));
+            if self.redirect {
+                let calls = pairs.iter().map(|&(original, copy)| redirect_calls(module, original, copy));
+                done += &format!(" and redirected {}", counted(calls.sum::<Result<_, _>>()?, "call"));
+            }
+            Ok(summary.done(done))
+        })
+    }
+}

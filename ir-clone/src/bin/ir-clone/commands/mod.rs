@@ -1,0 +1,28 @@
+//! A file per command. Each has an `Args`, whose doc comment is its help and whose `run` does the work.
+
+macro_rules! commands {
+    ($($variant:ident => $file:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant($file::Args),)*
+        }
+
+        impl Command {
+            pub fn run(self) -> anyhow::Result<()> {
+                match self {
+                    $(Self::$variant(args) => args.run(),)*
+                }
+            }
+        }
+    };
+}
+
+mod completions;
+mod duplicate;
+mod print;
+
+commands! {
+    Print => print,
+    Duplicate => duplicate,
+    Completions => completions,
+}

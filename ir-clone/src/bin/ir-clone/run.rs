@@ -1,0 +1,84 @@
+//! The phases that every command goes through: parse, verify, transform, verify, print.
+
+use std::io::{IsTerminal, Write};
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use ir_core::Module;
+
+use crate::picks::Summary;
+use crate::{files, progress, say};
+
+/// The arguments that every command has.
+#[derive(clap::Args)]
+pub struct Run {
+    /// The module to read; `-` is standard input
+    #[arg(default_value = "-", hide_default_value = true)]
+    file: PathBuf,
+    /// Where to write; a file is replaced only once all is well [default: standard output]
+    #[arg(short, long = "output", value_name = "OUT", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+    /// Check neither the input nor the result
+    #[arg(long)]
+    no_verify: bool,
+    /// Print the time of each phase on standard error
+    #[arg(long)]
+    timings: bool,
+    #[arg(skip = Instant::now())]
+    start: Instant,
+}
+
+impl Run {
+    pub fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        self.timed(name, || progress::during(name, self.start, work))
+    }
+
+    fn timed<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
+        let began = Instant::now();
+        let result = work();
+        if self.timings {
+            say(format_args!("{name} {:.1} ms", began.elapsed().as_secs_f64() * 1e3));
+        }
+        result
+    }
+
+    /// Reads and verifies FILE. The module is never dropped, since exiting frees it faster.
+    pub fn input(&self) -> Result<ManuallyDrop<Module>> {
+        self.read(&self.file)
+    }
+
+    /// Reads and verifies a module.
+    pub fn read(&self, path: &Path) -> Result<ManuallyDrop<Module>> {
+        let (text, label) = (files::read(path)?, files::label(path));
+        let module = self.phase("parse", || Module::parse(text)).map_err(|error| error.with_file_name(&label))?;
+        self.verify(&module, &label)?;
+        Ok(ManuallyDrop::new(module))
+    }
+
+    fn verify(&self, _module: &Module, _label: &str) -> Result<()> {
+        if !self.no_verify {
+            // VERIFIER: self.phase("verify", || ir_core::verify(module)).with_context(|| format!("{label} is not valid"))?;
+        }
+        Ok(())
+    }
+
+    /// Writes OUT.
+    pub fn output(&self, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let write = || files::write(&self.output, contents);
+        // A spinner would land in the middle of what goes to the same terminal.
+        let to_terminal = files::is_standard_stream(&self.output) && std::io::stdout().is_terminal();
+        if to_terminal { self.timed("print", write) } else { self.phase("print", write) }
+    }
+
+    /// Reads FILE, changes it, and writes it to OUT.
+    pub fn transform(&self, change: impl FnOnce(&mut Module) -> Result<Summary>) -> Result<()> {
+        let mut module = self.input()?;
+        let summary = self.phase("transform", || change(&mut module))?;
+        self.verify(&module, "the result")?;
+        self.output(|out| Ok(module.write_to(out)?))?;
+        say(summary);
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+//! The program, run as a user runs it. A file per command.
+
+mod duplicate;
+mod frame;
+mod support;
