@@ -1,6 +1,5 @@
 //! What a copy holds that a pass may need to look at.
 
-use hashbrown::HashSet;
 use ir_core::inst::Alloca;
 use ir_core::{BlockId, FunctionRef, Inst, InstId, Module};
 
@@ -20,7 +19,8 @@ pub struct ClonedCode {
     pub has_memprof: bool,
     /// Whether there is an `alloca` whose size is not constant, or that is not in the first block.
     pub has_dynamic_allocas: bool,
-    pub(crate) simplified: HashSet<InstId>,
+    /// Sorted.
+    simplified: Vec<InstId>,
 }
 
 impl ClonedCode {
@@ -47,7 +47,11 @@ impl ClonedCode {
 
     /// Whether an instruction of the source was folded, so that the map has another value for it and no copy of it.
     pub fn was_simplified(&self, source: InstId) -> bool {
-        self.simplified.contains(&source)
+        self.simplified.binary_search(&source).is_ok()
+    }
+
+    pub(crate) fn with_simplified(self, simplified: Vec<InstId>) -> Self {
+        Self { simplified, ..self }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Copying a function, or a part of one, into a function that exists.
 
+use std::sync::Arc;
+
 use ir_core::{
-    AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Body, FunctionRef, Location, Mapper, MdId, MdKind, Module,
-    Operands, RemapClone, Value,
+    AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Body, FunctionRef, Location, Mapper, MdId, MdKind, MemoryEffects, MemoryLocation, Module,
+    Operands, RemapClone, Type, Value,
 };
 
 use crate::map::{Copier, Translator};
@@ -15,25 +17,29 @@ impl<'a> Cloner<'a> {
     /// destination has, and its linkage and comdat stay. If it returns another type, mend [`ClonedCode::returns`].
     /// A destination that has code with debug info already keeps its metadata, and the copy counts as inlined there.
     pub fn clone_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
-        self.with_header(module, map, Self::clone_body_into)
+        let body = self.checked_body(module, map)?;
+        Ok(self.with_header(module, map, |cloner, module, map| cloner.copy_body(module, map, &body)))
     }
 
-    /// Copies a body, and then what the destination should take of the rest.
+    /// Copies a body, and what the destination should take of the rest.
     pub(crate) fn with_header(
         &mut self,
         module: &mut Module,
         map: &mut ValueMap,
-        copy_body: impl FnOnce(&mut Self, &mut Module, &mut ValueMap) -> Result<ClonedCode, CloneError>,
-    ) -> Result<ClonedCode, CloneError> {
-        let has_debug_info = described_body(module.function(map.destination())).is_some();
-        let code = copy_body(self, module, map)?;
-        if !self.is_within_one_function(map) {
-            self.clone_attributes_into(module, map);
-            if !has_debug_info {
-                self.clone_metadata_into(module, map);
-            }
+        copy_body: impl FnOnce(&mut Self, &mut Module, &mut ValueMap) -> ClonedCode,
+    ) -> ClonedCode {
+        if self.is_within_one_function(map) {
+            return copy_body(self, module, map);
         }
-        Ok(code)
+        let has_debug_info = described_body(module.function(map.destination())).is_some();
+        // Attributes say how floats may be folded, and an operand may hold the address of a block.
+        self.copy_props(module, map);
+        let code = copy_body(self, module, map);
+        self.copy_operands(module, map);
+        if !has_debug_info {
+            self.clone_metadata_into(module, map);
+        }
+        code
     }
 
     pub(crate) fn is_within_one_function(&self, map: &ValueMap) -> bool {
@@ -43,6 +49,11 @@ impl<'a> Cloner<'a> {
     /// Copies the attributes, calling convention, section, alignment, garbage collector, personality, prefix
     /// and prologue. The attributes of a parameter go to the parameter that the map has for it, if any.
     pub fn clone_attributes_into(&mut self, module: &mut Module, map: &mut ValueMap) {
+        self.copy_props(module, map);
+        self.copy_operands(module, map);
+    }
+
+    fn copy_props(&mut self, module: &mut Module, map: &mut ValueMap) {
         let (source, destination) = (self.source(module).function(map.source()), module.function(map.destination()));
         let places: hashbrown::HashMap<_, _> = destination.params().iter().copied().zip(0usize..).collect();
         let positions: Vec<Option<usize>> =
@@ -50,9 +61,15 @@ impl<'a> Cloner<'a> {
         let (old, old_ret, new_ret) =
             (source.global().props().clone(), source.signature().ret, destination.signature().ret);
 
+        let is_pointer = |param| matches!(source.module().ty(source.module().scalar_type(source.param_type(param))), Type::Ptr(_));
+        let loses_pointer = source.params().iter().zip(&positions).any(|(&param, new)| new.is_none() && is_pointer(param));
+
         let mut translator = Translator::new(module, self, &mut map.memo);
         let (old, returns_the_same) = (old.remap_clone(&mut translator), translator.ty(old_ret) == new_ret);
         let mut attrs = move_param_attrs(module, old.attrs, |old| positions.get(old).copied().flatten());
+        if loses_pointer {
+            attrs = forget_argument_memory(module, attrs);
+        }
         if !returns_the_same {
             attrs = module.with_edited_attrs(attrs, AttrSlot::Return, Vec::clear);
             attrs = positions
@@ -64,7 +81,6 @@ impl<'a> Cloner<'a> {
         (new.attrs, new.calling_conv, new.gc) = (attrs, old.calling_conv, old.gc);
         (new.section, new.partition, new.align, new.unnamed_addr) =
             (old.section, old.partition, old.align, old.unnamed_addr);
-        self.copy_operands(module, map);
     }
 
     /// Replaces the destination's metadata with a copy of the source's, subprogram included.
@@ -80,14 +96,24 @@ impl<'a> Cloner<'a> {
     /// Copies only the blocks. Their locations lead to the subprogram that
     /// [`clone_metadata_into`](Self::clone_metadata_into) attaches, given the same map.
     pub fn clone_body_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
+        let body = self.checked_body(module, map)?;
+        Ok(self.copy_body(module, map, &body))
+    }
+
+    /// The body of the source, once it is known that all of it can be copied.
+    pub(crate) fn checked_body(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<Arc<Body>, CloneError> {
         self.check_copy(module, map)?;
-        let source = self.source(module).function(map.source());
-        let (body, addresses) = (source.module().shared_body(source.id()), check::own_block_addresses(source));
+        let body = self.source(module).shared_body(map.source());
         self.require_mapped(module, map, used_params(&body))?;
+        Ok(body)
+    }
+
+    pub(crate) fn copy_body(&mut self, module: &mut Module, map: &mut ValueMap, body: &Body) -> ClonedCode {
+        let addresses = check::own_block_addresses(self.source(module).function(map.source()));
         let blocks: Vec<BlockId> = body.blocks().collect();
         let last = module.function(map.destination()).last_block();
-        let blocks = self.function_copier(module, map, &body).copy_blocks(&blocks, last, &addresses);
-        Ok(ClonedCode::of(module.function(map.destination()), blocks))
+        let blocks = self.function_copier(module, map, body).copy_blocks(&blocks, last, &addresses);
+        ClonedCode::of(module.function(map.destination()), blocks)
     }
 
     /// Checks what every copy of a whole body must.
@@ -152,7 +178,7 @@ fn described_body(function: FunctionRef<'_>) -> Option<MdId> {
 }
 
 /// The parameters that an instruction uses.
-pub(crate) fn used_params(body: &Body) -> Vec<Value> {
+fn used_params(body: &Body) -> Vec<Value> {
     let mut used = vec![None; body.param_capacity()];
     for inst in body.insts() {
         body.inst(inst)
@@ -185,4 +211,18 @@ pub(crate) fn move_param_attrs(
         }
         _ => module.without_attr(list, AttrSlot::Function, AttrKind::AllocSize),
     }
+}
+
+/// `list`, for when a pointer that was an argument is one no more: what was done to the memory behind arguments
+/// may now be done to any.
+pub(crate) fn forget_argument_memory(module: &mut Module, list: AttrListId) -> AttrListId {
+    let widen = |attribute: &mut Attribute| {
+        if let Attribute::Memory(effects) = attribute {
+            let behind_arguments = effects.get(MemoryLocation::Arg);
+            let reachable = [MemoryLocation::Errno, MemoryLocation::Other];
+            *effects = reachable.into_iter().fold(*effects, |all, at| all.union(MemoryEffects::NONE.with(at, behind_arguments)));
+        }
+        !matches!(attribute.kind(), Some(AttrKind::ArgMemOnly | AttrKind::InaccessibleMemOrArgMemOnly))
+    };
+    module.with_edited_attrs(list, AttrSlot::Function, |set| set.retain_mut(widen))
 }

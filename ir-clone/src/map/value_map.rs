@@ -78,13 +78,13 @@ impl ValueMap {
         self.locals.blocks.reserve(body.block_count());
     }
 
-    /// Follows replacements in the destination, and forgets what was erased there.
+    /// Follows replacements in the destination, and forgets what was erased there. `value` gets each old and new value.
     pub(crate) fn revise(
         &mut self,
-        mut value: impl FnMut(Value) -> Option<Value>,
+        mut value: impl FnMut(Value, Value) -> Option<Value>,
         mut block: impl FnMut(BlockId) -> Option<BlockId>,
     ) {
-        self.locals.values.retain(|_, new| value(*new).map(|revised| *new = revised).is_some());
+        self.locals.values.retain(|old, new| value(*old, *new).map(|revised| *new = revised).is_some());
         self.locals.blocks.retain(|_, new| block(*new).map(|revised| *new = revised).is_some());
     }
 

@@ -1,0 +1,142 @@
+//! What the inlined call passes on to the calls inside it.
+
+use ir_core::inst::{Bundle, Call, Effects, Ret, TailKind};
+use ir_core::{AttrKind, AttrListId, AttrSlot, FunctionType, Inst, InstId, Module, Position, TypeId};
+
+use super::Inlining;
+use crate::ValueMap;
+use crate::info::called_intrinsic;
+use crate::intrinsics::{declare, mangle};
+
+/// Whether a call may throw in a way that an `invoke` could catch. A module need not spell out the attributes of
+/// its intrinsics, so those go by name.
+pub(super) fn may_throw(module: &Module, call: &Inst) -> bool {
+    const INVOKABLE: [&[u8]; 8] = [
+        b"coro.resume",
+        b"coro.destroy",
+        b"coro.await.suspend.",
+        b"experimental.gc.statepoint",
+        b"experimental.patchpoint",
+        b"seh.",
+        b"wasm.throw",
+        b"wasm.rethrow",
+    ];
+    called_intrinsic(module, call).is_none_or(|name| INVOKABLE.iter().any(|start| name.starts_with(start)))
+        && call.effects(module).contains(Effects::UNWINDS)
+}
+
+/// The kind that an inner call keeps: the weaker of its own and that of the inlined call.
+fn weaker(inner: Option<TailKind>, outer: Option<TailKind>) -> Option<TailKind> {
+    match (inner?, outer) {
+        (TailKind::NoTail, _) | (_, Some(TailKind::MustTail)) => inner,
+        (_, Some(TailKind::Tail)) => outer,
+        _ => None,
+    }
+}
+
+impl Inlining<'_> {
+    pub(super) fn fit_calls(&mut self, map: &mut ValueMap) {
+        let mut leaving = hashbrown::HashSet::new();
+        for index in (0..self.code.calls.len()).rev() {
+            let call = self.code.calls[index];
+            match called_intrinsic(self.function.module(), self.function.inst(call)) {
+                Some(b"experimental.convergence.entry") => {
+                    let token = self.site.bundle(self.function.module(), "convergencectrl").expect("it was checked").operands[0];
+                    self.function.replace_and_erase(call, token);
+                    map.revise(|_, new| Some(if new == call { token } else { new }), Some);
+                    self.code.calls.remove(index);
+                    continue;
+                }
+                Some(name) if name.starts_with(b"experimental.deoptimize") => leaving.extend(self.deoptimize_caller(call)),
+                _ => {}
+            }
+            self.fit_call(call);
+            if self.function.get::<Call>(call).is_some_and(|call| call.tail == Some(TailKind::MustTail)) {
+                leaving.extend(self.function.terminator(self.function.block_of(call)));
+            }
+        }
+        self.code.returns.retain(|ret| !leaving.contains(ret));
+    }
+
+    fn fit_call(&mut self, id: InstId) {
+        let (module, site, old) = (self.function.module(), self.site, self.function.inst(id));
+        let (inner, own_tail) = (old.call_site().expect("it is a call"), old.get::<Call>().and_then(|call| call.tail));
+        let fixed_args = module.function(site.callee).signature().params.len();
+        let is_variadic = module.ty(inner.function_type).as_function().is_some_and(|signature| signature.variadic);
+        let is_chosen = self.options.forward_varargs_to.is_some_and(|chosen| inner.callee == chosen);
+        let forwards = is_variadic && (own_tail == Some(TailKind::MustTail) || is_chosen) && site.args.len() > fixed_args;
+        let deopt = site.bundle(module, "deopt").filter(|_| inner.bundle(module, "deopt").is_some());
+        let funclet = site.bundle(module, "funclet").filter(|_| inner.bundle(module, "funclet").is_none() && needs_funclet(module, old));
+        let stops_throwing = site.is_nounwind && matches!(old, Inst::Call(_)) && may_throw(module, old);
+        let tail = weaker(own_tail, site.tail);
+        if !(forwards || deopt.is_some() || funclet.is_some() || stops_throwing || tail != own_tail) {
+            return;
+        }
+
+        let (mut inst, own_args, mut attrs) = (old.clone(), inner.args.len(), inner.attrs);
+        let module = self.function.module_mut();
+        if stops_throwing {
+            attrs = module.with_attr(attrs, AttrSlot::Function, AttrKind::NoUnwind);
+        }
+        if let Inst::Call(call) = &mut inst {
+            call.tail = tail;
+        }
+        let new = inst.call_site_mut().expect("it is a call");
+        if forwards {
+            new.args.extend(site.args[fixed_args..].iter().copied());
+            attrs = append_arg_attrs(module, (attrs, own_args), (site.attrs, fixed_args));
+        }
+        *new.attrs = attrs;
+        if let Some(outer) = deopt {
+            for Bundle { operands, .. } in new.bundles.iter_mut().filter(|bundle| bundle.tag == outer.tag) {
+                *operands = outer.operands.iter().chain(operands.iter()).copied().collect();
+            }
+        }
+        new.bundles.extend(funclet.cloned());
+        self.function.replace(id, inst);
+    }
+
+    /// Deoptimising leaves the physical frame, so it now gives the caller's result. Returns the `ret` after it.
+    fn deoptimize_caller(&mut self, id: InstId) -> Option<InstId> {
+        let function = &mut self.function;
+        let (old_ret, ret) = (function.terminator(function.block_of(id))?, function.view().signature().ret);
+        let mut call = function.get::<Call>(id)?.clone();
+        if function.result_type(id) == ret {
+            return Some(old_ret);
+        }
+        let (module, name) = (function.module_mut(), "llvm.experimental.deoptimize");
+        let signature = || FunctionType { ret, params: [].into(), variadic: true };
+        let declaration = declare(module, &[&format!("{name}.{}", mangle(module, ret))], signature);
+        // All its declarations must have one convention.
+        let props = module.global(call.callee.as_global()?).props().clone();
+        *module.global_mut(declaration) = props;
+        call.attrs = module.with_edited_attrs(call.attrs, AttrSlot::Return, Vec::clear);
+        (call.callee, call.function_type) = (declaration.into(), module.global(declaration).value_type());
+
+        let location = function.location(old_ret);
+        function.erase(old_ret).expect("nothing uses a `ret`");
+        function.replace(id, call);
+        if ret == TypeId::VOID {
+            function.set_value_symbol(id, None);
+        }
+        let new_ret = function.insert(Position::after(id), Ret::new((ret != TypeId::VOID).then_some(id.into())));
+        function.set_location(new_ret, location);
+        Some(old_ret)
+    }
+}
+
+/// Whether a call in a funclet must say so, which is unless it is sure to become no real call.
+fn needs_funclet(module: &Module, call: &Inst) -> bool {
+    let is_call = |name: &[u8]| name.starts_with(b"objc.") || may_throw(module, call);
+    !matches!(call, Inst::CallBr(_)) && called_intrinsic(module, call).is_none_or(is_call)
+}
+
+/// The first list, with the attributes that the second has from its position on after its own arguments.
+fn append_arg_attrs(module: &mut Module, (own, count): (AttrListId, usize), (extra, from): (AttrListId, usize)) -> AttrListId {
+    let moved = module.attr_slots(extra).filter_map(|(slot, set)| match slot {
+        AttrSlot::Param(position) => Some((AttrSlot::Param(position.checked_sub(from)? + count), set)),
+        _ => None,
+    });
+    let slots: Vec<_> = module.attr_slots(own).chain(moved).collect();
+    module.intern_attr_list(slots)
+}

@@ -1,0 +1,157 @@
+//! Contextual profiles: a set of counters for each chain of calls that reaches a function.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+use ir_core::{FunctionId, FunctionRef, InstId, Module, Value};
+
+use super::{InlineOptions, Inlined, Refusal, inline_call};
+use crate::info::called_intrinsic;
+
+/// The counters of one function, as reached by one chain of calls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Context {
+    /// The function.
+    pub function: FunctionId,
+    /// By the index of each `llvm.instrprof.increment`.
+    pub counters: Vec<u64>,
+    /// By the index of each `llvm.instrprof.callsite`: a context for each function that was called there.
+    pub call_sites: BTreeMap<u32, Vec<Context>>,
+}
+
+impl Context {
+    /// A context with no calls.
+    pub fn new(function: FunctionId, counters: Vec<u64>) -> Self {
+        Self { function, counters, call_sites: BTreeMap::new() }
+    }
+
+    /// Adds the context of a function that was called at a site.
+    #[must_use]
+    pub fn with_callee(mut self, site: u32, callee: Context) -> Self {
+        self.call_sites.entry(site).or_default().push(callee);
+        self
+    }
+}
+
+/// A contextual profile, which inlining through it keeps in step with the module.
+#[derive(Clone, Debug, Default)]
+pub struct ContextProfile {
+    roots: Vec<Context>,
+    /// Of each function that has been inlined into.
+    owners: HashMap<FunctionId, Owner>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Probe {
+    Counter,
+    CallSite,
+}
+
+/// What a function's probes share.
+#[derive(Clone, Debug)]
+struct Owner {
+    /// Their first two arguments.
+    name_and_hash: [Value; 2],
+    /// The first free index of each kind of probe.
+    free: [u32; 2],
+}
+
+/// The places of a probe's count and index among the operands of its call.
+const COUNT: usize = 3;
+const INDEX: usize = 4;
+
+/// The kind, count and index of an instruction that is a probe.
+fn probe(function: FunctionRef<'_>, id: InstId) -> Option<(Probe, u32, u32)> {
+    let (module, inst) = (function.module(), function.inst(id));
+    let kind = match called_intrinsic(module, inst)? {
+        b"instrprof.increment" | b"instrprof.increment.step" => Probe::Counter,
+        b"instrprof.callsite" => Probe::CallSite,
+        _ => return None,
+    };
+    let number = |operand: usize| module.integer(*inst.call_site()?.args.get(operand - 1)?)?.to_u64()?.try_into().ok();
+    Some((kind, number(COUNT)?, number(INDEX)?))
+}
+
+fn owner_of(function: FunctionRef<'_>) -> Option<Owner> {
+    let mut owner = None;
+    for (id, (kind, count, index)) in function.insts().filter_map(|id| Some((id, probe(function, id)?))) {
+        let args = function.inst(id).call_site()?.args;
+        let free = &mut owner.get_or_insert(Owner { name_and_hash: [args[0], args[1]], free: [0; 2] }).free[kind as usize];
+        *free = count.max(index.saturating_add(1)).max(*free);
+    }
+    owner
+}
+
+/// The `llvm.instrprof.callsite` of a call, which comes before it with no other call between, and its index.
+fn site_probe(function: FunctionRef<'_>, call: InstId) -> Option<(InstId, u32)> {
+    let earlier = std::iter::successors(function.prev_inst(call), |&inst| function.prev_inst(inst));
+    let is_other_call = |&inst: &InstId| function.inst(inst).call_site().is_some() && called_intrinsic(function.module(), function.inst(inst)).is_none();
+    earlier.take_while(|inst| !is_other_call(inst)).find_map(|inst| match probe(function, inst)? {
+        (Probe::CallSite, _, index) => Some((inst, index)),
+        _ => None,
+    })
+}
+
+impl ContextProfile {
+    /// A profile with a tree for each function that profiling started at.
+    pub fn new(roots: Vec<Context>) -> Self {
+        Self { roots, owners: HashMap::new() }
+    }
+
+    /// The trees.
+    pub fn roots(&self) -> &[Context] {
+        &self.roots
+    }
+
+    /// Inlines a call as [`inline_call`] does. The copied probes get free indices of the caller's, the call's own
+    /// probe is erased, and in every context of the caller, the callee's counters and calls move up to it.
+    pub fn inline_call(&mut self, module: &mut Module, caller: FunctionId, call: InstId, options: &InlineOptions) -> Result<Inlined, Refusal> {
+        super::can_inline(module, caller, call, options)?;
+        let function = module.function(caller);
+        let owner = self.owners.get(&caller).cloned().or_else(|| owner_of(function));
+        let (site, callee) = (site_probe(function, call), function.inst(call).call_site().and_then(|call| call.called_function(module)));
+        let callee = module.function(callee.expect("the call can be inlined"));
+        let probes: Vec<_> = callee.insts().filter_map(|id| Some((id, probe(callee, id)?))).collect();
+        let (callee, inlined) = (callee.id(), inline_call(module, caller, call, options)?);
+        let Some(mut owner) = owner else { return Ok(inlined) };
+
+        let (mut function, mut renumbered) = (module.edit(caller), HashMap::new());
+        let copies: Vec<_> = probes.into_iter().filter_map(|(old, (kind, _, index))| Some((inlined.map.inst(old)?, kind, index))).collect();
+        for &(_, kind, index) in &copies {
+            let free = &mut owner.free[kind as usize];
+            renumbered.entry((kind, index)).or_insert_with(|| std::mem::replace(free, free.saturating_add(1)));
+        }
+        for (copy, kind, index) in copies {
+            owner.name_and_hash.iter().zip(1..).for_each(|(&value, operand)| function.set_operand(copy, operand, value));
+            function.set_operand(copy, COUNT, owner.free[kind as usize]);
+            function.set_operand(copy, INDEX, renumbered[&(kind, index)]);
+        }
+        if let Some((probe, _)) = site {
+            function.erase(probe).expect("a probe has no result");
+        }
+
+        let mut pending: Vec<&mut Context> = self.roots.iter_mut().collect();
+        while let Some(context) = pending.pop() {
+            if context.function == caller {
+                context.counters.resize(context.counters.len().max(owner.free[Probe::Counter as usize] as usize), 0);
+                let called = site.and_then(|(_, index)| context.call_sites.remove(&index));
+                called.into_iter().flatten().filter(|called| called.function == callee).for_each(|called| absorb(context, called, &renumbered));
+            }
+            pending.extend(context.call_sites.values_mut().flatten());
+        }
+        self.owners.insert(caller, owner);
+        Ok(inlined)
+    }
+}
+
+/// Moves a callee's counters and calls to the caller's context, less those of probes that were pruned.
+fn absorb(caller: &mut Context, callee: Context, renumbered: &HashMap<(Probe, u32), u32>) {
+    for (old, count) in (0..).zip(callee.counters) {
+        if let Some(&new) = renumbered.get(&(Probe::Counter, old)) {
+            caller.counters[new as usize] = count;
+        }
+    }
+    let moved = callee.call_sites.into_iter().filter_map(|(old, called)| Some((*renumbered.get(&(Probe::CallSite, old))?, called)));
+    caller.call_sites.extend(moved);
+}

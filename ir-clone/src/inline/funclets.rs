@@ -1,0 +1,94 @@
+//! Exceptions by funclets, as on Windows and WebAssembly.
+//!
+//! All edges that unwind out of one funclet must go to one place. So code that "unwinds to caller" inside a
+//! funclet that is known to unwind elsewhere never unwinds at all, and must be given no edge.
+
+use hashbrown::HashMap;
+use ir_core::inst::{CatchSwitch, CleanupRet, Unreachable};
+use ir_core::{BlockId, FunctionRef, Inst, InstId, Operands, Successor};
+
+use super::Inlining;
+
+/// The pad that a pad is within, or that a `cleanupret` or a call is in.
+fn enclosing_pad(function: FunctionRef<'_>, id: InstId) -> Option<InstId> {
+    let inst = function.inst(id);
+    match inst.call_site() {
+        Some(call) => call.bundle(function.module(), "funclet")?.operands.first()?.as_inst(),
+        None => inst.operand(0)?.as_inst(),
+    }
+}
+
+/// For each pad that an edge is known to leave, whether that edge goes to a block, as opposed to the caller.
+struct Exits(HashMap<InstId, bool>);
+
+impl Exits {
+    fn of(function: FunctionRef<'_>, blocks: impl Iterator<Item = BlockId>) -> Self {
+        let mut exits = HashMap::new();
+        for last in blocks.filter_map(|block| function.terminator(block)) {
+            let (mut left, target) = match function.inst(last) {
+                Inst::Invoke(invoke) => (enclosing_pad(function, last), Some(invoke.unwind)),
+                Inst::CleanupRet(ret) => (enclosing_pad(function, last), ret.unwind),
+                // One that unwinds to the caller may only mean that it cannot unwind.
+                Inst::CatchSwitch(CatchSwitch { unwind: unwind @ Some(_), .. }) => (Some(last), *unwind),
+                _ => continue,
+            };
+            let stays_within = target.and_then(|target| enclosing_pad(function, function.first_non_phi(target.0)?));
+            while let Some(pad) = left.filter(|&pad| Some(pad) != stays_within)
+                && exits.insert(pad, target.is_some()).is_none()
+            {
+                left = enclosing_pad(function, pad);
+            }
+        }
+        Self(exits)
+    }
+
+    /// Whether what unwinds from an instruction out of its funclet is known to go to a block.
+    fn is_caught(&self, function: FunctionRef<'_>, inst: InstId) -> bool {
+        let mut pads = std::iter::successors(enclosing_pad(function, inst), |&pad| enclosing_pad(function, pad));
+        pads.find_map(|pad| self.0.get(&pad).copied()).unwrap_or(false)
+    }
+}
+
+impl Inlining<'_> {
+    /// The copied `catchswitch`es and `cleanupret`s that unwind to the caller.
+    fn exits_to_caller(&self) -> Vec<InstId> {
+        let leaves = |&last: &InstId| {
+            matches!(self.function.inst(last), Inst::CatchSwitch(CatchSwitch { unwind: None, .. }) | Inst::CleanupRet(CleanupRet { unwind: None, .. }))
+        };
+        self.code.blocks.iter().filter_map(|&block| self.function.terminator(block)).filter(leaves).collect()
+    }
+
+    /// Returns the terminators that now unwind to the handler.
+    pub(super) fn route_to_funclet(&mut self, handler: BlockId) -> Vec<InstId> {
+        let function = self.function.view();
+        let exits = Exits::of(function, self.code.blocks.iter().copied());
+        let [mut terminators, calls] = [self.exits_to_caller(), self.throwing_calls()].map(|mut insts| {
+            insts.retain(|&inst| !exits.is_caught(function, inst));
+            insts
+        });
+        for &last in &terminators {
+            self.function.edit(last, |switch: &mut CatchSwitch| switch.unwind = Some(Successor(handler)));
+            self.function.edit(last, |ret: &mut CleanupRet| ret.unwind = Some(Successor(handler)));
+        }
+        self.make_invokes(&calls, handler);
+        terminators.extend(calls);
+        terminators
+    }
+
+    /// Puts the callee's outermost pads within the funclet of the call.
+    pub(super) fn nest_funclets(&mut self) {
+        let Some(outer) = enclosing_pad(self.function.view(), self.site.call) else { return };
+        let mut leaving = self.exits_to_caller();
+        leaving.retain(|&last| matches!(self.function.inst(last), Inst::CleanupRet(_)));
+        let function = self.function.view();
+        if !leaving.is_empty() && Exits::of(function, function.blocks()).is_caught(function, self.site.call) {
+            leaving.into_iter().for_each(|ret| _ = self.function.replace(ret, Unreachable::new()));
+        }
+        for &block in &self.code.blocks {
+            let first = self.function.first_non_phi(block).expect("a block has a terminator");
+            if matches!(self.function.inst(first), Inst::CatchSwitch(_) | Inst::CleanupPad(_)) && enclosing_pad(self.function.view(), first).is_none() {
+                self.function.set_operand(first, 0, outer);
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Inlining one call, by one level.
+//!
+//! [`inline_call`] checks the call, makes a pruned copy of the callee in blocks that nothing reaches yet, fits
+//! that copy to the call step by step, and joins it to the caller last.
+
+mod alias;
+mod attributes;
+mod calls;
+mod context;
+mod frame;
+mod funclets;
+mod memprof;
+mod options;
+mod policy;
+mod profile;
+mod refusal;
+mod site;
+mod splice;
+mod strict_fp;
+mod survey;
+mod unwind;
+
+use ir_core::{Body, FunctionId, FunctionMut, Inst, InstId, Location, MdId, MdKind, Module, Value};
+
+pub use context::{Context, ContextProfile};
+pub use options::InlineOptions;
+pub use profile::update_profile_callee;
+pub use refusal::{Illegal, Policy, Refusal};
+use site::Site;
+
+use crate::info::called_intrinsic;
+use crate::map::Copier;
+use crate::prune::copy_live_code;
+use crate::{ClonedCode, Cloner, ValueMap};
+
+/// What inlining put in the caller. The call is gone, and the caller's other ids are as valid as they were.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Inlined {
+    /// The new calls and invokes, less those of intrinsics: what an inlining pass looks at next.
+    pub call_sites: Vec<InstId>,
+    /// The allocas that went to the caller's entry block, those for `byval` arguments included.
+    pub static_allocas: Vec<InstId>,
+    /// The new calls of `llvm.assume`.
+    pub assumptions: Vec<InstId>,
+    /// What now stands for the call's result, unless that was `void`.
+    pub result: Option<Value>,
+    /// From the callee's parameters, blocks and instructions to what stands for them in the caller.
+    pub map: ValueMap,
+    /// Whether the callee was erased. That happens only to a local function with a `noduplicate` call, whose
+    /// only use this was.
+    pub callee_erased: bool,
+}
+
+/// Says whether [`inline_call`] would inline a call, and if not, why.
+pub fn can_inline(module: &Module, caller: FunctionId, call: InstId, options: &InlineOptions) -> Result<(), Refusal> {
+    Site::check(module, caller, call, options).map(drop)
+}
+
+/// Puts the body of the function that `call` calls in its place, folded with the arguments.
+///
+/// It makes every check of [`can_inline`] itself. The cost follows the size of the callee, once the caller's use
+/// indexes are built.
+///
+/// ```
+/// use ir_clone::inline::{InlineOptions, inline_call};
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::parse(
+///     "define i32 @twice(i32 %x) {
+///        %r = shl i32 %x, 1
+///        ret i32 %r
+///      }
+///      define i32 @main() {
+///        %r = call i32 @twice(i32 21)
+///        ret i32 %r
+///      }",
+/// )?;
+/// let main = module.find_function("main").unwrap();
+/// let (call, _) = module.function(main).insts_of::<Call>().next().unwrap();
+///
+/// inline_call(&mut module, main, call, &InlineOptions::new())?;
+/// assert!(module.function(main).to_string().contains("{\n  ret i32 42\n}"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn inline_call(module: &mut Module, caller: FunctionId, call: InstId, options: &InlineOptions) -> Result<Inlined, Refusal> {
+    let site = Site::check(module, caller, call, options)?;
+    let body = module.shared_body(site.callee);
+    attributes::adopt_runtime(module, caller, site.callee);
+    if options.merge_attributes {
+        attributes::merge(module, caller, site.callee);
+    }
+
+    let mut map = ValueMap::new(site.callee, caller);
+    body.params().iter().zip(&site.args).for_each(|(&param, &arg)| map.insert(param, arg));
+    let location = call_location(&mut module.edit(caller), call);
+    let slots = frame::copy_byval_arguments(&mut module.edit(caller), &site, &body, &mut map, options);
+    alias::renew_named_domains(module, &body, &mut map);
+    let code = copy_callee(module, &site, &body, &mut map, location);
+    if options.update_profile {
+        profile::move_counts(module, &site, &body, &map, options.site_count);
+    }
+
+    let mut inlining = Inlining { function: module.edit(caller), site: &site, options, code, location };
+    inlining.give_missing_locations();
+    inlining.pass_on_access_metadata();
+    inlining.scope_noalias_parameters(&body, &map);
+    inlining.extend_memprof_contexts();
+    inlining.constrain_floats();
+    inlining.fit_calls(&mut map);
+    let (static_allocas, saved_stack) = inlining.fit_frame(slots);
+    inlining.route_exceptions(saved_stack);
+
+    let (mut call_sites, mut assumptions) = (Vec::new(), Vec::new());
+    for &call in &inlining.code.calls {
+        match called_intrinsic(inlining.function.module(), inlining.function.inst(call)) {
+            None => call_sites.push(call),
+            Some(b"assume") => assumptions.push(call),
+            Some(_) => {}
+        }
+    }
+    let result = inlining.splice(&mut map);
+    if site.consumes_callee {
+        module.erase_globals(&[site.callee.into()]).expect("this was its only use");
+    }
+    Ok(Inlined { call_sites, static_allocas, assumptions, result, map, callee_erased: site.consumes_callee })
+}
+
+/// A copy of the callee in the caller, on its way to being joined to it.
+struct Inlining<'m> {
+    function: FunctionMut<'m>,
+    site: &'m Site,
+    options: &'m InlineOptions,
+    /// Kept current by each step. `returns` has only those that return to the call.
+    code: ClonedCode,
+    /// Of the call.
+    location: Option<MdId>,
+}
+
+/// The location of the call. In a function with debug info, line 0 stands in for none.
+fn call_location(function: &mut FunctionMut<'_>, call: InstId) -> Option<MdId> {
+    function.location(call).or_else(|| {
+        let scope = function.view().subprogram()?;
+        Some(function.module_mut().intern_location(Location::new(0, 0, scope)))
+    })
+}
+
+fn copy_callee(module: &mut Module, site: &Site, body: &Body, map: &mut ValueMap, location: Option<MdId>) -> ClonedCode {
+    // Distinct, so that two calls on one line stay two instances.
+    let instance = location.map(|location| {
+        let fields: smallvec::SmallVec<[_; 8]> = module.node(location).fields().collect();
+        module.distinct_node(MdKind::Location, &fields)
+    });
+    let (after, mut cloner) = (module.function(site.caller).block_of(site.call), Cloner::new());
+    map.reserve(body);
+    let mut copier = Copier::new(module, &mut cloner, map, Some(body));
+    copier.translator.inline_at(instance);
+    copy_live_code(copier, body, None, Some(after), &[]).clean_up(module, map)
+}
+
+impl Inlining<'_> {
+    /// The copied instructions.
+    fn insts(&self) -> Vec<InstId> {
+        self.code.blocks.iter().flat_map(|&block| self.function.block_insts(block)).collect()
+    }
+
+    /// Code with no debug info counts as part of the call.
+    fn give_missing_locations(&mut self) {
+        if self.location.is_none() || self.function.module().function(self.site.callee).subprogram().is_some() {
+            return;
+        }
+        for inst in self.insts() {
+            // An alloca may move to the entry block, where that line would mislead.
+            if self.function.location(inst).is_none() && !matches!(self.function.inst(inst), Inst::Alloca(_)) {
+                self.function.set_location(inst, self.location);
+            }
+        }
+    }
+}

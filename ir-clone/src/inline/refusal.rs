@@ -1,0 +1,63 @@
+//! Why a call is not inlined.
+
+/// Why a call cannot be inlined. The module is as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+pub enum Refusal {
+    /// The result would be wrong, or no valid IR.
+    #[error(transparent)]
+    Illegal(#[from] Illegal),
+    /// A rule that [`InlineOptions::ignore`](super::InlineOptions::ignore) lifts.
+    #[error(transparent)]
+    Policy(#[from] Policy),
+}
+
+macro_rules! reasons {
+    ($(#[$doc:meta])* pub enum $name:ident { $($variant:ident => $message:tt,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+        #[non_exhaustive]
+        pub enum $name {
+            $(#[doc = concat!("Because ", $message, ".")] #[error($message)] $variant,)*
+        }
+    };
+}
+
+reasons! {
+    /// What makes inlining wrong, whatever the options.
+    pub enum Illegal {
+        NotACall => "the instruction is no `call` or `invoke`",
+        Indirect => "the call is indirect",
+        Declaration => "the callee is a declaration",
+        SignatureMismatch => "the call assumes another signature or calling convention than the callee has",
+        Personality => "caller and callee handle exceptions in different ways",
+        GarbageCollector => "caller and callee have different garbage collectors",
+        UnknownBundle => "the call has an operand bundle whose meaning would be lost",
+        MissingConvergenceToken => "the callee needs a convergence token, and the call gives none",
+        MixedConvergence => "only one of caller and callee controls its convergent calls with tokens",
+        VaStart => "the callee reads its variadic arguments with `va_start`",
+        BlockAddress => "the callee has an `indirectbr`, or the address of one of its blocks is taken",
+        FrameEscapes => "the callee lets other functions reach into its frame",
+        ReturnsTwice => "the callee calls a function that returns twice",
+        Naked => "the callee is naked, or must stay a function for `llvm.icall.branch.funnel`",
+        UnsplitCoroutine => "the callee is a coroutine that is not split yet",
+        UsesComdatLocal => "the callee uses a local symbol of its comdat, which the linker may discard",
+        ByVal => "no stack slot can hold the copy of a `byval` argument",
+        PadInFunclet => "the personality does not allow the callee's handlers inside the funclet of the call",
+        DynamicAllocaInFunclets => "funclets cannot give back the stack of the callee's dynamic `alloca`s on unwinding",
+        UncatchableUnwind => "the callee has a custom instruction that may unwind, and cannot be made an `invoke`",
+        DataLayout => "the module's data layout is not valid",
+    }
+}
+
+reasons! {
+    /// What speaks against inlining, unless the user knows better.
+    pub enum Policy {
+        Interposable => "the linker may replace the callee with another definition",
+        NoInline => "the callee or the call is `noinline`",
+        TargetFeatures => "the callee is built for other target features than the caller",
+        Instrumentation => "caller and callee differ in their sanitizers, profiling or return-address signing",
+        FloatEnvironment => "the callee is `strictfp` and the caller is not, or they treat denormals differently",
+        NoDuplicate => "the callee has a `noduplicate` call, and this is not its only use",
+        Assumptions => "the caller's attributes assume what the callee's do not allow, and are not to be merged",
+    }
+}

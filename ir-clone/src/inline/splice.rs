@@ -1,0 +1,109 @@
+//! Joining the copy to the caller, in the place of the call.
+
+use ir_core::inst::{Br, Call, Incoming, Phi, Ret};
+use ir_core::{BlockId, InstId, Item, Position, TypeId, Value};
+
+use super::Inlining;
+use crate::ValueMap;
+use crate::intrinsics::{declare, signature};
+
+impl Inlining<'_> {
+    /// Returns what stands for the call's result.
+    pub(super) fn splice(mut self, map: &mut ValueMap) -> Option<Value> {
+        self.retain_results();
+        let (entry, head) = (self.code.blocks[0], self.function.block_of(self.site.call));
+        let result = match (&self.code.blocks[..], &self.code.returns[..], self.site.successors) {
+            (&[_], &[ret], None) => self.splice_straight_code(ret),
+            _ => self.splice_blocks(),
+        };
+        let function = &self.function;
+        let value = |_, new: Value| new.as_inst().is_none_or(|inst| function.has_inst(inst)).then_some(new);
+        map.revise(value, |block| Some(if block == entry { head } else { block }));
+        result
+    }
+
+    fn returned(&self, ret: InstId) -> Option<Value> {
+        self.function.get::<Ret>(ret).expect("it is a `ret`").value
+    }
+
+    /// Splits no block, which is what keeps inlining every call of a long block linear.
+    fn splice_straight_code(&mut self, ret: InstId) -> Option<Value> {
+        let (entry, result) = (self.code.blocks[0], self.returned(ret));
+        let items: Vec<Item> = self.function.block_items(entry).filter(|&item| item != ret.into()).collect();
+        items.into_iter().for_each(|item| self.function.move_to(item, Position::before(self.site.call)));
+        self.function.erase(ret).expect("nothing uses a `ret`");
+        self.function.erase_blocks(&[entry]).expect("nothing names the entry");
+        self.erase_call(result)
+    }
+
+    fn splice_blocks(&mut self) -> Option<Value> {
+        let (call, entry) = (self.site.call, self.code.blocks[0]);
+        let head = self.function.block_of(call);
+        let rest = self.continuation(head);
+        let returns = std::mem::take(&mut self.code.returns);
+        let result = if let [ret] = returns[..] {
+            let (last, result) = (self.function.block_of(ret), self.returned(ret));
+            self.function.erase(ret).expect("nothing uses a `ret`");
+            self.function.merge_blocks(last, rest).expect("nothing names the new block");
+            result
+        } else {
+            let entries = returns.iter().filter_map(|&ret| Some(Incoming::new(self.returned(ret)?, self.function.block_of(ret))));
+            let phi = Phi::new(self.function.result_type(call), entries.collect());
+            returns.iter().for_each(|&ret| _ = self.function.replace(ret, Br::to(rest)));
+            self.function.move_block_after(rest, self.last_block());
+            (!phi.incoming.is_empty()).then(|| {
+                let phi = self.function.insert(Position::Start(rest), phi);
+                self.function.set_value_symbol(phi, self.function.value_symbol(call));
+                phi.into()
+            })
+        };
+        let result = self.erase_call(result);
+        self.function.merge_blocks(head, entry).expect("nothing names the entry");
+        result
+    }
+
+    /// The copied block that comes last in the layout, where they are all together.
+    fn last_block(&self) -> BlockId {
+        let layout = std::iter::successors(Some(self.code.blocks[0]), |&block| self.function.next_block(block));
+        layout.take(self.code.blocks.len()).last().expect("there is an entry")
+    }
+
+    /// A new block with all that the caller does once the call has returned.
+    fn continuation(&mut self, head: BlockId) -> BlockId {
+        let Some([normal, _]) = self.site.successors else { return self.function.split_off(Position::after(self.site.call), "") };
+        let rest = self.function.insert_block_after(head, "");
+        let branch = self.function.insert(Position::End(rest), Br::to(normal));
+        self.function.set_location(branch, self.function.location(self.site.call));
+        // The handler's entries are gone by now, so these are the ones of `normal`.
+        self.function.replace_incoming_block(head, rest);
+        rest
+    }
+
+    fn erase_call(&mut self, result: Option<Value>) -> Option<Value> {
+        let (call, ty) = (self.site.call, self.function.result_type(self.site.call));
+        if ty == TypeId::VOID {
+            self.function.erase(call).expect("it has no result to use");
+            return None;
+        }
+        // With no return there is no result, and in unreachable code a call may be its own.
+        let result = result.filter(|&result| result != call).unwrap_or_else(|| self.function.module_mut().const_poison(ty));
+        self.function.replace_and_erase(call, result);
+        Some(result)
+    }
+
+    /// Does for Objective-C what the call's `clang.arc.attachedcall` did with the object that was returned.
+    fn retain_results(&mut self) {
+        let Some(bundle) = self.site.bundle(self.function.module(), "clang.arc.attachedcall") else { return };
+        // An object that was only to be claimed can stay in its autorelease pool.
+        if bundle.operands.iter().any(|&attached| self.function.view().name_of(attached).ends_with(b"unsafeClaimAutoreleasedReturnValue")) {
+            return;
+        }
+        let funclet = self.site.bundle(self.function.module(), "funclet");
+        for ret in self.code.returns.clone() {
+            let Some(object) = self.returned(ret).filter(|&object| self.function.type_of(object) == TypeId::PTR) else { continue };
+            let retain = declare(self.function.module_mut(), &["llvm.objc.retain"], || signature(TypeId::PTR, &[TypeId::PTR]));
+            let call = self.function.at(Position::before(ret)).call_function(retain, [object]);
+            self.function.edit(call, |call: &mut Call| call.bundles.extend(funclet.cloned()));
+        }
+    }
+}

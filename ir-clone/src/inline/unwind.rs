@@ -1,0 +1,110 @@
+//! Sending the callee's exceptions where the inlined `invoke` sent them.
+
+use ir_core::inst::{Br, Incoming, Invoke, LandingPad, Phi, Resume};
+use ir_core::{BlockId, Inst, InstId, Position, Successor, Value};
+
+use super::Inlining;
+use super::calls::may_throw;
+use crate::intrinsics;
+
+impl Inlining<'_> {
+    pub(super) fn route_exceptions(&mut self, saved_stack: Option<InstId>) {
+        if let Some([_, handler]) = self.site.successors {
+            let pad = self.function.first_non_phi(handler).expect("a handler starts with a pad");
+            let edges = match self.function.get::<LandingPad>(pad).cloned() {
+                Some(outer) => self.route_to_landing_pad(pad, &outer, saved_stack),
+                None => self.route_to_funclet(handler),
+            };
+            self.replace_unwind_edge(handler, &edges);
+        }
+        self.nest_funclets();
+    }
+
+    /// The copied `call`s that may throw.
+    pub(super) fn throwing_calls(&self) -> Vec<InstId> {
+        let throws = |&call: &InstId| matches!(self.function.inst(call), inst @ Inst::Call(_) if may_throw(self.function.module(), inst));
+        self.code.calls.iter().copied().filter(throws).collect()
+    }
+
+    /// Makes calls into invokes with the same ids, each at the end of a block.
+    pub(super) fn make_invokes(&mut self, calls: &[InstId], handler: BlockId) {
+        for &id in calls {
+            let Inst::Call(call) = self.function.inst(id).clone() else { unreachable!("only calls are made invokes") };
+            let rest = self.function.split_off(Position::after(id), "");
+            self.code.blocks.push(rest);
+            let invoke = Invoke::new(call.function_type, call.callee, call.args, Successor(rest), Successor(handler));
+            self.function.replace(id, invoke.with_calling_conv(call.calling_conv).with_attrs(call.attrs).with_bundles(call.bundles));
+        }
+    }
+
+    /// Returns the terminators that now unwind to the handler.
+    fn route_to_landing_pad(&mut self, pad: InstId, outer: &LandingPad, saved_stack: Option<InstId>) -> Vec<InstId> {
+        let (handler, mut calls, mut resumes) = (self.function.block_of(pad), self.throwing_calls(), Vec::new());
+        for &block in &self.code.blocks {
+            resumes.extend(self.function.terminator(block).filter(|&last| matches!(self.function.inst(last), Inst::Resume(_))));
+            let first = self.function.first_non_phi(block).expect("a block has a terminator");
+            self.function.edit(first, |inner: &mut LandingPad| {
+                inner.cleanup |= outer.cleanup;
+                inner.clauses.extend(outer.clauses.iter().copied());
+            });
+        }
+        if let Some(saved) = saved_stack {
+            // The handler has other ways in, so the stack is given back in a pad of the callee's own.
+            if !calls.is_empty() {
+                let cleanup = self.function.insert_block_after(self.code.blocks[self.code.blocks.len() - 1], "");
+                let mut builder = self.function.at(Position::End(cleanup));
+                builder.set_current_location(self.location);
+                let exception = builder.insert(outer.clone());
+                resumes.push(builder.resume(exception));
+                self.make_invokes(&std::mem::take(&mut calls), cleanup);
+                self.code.blocks.push(cleanup);
+            }
+            resumes.iter().for_each(|&resume| intrinsics::stack_restore(&mut self.function.at(Position::before(resume)), saved));
+        }
+        self.make_invokes(&calls, handler);
+        if !resumes.is_empty() {
+            self.resume_after_pad(pad, &resumes);
+        }
+        calls
+    }
+
+    /// The handler's phi entries for the edge from the inlined `invoke`.
+    fn unwind_entries(&self, handler: BlockId) -> Vec<(InstId, usize, Value)> {
+        let entries = self.function.phi_entries_from(self.function.block_of(self.site.call));
+        let value = |phi, index: usize| self.function.get::<Phi>(phi).expect("it is a phi").incoming[index].value;
+        let mut entries: Vec<_> = entries.filter(|&(phi, _)| self.function.block_of(phi) == handler).map(|(phi, index)| (phi, index, value(phi, index))).collect();
+        entries.sort_unstable();
+        entries
+    }
+
+    /// Makes each `resume` a jump to just after the outer pad. What the handler defines up to there gets a phi.
+    fn resume_after_pad(&mut self, pad: InstId, resumes: &[InstId]) {
+        let handler = self.function.block_of(pad);
+        let rest = self.function.split_block(Position::after(pad), "");
+        let defined: Vec<InstId> = self.function.phis(handler).map(|(phi, _)| phi).chain([pad]).collect();
+        let mut merged = hashbrown::HashMap::new();
+        for &old in defined.iter().rev() {
+            let phi = self.function.insert(Position::Start(rest), Phi::new(self.function.result_type(old), Default::default()));
+            self.function.replace_all_uses(old, phi);
+            self.function.add_incoming(phi, old, handler);
+            merged.insert(old, phi);
+        }
+        let entries = self.unwind_entries(handler);
+        for &resume in resumes {
+            let (from, exception) = (self.function.block_of(resume), self.function.get::<Resume>(resume).expect("it resumes").exception);
+            let incoming = entries.iter().map(|&(phi, _, value)| (phi, Incoming::new(value, from))).chain([(pad, Incoming::new(exception, from))]);
+            incoming.for_each(|(old, entry)| self.function.add_incoming(merged[&old], entry.value, entry.block.0));
+            self.function.replace(resume, Br::to(rest));
+        }
+    }
+
+    /// Gives the handler's phis an entry for each new edge, in the place of that for the inlined `invoke`.
+    fn replace_unwind_edge(&mut self, handler: BlockId, terminators: &[InstId]) {
+        for (phi, index, value) in self.unwind_entries(handler) {
+            self.function.swap_remove_incoming(phi, index);
+            for &terminator in terminators {
+                self.function.add_incoming(phi, value, self.function.block_of(terminator));
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Copying only what can run, and folding it on the way.
+
+mod cleanup;
+mod walk;
+
+use ir_core::analysis::Cfg;
+use ir_core::inst::Branch;
+use ir_core::{BlockId, Body, Constant, Inst, InstId, Module, Opcode, Operands, Value};
+
+pub(crate) use walk::copy_live_code;
+
+use crate::{CloneError, ClonedCode, Cloner, ValueMap, check};
+
+impl Cloner<'_> {
+    /// Like [`clone_function_into`](Self::clone_function_into), but [folds](crate::fold()) each instruction with
+    /// what the map has for its operands, and copies only the blocks that can then be reached. A block with one
+    /// way in joins the block before it.
+    ///
+    /// The map ends up with the folded value for a folded instruction, and nothing for dead code.
+    pub fn prune_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
+        let body = self.checked_body(module, map)?;
+        Ok(self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, None)))
+    }
+
+    /// Like [`prune_function_into`](Self::prune_function_into), from an instruction on. Seed the map with every
+    /// earlier value that the code from there uses.
+    pub fn prune_from_inst(&mut self, module: &mut Module, map: &mut ValueMap, start: InstId) -> Result<ClonedCode, CloneError> {
+        self.check_copy(module, map)?;
+        let body = self.source(module).shared_body(map.source());
+        self.require_mapped(module, map, live_in(&body, start)?)?;
+        Ok(self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, Some(start))))
+    }
+
+    pub(crate) fn prune_body(&mut self, module: &mut Module, map: &mut ValueMap, body: &Body, start: Option<InstId>) -> ClonedCode {
+        let addresses = check::own_block_addresses(self.source(module).function(map.source()));
+        let after = module.function(map.destination()).last_block();
+        let copy = copy_live_code(self.function_copier(module, map, body), body, start, after, &addresses);
+        copy.clean_up(module, map)
+    }
+}
+
+/// The values that the code from `start` on uses and does not define.
+fn live_in(body: &Body, start: InstId) -> Result<Vec<Value>, CloneError> {
+    let (cfg, first, opcode) = (Cfg::new(body), body.block_of(start), body.inst(start).opcode());
+    let (mut blocks, mut reached) = (cfg.successors(first).to_vec(), vec![false; body.block_capacity()]);
+    let mut insts: Vec<InstId> = body.block_insts(first).skip_while(|&inst| inst != start).collect();
+    while let Some(block) = blocks.pop() {
+        if !std::mem::replace(&mut reached[block.index()], true) {
+            blocks.extend(cfg.successors(block));
+            insts.extend(body.block_insts(block));
+        }
+    }
+    // In a loop, a value would have two definitions: the seed, and the copy of its instruction.
+    if opcode == Opcode::Phi || opcode.is_pad() || reached[first.index()] || !cfg.is_reachable(first) {
+        return Err(CloneError::BadStart);
+    }
+    reached[first.index()] = true;
+    let mut known: hashbrown::HashSet<Value> = insts.iter().map(|&inst| inst.into()).collect();
+    let mut needed = Vec::new();
+    let mut need = |value: Value| {
+        if (value.as_inst().is_some() || value.as_param().is_some()) && known.insert(value) {
+            needed.push(value);
+        }
+    };
+    for inst in insts {
+        match body.inst(inst) {
+            Inst::Phi(phi) => phi.incoming.iter().filter(|entry| reached[entry.block.0.index()]).for_each(|entry| need(entry.value)),
+            other => other.operands().for_each(&mut need),
+        }
+    }
+    Ok(needed)
+}
+
+/// The value that picks the successor of a `br` or a `switch`.
+fn selector(terminator: &Inst) -> Option<Value> {
+    if matches!(terminator, Inst::Br(_) | Inst::Switch(_)) { terminator.operand(0) } else { None }
+}
+
+/// The one block that a `br` or a `switch` goes to when its selector is `value`, a value of `module`.
+/// `case_is` says whether one of its cases is that value.
+fn decided_target(module: &Module, terminator: &Inst, value: Value, case_is: impl Fn(Value) -> bool) -> Option<BlockId> {
+    let Constant::Int(number) = module.constant(value)? else { return None };
+    match terminator {
+        Inst::Br(br) => match br.branch {
+            Branch::If { if_true, if_false, .. } => Some(if number.is_zero() { if_false.0 } else { if_true.0 }),
+            Branch::Always(target) => Some(target.0),
+        },
+        Inst::Switch(switch) => Some(switch.cases.iter().find(|case| case_is(case.value)).map_or(switch.default, |case| case.target).0),
+        _ => None,
+    }
+}

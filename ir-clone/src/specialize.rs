@@ -1,0 +1,185 @@
+//! Copies of a function in which some parameters are constants.
+
+use ir_core::analysis::DataLayout;
+use ir_core::inst::{Call, TailKind};
+use ir_core::{AttrKind, AttrSlot, Body, CallingConv, FunctionId, FunctionRef, FunctionType, GlobalUse, Inst, InstId, Module, ParamId, Position, Type, Value};
+
+use crate::function::declare_copy;
+use crate::into::{forget_argument_memory, move_param_attrs};
+use crate::intrinsics::ByValCopy;
+use crate::{CloneError, ClonedCode, Cloner, ValueMap, check};
+
+/// A copy whose bound parameters have left its signature.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Specialized {
+    /// The new function.
+    pub function: FunctionId,
+    /// From the original's parameters, blocks and instructions to what stands for them.
+    pub map: ValueMap,
+    /// What the copy holds.
+    pub code: ClonedCode,
+    /// The constant of each parameter of the original, if it has one.
+    bound: Vec<Option<Value>>,
+}
+
+/// Copies a function with constants in the place of some parameters, folds what that makes constant, and leaves
+/// out what can no longer run. The copy is otherwise as [`clone_function`](crate::clone_function) makes it.
+///
+/// ```
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::parse(
+///     "define i32 @pick(i1 %first, i32 %a, i32 %b) {
+///        %r = select i1 %first, i32 %a, i32 %b
+///        ret i32 %r
+///      }",
+/// )?;
+/// let pick = module.find_function("pick").unwrap();
+/// let binding = (module.function(pick).params()[0], module.const_int(TypeId::I1, 0));
+///
+/// let second = ir_clone::specialize(&mut module, pick, &[binding], "second")?;
+/// let text = module.function(second.function).to_string();
+/// assert!(text.contains("@second(i32 %a, i32 %b) {\n  ret i32 %b\n}"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn specialize(module: &mut Module, source: FunctionId, bindings: &[(ParamId, Value)], name: impl AsRef<[u8]>) -> Result<Specialized, CloneError> {
+    if !module.global(source).is_declaration() && module.global(source).is_interposable() {
+        return Err(CloneError::Interposable);
+    }
+    bind(module, source, bindings, name.as_ref(), |cloner, module, map, body| cloner.prune_body(module, map, body, None))
+}
+
+/// Like [`specialize`], with nothing folded or left out.
+pub fn clone_function_bound(module: &mut Module, source: FunctionId, bindings: &[(ParamId, Value)], name: impl AsRef<[u8]>) -> Result<Specialized, CloneError> {
+    bind(module, source, bindings, name.as_ref(), Cloner::copy_body)
+}
+
+/// Why the parameter at a position must stay a parameter, if it must.
+pub fn check_bindable(function: FunctionRef<'_>, position: usize) -> Result<(), CloneError> {
+    let attrs = function.attrs(AttrSlot::Param(position));
+    let reason = match () {
+        () if function.attrs(AttrSlot::Function).has(AttrKind::Naked) => "a naked function reads it from its register",
+        () if attrs.has(AttrKind::InAlloca) || attrs.has(AttrKind::Preallocated) => "it is the caller's own argument area",
+        () if attrs.has(AttrKind::SwiftError) => "`swifterror` must be a parameter or an `alloca`",
+        () if attrs.has(AttrKind::ByVal) && byval_copy(function, position).is_none() => "no stack slot can hold its `byval` copy",
+        () => return Ok(()),
+    };
+    Err(CloneError::Unbindable { position, reason })
+}
+
+fn byval_copy(function: FunctionRef<'_>, position: usize) -> Option<ByValCopy> {
+    let (module, attrs) = (function.module(), function.attrs(AttrSlot::Param(position)));
+    let ty = attrs.ty(AttrKind::ByVal)?;
+    ByValCopy::plan(module, &DataLayout::of(module).ok()?, function.signature().params[position], ty, attrs.align())
+}
+
+/// The constant of each parameter, by position, if the bindings are sound.
+fn checked_bindings(function: FunctionRef<'_>, bindings: &[(ParamId, Value)]) -> Result<Vec<Option<Value>>, CloneError> {
+    let places: hashbrown::HashMap<ParamId, usize> = function.params().iter().copied().zip(0..).collect();
+    let mut bound = vec![None; places.len()];
+    for &(param, value) in bindings {
+        let fits = |_: &&usize| value.is_constant() && function.type_of(value) == function.type_of(param);
+        let &position = places.get(&param).filter(fits).ok_or(CloneError::BadBinding(param.into()))?;
+        check_bindable(function, position)?;
+        if bound[position].replace(value).is_some_and(|earlier| earlier != value) {
+            return Err(CloneError::Unbindable { position, reason: "it is given two values" });
+        }
+    }
+    let frees_tail_calls = matches!(function.global().calling_conv, CallingConv::TAIL | CallingConv::SWIFT_TAIL);
+    if !bindings.is_empty() && !frees_tail_calls && function.insts_of::<Call>().any(|(_, call)| call.tail == Some(TailKind::MustTail)) {
+        return Err(CloneError::MustTail);
+    }
+    Ok(bound)
+}
+
+fn bind<'a>(
+    module: &mut Module,
+    source: FunctionId,
+    bindings: &[(ParamId, Value)],
+    name: &[u8],
+    copy_body: impl FnOnce(&mut Cloner<'a>, &mut Module, &mut ValueMap, &Body) -> ClonedCode,
+) -> Result<Specialized, CloneError> {
+    let original = module.function(source);
+    check::can_duplicate(original)?;
+    let bound = checked_bindings(original, bindings)?;
+    let copies: Vec<_> = (0..bound.len()).map(|position| bound[position].and_then(|_| byval_copy(original, position))).collect();
+    let signature = original.signature();
+    let params = signature.params.iter().zip(&bound).filter(|(_, value)| value.is_none()).map(|(ty, _)| *ty).collect();
+    let ty = module.intern_type(Type::Function(FunctionType { params, ..*signature }));
+    let function = declare_copy(module, source, name, ty)?;
+
+    let (body, mut map) = (module.shared_body(source), ValueMap::new(source, function));
+    let mut copy = module.edit(function);
+    let mut kept = copy.params().to_vec().into_iter();
+    let mut slots = Vec::new();
+    for ((&param, value), byval) in body.params().iter().zip(&bound).zip(copies) {
+        let stand_in: Value = match (*value, byval) {
+            (None, _) => kept.next().expect("one parameter for each that is not bound").into(),
+            (Some(pointer), Some(byval)) => {
+                let slot = copy.reserve(body.param_type(param));
+                slots.push((slot, byval, pointer));
+                slot.into()
+            }
+            (Some(constant), None) => constant,
+        };
+        if !stand_in.is_constant() {
+            copy.set_value_symbol(stand_in, body.value_symbol(param));
+        }
+        map.insert(param, stand_in);
+    }
+    let code = Cloner::new().with_header(module, &mut map, |cloner, module, map| copy_body(cloner, module, map, &body));
+
+    let mut copy = module.edit(function);
+    for (slot, byval, pointer) in slots {
+        copy.define(slot, Position::Start(copy.entry()), byval.slot());
+        byval.fill(&mut copy.at(Position::after(slot)), slot, pointer);
+    }
+    if !bindings.is_empty() {
+        forget_signature_metadata(module, function);
+    }
+    Ok(Specialized { function, map, code, bound })
+}
+
+/// Drops the attachments that speak of the old parameters.
+fn forget_signature_metadata(module: &mut Module, function: FunctionId) {
+    let is_stale = |kind: &[u8]| matches!(kind, b"type" | b"kcfi_type" | b"func_sanitize" | b"callback") || kind.starts_with(b"kernel_arg_");
+    let mut attachments = module.attachments(module.global(function).attachments()).to_vec();
+    attachments.retain(|attachment| !is_stale(&module.symbol(attachment.kind)));
+    let attachments = module.intern_attachments(&attachments);
+    module.set_global_attachments(function, attachments);
+}
+
+impl Specialized {
+    /// Whether an instruction calls the original with the bound constants, in a way that the copy can take over.
+    pub fn serves(&self, module: &Module, inst: &Inst) -> bool {
+        let original = self.map.source();
+        let is_musttail = inst.get::<Call>().is_some_and(|call| call.tail == Some(TailKind::MustTail));
+        inst.call_site().is_some_and(|call| {
+            call.called_function(module) == Some(original) && self.bound.iter().zip(call.args).all(|(bound, arg)| bound.is_none_or(|bound| bound == *arg))
+        }) && !is_musttail
+            && !module.global(original).is_interposable()
+    }
+
+    /// Makes one call go to the copy, without the bound arguments, if the copy [`serves`](Self::serves) it.
+    pub fn redirect_call(&self, module: &mut Module, caller: FunctionId, call: InstId) -> bool {
+        let function = module.function(caller);
+        let Some(site) = function.inst(call).call_site().filter(|_| self.serves(module, function.inst(call))) else { return false };
+        let stays = |position: usize| self.bound.get(position).is_none_or(Option::is_none);
+        let kept: Vec<usize> = (0..site.args.len()).filter(|&position| stays(position)).collect();
+        let (args, attrs) = (kept.iter().map(|&position| site.args[position]).collect(), site.attrs);
+        let attrs = move_param_attrs(module, attrs, |old| kept.binary_search(&old).ok());
+        let (attrs, ty) = (forget_argument_memory(module, attrs), module.global(self.function).value_type());
+        module.edit(caller).edit_any(call, |inst| {
+            let site = inst.call_site_mut().expect("it is a call");
+            (*site.callee, *site.function_type, *site.args, *site.attrs) = (self.function.into(), ty, args, attrs);
+        });
+        true
+    }
+
+    /// Makes every call that the copy [`serves`](Self::serves) go to it, and returns how many there were.
+    pub fn redirect_calls(&self, module: &mut Module) -> usize {
+        let calls = module.global_uses(self.map.source()).into_iter();
+        calls.filter(|site| matches!(*site, GlobalUse::Call { function, inst } if self.redirect_call(module, function, inst))).count()
+    }
+}
