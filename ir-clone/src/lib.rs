@@ -8,9 +8,13 @@ mod error;
 mod fold;
 mod function;
 mod info;
+pub mod inline;
 mod into;
+mod intrinsics;
 mod map;
 mod region;
+mod prune;
+mod specialize;
 
 pub use error::CloneError;
 pub use fold::fold;
@@ -18,3 +22,4 @@ pub use function::{ClonedFunction, clone_function, redirect_calls};
 pub use info::ClonedCode;
 pub use map::{Cloner, Hooks, MetadataPolicy, Unmapped, ValueMap};
 pub use region::*;
+pub use specialize::{Specialized, check_bindable, clone_function_bound, specialize};

@@ -3,6 +3,7 @@
 #[cfg(doctest)]
 mod docs;
 pub mod graphs;
+pub mod checked;
 pub mod llvm;
 pub mod random_module;
 pub mod verify_fixtures;

@@ -2,4 +2,6 @@
 
 mod duplicate;
 mod frame;
+mod inline;
+mod specialize;
 mod support;

@@ -21,6 +21,12 @@ impl FunctionMut<'_> {
         self.body_mut().push_incoming(phi, Incoming::new(value, block));
     }
 
+    /// Takes the entry at `index` out of a phi in constant time, by moving the last entry into its place.
+    #[track_caller]
+    pub fn swap_remove_incoming(&mut self, phi: InstId, index: usize) {
+        self.body_mut().swap_remove_incoming(phi, index);
+    }
+
     /// Keeps the entries of a phi that `keep` accepts.
     #[track_caller]
     pub fn retain_incoming(&mut self, phi: InstId, keep: impl FnMut(&Incoming) -> bool) {

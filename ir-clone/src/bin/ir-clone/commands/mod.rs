@@ -19,10 +19,14 @@ macro_rules! commands {
 
 mod completions;
 mod duplicate;
+mod inline;
 mod print;
+mod specialize;
 
 commands! {
     Print => print,
     Duplicate => duplicate,
+    Specialize => specialize,
+    Inline => inline,
     Completions => completions,
 }

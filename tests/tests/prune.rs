@@ -1,0 +1,163 @@
+//! Pruned and specialised copies.
+
+use ir_clone::{CloneError, Cloner, Specialized, ValueMap, clone_function_bound, specialize};
+use ir_core::prelude::*;
+use ir_tests::case_text;
+use ir_tests::checked::*;
+
+type Bind = fn(&mut Module, FunctionId, &[(ParamId, Value)], &'static str) -> Result<Specialized, CloneError>;
+
+/// Makes `@g` of `@f`, with a constant for the parameter at one position, and sends it the calls that it serves.
+fn bound_by(bind: Bind, text: &str, position: usize, constant: &str) -> Result<(Module, Specialized), CloneError> {
+    let mut module = read(text);
+    let (before, f) = (module.to_string(), named(&module, "f"));
+    let param = module.function(f).params()[position];
+    let value = module.parse_constant(module.function(f).param_type(param), constant).unwrap();
+    let copy = bind(&mut module, f, &[(param, value)], "g").inspect_err(|_| assert_eq!(module.to_string(), before))?;
+    copy.redirect_calls(&mut module);
+    checked(&module);
+    Ok((module, copy))
+}
+
+#[track_caller]
+fn specialized(text: &str, position: usize, constant: &str) -> String {
+    text_of(&bound_by(specialize, text, position, constant).unwrap().0, "g")
+}
+
+const MODES: &str = "define i32 @f(i32 %mode, i32 %x) {
+    entry: %next = add i32 %mode, 1
+      switch i32 %next, label %join [ i32 1, label %double  i32 2, label %join  i32 3, label %stop ]
+    double: %twice = shl i32 %x, 1\n br label %join
+    stop: unreachable
+    join: %r = phi i32 [ %x, %entry ], [ %x, %entry ], [ %twice, %double ]\n ret i32 %r }
+    define i32 @main() { %a = call i32 @f(i32 0, i32 4)\n %b = call i32 @f(i32 1, i32 -8)\n %r = add i32 %a, %b\n ret i32 %r }";
+
+#[test]
+fn only_what_can_run_is_copied() {
+    assert_in_order(&specialized(MODES, 0, "1"), &["@g(i32 %x) {\nentry:\n  ret i32 %x\n}"]);
+    let (module, copy) = bound_by(specialize, MODES, 0, "0").unwrap();
+    assert_in_order(&text_of(&module, "g"), &["entry:\n  %twice = shl i32 %x, 1\n  ret i32 %twice\n}"]);
+    assert_in_order(&text_of(&module, "main"), &["call i32 @g(i32 4)", "call i32 @f(i32 1, i32 -8)"]);
+
+    let f = module.function(named(&module, "f"));
+    let simplified = ["next", "twice", "r"].map(|name| copy.code.was_simplified(f.find_value(name).unwrap().as_inst().unwrap()));
+    assert_eq!(simplified, [true, false, true]);
+    assert_eq!(copy.map.block(f.find_block("stop").unwrap()), None);
+}
+
+#[test]
+fn a_copy_may_have_no_ret() {
+    assert_eq!(bound_by(specialize, MODES, 0, "2").unwrap().1.code.returns, []);
+}
+
+#[test]
+fn an_unpruned_copy_only_loses_the_parameter() {
+    let (module, _) = bound_by(clone_function_bound, MODES, 0, "0").unwrap();
+    assert_in_order(&text_of(&module, "g"), &["@g(i32 %x)", "add i32 0, 1", "switch", "phi"]);
+}
+
+#[test]
+fn loop_phis_fold_once_all_edges_are_known_and_dead_cycles_go() {
+    let g = specialized(
+        "declare i1 @more() define i32 @f(i32 %k) {
+         entry: br label %loop
+         loop: %same = phi i32 [ %k, %entry ], [ %same, %latch ]\n %odd = trunc i32 %same to i1\n br i1 %odd, label %spin, label %latch
+         spin: %n = phi i32 [ 0, %loop ], [ %m, %spin ]\n %m = add i32 %n, 1\n %on = call i1 @more()\n br i1 %on, label %spin, label %latch
+         latch: %r = phi i32 [ %same, %loop ], [ %m, %spin ]\n %again = call i1 @more()\n br i1 %again, label %loop, label %done
+         done: ret i32 %r }",
+        0,
+        "6",
+    );
+    assert!(!g.contains("phi") && !g.contains("spin") && g.contains("ret i32 6"), "{g}");
+}
+
+#[test]
+fn an_irreducible_loop_is_entered_from_either_side() {
+    let text = "define i32 @f(i1 %left, i32 %n) {
+        entry: br i1 %left, label %a, label %b
+        a: %i = phi i32 [ 0, %entry ], [ %j.next, %b ]\n %i.next = add i32 %i, 1\n %stop = icmp sge i32 %i.next, %n\n br i1 %stop, label %done, label %b
+        b: %j = phi i32 [ 0, %entry ], [ %i.next, %a ]\n %j.next = add i32 %j, 10\n %halt = icmp sge i32 %j.next, %n\n br i1 %halt, label %done, label %a
+        done: %r = phi i32 [ %i.next, %a ], [ %j.next, %b ]\n ret i32 %r }
+        define i32 @main() { %a = call i32 @f(i1 true, i32 12)\n %b = call i32 @f(i1 false, i32 11)\n %s = add i32 %a, %b\n %r = sub i32 %s, 23\n ret i32 %r }";
+    for side in ["true", "false"] {
+        assert_in_order(&specialized(text, 0, side), &["done:", "phi i32"]);
+    }
+}
+
+#[test]
+fn block_addresses_are_the_copys_own_even_for_dead_blocks() {
+    let g = specialized(
+        "define ptr @f(i1 %c) { br i1 %c, label %taken, label %dead\n taken: ret ptr blockaddress(@f, %dead)\n dead: ret ptr null }",
+        0,
+        "true",
+    );
+    assert_in_order(&g, &["ret ptr blockaddress(@g, %dead)", "dead:", "unreachable"]);
+}
+
+#[test]
+fn debug_info_follows_values_that_come_later_or_never() {
+    assert_in_order(&specialized(&case_text("debug_scopes"), 0, "2"), &["#dbg_value(i32 2,", "#dbg_value(i32 %r,"]);
+    let (module, _) = bound_by(specialize, &case_text("debug_assign_ids"), 0, "1").unwrap();
+    assert_eq!(module.to_string().matches("distinct !DIAssignID").count(), 6);
+}
+
+#[test]
+fn attributes_shift_with_their_parameters() {
+    let text = "define ptr @f(i8 %a, i32 signext %size, i32 %count) allocsize(1, 2) { ret ptr null }";
+    assert_in_order(&bound_by(specialize, text, 0, "0").unwrap().0.to_string(), &["@g(i32 signext %size, i32 %count) #1", "#1 = { allocsize(0,1) }"]);
+    assert_in_order(&specialized(text, 1, "4"), &["@g(i8 %a, i32 %count) {"]);
+}
+
+#[test]
+fn memory_behind_a_bound_pointer_is_no_longer_argument_memory() {
+    let text = "@cell = global i32 1
+        define void @f(ptr %p) noinline nounwind willreturn memory(argmem: write) { store i32 0, ptr %p\n ret void }
+        define i32 @main() { call void @f(ptr @cell) memory(argmem: write)\n %r = load i32, ptr @cell\n ret i32 %r }";
+    let output = bound_by(specialize, text, 0, "@cell").unwrap().0.to_string();
+    assert_eq!(output.matches("memory(write, inaccessiblemem: none").count(), 2, "{output}");
+}
+
+#[test]
+fn a_bound_byval_parameter_keeps_its_copy() {
+    assert_in_order(&specialized(&case_text("byval_mutation"), 0, "@fixed"), &["%p = alloca %Triple", "memcpy.p0.p0.i64(ptr align 8 %p, ptr @fixed, i64 24"]);
+}
+
+#[test]
+fn what_needs_its_signature_is_refused() {
+    let refusal = |text: &str, constant| bound_by(specialize, text, 0, constant).unwrap_err();
+    assert_eq!(refusal(&case_text("musttail_chain"), "1"), CloneError::MustTail);
+    assert_eq!(refusal(&case_text("weak_callee"), "1"), CloneError::Interposable);
+    assert!(matches!(refusal("define void @f(ptr swifterror %e) { ret void }", "null"), CloneError::Unbindable { position: 0, .. }));
+}
+
+#[test]
+fn a_copy_can_start_in_the_middle() {
+    let mut module = read(
+        "define i32 @f(i32 %x) { entry: %a = add i32 %x, 1\n %b = mul i32 %a, 3\n %big = icmp sgt i32 %b, 9\n br i1 %big, label %loop, label %done
+           loop: %again = icmp eq i32 %a, 0\n br i1 %again, label %loop, label %done
+           done: %r = phi i32 [ %b, %entry ], [ %x, %loop ]\n ret i32 %r }
+         declare i32 @main()",
+    );
+    let (f, main) = (module.function(named(&module, "f")), named(&module, "main"));
+    let [x, a, b, again] = ["x", "a", "b", "again"].map(|name| f.find_value(name).unwrap());
+    let mut map = ValueMap::new(f.id(), main);
+    map.insert(a, module.const_int(TypeId::I32, 4));
+    let from = |module: &mut Module, map: &mut ValueMap, start: Value| Cloner::new().prune_from_inst(module, map, start.as_inst().unwrap());
+
+    assert_eq!(from(&mut module, &mut map, again).unwrap_err(), CloneError::BadStart);
+    assert_eq!(from(&mut module, &mut map, b).unwrap_err(), CloneError::UnmappedValue(x));
+    map.insert(x, module.const_zero(TypeId::I32));
+    from(&mut module, &mut map, b).unwrap();
+    checked(&module);
+    assert_in_order(&text_of(&module, "main"), &["ret i32 0"]);
+}
+
+#[test]
+fn a_pruned_copy_can_go_to_another_module() {
+    let (source, mut module) = (read(MODES), read("declare i32 @main()"));
+    let f = source.function(named(&source, "f"));
+    let mut map = ValueMap::new(f.id(), named(&module, "main"));
+    f.params().iter().for_each(|&param| map.insert(param, module.const_zero(TypeId::I32)));
+    Cloner::importing(&source).prune_function_into(&mut module, &mut map).unwrap();
+    assert_in_order(&checked(&module), &["entry:\n  ret i32 0\n}"]);
+}
