@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ir_core::Module;
 
 use crate::picks::Summary;
@@ -57,9 +57,9 @@ impl Run {
         Ok(ManuallyDrop::new(module))
     }
 
-    fn verify(&self, _module: &Module, _label: &str) -> Result<()> {
+    fn verify(&self, module: &Module, label: &str) -> Result<()> {
         if !self.no_verify {
-            // VERIFIER: self.phase("verify", || ir_core::verify(module)).with_context(|| format!("{label} is not valid"))?;
+            self.phase("verify", || ir_core::verify(module)).with_context(|| format!("{label} is not valid"))?;
         }
         Ok(())
     }
