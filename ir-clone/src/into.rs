@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use ir_core::{
-    AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Body, FunctionRef, Location, Mapper, MdId, MdKind, MemoryEffects, MemoryLocation, Module,
-    Operands, RemapClone, Type, Value,
+    AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Body, FunctionRef, Location, Mapper, MdId, MdKind,
+    MemoryEffects, MemoryLocation, Module, Operands, RemapClone, Type, Value,
 };
 
 use crate::map::{Copier, Translator};
@@ -61,8 +61,10 @@ impl<'a> Cloner<'a> {
         let (old, old_ret, new_ret) =
             (source.global().props().clone(), source.signature().ret, destination.signature().ret);
 
-        let is_pointer = |param| matches!(source.module().ty(source.module().scalar_type(source.param_type(param))), Type::Ptr(_));
-        let loses_pointer = source.params().iter().zip(&positions).any(|(&param, new)| new.is_none() && is_pointer(param));
+        let is_pointer =
+            |param| matches!(source.module().ty(source.module().scalar_type(source.param_type(param))), Type::Ptr(_));
+        let loses_pointer =
+            source.params().iter().zip(&positions).any(|(&param, new)| new.is_none() && is_pointer(param));
 
         let mut translator = Translator::new(module, self, &mut map.memo);
         let (old, returns_the_same) = (old.remap_clone(&mut translator), translator.ty(old_ret) == new_ret);
@@ -220,7 +222,9 @@ pub(crate) fn forget_argument_memory(module: &mut Module, list: AttrListId) -> A
         if let Attribute::Memory(effects) = attribute {
             let behind_arguments = effects.get(MemoryLocation::Arg);
             let reachable = [MemoryLocation::Errno, MemoryLocation::Other];
-            *effects = reachable.into_iter().fold(*effects, |all, at| all.union(MemoryEffects::NONE.with(at, behind_arguments)));
+            *effects = reachable
+                .into_iter()
+                .fold(*effects, |all, at| all.union(MemoryEffects::NONE.with(at, behind_arguments)));
         }
         !matches!(attribute.kind(), Some(AttrKind::ArgMemOnly | AttrKind::InaccessibleMemOrArgMemOnly))
     };

@@ -3,7 +3,8 @@
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Alloca, Call};
 use ir_core::{
-    AddrSpace, Align, AttrKind, AttrSlot, Attribute, Builder, FloatKind, FunctionId, FunctionType, InstId, MdId, MdOperand, Module, Type, TypeId, Value, VectorLen,
+    AddrSpace, Align, AttrKind, AttrSlot, Attribute, Builder, FloatKind, FunctionId, FunctionType, InstId, MdId,
+    MdOperand, Module, Type, TypeId, Value, VectorLen,
 };
 
 /// How a type is spelled in the name of an overloaded intrinsic.
@@ -18,7 +19,9 @@ pub(crate) fn mangle(module: &Module, ty: TypeId) -> String {
         Type::Array { len, element } => format!("a{len}{}", mangle(module, *element)),
         Type::Vector { len: VectorLen::Fixed(len), element } => format!("v{len}{}", mangle(module, *element)),
         Type::Vector { len: VectorLen::Scalable(len), element } => format!("nxv{len}{}", mangle(module, *element)),
-        Type::Struct(body) => format!("sl_{}s", body.fields.iter().map(|&field| mangle(module, field)).collect::<String>()),
+        Type::Struct(body) => {
+            format!("sl_{}s", body.fields.iter().map(|&field| mangle(module, field)).collect::<String>())
+        }
         Type::Identified { name: Some(name), .. } => format!("s_{}s", module.symbol(*name)),
         // LLVM works the name out again on reading, so here it only has to differ from others.
         _ => format!("t{}", ty.index()),
@@ -31,7 +34,8 @@ pub(crate) fn declare(module: &mut Module, names: &[&str], signature: impl FnOnc
         let (ty, name) = (module.intern_type(Type::Function(signature())), module.unused_name(names[0]));
         let function = module.add_function(name, ty).expect("the name is unused");
         // LLVM adds the rest on reading.
-        module.global_mut(function).attrs = module.with_attr(Default::default(), AttrSlot::Function, AttrKind::NoUnwind);
+        module.global_mut(function).attrs =
+            module.with_attr(Default::default(), AttrSlot::Function, AttrKind::NoUnwind);
         function
     })
 }
@@ -53,10 +57,12 @@ pub(crate) struct LifetimeMarkers([FunctionId; 2]);
 impl LifetimeMarkers {
     pub fn declare(module: &mut Module, pointer: TypeId) -> Self {
         let suffix = mangle(module, pointer);
-        let names = ["start", "end"].map(|marker| ["", "i8"].map(|pointee| format!("llvm.lifetime.{marker}.{suffix}{pointee}")));
+        let names = ["start", "end"]
+            .map(|marker| ["", "i8"].map(|pointee| format!("llvm.lifetime.{marker}.{suffix}{pointee}")));
         // The two must agree on whether they take a size, as they did before LLVM 22.
         let known = names.iter().flatten().find_map(|name| module.find_function(name));
-        let shared = known.map_or_else(|| signature(TypeId::VOID, &[pointer]), |known| module.function(known).signature().clone());
+        let shared = known
+            .map_or_else(|| signature(TypeId::VOID, &[pointer]), |known| module.function(known).signature().clone());
         Self(names.map(|[new, old]| declare(module, &[&new, &old], || shared.clone())))
     }
 
@@ -102,11 +108,22 @@ pub(crate) struct ByValCopy {
 impl ByValCopy {
     /// `None` if no stack slot can stand in for the parameter: its type has no fixed size, or its pointer is not
     /// in the stack's address space.
-    pub fn plan(module: &Module, layout: &DataLayout, pointer: TypeId, ty: TypeId, align: Option<Align>) -> Option<Self> {
+    pub fn plan(
+        module: &Module,
+        layout: &DataLayout,
+        pointer: TypeId,
+        ty: TypeId,
+        align: Option<Align>,
+    ) -> Option<Self> {
         let addr_space = layout.alloca_addr_space();
         let facts = layout.type_layout(module, ty).ok().filter(|facts| !facts.is_scalable())?;
         let align = align.unwrap_or(Align::ONE).max(facts.preferred_align());
-        (*module.ty(pointer) == Type::Ptr(addr_space)).then_some(Self { ty, size: facts.alloc_size(), align, addr_space })
+        (*module.ty(pointer) == Type::Ptr(addr_space)).then_some(Self {
+            ty,
+            size: facts.alloc_size(),
+            align,
+            addr_space,
+        })
     }
 
     pub fn slot(&self) -> Alloca {

@@ -12,8 +12,8 @@ pub mod inline;
 mod into;
 mod intrinsics;
 mod map;
-mod region;
 mod prune;
+mod region;
 mod specialize;
 
 pub use error::CloneError;

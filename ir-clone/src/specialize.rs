@@ -2,7 +2,10 @@
 
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Call, TailKind};
-use ir_core::{AttrKind, AttrSlot, Body, CallingConv, FunctionId, FunctionRef, FunctionType, GlobalUse, Inst, InstId, Module, ParamId, Position, Type, Value};
+use ir_core::{
+    AttrKind, AttrSlot, Body, CallingConv, FunctionId, FunctionRef, FunctionType, GlobalUse, Inst, InstId, Module,
+    ParamId, Position, Type, Value,
+};
 
 use crate::function::declare_copy;
 use crate::into::{forget_argument_memory, move_param_attrs};
@@ -43,15 +46,27 @@ pub struct Specialized {
 /// assert!(text.contains("@second(i32 %a, i32 %b) {\n  ret i32 %b\n}"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn specialize(module: &mut Module, source: FunctionId, bindings: &[(ParamId, Value)], name: impl AsRef<[u8]>) -> Result<Specialized, CloneError> {
+pub fn specialize(
+    module: &mut Module,
+    source: FunctionId,
+    bindings: &[(ParamId, Value)],
+    name: impl AsRef<[u8]>,
+) -> Result<Specialized, CloneError> {
     if !module.global(source).is_declaration() && module.global(source).is_interposable() {
         return Err(CloneError::Interposable);
     }
-    bind(module, source, bindings, name.as_ref(), |cloner, module, map, body| cloner.prune_body(module, map, body, None))
+    bind(module, source, bindings, name.as_ref(), |cloner, module, map, body| {
+        cloner.prune_body(module, map, body, None)
+    })
 }
 
 /// Like [`specialize`], with nothing folded or left out.
-pub fn clone_function_bound(module: &mut Module, source: FunctionId, bindings: &[(ParamId, Value)], name: impl AsRef<[u8]>) -> Result<Specialized, CloneError> {
+pub fn clone_function_bound(
+    module: &mut Module,
+    source: FunctionId,
+    bindings: &[(ParamId, Value)],
+    name: impl AsRef<[u8]>,
+) -> Result<Specialized, CloneError> {
     bind(module, source, bindings, name.as_ref(), Cloner::copy_body)
 }
 
@@ -60,9 +75,13 @@ pub fn check_bindable(function: FunctionRef<'_>, position: usize) -> Result<(), 
     let attrs = function.attrs(AttrSlot::Param(position));
     let reason = match () {
         () if function.attrs(AttrSlot::Function).has(AttrKind::Naked) => "a naked function reads it from its register",
-        () if attrs.has(AttrKind::InAlloca) || attrs.has(AttrKind::Preallocated) => "it is the caller's own argument area",
+        () if attrs.has(AttrKind::InAlloca) || attrs.has(AttrKind::Preallocated) => {
+            "it is the caller's own argument area"
+        }
         () if attrs.has(AttrKind::SwiftError) => "`swifterror` must be a parameter or an `alloca`",
-        () if attrs.has(AttrKind::ByVal) && byval_copy(function, position).is_none() => "no stack slot can hold its `byval` copy",
+        () if attrs.has(AttrKind::ByVal) && byval_copy(function, position).is_none() => {
+            "no stack slot can hold its `byval` copy"
+        }
         () => return Ok(()),
     };
     Err(CloneError::Unbindable { position, reason })
@@ -75,7 +94,10 @@ fn byval_copy(function: FunctionRef<'_>, position: usize) -> Option<ByValCopy> {
 }
 
 /// The constant of each parameter, by position, if the bindings are sound.
-fn checked_bindings(function: FunctionRef<'_>, bindings: &[(ParamId, Value)]) -> Result<Vec<Option<Value>>, CloneError> {
+fn checked_bindings(
+    function: FunctionRef<'_>,
+    bindings: &[(ParamId, Value)],
+) -> Result<Vec<Option<Value>>, CloneError> {
     let places: hashbrown::HashMap<ParamId, usize> = function.params().iter().copied().zip(0..).collect();
     let mut bound = vec![None; places.len()];
     for &(param, value) in bindings {
@@ -87,7 +109,10 @@ fn checked_bindings(function: FunctionRef<'_>, bindings: &[(ParamId, Value)]) ->
         }
     }
     let frees_tail_calls = matches!(function.global().calling_conv, CallingConv::TAIL | CallingConv::SWIFT_TAIL);
-    if !bindings.is_empty() && !frees_tail_calls && function.insts_of::<Call>().any(|(_, call)| call.tail == Some(TailKind::MustTail)) {
+    if !bindings.is_empty()
+        && !frees_tail_calls
+        && function.insts_of::<Call>().any(|(_, call)| call.tail == Some(TailKind::MustTail))
+    {
         return Err(CloneError::MustTail);
     }
     Ok(bound)
@@ -103,7 +128,8 @@ fn bind<'a>(
     let original = module.function(source);
     check::can_duplicate(original)?;
     let bound = checked_bindings(original, bindings)?;
-    let copies: Vec<_> = (0..bound.len()).map(|position| bound[position].and_then(|_| byval_copy(original, position))).collect();
+    let copies: Vec<_> =
+        (0..bound.len()).map(|position| bound[position].and_then(|_| byval_copy(original, position))).collect();
     let signature = original.signature();
     let params = signature.params.iter().zip(&bound).filter(|(_, value)| value.is_none()).map(|(ty, _)| *ty).collect();
     let ty = module.intern_type(Type::Function(FunctionType { params, ..*signature }));
@@ -143,7 +169,9 @@ fn bind<'a>(
 
 /// Drops the attachments that speak of the old parameters.
 fn forget_signature_metadata(module: &mut Module, function: FunctionId) {
-    let is_stale = |kind: &[u8]| matches!(kind, b"type" | b"kcfi_type" | b"func_sanitize" | b"callback") || kind.starts_with(b"kernel_arg_");
+    let is_stale = |kind: &[u8]| {
+        matches!(kind, b"type" | b"kcfi_type" | b"func_sanitize" | b"callback") || kind.starts_with(b"kernel_arg_")
+    };
     let mut attachments = module.attachments(module.global(function).attachments()).to_vec();
     attachments.retain(|attachment| !is_stale(&module.symbol(attachment.kind)));
     let attachments = module.intern_attachments(&attachments);
@@ -156,7 +184,8 @@ impl Specialized {
         let original = self.map.source();
         let is_musttail = inst.get::<Call>().is_some_and(|call| call.tail == Some(TailKind::MustTail));
         inst.call_site().is_some_and(|call| {
-            call.called_function(module) == Some(original) && self.bound.iter().zip(call.args).all(|(bound, arg)| bound.is_none_or(|bound| bound == *arg))
+            call.called_function(module) == Some(original)
+                && self.bound.iter().zip(call.args).all(|(bound, arg)| bound.is_none_or(|bound| bound == *arg))
         }) && !is_musttail
             && !module.global(original).is_interposable()
     }
@@ -164,7 +193,9 @@ impl Specialized {
     /// Makes one call go to the copy, without the bound arguments, if the copy [`serves`](Self::serves) it.
     pub fn redirect_call(&self, module: &mut Module, caller: FunctionId, call: InstId) -> bool {
         let function = module.function(caller);
-        let Some(site) = function.inst(call).call_site().filter(|_| self.serves(module, function.inst(call))) else { return false };
+        let Some(site) = function.inst(call).call_site().filter(|_| self.serves(module, function.inst(call))) else {
+            return false;
+        };
         let stays = |position: usize| self.bound.get(position).is_none_or(Option::is_none);
         let kept: Vec<usize> = (0..site.args.len()).filter(|&position| stays(position)).collect();
         let (args, attrs) = (kept.iter().map(|&position| site.args[position]).collect(), site.attrs);

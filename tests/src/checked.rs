@@ -40,5 +40,7 @@ pub fn checked(module: &Module) -> String {
 /// Asserts that the text has these parts, in this order.
 #[track_caller]
 pub fn assert_in_order(text: &str, parts: &[&str]) {
-    parts.iter().fold(text, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("`{part}` is not where it should be in:\n{text}")).1);
+    parts.iter().fold(text, |rest, part| {
+        rest.split_once(part).unwrap_or_else(|| panic!("`{part}` is not where it should be in:\n{text}")).1
+    });
 }

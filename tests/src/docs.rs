@@ -1,1 +1,7 @@
 //! The pages whose Rust code `cargo test` compiles and runs.
+
+#[doc = include_str!("../../docs/cloning.md")]
+struct Cloning;
+
+#[doc = include_str!("../../docs/inlining.md")]
+struct Inlining;

@@ -1,9 +1,9 @@
 //! Helpers shared by the cross-crate tests.
 
+pub mod checked;
 #[cfg(doctest)]
 mod docs;
 pub mod graphs;
-pub mod checked;
 pub mod llvm;
 pub mod random_module;
 pub mod verify_fixtures;

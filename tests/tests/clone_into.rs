@@ -31,7 +31,10 @@ fn a_seeded_map_a_suffix_and_the_returns() {
     checked(&module);
 
     let g = module.function(named(&module, "g"));
-    assert_in_order(&g.to_string(), &["@g(i32 %0, i32 signext %1) #0", "entry.in:", "load i32, ptr @other", "%difference.in = sub i32 %1, %0"]);
+    assert_in_order(
+        &g.to_string(),
+        &["@g(i32 %0, i32 signext %1) #0", "entry.in:", "load i32, ptr @other", "%difference.in = sub i32 %1, %0"],
+    );
     assert_eq!(code.returns, g.insts_of::<Ret>().map(|(id, _)| id).collect::<Vec<_>>());
     let f = module.function(named(&module, "f"));
     assert_eq!(f.blocks().map(|block| map.block(block).unwrap()).collect::<Vec<_>>(), code.blocks);
@@ -90,7 +93,10 @@ fn hooks_remap_types_and_supply_values() {
     );
     let (mut hooks, [f, g]) = (Widen { supplied: Vec::new() }, ["f", "g"].map(|name| named(&module, name)));
     Cloner::new().hooks(&mut hooks).clone_function_into(&mut module, &mut ValueMap::new(f, g)).unwrap();
-    assert_in_order(&checked(&module), &["= type { i8, i1 }", "= type { i32, i1 }", "{ i32 -3, i1 true }", "mul i32 100, %y"]);
+    assert_in_order(
+        &checked(&module),
+        &["= type { i8, i1 }", "= type { i32, i1 }", "{ i32 -3, i1 true }", "mul i32 100, %y"],
+    );
     assert_eq!(hooks.supplied, [module.function(f).params()[0]]);
 }
 
@@ -120,14 +126,18 @@ fn a_hook_keeps_chosen_metadata_shared() {
 
 #[test]
 fn the_parts_together_are_the_whole() {
-    let ((mut whole, mut map), (mut parts, mut part_map)) = (with_empty_twin("debug_scopes"), with_empty_twin("debug_scopes"));
+    let ((mut whole, mut map), (mut parts, mut part_map)) =
+        (with_empty_twin("debug_scopes"), with_empty_twin("debug_scopes"));
     Cloner::new().clone_function_into(&mut whole, &mut map).unwrap();
     let mut cloner = Cloner::new();
     cloner.clone_attributes_into(&mut parts, &mut part_map);
     cloner.clone_metadata_into(&mut parts, &mut part_map);
     cloner.clone_body_into(&mut parts, &mut part_map).unwrap();
     assert_eq!(checked(&parts), checked(&whole));
-    assert_eq!(map.node(whole.function(map.source()).subprogram().unwrap()), whole.function(map.destination()).subprogram());
+    assert_eq!(
+        map.node(whole.function(map.source()).subprogram().unwrap()),
+        whole.function(map.destination()).subprogram()
+    );
 }
 
 #[test]
@@ -179,8 +189,16 @@ fn what_cannot_have_a_second_copy_is_refused() {
     for (error, name, text) in [
         (CloneError::Declaration, "g", "declare void @f()"),
         (CloneError::ReservedName, "llvm.g", "define void @f() { ret void }"),
-        (CloneError::FrameEscapes, "g", "declare void @llvm.localescape(...) define void @f() { call void (...) @llvm.localescape()\n ret void }"),
-        (CloneError::UsesComdatLocal, "g", "$f = comdat any @n = internal global i8 0, comdat($f) define linkonce_odr ptr @f() comdat { ret ptr getelementptr (i8, ptr @n, i8 1) }"),
+        (
+            CloneError::FrameEscapes,
+            "g",
+            "declare void @llvm.localescape(...) define void @f() { call void (...) @llvm.localescape()\n ret void }",
+        ),
+        (
+            CloneError::UsesComdatLocal,
+            "g",
+            "$f = comdat any @n = internal global i8 0, comdat($f) define linkonce_odr ptr @f() comdat { ret ptr getelementptr (i8, ptr @n, i8 1) }",
+        ),
     ] {
         let mut module = read(text);
         let (before, f) = (module.to_string(), named(&module, "f"));

@@ -40,7 +40,8 @@ fn only_what_can_run_is_copied() {
     assert_in_order(&text_of(&module, "main"), &["call i32 @g(i32 4)", "call i32 @f(i32 1, i32 -8)"]);
 
     let f = module.function(named(&module, "f"));
-    let simplified = ["next", "twice", "r"].map(|name| copy.code.was_simplified(f.find_value(name).unwrap().as_inst().unwrap()));
+    let simplified =
+        ["next", "twice", "r"].map(|name| copy.code.was_simplified(f.find_value(name).unwrap().as_inst().unwrap()));
     assert_eq!(simplified, [true, false, true]);
     assert_eq!(copy.map.block(f.find_block("stop").unwrap()), None);
 }
@@ -104,7 +105,10 @@ fn debug_info_follows_values_that_come_later_or_never() {
 #[test]
 fn attributes_shift_with_their_parameters() {
     let text = "define ptr @f(i8 %a, i32 signext %size, i32 %count) allocsize(1, 2) { ret ptr null }";
-    assert_in_order(&bound_by(specialize, text, 0, "0").unwrap().0.to_string(), &["@g(i32 signext %size, i32 %count) #1", "#1 = { allocsize(0,1) }"]);
+    assert_in_order(
+        &bound_by(specialize, text, 0, "0").unwrap().0.to_string(),
+        &["@g(i32 signext %size, i32 %count) #1", "#1 = { allocsize(0,1) }"],
+    );
     assert_in_order(&specialized(text, 1, "4"), &["@g(i8 %a, i32 %count) {"]);
 }
 
@@ -119,7 +123,10 @@ fn memory_behind_a_bound_pointer_is_no_longer_argument_memory() {
 
 #[test]
 fn a_bound_byval_parameter_keeps_its_copy() {
-    assert_in_order(&specialized(&case_text("byval_mutation"), 0, "@fixed"), &["%p = alloca %Triple", "memcpy.p0.p0.i64(ptr align 8 %p, ptr @fixed, i64 24"]);
+    assert_in_order(
+        &specialized(&case_text("byval_mutation"), 0, "@fixed"),
+        &["%p = alloca %Triple", "memcpy.p0.p0.i64(ptr align 8 %p, ptr @fixed, i64 24"],
+    );
 }
 
 #[test]
@@ -127,7 +134,10 @@ fn what_needs_its_signature_is_refused() {
     let refusal = |text: &str, constant| bound_by(specialize, text, 0, constant).unwrap_err();
     assert_eq!(refusal(&case_text("musttail_chain"), "1"), CloneError::MustTail);
     assert_eq!(refusal(&case_text("weak_callee"), "1"), CloneError::Interposable);
-    assert!(matches!(refusal("define void @f(ptr swifterror %e) { ret void }", "null"), CloneError::Unbindable { position: 0, .. }));
+    assert!(matches!(
+        refusal("define void @f(ptr swifterror %e) { ret void }", "null"),
+        CloneError::Unbindable { position: 0, .. }
+    ));
 }
 
 #[test]
@@ -142,7 +152,9 @@ fn a_copy_can_start_in_the_middle() {
     let [x, a, b, again] = ["x", "a", "b", "again"].map(|name| f.find_value(name).unwrap());
     let mut map = ValueMap::new(f.id(), main);
     map.insert(a, module.const_int(TypeId::I32, 4));
-    let from = |module: &mut Module, map: &mut ValueMap, start: Value| Cloner::new().prune_from_inst(module, map, start.as_inst().unwrap());
+    let from = |module: &mut Module, map: &mut ValueMap, start: Value| {
+        Cloner::new().prune_from_inst(module, map, start.as_inst().unwrap())
+    };
 
     assert_eq!(from(&mut module, &mut map, again).unwrap_err(), CloneError::BadStart);
     assert_eq!(from(&mut module, &mut map, b).unwrap_err(), CloneError::UnmappedValue(x));

@@ -1,7 +1,10 @@
 //! Alias scopes, which hold for one run of the callee and so must be new for each call.
 
 use ir_core::inst::Effects;
-use ir_core::{AttachmentsId, AttrKind, AttrSlot, Body, FunctionMut, Inst, InstId, MdField, MdId, MdKind, MdValue, Module, Position, Storage, Value};
+use ir_core::{
+    AttachmentsId, AttrKind, AttrSlot, Body, FunctionMut, Inst, InstId, MdField, MdId, MdKind, MdValue, Module,
+    Position, Storage, Value,
+};
 
 use super::Inlining;
 use crate::ValueMap;
@@ -22,9 +25,18 @@ fn anonymous(module: &mut Module, rest: &[MdValue]) -> MdId {
 /// distinct, so it gets its new node here.
 pub(super) fn renew_named_domains(module: &mut Module, callee: &Body, map: &mut ValueMap) {
     let Some(kind) = module.find_symbol("alias.scope") else { return };
-    let lists = callee.insts().flat_map(|inst| module.attachments(callee.attachments(inst))).filter(|attachment| attachment.kind == kind);
-    let domains = lists.flat_map(|list| module.node(list.node).children()).filter_map(|scope| module.node(scope).operand(1)?.as_node());
-    let named: Vec<_> = domains.filter_map(|domain| Some((domain, module.node(domain).operand(0).filter(|id| matches!(id, MdValue::String(_)))?))).collect();
+    let lists = callee
+        .insts()
+        .flat_map(|inst| module.attachments(callee.attachments(inst)))
+        .filter(|attachment| attachment.kind == kind);
+    let domains = lists
+        .flat_map(|list| module.node(list.node).children())
+        .filter_map(|scope| module.node(scope).operand(1)?.as_node());
+    let named: Vec<_> = domains
+        .filter_map(|domain| {
+            Some((domain, module.node(domain).operand(0).filter(|id| matches!(id, MdValue::String(_)))?))
+        })
+        .collect();
     for (domain, name) in named {
         if map.node(domain).is_none() {
             map.insert_node(domain, anonymous(module, &[name]));
@@ -83,7 +95,8 @@ impl Inlining<'_> {
             let Some(list) = self.function.view().attachment(self.site.call, kind) else { continue };
             let more = members(self.function.module(), list);
             for inst in self.insts() {
-                if self.function.inst(inst).effects(self.function.module()).intersects(Effects::READS | Effects::WRITES) {
+                if self.function.inst(inst).effects(self.function.module()).intersects(Effects::READS | Effects::WRITES)
+                {
                     extend_list(&mut self.function, inst, kind, &more);
                 }
             }
@@ -94,14 +107,17 @@ impl Inlining<'_> {
     pub(super) fn scope_noalias_parameters(&mut self, callee: &Body, map: &ValueMap) {
         let attrs = self.function.module().function(self.site.callee);
         let is_noalias = |&(position, _): &(usize, _)| attrs.attrs(AttrSlot::Param(position)).has(AttrKind::NoAlias);
-        let mut params: Vec<Value> = callee.params().iter().enumerate().filter(is_noalias).map(|(_, &param)| param.into()).collect();
+        let mut params: Vec<Value> =
+            callee.params().iter().enumerate().filter(is_noalias).map(|(_, &param)| param.into()).collect();
         if params.is_empty() || !self.options.noalias_scopes {
             return;
         }
         let access = |old| accessed_object(callee, callee.inst(old)).zip(map.inst(old));
         let accesses: Vec<(Value, InstId)> = callee.insts().filter_map(access).collect();
         // A scope says something only where there are accesses both inside and outside it.
-        params.retain(|param| accesses.iter().any(|(object, _)| object == param) && accesses.iter().any(|(object, _)| object != param));
+        params.retain(|param| {
+            accesses.iter().any(|(object, _)| object == param) && accesses.iter().any(|(object, _)| object != param)
+        });
         if params.is_empty() {
             return;
         }

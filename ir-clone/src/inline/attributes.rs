@@ -3,13 +3,21 @@
 use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, GlobalOperand, Module};
 
 /// Each holds afterwards only if it held for both.
-const FLOAT_ASSUMPTIONS: [&str; 6] =
-    ["less-precise-fpmad", "no-infs-fp-math", "no-nans-fp-math", "no-signed-zeros-fp-math", "approx-func-fp-math", "unsafe-fp-math"];
+const FLOAT_ASSUMPTIONS: [&str; 6] = [
+    "less-precise-fpmad",
+    "no-infs-fp-math",
+    "no-nans-fp-math",
+    "no-signed-zeros-fp-math",
+    "approx-func-fp-math",
+    "unsafe-fp-math",
+];
 /// Each holds afterwards if it held for either.
-const RESTRICTIONS: [AttrKind; 3] = [AttrKind::NullPointerIsValid, AttrKind::NoImplicitFloat, AttrKind::SpeculativeLoadHardening];
+const RESTRICTIONS: [AttrKind; 3] =
+    [AttrKind::NullPointerIsValid, AttrKind::NoImplicitFloat, AttrKind::SpeculativeLoadHardening];
 const STRING_RESTRICTIONS: [&str; 2] = ["no-jump-tables", "profile-sample-accurate"];
 /// From the weakest to the strongest.
-const STACK_PROTECTORS: [AttrKind; 3] = [AttrKind::StackProtect, AttrKind::StackProtectStrong, AttrKind::StackProtectReq];
+const STACK_PROTECTORS: [AttrKind; 3] =
+    [AttrKind::StackProtect, AttrKind::StackProtectStrong, AttrKind::StackProtectReq];
 const VECTOR_WIDTH: &str = "min-legal-vector-width";
 
 fn is_true(attrs: AttrSet<'_>, key: &str) -> bool {
@@ -63,13 +71,17 @@ fn changes(caller: AttrSet<'_>, callee: AttrSet<'_>) -> Vec<Change> {
     if let (None, Some(probe)) = (caller.string("probe-stack"), callee.string("probe-stack")) {
         changes.push(Change::Set("probe-stack", probe.to_vec()));
     }
-    if let Some(inner) = number(callee, "stack-probe-size").filter(|&inner| number(caller, "stack-probe-size").is_none_or(|outer| inner < outer)) {
+    if let Some(inner) = number(callee, "stack-probe-size")
+        .filter(|&inner| number(caller, "stack-probe-size").is_none_or(|outer| inner < outer))
+    {
         changes.push(Change::Set("stack-probe-size", inner.to_string().into()));
     }
     // No width stands for any width.
     match (number(caller, VECTOR_WIDTH), number(callee, VECTOR_WIDTH)) {
         (Some(_), None) => changes.push(Change::Unset(VECTOR_WIDTH)),
-        (Some(outer), Some(inner)) if inner > outer => changes.push(Change::Set(VECTOR_WIDTH, inner.to_string().into())),
+        (Some(outer), Some(inner)) if inner > outer => {
+            changes.push(Change::Set(VECTOR_WIDTH, inner.to_string().into()))
+        }
         _ => {}
     }
     changes
@@ -92,7 +104,9 @@ pub(super) fn merge(module: &mut Module, caller: FunctionId, callee: FunctionId)
             }
             Change::Unset(key) => {
                 let key = module.intern_symbol(key);
-                module.with_edited_attrs(attrs, slot, |set| set.retain(|old| !matches!(old, Attribute::String(found, _) if *found == key)))
+                module.with_edited_attrs(attrs, slot, |set| {
+                    set.retain(|old| !matches!(old, Attribute::String(found, _) if *found == key))
+                })
             }
         };
     }

@@ -41,13 +41,17 @@ impl Inlining<'_> {
             let call = self.code.calls[index];
             match called_intrinsic(self.function.module(), self.function.inst(call)) {
                 Some(b"experimental.convergence.entry") => {
-                    let token = self.site.bundle(self.function.module(), "convergencectrl").expect("it was checked").operands[0];
+                    let token =
+                        self.site.bundle(self.function.module(), "convergencectrl").expect("it was checked").operands
+                            [0];
                     self.function.replace_and_erase(call, token);
                     map.revise(|_, new| Some(if new == call { token } else { new }), Some);
                     self.code.calls.remove(index);
                     continue;
                 }
-                Some(name) if name.starts_with(b"experimental.deoptimize") => leaving.extend(self.deoptimize_caller(call)),
+                Some(name) if name.starts_with(b"experimental.deoptimize") => {
+                    leaving.extend(self.deoptimize_caller(call))
+                }
                 _ => {}
             }
             self.fit_call(call);
@@ -64,9 +68,12 @@ impl Inlining<'_> {
         let fixed_args = module.function(site.callee).signature().params.len();
         let is_variadic = module.ty(inner.function_type).as_function().is_some_and(|signature| signature.variadic);
         let is_chosen = self.options.forward_varargs_to.is_some_and(|chosen| inner.callee == chosen);
-        let forwards = is_variadic && (own_tail == Some(TailKind::MustTail) || is_chosen) && site.args.len() > fixed_args;
+        let forwards =
+            is_variadic && (own_tail == Some(TailKind::MustTail) || is_chosen) && site.args.len() > fixed_args;
         let deopt = site.bundle(module, "deopt").filter(|_| inner.bundle(module, "deopt").is_some());
-        let funclet = site.bundle(module, "funclet").filter(|_| inner.bundle(module, "funclet").is_none() && needs_funclet(module, old));
+        let funclet = site
+            .bundle(module, "funclet")
+            .filter(|_| inner.bundle(module, "funclet").is_none() && needs_funclet(module, old));
         let stops_throwing = site.is_nounwind && matches!(old, Inst::Call(_)) && may_throw(module, old);
         let tail = weaker(own_tail, site.tail);
         if !(forwards || deopt.is_some() || funclet.is_some() || stops_throwing || tail != own_tail) {
@@ -132,7 +139,11 @@ fn needs_funclet(module: &Module, call: &Inst) -> bool {
 }
 
 /// The first list, with the attributes that the second has from its position on after its own arguments.
-fn append_arg_attrs(module: &mut Module, (own, count): (AttrListId, usize), (extra, from): (AttrListId, usize)) -> AttrListId {
+fn append_arg_attrs(
+    module: &mut Module,
+    (own, count): (AttrListId, usize),
+    (extra, from): (AttrListId, usize),
+) -> AttrListId {
     let moved = module.attr_slots(extra).filter_map(|(slot, set)| match slot {
         AttrSlot::Param(position) => Some((AttrSlot::Param(position.checked_sub(from)? + count), set)),
         _ => None,

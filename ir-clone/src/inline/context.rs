@@ -77,7 +77,8 @@ fn owner_of(function: FunctionRef<'_>) -> Option<Owner> {
     let mut owner = None;
     for (id, (kind, count, index)) in function.insts().filter_map(|id| Some((id, probe(function, id)?))) {
         let args = function.inst(id).call_site()?.args;
-        let free = &mut owner.get_or_insert(Owner { name_and_hash: [args[0], args[1]], free: [0; 2] }).free[kind as usize];
+        let free =
+            &mut owner.get_or_insert(Owner { name_and_hash: [args[0], args[1]], free: [0; 2] }).free[kind as usize];
         *free = count.max(index.saturating_add(1)).max(*free);
     }
     owner
@@ -86,7 +87,9 @@ fn owner_of(function: FunctionRef<'_>) -> Option<Owner> {
 /// The `llvm.instrprof.callsite` of a call, which comes before it with no other call between, and its index.
 fn site_probe(function: FunctionRef<'_>, call: InstId) -> Option<(InstId, u32)> {
     let earlier = std::iter::successors(function.prev_inst(call), |&inst| function.prev_inst(inst));
-    let is_other_call = |&inst: &InstId| function.inst(inst).call_site().is_some() && called_intrinsic(function.module(), function.inst(inst)).is_none();
+    let is_other_call = |&inst: &InstId| {
+        function.inst(inst).call_site().is_some() && called_intrinsic(function.module(), function.inst(inst)).is_none()
+    };
     earlier.take_while(|inst| !is_other_call(inst)).find_map(|inst| match probe(function, inst)? {
         (Probe::CallSite, _, index) => Some((inst, index)),
         _ => None,
@@ -106,24 +109,38 @@ impl ContextProfile {
 
     /// Inlines a call as [`inline_call`] does. The copied probes get free indices of the caller's, the call's own
     /// probe is erased, and in every context of the caller, the callee's counters and calls move up to it.
-    pub fn inline_call(&mut self, module: &mut Module, caller: FunctionId, call: InstId, options: &InlineOptions) -> Result<Inlined, Refusal> {
+    pub fn inline_call(
+        &mut self,
+        module: &mut Module,
+        caller: FunctionId,
+        call: InstId,
+        options: &InlineOptions,
+    ) -> Result<Inlined, Refusal> {
         super::can_inline(module, caller, call, options)?;
         let function = module.function(caller);
         let owner = self.owners.get(&caller).cloned().or_else(|| owner_of(function));
-        let (site, callee) = (site_probe(function, call), function.inst(call).call_site().and_then(|call| call.called_function(module)));
+        let (site, callee) =
+            (site_probe(function, call), function.inst(call).call_site().and_then(|call| call.called_function(module)));
         let callee = module.function(callee.expect("the call can be inlined"));
         let probes: Vec<_> = callee.insts().filter_map(|id| Some((id, probe(callee, id)?))).collect();
         let (callee, inlined) = (callee.id(), inline_call(module, caller, call, options)?);
         let Some(mut owner) = owner else { return Ok(inlined) };
 
         let (mut function, mut renumbered) = (module.edit(caller), HashMap::new());
-        let copies: Vec<_> = probes.into_iter().filter_map(|(old, (kind, _, index))| Some((inlined.map.inst(old)?, kind, index))).collect();
+        let copies: Vec<_> = probes
+            .into_iter()
+            .filter_map(|(old, (kind, _, index))| Some((inlined.map.inst(old)?, kind, index)))
+            .collect();
         for &(_, kind, index) in &copies {
             let free = &mut owner.free[kind as usize];
             renumbered.entry((kind, index)).or_insert_with(|| std::mem::replace(free, free.saturating_add(1)));
         }
         for (copy, kind, index) in copies {
-            owner.name_and_hash.iter().zip(1..).for_each(|(&value, operand)| function.set_operand(copy, operand, value));
+            owner
+                .name_and_hash
+                .iter()
+                .zip(1..)
+                .for_each(|(&value, operand)| function.set_operand(copy, operand, value));
             function.set_operand(copy, COUNT, owner.free[kind as usize]);
             function.set_operand(copy, INDEX, renumbered[&(kind, index)]);
         }
@@ -136,7 +153,11 @@ impl ContextProfile {
             if context.function == caller {
                 context.counters.resize(context.counters.len().max(owner.free[Probe::Counter as usize] as usize), 0);
                 let called = site.and_then(|(_, index)| context.call_sites.remove(&index));
-                called.into_iter().flatten().filter(|called| called.function == callee).for_each(|called| absorb(context, called, &renumbered));
+                called
+                    .into_iter()
+                    .flatten()
+                    .filter(|called| called.function == callee)
+                    .for_each(|called| absorb(context, called, &renumbered));
             }
             pending.extend(context.call_sites.values_mut().flatten());
         }
@@ -152,6 +173,9 @@ fn absorb(caller: &mut Context, callee: Context, renumbered: &HashMap<(Probe, u3
             caller.counters[new as usize] = count;
         }
     }
-    let moved = callee.call_sites.into_iter().filter_map(|(old, called)| Some((*renumbered.get(&(Probe::CallSite, old))?, called)));
+    let moved = callee
+        .call_sites
+        .into_iter()
+        .filter_map(|(old, called)| Some((*renumbered.get(&(Probe::CallSite, old))?, called)));
     caller.call_sites.extend(moved);
 }

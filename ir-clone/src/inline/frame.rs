@@ -11,9 +11,16 @@ use crate::info::{called_intrinsic, has_fixed_size};
 use crate::intrinsics::{self, Lifetime, LifetimeMarkers};
 
 /// Gives each `byval` parameter a slot of its own, filled at the call, and returns the slots.
-pub(super) fn copy_byval_arguments(function: &mut FunctionMut<'_>, site: &Site, callee: &Body, map: &mut ValueMap, options: &InlineOptions) -> Vec<InstId> {
+pub(super) fn copy_byval_arguments(
+    function: &mut FunctionMut<'_>,
+    site: &Site,
+    callee: &Body,
+    map: &mut ValueMap,
+    options: &InlineOptions,
+) -> Vec<InstId> {
     let copy = |(position, byval): &(usize, intrinsics::ByValCopy)| {
-        let (param, slot) = (callee.params()[*position], function.insert(Position::Start(function.entry()), byval.slot()));
+        let (param, slot) =
+            (callee.params()[*position], function.insert(Position::Start(function.entry()), byval.slot()));
         function.set_value_symbol(slot, callee.value_symbol(param));
         let mut builder = function.at(Position::before(site.call));
         if options.lifetime_markers {
@@ -32,7 +39,9 @@ impl Inlining<'_> {
     /// Returns all static allocas, and the saved stack pointer if there is one.
     pub(super) fn fit_frame(&mut self, mut slots: Vec<InstId>) -> (Vec<InstId>, Option<InstId>) {
         let function = &mut self.function;
-        let is_static = |&inst: &InstId| function.get::<Alloca>(inst).is_some_and(|alloca| has_fixed_size(function.module(), alloca));
+        let is_static = |&inst: &InstId| {
+            function.get::<Alloca>(inst).is_some_and(|alloca| has_fixed_size(function.module(), alloca))
+        };
         let allocas: Vec<InstId> = function.block_insts(self.code.blocks[0]).filter(is_static).collect();
         let mut position = Position::Start(function.entry());
         for &alloca in &allocas {
@@ -48,7 +57,10 @@ impl Inlining<'_> {
 
         let saved = self.site.layout.as_ref().filter(|_| self.code.has_dynamic_allocas).map(|layout| {
             let saved = intrinsics::stack_save(&mut self.function.at(Position::before(self.site.call)), layout);
-            self.code.returns.iter().for_each(|&ret| intrinsics::stack_restore(&mut self.function.at(Position::before(ret)), saved));
+            self.code
+                .returns
+                .iter()
+                .for_each(|&ret| intrinsics::stack_restore(&mut self.function.at(Position::before(ret)), saved));
             saved
         });
         (slots, saved)
@@ -59,9 +71,15 @@ impl Inlining<'_> {
         let (function, module) = (&self.function, self.function.module());
         let calls = self.code.calls.iter().map(|&call| function.inst(call));
         // A root of the garbage collector is read for as long as the function runs.
-        let marks = calls.filter(|call| called_intrinsic(module, call).is_some_and(|name| name.starts_with(b"lifetime.") || name == b"gcroot"));
-        let marked: HashSet<Value> = marks.filter_map(|call| call.call_site()).flat_map(|call| call.args).copied().collect();
-        let takes_markers = |&alloca: &InstId| !marked.contains(&Value::from(alloca)) && function.get::<Alloca>(alloca).is_some_and(|alloca| !alloca.swifterror);
+        let marks = calls.filter(|call| {
+            called_intrinsic(module, call).is_some_and(|name| name.starts_with(b"lifetime.") || name == b"gcroot")
+        });
+        let marked: HashSet<Value> =
+            marks.filter_map(|call| call.call_site()).flat_map(|call| call.args).copied().collect();
+        let takes_markers = |&alloca: &InstId| {
+            !marked.contains(&Value::from(alloca))
+                && function.get::<Alloca>(alloca).is_some_and(|alloca| !alloca.swifterror)
+        };
         allocas.iter().copied().filter(takes_markers).collect()
     }
 
@@ -72,7 +90,8 @@ impl Inlining<'_> {
             for &slot in slots {
                 let pointer = builder.type_of(slot);
                 let same = known.filter(|(known, _)| *known == pointer);
-                let (_, markers) = *known.insert(same.unwrap_or_else(|| (pointer, LifetimeMarkers::declare(builder.module_mut(), pointer))));
+                let (_, markers) = *known
+                    .insert(same.unwrap_or_else(|| (pointer, LifetimeMarkers::declare(builder.module_mut(), pointer))));
                 markers.mark(&mut builder, which, slot);
             }
         }

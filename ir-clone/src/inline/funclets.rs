@@ -53,7 +53,10 @@ impl Inlining<'_> {
     /// The copied `catchswitch`es and `cleanupret`s that unwind to the caller.
     fn exits_to_caller(&self) -> Vec<InstId> {
         let leaves = |&last: &InstId| {
-            matches!(self.function.inst(last), Inst::CatchSwitch(CatchSwitch { unwind: None, .. }) | Inst::CleanupRet(CleanupRet { unwind: None, .. }))
+            matches!(
+                self.function.inst(last),
+                Inst::CatchSwitch(CatchSwitch { unwind: None, .. }) | Inst::CleanupRet(CleanupRet { unwind: None, .. })
+            )
         };
         self.code.blocks.iter().filter_map(|&block| self.function.terminator(block)).filter(leaves).collect()
     }
@@ -86,7 +89,9 @@ impl Inlining<'_> {
         }
         for &block in &self.code.blocks {
             let first = self.function.first_non_phi(block).expect("a block has a terminator");
-            if matches!(self.function.inst(first), Inst::CatchSwitch(_) | Inst::CleanupPad(_)) && enclosing_pad(self.function.view(), first).is_none() {
+            if matches!(self.function.inst(first), Inst::CatchSwitch(_) | Inst::CleanupPad(_))
+                && enclosing_pad(self.function.view(), first).is_none()
+            {
                 self.function.set_operand(first, 0, outer);
             }
         }

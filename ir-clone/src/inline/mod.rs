@@ -83,7 +83,12 @@ pub fn can_inline(module: &Module, caller: FunctionId, call: InstId, options: &I
 /// assert!(module.function(main).to_string().contains("{\n  ret i32 42\n}"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn inline_call(module: &mut Module, caller: FunctionId, call: InstId, options: &InlineOptions) -> Result<Inlined, Refusal> {
+pub fn inline_call(
+    module: &mut Module,
+    caller: FunctionId,
+    call: InstId,
+    options: &InlineOptions,
+) -> Result<Inlined, Refusal> {
     let site = Site::check(module, caller, call, options)?;
     let body = module.shared_body(site.callee);
     attributes::adopt_runtime(module, caller, site.callee);
@@ -145,7 +150,13 @@ fn call_location(function: &mut FunctionMut<'_>, call: InstId) -> Option<MdId> {
     })
 }
 
-fn copy_callee(module: &mut Module, site: &Site, body: &Body, map: &mut ValueMap, location: Option<MdId>) -> ClonedCode {
+fn copy_callee(
+    module: &mut Module,
+    site: &Site,
+    body: &Body,
+    map: &mut ValueMap,
+    location: Option<MdId>,
+) -> ClonedCode {
     // Distinct, so that two calls on one line stay two instances.
     let instance = location.map(|location| {
         let fields: smallvec::SmallVec<[_; 8]> = module.node(location).fields().collect();

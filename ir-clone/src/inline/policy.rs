@@ -21,7 +21,8 @@ const SAME_INSTRUMENTATION: [AttrKind; 13] = [
     AttrKind::ShadowCallStack,
     AttrKind::NoProfile,
 ];
-const SAME_STRINGS: [&str; 4] = ["use-sample-profile", "sign-return-address", "sign-return-address-key", "branch-protection-pauth-lr"];
+const SAME_STRINGS: [&str; 4] =
+    ["use-sample-profile", "sign-return-address", "sign-return-address-key", "branch-protection-pauth-lr"];
 
 pub(super) fn check(
     caller: FunctionRef<'_>,
@@ -31,12 +32,17 @@ pub(super) fn check(
     consumes_callee: bool,
     options: &InlineOptions,
 ) -> Result<(), Policy> {
-    let rule = |policy, is_broken: &dyn Fn() -> bool| if options.enforces(policy) && is_broken() { Err(policy) } else { Ok(()) };
-    let (module, [outer, inner]) = (caller.module(), [caller, callee].map(|function| function.attrs(AttrSlot::Function)));
+    let rule = |policy, is_broken: &dyn Fn() -> bool| {
+        if options.enforces(policy) && is_broken() { Err(policy) } else { Ok(()) }
+    };
+    let (module, [outer, inner]) =
+        (caller.module(), [caller, callee].map(|function| function.attrs(AttrSlot::Function)));
     let own = module.attrs(site.attrs, AttrSlot::Function);
     rule(Policy::Interposable, &|| callee.global().is_interposable())?;
     rule(Policy::NoDuplicate, &|| survey.has_no_duplicate && !consumes_callee)?;
-    rule(Policy::NoInline, &|| own.has(AttrKind::NoInline) || inner.has(AttrKind::NoInline) && !own.has(AttrKind::AlwaysInline))?;
+    rule(Policy::NoInline, &|| {
+        own.has(AttrKind::NoInline) || inner.has(AttrKind::NoInline) && !own.has(AttrKind::AlwaysInline)
+    })?;
     if outer.id() == inner.id() {
         return Ok(());
     }
@@ -45,7 +51,9 @@ pub(super) fn check(
         SAME_INSTRUMENTATION.iter().any(|&kind| module.may_have_attr(kind) && outer.has(kind) != inner.has(kind))
             || SAME_STRINGS.iter().any(|key| outer.string(key) != inner.string(key))
     })?;
-    rule(Policy::FloatEnvironment, &|| inner.has(AttrKind::StrictFP) && !outer.has(AttrKind::StrictFP) || !has_denormal_mode_of(outer, inner))?;
+    rule(Policy::FloatEnvironment, &|| {
+        inner.has(AttrKind::StrictFP) && !outer.has(AttrKind::StrictFP) || !has_denormal_mode_of(outer, inner)
+    })?;
     rule(Policy::Assumptions, &|| !options.merge_attributes && attributes::assumes_more(outer, inner))
 }
 

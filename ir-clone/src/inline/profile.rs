@@ -14,7 +14,8 @@ fn is_named(node: Node<'_>, name: &str) -> bool {
 
 fn entry_count(module: &Module, function: FunctionId) -> Option<(MdId, u64)> {
     let profile = module.node(module.global(function).attachment("prof")?);
-    let count = profile.operand_u64(1).filter(|&count| is_named(profile, "function_entry_count") && count != u64::MAX)?;
+    let count =
+        profile.operand_u64(1).filter(|&count| is_named(profile, "function_entry_count") && count != u64::MAX)?;
     Some((profile.id(), count))
 }
 
@@ -28,11 +29,17 @@ fn call_count(profile: Node<'_>) -> Option<u64> {
 }
 
 /// A node like `profile`, with `change` applied to the integers at the positions that `is_count` picks.
-fn with_counts(module: &mut Module, profile: MdId, is_count: impl Fn(usize) -> bool, change: impl Fn(u64) -> u64) -> MdId {
+fn with_counts(
+    module: &mut Module,
+    profile: MdId,
+    is_count: impl Fn(usize) -> bool,
+    change: impl Fn(u64) -> u64,
+) -> MdId {
     let mut fields: Vec<MdField> = module.node(profile).fields().collect();
     for (_, field) in fields.iter_mut().enumerate().filter(|(index, _)| is_count(*index)) {
         if let MdValue::Constant(old) = field.value
-            && let Some((count, bits)) = module.integer(old).and_then(|integer| Some((integer.to_u64()?, integer.bits())))
+            && let Some((count, bits)) =
+                module.integer(old).and_then(|integer| Some((integer.to_u64()?, integer.bits())))
             && count != PROMOTED
         {
             let most = u64::MAX >> 64u32.saturating_sub(bits);
@@ -44,7 +51,13 @@ fn with_counts(module: &mut Module, profile: MdId, is_count: impl Fn(usize) -> b
 
 /// Multiplies the counts of a call by `part / whole`.
 fn scale_call(function: &mut FunctionMut<'_>, call: InstId, part: u64, whole: u64) {
-    let Some(profile) = function.view().attachment(call, "prof").filter(|&profile| call_count(function.module().node(profile)).is_some()) else { return };
+    let Some(profile) = function
+        .view()
+        .attachment(call, "prof")
+        .filter(|&profile| call_count(function.module().node(profile)).is_some())
+    else {
+        return;
+    };
     // A value profile is its kind, its total, and pairs of a value and its count.
     let is_value_profile = is_named(function.module().node(profile), "VP");
     let scale = |count| u64::try_from(u128::from(count) * u128::from(part) / u128::from(whole)).unwrap_or(PROMOTED - 1);
@@ -69,7 +82,9 @@ fn update(module: &mut Module, callee: FunctionId, body: &Body, delta: i128, cop
     for call in body.insts().filter(|&inst| before > 0 && body.inst(inst).call_site().is_some()) {
         match copy.map(|map| (map.destination(), map.inst(call))) {
             Some((_, None)) => continue,
-            Some((caller, Some(copied))) => scale_call(&mut module.edit(caller), copied, before.saturating_sub(after), before),
+            Some((caller, Some(copied))) => {
+                scale_call(&mut module.edit(caller), copied, before.saturating_sub(after), before)
+            }
             None => {}
         }
         scale_call(&mut module.edit(callee), call, after, before);

@@ -2,7 +2,10 @@
 
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Bundle, CallSite, TailKind};
-use ir_core::{AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalOperand, Inst, InstId, List, Module, TypeId, Value};
+use ir_core::{
+    AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalOperand, Inst, InstId,
+    List, Module, TypeId, Value,
+};
 
 use super::survey::Survey;
 use super::{Illegal, InlineOptions, Refusal, policy};
@@ -57,7 +60,8 @@ impl Site {
         let params = if module.may_have_attr(AttrKind::ByVal) { callee.params().len() } else { 0 };
         let byval_types: Vec<(usize, TypeId)> = (0..params).filter_map(byval_type).collect();
         let needs_layout = survey.has_dynamic_allocas || !byval_types.is_empty();
-        let layout = needs_layout.then(|| DataLayout::of(module).map(Box::new)).transpose().map_err(|_| Illegal::DataLayout)?;
+        let layout =
+            needs_layout.then(|| DataLayout::of(module).map(Box::new)).transpose().map_err(|_| Illegal::DataLayout)?;
         let plan = |(position, ty): (usize, TypeId)| {
             let slot = AttrSlot::Param(position);
             let align = callee.attrs(slot).align().max(module.attrs(site.attrs, slot).align());
@@ -91,23 +95,37 @@ impl Site {
 
 fn is_only_use(caller: FunctionRef<'_>, callee: FunctionRef<'_>) -> bool {
     let (global, uses) = (callee.global(), callee.module().global_uses(callee.id()));
-    caller.id() != callee.id() && global.linkage.is_local() && global.comdat.is_none() && uses.iter().filter(|site| !site.is_metadata()).count() == 1
+    caller.id() != callee.id()
+        && global.linkage.is_local()
+        && global.comdat.is_none()
+        && uses.iter().filter(|site| !site.is_metadata()).count() == 1
 }
 
 fn check_call(caller: FunctionRef<'_>, callee: FunctionRef<'_>, site: CallSite<'_>) -> Result<(), Illegal> {
     let (module, outer, inner) = (caller.module(), caller.global(), callee.global());
     require(!callee.is_declaration(), Illegal::Declaration)?;
-    require(site.function_type == inner.value_type() && site.calling_conv == inner.calling_conv, Illegal::SignatureMismatch)?;
-    let is_known = |tag: &[u8]| matches!(tag, b"deopt" | b"funclet" | b"kcfi" | b"convergencectrl" | b"clang.arc.attachedcall");
+    require(
+        site.function_type == inner.value_type() && site.calling_conv == inner.calling_conv,
+        Illegal::SignatureMismatch,
+    )?;
+    let is_known =
+        |tag: &[u8]| matches!(tag, b"deopt" | b"funclet" | b"kcfi" | b"convergencectrl" | b"clang.arc.attachedcall");
     require(site.bundles.iter().all(|bundle| is_known(&module.symbol(bundle.tag))), Illegal::UnknownBundle)?;
 
-    let [outer_personality, inner_personality] = [outer, inner].map(|function| Some(strip_casts(module, function.operand(GlobalOperand::Personality)?)));
-    require(outer_personality.zip(inner_personality).is_none_or(|(outer, inner)| outer == inner), Illegal::Personality)?;
+    let [outer_personality, inner_personality] =
+        [outer, inner].map(|function| Some(strip_casts(module, function.operand(GlobalOperand::Personality)?)));
+    require(
+        outer_personality.zip(inner_personality).is_none_or(|(outer, inner)| outer == inner),
+        Illegal::Personality,
+    )?;
     require(outer.gc.zip(inner.gc).is_none_or(|(outer, inner)| outer == inner), Illegal::GarbageCollector)?;
 
     let attrs = callee.attrs(AttrSlot::Function);
     require(!attrs.has(AttrKind::Naked), Illegal::Naked)?;
-    require(!attrs.has(AttrKind::PresplitCoroutine) && attrs.string("coroutine.presplit").is_none(), Illegal::UnsplitCoroutine)?;
+    require(
+        !attrs.has(AttrKind::PresplitCoroutine) && attrs.string("coroutine.presplit").is_none(),
+        Illegal::UnsplitCoroutine,
+    )?;
     require(outer.comdat == inner.comdat || !check::uses_comdat_local(callee), Illegal::UsesComdatLocal)
 }
 
@@ -128,22 +146,38 @@ fn check_convergence(caller: FunctionRef<'_>, site: CallSite<'_>, survey: &Surve
     let is_mixed = if survey.has_controlled_convergence {
         !has_token && Survey::of(caller).has_uncontrolled_convergence
     } else {
-        let is_used = |name| module.find_function(format!("llvm.experimental.convergence.{name}")).is_some_and(|token| caller.is_used(token));
+        let is_used = |name| {
+            module
+                .find_function(format!("llvm.experimental.convergence.{name}"))
+                .is_some_and(|token| caller.is_used(token))
+        };
         survey.has_uncontrolled_convergence && (has_token || is_used("entry") || is_used("anchor"))
     };
     require(!is_mixed, Illegal::MixedConvergence)
 }
 
 /// `handler` is where an exception of the callee goes, if to a block of the caller.
-fn check_exceptions(caller: FunctionRef<'_>, site: CallSite<'_>, handler: Option<BlockId>, survey: &Survey) -> Result<(), Illegal> {
+fn check_exceptions(
+    caller: FunctionRef<'_>,
+    site: CallSite<'_>,
+    handler: Option<BlockId>,
+    survey: &Survey,
+) -> Result<(), Illegal> {
     let module = caller.module();
-    let pad_of = |block| caller.first_non_phi(block).map(|first| caller.inst(first)).filter(|first| first.opcode().is_pad());
+    let pad_of =
+        |block| caller.first_non_phi(block).map(|first| caller.inst(first)).filter(|first| first.opcode().is_pad());
     if let Some(handler) = handler {
         require(!survey.has_unwinding_custom, Illegal::UncatchableUnwind)?;
-        require(!survey.has_dynamic_allocas || matches!(pad_of(handler), Some(Inst::LandingPad(_))), Illegal::DynamicAllocaInFunclets)?;
+        require(
+            !survey.has_dynamic_allocas || matches!(pad_of(handler), Some(Inst::LandingPad(_))),
+            Illegal::DynamicAllocaInFunclets,
+        )?;
     }
-    let personality = caller.global().operand(GlobalOperand::Personality).map(|personality| strip_casts(module, personality));
-    let Some(personality) = personality.filter(|_| survey.has_funclets || survey.exception_type.is_some()) else { return Ok(()) };
+    let personality =
+        caller.global().operand(GlobalOperand::Personality).map(|personality| strip_casts(module, personality));
+    let Some(personality) = personality.filter(|_| survey.has_funclets || survey.exception_type.is_some()) else {
+        return Ok(());
+    };
 
     // All pads of a function are of one family, and its landing pads of one type, so the first speaks for all.
     let exception_type = |block| match (pad_of(block), caller.inst(caller.terminator(block)?)) {
@@ -154,7 +188,9 @@ fn check_exceptions(caller: FunctionRef<'_>, site: CallSite<'_>, handler: Option
     let theirs = handler.into_iter().chain(caller.blocks()).find_map(exception_type);
     require(theirs.is_none_or(|theirs| theirs == survey.exception_type), Illegal::Personality)?;
 
-    let Some(funclet) = site.bundle(module, "funclet").and_then(|bundle| bundle.operands.first()?.as_inst()) else { return Ok(()) };
+    let Some(funclet) = site.bundle(module, "funclet").and_then(|bundle| bundle.operands.first()?.as_inst()) else {
+        return Ok(());
+    };
     let is_allowed = match caller.name_of(personality).as_bytes() {
         b"__CxxFrameHandler3" => !(survey.has_catch_switch && matches!(caller.inst(funclet), Inst::CleanupPad(_))),
         b"__C_specific_handler" | b"_except_handler3" | b"_except_handler4" => !survey.has_funclets,

@@ -47,7 +47,8 @@ impl Inlining<'_> {
             self.function.merge_blocks(last, rest).expect("nothing names the new block");
             result
         } else {
-            let entries = returns.iter().filter_map(|&ret| Some(Incoming::new(self.returned(ret)?, self.function.block_of(ret))));
+            let entries =
+                returns.iter().filter_map(|&ret| Some(Incoming::new(self.returned(ret)?, self.function.block_of(ret))));
             let phi = Phi::new(self.function.result_type(call), entries.collect());
             returns.iter().for_each(|&ret| _ = self.function.replace(ret, Br::to(rest)));
             self.function.move_block_after(rest, self.last_block());
@@ -70,7 +71,9 @@ impl Inlining<'_> {
 
     /// A new block with all that the caller does once the call has returned.
     fn continuation(&mut self, head: BlockId) -> BlockId {
-        let Some([normal, _]) = self.site.successors else { return self.function.split_off(Position::after(self.site.call), "") };
+        let Some([normal, _]) = self.site.successors else {
+            return self.function.split_off(Position::after(self.site.call), "");
+        };
         let rest = self.function.insert_block_after(head, "");
         let branch = self.function.insert(Position::End(rest), Br::to(normal));
         self.function.set_location(branch, self.function.location(self.site.call));
@@ -86,7 +89,8 @@ impl Inlining<'_> {
             return None;
         }
         // With no return there is no result, and in unreachable code a call may be its own.
-        let result = result.filter(|&result| result != call).unwrap_or_else(|| self.function.module_mut().const_poison(ty));
+        let result =
+            result.filter(|&result| result != call).unwrap_or_else(|| self.function.module_mut().const_poison(ty));
         self.function.replace_and_erase(call, result);
         Some(result)
     }
@@ -95,13 +99,20 @@ impl Inlining<'_> {
     fn retain_results(&mut self) {
         let Some(bundle) = self.site.bundle(self.function.module(), "clang.arc.attachedcall") else { return };
         // An object that was only to be claimed can stay in its autorelease pool.
-        if bundle.operands.iter().any(|&attached| self.function.view().name_of(attached).ends_with(b"unsafeClaimAutoreleasedReturnValue")) {
+        if bundle
+            .operands
+            .iter()
+            .any(|&attached| self.function.view().name_of(attached).ends_with(b"unsafeClaimAutoreleasedReturnValue"))
+        {
             return;
         }
         let funclet = self.site.bundle(self.function.module(), "funclet");
         for ret in self.code.returns.clone() {
-            let Some(object) = self.returned(ret).filter(|&object| self.function.type_of(object) == TypeId::PTR) else { continue };
-            let retain = declare(self.function.module_mut(), &["llvm.objc.retain"], || signature(TypeId::PTR, &[TypeId::PTR]));
+            let Some(object) = self.returned(ret).filter(|&object| self.function.type_of(object) == TypeId::PTR) else {
+                continue;
+            };
+            let retain =
+                declare(self.function.module_mut(), &["llvm.objc.retain"], || signature(TypeId::PTR, &[TypeId::PTR]));
             let call = self.function.at(Position::before(ret)).call_function(retain, [object]);
             self.function.edit(call, |call: &mut Call| call.bundles.extend(funclet.cloned()));
         }

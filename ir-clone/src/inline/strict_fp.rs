@@ -10,19 +10,25 @@ use crate::intrinsics::{declare, mangle, signature};
 /// The operations that take a rounding mode, and those that do not.
 const ROUNDED: &str = "fadd fsub fmul fdiv frem fptrunc sitofp uitofp fma fmuladd sqrt pow powi ldexp sin cos tan asin acos atan \
                        atan2 sinh cosh tanh exp exp2 log log10 log2 rint nearbyint lrint llrint";
-const EXACT: &str = "fcmp fpext fptosi fptoui maxnum minnum maximum minimum ceil floor round roundeven trunc lround llround";
+const EXACT: &str =
+    "fcmp fpext fptosi fptoui maxnum minnum maximum minimum ceil floor round roundeven trunc lround llround";
 
 /// The name of the operation that an instruction does, its operands, and whether it rounds.
 fn operation(function: FunctionRef<'_>, inst: &Inst) -> Option<(&'static str, Vec<Value>, bool)> {
     let (name, operands) = match inst {
-        Inst::Call(call) => (called_intrinsic(function.module(), inst)?.split(|&byte| byte == b'.').next()?, call.args.to_vec()),
+        Inst::Call(call) => {
+            (called_intrinsic(function.module(), inst)?.split(|&byte| byte == b'.').next()?, call.args.to_vec())
+        }
         // The instruction `trunc` is of integers, and no user's instruction is any of these.
         Inst::Trunc(_) | Inst::Custom(_) => return None,
         Inst::FCmp(test) if matches!(test.predicate, FloatPredicate::False | FloatPredicate::True) => return None,
         _ => (inst.opcode().mnemonic().as_bytes(), inst.operands().collect()),
     };
     let find = |names: &'static str| names.split_whitespace().find(|known| known.as_bytes() == name);
-    find(ROUNDED).map(|name| (name, true)).or(find(EXACT).map(|name| (name, false))).map(|(name, rounds)| (name, operands, rounds))
+    find(ROUNDED)
+        .map(|name| (name, true))
+        .or(find(EXACT).map(|name| (name, false)))
+        .map(|(name, rounds)| (name, operands, rounds))
 }
 
 impl Inlining<'_> {
@@ -63,7 +69,8 @@ impl Inlining<'_> {
         let params: Vec<TypeId> = args.iter().map(|&arg| function.type_of(arg)).collect();
         let module = function.module_mut();
         let suffix: String = overloads.into_iter().map(|ty| format!(".{}", mangle(module, ty))).collect();
-        let constrained = declare(module, &[&format!("llvm.experimental.constrained.{name}{suffix}")], || signature(result, &params));
+        let constrained =
+            declare(module, &[&format!("llvm.experimental.constrained.{name}{suffix}")], || signature(result, &params));
         let call = Call::new(module.global(constrained).value_type(), constrained.into(), args.into());
         function.replace(id, call);
     }

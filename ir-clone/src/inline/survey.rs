@@ -36,13 +36,16 @@ impl Survey {
             match function.inst(id) {
                 Inst::IndirectBr(_) => survey.obstacle = Some(Illegal::BlockAddress),
                 Inst::Alloca(alloca) => {
-                    survey.has_dynamic_allocas |= function.block_of(id) != function.entry() || !has_fixed_size(module, alloca);
+                    survey.has_dynamic_allocas |=
+                        function.block_of(id) != function.entry() || !has_fixed_size(module, alloca);
                 }
                 Inst::LandingPad(pad) => survey.exception_type = Some(pad.ty),
                 Inst::Resume(resume) => survey.exception_type = Some(function.type_of(resume.exception)),
                 Inst::CatchSwitch(_) => (survey.has_funclets, survey.has_catch_switch) = (true, true),
                 Inst::CleanupPad(_) => survey.has_funclets = true,
-                inst @ Inst::Custom(_) => survey.has_unwinding_custom |= inst.effects(module).contains(Effects::UNWINDS),
+                inst @ Inst::Custom(_) => {
+                    survey.has_unwinding_custom |= inst.effects(module).contains(Effects::UNWINDS)
+                }
                 inst => survey.note_call(function, inst),
             }
         }
@@ -65,13 +68,15 @@ impl Survey {
             Some(_) => {}
             None => {
                 let is_vector = |ty| module.ty(ty).vector_len().is_some();
-                let returns_vector = module.ty(call.function_type).as_function().is_some_and(|signature| is_vector(signature.ret));
+                let returns_vector =
+                    module.ty(call.function_type).as_function().is_some_and(|signature| is_vector(signature.ret));
                 self.passes_vectors |= returns_vector || call.args.iter().any(|&arg| is_vector(function.type_of(arg)));
             }
         }
         if has(AttrKind::ReturnsTwice) && !function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) {
             self.obstacle = Some(Illegal::ReturnsTwice);
         }
-        self.has_uncontrolled_convergence |= has(AttrKind::Convergent) && call.bundle(module, "convergencectrl").is_none();
+        self.has_uncontrolled_convergence |=
+            has(AttrKind::Convergent) && call.bundle(module, "convergencectrl").is_none();
     }
 }

@@ -33,7 +33,10 @@ impl Inlining<'_> {
             let rest = self.function.split_off(Position::after(id), "");
             self.code.blocks.push(rest);
             let invoke = Invoke::new(call.function_type, call.callee, call.args, Successor(rest), Successor(handler));
-            self.function.replace(id, invoke.with_calling_conv(call.calling_conv).with_attrs(call.attrs).with_bundles(call.bundles));
+            self.function.replace(
+                id,
+                invoke.with_calling_conv(call.calling_conv).with_attrs(call.attrs).with_bundles(call.bundles),
+            );
         }
     }
 
@@ -41,7 +44,9 @@ impl Inlining<'_> {
     fn route_to_landing_pad(&mut self, pad: InstId, outer: &LandingPad, saved_stack: Option<InstId>) -> Vec<InstId> {
         let (handler, mut calls, mut resumes) = (self.function.block_of(pad), self.throwing_calls(), Vec::new());
         for &block in &self.code.blocks {
-            resumes.extend(self.function.terminator(block).filter(|&last| matches!(self.function.inst(last), Inst::Resume(_))));
+            resumes.extend(
+                self.function.terminator(block).filter(|&last| matches!(self.function.inst(last), Inst::Resume(_))),
+            );
             let first = self.function.first_non_phi(block).expect("a block has a terminator");
             self.function.edit(first, |inner: &mut LandingPad| {
                 inner.cleanup |= outer.cleanup;
@@ -59,7 +64,9 @@ impl Inlining<'_> {
                 self.make_invokes(&std::mem::take(&mut calls), cleanup);
                 self.code.blocks.push(cleanup);
             }
-            resumes.iter().for_each(|&resume| intrinsics::stack_restore(&mut self.function.at(Position::before(resume)), saved));
+            resumes
+                .iter()
+                .for_each(|&resume| intrinsics::stack_restore(&mut self.function.at(Position::before(resume)), saved));
         }
         self.make_invokes(&calls, handler);
         if !resumes.is_empty() {
@@ -72,7 +79,10 @@ impl Inlining<'_> {
     fn unwind_entries(&self, handler: BlockId) -> Vec<(InstId, usize, Value)> {
         let entries = self.function.phi_entries_from(self.function.block_of(self.site.call));
         let value = |phi, index: usize| self.function.get::<Phi>(phi).expect("it is a phi").incoming[index].value;
-        let mut entries: Vec<_> = entries.filter(|&(phi, _)| self.function.block_of(phi) == handler).map(|(phi, index)| (phi, index, value(phi, index))).collect();
+        let mut entries: Vec<_> = entries
+            .filter(|&(phi, _)| self.function.block_of(phi) == handler)
+            .map(|(phi, index)| (phi, index, value(phi, index)))
+            .collect();
         entries.sort_unstable();
         entries
     }
@@ -84,15 +94,21 @@ impl Inlining<'_> {
         let defined: Vec<InstId> = self.function.phis(handler).map(|(phi, _)| phi).chain([pad]).collect();
         let mut merged = hashbrown::HashMap::new();
         for &old in defined.iter().rev() {
-            let phi = self.function.insert(Position::Start(rest), Phi::new(self.function.result_type(old), Default::default()));
+            let phi = self
+                .function
+                .insert(Position::Start(rest), Phi::new(self.function.result_type(old), Default::default()));
             self.function.replace_all_uses(old, phi);
             self.function.add_incoming(phi, old, handler);
             merged.insert(old, phi);
         }
         let entries = self.unwind_entries(handler);
         for &resume in resumes {
-            let (from, exception) = (self.function.block_of(resume), self.function.get::<Resume>(resume).expect("it resumes").exception);
-            let incoming = entries.iter().map(|&(phi, _, value)| (phi, Incoming::new(value, from))).chain([(pad, Incoming::new(exception, from))]);
+            let (from, exception) =
+                (self.function.block_of(resume), self.function.get::<Resume>(resume).expect("it resumes").exception);
+            let incoming = entries
+                .iter()
+                .map(|&(phi, _, value)| (phi, Incoming::new(value, from)))
+                .chain([(pad, Incoming::new(exception, from))]);
             incoming.for_each(|(old, entry)| self.function.add_incoming(merged[&old], entry.value, entry.block.0));
             self.function.replace(resume, Br::to(rest));
         }

@@ -24,7 +24,12 @@ struct Cleanup<'m> {
 impl RawCopy {
     pub fn clean_up(self, module: &mut Module, map: &mut ValueMap) -> ClonedCode {
         let Self { mut blocks, phis, mut simplified } = self;
-        let mut cleanup = Cleanup { function: module.edit(map.destination()), pending: phis, replaced: HashMap::new(), lost_edges: false };
+        let mut cleanup = Cleanup {
+            function: module.edit(map.destination()),
+            pending: phis,
+            replaced: HashMap::new(),
+            lost_edges: false,
+        };
         loop {
             while let Some(inst) = cleanup.pending.pop() {
                 cleanup.revisit(inst);
@@ -50,7 +55,8 @@ impl RawCopy {
 
 /// The end of a chain of replacements, which is shortened for the next query.
 fn latest(replaced: &mut HashMap<InstId, Value>, first: Value) -> Value {
-    let chain: Vec<Value> = std::iter::successors(Some(first), |value| replaced.get(&value.as_inst()?).copied()).collect();
+    let chain: Vec<Value> =
+        std::iter::successors(Some(first), |value| replaced.get(&value.as_inst()?).copied()).collect();
     let (&end, links) = chain.split_last().expect("it starts with the first");
     replaced.extend(links.iter().filter_map(|link| Some((link.as_inst()?, end))));
     end
@@ -86,7 +92,8 @@ impl Cleanup<'_> {
 
     fn fold_terminator(&mut self, id: InstId) {
         let inst = self.function.inst(id);
-        let decided = selector(inst).and_then(|value| decided_target(self.function.module(), inst, value, |case| case == value));
+        let decided =
+            selector(inst).and_then(|value| decided_target(self.function.module(), inst, value, |case| case == value));
         let Some(target) = decided else { return };
         let (from, mut kept) = (self.function.block_of(id), HashSet::new());
         let mut entries: Vec<_> = self.function.phi_entries_from(from).collect();

@@ -24,14 +24,25 @@ impl Cloner<'_> {
 
     /// Like [`prune_function_into`](Self::prune_function_into), from an instruction on. Seed the map with every
     /// earlier value that the code from there uses.
-    pub fn prune_from_inst(&mut self, module: &mut Module, map: &mut ValueMap, start: InstId) -> Result<ClonedCode, CloneError> {
+    pub fn prune_from_inst(
+        &mut self,
+        module: &mut Module,
+        map: &mut ValueMap,
+        start: InstId,
+    ) -> Result<ClonedCode, CloneError> {
         self.check_copy(module, map)?;
         let body = self.source(module).shared_body(map.source());
         self.require_mapped(module, map, live_in(&body, start)?)?;
         Ok(self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, Some(start))))
     }
 
-    pub(crate) fn prune_body(&mut self, module: &mut Module, map: &mut ValueMap, body: &Body, start: Option<InstId>) -> ClonedCode {
+    pub(crate) fn prune_body(
+        &mut self,
+        module: &mut Module,
+        map: &mut ValueMap,
+        body: &Body,
+        start: Option<InstId>,
+    ) -> ClonedCode {
         let addresses = check::own_block_addresses(self.source(module).function(map.source()));
         let after = module.function(map.destination()).last_block();
         let copy = copy_live_code(self.function_copier(module, map, body), body, start, after, &addresses);
@@ -64,7 +75,9 @@ fn live_in(body: &Body, start: InstId) -> Result<Vec<Value>, CloneError> {
     };
     for inst in insts {
         match body.inst(inst) {
-            Inst::Phi(phi) => phi.incoming.iter().filter(|entry| reached[entry.block.0.index()]).for_each(|entry| need(entry.value)),
+            Inst::Phi(phi) => {
+                phi.incoming.iter().filter(|entry| reached[entry.block.0.index()]).for_each(|entry| need(entry.value))
+            }
             other => other.operands().for_each(&mut need),
         }
     }
@@ -78,14 +91,21 @@ fn selector(terminator: &Inst) -> Option<Value> {
 
 /// The one block that a `br` or a `switch` goes to when its selector is `value`, a value of `module`.
 /// `case_is` says whether one of its cases is that value.
-fn decided_target(module: &Module, terminator: &Inst, value: Value, case_is: impl Fn(Value) -> bool) -> Option<BlockId> {
+fn decided_target(
+    module: &Module,
+    terminator: &Inst,
+    value: Value,
+    case_is: impl Fn(Value) -> bool,
+) -> Option<BlockId> {
     let Constant::Int(number) = module.constant(value)? else { return None };
     match terminator {
         Inst::Br(br) => match br.branch {
             Branch::If { if_true, if_false, .. } => Some(if number.is_zero() { if_false.0 } else { if_true.0 }),
             Branch::Always(target) => Some(target.0),
         },
-        Inst::Switch(switch) => Some(switch.cases.iter().find(|case| case_is(case.value)).map_or(switch.default, |case| case.target).0),
+        Inst::Switch(switch) => {
+            Some(switch.cases.iter().find(|case| case_is(case.value)).map_or(switch.default, |case| case.target).0)
+        }
         _ => None,
     }
 }

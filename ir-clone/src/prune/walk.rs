@@ -101,7 +101,8 @@ impl Walk<'_, '_, '_> {
         for (place, &block) in cfg.reverse_post_order().iter().enumerate().skip(start + 1) {
             if self.states[block.index()].live_edges == 0 {
                 let mut later = cfg.predecessors(block).iter().filter(|&&from| cfg.rpo_index(from) > Some(place));
-                self.may_revive |= later.any(|&from| !dominators.get_or_insert_with(|| DomTree::new(cfg)).dominates(block, from));
+                self.may_revive |=
+                    later.any(|&from| !dominators.get_or_insert_with(|| DomTree::new(cfg)).dominates(block, from));
                 continue;
             }
             pending.push(block);
@@ -219,7 +220,9 @@ impl Walk<'_, '_, '_> {
             let translator = &self.copier.translator;
             let wanted = translator.module.integer(value)?;
             decided_target(translator.module, inst, value, |case| {
-                translator.source().integer(case).is_some_and(|case| case == wanted || case.to_i128().is_some_and(|case| Some(case) == wanted.to_i128()))
+                translator.source().integer(case).is_some_and(|case| {
+                    case == wanted || case.to_i128().is_some_and(|case| Some(case) == wanted.to_i128())
+                })
             })
         });
         decided.map_or_else(|| Exit::Kept(self.copier.reserve(terminator)), Exit::Folded)
@@ -259,7 +262,8 @@ impl Walk<'_, '_, '_> {
     }
 
     fn define_terminator(&mut self, block: BlockId, exit: Option<Exit>) {
-        let (old, end) = (self.body.terminator(block).expect("it has been copied"), Position::End(self.copier.block(block)));
+        let (old, end) =
+            (self.body.terminator(block).expect("it has been copied"), Position::End(self.copier.block(block)));
         match exit {
             None => _ = self.copier.destination().insert(end, Unreachable::new()),
             Some(Exit::Kept(new)) => {

@@ -8,7 +8,11 @@ fn duplicate(name: &str) -> String {
 fn each_case_is_copied_or_refused() {
     assert_refuses_exactly(
         &["duplicate", "--redirect"],
-        &[("blockaddress_table", "addresses of its blocks"), ("noduplicate_call", "noduplicate"), ("weak_callee", "linker may replace")],
+        &[
+            ("blockaddress_table", "addresses of its blocks"),
+            ("noduplicate_call", "noduplicate"),
+            ("weak_callee", "linker may replace"),
+        ],
     );
 }
 
@@ -50,11 +54,21 @@ fn only_calls_are_redirected() {
 #[test]
 fn a_copy_has_its_own_scopes_and_shares_the_rest() {
     let output = duplicate("debug_scopes");
-    let counts = ["!DISubprogram(name: \"f\"", "!DILexicalBlock(", "!DILocalVariable(", "!DILabel(", "!DICompileUnit(", "!DIBasicType("];
+    let counts = [
+        "!DISubprogram(name: \"f\"",
+        "!DILexicalBlock(",
+        "!DILocalVariable(",
+        "!DILabel(",
+        "!DICompileUnit(",
+        "!DIBasicType(",
+    ];
     assert_eq!(counts.map(|node| output.matches(node).count()), [2, 6, 8, 2, 1, 1]);
 
     let output = duplicate("debug_static_local_types");
-    assert_eq!(["!DICompileUnit(", "!DIGlobalVariable(", "!DICompositeType("].map(|node| output.matches(node).count()), [1, 1, 1]);
+    assert_eq!(
+        ["!DICompileUnit(", "!DIGlobalVariable(", "!DICompositeType("].map(|node| output.matches(node).count()),
+        [1, 1, 1]
+    );
     assert_eq!(duplicate("debug_assign_ids").matches("distinct !DIAssignID()").count(), 6);
 }
 
@@ -68,7 +82,8 @@ fn a_copy_keeps_the_operands_of_the_function() {
 
 #[test]
 fn the_diff_is_only_the_copy() {
-    let (before, after) = (done(&["print"], case("debug_scopes")).stdout, done(&["duplicate", "-f", "f"], case("debug_scopes")).stdout);
+    let (before, after) =
+        (done(&["print"], case("debug_scopes")).stdout, done(&["duplicate", "-f", "f"], case("debug_scopes")).stdout);
     let mut later = after.lines();
     assert!(before.lines().all(|line| later.any(|kept| kept == line)), "{after}");
 }

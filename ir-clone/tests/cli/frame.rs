@@ -46,7 +46,9 @@ fn a_replaced_file_keeps_its_permissions_and_its_links() {
 
 #[test]
 fn bad_usage_exits_with_2() {
-    for args in [&["frobnicate"][..], &["duplicate", "--as", "g"], &["duplicate", "-f", "sum", "-f", "main", "--as", "g"]] {
+    for args in
+        [&["frobnicate"][..], &["duplicate", "--as", "g"], &["duplicate", "-f", "sum", "-f", "main", "--as", "g"]]
+    {
         assert_eq!(run(args, SAMPLE).status, 2, "{args:?}");
     }
 }
@@ -65,7 +67,8 @@ fn an_unknown_name_suggests_near_ones() {
 #[test]
 fn timings_name_each_phase() {
     let stderr = done(&["duplicate", "--timings"], SAMPLE).stderr;
-    let phases: Vec<_> = stderr.lines().filter(|line| line.ends_with(" ms")).filter_map(|line| line.split(' ').next()).collect();
+    let phases: Vec<_> =
+        stderr.lines().filter(|line| line.ends_with(" ms")).filter_map(|line| line.split(' ').next()).collect();
     assert_eq!(phases, ["parse", "verify", "transform", "verify", "print"]);
 }
 
@@ -84,7 +87,8 @@ fn a_closed_pipe_ends_the_program_quietly() {
 fn every_command_has_an_example_and_a_completion() {
     let (help, script) = (done(&["--help"], "").stdout, done(&["completions", "bash"], "").stdout);
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
+    let commands: Vec<_> =
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
     assert!(commands.contains(&"duplicate"));
     for command in commands {
         assert_holds(&done(&[command, "--help"], "").stdout, &["Example", &format!("  ir-clone {command} ")]);

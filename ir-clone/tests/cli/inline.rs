@@ -36,14 +36,26 @@ fn flags_pick_the_calls() {
     assert_eq!(summary(&["--ignore-noinline", "--into", "f"]), "inlined 1 call\n");
     assert_eq!(summary(&["-f", "f", "--max-size", "6"]), "inlined 2 calls\n");
     // By the time of its calls, @f has grown by the body of @grow.
-    assert_holds(&summary(&["--ignore-noinline", "--max-size", "6"]), &["inlined 1 call\n", "@f in @main: it has over 6 instructions"]);
-    assert_holds(&refused(&["inline", "-f", "grow"], case("debug_assign_ids")), &["cannot inline @grow in @f: the callee or the call is `noinline`"]);
+    assert_holds(
+        &summary(&["--ignore-noinline", "--max-size", "6"]),
+        &["inlined 1 call\n", "@f in @main: it has over 6 instructions"],
+    );
+    assert_holds(
+        &refused(&["inline", "-f", "grow"], case("debug_assign_ids")),
+        &["cannot inline @grow in @f: the callee or the call is `noinline`"],
+    );
 }
 
 #[test]
 fn nothing_of_the_site_moves_where_it_does_not_hold() {
-    assert_holds(definition(&inline("call_site_attributes"), "main"), &["@scribble(ptr byval(%Triple) align 8 %t)", "= call ptr @lookup()"]);
-    assert_holds(definition(&inline("call_site_metadata"), "main"), &["%mine = load i32, ptr %q\n", "store i32 %mine, ptr @sink, !noalias"]);
+    assert_holds(
+        definition(&inline("call_site_attributes"), "main"),
+        &["@scribble(ptr byval(%Triple) align 8 %t)", "= call ptr @lookup()"],
+    );
+    assert_holds(
+        definition(&inline("call_site_metadata"), "main"),
+        &["%mine = load i32, ptr %q\n", "store i32 %mine, ptr @sink, !noalias"],
+    );
 }
 
 #[test]
@@ -52,7 +64,10 @@ fn the_sites_token_replaces_the_entry() {
     let main = definition(&output, "main");
     assert_eq!(main.matches("convergence.entry").count(), 1);
     assert_holds(main, &["@twice(i32 5) [ \"convergencectrl\"(token %token) ]"]);
-    assert_eq!(definition(&inline("convergent_join"), "main").matches("@meet(").count(), definition(&case("convergent_join"), "main").matches("@f(").count());
+    assert_eq!(
+        definition(&inline("convergent_join"), "main").matches("@meet(").count(),
+        definition(&case("convergent_join"), "main").matches("@f(").count()
+    );
 }
 
 #[test]
@@ -67,14 +82,20 @@ fn the_caller_assumes_only_what_both_allow() {
     let output = inline("function_attribute_merge");
     let attributes = attributes_of(&output, "main");
     assert_holds(attributes, &["null_pointer_is_valid", "sspstrong", "\"min-legal-vector-width\"=\"256\""]);
-    assert!(!attributes.contains("mustprogress") && !attributes.contains("\"no-nans-fp-math\"=\"true\""), "{attributes}");
+    assert!(
+        !attributes.contains("mustprogress") && !attributes.contains("\"no-nans-fp-math\"=\"true\""),
+        "{attributes}"
+    );
     assert_holds(definition(&inline("personality_mismatch"), "bare"), &["personality ptr @__gxx_personality_v0"]);
 }
 
 #[test]
 fn musttail_stays_only_under_musttail() {
     let output = done(&["inline", "-f", "f"], case("musttail_chain")).stdout;
-    assert!(definition(&output, "g").contains("musttail call i64 @g(") && !definition(&output, "main").contains("tail"), "{output}");
+    assert!(
+        definition(&output, "g").contains("musttail call i64 @g(") && !definition(&output, "main").contains("tail"),
+        "{output}"
+    );
 }
 
 #[test]
@@ -84,13 +105,24 @@ fn each_call_has_its_own_domain_and_scopes() {
 
 #[test]
 fn outer_deopt_state_goes_first() {
-    assert_holds(&inline("operand_bundles"), &["\"deopt\"(i32 11, i32 22, i32 %x)", "@f(i32 4, ptr %cell) [ \"house.rule\""]);
+    assert_holds(
+        &inline("operand_bundles"),
+        &["\"deopt\"(i32 11, i32 22, i32 %x)", "@f(i32 4, ptr %cell) [ \"house.rule\""],
+    );
 }
 
 #[test]
 fn counts_move_and_branch_weights_stay() {
     let output = inline("profile_counts");
-    let calls = ["i32 300}", "i64 600, i64 1111, i64 450, i64 2222, i64 150}", "i32 100}", "i64 200, i64 1111, i64 150, i64 2222, i64 50}"];
-    assert_holds(&output, &[&["\"function_entry_count\", i64 750}", "!3 = !{!\"branch_weights\", i32 2, i32 3}"], &calls[..]].concat());
+    let calls = [
+        "i32 300}",
+        "i64 600, i64 1111, i64 450, i64 2222, i64 150}",
+        "i32 100}",
+        "i64 200, i64 1111, i64 150, i64 2222, i64 50}",
+    ];
+    assert_holds(
+        &output,
+        &[&["\"function_entry_count\", i64 750}", "!3 = !{!\"branch_weights\", i32 2, i32 3}"], &calls[..]].concat(),
+    );
     assert_eq!(output.matches("!prof !3").count(), 2);
 }

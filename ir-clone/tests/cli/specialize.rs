@@ -16,16 +16,27 @@ const POWER: &str = "define i32 @power(i32 %base, i32 %exponent) {
 
 #[test]
 fn each_case_is_specialised_or_refused() {
-    let refusals = [("blockaddress_table", "addresses of its blocks"), ("musttail_chain", "musttail"), ("noduplicate_call", "noduplicate"), ("weak_callee", "linker may replace")];
+    let refusals = [
+        ("blockaddress_table", "addresses of its blocks"),
+        ("musttail_chain", "musttail"),
+        ("noduplicate_call", "noduplicate"),
+        ("weak_callee", "linker may replace"),
+    ];
     for (name, text) in cases() {
         let summary = done(&["specialize", "--auto"], &text).stderr;
         let reason = refusals.iter().find(|(refused, _)| *refused == name).map(|(_, reason)| reason);
         assert!(reason.map_or(!summary.contains("skipped"), |reason| summary.contains(reason)), "{name}: {summary}");
 
-        let Some(header) = text.lines().find(|line| line.starts_with("define") && line.contains("@f(") && !line.contains("@f()")) else { continue };
+        let Some(header) =
+            text.lines().find(|line| line.starts_with("define") && line.contains("@f(") && !line.contains("@f()"))
+        else {
+            continue;
+        };
         let outcome = run(&["specialize", "-f", "f", "--bind", "0=zeroinitializer", "--as", "copy"], &text);
         match reason {
-            Some(reason) => assert!(outcome.status == 1 && outcome.stderr.contains(reason), "{name}: {}", outcome.stderr),
+            Some(reason) => {
+                assert!(outcome.status == 1 && outcome.stderr.contains(reason), "{name}: {}", outcome.stderr)
+            }
             None => assert!(outcome.stdout.contains("@copy("), "{name}, {header}: {}", outcome.stderr),
         }
     }
@@ -44,8 +55,18 @@ fn a_parameter_is_bound_by_name_or_position() {
 fn auto_makes_one_copy_per_distinct_binding() {
     let outcome = done(&["specialize", "--auto"], POWER);
     assert_eq!(outcome.stderr, "made 2 specialised functions and redirected 3 calls\n");
-    assert_holds(&outcome.stdout, &["define internal i32 @power.specialized(", "%b = call i32 @power.specialized.1(i32 %a)", "%d = call i32 @power("]);
-    assert_holds(&done(&["specialize", "--auto", "--max-size", "3"], POWER).stderr, &["made 0", "skipped @power: it has over 3 instructions"]);
+    assert_holds(
+        &outcome.stdout,
+        &[
+            "define internal i32 @power.specialized(",
+            "%b = call i32 @power.specialized.1(i32 %a)",
+            "%d = call i32 @power(",
+        ],
+    );
+    assert_holds(
+        &done(&["specialize", "--auto", "--max-size", "3"], POWER).stderr,
+        &["made 0", "skipped @power: it has over 3 instructions"],
+    );
 }
 
 #[test]
@@ -53,7 +74,12 @@ fn a_bad_binding_names_its_cause() {
     let refusal = |binding| refused(&["specialize", "-f", "power", "--bind", binding], POWER);
     assert_holds(&refusal("exp=2"), &["no parameter `exp`; it has [0 base, 1 exponent]"]);
     assert_holds(&refusal("base=null"), &["`null` is no constant of type i32"]);
-    for args in [&["-f", "power"][..], &["--bind", "0=1"], &["-f", "power", "--bind", "base"], &["-f", "power", "--auto", "--bind", "0=1"]] {
+    for args in [
+        &["-f", "power"][..],
+        &["--bind", "0=1"],
+        &["-f", "power", "--bind", "base"],
+        &["-f", "power", "--auto", "--bind", "0=1"],
+    ] {
         assert_eq!(run(&[&["specialize"], args].concat(), POWER).status, 2, "{args:?}");
     }
 }

@@ -69,7 +69,9 @@ pub fn assert_refuses_exactly(args: &[&str], refusals: &[(&str, &str)]) {
         }
         let outcome = run(&[args, &["-f", "f"]].concat(), &text);
         match unmet.iter().position(|(refused, _)| *refused == name).map(|place| unmet.remove(place)) {
-            Some((_, reason)) => assert!(outcome.status == 1 && outcome.stderr.contains(reason), "{name}: {}", outcome.stderr),
+            Some((_, reason)) => {
+                assert!(outcome.status == 1 && outcome.stderr.contains(reason), "{name}: {}", outcome.stderr)
+            }
             None => {
                 assert_eq!(outcome.status, 0, "{name}: {}", outcome.stderr);
                 assert!(outcome.stdout != done(&["print"], &text).stdout, "{name} is unchanged");
@@ -83,7 +85,8 @@ pub fn assert_refuses_exactly(args: &[&str], refusals: &[(&str, &str)]) {
 #[track_caller]
 pub fn definition<'a>(module: &'a str, name: &str) -> &'a str {
     let header = module.lines().find(|line| line.starts_with("define") && line.contains(&format!("@{name}(")));
-    let text = &module[module.find(header.unwrap_or_else(|| panic!("no definition of @{name} in:\n{module}"))).unwrap()..];
+    let text =
+        &module[module.find(header.unwrap_or_else(|| panic!("no definition of @{name} in:\n{module}"))).unwrap()..];
     &text[..text.find("\n}").unwrap()]
 }
 

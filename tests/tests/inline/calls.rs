@@ -32,9 +32,15 @@ fn a_musttail_call_that_survives_keeps_its_own_ret() {
 
 #[test]
 fn variadic_arguments_are_forwarded() {
-    const G: &str = "declare void @h(i8, ...) define void @g() { call void (i8, ...) @f(i8 1, i16 signext 2, i32 3)\n ret void }";
+    const G: &str =
+        "declare void @h(i8, ...) define void @g() { call void (i8, ...) @f(i8 1, i16 signext 2, i32 3)\n ret void }";
     let forwarded = "call void (i8, ...) @h(i8 1, i16 signext 2, i32 3)";
-    assert_in_order(&inlined(&format!("{G} define void @f(i8 %x, ...) {{ musttail call void (i8, ...) @h(i8 %x, ...)\n ret void }}")), &[forwarded]);
+    assert_in_order(
+        &inlined(&format!(
+            "{G} define void @f(i8 %x, ...) {{ musttail call void (i8, ...) @h(i8 %x, ...)\n ret void }}"
+        )),
+        &[forwarded],
+    );
 
     let text = format!("{G} define void @f(i8 %x, ...) {{ call void (i8, ...) @h(i8 %x)\n ret void }}");
     assert_in_order(&inlined(&text), &["@h(i8 1)"]);
@@ -54,7 +60,13 @@ fn outer_deopt_state_goes_first_and_deoptimising_returns_from_the_caller() {
              %b = zext i8 %a to i32
              ret i32 %b }"#,
     );
-    assert_in_order(&g, &["%r = call i32 (...) @llvm.experimental.deoptimize.i32() [ \"deopt\"(i32 1, i32 2) ]\n  ret i32 %r", "zext i8 0"]);
+    assert_in_order(
+        &g,
+        &[
+            "%r = call i32 (...) @llvm.experimental.deoptimize.i32() [ \"deopt\"(i32 1, i32 2) ]\n  ret i32 %r",
+            "zext i8 0",
+        ],
+    );
 }
 
 #[test]
@@ -65,13 +77,19 @@ fn an_attached_retain_is_kept() {
              define ptr @g(ptr %p) {{ %r = call ptr @f(ptr %p) [ \"clang.arc.attachedcall\"(ptr @llvm.objc.{attached}) ]\n ret ptr %r }}"
         )
     };
-    assert_in_order(&inlined(&module("retainAutoreleasedReturnValue")), &["call ptr @llvm.objc.retain(ptr %p)", "ret ptr %p"]);
+    assert_in_order(
+        &inlined(&module("retainAutoreleasedReturnValue")),
+        &["call ptr @llvm.objc.retain(ptr %p)", "ret ptr %p"],
+    );
     assert!(!inlined(&module("unsafeClaimAutoreleasedReturnValue")).contains("call"));
 }
 
 #[test]
 fn a_nounwind_call_passes_that_on() {
-    let (module, results) = inline_with("declare void @h() define void @f() { call void @h()\n ret void } define void @g() { call void @f() nounwind\n ret void }", &InlineOptions::new());
+    let (module, results) = inline_with(
+        "declare void @h() define void @f() { call void @h()\n ret void } define void @g() { call void @f() nounwind\n ret void }",
+        &InlineOptions::new(),
+    );
     let call = module.function(named(&module, "g")).body().inst(results[0].call_sites[0]).call_site().unwrap();
     assert!(call.has_attr(&module, ir_core::AttrKind::NoUnwind));
 }

@@ -2,11 +2,14 @@ use ir_clone::inline::Illegal;
 
 use crate::*;
 
-const DECLARED: &str = "declare void @raise() declare void @quiet() nounwind declare i32 @__CxxFrameHandler3(...) declare i32 @gxx(...)";
+const DECLARED: &str =
+    "declare void @raise() declare void @quiet() nounwind declare i32 @__CxxFrameHandler3(...) declare i32 @gxx(...)";
 
 fn windows(callee: &str, caller: &str) -> String {
     let personality = "personality ptr @__CxxFrameHandler3";
-    format!("{DECLARED} define void @f(i32 %n) {personality} {{ {callee} }} define void @g(i32 %n) {personality} {{ {caller} }}")
+    format!(
+        "{DECLARED} define void @f(i32 %n) {personality} {{ {callee} }} define void @g(i32 %n) {personality} {{ {caller} }}"
+    )
 }
 
 const CLEANUP: &str = "invoke void @raise() to label %fine unwind label %inner
@@ -40,7 +43,15 @@ fn a_handler_that_nothing_throws_to_loses_its_edge() {
            done: %v = phi i32 [ %r, %next ]\n ret i32 %v
            pad: %w = phi i32 [ 2, %entry ], [ 3, %next ]\n %e = landingpad i8 cleanup\n ret i32 %w }}"
     ));
-    assert_in_order(&g, &["call void @quiet()", "call void @llvm.sideeffect()", "%v = phi i32 [ 1, %next ]", "%w = phi i32 [ 2, %entry ]\n"]);
+    assert_in_order(
+        &g,
+        &[
+            "call void @quiet()",
+            "call void @llvm.sideeffect()",
+            "%v = phi i32 [ 1, %next ]",
+            "%w = phi i32 [ 2, %entry ]\n",
+        ],
+    );
 }
 
 #[test]
@@ -58,7 +69,11 @@ fn an_invoke_may_unwind_to_its_own_block() {
 
 #[test]
 fn landing_pads_of_two_types_cannot_share_a_function() {
-    let body = |callee, ty| format!("personality ptr @gxx {{ invoke void @{callee}() to label %a unwind label %b\n a: ret void\n b: %e = landingpad {ty} cleanup\n ret void }}");
+    let body = |callee, ty| {
+        format!(
+            "personality ptr @gxx {{ invoke void @{callee}() to label %a unwind label %b\n a: ret void\n b: %e = landingpad {ty} cleanup\n ret void }}"
+        )
+    };
     let text = format!("{DECLARED} define void @f() {} define void @g() {}", body("raise", "i8"), body("f", "i16"));
     assert_eq!(refusal(&text, &InlineOptions::new()), Illegal::Personality.into());
 }
@@ -66,14 +81,27 @@ fn landing_pads_of_two_types_cannot_share_a_function() {
 #[test]
 fn funclets_unwind_to_the_handler_of_an_invoke() {
     let g = inlined(&windows(CLEANUP, INVOKE));
-    assert_in_order(&g, &["call void @quiet()", "invoke void @raise() [ \"funclet\"(token %c) ]", "cleanupret from %c unwind label %outer"]);
+    assert_in_order(
+        &g,
+        &[
+            "call void @quiet()",
+            "invoke void @raise() [ \"funclet\"(token %c) ]",
+            "cleanupret from %c unwind label %outer",
+        ],
+    );
     assert_eq!(g.matches("[ 7, ").count(), 3);
-    assert_in_order(&inlined(&windows(CATCH, INVOKE)), &["catchswitch within none [label %caught] unwind label %outer"]);
+    assert_in_order(
+        &inlined(&windows(CATCH, INVOKE)),
+        &["catchswitch within none [label %caught] unwind label %outer"],
+    );
 }
 
 #[test]
 fn a_call_in_a_funclet_that_unwinds_within_the_callee_stays_a_call() {
-    let callee = CLEANUP.replace("unwind to caller", "unwind label %last\n last: %d = cleanuppad within none []\n cleanupret from %d unwind to caller");
+    let callee = CLEANUP.replace(
+        "unwind to caller",
+        "unwind label %last\n last: %d = cleanuppad within none []\n cleanupret from %d unwind to caller",
+    );
     let g = inlined(&windows(&callee, INVOKE));
     assert_in_order(&g, &["call void @raise() [ \"funclet\"(token %c) ]", "cleanupret from %d unwind label %outer"]);
 }
@@ -81,9 +109,18 @@ fn a_call_in_a_funclet_that_unwinds_within_the_callee_stays_a_call() {
 #[test]
 fn code_inlined_in_a_funclet_is_within_it() {
     let g = inlined(&windows(CLEANUP, &format!("{IN_CLEANUP} to caller")));
-    assert_in_order(&g, &["call void @quiet() [ \"funclet\"(token %o) ]", "%c = cleanuppad within %o []", "cleanupret from %c unwind to caller"]);
+    assert_in_order(
+        &g,
+        &[
+            "call void @quiet() [ \"funclet\"(token %o) ]",
+            "%c = cleanuppad within %o []",
+            "cleanupret from %c unwind to caller",
+        ],
+    );
 
-    let caught = format!("{IN_CLEANUP} label %last\n last: %l = cleanuppad within none []\n cleanupret from %l unwind to caller");
+    let caught = format!(
+        "{IN_CLEANUP} label %last\n last: %l = cleanuppad within none []\n cleanupret from %l unwind to caller"
+    );
     assert_in_order(&inlined(&windows(CLEANUP, &caught)), &["%c = cleanuppad within %o []", "unreachable"]);
 }
 
@@ -91,5 +128,8 @@ fn code_inlined_in_a_funclet_is_within_it() {
 fn what_funclets_cannot_do_is_refused() {
     let options = InlineOptions::new();
     assert_eq!(refusal(&windows(CATCH, &format!("{IN_CLEANUP} to caller")), &options), Illegal::PadInFunclet.into());
-    assert_eq!(refusal(&windows("%a = alloca i8, i32 %n\n call void @raise()\n ret void", INVOKE), &options), Illegal::DynamicAllocaInFunclets.into());
+    assert_eq!(
+        refusal(&windows("%a = alloca i8, i32 %n\n call void @raise()\n ret void", INVOKE), &options),
+        Illegal::DynamicAllocaInFunclets.into()
+    );
 }

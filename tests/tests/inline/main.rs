@@ -25,7 +25,10 @@ fn calls_of_f(module: &Module) -> Vec<(FunctionId, InstId)> {
 #[track_caller]
 fn inline_with(text: &str, options: &InlineOptions) -> (Module, Vec<Inlined>) {
     let mut module = read(text);
-    let results: Vec<_> = calls_of_f(&module).into_iter().map(|(caller, call)| inline_call(&mut module, caller, call, options).unwrap()).collect();
+    let results: Vec<_> = calls_of_f(&module)
+        .into_iter()
+        .map(|(caller, call)| inline_call(&mut module, caller, call, options).unwrap())
+        .collect();
     assert!(!results.is_empty());
     checked(&module);
     (module, results)

@@ -12,7 +12,8 @@ fn attached<T: ir_core::OpCode>(module: &Module, function: &str, kind: &str) -> 
 
 /// The integers in the nodes of one kind on the calls of a function.
 fn numbers(module: &Module, function: &str, kind: &str) -> Vec<Vec<u64>> {
-    let nodes = attached::<ir_core::inst::Call>(module, function, kind).into_iter().flatten().map(|node| module.node(node));
+    let nodes =
+        attached::<ir_core::inst::Call>(module, function, kind).into_iter().flatten().map(|node| module.node(node));
     nodes.map(|node| (0..node.fields().len()).filter_map(|index| node.operand_u64(index)).collect()).collect()
 }
 
@@ -24,16 +25,21 @@ fn each_site_ends_the_chains_of_its_locations() {
     let (module, results) = inline_with(&text, &InlineOptions::new());
     let (f, main) = (module.function(named(&module, "f")), module.function(named(&module, "main")));
     let sum = f.find_value("sum").unwrap().as_inst().unwrap();
-    let chains: Vec<Vec<MdId>> = results.iter().map(|result| main.location(result.map.inst(sum).unwrap())).map(|first| {
-        std::iter::successors(first, |&at| module.node(at).as_location().unwrap().inlined_at).collect()
-    }).collect();
+    let chains: Vec<Vec<MdId>> = results
+        .iter()
+        .map(|result| main.location(result.map.inst(sum).unwrap()))
+        .map(|first| std::iter::successors(first, |&at| module.node(at).as_location().unwrap().inlined_at).collect())
+        .collect();
     for chain in &chains {
         assert_eq!(chain.iter().map(|&at| module.node(at).as_location().unwrap().line).collect::<Vec<_>>(), [2, 9, 51]);
         assert!(module.node(chain[2]).is_distinct());
     }
     assert_ne!(chains[0][2], chains[1][2]);
     assert_eq!(module.to_string().matches("!DILocalVariable(").count(), 4);
-    assert_in_order(&main.to_string(), &["#dbg_value(!DIArgList(i32 %x, i32 1, i32 %x)", "#dbg_label", "#dbg_value(i32 %r"]);
+    assert_in_order(
+        &main.to_string(),
+        &["#dbg_value(!DIArgList(i32 %x, i32 1, i32 %x)", "#dbg_label", "#dbg_value(i32 %r"],
+    );
 }
 
 #[test]
@@ -75,7 +81,10 @@ fn noalias_parameters_become_scopes_where_the_object_is_known() {
     let (module, _) = inline_with(text, &InlineOptions::new());
     let scope = attached::<Load>(&module, "g", "noalias")[0];
     assert!(scope.is_some() && text_of(&module, "g").contains("noalias.scope.decl"));
-    assert_eq!((attached::<Store>(&module, "g", "alias.scope"), attached::<Store>(&module, "g", "noalias")), (vec![scope, None], vec![None, None]));
+    assert_eq!(
+        (attached::<Store>(&module, "g", "alias.scope"), attached::<Store>(&module, "g", "noalias")),
+        (vec![scope, None], vec![None, None])
+    );
     assert!(!inline_with(text, &InlineOptions::new().noalias_scopes(false)).0.to_string().contains("scope"));
 }
 
@@ -89,7 +98,10 @@ fn counts_move_unless_that_is_turned_off() {
     };
     assert_eq!(counts(InlineOptions::new()), (750, 300, vec![100, 0, 200, 1111, 150, 2222, 50]));
     assert_eq!(counts(InlineOptions::new().site_count(5000)), (0, 0, vec![400, 0, 800, 1111, 600, 2222, 200]));
-    assert_eq!(counts(InlineOptions::new().update_profile(false)), (1000, 400, vec![400, 0, 800, 1111, 600, 2222, 200]));
+    assert_eq!(
+        counts(InlineOptions::new().update_profile(false)),
+        (1000, 400, vec![400, 0, 800, 1111, 600, 2222, 200])
+    );
 
     let mut module = read(&text);
     let f = named(&module, "f");
@@ -110,7 +122,10 @@ fn memprof_keeps_the_contexts_that_go_through_the_site() {
     let through = module(2);
     assert_eq!(numbers(&through, "g", "callsite"), [[1, 2]]);
     let contexts = through.node(attached::<ir_core::inst::Call>(&through, "g", "memprof")[0].unwrap());
-    assert_eq!(contexts.children().map(|context| through.node(context).operand_string(1).unwrap()).collect::<Vec<_>>(), ["cold"]);
+    assert_eq!(
+        contexts.children().map(|context| through.node(context).operand_string(1).unwrap()).collect::<Vec<_>>(),
+        ["cold"]
+    );
     assert!(!text_of(&module(4), "g").contains('!'));
 }
 
@@ -128,12 +143,23 @@ fn a_contextual_profile_follows_the_probes() {
     let ([f, g, h], (_, call)) = (["f", "g", "h"].map(|name| named(&module, name)), calls_of_f(&module)[0]);
     let leaf = Context::new(h, vec![8]);
     let callee = Context::new(f, vec![10, 0, 9]).with_callee(0, leaf.clone());
-    let mut profile = ContextProfile::new(vec![Context::new(g, vec![11]).with_callee(0, callee), Context::new(g, vec![5])]);
+    let mut profile =
+        ContextProfile::new(vec![Context::new(g, vec![11]).with_callee(0, callee), Context::new(g, vec![5])]);
     profile.inline_call(&mut module, g, call, &InlineOptions::new()).unwrap();
     checked(&module);
 
-    assert_eq!(profile.roots(), [Context::new(g, vec![11, 10, 9]).with_callee(1, leaf), Context::new(g, vec![5, 0, 0])]);
+    assert_eq!(
+        profile.roots(),
+        [Context::new(g, vec![11, 10, 9]).with_callee(1, leaf), Context::new(g, vec![5, 0, 0])]
+    );
     let g = text_of(&module, "g");
-    assert_in_order(&g, &["(ptr @g, i64 2, i32 3, i32 1)", "(ptr @g, i64 2, i32 3, i32 2)", "callsite(ptr @g, i64 2, i32 2, i32 1, ptr @h)"]);
+    assert_in_order(
+        &g,
+        &[
+            "(ptr @g, i64 2, i32 3, i32 1)",
+            "(ptr @g, i64 2, i32 3, i32 2)",
+            "callsite(ptr @g, i64 2, i32 2, i32 1, ptr @h)",
+        ],
+    );
     assert!(!g.contains("@f"));
 }

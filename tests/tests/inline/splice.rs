@@ -15,8 +15,13 @@ const ABS: &str = "define i32 @f(i32 %x) {
 
 #[test]
 fn several_returns_meet_in_a_phi_and_constants_pick_one() {
-    let g = inlined(&format!("{ABS} define i32 @g(i32 %y) {{ %a = call i32 @f(i32 %y)\n %b = call i32 @f(i32 -7)\n %r = add i32 %a, %b\n ret i32 %r }}"));
-    assert_in_order(&g, &["icmp slt i32 %y, 0", "%a = phi i32 [ %flipped, %flip ], [ %y, %keep ]", "%r = add i32 %a, 7"]);
+    let g = inlined(&format!(
+        "{ABS} define i32 @g(i32 %y) {{ %a = call i32 @f(i32 %y)\n %b = call i32 @f(i32 -7)\n %r = add i32 %a, %b\n ret i32 %r }}"
+    ));
+    assert_in_order(
+        &g,
+        &["icmp slt i32 %y, 0", "%a = phi i32 [ %flipped, %flip ], [ %y, %keep ]", "%r = add i32 %a, 7"],
+    );
     assert_eq!(g.matches("icmp").count(), 1);
 }
 
@@ -37,7 +42,9 @@ fn the_phis_after_the_call_follow_its_block() {
 
 #[test]
 fn a_call_in_unreachable_code_may_use_its_own_result() {
-    let g = inlined("define i32 @f(i32 %x) { ret i32 %x } define i32 @g() { ret i32 0\n dead: %r = call i32 @f(i32 %r)\n ret i32 %r }");
+    let g = inlined(
+        "define i32 @f(i32 %x) { ret i32 %x } define i32 @g() { ret i32 0\n dead: %r = call i32 @f(i32 %r)\n ret i32 %r }",
+    );
     assert_in_order(&g, &["dead:", "ret i32 poison"]);
 }
 
@@ -67,7 +74,8 @@ fn the_result_tells_what_is_new_and_old_ids_stay_valid() {
     let (f, g) = (module.function(named(&module, "f")), module.function(g));
     assert!(old.iter().all(|&inst| g.has_inst(inst)) && !g.has_inst(call));
     let copies: Vec<_> = f.insts().map(|inst| result.map.get(inst)).collect();
-    let expected = [result.static_allocas[0], result.assumptions[0], result.call_sites[0]].map(|inst| Some(inst.into()));
+    let expected =
+        [result.static_allocas[0], result.assumptions[0], result.call_sites[0]].map(|inst| Some(inst.into()));
     assert_eq!(copies, [&expected[..], &[Some(two), None]].concat());
     assert_eq!((result.result, result.map.block(f.entry())), (Some(two), Some(g.entry())));
 }
@@ -75,14 +83,21 @@ fn the_result_tells_what_is_new_and_old_ids_stay_valid() {
 #[test]
 fn straight_code_splits_no_block() {
     let calls = "call void @f()\n".repeat(50);
-    let (module, _) = inline_with(&format!("define void @f() {{ br label %a\n a: fence seq_cst\n ret void }} define void @g() {{ {calls} ret void }}"), &InlineOptions::new());
+    let (module, _) = inline_with(
+        &format!(
+            "define void @f() {{ br label %a\n a: fence seq_cst\n ret void }} define void @g() {{ {calls} ret void }}"
+        ),
+        &InlineOptions::new(),
+    );
     let g = module.function(named(&module, "g"));
     assert_eq!((g.block_count(), g.inst_count()), (1, 51));
 }
 
 #[test]
 fn the_caller_adopts_personality_and_garbage_collector() {
-    let g = inlined("declare void @p() define void @f() gc \"erlang\" personality ptr @p { ret void } define void @g() { call void @f()\n ret void }");
+    let g = inlined(
+        "declare void @p() define void @f() gc \"erlang\" personality ptr @p { ret void } define void @g() { call void @f()\n ret void }",
+    );
     assert_in_order(&g, &["gc \"erlang\" personality ptr @p"]);
 }
 
@@ -97,7 +112,8 @@ fn attributes_are_merged() {
     let attrs = module.function(named(&module, "g")).attrs(ir_core::AttrSlot::Function);
     let kinds: Vec<_> = attrs.as_slice().iter().filter_map(|attribute| Some(attribute.kind()?.keyword())).collect();
     assert_eq!(kinds, ["noimplicitfloat", "sspreq"]);
-    let strings = ["no-jump-tables", "stack-probe-size", "probe-stack", "min-legal-vector-width"].map(|key| attrs.string(key).map(|value| value.to_string()));
+    let strings = ["no-jump-tables", "stack-probe-size", "probe-stack", "min-legal-vector-width"]
+        .map(|key| attrs.string(key).map(|value| value.to_string()));
     assert_eq!(strings, [Some("true".into()), Some("1024".into()), Some("probe".into()), None]);
 }
 

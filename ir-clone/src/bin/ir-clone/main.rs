@@ -15,7 +15,11 @@ use commands::Command;
 
 /// Copies, specialises and inlines the functions of an LLVM .ll file, and changes their signatures.
 #[derive(Parser)]
-#[command(name = "ir-clone", version, after_help = "Exit status: 0 when done, 1 for bad input or a refusal, 2 for bad usage.")]
+#[command(
+    name = "ir-clone",
+    version,
+    after_help = "Exit status: 0 when done, 1 for bad input or a refusal, 2 for bad usage."
+)]
 struct Program {
     #[command(subcommand)]
     command: Command,

@@ -33,9 +33,12 @@ pub fn find_function(module: &Module, typed: &OsStr) -> Result<FunctionId> {
         bail!("@{wanted} is no function, but a global {}", module.global(global).kind());
     }
     // A mangled name has the one in the source somewhere inside it.
-    let likeness = |known: &str| if known.contains(&*wanted) { 0.9 } else { strsim::normalized_damerau_levenshtein(known, &wanted) };
+    let likeness = |known: &str| {
+        if known.contains(&*wanted) { 0.9 } else { strsim::normalized_damerau_levenshtein(known, &wanted) }
+    };
     let names = module.functions().map(|function| function.name().to_string());
-    let mut near: Vec<_> = names.map(|known| (likeness(&known), known)).filter(|(likeness, _)| *likeness >= 0.5).collect();
+    let mut near: Vec<_> =
+        names.map(|known| (likeness(&known), known)).filter(|(likeness, _)| *likeness >= 0.5).collect();
     near.sort_by(|left, right| right.0.total_cmp(&left.0).then(left.1.len().cmp(&right.1.len())));
     let near: Vec<_> = near.iter().take(3).map(|(_, known)| format!("@{known}")).collect();
     Err(match near.is_empty() {

@@ -19,7 +19,8 @@ pub fn during<T>(phase: &'static str, start: Instant, work: impl FnOnce() -> T) 
             let goes_on = |wait| stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
             if goes_on(QUIET_FOR.saturating_sub(start.elapsed())) {
                 let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})").expect("the template is valid");
-                let spinner = ProgressBar::new_spinner().with_style(style).with_message(phase).with_elapsed(start.elapsed());
+                let spinner =
+                    ProgressBar::new_spinner().with_style(style).with_message(phase).with_elapsed(start.elapsed());
                 while goes_on(Duration::from_millis(100)) {
                     spinner.tick();
                 }

@@ -52,7 +52,7 @@ impl Run {
     /// Reads and verifies a module.
     pub fn read(&self, path: &Path) -> Result<ManuallyDrop<Module>> {
         let (text, label) = (files::read(path)?, files::label(path));
-        let module = self.phase("parse", || Module::parse(text)).map_err(|error| error.with_file_name(&label))?;
+        let module = self.phase("parse", || Module::parse(text)).map_err(|error| error.in_file(&label))?;
         self.verify(&module, &label)?;
         Ok(ManuallyDrop::new(module))
     }

@@ -36,7 +36,8 @@ struct Site {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let options = if self.ignore_noinline { InlineOptions::new().ignore(Policy::NoInline) } else { InlineOptions::new() };
+        let options =
+            if self.ignore_noinline { InlineOptions::new().ignore(Policy::NoInline) } else { InlineOptions::new() };
         self.run.transform(|module| {
             let (mut summary, mut inlined) = (Summary::new("inline"), 0);
             for site in self.sites(module)? {
@@ -51,7 +52,8 @@ impl Args {
                 match outcome {
                     Ok(_) => inlined += 1,
                     Err(reason) => {
-                        let [callee, caller] = [site.callee, site.caller].map(|function| module.function(function).name());
+                        let [callee, caller] =
+                            [site.callee, site.caller].map(|function| module.function(function).name());
                         self.picks.refuse(&mut summary, format_args!("{callee} in @{caller}"), reason)?;
                     }
                 }

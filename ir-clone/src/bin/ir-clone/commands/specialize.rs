@@ -50,8 +50,13 @@ impl Args {
         }
         self.run.transform(|module| {
             let mut summary = Summary::new("specialise");
-            let (copies, calls) = if self.auto { self.each_call(module, &mut summary)? } else { self.as_bound(module, &mut summary)? };
-            Ok(summary.done(format!("made {} and redirected {}", counted(copies, "specialised function"), counted(calls, "call"))))
+            let (copies, calls) =
+                if self.auto { self.each_call(module, &mut summary)? } else { self.as_bound(module, &mut summary)? };
+            Ok(summary.done(format!(
+                "made {} and redirected {}",
+                counted(copies, "specialised function"),
+                counted(calls, "call")
+            )))
         })
     }
 
@@ -62,10 +67,18 @@ impl Args {
                 let id = find_param(module.function(function), param)?;
                 let ty = module.function(function).param_type(id);
                 let value = module.parse_constant(ty, constant);
-                Ok((id, value.map_err(|error| anyhow!("`{constant}` is no constant of type {}: {error}", module.display_type(ty)))?))
+                Ok((
+                    id,
+                    value.map_err(|error| {
+                        anyhow!("`{constant}` is no constant of type {}: {error}", module.display_type(ty))
+                    })?,
+                ))
             };
             let bindings = self.bindings.iter().map(bind).collect::<Result<Bindings>>()?;
-            let name = self.new_name.as_ref().map_or_else(|| default_name(module, function), |name| bare_name(name, b'@').to_vec());
+            let name = self
+                .new_name
+                .as_ref()
+                .map_or_else(|| default_name(module, function), |name| bare_name(name, b'@').to_vec());
             let copy = specialize(module, function, &bindings, name)?;
             calls += if self.redirect { copy.redirect_calls(module) } else { 0 };
             Ok(())
@@ -86,7 +99,11 @@ impl Args {
         let (mut made, mut redirected) = (0, 0);
         self.picks.each(module, summary, |module, callee| -> Result<()> {
             let Some(calls) = calls.remove(&callee) else {
-                return if module.function(callee).is_declaration() { Err(CloneError::Declaration.into()) } else { Ok(()) };
+                return if module.function(callee).is_declaration() {
+                    Err(CloneError::Declaration.into())
+                } else {
+                    Ok(())
+                };
             };
             if let Some(most) = self.max_size.filter(|&most| module.function(callee).inst_count() > most) {
                 return Err(anyhow!("it has over {}", counted(most, "instruction")));
@@ -116,7 +133,9 @@ fn find_param(function: FunctionRef<'_>, typed: &str) -> Result<ParamId> {
     let (name, params) = (bare_name(typed.as_ref(), b'%'), function.params());
     let named = params.iter().find(|&&param| !name.is_empty() && *function.name_of(param) == *name);
     // `%1` is the second of those that have no name, and `1` the second of all.
-    let numbered = |number| params.iter().filter(|&&param| !typed.starts_with('%') || function.name_of(param).is_empty()).nth(number);
+    let numbered = |number| {
+        params.iter().filter(|&&param| !typed.starts_with('%') || function.name_of(param).is_empty()).nth(number)
+    };
     named.or_else(|| numbered(typed.trim_start_matches('%').parse().ok()?)).copied().ok_or_else(|| {
         let describe = |(position, &param)| format!("{position} {}", function.name_of(param)).trim_end().to_owned();
         let known: Vec<String> = params.iter().enumerate().map(describe).collect();
@@ -127,12 +146,23 @@ fn find_param(function: FunctionRef<'_>, typed: &str) -> Result<ParamId> {
 /// The definition that an instruction calls, and those of its arguments that can be bound in a copy.
 fn constant_arguments(caller: FunctionRef<'_>, call: InstId) -> Option<(FunctionId, Bindings)> {
     let (module, inst) = (caller.module(), caller.inst(call));
-    let site = inst.call_site().filter(|_| inst.get::<Call>().is_none_or(|call| call.tail != Some(TailKind::MustTail)))?;
+    let site =
+        inst.call_site().filter(|_| inst.get::<Call>().is_none_or(|call| call.tail != Some(TailKind::MustTail)))?;
     let callee = module.function(site.called_function(module)?);
     let bindable = |&(position, (_, &arg)): &(usize, (&ParamId, &Value))| {
-        arg.is_constant() && !callee.is_declaration() && means_the_same_anywhere(module, arg) && check_bindable(callee, position).is_ok()
+        arg.is_constant()
+            && !callee.is_declaration()
+            && means_the_same_anywhere(module, arg)
+            && check_bindable(callee, position).is_ok()
     };
-    let bindings: Bindings = callee.params().iter().zip(site.args).enumerate().filter(bindable).map(|(_, (&param, &arg))| (param, arg)).collect();
+    let bindings: Bindings = callee
+        .params()
+        .iter()
+        .zip(site.args)
+        .enumerate()
+        .filter(bindable)
+        .map(|(_, (&param, &arg))| (param, arg))
+        .collect();
     (!bindings.is_empty()).then_some((callee.id(), bindings))
 }
 
@@ -142,7 +172,11 @@ fn means_the_same_anywhere(module: &Module, constant: Value) -> bool {
     let mut pending = vec![constant];
     while let Some(value) = pending.pop() {
         match (value.as_global().map(|global| module.global(global)), module.constant(value)) {
-            (Some(global), _) if global.thread_local.is_some() || global.comdat.is_some() && global.linkage.is_local() => return false,
+            (Some(global), _)
+                if global.thread_local.is_some() || global.comdat.is_some() && global.linkage.is_local() =>
+            {
+                return false;
+            }
             (_, Some(Constant::BlockAddress { .. })) => return false,
             (_, Some(constant)) if value.names_global() => constant.for_each_operand(|part| pending.push(part)),
             _ => {}
