@@ -253,7 +253,7 @@ impl Module {
             16 => TypeId::I16,
             32 => TypeId::I32,
             64 => TypeId::I64,
-            1..=Type::MAX_INT_BITS => self.intern_type(Type::Int(bits)),
+            _ if (1..=Type::MAX_INT_BITS).contains(&bits) => self.intern_type(Type::Int(bits)),
             _ => panic!("there is no integer type of {bits} bits"),
         }
     }

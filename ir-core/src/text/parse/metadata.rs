@@ -49,6 +49,11 @@ impl Parser<'_> {
         if self.looking_at("!DIExpression(") {
             return self.inline_expression();
         }
+        let at = self.at;
+        if self.eat(b'!') && self.peek().is_ascii_digit() {
+            return self.number().map(|number| self.numbered_node(at, number));
+        }
+        self.at = at;
         let node = self.module.reserve_node();
         self.fill_node(node, Storage::Uniqued).map(|()| node)
     }
@@ -136,8 +141,11 @@ impl Parser<'_> {
     /// Reads the `!` of `!"text"`.
     #[inline(always)]
     fn eat_string_mark(&mut self) -> bool {
-        let found = self.looking_at("!\"");
-        self.at += usize::from(found);
+        let mark = self.at;
+        let found = !self.byte(mark + 1).is_ascii_digit() && self.eat(b'!') && self.peek() == b'"';
+        if !found {
+            self.at = mark;
+        }
         found
     }
 

@@ -40,12 +40,12 @@ pub(super) fn keywords_of<'k>(
     keywords: &'k [(&'static str, u32)],
     mut bits: u32,
 ) -> impl Iterator<Item = &'static str> + 'k {
-    keywords.iter().filter_map(move |&(keyword, flag)| {
-        (flag != 0 && bits & flag == flag).then(|| {
-            bits &= !flag;
-            keyword
-        })
-    })
+    let mut take = move |flag: u32| {
+        let is_set = flag != 0 && bits & flag == flag;
+        bits ^= if is_set { flag } else { 0 };
+        is_set
+    };
+    keywords.iter().filter(move |(_, flag)| take(*flag)).map(|(keyword, _)| *keyword)
 }
 
 impl<'m> Printer<'m> {

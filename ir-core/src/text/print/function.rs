@@ -5,7 +5,8 @@ use std::io;
 use super::{Printer, Sink};
 use crate::inst::Call;
 use crate::{
-    AttrSlot, BlockId, Body, DebugRecord, FunctionRef, GlobalOperand, Inst, InstId, Item, MdId, RecordId, TypeId,
+    AttrSlot, BlockId, Body, Constant, DebugRecord, FunctionRef, GlobalOperand, Inst, InstId, Item, MdId, RecordId,
+    TypeId, Value,
 };
 
 impl<'m> Printer<'m> {
@@ -123,6 +124,34 @@ impl<'m> Printer<'m> {
             self.node(location);
         }
         self.attachments(body.attachments(id), ", ");
+        if let Inst::Call(call) = inst
+            && matches!(*call.args, [token, _, _] if self.type_of(token) == TypeId::TOKEN)
+            && let Some(pointers) = self.relocated_pointers(body, call)
+        {
+            self.put(" ; ");
+            self.in_parentheses(|printer| printer.list(pointers, Self::value));
+        }
+    }
+
+    /// The base and the derived pointer, if this is a `gc.relocate`. It has them by their position in its
+    /// statepoint, so LLVM names them in a comment.
+    #[cold]
+    fn relocated_pointers(&self, body: &Body, call: &Call) -> Option<[Value; 2]> {
+        let name = self.module.globals.get(call.callee.as_global()?.index())?.name?;
+        let mut statepoint = call.args[0].as_inst().filter(|&token| body.has_inst(token))?;
+        if !self.symbol_bytes(name).starts_with(b"llvm.experimental.gc.relocate") {
+            return None;
+        }
+        if let Inst::LandingPad(_) = body.inst(statepoint) {
+            statepoint = body.terminator(body.predecessors(body.block_of(statepoint)).next()?)?;
+        }
+        let statepoint = body.inst(statepoint).call_site()?;
+        let live = statepoint.bundle(self.module, "gc-live").map_or(statepoint.args, |bundle| &bundle.operands);
+        let pointer = |position: Value| match self.find_constant(position)? {
+            (_, Constant::Int(position)) => live.get(usize::try_from(position.to_u64()?).ok()?).copied(),
+            _ => None,
+        };
+        Some([pointer(call.args[1])?, pointer(call.args[2])?])
     }
 
     /// Writes a debug record of the function that was entered.

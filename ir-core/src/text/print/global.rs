@@ -16,6 +16,7 @@ impl<'m> Printer<'m> {
         printer.out.reserve(2 * PIECE_LEN);
         printer.nodes.track_reach(module);
         printer.number_groups();
+        printer.names.name_blocks_addressed_late(module);
         printer.preamble(sink)?;
         let of_kind = |kind| module.globals().filter(move |global| global.kind() == kind);
         printer.section(of_kind(GlobalKind::Variable), sink, Self::variable)?;

@@ -5,7 +5,8 @@ use hashbrown::{HashMap, HashSet};
 use super::Printer;
 use crate::text::spelling::Bytes;
 use crate::{
-    BlockId, Body, FunctionId, FunctionRef, GlobalId, GlobalKind, Module, Symbol, Type, TypeId, Value, ValueKind,
+    BlockId, Body, FunctionId, FunctionRef, GlobalId, GlobalKind, GlobalUse, Module, Symbol, Type, TypeId, Value,
+    ValueKind,
 };
 
 /// `name`, `name.number` or `number`.
@@ -19,6 +20,9 @@ pub(super) struct Label {
 impl Label {
     /// Of what is not in the function: it was erased, or is not placed yet.
     const MISSING: Self = Self { name: None, number: u32::MAX };
+
+    /// `.N`, for an unnamed block that needs a name. The number is settled later.
+    const MADE_UP: Self = Self { name: Some(Symbol::EMPTY), number: 1 };
 
     pub fn is_named(self) -> bool {
         self.name.is_some()
@@ -82,7 +86,7 @@ pub(super) struct LocalLabels {
 }
 
 impl LocalLabels {
-    fn assign(&mut self, module: &Module, body: &Body) {
+    fn assign(&mut self, module: &Module, body: &Body, need_names: Option<&Vec<BlockId>>) {
         let Self { params, blocks, rows, labeller } = self;
         labeller.restart();
         let sizes = [body.param_capacity(), body.block_capacity(), body.inst_capacity()];
@@ -91,8 +95,13 @@ impl LocalLabels {
             labels.resize(len, Label::MISSING);
         }
         body.params().iter().for_each(|&param| params[param.index()] = labeller.label(body.value_symbol(param)));
+        for block in need_names.into_iter().flatten() {
+            (blocks[block.index()], labeller.clashed) = (Label::MADE_UP, true);
+        }
         for block in body.blocks() {
-            blocks[block.index()] = labeller.label(body.block_symbol(block));
+            if blocks[block.index()] == Label::MISSING {
+                blocks[block.index()] = labeller.label(body.block_symbol(block));
+            }
             for inst in body.block_insts(block).filter(|&inst| body.result_type(inst) != TypeId::VOID) {
                 rows[inst.index()] = labeller.label(body.value_symbol(inst));
             }
@@ -126,6 +135,28 @@ pub(super) struct ModuleLabels {
     globals: Option<HashMap<GlobalId, u32>>,
     /// Of the functions that a `blockaddress` names.
     addressed: HashMap<FunctionId, LocalLabels>,
+    need_names: HashMap<FunctionId, Vec<BlockId>>,
+}
+
+impl ModuleLabels {
+    /// LLVM forgets the numbers of a function's blocks at its end, so a block whose address is taken later
+    /// in the text needs a name.
+    pub fn name_blocks_addressed_late(&mut self, module: &Module) {
+        if module.block_addresses.is_empty() {
+            return;
+        }
+        let places: HashMap<GlobalId, usize> =
+            module.functions().map(|function| function.id().global()).zip(0..).collect();
+        for (place, function) in module.functions().enumerate() {
+            let is_late = |site: &GlobalUse| site.owner().is_none_or(|owner| places.get(&owner) > Some(&place));
+            for (address, block) in module.block_addresses(function.id()) {
+                let is_unnamed = function.has_block(block) && function.block_symbol(block).is_none();
+                if is_unnamed && module.global_uses(address).iter().any(is_late) {
+                    self.need_names.entry(function.id()).or_default().push(block);
+                }
+            }
+        }
+    }
 }
 
 /// The globals that have no name, in the order of their numbers.
@@ -146,7 +177,7 @@ impl<'m> Printer<'m> {
     /// Makes `function` the one whose values, blocks and instructions are written. It takes one pass over it.
     pub(crate) fn enter(&mut self, function: FunctionRef<'m>) {
         self.function = Some(function);
-        self.locals.assign(self.module, function.body());
+        self.locals.assign(self.module, function.body(), self.names.need_names.get(&function.id()));
     }
 
     /// Writes a label without its sigil.
@@ -190,7 +221,7 @@ impl<'m> Printer<'m> {
         let labels = self.names.addressed.entry(function).or_insert_with(|| {
             let mut labels = LocalLabels::default();
             if let Some(body) = self.module.globals.get(function.global().index()).and_then(|row| row.body.as_ref()) {
-                labels.assign(self.module, body);
+                labels.assign(self.module, body, self.names.need_names.get(&function));
             }
             labels
         });
