@@ -1,0 +1,225 @@
+// LLVM's side of the benchmark: `llvm-side ROW FILE [POSITION]...` does one row once. It mirrors src/our_side.rs.
+// The positions are those of the functions or call sites that our side refused, which are left out here too.
+#include <llvm/AsmParser/LLParser.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <malloc.h>
+#include <set>
+#include <time.h>
+
+using namespace llvm;
+
+namespace {
+
+constexpr unsigned MaxCalleeSize = 200;
+
+using Positions = std::set<size_t>;
+
+struct Sample {
+  uint64_t Amount;
+  std::string Work;
+};
+
+uint64_t cpuNanoseconds() {
+  timespec Now;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &Now);
+  return Now.tv_sec * 1000000000ull + Now.tv_nsec;
+}
+
+uint64_t heapBytes() {
+  struct mallinfo2 Info = mallinfo2();
+  return Info.uordblks + Info.hblkhd;
+}
+
+template <typename Work> uint64_t timed(Work Do) {
+  uint64_t Start = cpuNanoseconds();
+  Do();
+  return cpuNanoseconds() - Start;
+}
+
+[[noreturn]] void fail(const Twine &Message) {
+  errs() << Message << '\n';
+  exit(1);
+}
+
+template <typename T> std::vector<T> without(const Positions &Refused, const std::vector<T> &All) {
+  std::vector<T> Kept;
+  for (size_t Position = 0; Position < All.size(); ++Position)
+    if (!Refused.count(Position))
+      Kept.push_back(All[Position]);
+  return Kept;
+}
+
+std::vector<Function *> definitions(Module &M) {
+  std::vector<Function *> Found;
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      Found.push_back(&F);
+  return Found;
+}
+
+std::string describe(const std::vector<Function *> &Functions) {
+  size_t Instructions = 0;
+  bool HasDebugInfo = false;
+  for (Function *F : Functions) {
+    Instructions += std::distance(inst_begin(F), inst_end(F));
+    HasDebugInfo |= F->getSubprogram() != nullptr;
+  }
+  return formatv("{0} functions, {1} instructions{2}", Functions.size(), Instructions,
+                 HasDebugInfo ? ", debug info" : "");
+}
+
+// The module and its context are never freed: results stay alive until the process ends.
+Module &parse(SourceMgr &Sources) {
+  auto *M = new Module("", *new LLVMContext);
+  SMDiagnostic Error;
+  StringRef Text = Sources.getMemoryBuffer(Sources.getMainFileID())->getBuffer();
+  if (LLParser(Text, Sources, Error, M, nullptr, M->getContext()).Run(/*UpgradeDebugInfo=*/false))
+    fail(Error.getMessage());
+  return *M;
+}
+
+Sample cloneFunctions(Module &M, const Positions &Refused) {
+  std::vector<Function *> Sources = without(Refused, definitions(M)), Copies;
+  uint64_t Time = timed([&] {
+    for (Function *Source : Sources) {
+      ValueToValueMapTy Map;
+      Copies.push_back(CloneFunction(Source, Map));
+    }
+  });
+  return {Time, describe(Copies)};
+}
+
+Instruction *firstResult(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (!I.getType()->isVoidTy() && !I.getType()->isTokenTy())
+      return &I;
+  return nullptr;
+}
+
+Sample cloneAndReplace(Module &M, const Positions &Refused) {
+  std::vector<std::pair<Function *, Instruction *>> Sources;
+  size_t Uses = 0;
+  for (Function *F : without(Refused, definitions(M))) {
+    Instruction *Old = firstResult(*F);
+    Sources.emplace_back(F, Old);
+    Uses += Old ? Old->getNumUses() : 0;
+  }
+  std::vector<Function *> Copies;
+  uint64_t Time = timed([&] {
+    for (auto [Source, Old] : Sources) {
+      ValueToValueMapTy Map;
+      Copies.push_back(CloneFunction(Source, Map));
+      if (Old)
+        Map[Old]->replaceAllUsesWith(PoisonValue::get(Old->getType()));
+    }
+  });
+  return {Time, formatv("{0}, {1} uses", describe(Copies), Uses)};
+}
+
+Sample cloneModule(Module &M) {
+  Module *Copy;
+  uint64_t Time = timed([&] { Copy = CloneModule(M).release(); });
+  return {Time, describe(definitions(*Copy))};
+}
+
+Function *definedCallee(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && !Callee->isDeclaration() ? Callee : nullptr;
+}
+
+Sample inlineLeaves(Module &M, const Positions &Refused) {
+  DenseSet<Function *> Leaves;
+  for (Function *F : definitions(M))
+    if (F->getInstructionCount() <= MaxCalleeSize && none_of(instructions(F), definedCallee))
+      Leaves.insert(F);
+  std::vector<CallBase *> Sites;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (Leaves.contains(definedCallee(I)))
+        Sites.push_back(cast<CallBase>(&I));
+  Sites = without(Refused, Sites);
+  size_t Inlined = 0, Instructions = 0;
+  for (CallBase *Site : Sites)
+    Instructions += Site->getCalledFunction()->getInstructionCount();
+  uint64_t Time = timed([&] {
+    for (CallBase *Site : Sites) {
+      InlineFunctionInfo Info;
+      Inlined += InlineFunction(*Site, Info).isSuccess();
+    }
+  });
+  return {Time, formatv("{0} sites, {1} instructions in their callees", Inlined, Instructions)};
+}
+
+Sample print(Module &M) {
+  std::string Text;
+  uint64_t Time = timed([&] {
+    raw_string_ostream Stream(Text);
+    Stream.SetBufferSize(1 << 16); // Faster than the default, which appends each token to the string.
+    M.print(Stream, nullptr);
+  });
+  return {Time, describe(definitions(M))};
+}
+
+template <typename Visitor> void visitOperands(Module &M, Visitor Visit) {
+  for (Function &F : M)
+    for (BasicBlock &Block : F)
+      for (Instruction &I : Block)
+        for (Value *Operand : I.operands())
+          Visit(Operand);
+}
+
+Sample operands(Module &M) {
+  uint64_t Time = timed([&] { visitOperands(M, [](Value *Operand) { asm volatile("" : : "r"(Operand)); }); });
+  size_t Locals = 0;
+  visitOperands(M, [&](Value *Operand) { Locals += isa<Instruction, Argument, BasicBlock>(Operand); });
+  return {Time, formatv("{0}, {1} local operands", describe(definitions(M)), Locals)};
+}
+
+Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
+  uint64_t HeapBefore = heapBytes();
+  Module *M;
+  uint64_t ParseTime = timed([&] { M = &parse(Sources); });
+  if (Row == "heap")
+    return {heapBytes() - HeapBefore, describe(definitions(*M))};
+  if (Row == "parse")
+    return {ParseTime, describe(definitions(*M))};
+  if (Row == "clone")
+    return cloneFunctions(*M, Refused);
+  if (Row == "clone-replace")
+    return cloneAndReplace(*M, Refused);
+  if (Row == "clone-module")
+    return cloneModule(*M);
+  if (Row == "inline")
+    return inlineLeaves(*M, Refused);
+  if (Row == "print")
+    return print(*M);
+  if (Row == "operands")
+    return operands(*M);
+  fail("there is no row " + Row);
+}
+
+} // namespace
+
+int main(int Count, char **Args) {
+  if (Count < 3)
+    fail("usage: llvm-side ROW FILE [POSITION]...");
+  // As volatile, the file is read now and not mapped, so no page of it is first touched under the clock.
+  auto File = MemoryBuffer::getFile(Args[2], /*IsText=*/false, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
+  if (!File)
+    fail(Twine(Args[2]) + ": " + File.getError().message());
+  SourceMgr Sources;
+  Sources.AddNewSourceBuffer(std::move(*File), SMLoc());
+  Positions Refused;
+  for (int Index = 3; Index < Count; ++Index)
+    Refused.insert(strtoull(Args[Index], nullptr, 10));
+  Sample Result = measure(Args[1], Sources, Refused);
+  outs() << Result.Amount << '\t' << Result.Work << "\t\n";
+}
