@@ -33,7 +33,12 @@ fn a_seeded_map_a_suffix_and_the_returns() {
     let g = module.function(named(&module, "g"));
     assert_in_order(
         &g.to_string(),
-        &["@g(i32 %0, i32 signext %1) #0", "entry.in:", "load i32, ptr @other", "%difference.in = sub i32 %1, %0"],
+        &[
+            "@g(i32 %0, i32 signext %1) nounwind",
+            "entry.in:",
+            "load i32, ptr @other",
+            "%difference.in = sub i32 %1, %0",
+        ],
     );
     assert_eq!(code.returns, g.insts_of::<Ret>().map(|(id, _)| id).collect::<Vec<_>>());
     let f = module.function(named(&module, "f"));

@@ -2,6 +2,8 @@
 
 use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, GlobalOperand, Module};
 
+use super::site::Site;
+
 /// Each holds afterwards only if it held for both.
 const FLOAT_ASSUMPTIONS: [&str; 6] = [
     "less-precise-fpmad",
@@ -50,7 +52,7 @@ enum Change {
     Unset(&'static str),
 }
 
-fn changes(caller: AttrSet<'_>, callee: AttrSet<'_>) -> Vec<Change> {
+fn changes(caller: AttrSet<'_>, callee: AttrSet<'_>, has_vector_calls: bool) -> Vec<Change> {
     let mut changes = Vec::new();
     if caller.has(AttrKind::MustProgress) && !callee.has(AttrKind::MustProgress) {
         changes.push(Change::Remove(AttrKind::MustProgress));
@@ -76,9 +78,9 @@ fn changes(caller: AttrSet<'_>, callee: AttrSet<'_>) -> Vec<Change> {
     {
         changes.push(Change::Set("stack-probe-size", inner.to_string().into()));
     }
-    // No width stands for any width.
+    // No width stands for any width, which only matters to calls with vectors.
     match (number(caller, VECTOR_WIDTH), number(callee, VECTOR_WIDTH)) {
-        (Some(_), None) => changes.push(Change::Unset(VECTOR_WIDTH)),
+        (Some(_), None) if has_vector_calls => changes.push(Change::Unset(VECTOR_WIDTH)),
         (Some(outer), Some(inner)) if inner > outer => {
             changes.push(Change::Set(VECTOR_WIDTH, inner.to_string().into()))
         }
@@ -88,13 +90,13 @@ fn changes(caller: AttrSet<'_>, callee: AttrSet<'_>) -> Vec<Change> {
 }
 
 /// Makes the caller's attributes hold for the callee's code too.
-pub(super) fn merge(module: &mut Module, caller: FunctionId, callee: FunctionId) {
+pub(super) fn merge(module: &mut Module, &Site { caller, callee, has_vector_calls, .. }: &Site) {
     let [outer, inner] = [caller, callee].map(|function| module.function(function).attrs(AttrSlot::Function));
     if outer.id() == inner.id() {
         return;
     }
     let (slot, mut attrs) = (AttrSlot::Function, module.global(caller).attrs);
-    for change in changes(outer, inner) {
+    for change in changes(outer, inner, has_vector_calls) {
         attrs = match change {
             Change::Add(kind) => module.with_attr(attrs, slot, kind),
             Change::Remove(kind) => module.without_attr(attrs, slot, kind),

@@ -3,7 +3,7 @@
 //! All edges that unwind out of one funclet must go to one place. So code that "unwinds to caller" inside a
 //! funclet that is known to unwind elsewhere never unwinds at all, and must be given no edge.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use ir_core::inst::{CatchSwitch, CleanupRet, Unreachable};
 use ir_core::{BlockId, FunctionRef, Inst, InstId, Operands, Successor};
 
@@ -84,7 +84,12 @@ impl Inlining<'_> {
         let mut leaving = self.exits_to_caller();
         leaving.retain(|&last| matches!(self.function.inst(last), Inst::CleanupRet(_)));
         let function = self.function.view();
-        if !leaving.is_empty() && Exits::of(function, function.blocks()).is_caught(function, self.site.call) {
+        let is_caught = || {
+            let copied: HashSet<BlockId> = self.code.blocks.iter().copied().collect();
+            Exits::of(function, function.blocks().filter(|block| !copied.contains(block)))
+                .is_caught(function, self.site.call)
+        };
+        if !leaving.is_empty() && is_caught() {
             leaving.into_iter().for_each(|ret| _ = self.function.replace(ret, Unreachable::new()));
         }
         for &block in &self.code.blocks {

@@ -93,7 +93,7 @@ pub fn inline_call(
     let body = module.shared_body(site.callee);
     attributes::adopt_runtime(module, caller, site.callee);
     if options.merge_attributes {
-        attributes::merge(module, caller, site.callee);
+        attributes::merge(module, &site);
     }
 
     let mut map = ValueMap::new(site.callee, caller);

@@ -29,6 +29,7 @@ pub(super) struct Site {
     pub layout: Option<Box<DataLayout>>,
     /// The callee's only copy moves to the caller.
     pub consumes_callee: bool,
+    pub has_vector_calls: bool,
 }
 
 fn require(holds: bool, otherwise: Illegal) -> Result<(), Illegal> {
@@ -84,6 +85,7 @@ impl Site {
             byval,
             layout,
             consumes_callee,
+            has_vector_calls: survey.has_vector_calls,
         })
     }
 

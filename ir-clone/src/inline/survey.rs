@@ -23,6 +23,8 @@ pub(super) struct Survey {
     pub has_no_duplicate: bool,
     /// Whether a call passes or returns a vector, which goes in other registers with other target features.
     pub passes_vectors: bool,
+    /// The same, of intrinsics too, which need vectors of their width to be legal.
+    pub has_vector_calls: bool,
 }
 
 impl Survey {
@@ -65,12 +67,14 @@ impl Survey {
                 self.has_controlled_convergence = true;
                 return;
             }
-            Some(_) => {}
-            None => {
+            intrinsic => {
                 let is_vector = |ty| module.ty(ty).vector_len().is_some();
                 let returns_vector =
                     module.ty(call.function_type).as_function().is_some_and(|signature| is_vector(signature.ret));
-                self.passes_vectors |= returns_vector || call.args.iter().any(|&arg| is_vector(function.type_of(arg)));
+                if returns_vector || call.args.iter().any(|&arg| is_vector(function.type_of(arg))) {
+                    self.has_vector_calls = true;
+                    self.passes_vectors |= intrinsic.is_none();
+                }
             }
         }
         if has(AttrKind::ReturnsTwice) && !function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) {

@@ -82,8 +82,8 @@ fn a_copy_keeps_the_operands_of_the_function() {
 
 #[test]
 fn the_diff_is_only_the_copy() {
-    let (before, after) =
-        (done(&["print"], case("debug_scopes")).stdout, done(&["duplicate", "-f", "f"], case("debug_scopes")).stdout);
+    let before = done(&["print"], case("debug_scopes")).stdout;
+    let after = done(&["duplicate", "-f", "f"], &before).stdout;
     let mut later = after.lines();
     assert!(before.lines().all(|line| later.any(|kept| kept == line)), "{after}");
 }

@@ -104,7 +104,10 @@ fn the_caller_adopts_personality_and_garbage_collector() {
 #[test]
 fn attributes_are_merged() {
     let (module, _) = inline_with(
-        r#"define void @f() noimplicitfloat sspreq "no-jump-tables"="true" "stack-probe-size"="1024" "probe-stack"="probe" { ret void }
+        r#"define void @f() noimplicitfloat sspreq "no-jump-tables"="true" "stack-probe-size"="1024" "probe-stack"="probe" {
+             call void @take(<16 x float> poison)
+             ret void }
+           declare void @take(<16 x float>)
            define void @g() ssp "min-legal-vector-width"="0" "stack-probe-size"="4096" { call void @f()
              ret void }"#,
         &InlineOptions::new(),
@@ -128,12 +131,12 @@ fn a_strictfp_caller_gets_constrained_intrinsics() {
     assert_in_order(
         &g,
         &[
-            r#"constrained.fadd.f64(double %x, double %x, metadata !"round.tonearest", metadata !"fpexcept.ignore") #"#,
+            r#"constrained.fadd.f64(double %x, double %x, metadata !"round.tonearest", metadata !"fpexcept.ignore") strictfp"#,
             "constrained.sqrt.f64(",
             "constrained.sitofp.f64.i32(",
             r#"constrained.fptosi.i64.f64(double %b, metadata !"fpexcept.ignore")"#,
             "= trunc i64",
-            "call void @other() #",
+            "call void @other() strictfp",
             r#"constrained.fcmp.f64(double %b, double %c, metadata !"olt", metadata !"fpexcept.ignore")"#,
         ],
     );
