@@ -5,3 +5,5 @@ struct Cloning;
 
 #[doc = include_str!("../../docs/inlining.md")]
 struct Inlining;
+#[doc = include_str!("../../docs/verifier.md")]
+mod verifier {}

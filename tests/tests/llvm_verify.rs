@@ -6,7 +6,7 @@ use ir_tests::{llvm, verify_fixtures};
 #[test]
 fn llvm_agrees_on_every_fixture() {
     let disagrees = |fixture: &verify_fixtures::Fixture| {
-        let output = llvm::try_tool("llvm-as-22", &["-disable-output"], &fixture.text);
+        let output = llvm::try_tool("opt-22", &["-disable-output"], &fixture.text);
         // Broken debug info is only a warning.
         let is_valid = output.status.success() && output.stderr.is_empty();
         (is_valid != fixture.fault.is_none())

@@ -2,8 +2,8 @@
 
 use ir_core::prelude::*;
 use ir_core::{
-    AttachmentsId, AttrListId, ConstExpr, Integer, Item, Mapper, MdId, MdKind, StructBody, Symbol, verify,
-    verify_function,
+    AttachmentsId, AttrListId, ConstExpr, Integer, Item, Mapper, MdField, MdId, MdKey, MdKind, StructBody, Symbol,
+    verify, verify_function,
 };
 use ir_tests::graphs::seeded;
 use ir_tests::random_module::any_module;
@@ -94,6 +94,17 @@ fn a_struct_that_holds_itself() {
     let ty = module.declare_struct("loop");
     module.define_struct(ty, StructBody { fields: [ty].into(), packed: false });
     assert_fault(&module, "holds itself");
+}
+
+#[test]
+fn a_new_compile_unit_must_be_listed() {
+    let mut module = Module::parse(r#"!named = !{!0}  !0 = !DIFile(filename: "a", directory: "")"#).unwrap();
+    let file = MdField::keyed(MdKey::File, module.named_metadata("named")[0]);
+    let unit = module.distinct_node(MdKind::CompileUnit, &[file]);
+    module.named_metadata_mut("named").push(unit);
+    assert_fault(&module, "must be listed");
+    module.named_metadata_mut("llvm.dbg.cu").push(unit);
+    verify(&module).unwrap();
 }
 
 #[test]

@@ -341,12 +341,19 @@ impl Module {
             || self.sized_types.get(ty.index()).is_some_and(|known| known.get().is_some())
     }
 
+    /// A scalable vector can share a struct only with more of its own type.
+    fn mixes_scalable(&self, body: &StructBody) -> bool {
+        body.fields.iter().any(|&field| matches!(self.ty(field).vector_len(), Some(VectorLen::Scalable(_))))
+            && body.fields.windows(2).any(|pair| pair[0] != pair[1])
+    }
+
     fn search_sized(&self, root: TypeId) -> bool {
         let (mut pending, mut seen) = (vec![root], HashSet::<_>::from([root]));
         while let Some(id) = pending.pop() {
             match self.ty(id) {
                 Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_) => return false,
                 Type::Identified { body: None, .. } => return false,
+                ty if ty.struct_body().is_some_and(|body| self.mixes_scalable(body)) => return false,
                 ty if ty.is_aggregate() => {
                     pending.extend(ty.children().filter(|&child| !self.is_known_sized(child) && seen.insert(child)));
                 }

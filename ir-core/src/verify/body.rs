@@ -2,7 +2,7 @@
 
 use super::Verifier;
 use super::attributes::Kinds;
-use super::fault::block_label;
+use super::fault::Labels;
 use crate::analysis::{Cfg, DomTree, UseDominance};
 use crate::inst::Phi;
 use crate::inst::rules::{Checked, require};
@@ -17,6 +17,7 @@ pub(super) struct Scope<'a> {
     pub cfg: &'a Cfg,
     pub tree: &'a DomTree,
     dominance: UseDominance<'a>,
+    labels: Labels<'a>,
     /// The keywords anywhere in the function's attributes.
     kinds: Kinds,
     swift_error: Option<ParamId>,
@@ -55,7 +56,8 @@ impl<'m> Verifier<'m> {
         let kinds = self.kinds_in(function.global().attrs);
         let is_swift_error = |&index: &usize| function.attrs(AttrSlot::Param(index)).has(AttrKind::SwiftError);
         let swift_error = (0..function.params().len()).find(is_swift_error).map(|index| function.params()[index]);
-        let scope = Scope { function, cfg: &cfg, tree: &tree, dominance, kinds, swift_error };
+        let scope =
+            Scope { function, cfg: &cfg, tree: &tree, dominance, labels: Labels::new(function), kinds, swift_error };
         let (mut found, mut sources) = (Found::default(), vec![Source::default(); function.block_capacity()]);
         self.debug.enter(function);
 
@@ -150,8 +152,8 @@ impl<'m> Verifier<'m> {
                 };
                 ensure!(
                     dominates,
-                    "operand {index} is defined in {}, and does not dominate this use",
-                    block_label(function, function.block_of(definition))
+                    "operand {index} is defined in block {}, and does not dominate this use",
+                    scope.labels.of(function.block_of(definition))
                 );
             }
             ValueKind::Param(_) => {
@@ -188,7 +190,7 @@ impl<'m> Verifier<'m> {
         predecessors.iter().for_each(|from| sources[from.index()].edges += 1);
         for (id, phi) in phis {
             self.place.enter(block, Item::Inst(id));
-            self.report(check_entries(scope.function, phi, predecessors.len(), sources));
+            self.report(check_entries(scope, phi, predecessors.len(), sources));
             for entry in &phi.incoming {
                 let source = &mut sources[entry.block.0.index()];
                 (source.entries, source.value) = (0, None);
@@ -198,15 +200,15 @@ impl<'m> Verifier<'m> {
     }
 }
 
-fn check_entries(function: FunctionRef<'_>, phi: &Phi, edges: usize, sources: &mut [Source]) -> Checked {
+fn check_entries(scope: &Scope<'_>, phi: &Phi, edges: usize, sources: &mut [Source]) -> Checked {
     for entry in &phi.incoming {
-        let (source, from) = (&mut sources[entry.block.0.index()], || block_label(function, entry.block.0));
+        let (source, from) = (&mut sources[entry.block.0.index()], || scope.labels.of(entry.block.0));
         source.entries += 1;
         ensure!(source.edges > 0, "the phi has an entry for {}, which is not a predecessor", from());
         ensure!(source.entries <= source.edges, "the phi has more entries for {} than there are edges from it", from());
         let first = *source.value.get_or_insert(entry.value);
         // Two spellings of one constant are one value to LLVM.
-        let module = function.module();
+        let module = scope.function.module();
         let has_spellings = |value| module.constant(value).is_some() && module.integer(value).is_none();
         let may_be_equal = first == entry.value
             || [first, entry.value].iter().all(|value| value.is_constant())

@@ -25,8 +25,11 @@ impl Verifier<'_> {
             }
             MdKind::Subprogram => self.check_subprogram(node),
             MdKind::CompileUnit => {
+                // `opt` takes an unlisted unit and other tools do not, so input may have one, and no edit may add one.
+                let is_listed =
+                    self.debug.listed_units.contains(&node.id()) || module.nodes.number(node.id()).is_some();
                 require(node.is_distinct() && has(MdKey::File), "it must be distinct and have a `file`")
-                    .and(require(self.debug.listed_units.contains(&node.id()), "it must be listed in `!llvm.dbg.cu`"))
+                    .and(require(is_listed, "it must be listed in `!llvm.dbg.cu`"))
             }
             MdKind::AssignId => require(node.is_distinct(), "it must be distinct"),
             MdKind::GlobalVariableExpression => require(has(MdKey::Var), "it needs a `var`"),
@@ -107,7 +110,7 @@ fn may_hold(module: &Module, owner: MdKind, field: MdField) -> bool {
                 )
         }),
         MdKey::InlinedAt => is(|kind| kind == Location),
-        MdKey::File => owner == ImportedEntity || is(|kind| kind == File),
+        MdKey::File => matches!(owner, ImportedEntity | Module | Namespace | CommonBlock) || is(|kind| kind == File),
         MdKey::Unit => is(|kind| kind == CompileUnit),
         MdKey::Type if owner == Subprogram => is(|kind| kind == SubroutineType),
         MdKey::Type | MdKey::BaseType | MdKey::ContainingType | MdKey::VtableHolder => is(is_type),

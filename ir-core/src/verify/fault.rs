@@ -1,9 +1,10 @@
 //! What the verifier reports.
 
+use std::cell::OnceCell;
 use std::fmt;
 
 use super::Verifier;
-use crate::{BlockId, GlobalId, InstId, Item, MdId, MdKind, Module, TypeError};
+use crate::{BlockId, FunctionRef, GlobalId, Item, MdId, MdKind, Module, Symbol, TypeId};
 
 /// Printing an instruction numbers its whole function, so later faults give only the mnemonic.
 const QUOTED_FAULTS: usize = 50;
@@ -104,51 +105,83 @@ impl std::error::Error for VerifyErrors {}
 
 impl Verifier<'_> {
     pub(super) fn finish(self) -> Result<(), VerifyErrors> {
-        let describe = |(index, (place, error)): (usize, &(Place, TypeError))| {
-            let printable = self.sound && self.dangling.is_empty() && index < QUOTED_FAULTS;
-            let quote = match (place.global.and_then(|global| self.module.as_function(global)), place.item) {
-                (Some(function), Some(Item::Inst(inst))) => Some(self.quote(function, inst, printable)),
-                (_, Some(Item::Record(_))) => Some("a debug record".into()),
-                _ => None,
-            };
-            Fault { place: *place, message: error.to_string(), heading: heading(self.module, *place), quote }
-        };
-        let faults: Vec<Fault> = self.faults.iter().enumerate().map(describe).collect();
-        if faults.is_empty() { Ok(()) } else { Err(VerifyErrors(faults)) }
-    }
-
-    fn quote(&self, function: crate::FunctionId, inst: InstId, _printable: bool) -> String {
-        let function = self.module.function(function);
-        let mnemonic = function.inst(inst).opcode().mnemonic();
-        match symbol_text(self.module, function.value_symbol(inst)) {
-            Some(name) => format!("%{name} = {mnemonic} ..."),
-            None => format!("{mnemonic} ..."),
+        let (module, mut labels) = (self.module, None);
+        let mut faults = Vec::new();
+        for (place, error) in &self.faults {
+            let function = place.global.and_then(|global| module.as_function(global)).map(|id| module.function(id));
+            let mut heading = heading(module, *place);
+            if let Some((function, block)) = function.zip(place.block) {
+                labels.take_if(|labels: &mut Labels<'_>| labels.function.id() != function.id());
+                heading += &format!(", block {}", labels.get_or_insert_with(|| Labels::new(function)).of(block));
+            }
+            let is_printable = self.sound && !self.dangling && faults.len() < QUOTED_FAULTS;
+            let quote = function.zip(place.item).map(|(function, item)| quote(function, item, is_printable));
+            faults.push(Fault { place: *place, message: error.to_string(), heading, quote });
         }
+        if faults.is_empty() { Ok(()) } else { Err(VerifyErrors(faults)) }
     }
 }
 
+fn quote(function: FunctionRef<'_>, item: Item, is_printable: bool) -> String {
+    let Item::Inst(inst) = item else {
+        let next = function.items_from(item).take_while(|_| is_printable).find(|item| matches!(item, Item::Inst(_)));
+        let next = next.map(|next| quote(function, next, true));
+        return next.map_or_else(|| "a debug record".into(), |next| format!("a debug record before: {next}"));
+    };
+    if is_printable {
+        return format!("{:.QUOTED_CHARS$}", function.display_inst(inst));
+    }
+    let mnemonic = function.inst(inst).opcode().mnemonic();
+    let name = symbol_text(function.module(), function.value_symbol(inst));
+    name.map_or_else(|| format!("{mnemonic} ..."), |name| format!("%{name} = {mnemonic} ..."))
+}
+
 /// A name, cut short and made safe for a terminal; `None` also if the symbol is invalid.
-fn symbol_text(module: &Module, symbol: Option<crate::Symbol>) -> Option<String> {
+fn symbol_text(module: &Module, symbol: Option<Symbol>) -> Option<String> {
     let name = module.symbol(symbol.filter(|symbol| symbol.index() < module.symbols.len())?);
     Some(name[..name.len().min(QUOTED_CHARS)].escape_ascii().to_string())
 }
 
-pub(super) fn block_label(function: crate::FunctionRef<'_>, block: BlockId) -> String {
-    let name = symbol_text(function.module(), function.block_symbol(block));
-    name.map_or_else(|| format!("unnamed block #{}", block.index()), |name| format!("block %{name}"))
+/// The names and numbers of a function's blocks. Unlike the printer, it works on a body with invalid ids.
+pub(super) struct Labels<'m> {
+    function: FunctionRef<'m>,
+    numbers: OnceCell<Vec<usize>>,
+}
+
+impl<'m> Labels<'m> {
+    pub fn new(function: FunctionRef<'m>) -> Self {
+        Self { function, numbers: OnceCell::new() }
+    }
+
+    pub fn of(&self, block: BlockId) -> String {
+        let name = symbol_text(self.function.module(), self.function.block_symbol(block));
+        format!("%{}", name.unwrap_or_else(|| self.numbers.get_or_init(|| self.number())[block.index()].to_string()))
+    }
+
+    fn number(&self) -> Vec<usize> {
+        let function = self.function;
+        let mut numbers = vec![0; function.block_capacity()];
+        let mut next = function.params().iter().filter(|&&param| function.value_symbol(param).is_none()).count();
+        for block in function.blocks() {
+            numbers[block.index()] = next;
+            let results = function.block_insts(block).filter(|&inst| function.result_type(inst) != TypeId::VOID);
+            next += usize::from(function.block_symbol(block).is_none());
+            next += results.filter(|&inst| function.value_symbol(inst).is_none()).count();
+        }
+        numbers
+    }
 }
 
 fn heading(module: &Module, place: Place) -> String {
     if let Some(node) = place.node {
         let kind = module.node(node).kind();
         let kind = if kind == MdKind::Tuple { "metadata" } else { kind.keyword() };
-        return module.nodes.number(node).map_or_else(|| format!("a new {kind} node"), |n| format!("{kind} !{n}"));
+        return module
+            .nodes
+            .number(node)
+            .map_or_else(|| format!("an unnumbered {kind} node"), |n| format!("{kind} !{n}"));
     }
     let Some(global) = place.global else { return "the module".into() };
     let name = symbol_text(module, module.globals[global.index()].name);
-    let name = name.map_or_else(|| format!("an unnamed {}", module.global(global).kind()), |name| format!("@{name}"));
-    match module.as_function(global).zip(place.block) {
-        Some((function, block)) => format!("{name}, {}", block_label(module.function(function), block)),
-        None => name,
-    }
+    name.map_or_else(|| format!("an unnamed {}", module.global(global).kind()), |name| format!("@{name}"))
 }

@@ -40,7 +40,7 @@ pub use fault::{Fault, VerifyErrors};
 use reach::{Entity, Reached};
 
 use crate::inst::rules::Checked;
-use crate::{AttrListId, FunctionId, GlobalId, GlobalRef, MdId, Module, Symbol, TypeError, TypeId};
+use crate::{AttrListId, FunctionId, GlobalRef, MdId, Module, Symbol, TypeError, TypeId};
 
 /// Checks that a module is well-formed, in time proportional to its size, and reports every fault.
 ///
@@ -96,8 +96,8 @@ struct Verifier<'m> {
     reached: Reached,
     /// Whether every id reached in the module's shared tables is valid. Once one is not, no more rules run.
     sound: bool,
-    /// The globals that hold an invalid id, and so cannot be printed.
-    dangling: HashSet<GlobalId>,
+    /// Whether some body holds an invalid id of its own, which the printer cannot take.
+    dangling: bool,
     /// Attribute lists that are known to suit a signature.
     good_attrs: HashSet<(AttrListId, TypeId)>,
     /// The attachments whose shape has been checked.
@@ -114,7 +114,7 @@ impl<'m> Verifier<'m> {
             faults: Vec::new(),
             reached: Reached::new(module),
             sound: true,
-            dangling: HashSet::new(),
+            dangling: false,
             good_attrs: HashSet::new(),
             shaped: HashSet::new(),
             debug: DebugInfo::default(),
@@ -133,9 +133,7 @@ impl<'m> Verifier<'m> {
         global.operands().for_each(|(_, value)| self.reach_constant(value));
         let function = global.as_function().map(|id| self.module.function(id));
         let whole = function.is_none_or(|function| self.reach_body(function));
-        if !whole {
-            self.dangling.insert(global.id());
-        }
+        self.dangling |= !whole;
         if self.settle() {
             self.place = Place::global(global.id());
             self.check_global(global);

@@ -1,0 +1,118 @@
+//! Very long things are read, verified, cloned and printed on a small stack. Anything quadratic would not finish.
+//! The full sizes need `--release`.
+
+use ir_core::{Module, verify};
+
+const MILLION: usize = if cfg!(debug_assertions) { 20_000 } else { 1_000_000 };
+const TENTH: usize = MILLION / 10;
+
+const DEBUG_INFO: &str = r#"
+!llvm.module.flags = !{!0}
+!llvm.dbg.cu = !{!1}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!1 = distinct !DICompileUnit(language: DW_LANG_C, file: !DIFile(filename: "a", directory: ""))
+!2 = distinct !DISubprogram(spFlags: DISPFlagDefinition, unit: !1)
+"#;
+
+fn lines(count: usize, line: impl Fn(usize, usize) -> String) -> String {
+    (0..count).map(|index| line(index, index + 1) + "\n").collect()
+}
+
+/// Clones `@f`, and returns how often `mark` occurs in the result.
+fn count_after_cloning(text: String, mark: &'static str) -> usize {
+    let work = move || {
+        let mut module = Module::parse(text).unwrap();
+        verify(&module).unwrap();
+        let function = module.find_function("f").unwrap();
+        ir_clone::clone_function(&mut module, function, "copy").unwrap();
+        verify(&module).unwrap();
+        module.to_string().matches(mark).count()
+    };
+    std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap()
+}
+
+#[test]
+fn a_chain_of_metadata_nodes() {
+    let chain = lines(MILLION, |this, next| format!("!{this} = !{{!{next}}}"));
+    let text = format!("define void @f() {{ ret void, !chain !0 }}\n{chain}!{MILLION} = !{{}}");
+    assert_eq!(count_after_cloning(text, " = !{"), MILLION + 1);
+}
+
+#[test]
+fn a_chain_of_scopes_each_with_a_location() {
+    let scopes = lines(TENTH, |this, _| format!("!{} = distinct !DILexicalBlock(scope: !{})", this + 3, this + 2));
+    let body = lines(TENTH, |this, _| format!("fence seq_cst, !dbg !DILocation(scope: !{})", TENTH + 2 - this));
+    let text = format!("define void @f() !dbg !2 {{\n{body}ret void }}{DEBUG_INFO}{scopes}");
+    assert_eq!(count_after_cloning(text, "!DILexicalBlock("), 2 * TENTH);
+}
+
+#[test]
+fn a_chain_of_inlined_locations() {
+    let chain = lines(TENTH, |this, _| format!("!{} = !DILocation(scope: !2, inlinedAt: !{})", this + 4, this + 3));
+    let body = lines(TENTH, |this, _| format!("fence seq_cst, !dbg !{}", TENTH + 3 - this));
+    let text =
+        format!("define void @f() !dbg !2 {{\n{body}ret void }}{DEBUG_INFO}!3 = !DILocation(scope: !2)\n{chain}");
+    assert_eq!(count_after_cloning(text, "inlinedAt:"), 2 * TENTH);
+}
+
+#[test]
+fn a_chain_of_blocks() {
+    let blocks = lines(MILLION, |this, next| format!("b{this}: br i1 %c, label %b{next}, label %b{}", 1 + this / 2));
+    let text = format!("define void @f(i1 %c) {{\n{blocks}b{MILLION}: ret void }}");
+    assert_eq!(count_after_cloning(text, "br i1"), 2 * MILLION);
+}
+
+#[test]
+fn a_wide_switch_and_a_wide_phi() {
+    let cases = lines(TENTH, |this, _| format!("i32 {this}, label %b{this}"));
+    let blocks = lines(TENTH, |this, _| format!("b{this}: %v{this} = add i32 %x, 1  br label %end"));
+    let entries = lines(TENTH, |this, _| format!(", [ %v{this}, %b{this} ]"));
+    let text = format!(
+        "define i32 @f(i32 %x) {{ entry: switch i32 %x, label %end [{cases}]
+         {blocks} end: %r = phi i32 [ 0, %entry ] {entries} ret i32 %r }}"
+    );
+    assert_eq!(count_after_cloning(text, "[ %v"), 2 * TENTH);
+}
+
+#[test]
+fn a_chain_of_struct_types_each_in_use() {
+    let types = lines(TENTH, |this, next| format!("%t{this} = type {{ %t{next}, [2 x %t{next}] }}"));
+    let body = lines(TENTH, |this, _| format!("getelementptr %t{this}, ptr %p, i32 1"));
+    let text = format!("{types}%t{TENTH} = type {{}}\ndefine void @f(ptr %p) {{\n{body}ret void }}");
+    assert_eq!(count_after_cloning(text, " = type "), TENTH + 1);
+}
+
+#[test]
+fn a_chain_of_aliases() {
+    let aliases = lines(TENTH, |this, next| format!("@a{this} = alias i8, ptr @a{next}"));
+    let text = format!("{aliases}@a{TENTH} = global i8 0\ndefine ptr @f() {{ ret ptr @a0 }}");
+    assert_eq!(count_after_cloning(text, " = alias "), TENTH);
+}
+
+#[test]
+fn a_nest_of_funclets() {
+    let pads = lines(TENTH, |this, next| {
+        format!(
+            r#"b{next}: %p{next} = cleanuppad within %p{this} []
+               invoke void @f() [ "funclet"(token %p{next}) ] to label %r{next} unwind label %b{}
+               r{next}: cleanupret from %p{next} unwind to caller"#,
+            next + 1
+        )
+    });
+    let text = format!(
+        r#"define void @f() personality ptr null {{ invoke void @f() to label %done unwind label %b0
+           done: ret void
+           b0: %p0 = cleanuppad within none []  invoke void @f() [ "funclet"(token %p0) ] to label %r0 unwind label %b1
+           r0: unreachable
+           {pads} b{}: cleanuppad within %p{TENTH} []  unreachable }}"#,
+        TENTH + 1
+    );
+    assert_eq!(count_after_cloning(text, "cleanupret"), 2 * TENTH);
+}
+
+#[test]
+fn many_parameters_with_attributes() {
+    let params = lines(TENTH, |this, _| format!(", ptr nonnull %p{this}"));
+    let text = format!("define void @f(i8 %x {params}) {{ musttail call void @f(i8 %x {params})  ret void }}");
+    assert_eq!(count_after_cloning(text, "nonnull"), 4 * TENTH);
+}
