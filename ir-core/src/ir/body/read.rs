@@ -215,6 +215,11 @@ impl Body {
         self.blocks().flat_map(|block| self.block_insts(block))
     }
 
+    /// The instructions made since [`inst_capacity`](Self::inst_capacity) was `capacity`, oldest first.
+    pub fn insts_since(&self, capacity: usize) -> impl Iterator<Item = InstId> + Clone + '_ {
+        (capacity..self.rows.len()).filter_map(|index| self.inst_at(Slot::new(index)))
+    }
+
     /// Every `T`, in layout order.
     pub fn insts_of<T: OpCode>(&self) -> impl Iterator<Item = (InstId, &T)> + Clone {
         self.insts().filter_map(|inst| Some((inst, self.get(inst)?)))
