@@ -14,6 +14,7 @@ mod intrinsics;
 mod map;
 mod prune;
 mod region;
+pub mod signature;
 mod specialize;
 
 pub use error::CloneError;

@@ -1,0 +1,89 @@
+//! `musttail` calls, whose two ends must go on having one prototype.
+
+use hashbrown::HashMap;
+use ir_core::inst::{Call, TailKind};
+use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, FunctionRef, InstId, Module, TypeId};
+
+use super::check::{Checked, Site};
+use super::{Change, attributes, convention};
+
+/// The attributes that decide where an argument is passed.
+const PLACEMENT: [AttrKind; 8] = [
+    AttrKind::StructRet,
+    AttrKind::ByVal,
+    AttrKind::ByRef,
+    AttrKind::InReg,
+    AttrKind::StackAlignment,
+    AttrKind::SwiftSelf,
+    AttrKind::SwiftAsync,
+    AttrKind::SwiftError,
+];
+
+/// All that the two ends must agree on.
+#[derive(PartialEq)]
+struct Prototype<'m> {
+    converts_result_to: Option<TypeId>,
+    params: Vec<(TypeId, Vec<&'m Attribute>)>,
+}
+
+impl<'m> Prototype<'m> {
+    /// That of a function after a change, or with `None` as it is.
+    fn of(function: FunctionRef<'m>, change: Option<&Change<'_>>) -> Self {
+        let placed = |(param, set): (_, AttrSet<'m>)| {
+            let in_memory = set.has(AttrKind::ByVal) || set.has(AttrKind::ByRef);
+            let kinds = PLACEMENT.into_iter().chain(in_memory.then_some(AttrKind::Align));
+            (function.param_type(param), kinds.filter_map(|kind| set.get(kind)).collect())
+        };
+        let params = match change {
+            _ if convention::pops_own_arguments(function.global().calling_conv) => Vec::new(),
+            Some(change) => {
+                let sets = attributes::param_sets(function.module(), change, function.global().attrs);
+                change.params().zip(sets).map(placed).collect()
+            }
+            None => {
+                let sets = (0..).map(|position| function.attrs(AttrSlot::Param(position)));
+                function.params().iter().copied().zip(sets).map(placed).collect()
+            }
+        };
+        Self { converts_result_to: change.and_then(|change| Some(change.result.as_ref()?.ty)), params }
+    }
+}
+
+pub(super) fn is_musttail(function: FunctionRef<'_>, inst: InstId) -> bool {
+    function.get::<Call>(inst).is_some_and(|call| call.tail == Some(TailKind::MustTail))
+}
+
+/// For each change, whether it must be given up, because of a `musttail` call or of another that is given up.
+pub(super) fn broken(module: &Module, changes: &[Checked<'_>]) -> Vec<bool> {
+    // For each call, the changes of its caller and of its callee.
+    let mut ends: HashMap<Site, [Option<usize>; 2]> = HashMap::new();
+    let mut links: Vec<Vec<Site>> = vec![Vec::new(); changes.len()];
+    for (index, checked) in changes.iter().enumerate() {
+        let function = module.function(checked.change.function);
+        let made = function.body().insts().map(|inst| (0, (function.id(), inst)));
+        for (end, site) in made.chain(checked.calls.iter().map(|&site| (1, site))) {
+            if is_musttail(module.function(site.0), site.1) {
+                ends.entry(site).or_default()[end] = Some(index);
+                links[index].push(site);
+            }
+        }
+    }
+    let mut broken = vec![false; changes.len()];
+    let mut unsure: Vec<Site> = links.concat();
+    while let Some(site) = unsure.pop() {
+        let live = ends[&site].map(|end| end.filter(|&index| !broken[index]));
+        // An end that does not change has the prototype that the caller has now.
+        let [caller, callee] = live.map(|end| {
+            let change = end.map(|index| &changes[index].change);
+            let function: FunctionId = change.map_or(site.0, |change| change.function);
+            Prototype::of(module.function(function), change)
+        });
+        if caller != callee {
+            for index in live.into_iter().flatten() {
+                broken[index] = true;
+                unsure.extend(&links[index]);
+            }
+        }
+    }
+    broken
+}

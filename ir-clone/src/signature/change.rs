@@ -1,0 +1,290 @@
+//! The description of one new signature, with its hooks.
+
+use ir_core::{AttrSetId, Builder, FunctionId, FunctionRef, InstId, IntoValue, Module, ParamId, TypeId, Value};
+
+pub(super) type ArgumentHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &CallInfo) -> Value + 'h>;
+type EntryHook<'h> = Box<dyn FnOnce(&mut Builder<'_>) -> Option<(ParamId, Value)> + 'h>;
+type ReturnHook<'h> = Box<dyn FnMut(&mut Builder<'_>, Option<Value>) -> Option<Value> + 'h>;
+type ResultHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &CallInfo, Option<Value>) -> Option<Value> + 'h>;
+
+/// A new signature for one function, and the hooks that convert between it and the old one. Nothing shows in
+/// the module until a [`Rewriter`](super::Rewriter) applies it.
+///
+/// Each hook gets a [`Builder`] at the right place and debug location, and runs only once the change is
+/// accepted. One that gives a value of the wrong type makes the rewrite panic.
+///
+/// ```
+/// use ir_clone::signature::{Change, Rewriter};
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::parse(
+///     "define internal i32 @f(i32 %x) {
+///        ret i32 %x
+///      }",
+/// )?;
+/// let f = module.find_function("f").unwrap();
+/// // Return through memory that each caller provides.
+/// let mut change = Change::new(module.function(f));
+/// let out = change.add(&mut module, "out", TypeId::PTR, |caller, _| caller.alloca(TypeId::I32));
+/// change.convert_result(
+///     TypeId::VOID,
+///     move |body, result| {
+///         body.store(result.unwrap(), out);
+///         None
+///     },
+///     move |caller, call, _| Some(caller.load(TypeId::I32, call.arg(out)).into()),
+/// );
+/// Rewriter::new(&module).apply(&mut module, change)?;
+/// assert!(module.to_string().contains("define internal void @f(i32 %x, ptr %out)"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Change<'h> {
+    pub(super) function: FunctionId,
+    pub(super) old_type: TypeId,
+    pub(super) old_params: Vec<ParamId>,
+    pub(super) params: Vec<Param<'h>>,
+    /// The old parameters that an entry hook gives a value for.
+    pub(super) replaced: Vec<ParamId>,
+    pub(super) entry: Vec<EntryHook<'h>>,
+    pub(super) result: Option<Conversion<'h>>,
+}
+
+/// A parameter of the new signature.
+pub(super) struct Param<'h> {
+    pub id: ParamId,
+    /// The old position of the parameter that it is, or is the retyped form of.
+    pub origin: Option<usize>,
+    /// `None` for one that is kept.
+    pub fresh: Option<Fresh<'h>>,
+}
+
+pub(super) struct Fresh<'h> {
+    pub attrs: AttrSetId,
+    pub argument: ArgumentHook<'h>,
+}
+
+pub(super) struct Conversion<'h> {
+    pub ty: TypeId,
+    pub at_return: ReturnHook<'h>,
+    pub after_call: ResultHook<'h>,
+}
+
+impl Param<'_> {
+    /// Its old position, if it is unchanged.
+    pub fn kept_from(&self) -> Option<usize> {
+        self.origin.filter(|_| self.fresh.is_none())
+    }
+}
+
+/// The call that a hook writes code for.
+#[derive(Clone, Debug)]
+pub struct CallInfo {
+    pub(super) inst: InstId,
+    pub(super) callee: FunctionId,
+    pub(super) in_forwarder: bool,
+    /// By the index of the callee's parameter, old or new.
+    pub(super) args: Vec<Option<Value>>,
+}
+
+impl CallInfo {
+    /// The `call` or `invoke`, in the function that the hook's builder is in. It keeps this id.
+    pub fn inst(&self) -> InstId {
+        self.inst
+    }
+
+    /// The function whose signature changes.
+    pub fn callee(&self) -> FunctionId {
+        self.callee
+    }
+
+    /// Whether this is the forwarder's call, which stands for all callers of the old signature.
+    pub fn in_forwarder(&self) -> bool {
+        self.in_forwarder
+    }
+
+    /// What the call passes for a parameter of the old signature, or for a new one whose hook has run.
+    ///
+    /// # Panics
+    /// For any other parameter.
+    #[track_caller]
+    pub fn arg(&self, param: ParamId) -> Value {
+        self.args.get(param.index()).copied().flatten().expect("the call passes nothing for this parameter")
+    }
+}
+
+impl<'h> Change<'h> {
+    /// A change that so far keeps the signature as it is.
+    pub fn new(function: FunctionRef<'_>) -> Self {
+        let kept = |(position, &id)| Param { id, origin: Some(position), fresh: None };
+        Self {
+            function: function.id(),
+            old_type: function.global().value_type(),
+            old_params: function.params().to_vec(),
+            params: function.params().iter().enumerate().map(kept).collect(),
+            replaced: Vec::new(),
+            entry: Vec::new(),
+            result: None,
+        }
+    }
+
+    /// The parameters of the new signature, in order.
+    pub fn params(&self) -> impl Iterator<Item = ParamId> + Clone {
+        self.params.iter().map(|param| param.id)
+    }
+
+    /// Adds a parameter after the others, and so before any variadic arguments. `argument` runs before each
+    /// call, and gives what it passes.
+    pub fn add<V: IntoValue>(
+        &mut self,
+        module: &mut Module,
+        name: impl AsRef<[u8]>,
+        ty: TypeId,
+        argument: impl FnMut(&mut Builder<'_>, &CallInfo) -> V + 'h,
+    ) -> ParamId {
+        let mut function = module.edit(self.function);
+        let id = function.new_param(ty);
+        function.set_name(id, name);
+        self.adopt(id, argument);
+        id
+    }
+
+    /// Like [`add`](Self::add), for a parameter that the body has already.
+    pub(super) fn adopt<V: IntoValue>(
+        &mut self,
+        id: ParamId,
+        mut argument: impl FnMut(&mut Builder<'_>, &CallInfo) -> V + 'h,
+    ) {
+        let argument: ArgumentHook<'h> =
+            Box::new(move |caller, call| argument(caller, call).into_field(caller.module_mut()));
+        self.params.push(Param { id, origin: None, fresh: Some(Fresh { attrs: AttrSetId::EMPTY, argument }) });
+    }
+
+    /// Removes a parameter. The change is refused if an instruction uses it.
+    ///
+    /// # Panics
+    /// If it is not an old parameter that is still in the new signature.
+    #[track_caller]
+    pub fn remove(&mut self, param: ParamId) {
+        self.params.remove(self.place_of_kept(param));
+    }
+
+    /// Removes a parameter. `value` runs at entry, and gives what the body uses in its place.
+    ///
+    /// # Panics
+    /// As [`remove`](Self::remove) does.
+    #[track_caller]
+    pub fn replace<V: IntoValue>(&mut self, param: ParamId, value: impl FnOnce(&mut Builder<'_>) -> V + 'h) {
+        self.remove(param);
+        self.replaced.push(param);
+        self.entry.push(Box::new(move |body| Some((param, value(body).into_field(body.module_mut())))));
+    }
+
+    /// Puts a parameter of another type, with no attributes, in the place of one. `argument` runs before each
+    /// call, and gives what it passes. `restore` runs at entry, and makes the old value from the new parameter.
+    ///
+    /// # Panics
+    /// As [`remove`](Self::remove) does.
+    #[track_caller]
+    pub fn retype<A: IntoValue, V: IntoValue>(
+        &mut self,
+        module: &mut Module,
+        param: ParamId,
+        ty: TypeId,
+        argument: impl FnMut(&mut Builder<'_>, &CallInfo) -> A + 'h,
+        restore: impl FnOnce(&mut Builder<'_>, ParamId) -> V + 'h,
+    ) -> ParamId {
+        let place = self.place_of_kept(param);
+        let origin = self.params[place].origin;
+        let name = module.function(self.function).name_of(param);
+        let name = if name.is_empty() { Vec::new() } else { name.with_suffix(".value") };
+        let id = self.add(module, name, ty, argument);
+        self.replace(param, move |body| restore(body, id));
+        let added = self.params.pop().expect("it was added above");
+        self.params.insert(place, Param { origin, ..added });
+        id
+    }
+
+    /// Gives a new parameter attributes, on the function and on each call.
+    ///
+    /// # Panics
+    /// If it is not from [`add`](Self::add) or [`retype`](Self::retype).
+    #[track_caller]
+    pub fn set_attrs(&mut self, param: ParamId, attrs: AttrSetId) {
+        let place = self.place_of(param);
+        self.params[place].fresh.as_mut().expect("a parameter that is kept keeps its attributes").attrs = attrs;
+    }
+
+    /// Puts these parameters first, in this order. The others follow in the order that they had.
+    ///
+    /// # Panics
+    /// If one is not in the new signature, or is listed twice.
+    #[track_caller]
+    pub fn reorder(&mut self, first: &[ParamId]) {
+        for (target, &param) in first.iter().enumerate() {
+            let place = self.place_of(param);
+            assert!(place >= target, "{param:?} is listed twice");
+            self.params[target..=place].rotate_right(1);
+        }
+    }
+
+    /// Runs `code` at entry. Entry hooks run in the order in which they were given.
+    pub fn at_entry(&mut self, code: impl FnOnce(&mut Builder<'_>) + 'h) {
+        self.entry.push(Box::new(|body| {
+            code(body);
+            None
+        }));
+    }
+
+    /// Makes the function return `ty`, which may be its old type. `at_return` runs before each `ret`, and makes
+    /// the new result from the old. `after_call` runs where each call returns, and makes the old from the new.
+    /// `None` stands for `void`.
+    ///
+    /// Neither runs at a `musttail` call, so the functions of a chain must all convert in the same way.
+    pub fn convert_result(
+        &mut self,
+        ty: TypeId,
+        at_return: impl FnMut(&mut Builder<'_>, Option<Value>) -> Option<Value> + 'h,
+        after_call: impl FnMut(&mut Builder<'_>, &CallInfo, Option<Value>) -> Option<Value> + 'h,
+    ) {
+        self.result = Some(Conversion { ty, at_return: Box::new(at_return), after_call: Box::new(after_call) });
+    }
+
+    #[track_caller]
+    fn place_of(&self, param: ParamId) -> usize {
+        self.params().position(|id| id == param).expect("the parameter is not in the new signature")
+    }
+
+    #[track_caller]
+    fn place_of_kept(&self, param: ParamId) -> usize {
+        let place = self.place_of(param);
+        assert!(self.params[place].fresh.is_none(), "{param:?} is not a parameter of the old signature");
+        place
+    }
+
+    /// For each old position, where that parameter is now, if it is unchanged.
+    pub(super) fn moves(&self) -> Vec<Option<usize>> {
+        let mut moves = vec![None; self.old_params.len()];
+        for (new, param) in self.params.iter().enumerate() {
+            if let Some(old) = param.kept_from() {
+                moves[old] = Some(new);
+            }
+        }
+        moves
+    }
+
+    /// The new return type, asked before the change is made.
+    pub(super) fn return_type(&self, module: &Module) -> TypeId {
+        self.result.as_ref().map_or(module.function(self.function).signature().ret, |result| result.ty)
+    }
+}
+
+impl std::fmt::Debug for Change<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let params: Vec<_> = self.params().collect();
+        formatter
+            .debug_struct("Change")
+            .field("function", &self.function)
+            .field("params", &params)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,198 @@
+//! Whether one function can change, and what becomes of each use of it.
+
+use ir_core::inst::CallSite;
+use ir_core::{
+    AttrKind, AttrSlot, ComdatKind, FunctionId, FunctionRef, GlobalUse, Inst, InstId, Linkage, Module, Name, TypeId,
+};
+
+use super::{Change, Exposure, Reason, Rewriter, attributes, convention};
+
+/// A call, by its function and instruction.
+pub(super) type Site = (FunctionId, InstId);
+
+/// A change that breaks no rule of its own.
+pub(super) struct Checked<'h> {
+    pub change: Change<'h>,
+    /// The calls to rebuild.
+    pub calls: Vec<Site>,
+    pub forwarding: Option<Forwarding>,
+}
+
+pub(super) struct Forwarding {
+    /// The calls that go on using the old signature.
+    pub calls: Vec<Site>,
+    pub body_keeps_comdat: bool,
+}
+
+impl Rewriter {
+    pub(super) fn check<'h>(&self, module: &Module, change: Change<'h>) -> Result<Checked<'h>, Reason> {
+        let function = module.function(change.function);
+        check_function(function)?;
+        check_change(function, &change)?;
+
+        let (mut calls, mut irregular, mut address_taken) = (Vec::new(), Vec::new(), false);
+        for found in module.global_uses(function.id()) {
+            match found {
+                GlobalUse::Call { function: caller, inst } => {
+                    let regular = can_rebuild(function, &change, module.function(caller).inst(inst));
+                    if regular { &mut calls } else { &mut irregular }.push((caller, inst));
+                }
+                _ => address_taken |= !found.is_metadata() && !names_frame(module, &found),
+            }
+        }
+        let exposure = self
+            .outside_callers(function, &change)
+            .or(address_taken.then_some(Exposure::AddressTaken))
+            .or((!irregular.is_empty()).then_some(Exposure::IrregularCall));
+        let forwarding = match exposure {
+            None => None,
+            Some(why) if function.signature().variadic => return Err(Reason::Variadic(why)),
+            Some(why) if function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) => {
+                return Err(Reason::ReturnsTwice(why));
+            }
+            Some(_) => Some(self.forwarding(function, &mut calls, irregular)),
+        };
+        Ok(Checked { change, calls, forwarding })
+    }
+
+    fn outside_callers(&self, function: FunctionRef<'_>, change: &Change<'_>) -> Option<Exposure> {
+        let global = function.global();
+        let is_kernel = convention::callable(global.calling_conv) != global.calling_conv;
+        if global.linkage == Linkage::AvailableExternally || !(self.whole_program || global.linkage.is_local()) {
+            Some(Exposure::Exported)
+        } else if self.survey.is_entry_point(function) || is_kernel && change.result.is_some() {
+            Some(Exposure::EntryPoint)
+        } else {
+            None
+        }
+    }
+
+    /// The linker may keep another module's copy of an ODR function and discard this comdat, so a body that
+    /// others call must leave it. One that belongs with other symbols cannot, and is called by its name instead.
+    fn forwarding(&self, function: FunctionRef<'_>, calls: &mut Vec<Site>, mut left: Vec<Site>) -> Forwarding {
+        let (module, global) = (function.module(), function.global());
+        let closed = global.comdat.filter(|&comdat| self.survey.is_closed(comdat));
+        let has_other_copies =
+            matches!(global.linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr | Linkage::AvailableExternally);
+        let tied = !global.linkage.is_local() && closed.is_some() || has_other_copies && has_shared_labels(function);
+        if tied {
+            left.extend(calls.extract_if(.., |&mut (caller, _)| {
+                caller != function.id() && (closed.is_none() || module.global(caller).comdat != closed)
+            }));
+        }
+        let never_replaced = global.linkage.is_local()
+            || global.comdat.is_some_and(|comdat| module.comdat(comdat) == Some(ComdatKind::NoDeduplicate));
+        Forwarding { calls: left, body_keeps_comdat: tied || never_replaced }
+    }
+}
+
+/// Whether a table of its block addresses may be another module's, and so lead into another copy.
+fn has_shared_labels(function: FunctionRef<'_>) -> bool {
+    let module = function.module();
+    let mut uses = module.block_addresses(function.id()).flat_map(|(address, _)| module.global_uses(address));
+    uses.any(|found| matches!(found, GlobalUse::Global { user, .. } if !module.global(user).linkage.is_local()))
+}
+
+/// The rules that hold whatever the change is.
+pub(super) fn check_function(function: FunctionRef<'_>) -> Result<(), Reason> {
+    let (global, attrs) = (function.global(), function.attrs(AttrSlot::Function));
+    let in_memory = |position| {
+        let attrs = function.attrs(AttrSlot::Param(position));
+        attrs.has(AttrKind::InAlloca) || attrs.has(AttrKind::Preallocated)
+    };
+    let is_handler = ["interrupt", "signal"].iter().any(|key| attrs.string(key).is_some());
+    Err(if function.is_declaration() {
+        Reason::Declaration
+    } else if global.is_interposable() {
+        Reason::Interposable
+    } else if attrs.has(AttrKind::Naked) {
+        Reason::Naked
+    } else if is_handler || convention::fixes_signature(global.calling_conv) {
+        Reason::FixedByConvention
+    } else if (0..function.params().len()).any(in_memory) {
+        Reason::ArgumentsInMemory
+    } else {
+        return Ok(());
+    })
+}
+
+fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Reason> {
+    let module = function.module();
+    if function.params() != change.old_params || function.global().value_type() != change.old_type {
+        return Err(Reason::Stale);
+    }
+    if find_call(function, &["llvm.coro.id.retcon", "llvm.coro.id.async"]).is_some() {
+        return Err(Reason::FixedByCoroutine);
+    }
+    if change.result.is_some()
+        && (function.attrs(AttrSlot::Function).has(AttrKind::PresplitCoroutine)
+            || find_call(function, &["llvm.experimental.deoptimize"]).is_some())
+    {
+        return Err(Reason::FixedResult);
+    }
+
+    let fresh = change.params.iter().filter(|param| param.fresh.is_some()).map(|param| function.param_type(param.id));
+    let result = change.result.as_ref().map(|result| result.ty).filter(|&ty| ty != TypeId::VOID);
+    if fresh.chain(result).any(|ty| !module.is_sized(ty) || *module.ty(ty) == ir_core::Type::X86Amx) {
+        return Err(Reason::BadType);
+    }
+    for (position, (&param, moved)) in function.params().iter().zip(change.moves()).enumerate() {
+        if moved.is_none() && function.is_used(param) {
+            if !change.replaced.contains(&param) {
+                return Err(Reason::ParamInUse(position));
+            } else if function.attrs(AttrSlot::Param(position)).has(AttrKind::SwiftError) {
+                return Err(Reason::SwiftError(position));
+            }
+        }
+    }
+    let sets = attributes::param_sets(module, change, function.global().attrs);
+    let misplaced = |position| position > 1 || change.return_type(module) != TypeId::VOID;
+    if sets.enumerate().any(|(position, set)| set.has(AttrKind::StructRet) && misplaced(position)) {
+        return Err(Reason::StructRet);
+    }
+    Ok(())
+}
+
+/// Whether a call agrees with the function on how arguments travel, and can do without its old result.
+fn can_rebuild(function: FunctionRef<'_>, change: &Change<'_>, inst: &Inst) -> bool {
+    let (module, global) = (function.module(), function.global());
+    let Some(call) = inst.call_site() else { return false };
+    let copies_alike = |position| {
+        let slot = AttrSlot::Param(position);
+        let copied = module.attrs(call.attrs, slot).ty(AttrKind::ByVal);
+        copied.is_none() || copied == function.attrs(slot).ty(AttrKind::ByVal)
+    };
+    call.function_type == global.value_type()
+        && call.calling_conv == global.calling_conv
+        && (0..function.params().len()).all(copies_alike)
+        && (change.result.is_none() || call.bundle(module, "clang.arc.attachedcall").is_none())
+}
+
+/// Whether a use means the function that has the frame, and not something to call.
+pub(super) fn names_frame(module: &Module, found: &GlobalUse) -> bool {
+    let GlobalUse::Operand { function, site, .. } = *found else { return false };
+    let call = site.user.as_inst().and_then(|inst| module.function(function).body().inst(inst).call_site());
+    call.and_then(|call| callee_name(module, call)).is_some_and(|name| {
+        ["llvm.localrecover", "llvm.eh.recoverfp", "llvm.coro.id"].iter().any(|&known| name == known)
+    })
+}
+
+/// The first function that the body calls whose name starts with one of these.
+pub(super) fn find_call(function: FunctionRef<'_>, prefixes: &[&str]) -> Option<FunctionId> {
+    let module = function.module();
+    let wanted = |&callee: &FunctionId| {
+        prefixes.iter().any(|prefix| module.global(callee).name().starts_with(prefix.as_bytes()))
+    };
+    let declared = |&callee: &FunctionId| module.function(callee).is_declaration();
+    callees(function).filter(declared).find(wanted)
+}
+
+/// What each direct call in a body calls.
+pub(super) fn callees(function: FunctionRef<'_>) -> impl Iterator<Item = FunctionId> {
+    let body = function.body();
+    body.insts().filter_map(move |inst| body.inst(inst).call_site()?.called_function(function.module()))
+}
+
+fn callee_name<'m>(module: &'m Module, call: CallSite<'_>) -> Option<Name<'m>> {
+    Some(module.global(call.called_function(module)?).name())
+}

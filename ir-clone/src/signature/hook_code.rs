@@ -1,0 +1,132 @@
+//! Running hooks, and fitting the code that they write into its function.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashSet;
+use ir_core::inst::{Alloca, Bundle, Call, TailKind};
+use ir_core::{
+    Access, AttrKind, AttrSlot, Attribute, Builder, CaptureInfo, FunctionId, FunctionMut, FunctionRef, Inst, InstId,
+    Location, Module, Position, Value,
+};
+
+use super::change::Param;
+use super::promises::{Demand, Promises, passes_pointer_on};
+
+/// What the hooks of one rewrite have written so far.
+#[derive(Default)]
+pub(super) struct HookCode {
+    /// The stack slots that hooks made.
+    slots: BTreeMap<FunctionId, Vec<InstId>>,
+    insts: Vec<(FunctionId, InstId)>,
+    /// What the code that was there before now does through a pointer.
+    accesses: Vec<(FunctionId, Value, Demand)>,
+}
+
+impl HookCode {
+    /// Runs a hook at a position. Its code gets the location and the funclet of `beside`.
+    pub fn run<R>(
+        &mut self,
+        function: &mut FunctionMut<'_>,
+        position: Position,
+        beside: Option<InstId>,
+        hook: impl FnOnce(&mut Builder<'_>) -> R,
+    ) -> R {
+        let (mark, location) = (function.inst_capacity(), beside.and_then(|inst| function.location(inst)));
+        let mut builder = function.at(position);
+        builder.set_current_location(location);
+        let result = hook(&mut builder);
+        for inst in function.insts_since(mark).collect::<Vec<_>>() {
+            if let Some(alloca) = function.get::<Alloca>(inst) {
+                // Anywhere else it would take more stack each time that it runs.
+                if alloca.count.is_none_or(Value::is_constant) && function.block_of(inst) != function.entry() {
+                    function.move_to(inst, Position::Start(function.entry()));
+                    function.set_location(inst, None);
+                }
+                self.slots.entry(function.id()).or_default().push(inst);
+            } else if function.inst(inst).call_site().is_some() {
+                fit_call(function, inst, beside);
+            }
+            self.insts.push((function.id(), inst));
+        }
+        result
+    }
+
+    /// The body now does through `value` what it did through a parameter.
+    pub fn note_stand_in(&mut self, function: FunctionRef<'_>, value: Value) {
+        let access = function.attrs(AttrSlot::Function).memory().get(ir_core::MemoryLocation::Arg);
+        self.accesses.push((function.id(), value, Demand::through_pointer(access).capturing()));
+    }
+
+    pub fn note_returned(&mut self, function: FunctionRef<'_>, value: Option<Value>) {
+        self.accesses.extend(value.map(|value| (function.id(), value, Demand::NOTHING.capturing())));
+    }
+
+    /// The body uses a new parameter. Through a retyped one it does no more than it did before.
+    pub fn note_new_param(&mut self, function: FunctionRef<'_>, param: &Param<'_>) {
+        let before = function.attrs(AttrSlot::Function).memory().overall();
+        let access = if param.origin.is_some() { before } else { Access::ReadWrite };
+        self.accesses.push((function.id(), param.id.into(), Demand::through_pointer(access).capturing()));
+    }
+
+    /// Takes away the markers and attributes that the new code has made untrue.
+    pub fn finish(self, module: &mut Module, changed: HashSet<FunctionId>) {
+        for (function, slots) in self.slots {
+            let mut function = module.edit(function);
+            for inst in calls_that_reach(function.view(), slots) {
+                if function.get::<Call>(inst).is_some_and(|call| call.tail == Some(TailKind::Tail)) {
+                    function.edit(inst, |call: &mut Call| call.tail = None);
+                }
+            }
+        }
+        let mut promises = Promises::new(module, changed);
+        self.insts.into_iter().for_each(|(function, inst)| promises.allow_inst(function, inst));
+        self.accesses.into_iter().for_each(|(function, value, demand)| promises.allow_pointer(function, value, demand));
+        promises.spread_to_callers();
+    }
+}
+
+/// A call needs a location where there is debug info, and a bundle inside a funclet.
+fn fit_call(function: &mut FunctionMut<'_>, inst: InstId, beside: Option<InstId>) {
+    if let (None, Some(scope)) = (function.location(inst), function.view().subprogram()) {
+        let location = function.module_mut().intern_location(Location::new(0, 0, scope));
+        function.set_location(inst, Some(location));
+    }
+    let funclet =
+        |inst| -> Option<Bundle> { function.inst(inst).call_site()?.bundle(function.module(), "funclet").cloned() };
+    if let (None, Some(bundle)) = (funclet(inst), beside.and_then(funclet)) {
+        function.edit_any(inst, |inst| inst.call_site_mut().map(|call| call.bundles.push(bundle)));
+    }
+}
+
+/// The instructions that may touch one of these slots from another frame: all of them, once its address escapes.
+fn calls_that_reach(function: FunctionRef<'_>, mut pending: Vec<InstId>) -> Vec<InstId> {
+    let module = function.module();
+    pending.retain(|&slot| function.has_inst(slot));
+    let (mut seen, mut calls) = (HashSet::new(), Vec::new());
+    while let Some(pointer) = pending.pop() {
+        for site in function.uses(pointer) {
+            let Some(user) = site.user.as_inst() else { continue };
+            let escapes = match function.inst(user) {
+                Inst::Load(_) | Inst::ICmp(_) => false,
+                Inst::Store(store) => store.value == pointer,
+                inst if passes_pointer_on(inst) => {
+                    pending.extend(seen.insert(user).then_some(user));
+                    false
+                }
+                inst => inst.call_site().zip(site.index.checked_sub(1)).is_none_or(|(call, position)| {
+                    let attr = |kind| call.attr(module, AttrSlot::Param(position), kind);
+                    if attr(AttrKind::ByVal).is_some() {
+                        return false;
+                    }
+                    calls.push(user);
+                    attr(AttrKind::NoCapture).is_none()
+                        && attr(AttrKind::Captures) != Some(&Attribute::Captures(CaptureInfo::default()))
+                }),
+            };
+            if escapes {
+                return function.insts().collect();
+            }
+        }
+    }
+    calls
+}

@@ -1,0 +1,98 @@
+//! The attachments of a function that go by the position of a parameter.
+
+use ir_core::{AttachmentsId, FloatKind, MdId, MdValue, Module, ParamId, Type, TypeId};
+
+use super::Change;
+
+/// OpenCL's lists, each with an entry per parameter.
+const KERNEL_LISTS: [&str; 6] = [
+    "kernel_arg_addr_space",
+    "kernel_arg_access_qual",
+    "kernel_arg_type",
+    "kernel_arg_base_type",
+    "kernel_arg_type_qual",
+    "kernel_arg_name",
+];
+
+/// Makes the function's attachments follow its parameters.
+pub(super) fn shift(module: &mut Module, change: &Change<'_>) {
+    let function = change.function;
+    for kind in KERNEL_LISTS {
+        let Some(list) = module.global(function).attachment(kind) else { continue };
+        let old = operands(module, list);
+        if old.len() == change.old_params.len() {
+            let entry = |param: &super::change::Param<'_>| match param.origin {
+                Some(position) => old[position],
+                None => kernel_entry(module, change, kind, param.id),
+            };
+            let entries: Vec<_> = change.params.iter().map(entry).collect();
+            let list = module.intern_tuple(entries);
+            module.set_global_attachment(function, kind, Some(list));
+        }
+    }
+    if let Some(callbacks) = module.global(function).attachment("callback") {
+        let callbacks: Vec<_> = module.node(callbacks).children().collect();
+        let moves = change.moves();
+        let kept: Vec<_> = callbacks.into_iter().filter_map(|old| shift_callback(module, &moves, old)).collect();
+        let kept = (!kept.is_empty()).then(|| module.intern_tuple(kept));
+        module.set_global_attachment(function, "callback", kept);
+    }
+}
+
+/// `list`, without the attachments of these kinds.
+pub(super) fn without(module: &mut Module, list: AttachmentsId, kinds: &[&str]) -> AttachmentsId {
+    let mut attachments = module.attachments(list).to_vec();
+    attachments.retain(|attachment| !kinds.iter().any(|&kind| module.symbol(attachment.kind) == kind));
+    module.intern_attachments(&attachments)
+}
+
+fn operands(module: &Module, node: MdId) -> Vec<MdValue> {
+    module.node(node).fields().map(|field| field.value).collect()
+}
+
+/// An encoding is the position of the callee, those of its arguments, where -1 is unknown, and a flag.
+fn shift_callback(module: &mut Module, moves: &[Option<usize>], encoding: MdId) -> Option<MdId> {
+    let mut fields = operands(module, encoding);
+    for index in 0..fields.len().checked_sub(1)? {
+        let old = module.node(encoding).operand_u64(index)?;
+        let new = usize::try_from(old).ok().and_then(|old| *moves.get(old)?);
+        if index == 0 && new.is_none() {
+            return None;
+        }
+        fields[index] = module.const_int(TypeId::I64, new.map_or(-1, |new| new as i128)).into();
+    }
+    Some(module.intern_tuple(fields))
+}
+
+/// What clang would write for such a parameter.
+fn kernel_entry(module: &mut Module, change: &Change<'_>, kind: &str, param: ParamId) -> MdValue {
+    let function = module.function(change.function);
+    let ty = function.param_type(param);
+    let text = match kind {
+        "kernel_arg_addr_space" => {
+            let space = if let Type::Ptr(space) = module.ty(ty) { space.0 } else { 0 };
+            // The list has SPIR's numbers, and AMD's and NVIDIA's constant memory is their space 4.
+            let is_spir = module.target_triple.starts_with(b"spir");
+            return module.const_int(TypeId::I32, if space == 4 && !is_spir { 2 } else { space }).into();
+        }
+        "kernel_arg_access_qual" => b"none".into(),
+        "kernel_arg_type_qual" => Vec::new(),
+        "kernel_arg_name" => function.name_of(param).to_vec(),
+        _ => opencl_type(module, ty).into_bytes(),
+    };
+    MdValue::String(module.intern_symbol(text))
+}
+
+fn opencl_type(module: &Module, ty: TypeId) -> String {
+    let scalar = match module.ty(module.scalar_type(ty)) {
+        Type::Int(1) => "bool",
+        Type::Int(8) => "char",
+        Type::Int(16) => "short",
+        Type::Int(32) => "int",
+        Type::Int(64) => "long",
+        Type::Float(kind @ (FloatKind::Half | FloatKind::Float | FloatKind::Double)) => kind.keyword(),
+        Type::Ptr(_) => "void*",
+        _ => return module.display_type(ty).to_string(),
+    };
+    module.ty(ty).vector_len().map_or_else(|| scalar.to_owned(), |len| format!("{scalar}{}", len.min()))
+}

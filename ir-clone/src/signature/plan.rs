@@ -1,0 +1,183 @@
+//! Checking a set of changes, and then making them.
+
+use hashbrown::HashSet;
+use ir_core::{FunctionId, GlobalUse, Module, ParamId};
+
+use super::check::{Checked, names_frame};
+use super::hook_code::HookCode;
+use super::survey::Survey;
+use super::{Change, Reason, Refusal, chains, forwarder, rebuild};
+
+/// Changes signatures in one module.
+///
+/// Making one reads the whole module, so keep it for all the changes of a pass. Make a new one after adding
+/// assembly or comdats.
+#[derive(Clone, Debug)]
+pub struct Rewriter {
+    pub(super) survey: Survey,
+    pub(super) whole_program: bool,
+}
+
+/// Changes that are checked and not made yet. Dropping it leaves the module as it was.
+#[must_use = "nothing changes until the plan is applied"]
+pub struct Plan<'m, 'h> {
+    module: &'m mut Module,
+    accepted: Vec<Checked<'h>>,
+    refusals: Vec<Refusal>,
+}
+
+/// A function that has its new signature.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rewritten {
+    /// The function, with the id and the body that it had. Behind a forwarder it is internal, and named `NAME.body`.
+    pub function: FunctionId,
+    /// The function that now has the old signature, name, linkage and address, if anything needs them.
+    pub forwarder: Option<FunctionId>,
+    /// The parameters that are new or retyped, in the order of the signature.
+    pub added: Vec<AddedParam>,
+    /// How many calls were rebuilt, the forwarder's aside.
+    pub rebuilt_calls: usize,
+    /// How many direct calls could not be, and go through the forwarder.
+    pub forwarded_calls: usize,
+}
+
+/// A parameter that a change made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AddedParam {
+    /// Its id, which is the one that it had while it was pending.
+    pub param: ParamId,
+    /// Its place in the signature.
+    pub position: usize,
+}
+
+/// What came of a [`Plan`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The functions that changed, in the order of their changes.
+    pub rewritten: Vec<Rewritten>,
+    /// Those that are as they were.
+    pub skipped: Vec<Refusal>,
+}
+
+impl Rewriter {
+    /// A rewriter for a module that others may be linked with.
+    pub fn new(module: &Module) -> Self {
+        Self { survey: Survey::of(module), whole_program: false }
+    }
+
+    /// Says that no other module calls into this one, so that an exported function needs no forwarder for that.
+    /// Entry points such as `main` still get one. Kernels do not: whoever launches them must follow.
+    #[must_use]
+    pub fn whole_program(mut self, whole_program: bool) -> Self {
+        self.whole_program = whole_program;
+        self
+    }
+
+    /// Makes one change.
+    pub fn apply(&self, module: &mut Module, change: Change<'_>) -> Result<Rewritten, Refusal> {
+        Ok(self.plan(module, [change]).apply()?.remove(0))
+    }
+
+    /// Checks changes that are to be made together, as those of a `musttail` chain must be. This is also the
+    /// fastest way to make many, since a table of their addresses is rebuilt only once.
+    pub fn plan<'m, 'h>(&self, module: &'m mut Module, changes: impl IntoIterator<Item = Change<'h>>) -> Plan<'m, 'h> {
+        self.plan_attempts(module, changes.into_iter().map(Ok))
+    }
+
+    pub(super) fn plan_attempts<'m, 'h>(
+        &self,
+        module: &'m mut Module,
+        attempts: impl IntoIterator<Item = Result<Change<'h>, Refusal>>,
+    ) -> Plan<'m, 'h> {
+        let refusal = |function, reason| Refusal::new(module.function(function), reason);
+        let (mut checked, mut refusals, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        for attempt in attempts {
+            let outcome = attempt.and_then(|change| {
+                let function = change.function;
+                let outcome = if seen.insert(function) { self.check(module, change) } else { Err(Reason::Stale) };
+                outcome.map_err(|reason| refusal(function, reason))
+            });
+            match outcome {
+                Ok(change) => checked.push(change),
+                Err(refused) => refusals.push(refused),
+            }
+        }
+        let mut accepted = Vec::with_capacity(checked.len());
+        for (is_broken, checked) in chains::broken(module, &checked).into_iter().zip(checked) {
+            if is_broken {
+                refusals.push(refusal(checked.change.function, Reason::MustTail));
+            } else {
+                accepted.push(checked);
+            }
+        }
+        Plan { module, accepted, refusals }
+    }
+}
+
+impl Plan<'_, '_> {
+    /// The changes that cannot be made.
+    pub fn refusals(&self) -> &[Refusal] {
+        &self.refusals
+    }
+
+    /// Makes all the changes, or none if one is refused.
+    pub fn apply(mut self) -> Result<Vec<Rewritten>, Refusal> {
+        if self.refusals.is_empty() { Ok(self.apply_accepted().rewritten) } else { Err(self.refusals.swap_remove(0)) }
+    }
+
+    /// Makes the changes that are not refused.
+    pub fn apply_accepted(self) -> Report {
+        let Self { module, mut accepted, refusals } = self;
+        let mut code = HookCode::default();
+        // Every signature is new before any call is rebuilt, so a hook can pass on a new parameter of the caller.
+        let mut forwarders = Vec::with_capacity(accepted.len());
+        for Checked { change, forwarding, .. } in &mut accepted {
+            forwarders.push(forwarding.as_ref().map(|forwarding| forwarder::split_off(module, change, forwarding)));
+            rebuild::body(module, change, &mut code);
+        }
+        for (Checked { change, calls, .. }, &forwarder) in accepted.iter_mut().zip(&forwarders) {
+            for site in calls.iter().copied().chain(forwarder) {
+                rebuild::call(module.edit(site.0), site.1, Some(site) == forwarder, change, &mut code);
+            }
+        }
+        let report =
+            |(checked, call): (&Checked<'_>, Option<_>)| rewritten(checked, call.map(|(function, _)| function));
+        let rewritten: Vec<_> = accepted.iter().zip(forwarders).map(report).collect();
+        hand_over_addresses(module, &accepted, &rewritten);
+        code.finish(module, rewritten.iter().map(|done| done.function).collect());
+        Report { rewritten, skipped: refusals }
+    }
+}
+
+impl std::fmt::Debug for Plan<'_, '_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let accepted: Vec<_> = self.accepted.iter().map(|checked| &checked.change).collect();
+        formatter.debug_struct("Plan").field("accepted", &accepted).field("refusals", &self.refusals).finish()
+    }
+}
+
+fn rewritten(checked: &Checked<'_>, forwarder: Option<FunctionId>) -> Rewritten {
+    let fresh = checked.change.params.iter().enumerate().filter(|(_, param)| param.fresh.is_some());
+    Rewritten {
+        function: checked.change.function,
+        forwarder,
+        added: fresh.map(|(position, param)| AddedParam { param: param.id, position }).collect(),
+        rebuilt_calls: checked.calls.len(),
+        forwarded_calls: checked.forwarding.as_ref().map_or(0, |forwarding| forwarding.calls.len()),
+    }
+}
+
+/// Gives the forwarders every use that means the old signature.
+fn hand_over_addresses(module: &mut Module, accepted: &[Checked<'_>], rewritten: &[Rewritten]) {
+    let pairs: Vec<_> =
+        rewritten.iter().filter_map(|done| Some((done.function.into(), done.forwarder?.into()))).collect();
+    let forwardings = accepted.iter().filter_map(|checked| checked.forwarding.as_ref());
+    let old_calls: HashSet<_> = forwardings.flat_map(|forwarding| &forwarding.calls).copied().collect();
+    module.replace_globals_where(&pairs, |module, found| match *found {
+        GlobalUse::Call { function, inst } => old_calls.contains(&(function, inst)),
+        _ => !names_frame(module, found),
+    });
+}

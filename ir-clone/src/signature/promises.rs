@@ -1,0 +1,235 @@
+//! Weakening the attributes that new code makes untrue, in its function and in all that call it.
+
+use hashbrown::{HashMap, HashSet};
+use ir_core::inst::Effects;
+use ir_core::{
+    Access, AttrKind, AttrListId, AttrSlot, Attribute, FunctionId, FunctionRef, GlobalUse, Inst, InstId, MemoryEffects,
+    MemoryLocation, Module, Operands, Type, Value, ValueKind,
+};
+
+/// What a function can promise never to do, in the order of the bits of [`Demand::broken`].
+const PROMISES: [AttrKind; 8] = [
+    AttrKind::Speculatable,
+    AttrKind::NoSync,
+    AttrKind::NoUnwind,
+    AttrKind::WillReturn,
+    AttrKind::MustProgress,
+    AttrKind::NoFree,
+    AttrKind::NoRecurse,
+    AttrKind::NoCallback,
+];
+
+/// How `memory(...)` was spelled before LLVM 16.
+const MEMORY_KEYWORDS: [AttrKind; 6] = [
+    AttrKind::ReadNone,
+    AttrKind::ReadOnly,
+    AttrKind::WriteOnly,
+    AttrKind::ArgMemOnly,
+    AttrKind::InaccessibleMemOnly,
+    AttrKind::InaccessibleMemOrArgMemOnly,
+];
+
+/// What some code does, which the attributes around it must allow.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Demand {
+    /// [`MemoryLocation::Arg`] stands for the pointer that the demand is about.
+    memory: MemoryEffects,
+    captures: bool,
+    broken: u8,
+}
+
+impl Demand {
+    pub const NOTHING: Self = Self { memory: MemoryEffects::NONE, captures: false, broken: 0 };
+
+    pub fn through_pointer(access: Access) -> Self {
+        Self { memory: MemoryEffects::NONE.with(MemoryLocation::Arg, access), ..Self::NOTHING }
+    }
+
+    pub fn capturing(self) -> Self {
+        Self { captures: true, ..self }
+    }
+
+    fn breaking(self, breaks: impl Fn(AttrKind) -> bool) -> Self {
+        let bits = PROMISES.iter().enumerate().map(|(bit, &kind)| u8::from(breaks(kind)) << bit);
+        Self { broken: bits.fold(self.broken, |all, bit| all | bit), ..self }
+    }
+
+    fn union(self, other: Self) -> Self {
+        let (captures, broken) = (self.captures || other.captures, self.broken | other.broken);
+        Self { memory: self.memory.union(other.memory), captures, broken }
+    }
+
+    fn access(self) -> Access {
+        self.memory.get(MemoryLocation::Arg)
+    }
+}
+
+/// A function as a whole, or what it does through the parameter at a position.
+type Subject = (FunctionId, Option<usize>);
+
+pub(super) struct Promises<'m> {
+    module: &'m mut Module,
+    /// The functions with a new signature, whose calls are looked at even if their own attributes stand.
+    changed: HashSet<FunctionId>,
+    known: HashMap<Subject, Demand>,
+    /// What callers have yet to hear of.
+    news: Vec<(Subject, Demand)>,
+}
+
+impl<'m> Promises<'m> {
+    pub fn new(module: &'m mut Module, changed: HashSet<FunctionId>) -> Self {
+        Self { module, changed, known: HashMap::new(), news: Vec::new() }
+    }
+
+    /// Makes a function's attributes allow what one of its instructions does.
+    pub fn allow_inst(&mut self, id: FunctionId, inst: InstId) {
+        let function = self.module.function(id);
+        if !function.has_inst(inst) {
+            return;
+        }
+        let (inst, module) = (function.body().inst(inst), function.module());
+        let effects = inst.effects(module);
+        let demand = match inst {
+            Inst::Load(load) if effects == Effects::READS => {
+                return self.allow_pointer(id, load.ptr, Demand::through_pointer(Access::Read));
+            }
+            Inst::Store(store) if effects == Effects::WRITES => {
+                let (ptr, value) = (store.ptr, store.value);
+                self.allow_pointer(id, ptr, Demand::through_pointer(Access::Write));
+                return self.allow_pointer(id, value, Demand::NOTHING.capturing());
+            }
+            _ if passes_pointer_on(inst) => return,
+            _ => match inst.call_site() {
+                Some(call) => Demand { memory: call.memory(module), ..Demand::NOTHING }.breaking(|kind| match kind {
+                    AttrKind::MustProgress => !call.has_attr(module, AttrKind::WillReturn),
+                    AttrKind::NoRecurse if call.has_attr(module, AttrKind::NoCallback) => false,
+                    _ => !call.has_attr(module, kind),
+                }),
+                None if (effects - Effects::PINNED).is_empty() => Demand::NOTHING,
+                None => Demand { memory: MemoryEffects::ANY, ..Demand::NOTHING }.breaking(|kind| match kind {
+                    AttrKind::NoUnwind => effects.contains(Effects::UNWINDS),
+                    AttrKind::WillReturn => effects.contains(Effects::DIVERGES),
+                    _ => matches!(kind, AttrKind::Speculatable | AttrKind::NoSync),
+                }),
+            },
+        };
+        let operands: Vec<_> = inst.operands().skip(usize::from(inst.call_site().is_some())).collect();
+        self.allow((id, None), Demand { memory: demand.memory.with(MemoryLocation::Arg, Access::None), ..demand });
+        for operand in operands {
+            self.allow_pointer(id, operand, Demand::through_pointer(demand.access()).capturing());
+        }
+    }
+
+    /// Makes a function's attributes allow what it does through a value, if that is a pointer.
+    pub fn allow_pointer(&mut self, id: FunctionId, pointer: Value, demand: Demand) {
+        let function = self.module.function(id);
+        if !matches!(self.module.ty(function.type_of(pointer)), Type::Ptr(_)) {
+            return;
+        }
+        let (positions, elsewhere) = origins(function, pointer);
+        let touches = demand.access() != Access::None;
+        let demand = demand.breaking(|kind| touches && kind == AttrKind::Speculatable);
+        positions.into_iter().for_each(|position| self.allow((id, Some(position)), demand));
+        if elsewhere {
+            let memory = MemoryEffects::NONE.with(MemoryLocation::Other, demand.access());
+            self.allow((id, None), Demand { memory, captures: false, ..demand });
+        }
+    }
+
+    fn allow(&mut self, subject: Subject, demand: Demand) {
+        let known = self.known.entry(subject).or_insert(Demand::NOTHING);
+        if std::mem::replace(known, known.union(demand)) == *known {
+            return;
+        }
+        let (function, position) = subject;
+        let old = self.module.global(function).attrs;
+        let new = weakened(self.module, old, position, demand);
+        self.module.global_mut(function).attrs = new;
+        // What callers promise was derived from what this function did, so it stands if that does.
+        if new != old || self.changed.contains(&function) {
+            self.news.push((subject, demand));
+        }
+    }
+
+    pub fn spread_to_callers(mut self) {
+        while let Some(((callee, position), demand)) = self.news.pop() {
+            for found in self.module.global_uses(callee) {
+                let GlobalUse::Call { function, inst } = found else { continue };
+                let call = self.module.function(function).body().inst(inst).call_site().expect("it is a call");
+                let (old, arg) = (call.attrs, position.and_then(|position| call.args.get(position).copied()));
+                let new = weakened(self.module, old, position, demand);
+                if new != old {
+                    self.module
+                        .edit(function)
+                        .edit_any(inst, |inst| inst.call_site_mut().map(|call| *call.attrs = new));
+                }
+                match (position, arg) {
+                    (None, _) => self.allow((function, None), demand),
+                    (_, Some(arg)) => self.allow_pointer(function, arg, demand),
+                    (_, None) => {}
+                }
+            }
+        }
+    }
+}
+
+/// The attributes of a function or a call, less those that forbid the demand.
+fn weakened(module: &mut Module, mut list: AttrListId, position: Option<usize>, demand: Demand) -> AttrListId {
+    let allowed = module.attrs(list, AttrSlot::Function).memory();
+    let needed = allowed.union(demand.memory);
+    if needed != allowed {
+        list = MEMORY_KEYWORDS.iter().fold(list, |list, &kind| module.without_attr(list, AttrSlot::Function, kind));
+        list = match needed {
+            MemoryEffects::ANY => module.without_attr(list, AttrSlot::Function, AttrKind::Memory),
+            _ => module.with_attr(list, AttrSlot::Function, Attribute::Memory(needed)),
+        };
+    }
+    for (_, &kind) in PROMISES.iter().enumerate().filter(|(bit, _)| demand.broken >> bit & 1 == 1) {
+        list = module.without_attr(list, AttrSlot::Function, kind);
+    }
+    let Some(position) = position else { return list };
+    let access = demand.access();
+    let forbidding = [
+        (AttrKind::ReadNone, access != Access::None),
+        (AttrKind::ReadOnly, access.writes()),
+        (AttrKind::WriteOnly, access.reads()),
+        (AttrKind::Initializes, access.reads()),
+        (AttrKind::Captures, demand.captures),
+        (AttrKind::NoCapture, demand.captures),
+    ];
+    let stale = forbidding.into_iter().filter(|&(_, forbids)| forbids);
+    stale.fold(list, |list, (kind, _)| module.without_attr(list, AttrSlot::Param(position), kind))
+}
+
+/// Whether a result points into whatever one of the operands does.
+pub(super) fn passes_pointer_on(inst: &Inst) -> bool {
+    matches!(inst, Inst::GetElementPtr(_) | Inst::AddrSpaceCast(_) | Inst::BitCast(_) | Inst::Phi(_) | Inst::Select(_))
+}
+
+/// The positions of the parameters that a pointer may come from, and whether it may lead anywhere else but
+/// into the function's own frame.
+fn origins(function: FunctionRef<'_>, pointer: Value) -> (Vec<usize>, bool) {
+    // A bound keeps each question cheap. Past it, the pointer may come from anywhere.
+    const MAX_VALUES: usize = 64;
+    let is_pointer = |&value: &Value| matches!(function.module().ty(function.type_of(value)), Type::Ptr(_));
+    let (mut values, mut next, mut elsewhere) = (vec![pointer], 0, false);
+    while let Some(&value) = values.get(next) {
+        next += 1;
+        match value.kind() {
+            ValueKind::Param(_) => {}
+            ValueKind::Inst(inst) if matches!(function.inst(inst), Inst::Alloca(_)) => {}
+            ValueKind::Inst(inst) if passes_pointer_on(function.inst(inst)) => {
+                for (count, operand) in function.inst(inst).operands().enumerate() {
+                    if values.len().max(count) >= MAX_VALUES {
+                        let all = (0..function.params().len()).filter(|&at| is_pointer(&function.params()[at].into()));
+                        return (all.collect(), true);
+                    }
+                    values.extend(Some(operand).filter(|operand| is_pointer(operand) && !values.contains(operand)));
+                }
+            }
+            _ => elsewhere = true,
+        }
+    }
+    let position = |value: &Value| function.params().iter().position(|&param| *value == param);
+    (values.iter().filter(|value| value.as_param().is_some()).filter_map(position).collect(), elsewhere)
+}

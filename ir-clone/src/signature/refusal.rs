@@ -1,0 +1,111 @@
+//! Why a signature stays as it is.
+
+use ir_core::analysis::{DataLayoutError, LayoutError};
+use ir_core::{FunctionId, FunctionRef};
+
+/// A function whose signature cannot change as asked. It is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot change the signature of @{name}: {reason}")]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The function.
+    pub function: FunctionId,
+    /// Its name, for messages.
+    pub name: String,
+    /// Why not.
+    pub reason: Reason,
+}
+
+impl Refusal {
+    pub(super) fn new(function: FunctionRef<'_>, reason: Reason) -> Self {
+        Self { function: function.id(), name: function.name().to_string(), reason }
+    }
+}
+
+/// The rule that a change would break.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Reason {
+    /// There is no body to change.
+    #[error("it is a declaration")]
+    Declaration,
+    /// Calls may reach another definition, which has the old signature.
+    #[error("it is interposable: the linker may replace it with another definition")]
+    Interposable,
+    /// Its assembly finds the arguments where the old signature put them.
+    #[error("it is naked, so its assembly depends on where its arguments are")]
+    Naked,
+    /// It is an interrupt handler, or its convention gives each argument a fixed meaning or register.
+    #[error("its calling convention fixes its signature")]
+    FixedByConvention,
+    /// It is a returned-continuation or async coroutine, whose lowering reads the signature.
+    #[error("its kind of coroutine fixes its signature")]
+    FixedByCoroutine,
+    /// It has an `inalloca` or `preallocated` parameter.
+    #[error("its callers lay out its arguments in memory, with `inalloca` or `preallocated`")]
+    ArgumentsInMemory,
+    /// It is a coroutine that is not split yet, or returns what `llvm.experimental.deoptimize` gives.
+    #[error("its returns belong to a coroutine or to a deoptimisation, so its result cannot be converted")]
+    FixedResult,
+    /// A forwarder could not pass on the variadic arguments.
+    #[error("it is variadic, and would need a forwarder since {0}")]
+    Variadic(Exposure),
+    /// The second return would go to a forwarder's frame that is gone.
+    #[error("it returns twice, and would need a forwarder since {0}")]
+    ReturnsTwice(Exposure),
+    /// A `musttail` call joins it to a function that does not change in the same way.
+    #[error("it is on a `musttail` chain that cannot change together")]
+    MustTail,
+    /// The parameter at this position is to be removed, and nothing takes its place.
+    #[error("parameter {0} is still used")]
+    ParamInUse(usize),
+    /// The parameter at this position is `swifterror`, which no other value can stand in for.
+    #[error("parameter {0} is `swifterror`, and cannot be replaced")]
+    SwiftError(usize),
+    /// The new signature breaks the rules of `sret`.
+    #[error("an `sret` parameter must be the first or second of a function that returns `void`")]
+    StructRet,
+    /// A new parameter or the new result has a type such as `label`, `token` or an opaque struct.
+    #[error("a function cannot take or return a value of the new type")]
+    BadType,
+    /// The signature is no longer the one that the change was made for.
+    #[error("another change of its signature came first")]
+    Stale,
+    /// There is no `byval` to undo.
+    #[error("it has no `byval` parameter")]
+    NoByVal,
+    /// Its `byval` arguments hold more scalars than LLVM's back ends can pass in one call.
+    #[error("its `byval` arguments hold more scalars than a back end can pass in one call")]
+    TooManyScalars,
+    /// The module's data layout cannot be read.
+    #[error(transparent)]
+    DataLayout(#[from] DataLayoutError),
+    /// The type of a `byval` parameter has no layout.
+    #[error("a `byval` argument cannot be copied: {0}")]
+    Layout(#[from] LayoutError),
+}
+
+/// Why the old signature must stay within reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Exposure {
+    /// Other modules can name the function.
+    Exported,
+    /// The start-up code, the C library, the back end or assembly calls it by name, even in a whole program.
+    EntryPoint,
+    /// Something other than a call uses it.
+    AddressTaken,
+    /// A call assumes another type, convention or `byval` type than it has, or depends on its old result.
+    IrregularCall,
+}
+
+impl std::fmt::Display for Exposure {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Exported => "other modules can call it",
+            Self::EntryPoint => "it is called by name from outside the IR",
+            Self::AddressTaken => "its address is taken",
+            Self::IrregularCall => "a call of it cannot be rebuilt",
+        })
+    }
+}
