@@ -7,3 +7,6 @@ struct Cloning;
 struct Inlining;
 #[doc = include_str!("../../docs/verifier.md")]
 mod verifier {}
+
+#[doc = include_str!("../../docs/signatures.md")]
+struct Signatures;

@@ -6,6 +6,7 @@ mod docs;
 pub mod graphs;
 pub mod llvm;
 pub mod random_module;
+pub mod signature;
 pub mod verify_fixtures;
 
 use std::fs;

@@ -1,7 +1,9 @@
 //! The program, run as a user runs it. A file per command.
 
+mod add_arg;
 mod duplicate;
 mod frame;
 mod inline;
 mod specialize;
 mod support;
+mod undo_byval;

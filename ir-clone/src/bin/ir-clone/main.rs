@@ -5,6 +5,7 @@ mod files;
 mod picks;
 mod progress;
 mod run;
+mod signatures;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -17,16 +17,20 @@ macro_rules! commands {
     };
 }
 
+mod add_arg;
 mod completions;
 mod duplicate;
 mod inline;
 mod print;
 mod specialize;
+mod undo_byval;
 
 commands! {
     Print => print,
     Duplicate => duplicate,
     Specialize => specialize,
     Inline => inline,
+    UndoByval => undo_byval,
+    AddArg => add_arg,
     Completions => completions,
 }
