@@ -33,7 +33,12 @@ pub(crate) fn can_duplicate(function: FunctionRef<'_>) -> Result<(), CloneError>
     if holders.any(|site| !site.is_metadata() && site.owner() != Some(id)) {
         return Err(CloneError::BlockAddressEscapes);
     }
-    if module.find_global("llvm.localescape").is_some_and(|escape| function.is_used(escape)) {
+    can_leave_its_symbol(function)
+}
+
+/// Checks that a body still works under another name, and outside its comdat.
+pub(crate) fn can_leave_its_symbol(function: FunctionRef<'_>) -> Result<(), CloneError> {
+    if function.module().find_global("llvm.localescape").is_some_and(|escape| function.is_used(escape)) {
         return Err(CloneError::FrameEscapes);
     }
     if uses_comdat_local(function) {

@@ -1,5 +1,6 @@
 //! Why a copy is refused.
 
+use ir_core::inst::MnemonicClash;
 use ir_core::{BlockId, EditError, Value};
 
 /// Why a copy was refused. The module is as it was.
@@ -30,6 +31,33 @@ pub enum CloneError {
     /// The linker may replace it, so a copy may not do what a call of it does.
     #[error("the linker may replace it with another definition")]
     Interposable,
+    /// The two modules are for different machines.
+    #[error("the {what} differ: the source has `{from}`, and the destination `{into}`")]
+    TargetsDiffer {
+        /// The data layouts, or the architectures.
+        what: &'static str,
+        /// The source's layout or triple.
+        from: String,
+        /// The destination's.
+        into: String,
+    },
+    /// The modules have different values for a flag, by its key, on which they must agree.
+    #[error("the module flag \"{0}\" has another value in each module")]
+    FlagsDiffer(String),
+    /// The destination defines a symbol, by its name, where the source's definition is needed.
+    #[error("the destination defines @{0} already")]
+    AlreadyDefined(String),
+    /// A name means things in the two modules that can neither be one nor be told apart.
+    #[error("@{name} cannot be imported: {reason}")]
+    SymbolClash {
+        /// The name.
+        name: String,
+        /// What is in the way.
+        reason: &'static str,
+    },
+    /// A user's instruction has the mnemonic of another that the destination knows.
+    #[error(transparent)]
+    Mnemonic(#[from] MnemonicClash),
     /// A value is used by the code to be copied, and is neither part of it nor in the map.
     #[error("{0:?} is used by the copied code, and the map has nothing for it")]
     UnmappedValue(Value),

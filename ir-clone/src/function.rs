@@ -89,7 +89,7 @@ impl Cloner<'_> {
     /// Copies the source's personality, prefix, prologue and metadata.
     pub(crate) fn copy_header(&mut self, module: &mut Module, map: &mut ValueMap) {
         self.copy_operands(module, map);
-        self.clone_metadata_into(module, map);
+        self.copy_metadata(module, map);
     }
 
     pub(crate) fn copy_operands(&mut self, module: &mut Module, map: &mut ValueMap) {

@@ -7,6 +7,7 @@ use ir_core::{
     MemoryEffects, MemoryLocation, Module, Operands, RemapClone, Type, Value,
 };
 
+use crate::link::Extent;
 use crate::map::{Copier, Translator};
 use crate::{CloneError, ClonedCode, Cloner, Unmapped, ValueMap, check};
 
@@ -18,7 +19,7 @@ impl<'a> Cloner<'a> {
     /// A destination that has code with debug info already keeps its metadata, and the copy counts as inlined there.
     pub fn clone_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let body = self.checked_body(module, map)?;
-        Ok(self.with_header(module, map, |cloner, module, map| cloner.copy_body(module, map, &body)))
+        self.with_header(module, map, |cloner, module, map| cloner.copy_body(module, map, &body))
     }
 
     /// Copies a body, and what the destination should take of the rest.
@@ -27,19 +28,21 @@ impl<'a> Cloner<'a> {
         module: &mut Module,
         map: &mut ValueMap,
         copy_body: impl FnOnce(&mut Self, &mut Module, &mut ValueMap) -> ClonedCode,
-    ) -> ClonedCode {
-        if self.is_within_one_function(map) {
-            return copy_body(self, module, map);
-        }
-        let has_debug_info = described_body(module.function(map.destination())).is_some();
-        // Attributes say how floats may be folded, and an operand may hold the address of a block.
-        self.copy_props(module, map);
-        let code = copy_body(self, module, map);
-        self.copy_operands(module, map);
-        if !has_debug_info {
-            self.clone_metadata_into(module, map);
-        }
-        code
+    ) -> Result<ClonedCode, CloneError> {
+        self.with_globals(module, map, Extent::Whole, |cloner, module, map| {
+            if cloner.is_within_one_function(map) {
+                return copy_body(cloner, module, map);
+            }
+            let has_debug_info = described_body(module.function(map.destination())).is_some();
+            // Attributes say how floats may be folded, and an operand may hold the address of a block.
+            cloner.copy_props(module, map);
+            let code = copy_body(cloner, module, map);
+            cloner.copy_operands(module, map);
+            if !has_debug_info {
+                cloner.copy_metadata(module, map);
+            }
+            code
+        })
     }
 
     pub(crate) fn is_within_one_function(&self, map: &ValueMap) -> bool {
@@ -48,9 +51,11 @@ impl<'a> Cloner<'a> {
 
     /// Copies the attributes, calling convention, section, alignment, garbage collector, personality, prefix
     /// and prologue. The attributes of a parameter go to the parameter that the map has for it, if any.
-    pub fn clone_attributes_into(&mut self, module: &mut Module, map: &mut ValueMap) {
-        self.copy_props(module, map);
-        self.copy_operands(module, map);
+    pub fn clone_attributes_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<(), CloneError> {
+        self.with_globals(module, map, Extent::Header, |cloner, module, map| {
+            cloner.copy_props(module, map);
+            cloner.copy_operands(module, map);
+        })
     }
 
     fn copy_props(&mut self, module: &mut Module, map: &mut ValueMap) {
@@ -86,7 +91,11 @@ impl<'a> Cloner<'a> {
     }
 
     /// Replaces the destination's metadata with a copy of the source's, subprogram included.
-    pub fn clone_metadata_into(&mut self, module: &mut Module, map: &mut ValueMap) {
+    pub fn clone_metadata_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<(), CloneError> {
+        self.with_globals(module, map, Extent::Header, Self::copy_metadata)
+    }
+
+    pub(crate) fn copy_metadata(&mut self, module: &mut Module, map: &mut ValueMap) {
         let source = self.source(module).function(map.source());
         let (subprogram, attachments) = (source.subprogram(), source.global().attachments());
         let mut translator = Translator::new(module, self, &mut map.memo);
@@ -99,7 +108,7 @@ impl<'a> Cloner<'a> {
     /// [`clone_metadata_into`](Self::clone_metadata_into) attaches, given the same map.
     pub fn clone_body_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let body = self.checked_body(module, map)?;
-        Ok(self.copy_body(module, map, &body))
+        self.with_globals(module, map, Extent::Whole, |cloner, module, map| cloner.copy_body(module, map, &body))
     }
 
     /// The body of the source, once it is known that all of it can be copied.

@@ -154,7 +154,8 @@ fn bind<'a>(
         }
         map.insert(param, stand_in);
     }
-    let code = Cloner::new().with_header(module, &mut map, |cloner, module, map| copy_body(cloner, module, map, &body));
+    let code =
+        Cloner::new().with_header(module, &mut map, |cloner, module, map| copy_body(cloner, module, map, &body))?;
 
     let mut copy = module.edit(function);
     for (slot, byval, pointer) in slots {

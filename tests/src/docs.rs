@@ -10,3 +10,6 @@ mod verifier {}
 
 #[doc = include_str!("../../docs/signatures.md")]
 struct Signatures;
+
+#[doc = include_str!("../../docs/modules.md")]
+struct Modules;

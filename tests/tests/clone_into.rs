@@ -135,8 +135,8 @@ fn the_parts_together_are_the_whole() {
         (with_empty_twin("debug_scopes"), with_empty_twin("debug_scopes"));
     Cloner::new().clone_function_into(&mut whole, &mut map).unwrap();
     let mut cloner = Cloner::new();
-    cloner.clone_attributes_into(&mut parts, &mut part_map);
-    cloner.clone_metadata_into(&mut parts, &mut part_map);
+    cloner.clone_attributes_into(&mut parts, &mut part_map).unwrap();
+    cloner.clone_metadata_into(&mut parts, &mut part_map).unwrap();
     cloner.clone_body_into(&mut parts, &mut part_map).unwrap();
     assert_eq!(checked(&parts), checked(&whole));
     assert_eq!(

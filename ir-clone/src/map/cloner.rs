@@ -1,9 +1,12 @@
 //! The options of a copy.
 
-use hashbrown::HashMap;
-use ir_core::{AttrListId, MdId, Module, Symbol, TypeId, Value};
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+use ir_core::{AttrListId, FunctionId, GlobalId, MdId, Module, Symbol, TypeId, Value};
 
 use super::Memo;
+use crate::link::Companions;
 
 /// Lets a pass take part in a copy. Every method has a default that changes nothing.
 pub trait Hooks {
@@ -35,6 +38,21 @@ pub enum MetadataPolicy {
     CopyOwn,
     /// Shares every node that the map was not told of. This is for copies within one function.
     Share,
+}
+
+/// Which of the globals that copied code needs are copied with it. What they need in turn is treated alike, and
+/// the map and the hooks come first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GlobalPolicy {
+    /// None. Within a module they are shared, and in another they are declared.
+    #[default]
+    Share,
+    /// Local definitions. Across modules also `linkonce` and `available_externally` ones that the destination
+    /// lacks, since the source need not provide those.
+    CopyLocal,
+    /// Every definition; across modules, every one that the destination lacks.
+    CopyAll,
 }
 
 /// What a copy does with a value or a block that is neither copied nor in the map.
@@ -75,12 +93,13 @@ pub struct Cloner<'a> {
     pub(crate) suffix: Vec<u8>,
     pub(crate) metadata: MetadataPolicy,
     pub(crate) unmapped: Unmapped,
-    pub(super) known: Known,
+    pub(crate) globals: GlobalPolicy,
+    pub(crate) known: Known,
 }
 
 /// What holds for every copy that one cloner makes.
 #[derive(Default)]
-pub(super) struct Known {
+pub(crate) struct Known {
     pub types: HashMap<TypeId, TypeId>,
     pub attrs: HashMap<AttrListId, AttrListId>,
     /// By the index of a foreign symbol.
@@ -89,6 +108,16 @@ pub(super) struct Known {
     pub structs: Option<HashMap<Option<Symbol>, Vec<TypeId>>>,
     /// Foreign globals, metadata, and constants that name no global.
     pub imported: Memo,
+    /// The source's globals whose definitions were copied, and the aliases that their aliasees stand for.
+    pub defined: HashSet<GlobalId>,
+    pub forwarded: HashSet<GlobalId>,
+    /// The foreign functions whose imported metadata a copy has taken.
+    pub described: HashSet<FunctionId>,
+    pub companions: Option<Arc<Companions>>,
+    /// The destination's globals that cannot be renamed.
+    pub pinned: Option<HashSet<GlobalId>>,
+    /// Whether the destination has been given the source's target and module flags.
+    pub has_flags: bool,
 }
 
 impl<'a> Cloner<'a> {
@@ -98,9 +127,9 @@ impl<'a> Cloner<'a> {
     }
 
     /// A cloner from `source` into one other module. It remembers what it has imported there, so use it for
-    /// every copy between the two.
+    /// every copy between the two. It starts with [`GlobalPolicy::CopyLocal`].
     pub fn importing(source: &'a Module) -> Self {
-        Self { foreign: Some(source), ..Self::default() }
+        Self { foreign: Some(source), globals: GlobalPolicy::CopyLocal, ..Self::default() }
     }
 
     /// Sets the hooks.
@@ -113,6 +142,12 @@ impl<'a> Cloner<'a> {
     #[must_use]
     pub fn name_suffix(self, suffix: impl AsRef<[u8]>) -> Self {
         Self { suffix: suffix.as_ref().to_vec(), ..self }
+    }
+
+    /// Sets which globals are copied with the code that needs them.
+    #[must_use]
+    pub fn globals(self, globals: GlobalPolicy) -> Self {
+        Self { globals, ..self }
     }
 
     /// Sets what is done with metadata.

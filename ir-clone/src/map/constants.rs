@@ -13,8 +13,16 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn translate_constant(&mut self, root: Value) -> Value {
+        self.try_translate_constant(root).unwrap_or_else(|| {
+            let ty = self.ty(self.source().type_of(root));
+            self.module.const_poison(ty)
+        })
+    }
+
+    /// `None` if it names a foreign global that the destination has no need of, as only metadata can.
+    pub(super) fn try_translate_constant(&mut self, root: Value) -> Option<Value> {
         if let Some(known) = self.known_constant(root) {
-            return known;
+            return Some(known);
         }
         // Parts first, without recursion.
         let mut pending = vec![root];
@@ -26,24 +34,27 @@ impl Translator<'_, '_> {
             let waiting = pending.len();
             if let Some(constant) = self.source().constant(value) {
                 constant.for_each_operand(|part| pending.extend(self.known_constant(part).is_none().then_some(part)));
-                // In the order of the text, so that globals are declared in that order.
+                // In the order of the text, so that the hooks are asked in that order.
                 pending[waiting..].reverse();
             }
+            let aliasee = self.forwarded(value);
+            pending.extend(aliasee.filter(|&aliasee| self.known_constant(aliasee).is_none()));
             if pending.len() == waiting {
-                let translated = match value.as_global() {
-                    Some(global) => self.translate_global(global),
-                    None => self.rebuild_constant(value),
+                let translated = match (aliasee, value.as_global()) {
+                    (Some(aliasee), _) => self.known_constant(aliasee)?,
+                    (None, Some(global)) => self.translate_global(global)?,
+                    (None, None) => self.rebuild_constant(value)?,
                 };
                 // What is built around a global may depend on what this copy's map says of that global.
-                let for_good = self.cloner.foreign.is_some() && (value.as_global().is_some() || !value.names_global());
+                let for_good = self.cloner.foreign.is_some() && !value.names_global();
                 let memo = if for_good { &mut self.cloner.known.imported } else { &mut *self.memo };
                 memo.constants.insert(value, translated);
             }
         }
-        self.known_constant(root).expect("the root is translated last")
+        self.known_constant(root)
     }
 
-    fn rebuild_constant(&mut self, value: Value) -> Value {
+    fn rebuild_constant(&mut self, value: Value) -> Option<Value> {
         let ty = self.source().type_of(value);
         let ty = self.ty(ty);
         let old = self.source().constant(value).expect("a constant that is no global").clone();
@@ -57,8 +68,14 @@ impl Translator<'_, '_> {
             (&Constant::BlockAddress { function, block }, _) if self.cloner.foreign.is_some() => {
                 return self.import_block_address(ty, function, block);
             }
+            // These wrap nothing but a global, so another constant takes the place of the whole.
+            (&(Constant::DsoLocalEquivalent(global) | Constant::NoCfi(global)), _)
+                if self.known_constant(global.into())?.as_global().is_none() =>
+            {
+                return self.known_constant(global.into());
+            }
             _ => old.remap_clone(self),
         };
-        self.module.intern_constant(ty, new)
+        Some(self.module.intern_constant(ty, new))
     }
 }

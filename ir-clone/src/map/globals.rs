@@ -1,39 +1,125 @@
-//! Globals: shared within a module, and declared in another.
+//! Globals: what stands for one, and making one like it in the destination.
 
 use ir_core::{
-    BlockId, Constant, FunctionId, GlobalId, GlobalKind, Linkage, Mapper, Module, RemapClone, TypeId, Value,
+    Attachment, BlockId, Constant, DllStorage, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage,
+    Mapper, Module, RemapClone, TypeId, Value,
 };
 
-use super::Translator;
+use super::{Cloner, Memo, Translator, ValueMap};
+use crate::link::references::{BINDING_ATTACHMENTS, base_global};
+
+/// The attachments of a definition that tell its users something.
+const INTERFACE_ATTACHMENTS: [&str; 3] = ["absolute_symbol", "callback", "kcfi_type"];
 
 impl Translator<'_, '_> {
-    pub(super) fn translate_global(&mut self, global: GlobalId) -> Value {
+    /// What stands for a global that no plan has dealt with. Across modules only metadata can name such a
+    /// global, and a declaration for that alone might not link, so there may be nothing.
+    pub(super) fn translate_global(&mut self, global: GlobalId) -> Option<Value> {
         let supplied = self.cloner.hooks.as_mut().and_then(|hooks| hooks.materialize(self.module, global.into()));
-        supplied.unwrap_or_else(|| self.cloner.foreign.map_or(global, |foreign| self.declare(foreign, global)).into())
+        supplied.or(self.cloner.foreign.is_none().then_some(global.into()))
     }
 
-    /// The destination's global of the same name, or else a new declaration.
-    fn declare(&mut self, foreign: &Module, global: GlobalId) -> GlobalId {
-        let old = foreign.global(global);
-        if let Some(known) = self.module.find_global(old.name()) {
-            return known;
-        }
-        let is_function = foreign.ty(old.value_type()).as_function().is_some();
-        let kind = if is_function { GlobalKind::Function } else { GlobalKind::Variable };
-        let (ty, mut props) = (self.ty(old.value_type()), old.props().remap_clone(self));
+    /// The aliasee of an alias that is not copied itself.
+    pub(super) fn forwarded(&self, value: Value) -> Option<Value> {
+        let alias = value.as_global().filter(|alias| self.cloner.known.forwarded.contains(alias))?;
+        self.source().global(alias).operand(GlobalOperand::Target)
+    }
+
+    /// The address of a block of a foreign function, if that is copied whole and so keeps its ids.
+    pub(super) fn import_block_address(&mut self, ty: TypeId, function: FunctionId, block: BlockId) -> Option<Value> {
+        let copy = self.cloner.imported(function).filter(|_| self.cloner.known.defined.contains(&function.global()))?;
+        let function = self.module.as_function(copy)?;
+        Some(self.module.intern_constant(ty, Constant::BlockAddress { function, block }))
+    }
+
+    /// Adds a global of the kind and type of `old`, with nothing in it yet. The name is free.
+    pub fn add_like(&mut self, old: GlobalId, name: &[u8]) -> GlobalId {
+        self.add_of_kind(old, name, self.source().global(old).kind())
+    }
+
+    fn add_of_kind(&mut self, old: GlobalId, name: &[u8], kind: GlobalKind) -> GlobalId {
+        let global = self.source().global(old);
+        let (ty, addr_space) = (global.value_type(), global.addr_space());
+        let ty = self.ty(ty);
+        self.module.add_global(name, kind, ty, addr_space).expect("the name is free")
+    }
+
+    /// Adds a plain function or variable that declares `old`. The name is free.
+    pub fn add_declaration(&mut self, old: GlobalId, name: &[u8]) -> GlobalId {
+        let (source, global) = (self.source(), self.source().global(old));
+        let is_code = source.ty(global.value_type()).as_function().is_some();
+        let mut props = global.props().clone();
         props.comdat = None;
-        if props.linkage != Linkage::ExternWeak {
+        if !global.is_declaration() {
             props.linkage = Linkage::External;
+            props.dll_storage = props.dll_storage.filter(|&storage| storage != DllStorage::Export);
+            props.dso_local &= !global.linkage.is_local();
         }
-        let new = self.module.add_global(old.name(), kind, ty, old.addr_space()).expect("the name is free");
+        if is_code && global.kind() == GlobalKind::Alias {
+            let aliasee = global.operand(GlobalOperand::Target).and_then(|aliasee| base_global(source, aliasee));
+            props.calling_conv = aliasee.map(|aliasee| source.global(aliasee).calling_conv).unwrap_or_default();
+            props.thread_local = None;
+        }
+        let props = props.remap_clone(self);
+        let new = self.add_of_kind(old, name, if is_code { GlobalKind::Function } else { GlobalKind::Variable });
         *self.module.global_mut(new) = props;
         new
     }
 
-    /// The address of a block of a foreign function that is copied whole, and so keeps its ids.
-    pub(super) fn import_block_address(&mut self, ty: TypeId, function: FunctionId, block: BlockId) -> Value {
-        let function = self.value(function.into());
-        let function = self.module.as_function(function).expect("a function stands for a function");
-        self.module.intern_constant(ty, Constant::BlockAddress { function, block })
+    /// Gives a declaration the metadata that it may have, and what a declaration in the source held.
+    pub fn describe_declaration(&mut self, old: GlobalId, new: GlobalId) {
+        let (source, global) = (self.source(), self.source().global(old));
+        let is_kept = |attachment: &&Attachment| {
+            let is_among = |kinds: &[&str]| kinds.iter().any(|&kind| source.symbol(attachment.kind) == kind);
+            if global.is_declaration() { !is_among(&BINDING_ATTACHMENTS) } else { is_among(&INTERFACE_ATTACHMENTS) }
+        };
+        let kept: Vec<_> = source.attachments(global.attachments()).iter().filter(is_kept).copied().collect();
+        let attachments = self.import_attachments(&kept);
+        self.module.set_global_attachments(new, attachments);
+    }
+
+    fn copy_props(&mut self, old: GlobalId, new: GlobalId) {
+        let mut props: GlobalProps = self.source().global(old).props().clone();
+        props.comdat = None;
+        *self.module.global_mut(new) = props.remap_clone(self);
+    }
+
+    /// Copies all of a variable, an alias or an ifunc but its comdat.
+    pub fn define_data(&mut self, old: GlobalId, new: GlobalId) {
+        self.copy_props(old, new);
+        let global = self.source().global(old);
+        let (target, attachments) = (global.operand(GlobalOperand::Target), global.attachments());
+        let (target, attachments) = (target.map(|target| self.value(target)), self.attachments(attachments));
+        self.module.set_global_operand(new, GlobalOperand::Target, target);
+        self.module.set_global_attachments(new, attachments);
+        if self.cloner.foreign.is_none() {
+            // That variable of the program is the original.
+            self.module.set_global_attachment(new, "dbg", None);
+        }
+    }
+
+    /// Puts `new` in a comdat like that of `old`, if that has one.
+    pub fn copy_comdat(&mut self, old: GlobalId, new: GlobalId) {
+        let Some(name) = self.source().global(old).comdat else { return };
+        let (kind, name) = (self.source().comdat(name), self.symbol(name));
+        self.module.set_comdat(name, kind.expect("a comdat in use is defined"));
+        self.module.global_mut(new).comdat = Some(name);
+    }
+}
+
+impl Cloner<'_> {
+    /// Copies all of a definition but its comdat. `memo` has what the copies of many definitions share.
+    pub(crate) fn define_global(&mut self, module: &mut Module, old: GlobalId, new: GlobalId, memo: &mut Memo) {
+        let Some((source, destination)) = self.source(module).as_function(old).zip(module.as_function(new)) else {
+            return Translator::new(module, self, memo).define_data(old, new);
+        };
+        let mut map = ValueMap::new(source, destination);
+        std::mem::swap(&mut map.memo.constants, &mut memo.constants);
+        let mut translator = Translator::new(module, self, &mut map.memo);
+        translator.copy_props(old, new);
+        translator.begin_copy(source, destination);
+        self.copy_whole_body(module, &mut map);
+        self.copy_header(module, &mut map);
+        memo.constants = map.memo.constants;
     }
 }

@@ -1,6 +1,6 @@
 //! Metadata: which nodes a copy shares, and copying the others without recursion.
 
-use ir_core::{Attachment, AttachmentsId, Mapper, MdField, MdId, MdKey, MdKind, MdValue, RemapClone, Storage};
+use ir_core::{Attachment, AttachmentsId, MdField, MdId, MdKey, MdKind, MdValue, RemapClone, Storage};
 
 use super::{Memo, MetadataPolicy, Translator};
 
@@ -8,9 +8,9 @@ use super::{Memo, MetadataPolicy, Translator};
 #[derive(Default)]
 pub(super) struct NodeRules {
     /// The one subprogram that is copied.
-    subprogram: Option<MdId>,
+    pub subprogram: Option<MdId>,
     /// The location that ends every chain of `inlinedAt`.
-    inlined_at: Option<MdId>,
+    pub inlined_at: Option<MdId>,
     steps: Vec<Step>,
     /// Distinct nodes that have their new id and no fields yet. Putting them off is what breaks cycles.
     unfilled: Vec<MdId>,
@@ -32,7 +32,7 @@ enum Treatment {
 
 /// Kinds of attachment that describe data or types, the same in every copy. Their distinct nodes, such as
 /// the identity of a local class, must stay the same, and their graphs are not worth walking.
-fn describes_data(kind: &[u8]) -> bool {
+pub(super) fn describes_data(kind: &[u8]) -> bool {
     matches!(
         kind,
         b"tbaa" | b"tbaa.struct" | b"prof" | b"range" | b"nonnull" | b"noundef" | b"align" | b"type" | b"callee_type"
@@ -57,11 +57,10 @@ impl Translator<'_, '_> {
 
     #[inline]
     fn known_node(&self, node: MdId) -> Option<MdId> {
-        match self.memo.nodes.get(&node) {
-            None if self.cloner.foreign.is_some() => self.cloner.known.imported.nodes.get(&node).copied(),
-            None => self.is_never_copied(node).then_some(node),
-            known => known.copied(),
+        if self.cloner.foreign.is_some() {
+            return self.cloner.known.imported.nodes.get(&node).copied();
         }
+        self.memo.nodes.get(&node).copied().or_else(|| self.is_never_copied(node).then_some(node))
     }
 
     /// What belongs to a compile unit, and not to one function in it.
@@ -104,7 +103,7 @@ impl Translator<'_, '_> {
         }
         let held = self.source().node(node);
         // As an argument, `distinct !{}` is the identity of a type, which `!type` elsewhere names too.
-        let is_type_id = self.cloner.foreign.is_none() && held.kind() == MdKind::Tuple && held.fields().len() == 0;
+        let is_type_id = held.kind() == MdKind::Tuple && held.fields().len() == 0;
         if is_type_id { node } else { self.translate_node(node) }
     }
 
@@ -124,19 +123,21 @@ impl Translator<'_, '_> {
             return known;
         }
         let mut attachments: smallvec::SmallVec<[Attachment; 6]> = self.source().attachments(list).into();
-        for Attachment { kind, node } in &mut attachments {
-            if self.cloner.foreign.is_some() || !describes_data(&self.module.symbol(*kind)) {
-                *node = self.known_node(*node).unwrap_or_else(|| self.translate_node(*node));
-                *kind = self.symbol(*kind);
+        let translated = if self.cloner.foreign.is_some() {
+            self.import_attachments(&attachments)
+        } else {
+            for Attachment { kind, node } in &mut attachments {
+                if !describes_data(&self.module.symbol(*kind)) {
+                    *node = self.known_node(*node).unwrap_or_else(|| self.translate_node(*node));
+                }
             }
-        }
-        let translated = self.module.intern_attachments(&attachments);
+            self.module.intern_attachments(&attachments)
+        };
         self.memo.attachments.insert(list, translated);
         translated
     }
 
-    fn translate_node(&mut self, root: MdId) -> MdId {
-        // Taken, since declaring a global on the way may translate metadata of its own.
+    pub(super) fn translate_node(&mut self, root: MdId) -> MdId {
         let (mut steps, mut unfilled) =
             (std::mem::take(&mut self.rules.steps), std::mem::take(&mut self.rules.unfilled));
         // The nodes being followed. One that is met again is on a cycle, and gets its id ahead of its fields.
@@ -175,6 +176,9 @@ impl Translator<'_, '_> {
     fn reserve_copy(&mut self, node: MdId) {
         let copy = self.module.reserve_node();
         self.nodes_memo().nodes.insert(node, copy);
+        if self.cloner.foreign.is_some_and(|foreign| foreign.node(node).kind() == MdKind::CompileUnit) {
+            self.module.named_metadata_mut("llvm.dbg.cu").push(copy);
+        }
     }
 
     /// Plans to finish a node after its children, and says whether any of them is still to do.
@@ -206,11 +210,15 @@ impl Translator<'_, '_> {
                     MdField { value: self.known_node(child).expect("children come first").into(), ..*field }
                 }
                 MdValue::Int(_) => continue,
+                MdValue::Constant(value) if self.cloner.foreign.is_some() => MdField {
+                    value: self.try_translate_constant(value).map_or(MdValue::Null, MdValue::Constant),
+                    ..*field
+                },
                 _ => field.remap_clone(self),
             };
             changed |= std::mem::replace(field, new) != new;
         }
-        if let (MdKind::Location, Some(call)) = (kind, self.rules.inlined_at) {
+        if let (MdKind::Location, Some(call), None) = (kind, self.rules.inlined_at, self.cloner.foreign) {
             changed |= end_chain(&mut fields, call);
         }
         match self.nodes_memo().nodes.get(&id) {

@@ -7,13 +7,14 @@
 mod cloner;
 mod constants;
 mod copier;
+mod foreign_metadata;
 mod globals;
 mod metadata;
 mod translator;
 mod types;
 mod value_map;
 
-pub use cloner::{Cloner, Hooks, MetadataPolicy, Unmapped};
+pub use cloner::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped};
 pub(crate) use copier::Copier;
 pub(crate) use translator::{Memo, Translator};
 pub use value_map::ValueMap;

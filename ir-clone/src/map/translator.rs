@@ -3,8 +3,9 @@
 use hashbrown::HashMap;
 use ir_core::{AttachmentsId, AttrListId, Attribute, Field, Mapper, MdId, Module, Symbol, TypeId, Value};
 
+use super::foreign_metadata::Renewal;
 use super::metadata::NodeRules;
-use super::{Cloner, MetadataPolicy};
+use super::{Cloner, GlobalPolicy, MetadataPolicy};
 
 /// What has become of the constants and metadata met so far.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +13,7 @@ pub(crate) struct Memo {
     pub constants: HashMap<Value, Value>,
     pub nodes: HashMap<MdId, MdId>,
     pub attachments: HashMap<AttachmentsId, AttachmentsId>,
+    pub renewal: Renewal,
 }
 
 /// Maps constants, types, attributes, metadata and strings into `module`, and makes there what is missing.
@@ -21,13 +23,13 @@ pub(crate) struct Translator<'t, 'a> {
     /// Of this copy alone.
     pub memo: &'t mut Memo,
     pub(super) rules: NodeRules,
-    /// Within one module and with no hooks, which is the case that must be fastest.
+    /// Within one module, with no hooks and with globals shared, which is the case that must be fastest.
     pub(super) plain: bool,
 }
 
 impl<'t, 'a> Translator<'t, 'a> {
     pub fn new(module: &'t mut Module, cloner: &'t mut Cloner<'a>, memo: &'t mut Memo) -> Self {
-        let plain = cloner.foreign.is_none() && cloner.hooks.is_none();
+        let plain = cloner.foreign.is_none() && cloner.hooks.is_none() && cloner.globals == GlobalPolicy::Share;
         Self { module, cloner, memo, rules: NodeRules::default(), plain }
     }
 
@@ -87,7 +89,11 @@ impl Mapper for Translator<'_, '_> {
 
     #[inline]
     fn node(&mut self, node: MdId) -> MdId {
-        if self.shares_all_metadata() { node } else { self.translate_operand_node(node) }
+        match self.cloner.foreign {
+            Some(_) => self.import_node(node),
+            None if self.shares_all_metadata() => node,
+            None => self.translate_operand_node(node),
+        }
     }
 
     #[inline]

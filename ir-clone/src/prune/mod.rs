@@ -19,7 +19,7 @@ impl Cloner<'_> {
     /// The map ends up with the folded value for a folded instruction, and nothing for dead code.
     pub fn prune_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let body = self.checked_body(module, map)?;
-        Ok(self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, None)))
+        self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, None))
     }
 
     /// Like [`prune_function_into`](Self::prune_function_into), from an instruction on. Seed the map with every
@@ -33,7 +33,7 @@ impl Cloner<'_> {
         self.check_copy(module, map)?;
         let body = self.source(module).shared_body(map.source());
         self.require_mapped(module, map, live_in(&body, start)?)?;
-        Ok(self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, Some(start))))
+        self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, Some(start)))
     }
 
     pub(crate) fn prune_body(

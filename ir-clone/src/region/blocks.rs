@@ -7,6 +7,7 @@ use ir_core::{
 
 use super::renew::renew_for_region;
 use super::{Region, RegionError, check};
+use crate::link::Extent;
 use crate::map::Copier;
 use crate::{CloneError, ClonedCode, Cloner, MetadataPolicy, Unmapped, ValueMap};
 
@@ -47,7 +48,9 @@ impl<'a> Cloner<'a> {
             self.copy_region(&mut module.edit(map.source()), map, &region, last)
         } else {
             let body = self.source(module).shared_body(map.source());
-            self.function_copier(module, map, &body).copy_blocks(&region.blocks, last, &[])
+            self.with_globals(module, map, Extent::Blocks(&region.blocks), |cloner, module, map| {
+                cloner.function_copier(module, map, &body).copy_blocks(&region.blocks, last, &[])
+            })?
         };
         Ok(ClonedCode::of(module.function(map.destination()), copies))
     }

@@ -2,7 +2,9 @@
 
 mod add_arg;
 mod duplicate;
+mod extract;
 mod frame;
+mod import;
 mod inline;
 mod specialize;
 mod support;

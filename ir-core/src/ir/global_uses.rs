@@ -1,5 +1,7 @@
 //! Who uses a global, across the module.
 
+use std::sync::OnceLock;
+
 use hashbrown::{HashMap, HashSet};
 
 use crate::{
@@ -18,8 +20,25 @@ pub(crate) enum Holder {
 
 /// For each value that names a global, all that ever held it. Edits only add entries; a query asks each
 /// holder whether it still does.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct HolderIndex(HashMap<Value, Vec<Holder>>);
+
+/// The index, once something has asked for it. A copy of the module starts without one.
+#[derive(Default)]
+pub(crate) struct LazyHolders(OnceLock<HolderIndex>);
+
+impl Clone for LazyHolders {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl LazyHolders {
+    #[inline]
+    pub fn get_mut(&mut self) -> Option<&mut HolderIndex> {
+        self.0.get_mut()
+    }
+}
 
 impl HolderIndex {
     #[inline]
@@ -147,7 +166,7 @@ impl Module {
 
     /// The uses of some values, and all the constants around them.
     fn uses_and_wrappers(&self, mut held: Vec<Value>) -> (Vec<GlobalUse>, Vec<Value>) {
-        let index = self.holders.get_or_init(|| HolderIndex::build(self));
+        let index = self.holders.0.get_or_init(|| HolderIndex::build(self));
         let (mut uses, roots, mut seen) = (Vec::new(), held.len(), HashSet::new());
         let mut next = 0;
         while let Some(&holds) = held.get(next) {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use hashbrown::HashMap;
 
 use super::global::GlobalRow;
-use super::global_uses::HolderIndex;
+use super::global_uses::LazyHolders;
 use super::metadata::NodeStore;
 use super::types::common_types;
 use crate::inst::InstSet;
@@ -53,7 +53,7 @@ pub struct Module {
     pub(crate) global_names: HashMap<Symbol, GlobalId>,
     /// The last number that `unused_name` put after each stem.
     pub(crate) name_suffixes: HashMap<Symbol, u32>,
-    pub(crate) holders: OnceLock<HolderIndex>,
+    pub(crate) holders: LazyHolders,
     pub(crate) inst_set: InstSet,
 }
 
@@ -85,7 +85,7 @@ impl Module {
             global_ends: Ends::default(),
             global_names: HashMap::new(),
             name_suffixes: HashMap::new(),
-            holders: OnceLock::new(),
+            holders: LazyHolders::default(),
             inst_set: InstSet::new(),
         }
     }

@@ -44,6 +44,10 @@ impl Run {
         result
     }
 
+    pub fn reads_standard_input(&self) -> bool {
+        files::is_standard_stream(&self.file)
+    }
+
     /// Reads and verifies FILE. The module is never dropped, since exiting frees it faster.
     pub fn input(&self) -> Result<ManuallyDrop<Module>> {
         self.read(&self.file)

@@ -315,7 +315,8 @@ impl Body {
         self.rows.iter().for_each(|row| row.operands().for_each(&mut visit));
     }
 
-    pub(crate) fn custom_opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {
+    /// The users' instructions that it holds, or has held.
+    pub fn custom_opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {
         self.custom.opcodes()
     }
 }

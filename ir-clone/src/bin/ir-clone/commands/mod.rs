@@ -20,6 +20,8 @@ macro_rules! commands {
 mod add_arg;
 mod completions;
 mod duplicate;
+mod extract;
+mod import;
 mod inline;
 mod print;
 mod specialize;
@@ -32,5 +34,7 @@ commands! {
     Inline => inline,
     UndoByval => undo_byval,
     AddArg => add_arg,
+    Extract => extract,
+    Import => import,
     Completions => completions,
 }

@@ -1,0 +1,57 @@
+use std::collections::HashSet;
+
+use ir_clone::{CloneError, Split, clone_module};
+use ir_core::GlobalId;
+
+use crate::picks::{Picks, Summary, counted};
+use crate::run::Run;
+
+/// Keep only some functions, or all but those; the two results link and run as the whole did
+#[derive(clap::Args)]
+#[command(
+    mut_arg("names", |arg| arg.help("A function to take, with or without its `@`; may be repeated [default: copy the whole module]")),
+    after_help = "Example:\n  ir-clone extract in.ll -f parse -o parse.ll\n  ir-clone extract in.ll -f parse --delete -o rest.ll"
+)]
+pub struct Args {
+    #[command(flatten)]
+    picks: Picks,
+    /// Write the other half: every definition but those
+    #[arg(long)]
+    delete: bool,
+    #[command(flatten)]
+    run: Run,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        self.run.transform(|module| {
+            let mut summary = Summary::new("extract");
+            let functions = self.picks.functions(module)?;
+            if !self.picks.are_named() {
+                *module = clone_module(module).module;
+                return Ok(
+                    summary.done(format!("copied the whole module, with {}", counted(functions.len(), "function")))
+                );
+            }
+            for function in functions.iter().map(|&id| module.function(id)).filter(|function| function.is_declaration())
+            {
+                self.picks.refuse(&mut summary, function.name(), CloneError::Declaration)?;
+            }
+            let named: HashSet<GlobalId> = functions.iter().map(|function| function.global()).collect();
+            let split = Split::new(module, |global| named.contains(&global.id())).keep_names(functions);
+            let tied = module.globals().filter(|global| split.is_picked(global.id()) && !named.contains(&global.id()));
+            let tied: Vec<_> = tied.map(|global| format!("@{}", global.name())).collect();
+
+            let (verb, half) = if self.delete { ("deleted", split.rest()) } else { ("extracted", split.picked()) };
+            *module = half.module;
+            let mut done = format!("{verb} {}", counted(named.len(), "function"));
+            if !tied.is_empty() {
+                const SHOWN: usize = 5;
+                let (shown, more) =
+                    (tied[..tied.len().min(SHOWN)].join(", "), if tied.len() > SHOWN { ", ..." } else { "" });
+                done += &format!(" and {}: {shown}{more}", counted(tied.len(), "inseparable definition"));
+            }
+            Ok(summary.done(done))
+        })
+    }
+}

@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use anyhow::Context;
+use ir_clone::{Cloner, GlobalPolicy};
+use ir_core::Module;
+
+use crate::picks::{Picks, Summary, counted};
+use crate::run::Run;
+use crate::{bad_usage, files};
+
+/// Copy functions from another module, with the local definitions that they need
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ir-clone import main.ll --from library.ll -f parse -o out.ll")]
+pub struct Args {
+    /// The module that has the functions; `-` is standard input
+    #[arg(long, value_name = "OTHER")]
+    from: PathBuf,
+    #[command(flatten)]
+    picks: Picks,
+    /// Which of the definitions that they need are copied too; the others are declared
+    #[arg(long, value_enum, default_value_t = Needed::Local)]
+    with: Needed,
+    #[command(flatten)]
+    run: Run,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Needed {
+    /// Only those that cannot be parted from them
+    None,
+    /// Those that OTHER does not export
+    Local,
+    /// All that FILE lacks
+    All,
+}
+
+fn count_definitions(module: &Module) -> usize {
+    module.globals().filter(|global| !global.is_declaration()).count()
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        if files::is_standard_stream(&self.from) && self.run.reads_standard_input() {
+            return Err(bad_usage("FILE and `--from` cannot both be standard input"));
+        }
+        let (source, label) = (self.run.read(&self.from)?, files::label(&self.from));
+        let functions = self.picks.functions(&source).with_context(|| format!("in {label}"))?;
+        let mut cloner = Cloner::importing(&source).globals(match self.with {
+            Needed::None => GlobalPolicy::Share,
+            Needed::Local => GlobalPolicy::CopyLocal,
+            Needed::All => GlobalPolicy::CopyAll,
+        });
+        self.run.transform(|module| {
+            let (mut summary, before) = (Summary::new("import"), count_definitions(module));
+            let mut taken: Vec<_> = functions.iter().map(|function| function.global()).collect();
+            if cloner.import_globals(module, &taken).is_err() {
+                // Find out whether the modules do not go together, or which of the functions are to blame.
+                cloner.import_globals(module, &[]).with_context(|| format!("cannot import from {label}"))?;
+                taken.clear();
+                for function in functions {
+                    match cloner.import_function(module, function) {
+                        Ok(_) => taken.push(function.global()),
+                        Err(reason) => self.picks.refuse(&mut summary, source.function(function).name(), reason)?,
+                    }
+                }
+            }
+            let others = counted(count_definitions(module) - before - taken.len(), "other definition");
+            let mut done = format!("imported {} and {others}", counted(taken.len(), "function"));
+            for old in taken.into_iter().filter(|_| self.picks.are_named()) {
+                let new = cloner.imported(old).expect("it was imported");
+                let (old, new) = (source.global(old).name(), module.global(new).name());
+                if old != new {
+                    done += &format!("\nthe local @{old} is @{new} here, since its name was taken");
+                }
+            }
+            Ok(summary.done(done))
+        })
+    }
+}

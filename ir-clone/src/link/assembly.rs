@@ -1,0 +1,45 @@
+//! What assembly text may name. No target's syntax is known here, so any word may be a symbol.
+
+use hashbrown::HashSet;
+use ir_core::{GlobalId, Module};
+
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.".contains(byte)
+}
+
+/// Each word, and whether a colon follows it.
+fn tokens(text: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
+    text.split_inclusive(|byte| !is_in_word(byte)).filter_map(|token| {
+        let word = token.split_last().filter(|(last, _)| !is_in_word(last)).map_or(token, |(_, word)| word);
+        (!word.first()?.is_ascii_digit()).then(|| (word, token.ends_with(b":")))
+    })
+}
+
+pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    tokens(text).map(|(word, _)| word)
+}
+
+/// The globals that the text may name: as they are, or with a prefix that object formats add.
+pub(crate) fn named_globals<'a>(module: &'a Module, text: &'a [u8]) -> impl Iterator<Item = GlobalId> + 'a {
+    let spellings = words(text).flat_map(|word| [Some(word), word.strip_prefix(b"_"), word.strip_prefix(b".L")]);
+    spellings.filter_map(|name| module.find_global(name?))
+}
+
+/// The labels and macros that the module's assembly defines and does not export.
+pub(crate) fn private_names(module: &Module) -> HashSet<&[u8]> {
+    let (mut defined, mut exported) = (HashSet::new(), HashSet::new());
+    for statement in module.assembly.iter().flat_map(|line| line.split(|byte| b";\n".contains(byte))) {
+        let mut tokens = tokens(statement).peekable();
+        defined.extend(std::iter::from_fn(|| tokens.next_if(|&(_, is_label)| is_label)).map(|(label, _)| label));
+        let mut words = tokens.map(|(word, _)| word);
+        match words.next() {
+            Some(b".globl" | b".global" | b".weak") => exported.extend(words),
+            Some(b".macro" | b".set" | b".equ" | b".equiv" | b".lcomm" | b".local" | b".symver") => {
+                defined.extend(words.next());
+            }
+            Some(name) if statement.contains(&b'=') && !name.starts_with(b".") => _ = defined.insert(name),
+            _ => {}
+        }
+    }
+    &defined - &exported
+}

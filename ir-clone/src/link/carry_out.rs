@@ -1,0 +1,152 @@
+//! Making the globals of a plan.
+
+use hashbrown::HashMap;
+use ir_core::{GlobalId, Linkage, Mapper, Module, RemapClone, Value};
+
+use super::plan::{Fate, Plan, is_symbol};
+use super::{flags, lists};
+use crate::Cloner;
+use crate::map::{Memo, Translator};
+
+impl Cloner<'_> {
+    /// Gives each global of the plan its id in the destination, so that any code can name it.
+    pub(super) fn declare_planned(&mut self, module: &mut Module, plan: &Plan) {
+        let mut memo = Memo::default();
+        if let Some(foreign) = self.foreign.filter(|_| !std::mem::replace(&mut self.known.has_flags, true)) {
+            for (from, into) in
+                [(&foreign.data_layout, &mut module.data_layout), (&foreign.target_triple, &mut module.target_triple)]
+            {
+                if into.is_empty() {
+                    into.clone_from(from);
+                }
+            }
+            flags::carry(&mut Translator::new(module, self, &mut memo), &plan.flags);
+        }
+        let mut replaced = Vec::new();
+        for &old in &plan.order {
+            let new = match plan.fates[&old] {
+                Fate::Forward => {
+                    self.known.forwarded.insert(old);
+                    continue;
+                }
+                Fate::Exists(twin) => {
+                    let is_needed = self.source(module).global(old).linkage != Linkage::ExternWeak;
+                    if is_needed && module.global(twin).linkage == Linkage::ExternWeak {
+                        module.global_mut(twin).linkage = Linkage::External;
+                    }
+                    twin
+                }
+                Fate::Declare => {
+                    let name = self.claim_name(module, old);
+                    Translator::new(module, self, &mut memo).add_declaration(old, &name)
+                }
+                Fate::Define(None) => {
+                    let name = self.claim_name(module, old);
+                    Translator::new(module, self, &mut memo).add_like(old, &name)
+                }
+                Fate::Define(Some(twin)) => {
+                    let global = self.source(module).global(old);
+                    let (kind, ty) = (global.kind(), global.value_type());
+                    let ty = Translator::new(module, self, &mut memo).ty(ty);
+                    if (kind, ty) == (module.global(twin).kind(), module.global(twin).value_type()) {
+                        twin
+                    } else {
+                        let name = module.global(twin).name().to_vec();
+                        module.rename_global(twin, "").expect("no name is always free");
+                        let new = Translator::new(module, self, &mut memo).add_like(old, &name);
+                        replaced.push((twin, new));
+                        new
+                    }
+                }
+            };
+            self.known.imported.constants.insert(old.into(), new.into());
+            if let Fate::Define(_) = plan.fates[&old] {
+                self.known.defined.insert(old);
+            }
+        }
+        replace_declarations(module, &replaced);
+        for &old in plan.order.iter().filter(|&old| plan.fates[old] == Fate::Declare) {
+            let new = self.imported(old).expect("it was declared");
+            Translator::new(module, self, &mut memo).describe_declaration(old, new);
+        }
+    }
+
+    /// Defines the globals of the plan. `seeds` is what the caller's map or the hooks have for other globals.
+    pub(super) fn define_planned(&mut self, module: &mut Module, plan: &Plan, seeds: HashMap<Value, Value>) {
+        let mut memo = Memo { constants: seeds, ..Memo::default() };
+        for &old in plan.order.iter().filter(|&old| matches!(plan.fates[old], Fate::Define(_))) {
+            let new = self.imported(old).expect("it was declared");
+            self.define_global(module, old, new, &mut memo);
+            match self.source(module).global(old).comdat.filter(|comdat| plan.comdats.contains(comdat)) {
+                Some(_) => Translator::new(module, self, &mut memo).copy_comdat(old, new),
+                None if self.foreign.is_none() => make_local(module, new),
+                None => {}
+            }
+        }
+        for entries in plan.entries.chunk_by(|left, right| left.list == right.list) {
+            let list = self.foreign.expect("entries are carried across modules only").global(entries[0].list);
+            let mut translator = Translator::new(module, self, &mut memo);
+            let added: Vec<_> = entries.iter().map(|entry| translator.value(entry.value)).collect();
+            let props = list.props().remap_clone(&mut translator);
+            lists::append(module, list, props, &added);
+        }
+    }
+
+    /// Adds the copy's own tables of block addresses, which are filled once it has its blocks.
+    pub(super) fn declare_tables(&mut self, module: &mut Module, plan: &Plan, memo: &mut Memo) -> Vec<GlobalId> {
+        let declare = |&old: &GlobalId| {
+            let name = self.source(module).global(old).name().to_vec();
+            let name = self.fresh_name(module, &name);
+            let new = Translator::new(module, self, memo).add_like(old, &name);
+            memo.constants.insert(old.into(), new.into());
+            new
+        };
+        plan.tables.iter().map(declare).collect()
+    }
+
+    pub(super) fn define_tables(&mut self, module: &mut Module, plan: &Plan, tables: &[GlobalId], memo: &mut Memo) {
+        for (&old, &new) in plan.tables.iter().zip(tables) {
+            Translator::new(module, self, memo).define_data(old, new);
+            module.set_global_attachment(new, "dbg", None);
+            make_local(module, new);
+        }
+    }
+
+    /// The name for what stands for a global of the source. A symbol takes its own from any local that has it.
+    fn claim_name(&self, module: &mut Module, old: GlobalId) -> Vec<u8> {
+        let global = self.source(module).global(old);
+        let (name, keeps_name) = (global.name().to_vec(), self.foreign.is_some() && is_symbol(global));
+        let Some(holder) = module.find_global(&name) else { return name };
+        let fresh = self.fresh_name(module, &name);
+        if !keeps_name {
+            return fresh;
+        }
+        module.rename_global(holder, fresh).expect("the name is free");
+        name
+    }
+
+    /// A name that neither module has, so that no later import can mean something else by it.
+    fn fresh_name(&self, module: &mut Module, stem: &[u8]) -> Vec<u8> {
+        let mut name = module.unused_name(stem);
+        while self.source(module).find_global(&name).is_some() {
+            name = module.unused_name([&name[..], b".1"].concat());
+        }
+        name
+    }
+}
+
+fn make_local(module: &mut Module, global: GlobalId) {
+    if !module.global(global).linkage.is_local() {
+        module.global_mut(global).make_internal();
+    }
+}
+
+/// Puts definitions in the place of declarations of another kind or type.
+fn replace_declarations(module: &mut Module, replaced: &[(GlobalId, GlobalId)]) {
+    if !replaced.is_empty() {
+        let pairs: Vec<_> = replaced.iter().map(|&(old, new)| (old.into(), new.into())).collect();
+        module.replace_globals_where(&pairs, |_, _| true);
+        let old: Vec<_> = replaced.iter().map(|&(old, _)| old).collect();
+        module.erase_globals(&old).expect("their uses were replaced");
+    }
+}

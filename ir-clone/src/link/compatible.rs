@@ -1,0 +1,100 @@
+//! Whether code of one module can be in another: their targets, and globals that have one name.
+
+use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Mapper, Module, Name, TypeId};
+
+use super::{assembly, lists};
+use crate::map::{Memo, Translator};
+use crate::{CloneError, Cloner};
+
+/// Whether two things of two modules are equal. They are if they become one in a third.
+pub(super) fn are_equal<T: Copy + PartialEq>(
+    pair: [(&Module, T); 2],
+    translate: impl Fn(&mut Translator<'_, '_>, T) -> T,
+) -> bool {
+    let mut scratch = Module::new();
+    let [left, right] = pair.map(|(module, thing)| {
+        translate(&mut Translator::new(&mut scratch, &mut Cloner::importing(module), &mut Memo::default()), thing)
+    });
+    left == right
+}
+
+fn are_equal_types(pair: [(&Module, TypeId); 2]) -> bool {
+    are_equal(pair, |translator, ty| translator.ty(ty))
+}
+
+/// A module that states no layout or no triple goes with any.
+pub(super) fn check_targets(source: &Module, destination: &Module) -> Result<(), CloneError> {
+    fn parts(text: &[u8]) -> Vec<&[u8]> {
+        text.split(|&byte| byte == b'-').filter(|part| !part.is_empty()).collect()
+    }
+    let differ = |what, texts: [&Vec<u8>; 2]| {
+        let [from, into] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
+        Err(CloneError::TargetsDiffer { what, from, into })
+    };
+    let layouts = [&source.data_layout, &destination.data_layout];
+    let [mut from, mut into] = layouts.map(|layout| parts(layout));
+    from.sort_unstable();
+    into.sort_unstable();
+    if !from.is_empty() && !into.is_empty() && from != into {
+        return differ("data layouts", layouts);
+    }
+    let triples = [&source.target_triple, &destination.target_triple];
+    let architectures = triples.map(|triple| match parts(triple).first().copied()? {
+        b"amd64" => Some(&b"x86_64"[..]),
+        b"arm64" => Some(&b"aarch64"[..]),
+        b"i486" | b"i586" | b"i686" => Some(&b"i386"[..]),
+        other => Some(other),
+    });
+    match architectures {
+        [Some(from), Some(into)] if from != into => differ("architectures", triples),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn check_instructions(function: FunctionRef<'_>, destination: &Module) -> Result<(), CloneError> {
+    function.custom_opcodes().try_for_each(|opcode| Ok(destination.inst_set().clone().add(opcode)?))
+}
+
+pub(super) fn clash(name: Name<'_>, reason: &'static str) -> CloneError {
+    CloneError::SymbolClash { name: name.to_string(), reason }
+}
+
+/// Checks that `twin`, which is the same symbol as the source's `global`, can stand for it.
+pub(super) fn check_twins(
+    (source, global): (&Module, GlobalRef<'_>),
+    (destination, twin): (&Module, GlobalRef<'_>),
+) -> Result<(), CloneError> {
+    let types = [(source, global.value_type()), (destination, twin.value_type())];
+    let [is_code, twin_is_code] = types.map(|(module, ty)| module.ty(ty).as_function().is_some());
+    let is_data = |global: GlobalRef<'_>| global.kind() == GlobalKind::Variable && !global.is_declaration();
+    let reason = if global.addr_space() != twin.addr_space() {
+        "it is in another address space in each module"
+    } else if global.thread_local.is_some() != twin.thread_local.is_some() {
+        "it is thread-local in only one of the modules"
+    } else if is_code && is_data(twin) || twin_is_code && is_data(global) {
+        "it is a function in one module, and the other defines it as a variable"
+    } else if global.name().starts_with(b"llvm.") && is_code && !are_equal_types(types) {
+        "the modules give this intrinsic different types"
+    } else {
+        return Ok(());
+    };
+    Err(clash(global.name(), reason))
+}
+
+/// Checks that the entries of one of the source's lists fit the destination's list of that name.
+pub(super) fn check_lists(source: &Module, list: GlobalId, destination: &Module) -> Result<(), CloneError> {
+    let name = source.global(list).name();
+    let Some(twin) = destination.find_global(name) else { return Ok(()) };
+    match (lists::element_type(source, list), lists::element_type(destination, twin)) {
+        (Some(from), Some(into)) if are_equal_types([(source, from), (destination, into)]) => Ok(()),
+        _ => Err(clash(name, "its entries have another type in each module")),
+    }
+}
+
+/// The globals that assembly or the linker may know by their names.
+pub(super) fn pinned_names(module: &Module) -> hashbrown::HashSet<GlobalId> {
+    let named = module.assembly.iter().flat_map(|line| assembly::named_globals(module, line));
+    let keys = module.globals().filter(|global| global.comdat.is_some_and(|key| module.symbol(key) == global.name()));
+    let used = lists::keyed_entries(module, &lists::USED).map(|(_, _, global)| global);
+    named.chain(keys.map(GlobalRef::id)).chain(used).collect()
+}

@@ -1,0 +1,17 @@
+//! The globals that copied code needs: which they are, and making them in the destination.
+//!
+//! A `Plan` is made by reading alone, and is where a copy is refused. Carrying it out declares every global
+//! first and defines them afterwards, so nothing follows the call graph by recursion.
+
+pub(crate) mod assembly;
+mod carry_out;
+mod companions;
+mod compatible;
+mod flags;
+mod import;
+pub(crate) mod lists;
+mod plan;
+pub(crate) mod references;
+
+pub(crate) use companions::Companions;
+pub(crate) use references::Extent;

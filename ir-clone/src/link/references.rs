@@ -1,0 +1,136 @@
+//! The globals that a definition needs in order to run. What only metadata names is not among them.
+
+use hashbrown::HashSet;
+use ir_core::{BlockId, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, Module, Opcode, Operands, Value};
+
+/// The attachments that make the object file refer to a symbol.
+pub(crate) const BINDING_ATTACHMENTS: [&str; 2] = ["associated", "implicit.ref"];
+
+#[derive(Clone, Copy)]
+pub(crate) enum Reference<'m> {
+    /// A declaration will do.
+    Address(GlobalId),
+    /// It must be defined in the same module, as what an alias stands for must.
+    Definition(GlobalId),
+    /// The code of this very body is meant: by the address of a block, or by `llvm.localrecover`.
+    Body(FunctionId),
+    /// Inline assembly, which may name anything.
+    Assembly(&'m [u8]),
+}
+
+/// How much of a function is meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent<'b> {
+    /// Its personality, prefix, prologue and attachments.
+    Header,
+    /// Its body too.
+    Whole,
+    /// Only these blocks.
+    Blocks(&'b [BlockId]),
+}
+
+/// What a global refers to, in the order of the text.
+pub(crate) fn of_global<'m>(module: &'m Module, id: GlobalId, extent: Extent<'_>) -> Vec<Reference<'m>> {
+    let (global, mut walk) = (module.global(id), Walk::new(module));
+    let function = global.as_function().map(|function| module.function(function));
+    if let (Some(function), Extent::Blocks(blocks)) = (function, extent) {
+        walk.code(function, blocks.iter().copied());
+        return walk.found;
+    }
+    let is_indirect = matches!(global.kind(), GlobalKind::Alias | GlobalKind::IFunc);
+    walk.data_of = Some(id);
+    for (_, value) in global.operands() {
+        walk.constant(value, if is_indirect { Strength::Definition } else { Strength::Address });
+    }
+    for attachment in module.attachments(global.attachments()) {
+        if BINDING_ATTACHMENTS.iter().any(|&kind| module.symbol(attachment.kind) == kind) {
+            let named = module.node(attachment.node).fields().filter_map(|field| field.value.as_constant());
+            named.for_each(|value| walk.constant(value, Strength::Definition));
+        }
+    }
+    if let (Some(function), Extent::Whole) = (function, extent) {
+        walk.data_of = None;
+        walk.code(function, function.body().blocks());
+    }
+    walk.found
+}
+
+pub(crate) fn of_constant(module: &Module, value: Value) -> Vec<Reference<'_>> {
+    let mut walk = Walk::new(module);
+    walk.constant(value, Strength::Address);
+    walk.found
+}
+
+/// The global that a constant is, or is a cast of, or is an offset from.
+pub(crate) fn base_global(module: &Module, mut value: Value) -> Option<GlobalId> {
+    while let Some(Constant::Expr(expr)) = module.constant(value) {
+        value = expr.inst.operands().find(|operand| operand.names_global())?;
+    }
+    value.as_global()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Strength {
+    Address,
+    Definition,
+}
+
+struct Walk<'m> {
+    module: &'m Module,
+    /// The global whose data is walked, which the assembler has to compute.
+    data_of: Option<GlobalId>,
+    seen: HashSet<(Value, Strength)>,
+    pending: Vec<(Value, Strength)>,
+    found: Vec<Reference<'m>>,
+}
+
+impl<'m> Walk<'m> {
+    fn new(module: &'m Module) -> Self {
+        Self { module, data_of: None, seen: HashSet::new(), pending: Vec::new(), found: Vec::new() }
+    }
+
+    fn code(&mut self, function: FunctionRef<'m>, blocks: impl Iterator<Item = BlockId>) {
+        let module = self.module;
+        let recover = module.find_global("llvm.localrecover");
+        for inst in blocks.flat_map(|block| function.body().block_insts(block)).map(|inst| function.body().inst(inst)) {
+            inst.operands().for_each(|value| self.constant(value, Strength::Address));
+            let Some(call) = inst.call_site() else { continue };
+            if let Some(Constant::InlineAsm(assembly)) = module.constant(call.callee) {
+                self.found.push(Reference::Assembly(&assembly.template));
+            } else if recover.is_some_and(|recover| call.callee == recover) {
+                let parent = call.args.first().and_then(|&parent| module.as_function(base_global(module, parent)?));
+                self.found.extend(parent.map(Reference::Body));
+            }
+        }
+    }
+
+    fn constant(&mut self, root: Value, strength: Strength) {
+        if root.names_global() {
+            self.pending.push((root, strength));
+        }
+        while let Some((value, mut strength)) = self.pending.pop() {
+            if !self.seen.insert((value, strength)) {
+                continue;
+            }
+            let Some(constant) = self.module.constant(value) else {
+                let reference = if strength == Strength::Address { Reference::Address } else { Reference::Definition };
+                self.found.extend(value.as_global().map(reference));
+                continue;
+            };
+            match constant {
+                &Constant::BlockAddress { function, .. } => self.found.push(Reference::Body(function)),
+                // A relocation can only subtract the place that it is in.
+                Constant::Expr(expr) if expr.inst.opcode() == Opcode::Sub && self.data_of.is_some() => {
+                    let subtracted = expr.inst.operands().nth(1).and_then(|rhs| base_global(self.module, rhs));
+                    if subtracted.is_some() && subtracted != self.data_of {
+                        strength = Strength::Definition;
+                    }
+                }
+                _ => {}
+            }
+            let waiting = self.pending.len();
+            constant.for_each_operand(|part| self.pending.extend(part.names_global().then_some((part, strength))));
+            self.pending[waiting..].reverse();
+        }
+    }
+}

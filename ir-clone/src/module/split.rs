@@ -1,0 +1,91 @@
+//! A module in two halves that link.
+
+use hashbrown::HashSet;
+use ir_core::{GlobalId, GlobalRef, Module};
+
+use super::ClonedModule;
+use super::owners::{Half, Owners};
+
+/// A module cut in two halves that, linked, do what the whole did.
+///
+/// Each definition is in one half, and is declared in the other if that uses it. A local that both use becomes a
+/// hidden symbol with a name of its own, and a `linkonce` definition becomes `weak`. The halves follow from the
+/// module and the picks alone, so separate runs can make one each.
+///
+/// ```
+/// use ir_clone::Split;
+/// use ir_core::Module;
+///
+/// let module = Module::parse(
+///     "@count = internal global i32 0
+///      define ptr @counter() {
+///        ret ptr @count
+///      }",
+/// )?;
+/// let split = Split::new(&module, |global| global.name() == "counter");
+///
+/// assert!(split.picked().module.to_string().contains(" = external hidden global i32"));
+/// assert!(split.rest().module.to_string().contains(" = hidden global i32 0"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Split<'m> {
+    pub(super) source: &'m Module,
+    pub(super) owners: Owners,
+    kept_names: HashSet<GlobalId>,
+    /// Tells this module's exported locals from those of any other.
+    fingerprint: u64,
+}
+
+impl<'m> Split<'m> {
+    /// Asks `pick` about each definition. What cannot be parted from a picked one is picked too: the other
+    /// members of its comdat, its aliases, the tables of its block addresses, and the like.
+    pub fn new(source: &'m Module, pick: impl FnMut(GlobalRef<'_>) -> bool) -> Self {
+        // FNV-1a, since the hashers of libraries may change between two runs.
+        let defined = source.globals().filter(|global| !global.is_declaration()).map(|global| global.name().as_bytes());
+        let bytes =
+            source.source_filename.as_deref().into_iter().chain(defined).flat_map(|name| name.iter().chain(&[0]));
+        let fingerprint = bytes
+            .fold(0xcbf2_9ce4_8422_2325, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        Self { source, owners: Owners::new(source, pick), kept_names: HashSet::new(), fingerprint }
+    }
+
+    /// Lets these locals keep their names if they are exported. No other module of the program may then have
+    /// symbols of those names.
+    #[must_use]
+    pub fn keep_names(mut self, globals: impl IntoIterator<Item = impl Into<GlobalId>>) -> Self {
+        self.kept_names.extend(globals.into_iter().map(Into::into));
+        self
+    }
+
+    /// Whether a definition is in the picked half.
+    pub fn is_picked(&self, global: impl Into<GlobalId>) -> bool {
+        self.owners.defines(Half::Picked, self.source.global(global))
+    }
+
+    /// The half with the picked definitions.
+    pub fn picked(&self) -> ClonedModule {
+        self.half(Half::Picked)
+    }
+
+    /// The half with all the other definitions.
+    pub fn rest(&self) -> ClonedModule {
+        self.half(Half::Rest)
+    }
+
+    /// The name in both halves of the global at this position in the source.
+    pub(super) fn name(&self, global: GlobalRef<'_>, position: usize) -> Vec<u8> {
+        let name = global.name();
+        let names_its_comdat = global.comdat.is_some_and(|comdat| self.source.symbol(comdat) == name);
+        let keeps_name = !global.linkage.is_local() || names_its_comdat || self.kept_names.contains(&global.id());
+        if !self.owners.is_shared(global) || keeps_name && !name.is_empty() {
+            return name.to_vec();
+        }
+        let stem = if name.is_empty() { format!("unnamed.{position}").into_bytes() } else { name.to_vec() };
+        let mut name = [stem, format!(".split.{}", self.fingerprint).into_bytes()].concat();
+        while self.source.find_global(&name).is_some() {
+            name.push(b'0');
+        }
+        name
+    }
+}

@@ -1,0 +1,146 @@
+//! Names, types, targets and flags that both modules have.
+
+use ir_clone::Cloner;
+use ir_core::inst::InstSet;
+use ir_core::{Module, OpCode, Opcode, Operands, RemapClone, Value};
+use ir_tests::checked::{assert_in_order, named};
+
+use crate::{assert_holds, assert_lacks, imported, main_expecting, refusal};
+
+const EMPTY_F: &str = "define void @f() {\n ret void\n}\n";
+
+fn reader(name: &str, variable: &str) -> String {
+    format!("\ndefine i32 @{name}() {{\n %v = load i32, ptr @{variable}\n ret i32 %v\n}}\n")
+}
+
+#[test]
+fn a_local_never_captures_nor_is_captured() {
+    for (theirs, ours) in [("internal", "internal"), ("internal", ""), ("linkonce_odr", "internal")] {
+        let source = format!("@x = {theirs} global i32 1{}", reader("f", "x"));
+        let calls = main_expecting(&[("@f()", 1), ("@g()", 2)]);
+        let destination = format!("@x = {ours} global i32 2\ndeclare i32 @f(){}{calls}", reader("g", "x"));
+        let text = imported(&destination, &source, &["f"]);
+        let (kept, renamed) = if theirs == "internal" { (2, 1) } else { (1, 2) };
+        assert_holds(&text, &[&format!("@x.1 = internal global i32 {renamed}"), &format!("global i32 {kept}")]);
+    }
+    let text = imported(
+        "declare i32 @f()",
+        &format!("@x = global i32 1{}", reader("f", "x").replace("define", "define internal")),
+        &["f"],
+    );
+    assert_holds(&text, &["declare i32 @f()", "define internal i32 @f.1()"]);
+}
+
+#[test]
+fn a_new_name_is_none_that_a_later_import_needs() {
+    let source =
+        format!("@x = internal global i32 1\n@x.1 = external global i32{}{}", reader("f", "x"), reader("g", "x.1"));
+    let text = imported("@x = global i32 0", &source, &["f", "g"]);
+    assert_in_order(&text, &["@f()", "ptr @x.1.1", "@g()", "ptr @x.1\n"]);
+}
+
+#[test]
+fn an_external_symbol_is_the_same_symbol() {
+    let source = format!("@x = linkonce_odr global i32 1{}", reader("f", "x"));
+    let text =
+        imported(&format!("@x = global i32 2\ndeclare i32 @f(){}", main_expecting(&[("@f()", 2)])), &source, &["f"]);
+    assert_lacks(&text, &["linkonce_odr"]);
+    let text =
+        imported("@x = extern_weak global i32", &format!("@x = external global i32{}", reader("f", "x")), &["f"]);
+    assert_holds(&text, &["@x = external global i32"]);
+}
+
+#[test]
+fn a_definition_takes_the_place_of_a_declaration_of_another_type() {
+    let source = format!("@x = linkonce_odr global [2 x i32] [i32 3, i32 4]{}", reader("f", "x"));
+    let calls = main_expecting(&[("@f()", 3), ("@g()", 3)]);
+    let text = imported(
+        &format!("@x = external global [0 x i32]\ndeclare void @f(...){}{calls}", reader("g", "x")),
+        &source,
+        &["f"],
+    );
+    assert_lacks(&text, &["declare", "external"]);
+}
+
+#[test]
+fn symbols_that_cannot_be_one_are_refused() {
+    let source = format!("@x = external global i32{}", reader("f", "x"));
+    for (destination, reason) in [
+        ("@x = addrspace(1) global i32 0", "another address space"),
+        ("@x = thread_local global i32 0", "thread-local"),
+        ("module asm \"jmp x\"\n@x = internal global i32 0", "which it must keep"),
+        ("$x = comdat any\n@x = internal global i32 0, comdat", "which it must keep"),
+        ("@f = global i32 0", "defines it as a variable"),
+        (EMPTY_F, "defines @f already"),
+    ] {
+        assert_holds(&refusal(destination, &source), &[reason]);
+    }
+}
+
+#[test]
+fn a_struct_is_the_destinations_only_if_its_fields_are() {
+    let source =
+        "%same = type { i32 }\n%other = type { i8, %same }\ndefine void @f() {\n %p = alloca %other\n ret void\n}";
+    let text = imported("%same = type { i32 }\n%other = type { i64 }\n@a = external global %other", source, &["f"]);
+    assert_eq!((text.matches("= type").count(), text.matches("%same").count()), (3, 2), "{text}");
+    assert_holds(&text, &["%other = type { i64 }", "alloca %other."]);
+}
+
+#[test]
+fn the_targets_must_agree() {
+    let source = format!("target datalayout = \"e-p:64:64\"\ntarget triple = \"x86_64-pc-linux-gnu\"\n{EMPTY_F}");
+    assert_holds(&imported("", &source, &["f"]), &["\"e-p:64:64\"", "\"x86_64-pc-linux-gnu\""]);
+    assert_holds(&imported("target triple = \"x86_64-unknown-linux-gnu\"", &source, &["f"]), &["-unknown-"]);
+    assert_holds(&refusal("target datalayout = \"e-p:32:32\"", &source), &["data layouts differ", "`e-p:32:32`"]);
+    assert_holds(&refusal("target triple = \"aarch64-linux-gnu\"", &source), &["architectures differ"]);
+}
+
+#[test]
+fn flags_are_carried_merged_or_refused() {
+    let with_flags = |code: &str, flags: &[&str]| {
+        let nodes: String = flags.iter().enumerate().map(|(index, flag)| format!("!{index} = !{{{flag}}}\n")).collect();
+        let list: Vec<_> = (0..flags.len()).map(|index| format!("!{index}")).collect();
+        format!("{code}\n!llvm.module.flags = !{{{}}}\n{nodes}", list.join(", "))
+    };
+    let flags = [
+        "i32 1, !\"wchar_size\", i32 4",
+        "i32 7, !\"Dwarf Version\", i32 5",
+        "i32 7, !\"PIE Level\", i32 2",
+        "i32 8, !\"cf-protection-branch\", i32 1",
+        "i32 1, !\"abi\", !\"lp64\"",
+    ];
+    let source = with_flags(EMPTY_F, &flags);
+    assert_holds(&imported("", &source, &["f"]), &flags);
+
+    let text =
+        imported(&with_flags("@x = global i8 0", &["i32 7, !\"Dwarf Version\", i32 4", flags[4]]), &source, &["f"]);
+    assert_holds(&text, &flags[..2]);
+    assert_lacks(&text, &flags[2..4]);
+    assert_holds(&refusal(&with_flags("", &["i32 1, !\"wchar_size\", i32 2"]), &source), &["\"wchar_size\""]);
+    assert_holds(&refusal(&with_flags("", &["i32 1, !\"abi\", !\"ilp32\""]), &source), &["\"abi\""]);
+}
+
+#[derive(Clone, Debug, Operands, OpCode, RemapClone)]
+#[inst(name = "my.mark", result = void)]
+struct Mark {
+    value: Value,
+}
+
+#[derive(Clone, Debug, Operands, OpCode, RemapClone)]
+#[inst(name = "my.mark", result = void)]
+struct OtherMark {
+    value: Value,
+}
+
+#[test]
+fn instructions_with_one_mnemonic_are_refused() {
+    let module_with = |opcode, name: &str| {
+        let mut set = InstSet::new();
+        set.add(opcode).unwrap();
+        Module::parse_with(format!("define void @{name}() {{\n my.mark i32 0\n ret void\n}}"), &set).unwrap()
+    };
+    let source = module_with(Opcode::of::<Mark>(), "f");
+    let import = |mut module: Module| Cloner::importing(&source).import_function(&mut module, named(&source, "f"));
+    assert!(import(module_with(Opcode::of::<Mark>(), "g")).is_ok());
+    assert_holds(&import(module_with(Opcode::of::<OtherMark>(), "g")).unwrap_err().to_string(), &["`my.mark`"]);
+}

@@ -1,0 +1,237 @@
+//! What comes along with an imported function.
+
+use ir_clone::{Cloner, GlobalPolicy};
+use ir_core::Module;
+use ir_tests::checked::{assert_in_order, checked, named, read};
+use ir_tests::{case_names, case_text};
+
+use crate::{assert_holds, assert_lacks, imported, main_expecting};
+
+const LIBRARY: &str = "
+    @0 = private constant i32 40
+    @shared = global i32 1, section \"shared\", align 8
+    @unused = internal global i32 0
+    define internal i32 @helper() {
+      %a = load i32, ptr @0
+      ret i32 %a
+    }
+    define linkonce_odr i32 @inline() {
+      ret i32 1
+    }
+    define i32 @exported() {
+      %a = load i32, ptr @shared
+      ret i32 %a
+    }
+    define i32 @f() {
+      %a = call i32 @helper()
+      %b = call i32 @inline()
+      %c = call i32 @exported()
+      %ab = add i32 %a, %b
+      %r = add i32 %ab, %c
+      ret i32 %r
+    }";
+
+fn with_policy(destination: &str, source: &str, name: &str, policy: GlobalPolicy) -> String {
+    let (mut module, source) = (read(destination), read(source));
+    Cloner::importing(&source).globals(policy).import_function(&mut module, named(&source, name)).unwrap();
+    checked(&module)
+}
+
+#[test]
+fn the_policy_says_what_is_copied_and_what_declared() {
+    let shared = with_policy("", LIBRARY, "f", GlobalPolicy::Share);
+    assert_holds(&shared, &["declare i32 @helper()", "declare i32 @inline()", "declare i32 @exported()"]);
+
+    let caller = format!("declare i32 @f()\n{}", main_expecting(&[("@f()", 42)]));
+    let local = imported(&format!("{caller}define i32 @exported() {{\n ret i32 1\n}}"), LIBRARY, &["f"]);
+    assert_holds(&local, &["@0 = private constant", "define internal i32 @helper", "define linkonce_odr i32 @inline"]);
+    assert_lacks(&local, &["@unused", "@shared"]);
+
+    let all = with_policy(&caller, LIBRARY, "f", GlobalPolicy::CopyAll);
+    assert_holds(&all, &["@shared = global i32 1, section \"shared\", align 8"]);
+}
+
+#[test]
+fn each_case_runs_in_a_module_of_its_own() {
+    for name in case_names() {
+        let source = read(&case_text(&name));
+        let (mut module, mut cloner) = (Module::new(), Cloner::importing(&source));
+        module.assembly.clone_from(&source.assembly);
+        for global in source.globals().filter(|global| !global.is_declaration()) {
+            cloner.import_globals(&mut module, &[global.id()]).unwrap_or_else(|error| panic!("{name}: {error}"));
+        }
+        assert_eq!(module.definitions().len(), source.definitions().len(), "{name}");
+        assert_eq!(module.named_metadata("llvm.dbg.cu").len(), source.named_metadata("llvm.dbg.cu").len(), "{name}");
+        checked(&module);
+    }
+}
+
+#[test]
+fn a_local_is_imported_once() {
+    let text = imported("", LIBRARY, &["f", "helper", "f", "exported"]);
+    assert_eq!(text.matches("define ").count(), 4, "{text}");
+    assert_lacks(&text, &["declare"]);
+}
+
+#[test]
+fn a_long_chain_of_calls_takes_no_stack() {
+    let link = |n: usize| format!("define internal void @f{n}() {{\n call void @f{}()\n ret void\n}}\n", n + 1);
+    let source = read(&((0..20_000).map(link).collect::<String>() + "declare void @f20000()"));
+    let mut module = Module::new();
+    Cloner::importing(&source).import_function(&mut module, named(&source, "f0")).unwrap();
+    assert_eq!(module.definitions().len(), 20_000);
+}
+
+#[test]
+fn aliases_and_ifuncs_are_declared_plainly() {
+    let source = case_text("alias_ifunc").replace("@main", "@user");
+    let text = imported("", &source, &["user", "f"]);
+    assert_holds(&text, &["@middle = external global i32", "declare i32 @picked(i32)", "declare i32 @far(i32)"]);
+}
+
+#[test]
+fn a_local_alias_is_copied_with_its_target_or_else_stands_for_it() {
+    let source = "
+        @cells = global [2 x i32] zeroinitializer
+        @own = internal global i32 0
+        @second = private alias i32, getelementptr (i32, ptr @cells, i64 1)
+        @again = private alias i32, ptr @second
+        @mine = private alias i32, ptr @own
+        define void @f() {
+          store ptr @again, ptr @mine
+          ret void
+        }";
+    let text = imported("", source, &["f"]);
+    assert_holds(&text, &["@cells = external global", "ptr getelementptr (i32, ptr @cells, i64 1), ptr @mine"]);
+}
+
+#[test]
+fn a_declaration_has_only_what_a_declaration_may() {
+    let source = "
+        $g = comdat any
+        @weakly = extern_weak global i32
+        @pool = common global i32 0
+        declare i32 @handler(...)
+        define weak_odr dllexport void @g() comdat prefix i32 1 personality ptr @handler !prof !0 !kcfi_type !1 {
+          ret void
+        }
+        define void @f() {
+          store ptr @weakly, ptr @pool
+          call void @g()
+          ret void
+        }
+        !0 = !{!\"function_entry_count\", i64 1}
+        !1 = !{i32 7}";
+    let text = imported("", source, &["f"]);
+    assert_holds(
+        &text,
+        &["@weakly = extern_weak global", "@pool = external global", "declare !kcfi_type !0 void @g()\n"],
+    );
+    assert_lacks(&text, &["comdat", "@handler"]);
+}
+
+#[test]
+fn a_comdat_comes_whole_with_its_constructor() {
+    let source = "
+        $value = comdat any
+        @value = linkonce_odr global i32 0, comdat
+        @guard = linkonce_odr global i8 0, comdat($value)
+        @other_name = linkonce_odr alias i32, ptr @value
+        @llvm.used = appending global [2 x ptr] [ptr @value, ptr @unrelated], section \"llvm.metadata\"
+        @llvm.global_ctors = appending global [2 x { i32, ptr, ptr }] [
+          { i32, ptr, ptr } { i32 65535, ptr @unrelated, ptr null }, { i32, ptr, ptr } { i32 65535, ptr @init, ptr @value }]
+        define internal void @init() comdat($value) {
+          store volatile i32 5, ptr @value
+          ret void
+        }
+        define void @unrelated() {
+          unreachable
+        }
+        define i32 @f() {
+          %v = load i32, ptr @value
+          ret i32 %v
+        }";
+    let destination = "
+        @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @init, ptr null }]
+        define internal void @init() {
+          ret void
+        }
+        declare i32 @f()";
+    let text = imported(&(destination.to_owned() + &main_expecting(&[("@f()", 5)])), source, &["f"]);
+    assert_in_order(&text, &["$value = comdat any", "ptr @init, ptr null }", "ptr @init.1, ptr @value }"]);
+    assert_holds(
+        &text,
+        &["@guard = linkonce_odr global i8 0, comdat($value)", "@other_name =", "[1 x ptr] [ptr @value]"],
+    );
+    assert_lacks(&text, &["@unrelated"]);
+
+    let text = imported("$value = comdat any\n@value = linkonce_odr global i32 0, comdat", source, &["f"]);
+    assert_lacks(&text, &["@guard", "@init"]);
+}
+
+#[test]
+fn a_table_of_block_addresses_comes_with_its_function_whichever_is_met_first() {
+    let source = case_text("blockaddress_table") + "define ptr @table() {\n ret ptr @targets\n}";
+    for order in [["table", "f", "here", "main"], ["main", "here", "f", "table"]] {
+        let text = imported("@last = global i64 0", &source, &order);
+        assert_eq!(text.matches("blockaddress(@f, %").count(), 2, "{text}");
+    }
+}
+
+#[test]
+fn what_only_metadata_names_is_not_declared() {
+    let source = "
+        @seen = global i32 0
+        declare void @one()
+        declare void @other()
+        define void @f(ptr %callee) !note !1 {
+          call void %callee(), !callees !0
+          call void @one()
+          ret void
+        }
+        !0 = !{ptr @one, ptr @other}
+        !1 = !{ptr @one, ptr getelementptr (i8, ptr @seen, i64 1), ptr dso_local_equivalent @other}";
+    let text = imported("", source, &["f"]);
+    assert_holds(&text, &["!{ptr @one, null, null}"]);
+    assert_lacks(&text, &["@seen", "@other", "!callees"]);
+}
+
+#[test]
+fn inline_assembly_gets_the_local_that_it_names() {
+    let source = "
+        @named = internal global i32 9
+        @llvm.compiler.used = appending global [1 x ptr] [ptr @named], section \"llvm.metadata\"
+        define i32 @f() {
+          %v = call i32 asm \"movl named(%rip), $0\", \"=r\"()
+          ret i32 %v
+        }";
+    let text = imported(&format!("declare i32 @f(){}", main_expecting(&[("@f()", 9)])), source, &["f"]);
+    assert_holds(&text, &["@named = internal global i32 9", "[ptr @named]"]);
+    assert_holds(&crate::refusal("@named = global i8 0", source), &["assembly names this local"]);
+}
+
+#[test]
+fn within_a_module_the_policy_gives_a_copy_its_own_locals() {
+    let source = "
+        @count = internal global i32 0
+        @step = global i32 1
+        define internal i32 @bump() {
+          %old = load i32, ptr @count
+          %step = load i32, ptr @step
+          %new = add i32 %old, %step
+          store i32 %new, ptr @count
+          ret i32 %new
+        }
+        define i32 @f() {
+          %r = call i32 @bump()
+          ret i32 %r
+        }
+        declare i32 @g()";
+    let mut module =
+        read(&(source.to_owned() + &main_expecting(&[("@f()", 1), ("@f()", 2), ("@g()", 1), ("@f()", 3)])));
+    let (original, mut cloner) = (module.clone(), Cloner::new().globals(GlobalPolicy::CopyLocal));
+    crate::copy_f_into(&mut cloner, &original, &mut module, "g").unwrap();
+    let text = checked(&module);
+    assert_holds(&text, &["@count.1 = internal global i32 0", "call i32 @bump.1()"]);
+    assert_lacks(&text, &["@step.1"]);
+}
