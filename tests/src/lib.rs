@@ -8,6 +8,7 @@ pub mod llvm;
 pub mod random_module;
 pub mod signature;
 pub mod verify_fixtures;
+pub mod regions;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,0 +1,126 @@
+//! What the folder must leave alone, and what it must do cheaply. `llvm_fold` holds its results against LLVM's.
+
+use ir_core::prelude::*;
+
+const GLOBALS: &str = "@g = global i8 0
+@weak = extern_weak global i8
+@alias = alias i8, ptr @g
+@far = addrspace(1) global i8 0
+@absolute = external global i8, !absolute_symbol !{i64 0, i64 256}
+";
+
+/// What an instruction folds to, in a function with these attributes.
+fn fold_in(attributes: &str, inst: &str) -> Option<String> {
+    let text =
+        format!("{GLOBALS}define void @f(i8 %x, float %y, i1 %c, ptr %p) {attributes} {{\n %r = {inst}\n ret void\n}}");
+    let mut module = Module::parse(text).unwrap();
+    let mut function = module.edit(module.find_function("f").unwrap());
+    let inst = function.inst(function.insts().next().unwrap()).clone();
+    let value = ir_clone::fold(&mut function, &inst)?;
+    assert!(inst.result_type(function.view()).unwrap().is(function.type_of(value), function.module()));
+    Some(match function.module().integer(value) {
+        Some(integer) => integer.to_string(),
+        None => function
+            .module()
+            .constant(value)
+            .map_or_else(|| function.view().name_of(value).to_string(), |other| format!("{other:?}")),
+    })
+}
+
+#[test]
+fn what_depends_on_an_operand_stays() {
+    for inst in [
+        "add i8 %x, 1",
+        "sub i8 0, %x",
+        "udiv i8 1, %x",
+        "lshr i8 -1, %x",
+        "icmp slt i8 %x, 0",
+        "icmp ugt i8 %x, 0",
+        "fadd float %y, 0.0",
+        "fsub float %y, -0.0",
+        "fsub float %y, %y",
+        "fmul float %y, 0.0",
+        "fdiv float 1.0, %y",
+        "fcmp oeq float %y, %y",
+        "select i1 %c, i8 undef, i8 %x",
+        "select i1 %c, <2 x i1> splat (i1 true), <2 x i1> zeroinitializer",
+        "freeze i8 undef",
+        "freeze <2 x i8> <i8 1, i8 poison>",
+        "freeze ptr getelementptr inbounds (i8, ptr @g, i64 9)",
+        "insertvalue { i8, i8 } poison, i8 %x, 0",
+        "getelementptr i8, ptr %p, <2 x i64> zeroinitializer",
+        "getelementptr [2 x i8], ptr %p, i64 0, i64 1",
+        "extractelement <vscale x 2 x i8> bitcast (<vscale x 1 x i16> splat (i16 1) to <vscale x 2 x i8>), i32 5",
+        "bitcast <vscale x 1 x i16> splat (i16 1) to <vscale x 2 x i8>",
+        "addrspacecast ptr null to ptr addrspace(1)",
+        "load i8, ptr poison",
+    ] {
+        assert_eq!(fold_in("", inst), None, "{inst}");
+    }
+}
+
+#[test]
+fn only_some_globals_cannot_be_null() {
+    assert_eq!(fold_in("", "icmp eq ptr @g, null").unwrap(), "0");
+    assert_eq!(fold_in("null_pointer_is_valid", "icmp eq ptr @g, null"), None);
+    for global in ["@weak", "@alias", "addrspace(1) @far", "@absolute"] {
+        assert_eq!(fold_in("", &format!("icmp eq ptr {global}, null")), None, "{global}");
+    }
+    assert_eq!(fold_in("", "icmp sgt ptr @g, null"), None);
+}
+
+#[test]
+fn floats_fold_only_in_a_known_environment() {
+    let (tiny, dynamic) = ("0x36A0000000000000", "\"denormal-fp-math\"=\"dynamic\"");
+    for (attributes, inst) in [
+        ("strictfp", "fdiv float 1.0, 3.0".to_owned()),
+        ("strictfp", "sitofp i32 16777217 to float".to_owned()),
+        ("strictfp", "fcmp olt float 1.0, 3.0".to_owned()),
+        (dynamic, format!("fadd float {tiny}, 1.0")),
+        (dynamic, format!("fcmp oeq float {tiny}, 0.0")),
+        (dynamic, format!("fpext float {tiny} to double")),
+        (dynamic, format!("fptrunc double {tiny} to float")),
+        ("\"denormal-fp-math-f32\"=\"preserve-sign\"", "fmul float %y, 1.0".to_owned()),
+    ] {
+        assert!(fold_in("", &inst).is_some() && fold_in(attributes, &inst).is_none(), "{attributes} {inst}");
+    }
+    assert_eq!(fold_in(dynamic, "fadd float 1.0, 1.0"), Some(format!("Float({})", 2f32.to_bits())));
+}
+
+#[test]
+fn floats_that_hardware_or_a_library_defines_stay() {
+    let one = "0xM3FF00000000000000000000000000000";
+    assert_eq!(fold_in("", &format!("fadd ppc_fp128 {one}, {one}")), None);
+    assert_eq!(fold_in("", &format!("bitcast ppc_fp128 {one} to i128")), None);
+    assert_eq!(fold_in("", "fmul x86_fp80 0xK3FFF0000000000000001, 0xK40008000000000000000"), None);
+}
+
+#[test]
+fn absurd_sizes_fold_only_where_that_is_cheap() {
+    for (inst, folded) in [
+        ("mul i8388608 -6, 7", Some("-42")),
+        ("udiv i8388608 100, 7", Some("14")),
+        ("icmp ult i8388608 5, -1", Some("-1")),
+        ("sext i8 -3 to i8388608", Some("-3")),
+        ("shl i8388608 1, 8388608", Some("Poison")),
+        ("shl i8388608 1, 8388600", None),
+        ("udiv i8388608 -1, 3", None),
+        ("add <4000000000 x i8> splat (i8 1), splat (i8 -1)", Some("Zero")),
+        ("extractvalue [4000000000 x i8] zeroinitializer, 3999999999", Some("0")),
+        ("insertvalue [4000000000 x i8] zeroinitializer, i8 1, 5", None),
+        ("insertelement <4000000000 x i8> poison, i8 1, i32 5", None),
+    ] {
+        assert_eq!(fold_in("", inst).as_deref(), folded, "{inst}");
+    }
+}
+
+#[test]
+fn operands_may_be_only_reserved() {
+    let mut module = Module::parse("declare void @f()").unwrap();
+    let zero = module.const_int(TypeId::I32, 0);
+    let mut function = module.edit(module.find_function("f").unwrap());
+    let later = Value::from(function.reserve(TypeId::I32));
+    assert_eq!(ir_clone::fold(&mut function, &Or::new(zero, later).into()), Some(later));
+    assert_eq!(ir_clone::fold(&mut function, &Sub::new(later, later).into()), Some(zero));
+    assert_eq!(ir_clone::fold(&mut function, &Freeze::new(later).into()), None);
+}
