@@ -6,9 +6,9 @@ mod docs;
 pub mod graphs;
 pub mod llvm;
 pub mod random_module;
+pub mod regions;
 pub mod signature;
 pub mod verify_fixtures;
-pub mod regions;
 
 use std::fs;
 use std::path::PathBuf;

@@ -92,6 +92,7 @@ fn floats_that_hardware_or_a_library_defines_stay() {
     let one = "0xM3FF00000000000000000000000000000";
     assert_eq!(fold_in("", &format!("fadd ppc_fp128 {one}, {one}")), None);
     assert_eq!(fold_in("", &format!("bitcast ppc_fp128 {one} to i128")), None);
+    assert_eq!(fold_in("", "bitcast i80 u0x3FFF0000000000000001 to x86_fp80"), None);
     assert_eq!(fold_in("", "fmul x86_fp80 0xK3FFF0000000000000001, 0xK40008000000000000000"), None);
 }
 

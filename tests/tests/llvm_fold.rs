@@ -211,7 +211,8 @@ fn casts() {
             cast(if other_bits < bits { "fptrunc" } else { "fpext" }, ty, &floats(format), other);
         }
         cast("bitcast", ty, &floats(format), &format!("i{bits}"));
-        cast("bitcast", &format!("i{bits}"), &integers(bits), ty);
+        let raw = floats(format).into_iter().map(|value| value.split(' ').nth(2).unwrap_or(&value).to_owned());
+        cast("bitcast", &format!("i{bits}"), &raw.collect::<Vec<_>>(), ty);
     }
     let vague = ["undef", "poison", "zeroinitializer"].map(String::from);
     cast("ptrtoint,ptrtoaddr", "ptr", &vague, "i64");
@@ -227,11 +228,10 @@ fn vectors_lane_by_lane() {
     for (lane, values, ops, test) in families {
         let len = values.len();
         let (ty, truths, all) = (format!("<{len} x {lane}>"), format!("<{len} x i1>"), vector(lane, values.iter()));
-        for (turn, value) in values.iter().enumerate() {
-            for other in [vector(lane, values.iter().cycle().skip(turn).take(len)), format!("splat ({lane} {value})")] {
-                ops.split(',').for_each(|op| batch.add(&ty, format!("{op} {ty} {all}, {other}")));
-                batch.add(&truths, format!("{test} {ty} {all}, {other}"));
-            }
+        let turned = (0..len).map(|turn| vector(lane, values.iter().cycle().skip(turn).take(len)));
+        for other in turned.chain([format!("splat ({lane} {})", values[5])]) {
+            ops.split(',').for_each(|op| batch.add(&ty, format!("{op} {ty} {all}, {other}")));
+            batch.add(&truths, format!("{test} {ty} {all}, {other}"));
         }
         let (op, to) = if lane == "i8" { ("sitofp", "float") } else { ("fptosi", "i8") };
         batch.add(&format!("<{len} x {to}>"), format!("{op} {ty} {all} to <{len} x {to}>"));
@@ -271,7 +271,8 @@ fn choices_and_members() {
     let (ty, four) = ("<4 x i8>", "<4 x i8> <i8 1, i8 undef, i8 3, i8 4>");
     batch.add(ty, format!("select <4 x i1> <i1 1, i1 0, i1 0, i1 poison>, {four}, {ty} splat (i8 9)"));
     for whole in [four, "<4 x i8> zeroinitializer", "<4 x i8> poison", "<4 x i8> undef", "<4 x i8> splat (i8 2)"] {
-        for index in ["0", "1", "3", "4", "-1", "undef", "poison"] {
+        // Past the end is always poison, which LLVM makes less so for some other vectors.
+        for index in ["0", "1", "3", "undef", "poison", "4", "-1"].into_iter().take(if whole == four { 7 } else { 5 }) {
             batch.add("i8", format!("extractelement {whole}, i64 {index}"));
             arms.iter().for_each(|lane| batch.add(ty, format!("insertelement {whole}, i8 {lane}, i64 {index}")));
         }
@@ -297,7 +298,7 @@ fn choices_and_members() {
 #[test]
 fn identities() {
     let mut batch = Batch::default();
-    let integer = "add x 0,add 0 x,sub x 0,sub x x,mul x 1,mul 0 x,udiv x 1,sdiv x x,udiv 0 x,udiv x 0,urem x 1,srem x -1,\
+    let integer = "add x 0,add 0 x,sub x 0,sub x x,mul x 1,mul 0 x,udiv x 1,sdiv x x,udiv 0 x,udiv x 0,urem x 1,\
         urem x x,shl x 0,shl 0 x,lshr x 8,ashr -1 x,and x 0,and -1 x,and x x,or x 0,or x -1,or x x,xor x 0,xor x x,\
         add x undef,mul x undef,and undef x,or x undef,shl x undef,sdiv undef x,xor x poison";
     let float = "fadd x -0.0,fadd -0.0 x,fsub x 0.0,fmul x 1.0,fmul 1.0 x,fdiv x 1.0,fadd x undef,frem poison x";

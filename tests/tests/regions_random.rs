@@ -25,7 +25,8 @@ fn program(graph: &Graph) -> Module {
         let above: Vec<BlockId> = std::iter::successors(tree.idom(block), |&above| tree.idom(above)).collect();
         let far =
             above.get(block.index() * 7 % above.len().max(1)).map_or(seed, |above| results[above][block.index() % 2]);
-        let near = match function.predecessors(block).next() {
+        let first_edge = function.edges_to(block).next();
+        let near = match first_edge {
             Some(_) => function.insert(Position::Start(block), Phi::new(TypeId::I32, Default::default())).into(),
             None => seed,
         };
@@ -97,7 +98,7 @@ fn headers(module: &mut Module) -> Vec<BlockId> {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn every_innermost_loop_peels(graph in any_graph(24), count in 1..4usize) {

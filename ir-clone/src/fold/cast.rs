@@ -138,7 +138,11 @@ fn reinterpret(module: &mut Module, value: Value, ty: TypeId) -> Option<Value> {
         let bits: BigInt = (&all >> (width * if big_endian { lanes - 1 - index } else { index })) & &mask;
         let lane = match module.ty(element) {
             Type::Int(_) => Constant::Int(bits.wrap(width)),
-            _ => Constant::Float(bits.try_into().ok()?),
+            // LLVM would read such an `x86_fp80` back as other bits.
+            Type::Float(kind) => {
+                Constant::Float(with_format!(kind, F => decode::<F>(bits.try_into().ok()?).map(Float::to_bits))?)
+            }
+            _ => return None,
         };
         Some(module.intern_constant(element, lane))
     });

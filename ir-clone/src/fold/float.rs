@@ -131,18 +131,21 @@ fn lane<F: Float>(
     BinaryOp { opcode, lhs, rhs }: BinaryOp,
     environment: impl Fn(&Module) -> Option<Environment>,
 ) -> Option<Value> {
+    let keeps_denormals = || environment(module).is_some_and(Environment::keeps_denormals);
     let result = match (Known::of(module, lhs), Known::of(module, rhs)) {
         (Known::Poison, _) | (_, Known::Poison) => return Some(module.const_poison(ty)),
         (Known::Undef, Known::Undef) => return Some(undef(module, ty)),
         (left, Known::Undef) if opcode == Opcode::FSub && is_neutral::<F>(Opcode::FAdd, left) => return Some(rhs),
+        (Known::Nothing | Known::Undef, right) if is_neutral::<F>(opcode, right) && keeps_denormals() => {
+            return Some(lhs);
+        }
+        (left, Known::Nothing | Known::Undef)
+            if opcode.is_commutative() && is_neutral::<F>(opcode, left) && keeps_denormals() =>
+        {
+            return Some(rhs);
+        }
         // It may be a NaN, and then so is the result.
         (Known::Undef, _) | (_, Known::Undef) => F::NAN,
-        (Known::Nothing, right) if is_neutral::<F>(opcode, right) => {
-            return environment(module)?.keeps_denormals().then_some(lhs);
-        }
-        (left, Known::Nothing) if opcode.is_commutative() && is_neutral::<F>(opcode, left) => {
-            return environment(module)?.keeps_denormals().then_some(rhs);
-        }
         (Known::Nothing, _) | (_, Known::Nothing) => return None,
         (left, right) => {
             let environment = environment(module)?;

@@ -30,7 +30,9 @@ fn evaluate<N: Number>(opcode: Opcode, lhs: &Integer, rhs: &Integer) -> Option<C
         Or => left | right,
         Xor => left ^ right,
         UDiv | URem | SDiv | SRem if rhs.is_zero() => return Some(Constant::Poison),
-        SDiv | SRem if rhs.is_all_ones() && !(-left.clone()).fits_signed(bits) => return Some(Constant::Poison),
+        SDiv | SRem if bits > 1 && rhs.is_all_ones() && !(-left.clone()).fits_signed(bits) => {
+            return Some(Constant::Poison);
+        }
         UDiv => N::unsigned(lhs)? / N::unsigned(rhs)?,
         URem => N::unsigned(lhs)? % N::unsigned(rhs)?,
         SDiv => left / right,
