@@ -13,3 +13,5 @@ struct Signatures;
 
 #[doc = include_str!("../../docs/modules.md")]
 struct Modules;
+#[doc = include_str!("../../docs/regions.md")]
+struct Regions;

@@ -6,6 +6,7 @@ mod extract;
 mod frame;
 mod import;
 mod inline;
+mod peel;
 mod specialize;
 mod support;
 mod undo_byval;

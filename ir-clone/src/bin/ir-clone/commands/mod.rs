@@ -23,6 +23,7 @@ mod duplicate;
 mod extract;
 mod import;
 mod inline;
+mod peel;
 mod print;
 mod specialize;
 mod undo_byval;
@@ -36,5 +37,6 @@ commands! {
     AddArg => add_arg,
     Extract => extract,
     Import => import,
+    Peel => peel,
     Completions => completions,
 }

@@ -1,0 +1,47 @@
+use ir_clone::{PeelReport, Peeler};
+
+use crate::picks::{Picks, Summary, counted};
+use crate::run::Run;
+
+/// Run the first iterations of each innermost loop in copies of its body
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ir-clone peel in.ll -f search --count 2 -o out.ll")]
+pub struct Args {
+    #[command(flatten)]
+    picks: Picks,
+    /// How many iterations to peel off each loop
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    count: u32,
+    #[command(flatten)]
+    run: Run,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        let peeler = Peeler::new().count(self.count as usize);
+        self.run.transform(|module| {
+            let (mut summary, mut loops, mut taken, mut changed) = (Summary::new("peel"), 0, 0, 0);
+            for id in self.picks.functions(module)? {
+                let PeelReport { peeled, skipped, .. } = peeler.peel_innermost(&mut module.edit(id));
+                let function = module.function(id);
+                if peeled.is_empty() && self.picks.are_named() {
+                    let lack = if function.is_declaration() { "it is a declaration" } else { "it has no loop" };
+                    let reason = skipped
+                        .first()
+                        .map_or(lack.into(), |(_, reason)| format!("its loop cannot be copied: {reason}"));
+                    self.picks.refuse(&mut summary, function.name(), reason)?;
+                }
+                for (header, reason) in &skipped {
+                    let name = function.block_name(*header);
+                    let which = if name.is_empty() { "a loop".into() } else { format!("the loop %{name}") };
+                    summary.skip(format!("{which} of @{}", function.name()), reason);
+                }
+                loops += peeled.len() + skipped.len();
+                taken += peeled.len();
+                changed += usize::from(!peeled.is_empty());
+            }
+            let [loops, changed] = [counted(loops, "innermost loop"), counted(changed, "function")];
+            Ok(summary.done(format!("peeled {taken} of {loops}, in {changed}")))
+        })
+    }
+}
