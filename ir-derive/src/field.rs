@@ -10,7 +10,8 @@ use crate::walk::{as_field, each_field, implement, literal, match_self, remappin
 
 pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     let layout = Layout::parse(input)?;
-    let (traversal, remapping) = (traversal(&layout), remapping(&layout, quote!(remap)));
+    let traversal = (!layout.variants.is_empty()).then(|| traversal(&layout));
+    let remapping = remapping(&layout, quote!(remap));
     let (shape, to_data, from_data) = match &input.data {
         Data::Enum(_) => {
             let names = layout.variants.iter().map(|variant| &variant.name);

@@ -149,7 +149,7 @@ fn node(id: MdId, ids: &mut Numbering<'_>) -> NodeRow {
         number: ids.module.nodes.number(id),
         distinct: node.is_distinct(),
         kind: node.kind(),
-        fields: node.fields().map(|field| NodeField(field.key, field.value.remap(ids))).collect(),
+        fields: node.fields().map(|field| (field.key, field.value.remap(ids))).collect(),
     }
 }
 

@@ -132,11 +132,8 @@ pub(super) struct NodeRow {
     pub number: Option<u32>,
     pub distinct: bool,
     pub kind: MdKind,
-    pub fields: Vec<NodeField>,
+    pub fields: Vec<(Option<MdKey>, MdValue)>,
 }
-
-#[derive(Field)]
-pub(super) struct NodeField(pub Option<MdKey>, pub MdValue);
 
 #[derive(Clone, Copy, Field)]
 pub(super) enum ValueRef {
@@ -204,7 +201,7 @@ pub(super) struct Nodes;
 impl Load for Nodes {
     fn load<'de, D: Deserializer<'de>>(reader: &mut Reader, deserializer: D) -> Result<Self, D::Error> {
         each_row(reader, deserializer, |module, row: NodeRow| {
-            let fields: Vec<_> = row.fields.iter().map(|&NodeField(key, value)| MdField { key, value }).collect();
+            let fields: Vec<_> = row.fields.iter().map(|&(key, value)| MdField { key, value }).collect();
             checks::node(module, row.kind, &fields)?;
             let id = module.reserve_node();
             module.set_node(id, row.kind, if row.distinct { Storage::Distinct } else { Storage::Uniqued }, &fields);

@@ -249,6 +249,68 @@ list_field!([] Box<[T]>, |list, change| list.iter().map(change).collect());
 list_field!([] ThinList<T>, |list, change| if list.is_empty() { Self::new() } else { list.iter().map(change).collect() });
 list_field!([const N: usize] List<T, N>, |list, change| list.mapped(change));
 
+impl<T: Field, const N: usize> Field for [T; N] {
+    const SHAPE: Shape = Shape::List(&T::SHAPE);
+
+    traverse_items!(as_slice, as_mut_slice);
+
+    fn remap<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
+        self.each_ref().map(|item| item.remap(mapper))
+    }
+
+    fn to_data(&self) -> Data {
+        Data::List(self.iter().map(T::to_data).collect())
+    }
+
+    fn from_data(data: Data) -> Option<Self> {
+        Vec::from_data(data)?.try_into().ok()
+    }
+}
+
+/// A tuple is a struct whose fields are numbered.
+macro_rules! tuple_field {
+    ($($index:tt $item:ident),*) => {
+        impl<$($item: Field),*> Field for ($($item,)*) {
+            const SHAPE: Shape = Shape::Struct(&[$((stringify!($index), $item::SHAPE)),*]);
+
+            fn remap<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
+                ($(self.$index.remap(mapper),)*)
+            }
+
+            fn to_data(&self) -> Data {
+                Data::Struct(vec![$(self.$index.to_data()),*])
+            }
+
+            fn from_data(data: Data) -> Option<Self> {
+                let Data::Struct(fields) = data else { return None };
+                let mut fields = fields.into_iter();
+                let tuple = ($($item::from_data(fields.next()?)?,)*);
+                fields.next().is_none().then_some(tuple)
+            }
+
+            fn visit(&self, visitor: &mut impl FnMut(Reference)) {
+                $(self.$index.visit(visitor);)*
+            }
+
+            fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
+                $(self.$index.visit_mut(visitor);)*
+            }
+
+            fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
+                None$(.or_else(|| self.$index.nth(role, skip)))*
+            }
+
+            fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
+                None$(.or_else(|| self.$index.nth_mut(role, skip)))*
+            }
+        }
+    };
+}
+
+tuple_field!(0 A, 1 B);
+tuple_field!(0 A, 1 B, 2 C);
+tuple_field!(0 A, 1 B, 2 C, 3 D);
+
 impl<T: Field> Field for Box<T> {
     const SHAPE: Shape = T::SHAPE;
 

@@ -1,0 +1,54 @@
+use ir_core::prelude::*;
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "many", comutative, pure, pure, class = ternary, result = type_of(vale))]
+struct Many {
+    #[inst(optional)]
+    value: Value,
+    #[inst(flags, default)]
+    exact: bool,
+}
+
+#[derive(Operands, OpCode, RemapClone)]
+struct Nameless;
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "core_only", builtin, boxed, syntax = custom)]
+struct CoreOnly;
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "add", method = "not a name")]
+struct Taken;
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "two words", pure = true, class, effects = reads)]
+struct Misspelt;
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "contradictory", commutative, pure, effects(reads, reads, sleeps))]
+struct Contradictory;
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "no_result", class = cast)]
+struct NoResult(Value);
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "choice")]
+enum Choice {
+    One(Value),
+}
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "generic")]
+struct Generic<T>(T);
+
+#[derive(Field)]
+#[inst(name = "mode")]
+enum Mode {
+    Io,
+    IO,
+    #[inst(name = "no way")]
+    Other,
+}
+
+fn main() {}
