@@ -93,6 +93,7 @@ macro_rules! keyword_flags {
 /// `Field` for a type that holds no id.
 macro_rules! plain_field {
     ($ty:ty, $shape:expr, |$value:ident| $to_data:expr, $pattern:pat => $from_data:expr) => {
+        #[diagnostic::do_not_recommend]
         impl $crate::Field for $ty {
             const SHAPE: $crate::Shape = $shape;
 

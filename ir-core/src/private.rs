@@ -2,7 +2,6 @@
 #![allow(missing_docs)]
 
 pub use std::any::{TypeId as RustType, type_name};
-pub use std::default::Default;
 pub use std::marker::Sized;
 pub use std::ops::FnMut;
 pub use std::option::Option::{self, None, Some};
@@ -28,6 +27,22 @@ pub trait FromRequired<Given> {
 }
 
 #[diagnostic::on_unimplemented(
+    message = "`{Self}` has no default",
+    note = "write `default = EXPRESSION`, or make the field an `Option`"
+)]
+pub trait HasDefault {
+    fn default() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> HasDefault for T {
+    #[inline]
+    fn default() -> Self {
+        Default::default()
+    }
+}
+
+#[diagnostic::on_unimplemented(
     message = "`type_of` needs a `Value` or a `TypeId` field, and this one is `{Self}`",
     note = "name another field, or write `result = computed_by(FUNCTION)`"
 )]
@@ -35,6 +50,7 @@ pub trait TypeSource {
     fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError>;
 }
 
+#[diagnostic::do_not_recommend]
 impl TypeSource for TypeId {
     #[inline]
     fn result_type(&self, _: FunctionRef<'_>) -> Result<ResultType, TypeError> {
@@ -42,6 +58,7 @@ impl TypeSource for TypeId {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl TypeSource for Value {
     #[inline]
     fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {

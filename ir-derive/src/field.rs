@@ -59,7 +59,7 @@ pub(crate) fn default(field: &Field) -> Option<Tokens> {
     match &field.role {
         FieldRole::Required => None,
         FieldRole::Defaulted(Some(value)) => Some(quote!(#value)),
-        FieldRole::Defaulted(None) => Some(quote_spanned!(ty.span()=> <#ty as __ir::Default>::default())),
+        FieldRole::Defaulted(None) => Some(quote_spanned!(ty.span()=> <#ty as __ir::HasDefault>::default())),
         FieldRole::Flags => Some(quote!(#flags::NONE)),
     }
 }

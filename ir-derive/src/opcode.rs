@@ -13,14 +13,17 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     let origin = if crate::is_core() { Origin::Core } else { Origin::User };
     let (inst, mistakes) = Instruction::parse(input, origin);
     let mistakes = mistakes.map(syn::Error::into_compile_error);
-    let Some(inst) = inst else { return Ok(quote!(#mistakes)) };
+    let Some(mut inst) = inst else { return Ok(quote!(#mistakes)) };
+    let syntax = crate::syntax::implement(&inst).or_else(|mistakes| {
+        inst.syntax = None;
+        crate::syntax::implement(&inst).map(|stand_in| [mistakes.into_compile_error(), stand_in].into_iter().collect())
+    })?;
     let layout = Layout::ignoring_mistakes(input);
     let ident = &inst.ident;
     let (info, hooks, flags) = (info(&inst, &layout), hooks(&inst), flags(&inst));
     let to_data = match_self(&layout, |_, variant| field::to_data(variant));
     let from_data = field::from_data(&layout.variants[0]);
     let (assertions, constructors) = (assertions(&inst), constructors(&inst));
-    let syntax = crate::syntax::implement(&inst)?;
     let variant = (!inst.builtin)
         .then(|| quote!(impl __ir::Variant for #ident { const OPCODE: __ir::Opcode = __ir::custom_opcode::<Self>(); }));
     Ok(quote! {

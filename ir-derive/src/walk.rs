@@ -21,6 +21,7 @@ pub(crate) fn implement(input: &DeriveInput, name: Tokens, items: Tokens) -> Tok
     let ident = &input.ident;
     quote! {
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         impl #parameters __ir::#name for #ident #arguments #bounds { #items }
     }
 }

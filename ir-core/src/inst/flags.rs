@@ -35,6 +35,7 @@ keyword_flags! {
 
 macro_rules! poison_flags {
     ($($flags:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl PoisonFlags for $flags {
             const NONE: Self = Self::empty();
 

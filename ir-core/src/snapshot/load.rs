@@ -105,6 +105,7 @@ pub(super) fn module(mut module: Module, tables: Tables) -> Checked<Module> {
     module.data_layout = tables.data_layout.unwrap_or_default().0;
     module.target_triple = tables.target_triple.unwrap_or_default().0;
     module.assembly = tables.assembly.0.into_iter().map(|line| line.0).collect();
+    tables.last_node_number.into_iter().for_each(|number| module.nodes.take_numbers_up_to(number));
     let mut loader = Loader { ids: Resolver { nodes: module.node_capacity(), ..Resolver::default() }, module };
     loader.types(tables.types.0)?;
     each("comdats", tables.comdats.0, |_, row| {

@@ -46,6 +46,10 @@ impl Serialize for Contents<'_> {
         });
         object.serialize_entry("named_metadata", &named)?;
         object.serialize_entry("nodes", &self.table(|ids, at| Some(node(*ids.nodes.order.get(at)?, ids))))?;
+        // The node that had it may be gone, and still decides the numbers that new ones are printed with.
+        if let Some(number) = module.nodes.numbers_end().checked_sub(1) {
+            object.serialize_entry("last_node_number", &number)?;
+        }
         let attributes =
             self.table(|ids, at| Some(UnpackedAttrs::of(module, *ids.attributes.order.get(at)?).remap(ids)));
         object.serialize_entry("attributes", &attributes)?;

@@ -32,6 +32,7 @@ record! { read_only
         "globals" globals: Rows<GlobalRow>,
         "named_metadata" named_metadata: Rows<NamedRow>,
         "nodes" _nodes: Nodes,
+        "last_node_number" last_node_number: Option<u32>,
         "attributes" attributes: Rows<UnpackedAttrs>,
         "constants" constants: Rows<ConstantRow>,
         "types" types: Rows<Type>,

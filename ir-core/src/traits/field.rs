@@ -53,6 +53,7 @@ pub trait Field: Sized {
 
 /// A field whose set bits only promise more, so that clearing them is always right. Mark it `#[inst(flags)]`.
 #[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot hold poison flags",
     note = "`#[inst(flags)]` takes a `bool`, one of ir-core's flag sets, or your own impl of `PoisonFlags`"
 )]
 pub trait PoisonFlags {
@@ -63,6 +64,7 @@ pub trait PoisonFlags {
     fn intersect(&mut self, other: &Self);
 }
 
+#[diagnostic::do_not_recommend]
 impl PoisonFlags for bool {
     const NONE: Self = false;
 
@@ -87,6 +89,7 @@ fn arrived(wanted: Role, role: Role, skip: &mut usize) -> bool {
 
 macro_rules! id_field {
     ($ty:ty, $kind:ident, $data:ident, $method:ident, $wrap:expr, [$($inner:tt)*] $(, $role:ident)?) => {
+#[diagnostic::do_not_recommend]
         impl Field for $ty {
             const SHAPE: Shape = Shape::$kind;
 

@@ -75,6 +75,12 @@ impl NodeStore {
     pub fn set_number(&mut self, id: MdId, number: u32) {
         let row = &mut self.rows[id.index()];
         (row.number, row.numbered) = (number, true);
+        self.take_numbers_up_to(number);
+    }
+
+    /// Keeps new nodes from getting this number or a smaller one.
+    #[inline]
+    pub fn take_numbers_up_to(&mut self, number: u32) {
         self.numbers_end = self.numbers_end.max(u64::from(number) + 1);
     }
 

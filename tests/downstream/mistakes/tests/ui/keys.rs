@@ -42,6 +42,13 @@ enum Choice {
 #[inst(name = "generic")]
 struct Generic<T>(T);
 
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "format", quick, syntax = "{lhs}, {rsh}")]
+struct Format {
+    lhs: Value,
+    rhs: Value,
+}
+
 #[derive(Field)]
 #[inst(name = "mode")]
 enum Mode {
