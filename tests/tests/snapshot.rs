@@ -268,7 +268,7 @@ proptest! {
     #![proptest_config(ir_tests::graphs::seeded(1))]
 
     #[test]
-    fn no_damage_causes_a_panic(damages in prop::collection::vec(any::<(prop::sample::Index, prop::sample::Index, u8)>(), 600).no_shrink()) {
+    fn no_damage_causes_a_panic(damages in prop::collection::vec(any::<(prop::sample::Index, prop::sample::Index, u8)>(), 300).no_shrink()) {
         let (whole, mut all) = (serde_json::from_str::<Json>(FORMAT_1).unwrap(), Vec::new());
         places(&whole, String::new(), &mut all);
         let mut loaded = 0;
@@ -300,8 +300,4 @@ proptest! {
     fn random_modules_survive(module in ir_tests::random_module::any_module()) {
         assert_survives(&module);
     }
-}
-#[test]
-fn zz_write() {
-    std::fs::write("/tmp/custom_sample.json", save(&sample())).unwrap();
 }

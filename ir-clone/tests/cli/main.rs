@@ -7,6 +7,7 @@ mod frame;
 mod import;
 mod inline;
 mod peel;
+mod print;
 mod specialize;
 mod support;
 mod undo_byval;

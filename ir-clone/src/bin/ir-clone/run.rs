@@ -14,7 +14,7 @@ use crate::{files, progress, say};
 /// The arguments that every command has.
 #[derive(clap::Args)]
 pub struct Run {
-    /// The module to read; `-` is standard input
+    /// The module to read, as text or as a JSON snapshot; `-` is standard input
     #[arg(default_value = "-", hide_default_value = true)]
     file: PathBuf,
     /// Where to write; a file is replaced only once all is well [default: standard output]
@@ -56,7 +56,15 @@ impl Run {
     /// Reads and verifies a module.
     pub fn read(&self, path: &Path) -> Result<ManuallyDrop<Module>> {
         let (text, label) = (files::read(path)?, files::label(path));
-        let module = self.phase("parse", || Module::parse(text)).map_err(|error| error.in_file(&label))?;
+        // No text of LLVM's starts with a brace, so a snapshot can come through a pipe too.
+        let is_snapshot =
+            path.extension().is_some_and(|end| end == "json") || text.trim_ascii_start().starts_with(b"{");
+        let module = if is_snapshot {
+            self.phase("parse", || Module::from_json(text))
+                .with_context(|| format!("cannot load the snapshot {label}"))?
+        } else {
+            self.phase("parse", || Module::parse(text)).map_err(|error| error.in_file(&label))?
+        };
         self.verify(&module, &label)?;
         Ok(ManuallyDrop::new(module))
     }
