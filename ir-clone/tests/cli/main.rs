@@ -11,3 +11,4 @@ mod print;
 mod specialize;
 mod support;
 mod undo_byval;
+mod verify;

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use ir_core::Module;
 
 use crate::picks::Summary;
@@ -31,6 +31,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// For a command that writes no module.
+    pub fn reading(file: PathBuf, timings: bool) -> Self {
+        Self { file, output: "-".into(), no_verify: false, timings, start: Instant::now() }
+    }
+
     pub fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
         self.timed(name, || progress::during(name, self.start, work))
     }
@@ -71,7 +76,8 @@ impl Run {
 
     fn verify(&self, module: &Module, label: &str) -> Result<()> {
         if !self.no_verify {
-            self.phase("verify", || ir_core::verify(module)).with_context(|| format!("{label} is not valid"))?;
+            self.phase("verify", || ir_core::verify(module))
+                .map_err(|faults| anyhow!("{label} is not valid:\n{faults}"))?;
         }
         Ok(())
     }

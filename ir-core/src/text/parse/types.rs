@@ -103,7 +103,12 @@ impl Parser<'_> {
         loop {
             let space = self.addr_space()?;
             if space.is_some() || self.peek() == b'*' {
-                if is_ptr_keyword || matches!(ty, TypeId::VOID | TypeId::LABEL | TypeId::METADATA) {
+                if is_ptr_keyword
+                    || matches!(
+                        self.module.ty(ty),
+                        Type::Void | Type::Label | Type::Metadata | Type::Token | Type::X86Amx
+                    )
+                {
                     return self.fail_at(start, "there is no pointer to this type; write `ptr`");
                 }
                 self.expect(b'*')?;

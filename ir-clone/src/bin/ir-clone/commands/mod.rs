@@ -27,9 +27,11 @@ mod peel;
 mod print;
 mod specialize;
 mod undo_byval;
+mod verify;
 
 commands! {
     Print => print,
+    Verify => verify,
     Duplicate => duplicate,
     Specialize => specialize,
     Inline => inline,

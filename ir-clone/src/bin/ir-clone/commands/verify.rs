@@ -1,0 +1,21 @@
+use std::path::PathBuf;
+
+use crate::run::Run;
+
+/// Check a module, and list every fault; a valid one gives no output
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ir-clone verify in.ll")]
+pub struct Args {
+    /// The module to read; `-` is standard input
+    #[arg(default_value = "-", hide_default_value = true)]
+    file: PathBuf,
+    /// Print the time of each phase on standard error
+    #[arg(long)]
+    timings: bool,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        Run::reading(self.file, self.timings).input().map(drop)
+    }
+}
