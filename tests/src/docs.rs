@@ -15,3 +15,5 @@ struct Signatures;
 struct Modules;
 #[doc = include_str!("../../docs/regions.md")]
 struct Regions;
+#[doc = include_str!("../../docs/editing.md")]
+mod editing {}

@@ -22,6 +22,11 @@ pub fn case_text(name: &str) -> String {
     fs::read_to_string(cases_folder().join(name).with_extension("ll")).unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 
+/// The files that `EXTRA_MODULES` lists, as `PATH` lists folders, for tests that can take real programs too.
+pub fn extra_modules() -> Vec<PathBuf> {
+    std::env::var_os("EXTRA_MODULES").iter().flat_map(std::env::split_paths).collect()
+}
+
 /// The names of all the cases, sorted.
 pub fn case_names() -> Vec<String> {
     let paths = fs::read_dir(cases_folder()).unwrap().map(|entry| entry.unwrap().path());

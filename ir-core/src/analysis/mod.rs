@@ -3,6 +3,7 @@
 mod cfg;
 mod data_layout;
 mod dominators;
+mod equality;
 mod graph;
 mod loops;
 mod ssa;
@@ -13,6 +14,7 @@ mod value_key;
 pub use cfg::Cfg;
 pub use data_layout::{DataLayout, DataLayoutError, LayoutError, TypeLayout};
 pub use dominators::DomTree;
+pub use equality::{Aspect, Difference, Place, compare_functions};
 pub use loops::{LoopId, Loops};
 pub use ssa::SsaUpdater;
 pub use use_dominance::UseDominance;

@@ -1,11 +1,13 @@
 //! LLVM's text: a byte-level parser and a printer.
 
 mod api;
+mod dot;
 mod error;
 pub(crate) mod parse;
 pub(crate) mod print;
 mod spelling;
 
+pub use dot::write_dot;
 pub use error::ParseError;
 pub(crate) use parse::{Parsed, Parser};
 pub(crate) use print::Printer;

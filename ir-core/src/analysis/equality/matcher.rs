@@ -1,0 +1,240 @@
+//! Deciding whether an id of one function stands for the same thing as an id of another.
+
+use std::array::from_fn;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::Aspect;
+use super::skeleton::{Part, Skeleton};
+use crate::{
+    AttachmentsId, AttrListId, Attribute, BlockId, Constant, Field, FunctionId, FunctionRef, GlobalId, MdField, MdId,
+    MdKey, MdKind, Module, RemapClone, Type, TypeId, Value, ValueKind,
+};
+
+type Checked = Result<(), Aspect>;
+
+pub(super) fn require(holds: bool, aspect: Aspect) -> Checked {
+    if holds { Ok(()) } else { Err(aspect) }
+}
+
+/// Every pair is left, then right.
+pub(super) struct Matcher<'m> {
+    functions: [FunctionRef<'m>; 2],
+    modules: [&'m Module; 2],
+    is_one_module: bool,
+    /// Where each parameter and result is: the number of its block (0 for a parameter), and its number in that.
+    positions: [HashMap<Value, (usize, usize)>; 2],
+    /// The number of each block, of the two functions and of those whose block addresses they use.
+    block_numbers: [HashMap<FunctionId, HashMap<BlockId, usize>>; 2],
+    /// For what matches one to one, its partner on the other side.
+    partners: [HashMap<Part, Part>; 2],
+    /// The pairs that are taken to match, which ends cycles. If one does not, the whole comparison ends.
+    assumed: HashSet<[Part; 2]>,
+    /// Each with what a mismatch counts as, where that is decided by what holds the pair.
+    pending: Vec<([Part; 2], Option<Aspect>)>,
+    within: Option<Aspect>,
+}
+
+fn positions(function: FunctionRef<'_>) -> HashMap<Value, (usize, usize)> {
+    let params = function.params().iter().enumerate().map(|(number, &param)| (param.into(), (0, number)));
+    let results = function.blocks().zip(1..).flat_map(|(block, block_number)| {
+        function.block_insts(block).enumerate().map(move |(number, inst)| (inst.into(), (block_number, number)))
+    });
+    params.chain(results).collect()
+}
+
+impl<'m> Matcher<'m> {
+    pub fn new(left: FunctionRef<'m>, right: FunctionRef<'m>) -> Self {
+        Self {
+            functions: [left, right],
+            modules: [left.module(), right.module()],
+            is_one_module: std::ptr::eq(left.module(), right.module()),
+            positions: [left, right].map(positions),
+            block_numbers: Default::default(),
+            partners: Default::default(),
+            assumed: HashSet::new(),
+            pending: Vec::new(),
+            within: None,
+        }
+    }
+
+    /// Compares two ids and all that they lead to.
+    pub fn check(&mut self, parts: [Part; 2]) -> Checked {
+        self.pending.push((parts, None));
+        self.finish()
+    }
+
+    pub fn check_optional(&mut self, parts: [Option<Part>; 2], aspect: Aspect) -> Checked {
+        match parts {
+            [Some(left), Some(right)] => self.check([left, right]),
+            [left, right] => require(left == right, aspect),
+        }
+    }
+
+    pub fn check_fields<T: RemapClone + PartialEq>(&mut self, both: [&T; 2], aspect: Aspect) -> Checked {
+        self.split(aspect, |side, skeleton| both[side].remap_clone(skeleton))?;
+        self.finish()
+    }
+
+    /// Compares what `copy` makes of each side, and leaves the ids in that for later.
+    fn split<T: PartialEq>(&mut self, aspect: Aspect, copy: impl Fn(usize, &mut Skeleton) -> T) -> Checked {
+        let [mut left, mut right] = <[Skeleton; 2]>::default();
+        require(copy(0, &mut left) == copy(1, &mut right) && left.0.len() == right.0.len(), aspect)?;
+        self.pending.extend(left.0.into_iter().zip(right.0).rev().map(|(left, right)| ([left, right], self.within)));
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Checked {
+        while let Some((parts, within)) = self.pending.pop() {
+            let own = match parts[0] {
+                Part::Value(_) => Aspect::Operand,
+                Part::Block(_) => Aspect::Block,
+                Part::Type(_) => Aspect::Type,
+                Part::Attrs(_) => Aspect::Attribute,
+                Part::Node(_) | Part::Attachments(_) => Aspect::Metadata,
+                Part::Symbol(_) => Aspect::Field,
+            };
+            let aspect = within.unwrap_or(own);
+            self.within = Some(aspect);
+            self.step(parts, aspect)?;
+        }
+        self.within = None;
+        Ok(())
+    }
+
+    fn step(&mut self, parts: [Part; 2], aspect: Aspect) -> Checked {
+        if !self.assumed.insert(parts) {
+            return Ok(());
+        }
+        match parts {
+            [Part::Value(left), Part::Value(right)] => self.values([left, right], aspect),
+            [Part::Block(left), Part::Block(right)] => {
+                self.blocks([(self.functions[0].id(), left), (self.functions[1].id(), right)], aspect)
+            }
+            [Part::Node(left), Part::Node(right)] => self.nodes([left, right], aspect),
+            [Part::Attachments(left), Part::Attachments(right)] => self.attachments([left, right], aspect),
+            [left, right] if self.is_one_module && left == right => Ok(()),
+            [Part::Type(left), Part::Type(right)] => self.types([left, right], aspect),
+            [Part::Attrs(left), Part::Attrs(right)] => self.attributes([left, right], aspect),
+            [Part::Symbol(left), Part::Symbol(right)] => {
+                require(self.modules[0].symbol(left) == self.modules[1].symbol(right), aspect)
+            }
+            _ => Err(aspect),
+        }
+    }
+
+    fn one_to_one(&mut self, parts: [Part; 2], aspect: Aspect) -> Checked {
+        let mut is_partner =
+            |side: usize| *self.partners[side].entry(parts[side]).or_insert(parts[1 - side]) == parts[1 - side];
+        require(is_partner(0) && is_partner(1), aspect)
+    }
+
+    fn values(&mut self, values: [Value; 2], aspect: Aspect) -> Checked {
+        let (functions, modules) = (self.functions, self.modules);
+        match values.map(Value::kind) {
+            [ValueKind::Global(left), ValueKind::Global(right)] => self.globals([left, right], aspect),
+            [ValueKind::Metadata(left), ValueKind::Metadata(right)] => self
+                .split(aspect, |side, skeleton| functions[side].md_operand([left, right][side]).remap_clone(skeleton)),
+            [ValueKind::Constant, ValueKind::Constant] => {
+                let constants = from_fn(|side| modules[side].constant(values[side]).expect("its kind says so"));
+                self.split(aspect, |side, skeleton| modules[side].type_of(values[side]).remap(skeleton))?;
+                let [
+                    &Constant::BlockAddress { function: left, block: here },
+                    &Constant::BlockAddress { function: right, block: there },
+                ] = constants
+                else {
+                    return self.split(aspect, |side, skeleton| constants[side].remap_clone(skeleton));
+                };
+                // An address of its own block means something else than one of another function's.
+                require((left == functions[0].id()) == (right == functions[1].id()), aspect)?;
+                self.globals([left.into(), right.into()], aspect)?;
+                self.blocks([(left, here), (right, there)], aspect)
+            }
+            _ => {
+                let [left, right] = from_fn(|side| self.positions[side].get(&values[side]));
+                require(left.is_some() && left == right, aspect)
+            }
+        }
+    }
+
+    fn globals(&mut self, ids: [GlobalId; 2], aspect: Aspect) -> Checked {
+        if ids == self.functions.map(|function| function.id().global()) {
+            return Ok(());
+        }
+        if self.is_one_module {
+            return require(ids[0] == ids[1], aspect);
+        }
+        let [left, right] = from_fn(|side| self.modules[side].global(ids[side]));
+        require(left.name() == right.name() && left.addr_space() == right.addr_space(), aspect)?;
+        self.one_to_one(ids.map(|id| Part::Value(id.into())), aspect)
+    }
+
+    fn blocks(&mut self, blocks: [(FunctionId, BlockId); 2], aspect: Aspect) -> Checked {
+        let [left, right] = from_fn(|side| {
+            let (function, block) = blocks[side];
+            let number_all = || self.modules[side].function(function).blocks().zip(0..).collect();
+            self.block_numbers[side].entry(function).or_insert_with(number_all).get(&block).copied()
+        });
+        require(left.is_some() && left == right, aspect)
+    }
+
+    fn types(&mut self, types: [TypeId; 2], aspect: Aspect) -> Checked {
+        let modules = self.modules;
+        self.split(aspect, |side, skeleton| match modules[side].ty(types[side]) {
+            Type::Identified { body, .. } => Type::Identified { name: None, body: body.clone() }.remap_clone(skeleton),
+            other => other.remap_clone(skeleton),
+        })
+    }
+
+    /// In a set, order does not count.
+    fn attributes(&mut self, lists: [AttrListId; 2], aspect: Aspect) -> Checked {
+        let modules = self.modules;
+        self.split(aspect, |side, skeleton| {
+            let module = modules[side];
+            let sets = module.attr_slots(lists[side]).map(|(slot, set)| {
+                let mut attributes = module.attr_set(set).as_slice().to_vec();
+                attributes.sort_by_key(|attribute| match attribute {
+                    Attribute::String(key, _) => (None, Some(module.symbol(*key))),
+                    other => (other.kind(), None),
+                });
+                (slot, attributes.remap(skeleton))
+            });
+            sets.collect::<Vec<_>>()
+        })
+    }
+
+    fn attachments(&mut self, lists: [AttachmentsId; 2], aspect: Aspect) -> Checked {
+        let modules = self.modules;
+        self.split(aspect, |side, skeleton| {
+            let mut attachments = modules[side].attachments(lists[side]).to_vec();
+            attachments.sort_by_key(|attachment| modules[side].symbol(attachment.kind));
+            attachments.remap(skeleton)
+        })
+    }
+
+    fn nodes(&mut self, ids: [MdId; 2], aspect: Aspect) -> Checked {
+        let nodes @ [left, right] = from_fn(|side| self.modules[side].node(ids[side]));
+        require(left.kind() == right.kind() && left.storage() == right.storage(), aspect)?;
+        if left.is_distinct() {
+            self.one_to_one(ids.map(Part::Node), aspect)?;
+        }
+        // A shared node is equal to itself. Those that belong to code are followed all the same, since one that
+        // leads to the left function's scope on both sides is a fault. A shared local type rightly does that.
+        let belongs_to_code = matches!(
+            left.kind(),
+            MdKind::Tuple | MdKind::Location | MdKind::LocalVariable | MdKind::Label | MdKind::LexicalBlockFile
+        );
+        if self.is_one_module && ids[0] == ids[1] && (left.is_distinct() || !belongs_to_code) {
+            return Ok(());
+        }
+        let ignored: &[MdKey] = match left.kind() {
+            MdKind::CompileUnit => &[MdKey::Enums, MdKey::RetainedTypes, MdKey::Globals, MdKey::Imports, MdKey::Macros],
+            MdKind::Subprogram if self.functions[0].subprogram() == Some(ids[0]) => &[MdKey::Name, MdKey::LinkageName],
+            _ => &[],
+        };
+        self.split(aspect, |side, skeleton| {
+            let fields = nodes[side].fields().filter(|field| field.key.is_none_or(|key| !ignored.contains(&key)));
+            fields.map(|field| field.remap_clone(skeleton)).collect::<Vec<MdField>>()
+        })
+    }
+}

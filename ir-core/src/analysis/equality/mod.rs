@@ -1,0 +1,178 @@
+//! Whether two functions are the same, up to ids and names.
+
+mod matcher;
+mod skeleton;
+
+use matcher::{Matcher, require};
+use skeleton::Part;
+
+use crate::{BlockId, FunctionRef, GlobalOperand, Item};
+
+/// Where two functions first differ, and in what.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Difference {
+    /// The place in the first function.
+    pub left: Place,
+    /// The place in the second.
+    pub right: Place,
+    /// What is not the same there.
+    pub aspect: Aspect,
+    message: String,
+}
+
+/// A part of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Place {
+    /// All that is outside its blocks.
+    Header,
+    /// A block, where the other function has no more.
+    Block(BlockId),
+    /// An instruction or a debug record.
+    Item(Item),
+    /// The end of a block, where the other goes on.
+    BlockEnd(BlockId),
+    /// The end of the function, where the other goes on.
+    End,
+}
+
+keyword_enum! {
+    /// The ways in which two functions can differ.
+    pub enum Aspect {
+        Length = "length",
+        Opcode = "opcode",
+        Field = "field",
+        Type = "type",
+        Operand = "operand",
+        Block = "block",
+        Attribute = "attribute",
+        Metadata = "metadata",
+    }
+}
+
+/// Checks that two functions, of one module or of two, are the same up to ids and names.
+///
+/// - Compared: the signature, calling convention, attributes, section, alignment, garbage collector, personality,
+///   prefix, prologue and attachments; then the blocks in layout order, with every instruction, debug record,
+///   location and attachment. Not compared: what only the linker sees, such as linkage and comdat.
+/// - Names of values, blocks and struct types do not count, nor do those in the function's own subprogram.
+/// - Other globals match by name, and unnamed ones one to one. The two functions match each other.
+/// - Metadata is compared as a graph in which `distinct` nodes match one to one. The lists in a compile unit
+///   describe its module, and do not count.
+///
+/// ```
+/// use ir_core::analysis::{Aspect, compare_functions};
+/// use ir_core::Module;
+///
+/// let module = Module::parse(
+///     "define i8 @f(i8 %x) { %y = add i8 %x, 1  ret i8 %y }
+///      define i8 @g(i8 %a) { %b = add i8 %a, 1  ret i8 %b }
+///      define i8 @h(i8 %a) { %b = add i8 %a, 1  ret i8 %a }",
+/// )?;
+/// let [f, g, h] = ["f", "g", "h"].map(|name| module.function(module.find_function(name).unwrap()));
+/// assert_eq!(compare_functions(f, g), Ok(()));
+/// assert_eq!(compare_functions(f, h).unwrap_err().aspect, Aspect::Operand);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn compare_functions(left: FunctionRef<'_>, right: FunctionRef<'_>) -> Result<(), Difference> {
+    let differ = |places: [Place; 2], aspect: Aspect| {
+        let [here, there] = [describe(left, places[0]), describe(right, places[1])];
+        let message = format!("{here} and {there} differ in {}", noun(aspect));
+        Difference { left: places[0], right: places[1], aspect, message }
+    };
+    let mut matcher = Matcher::new(left, right);
+    compare_headers(&mut matcher, left, right).map_err(|aspect| differ([Place::Header; 2], aspect))?;
+    for blocks in in_step(left.blocks(), right.blocks()) {
+        let [Some(here), Some(there)] = blocks else {
+            return Err(differ(blocks.map(|block| block.map_or(Place::End, Place::Block)), Aspect::Length));
+        };
+        for items in in_step(left.block_items(here), right.block_items(there)) {
+            let places = [(items[0], here), (items[1], there)]
+                .map(|(item, block)| item.map_or(Place::BlockEnd(block), Place::Item));
+            let [Some(here), Some(there)] = items else { return Err(differ(places, Aspect::Length)) };
+            compare_items(&mut matcher, (left, here), (right, there)).map_err(|aspect| differ(places, aspect))?;
+        }
+    }
+    Ok(())
+}
+
+/// Pairs, until both have ended.
+fn in_step<T>(
+    mut left: impl Iterator<Item = T>,
+    mut right: impl Iterator<Item = T>,
+) -> impl Iterator<Item = [Option<T>; 2]> {
+    std::iter::from_fn(move || Some([left.next(), right.next()]).filter(|pair| pair.iter().any(Option::is_some)))
+}
+
+fn compare_headers(matcher: &mut Matcher<'_>, left: FunctionRef<'_>, right: FunctionRef<'_>) -> Result<(), Aspect> {
+    let both = [left.global(), right.global()];
+    matcher.check(both.map(|global| Part::Type(global.value_type())))?;
+    let [here, there] = both.map(|global| (global.calling_conv, global.align, global.addr_space()));
+    require(here == there, Aspect::Field)?;
+    matcher.check_optional(both.map(|global| global.section.map(Part::Symbol)), Aspect::Field)?;
+    matcher.check_optional(both.map(|global| global.gc.map(Part::Symbol)), Aspect::Field)?;
+    matcher.check(both.map(|global| Part::Attrs(global.attrs)))?;
+    for &which in GlobalOperand::ALL {
+        matcher.check_optional(both.map(|global| global.operand(which).map(Part::Value)), Aspect::Operand)?;
+    }
+    matcher.check(both.map(|global| Part::Attachments(global.attachments())))
+}
+
+fn compare_items(
+    matcher: &mut Matcher<'_>,
+    (left, here): (FunctionRef<'_>, Item),
+    (right, there): (FunctionRef<'_>, Item),
+) -> Result<(), Aspect> {
+    match (here, there) {
+        (Item::Inst(here), Item::Inst(there)) => {
+            require(left.inst(here).opcode() == right.inst(there).opcode(), Aspect::Opcode)?;
+            matcher.check([Part::Type(left.result_type(here)), Part::Type(right.result_type(there))])?;
+            matcher.check_fields([left.inst(here), right.inst(there)], Aspect::Field)?;
+            matcher.check([Part::Attachments(left.attachments(here)), Part::Attachments(right.attachments(there))])?;
+        }
+        (Item::Record(here), Item::Record(there)) => {
+            matcher.check_fields([left.record(here), right.record(there)], Aspect::Metadata)?;
+        }
+        _ => return Err(Aspect::Opcode),
+    }
+    matcher
+        .check_optional([left.location(here), right.location(there)].map(|node| node.map(Part::Node)), Aspect::Metadata)
+}
+
+fn noun(aspect: Aspect) -> String {
+    match aspect {
+        Aspect::Length | Aspect::Opcode | Aspect::Metadata => aspect.to_string(),
+        Aspect::Operand | Aspect::Attribute => format!("an {aspect}"),
+        Aspect::Field | Aspect::Type | Aspect::Block => format!("a {aspect}"),
+    }
+}
+
+fn describe(function: FunctionRef<'_>, place: Place) -> String {
+    let name = function.name();
+    let in_function = |block: BlockId| match function.block_name(block) {
+        label if label.is_empty() => {
+            format!("block {} of @{name}", function.blocks().take_while(|&other| other != block).count())
+        }
+        label => format!("%{label} of @{name}"),
+    };
+    match place {
+        Place::Header => format!("the header of @{name}"),
+        Place::Block(block) => in_function(block),
+        Place::Item(Item::Inst(inst)) => {
+            format!("`{}` in {}", function.display_inst(inst), in_function(function.block_of(inst)))
+        }
+        Place::Item(record) => {
+            let block = function.block_of(record);
+            let earlier = function.block_items(block).take_while(|&other| other != record);
+            format!(
+                "debug record {} in {}",
+                earlier.filter(|item| matches!(item, Item::Record(_))).count(),
+                in_function(block)
+            )
+        }
+        Place::BlockEnd(block) => format!("the end of {}", in_function(block)),
+        Place::End => format!("the end of @{name}"),
+    }
+}

@@ -1,0 +1,41 @@
+//! Taking the ids out of something, so that what is left compares with `==` across modules.
+
+use crate::{AttachmentsId, AttrListId, BlockId, GlobalId, Mapper, MdId, Symbol, TypeId, Value};
+
+/// An id of any kind.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    Value(Value),
+    Block(BlockId),
+    Type(TypeId),
+    Attrs(AttrListId),
+    Node(MdId),
+    Attachments(AttachmentsId),
+    Symbol(Symbol),
+}
+
+/// Collects each id, and puts the same placeholder where it was.
+#[derive(Default)]
+pub(super) struct Skeleton(pub Vec<Part>);
+
+macro_rules! collect {
+    ($($method:ident: $kind:ident($id:ty) => $placeholder:expr;)*) => {$(
+        fn $method(&mut self, id: $id) -> $id {
+            self.0.push(Part::$kind(id));
+            $placeholder
+        }
+    )*};
+}
+
+impl Mapper for Skeleton {
+    collect! {
+        // A global, since some constants can hold nothing else.
+        value: Value(Value) => GlobalId::new(0).into();
+        block: Block(BlockId) => BlockId::new(0);
+        ty: Type(TypeId) => TypeId::VOID;
+        attrs: Attrs(AttrListId) => AttrListId::EMPTY;
+        node: Node(MdId) => MdId::new(0);
+        attachments: Attachments(AttachmentsId) => AttachmentsId::EMPTY;
+        symbol: Symbol(Symbol) => Symbol::new(0);
+    }
+}
