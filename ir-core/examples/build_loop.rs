@@ -4,6 +4,7 @@
 
 use ir_core::prelude::*;
 
+/// `@sum_to`, and a `@main` that prints what it gives for 10.
 pub fn build() -> Result<Module, Box<dyn std::error::Error>> {
     let mut module = Module::new();
 

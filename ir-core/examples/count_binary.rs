@@ -7,6 +7,7 @@ use std::io::Read;
 
 use ir_core::prelude::*;
 
+/// How often each mnemonic occurs.
 pub fn count(module: &Module) -> BTreeMap<&'static str, usize> {
     let mut counts = BTreeMap::new();
     for function in module.functions() {

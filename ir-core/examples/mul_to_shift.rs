@@ -6,6 +6,7 @@ use std::io::Read;
 
 use ir_core::prelude::*;
 
+/// The pass, for scalars and vectors of any width.
 pub fn mul_to_shift(function: &mut FunctionMut<'_>) {
     let mut walk = function.walk();
     while let Some(inst) = walk.next(function) {

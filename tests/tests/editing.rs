@@ -149,7 +149,9 @@ fn unreachable_blocks_go_with_their_entries_and_addresses() {
 #[test]
 fn a_definition_becomes_a_declaration() {
     assert_gives(&["declare i32 @f(i32", "@spare = external global i32\n", "inttoptr"], |function, names| {
-        ["f", "spare"].map(|name| function.module_mut().make_declaration(names.global(name)).unwrap());
+        for name in ["f", "spare"] {
+            function.module_mut().make_declaration(names.global(name)).unwrap();
+        }
     });
 }
 

@@ -1,6 +1,8 @@
 //! The program, run as a user runs it. A file per command.
 
 mod add_arg;
+mod cse;
+mod dot;
 mod duplicate;
 mod extract;
 mod frame;

@@ -19,6 +19,8 @@ macro_rules! commands {
 
 mod add_arg;
 mod completions;
+mod cse;
+mod dot;
 mod duplicate;
 mod extract;
 mod import;
@@ -40,5 +42,7 @@ commands! {
     Extract => extract,
     Import => import,
     Peel => peel,
+    Cse => cse,
+    Dot => dot,
     Completions => completions,
 }

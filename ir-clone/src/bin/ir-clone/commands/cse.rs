@@ -1,0 +1,36 @@
+use ir_core::passes::eliminate_common_subexpressions;
+
+use crate::picks::{Picks, Summary, counted};
+use crate::run::Run;
+
+/// Merge equal computations
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ir-clone cse in.ll -o out.ll")]
+pub struct Args {
+    #[command(flatten)]
+    picks: Picks,
+    #[command(flatten)]
+    run: Run,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        self.run.transform(|module| {
+            let (mut summary, mut erased, mut changed) = (Summary::new("merge computations in"), 0, 0);
+            let taken = self.picks.each(module, &mut summary, |module, function| {
+                if module.function(function).is_declaration() {
+                    return Err(ir_clone::CloneError::Declaration);
+                }
+                let count = eliminate_common_subexpressions(&mut module.edit(function));
+                erased += count;
+                changed += usize::from(count > 0);
+                Ok(())
+            })?;
+            Ok(summary.done(format!(
+                "removed {} from {changed} of {}",
+                counted(erased, "instruction"),
+                counted(taken, "function")
+            )))
+        })
+    }
+}
