@@ -86,7 +86,7 @@ fn a_whole_program_still_has_callers_outside() {
     let in_place = report.rewritten.iter().filter(|done| done.forwarder.is_none());
     let in_place: Vec<_> = in_place.map(|done| module.function(done.function).name().to_string()).collect();
     assert_eq!(in_place, ["plain", "in_metadata", "has_frame"]);
-    assert_eq!(report.rewritten.iter().map(|done| done.forwarded_calls).sum::<usize>(), 3);
+    assert_eq!(report.rewritten.iter().map(|done| done.forwarded_calls).sum::<usize>(), 4);
     let text = checked_text(&module);
     assert_holds(&text, &["[ptr @used]", "call void (...) @other_type(i32 1)", "call fastcc void @other_convention()"]);
     assert_holds(&text, &["define available_externally void @elsewhere()", "define internal void @elsewhere.body("]);
@@ -124,7 +124,7 @@ fn attributes_and_metadata_move_with_their_parameters() {
     assert_holds(&text, &["@allocate.body(i64 allocalign %align, i8 zeroext %zone, i64 noundef %size)"]);
     assert_holds(&text, &["call ptr @allocate.body(i64 16, i8 zeroext 1, i64 noundef 8)", "{ allocsize(2) }"]);
     assert_holds(&text, &["!{i64 0, i64 -1, i64 1, i1 false}"]);
-    assert_holds(&text, &["define internal spir_func void @kernel.body(", "define spir_kernel void @kernel("]);
+    assert_holds(&text, &["define internal spir_func void @kernel.body(", "define internal spir_kernel void @kernel("]);
     assert_holds(&text, &["!{i32 1, i32 0}", r#"!{!"float*", !"long"}"#, r#"!{!"out", !"size"}"#]);
     let facts = ["allocate.body", "allocate"].map(|name| {
         let function = module.function(named(&module, name));
@@ -167,6 +167,24 @@ fn a_slot_is_aligned_and_out_of_reach_of_tail_calls() {
     assert_holds(&text_of(&module, "leaks"), &["alloca i64, align 64", "  call void @other()"]);
     let carrier = "{ [1 x i8], [15 x i8], [16 x i8], <4 x float>, [2 x { ptr, i8, [7 x i8] }] } %p.value";
     assert_holds(&text_of(&module, "odd"), &[carrier]);
+}
+
+#[test]
+fn a_vector_is_passed_only_between_functions_with_the_same_registers() {
+    let mut module = read(
+        r#"define internal void @f(ptr byval({ <16 x float> }) %p) "min-legal-vector-width"="0" { ret void }
+        define void @same(ptr %p) "min-legal-vector-width"="128" { call void @f(ptr byval({ <16 x float> }) %p)  ret void }
+        define void @wider(ptr %p) "target-features"="+avx" { call void @f(ptr byval({ <16 x float> }) %p)  ret void }"#,
+    );
+    let f = named(&module, "f");
+    let done = Rewriter::new(&module).undo_byval(&mut module, &[f]).apply().unwrap();
+    assert_eq!((done[0].rebuilt_calls, done[0].forwarded_calls), (1, 1));
+    checked_text(&module);
+    assert_holds(&text_of(&module, "wider"), &["@f(ptr byval("]);
+    for name in ["f.body", "f", "same"] {
+        let width = module.function(named(&module, name)).attrs(AttrSlot::Function).string("min-legal-vector-width");
+        assert_eq!(width.unwrap(), "512", "@{name}");
+    }
 }
 
 #[test]

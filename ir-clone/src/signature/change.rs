@@ -272,6 +272,13 @@ impl<'h> Change<'h> {
         moves
     }
 
+    /// The types of the new and retyped parameters, and of a converted result that is not `void`.
+    pub(super) fn new_types(&self, function: FunctionRef<'_>) -> impl Iterator<Item = TypeId> {
+        let params = self.params.iter().filter(|param| param.fresh.is_some());
+        let result = self.result.as_ref().map(|result| result.ty).filter(|&ty| ty != TypeId::VOID);
+        params.map(move |param| function.param_type(param.id)).chain(result)
+    }
+
     /// The new return type, asked before the change is made.
     pub(super) fn return_type(&self, module: &Module) -> TypeId {
         self.result.as_ref().map_or(module.function(self.function).signature().ret, |result| result.ty)

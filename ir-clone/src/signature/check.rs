@@ -5,7 +5,7 @@ use ir_core::{
     AttrKind, AttrSlot, ComdatKind, FunctionId, FunctionRef, GlobalUse, Inst, InstId, Linkage, Module, Name, TypeId,
 };
 
-use super::{Change, Exposure, Reason, Rewriter, attributes, convention};
+use super::{Change, Exposure, Reason, Rewriter, attributes, convention, vectors};
 
 /// A call, by its function and instruction.
 pub(super) type Site = (FunctionId, InstId);
@@ -16,6 +16,8 @@ pub(super) struct Checked<'h> {
     /// The calls to rebuild.
     pub calls: Vec<Site>,
     pub forwarding: Option<Forwarding>,
+    /// The width of the widest vector that calls come to pass.
+    pub vector_bits: u64,
 }
 
 pub(super) struct Forwarding {
@@ -30,11 +32,13 @@ impl Rewriter {
         check_function(function)?;
         check_change(function, &change)?;
 
+        let vector_bits = vectors::widest(function, &change);
         let (mut calls, mut irregular, mut address_taken) = (Vec::new(), Vec::new(), false);
         for found in module.global_uses(function.id()) {
             match found {
                 GlobalUse::Call { function: caller, inst } => {
-                    let regular = can_rebuild(function, &change, module.function(caller).inst(inst));
+                    let regular = can_rebuild(function, &change, module.function(caller).inst(inst))
+                        && (vector_bits == 0 || vectors::passed_alike(module.function(caller), function));
                     if regular { &mut calls } else { &mut irregular }.push((caller, inst));
                 }
                 _ => address_taken |= !found.is_metadata() && !names_frame(module, &found),
@@ -52,13 +56,15 @@ impl Rewriter {
             }
             Some(_) => Some(self.forwarding(function, &mut calls, irregular)),
         };
-        Ok(Checked { change, calls, forwarding })
+        Ok(Checked { change, calls, forwarding, vector_bits })
     }
 
     fn outside_callers(&self, function: FunctionRef<'_>, change: &Change<'_>) -> Option<Exposure> {
         let global = function.global();
         let is_kernel = convention::callable(global.calling_conv) != global.calling_conv;
-        if global.linkage == Linkage::AvailableExternally || !(self.whole_program || global.linkage.is_local()) {
+        // A kernel is launched by its name, whatever its linkage.
+        let is_visible = is_kernel || !global.linkage.is_local();
+        if global.linkage == Linkage::AvailableExternally || is_visible && !self.whole_program {
             Some(Exposure::Exported)
         } else if self.survey.is_entry_point(function) || is_kernel && change.result.is_some() {
             Some(Exposure::EntryPoint)
@@ -131,9 +137,7 @@ fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Re
         return Err(Reason::FixedResult);
     }
 
-    let fresh = change.params.iter().filter(|param| param.fresh.is_some()).map(|param| function.param_type(param.id));
-    let result = change.result.as_ref().map(|result| result.ty).filter(|&ty| ty != TypeId::VOID);
-    if fresh.chain(result).any(|ty| !module.is_sized(ty) || *module.ty(ty) == ir_core::Type::X86Amx) {
+    if change.new_types(function).any(|ty| !module.is_sized(ty) || *module.ty(ty) == ir_core::Type::X86Amx) {
         return Err(Reason::BadType);
     }
     for (position, (&param, moved)) in function.params().iter().zip(change.moves()).enumerate() {
@@ -157,14 +161,17 @@ fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Re
 fn can_rebuild(function: FunctionRef<'_>, change: &Change<'_>, inst: &Inst) -> bool {
     let (module, global) = (function.module(), function.global());
     let Some(call) = inst.call_site() else { return false };
-    let copies_alike = |position| {
+    let placed_alike = |position| {
         let slot = AttrSlot::Param(position);
-        let copied = module.attrs(call.attrs, slot).ty(AttrKind::ByVal);
-        copied.is_none() || copied == function.attrs(slot).ty(AttrKind::ByVal)
+        let (given, wanted) = (module.attrs(call.attrs, slot), function.attrs(slot));
+        let in_memory = [AttrKind::StructRet, AttrKind::InAlloca, AttrKind::Preallocated];
+        let copied = given.ty(AttrKind::ByVal).filter(|_| position < function.params().len());
+        in_memory.into_iter().all(|kind| !given.has(kind) || wanted.has(kind))
+            && (copied.is_none() || copied == wanted.ty(AttrKind::ByVal))
     };
     call.function_type == global.value_type()
         && call.calling_conv == global.calling_conv
-        && (0..function.params().len()).all(copies_alike)
+        && (0..call.args.len()).all(placed_alike)
         && (change.result.is_none() || call.bundle(module, "clang.arc.attachedcall").is_none())
 }
 

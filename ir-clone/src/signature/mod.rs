@@ -44,6 +44,7 @@ mod promises;
 mod rebuild;
 mod refusal;
 mod survey;
+mod vectors;
 
 pub use change::{CallInfo, Change};
 pub use pending::{PendingArg, PendingArgs};

@@ -6,7 +6,7 @@ use ir_core::{FunctionId, GlobalUse, Module, ParamId};
 use super::check::{Checked, names_frame};
 use super::hook_code::HookCode;
 use super::survey::Survey;
-use super::{Change, Reason, Refusal, chains, forwarder, rebuild};
+use super::{Change, Reason, Refusal, chains, forwarder, rebuild, vectors};
 
 /// Changes signatures in one module.
 ///
@@ -138,7 +138,9 @@ impl Plan<'_, '_> {
             forwarders.push(forwarding.as_ref().map(|forwarding| forwarder::split_off(module, change, forwarding)));
             rebuild::body(module, change, &mut code);
         }
-        for (Checked { change, calls, .. }, &forwarder) in accepted.iter_mut().zip(&forwarders) {
+        for (Checked { change, calls, vector_bits, .. }, &forwarder) in accepted.iter_mut().zip(&forwarders) {
+            let callers = calls.iter().chain(&forwarder).map(|&(caller, _)| caller);
+            vectors::make_legal(module, callers.chain([change.function]), *vector_bits);
             for site in calls.iter().copied().chain(forwarder) {
                 rebuild::call(module.edit(site.0), site.1, Some(site) == forwarder, change, &mut code);
             }

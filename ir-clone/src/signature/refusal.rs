@@ -95,7 +95,8 @@ pub enum Exposure {
     EntryPoint,
     /// Something other than a call uses it.
     AddressTaken,
-    /// A call assumes another type, convention or `byval` type than it has, or depends on its old result.
+    /// A call assumes another type, convention or `byval` type than it has, depends on its old result, or would
+    /// pass a new vector in other registers.
     IrregularCall,
 }
 
