@@ -283,6 +283,8 @@ fn a_long_chain_in_one_table_changes_at_once() {
     let count = 5000;
     let entries: Vec<_> = (0..count).map(|index| format!("ptr @f{index}")).collect();
     let mut text = format!("@table = global [{count} x ptr] [{}]\n", entries.join(", "));
+    let node = format!("!0 = !{{{}}}", entries.join(", "));
+    text += &format!("!all = !{{!0}}\n{node}\n");
     for index in 0..count {
         let next = (index + 1) % count;
         text += &format!("define internal void @f{index}() {{ musttail call void @f{next}()  ret void }}\n");
@@ -291,5 +293,5 @@ fn a_long_chain_in_one_table_changes_at_once() {
     let root = named(&module, "f0");
     let done = Rewriter::new(&module).thread_argument(&mut module, &[root], "c", TypeId::I8, |_, _| 0i8).apply();
     assert_eq!(done.unwrap().len(), count);
-    assert_holds(&checked_text(&module), &[text.lines().next().unwrap(), "musttail call void @f0.body(i8 %c)"]);
+    assert_holds(&checked_text(&module), &[text.lines().next().unwrap(), &node, "musttail call void @f0.body(i8 %c)"]);
 }

@@ -1,11 +1,12 @@
 //! Who uses a global, across the module.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use hashbrown::{HashMap, HashSet};
 
 use crate::{
-    Constant, FunctionId, GlobalId, GlobalOperand, InstId, Mapper, MdId, MdValue, Module, RemapClone, Use, User, Value,
+    Constant, FunctionId, GlobalId, GlobalOperand, InstId, Mapper, MdId, Module, RemapClone, Use, User, Value,
     ValueKind,
 };
 
@@ -14,7 +15,8 @@ use crate::{
 pub(crate) enum Holder {
     Body(FunctionId),
     Global(GlobalId),
-    Node(MdId),
+    /// One field, so that a query need not search a long node.
+    Node(MdId, u32),
     Constant(Value),
 }
 
@@ -52,10 +54,11 @@ impl HolderIndex {
     }
 
     fn note_node(&mut self, nodes: &super::metadata::NodeStore, id: MdId) {
-        nodes
-            .fields(id)
-            .filter_map(|field| field.value.as_constant())
-            .for_each(|value| self.note(value, Holder::Node(id)));
+        for (index, field) in (0..).zip(nodes.fields(id)) {
+            if let Some(value) = field.value.as_constant() {
+                self.note(value, Holder::Node(id, index));
+            }
+        }
     }
 
     fn build(module: &Module) -> Self {
@@ -191,13 +194,8 @@ impl Module {
                         let operands = self.global(user).operands().filter(|(_, value)| *value == holds);
                         uses.extend(operands.map(|(operand, _)| GlobalUse::Global { user, operand, holds }));
                     }
-                    Holder::Node(node) => {
-                        let fields = self
-                            .node(node)
-                            .fields()
-                            .enumerate()
-                            .filter(|(_, field)| field.value == MdValue::Constant(holds));
-                        uses.extend(fields.map(|(index, _)| GlobalUse::Node { node, index, holds }));
+                    Holder::Node(node, index) if self.node(node).operand(index as usize) == Some(holds.into()) => {
+                        uses.push(GlobalUse::Node { node, index: index as usize, holds });
                     }
                     Holder::Constant(wrapper) if seen.insert(wrapper) => held.push(wrapper),
                     _ => {}
@@ -244,6 +242,7 @@ impl Module {
         uses.retain(|site| pick(self, site));
         let mut rebuilt =
             Substitution { done: pairs.iter().copied().collect(), wrappers: wrappers.into_iter().collect() };
+        let mut in_nodes = BTreeMap::<MdId, Vec<_>>::new();
         for site in uses {
             match site {
                 GlobalUse::Call { function, inst } => {
@@ -259,10 +258,14 @@ impl Module {
                     self.set_global_operand(user, operand, Some(value));
                 }
                 GlobalUse::Node { node, index, holds } => {
-                    let value = rebuilt.apply(self, holds);
-                    self.edit_node(node, |fields| fields[index].value = value.into());
+                    in_nodes.entry(node).or_default().push((index, rebuilt.apply(self, holds)));
                 }
             }
+        }
+        for (node, values) in in_nodes {
+            self.edit_node(node, |fields| {
+                values.into_iter().for_each(|(index, value)| fields[index].value = value.into())
+            });
         }
     }
 }

@@ -155,7 +155,7 @@ impl<'m> Node<'m> {
 
     /// The field at a position.
     pub fn operand(self, index: usize) -> Option<MdValue> {
-        self.fields().nth(index).map(|field| field.value)
+        self.module.nodes.operand(self.id, index)
     }
 
     /// The string at a position.

@@ -100,6 +100,11 @@ impl NodeStore {
     }
 
     #[inline]
+    pub fn operand(&self, id: MdId, index: usize) -> Option<MdValue> {
+        self.packed(id).get(index).map(|field| self.unpack(field))
+    }
+
+    #[inline]
     pub fn children(&self, id: MdId) -> impl DoubleEndedIterator<Item = MdId> + Clone + use<'_> {
         self.packed(id).iter().filter(|field| field.tag == Tag::Node).map(|field| MdId::new(field.payload as usize))
     }
