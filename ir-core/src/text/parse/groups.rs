@@ -58,7 +58,7 @@ impl Parser<'_> {
         self.number()
     }
 
-    /// Reads what follows `attributes`.
+    /// Reads what follows `attributes`. As in LLVM, a later definition replaces an earlier one.
     pub(super) fn group_definition(&mut self) -> Parsed<()> {
         let number = self.group_number()?;
         self.expect(b'=')?;
@@ -67,7 +67,7 @@ impl Parser<'_> {
         if !self.eat(b'}') {
             return self.expected("an attribute or `}`");
         }
-        self.groups.definitions.entry(number).or_default().extend(self.attributes.drain(..));
+        self.groups.definitions.insert(number, self.attributes.drain(..).collect());
         Ok(())
     }
 
