@@ -17,3 +17,6 @@ struct Modules;
 struct Regions;
 #[doc = include_str!("../../docs/editing.md")]
 mod editing {}
+
+#[doc = include_str!("../../docs/text.md")]
+struct Text;

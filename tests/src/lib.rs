@@ -34,3 +34,14 @@ pub fn case_names() -> Vec<String> {
     names.sort();
     names
 }
+
+/// The name and text of each file of `fixtures/FOLDER`, sorted.
+pub fn fixtures(folder: &str) -> Vec<(String, String)> {
+    let entries = fs::read_dir(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(folder)).unwrap();
+    let read =
+        |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap());
+    let mut files: Vec<_> = entries.map(|entry| read(entry.unwrap())).collect();
+    assert!(!files.is_empty(), "there are no fixtures in {folder}");
+    files.sort();
+    files
+}

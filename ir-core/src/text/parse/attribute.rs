@@ -55,7 +55,7 @@ impl Parser<'_> {
     /// Reads one attribute onto the stack, if one is there.
     pub(super) fn attribute(&mut self) -> Parsed<bool> {
         let attribute = if self.peek() == b'"' {
-            if self.string_end(self.at).is_some_and(|end| self.byte(end) == b':') {
+            if self.label_end().is_some() {
                 return Ok(false);
             }
             let key = self.string_symbol()?;

@@ -28,15 +28,17 @@ impl Parser<'_> {
         }
     }
 
+    /// Where the colon is, if a label comes next.
+    pub(super) fn label_end(&self) -> Option<usize> {
+        let end = if self.peek() == b'"' { self.string_end(self.at)? } else { self.run_end(self.at, Bytes::NAME) };
+        (end > self.at && self.byte(end) == b':').then_some(end)
+    }
+
     /// Reads `name:`, if it is there.
     fn label(&mut self) -> Parsed<Option<Key>> {
-        let (start, quoted) = (self.at, self.peek() == b'"');
-        let end = if quoted { self.string_end(start).unwrap_or(start) } else { self.run_end(start, Bytes::NAME) };
-        if end == start || self.byte(end) != b':' {
-            return Ok(None);
-        }
-        let key = match &self.text[start..end] {
-            _ if quoted => Key::Named(self.string_symbol()?),
+        let Some(end) = self.label_end() else { return Ok(None) };
+        let key = match &self.text[self.at..end] {
+            [b'"', ..] => Key::Named(self.string_symbol()?),
             digits if Bytes::DIGIT.has_all(digits) => Key::Numbered(self.number()?),
             name => Key::Named(self.module.intern_symbol(name)),
         };
@@ -101,7 +103,7 @@ impl Parser<'_> {
             self.advance_to(self.at + word.len());
             return Ok((opcode, None));
         }
-        if word.ends_with(b":") || self.peek() == b'}' {
+        if self.label_end().is_some() || self.peek() == b'}' {
             self.expected("an instruction (a block must end with a terminator, such as `br` or `ret`)")
         } else if self.peek().is_ascii_alphabetic() {
             self.fail_token(

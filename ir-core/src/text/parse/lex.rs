@@ -220,7 +220,7 @@ impl<'a> Parser<'a> {
         let body = at + usize::from(b"%@!#$^".contains(&self.byte(at)));
         let end = match self.byte(body) {
             b'"' => self.string_end(body).unwrap_or(body + 1),
-            _ => self.run_end(body, Bytes::LABEL).max(at + 1),
+            _ => self.run_end(body, Bytes::LABEL).max(at + 1).min(self.text.len()),
         };
         let shown = &self.text[at..end.min(at + 200)];
         printable(shown) + if shown.len() < end - at { "..." } else { "" }

@@ -131,7 +131,7 @@ impl Parser<'_> {
             if has_line(&["fn ", "pub fn ", "use ", "impl ", "#[", "#!["]) {
                 return self.fail("this is Rust source, not LLVM IR; compile it with `rustc --emit=llvm-ir FILE`");
             }
-            if has_line(&c_starts) || lines().any(|line| line.ends_with(b");") || line.ends_with(b"; }")) {
+            if has_line(&c_starts) || lines().any(|line| line.ends_with(b";") || line.ends_with(b"; }")) {
                 return self.fail("this is C or C++ source, not LLVM IR; compile it with `clang -S -emit-llvm FILE`");
             }
             if has_line(&[".text", ".file", ".section", ".globl"]) {

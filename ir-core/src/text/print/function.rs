@@ -1,31 +1,42 @@
 //! Functions.
 
-use std::io;
+use std::convert::Infallible;
 
-use super::{Printer, Sink};
+use super::Printer;
 use crate::inst::Call;
 use crate::{
-    AttrSlot, BlockId, Body, Constant, DebugRecord, FunctionRef, GlobalOperand, Inst, InstId, Item, MdId, RecordId,
-    TypeId, Value,
+    AttrSlot, Body, Constant, DebugRecord, FunctionRef, GlobalOperand, Inst, InstId, Item, MdId, RecordId, TypeId,
+    Value,
 };
 
 impl<'m> Printer<'m> {
     /// Writes a definition or a declaration, and enters it.
     pub(crate) fn function(&mut self, function: FunctionRef<'m>) {
-        self.function_header(function);
-        function.blocks().for_each(|block| self.block_lines(function.body(), block));
-        self.put_if(!function.is_declaration(), "}\n");
+        let Ok(()) = self.function_lines(function, |_| Ok::<_, Infallible>(()));
     }
 
-    /// Like [`function`](Self::function), with the text handed on as it grows.
-    pub(super) fn stream_function(&mut self, function: FunctionRef<'m>, sink: &mut Sink<'_>) -> io::Result<()> {
+    /// Like [`function`](Self::function), with a call of `between` before each line of the body and at the end.
+    pub(super) fn function_lines<E>(
+        &mut self,
+        function: FunctionRef<'m>,
+        mut between: impl FnMut(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let body = function.body();
         self.function_header(function);
-        for block in function.blocks() {
-            self.block_lines(function.body(), block);
-            self.drain(sink)?;
+        for (place, block) in body.blocks().enumerate() {
+            let label = self.locals.of_block(block);
+            self.put_if(place > 0, "\n");
+            if place > 0 || label.is_named() {
+                self.label(label);
+                self.put(":\n");
+            }
+            for item in body.block_items(block) {
+                between(self)?;
+                self.item_line(body, item);
+            }
         }
         self.put_if(!function.is_declaration(), "}\n");
-        self.drain(sink)
+        between(self)
     }
 
     fn function_header(&mut self, function: FunctionRef<'m>) {
@@ -74,26 +85,18 @@ impl<'m> Printer<'m> {
         self.put(if defined { " {\n" } else { "\n" });
     }
 
-    fn block_lines(&mut self, body: &'m Body, block: BlockId) {
-        let (label, is_entry) = (self.locals.of_block(block), body.prev_block(block).is_none());
-        self.put_if(!is_entry, "\n");
-        if !is_entry || label.is_named() {
-            self.label(label);
-            self.put(":\n");
-        }
-        for item in body.block_items(block) {
-            match item {
-                Item::Inst(inst) => {
-                    self.put("  ");
-                    self.defined_inst(body, inst);
-                }
-                Item::Record(record) => {
-                    self.put("    ");
-                    self.record(record);
-                }
+    fn item_line(&mut self, body: &'m Body, item: Item) {
+        match item {
+            Item::Inst(inst) => {
+                self.put("  ");
+                self.defined_inst(body, inst);
             }
-            self.put("\n");
+            Item::Record(record) => {
+                self.put("    ");
+                self.record(record);
+            }
         }
+        self.put("\n");
     }
 
     /// Writes an instruction of the function that was entered.

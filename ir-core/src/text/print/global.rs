@@ -24,7 +24,7 @@ impl<'m> Printer<'m> {
         printer.section(of_kind(GlobalKind::IFunc), sink, Self::alias_or_ifunc)?;
         for function in module.functions() {
             printer.paragraph();
-            printer.stream_function(function, sink)?;
+            printer.function_lines(function, |printer| printer.drain(sink))?;
         }
         printer.group_definitions();
         printer.metadata_definitions(sink)?;

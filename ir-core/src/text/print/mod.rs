@@ -32,6 +32,8 @@ pub struct Printer<'m> {
     module: &'m Module,
     out: Vec<u8>,
     nesting: u32,
+    /// The rest of what is nested too deeply is skipped too, since ids of another module can make it a cycle.
+    cut_off: bool,
     program_space: Option<AddrSpace>,
     names: names::ModuleLabels,
     nodes: metadata::NodeNumbers,
@@ -69,6 +71,7 @@ impl<'m> Printer<'m> {
             module,
             out: Vec::new(),
             nesting: 0,
+            cut_off: false,
             program_space: None,
             names: Default::default(),
             nodes: metadata::NodeNumbers::new(module),
@@ -178,11 +181,13 @@ impl<'m> Printer<'m> {
     /// the limit is above what the parser reads, type aliases included.
     #[inline]
     fn nested(&mut self, write: impl FnOnce(&mut Self)) {
-        if self.nesting > 2 * MAX_NESTING {
+        if self.cut_off || self.nesting > 2 * MAX_NESTING {
+            self.cut_off = true;
             return self.put("<nested too deeply>");
         }
         self.nesting += 1;
         write(self);
         self.nesting -= 1;
+        self.cut_off &= self.nesting > 0;
     }
 }
