@@ -162,3 +162,20 @@ fn declarations_and_unfinished_blocks_are_survived() {
     assert_eq!(cfg.reverse_post_order(), &blocks[..2]);
     assert!(Loops::new(&cfg, &DomTree::new(&cfg)).is_empty());
 }
+
+#[test]
+fn a_loop_added_by_hand_equals_a_found_one_only_in_its_right_place() {
+    let outer_only = analyse(&vec![vec![1], vec![1, 4], vec![], vec![], vec![]]).loops;
+    let Analysed { blocks, loops: found, .. } = analyse(&vec![vec![1], vec![2, 4], vec![3], vec![2, 1], vec![]]);
+    let outer = outer_only.loop_of(blocks[1]).unwrap();
+    for parent in [Some(outer), None] {
+        let mut loops = outer_only.clone();
+        let inner = loops.add_loop(blocks[2], parent);
+        loops.add_block(blocks[3], inner);
+        let is_nested = parent.is_some();
+        assert_eq!(
+            (loops == found, loops.contains(outer, blocks[3]), loops.depth(inner) == 2),
+            (is_nested, is_nested, is_nested)
+        );
+    }
+}

@@ -73,6 +73,10 @@ fn different_computations_stay() {
         ("getelementptr i8, ptr %p, i32 %x", "getelementptr i16, ptr %p, i32 %x"),
         ("call range(i32 0, 10) i32 @pure(i32 %x)", "call i32 @pure(i32 %x)"),
         ("call i32 @pure(i32 range(i32 0, 10) %x)", "call i32 @pure(i32 %x)"),
+        (
+            "call ptr @pointer(i32 %x), !llvm.preserve.access.index !0",
+            "call ptr @pointer(i32 %x), !llvm.preserve.access.index !1",
+        ),
         ("call nonnull ptr @pointer(i32 %x)", "call ptr @pointer(i32 %x)"),
     ] {
         assert_eq!(merged_pair(first, second).1, 0, "{first}");

@@ -330,6 +330,7 @@ fn a_mistake_is_a_panic_that_names_it() {
         }),
         ("is not a phi", |function, names| function.add_incoming(names.inst("a"), 0, names.block("pad"))),
         ("has no entry 9", |function, names| function.set_incoming_block(names.inst("p"), 9, names.block("pad"))),
+        ("has no entry 9", |function, names| function.swap_remove_incoming(names.inst("p"), 9)),
         ("after its phis", |function, names| _ = function.split_block(Position::Start(names.block("join")), "")),
         ("before its terminator", |function, names| _ = function.split_block(Position::End(names.block("side")), "")),
         ("no such successor", |function, names| _ = function.split_edge(names.edge("side", 1), "")),
@@ -359,4 +360,26 @@ fn a_mistake_is_a_panic_that_names_it() {
             assert_eq!(function.module().to_string(), before, "mistake {number}");
         });
     }
+}
+
+#[test]
+fn the_edges_of_a_wide_switch_and_a_wide_phi_are_edited_one_by_one() {
+    const ARMS: usize = 30_000;
+    let mut graph = vec![(1..=ARMS).collect()];
+    graph.extend((0..ARMS).map(|_| vec![ARMS + 1]).chain([Vec::new()]));
+    let mut module = Module::new();
+    let (id, blocks) = ir_tests::graphs::add_graph(&mut module, "f", &graph);
+    let (mut function, entry, arms, join) = (module.edit(id), blocks[0], &blocks[1..=ARMS], blocks[ARMS + 1]);
+    let wide = function.at(Position::Start(join)).phi(TypeId::I32, ());
+    for &arm in arms {
+        let narrow = function.at(Position::Start(arm)).phi(TypeId::I32, [(1, entry)]);
+        function.add_incoming(wide, narrow, arm);
+    }
+    for (index, &arm) in arms.iter().enumerate() {
+        function.split_edge(Edge { terminator: function.terminator(entry).unwrap(), index }, "").unwrap();
+        function.replace(function.terminator(arm).unwrap(), Unreachable::new());
+        function.remove_incoming(join, arm);
+    }
+    assert_eq!(function.erase(wide).unwrap().operand_count(), 0);
+    ir_core::verify(&module).unwrap();
 }

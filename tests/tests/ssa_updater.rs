@@ -93,3 +93,36 @@ fn a_late_definition_is_caught() {
     let value = updater.value_at_start(&mut module.edit(id), blocks[1]);
     updater.define(blocks[0], value);
 }
+
+#[test]
+fn in_the_block_of_a_definition_a_use_sees_it_only_if_it_comes_later() {
+    let mut module = Module::parse(
+        "declare void @llvm.note(metadata)
+         define void @f(i32 %x) {
+         entry:\n  br label %loop
+         loop:
+           %early = freeze i32 %x
+           call void @llvm.note(metadata i32 %x)
+           %next = add i32 %x, 1
+           %late = freeze i32 %x
+           call void @llvm.note(metadata i32 %x)
+           br label %loop
+         }",
+    )
+    .unwrap();
+    let mut function = module.edit(module.definitions()[0]);
+    let [x, next] = ["x", "next"].map(|name| function.view().find_value(name).unwrap());
+    let mut updater = SsaUpdater::new(TypeId::I32, "now");
+    updater.define(function.entry(), x);
+    updater.define(function.last_block().unwrap(), next);
+    updater.rewrite_uses(&mut function, x);
+    let expected = "
+  %now = phi i32 [ %x, %entry ], [ %next, %loop ]
+  %early = freeze i32 %now
+  call void @llvm.note(metadata i32 %now)
+  %next = add i32 %now, 1
+  %late = freeze i32 %next
+  call void @llvm.note(metadata i32 %next)
+";
+    assert!(module.to_string().contains(expected), "{module}");
+}

@@ -1,6 +1,6 @@
 //! What makes two instructions the same computation.
 
-use crate::{AttrKind, AttrSlot, FunctionRef, Inst, InstId, Operands, TypeId};
+use crate::{AttrKind, AttrSlot, FunctionRef, Inst, InstId, MdId, Operands, TypeId};
 
 /// The identity of a pure instruction, for a hash map: its opcode, result type and fields, less its poison flags,
 /// with commutative operands in a fixed order. All of that comes from annotations, so users' instructions have one too.
@@ -11,6 +11,8 @@ use crate::{AttrKind, AttrSlot, FunctionRef, Inst, InstId, Operands, TypeId};
 pub struct ValueKey {
     inst: Inst,
     ty: TypeId,
+    /// Metadata in form only: BPF's access intrinsics need it, and it decides their result.
+    access_index: Option<MdId>,
 }
 
 impl ValueKey {
@@ -39,6 +41,6 @@ impl ValueKey {
         {
             (*inst.operand_mut(0)?, *inst.operand_mut(1)?) = (binary.rhs, binary.lhs);
         }
-        Some(Self { inst, ty })
+        Some(Self { inst, ty, access_index: function.attachment(id, "llvm.preserve.access.index") })
     }
 }

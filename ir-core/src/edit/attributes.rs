@@ -36,8 +36,7 @@ impl FunctionMut<'_> {
     pub fn add_call_attr(&mut self, call: InstId, slot: AttrSlot, attribute: impl Into<Attribute>) {
         let (old, arg_count) = self.call_attrs(call);
         assert_has_slot(slot, arg_count);
-        let new = self.module.with_attr(old, slot, attribute);
-        self.set_call_attrs(call, new);
+        *self.body_mut().call_attrs_mut(call) = self.module.with_attr(old, slot, attribute);
     }
 
     /// Like [`remove_attr`](Self::remove_attr), for a call. What the callee declares still holds.
@@ -47,17 +46,12 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn remove_call_attr(&mut self, call: InstId, slot: AttrSlot, kind: AttrKind) {
         let (old, _) = self.call_attrs(call);
-        let new = self.module.without_attr(old, slot, kind);
-        self.set_call_attrs(call, new);
+        *self.body_mut().call_attrs_mut(call) = self.module.without_attr(old, slot, kind);
     }
 
     #[track_caller]
     fn call_attrs(&self, call: InstId) -> (AttrListId, usize) {
         let Some(site) = self.inst(call).call_site() else { panic!("{call:?} is not a call") };
         (site.attrs, site.args.len())
-    }
-
-    fn set_call_attrs(&mut self, call: InstId, attrs: AttrListId) {
-        self.edit_any(call, |inst| inst.call_site_mut().map(|site| *site.attrs = attrs));
     }
 }

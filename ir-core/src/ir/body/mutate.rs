@@ -201,8 +201,10 @@ impl Body {
         }
     }
 
+    #[track_caller]
     pub(crate) fn swap_remove_incoming(&mut self, phi: InstId, index: usize) {
         let (entries, slot) = (self.phi_entries(phi), Item::Inst(phi).slot());
+        assert!(index < entries.len(), "{phi:?} has no entry {index}");
         let last = entries.len() - 1;
         entries.swap(index, last);
         entries.remove(last);
