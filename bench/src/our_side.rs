@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use ir_clone::inline::{InlineOptions, Policy, inline_call};
-use ir_clone::{CloneError, ClonedFunction, clone_function};
+use ir_clone::{CloneError, ClonedFunction, clone_function, clone_module};
 use ir_core::Reference;
 use ir_core::prelude::*;
 
@@ -26,6 +26,10 @@ pub fn measure(row: Row, file: &Path) -> Result<Sample> {
         Row::Parse => whole(&module, parse_time),
         Row::Clone => clone_functions(&mut module),
         Row::CloneReplace => clone_and_replace(&mut module),
+        Row::CloneModule => {
+            let (copy, time) = timed(|| clone_module(&module));
+            whole(&copy.module, time)
+        }
         Row::Inline => inline_leaves(&mut module),
         Row::Print => {
             let mut printed = Vec::new();

@@ -14,6 +14,8 @@ pub enum Row {
     Clone,
     /// Clone every function, then replace the uses of one value in each copy
     CloneReplace,
+    /// Clone the module
+    CloneModule,
     /// Inline every call of a function that is small and calls no defined one
     Inline,
     /// Parse, without verifying
@@ -33,7 +35,7 @@ impl Row {
     pub fn target(self, work: &str) -> Option<f64> {
         match self {
             Self::Clone if work.contains(DEBUG_INFO) => Some(10.0),
-            Self::Clone => Some(20.0),
+            Self::Clone | Self::CloneModule => Some(20.0),
             Self::CloneReplace => None,
             Self::Inline => Some(5.0),
             Self::Parse | Self::Print | Self::Process => Some(4.0),
