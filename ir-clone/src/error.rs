@@ -44,6 +44,9 @@ pub enum CloneError {
     /// The modules have different values for a flag, by its key, on which they must agree.
     #[error("the module flag \"{0}\" has another value in each module")]
     FlagsDiffer(String),
+    /// One module has debug records, and the other calls the intrinsics that LLVM 18 and before wrote.
+    #[error("one module has debug records and the other calls `llvm.dbg.*`; pass the older one through `opt -S`")]
+    DebugFormatsDiffer,
     /// The destination defines a symbol, by its name, where the source's definition is needed.
     #[error("the destination defines @{0} already")]
     AlreadyDefined(String),

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use ir_core::{GlobalId, Linkage, Mapper, Module, RemapClone, Value};
 
 use super::plan::{Fate, Plan, is_symbol};
-use super::{flags, lists};
+use super::{debug_info, flags, lists};
 use crate::Cloner;
 use crate::map::{Memo, Translator};
 
@@ -88,7 +88,20 @@ impl Cloner<'_> {
             let mut translator = Translator::new(module, self, &mut memo);
             let added: Vec<_> = entries.iter().map(|entry| translator.value(entry.value)).collect();
             let props = list.props().remap_clone(&mut translator);
-            lists::append(module, list, props, &added);
+            let grown = lists::append(module, list, props, &added);
+            self.known.imported.constants.entry(list.id().into()).and_modify(|copy| *copy = grown.into());
+        }
+        if self.foreign.is_some() {
+            let functions = |has_fate: fn(Fate) -> bool| -> Vec<_> {
+                let copies =
+                    plan.order.iter().filter(|&old| has_fate(plan.fates[old])).filter_map(|&old| self.imported(old));
+                copies.filter_map(|new| module.as_function(new)).chain(plan.host).collect()
+            };
+            let (defined, filled) = (
+                functions(|fate| matches!(fate, Fate::Define(_))),
+                functions(|fate| matches!(fate, Fate::Define(Some(_)))),
+            );
+            debug_info::locate_calls(module, &defined, &filled);
         }
     }
 

@@ -73,7 +73,9 @@ impl Cloner<'_> {
         self.declare_planned(module, &plan);
         let tables = self.declare_tables(module, &plan, &mut map.memo);
         for &old in &plan.order {
-            map.memo.constants.extend(self.imported(old).map(|new| (Value::from(old), Value::from(new))));
+            if let Some(new) = self.imported(old) {
+                map.memo.constants.entry(old.into()).or_insert(new.into());
+            }
         }
         Translator::new(module, self, &mut map.memo).begin_copy(source, destination);
         let result = copy(self, module, map);

@@ -7,11 +7,13 @@ pub(crate) mod assembly;
 mod carry_out;
 mod companions;
 mod compatible;
+mod debug_info;
 mod flags;
 mod import;
 pub(crate) mod lists;
 mod plan;
 pub(crate) mod references;
+mod tables;
 
 pub(crate) use companions::Companions;
 pub(crate) use references::Extent;

@@ -4,14 +4,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::{
-    FunctionId, FunctionRef, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, Module, Symbol, Value,
-};
+use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, Module, Symbol, Value};
 
 use super::companions::{Companions, Entry};
 use super::compatible::{self, clash};
 use super::references::{self, Extent, Reference, base_global};
-use super::{assembly, flags};
+use super::tables::Tables;
+use super::{assembly, debug_info, flags};
 use crate::map::Memo;
 use crate::{CloneError, Cloner, GlobalPolicy, check};
 
@@ -46,6 +45,8 @@ pub(super) struct Plan {
     /// The variables that hold addresses of the copied function's blocks. Each copy has its own.
     pub tables: Vec<GlobalId>,
     pub flags: Vec<flags::Carried>,
+    /// The function that the caller copies into.
+    pub host: Option<FunctionId>,
 }
 
 pub(super) struct Planner<'p, 'a> {
@@ -53,8 +54,6 @@ pub(super) struct Planner<'p, 'a> {
     module: &'p mut Module,
     cloner: &'p mut Cloner<'a>,
     memo: &'p mut Memo,
-    /// The function that the caller copies into.
-    host: Option<GlobalId>,
     companions: Arc<Companions>,
     pending: VecDeque<(GlobalId, Need)>,
     plan: Plan,
@@ -71,11 +70,12 @@ impl<'p, 'a> Planner<'p, 'a> {
         if let Some(foreign) = cloner.foreign {
             if !cloner.known.has_flags {
                 compatible::check_targets(foreign, module)?;
+                debug_info::check_formats(foreign, module)?;
                 plan.flags = flags::plan(foreign, module)?;
             }
             companions = Arc::clone(cloner.known.companions.get_or_insert_with(|| Arc::new(Companions::of(foreign))));
         }
-        Ok(Self { module, cloner, memo, host: None, companions, pending: VecDeque::new(), plan })
+        Ok(Self { module, cloner, memo, companions, pending: VecDeque::new(), plan })
     }
 
     fn source(&self) -> &Module {
@@ -90,12 +90,16 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     /// Plans for what the caller needs to copy a function into `host`.
     pub fn for_code(mut self, function: FunctionId, host: FunctionId, extent: Extent<'_>) -> Result<Plan, CloneError> {
-        self.host = Some(host.into());
+        self.plan.host = Some(host);
         let mut tables = HashSet::new();
         if let (Some(foreign), Extent::Whole) = (self.cloner.foreign, extent) {
             compatible::check_instructions(foreign.function(function), self.module)?;
             check::can_leave_its_symbol(foreign.function(function))?;
-            tables = own_tables(foreign.function(function))?;
+            let found = Tables::of(foreign.function(function));
+            if found.escape {
+                return Err(CloneError::BlockAddressEscapes);
+            }
+            tables = found.variables;
         }
         // Whether the caller maps the addresses of the function's blocks, or has done so.
         let has_addresses =
@@ -193,6 +197,9 @@ impl<'p, 'a> Planner<'p, 'a> {
     /// `None` where the plan has nothing to do.
     fn decide(&mut self, id: GlobalId, need: Need) -> Result<Option<Fate>, CloneError> {
         let imported = self.imported(id);
+        if imported.is_none() {
+            self.cloner.known.defined.remove(&id);
+        }
         if need < Need::Copy && self.is_supplied(id) {
             let supplied = base_global(self.module, self.memo.constants[&Value::from(id)]);
             let is_defined = supplied.is_some_and(|new| !self.module.global(new).is_declaration());
@@ -226,7 +233,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             }
         }
         Ok(Some(match twin.map(|twin| module.global(twin)) {
-            Some(twin) if !twin.is_declaration() || Some(twin.id()) == self.host => {
+            Some(twin) if !twin.is_declaration() || self.plan.host.is_some_and(|host| host.global() == twin.id()) => {
                 let is_for_the_linker = twin.linkage != Linkage::AvailableExternally;
                 if need == Need::Copy || need == Need::Definition && !is_for_the_linker {
                     return Err(CloneError::AlreadyDefined(global.name().to_string()));
@@ -266,6 +273,10 @@ impl<'p, 'a> Planner<'p, 'a> {
         }
         let needs = self.needs(references)?;
         self.pending.extend(needs);
+        if let (Some(function), Some(foreign)) = (global.as_function(), self.cloner.foreign) {
+            self.pending
+                .extend(Tables::reached_by(foreign.function(function)).into_iter().map(|table| (table, Need::Copy)));
+        }
 
         // The linker keeps one whole comdat of a name. Where the destination has one already, that is it.
         let is_present = |name| self.module.find_symbol(name).is_some_and(|name| self.module.comdat(name).is_some());
@@ -281,25 +292,4 @@ impl<'p, 'a> Planner<'p, 'a> {
         }
         Ok(())
     }
-}
-
-/// The variables that hold addresses of a function's blocks, or of such variables.
-fn own_tables(function: FunctionRef<'_>) -> Result<HashSet<GlobalId>, CloneError> {
-    let (module, mut tables) = (function.module(), HashSet::new());
-    let mut held: Vec<_> = module.block_addresses(function.id()).map(|(address, _)| address).collect();
-    while let Some(value) = held.pop() {
-        for holder in
-            module.global_uses(value).iter().filter(|site| !site.is_metadata()).filter_map(|site| site.owner())
-        {
-            let global = module.global(holder);
-            if holder == function.id().global() || global.linkage == Linkage::Appending {
-                continue;
-            } else if global.kind() != GlobalKind::Variable || is_symbol(global) && !global.constant {
-                return Err(CloneError::BlockAddressEscapes);
-            } else if tables.insert(holder) {
-                held.push(holder.into());
-            }
-        }
-    }
-    Ok(tables)
 }

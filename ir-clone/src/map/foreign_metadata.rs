@@ -1,10 +1,11 @@
 //! Metadata across modules, in two steps. Each node is imported once, as it is. A copy that may not use the
 //! imported nodes as they are then renews them, as a copy within the destination would.
 
-use ir_core::{Attachment, AttachmentsId, FunctionId, Mapper, MdId, MdKind, MdValue};
+use ir_core::{Attachment, AttachmentsId, FunctionId, Mapper, MdId, MdKind, MdValue, RemapClone};
 
 use super::metadata::describes_data;
 use super::{Cloner, Memo, Translator};
+use crate::link::references::BINDING_ATTACHMENTS;
 
 /// Whether a copy of a foreign function may use that function's imported nodes.
 #[derive(Clone, Debug, Default)]
@@ -70,7 +71,16 @@ impl Translator<'_, '_> {
         for &Attachment { kind, node } in attachments {
             let name = self.source().symbol(kind);
             let (is_data, lists_callees) = (describes_data(&name), name == "callees");
-            let node = if is_data { self.import_as_it_is(node) } else { self.import_node(node) };
+            let node = if BINDING_ATTACHMENTS.iter().any(|&binding| name == binding) {
+                // The node may have been imported for another use, before the global that it names was.
+                let fields: Vec<_> = self.source().node(node).fields().collect();
+                let fields: Vec<_> = fields.iter().map(|field| field.remap_clone(self)).collect();
+                self.module.intern_node(MdKind::Tuple, &fields)
+            } else if is_data {
+                self.import_as_it_is(node)
+            } else {
+                self.import_node(node)
+            };
             // A list of callees that lacks one would promise too much.
             if !(lists_callees && self.module.node(node).fields().any(|field| field.value == MdValue::Null)) {
                 imported.push(Attachment { kind: self.symbol(kind), node });

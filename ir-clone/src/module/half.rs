@@ -59,7 +59,12 @@ impl Split<'_> {
             let entries: Vec<_> = own.map(|&entry| translator.value(entry)).collect();
             if !entries.is_empty() {
                 let props = source.global(list).props().remap_clone(&mut translator);
-                map.insert(list, lists::append(translator.module, source.global(list), props, &entries));
+                let new = lists::append(translator.module, source.global(list), props, &entries);
+                let earlier = source.globals().take_while(|global| global.id() != list);
+                translator
+                    .module
+                    .move_global_after(new, earlier.filter_map(|global| map.get(&global.id())).last().copied());
+                map.insert(list, new);
             }
         }
         for named in source.all_named_metadata() {

@@ -144,3 +144,38 @@ fn instructions_with_one_mnemonic_are_refused() {
     assert!(import(module_with(Opcode::of::<Mark>(), "g")).is_ok());
     assert_holds(&import(module_with(Opcode::of::<OtherMark>(), "g")).unwrap_err().to_string(), &["`my.mark`"]);
 }
+
+/// A module whose one function has debug info, with `!4` for a variable and `!5` for a location.
+fn described(name: &str, code: &str, declaration: &str) -> String {
+    format!(
+        "declare void {declaration}
+         define void @{name}() !dbg !3 {{
+           {code}
+           ret void
+         }}
+         !llvm.dbg.cu = !{{!0}}
+         !llvm.module.flags = !{{!2}}
+         !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
+         !1 = !DIFile(filename: \"{name}.c\", directory: \"/\")
+         !2 = !{{i32 2, !\"Debug Info Version\", i32 3}}
+         !3 = distinct !DISubprogram(name: \"{name}\", file: !1, type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition, unit: !0)
+         !4 = !DILocalVariable(name: \"x\", scope: !3)
+         !5 = !DILocation(line: 1, scope: !3)"
+    )
+}
+
+#[test]
+fn calls_that_come_to_need_a_location_get_one() {
+    let text = imported(&described("g", "call void @f()", "@f()"), &described("f", "call void @g()", "@g()"), &["f"]);
+    assert_holds(&text, &["call void @f(), !dbg", "call void @g(), !dbg"]);
+}
+
+#[test]
+fn debug_records_and_intrinsics_do_not_mix() {
+    let call = "call void @llvm.dbg.value(metadata i32 0, metadata !4, metadata !DIExpression()), !dbg !5";
+    let old = |name| described(name, call, "@llvm.dbg.value(metadata, metadata, metadata)");
+    let new = |name| described(name, "#dbg_value(i32 0, !4, !DIExpression(), !5)", "@unused()");
+    assert_holds(&refusal(&new("g"), &old("f")), &["debug records"]);
+    assert_holds(&refusal(&old("g"), &new("f")), &["debug records"]);
+    assert_eq!(imported(&old("g"), &old("f"), &["f"]).matches("call void @llvm.dbg.value").count(), 2);
+}

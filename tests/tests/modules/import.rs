@@ -235,3 +235,36 @@ fn within_a_module_the_policy_gives_a_copy_its_own_locals() {
     assert_holds(&text, &["@count.1 = internal global i32 0", "call i32 @bump.1()"]);
     assert_lacks(&text, &["@step.1"]);
 }
+
+#[test]
+fn an_exported_table_is_copied_and_not_declared() {
+    let text = imported("", &case_text("blockaddress_table").replace("internal constant", "constant"), &["f"]);
+    assert_holds(&text, &["@targets = constant [2 x ptr] [ptr blockaddress(@f, %low)"]);
+}
+
+#[test]
+fn an_associated_global_is_named_although_its_node_came_first() {
+    let source = "
+        @owner = internal global i32 0
+        @note = internal global i8 0, section \"notes\", !associated !0
+        define void @early() !remark !0 {
+          ret void
+        }
+        define ptr @late() {
+          ret ptr @note
+        }
+        !0 = !{ptr @owner}";
+    assert_holds(&imported("", source, &["early", "late"]), &["!{null}", "!{ptr @owner}"]);
+}
+
+#[test]
+fn what_was_erased_since_is_imported_again() {
+    let source = read(LIBRARY);
+    let (mut module, mut cloner) = (Module::new(), Cloner::importing(&source));
+    let exported = cloner.import_function(&mut module, named(&source, "exported")).unwrap();
+    module.erase_globals(&[exported.into()]).unwrap();
+    for name in ["f", "exported"] {
+        cloner.import_function(&mut module, named(&source, name)).unwrap();
+    }
+    assert_holds(&checked(&module), &["define i32 @exported()"]);
+}

@@ -72,12 +72,7 @@ fn any_one_definition_of_these_cases_can_be_cut_out() {
 #[test]
 fn a_filter_that_keeps_all_loses_nothing() {
     let source = read(&case_text("split_shared_state"));
-    let lines = |module: &Module| {
-        let mut lines: Vec<_> = module.to_string().lines().map(str::to_owned).collect();
-        lines.sort();
-        lines
-    };
-    assert_eq!(lines(&clone_module_filtered(&source, |_| true).module), lines(&source));
+    assert_eq!(clone_module_filtered(&source, |_| true).module.to_string(), source.to_string());
 }
 
 #[test]
