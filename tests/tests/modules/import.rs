@@ -9,7 +9,7 @@ use crate::{assert_holds, assert_lacks, imported, main_expecting};
 
 const LIBRARY: &str = "
     @0 = private constant i32 40
-    @shared = global i32 1, section \"shared\", align 8
+    @shared = global i32 1, section \"common_data\", align 8
     @unused = internal global i32 0
     define internal i32 @helper() {
       %a = load i32, ptr @0
@@ -48,7 +48,7 @@ fn the_policy_says_what_is_copied_and_what_declared() {
     assert_lacks(&local, &["@unused", "@shared"]);
 
     let all = with_policy(&caller, LIBRARY, "f", GlobalPolicy::CopyAll);
-    assert_holds(&all, &["@shared = global i32 1, section \"shared\", align 8"]);
+    assert_holds(&all, &["@shared = global i32 1, section \"common_data\", align 8"]);
 }
 
 #[test]
