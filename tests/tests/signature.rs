@@ -2,7 +2,7 @@
 
 use ir_clone::signature::{Change, Exposure, PendingArgs, Reason, Report, Rewriter};
 use ir_core::prelude::*;
-use ir_core::{AttrSetId, EditError};
+use ir_core::{Access, AttrSetId, EditError, MemoryLocation};
 use ir_tests::checked::{named, read, text_of};
 use ir_tests::signature::*;
 
@@ -77,6 +77,46 @@ fn a_change_that_breaks_a_rule_of_its_own_is_refused() {
     first.reorder(&[out, b]);
     Rewriter::new(&module).apply(&mut module, first).unwrap();
     assert_eq!(refusal(&mut module, second), Reason::Stale);
+}
+
+#[test]
+fn what_belongs_to_a_lowering_is_not_converted() {
+    let mut module = read(
+        "define internal void @f(ptr swifterror %error) { store ptr null, ptr %error  ret void }
+        define internal ptr @ramp() presplitcoroutine { ret ptr null }",
+    );
+    let (mut change, [error]) = change_of(&module, "f");
+    change.replace(error, |body| body.alloca(TypeId::PTR));
+    assert_eq!(refusal(&mut module, change), Reason::SwiftError(0));
+
+    let (mut change, []) = change_of(&module, "ramp");
+    change.convert_result(TypeId::VOID, |_, _| unreachable!(), |_, _, _| unreachable!());
+    assert_eq!(refusal(&mut module, change), Reason::FixedResult);
+}
+
+#[test]
+fn a_prologue_that_measures_from_the_address_stays_there() {
+    let mut module = read("define void @f() prologue i64 ptrtoint (ptr @f to i64) { ret void }");
+    add_everywhere(&mut module, true);
+    let headers = ["@f.body(i64 %ctx) {", "@f() prologue i64 ptrtoint (ptr @f to i64) {"];
+    assert_holds(&checked_text(&module), &headers);
+}
+
+#[test]
+fn a_pointer_that_stops_or_starts_being_an_argument_is_accounted_for() {
+    let mut module = read(
+        "@cell = global i32 0
+        define internal i32 @f(ptr %p) memory(argmem: read) { %v = load i32, ptr %p  ret i32 %v }
+        define void @g() { %own = alloca i8  tail call i32 @f(ptr @cell)  ret void }",
+    );
+    let (cell, own) = (module.find_global("cell").unwrap(), module.function(named(&module, "g")).find_value("own"));
+    let (mut change, [p]) = change_of(&module, "f");
+    change.replace(p, move |_| cell);
+    change.add(&mut module, "lent", TypeId::PTR, move |_, _| own.unwrap());
+    Rewriter::new(&module).apply(&mut module, change).unwrap();
+    assert_holds(&checked_text(&module), &["load i32, ptr @cell", "= call i32 @f(ptr %own)"]);
+    let memory = module.function(named(&module, "f")).attrs(AttrSlot::Function).memory();
+    assert_eq!((memory.get(MemoryLocation::Other), memory.overall()), (Access::Read, Access::Read));
 }
 
 #[test]
