@@ -28,9 +28,12 @@ impl Verifier<'_> {
         let (module, function) = (self.module, scope.function);
         let Some(signature) = module.ty(call.function_type).as_function() else { return };
         let extra: Vec<TypeId> = call.args[signature.params.len()..].iter().map(|&arg| function.type_of(arg)).collect();
-        self.check_attrs(call.attrs, call.function_type, &extra);
-
         let inst = function.inst(id);
+        // LLVM takes any attributes on a `callbr`.
+        if !matches!(inst, Inst::CallBr(_)) {
+            self.check_attrs(call.attrs, call.function_type, &extra);
+        }
+
         let intrinsic = call.callee.as_global().map(|id| module.global(id)).filter(|&callee| is_intrinsic(callee));
         if let Some(intrinsic) = intrinsic {
             if self.report(self.check_intrinsic_call(call, intrinsic)) {

@@ -20,6 +20,8 @@ pub(super) struct DebugInfo {
     /// Whether the nodes being reached now are ones that LLVM keeps.
     pub checks_nodes: bool,
     pub listed_units: HashSet<MdId>,
+    /// The long lists that have been checked as the value of a field.
+    pub long_lists: HashSet<(MdKey, MdId)>,
     /// The function that has each subprogram or `DIAssignID`.
     owners: HashMap<MdId, FunctionId>,
     /// For a local scope, its subprogram; for a location, that of its outermost `inlinedAt`. A node that leads

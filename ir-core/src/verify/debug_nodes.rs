@@ -14,6 +14,11 @@ impl Verifier<'_> {
         if let Some(MdField { key: Some(key), .. }) = node.fields().find(|&field| !may_hold(module, kind, field)) {
             return self.fault(format!("`{key}` holds the wrong kind of thing"));
         }
+        for field in node.fields() {
+            if let (Some(key), Some(list)) = (field.key, field.value.as_node()) {
+                self.check_list(key, module.node(list));
+            }
+        }
         let has = |key| node.get(key).is_some_and(|value| value != MdValue::Null);
         let checked = match kind {
             MdKind::Location
@@ -52,6 +57,25 @@ impl Verifier<'_> {
         self.report(checked);
     }
 
+    #[inline]
+    fn check_list(&mut self, key: MdKey, list: Node<'_>) {
+        use MdKind::*;
+        let fits: fn(MdKind) -> bool = match key {
+            MdKey::Enums => |kind| kind == CompositeType,
+            MdKey::Globals => |kind| kind == GlobalVariableExpression,
+            MdKey::Imports => |kind| kind == ImportedEntity,
+            MdKey::RetainedNodes => |kind| matches!(kind, LocalVariable | Label | ImportedEntity) || is_type(kind),
+            MdKey::RetainedTypes => |kind| is_type(kind) || kind == Subprogram,
+            MdKey::Types => is_type,
+            _ => return,
+        };
+        // Many nodes may share one long list.
+        let is_checked = list.fields().len() > 16 && !self.debug.long_lists.insert((key, list.id()));
+        if !is_checked && !list.children().all(|member| fits(self.module.node(member).kind())) {
+            self.fault(format!("`{key}` lists the wrong kind of node"));
+        }
+    }
+
     fn check_subprogram(&mut self, node: Node<'_>) -> Checked {
         const DEFINITION_FLAG: i128 = 8;
         let module = self.module;
@@ -65,12 +89,11 @@ impl Verifier<'_> {
             is_definition == node.child(MdKey::Unit).is_some(),
             "a definition has a `unit`, and a declaration has none",
         )?;
-        let retained = node.child(MdKey::RetainedNodes).into_iter().flat_map(Node::children).map(|id| module.node(id));
-        for local in retained.filter(|local| matches!(local.kind(), MdKind::LocalVariable | MdKind::Label)) {
-            let is_own = self.debug.scope_root(module, local) == Some(node.id());
-            require(is_own || !node.is_distinct(), "one of its `retainedNodes` belongs to another subprogram")?;
-        }
-        Ok(())
+        let list = node.child(MdKey::RetainedNodes).filter(|_| node.is_distinct());
+        let retained = list.into_iter().flat_map(Node::children).map(|id| module.node(id));
+        let mut locals = retained.filter(|local| matches!(local.kind(), MdKind::LocalVariable | MdKind::Label));
+        let are_own = locals.all(|local| self.debug.scope_root(module, local) == Some(node.id()));
+        require(are_own, "one of its `retainedNodes` belongs to another subprogram")
     }
 }
 

@@ -4,8 +4,8 @@ use super::types::is_member;
 use super::{Verifier, is_intrinsic};
 use crate::inst::rules::{Checked, require};
 use crate::{
-    AttrKind, AttrSlot, CallingConv, Constant, DllStorage, FunctionRef, GlobalKind, GlobalOperand, GlobalRef, Linkage,
-    Type, TypeId, Value, Visibility,
+    AttrKind, CallingConv, Constant, DllStorage, FunctionRef, GlobalKind, GlobalOperand, GlobalRef, Linkage, Type,
+    TypeId, Value, Visibility,
 };
 
 /// Whether the linker must find the definition elsewhere.
@@ -108,10 +108,7 @@ impl<'m> Verifier<'m> {
         self.expect(!kinds.has(AttrKind::ElementType), "`elementtype` belongs on a call");
         self.expect(!kinds.has(AttrKind::ImmArg), "only an intrinsic can have `immarg`");
         let is_void = signature.ret == TypeId::VOID;
-        self.expect(
-            is_void || !function.attrs(AttrSlot::Param(0)).has(AttrKind::StructRet),
-            "a function with `sret` must return `void`",
-        );
+        self.expect(is_void || !kinds.has(AttrKind::StructRet), "a function with `sret` must return `void`");
         let is_anonymous = global.unnamed_addr == Some(crate::UnnamedAddr::Global);
         self.expect(is_anonymous || !kinds.has(AttrKind::JumpTable), "`jumptable` needs `unnamed_addr`");
 

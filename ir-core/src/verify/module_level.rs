@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::{Entity, Place, Verifier};
 use crate::analysis::DataLayout;
 use crate::inst::rules::{Checked, require};
-use crate::{MdKind, MdValue, Module, Name, NamedMetadata, Node};
+use crate::{Linkage, MdKind, MdValue, Module, Name, NamedMetadata, Node};
 
 impl<'m> Verifier<'m> {
     pub(super) fn check_module_level(&mut self) {
@@ -29,6 +29,7 @@ impl<'m> Verifier<'m> {
         if !self.sound {
             return;
         }
+        self.check_comdats();
         let mut keys = HashSet::new();
         for name in ["llvm.module.flags", "llvm.ident", "llvm.commandline", "llvm.dbg.cu"] {
             for node in module.named_metadata(name).iter().map(|&id| module.node(id)) {
@@ -42,6 +43,25 @@ impl<'m> Verifier<'m> {
                     _ => require(node.fields().len() == 1 && node.operand_string(0).is_some(), "it must be one string"),
                 });
             }
+        }
+    }
+
+    /// COFF finds a comdat through its symbol, and a `private` global has none.
+    fn check_comdats(&mut self) {
+        let module = self.module;
+        let triple = String::from_utf8_lossy(&module.target_triple);
+        if !(triple.contains("-windows") || triple.contains("-win32"))
+            || triple.ends_with("elf")
+            || triple.ends_with("macho")
+        {
+            return;
+        }
+        for leader in module.comdats().iter().filter_map(|&(name, _)| module.find_global(module.symbol(name))) {
+            self.place = Place::global(leader);
+            self.expect(
+                module.global(leader).linkage != Linkage::Private,
+                "on Windows, the global that names a comdat cannot be `private`",
+            );
         }
     }
 }
