@@ -20,3 +20,6 @@ mod editing {}
 
 #[doc = include_str!("../../docs/text.md")]
 struct Text;
+
+#[doc = include_str!("../../README.md")]
+struct Readme;

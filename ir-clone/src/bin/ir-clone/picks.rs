@@ -116,12 +116,15 @@ impl Summary {
 
 impl Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const SHOWN: usize = 5;
+        /// Mangled names are long, so a list ends with the one that takes it past this many bytes.
+        const WIDTH: usize = 60;
         formatter.write_str(&self.done)?;
         for (reason, skipped) in &self.skipped {
-            write!(formatter, "\nskipped {}", skipped[..skipped.len().min(SHOWN)].join(", "))?;
-            if skipped.len() > SHOWN {
-                write!(formatter, " and {} more", skipped.len() - SHOWN)?;
+            let starts = skipped.iter().scan(0, |width, what| Some(std::mem::replace(width, *width + what.len())));
+            let shown = starts.take_while(|&start| start < WIDTH).count();
+            write!(formatter, "\nskipped {}", skipped[..shown].join(", "))?;
+            if skipped.len() > shown {
+                write!(formatter, " and {} more", skipped.len() - shown)?;
             }
             write!(formatter, ": {reason}")?;
         }
