@@ -34,10 +34,22 @@ pub enum LowerError {
         /// The instruction.
         opcode: Opcode,
     },
+    /// Metadata that LLVM allows on loads, and not on calls.
+    #[error("`{opcode}` in @{function} has `!{kind}`, which a call cannot; remove it first")]
+    Attachment {
+        /// The name of the function that it is in.
+        function: String,
+        /// The instruction.
+        opcode: Opcode,
+        /// The kind of the attachment.
+        kind: &'static str,
+    },
     /// A hand-written `Field` gives data that is not of its `SHAPE`.
     #[error("a field of `{0}` gives data that is not of its `SHAPE`; mend its impl of `Field`")]
     Shape(Opcode),
 }
+
+const NOT_ON_CALLS: [&str; 5] = ["nonnull", "align", "dereferenceable", "dereferenceable_or_null", "invariant.group"];
 
 /// One instruction, and the call that is to take its place.
 struct Plan {
@@ -94,6 +106,8 @@ fn check(function: FunctionRef<'_>, id: InstId) -> Result<(), LowerError> {
         Err(LowerError::ControlFlow { function: name(), opcode })
     } else if types.any(|ty| matches!(ty, Type::Token | Type::Metadata | Type::X86Amx)) {
         Err(LowerError::IntrinsicType { function: name(), opcode })
+    } else if let Some(kind) = NOT_ON_CALLS.into_iter().find(|kind| function.attachment(id, kind).is_some()) {
+        Err(LowerError::Attachment { function: name(), opcode, kind })
     } else {
         Ok(())
     }
