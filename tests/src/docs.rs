@@ -1,5 +1,14 @@
 //! The pages whose Rust code `cargo test` compiles and runs.
 
+#[doc = include_str!("../../docs/annotations.md")]
+struct Annotations;
+
+#[doc = include_str!("../../docs/custom-instructions.md")]
+struct CustomInstructions;
+
+#[doc = include_str!("../../docs/snapshots.md")]
+struct Snapshots;
+
 #[doc = include_str!("../../docs/cloning.md")]
 struct Cloning;
 

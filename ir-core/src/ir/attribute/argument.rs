@@ -1,6 +1,6 @@
 //! The arguments of those attributes that take more than a number or a type.
 
-use crate::{Data, Field, Shape};
+use crate::{Data, Field};
 
 keyword_enum! {
     /// What may be done to some memory.
@@ -81,15 +81,20 @@ impl MemoryEffects {
     }
 }
 
-// A list of pairs, so that a stored one stays readable when LLVM adds a location.
-plain_field!(MemoryEffects,
-Shape::List(&Shape::Struct(&[("location", MemoryLocation::SHAPE), ("access", Access::SHAPE)])),
-|effects| Data::List(MemoryLocation::ALL.iter().map(|at| Data::Struct(vec![at.to_data(), effects.get(*at).to_data()])).collect()),
-Data::List(pairs) => pairs.into_iter().try_fold(Self::NONE, |effects, pair| {
-    let Data::Struct(pair) = pair else { return None };
-    let [location, access] = pair.try_into().ok()?;
-    Some(effects.with(Field::from_data(location)?, Field::from_data(access)?))
-}));
+#[derive(Field)]
+struct LocationAccess {
+    location: MemoryLocation,
+    access: Access,
+}
+
+// A list of pairs, so that a stored one stays readable when LLVM adds a location, which was part of `other`.
+plain_field!(MemoryEffects, Vec::<LocationAccess>::SHAPE,
+|effects| Data::List(MemoryLocation::ALL.iter().map(|&location| LocationAccess { location, access: effects.get(location) }.to_data()).collect()),
+data @ Data::List(_) => {
+    let pairs = Vec::<LocationAccess>::from_data(data)?;
+    let other = pairs.iter().find(|pair| pair.location == MemoryLocation::Other)?.access;
+    Some(pairs.iter().fold(Self::everywhere(other), |effects, pair| effects.with(pair.location, pair.access)))
+});
 
 keyword_flags! {
     /// The parts of a pointer that may be captured.

@@ -139,3 +139,22 @@ fn a_clash_of_mnemonics_names_both_structs() {
     let start = Position::Start(function.entry());
     assert_holds(&function.try_insert(start, Rival).unwrap_err().to_string(), &["both have the mnemonic"]);
 }
+
+#[test]
+fn an_instruction_does_not_run_into_the_one_before() {
+    #[derive(Operands, OpCode, RemapClone)]
+    #[inst(name = "cold")]
+    struct Cold;
+
+    #[derive(Operands, OpCode, RemapClone)]
+    #[inst(name = "mark", syntax = "{cold} {ret}")]
+    struct Mark {
+        cold: bool,
+        ret: bool,
+    }
+
+    let mut set = InstSet::new();
+    set.add_all([Opcode::of::<Cold>(), Opcode::of::<Mark>()]).unwrap();
+    let text = "define void @f() {\n  call void @f()\n  cold\n  mark\n  cold\n  mark cold\n  ret void\n}";
+    assert_eq!(Module::parse_with(text, &set).unwrap().to_string().trim(), text);
+}

@@ -2,8 +2,10 @@
 
 use app::{assert_valid, parse};
 use ir_clone::inline::{InlineOptions, inline_call};
-use ir_clone::{Peeler, clone_function, redirect_calls, specialize};
-use ir_core::passes::eliminate_common_subexpressions;
+use ir_clone::signature::{Change, Rewriter};
+use ir_clone::{Cloner, Peeler, Split, clone_function, redirect_calls, specialize};
+use ir_core::analysis::compare_functions;
+use ir_core::passes::{eliminate_common_subexpressions, remove_unreachable_blocks};
 use ir_core::prelude::*;
 
 use crate::{FILTER, PROBES, assert_holds};
@@ -107,4 +109,105 @@ fn peel() {
         assert_eq!(Peeler::new().count(2).peel_innermost(&mut module.edit(filter)).peeled.len(), 1);
     });
     assert_eq!(text_of(&module, "filter").matches("dsp.route").count(), 3);
+}
+
+#[test]
+fn undo_byval() {
+    let module = after(|module, filter| _ = Rewriter::new(module).undo_byval(module, &[filter]).apply().unwrap());
+    assert!(!module.to_string().contains("byval"));
+}
+
+#[test]
+fn change_signature() {
+    let module = after(|module, filter| {
+        let [_, gain, _, unused] = module.function(filter).params().try_into().unwrap();
+        let mut change = Change::new(module.function(filter));
+        change.remove(unused);
+        change.add(module, "context", TypeId::I8, |_, _| 3i8);
+        change.retype(
+            module,
+            gain,
+            TypeId::I64,
+            move |caller, call| caller.sext(call.arg(gain), TypeId::I64),
+            |entry, wide| {
+                let narrow = entry.trunc(wide, TypeId::I32);
+                dsp::DspBuilder::dsp_sat_add(entry, narrow, 0i32)
+            },
+        );
+        change.convert_result(
+            TypeId::I64,
+            |exit, result| exit.sext(result, TypeId::I64),
+            |caller, result| caller.trunc(result, TypeId::I32),
+        );
+        Rewriter::new(module).apply(module, change).unwrap();
+    });
+    assert_holds(&text_of(&module, "filter"), &["define internal i64 @filter(i32 %x, i64 %gain.value", "i8 %context)"]);
+}
+
+#[test]
+fn extract_and_import() {
+    after(|module, _| {
+        let split = Split::new(module, |global| global.name() == "filter");
+        let (picked, mut rest) = (split.picked().module, split.rest().module);
+        assert_valid(&picked);
+        assert_eq!([&picked, &rest].map(|half| half.to_string().matches("dsp.route").count()), [1, 1]);
+        Cloner::importing(&picked).import_function(&mut rest, picked.definitions()[0]).unwrap();
+        *module = rest;
+    });
+}
+
+#[test]
+fn import_maps_the_ids_in_every_shape() {
+    // A destination whose ids all differ, and which has not heard of the instructions.
+    let (source, mut module) = (parse(PROBES), Module::parse("%t = type { i3 }\n@g = global %t { i3 1 }, !k !{!\"other\"}").unwrap());
+    let copy = Cloner::importing(&source).import_function(&mut module, source.definitions()[0]).unwrap();
+    assert_valid(&module);
+    compare_functions(source.function(source.definitions()[0]), module.function(copy)).unwrap();
+    assert_holds(&module.to_string(), &["layout = %record", "section = \"\\FF\"", "byval(%hidden)", "!\"note\"}"]);
+    assert!(module.inst_set().find("guard.probe").is_some());
+}
+
+#[test]
+fn split_an_edge_and_remove_unreachable_blocks() {
+    let module = after(|module, filter| {
+        let mut function = module.edit(filter);
+        let route = function.insts_of::<dsp::Route>().next().unwrap().0;
+        let edge = function.edges_to(function.block_of(route)).find(|edge| edge.terminator == route).unwrap();
+        function.split_edge(edge, "again").unwrap();
+        let (dead, done) = (function.append_block("dead"), function.view().find_block("done").unwrap());
+        dsp::DspBuilder::dsp_route(&mut function.at(Position::End(dead)), 1i32, (), done);
+        assert_eq!(remove_unreachable_blocks(&mut function), 1);
+    });
+    assert_holds(&text_of(&module, "filter"), &["{ i32 100, label %again }", "[ %next, %again ]"]);
+}
+
+/// A terminator with a result, which is there on all its edges.
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "step", class = terminator, effects(writes), result = type_of(0))]
+struct Step(Value, Successor, Successor);
+
+#[test]
+fn a_terminators_result_survives_peeling_and_inlining() {
+    let text = "define i32 @f(i32 %x) {
+                entry:
+                  br label %loop
+                loop:
+                  %i = phi i32 [ %x, %entry ], [ %next, %loop ]
+                  %next = step i32 %i, label %loop, label %done
+                done:
+                  ret i32 %next
+                }
+                define i32 @main() {
+                  %result = call i32 @f(i32 1)
+                  ret i32 %result
+                }";
+    let mut set = InstSet::new();
+    set.add(Opcode::of::<Step>()).unwrap();
+    let mut module = Module::parse_with(text, &set).unwrap();
+    let f = module.find_function("f").unwrap();
+    assert_eq!(Peeler::new().peel_innermost(&mut module.edit(f)).peeled.len(), 1);
+    let (main, call) = first_call(&module, "main");
+    inline_call(&mut module, main, call, &InlineOptions::new()).unwrap();
+    assert_valid(&module);
+    assert_eq!(module.function(main).insts_of::<Step>().count(), 2);
 }
