@@ -136,8 +136,8 @@ fn change_signature() {
         );
         change.convert_result(
             TypeId::I64,
-            |exit, result| exit.sext(result, TypeId::I64),
-            |caller, result| caller.trunc(result, TypeId::I32),
+            |exit, result| Some(exit.sext(result?, TypeId::I64).into()),
+            |caller, _, result| Some(caller.trunc(result?, TypeId::I32).into()),
         );
         Rewriter::new(module).apply(module, change).unwrap();
     });
