@@ -36,7 +36,7 @@ impl Parser<'_> {
             self.composite(signature, Composite::Function)
         };
 
-        while self.attribute_or_group()? {}
+        while !self.at_next_instruction() && self.attribute_or_group()? {}
         self.attr_sets[0] = self.take_attr_set();
         let attrs = self.take_attr_list();
         let bundles = if self.peek() == b'[' { self.list(b"[]", Self::bundle)? } else { ThinList::new() };

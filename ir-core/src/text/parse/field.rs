@@ -57,7 +57,7 @@ impl Parser<'_> {
         match *shape {
             Shape::Value => self.typed_value().map(Data::Value),
             Shape::Type => self.ty().map(Data::Type),
-            Shape::Bool => Ok(Data::Bool(self.eat_word(name))),
+            Shape::Bool => Ok(Data::Bool(!self.at_next_instruction() && self.eat_word(name))),
             Shape::Flags(keywords) => Ok(Data::Int(self.flag_bits(keywords).into())),
             Shape::Enum(variants) => self.variant(variants),
             _ => self.data(shape),

@@ -112,6 +112,16 @@ impl<'a> Parser<'a> {
         self.expected(format_args!("`{word}`"))
     }
 
+    /// Whether a mnemonic that is first on its line comes next. A user may spell one like an optional keyword
+    /// of the instruction before, or the other way round, and only the line tells them apart.
+    #[inline]
+    pub(super) fn at_next_instruction(&self) -> bool {
+        let before = self.text.get(..self.at).unwrap_or_default();
+        self.module.inst_set.opcodes().next().is_some()
+            && matches!(before.iter().rfind(|byte| !matches!(byte, b' ' | b'\t')), Some(b'\n' | b'\r'))
+            && self.module.inst_set.find(self.peek_run(Bytes::LABEL)).is_some()
+    }
+
     /// The run of these bytes that comes next, without reading it.
     #[inline(always)]
     pub(super) fn peek_run(&self, class: Bytes) -> &'a [u8] {

@@ -78,7 +78,9 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn flag_bits(&mut self, keywords: &[(&str, u32)]) -> u32 {
         let mut bits = 0;
-        while let Some((_, flag)) = keywords.iter().find(|(keyword, _)| self.eat_word(keyword)) {
+        while !self.at_next_instruction()
+            && let Some((_, flag)) = keywords.iter().find(|(keyword, _)| self.eat_word(keyword))
+        {
             bits |= flag;
         }
         bits

@@ -159,7 +159,8 @@ fn extract_and_import() {
 #[test]
 fn import_maps_the_ids_in_every_shape() {
     // A destination whose ids all differ, and which has not heard of the instructions.
-    let (source, mut module) = (parse(PROBES), Module::parse("%t = type { i3 }\n@g = global %t { i3 1 }, !k !{!\"other\"}").unwrap());
+    let (source, mut module) =
+        (parse(PROBES), Module::parse("%t = type { i3 }\n@g = global %t { i3 1 }, !k !{!\"other\"}").unwrap());
     let copy = Cloner::importing(&source).import_function(&mut module, source.definitions()[0]).unwrap();
     assert_valid(&module);
     compare_functions(source.function(source.definitions()[0]), module.function(copy)).unwrap();
