@@ -18,6 +18,7 @@ impl<'a> Cloner<'a> {
     /// [`extend_exit_phis`]. What the blocks use from outside must be in the map, or be kept by
     /// [`Unmapped::Keep`]. Within one function, the alias scopes that they declare, their assign ids and the ids
     /// of their loops are renewed and all other metadata is shared; use a new map for each copy.
+    /// In another function, locations are as [`clone_body_into`](Self::clone_body_into) leaves them.
     ///
     /// ```
     /// use ir_clone::{Cloner, Unmapped, ValueMap};
