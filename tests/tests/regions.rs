@@ -142,6 +142,24 @@ fn the_result_of_an_invoke_leaves_by_its_normal_edge() {
 }
 
 #[test]
+fn a_token_pad_that_is_used_keeps_its_one_invoke() {
+    let with_pad = |user: &str| {
+        parse(&format!(
+            "define void @f() personality ptr null {{
+             entry: br label %loop
+             loop: invoke void @g() to label %loop unwind label %pad
+             pad: %t = landingpad token cleanup\n{user}\nret void
+             }}
+             declare void @g()"
+        ))
+    };
+    assert_refused(&with_pad("call void @g() [ \"site\"(token %t) ]"), peel, "Unmergeable");
+    let mut unused = with_pad("");
+    peel(&mut unused).unwrap();
+    assert_eq!(checked(&unused).matches("unwind label %pad").count(), 2);
+}
+
+#[test]
 fn bad_requests_are_refused() {
     let module = looping("", "%late = icmp eq i32 %n, 0", "", "");
     fn guarded_by(module: &mut Module, name: &str) -> Result<(), RegionError> {

@@ -1,6 +1,6 @@
 //! What keeps part of a function from being copied within it.
 
-use ir_core::inst::Effects;
+use ir_core::inst::{Effects, Invoke};
 use ir_core::{BlockId, Constant, FunctionRef, Inst, InstId, Module, TypeId, Value};
 
 use super::{Region, RegionError, place_of_use};
@@ -76,20 +76,15 @@ pub(super) fn is_mergeable(function: FunctionRef<'_>, id: InstId) -> bool {
 pub(super) fn can_copy_and_merge(function: FunctionRef<'_>, region: &Region) -> Result<(), RegionError> {
     can_copy(function, region)?;
     let is_outside = |block| !region.contains(block);
-    let escapes = |id: InstId| match function.inst(id) {
-        // The pad of a statepoint is a token that stands for its one `invoke`.
-        Inst::Invoke(invoke)
-            if is_outside(invoke.unwind.0)
-                && function.first_non_phi(invoke.unwind.0).is_some_and(
-                    |pad| matches!(function.inst(pad), Inst::LandingPad(pad) if pad.ty == TypeId::TOKEN),
-                ) =>
-        {
-            true
-        }
-        _ => {
-            !is_mergeable(function, id)
+    // To `llvm.experimental.gc.relocate`, a pad that is a token stands for the one `invoke` before it.
+    let names_its_invoke = |pad: InstId| {
+        matches!(function.inst(pad), Inst::LandingPad(pad) if pad.ty == TypeId::TOKEN) && function.is_used(pad)
+    };
+    let escapes = |id: InstId| {
+        let unwind = function.get::<Invoke>(id).map(|invoke| invoke.unwind.0).filter(|&unwind| is_outside(unwind));
+        unwind.and_then(|unwind| function.first_non_phi(unwind)).is_some_and(names_its_invoke)
+            || !is_mergeable(function, id)
                 && function.uses(id).filter_map(|site| place_of_use(&function, site)).any(is_outside)
-        }
     };
     region.insts(&function).find(|&id| escapes(id)).map_or(Ok(()), |id| Err(RegionError::Unmergeable(id)))
 }
