@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
-use ir_clone::{CloneError, Split, clone_module};
-use ir_core::GlobalId;
+use ir_clone::{CloneError, ClonedModule, Split, clone_module};
+use ir_core::{GlobalId, Module};
 
 use crate::picks::{Picks, Summary, counted};
 use crate::run::Run;
@@ -22,13 +22,19 @@ pub struct Args {
     run: Run,
 }
 
+/// The original is never dropped, since exiting frees it faster.
+fn replace(module: &mut Module, copy: ClonedModule) {
+    std::mem::forget(std::mem::replace(module, copy.module));
+}
+
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         self.run.transform(|module| {
             let mut summary = Summary::new("extract");
             let functions = self.picks.functions(module)?;
             if !self.picks.are_named() {
-                *module = clone_module(module).module;
+                let copy = clone_module(module);
+                replace(module, copy);
                 return Ok(
                     summary.done(format!("copied the whole module, with {}", counted(functions.len(), "function")))
                 );
@@ -43,7 +49,7 @@ impl Args {
             let tied: Vec<_> = tied.map(|global| format!("@{}", global.name())).collect();
 
             let (verb, half) = if self.delete { ("deleted", split.rest()) } else { ("extracted", split.picked()) };
-            *module = half.module;
+            replace(module, half);
             let mut done = format!("{verb} {}", counted(named.len(), "function"));
             if !tied.is_empty() {
                 const SHOWN: usize = 5;
