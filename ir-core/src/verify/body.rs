@@ -7,8 +7,8 @@ use crate::analysis::{Cfg, DomTree, UseDominance};
 use crate::inst::Phi;
 use crate::inst::rules::{Checked, require};
 use crate::{
-    AttrKind, AttrSlot, BlockId, FunctionRef, Inst, InstId, Item, Opcode, Operands, ParamId, Type, TypeId, Value,
-    ValueKind,
+    AttrKind, AttrSlot, BlockId, Constant, FunctionRef, Inst, InstId, Item, Module, Opcode, Operands, ParamId, Type,
+    TypeId, Value, ValueKind,
 };
 
 /// One function, with what its rules share.
@@ -207,13 +207,11 @@ fn check_entries(scope: &Scope<'_>, phi: &Phi, edges: usize, sources: &mut [Sour
         ensure!(source.edges > 0, "the phi has an entry for {}, which is not a predecessor", from());
         ensure!(source.entries <= source.edges, "the phi has more entries for {} than there are edges from it", from());
         let first = *source.value.get_or_insert(entry.value);
-        // Two spellings of one constant are one value to LLVM.
-        let module = scope.function.module();
-        let has_spellings = |value| module.constant(value).is_some() && module.integer(value).is_none();
-        let may_be_equal = first == entry.value
-            || [first, entry.value].iter().all(|value| value.is_constant())
-                && (has_spellings(first) || has_spellings(entry.value));
-        ensure!(may_be_equal, "the phi has different values for {}", from());
+        ensure!(
+            may_be_equal(scope.function.module(), [first, entry.value]),
+            "the phi has different values for {}",
+            from()
+        );
     }
     ensure!(
         phi.incoming.len() == edges,
@@ -221,4 +219,15 @@ fn check_entries(scope: &Scope<'_>, phi: &Phi, edges: usize, sources: &mut [Sour
         phi.incoming.len()
     );
     Ok(())
+}
+
+/// LLVM folds constants as it reads them, so two spellings that differ here may be one value there.
+fn may_be_equal(module: &Module, values: [Value; 2]) -> bool {
+    let may_fold = |value| {
+        matches!(
+            module.constant(value),
+            Some(Constant::Aggregate(_) | Constant::Bytes(_) | Constant::Splat(_) | Constant::Expr(_))
+        )
+    };
+    values[0] == values[1] || values.into_iter().all(Value::is_constant) && values.into_iter().any(may_fold)
 }

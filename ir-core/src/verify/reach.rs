@@ -175,10 +175,9 @@ impl<'m> Verifier<'m> {
         let node = self.module.node(id);
         self.place = Place::node(id);
         // A compile unit leads to the debug info of the whole module.
-        if self.extent == Extent::Function && node.kind() == MdKind::CompileUnit {
-            return;
-        }
+        let stops = self.extent == Extent::Function && node.kind() == MdKind::CompileUnit;
         node.fields().for_each(|field| match field.value {
+            MdValue::Node(child) if stops && child.index() < self.module.node_capacity() => {}
             MdValue::Node(child) => self.reach(Entity::Node(child)),
             MdValue::Constant(value) => self.reach_constant(value),
             MdValue::String(text) | MdValue::WideInt(text) | MdValue::Keyword(text) => self.reach_symbol(text),
