@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use anyhow::{Result, ensure};
-use trial::{Outcome, Trial};
+use trial::{Outcome, TRANSFORMS, Transform, Trial};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,7 +28,7 @@ struct Tally {
     failed: u64,
     slow: u64,
     /// For each transform, how many programs it changed.
-    changed: BTreeMap<String, u64>,
+    changed: BTreeMap<Transform, u64>,
 }
 
 /// `programs` is the folder that has `ir-clone`.
@@ -43,8 +43,8 @@ pub fn check(options: &Options, programs: &Path) -> Result<()> {
     }
     let Tally { passed, failed, slow, changed } = tally.into_inner()?;
     println!("{passed} of {} programs print the same checksum; {slow} more ran too long untouched", options.count);
-    for (transform, count) in changed {
-        println!("  {transform} changed {count}");
+    for transform in TRANSFORMS {
+        println!("  {transform:?} changed {}", changed.get(&transform).unwrap_or(&0));
     }
     ensure!(failed == 0, "{failed} failed");
     Ok(())
@@ -76,7 +76,7 @@ impl Tally {
             Ok(Outcome::Same { changed_by }) => {
                 self.passed += 1;
                 for transform in changed_by {
-                    *self.changed.entry(format!("{transform:?}")).or_default() += 1;
+                    *self.changed.entry(transform).or_default() += 1;
                 }
                 eprintln!("seed {seed}: same");
             }

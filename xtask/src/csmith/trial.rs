@@ -12,6 +12,8 @@ const UNTOUCHED_SECONDS: u32 = 3;
 const PATIENCE_SECONDS: u32 = 120;
 /// How `timeout` exits when the time is up.
 const TIMED_OUT: i32 = 124;
+/// By default Csmith hardly ever passes a struct that is large enough to be `byval`.
+const LARGE_STRUCTS: &str = "--no-pointers --no-bitfields --no-volatiles --max-struct-fields 20 --max-funcs 20";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Transform {
@@ -28,7 +30,7 @@ pub enum Transform {
     Split,
 }
 
-const TRANSFORMS: [Transform; 9] = {
+pub const TRANSFORMS: [Transform; 9] = {
     use Transform::*;
     [Duplicate, Cse, Specialize, Peel, UndoByval, AddArg, Inline, Import, Split]
 };
@@ -93,7 +95,8 @@ impl<'a> Trial<'a> {
     }
 
     fn compile(&mut self, seed: u64) -> Result<String> {
-        self.tool(&format!("csmith --seed {seed} --output program.c"))?;
+        let style = self.pick(["", LARGE_STRUCTS]);
+        self.tool(&format!("csmith --seed {seed} {style} --output program.c"))?;
         let level = self.pick(["-O0 -Xclang -disable-O0-optnone", "-O1", "-O2", "-O3", "-Os"]);
         let debug = self.pick(["", "-g"]);
         // Left to itself, the optimiser leaves few calls to work on.
