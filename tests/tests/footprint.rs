@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::hint::black_box;
 
-use ir_clone::clone_function;
+use ir_clone::{Peeler, clone_function};
 use ir_core::prelude::*;
 use ir_core::{AttrListId, List, MdId, Symbol, ThinList};
 use ir_tests::{case_names, case_text};
@@ -113,4 +113,22 @@ fn printing_reuses_its_buffers() {
     };
     assert_at_most(print(program(1, 2000)), 40);
     assert_at_most(print(program(100, 20)), 40);
+}
+
+#[test]
+fn peeling_does_not_walk_the_debug_scopes_around_each_loop() {
+    let [few, many] = [30, 300].map(|loops| {
+        let mut text = String::from("define void @f(i1 %more) !dbg !0 {\n  br label %b1\n");
+        let mut nodes = String::from("!0 = distinct !DISubprogram(name: \"f\")\n");
+        for n in 1..=loops {
+            let location = format!("!DILocation(line: 1, scope: !{n})");
+            writeln!(text, "b{n}:\n  br i1 %more, label %b{n}, label %b{}, !dbg {location}", n + 1).unwrap();
+            writeln!(nodes, "!{n} = distinct !DILexicalBlock(scope: !{})", n - 1).unwrap();
+        }
+        let mut module = Module::parse(format!("{text}b{}:\n  ret void\n}}\n{nodes}", loops + 1)).unwrap();
+        let id = module.definitions()[0];
+        let peel = || assert_eq!(Peeler::new().peel_innermost(&mut module.edit(id)).peeled.len(), loops);
+        allocation_counter::measure(peel).bytes_total
+    });
+    assert!(many < 15 * few, "{few} bytes, then {many}");
 }

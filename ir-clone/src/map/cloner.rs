@@ -95,6 +95,8 @@ pub struct Cloner<'a> {
     pub(crate) unmapped: Unmapped,
     pub(crate) globals: GlobalPolicy,
     pub(crate) known: Known,
+    /// No map gives a debug scope a new node, so there is no need to follow a scope to its subprogram.
+    pub(crate) keeps_scopes: bool,
 }
 
 /// What holds for every copy that one cloner makes.
@@ -160,6 +162,11 @@ impl<'a> Cloner<'a> {
     #[must_use]
     pub fn unmapped(self, unmapped: Unmapped) -> Self {
         Self { unmapped, ..self }
+    }
+
+    /// For a copy inside one function, with a map that the user has not seeded.
+    pub(crate) fn keeping_scopes(self) -> Self {
+        Self { keeps_scopes: true, ..self }
     }
 
     /// The module that is copied from.

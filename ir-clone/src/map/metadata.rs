@@ -71,7 +71,7 @@ impl Translator<'_, '_> {
             Subprogram => self.rules.subprogram != Some(node),
             Tuple | Location | AssignId | GenericDINode => false,
             LexicalBlock | LexicalBlockFile | LocalVariable | Label | ImportedEntity => {
-                self.rules.subprogram.is_none() && self.rules.inlined_at.is_some()
+                self.rules.subprogram.is_none() && (self.rules.inlined_at.is_some() || self.cloner.keeps_scopes)
             }
             _ => true,
         }

@@ -138,7 +138,7 @@ fn copy_start(function: &mut FunctionMut<'_>, head: BlockId, block: BlockId, ori
     renew_for_insts(function, originals, b".edge", &mut map);
     let [last, end] = [head, block].map(|block| function.terminator(block).expect("the split ended it with a branch"));
     let items: Vec<Item> = function.block_items(head).take_while(|&item| item != last.into()).collect();
-    Cloner::new().name_suffix(".edge").with_local_copier(function.module_mut(), &mut map, |copier| {
+    Cloner::new().keeping_scopes().name_suffix(".edge").with_local_copier(function.module_mut(), &mut map, |copier| {
         for item in items {
             match item {
                 Item::Record(old) => _ = copier.copy_record(old, Position::before(end)),
