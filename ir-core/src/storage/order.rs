@@ -28,6 +28,15 @@ impl Order {
         self.0.push(Link::default());
     }
 
+    /// Makes room for the table's next index, and links it at the end of a list.
+    #[inline]
+    pub fn append(&mut self, ends: &mut Ends) {
+        let slot = Some(Slot::new(self.0.len()));
+        let prev = std::mem::replace(&mut ends.last, slot);
+        self.0.push(Link { prev, next: None });
+        *prev.map_or(&mut ends.first, |prev| &mut self.0[prev.index()].next) = slot;
+    }
+
     #[inline]
     pub fn next(&self, slot: Slot) -> Option<Slot> {
         self.0[slot.index()].next

@@ -31,8 +31,9 @@ pub fn parse_inst<T: OpCode + Syntax>(parser: &mut Parser<'_>) -> Parsed<Inst> {
     T::parse(parser).map(T::wrap)
 }
 
-/// [`Syntax::print`], for a caller that has only the `Inst`.
+/// The mnemonic and [`Syntax::print`], for a caller that has only the `Inst`.
 pub fn print_inst<T: OpCode + Syntax>(inst: &Inst, printer: &mut Printer<'_>) {
+    printer.put(T::INFO.mnemonic);
     T::peek(inst).expect("an instruction is printed by its own opcode").print(printer);
 }
 

@@ -19,8 +19,6 @@ impl Bytes {
     pub const LABEL: Self = Self(16);
     /// White space, and what may start a comment.
     pub const BLANK: Self = Self(32);
-    /// What is written in a string without an escape.
-    pub const PLAIN_STRING: Self = Self(64);
 
     #[inline(always)]
     pub fn has(self, byte: u8) -> bool {
@@ -47,9 +45,6 @@ static CLASSES: [u8; 256] = {
             b' ' | b'\t' | b'\n' | b'\r' | b';' | b'/' => Bytes::BLANK.0,
             _ => 0,
         };
-        if matches!(index as u8, b' '..=b'~') && !matches!(index as u8, b'"' | b'\\') {
-            classes[index] |= Bytes::PLAIN_STRING.0;
-        }
         index += 1;
     }
     classes

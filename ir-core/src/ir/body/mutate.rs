@@ -70,15 +70,33 @@ impl Body {
         Slot::new(self.rows.len() - 1)
     }
 
-    /// Replaces what a row holds, and returns what it held.
-    #[inline]
-    pub(crate) fn set_row(&mut self, slot: Slot, row: Row) -> Row {
-        if let Row::Inst(inst) = &row {
+    /// Adds a row at the end of a block, in a body that has no index yet. This is how most rows are made.
+    #[inline(always)]
+    pub(crate) fn append_row(&mut self, block: BlockId, ty: TypeId, row: Row) -> Slot {
+        debug_assert!(self.value_uses.get().is_none() && self.edge_uses.get().is_none());
+        self.count_row(&row);
+        let (slot, block) = (Slot::new(self.rows.len()), &mut self.blocks[block.index()]);
+        self.rows.push(row);
+        self.order.append(&mut block.rows);
+        self.segments.push(Some(block.segment));
+        self.types.push(ty);
+        slot
+    }
+
+    #[inline(always)]
+    fn count_row(&mut self, row: &Row) {
+        if let Row::Inst(inst) = row {
             self.inst_count += 1;
             if let Inst::Custom(custom) = inst {
                 self.custom.register(custom.opcode());
             }
         }
+    }
+
+    /// Replaces what a row holds, and returns what it held.
+    #[inline]
+    pub(crate) fn set_row(&mut self, slot: Slot, row: Row) -> Row {
+        self.count_row(&row);
         let old = std::mem::replace(&mut self.rows[slot.index()], row);
         self.inst_count -= usize::from(matches!(old, Row::Inst(_)));
         self.reindex(slot);

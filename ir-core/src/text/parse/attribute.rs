@@ -1,8 +1,7 @@
 //! Attributes and their arguments.
 
-use hashbrown::HashMap;
-
-use super::{Parsed, Parser};
+use super::recent::packed;
+use super::{Parsed, Parser, keep_last_of_each};
 use crate::text::spelling::Bytes;
 use crate::{
     Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, ByteRange, CaptureComponents, CaptureInfo,
@@ -22,32 +21,36 @@ impl Parser<'_> {
     }
 
     /// The set of the attributes on the stack, which is emptied.
+    #[inline]
     pub(super) fn take_attr_set(&mut self) -> AttrSetId {
-        self.drop_repeated_attributes();
-        let set = self.module.intern_attr_set(&self.attributes);
+        if self.attributes.is_empty() { AttrSetId::EMPTY } else { self.take_some_attr_set() }
+    }
+
+    fn take_some_attr_set(&mut self) -> AttrSetId {
+        let key = packed(&self.attributes, 21, |attribute| {
+            let argument = match attribute {
+                Attribute::Flag(_) => 0,
+                Attribute::Int(_, number) => u32::try_from(*number).ok()?,
+                Attribute::Captures(info) => u32::from(info.other.bits()) << 4 | u32::from(info.ret.bits()),
+                _ => return None,
+            };
+            Some(u64::from(argument) << 8 | (attribute.kind()? as u64 + 1))
+        });
+        let set = self.recent.attr_sets.get_or(key, || {
+            keep_last_of_each(&mut self.attributes, |attribute| match attribute {
+                Attribute::String(key, _) => AttrKind::ALL.len() + key.index(),
+                _ => attribute.kind().map_or(0, |kind| kind as usize),
+            });
+            self.module.intern_attr_set(&self.attributes)
+        });
         self.attributes.clear();
         set
     }
 
-    /// Of two attributes with one keyword or key, the later counts.
-    fn drop_repeated_attributes(&mut self) {
-        let bit = |attribute: &Attribute| 1u128 << attribute.kind().map_or(127, |kind| kind as u32 % 127);
-        let kinds = self.attributes.iter().fold(0, |kinds, attribute| kinds | bit(attribute));
-        if kinds.count_ones() as usize == self.attributes.len() {
-            return;
-        }
-        let key = |attribute: &Attribute| match attribute {
-            Attribute::String(key, _) => (None, Some(*key)),
-            _ => (attribute.kind(), None),
-        };
-        let last: HashMap<_, _> = self.attributes.iter().map(key).zip(0..).collect();
-        let mut places = 0..;
-        self.attributes.retain(|attribute| places.next() == Some(last[&key(attribute)]));
-    }
-
     /// The list of the sets on the stack, which is emptied: the function's, the result's, then each parameter's.
     pub(super) fn take_attr_list(&mut self) -> AttrListId {
-        let list = self.module.intern_attr_sets(&self.attr_sets);
+        let key = packed(&self.attr_sets, 16, |set| Some(set.index() as u64 + 1));
+        let list = self.recent.attr_lists.get_or(key, || self.module.intern_attr_sets(&self.attr_sets));
         self.attr_sets.clear();
         list
     }

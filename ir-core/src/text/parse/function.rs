@@ -1,7 +1,7 @@
 //! Function bodies.
 
 use super::names::Key;
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, keep_last_of_each};
 use crate::inst::TailKind;
 use crate::ir::body::Row;
 use crate::storage::order::Slot;
@@ -40,7 +40,7 @@ impl Parser<'_> {
         let key = match &self.text[self.at..end] {
             [b'"', ..] => Key::Named(self.string_symbol()?),
             digits if Bytes::DIGIT.has_all(digits) => Key::Numbered(self.number()?),
-            name => Key::Named(self.module.intern_symbol(name)),
+            _ => Key::Named(self.word_symbol(self.at, end)),
         };
         self.advance_to(end + 1);
         Ok(Some(key))
@@ -69,27 +69,31 @@ impl Parser<'_> {
         if let Inst::Call(call) = &mut inst {
             call.tail = tail;
         }
-        let slot = match (self.result_type(at, &inst)?, key) {
-            (TypeId::VOID, None) => self.body.reserve_row(TypeId::VOID),
+        let ty = self.result_type(at, &inst)?;
+        let awaited = match (ty, key) {
+            (TypeId::VOID, None) => None,
             (TypeId::VOID, Some(_)) => return self.fail_token(start, "names an instruction that has no result"),
-            (ty, _) => self.define_result(start, key, ty)?,
+            _ => self.define_result(start, key, ty)?,
         };
-        let id = InstId::new(slot.index());
+        let id = InstId::new(awaited.map_or(self.body.inst_capacity(), Slot::index));
         if self.groups.any_named()
             && let Some(call) = inst.call_site()
         {
             self.groups.assign(self.function.global(), Some(id), call.attrs);
         }
-        self.append(block, slot, Row::Inst(inst));
+        match awaited {
+            Some(slot) => self.fill_row(block, slot, inst),
+            None => _ = self.body.append_row(block, ty, Row::Inst(inst)),
+        }
         if self.peek() == b',' {
             self.inst_attachments(id)?;
         }
         Ok(info.class == crate::Class::Terminator)
     }
 
-    #[inline(always)]
-    fn append(&mut self, block: BlockId, slot: Slot, row: Row) {
-        self.body.set_row(slot, row);
+    #[inline(never)]
+    fn fill_row(&mut self, block: BlockId, slot: Slot, inst: Inst) {
+        self.body.set_row(slot, Row::Inst(inst));
         self.body.link_row(slot, self.body.resolve(Position::End(block)));
     }
 
@@ -127,21 +131,13 @@ impl Parser<'_> {
             }
         }
         if self.attachments.len() > 1 {
-            self.drop_repeated_attachments();
+            keep_last_of_each(&mut self.attachments, |attachment| attachment.kind.index());
         }
-        let attachments = self.take_attachments();
-        self.body.set_attachments(inst, attachments);
+        if !self.attachments.is_empty() {
+            let attachments = self.take_attachments();
+            self.body.set_attachments(inst, attachments);
+        }
         Ok(())
-    }
-
-    /// An instruction has one attachment of each kind: the last that is written.
-    fn drop_repeated_attachments(&mut self) {
-        let kinds = self.attachments.iter().fold(0u64, |kinds, attachment| kinds | 1 << (attachment.kind.index() % 64));
-        if (kinds.count_ones() as usize) < self.attachments.len() {
-            let last: hashbrown::HashMap<_, _> = self.attachments.iter().map(|found| found.kind).zip(0..).collect();
-            let mut places = 0..;
-            self.attachments.retain(|attachment| places.next() == Some(last[&attachment.kind]));
-        }
     }
 
     fn debug_record(&mut self, block: BlockId) -> Parsed<()> {
@@ -178,8 +174,7 @@ impl Parser<'_> {
         };
         let location = self.next_node()?;
         self.expect(b')')?;
-        let slot = self.body.reserve_row(TypeId::VOID);
-        self.append(block, slot, Row::Record(record));
+        let slot = self.body.append_row(block, TypeId::VOID, Row::Record(record));
         self.body.set_location(Item::Record(RecordId::new(slot.index())), Some(location));
         Ok(())
     }

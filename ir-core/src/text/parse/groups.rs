@@ -74,10 +74,14 @@ impl Parser<'_> {
     /// As in LLVM, a group that is never defined is empty.
     pub(super) fn resolve_groups(&mut self) {
         let Groups { definitions, drafts, holders, .. } = std::mem::take(&mut self.groups);
+        let mut merged = HashMap::new();
         let mut complete = |(list, groups): &(AttrListId, List<u32, 2>)| {
-            self.attributes.extend(self.module.attrs(*list, AttrSlot::Function).as_slice().iter().cloned());
-            self.attributes.extend(groups.iter().filter_map(|group| definitions.get(group)).flatten().cloned());
-            let set = self.take_attr_set();
+            let own = self.module.attrs(*list, AttrSlot::Function).id();
+            let set = *merged.entry((own, groups.clone())).or_insert_with(|| {
+                self.attributes.extend(self.module.attr_set(own).as_slice().iter().cloned());
+                self.attributes.extend(groups.iter().filter_map(|group| definitions.get(group)).flatten().cloned());
+                self.take_attr_set()
+            });
             let slots: Vec<_> = self.module.attr_slots(*list).chain([(AttrSlot::Function, set)]).collect();
             self.module.intern_attr_list(slots)
         };

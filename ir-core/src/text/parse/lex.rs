@@ -213,16 +213,12 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn string(&mut self) -> Parsed<&'a [u8]> {
-        self.raw_string().map(|raw| self.unescaped(raw))
+        let raw = self.raw_string()?;
+        Ok(if memchr::memchr(b'\\', raw).is_some() { self.scratch.alloc_slice_copy(&unescape(raw)) } else { raw })
     }
 
     pub(crate) fn string_symbol(&mut self) -> Parsed<Symbol> {
         self.string().map(|text| self.module.intern_symbol(text))
-    }
-
-    #[inline]
-    pub(super) fn unescaped(&self, raw: &'a [u8]) -> &'a [u8] {
-        if memchr::memchr(b'\\', raw).is_some() { self.scratch.alloc_slice_copy(&unescape(raw)) } else { raw }
     }
 
     /// The token at `at`, cut short and made safe for a message.

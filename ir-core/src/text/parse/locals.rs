@@ -134,20 +134,20 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The row for an instruction that has a result.
+    /// Names the result of the instruction that is added next. If it was used before, this gives the row
+    /// that waits for it.
     #[inline(always)]
-    pub(super) fn define_result(&mut self, at: usize, key: Option<Key>, ty: TypeId) -> Parsed<Slot> {
+    pub(super) fn define_result(&mut self, at: usize, key: Option<Key>, ty: TypeId) -> Parsed<Option<Slot>> {
         if ty == TypeId::LABEL {
             return self.fail_at(at, "a result cannot have type `label`");
         }
         let (key, awaited) = self.local_definition(at, key, ty)?;
-        let slot = awaited.map_or_else(|| self.body.reserve_row(ty), |bits| Slot::new(Value::from_bits(bits).index()));
-        let value = Value::from(InstId::new(slot.index()));
+        let value = awaited.map_or_else(|| InstId::new(self.body.inst_capacity()).into(), Value::from_bits);
         self.set_local(key, ty, value.to_bits());
         if let Key::Named(name) = key {
             self.body.set_value_symbol(value, Some(name));
         }
-        Ok(slot)
+        Ok(awaited.map(|_| Slot::new(value.index())))
     }
 
     /// Starts the next block.

@@ -2,8 +2,10 @@
 
 use hashbrown::HashMap;
 
+use super::lex::unescape;
 use super::names::{Awaited, Key};
 use super::number::Literal;
+use super::recent::packed;
 use super::{Parsed, Parser};
 use crate::text::spelling::{Bytes, holds_bare_string};
 use crate::{Attachment, AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Storage, Symbol, TypeId};
@@ -184,9 +186,9 @@ impl Parser<'_> {
 
     fn word_or_long_number(&mut self) -> Parsed<MdValue> {
         if self.peek().is_ascii_uppercase() {
-            let word = self.peek_run(Bytes::WORD);
-            self.advance_to(self.at + word.len());
-            return Ok(MdValue::Keyword(self.module.intern_symbol(word)));
+            let (start, end) = (self.at, self.run_end(self.at, Bytes::WORD));
+            self.advance_to(end);
+            return Ok(MdValue::Keyword(self.word_symbol(start, end)));
         }
         Ok(match self.literal()? {
             Literal::Small(number) => MdValue::Int(number),
@@ -229,9 +231,12 @@ impl Parser<'_> {
         if self.peek() != b'!' || end == start || self.byte(start).is_ascii_digit() {
             return self.expected("a metadata name, or a number under 4294967296");
         }
-        let raw = &self.text[start..end];
         self.advance_to(end);
-        Ok(self.module.intern_symbol(if has_escapes { self.unescaped(raw) } else { raw }))
+        Ok(if has_escapes {
+            self.module.intern_symbol(unescape(&self.text[start..end]))
+        } else {
+            self.word_symbol(start, end)
+        })
     }
 
     /// Reads `!kind !node` onto the stack.
@@ -244,7 +249,9 @@ impl Parser<'_> {
     /// The list of the attachments on the stack, which is emptied.
     #[inline]
     pub(super) fn take_attachments(&mut self) -> AttachmentsId {
-        let list = self.module.intern_attachments(&self.attachments);
+        let code = |found: &Attachment| Some((found.kind.index() as u64 + 1) << 32 | found.node.index() as u64);
+        let key = packed(&self.attachments, 64, code);
+        let list = self.recent.attachments.get_or(key, || self.module.intern_attachments(&self.attachments));
         self.attachments.clear();
         list
     }

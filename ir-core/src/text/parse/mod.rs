@@ -17,6 +17,7 @@ mod module;
 mod names;
 mod number;
 mod operand;
+mod recent;
 mod types;
 
 use bumpalo::Bump;
@@ -45,8 +46,7 @@ pub struct Parser<'a> {
     module: &'a mut Module,
     program_space: AddrSpace,
     names: names::ModuleNames,
-    type_cache: types::TypeCache,
-    integers: number::IntegerCache,
+    recent: recent::Recents,
     expressions: metadata::Expressions<'a>,
     groups: groups::Groups,
 
@@ -75,8 +75,7 @@ impl<'a> Parser<'a> {
             module,
             program_space: AddrSpace::DEFAULT,
             names: names::ModuleNames::new(text.len()),
-            type_cache: Default::default(),
-            integers: Default::default(),
+            recent: Default::default(),
             expressions: Default::default(),
             groups: Default::default(),
             // No constant asks for its function, so any id serves until one is read.
@@ -90,6 +89,16 @@ impl<'a> Parser<'a> {
             attr_sets: Stack::new_in(scratch),
             attachments: Stack::new_in(scratch),
         }
+    }
+}
+
+/// Of the attributes or attachments that have one key, the last counts.
+fn keep_last_of_each<T>(items: &mut Stack<'_, T>, key: impl Fn(&T) -> usize) {
+    let keys = items.iter().fold(0u128, |keys, item| keys | 1 << (key(item) % 128));
+    if (keys.count_ones() as usize) < items.len() {
+        let last: hashbrown::HashMap<_, _> = items.iter().map(&key).zip(0..).collect();
+        let mut places = 0..;
+        items.retain(|item| places.next() == Some(last[&key(item)]));
     }
 }
 

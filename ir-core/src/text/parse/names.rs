@@ -127,7 +127,7 @@ impl Parser<'_> {
             _ if end == start => self.fail_token(self.at, "needs a name or a number right after it"),
             _ => {
                 self.advance_to(end);
-                Ok(self.module.intern_symbol(&self.text[start..end]))
+                Ok(self.word_symbol(start, end))
             }
         }
     }

@@ -16,29 +16,29 @@ pub(super) enum Literal {
     Wide(BigInt),
 }
 
-/// The integer constants read last. A third of all operands are a few small ones, which this spares the interner.
-pub(super) struct IntegerCache(Vec<Option<(i64, TypeId, Value)>>);
-
-impl IntegerCache {
-    const BITS: u32 = 10;
-
-    #[inline]
-    fn entry(&mut self, ty: TypeId, number: i64) -> &mut Option<(i64, TypeId, Value)> {
-        let mixed = (number.cast_unsigned() ^ (ty.index() as u64) << 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        &mut self.0[(mixed >> (u64::BITS - Self::BITS)) as usize]
-    }
-}
-
-impl Default for IntegerCache {
-    fn default() -> Self {
-        Self(vec![None; 1 << Self::BITS])
-    }
-}
-
 impl Parser<'_> {
     /// The value of the 1 to 18 digits at `start`, and where they end.
     #[inline(always)]
     pub(super) fn short_digits(&self, start: usize) -> Option<(u64, usize)> {
+        // Up to 7 digits are read in one register, as a loop over them would mispredict its end.
+        const LANES: u64 = u64::from_le_bytes([1; 8]);
+        let Some(block) = self.text.get(start..).and_then(<[u8]>::first_chunk) else {
+            return self.digit_by_digit(start);
+        };
+        let digits = u64::from_le_bytes(*block) ^ (LANES * u64::from(b'0'));
+        let others = (digits | digits.wrapping_add(LANES * 6)) & (LANES * 0xF0);
+        let len = match others.trailing_zeros() / 8 {
+            0 => return None,
+            8 => return self.digit_by_digit(start),
+            len => len as usize,
+        };
+        let twos = ((digits << (64 - 8 * len)).wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+        let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+        Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32, start + len))
+    }
+
+    #[inline(never)]
+    fn digit_by_digit(&self, start: usize) -> Option<(u64, usize)> {
         let (mut number, mut end) = (0u64, start);
         while let Some(digit @ 0..=9) = self.text.get(end).map(|byte| byte.wrapping_sub(b'0')) {
             number = number.wrapping_mul(10).wrapping_add(digit.into());
@@ -120,14 +120,8 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn small_constant(&mut self, ty: TypeId, bits: u32, number: i64) -> Value {
-        match self.integers.entry(ty, number) {
-            Some((known, known_type, value)) if (*known, *known_type) == (number, ty) => *value,
-            entry => {
-                let value = self.module.intern_constant(ty, Constant::Int(Integer::new(bits, number.into())));
-                *entry = Some((number, ty, value));
-                value
-            }
-        }
+        let intern = || self.module.intern_constant(ty, Constant::Int(Integer::new(bits, number.into())));
+        self.recent.integers.get_or(Some([number.cast_unsigned(), ty.index() as u64]), intern)
     }
 
     #[cold]

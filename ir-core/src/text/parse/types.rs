@@ -1,20 +1,12 @@
 //! Types and their definitions.
 
 use super::names::{Awaited, Key, NamedType};
+use super::recent::packed;
 use super::{Parsed, Parser};
 use crate::analysis::DataLayout;
-use crate::storage::intern::SliceInterner;
 use crate::text::MAX_NESTING;
 use crate::text::spelling::Bytes;
 use crate::{AddrSpace, FloatKind, FunctionType, StructBody, TargetExtType, Type, TypeId, VectorLen};
-
-/// Finds a function type or a literal struct by its members, with no allocation.
-#[derive(Default)]
-pub(super) struct TypeCache {
-    /// The members, then one more id that stands for the `Composite`.
-    members: SliceInterner<TypeId>,
-    types: Vec<TypeId>,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Composite {
@@ -184,11 +176,11 @@ impl Parser<'_> {
 
     /// The type whose members are on the stack from `start` on, a function's result first. They are taken off.
     pub(super) fn composite(&mut self, start: usize, form: Composite) -> TypeId {
+        // The form goes last, as one more id, to be part of the key.
         self.types.push(TypeId::new(form as usize));
-        let index = self.type_cache.members.intern(&self.types[start..]) - 1;
-        if index == self.type_cache.types.len() {
-            let members = &self.types[start..self.types.len() - 1];
-            self.type_cache.types.push(self.module.intern_type(match form {
+        let members = &self.types[start..self.types.len() - 1];
+        let intern = || {
+            self.module.intern_type(match form {
                 Composite::Struct | Composite::PackedStruct => {
                     Type::Struct(StructBody { fields: members.into(), packed: form == Composite::PackedStruct })
                 }
@@ -197,10 +189,12 @@ impl Parser<'_> {
                     params: members[1..].into(),
                     variadic: form == Composite::VariadicFunction,
                 }),
-            }));
-        }
+            })
+        };
+        let ty =
+            self.recent.composites.get_or(packed(&self.types[start..], 16, |ty| Some(ty.index() as u64 + 1)), intern);
         self.types.truncate(start);
-        self.type_cache.types[index]
+        ty
     }
 
     fn member_type(&mut self) -> Parsed<TypeId> {

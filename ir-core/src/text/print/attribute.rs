@@ -1,6 +1,7 @@
 //! Attributes and their groups.
 
 use super::Printer;
+use super::cache::Text;
 use crate::storage::side_table::SideTable;
 use crate::{
     Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, CaptureComponents, CaptureInfo, Constant, FpClasses,
@@ -58,19 +59,14 @@ impl<'m> Printer<'m> {
     /// Writes each attribute, after a space.
     #[inline(always)]
     pub(super) fn attr_set(&mut self, set: AttrSetId) {
-        if set != AttrSetId::EMPTY && !self.attr_texts.write(set.index(), &mut self.out) {
-            self.first_attr_set(set);
+        if set != AttrSetId::EMPTY {
+            self.cached(Text::AttrSet, set.index(), move |printer| {
+                for attribute in printer.module.attr_set(set).as_slice() {
+                    printer.put(" ");
+                    printer.attribute(attribute);
+                }
+            });
         }
-    }
-
-    #[inline(never)]
-    fn first_attr_set(&mut self, set: AttrSetId) {
-        let start = self.out.len();
-        for attribute in self.module.attr_set(set).as_slice() {
-            self.put(" ");
-            self.attribute(attribute);
-        }
-        self.attr_texts.keep(set.index(), &self.out[start..]);
     }
 
     /// Writes the attributes of a function, a call or a variable.

@@ -4,6 +4,7 @@ use rustc_apfloat::Float;
 use rustc_apfloat::ieee::Double;
 
 use super::Printer;
+use super::cache::Text;
 use crate::{Class, ConstExpr, Constant, Data, FloatKind, InRange, Integer, Type, TypeId, Value};
 
 impl<'m> Printer<'m> {
@@ -15,11 +16,10 @@ impl<'m> Printer<'m> {
 
     #[inline]
     pub(super) fn constant(&mut self, value: Value) {
-        match self.find_constant(value) {
-            Some((_, Constant::Int(integer))) if integer.bits() > 1 => self.integer(integer),
-            Some((ty, constant)) => self.other_constant(*ty, constant),
-            None => self.put("<unknown>"),
-        }
+        self.cached(Text::Constant, value.index(), move |printer| match printer.find_constant(value) {
+            Some((ty, constant)) => printer.spell_constant(*ty, constant),
+            None => printer.put("<unknown>"),
+        });
     }
 
     #[inline]
@@ -30,8 +30,9 @@ impl<'m> Printer<'m> {
         }
     }
 
-    fn other_constant(&mut self, ty: TypeId, constant: &'m Constant) {
+    fn spell_constant(&mut self, ty: TypeId, constant: &'m Constant) {
         match constant {
+            Constant::Int(integer) if integer.bits() > 1 => self.integer(integer),
             Constant::Int(truth) => self.put(if truth.is_zero() { "false" } else { "true" }),
             Constant::Float(bits) => self.float(ty, *bits),
             Constant::Null => self.put("null"),

@@ -3,10 +3,11 @@
 use std::convert::Infallible;
 
 use super::Printer;
+use super::cache::Text;
 use crate::inst::Call;
 use crate::{
-    AttrSlot, Body, Constant, DebugRecord, FunctionRef, GlobalOperand, Inst, InstId, Item, MdId, RecordId, TypeId,
-    Value,
+    AttachmentsId, AttrSlot, Body, Constant, DebugRecord, FunctionRef, GlobalOperand, Inst, InstId, Item, MdId,
+    RecordId, TypeId, Value,
 };
 
 impl<'m> Printer<'m> {
@@ -119,14 +120,17 @@ impl<'m> Printer<'m> {
             self.put(tail.keyword());
             self.put(" ");
         }
-        let info = inst.opcode().info();
-        self.put(info.mnemonic);
-        (info.print)(inst, self);
+        (inst.opcode().info().print)(inst, self);
         if let Some(location) = body.location(id) {
             self.put(", !dbg ");
             self.node(location);
         }
-        self.attachments(body.attachments(id), ", ");
+        let attachments = body.attachments(id);
+        if attachments != AttachmentsId::EMPTY {
+            self.cached(Text::InstAttachments, attachments.index(), move |printer| {
+                printer.attachments(attachments, ", ")
+            });
+        }
         if let Inst::Call(call) = inst
             && matches!(*call.args, [token, _, _] if self.type_of(token) == TypeId::TOKEN)
             && let Some(pointers) = self.relocated_pointers(body, call)

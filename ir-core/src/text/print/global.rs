@@ -3,6 +3,7 @@
 use std::io;
 
 use super::attribute::Groups;
+use super::cache::TextCache;
 use super::{PIECE_LEN, Printer, Sink};
 use crate::text::spelling::is_untyped_target;
 use crate::{
@@ -15,6 +16,7 @@ impl<'m> Printer<'m> {
         let mut printer = Self::new(module);
         printer.out.reserve(2 * PIECE_LEN);
         printer.nodes.track_reach(module);
+        printer.cache = TextCache::for_module(module);
         printer.number_groups();
         printer.names.name_blocks_addressed_late(module);
         printer.preamble(sink)?;

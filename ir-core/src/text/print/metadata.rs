@@ -4,6 +4,7 @@ use std::io;
 
 use hashbrown::HashMap;
 
+use super::cache::Text;
 use super::{Printer, Sink};
 use crate::text::spelling::{Bytes, holds_bare_string};
 use crate::{AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Module, Symbol};
@@ -97,9 +98,7 @@ impl Printer<'_> {
             self.list(fields, |printer, field| printer.md_value(field.value));
             return self.put("}");
         }
-        self.put("!");
-        self.put(kind.keyword());
-        self.put("(");
+        self.cached(Text::NodeKind, kind as usize, move |printer| printer.display(format_args!("!{kind}(")));
         let mut previous: Option<Option<MdKey>> = None;
         for MdField { key, value } in fields {
             match key {
@@ -123,8 +122,7 @@ impl Printer<'_> {
         self.put_if(previous == Some(Some(MdKey::Operands)), "}");
         self.put_if(previous.is_some(), ", ");
         if let Some(key) = key {
-            self.put(key.keyword());
-            self.put(": ");
+            self.cached(Text::FieldKey, key as usize, move |printer| printer.display(format_args!("{key}: ")));
             self.put_if(key == MdKey::Operands, "{");
         }
     }
@@ -136,17 +134,18 @@ impl Printer<'_> {
             MdValue::Node(node) => self.node(node),
             MdValue::String(text) => self.md_string(text),
             MdValue::Constant(constant) => self.typed_value(constant),
-            MdValue::Int(number) => match u32::try_from(number) {
-                Ok(small) => self.number(small),
-                Err(_) => self.number(number),
-            },
+            MdValue::Int(number) => self.number(number),
             MdValue::Bool(truth) => self.put(if truth { "true" } else { "false" }),
-            // A word that a user made up must not become more fields.
-            MdValue::WideInt(word) | MdValue::Keyword(word) => match self.symbol_bytes(word) {
-                word if Bytes::NAME.has_all(word) => self.out.extend_from_slice(word),
-                word => self.string(word),
-            },
+            MdValue::WideInt(word) | MdValue::Keyword(word) => {
+                self.cached(Text::Word, word.index(), move |printer| printer.md_word(word));
+            }
         }
+    }
+
+    /// A word that a user made up must not become more fields.
+    fn md_word(&mut self, word: Symbol) {
+        let word = self.symbol_bytes(word);
+        if Bytes::NAME.has_all(word) { self.out.extend_from_slice(word) } else { self.string(word) }
     }
 
     fn md_string(&mut self, text: Symbol) {

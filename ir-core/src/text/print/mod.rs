@@ -4,6 +4,7 @@
 //! has no text, such as an erased operand, is shown in angle brackets, which no parser accepts.
 
 mod attribute;
+mod cache;
 mod constant;
 mod field;
 mod function;
@@ -18,8 +19,7 @@ use std::io;
 pub(super) use names::numbered_globals;
 
 use super::MAX_NESTING;
-use super::spelling::{Bytes, program_space};
-use crate::storage::side_table::SideTable;
+use super::spelling::program_space;
 use crate::{AddrSpace, FunctionRef, Module, Symbol};
 
 /// How much text is gathered before it is handed on.
@@ -39,30 +39,9 @@ pub struct Printer<'m> {
     nodes: metadata::NodeNumbers,
     /// Only the whole module has groups; a part by itself has its attributes written out.
     groups: Option<attribute::Groups>,
-    type_texts: TextCache,
-    attr_texts: TextCache,
+    cache: cache::TextCache,
     function: Option<FunctionRef<'m>>,
     locals: names::LocalLabels,
-}
-
-/// The text of things that are written again and again, by index.
-#[derive(Default)]
-struct TextCache {
-    spans: SideTable<(usize, usize)>,
-    bytes: Vec<u8>,
-}
-
-impl TextCache {
-    /// Appends the text, if it is known.
-    #[inline(always)]
-    fn write(&self, index: usize, out: &mut Vec<u8>) -> bool {
-        self.spans.get(index).map(|(start, end)| out.extend_from_slice(&self.bytes[start..end])).is_some()
-    }
-
-    fn keep(&mut self, index: usize, text: &[u8]) {
-        self.spans.set(index, Some((self.bytes.len(), self.bytes.len() + text.len())));
-        self.bytes.extend_from_slice(text);
-    }
 }
 
 impl<'m> Printer<'m> {
@@ -76,8 +55,7 @@ impl<'m> Printer<'m> {
             names: Default::default(),
             nodes: metadata::NodeNumbers::new(module),
             groups: None,
-            type_texts: TextCache::default(),
-            attr_texts: TextCache::default(),
+            cache: Default::default(),
             function: None,
             locals: Default::default(),
         }
@@ -125,11 +103,6 @@ impl<'m> Printer<'m> {
         self.put(word);
     }
 
-    #[inline]
-    pub(crate) fn number(&mut self, number: impl itoa::Integer) {
-        self.put(itoa::Buffer::new().format(number));
-    }
-
     /// For what is too rare to need speed.
     fn display(&mut self, text: impl std::fmt::Display) {
         self.put(&text.to_string());
@@ -155,13 +128,14 @@ impl<'m> Printer<'m> {
     }
 
     fn escaped(&mut self, bytes: &[u8]) {
-        if Bytes::PLAIN_STRING.has_all(bytes) {
+        // With no table and no early exit, this looks at many bytes at once.
+        if bytes.iter().fold(true, |plain, &byte| plain & is_plain_in_string(byte)) {
             return self.out.extend_from_slice(bytes);
         }
         for &byte in bytes {
             match byte {
                 b'\\' => self.put("\\\\"),
-                _ if Bytes::PLAIN_STRING.has(byte) => self.out.push(byte),
+                _ if is_plain_in_string(byte) => self.out.push(byte),
                 _ => self.escape(byte),
             }
         }
@@ -190,4 +164,9 @@ impl<'m> Printer<'m> {
         self.nesting -= 1;
         self.cut_off &= self.nesting > 0;
     }
+}
+
+#[inline(always)]
+fn is_plain_in_string(byte: u8) -> bool {
+    matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\')
 }

@@ -3,6 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::Printer;
+use super::cache::Text;
 use crate::text::spelling::Bytes;
 use crate::{
     BlockId, Body, FunctionId, FunctionRef, GlobalId, GlobalKind, GlobalUse, Module, Symbol, Type, TypeId, Value,
@@ -184,6 +185,7 @@ impl<'m> Printer<'m> {
     #[inline(always)]
     pub(super) fn label(&mut self, label: Label) {
         match label.name {
+            Some(name) if label.number == 0 => self.name(name),
             Some(name) => self.suffixed_name(name, label.number),
             None if label == Label::MISSING => self.put("<missing>"),
             None => self.number(label.number),
@@ -191,7 +193,7 @@ impl<'m> Printer<'m> {
     }
 
     pub(super) fn name(&mut self, name: Symbol) {
-        self.suffixed_name(name, 0);
+        self.cached(Text::Name, name.index(), move |printer| printer.suffixed_name(name, 0));
     }
 
     fn suffixed_name(&mut self, name: Symbol, suffix: u32) {

@@ -1,6 +1,7 @@
 //! Types.
 
 use super::Printer;
+use super::cache::Text;
 use crate::{AddrSpace, StructBody, Type, TypeId, VectorLen};
 
 impl<'m> Printer<'m> {
@@ -12,22 +13,10 @@ impl<'m> Printer<'m> {
 
     #[inline(always)]
     pub(crate) fn ty(&mut self, ty: TypeId) {
-        if !self.type_texts.write(ty.index(), &mut self.out) {
-            self.first_type(ty);
-        }
+        self.cached(Text::Type, ty.index(), move |printer| printer.spell_type(ty));
     }
 
-    #[inline(never)]
-    fn first_type(&mut self, ty: TypeId) {
-        let start = self.out.len();
-        self.inner_type(ty);
-        if self.find_type(ty).is_some() {
-            self.type_texts.keep(ty.index(), &self.out[start..]);
-        }
-    }
-
-    /// Its text is not kept, or the cache would hold a deep type once for each level.
-    fn inner_type(&mut self, ty: TypeId) {
+    fn spell_type(&mut self, ty: TypeId) {
         match self.find_type(ty) {
             None => self.put("<unknown>"),
             Some(Type::Void) => self.put("void"),
@@ -55,9 +44,9 @@ impl<'m> Printer<'m> {
             }
             Some(Type::Struct(body)) => self.struct_body(body),
             Some(Type::Function(signature)) => self.nested(|printer| {
-                printer.inner_type(signature.ret);
+                printer.ty(signature.ret);
                 printer.put(" (");
-                printer.list(&signature.params, |printer, param| printer.inner_type(*param));
+                printer.list(&signature.params, |printer, param| printer.ty(*param));
                 printer.close_parameters(signature.params.len(), signature.variadic);
             }),
             Some(Type::TargetExt(target)) => self.nested(|printer| {
@@ -65,7 +54,7 @@ impl<'m> Printer<'m> {
                 printer.string_symbol(target.name);
                 for &ty in &target.types {
                     printer.put(", ");
-                    printer.inner_type(ty);
+                    printer.ty(ty);
                 }
                 printer.trailing_numbers(&target.ints);
                 printer.put(")");
@@ -77,12 +66,12 @@ impl<'m> Printer<'m> {
         self.put(open);
         self.number(len);
         self.put(" x ");
-        self.nested(|printer| printer.inner_type(element));
+        self.nested(|printer| printer.ty(element));
         self.put(close);
     }
 
     pub(super) fn struct_body(&mut self, body: &StructBody) {
-        self.braces(body.packed, &body.fields, Self::inner_type);
+        self.braces(body.packed, &body.fields, Self::ty);
     }
 
     /// Writes the members of a struct type or constant.
