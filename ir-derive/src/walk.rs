@@ -19,9 +19,11 @@ pub(crate) fn implement(input: &DeriveInput, name: Tokens, items: Tokens) -> Tok
     generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(__ir::Field)));
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let ident = &input.ident;
+    // An error about a user's field should not suggest ir-core's inner types.
+    let unlisted = crate::is_core().then(|| quote!(#[diagnostic::do_not_recommend]));
     quote! {
         #[automatically_derived]
-        #[diagnostic::do_not_recommend]
+        #unlisted
         impl #parameters __ir::#name for #ident #arguments #bounds { #items }
     }
 }
