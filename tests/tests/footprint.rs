@@ -116,19 +116,26 @@ fn printing_reuses_its_buffers() {
 }
 
 #[test]
-fn peeling_does_not_walk_the_debug_scopes_around_each_loop() {
-    let [few, many] = [30, 300].map(|loops| {
-        let mut text = String::from("define void @f(i1 %more) !dbg !0 {\n  br label %b1\n");
-        let mut nodes = String::from("!0 = distinct !DISubprogram(name: \"f\")\n");
-        for n in 1..=loops {
-            let location = format!("!DILocation(line: 1, scope: !{n})");
-            writeln!(text, "b{n}:\n  br i1 %more, label %b{n}, label %b{}, !dbg {location}", n + 1).unwrap();
-            writeln!(nodes, "!{n} = distinct !DILexicalBlock(scope: !{})", n - 1).unwrap();
+fn peeling_does_not_walk_the_debug_scopes_around_a_loop() {
+    let [shallow, deep] = [1, 3000].map(|depth| {
+        let mut text = format!(
+            "define void @f(i1 %more) !dbg !0 {{
+  br label %loop
+loop:
+  br i1 %more, label %loop, label %exit, !dbg !DILocation(line: 1, scope: !{depth}), !llvm.loop !9000
+exit:
+  ret void
+}}
+!0 = distinct !DISubprogram(name: \"f\")
+!9000 = distinct !{{!9000, !DILocation(line: 1, scope: !{depth})}}
+"
+        );
+        for n in 1..=depth {
+            writeln!(text, "!{n} = distinct !DILexicalBlock(scope: !{})", n - 1).unwrap();
         }
-        let mut module = Module::parse(format!("{text}b{}:\n  ret void\n}}\n{nodes}", loops + 1)).unwrap();
+        let mut module = Module::parse(text).unwrap();
         let id = module.definitions()[0];
-        let peel = || assert_eq!(Peeler::new().peel_innermost(&mut module.edit(id)).peeled.len(), loops);
-        allocation_counter::measure(peel).bytes_total
+        allocations(|| assert_eq!(Peeler::new().peel_innermost(&mut module.edit(id)).peeled.len(), 1))
     });
-    assert!(many < 15 * few, "{few} bytes, then {many}");
+    assert_at_most(deep, shallow + 5);
 }

@@ -87,7 +87,12 @@ pub fn clone_loop_with_preheader(
     close(function, tree, &region, |block| climb_to_heir(tree, &mut known, block));
 
     let mut map = ValueMap::new(function.id(), function.id());
-    let copies = Region::new(Cloner::new().keeping_scopes().name_suffix(suffix).copy_region(function, &mut map, &region, Some(guard)));
+    let copies = Region::new(Cloner::new().keeping_scopes().name_suffix(suffix).copy_region(
+        function,
+        &mut map,
+        &region,
+        Some(guard),
+    ));
     // Only dead code enters a loop from the side, and it does not enter the copy.
     copies.blocks.iter().for_each(|&copy| retain_entries(function, copy, |from| copies.contains(from)));
     extend_exit_phis(function, &map, &region.blocks);

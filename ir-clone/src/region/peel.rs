@@ -176,7 +176,9 @@ fn peel_once(function: &mut FunctionMut<'_>, region: &Region, entries: &[PhiEntr
     let entering: Vec<Edge> =
         function.edges_to(header).filter(|edge| !region.contains(function.block_of(edge.terminator))).collect();
     let (mut map, before) = (ValueMap::new(function.id(), function.id()), function.prev_block(header));
-    let copies = Region::new(Cloner::new().keeping_scopes().name_suffix(".peel").copy_region(function, &mut map, region, before));
+    let copies = Region::new(
+        Cloner::new().keeping_scopes().name_suffix(".peel").copy_region(function, &mut map, region, before),
+    );
     let start = copies.blocks[0];
 
     for edge in function.edges_to(start).collect::<Vec<_>>() {
