@@ -95,23 +95,6 @@ pub const fn is_type(shape: &Shape) -> bool {
     matches!(shape, Shape::Type)
 }
 
-/// Only `Value` has this trait, which gives the mistake a message of its own.
-#[diagnostic::on_unimplemented(
-    message = "the field before the `:` of a format must be a `Value`, and this one is `{Self}`"
-)]
-pub trait UntypedField {
-    fn new(value: Value) -> Self;
-    fn get(&self) -> Value;
-}
-
-impl UntypedField for Value {
-    #[inline]
-    fn new(value: Value) -> Self {
-        value
-    }
-
-    #[inline]
-    fn get(&self) -> Value {
-        *self
-    }
+pub const fn is_value(shape: &Shape) -> bool {
+    matches!(shape, Shape::Value)
 }

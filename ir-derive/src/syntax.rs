@@ -24,11 +24,7 @@ pub(crate) fn implement(inst: &Instruction) -> syn::Result<Tokens> {
         None => (quote!(__parser.default_form()), quote!(__printer.default_form(self);), Tokens::new()),
         Some(Expr::Lit(ExprLit { lit: Lit::Str(format), .. })) => {
             let pieces = read_format(format, &inst.fields)?;
-            (
-                parser(format, &inst.fields, &pieces),
-                printer(format, &inst.fields, &pieces),
-                assertions(format, &inst.fields, &pieces),
-            )
+            (parser(&inst.fields, &pieces), printer(&inst.fields, &pieces), assertions(format, &inst.fields, &pieces))
         }
         Some(Expr::Path(path)) if inst.builtin && path.path.is_ident("custom") => return Ok(Tokens::new()),
         Some(other) => {
@@ -117,19 +113,17 @@ fn placeholder(inside: &str, fields: &[Field], placed: &mut Vec<usize>) -> Resul
     }
 }
 
-fn parser(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
+fn parser(fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
     let binding = |index: usize| format_ident!("__field{index}");
-    let parser = format_ident!("__parser");
     let steps = pieces.iter().map(|(_, piece)| match *piece {
-        Piece::Text(ref text) => quote!(#parser.literal_text(#text)?;),
+        Piece::Text(ref text) => quote!(__parser.literal_text(#text)?;),
         Piece::Field(index) => {
             let (binding, Field { name, ty, .. }) = (binding(index), &fields[index]);
-            quote!(let #binding = #parser.field::<#ty>(#name)?;)
+            quote!(let #binding = __parser.field::<#ty>(#name)?;)
         }
         Piece::Untyped { field, giver } => {
-            let (ty, mut giver, field) = (&fields[field].ty, binding(giver), binding(field));
-            giver.set_span(giver.span().located_at(format.span()));
-            quote_spanned!(format.span()=> let #field: #ty = __ir::UntypedField::new(#parser.untyped_field(&#giver)?);)
+            let (binding, giver, Field { name, ty, .. }) = (binding(field), binding(giver), &fields[field]);
+            quote!(let #binding = __parser.untyped_field::<#ty>(#name, &#giver)?;)
         }
     });
     let (members, bindings) = (fields.iter().map(|field| &field.member), (0..fields.len()).map(binding));
@@ -139,20 +133,19 @@ fn parser(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens
     }
 }
 
-fn printer(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
-    let (printer, this) = (format_ident!("__printer"), quote!(self));
+fn printer(fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
     let step = |(spaced, piece): &(bool, Piece)| match *piece {
         Piece::Text(ref text) => {
             let text = if *spaced { format!(" {text}") } else { text.clone() };
-            quote!(#printer.literal_text(#text);)
+            quote!(__printer.literal_text(#text);)
         }
         Piece::Field(index) => {
             let Field { name, member, .. } = &fields[index];
-            quote!(#printer.field(#spaced, #name, &#this.#member);)
+            quote!(__printer.field(#spaced, #name, &self.#member);)
         }
         Piece::Untyped { field, giver } => {
             let (field, giver) = (&fields[field].member, &fields[giver].member);
-            quote_spanned!(format.span()=> #printer.untyped_field(#spaced, __ir::UntypedField::get(&#this.#field), &#this.#giver);)
+            quote!(__printer.untyped_field(#spaced, &self.#field, &self.#giver);)
         }
     };
     pieces.iter().map(step).collect()
@@ -160,13 +153,31 @@ fn printer(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> Token
 
 /// Mistakes that depend on the fields' types, which only the compiler can resolve.
 fn assertions(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
-    let check = |pair: &[(bool, Piece)]| match pair {
-        [(_, Piece::Field(index)), (_, Piece::Text(next))] if next == "(" => {
-            let field = as_field(&fields[*index]);
-            let message = "a type before `(` would be read as a function type; put a word or a comma between them";
-            Some(quote_spanned!(format.span()=> const _: () = __ir::assert!(!__ir::is_type(&#field::SHAPE), #message);))
-        }
-        _ => None,
+    let shape = |index: usize| {
+        let field = as_field(&fields[index]);
+        quote!(&#field::SHAPE)
     };
-    pieces.windows(2).filter_map(check).collect()
+    let mut rules = Vec::new();
+    for (place, (_, piece)) in pieces.iter().enumerate() {
+        match (piece, pieces.get(place + 1)) {
+            (&Piece::Field(field), Some((_, Piece::Text(next)))) if next == "(" => {
+                let (field, name) = (shape(field), &fields[field].name);
+                let message = format!(
+                    "`{name}` and the `(` would be read as a function type; put a word or a comma between them"
+                );
+                rules.push((quote!(!__ir::is_type(#field)), message));
+            }
+            (&Piece::Untyped { field, giver }, _) => {
+                let [(field, name), (giver, giver_name)] =
+                    [field, giver].map(|index| (shape(index), &fields[index].name));
+                let message = format!("`{name}` is written without its type, so it must be a `Value`");
+                rules.push((quote!(__ir::is_value(#field)), message));
+                let message = format!("`{giver_name}` gives `{name}` its type, so it must be a `Value` or a `TypeId`");
+                rules.push((quote!(__ir::is_value(#giver) || __ir::is_type(#giver)), message));
+            }
+            _ => {}
+        }
+    }
+    let assertion = |(holds, message)| quote_spanned!(format.span()=> const _: () = __ir::assert!(#holds, #message););
+    rules.into_iter().map(assertion).collect()
 }

@@ -12,7 +12,7 @@ pub use error::ParseError;
 pub(crate) use parse::{Parsed, Parser};
 pub(crate) use print::Printer;
 
-use crate::{Inst, OpCode, TypeId, Value};
+use crate::{Data, Field, Inst, OpCode, TypeId, Value};
 
 /// How deep types, constants and inline metadata may nest, so that recursion over them fits any stack.
 const MAX_NESTING: u32 = 256;
@@ -37,25 +37,12 @@ pub fn print_inst<T: OpCode + Syntax>(inst: &Inst, printer: &mut Printer<'_>) {
     T::peek(inst).expect("an instruction is printed by its own opcode").print(printer);
 }
 
-/// A field that gives its type to a value that is written without one.
-#[diagnostic::on_unimplemented(
-    message = "the field after the `:` of a format must be a `Value` or a `TypeId`, and this one is `{Self}`"
-)]
-pub trait TypeGiver {
-    /// The type, or what `type_of` says of the value.
-    fn given_type(&self, type_of: impl FnOnce(Value) -> TypeId) -> TypeId;
-}
-
-impl TypeGiver for TypeId {
-    #[inline]
-    fn given_type(&self, _: impl FnOnce(Value) -> TypeId) -> TypeId {
-        *self
-    }
-}
-
-impl TypeGiver for Value {
-    #[inline]
-    fn given_type(&self, type_of: impl FnOnce(Value) -> TypeId) -> TypeId {
-        type_of(*self)
+/// The type that the `giver` of a format's `{field:giver}` holds, or that of the value which it holds.
+#[inline(always)]
+fn given_type(giver: &impl Field, type_of: impl FnOnce(Value) -> TypeId) -> TypeId {
+    match giver.to_data() {
+        Data::Type(ty) => ty,
+        Data::Value(value) => type_of(value),
+        _ => unreachable!("the derive checks the shape"),
     }
 }

@@ -7,6 +7,8 @@ use ir_tests::fixtures;
 const FAULTS: &[(&str, &str)] = &[
     ("|oops", "expected a definition"),
     ("@g = global i8 0 |/* open", "no closing `*/`"),
+    ("@g = global|\u{A0}i8 0", "found a no-break space"),
+    ("|@é = global i8 0", "needs a name or a number"),
     ("source_filename = |\"open", "no closing `\"`"),
     ("@g = global |i0 0", "1 to 8388608 bits"),
     ("@g = global |ptr* null", "write `ptr`"),
@@ -81,8 +83,7 @@ fn each_fault_is_named_at_its_place() {
 #[test]
 fn an_error_shows_its_file_and_a_caret() {
     let error = Module::parse("; first\n\t@g = global i8 \x1B[1m\r\n").unwrap_err().in_file("a.ll");
-    let expected =
-        "a.ll:2:17: expected a value of type `i8`, found the byte 0x1B\n   @g = global i8 ?[1m\n                  ^";
+    let expected = "a.ll:2:17: expected a value of type `i8`, found a terminal's colour code\n   @g = global i8 ?[1m\n                  ^";
     assert_eq!(error.to_string(), expected);
 }
 

@@ -2,9 +2,9 @@
 
 use super::number::Literal;
 use super::{Parsed, Parser};
-use crate::text::TypeGiver;
+use crate::text::given_type;
 use crate::text::spelling::{Bytes, is_positional};
-use crate::{AttrListId, AttrSlot, Data, Field, OpCode, Shape, Value};
+use crate::{AttrListId, AttrSlot, Data, Field, OpCode, Shape};
 
 type Fields = &'static [(&'static str, Shape)];
 
@@ -26,9 +26,9 @@ impl Parser<'_> {
 
     /// Reads the placeholder `{name:giver}`.
     #[inline]
-    pub fn untyped_field(&mut self, giver: &impl TypeGiver) -> Parsed<Value> {
-        let ty = giver.given_type(|value| self.function_so_far().type_of(value));
-        self.value(ty)
+    pub fn untyped_field<T: Field>(&mut self, name: &str, giver: &impl Field) -> Parsed<T> {
+        let (at, ty) = (self.at, given_type(giver, |value| self.function_so_far().type_of(value)));
+        T::from_data(Data::Value(self.value(ty)?)).map_or_else(|| self.no_such_value(at, name), Ok)
     }
 
     /// Reads a word or a mark that a format spells out.

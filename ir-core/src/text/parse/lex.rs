@@ -238,6 +238,8 @@ impl<'a> Parser<'a> {
         let found = match self.text.get(self.at..).unwrap_or_default() {
             [] => "the end of the text".to_owned(),
             [b'/', b'*', ..] => "a comment that has no closing `*/`".to_owned(),
+            [0xC2, 0xA0, ..] => "a no-break space".to_owned(),
+            [0x1B, b'[', ..] => "a terminal's colour code".to_owned(),
             [byte, ..] if !byte.is_ascii_graphic() => format!("the byte 0x{byte:02X}"),
             _ => format!("`{}`", self.token_at(self.at)),
         };

@@ -2,9 +2,9 @@
 
 use super::Printer;
 use super::attribute::keywords_of;
-use crate::text::TypeGiver;
+use crate::text::given_type;
 use crate::text::spelling::{Bytes, is_positional};
-use crate::{AttrListId, AttrSlot, Data, Field, OpCode, Shape, Successor, Value};
+use crate::{AttrListId, AttrSlot, Data, Field, OpCode, Shape, Successor};
 
 impl Printer<'_> {
     /// Writes the placeholder `{name}`, after a space if `spaced`.
@@ -15,9 +15,10 @@ impl Printer<'_> {
 
     /// Writes the placeholder `{name:giver}`, after a space if `spaced`.
     #[inline]
-    pub fn untyped_field(&mut self, spaced: bool, value: Value, giver: &impl TypeGiver) {
+    pub fn untyped_field(&mut self, spaced: bool, field: &impl Field, giver: &impl Field) {
+        let Data::Value(value) = field.to_data() else { unreachable!("the derive checks the shape") };
         self.put_if(spaced, " ");
-        self.value_of_type(value, giver.given_type(|giver| self.type_of(giver)));
+        self.value_of_type(value, given_type(giver, |giver| self.type_of(giver)));
     }
 
     /// Writes what a format spells out.
