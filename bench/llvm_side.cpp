@@ -1,4 +1,4 @@
-// LLVM's side of the benchmark: `llvm-side ROW FILE [POSITION]...` does one row once. It mirrors src/our_side.rs.
+// LLVM's side of the benchmark: `llvm-side ROW FILE RUNS [POSITION]...` does one row. It mirrors src/our_side.rs.
 // The positions are those of the functions or call sites that our side refused, which are left out here too.
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/IR/Constants.h>
@@ -75,9 +75,9 @@ std::string describe(const std::vector<Function *> &Functions) {
                  HasDebugInfo ? ", debug info" : "");
 }
 
-// The module and its context are never freed: results stay alive until the process ends.
-Module &parse(SourceMgr &Sources) {
-  auto *M = new Module("", *new LLVMContext);
+// The context owns the module and its copies, so results stay alive until the run ends.
+Module &parse(SourceMgr &Sources, LLVMContext &Context) {
+  auto *M = new Module("", Context);
   SMDiagnostic Error;
   StringRef Text = Sources.getMemoryBuffer(Sources.getMainFileID())->getBuffer();
   if (LLParser(Text, Sources, Error, M, nullptr, M->getContext()).Run(/*UpgradeDebugInfo=*/false))
@@ -185,8 +185,12 @@ Sample operands(Module &M) {
 
 Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
   uint64_t HeapBefore = heapBytes();
+  std::unique_ptr<LLVMContext> Context;
   Module *M;
-  uint64_t ParseTime = timed([&] { M = &parse(Sources); });
+  uint64_t ParseTime = timed([&] {
+    Context = std::make_unique<LLVMContext>();
+    M = &parse(Sources, *Context);
+  });
   if (Row == "heap")
     return {heapBytes() - HeapBefore, describe(definitions(*M))};
   if (Row == "parse")
@@ -209,8 +213,8 @@ Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
 } // namespace
 
 int main(int Count, char **Args) {
-  if (Count < 3)
-    fail("usage: llvm-side ROW FILE [POSITION]...");
+  if (Count < 4)
+    fail("usage: llvm-side ROW FILE RUNS [POSITION]...");
   // As volatile, the file is read now and not mapped, so no page of it is first touched under the clock.
   auto File = MemoryBuffer::getFile(Args[2], /*IsText=*/false, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
   if (!File)
@@ -218,8 +222,10 @@ int main(int Count, char **Args) {
   SourceMgr Sources;
   Sources.AddNewSourceBuffer(std::move(*File), SMLoc());
   Positions Refused;
-  for (int Index = 3; Index < Count; ++Index)
+  for (int Index = 4; Index < Count; ++Index)
     Refused.insert(strtoull(Args[Index], nullptr, 10));
-  Sample Result = measure(Args[1], Sources, Refused);
-  outs() << Result.Amount << '\t' << Result.Work << "\t\n";
+  for (int Runs = atoi(Args[3]); Runs > 0; --Runs) {
+    Sample Result = measure(Args[1], Sources, Refused);
+    outs() << Result.Amount << '\t' << Result.Work << "\t\n";
+  }
 }

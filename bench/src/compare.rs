@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::name_of;
-use crate::process::{Cost, beside_us, sample};
-use crate::row::{Row, Unit};
+use crate::process::{Cost, beside_us, samples};
+use crate::row::{Row, Sample, Unit};
 
 const PEAK_MEMORY_TARGET: f64 = 2.0;
 
@@ -37,6 +37,8 @@ struct Line {
     unit: Unit,
     ours: u64,
     llvm: Option<u64>,
+    /// The ratio of the first runs, in which every page of memory is new to the process.
+    first_ratio: Option<f64>,
     target: Option<f64>,
     work: String,
 }
@@ -45,7 +47,7 @@ pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u
     for file in files {
         let size = fs::metadata(file).with_context(|| format!("cannot read {}", file.display()))?.len();
         println!("{}, {}, CPU time, best of {runs}", file.display(), Unit::Bytes.show(size));
-        print_cells(["row", "ours", "LLVM 22", "ratio", "target", "", "work"]);
+        print_cells(["row", "ours", "LLVM 22", "ratio", "first", "target", "", "work"]);
         for &row in rows {
             match row {
                 Row::Process => whole_process(file, llvm_side.is_some(), runs)?.iter().for_each(Line::print),
@@ -59,24 +61,31 @@ pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u
 
 fn side_by_side(row: Row, file: &Path, llvm_side: Option<&Path>, runs: u32) -> Result<Line> {
     let name = name_of(row);
-    let (mut ours, mut llvm, mut work) = (Vec::new(), Vec::new(), String::new());
-    for _ in 0..runs {
-        let our = sample(Command::new(env::current_exe()?).args(["--once", &name, "--"]).arg(file))?;
-        if let Some(program) = llvm_side {
-            let refused = our.refused.iter().map(usize::to_string);
-            let their = sample(Command::new(program).arg(&name).arg(file).args(refused))?;
-            ensure!(our.work == their.work, "{name}: the work differs\n  ours: {}\n  LLVM: {}", our.work, their.work);
-            llvm.push(their.amount);
-        }
-        ours.push(our.amount);
-        work = match our.refused.len() {
-            0 => our.work,
-            refused => format!("{}; {refused} refused, so left out", our.work),
-        };
+    let files = vec![file; runs as usize];
+    let ours = samples(Command::new(env::current_exe()?).args(["--once", &name, "--"]).args(files))?;
+    let Sample { work, refused, .. } = &ours[0];
+    let run_llvm = |program| {
+        samples(
+            Command::new(program).arg(&name).arg(file).arg(runs.to_string()).args(refused.iter().map(usize::to_string)),
+        )
+    };
+    let llvm = llvm_side.map(run_llvm).transpose()?.unwrap_or_default();
+    for their in &llvm {
+        ensure!(*work == their.work, "{name}: the work differs\n  ours: {work}\n  LLVM: {}", their.work);
     }
-    let unit = if row == Row::Heap { Unit::Bytes } else { Unit::Nanoseconds };
-    let ours = ours.into_iter().min().expect("there is at least one run");
-    Ok(Line { name, unit, ours, llvm: llvm.into_iter().min(), target: row.target(&work), work })
+    let best = |samples: &[Sample]| samples.iter().map(|sample| sample.amount).min();
+    Ok(Line {
+        name,
+        unit: if row == Row::Heap { Unit::Bytes } else { Unit::Nanoseconds },
+        ours: best(&ours).expect("there is at least one run"),
+        llvm: best(&llvm),
+        first_ratio: llvm.first().map(|their| their.amount as f64 / ours[0].amount as f64),
+        target: row.target(work),
+        work: match refused.len() {
+            0 => work.clone(),
+            refused => format!("{work}; {refused} refused, so left out"),
+        },
+    })
 }
 
 fn whole_process(file: &Path, with_llvm: bool, runs: u32) -> Result<[Line; 2]> {
@@ -86,7 +95,7 @@ fn whole_process(file: &Path, with_llvm: bool, runs: u32) -> Result<[Line; 2]> {
     let costs = Cost::best_of(runs, &mut commands[..1 + usize::from(with_llvm)])?;
     let line = |name: &str, unit, target, figure: fn(&Cost) -> u64| {
         let (ours, llvm) = (figure(&costs[0]), costs.get(1).map(figure));
-        Line { name: name.into(), unit, ours, llvm, target, work: "read, verify, print".into() }
+        Line { name: name.into(), unit, ours, llvm, first_ratio: None, target, work: "read, verify, print".into() }
     };
     Ok([
         line("process time", Unit::Nanoseconds, Row::Process.target(""), |cost| cost.nanoseconds),
@@ -98,11 +107,13 @@ impl Line {
     fn print(&self) {
         let ratio = self.llvm.map(|llvm| llvm as f64 / self.ours as f64);
         let verdict = ratio.zip(self.target).map(|(ratio, target)| if ratio >= target { "met" } else { "MISSED" });
+        let show_ratio = |ratio: Option<f64>| ratio.map_or("-".into(), |ratio| format!("{ratio:.2}"));
         print_cells([
             &self.name,
             &self.unit.show(self.ours),
             &self.llvm.map_or("-".into(), |llvm| self.unit.show(llvm)),
-            &ratio.map_or("-".into(), |ratio| format!("{ratio:.2}")),
+            &show_ratio(ratio),
+            &show_ratio(self.first_ratio),
             &self.target.map_or("-".into(), |target| target.to_string()),
             verdict.unwrap_or(""),
             &self.work,
@@ -110,6 +121,6 @@ impl Line {
     }
 }
 
-fn print_cells([name, ours, llvm, ratio, target, verdict, work]: [&str; 7]) {
-    println!("{name:<14}{ours:>11}{llvm:>12}{ratio:>8}{target:>8} {verdict:<7} {work}");
+fn print_cells([name, ours, llvm, ratio, first, target, verdict, work]: [&str; 8]) {
+    println!("{name:<14}{ours:>11}{llvm:>12}{ratio:>8}{first:>8}{target:>8} {verdict:<7} {work}");
 }

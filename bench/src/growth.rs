@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::process::{Cost, beside_us, sample};
+use crate::process::{Cost, beside_us, samples};
 use crate::row::Unit;
 use crate::shapes::Shape;
 use crate::{chosen, name_of};
@@ -130,8 +130,8 @@ fn replace_uses(runs: u32) -> Result<[u64; 2]> {
     let mut best = [u64::MAX; 2];
     for _ in 0..runs {
         for (best, calls) in best.iter_mut().zip([REPLACE_CALLS, FACTOR * REPLACE_CALLS]) {
-            let run = sample(Command::new(env::current_exe()?).arg("--replace-uses").arg(calls.to_string()))?;
-            *best = run.amount.min(*best);
+            let run = samples(Command::new(env::current_exe()?).arg("--replace-uses").arg(calls.to_string()))?;
+            *best = run[0].amount.min(*best);
         }
     }
     Ok(best)

@@ -15,11 +15,11 @@ pub fn beside_us(name: &str) -> Result<PathBuf> {
     Ok(env::current_exe()?.with_file_name(name))
 }
 
-/// Runs a side, which measures itself.
-pub fn sample(command: &mut Command) -> Result<Sample> {
+/// Runs a side, which measures itself, and returns a sample for each of its runs.
+pub fn samples(command: &mut Command) -> Result<Vec<Sample>> {
     let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {command:?}"))?;
     ensure!(output.status.success(), "{command:?}: {}", output.status);
-    String::from_utf8(output.stdout)?.parse()
+    String::from_utf8(output.stdout)?.lines().map(str::parse).collect()
 }
 
 /// What a whole process cost.
