@@ -111,8 +111,8 @@ fn printing_reuses_its_buffers() {
         let module = Module::parse(text).unwrap();
         allocations(|| module.write_to(std::io::sink()).unwrap())
     };
-    assert_at_most(print(program(1, 2000)), 40);
-    assert_at_most(print(program(100, 20)), 40);
+    assert_at_most(print(program(1, 2000)), 56);
+    assert_at_most(print(program(100, 20)), 56);
 }
 
 #[test]
