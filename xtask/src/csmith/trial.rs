@@ -8,6 +8,8 @@ use fastrand::Rng;
 use xshell::Shell;
 
 const UNTOUCHED_SECONDS: u32 = 3;
+/// Inlining can grow a program to where `-O2` takes minutes.
+const MAX_OPTIMISED_BYTES: usize = 30_000_000;
 /// Any other command that takes this long has hung.
 const PATIENCE_SECONDS: u32 = 120;
 /// How `timeout` exits when the time is up.
@@ -86,7 +88,9 @@ impl<'a> Trial<'a> {
         }
 
         // Wrong flags and alias scopes show only once optimised.
-        for level in ["-O0", "-O2"] {
+        let bytes = modules.iter().map(|module| Ok(self.shell.read_file(module)?.len())).sum::<Result<usize>>()?;
+        let levels: &[&str] = if bytes <= MAX_OPTIMISED_BYTES { &["-O0", "-O2"] } else { &["-O0"] };
+        for level in levels {
             self.tool(&format!("clang-22 -w {level} {} -o transformed", modules.join(" ")))?;
             let printed = self.tool("./transformed")?.stdout;
             ensure!(printed == expected.stdout, "it prints {printed:?}, and untouched {:?}", expected.stdout);
