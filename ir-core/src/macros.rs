@@ -1,4 +1,4 @@
-//! Declarations that repeat: ids, keyword enums and sets of keyword flags.
+//! Declarations that repeat: ids, keyword enums and sets of flags.
 
 /// A 32-bit index with a niche.
 macro_rules! id_type {
@@ -69,19 +69,119 @@ macro_rules! keyword_enum {
     };
 }
 
-/// A set of keywords. One that stands for several bits comes before them, as the printer prefers it.
-macro_rules! keyword_flags {
-    ($(#[$meta:meta])* pub struct $name:ident: $bits:ty { $($flag:ident = $value:literal, $keyword:literal;)* }) => {
+/// A set of flags, whose bits and width are private. One that stands for several bits comes before them.
+macro_rules! flag_set {
+    ($(#[$meta:meta])* pub struct $name:ident: $bits:ty { $($(#[$doc:meta])* $flag:ident = $value:literal;)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
         pub struct $name($bits);
 
-        bitflags::bitflags! {
-            impl $name: $bits { $(#[doc = concat!("`", $keyword, "`")] const $flag = $value;)* }
+        impl $name {
+            $($(#[$doc])* pub const $flag: Self = Self($value);)*
+
+            /// No flag.
+            #[inline]
+            pub const fn empty() -> Self { Self(0) }
+
+            /// Whether it has no flag.
+            #[inline]
+            pub const fn is_empty(self) -> bool { self.0 == 0 }
+
+            /// Whether it has every flag of `other`.
+            #[inline]
+            pub const fn contains(self, other: Self) -> bool { self.0 & other.0 == other.0 }
+
+            /// Whether it has any flag of `other`.
+            #[inline]
+            pub const fn intersects(self, other: Self) -> bool { self.0 & other.0 != 0 }
+
+            /// The flags of either, as `|` gives them.
+            #[inline]
+            #[must_use]
+            pub const fn union(self, other: Self) -> Self { Self(self.0 | other.0) }
+
+            /// The flags of both, as `&` gives them.
+            #[inline]
+            #[must_use]
+            pub const fn intersection(self, other: Self) -> Self { Self(self.0 & other.0) }
+
+            /// Without the flags of `other` and those that include one of them, as `-` gives it.
+            #[inline]
+            #[must_use]
+            pub const fn difference(self, other: Self) -> Self { Self(self.0 & !other.0).whole_flags() }
+
+            /// Adds the flags of `other`.
+            #[inline]
+            pub const fn insert(&mut self, other: Self) { *self = self.union(other) }
+
+            /// Takes out the flags of `other`, and those that include one of them.
+            #[inline]
+            pub const fn remove(&mut self, other: Self) { *self = self.difference(other) }
+
+            /// [`insert`](Self::insert) if `present`, else [`remove`](Self::remove).
+            #[inline]
+            pub const fn set(&mut self, other: Self, present: bool) {
+                if present { self.insert(other) } else { self.remove(other) }
+            }
+
+            /// Without the bits that are only a part of a flag, which no text can spell.
+            #[inline]
+            const fn whole_flags(self) -> Self {
+                Self($((if self.contains(Self::$flag) { $value } else { 0 }))|*)
+            }
+        }
+
+        flag_set!(@operator $name, union, BitOr::bitor, BitOrAssign::bitor_assign);
+        flag_set!(@operator $name, intersection, BitAnd::bitand, BitAndAssign::bitand_assign);
+        flag_set!(@operator $name, difference, Sub::sub, SubAssign::sub_assign);
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                let (mut shown, mut names) = (Self::empty(), Vec::new());
+                for (name, flag) in [$((stringify!($flag), Self::$flag)),*] {
+                    if self.contains(flag) && !shown.contains(flag) {
+                        shown |= flag;
+                        names.push(name);
+                    }
+                }
+                write!(formatter, concat!(stringify!($name), "({})"), names.join(" | "))
+            }
+        }
+    };
+    (@operator $name:ident, $method:ident, $operator:ident::$apply:ident, $in_place:ident::$assign:ident) => {
+        impl std::ops::$operator for $name {
+            type Output = Self;
+
+            #[inline]
+            fn $apply(self, other: Self) -> Self { self.$method(other) }
+        }
+
+        impl std::ops::$in_place for $name {
+            #[inline]
+            fn $assign(&mut self, other: Self) { *self = self.$method(other) }
+        }
+    };
+}
+
+/// A `flag_set!` whose flags are keywords of LLVM's text. The printer prefers the earlier ones.
+macro_rules! keyword_flags {
+    ($(#[$meta:meta])* pub struct $name:ident: $bits:ty { $($flag:ident = $value:literal, $keyword:literal;)* }) => {
+        flag_set! {
+            $(#[$meta])*
+            pub struct $name: $bits { $(#[doc = concat!("`", $keyword, "`")] $flag = $value;)* }
         }
 
         impl $name {
             pub(crate) const KEYWORDS: &'static [(&'static str, u32)] = &[$(($keyword, $value)),*];
+
+            #[inline]
+            pub(crate) const fn bits(self) -> $bits { self.0 }
+
+            /// The set with these bits, if whole flags account for them all.
+            #[inline]
+            pub(crate) const fn from_bits(bits: $bits) -> Option<Self> {
+                if Self(bits).whole_flags().0 == bits { Some(Self(bits)) } else { None }
+            }
         }
 
         plain_field!($name, $crate::Shape::Flags(Self::KEYWORDS),

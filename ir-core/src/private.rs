@@ -1,6 +1,10 @@
-//! What derived and generated code names. No promise covers this module.
+//! What derived and generated code names. No promise covers this module, except where an item says that it is frozen.
+//!
+//! Derived code may name anything here, since ir-core pins its version of ir-derive. What ir-regen writes for a user
+//! is committed, and so meets later releases: it names only documented items and frozen ones.
 #![allow(missing_docs)]
 
+use std::any::Any;
 pub use std::any::{TypeId as RustType, type_name};
 pub use std::marker::Sized;
 pub use std::ops::FnMut;
@@ -16,8 +20,57 @@ pub use crate::text::print::Printer;
 pub use crate::text::{Syntax, parse_inst, print_inst};
 pub use crate::*;
 
+/// Operands by index, behind the methods of [`Operands`]. See [`Field::nth`].
+pub trait Indexed {
+    fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference>;
+
+    fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>>;
+}
+
+/// An instruction's annotation and fields, as data.
+pub trait Described: Sized {
+    const INFO: &'static InstInfo;
+
+    fn fields_to_data(&self) -> Vec<Data>;
+
+    fn fields_from_data(fields: Vec<Data>) -> Option<Self>;
+}
+
+/// The facts of an annotation, for code that has an opcode and no struct.
+pub struct InstInfo {
+    pub mnemonic: &'static str,
+    pub class: Class,
+    pub commutative: bool,
+    pub pad: bool,
+    pub effects: Effects,
+    pub fields: &'static [(&'static str, Shape)],
+    pub rust_type: fn() -> RustType,
+    pub rust_name: fn() -> &'static str,
+    pub from_data: fn(Vec<Data>) -> Option<Inst>,
+    pub parse: fn(&mut Parser<'_>) -> Parsed<Inst>,
+    pub print: fn(&Inst, &mut Printer<'_>),
+}
+
+/// How a struct is stored in an [`Inst`]. The defaults are for users' instructions.
+pub trait Variant: Sized + 'static {
+    const OPCODE: Opcode;
+
+    fn wrap(self) -> Inst
+    where
+        Self: OpCode,
+    {
+        Inst::Custom(crate::inst::CustomInst(Box::new(self)))
+    }
+
+    fn peek(inst: &Inst) -> Option<&Self> {
+        (inst.erased() as &dyn Any).downcast_ref()
+    }
+}
+
 /// Builds a user's instruction from what stands for its required fields. Generated builder methods go through
 /// this, since they see neither the struct's imports nor its private types.
+///
+/// Frozen, with its path and its method: users' committed `generated.rs` files name it.
 #[diagnostic::on_unimplemented(
     message = "these arguments are not the required fields of `{Self}`",
     note = "if its fields have changed, run `cargo xtask regen`"

@@ -1,16 +1,16 @@
 //! `derive(Field)`, and the description of fields as data that `derive(OpCode)` shares with it.
 
-use ir_regen::model::{Field, FieldRole, Layout, Variant};
+use ir_regen::__private::{Field, FieldRole, Layout, Variant};
 use proc_macro2::TokenStream as Tokens;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput};
 
-use crate::walk::{as_field, each_field, implement, literal, match_self, remapping, traversal};
+use crate::walk::{as_field, each_field, implement, indexing, literal, match_self, remapping, visiting};
 
 pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     let layout = Layout::parse(input)?;
-    let traversal = (!layout.variants.is_empty()).then(|| traversal(&layout));
+    let traversal = if layout.variants.is_empty() { Vec::new() } else { vec![visiting(&layout), indexing(&layout)] };
     let remapping = remapping(&layout, quote!(remap));
     let (shape, to_data, from_data) = match &input.data {
         Data::Enum(_) => {
@@ -39,7 +39,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     };
     let items = quote! {
         const SHAPE: __ir::Shape = #shape;
-        #traversal
+        #(#traversal)*
         #remapping
         fn to_data(&self) -> __ir::Data { #to_data }
         fn from_data(__data: __ir::Data) -> __ir::Option<Self> { #from_data }

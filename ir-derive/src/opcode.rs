@@ -1,6 +1,6 @@
 //! `derive(OpCode)`: all that follows from the `#[inst(...)]` annotation.
 
-use ir_regen::model::{Class, Field, FieldRole, Instruction, Layout, Origin, ResultRule};
+use ir_regen::__private::{Class, Field, FieldRole, Instruction, Layout, Origin, ResultRule};
 use proc_macro2::TokenStream as Tokens;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::DeriveInput;
@@ -30,9 +30,12 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
         #mistakes
         #[automatically_derived]
         impl __ir::OpCode for #ident {
-            const INFO: &'static __ir::InstInfo = &#info;
             #hooks
             #flags
+        }
+        #[automatically_derived]
+        impl __ir::Described for #ident {
+            const INFO: &'static __ir::InstInfo = &#info;
             fn fields_to_data(&self) -> __ir::Vec<__ir::Data> { #to_data }
             fn fields_from_data(__fields: __ir::Vec<__ir::Data>) -> __ir::Option<Self> { #from_data }
         }
@@ -138,7 +141,7 @@ fn assertions(inst: &Instruction) -> Tokens {
         .into_iter()
         .map(|(count, message)| {
             quote_spanned! {inst.class_span=>
-                const _: () = __ir::assert!(__ir::has_operands(<#ident as __ir::OpCode>::INFO, #count), #message);
+                const _: () = __ir::assert!(__ir::has_operands(<#ident as __ir::Described>::INFO, #count), #message);
             }
         })
         .collect();
@@ -170,9 +173,9 @@ fn assertions(inst: &Instruction) -> Tokens {
 fn constructors(inst: &Instruction) -> Tokens {
     let ident = &inst.ident;
     let members = inst.fields.iter().map(|field| &field.member);
-    // In a user's struct, a field's own name could be that of a constant in scope.
+    // In a user's struct, a field's own name could be that of a constant in scope, or `module`.
     let parameter =
-        |field: &Field| if inst.builtin { field.parameter() } else { format_ident!("__{}", field.parameter()) };
+        |field: &Field| if inst.builtin { field.parameter() } else { format_ident!("__given_{}", field.parameter()) };
     let values =
         inst.fields.iter().map(|field| field::default(field).unwrap_or_else(|| parameter(field).into_token_stream()));
     let built = quote!(Self { #(#members: #values),* });

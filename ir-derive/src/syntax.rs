@@ -1,6 +1,6 @@
 //! An instruction's parser and printer, both from its `syntax = "..."` format.
 
-use ir_regen::model::{Field, Instruction};
+use ir_regen::__private::{Field, Instruction};
 use proc_macro2::TokenStream as Tokens;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Expr, ExprLit, Lit, LitStr};

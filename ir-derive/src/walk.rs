@@ -1,13 +1,15 @@
 //! Code that goes through every field: traversal and remapping.
 
-use ir_regen::model::{Field, Layout, Variant};
+use ir_regen::__private::{Field, Layout, Variant};
 use proc_macro2::TokenStream as Tokens;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, Ident, parse_quote};
 
 pub(crate) fn operands(input: &DeriveInput) -> syn::Result<Tokens> {
-    Ok(implement(input, quote!(Operands), traversal(&Layout::ignoring_mistakes(input))))
+    let layout = Layout::ignoring_mistakes(input);
+    let impls = [(quote!(Operands), visiting(&layout)), (quote!(Indexed), indexing(&layout))];
+    Ok(impls.into_iter().map(|(name, items)| implement(input, name, items)).collect())
 }
 
 pub(crate) fn remap_clone(input: &DeriveInput) -> syn::Result<Tokens> {
@@ -56,16 +58,27 @@ pub(crate) fn match_self(layout: &Layout, arm: impl Fn(usize, &Variant) -> Token
     quote!(match self { #(#patterns => { #arms })* })
 }
 
-pub(crate) fn traversal(layout: &Layout) -> Tokens {
-    let for_fields = |statement: &dyn Fn(Tokens, Ident) -> Tokens| {
-        match_self(layout, |_, variant| {
-            each_field(variant, |field, binding| statement(as_field(field), binding)).into_iter().collect()
-        })
-    };
+/// A `match self` that runs a statement for each field, given as its trait and its binding.
+fn for_fields(layout: &Layout, statement: impl Fn(Tokens, Ident) -> Tokens) -> Tokens {
+    match_self(layout, |_, variant| {
+        each_field(variant, |field, binding| statement(as_field(field), binding)).into_iter().collect()
+    })
+}
+
+pub(crate) fn visiting(layout: &Layout) -> Tokens {
     let [visit, visit_mut] = [quote!(visit), quote!(visit_mut)]
-        .map(|method| for_fields(&|field, binding| quote!(#field::#method(#binding, __visitor);)));
+        .map(|method| for_fields(layout, |field, binding| quote!(#field::#method(#binding, __visitor);)));
+    quote! {
+        #[inline]
+        fn visit(&self, __visitor: &mut impl __ir::FnMut(__ir::Reference)) { #visit }
+        #[inline]
+        fn visit_mut(&mut self, __visitor: &mut impl __ir::FnMut(__ir::ReferenceMut<'_>)) { #visit_mut }
+    }
+}
+
+pub(crate) fn indexing(layout: &Layout) -> Tokens {
     let [nth, nth_mut] = [quote!(nth), quote!(nth_mut)].map(|method| {
-        for_fields(&|field, binding| {
+        for_fields(layout, |field, binding| {
             quote! {
                 if let __found @ __ir::Some(_) = #field::#method(#binding, __role, __skip) {
                     return __found;
@@ -74,10 +87,6 @@ pub(crate) fn traversal(layout: &Layout) -> Tokens {
         })
     });
     quote! {
-        #[inline]
-        fn visit(&self, __visitor: &mut impl __ir::FnMut(__ir::Reference)) { #visit }
-        #[inline]
-        fn visit_mut(&mut self, __visitor: &mut impl __ir::FnMut(__ir::ReferenceMut<'_>)) { #visit_mut }
         #[inline]
         fn nth(&self, __role: __ir::Role, __skip: &mut __ir::usize) -> __ir::Option<__ir::Reference> {
             #nth

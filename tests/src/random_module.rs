@@ -33,6 +33,12 @@ impl Choices {
         items[self.below(items.len())]
     }
 
+    fn flags<T: Copy + Default + std::ops::BitOr<Output = T>>(&mut self, each: &[T]) -> T {
+        let bits = self.bits();
+        let chosen = each.iter().enumerate().filter(|(place, _)| bits >> place & 1 == 1);
+        chosen.fold(T::default(), |set, (_, &flag)| set | flag)
+    }
+
     /// Names clash, look like numbers, need quotes and are not UTF-8.
     fn name(&mut self) -> &'static [u8] {
         self.pick(&[&b""[..], b"", b"x", b"x", b"x1", b"7", b"a b", b"\"\\\n", b"\xff\xfe", b"b1", b"-.$_"])
@@ -197,12 +203,14 @@ impl Generator {
         let align = Align::new(1 << self.choices.below(4));
         match (self.choices.below(9), module.ty(module.scalar_type(ty))) {
             (0, Type::Int(_)) => {
-                Add::new(a, b).with_flags(WrapFlags::from_bits_truncate(self.choices.bits() as u8)).into()
+                Add::new(a, b).with_flags(self.choices.flags(&[WrapFlags::NUW, WrapFlags::NSW])).into()
             }
             (1, Type::Int(_)) => LShr::new(a, b).with_exact(self.choices.below(2) == 1).into(),
             (2, Type::Int(_) | Type::Ptr(_)) => ICmp::new(IntPredicate::Ult, a, b).into(),
             (0..3, Type::Float(_)) => {
-                FMul::new(a, b).with_flags(FastMathFlags::from_bits_truncate(self.choices.bits() as u8)).into()
+                use FastMathFlags as Math;
+                let each = [Math::REASSOC, Math::NNAN, Math::NINF, Math::NSZ, Math::ARCP, Math::CONTRACT, Math::AFN];
+                FMul::new(a, b).with_flags(self.choices.flags(&each)).into()
             }
             (0..3, aggregate) if aggregate.member(0).is_some() => ExtractValue::new(a, [0].into()).into(),
             (3, _) => Load::new(ty, ptr).with_align(align).into(),

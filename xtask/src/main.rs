@@ -10,6 +10,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Context;
 use clap::Parser;
+use ir_regen::__private::regen_ir_core;
 use ir_regen::Mode;
 use xshell::{Shell, cmd};
 
@@ -51,7 +52,7 @@ fn build_release(packages: &[&str]) -> anyhow::Result<PathBuf> {
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Regen { check } => {
-            ir_regen::regen_ir_core(workspace_root(), if check { Mode::Check } else { Mode::Write })?;
+            regen_ir_core(workspace_root(), if check { Mode::Check } else { Mode::Write })?;
         }
         Task::Corpus(options) => corpus::build(&options)?,
         Task::Bench { args } => {
@@ -67,7 +68,7 @@ fn main() -> anyhow::Result<ExitCode> {
 
 #[test]
 fn generated_files_are_current() {
-    if let Err(error) = ir_regen::regen_ir_core(workspace_root(), Mode::Check) {
+    if let Err(error) = regen_ir_core(workspace_root(), Mode::Check) {
         panic!("{error}");
     }
 }

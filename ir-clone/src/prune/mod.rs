@@ -102,6 +102,7 @@ fn decided_target(
         Inst::Br(br) => match br.branch {
             Branch::If { if_true, if_false, .. } => Some(if number.is_zero() { if_false.0 } else { if_true.0 }),
             Branch::Always(target) => Some(target.0),
+            _ => None,
         },
         Inst::Switch(switch) => {
             Some(switch.cases.iter().find(|case| case_is(case.value)).map_or(switch.default, |case| case.target).0)

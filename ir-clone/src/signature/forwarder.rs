@@ -90,7 +90,7 @@ fn write_call(module: &mut Module, forwarder: FunctionId, change: &Change<'_>) -
     if let Some(intrinsic) = convergence {
         let token = builder.call_function(intrinsic, ());
         let tag = builder.module_mut().intern_symbol("convergencectrl");
-        call.bundles.push(Bundle { tag, operands: [token.into()].into() });
+        call.bundles.push(Bundle::new(tag, [token]));
     }
     let call = builder.insert(call);
     builder.ret((builder.type_of(call) != TypeId::VOID).then_some(Value::from(call)));

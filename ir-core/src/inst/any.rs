@@ -38,12 +38,18 @@ impl Inst {
     }
 
     /// See [`OpCode::result_type`].
+    ///
+    /// # Errors
+    /// If its operands and fields give it no type.
     #[inline]
     pub fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
         self.erased().result_type_erased(function)
     }
 
     /// See [`OpCode::check`].
+    ///
+    /// # Errors
+    /// The first rule that its operands and fields break.
     pub fn check(&self, function: FunctionRef<'_>) -> Result<(), TypeError> {
         self.erased().check_erased(function)
     }

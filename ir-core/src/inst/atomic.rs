@@ -4,7 +4,7 @@ use super::rules::{Checked, atomic_width, lane, pointer, require, same_type, who
 use crate::text::{Parsed, Parser, Printer, Syntax};
 use crate::{
     Align, Field, FunctionRef, OpCode, Operands, RemapClone, ResultType, StructBody, Symbol, Type, TypeError, TypeId,
-    Value,
+    Value, VectorLen,
 };
 
 keyword_enum! {
@@ -48,6 +48,7 @@ keyword_enum! {
 
 /// What makes a `load` or a `store` atomic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
+#[non_exhaustive]
 pub struct Atomicity {
     /// `syncscope`; where there is none, the whole system.
     pub scope: Option<Symbol>,
@@ -56,6 +57,18 @@ pub struct Atomicity {
 }
 
 impl Atomicity {
+    /// This ordering, across the whole system.
+    pub fn new(ordering: AtomicOrdering) -> Self {
+        Self { scope: None, ordering }
+    }
+
+    /// Sets [`scope`](Self::scope).
+    #[must_use]
+    pub fn with_scope(mut self, scope: impl Into<Option<Symbol>>) -> Self {
+        self.scope = scope.into();
+        self
+    }
+
     pub(super) fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
         Ok(Self { scope: parser.sync_scope()?, ordering: parser.choice()? })
     }
@@ -210,7 +223,10 @@ impl AtomicRmw {
         atomic_width(function.module(), function.type_of(self.value))?;
         let fits = match self.op {
             Xchg => matches!(whole(function, self.value), Type::Int(_) | Type::Float(_) | Type::Ptr(_)),
-            FAdd | FSub | FMax | FMin | FMaximum | FMinimum => matches!(lane(function, self.value), Type::Float(_)),
+            FAdd | FSub | FMax | FMin | FMaximum | FMinimum => {
+                let is_scalable = matches!(whole(function, self.value).vector_len(), Some(VectorLen::Scalable(_)));
+                matches!(lane(function, self.value), Type::Float(_)) && !is_scalable
+            }
             _ => matches!(whole(function, self.value), Type::Int(_)),
         };
         require(fits, "the operation does not take a value of this type")

@@ -19,11 +19,19 @@ keyword_enum! {
 
 /// An operand bundle: `"tag"(operands)`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Field)]
+#[non_exhaustive]
 pub struct Bundle {
     /// The tag.
     pub tag: Symbol,
     /// The operands.
     pub operands: List<Value>,
+}
+
+impl Bundle {
+    /// `"tag"(operands)`
+    pub fn new(tag: Symbol, operands: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+        Self { tag, operands: operands.into_iter().map(Into::into).collect() }
+    }
 }
 
 /// Calls a function.
@@ -190,7 +198,6 @@ fn check_call(call: &impl AsCallSite, function: FunctionRef<'_>) -> Checked {
     call.as_call_site().check(function)
 }
 
-fn call_effects<T: AsCallSite + OpCode>(call: &T, module: &Module) -> Effects {
-    let effects = call.as_call_site().effects(module);
-    if T::OPCODE.is_terminator() { effects | Effects::PINNED } else { effects }
+fn call_effects(call: &impl AsCallSite, module: &Module) -> Effects {
+    call.as_call_site().effects(module)
 }

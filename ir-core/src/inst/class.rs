@@ -38,7 +38,7 @@ pub enum BinaryKind {
     Bitwise,
 }
 
-/// Any binary operation.
+/// Any binary operation. It will never have another field: flags are in the instruction's own struct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BinaryOp {
     /// Which one.
@@ -59,27 +59,24 @@ impl BinaryOp {
     }
 }
 
-/// What an instruction may do besides giving its result. With none, it is pure: it can be erased when
-/// unused, and merged with an equal one that dominates it. It may still have undefined behaviour.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Effects(u8);
-
-bitflags::bitflags! {
-    impl Effects: u8 {
+flag_set! {
+    /// What an instruction may do besides giving its result. With none, it is pure: it can be erased when
+    /// unused, and merged with an equal one that dominates it. It may still have undefined behaviour.
+    pub struct Effects: u8 {
         /// It may read memory.
-        const READS = 1;
+        READS = 1;
         /// It may write memory, or order other accesses.
-        const WRITES = 2;
+        WRITES = 2;
         /// It may throw.
-        const UNWINDS = 4;
+        UNWINDS = 4;
         /// It may never finish.
-        const DIVERGES = 8;
+        DIVERGES = 8;
         /// What it does depends on where it is or on which run this is, as with `phi` and `alloca`.
-        const PINNED = 16;
+        PINNED = 16;
         /// Threads run it together, so it must gain no control dependence.
-        const CONVERGENT = 32;
+        CONVERGENT = 32;
         /// It may be moved, but never copied.
-        const NO_DUPLICATE = 64;
+        NO_DUPLICATE = 64;
     }
 }
 

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use crate::traits::{ErasedInst, Identity, InstInfo};
+use crate::__private::InstInfo;
+use crate::traits::{ErasedInst, Identity};
 use crate::{Inst, OpCode, Opcode};
 
 /// An instruction defined outside this crate. Two are equal if their opcodes and fields are, floats by their bits.
@@ -80,6 +81,21 @@ impl Opcode {
 }
 
 /// Users' instructions, which a reader must be told of to know their mnemonics.
+///
+/// ```
+/// use ir_core::prelude::*;
+///
+/// #[derive(Operands, OpCode, RemapClone)]
+/// #[inst(name = "gpu.barrier", effects(reads, writes, convergent))]
+/// struct Barrier;
+///
+/// let mut set = InstSet::new();
+/// set.add(Opcode::of::<Barrier>())?;
+/// let text = "define void @f() {\n  gpu.barrier\n  ret void\n}";
+/// assert!(Module::parse(text).is_err());
+/// assert_eq!(Module::parse_with(text, &set)?.to_string().trim(), text);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct InstSet(crate::ThinList<CustomOpcode>);
 
@@ -104,7 +120,10 @@ impl InstSet {
         Self::default()
     }
 
-    /// Adds an instruction, unless another one, built-in or in the set, has its mnemonic.
+    /// Adds an instruction. One that is built in, or in the set already, changes nothing.
+    ///
+    /// # Errors
+    /// If another instruction has its mnemonic.
     pub fn add(&mut self, opcode: Opcode) -> Result<(), MnemonicClash> {
         if let (false, Opcode::Custom(custom)) = (self.knows(opcode)?, opcode) {
             self.0.push(custom);
@@ -112,7 +131,10 @@ impl InstSet {
         Ok(())
     }
 
-    /// Adds all of these instructions or, if a mnemonic clashes, none.
+    /// Adds all of these instructions.
+    ///
+    /// # Errors
+    /// If a mnemonic clashes. None is added then.
     pub fn add_all(&mut self, opcodes: impl IntoIterator<Item = Opcode>) -> Result<(), MnemonicClash> {
         let mut grown = self.clone();
         opcodes.into_iter().try_for_each(|opcode| grown.add(opcode))?;

@@ -21,6 +21,7 @@ pub struct Phi {
 
 /// An entry of a phi.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
+#[non_exhaustive]
 pub struct Incoming {
     /// The value.
     pub value: Value,

@@ -21,6 +21,7 @@ pub struct LandingPad {
 
 /// A clause of a landing pad.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
+#[non_exhaustive]
 pub enum Clause {
     /// Exceptions of this type.
     Catch(Value),

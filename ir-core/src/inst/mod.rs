@@ -1,8 +1,26 @@
 //! The instructions: one annotated struct each, a file per family.
 //!
-//! Fields are in the order of the text, which is the order of the operands. `new` takes the required
-//! ones, and each of the others has a `with_` setter.
+//! Fields are in the order of the text, which is the order of the operands. A later LLVM may add instructions,
+//! fields and keywords, so `new` takes the required fields only, each of the others has a `with_` setter, and a
+//! pattern needs `..`. For the same reason, the numbers of an enum's variants may change: store keywords.
+//!
+//! ```
+//! use ir_core::prelude::*;
+//!
+//! let mut module = Module::parse("define i32 @f(i32 %x) {\n  ret i32 %x\n}")?;
+//! let id = module.find_function("f").unwrap();
+//! let mut function = module.edit(id);
+//! let (x, start) = (function.params()[0].into(), Position::Start(function.entry()));
+//! let twice = function.insert(start, Add::new(x, x).with_flags(WrapFlags::NSW));
+//!
+//! let inst = function.inst(twice);
+//! assert!(matches!(inst, Inst::Add(Add { flags: WrapFlags::NSW, .. })));
+//! assert_eq!(inst.opcode().class(), Class::Binary(BinaryKind::Arithmetic));
+//! assert_eq!(inst.binary(), Some(BinaryOp { opcode: Opcode::Add, lhs: x, rhs: x }));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+// Generated code lists the families in this order. The blank lines keep rustfmt from sorting them.
 mod terminator;
 
 mod arithmetic;
@@ -35,22 +53,14 @@ mod flags;
 mod generated;
 pub(crate) mod rules;
 
-pub use aggregate::*;
-pub use arithmetic::*;
-pub use atomic::*;
-pub use bitwise::*;
-pub use call::*;
-pub use call_site::*;
-pub use cast::*;
-pub use class::*;
-pub use compare::*;
-pub use custom::*;
-pub use data_flow::*;
-pub use exception::*;
-pub use flags::*;
+use call_site::AsCallSite;
+pub use call_site::{CallSite, CallSiteMut};
+pub use class::{BinaryKind, BinaryOp, Class, Effects};
+pub use custom::{CustomInst, CustomOpcode, InstSet, MnemonicClash};
+pub use flags::{FastMathFlags, GepFlags, WrapFlags};
 pub use generated::{Inst, Opcode};
-pub use memory::*;
-pub use terminator::*;
-pub use vector::*;
-
-use crate::traits::{InstInfo, OpCode};
+// Each family whole, so that a new instruction needs no line here.
+pub use {
+    aggregate::*, arithmetic::*, atomic::*, bitwise::*, call::*, cast::*, compare::*, data_flow::*, exception::*,
+    memory::*, terminator::*, vector::*,
+};

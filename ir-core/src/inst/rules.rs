@@ -62,16 +62,17 @@ pub(crate) fn fast_math_result(module: &Module, flags: FastMathFlags, ty: TypeId
     require(flags.is_empty() || is_float_like(module, ty), "fast-math flags need a floating-point result")
 }
 
-/// Whether a type is a float or a vector of them, an array of such, or a struct of one such type.
+/// Whether a type is a float or a vector of them: alone, in arrays, or as every field of a struct.
 pub(crate) fn is_float_like(module: &Module, mut ty: TypeId) -> bool {
-    while let Type::Array { element, .. } = module.ty(ty) {
-        ty = *element;
-    }
     if let Type::Struct(body) = module.ty(ty)
         && let [first, rest @ ..] = &*body.fields
         && rest.iter().all(|field| field == first)
     {
         ty = *first;
+    } else {
+        while let Type::Array { element, .. } = module.ty(ty) {
+            ty = *element;
+        }
     }
     matches!(module.ty(module.scalar_type(ty)), Type::Float(_))
 }

@@ -43,8 +43,9 @@ pub struct Br {
     pub branch: Branch,
 }
 
-/// The two forms of `br`.
+/// The forms of `br`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
+#[non_exhaustive]
 pub enum Branch {
     /// Unconditional.
     Always(Successor),
@@ -111,11 +112,20 @@ pub struct Switch {
 
 /// A case of a switch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
+#[non_exhaustive]
 pub struct Case {
     /// An integer constant.
     pub value: Value,
     /// Where to go.
     pub target: Successor,
+}
+
+impl Case {
+    /// `value, label target`
+    #[inline]
+    pub fn new(value: Value, target: BlockId) -> Self {
+        Self { value, target: Successor(target) }
+    }
 }
 
 impl Switch {

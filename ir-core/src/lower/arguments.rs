@@ -34,6 +34,7 @@ fn number_type(module: &mut Module, shape: Shape) -> Option<TypeId> {
 }
 
 /// Makes arguments. It only interns, which no output shows, so a refusal after it leaves the module as it was.
+#[derive(Default)]
 pub(super) struct Packer {
     /// What is to be added to the list of nodes.
     pub nodes: Vec<MdId>,
@@ -41,10 +42,6 @@ pub(super) struct Packer {
 }
 
 impl Packer {
-    pub fn new() -> Self {
-        Self { nodes: Vec::new(), places: HashMap::new() }
-    }
-
     /// `None` if a hand-written `Field` does not keep to its shape.
     pub fn fields(&mut self, module: &mut Module, fields: Fields, data: &[Data], args: &mut Vec<Value>) -> Option<()> {
         (fields.len() == data.len()).then_some(())?;

@@ -12,13 +12,18 @@ use crate::{AttrKind, AttrSlot, Attribute, FunctionId, GlobalId, Inst, InstId, M
 #[non_exhaustive]
 pub enum LiftError {
     /// A call stands for an instruction that is in neither the set nor the module's own.
-    #[error("a call stands for `{0}`, which is not in the set of instructions; register it")]
-    Unknown(String),
+    #[error("a call stands for `{mnemonic}`, which is not in the set of instructions; register it")]
+    #[non_exhaustive]
+    Unknown {
+        /// The mnemonic of that instruction.
+        mnemonic: String,
+    },
     /// The set and the module have different instructions of one mnemonic.
     #[error(transparent)]
     Clash(#[from] MnemonicClash),
     /// A call is no longer one that [`lower`](super::lower) would make of the instruction.
     #[error("a call in @{function} cannot become `{opcode}` again: {reason}")]
+    #[non_exhaustive]
     Altered {
         /// The name of the function that it is in.
         function: String,
@@ -31,13 +36,17 @@ pub enum LiftError {
 
 /// Replaces each call that [`lower`](super::lower) made by its instruction, and returns how many there were.
 /// All else that lowering added goes too. Ids, names, locations and attachments stay.
+///
+/// # Errors
+/// If a call stands for an unknown instruction or no longer fits it, or if `set` clashes with the module's own
+/// instructions. The module is then as it was.
 pub fn lift(module: &mut Module, set: &InstSet) -> Result<usize, LiftError> {
     let mut known = module.inst_set.clone();
     known.add_all(set.opcodes())?;
     let marked = module.functions().filter_map(|function| {
         let mnemonic = function.attrs(AttrSlot::Function).string(MNEMONIC)?;
         let opcode = known.find(mnemonic).filter(|opcode| matches!(opcode, Opcode::Custom(_)));
-        Some((function.id().global(), opcode.ok_or_else(|| LiftError::Unknown(mnemonic.to_string()))))
+        Some((function.id().global(), opcode.ok_or_else(|| LiftError::Unknown { mnemonic: mnemonic.to_string() })))
     });
     let marked: Vec<_> = marked.collect();
     let opcodes: HashMap<GlobalId, _> = marked.iter().cloned().collect();

@@ -2,6 +2,7 @@
 //!
 //! [`lower`] makes each a call of a declared function, whose attributes say what the instruction may do and
 //! whose arguments are its fields. [`lift`] turns such calls back, whatever `opt` has done around them.
+//! The calls are no format for storage: lift with the structs and the release of this crate that lowered.
 //!
 //! ```
 //! use ir_core::lower::{lift, lower};

@@ -18,6 +18,7 @@ pub enum LowerError {
     #[error(
         "`{opcode}` in @{function} ends or starts a block, which a call cannot; rewrite it with LLVM's instructions first"
     )]
+    #[non_exhaustive]
     ControlFlow {
         /// The name of the function that it is in.
         function: String,
@@ -28,6 +29,7 @@ pub enum LowerError {
     #[error(
         "`{opcode}` in @{function} takes or gives a `token`, `metadata` or `x86_amx` value, which only an intrinsic may"
     )]
+    #[non_exhaustive]
     IntrinsicType {
         /// The name of the function that it is in.
         function: String,
@@ -36,6 +38,7 @@ pub enum LowerError {
     },
     /// Metadata that LLVM allows on loads, and not on calls.
     #[error("`{opcode}` in @{function} has `!{kind}`, which a call cannot; remove it first")]
+    #[non_exhaustive]
     Attachment {
         /// The name of the function that it is in.
         function: String,
@@ -45,8 +48,12 @@ pub enum LowerError {
         kind: &'static str,
     },
     /// A hand-written `Field` gives data that is not of its `SHAPE`.
-    #[error("a field of `{0}` gives data that is not of its `SHAPE`; mend its impl of `Field`")]
-    Shape(Opcode),
+    #[error("a field of `{opcode}` gives data that is not of its `SHAPE`; mend its impl of `Field`")]
+    #[non_exhaustive]
+    Shape {
+        /// The instruction.
+        opcode: Opcode,
+    },
 }
 
 const NOT_ON_CALLS: [&str; 5] = ["nonnull", "align", "dereferenceable", "dereferenceable_or_null", "invariant.group"];
@@ -69,7 +76,10 @@ struct Callee {
 }
 
 /// Replaces each of users' instructions by a call, and returns how many there were. Ids, names, locations and
-/// attachments stay.
+/// attachments stay. The [module](crate::lower) has an example.
+///
+/// # Errors
+/// If no call can stand for one of them. The module is then as it was.
 pub fn lower(module: &mut Module) -> Result<usize, LowerError> {
     let (mut found, mut has_invokes) = (Vec::new(), false);
     for function in module.functions() {
@@ -80,7 +90,7 @@ pub fn lower(module: &mut Module) -> Result<usize, LowerError> {
             }
         }
     }
-    let mut packer = Packer::new();
+    let mut packer = Packer::default();
     let plans = found.into_iter().map(|(function, inst)| plan(module, &mut packer, function, inst));
     let plans: Vec<Plan> = plans.collect::<Result<_, _>>()?;
 
@@ -101,10 +111,15 @@ pub fn lower(module: &mut Module) -> Result<usize, LowerError> {
 fn check(function: FunctionRef<'_>, id: InstId) -> Result<(), LowerError> {
     let (inst, name) = (function.inst(id), || function.name().to_string());
     let opcode = inst.opcode();
-    let mut types = inst.operands().chain([id.into()]).map(|value| function.module().ty(function.type_of(value)));
+    let mut needs_intrinsic = false;
+    // Not `any`, which would find each operand anew in a list whose items differ.
+    inst.operands().chain([id.into()]).for_each(|value| {
+        let ty = function.module().ty(function.type_of(value));
+        needs_intrinsic |= matches!(ty, Type::Token | Type::Metadata | Type::X86Amx);
+    });
     if opcode.is_terminator() || opcode.is_pad() {
         Err(LowerError::ControlFlow { function: name(), opcode })
-    } else if types.any(|ty| matches!(ty, Type::Token | Type::Metadata | Type::X86Amx)) {
+    } else if needs_intrinsic {
         Err(LowerError::IntrinsicType { function: name(), opcode })
     } else if let Some(kind) = NOT_ON_CALLS.into_iter().find(|kind| function.attachment(id, kind).is_some()) {
         Err(LowerError::Attachment { function: name(), opcode, kind })
@@ -117,7 +132,7 @@ fn plan(module: &mut Module, packer: &mut Packer, function: FunctionId, inst: In
     let custom = module.function(function).body().inst(inst);
     let (opcode, effects, data) = (custom.opcode(), custom.effects(module), custom.erased().data_erased());
     let mut args = Vec::new();
-    packer.fields(module, opcode.info().fields, &data, &mut args).ok_or(LowerError::Shape(opcode))?;
+    packer.fields(module, opcode.info().fields, &data, &mut args).ok_or(LowerError::Shape { opcode })?;
     let view = module.function(function);
     let (addr_space, params): (_, Vec<_>) =
         (view.global().addr_space(), args.iter().map(|&arg| view.type_of(arg)).collect());

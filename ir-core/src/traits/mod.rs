@@ -10,8 +10,7 @@ mod remap;
 pub use data::{Data, Shape};
 pub(crate) use erased::ErasedInst;
 pub use field::{Field, IncomingBlock, PoisonFlags, Successor};
-#[doc(hidden)]
-pub use opcode::{InstInfo, Variant};
+
 pub use opcode::{OpCode, ResultType, TypeError};
 pub use operands::{Operands, Reference, ReferenceMut, Role};
 pub(crate) use remap::Identity;

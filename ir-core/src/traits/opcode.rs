@@ -1,16 +1,27 @@
 //! What an instruction's annotation says.
 
-use std::any::Any;
+use crate::__private::{Described, Variant};
+use crate::inst::{BinaryOp, Effects};
+use crate::{FunctionRef, Module, Opcode, Operands, RemapClone, Type, TypeId};
 
-use crate::inst::{BinaryOp, Class, CustomInst, Effects};
-use crate::text::{Parsed, Parser, Printer};
-use crate::{Data, FunctionRef, Inst, Module, Opcode, Operands, RemapClone, Shape, Type, TypeId};
-
-/// An instruction struct. Derive it, with an `#[inst(...)]` annotation.
-pub trait OpCode: Operands + RemapClone + Variant {
-    #[doc(hidden)]
-    const INFO: &'static InstInfo;
-
+/// An instruction struct. It can only be derived, from an `#[inst(...)]` annotation, and may gain methods.
+///
+/// ```
+/// use ir_core::prelude::*;
+///
+/// #[derive(Operands, OpCode, RemapClone)]
+/// #[inst(name = "dsp.mean", class = binary, commutative, pure)]
+/// struct Mean {
+///     lhs: Value,
+///     rhs: Value,
+/// }
+///
+/// let mut module = Module::new();
+/// let mean = Mean { lhs: module.const_int(TypeId::I8, 1), rhs: module.const_int(TypeId::I8, 3) };
+/// assert!(mean.opcode().is_commutative() && mean.effects(&module).is_empty());
+/// assert!(mean.operands().eq([mean.lhs, mean.rhs]));
+/// ```
+pub trait OpCode: Operands + RemapClone + Send + Sync + 'static + Described + Variant {
     /// Which instruction this is. The opcode knows its mnemonic and class.
     #[inline]
     fn opcode(&self) -> Opcode {
@@ -29,9 +40,15 @@ pub trait OpCode: Operands + RemapClone + Variant {
     }
 
     /// The type of its result, were it in `function`.
+    ///
+    /// # Errors
+    /// If its operands and fields give it none.
     fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError>;
 
     /// Checks its operands and fields against each other.
+    ///
+    /// # Errors
+    /// The first rule that they break.
     fn check(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
 
     /// Clears every poison flag.
@@ -39,51 +56,11 @@ pub trait OpCode: Operands + RemapClone + Variant {
 
     /// Keeps only the poison flags that `other` has too.
     fn intersect_flags(&mut self, other: &Self);
-
-    #[doc(hidden)]
-    fn fields_to_data(&self) -> Vec<Data>;
-
-    #[doc(hidden)]
-    fn fields_from_data(fields: Vec<Data>) -> Option<Self>;
-}
-
-/// How a struct is stored in an [`Inst`]. The defaults are for users' instructions.
-pub trait Variant: Sized + Send + Sync + 'static {
-    /// Its opcode.
-    const OPCODE: Opcode;
-
-    /// Stores it.
-    fn wrap(self) -> Inst
-    where
-        Self: OpCode,
-    {
-        Inst::Custom(CustomInst(Box::new(self)))
-    }
-
-    /// Finds it again.
-    fn peek(inst: &Inst) -> Option<&Self> {
-        (inst.erased() as &dyn Any).downcast_ref()
-    }
-}
-
-/// The facts of an annotation, for code that has an opcode and no struct.
-#[allow(missing_docs)]
-pub struct InstInfo {
-    pub mnemonic: &'static str,
-    pub class: Class,
-    pub commutative: bool,
-    pub pad: bool,
-    pub effects: Effects,
-    pub fields: &'static [(&'static str, Shape)],
-    pub rust_type: fn() -> std::any::TypeId,
-    pub rust_name: fn() -> &'static str,
-    pub from_data: fn(Vec<Data>) -> Option<Inst>,
-    pub parse: fn(&mut Parser<'_>) -> Parsed<Inst>,
-    pub print: fn(&Inst, &mut Printer<'_>),
 }
 
 /// The type of a result. Working it out only reads the module, so it may be one that is not interned yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ResultType {
     /// A type that the module has.
     Known(TypeId),

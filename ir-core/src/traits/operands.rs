@@ -1,5 +1,6 @@
 //! Traversal of what an instruction refers to.
 
+use crate::__private::Indexed;
 use crate::{AttrListId, BlockId, MdId, Symbol, TypeId, Value};
 
 /// An id that a field holds.
@@ -46,20 +47,15 @@ pub enum Role {
     Incoming,
 }
 
-/// Traversal of operands and successors, in the order of the text and with no allocation. Derive it.
-pub trait Operands {
+/// Traversal of operands and successors, in the order of the text and with no allocation.
+///
+/// It can only be derived, and may gain methods.
+pub trait Operands: Indexed {
     /// Shows the visitor every id in the fields.
     fn visit(&self, visitor: &mut impl FnMut(Reference));
 
     /// Lets the visitor change every value and block in the fields.
     fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>));
-
-    /// See [`Field::nth`](crate::Field::nth).
-    #[doc(hidden)]
-    fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference>;
-
-    #[doc(hidden)]
-    fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>>;
 
     /// The operands. `for_each`, `fold` and the like make one pass, and so beat a `for` loop.
     #[inline]

@@ -1,37 +1,30 @@
 //! The generator's entry points.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::emit::{self, NOTICE, user};
+use crate::emit::{self, user};
 use crate::model::Origin;
-use crate::output::{self, Mode};
 use crate::scan::{Manifest, Sources};
-
-/// Why the generator stopped.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A file could not be read or written.
-    #[error("{}: {source}", path.display())]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// The cause.
-        source: std::io::Error,
-    },
-    /// Mistakes in the sources, one per line, each with its file and line.
-    #[error("{0}")]
-    Source(String),
-    /// A generated file differs from what the annotations give.
-    #[error("{} is out of date: run `cargo xtask regen`", .0.display())]
-    Stale(PathBuf),
-    /// A file that was not generated is where a generated one belongs.
-    #[error("{} was not generated, so it is left alone: move it, or generate into another file", .0.display())]
-    NotGenerated(PathBuf),
-}
+use crate::{Error, Mode, output};
 
 /// Generates the instruction set of one crate.
+///
+/// ```
+/// use ir_regen::{Generator, Mode};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let dsp = folder.path();
+/// # std::fs::create_dir(dsp.join("src"))?;
+/// # std::fs::write(dsp.join("Cargo.toml"), "package.name = 'dsp'\ndependencies.ir-core = '0.1'")?;
+/// std::fs::write(dsp.join("src/lib.rs"), r#"mod generated; #[inst(name = "dsp.sync")] pub struct Barrier;"#)?;
+///
+/// let generator = Generator::new(dsp).reference("docs/dsp.md");
+/// assert!(generator.run(Mode::Check).is_err());
+/// generator.run(Mode::Write)?;
+/// assert!(std::fs::read_to_string(dsp.join("src/generated.rs"))?.contains("fn dsp_sync"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Generator {
     package: PathBuf,
@@ -73,9 +66,13 @@ impl Generator {
         self
     }
 
-    /// Writes or checks both files. If the sources have mistakes, it reports them all and writes nothing.
+    /// Writes or checks both files.
+    ///
+    /// # Errors
+    /// If the sources have mistakes, it reports them all and writes nothing. It also fails on a file that it cannot
+    /// read or write, on one that it did not generate, and under [`Mode::Check`] on one that is out of date.
     pub fn run(&self, mode: Mode) -> Result<(), Error> {
-        let package = self.package.canonicalize().map_err(|source| Error::Io { path: self.package.clone(), source })?;
+        let package = self.package.canonicalize().map_err(|cause| Error::io(&self.package, cause))?;
         let (manifest, output) = (Manifest::read(&package)?, package.join(&self.output));
         let mut sources = Sources::read(&manifest.root, Origin::User, Some(&output))?;
         let name = self.name.clone().unwrap_or_else(|| user::camel_case(&manifest.name));
@@ -100,17 +97,4 @@ pub fn main(generators: &[Generator]) -> ExitCode {
     };
     let errors = generators.iter().filter_map(|generator| generator.run(mode).err());
     if errors.inspect(|error| eprintln!("{error}")).count() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
-/// Regenerates ir-core's own instruction set in the workspace at `root`.
-#[doc(hidden)]
-pub fn regen_ir_core(root: &Path, mode: Mode) -> Result<(), Error> {
-    let insts = Sources::read(&root.join("ir-core/src/inst/mod.rs"), Origin::Core, None)?.finish()?;
-    for (name, code) in emit::builtin::files(&insts) {
-        output::sync(&root.join("ir-core/src/inst/generated").join(name), &emit::rust_file(code), mode)?;
-    }
-    let mnemonics: String = insts.iter().map(|inst| format!("{}\n", inst.mnemonic)).collect();
-    let list = root.join("ir-derive/regen/src/model/builtin_mnemonics.txt");
-    output::sync(&list, &format!("# {NOTICE}\n{mnemonics}"), mode)?;
-    output::sync(&root.join("docs/instructions.md"), &emit::reference::page("Instructions", &insts), mode)
 }

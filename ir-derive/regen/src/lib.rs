@@ -1,6 +1,8 @@
 //! Writes what a derive cannot, because it sees one struct at a time: the registration of a crate's
 //! instructions, an enum over them, their builder methods and their reference page.
 //!
+//! What it writes is meant to be committed, and keeps compiling against later releases of ir-core.
+//!
 //! A whole `xtask/src/main.rs`:
 //!
 //! ```no_run
@@ -12,15 +14,30 @@
 //! ```
 
 #[cfg(feature = "generator")]
+mod core_set;
+#[cfg(feature = "generator")]
 mod emit;
 #[cfg(feature = "generator")]
+mod error;
+#[cfg(feature = "generator")]
 mod generator;
-#[doc(hidden)]
-pub mod model;
+mod model;
 #[cfg(feature = "generator")]
 mod output;
 #[cfg(feature = "generator")]
 mod scan;
 
 #[cfg(feature = "generator")]
-pub use {generator::*, output::Mode};
+pub use {
+    error::Error,
+    generator::{Generator, main},
+    output::Mode,
+};
+
+/// For ir-derive, which pins its version of this crate, and for ir-core's own xtask. No promise covers this module.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(feature = "generator")]
+    pub use crate::core_set::regen_ir_core;
+    pub use crate::model::{Class, Field, FieldRole, Instruction, Layout, Origin, ResultRule, Variant};
+}

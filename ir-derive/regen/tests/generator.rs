@@ -44,12 +44,12 @@ fn mistakes(files: &[(&str, &str)]) -> Vec<String> {
 fn check_mode_writes_nothing_and_sees_each_change() {
     let folder = package(&[("src/lib.rs", ONE)]);
     let generator = Generator::new(folder.path());
-    assert!(matches!(generator.run(Mode::Check), Err(Error::Stale(_))));
+    assert!(matches!(generator.run(Mode::Check), Err(Error::Stale { .. })));
     assert!(!folder.path().join("src/generated.rs").exists());
     generator.run(Mode::Write).unwrap();
     generator.run(Mode::Check).unwrap();
     fs::write(folder.path().join("src/lib.rs"), ONE.replace("#[inst", "/// New.\n#[inst")).unwrap();
-    assert!(matches!(generator.run(Mode::Check), Err(Error::Stale(page)) if page.ends_with("instructions.md")));
+    assert!(matches!(generator.run(Mode::Check), Err(Error::Stale { path, .. }) if path.ends_with("instructions.md")));
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn broken_generated_code_is_replaced_and_other_code_is_not() {
     assert!(!generated(&[("src/lib.rs", ONE), ("src/generated.rs", &broken)]).contains("HEAD"));
 
     let folder = package(&[("src/lib.rs", ONE), ("src/generated.rs", "fn mine() {}")]);
-    assert!(matches!(Generator::new(folder.path()).run(Mode::Write), Err(Error::NotGenerated(_))));
+    assert!(matches!(Generator::new(folder.path()).run(Mode::Write), Err(Error::NotGenerated { .. })));
     assert_eq!(fs::read_to_string(folder.path().join("src/generated.rs")).unwrap(), "fn mine() {}");
 }
 

@@ -128,7 +128,7 @@ keyword_flags! {
 }
 
 keyword_flags! {
-    /// Classes of floating-point values, with the bits of `llvm.is.fpclass`.
+    /// Classes of floating-point values: the argument of `nofpclass(...)`.
     pub struct FpClasses: u16 {
         ALL = 0x3ff, "all";
         NAN = 0x003, "nan";

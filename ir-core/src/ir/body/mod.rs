@@ -16,6 +16,7 @@ use chains::Chains;
 pub use record::{Assignment, DebugRecord, MdOperand, RecordKind};
 pub use uses::{Edge, Use, User};
 
+use crate::__private::Indexed;
 use crate::inst::InstSet;
 use crate::storage::order::{Ends, Order, Slot};
 use crate::storage::side_table::SideTable;
@@ -136,7 +137,9 @@ impl Operands for Row {
             Self::Reserved | Self::Erased => {}
         }
     }
+}
 
+impl Indexed for Row {
     fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
         match self {
             Self::Inst(inst) => inst.nth(role, skip),

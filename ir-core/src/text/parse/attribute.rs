@@ -122,8 +122,9 @@ impl Parser<'_> {
         let bit = |word: &[u8]| {
             AllocKind::KEYWORDS.iter().find(|(keyword, _)| keyword.as_bytes() == word).map(|found| found.1)
         };
-        match self.string()?.split(|&byte| byte == b',').try_fold(0, |bits, word| Some(bits | bit(word)?)) {
-            Some(bits) => Ok(AllocKind::from_bits_retain(bits as u8)),
+        let bits = self.string()?.split(|&byte| byte == b',').try_fold(0, |bits, word| Some(bits | bit(word)?));
+        match bits.and_then(|bits| AllocKind::from_bits(bits as u8)) {
+            Some(kind) => Ok(kind),
             None => {
                 self.fail_token(at, "is no list of `alloc`, `realloc`, `free`, `uninitialized`, `zeroed` and `aligned`")
             }

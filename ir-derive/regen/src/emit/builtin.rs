@@ -22,6 +22,7 @@ fn enums(insts: &[Instruction]) -> TokenStream {
     let payloads =
         insts.iter().map(|Instruction { ident, boxed, .. }| if *boxed { quote!(Box<#ident>) } else { quote!(#ident) });
     quote! {
+        use crate::__private::{Described, InstInfo};
         use crate::inst::*;
 
         /// Any instruction.
@@ -43,7 +44,7 @@ fn enums(insts: &[Instruction]) -> TokenStream {
         }
 
         impl Opcode {
-            /// Every instruction of LLVM.
+            /// Every instruction of LLVM. A later release may add to them, at any place.
             pub const BUILTIN: &'static [Opcode] = &[#(Opcode::#idents),*];
 
             /// The instruction of LLVM that has this mnemonic.
@@ -71,6 +72,7 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
         if inst.boxed { quote!(Box::new(inst.remap_clone(mapper))) } else { quote!(inst.remap_clone(mapper)) }
     });
     quote! {
+        use crate::__private::Indexed;
         use crate::inst::*;
         use crate::traits::{ErasedInst, Mapper, Operands, Reference, ReferenceMut, RemapClone, Role};
 
@@ -116,7 +118,9 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
             fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
                 self.erased_mut().visit_mut_erased(visitor);
             }
+        }
 
+        impl Indexed for Inst {
             #[inline]
             fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
                 self.erased().nth_erased(role, skip)
@@ -155,8 +159,8 @@ fn conversions(insts: &[Instruction]) -> TokenStream {
         }
     });
     quote! {
+        use crate::__private::Variant;
         use crate::inst::*;
-        use crate::traits::Variant;
         #(#each)*
     }
 }

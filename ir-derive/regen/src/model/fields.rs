@@ -51,10 +51,16 @@ impl Field {
 }
 
 impl Layout {
+    /// For `derive(Field)`.
     pub fn parse(input: &DeriveInput) -> syn::Result<Self> {
         let mut mistakes = Mistakes::default();
         mistakes.entries(&input.attrs, &[]);
         let layout = Self::read(input, &mut mistakes);
+        let fields = layout.variants.iter().flat_map(|variant| &variant.fields);
+        for field in fields.filter(|field| matches!(field.role, FieldRole::Flags)) {
+            let mend = "implement `PoisonFlags` for this whole type, or move the field to the instruction";
+            mistakes.add(&field.ty, format!("`flags` count only on a field of the instruction itself; {mend}"));
+        }
         mistakes.finish(layout)
     }
 

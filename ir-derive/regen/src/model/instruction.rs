@@ -157,6 +157,9 @@ impl Instruction {
         if pure && effects_by.is_some() {
             mistakes.add(entry("pure"), "`pure` means no effects; remove it or `effects_by`");
         }
+        if effects_by.is_some() && entry("effects").is_some() {
+            mistakes.add(entry("effects"), "`effects_by` gives all the effects; remove this, and return them from it");
+        }
         if matches!(class, Class::Cast | Class::Compare) && entry("result").is_none() {
             mistakes.add(entry("class"), "this class has a result: add its type, as in `result = type_of(FIELD)`");
         }

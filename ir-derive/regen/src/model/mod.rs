@@ -1,4 +1,5 @@
 //! The annotation grammar, read once for the derives and the generator alike.
+#![allow(missing_docs)]
 
 mod fields;
 mod instruction;
@@ -6,7 +7,8 @@ mod names;
 
 pub use fields::{Field, FieldRole, Layout, Variant};
 pub use instruction::{Class, Instruction, Origin, ResultRule};
-pub use names::builtin_mnemonics;
+#[cfg(feature = "generator")]
+pub(crate) use names::builtin_mnemonics;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta, Token};

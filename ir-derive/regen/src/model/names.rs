@@ -6,7 +6,7 @@ use syn::{Error, Ident, LitStr};
 const RESERVED: &[&str] = &["tail", "musttail", "notail", "cleanup", "catch", "filter", "uselistorder"];
 
 /// The mnemonics of LLVM's own instructions.
-pub fn builtin_mnemonics() -> impl Iterator<Item = &'static str> {
+pub(crate) fn builtin_mnemonics() -> impl Iterator<Item = &'static str> {
     include_str!("builtin_mnemonics.txt").lines().skip(1)
 }
 

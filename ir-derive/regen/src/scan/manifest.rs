@@ -19,7 +19,7 @@ impl Manifest {
     pub fn read(package: &Path) -> Result<Self, Error> {
         let path = package.join("Cargo.toml");
         let manifest = parse(&path)?;
-        let mistake = |message: &str| Error::Source(format!("{}: {message}", path.display()));
+        let mistake = |message: &str| Error::mistake(&path, message);
         let name = lookup(manifest.as_item(), &["package", "name"]).and_then(Item::as_str);
         let name =
             name.ok_or_else(|| mistake("this is no package; name the folder of the crate with the instructions"))?;
@@ -47,8 +47,8 @@ impl Manifest {
 }
 
 fn parse(path: &Path) -> Result<DocumentMut, Error> {
-    let text = fs::read_to_string(path).map_err(|source| Error::Io { path: path.to_owned(), source })?;
-    text.parse().map_err(|error| Error::Source(format!("{}: {error}", path.display())))
+    let text = fs::read_to_string(path).map_err(|cause| Error::io(path, cause))?;
+    text.parse().map_err(|error| Error::mistake(path, error))
 }
 
 fn lookup<'a>(item: &'a Item, keys: &[&str]) -> Option<&'a Item> {

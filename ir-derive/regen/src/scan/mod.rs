@@ -75,7 +75,7 @@ impl Sources {
         if self.mistakes.is_empty() {
             Ok(self.found.into_iter().map(|found| found.model).collect())
         } else {
-            Err(Error::Source(self.mistakes.join("\n")))
+            Err(Error::Source { mistakes: self.mistakes })
         }
     }
 }
@@ -101,7 +101,7 @@ struct Folders<'a> {
 
 impl Scan {
     fn file(&mut self, path: &Path, children: &Path) -> Result<(), Error> {
-        let text = fs::read_to_string(path).map_err(|source| Error::Io { path: path.to_owned(), source })?;
+        let text = fs::read_to_string(path).map_err(|cause| Error::io(path, cause))?;
         self.open_files.push(resolved(path));
         match syn::parse_file(&text) {
             Ok(file) => self.under_cfgs(&file.attrs, |scan| {

@@ -75,7 +75,7 @@ fn expand_route(builder: &mut Builder<'_>, inst: InstId, route: &Route) {
         let value: Value = (index as i32).into_field(builder.module_mut());
         let takes = builder.icmp(IntPredicate::Slt, route.level, limit);
         choice = builder.select(takes, value, choice).into();
-        cases.push(Case { value, target });
+        cases.push(Case::new(value, target.0));
     }
     builder.replace(inst, Switch::new(choice, route.otherwise, cases.into()));
 }

@@ -51,7 +51,7 @@ fn a_new_operand_field_needs_only_regen() {
     write("src/lib.rs", &read("src/lib.rs").replace(samples, &format!("{samples}    pub bias: Value,\n")));
 
     let generator = Generator::new(&copy).name("Dsp");
-    assert!(matches!(generator.run(Mode::Check), Err(Error::Stale(file)) if file.ends_with("generated.rs")));
+    assert!(matches!(generator.run(Mode::Check), Err(Error::Stale { path, .. }) if path.ends_with("generated.rs")));
     generator.run(Mode::Write).unwrap();
 
     let mut cargo = Command::new(env!("CARGO"));

@@ -92,7 +92,8 @@ fn an_altered_call_is_refused() {
         );
         assert_eq!(module.to_string(), before);
     }
-    assert_eq!(lift(&mut lowered(PROBES), &dsp::inst_set()), Err(LiftError::Unknown("guard.probe".into())));
+    let unknown = lift(&mut lowered(PROBES), &dsp::inst_set());
+    assert!(matches!(unknown, Err(LiftError::Unknown { mnemonic, .. }) if mnemonic == "guard.probe"));
 }
 
 #[cfg(feature = "llvm")]

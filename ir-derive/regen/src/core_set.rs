@@ -1,0 +1,44 @@
+//! Regenerating ir-core's own instruction set, and what this crate must know of it.
+
+use std::fs;
+use std::path::Path;
+
+use quote::ToTokens;
+use syn::{ImplItem, Item, Visibility};
+
+use crate::emit::{self, NOTICE};
+use crate::model::Origin;
+use crate::scan::Sources;
+use crate::{Error, Mode, output};
+
+/// Writes or checks the generated files of the workspace at `root`.
+pub fn regen_ir_core(root: &Path, mode: Mode) -> Result<(), Error> {
+    let (core, own) = (root.join("ir-core/src"), root.join("ir-derive/regen/src"));
+    let insts = Sources::read(&core.join("inst/mod.rs"), Origin::Core, None)?.finish()?;
+    for (name, code) in emit::builtin::files(&insts) {
+        output::sync(&core.join("inst/generated").join(name), &emit::rust_file(code), mode)?;
+    }
+    let lists = [
+        ("model/builtin_mnemonics.txt", insts.iter().map(|inst| inst.mnemonic.clone()).collect()),
+        ("emit/builder_methods.txt", builder_methods(&core.join("edit/builder.rs"))?),
+    ];
+    for (name, words) in lists {
+        output::sync(&own.join(name), &format!("# {NOTICE}\n{}\n", words.join("\n")), mode)?;
+    }
+    output::sync(&root.join("docs/instructions.md"), &emit::reference::page("Instructions", &insts), mode)
+}
+
+/// The public methods that a file gives `Builder`.
+fn builder_methods(path: &Path) -> Result<Vec<String>, Error> {
+    let text = fs::read_to_string(path).map_err(|cause| Error::io(path, cause))?;
+    let file = syn::parse_file(&text).map_err(|error| Error::mistake(path, error))?;
+    let items = file.items.into_iter().flat_map(|item| match item {
+        Item::Impl(block) if block.self_ty.to_token_stream().to_string().starts_with("Builder") => block.items,
+        _ => Vec::new(),
+    });
+    let names = items.filter_map(|item| match item {
+        ImplItem::Fn(method) if matches!(method.vis, Visibility::Public(_)) => Some(method.sig.ident.to_string()),
+        _ => None,
+    });
+    Ok(names.collect())
+}
