@@ -58,4 +58,18 @@ enum Mode {
     Other,
 }
 
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "two_sources", effects(no_duplicate), effects_by = reads)]
+struct TwoSources;
+
+fn reads(_: &TwoSources, _: &Module) -> Effects {
+    Effects::READS
+}
+
+#[derive(Field)]
+struct Nested {
+    #[inst(flags)]
+    exact: bool,
+}
+
 fn main() {}
