@@ -31,7 +31,7 @@ pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
 pub use ir_derive::{Field, OpCode, Operands, RemapClone};
 pub use storage::list::{List, ThinList};
-pub use text::{ParseError, write_dot};
+pub use text::{ParseError, PartPrinter, write_dot};
 pub use traits::*;
 pub use verify::{Fault, VerifyErrors, verify, verify_function};
 

@@ -111,8 +111,12 @@ fn printing_reuses_its_buffers() {
         let module = Module::parse(text).unwrap();
         allocations(|| module.write_to(std::io::sink()).unwrap())
     };
-    assert_at_most(print(program(1, 2000)), 56);
-    assert_at_most(print(program(100, 20)), 56);
+    // The set of one function's names and the cached text of all names double as they fill; nothing else grows.
+    // So eight times the input costs three more allocations for each, and perhaps one for rounding.
+    for sizes in [[(1, 250), (1, 2000)], [(50, 20), (400, 20)]] {
+        let [small, large] = sizes.map(|(functions, blocks)| print(program(functions, blocks)));
+        assert_at_most(large, (small + 2 * 3 + 1).min(48));
+    }
 }
 
 #[test]

@@ -2,12 +2,15 @@
 
 use std::{fmt, io};
 
-use super::{ParseError, Parser, Printer, parse};
+use super::{ParseError, Parser, PartPrinter, Printer, parse};
 use crate::inst::InstSet;
 use crate::{FunctionRef, InstId, Module, TypeId, Value};
 
 impl Module {
     /// Reads the text of a `.ll` file. It checks syntax and names; the rules of the IR are the verifier's.
+    ///
+    /// # Errors
+    /// At the first thing that is not LLVM IR, or is over a limit of size or nesting.
     ///
     /// ```
     /// # use ir_core::Module;
@@ -23,11 +26,17 @@ impl Module {
     }
 
     /// Like [`parse`](Self::parse), for text that may hold these instructions of your own.
+    ///
+    /// # Errors
+    /// As `parse`.
     pub fn parse_with(text: impl AsRef<[u8]>, insts: &InstSet) -> Result<Self, ParseError> {
         parse::whole_module(text.as_ref(), insts)
     }
 
     /// Reads a type, which may name the module's structs.
+    ///
+    /// # Errors
+    /// If the text is not one type, or names a struct that the module lacks.
     ///
     /// ```
     /// # use ir_core::{Module, TypeId};
@@ -41,6 +50,9 @@ impl Module {
 
     /// Reads a constant of type `ty`, written without that type. It may name the module's globals.
     ///
+    /// # Errors
+    /// If the text is not one constant of that type, or names a global that the module lacks.
+    ///
     /// ```
     /// # use ir_core::{Module, TypeId};
     /// let mut module = Module::new();
@@ -52,14 +64,17 @@ impl Module {
     }
 
     /// Writes the module's text, in large pieces, so `output` needs no buffer of its own.
+    ///
+    /// # Errors
+    /// Those of `output`.
     pub fn write_to(&self, mut output: impl io::Write) -> io::Result<()> {
         Printer::whole_module(self, &mut |piece| output.write_all(piece))?;
         output.flush()
     }
 
-    /// A type as text.
+    /// A type as text. To show many, use a [`PartPrinter`].
     pub fn display_type(&self, ty: TypeId) -> impl fmt::Display + '_ {
-        fmt::from_fn(move |formatter| formatter.pad(&Printer::new(self).text(|printer| printer.ty(ty))))
+        fmt::from_fn(move |formatter| formatter.pad(&PartPrinter::new(self).ty(ty)))
     }
 
     /// A constant or a global as text, without its type: what [`parse_constant`](Self::parse_constant) reads.
@@ -80,14 +95,10 @@ impl fmt::Display for Module {
 }
 
 impl<'m> FunctionRef<'m> {
-    /// An instruction as text, with no indentation. Each call numbers the whole function, so to show many
-    /// instructions, display the function.
+    /// An instruction as text, with no indentation. Each call numbers the whole function, so in a loop use a
+    /// [`PartPrinter`].
     pub fn display_inst(self, inst: InstId) -> impl fmt::Display + 'm {
-        fmt::from_fn(move |formatter| {
-            let mut printer = Printer::new(self.module());
-            printer.enter(self);
-            formatter.pad(&printer.text(|printer| printer.inst(inst)))
-        })
+        fmt::from_fn(move |formatter| formatter.pad(&PartPrinter::new(self.module()).item(self, inst)))
     }
 }
 

@@ -14,6 +14,9 @@ use crate::{BlockId, Data, FunctionId, Inst, Module, Role, Shape};
 /// A node has a block's instructions. An edge is labelled with the terminator's field that holds it, or with its
 /// case, so users' terminators get labels too. Edges back to a loop's header are blue, and unreachable blocks grey.
 ///
+/// # Errors
+/// Those of `out`.
+///
 /// ```
 /// let module = ir_core::Module::parse("define void @f() {\n  ret void\n}")?;
 /// let mut picture = Vec::new();
@@ -45,7 +48,8 @@ pub fn write_dot(module: &Module, functions: &[FunctionId], out: impl io::Write)
             let style = if cfg.is_reachable(block) { "" } else { " style=dashed color=gray50 fontcolor=gray50" };
             writeln!(out, "    {} [label={}{style}];", node(block), Label(&text))?;
             let Some(terminator) = function.terminator(block) else { continue };
-            for (to, label) in labelled_edges(module, function.inst(terminator)) {
+            let edges = labelled_edges(module, function.inst(terminator));
+            for (to, label) in edges.into_iter().filter(|&(to, _)| function.has_block(to)) {
                 let is_back = cfg.is_reachable(block) && tree.dominates(to, block);
                 let style = if is_back { " color=blue fontcolor=blue" } else { "" };
                 writeln!(out, "    {} -> {} [label={}{style}];", node(block), node(to), Label(&label))?;

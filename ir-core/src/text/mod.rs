@@ -4,12 +4,14 @@ mod api;
 mod dot;
 mod error;
 pub(crate) mod parse;
+mod parts;
 pub(crate) mod print;
 mod spelling;
 
 pub use dot::write_dot;
 pub use error::ParseError;
 pub(crate) use parse::{Parsed, Parser};
+pub use parts::PartPrinter;
 pub(crate) use print::Printer;
 
 use crate::{Data, Field, Inst, OpCode, TypeId, Value};

@@ -3,7 +3,7 @@
 use std::io;
 
 use ir_core::prelude::*;
-use ir_core::{GlobalOperand, MdKind, MdValue};
+use ir_core::{GlobalOperand, MdKind, MdValue, PartPrinter};
 
 use crate::{parse, reprint};
 
@@ -132,4 +132,37 @@ fn writing_streams_and_stops_at_the_first_error() {
     let mut output = Closing(Vec::new());
     assert_eq!(module.write_to(&mut output).unwrap_err().kind(), io::ErrorKind::BrokenPipe);
     assert!(output.0.len() == 3 && output.0.iter().all(|len| (10_000..100_000).contains(len)), "{:?}", output.0);
+}
+
+#[test]
+fn a_part_printer_follows_the_function_that_it_is_asked_about() {
+    let module = parse(
+        "%0 = type { i8 }
+         define void @f(%0) { #dbg_label(!1, !2)  ret void }
+         define i8 @g(i8, i8) { %9 = add i8 %0, %1  ret i8 %9 }
+         !1 = !{}  !2 = !{}",
+    );
+    let [f, g] = ["f", "g"].map(|name| module.function(module.find_function(name).unwrap()));
+    let (record, sum) = (f.block_items(f.entry()).next().unwrap(), g.insts().next().unwrap());
+    let mut printer = PartPrinter::new(&module);
+    for _ in 0..2 {
+        assert_eq!([printer.item(f, record), printer.block(f, f.entry())], ["#dbg_label(!1, !2)", "%1"]);
+        assert_eq!([printer.value(g, sum), printer.block(g, g.entry())], ["%3", "%2"]);
+    }
+    assert_eq!(printer.ty(f.signature().params[0]), "%0");
+    assert_eq!(printer.item(g, record), "<missing>");
+}
+
+#[test]
+fn a_part_printer_numbers_a_long_function_once() {
+    let module = parse(format!("define void @f(i8) {{ {} ret void }}", "add i8 %0, 1\n".repeat(100_000)));
+    let (function, mut printer) = (module.functions().next().unwrap(), PartPrinter::new(&module));
+    let lines: Vec<_> = function.insts().map(|inst| printer.item(function, inst)).collect();
+    assert_eq!(lines[99_999], "%100001 = add i8 %0, 1");
+}
+
+#[test]
+fn a_triple_with_no_layout_says_where_functions_are() {
+    let printed = reprint("target triple = \"avr\"  define void @f() { call void @f()  ret void }");
+    assert!(printed.contains("@f() addrspace(1) {\n  call addrspace(1) void @f()"), "{printed}");
 }

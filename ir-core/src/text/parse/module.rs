@@ -63,10 +63,11 @@ impl Parser<'_> {
             self.module.target_triple = self.assigned_string()?;
         } else if self.eat_word("datalayout") {
             self.module.data_layout = self.assigned_string()?;
-            self.program_space = crate::text::spelling::program_space(self.module);
         } else {
             return self.expected("`triple` or `datalayout`");
         }
+        // A module with no layout has that of its triple.
+        self.program_space = crate::text::spelling::program_space(self.module);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use super::Printer;
 use super::cache::Text;
 use crate::inst::Call;
+use crate::ir::body::Row;
 use crate::{
     AttachmentsId, AttrSlot, Body, Constant, DebugRecord, FunctionRef, GlobalOperand, Inst, InstId, Item, MdId,
     RecordId, TypeId, Value,
@@ -163,8 +164,13 @@ impl<'m> Printer<'m> {
 
     /// Writes a debug record of the function that was entered.
     pub(crate) fn record(&mut self, id: RecordId) {
-        let Some(function) = self.function else { return self.put("<missing>") };
-        match function.body().record(id) {
+        let function = self.function.filter(|function| id.index() < function.inst_capacity());
+        let Some((function, Row::Record(record))) =
+            function.map(|function| (function, function.body().row(Item::Record(id).slot())))
+        else {
+            return self.put("<missing>");
+        };
+        match record {
             DebugRecord::Variable { kind, value, variable, expression } => {
                 self.put("#");
                 self.put(kind.keyword());

@@ -181,6 +181,16 @@ impl<'m> Printer<'m> {
         self.locals.assign(self.module, function.body(), self.names.need_names.get(&function.id()));
     }
 
+    /// Like [`enter`](Self::enter), at no cost for the function that was entered last.
+    #[track_caller]
+    pub(crate) fn stay_in(&mut self, function: FunctionRef<'m>) -> &mut Self {
+        assert!(std::ptr::eq(function.module(), self.module), "the function is not of the printer's module");
+        if self.function.is_none_or(|last| last.id() != function.id() || !std::ptr::eq(last.body(), function.body())) {
+            self.enter(function);
+        }
+        self
+    }
+
     /// Writes a label without its sigil.
     #[inline(always)]
     pub(super) fn label(&mut self, label: Label) {
