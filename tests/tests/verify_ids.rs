@@ -2,8 +2,8 @@
 
 use ir_core::prelude::*;
 use ir_core::{
-    AttachmentsId, AttrListId, ConstExpr, Integer, Item, Mapper, MdField, MdId, MdKey, MdKind, StructBody, Symbol,
-    verify, verify_function,
+    AttachmentsId, AttrListId, ConstExpr, Integer, Item, Mapper, MdField, MdId, MdKey, MdKind, MdValue, Shape,
+    StructBody, Symbol, verify, verify_function,
 };
 use ir_tests::graphs::seeded;
 use ir_tests::random_module::any_module;
@@ -172,5 +172,58 @@ proptest! {
         }
         let alone = module.definitions().into_iter().all(|id| verify_function(&module, id).is_ok());
         prop_assert!(alone || verify(&module).is_err());
+    }
+}
+
+#[test]
+fn an_attribute_has_a_fault_exactly_if_its_text_cannot_be_read() {
+    let Shape::Enum(keywords) = AttrKind::SHAPE else { panic!() };
+    for kind in keywords.iter().map(|(keyword, _)| AttrKind::from_keyword(keyword).unwrap()) {
+        let numbers = [Attribute::Int(kind, 3), Attribute::Int(kind, 8)];
+        for attribute in numbers.into_iter().chain([Attribute::Flag(kind), Attribute::Type(kind, TypeId::I8)]) {
+            // On an intrinsic, no other rule of attributes applies.
+            let mut module = Module::parse("declare void @llvm.sample(ptr)").unwrap();
+            let id = module.find_function("llvm.sample").unwrap();
+            module.global_mut(id).attrs = module.with_attr(AttrListId::EMPTY, AttrSlot::Param(0), attribute.clone());
+            let is_read = Module::parse(module.to_string()).is_ok();
+            // A bare number is also how the text may give these their own arguments.
+            let is_lookalike = matches!(
+                attribute,
+                Attribute::Int(AttrKind::AllocSize | AttrKind::NoFPClass | AttrKind::VScaleRange, _)
+            );
+            assert_eq!(verify(&module).is_ok(), is_read && !is_lookalike, "{attribute:?}");
+        }
+    }
+}
+
+#[test]
+fn fields_that_their_node_cannot_show() {
+    let cases = [
+        (MdKind::Tuple, MdValue::Int(3).into(), "a tuple has no keys, bare numbers"),
+        (MdKind::Tuple, MdField::keyed(MdKey::Name, MdValue::Null), "a tuple has no keys"),
+        (MdKind::Expression, MdValue::Null.into(), "only bare numbers and keywords"),
+        (MdKind::BasicType, MdValue::Int(3).into(), "needs a key"),
+    ];
+    for (kind, field, expected) in cases {
+        let mut module = Module::new();
+        let node = module.intern_node(kind, &[field]);
+        module.named_metadata_mut("holder").push(node);
+        assert_fault(&module, expected);
+    }
+}
+
+#[test]
+fn no_name_has_a_zero_byte() {
+    let texts = [
+        "declare void @NAME()",
+        "define void @f(i8 %NAME) { ret void }",
+        "define void @f() { NAME: ret void }",
+        "define void @f() { %NAME = alloca i8  ret void }",
+        "%NAME = type {}",
+        "$NAME = comdat any",
+    ];
+    for text in texts {
+        verify(&Module::parse(text.replace("NAME", r#""a\01""#)).unwrap()).unwrap();
+        assert_fault(&Module::parse(text.replace("NAME", r#""a\00""#)).unwrap(), "a zero byte");
     }
 }

@@ -81,6 +81,29 @@ pub(super) fn check_rivals(kinds: Kinds, rows: &[&[AttrKind]]) -> Checked {
     Ok(())
 }
 
+/// Whether a keyword has the argument that the text needs after it.
+pub(super) fn check_argument(attribute: &Attribute) -> Checked {
+    let (Attribute::Flag(kind) | Attribute::Int(kind, _) | Attribute::Type(kind, _)) = *attribute else {
+        return Ok(());
+    };
+    let (fits, wanted) = match kind {
+        Align | StackAlignment => (
+            matches!(*attribute, Attribute::Int(_, bytes) if crate::Align::new(bytes).is_some()),
+            "a power of two, up to 2^32",
+        ),
+        Dereferenceable | DereferenceableOrNull => (matches!(attribute, Attribute::Int(_, 1..)), "a number above 0"),
+        ByRef | ByVal | ElementType | InAlloca | Preallocated | StructRet => {
+            (matches!(attribute, Attribute::Type(..)), "a type")
+        }
+        AllocKind | AllocSize | Captures | Initializes | Memory | NoFPClass | Range | VScaleRange => {
+            (false, "the argument of its own variant of `Attribute`")
+        }
+        _ => (matches!(attribute, Attribute::Flag(_)), "no argument"),
+    };
+    ensure!(fits, "the attribute `{kind}` takes {wanted}");
+    Ok(())
+}
+
 fn applies(kind: AttrKind, slot: AttrSlot) -> bool {
     let on_params = ON_RESULTS_AND_PARAMS.has(kind) || ON_PARAMS.has(kind);
     match slot {
@@ -176,9 +199,6 @@ fn check_value_attrs(module: &Module, set: AttrSet<'_>, id: TypeId) -> Checked {
         ensure!(suits, "`{kind}` does not suit the type");
         ensure!(!kinds.has(ImmArg) || matches!(kind, ImmArg | Range), "`immarg` and `{kind}` exclude each other");
         match attribute {
-            Attribute::Int(Align, bytes) => {
-                require(crate::Align::new(*bytes).is_some(), "`align` is a power of two, up to 2^32")?
-            }
             Attribute::Type(ByRef | ByVal | InAlloca | Preallocated, pointee) => {
                 ensure!(module.is_sized(*pointee), "`{kind}` needs a type that has a size");
             }

@@ -1,4 +1,4 @@
-//! What the fields of debug-info nodes may hold.
+//! What the fields of metadata nodes may hold.
 
 use super::{Extent, Verifier};
 use crate::inst::rules::{Checked, require};
@@ -94,6 +94,20 @@ impl Verifier<'_> {
         let mut locals = retained.filter(|local| matches!(local.kind(), MdKind::LocalVariable | MdKind::Label));
         let are_own = locals.all(|local| self.debug.scope_root(module, local) == Some(node.id()));
         require(are_own, "one of its `retainedNodes` belongs to another subprogram")
+    }
+}
+
+/// Whether the text can show this field in a node of this kind.
+#[inline]
+pub(crate) fn check_field_form(kind: MdKind, MdField { key, value }: MdField) -> Checked {
+    let is_operand = matches!(value, MdValue::Null | MdValue::Node(_) | MdValue::String(_) | MdValue::Constant(_));
+    match kind {
+        MdKind::Tuple => require(key.is_none() && is_operand, "a tuple has no keys, bare numbers or keywords"),
+        MdKind::Expression => require(
+            key.is_none() && !is_operand && !matches!(value, MdValue::Bool(_)),
+            "an expression has only bare numbers and keywords",
+        ),
+        _ => require(key.is_some(), "each field of a debug-info node needs a key"),
     }
 }
 

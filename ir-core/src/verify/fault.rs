@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::fmt;
 
 use super::Verifier;
-use crate::{BlockId, FunctionRef, GlobalId, Item, MdId, MdKind, Module, Symbol, TypeId};
+use crate::{BlockId, FunctionRef, GlobalId, Item, MdId, MdKind, Module, PartPrinter, Symbol, TypeId};
 
-/// Printing an instruction numbers its whole function, so later faults give only the mnemonic.
+/// One long instruction may have a fault in each operand, so later faults give only the mnemonic.
 const QUOTED_FAULTS: usize = 50;
 const QUOTED_CHARS: usize = 300;
 
@@ -33,7 +33,7 @@ impl Place {
     }
 }
 
-/// One broken rule. It displays as where, what, and the instruction on a line of its own.
+/// One broken rule. It displays as where, what, and the instruction or debug record on a line of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     place: Place,
@@ -76,6 +76,8 @@ impl fmt::Display for Fault {
     }
 }
 
+impl std::error::Error for Fault {}
+
 /// All the faults of a module, at least one.
 #[derive(Clone, PartialEq, Eq)]
 pub struct VerifyErrors(Vec<Fault>);
@@ -106,7 +108,7 @@ impl std::error::Error for VerifyErrors {}
 impl Verifier<'_> {
     pub(super) fn finish(self) -> Result<(), VerifyErrors> {
         let (module, mut labels) = (self.module, None);
-        let mut faults = Vec::new();
+        let (mut faults, mut printer) = (Vec::new(), PartPrinter::new(module));
         for (place, error) in &self.faults {
             let function = place.global.and_then(|global| module.as_function(global)).map(|id| module.function(id));
             let mut heading = heading(module, *place);
@@ -115,22 +117,18 @@ impl Verifier<'_> {
                 heading += &format!(", block {}", labels.get_or_insert_with(|| Labels::new(function)).of(block));
             }
             let is_printable = self.sound && !self.dangling && faults.len() < QUOTED_FAULTS;
-            let quote = function.zip(place.item).map(|(function, item)| quote(function, item, is_printable));
+            let quote = function.zip(place.item).map(|(function, item)| match is_printable {
+                true => format!("{:.QUOTED_CHARS$}", printer.item(function, item)),
+                false => outline(function, item),
+            });
             faults.push(Fault { place: *place, message: error.to_string(), heading, quote });
         }
         if faults.is_empty() { Ok(()) } else { Err(VerifyErrors(faults)) }
     }
 }
 
-fn quote(function: FunctionRef<'_>, item: Item, is_printable: bool) -> String {
-    let Item::Inst(inst) = item else {
-        let next = function.items_from(item).take_while(|_| is_printable).find(|item| matches!(item, Item::Inst(_)));
-        let next = next.map(|next| quote(function, next, true));
-        return next.map_or_else(|| "a debug record".into(), |next| format!("a debug record before: {next}"));
-    };
-    if is_printable {
-        return format!("{:.QUOTED_CHARS$}", function.display_inst(inst));
-    }
+fn outline(function: FunctionRef<'_>, item: Item) -> String {
+    let Item::Inst(inst) = item else { return "a debug record".into() };
     let mnemonic = function.inst(inst).opcode().mnemonic();
     let name = symbol_text(function.module(), function.value_symbol(inst));
     name.map_or_else(|| format!("{mnemonic} ..."), |name| format!("%{name} = {mnemonic} ..."))

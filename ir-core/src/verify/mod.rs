@@ -21,7 +21,7 @@ mod calls;
 pub(crate) mod constants;
 mod convergence;
 mod debug_info;
-mod debug_nodes;
+pub(crate) mod debug_nodes;
 mod exceptions;
 mod fault;
 mod function_attrs;
@@ -43,6 +43,9 @@ use crate::inst::rules::Checked;
 use crate::{AttrListId, FunctionId, GlobalRef, MdId, Module, Symbol, TypeError, TypeId};
 
 /// Checks that a module is well-formed, in time proportional to its size, and reports every fault.
+///
+/// # Errors
+/// If it breaks a rule.
 ///
 /// ```
 /// use ir_core::prelude::*;
@@ -71,6 +74,9 @@ pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
 /// Checks one function and what it refers to, without the bodies and initialisers of other globals.
 ///
 /// To check many functions, [`verify`] is faster, since it visits what they share once.
+///
+/// # Errors
+/// If it breaks a rule.
 pub fn verify_function(module: &Module, function: FunctionId) -> Result<(), VerifyErrors> {
     let mut verifier = Verifier::new(module, Extent::Function);
     if module.has_global(function) {

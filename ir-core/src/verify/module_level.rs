@@ -14,7 +14,7 @@ impl<'m> Verifier<'m> {
         if let Err(error) = DataLayout::parse(&module.data_layout) {
             self.fault(error.to_string());
         }
-        module.comdats().iter().for_each(|&(name, _)| self.reach_symbol(name));
+        module.comdats().iter().for_each(|&(name, _)| self.reach_name(Some(name)));
         module.identified_structs().iter().for_each(|&ty| self.reach_type(ty));
         // What other named metadata holds stays even where the debug info is thrown away.
         for is_debug_info in [false, true] {

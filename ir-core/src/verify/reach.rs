@@ -1,6 +1,7 @@
 //! Finds what a global leads to, and checks that every id on the way is valid.
 
-use super::attributes::Kinds;
+use super::attributes::{Kinds, check_argument};
+use super::debug_nodes::check_field_form;
 use super::types::TypeState;
 use super::{Extent, Place, Verifier, is_intrinsic};
 use crate::ir::body::Row;
@@ -95,6 +96,16 @@ impl<'m> Verifier<'m> {
         }
     }
 
+    /// The name of a value, a block, a struct or a comdat.
+    #[inline]
+    pub(super) fn reach_name(&mut self, name: Option<Symbol>) {
+        match name {
+            Some(name) if name.index() >= self.module.symbols.len() => self.dangles(name),
+            Some(name) => self.expect(!self.module.symbol(name).contains(&0), "a name cannot have a zero byte"),
+            None => {}
+        }
+    }
+
     /// Follows a reference that is outside any body, or means the same there.
     #[inline]
     fn reach_shared(&mut self, reference: Reference) {
@@ -152,7 +163,10 @@ impl<'m> Verifier<'m> {
                     }
                     let set = module.attr_set(set);
                     self.reached.attr_kinds[list.index()] |= Kinds::of(set);
-                    set.as_slice().iter().for_each(|attr| attr.visit(&mut |reference| self.reach_shared(reference)));
+                    for attribute in set.as_slice() {
+                        self.report(check_argument(attribute));
+                        attribute.visit(&mut |reference| self.reach_shared(reference));
+                    }
                 }
             }
             Entity::Attachments(list) => {
@@ -163,6 +177,7 @@ impl<'m> Verifier<'m> {
             Entity::Node(id) => self.look_into_node(id),
             Entity::Global(id) => {
                 self.place = Place::global(id);
+                self.reach_name(module.globals[id.index()].name);
                 self.reach_type(module.global(id).value_type());
                 self.reach_type(module.type_of(id));
                 self.reach(Entity::Attachments(module.global(id).attachments()));
@@ -176,12 +191,16 @@ impl<'m> Verifier<'m> {
         self.place = Place::node(id);
         // A compile unit leads to the debug info of the whole module.
         let stops = self.extent == Extent::Function && node.kind() == MdKind::CompileUnit;
-        node.fields().for_each(|field| match field.value {
-            MdValue::Node(child) if stops && child.index() < self.module.node_capacity() => {}
-            MdValue::Node(child) => self.reach(Entity::Node(child)),
-            MdValue::Constant(value) => self.reach_constant(value),
-            MdValue::String(text) | MdValue::WideInt(text) | MdValue::Keyword(text) => self.reach_symbol(text),
-            MdValue::Null | MdValue::Int(_) | MdValue::Bool(_) => {}
+        let kind = node.kind();
+        node.fields().for_each(|field| {
+            self.report(check_field_form(kind, field));
+            match field.value {
+                MdValue::Node(child) if stops && child.index() < self.module.node_capacity() => {}
+                MdValue::Node(child) => self.reach(Entity::Node(child)),
+                MdValue::Constant(value) => self.reach_constant(value),
+                MdValue::String(text) | MdValue::WideInt(text) | MdValue::Keyword(text) => self.reach_symbol(text),
+                MdValue::Null | MdValue::Int(_) | MdValue::Bool(_) => {}
+            }
         });
     }
 
@@ -191,11 +210,11 @@ impl<'m> Verifier<'m> {
         for &param in function.params() {
             walk.in_signature[param.index()] = true;
             self.reach_type(function.param_type(param));
-            function.value_symbol(param).into_iter().for_each(|name| self.reach_symbol(name));
+            self.reach_name(function.value_symbol(param));
         }
         for block in function.blocks() {
             self.place.enter(block, None);
-            function.block_symbol(block).into_iter().for_each(|name| self.reach_symbol(name));
+            self.reach_name(function.block_symbol(block));
             for item in function.block_items(block) {
                 self.place.item = Some(item);
                 function.row(item.slot()).visit(&mut |reference| self.reach_local(&mut walk, reference));
@@ -203,7 +222,7 @@ impl<'m> Verifier<'m> {
                 if let Item::Inst(inst) = item {
                     self.reach_type(function.result_type(inst));
                     self.reach(Entity::Attachments(function.attachments(inst)));
-                    function.value_symbol(inst).into_iter().for_each(|name| self.reach_symbol(name));
+                    self.reach_name(function.value_symbol(inst));
                 }
             }
         }

@@ -60,7 +60,7 @@ impl Verifier<'_> {
         };
         self.reached.types[id.index()] = if scalable { TypeState::Scalable } else { TypeState::Fixed };
         match ty {
-            Type::Identified { name: Some(name), .. } => self.reach_symbol(*name),
+            Type::Identified { name, .. } => self.reach_name(*name),
             Type::TargetExt(target) => self.reach_symbol(target.name),
             _ => {}
         }
