@@ -12,6 +12,9 @@ use serde_json::{Value as Json, json};
 /// Written once by the first release. Never regenerate it: it stands for the files that users have.
 const FORMAT_1: &str = include_str!("../fixtures/snapshot/format-1.json");
 const FORMAT_1_TEXT: &str = include_str!("../fixtures/snapshot/format-1.ll");
+const FORMAT_1_PRINTED: &str = include_str!("../fixtures/snapshot/format-1.printed.ll");
+/// The instructions that came after that file.
+const ADDED_LATER: &[Opcode] = &[];
 
 #[derive(Operands, OpCode, RemapClone)]
 #[inst(name = "sample.mix", pure, result = i32)]
@@ -69,12 +72,34 @@ fn error_after(old: &str, new: &str) -> String {
 #[test]
 fn format_1_opens() {
     let module = load(FORMAT_1).unwrap();
-    assert_eq!(module.to_string(), sample().to_string());
+    assert_eq!(module.to_string(), FORMAT_1_PRINTED);
+    assert_eq!(sample().to_string(), FORMAT_1_PRINTED);
     verify(&module).unwrap();
     let insts =
         module.functions().flat_map(|function| function.body().insts().map(move |id| function.inst(id).opcode()));
     let opcodes: HashSet<Opcode> = insts.collect();
-    assert_eq!(opcodes, Opcode::BUILTIN.iter().copied().chain([Opcode::of::<Mix>()]).collect());
+    let released = Opcode::BUILTIN.iter().copied().filter(|opcode| !ADDED_LATER.contains(opcode));
+    assert_eq!(opcodes, released.chain([Opcode::of::<Mix>()]).collect());
+}
+
+#[test]
+fn format_1_is_what_is_written() {
+    /// A later release may write more members.
+    fn is_within(old: &Json, new: &Json) -> bool {
+        match (old, new) {
+            (Json::Object(old), Json::Object(_)) => old.iter().all(|(key, old)| is_within(old, &new[key])),
+            (Json::Array(old), Json::Array(new)) => {
+                old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_within(old, new))
+            }
+            _ => old == new,
+        }
+    }
+    assert!(is_within(&serde_json::from_str(FORMAT_1).unwrap(), &serde_json::to_value(sample()).unwrap()));
+}
+
+#[test]
+fn a_byte_order_mark_makes_no_difference() {
+    assert_eq!(load(format!("\u{feff}{FORMAT_1}")).unwrap().to_string(), FORMAT_1_PRINTED);
 }
 
 #[test]
@@ -188,7 +213,9 @@ fn a_field_that_came_later_takes_its_default() {
 #[test]
 fn a_newer_file_says_so_wherever_its_version_is() {
     for json in [r#"{"format":2,"module":{"later":1}}"#, r#"{"module":{"later":1},"format":2}"#] {
-        assert_eq!(load(json).unwrap_err(), SnapshotError::Newer(2));
+        let error = load(json).unwrap_err();
+        assert!(matches!(error, SnapshotError::Newer { format: 2, .. }));
+        assert!(error.to_string().starts_with("the snapshot has format 2, and this release reads formats up to 1"));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Whole modules through serde, in a versioned format that later releases keep reading.
 //!
-//! JSON is the encoding that is kept; any other self-describing serde format works too. `docs/snapshots.md`
-//! has the schema. [`Module`] is `Serialize` and `Deserialize`, and `&`[`InstSet`] is a `DeserializeSeed` for a
+//! JSON is the encoding that is kept; any other self-describing serde format works too. The manual's page
+//! on snapshots has the schema. [`Module`] is `Serialize` and `Deserialize`, and `&`[`InstSet`] is a `DeserializeSeed` for a
 //! module with users' instructions.
 //!
 //! ```
@@ -27,6 +27,8 @@ mod load_body;
 mod numbering;
 mod save;
 mod schema;
+#[cfg(test)]
+mod vocabulary;
 
 use std::io::{self, BufWriter, Write};
 
@@ -43,30 +45,47 @@ pub const FORMAT: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SnapshotError {
-    /// It has this format version, which a later release wrote.
-    #[error("the snapshot has format {0}, and this release reads formats up to {FORMAT}; open it with a newer one")]
-    Newer(u64),
+    /// A later release wrote it.
+    #[error(
+        "the snapshot has format {format}, and this release reads formats up to {FORMAT}; open it with a newer one"
+    )]
+    #[non_exhaustive]
+    Newer {
+        /// Its version.
+        format: u64,
+    },
     /// It is truncated or damaged, or has an instruction that the reader was not told of.
-    #[error("{0}")]
-    Invalid(String),
+    #[error("{message}")]
+    #[non_exhaustive]
+    Invalid {
+        /// What is wrong, and where.
+        message: String,
+    },
 }
 
 impl Module {
-    /// Writes a snapshot as JSON. The writer need not be buffered.
+    /// Writes a snapshot as JSON. `output` needs no buffer of its own.
     ///
-    /// A module that uses something erased or not yet defined gives [`io::ErrorKind::InvalidData`].
-    pub fn write_json(&self, mut writer: impl Write) -> io::Result<()> {
-        write_json(self, &mut writer)
+    /// # Errors
+    /// Those of `output`, and [`io::ErrorKind::InvalidData`] if the module uses something erased or not yet defined.
+    pub fn write_json(&self, mut output: impl Write) -> io::Result<()> {
+        write_json(self, &mut output)
     }
 
     /// Loads a snapshot that has only LLVM's instructions.
+    ///
+    /// # Errors
+    /// If it is damaged, is of a later format, or has another instruction.
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, SnapshotError> {
         read_json(json.as_ref(), &InstSet::new())
     }
 
-    /// Loads a snapshot that may have the instructions in `set`.
-    pub fn from_json_with(json: impl AsRef<[u8]>, set: &InstSet) -> Result<Self, SnapshotError> {
-        read_json(json.as_ref(), set)
+    /// Loads a snapshot that may have these instructions of your own.
+    ///
+    /// # Errors
+    /// As [`from_json`](Self::from_json).
+    pub fn from_json_with(json: impl AsRef<[u8]>, insts: &InstSet) -> Result<Self, SnapshotError> {
+        read_json(json.as_ref(), insts)
     }
 }
 
@@ -80,11 +99,12 @@ fn write_json(module: &Module, writer: &mut dyn Write) -> io::Result<()> {
 }
 
 fn read_json(json: &[u8], set: &InstSet) -> Result<Module, SnapshotError> {
+    let json = json.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(json);
     let mut reader = serde_json::Deserializer::from_slice(json);
     let loaded = set.deserialize(&mut reader).and_then(|module| reader.end().map(|()| module));
     loaded.map_err(|error| match format_of(json) {
-        Some(format) if format > FORMAT.into() => SnapshotError::Newer(format),
-        _ => SnapshotError::Invalid(error.to_string()),
+        Some(format) if format > FORMAT.into() => SnapshotError::Newer { format },
+        _ => SnapshotError::Invalid { message: error.to_string() },
     })
 }
 

@@ -1,4 +1,6 @@
 //! The rows of a snapshot. Every name here, and in the `Field` types that these hold, is kept for good.
+//! `vocabulary.txt` lists the latter. A later field of an instruction takes the default of its annotation; any other
+//! must mean what older files meant when it is `null`, `false` or `[]`, or else have an `#[inst(default)]`.
 //!
 //! An id in a row is a position in one of the snapshot's lists. Only a `Symbol` is the module's own.
 
@@ -189,7 +191,7 @@ impl Load for Format {
     fn load<'de, D: Deserializer<'de>>(reader: &mut Reader, deserializer: D) -> Result<Self, D::Error> {
         match u64::load(reader, deserializer)? {
             0 => Err(D::Error::custom("there is no format 0")),
-            format if format > FORMAT.into() => Err(D::Error::custom(SnapshotError::Newer(format))),
+            format if format > FORMAT.into() => Err(D::Error::custom(SnapshotError::Newer { format })),
             _ => Ok(Self),
         }
     }
