@@ -179,3 +179,19 @@ fn a_loop_added_by_hand_equals_a_found_one_only_in_its_right_place() {
         );
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn a_block_moves_under_any_that_it_does_not_dominate(graph in any_graph(8)) {
+        let Analysed { cfg, tree, .. } = analyse(&graph);
+        for &block in cfg.reverse_post_order().iter().skip(1) {
+            for &idom in cfg.reverse_post_order() {
+                let mut moved = tree.clone();
+                let refusal = std::panic::catch_unwind(move || moved.set_idom(block, idom));
+                prop_assert_eq!(refusal.is_err(), tree.dominates(block, idom));
+            }
+        }
+    }
+}

@@ -59,5 +59,5 @@ fn address_spaces() {
 fn an_unknown_triple_is_not_guessed_at() {
     let mut module = Module::new();
     module.target_triple = b"m68k".to_vec();
-    assert_eq!(DataLayout::of(&module).unwrap_err(), DataLayoutError::UnknownTriple("m68k".into()));
+    assert!(matches!(DataLayout::of(&module), Err(DataLayoutError::UnknownTriple { triple, .. }) if triple == "m68k"));
 }

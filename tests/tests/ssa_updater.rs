@@ -126,3 +126,20 @@ fn in_the_block_of_a_definition_a_use_sees_it_only_if_it_comes_later() {
 ";
     assert!(module.to_string().contains(expected), "{module}");
 }
+
+#[test]
+fn many_uses_around_a_definition_in_one_block_need_no_square() {
+    const USES: usize = 40_000;
+    let uses = "freeze i8 %x\n".repeat(USES);
+    let text = format!("define void @f(i8 %x) {{ br label %b  b: {uses} %y = add i8 %x, 1\n {uses} ret void }}");
+    let mut module = Module::parse(text).unwrap();
+    let mut function = module.edit(module.definitions()[0]);
+    let [x, y] = ["x", "y"].map(|name| function.view().find_value(name).unwrap());
+    let block = function.view().find_block("b").unwrap();
+    let mut updater = SsaUpdater::new(TypeId::I8, "");
+    updater.define(function.entry(), x);
+    updater.define(block, y);
+    updater.rewrite_uses(&mut function, x);
+    let used: Vec<_> = function.block_insts(block).filter_map(|inst| function.inst(inst).operand(0)).collect();
+    assert!(used == [vec![x; USES + 1], vec![y; USES]].concat());
+}

@@ -7,6 +7,24 @@ use crate::{BlockId, Body, Operands};
 /// The edges of a function as they were when it was made. It borrows nothing, and builds no use index.
 ///
 /// A block with no terminator has no successors, and an edge to an erased block is left out.
+///
+/// ```
+/// use ir_core::analysis::{Cfg, DomTree, Loops};
+///
+/// let module = ir_core::Module::parse(
+///     "define void @f(i1 %more) { entry: br label %loop  loop: br i1 %more, label %loop, label %exit  exit: ret void }",
+/// )?;
+/// let function = module.functions().next().unwrap();
+/// let cfg = Cfg::new(&function);
+/// let tree = DomTree::new(&cfg);
+/// let loops = Loops::new(&cfg, &tree);
+///
+/// let &[entry, header, exit] = cfg.reverse_post_order() else { panic!() };
+/// assert_eq!(cfg.predecessors(header), [entry, header]);
+/// assert_eq!(tree.idom(exit), Some(header));
+/// assert_eq!(loops.preheader(&function, loops.loop_of(header).unwrap()), Some(entry));
+/// # Ok::<(), ir_core::ParseError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Cfg {
     pub(super) graph: Graph<BlockId>,

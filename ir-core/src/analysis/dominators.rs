@@ -96,14 +96,16 @@ impl DomTree {
         self.attach(block, idom);
     }
 
-    /// Moves a block, with all that it dominates, under another, in constant time. That one must not be among them.
+    /// Moves a block, with all that it dominates, under another. It takes no longer than to climb from one
+    /// to the other, nor than to visit what moves.
     ///
     /// # Panics
-    /// If either is not in the tree, or `block` is the entry or `idom`.
+    /// If either is not in the tree, or `block` is the entry or dominates `idom`.
     #[track_caller]
     pub fn set_idom(&mut self, block: BlockId, idom: BlockId) {
         assert!(self.idom(block).is_some(), "{block:?} is the entry, or is not in the dominator tree");
-        assert!(block != idom, "{block:?} cannot be its own immediate dominator");
+        let makes_cycle = self.tree_with(idom).is_some_and(|tree| tree.subtree_has(node(block), node(idom)));
+        assert!(!makes_cycle, "{block:?} dominates {idom:?}, so it cannot go under it");
         self.attach(block, idom);
     }
 

@@ -9,9 +9,10 @@ use crate::{BlockId, Body, FunctionMut, InstId, Item, List, Position, TypeId, Us
 
 /// Finds which of several definitions of one variable reaches a place, and joins them with phis where needed.
 ///
-/// Finish the edges first, then [`define`](Self::define) every definition, then ask. A phi is placed only where
-/// two different values meet and a use needs the result. A path from the entry that passes no definition gives
-/// `poison`. The cost follows the blocks between the uses and the definitions, not the size of the function.
+/// Finish the edges first, then [`define`](Self::define) every definition, then ask, and move no instruction
+/// between questions. A phi is placed only where two different values meet and a use needs the result. A path from
+/// the entry that passes no definition gives `poison`. The cost follows the blocks between the uses and the
+/// definitions, not the size of the function.
 ///
 /// ```
 /// use ir_core::{analysis::SsaUpdater, prelude::*};
@@ -43,6 +44,8 @@ pub struct SsaUpdater {
     at_start: HashMap<BlockId, Source>,
     phi_of: HashMap<BlockId, InstId>,
     inserted: Vec<InstId>,
+    /// For each item that was walked over, whether the definition in its block comes before it.
+    follows_definition: HashMap<Item, bool>,
 }
 
 /// Where the value at some place comes from.
@@ -60,8 +63,8 @@ enum Source {
 impl SsaUpdater {
     /// An updater for a variable of type `ty`, whose phis get this name.
     pub fn new(ty: TypeId, name: impl AsRef<[u8]>) -> Self {
-        let (at_end, at_start, phi_of, inserted) = Default::default();
-        Self { ty, name: name.as_ref().to_vec(), at_end, at_start, phi_of, inserted }
+        let (at_end, at_start, phi_of, inserted, follows_definition) = Default::default();
+        Self { ty, name: name.as_ref().to_vec(), at_end, at_start, phi_of, inserted, follows_definition }
     }
 
     /// Says that the variable has this value at the end of a block.
@@ -72,6 +75,7 @@ impl SsaUpdater {
     pub fn define(&mut self, block: BlockId, value: impl Into<Value>) {
         assert!(self.at_start.is_empty(), "give the SSA updater every definition before asking it for a value");
         self.at_end.insert(block, value.into());
+        self.follows_definition = HashMap::new();
     }
 
     /// The phis that it has made, oldest first.
@@ -133,10 +137,29 @@ impl SsaUpdater {
     fn source_before(&mut self, body: &Body, item: Item, old: Value) -> Source {
         let block = body.block_of(item);
         let local = self.at_end.get(&block).and_then(|value| value.as_inst());
-        match local.filter(|&local| body.block_of(local) == block && (old == local || precedes(body, local, item))) {
+        match local.filter(|&local| body.block_of(local) == block && (old == local || self.precedes(body, local, item)))
+        {
             Some(local) => Source::Definition(local.into()),
             None => self.source_at_start(body, block),
         }
+    }
+
+    /// Walks on from both by turns, so the cost follows the distance between them. What the walk from `item` passes is
+    /// on the same side, and is noted, so that many uses in one long block cost no more than the block.
+    fn precedes(&mut self, body: &Body, definition: InstId, item: Item) -> bool {
+        let mut after_definition = body.items_from(Item::Inst(definition)).skip(1);
+        let mut passed = 0;
+        let side = body.items_from(item).find_map(|next| {
+            if next == Item::Inst(definition) {
+                return Some(false);
+            }
+            passed += 1;
+            let reached = after_definition.next().map_or(Some(false), |reached| (reached == item).then_some(true));
+            self.follows_definition.get(&next).copied().or(reached)
+        });
+        let follows = side.unwrap_or(true);
+        self.follows_definition.extend(body.items_from(item).take(passed).map(|item| (item, follows)));
+        follows
     }
 
     fn known_at_end(&self, block: BlockId) -> Option<Source> {
@@ -222,18 +245,4 @@ impl SsaUpdater {
             })),
         }
     }
-}
-
-/// Walks on from both by turns, so the cost follows the distance between them.
-fn precedes(body: &Body, first: InstId, second: Item) -> bool {
-    let (first, mut after_second) = (Item::Inst(first), body.items_from(second));
-    for after_first in body.items_from(first).skip(1) {
-        if after_first == second || after_second.next().is_none() {
-            return true;
-        }
-        if after_second.clone().next() == Some(first) {
-            return false;
-        }
-    }
-    false
 }

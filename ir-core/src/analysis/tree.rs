@@ -98,20 +98,31 @@ impl Tree {
         }
     }
 
-    /// Climbs from both by turns, so the cost follows their distance from each other and not from the root.
+    /// Like `is_ancestor`, for a subtree that is about to move: it never numbers the tree, and gives up the climb
+    /// once that is longer than the subtree is large.
+    pub fn subtree_has(&self, top: Slot, node: Slot) -> bool {
+        let mut passed = HashSet::new();
+        let steps = self.climb(top, node).zip(self.preorder(top).flat_map(|_| [(); 2]));
+        steps.map(|(step, ())| step).find(|&step| !passed.insert(step)) == Some(top)
+    }
+
+    /// The cost follows their distance from each other, and not from the root.
     pub fn common_ancestor(&self, first: Slot, second: Slot) -> Slot {
         let mut passed = HashSet::new();
-        let (mut climber, mut other) = (first, Some(second));
-        while passed.insert(climber) {
-            (climber, other) = match other {
-                Some(other) => (other, self.parent(climber)),
-                None => (self.parent(climber).expect("the other has passed the root"), None),
-            };
-        }
+        let met = self.climb(first, second).find(|&step| !passed.insert(step)).expect("both lead to the root");
         if self.climbed.fetch_add(passed.len(), Ordering::Relaxed) > self.parents.len() {
             self.number();
         }
-        climber
+        met
+    }
+
+    /// The two nodes and those above them, by turns. The first to come twice is the nearest above both.
+    fn climb(&self, first: Slot, second: Slot) -> impl Iterator<Item = Slot> {
+        let step = |&(climber, other): &(Slot, Option<Slot>)| match other {
+            Some(other) => Some((other, self.parent(climber))),
+            None => Some((self.parent(climber)?, None)),
+        };
+        std::iter::successors(Some((first, Some(second))), step).map(|(climber, _)| climber)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::{BlockId, Body, Inst, InstId, Item, Use, User};
 ///
 /// The result of an `invoke` exists only along its normal edge; that of a `callbr`, along every edge.
 /// In unreachable code every result is there.
+#[derive(Clone)]
 pub struct UseDominance<'a> {
     body: &'a Body,
     tree: &'a DomTree,
@@ -81,5 +82,11 @@ impl<'a> UseDominance<'a> {
         };
         self.tree.dominates(home, block)
             && (self.body.get(definition).is_none_or(along_normal_edge) || !self.tree.is_reachable(block))
+    }
+}
+
+impl std::fmt::Debug for UseDominance<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("UseDominance").field("tree", self.tree).finish_non_exhaustive()
     }
 }

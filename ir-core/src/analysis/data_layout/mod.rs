@@ -49,15 +49,23 @@ impl DataLayout {
             return Self::parse(&module.data_layout);
         }
         let triple = String::from_utf8_lossy(&module.target_triple);
-        Self::parse(triple::layout_of(&triple).ok_or_else(|| DataLayoutError::UnknownTriple(triple.to_string()))?)
+        Self::parse(
+            triple::layout_of(&triple).ok_or_else(|| DataLayoutError::UnknownTriple { triple: triple.to_string() })?,
+        )
     }
 
     /// The layout that a string describes. The empty string describes LLVM's defaults.
+    ///
+    /// # Errors
+    /// If it is malformed.
     pub fn parse(text: impl AsRef<[u8]>) -> Result<Self, DataLayoutError> {
         Ok(Self { spec: Spec::parse(&String::from_utf8_lossy(text.as_ref()))?, ..Self::default() })
     }
 
     /// The sizes and alignments of a type of `module`, and the offsets of its fields.
+    ///
+    /// # Errors
+    /// If it has no size, or one of 2^64 bits or more.
     pub fn type_layout(&self, module: &Module, ty: TypeId) -> Result<TypeLayout, LayoutError> {
         if !module.ty(ty).is_aggregate() {
             return self.spec.leaf_layout(module, ty);

@@ -10,6 +10,7 @@ use crate::{AddrSpace, Align};
 pub enum DataLayoutError {
     /// A part of the string breaks the grammar.
     #[error("bad data layout at `{part}`: {reason}")]
+    #[non_exhaustive]
     Malformed {
         /// The text between two `-`.
         part: String,
@@ -17,11 +18,15 @@ pub enum DataLayoutError {
         reason: &'static str,
     },
     /// The module leaves its layout to a triple whose layout is not known here.
-    #[error("the layout of the target `{0}` is not known: add a `target datalayout` line, as `opt -S` does")]
-    UnknownTriple(String),
+    #[error("the layout of the target `{triple}` is not known: add a `target datalayout` line, as `opt -S` does")]
+    #[non_exhaustive]
+    UnknownTriple {
+        /// The module's `target triple`.
+        triple: String,
+    },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Aligns {
     pub abi: Align,
     pub preferred: Align,

@@ -21,7 +21,7 @@ pub enum LayoutError {
 
 /// Where the bits of a type lie in memory. For a [scalable](Self::is_scalable) type, each size and offset is
 /// to be multiplied by `vscale`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TypeLayout {
     bits: u64,
     aligns: Aligns,

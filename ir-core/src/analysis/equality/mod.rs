@@ -38,18 +38,26 @@ pub enum Place {
     End,
 }
 
-keyword_enum! {
-    /// The ways in which two functions can differ.
-    pub enum Aspect {
-        Length = "length",
-        Opcode = "opcode",
-        Field = "field",
-        Type = "type",
-        Operand = "operand",
-        Block = "block",
-        Attribute = "attribute",
-        Metadata = "metadata",
-    }
+/// The ways in which two functions can differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Aspect {
+    /// One has more blocks, or more in a block.
+    Length,
+    /// Which instruction it is, or whether it is one.
+    Opcode,
+    /// Plain data, such as a flag, a predicate or a calling convention.
+    Field,
+    /// A type.
+    Type,
+    /// A value that is used.
+    Operand,
+    /// A successor, or an incoming block.
+    Block,
+    /// An attribute.
+    Attribute,
+    /// A location, an attachment or a debug record.
+    Metadata,
 }
 
 /// Checks that two functions, of one module or of two, are the same up to ids and names.
@@ -61,6 +69,9 @@ keyword_enum! {
 /// - Other globals match by name, and unnamed ones one to one. The two functions match each other.
 /// - Metadata is compared as a graph in which `distinct` nodes match one to one. The lists in a compile unit
 ///   describe its module, and do not count.
+///
+/// # Errors
+/// The first difference.
 ///
 /// ```
 /// use ir_core::analysis::{Aspect, compare_functions};
@@ -141,11 +152,16 @@ fn compare_items(
         .check_optional([left.location(here), right.location(there)].map(|node| node.map(Part::Node)), Aspect::Metadata)
 }
 
-fn noun(aspect: Aspect) -> String {
+fn noun(aspect: Aspect) -> &'static str {
     match aspect {
-        Aspect::Length | Aspect::Opcode | Aspect::Metadata => aspect.to_string(),
-        Aspect::Operand | Aspect::Attribute => format!("an {aspect}"),
-        Aspect::Field | Aspect::Type | Aspect::Block => format!("a {aspect}"),
+        Aspect::Length => "length",
+        Aspect::Opcode => "opcode",
+        Aspect::Field => "a field",
+        Aspect::Type => "a type",
+        Aspect::Operand => "an operand",
+        Aspect::Block => "a block",
+        Aspect::Attribute => "an attribute",
+        Aspect::Metadata => "metadata",
     }
 }
 
