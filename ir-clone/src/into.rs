@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use ir_core::{
-    AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Body, FunctionRef, Location, Mapper, MdId, MdKind,
-    MemoryEffects, MemoryLocation, Module, Operands, RemapClone, Type, Value,
+    BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone, Value,
 };
 
 use crate::link::Extent;
 use crate::map::{Copier, Translator};
+use crate::params::attributes::{self, Loss};
+use crate::params::{Moves, metadata};
 use crate::{CloneError, ClonedCode, Cloner, Unmapped, ValueMap, check};
 
 impl<'a> Cloner<'a> {
@@ -16,7 +17,12 @@ impl<'a> Cloner<'a> {
     ///
     /// Seed the map with a value for each parameter that the source uses. The blocks go after any that the
     /// destination has, and its linkage and comdat stay. If it returns another type, mend [`ClonedCode::returns`].
+    /// The body writes straight to what stands for a `byval` parameter, so that must be a copy.
     /// A destination that has code with debug info already keeps its metadata, and the copy counts as inlined there.
+    ///
+    /// # Errors
+    /// If the source cannot be copied, the map lacks a parameter or has a value of another type for it, or the
+    /// two modules do not go together.
     pub fn clone_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let body = self.checked_body(module, map)?;
         self.with_header(module, map, |cloner, module, map| cloner.copy_body(module, map, &body))
@@ -35,11 +41,12 @@ impl<'a> Cloner<'a> {
             }
             let has_debug_info = described_body(module.function(map.destination())).is_some();
             // Attributes say how floats may be folded, and an operand may hold the address of a block.
-            cloner.copy_props(module, map);
+            let moves = cloner.copy_props(module, map);
             let code = copy_body(cloner, module, map);
             cloner.copy_operands(module, map);
             if !has_debug_info {
                 cloner.copy_metadata(module, map);
+                shift_metadata(module, map.destination(), &moves);
             }
             code
         })
@@ -51,6 +58,9 @@ impl<'a> Cloner<'a> {
 
     /// Copies the attributes, calling convention, section, alignment, garbage collector, personality, prefix
     /// and prologue. The attributes of a parameter go to the parameter that the map has for it, if any.
+    ///
+    /// # Errors
+    /// If the two modules do not go together, or a global that is needed cannot be copied.
     pub fn clone_attributes_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<(), CloneError> {
         self.with_globals(module, map, Extent::Header, |cloner, module, map| {
             cloner.copy_props(module, map);
@@ -58,39 +68,32 @@ impl<'a> Cloner<'a> {
         })
     }
 
-    fn copy_props(&mut self, module: &mut Module, map: &mut ValueMap) {
+    /// Returns where the parameters went.
+    fn copy_props(&mut self, module: &mut Module, map: &mut ValueMap) -> Moves {
         let (source, destination) = (self.source(module).function(map.source()), module.function(map.destination()));
-        let places: hashbrown::HashMap<_, _> = destination.params().iter().copied().zip(0usize..).collect();
-        let positions: Vec<Option<usize>> =
-            source.params().iter().map(|&old| places.get(&map.param(old)?).copied()).collect();
+        let positions: hashbrown::HashMap<_, _> = destination.params().iter().copied().zip(0usize..).collect();
+        let places = source.params().iter().map(|&old| positions.get(&map.param(old)?).copied()).collect();
+        let mut moves = Moves { places, count: destination.params().len(), same_result: true };
         let (old, old_ret, new_ret) =
             (source.global().props().clone(), source.signature().ret, destination.signature().ret);
-
-        let is_pointer =
-            |param| matches!(source.module().ty(source.module().scalar_type(source.param_type(param))), Type::Ptr(_));
-        let loses_pointer =
-            source.params().iter().zip(&positions).any(|(&param, new)| new.is_none() && is_pointer(param));
+        let loss = Loss::of(source.module(), old.attrs, &source.signature().params, &moves);
 
         let mut translator = Translator::new(module, self, &mut map.memo);
-        let (old, returns_the_same) = (old.remap_clone(&mut translator), translator.ty(old_ret) == new_ret);
-        let mut attrs = move_param_attrs(module, old.attrs, |old| positions.get(old).copied().flatten());
-        if loses_pointer {
-            attrs = forget_argument_memory(module, attrs);
-        }
-        if !returns_the_same {
-            attrs = module.with_edited_attrs(attrs, AttrSlot::Return, Vec::clear);
-            attrs = positions
-                .iter()
-                .flatten()
-                .fold(attrs, |attrs, &new| module.without_attr(attrs, AttrSlot::Param(new), AttrKind::Returned));
-        }
+        let old = old.remap_clone(&mut translator);
+        moves.same_result = translator.ty(old_ret) == new_ret;
+        let attrs = attributes::shifted(module, &moves, old.attrs);
+        let attrs = loss.weaken(module, attrs);
         let new = module.global_mut(map.destination());
         (new.attrs, new.calling_conv, new.gc) = (attrs, old.calling_conv, old.gc);
         (new.section, new.partition, new.align, new.unnamed_addr) =
             (old.section, old.partition, old.align, old.unnamed_addr);
+        moves
     }
 
     /// Replaces the destination's metadata with a copy of the source's, subprogram included.
+    ///
+    /// # Errors
+    /// As for [`clone_attributes_into`](Self::clone_attributes_into).
     pub fn clone_metadata_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<(), CloneError> {
         self.with_globals(module, map, Extent::Header, Self::copy_metadata)
     }
@@ -106,6 +109,9 @@ impl<'a> Cloner<'a> {
 
     /// Copies only the blocks. Their locations lead to the subprogram that
     /// [`clone_metadata_into`](Self::clone_metadata_into) attaches, given the same map.
+    ///
+    /// # Errors
+    /// As for [`clone_function_into`](Self::clone_function_into).
     pub fn clone_body_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let body = self.checked_body(module, map)?;
         self.with_globals(module, map, Extent::Whole, |cloner, module, map| cloner.copy_body(module, map, &body))
@@ -183,6 +189,16 @@ impl<'a> Cloner<'a> {
     }
 }
 
+fn shift_metadata(module: &mut Module, copy: FunctionId, moves: &Moves) {
+    if moves.shifts_any() {
+        let mut origins: Vec<_> = module.function(copy).params().iter().map(|&param| (param, None)).collect();
+        for (old, new) in moves.places.iter().enumerate() {
+            new.iter().for_each(|&new| origins[new].1 = Some(old));
+        }
+        metadata::shift(module, copy, moves, &origins);
+    }
+}
+
 /// The subprogram of a function that has blocks.
 fn described_body(function: FunctionRef<'_>) -> Option<MdId> {
     function.subprogram().filter(|_| !function.is_declaration())
@@ -198,44 +214,4 @@ fn used_params(body: &Body) -> Vec<Value> {
             .for_each(|param| used[param.index()] = Some(param.into()));
     }
     used.into_iter().flatten().collect()
-}
-
-/// `list`, with the attributes of each parameter at the position that `moved` gives it, or dropped.
-pub(crate) fn move_param_attrs(
-    module: &mut Module,
-    list: AttrListId,
-    moved: impl Fn(usize) -> Option<usize>,
-) -> AttrListId {
-    let slots = module.attr_slots(list).filter_map(|(slot, set)| match slot {
-        AttrSlot::Param(old) => Some((AttrSlot::Param(moved(old)?), set)),
-        _ => Some((slot, set)),
-    });
-    let list = module.intern_attr_list(slots.collect::<Vec<_>>());
-    let Some(&Attribute::AllocSize(size, count)) = module.attrs(list, AttrSlot::Function).get(AttrKind::AllocSize)
-    else {
-        return list;
-    };
-    let moved = |old: u32| Some(moved(old as usize)? as u32);
-    match (moved(size), count.map(moved)) {
-        (Some(size), count @ (None | Some(Some(_)))) => {
-            module.with_attr(list, AttrSlot::Function, Attribute::AllocSize(size, count.flatten()))
-        }
-        _ => module.without_attr(list, AttrSlot::Function, AttrKind::AllocSize),
-    }
-}
-
-/// `list`, for when a pointer that was an argument is one no more: what was done to the memory behind arguments
-/// may now be done to any.
-pub(crate) fn forget_argument_memory(module: &mut Module, list: AttrListId) -> AttrListId {
-    let widen = |attribute: &mut Attribute| {
-        if let Attribute::Memory(effects) = attribute {
-            let behind_arguments = effects.get(MemoryLocation::Arg);
-            let reachable = [MemoryLocation::Errno, MemoryLocation::Other];
-            *effects = reachable
-                .into_iter()
-                .fold(*effects, |all, at| all.union(MemoryEffects::NONE.with(at, behind_arguments)));
-        }
-        !matches!(attribute.kind(), Some(AttrKind::ArgMemOnly | AttrKind::InaccessibleMemOrArgMemOnly))
-    };
-    module.with_edited_attrs(list, AttrSlot::Function, |set| set.retain_mut(widen))
 }

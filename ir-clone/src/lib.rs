@@ -14,6 +14,7 @@ mod intrinsics;
 mod link;
 mod map;
 mod module;
+mod params;
 mod prune;
 mod region;
 pub mod signature;
@@ -25,5 +26,9 @@ pub use function::{ClonedFunction, clone_function, redirect_calls};
 pub use info::ClonedCode;
 pub use map::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped, ValueMap};
 pub use module::{ClonedModule, GlobalMap, Split, clone_module, clone_module_filtered};
-pub use region::*;
+pub use region::{
+    ClonedLoop, DuplicatedEdge, PeelOptions, PeelReport, PeeledLoop, RegionError, RenewedScopes, SourceAtoms, Span,
+    clone_loop_with_preheader, declared_scopes, duplicate_onto_edge, extend_exit_phis, peel_innermost_loops, peel_loop,
+    renew_scopes,
+};
 pub use specialize::{Specialized, check_bindable, clone_function_bound, specialize};

@@ -1,15 +1,15 @@
 //! Copies of a function in which some parameters are constants.
 
 use ir_core::analysis::DataLayout;
-use ir_core::inst::{Call, TailKind};
 use ir_core::{
-    AttrKind, AttrSlot, Body, CallingConv, FunctionId, FunctionRef, FunctionType, GlobalUse, Inst, InstId, Module,
-    ParamId, Position, Type, Value,
+    AttrKind, AttrSlot, Body, FunctionId, FunctionRef, FunctionType, GlobalUse, InstId, Module, ParamId, Position,
+    Type, Value,
 };
 
 use crate::function::declare_copy;
-use crate::into::{forget_argument_memory, move_param_attrs};
 use crate::intrinsics::ByValCopy;
+use crate::params::attributes::{self, Loss};
+use crate::params::{Moves, convention, is_musttail, metadata};
 use crate::{CloneError, ClonedCode, Cloner, ValueMap, check};
 
 /// A copy whose bound parameters have left its signature.
@@ -24,6 +24,8 @@ pub struct Specialized {
     pub code: ClonedCode,
     /// The constant of each parameter of the original, if it has one.
     bound: Vec<Option<Value>>,
+    moves: Moves,
+    loss: Loss,
 }
 
 /// Copies a function with constants in the place of some parameters, folds what that makes constant, and leaves
@@ -46,6 +48,10 @@ pub struct Specialized {
 /// assert!(text.contains("@second(i32 %a, i32 %b) {\n  ret i32 %b\n}"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If the function cannot be copied or is interposable, the name is taken, a value is no constant of its
+/// parameter's type, or a parameter [must stay](check_bindable).
 pub fn specialize(
     module: &mut Module,
     source: FunctionId,
@@ -61,6 +67,9 @@ pub fn specialize(
 }
 
 /// Like [`specialize`], with nothing folded or left out.
+///
+/// # Errors
+/// As for [`specialize`], but an interposable function is copied.
 pub fn clone_function_bound(
     module: &mut Module,
     source: FunctionId,
@@ -70,11 +79,17 @@ pub fn clone_function_bound(
     bind(module, source, bindings, name.as_ref(), Cloner::copy_body)
 }
 
-/// Why the parameter at a position must stay a parameter, if it must.
+/// Checks that the parameter at a position can leave the signature.
+///
+/// # Errors
+/// [`CloneError::Unbindable`], with the reason why it must stay.
 pub fn check_bindable(function: FunctionRef<'_>, position: usize) -> Result<(), CloneError> {
     let attrs = function.attrs(AttrSlot::Param(position));
+    let calls = |name| function.module().find_global(name).is_some_and(|callee| function.is_used(callee));
     let reason = match () {
         () if function.attrs(AttrSlot::Function).has(AttrKind::Naked) => "a naked function reads it from its register",
+        () if convention::is_fixed(function) => "its calling convention fixes its signature",
+        () if calls("llvm.coro.id.async") => "an async coroutine finds its context by its position",
         () if attrs.has(AttrKind::InAlloca) || attrs.has(AttrKind::Preallocated) => {
             "it is the caller's own argument area"
         }
@@ -108,10 +123,9 @@ fn checked_bindings(
             return Err(CloneError::Unbindable { position, reason: "it is given two values" });
         }
     }
-    let frees_tail_calls = matches!(function.global().calling_conv, CallingConv::TAIL | CallingConv::SWIFT_TAIL);
     if !bindings.is_empty()
-        && !frees_tail_calls
-        && function.insts_of::<Call>().any(|(_, call)| call.tail == Some(TailKind::MustTail))
+        && !convention::pops_own_arguments(function.global().calling_conv)
+        && function.insts().any(|inst| is_musttail(function, inst))
     {
         return Err(CloneError::MustTail);
     }
@@ -130,7 +144,10 @@ fn bind<'a>(
     let bound = checked_bindings(original, bindings)?;
     let copies: Vec<_> =
         (0..bound.len()).map(|position| bound[position].and_then(|_| byval_copy(original, position))).collect();
-    let signature = original.signature();
+    let (signature, mut positions) = (original.signature(), 0..);
+    let places = bound.iter().map(|value| if value.is_none() { positions.next() } else { None }).collect();
+    let moves = Moves { places, count: positions.start, same_result: true };
+    let loss = Loss::of(module, original.global().attrs, &signature.params, &moves);
     let params = signature.params.iter().zip(&bound).filter(|(_, value)| value.is_none()).map(|(ty, _)| *ty).collect();
     let ty = module.intern_type(Type::Function(FunctionType { params, ..*signature }));
     let function = declare_copy(module, source, name, ty)?;
@@ -163,45 +180,36 @@ fn bind<'a>(
         byval.fill(&mut copy.at(Position::after(slot)), slot, pointer);
     }
     if !bindings.is_empty() {
-        forget_signature_metadata(module, function);
+        let attachments = module.global(function).attachments();
+        let attachments = metadata::without(module, attachments, &metadata::OF_ADDRESS);
+        module.set_global_attachments(function, attachments);
     }
-    Ok(Specialized { function, map, code, bound })
-}
-
-/// Drops the attachments that speak of the old parameters.
-fn forget_signature_metadata(module: &mut Module, function: FunctionId) {
-    let is_stale = |kind: &[u8]| {
-        matches!(kind, b"type" | b"kcfi_type" | b"func_sanitize" | b"callback") || kind.starts_with(b"kernel_arg_")
-    };
-    let mut attachments = module.attachments(module.global(function).attachments()).to_vec();
-    attachments.retain(|attachment| !is_stale(&module.symbol(attachment.kind)));
-    let attachments = module.intern_attachments(&attachments);
-    module.set_global_attachments(function, attachments);
+    Ok(Specialized { function, map, code, bound, moves, loss })
 }
 
 impl Specialized {
     /// Whether an instruction calls the original with the bound constants, in a way that the copy can take over.
-    pub fn serves(&self, module: &Module, inst: &Inst) -> bool {
-        let original = self.map.source();
-        let is_musttail = inst.get::<Call>().is_some_and(|call| call.tail == Some(TailKind::MustTail));
-        inst.call_site().is_some_and(|call| {
+    pub fn serves(&self, module: &Module, caller: FunctionId, call: InstId) -> bool {
+        let (original, caller) = (self.map.source(), module.function(caller));
+        caller.inst(call).call_site().is_some_and(|call| {
             call.called_function(module) == Some(original)
                 && self.bound.iter().zip(call.args).all(|(bound, arg)| bound.is_none_or(|bound| bound == *arg))
-        }) && !is_musttail
+        }) && !is_musttail(caller, call)
             && !module.global(original).is_interposable()
     }
 
     /// Makes one call go to the copy, without the bound arguments, if the copy [`serves`](Self::serves) it.
+    /// Returns whether it did.
     pub fn redirect_call(&self, module: &mut Module, caller: FunctionId, call: InstId) -> bool {
         let function = module.function(caller);
-        let Some(site) = function.inst(call).call_site().filter(|_| self.serves(module, function.inst(call))) else {
+        let Some(site) = function.inst(call).call_site().filter(|_| self.serves(module, caller, call)) else {
             return false;
         };
-        let stays = |position: usize| self.bound.get(position).is_none_or(Option::is_none);
-        let kept: Vec<usize> = (0..site.args.len()).filter(|&position| stays(position)).collect();
-        let (args, attrs) = (kept.iter().map(|&position| site.args[position]).collect(), site.attrs);
-        let attrs = move_param_attrs(module, attrs, |old| kept.binary_search(&old).ok());
-        let (attrs, ty) = (forget_argument_memory(module, attrs), module.global(self.function).value_type());
+        let stays = |&(position, _): &(usize, _)| self.bound.get(position).is_none_or(Option::is_none);
+        let (args, attrs) =
+            (site.args.iter().copied().enumerate().filter(stays).map(|(_, arg)| arg).collect(), site.attrs);
+        let attrs = attributes::shifted(module, &self.moves, attrs);
+        let (attrs, ty) = (self.loss.weaken(module, attrs), module.global(self.function).value_type());
         module.edit(caller).edit_any(call, |inst| {
             let site = inst.call_site_mut().expect("it is a call");
             (*site.callee, *site.function_type, *site.args, *site.attrs) = (self.function.into(), ty, args, attrs);
@@ -211,7 +219,12 @@ impl Specialized {
 
     /// Makes every call that the copy [`serves`](Self::serves) go to it, and returns how many there were.
     pub fn redirect_calls(&self, module: &mut Module) -> usize {
-        let calls = module.global_uses(self.map.source()).into_iter();
-        calls.filter(|site| matches!(*site, GlobalUse::Call { function, inst } if self.redirect_call(module, function, inst))).count()
+        let mut count = 0;
+        for site in module.global_uses(self.map.source()) {
+            if let GlobalUse::Call { function, inst } = site {
+                count += usize::from(self.redirect_call(module, function, inst));
+            }
+        }
+        count
     }
 }

@@ -44,3 +44,19 @@ pub fn assert_in_order(text: &str, parts: &[&str]) {
         rest.split_once(part).unwrap_or_else(|| panic!("`{part}` is not where it should be in:\n{text}")).1
     });
 }
+
+/// Asserts that each part is somewhere in the text.
+#[track_caller]
+pub fn assert_holds(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+}
+
+/// Asserts that no part is in the text.
+#[track_caller]
+pub fn assert_lacks(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(!text.contains(part), "`{part}` is in:\n{text}");
+    }
+}

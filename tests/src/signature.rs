@@ -31,11 +31,3 @@ pub fn change_of<'h, const N: usize>(module: &Module, name: &str) -> (Change<'h>
     let function = module.function(named(module, name));
     (Change::new(function), function.params().try_into().unwrap())
 }
-
-/// Fails unless each part is somewhere in the text.
-#[track_caller]
-pub fn assert_holds(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "`{part}` is not in:\n{text}");
-    }
-}

@@ -210,3 +210,14 @@ fn what_cannot_have_a_second_copy_is_refused() {
         assert_eq!((clone_function(&mut module, f, name).unwrap_err(), module.to_string()), (error, before));
     }
 }
+
+#[test]
+fn a_kernels_lists_follow_its_parameters() {
+    let mut module = read(
+        r#"define void @f(i32 %a, i32 %b) !kernel_arg_name !{!"a", !"b"} { ret void }
+           declare void @g(i32, i32)"#,
+    );
+    let mut map = swapping(&module);
+    Cloner::new().clone_function_into(&mut module, &mut map).unwrap();
+    assert_holds(&checked(&module), &[r#"!{!"a", !"b"}"#, r#"!{!"b", !"a"}"#]);
+}

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::hint::black_box;
 
-use ir_clone::{Peeler, clone_function};
+use ir_clone::{Cloner, PeelOptions, Unmapped, ValueMap, clone_function};
 use ir_core::prelude::*;
 use ir_core::{AttrListId, List, MdId, Symbol, ThinList};
 use ir_tests::{case_names, case_text};
@@ -120,7 +120,7 @@ fn printing_reuses_its_buffers() {
 }
 
 #[test]
-fn peeling_does_not_walk_the_debug_scopes_around_a_loop() {
+fn copying_blocks_does_not_walk_the_debug_scopes_around_a_loop() {
     let [shallow, deep] = [1, 3000].map(|depth| {
         let mut text = format!(
             "define void @f(i1 %more) !dbg !0 {{
@@ -139,7 +139,12 @@ exit:
         }
         let mut module = Module::parse(text).unwrap();
         let id = module.definitions()[0];
-        allocations(|| assert_eq!(Peeler::new().peel_innermost(&mut module.edit(id)).peeled.len(), 1))
+        let body = module.function(id).blocks().nth(1).unwrap();
+        allocations(|| {
+            assert_eq!(ir_clone::peel_innermost_loops(&mut module.edit(id), &PeelOptions::new()).peeled.len(), 1);
+            let mut cloner = Cloner::new().unmapped(Unmapped::Keep);
+            cloner.clone_blocks(&mut module, &mut ValueMap::new(id, id), &[body]).unwrap()
+        })
     });
     assert_at_most(deep, shallow + 5);
 }

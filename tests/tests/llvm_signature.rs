@@ -3,7 +3,7 @@
 
 use ir_clone::signature::{CallInfo, Change, Rewriter};
 use ir_core::prelude::*;
-use ir_tests::checked::{named, read, text_of};
+use ir_tests::checked::{assert_holds, named, read, text_of};
 use ir_tests::llvm::{build_and_run, normalize, tool};
 use ir_tests::signature::*;
 

@@ -130,14 +130,56 @@ fn a_bound_byval_parameter_keeps_its_copy() {
 }
 
 #[test]
+fn copying_a_bound_byval_argument_reads_memory() {
+    let text = "@cell = global i32 1
+        define i32 @f(ptr byval(i32) %p) noinline nounwind willreturn memory(none) { %v = load i32, ptr %p\n ret i32 %v }
+        define i32 @main() { store i32 0, ptr @cell\n %r = call i32 @f(ptr byval(i32) @cell) memory(none)
+          store i32 2, ptr @cell\n ret i32 %r }";
+    let output = bound_by(specialize, text, 0, "@cell").unwrap().0.to_string();
+    assert_eq!(output.matches("memory(read, argmem: none, inaccessiblemem: none").count(), 2, "{output}");
+}
+
+#[test]
+fn attributes_of_the_old_signature_go() {
+    let function_attrs = |text: &str| {
+        let (module, copy) = bound_by(specialize, text, 0, "null").unwrap();
+        module.function(copy.function).attrs(AttrSlot::Function).as_slice().to_vec()
+    };
+    for text in [
+        r#"define void @f(ptr %out, ptr %format, ...) cold "modular-format"="printf,2,3,m,n,float" { ret void }"#,
+        r#"define void @f(ptr %p, i8 %x) cold "vector-function-abi-variant"="_ZGV_LLVM_N2vv_f(vf)" { ret void }"#,
+        r#"define void @f(ptr allocptr %p) cold allockind("free") "alloc-family"="own" { ret void }"#,
+    ] {
+        assert_eq!(function_attrs(text), [AttrKind::Cold.into()], "{text}");
+    }
+}
+
+#[test]
+fn metadata_follows_the_parameters_that_stay() {
+    let text = r#"define void @f(i32 %n, ptr %run, ptr %data) !kernel_arg_name !0 !callback !1 !kcfi_type !3 { ret void }
+        !0 = !{!"n", !"run", !"data"}
+        !1 = !{!2}
+        !2 = !{i64 1, i64 2, i64 0, i1 false}
+        !3 = !{i32 7}"#;
+    let output = bound_by(specialize, text, 0, "4").unwrap().0.to_string();
+    assert_holds(&output, &[r#"!{!"run", !"data"}"#, "!{i64 0, i64 1, i64 -1, i1 false}"]);
+    assert_eq!(output.matches("!kcfi_type").count(), 1);
+}
+
+#[test]
 fn what_needs_its_signature_is_refused() {
     let refusal = |text: &str, constant| bound_by(specialize, text, 0, constant).unwrap_err();
     assert_eq!(refusal(&case_text("musttail_chain"), "1"), CloneError::MustTail);
     assert_eq!(refusal(&case_text("weak_callee"), "1"), CloneError::Interposable);
-    assert!(matches!(
-        refusal("define void @f(ptr swifterror %e) { ret void }", "null"),
-        CloneError::Unbindable { position: 0, .. }
-    ));
+    for text in [
+        "define void @f(ptr swifterror %e) { ret void }",
+        "define x86_intrcc void @f(ptr byval(i32) %frame, i64 %code) { ret void }",
+        "@size = global <{ i32, i32 }> zeroinitializer
+         declare token @llvm.coro.id.async(i32, i32, i32, ptr)
+         define void @f(ptr %p, ptr %context) { call token @llvm.coro.id.async(i32 8, i32 8, i32 1, ptr @size)\n ret void }",
+    ] {
+        assert!(matches!(refusal(text, "null"), CloneError::Unbindable { position: 0, .. }), "{text}");
+    }
 }
 
 #[test]

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use ir_clone::{CloneError, Cloner, Peeler, RegionError, SourceAtoms, Span, Unmapped, ValueMap, declared_scopes};
+use ir_clone::{CloneError, Cloner, PeelOptions, RegionError, SourceAtoms, Span, Unmapped, ValueMap, declared_scopes};
 use ir_core::prelude::*;
 use ir_tests::case_text;
+use ir_tests::checked::assert_holds;
 use ir_tests::regions::*;
 
 fn parse(text: &str) -> Module {
@@ -18,11 +19,6 @@ fn parse(text: &str) -> Module {
 fn checked(module: &Module) -> String {
     ir_core::verify(module).unwrap_or_else(|errors| panic!("{errors}\n{module}"));
     module.to_string()
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "`{part}` is not in:\n{text}"));
 }
 
 /// `@f`, with some code before, in and after a loop.
@@ -40,7 +36,7 @@ fn looping(before: &str, inside: &str, after: &str, rest: &str) -> Module {
 
 fn peel(module: &mut Module) -> Result<(), RegionError> {
     let header = block(module, "loop");
-    Peeler::new().peel(&mut edit_f(module), header)
+    ir_clone::peel_loop(&mut edit_f(module), header, &PeelOptions::new()).map(drop)
 }
 
 fn copy_loop(module: &mut Module) -> Result<(), RegionError> {
@@ -118,7 +114,10 @@ fn a_loop_that_starts_at_a_pad_can_only_be_peeled() {
     assert_refused(&module, copy_loop, "ExceptionPad");
     assert_refused(&module, copy_edge, "ExceptionPad");
     peel(&mut module).unwrap();
-    assert_has(&checked(&module), &["unwind label %loop.peel", "phi i32 [ %next, %loop ], [ %next.peel, %loop.peel ]"]);
+    assert_holds(
+        &checked(&module),
+        &["unwind label %loop.peel", "phi i32 [ %next, %loop ], [ %next.peel, %loop.peel ]"],
+    );
 }
 
 #[test]
@@ -137,7 +136,7 @@ fn the_result_of_an_invoke_leaves_by_its_normal_edge() {
              declare i32 @g()",
         );
         transform(&mut module).unwrap();
-        assert_has(&checked(&module), &["ret i32 %got.lcssa"]);
+        assert_holds(&checked(&module), &["ret i32 %got.lcssa"]);
     }
 }
 
@@ -171,8 +170,11 @@ fn bad_requests_are_refused() {
     assert_refused(&module, |module| duplicate_block(module, "loop", "done").map(drop), "OnlyEdge");
     let (mut function, [header, done]) = (module.clone(), ["loop", "done"].map(|name| block(&module, name)));
     let mut function = edit_f(&mut function);
-    assert_eq!(Peeler::new().peel(&mut function, done), Err(RegionError::NotAHeader(done)));
-    assert_eq!(Peeler::new().count(usize::MAX).peel(&mut function, header), Err(RegionError::TooLarge));
+    assert_eq!(ir_clone::peel_loop(&mut function, done, &PeelOptions::new()), Err(RegionError::NotAHeader(done)));
+    assert_eq!(
+        ir_clone::peel_loop(&mut function, header, &PeelOptions::new().count(usize::MAX)),
+        Err(RegionError::TooLarge)
+    );
     let (edge, ret) = (function.edges_to(header).next().unwrap(), function.terminator(done).unwrap());
     assert_eq!(duplicate(function.module_mut(), edge, ret).unwrap_err(), RegionError::BadStop(ret));
 
@@ -197,7 +199,7 @@ fn the_guard_keeps_what_a_preheader_cannot_share() {
     let mut module = looping(before, "store i32 %step, ptr %slot", "call void (...) @use(i32 %step)", "");
     copy_loop(&mut module).unwrap();
     let text = checked(&module);
-    assert_has(
+    assert_holds(
         &text,
         &["br i1 %c, label %loop.ph.copy, label %loop.ph", "store i32 %step.copy, ptr %slot", "@use(i32 %step.lcssa)"],
     );
@@ -244,7 +246,7 @@ fn remapping_later_gives_what_remapping_at_once_does() {
         unroll(&mut module, remaps_later);
         checked(&module)
     });
-    assert_has(&at_once, &["%twice.odd = shl i32 %v.odd, 1", "!\"step.odd\"}"]);
+    assert_holds(&at_once, &["%twice.odd = shl i32 %v.odd, 1", "!\"step.odd\"}"]);
     assert_eq!(at_once, later);
 }
 
@@ -282,7 +284,7 @@ fn a_copied_loop_has_its_own_id() {
     let (outer, always) = (block(&module, "outer"), module.const_int(TypeId::I1, 1));
     let mut peeled = module.clone();
     clone_loop(&mut module, outer, always).unwrap();
-    Peeler::new().peel(&mut edit_f(&mut peeled), outer).unwrap();
+    ir_clone::peel_loop(&mut edit_f(&mut peeled), outer, &PeelOptions::new()).unwrap();
     assert_eq!([ids(&module), ids(&peeled)], [(4, 4), (3, 3)]);
 }
 
@@ -322,7 +324,7 @@ fn debug_uses_follow_a_phi_but_never_cause_one() {
         let mut module = with_debug_info();
         transform(&mut module).unwrap();
         let text = checked(&module);
-        assert_has(&text, &[&format!("#dbg_value(i32 %used.{merged},"), "#dbg_value(i32 poison,"]);
+        assert_holds(&text, &[&format!("#dbg_value(i32 %used.{merged},"), "#dbg_value(i32 poison,"]);
         assert_eq!(["= phi", "!DIAssignID()", "!DISubprogram("].map(|part| text.matches(part).count()), [1, 2, 1]);
     }
 }
@@ -334,14 +336,18 @@ fn atoms_are_renewed_on_request_and_by_peeling() {
     let copy = duplicate_block(&mut module, "entry", "loop").unwrap().block;
     assert!(!checked(&module).contains("atomGroup: 5"));
     atoms.renew(&mut edit_f(&mut module), &[copy]);
-    assert_has(
+    assert_holds(
         &checked(&module),
         &["atomGroup: 4, atomRank: 1", "atomGroup: 5, atomRank: 1", "atomGroup: 5, atomRank: 2"],
     );
 
     let mut module = with_debug_info();
-    Peeler::new().count(2).peel_innermost(&mut edit_f(&mut module));
-    assert_has(&checked(&module), &["atomGroup: 4,", "atomGroup: 5,", "atomGroup: 6,"]);
+    let report = ir_clone::peel_innermost_loops(&mut edit_f(&mut module), &PeelOptions::new().count(2));
+    let (function, peeled) = (edit_f(&mut module), &report.peeled[0]);
+    let names =
+        [&[peeled.header][..], &peeled.blocks].concat().into_iter().map(|block| function.view().block_name(block));
+    assert_eq!(names.map(|name| name.to_string()).collect::<Vec<_>>(), ["loop", "loop.peel", "loop.peel"]);
+    assert_holds(&checked(&module), &["atomGroup: 4,", "atomGroup: 5,", "atomGroup: 6,"]);
 }
 
 #[test]
@@ -355,6 +361,28 @@ fn a_chain_of_loops_needs_one_phi_per_value() {
     writeln!(text, "l{LOOPS}:").unwrap();
     (0..LOOPS).for_each(|at| writeln!(text, "store i8 %v{at}, ptr %p").unwrap());
     let mut module = parse(&(text + "ret void\n}"));
-    assert_eq!(Peeler::new().peel_innermost(&mut edit_f(&mut module)).peeled.len(), LOOPS);
+    assert_eq!(ir_clone::peel_innermost_loops(&mut edit_f(&mut module), &PeelOptions::new()).peeled.len(), LOOPS);
     assert_eq!(checked(&module).matches("= phi").count(), LOOPS);
+}
+
+#[test]
+fn a_debug_scope_in_the_map_takes_the_scopes_inside_it_along() {
+    let mut module = Module::parse(
+        "define void @f() !dbg !0 { ret void, !dbg !DILocation(line: 1, scope: !2) }
+         !0 = distinct !DISubprogram(name: \"f\")
+         !1 = distinct !DILexicalBlock(scope: !0)
+         !2 = distinct !DILexicalBlock(scope: !1)",
+    )
+    .unwrap();
+    let (f, scope) = (module.definitions()[0], ir_core::MdKey::Scope);
+    let outer_scope = |module: &Module, block| {
+        let function = module.function(f);
+        let location = module.node(function.location(function.terminator(block).unwrap()).unwrap());
+        location.child(scope).unwrap().child(scope).unwrap().id()
+    };
+    let (entry, subprogram) = (module.function(f).entry(), module.function(f).subprogram().unwrap());
+    let mut map = ValueMap::new(f, f);
+    map.insert_node(outer_scope(&module, entry), subprogram);
+    let copy = Cloner::new().clone_blocks(&mut module, &mut map, &[entry]).unwrap().blocks[0];
+    assert_eq!(outer_scope(&module, copy), subprogram);
 }

@@ -3,7 +3,7 @@
 use ir_clone::signature::{Change, Exposure, PendingArgs, Reason, Report, Rewriter};
 use ir_core::prelude::*;
 use ir_core::{Access, AttrSetId, EditError, MemoryLocation};
-use ir_tests::checked::{named, read, text_of};
+use ir_tests::checked::{assert_holds, named, read, text_of};
 use ir_tests::signature::*;
 
 fn add_everywhere(module: &mut Module, whole_program: bool) -> Report {
@@ -334,4 +334,15 @@ fn a_long_chain_in_one_table_changes_at_once() {
     let done = Rewriter::new(&module).thread_argument(&mut module, &[root], "c", TypeId::I8, |_, _| 0i8).apply();
     assert_eq!(done.unwrap().len(), count);
     assert_holds(&checked_text(&module), &[text.lines().next().unwrap(), &node, "musttail call void @f0.body(i8 %c)"]);
+}
+
+#[test]
+#[should_panic = "a hook calls @log with its old signature"]
+fn a_hook_cannot_leave_a_call_with_the_old_signature() {
+    let mut module = read("define internal void @f() { ret void }  define internal void @log() { ret void }");
+    let log = named(&module, "log");
+    let [(mut traced, []), (mut widened, [])] = ["f", "log"].map(|name| change_of(&module, name));
+    traced.at_entry(move |entry| _ = entry.call_function(log, ()));
+    widened.add(&mut module, "level", TypeId::I32, |_, _| 0i32);
+    _ = Rewriter::new(&module).plan(&mut module, [traced, widened]).apply();
 }

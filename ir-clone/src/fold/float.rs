@@ -113,15 +113,13 @@ pub(super) fn negate(module: &mut Module, value: Value) -> Option<Value> {
     })
 }
 
-pub(super) fn binary(function: &mut FunctionMut<'_>, op: BinaryOp) -> Option<Value> {
-    let (id, ty) = (function.id(), function.type_of(op.lhs));
-    let kind = kind_of(function.module(), ty)?;
-    per_lane(
-        function.module_mut(),
-        ty,
-        [op.lhs, op.rhs],
-        |module, ty, [lhs, rhs]| with_format!(kind, F => lane::<F>(module, ty, BinaryOp { lhs, rhs, ..op }, |module| Environment::of(module, id, kind))),
-    )
+pub(super) fn binary(function: &mut FunctionMut<'_>, op: BinaryOp, ty: TypeId, kind: FloatKind) -> Option<Value> {
+    let id = function.id();
+    let environment = |module: &Module| Environment::of(module, id, kind);
+    per_lane(function.module_mut(), ty, [op.lhs, op.rhs], |module, ty, [lhs, rhs]| {
+        let op = BinaryOp { lhs, rhs, ..op };
+        with_format!(kind, F => lane::<F>(module, ty, op, environment))
+    })
 }
 
 /// The environment is looked up last, as most operations turn out not to need it.

@@ -2,14 +2,13 @@
 
 use ir_core::Opcode::{AShr, Add, And, LShr, Mul, Or, SDiv, SRem, Shl, Sub, UDiv, URem, Xor};
 use ir_core::inst::BinaryOp;
-use ir_core::{Constant, FunctionMut, Integer, Module, Opcode, Type, TypeId, Value};
+use ir_core::{Constant, Integer, Module, Opcode, Type, TypeId, Value};
 
 use super::number::{MAX_BITS, Number, at_width};
 use super::parts::{Known, per_lane, undef};
 
-pub(super) fn binary(function: &mut FunctionMut<'_>, op: BinaryOp) -> Option<Value> {
-    let ty = function.type_of(op.lhs);
-    per_lane(function.module_mut(), ty, [op.lhs, op.rhs], |module, ty, [lhs, rhs]| {
+pub(super) fn binary(module: &mut Module, op: BinaryOp, ty: TypeId) -> Option<Value> {
+    per_lane(module, ty, [op.lhs, op.rhs], |module, ty, [lhs, rhs]| {
         if let (Some(left), Some(right)) = (module.integer(lhs), module.integer(rhs))
             && let Some(result) = at_width!(left.bits(), evaluate(op.opcode, left, right))
         {

@@ -13,7 +13,7 @@ mod number;
 mod parts;
 
 use ir_core::inst::BinaryOp;
-use ir_core::{Class, FunctionMut, Inst, Opcode, Operands, Value};
+use ir_core::{Class, FunctionMut, Inst, Operands, Value};
 
 /// The constant, or the operand, that an instruction of `function` always gives.
 ///
@@ -66,8 +66,9 @@ fn may_fold(lhs: Value, rhs: Value) -> bool {
 }
 
 fn binary(function: &mut FunctionMut<'_>, op: BinaryOp) -> Option<Value> {
-    match op.opcode {
-        Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::FDiv | Opcode::FRem => float::binary(function, op),
-        _ => integer::binary(function, op),
+    let ty = function.type_of(op.lhs);
+    match float::kind_of(function.module(), ty) {
+        Some(kind) => float::binary(function, op, ty, kind),
+        None => integer::binary(function.module_mut(), op, ty),
     }
 }

@@ -1,5 +1,7 @@
 //! What assembly text may name. No target's syntax is known here, so any word may be a symbol.
 
+use std::borrow::Cow;
+
 use hashbrown::HashSet;
 use ir_core::{GlobalId, Module};
 
@@ -21,8 +23,25 @@ pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The globals that the text may name: as they are, or with a prefix that object formats add.
 pub(crate) fn named_globals<'a>(module: &'a Module, text: &'a [u8]) -> impl Iterator<Item = GlobalId> + 'a {
-    let spellings = words(text).flat_map(|word| [Some(word), word.strip_prefix(b"_"), word.strip_prefix(b".L")]);
-    spellings.filter_map(|name| module.find_global(name?))
+    // `$` is part of some symbols, and elsewhere marks an immediate or an operand.
+    let runs = text.split(|byte| !is_in_word(byte) && *byte != b'$').filter(|run| run.contains(&b'$'));
+    let with_dollars = runs.flat_map(dollar_spellings);
+    let quoted = text.split(|&byte| byte == b'"').skip(1).step_by(2).filter(|name| !name.iter().all(is_in_word));
+    let plain = words(text).chain(quoted).map(Cow::Borrowed);
+    plain.chain(with_dollars).flat_map(|word| {
+        let spellings = [Some(&*word), word.strip_prefix(b"_"), word.strip_prefix(b".L")];
+        spellings.map(|name| module.find_global(name?)).into_iter().flatten()
+    })
+}
+
+/// A word with `$` in it: as it is, and with the `$$` of inline assembly as one; each also without those that lead.
+fn dollar_spellings(run: &[u8]) -> [Cow<'_, [u8]>; 4] {
+    let unescaped = |word: &[u8]| {
+        let pieces = word.chunk_by(|&left, &right| left == b'$' && right == b'$');
+        Cow::Owned(pieces.flat_map(|piece| &piece[..piece.len().div_ceil(2)]).copied().collect())
+    };
+    let bare = &run[run.iter().take_while(|&&byte| byte == b'$').count()..];
+    [run.into(), unescaped(run), bare.into(), unescaped(bare)]
 }
 
 /// The labels and macros that the module's assembly defines and does not export.

@@ -31,6 +31,9 @@ impl Cloner<'_> {
     /// assert!(module.to_string().contains("load i32, ptr @step.1"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    /// If it is a declaration or the destination defines it, or if the targets, flags or symbols of the modules clash.
     pub fn import_function(&mut self, module: &mut Module, function: FunctionId) -> Result<FunctionId, CloneError> {
         let copies = self.import_globals(module, &[function.into()])?;
         Ok(module.as_function(copies[0]).expect("the copy of a function is one"))
@@ -38,6 +41,9 @@ impl Cloner<'_> {
 
     /// Like [`import_function`](Self::import_function), for definitions of any kind. It takes all or none, and
     /// returns what each became. Within one module, each copy is local and has a new name.
+    ///
+    /// # Errors
+    /// As for [`import_function`](Self::import_function).
     pub fn import_globals(&mut self, module: &mut Module, globals: &[GlobalId]) -> Result<Vec<GlobalId>, CloneError> {
         if globals.iter().any(|&global| self.source(module).global(global).is_declaration()) {
             return Err(CloneError::Declaration);

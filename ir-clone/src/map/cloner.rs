@@ -164,11 +164,6 @@ impl<'a> Cloner<'a> {
         Self { unmapped, ..self }
     }
 
-    /// For a copy inside one function, with a map that the user has not seeded.
-    pub(crate) fn keeping_scopes(self) -> Self {
-        Self { keeps_scopes: true, ..self }
-    }
-
     /// The module that is copied from.
     #[inline]
     pub(crate) fn source<'m>(&self, destination: &'m Module) -> &'m Module

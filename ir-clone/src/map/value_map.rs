@@ -15,6 +15,8 @@ pub struct ValueMap {
     destination: FunctionId,
     pub(super) locals: Locals,
     pub(crate) memo: Memo,
+    /// Whether the user gave it a node, which may be a debug scope.
+    pub(crate) has_user_nodes: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -64,7 +66,7 @@ impl Locals {
 impl ValueMap {
     /// An empty map, for a copy from one function into another, or within one.
     pub fn new(source: FunctionId, destination: FunctionId) -> Self {
-        Self { source, destination, locals: Locals::default(), memo: Memo::default() }
+        Self { source, destination, locals: Locals::default(), memo: Memo::default(), has_user_nodes: false }
     }
 
     /// Records that the destination has a copy of this body, with the same ids.
@@ -120,6 +122,7 @@ impl ValueMap {
     pub fn insert_node(&mut self, old: MdId, new: MdId) {
         self.memo.nodes.insert(old, new);
         self.memo.attachments.clear();
+        self.has_user_nodes = true;
     }
 
     /// What stands for a value: its copy, or what it was bound or folded to. `None` if it was not copied.

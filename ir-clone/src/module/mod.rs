@@ -20,7 +20,7 @@ pub struct ClonedModule {
 }
 
 /// What each global of one module is in another.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GlobalMap(HashMap<GlobalId, GlobalId>);
 
 impl GlobalMap {

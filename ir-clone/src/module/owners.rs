@@ -20,7 +20,7 @@ pub(super) enum Part {
     Assembly,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Owners {
     picked: HashSet<Part>,
     /// The globals that a half uses and does not define.

@@ -28,7 +28,7 @@ use super::owners::{Half, Owners};
 /// assert!(split.rest().module.to_string().contains(" = hidden global i32 0"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Split<'m> {
     pub(super) source: &'m Module,
     pub(super) owners: Owners,

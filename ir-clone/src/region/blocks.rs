@@ -32,6 +32,9 @@ impl<'a> Cloner<'a> {
     /// assert!(module.to_string().contains("%y.again = add i8 %x, 1\n  ret i8 %y.again"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the map lacks something, or the blocks have code that cannot be copied.
     pub fn clone_blocks(
         &mut self,
         module: &mut Module,
@@ -58,6 +61,9 @@ impl<'a> Cloner<'a> {
 
     /// Like [`clone_blocks`](Self::clone_blocks), but the copies use and name what the originals do until
     /// [`remap_blocks`](Self::remap_blocks) is given the map. That has a meaning only within one function.
+    ///
+    /// # Errors
+    /// If the map is between two functions, or the blocks have code that cannot be copied.
     pub fn clone_blocks_unmapped(
         &mut self,
         module: &mut Module,
@@ -71,7 +77,8 @@ impl<'a> Cloner<'a> {
         check::can_copy(module.function(id), &region)?;
         // The copier is kept from the map's metadata, which is for the remapping to apply.
         let memo = std::mem::take(&mut map.memo);
-        let mut namer = sharing_cloner(&self.suffix);
+        let mut namer = Cloner::new().name_suffix(&self.suffix).metadata(MetadataPolicy::Share);
+        namer.keeps_scopes = true;
         let mut copier = Copier::new(module, &mut namer, map, None);
         let mut copies = Vec::new();
         for &old in &region.blocks {
@@ -99,14 +106,17 @@ impl<'a> Cloner<'a> {
 
     /// Sends the operands, blocks and metadata of the instructions and records in these blocks through a map
     /// within one function, each once. What the blocks define themselves needs no entry.
+    ///
+    /// # Errors
+    /// If the map is between two functions, or lacks something.
     pub fn remap_blocks(
         &mut self,
         module: &mut Module,
         map: &mut ValueMap,
         blocks: &[BlockId],
-    ) -> Result<(), CloneError> {
+    ) -> Result<(), RegionError> {
         if !self.is_within_one_function(map) {
-            return Err(CloneError::KeepAcrossFunctions);
+            return Err(CloneError::KeepAcrossFunctions.into());
         }
         let region = Region::new(blocks.iter().copied());
         self.require_surroundings(module, map, &region)?;
@@ -159,10 +169,11 @@ impl<'a> Cloner<'a> {
         map: &mut ValueMap,
         work: impl FnOnce(&mut Copier<'_, 'a>) -> R,
     ) -> R {
-        let options = (self.metadata, self.unmapped);
-        (self.metadata, self.unmapped) = (MetadataPolicy::Share, Unmapped::Keep);
+        let options = (self.metadata, self.unmapped, self.keeps_scopes);
+        (self.metadata, self.unmapped, self.keeps_scopes) =
+            (MetadataPolicy::Share, Unmapped::Keep, !map.has_user_nodes);
         let result = work(&mut Copier::new(module, self, map, None));
-        (self.metadata, self.unmapped) = options;
+        (self.metadata, self.unmapped, self.keeps_scopes) = options;
         result
     }
 
@@ -177,10 +188,6 @@ impl<'a> Cloner<'a> {
         renew_for_region(function, region, &self.suffix, map);
         self.with_local_copier(function.module_mut(), map, |copier| copier.copy_blocks(&region.blocks, after, &[]))
     }
-}
-
-fn sharing_cloner(suffix: &[u8]) -> Cloner<'static> {
-    Cloner::new().name_suffix(suffix).metadata(MetadataPolicy::Share)
 }
 
 /// The parameters, results and blocks outside a region that its instructions name.

@@ -1,14 +1,15 @@
 //! Running the start of a block on one of the edges that lead to it.
 
 use ir_core::analysis::DomTree;
-use ir_core::inst::{Phi, TailKind};
-use ir_core::{BlockId, Body, Edge, FunctionMut, FunctionRef, Inst, InstId, Item, Operands, Position, Use};
+use ir_core::inst::Phi;
+use ir_core::{BlockId, Body, Edge, FunctionMut, FunctionRef, InstId, Item, Operands, Position, Use};
 
 use super::close::{drop_lifetime_markers, merging_phi, redirect_debug_use};
 use super::loops::name_after;
 use super::renew::renew_for_insts;
 use super::{RegionError, check};
 use crate::info::called_intrinsic;
+use crate::params::is_musttail;
 use crate::{Cloner, ValueMap};
 
 /// The start of a block, copied onto one edge.
@@ -49,6 +50,9 @@ pub struct DuplicatedEdge {
 /// assert!(module.to_string().contains("%r.edge = mul i32 7, 3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If the edge is the only one or cannot be split, or the instructions cannot be copied.
 pub fn duplicate_onto_edge(
     function: &mut FunctionMut<'_>,
     edge: Edge,
@@ -104,7 +108,7 @@ fn check_edge(function: FunctionRef<'_>, edge: Edge, stop: InstId, tree: &DomTre
         check::can_copy_inst(function, id)?;
         check::keeps_setup(function, id, |setup| copied.contains(&setup))?;
         let inst = function.inst(id);
-        if matches!(inst, Inst::Call(call) if call.tail == Some(TailKind::MustTail))
+        if is_musttail(function, id)
             || called_intrinsic(module, inst).is_some_and(|name| name.starts_with(b"experimental.deoptimize"))
         {
             return Err(RegionError::Inseparable(id));
@@ -138,7 +142,7 @@ fn copy_start(function: &mut FunctionMut<'_>, head: BlockId, block: BlockId, ori
     renew_for_insts(function, originals, b".edge", &mut map);
     let [last, end] = [head, block].map(|block| function.terminator(block).expect("the split ended it with a branch"));
     let items: Vec<Item> = function.block_items(head).take_while(|&item| item != last.into()).collect();
-    Cloner::new().keeping_scopes().name_suffix(".edge").with_local_copier(function.module_mut(), &mut map, |copier| {
+    Cloner::new().name_suffix(".edge").with_local_copier(function.module_mut(), &mut map, |copier| {
         for item in items {
             match item {
                 Item::Record(old) => _ = copier.copy_record(old, Position::before(end)),

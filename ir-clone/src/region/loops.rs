@@ -58,6 +58,9 @@ pub struct ClonedLoop {
 /// assert!(module.to_string().contains("phi i32 [ %next, %loop ], [ %next.fast, %loop.fast ]"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+/// If the condition is not known before the loop, or the loop starts at a pad or has code that cannot be copied.
 pub fn clone_loop_with_preheader(
     function: &mut FunctionMut<'_>,
     id: LoopId,
@@ -87,12 +90,7 @@ pub fn clone_loop_with_preheader(
     close(function, tree, &region, |block| climb_to_heir(tree, &mut known, block));
 
     let mut map = ValueMap::new(function.id(), function.id());
-    let copies = Region::new(Cloner::new().keeping_scopes().name_suffix(suffix).copy_region(
-        function,
-        &mut map,
-        &region,
-        Some(guard),
-    ));
+    let copies = Region::new(Cloner::new().name_suffix(suffix).copy_region(function, &mut map, &region, Some(guard)));
     // Only dead code enters a loop from the side, and it does not enter the copy.
     copies.blocks.iter().for_each(|&copy| retain_entries(function, copy, |from| copies.contains(from)));
     extend_exit_phis(function, &map, &region.blocks);

@@ -14,14 +14,15 @@ mod peel;
 mod renew;
 mod scopes;
 
+use hashbrown::HashSet;
+use ir_core::{BlockId, Body, InstId, Use};
+
 pub use atoms::SourceAtoms;
 pub use blocks::extend_exit_phis;
 pub use edge::{DuplicatedEdge, duplicate_onto_edge};
 pub use error::RegionError;
-use hashbrown::HashSet;
-use ir_core::{BlockId, Body, InstId, Use};
 pub use loops::{ClonedLoop, clone_loop_with_preheader};
-pub use peel::{PeelReport, Peeler};
+pub use peel::{PeelOptions, PeelReport, PeeledLoop, peel_innermost_loops, peel_loop};
 pub use scopes::{RenewedScopes, Span, declared_scopes, renew_scopes};
 
 /// Some blocks of a function, each once.

@@ -13,7 +13,53 @@ use crate::{Cloner, ValueMap};
 /// Half of the ids that a function has, which leaves room for the phis.
 const MAX_ITEMS: usize = 1 << 28;
 
-/// Peels iterations off loops.
+/// How loops are peeled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PeelOptions {
+    count: usize,
+}
+
+impl Default for PeelOptions {
+    fn default() -> Self {
+        Self { count: 1 }
+    }
+}
+
+impl PeelOptions {
+    /// The default options, which peel one iteration.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets how many iterations come off each loop.
+    #[must_use]
+    pub fn count(self, count: usize) -> Self {
+        Self { count }
+    }
+}
+
+/// A loop whose first iterations run in copies of its body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PeeledLoop {
+    /// The header of the loop, which runs the iterations that are left.
+    pub header: BlockId,
+    /// The copies, one iteration after the other. Each starts with its copy of the header.
+    pub blocks: Vec<BlockId>,
+}
+
+/// What became of the loops of a function.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PeelReport {
+    /// Those that were peeled.
+    pub peeled: Vec<PeeledLoop>,
+    /// The headers of those that are as they were, and why.
+    pub skipped: Vec<(BlockId, RegionError)>,
+}
+
+/// Peels each loop that has no other inside it. The time follows the size of the function and of the copies,
+/// however many loops there are.
 ///
 /// ```
 /// let mut module = ir_core::Module::parse(
@@ -30,112 +76,85 @@ const MAX_ITEMS: usize = 1 << 28;
 ///      }",
 /// )?;
 /// let f = module.find_function("f").unwrap();
-/// let report = ir_clone::Peeler::new().peel_innermost(&mut module.edit(f));
+/// let report = ir_clone::peel_innermost_loops(&mut module.edit(f), &ir_clone::PeelOptions::new());
 /// assert_eq!((report.peeled.len(), report.skipped.len()), (1, 0));
 /// assert!(module.to_string().contains("%next.peel = add i32 0, 3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct Peeler {
+pub fn peel_innermost_loops(function: &mut FunctionMut<'_>, options: &PeelOptions) -> PeelReport {
+    let (tree, loops) = analyse(function);
+    let innermost: Vec<LoopId> = loops.iter().filter(|&id| loops.children(id).next().is_none()).collect();
+    peel_disjoint(function, &innermost, tree, loops, options.count)
+}
+
+/// Peels the loop that has this header, with all the loops inside it. Each call analyses the whole function.
+///
+/// # Errors
+/// If the block is no header, or the loop has code that cannot be copied.
+pub fn peel_loop(
+    function: &mut FunctionMut<'_>,
+    header: BlockId,
+    options: &PeelOptions,
+) -> Result<PeeledLoop, RegionError> {
+    let (tree, loops) = analyse(function);
+    let id = loops.loop_of(header).filter(|&id| loops.header(id) == header).ok_or(RegionError::NotAHeader(header))?;
+    let mut report = peel_disjoint(function, &[id], tree, loops, options.count);
+    report.peeled.pop().ok_or_else(|| report.skipped.remove(0).1)
+}
+
+/// Closes every loop before it copies any, as closing needs the dominator tree and copying does not.
+fn peel_disjoint(
+    function: &mut FunctionMut<'_>,
+    ids: &[LoopId],
+    mut tree: DomTree,
+    mut loops: Loops,
     count: usize,
-}
-
-/// What became of the loops of a function, each named by its header.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PeelReport {
-    /// Those that were peeled.
-    pub peeled: Vec<BlockId>,
-    /// Those that are as they were, and why.
-    pub skipped: Vec<(BlockId, RegionError)>,
-}
-
-impl Default for Peeler {
-    fn default() -> Self {
-        Self { count: 1 }
-    }
-}
-
-impl Peeler {
-    /// A peeler of one iteration.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Sets how many iterations come off each loop.
-    #[must_use]
-    pub fn count(self, count: usize) -> Self {
-        Self { count }
-    }
-
-    /// Peels each loop that has no other inside it. The time follows the size of the function and of the copies,
-    /// however many loops there are.
-    pub fn peel_innermost(&self, function: &mut FunctionMut<'_>) -> PeelReport {
-        let (tree, loops) = analyse(function);
-        let innermost: Vec<LoopId> = loops.iter().filter(|&id| loops.children(id).next().is_none()).collect();
-        self.peel_disjoint(function, &innermost, tree, loops)
-    }
-
-    /// Peels the loop that has this header, with all the loops inside it.
-    pub fn peel(&self, function: &mut FunctionMut<'_>, header: BlockId) -> Result<(), RegionError> {
-        let (tree, loops) = analyse(function);
-        let id =
-            loops.loop_of(header).filter(|&id| loops.header(id) == header).ok_or(RegionError::NotAHeader(header))?;
-        self.peel_disjoint(function, &[id], tree, loops).skipped.pop().map_or(Ok(()), |(_, reason)| Err(reason))
-    }
-
-    /// Closes every loop before it copies any, as closing needs the dominator tree and copying does not.
-    fn peel_disjoint(
-        &self,
-        function: &mut FunctionMut<'_>,
-        ids: &[LoopId],
-        mut tree: DomTree,
-        mut loops: Loops,
-    ) -> PeelReport {
-        let (mut report, mut regions) = (PeelReport::default(), Vec::new());
-        let mut room = MAX_ITEMS.saturating_sub(function.inst_capacity());
-        for &id in ids {
-            let (header, region) = (loops.header(id), Region::new(loops.blocks(id)));
-            let size: usize = region.blocks.iter().map(|&block| function.block_items(block).count()).sum();
-            let left = room.checked_sub(size.saturating_mul(self.count)).ok_or(RegionError::TooLarge);
-            match check::can_copy_and_merge(function.view(), &region).and(left) {
-                Ok(left) => {
-                    room = left;
-                    report.peeled.push(header);
-                    regions.push((id, region));
-                }
-                Err(reason) => report.skipped.push((header, reason)),
+) -> PeelReport {
+    let (mut skipped, mut regions) = (Vec::new(), Vec::new());
+    let mut room = MAX_ITEMS.saturating_sub(function.inst_capacity());
+    for &id in ids {
+        let region = Region::new(loops.blocks(id));
+        let size: usize = region.blocks.iter().map(|&block| function.block_items(block).count()).sum();
+        let left = room.checked_sub(size.saturating_mul(count)).ok_or(RegionError::TooLarge);
+        match check::can_copy_and_merge(function.view(), &region).and(left) {
+            Ok(left) => {
+                room = left;
+                regions.push((id, region));
             }
+            Err(reason) => skipped.push((loops.header(id), reason)),
         }
-        if regions.is_empty() || self.count == 0 {
-            return report;
-        }
-
-        // A preheader keeps the exit phis of one loop out of the next, where they would need exit phis in turn.
-        for &(id, _) in &regions {
-            if !check::is_pad(function.view(), loops.header(id)) {
-                ensure_preheader(function, id, &mut tree, &mut loops);
-            }
-        }
-        let preorder = Preorder::new(&tree, function.block_capacity());
-        // A pad has no preheader, so it is closed after the loops above it.
-        regions.sort_by_key(|(_, region)| preorder.first(region.blocks[0]));
-        for (_, region) in &regions {
-            let mut heirs = heirs(&tree, region);
-            heirs.sort_unstable_by_key(|&heir| preorder.first(heir));
-            close(function, &tree, region, |block| preorder.dominator_among(&heirs, block));
-        }
-        let mut atoms = SourceAtoms::new(function.view());
-        for (_, region) in &regions {
-            let header = region.blocks[0];
-            let entries = PhiEntry::leaving(function, region, |block| block == header || !region.contains(block));
-            for _ in 0..self.count {
-                let copies = peel_once(function, region, &entries);
-                atoms.renew(function, &copies.blocks);
-            }
-        }
-        report
     }
+    if regions.is_empty() || count == 0 {
+        let whole = |&(id, _): &(LoopId, Region)| PeeledLoop { header: loops.header(id), blocks: Vec::new() };
+        return PeelReport { peeled: regions.iter().map(whole).collect(), skipped };
+    }
+
+    // A preheader keeps the exit phis of one loop out of the next, where they would need exit phis in turn.
+    for &(id, _) in &regions {
+        if !check::is_pad(function.view(), loops.header(id)) {
+            ensure_preheader(function, id, &mut tree, &mut loops);
+        }
+    }
+    let preorder = Preorder::new(&tree, function.block_capacity());
+    // A pad has no preheader, so it is closed after the loops above it.
+    regions.sort_by_key(|(_, region)| preorder.first(region.blocks[0]));
+    for (_, region) in &regions {
+        let mut heirs = heirs(&tree, region);
+        heirs.sort_unstable_by_key(|&heir| preorder.first(heir));
+        close(function, &tree, region, |block| preorder.dominator_among(&heirs, block));
+    }
+    let mut atoms = SourceAtoms::new(function.view());
+    let peel = |(_, region): &(LoopId, Region)| {
+        let (header, mut blocks) = (region.blocks[0], Vec::new());
+        let entries = PhiEntry::leaving(function, region, |block| block == header || !region.contains(block));
+        for _ in 0..count {
+            let copies = peel_once(function, region, &entries);
+            atoms.renew(function, &copies.blocks);
+            blocks.extend(copies.blocks);
+        }
+        PeeledLoop { header, blocks }
+    };
+    PeelReport { peeled: regions.iter().map(peel).collect(), skipped }
 }
 
 fn analyse(function: &FunctionMut<'_>) -> (DomTree, Loops) {
@@ -176,9 +195,7 @@ fn peel_once(function: &mut FunctionMut<'_>, region: &Region, entries: &[PhiEntr
     let entering: Vec<Edge> =
         function.edges_to(header).filter(|edge| !region.contains(function.block_of(edge.terminator))).collect();
     let (mut map, before) = (ValueMap::new(function.id(), function.id()), function.prev_block(header));
-    let copies = Region::new(
-        Cloner::new().keeping_scopes().name_suffix(".peel").copy_region(function, &mut map, region, before),
-    );
+    let copies = Region::new(Cloner::new().name_suffix(".peel").copy_region(function, &mut map, region, before));
     let start = copies.blocks[0];
 
     for edge in function.edges_to(start).collect::<Vec<_>>() {

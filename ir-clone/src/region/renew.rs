@@ -29,7 +29,8 @@ pub(super) fn renew_for_region(function: &mut FunctionMut<'_>, region: &Region, 
 fn seed(module: &mut Module, map: &mut ValueMap, nodes: Vec<MdId>, renew: impl Fn(&mut Module, MdId) -> MdId) {
     for old in nodes {
         if !map.memo.nodes.contains_key(&old) {
-            map.insert_node(old, renew(module, old));
+            map.memo.nodes.insert(old, renew(module, old));
+            map.memo.attachments.clear();
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::info::called_intrinsic;
 use crate::map::{Memo, Translator};
 use crate::{Cloner, MetadataPolicy};
 
-/// Some of a function's instructions.
+/// Some of a function's instructions, for [`declared_scopes`] and [`renew_scopes`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Span<'a> {

@@ -1,11 +1,11 @@
 //! `musttail` calls, whose two ends must go on having one prototype.
 
 use hashbrown::HashMap;
-use ir_core::inst::{Call, TailKind};
-use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, FunctionRef, InstId, Module, TypeId};
+use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, FunctionRef, Module, TypeId};
 
 use super::check::{Checked, Site};
-use super::{Change, attributes, convention};
+use super::{Change, attributes};
+use crate::params::{convention, is_musttail};
 
 /// The attributes that decide where an argument is passed.
 const PLACEMENT: [AttrKind; 8] = [
@@ -47,10 +47,6 @@ impl<'m> Prototype<'m> {
         };
         Self { converts_result_to: change.and_then(|change| Some(change.result.as_ref()?.ty)), params }
     }
-}
-
-pub(super) fn is_musttail(function: FunctionRef<'_>, inst: InstId) -> bool {
-    function.get::<Call>(inst).is_some_and(|call| call.tail == Some(TailKind::MustTail))
 }
 
 /// For each change, whether it must be given up, because of a `musttail` call or of another that is given up.

@@ -2,6 +2,8 @@
 
 use ir_core::{AttrSetId, Builder, FunctionId, FunctionRef, InstId, IntoValue, Module, ParamId, TypeId, Value};
 
+use crate::params::Moves;
+
 pub(super) type ArgumentHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &CallInfo) -> Value + 'h>;
 type EntryHook<'h> = Box<dyn FnOnce(&mut Builder<'_>) -> Option<(ParamId, Value)> + 'h>;
 type ReturnHook<'h> = Box<dyn FnMut(&mut Builder<'_>, Option<Value>) -> Option<Value> + 'h>;
@@ -11,7 +13,8 @@ type ResultHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &CallInfo, Option<Value>) 
 /// the module until a [`Rewriter`](super::Rewriter) applies it.
 ///
 /// Each hook gets a [`Builder`] at the right place and debug location, and runs only once the change is
-/// accepted. One that gives a value of the wrong type makes the rewrite panic.
+/// accepted. The rewrite panics if one gives a value of the wrong type, or calls a function of the same
+/// [`Plan`](super::Plan) with its old signature.
 ///
 /// ```
 /// use ir_clone::signature::{Change, Rewriter};
@@ -125,6 +128,11 @@ impl<'h> Change<'h> {
             entry: Vec::new(),
             result: None,
         }
+    }
+
+    /// The function that it is for.
+    pub fn function(&self) -> FunctionId {
+        self.function
     }
 
     /// The parameters of the new signature, in order.
@@ -261,15 +269,14 @@ impl<'h> Change<'h> {
         place
     }
 
-    /// For each old position, where that parameter is now, if it is unchanged.
-    pub(super) fn moves(&self) -> Vec<Option<usize>> {
-        let mut moves = vec![None; self.old_params.len()];
+    pub(super) fn moves(&self) -> Moves {
+        let mut places = vec![None; self.old_params.len()];
         for (new, param) in self.params.iter().enumerate() {
             if let Some(old) = param.kept_from() {
-                moves[old] = Some(new);
+                places[old] = Some(new);
             }
         }
-        moves
+        Moves { places, count: self.params.len(), same_result: self.result.is_none() }
     }
 
     /// The types of the new and retyped parameters, and of a converted result that is not `void`.

@@ -5,7 +5,8 @@ use ir_core::{
     AttrKind, AttrSlot, ComdatKind, FunctionId, FunctionRef, GlobalUse, Inst, InstId, Linkage, Module, Name, TypeId,
 };
 
-use super::{Change, Exposure, Reason, Rewriter, attributes, convention, vectors};
+use super::{Change, Exposure, Reason, Rewriter, attributes, vectors};
+use crate::params::convention;
 
 /// A call, by its function and instruction.
 pub(super) type Site = (FunctionId, InstId);
@@ -106,14 +107,13 @@ pub(super) fn check_function(function: FunctionRef<'_>) -> Result<(), Reason> {
         let attrs = function.attrs(AttrSlot::Param(position));
         attrs.has(AttrKind::InAlloca) || attrs.has(AttrKind::Preallocated)
     };
-    let is_handler = ["interrupt", "signal"].iter().any(|key| attrs.string(key).is_some());
     Err(if function.is_declaration() {
         Reason::Declaration
     } else if global.is_interposable() {
         Reason::Interposable
     } else if attrs.has(AttrKind::Naked) {
         Reason::Naked
-    } else if is_handler || convention::fixes_signature(global.calling_conv) {
+    } else if convention::is_fixed(function) {
         Reason::FixedByConvention
     } else if (0..function.params().len()).any(in_memory) {
         Reason::ArgumentsInMemory
@@ -140,7 +140,7 @@ fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Re
     if change.new_types(function).any(|ty| !module.is_sized(ty) || *module.ty(ty) == ir_core::Type::X86Amx) {
         return Err(Reason::BadType);
     }
-    for (position, (&param, moved)) in function.params().iter().zip(change.moves()).enumerate() {
+    for (position, (&param, moved)) in function.params().iter().zip(change.moves().places).enumerate() {
         if moved.is_none() && function.is_used(param) {
             if !change.replaced.contains(&param) {
                 return Err(Reason::ParamInUse(position));

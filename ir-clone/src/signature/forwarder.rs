@@ -5,12 +5,12 @@ use ir_core::{
     AttrKind, AttrSlot, FunctionId, GlobalKind, GlobalOperand, GlobalUse, InstId, Module, Position, TypeId, Value,
 };
 
+use super::Change;
 use super::check::{Forwarding, find_call};
 use super::survey::ENTRY_ATTRS;
-use super::{Change, attributes, convention, metadata};
+use crate::params::metadata::{self, OF_ADDRESS};
+use crate::params::{attributes, convention};
 
-/// Attachments that describe what is called through the address.
-const OF_ADDRESS: [&str; 4] = ["type", "kcfi_type", "func_sanitize", "vcall_visibility"];
 /// Attachments that describe the code, or that only one function may have.
 const OF_CODE: [&str; 4] = ["dbg", "prof", "PGOFuncName", "guid"];
 /// Attributes that describe the code.

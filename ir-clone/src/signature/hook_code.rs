@@ -70,6 +70,9 @@ impl HookCode {
 
     /// Takes away the markers and attributes that the new code has made untrue.
     pub fn finish(self, module: &mut Module, changed: HashSet<FunctionId>) {
+        for &(function, inst) in &self.insts {
+            assert_call_is_current(module.function(function), inst, &changed);
+        }
         for (function, slots) in self.slots {
             let mut function = module.edit(function);
             for inst in calls_that_reach(function.view(), slots) {
@@ -82,6 +85,17 @@ impl HookCode {
         self.insts.into_iter().for_each(|(function, inst)| promises.allow_inst(function, inst));
         self.accesses.into_iter().for_each(|(function, value, demand)| promises.allow_pointer(function, value, demand));
         promises.spread_to_callers();
+    }
+}
+
+/// The plan knows only the calls that were there before it, so nothing would rebuild one that a hook made too early.
+fn assert_call_is_current(function: FunctionRef<'_>, inst: InstId, changed: &HashSet<FunctionId>) {
+    let module = function.module();
+    if let Some(call) = function.has_inst(inst).then(|| function.inst(inst).call_site()).flatten()
+        && let Some(callee) = module.as_function(call.callee).filter(|callee| changed.contains(callee))
+    {
+        let callee = module.global(callee);
+        assert!(call.function_type == callee.value_type(), "a hook calls @{} with its old signature", callee.name());
     }
 }
 

@@ -85,7 +85,10 @@ impl PendingArgs {
         self.args.iter().any(|arg| value == arg.param)
     }
 
-    /// Gives them all up, unless an instruction still uses one. Debug uses become `poison`.
+    /// Gives them all up. Debug uses become `poison`.
+    ///
+    /// # Errors
+    /// If an instruction still uses one. They are then all still pending.
     pub fn abandon(&mut self, module: &mut Module) -> Result<(), EditError> {
         let mut function = module.edit(self.function);
         for value in self.args.iter().map(|arg| Value::from(arg.param)) {
@@ -102,8 +105,10 @@ impl PendingArgs {
         Ok(())
     }
 
-    /// Makes them the last parameters, in order. `argument` gives what each call passes for each. After a
-    /// refusal they are still pending.
+    /// Makes them the last parameters, in order. `argument` gives what each call passes for each.
+    ///
+    /// # Errors
+    /// If the change is refused. They are then still pending.
     pub fn commit<V: IntoValue>(
         &mut self,
         module: &mut Module,

@@ -68,7 +68,7 @@ impl Rewriter {
         Self { survey: Survey::of(module), whole_program: false }
     }
 
-    /// Says that no other module calls into this one, so that an exported function needs no forwarder for that.
+    /// Sets whether no other module calls into this one, so that an exported function needs no forwarder for that.
     /// Entry points such as `main` still get one. Kernels do not: whoever launches them must follow.
     #[must_use]
     pub fn whole_program(mut self, whole_program: bool) -> Self {
@@ -77,6 +77,9 @@ impl Rewriter {
     }
 
     /// Makes one change.
+    ///
+    /// # Errors
+    /// If the change is refused. The module is then as it was.
     pub fn apply(&self, module: &mut Module, change: Change<'_>) -> Result<Rewritten, Refusal> {
         Ok(self.plan(module, [change]).apply()?.remove(0))
     }
@@ -124,6 +127,9 @@ impl Plan<'_, '_> {
     }
 
     /// Makes all the changes, or none if one is refused.
+    ///
+    /// # Errors
+    /// The first of the [`refusals`](Self::refusals).
     pub fn apply(mut self) -> Result<Vec<Rewritten>, Refusal> {
         if self.refusals.is_empty() { Ok(self.apply_accepted().rewritten) } else { Err(self.refusals.swap_remove(0)) }
     }

@@ -3,9 +3,11 @@
 use hashbrown::{HashMap, HashSet};
 use ir_core::inst::Effects;
 use ir_core::{
-    Access, AttrKind, AttrListId, AttrSlot, Attribute, FunctionId, FunctionRef, GlobalUse, Inst, InstId, MemoryEffects,
+    Access, AttrKind, AttrListId, AttrSlot, FunctionId, FunctionRef, GlobalUse, Inst, InstId, MemoryEffects,
     MemoryLocation, Module, Operands, Type, Value, ValueKind,
 };
+
+use crate::params::attributes::{allowing, beyond_arguments};
 
 /// What a function can promise never to do, in the order of the bits of [`Demand::broken`].
 const PROMISES: [AttrKind; 8] = [
@@ -17,16 +19,6 @@ const PROMISES: [AttrKind; 8] = [
     AttrKind::NoFree,
     AttrKind::NoRecurse,
     AttrKind::NoCallback,
-];
-
-/// How `memory(...)` was spelled before LLVM 16.
-const MEMORY_KEYWORDS: [AttrKind; 6] = [
-    AttrKind::ReadNone,
-    AttrKind::ReadOnly,
-    AttrKind::WriteOnly,
-    AttrKind::ArgMemOnly,
-    AttrKind::InaccessibleMemOnly,
-    AttrKind::InaccessibleMemOrArgMemOnly,
 ];
 
 /// What some code does, which the attributes around it must allow.
@@ -131,8 +123,7 @@ impl<'m> Promises<'m> {
         let demand = demand.breaking(|kind| touches && kind == AttrKind::Speculatable);
         positions.into_iter().for_each(|position| self.allow((id, Some(position)), demand));
         if elsewhere {
-            let memory = MemoryEffects::NONE.with(MemoryLocation::Other, demand.access());
-            self.allow((id, None), Demand { memory, captures: false, ..demand });
+            self.allow((id, None), Demand { memory: beyond_arguments(demand.access()), captures: false, ..demand });
         }
     }
 
@@ -175,15 +166,7 @@ impl<'m> Promises<'m> {
 
 /// The attributes of a function or a call, less those that forbid the demand.
 fn weakened(module: &mut Module, mut list: AttrListId, position: Option<usize>, demand: Demand) -> AttrListId {
-    let allowed = module.attrs(list, AttrSlot::Function).memory();
-    let needed = allowed.union(demand.memory);
-    if needed != allowed {
-        list = MEMORY_KEYWORDS.iter().fold(list, |list, &kind| module.without_attr(list, AttrSlot::Function, kind));
-        list = match needed {
-            MemoryEffects::ANY => module.without_attr(list, AttrSlot::Function, AttrKind::Memory),
-            _ => module.with_attr(list, AttrSlot::Function, Attribute::Memory(needed)),
-        };
-    }
+    list = allowing(module, list, demand.memory);
     for (_, &kind) in PROMISES.iter().enumerate().filter(|(bit, _)| demand.broken >> bit & 1 == 1) {
         list = module.without_attr(list, AttrSlot::Function, kind);
     }

@@ -5,10 +5,10 @@ use ir_core::{
     AttrKind, AttrSlot, Edge, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, Type, TypeId, Value,
 };
 
-use super::chains::is_musttail;
 use super::change::Conversion;
 use super::hook_code::HookCode;
-use super::{CallInfo, Change, attributes, metadata};
+use super::{CallInfo, Change, attributes};
+use crate::params::{is_musttail, metadata};
 
 /// Attachments of a call that describe its result.
 const OF_RESULT: [&str; 9] = [
@@ -25,9 +25,10 @@ const OF_RESULT: [&str; 9] = [
 
 /// Changes the function itself.
 pub(super) fn body(module: &mut Module, change: &mut Change<'_>, code: &mut HookCode) {
-    metadata::shift(module, change);
+    let origins: Vec<_> = change.params.iter().map(|param| (param.id, param.origin)).collect();
+    metadata::shift(module, change.function, &change.moves(), &origins);
     let old = module.global(change.function).attrs;
-    module.global_mut(change.function).attrs = attributes::shifted(module, change, old);
+    module.global_mut(change.function).attrs = attributes::changed(module, change, old);
 
     let (ret, params) = (change.return_type(module), change.params().collect::<Vec<_>>());
     let mut function = module.edit(change.function);
@@ -94,7 +95,7 @@ pub(super) fn call(
 
     let mut added = change.params.iter().filter(|param| param.origin.is_none());
     let lends_frame = added.any(|param| may_point_into_frame(caller.view(), info.arg(param.id)));
-    let attrs = attributes::shifted(caller.module_mut(), change, old_attrs);
+    let attrs = attributes::changed(caller.module_mut(), change, old_attrs);
     let callee = caller.module().global(change.function);
     let (ty, conv) = (callee.value_type(), callee.calling_conv);
     caller.edit_any(inst, |inst| {

@@ -3,6 +3,8 @@
 use hashbrown::HashSet;
 use ir_core::{AttrSlot, ComdatKind, Constant, DllStorage, FunctionRef, GlobalOperand, GlobalRef, Module, Symbol};
 
+use crate::link::assembly;
+
 /// Attributes that make a function an entry point, or are about calls of its symbol.
 pub(super) const ENTRY_ATTRS: [&str; 3] = ["wasm-export-name", "cmse_nonsecure_entry", "hlsl.shader"];
 
@@ -68,12 +70,7 @@ fn aliasee<'m>(module: &'m Module, global: GlobalRef<'m>) -> Option<GlobalRef<'m
 fn spelled_names(module: &Module) -> HashSet<Vec<u8>> {
     let mut names = HashSet::new();
     let mut read = |text: &[u8]| {
-        for word in text.split(|&byte| !(byte.is_ascii_alphanumeric() || b"_.$".contains(&byte))) {
-            // An immediate starts with `$`, and some targets put `_` before every symbol.
-            let word = &word[word.iter().take_while(|&&byte| byte == b'$').count()..];
-            let spellings = [word, word.strip_prefix(b"_").unwrap_or(word)];
-            names.extend(spellings.into_iter().filter(|name| module.find_global(name).is_some()).map(Vec::from));
-        }
+        names.extend(assembly::named_globals(module, text).map(|global| module.global(global).name().to_vec()));
     };
     module.assembly.iter().for_each(|line| read(line));
     let mut seen = HashSet::new();

@@ -1,9 +1,10 @@
 //! Running the program, and looking at what it wrote.
 
-use std::fs;
 use std::io::{Seek, Write};
-use std::path::{Path, PathBuf};
 use std::process::Command;
+
+pub use ir_tests::case_text as case;
+pub use ir_tests::checked::assert_holds;
 
 pub struct Outcome {
     pub status: i32,
@@ -40,21 +41,9 @@ pub fn refused(args: &[&str], input: impl AsRef<[u8]>) -> String {
     outcome.stderr
 }
 
-fn cases_folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/cases")
-}
-
-/// The text of one case.
-pub fn case(name: &str) -> String {
-    fs::read_to_string(cases_folder().join(name).with_extension("ll")).unwrap()
-}
-
 /// The name and text of every case.
 pub fn cases() -> Vec<(String, String)> {
-    let paths = fs::read_dir(cases_folder()).unwrap().map(|entry| entry.unwrap().path());
-    let mut names: Vec<String> = paths.map(|path| path.file_stem().unwrap().to_string_lossy().into()).collect();
-    names.sort();
-    names.into_iter().map(|name| (name.clone(), case(&name))).collect()
+    ir_tests::case_names().into_iter().map(|name| (name.clone(), case(&name))).collect()
 }
 
 /// Runs a command with `-f f` on every case that defines `@f`. Those listed must be refused with their
@@ -88,11 +77,4 @@ pub fn definition<'a>(module: &'a str, name: &str) -> &'a str {
     let text =
         &module[module.find(header.unwrap_or_else(|| panic!("no definition of @{name} in:\n{module}"))).unwrap()..];
     &text[..text.find("\n}").unwrap()]
-}
-
-#[track_caller]
-pub fn assert_holds(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "`{part}` is not in:\n{text}");
-    }
 }

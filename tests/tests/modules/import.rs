@@ -2,10 +2,10 @@
 
 use ir_clone::{Cloner, GlobalPolicy};
 use ir_core::Module;
-use ir_tests::checked::{assert_in_order, checked, named, read};
+use ir_tests::checked::{assert_holds, assert_in_order, assert_lacks, checked, named, read};
 use ir_tests::{case_names, case_text};
 
-use crate::{assert_holds, assert_lacks, imported, main_expecting};
+use crate::{imported, main_expecting};
 
 const LIBRARY: &str = "
     @0 = private constant i32 40

@@ -3,9 +3,9 @@
 use ir_clone::{CloneError, Cloner, GlobalPolicy, ValueMap};
 use ir_core::{MdKind, TypeId};
 use ir_tests::case_text;
-use ir_tests::checked::{checked, named, read};
+use ir_tests::checked::{assert_holds, assert_lacks, checked, named, read};
 
-use crate::{assert_holds, assert_lacks, by_position, copy_f_into, main_expecting};
+use crate::{by_position, copy_f_into, main_expecting};
 
 const TWO_COPIES: &str = "declare i32 @a(i32)\ndeclare i32 @b(i32)\n";
 

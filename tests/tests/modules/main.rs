@@ -45,20 +45,6 @@ fn copy_f_into(cloner: &mut Cloner<'_>, source: &Module, module: &mut Module, na
     cloner.clone_function_into(module, &mut map).map(drop)
 }
 
-#[track_caller]
-fn assert_lacks(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(!text.contains(part), "`{part}` is in:\n{text}");
-    }
-}
-
-#[track_caller]
-fn assert_holds(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "`{part}` is not in:\n{text}");
-    }
-}
-
 /// A `@main` that exits with 0 if these calls give these numbers.
 fn main_expecting(calls: &[(&str, i32)]) -> String {
     let mut text = "\ndefine i32 @main() {\n  %bad0 = or i32 0, 0\n".to_owned();

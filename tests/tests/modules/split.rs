@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use ir_clone::{Split, clone_module, clone_module_filtered};
 use ir_core::{GlobalRef, Module};
-use ir_tests::checked::{checked, named, read};
+use ir_tests::checked::{assert_holds, assert_lacks, checked, named, read};
 use ir_tests::{case_names, case_text, llvm};
 
-use crate::{assert_holds, assert_lacks, main_expecting};
+use crate::main_expecting;
 
 /// The texts of both halves, each from a split of its own. With `@main` in the whole, they must link and run.
 #[track_caller]
@@ -192,4 +192,16 @@ fn metadata_does_not_reach_across_the_cut() {
     let [picked, rest] = halves(whole, "f");
     assert_holds(&picked, &["!{null, ptr @f, i64 1}"]);
     assert_holds(&rest, &["!{ptr @g, null, i64 1}"]);
+}
+
+#[test]
+fn assembly_keeps_locals_whose_names_are_not_plain_words() {
+    for (name, spelled) in [("a$b", "a$$b"), ("a$b", "$$a$$b"), ("$a", "$$a"), ("a b", "\\22a b\\22")] {
+        let whole = format!(
+            r#"@"{name}" = internal global i32 0
+               define void @f() {{ call void asm "incl {spelled}", ""()  ret void }}"#
+        );
+        let [picked, _] = halves(&whole, "f");
+        assert_holds(&picked, &["= internal global i32 0"]);
+    }
 }

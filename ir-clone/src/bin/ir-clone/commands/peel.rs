@@ -1,4 +1,4 @@
-use ir_clone::{PeelReport, Peeler};
+use ir_clone::{PeelOptions, PeelReport, peel_innermost_loops};
 
 use crate::picks::{Picks, Summary, counted};
 use crate::run::Run;
@@ -18,11 +18,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let peeler = Peeler::new().count(self.count as usize);
+        let options = PeelOptions::new().count(self.count as usize);
         self.run.transform(|module| {
             let (mut summary, mut loops, mut taken, mut changed) = (Summary::new("peel"), 0, 0, 0);
             for id in self.picks.functions(module)? {
-                let PeelReport { peeled, skipped, .. } = peeler.peel_innermost(&mut module.edit(id));
+                let PeelReport { peeled, skipped, .. } = peel_innermost_loops(&mut module.edit(id), &options);
                 let function = module.function(id);
                 if peeled.is_empty() && self.picks.are_named() {
                     let lack = if function.is_declaration() { "it is a declaration" } else { "it has no loop" };

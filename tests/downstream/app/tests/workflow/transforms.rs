@@ -3,7 +3,7 @@
 use app::{assert_valid, parse};
 use ir_clone::inline::{InlineOptions, inline_call};
 use ir_clone::signature::{Change, Rewriter};
-use ir_clone::{Cloner, Peeler, Split, clone_function, redirect_calls, specialize};
+use ir_clone::{Cloner, PeelOptions, Split, clone_function, redirect_calls, specialize};
 use ir_core::analysis::compare_functions;
 use ir_core::passes::{eliminate_common_subexpressions, remove_unreachable_blocks};
 use ir_core::prelude::*;
@@ -106,7 +106,7 @@ fn cse_leaves_what_is_pinned() {
 #[test]
 fn peel() {
     let module = after(|module, filter| {
-        assert_eq!(Peeler::new().count(2).peel_innermost(&mut module.edit(filter)).peeled.len(), 1);
+        assert_eq!(ir_clone::peel_innermost_loops(&mut module.edit(filter), &PeelOptions::new().count(2)).peeled.len(), 1);
     });
     assert_eq!(text_of(&module, "filter").matches("dsp.route").count(), 3);
 }
@@ -206,7 +206,7 @@ fn a_terminators_result_survives_peeling_and_inlining() {
     set.add(Opcode::of::<Step>()).unwrap();
     let mut module = Module::parse_with(text, &set).unwrap();
     let f = module.find_function("f").unwrap();
-    assert_eq!(Peeler::new().peel_innermost(&mut module.edit(f)).peeled.len(), 1);
+    assert_eq!(ir_clone::peel_innermost_loops(&mut module.edit(f), &PeelOptions::new()).peeled.len(), 1);
     let (main, call) = first_call(&module, "main");
     inline_call(&mut module, main, call, &InlineOptions::new()).unwrap();
     assert_valid(&module);

@@ -1,8 +1,11 @@
 //! The attachments of a function that go by the position of a parameter.
 
-use ir_core::{AttachmentsId, FloatKind, MdId, MdValue, Module, ParamId, Type, TypeId};
+use ir_core::{AttachmentsId, FloatKind, FunctionId, MdId, MdValue, Module, ParamId, Type, TypeId};
 
-use super::Change;
+use super::Moves;
+
+/// Attachments that describe what is called through the address.
+pub(crate) const OF_ADDRESS: [&str; 4] = ["type", "kcfi_type", "func_sanitize", "vcall_visibility"];
 
 /// OpenCL's lists, each with an entry per parameter.
 const KERNEL_LISTS: [&str; 6] = [
@@ -14,33 +17,32 @@ const KERNEL_LISTS: [&str; 6] = [
     "kernel_arg_name",
 ];
 
-/// Makes the function's attachments follow its parameters.
-pub(super) fn shift(module: &mut Module, change: &Change<'_>) {
-    let function = change.function;
+/// Makes a function's attachments follow its parameters. `origins` has each new parameter, and the old position of
+/// the one that it stands for.
+pub(crate) fn shift(module: &mut Module, function: FunctionId, moves: &Moves, origins: &[(ParamId, Option<usize>)]) {
     for kind in KERNEL_LISTS {
         let Some(list) = module.global(function).attachment(kind) else { continue };
         let old = operands(module, list);
-        if old.len() == change.old_params.len() {
-            let entry = |param: &super::change::Param<'_>| match param.origin {
+        if old.len() == moves.places.len() {
+            let entry = |&(param, origin): &(ParamId, Option<usize>)| match origin {
                 Some(position) => old[position],
-                None => kernel_entry(module, change, kind, param.id),
+                None => kernel_entry(module, function, kind, param),
             };
-            let entries: Vec<_> = change.params.iter().map(entry).collect();
+            let entries: Vec<_> = origins.iter().map(entry).collect();
             let list = module.intern_tuple(entries);
             module.set_global_attachment(function, kind, Some(list));
         }
     }
     if let Some(callbacks) = module.global(function).attachment("callback") {
         let callbacks: Vec<_> = module.node(callbacks).children().collect();
-        let moves = change.moves();
-        let kept: Vec<_> = callbacks.into_iter().filter_map(|old| shift_callback(module, &moves, old)).collect();
+        let kept: Vec<_> = callbacks.into_iter().filter_map(|old| shift_callback(module, moves, old)).collect();
         let kept = (!kept.is_empty()).then(|| module.intern_tuple(kept));
         module.set_global_attachment(function, "callback", kept);
     }
 }
 
 /// `list`, without the attachments of these kinds.
-pub(super) fn without(module: &mut Module, list: AttachmentsId, kinds: &[&str]) -> AttachmentsId {
+pub(crate) fn without(module: &mut Module, list: AttachmentsId, kinds: &[&str]) -> AttachmentsId {
     let mut attachments = module.attachments(list).to_vec();
     attachments.retain(|attachment| !kinds.iter().any(|&kind| module.symbol(attachment.kind) == kind));
     module.intern_attachments(&attachments)
@@ -51,11 +53,11 @@ fn operands(module: &Module, node: MdId) -> Vec<MdValue> {
 }
 
 /// An encoding is the position of the callee, those of its arguments, where -1 is unknown, and a flag.
-fn shift_callback(module: &mut Module, moves: &[Option<usize>], encoding: MdId) -> Option<MdId> {
+fn shift_callback(module: &mut Module, moves: &Moves, encoding: MdId) -> Option<MdId> {
     let mut fields = operands(module, encoding);
     for index in 0..fields.len().checked_sub(1)? {
         let old = module.node(encoding).operand_u64(index)?;
-        let new = usize::try_from(old).ok().and_then(|old| *moves.get(old)?);
+        let new = usize::try_from(old).ok().and_then(|old| moves.place_of(old));
         if index == 0 && new.is_none() {
             return None;
         }
@@ -65,8 +67,8 @@ fn shift_callback(module: &mut Module, moves: &[Option<usize>], encoding: MdId) 
 }
 
 /// What clang would write for such a parameter.
-fn kernel_entry(module: &mut Module, change: &Change<'_>, kind: &str, param: ParamId) -> MdValue {
-    let function = module.function(change.function);
+fn kernel_entry(module: &mut Module, function: FunctionId, kind: &str, param: ParamId) -> MdValue {
+    let function = module.function(function);
     let ty = function.param_type(param);
     let text = match kind {
         "kernel_arg_addr_space" => {

@@ -1,0 +1,125 @@
+//! The attributes of a function or a call, under a new signature.
+
+use ir_core::{Access, AttrKind, AttrListId, AttrSlot, Attribute, MemoryEffects, MemoryLocation, Module, Type, TypeId};
+
+use super::Moves;
+
+/// String attributes that describe the old signature, or name a function that shares it.
+pub(crate) const OF_OLD_SIGNATURE: [&str; 3] =
+    ["alloc-variant-zeroed", "modular-format", "vector-function-abi-variant"];
+
+/// How `memory(...)` was spelled before LLVM 16.
+const MEMORY_KEYWORDS: [AttrKind; 6] = [
+    AttrKind::ReadNone,
+    AttrKind::ReadOnly,
+    AttrKind::WriteOnly,
+    AttrKind::ArgMemOnly,
+    AttrKind::InaccessibleMemOnly,
+    AttrKind::InaccessibleMemOrArgMemOnly,
+];
+
+/// The old list of a function or of a call, with each set moved along with its parameter or variadic argument,
+/// and without what has stopped being true.
+pub(crate) fn shifted(module: &mut Module, moves: &Moves, old: AttrListId) -> AttrListId {
+    let (old_count, same_result) = (moves.places.len(), moves.same_result);
+    let is_reshaped = !same_result || moves.shifts_any();
+    if old == AttrListId::EMPTY || !is_reshaped && moves.places.iter().all(Option::is_some) {
+        return old;
+    }
+    let slots = module.attr_slots(old).filter_map(|(slot, set)| match slot {
+        AttrSlot::Param(position) if position < old_count => Some((AttrSlot::Param(moves.place_of(position)?), set)),
+        AttrSlot::Param(position) => Some((AttrSlot::Param(position - old_count + moves.count), set)),
+        _ => (same_result || slot != AttrSlot::Return).then_some((slot, set)),
+    });
+    let mut list = module.intern_attr_list(slots.collect::<Vec<_>>());
+
+    if let Some(&Attribute::AllocSize(size, count)) = module.attrs(old, AttrSlot::Function).get(AttrKind::AllocSize) {
+        let moved = |position: u32| u32::try_from(moves.place_of(position as usize)?).ok();
+        list = match (moved(size), count.map(moved)) {
+            (Some(size), count @ (None | Some(Some(_)))) if same_result => {
+                module.with_attr(list, AttrSlot::Function, Attribute::AllocSize(size, count.flatten()))
+            }
+            _ => module.without_attr(list, AttrSlot::Function, AttrKind::AllocSize),
+        };
+    }
+
+    let loses_allocator_param = moves.places.iter().enumerate().any(|(position, moved)| {
+        let set = module.attrs(old, AttrSlot::Param(position));
+        moved.is_none() && (set.has(AttrKind::AllocatedPointer) || set.has(AttrKind::AllocAlign))
+    });
+    if loses_allocator_param || !same_result {
+        list = module.without_attr(list, AttrSlot::Function, AttrKind::AllocKind);
+        list = without_strings(module, list, &["alloc-family"]);
+        for slot in (0..moves.count).map(AttrSlot::Param) {
+            let stale = [AttrKind::AllocatedPointer, AttrKind::AllocAlign].into_iter();
+            let stale = stale.chain((!same_result).then_some(AttrKind::Returned));
+            list = stale.fold(list, |list, kind| module.without_attr(list, slot, kind));
+        }
+    }
+    if is_reshaped { without_strings(module, list, &OF_OLD_SIGNATURE) } else { list }
+}
+
+/// `list`, without the function's string attributes that have these keys.
+pub(crate) fn without_strings(module: &mut Module, list: AttrListId, keys: &[&str]) -> AttrListId {
+    let present = keys.iter().filter(|key| module.attrs(list, AttrSlot::Function).string(key).is_some());
+    let keys: Vec<_> = present.filter_map(|key| module.find_symbol(key)).collect();
+    if keys.is_empty() {
+        return list;
+    }
+    module.with_edited_attrs(list, AttrSlot::Function, |set| {
+        set.retain(|attribute| !matches!(attribute, Attribute::String(key, _) if keys.contains(key)));
+    })
+}
+
+/// An access through a pointer that is no argument.
+pub(crate) fn beyond_arguments(access: Access) -> MemoryEffects {
+    MemoryEffects::NONE.with(MemoryLocation::Errno, access).with(MemoryLocation::Other, access)
+}
+
+/// `list`, with what it says of memory weakened to allow `effects` too.
+pub(crate) fn allowing(module: &mut Module, list: AttrListId, effects: MemoryEffects) -> AttrListId {
+    let allowed = module.attrs(list, AttrSlot::Function).memory();
+    let needed = allowed.union(effects);
+    if needed == allowed {
+        return list;
+    }
+    let list = MEMORY_KEYWORDS.iter().fold(list, |list, &kind| module.without_attr(list, AttrSlot::Function, kind));
+    match needed {
+        MemoryEffects::ANY => module.without_attr(list, AttrSlot::Function, AttrKind::Memory),
+        _ => module.with_attr(list, AttrSlot::Function, Attribute::Memory(needed)),
+    }
+}
+
+/// What the parameters that are gone take with them of what `memory(...)` allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Loss {
+    Nothing,
+    /// What was done to the memory behind arguments may now be done to any.
+    Pointer,
+    /// That, and the call no longer makes the copy, which even `memory(none)` allowed.
+    ByVal,
+}
+
+impl Loss {
+    /// That of a function with these attributes and parameters.
+    pub fn of(module: &Module, attrs: AttrListId, params: &[TypeId], moves: &Moves) -> Self {
+        let gone = params.iter().enumerate().filter(|&(position, _)| moves.places[position].is_none());
+        let losses = gone.map(|(position, &ty)| match module.ty(module.scalar_type(ty)) {
+            Type::Ptr(_) if module.attrs(attrs, AttrSlot::Param(position)).has(AttrKind::ByVal) => Self::ByVal,
+            Type::Ptr(_) => Self::Pointer,
+            _ => Self::Nothing,
+        });
+        losses.max().unwrap_or(Self::Nothing)
+    }
+
+    /// The list of the function or of a call, weakened to match.
+    pub fn weaken(self, module: &mut Module, list: AttrListId) -> AttrListId {
+        let through_pointers =
+            beyond_arguments(module.attrs(list, AttrSlot::Function).memory().get(MemoryLocation::Arg));
+        match self {
+            Self::Nothing => list,
+            Self::Pointer => allowing(module, list, through_pointers),
+            Self::ByVal => allowing(module, list, through_pointers.union(beyond_arguments(Access::Read))),
+        }
+    }
+}
