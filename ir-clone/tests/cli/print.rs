@@ -31,3 +31,15 @@ fn a_damaged_or_newer_snapshot_is_refused() {
     assert_holds(&refused(&["print"], json.replace("\"format\":1", "\"format\":9")), &["has format 9"]);
     assert_holds(&refused(&["print"], json.replace("\"type\":1", "\"type\":2")), &["globals[0]: there is no type 2"]);
 }
+
+#[test]
+fn every_command_writes_the_form_that_is_asked_for_or_named() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), case(&cases()[0].0));
+    let (path, duplicated) = (folder.path().join("out.json"), done(&["duplicate"], &text).stdout);
+    let args = ["duplicate", "-o", path.to_str().unwrap()];
+    done(&args, &text);
+    assert_eq!(fs::read_to_string(&path).unwrap(), done(&["duplicate", "--emit", "json"], &text).stdout);
+    assert_eq!(done(&["print", args[2]], "").stdout, duplicated);
+    done(&[&args[..], &["--emit", "ll"]].concat(), &text);
+    assert_eq!(fs::read_to_string(&path).unwrap(), duplicated);
+}

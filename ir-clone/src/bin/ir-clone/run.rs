@@ -11,9 +11,27 @@ use ir_core::Module;
 use crate::picks::Summary;
 use crate::{files, progress, say};
 
-/// The arguments that every command has.
+/// The arguments of a command that writes a module.
 #[derive(clap::Args)]
 pub struct Run {
+    #[command(flatten)]
+    pub io: Io,
+    /// The form to write [default: json if OUT ends in `.json`, else ll]
+    #[arg(long, value_name = "FORM")]
+    emit: Option<Form>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Form {
+    /// LLVM's text
+    Ll,
+    /// A snapshot, which every command reads
+    Json,
+}
+
+/// The arguments of a command that reads a module and writes anything.
+#[derive(clap::Args)]
+pub struct Io {
     /// The module to read, as text or as a JSON snapshot; `-` is standard input
     #[arg(default_value = "-", hide_default_value = true)]
     file: PathBuf,
@@ -30,13 +48,13 @@ pub struct Run {
     start: Instant,
 }
 
-impl Run {
-    /// For a command that writes no module.
+impl Io {
+    /// For a command that writes nothing.
     pub fn reading(file: PathBuf, timings: bool) -> Self {
         Self { file, output: "-".into(), no_verify: false, timings, start: Instant::now() }
     }
 
-    pub fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+    fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
         self.timed(name, || progress::during(name, self.start, work))
     }
 
@@ -62,8 +80,7 @@ impl Run {
     pub fn read(&self, path: &Path) -> Result<ManuallyDrop<Module>> {
         let (text, label) = (files::read(path)?, files::label(path));
         // No text of LLVM's starts with a brace, so a snapshot can come through a pipe too.
-        let is_snapshot =
-            path.extension().is_some_and(|end| end == "json") || text.trim_ascii_start().starts_with(b"{");
+        let is_snapshot = names_snapshot(path) || text.trim_ascii_start().starts_with(b"{");
         let module = if is_snapshot {
             self.phase("parse", || Module::from_json(text))
                 .with_context(|| format!("cannot load the snapshot {label}"))?
@@ -89,14 +106,29 @@ impl Run {
         let to_terminal = files::is_standard_stream(&self.output) && std::io::stdout().is_terminal();
         if to_terminal { self.timed("print", write) } else { self.phase("print", write) }
     }
+}
+
+impl Run {
+    /// Writes a module to OUT.
+    pub fn write(&self, module: &Module) -> Result<()> {
+        let by_name = if names_snapshot(&self.io.output) { Form::Json } else { Form::Ll };
+        self.io.output(|out| match self.emit.unwrap_or(by_name) {
+            Form::Ll => Ok(module.write_to(out)?),
+            Form::Json => Ok(module.write_json(out)?),
+        })
+    }
 
     /// Reads FILE, changes it, and writes it to OUT.
     pub fn transform(&self, change: impl FnOnce(&mut Module) -> Result<Summary>) -> Result<()> {
-        let mut module = self.input()?;
-        let summary = self.phase("transform", || change(&mut module))?;
-        self.verify(&module, "the result")?;
-        self.output(|out| Ok(module.write_to(out)?))?;
+        let mut module = self.io.input()?;
+        let summary = self.io.phase("transform", || change(&mut module))?;
+        self.io.verify(&module, "the result")?;
+        self.write(&module)?;
         say(summary);
         Ok(())
     }
+}
+
+fn names_snapshot(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "json")
 }

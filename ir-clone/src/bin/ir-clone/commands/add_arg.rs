@@ -16,10 +16,10 @@ pub struct Args {
     #[command(flatten)]
     signatures: Signatures,
     /// The name of the parameter
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "NAME")]
     name: OsString,
     /// Its type, as LLVM writes it
-    #[arg(long = "type", value_name = "T")]
+    #[arg(long = "type", value_name = "TYPE")]
     ty: String,
     /// What calls pass, as LLVM writes a constant, without its type
     #[arg(long, value_name = "CONSTANT", allow_hyphen_values = true)]

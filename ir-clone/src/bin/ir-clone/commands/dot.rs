@@ -1,7 +1,7 @@
 use anyhow::bail;
 
 use crate::picks::{Picks, counted};
-use crate::run::Run;
+use crate::run::Io;
 use crate::say;
 
 /// Draw control-flow graphs for Graphviz
@@ -11,17 +11,17 @@ pub struct Args {
     #[command(flatten)]
     picks: Picks,
     #[command(flatten)]
-    run: Run,
+    io: Io,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let module = self.run.input()?;
+        let module = self.io.input()?;
         let functions = self.picks.functions(&module)?;
         if let Some(declared) = functions.iter().map(|&id| module.function(id)).find(|found| found.is_declaration()) {
             bail!("cannot draw @{}: {}", declared.name(), ir_clone::CloneError::Declaration);
         }
-        self.run.output(|out| Ok(ir_core::write_dot(&module, &functions, out)?))?;
+        self.io.output(|out| Ok(ir_core::write_dot(&module, &functions, out)?))?;
         say(format_args!("drew {}", counted(functions.len(), "function")));
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::run::Run;
 #[derive(clap::Args)]
 #[command(
     mut_arg("names", |arg| arg.help("A function to take, with or without its `@`; may be repeated [default: copy the whole module]")),
-    after_help = "Example:\n  ir-clone extract in.ll -f parse -o parse.ll\n  ir-clone extract in.ll -f parse --delete -o rest.ll"
+    after_help = "Examples:\n  ir-clone extract in.ll -f parse -o parse.ll\n  ir-clone extract in.ll -f parse --delete -o rest.ll"
 )]
 pub struct Args {
     #[command(flatten)]

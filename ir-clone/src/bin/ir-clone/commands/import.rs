@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use ir_clone::{Cloner, GlobalPolicy};
-use ir_core::Module;
+use ir_core::{FunctionId, GlobalRef, Module};
 
 use crate::picks::{Picks, Summary, counted};
 use crate::run::Run;
@@ -18,7 +18,7 @@ pub struct Args {
     #[command(flatten)]
     picks: Picks,
     /// Which of the definitions that they need are copied too; the others are declared
-    #[arg(long, value_enum, default_value_t = Needed::Local)]
+    #[arg(long, value_enum, value_name = "WHICH", default_value_t = Needed::Local)]
     with: Needed,
     #[command(flatten)]
     run: Run,
@@ -38,12 +38,18 @@ fn count_definitions(module: &Module) -> usize {
     module.globals().filter(|global| !global.is_declaration()).count()
 }
 
+/// Whether the destination has a definition of the symbol that `function` is.
+fn is_defined_in(module: &Module, function: GlobalRef<'_>) -> bool {
+    let twin = module.find_global(function.name()).map(|twin| module.global(twin));
+    !function.linkage.is_local() && twin.is_some_and(|twin| !twin.linkage.is_local() && !twin.is_declaration())
+}
+
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        if files::is_standard_stream(&self.from) && self.run.reads_standard_input() {
+        if files::is_standard_stream(&self.from) && self.run.io.reads_standard_input() {
             return Err(bad_usage("FILE and `--from` cannot both be standard input"));
         }
-        let (source, label) = (self.run.read(&self.from)?, files::label(&self.from));
+        let (source, label) = (self.run.io.read(&self.from)?, files::label(&self.from));
         let functions = self.picks.functions(&source).with_context(|| format!("in {label}"))?;
         let mut cloner = Cloner::importing(&source).globals(match self.with {
             Needed::None => GlobalPolicy::Share,
@@ -52,16 +58,19 @@ impl Args {
         });
         self.run.transform(|module| {
             let (mut summary, before) = (Summary::new("import"), count_definitions(module));
-            let mut taken: Vec<_> = functions.iter().map(|function| function.global()).collect();
+            // With nothing to import, only a clash of the modules themselves is an error.
+            cloner.import_globals(module, &[]).with_context(|| format!("cannot import from {label}"))?;
+            // One import of many is linear, where each single one would rebuild `llvm.used`.
+            let (mut singles, together): (Vec<FunctionId>, Vec<_>) =
+                functions.iter().partition(|&&function| is_defined_in(module, source.global(function)));
+            let mut taken: Vec<_> = together.iter().map(|function| function.global()).collect();
             if cloner.import_globals(module, &taken).is_err() {
-                // Find out whether the modules do not go together, or which of the functions are to blame.
-                cloner.import_globals(module, &[]).with_context(|| format!("cannot import from {label}"))?;
-                taken.clear();
-                for function in functions {
-                    match cloner.import_function(module, function) {
-                        Ok(_) => taken.push(function.global()),
-                        Err(reason) => self.picks.refuse(&mut summary, source.function(function).name(), reason)?,
-                    }
+                (singles, taken) = (functions, Vec::new());
+            }
+            for function in singles {
+                match cloner.import_function(module, function) {
+                    Ok(_) => taken.push(function.global()),
+                    Err(reason) => self.picks.refuse(&mut summary, source.function(function).name(), reason)?,
                 }
             }
             let others = counted(count_definitions(module) - before - taken.len(), "other definition");

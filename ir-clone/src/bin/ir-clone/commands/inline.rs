@@ -8,10 +8,12 @@ use ir_core::{FunctionId, InstId, Module};
 use crate::picks::{Picks, Summary, counted, find_function};
 use crate::run::Run;
 
+const CALLEE_HELP: &str = "Take only the calls of this function, with or without its `@`; may be repeated";
+
 /// Inline the direct calls that the module has at the start
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ir-clone inline in.ll -f helper --into main -o out.ll")]
-#[command(mut_arg("names", |arg| arg.value_name("CALLEE")))]
+#[command(mut_arg("names", |arg| arg.value_name("CALLEE").help(CALLEE_HELP)))]
 pub struct Args {
     #[command(flatten)]
     picks: Picks,

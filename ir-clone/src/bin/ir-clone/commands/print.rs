@@ -6,25 +6,10 @@ use crate::run::Run;
 pub struct Args {
     #[command(flatten)]
     run: Run,
-    /// The form to write
-    #[arg(long, value_name = "FORM", default_value = "ll")]
-    emit: Form,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Form {
-    /// LLVM's text
-    Ll,
-    /// A snapshot, which every command reads
-    Json,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let module = self.run.input()?;
-        self.run.output(|out| match self.emit {
-            Form::Ll => Ok(module.write_to(out)?),
-            Form::Json => Ok(module.write_json(out)?),
-        })
+        self.run.write(&*self.run.io.input()?)
     }
 }

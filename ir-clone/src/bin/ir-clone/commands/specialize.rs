@@ -1,8 +1,8 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, anyhow};
-use ir_clone::{CloneError, Specialized, check_bindable, specialize};
+use ir_clone::{CloneError, check_bindable, specialize};
 use ir_core::inst::{Call, TailKind};
 use ir_core::{Constant, FunctionId, FunctionRef, InstId, Module, ParamId, Value};
 
@@ -37,6 +37,8 @@ pub struct Args {
 }
 
 type Bindings = Vec<(ParamId, Value)>;
+/// A call, by its function and instruction.
+type Site = (FunctionId, InstId);
 
 fn split_binding(text: &str) -> Result<(String, String)> {
     let (param, constant) = text.split_once('=').context("expected PARAM=CONSTANT, such as `n=3` or `0=null`")?;
@@ -88,11 +90,11 @@ impl Args {
 
     fn each_call(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
         // All calls are found first, so that a copy's own calls make no further copies.
-        let mut calls: HashMap<FunctionId, Vec<(FunctionId, InstId, Bindings)>> = HashMap::new();
+        let mut calls: HashMap<FunctionId, Vec<(Bindings, Site)>> = HashMap::new();
         for caller in module.functions() {
             for call in caller.insts() {
                 if let Some((callee, bindings)) = constant_arguments(caller, call) {
-                    calls.entry(callee).or_default().push((caller.id(), call, bindings));
+                    calls.entry(callee).or_default().push((bindings, (caller.id(), call)));
                 }
             }
         }
@@ -108,21 +110,31 @@ impl Args {
             if let Some(most) = self.max_size.filter(|&most| module.function(callee).inst_count() > most) {
                 return Err(anyhow!("it has over {}", counted(most, "instruction")));
             }
-            let mut copies: HashMap<Bindings, Specialized> = HashMap::new();
-            for (caller, call, bindings) in calls {
-                if !copies.contains_key(&bindings) {
-                    let name = default_name(module, callee);
-                    let copy = specialize(module, callee, &bindings, name)?;
-                    module.global_mut(copy.function).make_internal();
-                    copies.insert(bindings.clone(), copy);
-                    made += 1;
-                }
-                redirected += usize::from(copies[&bindings].redirect_call(module, caller, call));
+            for (bindings, sites) in by_bindings(calls) {
+                let name = default_name(module, callee);
+                let copy = specialize(module, callee, &bindings, name)?;
+                module.global_mut(copy.function).make_internal();
+                made += 1;
+                redirected +=
+                    sites.into_iter().filter(|&(caller, call)| copy.redirect_call(module, caller, call)).count();
             }
             Ok(())
         })?;
         Ok((made, redirected))
     }
+}
+
+/// The calls that share each set of bindings, in the order in which the sets first occur.
+fn by_bindings(calls: Vec<(Bindings, Site)>) -> Vec<(Bindings, Vec<Site>)> {
+    let (mut groups, mut places) = (Vec::new(), HashMap::new());
+    for (bindings, site) in calls {
+        let place = *places.entry(bindings).or_insert_with_key(|bindings| {
+            groups.push((bindings.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(site);
+    }
+    groups
 }
 
 fn default_name(module: &mut Module, function: FunctionId) -> Vec<u8> {
@@ -169,7 +181,7 @@ fn constant_arguments(caller: FunctionRef<'_>, call: InstId) -> Option<(Function
 /// Whether a constant can move from the caller to another function. A thread's variable, a block's address and a
 /// local symbol of a comdat cannot.
 fn means_the_same_anywhere(module: &Module, constant: Value) -> bool {
-    let mut pending = vec![constant];
+    let (mut pending, mut seen) = (vec![constant], HashSet::new());
     while let Some(value) = pending.pop() {
         match (value.as_global().map(|global| module.global(global)), module.constant(value)) {
             (Some(global), _)
@@ -178,7 +190,9 @@ fn means_the_same_anywhere(module: &Module, constant: Value) -> bool {
                 return false;
             }
             (_, Some(Constant::BlockAddress { .. })) => return false,
-            (_, Some(constant)) if value.names_global() => constant.for_each_operand(|part| pending.push(part)),
+            (_, Some(constant)) if value.names_global() && seen.insert(value) => {
+                constant.for_each_operand(|part| pending.push(part))
+            }
             _ => {}
         }
     }

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use crate::run::Run;
+use crate::run::Io;
 
 /// Check a module, and list every fault; a valid one gives no output
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ir-clone verify in.ll")]
 pub struct Args {
-    /// The module to read; `-` is standard input
+    /// The module to read, as text or as a JSON snapshot; `-` is standard input
     #[arg(default_value = "-", hide_default_value = true)]
     file: PathBuf,
     /// Print the time of each phase on standard error
@@ -16,6 +16,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        Run::reading(self.file, self.timings).input().map(drop)
+        Io::reading(self.file, self.timings).input().map(drop)
     }
 }
