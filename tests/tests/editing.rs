@@ -383,3 +383,20 @@ fn the_edges_of_a_wide_switch_and_a_wide_phi_are_edited_one_by_one() {
     assert_eq!(function.erase(wide).unwrap().operand_count(), 0);
     ir_core::verify(&module).unwrap();
 }
+
+#[test]
+fn many_edges_between_two_blocks_are_split_one_by_one() {
+    const EDGES: usize = 30_000;
+    let mut module = Module::new();
+    let (id, blocks) = ir_tests::graphs::add_graph(&mut module, "f", &vec![vec![1; EDGES], Vec::new()]);
+    let (mut function, entry, join) = (module.edit(id), blocks[0], blocks[1]);
+    for value in [1, 2] {
+        let phi = function.at(Position::Start(join)).phi(TypeId::I32, ());
+        (0..EDGES).for_each(|_| function.add_incoming(phi, value, entry));
+    }
+    for index in 0..EDGES {
+        function.split_edge(Edge { terminator: function.terminator(entry).unwrap(), index }, "").unwrap();
+    }
+    assert_eq!(function.phi_entries_from(entry).count(), 0);
+    ir_core::verify(&module).unwrap();
+}

@@ -42,10 +42,13 @@ impl FunctionMut<'_> {
         }
     }
 
-    /// The first entry for `from` of each phi of `to`. Either block may have many edges, so this searches
+    /// An entry for `from` of each phi of `to`. Either block may have many edges, so this searches
     /// from the end that has fewer entries.
     #[track_caller]
     pub(super) fn entries_for_edge(&self, from: BlockId, to: BlockId) -> Vec<(InstId, usize)> {
+        if let Some(index) = self.shared_entry_of_wide_phis(from, to) {
+            return self.phis(to).map(|(phi, _)| (phi, index)).collect();
+        }
         let in_target = self.phis(to).map(|(_, phi)| phi.incoming.len()).sum();
         if self.phi_entries_from(from).nth(in_target).is_some() {
             let first = |(id, phi): (_, &Phi)| Some((id, phi.incoming.iter().position(|entry| entry.block.0 == from)?));
@@ -55,6 +58,16 @@ impl FunctionMut<'_> {
         entries.sort_unstable();
         entries.dedup_by_key(|&mut (phi, _)| phi);
         entries
+    }
+
+    /// A place at which all the phis of `to` name `from`, if one of the newest entries for `from` is at one. This is
+    /// what keeps it linear to take many edges between the same two blocks one by one.
+    fn shared_entry_of_wide_phis(&self, from: BlockId, to: BlockId) -> Option<usize> {
+        const NARROW: usize = 16;
+        let phis = || self.phis(to).map(|(_, phi)| &phi.incoming);
+        phis().next().filter(|entries| entries.len() > NARROW)?;
+        let (_, index) = self.phi_entries_from(from).take(NARROW).find(|&(phi, _)| self.block_of(phi) == to)?;
+        phis().all(|entries| entries.get(index).is_some_and(|entry| entry.block.0 == from)).then_some(index)
     }
 
     /// Makes the entry at `index` of a phi name another block.
