@@ -348,7 +348,8 @@ impl Module {
         self.set_global_attachments(id, attachments);
     }
 
-    /// Erases globals that nothing uses but each other. Metadata that names them comes to hold `poison`.
+    /// Erases globals that nothing uses but each other. Where a debug record or a `metadata` argument names one, it
+    /// comes to hold `poison`, and a node `null`. A node of one operand gets `ptr null`, as `!associated` requires.
     #[track_caller]
     pub fn erase_globals(&mut self, ids: &[GlobalId]) -> Result<(), EditError> {
         let doomed: hashbrown::HashSet<GlobalId> = ids.iter().copied().collect();
@@ -371,6 +372,7 @@ impl Module {
             row.operands = Default::default();
             row.body = row.body.take().map(|_| Arc::default());
         }
+        self.clear_in_nodes(&addresses);
         let poisoned: Vec<_> = addresses.into_iter().map(|old| (old, self.const_poison(self.type_of(old)))).collect();
         self.replace_globals_where(&poisoned, |_, _| true);
         for &id in ids {

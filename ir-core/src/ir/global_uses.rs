@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use hashbrown::{HashMap, HashSet};
 
 use crate::{
-    Constant, FunctionId, GlobalId, GlobalOperand, InstId, Mapper, MdId, Module, RemapClone, Use, User, Value,
-    ValueKind,
+    Constant, FunctionId, GlobalId, GlobalOperand, InstId, Mapper, MdId, MdValue, Module, RemapClone, Type, Use, User,
+    Value, ValueKind,
 };
 
 /// Something that may hold a value directly.
@@ -203,6 +203,22 @@ impl Module {
             }
         }
         (uses, held.split_off(roots))
+    }
+
+    /// Empties the fields of nodes that hold one of these values, or a constant around one.
+    pub(super) fn clear_in_nodes(&mut self, values: &[Value]) {
+        let mut in_nodes = BTreeMap::<MdId, Vec<_>>::new();
+        for site in self.uses_and_wrappers(values.to_vec()).0 {
+            if let GlobalUse::Node { node, index, holds } = site {
+                let ty = self.type_of(holds);
+                let is_alone = self.node(node).fields().len() == 1 && matches!(self.ty(ty), Type::Ptr(_));
+                let empty = if is_alone { self.intern_constant(ty, Constant::Null).into() } else { MdValue::Null };
+                in_nodes.entry(node).or_default().push((index, empty));
+            }
+        }
+        for (node, values) in in_nodes {
+            self.edit_node(node, |fields| values.into_iter().for_each(|(index, empty)| fields[index].value = empty));
+        }
     }
 
     /// Makes every use of a global use the constant `new`.

@@ -1,6 +1,7 @@
 //! Copying between modules, and copying and splitting whole ones. With the `llvm` feature, results are built and run.
 
 mod clashes;
+mod erase;
 mod import;
 mod into;
 mod split;
