@@ -28,7 +28,7 @@ pub fn measure(row: Row, file: &Path) -> Result<Sample> {
         Row::CloneReplace => clone_and_replace(&mut module),
         Row::CloneModule => {
             let (copy, time) = timed(|| clone_module(&module));
-            whole(&copy.module, time)
+            whole(&copy, time)
         }
         Row::Inline => inline_leaves(&mut module),
         Row::Print => {

@@ -31,6 +31,9 @@ pub enum CloneError {
     /// The linker may replace it, so a copy may not do what a call of it does.
     #[error("the linker may replace it with another definition")]
     Interposable,
+    /// A call of one function cannot go to the other.
+    #[error("the functions differ in type, calling convention or address space")]
+    SignaturesDiffer,
     /// The two modules are for different machines.
     #[error("the {what} differ: the source has `{from}`, and the destination `{into}`")]
     TargetsDiffer {

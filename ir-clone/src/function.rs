@@ -104,13 +104,14 @@ impl Cloner<'_> {
 /// Makes the direct calls of `original` call `copy`, which has its signature, and returns how many there were.
 /// Other uses, such as its address in a table, stay.
 ///
-/// # Panics
-/// If the signatures or the address spaces differ.
+/// # Errors
+/// If the two differ in type, calling convention or address space, or the linker may replace `original`.
 pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionId) -> Result<usize, CloneError> {
-    assert!(
-        module.global(original).value_type() == module.global(copy).value_type(),
-        "calls can only go to a function of the same type"
-    );
+    let [old, new] = [original, copy].map(|id| module.global(id));
+    if (old.value_type(), old.calling_conv, old.addr_space()) != (new.value_type(), new.calling_conv, new.addr_space())
+    {
+        return Err(CloneError::SignaturesDiffer);
+    }
     if module.global(original).is_interposable() {
         return Err(CloneError::Interposable);
     }

@@ -1,7 +1,45 @@
 //! Copy, specialise and inline LLVM functions, and change their signatures.
 //!
-//! Every transform takes a module that passes `ir_core::verify`, and checks before it edits: a refusal is a
-//! typed error, and leaves the module as it was.
+//! | To | Use |
+//! |---|---|
+//! | Copy a function | [`clone_function`], then [`redirect_calls`] |
+//! | Copy it with constants for some parameters | [`specialize`] |
+//! | Copy into a function that exists, or from another module | [`Cloner`], with a [`ValueMap`] |
+//! | Copy a module, or cut it in two | [`clone_module`], [`ModuleSplit`] |
+//! | Copy blocks and loops, and peel | [`region`] |
+//! | Inline a call | [`inline`] |
+//! | Add, remove or retype parameters | [`signature`] |
+//! | Fold one instruction | [`fold`] |
+//! | Keep attributes true after adding code | [`weaken_attrs`] |
+//!
+//! Every transform takes a module that passes [`ir_core::verify()`], and checks before it edits: a refusal is a
+//! typed error, and leaves the module as it was. What only reads a function takes a `FunctionRef`, what stays
+//! within one a `&mut FunctionMut`, and the rest a `&mut Module` and ids.
+//!
+//! ```
+//! use ir_clone::{SpecializeOptions, specialize};
+//! use ir_core::prelude::*;
+//!
+//! let mut module = Module::parse(
+//!     "define i32 @scale(i32 %x, i32 %by) {
+//!        %r = mul i32 %x, %by
+//!        ret i32 %r
+//!      }
+//!      define i32 @main() {
+//!        %r = call i32 @scale(i32 7, i32 1)
+//!        ret i32 %r
+//!      }",
+//! )?;
+//! let scale = module.find_function("scale").unwrap();
+//! let by_one = (module.function(scale).params()[1], module.const_int(TypeId::I32, 1));
+//!
+//! let copy = specialize(&mut module, scale, &[by_one], "same", &SpecializeOptions::new())?;
+//! assert_eq!(copy.redirect_calls(&mut module), 1);
+//!
+//! let text = module.to_string();
+//! assert!(text.contains("@same(i32 %x) {\n  ret i32 %x\n}") && text.contains("call i32 @same(i32 7)"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod check;
 mod error;
@@ -15,8 +53,9 @@ mod link;
 mod map;
 mod module;
 mod params;
+mod promises;
 mod prune;
-mod region;
+pub mod region;
 pub mod signature;
 mod specialize;
 
@@ -25,10 +64,6 @@ pub use fold::fold;
 pub use function::{ClonedFunction, clone_function, redirect_calls};
 pub use info::ClonedCode;
 pub use map::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped, ValueMap};
-pub use module::{ClonedModule, GlobalMap, Split, clone_module, clone_module_filtered};
-pub use region::{
-    ClonedLoop, DuplicatedEdge, PeelOptions, PeelReport, PeeledLoop, RegionError, RenewedScopes, SourceAtoms, Span,
-    clone_loop_with_preheader, declared_scopes, duplicate_onto_edge, extend_exit_phis, peel_innermost_loops, peel_loop,
-    renew_scopes,
-};
-pub use specialize::{Specialized, check_bindable, clone_function_bound, specialize};
+pub use module::{ModuleHalf, ModuleSplit, clone_module};
+pub use promises::weaken_attrs;
+pub use specialize::{SpecializeOptions, Specialized, can_bind, specialize};

@@ -2,8 +2,8 @@
 
 use ir_core::analysis::DataLayout;
 use ir_core::{
-    AttrKind, AttrSlot, Body, FunctionId, FunctionRef, FunctionType, GlobalUse, InstId, Module, ParamId, Position,
-    Type, Value,
+    AttrKind, AttrSlot, FunctionId, FunctionRef, FunctionType, GlobalUse, InstId, Module, ParamId, Position, Type,
+    Value,
 };
 
 use crate::function::declare_copy;
@@ -11,6 +11,31 @@ use crate::intrinsics::ByValCopy;
 use crate::params::attributes::{self, Loss};
 use crate::params::{Moves, convention, is_musttail, metadata};
 use crate::{CloneError, ClonedCode, Cloner, ValueMap, check};
+
+/// How a function is specialised.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SpecializeOptions {
+    prune: bool,
+}
+
+impl Default for SpecializeOptions {
+    fn default() -> Self {
+        Self { prune: true }
+    }
+}
+
+impl SpecializeOptions {
+    /// The default options, which prune.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets whether the copy is folded and pruned. If not, it has a copy of every block and instruction.
+    #[must_use]
+    pub fn prune(self, prune: bool) -> Self {
+        Self { prune }
+    }
+}
 
 /// A copy whose bound parameters have left its signature.
 #[derive(Clone, Debug)]
@@ -32,6 +57,7 @@ pub struct Specialized {
 /// out what can no longer run. The copy is otherwise as [`clone_function`](crate::clone_function) makes it.
 ///
 /// ```
+/// use ir_clone::{SpecializeOptions, specialize};
 /// use ir_core::prelude::*;
 ///
 /// let mut module = Module::parse(
@@ -43,7 +69,7 @@ pub struct Specialized {
 /// let pick = module.find_function("pick").unwrap();
 /// let binding = (module.function(pick).params()[0], module.const_int(TypeId::I1, 0));
 ///
-/// let second = ir_clone::specialize(&mut module, pick, &[binding], "second")?;
+/// let second = specialize(&mut module, pick, &[binding], "second", &SpecializeOptions::new())?;
 /// let text = module.function(second.function).to_string();
 /// assert!(text.contains("@second(i32 %a, i32 %b) {\n  ret i32 %b\n}"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -51,39 +77,79 @@ pub struct Specialized {
 ///
 /// # Errors
 /// If the function cannot be copied or is interposable, the name is taken, a value is no constant of its
-/// parameter's type, or a parameter [must stay](check_bindable).
+/// parameter's type, or a parameter [must stay](can_bind).
 pub fn specialize(
     module: &mut Module,
     source: FunctionId,
     bindings: &[(ParamId, Value)],
     name: impl AsRef<[u8]>,
+    options: &SpecializeOptions,
 ) -> Result<Specialized, CloneError> {
     if !module.global(source).is_declaration() && module.global(source).is_interposable() {
         return Err(CloneError::Interposable);
     }
-    bind(module, source, bindings, name.as_ref(), |cloner, module, map, body| {
-        cloner.prune_body(module, map, body, None)
-    })
+    let original = module.function(source);
+    check::can_duplicate(original)?;
+    let bound = checked_bindings(original, bindings)?;
+    let copies: Vec<_> =
+        (0..bound.len()).map(|position| bound[position].and_then(|_| byval_copy(original, position))).collect();
+    let (signature, mut positions) = (original.signature(), 0..);
+    let places = bound.iter().map(|value| if value.is_none() { positions.next() } else { None }).collect();
+    let moves = Moves { places, count: positions.start, same_result: true };
+    let loss = Loss::of(module, original.global().attrs, &signature.params, &moves);
+    let params = signature.params.iter().zip(&bound).filter(|(_, value)| value.is_none()).map(|(ty, _)| *ty).collect();
+    let ty = module.intern_type(Type::Function(FunctionType { params, ..*signature }));
+    let function = declare_copy(module, source, name.as_ref(), ty)?;
+
+    let (body, mut map) = (module.shared_body(source), ValueMap::new(source, function));
+    let mut copy = module.edit(function);
+    let mut kept = copy.params().to_vec().into_iter();
+    let mut slots = Vec::new();
+    for ((&param, value), byval) in body.params().iter().zip(&bound).zip(copies) {
+        let stand_in: Value = match (*value, byval) {
+            (None, _) => kept.next().expect("one parameter for each that is not bound").into(),
+            (Some(pointer), Some(byval)) => {
+                let slot = copy.reserve(body.param_type(param));
+                slots.push((slot, byval, pointer));
+                slot.into()
+            }
+            (Some(constant), None) => constant,
+        };
+        if !stand_in.is_constant() {
+            copy.set_value_symbol(stand_in, body.value_symbol(param));
+        }
+        map.insert(param, stand_in);
+    }
+    let code = Cloner::new().with_header(module, &mut map, |cloner, module, map| {
+        if options.prune { cloner.prune_body(module, map, &body, None) } else { cloner.copy_body(module, map, &body) }
+    })?;
+
+    let mut copy = module.edit(function);
+    for (slot, byval, pointer) in slots {
+        copy.define(slot, Position::Start(copy.entry()), byval.slot());
+        byval.fill(&mut copy.at(Position::after(slot)), slot, pointer);
+    }
+    if !bindings.is_empty() {
+        let attachments = module.global(function).attachments();
+        let attachments = metadata::without(module, attachments, &metadata::OF_ADDRESS);
+        module.set_global_attachments(function, attachments);
+    }
+    Ok(Specialized { function, map, code, bound, moves, loss })
 }
 
-/// Like [`specialize`], with nothing folded or left out.
+/// Checks that [`specialize`] can take a parameter out of the signature.
 ///
 /// # Errors
-/// As for [`specialize`], but an interposable function is copied.
-pub fn clone_function_bound(
-    module: &mut Module,
-    source: FunctionId,
-    bindings: &[(ParamId, Value)],
-    name: impl AsRef<[u8]>,
-) -> Result<Specialized, CloneError> {
-    bind(module, source, bindings, name.as_ref(), Cloner::copy_body)
+/// [`CloneError::Unbindable`] with the reason why it must stay, or [`CloneError::BadBinding`] if it is not in the
+/// signature.
+pub fn can_bind(function: FunctionRef<'_>, param: ParamId) -> Result<(), CloneError> {
+    let params = function.params();
+    // Until a signature changes, the ids of its parameters are their positions.
+    let position = std::iter::once(param.index()).chain(0..params.len()).find(|&at| params.get(at) == Some(&param));
+    can_bind_at(function, position.ok_or(CloneError::BadBinding(param.into()))?)
 }
 
-/// Checks that the parameter at a position can leave the signature.
-///
-/// # Errors
-/// [`CloneError::Unbindable`], with the reason why it must stay.
-pub fn check_bindable(function: FunctionRef<'_>, position: usize) -> Result<(), CloneError> {
+fn can_bind_at(function: FunctionRef<'_>, position: usize) -> Result<(), CloneError> {
     let attrs = function.attrs(AttrSlot::Param(position));
     let calls = |name| function.module().find_global(name).is_some_and(|callee| function.is_used(callee));
     let reason = match () {
@@ -118,7 +184,7 @@ fn checked_bindings(
     for &(param, value) in bindings {
         let fits = |_: &&usize| value.is_constant() && function.type_of(value) == function.type_of(param);
         let &position = places.get(&param).filter(fits).ok_or(CloneError::BadBinding(param.into()))?;
-        check_bindable(function, position)?;
+        can_bind_at(function, position)?;
         if bound[position].replace(value).is_some_and(|earlier| earlier != value) {
             return Err(CloneError::Unbindable { position, reason: "it is given two values" });
         }
@@ -130,61 +196,6 @@ fn checked_bindings(
         return Err(CloneError::MustTail);
     }
     Ok(bound)
-}
-
-fn bind<'a>(
-    module: &mut Module,
-    source: FunctionId,
-    bindings: &[(ParamId, Value)],
-    name: &[u8],
-    copy_body: impl FnOnce(&mut Cloner<'a>, &mut Module, &mut ValueMap, &Body) -> ClonedCode,
-) -> Result<Specialized, CloneError> {
-    let original = module.function(source);
-    check::can_duplicate(original)?;
-    let bound = checked_bindings(original, bindings)?;
-    let copies: Vec<_> =
-        (0..bound.len()).map(|position| bound[position].and_then(|_| byval_copy(original, position))).collect();
-    let (signature, mut positions) = (original.signature(), 0..);
-    let places = bound.iter().map(|value| if value.is_none() { positions.next() } else { None }).collect();
-    let moves = Moves { places, count: positions.start, same_result: true };
-    let loss = Loss::of(module, original.global().attrs, &signature.params, &moves);
-    let params = signature.params.iter().zip(&bound).filter(|(_, value)| value.is_none()).map(|(ty, _)| *ty).collect();
-    let ty = module.intern_type(Type::Function(FunctionType { params, ..*signature }));
-    let function = declare_copy(module, source, name, ty)?;
-
-    let (body, mut map) = (module.shared_body(source), ValueMap::new(source, function));
-    let mut copy = module.edit(function);
-    let mut kept = copy.params().to_vec().into_iter();
-    let mut slots = Vec::new();
-    for ((&param, value), byval) in body.params().iter().zip(&bound).zip(copies) {
-        let stand_in: Value = match (*value, byval) {
-            (None, _) => kept.next().expect("one parameter for each that is not bound").into(),
-            (Some(pointer), Some(byval)) => {
-                let slot = copy.reserve(body.param_type(param));
-                slots.push((slot, byval, pointer));
-                slot.into()
-            }
-            (Some(constant), None) => constant,
-        };
-        if !stand_in.is_constant() {
-            copy.set_value_symbol(stand_in, body.value_symbol(param));
-        }
-        map.insert(param, stand_in);
-    }
-    let code =
-        Cloner::new().with_header(module, &mut map, |cloner, module, map| copy_body(cloner, module, map, &body))?;
-
-    let mut copy = module.edit(function);
-    for (slot, byval, pointer) in slots {
-        copy.define(slot, Position::Start(copy.entry()), byval.slot());
-        byval.fill(&mut copy.at(Position::after(slot)), slot, pointer);
-    }
-    if !bindings.is_empty() {
-        let attachments = module.global(function).attachments();
-        let attachments = metadata::without(module, attachments, &metadata::OF_ADDRESS);
-        module.set_global_attachments(function, attachments);
-    }
-    Ok(Specialized { function, map, code, bound, moves, loss })
 }
 
 impl Specialized {

@@ -1,6 +1,7 @@
 //! Uses of the block, edge and loop cloners, which tests then read, verify or run.
 
-use ir_clone::{ClonedLoop, Cloner, DuplicatedEdge, RegionError, Span, Unmapped, ValueMap};
+use ir_clone::region::{ClonedLoop, DuplicatedEdge, RegionError, RenewedScopes, Span, declared_scopes};
+use ir_clone::{Cloner, Unmapped, ValueMap};
 use ir_core::Edge;
 use ir_core::analysis::{Cfg, DomTree, Loops};
 use ir_core::prelude::*;
@@ -28,7 +29,8 @@ pub fn clone_loop(module: &mut Module, header: BlockId, condition: Value) -> Res
     let mut function = edit_f(module);
     let (mut tree, mut loops) = analyse(&function);
     let id = loops.loop_of(header).unwrap();
-    let copy = ir_clone::clone_loop_with_preheader(&mut function, id, condition, ".copy", &mut tree, &mut loops)?;
+    let copy =
+        ir_clone::region::clone_loop_with_preheader(&mut function, id, condition, ".copy", &mut tree, &mut loops)?;
     assert_eq!(Some(loops.header(copy.id)), copy.map.block(header));
     assert_eq!((tree, loops), analyse(&function));
     Ok(copy)
@@ -38,7 +40,7 @@ pub fn clone_loop(module: &mut Module, header: BlockId, condition: Value) -> Res
 pub fn duplicate(module: &mut Module, edge: Edge, stop: InstId) -> Result<DuplicatedEdge, RegionError> {
     let mut function = edit_f(module);
     let (mut tree, _) = analyse(&function);
-    let copy = ir_clone::duplicate_onto_edge(&mut function, edge, stop, &mut tree)?;
+    let copy = ir_clone::region::duplicate_onto_edge(&mut function, edge, stop, &mut tree)?;
     assert_eq!(tree, analyse(&function).0);
     Ok(copy)
 }
@@ -64,7 +66,7 @@ pub fn unroll(module: &mut Module, remaps_later: bool) -> BlockId {
         cloner.clone_blocks(module, &mut map, &[body]).unwrap().blocks[0]
     };
     let mut function = module.edit(f);
-    ir_clone::extend_exit_phis(&mut function, &map, &[body]);
+    ir_clone::region::extend_exit_phis(&mut function, &map, &[body]);
     for (from, to) in [(body, copy), (copy, body)] {
         let edge = function.edges_to(from).find(|edge| function.block_of(edge.terminator) == from).unwrap();
         function.set_successor(edge, to);
@@ -80,8 +82,11 @@ pub fn unroll(module: &mut Module, remaps_later: bool) -> BlockId {
 }
 
 /// Gives the code of `%loop` in `@f`, from its first instruction that is no phi, new alias scopes.
-pub fn renew_loop_scopes(module: &mut Module) -> ir_clone::RenewedScopes {
+pub fn renew_loop_scopes(module: &mut Module) -> RenewedScopes {
     let (body, mut function) = (block(module, "loop"), edit_f(module));
     let range = Span::Range(function.first_non_phi(body).unwrap(), function.terminator(body).unwrap());
-    ir_clone::renew_scopes(&mut function, range, ".new")
+    let scopes = declared_scopes(function.view(), range);
+    let mut renewed = RenewedScopes::new(function.module_mut(), &scopes, ".new");
+    renewed.adapt(&mut function, range);
+    renewed
 }

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::hint::black_box;
 
-use ir_clone::{Cloner, PeelOptions, Unmapped, ValueMap, clone_function};
+use ir_clone::region::{PeelOptions, peel_innermost_loops};
+use ir_clone::{Cloner, Unmapped, ValueMap, clone_function};
 use ir_core::prelude::*;
 use ir_core::{AttrListId, List, MdId, Symbol, ThinList};
 use ir_tests::{case_names, case_text};
@@ -141,7 +142,7 @@ exit:
         let id = module.definitions()[0];
         let body = module.function(id).blocks().nth(1).unwrap();
         allocations(|| {
-            assert_eq!(ir_clone::peel_innermost_loops(&mut module.edit(id), &PeelOptions::new()).peeled.len(), 1);
+            assert_eq!(peel_innermost_loops(&mut module.edit(id), &PeelOptions::new()).peeled.len(), 1);
             let mut cloner = Cloner::new().unmapped(Unmapped::Keep);
             cloner.clone_blocks(&mut module, &mut ValueMap::new(id, id), &[body]).unwrap()
         })

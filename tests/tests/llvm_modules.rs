@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use ir_clone::{Cloner, GlobalPolicy, Split};
+use ir_clone::{Cloner, GlobalPolicy, ModuleSplit};
 use ir_core::Module;
 use ir_tests::checked::read;
 use ir_tests::llvm::build_and_run;
@@ -20,7 +20,7 @@ fn program(name: &str) -> (Module, String) {
 
 fn assert_random_halves_run(name: &str, mut seed: u64) {
     let (whole, output) = program(name);
-    let split = Split::new(&whole, |_| {
+    let split = ModuleSplit::new(&whole, |_| {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         seed >> 63 == 1
     });

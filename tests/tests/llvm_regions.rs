@@ -1,7 +1,8 @@
 //! What the block, edge and loop cloners make, built and run. Each case checks its own result.
 #![cfg(feature = "llvm")]
 
-use ir_clone::{Cloner, PeelOptions, ValueMap};
+use ir_clone::region::{PeelOptions, peel_loop};
+use ir_clone::{Cloner, ValueMap};
 use ir_core::prelude::*;
 use ir_tests::case_text;
 use ir_tests::llvm::build_and_run;
@@ -79,7 +80,7 @@ fn peeled_loops_do_the_same() {
     ] {
         let mut module = case(name);
         let header = block(&module, header);
-        ir_clone::peel_loop(&mut edit_f(&mut module), header, &PeelOptions::new().count(count)).unwrap();
+        peel_loop(&mut edit_f(&mut module), header, &PeelOptions::new().count(count)).unwrap();
         assert_runs(&module);
     }
 }

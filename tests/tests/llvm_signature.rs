@@ -1,7 +1,7 @@
 //! Programs with changed signatures, built and run.
 #![cfg(feature = "llvm")]
 
-use ir_clone::signature::{CallInfo, Change, Rewriter};
+use ir_clone::signature::{Change, RebuiltCall, Rewriter};
 use ir_core::prelude::*;
 use ir_tests::checked::{assert_holds, named, read, text_of};
 use ir_tests::llvm::{build_and_run, normalize, tool};
@@ -26,7 +26,7 @@ fn assert_same_results(changes: impl FnOnce(&mut Module) -> Vec<Change<'static>>
 
 fn thread_everywhere(module: &mut Module, whole_program: bool) {
     let (rewriter, functions) = (Rewriter::new(module).whole_program(whole_program), module.definitions());
-    let report = rewriter.thread_argument(module, &functions, "ctx", TypeId::I64, |_, _| 7i64).apply_accepted();
+    let report = rewriter.plan_thread_param(module, &functions, "ctx", TypeId::I64, |_, _| 7i64).apply_accepted();
     assert!(!report.rewritten.is_empty());
 }
 
@@ -35,12 +35,12 @@ fn a_threaded_value_arrives_three_calls_deep() {
     let mut module = fixture("threaded");
     let [root, leaf] = ["root", "leaf"].map(|name| named(&module, name));
     let seed = module.function(root).params()[0];
-    let from_outside = |caller: &mut Builder<'_>, call: &CallInfo| match call.callee() == root {
+    let from_outside = |caller: &mut Builder<'_>, call: &RebuiltCall| match call.callee() == root {
         true => call.arg(seed),
         false => caller.module_mut().const_int(TypeId::I64, u8::from(call.in_forwarder())),
     };
     let rewriter = Rewriter::new(&module);
-    let done = rewriter.thread_argument(&mut module, &[root], "ctx", TypeId::I64, from_outside).apply().unwrap();
+    let done = rewriter.plan_thread_param(&mut module, &[root], "ctx", TypeId::I64, from_outside).apply().unwrap();
     assert_eq!(done.len(), 4);
     let ctx = done.iter().find(|done| done.function == leaf).unwrap().added[0].param;
     let shown = module.function(leaf).find_value("shown").unwrap();
@@ -133,7 +133,7 @@ fn llvm_accepts_every_fixture_after_each_change() {
         for whole_program in [false, true] {
             let mut module = fixture(name);
             let (rewriter, functions) = (Rewriter::new(&module).whole_program(whole_program), module.definitions());
-            rewriter.undo_byval(&mut module, &functions).apply_accepted();
+            rewriter.plan_undo_byval(&mut module, &functions).apply_accepted();
             thread_everywhere(&mut module, whole_program);
             normalize(&checked_text(&module));
         }
@@ -151,7 +151,7 @@ fn opencl_kernels_lose_every_byval() {
         for whole_program in [true, false] {
             let mut module = read(&text);
             let (rewriter, functions) = (Rewriter::new(&module).whole_program(whole_program), module.definitions());
-            rewriter.undo_byval(&mut module, &functions).apply_accepted();
+            rewriter.plan_undo_byval(&mut module, &functions).apply_accepted();
             let result = checked_text(&module);
             tool("llvm-as-22", &["--disable-output"], &result);
             assert_eq!(result.contains("byval("), !whole_program, "{result}");
@@ -168,7 +168,7 @@ fn coroutines_and_exceptions_survive() {
     let mut module = read(&tool("clang++-22", &args, &source));
     assert_holds(&module.to_string(), &["presplitcoroutine", "byval("]);
     let functions = module.definitions();
-    Rewriter::new(&module).undo_byval(&mut module, &functions).apply_accepted();
+    Rewriter::new(&module).plan_undo_byval(&mut module, &functions).apply_accepted();
     thread_everywhere(&mut module, false);
     assert_prints(&module, "1 2 3 caught 6\n");
 }

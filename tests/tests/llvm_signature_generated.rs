@@ -100,8 +100,8 @@ fn generated_programs_print_the_same_without_byval() {
         let before = tool("clang-22", &["-x", "c", "-w", level, "-S", "-emit-llvm", "-o-", "-"], &program(seed));
         let mut module = read(&before);
         let (rewriter, functions) = (Rewriter::new(&module).whole_program(whole_program), module.definitions());
-        let report = rewriter.undo_byval(&mut module, &functions).apply_accepted();
-        assert_eq!(report.rewritten.len(), FUNCTIONS, "seed {seed}: {:?}", report.skipped);
+        let report = rewriter.plan_undo_byval(&mut module, &functions).apply_accepted();
+        assert_eq!(report.rewritten.len(), FUNCTIONS, "seed {seed}: {:?}", report.refusals);
         let after = checked_text(&module);
         let is_direct_byval = |line: &str| line.contains("call ") && line.contains(" @f") && line.contains("byval(");
         assert!(!after.lines().any(is_direct_byval), "seed {seed}");

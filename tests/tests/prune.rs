@@ -1,19 +1,23 @@
 //! Pruned and specialised copies.
 
-use ir_clone::{CloneError, Cloner, Specialized, ValueMap, clone_function_bound, specialize};
+use ir_clone::{CloneError, Cloner, SpecializeOptions, Specialized, ValueMap, specialize};
 use ir_core::prelude::*;
 use ir_tests::case_text;
 use ir_tests::checked::*;
 
-type Bind = fn(&mut Module, FunctionId, &[(ParamId, Value)], &'static str) -> Result<Specialized, CloneError>;
-
 /// Makes `@g` of `@f`, with a constant for the parameter at one position, and sends it the calls that it serves.
-fn bound_by(bind: Bind, text: &str, position: usize, constant: &str) -> Result<(Module, Specialized), CloneError> {
+fn bound_by(
+    options: &SpecializeOptions,
+    text: &str,
+    position: usize,
+    constant: &str,
+) -> Result<(Module, Specialized), CloneError> {
     let mut module = read(text);
     let (before, f) = (module.to_string(), named(&module, "f"));
     let param = module.function(f).params()[position];
     let value = module.parse_constant(module.function(f).param_type(param), constant).unwrap();
-    let copy = bind(&mut module, f, &[(param, value)], "g").inspect_err(|_| assert_eq!(module.to_string(), before))?;
+    let copy = specialize(&mut module, f, &[(param, value)], "g", options)
+        .inspect_err(|_| assert_eq!(module.to_string(), before))?;
     copy.redirect_calls(&mut module);
     checked(&module);
     Ok((module, copy))
@@ -21,7 +25,7 @@ fn bound_by(bind: Bind, text: &str, position: usize, constant: &str) -> Result<(
 
 #[track_caller]
 fn specialized(text: &str, position: usize, constant: &str) -> String {
-    text_of(&bound_by(specialize, text, position, constant).unwrap().0, "g")
+    text_of(&bound_by(&SpecializeOptions::new(), text, position, constant).unwrap().0, "g")
 }
 
 const MODES: &str = "define i32 @f(i32 %mode, i32 %x) {
@@ -35,7 +39,7 @@ const MODES: &str = "define i32 @f(i32 %mode, i32 %x) {
 #[test]
 fn only_what_can_run_is_copied() {
     assert_in_order(&specialized(MODES, 0, "1"), &["@g(i32 %x) {\nentry:\n  ret i32 %x\n}"]);
-    let (module, copy) = bound_by(specialize, MODES, 0, "0").unwrap();
+    let (module, copy) = bound_by(&SpecializeOptions::new(), MODES, 0, "0").unwrap();
     assert_in_order(&text_of(&module, "g"), &["entry:\n  %twice = shl i32 %x, 1\n  ret i32 %twice\n}"]);
     assert_in_order(&text_of(&module, "main"), &["call i32 @g(i32 4)", "call i32 @f(i32 1, i32 -8)"]);
 
@@ -48,12 +52,12 @@ fn only_what_can_run_is_copied() {
 
 #[test]
 fn a_copy_may_have_no_ret() {
-    assert_eq!(bound_by(specialize, MODES, 0, "2").unwrap().1.code.returns, []);
+    assert_eq!(bound_by(&SpecializeOptions::new(), MODES, 0, "2").unwrap().1.code.returns, []);
 }
 
 #[test]
 fn an_unpruned_copy_only_loses_the_parameter() {
-    let (module, _) = bound_by(clone_function_bound, MODES, 0, "0").unwrap();
+    let (module, _) = bound_by(&SpecializeOptions::new().prune(false), MODES, 0, "0").unwrap();
     assert_in_order(&text_of(&module, "g"), &["@g(i32 %x)", "add i32 0, 1", "switch", "phi"]);
 }
 
@@ -98,7 +102,7 @@ fn block_addresses_are_the_copys_own_even_for_dead_blocks() {
 #[test]
 fn debug_info_follows_values_that_come_later_or_never() {
     assert_in_order(&specialized(&case_text("debug_scopes"), 0, "2"), &["#dbg_value(i32 2,", "#dbg_value(i32 %r,"]);
-    let (module, _) = bound_by(specialize, &case_text("debug_assign_ids"), 0, "1").unwrap();
+    let (module, _) = bound_by(&SpecializeOptions::new(), &case_text("debug_assign_ids"), 0, "1").unwrap();
     assert_eq!(module.to_string().matches("distinct !DIAssignID").count(), 6);
 }
 
@@ -106,7 +110,7 @@ fn debug_info_follows_values_that_come_later_or_never() {
 fn attributes_shift_with_their_parameters() {
     let text = "define ptr @f(i8 %a, i32 signext %size, i32 %count) allocsize(1, 2) { ret ptr null }";
     assert_in_order(
-        &bound_by(specialize, text, 0, "0").unwrap().0.to_string(),
+        &bound_by(&SpecializeOptions::new(), text, 0, "0").unwrap().0.to_string(),
         &["@g(i32 signext %size, i32 %count) #1", "#1 = { allocsize(0,1) }"],
     );
     assert_in_order(&specialized(text, 1, "4"), &["@g(i8 %a, i32 %count) {"]);
@@ -117,7 +121,7 @@ fn memory_behind_a_bound_pointer_is_no_longer_argument_memory() {
     let text = "@cell = global i32 1
         define void @f(ptr %p) noinline nounwind willreturn memory(argmem: write) { store i32 0, ptr %p\n ret void }
         define i32 @main() { call void @f(ptr @cell) memory(argmem: write)\n %r = load i32, ptr @cell\n ret i32 %r }";
-    let output = bound_by(specialize, text, 0, "@cell").unwrap().0.to_string();
+    let output = bound_by(&SpecializeOptions::new(), text, 0, "@cell").unwrap().0.to_string();
     assert_eq!(output.matches("memory(write, inaccessiblemem: none").count(), 2, "{output}");
 }
 
@@ -135,14 +139,14 @@ fn copying_a_bound_byval_argument_reads_memory() {
         define i32 @f(ptr byval(i32) %p) noinline nounwind willreturn memory(none) { %v = load i32, ptr %p\n ret i32 %v }
         define i32 @main() { store i32 0, ptr @cell\n %r = call i32 @f(ptr byval(i32) @cell) memory(none)
           store i32 2, ptr @cell\n ret i32 %r }";
-    let output = bound_by(specialize, text, 0, "@cell").unwrap().0.to_string();
+    let output = bound_by(&SpecializeOptions::new(), text, 0, "@cell").unwrap().0.to_string();
     assert_eq!(output.matches("memory(read, argmem: none, inaccessiblemem: none").count(), 2, "{output}");
 }
 
 #[test]
 fn attributes_of_the_old_signature_go() {
     let function_attrs = |text: &str| {
-        let (module, copy) = bound_by(specialize, text, 0, "null").unwrap();
+        let (module, copy) = bound_by(&SpecializeOptions::new(), text, 0, "null").unwrap();
         module.function(copy.function).attrs(AttrSlot::Function).as_slice().to_vec()
     };
     for text in [
@@ -161,14 +165,14 @@ fn metadata_follows_the_parameters_that_stay() {
         !1 = !{!2}
         !2 = !{i64 1, i64 2, i64 0, i1 false}
         !3 = !{i32 7}"#;
-    let output = bound_by(specialize, text, 0, "4").unwrap().0.to_string();
+    let output = bound_by(&SpecializeOptions::new(), text, 0, "4").unwrap().0.to_string();
     assert_holds(&output, &[r#"!{!"run", !"data"}"#, "!{i64 0, i64 1, i64 -1, i1 false}"]);
     assert_eq!(output.matches("!kcfi_type").count(), 1);
 }
 
 #[test]
 fn what_needs_its_signature_is_refused() {
-    let refusal = |text: &str, constant| bound_by(specialize, text, 0, constant).unwrap_err();
+    let refusal = |text: &str, constant| bound_by(&SpecializeOptions::new(), text, 0, constant).unwrap_err();
     assert_eq!(refusal(&case_text("musttail_chain"), "1"), CloneError::MustTail);
     assert_eq!(refusal(&case_text("weak_callee"), "1"), CloneError::Interposable);
     for text in [
@@ -214,4 +218,32 @@ fn a_pruned_copy_can_go_to_another_module() {
     f.params().iter().for_each(|&param| map.insert(param, module.const_zero(TypeId::I32)));
     Cloner::importing(&source).prune_function_into(&mut module, &mut map).unwrap();
     assert_in_order(&checked(&module), &["entry:\n  ret i32 0\n}"]);
+}
+
+#[test]
+fn a_parameter_is_asked_about_by_its_id_wherever_it_has_moved() {
+    let mut module = read("define void @f(i32 %gone, ptr swifterror %error, i32 %x) { ret void }");
+    let f = named(&module, "f");
+    let [gone, error, x] = *module.function(f).params() else { unreachable!() };
+    let mut change = ir_clone::signature::Change::new(module.function(f));
+    change.remove(gone);
+    ir_clone::signature::Rewriter::new(&module).apply(&mut module, change).unwrap();
+    let [gone, error, x] = [gone, error, x].map(|param| ir_clone::can_bind(module.function(f), param));
+    assert!(matches!(gone, Err(CloneError::BadBinding(_))) && x.is_ok());
+    assert!(matches!(error, Err(CloneError::Unbindable { position: 0, .. })));
+}
+
+#[test]
+fn calls_go_only_to_a_function_with_the_same_signature() {
+    let mut module = read(
+        "define void @f() { call void @f()  ret void }
+        declare void @same()  declare i8 @typed()  declare fastcc void @fast()  declare void @far() addrspace(1)",
+    );
+    let (f, before) = (named(&module, "f"), module.to_string());
+    for other in ["typed", "fast", "far"].map(|name| named(&module, name)) {
+        assert_eq!(ir_clone::redirect_calls(&mut module, f, other), Err(CloneError::SignaturesDiffer));
+    }
+    assert_eq!(module.to_string(), before);
+    let same = named(&module, "same");
+    assert_eq!(ir_clone::redirect_calls(&mut module, f, same), Ok(1));
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ir_clone::{PeelOptions, RegionError};
+use ir_clone::region::{PeelOptions, RegionError, peel_innermost_loops, peel_loop};
 use ir_core::Edge;
 use ir_core::prelude::*;
 use ir_tests::graphs::{Graph, add_graph, any_graph, seeded};
@@ -105,7 +105,7 @@ proptest! {
         let before = program(&graph);
         let mut after = before.clone();
         let (_, loops) = analyse(&edit_f(&mut after));
-        let report = ir_clone::peel_innermost_loops(&mut edit_f(&mut after), &PeelOptions::new().count(count));
+        let report = peel_innermost_loops(&mut edit_f(&mut after), &PeelOptions::new().count(count));
         let innermost: Vec<_> = loops.iter().filter(|&id| loops.children(id).next().is_none()).collect();
         prop_assert_eq!(report.peeled.len(), innermost.len());
         let calls = |module: &Module| module.to_string().matches("call void").count();
@@ -118,7 +118,7 @@ proptest! {
         let mut before = program(&graph);
         for header in headers(&mut before) {
             let mut after = before.clone();
-            ir_clone::peel_loop(&mut edit_f(&mut after), header, &PeelOptions::new().count(2)).unwrap();
+            peel_loop(&mut edit_f(&mut after), header, &PeelOptions::new().count(2)).unwrap();
             assert_same(&before, &after);
         }
     }

@@ -1,6 +1,6 @@
 //! Signature changes, judged by the text that comes out.
 
-use ir_clone::signature::{Change, Exposure, PendingArgs, Reason, Report, Rewriter};
+use ir_clone::signature::{Change, Exposure, PendingParams, Reason, Report, Rewriter};
 use ir_core::prelude::*;
 use ir_core::{Access, AttrSetId, EditError, MemoryLocation};
 use ir_tests::checked::{assert_holds, named, read, text_of};
@@ -9,7 +9,7 @@ use ir_tests::signature::*;
 fn add_everywhere(module: &mut Module, whole_program: bool) -> Report {
     let functions: Vec<_> = module.functions().map(FunctionRef::id).collect();
     let rewriter = Rewriter::new(module).whole_program(whole_program);
-    rewriter.add_argument(module, &functions, "ctx", TypeId::I64, |_, _| 7i64).apply_accepted()
+    rewriter.plan_add_param(module, &functions, "ctx", TypeId::I64, |_, _| 7i64).apply_accepted()
 }
 
 /// Why a change is refused. The module must be as it was.
@@ -25,7 +25,7 @@ fn refusal(module: &mut Module, change: Change<'_>) -> Reason {
 fn each_rule_refuses_with_its_reason() {
     let mut module = fixture("refusals");
     let report = add_everywhere(&mut module, false);
-    let skipped = report.skipped.iter().filter(|refusal| refusal.reason != Reason::Declaration);
+    let skipped = report.refusals.iter().filter(|refusal| refusal.reason != Reason::Declaration);
     assert_eq!(
         skipped.map(|refusal| (refusal.name.as_str(), refusal.reason.clone())).collect::<Vec<_>>(),
         [
@@ -49,7 +49,8 @@ fn each_rule_refuses_with_its_reason() {
 fn one_refusal_stops_the_whole_plan() {
     let mut module = fixture("refusals");
     let (before, functions) = (module.to_string(), module.definitions());
-    let refusal = Rewriter::new(&module).thread_argument(&mut module, &functions, "x", TypeId::I8, |_, _| 0i8).apply();
+    let refusal =
+        Rewriter::new(&module).plan_thread_param(&mut module, &functions, "x", TypeId::I8, |_, _| 0i8).apply();
     assert_holds(&refusal.unwrap_err().to_string(), &["@replaceable", "interposable"]);
     assert_eq!(checked_text(&module), before);
 }
@@ -197,8 +198,8 @@ fn what_described_the_old_result_goes() {
 fn a_slot_is_aligned_and_out_of_reach_of_tail_calls() {
     let mut module = fixture("slots");
     let functions = module.definitions();
-    let report = Rewriter::new(&module).undo_byval(&mut module, &functions).apply_accepted();
-    let reasons: Vec<_> = report.skipped.into_iter().map(|refusal| refusal.reason).collect();
+    let report = Rewriter::new(&module).plan_undo_byval(&mut module, &functions).apply_accepted();
+    let reasons: Vec<_> = report.refusals.into_iter().map(|refusal| refusal.reason).collect();
     assert_eq!(reasons, [Reason::NoByVal, Reason::TooManyScalars]);
     checked_text(&module);
     let lends = text_of(&module, "lends");
@@ -217,7 +218,7 @@ fn a_vector_is_passed_only_between_functions_with_the_same_registers() {
         define void @wider(ptr %p) "target-features"="+avx" { call void @f(ptr byval({ <16 x float> }) %p)  ret void }"#,
     );
     let f = named(&module, "f");
-    let done = Rewriter::new(&module).undo_byval(&mut module, &[f]).apply().unwrap();
+    let done = Rewriter::new(&module).plan_undo_byval(&mut module, &[f]).apply().unwrap();
     assert_eq!((done[0].rebuilt_calls, done[0].forwarded_calls), (1, 1));
     checked_text(&module);
     assert_holds(&text_of(&module, "wider"), &["@f(ptr byval("]);
@@ -231,7 +232,7 @@ fn a_vector_is_passed_only_between_functions_with_the_same_registers() {
 fn a_new_load_is_allowed_by_the_attributes_around_it() {
     let mut module = fixture("slots");
     let ignores = named(&module, "ignores");
-    Rewriter::new(&module).undo_byval(&mut module, &[ignores]).apply().unwrap();
+    Rewriter::new(&module).plan_undo_byval(&mut module, &[ignores]).apply().unwrap();
     let text = checked_text(&module);
     assert_holds(&text, &["@passes(ptr %source, ptr readnone %unrelated) #1", "@ignores(ptr byval(i64) %p) #1"]);
     assert_holds(&text, &["@ignores.body(i64 %p.value) #0", "#0 = { memory(none) }", "#1 = { memory(argmem: read) }"]);
@@ -283,15 +284,15 @@ fn calls_that_hooks_make_get_a_funclet_and_a_location() {
 }
 
 #[test]
-fn pending_arguments_are_listed_abandoned_and_committed() {
+fn pending_parameters_are_listed_abandoned_and_committed() {
     let mut module = read(
         "define internal i32 @f(i32 %x, ...) { ret i32 %x }
         define i32 @g() { %r = call i32 (i32, ...) @f(i32 1, i8 signext 9)  ret i32 %r }",
     );
     let (f, before) = (named(&module, "f"), module.to_string());
-    let mut pending = PendingArgs::new(f);
+    let mut pending = PendingParams::new(module.function(f));
     pending.request(&mut module.edit(f), "dropped", TypeId::I8);
-    pending.abandon(&mut module).unwrap();
+    pending.abandon(&mut module.edit(f)).unwrap();
     assert_eq!((pending.list(), checked_text(&module)), (&[][..], before));
 
     let mut function = module.edit(f);
@@ -302,7 +303,7 @@ fn pending_arguments_are_listed_abandoned_and_committed() {
     assert_eq!(again, wide);
     assert_eq!(pending.list().iter().map(|arg| arg.param).collect::<Vec<_>>(), [wide, narrow]);
     assert!(pending.contains(narrow) && !pending.contains(x));
-    assert!(matches!(pending.abandon(&mut module), Err(EditError::ValueInUse { user, .. }) if user == ret));
+    assert!(matches!(pending.abandon(&mut module.edit(f)), Err(EditError::ValueInUse { user, .. }) if user == ret));
 
     let rewriter = Rewriter::new(&module);
     let done = pending.commit(&mut module, &rewriter, |_, _, arg| (arg.ty, arg.name.len() as u32)).unwrap();
@@ -331,7 +332,7 @@ fn a_long_chain_in_one_table_changes_at_once() {
     }
     let mut module = read(&text);
     let root = named(&module, "f0");
-    let done = Rewriter::new(&module).thread_argument(&mut module, &[root], "c", TypeId::I8, |_, _| 0i8).apply();
+    let done = Rewriter::new(&module).plan_thread_param(&mut module, &[root], "c", TypeId::I8, |_, _| 0i8).apply();
     assert_eq!(done.unwrap().len(), count);
     assert_holds(&checked_text(&module), &[text.lines().next().unwrap(), &node, "musttail call void @f0.body(i8 %c)"]);
 }

@@ -6,13 +6,13 @@ use ir_core::{
 };
 
 use super::owners::{Half, Part};
-use super::{ClonedModule, GlobalMap, Split};
+use super::{ModuleHalf, ModuleSplit};
 use crate::Cloner;
 use crate::link::lists;
 use crate::map::{Memo, Translator};
 
-impl Split<'_> {
-    pub(super) fn half(&self, half: Half) -> ClonedModule {
+impl ModuleSplit<'_> {
+    pub(super) fn half(&self, half: Half) -> ModuleHalf {
         let (source, owners) = (self.source, &self.owners);
         let (mut module, mut cloner, mut memo) = (Module::new(), Cloner::importing(source), Memo::default());
         module.source_filename.clone_from(&source.source_filename);
@@ -73,7 +73,7 @@ impl Split<'_> {
         }
         let elsewhere = self.variables_elsewhere(half).filter_map(|node| cloner.known.imported.nodes.get(&node));
         unlist_variables(&mut module, &elsewhere.copied().collect());
-        ClonedModule { module, map: GlobalMap(map) }
+        ModuleHalf { module, globals: map }
     }
 
     /// The debug info of the globals that the other half defines.

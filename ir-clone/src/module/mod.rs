@@ -5,28 +5,22 @@ mod owners;
 mod split;
 
 use hashbrown::HashMap;
-use ir_core::{GlobalId, GlobalRef, Mapper, Module, RemapClone};
+use ir_core::{GlobalId, Mapper, Module, RemapClone};
 
-pub use split::Split;
+pub use split::ModuleSplit;
 
-/// A new module, and what each global of the original became in it.
+/// One half of a [`ModuleSplit`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ClonedModule {
+pub struct ModuleHalf {
     /// The new module.
     pub module: Module,
-    /// From the original's globals to its own.
-    pub map: GlobalMap,
+    globals: HashMap<GlobalId, GlobalId>,
 }
 
-/// What each global of one module is in another.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct GlobalMap(HashMap<GlobalId, GlobalId>);
-
-impl GlobalMap {
-    /// The copy of a global, or its declaration. `None` if the new module has no need of it.
-    pub fn get(&self, old: impl Into<GlobalId>) -> Option<GlobalId> {
-        self.0.get(&old.into()).copied()
+impl ModuleHalf {
+    /// The copy of a global of the whole, or its declaration. `None` if this half has no need of it.
+    pub fn global(&self, old: impl Into<GlobalId>) -> Option<GlobalId> {
+        self.globals.get(&old.into()).copied()
     }
 }
 
@@ -41,22 +35,16 @@ impl Mapper for KeepIds {}
 /// use ir_core::Module;
 ///
 /// let module = Module::parse("define void @f() {\n  ret void\n}")?;
-/// let mut copy = ir_clone::clone_module(&module).module;
+/// let mut copy = ir_clone::clone_module(&module);
 /// copy.rename_global(module.find_function("f").unwrap(), "g")?;
 ///
 /// assert!(module.find_function("g").is_none() && copy.find_function("g").is_some());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn clone_module(source: &Module) -> ClonedModule {
+pub fn clone_module(source: &Module) -> Module {
     let mut module = source.clone();
     for function in source.functions() {
         module.set_body(function.id(), function.body().remap_clone(&mut KeepIds));
     }
-    ClonedModule { module, map: GlobalMap(source.globals().map(|global| (global.id(), global.id())).collect()) }
-}
-
-/// A copy with only the definitions that `keep` accepts, and those that cannot be parted from them. Any other
-/// global that they need is declared. This is [`Split::picked`], which [`Split::rest`] completes.
-pub fn clone_module_filtered(source: &Module, keep: impl FnMut(GlobalRef<'_>) -> bool) -> ClonedModule {
-    Split::new(source, keep).picked()
+    module
 }

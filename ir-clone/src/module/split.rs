@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 use ir_core::{GlobalId, GlobalRef, Module};
 
-use super::ClonedModule;
+use super::ModuleHalf;
 use super::owners::{Half, Owners};
 
 /// A module cut in two halves that, linked, do what the whole did.
@@ -13,7 +13,7 @@ use super::owners::{Half, Owners};
 /// module and the picks alone, so separate runs can make one each.
 ///
 /// ```
-/// use ir_clone::Split;
+/// use ir_clone::ModuleSplit;
 /// use ir_core::Module;
 ///
 /// let module = Module::parse(
@@ -22,14 +22,14 @@ use super::owners::{Half, Owners};
 ///        ret ptr @count
 ///      }",
 /// )?;
-/// let split = Split::new(&module, |global| global.name() == "counter");
+/// let split = ModuleSplit::new(&module, |global| global.name() == "counter");
 ///
 /// assert!(split.picked().module.to_string().contains(" = external hidden global i32"));
 /// assert!(split.rest().module.to_string().contains(" = hidden global i32 0"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Split<'m> {
+pub struct ModuleSplit<'m> {
     pub(super) source: &'m Module,
     pub(super) owners: Owners,
     kept_names: HashSet<GlobalId>,
@@ -37,7 +37,7 @@ pub struct Split<'m> {
     fingerprint: u64,
 }
 
-impl<'m> Split<'m> {
+impl<'m> ModuleSplit<'m> {
     /// Asks `pick` about each definition. What cannot be parted from a picked one is picked too: the other
     /// members of its comdat, its aliases, the tables of its block addresses, and the like.
     pub fn new(source: &'m Module, pick: impl FnMut(GlobalRef<'_>) -> bool) -> Self {
@@ -64,12 +64,12 @@ impl<'m> Split<'m> {
     }
 
     /// The half with the picked definitions.
-    pub fn picked(&self) -> ClonedModule {
+    pub fn picked(&self) -> ModuleHalf {
         self.half(Half::Picked)
     }
 
     /// The half with all the other definitions.
-    pub fn rest(&self) -> ClonedModule {
+    pub fn rest(&self) -> ModuleHalf {
         self.half(Half::Rest)
     }
 

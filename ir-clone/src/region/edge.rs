@@ -46,7 +46,8 @@ pub struct DuplicatedEdge {
 /// let mut tree = DomTree::new(&Cfg::new(&function));
 /// let [branch, ret] = [function.entry(), function.last_block().unwrap()].map(|block| function.terminator(block).unwrap());
 ///
-/// ir_clone::duplicate_onto_edge(&mut function, ir_core::Edge { terminator: branch, index: 0 }, ret, &mut tree)?;
+/// let edge = ir_core::Edge { terminator: branch, index: 0 };
+/// ir_clone::region::duplicate_onto_edge(&mut function, edge, ret, &mut tree)?;
 /// assert!(module.to_string().contains("%r.edge = mul i32 7, 3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

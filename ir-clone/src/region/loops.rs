@@ -53,7 +53,7 @@ pub struct ClonedLoop {
 /// let mut loops = Loops::new(&cfg, &tree);
 /// let (id, fast) = (loops.outermost().next().unwrap(), function.params()[0]);
 ///
-/// ir_clone::clone_loop_with_preheader(&mut function, id, fast, ".fast", &mut tree, &mut loops)?;
+/// ir_clone::region::clone_loop_with_preheader(&mut function, id, fast, ".fast", &mut tree, &mut loops)?;
 /// assert_eq!(loops.len(), 2);
 /// assert!(module.to_string().contains("phi i32 [ %next, %loop ], [ %next.fast, %loop.fast ]"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())

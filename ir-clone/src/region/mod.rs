@@ -1,5 +1,13 @@
 //! Copying part of a function: blocks, the start of a block onto an edge, loops and their first iterations.
 //!
+//! | To | Use |
+//! |---|---|
+//! | Peel loops | [`peel_loop`], [`peel_innermost_loops`] |
+//! | Have two versions of a loop | [`clone_loop_with_preheader`] |
+//! | Copy the start of a block onto an edge | [`duplicate_onto_edge`] |
+//! | Copy any blocks, and connect them yourself | [`Cloner::clone_blocks`](crate::Cloner::clone_blocks), [`extend_exit_phis`], [`SourceAtoms`] |
+//! | Give a copy of your own making new alias scopes | [`declared_scopes`], [`RenewedScopes`] |
+//!
 //! A transform that connects its copy first *closes* the region: values leave it only through phis on its exit
 //! edges. Then a copy needs no more than one more entry in each of those phis, whatever lies beyond.
 
@@ -23,7 +31,7 @@ pub use edge::{DuplicatedEdge, duplicate_onto_edge};
 pub use error::RegionError;
 pub use loops::{ClonedLoop, clone_loop_with_preheader};
 pub use peel::{PeelOptions, PeelReport, PeeledLoop, peel_innermost_loops, peel_loop};
-pub use scopes::{RenewedScopes, Span, declared_scopes, renew_scopes};
+pub use scopes::{RenewedScopes, Span, declared_scopes};
 
 /// Some blocks of a function, each once.
 struct Region {

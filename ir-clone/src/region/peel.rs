@@ -55,7 +55,7 @@ pub struct PeelReport {
     /// Those that were peeled.
     pub peeled: Vec<PeeledLoop>,
     /// The headers of those that are as they were, and why.
-    pub skipped: Vec<(BlockId, RegionError)>,
+    pub refusals: Vec<(BlockId, RegionError)>,
 }
 
 /// Peels each loop that has no other inside it. The time follows the size of the function and of the copies,
@@ -76,8 +76,8 @@ pub struct PeelReport {
 ///      }",
 /// )?;
 /// let f = module.find_function("f").unwrap();
-/// let report = ir_clone::peel_innermost_loops(&mut module.edit(f), &ir_clone::PeelOptions::new());
-/// assert_eq!((report.peeled.len(), report.skipped.len()), (1, 0));
+/// let report = ir_clone::region::peel_innermost_loops(&mut module.edit(f), &Default::default());
+/// assert_eq!((report.peeled.len(), report.refusals.len()), (1, 0));
 /// assert!(module.to_string().contains("%next.peel = add i32 0, 3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -99,7 +99,7 @@ pub fn peel_loop(
     let (tree, loops) = analyse(function);
     let id = loops.loop_of(header).filter(|&id| loops.header(id) == header).ok_or(RegionError::NotAHeader(header))?;
     let mut report = peel_disjoint(function, &[id], tree, loops, options.count);
-    report.peeled.pop().ok_or_else(|| report.skipped.remove(0).1)
+    report.peeled.pop().ok_or_else(|| report.refusals.remove(0).1)
 }
 
 /// Closes every loop before it copies any, as closing needs the dominator tree and copying does not.
@@ -110,7 +110,7 @@ fn peel_disjoint(
     mut loops: Loops,
     count: usize,
 ) -> PeelReport {
-    let (mut skipped, mut regions) = (Vec::new(), Vec::new());
+    let (mut refusals, mut regions) = (Vec::new(), Vec::new());
     let mut room = MAX_ITEMS.saturating_sub(function.inst_capacity());
     for &id in ids {
         let region = Region::new(loops.blocks(id));
@@ -121,12 +121,12 @@ fn peel_disjoint(
                 room = left;
                 regions.push((id, region));
             }
-            Err(reason) => skipped.push((loops.header(id), reason)),
+            Err(reason) => refusals.push((loops.header(id), reason)),
         }
     }
     if regions.is_empty() || count == 0 {
         let whole = |&(id, _): &(LoopId, Region)| PeeledLoop { header: loops.header(id), blocks: Vec::new() };
-        return PeelReport { peeled: regions.iter().map(whole).collect(), skipped };
+        return PeelReport { peeled: regions.iter().map(whole).collect(), refusals };
     }
 
     // A preheader keeps the exit phis of one loop out of the next, where they would need exit phis in turn.
@@ -154,7 +154,7 @@ fn peel_disjoint(
         }
         PeeledLoop { header, blocks }
     };
-    PeelReport { peeled: regions.iter().map(peel).collect(), skipped }
+    PeelReport { peeled: regions.iter().map(peel).collect(), refusals }
 }
 
 fn analyse(function: &FunctionMut<'_>) -> (DomTree, Loops) {

@@ -10,7 +10,7 @@ use crate::info::called_intrinsic;
 use crate::map::{Memo, Translator};
 use crate::{Cloner, MetadataPolicy};
 
-/// Some of a function's instructions, for [`declared_scopes`] and [`renew_scopes`].
+/// Some of a function's instructions, for [`declared_scopes`] and [`RenewedScopes::adapt`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Span<'a> {
@@ -60,6 +60,8 @@ pub(super) fn new_scope(module: &mut Module, old: MdId, suffix: &[u8]) -> MdId {
 }
 
 /// New alias scopes in the place of old ones, for one copy of the code that declares them.
+///
+/// The transforms of this crate renew scopes themselves. This is for code that a pass has copied in another way.
 #[derive(Clone, Debug)]
 pub struct RenewedScopes(Memo);
 
@@ -89,12 +91,4 @@ impl RenewedScopes {
             }
         }
     }
-}
-
-/// Gives some code scopes of its own for those that it declares. Those that are declared elsewhere stay shared.
-pub fn renew_scopes(function: &mut FunctionMut<'_>, span: Span<'_>, suffix: impl AsRef<[u8]>) -> RenewedScopes {
-    let scopes = declared_scopes(function.view(), span);
-    let mut renewed = RenewedScopes::new(function.module_mut(), &scopes, suffix);
-    renewed.adapt(function, span);
-    renewed
 }

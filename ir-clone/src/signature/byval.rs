@@ -6,7 +6,7 @@ use ir_core::{Align, AttrKind, AttrSlot, Builder, FunctionId, Module, ParamId, V
 
 use super::carrier::Carriers;
 use super::check::check_function;
-use super::{CallInfo, Change, Plan, Reason, Refusal, Rewriter};
+use super::{Change, Plan, Reason, RebuiltCall, Rewriter, SignatureError};
 
 /// A call is one node of instruction selection, which holds 65,535 operands, not all of them arguments.
 const MAX_SCALARS: u64 = 65_000;
@@ -26,11 +26,11 @@ impl Rewriter {
     ///      }",
     /// )?;
     /// let functions = module.definitions();
-    /// Rewriter::new(&module).undo_byval(&mut module, &functions).apply()?;
+    /// Rewriter::new(&module).plan_undo_byval(&mut module, &functions).apply()?;
     /// assert!(module.to_string().contains("@first({ i8, [3 x i8], i32 } %pair.value)"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn undo_byval<'m>(&self, module: &'m mut Module, functions: &[FunctionId]) -> Plan<'m, 'static> {
+    pub fn plan_undo_byval<'m>(&self, module: &'m mut Module, functions: &[FunctionId]) -> Plan<'m, 'static> {
         let layout = DataLayout::of(module);
         let mut target = layout.as_ref().map(|layout| (layout, Carriers::new(layout)));
         let attempt = |&function: &FunctionId| {
@@ -38,7 +38,7 @@ impl Rewriter {
                 let (layout, carriers) = target.as_mut().map_err(|error| (*error).clone())?;
                 by_value(module, function, &copies, layout, carriers)
             });
-            change.map_err(|reason| Refusal::new(module.function(function), reason))
+            change.map_err(|reason| SignatureError::new(module.function(function), reason))
         };
         let attempts: Vec<_> = functions.iter().map(attempt).collect();
         self.plan_attempts(module, attempts)
@@ -79,7 +79,7 @@ fn by_value(
         let align = stated.map_or(natural.preferred_align(), |stated| stated.max(natural.abi_align()));
         let slot = Alloca::new(ty).with_align(Some(align)).with_addr_space(layout.alloca_addr_space());
 
-        let load = move |caller: &mut Builder<'_>, call: &CallInfo| {
+        let load = move |caller: &mut Builder<'_>, call: &RebuiltCall| {
             // Only the call says anything about the source. The function's `align` is that of the copy.
             let attrs = caller.inst(call.inst()).call_site().expect("it is a call").attrs;
             let known = caller.module().attrs(attrs, AttrSlot::Param(position)).align().unwrap_or(Align::ONE);

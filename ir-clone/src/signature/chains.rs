@@ -54,7 +54,7 @@ pub(super) fn broken(module: &Module, changes: &[Checked<'_>]) -> Vec<bool> {
     // For each call, the changes of its caller and of its callee.
     let mut ends: HashMap<Site, [Option<usize>; 2]> = HashMap::new();
     let mut links: Vec<Vec<Site>> = vec![Vec::new(); changes.len()];
-    for (index, checked) in changes.iter().enumerate() {
+    for (index, checked) in changes.iter().enumerate().filter(|(_, checked)| !checked.change.keeps_signature()) {
         let function = module.function(checked.change.function);
         let made = function.body().insts().map(|inst| (0, (function.id(), inst)));
         for (end, site) in made.chain(checked.calls.iter().map(|&site| (1, site))) {

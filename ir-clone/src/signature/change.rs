@@ -4,10 +4,10 @@ use ir_core::{AttrSetId, Builder, FunctionId, FunctionRef, InstId, IntoValue, Mo
 
 use crate::params::Moves;
 
-pub(super) type ArgumentHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &CallInfo) -> Value + 'h>;
+pub(super) type ArgumentHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &RebuiltCall) -> Value + 'h>;
 type EntryHook<'h> = Box<dyn FnOnce(&mut Builder<'_>) -> Option<(ParamId, Value)> + 'h>;
 type ReturnHook<'h> = Box<dyn FnMut(&mut Builder<'_>, Option<Value>) -> Option<Value> + 'h>;
-type ResultHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &CallInfo, Option<Value>) -> Option<Value> + 'h>;
+type ResultHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &RebuiltCall, Option<Value>) -> Option<Value> + 'h>;
 
 /// A new signature for one function, and the hooks that convert between it and the old one. Nothing shows in
 /// the module until a [`Rewriter`](super::Rewriter) applies it.
@@ -81,7 +81,7 @@ impl Param<'_> {
 
 /// The call that a hook writes code for.
 #[derive(Clone, Debug)]
-pub struct CallInfo {
+pub struct RebuiltCall {
     pub(super) inst: InstId,
     pub(super) callee: FunctionId,
     pub(super) in_forwarder: bool,
@@ -89,7 +89,7 @@ pub struct CallInfo {
     pub(super) args: Vec<Option<Value>>,
 }
 
-impl CallInfo {
+impl RebuiltCall {
     /// The `call` or `invoke`, in the function that the hook's builder is in. It keeps this id.
     pub fn inst(&self) -> InstId {
         self.inst
@@ -116,7 +116,8 @@ impl CallInfo {
 }
 
 impl<'h> Change<'h> {
-    /// A change that so far keeps the signature as it is.
+    /// A change that so far keeps the signature as it is. One that stays so, and has only
+    /// [entry hooks](Self::at_entry), makes no forwarder and suits any definition that is not `naked`.
     pub fn new(function: FunctionRef<'_>) -> Self {
         let kept = |(position, &id)| Param { id, origin: Some(position), fresh: None };
         Self {
@@ -141,13 +142,13 @@ impl<'h> Change<'h> {
     }
 
     /// Adds a parameter after the others, and so before any variadic arguments. `argument` runs before each
-    /// call, and gives what it passes.
+    /// call, and gives what it passes. The module is for making the id, which other hooks can then use.
     pub fn add<V: IntoValue>(
         &mut self,
         module: &mut Module,
         name: impl AsRef<[u8]>,
         ty: TypeId,
-        argument: impl FnMut(&mut Builder<'_>, &CallInfo) -> V + 'h,
+        argument: impl FnMut(&mut Builder<'_>, &RebuiltCall) -> V + 'h,
     ) -> ParamId {
         let mut function = module.edit(self.function);
         let id = function.new_param(ty);
@@ -160,7 +161,7 @@ impl<'h> Change<'h> {
     pub(super) fn adopt<V: IntoValue>(
         &mut self,
         id: ParamId,
-        mut argument: impl FnMut(&mut Builder<'_>, &CallInfo) -> V + 'h,
+        mut argument: impl FnMut(&mut Builder<'_>, &RebuiltCall) -> V + 'h,
     ) {
         let argument: ArgumentHook<'h> =
             Box::new(move |caller, call| argument(caller, call).into_field(caller.module_mut()));
@@ -198,7 +199,7 @@ impl<'h> Change<'h> {
         module: &mut Module,
         param: ParamId,
         ty: TypeId,
-        argument: impl FnMut(&mut Builder<'_>, &CallInfo) -> A + 'h,
+        argument: impl FnMut(&mut Builder<'_>, &RebuiltCall) -> A + 'h,
         restore: impl FnOnce(&mut Builder<'_>, ParamId) -> V + 'h,
     ) -> ParamId {
         let place = self.place_of_kept(param);
@@ -235,7 +236,10 @@ impl<'h> Change<'h> {
         }
     }
 
-    /// Runs `code` at entry. Entry hooks run in the order in which they were given.
+    /// Runs `code` at entry. Entry hooks run in the order in which they were given, with one builder.
+    ///
+    /// A hook may split the block and branch: the `alloca`s of fixed size stay in the entry block. It must leave
+    /// the builder on the way to the old code.
     pub fn at_entry(&mut self, code: impl FnOnce(&mut Builder<'_>) + 'h) {
         self.entry.push(Box::new(|body| {
             code(body);
@@ -252,7 +256,7 @@ impl<'h> Change<'h> {
         &mut self,
         ty: TypeId,
         at_return: impl FnMut(&mut Builder<'_>, Option<Value>) -> Option<Value> + 'h,
-        after_call: impl FnMut(&mut Builder<'_>, &CallInfo, Option<Value>) -> Option<Value> + 'h,
+        after_call: impl FnMut(&mut Builder<'_>, &RebuiltCall, Option<Value>) -> Option<Value> + 'h,
     ) {
         self.result = Some(Conversion { ty, at_return: Box::new(at_return), after_call: Box::new(after_call) });
     }
@@ -267,6 +271,11 @@ impl<'h> Change<'h> {
         let place = self.place_of(param);
         assert!(self.params[place].fresh.is_none(), "{param:?} is not a parameter of the old signature");
         place
+    }
+
+    /// Whether it only adds code, so that every use of the function can stay as it is.
+    pub(super) fn keeps_signature(&self) -> bool {
+        self.result.is_none() && self.params().eq(self.old_params.iter().copied())
     }
 
     pub(super) fn moves(&self) -> Moves {

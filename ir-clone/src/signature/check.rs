@@ -30,8 +30,15 @@ pub(super) struct Forwarding {
 impl Rewriter {
     pub(super) fn check<'h>(&self, module: &Module, change: Change<'h>) -> Result<Checked<'h>, Reason> {
         let function = module.function(change.function);
-        check_function(function)?;
-        check_change(function, &change)?;
+        check_body(function)?;
+        if function.params() != change.old_params || function.global().value_type() != change.old_type {
+            return Err(Reason::Stale);
+        }
+        let keeps_signature = change.keeps_signature();
+        if !keeps_signature {
+            check_function(function)?;
+            check_change(function, &change)?;
+        }
 
         let vector_bits = vectors::widest(function, &change);
         let (mut calls, mut irregular, mut address_taken) = (Vec::new(), Vec::new(), false);
@@ -49,7 +56,7 @@ impl Rewriter {
             .outside_callers(function, &change)
             .or(address_taken.then_some(Exposure::AddressTaken))
             .or((!irregular.is_empty()).then_some(Exposure::IrregularCall));
-        let forwarding = match exposure {
+        let forwarding = match exposure.filter(|_| !keeps_signature) {
             None => None,
             Some(why) if function.signature().variadic => return Err(Reason::Variadic(why)),
             Some(why) if function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) => {
@@ -100,19 +107,26 @@ fn has_shared_labels(function: FunctionRef<'_>) -> bool {
     uses.any(|found| matches!(found, GlobalUse::Global { user, .. } if !module.global(user).linkage.is_local()))
 }
 
-/// The rules that hold whatever the change is.
+/// Whether there is a body that hooks can add code to.
+fn check_body(function: FunctionRef<'_>) -> Result<(), Reason> {
+    if function.is_declaration() {
+        Err(Reason::Declaration)
+    } else if function.attrs(AttrSlot::Function).has(AttrKind::Naked) {
+        Err(Reason::Naked)
+    } else {
+        Ok(())
+    }
+}
+
+/// The rules that hold whatever the new signature is.
 pub(super) fn check_function(function: FunctionRef<'_>) -> Result<(), Reason> {
-    let (global, attrs) = (function.global(), function.attrs(AttrSlot::Function));
+    check_body(function)?;
     let in_memory = |position| {
         let attrs = function.attrs(AttrSlot::Param(position));
         attrs.has(AttrKind::InAlloca) || attrs.has(AttrKind::Preallocated)
     };
-    Err(if function.is_declaration() {
-        Reason::Declaration
-    } else if global.is_interposable() {
+    Err(if function.global().is_interposable() {
         Reason::Interposable
-    } else if attrs.has(AttrKind::Naked) {
-        Reason::Naked
     } else if convention::is_fixed(function) {
         Reason::FixedByConvention
     } else if (0..function.params().len()).any(in_memory) {
@@ -124,9 +138,6 @@ pub(super) fn check_function(function: FunctionRef<'_>) -> Result<(), Reason> {
 
 fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Reason> {
     let module = function.module();
-    if function.params() != change.old_params || function.global().value_type() != change.old_type {
-        return Err(Reason::Stale);
-    }
     if find_call(function, &["llvm.coro.id.retcon", "llvm.coro.id.async"]).is_some() {
         return Err(Reason::FixedByCoroutine);
     }

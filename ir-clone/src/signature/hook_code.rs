@@ -10,13 +10,16 @@ use ir_core::{
 };
 
 use super::change::Param;
-use super::promises::{Demand, Promises, passes_pointer_on};
+use crate::info::{called_intrinsic, has_fixed_size};
+use crate::promises::{Demand, Promises, passes_pointer_on};
 
 /// What the hooks of one rewrite have written so far.
 #[derive(Default)]
 pub(super) struct HookCode {
     /// The stack slots that hooks made.
     slots: BTreeMap<FunctionId, Vec<InstId>>,
+    /// What must stay in the entry block, for each function in whose entry block a hook has run.
+    frames: BTreeMap<FunctionId, Vec<InstId>>,
     insts: Vec<(FunctionId, InstId)>,
     /// What the code that was there before now does through a pointer.
     accesses: Vec<(FunctionId, Value, Demand)>,
@@ -34,13 +37,22 @@ impl HookCode {
         let (mark, location) = (function.inst_capacity(), beside.and_then(|inst| function.location(inst)));
         let mut builder = function.at(position);
         builder.set_current_location(location);
+        if builder.block() == builder.entry() {
+            let function = builder.view();
+            self.frames.entry(function.id()).or_insert_with(|| {
+                function.block_insts(function.entry()).filter(|&inst| is_entry_only(function, inst)).collect()
+            });
+        }
         let result = hook(&mut builder);
         for inst in function.insts_since(mark).collect::<Vec<_>>() {
-            if let Some(alloca) = function.get::<Alloca>(inst) {
+            if function.get::<Alloca>(inst).is_some() {
                 // Anywhere else it would take more stack each time that it runs.
-                if alloca.count.is_none_or(Value::is_constant) && function.block_of(inst) != function.entry() {
-                    function.move_to(inst, Position::Start(function.entry()));
-                    function.set_location(inst, None);
+                if is_entry_only(function.view(), inst) {
+                    if function.block_of(inst) != function.entry() {
+                        function.move_to(inst, Position::Start(function.entry()));
+                        function.set_location(inst, None);
+                    }
+                    self.frames.entry(function.id()).and_modify(|frame| frame.push(inst));
                 }
                 self.slots.entry(function.id()).or_default().push(inst);
             } else if function.inst(inst).call_site().is_some() {
@@ -68,11 +80,12 @@ impl HookCode {
         self.accesses.push((function.id(), param.id.into(), Demand::through_pointer(access).capturing()));
     }
 
-    /// Takes away the markers and attributes that the new code has made untrue.
-    pub fn finish(self, module: &mut Module, changed: HashSet<FunctionId>) {
+    /// Mends the entry blocks, and takes away the markers and attributes that the new code has made untrue.
+    pub fn finish(self, module: &mut Module, changed: &HashSet<FunctionId>) {
         for &(function, inst) in &self.insts {
-            assert_call_is_current(module.function(function), inst, &changed);
+            assert_call_is_current(module.function(function), inst, changed);
         }
+        self.frames.into_iter().for_each(|(function, frame)| return_to_entry(&mut module.edit(function), frame));
         for (function, slots) in self.slots {
             let mut function = module.edit(function);
             for inst in calls_that_reach(function.view(), slots) {
@@ -81,10 +94,32 @@ impl HookCode {
                 }
             }
         }
-        let mut promises = Promises::new(module, changed);
+        let mut promises = Promises::new(module);
         self.insts.into_iter().for_each(|(function, inst)| promises.allow_inst(function, inst));
         self.accesses.into_iter().for_each(|(function, value, demand)| promises.allow_pointer(function, value, demand));
         promises.spread_to_callers();
+    }
+}
+
+/// Whether an instruction would be invalid, or no longer part of the fixed frame, outside the entry block.
+fn is_entry_only(function: FunctionRef<'_>, inst: InstId) -> bool {
+    match function.inst(inst) {
+        Inst::Alloca(alloca) => has_fixed_size(function.module(), alloca),
+        other => matches!(
+            called_intrinsic(function.module(), other),
+            Some(b"localescape" | b"experimental.convergence.entry")
+        ),
+    }
+}
+
+/// Brings back those of `frame` that a hook has split off the entry block, in their order.
+fn return_to_entry(function: &mut FunctionMut<'_>, frame: Vec<InstId>) {
+    let entry = function.entry();
+    let end = function.terminator(entry).map_or(Position::End(entry), Position::before);
+    for inst in frame {
+        if function.has_inst(inst) && function.block_of(inst) != entry {
+            function.move_to(inst, end);
+        }
     }
 }
 

@@ -4,8 +4,9 @@
 //! [`Rewriter`] applies it. The function keeps its id and its body. Whatever still needs the old signature
 //! gets a *forwarder*, which takes over the name, the linkage and the address.
 //!
-//! [`Rewriter::undo_byval`], [`Rewriter::add_argument`], [`Rewriter::thread_argument`] and [`PendingArgs`]
-//! build the changes that are wanted most.
+//! [`Rewriter::plan_undo_byval`], [`Rewriter::plan_add_param`], [`Rewriter::plan_thread_param`] and
+//! [`PendingParams`] build the changes that are wanted most. A function has *parameters*, and a call passes
+//! *arguments* for them.
 //!
 //! ```
 //! use ir_clone::signature::{Change, Rewriter};
@@ -27,24 +28,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod arguments;
+mod add_param;
 mod attributes;
 mod byval;
 mod carrier;
 mod chains;
 mod change;
 mod check;
+mod error;
 mod forwarder;
 mod hook_code;
 mod pending;
 mod plan;
-mod promises;
 mod rebuild;
-mod refusal;
 mod survey;
 mod vectors;
 
-pub use change::{CallInfo, Change};
-pub use pending::{PendingArg, PendingArgs};
+pub use change::{Change, RebuiltCall};
+pub use error::{Exposure, Reason, SignatureError};
+pub use pending::{PendingParam, PendingParams};
 pub use plan::{AddedParam, Plan, Report, Rewriter, Rewritten};
-pub use refusal::{Exposure, Reason, Refusal};

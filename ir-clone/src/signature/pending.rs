@@ -1,17 +1,17 @@
-//! Arguments that a body can use before its signature has them.
+//! Parameters that a body can use before its signature has them.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use ir_core::{Builder, EditError, FunctionId, FunctionMut, IntoValue, Module, ParamId, TypeId, Value};
+use ir_core::{Builder, EditError, FunctionId, FunctionMut, FunctionRef, IntoValue, Module, ParamId, TypeId, Value};
 
-use super::{CallInfo, Change, Refusal, Rewriter, Rewritten};
+use super::{Change, RebuiltCall, Rewriter, Rewritten, SignatureError};
 
-/// The arguments that a pass has asked of one function so far. [`commit`](Self::commit) or
+/// The parameters that a pass has asked of one function so far. [`commit`](Self::commit) or
 /// [`abandon`](Self::abandon) them before the module is verified or printed.
 ///
 /// ```
-/// use ir_clone::signature::{PendingArgs, Rewriter};
+/// use ir_clone::signature::{PendingParams, Rewriter};
 /// use ir_core::prelude::*;
 ///
 /// let mut module = Module::parse(
@@ -20,8 +20,8 @@ use super::{CallInfo, Change, Refusal, Rewriter, Rewritten};
 ///      }",
 /// )?;
 /// let f = module.find_function("f").unwrap();
-/// let mut pending = PendingArgs::new(f);
 /// let mut function = module.edit(f);
+/// let mut pending = PendingParams::new(function.view());
 /// let lane = pending.request(&mut function, "lane", TypeId::I32);
 /// let ret = function.terminator(function.entry()).unwrap();
 /// function.set_operand(ret, 0, lane);
@@ -33,15 +33,15 @@ use super::{CallInfo, Change, Refusal, Rewriter, Rewritten};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct PendingArgs {
+pub struct PendingParams {
     function: FunctionId,
-    args: Vec<PendingArg>,
+    params: Vec<PendingParam>,
 }
 
-/// One argument that was asked for.
+/// One parameter that was asked for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct PendingArg {
+pub struct PendingParam {
     /// Its value in the body, now and once it is real.
     pub param: ParamId,
     /// The name that it was asked for by.
@@ -50,56 +50,62 @@ pub struct PendingArg {
     pub ty: TypeId,
 }
 
-impl PendingArgs {
+impl PendingParams {
     /// None so far.
-    pub fn new(function: FunctionId) -> Self {
-        Self { function, args: Vec::new() }
+    pub fn new(function: FunctionRef<'_>) -> Self {
+        Self { function: function.id(), params: Vec::new() }
     }
 
-    /// A new argument, which the body can use at once. Asking again for one name and type gives the same
-    /// argument, unless the name is empty.
+    /// A new parameter, which the body can use at once. Asking again for one name and type gives the same
+    /// parameter, unless the name is empty.
     ///
     /// # Panics
     /// If `function` is another function.
     #[track_caller]
     pub fn request(&mut self, function: &mut FunctionMut<'_>, name: impl AsRef<[u8]>, ty: TypeId) -> ParamId {
-        assert!(function.id() == self.function, "these are the pending arguments of another function");
+        self.assert_is_for(function);
         let name = name.as_ref();
-        if let Some(known) = self.args.iter().find(|arg| !name.is_empty() && arg.name == name && arg.ty == ty) {
+        if let Some(known) =
+            self.params.iter().find(|pending| !name.is_empty() && pending.name == name && pending.ty == ty)
+        {
             return known.param;
         }
         let param = function.new_param(ty);
         function.set_name(param, name);
-        self.args.push(PendingArg { param, name: name.into(), ty });
+        self.params.push(PendingParam { param, name: name.into(), ty });
         param
     }
 
-    /// The pending arguments, in the order in which they were asked for.
-    pub fn list(&self) -> &[PendingArg] {
-        &self.args
+    /// The pending parameters, in the order in which they were asked for.
+    pub fn list(&self) -> &[PendingParam] {
+        &self.params
     }
 
     /// Whether a value of this function is one of them.
     pub fn contains(&self, value: impl Into<Value>) -> bool {
         let value = value.into();
-        self.args.iter().any(|arg| value == arg.param)
+        self.params.iter().any(|pending| value == pending.param)
     }
 
     /// Gives them all up. Debug uses become `poison`.
     ///
     /// # Errors
     /// If an instruction still uses one. They are then all still pending.
-    pub fn abandon(&mut self, module: &mut Module) -> Result<(), EditError> {
-        let mut function = module.edit(self.function);
-        for value in self.args.iter().map(|arg| Value::from(arg.param)) {
+    ///
+    /// # Panics
+    /// If `function` is another function.
+    #[track_caller]
+    pub fn abandon(&mut self, function: &mut FunctionMut<'_>) -> Result<(), EditError> {
+        self.assert_is_for(function);
+        for value in self.params.iter().map(|pending| Value::from(pending.param)) {
             if let Some(user) = function.users(value).next() {
                 return Err(EditError::ValueInUse { value, user });
             }
         }
-        for arg in self.args.drain(..) {
-            if function.uses(arg.param).next().is_some() {
-                let poison = function.module_mut().const_poison(arg.ty);
-                function.replace_all_uses(arg.param, poison);
+        for pending in self.params.drain(..) {
+            if function.uses(pending.param).next().is_some() {
+                let poison = function.module_mut().const_poison(pending.ty);
+                function.replace_all_uses(pending.param, poison);
             }
         }
         Ok(())
@@ -113,11 +119,11 @@ impl PendingArgs {
         &mut self,
         module: &mut Module,
         rewriter: &Rewriter,
-        argument: impl FnMut(&mut Builder<'_>, &CallInfo, &PendingArg) -> V,
-    ) -> Result<Rewritten, Refusal> {
+        argument: impl FnMut(&mut Builder<'_>, &RebuiltCall, &PendingParam) -> V,
+    ) -> Result<Rewritten, SignatureError> {
         let change = self.to_change(module, argument);
         let done = rewriter.apply(module, change)?;
-        self.args.clear();
+        self.params.clear();
         Ok(done)
     }
 
@@ -125,14 +131,19 @@ impl PendingArgs {
     pub fn to_change<'h, V: IntoValue>(
         &self,
         module: &Module,
-        argument: impl FnMut(&mut Builder<'_>, &CallInfo, &PendingArg) -> V + 'h,
+        argument: impl FnMut(&mut Builder<'_>, &RebuiltCall, &PendingParam) -> V + 'h,
     ) -> Change<'h> {
         let shared = Rc::new(RefCell::new(argument));
         let mut change = Change::new(module.function(self.function));
-        for arg in self.args.iter().cloned() {
+        for pending in self.params.iter().cloned() {
             let argument = Rc::clone(&shared);
-            change.adopt(arg.param, move |caller, call| argument.borrow_mut()(caller, call, &arg));
+            change.adopt(pending.param, move |caller, call| argument.borrow_mut()(caller, call, &pending));
         }
         change
+    }
+
+    #[track_caller]
+    fn assert_is_for(&self, function: &FunctionMut<'_>) {
+        assert!(function.id() == self.function, "these are the pending parameters of another function");
     }
 }

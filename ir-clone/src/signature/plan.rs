@@ -1,12 +1,12 @@
 //! Checking a set of changes, and then making them.
 
 use hashbrown::HashSet;
-use ir_core::{FunctionId, GlobalUse, Module, ParamId};
+use ir_core::{Builder, FunctionId, GlobalUse, Module, ParamId};
 
 use super::check::{Checked, names_frame};
 use super::hook_code::HookCode;
 use super::survey::Survey;
-use super::{Change, Reason, Refusal, chains, forwarder, rebuild, vectors};
+use super::{Change, Reason, SignatureError, chains, forwarder, rebuild, vectors};
 
 /// Changes signatures in one module.
 ///
@@ -23,8 +23,11 @@ pub struct Rewriter {
 pub struct Plan<'m, 'h> {
     module: &'m mut Module,
     accepted: Vec<Checked<'h>>,
-    refusals: Vec<Refusal>,
+    refusals: Vec<SignatureError>,
+    entry: Vec<EntryHook<'h>>,
 }
+
+type EntryHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &Rewritten) + 'h>;
 
 /// A function that has its new signature.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +35,8 @@ pub struct Plan<'m, 'h> {
 pub struct Rewritten {
     /// The function, with the id and the body that it had. Behind a forwarder it is internal, and named `NAME.body`.
     pub function: FunctionId,
+    /// The name that it had.
+    pub name: Vec<u8>,
     /// The function that now has the old signature, name, linkage and address, if anything needs them.
     pub forwarder: Option<FunctionId>,
     /// The parameters that are new or retyped, in the order of the signature.
@@ -59,7 +64,7 @@ pub struct Report {
     /// The functions that changed, in the order of their changes.
     pub rewritten: Vec<Rewritten>,
     /// Those that are as they were.
-    pub skipped: Vec<Refusal>,
+    pub refusals: Vec<SignatureError>,
 }
 
 impl Rewriter {
@@ -80,7 +85,7 @@ impl Rewriter {
     ///
     /// # Errors
     /// If the change is refused. The module is then as it was.
-    pub fn apply(&self, module: &mut Module, change: Change<'_>) -> Result<Rewritten, Refusal> {
+    pub fn apply(&self, module: &mut Module, change: Change<'_>) -> Result<Rewritten, SignatureError> {
         Ok(self.plan(module, [change]).apply()?.remove(0))
     }
 
@@ -93,9 +98,9 @@ impl Rewriter {
     pub(super) fn plan_attempts<'m, 'h>(
         &self,
         module: &'m mut Module,
-        attempts: impl IntoIterator<Item = Result<Change<'h>, Refusal>>,
+        attempts: impl IntoIterator<Item = Result<Change<'h>, SignatureError>>,
     ) -> Plan<'m, 'h> {
-        let refusal = |function, reason| Refusal::new(module.function(function), reason);
+        let refusal = |function, reason| SignatureError::new(module.function(function), reason);
         let (mut checked, mut refusals, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for attempt in attempts {
             let outcome = attempt.and_then(|change| {
@@ -116,13 +121,40 @@ impl Rewriter {
                 accepted.push(checked);
             }
         }
-        Plan { module, accepted, refusals }
+        Plan { module, accepted, refusals, entry: Vec::new() }
     }
 }
 
-impl Plan<'_, '_> {
+impl<'h> Plan<'_, 'h> {
+    /// Runs `code` at the entry of each function that changes, after the entry hooks of its own [`Change`]. It is
+    /// told of the function's new parameters and its name.
+    ///
+    /// ```
+    /// use ir_clone::signature::Rewriter;
+    /// use ir_core::prelude::*;
+    ///
+    /// let mut module = Module::parse(
+    ///     "@seen = global i1 false
+    ///      define internal void @f() memory(none) {
+    ///        ret void
+    ///      }",
+    /// )?;
+    /// let (functions, seen) = (module.definitions(), module.find_global("seen").unwrap());
+    /// Rewriter::new(&module)
+    ///     .plan_add_param(&mut module, &functions, "flag", TypeId::PTR, |_, _| seen)
+    ///     .at_entry(|entry, done| _ = entry.store(true, done.added[0].param))
+    ///     .apply()?;
+    /// let text = module.to_string();
+    /// assert!(text.contains("store i1 true, ptr %flag") && !text.contains("memory(none)"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn at_entry(mut self, code: impl FnMut(&mut Builder<'_>, &Rewritten) + 'h) -> Self {
+        self.entry.push(Box::new(code));
+        self
+    }
+
     /// The changes that cannot be made.
-    pub fn refusals(&self) -> &[Refusal] {
+    pub fn refusals(&self) -> &[SignatureError] {
         &self.refusals
     }
 
@@ -130,19 +162,24 @@ impl Plan<'_, '_> {
     ///
     /// # Errors
     /// The first of the [`refusals`](Self::refusals).
-    pub fn apply(mut self) -> Result<Vec<Rewritten>, Refusal> {
+    pub fn apply(mut self) -> Result<Vec<Rewritten>, SignatureError> {
         if self.refusals.is_empty() { Ok(self.apply_accepted().rewritten) } else { Err(self.refusals.swap_remove(0)) }
     }
 
     /// Makes the changes that are not refused.
     pub fn apply_accepted(self) -> Report {
-        let Self { module, mut accepted, refusals } = self;
+        let Self { module, mut accepted, refusals, mut entry } = self;
         let mut code = HookCode::default();
         // Every signature is new before any call is rebuilt, so a hook can pass on a new parameter of the caller.
-        let mut forwarders = Vec::with_capacity(accepted.len());
-        for Checked { change, forwarding, .. } in &mut accepted {
-            forwarders.push(forwarding.as_ref().map(|forwarding| forwarder::split_off(module, change, forwarding)));
-            rebuild::body(module, change, &mut code);
+        let (mut rewritten, mut forwarders) = (Vec::with_capacity(accepted.len()), Vec::with_capacity(accepted.len()));
+        for checked in &mut accepted {
+            let mut done = Rewritten::of(module, checked);
+            let Checked { change, forwarding, .. } = checked;
+            let call = forwarding.as_ref().map(|forwarding| forwarder::split_off(module, change, forwarding));
+            done.forwarder = call.map(|(forwarder, _)| forwarder);
+            rebuild::body(module, change, &mut code, |builder| entry.iter_mut().for_each(|hook| hook(builder, &done)));
+            rewritten.push(done);
+            forwarders.push(call);
         }
         for (Checked { change, calls, vector_bits, .. }, &forwarder) in accepted.iter_mut().zip(&forwarders) {
             let callers = calls.iter().chain(&forwarder).map(|&(caller, _)| caller);
@@ -151,12 +188,9 @@ impl Plan<'_, '_> {
                 rebuild::call(module.edit(site.0), site.1, Some(site) == forwarder, change, &mut code);
             }
         }
-        let report =
-            |(checked, call): (&Checked<'_>, Option<_>)| rewritten(checked, call.map(|(function, _)| function));
-        let rewritten: Vec<_> = accepted.iter().zip(forwarders).map(report).collect();
         hand_over_addresses(module, &accepted, &rewritten);
-        code.finish(module, rewritten.iter().map(|done| done.function).collect());
-        Report { rewritten, skipped: refusals }
+        code.finish(module, &rewritten.iter().map(|done| done.function).collect());
+        Report { rewritten, refusals }
     }
 }
 
@@ -167,14 +201,18 @@ impl std::fmt::Debug for Plan<'_, '_> {
     }
 }
 
-fn rewritten(checked: &Checked<'_>, forwarder: Option<FunctionId>) -> Rewritten {
-    let fresh = checked.change.params.iter().enumerate().filter(|(_, param)| param.fresh.is_some());
-    Rewritten {
-        function: checked.change.function,
-        forwarder,
-        added: fresh.map(|(position, param)| AddedParam { param: param.id, position }).collect(),
-        rebuilt_calls: checked.calls.len(),
-        forwarded_calls: checked.forwarding.as_ref().map_or(0, |forwarding| forwarding.calls.len()),
+impl Rewritten {
+    /// What a change will come to, but for its forwarder.
+    fn of(module: &Module, checked: &Checked<'_>) -> Self {
+        let fresh = checked.change.params.iter().enumerate().filter(|(_, param)| param.fresh.is_some());
+        Self {
+            function: checked.change.function,
+            name: module.function(checked.change.function).name().to_vec(),
+            forwarder: None,
+            added: fresh.map(|(position, param)| AddedParam { param: param.id, position }).collect(),
+            rebuilt_calls: checked.calls.len(),
+            forwarded_calls: checked.forwarding.as_ref().map_or(0, |forwarding| forwarding.calls.len()),
+        }
     }
 }
 

@@ -2,12 +2,13 @@
 
 use ir_core::inst::{Call, FastMathFlags, Invoke, Ret, TailKind};
 use ir_core::{
-    AttrKind, AttrSlot, Edge, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, Type, TypeId, Value,
+    AttrKind, AttrSlot, Builder, Edge, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, Type, TypeId,
+    Value,
 };
 
 use super::change::Conversion;
 use super::hook_code::HookCode;
-use super::{CallInfo, Change, attributes};
+use super::{Change, RebuiltCall, attributes};
 use crate::params::{is_musttail, metadata};
 
 /// Attachments of a call that describe its result.
@@ -23,8 +24,13 @@ const OF_RESULT: [&str; 9] = [
     "noalias.addrspace",
 ];
 
-/// Changes the function itself.
-pub(super) fn body(module: &mut Module, change: &mut Change<'_>, code: &mut HookCode) {
+/// Changes the function itself. `last_hook` runs at entry, after those of the change.
+pub(super) fn body(
+    module: &mut Module,
+    change: &mut Change<'_>,
+    code: &mut HookCode,
+    last_hook: impl FnOnce(&mut Builder<'_>),
+) {
     let origins: Vec<_> = change.params.iter().map(|param| (param.id, param.origin)).collect();
     metadata::shift(module, change.function, &change.moves(), &origins);
     let old = module.global(change.function).attrs;
@@ -34,8 +40,11 @@ pub(super) fn body(module: &mut Module, change: &mut Change<'_>, code: &mut Hook
     let mut function = module.edit(change.function);
     let (start, hooks) = (Position::Start(function.entry()), std::mem::take(&mut change.entry));
     let mark = function.inst_capacity();
-    let values: Vec<_> =
-        code.run(&mut function, start, None, |entry| hooks.into_iter().filter_map(|hook| hook(entry)).collect());
+    let values: Vec<_> = code.run(&mut function, start, None, |entry| {
+        let values = hooks.into_iter().filter_map(|hook| hook(entry)).collect();
+        last_hook(entry);
+        values
+    });
     for (param, value) in values {
         function.replace_all_uses(param, value);
         if value.as_inst().is_some_and(|inst| inst.index() >= mark) && function.value_symbol(value).is_none() {
@@ -83,7 +92,7 @@ pub(super) fn call(
     let old = caller.inst(inst).call_site().expect("it was found as a call");
     let (old_args, old_attrs) = (old.args.to_vec(), old.attrs);
     let args = vec![None; caller.module().function(change.function).param_capacity()];
-    let mut info = CallInfo { inst, callee: change.function, in_forwarder, args };
+    let mut info = RebuiltCall { inst, callee: change.function, in_forwarder, args };
     change.old_params.iter().zip(&old_args).for_each(|(param, &arg)| info.args[param.index()] = Some(arg));
     code.run(&mut caller, Position::before(inst), Some(inst), |before| {
         for param in &mut change.params {
@@ -153,7 +162,7 @@ fn return_result(caller: &mut FunctionMut<'_>, call: InstId, result: Option<Valu
 
 fn restore_result(
     caller: &mut FunctionMut<'_>,
-    info: &CallInfo,
+    info: &RebuiltCall,
     result: &mut Conversion<'_>,
     placeholder: Option<InstId>,
     code: &mut HookCode,

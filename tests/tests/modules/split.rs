@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ir_clone::{Split, clone_module, clone_module_filtered};
+use ir_clone::{ModuleSplit, clone_module};
 use ir_core::{GlobalRef, Module};
 use ir_tests::checked::{assert_holds, assert_lacks, checked, named, read};
 use ir_tests::{case_names, case_text, llvm};
@@ -12,10 +12,10 @@ use crate::main_expecting;
 /// The texts of both halves, each from a split of its own. With `@main` in the whole, they must link and run.
 #[track_caller]
 fn halves_by(whole: &Module, pick: impl Fn(GlobalRef<'_>) -> bool) -> [String; 2] {
-    let halves = [Split::new(whole, &pick).picked(), Split::new(whole, &pick).rest()];
+    let halves = [ModuleSplit::new(whole, &pick).picked(), ModuleSplit::new(whole, &pick).rest()];
     for global in whole.globals().filter(|global| !global.is_declaration() && !global.name().ends_with(b".used")) {
-        let defines = |half: &&ir_clone::ClonedModule| {
-            half.map.get(global.id()).is_some_and(|new| !half.module.global(new).is_declaration())
+        let defines = |half: &&ir_clone::ModuleHalf| {
+            half.global(global.id()).is_some_and(|new| !half.module.global(new).is_declaration())
         };
         assert_eq!(halves.iter().filter(defines).count(), 1, "@{}", global.name());
     }
@@ -39,16 +39,16 @@ fn a_copy_is_exact_and_shares_nothing() {
     for name in case_names() {
         let source = read(&case_text(&name));
         let mut copy = clone_module(&source);
-        assert_eq!(copy.module.to_string(), source.to_string());
+        assert_eq!(copy.to_string(), source.to_string());
         for function in source.functions().map(|function| function.id()) {
-            assert_eq!(copy.map.get(function), Some(function.global()));
-            assert!(!Arc::ptr_eq(&source.shared_body(function), &copy.module.shared_body(function)));
+            assert_eq!(copy.function(function).name(), source.function(function).name());
+            assert!(!Arc::ptr_eq(&source.shared_body(function), &copy.shared_body(function)));
         }
         let main = named(&source, "main");
-        copy.module.edit(main).set_block_name(source.function(main).entry(), "edited");
-        assert!(copy.module.to_string().contains("edited:") && !source.to_string().contains("edited:"));
+        copy.edit(main).set_block_name(source.function(main).entry(), "edited");
+        assert!(copy.to_string().contains("edited:") && !source.to_string().contains("edited:"));
     }
-    checked(&clone_module(&read(&case_text("blockaddress_table"))).module);
+    checked(&clone_module(&read(&case_text("blockaddress_table"))));
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn any_one_definition_of_these_cases_can_be_cut_out() {
 #[test]
 fn a_filter_that_keeps_all_loses_nothing() {
     let source = read(&case_text("split_shared_state"));
-    assert_eq!(clone_module_filtered(&source, |_| true).module.to_string(), source.to_string());
+    assert_eq!(ModuleSplit::new(&source, |_| true).picked().module.to_string(), source.to_string());
 }
 
 #[test]

@@ -31,7 +31,7 @@ impl Signatures {
         }
         let report = plan.apply_accepted();
         let mut summary = Summary::new("change the signature of");
-        report.skipped.iter().for_each(|refusal| summary.skip(format_args!("@{}", refusal.name), &refusal.reason));
+        report.refusals.iter().for_each(|refusal| summary.skip(format_args!("@{}", refusal.name), &refusal.reason));
         let all = report.rewritten.iter();
         let mut done = format!(
             "changed {}, rebuilt {} and added {}",

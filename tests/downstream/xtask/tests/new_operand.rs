@@ -24,7 +24,7 @@ fn main() {
     println!("operands: {names:?}, uses of y: {}", function.uses(y).count());
 
     let seven = module.const_int(TypeId::I32, 7);
-    ir_clone::specialize(&mut module, id, &[(y, seven)], "g").unwrap();
+    ir_clone::specialize(&mut module, id, &[(y, seven)], "g", &Default::default()).unwrap();
     print!("{}", Module::parse_with(module.to_string(), &copy::inst_set()).unwrap());
 }
 "#;

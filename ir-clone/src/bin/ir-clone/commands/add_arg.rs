@@ -41,8 +41,8 @@ impl Args {
             let (functions, name) = (self.signatures.picks.functions(module)?, bare_name(&self.name, b'%'));
             let rewriter = self.signatures.rewriter(module);
             let plan = match self.thread {
-                true => rewriter.thread_argument(module, &functions, name, ty, move |_, _| value),
-                false => rewriter.add_argument(module, &functions, name, ty, move |_, _| value),
+                true => rewriter.plan_thread_param(module, &functions, name, ty, move |_, _| value),
+                false => rewriter.plan_add_param(module, &functions, name, ty, move |_, _| value),
             };
             let fits = plan.refusals().iter().all(|refusal| refusal.reason != Reason::BadType);
             ensure!(fits, "a function cannot take a parameter of type {}", self.ty);

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use ir_clone::{CloneError, ClonedModule, Split, clone_module};
+use ir_clone::{CloneError, ModuleSplit, clone_module};
 use ir_core::{GlobalId, Module};
 
 use crate::picks::{Picks, Summary, counted};
@@ -23,8 +23,8 @@ pub struct Args {
 }
 
 /// The original is never dropped, since exiting frees it faster.
-fn replace(module: &mut Module, copy: ClonedModule) {
-    std::mem::forget(std::mem::replace(module, copy.module));
+fn replace(module: &mut Module, copy: Module) {
+    std::mem::forget(std::mem::replace(module, copy));
 }
 
 impl Args {
@@ -44,12 +44,12 @@ impl Args {
                 self.picks.refuse(&mut summary, function.name(), CloneError::Declaration)?;
             }
             let named: HashSet<GlobalId> = functions.iter().map(|function| function.global()).collect();
-            let split = Split::new(module, |global| named.contains(&global.id())).keep_names(functions);
+            let split = ModuleSplit::new(module, |global| named.contains(&global.id())).keep_names(functions);
             let tied = module.globals().filter(|global| split.is_picked(global.id()) && !named.contains(&global.id()));
             let tied: Vec<_> = tied.map(|global| format!("@{}", global.name())).collect();
 
             let (verb, half) = if self.delete { ("deleted", split.rest()) } else { ("extracted", split.picked()) };
-            replace(module, half);
+            replace(module, half.module);
             let mut done = format!("{verb} {}", counted(named.len(), "function"));
             if !tied.is_empty() {
                 const SHOWN: usize = 5;

@@ -1,4 +1,4 @@
-use ir_clone::{PeelOptions, PeelReport, peel_innermost_loops};
+use ir_clone::region::{PeelOptions, PeelReport, peel_innermost_loops};
 
 use crate::picks::{Picks, Summary, counted};
 use crate::run::Run;
@@ -22,21 +22,21 @@ impl Args {
         self.run.transform(|module| {
             let (mut summary, mut loops, mut taken, mut changed) = (Summary::new("peel"), 0, 0, 0);
             for id in self.picks.functions(module)? {
-                let PeelReport { peeled, skipped, .. } = peel_innermost_loops(&mut module.edit(id), &options);
+                let PeelReport { peeled, refusals, .. } = peel_innermost_loops(&mut module.edit(id), &options);
                 let function = module.function(id);
                 if peeled.is_empty() && self.picks.are_named() {
                     let lack = if function.is_declaration() { "it is a declaration" } else { "it has no loop" };
-                    let reason = skipped
+                    let reason = refusals
                         .first()
                         .map_or(lack.into(), |(_, reason)| format!("its loop cannot be copied: {reason}"));
                     self.picks.refuse(&mut summary, function.name(), reason)?;
                 }
-                for (header, reason) in &skipped {
+                for (header, reason) in &refusals {
                     let name = function.block_name(*header);
                     let which = if name.is_empty() { "a loop".into() } else { format!("the loop %{name}") };
                     summary.skip(format!("{which} of @{}", function.name()), reason);
                 }
-                loops += peeled.len() + skipped.len();
+                loops += peeled.len() + refusals.len();
                 taken += peeled.len();
                 changed += usize::from(!peeled.is_empty());
             }

@@ -2,7 +2,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, anyhow};
-use ir_clone::{CloneError, check_bindable, specialize};
+use ir_clone::{CloneError, SpecializeOptions, can_bind, specialize};
 use ir_core::inst::{Call, TailKind};
 use ir_core::{Constant, FunctionId, FunctionRef, InstId, Module, ParamId, Value};
 
@@ -81,7 +81,7 @@ impl Args {
                 .new_name
                 .as_ref()
                 .map_or_else(|| default_name(module, function), |name| bare_name(name, b'@').to_vec());
-            let copy = specialize(module, function, &bindings, name)?;
+            let copy = specialize(module, function, &bindings, name, &SpecializeOptions::new())?;
             calls += if self.redirect { copy.redirect_calls(module) } else { 0 };
             Ok(())
         })?;
@@ -112,7 +112,7 @@ impl Args {
             }
             for (bindings, sites) in by_bindings(calls) {
                 let name = default_name(module, callee);
-                let copy = specialize(module, callee, &bindings, name)?;
+                let copy = specialize(module, callee, &bindings, name, &SpecializeOptions::new())?;
                 module.global_mut(copy.function).make_internal();
                 made += 1;
                 redirected +=
@@ -161,20 +161,13 @@ fn constant_arguments(caller: FunctionRef<'_>, call: InstId) -> Option<(Function
     let site =
         inst.call_site().filter(|_| inst.get::<Call>().is_none_or(|call| call.tail != Some(TailKind::MustTail)))?;
     let callee = module.function(site.called_function(module)?);
-    let bindable = |&(position, (_, &arg)): &(usize, (&ParamId, &Value))| {
+    let bindable = |&(param, arg): &(ParamId, Value)| {
         arg.is_constant()
             && !callee.is_declaration()
             && means_the_same_anywhere(module, arg)
-            && check_bindable(callee, position).is_ok()
+            && can_bind(callee, param).is_ok()
     };
-    let bindings: Bindings = callee
-        .params()
-        .iter()
-        .zip(site.args)
-        .enumerate()
-        .filter(bindable)
-        .map(|(_, (&param, &arg))| (param, arg))
-        .collect();
+    let bindings: Bindings = callee.params().iter().copied().zip(site.args.iter().copied()).filter(bindable).collect();
     (!bindings.is_empty()).then_some((callee.id(), bindings))
 }
 

@@ -18,7 +18,7 @@ impl Args {
         self.run.transform(|module| {
             let mut functions = self.signatures.picks.functions(module)?;
             functions.retain(|&function| self.signatures.picks.are_named() || has_byval(module.function(function)));
-            let plan = self.signatures.rewriter(module).undo_byval(module, &functions);
+            let plan = self.signatures.rewriter(module).plan_undo_byval(module, &functions);
             self.signatures.apply(plan, &functions)
         })
     }

@@ -2,8 +2,9 @@
 
 use app::{assert_valid, parse};
 use ir_clone::inline::{InlineOptions, inline_call};
+use ir_clone::region::{PeelOptions, peel_innermost_loops};
 use ir_clone::signature::{Change, Rewriter};
-use ir_clone::{Cloner, PeelOptions, Split, clone_function, redirect_calls, specialize};
+use ir_clone::{Cloner, ModuleSplit, clone_function, redirect_calls, specialize};
 use ir_core::analysis::compare_functions;
 use ir_core::passes::{eliminate_common_subexpressions, remove_unreachable_blocks};
 use ir_core::prelude::*;
@@ -76,7 +77,8 @@ fn clone_renews_distinct_metadata_in_a_field_and_refuses_no_duplicate() {
 fn specialise() {
     let module = after(|module, filter| {
         let binding = (module.function(filter).params()[1], module.const_int(TypeId::I32, 5));
-        assert_eq!(specialize(module, filter, &[binding], "fixed").unwrap().redirect_calls(module), 1);
+        let fixed = specialize(module, filter, &[binding], "fixed", &Default::default()).unwrap();
+        assert_eq!(fixed.redirect_calls(module), 1);
     });
     assert_holds(&text_of(&module, "fixed"), &["exact = true, i32 %level, i32 5", "{ i32 %top, label %boost }"]);
 }
@@ -107,7 +109,7 @@ fn cse_leaves_what_is_pinned() {
 fn peel() {
     let module = after(|module, filter| {
         assert_eq!(
-            ir_clone::peel_innermost_loops(&mut module.edit(filter), &PeelOptions::new().count(2)).peeled.len(),
+            peel_innermost_loops(&mut module.edit(filter), &PeelOptions::new().count(2)).peeled.len(),
             1
         );
     });
@@ -116,7 +118,7 @@ fn peel() {
 
 #[test]
 fn undo_byval() {
-    let module = after(|module, filter| _ = Rewriter::new(module).undo_byval(module, &[filter]).apply().unwrap());
+    let module = after(|module, filter| _ = Rewriter::new(module).plan_undo_byval(module, &[filter]).apply().unwrap());
     assert!(!module.to_string().contains("byval"));
 }
 
@@ -150,7 +152,7 @@ fn change_signature() {
 #[test]
 fn extract_and_import() {
     after(|module, _| {
-        let split = Split::new(module, |global| global.name() == "filter");
+        let split = ModuleSplit::new(module, |global| global.name() == "filter");
         let (picked, mut rest) = (split.picked().module, split.rest().module);
         assert_valid(&picked);
         assert_eq!([&picked, &rest].map(|half| half.to_string().matches("dsp.route").count()), [1, 1]);
@@ -209,7 +211,7 @@ fn a_terminators_result_survives_peeling_and_inlining() {
     set.add(Opcode::of::<Step>()).unwrap();
     let mut module = Module::parse_with(text, &set).unwrap();
     let f = module.find_function("f").unwrap();
-    assert_eq!(ir_clone::peel_innermost_loops(&mut module.edit(f), &PeelOptions::new()).peeled.len(), 1);
+    assert_eq!(peel_innermost_loops(&mut module.edit(f), &PeelOptions::new()).peeled.len(), 1);
     let (main, call) = first_call(&module, "main");
     inline_call(&mut module, main, call, &InlineOptions::new()).unwrap();
     assert_valid(&module);

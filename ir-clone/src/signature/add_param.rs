@@ -1,4 +1,4 @@
-//! Adding one argument to many functions.
+//! Adding one parameter to many functions.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -7,17 +7,17 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::{Builder, FunctionId, IntoValue, Module, ParamId, TypeId, Value};
 
 use super::check::callees;
-use super::{CallInfo, Change, Plan, Rewriter};
+use super::{Change, Plan, RebuiltCall, Rewriter};
 
 impl Rewriter {
     /// Plans to add a last parameter to each of these functions. `argument` gives what each call passes.
-    pub fn add_argument<'m, 'h, V: IntoValue>(
+    pub fn plan_add_param<'m, 'h, V: IntoValue>(
         &self,
         module: &'m mut Module,
         functions: &[FunctionId],
         name: impl AsRef<[u8]>,
         ty: TypeId,
-        argument: impl FnMut(&mut Builder<'_>, &CallInfo) -> V + 'h,
+        argument: impl FnMut(&mut Builder<'_>, &RebuiltCall) -> V + 'h,
     ) -> Plan<'m, 'h> {
         let params = new_params(module, functions, name.as_ref(), ty);
         self.plan_params(module, params, argument)
@@ -42,22 +42,22 @@ impl Rewriter {
     /// )?;
     /// let root = module.find_function("root").unwrap();
     /// let rewriter = Rewriter::new(&module);
-    /// rewriter.thread_argument(&mut module, &[root], "ctx", TypeId::I64, |_, _| 7i64).apply()?;
+    /// rewriter.plan_thread_param(&mut module, &[root], "ctx", TypeId::I64, |_, _| 7i64).apply()?;
     /// let text = module.to_string();
     /// assert!(text.contains("call void @root.body(i64 7)") && text.contains("call void @leaf(i64 %ctx)"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn thread_argument<'m, 'h, V: IntoValue>(
+    pub fn plan_thread_param<'m, 'h, V: IntoValue>(
         &self,
         module: &'m mut Module,
         roots: &[FunctionId],
         name: impl AsRef<[u8]>,
         ty: TypeId,
-        mut argument: impl FnMut(&mut Builder<'_>, &CallInfo) -> V + 'h,
+        mut argument: impl FnMut(&mut Builder<'_>, &RebuiltCall) -> V + 'h,
     ) -> Plan<'m, 'h> {
         let params = new_params(module, &reached(module, roots), name.as_ref(), ty);
         let own: HashMap<FunctionId, ParamId> = params.iter().copied().collect();
-        self.plan_params(module, params, move |caller: &mut Builder<'_>, call: &CallInfo| -> Value {
+        self.plan_params(module, params, move |caller: &mut Builder<'_>, call: &RebuiltCall| -> Value {
             match own.get(&caller.id()) {
                 Some(&param) if caller.params().last() == Some(&param) => param.into(),
                 _ => argument(caller, call).into_field(caller.module_mut()),
@@ -69,7 +69,7 @@ impl Rewriter {
         &self,
         module: &'m mut Module,
         params: Vec<(FunctionId, ParamId)>,
-        argument: impl FnMut(&mut Builder<'_>, &CallInfo) -> V + 'h,
+        argument: impl FnMut(&mut Builder<'_>, &RebuiltCall) -> V + 'h,
     ) -> Plan<'m, 'h> {
         let shared = Rc::new(RefCell::new(argument));
         let change = |(function, param)| {

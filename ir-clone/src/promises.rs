@@ -1,6 +1,6 @@
 //! Weakening the attributes that new code makes untrue, in its function and in all that call it.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use ir_core::inst::Effects;
 use ir_core::{
     Access, AttrKind, AttrListId, AttrSlot, FunctionId, FunctionRef, GlobalUse, Inst, InstId, MemoryEffects,
@@ -8,6 +8,45 @@ use ir_core::{
 };
 
 use crate::params::attributes::{allowing, beyond_arguments};
+
+/// Takes from attributes whatever these instructions, which a pass has added or changed, make untrue. LLVM would
+/// otherwise be free to drop or reorder the calls that lead to them.
+///
+/// It weakens `memory(...)`, `nounwind`, `willreturn`, `mustprogress`, `nosync`, `nofree`, `norecurse`, `nocallback`
+/// and `speculatable`, and `readnone`, `readonly`, `writeonly`, `initializes` and `captures` on parameters: in the
+/// functions that hold the instructions, in their direct callers all the way up, and on the calls between. A new
+/// call is taken to do all that its attributes and its callee's allow, and a new loop to end. Calls through
+/// pointers and aliases are not followed.
+///
+/// Give it all the instructions of a pass at once, so that each caller is visited once.
+///
+/// ```
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::parse(
+///     "@seen = global i1 false
+///      define void @leaf() nounwind memory(none) {
+///        ret void
+///      }
+///      define void @top() nounwind memory(none) {
+///        call void @leaf()
+///        ret void
+///      }",
+/// )?;
+/// let [leaf, top] = ["leaf", "top"].map(|name| module.find_function(name).unwrap());
+/// let (seen, mut function) = (module.find_global("seen").unwrap(), module.edit(leaf));
+/// let store = function.at(Position::Start(function.entry())).store(true, seen);
+///
+/// ir_clone::weaken_attrs(&mut module, [(leaf, store)]);
+/// let attrs = module.function(top).attrs(AttrSlot::Function);
+/// assert!(attrs.memory().overall().writes() && attrs.has(AttrKind::NoUnwind));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn weaken_attrs(module: &mut Module, insts: impl IntoIterator<Item = (FunctionId, InstId)>) {
+    let mut promises = Promises::new(module);
+    insts.into_iter().for_each(|(function, inst)| promises.allow_inst(function, inst));
+    promises.spread_to_callers();
+}
 
 /// What a function can promise never to do, in the order of the bits of [`Demand::broken`].
 const PROMISES: [AttrKind; 8] = [
@@ -23,7 +62,7 @@ const PROMISES: [AttrKind; 8] = [
 
 /// What some code does, which the attributes around it must allow.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Demand {
+pub(crate) struct Demand {
     /// [`MemoryLocation::Arg`] stands for the pointer that the demand is about.
     memory: MemoryEffects,
     captures: bool,
@@ -59,18 +98,16 @@ impl Demand {
 /// A function as a whole, or what it does through the parameter at a position.
 type Subject = (FunctionId, Option<usize>);
 
-pub(super) struct Promises<'m> {
+pub(crate) struct Promises<'m> {
     module: &'m mut Module,
-    /// The functions with a new signature, whose calls are looked at even if their own attributes stand.
-    changed: HashSet<FunctionId>,
     known: HashMap<Subject, Demand>,
     /// What callers have yet to hear of.
     news: Vec<(Subject, Demand)>,
 }
 
 impl<'m> Promises<'m> {
-    pub fn new(module: &'m mut Module, changed: HashSet<FunctionId>) -> Self {
-        Self { module, changed, known: HashMap::new(), news: Vec::new() }
+    pub fn new(module: &'m mut Module) -> Self {
+        Self { module, known: HashMap::new(), news: Vec::new() }
     }
 
     /// Makes a function's attributes allow what one of its instructions does.
@@ -134,12 +171,9 @@ impl<'m> Promises<'m> {
         }
         let (function, position) = subject;
         let old = self.module.global(function).attrs;
-        let new = weakened(self.module, old, position, demand);
-        self.module.global_mut(function).attrs = new;
-        // What callers promise was derived from what this function did, so it stands if that does.
-        if new != old || self.changed.contains(&function) {
-            self.news.push((subject, demand));
-        }
+        self.module.global_mut(function).attrs = weakened(self.module, old, position, demand);
+        // Even if this function promised nothing: the source may have declared a call of it, or a caller, pure.
+        self.news.push((subject, demand));
     }
 
     pub fn spread_to_callers(mut self) {
@@ -185,7 +219,7 @@ fn weakened(module: &mut Module, mut list: AttrListId, position: Option<usize>, 
 }
 
 /// Whether a result points into whatever one of the operands does.
-pub(super) fn passes_pointer_on(inst: &Inst) -> bool {
+pub(crate) fn passes_pointer_on(inst: &Inst) -> bool {
     matches!(inst, Inst::GetElementPtr(_) | Inst::AddrSpaceCast(_) | Inst::BitCast(_) | Inst::Phi(_) | Inst::Select(_))
 }
 

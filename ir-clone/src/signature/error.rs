@@ -7,7 +7,7 @@ use ir_core::{FunctionId, FunctionRef};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("cannot change the signature of @{name}: {reason}")]
 #[non_exhaustive]
-pub struct Refusal {
+pub struct SignatureError {
     /// The function.
     pub function: FunctionId,
     /// Its name, for messages.
@@ -16,7 +16,7 @@ pub struct Refusal {
     pub reason: Reason,
 }
 
-impl Refusal {
+impl SignatureError {
     pub(super) fn new(function: FunctionRef<'_>, reason: Reason) -> Self {
         Self { function: function.id(), name: function.name().to_string(), reason }
     }
