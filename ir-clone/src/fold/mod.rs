@@ -12,6 +12,8 @@ mod members;
 mod number;
 mod parts;
 
+pub(crate) use parts::member;
+
 use ir_core::inst::BinaryOp;
 use ir_core::{Class, FunctionMut, Inst, Operands, Value};
 

@@ -79,7 +79,7 @@ pub(super) fn undef(module: &mut Module, ty: TypeId) -> Value {
 }
 
 /// The member at `index` of a constant struct, array or vector.
-pub(super) fn member(module: &mut Module, whole: Value, index: u64) -> Option<Value> {
+pub(crate) fn member(module: &mut Module, whole: Value, index: u64) -> Option<Value> {
     let constant = module.constant(whole)?;
     let ty = module.ty(module.type_of(whole)).member(index)?;
     let member = match constant {

@@ -1,11 +1,12 @@
 //! Making the globals of a plan.
 
 use hashbrown::HashMap;
-use ir_core::{GlobalId, Linkage, Mapper, Module, RemapClone, Value};
+use ir_core::{GlobalId, GlobalOperand, Linkage, Mapper, Module, RemapClone, Value};
 
 use super::plan::{Fate, Plan, is_symbol};
 use super::{debug_info, flags, lists};
 use crate::Cloner;
+use crate::fold::member;
 use crate::map::{Memo, Translator};
 
 impl Cloner<'_> {
@@ -64,7 +65,7 @@ impl Cloner<'_> {
                 self.known.defined.insert(old);
             }
         }
-        replace_declarations(module, &replaced);
+        replace_globals(module, &replaced);
         for &old in plan.order.iter().filter(|&old| plan.fates[old] == Fate::Declare) {
             let new = self.imported(old).expect("it was declared");
             Translator::new(module, self, &mut memo).describe_declaration(old, new);
@@ -83,14 +84,7 @@ impl Cloner<'_> {
                 None => {}
             }
         }
-        for entries in plan.entries.chunk_by(|left, right| left.list == right.list) {
-            let list = self.foreign.expect("entries are carried across modules only").global(entries[0].list);
-            let mut translator = Translator::new(module, self, &mut memo);
-            let added: Vec<_> = entries.iter().map(|entry| translator.value(entry.value)).collect();
-            let props = list.props().remap_clone(&mut translator);
-            let grown = lists::append(module, list, props, &added);
-            self.known.imported.constants.entry(list.id().into()).and_modify(|copy| *copy = grown.into());
-        }
+        self.join_lists(module, plan, &mut memo);
         if self.foreign.is_some() {
             let functions = |has_fate: fn(Fate) -> bool| -> Vec<_> {
                 let copies =
@@ -103,6 +97,31 @@ impl Cloner<'_> {
             );
             debug_info::locate_calls(module, &defined, &filled);
         }
+    }
+
+    fn join_lists(&mut self, module: &mut Module, plan: &Plan, memo: &mut Memo) {
+        let mut replaced = Vec::new();
+        for (&id, indices) in &plan.entries {
+            let source = self.foreign.expect("entries are carried across modules only");
+            let (list, mut translator) = (source.global(id), Translator::new(module, self, memo));
+            let entry = |&index: &u64| match lists::entries(source, id).get(index as usize) {
+                Some(&entry) => translator.value(entry),
+                // It is spelled as a string, as `zeroinitializer` or the like.
+                None => {
+                    let array = translator.value(list.operand(GlobalOperand::Target).expect("it has entries"));
+                    member(translator.module, array, index).expect("it is an array")
+                }
+            };
+            let added: Vec<_> = indices.iter().map(entry).collect();
+            let element = translator.ty(lists::element_type(source, id).expect("it is an array"));
+            let props = list.props().remap_clone(&mut translator);
+            let old = module.find_global(list.name());
+            let grown = lists::append(module, list, props, element, &added);
+            replaced.extend(old.map(|old| (old, grown)));
+            self.known.imported.constants.insert(id.into(), grown.into());
+        }
+        self.known.defined.extend(&plan.joined);
+        replace_globals(module, &replaced);
     }
 
     /// Adds the copy's own tables of block addresses, which are filled once it has its blocks.
@@ -154,8 +173,8 @@ fn make_local(module: &mut Module, global: GlobalId) {
     }
 }
 
-/// Puts definitions in the place of declarations of another kind or type.
-fn replace_declarations(module: &mut Module, replaced: &[(GlobalId, GlobalId)]) {
+/// Puts globals in the place of those of another kind or type, which are erased.
+fn replace_globals(module: &mut Module, replaced: &[(GlobalId, GlobalId)]) {
     if !replaced.is_empty() {
         let pairs: Vec<_> = replaced.iter().map(|&(old, new)| (old.into(), new.into())).collect();
         module.replace_globals_where(&pairs, |_, _| true);

@@ -1,26 +1,18 @@
 //! What goes along with a definition, although the definition does not refer to it.
 
 use hashbrown::HashMap;
-use ir_core::{GlobalId, GlobalKind, GlobalOperand, Module, Symbol, Value};
+use ir_core::{GlobalId, GlobalKind, GlobalOperand, Module, Symbol};
 
 use super::lists;
 use super::references::base_global;
-
-/// An entry of `llvm.used`, `llvm.global_ctors` or the like.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Entry {
-    /// Sorting by it gives the order of the lists and of their entries.
-    rank: usize,
-    pub list: GlobalId,
-    pub value: Value,
-}
 
 /// An index of one source module.
 #[derive(Default)]
 pub(crate) struct Companions {
     pub(super) members: HashMap<Symbol, Vec<GlobalId>>,
     pub(super) aliases: HashMap<GlobalId, Vec<GlobalId>>,
-    pub(super) entries: HashMap<GlobalId, Vec<Entry>>,
+    /// The entries of `llvm.used`, `llvm.global_ctors` and the like that are about a global, by list and index.
+    pub(super) entries: HashMap<GlobalId, Vec<(GlobalId, u64)>>,
 }
 
 impl Companions {
@@ -36,8 +28,8 @@ impl Companions {
             }
         }
         let entries = lists::keyed_entries(module, &lists::USED).chain(lists::keyed_entries(module, &lists::STRUCTORS));
-        for (rank, (list, value, key)) in entries.enumerate() {
-            index.entries.entry(key).or_default().push(Entry { rank, list, value });
+        for (list, entry, key) in entries {
+            index.entries.entry(key).or_default().push((list, entry));
         }
         index
     }

@@ -1,6 +1,6 @@
 //! Whether code of one module can be in another: their targets, and globals that have one name.
 
-use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Mapper, Module, Name, TypeId};
+use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, Mapper, Module, Name, TypeId};
 
 use super::{assembly, lists};
 use crate::map::{Memo, Translator};
@@ -83,12 +83,22 @@ pub(super) fn check_twins(
 
 /// Checks that the entries of one of the source's lists fit the destination's list of that name.
 pub(super) fn check_lists(source: &Module, list: GlobalId, destination: &Module) -> Result<(), CloneError> {
-    let name = source.global(list).name();
-    let Some(twin) = destination.find_global(name) else { return Ok(()) };
-    match (lists::element_type(source, list), lists::element_type(destination, twin)) {
-        (Some(from), Some(into)) if are_equal_types([(source, from), (destination, into)]) => Ok(()),
-        _ => Err(clash(name, "its entries have another type in each module")),
-    }
+    let global = source.global(list);
+    let Some(twin) = destination.find_global(global.name()).map(|twin| destination.global(twin)) else { return Ok(()) };
+    check_twins((source, global), (destination, twin))?;
+    let elements = lists::element_type(source, list).zip(lists::element_type(destination, twin.id()));
+    let [placed, twin_placed] = [(source, global), (destination, twin)]
+        .map(|(module, list)| (list.constant, list.align, list.section.map(|section| module.symbol(section))));
+    let reason = if twin.linkage != Linkage::Appending && !twin.is_declaration() {
+        "it is an appending list in only one of the modules"
+    } else if !elements.is_some_and(|(from, into)| are_equal_types([(source, from), (destination, into)])) {
+        "its entries have another type in each module"
+    } else if placed != twin_placed && !global.name().starts_with(b"llvm.") {
+        "the two lists differ in section, in alignment or in being constant"
+    } else {
+        return Ok(());
+    };
+    Err(clash(global.name(), reason))
 }
 
 /// The globals that assembly or the linker may know by their names.

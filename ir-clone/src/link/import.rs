@@ -42,6 +42,9 @@ impl Cloner<'_> {
     /// Like [`import_function`](Self::import_function), for definitions of any kind. It takes all or none, and
     /// returns what each became. Within one module, each copy is local and has a new name.
     ///
+    /// The entries of an appending list, such as `llvm.global_ctors`, go after those of the destination's list of
+    /// that name, which gets a new id. A constructor or destructor with associated data comes when that data does.
+    ///
     /// # Errors
     /// As for [`import_function`](Self::import_function).
     pub fn import_globals(&mut self, module: &mut Module, globals: &[GlobalId]) -> Result<Vec<GlobalId>, CloneError> {

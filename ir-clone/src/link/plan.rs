@@ -1,16 +1,16 @@
 //! Deciding what becomes of each global that a copy needs, before anything changes.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, Module, Symbol, Value};
 
-use super::companions::{Companions, Entry};
+use super::companions::Companions;
 use super::compatible::{self, clash};
 use super::references::{self, Extent, Reference, base_global};
 use super::tables::Tables;
-use super::{assembly, debug_info, flags};
+use super::{assembly, debug_info, flags, lists};
 use crate::map::Memo;
 use crate::{CloneError, Cloner, GlobalPolicy, check};
 
@@ -41,7 +41,10 @@ pub(super) struct Plan {
     pub fates: HashMap<GlobalId, Fate>,
     /// The comdats that are copied, each with all its members.
     pub comdats: HashSet<Symbol>,
-    pub entries: Vec<Entry>,
+    /// The source's appending lists that join the destination's, with the indices of the entries that come.
+    pub entries: BTreeMap<GlobalId, BTreeSet<u64>>,
+    /// Those of them that were asked for whole.
+    pub joined: Vec<GlobalId>,
     /// The variables that hold addresses of the copied function's blocks. Each copy has its own.
     pub tables: Vec<GlobalId>,
     pub flags: Vec<flags::Carried>,
@@ -84,8 +87,48 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     /// Plans for copies of these definitions as they are.
     pub fn for_globals(mut self, globals: &[GlobalId]) -> Result<Plan, CloneError> {
-        self.pending.extend(globals.iter().map(|&global| (global, Need::Copy)));
+        for &global in globals {
+            match self.cloner.foreign.filter(|foreign| self.joins(foreign.global(global))) {
+                Some(foreign) => self.join(foreign, global)?,
+                None => self.pending.push_back((global, Need::Copy)),
+            }
+        }
         self.finish()
+    }
+
+    /// Whether a global of another module is a list whose entries go after those that the destination has or gets.
+    fn joins(&self, global: GlobalRef<'_>) -> bool {
+        let twin = self.module.find_global(global.name()).map(|twin| self.module.global(twin));
+        global.linkage == Linkage::Appending
+            && (twin.is_some_and(|twin| twin.linkage == Linkage::Appending)
+                || lists::is_one_of(global, lists::USED)
+                || lists::is_one_of(global, lists::STRUCTORS))
+    }
+
+    /// Plans for all the entries of a list.
+    fn join(&mut self, source: &Module, list: GlobalId) -> Result<(), CloneError> {
+        compatible::check_lists(source, list, self.module)?;
+        self.plan.joined.push(list);
+        let indices = self.plan.entries.entry(list).or_default();
+        if self.cloner.known.defined.contains(&list) && self.module.find_global(source.global(list).name()).is_some() {
+            return Ok(());
+        }
+        let (entries, has_keys) =
+            (lists::entries(source, list), lists::is_one_of(source.global(list), lists::STRUCTORS));
+        let mut references = Vec::new();
+        for index in 0..lists::len(source, list) {
+            let entry = entries.get(index as usize).copied();
+            // It comes with its associated data, if that is copied, and would not run or would run twice otherwise.
+            if let Some(key) = entry.filter(|_| has_keys).and_then(|entry| lists::key(source, entry)) {
+                references.push(Reference::Address(key));
+            } else {
+                indices.insert(index);
+                references.extend(entry.into_iter().flat_map(|entry| references::of_constant(source, entry)));
+            }
+        }
+        let needs = self.needs(references)?;
+        self.pending.extend(needs);
+        Ok(())
     }
 
     /// Plans for what the caller needs to copy a function into `host`.
@@ -138,7 +181,6 @@ impl<'p, 'a> Planner<'p, 'a> {
                 Fate::Exists(_) | Fate::Declare => {}
             }
         }
-        self.plan.entries.sort_unstable();
         Ok(self.plan)
     }
 
@@ -266,10 +308,10 @@ impl<'p, 'a> Planner<'p, 'a> {
             (None, _) => {}
         }
         let mut references = references::of_global(source, id, Extent::Whole);
-        for &entry in companions.entries.get(&id).into_iter().flatten() {
-            compatible::check_lists(source, entry.list, self.module)?;
-            references.extend(references::of_constant(source, entry.value));
-            self.plan.entries.push(entry);
+        for &(list, index) in companions.entries.get(&id).into_iter().flatten() {
+            compatible::check_lists(source, list, self.module)?;
+            references.extend(references::of_constant(source, lists::entries(source, list)[index as usize]));
+            self.plan.entries.entry(list).or_default().insert(index);
         }
         let needs = self.needs(references)?;
         self.pending.extend(needs);

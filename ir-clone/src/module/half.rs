@@ -59,7 +59,8 @@ impl ModuleSplit<'_> {
             let entries: Vec<_> = own.map(|&entry| translator.value(entry)).collect();
             if !entries.is_empty() {
                 let props = source.global(list).props().remap_clone(&mut translator);
-                let new = lists::append(translator.module, source.global(list), props, &entries);
+                let element = translator.module.type_of(entries[0]);
+                let new = lists::append(translator.module, source.global(list), props, element, &entries);
                 let earlier = source.globals().take_while(|global| global.id() != list);
                 translator
                     .module

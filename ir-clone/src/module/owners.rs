@@ -93,7 +93,7 @@ fn exists_only_inlined(module: &Module, global: GlobalRef<'_>) -> bool {
 
 /// Whether it is a list whose entries each go with the global that they keep alive.
 pub(super) fn is_used_list(global: GlobalRef<'_>) -> bool {
-    lists::USED.iter().any(|&name| global.name() == name)
+    lists::is_one_of(global, lists::USED)
 }
 
 impl Owners {

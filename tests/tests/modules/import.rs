@@ -268,3 +268,61 @@ fn what_was_erased_since_is_imported_again() {
     }
     assert_holds(&checked(&module), &["define i32 @exported()"]);
 }
+
+/// The destination's text once it has the source's global of this name, which is asked for twice.
+fn with_list(destination: &str, source: &str, name: &str) -> Result<String, String> {
+    let (mut module, source) = (read(destination), read(source));
+    let (before, list, mut cloner) =
+        (module.to_string(), source.find_global(name).unwrap(), Cloner::importing(&source));
+    for _ in 0..2 {
+        let joined = cloner.import_globals(&mut module, &[list]);
+        let joined =
+            joined.inspect_err(|_| assert_eq!(module.to_string(), before)).map_err(|error| error.to_string())?;
+        assert_eq!(Some(joined[0]), module.find_global(name));
+    }
+    Ok(checked(&module))
+}
+
+#[test]
+fn constructors_join_those_of_the_destination() {
+    let source = "
+        @count = external global i32
+        @own = internal global i8 0
+        @theirs = linkonce_odr global i8 0
+        @llvm.global_ctors = appending global [3 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 2, ptr @bump, ptr null },
+          { i32, ptr, ptr } { i32 3, ptr @bump, ptr @own }, { i32, ptr, ptr } { i32 4, ptr @bump, ptr @theirs }]
+        define internal void @bump() { atomicrmw add ptr @count, i32 1 monotonic  ret void }";
+    let plain = "@count = global i32 0  @theirs = linkonce_odr global i8 0
+        define i32 @f() { %v = load i32, ptr @count  ret i32 %v }";
+    let with_list_of_its_own = "
+        @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @bump, ptr null }]
+        define internal void @bump() { store i32 10, ptr @count  ret void }";
+    for (more, count, len) in [("", 2, "[2 x"), (with_list_of_its_own, 12, "[3 x")] {
+        let destination = [plain, more, &main_expecting(&[("@f()", count)])].concat();
+        let text = with_list(&destination, source, "llvm.global_ctors").unwrap();
+        assert_in_order(&text, &[len, "{ i32 2, ptr @bump", "{ i32 3, ptr @bump"]);
+    }
+}
+
+#[test]
+fn any_appending_list_is_joined_however_it_is_spelled() {
+    let joined = |into: &str, from: &str| {
+        with_list(&format!("@user = global ptr @list  @list = {into}"), &format!("@list = {from}"), "list")
+    };
+    let text = joined("appending global [2 x i8] c\"\\01\\00\"", "appending global [1 x i8] zeroinitializer").unwrap();
+    assert_holds(&text, &["@user = global ptr @list", "@list = appending global [3 x i8] [i8 1, i8 0, i8 0]"]);
+    let empty = "appending global [0 x i8] zeroinitializer";
+    assert_holds(&joined(empty, empty).unwrap(), &[empty]);
+    for (other, reason) in [
+        ("appending global [0 x i16] zeroinitializer", "another type"),
+        ("appending constant [0 x i8] zeroinitializer", "being constant"),
+        ("global [0 x i8] zeroinitializer", "defines @list already"),
+    ] {
+        assert_holds(&joined(other, empty).unwrap_err(), &[reason]);
+    }
+
+    let shared = "@a = external global i8  @llvm.used = appending global [1 x ptr] [ptr @a], section \"llvm.metadata\"";
+    let source =
+        "@a = external global i8  @b = internal global i8 0  @llvm.used = appending global [2 x ptr] [ptr @b, ptr @a]";
+    assert_holds(&with_list(shared, source, "llvm.used").unwrap(), &["[2 x ptr] [ptr @a, ptr @b], section"]);
+}
