@@ -4,17 +4,22 @@ use ir_core::prelude::*;
 
 fn trace_entries(module: &mut Module) -> Result<(), ir_core::EditError> {
     let puts_type = module.function_type(TypeId::I32, &[TypeId::PTR]);
-    let puts = module.add_function("puts", puts_type)?;
+    let puts = module.get_or_declare_function("puts", puts_type)?;
 
-    for function in module.definitions() {
-        let text = module.const_bytes(module.function(function).name().with_suffix("\0"));
-        let name = module.add_variable("", module.type_of(text), Some(text))?;
-        module.global_mut(name).linkage = Linkage::Private;
-
-        let mut function = module.edit(function);
+    let mut calls = Vec::new();
+    for id in module.definitions() {
+        // A traced `puts` would call itself, and a naked function may hold only assembly.
+        if id == puts || module.function(id).attrs(AttrSlot::Function).has(AttrKind::Naked) {
+            continue;
+        }
+        let name = module.function(id).name().to_vec();
+        let name = module.add_c_string(name);
+        let mut function = module.edit(id);
         let start = function.first_insertion_point(function.entry());
-        function.at(start).call_function(puts, [name]);
+        calls.push((id, function.at(start).call_function(puts, [name])));
     }
+    // LLVM may drop a call of a function that is still marked `memory(none)`, and the output with it.
+    ir_clone::weaken_attrs(module, calls);
     Ok(())
 }
 
@@ -30,7 +35,15 @@ fn every_function_starts_with_the_call() {
     let mut module = Module::parse(include_str!("../samples/sum.ll")).unwrap();
     trace_entries(&mut module).unwrap();
     let text = module.to_string();
-    assert!(text.contains("@1 = private global [5 x i8] c\"main\\00\""), "{text}");
-    assert!(text.contains("entry:\n  %0 = call i32 @puts(ptr @0)\n"), "{text}");
-    assert!(text.contains("@main() {\n  %1 = call i32 @puts(ptr @1)\n"), "{text}");
+    assert!(text.contains("@.str.1 = private unnamed_addr constant [5 x i8] c\"main\\00\""), "{text}");
+    assert!(text.contains("entry:\n  %0 = call i32 @puts(ptr @.str)\n"), "{text}");
+    assert!(text.contains("@main() {\n  %1 = call i32 @puts(ptr @.str.1)\n"), "{text}");
+}
+
+#[test]
+fn a_traced_function_is_no_longer_pure() {
+    let mut module = Module::parse("declare i32 @puts(ptr)  define void @f() memory(none) { ret void }").unwrap();
+    trace_entries(&mut module).unwrap();
+    let f = module.function(module.find_function("f").unwrap());
+    assert!(f.attrs(AttrSlot::Function).memory().overall().writes());
 }
