@@ -108,10 +108,7 @@ fn cse_leaves_what_is_pinned() {
 #[test]
 fn peel() {
     let module = after(|module, filter| {
-        assert_eq!(
-            peel_innermost_loops(&mut module.edit(filter), &PeelOptions::new().count(2)).peeled.len(),
-            1
-        );
+        assert_eq!(peel_innermost_loops(&mut module.edit(filter), &PeelOptions::new().count(2)).peeled.len(), 1);
     });
     assert_eq!(text_of(&module, "filter").matches("dsp.route").count(), 3);
 }
