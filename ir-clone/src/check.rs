@@ -1,5 +1,6 @@
 //! What keeps a function from being copied.
 
+use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::Effects;
 use ir_core::{AttrKind, BlockId, FunctionRef, InstId, Value};
 
@@ -49,7 +50,10 @@ pub(crate) fn can_leave_its_symbol(function: FunctionRef<'_>) -> Result<(), Clon
 
 /// Whether the body names a local symbol that is discarded along with the function's comdat.
 pub(crate) fn uses_comdat_local(function: FunctionRef<'_>) -> bool {
-    let (module, Some(comdat)) = (function.module(), function.global().comdat) else { return false };
+    let module = function.module();
+    let Some(comdat) = function.global().comdat.filter(|&comdat| module.comdat_may_have_local(comdat)) else {
+        return false;
+    };
     let (mut found, mut pending, mut seen) = (false, Vec::new(), hashbrown::HashSet::new());
     let mut look = |value: Value, pending: &mut Vec<Value>| match value.as_global() {
         Some(global) => {

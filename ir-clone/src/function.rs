@@ -2,7 +2,7 @@
 
 use ir_core::{Constant, FunctionId, GlobalKind, GlobalUse, Linkage, Mapper, Module, RemapClone, TypeId};
 
-use crate::map::Translator;
+use crate::map::{OnlyMetadata, Translator};
 use crate::{CloneError, Cloner, ValueMap, check};
 
 /// A new function, and what each part of the original became in it.
@@ -82,7 +82,11 @@ impl Cloner<'_> {
         map.keep_ids_of(&body);
         let mut translator = Translator::new(module, self, &mut map.memo);
         translator.renew_subprogram(subprogram);
-        let copy = body.remap_clone(&mut translator);
+        let copy = if translator.changes_only_metadata() {
+            body.remap_clone(&mut OnlyMetadata(&mut translator))
+        } else {
+            body.remap_clone(&mut translator)
+        };
         module.set_body(function, copy);
     }
 

@@ -36,8 +36,9 @@ impl ClonedCode {
                         let Some(call) = inst.call_site().filter(|_| !is_debug_call(module, inst)) else { continue };
                         code.calls.push(id);
                         code.bundle_calls.extend((!call.bundles.is_empty()).then_some(id));
-                        code.has_memprof |=
-                            ["memprof", "callsite"].iter().any(|kind| function.attachment(id, kind).is_some());
+                        let mut kinds =
+                            module.attachments(function.attachments(id)).iter().map(|found| module.symbol(found.kind));
+                        code.has_memprof |= kinds.any(|kind| kind == "memprof" || kind == "callsite");
                     }
                 }
             }

@@ -3,8 +3,8 @@
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Alloca, Call};
 use ir_core::{
-    AddrSpace, Align, AttrKind, AttrSlot, Attribute, Builder, FloatKind, FunctionId, FunctionType, InstId, MdId,
-    MdOperand, Module, Type, TypeId, Value, VectorLen,
+    AddrSpace, Align, AttrKind, AttrSlot, Attribute, Builder, FloatKind, FunctionId, FunctionType, InstDetails, InstId,
+    MdId, MdOperand, Module, Position, Type, TypeId, Value, VectorLen,
 };
 
 /// How a type is spelled in the name of an overloaded intrinsic.
@@ -56,6 +56,10 @@ pub(crate) struct LifetimeMarkers([FunctionId; 2]);
 
 impl LifetimeMarkers {
     pub fn declare(module: &mut Module, pointer: TypeId) -> Self {
+        let usual = |name| module.find_function(name).filter(|_| pointer == TypeId::PTR);
+        if let [Some(start), Some(end)] = ["llvm.lifetime.start.p0", "llvm.lifetime.end.p0"].map(usual) {
+            return Self([start, end]);
+        }
         let suffix = mangle(module, pointer);
         let names = ["start", "end"]
             .map(|marker| ["", "i8"].map(|pointee| format!("llvm.lifetime.{marker}.{suffix}{pointee}")));
@@ -67,11 +71,18 @@ impl LifetimeMarkers {
     }
 
     pub fn mark(self, builder: &mut Builder<'_>, which: Lifetime, slot: InstId) {
-        let marker = self.0[which as usize];
-        match builder.module().function(marker).params().len() {
-            1 => builder.call_function(marker, [slot]),
-            _ => builder.call_function(marker, (-1i64, slot)),
-        };
+        let marker = builder.module().function(self.0[which as usize]);
+        let mut call = Call::new(marker.global().value_type(), marker.id().into(), [slot.into()].into())
+            .with_calling_conv(marker.global().calling_conv);
+        if marker.params().len() > 1 {
+            call.args.insert(0, builder.module_mut().const_int(TypeId::I64, -1));
+        }
+        let (position, mut details) = (builder.position(), InstDetails::default());
+        details.location = builder.current_location();
+        let call = builder.insert_unchecked(position, call, TypeId::VOID, details);
+        if let Position::Start(_) | Position::After(_) = position {
+            builder.set_position(Position::after(call));
+        }
     }
 }
 

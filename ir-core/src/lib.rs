@@ -14,6 +14,7 @@ mod macros;
 #[path = "private.rs"]
 pub mod __private;
 pub mod analysis;
+mod copying;
 mod edit;
 pub mod inst;
 mod ir;

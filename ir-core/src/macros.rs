@@ -218,3 +218,20 @@ macro_rules! plain_field {
         }
     };
 }
+
+/// `Linked` for table rows that have a field `link`.
+macro_rules! linked {
+    ($($row:ty),*) => {$(
+        impl $crate::storage::order::Linked for $row {
+            #[inline]
+            fn link(&self) -> Link {
+                self.link
+            }
+
+            #[inline]
+            fn link_mut(&mut self) -> &mut Link {
+                &mut self.link
+            }
+        }
+    )*};
+}

@@ -1,6 +1,7 @@
-//! What derived and generated code names. No promise covers this module, except where an item says that it is frozen.
+//! What derived code, generated code and ir-clone name. No promise covers this module, except where an item says that it is frozen.
 //!
-//! Derived code may name anything here, since ir-core pins its version of ir-derive. What ir-regen writes for a user
+//! Derived code may name anything here, since ir-core pins its version of ir-derive, and so may ir-clone, which pins
+//! ir-core. What ir-regen writes for a user
 //! is committed, and so meets later releases: it names only documented items and frozen ones.
 #![allow(missing_docs)]
 
@@ -14,6 +15,7 @@ pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 pub use std::{assert, vec};
 
+pub use crate::copying::{BodyShortCuts, ModuleShortCuts};
 pub use crate::inst::{BinaryKind, Class, Effects};
 pub use crate::text::parse::{Parsed, Parser};
 pub use crate::text::print::Printer;

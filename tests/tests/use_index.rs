@@ -1,5 +1,6 @@
 //! Random edits leave the value, edge and global use indexes equal to a fresh scan.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use ir_core::passes::remove_unreachable_blocks;
@@ -151,28 +152,30 @@ impl World {
         found
     }
 
+    /// Asks the body itself, whose indexes follow the edits, and a copy, which has none and so searches.
     fn check_body(&self, function: FunctionRef<'_>) {
+        struct Same;
+        impl ir_core::Mapper for Same {}
+        let bodies = || [Cow::Borrowed(function.body()), Cow::Owned(function.body().remap_clone(&mut Same))];
         let operands = self.scan(function);
         let values = function.insts().map(Value::from).chain(self.module.globals().map(|global| global.id().into()));
         for value in values.chain(operands.iter().map(|&(_, value)| value)).collect::<HashSet<_>>() {
             assert!(value.as_inst().is_none_or(|inst| function.has_inst(inst)), "{value:?} dangles");
-            assert_same(
-                function.uses(value),
-                operands.iter().filter(|(_, held)| *held == value).map(|&(site, _)| site),
-            );
+            let expected = operands.iter().filter(|(_, held)| *held == value).map(|&(site, _)| site);
+            bodies().iter().for_each(|body| assert_same(body.uses(value), expected.clone()));
         }
         for block in function.blocks() {
             let edges = function.insts().flat_map(|terminator| {
                 let targets = function.body().inst(terminator).successors().enumerate();
                 targets.filter(|&(_, to)| to == block).map(move |(index, _)| Edge { terminator, index })
             });
-            assert_same(function.edges_to(block), edges);
+            bodies().iter().for_each(|body| assert_same(body.edges_to(block), edges.clone()));
             let entries = function.insts_of::<Phi>().flat_map(|(id, phi)| {
                 (0..phi.incoming.len())
                     .filter(|&index| phi.incoming[index].block.0 == block)
                     .map(move |index| (id, index))
             });
-            assert_same(function.phi_entries_from(block), entries);
+            bodies().iter().for_each(|body| assert_same(body.phi_entries_from(block), entries.clone()));
             assert!(function.block_items(block).all(|item| function.block_of(item) == block));
         }
         assert_eq!(

@@ -1,5 +1,7 @@
 //! Alias scopes, which hold for one run of the callee and so must be new for each call.
 
+use hashbrown::HashMap;
+use ir_core::__private::BodyShortCuts;
 use ir_core::inst::Effects;
 use ir_core::{
     AttachmentsId, AttrKind, AttrSlot, Body, FunctionMut, Inst, InstId, MdField, MdId, MdKind, MdValue, Module,
@@ -25,18 +27,15 @@ fn anonymous(module: &mut Module, rest: &[MdValue]) -> MdId {
 /// distinct, so it gets its new node here.
 pub(super) fn renew_named_domains(module: &mut Module, callee: &Body, map: &mut ValueMap) {
     let Some(kind) = module.find_symbol("alias.scope") else { return };
-    let lists = callee
-        .insts()
-        .flat_map(|inst| module.attachments(callee.attachments(inst)))
-        .filter(|attachment| attachment.kind == kind);
-    let domains = lists
-        .flat_map(|list| module.node(list.node).children())
-        .filter_map(|scope| module.node(scope).operand(1)?.as_node());
-    let named: Vec<_> = domains
-        .filter_map(|domain| {
-            Some((domain, module.node(domain).operand(0).filter(|id| matches!(id, MdValue::String(_)))?))
-        })
-        .collect();
+    let (mut named, mut last) = (Vec::new(), None);
+    for attachment in callee.insts_since(0).flat_map(|inst| module.attachments(callee.attachments(inst))) {
+        if attachment.kind == kind && last.replace(attachment.node) != Some(attachment.node) {
+            let domains =
+                module.node(attachment.node).children().filter_map(|scope| module.node(scope).operand(1)?.as_node());
+            let name = |domain| module.node(domain).operand(0).filter(|id| matches!(id, MdValue::String(_)));
+            named.extend(domains.filter_map(|domain| Some((domain, name(domain)?))));
+        }
+    }
     for (domain, name) in named {
         if map.node(domain).is_none() {
             map.insert_node(domain, anonymous(module, &[name]));
@@ -44,22 +43,40 @@ pub(super) fn renew_named_domains(module: &mut Module, callee: &Body, map: &mut 
     }
 }
 
-/// Adds to the list in an attachment. An access group that stands alone counts as a list of itself.
-fn extend_list(function: &mut FunctionMut<'_>, inst: InstId, kind: &str, more: &[MdId]) {
-    if more.is_empty() {
-        return;
-    }
-    let mut all = function.view().attachment(inst, kind).map_or_else(Vec::new, |list| members(function.module(), list));
-    let own = all.len();
-    for node in more {
-        if !all[..own].contains(node) {
-            all.push(*node);
-        }
-    }
-    let list = function.module_mut().intern_tuple(all);
-    function.set_attachment(inst, kind, Some(list));
+/// Adds to the lists in attachments. Most accesses share theirs, so each result is worked out once.
+struct ListExtender<'e> {
+    /// The kinds of attachment, and what each gains.
+    additions: &'e [(&'static str, Vec<MdId>)],
+    known: HashMap<AttachmentsId, AttachmentsId>,
 }
 
+impl<'e> ListExtender<'e> {
+    fn new(additions: &'e [(&'static str, Vec<MdId>)]) -> Self {
+        Self { additions, known: HashMap::new() }
+    }
+
+    fn extend(&mut self, function: &mut FunctionMut<'_>, inst: InstId) {
+        let old = function.attachments(inst);
+        let module = function.module_mut();
+        let add = |list, (kind, more): &(&str, Vec<MdId>)| extend_list(module, list, kind, more);
+        let new = *self.known.entry(old).or_insert_with(|| self.additions.iter().fold(old, add));
+        function.set_attachments(inst, new);
+    }
+}
+
+fn extend_list(module: &mut Module, attachments: AttachmentsId, kind: &str, more: &[MdId]) -> AttachmentsId {
+    if more.is_empty() {
+        return attachments;
+    }
+    let mut all = module.attachment(attachments, kind).map_or_else(Vec::new, |list| members(module, list));
+    let mut own = all.clone();
+    own.sort_unstable();
+    all.extend(more.iter().filter(|node| own.binary_search(node).is_err()));
+    let list = module.intern_tuple(all);
+    module.with_attachment(attachments, kind, Some(list))
+}
+
+/// An access group that stands alone counts as a list of itself.
 fn members(module: &Module, list: MdId) -> Vec<MdId> {
     let node = module.node(list);
     if node.is_distinct() && node.fields().len() == 0 { vec![list] } else { node.children().collect() }
@@ -91,14 +108,17 @@ impl Inlining<'_> {
         if self.function.attachments(self.site.call) == AttachmentsId::EMPTY {
             return;
         }
-        for kind in ["alias.scope", "noalias", "llvm.access.group", "llvm.mem.parallel_loop_access"] {
-            let Some(list) = self.function.view().attachment(self.site.call, kind) else { continue };
-            let more = members(self.function.module(), list);
-            for inst in self.insts() {
-                if self.function.inst(inst).effects(self.function.module()).intersects(Effects::READS | Effects::WRITES)
-                {
-                    extend_list(&mut self.function, inst, kind, &more);
-                }
+        let function = self.function.view();
+        let listed = |kind| Some((kind, members(function.module(), function.attachment(self.site.call, kind)?)));
+        let kinds = ["alias.scope", "noalias", "llvm.access.group", "llvm.mem.parallel_loop_access"];
+        let additions: Vec<_> = kinds.into_iter().filter_map(listed).collect();
+        if additions.is_empty() {
+            return;
+        }
+        let mut extender = ListExtender::new(&additions);
+        for inst in self.insts() {
+            if self.function.inst(inst).effects(self.function.module()).intersects(Effects::READS | Effects::WRITES) {
+                extender.extend(&mut self.function, inst);
             }
         }
     }
@@ -131,11 +151,17 @@ impl Inlining<'_> {
             scope
         };
         let scopes: Vec<MdId> = params.iter().map(new_scope).collect();
+        // For each parameter, and last for all other objects.
+        let lists = |inside: usize| {
+            let mut outside = scopes.clone();
+            let inside = (inside < scopes.len()).then(|| outside.remove(inside));
+            [("alias.scope", Vec::from_iter(inside)), ("noalias", outside)]
+        };
+        let additions: Vec<_> = (0..=params.len()).map(lists).collect();
+        let mut extenders: Vec<_> = additions.iter().map(|additions| ListExtender::new(additions)).collect();
         for (object, inst) in accesses {
-            for (kind, is_inside) in [("alias.scope", true), ("noalias", false)] {
-                let picked = params.iter().zip(&scopes).filter(|(param, _)| (**param == object) == is_inside);
-                extend_list(&mut self.function, inst, kind, &picked.map(|(_, scope)| *scope).collect::<Vec<_>>());
-            }
+            let place = params.iter().position(|&param| param == object).unwrap_or(params.len());
+            extenders[place].extend(&mut self.function, inst);
         }
     }
 }

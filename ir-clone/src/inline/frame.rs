@@ -1,6 +1,5 @@
 //! The callee's stack, in the caller's frame.
 
-use hashbrown::HashSet;
 use ir_core::inst::Alloca;
 use ir_core::{Body, FunctionMut, InstId, Position, TypeId, Value};
 
@@ -50,8 +49,11 @@ impl Inlining<'_> {
         }
         if self.options.lifetime_markers && !(allocas.is_empty() && slots.is_empty()) {
             let unmarked = self.unmarked(&allocas);
-            self.mark_lifetimes(Lifetime::Start, &unmarked, &[self.site.call]);
-            self.mark_lifetimes(Lifetime::End, &[&slots[..], &unmarked].concat(), &self.code.returns.clone());
+            let mut marker = Marker { function: &mut self.function, known: None };
+            marker.mark(Lifetime::Start, &unmarked, self.site.call);
+            for &ret in &self.code.returns {
+                [&slots, &unmarked].into_iter().for_each(|slots| marker.mark(Lifetime::End, slots, ret));
+            }
         }
         slots.extend(allocas);
 
@@ -74,26 +76,31 @@ impl Inlining<'_> {
         let marks = calls.filter(|call| {
             called_intrinsic(module, call).is_some_and(|name| name.starts_with(b"lifetime.") || name == b"gcroot")
         });
-        let marked: HashSet<Value> =
+        let mut marked: Vec<Value> =
             marks.filter_map(|call| call.call_site()).flat_map(|call| call.args).copied().collect();
+        marked.sort_unstable();
         let takes_markers = |&alloca: &InstId| {
-            !marked.contains(&Value::from(alloca))
+            marked.binary_search(&alloca.into()).is_err()
                 && function.get::<Alloca>(alloca).is_some_and(|alloca| !alloca.swifterror)
         };
         allocas.iter().copied().filter(takes_markers).collect()
     }
+}
 
-    fn mark_lifetimes(&mut self, which: Lifetime, slots: &[InstId], before: &[InstId]) {
-        let mut known: Option<(TypeId, LifetimeMarkers)> = None;
-        for &place in before {
-            let mut builder = self.function.at(Position::before(place));
-            for &slot in slots {
-                let pointer = builder.type_of(slot);
-                let same = known.filter(|(known, _)| *known == pointer);
-                let (_, markers) = *known
-                    .insert(same.unwrap_or_else(|| (pointer, LifetimeMarkers::declare(builder.module_mut(), pointer))));
-                markers.mark(&mut builder, which, slot);
-            }
+struct Marker<'f, 'm> {
+    function: &'f mut FunctionMut<'m>,
+    /// For the type of the last slot.
+    known: Option<(TypeId, LifetimeMarkers)>,
+}
+
+impl Marker<'_, '_> {
+    fn mark(&mut self, which: Lifetime, slots: &[InstId], before: InstId) {
+        let mut builder = self.function.at(Position::before(before));
+        for &slot in slots {
+            let pointer = builder.type_of(slot);
+            let same = self.known.filter(|(known, _)| *known == pointer);
+            let declare = || (pointer, LifetimeMarkers::declare(builder.module_mut(), pointer));
+            self.known.insert(same.unwrap_or_else(declare)).1.mark(&mut builder, which, slot);
         }
     }
 }

@@ -97,6 +97,7 @@ pub fn inline_call(
     }
 
     let mut map = ValueMap::new(site.callee, caller);
+    map.reserve(&body);
     body.params().iter().zip(&site.args).for_each(|(&param, &arg)| map.insert(param, arg));
     let location = call_location(&mut module.edit(caller), call);
     let slots = frame::copy_byval_arguments(&mut module.edit(caller), &site, &body, &mut map, options);
@@ -163,7 +164,7 @@ fn copy_callee(
         module.distinct_node(MdKind::Location, &fields)
     });
     let (after, mut cloner) = (module.function(site.caller).block_of(site.call), Cloner::new());
-    map.reserve(body);
+
     let mut copier = Copier::new(module, &mut cloner, map, Some(body));
     copier.translator.inline_at(instance);
     copy_live_code(copier, body, None, Some(after), &[]).clean_up(module, map)

@@ -1,5 +1,6 @@
 //! The rules that the user may lift.
 
+use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::CallSite;
 use ir_core::{AttrKind, AttrSet, AttrSlot, FunctionRef};
 
@@ -24,9 +25,9 @@ const SAME_INSTRUMENTATION: [AttrKind; 13] = [
 const SAME_STRINGS: [&str; 4] =
     ["use-sample-profile", "sign-return-address", "sign-return-address-key", "branch-protection-pauth-lr"];
 
-pub(super) fn check(
-    caller: FunctionRef<'_>,
-    callee: FunctionRef<'_>,
+pub(super) fn check<'m>(
+    caller: FunctionRef<'m>,
+    callee: FunctionRef<'m>,
     site: CallSite<'_>,
     survey: &Survey,
     consumes_callee: bool,
@@ -46,13 +47,16 @@ pub(super) fn check(
     if outer.id() == inner.id() {
         return Ok(());
     }
-    rule(Policy::TargetFeatures, &|| !has_features_of(outer, inner, survey))?;
+    // Functions of one compilation nearly always have the same strings, which settles most rules at once.
+    let strings = |attrs: AttrSet<'m>| attrs.as_slice().iter().filter(|attribute| attribute.kind().is_none());
+    let differ = !strings(outer).eq(strings(inner));
+    rule(Policy::TargetFeatures, &|| differ && !has_features_of(outer, inner, survey))?;
     rule(Policy::Instrumentation, &|| {
         SAME_INSTRUMENTATION.iter().any(|&kind| module.may_have_attr(kind) && outer.has(kind) != inner.has(kind))
-            || SAME_STRINGS.iter().any(|key| outer.string(key) != inner.string(key))
+            || differ && SAME_STRINGS.iter().any(|key| outer.string(key) != inner.string(key))
     })?;
     rule(Policy::FloatEnvironment, &|| {
-        inner.has(AttrKind::StrictFP) && !outer.has(AttrKind::StrictFP) || !has_denormal_mode_of(outer, inner)
+        inner.has(AttrKind::StrictFP) && !outer.has(AttrKind::StrictFP) || differ && !has_denormal_mode_of(outer, inner)
     })?;
     rule(Policy::Assumptions, &|| !options.merge_attributes && attributes::assumes_more(outer, inner))
 }

@@ -1,10 +1,11 @@
 //! A call that has passed the checks, with all that the later steps need of it.
 
+use ir_core::__private::ModuleShortCuts;
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Bundle, CallSite, TailKind};
 use ir_core::{
     AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalOperand, Inst, InstId,
-    List, Module, TypeId, Value,
+    Module, TypeId, Value,
 };
 
 use super::survey::Survey;
@@ -16,7 +17,7 @@ pub(super) struct Site {
     pub caller: FunctionId,
     pub callee: FunctionId,
     pub call: InstId,
-    pub args: List<Value>,
+    pub args: Vec<Value>,
     pub attrs: AttrListId,
     pub bundles: Vec<Bundle>,
     pub tail: Option<TailKind>,
@@ -76,7 +77,7 @@ impl Site {
             caller: caller.id(),
             callee: callee.id(),
             call,
-            args: site.args.iter().copied().collect(),
+            args: site.args.to_vec(),
             attrs: site.attrs,
             bundles: site.bundles.to_vec(),
             tail,

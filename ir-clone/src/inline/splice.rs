@@ -1,7 +1,7 @@
 //! Joining the copy to the caller, in the place of the call.
 
 use ir_core::inst::{Br, Call, Incoming, Phi, Ret};
-use ir_core::{BlockId, InstId, Item, Position, TypeId, Value};
+use ir_core::{BlockId, InstId, Position, TypeId, Value};
 
 use super::Inlining;
 use crate::ValueMap;
@@ -29,10 +29,8 @@ impl Inlining<'_> {
     /// Splits no block, which is what keeps inlining every call of a long block linear.
     fn splice_straight_code(&mut self, ret: InstId) -> Option<Value> {
         let (entry, result) = (self.code.blocks[0], self.returned(ret));
-        let items: Vec<Item> = self.function.block_items(entry).filter(|&item| item != ret.into()).collect();
-        items.into_iter().for_each(|item| self.function.move_to(item, Position::before(self.site.call)));
         self.function.erase(ret).expect("nothing uses a `ret`");
-        self.function.erase_blocks(&[entry]).expect("nothing names the entry");
+        self.function.dissolve_block(entry, Position::before(self.site.call)).expect("nothing names the entry");
         self.erase_call(result)
     }
 

@@ -1,5 +1,6 @@
 //! Ordinary floating-point code in a `strictfp` caller, where every operation must be a constrained intrinsic.
 
+use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::{Call, FloatPredicate};
 use ir_core::{AttrKind, AttrSlot, FunctionRef, Inst, InstId, MdOperand, Operands, TypeId, Value};
 

@@ -1,5 +1,7 @@
 //! One pass over the callee, for all that the checks need to know of it.
 
+use ir_core::__private::BodyShortCuts;
+use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::Effects;
 use ir_core::{AttrKind, AttrSlot, FunctionRef, Inst, TypeId};
 
@@ -34,23 +36,19 @@ impl Survey {
             survey.obstacle = Some(Illegal::BlockAddress);
         }
         survey.has_no_duplicate = check::has_no_duplicate(function, function.insts());
-        for id in function.insts() {
-            match function.inst(id) {
-                Inst::IndirectBr(_) => survey.obstacle = Some(Illegal::BlockAddress),
-                Inst::Alloca(alloca) => {
-                    survey.has_dynamic_allocas |=
-                        function.block_of(id) != function.entry() || !has_fixed_size(module, alloca);
-                }
-                Inst::LandingPad(pad) => survey.exception_type = Some(pad.ty),
-                Inst::Resume(resume) => survey.exception_type = Some(function.type_of(resume.exception)),
-                Inst::CatchSwitch(_) => (survey.has_funclets, survey.has_catch_switch) = (true, true),
-                Inst::CleanupPad(_) => survey.has_funclets = true,
-                inst @ Inst::Custom(_) => {
-                    survey.has_unwinding_custom |= inst.effects(module).contains(Effects::UNWINDS)
-                }
-                inst => survey.note_call(function, inst),
+        function.insts_since(0).for_each(|id| match function.inst(id) {
+            Inst::IndirectBr(_) => survey.obstacle = Some(Illegal::BlockAddress),
+            Inst::Alloca(alloca) => {
+                survey.has_dynamic_allocas |=
+                    function.block_of(id) != function.entry() || !has_fixed_size(module, alloca);
             }
-        }
+            Inst::LandingPad(pad) => survey.exception_type = Some(pad.ty),
+            Inst::Resume(resume) => survey.exception_type = Some(function.type_of(resume.exception)),
+            Inst::CatchSwitch(_) => (survey.has_funclets, survey.has_catch_switch) = (true, true),
+            Inst::CleanupPad(_) => survey.has_funclets = true,
+            inst @ Inst::Custom(_) => survey.has_unwinding_custom |= inst.effects(module).contains(Effects::UNWINDS),
+            inst => survey.note_call(function, inst),
+        });
         survey
     }
 

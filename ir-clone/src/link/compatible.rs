@@ -1,5 +1,6 @@
 //! Whether code of one module can be in another: their targets, and globals that have one name.
 
+use ir_core::__private::BodyShortCuts;
 use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, Mapper, Module, Name, TypeId};
 
 use super::{assembly, lists};

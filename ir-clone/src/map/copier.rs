@@ -3,8 +3,8 @@
 use bumpalo::Bump;
 use bumpalo::collections::Vec as Scratch;
 use ir_core::{
-    AttachmentsId, AttrListId, BlockId, Body, Constant, DebugRecord, FunctionId, FunctionMut, Inst, InstId, Item,
-    Mapper, MdId, MdOperand, Module, Position, RecordId, RemapClone, Symbol, TypeId, Value, ValueKind,
+    AttachmentsId, AttrListId, BlockId, Body, Constant, DebugRecord, FunctionId, FunctionMut, Inst, InstDetails,
+    InstId, Item, Mapper, MdId, MdOperand, Module, Position, RecordId, RemapClone, Symbol, TypeId, Value, ValueKind,
 };
 
 use super::value_map::Locals;
@@ -82,9 +82,11 @@ impl<'t, 'a> Copier<'t, 'a> {
     #[inline]
     fn name(&mut self, name: Symbol) -> Symbol {
         let translator = &mut self.translator;
-        if translator.cloner.suffix.is_empty() {
-            return translator.symbol(name);
-        }
+        if translator.cloner.suffix.is_empty() { translator.symbol(name) } else { self.with_suffix(name) }
+    }
+
+    fn with_suffix(&mut self, name: Symbol) -> Symbol {
+        let translator = &mut self.translator;
         let name = translator.source().symbol(name).with_suffix(&translator.cloner.suffix);
         translator.module.intern_symbol(name)
     }
@@ -119,24 +121,33 @@ impl<'t, 'a> Copier<'t, 'a> {
         }
     }
 
+    #[inline]
+    fn details(&mut self, old: InstId) -> InstDetails {
+        let mut details = self.source().details(old);
+        details.name = details.name.map(|name| self.name(name));
+        details.location = details.location.map(|location| self.node(location));
+        details.attachments = self.attachments(details.attachments);
+        details
+    }
+
     /// Places `inst` as the copy of `old`, with its name, location and attachments.
     #[inline]
     pub fn define(&mut self, old: InstId, new: InstId, position: Position, inst: Inst) {
-        let source = self.source();
-        let (name, location, attachments) = (source.value_symbol(old), source.location(old), source.attachments(old));
-        let (name, location) = (name.map(|name| self.name(name)), location.map(|location| self.node(location)));
-        let attachments = self.attachments(attachments);
+        let details = self.details(old);
         let mut function = self.destination();
         function.define(new, position, inst);
-        if name.is_some() {
-            function.set_value_symbol(new, name);
+        if details != InstDetails::default() {
+            function.set_details(new, details);
         }
-        if location.is_some() {
-            function.set_location(new, location);
-        }
-        if attachments != AttachmentsId::EMPTY {
-            function.set_attachments(new, attachments);
-        }
+    }
+
+    /// [`reserve`](Self::reserve) and [`define`](Self::define) in one.
+    #[inline(always)]
+    pub fn insert(&mut self, old: InstId, position: Position, inst: Inst) -> InstId {
+        let (ty, details) = (self.ty(self.source().result_type(old)), self.details(old));
+        let new = self.destination().insert_unchecked(position, inst, ty, details);
+        self.bind(old, new);
+        new
     }
 
     /// A record of the source, with every id mapped.

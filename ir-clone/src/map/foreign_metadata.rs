@@ -23,7 +23,7 @@ impl Translator<'_, '_> {
     pub fn begin_copy(&mut self, source: FunctionId, destination: FunctionId) {
         use MdKind::*;
         let (Some(foreign), Renewal::Undecided) = (self.cloner.foreign, &self.memo.renewal) else { return };
-        let mut seeds: Vec<(MdId, MdId)> = self.memo.nodes.iter().map(|(&old, &new)| (old, new)).collect();
+        let mut seeds: Vec<(MdId, MdId)> = self.memo.nodes.iter().collect();
         seeds.sort_unstable();
         let (own, lasting): (Vec<_>, Vec<_>) = seeds.into_iter().partition(|&(old, _)| {
             let kind = foreign.node(old).kind();
@@ -43,11 +43,11 @@ impl Translator<'_, '_> {
     }
 
     fn import_as_it_is(&mut self, node: MdId) -> MdId {
-        self.cloner.known.imported.nodes.get(&node).copied().unwrap_or_else(|| self.translate_node(node))
+        self.cloner.known.imported.nodes.get(node).unwrap_or_else(|| self.translate_node(node))
     }
 
     pub(super) fn import_node(&mut self, node: MdId) -> MdId {
-        if let Some(&known) = self.memo.nodes.get(&node) {
+        if let Some(known) = self.memo.nodes.get(node) {
             return known;
         }
         let mut copy = self.import_as_it_is(node);

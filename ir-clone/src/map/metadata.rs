@@ -1,7 +1,9 @@
 //! Metadata: which nodes a copy shares, and copying the others without recursion.
 
-use ir_core::{Attachment, AttachmentsId, MdField, MdId, MdKey, MdKind, MdValue, RemapClone, Storage};
+use ir_core::__private::ModuleShortCuts;
+use ir_core::{Attachment, AttachmentsId, Field, MdField, MdId, MdKey, MdKind, MdValue, Module, Node, Storage, Symbol};
 
+use super::id_map::IdMap;
 use super::{Memo, MetadataPolicy, Translator};
 
 /// How this copy differs from one that only renews distinct nodes, and scratch for the walk.
@@ -11,9 +13,14 @@ pub(super) struct NodeRules {
     pub subprogram: Option<MdId>,
     /// The location that ends every chain of `inlinedAt`.
     pub inlined_at: Option<MdId>,
+    /// What `describes_data` said of recent kinds, each at the low bits of its index.
+    kinds: [Option<(Symbol, bool)>; 8],
     steps: Vec<Step>,
     /// Distinct nodes that have their new id and no fields yet. Putting them off is what breaks cycles.
     unfilled: Vec<MdId>,
+    /// The nodes that have been followed. One that is met again before it is known is on a cycle, and gets its id ahead of its fields.
+    open: IdMap<()>,
+    children: Vec<MdId>,
     fields: Vec<MdField>,
 }
 
@@ -39,6 +46,16 @@ pub(super) fn describes_data(kind: &[u8]) -> bool {
     )
 }
 
+impl NodeRules {
+    #[inline]
+    fn is_data(&mut self, module: &Module, kind: Symbol) -> bool {
+        match &mut self.kinds[kind.index() % 8] {
+            Some((known, is_data)) if *known == kind => *is_data,
+            other => other.insert((kind, describes_data(&module.symbol(kind)))).1,
+        }
+    }
+}
+
 impl Translator<'_, '_> {
     /// Gives the copy a subprogram of its own, in the place of this one.
     pub fn renew_subprogram(&mut self, subprogram: Option<MdId>) {
@@ -55,12 +72,12 @@ impl Translator<'_, '_> {
         if self.cloner.foreign.is_some() { &mut self.cloner.known.imported } else { self.memo }
     }
 
-    #[inline]
+    #[inline(always)]
     fn known_node(&self, node: MdId) -> Option<MdId> {
         if self.cloner.foreign.is_some() {
-            return self.cloner.known.imported.nodes.get(&node).copied();
+            return self.cloner.known.imported.nodes.get(node);
         }
-        self.memo.nodes.get(&node).copied().or_else(|| self.is_never_copied(node).then_some(node))
+        self.memo.nodes.get(node).or_else(|| self.is_never_copied(node).then_some(node))
     }
 
     /// What belongs to a compile unit, and not to one function in it.
@@ -104,72 +121,89 @@ impl Translator<'_, '_> {
         let held = self.source().node(node);
         // As an argument, `distinct !{}` is the identity of a type, which `!type` elsewhere names too.
         let is_type_id = held.kind() == MdKind::Tuple && held.fields().len() == 0;
-        if is_type_id { node } else { self.translate_node(node) }
+        if is_type_id { node } else { self.translate_location(node).unwrap_or_else(|| self.translate_node(node)) }
+    }
+
+    /// A short cut for what most nodes of a copy are: a uniqued location, which holds nothing but its two children.
+    #[inline]
+    fn translate_location(&mut self, id: MdId) -> Option<MdId> {
+        let node = self.module.node(id);
+        if !self.plain || (node.kind(), node.storage()) != (MdKind::Location, Storage::Uniqued) {
+            return None;
+        }
+        let (scope, inlined_at) = (node.child(MdKey::Scope).map(Node::id), node.child(MdKey::InlinedAt).map(Node::id));
+        let new_scope = self.known_node(scope?)?;
+        let new_inlined_at = match inlined_at {
+            Some(call) => Some(self.known_node(call)?),
+            None => self.rules.inlined_at,
+        };
+        let copy = match new_inlined_at {
+            _ if (Some(new_scope), new_inlined_at) == (scope, inlined_at) => id,
+            Some(call) => self.module.copy_node_with(id, &[(MdKey::Scope, new_scope), (MdKey::InlinedAt, call)]),
+            None => self.module.copy_node_with(id, &[(MdKey::Scope, new_scope)]),
+        };
+        self.memo.nodes.insert(id, copy);
+        Some(copy)
     }
 
     #[inline]
     pub(super) fn translate_attachments(&mut self, list: AttachmentsId) -> AttachmentsId {
-        let module = &*self.module;
-        if self.plain
-            && module.attachments(list).iter().all(|attachment| describes_data(&module.symbol(attachment.kind)))
-        {
+        let (module, rules) = (&*self.module, &mut self.rules);
+        if self.plain && module.attachments(list).iter().all(|attachment| rules.is_data(module, attachment.kind)) {
             return list;
         }
         self.rebuild_attachments(list)
     }
 
     fn rebuild_attachments(&mut self, list: AttachmentsId) -> AttachmentsId {
-        if let Some(&known) = self.memo.attachments.get(&list) {
+        if let Some(known) = self.memo.attachments.get(list.index()) {
             return known;
         }
-        let mut attachments: smallvec::SmallVec<[Attachment; 6]> = self.source().attachments(list).into();
+        let mut attachments = smallvec::SmallVec::<[Attachment; 6]>::from_slice(self.source().attachments(list));
         let translated = if self.cloner.foreign.is_some() {
             self.import_attachments(&attachments)
         } else {
             for Attachment { kind, node } in &mut attachments {
-                if !describes_data(&self.module.symbol(*kind)) {
+                if !self.rules.is_data(self.module, *kind) {
                     *node = self.known_node(*node).unwrap_or_else(|| self.translate_node(*node));
                 }
             }
             self.module.intern_attachments(&attachments)
         };
-        self.memo.attachments.insert(list, translated);
+        self.memo.attachments.insert(list.index(), translated);
         translated
     }
 
     pub(super) fn translate_node(&mut self, root: MdId) -> MdId {
-        let (mut steps, mut unfilled) =
-            (std::mem::take(&mut self.rules.steps), std::mem::take(&mut self.rules.unfilled));
-        // The nodes being followed. One that is met again is on a cycle, and gets its id ahead of its fields.
-        let mut open = hashbrown::HashSet::new();
+        let mut steps = std::mem::take(&mut self.rules.steps);
         steps.push(Step::Enter(root));
         loop {
             match steps.pop() {
                 Some(Step::Leave(node)) => {
-                    open.remove(&node);
-                    self.finish_node(node);
+                    let is_waiting = self.schedule(node, &mut steps);
+                    assert!(!is_waiting, "children come first");
                 }
                 Some(Step::Enter(node)) if self.known_node(node).is_some() => {}
-                Some(Step::Enter(node)) if open.contains(&node) => self.reserve_copy(node),
+                Some(Step::Enter(node)) if self.rules.open.get(node.index()).is_some() => self.reserve_copy(node),
                 Some(Step::Enter(node)) => match self.treatment(node) {
-                    Treatment::Share => _ = self.memo.nodes.insert(node, node),
+                    Treatment::Share => self.memo.nodes.insert(node, node),
                     Treatment::Duplicate => {
                         self.reserve_copy(node);
-                        unfilled.push(node);
+                        self.rules.unfilled.push(node);
                     }
                     Treatment::Follow => {
                         if self.schedule(node, &mut steps) {
-                            open.insert(node);
+                            self.rules.open.insert(node.index(), ());
                         }
                     }
                 },
-                None => match unfilled.pop() {
+                None => match self.rules.unfilled.pop() {
                     Some(node) => _ = self.schedule(node, &mut steps),
                     None => break,
                 },
             }
         }
-        (self.rules.steps, self.rules.unfilled) = (steps, unfilled);
+        self.rules.steps = steps;
         self.known_node(root).expect("the root was entered")
     }
 
@@ -181,23 +215,49 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Plans to finish a node after its children, and says whether any of them is still to do.
-    fn schedule(&self, node: MdId, steps: &mut Vec<Step>) -> bool {
-        steps.push(Step::Leave(node));
-        let planned = steps.len();
-        steps.extend(
-            self.source()
-                .node(node)
-                .children()
-                .rev()
-                .filter(|&child| self.known_node(child).is_none())
-                .map(Step::Enter),
-        );
-        steps.len() > planned
+    /// Finishes a node, or else plans to do that after its children, and says whether it had to.
+    #[inline]
+    fn schedule(&mut self, node: MdId, steps: &mut Vec<Step>) -> bool {
+        let (mut children, planned) = (std::mem::take(&mut self.rules.children), steps.len());
+        children.clear();
+        for child in self.source().node(node).children() {
+            match self.known_node(child) {
+                Some(known) => children.push(known),
+                None => steps.push(Step::Enter(child)),
+            }
+        }
+        let is_waiting = steps.len() > planned;
+        if is_waiting {
+            steps.push(Step::Leave(node));
+            steps[planned..].reverse();
+        } else {
+            self.finish_node(node, &children);
+        }
+        self.rules.children = children;
+        is_waiting
     }
 
-    /// Makes the copy of a node whose children are known, if it needs one.
-    fn finish_node(&mut self, id: MdId) {
+    /// Makes the copy of a node, with what its children became, if it needs one.
+    #[inline]
+    fn finish_node(&mut self, id: MdId, children: &[MdId]) {
+        let ends_chain = |node: Node<'_>| node.kind() == MdKind::Location && node.child(MdKey::InlinedAt).is_none();
+        if !self.changes_only_metadata() || self.rules.inlined_at.is_some() && ends_chain(self.module.node(id)) {
+            return self.rebuild_node(id, children);
+        }
+        let copy = match self.memo.nodes.get(id) {
+            Some(reserved) => reserved,
+            None if self.module.node(id).children().eq(children.iter().copied()) => {
+                return self.memo.nodes.insert(id, id);
+            }
+            None => self.module.reserve_node(),
+        };
+        self.module.fill_node_like(copy, id, children);
+        self.memo.nodes.insert(id, copy);
+    }
+
+    /// Like `finish_node`, where more than the children may change.
+    fn rebuild_node(&mut self, id: MdId, children: &[MdId]) {
+        let mut children = children.iter();
         let mut fields = std::mem::take(&mut self.rules.fields);
         let node = self.source().node(id);
         let (kind, storage) = (node.kind(), node.storage());
@@ -205,24 +265,28 @@ impl Translator<'_, '_> {
         fields.extend(node.fields());
         let mut changed = false;
         for field in &mut fields {
-            let new = match field.value {
+            match &mut field.value {
                 MdValue::Node(child) => {
-                    MdField { value: self.known_node(child).expect("children come first").into(), ..*field }
+                    let new = *children.next().expect("each child has its copy");
+                    changed |= std::mem::replace(child, new) != new;
                 }
-                MdValue::Int(_) => continue,
-                MdValue::Constant(value) if self.cloner.foreign.is_some() => MdField {
-                    value: self.try_translate_constant(value).map_or(MdValue::Null, MdValue::Constant),
-                    ..*field
-                },
-                _ => field.remap_clone(self),
-            };
-            changed |= std::mem::replace(field, new) != new;
+                MdValue::Int(_) => {}
+
+                &mut MdValue::Constant(value) if self.cloner.foreign.is_some() => {
+                    field.value = self.try_translate_constant(value).map_or(MdValue::Null, MdValue::Constant);
+                    changed = true;
+                }
+                value => {
+                    let new = value.remap(self);
+                    changed |= std::mem::replace(value, new) != new;
+                }
+            }
         }
         if let (MdKind::Location, Some(call), None) = (kind, self.rules.inlined_at, self.cloner.foreign) {
             changed |= end_chain(&mut fields, call);
         }
-        match self.nodes_memo().nodes.get(&id) {
-            Some(&reserved) => self.module.set_node(reserved, kind, storage, &fields),
+        match self.nodes_memo().nodes.get(id) {
+            Some(reserved) => self.module.set_node(reserved, kind, storage, &fields),
             None => {
                 let copy = match (self.cloner.foreign, storage) {
                     (Some(_), Storage::Uniqued) => self.module.intern_node(kind, &fields),

@@ -9,6 +9,7 @@ mod constants;
 mod copier;
 mod foreign_metadata;
 mod globals;
+mod id_map;
 mod metadata;
 mod translator;
 mod types;
@@ -16,5 +17,5 @@ mod value_map;
 
 pub use cloner::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped};
 pub(crate) use copier::Copier;
-pub(crate) use translator::{Memo, Translator};
+pub(crate) use translator::{Memo, OnlyMetadata, Translator};
 pub use value_map::ValueMap;

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use ir_core::{AttachmentsId, AttrListId, Attribute, Field, Mapper, MdId, Module, Symbol, TypeId, Value};
 
 use super::foreign_metadata::Renewal;
+use super::id_map::{IdMap, NodeMap};
 use super::metadata::NodeRules;
 use super::{Cloner, GlobalPolicy, MetadataPolicy};
 
@@ -11,8 +12,8 @@ use super::{Cloner, GlobalPolicy, MetadataPolicy};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Memo {
     pub constants: HashMap<Value, Value>,
-    pub nodes: HashMap<MdId, MdId>,
-    pub attachments: HashMap<AttachmentsId, AttachmentsId>,
+    pub nodes: NodeMap,
+    pub attachments: IdMap<AttachmentsId>,
     pub renewal: Renewal,
 }
 
@@ -37,6 +38,12 @@ impl<'t, 'a> Translator<'t, 'a> {
     #[inline]
     pub fn source(&self) -> &Module {
         self.cloner.source(self.module)
+    }
+
+    /// Whether nothing but metadata can differ in the copy.
+    #[inline]
+    pub fn changes_only_metadata(&self) -> bool {
+        self.plain && self.memo.constants.is_empty()
     }
 
     /// Whether every node stands for itself.
@@ -108,5 +115,20 @@ impl Mapper for Translator<'_, '_> {
     #[inline]
     fn symbol(&mut self, symbol: Symbol) -> Symbol {
         self.cloner.foreign.map_or(symbol, |foreign| self.import_symbol(foreign, symbol))
+    }
+}
+
+/// A translator that [changes only metadata](Translator::changes_only_metadata), with the other questions compiled out.
+pub(crate) struct OnlyMetadata<'o, 't, 'a>(pub &'o mut Translator<'t, 'a>);
+
+impl Mapper for OnlyMetadata<'_, '_, '_> {
+    #[inline]
+    fn node(&mut self, node: MdId) -> MdId {
+        self.0.node(node)
+    }
+
+    #[inline]
+    fn attachments(&mut self, attachments: AttachmentsId) -> AttachmentsId {
+        self.0.attachments(attachments)
     }
 }

@@ -1,9 +1,9 @@
 //! What a copy made of each value, block and node.
 
-use hashbrown::HashMap;
 use ir_core::{BlockId, Body, FunctionId, InstId, MdId, ParamId, Value, ValueKind};
 
 use super::Memo;
+use super::id_map::IdMap;
 
 /// What each value, block and metadata node of one function became in another, or in the same one.
 ///
@@ -21,8 +21,10 @@ pub struct ValueMap {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Locals {
-    values: HashMap<Value, Value>,
-    blocks: HashMap<BlockId, BlockId>,
+    /// Each has the old value, then the new.
+    params: IdMap<(Value, Value)>,
+    rows: IdMap<(Value, Value)>,
+    blocks: IdMap<BlockId>,
     /// A copy of a whole body keeps its ids, so those below these bounds need no entry.
     kept: Bounds,
 }
@@ -37,29 +39,33 @@ struct Bounds {
 impl Locals {
     #[inline]
     pub fn value(&self, value: Value) -> Option<Value> {
-        self.values.get(&value).copied().or_else(|| {
-            let kept = match value.kind() {
-                ValueKind::Inst(inst) => inst.index() < self.kept.insts,
-                ValueKind::Param(param) => param.index() < self.kept.params,
-                _ => false,
-            };
-            kept.then_some(value)
-        })
+        let (map, index, kept) = match value.kind() {
+            ValueKind::Inst(inst) => (&self.rows, inst.index(), self.kept.insts),
+            ValueKind::Param(param) => (&self.params, param.index(), self.kept.params),
+            ValueKind::Metadata(operand) => (&self.rows, operand.index(), 0),
+            _ => return None,
+        };
+        map.get(index).map(|(_, new)| new).or((index < kept).then_some(value))
     }
 
     #[inline]
     pub fn block(&self, block: BlockId) -> Option<BlockId> {
-        self.blocks.get(&block).copied().or((block.index() < self.kept.blocks).then_some(block))
+        self.blocks.get(block.index()).or((block.index() < self.kept.blocks).then_some(block))
     }
 
     #[inline]
     pub fn insert(&mut self, old: Value, new: Value) {
-        self.values.insert(old, new);
+        match old.kind() {
+            ValueKind::Inst(inst) => self.rows.insert(inst.index(), (old, new)),
+            ValueKind::Param(param) => self.params.insert(param.index(), (old, new)),
+            ValueKind::Metadata(operand) => self.rows.insert(operand.index(), (old, new)),
+            _ => unreachable!("a constant is no local"),
+        }
     }
 
     #[inline]
     pub fn insert_block(&mut self, old: BlockId, new: BlockId) {
-        self.blocks.insert(old, new);
+        self.blocks.insert(old.index(), new);
     }
 }
 
@@ -75,19 +81,23 @@ impl ValueMap {
             Bounds { params: body.param_capacity(), blocks: body.block_capacity(), insts: body.inst_capacity() };
     }
 
+    /// Readies the map for a copy of most of this body.
     pub(crate) fn reserve(&mut self, body: &Body) {
-        self.locals.values.reserve(body.inst_count());
-        self.locals.blocks.reserve(body.block_count());
+        self.locals.params.reserve(body.param_capacity());
+        self.locals.rows.reserve(body.inst_capacity());
+        self.locals.blocks.reserve(body.block_capacity());
     }
 
     /// Follows replacements in the destination, and forgets what was erased there. `value` gets each old and new value.
     pub(crate) fn revise(
         &mut self,
         mut value: impl FnMut(Value, Value) -> Option<Value>,
-        mut block: impl FnMut(BlockId) -> Option<BlockId>,
+        block: impl FnMut(BlockId) -> Option<BlockId>,
     ) {
-        self.locals.values.retain(|old, new| value(*old, *new).map(|revised| *new = revised).is_some());
-        self.locals.blocks.retain(|_, new| block(*new).map(|revised| *new = revised).is_some());
+        for map in [&mut self.locals.params, &mut self.locals.rows] {
+            map.revise(|(old, new)| Some((old, value(old, new)?)));
+        }
+        self.locals.blocks.revise(block);
     }
 
     /// The function that is copied from.
@@ -151,6 +161,6 @@ impl ValueMap {
 
     /// What stands for a node that the copy renewed or was told of. `None` for one that is shared.
     pub fn node(&self, old: MdId) -> Option<MdId> {
-        self.memo.nodes.get(&old).copied().filter(|&new| new != old)
+        self.memo.nodes.get(old).filter(|&new| new != old)
     }
 }

@@ -72,8 +72,8 @@ impl ModuleSplit<'_> {
             let nodes = named.nodes.iter().map(|&node| translator.node(node)).collect();
             *translator.module.named_metadata_mut(source.symbol(named.name)) = nodes;
         }
-        let elsewhere = self.variables_elsewhere(half).filter_map(|node| cloner.known.imported.nodes.get(&node));
-        unlist_variables(&mut module, &elsewhere.copied().collect());
+        let elsewhere = self.variables_elsewhere(half).filter_map(|node| cloner.known.imported.nodes.get(node));
+        unlist_variables(&mut module, &elsewhere.collect());
         ModuleHalf { module, globals: map }
     }
 

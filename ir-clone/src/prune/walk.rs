@@ -42,6 +42,7 @@ enum Exit {
 struct Walk<'w, 't, 'a> {
     copier: Copier<'t, 'a>,
     body: &'w Body,
+    /// Left empty for a body of one block, which has no edges.
     cfg: &'w Cfg,
     states: &'w mut [State],
     /// The layout is settled at the end; until then new blocks go after this one.
@@ -63,7 +64,11 @@ pub(crate) fn copy_live_code(
     after: Option<BlockId>,
     addresses: &[(Value, BlockId)],
 ) -> RawCopy {
-    let (scratch, cfg) = (Bump::new(), Cfg::new(body));
+    let has_edges = body.block_count() > 1;
+    let (scratch, cfg) = (
+        Bump::with_capacity(body.block_capacity() * size_of::<State>() + 64),
+        if has_edges { Cfg::new(body) } else { Cfg::default() },
+    );
     let mut walk = Walk {
         copier,
         body,
@@ -86,7 +91,9 @@ pub(crate) fn copy_live_code(
         walk.copier.bind_block_address(address, block);
     }
     walk.copy_block(first, entry, start);
-    walk.copy_later_blocks(first);
+    if has_edges {
+        walk.copy_later_blocks(first);
+    }
     walk.finish(first, entry)
 }
 
@@ -155,7 +162,8 @@ impl Walk<'_, '_, '_> {
         let (body, end) = (self.body, Position::End(copy));
         let terminator = body.terminator(block).expect("a block ends with a terminator");
         let mut has_all_edges = None;
-        for item in body.block_items(block).skip_while(|&item| start.is_some_and(|start| item != start.into())) {
+        let first = start.map(Item::from).or_else(|| body.block_items(block).next()).expect("it has a terminator");
+        for item in body.items_from(first) {
             let new = match item {
                 Item::Record(old) => self.copier.copy_record(old, end).into(),
                 Item::Inst(old) if old == terminator => break,
@@ -171,9 +179,7 @@ impl Walk<'_, '_, '_> {
                         self.simplified.push(old);
                         continue;
                     }
-                    let new = self.copier.reserve(old);
-                    self.copier.define(old, new, end, inst);
-                    new.into()
+                    self.copier.insert(old, end, inst).into()
                 }
             };
             if std::mem::take(&mut self.copier.missed) {
@@ -234,7 +240,10 @@ impl Walk<'_, '_, '_> {
             let state = self.states[block.index()];
             if block != first && !state.joined && (state.exit.is_some() || state.address_taken) {
                 let (copy, previous) = (self.copier.block(block), blocks[blocks.len() - 1]);
-                self.copier.destination().move_block_after(copy, previous);
+                let mut function = self.copier.destination();
+                if function.next_block(previous) != Some(copy) {
+                    function.move_block_after(copy, previous);
+                }
                 blocks.push(copy);
             }
             if !state.falls_through && (state.exit.is_some() || state.address_taken) {
@@ -271,8 +280,8 @@ impl Walk<'_, '_, '_> {
                 self.copier.define(old, new, end, inst);
             }
             Some(Exit::Always(target) | Exit::Folded(target)) => {
-                let (new, branch) = (self.copier.reserve(old), Br::to(self.copier.block(target)));
-                self.copier.define(old, new, end, branch.into());
+                let branch = Br::to(self.copier.block(target));
+                let new = self.copier.insert(old, end, branch.into());
                 if exit == Some(Exit::Folded(target)) {
                     // Weights and loop ids spoke of the edges that are gone.
                     self.copier.destination().set_attachments(new, AttachmentsId::EMPTY);

@@ -28,7 +28,7 @@ pub(super) fn renew_for_region(function: &mut FunctionMut<'_>, region: &Region, 
 /// What the user put in the map stays.
 fn seed(module: &mut Module, map: &mut ValueMap, nodes: Vec<MdId>, renew: impl Fn(&mut Module, MdId) -> MdId) {
     for old in nodes {
-        if !map.memo.nodes.contains_key(&old) {
+        if map.memo.nodes.get(old).is_none() {
             map.memo.nodes.insert(old, renew(module, old));
             map.memo.attachments.clear();
         }

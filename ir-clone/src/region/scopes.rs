@@ -74,7 +74,7 @@ impl RenewedScopes {
 
     /// The scope that stands for an old one.
     pub fn get(&self, old: MdId) -> Option<MdId> {
-        self.0.nodes.get(&old).copied().filter(|&new| new != old)
+        self.0.nodes.get(old).filter(|&new| new != old)
     }
 
     /// Makes some code declare and name the new scopes where it had the old.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
+use ir_core::__private::BodyShortCuts;
 use ir_core::inst::{Alloca, Bundle, Call, TailKind};
 use ir_core::{
     Access, AttrKind, AttrSlot, Attribute, Builder, CaptureInfo, FunctionId, FunctionMut, FunctionRef, Inst, InstId,

@@ -25,7 +25,7 @@ use crate::{BlockId, Body, Operands};
 /// assert_eq!(loops.preheader(&function, loops.loop_of(header).unwrap()), Some(entry));
 /// # Ok::<(), ir_core::ParseError>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Cfg {
     pub(super) graph: Graph<BlockId>,
     reverse_post_order: Vec<BlockId>,

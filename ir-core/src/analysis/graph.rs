@@ -58,6 +58,13 @@ pub(super) struct Graph<N> {
     pub predecessors: Adjacency<N>,
 }
 
+impl<N> Default for Graph<N> {
+    fn default() -> Self {
+        let empty = || Adjacency { starts: Vec::new(), neighbours: Vec::new() };
+        Self { successors: empty(), predecessors: empty() }
+    }
+}
+
 pub(super) enum Visit<N> {
     Enter { node: N, parent: N },
     Leave(N),
@@ -74,7 +81,7 @@ impl<N: Node> Graph<N> {
     }
 
     pub fn node_count(&self) -> usize {
-        self.successors.starts.len() - 1
+        self.successors.starts.len().saturating_sub(1)
     }
 
     /// The root is entered as its own parent.

@@ -41,10 +41,11 @@ impl FunctionMut<'_> {
     pub fn split_off(&mut self, position: Position, name: impl AsRef<[u8]>) -> BlockId {
         let place = self.resolve(position);
         let tail = self.insert_block_after(place.0, name);
-        self.body_mut().move_tail(place, tail);
-        if self.successors(tail).next().is_some() {
+        let terminator = self.terminator(place.0).map(|last| Item::Inst(last).slot());
+        if terminator.is_some() && terminator != place.1 && self.successors(place.0).next().is_some() {
             self.replace_incoming_block(place.0, tail);
         }
+        self.body_mut().move_tail(place, tail);
         tail
     }
 
@@ -90,7 +91,7 @@ impl FunctionMut<'_> {
             "erase the terminator of {into:?} before merging into it"
         );
         assert!(self.phis(from).next().is_none(), "replace the phis of {from:?} before merging it");
-        if self.edges_to(from).next().is_some() || self.view().is_address_taken(from) {
+        if self.is_entered(from) {
             return Err(EditError::BlockInUse(from));
         }
         self.replace_incoming_block(from, into);
@@ -98,6 +99,31 @@ impl FunctionMut<'_> {
         body.move_tail((from, None), into);
         body.unplace_block(from);
         Ok(())
+    }
+
+    /// Moves all of a block to a position in another, and erases it. The cost follows its size.
+    ///
+    /// # Panics
+    /// If it has phis or a terminator, or the position is in it.
+    #[track_caller]
+    pub fn dissolve_block(&mut self, block: BlockId, position: Position) -> Result<(), EditError> {
+        let place = self.resolve(position);
+        assert!(place.0 != block, "{block:?} cannot be moved into itself");
+        assert!(
+            self.phis(block).next().is_none() && self.terminator(block).is_none(),
+            "erase the phis and the terminator of {block:?} first"
+        );
+        if self.is_entered(block) || self.phi_entries_from(block).next().is_some() {
+            return Err(EditError::BlockInUse(block));
+        }
+        let body = self.body_mut();
+        body.move_rows(block, place);
+        body.unplace_block(block);
+        Ok(())
+    }
+
+    fn is_entered(&self, block: BlockId) -> bool {
+        self.edges_to(block).next().is_some() || self.view().is_address_taken(block)
     }
 
     /// The block that an edge leads to.
@@ -189,6 +215,7 @@ impl FunctionMut<'_> {
 
 impl crate::FunctionRef<'_> {
     fn known_address(self, block: BlockId) -> Option<Value> {
+        self.module.block_addresses.get(&self.id)?;
         let address = (self.module.type_of(self.id), Constant::BlockAddress { function: self.id, block });
         self.module.constants.find(&address).map(|index| Value::constant(index, true))
     }

@@ -3,8 +3,8 @@
 use super::{FunctionMut, Position};
 use crate::ir::body::Row;
 use crate::{
-    AttachmentsId, BlockId, DebugRecord, Field, InstId, Item, MdId, MdOperand, MdOperandId, RecordId, Reference,
-    Symbol, TypeId, Value,
+    AttachmentsId, BlockId, DebugRecord, Field, InstDetails, InstId, Item, MdId, MdOperand, MdOperandId, RecordId,
+    Reference, Symbol, TypeId, Value,
 };
 
 impl FunctionMut<'_> {
@@ -59,6 +59,18 @@ impl FunctionMut<'_> {
         self.body_mut().set_attachments(inst, attachments);
     }
 
+    /// Replaces an instruction's name, location and attachments.
+    ///
+    /// # Panics
+    /// If that names an instruction of type `void`.
+    #[inline]
+    #[track_caller]
+    pub fn set_details(&mut self, inst: InstId, details: InstDetails) {
+        self.inst(inst);
+        assert!(details.name.is_none() || self.result_type(inst) != TypeId::VOID, "{inst:?} has no result to name");
+        self.body_mut().set_details(inst, details);
+    }
+
     /// Sets or removes an instruction's attachment of one kind. `dbg` is its location.
     #[track_caller]
     pub fn set_attachment(&mut self, inst: InstId, kind: &str, node: Option<MdId>) {
@@ -84,12 +96,11 @@ impl FunctionMut<'_> {
     #[inline]
     #[track_caller]
     pub fn insert_record(&mut self, position: Position, record: DebugRecord, location: MdId) -> RecordId {
-        let place = self.resolve(position);
         self.assert_operands_live(&record);
-        let slot = self.body_mut().reserve_row(TypeId::VOID);
-        self.set_row(slot, Row::Record(record));
-        let (id, body) = (RecordId::new(slot.index()), self.body_mut());
-        body.link_row(slot, place);
+        let row = Row::Record(record);
+        self.announce(&row);
+        let body = self.body_mut();
+        let id = RecordId::new(body.insert_row(position, TypeId::VOID, row).index());
         body.set_location(id.into(), Some(location));
         id
     }

@@ -7,19 +7,25 @@ use crate::ir::body::Row;
 use crate::ir::global_uses::Holder;
 use crate::storage::order::Slot;
 use crate::{
-    Body, Inst, InstId, Item, OpCode, Opcode, Operands, Reference, TypeError, TypeId, Use, User, Value, ValueKind,
+    Body, Inst, InstDetails, InstId, Item, OpCode, Opcode, Operands, Reference, TypeError, TypeId, Use, User, Value,
+    ValueKind,
 };
 
 impl FunctionMut<'_> {
-    /// Stores a row, and tells the module what it now holds.
-    #[inline]
-    pub(super) fn set_row(&mut self, slot: Slot, row: Row) -> Row {
-        if let Row::Inst(Inst::Custom(custom)) = &row {
+    /// Tells the module what a row that is about to be stored holds.
+    #[inline(always)]
+    pub(super) fn announce(&mut self, row: &Row) {
+        if let Row::Inst(Inst::Custom(custom)) = row {
             self.module.inst_set.register(custom.opcode());
         }
         if let Some(index) = self.module.holders.get_mut() {
-            row.operands().for_each(|value| index.note(value, Holder::Body(self.id)));
+            index.note_row(row, self.id);
         }
+    }
+
+    #[inline]
+    pub(super) fn set_row(&mut self, slot: Slot, row: Row) -> Row {
+        self.announce(&row);
         self.body_mut().set_row(slot, row)
     }
 
@@ -79,9 +85,7 @@ impl FunctionMut<'_> {
         let inst = inst.into();
         let ty = self.checked_type(&inst)?;
         self.check_position(position, inst.opcode())?;
-        let id = self.reserve(ty);
-        self.define(id, position, inst);
-        Ok(id)
+        Ok(self.insert_unchecked(position, inst, ty, InstDetails::default()))
     }
 
     /// Inserts an instruction.
@@ -94,6 +98,26 @@ impl FunctionMut<'_> {
             Ok(id) => id,
             Err(error) => panic!("cannot insert {error}"),
         }
+    }
+
+    /// Inserts an instruction with a result of type `ty`. This is for copies: only the verifier checks its operands,
+    /// type and place.
+    #[inline(always)]
+    #[track_caller]
+    pub fn insert_unchecked(
+        &mut self,
+        position: Position,
+        inst: impl Into<Inst>,
+        ty: TypeId,
+        details: InstDetails,
+    ) -> InstId {
+        assert!(details.name.is_none() || ty != TypeId::VOID, "the instruction has no result to name");
+        let row = Row::Inst(inst.into());
+        self.announce(&row);
+        let body = self.body_mut();
+        let id = InstId::new(body.insert_row(position, ty, row).index());
+        body.set_details(id, details);
+        id
     }
 
     /// An id for a result of type `ty`, which can be used before [`define`](Self::define) gives it its instruction.
@@ -111,9 +135,11 @@ impl FunctionMut<'_> {
     pub fn define(&mut self, id: InstId, position: Position, inst: impl Into<Inst>) {
         let slot = Item::Inst(id).slot();
         assert!(matches!(self.row(slot), Row::Reserved), "{id:?} is not reserved");
-        let place = self.resolve(position);
-        self.set_row(slot, Row::Inst(inst.into()));
-        self.body_mut().link_row(slot, place);
+        let (place, row) = (self.resolve(position), Row::Inst(inst.into()));
+        self.announce(&row);
+        let body = self.body_mut();
+        body.set_row(slot, row);
+        body.link_row(slot, place);
     }
 
     /// Puts another instruction in the place of one, and returns the old. The id, the name, the location,
@@ -216,7 +242,8 @@ impl FunctionMut<'_> {
         let (old, new) = (old.into(), new.into_field(self.module));
         self.assert_live(old);
         self.assert_same_type(old, new);
-        let sites: smallvec::SmallVec<[Use; 8]> = self.uses(old).filter(|&site| pick(self, site)).collect();
+        let mut sites = smallvec::SmallVec::<[Use; 8]>::new();
+        self.uses(old).filter(|&site| pick(self, site)).for_each(|site| sites.push(site));
         self.module.note_holder(new, Holder::Body(self.id));
         let body = self.body_mut();
         sites.into_iter().for_each(|site| body.set_use(site, new));

@@ -156,7 +156,7 @@ impl FunctionMut<'_> {
 
     #[inline]
     fn body_mut(&mut self) -> &mut Body {
-        Arc::make_mut(self.module.global_row_mut(self.id.0).body.as_mut().expect("a function has a body"))
+        Arc::make_mut(self.module.body_handle_mut(self.id))
     }
 
     /// A walk over the instructions that are here now, in layout order, which borrows nothing.
@@ -185,7 +185,7 @@ impl FunctionMut<'_> {
         let dropped: Vec<Value> =
             self.params().iter().filter(|param| !kept[param.index()]).map(|&param| param.into()).collect();
         self.release(&dropped, |_, _| false)?;
-        self.body_mut().set_params(params.to_vec());
+        self.body_mut().set_params(params);
         self.module.sync_signature(self.id, ret, variadic);
         Ok(())
     }

@@ -80,7 +80,7 @@ impl FunctionMut<'_> {
     /// Makes every phi entry that names `old` name `new`.
     #[track_caller]
     pub fn replace_incoming_block(&mut self, old: BlockId, new: BlockId) {
-        let entries: Vec<_> = self.phi_entries_from(old).collect();
+        let entries: smallvec::SmallVec<[_; 4]> = self.phi_entries_from(old).collect();
         entries.into_iter().for_each(|(phi, index)| self.set_incoming_block(phi, index, new));
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::global_uses::Holder;
+use crate::copying::BodyShortCuts;
 use crate::{
     AddrSpace, AttrSet, AttrSlot, BlockId, Body, EditError, FunctionId, FunctionType, GlobalKind, GlobalRef, InstId,
     Item, Location, MdId, Module, Name, Type, TypeId, Value, ValueKind,
@@ -140,6 +141,13 @@ impl Module {
         self.globals[id.0.index()].body.as_ref().expect("this id belongs to another module")
     }
 
+    #[inline]
+    #[track_caller]
+    pub(crate) fn body_handle_mut(&mut self, id: FunctionId) -> &mut Arc<Body> {
+        self.global(id);
+        self.globals[id.0.index()].body.as_mut().expect("this id belongs to another module")
+    }
+
     /// Every function, declarations too, in order.
     pub fn functions(&self) -> impl Iterator<Item = FunctionRef<'_>> + Clone {
         self.globals().filter_map(|global| global.as_function()).map(|id| self.function(id))
@@ -188,7 +196,11 @@ impl Module {
         if let Some(index) = self.holders.get_mut() {
             body.for_each_operand(|value| index.note(value, Holder::Body(id)));
         }
-        self.global_row_mut(id.0).body = Some(Arc::new(body));
+        let handle = self.body_handle_mut(id);
+        match Arc::get_mut(handle) {
+            Some(unshared) => *unshared = body,
+            None => *handle = Arc::new(body),
+        }
         let &FunctionType { ret, variadic, .. } = self.function(id).signature();
         self.sync_signature(id, ret, variadic);
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::global_uses::Holder;
 use crate::storage::order::Slot;
 use crate::{
-    AddrSpace, AttachmentsId, Body, ComdatKind, EditError, FunctionId, GlobalId, GlobalProps, GlobalUse, MdId, Module,
-    Name, Symbol, Type, TypeId, Value, Visibility,
+    AddrSpace, AttachmentsId, Body, EditError, FunctionId, GlobalId, GlobalProps, GlobalUse, MdId, Module, Name,
+    Symbol, Type, TypeId, Value, Visibility,
 };
 
 keyword_enum! {
@@ -175,6 +175,7 @@ impl Module {
     #[track_caller]
     pub(crate) fn global_row_mut(&mut self, id: GlobalId) -> &mut GlobalRow {
         self.global(id);
+        self.comdats.lend(&self.globals, id);
         &mut self.globals[id.index()]
     }
 
@@ -205,14 +206,21 @@ impl Module {
     /// `stem` if no global has that name, else `stem.N` for some `N` that is free.
     pub fn unused_name(&mut self, stem: impl AsRef<[u8]>) -> Vec<u8> {
         let stem = stem.as_ref();
-        let mut name = stem.to_vec();
-        while self.find_global(&name).is_some() {
-            let key = self.intern_symbol(stem);
-            let suffix = self.name_suffixes.entry(key).or_default();
+        let mut name = Vec::with_capacity(stem.len() + 4);
+        name.extend_from_slice(stem);
+        let Some(taken) = self.find_symbol(stem).filter(|stem| self.global_names.contains_key(stem)) else {
+            return name;
+        };
+        loop {
+            let suffix = self.name_suffixes.entry(taken).or_default();
             *suffix += 1;
-            name = [stem, format!(".{suffix}").as_bytes()].concat();
+            name.truncate(stem.len());
+            name.push(b'.');
+            name.extend_from_slice(itoa::Buffer::new().format(*suffix).as_bytes());
+            if self.find_global(&name).is_none() {
+                return name;
+            }
         }
-        name
     }
 
     /// Adds an external global at the end, with nothing in it yet. An empty name gives a numbered one.
@@ -279,9 +287,9 @@ impl Module {
     }
 
     fn free_name(&mut self, name: &[u8]) -> Result<Option<Symbol>, EditError> {
-        match self.find_global(name) {
-            Some(_) => Err(EditError::NameTaken(name.to_vec())),
-            None => Ok(self.intern_name(name)),
+        match self.intern_name(name) {
+            Some(taken) if self.global_names.contains_key(&taken) => Err(EditError::NameTaken(name.to_vec())),
+            free => Ok(free),
         }
     }
 
@@ -384,23 +392,5 @@ impl Module {
             }
         }
         Ok(())
-    }
-
-    /// Each comdat's name and kind, in the order of the text.
-    pub fn comdats(&self) -> &[(Symbol, ComdatKind)] {
-        &self.comdats
-    }
-
-    /// The kind of the comdat with this name.
-    pub fn comdat(&self, name: Symbol) -> Option<ComdatKind> {
-        self.comdat_places.get(&name).map(|&place| self.comdats[place].1)
-    }
-
-    /// Defines a comdat, or changes its kind. Globals join it through [`GlobalProps::comdat`].
-    pub fn set_comdat(&mut self, name: Symbol, kind: ComdatKind) {
-        match self.comdat_places.try_insert(name, self.comdats.len()) {
-            Ok(_) => self.comdats.push((name, kind)),
-            Err(known) => self.comdats[*known.entry.get()].1 = kind,
-        }
     }
 }

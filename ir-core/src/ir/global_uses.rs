@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::body::Row;
 use crate::{
-    Constant, FunctionId, GlobalId, GlobalOperand, InstId, Mapper, MdId, MdValue, Module, RemapClone, Type, Use, User,
-    Value, ValueKind,
+    Constant, FunctionId, GlobalId, GlobalOperand, InstId, Mapper, MdId, MdValue, Module, Operands, RemapClone, Type,
+    Use, User, Value, ValueKind,
 };
 
 /// Something that may hold a value directly.
@@ -51,6 +52,10 @@ impl HolderIndex {
                 holders.push(holder);
             }
         }
+    }
+
+    pub fn note_row(&mut self, row: &Row, function: FunctionId) {
+        row.operands().for_each(|value| self.note(value, Holder::Body(function)));
     }
 
     fn note_node(&mut self, nodes: &super::metadata::NodeStore, id: MdId) {
@@ -153,7 +158,7 @@ impl Module {
     }
 
     #[inline]
-    pub(super) fn note_node(&mut self, id: MdId) {
+    pub(crate) fn note_node(&mut self, id: MdId) {
         if let Some(index) = self.holders.get_mut() {
             index.note_node(&self.nodes, id);
         }

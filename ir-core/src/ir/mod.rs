@@ -2,6 +2,7 @@
 
 mod attribute;
 pub(crate) mod body;
+mod comdat;
 mod constant;
 mod function;
 mod global;
@@ -16,7 +17,7 @@ mod types;
 mod value;
 
 pub use attribute::*;
-pub use body::{Assignment, Body, DebugRecord, Edge, Item, MdOperand, RecordKind, Use, User};
+pub use body::{Assignment, Body, DebugRecord, Edge, InstDetails, Item, MdOperand, RecordKind, Use, User};
 pub use constant::*;
 pub use function::*;
 pub use global::*;

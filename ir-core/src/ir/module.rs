@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
+use super::comdat::Comdats;
 use super::global::GlobalRow;
 use super::global_uses::LazyHolders;
 use super::metadata::NodeStore;
@@ -12,8 +13,7 @@ use crate::inst::InstSet;
 use crate::storage::intern::{Interner, SliceInterner};
 use crate::storage::order::{Ends, Order};
 use crate::{
-    Attachment, AttrSetId, Attribute, ComdatKind, Constant, FunctionId, GlobalId, NamedMetadata, Symbol, Type, TypeId,
-    Value,
+    Attachment, AttrSetId, Attribute, Constant, FunctionId, GlobalId, NamedMetadata, Symbol, Type, TypeId, Value,
 };
 
 /// What one `.ll` file holds.
@@ -38,15 +38,15 @@ pub struct Module {
     pub(crate) constants: Interner<(TypeId, Constant)>,
     pub(crate) block_addresses: HashMap<FunctionId, Vec<Value>>,
     pub(crate) attr_sets: SliceInterner<Attribute>,
-    /// A bit for each `AttrKind` in `attr_sets`.
+    /// A bit for each `AttrKind` in each set, and in any.
+    pub(crate) attr_set_kinds: Vec<u128>,
     pub(crate) attr_kinds: u128,
     pub(crate) attr_lists: SliceInterner<AttrSetId>,
     pub(crate) nodes: NodeStore,
     pub(crate) attachment_lists: SliceInterner<Attachment>,
     pub(crate) named_metadata: Vec<NamedMetadata>,
     pub(crate) named_metadata_places: HashMap<Symbol, usize>,
-    pub(crate) comdats: Vec<(Symbol, ComdatKind)>,
-    pub(crate) comdat_places: HashMap<Symbol, usize>,
+    pub(crate) comdats: Comdats,
     pub(crate) globals: Vec<GlobalRow>,
     pub(crate) global_order: Order,
     pub(crate) global_ends: Ends,
@@ -72,14 +72,14 @@ impl Module {
             constants: Interner::default(),
             block_addresses: HashMap::new(),
             attr_sets: SliceInterner::default(),
+            attr_set_kinds: vec![0],
             attr_kinds: 0,
             attr_lists: SliceInterner::default(),
             nodes: NodeStore::default(),
             attachment_lists: SliceInterner::default(),
             named_metadata: Vec::new(),
             named_metadata_places: HashMap::new(),
-            comdats: Vec::new(),
-            comdat_places: HashMap::new(),
+            comdats: Comdats::default(),
             globals: Vec::new(),
             global_order: Order::default(),
             global_ends: Ends::default(),
@@ -94,7 +94,7 @@ impl Module {
     pub(crate) fn shrink_to_fit(&mut self) {
         self.symbols.shrink_to_fit();
         self.constants.shrink_to_fit();
-        self.nodes.shrink_to_fit();
+        self.nodes.settle();
         self.attachment_lists.shrink_to_fit();
         self.globals.shrink_to_fit();
     }

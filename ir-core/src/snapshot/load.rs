@@ -128,7 +128,7 @@ pub(super) fn module(mut module: Module, tables: Tables) -> Checked<Module> {
         require(loader.module.all_named_metadata().len() > index, "earlier named metadata has its name")
     })?;
     each("globals", tables.globals.0, |index, row| loader.define(GlobalId::new(index), row))?;
-    loader.module.nodes.shrink_to_fit();
+    loader.module.nodes.settle();
     Ok(loader.module)
 }
 

@@ -5,31 +5,59 @@ use std::hash::{BuildHasher, Hash};
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+/// The indices of items that are stored elsewhere. Each has its hash beside it, so growing reads no item.
+#[derive(Clone, Default)]
+struct Indices {
+    table: HashTable<(u32, u32)>,
+    hasher: DefaultHashBuilder,
+}
+
+/// The table picks a bucket by the low bits, and tells entries apart by the high ones.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Indices {
+    #[inline]
+    fn find(&self, item: impl Hash, is_at: impl Fn(usize) -> bool) -> Option<usize> {
+        let hash = self.hasher.hash_one(item) as u32;
+        let found = self.table.find(widen(hash), |&(known, index)| known == hash && is_at(index as usize));
+        found.map(|&(_, index)| index as usize)
+    }
+
+    /// Like `find`, and where that gives `None`, notes that the item will be at `next`.
+    #[inline]
+    fn find_or_note(&mut self, item: impl Hash, is_at: impl Fn(usize) -> bool, next: usize) -> Option<usize> {
+        let hash = self.hasher.hash_one(item) as u32;
+        let is_equal = |&(known, index): &(u32, u32)| known == hash && is_at(index as usize);
+        match self.table.entry(widen(hash), is_equal, |&(known, _)| widen(known)) {
+            Entry::Occupied(entry) => Some(entry.get().1 as usize),
+            Entry::Vacant(entry) => {
+                entry.insert((hash, next as u32));
+                None
+            }
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Interner<T> {
     items: Vec<T>,
-    table: HashTable<u32>,
-    hasher: DefaultHashBuilder,
+    indices: Indices,
 }
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), table: HashTable::new(), hasher: DefaultHashBuilder::default() }
+        Self { items: Vec::new(), indices: Indices::default() }
     }
 }
 
 impl<T: Hash + Eq> Interner<T> {
     #[inline]
     pub fn intern(&mut self, item: T) -> usize {
-        let Self { items, table, hasher } = self;
-        let rehash = |&index: &u32| hasher.hash_one(&items[index as usize]);
-        match table.entry(hasher.hash_one(&item), |&index| items[index as usize] == item, rehash) {
-            Entry::Occupied(entry) => *entry.get() as usize,
-            Entry::Vacant(entry) => {
-                entry.insert(items.len() as u32);
-                self.push(item)
-            }
-        }
+        let known = self.indices.find_or_note(&item, |index| self.items[index] == item, self.items.len());
+        known.unwrap_or_else(|| self.push(item))
     }
 
     /// Adds an item that has an identity of its own: `intern` and `find` never return it.
@@ -44,8 +72,7 @@ impl<T: Hash + Eq> Interner<T> {
     }
 
     pub fn find(&self, item: &T) -> Option<usize> {
-        let found = self.table.find(self.hasher.hash_one(item), |&index| self.items[index as usize] == *item);
-        found.map(|&index| index as usize)
+        self.indices.find(item, |index| self.items[index] == *item)
     }
 
     #[inline]
@@ -64,13 +91,12 @@ pub(crate) struct SliceInterner<T> {
     data: Vec<T>,
     /// Slice `n` is `data[bounds[n]..bounds[n + 1]]`.
     bounds: Vec<u32>,
-    table: HashTable<u32>,
-    hasher: DefaultHashBuilder,
+    indices: Indices,
 }
 
 impl<T> Default for SliceInterner<T> {
     fn default() -> Self {
-        Self { data: Vec::new(), bounds: vec![0, 0], table: HashTable::new(), hasher: DefaultHashBuilder::default() }
+        Self { data: Vec::new(), bounds: vec![0, 0], indices: Indices::default() }
     }
 }
 
@@ -80,30 +106,17 @@ impl<T: Hash + Eq + Clone> SliceInterner<T> {
         if items.is_empty() {
             return 0;
         }
-        let Self { data, bounds, table, hasher } = self;
-        let stored = |index: &u32| slice(data, bounds, *index as usize);
-        match table.entry(
-            hasher.hash_one(items),
-            |index| stored(index) == items,
-            |index| hasher.hash_one(stored(index)),
-        ) {
-            Entry::Occupied(entry) => *entry.get() as usize,
-            Entry::Vacant(entry) => {
-                let index = bounds.len() - 1;
-                entry.insert(index as u32);
-                data.extend_from_slice(items);
-                bounds.push(data.len().try_into().expect("a module holds under 4 GiB of interned data"));
-                index
-            }
-        }
+        let (next, Self { data, bounds, indices }) = (self.len(), self);
+        indices.find_or_note(items, |index| slice(data, bounds, index) == items, next).unwrap_or_else(|| {
+            data.extend_from_slice(items);
+            bounds.push(data.len().try_into().expect("a module holds under 4 GiB of interned data"));
+            next
+        })
     }
 
+    #[inline]
     pub fn find(&self, items: &[T]) -> Option<usize> {
-        if items.is_empty() {
-            return Some(0);
-        }
-        let found = self.table.find(self.hasher.hash_one(items), |&index| self.get(index as usize) == items);
-        found.map(|&index| index as usize)
+        if items.is_empty() { Some(0) } else { self.indices.find(items, |index| self.get(index) == items) }
     }
 
     #[inline]

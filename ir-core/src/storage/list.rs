@@ -1,6 +1,7 @@
 //! The lists that instructions own.
 
 use std::fmt;
+use std::mem::needs_drop;
 use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
@@ -15,18 +16,23 @@ pub struct List<T, const N: usize = 4>(SmallVec<[T; N]>);
 pub struct ThinList<T>(ThinVec<T>);
 
 impl<T, const N: usize> List<T, N> {
-    /// A mapped copy. Faster than collecting, which matters to every clone.
-    #[inline]
-    pub(crate) fn mapped(&self, mut change: impl FnMut(&T) -> T) -> Self {
-        match self.len() {
-            0 => Self::new(),
-            len if len <= N => {
-                let mut copy = SmallVec::new();
-                self.iter().for_each(|item| copy.push(change(item)));
-                Self(copy)
+    /// A mapped copy. Faster than collecting, which matters to every clone: a short list is made in registers, with
+    /// plain copies of its first item in the places that it does not use.
+    #[inline(always)]
+    pub(crate) fn mapped(&self, mut change: impl FnMut(&T) -> T, copy: impl Fn(&T) -> T) -> Self {
+        match &self[..] {
+            [] => Self::new(),
+            items @ [first, ..] if items.len() <= N && !needs_drop::<T>() => {
+                let places = std::array::from_fn(|index| items.get(index).map_or_else(|| copy(first), &mut change));
+                Self(SmallVec::from_buf_and_len(places, items.len()))
             }
-            _ => Self(SmallVec::from_vec(self.iter().map(change).collect())),
+            _ => self.collected(change),
         }
+    }
+
+    #[inline(never)]
+    fn collected(&self, change: impl FnMut(&T) -> T) -> Self {
+        Self(SmallVec::from_vec(self.iter().map(change).collect()))
     }
 }
 

@@ -1,4 +1,6 @@
-//! Order kept apart from data: doubly linked lists of table indices.
+//! Order kept apart from position: doubly linked lists over the rows of a table.
+
+use std::ops::{Index, IndexMut};
 
 id_type! {
     pub(crate) struct Slot;
@@ -11,45 +13,117 @@ pub(crate) struct Ends {
     pub last: Option<Slot>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Link {
+/// The neighbours of a row in its list.
+#[derive(Clone, Copy)]
+pub(crate) struct Link {
     prev: Option<Slot>,
     next: Option<Slot>,
 }
 
-/// The links of any number of lists over one table. An index is in at most one of them.
-#[derive(Clone, Default)]
-pub(crate) struct Order(Vec<Link>);
+impl Link {
+    pub const NONE: Self = Self { prev: None, next: None };
+}
 
-impl Order {
-    /// Makes room for the table's next index.
+/// A row that holds its own link. With no generic wrapper around it, a table of them is copied as bytes.
+pub(crate) trait Linked: Copy {
+    fn link(&self) -> Link;
+    fn link_mut(&mut self) -> &mut Link;
+}
+
+impl Linked for Link {
     #[inline]
-    pub fn grow(&mut self) {
-        self.0.push(Link::default());
+    fn link(&self) -> Link {
+        *self
     }
 
-    /// Makes room for the table's next index, and links it at the end of a list.
     #[inline]
-    pub fn append(&mut self, ends: &mut Ends) {
-        let slot = Some(Slot::new(self.0.len()));
-        let prev = std::mem::replace(&mut ends.last, slot);
-        self.0.push(Link { prev, next: None });
-        *prev.map_or(&mut ends.first, |prev| &mut self.0[prev.index()].next) = slot;
+    fn link_mut(&mut self) -> &mut Link {
+        self
+    }
+}
+
+/// A table with any number of lists over it. A row is in at most one of them.
+#[derive(Clone)]
+pub(crate) struct Order<T = Link>(Vec<T>);
+
+impl<T> Default for Order<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl Order {
+    /// Makes room for the next index of a table that is kept elsewhere.
+    #[inline]
+    pub fn grow(&mut self) {
+        self.push(Link::NONE);
+    }
+}
+
+impl<T: Linked> Order<T> {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Adds a row that is in no list.
+    #[inline]
+    pub fn push(&mut self, item: T) -> Slot {
+        self.0.push(item);
+        Slot::new(self.0.len() - 1)
+    }
+
+    /// Adds a row at the end of a list.
+    #[inline]
+    pub fn append(&mut self, ends: &mut Ends, mut item: T) -> Slot {
+        let slot = Slot::new(self.0.len());
+        let prev = ends.last.replace(slot);
+        *item.link_mut() = Link { prev, next: None };
+        self.0.push(item);
+        *prev.map_or(&mut ends.first, |prev| &mut self.0[prev.index()].link_mut().next) = Some(slot);
+        slot
+    }
+
+    #[inline]
+    pub fn get(&self, slot: Slot) -> Option<&T> {
+        self.0.get(slot.index())
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut T> {
+        self.0.get_mut(slot.index())
     }
 
     #[inline]
     pub fn next(&self, slot: Slot) -> Option<Slot> {
-        self.0[slot.index()].next
+        self.0[slot.index()].link().next
     }
 
     #[inline]
     pub fn prev(&self, slot: Slot) -> Option<Slot> {
-        self.0[slot.index()].prev
+        self.0[slot.index()].link().prev
     }
 
     #[inline]
-    pub fn iter_from(&self, first: Option<Slot>) -> impl Iterator<Item = Slot> + Clone + use<'_> {
+    pub fn iter_from(&self, first: Option<Slot>) -> impl Iterator<Item = Slot> + Clone + use<'_, T> {
         std::iter::successors(first, |&slot| self.next(slot))
+    }
+
+    /// Changes a row and those after it in its list.
+    #[inline]
+    pub fn change_from(&mut self, mut next: Option<Slot>, mut change: impl FnMut(&mut T)) {
+        while let Some(slot) = next {
+            change(&mut self[slot]);
+            next = self.next(slot);
+        }
+    }
+
+    /// A copy with the same links, and each row changed.
+    #[inline]
+    pub fn changed(&self, change: impl FnMut(&mut T)) -> Self {
+        let mut rows = self.0.to_vec();
+        rows.iter_mut().for_each(change);
+        Self(rows)
     }
 
     /// Links the run `first..=last` after `prev`, or at the start.
@@ -63,17 +137,33 @@ impl Order {
     /// Takes out the run `first..=last`, which stays linked within itself.
     #[inline]
     pub fn unlink(&mut self, ends: &mut Ends, first: Slot, last: Slot) {
-        let (prev, next) = (self.0[first.index()].prev.take(), self.0[last.index()].next.take());
+        let (prev, next) = (self.0[first.index()].link_mut().prev.take(), self.0[last.index()].link_mut().next.take());
         self.join(ends, prev, next);
     }
 
     #[inline]
     fn join(&mut self, ends: &mut Ends, left: Option<Slot>, right: Option<Slot>) {
-        *left.map_or(&mut ends.first, |left| &mut self.0[left.index()].next) = right;
-        *right.map_or(&mut ends.last, |right| &mut self.0[right.index()].prev) = left;
+        *left.map_or(&mut ends.first, |left| &mut self.0[left.index()].link_mut().next) = right;
+        *right.map_or(&mut ends.last, |right| &mut self.0[right.index()].link_mut().prev) = left;
     }
 
     pub fn take_exact(&mut self) -> Self {
         Self(super::take_exact(&mut self.0))
+    }
+}
+
+impl<T> Index<Slot> for Order<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, slot: Slot) -> &T {
+        &self.0[slot.index()]
+    }
+}
+
+impl<T> IndexMut<Slot> for Order<T> {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut T {
+        &mut self.0[slot.index()]
     }
 }

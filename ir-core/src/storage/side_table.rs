@@ -21,17 +21,34 @@ impl<T: Copy> SideTable<T> {
             if value.is_none() {
                 return;
             }
-            self.0.resize(index + 1, None);
+            self.0.resize(index, None);
+            return self.0.push(value);
         }
         self.0[index] = value;
     }
 
-    #[inline]
-    pub fn map(&self, mut change: impl FnMut(T) -> T) -> Self {
-        Self(self.0.iter().map(|value| value.map(&mut change)).collect())
-    }
-
     pub fn take_exact(&mut self) -> Self {
         Self(super::take_exact(&mut self.0))
+    }
+}
+
+impl<T: Copy + PartialEq> SideTable<T> {
+    /// A mapped copy. Most values repeat, so recent answers are kept by the low bits of `index`, and `None` is
+    /// among them: which rows have a value is too hard to predict to branch on.
+    #[inline]
+    pub fn map(&self, index: impl Fn(T) -> usize, mut change: impl FnMut(T) -> T) -> Self {
+        const RECENT: usize = 64;
+        if self.0.is_empty() {
+            return Self::default();
+        }
+        let (mut copy, mut recent) = (self.0.clone(), [(None, None); RECENT]);
+        for value in &mut copy {
+            let known = &mut recent[value.map_or(0, |value| index(value) + 1) % RECENT];
+            if known.0 != *value {
+                *known = (*value, value.map(&mut change));
+            }
+            *value = known.1;
+        }
+        Self(copy)
     }
 }

@@ -230,7 +230,7 @@ macro_rules! list_field {
 
             traverse_items!(deref, deref_mut);
 
-            #[inline]
+            #[inline(always)]
             fn remap<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
                 let ($source, $change) = (self, |item: &T| item.remap(mapper));
                 $mapped
@@ -250,7 +250,7 @@ macro_rules! list_field {
 list_field!([] Vec<T>, |list, change| list.iter().map(change).collect());
 list_field!([] Box<[T]>, |list, change| list.iter().map(change).collect());
 list_field!([] ThinList<T>, |list, change| if list.is_empty() { Self::new() } else { list.iter().map(change).collect() });
-list_field!([const N: usize] List<T, N>, |list, change| list.mapped(change));
+list_field!([const N: usize] List<T, N>, |list, change| list.mapped(change, |item| item.remap(&mut super::Identity)));
 
 impl<T: Field, const N: usize> Field for [T; N] {
     const SHAPE: Shape = Shape::List(&T::SHAPE);

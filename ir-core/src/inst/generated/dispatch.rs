@@ -2,6 +2,7 @@
 
 use crate::__private::Indexed;
 use crate::inst::*;
+use crate::__private::Described;
 use crate::traits::{
     ErasedInst, Mapper, Operands, Reference, ReferenceMut, RemapClone, Role,
 };
@@ -77,6 +78,122 @@ impl Inst {
             Self::CatchRet(_) => Opcode::CatchRet,
             Self::CleanupRet(_) => Opcode::CleanupRet,
             Self::Custom(inst) => inst.opcode(),
+        }
+    }
+    #[inline]
+    pub(crate) fn is_terminator(&self) -> bool {
+        match self {
+            Self::Ret(_) => const { matches!(Ret::INFO.class, Class::Terminator) }
+            Self::Br(_) => const { matches!(Br::INFO.class, Class::Terminator) }
+            Self::Switch(_) => const { matches!(Switch::INFO.class, Class::Terminator) }
+            Self::IndirectBr(_) => {
+                const { matches!(IndirectBr::INFO.class, Class::Terminator) }
+            }
+            Self::Unreachable(_) => {
+                const { matches!(Unreachable::INFO.class, Class::Terminator) }
+            }
+            Self::FNeg(_) => const { matches!(FNeg::INFO.class, Class::Terminator) }
+            Self::Add(_) => const { matches!(Add::INFO.class, Class::Terminator) }
+            Self::FAdd(_) => const { matches!(FAdd::INFO.class, Class::Terminator) }
+            Self::Sub(_) => const { matches!(Sub::INFO.class, Class::Terminator) }
+            Self::FSub(_) => const { matches!(FSub::INFO.class, Class::Terminator) }
+            Self::Mul(_) => const { matches!(Mul::INFO.class, Class::Terminator) }
+            Self::FMul(_) => const { matches!(FMul::INFO.class, Class::Terminator) }
+            Self::UDiv(_) => const { matches!(UDiv::INFO.class, Class::Terminator) }
+            Self::SDiv(_) => const { matches!(SDiv::INFO.class, Class::Terminator) }
+            Self::FDiv(_) => const { matches!(FDiv::INFO.class, Class::Terminator) }
+            Self::URem(_) => const { matches!(URem::INFO.class, Class::Terminator) }
+            Self::SRem(_) => const { matches!(SRem::INFO.class, Class::Terminator) }
+            Self::FRem(_) => const { matches!(FRem::INFO.class, Class::Terminator) }
+            Self::Shl(_) => const { matches!(Shl::INFO.class, Class::Terminator) }
+            Self::LShr(_) => const { matches!(LShr::INFO.class, Class::Terminator) }
+            Self::AShr(_) => const { matches!(AShr::INFO.class, Class::Terminator) }
+            Self::And(_) => const { matches!(And::INFO.class, Class::Terminator) }
+            Self::Or(_) => const { matches!(Or::INFO.class, Class::Terminator) }
+            Self::Xor(_) => const { matches!(Xor::INFO.class, Class::Terminator) }
+            Self::ExtractElement(_) => {
+                const { matches!(ExtractElement::INFO.class, Class::Terminator) }
+            }
+            Self::InsertElement(_) => {
+                const { matches!(InsertElement::INFO.class, Class::Terminator) }
+            }
+            Self::ShuffleVector(_) => {
+                const { matches!(ShuffleVector::INFO.class, Class::Terminator) }
+            }
+            Self::ExtractValue(_) => {
+                const { matches!(ExtractValue::INFO.class, Class::Terminator) }
+            }
+            Self::InsertValue(_) => {
+                const { matches!(InsertValue::INFO.class, Class::Terminator) }
+            }
+            Self::Alloca(_) => const { matches!(Alloca::INFO.class, Class::Terminator) }
+            Self::Load(_) => const { matches!(Load::INFO.class, Class::Terminator) }
+            Self::Store(_) => const { matches!(Store::INFO.class, Class::Terminator) }
+            Self::GetElementPtr(_) => {
+                const { matches!(GetElementPtr::INFO.class, Class::Terminator) }
+            }
+            Self::Fence(_) => const { matches!(Fence::INFO.class, Class::Terminator) }
+            Self::CmpXchg(_) => {
+                const { matches!(CmpXchg::INFO.class, Class::Terminator) }
+            }
+            Self::AtomicRmw(_) => {
+                const { matches!(AtomicRmw::INFO.class, Class::Terminator) }
+            }
+            Self::Trunc(_) => const { matches!(Trunc::INFO.class, Class::Terminator) }
+            Self::ZExt(_) => const { matches!(ZExt::INFO.class, Class::Terminator) }
+            Self::SExt(_) => const { matches!(SExt::INFO.class, Class::Terminator) }
+            Self::FPTrunc(_) => {
+                const { matches!(FPTrunc::INFO.class, Class::Terminator) }
+            }
+            Self::FPExt(_) => const { matches!(FPExt::INFO.class, Class::Terminator) }
+            Self::FPToUI(_) => const { matches!(FPToUI::INFO.class, Class::Terminator) }
+            Self::FPToSI(_) => const { matches!(FPToSI::INFO.class, Class::Terminator) }
+            Self::UIToFP(_) => const { matches!(UIToFP::INFO.class, Class::Terminator) }
+            Self::SIToFP(_) => const { matches!(SIToFP::INFO.class, Class::Terminator) }
+            Self::PtrToInt(_) => {
+                const { matches!(PtrToInt::INFO.class, Class::Terminator) }
+            }
+            Self::PtrToAddr(_) => {
+                const { matches!(PtrToAddr::INFO.class, Class::Terminator) }
+            }
+            Self::IntToPtr(_) => {
+                const { matches!(IntToPtr::INFO.class, Class::Terminator) }
+            }
+            Self::BitCast(_) => {
+                const { matches!(BitCast::INFO.class, Class::Terminator) }
+            }
+            Self::AddrSpaceCast(_) => {
+                const { matches!(AddrSpaceCast::INFO.class, Class::Terminator) }
+            }
+            Self::ICmp(_) => const { matches!(ICmp::INFO.class, Class::Terminator) }
+            Self::FCmp(_) => const { matches!(FCmp::INFO.class, Class::Terminator) }
+            Self::Phi(_) => const { matches!(Phi::INFO.class, Class::Terminator) }
+            Self::Select(_) => const { matches!(Select::INFO.class, Class::Terminator) }
+            Self::Freeze(_) => const { matches!(Freeze::INFO.class, Class::Terminator) }
+            Self::Call(_) => const { matches!(Call::INFO.class, Class::Terminator) }
+            Self::Invoke(_) => const { matches!(Invoke::INFO.class, Class::Terminator) }
+            Self::CallBr(_) => const { matches!(CallBr::INFO.class, Class::Terminator) }
+            Self::VaArg(_) => const { matches!(VaArg::INFO.class, Class::Terminator) }
+            Self::LandingPad(_) => {
+                const { matches!(LandingPad::INFO.class, Class::Terminator) }
+            }
+            Self::Resume(_) => const { matches!(Resume::INFO.class, Class::Terminator) }
+            Self::CatchSwitch(_) => {
+                const { matches!(CatchSwitch::INFO.class, Class::Terminator) }
+            }
+            Self::CatchPad(_) => {
+                const { matches!(CatchPad::INFO.class, Class::Terminator) }
+            }
+            Self::CleanupPad(_) => {
+                const { matches!(CleanupPad::INFO.class, Class::Terminator) }
+            }
+            Self::CatchRet(_) => {
+                const { matches!(CatchRet::INFO.class, Class::Terminator) }
+            }
+            Self::CleanupRet(_) => {
+                const { matches!(CleanupRet::INFO.class, Class::Terminator) }
+            }
+            Self::Custom(inst) => inst.opcode().is_terminator(),
         }
     }
     #[inline]
@@ -316,77 +433,100 @@ impl Indexed for Inst {
         self.erased_mut().nth_mut_erased(role, skip)
     }
 }
+impl Inst {
+    /// Hands `place` the copy, in a call of its own for each variant.
+    #[inline(always)]
+    pub(crate) fn remap_into<M: Mapper + ?Sized, R>(
+        &self,
+        mut mapper: &mut M,
+        place: impl FnOnce(Self) -> R,
+    ) -> R {
+        match self {
+            Self::Ret(inst) => place(Self::Ret(inst.remap_clone(mapper))),
+            Self::Br(inst) => place(Self::Br(inst.remap_clone(mapper))),
+            Self::Switch(inst) => place(Self::Switch(inst.remap_clone(mapper))),
+            Self::IndirectBr(inst) => place(Self::IndirectBr(inst.remap_clone(mapper))),
+            Self::Unreachable(inst) => place(Self::Unreachable(inst.remap_clone(mapper))),
+            Self::FNeg(inst) => place(Self::FNeg(inst.remap_clone(mapper))),
+            Self::Add(inst) => place(Self::Add(inst.remap_clone(mapper))),
+            Self::FAdd(inst) => place(Self::FAdd(inst.remap_clone(mapper))),
+            Self::Sub(inst) => place(Self::Sub(inst.remap_clone(mapper))),
+            Self::FSub(inst) => place(Self::FSub(inst.remap_clone(mapper))),
+            Self::Mul(inst) => place(Self::Mul(inst.remap_clone(mapper))),
+            Self::FMul(inst) => place(Self::FMul(inst.remap_clone(mapper))),
+            Self::UDiv(inst) => place(Self::UDiv(inst.remap_clone(mapper))),
+            Self::SDiv(inst) => place(Self::SDiv(inst.remap_clone(mapper))),
+            Self::FDiv(inst) => place(Self::FDiv(inst.remap_clone(mapper))),
+            Self::URem(inst) => place(Self::URem(inst.remap_clone(mapper))),
+            Self::SRem(inst) => place(Self::SRem(inst.remap_clone(mapper))),
+            Self::FRem(inst) => place(Self::FRem(inst.remap_clone(mapper))),
+            Self::Shl(inst) => place(Self::Shl(inst.remap_clone(mapper))),
+            Self::LShr(inst) => place(Self::LShr(inst.remap_clone(mapper))),
+            Self::AShr(inst) => place(Self::AShr(inst.remap_clone(mapper))),
+            Self::And(inst) => place(Self::And(inst.remap_clone(mapper))),
+            Self::Or(inst) => place(Self::Or(inst.remap_clone(mapper))),
+            Self::Xor(inst) => place(Self::Xor(inst.remap_clone(mapper))),
+            Self::ExtractElement(inst) => {
+                place(Self::ExtractElement(inst.remap_clone(mapper)))
+            }
+            Self::InsertElement(inst) => {
+                place(Self::InsertElement(inst.remap_clone(mapper)))
+            }
+            Self::ShuffleVector(inst) => {
+                place(Self::ShuffleVector(inst.remap_clone(mapper)))
+            }
+            Self::ExtractValue(inst) => {
+                place(Self::ExtractValue(inst.remap_clone(mapper)))
+            }
+            Self::InsertValue(inst) => place(Self::InsertValue(inst.remap_clone(mapper))),
+            Self::Alloca(inst) => place(Self::Alloca(inst.remap_clone(mapper))),
+            Self::Load(inst) => place(Self::Load(inst.remap_clone(mapper))),
+            Self::Store(inst) => place(Self::Store(inst.remap_clone(mapper))),
+            Self::GetElementPtr(inst) => {
+                place(Self::GetElementPtr(inst.remap_clone(mapper)))
+            }
+            Self::Fence(inst) => place(Self::Fence(inst.remap_clone(mapper))),
+            Self::CmpXchg(inst) => place(Self::CmpXchg(inst.remap_clone(mapper))),
+            Self::AtomicRmw(inst) => place(Self::AtomicRmw(inst.remap_clone(mapper))),
+            Self::Trunc(inst) => place(Self::Trunc(inst.remap_clone(mapper))),
+            Self::ZExt(inst) => place(Self::ZExt(inst.remap_clone(mapper))),
+            Self::SExt(inst) => place(Self::SExt(inst.remap_clone(mapper))),
+            Self::FPTrunc(inst) => place(Self::FPTrunc(inst.remap_clone(mapper))),
+            Self::FPExt(inst) => place(Self::FPExt(inst.remap_clone(mapper))),
+            Self::FPToUI(inst) => place(Self::FPToUI(inst.remap_clone(mapper))),
+            Self::FPToSI(inst) => place(Self::FPToSI(inst.remap_clone(mapper))),
+            Self::UIToFP(inst) => place(Self::UIToFP(inst.remap_clone(mapper))),
+            Self::SIToFP(inst) => place(Self::SIToFP(inst.remap_clone(mapper))),
+            Self::PtrToInt(inst) => place(Self::PtrToInt(inst.remap_clone(mapper))),
+            Self::PtrToAddr(inst) => place(Self::PtrToAddr(inst.remap_clone(mapper))),
+            Self::IntToPtr(inst) => place(Self::IntToPtr(inst.remap_clone(mapper))),
+            Self::BitCast(inst) => place(Self::BitCast(inst.remap_clone(mapper))),
+            Self::AddrSpaceCast(inst) => {
+                place(Self::AddrSpaceCast(inst.remap_clone(mapper)))
+            }
+            Self::ICmp(inst) => place(Self::ICmp(inst.remap_clone(mapper))),
+            Self::FCmp(inst) => place(Self::FCmp(inst.remap_clone(mapper))),
+            Self::Phi(inst) => place(Self::Phi(inst.remap_clone(mapper))),
+            Self::Select(inst) => place(Self::Select(inst.remap_clone(mapper))),
+            Self::Freeze(inst) => place(Self::Freeze(inst.remap_clone(mapper))),
+            Self::Call(inst) => place(Self::Call(inst.remap_clone(mapper))),
+            Self::Invoke(inst) => place(Self::Invoke(Box::new(inst.remap_clone(mapper)))),
+            Self::CallBr(inst) => place(Self::CallBr(Box::new(inst.remap_clone(mapper)))),
+            Self::VaArg(inst) => place(Self::VaArg(inst.remap_clone(mapper))),
+            Self::LandingPad(inst) => place(Self::LandingPad(inst.remap_clone(mapper))),
+            Self::Resume(inst) => place(Self::Resume(inst.remap_clone(mapper))),
+            Self::CatchSwitch(inst) => place(Self::CatchSwitch(inst.remap_clone(mapper))),
+            Self::CatchPad(inst) => place(Self::CatchPad(inst.remap_clone(mapper))),
+            Self::CleanupPad(inst) => place(Self::CleanupPad(inst.remap_clone(mapper))),
+            Self::CatchRet(inst) => place(Self::CatchRet(inst.remap_clone(mapper))),
+            Self::CleanupRet(inst) => place(Self::CleanupRet(inst.remap_clone(mapper))),
+            Self::Custom(inst) => place(inst.0.remap_erased(&mut mapper)),
+        }
+    }
+}
 impl RemapClone for Inst {
     #[inline]
-    fn remap_clone<M: Mapper + ?Sized>(&self, mut mapper: &mut M) -> Self {
-        match self {
-            Self::Ret(inst) => Self::Ret(inst.remap_clone(mapper)),
-            Self::Br(inst) => Self::Br(inst.remap_clone(mapper)),
-            Self::Switch(inst) => Self::Switch(inst.remap_clone(mapper)),
-            Self::IndirectBr(inst) => Self::IndirectBr(inst.remap_clone(mapper)),
-            Self::Unreachable(inst) => Self::Unreachable(inst.remap_clone(mapper)),
-            Self::FNeg(inst) => Self::FNeg(inst.remap_clone(mapper)),
-            Self::Add(inst) => Self::Add(inst.remap_clone(mapper)),
-            Self::FAdd(inst) => Self::FAdd(inst.remap_clone(mapper)),
-            Self::Sub(inst) => Self::Sub(inst.remap_clone(mapper)),
-            Self::FSub(inst) => Self::FSub(inst.remap_clone(mapper)),
-            Self::Mul(inst) => Self::Mul(inst.remap_clone(mapper)),
-            Self::FMul(inst) => Self::FMul(inst.remap_clone(mapper)),
-            Self::UDiv(inst) => Self::UDiv(inst.remap_clone(mapper)),
-            Self::SDiv(inst) => Self::SDiv(inst.remap_clone(mapper)),
-            Self::FDiv(inst) => Self::FDiv(inst.remap_clone(mapper)),
-            Self::URem(inst) => Self::URem(inst.remap_clone(mapper)),
-            Self::SRem(inst) => Self::SRem(inst.remap_clone(mapper)),
-            Self::FRem(inst) => Self::FRem(inst.remap_clone(mapper)),
-            Self::Shl(inst) => Self::Shl(inst.remap_clone(mapper)),
-            Self::LShr(inst) => Self::LShr(inst.remap_clone(mapper)),
-            Self::AShr(inst) => Self::AShr(inst.remap_clone(mapper)),
-            Self::And(inst) => Self::And(inst.remap_clone(mapper)),
-            Self::Or(inst) => Self::Or(inst.remap_clone(mapper)),
-            Self::Xor(inst) => Self::Xor(inst.remap_clone(mapper)),
-            Self::ExtractElement(inst) => Self::ExtractElement(inst.remap_clone(mapper)),
-            Self::InsertElement(inst) => Self::InsertElement(inst.remap_clone(mapper)),
-            Self::ShuffleVector(inst) => Self::ShuffleVector(inst.remap_clone(mapper)),
-            Self::ExtractValue(inst) => Self::ExtractValue(inst.remap_clone(mapper)),
-            Self::InsertValue(inst) => Self::InsertValue(inst.remap_clone(mapper)),
-            Self::Alloca(inst) => Self::Alloca(inst.remap_clone(mapper)),
-            Self::Load(inst) => Self::Load(inst.remap_clone(mapper)),
-            Self::Store(inst) => Self::Store(inst.remap_clone(mapper)),
-            Self::GetElementPtr(inst) => Self::GetElementPtr(inst.remap_clone(mapper)),
-            Self::Fence(inst) => Self::Fence(inst.remap_clone(mapper)),
-            Self::CmpXchg(inst) => Self::CmpXchg(inst.remap_clone(mapper)),
-            Self::AtomicRmw(inst) => Self::AtomicRmw(inst.remap_clone(mapper)),
-            Self::Trunc(inst) => Self::Trunc(inst.remap_clone(mapper)),
-            Self::ZExt(inst) => Self::ZExt(inst.remap_clone(mapper)),
-            Self::SExt(inst) => Self::SExt(inst.remap_clone(mapper)),
-            Self::FPTrunc(inst) => Self::FPTrunc(inst.remap_clone(mapper)),
-            Self::FPExt(inst) => Self::FPExt(inst.remap_clone(mapper)),
-            Self::FPToUI(inst) => Self::FPToUI(inst.remap_clone(mapper)),
-            Self::FPToSI(inst) => Self::FPToSI(inst.remap_clone(mapper)),
-            Self::UIToFP(inst) => Self::UIToFP(inst.remap_clone(mapper)),
-            Self::SIToFP(inst) => Self::SIToFP(inst.remap_clone(mapper)),
-            Self::PtrToInt(inst) => Self::PtrToInt(inst.remap_clone(mapper)),
-            Self::PtrToAddr(inst) => Self::PtrToAddr(inst.remap_clone(mapper)),
-            Self::IntToPtr(inst) => Self::IntToPtr(inst.remap_clone(mapper)),
-            Self::BitCast(inst) => Self::BitCast(inst.remap_clone(mapper)),
-            Self::AddrSpaceCast(inst) => Self::AddrSpaceCast(inst.remap_clone(mapper)),
-            Self::ICmp(inst) => Self::ICmp(inst.remap_clone(mapper)),
-            Self::FCmp(inst) => Self::FCmp(inst.remap_clone(mapper)),
-            Self::Phi(inst) => Self::Phi(inst.remap_clone(mapper)),
-            Self::Select(inst) => Self::Select(inst.remap_clone(mapper)),
-            Self::Freeze(inst) => Self::Freeze(inst.remap_clone(mapper)),
-            Self::Call(inst) => Self::Call(inst.remap_clone(mapper)),
-            Self::Invoke(inst) => Self::Invoke(Box::new(inst.remap_clone(mapper))),
-            Self::CallBr(inst) => Self::CallBr(Box::new(inst.remap_clone(mapper))),
-            Self::VaArg(inst) => Self::VaArg(inst.remap_clone(mapper)),
-            Self::LandingPad(inst) => Self::LandingPad(inst.remap_clone(mapper)),
-            Self::Resume(inst) => Self::Resume(inst.remap_clone(mapper)),
-            Self::CatchSwitch(inst) => Self::CatchSwitch(inst.remap_clone(mapper)),
-            Self::CatchPad(inst) => Self::CatchPad(inst.remap_clone(mapper)),
-            Self::CleanupPad(inst) => Self::CleanupPad(inst.remap_clone(mapper)),
-            Self::CatchRet(inst) => Self::CatchRet(inst.remap_clone(mapper)),
-            Self::CleanupRet(inst) => Self::CleanupRet(inst.remap_clone(mapper)),
-            Self::Custom(inst) => inst.0.remap_erased(&mut mapper),
-        }
+    fn remap_clone<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
+        self.remap_into(mapper, |copy| copy)
     }
 }

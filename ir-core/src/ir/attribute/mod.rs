@@ -151,13 +151,13 @@ impl<'m> AttrSet<'m> {
     /// The attribute with this keyword.
     #[inline]
     pub fn get(self, kind: AttrKind) -> Option<&'m Attribute> {
-        self.as_slice().iter().find(|attribute| attribute.kind() == Some(kind))
+        if self.has(kind) { self.as_slice().iter().find(|attribute| attribute.kind() == Some(kind)) } else { None }
     }
 
     /// Whether it has the attribute with this keyword.
     #[inline]
     pub fn has(self, kind: AttrKind) -> bool {
-        self.get(kind).is_some()
+        self.module.attr_set_kinds[self.id.index()] >> kind as u32 & 1 == 1
     }
 
     /// The number of an attribute such as `dereferenceable`.
@@ -230,15 +230,14 @@ impl Module {
     /// The id of a set with these attributes.
     #[inline]
     pub fn intern_attr_set(&mut self, attributes: &[Attribute]) -> AttrSetId {
-        attributes.iter().filter_map(Attribute::kind).for_each(|kind| self.attr_kinds |= 1 << kind as u32);
-        AttrSetId::new(self.attr_sets.intern(attributes))
-    }
-
-    /// Whether any set was ever made with this attribute. If not, a search for it can be skipped.
-    #[inline]
-    pub fn may_have_attr(&self, kind: AttrKind) -> bool {
         const { assert!(AttrKind::ALL.len() <= u128::BITS as usize) };
-        self.attr_kinds >> kind as u32 & 1 == 1
+        let index = self.attr_sets.intern(attributes);
+        if index == self.attr_set_kinds.len() {
+            let kinds = attributes.iter().filter_map(Attribute::kind).fold(0, |all, kind| all | 1 << kind as u32);
+            self.attr_set_kinds.push(kinds);
+            self.attr_kinds |= kinds;
+        }
+        AttrSetId::new(index)
     }
 
     /// The id of a list with these sets. A later set for a slot replaces an earlier one.

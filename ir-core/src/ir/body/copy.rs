@@ -2,46 +2,57 @@
 
 use std::sync::OnceLock;
 
-use super::{BlockRow, Body, ParamRow, Row};
+use smallvec::SmallVec;
+
+use super::counts::Searched;
+use super::{Body, ParamRow, Row};
 use crate::{AttachmentsId, AttrListId, Field, Mapper, MdId, RemapClone, Symbol, TypeId, Value};
 
 /// The copy has the same ids for its parameters, blocks and instructions, so the mapper is asked only about
-/// what belongs to the module. It has no use index until it needs one.
+/// what belongs to the module, and must answer a constant with a constant. It has no use index until it needs one.
 impl RemapClone for Body {
     fn remap_clone<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
         let mapper = &mut KeepLocals(mapper);
-        let rows = self.rows.iter().map(|row| match row {
-            Row::Inst(inst) => Row::Inst(inst.remap_clone(mapper)),
-            Row::Record(record) => Row::Record(record.remap_clone(mapper)),
-            Row::Operand(operand) => Row::Operand(operand.remap_clone(mapper)),
-            Row::Reserved => Row::Reserved,
-            Row::Erased => Row::Erased,
-        });
+        let rows = remap_rows(&self.rows, mapper);
+        let mut params: SmallVec<[ParamRow; 4]> = SmallVec::from_slice(&self.params);
+        params.iter_mut().for_each(|row| (row.ty, row.name) = (mapper.ty(row.ty), row.name.remap(mapper)));
         Self {
-            rows: rows.collect(),
-            params: self
-                .params
-                .iter()
-                .map(|row| ParamRow { ty: mapper.ty(row.ty), name: row.name.remap(mapper), ..*row })
-                .collect(),
-            param_order: self.param_order.clone(),
-            blocks: self.blocks.iter().map(|row| BlockRow { name: row.name.remap(mapper), ..*row }).collect(),
-            block_order: self.block_order.clone(),
+            rows,
+            params,
+            param_order: SmallVec::from_slice(&self.param_order),
+            blocks: self.blocks.changed(|row| row.name = row.name.remap(mapper)),
             block_ends: self.block_ends,
             block_count: self.block_count,
-            segment_blocks: self.segment_blocks.clone(),
-            order: self.order.clone(),
-            segments: self.segments.clone(),
-            types: self.types.remap(mapper),
-            names: self.names.map(|name| mapper.symbol(name)),
-            locations: self.locations.map(|location| mapper.node(location)),
-            attachments: self.attachments.map(|attachments| mapper.attachments(attachments)),
+            facts: self.facts.changed(|row| row.ty = mapper.ty(row.ty)),
+            names: self.names.map(Symbol::index, |name| mapper.symbol(name)),
+            locations: self.locations.map(MdId::index, |location| mapper.node(location)),
+            attachments: self.attachments.map(AttachmentsId::index, |attachments| mapper.attachments(attachments)),
             inst_count: self.inst_count,
             custom: self.custom.clone(),
+            searched: Searched::default(),
             value_uses: OnceLock::new(),
             edge_uses: OnceLock::new(),
         }
     }
+}
+
+/// Each variant is written straight to its place. Going through one temporary, which is written by fields and read
+/// whole, stalls the processor on every row, and takes half as long again.
+fn remap_rows(rows: &[Row], mapper: &mut impl Mapper) -> Vec<Row> {
+    let mut copies = Vec::with_capacity(rows.len());
+    for row in rows {
+        // Knowing this, the compiler leaves out the growing, for which a row would have to be in memory.
+        assert!(copies.len() < copies.capacity());
+        let mut put = |copy| copies.push(copy);
+        match row {
+            Row::Inst(inst) => inst.remap_into(mapper, |copy| put(Row::Inst(copy))),
+            Row::Record(record) => put(Row::Record(record.remap_clone(mapper))),
+            Row::Operand(operand) => put(Row::Operand(operand.remap_clone(mapper))),
+            Row::Reserved => put(Row::Reserved),
+            Row::Erased => put(Row::Erased),
+        }
+    }
+    copies
 }
 
 struct KeepLocals<'a, M: ?Sized>(&'a mut M);
@@ -49,7 +60,12 @@ struct KeepLocals<'a, M: ?Sized>(&'a mut M);
 impl<M: Mapper + ?Sized> Mapper for KeepLocals<'_, M> {
     #[inline]
     fn value(&mut self, value: Value) -> Value {
-        if value.is_constant() { self.0.value(value) } else { value }
+        if !value.is_constant() {
+            return value;
+        }
+        let new = self.0.value(value);
+        assert!(new.is_constant(), "in a copy of a whole body, only a constant can stand for a constant");
+        new
     }
 
     #[inline]

@@ -5,6 +5,7 @@
 
 mod chains;
 mod copy;
+mod counts;
 mod mutate;
 mod read;
 mod record;
@@ -13,12 +14,14 @@ mod uses;
 use std::sync::OnceLock;
 
 use chains::Chains;
+use counts::Searched;
 pub use record::{Assignment, DebugRecord, MdOperand, RecordKind};
+use smallvec::SmallVec;
 pub use uses::{Edge, Use, User};
 
 use crate::__private::Indexed;
 use crate::inst::InstSet;
-use crate::storage::order::{Ends, Order, Slot};
+use crate::storage::order::{Ends, Link, Order, Slot};
 use crate::storage::side_table::SideTable;
 use crate::{
     AttachmentsId, BlockId, Field, Inst, InstId, MdId, Operands, ParamId, RecordId, Reference, ReferenceMut, Role,
@@ -27,32 +30,29 @@ use crate::{
 
 /// The parameters, blocks and instructions of a function. Change it through [`Module::edit`](crate::Module::edit).
 ///
-/// Its methods panic when given an id that was erased.
+/// Its methods panic when given an id that was erased, except that such an instruction reads as having no type, name or
+/// metadata.
 #[derive(Clone, Default)]
 pub struct Body {
-    params: Vec<ParamRow>,
+    params: SmallVec<[ParamRow; 4]>,
     /// The signature: those of `params` that are neither pending nor removed.
-    param_order: Vec<ParamId>,
+    param_order: SmallVec<[ParamId; 4]>,
 
-    blocks: Vec<BlockRow>,
-    block_order: Order,
+    blocks: Order<BlockRow>,
     block_ends: Ends,
     block_count: usize,
-    /// Rows name their block through a segment, and each block has one. Two blocks can swap theirs, so a
-    /// split or a merge relabels only the smaller part.
-    segment_blocks: Vec<BlockId>,
 
     rows: Vec<Row>,
-    order: Order,
-    segments: Vec<Option<Slot>>,
-    types: Vec<TypeId>,
+    /// By the index of a row, with its links within its block.
+    facts: Order<RowFacts>,
     names: SideTable<Symbol>,
     locations: SideTable<MdId>,
     attachments: SideTable<AttachmentsId>,
     inst_count: usize,
     /// The users' instructions that it ever held.
-    custom: InstSet,
+    pub(crate) custom: InstSet,
 
+    searched: Searched,
     value_uses: OnceLock<Box<Chains<Value>>>,
     edge_uses: OnceLock<Box<[Chains<BlockId>; 2]>>,
 }
@@ -100,11 +100,43 @@ struct ParamRow {
 
 #[derive(Clone, Copy)]
 struct BlockRow {
+    link: Link,
     name: Option<Symbol>,
     rows: Ends,
+    /// Rows name their block through a segment, and each block has one. Two blocks can swap theirs, so a
+    /// split or a merge relabels only the smaller part.
     segment: Slot,
+    /// The block that has the segment with this row's index.
+    segment_block: BlockId,
+    /// How many successors and phi entries name it.
+    edges: u32,
+    phi_entries: u32,
     /// Whether it is in the function's order: not before it is placed, nor once it is erased.
     placed: bool,
+}
+
+#[derive(Clone, Copy)]
+struct RowFacts {
+    link: Link,
+    /// `None` while it is in no block.
+    segment: Option<Slot>,
+    ty: TypeId,
+    /// How many operands name it.
+    uses: u32,
+}
+
+linked!(BlockRow, RowFacts);
+
+/// What an instruction has beside its fields and its type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct InstDetails {
+    /// The name of its result.
+    pub name: Option<Symbol>,
+    /// Its `DILocation`.
+    pub location: Option<MdId>,
+    /// Its other metadata.
+    pub attachments: AttachmentsId,
 }
 
 #[derive(Clone)]

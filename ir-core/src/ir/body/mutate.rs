@@ -1,22 +1,25 @@
 //! Raw changes to a body. They keep its tables and indexes consistent, and check no rule of the IR.
 
-use std::mem::take;
+use std::mem::{replace, take};
 
+use super::counts::Change;
 use super::uses::{INCOMING, SUCCESSORS};
-use super::{BlockRow, Body, Item, ParamRow, Row, block_slot, missing};
+use super::{BlockRow, Body, InstDetails, Item, ParamRow, Row, RowFacts, block_slot, missing};
 use crate::inst::Incoming;
-use crate::storage::order::{Ends, Slot};
+use crate::storage::order::{Ends, Link, Slot};
 use crate::storage::take_exact;
 use crate::{
-    AttachmentsId, BlockId, Edge, Inst, InstId, MdId, Operands, ParamId, Position, Symbol, TypeId, Use, Value,
-    ValueKind,
+    AttachmentsId, BlockId, Edge, Inst, InstId, MdId, Operands, ParamId, Position, Reference, Symbol, TypeId, Use,
+    Value, ValueKind,
 };
 
 impl Body {
     pub(crate) fn with_params(types: &[TypeId]) -> Self {
-        let mut body = Self::default();
-        body.param_order = types.iter().map(|&ty| body.new_param(ty)).collect();
-        body
+        Self {
+            params: types.iter().map(|&ty| ParamRow { ty, name: None, removed: false }).collect(),
+            param_order: (0..types.len()).map(ParamId::new).collect(),
+            ..Self::default()
+        }
     }
 
     /// A parameter that is not in the signature yet.
@@ -25,19 +28,27 @@ impl Body {
         ParamId::new(self.params.len() - 1)
     }
 
-    pub(crate) fn set_params(&mut self, params: Vec<ParamId>) {
+    pub(crate) fn set_params(&mut self, params: &[ParamId]) {
         self.param_order.iter().for_each(|old| self.params[old.index()].removed = true);
         params.iter().for_each(|new| self.params[new.index()].removed = false);
-        self.param_order = params;
+        self.param_order = params.into();
     }
 
     /// A block that is not in the layout yet.
     #[inline]
     pub(crate) fn reserve_block(&mut self, name: Option<Symbol>) -> BlockId {
         let block = BlockId::new(self.blocks.len());
-        self.blocks.push(BlockRow { name, rows: Ends::default(), segment: block_slot(block), placed: false });
-        self.segment_blocks.push(block);
-        self.block_order.grow();
+        let (rows, segment) = (Ends::default(), block_slot(block));
+        self.blocks.push(BlockRow {
+            link: Link::NONE,
+            name,
+            rows,
+            segment,
+            segment_block: block,
+            edges: 0,
+            phi_entries: 0,
+            placed: false,
+        });
         block
     }
 
@@ -47,15 +58,15 @@ impl Body {
     pub(crate) fn place_block(&mut self, block: BlockId, after: Option<BlockId>) {
         after.map(|after| self.block_row(after));
         self.unplace_block(block);
-        self.block_order.link(&mut self.block_ends, after.map(block_slot), block_slot(block), block_slot(block));
-        self.blocks[block.index()].placed = true;
+        self.blocks.link(&mut self.block_ends, after.map(block_slot), block_slot(block), block_slot(block));
+        self.blocks[block_slot(block)].placed = true;
         self.block_count += 1;
     }
 
     #[inline]
     pub(crate) fn unplace_block(&mut self, block: BlockId) {
-        if take(&mut self.blocks[block.index()].placed) {
-            self.block_order.unlink(&mut self.block_ends, block_slot(block), block_slot(block));
+        if take(&mut self.blocks[block_slot(block)].placed) {
+            self.blocks.unlink(&mut self.block_ends, block_slot(block), block_slot(block));
             self.block_count -= 1;
         }
     }
@@ -64,41 +75,42 @@ impl Body {
     #[inline]
     pub(crate) fn reserve_row(&mut self, ty: TypeId) -> Slot {
         self.rows.push(Row::Reserved);
-        self.order.grow();
-        self.segments.push(None);
-        self.types.push(ty);
-        Slot::new(self.rows.len() - 1)
+        self.facts.push(RowFacts { link: Link::NONE, segment: None, ty, uses: 0 })
     }
 
-    /// Adds a row at the end of a block, in a body that has no index yet. This is how most rows are made.
+    /// Adds a row at the end of a block. This is how most rows are made.
     #[inline(always)]
     pub(crate) fn append_row(&mut self, block: BlockId, ty: TypeId, row: Row) -> Slot {
-        debug_assert!(self.value_uses.get().is_none() && self.edge_uses.get().is_none());
-        self.count_row(&row);
-        let (slot, block) = (Slot::new(self.rows.len()), &mut self.blocks[block.index()]);
+        let block = &mut self.blocks[block_slot(block)];
+        let slot = self
+            .facts
+            .append(&mut block.rows, RowFacts { link: Link::NONE, segment: Some(block.segment), ty, uses: 0 });
+        self.count_row(&row, Change::Gain);
         self.rows.push(row);
-        self.order.append(&mut block.rows);
-        self.segments.push(Some(block.segment));
-        self.types.push(ty);
+        self.reindex(slot);
         slot
     }
 
+    /// Adds a row at a position.
     #[inline(always)]
-    fn count_row(&mut self, row: &Row) {
-        if let Row::Inst(inst) = row {
-            self.inst_count += 1;
-            if let Inst::Custom(custom) = inst {
-                self.custom.register(custom.opcode());
-            }
+    #[track_caller]
+    pub(crate) fn insert_row(&mut self, position: Position, ty: TypeId, row: Row) -> Slot {
+        let (block, prev) = self.resolve(position);
+        let slot = self.append_row(block, ty, row);
+        if self.facts.prev(slot) != prev {
+            let ends = &mut self.blocks[block_slot(block)].rows;
+            self.facts.unlink(ends, slot, slot);
+            self.facts.link(ends, prev, slot, slot);
         }
+        slot
     }
 
     /// Replaces what a row holds, and returns what it held.
     #[inline]
     pub(crate) fn set_row(&mut self, slot: Slot, row: Row) -> Row {
-        self.count_row(&row);
-        let old = std::mem::replace(&mut self.rows[slot.index()], row);
-        self.inst_count -= usize::from(matches!(old, Row::Inst(_)));
+        self.count_row(&row, Change::Gain);
+        let old = replace(&mut self.rows[slot.index()], row);
+        self.count_row(&old, Change::Loss);
         self.reindex(slot);
         old
     }
@@ -110,7 +122,7 @@ impl Body {
         match position {
             Position::Start(block) => (block, self.block_row(block).rows.first.and(None)),
             Position::End(block) => (block, self.block_row(block).rows.last),
-            Position::Before(item) => (self.block_of(item), self.order.prev(item.slot())),
+            Position::Before(item) => (self.block_of(item), self.facts.prev(item.slot())),
             Position::After(item) => (self.block_of(item), Some(item.slot())),
         }
     }
@@ -118,24 +130,24 @@ impl Body {
     /// Puts a row that is in no block after `prev`, or at the start of `block`.
     #[inline]
     pub(crate) fn link_row(&mut self, slot: Slot, (block, prev): (BlockId, Option<Slot>)) {
-        let row = &mut self.blocks[block.index()];
-        self.order.link(&mut row.rows, prev, slot, slot);
-        self.segments[slot.index()] = Some(row.segment);
+        let row = &mut self.blocks[block_slot(block)];
+        self.facts.link(&mut row.rows, prev, slot, slot);
+        self.facts[slot].segment = Some(row.segment);
     }
 
     #[inline]
     #[track_caller]
     pub(crate) fn unlink_row(&mut self, item: Item) {
         let (block, slot) = (self.block_of(item), item.slot());
-        self.order.unlink(&mut self.blocks[block.index()].rows, slot, slot);
-        self.segments[slot.index()] = None;
+        self.facts.unlink(&mut self.blocks[block_slot(block)].rows, slot, slot);
+        self.facts[slot].segment = None;
     }
 
     #[track_caller]
     pub(crate) fn erase_row(&mut self, item: Item) -> Row {
         self.unlink_row(item);
         let index = item.slot().index();
-        self.types[index] = TypeId::VOID;
+        self.facts[item.slot()].ty = TypeId::VOID;
         self.names.set(index, None);
         self.locations.set(index, None);
         self.attachments.set(index, None);
@@ -147,33 +159,56 @@ impl Body {
     pub(crate) fn move_tail(&mut self, (from, prev): (BlockId, Option<Slot>), to: BlockId) {
         let [source, target] = [from, to].map(|block| *self.block_row(block));
         let (Some(first), Some(last)) =
-            (prev.map_or(source.rows.first, |prev| self.order.next(prev)), source.rows.last)
+            (prev.map_or(source.rows.first, |prev| self.facts.next(prev)), source.rows.last)
         else {
             return;
         };
-        self.order.unlink(&mut self.blocks[from.index()].rows, first, last);
+        self.facts.unlink(&mut self.blocks[block_slot(from)].rows, first, last);
         let (stays, stays_segment) =
             if prev.is_some() { (source.rows.first, target.segment) } else { (target.rows.first, source.segment) };
-        let shorter = self.order.iter_from(Some(first)).zip(self.order.iter_from(stays)).count();
-        let (relabelled, segment) = if self.order.iter_from(Some(first)).nth(shorter).is_none() {
+        let shorter = self.facts.iter_from(Some(first)).zip(self.facts.iter_from(stays)).count();
+        let (relabelled, segment) = if self.facts.iter_from(Some(first)).nth(shorter).is_none() {
             (Some(first), target.segment)
         } else {
-            (self.blocks[from.index()].segment, self.blocks[to.index()].segment) = (target.segment, source.segment);
-            self.segment_blocks.swap(source.segment.index(), target.segment.index());
+            (self.blocks[block_slot(from)].segment, self.blocks[block_slot(to)].segment) =
+                (target.segment, source.segment);
+            (self.blocks[target.segment].segment_block, self.blocks[source.segment].segment_block) = (from, to);
             (stays, stays_segment)
         };
-        self.order.iter_from(relabelled).for_each(|slot| self.segments[slot.index()] = Some(segment));
-        self.order.link(&mut self.blocks[to.index()].rows, target.rows.last, first, last);
+        self.facts.change_from(relabelled, |row| row.segment = Some(segment));
+        self.facts.link(&mut self.blocks[block_slot(to)].rows, target.rows.last, first, last);
+    }
+
+    /// Moves all of a block to a place in another.
+    pub(crate) fn move_rows(&mut self, from: BlockId, (to, prev): (BlockId, Option<Slot>)) {
+        let Ends { first: Some(first), last: Some(last) } = take(&mut self.blocks[block_slot(from)].rows) else {
+            return;
+        };
+        let target = &mut self.blocks[block_slot(to)];
+        self.facts.change_from(Some(first), |row| row.segment = Some(target.segment));
+        self.facts.link(&mut target.rows, prev, first, last);
+    }
+
+    #[inline(always)]
+    fn recount(&mut self, old: Reference, new: Reference) {
+        self.count(old, Change::Loss);
+        self.count(new, Change::Gain);
+    }
+
+    fn count_entry(&mut self, entry: Incoming, change: Change) {
+        self.count(Reference::Value(entry.value), change);
+        self.count(Reference::Incoming(entry.block.0), change);
     }
 
     #[inline]
     #[track_caller]
     pub(crate) fn set_use(&mut self, site: Use, value: Value) {
         let slot = site.user.slot();
-        match self.rows.get_mut(slot.index()).and_then(|row| row.operand_mut(site.index)) {
-            Some(place) => *place = value,
-            None => missing(site),
-        }
+        let Some(place) = self.rows.get_mut(slot.index()).and_then(|row| row.operand_mut(site.index)) else {
+            missing(site)
+        };
+        let old = replace(place, value);
+        self.recount(Reference::Value(old), Reference::Value(value));
         if let Some(chains) = self.value_uses.get_mut() {
             chains.set(slot, site.index, value);
         }
@@ -181,10 +216,12 @@ impl Body {
 
     #[track_caller]
     pub(crate) fn set_successor(&mut self, edge: Edge, block: BlockId) {
-        match self.rows.get_mut(edge.terminator.index()).and_then(|row| row.successor_mut(edge.index)) {
-            Some(place) => *place = block,
-            None => missing(edge),
-        }
+        let Some(place) = self.rows.get_mut(edge.terminator.index()).and_then(|row| row.successor_mut(edge.index))
+        else {
+            missing(edge)
+        };
+        let old = replace(place, block);
+        self.recount(Reference::Successor(old), Reference::Successor(block));
         if let Some(chains) = self.edge_uses.get_mut() {
             chains[SUCCESSORS].set(Item::Inst(edge.terminator).slot(), edge.index, block);
         }
@@ -201,7 +238,8 @@ impl Body {
     #[track_caller]
     pub(crate) fn set_incoming_block(&mut self, phi: InstId, index: usize, block: BlockId) {
         let Some(entry) = self.phi_entries(phi).get_mut(index) else { panic!("{phi:?} has no entry {index}") };
-        entry.block.0 = block;
+        let old = replace(&mut entry.block.0, block);
+        self.recount(Reference::Incoming(old), Reference::Incoming(block));
         if let Some(chains) = self.edge_uses.get_mut() {
             chains[INCOMING].set(Item::Inst(phi).slot(), index, block);
         }
@@ -210,6 +248,7 @@ impl Body {
     #[track_caller]
     pub(crate) fn push_incoming(&mut self, phi: InstId, entry: Incoming) {
         self.phi_entries(phi).push(entry);
+        self.count_entry(entry, Change::Gain);
         let slot = Item::Inst(phi).slot();
         if let Some(chains) = self.value_uses.get_mut() {
             chains.push(slot, entry.value);
@@ -225,7 +264,8 @@ impl Body {
         assert!(index < entries.len(), "{phi:?} has no entry {index}");
         let last = entries.len() - 1;
         entries.swap(index, last);
-        entries.remove(last);
+        let removed = entries.remove(last);
+        self.count_entry(removed, Change::Loss);
         if let Some(chains) = self.value_uses.get_mut() {
             chains.swap_remove(slot, index);
         }
@@ -235,14 +275,16 @@ impl Body {
     }
 
     #[track_caller]
-    pub(crate) fn retain_incoming(&mut self, phi: InstId, keep: impl FnMut(&Incoming) -> bool) {
-        self.phi_entries(phi).retain(keep);
+    pub(crate) fn retain_incoming(&mut self, phi: InstId, mut keep: impl FnMut(&Incoming) -> bool) {
+        let (kept, removed): (_, Vec<Incoming>) = self.phi_entries(phi).iter().partition(|entry| keep(entry));
+        *self.phi_entries(phi) = Vec::into(kept);
+        removed.into_iter().for_each(|entry| self.count_entry(entry, Change::Loss));
         self.reindex(Item::Inst(phi).slot());
     }
 
     #[inline]
     pub(crate) fn set_result_type(&mut self, inst: InstId, ty: TypeId) {
-        self.types[inst.index()] = ty;
+        self.facts[Item::Inst(inst).slot()].ty = ty;
     }
 
     #[inline]
@@ -257,7 +299,7 @@ impl Body {
 
     #[inline]
     pub(crate) fn set_block_symbol(&mut self, block: BlockId, name: Option<Symbol>) {
-        self.blocks[block.index()].name = name;
+        self.blocks[block_slot(block)].name = name;
     }
 
     #[inline]
@@ -268,6 +310,13 @@ impl Body {
     #[inline]
     pub(crate) fn set_attachments(&mut self, inst: InstId, attachments: AttachmentsId) {
         self.attachments.set(inst.index(), (attachments != AttachmentsId::EMPTY).then_some(attachments));
+    }
+
+    #[inline]
+    pub(crate) fn set_details(&mut self, inst: InstId, details: InstDetails) {
+        self.names.set(inst.index(), details.name);
+        self.set_location(inst.into(), details.location);
+        self.set_attachments(inst, details.attachments);
     }
 
     /// The attributes of a call, which no index follows.
@@ -281,22 +330,19 @@ impl Body {
     /// Moves everything to a body with no room to spare. This one is left empty, and keeps its capacity.
     pub(crate) fn take_exact(&mut self) -> Self {
         Self {
-            params: take_exact(&mut self.params),
+            params: take(&mut self.params),
             param_order: take(&mut self.param_order),
-            blocks: take_exact(&mut self.blocks),
-            block_order: self.block_order.take_exact(),
+            blocks: self.blocks.take_exact(),
             block_ends: take(&mut self.block_ends),
             block_count: take(&mut self.block_count),
-            segment_blocks: take_exact(&mut self.segment_blocks),
             rows: take_exact(&mut self.rows),
-            order: self.order.take_exact(),
-            segments: take_exact(&mut self.segments),
-            types: take_exact(&mut self.types),
+            facts: self.facts.take_exact(),
             names: self.names.take_exact(),
             locations: self.locations.take_exact(),
             attachments: self.attachments.take_exact(),
             inst_count: take(&mut self.inst_count),
             custom: take(&mut self.custom),
+            searched: take(&mut self.searched),
             value_uses: take(&mut self.value_uses),
             edge_uses: take(&mut self.edge_uses),
         }

@@ -1,11 +1,11 @@
 //! Reading a body.
 
-use super::{BlockRow, Body, DebugRecord, Item, MdOperand, Row, block_slot, missing};
+use super::{BlockRow, Body, DebugRecord, InstDetails, Item, MdOperand, Row, block_slot, missing};
 use crate::inst::Phi;
 use crate::storage::order::Slot;
 use crate::{
-    AttachmentsId, BlockId, Inst, InstId, MdId, MdOperandId, OpCode, Opcode, Operands, ParamId, RecordId, Symbol,
-    TypeId, Value, ValueKind,
+    AttachmentsId, BlockId, Inst, InstId, MdId, MdOperandId, OpCode, Operands, ParamId, RecordId, Symbol, TypeId,
+    Value, ValueKind,
 };
 
 impl Body {
@@ -44,17 +44,17 @@ impl Body {
     /// The blocks, in layout order.
     #[inline]
     pub fn blocks(&self) -> impl Iterator<Item = BlockId> + Clone + '_ {
-        self.block_order.iter_from(self.block_ends.first).map(|slot| BlockId::new(slot.index()))
+        self.blocks.iter_from(self.block_ends.first).map(|slot| BlockId::new(slot.index()))
     }
 
     /// The block after this one in the layout.
     pub fn next_block(&self, block: BlockId) -> Option<BlockId> {
-        self.block_order.next(block_slot(block)).map(|slot| BlockId::new(slot.index()))
+        self.blocks.next(block_slot(block)).map(|slot| BlockId::new(slot.index()))
     }
 
     /// The block before this one in the layout.
     pub fn prev_block(&self, block: BlockId) -> Option<BlockId> {
-        self.block_order.prev(block_slot(block)).map(|slot| BlockId::new(slot.index()))
+        self.blocks.prev(block_slot(block)).map(|slot| BlockId::new(slot.index()))
     }
 
     /// The last block of the layout.
@@ -95,7 +95,7 @@ impl Body {
     /// Whether the id names a block that has not been erased.
     #[inline]
     pub fn has_block(&self, block: BlockId) -> bool {
-        self.blocks.get(block.index()).is_some_and(|row| row.placed)
+        self.blocks.get(block_slot(block)).is_some_and(|row| row.placed)
     }
 
     /// Whether the id names an instruction that is defined and has not been erased.
@@ -118,7 +118,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn block_row(&self, block: BlockId) -> &BlockRow {
-        match self.blocks.get(block.index()) {
+        match self.blocks.get(block_slot(block)) {
             Some(row) if row.placed => row,
             _ => missing(block),
         }
@@ -146,12 +146,12 @@ impl Body {
         self.inst(inst).get()
     }
 
-    /// The type of an instruction's result; `void` if it has none.
+    /// The type of an instruction's result; `void` if it has none, or was erased.
     #[inline]
     #[track_caller]
     pub fn result_type(&self, inst: InstId) -> TypeId {
-        match self.types.get(inst.index()) {
-            Some(ty) => *ty,
+        match self.facts.get(Item::Inst(inst).slot()) {
+            Some(row) => row.ty,
             None => missing(inst),
         }
     }
@@ -185,7 +185,7 @@ impl Body {
     }
 
     #[inline]
-    fn inst_at(&self, slot: Slot) -> Option<InstId> {
+    pub(crate) fn inst_at(&self, slot: Slot) -> Option<InstId> {
         matches!(self.row(slot), Row::Inst(_)).then(|| InstId::new(slot.index()))
     }
 
@@ -193,31 +193,26 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn block_items(&self, block: BlockId) -> impl Iterator<Item = Item> + Clone + '_ {
-        self.order.iter_from(self.block_row(block).rows.first).map(|slot| self.item_at(slot))
+        self.facts.iter_from(self.block_row(block).rows.first).map(|slot| self.item_at(slot))
     }
 
     /// An item and those after it in its block.
     #[inline]
     pub fn items_from(&self, first: impl Into<Item>) -> impl Iterator<Item = Item> + Clone + '_ {
-        self.order.iter_from(Some(first.into().slot())).map(|slot| self.item_at(slot))
+        self.facts.iter_from(Some(first.into().slot())).map(|slot| self.item_at(slot))
     }
 
     /// The instructions of a block, in order.
     #[inline]
     #[track_caller]
     pub fn block_insts(&self, block: BlockId) -> impl Iterator<Item = InstId> + Clone + '_ {
-        self.order.iter_from(self.block_row(block).rows.first).filter_map(|slot| self.inst_at(slot))
+        self.facts.iter_from(self.block_row(block).rows.first).filter_map(|slot| self.inst_at(slot))
     }
 
     /// Every instruction, in layout order. To edit on the way, see [`FunctionMut::walk`](crate::FunctionMut::walk).
     #[inline]
     pub fn insts(&self) -> impl Iterator<Item = InstId> + Clone + '_ {
         self.blocks().flat_map(|block| self.block_insts(block))
-    }
-
-    /// The instructions made since [`inst_capacity`](Self::inst_capacity) was `capacity`, oldest first.
-    pub fn insts_since(&self, capacity: usize) -> impl Iterator<Item = InstId> + Clone + '_ {
-        (capacity..self.rows.len()).filter_map(|index| self.inst_at(Slot::new(index)))
     }
 
     /// Every `T`, in layout order.
@@ -243,7 +238,7 @@ impl Body {
     #[track_caller]
     pub fn terminator(&self, block: BlockId) -> Option<InstId> {
         let last = self.inst_at(self.block_row(block).rows.last?)?;
-        self.inst(last).opcode().is_terminator().then_some(last)
+        self.inst(last).is_terminator().then_some(last)
     }
 
     /// The blocks that a block may go to, once per edge.
@@ -258,7 +253,7 @@ impl Body {
     #[track_caller]
     pub fn next_inst(&self, inst: InstId) -> Option<InstId> {
         self.block_of(inst);
-        self.order.iter_from(self.order.next(Item::Inst(inst).slot())).find_map(|slot| self.inst_at(slot))
+        self.facts.iter_from(self.facts.next(Item::Inst(inst).slot())).find_map(|slot| self.inst_at(slot))
     }
 
     /// The previous instruction of the same block.
@@ -266,7 +261,7 @@ impl Body {
     #[track_caller]
     pub fn prev_inst(&self, inst: InstId) -> Option<InstId> {
         self.block_of(inst);
-        let earlier = std::iter::successors(Some(Item::Inst(inst).slot()), |&slot| self.order.prev(slot));
+        let earlier = std::iter::successors(Some(Item::Inst(inst).slot()), |&slot| self.facts.prev(slot));
         earlier.skip(1).find_map(|slot| self.inst_at(slot))
     }
 
@@ -275,8 +270,8 @@ impl Body {
     #[track_caller]
     pub fn block_of(&self, item: impl Into<Item>) -> BlockId {
         let item = item.into();
-        match self.segments.get(item.slot().index()) {
-            Some(Some(segment)) => self.segment_blocks[segment.index()],
+        match self.facts.get(item.slot()).and_then(|row| row.segment) {
+            Some(segment) => self.blocks[segment].segment_block,
             _ => missing(item),
         }
     }
@@ -293,6 +288,16 @@ impl Body {
         self.attachments.get(inst.index()).unwrap_or(AttachmentsId::EMPTY)
     }
 
+    /// An instruction's name, location and attachments.
+    #[inline]
+    pub fn details(&self, inst: InstId) -> InstDetails {
+        InstDetails {
+            name: self.names.get(inst.index()),
+            location: self.location(inst),
+            attachments: self.attachments(inst),
+        }
+    }
+
     /// The name of a result or a parameter. Names need not be unique: the printer makes them so.
     #[inline]
     pub fn value_symbol(&self, value: impl Into<Value>) -> Option<Symbol> {
@@ -306,17 +311,12 @@ impl Body {
     /// The name of a block.
     #[inline]
     pub fn block_symbol(&self, block: BlockId) -> Option<Symbol> {
-        self.blocks[block.index()].name
+        self.blocks[block_slot(block)].name
     }
 
     /// Calls `visit` with every operand of every instruction, record and metadata operand, in no particular order.
     #[inline]
     pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
         self.rows.iter().for_each(|row| row.operands().for_each(&mut visit));
-    }
-
-    /// The users' instructions that it holds, or has held.
-    pub fn custom_opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {
-        self.custom.opcodes()
     }
 }

@@ -1,6 +1,8 @@
-//! Who uses a value or a block. Each index is built by its first query, and kept current from then on.
+//! Who uses a value or a block. Each index is built by the first query that a short search cannot answer, and
+//! kept current from then on.
 
 use super::chains::{Chains, Head, Key};
+use super::counts::Found;
 use super::{Body, Row};
 use crate::storage::order::Slot;
 use crate::{BlockId, InstId, MdOperandId, Operands, RecordId, Reference, Value};
@@ -57,7 +59,11 @@ pub(super) const SUCCESSORS: usize = 0;
 pub(super) const INCOMING: usize = 1;
 
 fn note_values(chains: &mut Chains<Value>, slot: Slot, row: &Row) {
-    row.operands().for_each(|value| chains.push(slot, value));
+    row.visit(&mut |reference| {
+        if let Reference::Value(value) = reference {
+            chains.push(slot, value);
+        }
+    });
 }
 
 fn note_edges(chains: &mut [Chains<BlockId>; 2], slot: Slot, row: &Row) {
@@ -66,6 +72,17 @@ fn note_edges(chains: &mut [Chains<BlockId>; 2], slot: Slot, row: &Row) {
         Reference::Incoming(block) => chains[INCOMING].push(slot, block),
         _ => {}
     });
+}
+
+/// What a search found, or else what the index has.
+#[inline]
+fn found_or_else<I, F>(found: Option<Found>, indexed: F) -> impl Iterator<Item = (Slot, usize)> + Clone + use<I, F>
+where
+    I: Iterator<Item = (Slot, usize)> + Clone,
+    F: FnOnce() -> I,
+{
+    let indexed = found.is_none().then(indexed);
+    found.unwrap_or_default().into_iter().map(|(row, index)| (row, index as usize)).chain(indexed.into_iter().flatten())
 }
 
 impl Body {
@@ -91,8 +108,14 @@ impl Body {
     }
 
     /// Brings the indexes that exist up to date with one row.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reindex(&mut self, slot: Slot) {
+        if self.value_uses.get_mut().is_some() || self.edge_uses.get_mut().is_some() {
+            self.reindex_existing(slot);
+        }
+    }
+
+    fn reindex_existing(&mut self, slot: Slot) {
         let row = &self.rows[slot.index()];
         if let Some(chains) = self.value_uses.get_mut() {
             chains.clear(slot);
@@ -104,19 +127,28 @@ impl Body {
         }
     }
 
-    /// Every use of a value in this body, debug uses too, in time proportional to their number. For a
-    /// constant that names no global, it takes a search of the body.
-    pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + '_ {
-        let value = value.into();
-        let searched = if let Head::Untracked = value.head() { &self.rows[..] } else { &[] };
-        let found = searched.iter().enumerate().flat_map(move |(row, holder)| {
+    fn scan_for(&self, value: Value) -> Found {
+        let mut found = Found::new();
+        for (row, holder) in self.rows.iter().enumerate() {
             holder
                 .operands()
                 .enumerate()
-                .filter(move |(_, held)| *held == value)
-                .map(move |(index, _)| (Slot::new(row), index))
-        });
-        self.value_chains().holders(value).chain(found).map(|(slot, index)| {
+                .filter(|(_, held)| *held == value)
+                .for_each(|(index, _)| found.push((Slot::new(row), index as u32)));
+        }
+        found
+    }
+
+    /// Every use of a value in this body, debug uses too, in amortised time proportional to their number. For a
+    /// constant that names no global, it takes a search of the body.
+    pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + '_ {
+        let value = value.into();
+        let found = match value.head() {
+            Head::Untracked => Some(self.scan_for(value)),
+            _ if self.value_uses.get().is_some() => None,
+            _ => self.search_uses(value),
+        };
+        found_or_else(found, move || self.value_chains().holders(value)).map(|(slot, index)| {
             let user = match self.row(slot) {
                 Row::Inst(_) => User::Inst(InstId::new(slot.index())),
                 Row::Record(_) => User::Record(RecordId::new(slot.index())),
@@ -151,9 +183,8 @@ impl Body {
 
     /// The edges that lead to a block.
     pub fn edges_to(&self, block: BlockId) -> impl Iterator<Item = Edge> + Clone + '_ {
-        self.edge_chains()[SUCCESSORS]
-            .holders(block)
-            .map(|(slot, index)| Edge { terminator: InstId::new(slot.index()), index })
+        let edges = self.has_edges_to(block).then(|| self.edge_chains()[SUCCESSORS].holders(block));
+        edges.into_iter().flatten().map(|(slot, index)| Edge { terminator: InstId::new(slot.index()), index })
     }
 
     /// The blocks that may go to a block, once per edge.
@@ -163,6 +194,8 @@ impl Body {
 
     /// The phi entries that name a block, each as the phi and the entry's place in it.
     pub fn phi_entries_from(&self, block: BlockId) -> impl Iterator<Item = (InstId, usize)> + Clone + '_ {
-        self.edge_chains()[INCOMING].holders(block).map(|(slot, index)| (InstId::new(slot.index()), index))
+        let found = if self.edge_uses.get().is_some() { None } else { self.search_phi_entries(block) };
+        found_or_else(found, move || self.edge_chains()[INCOMING].holders(block))
+            .map(|(slot, index)| (InstId::new(slot.index()), index))
     }
 }

@@ -12,6 +12,12 @@ impl AttachmentsId {
     pub const EMPTY: Self = Self::new(0);
 }
 
+impl Default for AttachmentsId {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
 /// `!kind !node`
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
 pub struct Attachment {
@@ -44,10 +50,12 @@ impl Module {
     #[must_use]
     pub fn with_attachment(&mut self, list: AttachmentsId, kind: &str, node: Option<MdId>) -> AttachmentsId {
         let kind = self.intern_symbol(kind);
-        let mut attachments = self.attachments(list).to_vec();
+        let mut attachments = smallvec::SmallVec::<[Attachment; 8]>::from_slice(self.attachments(list));
         let place = attachments.iter().position(|old| old.kind == kind).unwrap_or(attachments.len());
         attachments.retain(|old| old.kind != kind);
-        attachments.splice(place..place, node.map(|node| Attachment { kind, node }));
+        if let Some(node) = node {
+            attachments.insert(place, Attachment { kind, node });
+        }
         self.intern_attachments(&attachments)
     }
 }

@@ -177,7 +177,7 @@ impl<'m> Node<'m> {
     /// The node in the field with this key.
     #[inline]
     pub fn child(self, key: MdKey) -> Option<Node<'m>> {
-        self.get(key)?.as_node().map(|id| self.module.node(id))
+        self.module.nodes.child(self.id, key).map(|id| self.module.node(id))
     }
 
     /// The number in the field with this key.

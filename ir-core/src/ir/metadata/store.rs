@@ -1,6 +1,7 @@
 //! Nodes as rows over one pool of packed fields.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
@@ -18,6 +19,9 @@ pub(crate) struct NodeStore {
     /// cloning, which make no node that could have an equal, never hash.
     uniqued: HashTable<MdId>,
     indexed: usize,
+    /// Nodes below `indexed` that are not in the table yet. As they were read, they hold no later node, so a search
+    /// for one that does can do without them.
+    put_off: Range<usize>,
     numbers_end: u64,
     hasher: DefaultHashBuilder,
 }
@@ -96,7 +100,10 @@ impl NodeStore {
 
     #[inline]
     pub fn fields(&self, id: MdId) -> impl ExactSizeIterator<Item = MdField> + DoubleEndedIterator + Clone + use<'_> {
-        self.packed(id).iter().map(|field| MdField { key: field.key, value: self.unpack(field) })
+        self.packed(id).iter().map(
+            #[inline(always)]
+            |field| MdField { key: field.key, value: self.unpack(field) },
+        )
     }
 
     #[inline]
@@ -111,7 +118,13 @@ impl NodeStore {
 
     #[inline]
     pub fn get(&self, id: MdId, key: MdKey) -> Option<MdValue> {
-        self.packed(id).iter().find(|field| field.key == Some(key)).map(|field| self.unpack(field))
+        Some(self.unpack(self.packed(id).iter().find(|field| field.key == Some(key))?))
+    }
+
+    #[inline]
+    pub fn child(&self, id: MdId, key: MdKey) -> Option<MdId> {
+        let field = self.packed(id).iter().find(|field| field.key == Some(key))?;
+        (field.tag == Tag::Node).then(|| MdId::new(field.payload as usize))
     }
 
     #[inline]
@@ -149,8 +162,42 @@ impl NodeStore {
         }
     }
 
+    #[inline]
+    pub fn copy_with(&mut self, id: MdId, children: &[(MdKey, MdId)]) -> MdId {
+        let (row, start) = (*self.row(id), self.pool.len());
+        self.pool.extend_from_within(row.start as usize..(row.start + row.len) as usize);
+        let mut next = self.pool.len();
+        for &(key, child) in children {
+            let field = Packed { payload: child.index() as u32, key: Some(key), tag: Tag::Node };
+            match self.pool[start..].iter().position(|old| old.key == field.key) {
+                Some(place) => (self.pool[start + place], next) = (field, start + place),
+                None => self.pool.insert(next, field),
+            }
+            next += 1;
+        }
+        let end = u32::try_from(self.pool.len()).expect("a module holds under 2^32 metadata fields");
+        self.rows.push(NodeRow { start: start as u32, len: end - start as u32, numbered: false, ..row });
+        MdId::new(self.rows.len() - 1)
+    }
+
+    #[inline]
+    pub fn fill_like(&mut self, reserved: MdId, original: MdId, children: &[MdId]) {
+        let (row, start) = (*self.row(original), self.pool.len());
+        self.pool.extend_from_within(row.start as usize..(row.start + row.len) as usize);
+        assert!(u32::try_from(self.pool.len()).is_ok(), "a module holds under 2^32 metadata fields");
+        let places = self.pool[start..].iter_mut().filter(|field| field.tag == Tag::Node);
+        places.zip(children).for_each(|(field, child)| field.payload = child.index() as u32);
+        self.rows[reserved.index()] = NodeRow { start: start as u32, numbered: false, ..row };
+        if reserved.index() < self.indexed {
+            self.index(reserved);
+        }
+    }
+
     pub fn intern(&mut self, kind: MdKind, fields: &[MdField]) -> MdId {
-        for index in self.indexed..self.len() {
+        let holds_later =
+            fields.iter().any(|field| field.value.as_node().is_some_and(|child| child.index() >= self.put_off.end));
+        let put_off = if holds_later { 0..0 } else { std::mem::take(&mut self.put_off) };
+        for index in put_off.chain(self.indexed..self.len()) {
             self.index(MdId::new(index));
         }
         self.indexed = self.len();
@@ -177,7 +224,7 @@ impl NodeStore {
         *uniqued.entry(hasher.hash_one(of(&id)), is_equal, |other| hasher.hash_one(of(other))).or_insert(id).get()
     }
 
-    #[inline]
+    #[inline(always)]
     fn unpack(&self, field: &Packed) -> MdValue {
         let index = field.payload as usize;
         match field.tag {
@@ -193,7 +240,11 @@ impl NodeStore {
         }
     }
 
-    pub fn shrink_to_fit(&mut self) {
+    /// Called once a module is read.
+    pub fn settle(&mut self) {
+        if self.put_off.is_empty() {
+            (self.put_off, self.indexed) = (self.indexed..self.len(), self.len());
+        }
         self.rows.shrink_to_fit();
         self.pool.shrink_to_fit();
     }
@@ -205,7 +256,7 @@ fn contents<'a>(rows: &[NodeRow], pool: &'a [Packed], id: MdId) -> (MdKind, &'a 
     (row.kind, &pool[row.start as usize..][..row.len as usize])
 }
 
-#[inline]
+#[inline(always)]
 fn pack(field: &MdField, large_ints: &mut Interner<i128>) -> Packed {
     let (tag, payload) = match field.value {
         MdValue::Null => (Tag::Null, 0),

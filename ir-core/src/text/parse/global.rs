@@ -223,7 +223,7 @@ impl Parser<'_> {
             self.define_parameter(at, key, param.into(), ty)?;
             params.push(param);
         }
-        self.body.set_params(params);
+        self.body.set_params(&params);
         self.function_properties(name.1, &mut header)?;
         Ok((global, ty, header))
     }

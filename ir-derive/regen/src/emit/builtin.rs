@@ -74,6 +74,7 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
     quote! {
         use crate::__private::Indexed;
         use crate::inst::*;
+        use crate::__private::Described;
         use crate::traits::{ErasedInst, Mapper, Operands, Reference, ReferenceMut, RemapClone, Role};
 
         impl Inst {
@@ -83,6 +84,14 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
                 match self {
                     #(Self::#idents(_) => Opcode::#idents,)*
                     Self::Custom(inst) => inst.opcode(),
+                }
+            }
+
+            #[inline]
+            pub(crate) fn is_terminator(&self) -> bool {
+                match self {
+                    #(Self::#idents(_) => const { matches!(#idents::INFO.class, Class::Terminator) },)*
+                    Self::Custom(inst) => inst.opcode().is_terminator(),
                 }
             }
 
@@ -131,13 +140,21 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
             }
         }
 
+        impl Inst {
+            /// Hands `place` the copy, in a call of its own for each variant.
+            #[inline(always)]
+            pub(crate) fn remap_into<M: Mapper + ?Sized, R>(&self, mut mapper: &mut M, place: impl FnOnce(Self) -> R) -> R {
+                match self {
+                    #(Self::#idents(inst) => place(Self::#idents(#rebuilt)),)*
+                    Self::Custom(inst) => place(inst.0.remap_erased(&mut mapper)),
+                }
+            }
+        }
+
         impl RemapClone for Inst {
             #[inline]
-            fn remap_clone<M: Mapper + ?Sized>(&self, mut mapper: &mut M) -> Self {
-                match self {
-                    #(Self::#idents(inst) => Self::#idents(#rebuilt),)*
-                    Self::Custom(inst) => inst.0.remap_erased(&mut mapper),
-                }
+            fn remap_clone<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
+                self.remap_into(mapper, |copy| copy)
             }
         }
     }

@@ -1,0 +1,128 @@
+//! Maps keyed by ids, which mostly come in runs.
+
+use ir_core::MdId;
+use smallvec::SmallVec;
+
+const PAGE: usize = 32;
+const BOOK: usize = 64;
+/// A place that no table reaches.
+const ABSENT: u32 = u32::MAX;
+
+/// From the index of an id to a `V`, with no hashing. Beyond its entries, it takes a word for each 2,048 indices.
+#[derive(Clone, Debug)]
+pub(crate) struct IdMap<V> {
+    /// The lowest indices, as far as they were reserved.
+    dense: SmallVec<[Option<V>; 4]>,
+    pages: Vec<[Option<V>; PAGE]>,
+    /// Places in `pages`, for a run of pages each.
+    books: Vec<[u32; BOOK]>,
+    /// Places in `books`.
+    shelf: Vec<u32>,
+}
+
+impl<V> Default for IdMap<V> {
+    fn default() -> Self {
+        Self { dense: SmallVec::new(), pages: Vec::new(), books: Vec::new(), shelf: Vec::new() }
+    }
+}
+
+impl<V: Copy> IdMap<V> {
+    /// Readies a map that has no entries for most indices below `len`.
+    #[inline]
+    pub fn reserve(&mut self, len: usize) {
+        if self.dense.is_empty() && self.pages.is_empty() {
+            self.dense = SmallVec::from_elem(None, len);
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<V> {
+        match self.dense.get(index) {
+            Some(entry) => *entry,
+            None => {
+                let book = self.books.get(*self.shelf.get(index / (PAGE * BOOK))? as usize)?;
+                self.pages.get(book[index / PAGE % BOOK] as usize)?[index % PAGE]
+            }
+        }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, index: usize, value: V) {
+        match self.dense.get_mut(index) {
+            Some(entry) => *entry = Some(value),
+            None => self.page(index)[index % PAGE] = Some(value),
+        }
+    }
+
+    #[inline]
+    fn page(&mut self, index: usize) -> &mut [Option<V>; PAGE] {
+        let on_shelf = index / (PAGE * BOOK);
+        if on_shelf >= self.shelf.len() {
+            self.shelf.resize(on_shelf + 1, ABSENT);
+        }
+        let book = get_or_add(&mut self.books, &mut self.shelf[on_shelf], ABSENT);
+        get_or_add(&mut self.pages, &mut book[index / PAGE % BOOK], None)
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::default();
+    }
+
+    /// Changes each entry, or removes it.
+    #[inline]
+    pub fn revise(&mut self, mut change: impl FnMut(V) -> Option<V>) {
+        self.dense
+            .iter_mut()
+            .chain(self.pages.as_flattened_mut())
+            .for_each(|entry| *entry = entry.and_then(&mut change));
+    }
+}
+
+#[inline]
+fn get_or_add<'t, T: Copy, const N: usize>(table: &'t mut Vec<[T; N]>, place: &mut u32, empty: T) -> &'t mut [T; N] {
+    if *place == ABSENT {
+        *place = table.len() as u32;
+        table.push([empty; N]);
+    }
+    &mut table[*place as usize]
+}
+
+/// What each metadata node became.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct NodeMap(IdMap<(MdId, MdId)>);
+
+impl NodeMap {
+    #[inline]
+    pub fn get(&self, old: MdId) -> Option<MdId> {
+        self.0.get(old.index()).map(|(_, new)| new)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, old: MdId, new: MdId) {
+        self.0.insert(old.index(), (old, new));
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.pages.is_empty()
+    }
+
+    /// Each old node and its new one.
+    pub fn iter(&self) -> impl Iterator<Item = (MdId, MdId)> + '_ {
+        self.0.pages.as_flattened().iter().flatten().copied()
+    }
+}
+
+impl Extend<(MdId, MdId)> for NodeMap {
+    fn extend<I: IntoIterator<Item = (MdId, MdId)>>(&mut self, pairs: I) {
+        pairs.into_iter().for_each(|(old, new)| self.insert(old, new));
+    }
+}
+
+impl FromIterator<(MdId, MdId)> for NodeMap {
+    fn from_iter<I: IntoIterator<Item = (MdId, MdId)>>(pairs: I) -> Self {
+        let mut map = Self::default();
+        map.extend(pairs);
+        map
+    }
+}

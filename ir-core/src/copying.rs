@@ -1,0 +1,65 @@
+//! Short cuts that make ir-clone fast, and that follow the storage too closely to be promised to anyone else.
+
+use crate::storage::order::Slot;
+use crate::{AttrKind, Body, InstId, MdId, MdKey, Module, Opcode, Symbol};
+
+/// Of a module.
+pub trait ModuleShortCuts {
+    /// Whether any set was ever made with this attribute. If not, a search for it can be skipped.
+    fn may_have_attr(&self, kind: AttrKind) -> bool;
+
+    /// Whether a comdat has ever had a `private` or `internal` member.
+    fn comdat_may_have_local(&self, name: Symbol) -> bool;
+
+    /// A new node like another, but with these children. One whose key the node lacks goes after the one listed
+    /// before it, or else last.
+    fn copy_node_with(&mut self, original: MdId, children: &[(MdKey, MdId)]) -> MdId;
+
+    /// Makes a node that was only reserved like another, but with these children, in order.
+    fn fill_node_like(&mut self, reserved: MdId, original: MdId, children: &[MdId]);
+}
+
+impl ModuleShortCuts for Module {
+    #[inline]
+    fn may_have_attr(&self, kind: AttrKind) -> bool {
+        self.attr_kinds >> kind as u32 & 1 == 1
+    }
+
+    #[inline]
+    fn comdat_may_have_local(&self, name: Symbol) -> bool {
+        self.comdats.may_have_local(&self.globals, name)
+    }
+
+    #[inline]
+    fn copy_node_with(&mut self, original: MdId, children: &[(MdKey, MdId)]) -> MdId {
+        let copy = self.nodes.copy_with(original, children);
+        self.note_node(copy);
+        copy
+    }
+
+    #[inline]
+    fn fill_node_like(&mut self, reserved: MdId, original: MdId, children: &[MdId]) {
+        self.nodes.fill_like(reserved, original, children);
+        self.note_node(reserved);
+    }
+}
+
+/// Of a body.
+pub trait BodyShortCuts {
+    /// The instructions made since [`Body::inst_capacity`] was `capacity`, oldest first.
+    fn insts_since(&self, capacity: usize) -> impl Iterator<Item = InstId> + Clone + '_;
+
+    /// The users' instructions that it holds, or has held.
+    fn custom_opcodes(&self) -> impl Iterator<Item = Opcode> + '_;
+}
+
+impl BodyShortCuts for Body {
+    #[inline]
+    fn insts_since(&self, capacity: usize) -> impl Iterator<Item = InstId> + Clone + '_ {
+        (capacity..self.inst_capacity()).filter_map(|index| self.inst_at(Slot::new(index)))
+    }
+
+    fn custom_opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {
+        self.custom.opcodes()
+    }
+}

@@ -1,0 +1,59 @@
+//! Comdats: groups of globals that the linker keeps or discards together.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::global::GlobalRow;
+use crate::{ComdatKind, GlobalId, Module, Symbol};
+
+#[derive(Clone, Default)]
+pub(crate) struct Comdats {
+    kinds: Vec<(Symbol, ComdatKind)>,
+    places: HashMap<Symbol, usize>,
+    /// Those that have ever had a local member, but for what `lent` has become.
+    with_locals: HashSet<Symbol>,
+    /// The global that was last handed out for changing.
+    lent: Option<GlobalId>,
+}
+
+impl Comdats {
+    #[inline]
+    fn of_lent_local(&self, globals: &[GlobalRow]) -> Option<Symbol> {
+        let props = &globals[self.lent?.index()].props;
+        props.comdat.filter(|_| props.linkage.is_local())
+    }
+
+    #[inline]
+    pub fn may_have_local(&self, globals: &[GlobalRow], name: Symbol) -> bool {
+        self.with_locals.contains(&name) || self.of_lent_local(globals) == Some(name)
+    }
+
+    /// Notes that a global is about to change, and so that the one before has finished changing.
+    #[inline]
+    pub fn lend(&mut self, globals: &[GlobalRow], global: GlobalId) {
+        if let Some(comdat) = self.of_lent_local(globals) {
+            self.with_locals.insert(comdat);
+        }
+        self.lent = Some(global);
+    }
+}
+
+impl Module {
+    /// Each comdat's name and kind, in the order of the text.
+    pub fn comdats(&self) -> &[(Symbol, ComdatKind)] {
+        &self.comdats.kinds
+    }
+
+    /// The kind of the comdat with this name.
+    pub fn comdat(&self, name: Symbol) -> Option<ComdatKind> {
+        self.comdats.places.get(&name).map(|&place| self.comdats.kinds[place].1)
+    }
+
+    /// Defines a comdat, or changes its kind. Globals join it through [`GlobalProps::comdat`](crate::GlobalProps::comdat).
+    pub fn set_comdat(&mut self, name: Symbol, kind: ComdatKind) {
+        let Comdats { kinds, places, .. } = &mut self.comdats;
+        match places.try_insert(name, kinds.len()) {
+            Ok(_) => kinds.push((name, kind)),
+            Err(known) => kinds[*known.entry.get()].1 = kind,
+        }
+    }
+}
