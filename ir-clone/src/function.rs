@@ -120,7 +120,7 @@ pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionI
         return Err(CloneError::Interposable);
     }
     let mut count = 0;
-    module.replace_global_uses_where(original, copy, |_, site| {
+    module.replace_global_uses_where(&[(original.into(), copy.into())], |_, site| {
         let is_call = matches!(site, GlobalUse::Call { .. });
         count += usize::from(is_call);
         is_call

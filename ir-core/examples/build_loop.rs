@@ -17,7 +17,7 @@ pub fn build() -> Result<Module, Box<dyn std::error::Error>> {
     let mut builder = function.at(Position::End(entry));
     builder.br(body);
 
-    builder.switch_to(body);
+    builder.position_at_end(body);
     let counter = builder.phi(TypeId::I32, [(1, entry)]);
     let sum = builder.phi(TypeId::I32, [(0, entry)]);
     let next_sum = builder.add(sum, counter);
@@ -27,7 +27,7 @@ pub fn build() -> Result<Module, Box<dyn std::error::Error>> {
     let goes_on = builder.icmp(IntPredicate::Slt, counter, limit);
     builder.br((goes_on, body, exit));
 
-    builder.switch_to(exit);
+    builder.position_at_end(exit);
     builder.ret(next_sum);
     builder.set_name(counter, "i");
     builder.set_name(sum, "sum");

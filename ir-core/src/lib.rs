@@ -1,8 +1,39 @@
 //! LLVM IR in safe Rust: read it, check it, change it and write it, with no libLLVM.
 //!
-//! A [`Module`] owns everything, and small ids name its parts. [`Module::function`] reads a function
-//! and [`Module::edit`] changes one. Each instruction is a struct in [`inst`], with [`Operands`],
-//! [`OpCode`] and [`RemapClone`] derived from its fields and its annotation.
+//! ```
+//! use ir_core::prelude::*;
+//!
+//! let mut module = Module::parse("define i32 @f(i32 %x) {\n  %y = mul i32 %x, 2\n  ret i32 %y\n}")?;
+//! for id in module.definitions() {
+//!     let mut function = module.edit(id);
+//!     let mut walk = function.walk();
+//!     while let Some(inst) = walk.next(&function) {
+//!         let Some(&Mul { lhs, rhs, .. }) = function.get(inst) else { continue };
+//!         if function.module().integer(rhs).is_some_and(|factor| factor.to_i64() == Some(2)) {
+//!             function.replace(inst, Add::new(lhs, lhs));
+//!         }
+//!     }
+//! }
+//! ir_core::verify(&module)?;
+//! assert!(module.to_string().contains("%y = add i32 %x, %x"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Module`] owns everything, and small ids name its parts.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Read, check and write a module | [`Module::parse`], [`verify()`], [`Module::write_to`] |
+//! | Read a function | [`Module::function`], [`FunctionRef`], [`Body`] |
+//! | Change a function | [`Module::edit`], [`FunctionMut`], [`Builder`] |
+//! | Tell instructions apart | [`Inst`] and its [`Opcode`]; the structs in [`inst`] |
+//! | Work with types and constants | [`Type`], [`Constant`], [`Value`] |
+//! | Work with globals | [`Module::global`], [`GlobalProps`], [`Module::global_uses`] |
+//! | Work with attributes | [`Attribute`], and the other names that start with `Attr` |
+//! | Work with metadata | [`Node`], [`Location`], [`DebugRecord`], and the names that start with `Md` |
+//! | Define an instruction | The derives [`macro@Operands`], [`macro@OpCode`] and [`macro@RemapClone`] |
+
+#![warn(missing_debug_implementations)]
 
 // The derives name this crate by its public name, inside it too.
 extern crate self as ir_core;
@@ -27,21 +58,30 @@ mod text;
 mod traits;
 mod verify;
 
-pub use edit::*;
+pub use edit::{Builder, EditError, FunctionMut, IntoField, IntoValue, Position, Walk};
 pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
 pub use ir_derive::{Field, OpCode, Operands, RemapClone};
 pub use storage::list::{List, ThinList};
 pub use text::{ParseError, PartPrinter, write_dot};
-pub use traits::*;
+use traits::{Data, Role, Shape};
+pub use traits::{
+    Field, IncomingBlock, Mapper, OpCode, Operands, Reference, ReferenceMut, RemapClone, ResultType, Successor,
+    TypeError,
+};
 pub use verify::{Fault, VerifyErrors, verify, verify_function};
+
+/// What it takes to implement [`Field`](trait@Field) by hand. Deriving it needs none of this.
+pub mod field {
+    pub use crate::traits::{Data, PoisonFlags, Role, Shape};
+}
 
 /// What a pass needs, in one import.
 pub mod prelude {
     pub use crate::inst::*;
     pub use crate::{
-        AttrKind, AttrSlot, Attribute, BlockId, Builder, Constant, Field, FunctionId, FunctionMut, FunctionRef,
-        GlobalId, InstId, Linkage, Module, OpCode, Operands, ParamId, Position, RemapClone, Successor, Type, TypeId,
-        Value, ValueKind,
+        Align, AttrKind, AttrSlot, Attribute, BlockId, Body, Builder, Constant, EditError, Field, FunctionId,
+        FunctionMut, FunctionRef, GlobalId, GlobalRef, GlobalUse, InstId, Item, Linkage, MdId, Module, OpCode,
+        Operands, ParamId, Position, RemapClone, ResultType, Successor, Type, TypeError, TypeId, Value, ValueKind,
     };
 }

@@ -3,7 +3,7 @@
 //! Derived code may name anything here, since ir-core pins its version of ir-derive, and so may ir-clone, which pins
 //! ir-core. What ir-regen writes for a user
 //! is committed, and so meets later releases: it names only documented items and frozen ones.
-#![allow(missing_docs)]
+#![allow(missing_docs, missing_debug_implementations)]
 
 use std::any::Any;
 pub use std::any::{TypeId as RustType, type_name};
@@ -16,6 +16,7 @@ pub use std::vec::Vec;
 pub use std::{assert, vec};
 
 pub use crate::copying::{BodyShortCuts, ModuleShortCuts};
+pub use crate::field::*;
 pub use crate::inst::{BinaryKind, Class, Effects};
 pub use crate::text::parse::{Parsed, Parser};
 pub use crate::text::print::Printer;

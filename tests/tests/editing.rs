@@ -135,7 +135,7 @@ fn splitting_mends_phis() {
 fn removing_one_of_two_parallel_edges_removes_one_entry() {
     assert_gives(&["phi i32 [ 0, %pad ], [ %a, %pick ], [ %s, %side ], [ %d, %dead ]\n"], |function, names| {
         function.set_successor(names.edge("pick", 1), names.block("side"));
-        function.remove_incoming(names.block("join"), names.block("pick"));
+        function.remove_predecessor(names.block("join"), names.block("pick"));
     });
 }
 
@@ -378,7 +378,7 @@ fn the_edges_of_a_wide_switch_and_a_wide_phi_are_edited_one_by_one() {
     for (index, &arm) in arms.iter().enumerate() {
         function.split_edge(Edge { terminator: function.terminator(entry).unwrap(), index }, "").unwrap();
         function.replace(function.terminator(arm).unwrap(), Unreachable::new());
-        function.remove_incoming(join, arm);
+        function.remove_predecessor(join, arm);
     }
     assert_eq!(function.erase(wide).unwrap().operand_count(), 0);
     ir_core::verify(&module).unwrap();

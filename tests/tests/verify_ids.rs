@@ -189,7 +189,7 @@ fn an_attribute_has_a_fault_exactly_if_its_text_cannot_be_read() {
             // A bare number is also how the text may give these their own arguments.
             let is_lookalike = matches!(
                 attribute,
-                Attribute::Int(AttrKind::AllocSize | AttrKind::NoFPClass | AttrKind::VScaleRange, _)
+                Attribute::Int(AttrKind::AllocSize | AttrKind::NoFpClass | AttrKind::VScaleRange, _)
             );
             assert_eq!(verify(&module).is_ok(), is_read && !is_lookalike, "{attribute:?}");
         }

@@ -74,7 +74,7 @@ impl Environment {
     /// `None` under `strictfp`, where the rounding is unknown and exceptions are seen.
     pub fn of(module: &Module, function: FunctionId, kind: FloatKind) -> Option<Self> {
         let attrs = module.function(function).attrs(AttrSlot::Function);
-        if attrs.has(AttrKind::StrictFP) {
+        if attrs.has(AttrKind::StrictFp) {
             return None;
         }
         let own = if kind == FloatKind::Float { attrs.string("denormal-fp-math-f32") } else { None };

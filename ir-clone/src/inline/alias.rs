@@ -4,8 +4,8 @@ use hashbrown::HashMap;
 use ir_core::__private::BodyShortCuts;
 use ir_core::inst::Effects;
 use ir_core::{
-    AttachmentsId, AttrKind, AttrSlot, Body, FunctionMut, Inst, InstId, MdField, MdId, MdKind, MdValue, Module,
-    Position, Storage, Value,
+    AttachmentsId, AttrKind, AttrSlot, Body, FunctionMut, Inst, InstId, MdField, MdId, MdKind, MdStorage, MdValue,
+    Module, Position, Value,
 };
 
 use super::Inlining;
@@ -19,7 +19,7 @@ const MAX_STEPS: usize = 32;
 fn anonymous(module: &mut Module, rest: &[MdValue]) -> MdId {
     let id = module.reserve_node();
     let fields: Vec<MdField> = [id.into()].into_iter().chain(rest.iter().copied()).map(MdField::from).collect();
-    module.set_node(id, MdKind::Tuple, Storage::Distinct, &fields);
+    module.set_node(id, MdKind::Tuple, MdStorage::Distinct, &fields);
     id
 }
 

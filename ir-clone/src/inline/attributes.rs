@@ -1,6 +1,6 @@
 //! What the caller takes on with the callee's code.
 
-use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, GlobalOperand, Module};
+use ir_core::{AttrKind, AttrSet, AttrSlot, FunctionId, GlobalOperand, Module};
 
 use super::site::Site;
 
@@ -100,16 +100,8 @@ pub(super) fn merge(module: &mut Module, &Site { caller, callee, has_vector_call
         attrs = match change {
             Change::Add(kind) => module.with_attr(attrs, slot, kind),
             Change::Remove(kind) => module.without_attr(attrs, slot, kind),
-            Change::Set(key, value) => {
-                let attribute = module.string_attr(key, value);
-                module.with_attr(attrs, slot, attribute)
-            }
-            Change::Unset(key) => {
-                let key = module.intern_symbol(key);
-                module.with_edited_attrs(attrs, slot, |set| {
-                    set.retain(|old| !matches!(old, Attribute::String(found, _) if *found == key))
-                })
-            }
+            Change::Set(key, value) => module.with_attr(attrs, slot, (key, value)),
+            Change::Unset(key) => module.without_attr(attrs, slot, key),
         };
     }
     module.global_mut(caller).attrs = attrs;

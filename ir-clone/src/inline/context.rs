@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use ir_core::{FunctionId, FunctionRef, InstId, Module, Value};
 
-use super::{InlineOptions, Inlined, Refusal, inline_call};
+use super::{InlineError, InlineOptions, Inlined, inline_call};
 use crate::info::called_intrinsic;
 
 /// The counters of one function, as reached by one chain of calls.
@@ -115,7 +115,7 @@ impl ContextProfile {
         caller: FunctionId,
         call: InstId,
         options: &InlineOptions,
-    ) -> Result<Inlined, Refusal> {
+    ) -> Result<Inlined, InlineError> {
         super::can_inline(module, caller, call, options)?;
         let function = module.function(caller);
         let owner = self.owners.get(&caller).cloned().or_else(|| owner_of(function));

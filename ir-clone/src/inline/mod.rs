@@ -7,13 +7,13 @@ mod alias;
 mod attributes;
 mod calls;
 mod context;
+mod error;
 mod frame;
 mod funclets;
 mod memprof;
 mod options;
 mod policy;
 mod profile;
-mod refusal;
 mod site;
 mod splice;
 mod strict_fp;
@@ -23,9 +23,9 @@ mod unwind;
 use ir_core::{Body, FunctionId, FunctionMut, Inst, InstId, Location, MdId, MdKind, Module, Value};
 
 pub use context::{Context, ContextProfile};
+pub use error::{Illegal, InlineError, Policy};
 pub use options::InlineOptions;
 pub use profile::update_profile_callee;
-pub use refusal::{Illegal, Policy, Refusal};
 use site::Site;
 
 use crate::info::called_intrinsic;
@@ -53,14 +53,18 @@ pub struct Inlined {
 }
 
 /// Says whether [`inline_call`] would inline a call, and if not, why.
-pub fn can_inline(module: &Module, caller: FunctionId, call: InstId, options: &InlineOptions) -> Result<(), Refusal> {
+pub fn can_inline(
+    module: &Module,
+    caller: FunctionId,
+    call: InstId,
+    options: &InlineOptions,
+) -> Result<(), InlineError> {
     Site::check(module, caller, call, options).map(drop)
 }
 
 /// Puts the body of the function that `call` calls in its place, folded with the arguments.
 ///
-/// It makes every check of [`can_inline`] itself. The cost follows the size of the callee, once the caller's use
-/// indexes are built.
+/// It makes every check of [`can_inline`] itself. Its amortised cost follows the size of the callee.
 ///
 /// ```
 /// use ir_clone::inline::{InlineOptions, inline_call};
@@ -88,7 +92,7 @@ pub fn inline_call(
     caller: FunctionId,
     call: InstId,
     options: &InlineOptions,
-) -> Result<Inlined, Refusal> {
+) -> Result<Inlined, InlineError> {
     let site = Site::check(module, caller, call, options)?;
     let body = module.shared_body(site.callee);
     attributes::adopt_runtime(module, caller, site.callee);

@@ -12,7 +12,7 @@ const SAME_INSTRUMENTATION: [AttrKind; 13] = [
     AttrKind::SanitizeThread,
     AttrKind::SanitizeType,
     AttrKind::SanitizeMemory,
-    AttrKind::SanitizeHWAddress,
+    AttrKind::SanitizeHwAddress,
     AttrKind::SanitizeMemTag,
     AttrKind::SanitizeNumericalStability,
     AttrKind::SanitizeRealtime,
@@ -56,7 +56,7 @@ pub(super) fn check<'m>(
             || differ && SAME_STRINGS.iter().any(|key| outer.string(key) != inner.string(key))
     })?;
     rule(Policy::FloatEnvironment, &|| {
-        inner.has(AttrKind::StrictFP) && !outer.has(AttrKind::StrictFP) || differ && !has_denormal_mode_of(outer, inner)
+        inner.has(AttrKind::StrictFp) && !outer.has(AttrKind::StrictFp) || differ && !has_denormal_mode_of(outer, inner)
     })?;
     rule(Policy::Assumptions, &|| !options.merge_attributes && attributes::assumes_more(outer, inner))
 }

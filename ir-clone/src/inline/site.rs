@@ -9,7 +9,7 @@ use ir_core::{
 };
 
 use super::survey::Survey;
-use super::{Illegal, InlineOptions, Refusal, policy};
+use super::{Illegal, InlineError, InlineOptions, policy};
 use crate::check;
 use crate::intrinsics::ByValCopy;
 
@@ -38,7 +38,12 @@ fn require(holds: bool, otherwise: Illegal) -> Result<(), Illegal> {
 }
 
 impl Site {
-    pub fn check(module: &Module, caller: FunctionId, call: InstId, options: &InlineOptions) -> Result<Self, Refusal> {
+    pub fn check(
+        module: &Module,
+        caller: FunctionId,
+        call: InstId,
+        options: &InlineOptions,
+    ) -> Result<Self, InlineError> {
         let caller = module.function(caller);
         let (tail, successors) = match caller.inst(call) {
             Inst::Call(call) => (call.tail, None),

@@ -76,7 +76,7 @@ impl Inlining<'_> {
         let branch = self.function.insert(Position::End(rest), Br::to(normal));
         self.function.set_location(branch, self.function.location(self.site.call));
         // The handler's entries are gone by now, so these are the ones of `normal`.
-        self.function.replace_incoming_block(head, rest);
+        self.function.replace_block_in_phis(head, rest);
         rest
     }
 

@@ -36,14 +36,14 @@ impl Inlining<'_> {
     /// The callee assumed the default environment, and that is what its operations now say.
     pub(super) fn constrain_floats(&mut self) {
         let module = self.function.module();
-        let is_strict = |function| module.function(function).attrs(AttrSlot::Function).has(AttrKind::StrictFP);
-        if !module.may_have_attr(AttrKind::StrictFP) || !is_strict(self.site.caller) || is_strict(self.site.callee) {
+        let is_strict = |function| module.function(function).attrs(AttrSlot::Function).has(AttrKind::StrictFp);
+        if !module.may_have_attr(AttrKind::StrictFp) || !is_strict(self.site.caller) || is_strict(self.site.callee) {
             return;
         }
         for id in self.insts() {
             self.constrain(id);
             if let Some(attrs) = self.function.inst(id).call_site().map(|call| call.attrs) {
-                let strict = self.function.module_mut().with_attr(attrs, AttrSlot::Function, AttrKind::StrictFP);
+                let strict = self.function.module_mut().with_attr(attrs, AttrSlot::Function, AttrKind::StrictFp);
                 self.function.edit_any(id, |inst| inst.call_site_mut().map(|call| *call.attrs = strict));
             }
         }

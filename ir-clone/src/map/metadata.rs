@@ -1,7 +1,9 @@
 //! Metadata: which nodes a copy shares, and copying the others without recursion.
 
 use ir_core::__private::ModuleShortCuts;
-use ir_core::{Attachment, AttachmentsId, Field, MdField, MdId, MdKey, MdKind, MdValue, Module, Node, Storage, Symbol};
+use ir_core::{
+    Attachment, AttachmentsId, Field, MdField, MdId, MdKey, MdKind, MdStorage, MdValue, Module, Node, Symbol,
+};
 
 use super::id_map::IdMap;
 use super::{Memo, MetadataPolicy, Translator};
@@ -128,7 +130,7 @@ impl Translator<'_, '_> {
     #[inline]
     fn translate_location(&mut self, id: MdId) -> Option<MdId> {
         let node = self.module.node(id);
-        if !self.plain || (node.kind(), node.storage()) != (MdKind::Location, Storage::Uniqued) {
+        if !self.plain || (node.kind(), node.storage()) != (MdKind::Location, MdStorage::Uniqued) {
             return None;
         }
         let (scope, inlined_at) = (node.child(MdKey::Scope).map(Node::id), node.child(MdKey::InlinedAt).map(Node::id));
@@ -289,7 +291,7 @@ impl Translator<'_, '_> {
             Some(reserved) => self.module.set_node(reserved, kind, storage, &fields),
             None => {
                 let copy = match (self.cloner.foreign, storage) {
-                    (Some(_), Storage::Uniqued) => self.module.intern_node(kind, &fields),
+                    (Some(_), MdStorage::Uniqued) => self.module.intern_node(kind, &fields),
                     _ if !changed => id,
                     // It reaches a new distinct node, so there is no equal one to look for.
                     _ => {

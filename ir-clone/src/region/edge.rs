@@ -77,7 +77,7 @@ pub fn duplicate_onto_edge(
         originals.iter().rev().filter_map(|&inst| Some((inst, merge_later_uses(function, inst, rest)?))).collect();
 
     let map = copy_start(function, head, block, &originals);
-    function.remove_incoming(head, block);
+    function.remove_predecessor(head, block);
     let branch = function.terminator(block).expect("the split ended it with a branch");
     function.set_successor(Edge { terminator: branch, index: 0 }, rest);
     for (inst, phi) in merged {

@@ -1,7 +1,7 @@
 //! The metadata that a copy within one function must not share with its original.
 
 use hashbrown::HashMap;
-use ir_core::{BlockId, Body, FunctionMut, InstId, MdField, MdId, Module, Storage};
+use ir_core::{BlockId, Body, FunctionMut, InstId, MdField, MdId, MdStorage, Module};
 
 use super::Region;
 use super::scopes::{new_scope, scopes_declared_by};
@@ -40,7 +40,7 @@ fn new_identity(module: &mut Module, old: MdId) -> MdId {
     let new = module.reserve_node();
     let renew = |field: MdField| if field.value == old.into() { MdField { value: new.into(), ..field } } else { field };
     let fields: Vec<MdField> = module.node(old).fields().map(renew).collect();
-    module.set_node(new, module.node(old).kind(), Storage::Distinct, &fields);
+    module.set_node(new, module.node(old).kind(), MdStorage::Distinct, &fields);
     new
 }
 

@@ -2,8 +2,8 @@
 
 use hashbrown::HashSet;
 use ir_core::{
-    BlockId, Body, FunctionMut, FunctionRef, InstId, Mapper, MdField, MdId, MdKind, MdOperand, MdValue, Module,
-    Storage, ValueKind,
+    BlockId, Body, FunctionMut, FunctionRef, InstId, Mapper, MdField, MdId, MdKind, MdOperand, MdStorage, MdValue,
+    Module, ValueKind,
 };
 
 use crate::info::called_intrinsic;
@@ -55,7 +55,7 @@ pub(super) fn new_scope(module: &mut Module, old: MdId, suffix: &[u8]) -> MdId {
     let (domain, name) = (old.operand(1), old.operand_string(2).map(|name| name.with_suffix(suffix)));
     let (name, new) = (name.map(|name| MdValue::String(module.intern_symbol(name))), module.reserve_node());
     let fields: Vec<MdField> = [Some(new.into()), domain, name].into_iter().flatten().map(MdField::from).collect();
-    module.set_node(new, MdKind::Tuple, Storage::Distinct, &fields);
+    module.set_node(new, MdKind::Tuple, MdStorage::Distinct, &fields);
     new
 }
 

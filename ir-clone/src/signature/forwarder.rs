@@ -68,14 +68,14 @@ fn take_symbol(module: &mut Module, body: FunctionId) -> FunctionId {
 fn write_call(module: &mut Module, forwarder: FunctionId, change: &Change<'_>) -> InstId {
     let body = module.function(change.function);
     let names: Vec<_> = body.params().iter().map(|&param| body.value_symbol(param)).collect();
-    let (conv, is_strict) = (body.global().calling_conv, body.attrs(AttrSlot::Function).has(AttrKind::StrictFP));
+    let (conv, is_strict) = (body.global().calling_conv, body.attrs(AttrSlot::Function).has(AttrKind::StrictFp));
     let convergence = find_call(body, &["llvm.experimental.convergence.entry"]);
     let copies = (0..names.len()).any(|position| body.attrs(AttrSlot::Param(position)).has(AttrKind::ByVal));
     let slots: Vec<_> =
         module.attr_slots(body.global().attrs).filter(|&(slot, _)| slot != AttrSlot::Function).collect();
     let mut attrs = module.intern_attr_list(slots);
     if is_strict {
-        attrs = module.with_attr(attrs, AttrSlot::Function, AttrKind::StrictFP);
+        attrs = module.with_attr(attrs, AttrSlot::Function, AttrKind::StrictFp);
     }
 
     let mut function = module.edit(forwarder);

@@ -222,7 +222,7 @@ fn hand_over_addresses(module: &mut Module, accepted: &[Checked<'_>], rewritten:
         rewritten.iter().filter_map(|done| Some((done.function.into(), done.forwarder?.into()))).collect();
     let forwardings = accepted.iter().filter_map(|checked| checked.forwarding.as_ref());
     let old_calls: HashSet<_> = forwardings.flat_map(|forwarding| &forwarding.calls).copied().collect();
-    module.replace_globals_where(&pairs, |module, found| match *found {
+    module.replace_global_uses_where(&pairs, |module, found| match *found {
         GlobalUse::Call { function, inst } => old_calls.contains(&(function, inst)),
         _ => !names_frame(module, found),
     });

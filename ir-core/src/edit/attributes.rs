@@ -1,7 +1,7 @@
 //! Changing the attributes of a function and of its calls.
 
-use super::FunctionMut;
-use crate::{AttrKind, AttrListId, AttrSlot, Attribute, InstId};
+use super::{FunctionMut, IntoField};
+use crate::{AttrKey, AttrListId, AttrSlot, Attribute, InstId};
 
 #[track_caller]
 fn assert_has_slot(slot: AttrSlot, count: usize) {
@@ -12,20 +12,21 @@ fn assert_has_slot(slot: AttrSlot, count: usize) {
 
 impl FunctionMut<'_> {
     /// Gives the function, its result or a parameter an attribute, in the place of any with its keyword or key.
+    /// It is an [`Attribute`], an [`AttrKind`](crate::AttrKind) that takes no argument, or `(key, value)`.
     ///
     /// # Panics
     /// If there is no such parameter.
     #[track_caller]
-    pub fn add_attr(&mut self, slot: AttrSlot, attribute: impl Into<Attribute>) {
+    pub fn add_attr(&mut self, slot: AttrSlot, attribute: impl IntoField<Attribute>) {
         assert_has_slot(slot, self.params().len());
         let old = self.view().global().attrs;
         self.module.global_mut(self.id).attrs = self.module.with_attr(old, slot, attribute);
     }
 
-    /// Takes an attribute off the function, its result or a parameter, if it is there.
-    pub fn remove_attr(&mut self, slot: AttrSlot, kind: AttrKind) {
+    /// Takes an attribute off the function, its result or a parameter, by its keyword or its key, if it is there.
+    pub fn remove_attr<'k>(&mut self, slot: AttrSlot, key: impl Into<AttrKey<'k>>) {
         let old = self.view().global().attrs;
-        self.module.global_mut(self.id).attrs = self.module.without_attr(old, slot, kind);
+        self.module.global_mut(self.id).attrs = self.module.without_attr(old, slot, key);
     }
 
     /// Like [`add_attr`](Self::add_attr), for a `call`, an `invoke` or a `callbr`.
@@ -33,7 +34,7 @@ impl FunctionMut<'_> {
     /// # Panics
     /// If it is none of those, or has no such argument.
     #[track_caller]
-    pub fn add_call_attr(&mut self, call: InstId, slot: AttrSlot, attribute: impl Into<Attribute>) {
+    pub fn add_call_attr(&mut self, call: InstId, slot: AttrSlot, attribute: impl IntoField<Attribute>) {
         let (old, arg_count) = self.call_attrs(call);
         assert_has_slot(slot, arg_count);
         *self.body_mut().call_attrs_mut(call) = self.module.with_attr(old, slot, attribute);
@@ -44,9 +45,9 @@ impl FunctionMut<'_> {
     /// # Panics
     /// If it is no call.
     #[track_caller]
-    pub fn remove_call_attr(&mut self, call: InstId, slot: AttrSlot, kind: AttrKind) {
+    pub fn remove_call_attr<'k>(&mut self, call: InstId, slot: AttrSlot, key: impl Into<AttrKey<'k>>) {
         let (old, _) = self.call_attrs(call);
-        *self.body_mut().call_attrs_mut(call) = self.module.without_attr(old, slot, kind);
+        *self.body_mut().call_attrs_mut(call) = self.module.without_attr(old, slot, key);
     }
 
     #[track_caller]

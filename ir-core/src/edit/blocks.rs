@@ -43,7 +43,7 @@ impl FunctionMut<'_> {
         let tail = self.insert_block_after(place.0, name);
         let terminator = self.terminator(place.0).map(|last| Item::Inst(last).slot());
         if terminator.is_some() && terminator != place.1 && self.successors(place.0).next().is_some() {
-            self.replace_incoming_block(place.0, tail);
+            self.replace_block_in_phis(place.0, tail);
         }
         self.body_mut().move_tail(place, tail);
         tail
@@ -94,7 +94,7 @@ impl FunctionMut<'_> {
         if self.is_entered(from) {
             return Err(EditError::BlockInUse(from));
         }
-        self.replace_incoming_block(from, into);
+        self.replace_block_in_phis(from, into);
         let body = self.body_mut();
         body.move_tail((from, None), into);
         body.unplace_block(from);
@@ -205,7 +205,7 @@ impl FunctionMut<'_> {
             let not_null = Constant::Expr(Box::new(ConstExpr::new(IntToPtr::new(one, ty))));
             let not_null = self.module.intern_constant(ty, not_null);
             let pairs: Vec<_> = addresses.into_iter().map(|address| (address, not_null)).collect();
-            self.module.replace_globals_where(&pairs, |_, _| true);
+            self.module.replace_global_uses_where(&pairs, |_, _| true);
         }
         if let Err(error) = self.erase_blocks(blocks) {
             panic!("code that can run depends on code that cannot: {error}");

@@ -2,15 +2,35 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::{FunctionMut, IntoField, Position};
-use crate::inst::Call;
-use crate::{BlockId, FunctionId, Inst, InstId, List, MdId, TypeError, Value};
+use super::{FunctionMut, Position};
+
+use crate::{BlockId, Inst, InstId, MdId, TypeError};
 
 /// Inserts instructions one after another, each with the current debug location.
 ///
-/// It has a method per instruction, which takes the required fields (see [`IntoField`]), works out the result
+/// It has a method per instruction, which takes the required fields (see [`IntoField`](crate::IntoField)), works out the result
 /// type, and panics if the instruction breaks a rule of its own. For the optional fields, build the struct
 /// and [`insert`](Self::insert) it. It dereferences to the function that it builds in.
+///
+/// LLVM wants a location on a call between two functions that have debug info, so where the builder has none, such a
+/// call gets line 0 of the caller.
+///
+/// ```
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::new();
+/// let signature = module.function_type(TypeId::I32, &[TypeId::I32]);
+/// let id = module.add_function("next", signature)?;
+/// let mut function = module.edit(id);
+/// let (x, entry) = (function.params()[0], function.append_block("entry"));
+///
+/// let mut builder = function.at(Position::End(entry));
+/// let sum = builder.add(x, 1);
+/// builder.ret(sum);
+/// assert!(module.to_string().contains("%1 = add i32 %0, 1\n  ret i32 %1"));
+/// # Ok::<(), EditError>(())
+/// ```
+#[derive(Debug)]
 pub struct Builder<'f> {
     function: FunctionMut<'f>,
     position: Position,
@@ -56,7 +76,7 @@ impl Builder<'_> {
 
     /// Goes on at the end of a block.
     #[track_caller]
-    pub fn switch_to(&mut self, block: BlockId) {
+    pub fn position_at_end(&mut self, block: BlockId) {
         self.set_position(Position::End(block));
     }
 
@@ -74,7 +94,8 @@ impl Builder<'_> {
     #[track_caller]
     pub fn try_insert(&mut self, inst: impl Into<Inst>) -> Result<InstId, TypeError> {
         let id = self.function.try_insert(self.position, inst)?;
-        self.function.set_location(id, self.location);
+        let location = self.location.or_else(|| self.function.required_location(id));
+        self.function.set_location(id, location);
         if let Position::Start(_) | Position::After(_) = self.position {
             self.position = Position::after(id);
         }
@@ -91,25 +112,6 @@ impl Builder<'_> {
             Ok(id) => id,
             Err(error) => panic!("cannot insert {error}"),
         }
-    }
-
-    /// Inserts a call of a function, with that function's type and calling convention.
-    ///
-    /// LLVM wants a location on a call between two functions that have debug info, so where the builder
-    /// has none, the call gets line 0 of the caller.
-    #[track_caller]
-    pub fn call_function(&mut self, callee: FunctionId, args: impl IntoField<List<Value>>) -> InstId {
-        let args = args.into_field(self.module_mut());
-        let target = self.module().global(callee);
-        let call =
-            self.insert(Call::new(target.value_type(), callee.into(), args).with_calling_conv(target.calling_conv));
-        if let (None, Some(scope), Some(_)) =
-            (self.location, self.view().subprogram(), self.module().function(callee).subprogram())
-        {
-            let location = self.module_mut().intern_location(crate::Location::new(0, 0, scope));
-            self.set_location(call, Some(location));
-        }
-        call
     }
 }
 

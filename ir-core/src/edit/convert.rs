@@ -2,8 +2,8 @@
 
 use crate::inst::{Branch, Case, Incoming};
 use crate::{
-    BlockId, Constant, FunctionId, GlobalId, InstId, List, MdOperandId, Module, ParamId, Successor, ThinList, TypeId,
-    Value,
+    AttrKind, Attribute, BlockId, Constant, FunctionId, GlobalId, InstId, List, MdOperandId, Module, ParamId,
+    Successor, ThinList, TypeId, Value,
 };
 
 /// What can stand for a field of type `F`, given the module to make constants in.
@@ -17,6 +17,7 @@ use crate::{
 /// | [`Incoming`], [`Case`] | `(value, block)` |
 /// | [`Branch`] | a block, or `(condition, if_true, if_false)` |
 /// | `String` | `&str` |
+/// | [`Attribute`] | an [`AttrKind`] that takes no argument; `(key, value)` for a string attribute |
 pub trait IntoField<F> {
     /// The field.
     fn into_field(self, module: &mut Module) -> F;
@@ -64,7 +65,14 @@ conversions! { Option<Value>, |given, module|
 conversions! { Successor, |given, module| BlockId => Successor(given); }
 conversions! { Option<Successor>, |given, module| BlockId => Some(Successor(given)); }
 conversions! { Branch, |given, module| BlockId => Branch::Always(Successor(given)); }
+conversions! { Attribute, |given, module| AttrKind => Attribute::Flag(given); }
 conversions! { String, |given, module| &str => given.into(); }
+
+impl<K: AsRef<[u8]>, V: AsRef<[u8]>> IntoField<Attribute> for (K, V) {
+    fn into_field(self, module: &mut Module) -> Attribute {
+        module.string_attr(self.0, self.1)
+    }
+}
 
 impl<N: Into<i128>> IntoField<Value> for (TypeId, N) {
     #[track_caller]

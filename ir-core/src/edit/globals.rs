@@ -1,9 +1,7 @@
 //! Common changes to globals that take several steps.
 
 use super::EditError;
-use crate::{
-    Align, BlockId, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId, UnnamedAddr,
-};
+use crate::{Align, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId, UnnamedAddr};
 
 impl Module {
     /// The function with this name and signature, which is declared if there is none. It is an error if another
@@ -15,8 +13,22 @@ impl Module {
     pub fn get_or_declare_function(&mut self, name: impl AsRef<[u8]>, ty: TypeId) -> Result<FunctionId, EditError> {
         match self.find_function(&name) {
             Some(known) if self.global(known).value_type() == ty => Ok(known),
-            Some(_) => Err(EditError::OtherSignature(name.as_ref().to_vec())),
+            Some(_) => Err(EditError::OtherType(name.as_ref().to_vec())),
             None => self.add_function(name, ty),
+        }
+    }
+
+    /// The variable with this name and type, which is declared if there is none. It is an error if another kind of
+    /// global, or a variable of another type, has the name.
+    pub fn get_or_declare_variable(&mut self, name: impl AsRef<[u8]>, ty: TypeId) -> Result<GlobalId, EditError> {
+        match self
+            .find_global(&name)
+            .map(|known| self.global(known))
+            .filter(|known| known.kind() == GlobalKind::Variable)
+        {
+            Some(known) if known.value_type() == ty => Ok(known.id()),
+            Some(_) => Err(EditError::OtherType(name.as_ref().to_vec())),
+            None => self.add_variable(name, ty, None),
         }
     }
 
@@ -61,8 +73,7 @@ impl Module {
             return Err(EditError::GlobalInUse { global, user });
         }
         if let Some(function) = function {
-            let blocks: Vec<BlockId> = self.function(function).blocks().collect();
-            self.edit(function).erase_dead_blocks(&blocks);
+            self.edit(function).clear_body();
         }
         GlobalOperand::ALL.iter().for_each(|&which| self.set_global_operand(id, which, None));
         ["dbg", "prof"].into_iter().for_each(|kind| self.set_global_attachment(id, kind, None));

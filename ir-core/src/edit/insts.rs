@@ -43,8 +43,12 @@ impl FunctionMut<'_> {
     /// The result type of an instruction that passes its own checks.
     #[track_caller]
     fn checked_type(&mut self, inst: &Inst) -> Result<TypeId, TypeError> {
+        let mut has_void_operand = false;
         inst.visit(&mut |reference| match reference {
-            Reference::Value(value) => self.assert_live(value),
+            Reference::Value(value) => {
+                self.assert_live(value);
+                has_void_operand |= self.type_of(value) == TypeId::VOID;
+            }
             Reference::Successor(block) | Reference::Incoming(block) => {
                 assert!(self.has_block(block), "{block:?} was erased, or belongs to another function");
             }
@@ -53,8 +57,20 @@ impl FunctionMut<'_> {
         if let Inst::Custom(custom) = inst {
             self.module.inst_set.knows(custom.opcode()).map_err(|clash| TypeError::new(clash.to_string()))?;
         }
+        if has_void_operand {
+            return Err(self.explain(inst, "an instruction that has no result cannot be an operand"));
+        }
         let result = inst.check(self.view()).and_then(|()| inst.result_type(self.view()));
-        result.map(|ty| ty.intern(self.module)).map_err(|error| TypeError::new(format!("`{}`: {error}", inst.opcode())))
+        result.map(|ty| ty.intern(self.module)).map_err(|error| self.explain(inst, error))
+    }
+
+    /// Adds the mnemonic and the types of the first operands to a broken rule.
+    #[cold]
+    fn explain(&self, inst: &Inst, rule: impl std::fmt::Display) -> TypeError {
+        let types: Vec<_> =
+            inst.operands().take(8).map(|value| self.module.display_type(self.type_of(value)).to_string()).collect();
+        let given = if types.is_empty() { String::new() } else { format!(" (given {})", types.join(", ")) };
+        TypeError::new(format!("`{}`: {rule}{given}", inst.opcode()))
     }
 
     /// The two ends of a block are easily taken for the ends of its ordinary code. Any other position is taken
@@ -216,9 +232,9 @@ impl FunctionMut<'_> {
         let [wanted, given] = [old, new].map(|value| self.type_of(value));
         assert!(
             wanted == given,
-            "a value of type {:?} cannot be replaced by one of type {:?}",
-            self.module.ty(wanted),
-            self.module.ty(given)
+            "a value of type {} cannot be replaced by one of type {}",
+            self.module.display_type(wanted),
+            self.module.display_type(given)
         );
     }
 

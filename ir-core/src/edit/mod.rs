@@ -3,11 +3,14 @@
 mod attributes;
 mod blocks;
 mod builder;
+mod calls;
 mod constants;
 mod convert;
 mod details;
+mod entry;
 mod globals;
 mod insts;
+mod lists;
 mod phis;
 
 use std::ops::Deref;
@@ -25,11 +28,12 @@ pub enum EditError {
     /// Another global has this name.
     #[error("the name @{} is taken", String::from_utf8_lossy(.0))]
     NameTaken(Vec<u8>),
-    /// The function with this name has another signature than the one asked for.
-    #[error("@{} already has another signature", String::from_utf8_lossy(.0))]
-    OtherSignature(Vec<u8>),
+    /// The function or variable with this name has another type than the one asked for.
+    #[error("@{} already has another type", String::from_utf8_lossy(.0))]
+    OtherType(Vec<u8>),
     /// A global to be erased, or to lose its definition, is needed by one that stays.
     #[error("@{} is still used by @{}", String::from_utf8_lossy(global), String::from_utf8_lossy(user))]
+    #[non_exhaustive]
     GlobalInUse {
         /// The name of the one to be erased.
         global: Vec<u8>,
@@ -99,6 +103,18 @@ impl Body {
 /// A function, for changing. It dereferences to its [`Body`], and can reach the rest of the module.
 ///
 /// Its methods panic when given an id that was erased.
+///
+/// ```
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::parse("define i32 @f(i32 %x) {\n  %y = mul i32 %x, 1\n  ret i32 %y\n}")?;
+/// let mut function = module.edit(module.find_function("f").unwrap());
+/// let (product, &Mul { lhs, .. }) = function.insts_of().next().unwrap();
+/// function.replace_and_erase(product, lhs);
+/// assert!(module.to_string().contains("{\n  ret i32 %x\n}"));
+/// # Ok::<(), ir_core::ParseError>(())
+/// ```
+#[derive(Debug)]
 pub struct FunctionMut<'m> {
     module: &'m mut Module,
     id: FunctionId,

@@ -36,7 +36,7 @@ impl FunctionMut<'_> {
     /// Takes one entry for `from` out of each phi of `block`, as removing one edge requires. A phi's last entry
     /// fills the gap, so taking the edges off a wide phi one by one is not quadratic.
     #[track_caller]
-    pub fn remove_incoming(&mut self, block: BlockId, from: BlockId) {
+    pub fn remove_predecessor(&mut self, block: BlockId, from: BlockId) {
         for (phi, index) in self.entries_for_edge(from, block) {
             self.body_mut().swap_remove_incoming(phi, index);
         }
@@ -79,7 +79,7 @@ impl FunctionMut<'_> {
 
     /// Makes every phi entry that names `old` name `new`.
     #[track_caller]
-    pub fn replace_incoming_block(&mut self, old: BlockId, new: BlockId) {
+    pub fn replace_block_in_phis(&mut self, old: BlockId, new: BlockId) {
         let entries: smallvec::SmallVec<[_; 4]> = self.phi_entries_from(old).collect();
         entries.into_iter().for_each(|(phi, index)| self.set_incoming_block(phi, index, new));
     }

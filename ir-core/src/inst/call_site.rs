@@ -169,7 +169,7 @@ impl<'a> CallSite<'a> {
         effects.set(Effects::DIVERGES, !has(AttrKind::WillReturn));
         effects.set(
             Effects::PINNED,
-            makes_token || has(AttrKind::NoMerge) || has(AttrKind::StrictFP) || has(AttrKind::ReturnsTwice),
+            makes_token || has(AttrKind::NoMerge) || has(AttrKind::StrictFp) || has(AttrKind::ReturnsTwice),
         );
         effects.set(Effects::CONVERGENT, has(AttrKind::Convergent));
         effects.set(Effects::NO_DUPLICATE, has(AttrKind::NoDuplicate));

@@ -87,6 +87,13 @@ pub struct InlineAsm {
     pub flags: AsmFlags,
 }
 
+impl InlineAsm {
+    /// With no keyword.
+    pub fn new(template: impl AsRef<[u8]>, constraints: impl AsRef<[u8]>) -> Self {
+        Self { template: template.as_ref().into(), constraints: constraints.as_ref().into(), flags: AsmFlags::empty() }
+    }
+}
+
 keyword_flags! {
     /// The keywords of inline assembly.
     pub struct AsmFlags: u8 {

@@ -72,6 +72,18 @@ impl<'m> FunctionRef<'m> {
         self.global().attachment("dbg")
     }
 
+    /// Whether its name starts with `llvm.`.
+    pub fn is_intrinsic(self) -> bool {
+        self.name().starts_with(b"llvm.")
+    }
+
+    /// The function that an instruction calls, if it is a direct call that assumes that function's own signature.
+    #[inline]
+    #[track_caller]
+    pub fn callee(self, inst: InstId) -> Option<FunctionId> {
+        self.body.inst(inst).call_site()?.called_function(self.module)
+    }
+
     /// The type of a value as this function sees it.
     #[inline]
     pub fn type_of(self, value: impl Into<Value>) -> TypeId {
@@ -214,5 +226,11 @@ impl Module {
             let signature = FunctionType { ret, params: params.collect(), variadic };
             self.global_row_mut(id.0).value_type = self.intern_type(Type::Function(signature));
         }
+    }
+}
+
+impl std::fmt::Debug for FunctionRef<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("FunctionRef").field("id", &self.id).field("name", &self.name()).finish_non_exhaustive()
     }
 }

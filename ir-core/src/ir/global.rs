@@ -382,7 +382,7 @@ impl Module {
         }
         self.clear_in_nodes(&addresses);
         let poisoned: Vec<_> = addresses.into_iter().map(|old| (old, self.const_poison(self.type_of(old)))).collect();
-        self.replace_globals_where(&poisoned, |_, _| true);
+        self.replace_global_uses_where(&poisoned, |_, _| true);
         for &id in ids {
             let row = &mut self.globals[id.index()];
             if std::mem::take(&mut row.placed) {
@@ -392,5 +392,11 @@ impl Module {
             }
         }
         Ok(())
+    }
+}
+
+impl std::fmt::Debug for GlobalRef<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("GlobalRef").field("id", &self.id).field("name", &self.name()).finish_non_exhaustive()
     }
 }

@@ -232,24 +232,13 @@ impl Module {
     /// If `old` names no global, or `new` is not a constant of the same type.
     #[track_caller]
     pub fn replace_global_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
-        self.replace_global_uses_where(old, new, |_, _| true);
+        self.replace_global_uses_where(&[(old.into(), new.into())], |_, _| true);
     }
 
-    /// Like [`replace_global_uses`](Self::replace_global_uses), for the uses that `pick` accepts.
+    /// Like [`replace_global_uses`](Self::replace_global_uses), for the uses that `pick` accepts, and for many pairs of
+    /// old and new at once. A table that holds many of them is rebuilt once, and not once for each.
     #[track_caller]
     pub fn replace_global_uses_where(
-        &mut self,
-        old: impl Into<Value>,
-        new: impl Into<Value>,
-        pick: impl FnMut(&Module, &GlobalUse) -> bool,
-    ) {
-        self.replace_globals_where(&[(old.into(), new.into())], pick);
-    }
-
-    /// Like [`replace_global_uses_where`](Self::replace_global_uses_where), for many pairs of old and new at
-    /// once. A table that holds many of them is rebuilt once, and not once for each.
-    #[track_caller]
-    pub fn replace_globals_where(
         &mut self,
         pairs: &[(Value, Value)],
         mut pick: impl FnMut(&Module, &GlobalUse) -> bool,

@@ -17,7 +17,7 @@ mod types;
 mod value;
 
 pub use attribute::*;
-pub use body::{Assignment, Body, DebugRecord, Edge, InstDetails, Item, MdOperand, RecordKind, Use, User};
+pub use body::{Body, DebugAssignment, DebugRecord, Edge, InstDetails, Item, MdOperand, RecordKind, Use, User};
 pub use constant::*;
 pub use function::*;
 pub use global::*;

@@ -19,6 +19,16 @@ use crate::{
 /// What one `.ll` file holds.
 ///
 /// `clone` keeps every id, and shares each function body until one side changes it.
+///
+/// ```
+/// use ir_core::Module;
+///
+/// let mut module = Module::parse("@counter = global i32 0\ndeclare void @tick()")?;
+/// module.rename_global(module.find_global("counter").unwrap(), "ticks")?;
+/// ir_core::verify(&module)?;
+/// assert!(module.to_string().contains("@ticks = global i32 0"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Module {
     /// `source_filename`

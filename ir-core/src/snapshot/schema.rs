@@ -13,7 +13,7 @@ use super::{FORMAT, SnapshotError, checks};
 use crate::ir::{MAX_IDS, UnpackedAttrs};
 use crate::{
     AddrSpace, AsmFlags, Attachment, ComdatKind, Data, DebugRecord, Field, GlobalId, GlobalKind, GlobalProps, InRange,
-    Inst, InstId, MdField, MdId, MdKey, MdKind, MdOperand, MdOperandId, MdValue, Module, ParamId, Shape, Storage,
+    Inst, InstId, MdField, MdId, MdKey, MdKind, MdOperand, MdOperandId, MdStorage, MdValue, Module, ParamId, Shape,
     Symbol, ThinList, Type, TypeId, Value, ValueKind,
 };
 
@@ -207,7 +207,7 @@ impl Load for Nodes {
             let fields: Vec<_> = row.fields.iter().map(|&(key, value)| MdField { key, value }).collect();
             checks::node(module, row.kind, &fields)?;
             let id = module.reserve_node();
-            module.set_node(id, row.kind, if row.distinct { Storage::Distinct } else { Storage::Uniqued }, &fields);
+            module.set_node(id, row.kind, if row.distinct { MdStorage::Distinct } else { MdStorage::Uniqued }, &fields);
             row.number.into_iter().for_each(|number| module.nodes.set_number(id, number));
             Ok(())
         })?;

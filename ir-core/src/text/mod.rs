@@ -3,8 +3,10 @@
 mod api;
 mod dot;
 mod error;
+#[expect(missing_debug_implementations, reason = "only derived code sees its types")]
 pub(crate) mod parse;
 mod parts;
+#[expect(missing_debug_implementations, reason = "only derived code sees its types")]
 pub(crate) mod print;
 mod spelling;
 

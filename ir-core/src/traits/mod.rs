@@ -10,7 +10,6 @@ mod remap;
 pub use data::{Data, Shape};
 pub(crate) use erased::ErasedInst;
 pub use field::{Field, IncomingBlock, PoisonFlags, Successor};
-
 pub use opcode::{OpCode, ResultType, TypeError};
 pub use operands::{Operands, Reference, ReferenceMut, Role};
 pub(crate) use remap::Identity;

@@ -41,7 +41,7 @@ impl BitOrAssign for Kinds {
 
 #[rustfmt::skip]
 const ON_RESULTS_AND_PARAMS: Kinds = Kinds::new(&[
-    Align, StackAlignment, Dereferenceable, DereferenceableOrNull, InReg, NoAlias, NoExt, NoFPClass, NonNull, NoUndef,
+    Align, StackAlignment, Dereferenceable, DereferenceableOrNull, InReg, NoAlias, NoExt, NoFpClass, NonNull, NoUndef,
     Range, SExt, ZExt,
 ]);
 #[rustfmt::skip]
@@ -95,7 +95,7 @@ pub(super) fn check_argument(attribute: &Attribute) -> Checked {
         ByRef | ByVal | ElementType | InAlloca | Preallocated | StructRet => {
             (matches!(attribute, Attribute::Type(..)), "a type")
         }
-        AllocKind | AllocSize | Captures | Initializes | Memory | NoFPClass | Range | VScaleRange => {
+        AllocKind | AllocSize | Captures | Initializes | Memory | NoFpClass | Range | VScaleRange => {
             (false, "the argument of its own variant of `Attribute`")
         }
         _ => (matches!(attribute, Attribute::Flag(_)), "no argument"),
@@ -192,7 +192,7 @@ fn check_value_attrs(module: &Module, set: AttrSet<'_>, id: TypeId) -> Checked {
         let suits = match kind {
             AllocAlign | SExt | ZExt => matches!(ty, Type::Int(_)),
             Align => matches!(module.ty(lane), Type::Ptr(_)),
-            NoFPClass => is_float_like(module, id),
+            NoFpClass => is_float_like(module, id),
             NoUndef => id != TypeId::VOID,
             _ => !ON_POINTERS.has(kind) || matches!(ty, Type::Ptr(_)),
         };

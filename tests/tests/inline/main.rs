@@ -7,7 +7,7 @@ mod metadata;
 mod refusals;
 mod splice;
 
-use ir_clone::inline::{InlineOptions, Inlined, Refusal, can_inline, inline_call};
+use ir_clone::inline::{InlineError, InlineOptions, Inlined, can_inline, inline_call};
 use ir_core::{FunctionId, InstId, Module};
 use ir_tests::checked::*;
 
@@ -43,7 +43,7 @@ fn inlined(text: &str) -> String {
 /// Why the call of `@f`, or else the last call in `@g`, is refused.
 /// Inlining without asking must be refused too, and change nothing.
 #[track_caller]
-fn refusal(text: &str, options: &InlineOptions) -> Refusal {
+fn refusal(text: &str, options: &InlineOptions) -> InlineError {
     let mut module = read(text);
     let (before, g) = (module.to_string(), module.function(named(&module, "g")));
     let calls = g.insts().filter(|&inst| g.inst(inst).call_site().is_some());

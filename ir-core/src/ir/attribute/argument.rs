@@ -108,11 +108,19 @@ keyword_flags! {
 
 /// The argument of `captures(...)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Field)]
+#[non_exhaustive]
 pub struct CaptureInfo {
     /// Captured in any way but through the result.
     pub other: CaptureComponents,
     /// Captured through the result.
     pub ret: CaptureComponents,
+}
+
+impl CaptureInfo {
+    /// With these two parts. The default captures nothing.
+    pub const fn new(other: CaptureComponents, ret: CaptureComponents) -> Self {
+        Self { other, ret }
+    }
 }
 
 keyword_flags! {

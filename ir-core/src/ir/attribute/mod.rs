@@ -8,7 +8,7 @@ pub use argument::*;
 pub use kind::AttrKind;
 pub(crate) use unpacked::UnpackedAttrs;
 
-use crate::{Align, Field, Module, Name, Symbol, TypeId, Value};
+use crate::{Align, Field, IntoField, Module, Name, Symbol, TypeId, Value};
 
 id_type! {
     /// The attributes of one function, result or parameter.
@@ -107,9 +107,9 @@ impl Attribute {
             Self::Captures(_) => AttrKind::Captures,
             Self::Initializes(_) => AttrKind::Initializes,
             Self::Memory(_) => AttrKind::Memory,
-            Self::NoFpClass(_) => AttrKind::NoFPClass,
+            Self::NoFpClass(_) => AttrKind::NoFpClass,
             Self::Range(..) => AttrKind::Range,
-            Self::UwTable(_) => AttrKind::UWTable,
+            Self::UwTable(_) => AttrKind::UwTable,
             Self::VScaleRange(..) => AttrKind::VScaleRange,
         })
     }
@@ -128,11 +128,38 @@ impl From<AttrKind> for Attribute {
     }
 }
 
+/// What tells the attributes of one set apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AttrKey<'k> {
+    /// A keyword.
+    Keyword(AttrKind),
+    /// The key of a string attribute.
+    String(&'k [u8]),
+}
+
+impl From<AttrKind> for AttrKey<'_> {
+    fn from(kind: AttrKind) -> Self {
+        Self::Keyword(kind)
+    }
+}
+
+impl<'k, K: AsRef<[u8]> + ?Sized> From<&'k K> for AttrKey<'k> {
+    fn from(key: &'k K) -> Self {
+        Self::String(key.as_ref())
+    }
+}
+
 /// A set of attributes, with the questions that passes ask of one.
 #[derive(Clone, Copy)]
 pub struct AttrSet<'m> {
     module: &'m Module,
     id: AttrSetId,
+}
+
+impl std::fmt::Debug for AttrSet<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_set().entries(self.as_slice()).finish()
+    }
 }
 
 impl<'m> AttrSet<'m> {
@@ -275,24 +302,30 @@ impl Module {
 
     /// `list`, with an attribute added in the place of any that has its keyword or key.
     #[must_use]
-    pub fn with_attr(&mut self, list: AttrListId, slot: AttrSlot, attribute: impl Into<Attribute>) -> AttrListId {
-        let attribute = attribute.into();
+    pub fn with_attr(&mut self, list: AttrListId, slot: AttrSlot, attribute: impl IntoField<Attribute>) -> AttrListId {
+        let attribute = attribute.into_field(self);
         self.with_edited_attrs(list, slot, |set| match set.iter_mut().find(|old| old.has_key_of(&attribute)) {
             Some(old) => *old = attribute,
             None => set.push(attribute),
         })
     }
 
-    /// `list`, without the attribute that has this keyword.
+    /// `list`, without the attribute that has this keyword or key.
     #[must_use]
-    pub fn without_attr(&mut self, list: AttrListId, slot: AttrSlot, kind: AttrKind) -> AttrListId {
-        if !self.attrs(list, slot).has(kind) {
+    pub fn without_attr<'k>(&mut self, list: AttrListId, slot: AttrSlot, key: impl Into<AttrKey<'k>>) -> AttrListId {
+        let key = key.into();
+        let has_key = |attribute: &Attribute| match (key, attribute) {
+            (AttrKey::Keyword(kind), _) => attribute.kind() == Some(kind),
+            (AttrKey::String(key), Attribute::String(found, _)) => *self.symbol(*found) == *key,
+            _ => false,
+        };
+        let Some(found) = self.attrs(list, slot).as_slice().iter().find(|old| has_key(old)).cloned() else {
             return list;
-        }
-        self.with_edited_attrs(list, slot, |set| set.retain(|attribute| attribute.kind() != Some(kind)))
+        };
+        self.with_edited_attrs(list, slot, |set| set.retain(|old| !old.has_key_of(&found)))
     }
 
-    /// `"key"="value"`.
+    /// `"key"="value"`, for a list of attributes. Methods that add one take `(key, value)` too.
     pub fn string_attr(&mut self, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Attribute {
         Attribute::String(self.intern_symbol(key), self.intern_symbol(value))
     }

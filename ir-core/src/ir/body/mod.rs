@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 
 use chains::Chains;
 use counts::Searched;
-pub use record::{Assignment, DebugRecord, MdOperand, RecordKind};
+pub use record::{DebugAssignment, DebugRecord, MdOperand, RecordKind};
 use smallvec::SmallVec;
 pub use uses::{Edge, Use, User};
 

@@ -1,7 +1,7 @@
 //! Reading a body.
 
 use super::{BlockRow, Body, DebugRecord, InstDetails, Item, MdOperand, Row, block_slot, missing};
-use crate::inst::Phi;
+use crate::inst::{CallSite, Phi};
 use crate::storage::order::Slot;
 use crate::{
     AttachmentsId, BlockId, Inst, InstId, MdId, MdOperandId, OpCode, Operands, ParamId, RecordId, Symbol, TypeId,
@@ -220,6 +220,11 @@ impl Body {
         self.insts().filter_map(|inst| Some((inst, self.get(inst)?)))
     }
 
+    /// Every `call`, `invoke` and `callbr`, in layout order.
+    pub fn calls(&self) -> impl Iterator<Item = (InstId, CallSite<'_>)> + Clone {
+        self.insts().filter_map(|inst| Some((inst, self.inst(inst).call_site()?)))
+    }
+
     /// The phis at the start of a block.
     #[inline]
     #[track_caller]
@@ -318,5 +323,15 @@ impl Body {
     #[inline]
     pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
         self.rows.iter().for_each(|row| row.operands().for_each(&mut visit));
+    }
+}
+
+impl std::fmt::Debug for Body {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Body")
+            .field("blocks", &self.block_count)
+            .field("insts", &self.inst_count)
+            .finish_non_exhaustive()
     }
 }

@@ -41,14 +41,15 @@ pub enum DebugRecord {
         expression: MdId,
     },
     /// `#dbg_assign`
-    Assign(Box<Assignment>),
+    Assign(Box<DebugAssignment>),
     /// `#dbg_label`, with its `DILabel`.
     Label(MdId),
 }
 
 /// The operands of `#dbg_assign`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Field)]
-pub struct Assignment {
+#[non_exhaustive]
+pub struct DebugAssignment {
     /// The value assigned.
     pub value: MdOperand,
     /// The `DILocalVariable`.
@@ -61,4 +62,12 @@ pub struct Assignment {
     pub address: MdOperand,
     /// The `DIExpression` of the address.
     pub address_expression: MdId,
+}
+
+impl DebugAssignment {
+    /// An assignment to `variable` by the store with this `DIAssignID`. The value and the address each come with
+    /// their `DIExpression`.
+    pub fn new(variable: MdId, id: MdId, value: (MdOperand, MdId), address: (MdOperand, MdId)) -> Self {
+        Self { value: value.0, variable, expression: value.1, id, address: address.0, address_expression: address.1 }
+    }
 }

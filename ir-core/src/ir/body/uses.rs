@@ -176,6 +176,12 @@ impl Body {
         self.uses(value).filter_map(|site| site.user.as_inst())
     }
 
+    /// The instruction that uses a value, if there is exactly one such use.
+    pub fn single_user(&self, value: impl Into<Value>) -> Option<InstId> {
+        let mut users = self.users(value);
+        users.next().filter(|_| users.next().is_none())
+    }
+
     /// Whether any instruction uses a value.
     pub fn is_used(&self, value: impl Into<Value>) -> bool {
         self.users(value).next().is_some()

@@ -22,7 +22,7 @@ id_type! {
 
 /// Whether a node has an identity of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Storage {
+pub enum MdStorage {
     /// It is the same as any node with equal contents.
     Uniqued,
     /// `distinct`
@@ -131,14 +131,14 @@ impl<'m> Node<'m> {
 
     /// Whether it is distinct or uniqued.
     #[inline]
-    pub fn storage(self) -> Storage {
+    pub fn storage(self) -> MdStorage {
         self.module.nodes.row(self.id).storage
     }
 
     /// Whether it is `distinct`.
     #[inline]
     pub fn is_distinct(self) -> bool {
-        self.storage() == Storage::Distinct
+        self.storage() == MdStorage::Distinct
     }
 
     /// Its fields, in the order of the text. A field that has its default is absent, as in the text.
@@ -226,7 +226,7 @@ impl Module {
     /// A new `distinct` node.
     pub fn distinct_node(&mut self, kind: MdKind, fields: &[MdField]) -> MdId {
         let id = self.reserve_node();
-        self.set_node(id, kind, Storage::Distinct, fields);
+        self.set_node(id, kind, MdStorage::Distinct, fields);
         id
     }
 
@@ -243,7 +243,7 @@ impl Module {
     /// # Panics
     /// If an [`MdValue::Constant`] is not constant.
     #[inline]
-    pub fn set_node(&mut self, id: MdId, kind: MdKind, storage: Storage, fields: &[MdField]) {
+    pub fn set_node(&mut self, id: MdId, kind: MdKind, storage: MdStorage, fields: &[MdField]) {
         self.nodes.set(id, kind, storage, fields);
         self.note_node(id);
     }
@@ -254,5 +254,11 @@ impl Module {
         let (kind, storage, mut fields) = (node.kind(), node.storage(), node.fields().collect());
         change(&mut fields);
         self.set_node(id, kind, storage, &fields);
+    }
+}
+
+impl std::fmt::Debug for Node<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Node").field("id", &self.id).field("kind", &self.kind()).finish_non_exhaustive()
     }
 }

@@ -4,6 +4,7 @@ use crate::{MdId, MdValue, Module, Symbol};
 
 /// `!name = !{...}`
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct NamedMetadata {
     /// The name, without its `!`.
     pub name: Symbol,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::{MdField, MdId, MdKey, MdKind, MdValue, Storage};
+use super::{MdField, MdId, MdKey, MdKind, MdStorage, MdValue};
 use crate::storage::intern::Interner;
 use crate::{Symbol, Value};
 
@@ -33,7 +33,7 @@ pub(crate) struct NodeRow {
     /// The `N` of `!N` in the text that it was read from, if `numbered`.
     number: u32,
     pub kind: MdKind,
-    pub storage: Storage,
+    pub storage: MdStorage,
     numbered: bool,
 }
 
@@ -134,14 +134,14 @@ impl NodeStore {
             len: 0,
             number: 0,
             kind: MdKind::Tuple,
-            storage: Storage::Distinct,
+            storage: MdStorage::Distinct,
             numbered: false,
         });
         MdId::new(self.rows.len() - 1)
     }
 
     #[inline]
-    pub fn set(&mut self, id: MdId, kind: MdKind, storage: Storage, fields: &[MdField]) {
+    pub fn set(&mut self, id: MdId, kind: MdKind, storage: MdStorage, fields: &[MdField]) {
         let Self { rows, pool, large_ints, .. } = self;
         let row = &mut rows[id.index()];
         let packed = fields.iter().map(|field| pack(field, large_ints));
@@ -202,7 +202,7 @@ impl NodeStore {
         }
         self.indexed = self.len();
         let id = self.reserve();
-        self.set(id, kind, Storage::Uniqued, fields);
+        self.set(id, kind, MdStorage::Uniqued, fields);
         let first = self.index(id);
         if first != id {
             self.pool.truncate(self.pool.len() - fields.len());
@@ -215,7 +215,7 @@ impl NodeStore {
     /// Enters a uniqued node in the table, and returns the first that has its contents.
     fn index(&mut self, id: MdId) -> MdId {
         let Self { rows, pool, uniqued, hasher, .. } = self;
-        let is_uniqued = |id: MdId| rows[id.index()].storage == Storage::Uniqued;
+        let is_uniqued = |id: MdId| rows[id.index()].storage == MdStorage::Uniqued;
         if !is_uniqued(id) {
             return id;
         }

@@ -93,10 +93,10 @@ impl Parser<'_> {
             Captures => Attribute::Captures(self.captures()?),
             Initializes => Attribute::Initializes(self.list::<_, Vec<_>>(b"()", Self::byte_range)?.into()),
             Memory => Attribute::Memory(self.memory_effects()?),
-            NoFPClass => Attribute::NoFpClass(self.in_parentheses(Self::fp_classes)?),
+            NoFpClass => Attribute::NoFpClass(self.in_parentheses(Self::fp_classes)?),
             Range => self.in_parentheses(Self::range)?,
-            UWTable if self.peek() == b'(' => Attribute::UwTable(self.in_parentheses(Self::choice)?),
-            UWTable => Attribute::UwTable(UwTableKind::Async),
+            UwTable if self.peek() == b'(' => Attribute::UwTable(self.in_parentheses(Self::choice)?),
+            UwTable => Attribute::UwTable(UwTableKind::Async),
             VScaleRange => {
                 self.one_or_two_numbers().map(|(min, max)| Attribute::VScaleRange(min, max.unwrap_or(min)))?
             }

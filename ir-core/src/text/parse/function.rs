@@ -7,7 +7,7 @@ use crate::ir::body::Row;
 use crate::storage::order::Slot;
 use crate::text::spelling::Bytes;
 use crate::{
-    Assignment, BlockId, DebugRecord, Inst, InstId, Item, MdId, Opcode, Position, RecordId, RecordKind, TypeId,
+    BlockId, DebugAssignment, DebugRecord, Inst, InstId, Item, MdId, Opcode, Position, RecordId, RecordKind, TypeId,
 };
 
 impl Parser<'_> {
@@ -161,7 +161,7 @@ impl Parser<'_> {
                     let id = self.next_node()?;
                     self.expect(b',')?;
                     let (address, address_expression) = (self.md_operand()?, self.next_node()?);
-                    DebugRecord::Assign(Box::new(Assignment {
+                    DebugRecord::Assign(Box::new(DebugAssignment {
                         value,
                         variable,
                         expression,

@@ -8,7 +8,7 @@ use super::number::Literal;
 use super::recent::packed;
 use super::{Parsed, Parser};
 use crate::text::spelling::{Bytes, holds_bare_string};
-use crate::{Attachment, AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Storage, Symbol, TypeId};
+use crate::{Attachment, AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdStorage, MdValue, Symbol, TypeId};
 
 /// The `DIExpression`s so far. They are written out at each use, and equal ones share a node.
 #[derive(Default)]
@@ -57,7 +57,7 @@ impl Parser<'_> {
         }
         self.at = at;
         let node = self.module.reserve_node();
-        self.fill_node(node, Storage::Uniqued).map(|()| node)
+        self.fill_node(node, MdStorage::Uniqued).map(|()| node)
     }
 
     fn inline_expression(&mut self) -> Parsed<MdId> {
@@ -72,7 +72,7 @@ impl Parser<'_> {
         let node =
             *self.expressions.by_fields.entry(self.fields.drain(start..).collect()).or_insert_with_key(|fields| {
                 let node = self.module.reserve_node();
-                self.module.set_node(node, MdKind::Expression, Storage::Uniqued, fields);
+                self.module.set_node(node, MdKind::Expression, MdStorage::Uniqued, fields);
                 node
             });
         // In a comment, that parenthesis need not be the closing one.
@@ -82,7 +82,7 @@ impl Parser<'_> {
         Ok(node)
     }
 
-    fn fill_node(&mut self, node: MdId, storage: Storage) -> Parsed<()> {
+    fn fill_node(&mut self, node: MdId, storage: MdStorage) -> Parsed<()> {
         let start = self.fields.len();
         let kind = self.nested(Self::node_contents)?;
         self.module.set_node(node, kind, storage, &self.fields[start..]);
@@ -215,7 +215,7 @@ impl Parser<'_> {
         self.names.nodes.set(Key::Numbered(number), node);
         self.module.nodes.set_number(node, number);
         self.expect(b'=')?;
-        let storage = if self.eat_word("distinct") { Storage::Distinct } else { Storage::Uniqued };
+        let storage = if self.eat_word("distinct") { MdStorage::Distinct } else { MdStorage::Uniqued };
         self.fill_node(node, storage)
     }
 

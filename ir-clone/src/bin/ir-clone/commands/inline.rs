@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 
 use anyhow::{Result, anyhow, bail};
-use ir_clone::inline::{Illegal, InlineOptions, Policy, Refusal, inline_call};
+use ir_clone::inline::{Illegal, InlineError, InlineOptions, Policy, inline_call};
 use ir_core::{FunctionId, InstId, Module};
 
 use crate::picks::{Picks, Summary, counted, find_function};
@@ -67,7 +67,7 @@ impl Args {
     fn sites(&self, module: &Module) -> Result<Vec<Site>> {
         let callees = self.picks.functions(module)?;
         if let Some(&declared) = callees.iter().find(|&&callee| module.function(callee).is_declaration()) {
-            bail!("cannot inline @{}: {}", module.function(declared).name(), Refusal::from(Illegal::Declaration));
+            bail!("cannot inline @{}: {}", module.function(declared).name(), InlineError::from(Illegal::Declaration));
         }
         let callees: HashSet<FunctionId> = callees.into_iter().collect();
         let callers = self.callers.iter().map(|name| find_function(module, name)).collect::<Result<HashSet<_>>>()?;

@@ -27,10 +27,10 @@ fn builder_methods_of_two_crates_make_one_function() {
     builder.guard_probe(mapped, (), Sink::Port(80), TypeId::I8, None);
     builder.r#loop();
     builder.dsp_route(fir, [Band { limit: x.into(), target: Successor(low) }], high);
-    builder.switch_to(low);
+    builder.position_at_end(low);
     let flipped = builder.flip(sum);
     builder.ret(flipped);
-    builder.switch_to(high);
+    builder.position_at_end(high);
     builder.ret(fir);
     assert_valid(&module);
     let lines = [

@@ -2,7 +2,8 @@
 
 /// Why a call cannot be inlined. The module is as it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-pub enum Refusal {
+#[non_exhaustive]
+pub enum InlineError {
     /// The result would be wrong, or no valid IR.
     #[error(transparent)]
     Illegal(#[from] Illegal),

@@ -1,0 +1,83 @@
+//! Making direct calls.
+
+use super::{Builder, FunctionMut, IntoField};
+use crate::inst::Call;
+use crate::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, InstId, List, Location, MdId, Module, TypeId, Value};
+
+/// The attributes that say how a value is passed, on which a call must agree with its callee.
+fn abi_attributes(set: AttrSet<'_>) -> Vec<Attribute> {
+    use AttrKind::*;
+    let is_abi = |kind| match kind {
+        ZExt | SExt | NoExt | InReg | Nest | StackAlignment => true,
+        ByVal | ByRef | StructRet | InAlloca | Preallocated | SwiftSelf | SwiftAsync | SwiftError => true,
+        Align => set.has(ByVal) || set.has(ByRef),
+        _ => false,
+    };
+    set.as_slice().iter().filter(|attribute| attribute.kind().is_some_and(is_abi)).cloned().collect()
+}
+
+impl Module {
+    /// A call of a function, with that function's type and calling convention, and with `byval`, `signext` and
+    /// the other attributes that say how its arguments and result are passed.
+    #[track_caller]
+    pub fn direct_call(&mut self, callee: FunctionId, args: impl IntoField<List<Value>>) -> Call {
+        let (args, target) = (args.into_field(self), self.global(callee));
+        let call = Call::new(target.value_type(), callee.into(), args).with_calling_conv(target.calling_conv);
+        let slots = self.attr_slots(target.attrs).filter(|&(slot, _)| slot != AttrSlot::Function);
+        let slots: Vec<_> = slots.map(|(slot, set)| (slot, abi_attributes(self.attr_set(set)))).collect();
+        let slots: Vec<_> = slots.into_iter().map(|(slot, set)| (slot, self.intern_attr_set(&set))).collect();
+        call.with_attrs(self.intern_attr_list(slots))
+    }
+}
+
+impl FunctionMut<'_> {
+    /// Makes a `call`, an `invoke` or a `callbr` call another function of the type that it assumes.
+    ///
+    /// # Panics
+    /// If it is no call, or the function has another type or calling convention.
+    #[track_caller]
+    pub fn set_callee(&mut self, call: InstId, callee: FunctionId) {
+        let Some(site) = self.inst(call).call_site() else { panic!("{call:?} is not a call") };
+        let target = self.module.global(callee);
+        assert!(
+            (site.function_type, site.calling_conv) == (target.value_type(), target.calling_conv),
+            "@{} has another type or calling convention than the call assumes",
+            target.name()
+        );
+        self.set_operand(call, 0, callee);
+    }
+
+    /// Line 0 of this function, if the instruction is a call between two functions that have debug info, on which
+    /// LLVM wants a location.
+    pub(super) fn required_location(&mut self, inst: InstId) -> Option<MdId> {
+        let function = self.view();
+        self.module.function(function.callee(inst)?).subprogram()?;
+        let scope = function.subprogram()?;
+        Some(self.module.intern_location(Location::new(0, 0, scope)))
+    }
+}
+
+impl Builder<'_> {
+    /// Inserts a [`direct_call`](Module::direct_call).
+    #[track_caller]
+    pub fn call_function(&mut self, callee: FunctionId, args: impl IntoField<List<Value>>) -> InstId {
+        let call = self.module_mut().direct_call(callee, args);
+        self.insert(call)
+    }
+
+    /// Ends the block by calling a function with this function's parameters, and returning its result. Gives the call.
+    ///
+    /// # Panics
+    /// If the two have different types, or are variadic.
+    #[track_caller]
+    pub fn forward_to(&mut self, callee: FunctionId) -> InstId {
+        let (own, target) = (self.view().signature(), self.module().function(callee));
+        assert!(own == target.signature(), "@{} has another type than the function that forwards to it", target.name());
+        assert!(!own.variadic, "variadic arguments cannot be forwarded");
+        let params = self.params().to_vec();
+        let call = self.call_function(callee, params);
+        let result = (self.type_of(call) != TypeId::VOID).then_some(Value::from(call));
+        self.ret(result);
+        call
+    }
+}

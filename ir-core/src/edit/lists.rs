@@ -1,0 +1,86 @@
+//! Adding to the `appending` arrays that LLVM gives a meaning.
+
+use hashbrown::HashSet;
+
+use crate::{Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage, Module, TypeId, Value};
+
+impl Module {
+    /// Has a function run before `main`. Lower priorities run first, and C's default is 65535.
+    ///
+    /// Each call rebuilds `@llvm.global_ctors`, which gets a new id.
+    #[track_caller]
+    pub fn add_constructor(&mut self, function: FunctionId, priority: u32) {
+        self.add_structor("llvm.global_ctors", function, priority);
+    }
+
+    /// Like [`add_constructor`](Self::add_constructor), for a function to run at exit. Higher priorities run first.
+    #[track_caller]
+    pub fn add_destructor(&mut self, function: FunctionId, priority: u32) {
+        self.add_structor("llvm.global_dtors", function, priority);
+    }
+
+    #[track_caller]
+    fn add_structor(&mut self, list: &str, function: FunctionId, priority: u32) {
+        let no_data = self.const_zero(TypeId::PTR);
+        let fields = [self.const_int(TypeId::I32, priority), function.into(), no_data];
+        let entry = match self.list_element(list) {
+            Some(ty) => self.const_aggregate(ty, fields),
+            None => self.const_struct(fields),
+        };
+        self.append_to_list(list, &[entry]);
+    }
+
+    /// Lists globals in `@llvm.used`, so that neither LLVM nor the linker drops them.
+    ///
+    /// Each call rebuilds the list, which gets a new id.
+    ///
+    /// # Panics
+    /// If one has no name.
+    #[track_caller]
+    pub fn mark_used(&mut self, globals: impl IntoIterator<Item = impl Into<GlobalId>>) {
+        let element = self.list_element("llvm.used").unwrap_or(TypeId::PTR);
+        let mut listed: HashSet<Value> = self.list_entries("llvm.used").iter().copied().collect();
+        let mut added = Vec::new();
+        for global in globals.into_iter().map(Into::into) {
+            assert!(!self.global(global).name().is_empty(), "only a global that has a name can be marked as used");
+            let mut entry = Value::from(global);
+            if self.type_of(entry) != element {
+                let cast = crate::ConstExpr::new(crate::inst::AddrSpaceCast::new(entry, element));
+                entry = self.intern_constant(element, Constant::Expr(Box::new(cast)));
+            }
+            added.extend(listed.insert(entry).then_some(entry));
+        }
+        if !added.is_empty() {
+            let list = self.append_to_list("llvm.used", &added);
+            self.global_mut(list).section = Some(self.intern_symbol("llvm.metadata"));
+        }
+    }
+
+    fn list_element(&self, name: &str) -> Option<TypeId> {
+        self.ty(self.global(self.find_global(name)?).value_type()).children().next()
+    }
+
+    fn list_entries(&self, name: &str) -> &[Value] {
+        let array =
+            self.find_global(name).and_then(|list| self.constant(self.global(list).operand(GlobalOperand::Target)?));
+        if let Some(Constant::Aggregate(entries)) = array { entries } else { &[] }
+    }
+
+    /// A list that grows has another type, and so is another global.
+    fn append_to_list(&mut self, name: &str, added: &[Value]) -> GlobalId {
+        let entries = [self.list_entries(name), added].concat();
+        let (array, old) = (self.const_array(self.type_of(added[0]), entries), self.find_global(name));
+        let (props, addr_space) =
+            old.map_or_else(Default::default, |old| (self.global(old).props().clone(), self.global(old).addr_space()));
+        let list = self.add_global("", GlobalKind::Variable, self.type_of(array), addr_space).expect("it has no name");
+        *self.global_mut(list) = GlobalProps { linkage: Linkage::Appending, ..props };
+        self.set_global_operand(list, GlobalOperand::Target, Some(array));
+        if let Some(old) = old {
+            self.move_global_after(list, Some(old));
+            self.replace_global_uses(old, list);
+            self.erase_globals(&[old]).expect("its uses were replaced");
+        }
+        self.rename_global(list, name).expect("the name is free");
+        list
+    }
+}
