@@ -256,7 +256,7 @@ fn a_refused_edit_names_its_cause_and_changes_nothing() {
             function.module_mut().erase_globals(&[names.global("f")]).err()
         }),
         ("@g is taken", |function, names| function.module_mut().rename_global(names.global("f"), "g").err()),
-        ("@g already has another signature", |function, _| {
+        ("@g already has another type", |function, _| {
             let own = function.view().global().value_type();
             function.module_mut().get_or_declare_function("g", own).err()
         }),

@@ -1,7 +1,8 @@
 //! The instruction structs, their parts and their flags, as another crate sees them.
 
+use ir_core::CaptureComponents;
+use ir_core::field::Data;
 use ir_core::prelude::*;
-use ir_core::{CaptureComponents, Data};
 
 #[test]
 fn flag_sets_combine_as_sets() {

@@ -1,9 +1,10 @@
 //! The verifier on modules that only the API can make.
 
+use ir_core::field::Shape;
 use ir_core::prelude::*;
 use ir_core::{
-    AttachmentsId, AttrListId, ConstExpr, Integer, Item, Mapper, MdField, MdId, MdKey, MdKind, MdValue, Shape,
-    StructBody, Symbol, verify, verify_function,
+    AttachmentsId, AttrListId, ConstExpr, Integer, Item, Mapper, MdField, MdId, MdKey, MdKind, MdValue, StructBody,
+    Symbol, verify, verify_function,
 };
 use ir_tests::graphs::seeded;
 use ir_tests::random_module::any_module;

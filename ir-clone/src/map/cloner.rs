@@ -173,3 +173,11 @@ impl<'a> Cloner<'a> {
         self.foreign.unwrap_or(destination)
     }
 }
+
+impl std::fmt::Debug for Cloner<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Cloner");
+        fields.field("source", &self.foreign).field("globals", &self.globals).field("metadata", &self.metadata);
+        fields.field("unmapped", &self.unmapped).finish_non_exhaustive()
+    }
+}
