@@ -98,7 +98,9 @@ fn hooks(inst: &Instruction) -> Tokens {
         let pinned = (inst.class == Class::Terminator || inst.pad).then(|| quote!(.union(__ir::Effects::PINNED)));
         quote!(#effects(self, __module) #pinned)
     });
+    let fold = inst.fold.iter();
     quote! {
+        #(fn fold(&self, __module: &mut __ir::Module) -> __ir::Option<__ir::Value> { #fold(self, __module) })*
         #[inline]
         fn result_type(&self, __function: __ir::FunctionRef<'_>) -> __ir::Result<__ir::ResultType, __ir::TypeError> {
             #result

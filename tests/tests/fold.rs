@@ -125,3 +125,34 @@ fn operands_may_be_only_reserved() {
     assert_eq!(ir_clone::fold(&mut function, &Sub::new(later, later).into()), Some(zero));
     assert_eq!(ir_clone::fold(&mut function, &Freeze::new(later).into()), None);
 }
+
+/// Gives its first operand, rightly or not.
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "test.first", result = i8, effects_by = Self::own_effects, fold = Self::first)]
+struct First {
+    value: Value,
+    volatile: bool,
+}
+
+impl First {
+    fn own_effects(&self, _: &Module) -> Effects {
+        if self.volatile { Effects::WRITES } else { Effects::empty() }
+    }
+
+    fn first(&self, _: &mut Module) -> Option<Value> {
+        Some(self.value)
+    }
+}
+
+#[test]
+fn a_users_fold_is_asked_only_without_effects_and_must_keep_the_type() {
+    let fold = |position: usize, volatile| {
+        let mut module = Module::parse("declare void @f(i8, i16)").unwrap();
+        let mut function = module.edit(module.find_function("f").unwrap());
+        let value = function.params()[position].into();
+        ir_clone::fold(&mut function, &First { value, volatile }.into()).map(|folded| folded == value)
+    };
+    assert_eq!([fold(0, false), fold(0, true)], [Some(true), None]);
+    let panic = std::panic::catch_unwind(|| fold(1, false)).unwrap_err();
+    assert!(panic.downcast_ref::<String>().unwrap().contains("the `fold` of `test.first` must give"));
+}

@@ -14,14 +14,14 @@ mod parts;
 
 pub(crate) use parts::member;
 
-use ir_core::inst::BinaryOp;
+use ir_core::inst::{BinaryOp, CustomInst};
 use ir_core::{Class, FunctionMut, Inst, Operands, Value};
 
 /// The constant, or the operand, that an instruction of `function` always gives.
 ///
 /// `inst` must be well typed. It need not be in the function, and its operands may be ids that are only
-/// reserved, as nothing is asked of them but their types. Phis, terminators, calls, memory accesses and users'
-/// instructions give `None`.
+/// reserved, as nothing is asked of them but their types. Phis, terminators, calls and memory accesses give
+/// `None`. A user's instruction gives what the `fold` key of its annotation says.
 ///
 /// ```
 /// use ir_core::prelude::*;
@@ -52,14 +52,26 @@ pub fn fold(function: &mut FunctionMut<'_>, inst: &Inst) -> Option<Value> {
         Inst::ExtractElement(read) => members::extract_element(function, read),
         Inst::InsertElement(write) => members::insert_element(function, write),
         Inst::ShuffleVector(shuffle) => members::shuffle(function, shuffle),
-        // Its class says nothing of what it computes.
-        Inst::Custom(_) => None,
+        Inst::Custom(own) => custom(function, inst, own),
         _ => match inst.opcode().class() {
             Class::Binary(_) => binary(function, inst.binary().filter(|op| may_fold(op.lhs, op.rhs))?),
             Class::Cast => cast::cast(function, inst, inst.operand(0)?),
             _ => None,
         },
     }
+}
+
+fn custom(function: &mut FunctionMut<'_>, inst: &Inst, own: &CustomInst) -> Option<Value> {
+    inst.effects(function.module()).is_empty().then_some(())?;
+    let value = own.fold(function.module_mut())?;
+    let is_typed =
+        || inst.result_type(function.view()).is_ok_and(|ty| ty.is(function.type_of(value), function.module()));
+    assert!(
+        (value.is_constant() || inst.operands().any(|operand| operand == value)) && is_typed(),
+        "the `fold` of `{}` must give a constant or an operand, of the type of its result",
+        inst.opcode()
+    );
+    Some(value)
 }
 
 #[inline]

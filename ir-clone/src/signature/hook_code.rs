@@ -11,7 +11,6 @@ use ir_core::{
 };
 
 use super::change::Param;
-use crate::info::{called_intrinsic, has_fixed_size};
 use crate::promises::{Demand, Promises, passes_pointer_on};
 
 /// What the hooks of one rewrite have written so far.
@@ -41,14 +40,14 @@ impl HookCode {
         if builder.block() == builder.entry() {
             let function = builder.view();
             self.frames.entry(function.id()).or_insert_with(|| {
-                function.block_insts(function.entry()).filter(|&inst| is_entry_only(function, inst)).collect()
+                function.block_insts(function.entry()).filter(|&inst| function.belongs_in_entry(inst)).collect()
             });
         }
         let result = hook(&mut builder);
         for inst in function.insts_since(mark).collect::<Vec<_>>() {
             if function.get::<Alloca>(inst).is_some() {
                 // Anywhere else it would take more stack each time that it runs.
-                if is_entry_only(function.view(), inst) {
+                if function.view().belongs_in_entry(inst) {
                     if function.block_of(inst) != function.entry() {
                         function.move_to(inst, Position::Start(function.entry()));
                         function.set_location(inst, None);
@@ -99,17 +98,6 @@ impl HookCode {
         self.insts.into_iter().for_each(|(function, inst)| promises.allow_inst(function, inst));
         self.accesses.into_iter().for_each(|(function, value, demand)| promises.allow_pointer(function, value, demand));
         promises.spread_to_callers();
-    }
-}
-
-/// Whether an instruction would be invalid, or no longer part of the fixed frame, outside the entry block.
-fn is_entry_only(function: FunctionRef<'_>, inst: InstId) -> bool {
-    match function.inst(inst) {
-        Inst::Alloca(alloca) => has_fixed_size(function.module(), alloca),
-        other => matches!(
-            called_intrinsic(function.module(), other),
-            Some(b"localescape" | b"experimental.convergence.entry")
-        ),
     }
 }
 

@@ -3,13 +3,17 @@
 use super::{FunctionMut, Position};
 use crate::{BlockId, FunctionRef, Inst, InstId};
 
-/// Whether an instruction of the entry block would mean something else in another.
-fn belongs_to_entry(function: FunctionRef<'_>, inst: InstId) -> bool {
-    if let Inst::Alloca(alloca) = function.inst(inst) {
-        return !alloca.inalloca && alloca.count.is_none_or(|count| count.is_constant());
+impl FunctionRef<'_> {
+    /// Whether an instruction means something else, or is invalid, outside the entry block: an `alloca` of a fixed
+    /// size, or a call of `llvm.localescape` or `llvm.experimental.convergence.entry`.
+    #[track_caller]
+    pub fn belongs_in_entry(self, inst: InstId) -> bool {
+        if let Inst::Alloca(alloca) = self.inst(inst) {
+            return !alloca.inalloca && alloca.count.is_none_or(|count| self.module.integer(count).is_some());
+        }
+        let callee = self.callee(inst).map(|callee| self.name_of(callee).as_bytes());
+        matches!(callee, Some(b"llvm.localescape" | b"llvm.experimental.convergence.entry"))
     }
-    let callee = function.callee(inst).map(|callee| function.name_of(callee).as_bytes());
-    matches!(callee, Some(b"llvm.localescape" | b"llvm.experimental.convergence.entry"))
 }
 
 impl FunctionMut<'_> {
@@ -21,8 +25,7 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn split_entry(&mut self, name: impl AsRef<[u8]>) -> BlockId {
         let entry = self.entry();
-        let staying: Vec<InstId> =
-            self.block_insts(entry).filter(|&inst| belongs_to_entry(self.view(), inst)).collect();
+        let staying: Vec<InstId> = self.block_insts(entry).filter(|&inst| self.view().belongs_in_entry(inst)).collect();
         let mut position = Position::Start(entry);
         for inst in staying {
             self.move_to(inst, position);

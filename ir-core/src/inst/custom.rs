@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::__private::InstInfo;
 use crate::traits::{ErasedInst, Identity};
-use crate::{Inst, OpCode, Opcode};
+use crate::{Inst, Module, OpCode, Opcode, Value};
 
 /// An instruction defined outside this crate. Two are equal if their opcodes and fields are, floats by their bits.
 pub struct CustomInst(pub(crate) Box<dyn ErasedInst>);
@@ -14,6 +14,11 @@ impl CustomInst {
     /// Which instruction it is.
     pub fn opcode(&self) -> Opcode {
         self.0.opcode_erased()
+    }
+
+    /// See [`OpCode::fold`].
+    pub fn fold(&self, module: &mut Module) -> Option<Value> {
+        self.0.fold_erased(module)
     }
 }
 

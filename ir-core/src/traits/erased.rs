@@ -6,6 +6,7 @@ use std::any::Any;
 use crate::inst::Effects;
 use crate::{
     Data, FunctionRef, Inst, Mapper, Module, OpCode, Opcode, Reference, ReferenceMut, ResultType, Role, TypeError,
+    Value,
 };
 
 pub(crate) trait ErasedInst: Any + Send + Sync {
@@ -18,6 +19,7 @@ pub(crate) trait ErasedInst: Any + Send + Sync {
     fn effects_erased(&self, module: &Module) -> Effects;
     fn result_type_erased(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError>;
     fn check_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
+    fn fold_erased(&self, module: &mut Module) -> Option<Value>;
     fn clear_flags_erased(&mut self);
     fn intersect_flags_erased(&mut self, other: &Inst);
     fn data_erased(&self) -> Vec<Data>;
@@ -58,6 +60,10 @@ impl<T: OpCode> ErasedInst for T {
 
     fn check_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError> {
         self.check(function)
+    }
+
+    fn fold_erased(&self, module: &mut Module) -> Option<Value> {
+        self.fold(module)
     }
 
     fn clear_flags_erased(&mut self) {

@@ -2,7 +2,7 @@
 
 use crate::__private::{Described, Variant};
 use crate::inst::{BinaryOp, Effects};
-use crate::{FunctionRef, Module, Opcode, Operands, RemapClone, Type, TypeId};
+use crate::{FunctionRef, Module, Opcode, Operands, RemapClone, Type, TypeId, Value};
 
 /// An instruction struct. It can only be derived, from an `#[inst(...)]` annotation, and may gain methods.
 ///
@@ -50,6 +50,12 @@ pub trait OpCode: Operands + RemapClone + Send + Sync + 'static + Described + Va
     /// # Errors
     /// The first rule that they break.
     fn check(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
+
+    /// The constant or the operand that it always gives, by the `fold` key of its annotation. LLVM's own instructions
+    /// have none, as ir-clone folds those.
+    fn fold(&self, _module: &mut Module) -> Option<Value> {
+        None
+    }
 
     /// Clears every poison flag.
     fn clear_flags(&mut self);

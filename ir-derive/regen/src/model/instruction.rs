@@ -8,8 +8,20 @@ use syn::{Data, DeriveInput, Expr, Ident, Member, Meta, Token};
 
 use super::{Field, Layout, Mistakes, docs, misspelt, names, string, value};
 
-const KEYS: &[&str] =
-    &["name", "class", "commutative", "pad", "pure", "effects", "effects_by", "result", "check", "syntax", "method"];
+const KEYS: &[&str] = &[
+    "name",
+    "class",
+    "commutative",
+    "pad",
+    "pure",
+    "effects",
+    "effects_by",
+    "result",
+    "check",
+    "fold",
+    "syntax",
+    "method",
+];
 const CORE_KEYS: &[&str] = &["boxed", "builtin"];
 const EFFECTS: &[&str] = &["reads", "writes", "unwinds", "diverges", "pinned", "convergent", "no_duplicate"];
 const UNDECLARED_EFFECTS: &[&str] = &["reads", "writes", "unwinds", "diverges", "pinned"];
@@ -39,6 +51,7 @@ pub struct Instruction {
     pub effects_by: Option<Expr>,
     pub result: ResultRule,
     pub check: Option<Expr>,
+    pub fold: Option<Expr>,
     /// A format string, or the path `custom` for an `impl Syntax` written by hand.
     pub syntax: Option<Expr>,
     /// Stored behind a `Box` in `Inst`: for large, rare built-in instructions.
@@ -132,8 +145,8 @@ impl Instruction {
         let [commutative, pad, pure, boxed, builtin] =
             ["commutative", "pad", "pure", "boxed", "builtin"].map(&mut switch);
         let mut expression = |key| entry(key).and_then(|meta| mistakes.keep(value(meta))).cloned();
-        let [class, result, effects_by, check, syntax] =
-            ["class", "result", "effects_by", "check", "syntax"].map(&mut expression);
+        let [class, result, effects_by, check, fold, syntax] =
+            ["class", "result", "effects_by", "check", "fold", "syntax"].map(&mut expression);
 
         if entry("name").is_none() {
             mistakes.add(&input.ident, "this instruction has no mnemonic; add `#[inst(name = \"...\")]`");
@@ -159,6 +172,12 @@ impl Instruction {
         }
         if effects_by.is_some() && entry("effects").is_some() {
             mistakes.add(entry("effects"), "`effects_by` gives all the effects; remove this, and return them from it");
+        }
+        if fold.is_some() && (!pure && effects_by.is_none() || class == Class::Terminator || pad) {
+            mistakes.add(
+                entry("fold"),
+                "only an instruction with no effects can be folded away; add `pure`, or remove this",
+            );
         }
         if matches!(class, Class::Cast | Class::Compare) && entry("result").is_none() {
             mistakes.add(entry("class"), "this class has a result: add its type, as in `result = type_of(FIELD)`");
@@ -192,6 +211,7 @@ impl Instruction {
             effects_by,
             result,
             check,
+            fold,
             syntax,
             boxed,
             builtin,

@@ -72,4 +72,12 @@ struct Nested {
     exact: bool,
 }
 
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "folds_effects", result = i8, fold = nothing)]
+struct FoldsEffects;
+
+fn nothing(_: &FoldsEffects, _: &mut Module) -> Option<Value> {
+    None
+}
+
 fn main() {}
