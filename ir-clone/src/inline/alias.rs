@@ -7,6 +7,7 @@ use ir_core::{
     AttachmentsId, AttrKind, AttrSlot, Body, FunctionMut, Inst, InstId, MdField, MdId, MdKind, MdStorage, MdValue,
     Module, Position, Value,
 };
+use smallvec::SmallVec;
 
 use super::Inlining;
 use crate::ValueMap;
@@ -45,41 +46,41 @@ pub(super) fn renew_named_domains(module: &mut Module, callee: &Body, map: &mut 
 
 /// Adds to the lists in attachments. Most accesses share theirs, so each result is worked out once.
 struct ListExtender<'e> {
-    /// The kinds of attachment, and what each gains.
-    additions: &'e [(&'static str, Vec<MdId>)],
+    /// The kinds of attachment, and the list that each gains.
+    additions: &'e [(&'static str, MdId)],
     known: HashMap<AttachmentsId, AttachmentsId>,
 }
 
 impl<'e> ListExtender<'e> {
-    fn new(additions: &'e [(&'static str, Vec<MdId>)]) -> Self {
+    fn new(additions: &'e [(&'static str, MdId)]) -> Self {
         Self { additions, known: HashMap::new() }
     }
 
     fn extend(&mut self, function: &mut FunctionMut<'_>, inst: InstId) {
         let old = function.attachments(inst);
         let module = function.module_mut();
-        let add = |list, (kind, more): &(&str, Vec<MdId>)| extend_list(module, list, kind, more);
+        let add = |list, &(kind, more): &(&str, MdId)| extend_list(module, list, kind, more);
         let new = *self.known.entry(old).or_insert_with(|| self.additions.iter().fold(old, add));
         function.set_attachments(inst, new);
     }
 }
 
-fn extend_list(module: &mut Module, attachments: AttachmentsId, kind: &str, more: &[MdId]) -> AttachmentsId {
-    if more.is_empty() {
-        return attachments;
-    }
-    let mut all = module.attachment(attachments, kind).map_or_else(Vec::new, |list| members(module, list));
-    let mut own = all.clone();
-    own.sort_unstable();
-    all.extend(more.iter().filter(|node| own.binary_search(node).is_err()));
-    let list = module.intern_tuple(all);
+fn extend_list(module: &mut Module, attachments: AttachmentsId, kind: &str, more: MdId) -> AttachmentsId {
+    let Some(own) = module.attachment(attachments, kind) else {
+        return module.with_attachment(attachments, kind, Some(more));
+    };
+    let mut sorted: SmallVec<[MdId; 16]> = members(module, own).collect();
+    sorted.sort_unstable();
+    let new = members(module, more).filter(|node| sorted.binary_search(node).is_err());
+    let all: Vec<MdField> = members(module, own).chain(new).map(MdField::from).collect();
+    let list = module.intern_node(MdKind::Tuple, &all);
     module.with_attachment(attachments, kind, Some(list))
 }
 
 /// An access group that stands alone counts as a list of itself.
-fn members(module: &Module, list: MdId) -> Vec<MdId> {
+fn members(module: &Module, list: MdId) -> impl Iterator<Item = MdId> {
     let node = module.node(list);
-    if node.is_distinct() && node.fields().len() == 0 { vec![list] } else { node.children().collect() }
+    node.children().chain((node.is_distinct() && node.fields().len() == 0).then_some(list))
 }
 
 /// The parameter, alloca or global that a load or a store is sure to go through.
@@ -109,7 +110,7 @@ impl Inlining<'_> {
             return;
         }
         let function = self.function.view();
-        let listed = |kind| Some((kind, members(function.module(), function.attachment(self.site.call, kind)?)));
+        let listed = |kind| Some((kind, function.attachment(self.site.call, kind)?));
         let kinds = ["alias.scope", "noalias", "llvm.access.group", "llvm.mem.parallel_loop_access"];
         let additions: Vec<_> = kinds.into_iter().filter_map(listed).collect();
         if additions.is_empty() {
@@ -154,8 +155,10 @@ impl Inlining<'_> {
         // For each parameter, and last for all other objects.
         let lists = |inside: usize| {
             let mut outside = scopes.clone();
-            let inside = (inside < scopes.len()).then(|| outside.remove(inside));
-            [("alias.scope", Vec::from_iter(inside)), ("noalias", outside)]
+            let inside = Vec::from_iter((inside < scopes.len()).then(|| outside.remove(inside)));
+            let lists =
+                [("alias.scope", inside), ("noalias", outside)].into_iter().filter(|(_, list)| !list.is_empty());
+            lists.map(|(kind, list)| (kind, self.function.module_mut().intern_tuple(list))).collect::<Vec<_>>()
         };
         let additions: Vec<_> = (0..=params.len()).map(lists).collect();
         let mut extenders: Vec<_> = additions.iter().map(|additions| ListExtender::new(additions)).collect();

@@ -113,15 +113,19 @@ impl<'t, 'a> Copier<'t, 'a> {
     }
 
     /// An instruction of the source, with every id mapped.
-    #[inline]
+    #[inline(always)]
     pub fn remap_inst(&mut self, old: InstId) -> Inst {
         match self.body {
             Some(body) => body.inst(old).remap_clone(self),
-            None => self.source().inst(old).clone().remap_clone(self),
+            None => self.remap_own_inst(old),
         }
     }
 
-    #[inline]
+    fn remap_own_inst(&mut self, old: InstId) -> Inst {
+        self.source().inst(old).clone().remap_clone(self)
+    }
+
+    #[inline(always)]
     fn details(&mut self, old: InstId) -> InstDetails {
         let mut details = self.source().details(old);
         details.name = details.name.map(|name| self.name(name));

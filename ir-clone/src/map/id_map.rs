@@ -13,6 +13,12 @@ const ABSENT: u32 = u32::MAX;
 pub(crate) struct IdMap<V> {
     /// The lowest indices, as far as they were reserved.
     dense: SmallVec<[Option<V>; 4]>,
+    /// The others. Most maps have none, and stay small to move.
+    sparse: Option<Box<Pages<V>>>,
+}
+
+#[derive(Clone, Debug)]
+struct Pages<V> {
     pages: Vec<[Option<V>; PAGE]>,
     /// Places in `pages`, for a run of pages each.
     books: Vec<[u32; BOOK]>,
@@ -22,7 +28,7 @@ pub(crate) struct IdMap<V> {
 
 impl<V> Default for IdMap<V> {
     fn default() -> Self {
-        Self { dense: SmallVec::new(), pages: Vec::new(), books: Vec::new(), shelf: Vec::new() }
+        Self { dense: SmallVec::new(), sparse: None }
     }
 }
 
@@ -30,7 +36,7 @@ impl<V: Copy> IdMap<V> {
     /// Readies a map that has no entries for most indices below `len`.
     #[inline]
     pub fn reserve(&mut self, len: usize) {
-        if self.dense.is_empty() && self.pages.is_empty() {
+        if self.dense.is_empty() && self.sparse.is_none() {
             self.dense = SmallVec::from_elem(None, len);
         }
     }
@@ -39,29 +45,17 @@ impl<V: Copy> IdMap<V> {
     pub fn get(&self, index: usize) -> Option<V> {
         match self.dense.get(index) {
             Some(entry) => *entry,
-            None => {
-                let book = self.books.get(*self.shelf.get(index / (PAGE * BOOK))? as usize)?;
-                self.pages.get(book[index / PAGE % BOOK] as usize)?[index % PAGE]
-            }
+            None => self.sparse.as_ref()?.get(index),
         }
     }
 
     #[inline]
     pub fn insert(&mut self, index: usize, value: V) {
+        let empty = || Box::new(Pages { pages: Vec::new(), books: Vec::new(), shelf: Vec::new() });
         match self.dense.get_mut(index) {
             Some(entry) => *entry = Some(value),
-            None => self.page(index)[index % PAGE] = Some(value),
+            None => self.sparse.get_or_insert_with(empty).insert(index, value),
         }
-    }
-
-    #[inline]
-    fn page(&mut self, index: usize) -> &mut [Option<V>; PAGE] {
-        let on_shelf = index / (PAGE * BOOK);
-        if on_shelf >= self.shelf.len() {
-            self.shelf.resize(on_shelf + 1, ABSENT);
-        }
-        let book = get_or_add(&mut self.books, &mut self.shelf[on_shelf], ABSENT);
-        get_or_add(&mut self.pages, &mut book[index / PAGE % BOOK], None)
     }
 
     pub fn clear(&mut self) {
@@ -71,10 +65,27 @@ impl<V: Copy> IdMap<V> {
     /// Changes each entry, or removes it.
     #[inline]
     pub fn revise(&mut self, mut change: impl FnMut(V) -> Option<V>) {
-        self.dense
-            .iter_mut()
-            .chain(self.pages.as_flattened_mut())
-            .for_each(|entry| *entry = entry.and_then(&mut change));
+        let sparse = self.sparse.as_mut().map_or(&mut [][..], |sparse| sparse.pages.as_flattened_mut());
+        for entries in [&mut self.dense[..], sparse] {
+            entries.iter_mut().for_each(|entry| *entry = entry.and_then(&mut change));
+        }
+    }
+}
+
+impl<V: Copy> Pages<V> {
+    #[inline(always)]
+    fn get(&self, index: usize) -> Option<V> {
+        let book = self.books.get(*self.shelf.get(index / (PAGE * BOOK))? as usize)?;
+        self.pages.get(book[index / PAGE % BOOK] as usize)?[index % PAGE]
+    }
+
+    fn insert(&mut self, index: usize, value: V) {
+        let on_shelf = index / (PAGE * BOOK);
+        if on_shelf >= self.shelf.len() {
+            self.shelf.resize(on_shelf + 1, ABSENT);
+        }
+        let book = get_or_add(&mut self.books, &mut self.shelf[on_shelf], ABSENT);
+        get_or_add(&mut self.pages, &mut book[index / PAGE % BOOK], None)[index % PAGE] = Some(value);
     }
 }
 
@@ -92,7 +103,7 @@ fn get_or_add<'t, T: Copy, const N: usize>(table: &'t mut Vec<[T; N]>, place: &m
 pub(crate) struct NodeMap(IdMap<(MdId, MdId)>);
 
 impl NodeMap {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, old: MdId) -> Option<MdId> {
         self.0.get(old.index()).map(|(_, new)| new)
     }
@@ -104,12 +115,12 @@ impl NodeMap {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.pages.is_empty()
+        self.0.sparse.is_none()
     }
 
     /// Each old node and its new one.
     pub fn iter(&self) -> impl Iterator<Item = (MdId, MdId)> + '_ {
-        self.0.pages.as_flattened().iter().flatten().copied()
+        self.0.sparse.iter().flat_map(|sparse| sparse.pages.as_flattened()).flatten().copied()
     }
 }
 

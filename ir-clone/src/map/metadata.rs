@@ -126,11 +126,15 @@ impl Translator<'_, '_> {
         if is_type_id { node } else { self.translate_location(node).unwrap_or_else(|| self.translate_node(node)) }
     }
 
-    /// A short cut for what most nodes of a copy are: a uniqued location, which holds nothing but its two children.
+    /// A short cut for what most nodes of a copy are: a location, whose two children are known.
     #[inline]
     fn translate_location(&mut self, id: MdId) -> Option<MdId> {
-        let node = self.module.node(id);
-        if !self.plain || (node.kind(), node.storage()) != (MdKind::Location, MdStorage::Uniqued) {
+        let node = self.source().node(id);
+        let is_distinct = node.is_distinct();
+        if !self.plain
+            || node.kind() != MdKind::Location
+            || is_distinct && self.cloner.metadata == MetadataPolicy::Share
+        {
             return None;
         }
         let (scope, inlined_at) = (node.child(MdKey::Scope).map(Node::id), node.child(MdKey::InlinedAt).map(Node::id));
@@ -140,7 +144,7 @@ impl Translator<'_, '_> {
             None => self.rules.inlined_at,
         };
         let copy = match new_inlined_at {
-            _ if (Some(new_scope), new_inlined_at) == (scope, inlined_at) => id,
+            _ if !is_distinct && (Some(new_scope), new_inlined_at) == (scope, inlined_at) => id,
             Some(call) => self.module.copy_node_with(id, &[(MdKey::Scope, new_scope), (MdKey::InlinedAt, call)]),
             None => self.module.copy_node_with(id, &[(MdKey::Scope, new_scope)]),
         };
@@ -187,6 +191,7 @@ impl Translator<'_, '_> {
                 }
                 Some(Step::Enter(node)) if self.known_node(node).is_some() => {}
                 Some(Step::Enter(node)) if self.rules.open.get(node.index()).is_some() => self.reserve_copy(node),
+                Some(Step::Enter(node)) if self.translate_location(node).is_some() => {}
                 Some(Step::Enter(node)) => match self.treatment(node) {
                     Treatment::Share => self.memo.nodes.insert(node, node),
                     Treatment::Duplicate => {

@@ -1,5 +1,7 @@
 //! The metadata attached to instructions and globals.
 
+use std::hash::{Hash, Hasher};
+
 use crate::{Field, MdId, Module, Symbol};
 
 id_type! {
@@ -19,12 +21,19 @@ impl Default for AttachmentsId {
 }
 
 /// `!kind !node`
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Field)]
 pub struct Attachment {
     /// The kind, such as `tbaa`.
     pub kind: Symbol,
     /// The node.
     pub node: MdId,
+}
+
+impl Hash for Attachment {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64((self.kind.index() as u64) << 32 | self.node.index() as u64);
+    }
 }
 
 impl Module {

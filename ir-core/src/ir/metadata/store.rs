@@ -1,6 +1,6 @@
 //! Nodes as rows over one pool of packed fields.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -15,15 +15,31 @@ pub(crate) struct NodeStore {
     pool: Vec<Packed>,
     /// Numbers that do not fit a packed field.
     large_ints: Interner<i128>,
-    /// The uniqued nodes among the first `indexed`. It catches up in `intern`, so that parsing and
-    /// cloning, which make no node that could have an equal, never hash.
+    /// The uniqued nodes that `progress` covers. It catches up in `intern`, so that parsing and cloning, which make
+    /// no node that could have an equal, never hash.
     uniqued: HashTable<MdId>,
-    indexed: usize,
-    /// Nodes below `indexed` that are not in the table yet. As they were read, they hold no later node, so a search
-    /// for one that does can do without them.
-    put_off: Range<usize>,
+    /// By `family`.
+    progress: [Progress; 3],
     numbers_end: u64,
     hasher: DefaultHashBuilder,
+}
+
+/// Which nodes of one family are in the table.
+#[derive(Clone, Default)]
+struct Progress {
+    /// Those before this, but for `put_off`.
+    indexed: usize,
+    /// As these were read, they hold no later node, so a search for one that does can do without them.
+    put_off: Range<usize>,
+}
+
+/// Most nodes are locations, and most searches are for a tuple or a location.
+fn family(kind: MdKind) -> usize {
+    match kind {
+        MdKind::Tuple => 0,
+        MdKind::Location => 1,
+        _ => 2,
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -37,14 +53,22 @@ pub(crate) struct NodeRow {
     numbered: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Packed {
     payload: u32,
     key: Option<MdKey>,
     tag: Tag,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+impl Hash for Packed {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state
+            .write_u64(u64::from(self.payload) << 32 | self.key.map_or(0, |key| key as u64 + 1) << 8 | self.tag as u64);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Tag {
     Null,
     Node,
@@ -157,7 +181,7 @@ impl NodeStore {
             assert!(u32::try_from(pool.len()).is_ok(), "a module holds under 2^32 metadata fields");
         }
         (row.len, row.kind, row.storage) = (fields.len() as u32, kind, storage);
-        if id.index() < self.indexed {
+        if id.index() < self.progress[family(kind)].indexed {
             self.index(id);
         }
     }
@@ -188,19 +212,21 @@ impl NodeStore {
         let places = self.pool[start..].iter_mut().filter(|field| field.tag == Tag::Node);
         places.zip(children).for_each(|(field, child)| field.payload = child.index() as u32);
         self.rows[reserved.index()] = NodeRow { start: start as u32, numbered: false, ..row };
-        if reserved.index() < self.indexed {
+        if reserved.index() < self.progress[family(row.kind)].indexed {
             self.index(reserved);
         }
     }
 
     pub fn intern(&mut self, kind: MdKind, fields: &[MdField]) -> MdId {
+        let Progress { indexed, put_off } = &mut self.progress[family(kind)];
         let holds_later =
-            fields.iter().any(|field| field.value.as_node().is_some_and(|child| child.index() >= self.put_off.end));
-        let put_off = if holds_later { 0..0 } else { std::mem::take(&mut self.put_off) };
-        for index in put_off.chain(self.indexed..self.len()) {
-            self.index(MdId::new(index));
+            fields.iter().any(|field| field.value.as_node().is_some_and(|child| child.index() >= put_off.end));
+        let put_off = if holds_later { 0..0 } else { std::mem::take(put_off) };
+        for index in put_off.chain(std::mem::replace(indexed, self.rows.len())..self.rows.len()) {
+            if family(self.rows[index].kind) == family(kind) {
+                self.index(MdId::new(index));
+            }
         }
-        self.indexed = self.len();
         let id = self.reserve();
         self.set(id, kind, MdStorage::Uniqued, fields);
         let first = self.index(id);
@@ -208,7 +234,7 @@ impl NodeStore {
             self.pool.truncate(self.pool.len() - fields.len());
             self.rows.pop();
         }
-        self.indexed = self.len();
+        self.progress[family(kind)].indexed = self.len();
         first
     }
 
@@ -242,8 +268,8 @@ impl NodeStore {
 
     /// Called once a module is read.
     pub fn settle(&mut self) {
-        if self.put_off.is_empty() {
-            (self.put_off, self.indexed) = (self.indexed..self.len(), self.len());
+        for progress in self.progress.iter_mut().filter(|progress| progress.put_off.is_empty()) {
+            *progress = Progress { indexed: self.rows.len(), put_off: progress.indexed..self.rows.len() };
         }
         self.rows.shrink_to_fit();
         self.pool.shrink_to_fit();
