@@ -118,3 +118,49 @@ fn calls_are_found_and_redirected() {
         module.get_or_declare_variable("w", TypeId::I8).unwrap();
     });
 }
+
+#[test]
+fn a_constructor_takes_the_address_spaces_of_its_list() {
+    let entry = "{ i32, ptr addrspace(1), ptr addrspace(1) }";
+    let text = format!(
+        "target datalayout = \"P1\"
+        @llvm.global_ctors = appending global [1 x {entry}] [{entry} {{ i32 1, ptr addrspace(1) @f, ptr addrspace(1) null }}]
+        declare void @f() addrspace(1)  declare void @g() addrspace(1)"
+    );
+    let added = "{ i32 2, ptr addrspace(1) @g, ptr addrspace(1) null }";
+    assert_gives(&text, &[added], |module, [_, g]| module.add_constructor(g, 2));
+}
+
+#[test]
+fn a_call_gets_a_location_once_its_callee_needs_one() {
+    let text = r#"declare void @plain()
+        define void @f() !dbg !2 { call void @plain()  ret void }
+        define void @g() !dbg !3 { ret void }
+        !llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!4}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug)
+        !1 = !DIFile(filename: "a.c", directory: "")
+        !2 = distinct !DISubprogram(name: "f", unit: !0, spFlags: DISPFlagDefinition)
+        !3 = distinct !DISubprogram(name: "g", unit: !0, spFlags: DISPFlagDefinition)
+        !4 = !{i32 2, !"Debug Info Version", i32 3}"#;
+    assert_gives(text, &["call void @g(), !dbg", "!DILocation(line: 0, scope: !2)"], |module, [f, g]| {
+        let (call, _) = module.function(f).calls().next().unwrap();
+        module.edit(f).set_callee(call, g);
+    });
+}
+
+#[test]
+fn the_first_of_equal_nodes_is_found_whatever_the_hash_order() {
+    for _ in 0..200 {
+        let mut module = Module::new();
+        let [a, b] = ["a", "b"].map(|text| ir_core::MdValue::String(module.intern_symbol(text)));
+        let [first, edited] = [a, b].map(|text| module.intern_tuple([text]));
+        module.edit_node(edited, |fields| fields[0].value = a);
+        // Growing the table moves every entry.
+        let mut last = first;
+        for _ in 0..40 {
+            last = module.intern_tuple([last]);
+            assert_eq!(module.intern_tuple([a]), first);
+        }
+    }
+}

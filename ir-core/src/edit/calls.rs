@@ -31,10 +31,11 @@ impl Module {
 }
 
 impl FunctionMut<'_> {
-    /// Makes a `call`, an `invoke` or a `callbr` call another function of the type that it assumes.
+    /// Makes a `call`, an `invoke` or a `callbr` call another function of the type that it assumes. If both
+    /// functions have debug info, a call with no location gets line 0.
     ///
     /// # Panics
-    /// If it is no call, or the function has another type or calling convention.
+    /// If it is no call, or the function has another type, calling convention or address space.
     #[track_caller]
     pub fn set_callee(&mut self, call: InstId, callee: FunctionId) {
         let Some(site) = self.inst(call).call_site() else { panic!("{call:?} is not a call") };
@@ -45,6 +46,8 @@ impl FunctionMut<'_> {
             target.name()
         );
         self.set_operand(call, 0, callee);
+        let location = self.location(call).or_else(|| self.required_location(call));
+        self.set_location(call, location);
     }
 
     /// Line 0 of this function, if the instruction is a call between two functions that have debug info, on which
@@ -59,6 +62,9 @@ impl FunctionMut<'_> {
 
 impl Builder<'_> {
     /// Inserts a [`direct_call`](Module::direct_call).
+    ///
+    /// # Panics
+    /// If the arguments do not fit the function's parameters.
     #[track_caller]
     pub fn call_function(&mut self, callee: FunctionId, args: impl IntoField<List<Value>>) -> InstId {
         let call = self.module_mut().direct_call(callee, args);

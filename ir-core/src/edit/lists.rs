@@ -8,6 +8,9 @@ impl Module {
     /// Has a function run before `main`. Lower priorities run first, and C's default is 65535.
     ///
     /// Each call rebuilds `@llvm.global_ctors`, which gets a new id.
+    ///
+    /// # Panics
+    /// If the function is in another address space than those that the list has.
     #[track_caller]
     pub fn add_constructor(&mut self, function: FunctionId, priority: u32) {
         self.add_structor("llvm.global_ctors", function, priority);
@@ -21,9 +24,10 @@ impl Module {
 
     #[track_caller]
     fn add_structor(&mut self, list: &str, function: FunctionId, priority: u32) {
-        let no_data = self.const_zero(TypeId::PTR);
+        let element = self.list_element(list);
+        let no_data = self.const_zero(element.and_then(|ty| self.ty(ty).member(2)).unwrap_or(TypeId::PTR));
         let fields = [self.const_int(TypeId::I32, priority), function.into(), no_data];
-        let entry = match self.list_element(list) {
+        let entry = match element {
             Some(ty) => self.const_aggregate(ty, fields),
             None => self.const_struct(fields),
         };

@@ -166,6 +166,9 @@ impl NodeStore {
 
     #[inline]
     pub fn set(&mut self, id: MdId, kind: MdKind, storage: MdStorage, fields: &[MdField]) {
+        if id.index() < self.indexed {
+            self.unindex(id);
+        }
         let Self { rows, pool, large_ints, .. } = self;
         let row = &mut rows[id.index()];
         let packed = fields.iter().map(|field| pack(field, large_ints));
@@ -248,6 +251,15 @@ impl NodeStore {
         let of = |id: &MdId| contents(rows, pool, *id);
         let is_equal = |other: &MdId| is_uniqued(*other) && of(other) == of(&id);
         *uniqued.entry(hasher.hash_one(of(&id)), is_equal, |other| hasher.hash_one(of(other))).or_insert(id).get()
+    }
+
+    /// Takes a node out of the table before it changes. Left in, it could come to equal another there, and which of
+    /// the two a search met would follow the hash order.
+    fn unindex(&mut self, id: MdId) {
+        let hash = self.hasher.hash_one(contents(&self.rows, &self.pool, id));
+        if let Ok(entry) = self.uniqued.find_entry(hash, |&other| other == id) {
+            entry.remove();
+        }
     }
 
     #[inline(always)]
