@@ -21,6 +21,10 @@ pub struct ClonedFunction {
 /// a recursive call still calls the original. The copy of an `external` or `private` function has that
 /// linkage; any other is `internal`, since no other module defines it. It is in no comdat.
 ///
+/// # Errors
+/// If the name is taken or starts with `llvm.`, the function is a declaration, or a second copy of its body would not
+/// work: see [`CloneError`].
+///
 /// ```
 /// use ir_core::Module;
 ///

@@ -109,6 +109,9 @@ impl ContextProfile {
 
     /// Inlines a call as [`inline_call`] does. The copied probes get free indices of the caller's, the call's own
     /// probe is erased, and in every context of the caller, the callee's counters and calls move up to it.
+    ///
+    /// # Errors
+    /// Where [`can_inline`](super::can_inline) fails. The module and the profile are then as they were.
     pub fn inline_call(
         &mut self,
         module: &mut Module,

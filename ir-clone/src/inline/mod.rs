@@ -53,6 +53,12 @@ pub struct Inlined {
 }
 
 /// Says whether [`inline_call`] would inline a call, and if not, why.
+///
+/// # Errors
+/// If inlining would be [`Illegal`], or is against a [`Policy`] that the options do not ignore.
+///
+/// # Panics
+/// If `caller` or `call` was erased.
 pub fn can_inline(
     module: &Module,
     caller: FunctionId,
@@ -65,6 +71,15 @@ pub fn can_inline(
 /// Puts the body of the function that `call` calls in its place, folded with the arguments.
 ///
 /// It makes every check of [`can_inline`] itself. Its amortised cost follows the size of the callee.
+///
+/// A local callee with a `noduplicate` call is [erased](Inlined::callee_erased) along with its only use, so a work
+/// list of calls in several functions must pass over the callers that [`Module::has_global`] no longer finds.
+///
+/// # Errors
+/// Where [`can_inline`] fails. The module is then as it was.
+///
+/// # Panics
+/// If `caller` or `call` was erased.
 ///
 /// ```
 /// use ir_clone::inline::{InlineOptions, inline_call};

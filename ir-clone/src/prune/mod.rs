@@ -17,6 +17,9 @@ impl Cloner<'_> {
     /// way in joins the block before it.
     ///
     /// The map ends up with the folded value for a folded instruction, and nothing for dead code.
+    ///
+    /// # Errors
+    /// As for [`clone_function_into`](Self::clone_function_into).
     pub fn prune_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let body = self.checked_body(module, map)?;
         self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, None))
@@ -24,6 +27,10 @@ impl Cloner<'_> {
 
     /// Like [`prune_function_into`](Self::prune_function_into), from an instruction on. Seed the map with every
     /// earlier value that the code from there uses.
+    ///
+    /// # Errors
+    /// As for [`clone_function_into`](Self::clone_function_into), and if the map lacks such a value, or `start` is a
+    /// phi or a pad, is in a loop, or cannot be reached.
     pub fn prune_from_inst(
         &mut self,
         module: &mut Module,

@@ -82,6 +82,9 @@ impl FunctionMut<'_> {
     ///
     /// The cost follows the smaller of the two.
     ///
+    /// # Errors
+    /// If an edge leads to `from`, or its address is in use.
+    ///
     /// # Panics
     /// If `into` has a terminator, or `from` has phis.
     #[track_caller]
@@ -102,6 +105,9 @@ impl FunctionMut<'_> {
     }
 
     /// Moves all of a block to a position in another, and erases it. The cost follows its size.
+    ///
+    /// # Errors
+    /// If an edge or a phi entry names it, or its address is in use.
     ///
     /// # Panics
     /// If it has phis or a terminator, or the position is in it.
@@ -133,6 +139,12 @@ impl FunctionMut<'_> {
     }
 
     /// Puts a new block on one edge, and mends the phis of its target.
+    ///
+    /// # Errors
+    /// If it leads to an exception pad, or leaves an `indirectbr`.
+    ///
+    /// # Panics
+    /// If the terminator has no such successor.
     #[track_caller]
     pub fn split_edge(&mut self, edge: Edge, name: impl AsRef<[u8]>) -> Result<BlockId, EditError> {
         let (from, to) = (self.block_of(edge.terminator), self.edge_target(edge));
@@ -160,6 +172,9 @@ impl FunctionMut<'_> {
 
     /// Erases blocks that no other block goes to and whose results no other block uses, along with the
     /// phi entries that name them.
+    ///
+    /// # Errors
+    /// If a block that stays goes to one or uses a result of one, or the address of one is in use.
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[BlockId]) -> Result<(), EditError> {
         let mut doomed = HashSet::new();

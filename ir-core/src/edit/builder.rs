@@ -90,7 +90,10 @@ impl Builder<'_> {
         self.location = location;
     }
 
-    /// Inserts an instruction, unless it breaks a rule of its own.
+    /// Inserts an instruction.
+    ///
+    /// # Errors
+    /// Where [`FunctionMut::try_insert`] fails.
     #[track_caller]
     pub fn try_insert(&mut self, inst: impl Into<Inst>) -> Result<InstId, TypeError> {
         let id = self.function.try_insert(self.position, inst)?;

@@ -19,6 +19,9 @@ impl FunctionMut<'_> {
     }
 
     /// Like [`set_name`](Self::set_name), with a name that is interned already.
+    ///
+    /// # Panics
+    /// If the value is neither a result nor a parameter.
     #[inline]
     #[track_caller]
     pub fn set_value_symbol(&mut self, value: impl Into<Value>, name: Option<Symbol>) {

@@ -4,8 +4,10 @@ use super::EditError;
 use crate::{Align, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId, UnnamedAddr};
 
 impl Module {
-    /// The function with this name and signature, which is declared if there is none. It is an error if another
-    /// kind of global, or a function with another signature, has the name.
+    /// The function with this name and signature, which is declared if there is none.
+    ///
+    /// # Errors
+    /// If another kind of global, or a function with another signature, has the name.
     ///
     /// # Panics
     /// If `ty` is no function type.
@@ -18,8 +20,10 @@ impl Module {
         }
     }
 
-    /// The variable with this name and type, which is declared if there is none. It is an error if another kind of
-    /// global, or a variable of another type, has the name.
+    /// The variable with this name and type, which is declared if there is none.
+    ///
+    /// # Errors
+    /// If another kind of global, or a variable of another type, has the name.
     pub fn get_or_declare_variable(&mut self, name: impl AsRef<[u8]>, ty: TypeId) -> Result<GlobalId, EditError> {
         match self
             .find_global(&name)
@@ -43,6 +47,9 @@ impl Module {
     }
 
     /// Adds an external alias of a global, with that one's type and address space.
+    ///
+    /// # Errors
+    /// If the name is taken.
     #[track_caller]
     pub fn add_alias(&mut self, name: impl AsRef<[u8]>, aliasee: impl Into<GlobalId>) -> Result<GlobalId, EditError> {
         let aliasee = self.global(aliasee);
@@ -55,7 +62,10 @@ impl Module {
 
     /// Turns a function or a variable into an external declaration. It loses its body or initialiser, and what only
     /// a definition may have: comdat, personality, prefix, prologue, `!dbg` and `!prof`. Addresses of its blocks
-    /// become `inttoptr (i32 1 to ptr)`. It is an error if an alias or an ifunc needs the definition.
+    /// become `inttoptr (i32 1 to ptr)`.
+    ///
+    /// # Errors
+    /// If an alias or an ifunc needs the definition.
     ///
     /// # Panics
     /// If it is an alias or an ifunc itself.

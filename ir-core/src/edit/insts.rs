@@ -93,9 +93,14 @@ impl FunctionMut<'_> {
         Err(TypeError::new(format!("`{opcode}`: it would come {mistake}")))
     }
 
-    /// Inserts an instruction, unless it breaks a rule of its own, has the mnemonic of another that the module
-    /// knows, or is ordinary code at the [`End`](Position::End) of a finished block or at the
-    /// [`Start`](Position::Start) of one with phis or a pad.
+    /// Inserts an instruction.
+    ///
+    /// # Errors
+    /// If it breaks a rule of its own, has the mnemonic of another that the module knows, or is ordinary code at the
+    /// [`End`](Position::End) of a finished block or at the [`Start`](Position::Start) of one with phis or a pad.
+    ///
+    /// # Panics
+    /// If it names a value or a block that was erased.
     #[track_caller]
     pub fn try_insert(&mut self, position: Position, inst: impl Into<Inst>) -> Result<InstId, TypeError> {
         let inst = inst.into();
@@ -118,6 +123,9 @@ impl FunctionMut<'_> {
 
     /// Inserts an instruction with a result of type `ty`. This is for copies: only the verifier checks its operands,
     /// type and place.
+    ///
+    /// # Panics
+    /// If it has a name and `ty` is `void`.
     #[inline(always)]
     #[track_caller]
     pub fn insert_unchecked(
@@ -302,6 +310,9 @@ impl FunctionMut<'_> {
 
     /// Erases an instruction that no other uses, and returns it. Debug uses become `poison`.
     /// Erasing a terminator leaves the phis of its successors as they are.
+    ///
+    /// # Errors
+    /// If another instruction uses it.
     #[track_caller]
     pub fn erase(&mut self, id: InstId) -> Result<Inst, EditError> {
         self.inst(id);
@@ -313,6 +324,9 @@ impl FunctionMut<'_> {
     }
 
     /// Erases instructions that nothing uses but each other.
+    ///
+    /// # Errors
+    /// If an instruction that stays uses one. None is erased then.
     #[track_caller]
     pub fn erase_all(&mut self, ids: &[InstId]) -> Result<(), EditError> {
         ids.iter().for_each(|&id| _ = self.inst(id));

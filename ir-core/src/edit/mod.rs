@@ -189,6 +189,9 @@ impl FunctionMut<'_> {
     /// Sets the return type and the parameters. Calls, `ret`s and attributes are left for the caller to mend.
     /// Debug uses of a parameter that is left out become `poison`.
     ///
+    /// # Errors
+    /// If an instruction uses a parameter that is left out.
+    ///
     /// # Panics
     /// If a parameter is listed twice.
     #[track_caller]

@@ -22,12 +22,18 @@ impl FunctionMut<'_> {
     }
 
     /// Takes the entry at `index` out of a phi in constant time, by moving the last entry into its place.
+    ///
+    /// # Panics
+    /// If it is no phi, or has no such entry.
     #[track_caller]
     pub fn swap_remove_incoming(&mut self, phi: InstId, index: usize) {
         self.body_mut().swap_remove_incoming(phi, index);
     }
 
     /// Keeps the entries of a phi that `keep` accepts.
+    ///
+    /// # Panics
+    /// If it is no phi.
     #[track_caller]
     pub fn retain_incoming(&mut self, phi: InstId, keep: impl FnMut(&Incoming) -> bool) {
         self.body_mut().retain_incoming(phi, keep);
@@ -71,6 +77,9 @@ impl FunctionMut<'_> {
     }
 
     /// Makes the entry at `index` of a phi name another block.
+    ///
+    /// # Panics
+    /// If it is no phi, or has no such entry.
     #[track_caller]
     pub fn set_incoming_block(&mut self, phi: InstId, index: usize, block: BlockId) {
         self.resolve(Position::End(block));

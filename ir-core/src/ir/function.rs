@@ -183,6 +183,9 @@ impl Module {
 
     /// Adds an external function at the end. It is a declaration until it has a block.
     ///
+    /// # Errors
+    /// If the name is taken.
+    ///
     /// # Panics
     /// If `ty` is no function type.
     #[track_caller]

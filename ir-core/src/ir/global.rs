@@ -225,6 +225,9 @@ impl Module {
 
     /// Adds an external global at the end, with nothing in it yet. An empty name gives a numbered one.
     ///
+    /// # Errors
+    /// If the name is taken.
+    ///
     /// # Panics
     /// If it is a function and `value_type` is no function type.
     #[track_caller]
@@ -247,6 +250,12 @@ impl Module {
     }
 
     /// Adds an external variable; with no initialiser, it is a declaration.
+    ///
+    /// # Errors
+    /// If the name is taken.
+    ///
+    /// # Panics
+    /// If the initialiser is no constant of type `ty`.
     pub fn add_variable(
         &mut self,
         name: impl AsRef<[u8]>,
@@ -294,6 +303,9 @@ impl Module {
     }
 
     /// Gives a global another name; an empty one makes it numbered. Its comdat keeps its name.
+    ///
+    /// # Errors
+    /// If the name is taken.
     #[track_caller]
     pub fn rename_global(&mut self, id: impl Into<GlobalId>, name: impl AsRef<[u8]>) -> Result<(), EditError> {
         let id = id.into();
@@ -358,6 +370,9 @@ impl Module {
 
     /// Erases globals that nothing uses but each other. Where a debug record or a `metadata` argument names one, it
     /// comes to hold `poison`, and a node `null`. A node of one operand gets `ptr null`, as `!associated` requires.
+    ///
+    /// # Errors
+    /// If a global that stays uses one. None is erased then.
     #[track_caller]
     pub fn erase_globals(&mut self, ids: &[GlobalId]) -> Result<(), EditError> {
         let doomed: hashbrown::HashSet<GlobalId> = ids.iter().copied().collect();

@@ -237,6 +237,9 @@ impl Module {
 
     /// Like [`replace_global_uses`](Self::replace_global_uses), for the uses that `pick` accepts, and for many pairs of
     /// old and new at once. A table that holds many of them is rebuilt once, and not once for each.
+    ///
+    /// # Panics
+    /// As [`replace_global_uses`](Self::replace_global_uses) does, for any pair.
     #[track_caller]
     pub fn replace_global_uses_where(
         &mut self,

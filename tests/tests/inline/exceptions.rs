@@ -133,3 +133,16 @@ fn what_funclets_cannot_do_is_refused() {
         Illegal::DynamicAllocaInFunclets.into()
     );
 }
+
+#[test]
+fn a_handler_that_loses_its_only_edge_keeps_its_phis() {
+    let g = inlined(&format!(
+        "{DECLARED} define void @f() {{ ret void }}
+        define i32 @g(i32 %x) personality ptr @gxx {{
+        entry: invoke void @f() to label %done unwind label %handler
+        done: ret i32 0
+        handler: %seen = phi i32 [ %x, %entry ]  %pad = landingpad i8 cleanup  ret i32 %seen }}"
+    ));
+    assert_in_order(&g, &["br label %done", "%seen = phi i32", "%pad = landingpad", "ret i32 %seen"]);
+    assert!(!g.contains("%entry"), "{g}");
+}
