@@ -166,7 +166,7 @@ impl NodeStore {
 
     #[inline]
     pub fn set(&mut self, id: MdId, kind: MdKind, storage: MdStorage, fields: &[MdField]) {
-        if id.index() < self.indexed {
+        if self.row(id).storage == MdStorage::Uniqued {
             self.unindex(id);
         }
         let Self { rows, pool, large_ints, .. } = self;
