@@ -116,3 +116,29 @@ fn many_parameters_with_attributes() {
     let text = format!("define void @f(i8 %x {params}) {{ musttail call void @f(i8 %x {params})  ret void }}");
     assert_eq!(count_after_cloning(text, "nonnull"), 4 * TENTH);
 }
+
+#[test]
+fn a_chain_of_branches_that_fold_only_after_a_loop() {
+    let choices = lines(TENTH, |this, next| {
+        format!(
+            "br i1 %p{this}, label %a{this}, label %b{this}
+            a{this}: br label %j{next}
+            b{this}: br i1 %again, label %b{this}, label %j{next}
+            j{next}: %p{next} = phi i1 [ true, %a{this} ], [ false, %b{this} ]"
+        )
+    });
+    let mut module = Module::parse(format!(
+        "define i1 @f(i1 %c, i1 %again) {{
+        entry: br label %loop
+        loop: %p0 = phi i1 [ %c, %entry ], [ %p0, %loop ]  br i1 %again, label %loop, label %j0
+        j0: {choices} ret i1 %p{TENTH} }}
+        define i1 @g(i1 %again) {{ %r = call i1 @f(i1 true, i1 %again)  ret i1 %r }}"
+    ))
+    .unwrap();
+    let g = module.find_function("g").unwrap();
+    let (call, _) = module.function(g).calls().next().unwrap();
+    ir_clone::inline::inline_call(&mut module, g, call, &Default::default()).unwrap();
+    verify(&module).unwrap();
+    let text = module.function(g).to_string();
+    assert!(text.contains("ret i1 true") && !text.contains("phi") && !text.contains("%b"));
+}

@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::inst::{Br, Phi};
-use ir_core::{AttachmentsId, BlockId, FunctionMut, Inst, InstId, Module, Operands, Value};
+use ir_core::{AttachmentsId, BlockId, Edge, FunctionMut, Inst, InstId, Module, Operands, Value};
 
 use super::{decided_target, selector};
 use crate::{ClonedCode, ValueMap, fold};
@@ -19,6 +19,8 @@ struct Cleanup<'m> {
     pending: Vec<InstId>,
     replaced: HashMap<InstId, Value>,
     lost_edges: bool,
+    /// Dead blocks that wait to be erased, and lead only to themselves.
+    cut_off: HashSet<BlockId>,
 }
 
 impl RawCopy {
@@ -29,6 +31,7 @@ impl RawCopy {
             pending: phis,
             replaced: HashMap::new(),
             lost_edges: false,
+            cut_off: HashSet::new(),
         };
         loop {
             while let Some(inst) = cleanup.pending.pop() {
@@ -95,19 +98,66 @@ impl Cleanup<'_> {
         let decided =
             selector(inst).and_then(|value| decided_target(self.function.module(), inst, value, |case| case == value));
         let Some(target) = decided else { return };
-        let (from, mut kept) = (self.function.block_of(id), HashSet::new());
+        let from = self.function.block_of(id);
+        let left = self.function.successors(from).filter(|&to| to != target && to.index() > from.index()).collect();
+        self.remove_entries(from, Some(target));
+        self.function.replace(id, Br::to(target));
+        self.function.set_attachments(id, AttachmentsId::EMPTY);
+        self.lost_edges = true;
+        self.cut_off_dead(left);
+    }
+
+    /// Takes a block out of all phis, but for one entry in each of `target`'s.
+    fn remove_entries(&mut self, from: BlockId, target: Option<BlockId>) {
+        let mut kept = HashSet::new();
         let mut entries: Vec<_> = self.function.phi_entries_from(from).collect();
         // From the back, since removing an entry moves the last one into its place.
         entries.sort_unstable_by(|left, right| right.cmp(left));
         for (phi, index) in entries {
-            if self.function.block_of(phi) != target || !kept.insert(phi) {
+            if Some(self.function.block_of(phi)) != target || !kept.insert(phi) {
                 self.function.swap_remove_incoming(phi, index);
                 self.pending.push(phi);
             }
         }
-        self.function.replace(id, Br::to(target));
-        self.function.set_attachments(id, AttachmentsId::EMPTY);
-        self.lost_edges = true;
+    }
+
+    /// Takes away the edges of blocks that have just died, so that folding goes on without a sweep of the whole copy
+    /// for each branch.
+    fn cut_off_dead(&mut self, mut suspects: Vec<BlockId>) {
+        while let Some(suspect) = suspects.pop() {
+            for block in self.dead_with(suspect).unwrap_or_default() {
+                self.cut_off.insert(block);
+                self.remove_entries(block, None);
+                let terminator = self.function.terminator(block).expect("a block ends with a terminator");
+                let successors: Vec<BlockId> = self.function.successors(block).collect();
+                for (index, to) in successors.into_iter().enumerate() {
+                    self.function.set_successor(Edge { terminator, index }, block);
+                    suspects.extend((to.index() > suspect.index()).then_some(to));
+                }
+            }
+        }
+    }
+
+    /// A block and all that lead to it, if they are newly dead. The walk made blocks in reverse post-order, so the
+    /// search gives up at an older one. What it misses in an irreducible loop is left for the sweep.
+    fn dead_with(&self, suspect: BlockId) -> Option<Vec<BlockId>> {
+        if self.cut_off.contains(&suspect) {
+            return None;
+        }
+        let (mut region, mut seen, mut next) = (vec![suspect], HashSet::<_>::from([suspect]), 0);
+        while let Some(&block) = region.get(next) {
+            if self.function.view().is_address_taken(block) {
+                return None;
+            }
+            for from in self.function.predecessors(block) {
+                if from.index() < suspect.index() {
+                    return None;
+                }
+                region.extend(seen.insert(from).then_some(from));
+            }
+            next += 1;
+        }
+        Some(region)
     }
 
     fn drop_unreachable(&mut self, blocks: &mut Vec<BlockId>) {
