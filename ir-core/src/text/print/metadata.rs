@@ -12,7 +12,9 @@ use crate::{AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Mod
 pub(super) struct NodeNumbers {
     /// Where the numbers of new nodes start. If the old numbers leave no room, it is 0 and all nodes are new.
     first_new: u32,
-    new_numbers: HashMap<MdId, u32>,
+    /// For each new node, one more than its place in `new`: by its index for a whole module, else by hash.
+    places: Vec<u32>,
+    few_places: HashMap<MdId, u32>,
     /// The new nodes, in order of first reach.
     new: Vec<MdId>,
     /// Which nodes the text names, and those of them that have an old number. Only for a whole module.
@@ -24,7 +26,14 @@ impl NodeNumbers {
     pub fn new(module: &Module) -> Self {
         let (first_new, nodes) = (module.nodes.numbers_end(), module.nodes.len() as u64);
         let first_new = if first_new + nodes <= u32::MAX.into() { first_new as u32 } else { 0 };
-        Self { first_new, new_numbers: HashMap::new(), new: Vec::new(), reached: Vec::new(), old: Vec::new() }
+        Self {
+            first_new,
+            places: Vec::new(),
+            few_places: HashMap::new(),
+            new: Vec::new(),
+            reached: Vec::new(),
+            old: Vec::new(),
+        }
     }
 
     pub fn track_reach(&mut self, module: &Module) {
@@ -46,10 +55,15 @@ impl NodeNumbers {
 
     #[inline(never)]
     fn reach_new(&mut self, node: MdId) -> u32 {
-        *self.new_numbers.entry(node).or_insert_with(|| {
+        if self.places.len() < self.reached.len() {
+            self.places = vec![0; self.reached.len()];
+        }
+        let place = self.places.get_mut(node.index()).unwrap_or_else(|| self.few_places.entry(node).or_default());
+        if *place == 0 {
             self.new.push(node);
-            self.first_new + (self.new.len() as u32 - 1)
-        })
+            *place = self.new.len() as u32;
+        }
+        self.first_new + (*place - 1)
     }
 
     /// Reaches all that the reached nodes lead to.
