@@ -118,7 +118,7 @@ fn inline_leaves(module: &mut Module) -> Sample {
         }
     }
     // As `InlineFunction` does by default: it merges no attributes, and leaves policy to its caller.
-    let policies = [Policy::NoInline, Policy::Interposable, Policy::TargetFeatures, Policy::Assumptions];
+    let policies = [Policy::NoInline, Policy::Interposable, Policy::TargetFeatures, Policy::AttributeAssumptions];
     let options = policies.into_iter().fold(InlineOptions::new().merge_attributes(false), InlineOptions::ignore);
     let mut inline = |&(caller, call, size)| inline_call(module, caller, call, &options).ok().map(|_| size);
     let (sizes, amount): (Vec<Option<usize>>, _) = timed(|| sites.iter().map(&mut inline).collect());

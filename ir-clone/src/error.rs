@@ -36,6 +36,7 @@ pub enum CloneError {
     SignaturesDiffer,
     /// The two modules are for different machines.
     #[error("the {what} differ: the source has `{from}`, and the destination `{into}`")]
+    #[non_exhaustive]
     TargetsDiffer {
         /// The data layouts, or the architectures.
         what: &'static str,
@@ -55,6 +56,7 @@ pub enum CloneError {
     AlreadyDefined(String),
     /// A name means things in the two modules that can neither be one nor be told apart.
     #[error("@{name} cannot be imported: {reason}")]
+    #[non_exhaustive]
     SymbolClash {
         /// The name.
         name: String,
@@ -78,6 +80,7 @@ pub enum CloneError {
     BadBinding(Value),
     /// A parameter that is bound cannot leave the signature.
     #[error("parameter {position} cannot be bound: {reason}")]
+    #[non_exhaustive]
     Unbindable {
         /// Its position.
         position: usize,

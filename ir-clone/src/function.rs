@@ -114,6 +114,16 @@ impl Cloner<'_> {
 ///
 /// # Errors
 /// If the two differ in type, calling convention or address space, or the linker may replace `original`.
+///
+/// # Examples
+/// ```
+/// let mut module = ir_core::Module::parse("define void @f() { ret void }  define void @main() { call void @f()  ret void }")?;
+/// let f = module.find_function("f").unwrap();
+/// let g = ir_clone::clone_function(&mut module, f, "g")?.function;
+/// assert_eq!(ir_clone::redirect_calls(&mut module, f, g)?, 1);
+/// assert!(module.to_string().contains("call void @g()"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionId) -> Result<usize, CloneError> {
     let [old, new] = [original, copy].map(|id| module.global(id));
     if (old.value_type(), old.calling_conv, old.addr_space()) != (new.value_type(), new.calling_conv, new.addr_space())

@@ -1,9 +1,8 @@
 //! Copying a function, or a part of one, into a function that exists.
 
-use std::sync::Arc;
-
 use ir_core::{
-    BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone, Value,
+    BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone, SharedBody,
+    Value,
 };
 
 use crate::link::Extent;
@@ -118,7 +117,7 @@ impl<'a> Cloner<'a> {
     }
 
     /// The body of the source, once it is known that all of it can be copied.
-    pub(crate) fn checked_body(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<Arc<Body>, CloneError> {
+    pub(crate) fn checked_body(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<SharedBody, CloneError> {
         self.check_copy(module, map)?;
         let body = self.source(module).shared_body(map.source());
         self.require_mapped(module, map, used_params(&body))?;

@@ -13,8 +13,7 @@
 //! | Keep attributes true after adding code | [`weaken_attrs`] |
 //!
 //! Every transform takes a module that passes [`ir_core::verify()`], and checks before it edits: a refusal is a
-//! typed error, and leaves the module as it was. What only reads a function takes a `FunctionRef`, what stays
-//! within one a `&mut FunctionMut`, and the rest a `&mut Module` and ids.
+//! typed error, and leaves the module as it was.
 //!
 //! ```
 //! use ir_clone::{SpecializeOptions, specialize};

@@ -1,5 +1,7 @@
 //! Weakening the attributes that new code makes untrue, in its function and in all that call it.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashMap;
 use ir_core::inst::Effects;
 use ir_core::{
@@ -18,7 +20,8 @@ use crate::params::attributes::{allowing, beyond_arguments};
 /// call is taken to do all that its attributes and its callee's allow, and a new loop to end. Calls through
 /// pointers and aliases are not followed.
 ///
-/// Give it all the instructions of a pass at once, so that each caller is visited once.
+/// Give it all the instructions of a pass at once, so that each caller is visited once. It returns the functions
+/// whose own attributes changed.
 ///
 /// ```
 /// use ir_core::prelude::*;
@@ -37,15 +40,15 @@ use crate::params::attributes::{allowing, beyond_arguments};
 /// let (seen, mut function) = (module.find_global("seen").unwrap(), module.edit(leaf));
 /// let store = function.at(Position::Start(function.entry())).store(true, seen);
 ///
-/// ir_clone::weaken_attrs(&mut module, [(leaf, store)]);
+/// assert_eq!(ir_clone::weaken_attrs(&mut module, [(leaf, store)]), [leaf, top]);
 /// let attrs = module.function(top).attrs(AttrSlot::Function);
 /// assert!(attrs.memory().overall().writes() && attrs.has(AttrKind::NoUnwind));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn weaken_attrs(module: &mut Module, insts: impl IntoIterator<Item = (FunctionId, InstId)>) {
+pub fn weaken_attrs(module: &mut Module, insts: impl IntoIterator<Item = (FunctionId, InstId)>) -> Vec<FunctionId> {
     let mut promises = Promises::new(module);
     insts.into_iter().for_each(|(function, inst)| promises.allow_inst(function, inst));
-    promises.spread_to_callers();
+    promises.spread_to_callers()
 }
 
 /// What a function can promise never to do, in the order of the bits of [`Demand::broken`].
@@ -103,11 +106,12 @@ pub(crate) struct Promises<'m> {
     known: HashMap<Subject, Demand>,
     /// What callers have yet to hear of.
     news: Vec<(Subject, Demand)>,
+    changed: BTreeSet<FunctionId>,
 }
 
 impl<'m> Promises<'m> {
     pub fn new(module: &'m mut Module) -> Self {
-        Self { module, known: HashMap::new(), news: Vec::new() }
+        Self { module, known: HashMap::new(), news: Vec::new(), changed: BTreeSet::new() }
     }
 
     /// Makes a function's attributes allow what one of its instructions does.
@@ -171,12 +175,15 @@ impl<'m> Promises<'m> {
         }
         let (function, position) = subject;
         let old = self.module.global(function).attrs;
-        self.module.global_mut(function).attrs = weakened(self.module, old, position, demand);
+        let new = weakened(self.module, old, position, demand);
+        self.module.global_mut(function).attrs = new;
+        self.changed.extend((new != old).then_some(function));
         // Even if this function promised nothing: the source may have declared a call of it, or a caller, pure.
         self.news.push((subject, demand));
     }
 
-    pub fn spread_to_callers(mut self) {
+    /// Returns every function whose attributes have changed.
+    pub fn spread_to_callers(mut self) -> Vec<FunctionId> {
         while let Some(((callee, position), demand)) = self.news.pop() {
             for found in self.module.global_uses(callee) {
                 let GlobalUse::Call { function, inst } = found else { continue };
@@ -195,6 +202,7 @@ impl<'m> Promises<'m> {
                 }
             }
         }
+        self.changed.into_iter().collect()
     }
 }
 

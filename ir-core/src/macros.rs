@@ -42,7 +42,7 @@ macro_rules! keyword_enum {
         impl $name {
             pub(crate) const ALL: &'static [Self] = &[$(Self::$variant),*];
 
-            /// How LLVM's text spells it.
+            /// Its name: as LLVM's text spells it, where that has a word for it.
             #[inline]
             pub const fn keyword(self) -> &'static str {
                 match self { $(Self::$variant => $keyword,)* }

@@ -1,4 +1,4 @@
-//! The derive macros of ir-core, which re-exports and documents them.
+//! The derive macros of ir-core, which re-exports them. The traits of the same names have the examples.
 
 mod field;
 mod opcode;
@@ -18,6 +18,22 @@ pub fn derive_operands(input: TokenStream) -> TokenStream {
 }
 
 /// Derives `OpCode` from the `#[inst(...)]` annotation: mnemonic, class, effects, result type and text.
+///
+/// | On the struct | Says |
+/// |---|---|
+/// | `name = "crate.op"` | The mnemonic. It is the one key that is required |
+/// | `class = ...` | `unary`, `binary`, `binary(bitwise)`, `cast`, `compare`, `memory`, `vector`, `aggregate`, `terminator` or `other` |
+/// | `commutative`, `pad` | Its two operands can be swapped; it is an exception pad |
+/// | `pure`, `effects(...)` | It has no effects, or some of `reads`, `writes`, `unwinds`, `diverges`, `pinned`, `convergent` and `no_duplicate` |
+/// | `effects_by = FUNCTION` | `fn(&Self, &Module) -> Effects` |
+/// | `result = ...` | A type such as `i32` or `ptr`, `type_of(FIELD)` or `computed_by(FUNCTION)` |
+/// | `check = FUNCTION` | `fn(&Self, FunctionRef) -> Result<(), TypeError>` |
+/// | `fold = FUNCTION` | `fn(&Self, &mut Module) -> Option<Value>` |
+/// | `syntax = "{lhs}, {rhs}"` | The text after the mnemonic |
+/// | `method = "..."` | The name of the generated builder method |
+///
+/// On a field, `default` or `default = EXPRESSION` makes it optional, and `flags` marks promises that can be dropped.
+/// The manual's page on annotations has the details.
 #[proc_macro_derive(OpCode, attributes(inst))]
 pub fn derive_opcode(input: TokenStream) -> TokenStream {
     expand(input, opcode::derive)

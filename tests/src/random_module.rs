@@ -263,7 +263,7 @@ impl Generator {
             let has_room = function.get::<Phi>(inst).is_none() && !function.inst(inst).opcode().is_terminator();
             if has_room && function.result_type(inst) != TypeId::VOID && self.choices.below(3) == 1 {
                 let value = MdOperand::Value(inst.into());
-                let record = DebugRecord::Variable { kind: RecordKind::Value, value, variable, expression };
+                let record = DebugRecord::variable(RecordKind::Value, value, variable, expression);
                 function.insert_record(Position::after(inst), record, location);
             }
         }

@@ -59,7 +59,7 @@ pub fn unroll(module: &mut Module, remaps_later: bool) -> BlockId {
     let (body, f) = (block(module, "loop"), module.find_function("f").unwrap());
     let (mut cloner, mut map) = (Cloner::new().unmapped(Unmapped::Keep).name_suffix(".odd"), ValueMap::new(f, f));
     let copy = if remaps_later {
-        let copies = cloner.clone_blocks_unmapped(module, &mut map, &[body]).unwrap().blocks;
+        let copies = cloner.clone_blocks_verbatim(module, &mut map, &[body]).unwrap().blocks;
         cloner.remap_blocks(module, &mut map, &copies).unwrap();
         copies[0]
     } else {

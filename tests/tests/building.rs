@@ -116,6 +116,7 @@ fn calls_are_found_and_redirected() {
         assert_eq!(module.get_or_declare_variable("v", TypeId::I16), Err(EditError::OtherType("v".into())));
         assert_eq!(module.get_or_declare_variable("g", TypeId::I8), Err(EditError::NameTaken("g".into())));
         module.get_or_declare_variable("w", TypeId::I8).unwrap();
+        assert_eq!(module.const_array(TypeId::PTR, &[g, h][..]), module.const_array(TypeId::PTR, (g, h)));
     });
 }
 

@@ -100,7 +100,7 @@ impl World {
             }
             21 => {
                 let value = MdOperand::ArgList([a, b].into());
-                let record = DebugRecord::Variable { kind: RecordKind::Value, value, variable: node, expression: node };
+                let record = DebugRecord::variable(RecordKind::Value, value, node, node);
                 function.insert_record(here, record, node);
             }
             22 => function.erase_record(record?),

@@ -11,16 +11,16 @@ use crate::info::called_intrinsic;
 /// The counters of one function, as reached by one chain of calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Context {
+pub struct CallContext {
     /// The function.
     pub function: FunctionId,
     /// By the index of each `llvm.instrprof.increment`.
     pub counters: Vec<u64>,
     /// By the index of each `llvm.instrprof.callsite`: a context for each function that was called there.
-    pub call_sites: BTreeMap<u32, Vec<Context>>,
+    pub call_sites: BTreeMap<u32, Vec<CallContext>>,
 }
 
-impl Context {
+impl CallContext {
     /// A context with no calls.
     pub fn new(function: FunctionId, counters: Vec<u64>) -> Self {
         Self { function, counters, call_sites: BTreeMap::new() }
@@ -28,7 +28,7 @@ impl Context {
 
     /// Adds the context of a function that was called at a site.
     #[must_use]
-    pub fn with_callee(mut self, site: u32, callee: Context) -> Self {
+    pub fn with_callee(mut self, site: u32, callee: CallContext) -> Self {
         self.call_sites.entry(site).or_default().push(callee);
         self
     }
@@ -37,7 +37,7 @@ impl Context {
 /// A contextual profile, which inlining through it keeps in step with the module.
 #[derive(Clone, Debug, Default)]
 pub struct ContextProfile {
-    roots: Vec<Context>,
+    roots: Vec<CallContext>,
     /// Of each function that has been inlined into.
     owners: HashMap<FunctionId, Owner>,
 }
@@ -98,12 +98,12 @@ fn site_probe(function: FunctionRef<'_>, call: InstId) -> Option<(InstId, u32)> 
 
 impl ContextProfile {
     /// A profile with a tree for each function that profiling started at.
-    pub fn new(roots: Vec<Context>) -> Self {
+    pub fn new(roots: Vec<CallContext>) -> Self {
         Self { roots, owners: HashMap::new() }
     }
 
     /// The trees.
-    pub fn roots(&self) -> &[Context] {
+    pub fn roots(&self) -> &[CallContext] {
         &self.roots
     }
 
@@ -151,7 +151,7 @@ impl ContextProfile {
             function.erase(probe).expect("a probe has no result");
         }
 
-        let mut pending: Vec<&mut Context> = self.roots.iter_mut().collect();
+        let mut pending: Vec<&mut CallContext> = self.roots.iter_mut().collect();
         while let Some(context) = pending.pop() {
             if context.function == caller {
                 context.counters.resize(context.counters.len().max(owner.free[Probe::Counter as usize] as usize), 0);
@@ -170,7 +170,7 @@ impl ContextProfile {
 }
 
 /// Moves a callee's counters and calls to the caller's context, less those of probes that were pruned.
-fn absorb(caller: &mut Context, callee: Context, renumbered: &HashMap<(Probe, u32), u32>) {
+fn absorb(caller: &mut CallContext, callee: CallContext, renumbered: &HashMap<(Probe, u32), u32>) {
     for (old, count) in (0..).zip(callee.counters) {
         if let Some(&new) = renumbered.get(&(Probe::Counter, old)) {
             caller.counters[new as usize] = count;

@@ -59,6 +59,6 @@ reasons! {
         Instrumentation => "caller and callee differ in their sanitizers, profiling or return-address signing",
         FloatEnvironment => "the callee is `strictfp` and the caller is not, or they treat denormals differently",
         NoDuplicate => "the callee has a `noduplicate` call, and this is not its only use",
-        Assumptions => "the caller's attributes assume what the callee's do not allow, and are not to be merged",
+        AttributeAssumptions => "the caller's attributes assume what the callee's do not allow, and are not to be merged",
     }
 }

@@ -22,7 +22,7 @@ mod unwind;
 
 use ir_core::{Body, FunctionId, FunctionMut, Inst, InstId, Location, MdId, MdKind, Module, Value};
 
-pub use context::{Context, ContextProfile};
+pub use context::{CallContext, ContextProfile};
 pub use error::{Illegal, InlineError, Policy};
 pub use options::InlineOptions;
 pub use profile::update_profile_callee;

@@ -46,7 +46,7 @@ impl InlineOptions {
         self.ignored >> policy as u32 & 1 == 0
     }
 
-    /// Whether the caller's attributes are changed to allow for the callee's code. If not, see [`Policy::Assumptions`].
+    /// Whether the caller's attributes are changed to allow for the callee's code. If not, see [`Policy::AttributeAssumptions`].
     #[must_use]
     pub fn merge_attributes(self, merge_attributes: bool) -> Self {
         Self { merge_attributes, ..self }

@@ -58,7 +58,7 @@ pub(super) fn check<'m>(
     rule(Policy::FloatEnvironment, &|| {
         inner.has(AttrKind::StrictFp) && !outer.has(AttrKind::StrictFp) || differ && !has_denormal_mode_of(outer, inner)
     })?;
-    rule(Policy::Assumptions, &|| !options.merge_attributes && attributes::assumes_more(outer, inner))
+    rule(Policy::AttributeAssumptions, &|| !options.merge_attributes && attributes::assumes_more(outer, inner))
 }
 
 fn has_features_of(caller: AttrSet<'_>, callee: AttrSet<'_>, survey: &Survey) -> bool {

@@ -20,6 +20,24 @@ impl Cloner<'_> {
     ///
     /// # Errors
     /// As for [`clone_function_into`](Self::clone_function_into).
+    ///
+    /// # Examples
+    /// ```
+    /// use ir_clone::{Cloner, ValueMap};
+    /// use ir_core::prelude::*;
+    ///
+    /// let mut module = Module::parse(
+    ///     "declare i8 @yes()
+    ///      define i8 @pick(i1 %c) { br i1 %c, label %a, label %b  a: ret i8 1  b: ret i8 2 }",
+    /// )?;
+    /// let [pick, yes] = ["pick", "yes"].map(|name| module.find_function(name).unwrap());
+    /// let mut map = ValueMap::new(pick, yes);
+    /// map.insert(module.function(pick).params()[0], module.const_int(TypeId::I1, 1));
+    ///
+    /// Cloner::new().prune_function_into(&mut module, &mut map)?;
+    /// assert!(module.to_string().contains("@yes() {\n  ret i8 1\n}"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn prune_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let body = self.checked_body(module, map)?;
         self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, None))

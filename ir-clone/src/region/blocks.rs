@@ -64,7 +64,7 @@ impl<'a> Cloner<'a> {
     ///
     /// # Errors
     /// If the map is between two functions, or the blocks have code that cannot be copied.
-    pub fn clone_blocks_unmapped(
+    pub fn clone_blocks_verbatim(
         &mut self,
         module: &mut Module,
         map: &mut ValueMap,

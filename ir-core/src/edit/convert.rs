@@ -13,7 +13,7 @@ use crate::{
 /// | [`Value`] | any id that is a value; `true`, `1i32`, `1i64`, `1.0f64`...; `(ty, 1)` for any integer type |
 /// | [`Successor`] | a [`BlockId`] |
 /// | `Option<Value>`, `Option<Successor>` | the thing itself |
-/// | a list | an array, a slice, a `Vec` or a tuple of what its items take; `()` for none |
+/// | a list | an array, a slice, a `Vec` or a tuple of what its items take; `()` for none. For a `Vec` field, a `Vec` must have the items themselves |
 /// | [`Incoming`], [`Case`] | `(value, block)` |
 /// | [`Branch`] | a block, or `(condition, if_true, if_false)` |
 /// | `String` | `&str` |
@@ -102,12 +102,20 @@ impl<V: IntoValue> IntoField<Branch> for (V, BlockId, BlockId) {
 macro_rules! list_conversions {
     ($parameters:tt $list:ty) => {
         list_conversions!(@items $parameters $list, [const LEN: usize] [U; LEN]);
+        list_conversions!(@slice $parameters $list);
         list_conversions!(@tuples $parameters $list; () (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F));
     };
     (@items [$($parameters:tt)*] $list:ty, [$($more:tt)*] $from:ty) => {
         impl<T, U: IntoField<T>, $($parameters)* $($more)*> IntoField<$list> for $from {
             fn into_field(self, module: &mut Module) -> $list {
                 self.into_iter().map(|item| item.into_field(module)).collect()
+            }
+        }
+    };
+    (@slice [$($parameters:tt)*] $list:ty) => {
+        impl<T, U: IntoField<T> + Copy, $($parameters)*> IntoField<$list> for &[U] {
+            fn into_field(self, module: &mut Module) -> $list {
+                self.iter().map(|&item| item.into_field(module)).collect()
             }
         }
     };
@@ -128,9 +136,3 @@ list_conversions!(@items [const N: usize,] List<T, N>, [] Vec<U>);
 list_conversions!([] ThinList<T>);
 list_conversions!(@items [] ThinList<T>, [] Vec<U>);
 list_conversions!([] Vec<T>);
-
-impl<T, U: IntoField<T> + Copy, const N: usize> IntoField<List<T, N>> for &[U] {
-    fn into_field(self, module: &mut Module) -> List<T, N> {
-        self.iter().map(|&item| item.into_field(module)).collect()
-    }
-}

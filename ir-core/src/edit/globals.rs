@@ -15,7 +15,7 @@ impl Module {
     pub fn get_or_declare_function(&mut self, name: impl AsRef<[u8]>, ty: TypeId) -> Result<FunctionId, EditError> {
         match self.find_function(&name) {
             Some(known) if self.global(known).value_type() == ty => Ok(known),
-            Some(_) => Err(EditError::OtherType(name.as_ref().to_vec())),
+            Some(_) => Err(EditError::OtherType(String::from_utf8_lossy(name.as_ref()).into())),
             None => self.add_function(name, ty),
         }
     }
@@ -31,7 +31,7 @@ impl Module {
             .filter(|known| known.kind() == GlobalKind::Variable)
         {
             Some(known) if known.value_type() == ty => Ok(known.id()),
-            Some(_) => Err(EditError::OtherType(name.as_ref().to_vec())),
+            Some(_) => Err(EditError::OtherType(String::from_utf8_lossy(name.as_ref()).into())),
             None => self.add_variable(name, ty, None),
         }
     }
@@ -79,7 +79,7 @@ impl Module {
             return Ok(());
         }
         if let Some(user) = self.global_uses(id).iter().filter_map(GlobalUse::owner).find(|&user| is_indirect(user)) {
-            let [global, user] = [id, user].map(|id| self.global(id).name().to_vec());
+            let [global, user] = [id, user].map(|id| self.global(id).name().to_string());
             return Err(EditError::GlobalInUse { global, user });
         }
         if let Some(function) = function {

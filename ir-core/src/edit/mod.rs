@@ -26,19 +26,19 @@ use crate::{BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, Opcode
 #[non_exhaustive]
 pub enum EditError {
     /// Another global has this name.
-    #[error("the name @{} is taken", String::from_utf8_lossy(.0))]
-    NameTaken(Vec<u8>),
+    #[error("the name @{0} is taken")]
+    NameTaken(String),
     /// The function or variable with this name has another type than the one asked for.
-    #[error("@{} already has another type", String::from_utf8_lossy(.0))]
-    OtherType(Vec<u8>),
+    #[error("@{0} already has another type")]
+    OtherType(String),
     /// A global to be erased, or to lose its definition, is needed by one that stays.
-    #[error("@{} is still used by @{}", String::from_utf8_lossy(global), String::from_utf8_lossy(user))]
+    #[error("@{global} is still used by @{user}")]
     #[non_exhaustive]
     GlobalInUse {
         /// The name of the one to be erased.
-        global: Vec<u8>,
+        global: String,
         /// The name of its user.
-        user: Vec<u8>,
+        user: String,
     },
     /// A result or a parameter to be removed is used by an instruction that stays.
     #[error("{value:?} is still used by {user:?}; replace its uses first")]

@@ -27,6 +27,19 @@ impl Deref for FunctionRef<'_> {
     }
 }
 
+/// A body as it was when [`Module::shared_body`] gave it. It borrows nothing.
+#[derive(Clone, Debug)]
+pub struct SharedBody(Arc<Body>);
+
+impl Deref for SharedBody {
+    type Target = Body;
+
+    #[inline]
+    fn deref(&self) -> &Body {
+        &self.0
+    }
+}
+
 impl<'m> FunctionRef<'m> {
     /// Its id.
     #[inline]
@@ -196,8 +209,8 @@ impl Module {
     /// A function's body as it is now, to read while the module changes. This costs nothing unless the
     /// function itself is edited while the result is held.
     #[track_caller]
-    pub fn shared_body(&self, id: FunctionId) -> Arc<Body> {
-        Arc::clone(self.body_handle(id))
+    pub fn shared_body(&self, id: FunctionId) -> SharedBody {
+        SharedBody(Arc::clone(self.body_handle(id)))
     }
 
     /// Replaces a function's body with one whose ids are this module's, as from `RemapClone`. The

@@ -297,7 +297,9 @@ impl Module {
 
     fn free_name(&mut self, name: &[u8]) -> Result<Option<Symbol>, EditError> {
         match self.intern_name(name) {
-            Some(taken) if self.global_names.contains_key(&taken) => Err(EditError::NameTaken(name.to_vec())),
+            Some(taken) if self.global_names.contains_key(&taken) => {
+                Err(EditError::NameTaken(String::from_utf8_lossy(name).into()))
+            }
             free => Ok(free),
         }
     }
@@ -384,7 +386,7 @@ impl Module {
                     !site.is_metadata() && site.owner().is_some_and(|owner| !doomed.contains(&owner))
                 };
                 if let Some(user) = self.global_uses(address).into_iter().find(blocks).and_then(|site| site.owner()) {
-                    let [global, user] = [id, user].map(|id| self.global(id).name().to_vec());
+                    let [global, user] = [id, user].map(|id| self.global(id).name().to_string());
                     return Err(EditError::GlobalInUse { global, user });
                 }
                 addresses.push(address);

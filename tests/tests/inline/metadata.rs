@@ -1,4 +1,4 @@
-use ir_clone::inline::{Context, ContextProfile, update_profile_callee};
+use ir_clone::inline::{CallContext, ContextProfile, update_profile_callee};
 use ir_core::MdId;
 use ir_core::inst::{Load, Store};
 
@@ -141,16 +141,16 @@ fn a_contextual_profile_follows_the_probes() {
            call void @llvm.instrprof.callsite(ptr @g, i64 2, i32 1, i32 0, ptr @f)\n call void @f(i1 false)\n ret void }",
     );
     let ([f, g, h], (_, call)) = (["f", "g", "h"].map(|name| named(&module, name)), calls_of_f(&module)[0]);
-    let leaf = Context::new(h, vec![8]);
-    let callee = Context::new(f, vec![10, 0, 9]).with_callee(0, leaf.clone());
+    let leaf = CallContext::new(h, vec![8]);
+    let callee = CallContext::new(f, vec![10, 0, 9]).with_callee(0, leaf.clone());
     let mut profile =
-        ContextProfile::new(vec![Context::new(g, vec![11]).with_callee(0, callee), Context::new(g, vec![5])]);
+        ContextProfile::new(vec![CallContext::new(g, vec![11]).with_callee(0, callee), CallContext::new(g, vec![5])]);
     profile.inline_call(&mut module, g, call, &InlineOptions::new()).unwrap();
     checked(&module);
 
     assert_eq!(
         profile.roots(),
-        [Context::new(g, vec![11, 10, 9]).with_callee(1, leaf), Context::new(g, vec![5, 0, 0])]
+        [CallContext::new(g, vec![11, 10, 9]).with_callee(1, leaf), CallContext::new(g, vec![5, 0, 0])]
     );
     let g = text_of(&module, "g");
     assert_in_order(

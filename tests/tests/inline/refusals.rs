@@ -148,7 +148,7 @@ fn without_merging_the_callers_assumptions_must_hold() {
         format!("define void @f() null_pointer_is_valid {{ ret void }} {CALLER}"),
         InlineOptions::new().merge_attributes(false),
     );
-    assert_eq!(refusal(&text, &options), Policy::Assumptions.into());
-    let (module, _) = inline_with(&text, &options.ignore(Policy::Assumptions));
+    assert_eq!(refusal(&text, &options), Policy::AttributeAssumptions.into());
+    let (module, _) = inline_with(&text, &options.ignore(Policy::AttributeAssumptions));
     assert!(text_of(&module, "g").contains("@g() {"));
 }

@@ -1,7 +1,5 @@
 //! Copying a whole module, and cutting one in two.
 
-use std::sync::Arc;
-
 use ir_clone::{ModuleSplit, clone_module};
 use ir_core::{GlobalRef, Module};
 use ir_tests::checked::{assert_holds, assert_lacks, checked, named, read};
@@ -42,7 +40,7 @@ fn a_copy_is_exact_and_shares_nothing() {
         assert_eq!(copy.to_string(), source.to_string());
         for function in source.functions().map(|function| function.id()) {
             assert_eq!(copy.function(function).name(), source.function(function).name());
-            assert!(!Arc::ptr_eq(&source.shared_body(function), &copy.shared_body(function)));
+            assert!(!std::ptr::eq(source.function(function).body(), copy.function(function).body()));
         }
         let main = named(&source, "main");
         copy.edit(main).set_block_name(source.function(main).entry(), "edited");

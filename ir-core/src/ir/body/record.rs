@@ -30,6 +30,7 @@ keyword_enum! {
 #[non_exhaustive]
 pub enum DebugRecord {
     /// `#dbg_value`, `#dbg_declare` or `#dbg_declare_value`.
+    #[non_exhaustive]
     Variable {
         /// Which of them.
         kind: RecordKind,
@@ -44,6 +45,13 @@ pub enum DebugRecord {
     Assign(Box<DebugAssignment>),
     /// `#dbg_label`, with its `DILabel`.
     Label(MdId),
+}
+
+impl DebugRecord {
+    /// A [`Variable`](Self::Variable) record.
+    pub fn variable(kind: RecordKind, value: MdOperand, variable: MdId, expression: MdId) -> Self {
+        Self::Variable { kind, value, variable, expression }
+    }
 }
 
 /// The operands of `#dbg_assign`.
