@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::hint::black_box;
 
+use ir_clone::inline::{InlineOptions, inline_call};
 use ir_clone::region::{PeelOptions, peel_innermost_loops};
 use ir_clone::{Cloner, Unmapped, ValueMap, clone_function};
 use ir_core::prelude::*;
@@ -90,7 +91,7 @@ fn visiting_operands_allocates_nothing() {
 fn parsing_allocates_by_the_function_and_not_by_the_instruction() {
     let parse = |text: String| allocations(|| Module::parse(&text).unwrap());
     assert_at_most(parse(program(1, 2000)), 350);
-    assert_at_most(parse(program(100, 20)), 1800);
+    assert_at_most(parse(program(100, 20)), 1000);
 }
 
 #[test]
@@ -101,6 +102,20 @@ fn a_copy_takes_the_same_few_allocations_at_any_size() {
         // The module's own tables may have to grow for one copy, but not for each.
         let counts = ["a", "b", "c"].map(|name| allocations(|| clone_function(&mut module, original, name).unwrap()));
         counts.into_iter().min().unwrap()
+    });
+    assert_eq!(small, large);
+    assert_at_most(large, 18);
+}
+
+#[test]
+fn inlining_builds_no_index_of_the_caller() {
+    let [small, large] = [5, 2000].map(|blocks| {
+        let callee = "define i32 @callee(ptr %p, i32 %x) {
+          %zero = icmp eq i32 %x, 0  br i1 %zero, label %a, label %b  a: ret i32 1  b: ret i32 %x }";
+        let mut module = Module::parse(program(1, blocks).replace("declare i32 @callee(ptr, i32)", callee)).unwrap();
+        let caller = module.find_function("f0").unwrap();
+        let (call, _) = module.function(caller).calls().next().unwrap();
+        allocations(|| inline_call(&mut module, caller, call, &InlineOptions::new()).unwrap())
     });
     assert_eq!(small, large);
     assert_at_most(large, 24);
