@@ -3,6 +3,12 @@
 use crate::storage::order::Slot;
 use crate::{AttrKind, Body, InstId, MdId, MdKey, Module, Opcode, Symbol};
 
+/// The inverse of [`MdId::index`].
+#[inline]
+pub fn node_at(index: usize) -> MdId {
+    MdId::new(index)
+}
+
 /// Of a module.
 pub trait ModuleShortCuts {
     /// Whether any set was ever made with this attribute. If not, a search for it can be skipped.

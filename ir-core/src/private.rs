@@ -15,7 +15,7 @@ pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 pub use std::{assert, vec};
 
-pub use crate::copying::{BodyShortCuts, ModuleShortCuts};
+pub use crate::copying::{BodyShortCuts, ModuleShortCuts, node_at};
 pub use crate::field::*;
 pub use crate::inst::{BinaryKind, Class, Effects};
 pub use crate::text::parse::{Parsed, Parser};

@@ -23,9 +23,8 @@ impl Translator<'_, '_> {
     pub fn begin_copy(&mut self, source: FunctionId, destination: FunctionId) {
         use MdKind::*;
         let (Some(foreign), Renewal::Undecided) = (self.cloner.foreign, &self.memo.renewal) else { return };
-        let mut seeds: Vec<(MdId, MdId)> = self.memo.nodes.iter().collect();
-        seeds.sort_unstable();
-        let (own, lasting): (Vec<_>, Vec<_>) = seeds.into_iter().partition(|&(old, _)| {
+
+        let (own, lasting): (Vec<_>, Vec<_>) = self.memo.nodes.iter().partition(|&(old, _)| {
             let kind = foreign.node(old).kind();
             matches!(
                 kind,

@@ -1,10 +1,11 @@
 //! Maps keyed by ids, which mostly come in runs.
 
+use ir_core::__private::node_at;
 use ir_core::MdId;
 use smallvec::SmallVec;
 
-const PAGE: usize = 32;
-const BOOK: usize = 64;
+const PAGE: usize = 64;
+const BOOK: usize = 32;
 /// A place that no table reaches.
 const ABSENT: u32 = u32::MAX;
 
@@ -79,6 +80,15 @@ impl<V: Copy> Pages<V> {
         self.pages.get(book[index / PAGE % BOOK] as usize)?[index % PAGE]
     }
 
+    fn iter(&self) -> impl Iterator<Item = (usize, V)> + '_ {
+        let books =
+            self.shelf.iter().enumerate().filter_map(|(at, &book)| Some((at * BOOK, self.books.get(book as usize)?)));
+        let pages = books.flat_map(|(first, book)| (first..).zip(book));
+        let pages = pages.filter_map(|(at, &page)| Some((at * PAGE, self.pages.get(page as usize)?)));
+        pages.flat_map(|(first, page)| (first..).zip(page)).filter_map(|(index, entry)| Some((index, (*entry)?)))
+    }
+
+    #[inline(always)]
     fn insert(&mut self, index: usize, value: V) {
         let on_shelf = index / (PAGE * BOOK);
         if on_shelf >= self.shelf.len() {
@@ -100,17 +110,17 @@ fn get_or_add<'t, T: Copy, const N: usize>(table: &'t mut Vec<[T; N]>, place: &m
 
 /// What each metadata node became.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct NodeMap(IdMap<(MdId, MdId)>);
+pub(crate) struct NodeMap(IdMap<MdId>);
 
 impl NodeMap {
     #[inline(always)]
     pub fn get(&self, old: MdId) -> Option<MdId> {
-        self.0.get(old.index()).map(|(_, new)| new)
+        self.0.get(old.index())
     }
 
     #[inline]
     pub fn insert(&mut self, old: MdId, new: MdId) {
-        self.0.insert(old.index(), (old, new));
+        self.0.insert(old.index(), new);
     }
 
     #[inline]
@@ -118,9 +128,9 @@ impl NodeMap {
         self.0.sparse.is_none()
     }
 
-    /// Each old node and its new one.
+    /// Each old node and its new one, in the order of the old.
     pub fn iter(&self) -> impl Iterator<Item = (MdId, MdId)> + '_ {
-        self.0.sparse.iter().flat_map(|sparse| sparse.pages.as_flattened()).flatten().copied()
+        self.0.sparse.iter().flat_map(|sparse| sparse.iter()).map(|(old, new)| (node_at(old), new))
     }
 }
 
