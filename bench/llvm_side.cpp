@@ -96,18 +96,20 @@ Sample cloneFunctions(Module &M, const Positions &Refused) {
   return {Time, describe(Copies)};
 }
 
-Instruction *firstResult(Function &F) {
+Value *firstResult(Function &F) {
   for (Instruction &I : instructions(F))
     if (!I.getType()->isVoidTy() && !I.getType()->isTokenTy())
       return &I;
   return nullptr;
 }
 
-Sample cloneAndReplace(Module &M, const Positions &Refused) {
-  std::vector<std::pair<Function *, Instruction *>> Sources;
+Value *firstParam(Function &F) { return F.arg_empty() ? nullptr : F.getArg(0); }
+
+Sample cloneAndReplace(Module &M, const Positions &Refused, Value *Pick(Function &)) {
+  std::vector<std::pair<Function *, Value *>> Sources;
   size_t Uses = 0;
   for (Function *F : without(Refused, definitions(M))) {
-    Instruction *Old = firstResult(*F);
+    Value *Old = Pick(*F);
     Sources.emplace_back(F, Old);
     Uses += Old ? Old->getNumUses() : 0;
   }
@@ -198,7 +200,9 @@ Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
   if (Row == "clone")
     return cloneFunctions(*M, Refused);
   if (Row == "clone-replace")
-    return cloneAndReplace(*M, Refused);
+    return cloneAndReplace(*M, Refused, firstResult);
+  if (Row == "clone-index")
+    return cloneAndReplace(*M, Refused, firstParam);
   if (Row == "clone-module")
     return cloneModule(*M);
   if (Row == "inline")

@@ -25,7 +25,8 @@ pub fn measure(row: Row, file: &Path) -> Result<Sample> {
         Row::Heap => whole(&module, heap_bytes()? - heap_before),
         Row::Parse => whole(&module, parse_time),
         Row::Clone => clone_functions(&mut module),
-        Row::CloneReplace => clone_and_replace(&mut module),
+        Row::CloneReplace => clone_and_replace(&mut module, first_result),
+        Row::CloneIndex => clone_and_replace(&mut module, first_param),
         Row::CloneModule => {
             let (copy, time) = timed(|| clone_module(&module));
             whole(&copy, time)
@@ -78,16 +79,20 @@ fn clone_functions(module: &mut Module) -> Sample {
     copied(module, &copies, time)
 }
 
-fn first_result(function: FunctionRef<'_>) -> Option<InstId> {
-    function.insts().find(|&inst| ![TypeId::VOID, TypeId::TOKEN].contains(&function.result_type(inst)))
+fn first_result(function: FunctionRef<'_>) -> Option<Value> {
+    function.insts().find(|&inst| ![TypeId::VOID, TypeId::TOKEN].contains(&function.result_type(inst))).map(Value::from)
 }
 
-fn clone_and_replace(module: &mut Module) -> Sample {
-    let sources: Vec<_> = module.definitions().into_iter().map(|id| (id, first_result(module.function(id)))).collect();
-    let mut copy_and_replace = |&(source, old): &(FunctionId, Option<InstId>)| {
+fn first_param(function: FunctionRef<'_>) -> Option<Value> {
+    function.params().first().map(|&param| param.into())
+}
+
+fn clone_and_replace(module: &mut Module, pick: fn(FunctionRef<'_>) -> Option<Value>) -> Sample {
+    let sources: Vec<_> = module.definitions().into_iter().map(|id| (id, pick(module.function(id)))).collect();
+    let mut copy_and_replace = |&(source, old): &(FunctionId, Option<Value>)| {
         let ClonedFunction { function, map, .. } = copy(module, source).ok()?;
-        if let Some(old) = old.and_then(|old| map.inst(old)) {
-            let poison = module.const_poison(module.function(function).result_type(old));
+        if let Some(old) = old.and_then(|old| map.get(old)) {
+            let poison = module.const_poison(module.function(function).type_of(old));
             module.edit(function).replace_all_uses(old, poison);
         }
         Some(function)

@@ -12,8 +12,10 @@ pub const DEBUG_INFO: &str = ", debug info";
 pub enum Row {
     /// Clone every function
     Clone,
-    /// Clone every function, then replace the uses of one value in each copy
+    /// Clone every function, then replace the uses of the first result in each copy
     CloneReplace,
+    /// The same for the first parameter, which builds the use index
+    CloneIndex,
     /// Clone the module
     CloneModule,
     /// Inline every call of a function that is small and calls no defined one
@@ -36,7 +38,7 @@ impl Row {
         match self {
             Self::Clone if work.contains(DEBUG_INFO) => Some(10.0),
             Self::Clone | Self::CloneModule => Some(20.0),
-            Self::CloneReplace => None,
+            Self::CloneReplace | Self::CloneIndex => None,
             Self::Inline => Some(5.0),
             Self::Parse | Self::Print | Self::Process => Some(4.0),
             Self::Operands | Self::Heap => Some(2.0),
