@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use hashbrown::HashMap;
 use ir_core::inst::Effects;
 use ir_core::{
-    Access, AttrKind, AttrListId, AttrSlot, FunctionId, FunctionRef, GlobalUse, Inst, InstId, MemoryEffects,
-    MemoryLocation, Module, Operands, Type, Value, ValueKind,
+    Access, AttrKind, AttrListId, AttrSlot, FunctionId, FunctionRef, GlobalKind, GlobalUse, Inst, InstId,
+    MemoryEffects, MemoryLocation, Module, Operands, Type, Value, ValueKind,
 };
 
 use crate::params::attributes::{allowing, beyond_arguments};
@@ -16,9 +16,9 @@ use crate::params::attributes::{allowing, beyond_arguments};
 ///
 /// It weakens `memory(...)`, `nounwind`, `willreturn`, `mustprogress`, `nosync`, `nofree`, `norecurse`, `nocallback`
 /// and `speculatable`, and `readnone`, `readonly`, `writeonly`, `initializes` and `captures` on parameters: in the
-/// functions that hold the instructions, in their direct callers all the way up, and on the calls between. A new
+/// functions that hold the instructions, in their callers all the way up, and on the calls between. A new
 /// call is taken to do all that its attributes and its callee's allow, and a new loop to end. Calls through
-/// pointers and aliases are not followed.
+/// aliases are followed, and calls through pointers are not.
 ///
 /// Give it all the instructions of a pass at once, so that each caller is visited once. It returns the functions
 /// whose own attributes changed.
@@ -185,8 +185,7 @@ impl<'m> Promises<'m> {
     /// Returns every function whose attributes have changed.
     pub fn spread_to_callers(mut self) -> Vec<FunctionId> {
         while let Some(((callee, position), demand)) = self.news.pop() {
-            for found in self.module.global_uses(callee) {
-                let GlobalUse::Call { function, inst } = found else { continue };
+            for (function, inst) in calls_by_any_name(self.module, callee) {
                 let call = self.module.function(function).body().inst(inst).call_site().expect("it is a call");
                 let (old, arg) = (call.attrs, position.and_then(|position| call.args.get(position).copied()));
                 let new = weakened(self.module, old, position, demand);
@@ -204,6 +203,24 @@ impl<'m> Promises<'m> {
         }
         self.changed.into_iter().collect()
     }
+}
+
+/// The calls of a function and of its aliases.
+fn calls_by_any_name(module: &Module, callee: FunctionId) -> Vec<(FunctionId, InstId)> {
+    // An alias has one aliasee, so the names form a tree.
+    let (mut calls, mut names) = (Vec::new(), vec![Value::from(callee)]);
+    while let Some(name) = names.pop() {
+        for found in module.global_uses(name) {
+            match found {
+                GlobalUse::Call { function, inst } => calls.push((function, inst)),
+                GlobalUse::Global { user, holds, .. } if holds == name => {
+                    names.extend((module.global(user).kind() == GlobalKind::Alias).then_some(Value::from(user)));
+                }
+                _ => {}
+            }
+        }
+    }
+    calls
 }
 
 /// The attributes of a function or a call, less those that forbid the demand.

@@ -62,6 +62,22 @@ fn a_call_breaks_the_promises_that_its_callee_does_not_make() {
 }
 
 #[test]
+fn weakening_follows_aliases_and_no_other_holder_of_the_address() {
+    let mut module = read(
+        "@table = global ptr @f
+        @near = alias void (ptr), ptr @f
+        @far = alias void (ptr), ptr @near
+        define void @f(ptr readonly %p) memory(none) { ret void }
+        define void @top(ptr readonly %p) memory(none) { call void @far(ptr readonly %p) memory(none)  ret void }
+        define void @apart(ptr readonly %p) memory(none) { call void @table(ptr %p)  ret void }",
+    );
+    add_to_f(&mut module, |start| start.store(true, start.params()[0]));
+    let text = checked_text(&module);
+    assert_holds(&text, &["@top(ptr %p) #0", "@far(ptr %p) #0", "#0 = { memory(argmem: write) }"]);
+    assert_holds(&text, &["@apart(ptr readonly %p) #1", "#1 = { memory(none) }"]);
+}
+
+#[test]
 fn a_change_that_keeps_the_signature_needs_no_forwarder() {
     let mut module = read(
         "@seen = global ptr @exported
