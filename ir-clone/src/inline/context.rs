@@ -35,6 +35,34 @@ impl CallContext {
 }
 
 /// A contextual profile, which inlining through it keeps in step with the module.
+///
+/// ```
+/// use ir_clone::inline::{CallContext, ContextProfile, InlineOptions};
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::parse(
+///     "declare void @llvm.instrprof.increment(ptr, i64, i32, i32)
+///      declare void @llvm.instrprof.callsite(ptr, i64, i32, i32, ptr)
+///      define void @leaf() {
+///        call void @llvm.instrprof.increment(ptr @leaf, i64 0, i32 1, i32 0)
+///        ret void
+///      }
+///      define void @top() {
+///        call void @llvm.instrprof.increment(ptr @top, i64 0, i32 1, i32 0)
+///        call void @llvm.instrprof.callsite(ptr @top, i64 0, i32 1, i32 0, ptr @leaf)
+///        call void @leaf()
+///        ret void
+///      }",
+/// )?;
+/// let [leaf, top] = ["leaf", "top"].map(|name| module.find_function(name).unwrap());
+/// let call = module.function(top).insts().nth(2).unwrap();
+/// let root = CallContext::new(top, vec![10]).with_callee(0, CallContext::new(leaf, vec![7]));
+/// let mut profile = ContextProfile::new(vec![root]);
+///
+/// profile.inline_call(&mut module, top, call, &InlineOptions::new())?;
+/// assert_eq!(profile.roots()[0].counters, [10, 7]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct ContextProfile {
     roots: Vec<CallContext>,

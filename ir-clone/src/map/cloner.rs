@@ -9,6 +9,26 @@ use super::Memo;
 use crate::link::Companions;
 
 /// Lets a pass take part in a copy. Every method has a default that changes nothing.
+///
+/// ```
+/// use ir_clone::{Cloner, Hooks, ValueMap};
+/// use ir_core::prelude::*;
+///
+/// struct Widen;
+///
+/// impl Hooks for Widen {
+///     fn remap_type(&mut self, _: &mut Module, ty: TypeId) -> Option<TypeId> {
+///         (ty == TypeId::I8).then_some(TypeId::I32)
+///     }
+/// }
+///
+/// let mut module = Module::parse("declare i32 @wide()  define i8 @narrow() { %y = mul i8 3, 5  ret i8 %y }")?;
+/// let [narrow, wide] = ["narrow", "wide"].map(|name| module.find_function(name).unwrap());
+///
+/// Cloner::new().hooks(&mut Widen).clone_function_into(&mut module, &mut ValueMap::new(narrow, wide))?;
+/// assert!(module.to_string().contains("%y = mul i32 3, 5"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Hooks {
     /// The type in `destination` that takes the place of one of the source. For `None`, the type is rebuilt
     /// from what its parts become.

@@ -49,6 +49,24 @@ impl Cloner<'_> {
     /// # Errors
     /// As for [`clone_function_into`](Self::clone_function_into), and if the map lacks such a value, or `start` is a
     /// phi or a pad, is in a loop, or cannot be reached.
+    ///
+    /// ```
+    /// use ir_clone::{Cloner, ValueMap};
+    /// use ir_core::prelude::*;
+    ///
+    /// let mut module = Module::parse(
+    ///     "declare i8 @resume(i8)
+    ///      define i8 @f(i8 %x) { %early = add i8 %x, 1  %late = mul i8 %early, 3  ret i8 %late }",
+    /// )?;
+    /// let [f, resume] = ["f", "resume"].map(|name| module.find_function(name).unwrap());
+    /// let insts: Vec<InstId> = module.function(f).insts().collect();
+    /// let mut map = ValueMap::new(f, resume);
+    /// map.insert(insts[0], module.function(resume).params()[0]);
+    ///
+    /// Cloner::new().prune_from_inst(&mut module, &mut map, insts[1])?;
+    /// assert!(module.to_string().contains("@resume(i8 %0) {\n  %late = mul i8 %0, 3\n"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn prune_from_inst(
         &mut self,
         module: &mut Module,

@@ -75,6 +75,20 @@ impl Builder<'_> {
     ///
     /// # Panics
     /// If the two have different types, or are variadic.
+    ///
+    /// ```
+    /// use ir_core::prelude::*;
+    ///
+    /// let mut module = Module::parse("declare i8 @new(i8 signext)  define i8 @old(i8 %x) { ret i8 %x }")?;
+    /// let [old, new] = ["old", "new"].map(|name| module.find_function(name).unwrap());
+    /// let mut function = module.edit(old);
+    /// function.clear_body();
+    /// let entry = function.append_block("entry");
+    ///
+    /// function.at(Position::End(entry)).forward_to(new);
+    /// assert!(module.to_string().contains("%0 = call i8 @new(i8 signext %x)\n  ret i8 %0"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[track_caller]
     pub fn forward_to(&mut self, callee: FunctionId) -> InstId {
         let (own, target) = (self.view().signature(), self.module().function(callee));

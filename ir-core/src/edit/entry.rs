@@ -22,6 +22,17 @@ impl FunctionMut<'_> {
     ///
     /// # Panics
     /// If this is a declaration.
+    ///
+    /// ```
+    /// use ir_core::prelude::*;
+    ///
+    /// let mut module = Module::parse("define void @f() { fence acquire  %slot = alloca i8  ret void }")?;
+    /// let f = module.find_function("f").unwrap();
+    ///
+    /// module.edit(f).split_entry("rest");
+    /// assert!(module.to_string().contains("%slot = alloca i8\n  br label %rest\n\nrest:\n  fence acquire"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[track_caller]
     pub fn split_entry(&mut self, name: impl AsRef<[u8]>) -> BlockId {
         let entry = self.entry();
