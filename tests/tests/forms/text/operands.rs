@@ -4,7 +4,7 @@ use ir_core::prelude::*;
 use ir_core::{AttrListId, Mapper, Reference, Symbol};
 use ir_tests::fixtures;
 
-use crate::parse;
+use super::parse;
 
 /// Calls `check` with each instruction of the fixtures, which must have one of every opcode.
 fn for_each_inst(mut check: impl FnMut(FunctionRef<'_>, InstId)) {

@@ -1,13 +1,13 @@
 //! The examples of ir-core do what they say.
 
 #[allow(dead_code, reason = "`main`")]
-#[path = "../../ir-core/examples/build_loop.rs"]
+#[path = "../../../ir-core/examples/build_loop.rs"]
 mod build_loop;
 #[allow(dead_code, reason = "`main`")]
-#[path = "../../ir-core/examples/count_binary.rs"]
+#[path = "../../../ir-core/examples/count_binary.rs"]
 mod count_binary;
 #[allow(dead_code, reason = "`main`")]
-#[path = "../../ir-core/examples/mul_to_shift.rs"]
+#[path = "../../../ir-core/examples/mul_to_shift.rs"]
 mod mul_to_shift;
 
 use ir_core::Module;

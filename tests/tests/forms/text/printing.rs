@@ -5,7 +5,7 @@ use std::io;
 use ir_core::prelude::*;
 use ir_core::{GlobalOperand, MdKind, MdValue, PartPrinter};
 
-use crate::{parse, reprint};
+use super::{parse, reprint};
 
 #[test]
 fn numbers_close_up_and_clashing_names_get_a_free_suffix() {

@@ -5,7 +5,7 @@ use ir_core::inst::InstSet;
 use ir_core::{Module, OpCode, Opcode, Operands, RemapClone, Value};
 use ir_tests::checked::{assert_holds, assert_in_order, assert_lacks, named};
 
-use crate::{imported, main_expecting, refusal};
+use super::{imported, main_expecting, refusal};
 
 const EMPTY_F: &str = "define void @f() {\n ret void\n}\n";
 

@@ -121,7 +121,7 @@ fn text_that_is_cut_short_or_lacks_a_byte_is_refused_or_stable() {
             for damaged in [text[..at].to_vec(), [&text[..at], &text[at + 1..]].concat()] {
                 match Module::parse(&damaged) {
                     Ok(module) => {
-                        assert_eq!(crate::reprint(module.to_string()), module.to_string(), "{name}, byte {at}")
+                        assert_eq!(super::reprint(module.to_string()), module.to_string(), "{name}, byte {at}")
                     }
                     Err(error) => assert!(error.to_string().ends_with('^'), "{name}, byte {at}"),
                 }

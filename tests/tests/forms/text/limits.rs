@@ -2,7 +2,7 @@
 
 use ir_core::Module;
 
-use crate::{parse, reprint};
+use super::{parse, reprint};
 
 fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
     std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();

@@ -1,4 +1,4 @@
-use crate::*;
+use super::*;
 
 const USE: &str = "declare void @use(ptr)";
 const LATE_CALL: &str = "define void @g() { entry: br label %later\n later: call void @f()\n ret void }";

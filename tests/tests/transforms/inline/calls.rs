@@ -1,4 +1,4 @@
-use crate::*;
+use super::*;
 
 #[test]
 fn an_inner_call_gets_the_weaker_tail_kind() {

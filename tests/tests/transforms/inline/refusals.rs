@@ -1,6 +1,6 @@
 use ir_clone::inline::{Illegal, Policy};
 
-use crate::*;
+use super::*;
 
 const CALLER: &str = "define void @g() { call void @f()\n ret void }";
 

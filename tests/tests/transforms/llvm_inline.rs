@@ -6,7 +6,7 @@ use ir_core::Module;
 use ir_tests::checked::*;
 use ir_tests::llvm::{normalize, tool};
 
-const HANDLERS: &str = include_str!("../fixtures/inline/handlers.cpp");
+const HANDLERS: &str = include_str!("../../fixtures/inline/handlers.cpp");
 
 /// The program as clang writes it before any pass, with these flags.
 fn compile(flags: &[&str]) -> Module {

@@ -4,7 +4,7 @@ use ir_core::prelude::*;
 use ir_core::{GlobalOperand, Module};
 use ir_tests::{case_names, case_text, fixtures};
 
-use crate::{parse, reprint};
+use super::{parse, reprint};
 
 #[test]
 fn printed_text_comes_back_byte_for_byte() {

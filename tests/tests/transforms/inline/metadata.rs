@@ -2,7 +2,7 @@ use ir_clone::inline::{CallContext, ContextProfile, update_profile_callee};
 use ir_core::MdId;
 use ir_core::inst::{Load, Store};
 
-use crate::*;
+use super::*;
 
 /// The node of one kind on each `T` in a function.
 fn attached<T: ir_core::OpCode>(module: &Module, function: &str, kind: &str) -> Vec<Option<MdId>> {

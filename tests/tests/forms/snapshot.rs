@@ -10,9 +10,9 @@ use proptest::prelude::*;
 use serde_json::{Value as Json, json};
 
 /// Written once by the first release. Never regenerate it: it stands for the files that users have.
-const FORMAT_1: &str = include_str!("../fixtures/snapshot/format-1.json");
-const FORMAT_1_TEXT: &str = include_str!("../fixtures/snapshot/format-1.ll");
-const FORMAT_1_PRINTED: &str = include_str!("../fixtures/snapshot/format-1.printed.ll");
+const FORMAT_1: &str = include_str!("../../fixtures/snapshot/format-1.json");
+const FORMAT_1_TEXT: &str = include_str!("../../fixtures/snapshot/format-1.ll");
+const FORMAT_1_PRINTED: &str = include_str!("../../fixtures/snapshot/format-1.printed.ll");
 /// The instructions that came after that file.
 const ADDED_LATER: &[Opcode] = &[];
 

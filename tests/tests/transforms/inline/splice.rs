@@ -1,6 +1,6 @@
 use ir_core::inst::Call;
 
-use crate::*;
+use super::*;
 
 const ABS: &str = "define i32 @f(i32 %x) {
     entry:

@@ -5,7 +5,7 @@ use ir_core::Module;
 use ir_tests::checked::{assert_holds, assert_in_order, assert_lacks, checked, named, read};
 use ir_tests::{case_names, case_text};
 
-use crate::{imported, main_expecting};
+use super::{imported, main_expecting};
 
 const LIBRARY: &str = "
     @0 = private constant i32 40
@@ -207,7 +207,7 @@ fn inline_assembly_gets_the_local_that_it_names() {
         }";
     let text = imported(&format!("declare i32 @f(){}", main_expecting(&[("@f()", 9)])), source, &["f"]);
     assert_holds(&text, &["@named = internal global i32 9", "[ptr @named]"]);
-    assert_holds(&crate::refusal("@named = global i8 0", source), &["assembly names this local"]);
+    assert_holds(&super::refusal("@named = global i8 0", source), &["assembly names this local"]);
 }
 
 #[test]
@@ -230,7 +230,7 @@ fn within_a_module_the_policy_gives_a_copy_its_own_locals() {
     let mut module =
         read(&(source.to_owned() + &main_expecting(&[("@f()", 1), ("@f()", 2), ("@g()", 1), ("@f()", 3)])));
     let (original, mut cloner) = (module.clone(), Cloner::new().globals(GlobalPolicy::CopyLocal));
-    crate::copy_f_into(&mut cloner, &original, &mut module, "g").unwrap();
+    super::copy_f_into(&mut cloner, &original, &mut module, "g").unwrap();
     let text = checked(&module);
     assert_holds(&text, &["@count.1 = internal global i32 0", "call i32 @bump.1()"]);
     assert_lacks(&text, &["@step.1"]);

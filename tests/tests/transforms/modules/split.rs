@@ -5,7 +5,7 @@ use ir_core::{GlobalRef, Module};
 use ir_tests::checked::{assert_holds, assert_lacks, checked, named, read};
 use ir_tests::{case_names, case_text, llvm};
 
-use crate::main_expecting;
+use super::main_expecting;
 
 /// The texts of both halves, each from a split of its own. With `@main` in the whole, they must link and run.
 #[track_caller]

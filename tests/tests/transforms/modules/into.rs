@@ -5,7 +5,7 @@ use ir_core::{MdKind, TypeId};
 use ir_tests::case_text;
 use ir_tests::checked::{assert_holds, assert_lacks, checked, named, read};
 
-use crate::{by_position, copy_f_into, main_expecting};
+use super::{by_position, copy_f_into, main_expecting};
 
 const TWO_COPIES: &str = "declare i32 @a(i32)\ndeclare i32 @b(i32)\n";
 

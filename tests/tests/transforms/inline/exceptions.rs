@@ -1,6 +1,6 @@
 use ir_clone::inline::Illegal;
 
-use crate::*;
+use super::*;
 
 const DECLARED: &str =
     "declare void @raise() declare void @quiet() nounwind declare i32 @__CxxFrameHandler3(...) declare i32 @gxx(...)";

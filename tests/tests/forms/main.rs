@@ -1,0 +1,9 @@
+//! The forms of a module, text and snapshots, and the verifier.
+
+mod llvm_text;
+mod llvm_verify;
+mod robustness;
+mod snapshot;
+mod text;
+mod verify;
+mod verify_ids;

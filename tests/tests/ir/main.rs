@@ -1,0 +1,18 @@
+//! Building, editing and analysing a module, and the passes of ir-core.
+
+mod analysis;
+mod building;
+mod cse;
+mod data_layout;
+mod editing;
+mod editing_examples;
+mod equality;
+mod fold;
+mod footprint;
+mod instructions;
+mod llvm_analysis;
+mod llvm_data_layout;
+mod llvm_fold;
+mod public_types;
+mod ssa_updater;
+mod use_index;

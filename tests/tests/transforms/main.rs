@@ -1,0 +1,16 @@
+//! The transforms of ir-clone.
+
+mod added_code;
+mod clone_equality;
+mod clone_into;
+mod inline;
+mod llvm_inline;
+mod llvm_modules;
+mod llvm_regions;
+mod llvm_signature;
+mod llvm_signature_generated;
+mod modules;
+mod prune;
+mod regions;
+mod regions_random;
+mod signature;
