@@ -53,6 +53,7 @@ pub mod lower;
 pub mod passes;
 #[cfg(feature = "serde")]
 pub mod snapshot;
+mod spec;
 mod storage;
 mod text;
 mod traits;

@@ -29,8 +29,8 @@ macro_rules! id_type {
     )*};
 }
 
-/// An enum whose variants are keywords of LLVM's text. Snapshots store the keywords.
-macro_rules! keyword_enum {
+/// An enum whose variants are keywords of LLVM's text. It names nothing else in the crate, so `spec` can use it.
+macro_rules! keywords {
     ($(#[$meta:meta])* pub enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $keyword:literal,)* }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,10 +62,31 @@ macro_rules! keyword_enum {
                 formatter.write_str(self.keyword())
             }
         }
+    };
+}
 
-        plain_field!($name, $crate::Shape::Enum(&[$(($keyword, &[])),*]),
-            |value| $crate::Data::Variant(*value as usize, Vec::new()),
-            $crate::Data::Variant(index, _) => Self::ALL.get(index).copied());
+/// `Field` for enums from `keywords!`. Snapshots store the keywords.
+macro_rules! keyword_field {
+    ($($name:ident),*) => {$(
+        plain_field!($name, $crate::Shape::Enum(&const {
+            let mut variants: [(&str, &[(&str, $crate::Shape)]); $name::ALL.len()] = [("", &[]); _];
+            let mut index = 0;
+            while index < variants.len() {
+                variants[index].0 = $name::ALL[index].keyword();
+                index += 1;
+            }
+            variants
+        }),
+        |value| $crate::Data::Variant(*value as usize, Vec::new()),
+        $crate::Data::Variant(index, _) => Self::ALL.get(index).copied());
+    )*};
+}
+
+/// A `keywords!` enum that can be a field.
+macro_rules! keyword_enum {
+    ($(#[$meta:meta])* pub enum $name:ident $variants:tt) => {
+        keywords! { $(#[$meta])* pub enum $name $variants }
+        keyword_field!($name);
     };
 }
 
