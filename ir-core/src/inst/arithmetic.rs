@@ -7,6 +7,7 @@ use crate::{OpCode, Operands, RemapClone, Value};
 /// Floating-point negation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "fneg", class = unary, pure, check = float_operands, syntax = "{flags} {value}")]
+#[inst(bitcode = unary(0))]
 #[non_exhaustive]
 pub struct FNeg {
     /// The fast-math flags.
@@ -19,7 +20,7 @@ pub struct FNeg {
 /// Integer addition.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "add", class = binary, commutative, pure, check = integer_operands)]
-#[inst(syntax = "{flags} {lhs}, {rhs:lhs}")]
+#[inst(syntax = "{flags} {lhs}, {rhs:lhs}", bitcode = binary(0))]
 #[non_exhaustive]
 pub struct Add {
     /// `nuw` and `nsw`.
@@ -34,7 +35,7 @@ pub struct Add {
 /// Floating-point addition.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "fadd", class = binary, commutative, pure, check = float_operands)]
-#[inst(syntax = "{flags} {lhs}, {rhs:lhs}")]
+#[inst(syntax = "{flags} {lhs}, {rhs:lhs}", bitcode = float_binary(0))]
 #[non_exhaustive]
 pub struct FAdd {
     /// The fast-math flags.
@@ -49,6 +50,7 @@ pub struct FAdd {
 /// Integer subtraction.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "sub", class = binary, pure, check = integer_operands, syntax = "{flags} {lhs}, {rhs:lhs}")]
+#[inst(bitcode = binary(1))]
 #[non_exhaustive]
 pub struct Sub {
     /// `nuw` and `nsw`.
@@ -63,6 +65,7 @@ pub struct Sub {
 /// Floating-point subtraction.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "fsub", class = binary, pure, check = float_operands, syntax = "{flags} {lhs}, {rhs:lhs}")]
+#[inst(bitcode = float_binary(1))]
 #[non_exhaustive]
 pub struct FSub {
     /// The fast-math flags.
@@ -77,7 +80,7 @@ pub struct FSub {
 /// Integer multiplication.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "mul", class = binary, commutative, pure, check = integer_operands)]
-#[inst(syntax = "{flags} {lhs}, {rhs:lhs}")]
+#[inst(syntax = "{flags} {lhs}, {rhs:lhs}", bitcode = binary(2))]
 #[non_exhaustive]
 pub struct Mul {
     /// `nuw` and `nsw`.
@@ -92,7 +95,7 @@ pub struct Mul {
 /// Floating-point multiplication.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "fmul", class = binary, commutative, pure, check = float_operands)]
-#[inst(syntax = "{flags} {lhs}, {rhs:lhs}")]
+#[inst(syntax = "{flags} {lhs}, {rhs:lhs}", bitcode = float_binary(2))]
 #[non_exhaustive]
 pub struct FMul {
     /// The fast-math flags.
@@ -107,6 +110,7 @@ pub struct FMul {
 /// Unsigned division.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "udiv", class = binary, pure, check = integer_operands, syntax = "{exact} {lhs}, {rhs:lhs}")]
+#[inst(bitcode = binary(3))]
 #[non_exhaustive]
 pub struct UDiv {
     /// Promises that nothing is rounded off.
@@ -121,6 +125,7 @@ pub struct UDiv {
 /// Signed division, toward zero.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "sdiv", class = binary, pure, check = integer_operands, syntax = "{exact} {lhs}, {rhs:lhs}")]
+#[inst(bitcode = binary(4))]
 #[non_exhaustive]
 pub struct SDiv {
     /// Promises that nothing is rounded off.
@@ -135,6 +140,7 @@ pub struct SDiv {
 /// Floating-point division.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "fdiv", class = binary, pure, check = float_operands, syntax = "{flags} {lhs}, {rhs:lhs}")]
+#[inst(bitcode = float_binary(4))]
 #[non_exhaustive]
 pub struct FDiv {
     /// The fast-math flags.
@@ -149,6 +155,7 @@ pub struct FDiv {
 /// The remainder of unsigned division.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "urem", class = binary, pure, check = integer_operands, syntax = "{lhs}, {rhs:lhs}")]
+#[inst(bitcode = binary(5))]
 #[non_exhaustive]
 pub struct URem {
     /// The left operand.
@@ -160,6 +167,7 @@ pub struct URem {
 /// The remainder of signed division, with the sign of the left operand.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "srem", class = binary, pure, check = integer_operands, syntax = "{lhs}, {rhs:lhs}")]
+#[inst(bitcode = binary(6))]
 #[non_exhaustive]
 pub struct SRem {
     /// The left operand.
@@ -171,6 +179,7 @@ pub struct SRem {
 /// The floating-point remainder, as C's `fmod` gives it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "frem", class = binary, pure, check = float_operands, syntax = "{flags} {lhs}, {rhs:lhs}")]
+#[inst(bitcode = float_binary(6))]
 #[non_exhaustive]
 pub struct FRem {
     /// The fast-math flags.

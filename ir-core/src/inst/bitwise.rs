@@ -7,7 +7,7 @@ use crate::{OpCode, Operands, RemapClone, Value};
 /// A shift to the left.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "shl", class = binary(bitwise), pure, check = integer_operands)]
-#[inst(syntax = "{flags} {lhs}, {rhs:lhs}")]
+#[inst(syntax = "{flags} {lhs}, {rhs:lhs}", bitcode = binary(7))]
 #[non_exhaustive]
 pub struct Shl {
     /// `nuw` and `nsw`.
@@ -22,7 +22,7 @@ pub struct Shl {
 /// A shift to the right that brings in zeros.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "lshr", class = binary(bitwise), pure, check = integer_operands)]
-#[inst(syntax = "{exact} {lhs}, {rhs:lhs}")]
+#[inst(syntax = "{exact} {lhs}, {rhs:lhs}", bitcode = binary(8))]
 #[non_exhaustive]
 pub struct LShr {
     /// Promises that nothing is rounded off.
@@ -37,7 +37,7 @@ pub struct LShr {
 /// A shift to the right that repeats the sign bit.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "ashr", class = binary(bitwise), pure, check = integer_operands)]
-#[inst(syntax = "{exact} {lhs}, {rhs:lhs}")]
+#[inst(syntax = "{exact} {lhs}, {rhs:lhs}", bitcode = binary(9))]
 #[non_exhaustive]
 pub struct AShr {
     /// Promises that nothing is rounded off.
@@ -52,7 +52,7 @@ pub struct AShr {
 /// Bitwise and.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "and", class = binary(bitwise), commutative, pure, check = integer_operands)]
-#[inst(syntax = "{lhs}, {rhs:lhs}")]
+#[inst(syntax = "{lhs}, {rhs:lhs}", bitcode = binary(10))]
 #[non_exhaustive]
 pub struct And {
     /// The left operand.
@@ -64,7 +64,7 @@ pub struct And {
 /// Bitwise or.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "or", class = binary(bitwise), commutative, pure, check = integer_operands)]
-#[inst(syntax = "{disjoint} {lhs}, {rhs:lhs}")]
+#[inst(syntax = "{disjoint} {lhs}, {rhs:lhs}", bitcode = binary(11))]
 #[non_exhaustive]
 pub struct Or {
     /// Promises that no bit is set in both operands.
@@ -79,7 +79,7 @@ pub struct Or {
 /// Bitwise exclusive or.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "xor", class = binary(bitwise), commutative, pure, check = integer_operands)]
-#[inst(syntax = "{lhs}, {rhs:lhs}")]
+#[inst(syntax = "{lhs}, {rhs:lhs}", bitcode = binary(12))]
 #[non_exhaustive]
 pub struct Xor {
     /// The left operand.

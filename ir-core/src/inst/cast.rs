@@ -7,7 +7,7 @@ use crate::{OpCode, Operands, RemapClone, TypeId, Value};
 /// Drops the high bits of an integer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "trunc", class = cast, pure, result = type_of(to), check = narrows_integer)]
-#[inst(syntax = "{flags} {value} to {to}")]
+#[inst(syntax = "{flags} {value} to {to}", bitcode = cast(0))]
 #[non_exhaustive]
 pub struct Trunc {
     /// `nuw` and `nsw`.
@@ -22,7 +22,7 @@ pub struct Trunc {
 /// Widens an integer with zeros.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "zext", class = cast, pure, result = type_of(to), check = widens_integer)]
-#[inst(syntax = "{nneg} {value} to {to}")]
+#[inst(syntax = "{nneg} {value} to {to}", bitcode = cast(1))]
 #[non_exhaustive]
 pub struct ZExt {
     /// Promises that the operand is not negative.
@@ -37,7 +37,7 @@ pub struct ZExt {
 /// Widens an integer with its sign bit.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "sext", class = cast, pure, result = type_of(to), check = widens_integer)]
-#[inst(syntax = "{value} to {to}")]
+#[inst(syntax = "{value} to {to}", bitcode = cast(2))]
 #[non_exhaustive]
 pub struct SExt {
     /// The operand.
@@ -49,7 +49,7 @@ pub struct SExt {
 /// Rounds to a narrower floating-point type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "fptrunc", class = cast, pure, result = type_of(to), check = narrows_float)]
-#[inst(syntax = "{flags} {value} to {to}")]
+#[inst(syntax = "{flags} {value} to {to}", bitcode = cast(7))]
 #[non_exhaustive]
 pub struct FPTrunc {
     /// The fast-math flags.
@@ -64,7 +64,7 @@ pub struct FPTrunc {
 /// Converts to a wider floating-point type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "fpext", class = cast, pure, result = type_of(to), check = widens_float)]
-#[inst(syntax = "{flags} {value} to {to}")]
+#[inst(syntax = "{flags} {value} to {to}", bitcode = cast(8))]
 #[non_exhaustive]
 pub struct FPExt {
     /// The fast-math flags.
@@ -79,7 +79,7 @@ pub struct FPExt {
 /// Converts a floating-point number to an unsigned integer, toward zero.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "fptoui", class = cast, pure, result = type_of(to), check = float_to_integer)]
-#[inst(syntax = "{value} to {to}")]
+#[inst(syntax = "{value} to {to}", bitcode = cast(3))]
 #[non_exhaustive]
 pub struct FPToUI {
     /// The operand.
@@ -91,7 +91,7 @@ pub struct FPToUI {
 /// Converts a floating-point number to a signed integer, toward zero.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "fptosi", class = cast, pure, result = type_of(to), check = float_to_integer)]
-#[inst(syntax = "{value} to {to}")]
+#[inst(syntax = "{value} to {to}", bitcode = cast(4))]
 #[non_exhaustive]
 pub struct FPToSI {
     /// The operand.
@@ -103,7 +103,7 @@ pub struct FPToSI {
 /// Converts an unsigned integer to floating point.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "uitofp", class = cast, pure, result = type_of(to), check = integer_to_float)]
-#[inst(syntax = "{nneg} {value} to {to}")]
+#[inst(syntax = "{nneg} {value} to {to}", bitcode = cast(5))]
 #[non_exhaustive]
 pub struct UIToFP {
     /// Promises that the operand is not negative.
@@ -118,7 +118,7 @@ pub struct UIToFP {
 /// Converts a signed integer to floating point.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "sitofp", class = cast, pure, result = type_of(to), check = integer_to_float)]
-#[inst(syntax = "{value} to {to}")]
+#[inst(syntax = "{value} to {to}", bitcode = cast(6))]
 #[non_exhaustive]
 pub struct SIToFP {
     /// The operand.
@@ -130,7 +130,7 @@ pub struct SIToFP {
 /// Gives all the bits of a pointer as an integer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "ptrtoint", class = cast, pure, result = type_of(to), check = pointer_to_integer)]
-#[inst(syntax = "{value} to {to}")]
+#[inst(syntax = "{value} to {to}", bitcode = cast(9))]
 #[non_exhaustive]
 pub struct PtrToInt {
     /// The operand.
@@ -142,7 +142,7 @@ pub struct PtrToInt {
 /// Gives the address of a pointer, without capturing its provenance.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "ptrtoaddr", class = cast, pure, result = type_of(to), check = pointer_to_integer)]
-#[inst(syntax = "{value} to {to}")]
+#[inst(syntax = "{value} to {to}", bitcode = cast(13))]
 #[non_exhaustive]
 pub struct PtrToAddr {
     /// The operand.
@@ -154,7 +154,7 @@ pub struct PtrToAddr {
 /// Makes a pointer of an integer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "inttoptr", class = cast, pure, result = type_of(to), check = integer_to_pointer)]
-#[inst(syntax = "{value} to {to}")]
+#[inst(syntax = "{value} to {to}", bitcode = cast(10))]
 #[non_exhaustive]
 pub struct IntToPtr {
     /// The operand.
@@ -166,7 +166,7 @@ pub struct IntToPtr {
 /// Reads the same bits as another type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "bitcast", class = cast, pure, result = type_of(to), check = keeps_bits)]
-#[inst(syntax = "{value} to {to}")]
+#[inst(syntax = "{value} to {to}", bitcode = cast(11))]
 #[non_exhaustive]
 pub struct BitCast {
     /// The operand.
@@ -178,7 +178,7 @@ pub struct BitCast {
 /// Converts a pointer to another address space.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "addrspacecast", class = cast, pure, result = type_of(to), check = changes_addr_space)]
-#[inst(syntax = "{value} to {to}")]
+#[inst(syntax = "{value} to {to}", bitcode = cast(12))]
 #[non_exhaustive]
 pub struct AddrSpaceCast {
     /// The operand.

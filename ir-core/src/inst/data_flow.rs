@@ -118,6 +118,7 @@ impl Select {
 /// Its operand, with any `undef` or `poison` turned into one fixed value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "freeze", pure, result = type_of(value), syntax = "{value}")]
+#[inst(bitcode = operands(58))]
 #[non_exhaustive]
 pub struct Freeze {
     /// The operand.

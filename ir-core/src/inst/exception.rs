@@ -78,6 +78,7 @@ impl Syntax for LandingPad {
 /// Goes on unwinding from a landing pad.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "resume", class = terminator, effects(unwinds, pinned), syntax = "{exception}")]
+#[inst(bitcode = operands(39))]
 #[non_exhaustive]
 pub struct Resume {
     /// What the landing pad gave.

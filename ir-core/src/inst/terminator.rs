@@ -200,6 +200,7 @@ impl Syntax for IndirectBr {
 /// Is never reached.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "unreachable", class = terminator, effects(pinned), syntax = "")]
+#[inst(bitcode = operands(15))]
 #[non_exhaustive]
 pub struct Unreachable {}
 

@@ -8,7 +8,7 @@ use crate::{
 /// Reads one lane.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "extractelement", class = vector, pure, result = computed_by(Self::result))]
-#[inst(syntax = "{vector}, {index}")]
+#[inst(syntax = "{vector}, {index}", bitcode = operands(6))]
 #[non_exhaustive]
 pub struct ExtractElement {
     /// The vector.

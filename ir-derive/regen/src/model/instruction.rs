@@ -22,7 +22,7 @@ const KEYS: &[&str] = &[
     "syntax",
     "method",
 ];
-const CORE_KEYS: &[&str] = &["boxed", "builtin"];
+const CORE_KEYS: &[&str] = &["boxed", "builtin", "bitcode"];
 const EFFECTS: &[&str] = &["reads", "writes", "unwinds", "diverges", "pinned", "convergent", "no_duplicate"];
 const UNDECLARED_EFFECTS: &[&str] = &["reads", "writes", "unwinds", "diverges", "pinned"];
 const NAMED_TYPES: &[&str] =
@@ -57,6 +57,8 @@ pub struct Instruction {
     /// Stored behind a `Box` in `Inst`: for large, rare built-in instructions.
     pub boxed: bool,
     pub builtin: bool,
+    /// The record of a built-in instruction that has a regular one, such as `cast(3)`.
+    pub bitcode: Option<Expr>,
     pub fields: Vec<Field>,
 }
 
@@ -145,6 +147,7 @@ impl Instruction {
         let [commutative, pad, pure, boxed, builtin] =
             ["commutative", "pad", "pure", "boxed", "builtin"].map(&mut switch);
         let mut expression = |key| entry(key).and_then(|meta| mistakes.keep(value(meta))).cloned();
+        let bitcode = expression("bitcode");
         let [class, result, effects_by, check, fold, syntax] =
             ["class", "result", "effects_by", "check", "fold", "syntax"].map(&mut expression);
 
@@ -215,6 +218,7 @@ impl Instruction {
             syntax,
             boxed,
             builtin,
+            bitcode,
             fields,
         }
     }
