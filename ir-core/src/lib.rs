@@ -53,7 +53,8 @@ pub mod lower;
 pub mod passes;
 #[cfg(feature = "serde")]
 pub mod snapshot;
-mod spec;
+#[doc(hidden)]
+pub mod spec;
 mod storage;
 mod text;
 mod traits;
@@ -63,6 +64,7 @@ pub use edit::{Builder, EditError, FunctionMut, IntoField, IntoValue, Position, 
 pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
 pub use ir_derive::{Field, OpCode, Operands, RemapClone};
+pub use spec::release::LlvmRelease;
 pub use storage::list::{List, ThinList};
 pub use text::{ParseError, PartPrinter, write_dot};
 use traits::{Data, Role, Shape};

@@ -1,6 +1,7 @@
 //! Metadata across modules, in two steps. Each node is imported once, as it is. A copy that may not use the
 //! imported nodes as they are then renews them, as a copy within the destination would.
 
+use ir_core::__private::spec::debug_info::{NodeSpec, Ownership};
 use ir_core::{Attachment, AttachmentsId, FunctionId, Mapper, MdId, MdKind, MdValue, RemapClone};
 
 use super::metadata::describes_data;
@@ -21,16 +22,10 @@ impl Translator<'_, '_> {
     /// Notes a copy of a foreign function. The first to fill an empty function gets the imported nodes, which
     /// its static variables and its inlined copies refer to.
     pub fn begin_copy(&mut self, source: FunctionId, destination: FunctionId) {
-        use MdKind::*;
         let (Some(foreign), Renewal::Undecided) = (self.cloner.foreign, &self.memo.renewal) else { return };
 
-        let (own, lasting): (Vec<_>, Vec<_>) = self.memo.nodes.iter().partition(|&(old, _)| {
-            let kind = foreign.node(old).kind();
-            matches!(
-                kind,
-                Subprogram | LexicalBlock | LexicalBlockFile | LocalVariable | Label | Location | AssignId | Tuple
-            )
-        });
+        let is_own = |old| NodeSpec::of(foreign.node(old).kind()).ownership != Ownership::Shared;
+        let (own, lasting): (Vec<_>, Vec<_>) = self.memo.nodes.iter().partition(|&(old, _)| is_own(old));
         self.cloner.known.imported.nodes.extend(lasting);
         let is_alone = own.is_empty() && self.module.function(destination).is_declaration();
         self.memo.renewal = if is_alone && self.cloner.known.described.insert(source) {

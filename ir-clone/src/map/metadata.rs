@@ -1,6 +1,7 @@
 //! Metadata: which nodes a copy shares, and copying the others without recursion.
 
 use ir_core::__private::ModuleShortCuts;
+use ir_core::__private::spec::debug_info::{NodeSpec, Ownership};
 use ir_core::{
     Attachment, AttachmentsId, Field, MdField, MdId, MdKey, MdKind, MdStorage, MdValue, Module, Node, Symbol,
 };
@@ -85,22 +86,19 @@ impl Translator<'_, '_> {
     /// What belongs to a compile unit, and not to one function in it.
     #[inline]
     fn is_never_copied(&self, node: MdId) -> bool {
-        use MdKind::*;
-        match self.module.node(node).kind() {
-            Subprogram => self.rules.subprogram != Some(node),
-            Tuple | Location | AssignId | GenericDINode => false,
-            LexicalBlock | LexicalBlockFile | LocalVariable | Label | ImportedEntity => {
+        match NodeSpec::of(self.module.node(node).kind()).ownership {
+            Ownership::Shared => true,
+            Ownership::IfCopied => self.rules.subprogram != Some(node),
+            Ownership::WithScope => {
                 self.rules.subprogram.is_none() && (self.rules.inlined_at.is_some() || self.cloner.keeps_scopes)
             }
-            _ => true,
+            Ownership::Owned => false,
         }
     }
 
     fn treatment(&mut self, id: MdId) -> Treatment {
         let node = self.source().node(id);
-        let (distinct, kind) = (node.is_distinct(), node.kind());
-        let is_scoped =
-            matches!(kind, MdKind::LexicalBlock | MdKind::LexicalBlockFile | MdKind::LocalVariable | MdKind::Label);
+        let (distinct, is_scoped) = (node.is_distinct(), NodeSpec::of(node.kind()).ownership == Ownership::WithScope);
         if self.cloner.foreign.is_some() {
             if distinct { Treatment::Duplicate } else { Treatment::Follow }
         } else if self.cloner.hooks.as_mut().is_some_and(|hooks| hooks.keeps_shared(self.module, id)) {

@@ -37,7 +37,7 @@ pub(super) fn attribute(module: &Module, attribute: &Attribute) -> Checked {
 /// Keywords and digits are printed with no quotes, so they must be nothing else.
 pub(super) fn node(module: &Module, kind: MdKind, fields: &[MdField]) -> Checked {
     fields.iter().try_for_each(|field| {
-        verify::debug_nodes::check_field_form(kind, *field).map_err(|error| error.to_string())?;
+        verify::debug_fields::check_field_form(kind, *field).map_err(|error| error.to_string())?;
         match field.value {
             MdValue::Constant(value) => require(value.is_constant(), "a node cannot hold a function's value"),
             MdValue::Keyword(word) => {

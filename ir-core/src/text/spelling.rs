@@ -1,7 +1,7 @@
 //! Spellings that the parser and the printer share.
 
 use crate::analysis::DataLayout;
-use crate::{AddrSpace, Class, MdKey, MdKind, Module, Opcode, Shape};
+use crate::{AddrSpace, Class, Module, Opcode, Shape};
 
 /// A set of bytes, as a bit of `CLASSES`.
 #[derive(Clone, Copy)]
@@ -49,18 +49,6 @@ static CLASSES: [u8; 256] = {
     }
     classes
 };
-
-/// Whether a string in this field is written `"text"`. In the others it is metadata, `!"text"`.
-pub(super) fn holds_bare_string(kind: MdKind, key: MdKey) -> bool {
-    use MdKey::*;
-    match key {
-        Value => kind == MdKind::Macro,
-        Name | LinkageName | Identifier | Filename | Directory | Checksum | Source | Producer | Flags => true,
-        SplitDebugFilename | Sysroot | Sdk | ConfigMacros | IncludePath | ApiNotes | Getter | Setter => true,
-        Header | TargetFuncName => true,
-        _ => false,
-    }
-}
 
 /// Whether some release of LLVM has a constant expression with this opcode.
 pub(super) fn has_constant_form(opcode: Opcode) -> bool {

@@ -4,6 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Verifier;
 use super::attachments::check_scope_list;
+use super::debug_fields::Keywords;
 use crate::inst::CallSite;
 use crate::inst::rules::{Checked, require};
 use crate::{
@@ -22,6 +23,7 @@ pub(super) struct DebugInfo {
     pub listed_units: HashSet<MdId>,
     /// The long lists that have been checked as the value of a field.
     pub long_lists: HashSet<(MdKey, MdId)>,
+    pub keywords: Keywords,
     /// The function that has each subprogram or `DIAssignID`.
     owners: HashMap<MdId, FunctionId>,
     /// For a local scope, its subprogram; for a location, that of its outermost `inlinedAt`. A node that leads

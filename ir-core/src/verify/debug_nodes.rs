@@ -1,26 +1,41 @@
-//! What the fields of metadata nodes may hold.
+//! The rules of debug-info nodes that their table does not state.
 
+use super::debug_fields::unknown_keyword;
 use super::{Extent, Verifier};
 use crate::inst::rules::{Checked, require};
-use crate::{MdField, MdKey, MdKind, MdValue, Module, Node};
+use crate::spec::debug_info::{MdKey, MdKind};
+use crate::spec::dwarf::{self, Vocabulary};
+use crate::{MdValue, Node};
 
 impl Verifier<'_> {
     pub(super) fn check_node(&mut self, node: Node<'_>) {
+        let checked = match node.kind() {
+            MdKind::Tuple => return,
+            MdKind::CompileUnit if self.extent == Extent::Function => return,
+            MdKind::Expression => self.check_expression(node),
+            _ => self.check_fields(node).and_then(|()| self.check_node_rules(node)),
+        };
+        self.report(checked);
+    }
+
+    fn check_node_rules(&mut self, node: Node<'_>) -> Checked {
         let (module, kind) = (self.module, node.kind());
-        let is_skipped = self.extent == Extent::Function && kind == MdKind::CompileUnit;
-        if kind == MdKind::Tuple || is_skipped || !self.debug.checks_nodes {
-            return;
-        }
-        if let Some(MdField { key: Some(key), .. }) = node.fields().find(|&field| !may_hold(module, kind, field)) {
-            return self.fault(format!("`{key}` holds the wrong kind of thing"));
-        }
-        for field in node.fields() {
-            if let (Some(key), Some(list)) = (field.key, field.value.as_node()) {
-                self.check_list(key, module.node(list));
-            }
-        }
         let has = |key| node.get(key).is_some_and(|value| value != MdValue::Null);
-        let checked = match kind {
+        match kind {
+            MdKind::Enumerator if node.get(MdKey::IsUnsigned) == Some(MdValue::Bool(true)) => {
+                let is_negative = match node.get(MdKey::Value) {
+                    Some(MdValue::WideInt(digits)) => module.symbol(digits).starts_with(b"-"),
+                    _ => node.int(MdKey::Value).is_some_and(i128::is_negative),
+                };
+                require(!is_negative, "an unsigned enumerator cannot be negative")
+            }
+            MdKind::GlobalVariable if node.string(MdKey::Name).is_some_and(|name| name.is_empty()) => {
+                require(false, "its `name` cannot be empty")
+            }
+            MdKind::Subrange if matches!(node.get(MdKey::Count), Some(MdValue::Null | MdValue::Int(..-1))) => {
+                require(false, "its `count` cannot be `null` or under -1")
+            }
+            _ if !self.debug.checks_nodes => Ok(()),
             MdKind::Location
             | MdKind::LocalVariable
             | MdKind::Label
@@ -33,15 +48,14 @@ impl Verifier<'_> {
                 // `opt` takes an unlisted unit and other tools do not, so input may have one, and no edit may add one.
                 let is_listed =
                     self.debug.listed_units.contains(&node.id()) || module.nodes.number(node.id()).is_some();
-                require(node.is_distinct() && has(MdKey::File), "it must be distinct and have a `file`")
+                require(node.is_distinct(), "it must be distinct")
                     .and(require(is_listed, "it must be listed in `!llvm.dbg.cu`"))
             }
             MdKind::AssignId => require(node.is_distinct(), "it must be distinct"),
             MdKind::GlobalVariableExpression => require(has(MdKey::Var), "it needs a `var`"),
             MdKind::CompositeType => require(
                 ![MdKey::Allocated, MdKey::Associated, MdKey::DataLocation, MdKey::Rank].into_iter().any(has)
-                    || node.has_keyword(MdKey::Tag, "DW_TAG_array_type")
-                    || node.int(MdKey::Tag) == Some(1),
+                    || self.number_in(node, MdKey::Tag, Vocabulary::Tag) == Some(dwarf::TAG_ARRAY_TYPE),
                 "only an array type has `allocated`, `associated`, `dataLocation` or `rank`",
             ),
             MdKind::Subrange | MdKind::GenericSubrange => {
@@ -51,37 +65,20 @@ impl Verifier<'_> {
                         "it needs `lowerBound` and `stride`",
                     ))
             }
-            MdKind::Expression => check_expression(module, node),
             _ => Ok(()),
-        };
-        self.report(checked);
-    }
-
-    #[inline]
-    fn check_list(&mut self, key: MdKey, list: Node<'_>) {
-        use MdKind::*;
-        let fits: fn(MdKind) -> bool = match key {
-            MdKey::Enums => |kind| kind == CompositeType,
-            MdKey::Globals => |kind| kind == GlobalVariableExpression,
-            MdKey::Imports => |kind| kind == ImportedEntity,
-            MdKey::RetainedNodes => |kind| matches!(kind, LocalVariable | Label | ImportedEntity) || is_type(kind),
-            MdKey::RetainedTypes => |kind| is_type(kind) || kind == Subprogram,
-            MdKey::Types => is_type,
-            _ => return,
-        };
-        // Many nodes may share one long list.
-        let is_checked = list.fields().len() > 16 && !self.debug.long_lists.insert((key, list.id()));
-        if !is_checked && !list.children().all(|member| fits(self.module.node(member).kind())) {
-            self.fault(format!("`{key}` lists the wrong kind of node"));
         }
     }
 
+    /// The number of a field's keyword, or all its flags.
+    fn number_in(&mut self, node: Node<'_>, key: MdKey, vocabulary: Vocabulary) -> Option<u32> {
+        let values = node.fields().filter(|field| field.key == Some(key)).map(|field| field.value);
+        values.filter_map(|value| self.debug.keywords.number(self.module, vocabulary, value)).reduce(|a, b| a | b)
+    }
+
     fn check_subprogram(&mut self, node: Node<'_>) -> Checked {
-        const DEFINITION_FLAG: i128 = 8;
         let module = self.module;
-        let is_definition = match node.get(MdKey::SpFlags) {
-            Some(MdValue::Int(flags)) if flags & DEFINITION_FLAG != 0 => true,
-            Some(_) => node.has_keyword(MdKey::SpFlags, "DISPFlagDefinition"),
+        let is_definition = match self.number_in(node, MdKey::SpFlags, Vocabulary::SubprogramFlag) {
+            Some(flags) => flags & dwarf::SP_FLAG_DEFINITION != 0,
             None => node.get(MdKey::IsDefinition) != Some(MdValue::Bool(false)),
         };
         require(!is_definition || node.is_distinct(), "a definition must be distinct")?;
@@ -95,100 +92,31 @@ impl Verifier<'_> {
         let are_own = locals.all(|local| self.debug.scope_root(module, local) == Some(node.id()));
         require(are_own, "one of its `retainedNodes` belongs to another subprogram")
     }
-}
 
-/// Whether the text can show this field in a node of this kind.
-#[inline]
-pub(crate) fn check_field_form(kind: MdKind, MdField { key, value }: MdField) -> Checked {
-    let is_operand = matches!(value, MdValue::Null | MdValue::Node(_) | MdValue::String(_) | MdValue::Constant(_));
-    match kind {
-        MdKind::Tuple => require(key.is_none() && is_operand, "a tuple has no keys, bare numbers or keywords"),
-        MdKind::Expression => require(
-            key.is_none() && !is_operand && !matches!(value, MdValue::Bool(_)),
-            "an expression has only bare numbers and keywords",
-        ),
-        _ => require(key.is_some(), "each field of a debug-info node needs a key"),
-    }
-}
-
-fn is_type(kind: MdKind) -> bool {
-    use MdKind::*;
-    matches!(
-        kind,
-        BasicType | CompositeType | DerivedType | FixedPointType | StringType | SubrangeType | SubroutineType
-    )
-}
-
-#[inline]
-fn may_hold(module: &Module, owner: MdKind, field: MdField) -> bool {
-    use MdKind::*;
-    let (Some(key), value) = (field.key, field.value) else { return true };
-    // Where a node belongs, a string or a constant is as wrong as a node of another kind.
-    let is = |fits: fn(MdKind) -> bool| match value {
-        MdValue::Node(node) => fits(module.node(node).kind()),
-        MdValue::String(_) | MdValue::Constant(_) => false,
-        _ => true,
-    };
-    match key {
-        MdKey::Scope if owner == Location => is(|kind| matches!(kind, Subprogram | LexicalBlock | LexicalBlockFile)),
-        MdKey::Scope if matches!(owner, GlobalVariable | Module) => true,
-        MdKey::Scope => is(|kind| {
-            is_type(kind)
-                || matches!(
-                    kind,
-                    Subprogram
-                        | LexicalBlock
-                        | LexicalBlockFile
-                        | CompileUnit
-                        | File
-                        | Namespace
-                        | Module
-                        | CommonBlock
-                )
-        }),
-        MdKey::InlinedAt => is(|kind| kind == Location),
-        MdKey::File => matches!(owner, ImportedEntity | Module | Namespace | CommonBlock) || is(|kind| kind == File),
-        MdKey::Unit => is(|kind| kind == CompileUnit),
-        MdKey::Type if owner == Subprogram => is(|kind| kind == SubroutineType),
-        MdKey::Type | MdKey::BaseType | MdKey::ContainingType | MdKey::VtableHolder => is(is_type),
-        MdKey::Declaration if owner == Subprogram => is(|kind| kind == Subprogram),
-        MdKey::Var => is(|kind| kind == GlobalVariable),
-        MdKey::Expr => is(|kind| kind == Expression),
-        MdKey::Elements
-        | MdKey::Enums
-        | MdKey::Globals
-        | MdKey::Imports
-        | MdKey::Macros
-        | MdKey::RetainedNodes
-        | MdKey::RetainedTypes
-        | MdKey::TemplateParams
-        | MdKey::ThrownTypes
-        | MdKey::Types => is(|kind| kind == Tuple),
-        MdKey::Count | MdKey::LowerBound | MdKey::UpperBound | MdKey::Stride
-            if matches!(owner, Subrange | GenericSubrange) =>
-        {
-            value.as_constant().is_some() || is(|kind| matches!(kind, LocalVariable | GlobalVariable | Expression))
+    fn check_expression(&mut self, node: Node<'_>) -> Checked {
+        let (module, count) = (self.module, node.fields().len());
+        let mut first = None;
+        for (index, value) in node.fields().map(|field| field.value).enumerate() {
+            let MdValue::Keyword(word) = value else {
+                let fits = matches!(value, MdValue::Int(number) if u64::try_from(number).is_ok());
+                require(fits, "the numbers of an expression are unsigned, and of 64 bits")?;
+                continue;
+            };
+            let Some(operation) = self.debug.keywords.number(module, Vocabulary::Operation, value) else {
+                match self.debug.keywords.number(module, Vocabulary::Encoding, value) {
+                    Some(_) => continue,
+                    None => return unknown_keyword(module, word, "an expression"),
+                }
+            };
+            let first = *first.get_or_insert(operation);
+            let is_placed = match operation {
+                dwarf::OP_FRAGMENT => index + 3 == count,
+                dwarf::OP_STACK_VALUE => index + 1 == count || index + 4 == count,
+                dwarf::OP_LLVM_ENTRY_VALUE => index == 0 || index == 2 && first == dwarf::OP_ARG,
+                _ => operation != dwarf::OP_ENTRY_VALUE,
+            };
+            require(is_placed || !self.debug.checks_nodes, "an operation is out of place")?;
         }
-        _ => true,
+        Ok(())
     }
-}
-
-/// The operations whose place in an expression is fixed.
-fn check_expression(module: &Module, node: Node<'_>) -> Checked {
-    let count = node.fields().len();
-    let word = |index| match node.operand(index) {
-        Some(MdValue::Keyword(word)) => module.symbol(word).as_bytes(),
-        _ => b"",
-    };
-    let is_placed = |(index, field): (usize, MdField)| match field.value {
-        MdValue::Keyword(name) => match module.symbol(name).as_bytes() {
-            b"DW_OP_LLVM_fragment" => index + 3 == count,
-            b"DW_OP_stack_value" => index + 1 == count || index + 4 == count,
-            b"DW_OP_LLVM_entry_value" => index == 0 || index == 2 && word(0) == b"DW_OP_LLVM_arg",
-            b"DW_OP_entry_value" => false,
-            _ => true,
-        },
-        _ => true,
-    };
-    require(node.fields().enumerate().all(is_placed), "an operation is out of place")
 }

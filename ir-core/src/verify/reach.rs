@@ -1,7 +1,7 @@
 //! Finds what a global leads to, and checks that every id on the way is valid.
 
 use super::attributes::{Kinds, check_argument};
-use super::debug_nodes::check_field_form;
+use super::debug_fields::check_field_form;
 use super::types::TypeState;
 use super::{Extent, Place, Verifier, is_intrinsic};
 use crate::ir::body::Row;

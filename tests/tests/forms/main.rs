@@ -1,5 +1,6 @@
 //! The forms of a module, text and snapshots, and the verifier.
 
+mod llvm_debug_info;
 mod llvm_text;
 mod llvm_verify;
 mod robustness;

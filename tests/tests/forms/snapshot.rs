@@ -328,3 +328,16 @@ proptest! {
         assert_survives(&module);
     }
 }
+
+#[test]
+fn a_repeated_or_misplaced_debug_field_loads_and_does_not_verify() {
+    use ir_core::{MdField, MdKey, MdValue};
+    for (key, fault) in [(MdKey::Align, "`align` is given twice"), (MdKey::Arg, "a `DIBasicType` has no field `arg`")] {
+        let mut module = Module::parse("!named = !{!0}\n!0 = !DIBasicType(align: 8)").unwrap();
+        let node = module.named_metadata("named")[0];
+        module.edit_node(node, |fields| fields.push(MdField::keyed(key, MdValue::Int(8))));
+        let loaded = load(save(&module)).unwrap();
+        assert_eq!(loaded.node(loaded.named_metadata("named")[0]).fields().len(), 2);
+        assert_eq!(verify(&loaded).unwrap_err().faults()[0].message(), fault);
+    }
+}

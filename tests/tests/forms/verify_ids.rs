@@ -101,7 +101,7 @@ fn a_struct_that_holds_itself() {
 fn a_new_compile_unit_must_be_listed() {
     let mut module = Module::parse(r#"!named = !{!0}  !0 = !DIFile(filename: "a", directory: "")"#).unwrap();
     let file = MdField::keyed(MdKey::File, module.named_metadata("named")[0]);
-    let unit = module.distinct_node(MdKind::CompileUnit, &[file]);
+    let unit = module.distinct_node(MdKind::CompileUnit, &[MdField::keyed(MdKey::Language, MdValue::Int(2)), file]);
     module.named_metadata_mut("named").push(unit);
     assert_fault(&module, "must be listed");
     module.named_metadata_mut("llvm.dbg.cu").push(unit);

@@ -6,6 +6,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Aspect;
 use super::skeleton::{Part, Skeleton};
+use crate::spec::debug_info::{FieldType, NodeSpec, Ownership};
 use crate::{
     AttachmentsId, AttrListId, Attribute, BlockId, Constant, Field, FunctionId, FunctionRef, GlobalId, MdField, MdId,
     MdKey, MdKind, Module, RemapClone, Type, TypeId, Value, ValueKind,
@@ -220,20 +221,18 @@ impl<'m> Matcher<'m> {
         }
         // A shared node is equal to itself. Those that belong to code are followed all the same, since one that
         // leads to the left function's scope on both sides is a fault. A shared local type rightly does that.
-        let belongs_to_code = matches!(
-            left.kind(),
-            MdKind::Tuple | MdKind::Location | MdKind::LocalVariable | MdKind::Label | MdKind::LexicalBlockFile
-        );
+        let spec = NodeSpec::of(left.kind());
+        let belongs_to_code = matches!(spec.ownership, Ownership::Owned | Ownership::WithScope);
         if self.is_one_module && ids[0] == ids[1] && (left.is_distinct() || !belongs_to_code) {
             return Ok(());
         }
-        let ignored: &[MdKey] = match left.kind() {
-            MdKind::CompileUnit => &[MdKey::Enums, MdKey::RetainedTypes, MdKey::Globals, MdKey::Imports, MdKey::Macros],
-            MdKind::Subprogram if self.functions[0].subprogram() == Some(ids[0]) => &[MdKey::Name, MdKey::LinkageName],
-            _ => &[],
+        let is_own_subprogram = self.functions[0].subprogram() == Some(ids[0]);
+        let is_ignored = |key| match left.kind() {
+            MdKind::CompileUnit => spec.field(key).is_some_and(|(field, _)| matches!(field.ty, FieldType::List(_))),
+            _ => is_own_subprogram && matches!(key, MdKey::Name | MdKey::LinkageName),
         };
         self.split(aspect, |side, skeleton| {
-            let fields = nodes[side].fields().filter(|field| field.key.is_none_or(|key| !ignored.contains(&key)));
+            let fields = nodes[side].fields().filter(|field| field.key.is_none_or(|key| !is_ignored(key)));
             fields.map(|field| field.remap_clone(skeleton)).collect::<Vec<MdField>>()
         })
     }

@@ -2,18 +2,19 @@
 //! walk them with a worklist.
 
 mod attachment;
-mod kind;
 mod location;
 mod named;
 mod store;
 
 pub use attachment::{Attachment, AttachmentsId};
-pub use kind::{MdKey, MdKind};
 pub use location::Location;
 pub use named::NamedMetadata;
 pub(crate) use store::NodeStore;
 
+pub use crate::spec::debug_info::{MdKey, MdKind};
 use crate::{Field, Mapper, Module, Name, RemapClone, Symbol, Value};
+
+keyword_field!(MdKind, MdKey);
 
 id_type! {
     /// A metadata node of a module.

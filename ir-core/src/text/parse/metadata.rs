@@ -7,7 +7,8 @@ use super::names::{Awaited, Key};
 use super::number::Literal;
 use super::recent::packed;
 use super::{Parsed, Parser};
-use crate::text::spelling::{Bytes, holds_bare_string};
+use crate::spec::debug_info::{FieldSpec, FieldType, NodeSpec};
+use crate::text::spelling::Bytes;
 use crate::{Attachment, AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdStorage, MdValue, Symbol, TypeId};
 
 /// The `DIExpression`s so far. They are written out at each use, and equal ones share a node.
@@ -104,22 +105,34 @@ impl Parser<'_> {
             return self.expected("a metadata node");
         };
         self.expect(b'(')?;
-        let mut seen = [0u64; MdKey::ALL.len().div_ceil(64)];
+        let (spec, mut seen) = (NodeSpec::of(kind), 0);
         self.list_until(b')', |parser| {
             if kind == MdKind::Expression {
                 return parser.word_or_number().map(|value| parser.fields.push(value.into()));
             }
             let at = parser.at;
-            let Some(key) = parser.key(MdKey::from_keyword) else { return parser.expected("the name of a field") };
-            let (word, bit) = (&mut seen[key as usize / 64], 1 << (key as usize % 64));
-            if *word & bit != 0 {
+            let Some((field, bit)) = parser.key(|word| spec.field(MdKey::from_keyword(word)?)) else {
+                return parser.unknown_field(kind);
+            };
+            if seen & bit != 0 {
                 return parser.fail_token(at, "is given twice");
             }
-            *word |= bit;
+            seen |= bit;
             parser.expect(b':')?;
-            parser.keyed_field(kind, key)
+            parser.keyed_field(field)
         })?;
         Ok(kind)
+    }
+
+    #[cold]
+    fn unknown_field(&mut self, kind: MdKind) -> Parsed<()> {
+        match self.peek_run(Bytes::WORD) {
+            [] => self.expected("the name of a field"),
+            word => {
+                let word = String::from_utf8_lossy(word);
+                self.fail(format_args!("`{word:.200}` is not the name of a field of a `{kind}`"))
+            }
+        }
     }
 
     fn tuple_operand(&mut self, key: Option<MdKey>) -> Parsed<()> {
@@ -152,18 +165,18 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn keyed_field(&mut self, kind: MdKind, key: MdKey) -> Parsed<()> {
+    fn keyed_field(&mut self, &FieldSpec { key, ref ty, .. }: &FieldSpec) -> Parsed<()> {
         let value = match self.peek() {
             b'0'..=b'9' | b'A'..=b'Z' | b'-' => loop {
                 let value = self.word_or_number()?;
-                if !matches!(key, MdKey::Flags | MdKey::SpFlags) || !self.eat(b'|') {
+                if !matches!(ty, FieldType::Flags(_)) || !self.eat(b'|') {
                     break value;
                 }
                 self.fields.push(MdField::keyed(key, value));
             },
-            _ if holds_bare_string(kind, key) => MdValue::String(self.string_symbol()?),
+            _ if matches!(ty, FieldType::Text) => MdValue::String(self.string_symbol()?),
             b'!' => self.metadata_or_null()?,
-            b'{' if key == MdKey::Operands => {
+            b'{' if matches!(ty, FieldType::Operands) => {
                 self.expect(b'{')?;
                 return self.list_until(b'}', |parser| parser.tuple_operand(Some(key)));
             }

@@ -6,7 +6,8 @@ use hashbrown::HashMap;
 
 use super::cache::Text;
 use super::{Printer, Sink};
-use crate::text::spelling::{Bytes, holds_bare_string};
+use crate::spec::debug_info::{FieldType, NodeSpec};
+use crate::text::spelling::Bytes;
 use crate::{AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Module, Symbol};
 
 pub(super) struct NodeNumbers {
@@ -86,6 +87,12 @@ impl NodeNumbers {
 #[inline(always)]
 fn has_number(module: &Module, node: MdId) -> bool {
     node.index() < module.nodes.len() && module.nodes.row(node).kind != MdKind::Expression
+}
+
+/// Whether a string in this field is written `"text"`. In the others it is metadata, `!"text"`.
+#[inline]
+fn holds_bare_string(kind: MdKind, key: MdKey) -> bool {
+    NodeSpec::of(kind).field(key).is_none_or(|(field, _)| matches!(field.ty, FieldType::Text))
 }
 
 impl Printer<'_> {
