@@ -23,6 +23,20 @@ pub trait ModuleShortCuts {
 
     /// Makes a node that was only reserved like another, but with these children, in order.
     fn fill_node_like(&mut self, reserved: MdId, original: MdId, children: &[MdId]);
+
+    /// Notes that a uniqued node reaches nothing that a copy of a function renews, once that is noted of the uniqued
+    /// tuples that it holds. The module forgets all such notes when one of those nodes changes.
+    fn note_shared_by_copies(&mut self, node: MdId);
+
+    /// Whether that is noted of a node.
+    fn is_shared_by_copies(&self, node: MdId) -> bool;
+
+    /// How many fields all metadata nodes have.
+    fn metadata_field_count(&self) -> usize;
+
+    /// Runs `change`, and if that panics, puts every global, body and node back as it was. Struct types, comdats and
+    /// named metadata stay as `change` left them.
+    fn undo_on_panic<R>(&mut self, change: impl FnOnce(&mut Module) -> R) -> R;
 }
 
 impl ModuleShortCuts for Module {
@@ -47,6 +61,25 @@ impl ModuleShortCuts for Module {
     fn fill_node_like(&mut self, reserved: MdId, original: MdId, children: &[MdId]) {
         self.nodes.fill_like(reserved, original, children);
         self.note_node(reserved);
+    }
+
+    #[inline]
+    fn note_shared_by_copies(&mut self, node: MdId) {
+        self.nodes.shared_by_copies.insert(node);
+    }
+
+    #[inline]
+    fn is_shared_by_copies(&self, node: MdId) -> bool {
+        self.nodes.shared_by_copies.contains(&node)
+    }
+
+    #[inline]
+    fn metadata_field_count(&self) -> usize {
+        self.nodes.field_count()
+    }
+
+    fn undo_on_panic<R>(&mut self, change: impl FnOnce(&mut Module) -> R) -> R {
+        self.run_undoable(change)
     }
 }
 

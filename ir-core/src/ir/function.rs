@@ -170,7 +170,9 @@ impl Module {
     #[track_caller]
     pub(crate) fn body_handle_mut(&mut self, id: FunctionId) -> &mut Arc<Body> {
         self.global(id);
-        self.globals[id.0.index()].body.as_mut().expect("this id belongs to another module")
+        let body = self.globals[id.0.index()].body.as_mut().expect("this id belongs to another module");
+        self.undo.before_body_changes(id.0, body);
+        body
     }
 
     /// Every function, declarations too, in order.
@@ -224,7 +226,9 @@ impl Module {
         if let Some(index) = self.holders.get_mut() {
             body.for_each_operand(|value| index.note(value, Holder::Body(id)));
         }
-        let handle = self.body_handle_mut(id);
+        self.function(id);
+        let handle = self.globals[id.0.index()].body.as_mut().expect("this id belongs to another module");
+        self.undo.before_body_is_replaced(id.0, handle);
         match Arc::get_mut(handle) {
             Some(unshared) => *unshared = body,
             None => *handle = Arc::new(body),

@@ -176,6 +176,7 @@ impl Module {
     pub(crate) fn global_row_mut(&mut self, id: GlobalId) -> &mut GlobalRow {
         self.global(id);
         self.comdats.lend(&self.globals, id);
+        self.undo.before_row_changes(id, &self.globals[id.index()]);
         &mut self.globals[id.index()]
     }
 
@@ -328,9 +329,14 @@ impl Module {
         let id = self.global(id).id();
         if after != Some(id) {
             let after = after.map(|after| slot(self.global(after).id()));
-            self.global_order.unlink(&mut self.global_ends, slot(id), slot(id));
+            self.unlink_global(id);
             self.global_order.link(&mut self.global_ends, after, slot(id), slot(id));
         }
+    }
+
+    fn unlink_global(&mut self, id: GlobalId) {
+        self.undo.before_move(slot(id), self.global_order.prev(slot(id)));
+        self.global_order.unlink(&mut self.global_ends, slot(id), slot(id));
     }
 
     /// Sets or removes a global's initialiser, aliasee, resolver, prefix, prologue or personality.
@@ -393,9 +399,11 @@ impl Module {
             }
         }
         for &id in ids {
-            let row = self.global_row_mut(id);
-            row.operands = Default::default();
-            row.body = row.body.take().map(|_| Arc::default());
+            self.global_row_mut(id).operands = Default::default();
+            if let Some(body) = &mut self.globals[id.index()].body {
+                self.undo.before_body_is_replaced(id, body);
+                *body = Arc::default();
+            }
         }
         self.clear_in_nodes(&addresses);
         let poisoned: Vec<_> = addresses.into_iter().map(|old| (old, self.const_poison(self.type_of(old)))).collect();
@@ -405,7 +413,7 @@ impl Module {
             if std::mem::take(&mut row.placed) {
                 row.erased = true;
                 row.name.map(|name| self.global_names.remove(&name));
-                self.global_order.unlink(&mut self.global_ends, slot(id), slot(id));
+                self.unlink_global(id);
             }
         }
         Ok(())

@@ -14,6 +14,7 @@ mod module;
 mod name;
 mod properties;
 mod types;
+mod undo;
 mod value;
 
 pub use attribute::*;

@@ -4,11 +4,13 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
+use super::attribute::LongSet;
 use super::comdat::Comdats;
 use super::global::GlobalRow;
 use super::global_uses::LazyHolders;
 use super::metadata::NodeStore;
 use super::types::common_types;
+use super::undo::UndoState;
 use crate::inst::InstSet;
 use crate::storage::intern::{Interner, SliceInterner};
 use crate::storage::order::{Ends, Order};
@@ -51,6 +53,7 @@ pub struct Module {
     /// A bit for each `AttrKind` in each set, and in any.
     pub(crate) attr_set_kinds: Vec<u128>,
     pub(crate) attr_kinds: u128,
+    pub(crate) long_attr_sets: HashMap<AttrSetId, LongSet>,
     pub(crate) attr_lists: SliceInterner<AttrSetId>,
     pub(crate) nodes: NodeStore,
     pub(crate) attachment_lists: SliceInterner<Attachment>,
@@ -65,6 +68,7 @@ pub struct Module {
     pub(crate) name_suffixes: HashMap<Symbol, u32>,
     pub(crate) holders: LazyHolders,
     pub(crate) inst_set: InstSet,
+    pub(crate) undo: UndoState,
 }
 
 impl Module {
@@ -84,6 +88,7 @@ impl Module {
             attr_sets: SliceInterner::default(),
             attr_set_kinds: vec![0],
             attr_kinds: 0,
+            long_attr_sets: HashMap::new(),
             attr_lists: SliceInterner::default(),
             nodes: NodeStore::default(),
             attachment_lists: SliceInterner::default(),
@@ -97,6 +102,7 @@ impl Module {
             name_suffixes: HashMap::new(),
             holders: LazyHolders::default(),
             inst_set: InstSet::new(),
+            undo: UndoState::default(),
         }
     }
 

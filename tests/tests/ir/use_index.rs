@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use ir_core::__private::ModuleShortCuts;
 use ir_core::passes::remove_unreachable_blocks;
 use ir_core::prelude::*;
 use ir_core::{DebugRecord, Edge, GlobalOperand, GlobalUse, Item, MdId, MdOperand, MdOperandId, RecordKind, Use, User};
@@ -251,4 +253,33 @@ fn random_edits_leave_every_index_equal_to_a_scan() {
         }
     });
     assert!(applied.borrow().iter().all(|&count| count >= 3), "some edit hardly ever applies: {applied:?}");
+}
+
+#[test]
+fn a_panic_undoes_random_edits_and_leaves_every_index_equal_to_a_scan() {
+    /// It adds a node, which stays in the module, unused.
+    const NEW_NODE: usize = 28;
+    let steps = || vec((prop_oneof![0..4usize, 0..EDIT_COUNT, 0..EDIT_COUNT], vec(0..1000usize, 16)), 40);
+    proptest!(seeded(60), |(graph in any_graph(6), kept in steps(), undone in steps())| {
+        let mut world = World::new(&graph);
+        kept.into_iter().for_each(|(kind, numbers)| _ = world.edit(kind, &mut Dice(numbers.into_iter())));
+        let (before, md_operands) = (world.module.to_string(), world.md_operands.clone());
+
+        let mut module = std::mem::take(&mut world.module);
+        let edit_and_panic = |module: &mut Module| {
+            std::mem::swap(module, &mut world.module);
+            for (kind, numbers) in undone.into_iter().filter(|&(kind, _)| kind != NEW_NODE) {
+                world.edit(kind, &mut Dice(numbers.into_iter()));
+            }
+            std::mem::swap(module, &mut world.module);
+            resume_unwind(Box::new(module.to_string()))
+        };
+        let edited = catch_unwind(AssertUnwindSafe(|| -> () { module.undo_on_panic(edit_and_panic) })).unwrap_err();
+        assert_ne!(*edited.downcast::<String>().unwrap(), before);
+
+        (world.module, world.md_operands) = (module, md_operands);
+        assert_eq!(world.module.to_string(), before);
+        world.module.functions().for_each(|function| world.check_body(function));
+        world.check_globals();
+    });
 }

@@ -149,6 +149,28 @@ impl<'k, K: AsRef<[u8]> + ?Sized> From<&'k K> for AttrKey<'k> {
     }
 }
 
+/// An index of a set that is too long to search. Any number of functions may share such a set.
+#[derive(Clone)]
+pub(crate) struct LongSet {
+    keywords: Vec<Attribute>,
+    strings: hashbrown::HashMap<Symbol, Symbol>,
+}
+
+impl LongSet {
+    const MIN_LEN: usize = 48;
+
+    fn of(attributes: &[Attribute]) -> Self {
+        let (mut keywords, mut strings) = (Vec::new(), hashbrown::HashMap::new());
+        for attribute in attributes {
+            match *attribute {
+                Attribute::String(key, value) => _ = strings.entry(key).or_insert(value),
+                _ => keywords.push(attribute.clone()),
+            }
+        }
+        Self { keywords, strings }
+    }
+}
+
 /// A set of attributes, with the questions that passes ask of one.
 #[derive(Clone, Copy)]
 pub struct AttrSet<'m> {
@@ -175,10 +197,21 @@ impl<'m> AttrSet<'m> {
         self.module.attr_sets.get(self.id.index())
     }
 
+    #[inline]
+    fn index(self) -> Option<&'m LongSet> {
+        (self.as_slice().len() >= LongSet::MIN_LEN).then(|| &self.module.long_attr_sets[&self.id])
+    }
+
+    /// A short list that has all of its attributes with keywords.
+    #[inline]
+    fn keywords(self) -> &'m [Attribute] {
+        self.index().map_or(self.as_slice(), |index| &index.keywords)
+    }
+
     /// The attribute with this keyword.
     #[inline]
     pub fn get(self, kind: AttrKind) -> Option<&'m Attribute> {
-        if self.has(kind) { self.as_slice().iter().find(|attribute| attribute.kind() == Some(kind)) } else { None }
+        if self.has(kind) { self.keywords().iter().find(|attribute| attribute.kind() == Some(kind)) } else { None }
     }
 
     /// Whether it has the attribute with this keyword.
@@ -204,6 +237,9 @@ impl<'m> AttrSet<'m> {
 
     /// The value of a string attribute.
     pub fn string(self, key: impl AsRef<[u8]>) -> Option<Name<'m>> {
+        if let Some(index) = self.index() {
+            return Some(self.module.symbol(*index.strings.get(&self.module.find_symbol(key)?)?));
+        }
         self.as_slice().iter().find_map(|attribute| match attribute {
             Attribute::String(found, value) if *self.module.symbol(*found) == *key.as_ref() => {
                 Some(self.module.symbol(*value))
@@ -231,7 +267,7 @@ impl<'m> AttrSet<'m> {
                 _ => return effects,
             })
         };
-        self.as_slice().iter().fold(MemoryEffects::ANY, narrow)
+        self.keywords().iter().fold(MemoryEffects::ANY, narrow)
     }
 }
 
@@ -263,6 +299,9 @@ impl Module {
             let kinds = attributes.iter().filter_map(Attribute::kind).fold(0, |all, kind| all | 1 << kind as u32);
             self.attr_set_kinds.push(kinds);
             self.attr_kinds |= kinds;
+            if attributes.len() >= LongSet::MIN_LEN {
+                self.long_attr_sets.insert(AttrSetId::new(index), LongSet::of(attributes));
+            }
         }
         AttrSetId::new(index)
     }
@@ -313,15 +352,14 @@ impl Module {
     /// `list`, without the attribute that has this keyword or key.
     #[must_use]
     pub fn without_attr<'k>(&mut self, list: AttrListId, slot: AttrSlot, key: impl Into<AttrKey<'k>>) -> AttrListId {
-        let key = key.into();
-        let has_key = |attribute: &Attribute| match (key, attribute) {
-            (AttrKey::Keyword(kind), _) => attribute.kind() == Some(kind),
-            (AttrKey::String(key), Attribute::String(found, _)) => *self.symbol(*found) == *key,
-            _ => false,
+        let set = self.attrs(list, slot);
+        let found = match key.into() {
+            AttrKey::Keyword(kind) => set.get(kind).cloned(),
+            AttrKey::String(key) => {
+                set.string(key).and_then(|_| self.find_symbol(key)).map(|key| Attribute::String(key, key))
+            }
         };
-        let Some(found) = self.attrs(list, slot).as_slice().iter().find(|old| has_key(old)).cloned() else {
-            return list;
-        };
+        let Some(found) = found else { return list };
         self.with_edited_attrs(list, slot, |set| set.retain(|old| !old.has_key_of(&found)))
     }
 

@@ -32,6 +32,7 @@ impl RemapClone for Body {
             searched: Searched::default(),
             value_uses: OnceLock::new(),
             edge_uses: OnceLock::new(),
+            undo_log: None,
         }
     }
 }

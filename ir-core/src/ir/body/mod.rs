@@ -9,6 +9,7 @@ mod counts;
 mod mutate;
 mod read;
 mod record;
+mod undo;
 mod uses;
 
 use std::sync::OnceLock;
@@ -17,6 +18,7 @@ use chains::Chains;
 use counts::Searched;
 pub use record::{DebugAssignment, DebugRecord, MdOperand, RecordKind};
 use smallvec::SmallVec;
+use undo::UndoLog;
 pub use uses::{Edge, Use, User};
 
 use crate::__private::Indexed;
@@ -55,6 +57,7 @@ pub struct Body {
     searched: Searched,
     value_uses: OnceLock<Box<Chains<Value>>>,
     edge_uses: OnceLock<Box<[Chains<BlockId>; 2]>>,
+    undo_log: Option<Box<UndoLog>>,
 }
 
 /// What a block holds.

@@ -1,8 +1,10 @@
 //! Raw changes to a body. They keep its tables and indexes consistent, and check no rule of the IR.
+//! Each tells the undo log, if there is one, how to put it back.
 
 use std::mem::{replace, take};
 
 use super::counts::Change;
+use super::undo::Undo;
 use super::uses::{INCOMING, SUCCESSORS};
 use super::{BlockRow, Body, InstDetails, Item, ParamRow, Row, RowFacts, block_slot, missing};
 use crate::inst::Incoming;
@@ -61,11 +63,13 @@ impl Body {
         self.blocks.link(&mut self.block_ends, after.map(block_slot), block_slot(block), block_slot(block));
         self.blocks[block_slot(block)].placed = true;
         self.block_count += 1;
+        self.log(|_| Undo::UnplaceBlock(block));
     }
 
     #[inline]
     pub(crate) fn unplace_block(&mut self, block: BlockId) {
         if take(&mut self.blocks[block_slot(block)].placed) {
+            self.log(|body| Undo::PlaceBlock(block, body.prev_block(block)));
             self.blocks.unlink(&mut self.block_ends, block_slot(block), block_slot(block));
             self.block_count -= 1;
         }
@@ -108,6 +112,7 @@ impl Body {
     /// Replaces what a row holds, and returns what it held.
     #[inline]
     pub(crate) fn set_row(&mut self, slot: Slot, row: Row) -> Row {
+        self.log_row(slot);
         self.count_row(&row, Change::Gain);
         let old = replace(&mut self.rows[slot.index()], row);
         self.count_row(&old, Change::Loss);
@@ -133,12 +138,14 @@ impl Body {
         let row = &mut self.blocks[block_slot(block)];
         self.facts.link(&mut row.rows, prev, slot, slot);
         self.facts[slot].segment = Some(row.segment);
+        self.log(|_| Undo::Run { first: slot, last: slot, place: None });
     }
 
     #[inline]
     #[track_caller]
     pub(crate) fn unlink_row(&mut self, item: Item) {
         let (block, slot) = (self.block_of(item), item.slot());
+        self.log(|body| Undo::Run { first: slot, last: slot, place: Some((block, body.facts.prev(slot))) });
         self.facts.unlink(&mut self.blocks[block_slot(block)].rows, slot, slot);
         self.facts[slot].segment = None;
     }
@@ -146,6 +153,7 @@ impl Body {
     #[track_caller]
     pub(crate) fn erase_row(&mut self, item: Item) -> Row {
         self.unlink_row(item);
+        self.log_facts(item.slot());
         let index = item.slot().index();
         self.facts[item.slot()].ty = TypeId::VOID;
         self.names.set(index, None);
@@ -163,6 +171,7 @@ impl Body {
         else {
             return;
         };
+        self.log(|_| Undo::Run { first, last, place: Some((from, prev)) });
         self.facts.unlink(&mut self.blocks[block_slot(from)].rows, first, last);
         let (stays, stays_segment) =
             if prev.is_some() { (source.rows.first, target.segment) } else { (target.rows.first, source.segment) };
@@ -184,6 +193,7 @@ impl Body {
         let Ends { first: Some(first), last: Some(last) } = take(&mut self.blocks[block_slot(from)].rows) else {
             return;
         };
+        self.log(|_| Undo::Run { first, last, place: Some((from, None)) });
         let target = &mut self.blocks[block_slot(to)];
         self.facts.change_from(Some(first), |row| row.segment = Some(target.segment));
         self.facts.link(&mut target.rows, prev, first, last);
@@ -208,6 +218,7 @@ impl Body {
             missing(site)
         };
         let old = replace(place, value);
+        self.log_for(slot, |_| Undo::Use(site, old));
         self.recount(Reference::Value(old), Reference::Value(value));
         if let Some(chains) = self.value_uses.get_mut() {
             chains.set(slot, site.index, value);
@@ -221,6 +232,7 @@ impl Body {
             missing(edge)
         };
         let old = replace(place, block);
+        self.log_for(Item::Inst(edge.terminator).slot(), |_| Undo::Successor(edge, old));
         self.recount(Reference::Successor(old), Reference::Successor(block));
         if let Some(chains) = self.edge_uses.get_mut() {
             chains[SUCCESSORS].set(Item::Inst(edge.terminator).slot(), edge.index, block);
@@ -239,6 +251,7 @@ impl Body {
     pub(crate) fn set_incoming_block(&mut self, phi: InstId, index: usize, block: BlockId) {
         let Some(entry) = self.phi_entries(phi).get_mut(index) else { panic!("{phi:?} has no entry {index}") };
         let old = replace(&mut entry.block.0, block);
+        self.log_for(Item::Inst(phi).slot(), |_| Undo::IncomingBlock(phi, index, old));
         self.recount(Reference::Incoming(old), Reference::Incoming(block));
         if let Some(chains) = self.edge_uses.get_mut() {
             chains[INCOMING].set(Item::Inst(phi).slot(), index, block);
@@ -247,6 +260,7 @@ impl Body {
 
     #[track_caller]
     pub(crate) fn push_incoming(&mut self, phi: InstId, entry: Incoming) {
+        self.log_row(Item::Inst(phi).slot());
         self.phi_entries(phi).push(entry);
         self.count_entry(entry, Change::Gain);
         let slot = Item::Inst(phi).slot();
@@ -260,6 +274,7 @@ impl Body {
 
     #[track_caller]
     pub(crate) fn swap_remove_incoming(&mut self, phi: InstId, index: usize) {
+        self.log_row(Item::Inst(phi).slot());
         let (entries, slot) = (self.phi_entries(phi), Item::Inst(phi).slot());
         assert!(index < entries.len(), "{phi:?} has no entry {index}");
         let last = entries.len() - 1;
@@ -276,6 +291,7 @@ impl Body {
 
     #[track_caller]
     pub(crate) fn retain_incoming(&mut self, phi: InstId, mut keep: impl FnMut(&Incoming) -> bool) {
+        self.log_row(Item::Inst(phi).slot());
         let (kept, removed): (_, Vec<Incoming>) = self.phi_entries(phi).iter().partition(|entry| keep(entry));
         *self.phi_entries(phi) = Vec::into(kept);
         removed.into_iter().for_each(|entry| self.count_entry(entry, Change::Loss));
@@ -284,6 +300,7 @@ impl Body {
 
     #[inline]
     pub(crate) fn set_result_type(&mut self, inst: InstId, ty: TypeId) {
+        self.log_facts(Item::Inst(inst).slot());
         self.facts[Item::Inst(inst).slot()].ty = ty;
     }
 
@@ -291,7 +308,10 @@ impl Body {
     #[track_caller]
     pub(crate) fn set_value_symbol(&mut self, value: Value, name: Option<Symbol>) {
         match value.kind() {
-            ValueKind::Inst(inst) => self.names.set(inst.index(), name),
+            ValueKind::Inst(inst) => {
+                self.log_facts(Item::Inst(inst).slot());
+                self.names.set(inst.index(), name);
+            }
             ValueKind::Param(param) => self.params[param.index()].name = name,
             _ => panic!("only a result or a parameter has a local name, and this is {value:?}"),
         }
@@ -299,24 +319,29 @@ impl Body {
 
     #[inline]
     pub(crate) fn set_block_symbol(&mut self, block: BlockId, name: Option<Symbol>) {
-        self.blocks[block_slot(block)].name = name;
+        let old = replace(&mut self.blocks[block_slot(block)].name, name);
+        self.log(|_| Undo::BlockName(block, old));
     }
 
     #[inline]
     pub(crate) fn set_location(&mut self, item: Item, location: Option<MdId>) {
+        self.log_facts(item.slot());
         self.locations.set(item.slot().index(), location);
     }
 
     #[inline]
     pub(crate) fn set_attachments(&mut self, inst: InstId, attachments: AttachmentsId) {
+        self.log_facts(Item::Inst(inst).slot());
         self.attachments.set(inst.index(), (attachments != AttachmentsId::EMPTY).then_some(attachments));
     }
 
     #[inline]
     pub(crate) fn set_details(&mut self, inst: InstId, details: InstDetails) {
-        self.names.set(inst.index(), details.name);
-        self.set_location(inst.into(), details.location);
-        self.set_attachments(inst, details.attachments);
+        let InstDetails { name, location, attachments } = details;
+        self.log_facts(Item::Inst(inst).slot());
+        self.names.set(inst.index(), name);
+        self.locations.set(inst.index(), location);
+        self.attachments.set(inst.index(), (attachments != AttachmentsId::EMPTY).then_some(attachments));
     }
 
     /// The attributes of a call, which no index follows.
@@ -345,6 +370,7 @@ impl Body {
             searched: take(&mut self.searched),
             value_uses: take(&mut self.value_uses),
             edge_uses: take(&mut self.edge_uses),
+            undo_log: None,
         }
     }
 }

@@ -245,6 +245,7 @@ impl Module {
     /// If an [`MdValue::Constant`] is not constant.
     #[inline]
     pub fn set_node(&mut self, id: MdId, kind: MdKind, storage: MdStorage, fields: &[MdField]) {
+        self.undo.before_node_changes(id, &self.nodes);
         self.nodes.set(id, kind, storage, fields);
         self.note_node(id);
     }

@@ -21,6 +21,8 @@ pub(crate) struct NodeStore {
     /// By `family`.
     progress: [Progress; 3],
     numbers_end: u64,
+    /// Uniqued nodes that were found to reach nothing that a copy of a function renews. Emptied when one changes.
+    pub shared_by_copies: hashbrown::HashSet<MdId>,
     hasher: DefaultHashBuilder,
 }
 
@@ -85,6 +87,12 @@ impl NodeStore {
     #[inline]
     pub fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    /// How many fields all nodes have.
+    #[inline]
+    pub fn field_count(&self) -> usize {
+        self.pool.len()
     }
 
     #[inline]
@@ -168,6 +176,9 @@ impl NodeStore {
     pub fn set(&mut self, id: MdId, kind: MdKind, storage: MdStorage, fields: &[MdField]) {
         if self.row(id).storage == MdStorage::Uniqued {
             self.unindex(id);
+            if self.shared_by_copies.contains(&id) {
+                self.shared_by_copies = Default::default();
+            }
         }
         let Self { rows, pool, large_ints, .. } = self;
         let row = &mut rows[id.index()];
