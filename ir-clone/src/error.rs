@@ -3,6 +3,8 @@
 use ir_core::inst::MnemonicClash;
 use ir_core::{BlockId, EditError, Value};
 
+use crate::budget::Limit;
+
 /// Why a copy was refused. The module is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -93,4 +95,7 @@ pub enum CloneError {
     /// A pruned copy was to start at a phi, at an exception pad or in a loop.
     #[error("a copy cannot start at a phi, at an exception pad or in a loop")]
     BadStart,
+    /// The function is too large, or there is no budget left for its copy.
+    #[error(transparent)]
+    Limit(#[from] Limit),
 }

@@ -3,11 +3,11 @@
 //! | To | Use |
 //! |---|---|
 //! | Copy a function | [`clone_function`], then [`redirect_calls`] |
-//! | Copy it with constants for some parameters | [`specialize`] |
+//! | Copy it with constants for some parameters | [`specialize`], or for all calls [`specialize_calls`] |
 //! | Copy into a function that exists, or from another module | [`Cloner`], with a [`ValueMap`] |
 //! | Copy a module, or cut it in two | [`clone_module`], [`ModuleSplit`] |
 //! | Copy blocks and loops, and peel | [`region`] |
-//! | Inline a call | [`inline`] |
+//! | Inline a call, or many within a [`Budget`] | [`inline`] |
 //! | Add, remove or retype parameters | [`signature`] |
 //! | Fold one instruction | [`fold`] |
 //! | Keep attributes true after adding code | [`weaken_attrs`] |
@@ -42,7 +42,11 @@
 
 #![warn(missing_debug_implementations)]
 
+mod budget;
 mod check;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod error;
 mod fold;
 mod function;
@@ -60,6 +64,7 @@ pub mod region;
 pub mod signature;
 mod specialize;
 
+pub use budget::{Budget, Limit};
 pub use error::CloneError;
 pub use fold::fold;
 pub use function::{ClonedFunction, clone_function, redirect_calls};
@@ -67,4 +72,4 @@ pub use info::ClonedCode;
 pub use map::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped, ValueMap};
 pub use module::{ModuleHalf, ModuleSplit, clone_module};
 pub use promises::weaken_attrs;
-pub use specialize::{SpecializeOptions, Specialized, can_bind, specialize};
+pub use specialize::{SpecializeOptions, SpecializeReport, Specialized, can_bind, specialize, specialize_calls};

@@ -1,6 +1,6 @@
 //! Alias scopes, which hold for one run of the callee and so must be new for each call.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use ir_core::__private::BodyShortCuts;
 use ir_core::inst::Effects;
 use ir_core::{
@@ -24,10 +24,9 @@ fn anonymous(module: &mut Module, rest: &[MdValue]) -> MdId {
     id
 }
 
-/// The mapper renews distinct domains, and every scope in a renewed domain. One that goes by a string is not
-/// distinct, so it gets its new node here.
-pub(super) fn renew_named_domains(module: &mut Module, callee: &Body, map: &mut ValueMap) {
-    let Some(kind) = module.find_symbol("alias.scope") else { return };
+/// The domains of a body's scopes that go by a string, and that string.
+pub(super) fn named_domains(module: &Module, callee: &Body) -> Vec<(MdId, MdValue)> {
+    let Some(kind) = module.find_symbol("alias.scope") else { return Vec::new() };
     let (mut named, mut last) = (Vec::new(), None);
     for attachment in callee.insts_since(0).flat_map(|inst| module.attachments(callee.attachments(inst))) {
         if attachment.kind == kind && last.replace(attachment.node) != Some(attachment.node) {
@@ -37,11 +36,15 @@ pub(super) fn renew_named_domains(module: &mut Module, callee: &Body, map: &mut 
             named.extend(domains.filter_map(|domain| Some((domain, name(domain)?))));
         }
     }
-    for (domain, name) in named {
-        if map.node(domain).is_none() {
-            map.insert_node(domain, anonymous(module, &[name]));
-        }
-    }
+    let mut seen = HashSet::new();
+    named.retain(|&(domain, _)| seen.insert(domain));
+    named
+}
+
+/// The mapper renews distinct domains, and every scope in a renewed domain. One that goes by a string is not
+/// distinct, so it gets its new node here.
+pub(super) fn renew_named_domains(module: &mut Module, named: &[(MdId, MdValue)], map: &mut ValueMap) {
+    named.iter().for_each(|&(domain, name)| map.insert_node(domain, anonymous(module, &[name])));
 }
 
 /// Adds to the lists in attachments. Most accesses share theirs, so each result is worked out once.
@@ -133,8 +136,8 @@ impl Inlining<'_> {
         if params.is_empty() || !self.options.noalias_scopes {
             return;
         }
-        let access = |old| accessed_object(callee, callee.inst(old)).zip(map.inst(old));
-        let accesses: Vec<(Value, InstId)> = callee.insts().filter_map(access).collect();
+        let access = |(old, new)| Some((accessed_object(callee, callee.inst(old))?, new));
+        let accesses: Vec<(Value, InstId)> = map.insts().filter_map(access).collect();
         // A scope says something only where there are accesses both inside and outside it.
         params.retain(|param| {
             accesses.iter().any(|(object, _)| object == param) && accesses.iter().any(|(object, _)| object != param)

@@ -1,5 +1,7 @@
 //! Why a call is not inlined.
 
+use crate::budget::Limit;
+
 /// Why a call cannot be inlined. The module is as it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
@@ -10,6 +12,9 @@ pub enum InlineError {
     /// A rule that [`InlineOptions::ignore`](super::InlineOptions::ignore) lifts.
     #[error(transparent)]
     Policy(#[from] Policy),
+    /// The callee is too large, or [`inline_calls`](super::inline_calls) has no budget left for it.
+    #[error(transparent)]
+    Limit(#[from] Limit),
 }
 
 macro_rules! reasons {

@@ -18,11 +18,15 @@ fn enclosing_pad(function: FunctionRef<'_>, id: InstId) -> Option<InstId> {
     }
 }
 
-/// For each pad that an edge is known to leave, whether that edge goes to a block, as opposed to the caller.
-struct Exits(HashMap<InstId, bool>);
+struct Exits {
+    /// For each pad that an edge is known to leave, whether that edge goes to a block, as opposed to the caller.
+    goes_to_block: HashMap<InstId, bool>,
+    /// The funclet around all the blocks that were looked at. Their edges say nothing of it.
+    outer: Option<InstId>,
+}
 
 impl Exits {
-    fn of(function: FunctionRef<'_>, blocks: impl Iterator<Item = BlockId>) -> Self {
+    fn of(function: FunctionRef<'_>, blocks: impl Iterator<Item = BlockId>, outer: Option<InstId>) -> Self {
         let mut exits = HashMap::new();
         for last in blocks.filter_map(|block| function.terminator(block)) {
             let (mut left, target) = match function.inst(last) {
@@ -33,19 +37,29 @@ impl Exits {
                 _ => continue,
             };
             let stays_within = target.and_then(|target| enclosing_pad(function, function.first_non_phi(target.0)?));
-            while let Some(pad) = left.filter(|&pad| Some(pad) != stays_within)
+            while let Some(pad) = left.filter(|&pad| Some(pad) != stays_within && Some(pad) != outer)
                 && exits.insert(pad, target.is_some()).is_none()
             {
                 left = enclosing_pad(function, pad);
             }
         }
-        Self(exits)
+        Self { goes_to_block: exits, outer }
     }
 
     /// Whether what unwinds from an instruction out of its funclet is known to go to a block.
     fn is_caught(&self, function: FunctionRef<'_>, inst: InstId) -> bool {
-        let mut pads = std::iter::successors(enclosing_pad(function, inst), |&pad| enclosing_pad(function, pad));
-        pads.find_map(|pad| self.0.get(&pad).copied()).unwrap_or(false)
+        let pads = std::iter::successors(enclosing_pad(function, inst), |&pad| enclosing_pad(function, pad));
+        pads.take_while(|&pad| Some(pad) != self.outer)
+            .find_map(|pad| self.goes_to_block.get(&pad).copied())
+            .unwrap_or(false)
+    }
+}
+
+/// Whether a funclet unwinds to a block, if its own `cleanupret` or `catchswitch` says so. That spares a search.
+fn stated_exit(function: FunctionRef<'_>, pad: InstId) -> Option<bool> {
+    match function.inst(pad) {
+        Inst::CatchPad(_) => function.get::<CatchSwitch>(enclosing_pad(function, pad)?)?.unwind.map(|_| true),
+        _ => function.users(pad).find_map(|user| function.get::<CleanupRet>(user)).map(|ret| ret.unwind.is_some()),
     }
 }
 
@@ -64,7 +78,7 @@ impl Inlining<'_> {
     /// Returns the terminators that now unwind to the handler.
     pub(super) fn route_to_funclet(&mut self, handler: BlockId) -> Vec<InstId> {
         let function = self.function.view();
-        let exits = Exits::of(function, self.code.blocks.iter().copied());
+        let exits = Exits::of(function, self.code.blocks.iter().copied(), enclosing_pad(function, self.site.call));
         let [mut terminators, calls] = [self.exits_to_caller(), self.throwing_calls()].map(|mut insts| {
             insts.retain(|&inst| !exits.is_caught(function, inst));
             insts
@@ -86,10 +100,10 @@ impl Inlining<'_> {
         let function = self.function.view();
         let is_caught = || {
             let copied: HashSet<BlockId> = self.code.blocks.iter().copied().collect();
-            Exits::of(function, function.blocks().filter(|block| !copied.contains(block)))
+            Exits::of(function, function.blocks().filter(|block| !copied.contains(block)), None)
                 .is_caught(function, self.site.call)
         };
-        if !leaving.is_empty() && is_caught() {
+        if !leaving.is_empty() && stated_exit(function, outer).unwrap_or_else(is_caught) {
             leaving.into_iter().for_each(|ret| _ = self.function.replace(ret, Unreachable::new()));
         }
         for &block in &self.code.blocks {

@@ -1,12 +1,14 @@
-//! Inlining one call, by one level.
+//! Inlining one call by one level, or many within a budget.
 //!
 //! [`inline_call`] checks the call, makes a pruned copy of the callee in blocks that nothing reaches yet, fits
-//! that copy to the call step by step, and joins it to the caller last.
+//! that copy to the call step by step, and joins it to the caller last. [`inline_calls`] chooses the order for many.
 
 mod alias;
 mod attributes;
+mod callee;
 mod calls;
 mod context;
+mod driver;
 mod error;
 mod frame;
 mod funclets;
@@ -14,23 +16,27 @@ mod memprof;
 mod options;
 mod policy;
 mod profile;
+mod sccs;
 mod site;
 mod splice;
 mod strict_fp;
 mod survey;
 mod unwind;
 
-use ir_core::{Body, FunctionId, FunctionMut, Inst, InstId, Location, MdId, MdKind, Module, Value};
+use ir_core::{FunctionId, FunctionMut, Inst, InstId, Location, MdId, MdKind, Module, Value};
 
+use callee::Callee;
 pub use context::{CallContext, ContextProfile};
+pub use driver::{InlineReport, SkippedCall, inline_calls};
 pub use error::{Illegal, InlineError, Policy};
 pub use options::InlineOptions;
 pub use profile::update_profile_callee;
-use site::Site;
+use site::{Site, direct_callee};
+use survey::Survey;
 
 use crate::info::called_intrinsic;
 use crate::map::Copier;
-use crate::prune::copy_live_code;
+use crate::prune::{Template, copy_live_code};
 use crate::{ClonedCode, Cloner, ValueMap};
 
 /// What inlining put in the caller. The call is gone, and the caller's other ids are as valid as they were.
@@ -65,7 +71,8 @@ pub fn can_inline(
     call: InstId,
     options: &InlineOptions,
 ) -> Result<(), InlineError> {
-    Site::check(module, caller, call, options).map(drop)
+    let survey = Survey::of(module.function(direct_callee(module, caller, call)?));
+    Site::check(module, caller, call, &survey, options).map(drop)
 }
 
 /// Puts the body of the function that `call` calls in its place, folded with the arguments.
@@ -108,28 +115,33 @@ pub fn inline_call(
     call: InstId,
     options: &InlineOptions,
 ) -> Result<Inlined, InlineError> {
-    let site = Site::check(module, caller, call, options)?;
-    let body = module.shared_body(site.callee);
+    let callee = Callee::for_one_call(module, direct_callee(module, caller, call)?);
+    let site = Site::check(module, caller, call, &callee.survey, options)?;
+    Ok(inline_checked(module, &site, &callee, options))
+}
+
+fn inline_checked(module: &mut Module, site: &Site, callee: &Callee, options: &InlineOptions) -> Inlined {
+    let (&Site { caller, call, .. }, body) = (site, &*callee.template.body);
     attributes::adopt_runtime(module, caller, site.callee);
     if options.merge_attributes {
-        attributes::merge(module, &site);
+        attributes::merge(module, site);
     }
 
     let mut map = ValueMap::new(site.callee, caller);
-    map.reserve(&body);
+    map.reserve(body);
     body.params().iter().zip(&site.args).for_each(|(&param, &arg)| map.insert(param, arg));
     let location = call_location(&mut module.edit(caller), call);
-    let slots = frame::copy_byval_arguments(&mut module.edit(caller), &site, &body, &mut map, options);
-    alias::renew_named_domains(module, &body, &mut map);
-    let code = copy_callee(module, &site, &body, &mut map, location);
+    let slots = frame::copy_byval_arguments(&mut module.edit(caller), site, body, &mut map, options);
+    alias::renew_named_domains(module, &callee.named_domains, &mut map);
+    let code = copy_callee(module, site, &callee.template, &mut map, location);
     if options.update_profile {
-        profile::move_counts(module, &site, &body, &map, options.site_count);
+        profile::move_counts(module, site, body, &map, options.site_count);
     }
 
-    let mut inlining = Inlining { function: module.edit(caller), site: &site, options, code, location };
+    let mut inlining = Inlining { function: module.edit(caller), site, options, code, location };
     inlining.give_missing_locations();
     inlining.pass_on_access_metadata();
-    inlining.scope_noalias_parameters(&body, &map);
+    inlining.scope_noalias_parameters(body, &map);
     inlining.extend_memprof_contexts();
     inlining.constrain_floats();
     inlining.fit_calls(&mut map);
@@ -148,7 +160,7 @@ pub fn inline_call(
     if site.consumes_callee {
         module.erase_globals(&[site.callee.into()]).expect("this was its only use");
     }
-    Ok(Inlined { call_sites, static_allocas, assumptions, result, map, callee_erased: site.consumes_callee })
+    Inlined { call_sites, static_allocas, assumptions, result, map, callee_erased: site.consumes_callee }
 }
 
 /// A copy of the callee in the caller, on its way to being joined to it.
@@ -173,7 +185,7 @@ fn call_location(function: &mut FunctionMut<'_>, call: InstId) -> Option<MdId> {
 fn copy_callee(
     module: &mut Module,
     site: &Site,
-    body: &Body,
+    template: &Template,
     map: &mut ValueMap,
     location: Option<MdId>,
 ) -> ClonedCode {
@@ -184,9 +196,9 @@ fn copy_callee(
     });
     let (after, mut cloner) = (module.function(site.caller).block_of(site.call), Cloner::new());
 
-    let mut copier = Copier::new(module, &mut cloner, map, Some(body));
+    let mut copier = Copier::new(module, &mut cloner, map, Some(&template.body));
     copier.translator.inline_at(instance);
-    copy_live_code(copier, body, None, Some(after), &[]).clean_up(module, map)
+    copy_live_code(copier, template, None, Some(after), &[]).clean_up(module, map)
 }
 
 impl Inlining<'_> {

@@ -80,14 +80,22 @@ fn update(module: &mut Module, callee: FunctionId, body: &Body, delta: i128, cop
     let profile = with_counts(module, profile, |index| index == 1, |_| after);
     module.set_global_attachment(callee, "prof", Some(profile));
     for call in body.insts().filter(|&inst| before > 0 && body.inst(inst).call_site().is_some()) {
+        // `body` may be an earlier state of a recursive callee, with calls that are gone and counts that have shrunk.
+        let current = Some(module.function(callee)).filter(|callee| callee.has_inst(call));
+        let current = current.map(|callee| callee.attachment(call, "prof"));
         match copy.map(|map| (map.destination(), map.inst(call))) {
             Some((_, None)) => continue,
             Some((caller, Some(copied))) => {
+                if let Some(counts @ Some(_)) = current {
+                    module.edit(caller).set_attachment(copied, "prof", counts);
+                }
                 scale_call(&mut module.edit(caller), copied, before.saturating_sub(after), before)
             }
             None => {}
         }
-        scale_call(&mut module.edit(callee), call, after, before);
+        if current.is_some() {
+            scale_call(&mut module.edit(callee), call, after, before);
+        }
     }
 }
 

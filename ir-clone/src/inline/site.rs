@@ -2,7 +2,7 @@
 
 use ir_core::__private::ModuleShortCuts;
 use ir_core::analysis::DataLayout;
-use ir_core::inst::{Bundle, CallSite, TailKind};
+use ir_core::inst::{Bundle, Call, CallSite, Invoke, TailKind};
 use ir_core::{
     AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalOperand, Inst, InstId,
     Module, TypeId, Value,
@@ -10,7 +10,6 @@ use ir_core::{
 
 use super::survey::Survey;
 use super::{Illegal, InlineError, InlineOptions, policy};
-use crate::check;
 use crate::intrinsics::ByValCopy;
 
 pub(super) struct Site {
@@ -37,28 +36,32 @@ fn require(holds: bool, otherwise: Illegal) -> Result<(), Illegal> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
+/// The function that a `call` or an `invoke` names.
+pub(super) fn direct_callee(module: &Module, caller: FunctionId, call: InstId) -> Result<FunctionId, Illegal> {
+    let inst = module.function(caller).body().inst(call);
+    let site = inst.call_site().filter(|_| matches!(inst, Inst::Call(_) | Inst::Invoke(_))).ok_or(Illegal::NotACall)?;
+    module.as_function(site.callee).ok_or(Illegal::Indirect)
+}
+
 impl Site {
+    /// `survey` is that of the [`direct_callee`].
     pub fn check(
         module: &Module,
         caller: FunctionId,
         call: InstId,
+        survey: &Survey,
         options: &InlineOptions,
     ) -> Result<Self, InlineError> {
-        let caller = module.function(caller);
-        let (tail, successors) = match caller.inst(call) {
-            Inst::Call(call) => (call.tail, None),
-            Inst::Invoke(invoke) => (None, Some([invoke.normal.0, invoke.unwind.0])),
-            _ => return Err(Illegal::NotACall.into()),
-        };
+        let (callee, caller) = (module.function(direct_callee(module, caller, call)?), module.function(caller));
+        let tail = caller.get::<Call>(call).and_then(|call| call.tail);
+        let successors = caller.get::<Invoke>(call).map(|invoke| [invoke.normal.0, invoke.unwind.0]);
         let site = caller.inst(call).call_site().expect("it is a call");
-        let callee = module.function(module.as_function(site.callee).ok_or(Illegal::Indirect)?);
-        check_call(caller, callee, site)?;
+        check_call(caller, callee, site, survey)?;
 
-        let survey = Survey::of(callee);
         let is_nounwind = site.has_attr(module, AttrKind::NoUnwind);
         survey.obstacle.map_or(Ok(()), Err)?;
-        check_convergence(caller, site, &survey)?;
-        check_exceptions(caller, site, successors.map(|[_, unwind]| unwind).filter(|_| !is_nounwind), &survey)?;
+        check_convergence(caller, site, survey)?;
+        check_exceptions(caller, site, successors.map(|[_, unwind]| unwind).filter(|_| !is_nounwind), survey)?;
 
         let byval_type = |position| match site.attr(module, AttrSlot::Param(position), AttrKind::ByVal)? {
             Attribute::Type(_, ty) => Some((position, *ty)),
@@ -76,8 +79,8 @@ impl Site {
         };
         let byval = byval_types.into_iter().map(plan).collect::<Option<_>>().ok_or(Illegal::ByVal)?;
 
-        let consumes_callee = survey.has_no_duplicate && is_only_use(caller, callee);
-        policy::check(caller, callee, site, &survey, consumes_callee, options)?;
+        let consumes_callee = survey.must_move && caller.id() != callee.id();
+        policy::check(caller, callee, site, survey, consumes_callee, options)?;
         Ok(Self {
             caller: caller.id(),
             callee: callee.id(),
@@ -101,15 +104,12 @@ impl Site {
     }
 }
 
-fn is_only_use(caller: FunctionRef<'_>, callee: FunctionRef<'_>) -> bool {
-    let (global, uses) = (callee.global(), callee.module().global_uses(callee.id()));
-    caller.id() != callee.id()
-        && global.linkage.is_local()
-        && global.comdat.is_none()
-        && uses.iter().filter(|site| !site.is_metadata()).count() == 1
-}
-
-fn check_call(caller: FunctionRef<'_>, callee: FunctionRef<'_>, site: CallSite<'_>) -> Result<(), Illegal> {
+fn check_call(
+    caller: FunctionRef<'_>,
+    callee: FunctionRef<'_>,
+    site: CallSite<'_>,
+    survey: &Survey,
+) -> Result<(), Illegal> {
     let (module, outer, inner) = (caller.module(), caller.global(), callee.global());
     require(!callee.is_declaration(), Illegal::Declaration)?;
     require(
@@ -134,7 +134,7 @@ fn check_call(caller: FunctionRef<'_>, callee: FunctionRef<'_>, site: CallSite<'
         !attrs.has(AttrKind::PresplitCoroutine) && attrs.string("coroutine.presplit").is_none(),
         Illegal::UnsplitCoroutine,
     )?;
-    require(outer.comdat == inner.comdat || !check::uses_comdat_local(callee), Illegal::UsesComdatLocal)
+    require(outer.comdat == inner.comdat || !survey.uses_comdat_local, Illegal::UsesComdatLocal)
 }
 
 /// With typed pointers, a personality comes inside a cast.

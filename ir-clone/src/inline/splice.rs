@@ -70,6 +70,7 @@ impl Inlining<'_> {
     /// A new block with all that the caller does once the call has returned.
     fn continuation(&mut self, head: BlockId) -> BlockId {
         let Some([normal, _]) = self.site.successors else {
+            self.detach_wide_terminator(head);
             return self.function.split_off(Position::after(self.site.call), "");
         };
         let rest = self.function.insert_block_after(head, "");
@@ -78,6 +79,16 @@ impl Inlining<'_> {
         // The handler's entries are gone by now, so these are the ones of `normal`.
         self.function.replace_block_in_phis(head, rest);
         rest
+    }
+
+    /// A split renames a block in the phis of its successors. Where those are many, the terminator gets a block of its
+    /// own, so that the next call in this one does not pay for that again.
+    fn detach_wide_terminator(&mut self, head: BlockId) {
+        const MANY_ENTRIES: usize = 64;
+        let terminator = self.function.terminator(head).expect("a block ends with a terminator");
+        if self.function.phi_entries_from(head).nth(MANY_ENTRIES).is_some() {
+            self.function.split_block(Position::before(terminator), "");
+        }
     }
 
     fn erase_call(&mut self, result: Option<Value>) -> Option<Value> {

@@ -23,10 +23,18 @@ pub(super) struct Survey {
     pub has_dynamic_allocas: bool,
     pub has_unwinding_custom: bool,
     pub has_no_duplicate: bool,
+    /// It has a `noduplicate` call and one use, so its body can move there.
+    pub must_move: bool,
+    pub uses_comdat_local: bool,
     /// Whether a call passes or returns a vector, which goes in other registers with other target features.
     pub passes_vectors: bool,
     /// The same, of intrinsics too, which need vectors of their width to be legal.
     pub has_vector_calls: bool,
+}
+
+fn has_one_use(function: FunctionRef<'_>) -> bool {
+    let (global, uses) = (function.global(), function.module().global_uses(function.id()));
+    global.linkage.is_local() && global.comdat.is_none() && uses.iter().filter(|site| !site.is_metadata()).count() == 1
 }
 
 impl Survey {
@@ -36,6 +44,8 @@ impl Survey {
             survey.obstacle = Some(Illegal::BlockAddress);
         }
         survey.has_no_duplicate = check::has_no_duplicate(function, function.insts());
+        survey.must_move = survey.has_no_duplicate && has_one_use(function);
+        survey.uses_comdat_local = check::uses_comdat_local(function);
         function.insts_since(0).for_each(|id| match function.inst(id) {
             Inst::IndirectBr(_) => survey.obstacle = Some(Illegal::BlockAddress),
             Inst::Alloca(alloca) => {

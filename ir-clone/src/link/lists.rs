@@ -3,8 +3,8 @@
 use hashbrown::HashSet;
 use ir_core::{Constant, GlobalId, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, Module, Type, TypeId, Value};
 
-use super::references::base_global;
 use crate::fold::member;
+use crate::map::base_global;
 
 pub(crate) const USED: [&str; 2] = ["llvm.used", "llvm.compiler.used"];
 pub(crate) const STRUCTORS: [&str; 2] = ["llvm.global_ctors", "llvm.global_dtors"];

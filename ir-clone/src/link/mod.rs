@@ -5,15 +5,14 @@
 
 pub(crate) mod assembly;
 mod carry_out;
-mod companions;
 mod compatible;
 mod debug_info;
 mod flags;
+mod global_index;
 mod import;
 pub(crate) mod lists;
 mod plan;
 pub(crate) mod references;
 mod tables;
 
-pub(crate) use companions::Companions;
 pub(crate) use references::Extent;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, Module, Symbol, Value};
 
-use super::companions::Companions;
 use super::compatible::{self, clash};
-use super::references::{self, Extent, Reference, base_global};
+use super::references::{self, Extent, Reference};
 use super::tables::Tables;
 use super::{assembly, debug_info, flags, lists};
 use crate::map::Memo;
+use crate::map::{GlobalIndex, base_global};
 use crate::{CloneError, Cloner, GlobalPolicy, check};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +57,7 @@ pub(super) struct Planner<'p, 'a> {
     module: &'p mut Module,
     cloner: &'p mut Cloner<'a>,
     memo: &'p mut Memo,
-    companions: Arc<Companions>,
+    global_index: Arc<GlobalIndex>,
     pending: VecDeque<(GlobalId, Need)>,
     plan: Plan,
 }
@@ -69,16 +69,17 @@ pub(super) fn is_symbol(global: GlobalRef<'_>) -> bool {
 
 impl<'p, 'a> Planner<'p, 'a> {
     pub fn new(module: &'p mut Module, cloner: &'p mut Cloner<'a>, memo: &'p mut Memo) -> Result<Self, CloneError> {
-        let (mut plan, mut companions) = (Plan::default(), Arc::default());
+        let (mut plan, mut global_index) = (Plan::default(), Arc::default());
         if let Some(foreign) = cloner.foreign {
             if !cloner.known.has_flags {
                 compatible::check_targets(foreign, module)?;
                 debug_info::check_formats(foreign, module)?;
                 plan.flags = flags::plan(foreign, module)?;
             }
-            companions = Arc::clone(cloner.known.companions.get_or_insert_with(|| Arc::new(Companions::of(foreign))));
+            global_index =
+                Arc::clone(cloner.known.global_index.get_or_insert_with(|| Arc::new(GlobalIndex::of(foreign))));
         }
-        Ok(Self { module, cloner, memo, companions, pending: VecDeque::new(), plan })
+        Ok(Self { module, cloner, memo, global_index, pending: VecDeque::new(), plan })
     }
 
     fn source(&self) -> &Module {
@@ -300,7 +301,7 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     /// Plans for what a copied definition refers to, and for what goes along with it.
     fn follow_definition(&mut self, id: GlobalId) -> Result<(), CloneError> {
-        let (source, companions) = (self.cloner.source(self.module), Arc::clone(&self.companions));
+        let (source, global_index) = (self.cloner.source(self.module), Arc::clone(&self.global_index));
         let global = source.global(id);
         match (global.as_function(), self.cloner.foreign) {
             (Some(function), Some(_)) => compatible::check_instructions(source.function(function), self.module)?,
@@ -308,7 +309,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             (None, _) => {}
         }
         let mut references = references::of_global(source, id, Extent::Whole);
-        for &(list, index) in companions.entries.get(&id).into_iter().flatten() {
+        for &(list, index) in global_index.entries.get(&id).into_iter().flatten() {
             compatible::check_lists(source, list, self.module)?;
             references.extend(references::of_constant(source, lists::entries(source, list)[index as usize]));
             self.plan.entries.entry(list).or_default().insert(index);
@@ -326,9 +327,9 @@ impl<'p, 'a> Planner<'p, 'a> {
         let key = comdat.and_then(|comdat| source.find_global(source.symbol(comdat))).map(|key| source.global(key));
         let key_is_renamed = key.is_some_and(|key| !is_symbol(key) && self.module.find_global(key.name()).is_some());
         if let Some(comdat) = comdat.filter(|&comdat| !key_is_renamed && self.plan.comdats.insert(comdat)) {
-            let mut members = companions.members[&comdat].clone();
+            let mut members = global_index.members[&comdat].clone();
             while let Some(member) = members.pop() {
-                members.extend(companions.aliases.get(&member).into_iter().flatten());
+                members.extend(global_index.aliases.get(&member).into_iter().flatten());
                 self.pending.push_back((member, Need::Definition));
             }
         }

@@ -3,8 +3,7 @@
 use hashbrown::HashSet;
 use ir_core::{BlockId, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, Module, Opcode, Operands, Value};
 
-/// The attachments that make the object file refer to a symbol.
-pub(crate) const BINDING_ATTACHMENTS: [&str; 2] = ["associated", "implicit.ref"];
+use crate::map::{BINDING_ATTACHMENTS, base_global};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reference<'m> {
@@ -59,14 +58,6 @@ pub(crate) fn of_constant(module: &Module, value: Value) -> Vec<Reference<'_>> {
     let mut walk = Walk::new(module);
     walk.constant(value, Strength::Address);
     walk.found
-}
-
-/// The global that a constant is, or is a cast of, or is an offset from.
-pub(crate) fn base_global(module: &Module, mut value: Value) -> Option<GlobalId> {
-    while let Some(Constant::Expr(expr)) = module.constant(value) {
-        value = expr.inst.operands().find(|operand| operand.names_global())?;
-    }
-    value.as_global()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -6,7 +6,6 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::{AttrListId, FunctionId, GlobalId, MdId, Module, Symbol, TypeId, Value};
 
 use super::Memo;
-use crate::link::Companions;
 
 /// Lets a pass take part in a copy. Every method has a default that changes nothing.
 ///
@@ -135,11 +134,20 @@ pub(crate) struct Known {
     pub forwarded: HashSet<GlobalId>,
     /// The foreign functions whose imported metadata a copy has taken.
     pub described: HashSet<FunctionId>,
-    pub companions: Option<Arc<Companions>>,
+    pub global_index: Option<Arc<GlobalIndex>>,
     /// The destination's globals that cannot be renamed.
     pub pinned: Option<HashSet<GlobalId>>,
     /// Whether the destination has been given the source's target and module flags.
     pub has_flags: bool,
+}
+
+/// The comdat members, aliases and list entries of a source module, by what they belong to.
+#[derive(Default)]
+pub(crate) struct GlobalIndex {
+    pub members: HashMap<Symbol, Vec<GlobalId>>,
+    pub aliases: HashMap<GlobalId, Vec<GlobalId>>,
+    /// The entries of `llvm.used`, `llvm.global_ctors` and the like that are about a global, by list and index.
+    pub entries: HashMap<GlobalId, Vec<(GlobalId, u64)>>,
 }
 
 impl<'a> Cloner<'a> {

@@ -4,9 +4,9 @@
 use ir_core::__private::spec::debug_info::{NodeSpec, Ownership};
 use ir_core::{Attachment, AttachmentsId, FunctionId, Mapper, MdId, MdKind, MdValue, RemapClone};
 
+use super::globals::BINDING_ATTACHMENTS;
 use super::metadata::describes_data;
 use super::{Cloner, Memo, Translator};
-use crate::link::references::BINDING_ATTACHMENTS;
 
 /// Whether a copy of a foreign function may use that function's imported nodes.
 #[derive(Clone, Debug, Default)]

@@ -2,14 +2,24 @@
 
 use ir_core::{
     Attachment, BlockId, Constant, DllStorage, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage,
-    Mapper, Module, RemapClone, TypeId, Value,
+    Mapper, Module, Operands, RemapClone, TypeId, Value,
 };
 
 use super::{Cloner, Memo, Translator, ValueMap};
-use crate::link::references::{BINDING_ATTACHMENTS, base_global};
+
+/// The attachments that make the object file refer to a symbol.
+pub(crate) const BINDING_ATTACHMENTS: [&str; 2] = ["associated", "implicit.ref"];
 
 /// The attachments of a definition that tell its users something.
 const INTERFACE_ATTACHMENTS: [&str; 3] = ["absolute_symbol", "callback", "kcfi_type"];
+
+/// The global that a constant is, or is a cast of, or is an offset from.
+pub(crate) fn base_global(module: &Module, mut value: Value) -> Option<GlobalId> {
+    while let Some(Constant::Expr(expr)) = module.constant(value) {
+        value = expr.inst.operands().find(|operand| operand.names_global())?;
+    }
+    value.as_global()
+}
 
 impl Translator<'_, '_> {
     /// What stands for a global that no plan has dealt with. Across modules only metadata can name such a

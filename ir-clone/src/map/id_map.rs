@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 
 const PAGE: usize = 64;
 const BOOK: usize = 32;
+/// The most entries that are worth reserving for a map that may get only a few.
+pub(crate) const MAX_DENSE: usize = 2048;
 /// A place that no table reaches.
 const ABSENT: u32 = u32::MAX;
 
@@ -57,6 +59,12 @@ impl<V: Copy> IdMap<V> {
             Some(entry) => *entry = Some(value),
             None => self.sparse.get_or_insert_with(empty).insert(index, value),
         }
+    }
+
+    /// In the order of their indices.
+    pub fn values(&self) -> impl Iterator<Item = V> + '_ {
+        let sparse = self.sparse.iter().flat_map(|sparse| sparse.iter()).map(|(_, value)| value);
+        self.dense.iter().flatten().copied().chain(sparse)
     }
 
     pub fn clear(&mut self) {

@@ -13,6 +13,8 @@ use super::{Cloner, GlobalPolicy, MetadataPolicy};
 pub(crate) struct Memo {
     pub constants: HashMap<Value, Value>,
     pub nodes: NodeMap,
+    /// Whether `nodes` has an entry that no copy made, which may be for any node.
+    pub has_given_nodes: bool,
     pub attachments: IdMap<AttachmentsId>,
     pub renewal: Renewal,
 }

@@ -3,7 +3,7 @@
 use ir_core::{BlockId, Body, FunctionId, InstId, MdId, ParamId, Value, ValueKind};
 
 use super::Memo;
-use super::id_map::IdMap;
+use super::id_map::{IdMap, MAX_DENSE};
 
 /// What each value, block and metadata node of one function became in another, or in the same one.
 ///
@@ -81,11 +81,19 @@ impl ValueMap {
             Bounds { params: body.param_capacity(), blocks: body.block_capacity(), insts: body.inst_capacity() };
     }
 
-    /// Readies the map for a copy of most of this body.
+    /// Readies the map for a copy of this body. For a large one it stays sparse, since the copy may be small.
     pub(crate) fn reserve(&mut self, body: &Body) {
+        if body.inst_capacity() > MAX_DENSE {
+            return;
+        }
         self.locals.params.reserve(body.param_capacity());
         self.locals.rows.reserve(body.inst_capacity());
         self.locals.blocks.reserve(body.block_capacity());
+    }
+
+    /// Each instruction of the source that a pruned copy has an instruction for, and that one.
+    pub(crate) fn insts(&self) -> impl Iterator<Item = (InstId, InstId)> + '_ {
+        self.locals.rows.values().filter_map(|(old, new)| old.as_inst().zip(new.as_inst()))
     }
 
     /// Follows replacements in the destination, and forgets what was erased there. `value` gets each old and new value.
@@ -132,7 +140,7 @@ impl ValueMap {
     pub fn insert_node(&mut self, old: MdId, new: MdId) {
         self.memo.nodes.insert(old, new);
         self.memo.attachments.clear();
-        self.has_user_nodes = true;
+        (self.has_user_nodes, self.memo.has_given_nodes) = (true, true);
     }
 
     /// What stands for a value: its copy, or what it was bound or folded to. `None` if it was not copied.

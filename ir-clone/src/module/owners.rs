@@ -3,8 +3,9 @@
 use hashbrown::{HashMap, HashSet};
 use ir_core::{AttrKind, AttrSlot, GlobalId, GlobalKind, GlobalRef, Linkage, Module, Symbol, Value};
 
-use crate::link::references::{self, Extent, Reference, base_global};
+use crate::link::references::{self, Extent, Reference};
 use crate::link::{assembly, lists};
+use crate::map::base_global;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Half {

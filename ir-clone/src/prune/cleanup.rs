@@ -25,7 +25,9 @@ struct Cleanup<'m> {
 
 impl RawCopy {
     pub fn clean_up(self, module: &mut Module, map: &mut ValueMap) -> ClonedCode {
-        let Self { mut blocks, phis, mut simplified } = self;
+        let Self { mut blocks, mut phis, mut simplified } = self;
+        // First to last, so that a chain of phis moves each use once.
+        phis.reverse();
         let mut cleanup = Cleanup {
             function: module.edit(map.destination()),
             pending: phis,

@@ -1,12 +1,14 @@
 //! Copying only what can run, and folding it on the way.
 
 mod cleanup;
+mod template;
 mod walk;
 
 use ir_core::analysis::Cfg;
 use ir_core::inst::Branch;
 use ir_core::{BlockId, Body, Constant, Inst, InstId, Module, Opcode, Operands, Value};
 
+pub(crate) use template::Template;
 pub(crate) use walk::copy_live_code;
 
 use crate::{CloneError, ClonedCode, Cloner, ValueMap, check};
@@ -39,8 +41,8 @@ impl Cloner<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn prune_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
-        let body = self.checked_body(module, map)?;
-        self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, None))
+        let template = Template::for_one_copy(self.checked_body(module, map)?);
+        self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &template, None))
     }
 
     /// Like [`prune_function_into`](Self::prune_function_into), from an instruction on. Seed the map with every
@@ -76,19 +78,21 @@ impl Cloner<'_> {
         self.check_copy(module, map)?;
         let body = self.source(module).shared_body(map.source());
         self.require_mapped(module, map, live_in(&body, start)?)?;
-        self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &body, Some(start)))
+        let template = Template::for_one_copy(body);
+        self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &template, Some(start)))
     }
 
     pub(crate) fn prune_body(
         &mut self,
         module: &mut Module,
         map: &mut ValueMap,
-        body: &Body,
+        template: &Template,
         start: Option<InstId>,
     ) -> ClonedCode {
         let addresses = check::own_block_addresses(self.source(module).function(map.source()));
         let after = module.function(map.destination()).last_block();
-        let copy = copy_live_code(self.function_copier(module, map, body), body, start, after, &addresses);
+        let copy =
+            copy_live_code(self.function_copier(module, map, &template.body), template, start, after, &addresses);
         copy.clean_up(module, map)
     }
 }

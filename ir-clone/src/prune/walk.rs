@@ -1,25 +1,31 @@
 //! The walk that copies live code.
 //!
 //! Blocks go in reverse post-order, so every operand is mapped, and folded, before its user is. Phis and
-//! terminators name blocks, so they get their ids on the way and their contents at the end.
+//! terminators name blocks, so they get their ids on the way and their contents at the end. No step looks at the blocks
+//! that are left out.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as Scratch;
-use ir_core::analysis::{Cfg, DomTree};
+use ir_core::analysis::Cfg;
 use ir_core::inst::{Br, Branch, Incoming, Phi, Unreachable};
 use ir_core::{AttachmentsId, BlockId, Body, Inst, InstId, Item, Mapper, Position, Value};
+use smallvec::SmallVec;
 
 use super::cleanup::RawCopy;
+use super::template::{Template, WIDE};
 use super::{decided_target, selector};
 use crate::fold;
-use crate::map::Copier;
+use crate::map::{Copier, IdMap, MAX_DENSE};
 
 /// What is known of a source block.
 #[derive(Clone, Copy, Default)]
 struct State {
-    /// How many live edges have been found to lead here, and where the last one is from.
+    /// How many live edges have been found to lead here, and the place of the last one in `Walk::edges`.
     live_edges: u32,
-    last_from: Option<BlockId>,
+    last_edge: Option<u32>,
     address_taken: bool,
     /// Set once the block is copied.
     exit: Option<Exit>,
@@ -42,9 +48,15 @@ enum Exit {
 struct Walk<'w, 't, 'a> {
     copier: Copier<'t, 'a>,
     body: &'w Body,
-    /// Left empty for a body of one block, which has no edges.
+    template: &'w Template,
     cfg: &'w Cfg,
-    states: &'w mut [State],
+    states: IdMap<State>,
+    /// The blocks that are copied, or whose address is taken.
+    kept: Scratch<'w, BlockId>,
+    /// The source of each live edge, and the place of the one before it to the same block.
+    edges: Scratch<'w, (BlockId, Option<u32>)>,
+    /// The places in reverse post-order of the blocks that are reached and not copied yet.
+    reached: BinaryHeap<Reverse<usize>>,
     /// The layout is settled at the end; until then new blocks go after this one.
     last: Option<BlockId>,
     /// Whether a block that was passed over as dead may yet be reached, which takes an irreducible loop.
@@ -59,41 +71,41 @@ struct Walk<'w, 't, 'a> {
 /// Copies what can be reached from `start`, or from the entry, into new blocks after `after`.
 pub(crate) fn copy_live_code(
     copier: Copier<'_, '_>,
-    body: &Body,
+    template: &Template,
     start: Option<InstId>,
     after: Option<BlockId>,
     addresses: &[(Value, BlockId)],
 ) -> RawCopy {
-    let has_edges = body.block_count() > 1;
-    let (scratch, cfg) = (
-        Bump::with_capacity(body.block_capacity() * size_of::<State>() + 64),
-        if has_edges { Cfg::new(body) } else { Cfg::default() },
-    );
+    let (body, scratch) = (&*template.body, Bump::new());
     let mut walk = Walk {
         copier,
         body,
-        cfg: &cfg,
-        states: scratch.alloc_slice_fill_default(body.block_capacity()),
+        template,
+        cfg: template.cfg(),
+        states: IdMap::default(),
+        kept: Scratch::new_in(&scratch),
+        edges: Scratch::new_in(&scratch),
+        reached: BinaryHeap::new(),
         last: after,
         may_revive: false,
         phis: Scratch::new_in(&scratch),
         early: Scratch::new_in(&scratch),
         simplified: Vec::new(),
     };
+    walk.states.reserve(body.block_capacity().min(MAX_DENSE));
     let first = start.map_or(body.entry(), |start| body.block_of(start));
     let entry = walk.add_block(first);
     // An address may be met before its block is, and needs a block even if no jump reaches it.
     for &(address, block) in addresses {
         if block != first {
             walk.add_block(block);
-            walk.states[block.index()].address_taken = true;
+            walk.update(block, |state| state.address_taken = true);
+            walk.kept.push(block);
         }
         walk.copier.bind_block_address(address, block);
     }
     walk.copy_block(first, entry, start);
-    if has_edges {
-        walk.copy_later_blocks(first);
-    }
+    walk.copy_later_blocks(first);
     walk.finish(first, entry)
 }
 
@@ -102,47 +114,70 @@ impl Walk<'_, '_, '_> {
         *self.last.insert(self.copier.add_block(old, self.last))
     }
 
+    #[inline]
+    fn state(&self, block: BlockId) -> State {
+        self.states.get(block.index()).unwrap_or_default()
+    }
+
+    #[inline]
+    fn update(&mut self, block: BlockId, change: impl FnOnce(&mut State)) {
+        let mut state = self.state(block);
+        change(&mut state);
+        self.states.insert(block.index(), state);
+    }
+
     fn copy_later_blocks(&mut self, first: BlockId) {
-        let (cfg, mut dominators, mut pending) = (self.cfg, None, Vec::new());
-        let start = cfg.rpo_index(first).expect("the first block is reachable");
-        for (place, &block) in cfg.reverse_post_order().iter().enumerate().skip(start + 1) {
-            if self.states[block.index()].live_edges == 0 {
-                let mut later = cfg.predecessors(block).iter().filter(|&&from| cfg.rpo_index(from) > Some(place));
-                self.may_revive |=
-                    later.any(|&from| !dominators.get_or_insert_with(|| DomTree::new(cfg)).dominates(block, from));
-                continue;
-            }
-            pending.push(block);
-            while let Some(block) = pending.pop() {
-                let State { live_edges, exit, .. } = self.states[block.index()];
-                if live_edges > 0 && exit.is_none() {
-                    let copy = self.place_for(block);
-                    self.copy_block(block, copy, None);
-                    if self.may_revive {
-                        pending.extend(cfg.successors(block).iter().filter(|&&to| cfg.rpo_index(to) < Some(place)));
-                    }
-                }
-            }
+        let mut furthest = self.cfg.rpo_index(first).unwrap_or(0);
+        while let Some(Reverse(place)) = self.reached.pop() {
+            self.may_revive = self.may_revive || self.template.has_irreducible_entry(furthest + 1..place);
+            furthest = furthest.max(place);
+            let block = self.cfg.reverse_post_order()[place];
+            let copy = self.place_for(block);
+            self.copy_block(block, copy, None);
         }
     }
 
     /// Whether no more live edges to a block can turn up.
     fn has_all_edges(&self, block: BlockId) -> bool {
-        let place = self.cfg.rpo_index(block);
-        self.cfg.predecessors(block).iter().all(|&from| match self.cfg.rpo_index(from) {
-            earlier @ Some(_) => self.states[from.index()].exit.is_some() || earlier < place && !self.may_revive,
+        let (place, predecessors) = (self.cfg.rpo_index(block), self.cfg.predecessors(block));
+        if let Some(place) = place.filter(|_| predecessors.len() > WIDE && !self.may_revive) {
+            return !self.template.is_cycle_entry(place);
+        }
+        predecessors.iter().all(|&from| match self.cfg.rpo_index(from) {
+            earlier @ Some(_) => self.state(from).exit.is_some() || earlier < place && !self.may_revive,
             None => true,
         })
     }
 
+    /// The sources of the live edges to a block that have been found, last first.
+    fn live_predecessors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + '_ {
+        let edge = |place: Option<u32>| Some(self.edges[place? as usize]);
+        std::iter::successors(edge(self.state(block).last_edge), move |&(_, before)| edge(before)).map(|(from, _)| from)
+    }
+
+    /// The entries of a phi for the live edges that have been found, in their order.
+    fn live_entries(&self, id: InstId, phi: &Phi, block: BlockId) -> SmallVec<[Incoming; 8]> {
+        let Some(index) = self.template.indexed_entries(id) else {
+            return phi.incoming.iter().copied().filter(|entry| self.is_live_edge(entry.block.0, block)).collect();
+        };
+        // Parallel edges are found together.
+        let mut sources: Vec<BlockId> = self.live_predecessors(block).collect();
+        sources.dedup();
+        let mut places: Vec<usize> = sources.iter().filter_map(|from| index.get(from)).flatten().copied().collect();
+        places.sort_unstable();
+        places.into_iter().map(|place| phi.incoming[place]).collect()
+    }
+
     /// The new block that the code of a block goes to.
     fn place_for(&mut self, block: BlockId) -> BlockId {
-        match self.states[block.index()] {
-            State { address_taken: true, .. } => self.copier.block(block),
-            State { live_edges: 1, last_from: Some(from), .. }
-                if !matches!(self.states[from.index()].exit, Some(Exit::Kept(_))) && self.has_all_edges(block) =>
+        let last_from = self.live_predecessors(block).next();
+        match (self.state(block), last_from) {
+            (State { address_taken: true, .. }, _) => self.copier.block(block),
+            (State { live_edges: 1, .. }, Some(from))
+                if !matches!(self.state(from).exit, Some(Exit::Kept(_))) && self.has_all_edges(block) =>
             {
-                (self.states[from.index()].falls_through, self.states[block.index()].joined) = (true, true);
+                self.update(from, |state| state.falls_through = true);
+                self.update(block, |state| state.joined = true);
                 let shared = self.copier.block(from);
                 self.copier.bind_block(block, shared);
                 shared
@@ -152,7 +187,7 @@ impl Walk<'_, '_, '_> {
     }
 
     fn is_live_edge(&self, from: BlockId, to: BlockId) -> bool {
-        match self.states[from.index()].exit {
+        match self.state(from).exit {
             Some(Exit::Always(target) | Exit::Folded(target)) => target == to,
             exit => exit.is_some(),
         }
@@ -187,25 +222,33 @@ impl Walk<'_, '_, '_> {
             }
         }
         let exit = self.exit_of(terminator);
-        self.states[block.index()].exit = Some(exit);
-        let mut reach = |to: BlockId| {
-            let state = &mut self.states[to.index()];
-            (state.live_edges, state.last_from) = (state.live_edges + 1, Some(block));
-        };
-        match exit {
-            Exit::Always(target) | Exit::Folded(target) => reach(target),
-            Exit::Kept(_) => self.cfg.successors(block).iter().copied().for_each(reach),
+        if !self.state(block).address_taken {
+            self.kept.push(block);
         }
+        self.update(block, |state| state.exit = Some(exit));
+        match exit {
+            Exit::Always(target) | Exit::Folded(target) => self.add_live_edge(block, target),
+            Exit::Kept(_) => self.cfg.successors(block).iter().for_each(|&to| self.add_live_edge(block, to)),
+        }
+    }
+
+    fn add_live_edge(&mut self, from: BlockId, to: BlockId) {
+        let mut state = self.state(to);
+        if state.live_edges == 0 {
+            self.reached.extend(self.cfg.rpo_index(to).map(Reverse));
+        }
+        state.live_edges += 1;
+        let before = state.last_edge.replace(self.edges.len() as u32);
+        self.edges.push((from, before));
+        self.states.insert(to.index(), state);
     }
 
     fn copy_phi(&mut self, old: InstId, phi: &Phi, block: BlockId, has_all_edges: bool) {
         let mut only = None;
         let agree = has_all_edges
-            && phi.incoming.iter().all(|entry| {
-                !self.is_live_edge(entry.block.0, block) || {
-                    let value = self.copier.value(entry.value);
-                    *only.get_or_insert(value) == value
-                }
+            && self.live_entries(old, phi, block).iter().all(|entry| {
+                let value = self.copier.value(entry.value);
+                *only.get_or_insert(value) == value
             });
         match only.filter(|_| agree) {
             Some(value) => {
@@ -225,6 +268,9 @@ impl Walk<'_, '_, '_> {
             let value = self.copier.value(selector);
             let translator = &self.copier.translator;
             let wanted = translator.module.integer(value)?;
+            if let Some(target) = wanted.to_i128().and_then(|number| self.template.indexed_target(terminator, number)) {
+                return Some(target);
+            }
             decided_target(translator.module, inst, value, |case| {
                 translator.source().integer(case).is_some_and(|case| {
                     case == wanted || case.to_i128().is_some_and(|case| Some(case) == wanted.to_i128())
@@ -235,10 +281,11 @@ impl Walk<'_, '_, '_> {
     }
 
     fn finish(mut self, first: BlockId, entry: BlockId) -> RawCopy {
-        let (body, mut blocks) = (self.body, vec![entry]);
-        for block in body.blocks() {
-            let state = self.states[block.index()];
-            if block != first && !state.joined && (state.exit.is_some() || state.address_taken) {
+        let mut blocks = vec![entry];
+        self.template.sort_by_layout(&mut self.kept);
+        for index in 0..self.kept.len() {
+            let (block, state) = (self.kept[index], self.state(self.kept[index]));
+            if block != first && !state.joined {
                 let (copy, previous) = (self.copier.block(block), blocks[blocks.len() - 1]);
                 let mut function = self.copier.destination();
                 if function.next_block(previous) != Some(copy) {
@@ -246,7 +293,7 @@ impl Walk<'_, '_, '_> {
                 }
                 blocks.push(copy);
             }
-            if !state.falls_through && (state.exit.is_some() || state.address_taken) {
+            if !state.falls_through {
                 self.define_terminator(block, state.exit);
             }
         }
@@ -295,10 +342,10 @@ impl Walk<'_, '_, '_> {
         let mut copy = Phi::new(self.copier.ty(phi.ty), Default::default()).with_flags(phi.flags);
         // A folded terminator has one edge left of those that it had to this block.
         let mut folded = hashbrown::HashSet::new();
-        for entry in &phi.incoming {
+        for entry in self.live_entries(old, phi, block) {
             let from = entry.block.0;
-            let is_folded = matches!(self.states[from.index()].exit, Some(Exit::Folded(_)));
-            if self.is_live_edge(from, block) && (!is_folded || folded.insert(from)) {
+            let is_folded = matches!(self.state(from).exit, Some(Exit::Folded(_)));
+            if !is_folded || folded.insert(from) {
                 copy.incoming.push(Incoming::new(self.copier.value(entry.value), self.copier.block(from)));
             }
         }

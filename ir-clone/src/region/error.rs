@@ -3,6 +3,7 @@
 use ir_core::{BlockId, InstId};
 
 use crate::CloneError;
+use crate::budget::Limit;
 
 /// Why blocks, an edge or a loop were refused. The module is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,4 +49,7 @@ pub enum RegionError {
     /// The copies would have more instructions than a function can hold.
     #[error("so many copies would not fit in one function")]
     TooLarge,
+    /// There is no budget left for the copies.
+    #[error(transparent)]
+    Limit(#[from] Limit),
 }

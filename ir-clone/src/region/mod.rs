@@ -30,7 +30,7 @@ pub use blocks::extend_exit_phis;
 pub use edge::{DuplicatedEdge, duplicate_onto_edge};
 pub use error::RegionError;
 pub use loops::{ClonedLoop, clone_loop_with_preheader};
-pub use peel::{PeelOptions, PeelReport, PeeledLoop, peel_innermost_loops, peel_loop};
+pub use peel::{PeelOptions, PeelReport, PeeledLoop, peel_innermost_loops, peel_innermost_loops_within, peel_loop};
 pub use scopes::{RenewedScopes, Span, declared_scopes};
 
 /// Some blocks of a function, each once.

@@ -8,6 +8,7 @@ use super::blocks::{PhiEntry, retain_entries};
 use super::close::{close, heirs};
 use super::loops::ensure_preheader;
 use super::{Region, RegionError, SourceAtoms, check};
+use crate::budget::{Budget, Mark, blocks_size, parts_size};
 use crate::{Cloner, ValueMap};
 
 /// Half of the ids that a function has, which leaves room for the phis.
@@ -82,9 +83,18 @@ pub struct PeelReport {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn peel_innermost_loops(function: &mut FunctionMut<'_>, options: &PeelOptions) -> PeelReport {
+    peel_innermost_loops_within(function, options, &mut Budget::of_size(u64::MAX))
+}
+
+/// Like [`peel_innermost_loops`], but refuses each loop whose copies do not fit in what is left of a budget.
+pub fn peel_innermost_loops_within(
+    function: &mut FunctionMut<'_>,
+    options: &PeelOptions,
+    budget: &mut Budget,
+) -> PeelReport {
     let (tree, loops) = analyse(function);
     let innermost: Vec<LoopId> = loops.iter().filter(|&id| loops.children(id).next().is_none()).collect();
-    peel_disjoint(function, &innermost, tree, loops, options.count)
+    peel_disjoint(function, &innermost, tree, loops, options.count, budget)
 }
 
 /// Peels the loop that has this header, with all the loops inside it. Each call analyses the whole function.
@@ -98,7 +108,7 @@ pub fn peel_loop(
 ) -> Result<PeeledLoop, RegionError> {
     let (tree, loops) = analyse(function);
     let id = loops.loop_of(header).filter(|&id| loops.header(id) == header).ok_or(RegionError::NotAHeader(header))?;
-    let mut report = peel_disjoint(function, &[id], tree, loops, options.count);
+    let mut report = peel_disjoint(function, &[id], tree, loops, options.count, &mut Budget::of_size(u64::MAX));
     report.peeled.pop().ok_or_else(|| report.refusals.remove(0).1)
 }
 
@@ -109,15 +119,20 @@ fn peel_disjoint(
     mut tree: DomTree,
     mut loops: Loops,
     count: usize,
+    budget: &mut Budget,
 ) -> PeelReport {
     let (mut refusals, mut regions) = (Vec::new(), Vec::new());
     let mut room = MAX_ITEMS.saturating_sub(function.inst_capacity());
+    let (mut planned, mark) = (budget.clone(), Mark::of(function.module(), Some(function.id())));
     for &id in ids {
         let region = Region::new(loops.blocks(id));
         let size: usize = region.blocks.iter().map(|&block| function.block_items(block).count()).sum();
         let left = room.checked_sub(size.saturating_mul(count)).ok_or(RegionError::TooLarge);
-        match check::can_copy_and_merge(function.view(), &region).and(left) {
+        let cost = iteration_size(function, &region).saturating_mul(count as u64);
+        match check::can_copy_and_merge(function.view(), &region).and(planned.admit(cost).map_err(Into::into)).and(left)
+        {
             Ok(left) => {
+                planned.spend(cost);
                 room = left;
                 regions.push((id, region));
             }
@@ -154,7 +169,17 @@ fn peel_disjoint(
         }
         PeeledLoop { header, blocks }
     };
-    PeelReport { peeled: regions.iter().map(peel).collect(), refusals }
+    let peeled = regions.iter().map(peel).collect();
+    budget.spend_since(function.module(), function.id(), mark);
+    // That misses the entries that old phis have gained, where the plan misses new phis and metadata.
+    budget.spend(budget.left().saturating_sub(planned.left()));
+    PeelReport { peeled, refusals }
+}
+
+/// The size of one copy of a loop, with the entries that it gives the phis of its exits.
+fn iteration_size(function: &FunctionMut<'_>, region: &Region) -> u64 {
+    let entries: usize = region.blocks.iter().map(|&block| function.phi_entries_from(block).count()).sum();
+    blocks_size(function.module(), function, region.blocks.iter().copied()) + parts_size(entries as u64)
 }
 
 fn analyse(function: &FunctionMut<'_>) -> (DomTree, Loops) {

@@ -31,6 +31,7 @@ fn seed(module: &mut Module, map: &mut ValueMap, nodes: Vec<MdId>, renew: impl F
         if map.memo.nodes.get(old).is_none() {
             map.memo.nodes.insert(old, renew(module, old));
             map.memo.attachments.clear();
+            map.memo.has_given_nodes = true;
         }
     }
 }

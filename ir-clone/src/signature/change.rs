@@ -14,7 +14,7 @@ type ResultHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &RebuiltCall, Option<Value
 ///
 /// Each hook gets a [`Builder`] at the right place and debug location, and runs only once the change is
 /// accepted. The rewrite panics if one gives a value of the wrong type, or calls a function of the same
-/// [`Plan`](super::Plan) with its old signature.
+/// [`Plan`](super::Plan) with its old signature. After any panic in a hook, every global, body and node is as it was.
 ///
 /// ```
 /// use ir_clone::signature::{Change, Rewriter};

@@ -28,7 +28,12 @@ pub(super) struct Forwarding {
 }
 
 impl Rewriter {
-    pub(super) fn check<'h>(&self, module: &Module, change: Change<'h>) -> Result<Checked<'h>, Reason> {
+    pub(super) fn check<'h>(
+        &self,
+        module: &Module,
+        change: Change<'h>,
+        widths: &mut vectors::Widths,
+    ) -> Result<Checked<'h>, Reason> {
         let function = module.function(change.function);
         check_body(function)?;
         if function.params() != change.old_params || function.global().value_type() != change.old_type {
@@ -40,7 +45,7 @@ impl Rewriter {
             check_change(function, &change)?;
         }
 
-        let vector_bits = vectors::widest(function, &change);
+        let vector_bits = widths.widest(function, &change);
         let (mut calls, mut irregular, mut address_taken) = (Vec::new(), Vec::new(), false);
         for found in module.global_uses(function.id()) {
             match found {

@@ -80,11 +80,14 @@ impl HookCode {
         self.accesses.push((function.id(), param.id.into(), Demand::through_pointer(access).capturing()));
     }
 
-    /// Mends the entry blocks, and takes away the markers and attributes that the new code has made untrue.
-    pub fn finish(self, module: &mut Module, changed: &HashSet<FunctionId>) {
+    pub fn assert_calls_are_current(&self, module: &Module, changed: &HashSet<FunctionId>) {
         for &(function, inst) in &self.insts {
             assert_call_is_current(module.function(function), inst, changed);
         }
+    }
+
+    /// Mends the entry blocks, and takes away the markers and attributes that the new code has made untrue.
+    pub fn finish(self, module: &mut Module) {
         self.frames.into_iter().for_each(|(function, frame)| return_to_entry(&mut module.edit(function), frame));
         for (function, slots) in self.slots {
             let mut function = module.edit(function);

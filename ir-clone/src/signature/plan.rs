@@ -1,6 +1,7 @@
 //! Checking a set of changes, and then making them.
 
 use hashbrown::HashSet;
+use ir_core::__private::ModuleShortCuts;
 use ir_core::{Builder, FunctionId, GlobalUse, Module, ParamId};
 
 use super::check::{Checked, names_frame};
@@ -102,10 +103,12 @@ impl Rewriter {
     ) -> Plan<'m, 'h> {
         let refusal = |function, reason| SignatureError::new(module.function(function), reason);
         let (mut checked, mut refusals, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut widths = vectors::Widths::default();
         for attempt in attempts {
             let outcome = attempt.and_then(|change| {
                 let function = change.function;
-                let outcome = if seen.insert(function) { self.check(module, change) } else { Err(Reason::Stale) };
+                let outcome =
+                    if seen.insert(function) { self.check(module, change, &mut widths) } else { Err(Reason::Stale) };
                 outcome.map_err(|reason| refusal(function, reason))
             });
             match outcome {
@@ -167,31 +170,45 @@ impl<'h> Plan<'_, 'h> {
     }
 
     /// Makes the changes that are not refused.
+    ///
+    /// # Panics
+    /// If a hook panics, or breaks the contract that [`Change`] states. The module is then as it was.
     pub fn apply_accepted(self) -> Report {
         let Self { module, mut accepted, refusals, mut entry } = self;
-        let mut code = HookCode::default();
-        // Every signature is new before any call is rebuilt, so a hook can pass on a new parameter of the caller.
-        let (mut rewritten, mut forwarders) = (Vec::with_capacity(accepted.len()), Vec::with_capacity(accepted.len()));
-        for checked in &mut accepted {
-            let mut done = Rewritten::of(module, checked);
-            let Checked { change, forwarding, .. } = checked;
-            let call = forwarding.as_ref().map(|forwarding| forwarder::split_off(module, change, forwarding));
-            done.forwarder = call.map(|(forwarder, _)| forwarder);
-            rebuild::body(module, change, &mut code, |builder| entry.iter_mut().for_each(|hook| hook(builder, &done)));
-            rewritten.push(done);
-            forwarders.push(call);
-        }
-        for (Checked { change, calls, vector_bits, .. }, &forwarder) in accepted.iter_mut().zip(&forwarders) {
-            let callers = calls.iter().chain(&forwarder).map(|&(caller, _)| caller);
-            vectors::make_legal(module, callers.chain([change.function]), *vector_bits);
-            for site in calls.iter().copied().chain(forwarder) {
-                rebuild::call(module.edit(site.0), site.1, Some(site) == forwarder, change, &mut code);
-            }
-        }
+        let (rewritten, code) = module.undo_on_panic(|module| run_hooks(module, &mut accepted, &mut entry));
         hand_over_addresses(module, &accepted, &rewritten);
-        code.finish(module, &rewritten.iter().map(|done| done.function).collect());
+        code.finish(module);
         Report { rewritten, refusals }
     }
+}
+
+/// Rebuilds the bodies and the calls, which is the part of a rewrite that a hook can make panic.
+fn run_hooks(
+    module: &mut Module,
+    accepted: &mut [Checked<'_>],
+    entry: &mut [EntryHook<'_>],
+) -> (Vec<Rewritten>, HookCode) {
+    let mut code = HookCode::default();
+    // Every signature is new before any call is rebuilt, so a hook can pass on a new parameter of the caller.
+    let (mut rewritten, mut forwarders) = (Vec::with_capacity(accepted.len()), Vec::with_capacity(accepted.len()));
+    for checked in &mut *accepted {
+        let mut done = Rewritten::of(module, checked);
+        let Checked { change, forwarding, .. } = checked;
+        let call = forwarding.as_ref().map(|forwarding| forwarder::split_off(module, change, forwarding));
+        done.forwarder = call.map(|(forwarder, _)| forwarder);
+        rebuild::body(module, change, &mut code, |builder| entry.iter_mut().for_each(|hook| hook(builder, &done)));
+        rewritten.push(done);
+        forwarders.push(call);
+    }
+    for (Checked { change, calls, vector_bits, .. }, &forwarder) in accepted.iter_mut().zip(&forwarders) {
+        let callers = calls.iter().chain(&forwarder).map(|&(caller, _)| caller);
+        vectors::make_legal(module, callers.chain([change.function]), *vector_bits);
+        for site in calls.iter().copied().chain(forwarder) {
+            rebuild::call(module.edit(site.0), site.1, Some(site) == forwarder, change, &mut code);
+        }
+    }
+    code.assert_calls_are_current(module, &rewritten.iter().map(|done| done.function).collect());
+    (rewritten, code)
 }
 
 impl std::fmt::Debug for Plan<'_, '_> {

@@ -1,31 +1,49 @@
 //! Vectors in a new signature. Which registers carry one depends on the features of each function, and not
 //! only on the convention.
 
-use hashbrown::HashSet;
-use ir_core::{AttrSlot, FunctionId, FunctionRef, Module, Type};
+use hashbrown::HashMap;
+use ir_core::{AttrSlot, FunctionId, FunctionRef, Module, Type, TypeId};
 
 use super::Change;
 
 const LEGAL_WIDTH: &str = "min-legal-vector-width";
 
-/// The width in bits of the widest vector in the new parameters and the new result; 0 if there is none.
-pub(super) fn widest(function: FunctionRef<'_>, change: &Change<'_>) -> u64 {
-    let module = function.module();
-    let (mut pending, mut seen, mut widest) = (change.new_types(function).collect::<Vec<_>>(), HashSet::new(), 0);
-    while let Some(ty) = pending.pop() {
-        match module.ty(ty) {
-            Type::Vector { len, element } => {
-                let lane = match module.ty(*element) {
-                    Type::Int(bits) => *bits,
-                    Type::Float(kind) => kind.bits(),
-                    _ => 64,
-                };
-                widest = widest.max(u64::from(lane) * u64::from(len.min()));
-            }
-            other => pending.extend(other.children().filter(|&child| seen.insert(child))),
-        }
+/// The width in bits of the widest vector in each type that has been asked about; 0 if there is none.
+#[derive(Default)]
+pub(super) struct Widths(HashMap<TypeId, u64>);
+
+impl Widths {
+    /// That of the new parameters and the new result.
+    pub fn widest(&mut self, function: FunctionRef<'_>, change: &Change<'_>) -> u64 {
+        change.new_types(function).map(|ty| self.of(function.module(), ty)).max().unwrap_or(0)
     }
-    widest
+
+    fn of(&mut self, module: &Module, root: TypeId) -> u64 {
+        // A type comes off the stack twice, before and after its members.
+        let mut pending = vec![(root, false)];
+        while let Some((id, has_members)) = pending.pop() {
+            let ty = module.ty(id);
+            if has_members {
+                let widest = match *ty {
+                    Type::Vector { len, element } => lane_bits(module.ty(element)) * u64::from(len.min()),
+                    _ => ty.children().map(|member| self.0[&member]).max().unwrap_or(0),
+                };
+                self.0.insert(id, widest);
+            } else if self.0.try_insert(id, 0).is_ok() {
+                pending.push((id, true));
+                pending.extend(ty.children().map(|member| (member, false)));
+            }
+        }
+        self.0[&root]
+    }
+}
+
+fn lane_bits(element: &Type) -> u64 {
+    match element {
+        Type::Int(bits) => (*bits).into(),
+        Type::Float(kind) => kind.bits().into(),
+        _ => 64,
+    }
 }
 
 /// Whether two functions have the same vector registers.

@@ -1,5 +1,7 @@
 //! Signature changes, judged by the text that comes out.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use ir_clone::signature::{Change, Exposure, PendingParams, Reason, Report, Rewriter};
 use ir_core::prelude::*;
 use ir_core::{Access, AttrSetId, EditError, MemoryLocation};
@@ -346,4 +348,87 @@ fn a_hook_cannot_leave_a_call_with_the_old_signature() {
     traced.at_entry(move |entry| _ = entry.call_function(log, ()));
     widened.add(&mut module, "level", TypeId::I32, |_, _| 0i32);
     _ = Rewriter::new(&module).plan(&mut module, [traced, widened]).apply();
+}
+
+/// Applies a change whose hook breaks its contract. The module must be as it was, and still fit for use.
+#[track_caller]
+fn assert_panics_and_changes_nothing(make: impl FnOnce(&mut Module) -> Vec<Change<'static>>) {
+    let mut module = read(
+        "@table = global ptr @f
+         declare i32 @personality(...)
+         define i32 @f(i32 %x) memory(none) {
+           %slot = alloca i32
+           ret i32 %x
+         }
+         define internal void @log() { ret void }
+         define i32 @g(i1 %c) personality ptr @personality {
+         entry:
+           %first = tail call i32 @f(i32 1)
+           br i1 %c, label %again, label %done
+         again:
+           %second = invoke i32 @f(i32 %first) to label %done unwind label %pad
+         pad:
+           %caught = landingpad { ptr, i32 } cleanup
+           resume { ptr, i32 } %caught
+         done:
+           %r = phi i32 [ %first, %entry ], [ %second, %again ]
+           ret i32 %r
+         }",
+    );
+    let (mut untouched, changes) = (module.clone(), make(&mut module));
+    let apply = AssertUnwindSafe(|| Rewriter::new(&module).plan(&mut module, changes).apply());
+    catch_unwind(apply).expect_err("the hook should have made it panic");
+    assert_eq!(checked_text(&module), untouched.to_string());
+
+    for module in [&mut module, &mut untouched] {
+        add_everywhere(module, false);
+    }
+    assert_eq!(checked_text(&module), untouched.to_string());
+}
+
+#[test]
+fn a_hook_that_gives_a_value_of_the_wrong_type_changes_nothing() {
+    assert_panics_and_changes_nothing(|module| {
+        let (mut change, [_]) = change_of(module, "f");
+        change.add(module, "depth", TypeId::I64, |_, _| 1i8);
+        vec![change]
+    });
+    assert_panics_and_changes_nothing(|module| {
+        let (mut change, [x]) = change_of(module, "f");
+        change.replace(x, |_| 1i8);
+        vec![change]
+    });
+    assert_panics_and_changes_nothing(|module| {
+        let (mut change, [_]) = change_of(module, "f");
+        change.convert_result(TypeId::I64, |_, old| old, |caller, _, new| Some(caller.trunc(new?, TypeId::I32).into()));
+        vec![change]
+    });
+}
+
+#[test]
+fn a_hook_that_panics_at_the_last_call_changes_nothing() {
+    assert_panics_and_changes_nothing(|module| {
+        let (mut change, [_]) = change_of(module, "f");
+        change.convert_result(
+            TypeId::I64,
+            |body, old| Some(body.zext(old?, TypeId::I64).into()),
+            |caller, call, new| {
+                caller.module_mut().add_c_string("called");
+                assert!(!call.in_forwarder());
+                Some(caller.trunc(new?, TypeId::I32).into())
+            },
+        );
+        vec![change]
+    });
+}
+
+#[test]
+fn a_hook_that_leaves_a_call_with_the_old_signature_changes_nothing() {
+    assert_panics_and_changes_nothing(|module| {
+        let (log, (mut traced, [_]), (mut widened, [])) =
+            (named(module, "log"), change_of(module, "f"), change_of(module, "log"));
+        traced.at_entry(move |entry| _ = entry.call_function(log, ()));
+        widened.add(module, "level", TypeId::I32, |_, _| 0i32);
+        vec![traced, widened]
+    });
 }

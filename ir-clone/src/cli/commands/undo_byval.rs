@@ -1,7 +1,7 @@
 use ir_core::{AttrKind, AttrSlot, FunctionRef};
 
-use crate::run::Run;
-use crate::signatures::Signatures;
+use crate::cli::run::Run;
+use crate::cli::signatures::Signatures;
 
 /// Pass `byval` parameters as values
 #[derive(clap::Args)]
@@ -16,8 +16,8 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         self.run.transform(|module| {
-            let mut functions = self.signatures.picks.functions(module)?;
-            functions.retain(|&function| self.signatures.picks.are_named() || has_byval(module.function(function)));
+            let mut functions = self.signatures.filter.functions(module)?;
+            functions.retain(|&function| self.signatures.filter.are_named() || has_byval(module.function(function)));
             let plan = self.signatures.rewriter(module).plan_undo_byval(module, &functions);
             self.signatures.apply(plan, &functions)
         })

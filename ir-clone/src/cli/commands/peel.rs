@@ -1,17 +1,20 @@
-use ir_clone::region::{PeelOptions, PeelReport, peel_innermost_loops};
-
-use crate::picks::{Picks, Summary, counted};
-use crate::run::Run;
+use crate::cli::filter::FunctionFilter;
+use crate::cli::growth::Growth;
+use crate::cli::run::Run;
+use crate::cli::summary::{Summary, counted};
+use crate::region::{PeelOptions, PeelReport, peel_innermost_loops_within};
 
 /// Run the first iterations of each innermost loop in copies of its body
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ir-clone peel in.ll -f search --count 2 -o out.ll")]
 pub struct Args {
     #[command(flatten)]
-    picks: Picks,
+    filter: FunctionFilter,
     /// How many iterations to peel off each loop
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     count: u32,
+    #[command(flatten)]
+    growth: Growth,
     #[command(flatten)]
     run: Run,
 }
@@ -21,20 +24,22 @@ impl Args {
         let options = PeelOptions::new().count(self.count as usize);
         self.run.transform(|module| {
             let (mut summary, mut loops, mut taken, mut changed) = (Summary::new("peel"), 0, 0, 0);
-            for id in self.picks.functions(module)? {
-                let PeelReport { peeled, refusals, .. } = peel_innermost_loops(&mut module.edit(id), &options);
+            let mut budget = self.growth.budget(module);
+            for id in self.filter.functions(module)? {
+                let PeelReport { peeled, refusals, .. } =
+                    peel_innermost_loops_within(&mut module.edit(id), &options, &mut budget);
                 let function = module.function(id);
-                if peeled.is_empty() && self.picks.are_named() {
+                if peeled.is_empty() && self.filter.are_named() {
                     let lack = if function.is_declaration() { "it is a declaration" } else { "it has no loop" };
-                    let reason = refusals
-                        .first()
-                        .map_or(lack.into(), |(_, reason)| format!("its loop cannot be copied: {reason}"));
-                    self.picks.refuse(&mut summary, function.name(), reason)?;
+                    let reason = refusals.first().map_or(lack.into(), |(_, reason)| {
+                        format!("its loop cannot be copied: {}", self.growth.explain(reason))
+                    });
+                    self.filter.refuse(&mut summary, function.name(), reason)?;
                 }
                 for (header, reason) in &refusals {
                     let name = function.block_name(*header);
                     let which = if name.is_empty() { "a loop".into() } else { format!("the loop %{name}") };
-                    summary.skip(format!("{which} of @{}", function.name()), reason);
+                    summary.skip(format!("{which} of @{}", function.name()), self.growth.explain(reason));
                 }
                 loops += peeled.len() + refusals.len();
                 taken += peeled.len();

@@ -1,15 +1,18 @@
-//! `-f NAME`, and the summary of what a command did with the functions that it took.
+//! `-f NAME`, and the other names that users type.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use anyhow::{Result, anyhow, bail};
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use ir_core::{FunctionId, Module};
+
+use crate::cli::summary::Summary;
 
 /// The functions that a command is to take.
 #[derive(clap::Args)]
-pub struct Picks {
+pub struct FunctionFilter {
     /// A function to take, with or without its `@`; may be repeated [default: every one that can be taken safely]
     #[arg(short = 'f', long = "function", value_name = "NAME")]
     pub names: Vec<OsString>,
@@ -20,6 +23,12 @@ pub fn bare_name(name: &OsStr, sigil: u8) -> &[u8] {
     let name = name.as_encoded_bytes();
     let name = name.strip_prefix(&[sigil]).unwrap_or(name);
     name.strip_prefix(b"\"").and_then(|quoted| quoted.strip_suffix(b"\"")).unwrap_or(name)
+}
+
+/// Reads the name of a new function. An empty one would make a numbered function.
+pub fn new_name() -> impl TypedValueParser<Value = OsString> {
+    OsStringValueParser::new()
+        .try_map(|name| if bare_name(&name, b'@').is_empty() { Err("a name cannot be empty") } else { Ok(name) })
 }
 
 /// The function that the user named, or an error that suggests near names.
@@ -47,7 +56,7 @@ pub fn find_function(module: &Module, typed: &OsStr) -> Result<FunctionId> {
     })
 }
 
-impl Picks {
+impl FunctionFilter {
     /// Whether the user named functions, so that one that cannot be taken is a refusal.
     pub fn are_named(&self) -> bool {
         !self.names.is_empty()
@@ -89,50 +98,4 @@ impl Picks {
         }
         Ok(taken)
     }
-}
-
-/// What a command did, and what it skipped and why.
-pub struct Summary {
-    verb: &'static str,
-    done: String,
-    skipped: BTreeMap<String, Vec<String>>,
-}
-
-impl Summary {
-    /// `verb` completes "cannot ... @f".
-    pub fn new(verb: &'static str) -> Self {
-        Self { verb, done: String::new(), skipped: BTreeMap::new() }
-    }
-
-    pub fn skip(&mut self, what: impl Display, reason: impl Display) {
-        self.skipped.entry(reason.to_string()).or_default().push(what.to_string());
-    }
-
-    /// Sets the first line, such as "duplicated 3 functions".
-    pub fn done(self, done: String) -> Self {
-        Self { done, ..self }
-    }
-}
-
-impl Display for Summary {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        /// Mangled names are long, so a list ends with the one that takes it past this many bytes.
-        const WIDTH: usize = 60;
-        formatter.write_str(&self.done)?;
-        for (reason, skipped) in &self.skipped {
-            let starts = skipped.iter().scan(0, |width, what| Some(std::mem::replace(width, *width + what.len())));
-            let shown = starts.take_while(|&start| start < WIDTH).count();
-            write!(formatter, "\nskipped {}", skipped[..shown].join(", "))?;
-            if skipped.len() > shown {
-                write!(formatter, " and {} more", skipped.len() - shown)?;
-            }
-            write!(formatter, ": {reason}")?;
-        }
-        Ok(())
-    }
-}
-
-/// "1 call", "2 calls".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,14 +1,15 @@
 use ir_core::passes::eliminate_common_subexpressions;
 
-use crate::picks::{Picks, Summary, counted};
-use crate::run::Run;
+use crate::cli::filter::FunctionFilter;
+use crate::cli::run::Run;
+use crate::cli::summary::{Summary, counted};
 
 /// Merge equal computations
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ir-clone cse in.ll -o out.ll")]
 pub struct Args {
     #[command(flatten)]
-    picks: Picks,
+    filter: FunctionFilter,
     #[command(flatten)]
     run: Run,
 }
@@ -17,9 +18,9 @@ impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         self.run.transform(|module| {
             let (mut summary, mut erased, mut changed) = (Summary::new("merge computations in"), 0, 0);
-            let taken = self.picks.each(module, &mut summary, |module, function| {
+            let taken = self.filter.each(module, &mut summary, |module, function| {
                 if module.function(function).is_declaration() {
-                    return Err(ir_clone::CloneError::Declaration);
+                    return Err(crate::CloneError::Declaration);
                 }
                 let count = eliminate_common_subexpressions(&mut module.edit(function));
                 erased += count;

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::run::Io;
+use crate::cli::run::Io;
 
 /// Check a module, and list every fault; a valid one gives no output
 #[derive(clap::Args)]

@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use ir_clone::{Cloner, GlobalPolicy};
 use ir_core::{FunctionId, GlobalRef, Module};
 
-use crate::picks::{Picks, Summary, counted};
-use crate::run::Run;
-use crate::{bad_usage, files};
+use crate::cli::filter::FunctionFilter;
+use crate::cli::run::Run;
+use crate::cli::summary::{Summary, counted};
+use crate::cli::{bad_usage, files};
+use crate::{Cloner, GlobalPolicy};
 
 /// Copy functions from another module, with the local definitions that they need
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "OTHER")]
     from: PathBuf,
     #[command(flatten)]
-    picks: Picks,
+    filter: FunctionFilter,
     /// Which of the definitions that they need are copied too; the others are declared
     #[arg(long, value_enum, value_name = "WHICH", default_value_t = Needed::Local)]
     with: Needed,
@@ -50,7 +51,7 @@ impl Args {
             return Err(bad_usage("FILE and `--from` cannot both be standard input"));
         }
         let (source, label) = (self.run.io.read(&self.from)?, files::label(&self.from));
-        let functions = self.picks.functions(&source).with_context(|| format!("in {label}"))?;
+        let functions = self.filter.functions(&source).with_context(|| format!("in {label}"))?;
         let mut cloner = Cloner::importing(&source).globals(match self.with {
             Needed::None => GlobalPolicy::Share,
             Needed::Local => GlobalPolicy::CopyLocal,
@@ -70,12 +71,12 @@ impl Args {
             for function in singles {
                 match cloner.import_function(module, function) {
                     Ok(_) => taken.push(function.global()),
-                    Err(reason) => self.picks.refuse(&mut summary, source.function(function).name(), reason)?,
+                    Err(reason) => self.filter.refuse(&mut summary, source.function(function).name(), reason)?,
                 }
             }
             let others = counted(count_definitions(module) - before - taken.len(), "other definition");
             let mut done = format!("imported {} and {others}", counted(taken.len(), "function"));
-            for old in taken.into_iter().filter(|_| self.picks.are_named()) {
+            for old in taken.into_iter().filter(|_| self.filter.are_named()) {
                 let new = cloner.imported(old).expect("it was imported");
                 let (old, new) = (source.global(old).name(), module.global(new).name());
                 if old != new {

@@ -1,4 +1,4 @@
-use crate::run::Run;
+use crate::cli::run::Run;
 
 /// Read a module and write it again
 #[derive(clap::Args)]

@@ -1,10 +1,11 @@
 use std::collections::HashSet;
 
-use ir_clone::{CloneError, ModuleSplit, clone_module};
 use ir_core::{GlobalId, Module};
 
-use crate::picks::{Picks, Summary, counted};
-use crate::run::Run;
+use crate::cli::filter::FunctionFilter;
+use crate::cli::run::Run;
+use crate::cli::summary::{Summary, counted};
+use crate::{CloneError, ModuleSplit, clone_module};
 
 /// Keep only some functions, or all but those; the two results link and run as the whole did
 #[derive(clap::Args)]
@@ -14,7 +15,7 @@ use crate::run::Run;
 )]
 pub struct Args {
     #[command(flatten)]
-    picks: Picks,
+    filter: FunctionFilter,
     /// Write the other half: every definition but those
     #[arg(long)]
     delete: bool,
@@ -31,8 +32,8 @@ impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         self.run.transform(|module| {
             let mut summary = Summary::new("extract");
-            let functions = self.picks.functions(module)?;
-            if !self.picks.are_named() {
+            let functions = self.filter.functions(module)?;
+            if !self.filter.are_named() {
                 let copy = clone_module(module);
                 replace(module, copy);
                 return Ok(
@@ -41,7 +42,7 @@ impl Args {
             }
             for function in functions.iter().map(|&id| module.function(id)).filter(|function| function.is_declaration())
             {
-                self.picks.refuse(&mut summary, function.name(), CloneError::Declaration)?;
+                self.filter.refuse(&mut summary, function.name(), CloneError::Declaration)?;
             }
             let named: HashSet<GlobalId> = functions.iter().map(|function| function.global()).collect();
             let split = ModuleSplit::new(module, |global| named.contains(&global.id())).keep_names(functions);

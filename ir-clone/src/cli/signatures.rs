@@ -3,16 +3,17 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail};
-use ir_clone::signature::{Plan, Rewriter};
 use ir_core::{FunctionId, Module};
 
-use crate::picks::{Picks, Summary, counted};
+use crate::cli::filter::FunctionFilter;
+use crate::cli::summary::{Summary, counted};
+use crate::signature::{Plan, Rewriter};
 
 /// The functions whose signatures change, and who else may call them.
 #[derive(clap::Args)]
 pub struct Signatures {
     #[command(flatten)]
-    pub picks: Picks,
+    pub filter: FunctionFilter,
     /// No other module calls into this one, so change exported functions in place
     #[arg(long)]
     whole_program: bool,
@@ -23,9 +24,9 @@ impl Signatures {
         Rewriter::new(module).whole_program(self.whole_program)
     }
 
-    /// Applies a plan for the `picked` functions, unless it refuses one that the user named.
-    pub fn apply(&self, plan: Plan<'_, '_>, picked: &[FunctionId]) -> Result<Summary> {
-        let named: HashSet<_> = picked.iter().filter(|_| self.picks.are_named()).collect();
+    /// Applies a plan for the chosen functions, unless it refuses one that the user named.
+    pub fn apply(&self, plan: Plan<'_, '_>, chosen: &[FunctionId]) -> Result<Summary> {
+        let named: HashSet<_> = chosen.iter().filter(|_| self.filter.are_named()).collect();
         if let Some(refusal) = plan.refusals().iter().find(|refusal| named.contains(&refusal.function)) {
             bail!(refusal.clone());
         }

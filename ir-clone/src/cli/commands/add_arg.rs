@@ -1,11 +1,11 @@
 use std::ffi::OsString;
 
 use anyhow::{Context, ensure};
-use ir_clone::signature::Reason;
 
-use crate::picks::bare_name;
-use crate::run::Run;
-use crate::signatures::Signatures;
+use crate::cli::filter::bare_name;
+use crate::cli::run::Run;
+use crate::cli::signatures::Signatures;
+use crate::signature::Reason;
 
 /// Add a parameter to functions, and an argument to their calls
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ impl Args {
             let value = module
                 .parse_constant(ty, &self.value)
                 .with_context(|| format!("`--value {}` is no constant of type {}", self.value, self.ty))?;
-            let (functions, name) = (self.signatures.picks.functions(module)?, bare_name(&self.name, b'%'));
+            let (functions, name) = (self.signatures.filter.functions(module)?, bare_name(&self.name, b'%'));
             let rewriter = self.signatures.rewriter(module);
             let plan = match self.thread {
                 true => rewriter.plan_thread_param(module, &functions, name, ty, move |_, _| value),

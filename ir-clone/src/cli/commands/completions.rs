@@ -13,7 +13,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         // The generator panics when a write fails, as on a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Program::command(), "ir-clone", &mut script);
+        clap_complete::generate(self.shell, &mut crate::cli::Program::command(), "ir-clone", &mut script);
         Ok(std::io::stdout().write_all(&script)?)
     }
 }

@@ -1,19 +1,19 @@
 use std::ffi::OsString;
 
-use ir_clone::{CloneError, clone_function, redirect_calls};
-
-use crate::bad_usage;
-use crate::picks::{Picks, Summary, bare_name, counted};
-use crate::run::Run;
+use crate::cli::bad_usage;
+use crate::cli::filter::{FunctionFilter, bare_name, new_name};
+use crate::cli::run::Run;
+use crate::cli::summary::{Summary, counted};
+use crate::{CloneError, clone_function, redirect_calls};
 
 /// Copy functions under new names
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ir-clone duplicate in.ll -f parse --as parse_fast --redirect -o out.ll")]
 pub struct Args {
     #[command(flatten)]
-    picks: Picks,
+    filter: FunctionFilter,
     /// The name of the copy, for one `-f` [default: NAME.copy]
-    #[arg(long = "as", value_name = "NEW", requires = "names")]
+    #[arg(long = "as", value_name = "NEW", requires = "names", value_parser = new_name())]
     new_name: Option<OsString>,
     /// Send the direct calls of each original to its copy
     #[arg(long)]
@@ -24,12 +24,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        if self.new_name.is_some() && self.picks.names.len() > 1 {
+        if self.new_name.is_some() && self.filter.names.len() > 1 {
             return Err(bad_usage("`--as` names one copy, so it takes one `-f`"));
         }
         self.run.transform(|module| {
             let (mut summary, mut pairs) = (Summary::new("duplicate"), Vec::new());
-            self.picks.each(module, &mut summary, |module, original| {
+            self.filter.each(module, &mut summary, |module, original| {
                 let global = module.global(original);
                 if self.redirect && global.is_interposable() && !global.is_declaration() {
                     return Err(CloneError::Interposable);

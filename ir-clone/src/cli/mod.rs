@@ -1,11 +1,13 @@
-//! The `ir-clone` program: a thin layer over the libraries.
+//! The commands of the `ir-clone` program, which parse flags and call the library.
 
 mod commands;
 mod files;
-mod picks;
+mod filter;
+mod growth;
 mod progress;
 mod run;
 mod signatures;
+mod summary;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -31,7 +33,8 @@ fn say(line: impl std::fmt::Display) {
     _ = writeln!(std::io::stderr(), "{line}");
 }
 
-fn main() -> ExitCode {
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
     let Err(error) = Program::parse().command.run() else { return ExitCode::SUCCESS };
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
         usage.exit();

@@ -8,8 +8,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, anyhow};
 use ir_core::Module;
 
-use crate::picks::Summary;
-use crate::{files, progress, say};
+use crate::cli::summary::Summary;
+use crate::cli::{files, progress, say};
 
 /// The arguments of a command that writes a module.
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub struct Io {
     /// Where to write; a file is replaced only once all is well [default: standard output]
     #[arg(short, long = "output", value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
-    /// Check neither the input nor the result
+    /// Check the result never, and the input only if the command cannot cope with it
     #[arg(long)]
     no_verify: bool,
     /// Print the time of each phase on standard error
@@ -79,24 +79,19 @@ impl Io {
     /// Reads and verifies a module.
     pub fn read(&self, path: &Path) -> Result<ManuallyDrop<Module>> {
         let (text, label) = (files::read(path)?, files::label(path));
-        // No text of LLVM's starts with a brace, so a snapshot can come through a pipe too.
-        let is_snapshot = names_snapshot(path) || text.trim_ascii_start().starts_with(b"{");
-        let module = if is_snapshot {
-            self.phase("parse", || Module::from_json(text))
-                .with_context(|| format!("cannot load the snapshot {label}"))?
+        let has_snapshot_name = names_snapshot(path);
+        let module = self.phase("parse", || parse(&text, &label, has_snapshot_name))?;
+        if self.no_verify {
+            verify_on_panic(move || verify(&parse(&text, &label, has_snapshot_name)?, &label));
         } else {
-            self.phase("parse", || Module::parse(text)).map_err(|error| error.in_file(&label))?
-        };
-        self.verify(&module, &label)?;
+            drop(text);
+            self.verify(&module, &label)?;
+        }
         Ok(ManuallyDrop::new(module))
     }
 
     fn verify(&self, module: &Module, label: &str) -> Result<()> {
-        if !self.no_verify {
-            self.phase("verify", || ir_core::verify(module))
-                .map_err(|faults| anyhow!("{label} is not valid:\n{faults}"))?;
-        }
-        Ok(())
+        if self.no_verify { Ok(()) } else { self.phase("verify", || verify(module, label)) }
     }
 
     /// Writes OUT.
@@ -127,6 +122,30 @@ impl Run {
         say(summary);
         Ok(())
     }
+}
+
+fn parse(text: &[u8], label: &str, has_snapshot_name: bool) -> Result<Module> {
+    // No text of LLVM's starts with a brace, so a snapshot can come through a pipe too.
+    let start = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text).trim_ascii_start();
+    if has_snapshot_name || start.starts_with(b"{") {
+        Module::from_json(text).with_context(|| format!("cannot load the snapshot {label}"))
+    } else {
+        Ok(Module::parse(text).map_err(|error| error.in_file(label))?)
+    }
+}
+
+fn verify(module: &Module, label: &str) -> Result<()> {
+    ir_core::verify(module).map_err(|faults| anyhow!("{label} is not valid:\n{faults}"))
+}
+
+/// The transforms may panic on invalid input. If one panics and `check` finds a fault in the input, that is the error.
+fn verify_on_panic(check: impl Fn() -> Result<()> + Send + Sync + 'static) {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let Err(error) = check() else { return report(panic) };
+        say(format_args!("error: {error:#}"));
+        std::process::exit(1);
+    }));
 }
 
 fn names_snapshot(path: &Path) -> bool {

@@ -1,5 +1,8 @@
 //! Copies of a function in which some parameters are constants.
 
+mod calls;
+
+pub use calls::{SpecializeReport, specialize_calls};
 use ir_core::analysis::DataLayout;
 use ir_core::{
     AttrKind, AttrSlot, FunctionId, FunctionRef, FunctionType, GlobalUse, InstId, Module, ParamId, Position, Type,
@@ -10,6 +13,7 @@ use crate::function::declare_copy;
 use crate::intrinsics::ByValCopy;
 use crate::params::attributes::{self, Loss};
 use crate::params::{Moves, convention, is_musttail, metadata};
+use crate::prune::Template;
 use crate::{CloneError, ClonedCode, Cloner, ValueMap, check};
 
 /// How a function is specialised.
@@ -85,12 +89,43 @@ pub fn specialize(
     name: impl AsRef<[u8]>,
     options: &SpecializeOptions,
 ) -> Result<Specialized, CloneError> {
-    if !module.global(source).is_declaration() && module.global(source).is_interposable() {
-        return Err(CloneError::Interposable);
+    let original = Original::check(module, source, Template::for_one_copy(module.shared_body(source)))?;
+    specialize_checked(module, &original, bindings, name.as_ref(), options)
+}
+
+/// A function that can be specialised, with all that takes a pass over its body.
+struct Original {
+    function: FunctionId,
+    template: Template,
+    /// Whether it has a `musttail` call that needs its signature to stay.
+    has_fixed_signature: bool,
+}
+
+impl Original {
+    fn check(module: &Module, id: FunctionId, template: Template) -> Result<Self, CloneError> {
+        let function = module.function(id);
+        if !function.is_declaration() && function.global().is_interposable() {
+            return Err(CloneError::Interposable);
+        }
+        check::can_duplicate(function)?;
+        let has_fixed_signature = !convention::pops_own_arguments(function.global().calling_conv)
+            && function.insts().any(|inst| is_musttail(function, inst));
+        Ok(Self { function: id, template, has_fixed_signature })
     }
+}
+
+fn specialize_checked(
+    module: &mut Module,
+    &Original { function: source, ref template, has_fixed_signature }: &Original,
+    bindings: &[(ParamId, Value)],
+    name: &[u8],
+    options: &SpecializeOptions,
+) -> Result<Specialized, CloneError> {
     let original = module.function(source);
-    check::can_duplicate(original)?;
     let bound = checked_bindings(original, bindings)?;
+    if has_fixed_signature && !bindings.is_empty() {
+        return Err(CloneError::MustTail);
+    }
     let copies: Vec<_> =
         (0..bound.len()).map(|position| bound[position].and_then(|_| byval_copy(original, position))).collect();
     let (signature, mut positions) = (original.signature(), 0..);
@@ -99,9 +134,9 @@ pub fn specialize(
     let loss = Loss::of(module, original.global().attrs, &signature.params, &moves);
     let params = signature.params.iter().zip(&bound).filter(|(_, value)| value.is_none()).map(|(ty, _)| *ty).collect();
     let ty = module.intern_type(Type::Function(FunctionType { params, ..*signature }));
-    let function = declare_copy(module, source, name.as_ref(), ty)?;
+    let function = declare_copy(module, source, name, ty)?;
 
-    let (body, mut map) = (module.shared_body(source), ValueMap::new(source, function));
+    let (body, mut map) = (&*template.body, ValueMap::new(source, function));
     let mut copy = module.edit(function);
     let mut kept = copy.params().to_vec().into_iter();
     let mut slots = Vec::new();
@@ -121,7 +156,7 @@ pub fn specialize(
         map.insert(param, stand_in);
     }
     let code = Cloner::new().with_header(module, &mut map, |cloner, module, map| {
-        if options.prune { cloner.prune_body(module, map, &body, None) } else { cloner.copy_body(module, map, &body) }
+        if options.prune { cloner.prune_body(module, map, template, None) } else { cloner.copy_body(module, map, body) }
     })?;
 
     let mut copy = module.edit(function);
@@ -188,12 +223,6 @@ fn checked_bindings(
         if bound[position].replace(value).is_some_and(|earlier| earlier != value) {
             return Err(CloneError::Unbindable { position, reason: "it is given two values" });
         }
-    }
-    if !bindings.is_empty()
-        && !convention::pops_own_arguments(function.global().calling_conv)
-        && function.insts().any(|inst| is_musttail(function, inst))
-    {
-        return Err(CloneError::MustTail);
     }
     Ok(bound)
 }

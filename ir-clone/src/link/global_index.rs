@@ -1,21 +1,11 @@
 //! What goes along with a definition, although the definition does not refer to it.
 
-use hashbrown::HashMap;
-use ir_core::{GlobalId, GlobalKind, GlobalOperand, Module, Symbol};
+use ir_core::{GlobalKind, GlobalOperand, Module};
 
 use super::lists;
-use super::references::base_global;
+use crate::map::{GlobalIndex, base_global};
 
-/// An index of one source module.
-#[derive(Default)]
-pub(crate) struct Companions {
-    pub(super) members: HashMap<Symbol, Vec<GlobalId>>,
-    pub(super) aliases: HashMap<GlobalId, Vec<GlobalId>>,
-    /// The entries of `llvm.used`, `llvm.global_ctors` and the like that are about a global, by list and index.
-    pub(super) entries: HashMap<GlobalId, Vec<(GlobalId, u64)>>,
-}
-
-impl Companions {
+impl GlobalIndex {
     pub(super) fn of(module: &Module) -> Self {
         let mut index = Self::default();
         for global in module.globals() {

@@ -1,0 +1,116 @@
+use std::ffi::OsString;
+
+use anyhow::{Context, Result, anyhow};
+use ir_core::{FunctionId, FunctionRef, Module, ParamId};
+
+use crate::cli::bad_usage;
+use crate::cli::filter::{FunctionFilter, bare_name, new_name};
+use crate::cli::growth::Growth;
+use crate::cli::run::Run;
+use crate::cli::summary::{Summary, counted};
+use crate::{SpecializeOptions, specialize, specialize_calls};
+
+/// Copy a function with constants for some parameters, and fold it
+#[derive(clap::Args)]
+#[command(mut_arg("max_growth", |arg| arg.conflicts_with("bindings")))]
+#[command(after_help = "Examples:\n  ir-clone specialize in.ll -f power --bind exponent=3 --as cube --redirect\n  \
+                        ir-clone specialize in.ll --auto")]
+pub struct Args {
+    #[command(flatten)]
+    filter: FunctionFilter,
+    /// A parameter, by its name or its position from 0, and its constant in LLVM's text, with no type; may be repeated
+    #[arg(long = "bind", value_name = "PARAM=CONSTANT", value_parser = split_binding, requires = "names", required_unless_present = "auto")]
+    bindings: Vec<(String, String)>,
+    /// The name of the copy, for one `-f` [default: NAME.specialized]
+    #[arg(long = "as", value_name = "NEW", requires = "bindings", value_parser = new_name())]
+    new_name: Option<OsString>,
+    /// Send the calls that pass those constants to the copy
+    #[arg(long)]
+    redirect: bool,
+    /// Make a copy for each distinct set of constant arguments that a direct call passes, and send those calls to it
+    #[arg(long, conflicts_with_all = ["bindings", "new_name"])]
+    auto: bool,
+    /// With --auto, take only functions of at most N instructions
+    #[arg(long, value_name = "N", conflicts_with = "bindings")]
+    max_size: Option<usize>,
+    #[command(flatten)]
+    growth: Growth,
+    #[command(flatten)]
+    run: Run,
+}
+
+fn split_binding(text: &str) -> Result<(String, String)> {
+    let (param, constant) = text.split_once('=').context("expected PARAM=CONSTANT, such as `n=3` or `0=null`")?;
+    Ok((param.trim().into(), constant.into()))
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        if self.new_name.is_some() && self.filter.names.len() > 1 {
+            return Err(bad_usage("`--as` names one copy, so it takes one `-f`"));
+        }
+        self.run.transform(|module| {
+            let mut summary = Summary::new("specialise");
+            let (copies, calls) =
+                if self.auto { self.each_call(module, &mut summary)? } else { self.as_bound(module, &mut summary)? };
+            Ok(summary.done(format!(
+                "made {} and redirected {}",
+                counted(copies, "specialised function"),
+                counted(calls, "call")
+            )))
+        })
+    }
+
+    fn as_bound(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
+        let mut calls = 0;
+        let copies = self.filter.each(module, summary, |module, function| -> Result<()> {
+            let bind = |(param, constant): &(String, String)| {
+                let id = find_param(module.function(function), param)?;
+                let ty = module.function(function).param_type(id);
+                let value = module.parse_constant(ty, constant);
+                Ok((
+                    id,
+                    value.map_err(|error| {
+                        anyhow!("`{constant}` is no constant of type {}: {error}", module.display_type(ty))
+                    })?,
+                ))
+            };
+            let bindings = self.bindings.iter().map(bind).collect::<Result<Vec<_>>>()?;
+            let name = self
+                .new_name
+                .as_ref()
+                .map_or_else(|| default_name(module, function), |name| bare_name(name, b'@').to_vec());
+            let copy = specialize(module, function, &bindings, name, &SpecializeOptions::new())?;
+            calls += if self.redirect { copy.redirect_calls(module) } else { 0 };
+            Ok(())
+        })?;
+        Ok((copies, calls))
+    }
+
+    fn each_call(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
+        let (functions, mut budget) = (self.filter.functions(module)?, self.growth.budget(module));
+        let report = specialize_calls(module, &functions, &SpecializeOptions::new(), self.max_size, &mut budget);
+        for (function, reason) in &report.skipped {
+            self.filter.refuse(summary, module.function(*function).name(), self.growth.explain(reason))?;
+        }
+        Ok((report.copies.len(), report.redirected_calls))
+    }
+}
+
+fn default_name(module: &mut Module, function: FunctionId) -> Vec<u8> {
+    module.unused_name(module.global(function).name().with_suffix(".specialized"))
+}
+
+fn find_param(function: FunctionRef<'_>, typed: &str) -> Result<ParamId> {
+    let (name, params) = (bare_name(typed.as_ref(), b'%'), function.params());
+    let named = params.iter().find(|&&param| !name.is_empty() && *function.name_of(param) == *name);
+    // `%1` is the second of those that have no name, and `1` the second of all.
+    let numbered = |number| {
+        params.iter().filter(|&&param| !typed.starts_with('%') || function.name_of(param).is_empty()).nth(number)
+    };
+    named.or_else(|| numbered(typed.trim_start_matches('%').parse().ok()?)).copied().ok_or_else(|| {
+        let describe = |(position, &param)| format!("{position} {}", function.name_of(param)).trim_end().to_owned();
+        let known: Vec<String> = params.iter().enumerate().map(describe).collect();
+        anyhow!("it has no parameter `{typed}`; it has [{}]", known.join(", "))
+    })
+}

@@ -1,0 +1,103 @@
+//! Reading the input and replacing the output.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use cap_tempfile::cap_std::fs::{Dir, Permissions};
+use cap_tempfile::{TempFile, ambient_authority};
+
+/// The parser's own limit, checked here so that a larger file is not read first.
+const MAX_BYTES: u64 = u32::MAX as u64;
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What messages call an input.
+pub fn label(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let too_large = "it is 4 GiB or more, which is past the limit";
+        if !is_standard_stream(path) {
+            ensure!(fs::metadata(path)?.len() <= MAX_BYTES, too_large);
+        }
+        let mut bytes = Vec::new();
+        match is_standard_stream(path) {
+            true => io::stdin().take(MAX_BYTES + 1).read_to_end(&mut bytes)?,
+            false => File::open(path).and_then(|file| {
+                bytes.reserve_exact(file.metadata()?.len() as usize);
+                file.take(MAX_BYTES + 1).read_to_end(&mut bytes)
+            })?,
+        };
+        ensure!(bytes.len() as u64 <= MAX_BYTES, too_large);
+        Ok(bytes)
+    };
+    read().with_context(|| format!("cannot read {}", label(path)))
+}
+
+/// Writes to standard output, or replaces a file only once all of the new one is written.
+pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let fill = |sink: &mut dyn Write| -> Result<()> {
+        let mut buffered = io::BufWriter::with_capacity(1 << 16, sink);
+        contents(&mut buffered)?;
+        Ok(buffered.flush()?)
+    };
+    if is_standard_stream(path) {
+        return fill(&mut io::stdout().lock());
+    }
+    let write = || {
+        let target = match destination(path)? {
+            Destination::Descriptor(number) if number == "1" => return fill(&mut io::stdout().lock()),
+            Destination::Descriptor(number) if number == "2" => return fill(&mut io::stderr().lock()),
+            Destination::Descriptor(_) => return fill(&mut File::options().append(true).open(path)?),
+            Destination::File(target) => target,
+        };
+        let old = fs::metadata(path).ok();
+        match &old {
+            // A device or a pipe cannot be replaced.
+            Some(old) if !old.is_file() => return fill(&mut File::create(path)?),
+            // Replacing a file asks only for the right to write to its folder.
+            Some(old) if old.permissions().readonly() => bail!("it is read-only"),
+            Some(_) => drop(File::options().write(true).open(path)?),
+            None => {}
+        }
+        let (folder, name) = target.parent().zip(target.file_name()).context("it is no file")?;
+        // On Linux the new file has no name until it is whole, so an interrupt leaves nothing behind.
+        let folder = Dir::open_ambient_dir(folder, ambient_authority())?;
+        let mut new = TempFile::new(&folder)?;
+        old.map_or(Ok(()), |old| new.as_file().set_permissions(Permissions::from_std(old.permissions())))?;
+        fill(&mut new)?;
+        Ok(new.replace(name)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+enum Destination {
+    /// One that this process has open, by its number.
+    Descriptor(OsString),
+    /// An absolute path that is no link. The file need not exist.
+    File(PathBuf),
+}
+
+/// Follows symbolic links one at a time, since `/dev/stdout` leads through a descriptor to the file behind that.
+fn destination(path: &Path) -> Result<Destination> {
+    const MAX_LINKS: usize = 40;
+    let descriptors = ["/dev/fd", "/proc/self/fd"].map(|folder| fs::canonicalize(folder).ok());
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let (folder, name) = path.parent().zip(path.file_name()).context("it is no file")?;
+        if descriptors.contains(&Some(fs::canonicalize(folder)?)) {
+            return Ok(Destination::Descriptor(name.into()));
+        } else if !path.is_symlink() {
+            return Ok(Destination::File(path));
+        }
+        path = folder.join(fs::read_link(&path)?);
+    }
+    bail!("its symbolic links form a loop")
+}
