@@ -1,6 +1,7 @@
 //! The columns of a field's row.
 
 use super::Kinds;
+use super::record::Slot;
 use super::table::MdKey;
 use crate::spec::dwarf::{self, Vocabulary};
 use crate::spec::release::LlvmRelease;
@@ -14,6 +15,7 @@ pub struct FieldSpec {
     pub printed: Printed,
     /// The first release that has it.
     pub since: LlvmRelease,
+    pub slot: Slot,
 }
 
 /// What a field holds. Where it takes a node it takes `null` too, unless it is [`Absent::NonNull`].

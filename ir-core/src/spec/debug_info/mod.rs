@@ -5,8 +5,9 @@ use super::release::LlvmRelease;
 macro_rules! nodes {
     (
         keys { $($listed_key:ident = $listed_name:literal,)* }
-        $($kind:ident = $keyword:literal: $category:ident, $ownership:ident, $kind_since:literal {
-            $($key:ident $(= $name:literal)?: $ty:expr, $absent:expr, $printed:expr, $since:literal;)*
+        $($kind:ident = $keyword:literal: $category:ident, $ownership:ident, $kind_since:literal,
+            record($code:literal, $version:literal, $lengths:expr) {
+            $($key:ident $(= $name:literal)?: $ty:expr, $absent:expr, $printed:expr, $since:literal, $slot:expr;)*
         })*
     ) => {
         keywords! {
@@ -24,21 +25,25 @@ macro_rules! nodes {
         pub(super) static NODES: [NodeSpec; MdKind::ALL.len()] = [$(NodeSpec::new(
             Ownership::$ownership,
             $kind_since,
+            super::RecordSpec { code: $code, version: $version, lengths: &$lengths },
             &[$(FieldSpec {
                 key: MdKey::$key,
                 ty: $ty,
                 absent: $absent,
                 printed: $printed,
                 since: super::LlvmRelease::of($since),
+                slot: $slot,
             },)*],
         ),)*];
     };
 }
 
 mod field;
+mod record;
 mod table;
 
 pub use field::{Absent, FieldSpec, FieldType, Printed};
+pub use record::{RecordSpec, Slot};
 pub use table::{MdKey, MdKind};
 
 /// A kind of node.
@@ -47,6 +52,7 @@ pub struct NodeSpec {
     pub ownership: Ownership,
     /// The first release that has it.
     pub since: LlvmRelease,
+    pub record: RecordSpec,
     /// In the order that LLVM prints them. A tuple and an expression have none.
     pub fields: &'static [FieldSpec],
     /// A bit for each of `fields` that has a rule about being there or not.
@@ -77,7 +83,7 @@ enum Category {
 }
 
 impl NodeSpec {
-    const fn new(ownership: Ownership, since: u32, fields: &'static [FieldSpec]) -> Self {
+    const fn new(ownership: Ownership, since: u32, record: RecordSpec, fields: &'static [FieldSpec]) -> Self {
         let (mut places, mut constrained, mut index) = ([fields.len() as u8; _], 0, 0);
         assert!(fields.len() <= u64::BITS as usize, "a set of fields is one word");
         while index < fields.len() {
@@ -88,7 +94,7 @@ impl NodeSpec {
             }
             index += 1;
         }
-        Self { ownership, since: LlvmRelease::of(since), fields, constrained, places }
+        Self { ownership, since: LlvmRelease::of(since), record, fields, constrained, places }
     }
 
     #[inline]

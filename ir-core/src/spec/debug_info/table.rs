@@ -1,11 +1,13 @@
-//! The kinds of node. `KIND = "keyword": category, ownership, first release { fields }`, and for each field, in the
-//! order that LLVM prints them, `KEY: type, if absent, when printed, first release`.
+//! The kinds of node. `KIND = "keyword": category, ownership, first release, record(code, version, lengths)
+//! { fields }`, and for each field, in the order that LLVM prints them, `KEY: type, if absent, when printed, first
+//! release, place in the record`.
 //!
 //! A field whose name is new declares it in its row, as `KEY = "name"`. A new kind goes last.
 
 use super::field::Absent::*;
 use super::field::FieldType::{self, *};
 use super::field::Printed::*;
+use super::record::Slot::*;
 use super::{Category, FieldSpec, Kinds, NodeSpec, Ownership};
 use crate::spec::dwarf::{self, Vocabulary};
 
@@ -62,313 +64,313 @@ nodes! {
         VtableHolder = "vtableHolder",
     }
 
-    Tuple = "tuple": Other, Owned, 14 {}
-    AssignId = "DIAssignID": Other, Owned, 16 {}
-    BasicType = "DIBasicType": Type, Shared, 14 {
-        Tag: TAG, Number(dwarf::TAG_BASE_TYPE), NonDefault, 14;
-        Name: Text, Zero, NonDefault, 14;
-        Scope: SCOPE, Zero, NonDefault, 23;
-        File: FILE, Zero, NonDefault, 23;
-        Line: U32, Zero, NonDefault, 23;
-        Size: Size, Zero, NonDefault, 14;
-        Align: U32, Zero, NonDefault, 14;
-        DataSize: U32, Zero, NonDefault, 22;
-        Encoding: Word(Vocabulary::Encoding), Zero, NonDefault, 14;
-        NumExtraInhabitants: U32, Zero, NonDefault, 20;
-        Flags: FLAGS, Zero, NonDefault, 14;
+    Tuple = "tuple": Other, Owned, 14, record(3, 0, [0]) {}
+    AssignId = "DIAssignID": Other, Owned, 16, record(47, 0, [1]) {}
+    BasicType = "DIBasicType": Type, Shared, 14, record(15, 0, [6, 7, 8, 9, 12]) {
+        Tag: TAG, Number(dwarf::TAG_BASE_TYPE), NonDefault, 14, At(1);
+        Name: Text, Zero, NonDefault, 14, At(2);
+        Scope: SCOPE, Zero, NonDefault, 23, At(11);
+        File: FILE, Zero, NonDefault, 23, At(9);
+        Line: U32, Zero, NonDefault, 23, At(10);
+        Size: Size, Zero, NonDefault, 14, At(3);
+        Align: U32, Zero, NonDefault, 14, At(4);
+        DataSize: U32, Zero, NonDefault, 22, At(8);
+        Encoding: Word(Vocabulary::Encoding), Zero, NonDefault, 14, At(5);
+        NumExtraInhabitants: U32, Zero, NonDefault, 20, At(7);
+        Flags: FLAGS, Zero, NonDefault, 14, At(6);
     }
-    CommonBlock = "DICommonBlock": Scope, Shared, 14 {
-        Scope: SCOPE, Required, Always, 14;
-        Declaration: Metadata, Zero, Always, 14;
-        Name: Text, Zero, NonDefault, 14;
-        File: Metadata, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
+    CommonBlock = "DICommonBlock": Scope, Shared, 14, record(44, 0, [6]) {
+        Scope: SCOPE, Required, Always, 14, At(1);
+        Declaration: Metadata, Zero, Always, 14, At(2);
+        Name: Text, Zero, NonDefault, 14, At(3);
+        File: Metadata, Zero, NonDefault, 14, At(4);
+        Line: U32, Zero, NonDefault, 14, At(5);
     }
-    CompileUnit = "DICompileUnit": Scope, Shared, 14 {
-        Language: LANGUAGE, Unless(MdKey::SourceLanguageName), NonDefault, 14;
-        SourceLanguageName: Word(Vocabulary::LanguageName), Unless(MdKey::Language), NonDefault, 22;
-        SourceLanguageVersion: U32, Beside(MdKey::SourceLanguageName), NonDefault, 22;
-        File: FILE, NonNull, Always, 14;
-        Producer: Text, Zero, NonDefault, 14;
-        IsOptimized: Bool, Zero, Always, 14;
-        Flags: Text, Zero, NonDefault, 14;
-        RuntimeVersion: U32, Zero, Always, 14;
-        SplitDebugFilename: Text, Zero, NonDefault, 14;
-        EmissionKind: Word(Vocabulary::Emission), Zero, Always, 14;
-        Enums: List(Kinds::of(&[MdKind::CompositeType])), Zero, NonDefault, 14;
-        RetainedTypes: List(Kinds::TYPES.and(&[MdKind::Subprogram])), Zero, NonDefault, 14;
-        Globals: List(Kinds::of(&[MdKind::GlobalVariableExpression])), Zero, NonDefault, 14;
-        Imports: List(Kinds::of(&[MdKind::ImportedEntity])), Zero, NonDefault, 14;
-        Macros: List(Kinds::ALL), Zero, NonDefault, 14;
-        DwoId: U64, Zero, NonDefault, 14;
-        SplitDebugInlining: Bool, Number(1), NonDefault, 14;
-        DebugInfoForProfiling: Bool, Zero, NonDefault, 14;
-        NameTableKind: Word(Vocabulary::NameTable), Zero, NonDefault, 14;
-        RangesBaseAddress: Bool, Zero, NonDefault, 14;
-        Sysroot: Text, Zero, NonDefault, 14;
-        Sdk: Text, Zero, NonDefault, 14;
-        Dialect = "dialect": Word(Vocabulary::Dialect), Zero, NonDefault, 23;
+    CompileUnit = "DICompileUnit": Scope, Shared, 14, record(20, 0, [22, 23, 24]) {
+        Language: LANGUAGE, Unless(MdKey::SourceLanguageName), NonDefault, 14, Unmarked(1);
+        SourceLanguageName: Word(Vocabulary::LanguageName), Unless(MdKey::Language), NonDefault, 22, Marked(1);
+        SourceLanguageVersion: U32, Beside(MdKey::SourceLanguageName), NonDefault, 22, At(22);
+        File: FILE, NonNull, Always, 14, At(2);
+        Producer: Text, Zero, NonDefault, 14, At(3);
+        IsOptimized: Bool, Zero, Always, 14, At(4);
+        Flags: Text, Zero, NonDefault, 14, At(5);
+        RuntimeVersion: U32, Zero, Always, 14, At(6);
+        SplitDebugFilename: Text, Zero, NonDefault, 14, At(7);
+        EmissionKind: Word(Vocabulary::Emission), Zero, Always, 14, At(8);
+        Enums: List(Kinds::of(&[MdKind::CompositeType])), Zero, NonDefault, 14, At(9);
+        RetainedTypes: List(Kinds::TYPES.and(&[MdKind::Subprogram])), Zero, NonDefault, 14, At(10);
+        Globals: List(Kinds::of(&[MdKind::GlobalVariableExpression])), Zero, NonDefault, 14, At(12);
+        Imports: List(Kinds::of(&[MdKind::ImportedEntity])), Zero, NonDefault, 14, At(13);
+        Macros: List(Kinds::ALL), Zero, NonDefault, 14, At(15);
+        DwoId: U64, Zero, NonDefault, 14, At(14);
+        SplitDebugInlining: Bool, Number(1), NonDefault, 14, At(16);
+        DebugInfoForProfiling: Bool, Zero, NonDefault, 14, At(17);
+        NameTableKind: Word(Vocabulary::NameTable), Zero, NonDefault, 14, At(18);
+        RangesBaseAddress: Bool, Zero, NonDefault, 14, At(19);
+        Sysroot: Text, Zero, NonDefault, 14, At(20);
+        Sdk: Text, Zero, NonDefault, 14, At(21);
+        Dialect = "dialect": Word(Vocabulary::Dialect), Zero, NonDefault, 23, At(23);
     }
-    CompositeType = "DICompositeType": Type, Shared, 14 {
-        Tag: TAG, Required, Always, 14;
-        Name: Text, Zero, NonDefault, 14;
-        Scope: SCOPE, Zero, NonDefault, 14;
-        File: FILE, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
-        BaseType: TYPE, Zero, NonDefault, 14;
-        Size: Size, Zero, NonDefault, 14;
-        Align: U32, Zero, NonDefault, 14;
-        Offset: Size, Zero, NonDefault, 14;
-        NumExtraInhabitants: U32, Zero, NonDefault, 20;
-        Flags: FLAGS, Zero, NonDefault, 14;
-        Elements: TUPLE, Zero, NonDefault, 14;
-        RuntimeLang: LANGUAGE, Zero, NonDefault, 14;
-        VtableHolder: TYPE, Zero, NonDefault, 14;
-        TemplateParams: TUPLE, Zero, NonDefault, 14;
-        Identifier: Text, Zero, NonDefault, 14;
-        Discriminator: Metadata, Zero, NonDefault, 14;
-        DataLocation: Metadata, Zero, NonDefault, 14;
-        Associated: Metadata, Zero, NonDefault, 14;
-        Allocated: Metadata, Zero, NonDefault, 14;
-        Rank: Bound(Kinds::ALL), Unset, NonDefault, 14;
-        Annotations: Metadata, Zero, NonDefault, 14;
-        Specification: Metadata, Zero, NonDefault, 20;
-        EnumKind: Word(Vocabulary::EnumKind), Unset, NonDefault, 21;
-        BitStride: Metadata, Zero, NonDefault, 21;
+    CompositeType = "DICompositeType": Type, Shared, 14, record(18, 2, [16, 17, 18, 20, 21, 22, 23, 24, 25, 26]) {
+        Tag: TAG, Required, Always, 14, At(1);
+        Name: Text, Zero, NonDefault, 14, At(2);
+        Scope: SCOPE, Zero, NonDefault, 14, At(5);
+        File: FILE, Zero, NonDefault, 14, At(3);
+        Line: U32, Zero, NonDefault, 14, At(4);
+        BaseType: TYPE, Zero, NonDefault, 14, At(6);
+        Size: Size, Zero, NonDefault, 14, At(7);
+        Align: U32, Zero, NonDefault, 14, At(8);
+        Offset: Size, Zero, NonDefault, 14, At(9);
+        NumExtraInhabitants: U32, Zero, NonDefault, 20, At(22);
+        Flags: FLAGS, Zero, NonDefault, 14, At(10);
+        Elements: TUPLE, Zero, NonDefault, 14, At(11);
+        RuntimeLang: LANGUAGE, Zero, NonDefault, 14, At(12);
+        VtableHolder: TYPE, Zero, NonDefault, 14, At(13);
+        TemplateParams: TUPLE, Zero, NonDefault, 14, At(14);
+        Identifier: Text, Zero, NonDefault, 14, At(15);
+        Discriminator: Metadata, Zero, NonDefault, 14, At(16);
+        DataLocation: Metadata, Zero, NonDefault, 14, At(17);
+        Associated: Metadata, Zero, NonDefault, 14, At(18);
+        Allocated: Metadata, Zero, NonDefault, 14, At(19);
+        Rank: Bound(Kinds::ALL), Unset, NonDefault, 14, At(20);
+        Annotations: Metadata, Zero, NonDefault, 14, At(21);
+        Specification: Metadata, Zero, NonDefault, 20, At(23);
+        EnumKind: Word(Vocabulary::EnumKind), Unset, NonDefault, 21, OrOnes(24, 32);
+        BitStride: Metadata, Zero, NonDefault, 21, At(25);
     }
-    DerivedType = "DIDerivedType": Type, Shared, 14 {
-        Tag: TAG, Required, Always, 14;
-        Name: Text, Zero, NonDefault, 14;
-        Scope: SCOPE, Zero, NonDefault, 14;
-        File: FILE, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
-        BaseType: TYPE, Required, Always, 14;
-        Size: Size, Zero, NonDefault, 14;
-        Align: U32, Zero, NonDefault, 14;
-        Offset: Size, Zero, NonDefault, 14;
-        Flags: FLAGS, Zero, NonDefault, 14;
-        ExtraData: Metadata, Zero, NonDefault, 14;
-        DwarfAddressSpace: U32, Unset, NonDefault, 14;
-        Annotations: Metadata, Zero, NonDefault, 14;
-        PtrAuthKey: Unsigned(7), Zero, NonDefault, 19;
-        PtrAuthIsAddressDiscriminated: Bool, Zero, IfPtrAuth, 19;
-        PtrAuthExtraDiscriminator: U16, Zero, NonDefault, 19;
-        PtrAuthIsaPointer: Bool, Zero, IfPtrAuth, 19;
-        PtrAuthAuthenticatesNullValues: Bool, Zero, IfPtrAuth, 19;
+    DerivedType = "DIDerivedType": Type, Shared, 14, record(17, 0, [12, 13, 14, 15]) {
+        Tag: TAG, Required, Always, 14, At(1);
+        Name: Text, Zero, NonDefault, 14, At(2);
+        Scope: SCOPE, Zero, NonDefault, 14, At(5);
+        File: FILE, Zero, NonDefault, 14, At(3);
+        Line: U32, Zero, NonDefault, 14, At(4);
+        BaseType: TYPE, Required, Always, 14, At(6);
+        Size: Size, Zero, NonDefault, 14, At(7);
+        Align: U32, Zero, NonDefault, 14, At(8);
+        Offset: Size, Zero, NonDefault, 14, At(9);
+        Flags: FLAGS, Zero, NonDefault, 14, At(10);
+        ExtraData: Metadata, Zero, NonDefault, 14, At(11);
+        DwarfAddressSpace: U32, Unset, NonDefault, 14, PlusOne(12);
+        Annotations: Metadata, Zero, NonDefault, 14, At(13);
+        PtrAuthKey: Unsigned(7), Zero, NonDefault, 19, Bits(14, 0, 4);
+        PtrAuthIsAddressDiscriminated: Bool, Zero, IfPtrAuth, 19, Bits(14, 4, 1);
+        PtrAuthExtraDiscriminator: U16, Zero, NonDefault, 19, Bits(14, 5, 16);
+        PtrAuthIsaPointer: Bool, Zero, IfPtrAuth, 19, Bits(14, 21, 1);
+        PtrAuthAuthenticatesNullValues: Bool, Zero, IfPtrAuth, 19, Bits(14, 22, 1);
     }
-    Enumerator = "DIEnumerator": Other, Shared, 14 {
-        Name: Text, Required, Always, 14;
-        Value: AnyInteger, Required, Always, 14;
-        IsUnsigned: Bool, Zero, NonDefault, 14;
+    Enumerator = "DIEnumerator": Other, Shared, 14, record(14, 4, [3]) {
+        Name: Text, Required, Always, 14, At(2);
+        Value: AnyInteger, Required, Always, 14, At(1);
+        IsUnsigned: Bool, Zero, NonDefault, 14, Bits(0, 1, 1);
     }
-    Expression = "DIExpression": Other, Shared, 14 {}
-    File = "DIFile": Scope, Shared, 14 {
-        Filename: Text, Required, Always, 14;
-        Directory: Text, Required, Always, 14;
-        ChecksumKind: Word(Vocabulary::Checksum), Beside(MdKey::Checksum), NonDefault, 14;
-        Checksum: Text, Beside(MdKey::ChecksumKind), NonDefault, 14;
-        Source: Text, Unset, NonDefault, 14;
+    Expression = "DIExpression": Other, Shared, 14, record(29, 6, [1]) {}
+    File = "DIFile": Scope, Shared, 14, record(16, 0, [3, 5, 6]) {
+        Filename: Text, Required, Always, 14, At(1);
+        Directory: Text, Required, Always, 14, At(2);
+        ChecksumKind: Word(Vocabulary::Checksum), Beside(MdKey::Checksum), NonDefault, 14, At(3);
+        Checksum: Text, Beside(MdKey::ChecksumKind), NonDefault, 14, At(4);
+        Source: Text, Unset, NonDefault, 14, At(5);
     }
-    FixedPointType = "DIFixedPointType": Type, Shared, 21 {
-        Tag: TAG, Number(dwarf::TAG_BASE_TYPE), NonDefault, 21;
-        Name: Text, Zero, NonDefault, 21;
-        Scope: SCOPE, Zero, NonDefault, 23;
-        File: FILE, Zero, NonDefault, 23;
-        Line: U32, Zero, NonDefault, 23;
-        Size: Size, Zero, NonDefault, 21;
-        Align: U32, Zero, NonDefault, 21;
-        Encoding: Word(Vocabulary::Encoding), Zero, NonDefault, 21;
-        Flags: FLAGS, Zero, NonDefault, 21;
-        Kind: Word(Vocabulary::FixedPointKind), Zero, Always, 21;
-        Factor: I64, Zero, NonDefault, 21;
-        Numerator: AnyInteger, Zero, IfRational, 21;
-        Denominator: AnyInteger, Zero, IfRational, 21;
+    FixedPointType = "DIFixedPointType": Type, Shared, 21, record(49, 0, [11, 14]) {
+        Tag: TAG, Number(dwarf::TAG_BASE_TYPE), NonDefault, 21, At(1);
+        Name: Text, Zero, NonDefault, 21, At(2);
+        Scope: SCOPE, Zero, NonDefault, 23, At(13);
+        File: FILE, Zero, NonDefault, 23, At(11);
+        Line: U32, Zero, NonDefault, 23, At(12);
+        Size: Size, Zero, NonDefault, 21, At(3);
+        Align: U32, Zero, NonDefault, 21, At(4);
+        Encoding: Word(Vocabulary::Encoding), Zero, NonDefault, 21, At(5);
+        Flags: FLAGS, Zero, NonDefault, 21, At(6);
+        Kind: Word(Vocabulary::FixedPointKind), Zero, Always, 21, At(7);
+        Factor: I64, Zero, NonDefault, 21, At(8);
+        Numerator: AnyInteger, Zero, IfRational, 21, At(9);
+        Denominator: AnyInteger, Zero, IfRational, 21, At(10);
     }
-    GenericSubrange = "DIGenericSubrange": Other, Shared, 14 {
-        Count: BOUND, Unset, NonDefault, 14;
-        LowerBound: BOUND, Unset, NonDefault, 14;
-        UpperBound: BOUND, Unset, NonDefault, 14;
-        Stride: BOUND, Unset, NonDefault, 14;
+    GenericSubrange = "DIGenericSubrange": Other, Shared, 14, record(45, 0, [5]) {
+        Count: BOUND, Unset, NonDefault, 14, At(1);
+        LowerBound: BOUND, Unset, NonDefault, 14, At(2);
+        UpperBound: BOUND, Unset, NonDefault, 14, At(3);
+        Stride: BOUND, Unset, NonDefault, 14, At(4);
     }
-    GlobalVariable = "DIGlobalVariable": Other, Shared, 14 {
-        Name: Text, Zero, NonDefault, 14;
-        LinkageName: Text, Zero, NonDefault, 14;
-        Scope: Metadata, Zero, Always, 14;
-        File: FILE, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
-        Type: TYPE, Zero, NonDefault, 14;
-        IsLocal: Bool, Zero, Always, 14;
-        IsDefinition: Bool, Number(1), Always, 14;
-        Declaration: Metadata, Zero, NonDefault, 14;
-        TemplateParams: TUPLE, Zero, NonDefault, 14;
-        Align: U32, Zero, NonDefault, 14;
-        Annotations: Metadata, Zero, NonDefault, 14;
+    GlobalVariable = "DIGlobalVariable": Other, Shared, 14, record(27, 4, [12, 13]) {
+        Name: Text, Zero, NonDefault, 14, At(2);
+        LinkageName: Text, Zero, NonDefault, 14, At(3);
+        Scope: Metadata, Zero, Always, 14, At(1);
+        File: FILE, Zero, NonDefault, 14, At(4);
+        Line: U32, Zero, NonDefault, 14, At(5);
+        Type: TYPE, Zero, NonDefault, 14, At(6);
+        IsLocal: Bool, Zero, Always, 14, At(7);
+        IsDefinition: Bool, Number(1), Always, 14, At(8);
+        Declaration: Metadata, Zero, NonDefault, 14, At(9);
+        TemplateParams: TUPLE, Zero, NonDefault, 14, At(10);
+        Align: U32, Zero, NonDefault, 14, At(11);
+        Annotations: Metadata, Zero, NonDefault, 14, At(12);
     }
-    GlobalVariableExpression = "DIGlobalVariableExpression": Other, Shared, 14 {
-        Var: Node(Kinds::of(&[MdKind::GlobalVariable])), Required, NonDefault, 14;
-        Expr: Node(Kinds::of(&[MdKind::Expression])), Required, NonDefault, 14;
+    GlobalVariableExpression = "DIGlobalVariableExpression": Other, Shared, 14, record(37, 0, [3]) {
+        Var: Node(Kinds::of(&[MdKind::GlobalVariable])), Required, NonDefault, 14, At(1);
+        Expr: Node(Kinds::of(&[MdKind::Expression])), Required, NonDefault, 14, At(2);
     }
-    ImportedEntity = "DIImportedEntity": Other, WithScope, 14 {
-        Tag: TAG, Required, Always, 14;
-        Name: Text, Zero, NonDefault, 14;
-        Scope: SCOPE, Required, Always, 14;
-        Entity: Metadata, Zero, NonDefault, 14;
-        File: Metadata, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
-        Elements: TUPLE, Zero, NonDefault, 14;
+    ImportedEntity = "DIImportedEntity": Other, WithScope, 14, record(31, 0, [7, 8]) {
+        Tag: TAG, Required, Always, 14, At(1);
+        Name: Text, Zero, NonDefault, 14, At(5);
+        Scope: SCOPE, Required, Always, 14, At(2);
+        Entity: Metadata, Zero, NonDefault, 14, At(3);
+        File: Metadata, Zero, NonDefault, 14, At(6);
+        Line: U32, Zero, NonDefault, 14, At(4);
+        Elements: TUPLE, Zero, NonDefault, 14, At(7);
     }
-    Label = "DILabel": Other, WithScope, 14 {
-        Scope: SCOPE, NonNull, Always, 14;
-        Name: Text, Required, NonDefault, 14;
-        File: FILE, Required, NonDefault, 14;
-        Line: U32, Required, AlwaysFrom(23), 14;
-        Column: U16, Zero, NonDefault, 21;
-        IsArtificial: Bool, Zero, NonDefault, 21;
-        CoroSuspendIdx: U64, Unset, NonDefault, 21;
+    Label = "DILabel": Other, WithScope, 14, record(40, 0, [5, 7]) {
+        Scope: SCOPE, NonNull, Always, 14, At(1);
+        Name: Text, Required, NonDefault, 14, At(2);
+        File: FILE, Required, NonDefault, 14, At(3);
+        Line: U32, Required, AlwaysFrom(23), 14, At(4);
+        Column: U16, Zero, NonDefault, 21, At(5);
+        IsArtificial: Bool, Zero, NonDefault, 21, Bits(0, 1, 1);
+        CoroSuspendIdx: U64, Unset, NonDefault, 21, OrOnes(6, 64);
     }
-    LexicalBlock = "DILexicalBlock": Scope, WithScope, 14 {
-        Scope: SCOPE, NonNull, Always, 14;
-        File: FILE, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
-        Column: U16, Zero, NonDefault, 14;
+    LexicalBlock = "DILexicalBlock": Scope, WithScope, 14, record(22, 0, [5]) {
+        Scope: SCOPE, NonNull, Always, 14, At(1);
+        File: FILE, Zero, NonDefault, 14, At(2);
+        Line: U32, Zero, NonDefault, 14, At(3);
+        Column: U16, Zero, NonDefault, 14, At(4);
     }
-    LexicalBlockFile = "DILexicalBlockFile": Scope, WithScope, 14 {
-        Scope: SCOPE, NonNull, Always, 14;
-        File: FILE, Zero, NonDefault, 14;
-        Discriminator: U32, Required, Always, 14;
+    LexicalBlockFile = "DILexicalBlockFile": Scope, WithScope, 14, record(23, 0, [4]) {
+        Scope: SCOPE, NonNull, Always, 14, At(1);
+        File: FILE, Zero, NonDefault, 14, At(2);
+        Discriminator: U32, Required, Always, 14, At(3);
     }
-    LocalVariable = "DILocalVariable": Other, WithScope, 14 {
-        Name: Text, Zero, NonDefault, 14;
-        Arg: U16, Zero, NonDefault, 14;
-        Scope: SCOPE, NonNull, Always, 14;
-        File: FILE, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
-        Type: TYPE, Zero, NonDefault, 14;
-        Flags: FLAGS, Zero, NonDefault, 14;
-        Align: U32, Zero, NonDefault, 14;
-        Annotations: Metadata, Zero, NonDefault, 14;
+    LocalVariable = "DILocalVariable": Other, WithScope, 14, record(28, 2, [9, 10]) {
+        Name: Text, Zero, NonDefault, 14, At(2);
+        Arg: U16, Zero, NonDefault, 14, At(6);
+        Scope: SCOPE, NonNull, Always, 14, At(1);
+        File: FILE, Zero, NonDefault, 14, At(3);
+        Line: U32, Zero, NonDefault, 14, At(4);
+        Type: TYPE, Zero, NonDefault, 14, At(5);
+        Flags: FLAGS, Zero, NonDefault, 14, At(7);
+        Align: U32, Zero, NonDefault, 14, At(8);
+        Annotations: Metadata, Zero, NonDefault, 14, At(9);
     }
-    Location = "DILocation": Other, Owned, 14 {
-        Line: U32, Zero, Always, 14;
-        Column: U16, Zero, NonDefault, 14;
-        Scope: LOCAL_SCOPE, NonNull, Always, 14;
-        InlinedAt: Node(Kinds::of(&[MdKind::Location])), Zero, NonDefault, 14;
-        IsImplicitCode: Bool, Zero, NonDefault, 14;
-        AtomGroup: U64, Zero, NonDefault, 21;
-        AtomRank: Unsigned(0xff), Zero, NonDefault, 21;
+    Location = "DILocation": Other, Owned, 14, record(7, 0, [5, 6, 8]) {
+        Line: U32, Zero, Always, 14, At(1);
+        Column: U16, Zero, NonDefault, 14, At(2);
+        Scope: LOCAL_SCOPE, NonNull, Always, 14, NeverNull(3);
+        InlinedAt: Node(Kinds::of(&[MdKind::Location])), Zero, NonDefault, 14, At(4);
+        IsImplicitCode: Bool, Zero, NonDefault, 14, At(5);
+        AtomGroup: U64, Zero, NonDefault, 21, At(6);
+        AtomRank: Unsigned(0xff), Zero, NonDefault, 21, At(7);
     }
-    Macro = "DIMacro": Other, Shared, 14 {
-        Type: Word(Vocabulary::Macinfo), Required, Always, 14;
-        Line: U32, Zero, NonDefault, 14;
-        Name: Text, Required, NonDefault, 14;
-        Value: Text, Zero, NonDefault, 14;
+    Macro = "DIMacro": Other, Shared, 14, record(33, 0, [5]) {
+        Type: Word(Vocabulary::Macinfo), Required, Always, 14, At(1);
+        Line: U32, Zero, NonDefault, 14, At(2);
+        Name: Text, Required, NonDefault, 14, At(3);
+        Value: Text, Zero, NonDefault, 14, At(4);
     }
-    MacroFile = "DIMacroFile": Other, Shared, 14 {
-        Type: Word(Vocabulary::Macinfo), Number(dwarf::MACINFO_START_FILE), Never, 14;
-        Line: U32, Zero, NonDefault, 14;
-        File: FILE, Required, Always, 14;
-        Nodes: Metadata, Zero, NonDefault, 14;
+    MacroFile = "DIMacroFile": Other, Shared, 14, record(34, 0, [5]) {
+        Type: Word(Vocabulary::Macinfo), Number(dwarf::MACINFO_START_FILE), Never, 14, At(1);
+        Line: U32, Zero, NonDefault, 14, At(2);
+        File: FILE, Required, Always, 14, At(3);
+        Nodes: Metadata, Zero, NonDefault, 14, At(4);
     }
-    Module = "DIModule": Scope, Shared, 14 {
-        Scope: Metadata, Required, Always, 14;
-        Name: Text, Required, NonDefault, 14;
-        ConfigMacros: Text, Zero, NonDefault, 14;
-        IncludePath: Text, Zero, NonDefault, 14;
-        ApiNotes: Text, Zero, NonDefault, 14;
-        File: Metadata, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
-        IsDecl: Bool, Zero, NonDefault, 14;
+    Module = "DIModule": Scope, Shared, 14, record(32, 0, [9]) {
+        Scope: Metadata, Required, Always, 14, At(2);
+        Name: Text, Required, NonDefault, 14, At(3);
+        ConfigMacros: Text, Zero, NonDefault, 14, At(4);
+        IncludePath: Text, Zero, NonDefault, 14, At(5);
+        ApiNotes: Text, Zero, NonDefault, 14, At(6);
+        File: Metadata, Zero, NonDefault, 14, At(1);
+        Line: U32, Zero, NonDefault, 14, At(7);
+        IsDecl: Bool, Zero, NonDefault, 14, At(8);
     }
-    Namespace = "DINamespace": Scope, Shared, 14 {
-        Name: Text, Zero, NonDefault, 14;
-        Scope: SCOPE, Required, Always, 14;
-        ExportSymbols: Bool, Zero, NonDefault, 14;
+    Namespace = "DINamespace": Scope, Shared, 14, record(24, 0, [3]) {
+        Name: Text, Zero, NonDefault, 14, At(2);
+        Scope: SCOPE, Required, Always, 14, At(1);
+        ExportSymbols: Bool, Zero, NonDefault, 14, Bits(0, 1, 1);
     }
-    ObjCProperty = "DIObjCProperty": Other, Shared, 14 {
-        Name: Text, Zero, NonDefault, 14;
-        File: FILE, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
-        Setter: Text, Zero, NonDefault, 14;
-        Getter: Text, Zero, NonDefault, 14;
-        Attributes: U32, Zero, NonDefault, 14;
-        Type: TYPE, Zero, NonDefault, 14;
+    ObjCProperty = "DIObjCProperty": Other, Shared, 14, record(30, 0, [8]) {
+        Name: Text, Zero, NonDefault, 14, At(1);
+        File: FILE, Zero, NonDefault, 14, At(2);
+        Line: U32, Zero, NonDefault, 14, At(3);
+        Setter: Text, Zero, NonDefault, 14, At(4);
+        Getter: Text, Zero, NonDefault, 14, At(5);
+        Attributes: U32, Zero, NonDefault, 14, At(6);
+        Type: TYPE, Zero, NonDefault, 14, At(7);
     }
-    StringType = "DIStringType": Type, Shared, 14 {
-        Tag: TAG, Number(dwarf::TAG_STRING_TYPE), NonDefault, 14;
-        Name: Text, Zero, NonDefault, 14;
-        StringLength: Metadata, Zero, NonDefault, 14;
-        StringLengthExpression: Metadata, Zero, NonDefault, 14;
-        StringLocationExpression: Metadata, Zero, NonDefault, 14;
-        Size: Size, Zero, NonDefault, 14;
-        Align: U32, Zero, NonDefault, 14;
-        Encoding: Word(Vocabulary::Encoding), Zero, NonDefault, 14;
+    StringType = "DIStringType": Type, Shared, 14, record(41, 0, [9]) {
+        Tag: TAG, Number(dwarf::TAG_STRING_TYPE), NonDefault, 14, At(1);
+        Name: Text, Zero, NonDefault, 14, At(2);
+        StringLength: Metadata, Zero, NonDefault, 14, At(3);
+        StringLengthExpression: Metadata, Zero, NonDefault, 14, At(4);
+        StringLocationExpression: Metadata, Zero, NonDefault, 14, At(5);
+        Size: Size, Zero, NonDefault, 14, At(6);
+        Align: U32, Zero, NonDefault, 14, At(7);
+        Encoding: Word(Vocabulary::Encoding), Zero, NonDefault, 14, At(8);
     }
-    Subprogram = "DISubprogram": Scope, IfCopied, 14 {
-        Name: Text, Zero, NonDefault, 14;
-        LinkageName: Text, Zero, NonDefault, 14;
-        Scope: SCOPE, Zero, Always, 14;
-        File: FILE, Zero, NonDefault, 14;
-        Line: U32, Zero, NonDefault, 14;
-        Type: Node(Kinds::of(&[MdKind::SubroutineType])), NonNullFrom(23), NonDefault, 14;
-        IsLocal: Bool, Zero, Never, 14;
-        IsDefinition: Bool, Number(1), Never, 14;
-        ScopeLine: U32, Zero, NonDefault, 14;
-        ContainingType: TYPE, Zero, NonDefault, 14;
-        Virtuality: Word(Vocabulary::Virtuality), Zero, Never, 14;
-        VirtualIndex: U32, Zero, IfVirtual, 14;
-        ThisAdjustment: I32, Zero, NonDefault, 14;
-        Flags: FLAGS, Zero, NonDefault, 14;
-        SpFlags: Flags(Vocabulary::SubprogramFlag), Unset, Always, 14;
-        IsOptimized: Bool, Zero, Never, 14;
-        Unit: Node(Kinds::of(&[MdKind::CompileUnit])), Zero, NonDefault, 14;
-        TemplateParams: TUPLE, Zero, NonDefault, 14;
-        Declaration: Node(Kinds::of(&[MdKind::Subprogram])), Zero, NonDefault, 14;
-        RetainedNodes: List(RETAINED), Zero, NonDefault, 14;
-        ThrownTypes: TUPLE, Zero, NonDefault, 14;
-        Annotations: Metadata, Zero, NonDefault, 14;
-        TargetFuncName: Text, Zero, NonDefault, 15;
-        KeyInstructions: Bool, Zero, NonDefault, 21;
+    Subprogram = "DISubprogram": Scope, IfCopied, 14, record(21, 6, [18, 19, 20, 21]) {
+        Name: Text, Zero, NonDefault, 14, At(2);
+        LinkageName: Text, Zero, NonDefault, 14, At(3);
+        Scope: SCOPE, Zero, Always, 14, At(1);
+        File: FILE, Zero, NonDefault, 14, At(4);
+        Line: U32, Zero, NonDefault, 14, At(5);
+        Type: Node(Kinds::of(&[MdKind::SubroutineType])), NonNullFrom(23), NonDefault, 14, At(6);
+        IsLocal: Bool, Zero, Never, 14, Bits(9, 2, 1);
+        IsDefinition: Bool, Number(1), Never, 14, Bits(9, 3, 1);
+        ScopeLine: U32, Zero, NonDefault, 14, At(7);
+        ContainingType: TYPE, Zero, NonDefault, 14, At(8);
+        Virtuality: Word(Vocabulary::Virtuality), Zero, Never, 14, Bits(9, 0, 2);
+        VirtualIndex: U32, Zero, IfVirtual, 14, At(10);
+        ThisAdjustment: I32, Zero, NonDefault, 14, At(16);
+        Flags: FLAGS, Zero, NonDefault, 14, At(11);
+        SpFlags: Flags(Vocabulary::SubprogramFlag), Unset, Always, 14, At(9);
+        IsOptimized: Bool, Zero, Never, 14, Bits(9, 4, 1);
+        Unit: Node(Kinds::of(&[MdKind::CompileUnit])), Zero, NonDefault, 14, At(12);
+        TemplateParams: TUPLE, Zero, NonDefault, 14, At(13);
+        Declaration: Node(Kinds::of(&[MdKind::Subprogram])), Zero, NonDefault, 14, At(14);
+        RetainedNodes: List(RETAINED), Zero, NonDefault, 14, At(15);
+        ThrownTypes: TUPLE, Zero, NonDefault, 14, At(17);
+        Annotations: Metadata, Zero, NonDefault, 14, At(18);
+        TargetFuncName: Text, Zero, NonDefault, 15, At(19);
+        KeyInstructions: Bool, Zero, NonDefault, 21, At(20);
     }
-    Subrange = "DISubrange": Other, Shared, 14 {
-        Count: BOUND, Unset, NonDefault, 14;
-        LowerBound: BOUND, Unset, NonDefault, 14;
-        UpperBound: BOUND, Unset, NonDefault, 14;
-        Stride: BOUND, Unset, NonDefault, 14;
+    Subrange = "DISubrange": Other, Shared, 14, record(13, 4, [5]) {
+        Count: BOUND, Unset, NonDefault, 14, At(1);
+        LowerBound: BOUND, Unset, NonDefault, 14, At(2);
+        UpperBound: BOUND, Unset, NonDefault, 14, At(3);
+        Stride: BOUND, Unset, NonDefault, 14, At(4);
     }
-    SubrangeType = "DISubrangeType": Type, Shared, 21 {
-        Name: Text, Zero, NonDefault, 21;
-        Scope: SCOPE, Zero, NonDefault, 21;
-        File: FILE, Zero, NonDefault, 21;
-        Line: U32, Zero, NonDefault, 21;
-        Size: Size, Zero, NonDefault, 21;
-        Align: U32, Zero, NonDefault, 21;
-        Flags: FLAGS, Zero, NonDefault, 21;
-        BaseType: TYPE, Zero, Always, 21;
-        LowerBound: Bound(Kinds::ALL), Unset, NonDefault, 21;
-        UpperBound: Bound(Kinds::ALL), Unset, NonDefault, 21;
-        Stride: Bound(Kinds::ALL), Unset, NonDefault, 21;
-        Bias: Bound(Kinds::ALL), Unset, NonDefault, 21;
+    SubrangeType = "DISubrangeType": Type, Shared, 21, record(48, 0, [13]) {
+        Name: Text, Zero, NonDefault, 21, At(1);
+        Scope: SCOPE, Zero, NonDefault, 21, At(4);
+        File: FILE, Zero, NonDefault, 21, At(2);
+        Line: U32, Zero, NonDefault, 21, At(3);
+        Size: Size, Zero, NonDefault, 21, At(5);
+        Align: U32, Zero, NonDefault, 21, At(6);
+        Flags: FLAGS, Zero, NonDefault, 21, At(7);
+        BaseType: TYPE, Zero, Always, 21, At(8);
+        LowerBound: Bound(Kinds::ALL), Unset, NonDefault, 21, At(9);
+        UpperBound: Bound(Kinds::ALL), Unset, NonDefault, 21, At(10);
+        Stride: Bound(Kinds::ALL), Unset, NonDefault, 21, At(11);
+        Bias: Bound(Kinds::ALL), Unset, NonDefault, 21, At(12);
     }
-    SubroutineType = "DISubroutineType": Type, Shared, 14 {
-        Flags: FLAGS, Zero, NonDefault, 14;
-        Cc: Word(Vocabulary::Convention), Zero, NonDefault, 14;
-        Types: List(Kinds::TYPES), Required, Always, 14;
+    SubroutineType = "DISubroutineType": Type, Shared, 14, record(19, 2, [3, 4]) {
+        Flags: FLAGS, Zero, NonDefault, 14, At(1);
+        Cc: Word(Vocabulary::Convention), Zero, NonDefault, 14, At(3);
+        Types: List(Kinds::TYPES), Required, Always, 14, At(2);
     }
-    TemplateTypeParameter = "DITemplateTypeParameter": Other, Shared, 14 {
-        Name: Text, Zero, NonDefault, 14;
-        Type: TYPE, Required, Always, 14;
-        Defaulted: Bool, Zero, NonDefault, 14;
+    TemplateTypeParameter = "DITemplateTypeParameter": Other, Shared, 14, record(25, 0, [3, 4]) {
+        Name: Text, Zero, NonDefault, 14, At(1);
+        Type: TYPE, Required, Always, 14, At(2);
+        Defaulted: Bool, Zero, NonDefault, 14, At(3);
     }
-    TemplateValueParameter = "DITemplateValueParameter": Other, Shared, 14 {
-        Tag: TAG, Number(dwarf::TAG_TEMPLATE_VALUE_PARAMETER), NonDefault, 14;
-        Name: Text, Zero, NonDefault, 14;
-        Type: TYPE, Zero, NonDefault, 14;
-        Defaulted: Bool, Zero, NonDefault, 14;
-        Value: Metadata, Required, Always, 14;
+    TemplateValueParameter = "DITemplateValueParameter": Other, Shared, 14, record(26, 0, [6]) {
+        Tag: TAG, Number(dwarf::TAG_TEMPLATE_VALUE_PARAMETER), NonDefault, 14, At(1);
+        Name: Text, Zero, NonDefault, 14, At(2);
+        Type: TYPE, Zero, NonDefault, 14, At(3);
+        Defaulted: Bool, Zero, NonDefault, 14, At(4);
+        Value: Metadata, Required, Always, 14, At(5);
     }
-    GenericDINode = "GenericDINode": Other, Owned, 14 {
-        Tag: TAG, Required, Always, 14;
-        Header: Text, Zero, NonDefault, 14;
-        Operands: Operands, Zero, NonDefault, 14;
+    GenericDINode = "GenericDINode": Other, Owned, 14, record(12, 0, [4]) {
+        Tag: TAG, Required, Always, 14, At(1);
+        Header: Text, Zero, NonDefault, 14, At(3);
+        Operands: Operands, Zero, NonDefault, 14, At(4);
     }
 }

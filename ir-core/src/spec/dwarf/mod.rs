@@ -117,6 +117,21 @@ pub const SP_FLAG_DEFINITION: u32 = Vocabulary::SubprogramFlag.number("DISPFlagD
 pub const SP_FLAGS_VIRTUALITY: u32 =
     Vocabulary::SubprogramFlag.number("DISPFlagVirtual") | Vocabulary::SubprogramFlag.number("DISPFlagPureVirtual");
 
+/// How many numbers follow an operation in an expression.
+pub fn argument_count(operation: u32) -> usize {
+    macro_rules! numbers {
+        ($($word:ident),*) => { const { [$(Vocabulary::Operation.number(concat!("DW_OP_", stringify!($word)))),*] } };
+    }
+    let one = numbers![constu, consts, deref_size, plus_uconst, regx, LLVM_tag_offset, LLVM_entry_value, LLVM_arg];
+    let two = numbers![bregx, LLVM_convert, LLVM_fragment, LLVM_extract_bits_sext, LLVM_extract_bits_zext];
+    let [first_register, last_register] = numbers![breg0, breg31];
+    let has_one = one.contains(&operation) || (first_register..=last_register).contains(&operation);
+    if two.contains(&operation) { 2 } else { has_one.into() }
+}
+
+pub const OP_CONSTS: u32 = Vocabulary::Operation.number("DW_OP_consts");
+/// Its second argument is an encoding.
+pub const OP_CONVERT: u32 = Vocabulary::Operation.number("DW_OP_LLVM_convert");
 pub const OP_ARG: u32 = Vocabulary::Operation.number("DW_OP_LLVM_arg");
 /// Not valid in an expression, which has `OP_LLVM_ENTRY_VALUE` for it.
 pub const OP_ENTRY_VALUE: u32 = Vocabulary::Operation.number("DW_OP_entry_value");
