@@ -28,6 +28,7 @@
 //! | Change a function | [`Module::edit`], [`FunctionMut`], [`Builder`] |
 //! | Tell instructions apart | [`Inst`] and its [`Opcode`]; the structs in [`inst`] |
 //! | Work with types and constants | [`Type`], [`Constant`], [`Value`] |
+//! | Fold an instruction | [`fold()`] |
 //! | Work with globals | [`Module::global`], [`GlobalProps`], [`Module::global_uses`] |
 //! | Work with attributes | [`Attribute`], and the other names that start with `Attr` |
 //! | Work with metadata | [`Node`], [`Location`], [`DebugRecord`], and the names that start with `Md` |
@@ -47,6 +48,7 @@ pub mod __private;
 pub mod analysis;
 mod copying;
 mod edit;
+mod fold;
 pub mod inst;
 mod ir;
 pub mod lower;
@@ -61,6 +63,7 @@ mod traits;
 mod verify;
 
 pub use edit::{Builder, EditError, FunctionMut, IntoField, IntoValue, Position, Walk};
+pub use fold::fold;
 pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
 pub use ir_derive::{Field, OpCode, Operands, RemapClone};

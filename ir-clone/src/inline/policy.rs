@@ -2,7 +2,7 @@
 
 use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::CallSite;
-use ir_core::{AttrKind, AttrSet, AttrSlot, FunctionRef};
+use ir_core::{AttrKind, AttrSet, AttrSlot, DenormalKind, FloatKind, FunctionRef};
 
 use super::survey::Survey;
 use super::{InlineOptions, Policy, attributes};
@@ -78,14 +78,9 @@ fn has_features_of(caller: AttrSet<'_>, callee: AttrSet<'_>, survey: &Survey) ->
 
 /// Whether the callee treats denormals as the caller does, or as whoever calls it does.
 fn has_denormal_mode_of(caller: AttrSet<'_>, callee: AttrSet<'_>) -> bool {
-    fn modes(attrs: AttrSet<'_>) -> [&[u8]; 4] {
-        let general = attrs.string("denormal-fp-math").map_or(&b"ieee"[..], |mode| mode.as_bytes());
-        let single = attrs.string("denormal-fp-math-f32").map_or(general, |mode| mode.as_bytes());
-        let [general, single] = [general, single].map(|mode| {
-            let comma = mode.iter().position(|&byte| byte == b',');
-            comma.map_or([mode; 2], |comma| [&mode[..comma], &mode[comma + 1..]])
-        });
-        [general[0], general[1], single[0], single[1]]
-    }
-    modes(caller).into_iter().zip(modes(callee)).all(|(outer, inner)| outer == inner || inner == b"dynamic")
+    let fits = |outer, inner| outer == inner || inner == DenormalKind::Dynamic;
+    [FloatKind::Float, FloatKind::Double].into_iter().all(|kind| {
+        let [outer, inner] = [caller, callee].map(|attrs| attrs.denormal_mode(kind));
+        fits(outer.output, inner.output) && fits(outer.input, inner.input)
+    })
 }

@@ -242,6 +242,21 @@ impl Module {
         self.intern_constant(ty, Constant::Bytes(bytes.as_ref().into()))
     }
 
+    /// The member at `index` of a constant struct, array or vector, unless it is an expression or has no such member.
+    #[doc(alias = "getAggregateElement")]
+    pub fn const_member(&mut self, whole: Value, index: u64) -> Option<Value> {
+        let constant = self.constant(whole)?;
+        let ty = self.ty(self.type_of(whole)).member(index)?;
+        let member = match constant {
+            Constant::Aggregate(members) => return members.get(index as usize).copied(),
+            Constant::Splat(lane) => return Some(*lane),
+            Constant::Bytes(bytes) => Constant::Int(Integer::new(8, (*bytes.get(index as usize)?).into())),
+            Constant::Zero | Constant::Undef | Constant::Poison => constant.clone(),
+            _ => return None,
+        };
+        Some(self.intern_constant(ty, member))
+    }
+
     /// Every `blockaddress` constant ever made for the function, in use or not, with its block.
     pub fn block_addresses(&self, function: FunctionId) -> impl Iterator<Item = (Value, BlockId)> + '_ {
         self.block_addresses.get(&function).into_iter().flatten().filter_map(|&value| match self.constant(value)? {

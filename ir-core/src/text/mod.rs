@@ -19,7 +19,7 @@ pub(crate) use print::Printer;
 use crate::{Data, Field, Inst, OpCode, TypeId, Value};
 
 /// How deep types, constants and inline metadata may nest, so that recursion over them fits any stack.
-const MAX_NESTING: u32 = 256;
+pub(crate) const MAX_NESTING: u32 = 256;
 
 /// The text of an instruction after its mnemonic. It is derived, except under `syntax = custom`.
 pub trait Syntax: Sized {

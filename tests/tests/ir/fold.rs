@@ -156,3 +156,52 @@ fn a_users_fold_is_asked_only_without_effects_and_must_keep_the_type() {
     let panic = std::panic::catch_unwind(|| fold(1, false)).unwrap_err();
     assert!(panic.downcast_ref::<String>().unwrap().contains("the `fold` of `test.first` must give"));
 }
+
+/// Folds each instruction of `@f` in turn, and gives how many are left. The result must be text that we read.
+fn fold_all(text: &str) -> (usize, String) {
+    let mut module = Module::parse(text).unwrap();
+    let mut function = module.edit(module.find_function("f").unwrap());
+    for id in function.insts().collect::<Vec<_>>() {
+        let inst = function.inst(id).clone();
+        if let Some(value) = ir_core::fold(&mut function, &inst) {
+            function.replace_all_uses(id, value);
+            function.erase(id).unwrap();
+        }
+    }
+    let (left, printed) = (function.insts().count(), module.to_string());
+    Module::parse(&printed).unwrap();
+    (left, printed)
+}
+
+/// Each level is a struct of `width` copies of the level before, and the first is `{ i8, FIRST }`.
+fn nested_inserts(levels: usize, width: usize, first: &str) -> String {
+    let mut types = format!("%t0 = type {{ i8, {first} }}\n");
+    let mut body = String::from("%v0 = insertvalue %t0 zeroinitializer, i8 1, 0\n");
+    for (below, level) in (1..levels).enumerate() {
+        types += &format!("%t{level} = type {{ {} }}\n", vec![format!("%t{below}"); width].join(", "));
+        let mut whole = String::from("poison");
+        for index in 0..width {
+            let name = if index + 1 == width { format!("%v{level}") } else { format!("%v{level}.{index}") };
+            body += &format!("{name} = insertvalue %t{level} {whole}, %t{below} %v{below}, {index}\n");
+            whole = name;
+        }
+    }
+    format!("{types}define %t{0} @f() {{\n{body}ret %t{0} %v{0}\n}}", levels - 1)
+}
+
+#[test]
+fn a_constant_that_doubles_stops_at_the_limit() {
+    assert_eq!(fold_all(&nested_inserts(8, 2, "i8")).0, 1);
+    let (left, printed) = fold_all(&nested_inserts(100, 2, "i8"));
+    assert!(left > 170 && printed.len() < 100_000, "{left} instructions, {} bytes", printed.len());
+}
+
+#[test]
+fn a_constant_nests_as_deep_as_the_parser_reads_and_no_deeper() {
+    assert_eq!(fold_all(&nested_inserts(256, 1, "i8")).0, 1);
+    assert_eq!(fold_all(&nested_inserts(257, 1, "i8")).0, 2);
+    // The type of a member is written inside the constant.
+    let deep = format!("{}{{}}{}", "[1 x ".repeat(199), "]".repeat(199));
+    assert_eq!(fold_all(&nested_inserts(56, 1, &deep)).0, 1);
+    assert_eq!(fold_all(&nested_inserts(57, 1, &deep)).0, 2);
+}

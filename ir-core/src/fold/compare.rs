@@ -2,14 +2,13 @@
 
 use std::cmp::Ordering;
 
-use ir_core::inst::{FCmp, FloatPredicate, ICmp, IntPredicate};
-use ir_core::{
-    AddrSpace, AttrKind, AttrSlot, FunctionId, FunctionMut, GlobalKind, Integer, Linkage, Module, OpCode, TypeId, Value,
-};
-
 use super::float::{Environment, kind_of, with_format};
 use super::number::{Number, at_width};
 use super::parts::{Known, per_lane, undef};
+use crate::inst::{FCmp, FloatPredicate, ICmp, IntPredicate};
+use crate::{
+    AddrSpace, AttrKind, AttrSlot, FunctionId, FunctionMut, GlobalKind, Integer, Linkage, Module, OpCode, TypeId, Value,
+};
 
 fn result_type(function: &mut FunctionMut<'_>, test: &impl OpCode) -> Option<TypeId> {
     Some(test.result_type(function.view()).ok()?.intern(function.module_mut()))
@@ -74,7 +73,7 @@ fn holds(predicate: IntPredicate, order: Ordering) -> bool {
         IntPredicate::Uge | IntPredicate::Sge => order.is_ge(),
         IntPredicate::Ult | IntPredicate::Slt => order.is_lt(),
         IntPredicate::Ule | IntPredicate::Sle => order.is_le(),
-        _ => order.is_ne(),
+        IntPredicate::Ne => order.is_ne(),
     }
 }
 

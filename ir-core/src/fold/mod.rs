@@ -3,25 +3,48 @@
 //! A result always refines its instruction: it may be less poisonous or less undefined, never more. So where
 //! a flag such as `nsw` is violated the result is the value without the flag, as in LLVM.
 
+/// The opcodes that one file has rules for, as an enum of its own. Any other opcode is left alone, and one that is
+/// added here does not compile until each `match` says what to do with it.
+macro_rules! operations {
+    ($($name:ident),*) => {
+        #[derive(Clone, Copy, PartialEq)]
+        #[allow(clippy::enum_variant_names, reason = "they are the names of the opcodes")]
+        pub(super) enum Operation {
+            $($name,)*
+        }
+
+        impl Operation {
+            #[inline]
+            pub fn of(opcode: crate::Opcode) -> Option<Self> {
+                match opcode {
+                    $(crate::Opcode::$name => Some(Self::$name),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
 mod cast;
 mod choice;
 mod compare;
 mod float;
 mod integer;
+mod limits;
 mod members;
 mod number;
 mod parts;
 
-pub(crate) use parts::member;
-
-use ir_core::inst::{BinaryOp, CustomInst};
-use ir_core::{Class, FunctionMut, Inst, Operands, Value};
+use crate::inst::{BinaryOp, CustomInst};
+use crate::{Class, FunctionMut, Inst, Operands, Value};
 
 /// The constant, or the operand, that an instruction of `function` always gives.
 ///
 /// `inst` must be well typed. It need not be in the function, and its operands may be ids that are only
 /// reserved, as nothing is asked of them but their types. Phis, terminators, calls and memory accesses give
 /// `None`. A user's instruction gives what the `fold` key of its annotation says.
+///
+/// A constant is no result if its text would have over 4,096 constants and types, or nest over 256 levels.
 ///
 /// ```
 /// use ir_core::prelude::*;
@@ -33,13 +56,19 @@ use ir_core::{Class, FunctionMut, Inst, Operands, Value};
 /// let mut function = module.edit(id);
 /// let x = Value::from(function.params()[0]);
 ///
-/// assert_eq!(ir_clone::fold(&mut function, &Add::new(hundred, hundred).into()), Some(wrapped));
-/// assert_eq!(ir_clone::fold(&mut function, &Add::new(zero, x).into()), Some(x));
-/// assert_eq!(ir_clone::fold(&mut function, &Add::new(x, hundred).into()), None);
+/// assert_eq!(ir_core::fold(&mut function, &Add::new(hundred, hundred).into()), Some(wrapped));
+/// assert_eq!(ir_core::fold(&mut function, &Add::new(zero, x).into()), Some(x));
+/// assert_eq!(ir_core::fold(&mut function, &Add::new(x, hundred).into()), None);
 /// # Ok::<(), ir_core::EditError>(())
 /// ```
 #[inline]
+#[doc(alias("ConstantFoldInstruction", "simplifyInstruction"))]
 pub fn fold(function: &mut FunctionMut<'_>, inst: &Inst) -> Option<Value> {
+    simplify(function, inst).filter(|&value| limits::is_within_limits(function.module(), value))
+}
+
+#[inline]
+fn simplify(function: &mut FunctionMut<'_>, inst: &Inst) -> Option<Value> {
     match inst {
         Inst::GetElementPtr(address) => members::get_element_ptr(function, address),
         Inst::ICmp(test) if may_fold(test.lhs, test.rhs) => compare::integers(function, test),
@@ -81,8 +110,8 @@ fn may_fold(lhs: Value, rhs: Value) -> bool {
 
 fn binary(function: &mut FunctionMut<'_>, op: BinaryOp) -> Option<Value> {
     let ty = function.type_of(op.lhs);
-    match float::kind_of(function.module(), ty) {
-        Some(kind) => float::binary(function, op, ty, kind),
-        None => integer::binary(function.module_mut(), op, ty),
+    match float::Operation::of(op.opcode) {
+        Some(operation) => float::binary(function, operation, [op.lhs, op.rhs], ty),
+        None => integer::binary(function.module_mut(), integer::Operation::of(op.opcode)?, [op.lhs, op.rhs], ty),
     }
 }

@@ -1,9 +1,8 @@
 //! `select` and `freeze`.
 
-use ir_core::inst::Select;
-use ir_core::{Constant, FunctionMut, Module, TypeId, Value};
-
 use super::parts::{Known, per_lane};
+use crate::inst::Select;
+use crate::{Constant, FunctionMut, Module, TypeId, Value};
 
 #[inline]
 pub(super) fn select(function: &mut FunctionMut<'_>, select: &Select) -> Option<Value> {

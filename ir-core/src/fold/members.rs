@@ -1,9 +1,8 @@
 //! Reading, replacing and addressing members and lanes.
 
-use ir_core::inst::{ExtractElement, ExtractValue, GetElementPtr, InsertElement, InsertValue, ShuffleVector};
-use ir_core::{FunctionMut, Module, OpCode, TypeId, Value, VectorLen};
-
-use super::parts::{Known, assemble, member, members, repeated_lane};
+use super::parts::{Known, assemble, members, repeated_lane};
+use crate::inst::{ExtractElement, ExtractValue, GetElementPtr, InsertElement, InsertValue, ShuffleVector};
+use crate::{FunctionMut, Module, OpCode, TypeId, Value, VectorLen};
 
 #[inline]
 pub(super) fn get_element_ptr(function: &mut FunctionMut<'_>, address: &GetElementPtr) -> Option<Value> {
@@ -15,7 +14,7 @@ pub(super) fn get_element_ptr(function: &mut FunctionMut<'_>, address: &GetEleme
 }
 
 pub(super) fn extract_value(module: &mut Module, read: &ExtractValue) -> Option<Value> {
-    read.indices.iter().try_fold(read.aggregate, |whole, &index| member(module, whole, index.into()))
+    read.indices.iter().try_fold(read.aggregate, |whole, &index| module.const_member(whole, index.into()))
 }
 
 pub(super) fn insert_value(module: &mut Module, write: &InsertValue) -> Option<Value> {
@@ -47,7 +46,8 @@ pub(super) fn extract_element(function: &mut FunctionMut<'_>, read: &ExtractElem
     if is_wild(module, ty, read.index) {
         return Some(module.const_poison(module.scalar_type(ty)));
     }
-    repeated_lane(module, read.vector).or_else(|| member(module, read.vector, module.integer(read.index)?.to_u64()?))
+    repeated_lane(module, read.vector)
+        .or_else(|| module.const_member(read.vector, module.integer(read.index)?.to_u64()?))
 }
 
 pub(super) fn insert_element(function: &mut FunctionMut<'_>, write: &InsertElement) -> Option<Value> {
@@ -79,7 +79,7 @@ pub(super) fn shuffle(function: &mut FunctionMut<'_>, shuffle: &ShuffleVector) -
         Known::Poison | Known::Undef => Some(module.const_poison(module.scalar_type(ty))),
         index => {
             let index = index.to_u64()?;
-            member(module, if index < len { shuffle.lhs } else { shuffle.rhs }, index % len)
+            module.const_member(if index < len { shuffle.lhs } else { shuffle.rhs }, index % len)
         }
     });
     let lanes: Vec<Value> = lanes.collect::<Option<_>>()?;

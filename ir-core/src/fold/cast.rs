@@ -1,12 +1,30 @@
 //! Conversions.
 
-use ir_core::{Constant, FloatKind, FunctionId, FunctionMut, Inst, Integer, Module, Opcode, Type, TypeId, Value};
 use num_bigint::BigInt;
 use rustc_apfloat::{Float, FloatConvert};
 
+use self::Operation::*;
 use super::float::{Environment, decode, kind_of, with_format};
 use super::number::{MAX_BITS, Number, at_width};
 use super::parts::{Known, MAX_MEMBERS, assemble, members, per_lane, undef};
+use crate::{Constant, FloatKind, FunctionId, FunctionMut, Inst, Integer, Module, Type, TypeId, Value};
+
+operations!(
+    Trunc,
+    ZExt,
+    SExt,
+    FPTrunc,
+    FPExt,
+    FPToUI,
+    FPToSI,
+    UIToFP,
+    SIToFP,
+    PtrToInt,
+    PtrToAddr,
+    IntToPtr,
+    BitCast,
+    AddrSpaceCast
+);
 
 /// More than the precision of any format, and less than an `i128` holds.
 const KEPT_BITS: u32 = 120;
@@ -21,7 +39,7 @@ pub(super) fn cast(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) ->
 }
 
 fn cast_constant(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) -> Option<Value> {
-    let (id, opcode) = (function.id(), inst.opcode());
+    let (id, opcode) = (function.id(), Operation::of(inst.opcode())?);
     let ty = inst.result_type(function.view()).ok()?.intern(function.module_mut());
     let module = function.module_mut();
     if matches!(module.ty(ty), Type::X86Amx | Type::X86Mmx) {
@@ -30,13 +48,20 @@ fn cast_constant(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) -> O
     let convert = |module: &mut Module, ty, [value]: [Value; 1]| match (Known::of(module, value), opcode) {
         (Known::Poison, _) => Some(module.const_poison(ty)),
         // These reach only some values of the new type.
-        (Known::Undef, Opcode::ZExt | Opcode::SExt | Opcode::UIToFP | Opcode::SIToFP) => Some(module.const_zero(ty)),
-        (Known::Undef, _) => Some(undef(module, ty)),
+        (Known::Undef, ZExt | SExt | UIToFP | SIToFP) => Some(module.const_zero(ty)),
+        (
+            Known::Undef,
+            Trunc | FPTrunc | FPExt | FPToUI | FPToSI | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast,
+        ) => Some(undef(module, ty)),
         // Null need not be null in another address space.
-        (_, Opcode::AddrSpaceCast) => None,
+        (_, AddrSpaceCast) => None,
         (Known::Zero, _) => Some(module.const_zero(ty)),
-        (_, Opcode::BitCast) => reinterpret(module, value, ty),
-        _ => number(module, id, opcode, value, ty).map(|result| module.intern_constant(ty, result)),
+        (_, BitCast) => reinterpret(module, value, ty),
+        (_, PtrToInt | PtrToAddr | IntToPtr) => None,
+        (_, ZExt | UIToFP | FPToUI | Trunc | SExt | SIToFP | FPToSI | FPTrunc | FPExt) => {
+            let signed = matches!(opcode, Trunc | SExt | SIToFP | FPToSI);
+            number(module, id, signed, value, ty).map(|result| module.intern_constant(ty, result))
+        }
     };
     if module.ty(module.type_of(value)).vector_len() == module.ty(ty).vector_len() {
         per_lane(module, ty, [value], convert)
@@ -45,9 +70,8 @@ fn cast_constant(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) -> O
     }
 }
 
-fn number(module: &Module, function: FunctionId, opcode: Opcode, value: Value, ty: TypeId) -> Option<Constant> {
+fn number(module: &Module, function: FunctionId, signed: bool, value: Value, ty: TypeId) -> Option<Constant> {
     let environment = |kind| Environment::of(module, function, kind);
-    let signed = !matches!(opcode, Opcode::ZExt | Opcode::UIToFP | Opcode::FPToUI);
     match (module.constant(value)?, module.ty(ty)) {
         (Constant::Int(integer), &Type::Int(bits)) => at_width!(integer.bits(), resize(integer, signed, bits)),
         (Constant::Int(integer), &Type::Float(kind)) => {

@@ -1,6 +1,6 @@
 //! Taking constants apart and putting them together.
 
-use ir_core::{Constant, Integer, Module, Type, TypeId, Value, VectorLen};
+use crate::{Constant, Integer, Module, Type, TypeId, Value, VectorLen};
 
 /// The most members that are spelled out to change or to move one. It keeps a chain of inserts linear.
 pub(super) const MAX_MEMBERS: u64 = 1024;
@@ -78,20 +78,6 @@ pub(super) fn undef(module: &mut Module, ty: TypeId) -> Value {
     module.intern_constant(ty, Constant::Undef)
 }
 
-/// The member at `index` of a constant struct, array or vector.
-pub(crate) fn member(module: &mut Module, whole: Value, index: u64) -> Option<Value> {
-    let constant = module.constant(whole)?;
-    let ty = module.ty(module.type_of(whole)).member(index)?;
-    let member = match constant {
-        Constant::Aggregate(members) => return members.get(index as usize).copied(),
-        Constant::Splat(lane) => return Some(*lane),
-        Constant::Bytes(bytes) => Constant::Int(Integer::new(8, (*bytes.get(index as usize)?).into())),
-        Constant::Zero | Constant::Undef | Constant::Poison => constant.clone(),
-        _ => return None,
-    };
-    Some(module.intern_constant(ty, member))
-}
-
 /// All the members of a constant, unless they are too many.
 pub(super) fn members(module: &mut Module, whole: Value) -> Option<Vec<Value>> {
     module.constant(whole)?;
@@ -100,14 +86,14 @@ pub(super) fn members(module: &mut Module, whole: Value) -> Option<Vec<Value>> {
         Type::Vector { len: VectorLen::Fixed(len), .. } => (*len).into(),
         other => other.struct_body()?.fields.len() as u64,
     };
-    (len <= MAX_MEMBERS).then(|| (0..len).map(|index| member(module, whole, index)).collect())?
+    (len <= MAX_MEMBERS).then(|| (0..len).map(|index| module.const_member(whole, index)).collect())?
 }
 
 /// The one lane of a vector that is written as one lane.
 pub(super) fn repeated_lane(module: &mut Module, vector: Value) -> Option<Value> {
     match module.constant(vector)? {
         Constant::Aggregate(_) => None,
-        _ => member(module, vector, 0),
+        _ => module.const_member(vector, 0),
     }
 }
 
@@ -141,7 +127,7 @@ pub(super) fn per_lane<const N: usize>(
         let lanes = (0..len).map(|index| {
             let mut lanes = operands;
             for lane in &mut lanes {
-                *lane = member(module, *lane, index.into())?;
+                *lane = module.const_member(*lane, index.into())?;
             }
             scalar(module, element, lanes)
         });

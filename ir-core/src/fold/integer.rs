@@ -1,25 +1,25 @@
 //! Integer arithmetic, shifts and logic.
 
-use ir_core::Opcode::{AShr, Add, And, LShr, Mul, Or, SDiv, SRem, Shl, Sub, UDiv, URem, Xor};
-use ir_core::inst::BinaryOp;
-use ir_core::{Constant, Integer, Module, Opcode, Type, TypeId, Value};
-
+use self::Operation::*;
 use super::number::{MAX_BITS, Number, at_width};
 use super::parts::{Known, per_lane, undef};
+use crate::{Constant, Integer, Module, Type, TypeId, Value};
 
-pub(super) fn binary(module: &mut Module, op: BinaryOp, ty: TypeId) -> Option<Value> {
-    per_lane(module, ty, [op.lhs, op.rhs], |module, ty, [lhs, rhs]| {
+operations!(Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor);
+
+pub(super) fn binary(module: &mut Module, opcode: Operation, operands: [Value; 2], ty: TypeId) -> Option<Value> {
+    per_lane(module, ty, operands, |module, ty, [lhs, rhs]| {
         if let (Some(left), Some(right)) = (module.integer(lhs), module.integer(rhs))
-            && let Some(result) = at_width!(left.bits(), evaluate(op.opcode, left, right))
+            && let Some(result) = at_width!(left.bits(), evaluate(opcode, left, right))
         {
             return Some(module.intern_constant(ty, result));
         }
-        simplify(module, ty, BinaryOp { lhs, rhs, ..op })
+        simplify(module, ty, opcode, [lhs, rhs])
     })
 }
 
 /// Undefined behaviour gives poison, which refines it.
-fn evaluate<N: Number>(opcode: Opcode, lhs: &Integer, rhs: &Integer) -> Option<Constant> {
+fn evaluate<N: Number>(opcode: Operation, lhs: &Integer, rhs: &Integer) -> Option<Constant> {
     let (bits, left, right) = (lhs.bits(), N::signed(lhs)?, N::signed(rhs)?);
     let result = match opcode {
         Add => left + right,
@@ -42,15 +42,17 @@ fn evaluate<N: Number>(opcode: Opcode, lhs: &Integer, rhs: &Integer) -> Option<C
             Some(amount) if opcode == AShr => left >> amount,
             Some(amount) => (amount <= MAX_BITS).then(|| left << amount)?,
         },
-        _ => return None,
     };
     Some(Constant::Int(result.wrap(bits)))
 }
 
 /// The rules that hold with an operand that is no number.
-fn simplify(module: &mut Module, ty: TypeId, BinaryOp { opcode, mut lhs, mut rhs }: BinaryOp) -> Option<Value> {
+fn simplify(module: &mut Module, ty: TypeId, opcode: Operation, [mut lhs, mut rhs]: [Value; 2]) -> Option<Value> {
     let (mut left, mut right) = (Known::of(module, lhs), Known::of(module, rhs));
-    if (right == Known::Undef || right == Known::Nothing) && left != Known::Nothing && opcode.is_commutative() {
+    if (right == Known::Undef || right == Known::Nothing)
+        && left != Known::Nothing
+        && matches!(opcode, Add | Mul | And | Or | Xor)
+    {
         (lhs, rhs, left, right) = (rhs, lhs, right, left);
     }
     let Type::Int(bits) = *module.ty(module.scalar_type(ty)) else { return None };
@@ -74,7 +76,9 @@ fn simplify(module: &mut Module, ty: TypeId, BinaryOp { opcode, mut lhs, mut rhs
         }
         (Mul, Known::Undef, Known::Int(factor)) if is_odd(factor) => lhs,
         (Or, Known::Undef, _) | (Or, _, Known::Undef) => module.const_int(ty, -1),
-        (_, Known::Undef, _) | (_, _, Known::Undef) => module.const_zero(ty),
+        (And | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr, Known::Undef, _) | (And | Mul, _, Known::Undef) => {
+            module.const_zero(ty)
+        }
 
         (Shl | LShr | AShr, ..) if right.reaches(bits) => module.const_poison(ty),
         (And | Mul, _, Known::Zero) => rhs,

@@ -2,8 +2,9 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Rem, Shl, Shr, Sub};
 
-use ir_core::Integer;
 use num_bigint::BigInt;
+
+use crate::Integer;
 
 /// The most significant bits that a number may have. A type may be far wider, so that one short line would
 /// otherwise cost megabytes and minutes.
