@@ -31,6 +31,7 @@
 //! | Fold an instruction | [`fold()`] |
 //! | Work with globals | [`Module::global`], [`GlobalProps`], [`Module::global_uses`] |
 //! | Work with attributes | [`Attribute`], and the other names that start with `Attr` |
+//! | Recognise and call intrinsics | [`Intrinsic`], [`Inst::intrinsic`], [`Builder::call_intrinsic`] |
 //! | Work with metadata | [`Node`], [`Location`], [`DebugRecord`], and the names that start with `Md` |
 //! | Define an instruction | The derives [`macro@Operands`], [`macro@OpCode`] and [`macro@RemapClone`] |
 
@@ -62,11 +63,12 @@ mod text;
 mod traits;
 mod verify;
 
-pub use edit::{Builder, EditError, FunctionMut, IntoField, IntoValue, Position, Walk};
+pub use edit::{Builder, EditError, FunctionMut, IntoField, IntoValue, IntrinsicError, Position, Walk};
 pub use fold::fold;
 pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
 pub use ir_derive::{Field, OpCode, Operands, RemapClone};
+pub use spec::intrinsics::Intrinsic;
 pub use spec::release::LlvmRelease;
 pub use storage::list::{List, ThinList};
 pub use text::{ParseError, PartPrinter, write_dot};

@@ -45,3 +45,14 @@ pub fn fixtures(folder: &str) -> Vec<(String, String)> {
     files.sort();
     files
 }
+
+/// The name of each intrinsic in the table, with no types.
+pub fn intrinsic_names() -> Vec<String> {
+    let table = include_str!("../../ir-core/src/spec/generated/intrinsics.txt");
+    let lines = table.lines().filter(|line| line.starts_with("llvm")).map(|line| line.split_once('\t').unwrap());
+    lines
+        .flat_map(|(stem, rest)| {
+            rest.split(' ').map(move |entry| format!("{stem}.{}", entry.split(':').next().unwrap()))
+        })
+        .collect()
+}

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod csmith;
+mod tables;
 
 use std::env;
 use std::ffi::OsString;
@@ -20,6 +21,12 @@ enum Task {
     /// Write the enums, dispatch, builder methods and docs/instructions.md from the annotations
     Regen {
         /// Write nothing, and fail if a file is out of date
+        #[arg(long)]
+        check: bool,
+    },
+    /// Write the tables of intrinsics, targets and library routines from the installed LLVM
+    Tables {
+        /// Write nothing, and fail if a table differs from what LLVM says
         #[arg(long)]
         check: bool,
     },
@@ -54,6 +61,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Regen { check } => {
             regen_ir_core(workspace_root(), if check { Mode::Check } else { Mode::Write })?;
         }
+        Task::Tables { check } => tables::sync(if check { Mode::Check } else { Mode::Write })?,
         Task::Corpus(options) => corpus::build(&options)?,
         Task::Bench { args } => {
             let bench = build_release(&["ir-bench", "ir-clone"])?.join("ir-bench");

@@ -6,6 +6,7 @@ mod dominators;
 mod equality;
 mod graph;
 mod loops;
+mod pointers;
 mod ssa;
 mod tree;
 mod use_dominance;

@@ -1,6 +1,7 @@
 //! What makes two instructions the same computation.
 
-use crate::{AttrKind, AttrSlot, FunctionRef, Inst, InstId, MdId, Operands, TypeId};
+use crate::spec::attachments::{AttachmentInfo, Merge};
+use crate::{Attachment, AttrKind, AttrSlot, FunctionRef, Inst, InstId, Operands, TypeId};
 
 /// The identity of a pure instruction, for a hash map: its opcode, result type and fields, less its poison flags,
 /// with commutative operands in a fixed order. All of that comes from annotations, so users' instructions have one too.
@@ -11,8 +12,8 @@ use crate::{AttrKind, AttrSlot, FunctionRef, Inst, InstId, MdId, Operands, TypeI
 pub struct ValueKey {
     inst: Inst,
     ty: TypeId,
-    /// Metadata in form only: BPF's access intrinsics need it, and it decides their result.
-    access_index: Option<MdId>,
+    /// Metadata in form only, which decides the result: BPF's access intrinsics have it.
+    identity: Option<Attachment>,
 }
 
 impl ValueKey {
@@ -28,8 +29,7 @@ impl ValueKey {
             return None;
         }
         if let Some(call) = inst.call_site()
-            && (call.attr(module, AttrSlot::Return, AttrKind::NoAlias).is_some()
-                || function.attrs(AttrSlot::Function).has(AttrKind::PresplitCoroutine))
+            && (call.attr(module, AttrSlot::Return, AttrKind::NoAlias).is_some() || function.is_presplit_coroutine())
         {
             return None;
         }
@@ -41,6 +41,9 @@ impl ValueKey {
         {
             (*inst.operand_mut(0)?, *inst.operand_mut(1)?) = (binary.rhs, binary.lhs);
         }
-        Some(Self { inst, ty, access_index: function.attachment(id, "llvm.preserve.access.index") })
+        let mut attachments = module.attachments(function.attachments(id)).iter().copied();
+        let identity =
+            attachments.find(|attachment| AttachmentInfo::of(module.symbol(attachment.kind)).merge == Merge::Identity);
+        Some(Self { inst, ty, identity })
     }
 }

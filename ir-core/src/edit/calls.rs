@@ -2,19 +2,7 @@
 
 use super::{Builder, FunctionMut, IntoField};
 use crate::inst::Call;
-use crate::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, InstId, List, Location, MdId, Module, TypeId, Value};
-
-/// The attributes that say how a value is passed, on which a call must agree with its callee.
-fn abi_attributes(set: AttrSet<'_>) -> Vec<Attribute> {
-    use AttrKind::*;
-    let is_abi = |kind| match kind {
-        ZExt | SExt | NoExt | InReg | Nest | StackAlignment => true,
-        ByVal | ByRef | StructRet | InAlloca | Preallocated | SwiftSelf | SwiftAsync | SwiftError => true,
-        Align => set.has(ByVal) || set.has(ByRef),
-        _ => false,
-    };
-    set.as_slice().iter().filter(|attribute| attribute.kind().is_some_and(is_abi)).cloned().collect()
-}
+use crate::{AttrSlot, FunctionId, InstId, List, Location, MdId, Module, TypeId, Value};
 
 impl Module {
     /// A call of a function, with that function's type and calling convention, and with `byval`, `signext` and
@@ -23,8 +11,9 @@ impl Module {
     pub fn direct_call(&mut self, callee: FunctionId, args: impl IntoField<List<Value>>) -> Call {
         let (args, target) = (args.into_field(self), self.global(callee));
         let call = Call::new(target.value_type(), callee.into(), args).with_calling_conv(target.calling_conv);
+        let abi = |set| self.attr_set(set).abi_attributes().map(|(attribute, _)| attribute.clone()).collect::<Vec<_>>();
         let slots = self.attr_slots(target.attrs).filter(|&(slot, _)| slot != AttrSlot::Function);
-        let slots: Vec<_> = slots.map(|(slot, set)| (slot, abi_attributes(self.attr_set(set)))).collect();
+        let slots: Vec<_> = slots.map(|(slot, set)| (slot, abi(set))).collect();
         let slots: Vec<_> = slots.into_iter().map(|(slot, set)| (slot, self.intern_attr_set(&set))).collect();
         call.with_attrs(self.intern_attr_list(slots))
     }

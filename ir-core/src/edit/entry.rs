@@ -1,18 +1,22 @@
 //! Changing how a function starts.
 
 use super::{FunctionMut, Position};
-use crate::{BlockId, FunctionRef, Inst, InstId};
+use crate::{BlockId, FunctionRef, Inst, InstId, Intrinsic};
 
 impl FunctionRef<'_> {
     /// Whether an instruction means something else, or is invalid, outside the entry block: an `alloca` of a fixed
     /// size, or a call of `llvm.localescape` or `llvm.experimental.convergence.entry`.
     #[track_caller]
     pub fn belongs_in_entry(self, inst: InstId) -> bool {
-        if let Inst::Alloca(alloca) = self.inst(inst) {
-            return !alloca.inalloca && alloca.count.is_none_or(|count| self.module.integer(count).is_some());
+        match self.inst(inst) {
+            Inst::Alloca(alloca) => alloca.has_fixed_size(self.module),
+            other => {
+                matches!(
+                    other.intrinsic(self.module),
+                    Some(Intrinsic::Localescape | Intrinsic::ExperimentalConvergenceEntry)
+                )
+            }
         }
-        let callee = self.callee(inst).map(|callee| self.name_of(callee).as_bytes());
-        matches!(callee, Some(b"llvm.localescape" | b"llvm.experimental.convergence.entry"))
     }
 }
 

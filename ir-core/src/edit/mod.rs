@@ -10,6 +10,7 @@ mod details;
 mod entry;
 mod globals;
 mod insts;
+mod intrinsics;
 mod lists;
 mod phis;
 
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub use builder::Builder;
 pub use convert::{IntoField, IntoValue};
+pub use intrinsics::IntrinsicError;
 
 use crate::{BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, Opcode, ParamId, TypeError, TypeId, Value};
 

@@ -98,11 +98,13 @@ impl<'a> CallSite<'a> {
     /// The call's own attributes in a slot, then those of the function that it calls.
     #[inline]
     fn attr_sets<'m>(&self, module: &'m Module, slot: AttrSlot) -> [AttrSet<'m>; 2] {
-        let declared = self.called_function(module).map_or(AttrListId::EMPTY, |callee| module.global(callee).attrs);
+        let declared =
+            self.called_function(module).map_or(AttrListId::EMPTY, |callee| module.global(callee).effective_attrs());
         [self.attrs, declared].map(|list| module.attrs(list, slot))
     }
 
-    /// An attribute of the call, or else of the function that it calls.
+    /// An attribute of the call, or else of the function that it calls. An intrinsic has those that LLVM gives it,
+    /// whatever its declaration says.
     #[inline]
     pub fn attr<'m>(&self, module: &'m Module, slot: AttrSlot, kind: AttrKind) -> Option<&'m Attribute> {
         self.attr_sets(module, slot).into_iter().find_map(|set| set.get(kind))
@@ -171,7 +173,8 @@ impl<'a> CallSite<'a> {
             Effects::PINNED,
             makes_token || has(AttrKind::NoMerge) || has(AttrKind::StrictFp) || has(AttrKind::ReturnsTwice),
         );
-        effects.set(Effects::CONVERGENT, has(AttrKind::Convergent));
+        let may_converge = self.callee.as_global().is_some_and(|callee| module.global(callee).may_hide_convergence());
+        effects.set(Effects::CONVERGENT, may_converge || has(AttrKind::Convergent));
         effects.set(Effects::NO_DUPLICATE, has(AttrKind::NoDuplicate));
         effects
     }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::global_uses::Holder;
 use crate::copying::BodyShortCuts;
+use crate::spec::attributes::StringAttr;
 use crate::{
-    AddrSpace, AttrSet, AttrSlot, BlockId, Body, EditError, FunctionId, FunctionType, GlobalKind, GlobalRef, InstId,
-    Item, Location, MdId, Module, Name, Type, TypeId, Value, ValueKind,
+    AddrSpace, AttrKind, AttrSet, AttrSlot, BlockId, Body, EditError, FunctionId, FunctionType, GlobalKind, GlobalRef,
+    InstId, Item, Location, MdId, Module, Name, Type, TypeId, Value, ValueKind,
 };
 
 /// A function, for reading. It dereferences to its [`Body`].
@@ -85,9 +86,11 @@ impl<'m> FunctionRef<'m> {
         self.global().attachment("dbg")
     }
 
-    /// Whether its name starts with `llvm.`.
-    pub fn is_intrinsic(self) -> bool {
-        self.name().starts_with(b"llvm.")
+    /// Whether it is a coroutine that is not split yet, as any release marks one.
+    #[doc(alias = "isPresplitCoroutine")]
+    pub fn is_presplit_coroutine(self) -> bool {
+        let attrs = self.attrs(AttrSlot::Function);
+        attrs.has(AttrKind::PresplitCoroutine) || attrs.string(StringAttr::CoroutinePresplit).is_some()
     }
 
     /// The function that an instruction calls, if it is a direct call that assumes that function's own signature.
@@ -245,6 +248,7 @@ impl Module {
         if (old.ret, old.variadic) != (ret, variadic) || !params.clone().eq(old.params.iter().copied()) {
             let signature = FunctionType { ret, params: params.collect(), variadic };
             self.global_row_mut(id.0).value_type = self.intern_type(Type::Function(signature));
+            self.recognize_intrinsic(id.0);
         }
     }
 }

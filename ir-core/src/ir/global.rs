@@ -4,6 +4,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::global_uses::Holder;
+use super::intrinsic::Recognized;
+use crate::spec::attributes::StringAttr;
 use crate::storage::order::Slot;
 use crate::{
     AddrSpace, AttachmentsId, Body, EditError, FunctionId, GlobalId, GlobalProps, GlobalUse, MdId, Module, Name,
@@ -40,6 +42,8 @@ pub(crate) struct GlobalRow {
     pub props: GlobalProps,
     pub operands: [Option<Value>; GlobalOperand::ALL.len()],
     pub attachments: AttachmentsId,
+    /// Set for a function whose name starts with `llvm.`.
+    pub intrinsic: Option<Recognized>,
     /// Every function has one, for its parameters.
     pub body: Option<Arc<Body>>,
     /// Whether it is in the module's order: not before it is placed, nor once it is erased.
@@ -128,6 +132,11 @@ impl<'m> GlobalRef<'m> {
         self.module.attachment(self.row.attachments, kind)
     }
 
+    #[inline]
+    pub(crate) fn recognized(self) -> Option<Recognized> {
+        self.row.intrinsic
+    }
+
     /// Whether it has no body, initialiser or other target.
     #[inline]
     pub fn is_declaration(self) -> bool {
@@ -139,6 +148,7 @@ impl<'m> GlobalRef<'m> {
         let preemptible = !(self.dso_local || self.linkage.is_local() || self.visibility != Visibility::Default);
         let is_set = |value: Value| self.module.integer(value).is_some_and(|flag| !flag.is_zero());
         self.linkage.is_interposable()
+            || self.module.attrs(self.attrs, crate::AttrSlot::Function).string(StringAttr::LoaderReplaceable).is_some()
             || preemptible
                 && self
                     .module
@@ -279,6 +289,7 @@ impl Module {
             props: GlobalProps::default(),
             operands: Default::default(),
             attachments: AttachmentsId::EMPTY,
+            intrinsic: None,
             body: None,
             placed: false,
             erased: false,
@@ -294,6 +305,7 @@ impl Module {
         (row.kind, row.value_type, row.body, row.placed) = (kind, value_type, body.map(Arc::new), true);
         let last = self.global_ends.last;
         self.global_order.link(&mut self.global_ends, last, slot(id), slot(id));
+        self.recognize_intrinsic(id);
     }
 
     fn free_name(&mut self, name: &[u8]) -> Result<Option<Symbol>, EditError> {
@@ -320,6 +332,7 @@ impl Module {
             self.global_names.remove(&old);
         }
         self.global_names.extend(name.map(|name| (name, id)));
+        self.recognize_intrinsic(id);
         Ok(())
     }
 

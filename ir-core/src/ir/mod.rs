@@ -9,6 +9,8 @@ mod global;
 mod global_props;
 pub(crate) mod global_uses;
 mod integer;
+pub(crate) mod intrinsic;
+mod intrinsic_types;
 mod metadata;
 mod module;
 mod name;

@@ -8,6 +8,7 @@ use super::attribute::LongSet;
 use super::comdat::Comdats;
 use super::global::GlobalRow;
 use super::global_uses::LazyHolders;
+use super::intrinsic::Declarations;
 use super::metadata::NodeStore;
 use super::types::common_types;
 use super::undo::UndoState;
@@ -67,6 +68,7 @@ pub struct Module {
     /// The last number that `unused_name` put after each stem.
     pub(crate) name_suffixes: HashMap<Symbol, u32>,
     pub(crate) holders: LazyHolders,
+    pub(crate) intrinsic_declarations: Declarations,
     pub(crate) inst_set: InstSet,
     pub(crate) undo: UndoState,
 }
@@ -101,6 +103,7 @@ impl Module {
             global_names: HashMap::new(),
             name_suffixes: HashMap::new(),
             holders: LazyHolders::default(),
+            intrinsic_declarations: Declarations::new(),
             inst_set: InstSet::new(),
             undo: UndoState::default(),
         }

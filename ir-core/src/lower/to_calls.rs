@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 use super::arguments::{Packer, has_constants};
 use super::{HELD, MNEMONIC, NODES};
 use crate::inst::{Call, Effects};
+use crate::spec::attachments::{AttachmentKind, Carriers};
 use crate::{
     Access, AddrSpace, AttrKind, AttrListId, AttrSlot, Attribute, FunctionId, FunctionRef, GlobalId, GlobalKind, Inst,
     InstId, MemoryEffects, MemoryLocation, Module, Opcode, Operands, Shape, Type, TypeId, Value,
@@ -55,8 +56,6 @@ pub enum LowerError {
         opcode: Opcode,
     },
 }
-
-const NOT_ON_CALLS: [&str; 5] = ["nonnull", "align", "dereferenceable", "dereferenceable_or_null", "invariant.group"];
 
 /// One instruction, and the call that is to take its place.
 struct Plan {
@@ -117,11 +116,14 @@ fn check(function: FunctionRef<'_>, id: InstId) -> Result<(), LowerError> {
         let ty = function.module().ty(function.type_of(value));
         needs_intrinsic |= matches!(ty, Type::Token | Type::Metadata | Type::X86Amx);
     });
+    let attachments = function.module().attachments(function.attachments(id)).iter();
+    let mut kinds = attachments.filter_map(|found| AttachmentKind::from_keyword(function.module().symbol(found.kind)));
     if opcode.is_terminator() || opcode.is_pad() {
         Err(LowerError::ControlFlow { function: name(), opcode })
     } else if needs_intrinsic {
         Err(LowerError::IntrinsicType { function: name(), opcode })
-    } else if let Some(kind) = NOT_ON_CALLS.into_iter().find(|kind| function.attachment(id, kind).is_some()) {
+    } else if let Some(kind) = kinds.find(|kind| !kind.info().on.contains(Carriers::CALL)).map(AttachmentKind::keyword)
+    {
         Err(LowerError::Attachment { function: name(), opcode, kind })
     } else {
         Ok(())

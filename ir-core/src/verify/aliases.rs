@@ -36,7 +36,7 @@ impl<'m> Verifier<'m> {
         )?;
         let is_address = matches!(module.constant(target), None | Some(Constant::Expr(_)));
         require(is_address, "the target of an alias must be a global or a constant expression")?;
-        let next = self.underlying(target).as_global().map(|id| module.global(id));
+        let next = self.module.strip_expressions(target).as_global().map(|id| module.global(id));
         let is_weak_alias = |next: GlobalRef<'_>| next.kind() == GlobalKind::Alias && next.linkage.is_interposable();
         require(!next.is_some_and(is_weak_alias), "an alias cannot lead to an alias that the linker may replace")?;
         self.end_of(target, ends)?;
@@ -58,7 +58,7 @@ impl<'m> Verifier<'m> {
 
     /// What a constant comes to once casts and aliases are looked through.
     fn end_of(&self, start: Value, ends: &mut Ends) -> Result<Value, crate::TypeError> {
-        let (mut value, mut path) = (self.underlying(start), Vec::new());
+        let (mut value, mut path) = (self.module.strip_expressions(start), Vec::new());
         let end = loop {
             let alias =
                 value.as_global().map(|id| self.module.global(id)).filter(|next| next.kind() == GlobalKind::Alias);
@@ -69,7 +69,7 @@ impl<'m> Verifier<'m> {
                     break known.entry.get().ok_or_else(|| crate::TypeError::new("it leads to a cycle of aliases"))?;
                 }
             }
-            value = self.underlying(target);
+            value = self.module.strip_expressions(target);
         };
         ends.extend(path.into_iter().map(|alias| (alias, Some(end))));
         Ok(end)

@@ -1,10 +1,10 @@
 //! The metadata on instructions that optimisers rely on.
 
 use super::Verifier;
+use super::attributes::is_among;
 use crate::inst::rules::{Checked, require};
-use crate::{
-    Attachment, Constant, FunctionRef, Inst, InstId, MdKind, MdValue, Module, Name, Node, Operands, Type, TypeId,
-};
+use crate::spec::attachments::AttachmentKind as Kind;
+use crate::{Attachment, Constant, FunctionRef, Inst, InstId, MdKind, MdValue, Module, Node, Operands, TypeId};
 
 impl Verifier<'_> {
     #[inline]
@@ -12,18 +12,19 @@ impl Verifier<'_> {
         let module = self.module;
         for &Attachment { kind, node } in module.attachments(function.attachments(id)) {
             let (name, node) = (module.symbol(kind), module.node(node));
-            if !may_carry(function, id, name) {
+            let known = Kind::from_keyword(name);
+            if known.is_some_and(|known| !may_carry(function, id, known)) {
                 self.fault(format!("this instruction cannot have `!{name}`"));
                 continue;
             }
-            let checked = match name.as_bytes() {
-                b"tbaa" => Ok(()),
-                b"dbg" => require(false, "it must be set as the location, not as an attachment"),
-                b"range" => check_range(module, node, module.scalar_type(function.result_type(id))),
-                b"prof" => check_weights(function.inst(id), node),
-                b"llvm.loop" => self.check_loop_locations(node),
-                b"DIAssignID" => self.check_assign_id(function, node),
-                _ if self.shaped.insert((kind, node.id())) => check_shape(module, name, node),
+            let checked = match known {
+                Some(Kind::Tbaa) => Ok(()),
+                Some(Kind::Dbg) => require(false, "it must be set as the location, not as an attachment"),
+                Some(Kind::Range) => check_range(module, node, module.scalar_type(function.result_type(id))),
+                Some(Kind::Prof) => check_weights(function.inst(id), node),
+                Some(Kind::Loop) => self.check_loop_locations(node),
+                Some(Kind::AssignId) => self.check_assign_id(function, node),
+                _ if self.shaped.insert((kind, node.id())) => check_shape(module, known, node),
                 _ => Ok(()),
             };
             if let Err(error) = checked {
@@ -33,31 +34,15 @@ impl Verifier<'_> {
     }
 }
 
-fn may_carry(function: FunctionRef<'_>, id: InstId, kind: Name<'_>) -> bool {
-    let (module, inst, ty) = (function.module(), function.inst(id), function.result_type(id));
-    let is_pointer = || matches!(module.ty(ty), Type::Ptr(_));
-    match kind.as_bytes() {
-        // What a user's instruction may carry is for its author to say.
-        _ if matches!(inst, Inst::Custom(_)) => true,
-        b"tbaa" => matches!(
-            inst,
-            Inst::Load(_) | Inst::Store(_) | Inst::Call(_) | Inst::VaArg(_) | Inst::AtomicRmw(_) | Inst::CmpXchg(_)
-        ),
-        b"range" => matches!(inst, Inst::Load(_) | Inst::Call(_) | Inst::Invoke(_)),
-        b"nonnull" | b"align" => matches!(inst, Inst::Load(_)) && is_pointer(),
-        b"dereferenceable" | b"dereferenceable_or_null" => {
-            matches!(inst, Inst::Load(_) | Inst::IntToPtr(_)) && is_pointer()
-        }
-        b"invariant.group" => matches!(inst, Inst::Load(_) | Inst::Store(_)),
-        b"fpmath" => crate::inst::rules::is_float_like(module, ty),
-        b"memprof" | b"callsite" | b"callee_type" => inst.call_site().is_some(),
-        b"DIAssignID" => matches!(inst, Inst::Alloca(_) | Inst::Store(_) | Inst::Call(_)),
-        _ => true,
-    }
+fn may_carry(function: FunctionRef<'_>, id: InstId, kind: Kind) -> bool {
+    // What a user's instruction may carry is for its author to say.
+    function.inst(id).carrier().is_none_or(|carrier| {
+        kind.info().on.contains(carrier) && is_among(function.module(), function.result_type(id), kind.info().result)
+    })
 }
 
 /// The rules that do not depend on the instruction.
-fn check_shape(module: &Module, kind: Name<'_>, node: Node<'_>) -> Checked {
+fn check_shape(module: &Module, kind: Option<Kind>, node: Node<'_>) -> Checked {
     let count = node.fields().len();
     let all_nodes = node.children().count() == count;
     let mut children = node.children().map(|child| module.node(child));
@@ -66,20 +51,23 @@ fn check_shape(module: &Module, kind: Name<'_>, node: Node<'_>) -> Checked {
         number.to_u64().filter(|_| count == 1 && number.bits() == 64)
     };
     require(children.clone().all(|child| child.kind() != MdKind::Location), "there cannot be a `DILocation`")?;
-    match kind.as_bytes() {
-        b"alias.scope" | b"noalias" => check_scope_list(module, node),
-        b"nonnull" => require(count == 0, "the node must be empty"),
-        b"align" => {
+    let Some(kind) = kind else { return Ok(()) };
+    match kind {
+        Kind::AliasScope | Kind::Noalias => check_scope_list(module, node),
+        Kind::Nonnull => require(count == 0, "the node must be empty"),
+        Kind::Align => {
             require(sole_i64().and_then(crate::Align::new).is_some(), "the node must be one `i64` that is an alignment")
         }
-        b"dereferenceable" | b"dereferenceable_or_null" => require(sole_i64().is_some(), "the node must be one `i64`"),
-        b"llvm.access.group" => {
+        Kind::Dereferenceable | Kind::DereferenceableOrNull => {
+            require(sole_i64().is_some(), "the node must be one `i64`")
+        }
+        Kind::AccessGroup => {
             let is_group = |node: Node<'_>| node.is_distinct() && node.fields().len() == 0;
             require(is_group(node) || all_nodes && children.all(is_group), "an access group must be `distinct !{}`")
         }
-        b"memprof" => require(count > 0 && all_nodes, "the node must list one or more nodes"),
-        b"callsite" | b"annotation" => require(count > 0, "the node cannot be empty"),
-        b"fpmath" => {
+        Kind::Memprof => require(count > 0 && all_nodes, "the node must list one or more nodes"),
+        Kind::Callsite | Kind::Annotation => require(count > 0, "the node cannot be empty"),
+        Kind::Fpmath => {
             let accuracy = node.operand(0).and_then(MdValue::as_constant).filter(|_| count == 1);
             let is_float = |value| {
                 module.type_of(value) == TypeId::FLOAT

@@ -5,6 +5,7 @@ use std::ops::BitOrAssign;
 use super::Verifier;
 use crate::AttrKind::{self, *};
 use crate::inst::rules::{Checked, is_float_like, require};
+use crate::spec::attributes::{Argument, EXCLUSIVE_ON_VALUES, KeywordInfo, Types};
 use crate::{AttrListId, AttrSet, AttrSlot, Attribute, Module, Type, TypeId, Value};
 
 /// A set of attribute keywords.
@@ -15,13 +16,6 @@ const _: () = assert!(AttrKind::ALL.len() <= 128);
 
 impl Kinds {
     pub const NONE: Self = Self(0);
-
-    pub const fn new(kinds: &[AttrKind]) -> Self {
-        match kinds {
-            [] => Self::NONE,
-            [first, rest @ ..] => Self(1 << *first as u32 | Self::new(rest).0),
-        }
-    }
 
     pub fn of(set: AttrSet<'_>) -> Self {
         Self(set.as_slice().iter().filter_map(Attribute::kind).fold(0, |bits, kind| bits | 1 << kind as u32))
@@ -39,39 +33,7 @@ impl BitOrAssign for Kinds {
     }
 }
 
-#[rustfmt::skip]
-const ON_RESULTS_AND_PARAMS: Kinds = Kinds::new(&[
-    Align, StackAlignment, Dereferenceable, DereferenceableOrNull, InReg, NoAlias, NoExt, NoFpClass, NonNull, NoUndef,
-    Range, SExt, ZExt,
-]);
-#[rustfmt::skip]
-const ON_PARAMS: Kinds = Kinds::new(&[
-    AllocAlign, AllocatedPointer, ByRef, ByVal, Captures, DeadOnReturn, DeadOnUnwind, ElementType, ImmArg, InAlloca,
-    Initializes, Nest, NoCapture, NoFree, Preallocated, ReadNone, ReadOnly, Returned, StructRet, SwiftAsync, SwiftError,
-    SwiftSelf, Writable, WriteOnly,
-]);
-/// Those of the two sets above that a function may have as well.
-const ALSO_ON_FUNCTIONS: Kinds =
-    Kinds::new(&[Align, StackAlignment, NoFree, Preallocated, ReadNone, ReadOnly, WriteOnly]);
-#[rustfmt::skip]
-const ON_POINTERS: Kinds = Kinds::new(&[
-    AllocatedPointer, ByRef, ByVal, Captures, DeadOnReturn, DeadOnUnwind, Dereferenceable, DereferenceableOrNull,
-    ElementType, InAlloca, Initializes, Nest, NoAlias, NoCapture, NonNull, Preallocated, ReadNone, ReadOnly, StructRet,
-    SwiftError, Writable,
-]);
-const ONCE_PER_SIGNATURE: [AttrKind; 6] = [Nest, Returned, StructRet, SwiftAsync, SwiftError, SwiftSelf];
-/// A parameter has at most one of each row.
-const RIVALS: &[&[AttrKind]] = &[
-    &[ByRef, ByVal, InAlloca, Nest, Preallocated, StructRet],
-    &[ByRef, ByVal, InAlloca, Nest, Preallocated, InReg],
-    &[ReadNone, ReadOnly, WriteOnly],
-    &[ReadNone, ReadOnly, Writable],
-    &[InAlloca, ReadOnly],
-    &[StructRet, Returned],
-    &[SExt, ZExt],
-];
-
-pub(super) fn check_rivals(kinds: Kinds, rows: &[&[AttrKind]]) -> Checked {
+pub(super) fn check_exclusive(kinds: Kinds, rows: &[&[AttrKind]]) -> Checked {
     for row in rows {
         let mut present = row.iter().filter(|&&kind| kinds.has(kind));
         if let (Some(first), Some(second)) = (present.next(), present.next()) {
@@ -86,30 +48,38 @@ pub(super) fn check_argument(attribute: &Attribute) -> Checked {
     let (Attribute::Flag(kind) | Attribute::Int(kind, _) | Attribute::Type(kind, _)) = *attribute else {
         return Ok(());
     };
-    let (fits, wanted) = match kind {
-        Align | StackAlignment => (
+    let (fits, wanted) = match KeywordInfo::of(kind).argument {
+        Argument::Alignment => (
             matches!(*attribute, Attribute::Int(_, bytes) if crate::Align::new(bytes).is_some()),
             "a power of two, up to 2^32",
         ),
-        Dereferenceable | DereferenceableOrNull => (matches!(attribute, Attribute::Int(_, 1..)), "a number above 0"),
-        ByRef | ByVal | ElementType | InAlloca | Preallocated | StructRet => {
-            (matches!(attribute, Attribute::Type(..)), "a type")
-        }
-        AllocKind | AllocSize | Captures | Initializes | Memory | NoFpClass | Range | VScaleRange => {
-            (false, "the argument of its own variant of `Attribute`")
-        }
-        _ => (matches!(attribute, Attribute::Flag(_)), "no argument"),
+        Argument::Bytes => (matches!(attribute, Attribute::Int(_, 1..)), "a number above 0"),
+        Argument::Type => (matches!(attribute, Attribute::Type(..)), "a type"),
+        Argument::Own => (false, "the argument of its own variant of `Attribute`"),
+        Argument::None | Argument::OwnOrNone => (matches!(attribute, Attribute::Flag(_)), "no argument"),
     };
     ensure!(fits, "the attribute `{kind}` takes {wanted}");
     Ok(())
 }
 
 fn applies(kind: AttrKind, slot: AttrSlot) -> bool {
-    let on_params = ON_RESULTS_AND_PARAMS.has(kind) || ON_PARAMS.has(kind);
+    let on = KeywordInfo::of(kind).on;
     match slot {
-        AttrSlot::Function => !on_params || ALSO_ON_FUNCTIONS.has(kind),
-        AttrSlot::Return => ON_RESULTS_AND_PARAMS.has(kind),
-        AttrSlot::Param(_) => on_params,
+        AttrSlot::Function => on.function,
+        AttrSlot::Return => on.result,
+        AttrSlot::Param(_) => on.param,
+    }
+}
+
+/// Whether a type is one of those that a table allows.
+pub(super) fn is_among(module: &Module, ty: TypeId, types: Types) -> bool {
+    match types {
+        Types::Any => true,
+        Types::NonVoid => ty != TypeId::VOID,
+        Types::Int => matches!(module.ty(ty), Type::Int(_)),
+        Types::Ptr => matches!(module.ty(ty), Type::Ptr(_)),
+        Types::Ptrs => matches!(module.ty(module.scalar_type(ty)), Type::Ptr(_)),
+        Types::Floats => is_float_like(module, ty),
     }
 }
 
@@ -138,9 +108,8 @@ impl Verifier<'_> {
                 (_, AttrSlot::Param(index)) => {
                     let fixed = signature.params.len();
                     match signature.params.get(index).or_else(|| extra.get(index - fixed)) {
-                        Some(&ty) => check_value_attrs(module, set, ty).and_then(|()| {
-                            check_role(module, Kinds::of(set), &mut earlier, index, ty, signature, extra)
-                        }),
+                        Some(&ty) => check_value_attrs(module, set, ty)
+                            .and_then(|()| check_role(module, set, &mut earlier, index, ty, signature, extra)),
                         None => require(false, "there is no such parameter"),
                     }
                 }
@@ -163,15 +132,16 @@ impl Verifier<'_> {
 /// The rules that tie one parameter to the rest of the signature.
 fn check_role(
     module: &Module,
-    kinds: Kinds,
+    set: AttrSet<'_>,
     earlier: &mut Kinds,
     index: usize,
     ty: TypeId,
     signature: &crate::FunctionType,
     extra: &[TypeId],
 ) -> Checked {
-    for kind in ONCE_PER_SIGNATURE {
-        ensure!(!(kinds.has(kind) && earlier.has(kind)), "`{kind}` is on an earlier parameter too");
+    let kinds = Kinds::of(set);
+    for kind in set.as_slice().iter().filter_map(Attribute::kind) {
+        ensure!(!(KeywordInfo::of(kind).on.unique && earlier.has(kind)), "`{kind}` is on an earlier parameter too");
     }
     *earlier |= kinds;
     let fixed = signature.params.len();
@@ -185,18 +155,11 @@ fn check_role(
 }
 
 fn check_value_attrs(module: &Module, set: AttrSet<'_>, id: TypeId) -> Checked {
-    let (ty, lane, kinds) = (module.ty(id), module.scalar_type(id), Kinds::of(set));
-    check_rivals(kinds, RIVALS)?;
+    let (lane, kinds) = (module.scalar_type(id), Kinds::of(set));
+    check_exclusive(kinds, EXCLUSIVE_ON_VALUES)?;
     for attribute in set.as_slice() {
         let Some(kind) = attribute.kind() else { continue };
-        let suits = match kind {
-            AllocAlign | SExt | ZExt => matches!(ty, Type::Int(_)),
-            Align => matches!(module.ty(lane), Type::Ptr(_)),
-            NoFpClass => is_float_like(module, id),
-            NoUndef => id != TypeId::VOID,
-            _ => !ON_POINTERS.has(kind) || matches!(ty, Type::Ptr(_)),
-        };
-        ensure!(suits, "`{kind}` does not suit the type");
+        ensure!(is_among(module, id, KeywordInfo::of(kind).types), "`{kind}` does not suit the type");
         ensure!(!kinds.has(ImmArg) || matches!(kind, ImmArg | Range), "`immarg` and `{kind}` exclude each other");
         match attribute {
             Attribute::Type(ByRef | ByVal | InAlloca | Preallocated, pointee) => {

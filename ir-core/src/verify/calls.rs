@@ -2,25 +2,13 @@
 
 use super::attributes::Kinds;
 use super::body::{Found, Scope};
-use super::convergence::Control;
-use super::{Verifier, inline_asm, is_intrinsic, musttail};
+use super::{Verifier, inline_asm, intrinsics, is_intrinsic, musttail};
 use crate::inst::rules::{Checked, require};
 use crate::inst::{Alloca, Bundle, CallSite, TailKind};
-use crate::{AttrKind, AttrSlot, Constant, FunctionRef, GlobalRef, Inst, InstId, TypeId, Value};
-
-/// The bundles of which a call has at most one.
-const SINGLE_BUNDLES: [&str; 10] = [
-    "cfguardtarget",
-    "clang.arc.attachedcall",
-    "convergencectrl",
-    "deopt",
-    "funclet",
-    "gc-live",
-    "gc-transition",
-    "kcfi",
-    "preallocated",
-    "ptrauth",
-];
+use crate::ir::intrinsic::{Form, Recognized};
+use crate::spec::bundles::{BundleOperands, BundleTag};
+use crate::spec::intrinsics::can_be_invoked;
+use crate::{AttrKind, AttrSlot, Constant, FunctionRef, GlobalRef, Inst, InstId, Intrinsic, TypeId, Value};
 
 impl Verifier<'_> {
     /// The call has passed its own type rules.
@@ -36,10 +24,13 @@ impl Verifier<'_> {
 
         let intrinsic = call.callee.as_global().map(|id| module.global(id)).filter(|&callee| is_intrinsic(callee));
         if let Some(intrinsic) = intrinsic {
-            if self.report(self.check_intrinsic_call(call, intrinsic)) {
-                self.check_metadata_intrinsic(function, id, call, intrinsic.name());
+            if self.report(self.check_intrinsic_call(inst, call, intrinsic)) {
+                self.check_metadata_intrinsic(function, id, call, inst.intrinsic(module));
+                if let Some(Recognized { id: Some(known), form: Form::Current, .. }) = intrinsic.recognized() {
+                    self.report(intrinsics::check(function, known, call, signature.ret));
+                }
             }
-            found.convergence_tokens |= Control::of(module, call).is_some();
+            found.convergence_tokens |= inst.intrinsic(module).is_some_and(Intrinsic::is_convergence_control);
         } else if let Some(Constant::InlineAsm(asm)) = module.constant(call.callee) {
             self.report(inline_asm::check(function, inst, call, asm));
         } else {
@@ -66,17 +57,21 @@ impl Verifier<'_> {
         }
     }
 
-    fn check_intrinsic_call(&self, call: CallSite<'_>, intrinsic: GlobalRef<'_>) -> Checked {
+    fn check_intrinsic_call(&self, inst: &Inst, call: CallSite<'_>, intrinsic: GlobalRef<'_>) -> Checked {
         require(intrinsic.value_type() == call.function_type, "an intrinsic must be called with its own signature")?;
-        if !self.kinds_in(intrinsic.attrs).has(AttrKind::ImmArg) {
-            return Ok(());
-        }
+        let (name, form) = (intrinsic.name(), intrinsic.recognized().map(|known| known.form));
+        ensure!(form != Some(Form::Wrong), "`@{name}` is declared with a signature that this intrinsic does not have");
+        ensure!(
+            !matches!(inst, Inst::Invoke(_)) || form == Some(Form::Unknown) || can_be_invoked(&name),
+            "`@{name}` is an intrinsic that cannot be invoked"
+        );
         for (index, &arg) in call.args.iter().enumerate() {
-            // An expression may fold to a number as LLVM reads it.
-            let is_immediate = !arg.names_global()
-                && !matches!(self.module.constant(arg), None | Some(Constant::Undef | Constant::Poison));
-            let must_be = self.module.attrs(intrinsic.attrs, AttrSlot::Param(index)).has(AttrKind::ImmArg);
-            ensure!(is_immediate || !must_be, "argument {index} is `immarg`, so it must be a literal number");
+            if self.module.attrs(intrinsic.effective_attrs(), AttrSlot::Param(index)).has(AttrKind::ImmArg) {
+                // An expression may fold to a number as LLVM reads it.
+                let is_immediate = !arg.names_global()
+                    && !matches!(self.module.constant(arg), None | Some(Constant::Undef | Constant::Poison));
+                ensure!(is_immediate, "argument {index} is `immarg`, so it must be a literal number");
+            }
         }
         Ok(())
     }
@@ -109,17 +104,17 @@ impl Verifier<'_> {
     }
 
     fn check_bundles(&self, function: FunctionRef<'_>, call: CallSite<'_>) -> Checked {
-        let mut seen = [false; SINGLE_BUNDLES.len()];
+        let mut seen = [false; BundleTag::ALL.len()];
         for bundle in call.bundles {
-            let tag = self.module.symbol(bundle.tag);
-            if let Some(index) = SINGLE_BUNDLES.iter().position(|&single| tag == single) {
-                ensure!(!std::mem::replace(&mut seen[index], true), "a call has at most one {tag:?} bundle");
+            let tag = BundleTag::from_keyword(self.module.symbol(bundle.tag));
+            if let Some(tag) = tag {
+                ensure!(!std::mem::replace(&mut seen[tag as usize], true), "a call has at most one \"{tag}\" bundle");
+                ensure!(
+                    bundle_fits(function, call, tag.operands(), bundle),
+                    "the \"{tag}\" bundle does not suit this call, or has the wrong operands"
+                );
             }
-            ensure!(
-                bundle_fits(function, call, bundle),
-                "the {tag:?} bundle does not suit this call, or has the wrong operands"
-            );
-            if tag != "clang.arc.attachedcall" {
+            if tag.map(BundleTag::operands) != Some(BundleOperands::Callees) {
                 bundle.operands.iter().try_for_each(|&value| self.check_has_address(value))?;
             }
         }
@@ -127,22 +122,22 @@ impl Verifier<'_> {
     }
 }
 
-fn bundle_fits(function: FunctionRef<'_>, call: CallSite<'_>, bundle: &Bundle) -> bool {
+fn bundle_fits(function: FunctionRef<'_>, call: CallSite<'_>, wanted: BundleOperands, bundle: &Bundle) -> bool {
     let module = function.module();
     let is_i32_literal = |value: Value| module.integer(value).is_some_and(|number| number.bits() == 32);
-    match (module.symbol(bundle.tag).as_bytes(), &*bundle.operands) {
-        (b"funclet", [pad]) => {
-            matches!(pad.as_inst().map(|pad| function.inst(pad)), Some(Inst::CatchPad(_) | Inst::CleanupPad(_)))
-        }
-        (b"ptrauth", &[key, discriminator]) => {
-            is_i32_literal(key)
-                && function.type_of(discriminator) == TypeId::I64
+    let is_pad = |pad: Value| {
+        matches!(pad.as_inst().map(|pad| function.inst(pad)), Some(Inst::CatchPad(_) | Inst::CleanupPad(_)))
+    };
+    let operands = &*bundle.operands;
+    match wanted {
+        BundleOperands::Any | BundleOperands::Callees => true,
+        BundleOperands::One => operands.len() == 1,
+        BundleOperands::Token => matches!(*operands, [token] if function.type_of(token) == TypeId::TOKEN),
+        BundleOperands::Pad => matches!(*operands, [pad] if is_pad(pad)),
+        BundleOperands::Hash => matches!(*operands, [hash] if is_i32_literal(hash)),
+        BundleOperands::KeyAndDiscriminator => {
+            matches!(*operands, [key, discriminator] if is_i32_literal(key) && function.type_of(discriminator) == TypeId::I64)
                 && call.called_function(module).is_none()
         }
-        (b"kcfi", &[hash]) => is_i32_literal(hash),
-        (b"convergencectrl" | b"preallocated", &[token]) => function.type_of(token) == TypeId::TOKEN,
-        (b"cfguardtarget", [_]) => true,
-        (b"funclet" | b"ptrauth" | b"kcfi" | b"convergencectrl" | b"preallocated" | b"cfguardtarget", _) => false,
-        _ => true,
     }
 }

@@ -22,16 +22,6 @@ impl Verifier<'_> {
         check_form(module, *id, constant)
     }
 
-    /// The value under any constant casts and `getelementptr`s, as far as a global.
-    pub(super) fn underlying(&self, value: Value) -> Value {
-        let inner = |&value: &Value| match self.module.constant(value)? {
-            Constant::Expr(expr) => crate::Operands::operand(&expr.inst, 0),
-            _ => None,
-        };
-        // Bounded, as the text's nesting is, so that many users of one long chain stay cheap.
-        std::iter::successors(Some(value), inner).take(256).last().unwrap_or(value)
-    }
-
     /// Whether a constant may be all zeros. An expression may fold to zero.
     pub(super) fn may_be_zero(&self, root: Value) -> bool {
         let (mut pending, mut seen) = (vec![root], hashbrown::HashSet::new());

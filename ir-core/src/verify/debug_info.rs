@@ -8,8 +8,8 @@ use super::debug_fields::Keywords;
 use crate::inst::CallSite;
 use crate::inst::rules::{Checked, require};
 use crate::{
-    DebugRecord, FunctionId, FunctionRef, GlobalRef, InstId, Item, MdId, MdKey, MdKind, MdOperand, Module, Name, Node,
-    Operands, RecordId, TypeId, Value, ValueKind,
+    DebugRecord, FunctionId, FunctionRef, GlobalRef, InstId, Intrinsic, Item, MdId, MdKey, MdKind, MdOperand, Module,
+    Node, Operands, RecordId, TypeId, Value, ValueKind,
 };
 
 const DEBUG_INFO_VERSION: u64 = 3;
@@ -189,26 +189,28 @@ impl<'m> Verifier<'m> {
         function: FunctionRef<'_>,
         id: InstId,
         call: CallSite<'_>,
-        name: Name<'_>,
+        intrinsic: Option<Intrinsic>,
     ) {
         let (module, location) = (self.module, function.location(id));
         let node = |arg: Value| match arg.kind() {
             ValueKind::Metadata(operand) if let MdOperand::Node(node) = function.md_operand(operand) => Some(*node),
             _ => None,
         };
-        let checked = match (name.as_bytes(), call.args) {
-            (b"llvm.experimental.noalias.scope.decl", &[list]) => match node(list).map(|list| module.node(list)) {
-                Some(list) if list.fields().len() == 1 => check_scope_list(module, list),
-                _ => require(false, "it must declare a list of one scope"),
-            },
+        let checked = match (intrinsic, call.args) {
+            (Some(Intrinsic::ExperimentalNoaliasScopeDecl), &[list]) => {
+                match node(list).map(|list| module.node(list)) {
+                    Some(list) if list.fields().len() == 1 => check_scope_list(module, list),
+                    _ => require(false, "it must declare a list of one scope"),
+                }
+            }
             _ if !self.debug.counts => Ok(()),
             (
-                b"llvm.dbg.value" | b"llvm.dbg.declare" | b"llvm.dbg.addr" | b"llvm.dbg.assign",
+                Some(Intrinsic::DbgValue | Intrinsic::DbgDeclare | Intrinsic::DbgAssign),
                 &[_, variable, expression, ..],
             ) if let (Some(variable), Some(expression)) = (node(variable), node(expression)) => {
                 self.check_variable_use(variable, expression, location)
             }
-            (b"llvm.dbg.label", &[label]) if let Some(label) = node(label) => {
+            (Some(Intrinsic::DbgLabel), &[label]) if let Some(label) = node(label) => {
                 self.check_local(label, MdKind::Label, location)
             }
             _ => Ok(()),

@@ -1,22 +1,16 @@
 //! The attributes of a function or a call as a whole.
 
 use super::Verifier;
-use super::attributes::{Kinds, check_rivals};
-use crate::AttrKind::{self, *};
+use super::attributes::{Kinds, check_exclusive};
+use crate::AttrKind::*;
 use crate::inst::rules::{Checked, require};
+use crate::spec::attributes::{EXCLUSIVE_ON_FUNCTIONS, StringAttr, StringValue};
 use crate::{AllocKind, AttrListId, AttrSet, Attribute, FunctionType, MemoryLocation, Name, Type};
-
-const RIVALS: &[&[AttrKind]] = &[
-    &[NoInline, AlwaysInline],
-    &[OptimizeNone, OptimizeForDebugging, OptimizeForSize],
-    &[OptimizeNone, OptimizeForDebugging, MinSize],
-    &[SanitizeRealtime, SanitizeRealtimeBlocking],
-];
 
 impl Verifier<'_> {
     pub(super) fn check_function_attrs(&self, set: AttrSet<'_>, list: AttrListId, signature: &FunctionType) -> Checked {
         let (module, kinds) = (self.module, Kinds::of(set));
-        check_rivals(kinds, RIVALS)?;
+        check_exclusive(kinds, EXCLUSIVE_ON_FUNCTIONS)?;
         require(!kinds.has(OptimizeNone) || kinds.has(NoInline), "`optnone` needs `noinline`")?;
         require(
             !self.kinds_in(list).has(Writable) || set.memory().get(MemoryLocation::Arg).writes(),
@@ -50,23 +44,13 @@ fn check_alloc_kind(kind: AllocKind) -> Checked {
     )
 }
 
-/// The string attributes that every target reads.
 fn check_string(key: Name<'_>, value: Name<'_>) -> Checked {
     let is_one_of = |words: &[&str]| words.iter().any(|&word| value == word);
-    let fits = match key.as_bytes() {
-        b"frame-pointer" => is_one_of(&["all", "non-leaf", "non-leaf-no-reserve", "none", "reserved"]),
-        b"patchable-function-entry" | b"patchable-function-prefix" | b"warn-stack-size" => {
-            value.to_string().parse::<u32>().is_ok()
-        }
-        b"less-precise-fpmad"
-        | b"no-infs-fp-math"
-        | b"no-inline-line-tables"
-        | b"no-jump-tables"
-        | b"no-nans-fp-math"
-        | b"no-signed-zeros-fp-math"
-        | b"profile-sample-accurate"
-        | b"use-sample-profile" => is_one_of(&["", "true", "false"]),
-        _ => true,
+    let fits = match StringAttr::from_keyword(key).map(|known| known.info().value) {
+        Some(StringValue::OneOf(words)) => is_one_of(words),
+        Some(StringValue::Number) => value.to_string().parse::<u32>().is_ok(),
+        Some(StringValue::Bool) => is_one_of(&["", "true", "false"]),
+        Some(StringValue::Text | StringValue::Callees) | None => true,
     };
     ensure!(fits, "{key:?} cannot be {value:?}");
     Ok(())

@@ -3,9 +3,10 @@
 use super::types::is_member;
 use super::{Verifier, is_intrinsic};
 use crate::inst::rules::{Checked, require};
+use crate::spec::calling_conv::{Convention, Signature};
 use crate::{
-    AttrKind, CallingConv, Constant, DllStorage, FunctionRef, GlobalKind, GlobalOperand, GlobalRef, Linkage, Type,
-    TypeId, Value, Visibility,
+    AttrKind, Constant, DllStorage, FunctionRef, GlobalKind, GlobalOperand, GlobalRef, Linkage, Type, TypeId, Value,
+    Visibility,
 };
 
 /// Whether the linker must find the definition elsewhere.
@@ -78,7 +79,7 @@ impl<'m> Verifier<'m> {
         }
         require(is_pointer(*element), "its elements must be pointers")?;
         let is_named = |&member: &Value| {
-            self.underlying(member).as_global().is_some_and(|id| !module.global(id).name().is_empty())
+            self.module.strip_expressions(member).as_global().is_some_and(|id| !module.global(id).name().is_empty())
         };
         let fits = match global.operand(GlobalOperand::Target).map(|list| module.constant(list)) {
             Some(Some(Constant::Aggregate(members))) => members.iter().all(is_named),
@@ -112,12 +113,12 @@ impl<'m> Verifier<'m> {
         let is_anonymous = global.unnamed_addr == Some(crate::UnnamedAddr::Global);
         self.expect(is_anonymous || !kinds.has(AttrKind::JumpTable), "`jumptable` needs `unnamed_addr`");
 
-        let convention = global.calling_conv;
-        let is_kernel = matches!(convention, CallingConv::AMDGPU_KERNEL | CallingConv::SPIR_KERNEL);
-        let is_fixed =
-            is_kernel || matches!(convention, CallingConv::FAST | CallingConv::COLD | CallingConv::PTX_KERNEL);
-        self.expect(is_void || !is_kernel, "a kernel must return `void`");
-        self.expect(!(is_fixed && signature.variadic), "a function with this calling convention cannot be variadic");
+        let allowed = Convention::of(global.calling_conv.0).signature;
+        self.expect(is_void || allowed != Signature::Void, "a kernel must return `void`");
+        self.expect(
+            !signature.variadic || allowed == Signature::Any,
+            "a function with this calling convention cannot be variadic",
+        );
     }
 
     /// Checks the signature of something that is no intrinsic.

@@ -28,6 +28,7 @@ mod fault;
 mod function_attrs;
 mod globals;
 mod inline_asm;
+mod intrinsics;
 mod module_level;
 mod musttail;
 mod reach;
@@ -170,5 +171,5 @@ impl<'m> Verifier<'m> {
 }
 
 fn is_intrinsic(global: GlobalRef<'_>) -> bool {
-    global.as_function().is_some() && global.name().starts_with(b"llvm.")
+    global.recognized().is_some()
 }

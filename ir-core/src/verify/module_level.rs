@@ -5,6 +5,7 @@ use hashbrown::HashSet;
 use super::{Entity, Place, Verifier};
 use crate::analysis::DataLayout;
 use crate::inst::rules::{Checked, require};
+use crate::spec::intrinsics::is_of_debug_info;
 use crate::{Linkage, MdKind, MdValue, Module, Name, NamedMetadata, Node};
 
 impl<'m> Verifier<'m> {
@@ -18,8 +19,7 @@ impl<'m> Verifier<'m> {
         module.identified_structs().iter().for_each(|&ty| self.reach_type(ty));
         // What other named metadata holds stays even where the debug info is thrown away.
         for is_debug_info in [false, true] {
-            let is_in_turn =
-                |named: &&NamedMetadata| module.symbol(named.name).starts_with(b"llvm.dbg.") == is_debug_info;
+            let is_in_turn = |named: &&NamedMetadata| is_of_debug_info(&module.symbol(named.name)) == is_debug_info;
             let nodes = module.all_named_metadata().iter().filter(is_in_turn).flat_map(|named| &named.nodes);
             self.place = Place::default();
             nodes.for_each(|&node| self.reach(Entity::Node(node)));

@@ -1,13 +1,10 @@
 //! What a guaranteed tail call needs.
 
-use crate::AttrKind::{self, *};
 use crate::inst::rules::{Checked, require};
 use crate::inst::{BitCast, CallSite, Ret};
-use crate::{AttrSet, AttrSlot, Attribute, CallingConv, Constant, FunctionRef, InstId, Value};
-
-/// The attributes that change how an argument is passed.
-const PASSING: [AttrKind; 10] =
-    [ByRef, ByVal, InAlloca, InReg, Preallocated, StackAlignment, StructRet, SwiftAsync, SwiftError, SwiftSelf];
+use crate::spec::attributes::{Abi, KeywordInfo};
+use crate::spec::calling_conv::{Convention, TailCalls};
+use crate::{AttrSet, AttrSlot, Attribute, Constant, FunctionRef, InstId, Value};
 
 pub(super) fn check(caller: FunctionRef<'_>, id: InstId, call: CallSite<'_>, is_intrinsic: bool) -> Checked {
     let (module, own) = (caller.module(), caller.signature());
@@ -23,9 +20,10 @@ pub(super) fn check(caller: FunctionRef<'_>, id: InstId, call: CallSite<'_>, is_
     check_return(caller, id)?;
 
     let sets = |index| [caller.global().attrs, call.attrs].map(|list| module.attrs(list, AttrSlot::Param(index)));
-    if matches!(call.calling_conv, CallingConv::TAIL | CallingConv::SWIFT_TAIL) {
-        let is_barred =
-            |set: AttrSet<'_>| [ByRef, InAlloca, InReg, Preallocated, SwiftError].iter().any(|&kind| set.has(kind));
+    if Convention::of(call.calling_conv.0).tail_calls == TailCalls::Guaranteed {
+        let is_barred = |set: AttrSet<'_>| {
+            set.as_slice().iter().filter_map(Attribute::kind).any(|kind| KeywordInfo::of(kind).abi == Abi::Fixed)
+        };
         let barred = (0..own.params.len().max(signature.params.len())).flat_map(sets).any(is_barred);
         return require(
             !barred && !own.variadic,
@@ -40,8 +38,12 @@ pub(super) fn check(caller: FunctionRef<'_>, id: InstId, call: CallSite<'_>, is_
     Ok(())
 }
 
-fn passing(set: AttrSet<'_>) -> ([Option<&Attribute>; PASSING.len()], Option<u64>) {
-    (PASSING.map(|kind| set.get(kind)), set.int(Align).filter(|_| set.has(ByVal) || set.has(ByRef)))
+/// The attributes that decide where an argument is, in a fixed order.
+fn passing(set: AttrSet<'_>) -> Vec<&Attribute> {
+    let mut placing: Vec<_> =
+        set.abi_attributes().filter(|&(_, abi)| abi != Abi::Register).map(|found| found.0).collect();
+    placing.sort_by_key(|attribute| attribute.kind());
+    placing
 }
 
 fn check_return(caller: FunctionRef<'_>, call: InstId) -> Checked {

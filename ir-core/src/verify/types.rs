@@ -66,6 +66,9 @@ impl Verifier<'_> {
         }
         if self.sound {
             self.report(check_type(self.module, ty));
+            let is_opaque = |&param: &TypeId| matches!(self.module.ty(param), Type::Identified { body: None, .. });
+            let takes_opaque = ty.as_function().is_some_and(|signature| signature.params.iter().any(is_opaque));
+            self.expect(!takes_opaque, "no parameter can have an opaque struct type");
         }
     }
 }

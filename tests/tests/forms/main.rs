@@ -1,6 +1,7 @@
 //! The forms of a module, text and snapshots, and the verifier.
 
 mod llvm_debug_info;
+mod llvm_tables;
 mod llvm_text;
 mod llvm_verify;
 mod robustness;

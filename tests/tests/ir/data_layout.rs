@@ -58,6 +58,6 @@ fn address_spaces() {
 #[test]
 fn an_unknown_triple_is_not_guessed_at() {
     let mut module = Module::new();
-    module.target_triple = b"m68k".to_vec();
-    assert!(matches!(DataLayout::of(&module), Err(DataLayoutError::UnknownTriple { triple, .. }) if triple == "m68k"));
+    module.target_triple = b"z80".to_vec();
+    assert!(matches!(DataLayout::of(&module), Err(DataLayoutError::UnknownTriple { triple, .. }) if triple == "z80"));
 }

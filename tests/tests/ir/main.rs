@@ -10,6 +10,7 @@ mod equality;
 mod fold;
 mod footprint;
 mod instructions;
+mod intrinsics;
 mod llvm_analysis;
 mod llvm_data_layout;
 mod llvm_fold;

@@ -2,7 +2,6 @@
 
 mod spec;
 mod target_ext;
-mod triple;
 mod type_layout;
 
 use std::sync::{Mutex, PoisonError};
@@ -13,6 +12,7 @@ pub use spec::DataLayoutError;
 use spec::{PointerSpec, Spec};
 pub use type_layout::{LayoutError, TypeLayout};
 
+use crate::spec::targets::Triple;
 use crate::{AddrSpace, Module, TypeId};
 
 /// A parsed `target datalayout`: the sizes, alignments and field offsets of types.
@@ -43,15 +43,14 @@ impl DataLayout {
     /// The layout of a module. One that states none has the layout of its triple, as it does in LLVM's tools.
     ///
     /// # Errors
-    /// If the string is malformed, or there is none and the triple is not one whose layout is known here.
+    /// If the string is malformed, or there is none and LLVM does not know the triple's architecture.
     pub fn of(module: &Module) -> Result<Self, DataLayoutError> {
         if !module.data_layout.is_empty() {
             return Self::parse(&module.data_layout);
         }
-        let triple = String::from_utf8_lossy(&module.target_triple);
-        Self::parse(
-            triple::layout_of(&triple).ok_or_else(|| DataLayoutError::UnknownTriple { triple: triple.to_string() })?,
-        )
+        let triple = || String::from_utf8_lossy(&module.target_triple).into_owned();
+        let layout = Triple::new(&module.target_triple).data_layout();
+        Self::parse(layout.ok_or_else(|| DataLayoutError::UnknownTriple { triple: triple() })?)
     }
 
     /// The layout that a string describes. The empty string describes LLVM's defaults.

@@ -1,14 +1,16 @@
 //! Attributes of functions, calls, parameters and results, interned per module as sets and lists.
 
 mod argument;
-mod kind;
 mod unpacked;
 
 pub use argument::*;
-pub use kind::AttrKind;
 pub(crate) use unpacked::UnpackedAttrs;
 
+pub use crate::spec::attributes::AttrKind;
+use crate::spec::attributes::{Abi, KeywordInfo};
 use crate::{Align, Field, IntoField, Module, Name, Symbol, TypeId, Value};
+
+keyword_field!(AttrKind);
 
 id_type! {
     /// The attributes of one function, result or parameter.
@@ -54,7 +56,7 @@ impl AttrSlot {
         }
     }
 
-    fn at(position: usize) -> Self {
+    pub(crate) fn at(position: usize) -> Self {
         match position {
             0 => Self::Function,
             1 => Self::Return,
@@ -233,6 +235,15 @@ impl<'m> AttrSet<'m> {
     /// The `align` attribute.
     pub fn align(self) -> Option<Align> {
         Align::new(self.int(AttrKind::Align)?)
+    }
+
+    /// Those of a parameter or a result that change how it is passed.
+    pub(crate) fn abi_attributes(self) -> impl Iterator<Item = (&'m Attribute, Abi)> {
+        self.as_slice().iter().filter_map(move |attribute| match KeywordInfo::of(attribute.kind()?).abi {
+            Abi::No => None,
+            Abi::OfPointee if !self.has(AttrKind::ByVal) && !self.has(AttrKind::ByRef) => None,
+            abi => Some((attribute, abi)),
+        })
     }
 
     /// The value of a string attribute.

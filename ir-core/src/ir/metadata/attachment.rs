@@ -2,7 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::{Field, MdId, Module, Symbol};
+use crate::spec::attachments::Carriers;
+use crate::{Field, Inst, MdId, Module, Symbol};
 
 id_type! {
     /// An interned list of attachments. Most instructions share theirs with many others.
@@ -33,6 +34,27 @@ impl Hash for Attachment {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64((self.kind.index() as u64) << 32 | self.node.index() as u64);
+    }
+}
+
+impl Inst {
+    /// What it counts as in the table of attachments; `None` for a user's instruction.
+    #[inline]
+    pub(crate) fn carrier(&self) -> Option<Carriers> {
+        Some(match self {
+            Self::Load(_) => Carriers::LOAD,
+            Self::Store(_) => Carriers::STORE,
+            Self::AtomicRmw(_) | Self::CmpXchg(_) => Carriers::ATOMIC,
+            Self::Call(_) => Carriers::CALL,
+            Self::Invoke(_) => Carriers::INVOKE,
+            Self::CallBr(_) => Carriers::CALL_BR,
+            Self::VaArg(_) => Carriers::VA_ARG,
+            Self::IntToPtr(_) => Carriers::INT_TO_PTR,
+            Self::Alloca(_) => Carriers::ALLOCA,
+            Self::Fence(_) => Carriers::FENCE,
+            Self::Custom(_) => return None,
+            _ => Carriers::OTHER,
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::recent::packed;
 use super::{Parsed, Parser, keep_last_of_each};
+use crate::spec::attributes::{Argument, KeywordInfo};
 use crate::text::spelling::Bytes;
 use crate::{
     Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, ByteRange, CaptureComponents, CaptureInfo,
@@ -73,9 +74,9 @@ impl Parser<'_> {
 
     #[inline]
     fn attribute_argument(&mut self, kind: AttrKind) -> Parsed<Attribute> {
-        use AttrKind::*;
-        Ok(match kind {
-            Align | StackAlignment => {
+        Ok(match KeywordInfo::of(kind).argument {
+            Argument::None => Attribute::Flag(kind),
+            Argument::Alignment => {
                 let align = if self.peek() == b'(' {
                     self.in_parentheses(Self::alignment)?
                 } else {
@@ -84,10 +85,20 @@ impl Parser<'_> {
                 };
                 Attribute::Int(kind, align.bytes())
             }
-            Dereferenceable | DereferenceableOrNull => Attribute::Int(kind, self.in_parentheses(Self::number)?),
-            ByRef | ByVal | ElementType | InAlloca | Preallocated | StructRet => {
-                Attribute::Type(kind, self.in_parentheses(|parser| parser.ty())?)
+            Argument::Bytes => Attribute::Int(kind, self.in_parentheses(Self::number)?),
+            Argument::Type if self.peek() != b'(' => {
+                return self
+                    .fail(format!("`{kind}` needs a type, as in `{kind}(i32)`; only LLVM 12 and before left it out"));
             }
+            Argument::Type => Attribute::Type(kind, self.in_parentheses(|parser| parser.ty())?),
+            Argument::Own | Argument::OwnOrNone => self.own_argument(kind)?,
+        })
+    }
+
+    #[inline]
+    fn own_argument(&mut self, kind: AttrKind) -> Parsed<Attribute> {
+        use AttrKind::*;
+        Ok(match kind {
             AllocKind => Attribute::AllocKind(self.in_parentheses(Self::alloc_kind)?),
             AllocSize => self.one_or_two_numbers().map(|(size, count)| Attribute::AllocSize(size, count))?,
             Captures => Attribute::Captures(self.captures()?),
@@ -100,7 +111,7 @@ impl Parser<'_> {
             VScaleRange => {
                 self.one_or_two_numbers().map(|(min, max)| Attribute::VScaleRange(min, max.unwrap_or(min)))?
             }
-            _ => Attribute::Flag(kind),
+            _ => unreachable!("the table gives `{kind}` an argument of its own, which is not read here"),
         })
     }
 

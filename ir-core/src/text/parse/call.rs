@@ -3,7 +3,8 @@
 use super::types::Composite;
 use super::{Parsed, Parser};
 use crate::inst::{Bundle, Call};
-use crate::text::spelling::{Bytes, CONVENTIONS, RISCV_VLS_CONVENTIONS};
+use crate::spec::calling_conv::{Convention, Spelling};
+use crate::text::spelling::Bytes;
 use crate::{AttrSetId, CallingConv, ThinList, Type};
 
 impl Parser<'_> {
@@ -58,16 +59,15 @@ impl Parser<'_> {
             b"riscv_vls_cc" => {
                 self.advance_to(at + word.len());
                 let vector_bits: u32 = if self.peek() == b'(' { self.in_parentheses(Self::number)? } else { 128 };
-                let Some((number, _)) = RISCV_VLS_CONVENTIONS.zip(5..).find(|(_, log)| vector_bits == 1 << log) else {
+                let Some(row) = Convention::all().iter().find(|row| row.spelling == Spelling::VectorBits(vector_bits))
+                else {
                     return self.fail_token(at, "takes a power of two from 32 to 65536");
                 };
-                number
+                row.number
             }
-            // What only LLVM 17 and before have a keyword for is written by its number.
-            b"webkit_jscc" => self.keyword(|_| Some(12)).unwrap_or_default(),
+            // Only such words are worth a search.
             _ if word.ends_with(b"cc") || word.contains(&b'_') => {
-                let known = CONVENTIONS.iter().find(|(keyword, _)| keyword.as_bytes() == word);
-                self.keyword(|_| known).map_or(0, |&(_, number)| number)
+                self.keyword(Convention::from_keyword).map_or(0, |row| row.number)
             }
             _ => 0,
         };

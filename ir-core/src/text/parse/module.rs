@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use super::names::Awaited;
 use super::{Parsed, Parser};
+use crate::spec::intrinsics::is_reserved;
 use crate::{Body, FunctionId, GlobalId, GlobalKind, InstId, TypeId, Use, User};
 
 impl Parser<'_> {
@@ -146,9 +147,7 @@ impl Parser<'_> {
     fn declare_intrinsics(&mut self) {
         let name = |global: GlobalId| self.module.name_or_empty(self.module.globals[global.index()].name);
         let undeclared = self.names.awaited.iter().filter_map(|(_, awaited)| match *awaited {
-            Awaited::Global(global) if !self.module.has_global(global) && name(global).starts_with(b"llvm.") => {
-                Some(global)
-            }
+            Awaited::Global(global) if !self.module.has_global(global) && is_reserved(&name(global)) => Some(global),
             _ => None,
         });
         let undeclared: hashbrown::HashSet<GlobalId> = undeclared.collect();

@@ -145,9 +145,9 @@ impl<'m> Printer<'m> {
     /// statepoint, so LLVM names them in a comment.
     #[cold]
     fn relocated_pointers(&self, body: &Body, call: &Call) -> Option<[Value; 2]> {
-        let name = self.module.globals.get(call.callee.as_global()?.index())?.name?;
+        let intrinsic = self.module.globals.get(call.callee.as_global()?.index())?.intrinsic?.id?;
         let mut statepoint = call.args[0].as_inst().filter(|&token| body.has_inst(token))?;
-        if !self.symbol_bytes(name).starts_with(b"llvm.experimental.gc.relocate") {
+        if intrinsic != crate::Intrinsic::ExperimentalGcRelocate {
             return None;
         }
         if let Inst::LandingPad(_) = body.inst(statepoint) {

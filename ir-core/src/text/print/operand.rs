@@ -4,8 +4,8 @@ use super::Printer;
 use super::attribute::keywords_of;
 use crate::inst::CallSite;
 use crate::ir::body::Row;
+use crate::spec::calling_conv::{Convention, Spelling};
 use crate::storage::order::Slot;
-use crate::text::spelling::{CONVENTIONS, RISCV_VLS_CONVENTIONS};
 use crate::{Align, AttrSlot, CallingConv, Field, Successor, Symbol, Type, TypeId, Value, ValueKind};
 
 /// The type of a value that the function or the module does not have.
@@ -125,17 +125,12 @@ impl Printer<'_> {
     }
 
     pub(super) fn calling_conv(&mut self, CallingConv(number): CallingConv) {
-        match CONVENTIONS.iter().find(|(_, known)| *known == number) {
-            Some(("ccc", _)) => {}
-            Some((keyword, _)) => {
-                self.word(keyword);
-                // LLVM writes these two with a space too many.
-                self.put_if(matches!(*keyword, "avr_intrcc" | "avr_signalcc"), " ");
-            }
-            None if RISCV_VLS_CONVENTIONS.contains(&number) => {
-                self.display(format_args!(" riscv_vls_cc({})", 32 << (number - RISCV_VLS_CONVENTIONS.start)));
-            }
-            None => self.display(format_args!(" cc{number}")),
+        match Convention::of(number).spelling {
+            _ if number == CallingConv::C.0 => {}
+            Spelling::Keyword(keyword) => self.word(keyword),
+            Spelling::Padded(keyword) => self.display(format_args!(" {keyword} ")),
+            Spelling::VectorBits(bits) => self.display(format_args!(" riscv_vls_cc({bits})")),
+            Spelling::Retired(_) | Spelling::Number => self.display(format_args!(" cc{number}")),
         }
     }
 

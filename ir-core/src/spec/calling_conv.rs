@@ -1,0 +1,185 @@
+//! Calling conventions.
+
+use Callers::{Code, Host, Runtime};
+use Spelling::{Keyword, Number, Padded, Retired, VectorBits};
+
+/// The row of a calling convention.
+#[derive(Clone, Copy, Debug)]
+pub struct Convention {
+    pub number: u16,
+    pub spelling: Spelling,
+    pub callers: Callers,
+    pub signature: Signature,
+    pub tail_calls: TailCalls,
+}
+
+/// How the text writes a convention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    Keyword(&'static str),
+    /// A keyword that LLVM prints with a space too many.
+    Padded(&'static str),
+    /// A keyword that only earlier releases read, so the number is written.
+    Retired(&'static str),
+    /// `riscv_vls_cc(bits)`
+    VectorBits(u32),
+    /// `ccN`
+    Number,
+}
+
+/// Who calls a function of this convention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callers {
+    Code,
+    /// It is a kernel or a shader, which no instruction may call. Its code can be called under this convention.
+    Host(u16),
+    /// The hardware, the back end or a runtime, which decides what each argument is.
+    Runtime,
+}
+
+/// What LLVM's verifier asks of the signature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signature {
+    Any,
+    NotVariadic,
+    /// That, and it returns `void`.
+    Void,
+}
+
+/// What `tail` before a `ret` means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TailCalls {
+    Hint,
+    /// A guarantee, if the back end is given `-tailcallopt`.
+    OnRequest,
+    /// A guarantee. The callee pops its arguments, so `musttail` calls may go between different signatures.
+    Guaranteed,
+}
+
+const C: u16 = 0;
+const SPIR_FUNC: u16 = 75;
+const AMDGPU_GFX: u16 = 100;
+
+macro_rules! conventions {
+    ($($number:literal { $spelling:expr, $callers:expr, $signature:ident, $tail_calls:ident })*) => {
+        static ROWS: &[Convention] = &[$(Convention {
+            number: $number,
+            spelling: $spelling,
+            callers: $callers,
+            signature: Signature::$signature,
+            tail_calls: TailCalls::$tail_calls,
+        }),*];
+    };
+}
+
+// In the order of their numbers.
+conventions! {
+    //    spelling                                     callers           signature    tail calls
+    0   { Keyword("ccc"),                              Code,             Any,         Hint }
+    8   { Keyword("fastcc"),                           Code,             NotVariadic, OnRequest }
+    9   { Keyword("coldcc"),                           Code,             NotVariadic, Hint }
+    10  { Keyword("ghccc"),                            Runtime,          Any,         OnRequest }
+    11  { Number,                                      Runtime,          Any,         OnRequest } // HiPE
+    12  { Retired("webkit_jscc"),                      Code,             Any,         Hint }
+    13  { Keyword("anyregcc"),                         Code,             Any,         Hint }
+    14  { Keyword("preserve_mostcc"),                  Code,             Any,         Hint }
+    15  { Keyword("preserve_allcc"),                   Code,             Any,         Hint }
+    16  { Keyword("swiftcc"),                          Code,             Any,         Hint }
+    17  { Keyword("cxx_fast_tlscc"),                   Code,             Any,         Hint }
+    18  { Keyword("tailcc"),                           Code,             Any,         Guaranteed }
+    19  { Keyword("cfguard_checkcc"),                  Runtime,          Any,         Hint }
+    20  { Keyword("swifttailcc"),                      Code,             Any,         Guaranteed }
+    21  { Keyword("preserve_nonecc"),                  Code,             Any,         Hint }
+    64  { Keyword("x86_stdcallcc"),                    Code,             Any,         Hint }
+    65  { Keyword("x86_fastcallcc"),                   Code,             Any,         Hint }
+    66  { Keyword("arm_apcscc"),                       Code,             Any,         Hint }
+    67  { Keyword("arm_aapcscc"),                      Code,             Any,         Hint }
+    68  { Keyword("arm_aapcs_vfpcc"),                  Code,             Any,         Hint }
+    69  { Keyword("msp430_intrcc"),                    Runtime,          Any,         Hint }
+    70  { Keyword("x86_thiscallcc"),                   Code,             Any,         Hint }
+    71  { Keyword("ptx_kernel"),                       Host(C),          NotVariadic, Hint }
+    72  { Keyword("ptx_device"),                       Code,             NotVariadic, Hint }
+    75  { Keyword("spir_func"),                        Code,             Any,         Hint }
+    76  { Keyword("spir_kernel"),                      Host(SPIR_FUNC),  Void,        Hint }
+    77  { Keyword("intel_ocl_bicc"),                   Code,             NotVariadic, Hint }
+    78  { Keyword("x86_64_sysvcc"),                    Code,             Any,         Hint }
+    79  { Keyword("win64cc"),                          Code,             Any,         Hint }
+    80  { Keyword("x86_vectorcallcc"),                 Code,             Any,         Hint }
+    81  { Keyword("hhvmcc"),                           Code,             Any,         Hint }
+    82  { Keyword("hhvm_ccc"),                         Code,             Any,         Hint }
+    83  { Keyword("x86_intrcc"),                       Runtime,          Any,         Hint }
+    84  { Padded("avr_intrcc"),                        Runtime,          Any,         Hint }
+    85  { Padded("avr_signalcc"),                      Runtime,          Any,         Hint }
+    86  { Number,                                      Code,             Any,         Hint } // AVR built-ins
+    87  { Keyword("amdgpu_vs"),                        Host(AMDGPU_GFX), NotVariadic, Hint }
+    88  { Keyword("amdgpu_gs"),                        Host(AMDGPU_GFX), NotVariadic, Hint }
+    89  { Keyword("amdgpu_ps"),                        Host(AMDGPU_GFX), NotVariadic, Hint }
+    90  { Keyword("amdgpu_cs"),                        Host(AMDGPU_GFX), NotVariadic, Hint }
+    91  { Keyword("amdgpu_kernel"),                    Host(C),          Void,        Hint }
+    92  { Keyword("x86_regcallcc"),                    Code,             Any,         Hint }
+    93  { Keyword("amdgpu_hs"),                        Host(AMDGPU_GFX), NotVariadic, Hint }
+    94  { Number,                                      Code,             Any,         Hint } // MSP430 built-ins
+    95  { Keyword("amdgpu_ls"),                        Host(AMDGPU_GFX), Any,         Hint }
+    96  { Keyword("amdgpu_es"),                        Host(AMDGPU_GFX), Any,         Hint }
+    97  { Keyword("aarch64_vector_pcs"),               Code,             Any,         Hint }
+    98  { Keyword("aarch64_sve_vector_pcs"),           Code,             Any,         Hint }
+    99  { Number,                                      Runtime,          Any,         Hint } // Emscripten
+    100 { Keyword("amdgpu_gfx"),                       Code,             Any,         Hint }
+    101 { Number,                                      Runtime,          Any,         Hint } // M68k interrupts
+    102 { Keyword("aarch64_sme_preservemost_from_x0"), Code,             Any,         Hint }
+    103 { Keyword("aarch64_sme_preservemost_from_x2"), Code,             Any,         Hint }
+    104 { Keyword("amdgpu_cs_chain"),                  Runtime,          Any,         Hint }
+    105 { Keyword("amdgpu_cs_chain_preserve"),         Runtime,          Any,         Hint }
+    106 { Keyword("m68k_rtdcc"),                       Code,             Any,         Hint }
+    107 { Keyword("graalcc"),                          Code,             Any,         Hint }
+    108 { Number,                                      Runtime,          Any,         Hint } // Arm64EC thunks
+    109 { Number,                                      Runtime,          Any,         Hint } // Arm64EC thunks
+    110 { Keyword("riscv_vector_cc"),                  Code,             Any,         Hint }
+    111 { Keyword("aarch64_sme_preservemost_from_x1"), Code,             Any,         Hint }
+    112 { VectorBits(32),                              Code,             Any,         Hint }
+    113 { VectorBits(64),                              Code,             Any,         Hint }
+    114 { VectorBits(128),                             Code,             Any,         Hint }
+    115 { VectorBits(256),                             Code,             Any,         Hint }
+    116 { VectorBits(512),                             Code,             Any,         Hint }
+    117 { VectorBits(1024),                            Code,             Any,         Hint }
+    118 { VectorBits(2048),                            Code,             Any,         Hint }
+    119 { VectorBits(4096),                            Code,             Any,         Hint }
+    120 { VectorBits(8192),                            Code,             Any,         Hint }
+    121 { VectorBits(16384),                           Code,             Any,         Hint }
+    122 { VectorBits(32768),                           Code,             Any,         Hint }
+    123 { VectorBits(65536),                           Code,             Any,         Hint }
+    124 { Keyword("amdgpu_gfx_whole_wave"),            Runtime,          Any,         Hint }
+    125 { Keyword("cheriot_compartmentcallcc"),        Runtime,          Any,         Hint }
+    126 { Keyword("cheriot_compartmentcalleecc"),      Runtime,          Any,         Hint }
+    127 { Keyword("cheriot_librarycallcc"),            Runtime,          Any,         Hint }
+}
+
+impl Convention {
+    /// The row for a number. One that LLVM does not define is an ordinary convention.
+    #[inline]
+    pub fn of(number: u16) -> Self {
+        let found = if number == C { Ok(0) } else { ROWS.binary_search_by_key(&number, |row| row.number) };
+        found.map_or(Self { number, spelling: Number, ..ROWS[0] }, |index| ROWS[index])
+    }
+
+    pub fn all() -> &'static [Self] {
+        ROWS
+    }
+
+    /// Whether it is a stage of AMDGPU's graphics pipeline, or a link of a chain of them.
+    pub fn is_amdgpu_shader(self) -> bool {
+        self.callers == Host(AMDGPU_GFX)
+            || matches!(self.spelling, Keyword(word) if word.starts_with("amdgpu_cs_chain"))
+    }
+
+    pub fn from_keyword(word: &[u8]) -> Option<Self> {
+        let is_spelled =
+            |row: &Self| matches!(row.spelling, Keyword(own) | Padded(own) | Retired(own) if own.as_bytes() == word);
+        ROWS.iter().copied().find(is_spelled)
+    }
+}
+
+#[test]
+fn conventions_are_in_order() {
+    assert!(ROWS.is_sorted_by(|low, high| low.number < high.number));
+}

@@ -1,0 +1,83 @@
+//! The names and signatures that target-independent intrinsics had in earlier releases.
+
+use super::Intrinsic::{self, *};
+use super::Signature;
+
+/// A signature that an intrinsic once had.
+#[derive(Clone, Copy, Debug)]
+pub struct OldForm {
+    pub intrinsic: Intrinsic,
+    /// The last release that wrote it.
+    pub until: u32,
+    signature: &'static str,
+    /// Set if this is all that it differs in, so that a call of today's form can be written in it.
+    pub extra: Option<ExtraArgument>,
+}
+
+/// An integer argument that later releases dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ExtraArgument {
+    pub position: u8,
+    /// What promises nothing.
+    pub value: i8,
+}
+
+const fn form(intrinsic: Intrinsic, until: u32, signature: &'static str) -> OldForm {
+    OldForm { intrinsic, until, signature, extra: None }
+}
+
+impl OldForm {
+    const fn extra(self, position: u8, value: i8) -> Self {
+        Self { extra: Some(ExtraArgument { position, value }), ..self }
+    }
+
+    pub fn all() -> &'static [Self] {
+        OLD_FORMS
+    }
+
+    pub fn signature(&self) -> Signature {
+        Signature::parse(self.signature)
+    }
+}
+
+static OLD_FORMS: &[OldForm] = &[
+    form(CoroEnd, 17, "i:1 p:0 i:1"),
+    form(CoroEnd, 21, "i:1 p:0 i:1 token"),
+    form(CoroEndAsync, 21, "i:1 p:0 i:1 ..."),
+    form(Ctlz, 3, "anyint:0 same:0"),
+    form(Cttz, 3, "anyint:0 same:0"),
+    form(DbgValue, 5, "void metadata i:64 metadata metadata").extra(1, 0),
+    form(InstrprofMcdcTvbitmapUpdate, 18, "void p:0 i:64 i:32 i:32 p:0"),
+    form(LifetimeEnd, 21, "void i:64 anyptr:0").extra(0, -1),
+    form(LifetimeStart, 21, "void i:64 anyptr:0").extra(0, -1),
+    form(MaskedGather, 21, "anyvector:0 anyptrs:1:0 i:32 lanes:0 i:1 same:0").extra(1, 1),
+    form(MaskedLoad, 21, "anyvector:0 anyptr:1 i:32 lanes:0 i:1 same:0").extra(1, 1),
+    form(MaskedScatter, 21, "void anyvector:0 anyptrs:1:0 i:32 lanes:0 i:1").extra(2, 1),
+    form(MaskedStore, 21, "void anyvector:0 anyptr:1 i:32 lanes:0 i:1").extra(2, 1),
+    form(Memcpy, 6, "void anyptr:0 anyptr:1 anyint:2 i:32 i:1").extra(3, 1),
+    form(Memmove, 6, "void anyptr:0 anyptr:1 anyint:2 i:32 i:1").extra(3, 1),
+    form(Memset, 6, "void anyptr:0 i:8 anyint:1 i:32 i:1").extra(3, 1),
+    form(Objectsize, 4, "anyint:0 anyptr:1 i:1"),
+    form(Objectsize, 8, "anyint:0 anyptr:1 i:1 i:1"),
+    form(PtrAnnotation, 11, "anyptr:0 same:0 anyptr:1 same:1 i:32"),
+    form(VarAnnotation, 11, "void anyptr:0 anyptr:1 same:1 i:32"),
+    form(XrayCustomevent, 16, "void p:0 i:32"),
+    form(XrayTypedevent, 16, "void i:16 p:0 i:32"),
+];
+
+/// Each old name, and what LLVM reads it as.
+static RENAMED: &[(&str, Intrinsic)] = &[
+    ("llvm.dbg.addr", DbgValue),
+    ("llvm.experimental.stepvector", Stepvector),
+    ("llvm.experimental.vector.deinterleave2", VectorDeinterleave2),
+    ("llvm.experimental.vector.extract", VectorExtract),
+    ("llvm.experimental.vector.insert", VectorInsert),
+    ("llvm.experimental.vector.interleave2", VectorInterleave2),
+    ("llvm.experimental.vector.partial.reduce.add", VectorPartialReduceAdd),
+    ("llvm.experimental.vector.reverse", VectorReverse),
+    ("llvm.flt.rounds", GetRounding),
+];
+
+pub(super) fn renamed(name: &[u8]) -> Option<Intrinsic> {
+    RENAMED.iter().find(|(old, _)| old.as_bytes() == name).map(|&(_, new)| new)
+}

@@ -1,0 +1,74 @@
+//! What is true of some intrinsics, and is no attribute.
+
+use super::Intrinsic::{self, *};
+use super::{IntrinsicInfo, Pattern};
+
+impl Intrinsic {
+    /// Whether it is what LLVM 18 and before had for a debug record.
+    #[doc(alias = "DbgInfoIntrinsic")]
+    pub const fn is_debug_info(self) -> bool {
+        matches!(self, DbgAssign | DbgDeclare | DbgLabel | DbgValue)
+    }
+
+    /// Whether it is `llvm.lifetime.start` or `llvm.lifetime.end`.
+    #[doc(alias = "isLifetimeStartOrEnd")]
+    pub const fn is_lifetime_marker(self) -> bool {
+        matches!(self, LifetimeStart | LifetimeEnd)
+    }
+
+    /// Whether it makes a convergence token.
+    #[doc(alias = "ConvergenceControlInst")]
+    pub const fn is_convergence_control(self) -> bool {
+        matches!(self, ExperimentalConvergenceAnchor | ExperimentalConvergenceEntry | ExperimentalConvergenceLoop)
+    }
+}
+
+impl IntrinsicInfo {
+    /// Whether it becomes a call of the Objective-C runtime.
+    pub fn calls_objc_runtime(intrinsic: Intrinsic) -> bool {
+        intrinsic.name().starts_with("llvm.objc.")
+    }
+
+    /// The constrained form of an intrinsic or of the instruction with this mnemonic.
+    pub fn constrained(operation: &str) -> Option<(Intrinsic, Self)> {
+        let name = format!("llvm.experimental.constrained.{}", operation.strip_prefix("llvm.").unwrap_or(operation));
+        let info = Self::named(name.as_bytes())?;
+        Some((info.id?, info))
+    }
+
+    /// How many of its parameters are metadata.
+    pub fn metadata_params(self) -> usize {
+        self.signature().params.iter().filter(|param| matches!(param, Pattern::Named("metadata"))).count()
+    }
+}
+
+/// Whether an `invoke` may call the intrinsic with this name.
+pub fn can_be_invoked(name: &[u8]) -> bool {
+    let is_listed = |id| {
+        matches!(
+            id,
+            CoroAwaitSuspendBool
+                | CoroAwaitSuspendHandle
+                | CoroAwaitSuspendVoid
+                | CoroDestroy
+                | CoroResume
+                | Donothing
+                | ExperimentalGcStatepoint
+                | ExperimentalPatchpoint
+                | ExperimentalPatchpointVoid
+                | SehScopeBegin
+                | SehScopeEnd
+                | SehTryBegin
+                | SehTryEnd
+        )
+    };
+    matches!(name, b"llvm.wasm.throw" | b"llvm.wasm.rethrow")
+        || IntrinsicInfo::of_function(name).and_then(|info| info.id).is_some_and(is_listed)
+}
+
+/// Whether the name is of a target that has convergent intrinsics.
+pub fn is_of_gpu(name: &[u8]) -> bool {
+    ["llvm.amdgcn.", "llvm.dx.", "llvm.nvvm.", "llvm.r600.", "llvm.spv."]
+        .iter()
+        .any(|start| name.starts_with(start.as_bytes()))
+}

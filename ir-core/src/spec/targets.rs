@@ -1,0 +1,249 @@
+//! Targets: the default data layout of a triple, and the features that a processor or a feature implies.
+
+use std::collections::BTreeSet;
+
+use super::text_table::TextTable;
+
+static TABLE: TextTable = TextTable(include_str!("generated/targets.txt"));
+
+/// A `target triple`. Its parts after the first may be in any order, or missing.
+#[derive(Clone, Copy, Debug)]
+pub struct Triple<'t>(&'t str);
+
+impl<'t> Triple<'t> {
+    pub fn new(text: &'t [u8]) -> Self {
+        Self(str::from_utf8(text).unwrap_or("?"))
+    }
+
+    pub fn arch(self) -> &'t str {
+        self.0.split('-').next().unwrap_or_default()
+    }
+
+    /// Whether it names no architecture, so that whatever compiles the module picks one.
+    pub fn is_unset(self) -> bool {
+        matches!(self.arch(), "" | "unknown")
+    }
+
+    /// Whether a part after the first is this word, with any version after it.
+    pub fn has(self, word: &str) -> bool {
+        let spellings = match word {
+            "windows" => &["windows", "mingw", "cygwin", "msys"][..],
+            "gnu" => &["gnu", "mingw"],
+            "cygnus" => &["cygnus", "cygwin", "msys"],
+            _ => &[word],
+        };
+        let is_version = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+        self.0
+            .split('-')
+            .skip(1)
+            .any(|part| spellings.iter().any(|word| part.strip_prefix(word).is_some_and(is_version)))
+    }
+
+    /// The layout of a module that states none; `None` if LLVM does not know the architecture.
+    pub fn data_layout(self) -> Option<&'static str> {
+        if self.is_unset() {
+            return Some("");
+        }
+        let mut parts = TABLE.numbered("matrix", TABLE.get(format!("layouts {}", self.arch()))?).split(';');
+        let (systems, environments, layouts) = (parts.next()?, parts.next()?, parts.next()?);
+        let class =
+            |classes: &str| classes.split(',').position(|words| words.split_whitespace().any(|word| self.has(word)));
+        let place = class(environments).unwrap_or(0) * systems.split(',').count() + class(systems).unwrap_or(0);
+        Some(TABLE.numbered("layout", layouts.split(' ').nth(place)?))
+    }
+
+    /// Whether code for the two architectures can be in one module. ARM and Thumb are modes of one.
+    pub fn has_arch_of(self, other: Self) -> bool {
+        let [own, other] = [self, other].map(|triple| triple.arch().replacen("thumb", "arm", 1));
+        let facts = |arch: &str| Some([TABLE.get(format!("arch {arch}"))?, TABLE.get(format!("layouts {arch}"))?]);
+        own == other || facts(&own).is_some_and(|own| Some(own) == facts(&other))
+    }
+
+    /// What a function becomes by being in a section.
+    pub fn section_role(self, section: &[u8]) -> SectionRole {
+        // The linker joins the contents of these into one routine or table. AVR numbers them.
+        let stem = if let [stem @ .., b'0'..=b'9'] = section { stem } else { section };
+        if matches!(stem, b".init" | b".fini" | b".vectors" | b".gnu.sgstubs") {
+            SectionRole::Export
+        } else if self.family() == Family::Bpf && !section.starts_with(b".text") {
+            SectionRole::Program
+        } else {
+            SectionRole::Plain
+        }
+    }
+
+    pub fn family(self) -> Family {
+        let is_spir = self.arch().starts_with("spir");
+        self.back_end().map_or(if is_spir { Family::Spirv } else { Family::Other }, BackEnd::family)
+    }
+
+    /// `None` if LLVM has no back end for it.
+    pub fn back_end(self) -> Option<BackEnd> {
+        let mut parts = TABLE.numbered("subtarget", TABLE.get(format!("arch {}", self.arch()))?).split(',');
+        Some(BackEnd { name: parts.next()?, of_triple: parts.next()?, default: parts.next()? })
+    }
+}
+
+/// What a section makes of the functions in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SectionRole {
+    Plain,
+    /// A loader takes each for a program, as it would a kernel.
+    Program,
+    /// It is run, or found, by its place, which only one function can have.
+    Export,
+}
+
+/// The named metadata whose entries each start with a kernel, or with another function that they describe.
+pub const KERNEL_LISTS: [&str; 2] = [NVVM_ANNOTATIONS, "opencl.kernels"];
+/// Each entry is a global, then keys and values.
+pub const NVVM_ANNOTATIONS: &str = "nvvm.annotations";
+
+/// A back end, as one architecture sets it up.
+#[derive(Clone, Copy, Debug)]
+pub struct BackEnd {
+    name: &'static str,
+    /// The features that the triple turns on for any processor.
+    of_triple: &'static str,
+    /// Those of a function that names no processor.
+    default: &'static str,
+}
+
+/// The back ends that have rules beyond their features.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    X86,
+    Arm,
+    AArch64,
+    AmdGpu,
+    Nvptx,
+    Spirv,
+    Bpf,
+    M68k,
+    Other,
+}
+
+impl Family {
+    /// Whether code is compiled further by a driver, and keeps no values in a floating-point unit of its own.
+    pub fn is_gpu(self) -> bool {
+        matches!(self, Self::AmdGpu | Self::Nvptx | Self::Spirv)
+    }
+
+    /// Whether the stack can grow while a function runs, on every processor.
+    pub fn has_dynamic_stack(self) -> bool {
+        !self.is_gpu() && self != Self::Bpf
+    }
+
+    /// The most registers that the arguments of a call can fill, where they cannot go on the stack.
+    pub fn argument_registers(self) -> Option<u64> {
+        (self == Self::Bpf).then_some(5)
+    }
+
+    /// The features that decide which registers carry a scalar float.
+    pub fn float_features(self) -> &'static [&'static str] {
+        match self {
+            Self::X86 => &["soft-float", "x87", "sse", "sse2"],
+            Self::Arm => &["soft-float", "fpregs", "vfp2sp"],
+            Self::AArch64 => &["fp-armv8"],
+            Self::AmdGpu | Self::Nvptx | Self::Spirv | Self::Bpf => &[],
+            Self::M68k | Self::Other => &["soft-float", "hard-float", "single-float"],
+        }
+    }
+
+    /// The features that decide which registers carry floats and vectors; `None` if any may.
+    pub fn register_features(self) -> Option<&'static [&'static str]> {
+        match self {
+            Self::X86 => {
+                Some(&["soft-float", "x87", "sse", "sse2", "avx", "avx512f", "avx512bw", "avx512fp16", "evex512"])
+            }
+            Self::Arm => Some(&["soft-float", "fpregs", "vfp2sp", "neon", "mve"]),
+            Self::AArch64 => Some(&["fp-armv8", "neon"]),
+            Self::AmdGpu => Some(&["16-bit-insts"]),
+            Self::Nvptx | Self::Spirv | Self::Bpf => Some(&[]),
+            Self::M68k | Self::Other => None,
+        }
+    }
+}
+
+/// What a feature asks of a callee that is inlined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FeatureRule {
+    /// It only tunes, or the back end does not read a function's features.
+    Ignored,
+    /// If the callee has it, the caller must.
+    Subset,
+    /// If the caller has it, the callee must.
+    Superset,
+    Equal,
+}
+
+/// The features of a function, with all that they imply.
+pub type Features<'f> = BTreeSet<&'f str>;
+
+impl BackEnd {
+    pub fn family(self) -> Family {
+        match self.name {
+            "X86" => Family::X86,
+            "ARM" => Family::Arm,
+            "AArch64" => Family::AArch64,
+            "AMDGPU" => Family::AmdGpu,
+            "NVPTX" => Family::Nvptx,
+            "SPIRV" => Family::Spirv,
+            "BPF" => Family::Bpf,
+            "M68k" => Family::M68k,
+            _ => Family::Other,
+        }
+    }
+
+    /// A feature's rule, and all that it implies.
+    fn feature(self, name: &str) -> Option<(&'static str, &'static str)> {
+        let row = TABLE.get(format!("feature {} {name}", self.name))?;
+        Some(row.split_once(' ').unwrap_or((row, "")))
+    }
+
+    pub fn has_feature(self, name: &str) -> bool {
+        self.feature(name).is_some()
+    }
+
+    /// A feature that has no row may be a later release's, so the caller must have it too.
+    pub fn rule(self, feature: &str) -> FeatureRule {
+        match self.feature(feature).map(|(rule, _)| rule) {
+            Some("ignored") => FeatureRule::Ignored,
+            Some("superset") => FeatureRule::Superset,
+            Some("equal") => FeatureRule::Equal,
+            Some("subset") | None => FeatureRule::Subset,
+            Some(other) => unreachable!("the generator writes no rule `{other}`"),
+        }
+    }
+
+    /// What a processor can do, and how it is tuned.
+    fn cpu(self, name: &str) -> Option<(&'static str, &'static str)> {
+        TABLE.get(format!("cpu {} {name}", self.name))?.split_once(',')
+    }
+
+    /// The features for `"target-cpu"`, `"tune-cpu"` and the entries of `"target-features"`, of which later ones win.
+    /// A processor that has no row counts as a feature.
+    pub fn features<'f>(self, cpu: &'f str, tune: &str, entries: impl IntoIterator<Item = &'f str>) -> Features<'f> {
+        let implied = |name: &str| self.feature(name).map_or("", |(_, implied)| implied).split_whitespace();
+        let tuning = |cpu: &str| self.cpu(cpu).map_or("", |(_, tuning)| tuning).split_whitespace();
+        let mut features = Features::new();
+        let mut named: Vec<&str> = tuning(if tune.is_empty() { cpu } else { tune }).collect();
+        if matches!(cpu, "" | "generic") {
+            let is_retuned = |name: &&str| !tune.is_empty() && tuning("generic").any(|own| own == *name);
+            features.extend(self.default.split_whitespace().filter(|name| !is_retuned(name)));
+        } else {
+            named.extend(self.cpu(cpu).map_or(cpu, |(own, _)| own).split_whitespace());
+            features.extend(self.of_triple.split_whitespace());
+        }
+        features.extend(named.into_iter().flat_map(|name| implied(name).chain([name]).collect::<Vec<_>>()));
+        for entry in entries {
+            if let Some(name) = entry.strip_prefix('+') {
+                features.insert(name);
+                implied(name).for_each(|other| _ = features.insert(other));
+            } else if let Some(name) = entry.strip_prefix('-').filter(|name| features.contains(name)) {
+                features.retain(|&own| own != name && !implied(own).any(|other| other == name));
+            }
+        }
+        features
+    }
+}
