@@ -36,9 +36,9 @@ pub struct SkippedCall {
 /// Inlines each of these calls that [`inline_call`](super::inline_call) would, for as long as the budget lasts.
 ///
 /// The callee with the fewest instructions at the time goes first. If a callee still holds one of the given calls, the
-/// copy of that call is inlined in its turn too, so with budget enough the order makes no difference to which calls are
-/// left. A call that closes a cycle of the given calls gets the body that its callee had at the start, and its copies
-/// stay calls: recursion is inlined by one level.
+/// copy of that call is inlined too, after all the given ones. So with budget enough, the order makes no difference to
+/// which calls are left. A call on a cycle of the given calls gets the body that its callee had at the start, and its
+/// copies stay calls: recursion is inlined by one level.
 ///
 /// A callee is analysed once for all its calls, so each costs only what its pruned copy keeps. One of over `max_size`
 /// instructions is skipped.
@@ -118,6 +118,15 @@ struct Batch {
     is_recursive: bool,
 }
 
+/// A batch in the queue, with the fields in the order of their priority.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    is_of_copies: bool,
+    /// That of the callee when the batch was queued.
+    size: usize,
+    batch: Batch,
+}
+
 struct Driver<'d> {
     module: &'d mut Module,
     options: &'d InlineOptions,
@@ -126,9 +135,9 @@ struct Driver<'d> {
     components: HashMap<FunctionId, usize>,
     /// The functions on cycles, as they were at the start, until the calls on those cycles are done.
     originals: HashMap<FunctionId, Callee>,
-    /// Each batch that is waiting, with the size that its callee had when it was put here.
-    queue: BinaryHeap<Reverse<(usize, Batch)>>,
-    waiting: HashMap<Batch, Vec<Pending>>,
+    queue: BinaryHeap<Reverse<Turn>>,
+    /// By the batch, and whether they are copies.
+    waiting: HashMap<(Batch, bool), Vec<Pending>>,
     /// The calls whose copies are to be inlined too: all but the recursive ones and those that were refused.
     inherited: HashSet<(FunctionId, InstId)>,
     inlined: usize,
@@ -144,20 +153,26 @@ impl Driver<'_> {
         } else {
             self.inherited.insert((pending.caller, pending.call));
         }
-        let waiting = self.waiting.entry(batch).or_default();
+        let is_of_copies = pending.given_at.is_none();
+        let waiting = self.waiting.entry((batch, is_of_copies)).or_default();
         if waiting.is_empty() {
-            self.queue.push(Reverse((self.module.function(callee).inst_count(), batch)));
+            self.queue.push(Reverse(Turn { is_of_copies, size: self.module.function(callee).inst_count(), batch }));
         }
         waiting.push(pending);
     }
 
     fn run(&mut self) {
-        while let Some(Reverse((size, batch))) = self.queue.pop() {
-            if !batch.is_recursive && self.module.function(batch.callee).inst_count() > size {
-                self.queue.push(Reverse((self.module.function(batch.callee).inst_count(), batch)));
+        while let Some(Reverse(turn @ Turn { batch, .. })) = self.queue.pop() {
+            // A function with a `noduplicate` call is erased when its body moves.
+            if !self.module.has_global(batch.callee) {
                 continue;
             }
-            let calls = self.waiting.remove(&batch).expect("a batch is in the queue once");
+            let size = self.module.function(batch.callee).inst_count();
+            if !batch.is_recursive && size > turn.size {
+                self.queue.push(Reverse(Turn { size, ..turn }));
+                continue;
+            }
+            let calls = self.waiting.remove(&(batch, turn.is_of_copies)).expect("a batch is in the queue once");
             let original = batch.is_recursive.then(|| self.originals.remove(&batch.callee)).flatten();
             let mut callee = original.unwrap_or_else(|| Callee::for_many_calls(self.module, batch.callee));
             // An original that is still to be copied would go on calling the erased function.
@@ -165,7 +180,6 @@ impl Driver<'_> {
                 !batch.is_recursive && calls.iter().all(|pending| !self.originals.contains_key(&pending.caller));
             let cost = Cost::of(self.module, &callee.template.body);
             for pending in calls {
-                // A function with a `noduplicate` call is erased when its body moves.
                 if self.module.has_global(pending.caller) {
                     let outcome = self.inline(pending, &callee, &cost);
                     self.record(pending, outcome);
