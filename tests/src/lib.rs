@@ -3,6 +3,7 @@
 pub mod checked;
 #[cfg(doctest)]
 mod docs;
+pub mod filetests;
 pub mod graphs;
 pub mod llvm;
 pub mod random_module;

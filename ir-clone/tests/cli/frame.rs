@@ -96,3 +96,89 @@ fn every_command_has_an_example_and_a_completion() {
     }
     assert_holds(&done(&["--version"], "").stdout, &[env!("CARGO_PKG_VERSION")]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_gets_its_file_and_a_loop_of_links_is_refused() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link, endless, plain] = ["out.ll", "link.ll", "loop.ll", "plain"].map(|name| folder.path().join(name));
+    symlink("out.ll", &link).unwrap();
+    symlink("loop.ll", &endless).unwrap();
+    fs::write(&plain, "").unwrap();
+
+    done(&["print", "-o", link.to_str().unwrap()], SAMPLE);
+    assert!(link.is_symlink());
+    assert_holds(&fs::read_to_string(&file).unwrap(), &["@sum("]);
+    let [new, usual] = [file, plain].map(|path| fs::metadata(path).unwrap().permissions().mode());
+    assert_eq!(new, usual);
+    assert_holds(&refused(&["print", "-o", endless.to_str().unwrap()], SAMPLE), &["form a loop"]);
+}
+
+#[test]
+fn a_read_only_file_is_not_replaced() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut permissions = file.as_file().metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    file.as_file().set_permissions(permissions).unwrap();
+
+    assert_holds(&refused(&["print", "-o", file.path().to_str().unwrap()], SAMPLE), &["it is read-only"]);
+    assert_eq!(fs::read(file.path()).unwrap(), b"");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_name_for_standard_output_writes_where_that_does() {
+    use std::io::Write;
+    let printed = done(&["print"], SAMPLE).stdout;
+    for name in ["/dev/stdout", "/dev/fd/1"] {
+        let mut log = tempfile::NamedTempFile::new().unwrap();
+        write!(log, "before").unwrap();
+        let stdout = log.as_file().try_clone().unwrap();
+        assert!(program().args(["print", "samples/sum.ll", "-o", name]).stdout(stdout).status().unwrap().success());
+        write!(log, "after").unwrap();
+        assert_eq!(fs::read_to_string(log.path()).unwrap(), format!("before{printed}after"));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_is_killed_while_it_writes_leaves_nothing_behind() {
+    let folder = tempfile::tempdir().unwrap();
+    // With no room for a file, the first write ends the process with a signal.
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", r#"ulimit -c 0; ulimit -f 0; exec "$0" print samples/sum.ll -o "$1""#]);
+    let run = shell.arg(program().get_program()).arg(folder.path().join("out.ll")).output().unwrap();
+    assert_eq!((run.status.code(), fs::read_dir(folder.path()).unwrap().count()), (None, 0));
+}
+
+#[test]
+fn a_snapshot_with_a_byte_order_mark_loads_from_standard_input() {
+    let snapshot = done(&["print", "--emit", "json"], SAMPLE).stdout;
+    assert_eq!(done(&["print"], format!("\u{FEFF}{snapshot}")).stdout, done(&["print"], SAMPLE).stdout);
+}
+
+#[test]
+fn an_empty_name_and_a_shrinking_budget_are_bad_usage() {
+    for name in ["", "@", "@\"\""] {
+        for command in [&["duplicate"][..], &["specialize", "--bind", "n=1"]] {
+            let outcome = run(&[command, &["-f", "sum", "--as", name]].concat(), SAMPLE);
+            assert!(outcome.status == 2 && outcome.stderr.contains("cannot be empty"), "{}", outcome.stderr);
+        }
+    }
+    for factor in ["0.5", "nan", "much"] {
+        assert_eq!(run(&["inline", "--max-growth", factor], SAMPLE).status, 2);
+    }
+}
+
+#[test]
+fn unverified_input_that_a_command_cannot_cope_with_is_reported_as_verify_does() {
+    let no_entry_for_the_edge = "define i32 @f(i32 %a) {
+        entry: br label %loop
+        loop: %now = phi i32 [ %a, %loop ], [ %now, %loop ]  br label %loop }";
+    let wrong_result = "define i32 @g() { %r = call i32 @h()  ret i32 %r }  define i32 @h() { ret i8 0 }";
+    let no_pointer = "define void @f(i32 byval(i32) %p) { ret void }";
+    for (command, input) in [("peel", no_entry_for_the_edge), ("inline", wrong_result), ("undo-byval", no_pointer)] {
+        assert_eq!(refused(&[command, "--no-verify"], input), refused(&["verify"], input), "{command}");
+    }
+}

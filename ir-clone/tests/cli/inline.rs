@@ -126,3 +126,12 @@ fn counts_move_and_branch_weights_stay() {
     );
     assert_eq!(output.matches("!prof !3").count(), 2);
 }
+
+#[test]
+fn calls_that_double_at_each_level_stop_at_the_budget() {
+    let level = |n: usize| format!("define void @f{}() {{ call void @f{n}()  call void @f{n}()  ret void }}\n", n + 1);
+    let input = (0..60).map(level).collect::<String>() + "define void @f0() { fence seq_cst  fence acquire  ret void }";
+    let size = |args: &[&str]| done(args, &input).stdout.lines().filter(|line| line.starts_with("  ")).count();
+    let [usual, raised] = [size(&["inline"]), size(&["inline", "--max-growth", "8"])];
+    assert!((10_000..=150_000).contains(&usual) && raised > usual && raised <= 350_000, "{usual}, {raised}");
+}

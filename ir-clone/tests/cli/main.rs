@@ -5,6 +5,7 @@ mod cse;
 mod dot;
 mod duplicate;
 mod extract;
+mod filetests;
 mod frame;
 mod import;
 mod inline;

@@ -9,6 +9,7 @@ mod llvm_modules;
 mod llvm_regions;
 mod llvm_signature;
 mod llvm_signature_generated;
+mod many_copies;
 mod modules;
 mod prune;
 mod regions;

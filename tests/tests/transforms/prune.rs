@@ -62,67 +62,10 @@ fn an_unpruned_copy_only_loses_the_parameter() {
 }
 
 #[test]
-fn loop_phis_fold_once_all_edges_are_known_and_dead_cycles_go() {
-    let g = specialized(
-        "declare i1 @more() define i32 @f(i32 %k) {
-         entry: br label %loop
-         loop: %same = phi i32 [ %k, %entry ], [ %same, %latch ]\n %odd = trunc i32 %same to i1\n br i1 %odd, label %spin, label %latch
-         spin: %n = phi i32 [ 0, %loop ], [ %m, %spin ]\n %m = add i32 %n, 1\n %on = call i1 @more()\n br i1 %on, label %spin, label %latch
-         latch: %r = phi i32 [ %same, %loop ], [ %m, %spin ]\n %again = call i1 @more()\n br i1 %again, label %loop, label %done
-         done: ret i32 %r }",
-        0,
-        "6",
-    );
-    assert!(!g.contains("phi") && !g.contains("spin") && g.contains("ret i32 6"), "{g}");
-}
-
-#[test]
-fn an_irreducible_loop_is_entered_from_either_side() {
-    let text = "define i32 @f(i1 %left, i32 %n) {
-        entry: br i1 %left, label %a, label %b
-        a: %i = phi i32 [ 0, %entry ], [ %j.next, %b ]\n %i.next = add i32 %i, 1\n %stop = icmp sge i32 %i.next, %n\n br i1 %stop, label %done, label %b
-        b: %j = phi i32 [ 0, %entry ], [ %i.next, %a ]\n %j.next = add i32 %j, 10\n %halt = icmp sge i32 %j.next, %n\n br i1 %halt, label %done, label %a
-        done: %r = phi i32 [ %i.next, %a ], [ %j.next, %b ]\n ret i32 %r }
-        define i32 @main() { %a = call i32 @f(i1 true, i32 12)\n %b = call i32 @f(i1 false, i32 11)\n %s = add i32 %a, %b\n %r = sub i32 %s, 23\n ret i32 %r }";
-    for side in ["true", "false"] {
-        assert_in_order(&specialized(text, 0, side), &["done:", "phi i32"]);
-    }
-}
-
-#[test]
-fn block_addresses_are_the_copys_own_even_for_dead_blocks() {
-    let g = specialized(
-        "define ptr @f(i1 %c) { br i1 %c, label %taken, label %dead\n taken: ret ptr blockaddress(@f, %dead)\n dead: ret ptr null }",
-        0,
-        "true",
-    );
-    assert_in_order(&g, &["ret ptr blockaddress(@g, %dead)", "dead:", "unreachable"]);
-}
-
-#[test]
 fn debug_info_follows_values_that_come_later_or_never() {
     assert_in_order(&specialized(&case_text("debug_scopes"), 0, "2"), &["#dbg_value(i32 2,", "#dbg_value(i32 %r,"]);
     let (module, _) = bound_by(&SpecializeOptions::new(), &case_text("debug_assign_ids"), 0, "1").unwrap();
     assert_eq!(module.to_string().matches("distinct !DIAssignID").count(), 6);
-}
-
-#[test]
-fn attributes_shift_with_their_parameters() {
-    let text = "define ptr @f(i8 %a, i32 signext %size, i32 %count) allocsize(1, 2) { ret ptr null }";
-    assert_in_order(
-        &bound_by(&SpecializeOptions::new(), text, 0, "0").unwrap().0.to_string(),
-        &["@g(i32 signext %size, i32 %count) #1", "#1 = { allocsize(0,1) }"],
-    );
-    assert_in_order(&specialized(text, 1, "4"), &["@g(i8 %a, i32 %count) {"]);
-}
-
-#[test]
-fn memory_behind_a_bound_pointer_is_no_longer_argument_memory() {
-    let text = "@cell = global i32 1
-        define void @f(ptr %p) noinline nounwind willreturn memory(argmem: write) { store i32 0, ptr %p\n ret void }
-        define i32 @main() { call void @f(ptr @cell) memory(argmem: write)\n %r = load i32, ptr @cell\n ret i32 %r }";
-    let output = bound_by(&SpecializeOptions::new(), text, 0, "@cell").unwrap().0.to_string();
-    assert_eq!(output.matches("memory(write, inaccessiblemem: none").count(), 2, "{output}");
 }
 
 #[test]
@@ -131,16 +74,6 @@ fn a_bound_byval_parameter_keeps_its_copy() {
         &specialized(&case_text("byval_mutation"), 0, "@fixed"),
         &["%p = alloca %Triple", "memcpy.p0.p0.i64(ptr align 8 %p, ptr @fixed, i64 24"],
     );
-}
-
-#[test]
-fn copying_a_bound_byval_argument_reads_memory() {
-    let text = "@cell = global i32 1
-        define i32 @f(ptr byval(i32) %p) noinline nounwind willreturn memory(none) { %v = load i32, ptr %p\n ret i32 %v }
-        define i32 @main() { store i32 0, ptr @cell\n %r = call i32 @f(ptr byval(i32) @cell) memory(none)
-          store i32 2, ptr @cell\n ret i32 %r }";
-    let output = bound_by(&SpecializeOptions::new(), text, 0, "@cell").unwrap().0.to_string();
-    assert_eq!(output.matches("memory(read, argmem: none, inaccessiblemem: none").count(), 2, "{output}");
 }
 
 #[test]
@@ -156,18 +89,6 @@ fn attributes_of_the_old_signature_go() {
     ] {
         assert_eq!(function_attrs(text), [AttrKind::Cold.into()], "{text}");
     }
-}
-
-#[test]
-fn metadata_follows_the_parameters_that_stay() {
-    let text = r#"define void @f(i32 %n, ptr %run, ptr %data) !kernel_arg_name !0 !callback !1 !kcfi_type !3 { ret void }
-        !0 = !{!"n", !"run", !"data"}
-        !1 = !{!2}
-        !2 = !{i64 1, i64 2, i64 0, i1 false}
-        !3 = !{i32 7}"#;
-    let output = bound_by(&SpecializeOptions::new(), text, 0, "4").unwrap().0.to_string();
-    assert_holds(&output, &[r#"!{!"run", !"data"}"#, "!{i64 0, i64 1, i64 -1, i1 false}"]);
-    assert_eq!(output.matches("!kcfi_type").count(), 1);
 }
 
 #[test]

@@ -98,14 +98,6 @@ fn what_belongs_to_a_lowering_is_not_converted() {
 }
 
 #[test]
-fn a_prologue_that_measures_from_the_address_stays_there() {
-    let mut module = read("define void @f() prologue i64 ptrtoint (ptr @f to i64) { ret void }");
-    add_everywhere(&mut module, true);
-    let headers = ["@f.body(i64 %ctx) {", "@f() prologue i64 ptrtoint (ptr @f to i64) {"];
-    assert_holds(&checked_text(&module), &headers);
-}
-
-#[test]
 fn a_pointer_that_stops_or_starts_being_an_argument_is_accounted_for() {
     let mut module = read(
         "@cell = global i32 0

@@ -12,9 +12,6 @@ fn windows(callee: &str, caller: &str) -> String {
     )
 }
 
-const CLEANUP: &str = "invoke void @raise() to label %fine unwind label %inner
-    fine: call void @raise()\n call void @quiet()\n ret void
-    inner: %c = cleanuppad within none []\n call void @raise() [\"funclet\"(token %c)]\n cleanupret from %c unwind to caller";
 const CATCH: &str = "invoke void @raise() to label %fine unwind label %inner
     fine: ret void
     inner: %s = catchswitch within none [label %caught] unwind to caller
@@ -35,39 +32,6 @@ fn through_a_landing_pad() {
 }
 
 #[test]
-fn a_handler_that_nothing_throws_to_loses_its_edge() {
-    let g = inlined(&format!(
-        "{DECLARED} declare void @llvm.sideeffect() define i32 @f() {{ call void @quiet()\n call void @llvm.sideeffect()\n ret i32 1 }}
-         define i32 @g() personality ptr @gxx {{ entry: invoke void @raise() to label %next unwind label %pad
-           next: %r = invoke i32 @f() to label %done unwind label %pad
-           done: %v = phi i32 [ %r, %next ]\n ret i32 %v
-           pad: %w = phi i32 [ 2, %entry ], [ 3, %next ]\n %e = landingpad i8 cleanup\n ret i32 %w }}"
-    ));
-    assert_in_order(
-        &g,
-        &[
-            "call void @quiet()",
-            "call void @llvm.sideeffect()",
-            "%v = phi i32 [ 1, %next ]",
-            "%w = phi i32 [ 2, %entry ]\n",
-        ],
-    );
-}
-
-#[test]
-fn an_invoke_may_unwind_to_its_own_block() {
-    let g = inlined(&format!(
-        "{DECLARED} define void @f() personality ptr @gxx {{ invoke void @raise() to label %a unwind label %b\n a: ret void
-           b: %e = landingpad i8 cleanup\n resume i8 %e }}
-         define i32 @g() personality ptr @gxx {{ entry: invoke void @raise() to label %done unwind label %retry
-           retry: %tries = phi i32 [ 0, %entry ], [ %more, %retry ]\n %x = landingpad i8 cleanup\n %more = add i32 %tries, 1
-             invoke void @f() to label %done unwind label %retry
-           done: ret i32 0 }}"
-    ));
-    assert_in_order(&g, &["phi i32 [ %tries, %retry ], [ %more, %b ]", "phi i8 [ %x, %retry ], [ %e, %b ]"]);
-}
-
-#[test]
 fn landing_pads_of_two_types_cannot_share_a_function() {
     let body = |callee, ty| {
         format!(
@@ -79,52 +43,6 @@ fn landing_pads_of_two_types_cannot_share_a_function() {
 }
 
 #[test]
-fn funclets_unwind_to_the_handler_of_an_invoke() {
-    let g = inlined(&windows(CLEANUP, INVOKE));
-    assert_in_order(
-        &g,
-        &[
-            "call void @quiet()",
-            "invoke void @raise() [ \"funclet\"(token %c) ]",
-            "cleanupret from %c unwind label %outer",
-        ],
-    );
-    assert_eq!(g.matches("[ 7, ").count(), 3);
-    assert_in_order(
-        &inlined(&windows(CATCH, INVOKE)),
-        &["catchswitch within none [label %caught] unwind label %outer"],
-    );
-}
-
-#[test]
-fn a_call_in_a_funclet_that_unwinds_within_the_callee_stays_a_call() {
-    let callee = CLEANUP.replace(
-        "unwind to caller",
-        "unwind label %last\n last: %d = cleanuppad within none []\n cleanupret from %d unwind to caller",
-    );
-    let g = inlined(&windows(&callee, INVOKE));
-    assert_in_order(&g, &["call void @raise() [ \"funclet\"(token %c) ]", "cleanupret from %d unwind label %outer"]);
-}
-
-#[test]
-fn code_inlined_in_a_funclet_is_within_it() {
-    let g = inlined(&windows(CLEANUP, &format!("{IN_CLEANUP} to caller")));
-    assert_in_order(
-        &g,
-        &[
-            "call void @quiet() [ \"funclet\"(token %o) ]",
-            "%c = cleanuppad within %o []",
-            "cleanupret from %c unwind to caller",
-        ],
-    );
-
-    let caught = format!(
-        "{IN_CLEANUP} label %last\n last: %l = cleanuppad within none []\n cleanupret from %l unwind to caller"
-    );
-    assert_in_order(&inlined(&windows(CLEANUP, &caught)), &["%c = cleanuppad within %o []", "unreachable"]);
-}
-
-#[test]
 fn what_funclets_cannot_do_is_refused() {
     let options = InlineOptions::new();
     assert_eq!(refusal(&windows(CATCH, &format!("{IN_CLEANUP} to caller")), &options), Illegal::PadInFunclet.into());
@@ -132,17 +50,4 @@ fn what_funclets_cannot_do_is_refused() {
         refusal(&windows("%a = alloca i8, i32 %n\n call void @raise()\n ret void", INVOKE), &options),
         Illegal::DynamicAllocaInFunclets.into()
     );
-}
-
-#[test]
-fn a_handler_that_loses_its_only_edge_keeps_its_phis() {
-    let g = inlined(&format!(
-        "{DECLARED} define void @f() {{ ret void }}
-        define i32 @g(i32 %x) personality ptr @gxx {{
-        entry: invoke void @f() to label %done unwind label %handler
-        done: ret i32 0
-        handler: %seen = phi i32 [ %x, %entry ]  %pad = landingpad i8 cleanup  ret i32 %seen }}"
-    ));
-    assert_in_order(&g, &["br label %done", "%seen = phi i32", "%pad = landingpad", "ret i32 %seen"]);
-    assert!(!g.contains("%entry"), "{g}");
 }

@@ -2,52 +2,6 @@ use ir_core::inst::Call;
 
 use super::*;
 
-const ABS: &str = "define i32 @f(i32 %x) {
-    entry:
-      %negative = icmp slt i32 %x, 0
-      br i1 %negative, label %flip, label %keep
-    flip:
-      %flipped = sub i32 0, %x
-      ret i32 %flipped
-    keep:
-      ret i32 %x
-    }";
-
-#[test]
-fn several_returns_meet_in_a_phi_and_constants_pick_one() {
-    let g = inlined(&format!(
-        "{ABS} define i32 @g(i32 %y) {{ %a = call i32 @f(i32 %y)\n %b = call i32 @f(i32 -7)\n %r = add i32 %a, %b\n ret i32 %r }}"
-    ));
-    assert_in_order(
-        &g,
-        &["icmp slt i32 %y, 0", "%a = phi i32 [ %flipped, %flip ], [ %y, %keep ]", "%r = add i32 %a, 7"],
-    );
-    assert_eq!(g.matches("icmp").count(), 1);
-}
-
-#[test]
-fn with_no_return_the_result_is_poison() {
-    let g = inlined("define i32 @f() { unreachable } define i32 @g() { %r = call i32 @f()\n ret i32 %r }");
-    assert_in_order(&g, &["unreachable", "ret i32 poison"]);
-}
-
-#[test]
-fn the_phis_after_the_call_follow_its_block() {
-    let g = inlined(&format!(
-        "{ABS} define i32 @g(i32 %y) {{ entry: br label %loop
-         loop: %i = phi i32 [ %y, %entry ], [ %a, %loop ]\n %a = call i32 @f(i32 %i)\n br label %loop }}"
-    ));
-    assert_in_order(&g, &["%i = phi i32 [ %y, %entry ], [ %a, %0 ]", "0:", "br label %loop"]);
-}
-
-#[test]
-fn a_call_in_unreachable_code_may_use_its_own_result() {
-    let g = inlined(
-        "define i32 @f(i32 %x) { ret i32 %x } define i32 @g() { ret i32 0\n dead: %r = call i32 @f(i32 %r)\n ret i32 %r }",
-    );
-    assert_in_order(&g, &["dead:", "ret i32 poison"]);
-}
-
 #[test]
 fn recursion_is_inlined_by_one_level() {
     let mut module = read(&ir_tests::case_text("self_recursion"));
@@ -94,14 +48,6 @@ fn straight_code_splits_no_block() {
 }
 
 #[test]
-fn the_caller_adopts_personality_and_garbage_collector() {
-    let g = inlined(
-        "declare void @p() define void @f() gc \"erlang\" personality ptr @p { ret void } define void @g() { call void @f()\n ret void }",
-    );
-    assert_in_order(&g, &["gc \"erlang\" personality ptr @p"]);
-}
-
-#[test]
 fn attributes_are_merged() {
     let (module, _) = inline_with(
         r#"define void @f() noimplicitfloat sspreq "no-jump-tables"="true" "stack-probe-size"="1024" "probe-stack"="probe" {
@@ -118,26 +64,4 @@ fn attributes_are_merged() {
     let strings = ["no-jump-tables", "stack-probe-size", "probe-stack", "min-legal-vector-width"]
         .map(|key| attrs.string(key).map(|value| value.to_string()));
     assert_eq!(strings, [Some("true".into()), Some("1024".into()), Some("probe".into()), None]);
-}
-
-#[test]
-fn a_strictfp_caller_gets_constrained_intrinsics() {
-    let g = inlined(
-        "declare double @llvm.sqrt.f64(double) declare void @other()
-         define i1 @f(double %x, i32 %n) { %a = fadd double %x, %x\n %b = call double @llvm.sqrt.f64(double %a)\n %c = sitofp i32 %n to double
-           %d = fptosi double %b to i64\n %t = trunc i64 %d to i1\n call void @other()\n %r = fcmp olt double %b, %c\n ret i1 %r }
-         define i1 @g(double %x, i32 %n) strictfp { %r = call i1 @f(double %x, i32 %n) strictfp\n ret i1 %r }",
-    );
-    assert_in_order(
-        &g,
-        &[
-            r#"constrained.fadd.f64(double %x, double %x, metadata !"round.tonearest", metadata !"fpexcept.ignore") strictfp"#,
-            "constrained.sqrt.f64(",
-            "constrained.sitofp.f64.i32(",
-            r#"constrained.fptosi.i64.f64(double %b, metadata !"fpexcept.ignore")"#,
-            "= trunc i64",
-            "call void @other() strictfp",
-            r#"constrained.fcmp.f64(double %b, double %c, metadata !"olt", metadata !"fpexcept.ignore")"#,
-        ],
-    );
 }

@@ -90,110 +90,12 @@ fn aliases_and_ifuncs_are_declared_plainly() {
 }
 
 #[test]
-fn a_local_alias_is_copied_with_its_target_or_else_stands_for_it() {
-    let source = "
-        @cells = global [2 x i32] zeroinitializer
-        @own = internal global i32 0
-        @second = private alias i32, getelementptr (i32, ptr @cells, i64 1)
-        @again = private alias i32, ptr @second
-        @mine = private alias i32, ptr @own
-        define void @f() {
-          store ptr @again, ptr @mine
-          ret void
-        }";
-    let text = imported("", source, &["f"]);
-    assert_holds(&text, &["@cells = external global", "ptr getelementptr (i32, ptr @cells, i64 1), ptr @mine"]);
-}
-
-#[test]
-fn a_declaration_has_only_what_a_declaration_may() {
-    let source = "
-        $g = comdat any
-        @weakly = extern_weak global i32
-        @pool = common global i32 0
-        declare i32 @handler(...)
-        define weak_odr dllexport void @g() comdat prefix i32 1 personality ptr @handler !prof !0 !kcfi_type !1 {
-          ret void
-        }
-        define void @f() {
-          store ptr @weakly, ptr @pool
-          call void @g()
-          ret void
-        }
-        !0 = !{!\"function_entry_count\", i64 1}
-        !1 = !{i32 7}";
-    let text = imported("", source, &["f"]);
-    assert_holds(
-        &text,
-        &["@weakly = extern_weak global", "@pool = external global", "declare !kcfi_type !0 void @g()\n"],
-    );
-    assert_lacks(&text, &["comdat", "@handler"]);
-}
-
-#[test]
-fn a_comdat_comes_whole_with_its_constructor() {
-    let source = "
-        $value = comdat any
-        @value = linkonce_odr global i32 0, comdat
-        @guard = linkonce_odr global i8 0, comdat($value)
-        @other_name = linkonce_odr alias i32, ptr @value
-        @llvm.used = appending global [2 x ptr] [ptr @value, ptr @unrelated], section \"llvm.metadata\"
-        @llvm.global_ctors = appending global [2 x { i32, ptr, ptr }] [
-          { i32, ptr, ptr } { i32 65535, ptr @unrelated, ptr null }, { i32, ptr, ptr } { i32 65535, ptr @init, ptr @value }]
-        define internal void @init() comdat($value) {
-          store volatile i32 5, ptr @value
-          ret void
-        }
-        define void @unrelated() {
-          unreachable
-        }
-        define i32 @f() {
-          %v = load i32, ptr @value
-          ret i32 %v
-        }";
-    let destination = "
-        @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @init, ptr null }]
-        define internal void @init() {
-          ret void
-        }
-        declare i32 @f()";
-    let text = imported(&(destination.to_owned() + &main_expecting(&[("@f()", 5)])), source, &["f"]);
-    assert_in_order(&text, &["$value = comdat any", "ptr @init, ptr null }", "ptr @init.1, ptr @value }"]);
-    assert_holds(
-        &text,
-        &["@guard = linkonce_odr global i8 0, comdat($value)", "@other_name =", "[1 x ptr] [ptr @value]"],
-    );
-    assert_lacks(&text, &["@unrelated"]);
-
-    let text = imported("$value = comdat any\n@value = linkonce_odr global i32 0, comdat", source, &["f"]);
-    assert_lacks(&text, &["@guard", "@init"]);
-}
-
-#[test]
 fn a_table_of_block_addresses_comes_with_its_function_whichever_is_met_first() {
     let source = case_text("blockaddress_table") + "define ptr @table() {\n ret ptr @targets\n}";
     for order in [["table", "f", "here", "main"], ["main", "here", "f", "table"]] {
         let text = imported("@last = global i64 0", &source, &order);
         assert_eq!(text.matches("blockaddress(@f, %").count(), 2, "{text}");
     }
-}
-
-#[test]
-fn what_only_metadata_names_is_not_declared() {
-    let source = "
-        @seen = global i32 0
-        declare void @one()
-        declare void @other()
-        define void @f(ptr %callee) !note !1 {
-          call void %callee(), !callees !0
-          call void @one()
-          ret void
-        }
-        !0 = !{ptr @one, ptr @other}
-        !1 = !{ptr @one, ptr getelementptr (i8, ptr @seen, i64 1), ptr dso_local_equivalent @other}";
-    let text = imported("", source, &["f"]);
-    assert_holds(&text, &["!{ptr @one, null, null}"]);
-    assert_lacks(&text, &["@seen", "@other", "!callees"]);
 }
 
 #[test]

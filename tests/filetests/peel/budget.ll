@@ -1,0 +1,16 @@
+; Copies that would not fit in the budget are refused before any is made.
+; RUN: peel --count 4000000000
+; RUN: peel --count 4000000000 -f f
+; RUN: peel --max-growth 1 -f f
+; RUN: peel --count 4000000000 --max-growth inf -f f
+
+define void @f(i1 %more) {
+entry:
+  br label %loop
+
+loop:
+  br i1 %more, label %loop, label %done
+
+done:
+  ret void
+}
