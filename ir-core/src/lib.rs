@@ -26,7 +26,7 @@
 //! | Read, check and write a module | [`Module::parse`], [`verify()`], [`Module::write_to`] |
 //! | Read a function | [`Module::function`], [`FunctionRef`], [`Body`] |
 //! | Change a function | [`Module::edit`], [`FunctionMut`], [`Builder`] |
-//! | Tell instructions apart | [`Inst`] and its [`Opcode`]; the structs in [`inst`] |
+//! | Tell instructions apart | [`Inst`] and its [`Opcode`]; the structs in [`inst`]; [`Inst::fields`] and [`FunctionRef::value_key`] |
 //! | Work with types and constants | [`Type`], [`Constant`], [`Value`] |
 //! | Fold an instruction | [`fold()`] |
 //! | Work with globals | [`Module::global`], [`GlobalProps`], [`Module::global_uses`] |

@@ -10,17 +10,20 @@ pub use std::any::{TypeId as RustType, type_name};
 pub use std::marker::Sized;
 pub use std::ops::FnMut;
 pub use std::option::Option::{self, None, Some};
-pub use std::primitive::usize;
+pub use std::primitive::{bool, usize};
 pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 pub use std::{assert, vec};
 
 pub use crate::copying::{BodyShortCuts, ModuleShortCuts, node_at};
+pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;
-pub use crate::inst::{BinaryKind, Class, Effects};
+pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
 pub use crate::text::parse::{Parsed, Parser};
 pub use crate::text::print::Printer;
 pub use crate::text::{Syntax, parse_inst, print_inst};
+pub use crate::traits::roles::*;
+pub use crate::traits::type_rule::*;
 pub use crate::*;
 
 /// Operands by index, behind the methods of [`Operands`]. See [`Field::nth`].
@@ -37,6 +40,9 @@ pub trait Described: Sized {
     fn fields_to_data(&self) -> Vec<Data>;
 
     fn fields_from_data(fields: Vec<Data>) -> Option<Self>;
+
+    /// [`OpCode::check`], less the rules that only its format implies.
+    fn check_stated(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
 }
 
 /// The facts of an annotation, for code that has an opcode and no struct.
@@ -45,6 +51,9 @@ pub struct InstInfo {
     pub class: Class,
     pub commutative: bool,
     pub pad: bool,
+    pub exit: Exit,
+    pub expand: Option<Hook>,
+    pub glue: Option<Hook>,
     pub effects: Effects,
     pub fields: &'static [(&'static str, Shape)],
     pub rust_type: fn() -> RustType,
@@ -100,31 +109,31 @@ impl<T: Default> HasDefault for T {
 
 #[diagnostic::on_unimplemented(
     message = "`type_of` needs a `Value` or a `TypeId` field, and this one is `{Self}`",
-    note = "name another field, or write `result = computed_by(FUNCTION)`"
+    note = "name another field, or use a function: `result = computed_by(FUNCTION)` or `check = FUNCTION`"
 )]
 pub trait TypeSource {
-    fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError>;
+    fn given_type(&self, function: FunctionRef<'_>) -> TypeId;
 }
 
 #[diagnostic::do_not_recommend]
 impl TypeSource for TypeId {
     #[inline]
-    fn result_type(&self, _: FunctionRef<'_>) -> Result<ResultType, TypeError> {
-        Ok(ResultType::Known(*self))
+    fn given_type(&self, _: FunctionRef<'_>) -> TypeId {
+        *self
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl TypeSource for Value {
     #[inline]
-    fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
-        Ok(ResultType::Known(function.type_of(*self)))
+    fn given_type(&self, function: FunctionRef<'_>) -> TypeId {
+        function.type_of(*self)
     }
 }
 
 #[inline]
 pub fn type_of_first_operand(inst: &impl Operands, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
-    inst.operand(0).expect("the class has an operand").result_type(function)
+    Ok(function.type_of(inst.operand(0).expect("the class has an operand")).into())
 }
 
 pub fn check_binary(inst: &impl OpCode, function: FunctionRef<'_>) -> Result<(), TypeError> {

@@ -2,6 +2,8 @@
 
 mod field;
 mod opcode;
+mod roles;
+mod rules;
 mod syntax;
 mod walk;
 
@@ -24,15 +26,20 @@ pub fn derive_operands(input: TokenStream) -> TokenStream {
 /// | `name = "crate.op"` | The mnemonic. It is the one key that is required |
 /// | `class = ...` | `unary`, `binary`, `binary(bitwise)`, `cast`, `compare`, `memory`, `vector`, `aggregate`, `terminator` or `other` |
 /// | `commutative`, `pad` | Its two operands can be swapped; it is an exception pad |
+/// | `returns`, `returns(FIELD)`, `no_return` | This terminator returns nothing, returns an operand, or never returns |
 /// | `pure`, `effects(...)` | It has no effects, or some of `reads`, `writes`, `unwinds`, `diverges`, `pinned`, `convergent` and `no_duplicate` |
 /// | `effects_by = FUNCTION` | `fn(&Self, &Module) -> Effects` |
 /// | `result = ...` | A type such as `i32` or `ptr`, `type_of(FIELD)` or `computed_by(FUNCTION)` |
 /// | `check = FUNCTION` | `fn(&Self, FunctionRef) -> Result<(), TypeError>` |
-/// | `fold = FUNCTION` | `fn(&Self, &mut Module) -> Option<Value>` |
+/// | `fold = FUNCTION` | `fn(&Self, &mut Module) -> Option<Value>`; for a terminator, `Option<Successor>` |
+/// | `expand = FUNCTION` | `fn(&Self, &mut Builder) -> RESULT` writes it with other instructions |
+/// | `glue = FUNCTION` | The same for a call or a return, around a plain one, which lets it be inlined |
 /// | `syntax = "{lhs}, {rhs}"` | The text after the mnemonic |
 /// | `method = "..."` | The name of the generated builder method |
 ///
 /// On a field, `default` or `default = EXPRESSION` makes it optional, and `flags` marks promises that can be dropped.
+/// `ty = ...` gives its operands a type, a class such as `integer`, or the `type_of(FIELD)`. `unwind` marks the edge
+/// that an exception takes. A field of the type `CallBase` makes the instruction a call.
 /// The manual's page on annotations has the details.
 #[proc_macro_derive(OpCode, attributes(inst))]
 pub fn derive_opcode(input: TokenStream) -> TokenStream {

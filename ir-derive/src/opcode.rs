@@ -6,8 +6,8 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::DeriveInput;
 use syn::spanned::Spanned;
 
-use crate::field;
 use crate::walk::{as_field, match_self};
+use crate::{field, roles, rules};
 
 pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     let origin = if crate::is_core() { Origin::Core } else { Origin::User };
@@ -24,6 +24,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     let to_data = match_self(&layout, |_, variant| field::to_data(variant));
     let from_data = field::from_data(&layout.variants[0]);
     let (assertions, constructors) = (assertions(&inst), constructors(&inst));
+    let (roles, stated_checks) = (roles::implement(&inst), stated_checks(&inst));
     let variant = (!inst.builtin)
         .then(|| quote!(impl __ir::Variant for #ident { const OPCODE: __ir::Opcode = __ir::custom_opcode::<Self>(); }));
     Ok(quote! {
@@ -38,7 +39,12 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
             const INFO: &'static __ir::InstInfo = &#info;
             fn fields_to_data(&self) -> __ir::Vec<__ir::Data> { #to_data }
             fn fields_from_data(__fields: __ir::Vec<__ir::Data>) -> __ir::Option<Self> { #from_data }
+            #[inline]
+            fn check_stated(&self, __function: __ir::FunctionRef<'_>) -> __ir::Result<(), __ir::TypeError> {
+                #stated_checks
+            }
         }
+        #roles
         #variant
         #syntax
         #constructors
@@ -61,13 +67,14 @@ fn info(inst: &Instruction, layout: &Layout) -> Tokens {
         Class::Other => quote!(Other),
     };
     let effects = inst.effects.iter().map(|effect| format_ident!("{}", effect.to_uppercase()));
-    let fields = field::shapes(&layout.variants[0]);
+    let (fields, roles) = (field::shapes(&layout.variants[0]), roles::info(inst));
     quote! {
         __ir::InstInfo {
             mnemonic: #mnemonic,
             class: __ir::Class::#class,
             commutative: #commutative,
             pad: #pad,
+            #roles,
             effects: __ir::Effects::empty() #(.union(__ir::Effects::#effects))*,
             fields: #fields,
             rust_type: __ir::RustType::of::<Self>,
@@ -82,23 +89,21 @@ fn info(inst: &Instruction, layout: &Layout) -> Tokens {
 /// The methods that the annotation answers, or hands to a function of the user's.
 fn hooks(inst: &Instruction) -> Tokens {
     let result = match &inst.result {
+        ResultRule::Unstated => quote!(__ir::unstated_result(self, __function)),
         ResultRule::Named(name) => {
             let name = format_ident!("{}", name.to_uppercase());
             quote!(__ir::Ok(__ir::ResultType::Known(__ir::TypeId::#name)))
         }
         ResultRule::TypeOf(member) => {
-            quote_spanned!(member.span()=> __ir::TypeSource::result_type(&self.#member, __function))
+            quote_spanned!(member.span()=> __ir::Ok(__ir::ResultType::Known(__ir::TypeSource::given_type(&self.#member, __function))))
         }
         ResultRule::FirstOperand => quote!(__ir::type_of_first_operand(self, __function)),
         ResultRule::ComputedBy(function) => quote!(#function(self, __function)),
     };
-    let same_types = inst.class.is_binary().then(|| quote!(__ir::check_binary(self, __function)?;));
-    let check = inst.check.as_ref().map_or(quote!(__ir::Ok(())), |check| quote!(#check(self, __function)));
-    let effects = inst.effects_by.iter().map(|effects| {
-        let pinned = (inst.class == Class::Terminator || inst.pad).then(|| quote!(.union(__ir::Effects::PINNED)));
-        quote!(#effects(self, __module) #pinned)
-    });
-    let fold = inst.fold.iter();
+    // A built-in instruction, like any of the binary class, states what its format implies.
+    let implied = if inst.builtin || inst.class.is_binary() { Vec::new() } else { crate::syntax::shared_types(inst) };
+    let implied = rules::shared_type_checks(&inst.fields, &implied);
+    let fold = inst.fold.iter().filter(|_| inst.class != Class::Terminator);
     quote! {
         #(fn fold(&self, __module: &mut __ir::Module) -> __ir::Option<__ir::Value> { #fold(self, __module) })*
         #[inline]
@@ -106,10 +111,22 @@ fn hooks(inst: &Instruction) -> Tokens {
             #result
         }
         fn check(&self, __function: __ir::FunctionRef<'_>) -> __ir::Result<(), __ir::TypeError> {
-            #same_types
-            #check
+            #implied
+            __ir::Described::check_stated(self, __function)
         }
-        #(fn effects(&self, __module: &__ir::Module) -> __ir::Effects { #effects })*
+    }
+}
+
+/// The user's own function comes last, and so can rely on the rest.
+fn stated_checks(inst: &Instruction) -> Tokens {
+    let same_types = inst.class.is_binary().then(|| quote!(__ir::check_binary(self, __function)?;));
+    let types = rules::checks(&inst.fields, &inst.type_rules);
+    let check = inst.check.as_ref().map_or(quote!(__ir::Ok(())), |check| quote!(#check(self, __function)));
+    quote! {
+        __ir::check_roles(self, __function)?;
+        #same_types
+        #types
+        #check
     }
 }
 
@@ -167,7 +184,7 @@ fn assertions(inst: &Instruction) -> Tokens {
             );
         }
     }
-    assertions.into_iter().collect()
+    assertions.into_iter().chain([roles::assertions(inst), rules::assertions(inst)]).collect()
 }
 
 /// Built-in structs are `non_exhaustive`, so they get `new` and setters. A user's struct keeps those

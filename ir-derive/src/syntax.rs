@@ -46,6 +46,16 @@ pub(crate) fn implement(inst: &Instruction) -> syn::Result<Tokens> {
     })
 }
 
+/// The positions of the fields in each `{field:giver}` of its format.
+pub(crate) fn shared_types(inst: &Instruction) -> Vec<(usize, usize)> {
+    let Some(Expr::Lit(ExprLit { lit: Lit::Str(format), .. })) = &inst.syntax else { return Vec::new() };
+    let pair = |(_, piece)| match piece {
+        Piece::Untyped { field, giver } => Some((field, giver)),
+        Piece::Text(_) | Piece::Field(_) => None,
+    };
+    read_format(format, &inst.fields).into_iter().flatten().filter_map(pair).collect()
+}
+
 /// The pieces, each with whether a space goes before it.
 fn read_format(format: &LitStr, fields: &[Field]) -> syn::Result<Vec<(bool, Piece)>> {
     let (text, mut mistakes) = (format.value(), Vec::new());
@@ -159,6 +169,15 @@ fn assertions(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> To
     };
     let mut rules = Vec::new();
     for (place, (_, piece)) in pieces.iter().enumerate() {
+        // A call ends in any number of attributes and bundles, which would take in what follows.
+        if let (&Piece::Field(field), Some((_, next))) = (piece, pieces.get(place + 1))
+            && !matches!(next, Piece::Text(next) if matches!(next.as_str(), "," | "to" | "unwind"))
+        {
+            let (field, name) = (shape(field), &fields[field].name);
+            let message =
+                format!("what follows `{name}` could be read as part of the call; put `,`, `to` or `unwind` there");
+            rules.push((quote!(!__ir::is_call(#field)), message));
+        }
         match (piece, pieces.get(place + 1)) {
             (&Piece::Field(field), Some((_, Piece::Text(next)))) if next == "(" => {
                 let (field, name) = (shape(field), &fields[field].name);

@@ -1,14 +1,14 @@
 //! Whether a result is there by the time that it is used.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::{Cfg, DomTree};
-use crate::inst::Invoke;
-use crate::{BlockId, Body, Inst, InstId, Item, Use, User};
+use crate::{BlockId, Body, Inst, InstId, Item, TypeId, Use, User};
 
 /// Dominance between instructions, each answer in constant time. It borrows the body, so it is never stale.
 ///
-/// The result of an `invoke` exists only along its normal edge; that of a `callbr`, along every edge.
+/// The result of a terminator exists along every edge but one that unwinds.
 /// In unreachable code every result is there.
 #[derive(Clone)]
 pub struct UseDominance<'a> {
@@ -16,23 +16,24 @@ pub struct UseDominance<'a> {
     tree: &'a DomTree,
     /// For each row, its place in its block.
     places: Vec<u32>,
-    /// For each normal destination of an `invoke`, whether exactly one edge enters it from outside what it dominates.
-    entered_once: HashMap<BlockId, bool>,
+    /// For each terminator whose result is missing along an edge, the blocks that it immediately dominates and that
+    /// such an edge does not lead to before the terminator runs again.
+    normal_regions: HashMap<InstId, SmallVec<[BlockId; 1]>>,
 }
 
 impl<'a> UseDominance<'a> {
     /// Numbers the instructions of a body, whose graph and tree these are.
     pub fn new(body: &'a Body, cfg: &Cfg, tree: &'a DomTree) -> Self {
-        let (mut places, mut entered_once) = (vec![0; body.inst_capacity()], HashMap::new());
+        let (mut places, mut normal_regions) = (vec![0; body.inst_capacity()], HashMap::new());
         for &block in cfg.reverse_post_order() {
             body.block_items(block).zip(0..).for_each(|(item, place)| places[item.slot().index()] = place);
-            if let Some(invoke) = body.terminator(block).and_then(|last| body.get::<Invoke>(last)) {
-                let normal = invoke.normal.0;
-                let entries = cfg.predecessors(normal).iter().filter(|&&from| !tree.dominates(normal, from));
-                entered_once.entry(normal).or_insert_with(|| entries.count() == 1);
+            if let Some(last) = body.terminator(block).filter(|&last| body.result_type(last) != TypeId::VOID)
+                && cfg.successors(block).iter().any(|&to| lacks_result(body, last, to))
+            {
+                normal_regions.insert(last, normal_region(cfg, tree, block, |to| lacks_result(body, last, to)));
             }
         }
-        Self { body, tree, places, entered_once }
+        Self { body, tree, places, normal_regions }
     }
 
     /// Whether the result of `definition` is there just before an instruction or a record.
@@ -52,7 +53,7 @@ impl<'a> UseDominance<'a> {
         if from != self.body.block_of(definition) {
             return self.reaches_start(definition, from);
         }
-        self.body.get::<Invoke>(definition).is_none_or(|invoke| invoke.normal.0 == to) || !self.tree.is_reachable(from)
+        !lacks_result(self.body, definition, to) || !self.tree.is_reachable(from)
     }
 
     /// Whether it is there for a use. A `metadata` argument uses it at each call that has the argument.
@@ -74,15 +75,46 @@ impl<'a> UseDominance<'a> {
     #[inline]
     fn reaches_start(&self, definition: InstId, block: BlockId) -> bool {
         let home = self.body.block_of(definition);
-        let along_normal_edge = |invoke: &Invoke| {
-            let normal = invoke.normal.0;
-            self.entered_once.get(&normal) == Some(&true)
-                && !self.tree.dominates(normal, home)
-                && self.tree.dominates(normal, block)
+        let in_normal_region = || {
+            let roots = self.normal_regions.get(&definition);
+            roots.is_none_or(|roots| roots.iter().any(|&root| self.tree.dominates(root, block)))
         };
         self.tree.dominates(home, block)
-            && (self.body.get(definition).is_none_or(along_normal_edge) || !self.tree.is_reachable(block))
+            && (!self.body.inst(definition).is_terminator() || in_normal_region() || !self.tree.is_reachable(block))
     }
+}
+
+/// Whether an instruction goes to this block by unwinding, and so has no result there. An edge of a user's to a pad
+/// unwinds even if no field is marked. A `catchswitch` is a pad, and has its token all the same.
+fn lacks_result(body: &Body, terminator: InstId, to: BlockId) -> bool {
+    let inst = body.inst(terminator);
+    let is_pad = |inst: InstId| body.inst(inst).opcode().is_pad();
+    let enters_pad = || matches!(inst, Inst::Custom(_)) && body.first_non_phi(to).is_some_and(is_pad);
+    inst.is_terminator() && !is_pad(terminator) && (inst.unwind_successor() == Some(to) || enters_pad())
+}
+
+fn normal_region(
+    cfg: &Cfg,
+    tree: &DomTree,
+    home: BlockId,
+    unwinds_to: impl Fn(BlockId) -> bool,
+) -> SmallVec<[BlockId; 1]> {
+    let mut normal = cfg.successors(home).iter().copied().filter(|&to| !unwinds_to(to));
+    let Some(first) = normal.next() else { return SmallVec::new() };
+    if normal.all(|other| other == first) {
+        let is_only_way_in = tree.idom(first) == Some(home)
+            && cfg.predecessors(first).iter().all(|&from| from == home || tree.dominates(first, from));
+        return is_only_way_in.then_some(first).into_iter().collect();
+    }
+    // Several edges have the result, and so may a block where they meet.
+    let (mut pending, mut reached): (Vec<_>, _) =
+        (cfg.successors(home).iter().copied().filter(|&to| unwinds_to(to)).collect(), HashSet::new());
+    while let Some(block) = pending.pop() {
+        if block != home && tree.dominates(home, block) && reached.insert(block) {
+            pending.extend(cfg.successors(block));
+        }
+    }
+    tree.children(home).filter(|child| !reached.contains(child)).collect()
 }
 
 impl std::fmt::Debug for UseDominance<'_> {

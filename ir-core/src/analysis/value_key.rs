@@ -21,6 +21,7 @@ impl ValueKey {
     ///
     /// Two kinds of pure call have none: one that returns a `noalias` pointer, which is new each time, and any in a
     /// coroutine that is not split yet, which may go on in another thread and so see another thread's identity.
+    #[track_caller]
     pub fn of(function: FunctionRef<'_>, id: InstId) -> Option<Self> {
         let (inst, ty, module) = (function.inst(id), function.result_type(id), function.module());
         let opcode = inst.opcode();
@@ -45,5 +46,15 @@ impl ValueKey {
         let identity =
             attachments.find(|attachment| AttachmentInfo::of(module.symbol(attachment.kind)).merge == Merge::Identity);
         Some(Self { inst, ty, identity })
+    }
+}
+
+impl FunctionRef<'_> {
+    /// What to key a value-numbering table on: see [`ValueKey::of`]. Opcode and operands are not enough, as they
+    /// leave out data such as a predicate.
+    #[doc(alias("isIdenticalTo", "isSameOperationAs"))]
+    #[track_caller]
+    pub fn value_key(self, inst: InstId) -> Option<ValueKey> {
+        ValueKey::of(self, inst)
     }
 }

@@ -29,10 +29,10 @@ impl FunctionMut<'_> {
         self.module.global_mut(self.id).attrs = self.module.without_attr(old, slot, key);
     }
 
-    /// Like [`add_attr`](Self::add_attr), for a `call`, an `invoke` or a `callbr`.
+    /// Like [`add_attr`](Self::add_attr), for a call of any kind.
     ///
     /// # Panics
-    /// If it is none of those, or has no such argument.
+    /// If it is no call, or has no such argument.
     #[track_caller]
     pub fn add_call_attr(&mut self, call: InstId, slot: AttrSlot, attribute: impl IntoField<Attribute>) {
         let (old, arg_count) = self.call_attrs(call);

@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 
+use super::in_use::{block_in_use, value_in_use};
 use super::{EditError, FunctionMut, Position, leads_block};
 use crate::inst::{Br, IntToPtr};
 use crate::{BlockId, ConstExpr, Constant, Edge, Inst, InstId, Item, Operands, TypeId, Value};
@@ -95,7 +96,7 @@ impl FunctionMut<'_> {
         );
         assert!(self.phis(from).next().is_none(), "replace the phis of {from:?} before merging it");
         if self.is_entered(from) {
-            return Err(EditError::BlockInUse(from));
+            return Err(block_in_use(self.view(), from));
         }
         self.replace_block_in_phis(from, into);
         let body = self.body_mut();
@@ -120,7 +121,7 @@ impl FunctionMut<'_> {
             "erase the phis and the terminator of {block:?} first"
         );
         if self.is_entered(block) || self.phi_entries_from(block).next().is_some() {
-            return Err(EditError::BlockInUse(block));
+            return Err(block_in_use(self.view(), block));
         }
         let body = self.body_mut();
         body.move_rows(block, place);
@@ -177,11 +178,14 @@ impl FunctionMut<'_> {
     /// If a block that stays goes to one or uses a result of one, or the address of one is in use.
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[BlockId]) -> Result<(), EditError> {
+        for &block in blocks {
+            self.resolve(Position::End(block));
+        }
         let mut doomed = HashSet::new();
         let blocks: Vec<BlockId> = blocks.iter().copied().filter(|&block| doomed.insert(block)).collect();
         let is_entered = |block| self.predecessors(block).any(|from| !doomed.contains(&from));
         if let Some(&block) = blocks.iter().find(|&&block| is_entered(block) || self.view().is_address_taken(block)) {
-            return Err(EditError::BlockInUse(block));
+            return Err(block_in_use(self.view(), block));
         }
         let results: Vec<Value> = blocks.iter().flat_map(|&block| self.block_insts(block)).map(Value::from).collect();
         for &value in &results {
@@ -191,7 +195,7 @@ impl FunctionMut<'_> {
                 let entry_leaves =
                     matches!(self.inst(user), Inst::Phi(phi) if leaves(phi.incoming[site.index].block.0));
                 if !leaves(self.block_of(user)) && !entry_leaves {
-                    return Err(EditError::ValueInUse { value, user });
+                    return Err(value_in_use(self.view(), value, user));
                 }
             }
         }

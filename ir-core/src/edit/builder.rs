@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::{FunctionMut, Position};
 
-use crate::{BlockId, Inst, InstId, MdId, TypeError};
+use crate::{BlockId, DebugRecord, Inst, InstId, Item, MdId, RecordId, TypeError};
 
 /// Inserts instructions one after another, each with the current debug location.
 ///
@@ -63,6 +63,7 @@ impl Builder<'_> {
     }
 
     /// The block that the next instruction goes in.
+    #[track_caller]
     pub fn block(&self) -> BlockId {
         self.resolve(self.position).0
     }
@@ -99,10 +100,31 @@ impl Builder<'_> {
         let id = self.function.try_insert(self.position, inst)?;
         let location = self.location.or_else(|| self.function.required_location(id));
         self.function.set_location(id, location);
-        if let Position::Start(_) | Position::After(_) = self.position {
-            self.position = Position::after(id);
-        }
+        self.move_past(id.into());
         Ok(id)
+    }
+
+    /// Inserts a debug record with its `DILocation`, after all that this builder has inserted and before all that it will.
+    #[track_caller]
+    pub fn debug_record(&mut self, record: DebugRecord, location: MdId) -> RecordId {
+        self.insert_record(self.position, record, location)
+    }
+
+    /// Like [`FunctionMut::insert_record`]. At the builder's own position, the builder goes on after the record.
+    #[track_caller]
+    pub fn insert_record(&mut self, position: Position, record: DebugRecord, location: MdId) -> RecordId {
+        let id = self.function.insert_record(position, record, location);
+        if position == self.position {
+            self.move_past(id.into());
+        }
+        id
+    }
+
+    #[inline]
+    fn move_past(&mut self, inserted: Item) {
+        if let Position::Start(_) | Position::After(_) = self.position {
+            self.position = Position::After(inserted);
+        }
     }
 
     /// Inserts an instruction.

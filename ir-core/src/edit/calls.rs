@@ -20,7 +20,7 @@ impl Module {
 }
 
 impl FunctionMut<'_> {
-    /// Makes a `call`, an `invoke` or a `callbr` call another function of the type that it assumes. If both
+    /// Makes a call of any kind call another function of the type that it assumes. If both
     /// functions have debug info, a call with no location gets line 0.
     ///
     /// # Panics

@@ -1,6 +1,6 @@
 //! What builder methods and setters accept.
 
-use crate::inst::{Branch, Case, Incoming};
+use crate::inst::{Branch, CallBase, Case, Incoming};
 use crate::{
     AttrKind, Attribute, BlockId, Constant, FunctionId, GlobalId, InstId, List, MdOperandId, Module, ParamId,
     Successor, ThinList, TypeId, Value,
@@ -15,7 +15,9 @@ use crate::{
 /// | `Option<Value>`, `Option<Successor>` | the thing itself |
 /// | a list | an array, a slice, a `Vec` or a tuple of what its items take; `()` for none. For a `Vec` field, a `Vec` must have the items themselves |
 /// | [`Incoming`], [`Case`] | `(value, block)` |
-/// | [`Branch`] | a block, or `(condition, if_true, if_false)` |
+/// | [`Branch`] | a block or a successor, or `(condition, if_true, if_false)` |
+/// | [`CallBase`] | `(function, args)`, for a [direct call](Module::direct_call) |
+/// | [`GlobalId`] | a [`FunctionId`] |
 /// | `String` | `&str` |
 /// | [`Attribute`] | an [`AttrKind`] that takes no argument; `(key, value)` for a string attribute |
 pub trait IntoField<F> {
@@ -65,6 +67,8 @@ conversions! { Option<Value>, |given, module|
 conversions! { Successor, |given, module| BlockId => Successor(given); }
 conversions! { Option<Successor>, |given, module| BlockId => Some(Successor(given)); }
 conversions! { Branch, |given, module| BlockId => Branch::Always(Successor(given)); }
+conversions! { GlobalId, |given, module| FunctionId => given.global(); }
+conversions! { Branch, |given, module| Successor => Branch::Always(given); }
 conversions! { Attribute, |given, module| AttrKind => Attribute::Flag(given); }
 conversions! { String, |given, module| &str => given.into(); }
 
@@ -81,6 +85,13 @@ impl<N: Into<i128>> IntoField<Value> for (TypeId, N) {
     }
 }
 
+impl<A: IntoField<List<Value>>> IntoField<CallBase> for (FunctionId, A) {
+    #[track_caller]
+    fn into_field(self, module: &mut Module) -> CallBase {
+        module.direct_call(self.0, self.1).into()
+    }
+}
+
 impl<V: IntoValue> IntoField<Incoming> for (V, BlockId) {
     fn into_field(self, module: &mut Module) -> Incoming {
         Incoming::new(self.0.into_field(module), self.1)
@@ -93,9 +104,13 @@ impl<V: IntoValue> IntoField<Case> for (V, BlockId) {
     }
 }
 
-impl<V: IntoValue> IntoField<Branch> for (V, BlockId, BlockId) {
+impl<V: IntoValue, T: IntoField<Successor>, F: IntoField<Successor>> IntoField<Branch> for (V, T, F) {
     fn into_field(self, module: &mut Module) -> Branch {
-        Branch::If { condition: self.0.into_field(module), if_true: Successor(self.1), if_false: Successor(self.2) }
+        Branch::If {
+            condition: self.0.into_field(module),
+            if_true: self.1.into_field(module),
+            if_false: self.2.into_field(module),
+        }
     }
 }
 

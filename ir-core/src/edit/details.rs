@@ -88,11 +88,14 @@ impl FunctionMut<'_> {
     #[inline]
     #[track_caller]
     fn assert_operands_live(&self, metadata: &impl Field) {
-        metadata.visit(&mut |reference| {
-            if let Reference::Value(value) = reference {
-                self.assert_live(value);
-            }
+        let mut stale = None;
+        metadata.visit(&mut |reference| match reference {
+            Reference::Value(value) if !self.is_live(value) => stale = Some(value),
+            _ => {}
         });
+        if let Some(value) = stale {
+            self.assert_live(value);
+        }
     }
 
     /// Inserts a debug record with its `DILocation`.
@@ -127,6 +130,7 @@ impl FunctionMut<'_> {
 
     /// A value of type `metadata`, for an argument of a call in this function.
     #[inline]
+    #[track_caller]
     pub fn add_md_operand(&mut self, operand: MdOperand) -> MdOperandId {
         self.assert_operands_live(&operand);
         let slot = self.body_mut().reserve_row(TypeId::METADATA);

@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 
+use super::in_use::value_in_use;
 use super::{EditError, FunctionMut, IntoValue, Position, leads_block};
 use crate::ir::body::Row;
 use crate::ir::global_uses::Holder;
@@ -30,30 +31,39 @@ impl FunctionMut<'_> {
     }
 
     #[inline]
-    #[track_caller]
-    pub(super) fn assert_live(&self, value: Value) {
-        let live = match value.kind() {
+    pub(super) fn is_live(&self, value: Value) -> bool {
+        match value.kind() {
             ValueKind::Constant => true,
             ValueKind::Global(global) => self.module.has_global(global),
             _ => self.has_local(value),
-        };
-        assert!(live, "{value:?} was erased, or belongs to another function");
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn assert_live(&self, value: Value) {
+        assert!(self.is_live(value), "{value:?} was erased, or belongs to another function");
     }
 
     /// The result type of an instruction that passes its own checks.
     #[track_caller]
     fn checked_type(&mut self, inst: &Inst) -> Result<TypeId, TypeError> {
-        let mut has_void_operand = false;
+        // A panic in a closure would name this file, and not the caller's.
+        let (mut has_void_operand, mut stale_value, mut stale_block) = (false, None, None);
         inst.visit(&mut |reference| match reference {
-            Reference::Value(value) => {
-                self.assert_live(value);
-                has_void_operand |= self.type_of(value) == TypeId::VOID;
-            }
-            Reference::Successor(block) | Reference::Incoming(block) => {
-                assert!(self.has_block(block), "{block:?} was erased, or belongs to another function");
+            Reference::Value(value) if self.is_live(value) => has_void_operand |= self.type_of(value) == TypeId::VOID,
+            Reference::Value(value) => stale_value = Some(value),
+            Reference::Successor(block) | Reference::Incoming(block) if !self.has_block(block) => {
+                stale_block = Some(block)
             }
             _ => {}
         });
+        if let Some(value) = stale_value {
+            self.assert_live(value);
+        }
+        if let Some(block) = stale_block {
+            panic!("{block:?} was erased, or belongs to another function");
+        }
         if let Inst::Custom(custom) = inst {
             self.module.inst_set.knows(custom.opcode()).map_err(|clash| TypeError::new(clash.to_string()))?;
         }
@@ -62,15 +72,6 @@ impl FunctionMut<'_> {
         }
         let result = inst.check(self.view()).and_then(|()| inst.result_type(self.view()));
         result.map(|ty| ty.intern(self.module)).map_err(|error| self.explain(inst, error))
-    }
-
-    /// Adds the mnemonic and the types of the first operands to a broken rule.
-    #[cold]
-    fn explain(&self, inst: &Inst, rule: impl std::fmt::Display) -> TypeError {
-        let types: Vec<_> =
-            inst.operands().take(8).map(|value| self.module.display_type(self.type_of(value)).to_string()).collect();
-        let given = if types.is_empty() { String::new() } else { format!(" (given {})", types.join(", ")) };
-        TypeError::new(format!("`{}`: {rule}{given}", inst.opcode()))
     }
 
     /// The two ends of a block are easily taken for the ends of its ordinary code. Any other position is taken
@@ -240,9 +241,10 @@ impl FunctionMut<'_> {
         let [wanted, given] = [old, new].map(|value| self.type_of(value));
         assert!(
             wanted == given,
-            "a value of type {} cannot be replaced by one of type {}",
+            "a value of type {} cannot be replaced by one of type {}{}",
             self.module.display_type(wanted),
-            self.module.display_type(given)
+            self.module.display_type(given),
+            self.literal_advice(new, wanted)
         );
     }
 
@@ -296,7 +298,7 @@ impl FunctionMut<'_> {
             for site in self.uses(value) {
                 match site.user {
                     User::Inst(user) if leaves_too(self, user) => {}
-                    User::Inst(user) => return Err(EditError::ValueInUse { value, user }),
+                    User::Inst(user) => return Err(value_in_use(self.view(), value, user)),
                     _ => in_debug_use.push((site, self.type_of(value))),
                 }
             }
@@ -329,7 +331,9 @@ impl FunctionMut<'_> {
     /// If an instruction that stays uses one. None is erased then.
     #[track_caller]
     pub fn erase_all(&mut self, ids: &[InstId]) -> Result<(), EditError> {
-        ids.iter().for_each(|&id| _ = self.inst(id));
+        for &id in ids {
+            self.inst(id);
+        }
         let mut doomed: HashSet<InstId> = ids.iter().copied().collect();
         self.release(&ids.iter().map(|&id| id.into()).collect::<Vec<_>>(), |_, user| doomed.contains(&user))?;
         let body = self.body_mut();

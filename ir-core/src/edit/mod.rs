@@ -8,7 +8,10 @@ mod constants;
 mod convert;
 mod details;
 mod entry;
+mod expand;
+mod explain;
 mod globals;
+pub(crate) mod in_use;
 mod insts;
 mod intrinsics;
 mod lists;
@@ -43,7 +46,9 @@ pub enum EditError {
         user: String,
     },
     /// A result or a parameter to be removed is used by an instruction that stays.
-    #[error("{value:?} is still used by {user:?}; replace its uses first")]
+    ///
+    /// The message of a thread's latest such error has names and the function. Those of earlier ones have ids.
+    #[error(fmt = in_use::show_value)]
     ValueInUse {
         /// What was to be removed.
         value: Value,
@@ -51,7 +56,7 @@ pub enum EditError {
         user: InstId,
     },
     /// A block to be erased is a successor of one that stays, or its address is in use.
-    #[error("{0:?} is still a successor of another block, or its address is in use")]
+    #[error(fmt = in_use::show_block)]
     BlockInUse(BlockId),
     /// An edge cannot take a block: it leads to an exception pad, or leaves an `indirectbr`.
     #[error("an edge to an exception pad or from an `indirectbr` cannot be split")]
@@ -168,6 +173,7 @@ impl FunctionMut<'_> {
 
     /// The type of a value.
     #[inline]
+    #[track_caller]
     pub fn type_of(&self, value: impl Into<Value>) -> TypeId {
         self.view().type_of(value)
     }

@@ -16,7 +16,12 @@ impl FunctionMut<'_> {
         self.assert_live(value);
         assert!(self.get::<Phi>(phi).is_some(), "{phi:?} is not a phi");
         self.resolve(Position::End(block));
-        assert!(self.type_of(value) == self.type_of(phi), "{value:?} has another type than the phi {phi:?}");
+        let ty = self.type_of(phi);
+        assert!(
+            self.type_of(value) == ty,
+            "{value:?} has another type than the phi {phi:?}{}",
+            self.literal_advice(value, ty)
+        );
         self.module.note_holder(value, Holder::Body(self.id));
         self.body_mut().push_incoming(phi, Incoming::new(value, block));
     }
@@ -89,6 +94,7 @@ impl FunctionMut<'_> {
     /// Makes every phi entry that names `old` name `new`.
     #[track_caller]
     pub fn replace_block_in_phis(&mut self, old: BlockId, new: BlockId) {
+        self.resolve(Position::End(new));
         let entries: smallvec::SmallVec<[_; 4]> = self.phi_entries_from(old).collect();
         entries.into_iter().for_each(|(phi, index)| self.set_incoming_block(phi, index, new));
     }

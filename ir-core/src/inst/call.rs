@@ -1,11 +1,11 @@
 //! Calls, and reading variadic arguments.
 
+use super::FastMathFlags;
 use super::rules::{Checked, fast_math_result, first_class};
-use super::{AsCallSite, Effects, FastMathFlags};
 use crate::text::{Parsed, Parser, Printer, Syntax};
 use crate::{
-    AttrListId, CallingConv, Field, FunctionRef, List, Module, OpCode, Operands, RemapClone, ResultType, Successor,
-    Symbol, ThinList, TypeError, TypeId, Value,
+    AttrListId, CallingConv, Field, FunctionRef, List, OpCode, Operands, RemapClone, Successor, Symbol, ThinList,
+    TypeId, Value,
 };
 
 keyword_enum! {
@@ -36,7 +36,7 @@ impl Bundle {
 
 /// Calls a function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
-#[inst(builtin, name = "call", effects_by = call_effects, result = computed_by(returned), check = Self::rules)]
+#[inst(builtin, name = "call", calls, effects(), check = Self::rules)]
 #[inst(syntax = custom)]
 #[non_exhaustive]
 pub struct Call {
@@ -65,8 +65,7 @@ pub struct Call {
 
 impl Call {
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
-        check_call(self, function)?;
-        fast_math_result(function.module(), self.flags, self.as_call_site().signature(function.module())?.ret)
+        fast_math_result(function.module(), self.flags, call_site_of!(self).signature(function.module())?.ret)
     }
 }
 
@@ -78,13 +77,13 @@ impl Syntax for Call {
 
     fn print(&self, printer: &mut Printer<'_>) {
         printer.flags(&self.flags);
-        printer.call_site(self.as_call_site(), self.tail == Some(TailKind::MustTail));
+        printer.call_site(call_site_of!(self), self.tail == Some(TailKind::MustTail));
     }
 }
 
 /// Calls a function, and catches what it throws.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
-#[inst(builtin, name = "invoke", class = terminator, boxed, effects_by = call_effects, result = computed_by(returned), check = check_call)]
+#[inst(builtin, name = "invoke", class = terminator, boxed, calls, effects())]
 #[inst(syntax = custom)]
 #[non_exhaustive]
 pub struct Invoke {
@@ -106,6 +105,7 @@ pub struct Invoke {
     /// Where to go when it returns.
     pub normal: Successor,
     /// Where to go when it throws.
+    #[inst(unwind)]
     pub unwind: Successor,
 }
 
@@ -119,7 +119,7 @@ impl Syntax for Invoke {
     }
 
     fn print(&self, printer: &mut Printer<'_>) {
-        printer.call_site(self.as_call_site(), false);
+        printer.call_site(call_site_of!(self), false);
         printer.put("\n          to ");
         printer.successor(self.normal);
         printer.put(" unwind ");
@@ -129,7 +129,7 @@ impl Syntax for Invoke {
 
 /// Runs inline assembly that may jump.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
-#[inst(builtin, name = "callbr", class = terminator, boxed, effects_by = call_effects, result = computed_by(returned), check = check_call)]
+#[inst(builtin, name = "callbr", class = terminator, boxed, calls, effects())]
 #[inst(syntax = custom)]
 #[non_exhaustive]
 pub struct CallBr {
@@ -163,7 +163,7 @@ impl Syntax for CallBr {
     }
 
     fn print(&self, printer: &mut Printer<'_>) {
-        printer.call_site(self.as_call_site(), false);
+        printer.call_site(call_site_of!(self), false);
         printer.put("\n          to ");
         printer.successor(self.fallthrough);
         printer.put(" ");
@@ -187,17 +187,4 @@ impl VaArg {
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
         first_class(function.module(), self.ty)
     }
-}
-
-#[inline]
-fn returned(call: &impl AsCallSite, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
-    Ok(call.as_call_site().signature(function.module())?.ret.into())
-}
-
-fn check_call(call: &impl AsCallSite, function: FunctionRef<'_>) -> Checked {
-    call.as_call_site().check(function)
-}
-
-fn call_effects(call: &impl AsCallSite, module: &Module) -> Effects {
-    call.as_call_site().effects(module)
 }

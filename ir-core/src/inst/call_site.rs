@@ -1,13 +1,14 @@
-//! One view of `call`, `invoke` and `callbr`.
+//! One view of every instruction that calls.
 
 use super::rules::{Checked, require, whole};
-use super::{Bundle, Call, CallBr, Effects, Invoke};
+use super::{Bundle, Effects};
 use crate::{
     AsmFlags, AttrKind, AttrListId, AttrSet, AttrSlot, Attribute, CallingConv, Constant, FunctionId, FunctionRef,
-    FunctionType, Inst, List, MemoryEffects, Module, ThinList, Type, TypeError, TypeId, Value,
+    FunctionType, List, MemoryEffects, Module, ThinList, Type, TypeError, TypeId, Value,
 };
 
-/// What every kind of call has. As operands, the callee comes first, then the arguments, then the bundles'.
+/// What every kind of call has. As operands, the callee comes first, then the arguments, then the bundles',
+/// and then any others that a user's instruction has.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct CallSite<'a> {
@@ -42,51 +43,6 @@ pub struct CallSiteMut<'a> {
     /// The operand bundles.
     pub bundles: &'a mut ThinList<Bundle>,
 }
-
-pub(crate) trait AsCallSite {
-    fn as_call_site(&self) -> CallSite<'_>;
-    fn as_call_site_mut(&mut self) -> CallSiteMut<'_>;
-}
-
-macro_rules! call_sites {
-    ($($kind:ident),*) => {
-        $(impl AsCallSite for $kind {
-            #[inline]
-            fn as_call_site(&self) -> CallSite<'_> {
-                let &Self { calling_conv, function_type, callee, attrs, .. } = self;
-                CallSite { calling_conv, function_type, callee, args: &self.args, attrs, bundles: &self.bundles }
-            }
-
-            #[inline]
-            fn as_call_site_mut(&mut self) -> CallSiteMut<'_> {
-                let Self { calling_conv, function_type, callee, args, attrs, bundles, .. } = self;
-                CallSiteMut { calling_conv, function_type, callee, args, attrs, bundles }
-            }
-        })*
-
-        impl Inst {
-            /// What it has as a call, if it is a `call`, an `invoke` or a `callbr`.
-            #[inline]
-            pub fn call_site(&self) -> Option<CallSite<'_>> {
-                match self {
-                    $(Self::$kind(call) => Some(call.as_call_site()),)*
-                    _ => None,
-                }
-            }
-
-            /// Like [`call_site`](Self::call_site), for changing.
-            #[inline]
-            pub fn call_site_mut(&mut self) -> Option<CallSiteMut<'_>> {
-                match self {
-                    $(Self::$kind(call) => Some(call.as_call_site_mut()),)*
-                    _ => None,
-                }
-            }
-        }
-    };
-}
-
-call_sites!(Call, Invoke, CallBr);
 
 impl<'a> CallSite<'a> {
     /// The function that it calls, if the call is direct and assumes that function's own signature.
@@ -128,14 +84,14 @@ impl<'a> CallSite<'a> {
     }
 
     #[inline]
-    pub(super) fn signature<'m>(&self, module: &'m Module) -> Result<&'m FunctionType, TypeError> {
+    pub(crate) fn signature<'m>(&self, module: &'m Module) -> Result<&'m FunctionType, TypeError> {
         module
             .ty(self.function_type)
             .as_function()
             .ok_or_else(|| TypeError::new("the type of a call must be a function type"))
     }
 
-    pub(super) fn check(&self, function: FunctionRef<'_>) -> Checked {
+    pub(crate) fn check(&self, function: FunctionRef<'_>) -> Checked {
         let FunctionType { params, variadic, .. } = self.signature(function.module())?;
         require(matches!(whole(function, self.callee), Type::Ptr(_)), "the callee must be a pointer")?;
         if self.args.len() < params.len() || self.args.len() > params.len() && !variadic {
@@ -151,7 +107,7 @@ impl<'a> CallSite<'a> {
         }
     }
 
-    pub(super) fn effects(&self, module: &Module) -> Effects {
+    pub(crate) fn effects(&self, module: &Module) -> Effects {
         let has = |kind| self.has_attr(module, kind);
         let asm =
             if let Some(Constant::InlineAsm(asm)) = module.constant(self.callee) { Some(asm.flags) } else { None };

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::{Opcode, Operands, Value};
+use crate::traits::roles::Exit;
+use crate::{Opcode, Operands, Role, Shape, Value};
 
 /// The family of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -103,6 +104,20 @@ impl Opcode {
     #[inline]
     pub fn is_terminator(self) -> bool {
         self.class() == Class::Terminator
+    }
+
+    /// Whether it returns to the caller, as `ret` does.
+    #[inline]
+    pub fn is_return(self) -> bool {
+        self.info().exit == Exit::Returns
+    }
+
+    /// Whether it is a terminator that has no field for a successor, and says neither `returns` nor `no_return`.
+    /// It may well return, so a transform that must find each return refuses it.
+    pub fn has_unknown_exit(self) -> bool {
+        self.is_terminator()
+            && self.info().exit == Exit::Unstated
+            && !Shape::Struct(self.info().fields).may_hold(Role::Successor)
     }
 
     /// Whether its two operands can be swapped.

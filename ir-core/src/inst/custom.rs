@@ -3,9 +3,10 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use super::Effects;
 use crate::__private::InstInfo;
 use crate::traits::{ErasedInst, Identity};
-use crate::{Inst, Module, OpCode, Opcode, Value};
+use crate::{BlockId, Inst, Module, OpCode, Opcode, Value};
 
 /// An instruction defined outside this crate. Two are equal if their opcodes and fields are, floats by their bits.
 pub struct CustomInst(pub(crate) Box<dyn ErasedInst>);
@@ -19,6 +20,25 @@ impl CustomInst {
     /// See [`OpCode::fold`].
     pub fn fold(&self, module: &mut Module) -> Option<Value> {
         self.0.fold_erased(module)
+    }
+}
+
+impl Inst {
+    /// The one block that a user's terminator always goes to, by the `fold` key of its annotation, so that a `br` can
+    /// take its place. One that has effects, and any of LLVM's, gives `None`.
+    ///
+    /// # Panics
+    /// If that `fold` picks a block that no edge of the instruction leads to, or only the edge that unwinds.
+    pub fn fold_successor(&self, module: &mut Module) -> Option<BlockId> {
+        let Self::Custom(custom) = self else { return None };
+        (self.effects(module) == Effects::PINNED && self.call_site().is_none()).then_some(())?;
+        let picked = custom.0.fold_successor_erased(module)?.0;
+        assert!(
+            self.normal_successors().any(|block| block == picked),
+            "the `fold` of `{}` must pick one of its successors that does not unwind",
+            self.opcode()
+        );
+        Some(picked)
     }
 }
 

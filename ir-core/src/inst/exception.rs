@@ -77,7 +77,7 @@ impl Syntax for LandingPad {
 
 /// Goes on unwinding from a landing pad.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
-#[inst(builtin, name = "resume", class = terminator, effects(unwinds, pinned), syntax = "{exception}")]
+#[inst(builtin, name = "resume", class = terminator, no_return, effects(unwinds, pinned), syntax = "{exception}")]
 #[inst(bitcode = operands(39))]
 #[non_exhaustive]
 pub struct Resume {
@@ -96,6 +96,7 @@ pub struct CatchSwitch {
     /// The blocks of the `catchpad`s.
     pub handlers: List<Successor>,
     /// Where an exception goes on to; the caller, where there is none.
+    #[inst(unwind)]
     pub unwind: Option<Successor>,
 }
 
@@ -192,6 +193,7 @@ pub struct CleanupRet {
     /// The `cleanuppad`.
     pub pad: Value,
     /// Where an exception goes on to; the caller, where there is none.
+    #[inst(unwind)]
     pub unwind: Option<Successor>,
 }
 

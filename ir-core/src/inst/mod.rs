@@ -20,6 +20,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+/// The view of a struct that has the fields of a `CallBase`.
+macro_rules! call_site_of {
+    (mut $call:expr) => {{
+        let Self { calling_conv, function_type, callee, args, attrs, bundles, .. } = $call;
+        $crate::inst::CallSiteMut { calling_conv, function_type, callee, args, attrs, bundles }
+    }};
+    ($call:expr) => {{
+        let &Self { calling_conv, function_type, callee, ref args, attrs, ref bundles, .. } = $call;
+        $crate::inst::CallSite { calling_conv, function_type, callee, args, attrs, bundles }
+    }};
+}
+
 // Generated code lists the families in this order. The blank lines keep rustfmt from sorting them.
 mod terminator;
 
@@ -45,6 +57,7 @@ mod call;
 mod exception;
 
 mod any;
+mod call_base;
 mod call_site;
 mod cast_rules;
 mod class;
@@ -53,7 +66,8 @@ mod flags;
 mod generated;
 pub(crate) mod rules;
 
-use call_site::AsCallSite;
+pub use any::InstField;
+pub use call_base::CallBase;
 pub use call_site::{CallSite, CallSiteMut};
 pub use class::{BinaryKind, BinaryOp, Class, Effects};
 pub use custom::{CustomInst, CustomOpcode, InstSet, MnemonicClash};

@@ -6,18 +6,11 @@ use crate::{BlockId, Field, FunctionRef, List, OpCode, Operands, RemapClone, Suc
 
 /// Returns to the caller.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
-#[inst(builtin, name = "ret", class = terminator, effects(pinned), check = Self::rules, syntax = custom)]
+#[inst(builtin, name = "ret", class = terminator, returns(value), effects(pinned), syntax = custom)]
 #[non_exhaustive]
 pub struct Ret {
     /// The result, unless the function returns `void`.
     pub value: Option<Value>,
-}
-
-impl Ret {
-    fn rules(&self, function: FunctionRef<'_>) -> Checked {
-        let given = self.value.map_or(TypeId::VOID, |value| function.type_of(value));
-        require(given == function.signature().ret, "the value must have the function's return type")
-    }
 }
 
 impl Syntax for Ret {
@@ -199,7 +192,7 @@ impl Syntax for IndirectBr {
 
 /// Is never reached.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
-#[inst(builtin, name = "unreachable", class = terminator, effects(pinned), syntax = "")]
+#[inst(builtin, name = "unreachable", class = terminator, no_return, effects(pinned), syntax = "")]
 #[inst(bitcode = operands(15))]
 #[non_exhaustive]
 pub struct Unreachable {}

@@ -16,8 +16,32 @@ id_type! {
     pub struct RecordId;
     /// A metadata operand of a call in one function; see [`Body::md_operand`](crate::Body::md_operand).
     pub struct MdOperandId;
-    /// A variable, function, alias or ifunc of a module. It survives renaming and signature changes.
-    pub struct GlobalId;
+}
+
+/// A variable, function, alias or ifunc of a module. It survives renaming and signature changes.
+// It is stored as its address, so that a field of this type can lend its place as an operand.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GlobalId(pub(crate) Value);
+
+impl GlobalId {
+    #[inline]
+    pub(crate) const fn new(index: usize) -> Self {
+        assert!(index < MAX_IDS, "too many of `GlobalId`");
+        Self(Value::tagged(GLOBAL, index))
+    }
+
+    /// A small number that no other id of its owner has, for indexing side tables.
+    #[inline]
+    pub const fn index(self) -> usize {
+        // A field that was given another kind of value gets an index that no global has.
+        (self.0.to_bits() ^ GLOBAL).rotate_right(TAG_BITS) as usize
+    }
+}
+
+impl fmt::Debug for GlobalId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "GlobalId({})", self.index())
+    }
 }
 
 /// A global that is a function.
@@ -107,7 +131,7 @@ impl Value {
             INST => ValueKind::Inst(InstId::new(self.index())),
             PARAM => ValueKind::Param(ParamId::new(self.index())),
             METADATA => ValueKind::Metadata(MdOperandId::new(self.index())),
-            GLOBAL => ValueKind::Global(GlobalId::new(self.index())),
+            GLOBAL => ValueKind::Global(GlobalId(self)),
             _ => ValueKind::Constant,
         }
     }
@@ -127,7 +151,7 @@ impl Value {
     /// The global, if it is the address of one.
     #[inline]
     pub const fn as_global(self) -> Option<GlobalId> {
-        if self.tag() == GLOBAL { Some(GlobalId::new(self.index())) } else { None }
+        if self.tag() == GLOBAL { Some(GlobalId(self)) } else { None }
     }
 
     /// Whether it means the same in every function of its module. Globals do.
@@ -161,7 +185,21 @@ macro_rules! into_value {
     )*};
 }
 
-into_value!(InstId = INST, ParamId = PARAM, MdOperandId = METADATA, GlobalId = GLOBAL);
+into_value!(InstId = INST, ParamId = PARAM, MdOperandId = METADATA);
+
+impl From<GlobalId> for Value {
+    #[inline]
+    fn from(global: GlobalId) -> Self {
+        global.0
+    }
+}
+
+impl PartialEq<GlobalId> for Value {
+    #[inline]
+    fn eq(&self, global: &GlobalId) -> bool {
+        *self == global.0
+    }
+}
 
 impl From<FunctionId> for Value {
     #[inline]

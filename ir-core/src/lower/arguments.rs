@@ -50,7 +50,7 @@ impl Packer {
 
     fn field(&mut self, module: &mut Module, shape: Shape, data: &Data, args: &mut Vec<Value>) -> Option<()> {
         let count = |module: &mut Module, count: usize| module.const_int(TypeId::I32, count as u64);
-        match (shape, data) {
+        match (shape.plain(), data) {
             (Shape::Value, Data::Value(value)) => args.push(*value),
             (Shape::Bool, Data::Bool(truth)) => args.push(module.const_int(TypeId::I1, *truth)),
             (Shape::String, Data::Bytes(bytes)) => args.push(module.const_bytes(bytes)),
@@ -119,7 +119,8 @@ impl Unpacker<'_> {
 
     fn field(&mut self, shape: Shape) -> Option<Data> {
         Some(match shape {
-            Shape::Value => Data::Value(*self.args.next()?),
+            Shape::Value | Shape::Global | Shape::Function => Data::Value(*self.args.next()?),
+            Shape::Call => self.field(shape.plain())?,
             Shape::Bool => Data::Bool(self.count(TypeId::I1)? == 1),
             Shape::String => Data::Bytes(self.bytes()?),
             Shape::Symbol => {

@@ -1,6 +1,8 @@
-//! Carrying users' instructions through tools that know only LLVM's, as calls.
+//! Making users' instructions fit for tools that know only LLVM's.
 //!
-//! [`lower`] makes each a call of a declared function, whose attributes say what the instruction may do and
+//! [`expand`] rewrites them for good, each by a function of its own.
+//!
+//! [`lower`] carries them through as calls. It makes each a call of a declared function, whose attributes say what the instruction may do and
 //! whose arguments are its fields. [`lift`] turns such calls back, whatever `opt` has done around them.
 //! The calls are no format for storage: lift with the structs and the release of this crate that lowered.
 //!
@@ -33,9 +35,11 @@
 //! ```
 
 mod arguments;
+mod expansion;
 mod from_calls;
 mod to_calls;
 
+pub use expansion::{Expanded, NoExpansion, Unexpanded, expand};
 pub use from_calls::{LiftError, lift};
 pub use to_calls::{LowerError, lower};
 

@@ -7,8 +7,8 @@ use super::{HELD, MNEMONIC, NODES};
 use crate::inst::{Call, Effects};
 use crate::spec::attachments::{AttachmentKind, Carriers};
 use crate::{
-    Access, AddrSpace, AttrKind, AttrListId, AttrSlot, Attribute, FunctionId, FunctionRef, GlobalId, GlobalKind, Inst,
-    InstId, MemoryEffects, MemoryLocation, Module, Opcode, Operands, Shape, Type, TypeId, Value,
+    Access, AddrSpace, AttrKind, AttrListId, AttrSlot, Attribute, Constant, FunctionId, FunctionRef, GlobalId,
+    GlobalKind, Inst, InstId, MemoryEffects, MemoryLocation, Module, Opcode, Operands, Shape, Type, TypeId, Value,
 };
 
 /// Why a module cannot be lowered. It is as it was.
@@ -17,7 +17,7 @@ use crate::{
 pub enum LowerError {
     /// A terminator or an exception pad, which no call can stand for.
     #[error(
-        "`{opcode}` in @{function} ends or starts a block, which a call cannot; rewrite it with LLVM's instructions first"
+        "`{opcode}` in @{function} ends or starts a block, which a call cannot; rewrite it with LLVM's instructions first, as `expand` does"
     )]
     #[non_exhaustive]
     ControlFlow {
@@ -32,6 +32,15 @@ pub enum LowerError {
     )]
     #[non_exhaustive]
     IntrinsicType {
+        /// The name of the function that it is in.
+        function: String,
+        /// The instruction.
+        opcode: Opcode,
+    },
+    /// A call of something that cannot be passed as an argument.
+    #[error("`{opcode}` in @{function} calls an intrinsic or inline assembly, which has no address; expand it first")]
+    #[non_exhaustive]
+    Callee {
         /// The name of the function that it is in.
         function: String,
         /// The instruction.
@@ -120,6 +129,8 @@ fn check(function: FunctionRef<'_>, id: InstId) -> Result<(), LowerError> {
     let mut kinds = attachments.filter_map(|found| AttachmentKind::from_keyword(function.module().symbol(found.kind)));
     if opcode.is_terminator() || opcode.is_pad() {
         Err(LowerError::ControlFlow { function: name(), opcode })
+    } else if inst.call_site().is_some_and(|call| has_no_address(function.module(), call.callee)) {
+        Err(LowerError::Callee { function: name(), opcode })
     } else if needs_intrinsic {
         Err(LowerError::IntrinsicType { function: name(), opcode })
     } else if let Some(kind) = kinds.find(|kind| !kind.info().on.contains(Carriers::CALL)).map(AttachmentKind::keyword)
@@ -128,6 +139,11 @@ fn check(function: FunctionRef<'_>, id: InstId) -> Result<(), LowerError> {
     } else {
         Ok(())
     }
+}
+
+fn has_no_address(module: &Module, callee: Value) -> bool {
+    matches!(module.constant(callee), Some(Constant::InlineAsm(_)))
+        || module.as_function(callee).is_some_and(|callee| module.function(callee).is_intrinsic())
 }
 
 fn plan(module: &mut Module, packer: &mut Packer, function: FunctionId, inst: InstId) -> Result<Plan, LowerError> {

@@ -116,6 +116,7 @@ impl<'de> DeserializeSeed<'de> for Decode<'_> {
     type Value = Data;
 
     fn deserialize<D: Deserializer<'de>>(mut self, deserializer: D) -> Result<Data, D::Error> {
+        self.shape = self.shape.plain();
         match self.shape {
             Shape::Option(_) => deserializer.deserialize_option(self),
             Shape::Value => {
@@ -145,8 +146,10 @@ impl<'de> Visitor<'de> for Decode<'_> {
             Shape::Flags(_) => "a list of flags",
             Shape::Option(_) | Shape::List(_) => "a list",
             Shape::Struct(fields) if is_tuple(fields) => "a list",
-            Shape::Struct(_) => "an object",
-            Shape::Value | Shape::Enum(_) => "the name of a variant, or an object with that as its one key",
+            Shape::Struct(_) | Shape::Call => "an object",
+            Shape::Value | Shape::Global | Shape::Function | Shape::Enum(_) => {
+                "the name of a variant, or an object with that as its one key"
+            }
         })
     }
 

@@ -88,7 +88,7 @@ impl Serialize for Encode<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { module, style, .. } = *self;
         let part = |shape, data| Encode { module, style, shape, data };
-        match (self.shape, self.data) {
+        match (self.shape.plain(), self.data) {
             (Shape::Value, Data::Value(value)) => {
                 Encode { shape: ValueRef::SHAPE, data: &ValueRef::of(*value).to_data(), ..*self }.serialize(serializer)
             }

@@ -67,7 +67,8 @@ pub(super) fn is_untyped_target(opcode: Opcode) -> bool {
 
 /// Whether the default form writes a field without `name =`: operands, successors and the fields of a tuple.
 pub(super) fn is_positional(name: &str, shape: &Shape) -> bool {
-    matches!(shape, Shape::Value | Shape::Successor) || Bytes::DIGIT.has_all(name.as_bytes())
+    matches!(shape, Shape::Value | Shape::Global | Shape::Function | Shape::Call | Shape::Successor)
+        || Bytes::DIGIT.has_all(name.as_bytes())
 }
 
 impl Shape {

@@ -40,6 +40,12 @@ pub enum Shape {
     Struct(&'static [(&'static str, Shape)]),
     /// [`Data::Variant`], one of these variants with its fields.
     Enum(&'static [(&'static str, &'static [(&'static str, Shape)])]),
+    /// [`Data::Value`], an operand that is a global.
+    Global,
+    /// [`Data::Value`], an operand that is a function.
+    Function,
+    /// [`Data::Struct`], with the fields of a [`CallBase`](crate::inst::CallBase).
+    Call,
 }
 
 /// The contents of a field. Names come from its [`Shape`].
@@ -85,6 +91,42 @@ impl Shape {
         self.bounds(role).1 > 0
     }
 
+    /// The shape that has the same data, and none of the meaning that only instructions give it.
+    #[inline]
+    pub(crate) const fn plain(self) -> Self {
+        match self {
+            Shape::Global | Shape::Function => Shape::Value,
+            Shape::Call => Shape::Struct(crate::inst::CallBase::FIELDS),
+            other => other,
+        }
+    }
+
+    /// Whether it is, or has inside, a type, a global, a function or a call, whichever `leaf` is.
+    pub(crate) const fn holds(&self, leaf: &Shape) -> bool {
+        match (self, leaf) {
+            (Shape::Type, Shape::Type)
+            | (Shape::Global, Shape::Global)
+            | (Shape::Function, Shape::Function)
+            | (Shape::Call, Shape::Call) => true,
+            (Shape::Option(item) | Shape::List(item), _) => item.holds(leaf),
+            (Shape::Struct(fields), _) => {
+                let mut index = 0;
+                while index < fields.len() && !fields[index].1.holds(leaf) {
+                    index += 1;
+                }
+                index < fields.len()
+            }
+            (Shape::Enum(variants), _) => {
+                let mut index = 0;
+                while index < variants.len() && !Shape::Struct(variants[index].1).holds(leaf) {
+                    index += 1;
+                }
+                index < variants.len()
+            }
+            _ => false,
+        }
+    }
+
     /// How many references of this role it holds, if that never varies.
     pub(crate) const fn fixed_count(&self, role: Role) -> Option<usize> {
         let (fewest, most) = self.bounds(role);
@@ -92,7 +134,7 @@ impl Shape {
     }
 
     const fn bounds(&self, role: Role) -> Bounds {
-        match (self, role) {
+        match (self.plain(), role) {
             (Shape::Value, Role::Value) | (Shape::Successor, Role::Successor) | (Shape::Incoming, Role::Incoming) => {
                 (1, 1)
             }

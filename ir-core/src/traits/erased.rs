@@ -3,10 +3,10 @@
 
 use std::any::Any;
 
-use crate::inst::Effects;
+use crate::inst::{CallBase, Effects};
 use crate::{
-    Data, FunctionRef, Inst, Mapper, Module, OpCode, Opcode, Reference, ReferenceMut, ResultType, Role, TypeError,
-    Value,
+    Data, FunctionRef, Inst, Mapper, Module, OpCode, Opcode, Reference, ReferenceMut, ResultType, Role, Successor,
+    TypeError, Value,
 };
 
 pub(crate) trait ErasedInst: Any + Send + Sync {
@@ -23,6 +23,14 @@ pub(crate) trait ErasedInst: Any + Send + Sync {
     fn clear_flags_erased(&mut self);
     fn intersect_flags_erased(&mut self, other: &Inst);
     fn data_erased(&self) -> Vec<Data>;
+    fn check_stated_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
+    fn call_base_erased(&self) -> Option<&CallBase>;
+    fn call_base_mut_erased(&mut self) -> Option<&mut CallBase>;
+    fn returned_erased(&self) -> Option<Value>;
+    fn set_returned_erased(&mut self, value: Option<Value>) -> bool;
+    fn unwind_index_erased(&self) -> Option<usize>;
+    fn own_effects_erased(&self, module: &Module) -> Effects;
+    fn fold_successor_erased(&self, module: &mut Module) -> Option<Successor>;
 }
 
 impl<T: OpCode> ErasedInst for T {
@@ -79,5 +87,37 @@ impl<T: OpCode> ErasedInst for T {
 
     fn data_erased(&self) -> Vec<Data> {
         self.fields_to_data()
+    }
+
+    fn check_stated_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError> {
+        self.check_stated(function)
+    }
+
+    fn call_base_erased(&self) -> Option<&CallBase> {
+        self.call_base()
+    }
+
+    fn call_base_mut_erased(&mut self) -> Option<&mut CallBase> {
+        self.call_base_mut()
+    }
+
+    fn returned_erased(&self) -> Option<Value> {
+        self.returned()
+    }
+
+    fn set_returned_erased(&mut self, value: Option<Value>) -> bool {
+        self.set_returned(value)
+    }
+
+    fn unwind_index_erased(&self) -> Option<usize> {
+        self.unwind_index()
+    }
+
+    fn own_effects_erased(&self, module: &Module) -> Effects {
+        self.own_effects(module)
+    }
+
+    fn fold_successor_erased(&self, module: &mut Module) -> Option<Successor> {
+        self.fold_successor(module)
     }
 }

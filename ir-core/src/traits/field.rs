@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use crate::inst::CallBase;
 use crate::{
     AttrListId, BlockId, Data, List, Mapper, MdId, Reference, ReferenceMut, Role, Shape, Symbol, ThinList, TypeId,
     Value,
@@ -49,6 +50,19 @@ pub trait Field: Sized {
     fn nth_mut(&mut self, _role: Role, _skip: &mut usize) -> Option<ReferenceMut<'_>> {
         None
     }
+
+    /// Itself, if it is a call. Only derived code asks.
+    #[doc(hidden)]
+    #[inline]
+    fn as_call(&self) -> Option<&CallBase> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn as_call_mut(&mut self) -> Option<&mut CallBase> {
+        None
+    }
 }
 
 /// A field whose set bits only promise more, so that clearing them is always right. Mark it `#[inst(flags)]`.
@@ -76,6 +90,13 @@ impl PoisonFlags for bool {
 /// A block that a terminator may go to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Successor(pub BlockId);
+
+impl From<Successor> for BlockId {
+    #[inline]
+    fn from(successor: Successor) -> Self {
+        successor.0
+    }
+}
 
 /// The block that a phi's value comes from. It is no edge of the control-flow graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -343,5 +364,13 @@ impl<T: Field> Field for Box<T> {
 
     fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
         T::nth_mut(self, role, skip)
+    }
+
+    fn as_call(&self) -> Option<&CallBase> {
+        T::as_call(self)
+    }
+
+    fn as_call_mut(&mut self) -> Option<&mut CallBase> {
+        T::as_call_mut(self)
     }
 }

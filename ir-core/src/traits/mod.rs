@@ -3,9 +3,14 @@
 mod data;
 mod erased;
 mod field;
+mod globals;
 mod opcode;
 mod operands;
 mod remap;
+#[expect(missing_docs, missing_debug_implementations, reason = "only derived code sees its types")]
+pub(crate) mod roles;
+#[expect(missing_docs, missing_debug_implementations, reason = "only derived code sees its types")]
+pub(crate) mod type_rule;
 
 pub use data::{Data, Shape};
 pub(crate) use erased::ErasedInst;

@@ -1,6 +1,6 @@
 //! What an instruction's annotation says.
 
-use crate::__private::{Described, Variant};
+use crate::__private::{Roles, Variant};
 use crate::inst::{BinaryOp, Effects};
 use crate::{FunctionRef, Module, Opcode, Operands, RemapClone, Type, TypeId, Value};
 
@@ -21,7 +21,7 @@ use crate::{FunctionRef, Module, Opcode, Operands, RemapClone, Type, TypeId, Val
 /// assert!(mean.opcode().is_commutative() && mean.effects(&module).is_empty());
 /// assert!(mean.operands().eq([mean.lhs, mean.rhs]));
 /// ```
-pub trait OpCode: Operands + RemapClone + Send + Sync + 'static + Described + Variant {
+pub trait OpCode: Operands + RemapClone + Send + Sync + 'static + Roles + Variant {
     /// Which instruction this is. The opcode knows its mnemonic and class.
     #[inline]
     fn opcode(&self) -> Opcode {
@@ -34,9 +34,10 @@ pub trait OpCode: Operands + RemapClone + Send + Sync + 'static + Described + Va
         BinaryOp::of(Self::OPCODE, self)
     }
 
-    /// What running this instance may do besides giving its result.
-    fn effects(&self, _module: &Module) -> Effects {
-        Self::INFO.effects
+    /// What running this instance may do besides giving its result. A call has its callee's effects and its own.
+    #[inline]
+    fn effects(&self, module: &Module) -> Effects {
+        self.own_effects(module) | self.call_site().map_or(Effects::empty(), |call| call.effects(module))
     }
 
     /// The type of its result, were it in `function`.

@@ -58,6 +58,9 @@ pub trait Operands: Indexed {
     fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>));
 
     /// The operands. `for_each`, `fold` and the like make one pass, and so beat a `for` loop.
+    ///
+    /// Opcode and operands do not say what an instruction computes, as it may have data [fields](crate::Inst::fields)
+    /// too. To tell whether two compute the same, compare their [`ValueKey`](crate::analysis::ValueKey)s.
     #[inline]
     fn operands(&self) -> impl Iterator<Item = Value> + Clone {
         let pick = |reference| if let Reference::Value(value) = reference { Some(value) } else { None };

@@ -102,8 +102,9 @@ impl<'m> Verifier<'m> {
                 info.class != crate::Class::Terminator || Some(id) == terminator,
                 "a terminator must end its block",
             );
-            found.exceptions |=
-                info.pad || matches!(inst, Inst::Invoke(_) | Inst::Resume(_) | Inst::CatchRet(_) | Inst::CleanupRet(_));
+            found.exceptions |= info.pad
+                || inst.unwind_index().is_some()
+                || matches!(inst, Inst::Resume(_) | Inst::CatchRet(_) | Inst::CleanupRet(_));
             self.check_inst(scope, id, found);
         }
     }

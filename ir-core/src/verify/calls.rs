@@ -62,7 +62,7 @@ impl Verifier<'_> {
         let (name, form) = (intrinsic.name(), intrinsic.recognized().map(|known| known.form));
         ensure!(form != Some(Form::Wrong), "`@{name}` is declared with a signature that this intrinsic does not have");
         ensure!(
-            !matches!(inst, Inst::Invoke(_)) || form == Some(Form::Unknown) || can_be_invoked(&name),
+            inst.unwind_index().is_none() || form == Some(Form::Unknown) || can_be_invoked(&name),
             "`@{name}` is an intrinsic that cannot be invoked"
         );
         for (index, &arg) in call.args.iter().enumerate() {

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 
 use super::Verifier;
 use super::body::Scope;
+use crate::inst::Effects;
 use crate::inst::rules::{Checked, require};
 use crate::{BlockId, Constant, FunctionRef, GlobalOperand, Inst, InstId, Item, Operands, TypeId, Value};
 
@@ -46,17 +47,18 @@ impl Verifier<'_> {
         exits.extend(stated);
         for (block, id) in function.blocks().filter_map(|block| Some((block, function.terminator(block)?))) {
             self.place.enter(block, Item::Inst(id));
-            let (from, to) = match function.inst(id) {
-                Inst::CleanupRet(ret) => (ret.pad.as_inst(), ret.unwind),
+            let inst = function.inst(id);
+            let to = inst.unwind_successor();
+            let from = match (inst, inst.call_site()) {
+                (Inst::CleanupRet(ret), _) => ret.pad.as_inst(),
                 // One that unwinds to the caller may sit in a pad that does not, as it has no `nounwind` form.
-                Inst::CatchSwitch(switch) if switch.unwind.is_some() => (Some(id), switch.unwind),
-                Inst::Invoke(invoke) if !self.is_intrinsic(invoke.callee) => {
-                    let bundle = function.inst(id).call_site().and_then(|call| call.bundle(self.module, "funclet"));
-                    (bundle.and_then(|bundle| bundle.operands.first()?.as_inst()), Some(invoke.unwind))
+                (Inst::CatchSwitch(_), _) if to.is_some() => Some(id),
+                (_, Some(call)) if to.is_some() && !self.is_intrinsic(call.callee) => {
+                    call.bundle(self.module, "funclet").and_then(|bundle| bundle.operands.first()?.as_inst())
                 }
                 _ => continue,
             };
-            let to = to.and_then(|to| pad_of(function, to.0));
+            let to = to.and_then(|to| pad_of(function, to));
             if to.is_none_or(|to| !matches!(function.inst(to), Inst::LandingPad(_) | Inst::Custom(_))) {
                 self.report(check_unwind(function, id, from, to, &mut exits));
             }
@@ -122,9 +124,6 @@ fn check_operands(function: FunctionRef<'_>, id: InstId, exception_type: &mut Op
         require(fits, "it must unwind to a `catchswitch` or a `cleanuppad`")
     };
     match function.inst(id) {
-        Inst::Invoke(invoke) => {
-            require(pad_at(invoke.unwind.0).is_some(), "it must unwind to a block that starts with a pad")
-        }
         Inst::LandingPad(pad) => carries(pad.ty),
         Inst::Resume(resume) => carries(function.type_of(resume.exception)),
         Inst::CleanupPad(pad) => nests(pad.parent),
@@ -146,7 +145,10 @@ fn check_operands(function: FunctionRef<'_>, id: InstId, exception_type: &mut Op
             require(matches!(defining(ret.pad), Some(Inst::CleanupPad(_))), "it must leave a `cleanuppad`")?;
             unwinds(ret.unwind)
         }
-        _ => Ok(()),
+        inst => require(
+            inst.unwind_successor().is_none_or(|to| pad_at(to).is_some()),
+            "it must unwind to a block that starts with a pad",
+        ),
     }
 }
 
@@ -159,11 +161,11 @@ fn check_entries(scope: &Scope<'_>, pad: InstId) -> Checked {
     let fits = terminators.all(|from| match (function.inst(pad), function.inst(from)) {
         (Inst::CatchPad(pad), Inst::CatchSwitch(switch)) => pad.parent == from && !is_here(switch.unwind),
         (Inst::CatchPad(_), _) => false,
-        (_, Inst::Invoke(invoke)) => invoke.normal.0 != block,
-        // A user's terminator may be a kind of `invoke`.
-        (_, Inst::Custom(_)) => true,
-        (Inst::LandingPad(_), _) => false,
-        (_, from) => matches!(from, Inst::CleanupRet(_) | Inst::CatchSwitch(_)),
+        (pad, Inst::CleanupRet(_) | Inst::CatchSwitch(_)) => !matches!(pad, Inst::LandingPad(_)),
+        (_, from) if from.unwind_index().is_some() => from.normal_successors().all(|to| to != block),
+        // Where a user's terminator may throw and marks no edge, those to pads are taken to be how it does.
+        (_, from @ Inst::Custom(_)) => from.effects(function.module()).contains(Effects::UNWINDS),
+        _ => false,
     });
     require(fits, "a pad can only be entered by unwinding, and a `catchpad` from its own `catchswitch`")
 }

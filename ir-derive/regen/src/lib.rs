@@ -3,7 +3,8 @@
 //!
 //! What it writes is meant to be committed, and keeps compiling against later releases of ir-core.
 //!
-//! A whole `xtask/src/main.rs`:
+//! The program in this package starts such a crate: `ir-regen new dsp`. To add the generator to one that you have,
+//! this is a whole `xtask/src/main.rs`:
 //!
 //! ```no_run
 //! # #[cfg(feature = "generator")]
@@ -34,10 +35,12 @@ pub use {
     output::Mode,
 };
 
-/// For ir-derive, which pins its version of this crate, and for ir-core's own xtask. No promise covers this module.
+/// For ir-derive, which pins its version of this crate, for the program, and for ir-core's own xtask. No promise covers this module.
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "generator")]
     pub use crate::core_set::regen_ir_core;
-    pub use crate::model::{Class, Field, FieldRole, Instruction, Layout, Origin, ResultRule, Variant};
+    #[cfg(feature = "generator")]
+    pub use crate::emit::user::camel_case;
+    pub use crate::model::{Class, Exit, Field, FieldRole, Instruction, Layout, Origin, ResultRule, TypeRule, Variant};
 }

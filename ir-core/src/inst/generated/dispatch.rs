@@ -2,7 +2,7 @@
 
 use crate::__private::Indexed;
 use crate::inst::*;
-use crate::__private::Described;
+use crate::__private::{Described, Roles};
 use crate::traits::{
     ErasedInst, Mapper, Operands, Reference, ReferenceMut, RemapClone, Role,
 };
@@ -194,6 +194,48 @@ impl Inst {
                 const { matches!(CleanupRet::INFO.class, Class::Terminator) }
             }
             Self::Custom(inst) => inst.opcode().is_terminator(),
+        }
+    }
+    /// Whether it returns to the caller, as `ret` does.
+    #[inline]
+    pub fn is_return(&self) -> bool {
+        match self {
+            Self::Ret(_) => true,
+            Self::Custom(inst) => inst.opcode().is_return(),
+            _ => false,
+        }
+    }
+    /// What it has as a call, if it is a `call`, an `invoke`, a `callbr`, or a user's with a [`CallBase`].
+    #[inline]
+    pub fn call_site(&self) -> Option<CallSite<'_>> {
+        match self {
+            Self::Call(inst) => inst.call_site(),
+            Self::Invoke(inst) => inst.call_site(),
+            Self::CallBr(inst) => inst.call_site(),
+            Self::Custom(inst) => inst.0.call_base_erased().map(CallBase::site),
+            _ => None,
+        }
+    }
+    /// Like [`call_site`](Self::call_site), for changing.
+    #[inline]
+    pub fn call_site_mut(&mut self) -> Option<CallSiteMut<'_>> {
+        match self {
+            Self::Call(inst) => inst.call_site_mut(),
+            Self::Invoke(inst) => inst.call_site_mut(),
+            Self::CallBr(inst) => inst.call_site_mut(),
+            Self::Custom(inst) => inst.0.call_base_mut_erased().map(CallBase::site_mut),
+            _ => None,
+        }
+    }
+    /// The position among its successors of the edge that it takes on an exception.
+    #[inline]
+    pub fn unwind_index(&self) -> Option<usize> {
+        match self {
+            Self::Invoke(inst) => inst.unwind_index(),
+            Self::CatchSwitch(inst) => inst.unwind_index(),
+            Self::CleanupRet(inst) => inst.unwind_index(),
+            Self::Custom(inst) => inst.0.unwind_index_erased(),
+            _ => None,
         }
     }
     #[inline]

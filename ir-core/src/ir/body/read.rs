@@ -220,7 +220,12 @@ impl Body {
         self.insts().filter_map(|inst| Some((inst, self.get(inst)?)))
     }
 
-    /// Every `call`, `invoke` and `callbr`, in layout order.
+    /// Every `ret`, and every user's instruction that `returns`, in layout order.
+    pub fn returns(&self) -> impl Iterator<Item = InstId> + Clone + '_ {
+        self.blocks().filter_map(|block| self.terminator(block)).filter(|&last| self.inst(last).is_return())
+    }
+
+    /// Every `call`, `invoke` and `callbr`, and every user's instruction that has a `CallBase`, in layout order.
     pub fn calls(&self) -> impl Iterator<Item = (InstId, CallSite<'_>)> + Clone {
         self.insts().filter_map(|inst| Some((inst, self.inst(inst).call_site()?)))
     }

@@ -38,7 +38,7 @@ impl Hash for Attachment {
 }
 
 impl Inst {
-    /// What it counts as in the table of attachments; `None` for a user's instruction.
+    /// What it counts as in the table of attachments; `None` for a user's instruction that is no call.
     #[inline]
     pub(crate) fn carrier(&self) -> Option<Carriers> {
         Some(match self {
@@ -52,7 +52,9 @@ impl Inst {
             Self::IntToPtr(_) => Carriers::INT_TO_PTR,
             Self::Alloca(_) => Carriers::ALLOCA,
             Self::Fence(_) => Carriers::FENCE,
-            Self::Custom(_) => return None,
+            Self::Custom(_) if self.call_site().is_none() => return None,
+            Self::Custom(_) if self.unwind_index().is_some() => Carriers::INVOKE,
+            Self::Custom(_) => Carriers::CALL,
             _ => Carriers::OTHER,
         })
     }

@@ -2,6 +2,7 @@
 
 use super::number::Literal;
 use super::{Parsed, Parser};
+use crate::inst::CallBase;
 use crate::text::given_type;
 use crate::text::spelling::{Bytes, is_positional};
 use crate::{AttrListId, AttrSlot, Data, Field, OpCode, Shape};
@@ -105,7 +106,8 @@ impl Parser<'_> {
     /// The recursion follows a Rust type, so the text has no say in its depth.
     fn data(&mut self, shape: &Shape) -> Parsed<Data> {
         Ok(match *shape {
-            Shape::Value => Data::Value(self.typed_value()?),
+            Shape::Value | Shape::Global | Shape::Function => Data::Value(self.typed_value()?),
+            Shape::Call => CallBase::from(self.call_site()?).to_data(),
             Shape::Successor | Shape::Incoming => Data::Block(self.successor()?.0),
             Shape::Type => Data::Type(self.ty()?),
             Shape::Attrs => Data::Attrs(self.attr_slots()?),

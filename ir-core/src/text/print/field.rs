@@ -2,6 +2,7 @@
 
 use super::Printer;
 use super::attribute::keywords_of;
+use crate::inst::CallBase;
 use crate::text::given_type;
 use crate::text::spelling::{Bytes, is_positional};
 use crate::{AttrListId, AttrSlot, Data, Field, OpCode, Shape, Successor};
@@ -88,6 +89,12 @@ impl Printer<'_> {
                 self.put("[");
                 self.list(items, |printer, item| printer.data(shape, item));
                 self.put("]");
+            }
+            (Shape::Call, _) if let Some(call) = CallBase::from_data(data.clone()) => {
+                // A call starts with a space of its own.
+                let start = self.out.len();
+                self.call_site(call.site(), false);
+                self.out.remove(start);
             }
             (Shape::Struct(shapes), Data::Struct(fields)) => {
                 self.put_if(!fields.is_empty(), "{ ");

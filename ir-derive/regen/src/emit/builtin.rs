@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::link_doc;
-use crate::model::Instruction;
+use crate::model::{Exit, Instruction};
 
 pub(crate) fn files(insts: &[Instruction]) -> [(&'static str, TokenStream); 4] {
     [
@@ -71,10 +71,15 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
     let rebuilt = insts.iter().map(|inst| {
         if inst.boxed { quote!(Box::new(inst.remap_clone(mapper))) } else { quote!(inst.remap_clone(mapper)) }
     });
+    let those = |has_role: fn(&Instruction) -> bool| -> Vec<_> {
+        insts.iter().filter(|inst| has_role(inst)).map(|inst| &inst.ident).collect()
+    };
+    let (calls, returns) = (those(|inst| inst.calls), those(|inst| matches!(inst.exit, Exit::Returns(_))));
+    let unwinding = those(|inst| inst.unwind.is_some());
     quote! {
         use crate::__private::Indexed;
         use crate::inst::*;
-        use crate::__private::Described;
+        use crate::__private::{Described, Roles};
         use crate::traits::{ErasedInst, Mapper, Operands, Reference, ReferenceMut, RemapClone, Role};
 
         impl Inst {
@@ -92,6 +97,46 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
                 match self {
                     #(Self::#idents(_) => const { matches!(#idents::INFO.class, Class::Terminator) },)*
                     Self::Custom(inst) => inst.opcode().is_terminator(),
+                }
+            }
+
+            /// Whether it returns to the caller, as `ret` does.
+            #[inline]
+            pub fn is_return(&self) -> bool {
+                match self {
+                    #(Self::#returns(_) => true,)*
+                    Self::Custom(inst) => inst.opcode().is_return(),
+                    _ => false,
+                }
+            }
+
+            /// What it has as a call, if it is a `call`, an `invoke`, a `callbr`, or a user's with a [`CallBase`].
+            #[inline]
+            pub fn call_site(&self) -> Option<CallSite<'_>> {
+                match self {
+                    #(Self::#calls(inst) => inst.call_site(),)*
+                    Self::Custom(inst) => inst.0.call_base_erased().map(CallBase::site),
+                    _ => None,
+                }
+            }
+
+            /// Like [`call_site`](Self::call_site), for changing.
+            #[inline]
+            pub fn call_site_mut(&mut self) -> Option<CallSiteMut<'_>> {
+                match self {
+                    #(Self::#calls(inst) => inst.call_site_mut(),)*
+                    Self::Custom(inst) => inst.0.call_base_mut_erased().map(CallBase::site_mut),
+                    _ => None,
+                }
+            }
+
+            /// The position among its successors of the edge that it takes on an exception.
+            #[inline]
+            pub fn unwind_index(&self) -> Option<usize> {
+                match self {
+                    #(Self::#unwinding(inst) => inst.unwind_index(),)*
+                    Self::Custom(inst) => inst.0.unwind_index_erased(),
+                    _ => None,
                 }
             }
 

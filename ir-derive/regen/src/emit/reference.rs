@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use quote::ToTokens;
 
 use super::NOTICE;
-use crate::model::{FieldRole, Instruction, ResultRule};
+use crate::model::{Exit, Field, FieldRole, Instruction, ResultRule};
 
 pub(crate) fn page(title: &str, insts: &[Instruction]) -> String {
     let mut page = format!("<!-- {NOTICE} -->\n\n# {title}\n\n");
@@ -21,7 +21,8 @@ pub(crate) fn page(title: &str, insts: &[Instruction]) -> String {
             anchor += &format!("-{earlier}");
         }
         page += &format!(
-            "| [`{name}`](#{anchor}) | `{ident}` | {class}{commutative} | {} | {} |\n",
+            "| [`{name}`](#{anchor}) | `{ident}` | {class}{commutative}{} | {} | {} |\n",
+            roles(inst),
             effects(inst),
             result(inst)
         );
@@ -37,11 +38,32 @@ pub(crate) fn page(title: &str, insts: &[Instruction]) -> String {
                 FieldRole::Defaulted(_) => "optional",
                 FieldRole::Flags => "poison flag",
             };
-            let ty = field.ty.to_token_stream().to_string().replace(' ', "").replace(',', ", ");
-            page += &format!("| `{}` | `{ty}` | {role} | {} |\n", field.name, summary(&field.docs).replace('|', "\\|"));
+            let rule = field.stated_type.as_ref().map(|rule| format!(": `{}`", compact(rule))).unwrap_or_default();
+            let (ty, meaning) = (compact(&field.ty), summary(&field.docs).replace('|', "\\|"));
+            let unwinds = if field.unwind.is_some() { ", unwinds" } else { "" };
+            page += &format!("| `{}` | `{ty}`{rule} | {role}{unwinds} | {meaning} |\n", field.name);
         }
     }
     page
+}
+
+fn compact(code: &impl ToTokens) -> String {
+    code.to_token_stream().to_string().replace(' ', "").replace(',', ", ")
+}
+
+/// The generator resolves no types, so the page misses a `CallBase` under another name. The derive does not.
+fn calls(inst: &Instruction) -> bool {
+    let is_call = |field: &Field| compact(&field.ty).split([':', '<', '>']).any(|word| word == "CallBase");
+    inst.calls || inst.fields.iter().any(is_call)
+}
+
+fn roles(inst: &Instruction) -> String {
+    let exit = match inst.exit {
+        Exit::Unstated => "",
+        Exit::Returns(_) => ", returns",
+        Exit::NoReturn => ", never returns",
+    };
+    format!("{}{exit}", if calls(inst) { ", calls" } else { "" })
 }
 
 /// The first paragraph of a doc comment, as one line that opens no Markdown or HTML construct.
@@ -64,6 +86,8 @@ fn summary(docs: &[String]) -> String {
 fn effects(inst: &Instruction) -> String {
     match (&inst.effects_by, inst.effects.is_empty()) {
         (Some(_), _) => "by instance".into(),
+        (None, true) if calls(inst) => "the call's".into(),
+        (None, false) if calls(inst) => format!("the call's, {}", inst.effects.join(", ")),
         (None, true) => "none".into(),
         (None, false) => inst.effects.join(", "),
     }
@@ -71,6 +95,8 @@ fn effects(inst: &Instruction) -> String {
 
 fn result(inst: &Instruction) -> String {
     match &inst.result {
+        ResultRule::Unstated if calls(inst) => "the call's".into(),
+        ResultRule::Unstated => "`void`".into(),
         ResultRule::Named(name) => format!("`{name}`"),
         ResultRule::TypeOf(member) => format!("from `{}`", member.to_token_stream()),
         ResultRule::FirstOperand => "as the operands".into(),

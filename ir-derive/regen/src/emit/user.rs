@@ -74,7 +74,7 @@ pub(crate) fn file(name: &str, manifest: &Manifest, sources: &mut Sources) -> To
 }
 
 /// `dsp.dot_product` gives `DspDotProduct`.
-pub(crate) fn camel_case(name: &str) -> String {
+pub fn camel_case(name: &str) -> String {
     let capital =
         |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
     name.split(['.', '_', '-']).map(capital).collect()

@@ -4,7 +4,7 @@ use quote::format_ident;
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Expr, Ident, Member, Meta, Type};
 
-use super::{Mistakes, docs, names, string};
+use super::{Mistakes, docs, misspelt, names, string, value};
 
 /// A struct, as one variant with no name, or an enum.
 pub struct Layout {
@@ -25,6 +25,10 @@ pub struct Field {
     pub ty: Type,
     pub docs: Vec<String>,
     pub role: FieldRole,
+    /// What follows `ty =`.
+    pub stated_type: Option<Expr>,
+    /// The key `unwind`.
+    pub unwind: Option<Meta>,
 }
 
 pub enum FieldRole {
@@ -57,6 +61,15 @@ impl Layout {
         mistakes.entries(&input.attrs, &[]);
         let layout = Self::read(input, &mut mistakes);
         let fields = layout.variants.iter().flat_map(|variant| &variant.fields);
+        for field in fields.clone() {
+            if let Some(rule) = &field.stated_type {
+                mistakes
+                    .add(rule, "`ty` counts only on a field of the instruction itself; move it there, or use `check`");
+            }
+            if let Some(key) = &field.unwind {
+                mistakes.add(key, "`unwind` counts only on a field of the instruction itself; move the field there");
+            }
+        }
         for field in fields.filter(|field| matches!(field.role, FieldRole::Flags)) {
             let mend = "implement `PoisonFlags` for this whole type, or move the field to the instruction";
             mistakes.add(&field.ty, format!("`flags` count only on a field of the instruction itself; {mend}"));
@@ -108,7 +121,14 @@ fn read_variant(variant: &syn::Variant, mistakes: &mut Mistakes) -> Variant {
 fn read_fields(fields: &syn::Fields, mistakes: &mut Mistakes) -> Vec<Field> {
     let read = |(member, field): (Member, &syn::Field)| {
         let mut role = FieldRole::Required;
-        for (key, meta) in mistakes.entries(&field.attrs, &["default", "flags"]) {
+        let mut entries = mistakes.entries(&field.attrs, &["default", "flags", "ty", "unwind"]);
+        let [stated_type, unwind] = ["ty", "unwind"]
+            .map(|wanted| entries.extract_if(.., |(key, _)| key == wanted).next().map(|(_, meta)| meta));
+        let stated_type = stated_type.and_then(|meta| mistakes.keep(value(&meta).cloned()));
+        if let Some(key @ (Meta::List(_) | Meta::NameValue(_))) = &unwind {
+            mistakes.keep::<()>(Err(misspelt(key, "takes no value", "")));
+        }
+        for (key, meta) in entries {
             if !matches!(role, FieldRole::Required) {
                 mistakes.add(&meta, "`flags` are clear by default; remove `default`");
             }
@@ -126,7 +146,7 @@ fn read_fields(fields: &syn::Fields, mistakes: &mut Mistakes) -> Vec<Field> {
             Member::Named(ident) => ident.unraw().to_string(),
             Member::Unnamed(index) => index.index.to_string(),
         };
-        Field { member, name, ty: field.ty.clone(), docs: docs(&field.attrs), role }
+        Field { member, name, ty: field.ty.clone(), docs: docs(&field.attrs), role, stated_type, unwind }
     };
     fields.members().zip(fields).map(read).collect()
 }

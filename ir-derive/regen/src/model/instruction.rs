@@ -4,29 +4,32 @@ use proc_macro2::Span;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Expr, Ident, Member, Meta, Token};
+use syn::{Data, DeriveInput, Expr, Ident, Meta, Token};
 
-use super::{Field, Layout, Mistakes, docs, misspelt, names, string, value};
+use super::roles::unwinding_field;
+use super::{Exit, Field, Layout, Mistakes, ResultRule, TypeRule, docs, misspelt, names, string, value};
 
 const KEYS: &[&str] = &[
     "name",
     "class",
     "commutative",
     "pad",
+    "returns",
+    "no_return",
     "pure",
     "effects",
     "effects_by",
     "result",
     "check",
     "fold",
+    "expand",
+    "glue",
     "syntax",
     "method",
 ];
-const CORE_KEYS: &[&str] = &["boxed", "builtin", "bitcode"];
+const CORE_KEYS: &[&str] = &["boxed", "builtin", "bitcode", "calls"];
 const EFFECTS: &[&str] = &["reads", "writes", "unwinds", "diverges", "pinned", "convergent", "no_duplicate"];
 const UNDECLARED_EFFECTS: &[&str] = &["reads", "writes", "unwinds", "diverges", "pinned"];
-const NAMED_TYPES: &[&str] =
-    &["void", "i1", "i8", "i16", "i32", "i64", "i128", "half", "float", "double", "ptr", "token"];
 
 /// The crate that an annotation is in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,12 +49,21 @@ pub struct Instruction {
     pub class_span: Span,
     pub commutative: bool,
     pub pad: bool,
+    pub exit: Exit,
+    /// The position of the field whose edge unwinds.
+    pub unwind: Option<usize>,
+    /// A built-in call, which has the fields of `CallBase` as its own.
+    pub calls: bool,
     /// Lower-case names of `Effects` flags.
     pub effects: Vec<String>,
     pub effects_by: Option<Expr>,
     pub result: ResultRule,
+    /// Each `ty = ...`, with the position of its field.
+    pub type_rules: Vec<(usize, TypeRule)>,
     pub check: Option<Expr>,
     pub fold: Option<Expr>,
+    pub expand: Option<Expr>,
+    pub glue: Option<Expr>,
     /// A format string, or the path `custom` for an `impl Syntax` written by hand.
     pub syntax: Option<Expr>,
     /// Stored behind a `Box` in `Inst`: for large, rare built-in instructions.
@@ -74,15 +86,6 @@ pub enum Class {
     Aggregate,
     Terminator,
     Other,
-}
-
-pub enum ResultRule {
-    /// One of the types that every module has.
-    Named(String),
-    /// The type that a field holds, or the type of the value that it holds.
-    TypeOf(Member),
-    FirstOperand,
-    ComputedBy(Box<Expr>),
 }
 
 impl Class {
@@ -144,12 +147,12 @@ impl Instruction {
         let alone =
             |meta: &Meta| meta.require_path_only().map(|_| ()).map_err(|_| misspelt(meta, "takes no value", ""));
         let mut switch = |key| entry(key).and_then(|meta| mistakes.keep(alone(meta))).is_some();
-        let [commutative, pad, pure, boxed, builtin] =
-            ["commutative", "pad", "pure", "boxed", "builtin"].map(&mut switch);
+        let [commutative, pad, pure, boxed, builtin, calls] =
+            ["commutative", "pad", "pure", "boxed", "builtin", "calls"].map(&mut switch);
         let mut expression = |key| entry(key).and_then(|meta| mistakes.keep(value(meta))).cloned();
         let bitcode = expression("bitcode");
-        let [class, result, effects_by, check, fold, syntax] =
-            ["class", "result", "effects_by", "check", "fold", "syntax"].map(&mut expression);
+        let [class, result, effects_by, check, fold, expand, glue, syntax] =
+            ["class", "result", "effects_by", "check", "fold", "expand", "glue", "syntax"].map(&mut expression);
 
         if entry("name").is_none() {
             mistakes.add(&input.ident, "this instruction has no mnemonic; add `#[inst(name = \"...\")]`");
@@ -176,7 +179,15 @@ impl Instruction {
         if effects_by.is_some() && entry("effects").is_some() {
             mistakes.add(entry("effects"), "`effects_by` gives all the effects; remove this, and return them from it");
         }
-        if fold.is_some() && (!pure && effects_by.is_none() || class == Class::Terminator || pad) {
+        let exit = Exit::read(["returns", "no_return"].map(entry), class == Class::Terminator, &fields, mistakes);
+        if exit != Exit::Unstated && entry("result").is_some() {
+            mistakes.add(entry("result"), "no code runs after this instruction, so it has no result; remove this");
+        }
+        if fold.is_some() && class == Class::Terminator && (entry("result").is_some() || exit != Exit::Unstated) {
+            let rule = "a terminator's `fold` makes it a `br`, so it needs successors and no result";
+            mistakes.add(entry("fold"), format!("{rule}; remove this"));
+        }
+        if fold.is_some() && (!pure && effects_by.is_none() || pad) {
             mistakes.add(
                 entry("fold"),
                 "only an instruction with no effects can be folded away; add `pure`, or remove this",
@@ -194,13 +205,13 @@ impl Instruction {
         if (class == Class::Terminator || pad) && !effects.iter().any(|effect| effect == "pinned") {
             effects.push("pinned".into());
         }
-        let result = result.and_then(|rule| mistakes.keep(read_result(&rule, &fields))).unwrap_or_else(|| {
-            if class.is_binary() || class == Class::Unary {
-                ResultRule::FirstOperand
-            } else {
-                ResultRule::Named("void".into())
-            }
+        let result = result.and_then(|rule| mistakes.keep(ResultRule::parse(&rule, &fields))).unwrap_or_else(|| {
+            if class.is_binary() || class == Class::Unary { ResultRule::FirstOperand } else { ResultRule::Unstated }
         });
+        let stated = fields.iter().enumerate().filter_map(|(index, field)| Some((index, field.stated_type.as_ref()?)));
+        let type_rules =
+            stated.filter_map(|(index, rule)| Some((index, mistakes.keep(TypeRule::parse(rule, index, &fields))?)));
+        let type_rules = type_rules.collect();
         Self {
             ident: input.ident.clone(),
             docs: docs(&input.attrs),
@@ -210,11 +221,17 @@ impl Instruction {
             class_span,
             commutative,
             pad,
+            exit,
+            unwind: unwinding_field(&fields, mistakes),
+            calls,
             effects,
             effects_by,
             result,
+            type_rules,
             check,
             fold,
+            expand,
+            glue,
             syntax,
             boxed,
             builtin,
@@ -242,29 +259,4 @@ fn read_effects(meta: &Meta, mistakes: &mut Mistakes) -> Vec<String> {
         }
     }
     effects
-}
-
-fn read_result(rule: &Expr, fields: &[Field]) -> syn::Result<ResultRule> {
-    let text = rule.to_token_stream().to_string();
-    if NAMED_TYPES.contains(&text.as_str()) {
-        return Ok(ResultRule::Named(text));
-    }
-    if let Expr::Call(call) = rule
-        && let [argument] = call.args.iter().collect::<Vec<_>>()[..]
-    {
-        match call.func.to_token_stream().to_string().as_str() {
-            "computed_by" => return Ok(ResultRule::ComputedBy(Box::new(argument.clone()))),
-            "type_of" => {
-                let member: Member = syn::parse2(argument.to_token_stream())?;
-                if fields.iter().any(|field| field.member == member) {
-                    return Ok(ResultRule::TypeOf(member));
-                }
-                let names = fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ");
-                return Err(syn::Error::new_spanned(argument, format!("no such field; use one of: {names}")));
-            }
-            _ => {}
-        }
-    }
-    let message = format!("write `type_of(FIELD)`, `computed_by(FUNCTION)` or one of: {}", NAMED_TYPES.join(", "));
-    Err(syn::Error::new_spanned(rule, message))
 }

@@ -4,14 +4,18 @@
 mod fields;
 mod instruction;
 mod names;
+mod roles;
+mod types;
 
 pub use fields::{Field, FieldRole, Layout, Variant};
-pub use instruction::{Class, Instruction, Origin, ResultRule};
+pub use instruction::{Class, Instruction, Origin};
 #[cfg(feature = "generator")]
 pub(crate) use names::builtin_mnemonics;
 use quote::ToTokens;
+pub use roles::Exit;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta, Token};
+pub use types::{ResultRule, TypeRule};
 
 /// Collects every mistake, so that one build reports them all.
 #[derive(Default)]

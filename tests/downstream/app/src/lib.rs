@@ -1,13 +1,13 @@
-//! A compiler that uses two crates' instructions, and what its tests share.
+//! A compiler that uses three crates' instructions, and what its tests share.
 
 use dsp::{Band, DspInst, Fir, Rounding, Route, SatAdd};
 use ir_core::prelude::*;
 use ir_core::{IntoField, verify};
 
-/// The instructions of both crates.
+/// The instructions of all three crates.
 pub fn inst_set() -> InstSet {
     let mut set = dsp::inst_set();
-    guard::register(&mut set).expect("the two crates share no mnemonic");
+    guard::register(&mut set).and_then(|()| rt::register(&mut set)).expect("the crates share no mnemonic");
     set
 }
 

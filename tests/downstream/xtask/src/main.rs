@@ -2,8 +2,8 @@
 
 use ir_regen::Generator;
 
-fn generators() -> [Generator; 2] {
-    ["dsp", "guard"].map(|name| Generator::new(format!("{}/../{name}", env!("CARGO_MANIFEST_DIR"))))
+fn generators() -> [Generator; 3] {
+    ["dsp", "guard", "rt"].map(|name| Generator::new(format!("{}/../{name}", env!("CARGO_MANIFEST_DIR"))))
 }
 
 fn main() -> std::process::ExitCode {

@@ -1,0 +1,71 @@
+//! `GlobalId` and `FunctionId` as fields. Each is an operand, so that uses, replacement and import find it.
+
+use crate::inst::rules::Checked;
+use crate::{
+    Data, Field, FunctionId, GlobalId, Mapper, Module, Reference, ReferenceMut, Role, Shape, TypeError, Value,
+};
+
+macro_rules! global_field {
+    ($ty:ty, $shape:ident, $wrap:expr, $($value:tt)*) => {
+        #[diagnostic::do_not_recommend]
+        impl Field for $ty {
+            const SHAPE: Shape = Shape::$shape;
+
+            fn remap<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
+                $wrap(GlobalId(mapper.value(self $($value)*)))
+            }
+
+            fn to_data(&self) -> Data {
+                Data::Value(self $($value)*)
+            }
+
+            fn from_data(data: Data) -> Option<Self> {
+                Value::from_data(data)?.as_global().map($wrap)
+            }
+
+            fn visit(&self, visitor: &mut impl FnMut(Reference)) {
+                self $($value)*.visit(visitor);
+            }
+
+            fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
+                self $($value)*.visit_mut(visitor);
+            }
+
+            fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
+                self $($value)*.nth(role, skip)
+            }
+
+            fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
+                self $($value)*.nth_mut(role, skip)
+            }
+        }
+    };
+}
+
+global_field!(GlobalId, Global, std::convert::identity, .0);
+global_field!(FunctionId, Function, FunctionId, .0 .0);
+
+/// Whether such fields still hold what their types say. Replacing an operand can put any value there.
+pub(super) fn check(fields: &[(&str, Shape)], data: &[Data], module: &Module) -> Checked {
+    fields.iter().zip(data).try_for_each(|((name, shape), data)| check_field(name, shape, data, module))
+}
+
+fn check_field(name: &str, shape: &Shape, data: &Data, module: &Module) -> Checked {
+    match (shape, data) {
+        (Shape::Global, Data::Value(value)) if value.as_global().is_none() => {
+            Err(TypeError::new(format!("`{name}` must be a global")))
+        }
+        (Shape::Function, Data::Value(value)) if module.as_function(*value).is_none() => {
+            Err(TypeError::new(format!("`{name}` must be a function")))
+        }
+        (Shape::Option(shape), Data::Option(Some(item))) => check_field(name, shape, item, module),
+        (Shape::List(shape), Data::List(items)) => {
+            items.iter().try_for_each(|item| check_field(name, shape, item, module))
+        }
+        (Shape::Struct(fields), Data::Struct(data)) => check(fields, data, module),
+        (Shape::Enum(variants), Data::Variant(index, data)) if let Some((_, fields)) = variants.get(*index) => {
+            check(fields, data, module)
+        }
+        _ => Ok(()),
+    }
+}
