@@ -205,6 +205,7 @@ fn constructors(inst: &Instruction) -> Tokens {
             #[automatically_derived]
             #[allow(private_bounds)]
             impl<#(#given: __ir::IntoField<#types>),*> __ir::FromRequired<(#(#given,)*)> for #ident {
+                #[track_caller]
                 fn from_required((#(#names,)*): (#(#given,)*), __module: &mut __ir::Module) -> Self {
                     #(let #names = __ir::IntoField::<#types>::into_field(#names, __module);)*
                     #built

@@ -5,10 +5,11 @@
 
 use hashbrown::HashMap;
 
+use super::funclets::funclets;
 use super::{FunctionMut, Position};
 use crate::inst::{Br, Effects, Ret};
 use crate::traits::roles::Hook;
-use crate::{BlockId, Inst, InstId, Module, Opcode, Operands, TypeId, Value};
+use crate::{AttachmentsId, BlockId, Edge, GlobalOperand, Inst, InstId, Module, Opcode, Operands, TypeId, Value};
 
 impl Inst {
     /// Whether it is a user's instruction that [`FunctionMut::expand`] can rewrite: one with `expand` or `glue`.
@@ -34,14 +35,20 @@ fn expansion(opcode: Opcode) -> Option<Hook> {
 impl FunctionMut<'_> {
     /// Replaces a user's instruction by the code that its `expand` function writes, or else its `glue`. Returns the
     /// new instructions, which may be users' too; or `None`, and does nothing, if it has neither function.
-    /// [`lower::expand`](crate::lower::expand) does a whole module.
+    /// [`lower::expand`](crate::lower::expand) does a whole module, and looks for each function's funclets only once.
     ///
     /// # Panics
     /// If that function gives no result of the right type, or leaves a block open that it should have ended.
     #[track_caller]
     pub fn expand(&mut self, id: InstId) -> Option<Vec<InstId>> {
+        let (block, has_pads) = (self.block_of(id), self.view().global().operand(GlobalOperand::Personality).is_some());
+        self.expand_in(id, has_pads.then(|| funclets(self).remove(&block)).flatten())
+    }
+
+    #[track_caller]
+    pub(crate) fn expand_in(&mut self, id: InstId, funclet: Option<Value>) -> Option<Vec<InstId>> {
         let hook = expansion(self.inst(id).opcode())?;
-        Some(self.rewrite(id, hook))
+        Some(self.rewrite(id, hook, funclet))
     }
 
     /// Replaces a user's call by LLVM's `call` or `invoke`, or a user's return by `ret`, with its `glue` around.
@@ -59,7 +66,8 @@ impl FunctionMut<'_> {
             self.replace_with_plain(id);
             return Some(id);
         };
-        let written = self.rewrite(id, glue);
+        let bundle = inst.call_site().and_then(|call| call.bundle(self.module, "funclet"));
+        let written = self.rewrite(id, glue, bundle.and_then(|bundle| bundle.operands.first().copied()));
         let plain = match callee {
             Some(callee) => self.only_call_of(callee, &written),
             None => written.iter().copied().find(|&new| matches!(self.inst(new), Inst::Ret(_))),
@@ -88,7 +96,7 @@ impl FunctionMut<'_> {
         if self.edges_to(normal).nth(1).is_none() && self.phis(normal).next().is_none() {
             return Position::Start(normal);
         }
-        let edge = crate::Edge { terminator: call, index: usize::from(inst.unwind_index() == Some(0)) };
+        let edge = Edge { terminator: call, index: usize::from(inst.unwind_index() == Some(0)) };
         Position::Start(self.split_edge(edge, "").expect("a normal edge leads to no pad"))
     }
 
@@ -116,7 +124,7 @@ impl FunctionMut<'_> {
 
     /// Returns the instructions that the hook wrote.
     #[track_caller]
-    fn rewrite(&mut self, id: InstId, hook: Hook) -> Vec<InstId> {
+    fn rewrite(&mut self, id: InstId, hook: Hook, funclet: Option<Value>) -> Vec<InstId> {
         let (inst, head, location) = (self.inst(id).clone(), self.block_of(id), self.location(id));
         let (first_inst, first_block) = (self.inst_capacity(), self.block_capacity());
         let start = self.insert_block_after(head, "");
@@ -138,6 +146,7 @@ impl FunctionMut<'_> {
         );
         self.hand_over_result(id, result, first_inst);
         self.hand_over_attachments(id, &written);
+        funclet.into_iter().for_each(|pad| self.put_in_funclet(&written, pad));
         blocks.windows(2).for_each(|pair| self.move_block_after(pair[1], pair[0]));
 
         let rest = if inst.is_terminator() {
@@ -189,7 +198,7 @@ impl FunctionMut<'_> {
             Some(call) => self.only_call_of(call.callee, written),
             None => written.iter().copied().find(has_same_edges),
         };
-        if let Some(new) = successor.filter(|&new| self.attachments(new) == crate::AttachmentsId::EMPTY) {
+        if let Some(new) = successor.filter(|&new| self.attachments(new) == AttachmentsId::EMPTY) {
             self.set_attachments(new, attachments);
         }
     }

@@ -10,6 +10,7 @@ mod details;
 mod entry;
 mod expand;
 mod explain;
+pub(crate) mod funclets;
 mod globals;
 pub(crate) mod in_use;
 mod insts;

@@ -48,6 +48,7 @@ impl FunctionMut<'_> {
     /// fills the gap, so taking the edges off a wide phi one by one is not quadratic.
     #[track_caller]
     pub fn remove_predecessor(&mut self, block: BlockId, from: BlockId) {
+        self.resolve(Position::End(block));
         for (phi, index) in self.entries_for_edge(from, block) {
             self.body_mut().swap_remove_incoming(phi, index);
         }

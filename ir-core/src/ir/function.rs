@@ -113,6 +113,7 @@ impl<'m> FunctionRef<'m> {
     }
 
     /// The name of a result, a parameter or a global; empty if it has none.
+    #[track_caller]
     pub fn name_of(self, value: impl Into<Value>) -> Name<'m> {
         let value = value.into();
         match value.as_global() {

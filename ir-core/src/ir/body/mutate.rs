@@ -58,7 +58,9 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(crate) fn place_block(&mut self, block: BlockId, after: Option<BlockId>) {
-        after.map(|after| self.block_row(after));
+        if let Some(after) = after {
+            self.block_row(after);
+        }
         self.unplace_block(block);
         self.blocks.link(&mut self.block_ends, after.map(block_slot), block_slot(block), block_slot(block));
         self.blocks[block_slot(block)].placed = true;

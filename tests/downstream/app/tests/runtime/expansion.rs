@@ -128,3 +128,41 @@ fn a_mistake_in_an_expansion_names_the_instruction() {
         assert_holds(panic.unwrap_err().downcast_ref::<String>().unwrap(), &[message]);
     }
 }
+
+#[test]
+fn a_new_call_names_the_funclet_that_it_is_in() {
+    let text = "declare void @g(ptr)  declare i32 @__CxxFrameHandler3(...)
+        define void @f(ptr %inner, ptr %outer, ptr %none) personality ptr @__CxxFrameHandler3 {
+          invoke void @g(ptr null) to label %end unwind label %cleanup
+        cleanup:
+          %around = cleanuppad within none []
+          invoke void @g(ptr null) [ \"funclet\"(token %around) ] to label %caught unwind label %switch
+        switch:
+          %choice = catchswitch within %around [label %handler] unwind to caller
+        handler:
+          %catch = catchpad within %choice []
+          rt.release ptr %inner with ptr @g
+          catchret from %catch to label %caught
+        caught:
+          rt.release ptr %outer with ptr @g
+          cleanupret from %around unwind to caller
+        end:
+          rt.release ptr %none with ptr @g
+          ret void
+        }";
+    let [mut whole, mut one_by_one] = [app::parse(text), app::parse(text)];
+    assert_eq!(expand(&mut whole).require_all(), Ok(3));
+    let mut function = one_by_one.edit(crate::find(&one_by_one, "f"));
+    let mut walk = function.walk();
+    while let Some(inst) = walk.next(&function) {
+        function.expand(inst);
+    }
+    assert_valid(&whole);
+    let calls = [
+        "@g(ptr %inner) [ \"funclet\"(token %catch) ]",
+        "@g(ptr %outer) [ \"funclet\"(token %around) ]",
+        "@g(ptr %none)\n",
+    ];
+    assert_holds(&whole.to_string(), &calls);
+    assert_eq!(one_by_one.to_string(), whole.to_string());
+}

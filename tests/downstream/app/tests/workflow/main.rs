@@ -1,6 +1,7 @@
 //! What a user's instructions get from their annotations alone.
 
 mod basics;
+mod errors;
 mod lowering;
 mod transforms;
 
