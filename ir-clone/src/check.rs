@@ -2,7 +2,7 @@
 
 use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::Effects;
-use ir_core::{AttrKind, BlockId, FunctionRef, InstId, Value};
+use ir_core::{AttrKind, BlockId, ComdatKind, FunctionRef, GlobalRef, InstId, Intrinsic, Module, Symbol, Value};
 
 use crate::CloneError;
 
@@ -39,13 +39,19 @@ pub(crate) fn can_duplicate(function: FunctionRef<'_>) -> Result<(), CloneError>
 
 /// Checks that a body still works under another name, and outside its comdat.
 pub(crate) fn can_leave_its_symbol(function: FunctionRef<'_>) -> Result<(), CloneError> {
-    if function.module().find_global("llvm.localescape").is_some_and(|escape| function.is_used(escape)) {
+    if function.uses_intrinsic(Intrinsic::Localescape) {
         return Err(CloneError::FrameEscapes);
     }
     if uses_comdat_local(function) {
         return Err(CloneError::UsesComdatLocal);
     }
     Ok(())
+}
+
+/// The comdat along with which the linker may discard a local symbol, so that nothing outside it may name that.
+pub(crate) fn discarded_with(module: &Module, global: GlobalRef<'_>) -> Option<Symbol> {
+    let object = global.linkage.is_local().then(|| module.aliasee_object(global.id()))??;
+    object.comdat.filter(|&comdat| module.comdat(comdat) != Some(ComdatKind::NoDeduplicate))
 }
 
 /// Whether the body names a local symbol that is discarded along with the function's comdat.
@@ -56,10 +62,7 @@ pub(crate) fn uses_comdat_local(function: FunctionRef<'_>) -> bool {
     };
     let (mut found, mut pending, mut seen) = (false, Vec::new(), hashbrown::HashSet::new());
     let mut look = |value: Value, pending: &mut Vec<Value>| match value.as_global() {
-        Some(global) => {
-            let global = module.global(global);
-            found |= global.comdat == Some(comdat) && global.linkage.is_local();
-        }
+        Some(global) => found |= discarded_with(module, module.global(global)) == Some(comdat),
         None if value.names_global() && seen.insert(value) => pending.push(value),
         None => {}
     };

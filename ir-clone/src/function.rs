@@ -1,7 +1,11 @@
 //! Copying a function under a new name.
 
-use ir_core::{Constant, FunctionId, GlobalKind, GlobalUse, Linkage, Mapper, Module, RemapClone, TypeId};
+use ir_core::__private::spec::intrinsics::is_reserved;
+use ir_core::{
+    Constant, FunctionId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Mapper, Module, RemapClone, TypeId,
+};
 
+use crate::entry_point::{self, Role};
 use crate::map::{OnlyMetadata, Translator};
 use crate::{CloneError, Cloner, ValueMap, check};
 
@@ -19,7 +23,8 @@ pub struct ClonedFunction {
 ///
 /// The copy has its own blocks, block addresses, subprogram and other distinct metadata. Globals are shared, so
 /// a recursive call still calls the original. The copy of an `external` or `private` function has that
-/// linkage; any other is `internal`, since no other module defines it. It is in no comdat.
+/// linkage; any other is `internal`, since no other module defines it. It is in no comdat. An `external`
+/// copy of a kernel is a kernel; no other copy is an entry point, and none takes an export name.
 ///
 /// # Errors
 /// If the name is taken or starts with `llvm.`, the function is a declaration, or a second copy of its body would not
@@ -37,6 +42,7 @@ pub struct ClonedFunction {
 /// assert!(module.to_string().contains("define i32 @g(i32 %y)"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "CloneFunction")]
 pub fn clone_function(
     module: &mut Module,
     source: FunctionId,
@@ -47,6 +53,8 @@ pub fn clone_function(
     let (mut map, mut cloner) = (ValueMap::new(source, function), Cloner::new());
     cloner.copy_whole_body(module, &mut map);
     cloner.copy_header(module, &mut map);
+    entry_point::restrict(module, function, Role::of_copy(module.function(function)));
+    entry_point::annotate_copy(module, source, function, None);
     Ok(ClonedFunction { function, map })
 }
 
@@ -57,7 +65,7 @@ pub(crate) fn declare_copy(
     name: &[u8],
     ty: TypeId,
 ) -> Result<FunctionId, CloneError> {
-    if name.starts_with(b"llvm.") {
+    if is_reserved(name) {
         return Err(CloneError::ReservedName);
     }
     let original = module.global(source);
@@ -105,6 +113,11 @@ impl Cloner<'_> {
         for (which, value) in self.source(module).global(map.source()).operands() {
             let value = Translator::new(module, self, &mut map.memo).value(value);
             module.set_global_operand(destination, which, Some(value));
+            // Data before or in a function that names that function measures from where it lies.
+            if self.foreign.is_none() && which != GlobalOperand::Personality && value.names_global() {
+                let is_in_copy = |_: &Module, site: &GlobalUse| matches!(*site, GlobalUse::Global { user, operand, .. } if (user, operand) == (destination.into(), which));
+                module.replace_global_uses_where(&[(map.source().into(), destination.into())], is_in_copy);
+            }
         }
     }
 }
@@ -126,18 +139,23 @@ impl Cloner<'_> {
 /// ```
 pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionId) -> Result<usize, CloneError> {
     let [old, new] = [original, copy].map(|id| module.global(id));
-    if (old.value_type(), old.calling_conv, old.addr_space()) != (new.value_type(), new.calling_conv, new.addr_space())
-    {
+    let (conv, changes_conv) = (new.calling_conv, old.calling_conv != new.calling_conv);
+    // The local copy of a kernel is an ordinary function.
+    let conv_fits = !changes_conv || entry_point::callable(old.calling_conv) == conv;
+    if (old.value_type(), old.addr_space()) != (new.value_type(), new.addr_space()) || !conv_fits {
         return Err(CloneError::SignaturesDiffer);
     }
     if module.global(original).is_interposable() {
         return Err(CloneError::Interposable);
     }
-    let mut count = 0;
+    let mut calls = Vec::new();
     module.replace_global_uses_where(&[(original.into(), copy.into())], |_, site| {
-        let is_call = matches!(site, GlobalUse::Call { .. });
-        count += usize::from(is_call);
-        is_call
+        let GlobalUse::Call { function, inst } = *site else { return false };
+        calls.push((function, inst));
+        true
     });
-    Ok(count)
+    for &(caller, call) in calls.iter().filter(|_| changes_conv) {
+        module.edit(caller).edit_any(call, |inst| inst.call_site_mut().map(|call| *call.calling_conv = conv));
+    }
+    Ok(calls.len())
 }

@@ -1,11 +1,12 @@
 //! What a copy holds that a pass may need to look at.
 
-use ir_core::inst::Alloca;
-use ir_core::{BlockId, FunctionRef, Inst, InstId, Module};
+use ir_core::__private::spec::attachments::{About, AttachmentInfo};
+use ir_core::{BlockId, FunctionRef, Inst, InstId, Intrinsic};
 
 /// What was copied: LLVM's `ClonedCodeInfo`. The ids are those of the destination.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[doc(alias = "ClonedCodeInfo")]
 pub struct ClonedCode {
     /// The new blocks, in layout order. The copy starts at the first.
     pub blocks: Vec<BlockId>,
@@ -31,14 +32,18 @@ impl ClonedCode {
             for id in function.block_insts(block) {
                 match function.inst(id) {
                     Inst::Ret(_) => code.returns.push(id),
-                    Inst::Alloca(alloca) => code.has_dynamic_allocas |= place > 0 || !has_fixed_size(module, alloca),
+                    Inst::Alloca(alloca) => code.has_dynamic_allocas |= place > 0 || !alloca.has_fixed_size(module),
                     inst => {
-                        let Some(call) = inst.call_site().filter(|_| !is_debug_call(module, inst)) else { continue };
+                        let Some(call) =
+                            inst.call_site().filter(|_| !inst.intrinsic(module).is_some_and(Intrinsic::is_debug_info))
+                        else {
+                            continue;
+                        };
                         code.calls.push(id);
                         code.bundle_calls.extend((!call.bundles.is_empty()).then_some(id));
                         let mut kinds =
                             module.attachments(function.attachments(id)).iter().map(|found| module.symbol(found.kind));
-                        code.has_memprof |= kinds.any(|kind| kind == "memprof" || kind == "callsite");
+                        code.has_memprof |= kinds.any(|kind| AttachmentInfo::of(kind).about == About::Context);
                     }
                 }
             }
@@ -54,19 +59,4 @@ impl ClonedCode {
     pub(crate) fn with_simplified(self, simplified: Vec<InstId>) -> Self {
         Self { simplified, ..self }
     }
-}
-
-pub(crate) fn has_fixed_size(module: &Module, alloca: &Alloca) -> bool {
-    !alloca.inalloca && alloca.count.is_none_or(|count| module.integer(count).is_some())
-}
-
-/// The name of the intrinsic that an instruction calls, less `llvm.`.
-#[inline]
-pub(crate) fn called_intrinsic<'m>(module: &'m Module, inst: &Inst) -> Option<&'m [u8]> {
-    module.global(inst.call_site()?.callee.as_global()?).name().as_bytes().strip_prefix(b"llvm.")
-}
-
-/// Whether it is what LLVM 18 and before had for a debug record.
-pub(crate) fn is_debug_call(module: &Module, inst: &Inst) -> bool {
-    called_intrinsic(module, inst).is_some_and(|name| name.starts_with(b"dbg."))
 }

@@ -5,11 +5,12 @@ use ir_core::{
     Value,
 };
 
+use crate::entry_point::{self, Role};
 use crate::link::Extent;
 use crate::map::{Copier, Translator};
 use crate::params::attributes::{self, Loss};
 use crate::params::{Moves, metadata};
-use crate::{CloneError, ClonedCode, Cloner, Unmapped, ValueMap, check};
+use crate::{CloneError, ClonedCode, Cloner, Unmapped, ValueMap, call_locations, check};
 
 impl<'a> Cloner<'a> {
     /// Copies the attributes, metadata and body of the map's source into its destination.
@@ -22,6 +23,7 @@ impl<'a> Cloner<'a> {
     /// # Errors
     /// If the source cannot be copied, the map lacks a parameter or has a value of another type for it, or the
     /// two modules do not go together.
+    #[doc(alias = "CloneFunctionInto")]
     pub fn clone_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let body = self.checked_body(module, map)?;
         self.with_header(module, map, |cloner, module, map| cloner.copy_body(module, map, &body))
@@ -47,6 +49,8 @@ impl<'a> Cloner<'a> {
                 cloner.copy_metadata(module, map);
                 shift_metadata(module, map.destination(), &moves);
             }
+            cloner.restrict_entry_point(module, map);
+            call_locations::locate(&mut module.edit(map.destination()), code.calls.iter().copied());
             code
         })
     }
@@ -60,11 +64,21 @@ impl<'a> Cloner<'a> {
     ///
     /// # Errors
     /// If the two modules do not go together, or a global that is needed cannot be copied.
+    #[doc(alias = "CloneFunctionAttributesInto")]
     pub fn clone_attributes_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<(), CloneError> {
         self.with_globals(module, map, Extent::Header, |cloner, module, map| {
             cloner.copy_props(module, map);
             cloner.copy_operands(module, map);
+            cloner.restrict_entry_point(module, map);
         })
+    }
+
+    /// A function of another module that has the source's name is no copy of it, but the same function.
+    fn restrict_entry_point(&self, module: &mut Module, map: &ValueMap) {
+        let (source, copy) = (self.source(module).function(map.source()), module.function(map.destination()));
+        if source.name() != copy.name() || copy.name().is_empty() && !self.is_within_one_function(map) {
+            entry_point::restrict(module, map.destination(), Role::of_copy(copy));
+        }
     }
 
     /// Returns where the parameters went.
@@ -93,6 +107,7 @@ impl<'a> Cloner<'a> {
     ///
     /// # Errors
     /// As for [`clone_attributes_into`](Self::clone_attributes_into).
+    #[doc(alias = "CloneFunctionMetadataInto")]
     pub fn clone_metadata_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<(), CloneError> {
         self.with_globals(module, map, Extent::Header, Self::copy_metadata)
     }
@@ -111,6 +126,7 @@ impl<'a> Cloner<'a> {
     ///
     /// # Errors
     /// As for [`clone_function_into`](Self::clone_function_into).
+    #[doc(alias = "CloneFunctionBodyInto")]
     pub fn clone_body_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let body = self.checked_body(module, map)?;
         self.with_globals(module, map, Extent::Whole, |cloner, module, map| cloner.copy_body(module, map, &body))

@@ -43,26 +43,29 @@
 #![warn(missing_debug_implementations)]
 
 mod budget;
+mod byval_copy;
+mod call_locations;
 mod check;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod entry_point;
 mod error;
 mod fold;
 mod function;
 mod info;
 pub mod inline;
 mod into;
-mod intrinsics;
 mod link;
 mod map;
 mod module;
 mod params;
-mod promises;
 mod prune;
 pub mod region;
 pub mod signature;
 mod specialize;
+mod target;
+mod weaken;
 
 pub use budget::{Budget, Limit};
 pub use error::CloneError;
@@ -71,5 +74,5 @@ pub use function::{ClonedFunction, clone_function, redirect_calls};
 pub use info::ClonedCode;
 pub use map::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped, ValueMap};
 pub use module::{ModuleHalf, ModuleSplit, clone_module};
-pub use promises::weaken_attrs;
 pub use specialize::{SpecializeOptions, SpecializeReport, Specialized, can_bind, specialize, specialize_calls};
+pub use weaken::weaken_attrs;

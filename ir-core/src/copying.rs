@@ -1,7 +1,8 @@
 //! Short cuts that make ir-clone fast, and that follow the storage too closely to be promised to anyone else.
 
+use crate::spec::attributes::Rules;
 use crate::storage::order::Slot;
-use crate::{AttrKind, Body, InstId, MdId, MdKey, Module, Opcode, Symbol};
+use crate::{AttrKind, AttrSet, Attribute, Body, InstId, MdId, MdKey, Module, Opcode, Symbol};
 
 /// The inverse of [`MdId::index`].
 #[inline]
@@ -14,7 +15,16 @@ pub trait ModuleShortCuts {
     /// Whether any set was ever made with this attribute. If not, a search for it can be skipped.
     fn may_have_attr(&self, kind: AttrKind) -> bool;
 
-    /// Whether a comdat has ever had a `private` or `internal` member.
+    /// Whether any set was ever made with an attribute that not every copy of a function has.
+    fn may_have_owned_attr(&self) -> bool;
+
+    /// What the tables say to do with an attribute.
+    fn attr_rules(&self, attribute: &Attribute) -> Rules;
+
+    /// A short list with all the attributes of a set that have a row in the tables.
+    fn known_attrs<'m>(&self, set: AttrSet<'m>) -> &'m [Attribute];
+
+    /// Whether a comdat has ever had a `private` or `internal` member, or may have such an alias.
     fn comdat_may_have_local(&self, name: Symbol) -> bool;
 
     /// A new node like another, but with these children. One whose key the node lacks goes after the one listed
@@ -43,6 +53,21 @@ impl ModuleShortCuts for Module {
     #[inline]
     fn may_have_attr(&self, kind: AttrKind) -> bool {
         self.attr_kinds >> kind as u32 & 1 == 1
+    }
+
+    #[inline]
+    fn may_have_owned_attr(&self) -> bool {
+        self.has_owned_attrs
+    }
+
+    #[inline]
+    fn attr_rules(&self, attribute: &Attribute) -> Rules {
+        attribute.rules(self).unwrap_or(Rules::UNKNOWN)
+    }
+
+    #[inline]
+    fn known_attrs<'m>(&self, set: AttrSet<'m>) -> &'m [Attribute] {
+        set.known()
     }
 
     #[inline]

@@ -2,19 +2,16 @@
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::__private::BodyShortCuts;
+use ir_core::__private::spec::attachments::{About, AttachmentKind};
 use ir_core::inst::Effects;
 use ir_core::{
-    AttachmentsId, AttrKind, AttrSlot, Body, FunctionMut, Inst, InstId, MdField, MdId, MdKind, MdStorage, MdValue,
-    Module, Position, Value,
+    AttachmentsId, AttrKind, AttrSlot, Body, Builder, FunctionMut, Inst, InstId, Intrinsic, MdField, MdId, MdKind,
+    MdOperand, MdStorage, MdValue, Module, Position, Value,
 };
 use smallvec::SmallVec;
 
 use super::Inlining;
 use crate::ValueMap;
-use crate::intrinsics::declare_scope;
-
-/// How many casts and address computations are looked through for the object behind a pointer.
-const MAX_STEPS: usize = 32;
 
 /// A new scope or domain: a node that names itself first.
 fn anonymous(module: &mut Module, rest: &[MdValue]) -> MdId {
@@ -45,6 +42,11 @@ pub(super) fn named_domains(module: &Module, callee: &Body) -> Vec<(MdId, MdValu
 /// distinct, so it gets its new node here.
 pub(super) fn renew_named_domains(module: &mut Module, named: &[(MdId, MdValue)], map: &mut ValueMap) {
     named.iter().for_each(|&(domain, name)| map.insert_node(domain, anonymous(module, &[name])));
+}
+
+fn declare_scope(builder: &mut Builder<'_>, scopes: MdId) {
+    let scopes = builder.add_md_operand(MdOperand::Node(scopes));
+    builder.call_intrinsic(Intrinsic::ExperimentalNoaliasScopeDecl, &[], [scopes]);
 }
 
 /// Adds to the lists in attachments. Most accesses share theirs, so each result is worked out once.
@@ -88,22 +90,13 @@ fn members(module: &Module, list: MdId) -> impl Iterator<Item = MdId> {
 
 /// The parameter, alloca or global that a load or a store is sure to go through.
 fn accessed_object(body: &Body, inst: &Inst) -> Option<Value> {
-    let mut pointer = match inst {
+    let object = body.underlying_object(match inst {
         Inst::Load(load) => load.ptr,
         Inst::Store(store) => store.ptr,
         _ => return None,
-    };
-    for _ in 0..MAX_STEPS {
-        pointer = match pointer.as_inst().map(|source| body.inst(source)) {
-            Some(Inst::GetElementPtr(address)) => address.base,
-            Some(Inst::BitCast(cast)) => cast.value,
-            Some(Inst::AddrSpaceCast(cast)) => cast.value,
-            Some(Inst::Alloca(_)) => return Some(pointer),
-            Some(_) => return None,
-            None => return (pointer.as_param().is_some() || pointer.as_global().is_some()).then_some(pointer),
-        };
-    }
-    None
+    });
+    let is_slot = object.as_inst().is_some_and(|slot| matches!(body.inst(slot), Inst::Alloca(_)));
+    (is_slot || object.as_param().is_some() || object.as_global().is_some()).then_some(object)
 }
 
 impl Inlining<'_> {
@@ -114,8 +107,8 @@ impl Inlining<'_> {
         }
         let function = self.function.view();
         let listed = |kind| Some((kind, function.attachment(self.site.call, kind)?));
-        let kinds = ["alias.scope", "noalias", "llvm.access.group", "llvm.mem.parallel_loop_access"];
-        let additions: Vec<_> = kinds.into_iter().filter_map(listed).collect();
+        let kinds = AttachmentKind::all().iter().filter(|kind| kind.info().about == About::Accesses);
+        let additions: Vec<_> = kinds.map(|kind| kind.keyword()).filter_map(listed).collect();
         if additions.is_empty() {
             return;
         }

@@ -1,39 +1,90 @@
-//! What the caller takes on with the callee's code.
+//! The attributes in which a caller and its callee differ: which forbid inlining, and what the caller takes on.
 
-use ir_core::{AttrKind, AttrSet, AttrSlot, FunctionId, GlobalOperand, Module};
+use ir_core::__private::ModuleShortCuts;
+use ir_core::__private::spec::attributes::{Inline, StringAttr};
+use ir_core::__private::spec::libcalls::is_libcall;
+use ir_core::{AttrKey, AttrSet, AttrSlot, Attribute, FunctionId, GlobalOperand, Module};
 
-use super::site::Site;
+use super::Policy;
 
-/// Each holds afterwards only if it held for both.
-const FLOAT_ASSUMPTIONS: [&str; 6] = [
-    "less-precise-fpmad",
-    "no-infs-fp-math",
-    "no-nans-fp-math",
-    "no-signed-zeros-fp-math",
-    "approx-func-fp-math",
-    "unsafe-fp-math",
-];
-/// Each holds afterwards if it held for either.
-const RESTRICTIONS: [AttrKind; 3] =
-    [AttrKind::NullPointerIsValid, AttrKind::NoImplicitFloat, AttrKind::SpeculativeLoadHardening];
-const STRING_RESTRICTIONS: [&str; 2] = ["no-jump-tables", "profile-sample-accurate"];
-/// From the weakest to the strongest.
-const STACK_PROTECTORS: [AttrKind; 3] =
-    [AttrKind::StackProtect, AttrKind::StackProtectStrong, AttrKind::StackProtectReq];
-const VECTOR_WIDTH: &str = "min-legal-vector-width";
-
-fn is_true(attrs: AttrSet<'_>, key: &str) -> bool {
-    attrs.string(key).is_some_and(|value| value == "true")
+/// An attribute with a rule, and its value in each function. A keyword has the value `true`.
+pub(super) struct Difference<'m> {
+    rule: Inline,
+    key: AttrKey<'m>,
+    caller: Option<&'m [u8]>,
+    callee: Option<&'m [u8]>,
 }
 
-fn number(attrs: AttrSet<'_>, key: &str) -> Option<u64> {
-    std::str::from_utf8(&attrs.string(key)?).ok()?.parse().ok()
+fn value_in<'m>(attrs: AttrSet<'m>, key: AttrKey<'_>) -> Option<&'m [u8]> {
+    match key {
+        AttrKey::Keyword(kind) => attrs.has(kind).then_some(b"true"),
+        AttrKey::String(key) => attrs.string(key).map(|value| value.as_bytes()),
+    }
 }
 
-/// Whether the callee's code would be optimised wrongly under the caller's attributes.
-pub(super) fn assumes_more(caller: AttrSet<'_>, callee: AttrSet<'_>) -> bool {
-    callee.has(AttrKind::NullPointerIsValid) && !caller.has(AttrKind::NullPointerIsValid)
-        || FLOAT_ASSUMPTIONS.iter().any(|key| is_true(caller, key) && !is_true(callee, key))
+fn holds(value: Option<&[u8]>) -> bool {
+    value == Some(b"true")
+}
+
+fn number(value: Option<&[u8]>) -> Option<u64> {
+    str::from_utf8(value?).ok()?.parse().ok()
+}
+
+pub(super) fn differences<'m>(module: &'m Module, caller: AttrSet<'m>, callee: AttrSet<'m>) -> Vec<Difference<'m>> {
+    let mut found = Vec::new();
+    if caller.id() == callee.id() {
+        return found;
+    }
+    // Functions of one compilation nearly always have the same strings, which then need no look-up.
+    let strings = |attrs: AttrSet<'m>| module.known_attrs(attrs).iter().filter(|attribute| attribute.kind().is_none());
+    let strings_differ = !strings(caller).eq(strings(callee));
+    for (attrs, is_callee) in [(caller, false), (callee, true)] {
+        for attribute in
+            module.known_attrs(attrs).iter().filter(|attribute| strings_differ || attribute.kind().is_some())
+        {
+            let rule = module.attr_rules(attribute).inline;
+            let key = match *attribute {
+                _ if rule == Inline::Vanishes => continue,
+                Attribute::String(key, _) => AttrKey::String(module.symbol(key).as_bytes()),
+                _ => AttrKey::Keyword(attribute.kind().expect("it is no string")),
+            };
+            let [outer, inner] = [caller, callee].map(|attrs| value_in(attrs, key));
+            if outer != inner && !(is_callee && outer.is_some()) {
+                found.push(Difference { rule, key, caller: outer, callee: inner });
+            }
+        }
+    }
+    found
+}
+
+impl Difference<'_> {
+    /// Whether it is of a string attribute that has a check of its own.
+    pub fn needs_own_check(&self) -> bool {
+        matches!((self.key, self.rule), (AttrKey::String(_), Inline::Own | Inline::Feature(_)))
+    }
+
+    /// The policy that it breaks. `merges` says whether the caller's attributes are to change.
+    pub fn objection(&self, caller: AttrSet<'_>, merges: bool) -> Option<Policy> {
+        match self.rule {
+            Inline::Same => Some(Policy::Instrumentation),
+            Inline::CallerToo => {
+                // A name that is no routine of the library turns nothing off.
+                let is_void = matches!(self.key, AttrKey::String(key) if key.strip_prefix(b"no-builtin-").is_some_and(|name| !is_libcall(name)));
+                (self.caller.is_none() && !is_void && caller.string(StringAttr::NoBuiltins).is_none())
+                    .then_some(Policy::Builtins)
+            }
+            Inline::Assumes => (!merges && holds(self.caller)).then_some(Policy::AttributeAssumptions),
+            Inline::Permits => (!merges && holds(self.callee)).then_some(Policy::AttributeAssumptions),
+            Inline::Vanishes | Inline::And | Inline::Or | Inline::Adopt | Inline::Least | Inline::VectorWidth => None,
+            Inline::Protector(_) | Inline::Feature(_) | Inline::Own => None,
+        }
+    }
+}
+
+/// An [`AttrKey`] that borrows nothing.
+enum OwnedKey {
+    Keyword(ir_core::AttrKind),
+    String(Vec<u8>),
 }
 
 /// Gives the caller the callee's personality and garbage collector, where it has none.
@@ -45,64 +96,44 @@ pub(super) fn adopt_runtime(module: &mut Module, caller: FunctionId, callee: Fun
     module.global_mut(caller).gc = module.global(caller).gc.or(module.global(callee).gc);
 }
 
-enum Change {
-    Add(AttrKind),
-    Remove(AttrKind),
-    Set(&'static str, Vec<u8>),
-    Unset(&'static str),
-}
-
-fn changes(caller: AttrSet<'_>, callee: AttrSet<'_>, has_vector_calls: bool) -> Vec<Change> {
-    let mut changes = Vec::new();
-    if caller.has(AttrKind::MustProgress) && !callee.has(AttrKind::MustProgress) {
-        changes.push(Change::Remove(AttrKind::MustProgress));
-    }
-    let lost = FLOAT_ASSUMPTIONS.into_iter().filter(|key| is_true(caller, key) && !is_true(callee, key));
-    changes.extend(lost.map(|key| Change::Set(key, b"false".into())));
-    changes.extend(RESTRICTIONS.into_iter().filter(|&kind| callee.has(kind) && !caller.has(kind)).map(Change::Add));
-    let gained = STRING_RESTRICTIONS.into_iter().filter(|key| is_true(callee, key) && !is_true(caller, key));
-    changes.extend(gained.map(|key| Change::Set(key, b"true".into())));
-
-    // A caller with no protector may have turned it off on purpose, as code that sets the canary up must.
-    let [outer, inner] = [caller, callee].map(|attrs| STACK_PROTECTORS.iter().rposition(|&kind| attrs.has(kind)));
-    if let (Some(outer), Some(inner)) = (outer, inner)
-        && inner > outer
-    {
-        changes.extend([Change::Remove(STACK_PROTECTORS[outer]), Change::Add(STACK_PROTECTORS[inner])]);
-    }
-    if let (None, Some(probe)) = (caller.string("probe-stack"), callee.string("probe-stack")) {
-        changes.push(Change::Set("probe-stack", probe.to_vec()));
-    }
-    if let Some(inner) = number(callee, "stack-probe-size")
-        .filter(|&inner| number(caller, "stack-probe-size").is_none_or(|outer| inner < outer))
-    {
-        changes.push(Change::Set("stack-probe-size", inner.to_string().into()));
-    }
-    // No width stands for any width, which only matters to calls with vectors.
-    match (number(caller, VECTOR_WIDTH), number(callee, VECTOR_WIDTH)) {
-        (Some(_), None) if has_vector_calls => changes.push(Change::Unset(VECTOR_WIDTH)),
-        (Some(outer), Some(inner)) if inner > outer => {
-            changes.push(Change::Set(VECTOR_WIDTH, inner.to_string().into()))
-        }
-        _ => {}
-    }
-    changes
-}
-
 /// Makes the caller's attributes hold for the callee's code too.
-pub(super) fn merge(module: &mut Module, &Site { caller, callee, has_vector_calls, .. }: &Site) {
+pub(super) fn merge(module: &mut Module, caller: FunctionId, callee: FunctionId, has_vector_calls: bool) {
     let [outer, inner] = [caller, callee].map(|function| module.function(function).attrs(AttrSlot::Function));
-    if outer.id() == inner.id() {
-        return;
+    let protector = |attrs: AttrSet<'_>| {
+        let levels = module.known_attrs(attrs).iter().filter_map(|attribute| match attribute {
+            Attribute::Flag(_) if let Inline::Protector(level) = module.attr_rules(attribute).inline => Some(level),
+            _ => None,
+        });
+        levels.max()
+    };
+    // Each key, with its new value or with none.
+    let mut changes: Vec<(OwnedKey, Option<Vec<u8>>)> = Vec::new();
+    for Difference { rule, key, caller: own, callee: other } in differences(module, outer, inner) {
+        let value = match rule {
+            Inline::And | Inline::Assumes if holds(own) => matches!(key, AttrKey::String(_)).then_some(&b"false"[..]),
+            Inline::Or | Inline::Permits if holds(other) => other,
+            Inline::Adopt if own.is_none() => other,
+            Inline::Least if number(other).is_some_and(|other| number(own).is_none_or(|own| other < own)) => other,
+            // No width stands for any width, which only matters to calls with vectors.
+            Inline::VectorWidth if other.is_none() && has_vector_calls => None,
+            Inline::VectorWidth if number(own).is_some_and(|own| number(other) > Some(own)) => other,
+            // A caller with no protector may have turned it off on purpose, as code that sets the canary up must.
+            Inline::Protector(_) if protector(outer).is_some_and(|own| protector(inner) > Some(own)) => other,
+            _ => continue,
+        };
+        let key = match key {
+            AttrKey::Keyword(kind) => OwnedKey::Keyword(kind),
+            AttrKey::String(key) => OwnedKey::String(key.to_vec()),
+        };
+        changes.push((key, value.map(<[u8]>::to_vec)));
     }
-    let (slot, mut attrs) = (AttrSlot::Function, module.global(caller).attrs);
-    for change in changes(outer, inner, has_vector_calls) {
-        attrs = match change {
-            Change::Add(kind) => module.with_attr(attrs, slot, kind),
-            Change::Remove(kind) => module.without_attr(attrs, slot, kind),
-            Change::Set(key, value) => module.with_attr(attrs, slot, (key, value)),
-            Change::Unset(key) => module.without_attr(attrs, slot, key),
+    for change in changes {
+        let (attrs, slot) = (module.global(caller).attrs, AttrSlot::Function);
+        module.global_mut(caller).attrs = match change {
+            (OwnedKey::Keyword(kind), Some(_)) => module.with_attr(attrs, slot, kind),
+            (OwnedKey::Keyword(kind), None) => module.without_attr(attrs, slot, kind),
+            (OwnedKey::String(key), Some(value)) => module.with_attr(attrs, slot, (key, value)),
+            (OwnedKey::String(key), None) => module.without_attr(attrs, slot, &key),
         };
     }
-    module.global_mut(caller).attrs = attrs;
 }

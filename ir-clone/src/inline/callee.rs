@@ -3,13 +3,13 @@
 use ir_core::{FunctionId, MdId, MdValue, Module};
 
 use super::alias;
-use super::survey::Survey;
+use super::callee_info::CalleeInfo;
 use crate::prune::Template;
 
 pub(super) struct Callee {
     /// The body that is copied, which the function itself may have moved on from.
     pub template: Template,
-    pub survey: Survey,
+    pub info: CalleeInfo,
     /// The alias domains that go by a string, and that string.
     pub named_domains: Vec<(MdId, MdValue)>,
 }
@@ -25,6 +25,6 @@ impl Callee {
 
     fn new(module: &Module, function: FunctionId, template: Template) -> Self {
         let named_domains = alias::named_domains(module, &template.body);
-        Self { template, survey: Survey::of(module.function(function)), named_domains }
+        Self { template, info: CalleeInfo::of(module.function(function)), named_domains }
     }
 }

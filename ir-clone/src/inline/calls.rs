@@ -1,28 +1,20 @@
 //! What the inlined call passes on to the calls inside it.
 
+use ir_core::__private::spec::intrinsics::{IntrinsicInfo, can_be_invoked};
 use ir_core::inst::{Bundle, Call, Effects, Ret, TailKind};
-use ir_core::{AttrKind, AttrListId, AttrSlot, FunctionType, Inst, InstId, Module, Position, TypeId};
+use ir_core::{AttrKind, AttrListId, AttrSlot, Inst, InstId, Intrinsic, Module, Position, TypeId};
 
 use super::Inlining;
 use crate::ValueMap;
-use crate::info::called_intrinsic;
-use crate::intrinsics::{declare, mangle};
 
-/// Whether a call may throw in a way that an `invoke` could catch. A module need not spell out the attributes of
-/// its intrinsics, so those go by name.
+/// Whether a call may throw in a way that an `invoke` could catch.
 pub(super) fn may_throw(module: &Module, call: &Inst) -> bool {
-    const INVOKABLE: [&[u8]; 8] = [
-        b"coro.resume",
-        b"coro.destroy",
-        b"coro.await.suspend.",
-        b"experimental.gc.statepoint",
-        b"experimental.patchpoint",
-        b"seh.",
-        b"wasm.throw",
-        b"wasm.rethrow",
-    ];
-    called_intrinsic(module, call).is_none_or(|name| INVOKABLE.iter().any(|start| name.starts_with(start)))
-        && call.effects(module).contains(Effects::UNWINDS)
+    let is_invokable = || {
+        call.call_site()
+            .and_then(|call| call.callee.as_global())
+            .is_some_and(|callee| can_be_invoked(&module.global(callee).name()))
+    };
+    call.effects(module).contains(Effects::UNWINDS) && (!call.is_intrinsic_call(module) || is_invokable())
 }
 
 /// The kind that an inner call keeps: the weaker of its own and that of the inlined call.
@@ -39,8 +31,8 @@ impl Inlining<'_> {
         let mut leaving = hashbrown::HashSet::new();
         for index in (0..self.code.calls.len()).rev() {
             let call = self.code.calls[index];
-            match called_intrinsic(self.function.module(), self.function.inst(call)) {
-                Some(b"experimental.convergence.entry") => {
+            match self.function.inst(call).intrinsic(self.function.module()) {
+                Some(Intrinsic::ExperimentalConvergenceEntry) => {
                     let token =
                         self.site.bundle(self.function.module(), "convergencectrl").expect("it was checked").operands
                             [0];
@@ -49,9 +41,7 @@ impl Inlining<'_> {
                     self.code.calls.remove(index);
                     continue;
                 }
-                Some(name) if name.starts_with(b"experimental.deoptimize") => {
-                    leaving.extend(self.deoptimize_caller(call))
-                }
+                Some(Intrinsic::ExperimentalDeoptimize) => leaving.extend(self.deoptimize_caller(call)),
                 _ => {}
             }
             self.fit_call(call);
@@ -60,6 +50,12 @@ impl Inlining<'_> {
             }
         }
         self.code.returns.retain(|ret| !leaving.contains(ret));
+        if self.site.keeps_returns {
+            let is_void = self.function.view().signature().ret == TypeId::VOID;
+            for ret in std::mem::take(&mut self.code.returns).into_iter().filter(|_| is_void) {
+                self.function.replace(ret, Ret::new(None));
+            }
+        }
     }
 
     fn fit_call(&mut self, id: InstId) {
@@ -111,9 +107,9 @@ impl Inlining<'_> {
         if function.result_type(id) == ret {
             return Some(old_ret);
         }
-        let (module, name) = (function.module_mut(), "llvm.experimental.deoptimize");
-        let signature = || FunctionType { ret, params: [].into(), variadic: true };
-        let declaration = declare(module, &[&format!("{name}.{}", mangle(module, ret))], signature);
+        let module = function.module_mut();
+        let declaration =
+            module.declare_intrinsic(Intrinsic::ExperimentalDeoptimize, &[ret]).expect("it takes any type");
         // All its declarations must have one convention.
         let props = module.global(call.callee.as_global()?).props().clone();
         *module.global_mut(declaration) = props;
@@ -134,8 +130,9 @@ impl Inlining<'_> {
 
 /// Whether a call in a funclet must say so, which is unless it is sure to become no real call.
 fn needs_funclet(module: &Module, call: &Inst) -> bool {
-    let is_call = |name: &[u8]| name.starts_with(b"objc.") || may_throw(module, call);
-    !matches!(call, Inst::CallBr(_)) && called_intrinsic(module, call).is_none_or(is_call)
+    let is_call =
+        !call.is_intrinsic_call(module) || call.intrinsic(module).is_some_and(IntrinsicInfo::calls_objc_runtime);
+    !matches!(call, Inst::CallBr(_)) && (is_call || may_throw(module, call))
 }
 
 /// The first list, with the attributes that the second has from its position on after its own arguments.

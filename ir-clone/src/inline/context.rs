@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use ir_core::{FunctionId, FunctionRef, InstId, Module, Value};
+use ir_core::{FunctionId, FunctionRef, InstId, Intrinsic, Module, Value};
 
 use super::{InlineError, InlineOptions, Inlined, inline_call};
-use crate::info::called_intrinsic;
 
 /// The counters of one function, as reached by one chain of calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,9 +91,9 @@ const INDEX: usize = 4;
 /// The kind, count and index of an instruction that is a probe.
 fn probe(function: FunctionRef<'_>, id: InstId) -> Option<(Probe, u32, u32)> {
     let (module, inst) = (function.module(), function.inst(id));
-    let kind = match called_intrinsic(module, inst)? {
-        b"instrprof.increment" | b"instrprof.increment.step" => Probe::Counter,
-        b"instrprof.callsite" => Probe::CallSite,
+    let kind = match inst.intrinsic(module)? {
+        Intrinsic::InstrprofIncrement | Intrinsic::InstrprofIncrementStep => Probe::Counter,
+        Intrinsic::InstrprofCallsite => Probe::CallSite,
         _ => return None,
     };
     let number = |operand: usize| module.integer(*inst.call_site()?.args.get(operand - 1)?)?.to_u64()?.try_into().ok();
@@ -116,7 +115,7 @@ fn owner_of(function: FunctionRef<'_>) -> Option<Owner> {
 fn site_probe(function: FunctionRef<'_>, call: InstId) -> Option<(InstId, u32)> {
     let earlier = std::iter::successors(function.prev_inst(call), |&inst| function.prev_inst(inst));
     let is_other_call = |&inst: &InstId| {
-        function.inst(inst).call_site().is_some() && called_intrinsic(function.module(), function.inst(inst)).is_none()
+        function.inst(inst).call_site().is_some() && !function.inst(inst).is_intrinsic_call(function.module())
     };
     earlier.take_while(|inst| !is_other_call(inst)).find_map(|inst| match probe(function, inst)? {
         (Probe::CallSite, _, index) => Some((inst, index)),

@@ -176,7 +176,7 @@ impl Driver<'_> {
             let original = batch.is_recursive.then(|| self.originals.remove(&batch.callee)).flatten();
             let mut callee = original.unwrap_or_else(|| Callee::for_many_calls(self.module, batch.callee));
             // An original that is still to be copied would go on calling the erased function.
-            callee.survey.must_move &=
+            callee.info.must_move &=
                 !batch.is_recursive && calls.iter().all(|pending| !self.originals.contains_key(&pending.caller));
             let cost = Cost::of(self.module, &callee.template.body);
             for pending in calls {
@@ -193,7 +193,7 @@ impl Driver<'_> {
         if let Some(most) = self.max_size.filter(|&most| body.inst_count() > most) {
             return Err(Limit::MaxSize(most).into());
         }
-        let site = Site::check(self.module, caller, call, &callee.survey, self.options)?;
+        let site = Site::check(self.module, caller, call, &callee.info, self.options)?;
         let per_edge = entries_per_unwind_edge(&self.module.function(caller), &site);
         self.budget.admit(cost.size + parts_size(cost.unwind_edges * per_edge))?;
 

@@ -18,6 +18,15 @@ pub enum InlineError {
 }
 
 macro_rules! reasons {
+    ($(#[$doc:meta])* pub enum $name:ident { $($variant:ident as $word:literal => $message:tt,)* }) => {
+        reasons! { $(#[$doc])* pub enum $name { $($variant => $message,)* } }
+
+        #[cfg(feature = "cli")]
+        impl $name {
+            /// Each with its word on the command line, and its message.
+            pub(crate) const ALL: &[(Self, &str, &str)] = &[$((Self::$variant, $word, $message)),*];
+        }
+    };
     ($(#[$doc:meta])* pub enum $name:ident { $($variant:ident => $message:tt,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
@@ -51,6 +60,7 @@ reasons! {
         PadInFunclet => "the personality does not allow the callee's handlers inside the funclet of the call",
         DynamicAllocaInFunclets => "funclets cannot give back the stack of the callee's dynamic `alloca`s on unwinding",
         UncatchableUnwind => "the callee has a custom instruction that may unwind, and cannot be made an `invoke`",
+        DynamicAllocaInCoroutine => "the callee has a dynamic `alloca`, which the frame of a coroutine cannot hold",
         DataLayout => "the module's data layout is not valid",
     }
 }
@@ -58,12 +68,17 @@ reasons! {
 reasons! {
     /// What speaks against inlining, unless the user knows better.
     pub enum Policy {
-        Interposable => "the linker may replace the callee with another definition",
-        NoInline => "the callee or the call is `noinline`",
-        TargetFeatures => "the callee is built for other target features than the caller",
-        Instrumentation => "caller and callee differ in their sanitizers, profiling or return-address signing",
-        FloatEnvironment => "the callee is `strictfp` and the caller is not, or they treat denormals differently",
-        NoDuplicate => "the callee has a `noduplicate` call, and this is not its only use",
-        AttributeAssumptions => "the caller's attributes assume what the callee's do not allow, and are not to be merged",
+        Interposable as "interposable" => "the linker may replace the callee with another definition",
+        NoInline as "noinline" => "the callee or the call is `noinline`",
+        TargetFeatures as "target-features" => "the callee is built for other target features than the caller",
+        Instrumentation as "instrumentation" => "caller and callee differ in their sanitizers, profiling or return-address signing",
+        FloatEnvironment as "float-environment" => "the callee is `strictfp` and the caller is not, or they treat denormals differently",
+        NoDuplicate as "noduplicate" => "the callee has a `noduplicate` call, and this is not its only use",
+        AttributeAssumptions as "attribute-assumptions" => "the caller's attributes assume what the callee's do not allow, and are not to be merged",
+        Builtins as "builtins" => "the callee must not become calls of library routines, and the caller may",
+        ProcessorState as "processor-state" => "the call switches streaming mode, or turns on or saves ZA state, and the callee needs that",
+        OptimizeNone as "optnone" => "the caller is `optnone`",
+        Prologue as "prologue" => "the callee has prologue data that runs as code",
+        StackSize as "stack-size" => "the caller is recursive, and the callee's frame is over 1 KiB",
     }
 }

@@ -1,13 +1,12 @@
 //! The callee's stack, in the caller's frame.
 
-use ir_core::inst::Alloca;
-use ir_core::{Body, FunctionMut, InstId, Position, TypeId, Value};
+use ir_core::inst::{Alloca, Call};
+use ir_core::{Body, FunctionMut, InstDetails, InstId, Intrinsic, Position, TypeId, Value};
 
 use super::site::Site;
 use super::{InlineOptions, Inlining};
 use crate::ValueMap;
-use crate::info::{called_intrinsic, has_fixed_size};
-use crate::intrinsics::{self, Lifetime, LifetimeMarkers};
+use crate::byval_copy::ByValCopy;
 
 /// Gives each `byval` parameter a slot of its own, filled at the call, and returns the slots.
 pub(super) fn copy_byval_arguments(
@@ -17,16 +16,14 @@ pub(super) fn copy_byval_arguments(
     map: &mut ValueMap,
     options: &InlineOptions,
 ) -> Vec<InstId> {
-    let copy = |(position, byval): &(usize, intrinsics::ByValCopy)| {
+    let copy = |(position, byval): &(usize, ByValCopy)| {
         let (param, slot) =
             (callee.params()[*position], function.insert(Position::Start(function.entry()), byval.slot()));
         function.set_value_symbol(slot, callee.value_symbol(param));
-        let mut builder = function.at(Position::before(site.call));
         if options.lifetime_markers {
-            let pointer = builder.type_of(slot);
-            LifetimeMarkers::declare(builder.module_mut(), pointer).mark(&mut builder, Lifetime::Start, slot);
+            Marker::new(Intrinsic::LifetimeStart).mark(function, &[slot], site.call);
         }
-        byval.fill(&mut builder, slot, site.args[*position]);
+        byval.fill(&mut function.at(Position::before(site.call)), slot, site.args[*position]);
         map.insert(param, slot);
         slot
     };
@@ -36,10 +33,13 @@ pub(super) fn copy_byval_arguments(
 impl Inlining<'_> {
     /// Moves the static allocas to the caller's entry, and gives the stack of the others back at each return.
     /// Returns all static allocas, and the saved stack pointer if there is one.
-    pub(super) fn fit_frame(&mut self, mut slots: Vec<InstId>) -> (Vec<InstId>, Option<InstId>) {
+    pub(super) fn fit_frame(&mut self, mut slots: Vec<InstId>, map: &ValueMap) -> (Vec<InstId>, Option<InstId>) {
         let function = &mut self.function;
+        let mut local: Vec<Value> = self.site.local_allocas.iter().filter_map(|&old| map.get(old)).collect();
+        local.sort_unstable();
         let is_static = |&inst: &InstId| {
-            function.get::<Alloca>(inst).is_some_and(|alloca| has_fixed_size(function.module(), alloca))
+            function.get::<Alloca>(inst).is_some_and(|alloca| alloca.has_fixed_size(function.module()))
+                && local.binary_search(&inst.into()).is_err()
         };
         let allocas: Vec<InstId> = function.block_insts(self.code.blocks[0]).filter(is_static).collect();
         let mut position = Position::Start(function.entry());
@@ -49,20 +49,20 @@ impl Inlining<'_> {
         }
         if self.options.lifetime_markers && !(allocas.is_empty() && slots.is_empty()) {
             let unmarked = self.unmarked(&allocas);
-            let mut marker = Marker { function: &mut self.function, known: None };
-            marker.mark(Lifetime::Start, &unmarked, self.site.call);
+            Marker::new(Intrinsic::LifetimeStart).mark(&mut self.function, &unmarked, self.site.call);
+            let mut end = Marker::new(Intrinsic::LifetimeEnd);
             for &ret in &self.code.returns {
-                [&slots, &unmarked].into_iter().for_each(|slots| marker.mark(Lifetime::End, slots, ret));
+                [&slots, &unmarked].into_iter().for_each(|slots| end.mark(&mut self.function, slots, ret));
             }
         }
         slots.extend(allocas);
 
-        let saved = self.site.layout.as_ref().filter(|_| self.code.has_dynamic_allocas).map(|layout| {
-            let saved = intrinsics::stack_save(&mut self.function.at(Position::before(self.site.call)), layout);
-            self.code
-                .returns
-                .iter()
-                .for_each(|&ret| intrinsics::stack_restore(&mut self.function.at(Position::before(ret)), saved));
+        let grows_stack = self.code.has_dynamic_allocas || !local.is_empty();
+        let saved = self.site.layout.as_ref().filter(|_| grows_stack).map(|layout| {
+            let pointer = self.function.module_mut().ptr_type(layout.alloca_addr_space());
+            let saved =
+                self.function.at(Position::before(self.site.call)).call_intrinsic(Intrinsic::Stacksave, &[pointer], ());
+            self.code.returns.iter().for_each(|&ret| restore_stack(&mut self.function, saved, ret));
             saved
         });
         (slots, saved)
@@ -74,7 +74,8 @@ impl Inlining<'_> {
         let calls = self.code.calls.iter().map(|&call| function.inst(call));
         // A root of the garbage collector is read for as long as the function runs.
         let marks = calls.filter(|call| {
-            called_intrinsic(module, call).is_some_and(|name| name.starts_with(b"lifetime.") || name == b"gcroot")
+            call.intrinsic(module)
+                .is_some_and(|intrinsic| intrinsic.is_lifetime_marker() || intrinsic == Intrinsic::Gcroot)
         });
         let mut marked: Vec<Value> =
             marks.filter_map(|call| call.call_site()).flat_map(|call| call.args).copied().collect();
@@ -87,20 +88,38 @@ impl Inlining<'_> {
     }
 }
 
-struct Marker<'f, 'm> {
-    function: &'f mut FunctionMut<'m>,
-    /// For the type of the last slot.
-    known: Option<(TypeId, LifetimeMarkers)>,
+pub(super) fn restore_stack(function: &mut FunctionMut<'_>, saved: InstId, before: InstId) {
+    let pointer = function.type_of(saved);
+    function.at(Position::before(before)).call_intrinsic(Intrinsic::Stackrestore, &[pointer], [saved]);
 }
 
-impl Marker<'_, '_> {
-    fn mark(&mut self, which: Lifetime, slots: &[InstId], before: InstId) {
-        let mut builder = self.function.at(Position::before(before));
+/// Inserts one of the two lifetime markers.
+struct Marker {
+    intrinsic: Intrinsic,
+    /// The call for the last slot, and that slot's type.
+    last: Option<(Call, TypeId)>,
+}
+
+impl Marker {
+    fn new(intrinsic: Intrinsic) -> Self {
+        Self { intrinsic, last: None }
+    }
+
+    fn mark(&mut self, function: &mut FunctionMut<'_>, slots: &[InstId], before: InstId) {
+        let mut details = InstDetails::default();
+        details.location = function.location(before);
         for &slot in slots {
-            let pointer = builder.type_of(slot);
-            let same = self.known.filter(|(known, _)| *known == pointer);
-            let declare = || (pointer, LifetimeMarkers::declare(builder.module_mut(), pointer));
-            self.known.insert(same.unwrap_or_else(declare)).1.mark(&mut builder, which, slot);
+            let pointer = function.type_of(slot);
+            let same = self.last.take().filter(|&(_, last)| last == pointer);
+            let new = || {
+                (
+                    function.module_mut().intrinsic_call(self.intrinsic, &[pointer], [slot]).expect("it is a pointer"),
+                    pointer,
+                )
+            };
+            let mut call = self.last.insert(same.unwrap_or_else(new)).0.clone();
+            *call.args.last_mut().expect("the pointer comes last") = slot.into();
+            function.insert_unchecked(Position::before(before), call, TypeId::VOID, details);
         }
     }
 }

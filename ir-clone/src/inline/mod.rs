@@ -6,6 +6,7 @@
 mod alias;
 mod attributes;
 mod callee;
+mod callee_info;
 mod calls;
 mod context;
 mod driver;
@@ -20,28 +21,28 @@ mod sccs;
 mod site;
 mod splice;
 mod strict_fp;
-mod survey;
+mod subtarget;
 mod unwind;
 
-use ir_core::{FunctionId, FunctionMut, Inst, InstId, Location, MdId, MdKind, Module, Value};
+use ir_core::{FunctionId, FunctionMut, Inst, InstId, Intrinsic, Location, MdId, MdKind, Module, Value};
 
 use callee::Callee;
+use callee_info::CalleeInfo;
 pub use context::{CallContext, ContextProfile};
 pub use driver::{InlineReport, SkippedCall, inline_calls};
 pub use error::{Illegal, InlineError, Policy};
 pub use options::InlineOptions;
 pub use profile::update_profile_callee;
 use site::{Site, direct_callee};
-use survey::Survey;
 
-use crate::info::called_intrinsic;
 use crate::map::Copier;
 use crate::prune::{Template, copy_live_code};
-use crate::{ClonedCode, Cloner, ValueMap};
+use crate::{ClonedCode, Cloner, ValueMap, call_locations};
 
 /// What inlining put in the caller. The call is gone, and the caller's other ids are as valid as they were.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(alias = "InlineFunctionInfo")]
 pub struct Inlined {
     /// The new calls and invokes, less those of intrinsics: what an inlining pass looks at next.
     pub call_sites: Vec<InstId>,
@@ -65,14 +66,15 @@ pub struct Inlined {
 ///
 /// # Panics
 /// If `caller` or `call` was erased.
+#[doc(alias = "isInlineViable", alias = "areInlineCompatible")]
 pub fn can_inline(
     module: &Module,
     caller: FunctionId,
     call: InstId,
     options: &InlineOptions,
 ) -> Result<(), InlineError> {
-    let survey = Survey::of(module.function(direct_callee(module, caller, call)?));
-    Site::check(module, caller, call, &survey, options).map(drop)
+    let info = CalleeInfo::of(module.function(direct_callee(module, caller, call)?));
+    Site::check(module, caller, call, &info, options).map(drop)
 }
 
 /// Puts the body of the function that `call` calls in its place, folded with the arguments.
@@ -109,6 +111,7 @@ pub fn can_inline(
 /// assert!(module.function(main).to_string().contains("{\n  ret i32 42\n}"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "InlineFunction")]
 pub fn inline_call(
     module: &mut Module,
     caller: FunctionId,
@@ -116,7 +119,7 @@ pub fn inline_call(
     options: &InlineOptions,
 ) -> Result<Inlined, InlineError> {
     let callee = Callee::for_one_call(module, direct_callee(module, caller, call)?);
-    let site = Site::check(module, caller, call, &callee.survey, options)?;
+    let site = Site::check(module, caller, call, &callee.info, options)?;
     Ok(inline_checked(module, &site, &callee, options))
 }
 
@@ -124,7 +127,7 @@ fn inline_checked(module: &mut Module, site: &Site, callee: &Callee, options: &I
     let (&Site { caller, call, .. }, body) = (site, &*callee.template.body);
     attributes::adopt_runtime(module, caller, site.callee);
     if options.merge_attributes {
-        attributes::merge(module, site);
+        attributes::merge(module, caller, site.callee, callee.info.has_vector_calls);
     }
 
     let mut map = ValueMap::new(site.callee, caller);
@@ -145,16 +148,14 @@ fn inline_checked(module: &mut Module, site: &Site, callee: &Callee, options: &I
     inlining.extend_memprof_contexts();
     inlining.constrain_floats();
     inlining.fit_calls(&mut map);
-    let (static_allocas, saved_stack) = inlining.fit_frame(slots);
+    let (static_allocas, saved_stack) = inlining.fit_frame(slots, &map);
     inlining.route_exceptions(saved_stack);
 
     let (mut call_sites, mut assumptions) = (Vec::new(), Vec::new());
     for &call in &inlining.code.calls {
-        match called_intrinsic(inlining.function.module(), inlining.function.inst(call)) {
-            None => call_sites.push(call),
-            Some(b"assume") => assumptions.push(call),
-            Some(_) => {}
-        }
+        let (module, inst) = (inlining.function.module(), inlining.function.inst(call));
+        call_sites.extend((!inst.is_intrinsic_call(module)).then_some(call));
+        assumptions.extend((inst.intrinsic(module) == Some(Intrinsic::Assume)).then_some(call));
     }
     let result = inlining.splice(&mut map);
     if site.consumes_callee {
@@ -209,8 +210,11 @@ impl Inlining<'_> {
 
     /// Code with no debug info counts as part of the call.
     fn give_missing_locations(&mut self) {
-        if self.location.is_none() || self.function.module().function(self.site.callee).subprogram().is_some() {
+        if self.location.is_none() {
             return;
+        }
+        if self.function.module().function(self.site.callee).subprogram().is_some() {
+            return call_locations::locate(&mut self.function, self.code.calls.iter().copied());
         }
         for inst in self.insts() {
             // An alloca may move to the entry block, where that line would mislead.

@@ -1,35 +1,21 @@
 //! The rules that the user may lift.
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::CallSite;
 use ir_core::{AttrKind, AttrSet, AttrSlot, DenormalKind, FloatKind, FunctionRef};
 
-use super::survey::Survey;
-use super::{InlineOptions, Policy, attributes};
+use super::attributes::{Difference, differences};
+use super::callee_info::CalleeInfo;
+use super::{InlineOptions, Policy, subtarget};
+use crate::entry_point::has_prologue_code;
 
-const SAME_INSTRUMENTATION: [AttrKind; 13] = [
-    AttrKind::SanitizeAddress,
-    AttrKind::SanitizeThread,
-    AttrKind::SanitizeType,
-    AttrKind::SanitizeMemory,
-    AttrKind::SanitizeHwAddress,
-    AttrKind::SanitizeMemTag,
-    AttrKind::SanitizeNumericalStability,
-    AttrKind::SanitizeRealtime,
-    AttrKind::SanitizeRealtimeBlocking,
-    AttrKind::DisableSanitizerInstrumentation,
-    AttrKind::SafeStack,
-    AttrKind::ShadowCallStack,
-    AttrKind::NoProfile,
-];
-const SAME_STRINGS: [&str; 4] =
-    ["use-sample-profile", "sign-return-address", "sign-return-address-key", "branch-protection-pauth-lr"];
+/// Each level of a recursion would hold the frame, where now only the deepest does.
+const MAX_FRAME_IN_RECURSION: u64 = 1024;
 
 pub(super) fn check<'m>(
     caller: FunctionRef<'m>,
     callee: FunctionRef<'m>,
     site: CallSite<'_>,
-    survey: &Survey,
+    info: &CalleeInfo,
     consumes_callee: bool,
     options: &InlineOptions,
 ) -> Result<(), Policy> {
@@ -39,41 +25,33 @@ pub(super) fn check<'m>(
     let (module, [outer, inner]) =
         (caller.module(), [caller, callee].map(|function| function.attrs(AttrSlot::Function)));
     let own = module.attrs(site.attrs, AttrSlot::Function);
+    let is_forced = own.has(AttrKind::AlwaysInline) || inner.has(AttrKind::AlwaysInline);
     rule(Policy::Interposable, &|| callee.global().is_interposable())?;
-    rule(Policy::NoDuplicate, &|| survey.has_no_duplicate && !consumes_callee)?;
-    rule(Policy::NoInline, &|| {
-        own.has(AttrKind::NoInline) || inner.has(AttrKind::NoInline) && !own.has(AttrKind::AlwaysInline)
+    rule(Policy::NoDuplicate, &|| info.has_no_duplicate && !consumes_callee)?;
+    rule(Policy::NoInline, &|| own.has(AttrKind::NoInline) || !is_forced && inner.has(AttrKind::NoInline))?;
+    // Clang gives both marks to all that it compiles at -O0, so who ignores one means both.
+    rule(Policy::OptimizeNone, &|| {
+        outer.has(AttrKind::OptimizeNone) && !is_forced && options.enforces(Policy::NoInline)
     })?;
-    if outer.id() == inner.id() {
-        return Ok(());
-    }
-    // Functions of one compilation nearly always have the same strings, which settles most rules at once.
-    let strings = |attrs: AttrSet<'m>| attrs.as_slice().iter().filter(|attribute| attribute.kind().is_none());
-    let differ = !strings(outer).eq(strings(inner));
-    rule(Policy::TargetFeatures, &|| differ && !has_features_of(outer, inner, survey))?;
-    rule(Policy::Instrumentation, &|| {
-        SAME_INSTRUMENTATION.iter().any(|&kind| module.may_have_attr(kind) && outer.has(kind) != inner.has(kind))
-            || differ && SAME_STRINGS.iter().any(|key| outer.string(key) != inner.string(key))
+    rule(Policy::Prologue, &|| has_prologue_code(callee))?;
+    rule(Policy::StackSize, &|| {
+        let calls_itself = || caller.users(caller.id()).any(|user| caller.callee(user) == Some(caller.id()));
+        info.frame_size > MAX_FRAME_IN_RECURSION && !is_forced && calls_itself()
     })?;
-    rule(Policy::FloatEnvironment, &|| {
-        inner.has(AttrKind::StrictFp) && !outer.has(AttrKind::StrictFp) || differ && !has_denormal_mode_of(outer, inner)
-    })?;
-    rule(Policy::AttributeAssumptions, &|| !options.merge_attributes && attributes::assumes_more(outer, inner))
-}
 
-fn has_features_of(caller: AttrSet<'_>, callee: AttrSet<'_>, survey: &Survey) -> bool {
-    let [outer_cpu, inner_cpu] = [caller, callee].map(|attrs| attrs.string("target-cpu"));
-    let [outer, inner] = [caller, callee].map(|attrs| attrs.string("target-features").unwrap_or_default().as_bytes());
-    if (outer_cpu, outer) == (inner_cpu, inner) {
-        return true;
-    }
-    let includes = |all: &[u8], some: &[u8], sign| {
-        let mut wanted = some.split(|&byte| byte == b',').filter(|feature| feature.first() == Some(&sign));
-        wanted.all(|feature| all.split(|&byte| byte == b',').any(|present| present == feature))
-    };
-    // Every x86-64 processor has what the baseline has.
-    let cpu_fits = inner_cpu.is_none_or(|cpu| Some(cpu) == outer_cpu || cpu == "x86-64" || cpu == "generic");
-    cpu_fits && includes(outer, inner, b'+') && includes(inner, outer, b'-') && !survey.passes_vectors
+    let differences = differences(module, outer, inner);
+    let strings_differ = differences.iter().any(Difference::needs_own_check);
+    rule(Policy::TargetFeatures, &|| strings_differ && !subtarget::has_features_of(caller, callee, info))?;
+    rule(Policy::ProcessorState, &|| subtarget::needs_its_call(outer, inner, strings_differ, info))?;
+    rule(Policy::FloatEnvironment, &|| {
+        let modes_may_differ = strings_differ || caller.global().calling_conv != callee.global().calling_conv;
+        inner.has(AttrKind::StrictFp) && !outer.has(AttrKind::StrictFp)
+            || !differences.is_empty() && !has_denormal_mode_of(outer, inner)
+            || modes_may_differ && !subtarget::has_mode_register_of(caller, callee)
+    })?;
+    let mut objections =
+        differences.iter().filter_map(|difference| difference.objection(outer, options.merge_attributes));
+    objections.find(|&policy| options.enforces(policy)).map_or(Ok(()), Err)
 }
 
 /// Whether the callee treats denormals as the caller does, or as whoever calls it does.

@@ -1,16 +1,19 @@
 //! A call that has passed the checks, with all that the later steps need of it.
 
 use ir_core::__private::ModuleShortCuts;
+use ir_core::__private::spec::bundles::{BundleTag, OnInline};
+use ir_core::__private::spec::calling_conv::{Convention, TailCalls};
 use ir_core::analysis::DataLayout;
-use ir_core::inst::{Bundle, Call, CallSite, Invoke, TailKind};
+use ir_core::inst::{Bundle, Call, CallSite, Invoke, Ret, TailKind};
 use ir_core::{
-    AttrKind, AttrListId, AttrSlot, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalOperand, Inst, InstId,
-    Module, TypeId, Value,
+    AttrKind, AttrListId, AttrSlot, Attribute, BlockId, FunctionId, FunctionRef, GlobalOperand, Inst, InstId,
+    Intrinsic, Module, TypeId, Value,
 };
 
-use super::survey::Survey;
+use super::callee_info::CalleeInfo;
 use super::{Illegal, InlineError, InlineOptions, policy};
-use crate::intrinsics::ByValCopy;
+use crate::byval_copy::ByValCopy;
+use crate::target::triple;
 
 pub(super) struct Site {
     pub caller: FunctionId,
@@ -25,11 +28,14 @@ pub(super) struct Site {
     pub is_nounwind: bool,
     /// Each `byval` argument's position and copy.
     pub byval: Vec<(usize, ByValCopy)>,
-    /// Only read where the callee has dynamic allocas.
+    /// The callee's allocas that take their stack only when the call runs.
+    pub local_allocas: Vec<InstId>,
+    /// Only read where there are such.
     pub layout: Option<Box<DataLayout>>,
     /// The callee's only copy moves to the caller.
     pub consumes_callee: bool,
-    pub has_vector_calls: bool,
+    /// The call is a guaranteed tail call, and so the callee's own must stay before a `ret`.
+    pub keeps_returns: bool,
 }
 
 fn require(holds: bool, otherwise: Illegal) -> Result<(), Illegal> {
@@ -44,24 +50,26 @@ pub(super) fn direct_callee(module: &Module, caller: FunctionId, call: InstId) -
 }
 
 impl Site {
-    /// `survey` is that of the [`direct_callee`].
+    /// `info` is that of the [`direct_callee`].
     pub fn check(
         module: &Module,
         caller: FunctionId,
         call: InstId,
-        survey: &Survey,
+        info: &CalleeInfo,
         options: &InlineOptions,
     ) -> Result<Self, InlineError> {
         let (callee, caller) = (module.function(direct_callee(module, caller, call)?), module.function(caller));
         let tail = caller.get::<Call>(call).and_then(|call| call.tail);
         let successors = caller.get::<Invoke>(call).map(|invoke| [invoke.normal.0, invoke.unwind.0]);
         let site = caller.inst(call).call_site().expect("it is a call");
-        check_call(caller, callee, site, survey)?;
+        check_call(caller, callee, site, info)?;
 
         let is_nounwind = site.has_attr(module, AttrKind::NoUnwind);
-        survey.obstacle.map_or(Ok(()), Err)?;
-        check_convergence(caller, site, survey)?;
-        check_exceptions(caller, site, successors.map(|[_, unwind]| unwind).filter(|_| !is_nounwind), survey)?;
+        info.obstacle.map_or(Ok(()), Err)?;
+        check_convergence(caller, site, info)?;
+        let handler = successors.map(|[_, unwind]| unwind).filter(|_| !is_nounwind);
+        check_exceptions(caller, site, handler, info)?;
+        let local_allocas = local_allocas(caller, handler, info)?;
 
         let byval_type = |position| match site.attr(module, AttrSlot::Param(position), AttrKind::ByVal)? {
             Attribute::Type(_, ty) => Some((position, *ty)),
@@ -69,7 +77,7 @@ impl Site {
         };
         let params = if module.may_have_attr(AttrKind::ByVal) { callee.params().len() } else { 0 };
         let byval_types: Vec<(usize, TypeId)> = (0..params).filter_map(byval_type).collect();
-        let needs_layout = survey.has_dynamic_allocas || !byval_types.is_empty();
+        let needs_layout = !(info.dynamic_allocas.is_empty() && local_allocas.is_empty() && byval_types.is_empty());
         let layout =
             needs_layout.then(|| DataLayout::of(module).map(Box::new)).transpose().map_err(|_| Illegal::DataLayout)?;
         let plan = |(position, ty): (usize, TypeId)| {
@@ -79,8 +87,8 @@ impl Site {
         };
         let byval = byval_types.into_iter().map(plan).collect::<Option<_>>().ok_or(Illegal::ByVal)?;
 
-        let consumes_callee = survey.must_move && caller.id() != callee.id();
-        policy::check(caller, callee, site, survey, consumes_callee, options)?;
+        let consumes_callee = info.must_move && caller.id() != callee.id();
+        policy::check(caller, callee, site, info, consumes_callee, options)?;
         Ok(Self {
             caller: caller.id(),
             callee: callee.id(),
@@ -94,7 +102,8 @@ impl Site {
             byval,
             layout,
             consumes_callee,
-            has_vector_calls: survey.has_vector_calls,
+            local_allocas,
+            keeps_returns: info.has_guaranteed_tail_call && is_guaranteed_tail_call(caller, call),
         })
     }
 
@@ -108,7 +117,7 @@ fn check_call(
     caller: FunctionRef<'_>,
     callee: FunctionRef<'_>,
     site: CallSite<'_>,
-    survey: &Survey,
+    info: &CalleeInfo,
 ) -> Result<(), Illegal> {
     let (module, outer, inner) = (caller.module(), caller.global(), callee.global());
     require(!callee.is_declaration(), Illegal::Declaration)?;
@@ -116,50 +125,68 @@ fn check_call(
         site.function_type == inner.value_type() && site.calling_conv == inner.calling_conv,
         Illegal::SignatureMismatch,
     )?;
-    let is_known =
-        |tag: &[u8]| matches!(tag, b"deopt" | b"funclet" | b"kcfi" | b"convergencectrl" | b"clang.arc.attachedcall");
+    let is_known = |tag: &[u8]| BundleTag::from_keyword(tag).is_some_and(|tag| tag.on_inline() != OnInline::Refuses);
     require(site.bundles.iter().all(|bundle| is_known(&module.symbol(bundle.tag))), Illegal::UnknownBundle)?;
 
-    let [outer_personality, inner_personality] =
-        [outer, inner].map(|function| Some(strip_casts(module, function.operand(GlobalOperand::Personality)?)));
+    let [outer_personality, inner_personality] = [caller, callee].map(personality_of);
     require(
         outer_personality.zip(inner_personality).is_none_or(|(outer, inner)| outer == inner),
         Illegal::Personality,
     )?;
     require(outer.gc.zip(inner.gc).is_none_or(|(outer, inner)| outer == inner), Illegal::GarbageCollector)?;
 
-    let attrs = callee.attrs(AttrSlot::Function);
-    require(!attrs.has(AttrKind::Naked), Illegal::Naked)?;
-    require(
-        !attrs.has(AttrKind::PresplitCoroutine) && attrs.string("coroutine.presplit").is_none(),
-        Illegal::UnsplitCoroutine,
-    )?;
-    require(outer.comdat == inner.comdat || !survey.uses_comdat_local, Illegal::UsesComdatLocal)
+    require(!callee.attrs(AttrSlot::Function).has(AttrKind::Naked), Illegal::Naked)?;
+    require(!callee.is_presplit_coroutine(), Illegal::UnsplitCoroutine)?;
+    require(outer.comdat == inner.comdat || !info.uses_comdat_local, Illegal::UsesComdatLocal)
+}
+
+/// The allocas that are not to move to the caller's entry block, even if their size turns out constant.
+fn local_allocas(caller: FunctionRef<'_>, handler: Option<BlockId>, info: &CalleeInfo) -> Result<Vec<InstId>, Illegal> {
+    if info.dynamic_allocas.is_empty() && info.large_allocas.is_empty() {
+        return Ok(Vec::new());
+    }
+    let is_landing_pad =
+        |block| caller.first_non_phi(block).is_some_and(|pad| matches!(caller.inst(pad), Inst::LandingPad(_)));
+    let obstacle = match () {
+        () if !handler.is_none_or(is_landing_pad) => Some(Illegal::DynamicAllocaInFunclets),
+        () if caller.is_presplit_coroutine() => Some(Illegal::DynamicAllocaInCoroutine),
+        () => None,
+    };
+    match obstacle {
+        Some(obstacle) if !info.dynamic_allocas.is_empty() => Err(obstacle),
+        None if triple(caller.module()).family().has_dynamic_stack() => {
+            Ok([&info.dynamic_allocas[..], &info.large_allocas].concat())
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn is_guaranteed_tail_call(caller: FunctionRef<'_>, id: InstId) -> bool {
+    let returns_it = |ret: &Ret| ret.value.is_none_or(|value| value == id);
+    caller.get::<Call>(id).is_some_and(|call| {
+        matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail))
+            && call.calling_conv == caller.global().calling_conv
+            && Convention::of(call.calling_conv.0).tail_calls != TailCalls::Hint
+            && call.bundles.is_empty()
+    }) && caller.next_inst(id).and_then(|next| caller.get::<Ret>(next)).is_some_and(returns_it)
 }
 
 /// With typed pointers, a personality comes inside a cast.
-fn strip_casts(module: &Module, mut value: Value) -> Value {
-    while let Some(Constant::Expr(expr)) = module.constant(value)
-        && let Inst::BitCast(cast) = &expr.inst
-    {
-        value = cast.value;
-    }
-    value
+fn personality_of(function: FunctionRef<'_>) -> Option<Value> {
+    let personality = function.global().operand(GlobalOperand::Personality)?;
+    Some(function.module().base_global(personality).map_or(personality, Value::from))
 }
 
-fn check_convergence(caller: FunctionRef<'_>, site: CallSite<'_>, survey: &Survey) -> Result<(), Illegal> {
+fn check_convergence(caller: FunctionRef<'_>, site: CallSite<'_>, info: &CalleeInfo) -> Result<(), Illegal> {
     let module = caller.module();
     let has_token = site.bundle(module, "convergencectrl").is_some();
-    require(has_token || !survey.has_convergence_entry, Illegal::MissingConvergenceToken)?;
-    let is_mixed = if survey.has_controlled_convergence {
-        !has_token && Survey::of(caller).has_uncontrolled_convergence
+    require(has_token || !info.has_convergence_entry, Illegal::MissingConvergenceToken)?;
+    let is_mixed = if info.has_controlled_convergence {
+        !has_token && CalleeInfo::of(caller).has_uncontrolled_convergence
     } else {
-        let is_used = |name| {
-            module
-                .find_function(format!("llvm.experimental.convergence.{name}"))
-                .is_some_and(|token| caller.is_used(token))
-        };
-        survey.has_uncontrolled_convergence && (has_token || is_used("entry") || is_used("anchor"))
+        let makes_token = [Intrinsic::ExperimentalConvergenceEntry, Intrinsic::ExperimentalConvergenceAnchor];
+        info.has_uncontrolled_convergence
+            && (has_token || makes_token.into_iter().any(|control| caller.uses_intrinsic(control)))
     };
     require(!is_mixed, Illegal::MixedConvergence)
 }
@@ -169,21 +196,14 @@ fn check_exceptions(
     caller: FunctionRef<'_>,
     site: CallSite<'_>,
     handler: Option<BlockId>,
-    survey: &Survey,
+    info: &CalleeInfo,
 ) -> Result<(), Illegal> {
     let module = caller.module();
     let pad_of =
         |block| caller.first_non_phi(block).map(|first| caller.inst(first)).filter(|first| first.opcode().is_pad());
-    if let Some(handler) = handler {
-        require(!survey.has_unwinding_custom, Illegal::UncatchableUnwind)?;
-        require(
-            !survey.has_dynamic_allocas || matches!(pad_of(handler), Some(Inst::LandingPad(_))),
-            Illegal::DynamicAllocaInFunclets,
-        )?;
-    }
-    let personality =
-        caller.global().operand(GlobalOperand::Personality).map(|personality| strip_casts(module, personality));
-    let Some(personality) = personality.filter(|_| survey.has_funclets || survey.exception_type.is_some()) else {
+    require(handler.is_none() || !info.has_unwinding_custom, Illegal::UncatchableUnwind)?;
+    let personality = personality_of(caller);
+    let Some(personality) = personality.filter(|_| info.has_funclets || info.exception_type.is_some()) else {
         return Ok(());
     };
 
@@ -194,14 +214,14 @@ fn check_exceptions(
         (pad, _) => pad.map(|_| None),
     };
     let theirs = handler.into_iter().chain(caller.blocks()).find_map(exception_type);
-    require(theirs.is_none_or(|theirs| theirs == survey.exception_type), Illegal::Personality)?;
+    require(theirs.is_none_or(|theirs| theirs == info.exception_type), Illegal::Personality)?;
 
     let Some(funclet) = site.bundle(module, "funclet").and_then(|bundle| bundle.operands.first()?.as_inst()) else {
         return Ok(());
     };
     let is_allowed = match caller.name_of(personality).as_bytes() {
-        b"__CxxFrameHandler3" => !(survey.has_catch_switch && matches!(caller.inst(funclet), Inst::CleanupPad(_))),
-        b"__C_specific_handler" | b"_except_handler3" | b"_except_handler4" => !survey.has_funclets,
+        b"__CxxFrameHandler3" => !(info.has_catch_switch && matches!(caller.inst(funclet), Inst::CleanupPad(_))),
+        b"__C_specific_handler" | b"_except_handler3" | b"_except_handler4" => !info.has_funclets,
         _ => true,
     };
     require(is_allowed, Illegal::PadInFunclet)

@@ -1,11 +1,10 @@
 //! Joining the copy to the caller, in the place of the call.
 
 use ir_core::inst::{Br, Call, Incoming, Phi, Ret};
-use ir_core::{BlockId, InstId, Position, TypeId, Value};
+use ir_core::{BlockId, InstId, Intrinsic, Operands, Position, TypeId, Value};
 
 use super::Inlining;
-use crate::ValueMap;
-use crate::intrinsics::{declare, signature};
+use crate::{ValueMap, call_locations};
 
 impl Inlining<'_> {
     /// Returns what stands for the call's result.
@@ -37,6 +36,7 @@ impl Inlining<'_> {
     fn splice_blocks(&mut self) -> Option<Value> {
         let (call, entry) = (self.site.call, self.code.blocks[0]);
         let head = self.function.block_of(call);
+        self.keep_in_block(head);
         let rest = self.continuation(head);
         let returns = std::mem::take(&mut self.code.returns);
         let result = if let [ret] = returns[..] {
@@ -59,6 +59,24 @@ impl Inlining<'_> {
         let result = self.erase_call(result);
         self.function.merge_blocks(head, entry).expect("nothing names the entry");
         result
+    }
+
+    /// Moves what must stay in the call's block, which is about to be split, to before the call.
+    fn keep_in_block(&mut self, head: BlockId) {
+        let (function, heart) = (self.function.view(), Intrinsic::ExperimentalConvergenceLoop);
+        let is_entry = head == function.entry();
+        if !is_entry && function.module().intrinsic_declarations(heart).next().is_none() {
+            return;
+        }
+        let is_slot = |operand: Value| operand.as_inst().is_none_or(|slot| function.belongs_in_entry(slot));
+        let must_stay = |&inst: &InstId| {
+            is_entry && function.belongs_in_entry(inst) && function.inst(inst).operands().all(is_slot)
+                || function.inst(inst).intrinsic(function.module()) == Some(heart)
+        };
+        let later = std::iter::successors(function.next_inst(self.site.call), |&inst| function.next_inst(inst));
+        for inst in later.filter(must_stay).collect::<Vec<_>>() {
+            self.function.move_to(inst, Position::before(self.site.call));
+        }
     }
 
     /// The copied block that comes last in the layout, where they are all together.
@@ -100,7 +118,7 @@ impl Inlining<'_> {
         // With no return there is no result, and in unreachable code a call may be its own.
         let result =
             result.filter(|&result| result != call).unwrap_or_else(|| self.function.module_mut().const_poison(ty));
-        self.function.replace_and_erase(call, result);
+        call_locations::replace_and_erase(&mut self.function, call, result);
         Some(result)
     }
 
@@ -120,9 +138,7 @@ impl Inlining<'_> {
             let Some(object) = self.returned(ret).filter(|&object| self.function.type_of(object) == TypeId::PTR) else {
                 continue;
             };
-            let retain =
-                declare(self.function.module_mut(), &["llvm.objc.retain"], || signature(TypeId::PTR, &[TypeId::PTR]));
-            let call = self.function.at(Position::before(ret)).call_function(retain, [object]);
+            let call = self.function.at(Position::before(ret)).call_intrinsic(Intrinsic::ObjcRetain, &[], [object]);
             self.function.edit(call, |call: &mut Call| call.bundles.extend(funclet.cloned()));
         }
     }

@@ -1,11 +1,13 @@
 //! Sending the callee's exceptions where the inlined `invoke` sent them.
 
+use ir_core::__private::spec::attachments::Carriers;
 use ir_core::inst::{Br, Incoming, Invoke, LandingPad, Phi, Resume};
 use ir_core::{BlockId, Inst, InstId, Position, Successor, Value};
 
 use super::Inlining;
 use super::calls::may_throw;
-use crate::intrinsics;
+use super::frame::restore_stack;
+use crate::params::metadata;
 
 impl Inlining<'_> {
     pub(super) fn route_exceptions(&mut self, saved_stack: Option<InstId>) {
@@ -37,6 +39,9 @@ impl Inlining<'_> {
                 id,
                 invoke.with_calling_conv(call.calling_conv).with_attrs(call.attrs).with_bundles(call.bundles),
             );
+            let old = self.function.attachments(id);
+            let kept = metadata::retain(self.function.module_mut(), old, |info| info.on.contains(Carriers::INVOKE));
+            self.function.set_attachments(id, kept);
         }
     }
 
@@ -64,9 +69,7 @@ impl Inlining<'_> {
                 self.make_invokes(&std::mem::take(&mut calls), cleanup);
                 self.code.blocks.push(cleanup);
             }
-            resumes
-                .iter()
-                .for_each(|&resume| intrinsics::stack_restore(&mut self.function.at(Position::before(resume)), saved));
+            resumes.iter().for_each(|&resume| restore_stack(&mut self.function, saved, resume));
         }
         self.make_invokes(&calls, handler);
         if !resumes.is_empty() {

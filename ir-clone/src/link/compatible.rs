@@ -1,6 +1,7 @@
 //! Whether code of one module can be in another: their targets, and globals that have one name.
 
 use ir_core::__private::BodyShortCuts;
+use ir_core::__private::spec::intrinsics::is_reserved;
 use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, Mapper, Module, Name, TypeId};
 
 use super::{assembly, lists};
@@ -39,17 +40,11 @@ pub(super) fn check_targets(source: &Module, destination: &Module) -> Result<(),
     if !from.is_empty() && !into.is_empty() && from != into {
         return differ("data layouts", layouts);
     }
-    let triples = [&source.target_triple, &destination.target_triple];
-    let architectures = triples.map(|triple| match parts(triple).first().copied()? {
-        b"amd64" => Some(&b"x86_64"[..]),
-        b"arm64" => Some(&b"aarch64"[..]),
-        b"i486" | b"i586" | b"i686" => Some(&b"i386"[..]),
-        other => Some(other),
-    });
-    match architectures {
-        [Some(from), Some(into)] if from != into => differ("architectures", triples),
-        _ => Ok(()),
+    let [from, into] = [source, destination].map(crate::target::triple);
+    if from.is_unset() || into.is_unset() || from.has_arch_of(into) {
+        return Ok(());
     }
+    differ("architectures", [&source.target_triple, &destination.target_triple])
 }
 
 pub(super) fn check_instructions(function: FunctionRef<'_>, destination: &Module) -> Result<(), CloneError> {
@@ -74,7 +69,7 @@ pub(super) fn check_twins(
         "it is thread-local in only one of the modules"
     } else if is_code && is_data(twin) || twin_is_code && is_data(global) {
         "it is a function in one module, and the other defines it as a variable"
-    } else if global.name().starts_with(b"llvm.") && is_code && !are_equal_types(types) {
+    } else if is_reserved(&global.name()) && is_code && !are_equal_types(types) {
         "the modules give this intrinsic different types"
     } else {
         return Ok(());
@@ -94,7 +89,7 @@ pub(super) fn check_lists(source: &Module, list: GlobalId, destination: &Module)
         "it is an appending list in only one of the modules"
     } else if !elements.is_some_and(|(from, into)| are_equal_types([(source, from), (destination, into)])) {
         "its entries have another type in each module"
-    } else if placed != twin_placed && !global.name().starts_with(b"llvm.") {
+    } else if placed != twin_placed && !is_reserved(&global.name()) {
         "the two lists differ in section, in alignment or in being constant"
     } else {
         return Ok(());

@@ -1,11 +1,8 @@
 //! What it takes for the debug info of two modules to be valid in one.
 
-use ir_core::{FunctionId, GlobalUse, InstId, Item, Location, Module};
+use ir_core::{FunctionId, GlobalUse, InstId, Intrinsic, Item, Module};
 
-use crate::CloneError;
-
-const INTRINSICS: [&str; 5] =
-    ["llvm.dbg.value", "llvm.dbg.declare", "llvm.dbg.addr", "llvm.dbg.assign", "llvm.dbg.label"];
+use crate::{CloneError, call_locations};
 
 fn has_records(module: &Module) -> bool {
     module.functions().any(|function| {
@@ -17,7 +14,8 @@ fn has_records(module: &Module) -> bool {
 }
 
 fn calls_intrinsics(module: &Module) -> bool {
-    INTRINSICS.iter().filter_map(|name| module.find_global(name)).any(|callee| !module.global_uses(callee).is_empty())
+    let mut declared = module.functions().filter(|function| function.intrinsic().is_some_and(Intrinsic::is_debug_info));
+    declared.any(|callee| !module.global_uses(callee.id()).is_empty())
 }
 
 /// LLVM reads debug records and the intrinsics that came before them, but not both in one module.
@@ -29,27 +27,13 @@ pub(super) fn check_formats(source: &Module, destination: &Module) -> Result<(),
 /// A call between two definitions that have debug info needs a location, which it did not while one of them was
 /// a declaration. Gives line 0 to such calls in `callers`, and to those of `callees`.
 pub(super) fn locate_calls(module: &mut Module, callers: &[FunctionId], callees: &[FunctionId]) {
-    let is_described = |function: FunctionId| {
-        let function = module.function(function);
-        !function.is_declaration() && function.subprogram().is_some()
-    };
-    let mut calls: Vec<(FunctionId, InstId)> = Vec::new();
-    for caller in callers.iter().filter(|&&caller| is_described(caller)).map(|&caller| module.function(caller)) {
-        let callee = |inst| caller.inst(inst).call_site()?.called_function(module);
-        calls.extend(
-            caller.insts().filter(|&inst| callee(inst).is_some_and(is_described)).map(|inst| (caller.id(), inst)),
-        );
+    for &caller in callers {
+        let calls: Vec<InstId> = module.function(caller).insts().collect();
+        call_locations::locate(&mut module.edit(caller), calls);
     }
-    for site in callees.iter().filter(|&&callee| is_described(callee)).flat_map(|&callee| module.global_uses(callee)) {
+    for site in callees.iter().flat_map(|&callee| module.global_uses(callee)).collect::<Vec<_>>() {
         if let GlobalUse::Call { function, inst } = site {
-            calls.push((function, inst));
-        }
-    }
-    for (function, call) in calls {
-        let caller = module.function(function);
-        if let (Some(scope), None) = (caller.subprogram(), caller.location(call)) {
-            let location = module.intern_location(Location::new(0, 0, scope));
-            module.edit(function).set_location(call, Some(location));
+            call_locations::locate(&mut module.edit(function), [inst]);
         }
     }
 }

@@ -13,6 +13,8 @@ const FLAGS: &str = "llvm.module.flags";
 const ERROR: u64 = 1;
 const REQUIRE: u64 = 3;
 const OVERRIDE: u64 = 4;
+const APPEND: u64 = 5;
+const APPEND_UNIQUE: u64 = 6;
 const MAX: u64 = 7;
 const MIN: u64 = 8;
 
@@ -20,8 +22,18 @@ const MIN: u64 = 8;
 const OF_THE_WHOLE: [&str; 6] =
     ["PIE Level", "ProfileSummary", "CSProfileSummary", "ThinLTO", "EnableSplitLTOUnit", "UnifiedLTO"];
 
-/// A flag of the source, and the position of the destination's flag that it replaces.
-pub(super) struct Carried(MdId, Option<usize>);
+/// A change to the destination's flags, which go by their positions.
+pub(super) enum Carried {
+    /// A flag of the source is added, or replaces one.
+    Copy(MdId, Option<usize>),
+    /// The list of a flag of the source is added to that of one.
+    Append {
+        list: MdId,
+        position: usize,
+        is_set: bool,
+    },
+    Zero(usize),
+}
 
 #[derive(Clone, Copy)]
 struct Flag<'m> {
@@ -57,10 +69,16 @@ pub(super) fn plan(source: &Module, destination: &Module) -> Result<Vec<Carried>
         let Some(&other) = present.get(&(flag.key, flag.behavior == REQUIRE)) else {
             // A `Min` flag that a module lacks counts as 0.
             if !has_code || is_required || !is_of_the_whole && flag.behavior != MIN {
-                carried.push(Carried(flag.node.id(), None));
+                carried.push(Carried::Copy(flag.node.id(), None));
             }
             continue;
         };
+        if let (APPEND | APPEND_UNIQUE, true, Some(list)) =
+            (flag.behavior, flag.behavior == other.behavior, flag.value.as_node())
+        {
+            carried.push(Carried::Append { list, position: other.position, is_set: flag.behavior == APPEND_UNIQUE });
+            continue;
+        }
         let values = [(source, MdField::from(flag.value)), (destination, other.value.into())];
         if is_of_the_whole || are_equal(values, |translator, field| field.remap_clone(translator)) {
             continue;
@@ -77,19 +95,51 @@ pub(super) fn plan(source: &Module, destination: &Module) -> Result<Vec<Carried>
             _ => Some(false),
         };
         if wins.ok_or_else(|| CloneError::FlagsDiffer(flag.key.to_string()))? {
-            carried.push(Carried(flag.node.id(), Some(other.position)));
+            carried.push(Carried::Copy(flag.node.id(), Some(other.position)));
         }
+    }
+    if source.globals().any(|global| !global.is_declaration()) {
+        let stated: HashSet<_> = flags(source).map(|flag| flag.key).collect();
+        let is_lacking =
+            |flag: &Flag<'_>| flag.behavior == MIN && !stated.contains(&flag.key) && !required.contains(&flag.key);
+        carried.extend(flags(destination).filter(is_lacking).map(|flag| Carried::Zero(flag.position)));
     }
     Ok(carried)
 }
 
 pub(super) fn carry(translator: &mut Translator<'_, '_>, carried: &[Carried]) {
-    for &Carried(flag, replaces) in carried {
-        let flag = translator.node(flag);
-        let flags = translator.module.named_metadata_mut(FLAGS);
-        match replaces {
-            Some(position) => flags[position] = flag,
-            None => flags.push(flag),
+    for change in carried {
+        match *change {
+            Carried::Copy(flag, replaces) => {
+                let flag = translator.node(flag);
+                let flags = translator.module.named_metadata_mut(FLAGS);
+                match replaces {
+                    Some(position) => flags[position] = flag,
+                    None => flags.push(flag),
+                }
+            }
+            Carried::Append { list, position, is_set } => {
+                let added = translator.node(list);
+                change_value(translator.module, position, |module, old| {
+                    let lists = [old.as_node()?, added].map(|list| module.node(list).fields().map(|field| field.value));
+                    let mut entries: Vec<MdValue> = lists.into_iter().flatten().collect();
+                    let mut seen = HashSet::new();
+                    entries.retain(|&entry| !is_set || seen.insert(entry));
+                    Some(module.intern_tuple(entries).into())
+                });
+            }
+            Carried::Zero(position) => change_value(translator.module, position, |module, old| {
+                Some(module.const_zero(module.type_of(old.as_constant()?)).into())
+            }),
         }
+    }
+}
+
+fn change_value(module: &mut Module, position: usize, change: impl FnOnce(&mut Module, MdValue) -> Option<MdValue>) {
+    let mut operands: Vec<MdValue> =
+        module.node(module.named_metadata(FLAGS)[position]).fields().map(|field| field.value).collect();
+    if let Some(value) = change(module, operands[2]) {
+        operands[2] = value;
+        module.named_metadata_mut(FLAGS)[position] = module.intern_tuple(operands);
     }
 }

@@ -1,9 +1,9 @@
 //! What goes along with a definition, although the definition does not refer to it.
 
-use ir_core::{GlobalKind, GlobalOperand, Module};
+use ir_core::Module;
 
 use super::lists;
-use crate::map::{GlobalIndex, base_global};
+use crate::map::GlobalIndex;
 
 impl GlobalIndex {
     pub(super) fn of(module: &Module) -> Self {
@@ -12,9 +12,8 @@ impl GlobalIndex {
             if let Some(comdat) = global.comdat {
                 index.members.entry(comdat).or_default().push(global.id());
             }
-            let aliasee = global.operand(GlobalOperand::Target).filter(|_| global.kind() == GlobalKind::Alias);
-            if let Some(base) = aliasee.and_then(|aliasee| base_global(module, aliasee)) {
-                index.aliases.entry(base).or_default().push(global.id());
+            if let Some(aliasee) = module.aliasee(global.id()) {
+                index.aliases.entry(aliasee.id()).or_default().push(global.id());
             }
         }
         let entries = lists::keyed_entries(module, &lists::USED).chain(lists::keyed_entries(module, &lists::STRUCTORS));

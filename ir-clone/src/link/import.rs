@@ -54,8 +54,8 @@ impl Cloner<'_> {
         let mut memo = Memo::default();
         let plan = Planner::new(module, self, &mut memo)?.for_globals(globals)?;
         globals.iter().for_each(|&global| _ = memo.constants.remove(&Value::from(global)));
-        self.declare_planned(module, &plan);
-        self.define_planned(module, &plan, memo.constants);
+        let replaced = self.declare_planned(module, &plan);
+        self.define_planned(module, &plan, replaced, memo.constants);
         Ok(globals.iter().map(|&global| self.imported(global).expect("it was planned")).collect())
     }
 
@@ -79,7 +79,7 @@ impl Cloner<'_> {
         let (source, destination) = (map.source(), map.destination());
         let plan = Planner::new(module, self, &mut map.memo)?.for_code(source, destination, extent)?;
         let seeds = map.memo.constants.clone();
-        self.declare_planned(module, &plan);
+        let replaced = self.declare_planned(module, &plan);
         let tables = self.declare_tables(module, &plan, &mut map.memo);
         for &old in &plan.order {
             if let Some(new) = self.imported(old) {
@@ -89,7 +89,7 @@ impl Cloner<'_> {
         Translator::new(module, self, &mut map.memo).begin_copy(source, destination);
         let result = copy(self, module, map);
         self.define_tables(module, &plan, &tables, &mut map.memo);
-        self.define_planned(module, &plan, seeds);
+        self.define_planned(module, &plan, replaced, seeds);
         Ok(result)
     }
 }

@@ -4,7 +4,6 @@ use hashbrown::HashSet;
 use ir_core::{Constant, GlobalId, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, Module, Type, TypeId, Value};
 
 use crate::fold::member;
-use crate::map::base_global;
 
 pub(crate) const USED: [&str; 2] = ["llvm.used", "llvm.compiler.used"];
 pub(crate) const STRUCTORS: [&str; 2] = ["llvm.global_ctors", "llvm.global_dtors"];
@@ -25,7 +24,7 @@ pub(crate) fn is_one_of(global: GlobalRef<'_>, names: [&str; 2]) -> bool {
 /// associated data, without whose definition it does not run.
 pub(super) fn key(module: &Module, entry: Value) -> Option<GlobalId> {
     let key = if let Some(Constant::Aggregate(fields)) = module.constant(entry) { *fields.get(2)? } else { entry };
-    base_global(module, key)
+    module.base_global(key)
 }
 
 /// Each entry of the named lists that has a [`key`]: its list, its index there, and that key.

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, Module, Symbol, Value};
+use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Linkage, Module, Symbol, Value};
 
 use super::compatible::{self, clash};
 use super::references::{self, Extent, Reference};
 use super::tables::Tables;
-use super::{assembly, debug_info, flags, lists};
+use super::{assembly, debug_info, flags, lists, resolution};
+use crate::map::GlobalIndex;
 use crate::map::Memo;
-use crate::map::{GlobalIndex, base_global};
 use crate::{CloneError, Cloner, GlobalPolicy, check};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +28,7 @@ pub(super) enum Fate {
     /// The destination has it.
     Exists(GlobalId),
     Declare,
-    /// It is copied, in the place of this declaration if there is one.
+    /// It is copied, in the place of this declaration or weaker definition if there is one.
     Define(Option<GlobalId>),
     /// It is an alias of what is not copied, so its aliasee stands for it.
     Forward,
@@ -244,7 +244,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             self.cloner.known.defined.remove(&id);
         }
         if need < Need::Copy && self.is_supplied(id) {
-            let supplied = base_global(self.module, self.memo.constants[&Value::from(id)]);
+            let supplied = self.module.base_global(self.memo.constants[&Value::from(id)]);
             let is_defined = supplied.is_some_and(|new| !self.module.global(new).is_declaration());
             if need == Need::Definition && !is_defined && !self.source().global(id).is_declaration() {
                 return Err(clash(self.source().global(id).name(), "it must be defined, and the map's value is not"));
@@ -281,7 +281,13 @@ impl<'p, 'a> Planner<'p, 'a> {
                 if need == Need::Copy || need == Need::Definition && !is_for_the_linker {
                     return Err(CloneError::AlreadyDefined(global.name().to_string()));
                 }
-                Fate::Exists(twin.id())
+                let is_host = self.plan.host.is_some_and(|host| host.global() == twin.id());
+                // A common symbol is no definition that the source's object file keeps to itself.
+                let competes = is_copied || (global.linkage, twin.linkage) == (Linkage::Common, Linkage::Common);
+                match competes && !is_host && resolution::source_wins((source, global), (module, twin)) {
+                    true => Fate::Define(Some(twin.id())),
+                    false => Fate::Exists(twin.id()),
+                }
             }
             _ if is_copied && need == Need::Address && self.has_uncopied_aliasee(global) => Fate::Forward,
             _ if is_copied => Fate::Define(twin),
@@ -291,9 +297,7 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     fn has_uncopied_aliasee(&self, global: GlobalRef<'_>) -> bool {
-        let aliasee = global.operand(GlobalOperand::Target).filter(|_| global.kind() == GlobalKind::Alias);
-        let base = aliasee.and_then(|aliasee| base_global(self.source(), aliasee));
-        base.map(|base| self.source().global(base)).is_some_and(|base| {
+        self.source().aliasee(global.id()).is_some_and(|base| {
             !self.policy_copies(base)
                 || base.kind() == GlobalKind::Alias && self.cloner.globals != GlobalPolicy::CopyAll
         })

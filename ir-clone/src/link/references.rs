@@ -1,9 +1,14 @@
 //! The globals that a definition needs in order to run. What only metadata names is not among them.
 
 use hashbrown::HashSet;
-use ir_core::{BlockId, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, Module, Opcode, Operands, Value};
-
-use crate::map::{BINDING_ATTACHMENTS, base_global};
+use ir_core::__private::ModuleShortCuts;
+use ir_core::__private::spec::attachments::{About, AttachmentInfo};
+use ir_core::__private::spec::attributes::{StringAttr, StringValue};
+use ir_core::__private::spec::intrinsics::IntrinsicInfo;
+use ir_core::{
+    AttrSlot, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, GlobalRef, Intrinsic,
+    Module, Opcode, Operands, Value,
+};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reference<'m> {
@@ -13,7 +18,7 @@ pub(crate) enum Reference<'m> {
     Definition(GlobalId),
     /// The code of this very body is meant: by the address of a block, or by `llvm.localrecover`.
     Body(FunctionId),
-    /// Inline assembly, which may name anything.
+    /// Inline assembly or an attribute, which may name anything.
     Assembly(&'m [u8]),
 }
 
@@ -42,16 +47,29 @@ pub(crate) fn of_global<'m>(module: &'m Module, id: GlobalId, extent: Extent<'_>
         walk.constant(value, if is_indirect { Strength::Definition } else { Strength::Address });
     }
     for attachment in module.attachments(global.attachments()) {
-        if BINDING_ATTACHMENTS.iter().any(|&kind| module.symbol(attachment.kind) == kind) {
+        if AttachmentInfo::of(module.symbol(attachment.kind)).about == About::Binding {
             let named = module.node(attachment.node).fields().filter_map(|field| field.value.as_constant());
             named.for_each(|value| walk.constant(value, Strength::Definition));
         }
     }
+    walk.found.extend(named_by_attributes(module, global).map(Reference::Assembly));
     if let (Some(function), Extent::Whole) = (function, extent) {
         walk.data_of = None;
         walk.code(function, function.body().blocks());
     }
     walk.found
+}
+
+/// The values of a function's attributes that name other functions, which LLVM will call.
+pub(crate) fn named_by_attributes<'m>(
+    module: &'m Module,
+    global: GlobalRef<'_>,
+) -> impl Iterator<Item = &'m [u8]> + use<'m> {
+    module.known_attrs(module.attrs(global.attrs, AttrSlot::Function)).iter().filter_map(|attribute| {
+        let &Attribute::String(key, value) = attribute else { return None };
+        matches!(StringAttr::find(&module.symbol(key))?.info().value, StringValue::Callees)
+            .then(|| module.symbol(value).as_bytes())
+    })
 }
 
 pub(crate) fn of_constant(module: &Module, value: Value) -> Vec<Reference<'_>> {
@@ -82,15 +100,16 @@ impl<'m> Walk<'m> {
 
     fn code(&mut self, function: FunctionRef<'m>, blocks: impl Iterator<Item = BlockId>) {
         let module = self.module;
-        let recover = module.find_global("llvm.localrecover");
         for inst in blocks.flat_map(|block| function.body().block_insts(block)).map(|inst| function.body().inst(inst)) {
             inst.operands().for_each(|value| self.constant(value, Strength::Address));
             let Some(call) = inst.call_site() else { continue };
             if let Some(Constant::InlineAsm(assembly)) = module.constant(call.callee) {
                 self.found.push(Reference::Assembly(&assembly.template));
-            } else if recover.is_some_and(|recover| call.callee == recover) {
-                let parent = call.args.first().and_then(|&parent| module.as_function(base_global(module, parent)?));
+            } else if inst.intrinsic(module) == Some(Intrinsic::Localrecover) {
+                let parent = call.args.first().and_then(|&parent| module.as_function(module.base_global(parent)?));
                 self.found.extend(parent.map(Reference::Body));
+            } else if let Some(position) = inst.intrinsic(module).and_then(IntrinsicInfo::argument_with_initializer) {
+                call.args.get(position).into_iter().for_each(|&arg| self.constant(arg, Strength::Definition));
             }
         }
     }
@@ -112,7 +131,7 @@ impl<'m> Walk<'m> {
                 &Constant::BlockAddress { function, .. } => self.found.push(Reference::Body(function)),
                 // A relocation can only subtract the place that it is in.
                 Constant::Expr(expr) if expr.inst.opcode() == Opcode::Sub && self.data_of.is_some() => {
-                    let subtracted = expr.inst.operands().nth(1).and_then(|rhs| base_global(self.module, rhs));
+                    let subtracted = expr.inst.operands().nth(1).and_then(|rhs| self.module.base_global(rhs));
                     if subtracted.is_some() && subtracted != self.data_of {
                         strength = Strength::Definition;
                     }

@@ -1,11 +1,10 @@
 //! Metadata across modules, in two steps. Each node is imported once, as it is. A copy that may not use the
 //! imported nodes as they are then renews them, as a copy within the destination would.
 
+use ir_core::__private::spec::attachments::{About, AttachmentInfo, NodeCopy};
 use ir_core::__private::spec::debug_info::{NodeSpec, Ownership};
 use ir_core::{Attachment, AttachmentsId, FunctionId, Mapper, MdId, MdKind, MdValue, RemapClone};
 
-use super::globals::BINDING_ATTACHMENTS;
-use super::metadata::describes_data;
 use super::{Cloner, Memo, Translator};
 
 /// Whether a copy of a foreign function may use that function's imported nodes.
@@ -64,13 +63,13 @@ impl Translator<'_, '_> {
         let mut imported = smallvec::SmallVec::<[Attachment; 6]>::new();
         for &Attachment { kind, node } in attachments {
             let name = self.source().symbol(kind);
-            let (is_data, lists_callees) = (describes_data(&name), name == "callees");
-            let node = if BINDING_ATTACHMENTS.iter().any(|&binding| name == binding) {
+            let (info, lists_callees) = (AttachmentInfo::of(name), name == "callees");
+            let node = if info.about == About::Binding {
                 // The node may have been imported for another use, before the global that it names was.
                 let fields: Vec<_> = self.source().node(node).fields().collect();
                 let fields: Vec<_> = fields.iter().map(|field| field.remap_clone(self)).collect();
                 self.module.intern_node(MdKind::Tuple, &fields)
-            } else if is_data {
+            } else if info.copy == NodeCopy::Shared {
                 self.import_as_it_is(node)
             } else {
                 self.import_node(node)

@@ -1,25 +1,12 @@
 //! Globals: what stands for one, and making one like it in the destination.
 
+use ir_core::__private::spec::attachments::{About, AttachmentInfo, OnDeclaration};
 use ir_core::{
     Attachment, BlockId, Constant, DllStorage, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage,
-    Mapper, Module, Operands, RemapClone, TypeId, Value,
+    Mapper, Module, RemapClone, TypeId, Value,
 };
 
 use super::{Cloner, Memo, Translator, ValueMap};
-
-/// The attachments that make the object file refer to a symbol.
-pub(crate) const BINDING_ATTACHMENTS: [&str; 2] = ["associated", "implicit.ref"];
-
-/// The attachments of a definition that tell its users something.
-const INTERFACE_ATTACHMENTS: [&str; 3] = ["absolute_symbol", "callback", "kcfi_type"];
-
-/// The global that a constant is, or is a cast of, or is an offset from.
-pub(crate) fn base_global(module: &Module, mut value: Value) -> Option<GlobalId> {
-    while let Some(Constant::Expr(expr)) = module.constant(value) {
-        value = expr.inst.operands().find(|operand| operand.names_global())?;
-    }
-    value.as_global()
-}
 
 impl Translator<'_, '_> {
     /// What stands for a global that no plan has dealt with. Across modules only metadata can name such a
@@ -66,8 +53,7 @@ impl Translator<'_, '_> {
             props.dso_local &= !global.linkage.is_local();
         }
         if is_code && global.kind() == GlobalKind::Alias {
-            let aliasee = global.operand(GlobalOperand::Target).and_then(|aliasee| base_global(source, aliasee));
-            props.calling_conv = aliasee.map(|aliasee| source.global(aliasee).calling_conv).unwrap_or_default();
+            props.calling_conv = source.aliasee_object(old).map(|object| object.calling_conv).unwrap_or_default();
             props.thread_local = None;
         }
         let props = props.remap_clone(self);
@@ -80,8 +66,12 @@ impl Translator<'_, '_> {
     pub fn describe_declaration(&mut self, old: GlobalId, new: GlobalId) {
         let (source, global) = (self.source(), self.source().global(old));
         let is_kept = |attachment: &&Attachment| {
-            let is_among = |kinds: &[&str]| kinds.iter().any(|&kind| source.symbol(attachment.kind) == kind);
-            if global.is_declaration() { !is_among(&BINDING_ATTACHMENTS) } else { is_among(&INTERFACE_ATTACHMENTS) }
+            let info = AttachmentInfo::of(source.symbol(attachment.kind));
+            if global.is_declaration() {
+                info.about != About::Binding
+            } else {
+                info.declaration == OnDeclaration::Keeps
+            }
         };
         let kept: Vec<_> = source.attachments(global.attachments()).iter().filter(is_kept).copied().collect();
         let attachments = self.import_attachments(&kept);

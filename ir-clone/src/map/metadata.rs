@@ -1,6 +1,7 @@
 //! Metadata: which nodes a copy shares, and copying the others without recursion.
 
 use ir_core::__private::ModuleShortCuts;
+use ir_core::__private::spec::attachments::{AttachmentInfo, NodeCopy};
 use ir_core::__private::spec::debug_info::{NodeSpec, Ownership};
 use ir_core::{
     Attachment, AttachmentsId, Field, MdField, MdId, MdKey, MdKind, MdStorage, MdValue, Module, Node, Symbol,
@@ -16,7 +17,7 @@ pub(super) struct NodeRules {
     pub subprogram: Option<MdId>,
     /// The location that ends every chain of `inlinedAt`.
     pub inlined_at: Option<MdId>,
-    /// What `describes_data` said of recent kinds, each at the low bits of its index.
+    /// Whether recent kinds are shared by copies, each at the low bits of its index.
     kinds: [Option<(Symbol, bool)>; 8],
     steps: Vec<Step>,
     /// Distinct nodes that have their new id and no fields yet. Putting them off is what breaks cycles.
@@ -40,21 +41,12 @@ enum Treatment {
     Follow,
 }
 
-/// Kinds of attachment that describe data or types, the same in every copy. Their distinct nodes, such as
-/// the identity of a local class, must stay the same, and their graphs are not worth walking.
-pub(super) fn describes_data(kind: &[u8]) -> bool {
-    matches!(
-        kind,
-        b"tbaa" | b"tbaa.struct" | b"prof" | b"range" | b"nonnull" | b"noundef" | b"align" | b"type" | b"callee_type"
-    )
-}
-
 impl NodeRules {
     #[inline]
     fn is_data(&mut self, module: &Module, kind: Symbol) -> bool {
         match &mut self.kinds[kind.index() % 8] {
             Some((known, is_data)) if *known == kind => *is_data,
-            other => other.insert((kind, describes_data(&module.symbol(kind)))).1,
+            other => other.insert((kind, AttachmentInfo::of(module.symbol(kind)).copy == NodeCopy::Shared)).1,
         }
     }
 }

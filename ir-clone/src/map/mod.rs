@@ -18,7 +18,6 @@ mod value_map;
 pub(crate) use cloner::GlobalIndex;
 pub use cloner::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped};
 pub(crate) use copier::Copier;
-pub(crate) use globals::{BINDING_ATTACHMENTS, base_global};
 pub(crate) use id_map::{IdMap, MAX_DENSE};
 pub(crate) use translator::{Memo, OnlyMetadata, Translator};
 pub use value_map::ValueMap;

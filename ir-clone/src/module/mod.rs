@@ -1,8 +1,9 @@
 //! Copying a module, whole or in part.
 
-mod half;
 mod owners;
+mod partition;
 mod split;
+mod type_ids;
 
 use hashbrown::HashMap;
 use ir_core::{GlobalId, Mapper, Module, RemapClone};

@@ -5,7 +5,6 @@ use ir_core::{AttrKind, AttrSlot, GlobalId, GlobalKind, GlobalRef, Linkage, Modu
 
 use crate::link::references::{self, Extent, Reference};
 use crate::link::{assembly, lists};
-use crate::map::base_global;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Half {
@@ -119,7 +118,7 @@ impl Owners {
         for list in lists::USED.iter().filter_map(|name| module.find_global(name)) {
             for &entry in lists::entries(module, list) {
                 let half = owners.half_of_entry(module, entry);
-                uses.extend(base_global(module, entry).map(|used| (half, used)));
+                uses.extend(module.base_global(entry).map(|used| (half, used)));
             }
         }
         uses.retain(|&(half, used)| !owners.defines(half, module.global(used)));
@@ -133,7 +132,7 @@ impl Owners {
 
     /// The half for an entry of `llvm.used` or `llvm.compiler.used`.
     pub fn half_of_entry(&self, module: &Module, entry: Value) -> Half {
-        base_global(module, entry).map_or(Half::Rest, |global| self.half(Part::Global(global)))
+        module.base_global(entry).map_or(Half::Rest, |global| self.half(Part::Global(global)))
     }
 
     pub fn defines(&self, half: Half, global: GlobalRef<'_>) -> bool {

@@ -10,7 +10,7 @@ use super::owners::{Half, Owners};
 ///
 /// Each definition is in one half, and is declared in the other if that uses it. A local that both use becomes a
 /// hidden symbol with a name of its own, and a `linkonce` definition becomes `weak`. The halves follow from the
-/// module and the picks alone, so separate runs can make one each.
+/// module and the picked definitions alone, so separate runs can make one each.
 ///
 /// ```
 /// use ir_clone::ModuleSplit;
@@ -34,7 +34,7 @@ pub struct ModuleSplit<'m> {
     pub(super) owners: Owners,
     kept_names: HashSet<GlobalId>,
     /// Tells this module's exported locals from those of any other.
-    fingerprint: u64,
+    pub(super) fingerprint: u64,
 }
 
 impl<'m> ModuleSplit<'m> {
@@ -81,11 +81,16 @@ impl<'m> ModuleSplit<'m> {
         if !self.owners.is_shared(global) || keeps_name && !name.is_empty() {
             return name.to_vec();
         }
-        let stem = if name.is_empty() { format!("unnamed.{position}").into_bytes() } else { name.to_vec() };
+        let stem = if name.is_empty() { format!("unnamed.{position}").into_bytes() } else { unhidden(&name).to_vec() };
         let mut name = [stem, format!(".split.{}", self.fingerprint).into_bytes()].concat();
         while self.source.find_global(&name).is_some() {
             name.push(b'0');
         }
         name
     }
+}
+
+/// A name without what tells an assembler to leave it out of the symbol table.
+fn unhidden(name: &[u8]) -> &[u8] {
+    [&b"\x01.L"[..], b"\x01L", b"\x01l", b".L"].iter().find_map(|prefix| name.strip_prefix(*prefix)).unwrap_or(name)
 }

@@ -1,22 +1,42 @@
 //! The attributes of a function or a call, under a new signature.
 
+use ir_core::__private::ModuleShortCuts;
+use ir_core::__private::spec::attributes::{Change, Rules};
 use ir_core::{Access, AttrKind, AttrListId, AttrSlot, Attribute, MemoryEffects, MemoryLocation, Module, Type, TypeId};
 
 use super::Moves;
 
-/// String attributes that describe the old signature, or name a function that shares it.
-pub(crate) const OF_OLD_SIGNATURE: [&str; 3] =
-    ["alloc-variant-zeroed", "modular-format", "vector-function-abi-variant"];
+/// The rules of the attributes of a function or a call as a whole.
+pub(crate) fn function_rules(module: &Module, list: AttrListId) -> impl Iterator<Item = Rules> {
+    module.known_attrs(module.attrs(list, AttrSlot::Function)).iter().map(|attribute| module.attr_rules(attribute))
+}
 
-/// How `memory(...)` was spelled before LLVM 16.
-const MEMORY_KEYWORDS: [AttrKind; 6] = [
-    AttrKind::ReadNone,
-    AttrKind::ReadOnly,
-    AttrKind::WriteOnly,
-    AttrKind::ArgMemOnly,
-    AttrKind::InaccessibleMemOnly,
-    AttrKind::InaccessibleMemOrArgMemOnly,
-];
+/// `list`, without the attributes in a slot that `goes` picks.
+fn without_in(
+    module: &mut Module,
+    list: AttrListId,
+    slot: AttrSlot,
+    goes: impl Fn(&Attribute, Rules) -> bool,
+) -> AttrListId {
+    let known = module.known_attrs(module.attrs(list, slot)).iter();
+    let going: Vec<_> = known.filter(|attribute| goes(attribute, module.attr_rules(attribute))).cloned().collect();
+    if going.is_empty() {
+        list
+    } else {
+        module.with_edited_attrs(list, slot, |set| set.retain(|old| !going.contains(old)))
+    }
+}
+
+/// `list`, without the attributes anywhere in it whose rules `goes` picks.
+pub(crate) fn without(module: &mut Module, list: AttrListId, goes: impl Fn(Rules) -> bool) -> AttrListId {
+    let slots: Vec<_> = module.attr_slots(list).map(|(slot, _)| slot).collect();
+    slots.into_iter().fold(list, |list, slot| without_in(module, list, slot, |_, rules| goes(rules)))
+}
+
+/// `list`, without the function's string attributes that have this rule.
+pub(crate) fn without_strings(module: &mut Module, list: AttrListId, rule: Change) -> AttrListId {
+    without_in(module, list, AttrSlot::Function, |attribute, rules| attribute.kind().is_none() && rules.change == rule)
+}
 
 /// The old list of a function or of a call, with each set moved along with its parameter or variadic argument,
 /// and without what has stopped being true.
@@ -44,31 +64,15 @@ pub(crate) fn shifted(module: &mut Module, moves: &Moves, old: AttrListId) -> At
     }
 
     let loses_allocator_param = moves.places.iter().enumerate().any(|(position, moved)| {
-        let set = module.attrs(old, AttrSlot::Param(position));
-        moved.is_none() && (set.has(AttrKind::AllocatedPointer) || set.has(AttrKind::AllocAlign))
+        let mut set = module.attrs(old, AttrSlot::Param(position)).as_slice().iter();
+        moved.is_none() && set.any(|attribute| module.attr_rules(attribute).change == Change::Allocator)
     });
     if loses_allocator_param || !same_result {
-        list = module.without_attr(list, AttrSlot::Function, AttrKind::AllocKind);
-        list = without_strings(module, list, &["alloc-family"]);
-        for slot in (0..moves.count).map(AttrSlot::Param) {
-            let stale = [AttrKind::AllocatedPointer, AttrKind::AllocAlign].into_iter();
-            let stale = stale.chain((!same_result).then_some(AttrKind::Returned));
-            list = stale.fold(list, |list, kind| module.without_attr(list, slot, kind));
-        }
+        list = without(module, list, |rules| {
+            rules.change == Change::Allocator || !same_result && rules.change == Change::Result
+        });
     }
-    if is_reshaped { without_strings(module, list, &OF_OLD_SIGNATURE) } else { list }
-}
-
-/// `list`, without the function's string attributes that have these keys.
-pub(crate) fn without_strings(module: &mut Module, list: AttrListId, keys: &[&str]) -> AttrListId {
-    let present = keys.iter().filter(|key| module.attrs(list, AttrSlot::Function).string(key).is_some());
-    let keys: Vec<_> = present.filter_map(|key| module.find_symbol(key)).collect();
-    if keys.is_empty() {
-        return list;
-    }
-    module.with_edited_attrs(list, AttrSlot::Function, |set| {
-        set.retain(|attribute| !matches!(attribute, Attribute::String(key, _) if keys.contains(key)));
-    })
+    if is_reshaped { without_strings(module, list, Change::Signature) } else { list }
 }
 
 /// An access through a pointer that is no argument.
@@ -83,7 +87,10 @@ pub(crate) fn allowing(module: &mut Module, list: AttrListId, effects: MemoryEff
     if needed == allowed {
         return list;
     }
-    let list = MEMORY_KEYWORDS.iter().fold(list, |list, &kind| module.without_attr(list, AttrSlot::Function, kind));
+    let is_old_spelling = |attribute: &Attribute, rules: Rules| {
+        rules.change == Change::Memory && attribute.kind() != Some(AttrKind::Memory)
+    };
+    let list = without_in(module, list, AttrSlot::Function, is_old_spelling);
     match needed {
         MemoryEffects::ANY => module.without_attr(list, AttrSlot::Function, AttrKind::Memory),
         _ => module.with_attr(list, AttrSlot::Function, Attribute::Memory(needed)),

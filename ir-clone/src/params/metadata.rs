@@ -1,27 +1,18 @@
 //! The attachments of a function that go by the position of a parameter.
 
-use ir_core::{AttachmentsId, FloatKind, FunctionId, MdId, MdValue, Module, ParamId, Type, TypeId};
+use ir_core::__private::spec::attachments::{About, AttachmentInfo, AttachmentKind};
+use ir_core::__private::spec::targets::Family;
+use ir_core::{Attachment, AttachmentsId, FloatKind, FunctionId, MdId, MdValue, Module, ParamId, Type, TypeId};
 
 use super::Moves;
-
-/// Attachments that describe what is called through the address.
-pub(crate) const OF_ADDRESS: [&str; 4] = ["type", "kcfi_type", "func_sanitize", "vcall_visibility"];
-
-/// OpenCL's lists, each with an entry per parameter.
-const KERNEL_LISTS: [&str; 6] = [
-    "kernel_arg_addr_space",
-    "kernel_arg_access_qual",
-    "kernel_arg_type",
-    "kernel_arg_base_type",
-    "kernel_arg_type_qual",
-    "kernel_arg_name",
-];
 
 /// Makes a function's attachments follow its parameters. `origins` has each new parameter, and the old position of
 /// the one that it stands for.
 pub(crate) fn shift(module: &mut Module, function: FunctionId, moves: &Moves, origins: &[(ParamId, Option<usize>)]) {
-    for kind in KERNEL_LISTS {
-        let Some(list) = module.global(function).attachment(kind) else { continue };
+    let attachments = module.attachments(module.global(function).attachments()).to_vec();
+    for Attachment { kind, node: list } in attachments {
+        let kind = AttachmentKind::from_keyword(module.symbol(kind));
+        let Some(kind) = kind.filter(|kind| kind.info().about == About::Params) else { continue };
         let old = operands(module, list);
         if old.len() == moves.places.len() {
             let entry = |&(param, origin): &(ParamId, Option<usize>)| match origin {
@@ -30,7 +21,7 @@ pub(crate) fn shift(module: &mut Module, function: FunctionId, moves: &Moves, or
             };
             let entries: Vec<_> = origins.iter().map(entry).collect();
             let list = module.intern_tuple(entries);
-            module.set_global_attachment(function, kind, Some(list));
+            module.set_global_attachment(function, kind.keyword(), Some(list));
         }
     }
     if let Some(callbacks) = module.global(function).attachment("callback") {
@@ -41,11 +32,20 @@ pub(crate) fn shift(module: &mut Module, function: FunctionId, moves: &Moves, or
     }
 }
 
-/// `list`, without the attachments of these kinds.
-pub(crate) fn without(module: &mut Module, list: AttachmentsId, kinds: &[&str]) -> AttachmentsId {
+/// `list`, with only the attachments whose rows `stays` picks.
+pub(crate) fn retain(
+    module: &mut Module,
+    list: AttachmentsId,
+    stays: impl Fn(&AttachmentInfo) -> bool,
+) -> AttachmentsId {
     let mut attachments = module.attachments(list).to_vec();
-    attachments.retain(|attachment| !kinds.iter().any(|&kind| module.symbol(attachment.kind) == kind));
+    attachments.retain(|attachment| stays(AttachmentInfo::of(module.symbol(attachment.kind))));
     module.intern_attachments(&attachments)
+}
+
+/// `list`, without the attachments that describe one thing.
+pub(crate) fn without(module: &mut Module, list: AttachmentsId, about: About) -> AttachmentsId {
+    retain(module, list, |info| info.about != about)
 }
 
 fn operands(module: &Module, node: MdId) -> Vec<MdValue> {
@@ -67,19 +67,19 @@ fn shift_callback(module: &mut Module, moves: &Moves, encoding: MdId) -> Option<
 }
 
 /// What clang would write for such a parameter.
-fn kernel_entry(module: &mut Module, function: FunctionId, kind: &str, param: ParamId) -> MdValue {
+fn kernel_entry(module: &mut Module, function: FunctionId, kind: AttachmentKind, param: ParamId) -> MdValue {
     let function = module.function(function);
     let ty = function.param_type(param);
     let text = match kind {
-        "kernel_arg_addr_space" => {
+        AttachmentKind::KernelArgAddrSpace => {
             let space = if let Type::Ptr(space) = module.ty(ty) { space.0 } else { 0 };
             // The list has SPIR's numbers, and AMD's and NVIDIA's constant memory is their space 4.
-            let is_spir = module.target_triple.starts_with(b"spir");
+            let is_spir = crate::target::triple(module).family() == Family::Spirv;
             return module.const_int(TypeId::I32, if space == 4 && !is_spir { 2 } else { space }).into();
         }
-        "kernel_arg_access_qual" => b"none".into(),
-        "kernel_arg_type_qual" => Vec::new(),
-        "kernel_arg_name" => function.name_of(param).to_vec(),
+        AttachmentKind::KernelArgAccessQual => b"none".into(),
+        AttachmentKind::KernelArgTypeQual => Vec::new(),
+        AttachmentKind::KernelArgName => function.name_of(param).to_vec(),
         _ => opencl_type(module, ty).into_bytes(),
     };
     MdValue::String(module.intern_symbol(text))

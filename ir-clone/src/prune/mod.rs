@@ -40,6 +40,7 @@ impl Cloner<'_> {
     /// assert!(module.to_string().contains("@yes() {\n  ret i8 1\n}"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(alias = "CloneAndPruneFunctionInto")]
     pub fn prune_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
         let template = Template::for_one_copy(self.checked_body(module, map)?);
         self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &template, None))
@@ -69,6 +70,7 @@ impl Cloner<'_> {
     /// assert!(module.to_string().contains("@resume(i8 %0) {\n  %late = mul i8 %0, 3\n"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(alias = "CloneAndPruneIntoFromInst")]
     pub fn prune_from_inst(
         &mut self,
         module: &mut Module,

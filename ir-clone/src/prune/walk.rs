@@ -11,7 +11,7 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as Scratch;
 use ir_core::analysis::Cfg;
 use ir_core::inst::{Br, Branch, Incoming, Phi, Unreachable};
-use ir_core::{AttachmentsId, BlockId, Body, Inst, InstId, Item, Mapper, Position, Value};
+use ir_core::{AttachmentsId, BlockId, Body, Inst, InstId, Intrinsic, Item, Mapper, Position, Value};
 use smallvec::SmallVec;
 
 use super::cleanup::RawCopy;
@@ -168,13 +168,22 @@ impl Walk<'_, '_, '_> {
         places.into_iter().map(|place| phi.incoming[place]).collect()
     }
 
+    /// Whether it has a `convergence.loop`, which must stay the first convergent call of its block.
+    fn has_heart(&self, block: BlockId) -> bool {
+        let (source, heart) = (self.copier.translator.source(), Intrinsic::ExperimentalConvergenceLoop);
+        source.intrinsic_declarations(heart).next().is_some()
+            && self.body.block_insts(block).any(|inst| self.body.inst(inst).intrinsic(source) == Some(heart))
+    }
+
     /// The new block that the code of a block goes to.
     fn place_for(&mut self, block: BlockId) -> BlockId {
         let last_from = self.live_predecessors(block).next();
         match (self.state(block), last_from) {
             (State { address_taken: true, .. }, _) => self.copier.block(block),
             (State { live_edges: 1, .. }, Some(from))
-                if !matches!(self.state(from).exit, Some(Exit::Kept(_))) && self.has_all_edges(block) =>
+                if !matches!(self.state(from).exit, Some(Exit::Kept(_)))
+                    && self.has_all_edges(block)
+                    && !self.has_heart(block) =>
             {
                 self.update(from, |state| state.falls_through = true);
                 self.update(block, |state| state.joined = true);

@@ -1,24 +1,28 @@
 //! What keeps part of a function from being copied within it.
 
+use ir_core::__private::spec::intrinsics::IntrinsicInfo;
 use ir_core::inst::{Effects, Invoke};
-use ir_core::{BlockId, Constant, FunctionRef, Inst, InstId, Module, TypeId, Value};
+use ir_core::{BlockId, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, TypeId, Value};
 
 use super::{Region, RegionError, place_of_use};
-use crate::info::called_intrinsic;
 
 /// Checks that a second instruction like this one may be in another block.
 pub(super) fn can_copy_inst(function: FunctionRef<'_>, id: InstId) -> Result<(), RegionError> {
     let (module, inst) = (function.module(), function.inst(id));
-    let (effects, intrinsic) = (inst.effects(module), called_intrinsic(module, inst).unwrap_or_default());
-    // Text need not spell out the attributes of an intrinsic.
-    let is_controlled = intrinsic.starts_with(b"experimental.convergence.")
-        || inst.call_site().is_some_and(|call| call.bundle(module, "convergencectrl").is_some());
+    let (effects, intrinsic) = (inst.effects(module), inst.intrinsic(module));
+    let is_controlled = inst.call_site().is_some_and(|call| call.bundle(module, "convergencectrl").is_some());
+    // LLVM marks these `noduplicate` only once it starts on a coroutine.
+    let is_final =
+        || inst.call_site().and_then(|call| module.integer(*call.args.last()?)).is_none_or(|flag| !flag.is_zero());
+    let is_unique = intrinsic.is_some_and(|intrinsic| {
+        IntrinsicInfo::is_once_per_coroutine(intrinsic) || intrinsic == Intrinsic::CoroSuspend && is_final()
+    });
     let is_in_frame = matches!(inst, Inst::Alloca(_)) && function.block_of(id) == function.entry();
-    if effects.contains(Effects::NO_DUPLICATE) {
+    if effects.contains(Effects::NO_DUPLICATE) || is_unique {
         Err(RegionError::NoDuplicate(id))
     } else if effects.contains(Effects::CONVERGENT) || is_controlled {
         Err(RegionError::Convergent(id))
-    } else if is_in_frame || intrinsic == b"localescape" {
+    } else if is_in_frame || intrinsic == Some(Intrinsic::Localescape) {
         Err(RegionError::EntryOnly(id))
     } else {
         Ok(())
@@ -65,7 +69,7 @@ pub(super) fn can_copy(function: FunctionRef<'_>, region: &Region) -> Result<(),
 pub(super) fn is_mergeable(function: FunctionRef<'_>, id: InstId) -> bool {
     let module = function.module();
     let needs_alloca =
-        |user| matches!(called_intrinsic(module, function.inst(user)), Some(b"gcroot" | b"stackprotector"));
+        |user| matches!(function.inst(user).intrinsic(module), Some(Intrinsic::Gcroot | Intrinsic::Stackprotector));
     match function.inst(id) {
         Inst::Alloca(alloca) => !alloca.swifterror && !function.users(id).any(needs_alloca),
         _ => !module.is_token_like(function.result_type(id)),

@@ -2,13 +2,13 @@
 
 use ir_core::analysis::DomTree;
 use ir_core::inst::Phi;
-use ir_core::{BlockId, Body, Edge, FunctionMut, FunctionRef, InstId, Item, Operands, Position, Use};
+use ir_core::{BlockId, Body, Edge, FunctionMut, FunctionRef, InstId, Intrinsic, Item, Operands, Position, Use};
 
-use super::close::{drop_lifetime_markers, merging_phi, redirect_debug_use};
+use super::lcssa::{drop_lifetime_markers, merging_phi, redirect_debug_use};
 use super::loops::name_after;
 use super::renew::renew_for_insts;
 use super::{RegionError, check};
-use crate::info::called_intrinsic;
+use crate::call_locations;
 use crate::params::is_musttail;
 use crate::{Cloner, ValueMap};
 
@@ -77,6 +77,7 @@ pub fn duplicate_onto_edge(
         originals.iter().rev().filter_map(|&inst| Some((inst, merge_later_uses(function, inst, rest)?))).collect();
 
     let map = copy_start(function, head, block, &originals);
+    call_locations::locate(function, originals.iter().filter_map(|&old| map.get(old)?.as_inst()));
     function.remove_predecessor(head, block);
     let branch = function.terminator(block).expect("the split ended it with a branch");
     function.set_successor(Edge { terminator: branch, index: 0 }, rest);
@@ -109,9 +110,7 @@ fn check_edge(function: FunctionRef<'_>, edge: Edge, stop: InstId, tree: &DomTre
         check::can_copy_inst(function, id)?;
         check::keeps_setup(function, id, |setup| copied.contains(&setup))?;
         let inst = function.inst(id);
-        if is_musttail(function, id)
-            || called_intrinsic(module, inst).is_some_and(|name| name.starts_with(b"experimental.deoptimize"))
-        {
+        if is_musttail(function, id) || inst.intrinsic(module) == Some(Intrinsic::ExperimentalDeoptimize) {
             return Err(RegionError::Inseparable(id));
         }
         if !check::is_mergeable(function, id) && function.users(id).any(|user| !copied.contains(&user)) {

@@ -6,7 +6,7 @@ use ir_core::inst::{Br, Branch, Incoming, Phi};
 use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, Inst, InstId, Position, Successor, TypeId, Value};
 
 use super::blocks::retain_entries;
-use super::close::{close, heirs, merging_phi};
+use super::lcssa::{dominated_exits, form_lcssa, merging_phi};
 use super::{Region, RegionError, check, extend_exit_phis};
 use crate::{Cloner, ValueMap};
 
@@ -85,9 +85,9 @@ pub fn clone_loop_with_preheader(
     note_preheader(preheader, id, tree, loops);
 
     let region = Region::new([preheader].into_iter().chain(loops.blocks(id)));
-    let heirs = heirs(tree, &region);
-    let mut known = heirs.iter().map(|&heir| (heir, Some(heir))).chain([(guard, None)]).collect();
-    close(function, tree, &region, |block| climb_to_heir(tree, &mut known, block));
+    let exits = dominated_exits(tree, &region);
+    let mut known = exits.iter().map(|&exit| (exit, Some(exit))).chain([(guard, None)]).collect();
+    form_lcssa(function, tree, &region, |block| climb_to_exit(tree, &mut known, block));
 
     let mut map = ValueMap::new(function.id(), function.id());
     let copies = Region::new(Cloner::new().name_suffix(suffix).copy_region(function, &mut map, &region, Some(guard)));
@@ -98,7 +98,7 @@ pub fn clone_loop_with_preheader(
     function.replace(function.terminator(guard).expect("the split ended it with a branch"), Br::new(choice));
 
     add_to_tree(tree, &region, &map, guard);
-    heirs.into_iter().for_each(|heir| tree.set_idom(heir, guard));
+    exits.into_iter().for_each(|exit| tree.set_idom(exit, guard));
     Ok(ClonedLoop { id: add_to_loops(loops, id, &region, &map), guard, blocks: copies.blocks, map })
 }
 
@@ -173,11 +173,11 @@ fn note_preheader(preheader: BlockId, id: LoopId, tree: &mut DomTree, loops: &mu
 }
 
 /// Climbs the tree to a block that is known, and remembers the answer all along the way.
-fn climb_to_heir(tree: &DomTree, known: &mut HashMap<BlockId, Option<BlockId>>, block: BlockId) -> Option<BlockId> {
+fn climb_to_exit(tree: &DomTree, known: &mut HashMap<BlockId, Option<BlockId>>, block: BlockId) -> Option<BlockId> {
     let upwards = || std::iter::successors(Some(block), |&block| tree.idom(block));
-    let heir = upwards().find_map(|block| known.get(&block).copied()).flatten();
-    _ = upwards().try_for_each(|block| known.insert(block, heir).is_none().then_some(()));
-    heir
+    let exit = upwards().find_map(|block| known.get(&block).copied()).flatten();
+    _ = upwards().try_for_each(|block| known.insert(block, exit).is_none().then_some(()));
+    exit
 }
 
 fn copy_of(map: &ValueMap, block: BlockId) -> BlockId {

@@ -14,9 +14,9 @@
 mod atoms;
 mod blocks;
 mod check;
-mod close;
 mod edge;
 mod error;
+mod lcssa;
 mod loops;
 mod peel;
 mod renew;

@@ -5,10 +5,11 @@ use ir_core::inst::Phi;
 use ir_core::{BlockId, Edge, FunctionMut, InstId};
 
 use super::blocks::{PhiEntry, retain_entries};
-use super::close::{close, heirs};
+use super::lcssa::{dominated_exits, form_lcssa};
 use super::loops::ensure_preheader;
 use super::{Region, RegionError, SourceAtoms, check};
 use crate::budget::{Budget, Mark, blocks_size, parts_size};
+use crate::call_locations;
 use crate::{Cloner, ValueMap};
 
 /// Half of the ids that a function has, which leaves room for the phis.
@@ -154,9 +155,9 @@ fn peel_disjoint(
     // A pad has no preheader, so it is closed after the loops above it.
     regions.sort_by_key(|(_, region)| preorder.first(region.blocks[0]));
     for (_, region) in &regions {
-        let mut heirs = heirs(&tree, region);
-        heirs.sort_unstable_by_key(|&heir| preorder.first(heir));
-        close(function, &tree, region, |block| preorder.dominator_among(&heirs, block));
+        let mut exits = dominated_exits(&tree, region);
+        exits.sort_unstable_by_key(|&exit| preorder.first(exit));
+        form_lcssa(function, &tree, region, |block| preorder.dominator_among(&exits, block));
     }
     let mut atoms = SourceAtoms::new(function.view());
     let peel = |(_, region): &(LoopId, Region)| {
@@ -240,7 +241,7 @@ fn peel_once(function: &mut FunctionMut<'_>, region: &Region, entries: &[PhiEntr
     if entering.len() == 1 {
         for phi in function.phis(start).map(|(phi, _)| phi).collect::<Vec<InstId>>() {
             let value = function.get::<Phi>(phi).expect("it was listed as one").incoming[0].value;
-            function.replace_and_erase(phi, value);
+            call_locations::replace_and_erase(function, phi, value);
         }
     }
     copies

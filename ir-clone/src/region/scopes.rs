@@ -2,11 +2,10 @@
 
 use hashbrown::HashSet;
 use ir_core::{
-    BlockId, Body, FunctionMut, FunctionRef, InstId, Mapper, MdField, MdId, MdKind, MdOperand, MdStorage, MdValue,
-    Module, ValueKind,
+    BlockId, Body, FunctionMut, FunctionRef, InstId, Intrinsic, Mapper, MdField, MdId, MdKind, MdOperand, MdStorage,
+    MdValue, Module, ValueKind,
 };
 
-use crate::info::called_intrinsic;
 use crate::map::{Memo, Translator};
 use crate::{Cloner, MetadataPolicy};
 
@@ -34,7 +33,7 @@ impl Span<'_> {
 /// The list that a call of `llvm.experimental.noalias.scope.decl` declares.
 fn declared_list(function: FunctionRef<'_>, id: InstId) -> Option<MdId> {
     let inst = function.inst(id);
-    called_intrinsic(function.module(), inst).filter(|&name| name == b"experimental.noalias.scope.decl")?;
+    inst.intrinsic(function.module()).filter(|&intrinsic| intrinsic == Intrinsic::ExperimentalNoaliasScopeDecl)?;
     let ValueKind::Metadata(operand) = inst.call_site()?.args.first()?.kind() else { return None };
     if let MdOperand::Node(list) = function.md_operand(operand) { Some(*list) } else { None }
 }

@@ -1,9 +1,10 @@
 //! The attributes of a function or a call, once a change is made.
 
+use ir_core::__private::spec::attributes as rules;
 use ir_core::{AttrListId, AttrSet, AttrSetId, AttrSlot, Module};
 
 use super::Change;
-use crate::params::attributes::{OF_OLD_SIGNATURE, shifted, without_strings};
+use crate::params::attributes::{shifted, without_strings};
 
 /// The attributes of each new parameter, given the old list of the function or of a call.
 pub(super) fn param_sets<'m>(
@@ -23,7 +24,7 @@ pub(super) fn changed(module: &mut Module, change: &Change<'_>, old: AttrListId)
     if old != AttrListId::EMPTY {
         list = shifted(module, &change.moves(), list);
         // A variant of the function would not run the hooks, even where no parameter moves.
-        list = without_strings(module, list, &OF_OLD_SIGNATURE);
+        list = without_strings(module, list, rules::Change::Signature);
     }
     let fresh = change.params.iter().enumerate().filter_map(|(position, param)| {
         let set = param.fresh.as_ref()?.attrs;

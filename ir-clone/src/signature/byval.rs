@@ -1,19 +1,23 @@
 //! Passing `byval` arguments as values.
 
+use std::collections::BTreeSet;
+
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Alloca, Load, Store};
-use ir_core::{Align, AttrKind, AttrSlot, Builder, FunctionId, Module, ParamId, Value};
+use ir_core::{Align, AttrKind, AttrSlot, Builder, FunctionId, GlobalUse, Module, ParamId, Value};
 
-use super::carrier::Carriers;
+use super::carrier::{Carriers, Floats};
 use super::check::check_function;
 use super::{Change, Plan, Reason, RebuiltCall, Rewriter, SignatureError};
+use crate::target::Subtarget;
 
 /// A call is one node of instruction selection, which holds 65,535 operands, not all of them arguments.
 const MAX_SCALARS: u64 = 65_000;
 
 impl Rewriter {
     /// Plans to pass each `ptr byval(T)` parameter of these functions as a value. Callers load it, and the
-    /// function stores it into a slot of its own. Its type is `T`, or if that has padding, one that fills the gaps.
+    /// function stores it into a slot of its own. Its type is `T`, or one that fills its gaps, and has integers
+    /// for the floats whose bits the target could change on the way.
     ///
     /// ```
     /// use ir_clone::signature::Rewriter;
@@ -32,7 +36,7 @@ impl Rewriter {
     /// ```
     pub fn plan_undo_byval<'m>(&self, module: &'m mut Module, functions: &[FunctionId]) -> Plan<'m, 'static> {
         let layout = DataLayout::of(module);
-        let mut target = layout.as_ref().map(|layout| (layout, Carriers::new(layout)));
+        let mut target = layout.as_ref().map(|layout| (layout, Carriers::new(module, layout)));
         let attempt = |&function: &FunctionId| {
             let change = copies(module, function).and_then(|copies| {
                 let (layout, carriers) = target.as_mut().map_err(|error| (*error).clone())?;
@@ -56,6 +60,19 @@ fn copies(module: &Module, function: FunctionId) -> Result<Vec<usize>, Reason> {
     check_function(function).map(|()| positions)
 }
 
+fn floats_in_calls_of(module: &Module, callee: FunctionId) -> Floats {
+    let attrs = |function| module.function(function).attrs(AttrSlot::Function);
+    let callers = module.global_uses(callee).into_iter().filter_map(|found| match found {
+        GlobalUse::Call { function, .. } => Some(attrs(function).id()),
+        _ => None,
+    });
+    let own = Subtarget::of(module, attrs(callee));
+    let mut callers =
+        callers.collect::<BTreeSet<_>>().into_iter().map(|attrs| Subtarget::of(module, module.attr_set(attrs)));
+    let arrive = own.keeps_float_bits(module) && callers.all(|caller| caller.has_float_registers_of(&own, module));
+    if arrive { Floats::Arrive } else { Floats::MayChange }
+}
+
 fn by_value(
     module: &mut Module,
     id: FunctionId,
@@ -64,13 +81,14 @@ fn by_value(
     carriers: &mut Carriers<'_>,
 ) -> Result<Change<'static>, Reason> {
     let mut change = Change::new(module.function(id));
+    let floats = floats_in_calls_of(module, id);
     let mut scalars = module.function(id).params().len() as u64;
     for &position in positions {
         let function = module.function(id);
         let (param, attrs) = (function.params()[position], function.attrs(AttrSlot::Param(position)));
         let (pointer_type, stated) = (function.param_type(param), attrs.align());
         let ty = attrs.ty(AttrKind::ByVal).ok_or(ir_core::analysis::LayoutError::Unsized)?;
-        let carrier = carriers.of(module, ty)?;
+        let carrier = carriers.of(module, ty, floats)?;
         scalars = scalars.saturating_add(carrier.scalars);
         if scalars > MAX_SCALARS {
             return Err(Reason::TooManyScalars);

@@ -5,7 +5,7 @@ use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, FunctionRef, M
 
 use super::check::{Checked, Site};
 use super::{Change, attributes};
-use crate::params::{convention, is_musttail};
+use crate::params::{is_musttail, pops_own_arguments};
 
 /// The attributes that decide where an argument is passed.
 const PLACEMENT: [AttrKind; 8] = [
@@ -35,7 +35,7 @@ impl<'m> Prototype<'m> {
             (function.param_type(param), kinds.filter_map(|kind| set.get(kind)).collect())
         };
         let params = match change {
-            _ if convention::pops_own_arguments(function.global().calling_conv) => Vec::new(),
+            _ if pops_own_arguments(function.global().calling_conv) => Vec::new(),
             Some(change) => {
                 let sets = attributes::param_sets(function.module(), change, function.global().attrs);
                 change.params().zip(sets).map(placed).collect()

@@ -1,12 +1,13 @@
 //! Whether one function can change, and what becomes of each use of it.
 
-use ir_core::inst::CallSite;
 use ir_core::{
-    AttrKind, AttrSlot, ComdatKind, FunctionId, FunctionRef, GlobalUse, Inst, InstId, Linkage, Module, Name, TypeId,
+    AttrKind, AttrSlot, ComdatKind, FunctionId, FunctionRef, GlobalUse, Inst, InstId, Intrinsic, Linkage, Module,
+    TypeId,
 };
 
 use super::{Change, Exposure, Reason, Rewriter, attributes, vectors};
-use crate::params::convention;
+use crate::target::triple;
+use crate::{entry_point, params};
 
 /// A call, by its function and instruction.
 pub(super) type Site = (FunctionId, InstId);
@@ -45,13 +46,13 @@ impl Rewriter {
             check_change(function, &change)?;
         }
 
-        let vector_bits = widths.widest(function, &change);
+        let registers = widths.of_change(function, &change);
         let (mut calls, mut irregular, mut address_taken) = (Vec::new(), Vec::new(), false);
         for found in module.global_uses(function.id()) {
             match found {
                 GlobalUse::Call { function: caller, inst } => {
                     let regular = can_rebuild(function, &change, module.function(caller).inst(inst))
-                        && (vector_bits == 0 || vectors::passed_alike(module.function(caller), function));
+                        && registers.are_alike(module.function(caller), function);
                     if regular { &mut calls } else { &mut irregular }.push((caller, inst));
                 }
                 _ => address_taken |= !found.is_metadata() && !names_frame(module, &found),
@@ -69,17 +70,17 @@ impl Rewriter {
             }
             Some(_) => Some(self.forwarding(function, &mut calls, irregular)),
         };
-        Ok(Checked { change, calls, forwarding, vector_bits })
+        Ok(Checked { change, calls, forwarding, vector_bits: registers.vector_bits })
     }
 
     fn outside_callers(&self, function: FunctionRef<'_>, change: &Change<'_>) -> Option<Exposure> {
         let global = function.global();
-        let is_kernel = convention::callable(global.calling_conv) != global.calling_conv;
+        let is_kernel = entry_point::is_kernel(function);
         // A kernel is launched by its name, whatever its linkage.
         let is_visible = is_kernel || !global.linkage.is_local();
         if global.linkage == Linkage::AvailableExternally || is_visible && !self.whole_program {
             Some(Exposure::Exported)
-        } else if self.survey.is_entry_point(function) || is_kernel && change.result.is_some() {
+        } else if self.external_uses.is_entry_point(function) || is_kernel && change.result.is_some() {
             Some(Exposure::EntryPoint)
         } else {
             None
@@ -90,7 +91,7 @@ impl Rewriter {
     /// others call must leave it. One that belongs with other symbols cannot, and is called by its name instead.
     fn forwarding(&self, function: FunctionRef<'_>, calls: &mut Vec<Site>, mut left: Vec<Site>) -> Forwarding {
         let (module, global) = (function.module(), function.global());
-        let closed = global.comdat.filter(|&comdat| self.survey.is_closed(comdat));
+        let closed = global.comdat.filter(|&comdat| self.external_uses.is_closed(comdat));
         let has_other_copies =
             matches!(global.linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr | Linkage::AvailableExternally);
         let tied = !global.linkage.is_local() && closed.is_some() || has_other_copies && has_shared_labels(function);
@@ -98,6 +99,10 @@ impl Rewriter {
             left.extend(calls.extract_if(.., |&mut (caller, _)| {
                 caller != function.id() && (closed.is_none() || module.global(caller).comdat != closed)
             }));
+        }
+        // A prologue runs once in each call, and may count on where the arguments are.
+        if entry_point::has_prologue_code(function) {
+            left.append(calls);
         }
         let never_replaced = global.linkage.is_local()
             || global.comdat.is_some_and(|comdat| module.comdat(comdat) == Some(ComdatKind::NoDeduplicate));
@@ -126,15 +131,11 @@ fn check_body(function: FunctionRef<'_>) -> Result<(), Reason> {
 /// The rules that hold whatever the new signature is.
 pub(super) fn check_function(function: FunctionRef<'_>) -> Result<(), Reason> {
     check_body(function)?;
-    let in_memory = |position| {
-        let attrs = function.attrs(AttrSlot::Param(position));
-        attrs.has(AttrKind::InAlloca) || attrs.has(AttrKind::Preallocated)
-    };
     Err(if function.global().is_interposable() {
         Reason::Interposable
-    } else if convention::is_fixed(function) {
+    } else if params::has_fixed_signature(function) {
         Reason::FixedByConvention
-    } else if (0..function.params().len()).any(in_memory) {
+    } else if (0..function.params().len()).any(|position| params::is_in_argument_area(function, position)) {
         Reason::ArgumentsInMemory
     } else {
         return Ok(());
@@ -143,16 +144,23 @@ pub(super) fn check_function(function: FunctionRef<'_>) -> Result<(), Reason> {
 
 fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Reason> {
     let module = function.module();
-    if find_call(function, &["llvm.coro.id.retcon", "llvm.coro.id.async"]).is_some() {
+    if [Intrinsic::CoroIdRetcon, Intrinsic::CoroIdRetconOnce, Intrinsic::CoroIdAsync]
+        .into_iter()
+        .any(|id| function.uses_intrinsic(id))
+    {
         return Err(Reason::FixedByCoroutine);
     }
     if change.result.is_some()
-        && (function.attrs(AttrSlot::Function).has(AttrKind::PresplitCoroutine)
-            || find_call(function, &["llvm.experimental.deoptimize"]).is_some())
+        && (function.is_presplit_coroutine() || function.uses_intrinsic(Intrinsic::ExperimentalDeoptimize))
     {
         return Err(Reason::FixedResult);
     }
 
+    // No target has fewer, so most changes need not ask.
+    let count = change.params.len() as u64;
+    if count > 5 && triple(module).family().argument_registers().is_some_and(|most| count > most) {
+        return Err(Reason::TooManyParams);
+    }
     if change.new_types(function).any(|ty| !module.is_sized(ty) || *module.ty(ty) == ir_core::Type::X86Amx) {
         return Err(Reason::BadType);
     }
@@ -194,28 +202,12 @@ fn can_rebuild(function: FunctionRef<'_>, change: &Change<'_>, inst: &Inst) -> b
 /// Whether a use means the function that has the frame, and not something to call.
 pub(super) fn names_frame(module: &Module, found: &GlobalUse) -> bool {
     let GlobalUse::Operand { function, site, .. } = *found else { return false };
-    let call = site.user.as_inst().and_then(|inst| module.function(function).body().inst(inst).call_site());
-    call.and_then(|call| callee_name(module, call)).is_some_and(|name| {
-        ["llvm.localrecover", "llvm.eh.recoverfp", "llvm.coro.id"].iter().any(|&known| name == known)
-    })
-}
-
-/// The first function that the body calls whose name starts with one of these.
-pub(super) fn find_call(function: FunctionRef<'_>, prefixes: &[&str]) -> Option<FunctionId> {
-    let module = function.module();
-    let wanted = |&callee: &FunctionId| {
-        prefixes.iter().any(|prefix| module.global(callee).name().starts_with(prefix.as_bytes()))
-    };
-    let declared = |&callee: &FunctionId| module.function(callee).is_declaration();
-    callees(function).filter(declared).find(wanted)
+    let intrinsic = site.user.as_inst().and_then(|inst| module.function(function).body().inst(inst).intrinsic(module));
+    matches!(intrinsic, Some(Intrinsic::Localrecover | Intrinsic::EhRecoverfp | Intrinsic::CoroId))
 }
 
 /// What each direct call in a body calls.
 pub(super) fn callees(function: FunctionRef<'_>) -> impl Iterator<Item = FunctionId> {
     let body = function.body();
     body.insts().filter_map(move |inst| body.inst(inst).call_site()?.called_function(function.module()))
-}
-
-fn callee_name<'m>(module: &'m Module, call: CallSite<'_>) -> Option<Name<'m>> {
-    Some(module.global(call.called_function(module)?).name())
 }

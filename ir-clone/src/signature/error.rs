@@ -77,6 +77,9 @@ pub enum Reason {
     /// Its `byval` arguments hold more scalars than LLVM's back ends can pass in one call.
     #[error("its `byval` arguments hold more scalars than a back end can pass in one call")]
     TooManyScalars,
+    /// The target passes arguments in registers only, and has too few.
+    #[error("the target cannot pass so many arguments")]
+    TooManyParams,
     /// The module's data layout cannot be read.
     #[error(transparent)]
     DataLayout(#[from] DataLayoutError),
@@ -96,7 +99,7 @@ pub enum Exposure {
     /// Something other than a call uses it.
     AddressTaken,
     /// A call assumes another type, convention or `byval` type than it has, depends on its old result, or would
-    /// pass a new vector in other registers.
+    /// pass a new float or vector in other registers.
     IrregularCall,
 }
 

@@ -11,7 +11,7 @@ use ir_core::{
 };
 
 use super::change::Param;
-use crate::promises::{Demand, Promises, passes_pointer_on};
+use crate::weaken::{RequiredEffects, Weakener, passes_pointer_on};
 
 /// What the hooks of one rewrite have written so far.
 #[derive(Default)]
@@ -22,7 +22,7 @@ pub(super) struct HookCode {
     frames: BTreeMap<FunctionId, Vec<InstId>>,
     insts: Vec<(FunctionId, InstId)>,
     /// What the code that was there before now does through a pointer.
-    accesses: Vec<(FunctionId, Value, Demand)>,
+    accesses: Vec<(FunctionId, Value, RequiredEffects)>,
 }
 
 impl HookCode {
@@ -66,18 +66,18 @@ impl HookCode {
     /// The body now does through `value` what it did through a parameter.
     pub fn note_stand_in(&mut self, function: FunctionRef<'_>, value: Value) {
         let access = function.attrs(AttrSlot::Function).memory().get(ir_core::MemoryLocation::Arg);
-        self.accesses.push((function.id(), value, Demand::through_pointer(access).capturing()));
+        self.accesses.push((function.id(), value, RequiredEffects::through_pointer(access).capturing()));
     }
 
     pub fn note_returned(&mut self, function: FunctionRef<'_>, value: Option<Value>) {
-        self.accesses.extend(value.map(|value| (function.id(), value, Demand::NOTHING.capturing())));
+        self.accesses.extend(value.map(|value| (function.id(), value, RequiredEffects::NOTHING.capturing())));
     }
 
     /// The body uses a new parameter. Through a retyped one it does no more than it did before.
     pub fn note_new_param(&mut self, function: FunctionRef<'_>, param: &Param<'_>) {
         let before = function.attrs(AttrSlot::Function).memory().overall();
         let access = if param.origin.is_some() { before } else { Access::ReadWrite };
-        self.accesses.push((function.id(), param.id.into(), Demand::through_pointer(access).capturing()));
+        self.accesses.push((function.id(), param.id.into(), RequiredEffects::through_pointer(access).capturing()));
     }
 
     pub fn assert_calls_are_current(&self, module: &Module, changed: &HashSet<FunctionId>) {
@@ -97,10 +97,12 @@ impl HookCode {
                 }
             }
         }
-        let mut promises = Promises::new(module);
-        self.insts.into_iter().for_each(|(function, inst)| promises.allow_inst(function, inst));
-        self.accesses.into_iter().for_each(|(function, value, demand)| promises.allow_pointer(function, value, demand));
-        promises.spread_to_callers();
+        let mut weakener = Weakener::new(module);
+        self.insts.into_iter().for_each(|(function, inst)| weakener.allow_inst(function, inst));
+        self.accesses
+            .into_iter()
+            .for_each(|(function, value, required)| weakener.allow_pointer(function, value, required));
+        weakener.spread_to_callers();
     }
 }
 

@@ -36,12 +36,12 @@ mod chains;
 mod change;
 mod check;
 mod error;
+mod external_uses;
 mod forwarder;
 mod hook_code;
 mod pending;
 mod plan;
 mod rebuild;
-mod survey;
 mod vectors;
 
 pub use change::{Change, RebuiltCall};

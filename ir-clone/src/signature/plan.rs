@@ -5,8 +5,8 @@ use ir_core::__private::ModuleShortCuts;
 use ir_core::{Builder, FunctionId, GlobalUse, Module, ParamId};
 
 use super::check::{Checked, names_frame};
+use super::external_uses::ExternalUses;
 use super::hook_code::HookCode;
-use super::survey::Survey;
 use super::{Change, Reason, SignatureError, chains, forwarder, rebuild, vectors};
 
 /// Changes signatures in one module.
@@ -15,7 +15,7 @@ use super::{Change, Reason, SignatureError, chains, forwarder, rebuild, vectors}
 /// assembly or comdats.
 #[derive(Clone, Debug)]
 pub struct Rewriter {
-    pub(super) survey: Survey,
+    pub(super) external_uses: ExternalUses,
     pub(super) whole_program: bool,
 }
 
@@ -71,7 +71,7 @@ pub struct Report {
 impl Rewriter {
     /// A rewriter for a module that others may be linked with.
     pub fn new(module: &Module) -> Self {
-        Self { survey: Survey::of(module), whole_program: false }
+        Self { external_uses: ExternalUses::of(module), whole_program: false }
     }
 
     /// Sets whether no other module calls into this one, so that an exported function needs no forwarder for that.
@@ -196,6 +196,9 @@ fn run_hooks(
         let Checked { change, forwarding, .. } = checked;
         let call = forwarding.as_ref().map(|forwarding| forwarder::split_off(module, change, forwarding));
         done.forwarder = call.map(|(forwarder, _)| forwarder);
+        if call.is_none() {
+            crate::entry_point::shift_annotations(module, change.function, &change.moves());
+        }
         rebuild::body(module, change, &mut code, |builder| entry.iter_mut().for_each(|hook| hook(builder, &done)));
         rewritten.push(done);
         forwarders.push(call);

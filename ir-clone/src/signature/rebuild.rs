@@ -1,5 +1,6 @@
 //! Giving a body and its calls the new signature.
 
+use ir_core::__private::spec::attachments::About;
 use ir_core::inst::{Call, FastMathFlags, Invoke, Ret, TailKind};
 use ir_core::{
     AttrKind, AttrSlot, Builder, Edge, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, Type, TypeId,
@@ -10,19 +11,6 @@ use super::change::Conversion;
 use super::hook_code::HookCode;
 use super::{Change, RebuiltCall, attributes};
 use crate::params::{is_musttail, metadata};
-
-/// Attachments of a call that describe its result.
-const OF_RESULT: [&str; 9] = [
-    "range",
-    "nonnull",
-    "noundef",
-    "align",
-    "dereferenceable",
-    "dereferenceable_or_null",
-    "fpmath",
-    "nofpclass",
-    "noalias.addrspace",
-];
 
 /// Changes the function itself. `last_hook` runs at entry, after those of the change.
 pub(super) fn body(
@@ -46,7 +34,7 @@ pub(super) fn body(
         values
     });
     for (param, value) in values {
-        function.replace_all_uses(param, value);
+        crate::call_locations::replace_all_uses(&mut function, param.into(), value);
         if value.as_inst().is_some_and(|inst| inst.index() >= mark) && function.value_symbol(value).is_none() {
             function.set_value_symbol(value, function.value_symbol(param));
         }
@@ -122,7 +110,7 @@ pub(super) fn call(
 
     if let Some(result) = &mut change.result {
         let attachments = caller.attachments(inst);
-        let attachments = metadata::without(caller.module_mut(), attachments, &OF_RESULT);
+        let attachments = metadata::without(caller.module_mut(), attachments, About::Result);
         caller.set_attachments(inst, attachments);
         if musttail {
             return_result(&mut caller, inst, (result.ty != TypeId::VOID).then_some(inst.into()));

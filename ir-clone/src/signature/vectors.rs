@@ -1,55 +1,75 @@
-//! Vectors in a new signature. Which registers carry one depends on the features of each function, and not
+//! Floats and vectors in a new signature. Which registers carry one depends on the features of each function, and not
 //! only on the convention.
 
 use hashbrown::HashMap;
+use ir_core::__private::spec::attributes::StringAttr;
 use ir_core::{AttrSlot, FunctionId, FunctionRef, Module, Type, TypeId};
 
 use super::Change;
+use crate::target::{Subtarget, lane_bits};
 
-const LEGAL_WIDTH: &str = "min-legal-vector-width";
+const LEGAL_WIDTH: &str = StringAttr::MinLegalVectorWidth.keyword();
 
-/// The width in bits of the widest vector in each type that has been asked about; 0 if there is none.
-#[derive(Default)]
-pub(super) struct Widths(HashMap<TypeId, u64>);
+/// What some types hold that travels in registers which a function may lack.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Registers {
+    /// The width of the widest vector; 0 if there is none.
+    pub vector_bits: u64,
+    has_floats: bool,
+}
 
-impl Widths {
-    /// That of the new parameters and the new result.
-    pub fn widest(&mut self, function: FunctionRef<'_>, change: &Change<'_>) -> u64 {
-        change.new_types(function).map(|ty| self.of(function.module(), ty)).max().unwrap_or(0)
+impl Registers {
+    fn union(self, other: Self) -> Self {
+        Self { vector_bits: self.vector_bits.max(other.vector_bits), has_floats: self.has_floats || other.has_floats }
     }
 
-    fn of(&mut self, module: &Module, root: TypeId) -> u64 {
+    /// Whether two functions would pass it all in the same way.
+    pub fn are_alike(self, caller: FunctionRef<'_>, callee: FunctionRef<'_>) -> bool {
+        if self.vector_bits == 0 && !self.has_floats {
+            return true;
+        }
+        let module = caller.module();
+        let [caller, callee] =
+            [caller, callee].map(|function| Subtarget::of(module, function.attrs(AttrSlot::Function)));
+        if self.vector_bits > 0 {
+            caller.has_registers_of(&callee, module)
+        } else {
+            caller.has_float_registers_of(&callee, module)
+        }
+    }
+}
+
+/// The [`Registers`] of each type that has been asked about.
+#[derive(Default)]
+pub(super) struct Widths(HashMap<TypeId, Registers>);
+
+impl Widths {
+    /// Those of the new parameters and the new result.
+    pub fn of_change(&mut self, function: FunctionRef<'_>, change: &Change<'_>) -> Registers {
+        change.new_types(function).map(|ty| self.of(function.module(), ty)).fold(Registers::default(), Registers::union)
+    }
+
+    fn of(&mut self, module: &Module, root: TypeId) -> Registers {
         // A type comes off the stack twice, before and after its members.
         let mut pending = vec![(root, false)];
         while let Some((id, has_members)) = pending.pop() {
             let ty = module.ty(id);
             if has_members {
-                let widest = match *ty {
-                    Type::Vector { len, element } => lane_bits(module.ty(element)) * u64::from(len.min()),
-                    _ => ty.children().map(|member| self.0[&member]).max().unwrap_or(0),
+                let own = Registers {
+                    vector_bits: ty
+                        .vector_len()
+                        .map_or(0, |len| lane_bits(module.ty(module.scalar_type(id))) * u64::from(len.min())),
+                    has_floats: matches!(ty, Type::Float(_)),
                 };
-                self.0.insert(id, widest);
-            } else if self.0.try_insert(id, 0).is_ok() {
+                let all = ty.children().map(|member| self.0[&member]).fold(own, Registers::union);
+                self.0.insert(id, all);
+            } else if self.0.try_insert(id, Registers::default()).is_ok() {
                 pending.push((id, true));
                 pending.extend(ty.children().map(|member| (member, false)));
             }
         }
         self.0[&root]
     }
-}
-
-fn lane_bits(element: &Type) -> u64 {
-    match element {
-        Type::Int(bits) => (*bits).into(),
-        Type::Float(kind) => kind.bits().into(),
-        _ => 64,
-    }
-}
-
-/// Whether two functions have the same vector registers.
-pub(super) fn passed_alike(caller: FunctionRef<'_>, callee: FunctionRef<'_>) -> bool {
-    let [caller, callee] = [caller, callee].map(|function| function.attrs(AttrSlot::Function));
-    ["target-cpu", "target-features"].iter().all(|key| caller.string(key) == callee.string(key))
 }
 
 /// x86 splits a vector of over 256 bits in a function that has not asked for such widths, so both ends must ask.

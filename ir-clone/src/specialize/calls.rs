@@ -85,9 +85,8 @@ fn specialize_for(
     for (bindings, sites) in by_bindings(calls) {
         budget.admit(size)?;
         let (mark, name) = (Mark::of(module, None), module.unused_name(&stem));
-        let copy = specialize_checked(module, &original, &bindings, &name, options)?;
+        let copy = specialize_checked(module, &original, &bindings, &name, Some(super::Internal), options)?;
         budget.spend_since(module, copy.function, mark);
-        module.global_mut(copy.function).make_internal();
         report.copies.push(copy.function);
         report.redirected_calls +=
             sites.into_iter().filter(|&(caller, call)| copy.redirect_call(module, caller, call)).count();

@@ -3,18 +3,19 @@
 mod calls;
 
 pub use calls::{SpecializeReport, specialize_calls};
+use ir_core::__private::spec::attachments::About;
 use ir_core::analysis::DataLayout;
 use ir_core::{
-    AttrKind, AttrSlot, FunctionId, FunctionRef, FunctionType, GlobalUse, InstId, Module, ParamId, Position, Type,
-    Value,
+    AttrKind, AttrSlot, FunctionId, FunctionRef, FunctionType, GlobalUse, InstId, Intrinsic, Module, ParamId, Position,
+    Type, Value,
 };
 
+use crate::byval_copy::ByValCopy;
 use crate::function::declare_copy;
-use crate::intrinsics::ByValCopy;
 use crate::params::attributes::{self, Loss};
-use crate::params::{Moves, convention, is_musttail, metadata};
+use crate::params::{self, Moves, is_musttail, metadata};
 use crate::prune::Template;
-use crate::{CloneError, ClonedCode, Cloner, ValueMap, check};
+use crate::{CloneError, ClonedCode, Cloner, ValueMap, check, entry_point};
 
 /// How a function is specialised.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,7 +91,7 @@ pub fn specialize(
     options: &SpecializeOptions,
 ) -> Result<Specialized, CloneError> {
     let original = Original::check(module, source, Template::for_one_copy(module.shared_body(source)))?;
-    specialize_checked(module, &original, bindings, name.as_ref(), options)
+    specialize_checked(module, &original, bindings, name.as_ref(), None, options)
 }
 
 /// A function that can be specialised, with all that takes a pass over its body.
@@ -108,17 +109,22 @@ impl Original {
             return Err(CloneError::Interposable);
         }
         check::can_duplicate(function)?;
-        let has_fixed_signature = !convention::pops_own_arguments(function.global().calling_conv)
+        let has_fixed_signature = !params::pops_own_arguments(function.global().calling_conv)
             && function.insts().any(|inst| is_musttail(function, inst));
         Ok(Self { function: id, template, has_fixed_signature })
     }
 }
+
+/// Asks for a copy that only its own module can call.
+struct Internal;
 
 fn specialize_checked(
     module: &mut Module,
     &Original { function: source, ref template, has_fixed_signature }: &Original,
     bindings: &[(ParamId, Value)],
     name: &[u8],
+    // That of a copy, unless this is given.
+    linkage: Option<Internal>,
     options: &SpecializeOptions,
 ) -> Result<Specialized, CloneError> {
     let original = module.function(source);
@@ -135,6 +141,9 @@ fn specialize_checked(
     let params = signature.params.iter().zip(&bound).filter(|(_, value)| value.is_none()).map(|(ty, _)| *ty).collect();
     let ty = module.intern_type(Type::Function(FunctionType { params, ..*signature }));
     let function = declare_copy(module, source, name, ty)?;
+    if linkage.is_some() {
+        module.global_mut(function).make_internal();
+    }
 
     let (body, mut map) = (&*template.body, ValueMap::new(source, function));
     let mut copy = module.edit(function);
@@ -166,9 +175,10 @@ fn specialize_checked(
     }
     if !bindings.is_empty() {
         let attachments = module.global(function).attachments();
-        let attachments = metadata::without(module, attachments, &metadata::OF_ADDRESS);
+        let attachments = metadata::without(module, attachments, About::Address);
         module.set_global_attachments(function, attachments);
     }
+    entry_point::annotate_copy(module, source, function, Some(&moves));
     Ok(Specialized { function, map, code, bound, moves, loss })
 }
 
@@ -186,14 +196,12 @@ pub fn can_bind(function: FunctionRef<'_>, param: ParamId) -> Result<(), CloneEr
 
 fn can_bind_at(function: FunctionRef<'_>, position: usize) -> Result<(), CloneError> {
     let attrs = function.attrs(AttrSlot::Param(position));
-    let calls = |name| function.module().find_global(name).is_some_and(|callee| function.is_used(callee));
     let reason = match () {
         () if function.attrs(AttrSlot::Function).has(AttrKind::Naked) => "a naked function reads it from its register",
-        () if convention::is_fixed(function) => "its calling convention fixes its signature",
-        () if calls("llvm.coro.id.async") => "an async coroutine finds its context by its position",
-        () if attrs.has(AttrKind::InAlloca) || attrs.has(AttrKind::Preallocated) => {
-            "it is the caller's own argument area"
-        }
+        () if entry_point::has_prologue_code(function) => "its prologue may read it from its register",
+        () if params::has_fixed_signature(function) => "its calling convention fixes its signature",
+        () if function.uses_intrinsic(Intrinsic::CoroIdAsync) => "an async coroutine finds its context by its position",
+        () if params::is_in_argument_area(function, position) => "it is the caller's own argument area",
         () if attrs.has(AttrKind::SwiftError) => "`swifterror` must be a parameter or an `alloca`",
         () if attrs.has(AttrKind::ByVal) && byval_copy(function, position).is_none() => {
             "no stack slot can hold its `byval` copy"
@@ -233,6 +241,7 @@ impl Specialized {
         let (original, caller) = (self.map.source(), module.function(caller));
         caller.inst(call).call_site().is_some_and(|call| {
             call.called_function(module) == Some(original)
+                && call.calling_conv == module.global(original).calling_conv
                 && self.bound.iter().zip(call.args).all(|(bound, arg)| bound.is_none_or(|bound| bound == *arg))
         }) && !is_musttail(caller, call)
             && !module.global(original).is_interposable()
@@ -250,9 +259,11 @@ impl Specialized {
             (site.args.iter().copied().enumerate().filter(stays).map(|(_, arg)| arg).collect(), site.attrs);
         let attrs = attributes::shifted(module, &self.moves, attrs);
         let (attrs, ty) = (self.loss.weaken(module, attrs), module.global(self.function).value_type());
+        let conv = module.global(self.function).calling_conv;
         module.edit(caller).edit_any(call, |inst| {
             let site = inst.call_site_mut().expect("it is a call");
             (*site.callee, *site.function_type, *site.args, *site.attrs) = (self.function.into(), ty, args, attrs);
+            *site.calling_conv = conv;
         });
         true
     }

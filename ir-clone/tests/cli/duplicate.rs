@@ -77,7 +77,8 @@ fn a_copy_keeps_the_operands_of_the_function() {
     let output = duplicate("prefix_prologue_personality");
     let header = |name| definition(&output, name).lines().next().unwrap().split_once('(').unwrap().1.to_owned();
     assert_holds(&header("copy"), &["prefix", "prologue", "personality"]);
-    assert_eq!(header("copy"), header("f"));
+    // The prefix measures from its own function.
+    assert_eq!(header("copy"), header("f").replace("ptr @f to", "ptr @copy to"));
 }
 
 #[test]

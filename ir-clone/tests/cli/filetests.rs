@@ -19,4 +19,4 @@ macro_rules! folders {
     };
 }
 
-folders!(add_arg, import, inline, peel, specialize);
+folders!(add_arg, cse, duplicate, extract, import, inline, peel, specialize, undo_byval);

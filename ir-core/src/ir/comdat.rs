@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::global::GlobalRow;
-use crate::{ComdatKind, GlobalId, Module, Symbol};
+use crate::{ComdatKind, GlobalId, GlobalKind, Module, Symbol};
 
 #[derive(Clone, Default)]
 pub(crate) struct Comdats {
@@ -11,6 +11,8 @@ pub(crate) struct Comdats {
     places: HashMap<Symbol, usize>,
     /// Those that have ever had a local member, but for what `lent` has become.
     with_locals: HashSet<Symbol>,
+    /// Whether there has been a local alias, which is in the comdat of whatever it comes to lead to.
+    has_local_alias: bool,
     /// The global that was last handed out for changing.
     lent: Option<GlobalId>,
 }
@@ -23,8 +25,18 @@ impl Comdats {
     }
 
     #[inline]
+    fn is_lent_local_alias(&self, globals: &[GlobalRow]) -> bool {
+        self.lent
+            .map(|lent| &globals[lent.index()])
+            .is_some_and(|row| row.kind == GlobalKind::Alias && row.props.linkage.is_local())
+    }
+
+    #[inline]
     pub fn may_have_local(&self, globals: &[GlobalRow], name: Symbol) -> bool {
-        self.with_locals.contains(&name) || self.of_lent_local(globals) == Some(name)
+        self.with_locals.contains(&name)
+            || self.of_lent_local(globals) == Some(name)
+            || self.has_local_alias
+            || self.is_lent_local_alias(globals)
     }
 
     /// Notes that a global is about to change, and so that the one before has finished changing.
@@ -33,6 +45,7 @@ impl Comdats {
         if let Some(comdat) = self.of_lent_local(globals) {
             self.with_locals.insert(comdat);
         }
+        self.has_local_alias |= self.is_lent_local_alias(globals);
         self.lent = Some(global);
     }
 }

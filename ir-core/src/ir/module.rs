@@ -54,6 +54,8 @@ pub struct Module {
     /// A bit for each `AttrKind` in each set, and in any.
     pub(crate) attr_set_kinds: Vec<u128>,
     pub(crate) attr_kinds: u128,
+    /// Whether any set has an attribute that not every copy of a function has.
+    pub(crate) has_owned_attrs: bool,
     pub(crate) long_attr_sets: HashMap<AttrSetId, LongSet>,
     pub(crate) attr_lists: SliceInterner<AttrSetId>,
     pub(crate) nodes: NodeStore,
@@ -90,6 +92,7 @@ impl Module {
             attr_sets: SliceInterner::default(),
             attr_set_kinds: vec![0],
             attr_kinds: 0,
+            has_owned_attrs: false,
             long_attr_sets: HashMap::new(),
             attr_lists: SliceInterner::default(),
             nodes: NodeStore::default(),

@@ -57,6 +57,7 @@ pub enum TailCalls {
 }
 
 const C: u16 = 0;
+const MSP430_INTR: u16 = 69;
 const SPIR_FUNC: u16 = 75;
 const AMDGPU_GFX: u16 = 100;
 
@@ -170,6 +171,11 @@ impl Convention {
     pub fn is_amdgpu_shader(self) -> bool {
         self.callers == Host(AMDGPU_GFX)
             || matches!(self.spelling, Keyword(word) if word.starts_with("amdgpu_cs_chain"))
+    }
+
+    /// Whether `"interrupt"` on such a function puts it in a slot of the vector table.
+    pub fn names_its_vector(self) -> bool {
+        self.number == MSP430_INTR
     }
 
     pub fn from_keyword(word: &[u8]) -> Option<Self> {

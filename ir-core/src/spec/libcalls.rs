@@ -30,6 +30,12 @@ pub fn is_called_by_name(name: &[u8]) -> bool {
         || is_libcall(name)
 }
 
+/// Whether it is one of the routines that manage the state of Arm's scalable matrix extension.
+#[inline]
+pub fn is_sme_routine(name: &[u8]) -> bool {
+    name.starts_with(b"__arm_") && is_libcall(name)
+}
+
 /// Without the byte that tells the back end not to mangle it.
 fn unescaped(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"\x01").unwrap_or(name)

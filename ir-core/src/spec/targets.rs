@@ -94,9 +94,7 @@ pub enum SectionRole {
     Export,
 }
 
-/// The named metadata whose entries each start with a kernel, or with another function that they describe.
-pub const KERNEL_LISTS: [&str; 2] = [NVVM_ANNOTATIONS, "opencl.kernels"];
-/// Each entry is a global, then keys and values.
+/// The named metadata that marked kernels until LLVM 20. Each entry is a global, then keys and values.
 pub const NVVM_ANNOTATIONS: &str = "nvvm.annotations";
 
 /// A back end, as one architecture sets it up.

@@ -123,6 +123,8 @@ fn spelled_names(folder: &Path, names: &[String], found: &mut Vec<String>) {
 #[test]
 fn only_the_tables_spell_the_names_of_intrinsics() {
     let (names, mut found) = (ir_tests::intrinsic_names(), Vec::new());
-    spelled_names(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../ir-core/src"), &names, &mut found);
+    for folder in ["../ir-core/src", "../ir-clone/src"] {
+        spelled_names(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &names, &mut found);
+    }
     assert!(found.is_empty(), "use `Intrinsic`, or add the fact to ir-core/src/spec/intrinsics: {found:#?}");
 }

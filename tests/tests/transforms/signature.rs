@@ -200,7 +200,7 @@ fn a_slot_is_aligned_and_out_of_reach_of_tail_calls() {
     assert_holds(&lends, &["alloca i64, align 8, addrspace(5)", "%p = addrspacecast", "load i64, ptr %p, align 2"]);
     assert_holds(&lends, &["tail call void @other()", "  call void @read(", "tail call void @ignores.body(i64"]);
     assert_holds(&text_of(&module, "leaks"), &["alloca i64, align 64", "  call void @other()"]);
-    let carrier = "{ [1 x i8], [15 x i8], [16 x i8], <4 x float>, [2 x { ptr, i8, [7 x i8] }] } %p.value";
+    let carrier = "{ i8, [15 x i8], [2 x i64], <4 x float>, [2 x { ptr, i8, [7 x i8] }] } %p.value";
     assert_holds(&text_of(&module, "odd"), &[carrier]);
 }
 

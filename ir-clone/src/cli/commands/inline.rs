@@ -2,6 +2,7 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 
 use anyhow::{Result, bail};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use ir_core::{FunctionId, InstId, Module};
 
 use crate::cli::filter::{FunctionFilter, find_function};
@@ -25,7 +26,10 @@ pub struct Args {
     /// Take a call only if its callee has at most N instructions by then
     #[arg(long, value_name = "N")]
     max_size: Option<usize>,
-    /// Inline what is marked `noinline` too
+    /// Inline in spite of this objection; may be repeated
+    #[arg(long, value_name = "POLICY", value_delimiter = ',', value_parser = policy())]
+    ignore: Vec<Policy>,
+    /// The same as `--ignore noinline`
     #[arg(long)]
     ignore_noinline: bool,
     #[command(flatten)]
@@ -34,10 +38,16 @@ pub struct Args {
     run: Run,
 }
 
+fn policy() -> impl TypedValueParser<Value = Policy> {
+    let words = Policy::ALL.iter().map(|&(_, word, message)| PossibleValue::new(word).help(message));
+    let named = |word: String| Policy::ALL.iter().find(|policy| policy.1 == word).expect("it is one of the words").0;
+    PossibleValuesParser::new(words).map(named)
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
-        let options =
-            if self.ignore_noinline { InlineOptions::new().ignore(Policy::NoInline) } else { InlineOptions::new() };
+        let ignored = self.ignore.iter().copied().chain(self.ignore_noinline.then_some(Policy::NoInline));
+        let options = ignored.fold(InlineOptions::new(), InlineOptions::ignore);
         self.run.transform(|module| {
             let (calls, mut budget) = (self.calls(module)?, self.growth.budget(module));
             let report = inline_calls(module, calls, &options, self.max_size, &mut budget);

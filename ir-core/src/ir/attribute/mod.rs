@@ -7,7 +7,7 @@ pub use argument::*;
 pub(crate) use unpacked::UnpackedAttrs;
 
 pub use crate::spec::attributes::AttrKind;
-use crate::spec::attributes::{Abi, KeywordInfo};
+use crate::spec::attributes::{Abi, KeywordInfo, Owner, Rules, StringAttr};
 use crate::{Align, Field, IntoField, Module, Name, Symbol, TypeId, Value};
 
 keyword_field!(AttrKind);
@@ -116,6 +116,17 @@ impl Attribute {
         })
     }
 
+    /// What the transforms do with it; `None` for a string that has no row.
+    #[inline]
+    pub(crate) fn rules(&self, module: &Module) -> Option<Rules> {
+        match *self {
+            // A snapshot that is being loaded may name a string that it lacks.
+            Self::String(key, _) if key.index() >= module.symbols.len() => None,
+            Self::String(key, _) => Some(StringAttr::find(&module.symbol(key))?.info().rules),
+            _ => Some(KeywordInfo::of(self.kind()?).rules),
+        }
+    }
+
     fn has_key_of(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::String(key, _), Self::String(other, _)) => key == other,
@@ -154,22 +165,23 @@ impl<'k, K: AsRef<[u8]> + ?Sized> From<&'k K> for AttrKey<'k> {
 /// An index of a set that is too long to search. Any number of functions may share such a set.
 #[derive(Clone)]
 pub(crate) struct LongSet {
-    keywords: Vec<Attribute>,
+    /// Those that have a row in the tables.
+    known: Vec<Attribute>,
     strings: hashbrown::HashMap<Symbol, Symbol>,
 }
 
 impl LongSet {
     const MIN_LEN: usize = 48;
 
-    fn of(attributes: &[Attribute]) -> Self {
-        let (mut keywords, mut strings) = (Vec::new(), hashbrown::HashMap::new());
+    fn of(module: &Module, attributes: &[Attribute]) -> Self {
+        let mut strings = hashbrown::HashMap::new();
         for attribute in attributes {
-            match *attribute {
-                Attribute::String(key, value) => _ = strings.entry(key).or_insert(value),
-                _ => keywords.push(attribute.clone()),
+            if let Attribute::String(key, value) = *attribute {
+                strings.entry(key).or_insert(value);
             }
         }
-        Self { keywords, strings }
+        let known = attributes.iter().filter(|attribute| attribute.rules(module).is_some());
+        Self { known: known.cloned().collect(), strings }
     }
 }
 
@@ -204,16 +216,16 @@ impl<'m> AttrSet<'m> {
         (self.as_slice().len() >= LongSet::MIN_LEN).then(|| &self.module.long_attr_sets[&self.id])
     }
 
-    /// A short list that has all of its attributes with keywords.
+    /// A short list that has all of its attributes that have a row in the tables.
     #[inline]
-    fn keywords(self) -> &'m [Attribute] {
-        self.index().map_or(self.as_slice(), |index| &index.keywords)
+    pub(crate) fn known(self) -> &'m [Attribute] {
+        self.index().map_or(self.as_slice(), |index| &index.known)
     }
 
     /// The attribute with this keyword.
     #[inline]
     pub fn get(self, kind: AttrKind) -> Option<&'m Attribute> {
-        if self.has(kind) { self.keywords().iter().find(|attribute| attribute.kind() == Some(kind)) } else { None }
+        if self.has(kind) { self.known().iter().find(|attribute| attribute.kind() == Some(kind)) } else { None }
     }
 
     /// Whether it has the attribute with this keyword.
@@ -278,7 +290,7 @@ impl<'m> AttrSet<'m> {
                 _ => return effects,
             })
         };
-        self.keywords().iter().fold(MemoryEffects::ANY, narrow)
+        self.known().iter().fold(MemoryEffects::ANY, narrow)
     }
 }
 
@@ -310,8 +322,10 @@ impl Module {
             let kinds = attributes.iter().filter_map(Attribute::kind).fold(0, |all, kind| all | 1 << kind as u32);
             self.attr_set_kinds.push(kinds);
             self.attr_kinds |= kinds;
+            self.has_owned_attrs |=
+                attributes.iter().filter_map(|attribute| attribute.rules(self)).any(|rules| rules.owner != Owner::All);
             if attributes.len() >= LongSet::MIN_LEN {
-                self.long_attr_sets.insert(AttrSetId::new(index), LongSet::of(attributes));
+                self.long_attr_sets.insert(AttrSetId::new(index), LongSet::of(self, attributes));
             }
         }
         AttrSetId::new(index)

@@ -29,6 +29,28 @@ impl IntrinsicInfo {
         intrinsic.name().starts_with("llvm.objc.")
     }
 
+    /// Whether a coroutine has one call of it at most.
+    pub fn is_once_per_coroutine(intrinsic: Intrinsic) -> bool {
+        matches!(intrinsic, CoroBegin | CoroBeginCustomAbi | CoroId | CoroIdAsync | CoroIdRetcon | CoroIdRetconOnce)
+    }
+
+    /// The position of an argument that is a variable whose initialiser LLVM reads or writes.
+    pub fn argument_with_initializer(intrinsic: Intrinsic) -> Option<usize> {
+        match intrinsic {
+            CoroId | CoroIdAsync => Some(3),
+            other => other.name().starts_with("llvm.instrprof.").then_some(0),
+        }
+    }
+
+    /// The position of an argument that identifies a type, as `!type` does.
+    pub fn type_id_argument(intrinsic: Intrinsic) -> Option<usize> {
+        match intrinsic {
+            TypeTest | PublicTypeTest => Some(1),
+            TypeCheckedLoad | TypeCheckedLoadRelative => Some(2),
+            _ => None,
+        }
+    }
+
     /// The constrained form of an intrinsic or of the instruction with this mnemonic.
     pub fn constrained(operation: &str) -> Option<(Intrinsic, Self)> {
         let name = format!("llvm.experimental.constrained.{}", operation.strip_prefix("llvm.").unwrap_or(operation));

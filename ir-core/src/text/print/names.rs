@@ -10,6 +10,10 @@ use crate::{
     ValueKind,
 };
 
+const MAX_LOCAL_NAME: usize = 1024;
+/// A dot and a number.
+const MAX_SUFFIX: usize = 11;
+
 /// `name`, `name.number` or `number`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Label {
@@ -59,6 +63,17 @@ impl Labeller {
         Label { name: Some(name), number: clashes.into() }
     }
 
+    /// Like [`label`](Self::label), but a name that LLVM would refuse for its length becomes a number.
+    #[inline(always)]
+    fn local_label(&mut self, module: &Module, name: Option<Symbol>) -> Label {
+        let fits = |&name: &Symbol| {
+            let len = if name.index() < module.symbols.len() { module.symbol(name).len() } else { 0 };
+            len <= MAX_LOCAL_NAME - MAX_SUFFIX || len <= MAX_LOCAL_NAME && !self.names.contains(&name)
+        };
+        let name = name.filter(fits);
+        self.label(name)
+    }
+
     /// Once all names are known, moves a suffix on to the next one after `last` that makes a free name.
     fn settle(&self, module: &Module, label: &mut Label, last: &mut HashMap<Symbol, u32>) {
         let Some(name) = label.name.filter(|name| label.number > 0 && name.index() < module.symbols.len()) else {
@@ -95,16 +110,18 @@ impl LocalLabels {
             labels.clear();
             labels.resize(len, Label::MISSING);
         }
-        body.params().iter().for_each(|&param| params[param.index()] = labeller.label(body.value_symbol(param)));
+        body.params()
+            .iter()
+            .for_each(|&param| params[param.index()] = labeller.local_label(module, body.value_symbol(param)));
         for block in need_names.into_iter().flatten() {
             (blocks[block.index()], labeller.clashed) = (Label::MADE_UP, true);
         }
         for block in body.blocks() {
             if blocks[block.index()] == Label::MISSING {
-                blocks[block.index()] = labeller.label(body.block_symbol(block));
+                blocks[block.index()] = labeller.local_label(module, body.block_symbol(block));
             }
             for inst in body.block_insts(block).filter(|&inst| body.result_type(inst) != TypeId::VOID) {
-                rows[inst.index()] = labeller.label(body.value_symbol(inst));
+                rows[inst.index()] = labeller.local_label(module, body.value_symbol(inst));
             }
         }
         if labeller.clashed {
@@ -151,7 +168,9 @@ impl ModuleLabels {
         for (place, function) in module.functions().enumerate() {
             let is_late = |site: &GlobalUse| site.owner().is_none_or(|owner| places.get(&owner) > Some(&place));
             for (address, block) in module.block_addresses(function.id()) {
-                let is_unnamed = function.has_block(block) && function.block_symbol(block).is_none();
+                let is_unnamed = function.has_block(block)
+                    && (function.block_symbol(block).is_none()
+                        || function.block_name(block).len() > MAX_LOCAL_NAME - MAX_SUFFIX);
                 if is_unnamed && module.global_uses(address).iter().any(is_late) {
                     self.need_names.entry(function.id()).or_default().push(block);
                 }

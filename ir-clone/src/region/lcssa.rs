@@ -1,27 +1,26 @@
-//! Making the values of a region leave it only through phis.
+//! Loop-closed SSA form: making the values of a region leave it only through phis.
 //!
-//! The region has one entry. Call its *heirs* the blocks outside it whose immediate dominator is inside. Each use
-//! outside is under one heir, and no path from the region reaches it without passing that heir. So phis are needed
-//! in heirs only, and the blocks between the region and a use are never visited.
+//! The region has one entry. Its *dominated exits* are the blocks outside it whose immediate dominator is inside. Each use
+//! outside is under one exit, and no path from the region reaches it without passing that exit. So phis are needed
+//! in exits only, and the blocks between the region and a use are never visited.
 
 use hashbrown::HashMap;
 use ir_core::analysis::DomTree;
 use ir_core::inst::Phi;
-use ir_core::{BlockId, FunctionMut, Inst, InstId, List, Position, Use, User, Value};
+use ir_core::{BlockId, FunctionMut, Inst, InstId, Intrinsic, List, Position, Use, User, Value};
 
 use super::{Region, place_of_use};
-use crate::info::called_intrinsic;
 
-pub(super) fn heirs(tree: &DomTree, region: &Region) -> Vec<BlockId> {
+pub(super) fn dominated_exits(tree: &DomTree, region: &Region) -> Vec<BlockId> {
     region.blocks.iter().flat_map(|&block| tree.children(block)).filter(|&child| !region.contains(child)).collect()
 }
 
-/// Closes a region whose results can all be merged. `heir_of` gives the heir that dominates a reachable block.
-pub(super) fn close(
+/// Closes a region whose results can all be merged. `exit_of` gives the exit that dominates a reachable block.
+pub(super) fn form_lcssa(
     function: &mut FunctionMut<'_>,
     tree: &DomTree,
     region: &Region,
-    mut heir_of: impl FnMut(BlockId) -> Option<BlockId>,
+    mut exit_of: impl FnMut(BlockId) -> Option<BlockId>,
 ) {
     let is_beyond = |block| !region.contains(block) && tree.is_reachable(block);
     let insts: Vec<InstId> = region.insts(function).collect();
@@ -32,10 +31,10 @@ pub(super) fn close(
     for inst in insts {
         uses.clear();
         uses.extend(function.uses(inst));
-        let mut phis = ExitPhis { inst, in_heir: HashMap::new(), unfilled: Vec::new() };
+        let mut phis = ExitPhis { inst, in_exit: HashMap::new(), unfilled: Vec::new() };
         for &site in &uses {
             if let Some(block) = place_of_use(function, site).filter(|&block| is_beyond(block)) {
-                let phi = phis.at(function, heir_of(block));
+                let phi = phis.at(function, exit_of(block));
                 function.set_use(site, phi);
             }
         }
@@ -43,14 +42,14 @@ pub(super) fn close(
             for from in function.predecessors(function.block_of(phi)).collect::<Vec<_>>() {
                 let value = match region.contains(from) {
                     true => inst.into(),
-                    false => phis.at(function, is_beyond(from).then(|| heir_of(from)).flatten()),
+                    false => phis.at(function, is_beyond(from).then(|| exit_of(from)).flatten()),
                 };
                 function.add_incoming(phi, value, from);
             }
         }
         for &site in &uses {
             redirect_debug_use(function, inst, site, |block| match is_beyond(block) {
-                true => phis.in_heir.get(&heir_of(block)?).copied(),
+                true => phis.in_exit.get(&exit_of(block)?).copied(),
                 false => Some(inst),
             });
         }
@@ -60,16 +59,16 @@ pub(super) fn close(
 /// The phis that stand for one result.
 struct ExitPhis {
     inst: InstId,
-    in_heir: HashMap<BlockId, InstId>,
+    in_exit: HashMap<BlockId, InstId>,
     unfilled: Vec<InstId>,
 }
 
 impl ExitPhis {
-    /// Only code that is never reached has no heir.
-    fn at(&mut self, function: &mut FunctionMut<'_>, heir: Option<BlockId>) -> Value {
-        let Some(heir) = heir else { return poison_for(function, self.inst) };
-        Value::from(*self.in_heir.entry(heir).or_insert_with(|| {
-            let phi = merging_phi(function, self.inst, heir, ".lcssa");
+    /// Only code that is never reached has no exit.
+    fn at(&mut self, function: &mut FunctionMut<'_>, exit: Option<BlockId>) -> Value {
+        let Some(exit) = exit else { return poison_for(function, self.inst) };
+        Value::from(*self.in_exit.entry(exit).or_insert_with(|| {
+            let phi = merging_phi(function, self.inst, exit, ".lcssa");
             self.unfilled.push(phi);
             phi
         }))
@@ -125,8 +124,7 @@ pub(super) fn drop_lifetime_markers(
     }
     let is_marker = |&user: &InstId| {
         matches!(function.inst(user), Inst::Call(_))
-            && called_intrinsic(function.module(), function.inst(user))
-                .is_some_and(|name| name.starts_with(b"lifetime."))
+            && function.inst(user).intrinsic(function.module()).is_some_and(Intrinsic::is_lifetime_marker)
     };
     let markers: Vec<InstId> = function.users(inst).filter(is_marker).collect();
     if markers.iter().any(|&marker| needs_phi(function, marker)) {

@@ -74,6 +74,7 @@ impl ModuleSplit<'_> {
         }
         let elsewhere = self.variables_elsewhere(half).filter_map(|node| cloner.known.imported.nodes.get(node));
         unlist_variables(&mut module, &elsewhere.collect());
+        self.name_shared_type_ids(&mut module, |node| cloner.known.imported.nodes.get(node));
         ModuleHalf { module, globals: map }
     }
 

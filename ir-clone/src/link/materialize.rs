@@ -1,17 +1,22 @@
 //! Making the globals of a plan.
 
 use hashbrown::HashMap;
-use ir_core::{GlobalId, GlobalOperand, Linkage, Mapper, Module, RemapClone, Value};
+use ir_core::__private::spec::targets::NVVM_ANNOTATIONS;
+use ir_core::{GlobalId, GlobalOperand, GlobalProps, Mapper, Module, RemapClone, Value};
 
 use super::plan::{Fate, Plan, is_symbol};
-use super::{debug_info, flags, lists};
+use super::{debug_info, flags, lists, resolution};
 use crate::Cloner;
+use crate::entry_point::{self, Role};
 use crate::fold::member;
 use crate::map::{Memo, Translator};
 
+/// The globals of the source that take the place of one in the destination, and the properties that this had.
+pub(super) type Replaced = Vec<(GlobalId, GlobalProps)>;
+
 impl Cloner<'_> {
     /// Gives each global of the plan its id in the destination, so that any code can name it.
-    pub(super) fn declare_planned(&mut self, module: &mut Module, plan: &Plan) {
+    pub(super) fn declare_planned(&mut self, module: &mut Module, plan: &Plan) -> Replaced {
         let mut memo = Memo::default();
         if let Some(foreign) = self.foreign.filter(|_| !std::mem::replace(&mut self.known.has_flags, true)) {
             for (from, into) in
@@ -23,7 +28,7 @@ impl Cloner<'_> {
             }
             flags::carry(&mut Translator::new(module, self, &mut memo), &plan.flags);
         }
-        let mut replaced = Vec::new();
+        let (mut replaced, mut replaced_props) = (Vec::new(), Vec::new());
         for &old in &plan.order {
             let new = match plan.fates[&old] {
                 Fate::Forward => {
@@ -31,9 +36,11 @@ impl Cloner<'_> {
                     continue;
                 }
                 Fate::Exists(twin) => {
-                    let is_needed = self.source(module).global(old).linkage != Linkage::ExternWeak;
-                    if is_needed && module.global(twin).linkage == Linkage::ExternWeak {
-                        module.global_mut(twin).linkage = Linkage::External;
+                    let other = self.source(module).global(old);
+                    let (other, is_declared) = (other.props().clone(), module.global(twin).is_declaration());
+                    resolution::merge(&other, module.global_mut(twin));
+                    if is_declared {
+                        resolution::weaken_declaration(&other, module.global_mut(twin));
                     }
                     twin
                 }
@@ -49,7 +56,9 @@ impl Cloner<'_> {
                     let global = self.source(module).global(old);
                     let (kind, ty) = (global.kind(), global.value_type());
                     let ty = Translator::new(module, self, &mut memo).ty(ty);
-                    if (kind, ty) == (module.global(twin).kind(), module.global(twin).value_type()) {
+                    let old_twin = module.global(twin);
+                    replaced_props.push((old, old_twin.props().clone()));
+                    if (kind, ty) == (old_twin.kind(), old_twin.value_type()) && old_twin.is_declaration() {
                         twin
                     } else {
                         let name = module.global(twin).name().to_vec();
@@ -70,10 +79,17 @@ impl Cloner<'_> {
             let new = self.imported(old).expect("it was declared");
             Translator::new(module, self, &mut memo).describe_declaration(old, new);
         }
+        replaced_props
     }
 
     /// Defines the globals of the plan. `seeds` is what the caller's map or the hooks have for other globals.
-    pub(super) fn define_planned(&mut self, module: &mut Module, plan: &Plan, seeds: HashMap<Value, Value>) {
+    pub(super) fn define_planned(
+        &mut self,
+        module: &mut Module,
+        plan: &Plan,
+        replaced: Replaced,
+        seeds: HashMap<Value, Value>,
+    ) {
         let mut memo = Memo { constants: seeds, ..Memo::default() };
         for &old in plan.order.iter().filter(|&old| matches!(plan.fates[old], Fate::Define(_))) {
             let new = self.imported(old).expect("it was declared");
@@ -83,6 +99,15 @@ impl Cloner<'_> {
                 None if self.foreign.is_none() => make_local(module, new),
                 None => {}
             }
+            for entry in
+                self.foreign.iter().flat_map(|foreign| entry_point::annotations(foreign, old)).collect::<Vec<_>>()
+            {
+                let entry = Translator::new(module, self, &mut memo).node(entry);
+                module.named_metadata_mut(NVVM_ANNOTATIONS).push(entry);
+            }
+        }
+        for (old, props) in replaced {
+            resolution::merge(&props, module.global_mut(self.imported(old).expect("it was declared")));
         }
         self.join_lists(module, plan, &mut memo);
         if self.foreign.is_some() {
@@ -170,6 +195,9 @@ impl Cloner<'_> {
 fn make_local(module: &mut Module, global: GlobalId) {
     if !module.global(global).linkage.is_local() {
         module.global_mut(global).make_internal();
+    }
+    if let Some(function) = module.as_function(global) {
+        entry_point::restrict(module, function, Role::LocalCopy);
     }
 }
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
+use ir_core::__private::spec::attributes::{Change, KeywordInfo};
 use ir_core::inst::Effects;
 use ir_core::{
-    Access, AttrKind, AttrListId, AttrSlot, FunctionId, FunctionRef, GlobalKind, GlobalUse, Inst, InstId,
-    MemoryEffects, MemoryLocation, Module, Operands, Type, Value, ValueKind,
+    Access, AttrKind, AttrListId, AttrSlot, FunctionId, FunctionRef, GlobalUse, Inst, InstId, MemoryEffects,
+    MemoryLocation, Module, Operands, Type, Value, ValueKind,
 };
 
-use crate::params::attributes::{allowing, beyond_arguments};
+use crate::params::attributes::{allowing, beyond_arguments, without_strings};
 
 /// Takes from attributes whatever these instructions, which a pass has added or changed, make untrue. LLVM would
 /// otherwise be free to drop or reorder the calls that lead to them.
@@ -17,7 +18,7 @@ use crate::params::attributes::{allowing, beyond_arguments};
 /// It weakens `memory(...)`, `nounwind`, `willreturn`, `mustprogress`, `nosync`, `nofree`, `norecurse`, `nocallback`
 /// and `speculatable`, and `readnone`, `readonly`, `writeonly`, `initializes` and `captures` on parameters: in the
 /// functions that hold the instructions, in their callers all the way up, and on the calls between. A new
-/// call is taken to do all that its attributes and its callee's allow, and a new loop to end. Calls through
+/// call is taken to do all that its attributes and its callee's allow, and a new loop is assumed to terminate. Calls through
 /// aliases are followed, and calls through pointers are not.
 ///
 /// Give it all the instructions of a pass at once, so that each caller is visited once. It returns the functions
@@ -45,35 +46,27 @@ use crate::params::attributes::{allowing, beyond_arguments};
 /// assert!(attrs.memory().overall().writes() && attrs.has(AttrKind::NoUnwind));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "dropUBImplyingAttrs")]
 pub fn weaken_attrs(module: &mut Module, insts: impl IntoIterator<Item = (FunctionId, InstId)>) -> Vec<FunctionId> {
-    let mut promises = Promises::new(module);
-    insts.into_iter().for_each(|(function, inst)| promises.allow_inst(function, inst));
-    promises.spread_to_callers()
+    let mut weakener = Weakener::new(module);
+    insts.into_iter().for_each(|(function, inst)| weakener.allow_inst(function, inst));
+    weakener.spread_to_callers()
 }
-
-/// What a function can promise never to do, in the order of the bits of [`Demand::broken`].
-const PROMISES: [AttrKind; 8] = [
-    AttrKind::Speculatable,
-    AttrKind::NoSync,
-    AttrKind::NoUnwind,
-    AttrKind::WillReturn,
-    AttrKind::MustProgress,
-    AttrKind::NoFree,
-    AttrKind::NoRecurse,
-    AttrKind::NoCallback,
-];
 
 /// What some code does, which the attributes around it must allow.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Demand {
-    /// [`MemoryLocation::Arg`] stands for the pointer that the demand is about.
+pub(crate) struct RequiredEffects {
+    /// [`MemoryLocation::Arg`] stands for the pointer that this is about.
     memory: MemoryEffects,
     captures: bool,
-    broken: u8,
+    /// A bit for each keyword attribute that it makes untrue.
+    broken: u128,
+    /// Whether it has a call, which may make any string attribute that promises something untrue.
+    calls: bool,
 }
 
-impl Demand {
-    pub const NOTHING: Self = Self { memory: MemoryEffects::NONE, captures: false, broken: 0 };
+impl RequiredEffects {
+    pub const NOTHING: Self = Self { memory: MemoryEffects::NONE, captures: false, broken: 0, calls: false };
 
     pub fn through_pointer(access: Access) -> Self {
         Self { memory: MemoryEffects::NONE.with(MemoryLocation::Arg, access), ..Self::NOTHING }
@@ -84,13 +77,13 @@ impl Demand {
     }
 
     fn breaking(self, breaks: impl Fn(AttrKind) -> bool) -> Self {
-        let bits = PROMISES.iter().enumerate().map(|(bit, &kind)| u8::from(breaks(kind)) << bit);
-        Self { broken: bits.fold(self.broken, |all, bit| all | bit), ..self }
+        let promises = KeywordInfo::all().filter(|(kind, row)| row.rules.change == Change::Promise && breaks(*kind));
+        Self { broken: promises.fold(self.broken, |all, (kind, _)| all | 1 << kind as u32), ..self }
     }
 
     fn union(self, other: Self) -> Self {
         let (captures, broken) = (self.captures || other.captures, self.broken | other.broken);
-        Self { memory: self.memory.union(other.memory), captures, broken }
+        Self { memory: self.memory.union(other.memory), captures, broken, calls: self.calls || other.calls }
     }
 
     fn access(self) -> Access {
@@ -101,17 +94,17 @@ impl Demand {
 /// A function as a whole, or what it does through the parameter at a position.
 type Subject = (FunctionId, Option<usize>);
 
-pub(crate) struct Promises<'m> {
+pub(crate) struct Weakener<'m> {
     module: &'m mut Module,
-    known: HashMap<Subject, Demand>,
-    /// What callers have yet to hear of.
-    news: Vec<(Subject, Demand)>,
+    known: HashMap<Subject, RequiredEffects>,
+    /// What has yet to be passed on to callers.
+    worklist: Vec<(Subject, RequiredEffects)>,
     changed: BTreeSet<FunctionId>,
 }
 
-impl<'m> Promises<'m> {
+impl<'m> Weakener<'m> {
     pub fn new(module: &'m mut Module) -> Self {
-        Self { module, known: HashMap::new(), news: Vec::new(), changed: BTreeSet::new() }
+        Self { module, known: HashMap::new(), worklist: Vec::new(), changed: BTreeSet::new() }
     }
 
     /// Makes a function's attributes allow what one of its instructions does.
@@ -122,81 +115,90 @@ impl<'m> Promises<'m> {
         }
         let (inst, module) = (function.body().inst(inst), function.module());
         let effects = inst.effects(module);
-        let demand = match inst {
+        let required = match inst {
             Inst::Load(load) if effects == Effects::READS => {
-                return self.allow_pointer(id, load.ptr, Demand::through_pointer(Access::Read));
+                return self.allow_pointer(id, load.ptr, RequiredEffects::through_pointer(Access::Read));
             }
             Inst::Store(store) if effects == Effects::WRITES => {
                 let (ptr, value) = (store.ptr, store.value);
-                self.allow_pointer(id, ptr, Demand::through_pointer(Access::Write));
-                return self.allow_pointer(id, value, Demand::NOTHING.capturing());
+                self.allow_pointer(id, ptr, RequiredEffects::through_pointer(Access::Write));
+                return self.allow_pointer(id, value, RequiredEffects::NOTHING.capturing());
             }
             _ if passes_pointer_on(inst) => return,
             _ => match inst.call_site() {
-                Some(call) => Demand { memory: call.memory(module), ..Demand::NOTHING }.breaking(|kind| match kind {
-                    AttrKind::MustProgress => !call.has_attr(module, AttrKind::WillReturn),
-                    AttrKind::NoRecurse if call.has_attr(module, AttrKind::NoCallback) => false,
-                    _ => !call.has_attr(module, kind),
-                }),
-                None if (effects - Effects::PINNED).is_empty() => Demand::NOTHING,
-                None => Demand { memory: MemoryEffects::ANY, ..Demand::NOTHING }.breaking(|kind| match kind {
-                    AttrKind::NoUnwind => effects.contains(Effects::UNWINDS),
-                    AttrKind::WillReturn => effects.contains(Effects::DIVERGES),
-                    _ => matches!(kind, AttrKind::Speculatable | AttrKind::NoSync),
+                Some(call) => RequiredEffects { memory: call.memory(module), calls: true, ..RequiredEffects::NOTHING }
+                    .breaking(|kind| match kind {
+                        AttrKind::MustProgress => !call.has_attr(module, AttrKind::WillReturn),
+                        AttrKind::NoRecurse if call.has_attr(module, AttrKind::NoCallback) => false,
+                        _ => !call.has_attr(module, kind),
+                    }),
+                None if (effects - Effects::PINNED).is_empty() => RequiredEffects::NOTHING,
+                None => RequiredEffects { memory: MemoryEffects::ANY, ..RequiredEffects::NOTHING }.breaking(|kind| {
+                    match kind {
+                        AttrKind::NoUnwind => effects.contains(Effects::UNWINDS),
+                        AttrKind::WillReturn => effects.contains(Effects::DIVERGES),
+                        _ => matches!(kind, AttrKind::Speculatable | AttrKind::NoSync),
+                    }
                 }),
             },
         };
         let operands: Vec<_> = inst.operands().skip(usize::from(inst.call_site().is_some())).collect();
-        self.allow((id, None), Demand { memory: demand.memory.with(MemoryLocation::Arg, Access::None), ..demand });
+        self.allow(
+            (id, None),
+            RequiredEffects { memory: required.memory.with(MemoryLocation::Arg, Access::None), ..required },
+        );
         for operand in operands {
-            self.allow_pointer(id, operand, Demand::through_pointer(demand.access()).capturing());
+            self.allow_pointer(id, operand, RequiredEffects::through_pointer(required.access()).capturing());
         }
     }
 
     /// Makes a function's attributes allow what it does through a value, if that is a pointer.
-    pub fn allow_pointer(&mut self, id: FunctionId, pointer: Value, demand: Demand) {
+    pub fn allow_pointer(&mut self, id: FunctionId, pointer: Value, required: RequiredEffects) {
         let function = self.module.function(id);
         if !matches!(self.module.ty(function.type_of(pointer)), Type::Ptr(_)) {
             return;
         }
         let (positions, elsewhere) = origins(function, pointer);
-        let touches = demand.access() != Access::None;
-        let demand = demand.breaking(|kind| touches && kind == AttrKind::Speculatable);
-        positions.into_iter().for_each(|position| self.allow((id, Some(position)), demand));
+        let touches = required.access() != Access::None;
+        let required = required.breaking(|kind| touches && kind == AttrKind::Speculatable);
+        positions.into_iter().for_each(|position| self.allow((id, Some(position)), required));
         if elsewhere {
-            self.allow((id, None), Demand { memory: beyond_arguments(demand.access()), captures: false, ..demand });
+            self.allow(
+                (id, None),
+                RequiredEffects { memory: beyond_arguments(required.access()), captures: false, ..required },
+            );
         }
     }
 
-    fn allow(&mut self, subject: Subject, demand: Demand) {
-        let known = self.known.entry(subject).or_insert(Demand::NOTHING);
-        if std::mem::replace(known, known.union(demand)) == *known {
+    fn allow(&mut self, subject: Subject, required: RequiredEffects) {
+        let known = self.known.entry(subject).or_insert(RequiredEffects::NOTHING);
+        if std::mem::replace(known, known.union(required)) == *known {
             return;
         }
         let (function, position) = subject;
         let old = self.module.global(function).attrs;
-        let new = weakened(self.module, old, position, demand);
+        let new = weakened(self.module, old, position, required);
         self.module.global_mut(function).attrs = new;
         self.changed.extend((new != old).then_some(function));
         // Even if this function promised nothing: the source may have declared a call of it, or a caller, pure.
-        self.news.push((subject, demand));
+        self.worklist.push((subject, required));
     }
 
     /// Returns every function whose attributes have changed.
     pub fn spread_to_callers(mut self) -> Vec<FunctionId> {
-        while let Some(((callee, position), demand)) = self.news.pop() {
+        while let Some(((callee, position), required)) = self.worklist.pop() {
             for (function, inst) in calls_by_any_name(self.module, callee) {
                 let call = self.module.function(function).body().inst(inst).call_site().expect("it is a call");
                 let (old, arg) = (call.attrs, position.and_then(|position| call.args.get(position).copied()));
-                let new = weakened(self.module, old, position, demand);
+                let new = weakened(self.module, old, position, required);
                 if new != old {
                     self.module
                         .edit(function)
                         .edit_any(inst, |inst| inst.call_site_mut().map(|call| *call.attrs = new));
                 }
                 match (position, arg) {
-                    (None, _) => self.allow((function, None), demand),
-                    (_, Some(arg)) => self.allow_pointer(function, arg, demand),
+                    (None, _) => self.allow((function, None), required),
+                    (_, Some(arg)) => self.allow_pointer(function, arg, required),
                     (_, None) => {}
                 }
             }
@@ -213,8 +215,8 @@ fn calls_by_any_name(module: &Module, callee: FunctionId) -> Vec<(FunctionId, In
         for found in module.global_uses(name) {
             match found {
                 GlobalUse::Call { function, inst } => calls.push((function, inst)),
-                GlobalUse::Global { user, holds, .. } if holds == name => {
-                    names.extend((module.global(user).kind() == GlobalKind::Alias).then_some(Value::from(user)));
+                GlobalUse::Global { user, .. } if module.aliasee(user).is_some_and(|aliasee| name == aliasee.id()) => {
+                    names.push(user.into());
                 }
                 _ => {}
             }
@@ -223,21 +225,29 @@ fn calls_by_any_name(module: &Module, callee: FunctionId) -> Vec<(FunctionId, In
     calls
 }
 
-/// The attributes of a function or a call, less those that forbid the demand.
-fn weakened(module: &mut Module, mut list: AttrListId, position: Option<usize>, demand: Demand) -> AttrListId {
-    list = allowing(module, list, demand.memory);
-    for (_, &kind) in PROMISES.iter().enumerate().filter(|(bit, _)| demand.broken >> bit & 1 == 1) {
+/// The attributes of a function or a call, less those that forbid these effects.
+fn weakened(
+    module: &mut Module,
+    mut list: AttrListId,
+    position: Option<usize>,
+    required: RequiredEffects,
+) -> AttrListId {
+    list = allowing(module, list, required.memory);
+    for (kind, _) in KeywordInfo::all().filter(|&(kind, _)| required.broken >> kind as u32 & 1 == 1) {
         list = module.without_attr(list, AttrSlot::Function, kind);
     }
+    if required.calls {
+        list = without_strings(module, list, Change::Promise);
+    }
     let Some(position) = position else { return list };
-    let access = demand.access();
+    let access = required.access();
     let forbidding = [
         (AttrKind::ReadNone, access != Access::None),
         (AttrKind::ReadOnly, access.writes()),
         (AttrKind::WriteOnly, access.reads()),
         (AttrKind::Initializes, access.reads()),
-        (AttrKind::Captures, demand.captures),
-        (AttrKind::NoCapture, demand.captures),
+        (AttrKind::Captures, required.captures),
+        (AttrKind::NoCapture, required.captures),
     ];
     let stale = forbidding.into_iter().filter(|&(_, forbids)| forbids);
     stale.fold(list, |list, (kind, _)| module.without_attr(list, AttrSlot::Param(position), kind))
@@ -245,7 +255,7 @@ fn weakened(module: &mut Module, mut list: AttrListId, position: Option<usize>, 
 
 /// Whether a result points into whatever one of the operands does.
 pub(crate) fn passes_pointer_on(inst: &Inst) -> bool {
-    matches!(inst, Inst::GetElementPtr(_) | Inst::AddrSpaceCast(_) | Inst::BitCast(_) | Inst::Phi(_) | Inst::Select(_))
+    inst.pointer_base().is_some() || matches!(inst, Inst::Phi(_) | Inst::Select(_))
 }
 
 /// The positions of the parameters that a pointer may come from, and whether it may lead anywhere else but

@@ -1,0 +1,177 @@
+//! One pass over the callee, for all that the checks need to know of it.
+
+use ir_core::__private::spec::calling_conv::{Convention, TailCalls};
+use ir_core::__private::spec::libcalls::is_sme_routine;
+use ir_core::__private::{BodyShortCuts, ModuleShortCuts};
+use ir_core::inst::{Alloca, CallSite, Effects, TailKind};
+use ir_core::{AttrKind, AttrSetId, AttrSlot, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, Type, TypeId};
+use smallvec::SmallVec;
+
+use super::Illegal;
+use crate::check;
+
+/// A static `alloca` of more bytes is not worth its place in a caller's frame, which may never make the call.
+const MAX_HOISTED_BYTES: u64 = 1 << 16;
+
+/// What the arguments and the result of a call are made of, by how much their registers depend on features.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Passes {
+    #[default]
+    Integers,
+    Floats,
+    Vectors,
+}
+
+#[derive(Default)]
+pub(super) struct CalleeInfo {
+    /// What binds the body to its own frame or labels.
+    pub obstacle: Option<Illegal>,
+    pub has_convergence_entry: bool,
+    pub has_controlled_convergence: bool,
+    pub has_uncontrolled_convergence: bool,
+    /// The type of its landing pads and `resume`s.
+    pub exception_type: Option<TypeId>,
+    pub has_funclets: bool,
+    pub has_catch_switch: bool,
+    /// Those that are outside the entry block or have no constant size.
+    pub dynamic_allocas: Vec<InstId>,
+    /// The static ones of over [`MAX_HOISTED_BYTES`].
+    pub large_allocas: Vec<InstId>,
+    /// About how many bytes the static ones take.
+    pub frame_size: u64,
+    pub has_unwinding_custom: bool,
+    pub has_no_duplicate: bool,
+    /// It has a `noduplicate` call and one use, so its body can move there.
+    pub must_move: bool,
+    pub uses_comdat_local: bool,
+    /// Whether it has a tail call that the convention may guarantee.
+    pub has_guaranteed_tail_call: bool,
+    /// Whether it calls assembly or an intrinsic, which may need a mode of the processor.
+    pub has_target_code: bool,
+    /// Over its calls of functions.
+    pub widest_call: Passes,
+    /// The attributes of each function that it passes a vector or an aggregate to; `None` for an indirect call.
+    pub compound_callees: SmallVec<[Option<AttrSetId>; 4]>,
+    /// Whether a call, of an intrinsic too, has a vector, which needs its width to be legal.
+    pub has_vector_calls: bool,
+}
+
+fn has_one_use(function: FunctionRef<'_>) -> bool {
+    let (global, uses) = (function.global(), function.module().global_uses(function.id()));
+    global.linkage.is_local() && global.comdat.is_none() && uses.iter().filter(|site| !site.is_metadata()).count() == 1
+}
+
+/// Calls `visit` with each type in an aggregate that is none itself, and with how many there are of it. To keep each
+/// question cheap it may stop early, and says whether it did not.
+#[inline]
+fn for_each_leaf(module: &Module, ty: TypeId, mut visit: impl FnMut(&Type, u64)) -> bool {
+    const MAX_STEPS: usize = 256;
+    if !module.ty(ty).is_aggregate() {
+        visit(module.ty(ty), 1);
+        return true;
+    }
+    let mut pending = SmallVec::<[(TypeId, u64); 16]>::from_slice(&[(ty, 1)]);
+    for _ in 0..MAX_STEPS {
+        let Some((ty, count)) = pending.pop() else { return true };
+        match module.ty(ty) {
+            &Type::Array { len, element } => pending.push((element, count.saturating_mul(len))),
+            ty if ty.is_aggregate() => pending.extend(ty.children().take(MAX_STEPS).map(|field| (field, count))),
+            leaf => visit(leaf, count),
+        }
+    }
+    false
+}
+
+/// A size that needs no data layout: without padding, and with pointers of eight bytes.
+fn rough_size(module: &Module, alloca: &Alloca) -> u64 {
+    let mut bytes = 0u64;
+    for_each_leaf(module, alloca.ty, |leaf, count| {
+        let lane = if let &Type::Vector { element, .. } = leaf { module.ty(element) } else { leaf };
+        let lanes = leaf.vector_len().map_or(1, |len| u64::from(len.min()));
+        bytes = bytes.saturating_add(count.saturating_mul((crate::target::lane_bits(lane) * lanes).div_ceil(8)));
+    });
+    let count = alloca.count.and_then(|count| module.integer(count)?.to_u64());
+    bytes.saturating_mul(count.unwrap_or(1))
+}
+
+impl CalleeInfo {
+    pub fn of(function: FunctionRef<'_>) -> Self {
+        let (module, mut info) = (function.module(), Self::default());
+        if !function.address_taken_blocks().is_empty() {
+            info.obstacle = Some(Illegal::BlockAddress);
+        }
+        info.has_no_duplicate = check::has_no_duplicate(function, function.insts());
+        info.must_move = info.has_no_duplicate && has_one_use(function);
+        info.uses_comdat_local = check::uses_comdat_local(function);
+        function.insts_since(0).for_each(|id| match function.inst(id) {
+            Inst::IndirectBr(_) => info.obstacle = Some(Illegal::BlockAddress),
+            Inst::Alloca(alloca) if function.block_of(id) == function.entry() && alloca.has_fixed_size(module) => {
+                let size = rough_size(module, alloca);
+                info.frame_size = info.frame_size.saturating_add(size);
+                info.large_allocas.extend((size > MAX_HOISTED_BYTES).then_some(id));
+            }
+            Inst::Alloca(_) => info.dynamic_allocas.push(id),
+            Inst::LandingPad(pad) => info.exception_type = Some(pad.ty),
+            Inst::Resume(resume) => info.exception_type = Some(function.type_of(resume.exception)),
+            Inst::CatchSwitch(_) => (info.has_funclets, info.has_catch_switch) = (true, true),
+            Inst::CleanupPad(_) => info.has_funclets = true,
+            inst @ Inst::Custom(_) => info.has_unwinding_custom |= inst.effects(module).contains(Effects::UNWINDS),
+            inst => info.note_call(function, inst),
+        });
+        info.compound_callees.sort_unstable();
+        info.compound_callees.dedup();
+        info
+    }
+
+    #[inline]
+    fn note_call(&mut self, function: FunctionRef<'_>, inst: &Inst) {
+        let (module, Some(call)) = (function.module(), inst.call_site()) else { return };
+        let has = |kind| module.may_have_attr(kind) && call.has_attr(module, kind);
+        match inst.intrinsic(module) {
+            Some(Intrinsic::VaStart) => self.obstacle = Some(Illegal::VaStart),
+            Some(Intrinsic::Localescape) => self.obstacle = Some(Illegal::FrameEscapes),
+            Some(Intrinsic::IcallBranchFunnel) => self.obstacle = Some(Illegal::Naked),
+            Some(control) if control.is_convergence_control() => {
+                self.has_convergence_entry |= control == Intrinsic::ExperimentalConvergenceEntry;
+                self.has_controlled_convergence = true;
+                return;
+            }
+            Some(marker) if marker.is_debug_info() || marker == Intrinsic::Pseudoprobe => return,
+            _ => self.note_passing(function, call, inst.is_intrinsic_call(module)),
+        }
+        if has(AttrKind::ReturnsTwice) && !function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) {
+            self.obstacle = Some(Illegal::ReturnsTwice);
+        }
+        self.has_uncontrolled_convergence |=
+            has(AttrKind::Convergent) && call.bundle(module, "convergencectrl").is_none();
+        self.has_guaranteed_tail_call |= matches!(inst, Inst::Call(call) if matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail)))
+            && Convention::of(call.calling_conv.0).tail_calls != TailCalls::Hint;
+    }
+
+    #[inline]
+    fn note_passing(&mut self, function: FunctionRef<'_>, call: CallSite<'_>, is_intrinsic: bool) {
+        let module = function.module();
+        let (mut passes, mut is_compound) = (Passes::Integers, false);
+        let ret = module.ty(call.function_type).as_function().map(|signature| signature.ret);
+        for ty in call.args.iter().map(|&arg| function.type_of(arg)).chain(ret).filter(|&ty| ty != TypeId::PTR) {
+            is_compound |= module.ty(ty).is_aggregate();
+            let is_seen_whole = for_each_leaf(module, ty, |leaf, _| match leaf {
+                Type::Vector { .. } => passes = Passes::Vectors,
+                Type::Float(_) => passes = passes.max(Passes::Floats),
+                _ => {}
+            });
+            passes = if is_seen_whole { passes } else { Passes::Vectors };
+        }
+        self.has_vector_calls |= passes == Passes::Vectors;
+        if is_intrinsic || matches!(module.constant(call.callee), Some(Constant::InlineAsm(_))) {
+            self.has_target_code = true;
+            return;
+        }
+        let callee = call.called_function(module).map(|callee| module.function(callee));
+        self.has_target_code |= callee.is_some_and(|callee| is_sme_routine(&callee.name()));
+        self.widest_call = self.widest_call.max(passes);
+        if is_compound || passes == Passes::Vectors {
+            self.compound_callees.push(callee.map(|callee| callee.attrs(AttrSlot::Function).id()));
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! What a linker makes of two globals that are one symbol.
+
+use ir_core::analysis::DataLayout;
+use ir_core::{GlobalProps, GlobalRef, Linkage, Module, Visibility};
+
+/// Whether the source's global takes the place of the destination's definition.
+pub(super) fn source_wins(
+    (source, new): (&Module, GlobalRef<'_>),
+    (destination, old): (&Module, GlobalRef<'_>),
+) -> bool {
+    // Of two comdats with one name, the first stays whole.
+    let has_comdat =
+        |name| destination.find_symbol(source.symbol(name)).and_then(|name| destination.comdat(name)).is_some();
+    if new.is_declaration() || new.comdat.is_some_and(has_comdat) {
+        return false;
+    }
+    let size = |module: &Module, global: GlobalRef<'_>| {
+        let layout = DataLayout::of(if destination.data_layout.is_empty() { source } else { destination }).ok()?;
+        Some(layout.type_layout(module, global.value_type()).ok()?.alloc_size())
+    };
+    match (new.linkage, old.linkage) {
+        (Linkage::Common, Linkage::Common) => size(source, new) > size(destination, old),
+        (new, old) => strength(new).zip(strength(old)).is_some_and(|(new, old)| new > old),
+    }
+}
+
+/// `None` for a linkage that no other definition competes with.
+fn strength(linkage: Linkage) -> Option<u8> {
+    match linkage {
+        Linkage::AvailableExternally => Some(0),
+        Linkage::LinkOnce | Linkage::LinkOnceOdr => Some(1),
+        Linkage::Weak | Linkage::WeakOdr => Some(2),
+        Linkage::Common => Some(3),
+        Linkage::External => Some(4),
+        _ => None,
+    }
+}
+
+/// Gives the global that stays what the code of the other's module counts on.
+pub(super) fn merge(other: &GlobalProps, kept: &mut GlobalProps) {
+    if kept.linkage.is_local() || other.linkage.is_local() {
+        return;
+    }
+    let is_tighter = other.visibility == Visibility::Hidden || kept.visibility == Visibility::Default;
+    // A symbol that crosses the bounds of a DLL cannot be hidden.
+    if is_tighter && kept.dll_storage.is_none() {
+        kept.visibility = other.visibility;
+    }
+    kept.unnamed_addr = kept.unnamed_addr.min(other.unnamed_addr);
+    if (kept.linkage, other.linkage) == (Linkage::Common, Linkage::Common) {
+        kept.align = kept.align.max(other.align);
+    }
+}
+
+/// Takes from a declaration what the other's module does not promise too.
+pub(super) fn weaken_declaration(other: &GlobalProps, kept: &mut GlobalProps) {
+    kept.constant &= other.constant;
+    if kept.linkage == Linkage::ExternWeak && other.linkage != Linkage::ExternWeak {
+        kept.linkage = Linkage::External;
+    }
+    if other.dll_storage == Some(ir_core::DllStorage::Import) && kept.visibility == Visibility::Default {
+        (kept.dll_storage, kept.dso_local) = (other.dll_storage, false);
+    }
+}
