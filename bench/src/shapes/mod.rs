@@ -1,7 +1,9 @@
 //! Generated modules that grow in one way each.
 //!
-//! In every shape `@main` calls `@root` with a constant, all else is internal and reached from `@root`, and each
-//! command has work: loops with live-out values, repeated computations, `byval` parameters and constant arguments.
+//! In every shape `@main` calls `@root` with a constant, and all else is reached from `@root`. In those of this file,
+//! each command has work: loops with live-out values, repeated computations, `byval` parameters and constant arguments.
+
+mod shared;
 
 use std::io::{Result, Write};
 
@@ -17,6 +19,20 @@ pub enum Shape {
     Calls,
     /// More debug info, in long chains of types and scopes, and more alias scopes
     Metadata,
+    /// More calls in one block, which ends in a wider switch whose targets have phis
+    CallsBeforeSwitch,
+    /// A wider switch and phi in a callee, and a call that picks each case
+    WideCallee,
+    /// More loops in a row, each of which folds once the one before has
+    LoopCascade,
+    /// More functions that name one longer chain of nodes
+    SharedMetadata,
+    /// A longer chain of struct types, each passed `byval`
+    TypeChain,
+    /// More deeply nested funclets, with calls in each
+    Funclets,
+    /// More functions that share one longer set of attributes
+    SharedAttributes,
 }
 
 const PRELUDE: &str = "\
@@ -42,6 +58,13 @@ impl Shape {
             Self::LongBlock => long_block(size, out),
             Self::Calls => calls(size, out),
             Self::Metadata => metadata(size, out),
+            Self::CallsBeforeSwitch => shared::calls_before_switch(size, out),
+            Self::WideCallee => shared::wide_callee(size, out),
+            Self::LoopCascade => shared::loop_cascade(size, out),
+            Self::SharedMetadata => shared::shared_metadata(size, out),
+            Self::TypeChain => shared::type_chain(size, out),
+            Self::Funclets => shared::funclets(size, out),
+            Self::SharedAttributes => shared::shared_attributes(size, out),
         }
     }
 }
@@ -264,7 +287,7 @@ define internal i32 @f{n}({PARAMS}, ptr noalias %q) !dbg !{subprogram} {{
 #[test]
 fn every_shape_is_valid_and_grows_in_proportion() {
     for shape in crate::chosen::<Shape>(&[]) {
-        let [small, large] = [20, 200].map(|size| {
+        let [small, large] = [100, 1000].map(|size| {
             let mut text = Vec::new();
             shape.write(size, &mut text).unwrap();
             let module = ir_core::Module::parse(text).unwrap_or_else(|error| panic!("{shape:?}: {error}"));
