@@ -16,6 +16,10 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        # .ci/release reads the released commits.
+        with:
+          fetch-depth: 0
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       # The image has rustup's minimal profile.
       - run: rustup component add clippy rustfmt
       - run: .ci/run
