@@ -100,6 +100,7 @@ impl<'a> Cloner<'a> {
         (new.attrs, new.calling_conv, new.gc) = (attrs, old.calling_conv, old.gc);
         (new.section, new.partition, new.align, new.unnamed_addr) =
             (old.section, old.partition, old.align, old.unnamed_addr);
+        new.preferred_align = old.preferred_align;
         moves
     }
 

@@ -2,7 +2,7 @@
 
 use crate::spec::attributes::Rules;
 use crate::storage::order::Slot;
-use crate::{AttrKind, AttrSet, Attribute, Body, InstId, MdId, MdKey, Module, Opcode, Symbol};
+use crate::{AttrKind, AttrSet, Attribute, Body, InstId, MdId, MdKey, MemoryEffects, Module, Opcode, Symbol};
 
 /// The inverse of [`MdId::index`].
 #[inline]
@@ -27,6 +27,12 @@ pub trait ModuleShortCuts {
     /// Whether a comdat has ever had a `private` or `internal` member, or may have such an alias.
     fn comdat_may_have_local(&self, name: Symbol) -> bool;
 
+    /// The function attributes that allow these effects, in a form that each of the module's releases reads.
+    fn memory_attrs(&self, effects: MemoryEffects) -> Vec<Attribute>;
+
+    /// Makes it a module for the same releases of LLVM as another.
+    fn take_releases_of(&mut self, other: &Module);
+
     /// A new node like another, but with these children. One whose key the node lacks goes after the one listed
     /// before it, or else last.
     fn copy_node_with(&mut self, original: MdId, children: &[(MdKey, MdId)]) -> MdId;
@@ -50,6 +56,14 @@ pub trait ModuleShortCuts {
 }
 
 impl ModuleShortCuts for Module {
+    fn memory_attrs(&self, effects: MemoryEffects) -> Vec<Attribute> {
+        self.spell_memory(effects)
+    }
+
+    fn take_releases_of(&mut self, other: &Module) {
+        self.set_dialect(other.dialect);
+    }
+
     #[inline]
     fn may_have_attr(&self, kind: AttrKind) -> bool {
         self.attr_kinds >> kind as u32 & 1 == 1

@@ -28,6 +28,7 @@
 //! | Change a function | [`Module::edit`], [`FunctionMut`], [`Builder`] |
 //! | Tell instructions apart | [`Inst`] and its [`Opcode`]; the structs in [`inst`]; [`Inst::fields`] and [`FunctionRef::value_key`] |
 //! | Work with types and constants | [`Type`], [`Constant`], [`Value`] |
+//! | Know or set the release of LLVM | [`Module::llvm_releases`], [`Module::set_llvm_release`] |
 //! | Fold an instruction | [`fold()`] |
 //! | Work with globals | [`Module::global`], [`GlobalProps`], [`Module::global_uses`] |
 //! | Work with attributes | [`Attribute`], and the other names that start with `Attr` |
@@ -54,6 +55,7 @@ pub mod inst;
 mod ir;
 pub mod lower;
 pub mod passes;
+mod release;
 #[cfg(feature = "serde")]
 pub mod snapshot;
 #[doc(hidden)]
@@ -68,6 +70,7 @@ pub use fold::fold;
 pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
 pub use ir_derive::{Field, OpCode, Operands, RemapClone};
+pub use release::ReleaseError;
 pub use spec::intrinsics::Intrinsic;
 pub use spec::release::LlvmRelease;
 pub use storage::list::{List, ThinList};

@@ -29,6 +29,14 @@ enum Task {
         /// Write nothing, and fail if a table differs from what LLVM says
         #[arg(long)]
         check: bool,
+        /// The clang of the newest release, for the intrinsics that it adds or changes
+        #[arg(long, value_name = "CLANG")]
+        newer: Option<PathBuf>,
+    },
+    /// List the attributes, intrinsics, debug-info fields and other names that a clang knows and the tables lack
+    Missing {
+        /// It must use a shared libLLVM
+        clang: PathBuf,
     },
     /// Compile Lua, a C++ program, SQLite and a Rust program to whole-program LLVM 22 IR
     Corpus(corpus::Options),
@@ -61,7 +69,8 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Regen { check } => {
             regen_ir_core(workspace_root(), if check { Mode::Check } else { Mode::Write })?;
         }
-        Task::Tables { check } => tables::sync(if check { Mode::Check } else { Mode::Write })?,
+        Task::Tables { check, newer } => tables::sync(if check { Mode::Check } else { Mode::Write }, newer.as_deref())?,
+        Task::Missing { clang } => tables::list_missing(&clang)?,
         Task::Corpus(options) => corpus::build(&options)?,
         Task::Bench { args } => {
             let bench = build_release(&["ir-bench", "ir-clone"])?.join("ir-bench");

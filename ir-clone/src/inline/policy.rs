@@ -28,7 +28,8 @@ pub(super) fn check<'m>(
     let is_forced = own.has(AttrKind::AlwaysInline) || inner.has(AttrKind::AlwaysInline);
     rule(Policy::Interposable, &|| callee.global().is_interposable())?;
     rule(Policy::NoDuplicate, &|| info.has_no_duplicate && !consumes_callee)?;
-    rule(Policy::NoInline, &|| own.has(AttrKind::NoInline) || !is_forced && inner.has(AttrKind::NoInline))?;
+    let is_opaque = inner.has(AttrKind::NoInline) || inner.has(AttrKind::NoIpa);
+    rule(Policy::NoInline, &|| own.has(AttrKind::NoInline) || !is_forced && is_opaque)?;
     // Clang gives both marks to all that it compiles at -O0, so who ignores one means both.
     rule(Policy::OptimizeNone, &|| {
         outer.has(AttrKind::OptimizeNone) && !is_forced && options.enforces(Policy::NoInline)
@@ -44,9 +45,10 @@ pub(super) fn check<'m>(
     rule(Policy::TargetFeatures, &|| strings_differ && !subtarget::has_features_of(caller, callee, info))?;
     rule(Policy::ProcessorState, &|| subtarget::needs_its_call(outer, inner, strings_differ, info))?;
     rule(Policy::FloatEnvironment, &|| {
+        let states_modes = outer.has(AttrKind::DenormalFpEnv) || inner.has(AttrKind::DenormalFpEnv);
         let modes_may_differ = strings_differ || caller.global().calling_conv != callee.global().calling_conv;
         inner.has(AttrKind::StrictFp) && !outer.has(AttrKind::StrictFp)
-            || !differences.is_empty() && !has_denormal_mode_of(outer, inner)
+            || (!differences.is_empty() || states_modes) && !has_denormal_mode_of(outer, inner)
             || modes_may_differ && !subtarget::has_mode_register_of(caller, callee)
     })?;
     let mut objections =

@@ -15,6 +15,8 @@ use super::{Memo, MetadataPolicy, Translator};
 pub(super) struct NodeRules {
     /// The one subprogram that is copied.
     pub subprogram: Option<MdId>,
+    /// Its copy, while that is being filled.
+    new_subprogram: Option<MdId>,
     /// The location that ends every chain of `inlinedAt`.
     pub inlined_at: Option<MdId>,
     /// Whether recent kinds are shared by copies, each at the low bits of its index.
@@ -204,11 +206,34 @@ impl Translator<'_, '_> {
             }
         }
         self.rules.steps = steps;
+        if let Some(copy) = self.rules.new_subprogram.take() {
+            self.retain_only_own_nodes(copy);
+        }
         self.known_node(root).expect("the root was entered")
+    }
+
+    /// From LLVM 23 on a subprogram also retains its types and static variables. Those stay the original's.
+    fn retain_only_own_nodes(&mut self, subprogram: MdId) {
+        let module = &mut *self.module;
+        let Some(list) = module.node(subprogram).child(MdKey::RetainedNodes) else { return };
+        let is_own = |&node: &MdId| NodeSpec::of(module.node(node).kind()).ownership != Ownership::Shared;
+        if !list.children().all(|node| is_own(&node)) {
+            let own: Vec<MdId> = list.children().filter(is_own).collect();
+            let own = MdValue::Node(module.intern_tuple(own));
+            module.edit_node(subprogram, |fields| {
+                fields
+                    .iter_mut()
+                    .filter(|field| field.key == Some(MdKey::RetainedNodes))
+                    .for_each(|field| field.value = own);
+            });
+        }
     }
 
     fn reserve_copy(&mut self, node: MdId) {
         let copy = self.module.reserve_node();
+        if self.cloner.foreign.is_none() && self.rules.subprogram == Some(node) {
+            self.rules.new_subprogram = Some(copy);
+        }
         self.nodes_memo().nodes.insert(node, copy);
         if self.cloner.foreign.is_some_and(|foreign| foreign.node(node).kind() == MdKind::CompileUnit) {
             self.module.named_metadata_mut("llvm.dbg.cu").push(copy);

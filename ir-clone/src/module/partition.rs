@@ -1,8 +1,9 @@
 //! Making one half of a split. It is imported into an empty module, so it has only what it refers to.
 
 use hashbrown::{HashMap, HashSet};
+use ir_core::__private::ModuleShortCuts;
 use ir_core::{
-    GlobalId, GlobalProps, GlobalRef, Linkage, Mapper, MdId, MdKey, MdValue, Module, RemapClone, Visibility,
+    Field, GlobalId, GlobalProps, GlobalRef, Linkage, Mapper, MdId, MdKey, MdValue, Module, RemapClone, Visibility,
 };
 
 use super::owners::{Half, Part};
@@ -15,11 +16,15 @@ impl ModuleSplit<'_> {
     pub(super) fn half(&self, half: Half) -> ModuleHalf {
         let (source, owners) = (self.source, &self.owners);
         let (mut module, mut cloner, mut memo) = (Module::new(), Cloner::importing(source), Memo::default());
+        module.take_releases_of(source);
         module.source_filename.clone_from(&source.source_filename);
         module.data_layout.clone_from(&source.data_layout);
         module.target_triple.clone_from(&source.target_triple);
         if owners.half(Part::Assembly) == half {
-            module.assembly.clone_from(&source.assembly);
+            let mut translator = Translator::new(&mut module, &mut cloner, &mut memo);
+            let targets: Vec<_> =
+                (0..source.assembly.len()).map(|line| source.assembly_target(line).remap(&mut translator)).collect();
+            source.assembly.iter().zip(targets).for_each(|(line, target)| module.push_assembly(line.clone(), target));
         }
         for named in source.all_named_metadata() {
             module.named_metadata_mut(source.symbol(named.name));

@@ -87,14 +87,11 @@ pub(crate) fn allowing(module: &mut Module, list: AttrListId, effects: MemoryEff
     if needed == allowed {
         return list;
     }
-    let is_old_spelling = |attribute: &Attribute, rules: Rules| {
-        rules.change == Change::Memory && attribute.kind() != Some(AttrKind::Memory)
-    };
-    let list = without_in(module, list, AttrSlot::Function, is_old_spelling);
-    match needed {
-        MemoryEffects::ANY => module.without_attr(list, AttrSlot::Function, AttrKind::Memory),
-        _ => module.with_attr(list, AttrSlot::Function, Attribute::Memory(needed)),
-    }
+    let attributes = module.memory_attrs(needed);
+    let is_replaced = |old: &Attribute| attributes.iter().any(|new| new.kind() == old.kind());
+    let is_stale = |old: &Attribute, rules: Rules| rules.change == Change::Memory && !is_replaced(old);
+    let list = without_in(module, list, AttrSlot::Function, is_stale);
+    attributes.into_iter().fold(list, |list, attribute| module.with_attr(list, AttrSlot::Function, attribute))
 }
 
 /// What the parameters that are gone take with them of what `memory(...)` allowed.

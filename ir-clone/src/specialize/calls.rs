@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::inst::{Call, TailKind};
-use ir_core::{Constant, FunctionId, FunctionRef, InstId, Module, ParamId, Value};
+use ir_core::{AttrKind, AttrSlot, Constant, FunctionId, FunctionRef, InstId, Module, ParamId, Value};
 
 use super::{Original, SpecializeOptions, can_bind, specialize_checked};
 use crate::budget::{Budget, Limit, Mark, body_size};
@@ -125,6 +125,9 @@ fn constant_arguments(caller: FunctionRef<'_>, call: InstId) -> Option<(Function
     let site =
         inst.call_site().filter(|_| inst.get::<Call>().is_none_or(|call| call.tail != Some(TailKind::MustTail)))?;
     let callee = module.function(site.called_function(module)?);
+    if callee.attrs(AttrSlot::Function).has(AttrKind::NoIpa) {
+        return None;
+    }
     let bindable = |&(param, arg): &(ParamId, Value)| {
         arg.is_constant()
             && !callee.is_declaration()

@@ -3,7 +3,8 @@
 use super::{Builder, IntoField};
 use crate::inst::Call;
 use crate::ir::intrinsic::Form;
-use crate::spec::intrinsics::{Intrinsic, IntrinsicInfo};
+use crate::spec::intrinsics::{Intrinsic, IntrinsicInfo, OldForm};
+use crate::spec::release::LlvmRelease;
 use crate::{AttrKind, AttrSlot, FunctionId, InstId, List, Module, TypeId, Value};
 
 /// Why an intrinsic cannot be declared.
@@ -19,17 +20,21 @@ pub enum IntrinsicError {
     /// The module has something else under this name.
     #[error("the module has `@{0}` with another signature")]
     NameTaken(String),
+    /// No release that the module is for has the intrinsic of this name, which came with this one.
+    #[error("`{0}` needs {1} or later, and the module is for an earlier release")]
+    TooNew(String, LlvmRelease),
 }
 
 impl Module {
     /// The declaration of an intrinsic, which is added if the module has none.
     ///
     /// `intrinsic` is an [`Intrinsic`], or a name with no types such as `"llvm.x86.sse2.pause"`. `overloads` are the types
-    /// that its full name lists. The module's own declaration may be that of an earlier release, with an argument more;
+    /// that its full name lists. The declaration is one that each of the module's releases reads, so it may have an argument more;
     /// [`intrinsic_call`](Self::intrinsic_call) allows for that.
     ///
     /// # Errors
     /// If there is no such intrinsic, the types do not suit it, or its name is taken.
+    /// Also if none of the module's [releases](Self::llvm_releases) has it.
     #[doc(alias = "getOrInsertDeclaration", alias = "LLVMGetIntrinsicDeclaration")]
     pub fn declare_intrinsic(
         &mut self,
@@ -55,16 +60,29 @@ impl Module {
             Some(id) if id.is_lifetime_marker() => vec![Intrinsic::LifetimeStart, Intrinsic::LifetimeEnd],
             id => id.into_iter().collect(),
         };
-        let mut declared = relatives.into_iter().flat_map(|relative| self.intrinsic_declarations(relative));
-        let is_old = declared
-            .any(|other| matches!(self.global(other).recognized().map(|known| known.form), Some(Form::WithExtra(_))));
-        drop(declared);
-        let old = crate::spec::intrinsics::OldForm::all().iter().find(|old| Some(old.intrinsic) == info.id);
-        let signature = old.filter(|_| is_old).map_or_else(|| info.signature(), |old| old.signature());
-        let ty = self.intrinsic_type(&signature, overloads).ok_or_else(|| IntrinsicError::Overloads(base.into()))?;
+        let declared = relatives.into_iter().flat_map(|relative| self.intrinsic_declarations(relative)).find_map(
+            |other| match self.global(other).recognized()?.form {
+                Form::WithExtra(_) => Some(true),
+                Form::Current => Some(false),
+                Form::Newer | Form::Old | Form::Wrong | Form::Unknown => None,
+            },
+        );
+        let (oldest, newest) = (self.dialect.releases.oldest.number(), self.dialect.releases.newest);
+        let old = OldForm::all().iter().find(|old| Some(old.intrinsic) == info.id && old.extra.is_some());
+        let old = old.filter(|old| declared.unwrap_or(oldest <= old.until));
+        let main = (old.map_or_else(|| info.signature(), OldForm::signature), info.since);
+        let mut forms = std::iter::once(main).chain(info.newer().map(|newer| (newer.signature(), newer.since)));
+        let found = forms.find_map(|(signature, since)| Some((self.intrinsic_type(&signature, overloads)?, since)));
+        let (ty, since) = found.ok_or_else(|| IntrinsicError::Overloads(base.into()))?;
+        if since > newest {
+            return Err(IntrinsicError::TooNew(base.into(), since));
+        }
 
+        // Later releases add the types to a plain name as they read it.
+        let is_plain = info.id.and_then(Intrinsic::last_plain_release).is_some_and(|last| oldest <= last)
+            && overloads.iter().all(|&overload| overload == TypeId::PTR);
         let mut name = base.as_bytes().to_vec();
-        for &overload in overloads {
+        for &overload in overloads.iter().filter(|_| !is_plain) {
             name.push(b'.');
             self.mangle(overload, &mut name);
         }

@@ -49,7 +49,9 @@ fn measure(module: &Module, root: Value) -> Option<()> {
             },
             Part::Constant(value) => match module.constant(value) {
                 None => module.global(value.as_global()?).name().len(),
-                Some(Constant::Int(integer)) if integer.to_i128().is_none() => integer.to_signed_bytes_le().len(),
+                Some(Constant::Int(integer) | Constant::Byte(integer)) if integer.to_i128().is_none() => {
+                    integer.to_signed_bytes_le().len()
+                }
                 Some(Constant::Bytes(bytes)) => bytes.len(),
                 Some(Constant::Aggregate(members)) if members.len() > MAX_PARTS || depth == MAX_NESTING => return None,
                 Some(constant) => {

@@ -43,6 +43,8 @@ keyword_enum! {
         UDecWrap = "udec_wrap",
         USubCond = "usub_cond",
         USubSat = "usub_sat",
+        FMaximumNum = "fmaximumnum",
+        FMinimumNum = "fminimumnum",
     }
 }
 
@@ -199,6 +201,9 @@ pub struct AtomicRmw {
     /// `volatile`
     #[inst(default)]
     pub volatile: bool,
+    /// Each lane of a vector changes in one step, and the whole need not.
+    #[inst(default)]
+    pub elementwise: bool,
     /// The change.
     pub op: RmwOp,
     /// The address.
@@ -221,13 +226,18 @@ impl AtomicRmw {
         pointer(function, self.ptr)?;
         require(self.ordering != AtomicOrdering::Unordered, "it cannot be `unordered`")?;
         atomic_width(function.module(), function.type_of(self.value))?;
+        let (len, lane) = (whole(function, self.value).vector_len(), lane(function, self.value));
+        require(!self.elementwise || len.is_some(), "`elementwise` needs a vector")?;
+        require(!self.elementwise || self.ordering != AtomicOrdering::SeqCst, "`elementwise` cannot be `seq_cst`")?;
         let fits = match self.op {
-            Xchg => matches!(whole(function, self.value), Type::Int(_) | Type::Float(_) | Type::Ptr(_)),
-            FAdd | FSub | FMax | FMin | FMaximum | FMinimum => {
-                let is_scalable = matches!(whole(function, self.value).vector_len(), Some(VectorLen::Scalable(_)));
-                matches!(lane(function, self.value), Type::Float(_)) && !is_scalable
+            _ if matches!(len, Some(VectorLen::Scalable(_))) => false,
+            Xchg => (len.is_none() || self.elementwise) && matches!(lane, Type::Int(_) | Type::Float(_) | Type::Ptr(_)),
+            FAdd | FSub | FMax | FMin | FMaximum | FMinimum | FMaximumNum | FMinimumNum => {
+                matches!(lane, Type::Float(_))
             }
-            _ => matches!(whole(function, self.value), Type::Int(_)),
+            Add | Sub | And | Nand | Or | Xor | Max | Min | UMax | UMin | UIncWrap | UDecWrap | USubCond | USubSat => {
+                matches!(lane, Type::Int(_))
+            }
         };
         require(fits, "the operation does not take a value of this type")
     }
@@ -237,6 +247,7 @@ impl Syntax for AtomicRmw {
     fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
         Ok(Self {
             volatile: parser.eat_word("volatile"),
+            elementwise: parser.eat_word("elementwise"),
             op: parser.choice()?,
             ptr: parser.typed_value()?,
             value: parser.next_value()?,
@@ -248,6 +259,7 @@ impl Syntax for AtomicRmw {
 
     fn print(&self, printer: &mut Printer<'_>) {
         printer.put_if(self.volatile, " volatile");
+        printer.put_if(self.elementwise, " elementwise");
         printer.word(self.op.keyword());
         printer.first_value(self.ptr);
         printer.next_value(self.value);

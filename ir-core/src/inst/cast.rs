@@ -103,9 +103,12 @@ pub struct FPToSI {
 /// Converts an unsigned integer to floating point.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "uitofp", class = cast, pure, result = type_of(to), check = integer_to_float)]
-#[inst(syntax = "{nneg} {value} to {to}", bitcode = cast(5))]
+#[inst(syntax = "{flags} {nneg} {value} to {to}", bitcode = cast(5))]
 #[non_exhaustive]
 pub struct UIToFP {
+    /// The fast-math flags, from LLVM 23 on.
+    #[inst(flags)]
+    pub flags: FastMathFlags,
     /// Promises that the operand is not negative.
     #[inst(flags)]
     pub nneg: bool,
@@ -118,9 +121,12 @@ pub struct UIToFP {
 /// Converts a signed integer to floating point.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "sitofp", class = cast, pure, result = type_of(to), check = integer_to_float)]
-#[inst(syntax = "{value} to {to}", bitcode = cast(6))]
+#[inst(syntax = "{flags} {value} to {to}", bitcode = cast(6))]
 #[non_exhaustive]
 pub struct SIToFP {
+    /// The fast-math flags, from LLVM 23 on.
+    #[inst(flags)]
+    pub flags: FastMathFlags,
     /// The operand.
     pub value: Value,
     /// The type of the result.

@@ -41,6 +41,8 @@ pub(super) fn keeps_bits(cast: &impl OpCode, function: FunctionRef<'_>) -> Check
             let [from, to] = ends.map(|ty| module.ty(ty).vector_len().unwrap_or(VectorLen::Fixed(1)));
             require(from == to, "a cast of pointers cannot change the number of lanes")
         }
+        // Only the data layout knows how wide a pointer is, and LLVM does not ask it.
+        [Type::Ptr(_), Type::Byte(_)] | [Type::Byte(_), Type::Ptr(_)] => Ok(()),
         [Type::Ptr(_), _] | [_, Type::Ptr(_)] => require(false, "a pointer can only be bitcast to a pointer"),
         [from, to] if from.is_aggregate() || to.is_aggregate() => require(false, "an aggregate cannot be bitcast"),
         _ => require(width(module, ends[0]) == width(module, ends[1]), "both types must have the same number of bits"),
@@ -50,7 +52,7 @@ pub(super) fn keeps_bits(cast: &impl OpCode, function: FunctionRef<'_>) -> Check
 /// The number of bits, and whether it is multiplied by `vscale`.
 fn width(module: &Module, ty: TypeId) -> (u64, bool) {
     let lane_bits = match module.ty(module.scalar_type(ty)) {
-        Type::Int(bits) => *bits,
+        Type::Int(bits) | Type::Byte(bits) => *bits,
         Type::Float(kind) => kind.bits(),
         Type::X86Mmx => 64,
         Type::X86Amx => 8192,

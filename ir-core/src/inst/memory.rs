@@ -291,7 +291,7 @@ fn check_atomic(
     atomic_width(function.module(), ty)?;
     let lane = function.module().ty(function.module().scalar_type(ty));
     require(
-        matches!(lane, Type::Int(_) | Type::Ptr(_) | Type::Float(_)),
+        matches!(lane, Type::Int(_) | Type::Byte(_) | Type::Ptr(_) | Type::Float(_)),
         "an atomic access needs an integer, a pointer or a float",
     )
 }

@@ -80,7 +80,7 @@ pub(crate) fn is_float_like(module: &Module, mut ty: TypeId) -> bool {
 /// An atomic access moves a whole number of bytes that is a power of two. Pointers are taken to be such.
 pub(crate) fn atomic_width(module: &Module, ty: TypeId) -> Checked {
     let lane_bits = match module.ty(module.scalar_type(ty)) {
-        Type::Int(bits) => *bits,
+        Type::Int(bits) | Type::Byte(bits) => *bits,
         Type::Float(kind) => kind.bits(),
         _ => 8,
     };

@@ -25,7 +25,7 @@ pub enum Constant {
     Zero,
     /// The members of a struct, an array or a vector.
     Aggregate(Box<[Value]>),
-    /// `c"..."`, an array of `i8`.
+    /// `c"..."`, an array of `i8` or of `b8`.
     Bytes(Box<[u8]>),
     /// `splat (...)`, a vector of one repeated element.
     Splat(Value),
@@ -46,6 +46,8 @@ pub enum Constant {
     InlineAsm(Box<InlineAsm>),
     /// A constant expression.
     Expr(Box<ConstExpr>),
+    /// The bits of a value of a byte type.
+    Byte(Integer),
 }
 
 /// An instruction over constants, used as a constant.
@@ -191,6 +193,7 @@ impl Module {
     pub fn intern_constant(&mut self, ty: TypeId, constant: Constant) -> Value {
         let constant = match (constant, self.ty(ty)) {
             (Constant::Zero, Type::Int(bits)) => Constant::Int(Integer::new(*bits, 0)),
+            (Constant::Zero, Type::Byte(bits)) => Constant::Byte(Integer::new(*bits, 0)),
             (Constant::Zero, Type::Float(_)) => Constant::Float(0),
             (Constant::Zero, Type::Ptr(_)) => Constant::Null,
             (Constant::Zero, Type::Token) => Constant::None,
@@ -250,7 +253,10 @@ impl Module {
         let member = match constant {
             Constant::Aggregate(members) => return members.get(index as usize).copied(),
             Constant::Splat(lane) => return Some(*lane),
-            Constant::Bytes(bytes) => Constant::Int(Integer::new(8, (*bytes.get(index as usize)?).into())),
+            Constant::Bytes(bytes) => {
+                let bits = Integer::new(8, (*bytes.get(index as usize)?).into());
+                if ty == TypeId::I8 { Constant::Int(bits) } else { Constant::Byte(bits) }
+            }
             Constant::Zero | Constant::Undef | Constant::Poison => constant.clone(),
             _ => return None,
         };

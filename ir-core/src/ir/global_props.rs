@@ -129,6 +129,8 @@ pub struct GlobalProps {
     pub code_model: Option<Symbol>,
     /// Of a variable: its sanitizer keywords.
     pub sanitizers: SanitizerFlags,
+    /// `prefalign`, of a function: the alignment that it gets where that wastes little.
+    pub preferred_align: Option<Align>,
 }
 
 impl GlobalProps {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::dialect::Dialect;
 use super::intrinsic_types::Overloads;
 use crate::spec::intrinsics::{ExtraArgument, Intrinsic, IntrinsicInfo, OldForm, Pattern, is_of_gpu, is_reserved};
+use crate::spec::release::{Lifespan, LlvmRelease, Releases};
 use crate::{
     Access, AttrKind, AttrListId, AttrSetId, AttrSlot, Attribute, CaptureInfo, FunctionId, FunctionRef, GlobalId,
     GlobalKind, GlobalRef, Inst, MemoryEffects, MemoryLocation, Module, Type, TypeId,
@@ -16,12 +18,16 @@ pub(crate) struct Recognized {
     pub form: Form,
     /// Those that LLVM gives it, whatever the declaration says.
     pub attrs: Option<AttrListId>,
+    /// The releases that have it under this name and with this signature.
+    pub lifespan: Lifespan,
 }
 
 /// How a declaration stands to the signature in the table.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Form {
     Current,
+    /// That of the newest release, which has changed it.
+    Newer,
     /// That of an earlier release, with one argument more.
     WithExtra(ExtraArgument),
     /// Any other that an earlier release had.
@@ -45,35 +51,86 @@ impl Module {
     }
 
     fn look_up_intrinsic(&mut self, global: GlobalId) -> Recognized {
-        let unknown = Recognized { id: None, form: Form::Unknown, attrs: None };
+        let unknown = Recognized { id: None, form: Form::Unknown, attrs: None, lifespan: Lifespan::of(Releases::ALL) };
         let (name, ty) = (self.global(global).name(), self.global(global).value_type());
-        let Some(info) = IntrinsicInfo::of_function(&name) else { return unknown };
-        let (form, overloads) = match self.form_of(info, ty) {
+        let Some(main) = IntrinsicInfo::of_function(&name) else { return unknown };
+        let rest = main.id.and_then(|id| name.strip_prefix(id.name().as_bytes())).map(<[u8]>::len);
+        let mut found = self.form_of(main, ty).map(|found| (main, found));
+        if let Some(newer) = main.newer()
+            && (found.is_none() || self.dialect.releases.oldest == LlvmRelease::NEWEST)
+            && let Some(overloads) = self.overloads_of(&newer.signature(), ty)
+        {
+            let form = if found.as_ref().is_some_and(|(_, (form, ..))| *form == Form::Current) {
+                Form::Current
+            } else {
+                Form::Newer
+            };
+            found = Some((newer, (form, overloads, None)));
+        }
+        let (info, (form, overloads, until)) = match found {
             Some(found) => found,
-            None if info.id.is_none() => return unknown,
+            None if main.id.is_none() => return unknown,
             None => return Recognized { form: Form::Wrong, ..unknown },
         };
         self.intrinsic_declarations.extend(info.id.map(|id| (id, overloads, global)));
-        // The parameters of an old form are not those of the table.
-        let slots = if form == Form::Current { usize::MAX } else { 1 };
-        let sets = info.attributes().take(slots).enumerate();
-        let sets: Vec<_> = sets.map(|(position, set)| self.table_attrs(ty, AttrSlot::at(position), set)).collect();
-        Recognized { id: info.id, form, attrs: Some(self.intern_attr_sets(&sets)) }
+        let attrs = self.intrinsic_attrs(info, form, ty);
+        Recognized {
+            id: info.id,
+            form,
+            attrs: Some(attrs),
+            lifespan: lifespan(if form == Form::Newer { info } else { main }, until, rest),
+        }
     }
 
-    fn form_of(&mut self, info: IntrinsicInfo, ty: TypeId) -> Option<(Form, Overloads)> {
+    /// Its form, its overloaded types, and the last release that wrote an old form.
+    fn form_of(&mut self, info: IntrinsicInfo, ty: TypeId) -> Option<(Form, Overloads, Option<u32>)> {
         let (signature, ret) = (info.signature(), self.ty(self.ty(ty).as_function()?.ret));
         // Before LLVM 15, a struct that is returned could have a name, or be packed.
         let is_plain = !matches!(ret, Type::Identified { .. }) && ret.struct_body().is_none_or(|body| !body.packed);
         if !is_plain && matches!(signature.ret, Pattern::Struct(_)) {
-            return Some((Form::Old, Overloads::new()));
+            return Some((Form::Old, Overloads::new(), Some(14)));
         }
-        self.overloads_of(&signature, ty).map(|overloads| (Form::Current, overloads)).or_else(|| {
+        self.overloads_of(&signature, ty).map(|overloads| (Form::Current, overloads, None)).or_else(|| {
             let mut forms = OldForm::all().iter().filter(|old| Some(old.intrinsic) == info.id);
             forms.find_map(|old| {
-                Some((old.extra.map_or(Form::Old, Form::WithExtra), self.overloads_of(&old.signature(), ty)?))
+                let overloads = self.overloads_of(&old.signature(), ty)?;
+                Some((old.extra.map_or(Form::Old, Form::WithExtra), overloads, Some(old.until)))
             })
         })
+    }
+
+    fn intrinsic_attrs(&mut self, info: IntrinsicInfo, form: Form, ty: TypeId) -> AttrListId {
+        // The parameters of an old form are not those of the table.
+        let slots = if matches!(form, Form::Current | Form::Newer) { usize::MAX } else { 1 };
+        let sets = info.attributes().take(slots).enumerate();
+        let sets: Vec<_> = sets.map(|(position, set)| self.table_attrs(ty, AttrSlot::at(position), set)).collect();
+        self.intern_attr_sets(&sets)
+    }
+
+    fn intrinsic_functions(&self) -> Vec<GlobalId> {
+        self.globals().filter(|global| global.recognized().is_some()).map(GlobalRef::id).collect()
+    }
+
+    /// Whether some intrinsic is declared with just the attributes that only the newest release gives it.
+    pub(crate) fn has_newest_intrinsic_attrs(&mut self) -> bool {
+        self.intrinsic_functions().into_iter().any(|id| {
+            let global = self.global(id);
+            let (own, ty) = (global.attrs, global.value_type());
+            let is_other = own != AttrListId::EMPTY
+                && global.recognized().is_some_and(|known| known.form == Form::Current && known.attrs != Some(own));
+            let newer = is_other.then(|| IntrinsicInfo::of_function(&global.name())?.newer()).flatten();
+            newer.is_some_and(|newer| {
+                newer.since < LlvmRelease::NEWEST && self.intrinsic_attrs(newer, Form::Current, ty) == own
+            })
+        })
+    }
+
+    /// Sets the releases, and gives the intrinsics the attributes that those do.
+    pub(crate) fn set_dialect(&mut self, dialect: Dialect) {
+        let old = std::mem::replace(&mut self.dialect, dialect);
+        if (old.releases.oldest == LlvmRelease::NEWEST) != (dialect.releases.oldest == LlvmRelease::NEWEST) {
+            self.intrinsic_functions().into_iter().for_each(|id| self.recognize_intrinsic(id));
+        }
     }
 
     fn table_attrs(
@@ -124,6 +181,26 @@ impl Module {
             let row = &self.globals[global.index()];
             (row.placed && row.intrinsic?.id == Some(intrinsic)).then_some((&**overloads, FunctionId(*global)))
         })
+    }
+}
+
+/// `until` is that of an old form. `suffix` is the length of the types in the name, unless that is an old one.
+fn lifespan(info: IntrinsicInfo, until: Option<u32>, suffix: Option<usize>) -> Lifespan {
+    let written_until = |last: u32| {
+        Lifespan::upgraded(Releases::between(LlvmRelease::OLDEST.number(), last.max(LlvmRelease::OLDEST.number())))
+    };
+    let (Some(id), Some(suffix)) = (info.id, suffix) else {
+        return Lifespan::of(if info.id.is_some() { Releases::ALL } else { Releases::since(info.since.number()) });
+    };
+    match (until, id.last_plain_release()) {
+        (Some(last), _) => written_until(last),
+        (None, Some(last)) if suffix == 0 => written_until(last),
+        (None, plain) => {
+            let old_forms = OldForm::all().iter().filter(|old| old.intrinsic == id).map(|old| old.until);
+            Lifespan::of(Releases::since(
+                old_forms.chain(plain).map(|last| last + 1).fold(info.since.number(), u32::max),
+            ))
+        }
     }
 }
 

@@ -65,6 +65,7 @@ impl Module {
                 Type::X86Amx => ("x86amx".into(), "", String::new()),
                 Type::X86Mmx => ("x86mmx".into(), "", String::new()),
                 Type::Int(bits) => (format!("i{bits}"), "", String::new()),
+                Type::Byte(bits) => (format!("b{bits}"), "", String::new()),
                 Type::Float(FloatKind::BFloat) => ("bf16".into(), "", String::new()),
                 Type::Float(FloatKind::PpcFp128) => ("ppcf128".into(), "", String::new()),
                 Type::Float(kind) => (format!("f{}", kind.bits()), "", String::new()),

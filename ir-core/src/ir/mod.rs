@@ -1,9 +1,11 @@
 //! The data model. It knows nothing of text, the verifier or analyses.
 
+mod assembly;
 mod attribute;
 pub(crate) mod body;
 mod comdat;
 mod constant;
+pub(crate) mod dialect;
 mod function;
 mod global;
 mod global_props;
@@ -19,6 +21,7 @@ mod types;
 mod undo;
 mod value;
 
+pub use assembly::AssemblyTarget;
 pub use attribute::*;
 pub use body::{Body, DebugAssignment, DebugRecord, Edge, InstDetails, Item, MdOperand, RecordKind, Use, User};
 pub use constant::*;

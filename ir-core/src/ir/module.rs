@@ -4,8 +4,10 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
+use super::assembly::AssemblyTarget;
 use super::attribute::LongSet;
 use super::comdat::Comdats;
+use super::dialect::Dialect;
 use super::global::GlobalRow;
 use super::global_uses::LazyHolders;
 use super::intrinsic::Declarations;
@@ -13,6 +15,7 @@ use super::metadata::NodeStore;
 use super::types::common_types;
 use super::undo::UndoState;
 use crate::inst::InstSet;
+use crate::spec::release::LlvmRelease;
 use crate::storage::intern::{Interner, SliceInterner};
 use crate::storage::order::{Ends, Order};
 use crate::{
@@ -40,9 +43,12 @@ pub struct Module {
     pub data_layout: Vec<u8>,
     /// `target triple`; empty for none.
     pub target_triple: Vec<u8>,
-    /// The lines of `module asm`.
+    /// The lines of `module asm`. Each has the [`assembly_target`](Self::assembly_target) of its index.
     pub assembly: Vec<Vec<u8>>,
 
+    /// By line. It may be shorter.
+    pub(crate) assembly_targets: Vec<AssemblyTarget>,
+    pub(crate) dialect: Dialect,
     pub(crate) symbols: SliceInterner<u8>,
     pub(crate) types: Interner<Type>,
     pub(crate) identified_structs: Vec<TypeId>,
@@ -83,6 +89,8 @@ impl Module {
             data_layout: Vec::new(),
             target_triple: Vec::new(),
             assembly: Vec::new(),
+            assembly_targets: Vec::new(),
+            dialect: Dialect::of(LlvmRelease::DEFAULT),
             symbols: SliceInterner::default(),
             types: common_types(),
             identified_structs: Vec::new(),

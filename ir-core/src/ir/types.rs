@@ -64,6 +64,8 @@ pub enum Type {
     /// `target("name", ...)`
     #[inst(name = "target")]
     TargetExt(Box<TargetExtType>),
+    /// `bN`, from LLVM 23 on: raw memory of that many bits, which may hold parts of pointers, and poison bit by bit.
+    Byte(u32),
 }
 
 keyword_enum! {
@@ -172,7 +174,7 @@ common_types! {
 }
 
 impl Type {
-    /// The widest integer type.
+    /// The widest integer type, or byte type.
     pub const MAX_INT_BITS: u32 = 1 << 23;
 
     /// The body of a struct of either kind, unless it is opaque.
@@ -337,7 +339,7 @@ impl Module {
 
     #[inline]
     fn is_known_sized(&self, ty: TypeId) -> bool {
-        matches!(self.ty(ty), Type::Int(_) | Type::Float(_) | Type::Ptr(_))
+        matches!(self.ty(ty), Type::Int(_) | Type::Byte(_) | Type::Float(_) | Type::Ptr(_))
             || self.sized_types.get(ty.index()).is_some_and(|known| known.get().is_some())
     }
 

@@ -188,7 +188,7 @@ fn attributes(module: &mut Module, Callee { opcode, effects, .. }: Callee) -> At
     }
     let mut set: Vec<Attribute> =
         keywords.into_iter().filter_map(|(kind, holds)| holds.then_some(kind.into())).collect();
-    set.extend((memory != MemoryEffects::ANY).then_some(Attribute::Memory(memory)));
+    set.extend(module.spell_memory(memory));
     set.push(module.string_attr(MNEMONIC, opcode.mnemonic()));
     let set = module.intern_attr_set(&set);
     module.intern_attr_list([(AttrSlot::Function, set)])

@@ -6,6 +6,10 @@ use num_bigint::BigInt;
 use super::checks::{self, Checked, require};
 use super::load_body;
 use super::schema::*;
+use crate::ir::dialect::Dialect;
+use crate::release::Spellings;
+use crate::spec::history::Feature;
+use crate::spec::release::{LlvmRelease, Releases};
 use crate::{
     AttrListId, BlockId, ConstExpr, Constant, Field, GlobalId, GlobalKind, GlobalOperand, InlineAsm, Inst, Integer,
     Mapper, MdField, MdId, MdOperandId, Module, RemapClone, Symbol, Type, TypeId, Value, ValueKind,
@@ -99,12 +103,29 @@ pub(super) fn each<T>(
     rows.try_for_each(|(index, row)| load(index, row).map_err(|fault| format!("{list}[{index}]: {fault}")))
 }
 
+fn dialect(DialectRow { oldest, newest, floats }: DialectRow) -> Checked<Dialect> {
+    let release = |number| {
+        LlvmRelease::new(number).ok_or_else(|| {
+            format!(
+                "it is for LLVM {number}, and {} to {} can be read",
+                LlvmRelease::OLDEST,
+                LlvmRelease::NEWEST.number()
+            )
+        })
+    };
+    require(oldest <= newest, "its oldest release of LLVM is later than its newest")?;
+    Ok(Dialect { releases: Releases { oldest: release(oldest)?, newest: release(newest)? }, floats })
+}
+
 /// `module` has the strings and the nodes already.
 pub(super) fn module(mut module: Module, tables: Tables) -> Checked<Module> {
     module.source_filename = tables.source_filename.map(|name| name.0);
     module.data_layout = tables.data_layout.unwrap_or_default().0;
     module.target_triple = tables.target_triple.unwrap_or_default().0;
     module.assembly = tables.assembly.0.into_iter().map(|line| line.0).collect();
+    module.assembly_targets = tables.assembly_targets.0;
+    require(module.assembly_targets.len() <= module.assembly.len(), "there are more `assembly_targets` than lines")?;
+    let dialect = tables.llvm.map(dialect).transpose()?;
     tables.last_node_number.into_iter().for_each(|number| module.nodes.take_numbers_up_to(number));
     let mut loader = Loader { ids: Resolver { nodes: module.node_capacity(), ..Resolver::default() }, module };
     loader.types(tables.types.0)?;
@@ -128,6 +149,15 @@ pub(super) fn module(mut module: Module, tables: Tables) -> Checked<Module> {
         require(loader.module.all_named_metadata().len() > index, "earlier named metadata has its name")
     })?;
     each("globals", tables.globals.0, |index, row| loader.define(GlobalId::new(index), row))?;
+    match dialect {
+        Some(dialect) => loader.module.set_dialect(dialect),
+        None => {
+            // What wrote it knew no other spelling.
+            let mut spellings = Spellings::default();
+            spellings.add(Feature::HexFloat);
+            loader.module.infer_release(spellings);
+        }
+    }
     loader.module.nodes.settle();
     Ok(loader.module)
 }
@@ -195,14 +225,14 @@ impl Loader {
         let global = |value: Value| value.as_global().ok_or("this constant can only name a global");
         Ok(match plain {
             PlainConstant::Int(digits) => {
-                let Type::Int(bits) = *self.module.ty(ty) else {
+                let (Type::Int(bits) | Type::Byte(bits)) = *self.module.ty(ty) else {
                     return Err("an integer needs an integer type".into());
                 };
                 let bytes =
                     digits.parse::<BigInt>().map_err(|error| format!("an integer: {error}"))?.to_signed_bytes_le();
                 let integer = Integer::from_signed_bytes_le(bits, &bytes);
                 require(integer.to_signed_bytes_le() == bytes, "the integer, read as signed, does not fit its type")?;
-                Constant::Int(integer)
+                if let Type::Byte(_) = self.module.ty(ty) { Constant::Byte(integer) } else { Constant::Int(integer) }
             }
             PlainConstant::Float(bits) => Constant::Float(bits.0),
             PlainConstant::Null => Constant::Null,

@@ -10,6 +10,7 @@ use super::record::{Rows, Save, Saving};
 use super::schema::*;
 use super::{FORMAT, checks};
 use crate::ir::UnpackedAttrs;
+use crate::ir::dialect::Dialect;
 use crate::{
     AttachmentsId, Body, Constant, Field, GlobalId, GlobalOperand, Item, Mapper, MdId, Module, RemapClone, ThinList,
     TypeId, Value,
@@ -35,6 +36,13 @@ impl Serialize for Contents<'_> {
         ];
         for (key, text) in header.into_iter().filter_map(|(key, text)| Some((key, text?))) {
             object.serialize_entry(key, &Saving(module, &Bytes(text.clone())))?;
+        }
+        let Dialect { releases, floats } = module.dialect;
+        let llvm = DialectRow { oldest: releases.oldest.number(), newest: releases.newest.number(), floats };
+        object.serialize_entry("llvm", &Saving(module, &llvm))?;
+        if module.has_assembly_targets() {
+            let targets = self.table(|_, at| module.assembly.get(at).map(|_| module.assembly_target(at)));
+            object.serialize_entry("assembly_targets", &targets)?;
         }
         object.serialize_entry("assembly", &self.table(|_, at| Some(Bytes(module.assembly.get(at)?.clone()))))?;
         let comdats = self.table(|_, at| module.comdats().get(at).map(|&(name, kind)| ComdatRow { name, kind }));
@@ -161,7 +169,7 @@ fn constant(value: Value, ids: &mut Numbering<'_>) -> ConstantRow {
     let (ty, constant) = &ids.module.constants.items()[value.index()];
     let blank = ConstantRow { ty: ids.ty(*ty), value: None, expr: None, in_range: None };
     let plain = match constant {
-        Constant::Int(integer) => PlainConstant::Int(integer.to_string()),
+        Constant::Int(integer) | Constant::Byte(integer) => PlainConstant::Int(integer.to_string()),
         Constant::Float(bits) => PlainConstant::Float(FloatBits(*bits)),
         Constant::Null => PlainConstant::Null,
         Constant::None => PlainConstant::None,

@@ -10,11 +10,12 @@ use serde::de::Error as _;
 use super::decode::{Reader, one_of};
 use super::record::{Load, Loading, Rows, Save, Saving, each_row};
 use super::{FORMAT, SnapshotError, checks};
+use crate::ir::dialect::FloatSpelling;
 use crate::ir::{MAX_IDS, UnpackedAttrs};
 use crate::{
-    AddrSpace, AsmFlags, Attachment, ComdatKind, Data, DebugRecord, Field, GlobalId, GlobalKind, GlobalProps, InRange,
-    Inst, InstId, MdField, MdId, MdKey, MdKind, MdOperand, MdOperandId, MdStorage, MdValue, Module, ParamId, Shape,
-    Symbol, ThinList, Type, TypeId, Value, ValueKind,
+    AddrSpace, AsmFlags, AssemblyTarget, Attachment, ComdatKind, Data, DebugRecord, Field, GlobalId, GlobalKind,
+    GlobalProps, InRange, Inst, InstId, MdField, MdId, MdKey, MdKind, MdOperand, MdOperandId, MdStorage, MdValue,
+    Module, ParamId, Shape, Symbol, ThinList, Type, TypeId, Value, ValueKind,
 };
 
 record! { read_only
@@ -29,7 +30,9 @@ record! { read_only
         "source_filename" source_filename: Option<Bytes>,
         "data_layout" data_layout: Option<Bytes>,
         "target_triple" target_triple: Option<Bytes>,
+        "llvm" llvm: Option<DialectRow>,
         "assembly" assembly: Rows<Bytes>,
+        "assembly_targets" assembly_targets: Rows<AssemblyTarget>,
         "comdats" comdats: Rows<ComdatRow>,
         "globals" globals: Rows<GlobalRow>,
         "named_metadata" named_metadata: Rows<NamedRow>,
@@ -90,7 +93,7 @@ record! {
 
 #[derive(Field)]
 pub(super) enum PlainConstant {
-    /// In decimal, signed.
+    /// In decimal, signed. It is the bits of a value of a byte type too.
     Int(String),
     Float(FloatBits),
     Null,
@@ -115,6 +118,14 @@ pub(super) enum PlainConstant {
         constraints: Bytes,
         flags: AsmFlags,
     },
+}
+
+/// The releases of LLVM that the module is for. Where a file has none, they are inferred.
+#[derive(Field)]
+pub(super) struct DialectRow {
+    pub oldest: u32,
+    pub newest: u32,
+    pub floats: FloatSpelling,
 }
 
 #[derive(Field)]

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::schema::{ComdatRow, NamedRow, NodeRow, PlainConstant, ValueRef};
+use super::schema::{ComdatRow, DialectRow, NamedRow, NodeRow, PlainConstant, ValueRef};
 use crate::ir::UnpackedAttrs;
 use crate::{
-    AddrSpace, Attachment, DebugRecord, Field, GlobalKind, GlobalProps, InRange, MdOperand, Opcode, Shape, Type,
+    AddrSpace, AssemblyTarget, Attachment, DebugRecord, Field, GlobalKind, GlobalProps, InRange, MdOperand, Opcode,
+    Shape, Type,
 };
 
 /// Each line is a place and what may be there. Words and lines may be added, and none may ever go.
@@ -42,12 +43,14 @@ fn describe(place: &str, shape: Shape, entries: &mut Entries) {
 fn every_released_name_is_kept_and_every_new_one_listed() {
     let rows = [
         ("addr_space", AddrSpace::SHAPE),
+        ("assembly_target", AssemblyTarget::SHAPE),
         ("attachment", Attachment::SHAPE),
         ("attributes", UnpackedAttrs::SHAPE),
         ("comdat", ComdatRow::SHAPE),
         ("constant", PlainConstant::SHAPE),
         ("global_kind", GlobalKind::SHAPE),
         ("in_range", InRange::SHAPE),
+        ("llvm", DialectRow::SHAPE),
         ("metadata_operand", MdOperand::SHAPE),
         ("named_metadata", NamedRow::SHAPE),
         ("node", NodeRow::SHAPE),

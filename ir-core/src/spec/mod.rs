@@ -5,14 +5,17 @@
 //! ir-clone and the tests name it as `__private::spec`. No promise covers it, but for what the crate's root exports.
 #![allow(missing_docs)]
 
+#[macro_use]
+pub mod release;
+
 pub mod attachments;
 pub mod attributes;
 pub mod bundles;
 pub mod calling_conv;
 pub mod debug_info;
 pub mod dwarf;
+pub mod history;
 pub mod intrinsics;
 pub mod libcalls;
-pub mod release;
 pub mod targets;
 mod text_table;

@@ -2,6 +2,16 @@
 
 use std::fmt;
 
+/// `(19..)` or `(14..=20)`, in a table.
+macro_rules! releases {
+    ($oldest:literal ..) => {
+        $crate::spec::release::Releases::since($oldest)
+    };
+    ($oldest:literal ..= $newest:literal) => {
+        $crate::spec::release::Releases::between($oldest, $newest)
+    };
+}
+
 /// A major release of LLVM whose IR this crate reads. It displays as `LLVM 22`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[doc(alias = "version")]
@@ -38,6 +48,16 @@ impl fmt::Display for LlvmRelease {
     }
 }
 
+/// What a message says of a word that is not known.
+#[derive(Clone, Copy, Debug)]
+pub struct MayBeNewer;
+
+impl fmt::Display for MayBeNewer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "it may be from a newer LLVM, and the newest that can be read is {}", LlvmRelease::NEWEST)
+    }
+}
+
 /// The releases from `oldest` to `newest`, with both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Releases {
@@ -46,6 +66,8 @@ pub struct Releases {
 }
 
 impl Releases {
+    pub const ALL: Self = Self { oldest: LlvmRelease::OLDEST, newest: LlvmRelease::NEWEST };
+
     pub(crate) const fn since(oldest: u32) -> Self {
         Self { oldest: LlvmRelease::of(oldest), newest: LlvmRelease::NEWEST }
     }
@@ -57,5 +79,43 @@ impl Releases {
     #[inline]
     pub fn contains(self, release: LlvmRelease) -> bool {
         self.oldest <= release && release <= self.newest
+    }
+
+    #[inline]
+    pub fn includes(self, other: Self) -> bool {
+        self.oldest <= other.oldest && other.newest <= self.newest
+    }
+}
+
+impl fmt::Display for Releases {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { oldest, newest } = *self;
+        match (oldest, newest) {
+            _ if oldest == newest => write!(formatter, "{oldest}"),
+            (_, LlvmRelease::NEWEST) => write!(formatter, "{oldest} or later"),
+            (LlvmRelease::OLDEST, _) => write!(formatter, "{newest} or earlier"),
+            _ => write!(formatter, "{oldest} to {}", newest.0),
+        }
+    }
+}
+
+/// Which releases have a part of the language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lifespan {
+    pub read: Releases,
+    /// A later release may still read it, and then upgrades it.
+    pub written: Releases,
+}
+
+impl Lifespan {
+    #[inline]
+    pub const fn of(releases: Releases) -> Self {
+        Self { read: releases, written: releases }
+    }
+
+    /// Of what every later release upgrades.
+    #[inline]
+    pub const fn upgraded(written: Releases) -> Self {
+        Self { read: Releases { oldest: written.oldest, newest: LlvmRelease::NEWEST }, written }
     }
 }

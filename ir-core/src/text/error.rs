@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::spec::release::MayBeNewer;
+
 /// How many bytes of the line an excerpt shows on each side of the fault.
 const CONTEXT: usize = 60;
 
@@ -17,14 +19,22 @@ struct Details {
     message: String,
     /// The line before the fault and from it on; `None` for a fault of the file as a whole.
     excerpt: Option<[String; 2]>,
+    is_unknown_word: bool,
 }
 
 impl ParseError {
     pub(super) fn of_file(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { file: None, line: 1, column: 1, message: message.into(), excerpt: None }))
+        Self(Box::new(Details {
+            file: None,
+            line: 1,
+            column: 1,
+            message: message.into(),
+            excerpt: None,
+            is_unknown_word: false,
+        }))
     }
 
-    pub(super) fn at(text: &[u8], offset: usize, message: String) -> Self {
+    pub(super) fn at(text: &[u8], offset: usize, message: String, is_unknown_word: bool) -> Self {
         // The end of the file is shown where the text stops, not on the empty line after it.
         let offset = if offset < text.len() { offset } else { text.trim_ascii_end().len() };
         let (before, after) = text.split_at(offset);
@@ -36,7 +46,7 @@ impl ParseError {
             cut(before).to_owned() + &printable(&before[before.len().saturating_sub(CONTEXT)..]),
             printable(&after[..after.len().min(CONTEXT)]) + cut(after),
         ]);
-        Self(Box::new(Details { file: None, line, column: before.len() + 1, message, excerpt }))
+        Self(Box::new(Details { file: None, line, column: before.len() + 1, message, excerpt, is_unknown_word }))
     }
 
     /// The line, from 1.
@@ -74,11 +84,14 @@ pub(super) fn printable(bytes: &[u8]) -> String {
 
 impl fmt::Display for ParseError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { file, line, column, message, excerpt } = &*self.0;
+        let Details { file, line, column, message, excerpt, is_unknown_word } = &*self.0;
         if let Some(file) = file {
             write!(formatter, "{file}:")?;
         }
         write!(formatter, "{line}:{column}: {message}")?;
+        if *is_unknown_word {
+            write!(formatter, "; {MayBeNewer}")?;
+        }
         match excerpt {
             Some([before, after]) => write!(formatter, "\n  {before}{after}\n  {:1$}^", "", before.len()),
             None => Ok(()),

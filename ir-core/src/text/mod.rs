@@ -3,6 +3,7 @@
 mod api;
 mod dot;
 mod error;
+mod float;
 #[expect(missing_debug_implementations, reason = "only derived code sees its types")]
 pub(crate) mod parse;
 mod parts;

@@ -1,6 +1,7 @@
 //! Spellings that the parser and the printer share.
 
 use crate::analysis::DataLayout;
+use crate::spec::history::constant_expression;
 use crate::{AddrSpace, Module, Opcode, Shape};
 
 /// A set of bytes, as a bit of `CLASSES`.
@@ -52,12 +53,7 @@ static CLASSES: [u8; 256] = {
 
 /// Whether some release of LLVM has a constant expression with this opcode.
 pub(super) fn has_constant_form(opcode: Opcode) -> bool {
-    use Opcode::*;
-    matches!(opcode, FNeg | Add | FAdd | Sub | FSub | Mul | FMul | UDiv | SDiv | FDiv | URem | SRem | FRem)
-        || matches!(opcode, Shl | LShr | AShr | And | Or | Xor | ICmp | FCmp | Select | GetElementPtr)
-        || matches!(opcode, Trunc | ZExt | SExt | FPTrunc | FPExt | FPToUI | FPToSI | UIToFP | SIToFP)
-        || matches!(opcode, PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast)
-        || matches!(opcode, ExtractElement | InsertElement | ShuffleVector | ExtractValue | InsertValue)
+    constant_expression(opcode.mnemonic()).is_some()
 }
 
 /// Whether an expression with this opcode is written without its type, as the target of an alias or an ifunc.

@@ -54,6 +54,9 @@ pub(super) fn check_argument(attribute: &Attribute) -> Checked {
             "a power of two, up to 2^32",
         ),
         Argument::Bytes => (matches!(attribute, Attribute::Int(_, 1..)), "a number above 0"),
+        Argument::MayBytes => {
+            (matches!(attribute, Attribute::Flag(_) | Attribute::Int(_, 1..)), "a number above 0, or none")
+        }
         Argument::Type => (matches!(attribute, Attribute::Type(..)), "a type"),
         Argument::Own => (false, "the argument of its own variant of `Attribute`"),
         Argument::None | Argument::OwnOrNone => (matches!(attribute, Attribute::Flag(_)), "no argument"),
@@ -76,7 +79,7 @@ pub(super) fn is_among(module: &Module, ty: TypeId, types: Types) -> bool {
     match types {
         Types::Any => true,
         Types::NonVoid => ty != TypeId::VOID,
-        Types::Int => matches!(module.ty(ty), Type::Int(_)),
+        Types::Int => matches!(module.ty(ty), Type::Int(_) | Type::Byte(_)),
         Types::Ptr => matches!(module.ty(ty), Type::Ptr(_)),
         Types::Ptrs => matches!(module.ty(module.scalar_type(ty)), Type::Ptr(_)),
         Types::Floats => is_float_like(module, ty),

@@ -28,7 +28,7 @@ impl Verifier<'_> {
         while let Some(value) = pending.pop() {
             match self.module.constant(value) {
                 Some(Constant::Zero | Constant::Null | Constant::Float(0) | Constant::Expr(_)) => {}
-                Some(Constant::Int(integer)) if integer.is_zero() => {}
+                Some(Constant::Int(integer) | Constant::Byte(integer)) if integer.is_zero() => {}
                 Some(Constant::Bytes(bytes)) if bytes.iter().all(|&byte| byte == 0) => {}
                 Some(constant @ (Constant::Aggregate(_) | Constant::Splat(_))) => {
                     constant.for_each_operand(|member| pending.extend(seen.insert(member).then_some(member)));
@@ -45,6 +45,7 @@ pub(crate) fn check_form(module: &Module, id: TypeId, constant: &Constant) -> Ch
     let ty = module.ty(id);
     let fits = match constant {
         Constant::Int(integer) => *ty == Type::Int(integer.bits()),
+        Constant::Byte(bits) => *ty == Type::Byte(bits.bits()),
         Constant::Float(bits) => matches!(ty, Type::Float(kind) if 128 - bits.leading_zeros() <= kind.bits()),
         Constant::Null | Constant::InlineAsm(_) => matches!(ty, Type::Ptr(_)),
         Constant::None => *ty == Type::Token,
@@ -53,7 +54,8 @@ pub(crate) fn check_form(module: &Module, id: TypeId, constant: &Constant) -> Ch
             let has_type = |(&member, index)| ty.member(index) == Some(module.type_of(member));
             member_count(ty) == Some(members.len() as u64) && members.iter().zip(0..).all(has_type)
         }
-        Constant::Bytes(bytes) => *ty == Type::Array { len: bytes.len() as u64, element: TypeId::I8 },
+        Constant::Bytes(bytes) => matches!(*ty, Type::Array { len, element }
+            if len == bytes.len() as u64 && matches!(module.ty(element), Type::Int(8) | Type::Byte(8))),
         Constant::Splat(lane) => ty.vector_len().is_some() && ty.member(0) == Some(module.type_of(*lane)),
         Constant::BlockAddress { function, block } => {
             let owner = module.as_function(*function).map(|id| module.function(id));

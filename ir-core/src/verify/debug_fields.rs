@@ -6,6 +6,7 @@ use super::Verifier;
 use crate::inst::rules::{Checked, require};
 use crate::spec::debug_info::{Absent, FieldSpec, FieldType, Kinds, MdKey, MdKind, NodeSpec};
 use crate::spec::dwarf::Vocabulary;
+use crate::spec::release::MayBeNewer;
 use crate::{MdField, MdValue, Module, Node, Symbol};
 
 /// The numbers of the keywords that have been looked up.
@@ -136,7 +137,7 @@ fn fault(message: String) -> Checked {
 #[cold]
 pub(super) fn unknown_keyword(module: &Module, word: Symbol, place: impl std::fmt::Display) -> Checked {
     let word = module.symbol(word);
-    fault(format!("`{}` is no keyword for {place}", word[..word.len().min(100)].escape_ascii()))
+    fault(format!("`{}` is no keyword for {place}; {MayBeNewer}", word[..word.len().min(100)].escape_ascii()))
 }
 
 #[inline]

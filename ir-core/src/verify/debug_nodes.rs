@@ -88,7 +88,11 @@ impl Verifier<'_> {
         )?;
         let list = node.child(MdKey::RetainedNodes).filter(|_| node.is_distinct());
         let retained = list.into_iter().flat_map(Node::children).map(|id| module.node(id));
-        let mut locals = retained.filter(|local| matches!(local.kind(), MdKind::LocalVariable | MdKind::Label));
+        // LLVM takes out a type of another subprogram as it reads.
+        let mut locals = retained.filter_map(|local| match local.kind() {
+            MdKind::LocalVariable | MdKind::Label => Some(local),
+            _ => local.child(MdKey::Var),
+        });
         let are_own = locals.all(|local| self.debug.scope_root(module, local) == Some(node.id()));
         require(are_own, "one of its `retainedNodes` belongs to another subprogram")
     }

@@ -82,6 +82,7 @@ pub(crate) fn check_type(module: &Module, ty: &Type) -> Checked {
     let mut children = ty.children().map(|child| module.ty(child));
     match ty {
         Type::Int(bits) => require((1..=Type::MAX_INT_BITS).contains(bits), "an integer type has 1 to 2^23 bits"),
+        Type::Byte(bits) => require((1..=Type::MAX_INT_BITS).contains(bits), "a byte type has 1 to 2^23 bits"),
         Type::Ptr(space) => require(space.0 < 1 << 24, "an address space is a number below 2^24"),
         Type::Array { .. } => require(
             children.all(|element| is_member(element) && *element != Type::X86Amx),
@@ -89,8 +90,9 @@ pub(crate) fn check_type(module: &Module, ty: &Type) -> Checked {
         ),
         Type::Vector { len, .. } => {
             require(len.min() > 0, "a vector has at least one element")?;
-            let is_lane =
-                |lane: &Type| matches!(lane, Type::Int(_) | Type::Float(_) | Type::Ptr(_) | Type::TargetExt(_));
+            let is_lane = |lane: &Type| {
+                matches!(lane, Type::Int(_) | Type::Byte(_) | Type::Float(_) | Type::Ptr(_) | Type::TargetExt(_))
+            };
             require(children.all(is_lane), "a vector holds integers, floats or pointers")
         }
         Type::Struct(_) | Type::Identified { .. } => require(children.all(is_member), "no struct can hold this type"),

@@ -4,6 +4,7 @@ mod llvm_debug_info;
 mod llvm_tables;
 mod llvm_text;
 mod llvm_verify;
+mod releases;
 mod robustness;
 mod snapshot;
 mod text;

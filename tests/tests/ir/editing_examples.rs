@@ -53,7 +53,7 @@ fn only_powers_of_two_become_shifts() {
         ("%a = mul nuw nsw i8 %x, 8", "%a = shl nuw nsw i8 %x, 3"),
         ("%b = mul i8 2, %a", "%b = shl i8 %a, 1"),
         ("%c = mul nuw nsw i8 %x, -128", "%c = shl nuw i8 %x, 7"),
-        ("%d = mul <2 x i8> %v, <i8 4, i8 4>", "%d = shl <2 x i8> %v, splat (i8 2)"),
+        ("%d = mul <2 x i8> %v, <i8 4, i8 4>", "%d = shl <2 x i8> %v, <i8 2, i8 2>"),
         ("%e = mul i200 %w, 1361129467683753853853498429727072845824", "%e = shl i200 %w, 130"),
     ]
     .into_iter()

@@ -88,6 +88,28 @@ fn floats_fold_only_in_a_known_environment() {
 }
 
 #[test]
+fn both_spellings_of_the_denormal_mode_fold_alike() {
+    let (denormal, float) = ("fadd float 0xB6A0000000000000, -0.0", |bits: u32| Some(format!("Float({bits})")));
+    for (old, new, wanted) in [
+        ("\"denormal-fp-math\"=\"ieee\"", "ieee", float(0x8000_0001)),
+        ("\"denormal-fp-math\"=\"preserve-sign\"", "preservesign", float(0x8000_0000)),
+        ("\"denormal-fp-math\"=\"positive-zero,ieee\"", "positivezero|ieee", float(0)),
+        ("\"denormal-fp-math-f32\"=\"ieee,dynamic\"", "float: ieee|dynamic", None),
+    ] {
+        assert_eq!(fold_in(old, denormal), wanted, "{old}");
+        assert_eq!(fold_in(&format!("denormal_fpenv({new})"), denormal), wanted, "{new}");
+    }
+}
+
+#[test]
+fn bytes_are_not_taken_for_integers() {
+    for inst in ["bitcast b8 1 to i8", "bitcast ptr @g to b64", "bitcast <2 x i8> <i8 1, i8 poison> to b16"] {
+        assert_eq!(fold_in("", inst), None, "{inst}");
+    }
+    assert!(fold_in("", "extractvalue [1 x b8] c\"a\", 0").unwrap().starts_with("Byte("));
+}
+
+#[test]
 fn floats_that_hardware_or_a_library_defines_stay() {
     let one = "0xM3FF00000000000000000000000000000";
     assert_eq!(fold_in("", &format!("fadd ppc_fp128 {one}, {one}")), None);

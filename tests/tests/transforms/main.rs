@@ -14,4 +14,5 @@ mod modules;
 mod prune;
 mod regions;
 mod regions_random;
+mod releases;
 mod signature;

@@ -4,11 +4,31 @@ use std::collections::HashMap;
 
 use super::{Facts, NOTICE, Table};
 
+/// The key under which the table of a newer release lists the target-independent intrinsics that it adds.
+const ADDED: &str = "independent";
+
+pub fn table(facts: &Facts) -> Table {
+    pack(facts.of("intrinsic"))
+}
+
+/// The rows that a newer release adds or changes.
+pub fn changes(older: &Facts, newer: &Facts) -> Table {
+    let older: HashMap<&str, [&str; 4]> = older.of("intrinsic").map(|row| (row[0], row)).collect();
+    let mut table = pack(newer.of("intrinsic").filter(|row| older.get(row[0]) != Some(row)));
+    let added: Vec<&str> = independent(newer).filter(|name| !older.contains_key(name)).collect();
+    table.insert(ADDED.into(), added.join(" "));
+    table
+}
+
+fn independent(facts: &Facts) -> impl Iterator<Item = &str> {
+    facts.of("intrinsic").filter(|[_, is_of_target, _, _]| *is_of_target == "0").map(|[name, ..]| name)
+}
+
 /// Few signatures and attribute lists are distinct, so each stands once, under a number. Names that differ only in
 /// their last word share a line.
-pub fn table(facts: &Facts) -> Table {
+fn pack<'f>(rows: impl Iterator<Item = [&'f str; 4]>) -> Table {
     let (mut table, mut numbers) = (Table::new(), HashMap::<&str, HashMap<&str, usize>>::new());
-    for [name, _, signature, attributes] in facts.of("intrinsic") {
+    for [name, _, signature, attributes] in rows {
         let [signature, attributes] = [("signature", signature), ("attributes", attributes)].map(|(kind, text)| {
             let numbers = numbers.entry(kind).or_default();
             let next = numbers.len();
@@ -22,9 +42,10 @@ pub fn table(facts: &Facts) -> Table {
     table
 }
 
-pub fn enumeration(facts: &Facts) -> String {
-    let mut names: Vec<&str> =
-        facts.of("intrinsic").filter(|[_, is_of_target, _, _]| *is_of_target == "0").map(|[name, ..]| name).collect();
+/// `newer` is the text of the table of changes.
+pub fn enumeration(facts: &Facts, newer: &str) -> String {
+    let added = newer.lines().filter_map(|line| line.strip_prefix(ADDED)).flat_map(str::split_whitespace);
+    let mut names: Vec<&str> = independent(facts).chain(added).collect();
     names.sort_unstable();
     let rows: String = names.iter().map(|name| format!("    {} = {name:?},\n", variant(name))).collect();
     format!("// {NOTICE}\n\nintrinsics! {{\n{rows}}}\n")

@@ -1,14 +1,17 @@
 //! The tables of ir-core/src/spec that are too long to write: asked of the installed LLVM, and packed.
 
 mod intrinsics;
+mod newer;
 mod targets;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Context, ensure};
 use ir_regen::Mode;
 use xshell::{Shell, cmd};
 
+pub use self::newer::list_missing;
 use crate::workspace_root;
 
 /// What `ask_llvm.cpp` printed.
@@ -42,18 +45,25 @@ fn ask_llvm(shell: &Shell) -> anyhow::Result<Facts> {
     Ok(Facts(cmd!(shell, "{program}").read()?))
 }
 
-pub fn sync(mode: Mode) -> anyhow::Result<()> {
+/// Without the clang of the newest release, what was written for that stays.
+pub fn sync(mode: Mode, newer_clang: Option<&Path>) -> anyhow::Result<()> {
     let shell = Shell::new()?;
     let facts = ask_llvm(&shell)?;
     let libcalls = facts.of("libcall").filter(|[name]| !name.is_empty()).map(|[name]| (name.into(), String::new()));
+    let folder = workspace_root().join("ir-core/src/spec/generated");
+    let newer = match newer_clang {
+        Some(clang) => text_of(&intrinsics::changes(&facts, &newer::intrinsics(&shell, clang)?)),
+        None => shell.read_file(folder.join("newer_intrinsics.txt"))?,
+    };
     let files = [
-        ("intrinsic.rs", intrinsics::enumeration(&facts)),
+        ("intrinsic.rs", intrinsics::enumeration(&facts, &newer)),
         ("intrinsics.txt", text_of(&intrinsics::table(&facts))),
         ("libcalls.txt", text_of(&libcalls.collect())),
+        ("newer_intrinsics.txt", newer),
         ("targets.txt", text_of(&targets::table(&facts))),
     ];
     for (name, text) in files {
-        let path = workspace_root().join("ir-core/src/spec/generated").join(name);
+        let path = folder.join(name);
         if mode == Mode::Write {
             shell.write_file(path, text)?;
         } else {

@@ -93,7 +93,7 @@ impl Spec {
     /// The layout of anything but an array or a struct.
     pub(super) fn leaf_layout(&self, module: &Module, ty: TypeId) -> Result<TypeLayout, LayoutError> {
         match module.ty(ty) {
-            &Type::Int(bits) => {
+            &(Type::Int(bits) | Type::Byte(bits)) => {
                 let nearest = self.ints.range(u64::from(bits)..).next().or(self.ints.last_key_value());
                 Ok(TypeLayout::plain(bits.into(), *nearest.expect("the defaults are never removed").1))
             }

@@ -1,6 +1,6 @@
 //! The arguments of those attributes that take more than a number or a type.
 
-use crate::{AttrSet, Data, Field, FloatKind};
+use crate::{Data, Field};
 
 keyword_enum! {
     /// What may be done to some memory.
@@ -172,54 +172,4 @@ pub struct ByteRange {
     pub start: i64,
     /// One past the last.
     pub end: i64,
-}
-
-keyword_enum! {
-    /// What becomes of a denormal number.
-    pub enum DenormalKind {
-        /// It is kept.
-        Ieee = "ieee",
-        /// It becomes a zero of its sign.
-        PreserveSign = "preservesign",
-        /// It becomes +0.
-        PositiveZero = "positivezero",
-        /// The machine's state decides.
-        Dynamic = "dynamic",
-    }
-}
-
-/// How floating-point operations treat denormal numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Field)]
-pub struct DenormalMode {
-    /// Those that they give.
-    pub output: DenormalKind,
-    /// Those that they are given.
-    pub input: DenormalKind,
-}
-
-impl DenormalMode {
-    /// Both are kept, as in a function that says nothing.
-    pub const IEEE: Self = Self { output: DenormalKind::Ieee, input: DenormalKind::Ieee };
-
-    /// Reads `output` or `output,input`. A word that is not known promises nothing.
-    fn from_string(text: &[u8]) -> Self {
-        let mut kinds = text.splitn(2, |&byte| byte == b',').filter(|word| !word.is_empty()).map(|word| match word {
-            b"ieee" => DenormalKind::Ieee,
-            b"preserve-sign" => DenormalKind::PreserveSign,
-            b"positive-zero" => DenormalKind::PositiveZero,
-            _ => DenormalKind::Dynamic,
-        });
-        let output = if text.starts_with(b",") { None } else { kinds.next() }.unwrap_or(DenormalKind::Ieee);
-        Self { output, input: kinds.next().unwrap_or(output) }
-    }
-}
-
-impl AttrSet<'_> {
-    /// How a function with these attributes treats the denormal numbers of one type.
-    #[doc(alias = "getDenormalMode")]
-    pub fn denormal_mode(self, kind: FloatKind) -> DenormalMode {
-        let own = if kind == FloatKind::Float { self.string("denormal-fp-math-f32") } else { None };
-        own.or_else(|| self.string("denormal-fp-math"))
-            .map_or(DenormalMode::IEEE, |text| DenormalMode::from_string(&text))
-    }
 }

@@ -1,9 +1,11 @@
 //! Attributes of functions, calls, parameters and results, interned per module as sets and lists.
 
 mod argument;
+mod denormal;
 mod unpacked;
 
 pub use argument::*;
+pub use denormal::*;
 pub(crate) use unpacked::UnpackedAttrs;
 
 pub use crate::spec::attributes::AttrKind;
@@ -95,6 +97,8 @@ pub enum Attribute {
     UwTable(UwTableKind),
     /// `vscale_range(min, max)`; a maximum of 0 is none.
     VScaleRange(u32, u32),
+    /// `denormal_fpenv(...)`. [`AttrSet::denormal_mode`] reads it and the strings of earlier releases alike.
+    DenormalFpEnv(DenormalFpEnv),
 }
 
 impl Attribute {
@@ -113,6 +117,7 @@ impl Attribute {
             Self::Range(..) => AttrKind::Range,
             Self::UwTable(_) => AttrKind::UwTable,
             Self::VScaleRange(..) => AttrKind::VScaleRange,
+            Self::DenormalFpEnv(_) => AttrKind::DenormalFpEnv,
         })
     }
 

@@ -153,6 +153,14 @@ pub(crate) enum Row {
     Erased,
 }
 
+impl Body {
+    /// Every row, in no particular order.
+    #[inline]
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (Slot, &Row)> {
+        self.rows.iter().enumerate().map(|(index, row)| (Slot::new(index), row))
+    }
+}
+
 impl Operands for Row {
     #[inline]
     fn visit(&self, visitor: &mut impl FnMut(Reference)) {

@@ -14,6 +14,8 @@ pub enum Argument {
     Alignment,
     /// A number above 0.
     Bytes,
+    /// The same, but it may be left out.
+    MayBytes,
     Type,
     /// Something with its own syntax, and its own variant of `Attribute`.
     Own,

@@ -53,6 +53,8 @@ pub struct NodeSpec {
     /// The first release that has it.
     pub since: LlvmRelease,
     pub record: RecordSpec,
+    /// The first release that has it with all its fields.
+    pub newest_field: LlvmRelease,
     /// In the order that LLVM prints them. A tuple and an expression have none.
     pub fields: &'static [FieldSpec],
     /// A bit for each of `fields` that has a rule about being there or not.
@@ -85,6 +87,7 @@ enum Category {
 impl NodeSpec {
     const fn new(ownership: Ownership, since: u32, record: RecordSpec, fields: &'static [FieldSpec]) -> Self {
         let (mut places, mut constrained, mut index) = ([fields.len() as u8; _], 0, 0);
+        let mut newest = since;
         assert!(fields.len() <= u64::BITS as usize, "a set of fields is one word");
         while index < fields.len() {
             assert!(places[fields[index].key as usize] == fields.len() as u8, "a kind lists a key once");
@@ -92,9 +95,20 @@ impl NodeSpec {
             if !matches!(fields[index].absent, Absent::Zero | Absent::Number(_) | Absent::Unset) {
                 constrained |= 1 << index;
             }
+            if fields[index].since.number() > newest {
+                newest = fields[index].since.number();
+            }
             index += 1;
         }
-        Self { ownership, since: LlvmRelease::of(since), record, fields, constrained, places }
+        Self {
+            newest_field: LlvmRelease::of(newest),
+            ownership,
+            since: LlvmRelease::of(since),
+            record,
+            fields,
+            constrained,
+            places,
+        }
     }
 
     #[inline]

@@ -25,7 +25,8 @@ const TYPE: FieldType = Node(Kinds::TYPES);
 const SCOPE: FieldType = Node(Kinds::SCOPES);
 const LOCAL_SCOPE: FieldType = Node(Kinds::of(&[MdKind::Subprogram, MdKind::LexicalBlock, MdKind::LexicalBlockFile]));
 const BOUND: FieldType = Bound(Kinds::of(&[MdKind::LocalVariable, MdKind::GlobalVariable, MdKind::Expression]));
-const RETAINED: Kinds = Kinds::TYPES.and(&[MdKind::LocalVariable, MdKind::Label, MdKind::ImportedEntity]);
+const RETAINED: Kinds =
+    Kinds::TYPES.and(&[MdKind::LocalVariable, MdKind::Label, MdKind::ImportedEntity, MdKind::GlobalVariableExpression]);
 
 nodes! {
     keys {

@@ -2,20 +2,11 @@
 
 use super::release::{LlvmRelease, Releases};
 
-macro_rules! releases {
-    ($oldest:literal ..) => {
-        Releases::since($oldest)
-    };
-    ($oldest:literal ..= $newest:literal) => {
-        Releases::between($oldest, $newest)
-    };
-}
-
 macro_rules! vocabularies {
     ($($name:ident = $prefix:literal, $max:literal {
         $($releases:tt { $($word:ident = $number:literal),* })*
     })*) => {
-        use super::{Keyword, Releases};
+        use super::Keyword;
 
         /// A set of keywords, of which a field holds one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

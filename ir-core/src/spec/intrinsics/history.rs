@@ -2,6 +2,7 @@
 
 use super::Intrinsic::{self, *};
 use super::Signature;
+use crate::spec::release::LlvmRelease;
 
 /// A signature that an intrinsic once had.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +65,81 @@ static OLD_FORMS: &[OldForm] = &[
     form(XrayCustomevent, 16, "void p:0 i:32"),
     form(XrayTypedevent, 16, "void i:16 p:0 i:32"),
 ];
+
+/// Those that each release up to that of the main table added, or gave their present names.
+#[rustfmt::skip]
+static ADDED: &[(u32, &[Intrinsic])] = &[
+    (15, &[
+        ExperimentalVpStridedLoad, ExperimentalVpStridedStore, FptruncRound, IsFpclass, MemsetInline, PublicTypeTest,
+        VectorExtract, VectorInsert, VpFcmp, VpFma, VpFneg, VpFpext, VpFptosi, VpFptoui, VpFptrunc, VpIcmp, VpInttoptr,
+        VpPtrtoint, VpSext, VpSitofp, VpTrunc, VpUitofp, VpZext,
+    ]),
+    (16, &[
+        DbgAssign, GetRounding, ThreadlocalAddress, VpAbs, VpBitreverse, VpBswap, VpCeil, VpCopysign, VpCtlz, VpCtpop,
+        VpCttz, VpFabs, VpFloor, VpFmuladd, VpFshl, VpFshr, VpMaxnum, VpMinnum, VpNearbyint, VpRint, VpRound,
+        VpRoundeven, VpRoundtozero, VpSmax, VpSmin, VpSqrt, VpUmax, VpUmin,
+    ]),
+    (17, &[
+        CallbrLandingpad, ExperimentalConstrainedLdexp, ExperimentalConvergenceAnchor, ExperimentalConvergenceEntry,
+        ExperimentalConvergenceLoop, ExperimentalGetVectorLength, Frexp, GetFpenv, InstrprofTimestamp, Ldexp,
+        ResetFpenv, SetFpenv, TypeCheckedLoadRelative, VectorReduceFmaximum, VectorReduceFminimum,
+    ]),
+    (18, &[
+        CoroEndResults, Exp10, ExperimentalCttzElts, ExperimentalVpReverse, GetFpmode, InstrprofMcdcParameters,
+        InstrprofMcdcTvbitmapUpdate, PreserveStaticOffset, ResetFpmode, SetFpmode, VpIsFpclass, VpMaximum, VpMinimum,
+    ]),
+    (19, &[
+        Acos, AllowRuntimeCheck, AllowUbsanCheck, Asin, Atan, CoroAwaitSuspendBool, CoroAwaitSuspendHandle,
+        CoroAwaitSuspendVoid, Cosh, ExperimentalConstrainedAcos, ExperimentalConstrainedAsin,
+        ExperimentalConstrainedAtan, ExperimentalConstrainedCosh, ExperimentalConstrainedSinh,
+        ExperimentalConstrainedTan, ExperimentalConstrainedTanh, ExperimentalPatchpoint, ExperimentalVectorCompress,
+        ExperimentalVectorHistogramAdd, HwasanCheckMemaccessFixedshadow, HwasanCheckMemaccessShortgranulesFixedshadow,
+        InstrprofCallsite, Readsteadycounter, Scmp, Sinh, Tan, Tanh, Ucmp, VectorDeinterleave2, VectorInterleave2,
+        VectorReverse, VpCttzElts, VpLlrint, VpLrint, VpReduceFmaximum, VpReduceFminimum, VpSaddSat, VpSsubSat,
+        VpUaddSat, VpUsubSat,
+    ]),
+    (20, &[
+        Atan2, CoroBeginCustomAbi, ExperimentalConstrainedAtan2, ExperimentalMemsetPattern,
+        ExperimentalVectorExtractLastActive, ExperimentalVectorMatch, FakeUse, Maximumnum, Minimumnum, Sincos,
+        Stepvector,
+    ]),
+    (21, &[
+        ExperimentalVectorHistogramUaddSat, ExperimentalVectorHistogramUmax, ExperimentalVectorHistogramUmin, Modf,
+        ObjcClaimAutoreleasedReturnValue, Sincospi, VectorDeinterleave3, VectorDeinterleave4, VectorDeinterleave5,
+        VectorDeinterleave6, VectorDeinterleave7, VectorDeinterleave8, VectorInterleave3, VectorInterleave4,
+        VectorInterleave5, VectorInterleave6, VectorInterleave7, VectorInterleave8,
+    ]),
+    (22, &[
+        AllocTokenId, AllowSanitizeAddress, AllowSanitizeHwaddress, AllowSanitizeMemory, AllowSanitizeThread, Clmul,
+        CoroIsInRamp, LoopDependenceRawMask, LoopDependenceWarMask, ProtectedFieldPtr, RelocNone, Stackaddress,
+        VectorPartialReduceAdd, VectorPartialReduceFadd, VectorSpliceLeft, VectorSpliceRight, VpLoadFf,
+    ]),
+];
+
+/// Those that were not overloaded, with the last release in which they were not. Each took `ptr`.
+static PLAIN_NAMES: &[(Intrinsic, u32)] = &[
+    (EhTypeidFor, 18),
+    (Stackrestore, 17),
+    (Stacksave, 17),
+    (ThreadPointer, 20),
+    (VaCopy, 18),
+    (VaEnd, 18),
+    (VaStart, 18),
+    (VarAnnotation, 15),
+];
+
+impl Intrinsic {
+    /// The first release that has this name.
+    pub(super) fn first_release(self) -> u32 {
+        let added = ADDED.iter().find(|(_, added)| added.contains(&self));
+        added.map_or(LlvmRelease::OLDEST.number(), |&(release, _)| release)
+    }
+
+    /// The last release that has no types in its name, if a later one has.
+    pub(crate) fn last_plain_release(self) -> Option<u32> {
+        PLAIN_NAMES.iter().find(|&&(plain, _)| plain == self).map(|&(_, until)| until)
+    }
+}
 
 /// Each old name, and what LLVM reads it as.
 static RENAMED: &[(&str, Intrinsic)] = &[

@@ -8,9 +8,12 @@ pub use history::{ExtraArgument, OldForm};
 pub use properties::{can_be_invoked, is_of_gpu};
 pub use signature::{Class, Pattern, Signature};
 
+use super::release::LlvmRelease;
 use super::text_table::TextTable;
 
 static TABLE: TextTable = TextTable(include_str!("../generated/intrinsics.txt"));
+/// The rows that the newest release adds or changes.
+static NEWER: TextTable = TextTable(include_str!("../generated/newer_intrinsics.txt"));
 
 macro_rules! intrinsics {
     ($($variant:ident = $name:literal,)*) => {
@@ -72,6 +75,10 @@ pub struct IntrinsicInfo {
     pub id: Option<Intrinsic>,
     signature: &'static str,
     attributes: &'static str,
+    /// The first release that has the name, as far as is known; and for a changed signature, the first that has that.
+    pub since: LlvmRelease,
+    /// The signature and the attributes in the newest release, if either is another.
+    newer: Option<[&'static str; 2]>,
 }
 
 impl IntrinsicInfo {
@@ -79,14 +86,27 @@ impl IntrinsicInfo {
     pub fn named(name: &[u8]) -> Option<Self> {
         let dot = memchr::memrchr(b'.', name).filter(|_| is_reserved(name))?;
         let last = str::from_utf8(&name[dot + 1..]).ok().filter(|last| !last.contains(':'))?;
-        let numbers =
-            TABLE.get(&name[..dot])?.split(' ').find_map(|entry| entry.strip_prefix(last)?.strip_prefix(':'))?;
-        let (signature, attributes) = numbers.split_once(':')?;
-        Some(Self {
-            id: Intrinsic::from_name(name),
-            signature: TABLE.numbered("signature", signature),
-            attributes: TABLE.numbered("attributes", attributes),
-        })
+        let row_in = |table: &TextTable| {
+            let mut entries = table.get(&name[..dot])?.split(' ');
+            let numbers = entries.find_map(|entry| entry.strip_prefix(last)?.strip_prefix(':'))?;
+            let (signature, attributes) = numbers.split_once(':')?;
+            Some([table.numbered("signature", signature), table.numbered("attributes", attributes)])
+        };
+        let id = Intrinsic::from_name(name);
+        let ([signature, attributes], since, newer) = match (row_in(&TABLE), row_in(&NEWER)) {
+            (Some(row), newer) => {
+                (row, id.map_or(LlvmRelease::OLDEST, |id| LlvmRelease::of(id.first_release())), newer)
+            }
+            (None, newer) => (newer?, LlvmRelease::NEWEST, None),
+        };
+        Some(Self { id, signature, attributes, since, newer })
+    }
+
+    /// Its row in the newest release, if that is another.
+    pub fn newer(self) -> Option<Self> {
+        let [signature, attributes] = self.newer?;
+        let since = if signature == self.signature { self.since } else { LlvmRelease::NEWEST };
+        Some(Self { signature, attributes, since, newer: None, ..self })
     }
 
     /// The row for the name of a function: that of its longest start, which only an overloaded one may go on from.
@@ -99,7 +119,10 @@ impl IntrinsicInfo {
             Some((end, Self::named(start)?))
         };
         let (end, info) = ends.iter().rev().find_map(found)?;
-        (end == name.len() || info.signature.contains("any")).then_some(info)
+        (end == name.len()
+            || info.signature.contains("any")
+            || info.newer.is_some_and(|[newer, _]| newer.contains("any")))
+        .then_some(info)
     }
 
     pub fn signature(self) -> Signature {

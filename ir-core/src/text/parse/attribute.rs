@@ -3,10 +3,11 @@
 use super::recent::packed;
 use super::{Parsed, Parser, keep_last_of_each};
 use crate::spec::attributes::{Argument, KeywordInfo};
+use crate::spec::history::Feature;
 use crate::text::spelling::Bytes;
 use crate::{
     Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, ByteRange, CaptureComponents, CaptureInfo,
-    FpClasses, MemoryEffects, MemoryLocation, Symbol, Type, UwTableKind,
+    DenormalFpEnv, DenormalMode, FpClasses, MemoryEffects, MemoryLocation, Symbol, Type, UwTableKind,
 };
 
 impl Parser<'_> {
@@ -85,7 +86,8 @@ impl Parser<'_> {
                 };
                 Attribute::Int(kind, align.bytes())
             }
-            Argument::Bytes => Attribute::Int(kind, self.in_parentheses(Self::number)?),
+            Argument::MayBytes if self.peek() != b'(' => Attribute::Flag(kind),
+            Argument::Bytes | Argument::MayBytes => Attribute::Int(kind, self.in_parentheses(Self::number)?),
             Argument::Type if self.peek() != b'(' => {
                 return self
                     .fail(format!("`{kind}` needs a type, as in `{kind}(i32)`; only LLVM 12 and before left it out"));
@@ -102,6 +104,7 @@ impl Parser<'_> {
             AllocKind => Attribute::AllocKind(self.in_parentheses(Self::alloc_kind)?),
             AllocSize => self.one_or_two_numbers().map(|(size, count)| Attribute::AllocSize(size, count))?,
             Captures => Attribute::Captures(self.captures()?),
+            DenormalFpEnv => Attribute::DenormalFpEnv(self.in_parentheses(Self::denormal_modes)?),
             Initializes => Attribute::Initializes(self.list::<_, Vec<_>>(b"()", Self::byte_range)?.into()),
             Memory => Attribute::Memory(self.memory_effects()?),
             NoFpClass => Attribute::NoFpClass(self.in_parentheses(Self::fp_classes)?),
@@ -164,8 +167,11 @@ impl Parser<'_> {
 
     fn memory_effects(&mut self) -> Parsed<MemoryEffects> {
         self.expect(b'(')?;
-        let is_location =
-            |word: &[u8]| MemoryLocation::from_keyword(word).filter(|&found| found != MemoryLocation::Other);
+        let is_location = |word: &[u8]| match MemoryLocation::from_keyword(word) {
+            Some(MemoryLocation::Other) => None,
+            Some(location) => Some([location; 2]),
+            None => (word == b"target_mem").then_some([MemoryLocation::Target0, MemoryLocation::Target1]),
+        };
         let mut effects = MemoryEffects::NONE;
         let mut more = true;
         if is_location(self.peek_run(Bytes::WORD)).is_none() {
@@ -173,15 +179,36 @@ impl Parser<'_> {
             more = self.eat(b',');
         }
         while more {
-            let Some(location) = self.key(is_location) else {
+            let Some([first, last]) = self.key(is_location) else {
                 return self.expected("a kind of memory, such as `argmem`");
             };
             self.expect(b':')?;
-            effects = effects.with(location, self.choice::<Access>()?);
+            let access: Access = self.choice()?;
+            effects = effects.with(first, access).with(last, access);
+            if first != last {
+                self.spellings.add(Feature::AllTargetMemory);
+            }
             more = self.eat(b',');
         }
         self.expect(b')')?;
         Ok(effects)
+    }
+
+    fn denormal_modes(&mut self) -> Parsed<DenormalFpEnv> {
+        let mode = |parser: &mut Self| {
+            let output = parser.choice()?;
+            Ok(DenormalMode { output, input: if parser.eat(b'|') { parser.choice()? } else { output } })
+        };
+        let has_default = self.peek_run(Bytes::WORD) != b"float";
+        let default = if has_default { mode(self)? } else { DenormalMode::IEEE };
+        if has_default && !self.eat(b',') {
+            return Ok(DenormalFpEnv::new(default, default));
+        }
+        if self.key(|word| (word == b"float").then_some(())).is_none() {
+            return self.expected("`float:`");
+        }
+        self.expect(b':')?;
+        Ok(DenormalFpEnv::new(default, mode(self)?))
     }
 
     fn fp_classes(&mut self) -> Parsed<FpClasses> {

@@ -48,6 +48,10 @@ impl Parser<'_> {
     fn compound_constant(&mut self, ty: TypeId) -> Parsed<Value> {
         let constant = match (self.peek(), self.module.ty(ty)) {
             (b'0'..=b'9' | b'-' | b'+', &Type::Float(kind)) => self.float_bits(kind).map(Constant::Float),
+            (b'f', &Type::Float(kind)) if self.looking_at("f0x") => self.float_bits(kind).map(Constant::Float),
+            (next, &Type::Byte(bits)) if matches!(next, b'0'..=b'9' | b'-') || self.at_hex_integer() => {
+                self.integer(bits).map(Constant::Byte)
+            }
             (b'[' | b'{' | b'<', _) => self.nested(|parser| parser.aggregate(ty)),
             (b'c', _) if self.peek_run(Bytes::WORD) == b"c" => self.byte_array(ty),
             (_, &Type::Vector { element, .. }) if self.looking_at("splat") => {
@@ -141,7 +145,10 @@ impl Parser<'_> {
     }
 
     fn byte_array(&mut self, ty: TypeId) -> Parsed<Constant> {
-        let Type::Array { len, element: TypeId::I8 } = *self.module.ty(ty) else { return self.expected_value(ty) };
+        let len = match *self.module.ty(ty) {
+            Type::Array { len, element } if matches!(self.module.ty(element), Type::Int(8) | Type::Byte(8)) => len,
+            _ => return self.expected_value(ty),
+        };
         let at = self.at;
         self.advance_to(at + 1);
         let bytes = unescape(self.raw_string()?);

@@ -110,6 +110,7 @@ impl Parser<'_> {
         if self.label_end().is_some() || self.peek() == b'}' {
             self.expected("an instruction (a block must end with a terminator, such as `br` or `ret`)")
         } else if self.peek().is_ascii_alphabetic() {
+            self.met_unknown_word = true;
             self.fail_token(
                 self.at,
                 "is no instruction of LLVM; to read instructions of your own, use `Module::parse_with`",

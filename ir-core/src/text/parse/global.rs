@@ -239,6 +239,9 @@ impl Parser<'_> {
         self.attr_sets[0] = self.take_attr_set();
         header.props.attrs = self.take_attr_list();
         while self.peek() != b'!' && self.placement(key, &mut header.props)? {}
+        if self.eat_word("prefalign") {
+            header.props.preferred_align = Some(self.in_parentheses(Self::alignment)?);
+        }
         if self.eat_word("gc") {
             header.props.gc = Some(self.string_symbol()?);
         }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use super::{Failed, Parsed, Parser};
 use crate::Symbol;
+use crate::spec::history::Feature;
 use crate::text::MAX_NESTING;
 use crate::text::error::printable;
 use crate::text::spelling::Bytes;
@@ -49,7 +50,12 @@ impl<'a> Parser<'a> {
                 [b' ' | b'\n' | b'\t' | b'\r', ..] => at += 1,
                 [b';', rest @ ..] => at += 1 + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
                 [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
-                    Some(len) => at += len + 4,
+                    Some(len) => {
+                        if rest.starts_with(b" (") && rest[len..].starts_with(b"*/ i32 ") {
+                            self.spellings.add(Feature::FpClassComment);
+                        }
+                        at += len + 4;
+                    }
                     None => break,
                 },
                 _ => break,
@@ -243,6 +249,8 @@ impl<'a> Parser<'a> {
             [byte, ..] if !byte.is_ascii_graphic() => format!("the byte 0x{byte:02X}"),
             _ => format!("`{}`", self.token_at(self.at)),
         };
+        let word = self.at + usize::from(matches!(self.peek(), b'!' | b'#'));
+        self.met_unknown_word = self.byte(word).is_ascii_alphabetic() && !is_old_word(self.peek_run(Bytes::WORD));
         self.fail(format_args!("expected {what}, found {found}"))
     }
 
@@ -265,6 +273,12 @@ impl<'a> Parser<'a> {
         let token = self.token_at(at);
         self.fail_at(at, format_args!("`{token}` {predicate}"))
     }
+}
+
+/// Whether a word is one of the commonest that we know, and so only out of place.
+fn is_old_word(word: &[u8]) -> bool {
+    let is_integer_type = word.strip_prefix(b"i").is_some_and(|bits| Bytes::DIGIT.has_all(bits));
+    is_integer_type || matches!(word, b"define" | b"declare" | b"label" | b"ptr" | b"void")
 }
 
 /// `\\` is a backslash and `\XX` a byte. Any other backslash stands for itself, as in LLVM.

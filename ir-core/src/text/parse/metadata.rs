@@ -130,6 +130,7 @@ impl Parser<'_> {
             [] => self.expected("the name of a field"),
             word => {
                 let word = String::from_utf8_lossy(word);
+                self.met_unknown_word = true;
                 self.fail(format_args!("`{word:.200}` is not the name of a field of a `{kind}`"))
             }
         }

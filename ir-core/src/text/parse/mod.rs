@@ -7,6 +7,7 @@ mod attribute;
 mod call;
 mod constant;
 mod field;
+mod float;
 mod function;
 mod global;
 mod groups;
@@ -25,6 +26,7 @@ use bumpalo::collections::Vec as Stack;
 
 use super::ParseError;
 use crate::inst::InstSet;
+use crate::release::Spellings;
 use crate::{AddrSpace, Attachment, AttrSetId, Attribute, Body, FunctionId, GlobalId, MdField, Module, TypeId, Value};
 
 /// Parsing stopped. The parser holds the reason, so that a result fits a register.
@@ -39,6 +41,9 @@ pub struct Parser<'a> {
     /// Always at the start of a token, or at the end: each step skips the blanks after what it reads.
     at: usize,
     failure: (usize, String),
+    /// Whether it failed at a word that it does not know.
+    met_unknown_word: bool,
+    spellings: Spellings,
     nesting: u32,
     /// Holds the stacks and the strings that had escapes.
     scratch: &'a Bump,
@@ -70,6 +75,8 @@ impl<'a> Parser<'a> {
             text,
             at: 0,
             failure: (0, String::new()),
+            met_unknown_word: false,
+            spellings: Spellings::default(),
             nesting: 0,
             scratch,
             module,
@@ -109,7 +116,8 @@ fn run<T>(module: &mut Module, text: &[u8], read: impl FnOnce(&mut Parser<'_>) -
     let scratch = Bump::new();
     let mut parser = Parser::new(text, module, &scratch);
     parser.advance_to(0);
-    read(&mut parser).map_err(|Failed| ParseError::at(text, parser.failure.0, parser.failure.1))
+    read(&mut parser)
+        .map_err(|Failed| ParseError::at(text, parser.failure.0, parser.failure.1, parser.met_unknown_word))
 }
 
 pub(super) fn whole_module(text: &[u8], insts: &InstSet) -> Result<Module, ParseError> {
@@ -119,7 +127,8 @@ pub(super) fn whole_module(text: &[u8], insts: &InstSet) -> Result<Module, Parse
     }
     let mut module = Module::new();
     module.inst_set = insts.clone();
-    run(&mut module, text, |parser| parser.definitions())?;
+    let spellings = run(&mut module, text, |parser| parser.definitions().map(|()| parser.spellings))?;
+    module.infer_release(spellings);
     module.shrink_to_fit();
     Ok(module)
 }

@@ -6,8 +6,9 @@ use hashbrown::HashMap;
 
 use super::names::Awaited;
 use super::{Parsed, Parser};
+use crate::spec::history::Feature;
 use crate::spec::intrinsics::is_reserved;
-use crate::{Body, FunctionId, GlobalId, GlobalKind, InstId, TypeId, Use, User};
+use crate::{AssemblyTarget, Body, FunctionId, GlobalId, GlobalKind, InstId, Symbol, TypeId, Use, User};
 
 impl Parser<'_> {
     pub(super) fn definitions(&mut self) -> Parsed<()> {
@@ -40,9 +41,7 @@ impl Parser<'_> {
         } else if self.eat_word("target") {
             self.target_definition()?;
         } else if self.eat_word("module") {
-            self.expect_word("asm")?;
-            let line = self.string()?;
-            self.module.assembly.push(line.to_vec());
+            self.assembly()?;
         } else if self.eat_word("uselistorder") {
             self.typed_constant()?;
             self.use_list_indices()?;
@@ -52,6 +51,35 @@ impl Parser<'_> {
             return self.no_definition();
         }
         Ok(())
+    }
+
+    /// Reads what follows `module`.
+    fn assembly(&mut self) -> Parsed<()> {
+        let (start, mut target) = (self.at, AssemblyTarget::default());
+        self.expect_word("asm")?;
+        if self.eat(b'(') {
+            self.list_until(b')', |parser| {
+                let property = parser.key(|word| match word {
+                    b"target_features" => Some(&mut target.features),
+                    b"target_cpu" => Some(&mut target.cpu),
+                    _ => None,
+                });
+                let Some(property) = property else { return parser.expected("`target_features` or `target_cpu`") };
+                parser.expect(b':')?;
+                *property = Some(parser.string_symbol()?).filter(|&text| text != Symbol::EMPTY);
+                Ok(())
+            })?;
+        }
+        let is_block = self.text[start..self.at].iter().any(|byte| matches!(byte, b'\n' | b'('));
+        self.spellings.add(if is_block { Feature::AsmBlock } else { Feature::AsmLine });
+        loop {
+            let line = self.string()?;
+            self.module.push_assembly(line, target);
+            if self.peek() != b'"' {
+                return Ok(());
+            }
+            self.spellings.add(Feature::AsmBlock);
+        }
     }
 
     fn assigned_string(&mut self) -> Parsed<Vec<u8>> {

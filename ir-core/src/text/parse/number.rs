@@ -1,12 +1,10 @@
-//! Integer and floating-point literals.
+//! Integer literals.
 
 use num_bigint::{BigInt, Sign};
-use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
-use rustc_apfloat::{Float, FloatConvert};
 
 use super::{Parsed, Parser};
 use crate::text::spelling::Bytes;
-use crate::{Align, Constant, FloatKind, Integer, Type, TypeId, Value};
+use crate::{Align, Constant, Integer, Type, TypeId, Value};
 
 /// More digits than this cannot be a value of the widest integer type.
 const MAX_DIGITS: usize = Type::MAX_INT_BITS as usize / 3;
@@ -126,90 +124,14 @@ impl Parser<'_> {
 
     #[cold]
     fn long_constant(&mut self, ty: TypeId, bits: u32) -> Parsed<Value> {
-        let integer = match self.literal()? {
+        self.integer(bits).map(|integer| self.module.intern_constant(ty, Constant::Int(integer)))
+    }
+
+    /// Reads an integer, and cuts it to a width.
+    pub(super) fn integer(&mut self, bits: u32) -> Parsed<Integer> {
+        Ok(match self.literal()? {
             Literal::Small(number) => Integer::new(bits, number),
             Literal::Wide(number) => Integer::from_signed_bytes_le(bits, &number.to_signed_bytes_le()),
-        };
-        Ok(self.module.intern_constant(ty, Constant::Int(integer)))
+        })
     }
-
-    /// Reads a literal of a floating-point type, and gives its bits.
-    pub(super) fn float_bits(&mut self, kind: FloatKind) -> Parsed<u128> {
-        let at = self.at;
-        let (written, bits) = if self.looking_at("0x") { self.hex_float()? } else { self.decimal_float()? };
-        let converted = match (written, kind) {
-            _ if written == kind => Some(bits),
-            (FloatKind::Double, FloatKind::Half) => narrow::<Half>(bits),
-            (FloatKind::Double, FloatKind::BFloat) => narrow::<BFloat>(bits),
-            (FloatKind::Double, FloatKind::Float) => narrow::<Single>(bits),
-            _ => return self.fail_token(at, format_args!("is a literal of type `{written}`, not `{kind}`")),
-        };
-        converted.map_or_else(|| self.fail_token(at, format_args!("is not exactly a value of type `{kind}`")), Ok)
-    }
-
-    fn decimal_float(&mut self) -> Parsed<(FloatKind, u128)> {
-        let after_sign = |at: usize| at + usize::from(matches!(self.byte(at), b'+' | b'-'));
-        let point = self.run_end(after_sign(self.at), Bytes::DIGIT);
-        if point == after_sign(self.at) || self.byte(point) != b'.' {
-            return self.expected("a floating-point number, such as `1.0` or `0x3FF0000000000000`");
-        }
-        let mut end = self.run_end(point + 1, Bytes::DIGIT);
-        if matches!(self.byte(end), b'e' | b'E') && self.byte(after_sign(end + 1)).is_ascii_digit() {
-            end = self.run_end(after_sign(end + 1), Bytes::DIGIT);
-        }
-        let number: f64 = String::from_utf8_lossy(&self.text[self.at..end]).parse().expect("Rust's grammar is wider");
-        self.advance_to(end);
-        Ok((FloatKind::Double, number.to_bits().into()))
-    }
-
-    fn hex_float(&mut self) -> Parsed<(FloatKind, u128)> {
-        let word = self.peek_run(Bytes::WORD);
-        let (kind, digits) = match &word[2..] {
-            [b'H', digits @ ..] => (FloatKind::Half, digits),
-            [b'R', digits @ ..] => (FloatKind::BFloat, digits),
-            [b'K', digits @ ..] => (FloatKind::X86Fp80, digits),
-            [b'L', digits @ ..] => (FloatKind::Fp128, digits),
-            [b'M', digits @ ..] => (FloatKind::PpcFp128, digits),
-            digits => (FloatKind::Double, digits),
-        };
-        // The wide forms are two words, and a short literal fills the one that is written first.
-        let (high, low) = match kind {
-            FloatKind::X86Fp80 => digits.split_at(digits.len().min(4)),
-            FloatKind::Fp128 | FloatKind::PpcFp128 => match digits.split_at_checked(16) {
-                Some((low, high)) => (high, low),
-                None => (digits, &[][..]),
-            },
-            _ => (&[][..], digits),
-        };
-        let value = |digits: &[u8]| {
-            let push =
-                |word: u64, digit: &u8| Some(word.checked_mul(16)? | u64::from(char::from(*digit).to_digit(16)?));
-            digits.iter().try_fold(0, push).map(u128::from)
-        };
-        let bits = value(high).zip(value(low)).map(|(high, low)| high << 64 | low);
-        match bits.filter(|bits| !digits.is_empty() && bits.unbounded_shr(kind.bits()) == 0) {
-            Some(bits) => {
-                self.advance_to(self.at + word.len());
-                Ok((kind, bits))
-            }
-            None => self.expected(format_args!("the {} bits of a `{kind}` in hexadecimal", kind.bits())),
-        }
-    }
-}
-
-/// A double as a narrower type, if nothing is lost.
-fn narrow<T: Float>(bits: u128) -> Option<u128>
-where
-    Double: FloatConvert<T>,
-{
-    let double = Double::from_bits(bits);
-    if double.is_nan() {
-        // By hand, since a conversion would make a signalling NaN quiet.
-        let (payload, dropped) = (bits & ((1 << 52) - 1), Double::PRECISION - T::PRECISION);
-        let narrow = bits >> 63 << (T::BITS - 1) | T::INFINITY.to_bits() | payload >> dropped;
-        return (payload.trailing_zeros() as usize >= dropped).then_some(narrow);
-    }
-    let mut loses = false;
-    let narrow = double.convert(&mut loses).value;
-    (!loses).then(|| narrow.to_bits())
 }

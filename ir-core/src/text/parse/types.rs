@@ -4,6 +4,7 @@ use super::names::{Awaited, Key, NamedType};
 use super::recent::packed;
 use super::{Parsed, Parser};
 use crate::analysis::DataLayout;
+use crate::spec::history::Feature;
 use crate::text::MAX_NESTING;
 use crate::text::spelling::Bytes;
 use crate::{AddrSpace, FloatKind, FunctionType, StructBody, TargetExtType, Type, TypeId, VectorLen};
@@ -67,6 +68,14 @@ impl Parser<'_> {
                 Some((bits, _)) if (1..=Type::MAX_INT_BITS.into()).contains(&bits) => self.module.int_type(bits as u32),
                 _ => return self.fail(format_args!("an integer type has 1 to {} bits", Type::MAX_INT_BITS)),
             },
+            [b'b', digits @ ..] if !digits.is_empty() && Bytes::DIGIT.has_all(digits) => {
+                match self.short_digits(start + 1) {
+                    Some((bits, _)) if (1..=Type::MAX_INT_BITS.into()).contains(&bits) => {
+                        self.module.intern_type(Type::Byte(bits as u32))
+                    }
+                    _ => return self.fail(format_args!("a byte type has 1 to {} bits", Type::MAX_INT_BITS)),
+                }
+            }
             b"ptr" => TypeId::PTR,
             b"void" => TypeId::VOID,
             b"float" => TypeId::FLOAT,
@@ -104,6 +113,7 @@ impl Parser<'_> {
                     return self.fail_at(start, "there is no pointer to this type; write `ptr`");
                 }
                 self.expect(b'*')?;
+                self.spellings.add(Feature::TypedPointer);
                 ty = self.module.ptr_type(space.unwrap_or_default());
             } else if self.peek() == b'(' {
                 self.check_return_type(start, ty)?;
@@ -228,8 +238,10 @@ impl Parser<'_> {
         self.expect_word("x")?;
         let element = self.ty()?;
         self.expect(b'>')?;
-        let is_lane =
-            matches!(self.module.ty(element), Type::Int(_) | Type::Float(_) | Type::Ptr(_) | Type::TargetExt(_));
+        let is_lane = matches!(
+            self.module.ty(element),
+            Type::Int(_) | Type::Byte(_) | Type::Float(_) | Type::Ptr(_) | Type::TargetExt(_)
+        );
         if len.min() == 0 || !is_lane {
             return self.fail_at(start, "a vector has one or more integers, floating-point numbers or pointers");
         }

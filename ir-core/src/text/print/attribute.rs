@@ -2,10 +2,11 @@
 
 use super::Printer;
 use super::cache::Text;
+use crate::spec::history::Feature;
 use crate::storage::side_table::SideTable;
 use crate::{
-    Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, CaptureComponents, CaptureInfo, Constant, FpClasses,
-    MemoryEffects, MemoryLocation, Symbol, UwTableKind,
+    Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, CaptureComponents, CaptureInfo, Constant,
+    DenormalFpEnv, DenormalMode, FpClasses, MemoryEffects, MemoryLocation, Symbol, UwTableKind,
 };
 
 /// The sets that have a number, in the order of their numbers.
@@ -135,6 +136,7 @@ impl<'m> Printer<'m> {
             }
             Attribute::Captures(info) => self.in_parentheses(|printer| printer.captures(*info)),
             Attribute::Memory(effects) => self.in_parentheses(|printer| printer.memory_effects(*effects)),
+            Attribute::DenormalFpEnv(modes) => self.in_parentheses(|printer| printer.denormal_modes(*modes)),
             Attribute::Initializes(ranges) => self.in_parentheses(|printer| {
                 printer
                     .list(ranges, |printer, range| printer.display(format_args!("({}, {})", range.start, range.end)));
@@ -170,13 +172,36 @@ impl<'m> Printer<'m> {
         }
     }
 
+    fn denormal_modes(&mut self, DenormalFpEnv { default, float }: DenormalFpEnv) {
+        let mode = |printer: &mut Self, DenormalMode { output, input }| {
+            printer.put(output.keyword());
+            if input != output {
+                printer.display(format_args!("|{input}"));
+            }
+        };
+        if default != DenormalMode::IEEE || float == default {
+            mode(self, default);
+        }
+        if float != default {
+            self.put(if default == DenormalMode::IEEE { "float: " } else { ", float: " });
+            mode(self, float);
+        }
+    }
+
     fn memory_effects(&mut self, effects: MemoryEffects) {
         let default = effects.get(MemoryLocation::Other);
+        let joins_targets = effects.get(MemoryLocation::Target0) == effects.get(MemoryLocation::Target1)
+            && self.module.may_use(Feature::AllTargetMemory);
         let mut separate = default != Access::None || effects == MemoryEffects::NONE;
         self.put_if(separate, default.keyword());
         for &location in MemoryLocation::ALL.iter().filter(|&&location| effects.get(location) != default) {
+            let name = match location {
+                MemoryLocation::Target0 if joins_targets => "target_mem",
+                MemoryLocation::Target1 if joins_targets => continue,
+                _ => location.keyword(),
+            };
             self.put_if(std::mem::replace(&mut separate, true), ", ");
-            self.display(format_args!("{location}: {}", effects.get(location)));
+            self.display(format_args!("{name}: {}", effects.get(location)));
         }
     }
 }

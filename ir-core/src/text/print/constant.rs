@@ -1,11 +1,14 @@
 //! Constants.
 
-use rustc_apfloat::Float;
-use rustc_apfloat::ieee::Double;
-
 use super::Printer;
 use super::cache::Text;
-use crate::{Class, ConstExpr, Constant, Data, FloatKind, InRange, Integer, Type, TypeId, Value};
+use crate::ir::dialect::FloatSpelling;
+use crate::spec::history::Feature;
+use crate::text::float::{Special, as_special, decimal, narrowed};
+use crate::{Class, ConstExpr, Constant, Data, FloatKind, InRange, Integer, Type, TypeId, Value, VectorLen};
+
+/// The most lanes of a splat that are listed for a release with no `splat`.
+const MAX_LISTED_LANES: u32 = 64;
 
 impl<'m> Printer<'m> {
     /// The type and contents of a constant, if it is this module's.
@@ -34,6 +37,7 @@ impl<'m> Printer<'m> {
         match constant {
             Constant::Int(integer) if integer.bits() > 1 => self.integer(integer),
             Constant::Int(truth) => self.put(if truth.is_zero() { "false" } else { "true" }),
+            Constant::Byte(bits) => self.integer(bits),
             Constant::Float(bits) => self.float(ty, *bits),
             Constant::Null => self.put("null"),
             Constant::None => self.put("none"),
@@ -52,7 +56,7 @@ impl<'m> Printer<'m> {
                 self.put("c");
                 self.string(bytes);
             }
-            Constant::Splat(lane) => self.members("splat (", &[*lane], ")"),
+            Constant::Splat(lane) => self.splat(ty, *lane),
             Constant::PtrAuth(operands) => self.members("ptrauth (", operands, ")"),
             Constant::BlockAddress { function, block } => {
                 self.put("blockaddress(");
@@ -85,6 +89,25 @@ impl<'m> Printer<'m> {
         self.put(close);
     }
 
+    fn splat(&mut self, ty: TypeId, lane: Value) {
+        match self.find_type(ty).and_then(Type::vector_len).filter(|_| !self.module.may_use(Feature::Splat)) {
+            None => self.members("splat (", &[lane], ")"),
+            Some(VectorLen::Fixed(len @ ..=MAX_LISTED_LANES)) => self.members("<", &vec![lane; len as usize], ">"),
+            Some(len) => self.nested(|printer| {
+                for before in ["shufflevector (", " insertelement ("] {
+                    printer.put(before);
+                    printer.ty(ty);
+                }
+                printer.put(" poison, ");
+                printer.typed_value(lane);
+                printer.put(", i64 0), ");
+                printer.ty(ty);
+                let scale = if let VectorLen::Scalable(_) = len { "vscale x " } else { "" };
+                printer.display(format_args!(" poison, <{scale}{} x i32> zeroinitializer)", len.min()));
+            }),
+        }
+    }
+
     fn expression(&mut self, ConstExpr { inst, in_range }: &ConstExpr) {
         let (info, fields) = (inst.opcode().info(), inst.erased().data_erased());
         let keywords = info.fields.iter().take_while(|(_, shape)| shape.is_keywords()).count();
@@ -113,25 +136,49 @@ impl<'m> Printer<'m> {
     }
 
     fn float(&mut self, ty: TypeId, bits: u128) {
-        let (high, low) = ((bits >> 64) as u64, bits as u64);
-        match self.find_type(ty) {
-            Some(Type::Float(FloatKind::Half)) => self.display(format_args!("0xH{low:04X}")),
-            Some(Type::Float(FloatKind::BFloat)) => self.display(format_args!("0xR{low:04X}")),
-            Some(Type::Float(FloatKind::X86Fp80)) => self.display(format_args!("0xK{high:04X}{low:016X}")),
-            Some(Type::Float(FloatKind::Fp128)) => self.display(format_args!("0xL{low:016X}{high:016X}")),
-            Some(Type::Float(FloatKind::PpcFp128)) => self.display(format_args!("0xM{low:016X}{high:016X}")),
-            Some(Type::Float(FloatKind::Float)) => self.double(widen(low as u32)),
-            _ => self.double(low),
+        let kind = if let Some(Type::Float(kind)) = self.find_type(ty) { *kind } else { FloatKind::Double };
+        let is_exact =
+            |digits: &String| digits.parse::<f64>().is_ok_and(|double| narrowed(kind, double.to_bits()) == Some(bits));
+        match self.module.dialect.floats {
+            FloatSpelling::Modern => self.modern_float(kind, bits),
+            FloatSpelling::ExactDecimal if let Some(digits) = decimal(kind, bits).filter(is_exact) => self.put(&digits),
+            FloatSpelling::ExactDecimal | FloatSpelling::Hex => self.old_float(kind, bits),
         }
     }
 
-    /// In decimal if six digits give the same number back, else by its bits. The digits are APFloat's,
-    /// which rounds in a way of its own.
-    fn double(&mut self, bits: u64) {
-        let decimal = format!("{:#1$.6}", Double::from_bits(bits.into()), 0);
-        match decimal.parse::<f64>() {
-            Ok(number) if number.is_finite() && number.to_bits() == bits => self.put(&decimal),
-            _ => self.display(format_args!("0x{bits:X}")),
+    fn modern_float(&mut self, kind: FloatKind, bits: u128) {
+        if let Some((is_negative, special)) = as_special(kind, bits) {
+            self.put(if is_negative { "-" } else { "+" });
+            return match special {
+                Special::Infinity => self.put("inf"),
+                Special::QuietNan(0) => self.put("qnan"),
+                Special::QuietNan(payload) => self.display(format_args!("nan({payload:#X})")),
+                Special::SignalingNan(payload) => self.display(format_args!("snan({payload:#X})")),
+            };
+        }
+        match decimal(kind, bits) {
+            Some(digits) => self.put(&digits),
+            None => self.display(format_args!("f0x{bits:0width$X}", width = kind.bits() as usize / 4)),
+        }
+    }
+
+    fn old_float(&mut self, kind: FloatKind, bits: u128) {
+        let (high, low) = ((bits >> 64) as u64, bits as u64);
+        match kind {
+            FloatKind::Half => self.display(format_args!("0xH{low:04X}")),
+            FloatKind::BFloat => self.display(format_args!("0xR{low:04X}")),
+            FloatKind::X86Fp80 => self.display(format_args!("0xK{high:04X}{low:016X}")),
+            FloatKind::Fp128 => self.display(format_args!("0xL{low:016X}{high:016X}")),
+            FloatKind::PpcFp128 => self.display(format_args!("0xM{low:016X}{high:016X}")),
+            FloatKind::Float => self.old_double(widen(low as u32)),
+            FloatKind::Double => self.old_double(low),
+        }
+    }
+
+    fn old_double(&mut self, bits: u64) {
+        match decimal(FloatKind::Double, bits.into()) {
+            Some(digits) => self.put(&digits),
+            None => self.display(format_args!("0x{bits:X}")),
         }
     }
 }

@@ -76,6 +76,9 @@ impl<'m> Printer<'m> {
             self.put(" align ");
             self.number(align.bytes());
         }
+        if let Some(align) = global.preferred_align {
+            self.display(format_args!(" prefalign({})", align.bytes()));
+        }
         self.quoted_property(" gc ", global.gc);
         for (which, value) in global.operands().filter(|(which, _)| *which != GlobalOperand::Target) {
             self.word(which.keyword());

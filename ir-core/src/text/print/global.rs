@@ -5,10 +5,11 @@ use std::io;
 use super::attribute::Groups;
 use super::cache::TextCache;
 use super::{PIECE_LEN, Printer, Sink};
+use crate::spec::history::Feature;
 use crate::text::spelling::is_untyped_target;
 use crate::{
-    AddrSpace, AttrSetId, AttrSlot, Constant, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, Linkage, Module,
-    SanitizerFlags, Symbol, TlsModel, Type, Visibility,
+    AddrSpace, AssemblyTarget, AttrSetId, AttrSlot, Constant, GlobalKind, GlobalOperand, GlobalProps, GlobalRef,
+    Linkage, Module, SanitizerFlags, Symbol, TlsModel, Type, Visibility,
 };
 
 impl<'m> Printer<'m> {
@@ -80,7 +81,14 @@ impl<'m> Printer<'m> {
             printer.string(text);
         };
         self.section(settings.into_iter().filter_map(|(start, text)| Some((start, text?))), sink, quoted_line)?;
-        self.section(module.assembly.iter().map(|line| ("module asm ", line)), sink, quoted_line)?;
+        let in_blocks = module.may_use(Feature::AsmBlock) || module.has_assembly_targets();
+        self.section(module.assembly.iter().enumerate(), sink, |printer, (index, line)| {
+            let target = module.assembly_target(index);
+            if in_blocks && index.checked_sub(1).is_none_or(|before| module.assembly_target(before) != target) {
+                printer.assembly_heading(target);
+            }
+            quoted_line(printer, (if in_blocks { "    " } else { "module asm " }, line));
+        })?;
         self.section(module.identified_structs(), sink, |printer, &ty| {
             printer.ty(ty);
             printer.put(" = type ");
@@ -98,6 +106,18 @@ impl<'m> Printer<'m> {
             })?;
         }
         Ok(())
+    }
+
+    fn assembly_heading(&mut self, target: AssemblyTarget) {
+        self.put("module asm");
+        if target != AssemblyTarget::default() {
+            self.in_parentheses(|printer| {
+                printer.quoted_property("target_features: ", target.features);
+                printer.put_if(target.features.is_some() && target.cpu.is_some(), ", ");
+                printer.quoted_property("target_cpu: ", target.cpu);
+            });
+        }
+        self.put("\n");
     }
 
     /// Writes from the linkage to the DLL storage class.

@@ -1,4 +1,4 @@
-//! The printer: it appends bytes to a buffer, and spells everything as LLVM 22 does.
+//! The printer: it appends bytes to a buffer, and spells everything as the module's release of LLVM does.
 //!
 //! It also serves the verifier and people who debug a pass, so it takes any module, however broken. What
 //! has no text, such as an erased operand, is shown in angle brackets, which no parser accepts.

@@ -5,8 +5,12 @@ use super::attribute::keywords_of;
 use crate::inst::CallSite;
 use crate::ir::body::Row;
 use crate::spec::calling_conv::{Convention, Spelling};
+use crate::spec::history::Feature;
+use crate::spec::intrinsics::Intrinsic;
 use crate::storage::order::Slot;
-use crate::{Align, AttrSlot, CallingConv, Field, Successor, Symbol, Type, TypeId, Value, ValueKind};
+use crate::{
+    Align, AttrSlot, CallingConv, Constant, Field, FpClasses, Successor, Symbol, Type, TypeId, Value, ValueKind,
+};
 
 /// The type of a value that the function or the module does not have.
 const UNKNOWN_TYPE: TypeId = TypeId::new(crate::ir::MAX_IDS - 1);
@@ -134,6 +138,20 @@ impl Printer<'_> {
         }
     }
 
+    fn is_fp_class_test(&self, callee: Value) -> bool {
+        let row = callee.as_global().and_then(|global| self.module.globals.get(global.index()));
+        row.and_then(|row| row.intrinsic?.id) == Some(Intrinsic::IsFpclass)
+    }
+
+    fn fp_class_comment(&mut self, mask: Value) {
+        if let Some((_, Constant::Int(mask))) = self.find_constant(mask)
+            && let Some(bits) = mask.to_u64().and_then(|bits| u32::try_from(bits).ok())
+        {
+            let classes: Vec<_> = keywords_of(FpClasses::KEYWORDS, bits).collect();
+            self.display(format_args!("/* ({}) */ ", if bits == 0 { "none".into() } else { classes.join(" ") }));
+        }
+    }
+
     /// Writes from the calling convention to the bundles. A `musttail` call passes on its caller's variadic arguments.
     pub(crate) fn call_site(&mut self, call: CallSite<'_>, must_tail: bool) {
         let sets = self.attr_sets(call.attrs);
@@ -149,7 +167,11 @@ impl Printer<'_> {
         self.put(" ");
         self.value(call.callee);
         self.put("(");
+        let names_classes = self.module.may_use(Feature::FpClassComment) && self.is_fp_class_test(call.callee);
         self.list(call.args.iter().enumerate(), |printer, (index, &arg)| {
+            if index == 1 && names_classes {
+                printer.fp_class_comment(arg);
+            }
             printer.ty(printer.type_of(arg));
             printer.attr_set(sets.get(AttrSlot::Param(index)));
             printer.put(" ");

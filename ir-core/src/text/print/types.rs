@@ -31,6 +31,10 @@ impl<'m> Printer<'m> {
                 self.put("i");
                 self.number(*bits);
             }
+            Some(Type::Byte(bits)) => {
+                self.put("b");
+                self.number(*bits);
+            }
             Some(Type::Ptr(space)) => {
                 self.put("ptr");
                 if *space != AddrSpace::DEFAULT {

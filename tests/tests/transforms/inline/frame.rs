@@ -9,7 +9,7 @@ fn static_allocas_move_to_the_entry_and_get_lifetimes() {
         "{USE} define void @f() {{ %a = alloca i32\n %b = alloca i8, i32 4\n call void @use(ptr %a)\n ret void }} {LATE_CALL}"
     );
     let marked =
-        ["%a = alloca", "%b = alloca", "later:", "lifetime.start.p0(ptr %a)", "@use(", "lifetime.end.p0(ptr %a)"];
+        ["%a = alloca", "%b = alloca", "later:", "start.p0(i64 -1, ptr %a)", "@use(", "end.p0(i64 -1, ptr %a)"];
     assert_in_order(&inlined(&text), &marked);
     assert!(!inline_with(&text, &InlineOptions::new().lifetime_markers(false)).0.to_string().contains("lifetime"));
 }

@@ -1,0 +1,136 @@
+//! Which release of LLVM a module is for: inferring it from text, setting it, and checking that it fits.
+
+mod reachable;
+mod scan;
+
+use std::ops::RangeInclusive;
+
+use scan::{Depth, Scan, Thing};
+
+use crate::ir::Module;
+use crate::ir::dialect::{Dialect, FloatSpelling};
+use crate::spec::history::Feature;
+use crate::spec::release::{Lifespan, LlvmRelease, Releases};
+
+/// A release does not read something that the module has.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{release} cannot read {thing}{place}, which needs {readers}")]
+pub struct ReleaseError {
+    release: LlvmRelease,
+    thing: String,
+    place: String,
+    readers: Releases,
+}
+
+impl ReleaseError {
+    /// The releases that do read it.
+    pub fn readers(&self) -> RangeInclusive<LlvmRelease> {
+        self.readers.oldest..=self.readers.newest
+    }
+}
+
+/// The spellings that the parser met, and that leave no trace in the module.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Spellings(u64);
+
+impl Spellings {
+    #[inline]
+    pub fn add(&mut self, spelling: Feature) {
+        const { assert!(Feature::ALL.len() <= u64::BITS as usize) };
+        self.0 |= 1 << spelling as u32;
+    }
+
+    fn has(self, spelling: Feature) -> bool {
+        self.0 >> spelling as u32 & 1 == 1
+    }
+}
+
+impl Module {
+    /// The releases of LLVM that may have written it. All that transforms and the builder add is read by each of them.
+    ///
+    /// Text does not name its release, so the parser infers these from what the text has and how it spells that. A module
+    /// that is built from nothing has only [`LlvmRelease::DEFAULT`].
+    ///
+    /// ```
+    /// use ir_core::{LlvmRelease, Module};
+    ///
+    /// let mut module = Module::parse("@tenth = global float 1.000000e-01")?;
+    /// assert_eq!(module.llvm_release().number(), 23);
+    ///
+    /// module.set_llvm_release(LlvmRelease::new(22).unwrap())?;
+    /// assert_eq!(module.to_string(), "@tenth = global float 0x3FB99999A0000000\n");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn llvm_releases(&self) -> RangeInclusive<LlvmRelease> {
+        self.dialect.releases.oldest..=self.dialect.releases.newest
+    }
+
+    /// The likeliest of [`llvm_releases`](Self::llvm_releases): where nothing tells, the nearest to the default.
+    pub fn llvm_release(&self) -> LlvmRelease {
+        let Dialect { releases, floats } = self.dialect;
+        let guess = if floats == FloatSpelling::ExactDecimal { releases.newest } else { LlvmRelease::DEFAULT };
+        guess.clamp(releases.oldest, releases.newest)
+    }
+
+    /// Makes it a module for one release. That changes how floats are spelled, and what is added from now on. Nothing
+    /// that it has is upgraded.
+    ///
+    /// # Errors
+    /// As for [`check_llvm_release`](Self::check_llvm_release). The module is then as it was.
+    pub fn set_llvm_release(&mut self, release: LlvmRelease) -> Result<(), ReleaseError> {
+        self.check_llvm_release(release)?;
+        self.set_dialect(Dialect::of(release));
+        Ok(())
+    }
+
+    /// Checks that a release has all that the module uses, however that is spelled.
+    ///
+    /// # Errors
+    /// If not. The error names the first thing that it lacks.
+    ///
+    /// # Panics
+    /// If the module holds an id that is not its own.
+    pub fn check_llvm_release(&self, release: LlvmRelease) -> Result<(), ReleaseError> {
+        let mut lacked = None;
+        let mut scan = Scan::new(self, Depth::All, |thing: Thing, lifespan: Lifespan, place| {
+            if lacked.is_none() && !lifespan.read.contains(release) {
+                lacked = Some((thing, lifespan.read, place));
+            }
+        });
+        scan.reachable();
+        let Some((thing, readers, place)) = lacked else { return Ok(()) };
+        let name = place.map(|global| self.global(global).name()).filter(|name| !name.is_empty());
+        let place = name.map_or(String::new(), |name| format!(" in @{:.200}", name.escape_ascii().to_string()));
+        Err(ReleaseError { release, thing: thing.to_string(), place, readers })
+    }
+
+    /// Works out which releases may have written a module that was just read.
+    pub(crate) fn infer_release(&mut self, mut spellings: Spellings) {
+        if self.has_newest_intrinsic_attrs() {
+            spellings.add(Feature::NewestIntrinsicAttrs);
+        }
+        let mut releases = Releases::ALL;
+        let mut narrow = |_, Lifespan { read, written }, _| {
+            releases =
+                Releases { oldest: releases.oldest.max(read.oldest), newest: releases.newest.min(written.newest) };
+        };
+        for &spelling in Feature::ALL.iter().filter(|&&spelling| spellings.has(spelling)) {
+            narrow(Thing::Feature(spelling), spelling.lifespan(), None);
+        }
+        Scan::new(self, Depth::Telling, narrow).tables();
+        // Text by hand may mix the forms of several releases. Only one that reads all of it can be meant.
+        releases.newest = releases.newest.max(releases.oldest);
+        let floats = match Dialect::of(releases.oldest).floats {
+            FloatSpelling::Modern if spellings.has(Feature::ModernFloat) => FloatSpelling::Modern,
+            _ if spellings.has(Feature::HexFloat) => FloatSpelling::Hex,
+            FloatSpelling::Hex
+                if spellings.has(Feature::DecimalHalf)
+                    && Dialect::of(releases.newest).floats == FloatSpelling::Modern =>
+            {
+                FloatSpelling::ExactDecimal
+            }
+            floats => floats,
+        };
+        self.set_dialect(Dialect { releases, floats });
+    }
+}

@@ -1,0 +1,113 @@
+//! The spellings of floats that came with LLVM 23, for the parser and the printer.
+
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ppc::DoubleDouble;
+use rustc_apfloat::{Float, Round, Status};
+
+use crate::ir::FloatKind;
+
+/// Calls a generic function with the type for a kind. Only the first double of a `ppc_fp128` is ever infinite or a NaN,
+/// so some take `$pair` for it.
+macro_rules! for_kind {
+    ($kind:expr, $pair:ty, $function:ident($($argument:expr),*)) => {
+        match $kind {
+            FloatKind::Half => $function::<Half>($($argument),*),
+            FloatKind::BFloat => $function::<BFloat>($($argument),*),
+            FloatKind::Float => $function::<Single>($($argument),*),
+            FloatKind::Double => $function::<Double>($($argument),*),
+            FloatKind::X86Fp80 => $function::<X87DoubleExtended>($($argument),*),
+            FloatKind::Fp128 => $function::<Quad>($($argument),*),
+            FloatKind::PpcFp128 => $function::<$pair>($($argument),*),
+        }
+    };
+}
+
+/// What is not a finite number, without its sign.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Special {
+    Infinity,
+    /// With its payload, which leaves out the bit that makes it quiet.
+    QuietNan(u128),
+    SignalingNan(u128),
+}
+
+/// The bits of a special value. As in LLVM, a payload is cut to fit, and a signalling NaN has some bit of it set.
+pub(super) fn special_bits(kind: FloatKind, is_negative: bool, special: Special) -> u128 {
+    fn bits<F: Float>(is_negative: bool, special: Special) -> u128 {
+        let (infinity, quiet) = (if is_negative { -F::INFINITY } else { F::INFINITY }, 1 << (F::PRECISION - 2));
+        infinity.to_bits()
+            | match special {
+                Special::Infinity => 0,
+                Special::QuietNan(payload) => quiet | (payload % quiet),
+                Special::SignalingNan(payload) if payload % quiet == 0 => quiet >> 1,
+                Special::SignalingNan(payload) => payload % quiet,
+            }
+    }
+    for_kind!(kind, Double, bits(is_negative, special))
+}
+
+/// The sign of some bits and what they are, if [`special_bits`] gives them back.
+pub(super) fn as_special(kind: FloatKind, bits: u128) -> Option<(bool, Special)> {
+    fn payload<F: Float>(bits: u128) -> u128 {
+        bits % (1 << (F::PRECISION - 2))
+    }
+    // LLVM does not read back the payload of a `ppc_fp128`.
+    let payload = if kind == FloatKind::PpcFp128 { 0 } else { for_kind!(kind, Double, payload(bits)) };
+    let specials = [Special::Infinity, Special::QuietNan(payload), Special::SignalingNan(payload)];
+    let specials = specials.into_iter().filter(|&special| special != Special::SignalingNan(0));
+    let mut signed = specials.flat_map(|special| [(false, special), (true, special)]);
+    signed.find(|&(is_negative, special)| special_bits(kind, is_negative, special) == bits)
+}
+
+/// The nearest number to a literal in decimal, or in hexadecimal with a point. `None` if that is infinite, or a zero
+/// that the literal is not.
+pub(super) fn nearest(kind: FloatKind, literal: &str) -> Option<u128> {
+    fn bits<F: Float>(literal: &str) -> Option<u128> {
+        let rounded = F::from_str_r(literal, Round::NearestTiesToEven).ok()?;
+        let is_lost = rounded.value.is_zero() && rounded.status != Status::OK;
+        (rounded.value.is_finite() && !is_lost).then(|| rounded.value.to_bits())
+    }
+    for_kind!(kind, DoubleDouble, bits(literal))
+}
+
+/// A number to six digits, if its type reads those back as the same. The digits are APFloat's, which rounds in a way of
+/// its own.
+pub(super) fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
+    fn digits<F: Float>(bits: u128) -> Option<String> {
+        let number = F::from_bits(bits);
+        number.is_finite().then(|| format!("{number:#0$.6}", 0))
+    }
+    let digits = for_kind!(kind, DoubleDouble, digits(bits))?;
+    let read_back = match kind {
+        FloatKind::Float => digits.parse::<f32>().ok()?.to_bits().into(),
+        FloatKind::Double => digits.parse::<f64>().ok()?.to_bits().into(),
+        _ => nearest(kind, &digits)?,
+    };
+    (read_back == bits).then_some(digits)
+}
+
+/// A double as a number of a narrower kind, if nothing is lost.
+pub(super) fn narrowed(kind: FloatKind, double: u64) -> Option<u128> {
+    fn narrow<F: Float>(bits: u128) -> Option<u128>
+    where
+        Double: rustc_apfloat::FloatConvert<F>,
+    {
+        let double = Double::from_bits(bits);
+        if double.is_nan() {
+            // By hand, since a conversion would make a signalling NaN quiet.
+            let (payload, dropped) = (bits & ((1 << 52) - 1), Double::PRECISION - F::PRECISION);
+            let narrow = bits >> 63 << (F::BITS - 1) | F::INFINITY.to_bits() | payload >> dropped;
+            return (payload.trailing_zeros() as usize >= dropped).then_some(narrow);
+        }
+        let mut loses = false;
+        let narrow = rustc_apfloat::FloatConvert::convert(double, &mut loses).value;
+        (!loses).then(|| narrow.to_bits())
+    }
+    match kind {
+        FloatKind::Half => narrow::<Half>(double.into()),
+        FloatKind::BFloat => narrow::<BFloat>(double.into()),
+        FloatKind::Float => narrow::<Single>(double.into()),
+        FloatKind::Double => Some(double.into()),
+        FloatKind::X86Fp80 | FloatKind::Fp128 | FloatKind::PpcFp128 => None,
+    }
+}
