@@ -43,6 +43,7 @@ pub struct ClonedFunction {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[doc(alias = "CloneFunction")]
+#[track_caller]
 pub fn clone_function(
     module: &mut Module,
     source: FunctionId,
@@ -137,8 +138,9 @@ impl Cloner<'_> {
 /// assert!(module.to_string().contains("call void @g()"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[track_caller]
 pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionId) -> Result<usize, CloneError> {
-    let [old, new] = [original, copy].map(|id| module.global(id));
+    let (old, new) = (module.global(original), module.global(copy));
     let (conv, changes_conv) = (new.calling_conv, old.calling_conv != new.calling_conv);
     // The local copy of a kernel is an ordinary function.
     let conv_fits = !changes_conv || entry_point::callable(old.calling_conv) == conv;

@@ -10,9 +10,9 @@ use ir_core::{BlockId, FunctionRef, Inst, InstId, Intrinsic};
 pub struct ClonedCode {
     /// The new blocks, in layout order. The copy starts at the first.
     pub blocks: Vec<BlockId>,
-    /// The new `ret`s. A pruned copy may have none.
+    /// The new `ret`s and users' returns. A pruned copy may have none.
     pub returns: Vec<InstId>,
-    /// The new `call`s, `invoke`s and `callbr`s, less calls of `llvm.dbg.*`.
+    /// The new `call`s, `invoke`s and `callbr`s and users' calls, less calls of `llvm.dbg.*`.
     pub calls: Vec<InstId>,
     /// Those of them that have operand bundles.
     pub bundle_calls: Vec<InstId>,
@@ -31,7 +31,7 @@ impl ClonedCode {
         for (place, &block) in blocks.iter().enumerate() {
             for id in function.block_insts(block) {
                 match function.inst(id) {
-                    Inst::Ret(_) => code.returns.push(id),
+                    inst if inst.is_return() => code.returns.push(id),
                     Inst::Alloca(alloca) => code.has_dynamic_allocas |= place > 0 || !alloca.has_fixed_size(module),
                     inst => {
                         let Some(call) =

@@ -81,6 +81,28 @@ impl RequiredEffects {
         Self { broken: promises.fold(self.broken, |all, (kind, _)| all | 1 << kind as u32), ..self }
     }
 
+    /// Of the call that an instruction makes, if it makes one.
+    fn of_call(module: &Module, inst: &Inst) -> Self {
+        let Some(call) = inst.call_site() else { return Self::NOTHING };
+        Self { memory: call.memory(module), calls: true, ..Self::NOTHING }.breaking(|kind| match kind {
+            AttrKind::MustProgress => !call.has_attr(module, AttrKind::WillReturn),
+            AttrKind::NoRecurse if call.has_attr(module, AttrKind::NoCallback) => false,
+            _ => !call.has_attr(module, kind),
+        })
+    }
+
+    /// Of an instruction with these effects besides those of any call.
+    fn of_own(effects: Effects) -> Self {
+        if (effects - Effects::PINNED).is_empty() {
+            return Self::NOTHING;
+        }
+        Self { memory: MemoryEffects::ANY, ..Self::NOTHING }.breaking(|kind| match kind {
+            AttrKind::NoUnwind => effects.contains(Effects::UNWINDS),
+            AttrKind::WillReturn => effects.contains(Effects::DIVERGES),
+            _ => matches!(kind, AttrKind::Speculatable | AttrKind::NoSync),
+        })
+    }
+
     fn union(self, other: Self) -> Self {
         let (captures, broken) = (self.captures || other.captures, self.broken | other.broken);
         Self { memory: self.memory.union(other.memory), captures, broken, calls: self.calls || other.calls }
@@ -125,22 +147,7 @@ impl<'m> Weakener<'m> {
                 return self.allow_pointer(id, value, RequiredEffects::NOTHING.capturing());
             }
             _ if passes_pointer_on(inst) => return,
-            _ => match inst.call_site() {
-                Some(call) => RequiredEffects { memory: call.memory(module), calls: true, ..RequiredEffects::NOTHING }
-                    .breaking(|kind| match kind {
-                        AttrKind::MustProgress => !call.has_attr(module, AttrKind::WillReturn),
-                        AttrKind::NoRecurse if call.has_attr(module, AttrKind::NoCallback) => false,
-                        _ => !call.has_attr(module, kind),
-                    }),
-                None if (effects - Effects::PINNED).is_empty() => RequiredEffects::NOTHING,
-                None => RequiredEffects { memory: MemoryEffects::ANY, ..RequiredEffects::NOTHING }.breaking(|kind| {
-                    match kind {
-                        AttrKind::NoUnwind => effects.contains(Effects::UNWINDS),
-                        AttrKind::WillReturn => effects.contains(Effects::DIVERGES),
-                        _ => matches!(kind, AttrKind::Speculatable | AttrKind::NoSync),
-                    }
-                }),
-            },
+            _ => RequiredEffects::of_own(inst.own_effects(module)).union(RequiredEffects::of_call(module, inst)),
         };
         let operands: Vec<_> = inst.operands().skip(usize::from(inst.call_site().is_some())).collect();
         self.allow(

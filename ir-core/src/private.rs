@@ -140,6 +140,11 @@ pub fn check_binary(inst: &impl OpCode, function: FunctionRef<'_>) -> Result<(),
     inst.binary().map_or(Ok(()), |op| crate::inst::rules::same_type(function, op.lhs, op.rhs))
 }
 
+/// Like `undo_on_panic`, and also if `change` fails. Inside another of the two, it leaves the undoing to that one.
+pub fn undo_on_error<T, E>(module: &mut Module, change: impl FnOnce(&mut Module) -> Result<T, E>) -> Result<T, E> {
+    module.run_and_keep_if(change, Result::is_ok)
+}
+
 pub const fn has_operands(info: &InstInfo, count: usize) -> bool {
     matches!(Shape::Struct(info.fields).fixed_count(Role::Value), Some(found) if found == count)
 }

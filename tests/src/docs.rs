@@ -3,8 +3,11 @@
 #[doc = include_str!("../../docs/annotations.md")]
 struct Annotations;
 
-#[doc = include_str!("../../docs/custom-instructions.md")]
-struct CustomInstructions;
+#[doc = include_str!("../../docs/roles.md")]
+struct Roles;
+
+#[doc = include_str!("../../docs/lowering.md")]
+struct Lowering;
 
 #[doc = include_str!("../../docs/snapshots.md")]
 struct Snapshots;

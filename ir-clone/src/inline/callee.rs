@@ -1,6 +1,8 @@
 //! A function that is ready to be inlined. All that takes a pass over its body is done here, once for many calls.
 
-use ir_core::{FunctionId, MdId, MdValue, Module};
+use std::cell::OnceCell;
+
+use ir_core::{FunctionId, InstId, MdId, MdValue, Module, SharedBody};
 
 use super::alias;
 use super::callee_info::CalleeInfo;
@@ -12,6 +14,11 @@ pub(super) struct Callee {
     pub info: CalleeInfo,
     /// The alias domains that go by a string, and that string.
     pub named_domains: Vec<(MdId, MdValue)>,
+    /// The same with glue for users' returns, and with glue for their calls too, each made when first needed.
+    pub glued: [OnceCell<Box<Callee>>; 2],
+    /// In one of those, the body without glue, and the instruction of LLVM's that stands for each of its users'.
+    pub original: Option<SharedBody>,
+    pub plain_forms: Vec<(InstId, InstId)>,
 }
 
 impl Callee {
@@ -25,6 +32,13 @@ impl Callee {
 
     fn new(module: &Module, function: FunctionId, template: Template) -> Self {
         let named_domains = alias::named_domains(module, &template.body);
-        Self { template, info: CalleeInfo::of(module.function(function)), named_domains }
+        Self {
+            template,
+            info: CalleeInfo::of(module.function(function)),
+            named_domains,
+            glued: Default::default(),
+            original: None,
+            plain_forms: Vec::new(),
+        }
     }
 }

@@ -3,11 +3,12 @@
 use ir_core::__private::spec::calling_conv::{Convention, TailCalls};
 use ir_core::__private::spec::libcalls::is_sme_routine;
 use ir_core::__private::{BodyShortCuts, ModuleShortCuts};
-use ir_core::inst::{Alloca, CallSite, Effects, TailKind};
+use ir_core::inst::{Alloca, CallSite, TailKind};
 use ir_core::{AttrKind, AttrSetId, AttrSlot, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::Illegal;
+use super::glue::Escapes;
 use crate::check;
 
 /// A static `alloca` of more bytes is not worth its place in a caller's frame, which may never make the call.
@@ -39,7 +40,9 @@ pub(super) struct CalleeInfo {
     pub large_allocas: Vec<InstId>,
     /// About how many bytes the static ones take.
     pub frame_size: u64,
-    pub has_unwinding_custom: bool,
+    /// The worst of its users' instructions.
+    pub escapes: Escapes,
+    pub has_custom_return: bool,
     pub has_no_duplicate: bool,
     /// It has a `noduplicate` call and one use, so its body can move there.
     pub must_move: bool,
@@ -115,12 +118,23 @@ impl CalleeInfo {
             Inst::Resume(resume) => info.exception_type = Some(function.type_of(resume.exception)),
             Inst::CatchSwitch(_) => (info.has_funclets, info.has_catch_switch) = (true, true),
             Inst::CleanupPad(_) => info.has_funclets = true,
-            inst @ Inst::Custom(_) => info.has_unwinding_custom |= inst.effects(module).contains(Effects::UNWINDS),
+            inst @ Inst::Custom(_) => info.note_custom(function, inst),
             inst => info.note_call(function, inst),
         });
         info.compound_callees.sort_unstable();
         info.compound_callees.dedup();
         info
+    }
+
+    fn note_custom(&mut self, function: FunctionRef<'_>, inst: &Inst) {
+        self.escapes = self.escapes.max(Escapes::of(function.module(), inst));
+        self.has_custom_return |= inst.is_return();
+        if inst.opcode().has_unknown_exit() {
+            self.obstacle = Some(Illegal::UnknownExit);
+        } else if inst.is_return() && !inst.has_plain_form(function.module()) {
+            self.obstacle = Some(Illegal::MissingGlue);
+        }
+        self.note_call(function, inst);
     }
 
     #[inline]

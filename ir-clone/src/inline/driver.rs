@@ -8,7 +8,7 @@ use ir_core::{Body, FunctionId, Inst, InstId, Module};
 
 use super::callee::Callee;
 use super::site::{Site, direct_callee};
-use super::{InlineError, InlineOptions, inline_checked, sccs};
+use super::{InlineError, InlineOptions, glue, sccs};
 use crate::budget::{Budget, Limit, Mark, body_size, parts_size};
 
 /// What came of [`inline_calls`].
@@ -65,6 +65,7 @@ pub struct SkippedCall {
 /// # Ok::<(), ir_core::ParseError>(())
 /// ```
 #[doc(alias = "ModuleInlinerPass")]
+#[track_caller]
 pub fn inline_calls(
     module: &mut Module,
     calls: impl IntoIterator<Item = (FunctionId, InstId)>,
@@ -198,11 +199,13 @@ impl Driver<'_> {
         self.budget.admit(cost.size + parts_size(cost.unwind_edges * per_edge))?;
 
         let mark = Mark::of(self.module, Some(caller));
-        let inlined = inline_checked(self.module, &site, callee, self.options);
+        let inlined = glue::inline_site(self.module, &site, callee, self.options)?;
         self.budget.spend_since(self.module, caller, mark);
         self.budget.spend(parts_size(inlined.call_sites.len() as u64 * per_edge));
 
-        for (old, call) in inlined.map.insts().filter(|&(old, _)| body.inst(old).call_site().is_some()) {
+        for (old, call) in
+            inlined.map.insts().filter(|&(old, _)| body.has_inst(old) && body.inst(old).call_site().is_some())
+        {
             if self.inherited.contains(&(site.callee, old))
                 && let Ok(next) = direct_callee(self.module, caller, call)
             {
@@ -235,7 +238,7 @@ impl Cost {
         let (mut allocas, mut returns, mut unwind_edges) = (0, 0, 0);
         for inst in body.insts().map(|inst| body.inst(inst)) {
             allocas += u64::from(matches!(inst, Inst::Alloca(_)));
-            returns += u64::from(matches!(inst, Inst::Ret(_)));
+            returns += u64::from(inst.is_return());
             unwind_edges += u64::from(inst.call_site().is_some() || inst.opcode().is_pad());
         }
         // Each slot gets a lifetime marker at the start and at every return.

@@ -40,7 +40,7 @@ macro_rules! reasons {
 reasons! {
     /// What makes inlining wrong, whatever the options.
     pub enum Illegal {
-        NotACall => "the instruction is no `call` or `invoke`",
+        NotACall => "the instruction is no `call` or `invoke`, and has no `CallBase`",
         Indirect => "the call is indirect",
         Declaration => "the callee is a declaration",
         SignatureMismatch => "the call assumes another signature or calling convention than the callee has",
@@ -62,6 +62,8 @@ reasons! {
         UncatchableUnwind => "the callee has a custom instruction that may unwind, and cannot be made an `invoke`",
         DynamicAllocaInCoroutine => "the callee has a dynamic `alloca`, which the frame of a coroutine cannot hold",
         DataLayout => "the module's data layout is not valid",
+        UnknownExit => "the callee has a custom terminator with no successor that says neither `returns` nor `no_return`",
+        MissingGlue => "a custom call or return may do more than LLVM's, and has no `glue` that keeps it; add that, or `effects()` if it does no more",
     }
 }
 

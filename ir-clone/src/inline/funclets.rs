@@ -30,10 +30,14 @@ impl Exits {
         let mut exits = HashMap::new();
         for last in blocks.filter_map(|block| function.terminator(block)) {
             let (mut left, target) = match function.inst(last) {
-                Inst::Invoke(invoke) => (enclosing_pad(function, last), Some(invoke.unwind)),
                 Inst::CleanupRet(ret) => (enclosing_pad(function, last), ret.unwind),
                 // One that unwinds to the caller may only mean that it cannot unwind.
                 Inst::CatchSwitch(CatchSwitch { unwind: unwind @ Some(_), .. }) => (Some(last), *unwind),
+                inst if inst.call_site().is_some()
+                    && let Some(unwind) = inst.unwind_successor() =>
+                {
+                    (enclosing_pad(function, last), Some(Successor(unwind)))
+                }
                 _ => continue,
             };
             let stays_within = target.and_then(|target| enclosing_pad(function, function.first_non_phi(target.0)?));

@@ -13,6 +13,7 @@ mod driver;
 mod error;
 mod frame;
 mod funclets;
+mod glue;
 mod memprof;
 mod options;
 mod policy;
@@ -67,6 +68,7 @@ pub struct Inlined {
 /// # Panics
 /// If `caller` or `call` was erased.
 #[doc(alias = "isInlineViable", alias = "areInlineCompatible")]
+#[track_caller]
 pub fn can_inline(
     module: &Module,
     caller: FunctionId,
@@ -85,7 +87,8 @@ pub fn can_inline(
 /// list of calls in several functions must pass over the callers that [`Module::has_global`] no longer finds.
 ///
 /// # Errors
-/// Where [`can_inline`] fails. The module is then as it was.
+/// Where [`can_inline`] fails, or would once the `glue` of users' instructions is written, which that does not run.
+/// The module is then as it was.
 ///
 /// # Panics
 /// If `caller` or `call` was erased.
@@ -112,6 +115,7 @@ pub fn can_inline(
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[doc(alias = "InlineFunction")]
+#[track_caller]
 pub fn inline_call(
     module: &mut Module,
     caller: FunctionId,
@@ -120,7 +124,7 @@ pub fn inline_call(
 ) -> Result<Inlined, InlineError> {
     let callee = Callee::for_one_call(module, direct_callee(module, caller, call)?);
     let site = Site::check(module, caller, call, &callee.info, options)?;
-    Ok(inline_checked(module, &site, &callee, options))
+    glue::inline_site(module, &site, &callee, options)
 }
 
 fn inline_checked(module: &mut Module, site: &Site, callee: &Callee, options: &InlineOptions) -> Inlined {
@@ -137,8 +141,11 @@ fn inline_checked(module: &mut Module, site: &Site, callee: &Callee, options: &I
     let slots = frame::copy_byval_arguments(&mut module.edit(caller), site, body, &mut map, options);
     alias::renew_named_domains(module, &callee.named_domains, &mut map);
     let code = copy_callee(module, site, &callee.template, &mut map, location);
+    for &(old, plain) in &callee.plain_forms {
+        map.inst(plain).into_iter().for_each(|copy| map.insert(old, copy));
+    }
     if options.update_profile {
-        profile::move_counts(module, site, body, &map, options.site_count);
+        profile::move_counts(module, site, callee.original.as_deref().unwrap_or(body), &map, options.site_count);
     }
 
     let mut inlining = Inlining { function: module.edit(caller), site, options, code, location };

@@ -4,13 +4,14 @@ use ir_core::__private::ModuleShortCuts;
 use ir_core::__private::spec::bundles::{BundleTag, OnInline};
 use ir_core::__private::spec::calling_conv::{Convention, TailCalls};
 use ir_core::analysis::DataLayout;
-use ir_core::inst::{Bundle, Call, CallSite, Invoke, Ret, TailKind};
+use ir_core::inst::{Bundle, Call, CallSite, Ret, TailKind};
 use ir_core::{
     AttrKind, AttrListId, AttrSlot, Attribute, BlockId, FunctionId, FunctionRef, GlobalOperand, Inst, InstId,
     Intrinsic, Module, TypeId, Value,
 };
 
 use super::callee_info::CalleeInfo;
+use super::glue::Escapes;
 use super::{Illegal, InlineError, InlineOptions, policy};
 use crate::byval_copy::ByValCopy;
 use crate::target::triple;
@@ -26,6 +27,8 @@ pub(super) struct Site {
     /// Where an `invoke` goes on return, and on an exception.
     pub successors: Option<[BlockId; 2]>,
     pub is_nounwind: bool,
+    /// It is a user's instruction, which must be made plain.
+    pub is_custom: bool,
     /// Each `byval` argument's position and copy.
     pub byval: Vec<(usize, ByValCopy)>,
     /// The callee's allocas that take their stack only when the call runs.
@@ -42,10 +45,11 @@ fn require(holds: bool, otherwise: Illegal) -> Result<(), Illegal> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-/// The function that a `call` or an `invoke` names.
+/// The function that a `call`, an `invoke` or a user's call names.
+#[track_caller]
 pub(super) fn direct_callee(module: &Module, caller: FunctionId, call: InstId) -> Result<FunctionId, Illegal> {
     let inst = module.function(caller).body().inst(call);
-    let site = inst.call_site().filter(|_| matches!(inst, Inst::Call(_) | Inst::Invoke(_))).ok_or(Illegal::NotACall)?;
+    let site = inst.call_site().filter(|_| !matches!(inst, Inst::CallBr(_))).ok_or(Illegal::NotACall)?;
     module.as_function(site.callee).ok_or(Illegal::Indirect)
 }
 
@@ -60,10 +64,12 @@ impl Site {
     ) -> Result<Self, InlineError> {
         let (callee, caller) = (module.function(direct_callee(module, caller, call)?), module.function(caller));
         let tail = caller.get::<Call>(call).and_then(|call| call.tail);
-        let successors = caller.get::<Invoke>(call).map(|invoke| [invoke.normal.0, invoke.unwind.0]);
-        let site = caller.inst(call).call_site().expect("it is a call");
+        let inst = caller.body().inst(call);
+        let successors = inst.unwind_successor().and_then(|unwind| Some([inst.normal_successors().next()?, unwind]));
+        let (site, is_custom) = (inst.call_site().expect("it is a call"), matches!(inst, Inst::Custom(_)));
         check_call(caller, callee, site, info)?;
 
+        require(!is_custom || inst.has_plain_form(module), Illegal::MissingGlue)?;
         let is_nounwind = site.has_attr(module, AttrKind::NoUnwind);
         info.obstacle.map_or(Ok(()), Err)?;
         check_convergence(caller, site, info)?;
@@ -99,12 +105,18 @@ impl Site {
             tail,
             successors,
             is_nounwind,
+            is_custom,
             byval,
             layout,
             consumes_callee,
             local_allocas,
             keeps_returns: info.has_guaranteed_tail_call && is_guaranteed_tail_call(caller, call),
         })
+    }
+
+    /// The block of the caller that the callee's exceptions go to.
+    pub fn handler(&self) -> Option<BlockId> {
+        self.successors.map(|[_, unwind]| unwind).filter(|_| !self.is_nounwind)
     }
 
     /// The operands of the call's bundle with this tag.
@@ -201,7 +213,7 @@ fn check_exceptions(
     let module = caller.module();
     let pad_of =
         |block| caller.first_non_phi(block).map(|first| caller.inst(first)).filter(|first| first.opcode().is_pad());
-    require(handler.is_none() || !info.has_unwinding_custom, Illegal::UncatchableUnwind)?;
+    require(handler.is_none() || info.escapes != Escapes::Uncatchably, Illegal::UncatchableUnwind)?;
     let personality = personality_of(caller);
     let Some(personality) = personality.filter(|_| info.has_funclets || info.exception_type.is_some()) else {
         return Ok(());

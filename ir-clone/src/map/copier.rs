@@ -217,11 +217,11 @@ impl<'t, 'a> Copier<'t, 'a> {
     }
 }
 
-macro_rules! translate {
-    ($($method:ident: $id:ty),*) => {$(
+macro_rules! forward {
+    ($to:tt; $($method:ident: $id:ty),*) => {$(
         #[inline]
         fn $method(&mut self, id: $id) -> $id {
-            self.translator.$method(id)
+            self.$to.$method(id)
         }
     )*};
 }
@@ -244,5 +244,16 @@ impl Mapper for Copier<'_, '_> {
         })
     }
 
-    translate!(ty: TypeId, attrs: AttrListId, node: MdId, attachments: AttachmentsId, symbol: Symbol);
+    forward!(translator; ty: TypeId, attrs: AttrListId, node: MdId, attachments: AttachmentsId, symbol: Symbol);
+}
+
+/// Maps all but blocks, for looking at a terminator whose successors are not copied yet.
+pub(crate) struct KeepBlocks<'c, 't, 'a>(pub &'c mut Copier<'t, 'a>);
+
+impl Mapper for KeepBlocks<'_, '_, '_> {
+    fn value(&mut self, value: Value) -> Value {
+        self.0.value(value)
+    }
+
+    forward!(0; ty: TypeId, attrs: AttrListId, node: MdId, attachments: AttachmentsId, symbol: Symbol);
 }

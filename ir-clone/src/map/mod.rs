@@ -17,7 +17,7 @@ mod value_map;
 
 pub(crate) use cloner::GlobalIndex;
 pub use cloner::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped};
-pub(crate) use copier::Copier;
+pub(crate) use copier::{Copier, KeepBlocks};
 pub(crate) use id_map::{IdMap, MAX_DENSE};
 pub(crate) use translator::{Memo, OnlyMetadata, Translator};
 pub use value_map::ValueMap;

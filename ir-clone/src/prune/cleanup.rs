@@ -97,8 +97,11 @@ impl Cleanup<'_> {
 
     fn fold_terminator(&mut self, id: InstId) {
         let inst = self.function.inst(id);
-        let decided =
-            selector(inst).and_then(|value| decided_target(self.function.module(), inst, value, |case| case == value));
+        let decided = match inst {
+            Inst::Custom(_) => inst.clone().fold_successor(self.function.module_mut()),
+            _ => selector(inst)
+                .and_then(|value| decided_target(self.function.module(), inst, value, |case| case == value)),
+        };
         let Some(target) = decided else { return };
         let from = self.function.block_of(id);
         let left = self.function.successors(from).filter(|&to| to != target && to.index() > from.index()).collect();

@@ -11,14 +11,14 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as Scratch;
 use ir_core::analysis::Cfg;
 use ir_core::inst::{Br, Branch, Incoming, Phi, Unreachable};
-use ir_core::{AttachmentsId, BlockId, Body, Inst, InstId, Intrinsic, Item, Mapper, Position, Value};
+use ir_core::{AttachmentsId, BlockId, Body, Inst, InstId, Intrinsic, Item, Mapper, Position, RemapClone, Value};
 use smallvec::SmallVec;
 
 use super::cleanup::RawCopy;
 use super::template::{Template, WIDE};
 use super::{decided_target, selector};
 use crate::fold;
-use crate::map::{Copier, IdMap, MAX_DENSE};
+use crate::map::{Copier, IdMap, KeepBlocks, MAX_DENSE};
 
 /// What is known of a source block.
 #[derive(Clone, Copy, Default)]
@@ -272,6 +272,11 @@ impl Walk<'_, '_, '_> {
         let inst = self.body.inst(terminator);
         if let Inst::Br(Br { branch: Branch::Always(target), .. }) = inst {
             return Exit::Always(target.0);
+        }
+        if let Inst::Custom(_) = inst {
+            let folded =
+                inst.remap_clone(&mut KeepBlocks(&mut self.copier)).fold_successor(self.copier.translator.module);
+            return folded.map_or_else(|| Exit::Kept(self.copier.reserve(terminator)), Exit::Folded);
         }
         let decided = selector(inst).and_then(|selector| {
             let value = self.copier.value(selector);

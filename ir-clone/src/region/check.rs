@@ -1,7 +1,7 @@
 //! What keeps part of a function from being copied within it.
 
 use ir_core::__private::spec::intrinsics::IntrinsicInfo;
-use ir_core::inst::{Effects, Invoke};
+use ir_core::inst::Effects;
 use ir_core::{BlockId, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, TypeId, Value};
 
 use super::{Region, RegionError, place_of_use};
@@ -85,7 +85,7 @@ pub(super) fn can_copy_and_merge(function: FunctionRef<'_>, region: &Region) -> 
         matches!(function.inst(pad), Inst::LandingPad(pad) if pad.ty == TypeId::TOKEN) && function.is_used(pad)
     };
     let escapes = |id: InstId| {
-        let unwind = function.get::<Invoke>(id).map(|invoke| invoke.unwind.0).filter(|&unwind| is_outside(unwind));
+        let unwind = function.inst(id).unwind_successor().filter(|&unwind| is_outside(unwind));
         unwind.and_then(|unwind| function.first_non_phi(unwind)).is_some_and(names_its_invoke)
             || !is_mergeable(function, id)
                 && function.uses(id).filter_map(|site| place_of_use(&function, site)).any(is_outside)

@@ -104,8 +104,8 @@ pub fn clone_loop_with_preheader(
 
 fn is_known_before(function: FunctionRef<'_>, tree: &DomTree, condition: Value, header: BlockId) -> bool {
     let is_there = |inst: InstId| match function.inst(inst) {
-        // Its result is there along one edge only.
-        Inst::Invoke(_) => function
+        // Its result may be there along some edges only.
+        definition if definition.opcode().is_terminator() => function
             .block_insts(header)
             .next()
             .is_some_and(|first| UseDominance::new(&function, &Cfg::new(&function), tree).dominates(inst, first)),

@@ -155,6 +155,16 @@ fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Re
     {
         return Err(Reason::FixedResult);
     }
+    if let Some(result) = &change.result {
+        // Any value will do to ask whether a return can hold one.
+        let value = (result.ty != TypeId::VOID).then_some(function.id().into());
+        let is_stuck = |inst: &&Inst| {
+            inst.opcode().has_unknown_exit() || inst.is_return() && inst.with_returned_value(value).is_none()
+        };
+        let mut terminators =
+            function.blocks().filter_map(|block| Some(function.body().inst(function.terminator(block)?)));
+        terminators.find(is_stuck).map_or(Ok(()), |inst| Err(Reason::CustomReturn(inst.opcode())))?;
+    }
 
     // No target has fewer, so most changes need not ask.
     let count = change.params.len() as u64;
@@ -193,10 +203,11 @@ fn can_rebuild(function: FunctionRef<'_>, change: &Change<'_>, inst: &Inst) -> b
         in_memory.into_iter().all(|kind| !given.has(kind) || wanted.has(kind))
             && (copied.is_none() || copied == wanted.ty(AttrKind::ByVal))
     };
+    let has_one_way_back = || !inst.opcode().is_terminator() || inst.normal_successors().count() == 1;
     call.function_type == global.value_type()
         && call.calling_conv == global.calling_conv
         && (0..call.args.len()).all(placed_alike)
-        && (change.result.is_none() || call.bundle(module, "clang.arc.attachedcall").is_none())
+        && (change.result.is_none() || has_one_way_back() && call.bundle(module, "clang.arc.attachedcall").is_none())
 }
 
 /// Whether a use means the function that has the frame, and not something to call.

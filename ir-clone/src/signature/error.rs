@@ -1,7 +1,7 @@
 //! Why a signature stays as it is.
 
 use ir_core::analysis::{DataLayoutError, LayoutError};
-use ir_core::{FunctionId, FunctionRef};
+use ir_core::{FunctionId, FunctionRef, Opcode};
 
 /// A function whose signature cannot change as asked. It is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -86,6 +86,9 @@ pub enum Reason {
     /// The type of a `byval` parameter has no layout.
     #[error("a `byval` argument cannot be copied: {0}")]
     Layout(#[from] LayoutError),
+    /// A user's terminator may return and does not say so, or has no way to return the new result.
+    #[error("`{0}` cannot return the new result; give it `returns(FIELD)` with an `Option<Value>`, or `no_return`")]
+    CustomReturn(Opcode),
 }
 
 /// Why the old signature must stay within reach.

@@ -1,10 +1,9 @@
 //! Giving a body and its calls the new signature.
 
 use ir_core::__private::spec::attachments::About;
-use ir_core::inst::{Call, FastMathFlags, Invoke, Ret, TailKind};
+use ir_core::inst::{Call, FastMathFlags, Ret, TailKind};
 use ir_core::{
-    AttrKind, AttrSlot, Builder, Edge, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, Type, TypeId,
-    Value,
+    AttrKind, AttrSlot, Builder, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, Type, TypeId, Value,
 };
 
 use super::change::Conversion;
@@ -44,13 +43,14 @@ pub(super) fn body(
     function.set_signature(ret, &params, variadic).expect("a hook uses a parameter that is removed");
 
     if let Some(result) = &mut change.result {
-        let returns: Vec<_> = function.insts_of::<Ret>().map(|(inst, _)| inst).collect();
+        let returns: Vec<_> = function.returns().collect();
         for inst in returns {
             // The `ret` of a `musttail` call is mended along with that call.
             if musttail_before(function.view(), inst).is_none() {
-                let old = function.get::<Ret>(inst).and_then(|ret| ret.value);
+                let old = function.inst(inst).returned_value();
                 let new = code.run(&mut function, Position::before(inst), Some(inst), |at| (result.at_return)(at, old));
-                function.replace(inst, Ret::new(new));
+                let changed = function.inst(inst).with_returned_value(new);
+                function.replace(inst, changed.expect("the hook must give a value of the new type"));
                 code.note_returned(function.view(), new);
             }
         }
@@ -156,16 +156,7 @@ fn restore_result(
     code: &mut HookCode,
 ) {
     let call = info.inst;
-    let position = match caller.get::<Invoke>(call).map(|invoke| invoke.normal.0) {
-        None => Position::after(call),
-        Some(normal) if caller.edges_to(normal).nth(1).is_none() && caller.phis(normal).next().is_none() => {
-            Position::Start(normal)
-        }
-        // The old result must exist on the edge, where phis read it.
-        Some(_) => Position::Start(
-            caller.split_edge(Edge { terminator: call, index: 0 }, "").expect("a normal edge leads to no pad"),
-        ),
-    };
+    let position = caller.position_after_call(call);
     let new = (result.ty != TypeId::VOID).then_some(call.into());
     let mark = caller.inst_capacity();
     let old = code.run(caller, position, Some(call), |after| (result.after_call)(after, info, new));

@@ -83,6 +83,7 @@ pub struct Specialized {
 /// # Errors
 /// If the function cannot be copied or is interposable, the name is taken, a value is no constant of its
 /// parameter's type, or a parameter [must stay](can_bind).
+#[track_caller]
 pub fn specialize(
     module: &mut Module,
     source: FunctionId,

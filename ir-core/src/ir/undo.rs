@@ -1,4 +1,4 @@
-//! Putting a module's globals, bodies and nodes back after a panic in the middle of a transform.
+//! Putting a module's globals, bodies and nodes back after a panic or a failure in the middle of a transform.
 
 use std::sync::Arc;
 
@@ -104,6 +104,14 @@ impl Drop for Guard<'_> {
 
 impl Module {
     pub(crate) fn run_undoable<R>(&mut self, change: impl FnOnce(&mut Self) -> R) -> R {
+        self.run_and_keep_if(change, |_| true)
+    }
+
+    pub(crate) fn run_and_keep_if<R>(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> R,
+        keep: impl FnOnce(&R) -> bool,
+    ) -> R {
         if self.undo.0.is_some() {
             return change(self);
         }
@@ -111,6 +119,9 @@ impl Module {
         self.undo.0 = Some(Box::new(UndoLog { old_globals, old_nodes, ..UndoLog::default() }));
         let guard = Guard(self);
         let result = change(guard.0);
+        if !keep(&result) {
+            return result;
+        }
         for id in guard.0.undo.0.take().into_iter().flat_map(|log| log.logging) {
             guard.0.globals[id.index()].body.iter_mut().for_each(|body| Arc::make_mut(body).drop_undo_log());
         }

@@ -1,7 +1,9 @@
 //! Instructions that return, call, unwind and branch: the `rt` dialect.
 
 mod expansion;
+mod roles;
 mod rules;
+mod transforms;
 
 use ir_core::prelude::*;
 

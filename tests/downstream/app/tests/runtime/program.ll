@@ -26,7 +26,7 @@ define void @destroy(ptr %object) nounwind {
   ret void
 }
 
-define internal i32 @at(i32 %index, i32 %unused) {
+define i32 @at(i32 %index, i32 %unused) {
 entry:
   rt.bounds i32 %index below 4, label %inside, label %outside
 
@@ -39,7 +39,7 @@ outside:
   rt.abort
 }
 
-define internal i32 @positive(i32 %n) {
+define i32 @positive(i32 %n) {
 entry:
   %is_negative = icmp slt i32 %n, 0
   br i1 %is_negative, label %throw, label %fine
@@ -54,7 +54,7 @@ fine:
   rt.return i32 %n, owned = []
 }
 
-define internal i32 @weigh(ptr byval(%pair) %object, i32 %index) {
+define i32 @weigh(ptr byval(%pair) %object, i32 %index) {
 entry:
   %item = rt.call i32 @at(i32 %index, i32 0), counting ptr @calls
   %weight = rt.call i32 @positive(i32 %item), counting ptr @calls

@@ -129,6 +129,11 @@ fn a_stale_id_panics_at_the_users_line() {
         f.module_mut().rename_global(id.global, "a");
         f.module_mut().erase_globals(&[id.global]);
         f.module_mut().replace_global_uses(id.f, id.function);
+        ir_clone::clone_function(f.module_mut(), id.function, "a");
+        ir_clone::redirect_calls(f.module_mut(), id.f, id.function);
+        ir_clone::specialize(f.module_mut(), id.function, &[], "a", &Default::default());
+        ir_clone::inline::can_inline(f.module(), id.f, id.inst, &Default::default());
+        ir_clone::inline::inline_call(f.module_mut(), id.f, id.inst, &Default::default());
     };
     let (usual, this_test) = (take_hook(), std::thread::current().id());
     set_hook(Box::new(move |panic| {
