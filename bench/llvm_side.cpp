@@ -1,10 +1,13 @@
 // LLVM's side of the benchmark: `llvm-side ROW FILE RUNS [POSITION]...` does one row. It mirrors src/our_side.rs.
 // The positions are those of the functions or call sites that our side refused, which are left out here too.
 #include <llvm/AsmParser/LLParser.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -83,6 +86,13 @@ Module &parse(SourceMgr &Sources, LLVMContext &Context) {
   if (LLParser(Text, Sources, Error, M, nullptr, M->getContext()).Run(/*UpgradeDebugInfo=*/false))
     fail(Error.getMessage());
   return *M;
+}
+
+Module &readBitcode(SourceMgr &Sources, LLVMContext &Context) {
+  auto M = parseBitcodeFile(Sources.getMemoryBuffer(Sources.getMainFileID())->getMemBufferRef(), Context);
+  if (!M)
+    fail(toString(M.takeError()));
+  return *M->release();
 }
 
 Sample cloneFunctions(Module &M, const Positions &Refused) {
@@ -170,6 +180,15 @@ Sample print(Module &M) {
   return {Time, describe(definitions(M))};
 }
 
+Sample writeBitcode(Module &M) {
+  SmallVector<char, 0> Bytes;
+  uint64_t Time = timed([&] {
+    raw_svector_ostream Stream(Bytes);
+    WriteBitcodeToFile(M, Stream);
+  });
+  return {Time, describe(definitions(M))};
+}
+
 template <typename Visitor> void visitOperands(Module &M, Visitor Visit) {
   for (Function &F : M)
     for (BasicBlock &Block : F)
@@ -191,11 +210,11 @@ Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
   Module *M;
   uint64_t ParseTime = timed([&] {
     Context = std::make_unique<LLVMContext>();
-    M = &parse(Sources, *Context);
+    M = Row == "read-bitcode" ? &readBitcode(Sources, *Context) : &parse(Sources, *Context);
   });
   if (Row == "heap")
     return {heapBytes() - HeapBefore, describe(definitions(*M))};
-  if (Row == "parse")
+  if (Row == "parse" || Row == "read-bitcode")
     return {ParseTime, describe(definitions(*M))};
   if (Row == "clone")
     return cloneFunctions(*M, Refused);
@@ -209,6 +228,8 @@ Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
     return inlineLeaves(*M, Refused);
   if (Row == "print")
     return print(*M);
+  if (Row == "write-bitcode")
+    return writeBitcode(*M);
   if (Row == "operands")
     return operands(*M);
   fail("there is no row " + Row);
@@ -219,6 +240,9 @@ Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
 int main(int Count, char **Args) {
   if (Count < 4)
     fail("usage: llvm-side ROW FILE RUNS [POSITION]...");
+  // Upgrading debug info would verify a module that is read from bitcode.
+  const char *Options[] = {Args[0], "-disable-auto-upgrade-debug-info"};
+  cl::ParseCommandLineOptions(2, Options);
   // As volatile, the file is read now and not mapped, so no page of it is first touched under the clock.
   auto File = MemoryBuffer::getFile(Args[2], /*IsText=*/false, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
   if (!File)

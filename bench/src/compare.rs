@@ -51,12 +51,24 @@ pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u
         for &row in rows {
             match row {
                 Row::Process => whole_process(file, llvm_side.is_some(), runs)?.iter().for_each(Line::print),
+                Row::ReadBitcode => side_by_side(row, &as_bitcode(file, llvm_side.is_some())?, llvm_side, runs)?.print(),
                 _ => side_by_side(row, file, llvm_side, runs)?.print(),
             }
         }
         println!();
     }
     Ok(())
+}
+
+/// A file with the module as a compiler would write it, with no order of uses. Without LLVM it is our own.
+fn as_bitcode(file: &Path, with_llvm: bool) -> Result<PathBuf> {
+    let bitcode = beside_us("bench-input.bc")?;
+    if with_llvm {
+        cmd!(Shell::new()?, "llvm-as-22 --preserve-bc-uselistorder=false {file} -o {bitcode}").quiet().run()?;
+    } else {
+        fs::write(&bitcode, ir_core::Module::parse(fs::read(file)?)?.to_bitcode()?)?;
+    }
+    Ok(bitcode)
 }
 
 fn side_by_side(row: Row, file: &Path, llvm_side: Option<&Path>, runs: u32) -> Result<Line> {

@@ -19,11 +19,11 @@ const MAX_CALLEE_SIZE: usize = 200;
 pub fn measure(row: Row, file: &Path) -> Result<Sample> {
     let text = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let heap_before = heap_bytes()?;
-    let (module, parse_time) = timed(|| Module::parse(&text));
+    let (module, parse_time) = timed(|| Module::read(&text));
     let mut module = module.with_context(|| format!("cannot parse {}", file.display()))?;
     Ok(match row {
         Row::Heap => whole(&module, heap_bytes()? - heap_before),
-        Row::Parse => whole(&module, parse_time),
+        Row::Parse | Row::ReadBitcode => whole(&module, parse_time),
         Row::Clone => clone_functions(&mut module),
         Row::CloneReplace => clone_and_replace(&mut module, first_result),
         Row::CloneIndex => clone_and_replace(&mut module, first_param),
@@ -37,6 +37,11 @@ pub fn measure(row: Row, file: &Path) -> Result<Sample> {
             let (result, time) = timed(|| module.write_to(&mut printed));
             result?;
             black_box(&printed);
+            whole(&module, time)
+        }
+        Row::WriteBitcode => {
+            let (written, time) = timed(|| module.to_bitcode());
+            black_box(written?);
             whole(&module, time)
         }
         Row::Operands => operands(&module),

@@ -24,6 +24,10 @@ pub enum Row {
     Parse,
     /// Print to memory
     Print,
+    /// Read LLVM's bitcode of the file, without verifying
+    ReadBitcode,
+    /// Write bitcode to memory
+    WriteBitcode,
     /// Visit every operand
     Operands,
     /// The heap held by the parsed module
@@ -41,6 +45,7 @@ impl Row {
             Self::CloneReplace | Self::CloneIndex => None,
             Self::Inline => Some(5.0),
             Self::Parse | Self::Print | Self::Process => Some(4.0),
+            Self::ReadBitcode | Self::WriteBitcode => Some(3.0),
             Self::Operands | Self::Heap => Some(2.0),
         }
     }

@@ -16,6 +16,11 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Whether two paths lead to one file that exists.
+pub fn is_same_file(first: &Path, second: &Path) -> bool {
+    fs::canonicalize(first).is_ok_and(|first| fs::canonicalize(second).is_ok_and(|second| first == second))
+}
+
 /// What messages call an input.
 pub fn label(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }

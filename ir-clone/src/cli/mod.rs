@@ -4,6 +4,7 @@ mod commands;
 mod files;
 mod filter;
 mod growth;
+mod input;
 mod progress;
 mod run;
 mod signatures;

@@ -1,13 +1,15 @@
 //! The phases that every command goes through: parse, verify, transform, verify, print.
 
+use std::cell::Cell;
 use std::io::{IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use ir_core::Module;
 
+use crate::cli::input::{Origin, Selection, parse};
 use crate::cli::summary::Summary;
 use crate::cli::{files, progress, say};
 
@@ -16,7 +18,7 @@ use crate::cli::{files, progress, say};
 pub struct Run {
     #[command(flatten)]
     pub io: Io,
-    /// The form to write [default: json if OUT ends in `.json`, else ll]
+    /// The form to write [default: by the ending of OUT; else bc if FILE is bitcode and OUT is a file; else ll]
     #[arg(long, value_name = "FORM")]
     emit: Option<Form>,
 }
@@ -25,6 +27,8 @@ pub struct Run {
 enum Form {
     /// LLVM's text
     Ll,
+    /// LLVM's bitcode
+    Bc,
     /// A snapshot, which every command reads
     Json,
 }
@@ -32,9 +36,12 @@ enum Form {
 /// The arguments of a command that reads a module and writes anything.
 #[derive(clap::Args)]
 pub struct Io {
-    /// The module to read, as text or as a JSON snapshot; `-` is standard input
+    /// The module to read, as text, bitcode, an object or archive with bitcode, or a JSON snapshot; `-` is standard input
     #[arg(default_value = "-", hide_default_value = true)]
     file: PathBuf,
+    /// Which module to read, of an archive or another file that has several
+    #[arg(long, value_name = "NAME")]
+    member: Option<String>,
     /// Where to write; a file is replaced only once all is well [default: standard output]
     #[arg(short, long = "output", value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
@@ -46,12 +53,19 @@ pub struct Io {
     timings: bool,
     #[arg(skip = Instant::now())]
     start: Instant,
+    /// What FILE was, once it is read.
+    #[arg(skip)]
+    origin: Cell<Origin>,
+    /// Whether the command has another input, which `--member` may be meant for.
+    #[arg(skip)]
+    pub is_member_shared: bool,
 }
 
 impl Io {
     /// For a command that writes nothing.
-    pub fn reading(file: PathBuf, timings: bool) -> Self {
-        Self { file, output: "-".into(), no_verify: false, timings, start: Instant::now() }
+    pub fn reading(file: PathBuf, member: Option<String>, timings: bool) -> Self {
+        let (start, origin) = (Instant::now(), Cell::default());
+        Self { file, member, output: "-".into(), no_verify: false, timings, start, origin, is_member_shared: false }
     }
 
     fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
@@ -73,21 +87,32 @@ impl Io {
 
     /// Reads and verifies FILE. The module is never dropped, since exiting frees it faster.
     pub fn input(&self) -> Result<ManuallyDrop<Module>> {
-        self.read(&self.file)
+        let (module, origin) = self.read(&self.file, self.selection())?;
+        self.origin.set(origin);
+        Ok(module)
+    }
+
+    /// What `--member` asks for.
+    pub fn selection(&self) -> Selection {
+        Selection { member: self.member.clone(), is_member_shared: self.is_member_shared, functions: Vec::new() }
     }
 
     /// Reads and verifies a module.
-    pub fn read(&self, path: &Path) -> Result<ManuallyDrop<Module>> {
+    pub fn read(&self, path: &Path, wanted: Selection) -> Result<(ManuallyDrop<Module>, Origin)> {
         let (text, label) = (files::read(path)?, files::label(path));
         let has_snapshot_name = names_snapshot(path);
-        let module = self.phase("parse", || parse(&text, &label, has_snapshot_name))?;
+        let (module, origin) = self.phase("parse", || parse(&text, &label, has_snapshot_name, &wanted))?;
+        ensure!(
+            !(origin.holds_more && files::is_same_file(path, &self.output)),
+            "{label} holds more than this module, which would be lost; write to another file"
+        );
         if self.no_verify {
-            verify_on_panic(move || verify(&parse(&text, &label, has_snapshot_name)?, &label));
+            verify_on_panic(move || verify(&parse(&text, &label, has_snapshot_name, &wanted)?.0, &label));
         } else {
             drop(text);
             self.verify(&module, &label)?;
         }
-        Ok(ManuallyDrop::new(module))
+        Ok((ManuallyDrop::new(module), origin))
     }
 
     fn verify(&self, module: &Module, label: &str) -> Result<()> {
@@ -98,19 +123,37 @@ impl Io {
     pub fn output(&self, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         let write = || files::write(&self.output, contents);
         // A spinner would land in the middle of what goes to the same terminal.
-        let to_terminal = files::is_standard_stream(&self.output) && std::io::stdout().is_terminal();
-        if to_terminal { self.timed("print", write) } else { self.phase("print", write) }
+        if self.writes_to_terminal() { self.timed("print", write) } else { self.phase("print", write) }
+    }
+
+    fn writes_to_terminal(&self) -> bool {
+        files::is_standard_stream(&self.output) && std::io::stdout().is_terminal()
     }
 }
 
 impl Run {
     /// Writes a module to OUT.
     pub fn write(&self, module: &Module) -> Result<()> {
-        let by_name = if names_snapshot(&self.io.output) { Form::Json } else { Form::Ll };
-        self.io.output(|out| match self.emit.unwrap_or(by_name) {
+        let (Io { output, file, .. }, origin) = (&self.io, self.io.origin.get());
+        let form = self.emit.unwrap_or(match output.extension().and_then(|end| end.to_str()) {
+            Some("json") => Form::Json,
+            Some("bc") => Form::Bc,
+            Some("ll") => Form::Ll,
+            _ if origin.is_bitcode && !files::is_standard_stream(output) => Form::Bc,
+            _ => Form::Ll,
+        });
+        let is_unreadable = matches!(form, Form::Bc) && self.io.writes_to_terminal();
+        ensure!(!is_unreadable, "bitcode is not for a terminal; give `-o OUT`, or redirect standard output");
+        self.io.output(|out| match form {
+            Form::Bc => Ok(out.write_all(&module.to_bitcode()?)?),
             Form::Ll => Ok(module.write_to(out)?),
             Form::Json => Ok(module.write_json(out)?),
-        })
+        })?;
+        if origin.has_thin_lto_summary {
+            let label = files::label(file);
+            say(format_args!("note: the ThinLTO summary of {label} is gone, so a linker takes the result as full LTO"));
+        }
+        Ok(())
     }
 
     /// Reads FILE, changes it, and writes it to OUT.
@@ -121,16 +164,6 @@ impl Run {
         self.write(&module)?;
         say(summary);
         Ok(())
-    }
-}
-
-fn parse(text: &[u8], label: &str, has_snapshot_name: bool) -> Result<Module> {
-    // No text of LLVM's starts with a brace, so a snapshot can come through a pipe too.
-    let start = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text).trim_ascii_start();
-    if has_snapshot_name || start.starts_with(b"{") {
-        Module::from_json(text).with_context(|| format!("cannot load the snapshot {label}"))
-    } else {
-        Ok(Module::parse(text).map_err(|error| error.in_file(label))?)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The program, run as a user runs it. A file per command.
 
 mod add_arg;
+mod bitcode;
 mod cse;
 mod dot;
 mod duplicate;

@@ -18,6 +18,8 @@ pub fn regen_ir_core(root: &Path, mode: Mode) -> Result<(), Error> {
     for (name, code) in emit::builtin::files(&insts) {
         output::sync(&core.join("inst/generated").join(name), &emit::rust_file(code), mode)?;
     }
+    let records = emit::bitcode::file(&insts).map_err(|error| Error::mistake(&core.join("inst"), error))?;
+    output::sync(&core.join("bitcode/generated.rs"), &emit::rust_file(records), mode)?;
     let lists = [
         ("model/builtin_mnemonics.txt", insts.iter().map(|inst| inst.mnemonic.clone()).collect()),
         ("emit/builder_methods.txt", builder_methods(&core.join("edit/builder.rs"))?),

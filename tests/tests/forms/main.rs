@@ -1,5 +1,6 @@
-//! The forms of a module, text and snapshots, and the verifier.
+//! The forms of a module, text, bitcode and snapshots, and the verifier.
 
+mod bitcode;
 mod llvm_debug_info;
 mod llvm_tables;
 mod llvm_text;

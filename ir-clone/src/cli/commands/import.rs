@@ -4,6 +4,7 @@ use anyhow::Context;
 use ir_core::{FunctionId, GlobalRef, Module};
 
 use crate::cli::filter::FunctionFilter;
+use crate::cli::input::Selection;
 use crate::cli::run::Run;
 use crate::cli::summary::{Summary, counted};
 use crate::cli::{bad_usage, files};
@@ -16,6 +17,9 @@ pub struct Args {
     /// The module that has the functions; `-` is standard input
     #[arg(long, value_name = "OTHER")]
     from: PathBuf,
+    /// Which module of OTHER, where FILE has several too [default: that of `--member`]
+    #[arg(long, value_name = "NAME")]
+    from_member: Option<String>,
     #[command(flatten)]
     filter: FunctionFilter,
     /// Which of the definitions that they need are copied too; the others are declared
@@ -46,11 +50,14 @@ fn is_defined_in(module: &Module, function: GlobalRef<'_>) -> bool {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(mut self) -> anyhow::Result<()> {
         if files::is_standard_stream(&self.from) && self.run.io.reads_standard_input() {
             return Err(bad_usage("FILE and `--from` cannot both be standard input"));
         }
-        let (source, label) = (self.run.io.read(&self.from)?, files::label(&self.from));
+        self.run.io.is_member_shared = self.from_member.is_none();
+        let mut wanted = Selection { functions: self.filter.names.clone(), ..self.run.io.selection() };
+        wanted.member = self.from_member.take().or(wanted.member);
+        let ((source, _), label) = (self.run.io.read(&self.from, wanted)?, files::label(&self.from));
         let functions = self.filter.functions(&source).with_context(|| format!("in {label}"))?;
         let mut cloner = Cloner::importing(&source).globals(match self.with {
             Needed::None => GlobalPolicy::Share,

@@ -1,5 +1,6 @@
 //! Turns scanned instructions into source files.
 
+pub(crate) mod bitcode;
 pub(crate) mod builtin;
 pub(crate) mod reference;
 pub(crate) mod user;

@@ -1,0 +1,55 @@
+//! Turning the bytes of an input into a module, whichever form they have.
+
+use std::ffi::OsString;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ir_core::{Module, bitcode};
+
+use crate::cli::filter::find_function;
+
+/// What is wanted of an input.
+#[derive(Clone, Default)]
+pub struct Selection {
+    pub member: Option<String>,
+    /// Whether `member` may be meant for another input, and so counts only where there is a choice.
+    pub is_member_shared: bool,
+    /// Of bitcode, only these functions and what they need are decoded. With none, all are.
+    pub functions: Vec<OsString>,
+}
+
+/// What an input was, beside its module.
+#[derive(Clone, Copy, Default)]
+pub struct Origin {
+    pub is_bitcode: bool,
+    pub has_thin_lto_summary: bool,
+    /// Whether the file has machine code or other modules too.
+    pub holds_more: bool,
+}
+
+pub fn parse(bytes: &[u8], label: &str, has_snapshot_name: bool, wanted: &Selection) -> Result<(Module, Origin)> {
+    if bitcode::is_binary(bytes) {
+        return from_bitcode(bytes, wanted).with_context(|| format!("cannot read {label}"));
+    }
+    ensure!(wanted.member.is_none() || wanted.is_member_shared, "{label} is no bitcode, so it has no members");
+    // No text of LLVM's starts with a brace, so a snapshot can come through a pipe too.
+    let start = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+    let module = if has_snapshot_name || start.starts_with(b"{") {
+        Module::from_json(bytes).with_context(|| format!("cannot load the snapshot {label}"))?
+    } else {
+        Module::parse(bytes).map_err(|error| error.in_file(label))?
+    };
+    Ok((module, Origin::default()))
+}
+
+fn from_bitcode(bytes: &[u8], wanted: &Selection) -> Result<(Module, Origin)> {
+    let has_choice = bitcode::members(bytes)?.len() > 1;
+    let name = wanted.member.as_deref().filter(|_| has_choice || !wanted.is_member_shared);
+    let member = bitcode::member(bytes, name).map_err(|error| anyhow!("{error}\npick one with `--member NAME`"))?;
+    let lazy = member.open()?;
+    let (has_thin_lto_summary, holds_more) = (lazy.has_thin_lto_summary(), !member.is_whole_file());
+    // The command reports a name that is not there.
+    let roots = wanted.functions.iter().filter_map(|name| find_function(lazy.module(), name).ok());
+    let roots: Vec<_> = roots.map(|function| function.global()).collect();
+    let module = if wanted.functions.is_empty() { lazy.into_module() } else { lazy.extract(roots) }?;
+    Ok((module, Origin { is_bitcode: true, has_thin_lto_summary, holds_more }))
+}

@@ -1,0 +1,258 @@
+//! Finding the modules in a file: bitcode, Darwin's wrapper around it, an object file or an archive.
+
+use hashbrown::HashMap;
+use object::read::archive::ArchiveFile;
+use object::{FileKind, Object, ObjectSection};
+
+use super::codes::{ENTRY, MAGIC, WRAPPER_MAGIC, block, identification};
+use super::error::{BitcodeError, Read, fail, require, unknown};
+use super::stream::read::{Block, BlockInfo, Entry, Record, Span};
+use crate::spec::release::{LlvmRelease, Releases};
+
+/// Those of `-fembed-bitcode` and rlibs, of `-ffat-lto-objects`, and Mach-O's.
+const SECTIONS: [&[u8]; 3] = [b".llvmbc", b".llvm.lto", b"__bitcode"];
+/// How many bytes of a name an error shows.
+const MAX_NAME: usize = 255;
+
+/// One module of a file, not read yet. [`members`] lists them.
+#[derive(Clone)]
+pub struct Member<'a> {
+    name: String,
+    /// Whether errors must say which module they are about.
+    is_one_of_many: bool,
+    is_whole_file: bool,
+    producer: String,
+    /// From the magic number on.
+    pub(super) bytes: &'a [u8],
+    pub(super) module: Span,
+    pub(super) strings: &'a [u8],
+}
+
+impl Member<'_> {
+    /// A name that no other module of the file has. In an archive it is the member's, with `:1`, `:2` and so on after
+    /// one that was there before. Elsewhere it is the module's place, from `0`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What wrote it, such as `LLVM22.1.8`.
+    pub fn producer(&self) -> &str {
+        &self.producer
+    }
+
+    /// Whether the file has neither another module nor machine code, so that nothing is lost by replacing it.
+    pub fn is_whole_file(&self) -> bool {
+        self.is_whole_file
+    }
+
+    /// The releases that the producer names: one in LLVM's own files, and perhaps a range in those written here.
+    pub(super) fn releases(&self) -> Read<Option<Releases>> {
+        let Some(version) = self.producer.strip_prefix("LLVM") else { return Ok(None) };
+        let major = version.split(['.', ' ']).next().unwrap_or_default();
+        let (oldest, newest) = major.split_once('-').unwrap_or((major, major));
+        let Ok(oldest) = oldest.parse::<u32>() else { return Ok(None) };
+        let release = |number: u32| LlvmRelease::new(number.min(LlvmRelease::NEWEST.number()));
+        match release(oldest).zip(release(newest.parse().unwrap_or(oldest).max(oldest))) {
+            Some((oldest, newest)) => Ok(Some(Releases { oldest, newest })),
+            None => too_old(),
+        }
+    }
+
+    pub(super) fn blame(&self, error: BitcodeError) -> BitcodeError {
+        error.in_member(self.is_one_of_many.then_some(&self.name)).written_by(&self.producer)
+    }
+}
+
+impl std::fmt::Debug for Member<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Member").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+pub(super) fn too_old<T>() -> Read<T> {
+    let oldest = LlvmRelease::OLDEST;
+    fail(format_args!("the bitcode is older than {oldest}; `opt` of that release or a later one can rewrite it"))
+}
+
+/// Whether the bytes start as bitcode does, or as an object file or an archive, which may hold some.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    is_bitcode(bytes) || bytes.starts_with(b"!<arch>\n") || FileKind::parse(bytes).is_ok()
+}
+
+fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER_MAGIC)
+}
+
+/// The modules in bitcode, an object file or an archive, in order. Members of an archive that hold no bitcode are
+/// skipped, and the list is never empty.
+///
+/// # Errors
+/// If the file is of another kind, is damaged, or holds no bitcode.
+pub fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, BitcodeError> {
+    let mut found = Vec::new();
+    require(is_binary(bytes), "this is no bitcode, object file or archive")?;
+    let is_archive = bytes.starts_with(b"!<") || bytes.starts_with(b"<bigaf>");
+    if is_archive {
+        in_archive(bytes, &mut found)?;
+    } else {
+        in_file(bytes, &mut found)?;
+        found.iter_mut().enumerate().for_each(|(place, member)| member.name = place.to_string());
+    }
+    require(!found.is_empty() || !is_bitcode(bytes), "the bitcode holds no module, so it is cut short or damaged")?;
+    require(
+        !found.is_empty(),
+        "this is machine code with no bitcode in it; compile with `-flto`, `-emit-llvm` or `rustc --emit=llvm-bc`",
+    )?;
+    let is_one_of_many = is_archive || found.len() > 1;
+    let flags = (is_one_of_many, is_bitcode(bytes) && !is_one_of_many);
+    found.iter_mut().for_each(|member| (member.is_one_of_many, member.is_whole_file) = flags);
+    Ok(found)
+}
+
+/// The module with this [name](Member::name), or with `None` the only one.
+///
+/// # Errors
+/// Those of [`members`]. If there is no such module, or no name is given for one of several, the error lists them.
+pub fn member<'a>(bytes: &'a [u8], name: Option<&str>) -> Result<Member<'a>, BitcodeError> {
+    let mut all = members(bytes)?;
+    let place = match name {
+        Some(name) => all.iter().position(|member| member.name == name),
+        None => (all.len() == 1).then_some(0),
+    };
+    let names = || all.iter().map(|member| format!("\n  {}", member.name)).collect::<String>();
+    match (place, name) {
+        (Some(place), _) => Ok(all.swap_remove(place)),
+        (None, Some(name)) => fail(format_args!("no member is called `{name}`; these hold bitcode:{}", names())),
+        (None, None) => fail(format_args!("there are {} modules, so name one member:{}", all.len(), names())),
+    }
+}
+
+fn in_archive<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<()> {
+    let damaged = |error| BitcodeError::new(format_args!("the archive is damaged: {error}"));
+    let (archive, mut repeats) = (ArchiveFile::parse(bytes).map_err(damaged)?, HashMap::<_, usize>::new());
+    require(!archive.is_thin(), "a thin archive only names its members; read one of those files")?;
+    for entry in archive.members() {
+        let (entry, first) = (entry.map_err(damaged)?, found.len());
+        let name = printable(entry.name().iter().copied());
+        let contents = entry.data(bytes).map_err(damaged);
+        contents.and_then(|contents| in_file(contents, found)).map_err(|error| error.in_member(Some(&name)))?;
+        for member in &mut found[first..] {
+            let repeat = repeats.entry_ref(&name).or_default();
+            member.name = if *repeat == 0 { name.clone() } else { format!("{name}:{repeat}") };
+            *repeat += 1;
+        }
+    }
+    Ok(())
+}
+
+/// A file that is neither bitcode nor an object file adds nothing.
+fn in_file<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<()> {
+    if is_bitcode(bytes) {
+        return in_streams(bytes, found);
+    }
+    match FileKind::parse(bytes) {
+        Err(_) | Ok(FileKind::Archive | FileKind::CoffImport) => return Ok(()),
+        Ok(FileKind::MachOFat32 | FileKind::MachOFat64) => {
+            return fail("this is a universal binary; take one architecture out with `lipo -thin`");
+        }
+        Ok(_) => {}
+    }
+    let damaged = |error| BitcodeError::new(format_args!("the object file is damaged: {error}"));
+    let file = object::File::parse(bytes).map_err(damaged)?;
+    // With both flags, a file has the same code twice. The later section is what a linker would take.
+    let named = |name| file.sections().find(|section| section.name_bytes() == Ok(name));
+    let section = SECTIONS.into_iter().rev().find_map(named);
+    match section.map(|section| section.data()).transpose().map_err(damaged)? {
+        Some(contents) if is_bitcode(contents) => in_streams(contents, found),
+        // `-fembed-bitcode=marker` leaves a section with nothing in it.
+        _ => Ok(()),
+    }
+}
+
+/// Reads bitcode files that stand end to end, as a linker leaves them in a section, with any padding between.
+fn in_streams<'a>(mut bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<()> {
+    while !bytes.is_empty() {
+        let end = if bytes.starts_with(WRAPPER_MAGIC) {
+            let field = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
+            let inner = field(8).zip(field(12)).and_then(|(start, len)| Some(start..start.checked_add(len)?));
+            let Some(inner) = inner.filter(|inner| bytes.get(inner.clone()).is_some_and(|it| it.starts_with(MAGIC)))
+            else {
+                return fail("the wrapper points to no bitcode, so the file is cut short or damaged");
+            };
+            inner.start + in_stream(&bytes[inner.clone()], found)?
+        } else {
+            in_stream(bytes, found)?
+        };
+        let padding = bytes[end..].iter().take_while(|&&byte| is_padding(byte)).count();
+        bytes = &bytes[end + padding..];
+        require(bytes.is_empty() || is_bitcode(bytes), "something other than bitcode follows the module")?;
+    }
+    Ok(())
+}
+
+/// Archives pad with line feeds. No block starts with either byte.
+fn is_padding(byte: u8) -> bool {
+    byte == 0 || byte == b'\n'
+}
+
+/// Reads the blocks after one magic number, and says where they end.
+fn in_stream<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<usize> {
+    let (mut offset, mut waiting, mut producer) = (MAGIC.len(), found.len(), None);
+    let record = &mut Record::default();
+    while bytes.get(offset).is_some_and(|&byte| !is_padding(byte)) && !is_bitcode(&bytes[offset..]) {
+        let mut step = || {
+            let span = Span::at_top_level(bytes, offset)?;
+            let block = &mut Block::open(bytes, span, &BlockInfo::default());
+            match span.id {
+                block::IDENTIFICATION => identify(block, record, producer.insert(String::new()))?,
+                block::MODULE => {
+                    let producer = producer.clone().map_or_else(too_old, Ok)?;
+                    let (name, strings) = (String::new(), &[][..]);
+                    found.push(Member {
+                        name,
+                        is_one_of_many: false,
+                        is_whole_file: false,
+                        producer,
+                        bytes,
+                        module: span,
+                        strings,
+                    });
+                }
+                block::STRING_TABLE => {
+                    let is_table = matches!(block.next(record)?, Entry::Record) && record.code == ENTRY;
+                    require(is_table, "the string table is malformed")?;
+                    found[waiting..].iter_mut().for_each(|member| member.strings = record.blob);
+                    waiting = found.len();
+                }
+                // A linker's index of the module.
+                block::SYMBOL_TABLE => {}
+                other => return unknown("kind of block", other),
+            }
+            Ok(span.end_offset())
+        };
+        let end = step();
+        offset = end.map_err(|error| {
+            error.at(offset as u64, "the bitcode").written_by(producer.as_deref().unwrap_or_default())
+        })?;
+    }
+    let Some(member) = found.get(waiting) else { return Ok(offset) };
+    let missing = || fail("the module has no string table after it, so the file is cut short or damaged");
+    member.releases().and_then(|_| missing()).map_err(|error| member.blame(error.at(offset as u64, "the bitcode")))
+}
+
+fn identify<'a>(block: &mut Block<'a>, record: &mut Record<'a>, producer: &mut String) -> Read<()> {
+    while let Entry::Record = block.next(record)? {
+        match (record.code, &record.operands[..]) {
+            (identification::PRODUCER, text) => *producer = printable(text.iter().map(|&byte| byte as u8)),
+            (identification::EPOCH, [0]) => {}
+            (identification::EPOCH, &[epoch]) => return unknown("epoch", epoch),
+            (code, _) => return unknown("record", code),
+        }
+    }
+    Ok(())
+}
+
+/// A name from the file, with nothing that a terminal would take for a command.
+fn printable(bytes: impl Iterator<Item = u8>) -> String {
+    String::from_utf8_lossy(&bytes.take(MAX_NAME).collect::<Vec<_>>()).replace(char::is_control, "?")
+}

@@ -1,0 +1,246 @@
+//! Records to IR. All that is outside function bodies is read first; then each body can be read by itself.
+
+mod attributes;
+mod body;
+mod calls;
+mod constant_exprs;
+mod constants;
+mod debug_nodes;
+mod fields;
+mod globals;
+mod insts;
+mod limits;
+mod metadata;
+mod operands;
+mod types;
+
+use hashbrown::HashMap;
+
+use self::fields::{Fields, narrow, owned_text, text};
+use super::codes::{self, ENTRY, MODULE_VERSION, block, module};
+use super::container::{Member, too_old};
+use super::error::{BitcodeError, Read, fail, require, unknown};
+use super::stream::BLOCK_INFO;
+use super::stream::read::{Block, BlockInfo, Entry, Record, Span};
+use crate::analysis::DataLayout;
+use crate::ir::dialect::Dialect;
+use crate::ir::{AddrSpace, AssemblyTarget, FunctionId, Module, Symbol, Value};
+use crate::release::Spellings;
+use crate::spec::release::{LlvmRelease, Releases};
+
+pub struct Reader<'a> {
+    pub module: Module,
+    pub member: Member<'a>,
+    /// The bodies that are not read yet.
+    pub bodies: HashMap<FunctionId, Span>,
+    pub has_thin_lto_summary: bool,
+    /// What the producer says of itself.
+    releases: Option<Releases>,
+    info: BlockInfo,
+    limits: limits::Limits,
+    types: types::Types,
+    attributes: attributes::Attributes,
+    globals: globals::Globals,
+    /// By their numbers: the globals, the module's constants, then those of the function that is being read, its
+    /// parameters and its results. From `value_count` on are the results that were used before their definitions.
+    values: Vec<Option<Value>>,
+    value_count: usize,
+    constants: constants::Constants,
+    metadata: metadata::Metadata,
+    bundle_tags: Vec<Symbol>,
+    /// `None` is the whole system.
+    sync_scopes: Vec<Option<Symbol>>,
+    alloca_space: AddrSpace,
+    /// That of the next record of assembly.
+    assembly_target: AssemblyTarget,
+    function: body::Function,
+    /// Holds one string at a time.
+    bytes: Vec<u8>,
+}
+
+impl<'a> Reader<'a> {
+    /// Reads all but the bodies.
+    pub fn open(member: &Member<'a>) -> Read<Self> {
+        let mut reader = Self {
+            module: Module::new(),
+            member: member.clone(),
+            bodies: HashMap::new(),
+            has_thin_lto_summary: false,
+            releases: member.releases().map_err(|error| member.blame(error))?,
+            info: BlockInfo::default(),
+            limits: limits::Limits::new(member.bytes.len()),
+            types: Default::default(),
+            attributes: Default::default(),
+            globals: Default::default(),
+            values: Vec::new(),
+            value_count: 0,
+            constants: Default::default(),
+            metadata: Default::default(),
+            bundle_tags: Vec::new(),
+            sync_scopes: Vec::new(),
+            alloca_space: AddrSpace::DEFAULT,
+            assembly_target: AssemblyTarget::default(),
+            function: Default::default(),
+            bytes: Vec::new(),
+        };
+        if let Some(releases) = reader.releases {
+            reader.module.set_dialect(Dialect { releases, ..Dialect::of(releases.oldest) });
+        }
+        let record = &mut Record::default();
+        reader.module_block(record).map_err(|error| reader.blame(error, record, None))?;
+        Ok(reader)
+    }
+
+    /// Reads a function's body, unless it has none or that was done.
+    pub fn load(&mut self, function: FunctionId, record: &mut Record<'a>) -> Read<()> {
+        let Some(&span) = self.bodies.get(&function) else { return Ok(()) };
+        self.body(function, span, record).map_err(|error| self.blame(error, record, Some(function)))?;
+        self.bodies.remove(&function);
+        Ok(())
+    }
+
+    /// The module, with the bodies that were loaded.
+    pub fn finish(mut self) -> Module {
+        // Apple's producer, for one, does not name a release of LLVM.
+        if self.releases.is_none() {
+            self.module.infer_release(Spellings::default());
+        }
+        self.module.shrink_to_fit();
+        self.module
+    }
+
+    fn blame(&self, error: BitcodeError, record: &Record<'_>, function: Option<FunctionId>) -> BitcodeError {
+        let owner = function.map(|function| format!(" of @{:.200}", self.module.global(function).name()));
+        let part = codes::block_name(record.block).to_owned() + &owner.unwrap_or_default();
+        self.member.blame(error.at(record.start / 8, part))
+    }
+
+    /// The release whose spellings the module gets.
+    fn release(&self) -> LlvmRelease {
+        self.releases.map_or(LlvmRelease::DEFAULT, |releases| releases.newest)
+    }
+
+    fn block(&self, span: Span) -> Block<'a> {
+        Block::open(self.member.bytes, span, &self.info)
+    }
+
+    /// Reads a block that holds no other.
+    #[inline]
+    fn records(
+        &mut self,
+        span: Span,
+        record: &mut Record<'a>,
+        mut read: impl FnMut(&mut Self, &Record<'a>) -> Read<()>,
+    ) -> Read<()> {
+        let mut block = self.block(span);
+        loop {
+            match block.next(record)? {
+                Entry::Record => read(self, record)?,
+                Entry::Block(inner) => return unknown("kind of block", inner.id),
+                Entry::End => return Ok(()),
+            }
+        }
+    }
+
+    #[inline]
+    fn symbol(&mut self, operands: &[u64]) -> Read<Symbol> {
+        Ok(self.module.intern_symbol(text(operands, &mut self.bytes)?))
+    }
+
+    fn module_block(&mut self, record: &mut Record<'a>) -> Read<()> {
+        let (mut block, mut bodies, mut metadata) = (self.block(self.member.module), Vec::new(), Vec::new());
+        loop {
+            match block.next(record)? {
+                Entry::Record => self.module_record(record.code, &record.operands)?,
+                Entry::Block(span) if span.id == block::FUNCTION => bodies.push(span),
+                // It names kinds and values, which need not come before it.
+                Entry::Block(span) if span.id == block::METADATA => metadata.push(span),
+                Entry::Block(span) => self.table(span, record)?,
+                Entry::End => break,
+            }
+        }
+        let definitions = self.finish_globals()?;
+        require(definitions.len() == bodies.len(), "the functions that are defined are not as many as the bodies")?;
+        self.bodies = definitions.into_iter().zip(bodies).collect();
+        if self.sync_scopes.is_empty() {
+            self.sync_scopes = codes::SYNC_SCOPES.map(|name| self.module.intern_name(name.as_bytes())).into();
+        }
+        // A bad layout is the verifier's to report.
+        self.alloca_space = DataLayout::parse(&self.module.data_layout).unwrap_or_default().alloca_addr_space();
+        metadata.into_iter().try_for_each(|span| self.metadata_block(span, record))
+    }
+
+    fn table(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {
+        match span.id {
+            BLOCK_INFO => self.info = BlockInfo::read(self.member.bytes, span, record)?,
+            block::TYPES => self.type_block(span, record)?,
+            block::ATTRIBUTE_GROUPS => self.records(span, record, Self::attribute_group)?,
+            block::ATTRIBUTE_LISTS => self.records(span, record, Self::attribute_list)?,
+            block::CONSTANTS => self.constant_block(span, record)?,
+            block::METADATA_KINDS => self.records(span, record, Self::metadata_kind)?,
+            block::BUNDLE_TAGS => self.bundle_tags = self.names(span, record)?,
+            block::SYNC_SCOPES => {
+                let scope = |name| (name != Symbol::EMPTY).then_some(name);
+                self.sync_scopes = self.names(span, record)?.into_iter().map(scope).collect();
+            }
+            block::THIN_LTO_SUMMARY => self.has_thin_lto_summary = true,
+            // These describe the module, and are no part of it. The module's names only say where its bodies are.
+            block::FULL_LTO_SUMMARY | block::USE_LISTS | block::VALUE_NAMES => {}
+            other => return unknown("kind of block", other),
+        }
+        Ok(())
+    }
+
+    fn names(&mut self, span: Span, record: &mut Record<'a>) -> Read<Vec<Symbol>> {
+        let mut names = Vec::new();
+        self.records(span, record, |reader, record| match record.code {
+            ENTRY => reader.symbol(&record.operands).map(|name| names.push(name)),
+            other => unknown("record", other),
+        })?;
+        Ok(names)
+    }
+
+    fn module_record(&mut self, code: u32, operands: &[u64]) -> Read<()> {
+        match code {
+            module::VERSION => match Fields(operands).next()? {
+                MODULE_VERSION => {}
+                ..MODULE_VERSION => return too_old(),
+                version => return unknown("version of a module", version),
+            },
+            module::TRIPLE => self.module.target_triple = owned_text(operands)?,
+            module::DATA_LAYOUT => self.module.data_layout = owned_text(operands)?,
+            module::SOURCE_FILENAME => self.module.source_filename = Some(owned_text(operands)?),
+            module::ASM => {
+                let lines = text(operands, &mut self.bytes)?.split_inclusive(|&byte| byte == b'\n');
+                let target = std::mem::take(&mut self.assembly_target);
+                lines.for_each(|line| self.module.push_assembly(line.strip_suffix(b"\n").unwrap_or(line), target));
+            }
+            module::ASM_PROPERTY => {
+                let fields = &mut Fields(operands);
+                let (key, value) = (owned_text(fields.until_zero()?)?, Some(self.symbol(fields.rest())?));
+                match &key[..] {
+                    codes::ASM_FEATURES => self.assembly_target.features = value,
+                    codes::ASM_CPU => self.assembly_target.cpu = value,
+                    _ => {
+                        return fail(format_args!(
+                            "`{:.200}` is no known property of assembly",
+                            key.escape_ascii().to_string()
+                        ));
+                    }
+                }
+            }
+            // All three follow from the rest.
+            module::NAMES_OFFSET | module::HASH | module::GUID_LIST => {}
+            _ => self.global_record(code, &mut Fields(operands))?,
+        }
+        Ok(())
+    }
+
+    /// A name in the string table.
+    fn table_name(&mut self, offset: u64, len: u64) -> Read<Option<Symbol>> {
+        let rest = self.member.strings.get(narrow::<usize>(offset)?..).unwrap_or_default();
+        let Some(name) = rest.get(..narrow(len)?) else { return fail("a name is outside the string table") };
+        self.limits.spend(name.len())?;
+        Ok(self.module.intern_name(name))
+    }
+}

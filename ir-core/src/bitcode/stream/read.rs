@@ -1,0 +1,352 @@
+//! Reading a bitstream. A block is skipped where it is met, and opened later by its [`Span`], so blocks can be read
+//! in any order and nothing recurses.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::{Abbrev, CHAR6, MAX_WIDTH, SET_BLOCK_ID, Scalar, TOP_WIDTH, Tail, encoding, id};
+
+/// The most operands that an abbreviation may have without storing them. It keeps the work linear in the input.
+const MAX_LITERALS: usize = 32;
+
+/// What is wrong with a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StreamError {
+    #[error("the data ends inside a block, so it is cut short or damaged")]
+    Truncated,
+    #[error("a record runs past the end of its block")]
+    Overrun,
+    #[error("a block does not have the length that it states")]
+    WrongLength,
+    #[error("a number is too large")]
+    TooLarge,
+    #[error("a record uses an abbreviation that is not defined")]
+    UnknownAbbrev,
+    #[error("an abbreviation is malformed")]
+    BadAbbrev,
+    #[error("there is something other than a block at the top level")]
+    NoBlock,
+}
+
+type Result<T> = std::result::Result<T, StreamError>;
+
+/// A place in some bytes. Past their end it reads zeros, so its user checks the place after a run of reads.
+#[derive(Clone, Copy)]
+pub struct Bits<'a> {
+    bytes: &'a [u8],
+    at: u64,
+}
+
+impl<'a> Bits<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, at: 0 }
+    }
+
+    pub fn is_past_end(&self) -> bool {
+        self.at > 8 * self.bytes.len() as u64
+    }
+
+    /// The next 57 bits, or more.
+    #[inline(always)]
+    fn peek(&self) -> u64 {
+        let index = (self.at / 8) as usize;
+        let word = match self.bytes.get(index..index + 8) {
+            Some(bytes) => u64::from_le_bytes(bytes.try_into().expect("eight bytes")),
+            None => last_word(self.bytes, index),
+        };
+        word >> (self.at % 8)
+    }
+
+    #[inline(always)]
+    fn fixed(&mut self, width: u32) -> u64 {
+        let number = self.peek() & ((1 << width) - 1);
+        self.at += u64::from(width);
+        number
+    }
+
+    #[inline(always)]
+    pub fn vbr(&mut self, width: u32) -> Result<u64> {
+        let (mut word, more) = (self.peek(), 1 << (width - 1));
+        let (mut number, mut shift, mut used) = (word & (more - 1), 0, width);
+        while word & more != 0 {
+            if used + width > 57 {
+                return self.long_vbr(width).map(|(number, at)| (number, self.at = at).0);
+            }
+            (word, shift, used) = (word >> width, shift + width - 1, used + width);
+            number |= (word & (more - 1)) << shift;
+        }
+        self.at += u64::from(used);
+        Ok(number)
+    }
+
+    /// It takes a copy and gives the new place, so that its caller can keep the place in a register.
+    #[cold]
+    fn long_vbr(mut self, width: u32) -> Result<(u64, u64)> {
+        let (more, mut number) = (1 << (width - 1), 0u128);
+        for shift in (0..u64::BITS).step_by(width as usize - 1) {
+            let chunk = self.fixed(width);
+            number |= u128::from(chunk & (more - 1)) << shift;
+            if chunk & more == 0 {
+                return Ok((number.try_into().or(Err(StreamError::TooLarge))?, self.at));
+            }
+        }
+        Err(StreamError::TooLarge)
+    }
+
+    #[inline(always)]
+    fn scalar(&mut self, form: Scalar) -> Result<u64> {
+        match form {
+            Scalar::Literal(number) => Ok(number),
+            Scalar::Fixed(width) => Ok(self.fixed(width)),
+            Scalar::Vbr(width) => self.vbr(width),
+            Scalar::Char6 => Ok(CHAR6[self.fixed(6) as usize].into()),
+        }
+    }
+
+    #[inline]
+    fn align(&mut self) {
+        self.at = self.at.next_multiple_of(32);
+    }
+
+    /// Reads the length of a list whose items take `width` bits or more, and that must end by `end`.
+    #[inline(always)]
+    fn count(&mut self, width: u32, end: u64) -> Result<usize> {
+        let count = self.vbr(6)?;
+        let fits = count.checked_mul(width.into()).is_some_and(|bits| bits <= end.saturating_sub(self.at));
+        if fits { Ok(count as usize) } else { Err(StreamError::Overrun) }
+    }
+
+    #[inline(always)]
+    fn list(&mut self, item: Scalar, end: u64, operands: &mut Vec<u64>) -> Result<()> {
+        match item {
+            Scalar::Vbr(width) => {
+                for _ in 0..self.count(width, end)? {
+                    operands.push(self.vbr(width)?);
+                }
+            }
+            Scalar::Fixed(width) => operands.extend((0..self.count(width, end)?).map(|_| self.fixed(width))),
+            Scalar::Char6 => {
+                operands.extend((0..self.count(6, end)?).map(|_| u64::from(CHAR6[self.fixed(6) as usize])));
+            }
+            Scalar::Literal(_) => return Err(StreamError::BadAbbrev),
+        }
+        Ok(())
+    }
+
+    /// Reads what follows `ENTER_BLOCK`, and skips the block.
+    fn span(&mut self) -> Result<Span> {
+        let (id, width) = (self.vbr(8)?.try_into().or(Err(StreamError::TooLarge))?, self.vbr(4)?);
+        self.align();
+        let (words, start) = (self.fixed(32), self.at);
+        self.at += 32 * words;
+        match width.try_into() {
+            _ if self.is_past_end() => Err(StreamError::Truncated),
+            Ok(width @ TOP_WIDTH..=MAX_WIDTH) => Ok(Span { id, width, start, end: self.at }),
+            _ => Err(StreamError::BadAbbrev),
+        }
+    }
+
+    fn abbrev(&mut self, end: u64) -> Result<Abbrev> {
+        let (count, mut scalars, mut tail) = (self.vbr(5)?, Vec::new(), Tail::None);
+        for left in (0..count).rev() {
+            let scalar = match self.abbrev_operand()? {
+                _ if self.at > end => return Err(StreamError::Overrun),
+                Ok(scalar) => Some(scalar),
+                Err(encoding::ARRAY) if left == 1 => {
+                    tail = Tail::Array(self.abbrev_operand()?.or(Err(StreamError::BadAbbrev))?);
+                    break;
+                }
+                Err(encoding::BLOB) if left == 0 => (None, tail = Tail::Blob).0,
+                Err(_) => return Err(StreamError::BadAbbrev),
+            };
+            scalars.extend(scalar);
+        }
+        let literals = scalars.iter().filter(|scalar| matches!(scalar, Scalar::Literal(_))).count();
+        if scalars.is_empty() || literals > MAX_LITERALS {
+            return Err(StreamError::BadAbbrev);
+        }
+        Ok(Abbrev { code: scalars.remove(0), scalars, tail })
+    }
+
+    /// A scalar, or else the number of another encoding.
+    fn abbrev_operand(&mut self) -> Result<std::result::Result<Scalar, u64>> {
+        if self.fixed(1) == 1 {
+            return Ok(Ok(Scalar::Literal(self.vbr(8)?)));
+        }
+        Ok(match self.fixed(3) {
+            kind @ (encoding::FIXED | encoding::VBR) => match self.vbr(5)?.try_into() {
+                Ok(0) => Ok(Scalar::Literal(0)),
+                Ok(width @ 1..=MAX_WIDTH) if kind == encoding::FIXED => Ok(Scalar::Fixed(width)),
+                Ok(width @ 2..=MAX_WIDTH) => Ok(Scalar::Vbr(width)),
+                _ => return Err(StreamError::BadAbbrev),
+            },
+            encoding::CHAR6 => Ok(Scalar::Char6),
+            other => Err(other),
+        })
+    }
+}
+
+#[cold]
+fn last_word(bytes: &[u8], index: usize) -> u64 {
+    bytes.iter().skip(index).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+/// Where a block is, in bits.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub id: u32,
+    width: u32,
+    start: u64,
+    end: u64,
+}
+
+impl Span {
+    /// The block that starts at this byte, outside any other.
+    pub fn at_top_level(bytes: &[u8], offset: usize) -> Result<Self> {
+        let mut bits = Bits { bytes, at: 8 * offset as u64 };
+        if bits.fixed(TOP_WIDTH) == id::ENTER_BLOCK { bits.span() } else { Err(StreamError::NoBlock) }
+    }
+
+    /// The most records that it and the blocks inside it can hold.
+    pub fn max_records(self) -> usize {
+        ((self.end - self.start) / u64::from(TOP_WIDTH)) as usize
+    }
+
+    /// The byte after it.
+    pub fn end_offset(self) -> usize {
+        (self.end / 8) as usize
+    }
+}
+
+/// The record that was read last. One serves a whole stream, so reading does not allocate.
+#[derive(Debug, Default)]
+pub struct Record<'a> {
+    pub code: u32,
+    pub operands: Vec<u64>,
+    pub blob: &'a [u8],
+    /// The id of its block.
+    pub block: u32,
+    /// Its first bit, or that of whatever else was read last.
+    pub start: u64,
+}
+
+/// What comes next in a block.
+pub enum Entry {
+    Record,
+    Block(Span),
+    End,
+}
+
+/// The abbreviations that blocks have by their id.
+#[derive(Default)]
+pub struct BlockInfo(HashMap<u32, Arc<Vec<Abbrev>>>);
+
+impl BlockInfo {
+    /// Reads the block that defines them.
+    pub fn read<'a>(bytes: &'a [u8], span: Span, record: &mut Record<'a>) -> Result<Self> {
+        let (mut info, mut target) = (Self::default(), None);
+        let mut block = Block::open(bytes, span, &info);
+        loop {
+            let entry = block.next(record)?;
+            if !block.own.is_empty() {
+                let abbrevs = info.0.entry(target.ok_or(StreamError::BadAbbrev)?).or_default();
+                Arc::make_mut(abbrevs).append(&mut block.own);
+            }
+            match entry {
+                Entry::End => return Ok(info),
+                Entry::Record if record.code == SET_BLOCK_ID => {
+                    target = record.operands.first().and_then(|&id| id.try_into().ok());
+                }
+                // The others give names to blocks and records, for tools that show a stream.
+                Entry::Record | Entry::Block(_) => {}
+            }
+        }
+    }
+}
+
+/// A block that is being read.
+pub struct Block<'a> {
+    bits: Bits<'a>,
+    span: Span,
+    shared: Option<Arc<Vec<Abbrev>>>,
+    own: Vec<Abbrev>,
+}
+
+impl<'a> Block<'a> {
+    pub fn open(bytes: &'a [u8], span: Span, info: &BlockInfo) -> Self {
+        Self { bits: Bits { bytes, at: span.start }, span, shared: info.0.get(&span.id).cloned(), own: Vec::new() }
+    }
+
+    pub fn next(&mut self, record: &mut Record<'a>) -> Result<Entry> {
+        let (mut bits, end) = (self.bits, self.span.end);
+        record.operands.clear();
+        (record.block, record.blob) = (self.span.id, &[]);
+        let code = loop {
+            record.start = bits.at;
+            match bits.fixed(self.span.width) {
+                id::UNABBREVIATED => {
+                    let code = bits.vbr(6)?;
+                    bits.list(Scalar::Vbr(6), end, &mut record.operands)?;
+                    break code;
+                }
+                id @ id::FIRST_ABBREV.. => {
+                    let abbrev = self.abbrev((id - id::FIRST_ABBREV) as usize)?;
+                    let code = bits.scalar(abbrev.code)?;
+                    for &scalar in &abbrev.scalars {
+                        record.operands.push(bits.scalar(scalar)?);
+                    }
+                    match abbrev.tail {
+                        Tail::None => {}
+                        Tail::Array(item) => bits.list(item, end, &mut record.operands)?,
+                        Tail::Blob => (record.blob, bits) = blob(bits, end)?,
+                    }
+                    break code;
+                }
+                id => {
+                    self.bits = bits;
+                    match self.structure(id)? {
+                        Some(entry) => return Ok(entry),
+                        None => bits = self.bits,
+                    }
+                }
+            }
+        };
+        self.bits = bits;
+        record.code = code.try_into().or(Err(StreamError::TooLarge))?;
+        if bits.at <= end { Ok(Entry::Record) } else { Err(StreamError::Overrun) }
+    }
+
+    #[inline(always)]
+    fn abbrev(&self, index: usize) -> Result<&Abbrev> {
+        let shared = self.shared.as_ref().map_or(&[][..], |shared| shared);
+        shared.get(index).or_else(|| self.own.get(index - shared.len())).ok_or(StreamError::UnknownAbbrev)
+    }
+
+    /// Reads what follows an id that starts no record.
+    #[inline(never)]
+    fn structure(&mut self, id: u64) -> Result<Option<Entry>> {
+        let (bits, end) = (&mut self.bits, self.span.end);
+        match id {
+            id::END_BLOCK => {
+                bits.align();
+                if bits.at == end { Ok(Some(Entry::End)) } else { Err(StreamError::WrongLength) }
+            }
+            id::ENTER_BLOCK => match bits.span() {
+                Ok(inner) if inner.end <= end => Ok(Some(Entry::Block(inner))),
+                _ => Err(StreamError::WrongLength),
+            },
+            _ => bits.abbrev(end).map(|abbrev| self.own.push(abbrev)).map(|()| None),
+        }
+    }
+}
+
+#[inline(never)]
+fn blob(mut bits: Bits<'_>, end: u64) -> Result<(&[u8], Bits<'_>)> {
+    let len = bits.count(8, end)?;
+    bits.align();
+    let start = (bits.at / 8) as usize;
+    bits.at += 8 * len as u64;
+    bits.align();
+    Ok((bits.bytes.get(start..start + len).ok_or(StreamError::Overrun)?, bits))
+}
