@@ -51,7 +51,9 @@ pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u
         for &row in rows {
             match row {
                 Row::Process => whole_process(file, llvm_side.is_some(), runs)?.iter().for_each(Line::print),
-                Row::ReadBitcode => side_by_side(row, &as_bitcode(file, llvm_side.is_some())?, llvm_side, runs)?.print(),
+                Row::ReadBitcode => {
+                    side_by_side(row, &as_bitcode(file, llvm_side.is_some())?, llvm_side, runs)?.print()
+                }
                 _ => side_by_side(row, file, llvm_side, runs)?.print(),
             }
         }
@@ -64,7 +66,8 @@ pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u
 fn as_bitcode(file: &Path, with_llvm: bool) -> Result<PathBuf> {
     let bitcode = beside_us("bench-input.bc")?;
     if with_llvm {
-        cmd!(Shell::new()?, "llvm-as-22 --preserve-bc-uselistorder=false {file} -o {bitcode}").quiet().run()?;
+        let shell = Shell::new()?;
+        cmd!(shell, "llvm-as-22 --preserve-bc-uselistorder=false {file} -o {bitcode}").quiet().run()?;
     } else {
         fs::write(&bitcode, ir_core::Module::parse(fs::read(file)?)?.to_bitcode()?)?;
     }

@@ -48,6 +48,8 @@ mod macros;
 #[path = "private.rs"]
 pub mod __private;
 pub mod analysis;
+#[cfg(feature = "bitcode")]
+pub mod bitcode;
 mod copying;
 mod edit;
 mod fold;

@@ -10,14 +10,14 @@ use std::sync::Mutex;
 use std::thread;
 
 use anyhow::{Result, ensure};
-use trial::{Outcome, TRANSFORMS, Transform, Trial};
+use trial::{Outcome, TRANSFORMS, Target, Transform, Trial};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// How many programs to check. One that runs for too long untouched gives way to the next seed
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..))]
     count: u64,
-    /// The first seed, which decides the program, its flags and the transforms
+    /// The first seed, which decides the program, its target, its flags and the transforms
     #[arg(long, default_value_t = 1)]
     seed: u32,
 }
@@ -27,6 +27,7 @@ struct Tally {
     passed: u64,
     failed: u64,
     slow: u64,
+    passed_by_target: BTreeMap<Target, u64>,
     /// For each transform, how many programs it changed.
     changed: BTreeMap<Transform, u64>,
 }
@@ -41,8 +42,9 @@ pub fn check(options: &Options, programs: &Path) -> Result<()> {
         let Tally { passed, failed, .. } = *tally.lock().unwrap();
         seeds = seeds.end..seeds.end + options.count - passed - failed;
     }
-    let Tally { passed, failed, slow, changed } = tally.into_inner()?;
+    let Tally { passed, failed, slow, passed_by_target, changed } = tally.into_inner()?;
     println!("{passed} of {} programs print the same checksum; {slow} more ran too long untouched", options.count);
+    println!("  by target: {passed_by_target:?}");
     for transform in TRANSFORMS {
         println!("  {transform:?} changed {}", changed.get(&transform).unwrap_or(&0));
     }
@@ -75,6 +77,7 @@ impl Tally {
             }
             Ok(Outcome::Same { changed_by }) => {
                 self.passed += 1;
+                *self.passed_by_target.entry(Target::of_seed(seed)).or_default() += 1;
                 for transform in changed_by {
                     *self.changed.entry(transform).or_default() += 1;
                 }

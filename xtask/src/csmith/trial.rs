@@ -16,6 +16,8 @@ const PATIENCE_SECONDS: u32 = 120;
 const TIMED_OUT: i32 = 124;
 /// By default Csmith hardly ever passes a struct that is large enough to be `byval`.
 const LARGE_STRUCTS: &str = "--no-pointers --no-bitfields --no-volatiles --max-struct-fields 20 --max-funcs 20";
+/// With these, every operation on floats has one result, whichever pass computes it.
+const EXACT_FLOATS: &str = "-Wno-incompatible-pointer-types -fno-strict-float-cast-overflow -ffp-contract=off";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Transform {
@@ -37,6 +39,32 @@ pub const TRANSFORMS: [Transform; 9] = {
     [Duplicate, Cse, Specialize, Peel, UndoByval, AddArg, Inline, Import, Split]
 };
 
+/// A target whose programs can be run here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Target {
+    X86_64,
+    I386,
+    AArch64,
+}
+
+impl Target {
+    pub fn of_seed(seed: u64) -> Self {
+        [Self::X86_64, Self::I386, Self::AArch64][(seed % 3) as usize]
+    }
+
+    fn clang(self) -> &'static str {
+        match self {
+            Self::X86_64 => "clang-22 -w -fuse-ld=lld",
+            Self::I386 => "clang-22 -w -fuse-ld=lld -m32",
+            Self::AArch64 => "clang-22 -w -fuse-ld=lld --target=aarch64-linux-gnu -static",
+        }
+    }
+
+    fn emulator(self) -> &'static str {
+        if self == Self::AArch64 { "qemu-aarch64" } else { "" }
+    }
+}
+
 pub enum Outcome {
     TooSlow,
     Same { changed_by: BTreeSet<Transform> },
@@ -45,6 +73,7 @@ pub enum Outcome {
 pub struct Trial<'a> {
     shell: Shell,
     rng: Rng,
+    target: Target,
     ir_clone: &'a Path,
     /// The commands so far, each of which can be typed in the trial's folder.
     log: Vec<String>,
@@ -57,7 +86,14 @@ impl<'a> Trial<'a> {
         let shell = Shell::new()?;
         shell.remove_path(folder)?;
         shell.change_dir(shell.create_dir(folder)?);
-        let mut trial = Self { shell, rng: Rng::with_seed(seed), ir_clone, log: Vec::new(), is_split: false };
+        let mut trial = Self {
+            shell,
+            rng: Rng::with_seed(seed),
+            target: Target::of_seed(seed),
+            ir_clone,
+            log: Vec::new(),
+            is_split: false,
+        };
         let outcome = trial
             .compare(seed)
             .map_err(|error| anyhow!("in {}:\n  {}\n{error:#}", folder.display(), trial.log.join("\n  ")))?;
@@ -67,8 +103,11 @@ impl<'a> Trial<'a> {
 
     fn compare(&mut self, seed: u64) -> Result<Outcome> {
         let mut modules = vec![self.compile(seed)?];
-        self.tool(&format!("clang-22 -w {} -o untouched", modules[0]))?;
-        let Some(expected) = self.within(UNTOUCHED_SECONDS, "./untouched")? else { return Ok(Outcome::TooSlow) };
+        let (clang, emulator) = (self.target.clang(), self.target.emulator());
+        self.tool(&format!("{clang} {} -o untouched", modules[0]))?;
+        let Some(expected) = self.within(UNTOUCHED_SECONDS, &format!("{emulator} ./untouched"))? else {
+            return Ok(Outcome::TooSlow);
+        };
         ensure!(expected.stdout.starts_with("checksum = "), "the untouched program prints no checksum");
 
         let (mut sequence, mut changed_by) = (TRANSFORMS, BTreeSet::new());
@@ -91,8 +130,8 @@ impl<'a> Trial<'a> {
         let bytes = modules.iter().map(|module| Ok(self.shell.read_file(module)?.len())).sum::<Result<usize>>()?;
         let levels: &[&str] = if bytes <= MAX_OPTIMISED_BYTES { &["-O0", "-O2"] } else { &["-O0"] };
         for level in levels {
-            self.tool(&format!("clang-22 -w {level} {} -o transformed", modules.join(" ")))?;
-            let printed = self.tool("./transformed")?.stdout;
+            self.tool(&format!("{clang} {level} {} -o transformed", modules.join(" ")))?;
+            let printed = self.tool(&format!("{emulator} ./transformed"))?.stdout;
             ensure!(printed == expected.stdout, "it prints {printed:?}, and untouched {:?}", expected.stdout);
         }
         Ok(Outcome::Same { changed_by })
@@ -100,14 +139,24 @@ impl<'a> Trial<'a> {
 
     fn compile(&mut self, seed: u64) -> Result<String> {
         let style = self.pick(["", LARGE_STRUCTS]);
-        self.tool(&format!("csmith --seed {seed} {style} --output program.c"))?;
+        let (numbers, float_flags) = match (self.rng.u32(..3) == 0, self.target) {
+            // The x87 rounds when it spills, so moving code changes results. Integers may still pass through it.
+            (true, Target::I386) => ("--float", format!("{EXACT_FLOATS} -msse2 -mfpmath=sse")),
+            (true, _) => ("--float", EXACT_FLOATS.into()),
+            (false, Target::I386) => ("", "-march=i686".into()),
+            (false, _) => ("", String::new()),
+        };
+        self.tool(&format!("csmith --seed {seed} --unions {style} {numbers} --output program.c"))?;
         let level = self.pick(["-O0 -Xclang -disable-O0-optnone", "-O1", "-O2", "-O3", "-Os"]);
         let debug = self.pick(["", "-g"]);
         // Left to itself, the optimiser leaves few calls to work on.
         let calls = self.pick(["", "-fno-inline-functions", "-fno-inline-functions"]);
         let names = self.pick(["", "-fno-discard-value-names"]);
-        let flags = format!("{level} {debug} {calls} {names}");
-        self.tool(&format!("clang-22 -w -I/usr/include/csmith -S -emit-llvm {flags} program.c -o program.ll"))?;
+        let flags = format!("{level} {debug} {calls} {names} {float_flags}");
+        self.tool(&format!(
+            "{} -I/usr/include/csmith -S -emit-llvm {flags} program.c -o program.ll",
+            self.target.clang()
+        ))?;
         Ok("program.ll".into())
     }
 

@@ -2,7 +2,9 @@ use crate::cli::run::Run;
 
 /// Read a module and write it again
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  ir-clone print in.ll -o out.bc\n  ir-clone print in.bc -o out.ll\n  ir-clone print in.ll --emit json -o out.json")]
+#[command(
+    after_help = "Examples:\n  ir-clone print in.ll -o out.bc\n  ir-clone print in.bc -o out.ll\n  ir-clone print in.ll --emit json -o out.json"
+)]
 pub struct Args {
     #[command(flatten)]
     run: Run,

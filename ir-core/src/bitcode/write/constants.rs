@@ -275,7 +275,9 @@ impl ConstantWriter<'_> {
             &Constant::Splat(lane) => match (module.ty(ty).vector_len(), module.constant(lane)) {
                 (Some(VectorLen::Fixed(len @ ..=MAX_LISTED_LANES)), _) => self.aggregate(ty, &vec![lane; len as usize]),
                 (Some(VectorLen::Scalable(len)), _) => {
-                    [Entry::FirstLane(value), Entry::Poison(ty), Entry::ZeroMask(len)].into_iter().for_each(|part| self.push_entry(part));
+                    [Entry::FirstLane(value), Entry::Poison(ty), Entry::ZeroMask(len)]
+                        .into_iter()
+                        .for_each(|part| self.push_entry(part));
                     code::SHUFFLE
                 }
                 (Some(_), Some(number @ (Constant::Int(_) | Constant::Float(_)))) => self.constant(lane, ty, number)?,

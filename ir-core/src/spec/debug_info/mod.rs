@@ -112,7 +112,7 @@ impl NodeSpec {
     }
 
     #[inline]
-    pub fn of(kind: MdKind) -> &'static Self {
+    pub const fn of(kind: MdKind) -> &'static Self {
         &table::NODES[kind as usize]
     }
 

@@ -102,6 +102,7 @@ pub const TAG_BASE_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_base_type");
 pub const TAG_PTRAUTH_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_LLVM_ptrauth_type");
 pub const TAG_STRING_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_string_type");
 pub const TAG_TEMPLATE_VALUE_PARAMETER: u32 = Vocabulary::Tag.number("DW_TAG_template_value_parameter");
+pub const ENCODING_SIGNED_FIXED: u32 = Vocabulary::Encoding.number("DW_ATE_signed_fixed");
 pub const MACINFO_START_FILE: u32 = Vocabulary::Macinfo.number("DW_MACINFO_start_file");
 pub const FIXED_POINT_RATIONAL: u32 = Vocabulary::FixedPointKind.number("Rational");
 pub const SP_FLAG_DEFINITION: u32 = Vocabulary::SubprogramFlag.number("DISPFlagDefinition");

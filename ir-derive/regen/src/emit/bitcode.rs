@@ -104,8 +104,9 @@ pub(crate) fn file(insts: &[Instruction]) -> syn::Result<TokenStream> {
             }
         }
     });
-    let listed = of_form(Form::Operands)
-        .map(|Regular { ident, number, operands, .. }| quote!(#number => Inst::#ident(#ident { #(#operands: next()?),* }),));
+    let listed = of_form(Form::Operands).map(
+        |Regular { ident, number, operands, .. }| quote!(#number => Inst::#ident(#ident { #(#operands: next()?),* }),),
+    );
     Ok(quote! {
         use super::encoding::Encoded;
         use crate::inst::*;

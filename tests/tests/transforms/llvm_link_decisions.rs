@@ -1,0 +1,140 @@
+//! Where importing accepts two globals of one name, or two flags of one key, it makes of them what `llvm-link` does.
+#![cfg(feature = "llvm")]
+
+use ir_clone::{Cloner, GlobalPolicy};
+use ir_core::Module;
+use ir_tests::llvm;
+
+/// `None` if LLVM refuses.
+fn llvm_link(destination: &str, source: &str) -> Option<Module> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, source).unwrap();
+    let output = llvm::try_tool("llvm-link-22", &["-S", "-", file.path().to_str().unwrap()], destination);
+    output.status.success().then(|| Module::parse(output.stdout).unwrap())
+}
+
+/// Imports `@user` with all that it needs, and has LLVM print the result. `None` if we refuse.
+fn import(destination: &str, source: &str) -> Option<Module> {
+    let (mut module, source) = (Module::parse(destination).unwrap(), Module::parse(source).unwrap());
+    let mut cloner = Cloner::importing(&source).globals(GlobalPolicy::CopyAll);
+    cloner.import_function(&mut module, source.find_function("user").unwrap()).ok()?;
+    Some(Module::parse(llvm::normalize(&module.to_string())).unwrap())
+}
+
+const LINKAGES: [&str; 9] =
+    ["external", "extern_weak", "", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr", "common"];
+
+/// The forms of a global, with `@g` for its name. `mark` tells the definitions of the two modules apart.
+fn forms(linkage: &str, mark: u8) -> Vec<String> {
+    let is_declared = linkage.starts_with("extern");
+    let mut forms = Vec::new();
+    for props in ["", "hidden", "protected", "local_unnamed_addr", "unnamed_addr"] {
+        let value = if is_declared { String::new() } else { (if linkage == "common" { 0 } else { mark }).to_string() };
+        forms.push(format!("@g = {linkage} {props} global i32 {value}, align 4"));
+        if props.is_empty() {
+            forms.push(format!("@g = {linkage} global i64 {value}, align 8"));
+            forms.extend((linkage != "common").then(|| format!("@g = {linkage} constant i32 {value}, align 4")));
+        }
+    }
+    forms
+}
+
+fn function_forms(linkage: &str, mark: u8) -> Vec<String> {
+    let form = |(visibility, address)| match linkage {
+        "common" => None,
+        "external" | "extern_weak" => Some(format!("declare {linkage} {visibility} i8 @g() {address}")),
+        _ => Some(format!("define {linkage} {visibility} i8 @g() {address} {{ ret i8 {mark} }}")),
+    };
+    [("", ""), ("hidden", ""), ("", "unnamed_addr")].into_iter().filter_map(form).collect()
+}
+
+/// All of a global that does not depend on the numbers of its module.
+fn describe(module: &Module, name: &str) -> String {
+    let global = module.global(module.find_global(name).unwrap());
+    let value =
+        global.operand(ir_core::GlobalOperand::Target).map(|value| module.integer(value).map(|number| number.to_u64()));
+    let body = global.as_function().map(|function| module.function(function).to_string());
+    let props = (global.linkage, global.visibility, global.unnamed_addr, global.constant, global.align);
+    format!("{props:?} {} {value:?} {body:?}", module.display_type(global.value_type()))
+}
+
+#[test]
+fn symbols_resolve_as_in_llvm() {
+    let mut pairs = Vec::new();
+    // LLVM refuses two strong definitions, where an import keeps the destination's.
+    for (old, new) in
+        LINKAGES.iter().flat_map(|old| LINKAGES.map(|new| (old, new))).filter(|&(old, new)| (*old, new) != ("", ""))
+    {
+        for forms in [forms, function_forms] {
+            pairs.extend(
+                forms(old, 1).into_iter().flat_map(|old| forms(new, 2).into_iter().map(move |new| [old.clone(), new])),
+            );
+        }
+    }
+    // Each side uses all its globals, or LLVM would drop some.
+    let [destination, source] = [(0, "own_user"), (1, "user")].map(|(side, user)| {
+        let globals: String = pairs
+            .iter()
+            .enumerate()
+            .map(|(number, pair)| pair[side].replace("@g", &format!("@g{number}")) + "\n")
+            .collect();
+        let uses: String = (0..pairs.len()).map(|number| format!("store ptr @g{number}, ptr null\n")).collect();
+        format!("{globals}define void @{user}() {{\n{uses}ret void\n}}\n")
+    });
+    let (ours, theirs) = (import(&destination, &source).unwrap(), llvm_link(&destination, &source).unwrap());
+    let difference = |(number, pair): (usize, &[String; 2])| {
+        let [ours, theirs] = [&ours, &theirs].map(|module| describe(module, &format!("g{number}")));
+        (ours != theirs).then(|| format!("{pair:?}\n   ours {ours}\n theirs {theirs}"))
+    };
+    let differences: Vec<String> = pairs.iter().enumerate().filter_map(difference).collect();
+    assert!(
+        pairs.len() > 4000 && differences.is_empty(),
+        "{} of {}:\n{}",
+        differences.len(),
+        pairs.len(),
+        differences.join("\n")
+    );
+}
+
+/// The value of the flag, where a `Min` flag that is 0 counts as none.
+fn flag(module: &Module) -> Vec<Option<u64>> {
+    let node = module.named_metadata("llvm.module.flags").iter().map(|&flag| module.node(flag));
+    let Some(flag) = node.into_iter().find(|flag| flag.operand_string(1).is_some_and(|key| key == "key")) else {
+        return Vec::new();
+    };
+    match flag.operand(2).unwrap().as_node().map(|list| module.node(list)) {
+        Some(list) => (0..list.fields().len()).map(|index| list.operand_u64(index)).collect(),
+        None if (flag.operand_u64(0), flag.operand_u64(2)) == (Some(8), Some(0)) => Vec::new(),
+        None => vec![flag.operand_u64(2)],
+    }
+}
+
+#[test]
+fn flags_merge_as_in_llvm() {
+    let numbers = [1, 2, 4, 7, 8]
+        .into_iter()
+        .flat_map(|behavior| [1, 2].map(|value| format!(r#", !{{i32 {behavior}, !"key", i32 {value}}}"#)));
+    let lists = [5, 6].into_iter().flat_map(|behavior| {
+        ["i32 1", "i32 1, i32 2"].map(|list| format!(r#", !{{i32 {behavior}, !"key", !{{{list}}}}}"#))
+    });
+    let flags: Vec<String> = numbers.chain(lists).chain([String::new()]).collect();
+    let module = |function: &str, flag: &str| {
+        let (listed, node) =
+            flag.strip_prefix(", ").map_or(("", String::new()), |node| (", !1", format!("!1 = {node}")));
+        format!(
+            "define void @{function}() {{ ret void }}\n!llvm.module.flags = !{{!0{listed}}}\n!0 = !{{i32 1, !\"other\", i32 1}}\n{node}\n"
+        )
+    };
+    let (mut differences, mut compared) = (Vec::new(), 0);
+    for (old, new) in flags.iter().flat_map(|old| flags.iter().map(move |new| (old, new))) {
+        let (destination, source) = (module("own", old), module("user", new));
+        // LLVM refuses most pairs of different behaviours, which releases have written for one key.
+        let Some(theirs) = llvm_link(&destination, &source) else { continue };
+        let ours = import(&destination, &source).map(|ours| flag(&ours));
+        differences.extend(
+            (ours != Some(flag(&theirs))).then(|| format!("{old} and {new}: {ours:?}, not {:?}", flag(&theirs))),
+        );
+        compared += 1;
+    }
+    assert!(compared > 80 && differences.is_empty(), "{}", differences.join("\n"));
+}
