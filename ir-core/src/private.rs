@@ -19,7 +19,7 @@ pub use crate::copying::{BodyShortCuts, ModuleShortCuts, node_at};
 pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
-pub use crate::text::parse::{Parsed, Parser};
+pub use crate::text::parse::{Parsed, Parser, unescape};
 pub use crate::text::print::Printer;
 pub use crate::text::{Syntax, parse_inst, print_inst};
 pub use crate::traits::roles::*;

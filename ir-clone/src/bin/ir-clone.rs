@@ -1,5 +1,5 @@
 //! The `ir-clone` program.
 
 fn main() -> std::process::ExitCode {
-    ir_clone::cli::main()
+    ir_clone::cli::Tool::new("ir-clone").main()
 }

@@ -21,6 +21,16 @@ pub fn is_same_file(first: &Path, second: &Path) -> bool {
     fs::canonicalize(first).is_ok_and(|first| fs::canonicalize(second).is_ok_and(|second| first == second))
 }
 
+/// Whether two paths lead to one file, or would once it is written.
+pub fn is_same_place(first: &Path, second: &Path) -> bool {
+    let place = |path: &Path| match destination(if is_standard_stream(path) { Path::new("/dev/fd/1") } else { path }) {
+        Ok(Destination::File(file)) => Some(fs::canonicalize(file.parent()?).ok()?.join(file.file_name()?)),
+        Ok(Destination::Descriptor(number)) => Some(number.into()),
+        Err(_) => None,
+    };
+    first == second || place(first).is_some_and(|first| Some(first) == place(second))
+}
+
 /// What messages call an input.
 pub fn label(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }

@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ir_core::{Module, bitcode};
+use ir_core::Module;
+use ir_core::bitcode::{self, ReadError};
+use ir_core::inst::InstSet;
 
-use crate::cli::filter::find_function;
+use crate::cli::names::find_function;
 
 /// What is wanted of an input.
 #[derive(Clone, Default)]
@@ -26,18 +28,27 @@ pub struct Origin {
     pub holds_more: bool,
 }
 
-pub fn parse(bytes: &[u8], label: &str, has_snapshot_name: bool, wanted: &Selection) -> Result<(Module, Origin)> {
+pub fn parse(
+    bytes: &[u8],
+    label: &str,
+    has_snapshot_name: bool,
+    wanted: &Selection,
+    insts: &InstSet,
+) -> Result<(Module, Origin)> {
     if bitcode::is_binary(bytes) {
         return from_bitcode(bytes, wanted).with_context(|| format!("cannot read {label}"));
     }
     ensure!(wanted.member.is_none() || wanted.is_member_shared, "{label} is no bitcode, so it has no members");
-    // No text of LLVM's starts with a brace, so a snapshot can come through a pipe too.
-    let start = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
-    let module = if has_snapshot_name || start.starts_with(b"{") {
-        Module::from_json(bytes).with_context(|| format!("cannot load the snapshot {label}"))?
+    let module = if has_snapshot_name {
+        Module::from_json_with(bytes, insts).map_err(ReadError::from)
     } else {
-        Module::parse(bytes).map_err(|error| error.in_file(label))?
+        Module::read_with(bytes, insts)
     };
+    let module = module.map_err(|error| match error {
+        ReadError::Text(error) => error.in_file(label).into(),
+        ReadError::Snapshot(error) => anyhow!(error).context(format!("cannot load the snapshot {label}")),
+        error => anyhow!(error).context(format!("cannot read {label}")),
+    })?;
     Ok((module, Origin::default()))
 }
 

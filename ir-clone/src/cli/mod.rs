@@ -1,50 +1,31 @@
 //! The commands of the `ir-clone` program, which parse flags and call the library.
 
+mod bitcode;
 mod commands;
+mod driver;
 mod files;
 mod filter;
 mod growth;
 mod input;
+mod io;
+mod names;
 mod progress;
-mod run;
+mod report;
 mod signatures;
+mod step;
 mod summary;
+mod tool;
 
 use std::io::Write;
-use std::process::ExitCode;
 
-use clap::Parser;
+pub use tool::Tool;
 
-use commands::Command;
-
-/// Copies, specialises and inlines the functions of an LLVM .ll file, and changes their signatures.
-#[derive(Parser)]
-#[command(
-    name = "ir-clone",
-    version,
-    after_help = "Exit status: 0 when done, 1 for bad input or a refusal, 2 for bad usage."
-)]
-struct Program {
-    #[command(subcommand)]
-    command: Command,
-}
-
-/// Writes a line to standard error. If nobody reads that any more, the work still goes on.
-fn say(line: impl std::fmt::Display) {
-    _ = writeln!(std::io::stderr(), "{line}");
-}
-
-/// Runs the command that the process was started with.
-pub fn main() -> ExitCode {
-    let Err(error) = Program::parse().command.run() else { return ExitCode::SUCCESS };
-    if let Some(usage) = error.downcast_ref::<clap::Error>() {
-        usage.exit();
-    }
-    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
-    }
-    say(format_args!("error: {error:#}"));
-    ExitCode::FAILURE
+/// Writes lines to standard error, in one piece and with nothing that a terminal would act on. If nobody reads that
+/// any more, the work still goes on.
+fn say(lines: impl std::fmt::Display) {
+    let line = |line: &str| line.split('\t').map(|part| names::escaped(part.as_bytes())).collect::<Vec<_>>().join("\t");
+    let text: String = lines.to_string().split('\n').map(|text| line(text) + "\n").collect();
+    _ = std::io::stderr().write_all(text.as_bytes());
 }
 
 /// An error for flags that cannot go together, which ends the program with status 2.

@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 use ir_core::{FunctionId, Module};
 
 use crate::cli::filter::FunctionFilter;
-use crate::cli::summary::{Summary, counted};
+use crate::cli::names::shown;
+use crate::cli::summary::{Subject, Summary, counted};
 use crate::signature::{Plan, Rewriter};
 
 /// The functions whose signatures change, and who else may call them.
@@ -28,11 +29,18 @@ impl Signatures {
     pub fn apply(&self, plan: Plan<'_, '_>, chosen: &[FunctionId]) -> Result<Summary> {
         let named: HashSet<_> = chosen.iter().filter(|_| self.filter.are_named()).collect();
         if let Some(refusal) = plan.refusals().iter().find(|refusal| named.contains(&refusal.function)) {
-            bail!(refusal.clone());
+            bail!("cannot change the signature of {}: {}", shown(&refusal.name), refusal.reason);
         }
         let report = plan.apply_accepted();
         let mut summary = Summary::new("change the signature of");
-        report.refusals.iter().for_each(|refusal| summary.skip(format_args!("@{}", refusal.name), &refusal.reason));
+        for refusal in &report.refusals {
+            summary.skip(Subject::Global(refusal.name.as_bytes().into()), &refusal.reason);
+        }
+        for done in &report.rewritten {
+            let place = if done.forwarder.is_some() { "behind a forwarder" } else { "in place" };
+            let calls = counted(done.rebuilt_calls, "call");
+            summary.did(Subject::Global(done.name[..].into()), format_args!("changed {place}, with {calls} rebuilt"));
+        }
         let all = report.rewritten.iter();
         let mut done = format!(
             "changed {}, rebuilt {} and added {}",

@@ -1,46 +1,126 @@
-//! What a command tells the user once it is done.
+//! What a step did and skipped, as data for the summary, `-v` and `--report`.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-/// What a command did, and what it skipped and why.
+use ir_core::Name;
+use serde_json::{Value, json};
+
+use crate::cli::names::{demangled, escaped, shown};
+
+/// What something was done to: a global, or a part of one.
+#[derive(Clone)]
+pub enum Subject {
+    Global(Box<[u8]>),
+    Call { callee: Box<[u8]>, caller: Box<[u8]> },
+    Loop { header: Box<[u8]>, function: Box<[u8]> },
+}
+
+impl From<Name<'_>> for Subject {
+    fn from(global: Name<'_>) -> Self {
+        Self::Global(global.as_bytes().into())
+    }
+}
+
+impl Display for Subject {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Global(name) => formatter.write_str(&shown(name)),
+            Self::Call { callee, caller } => write!(formatter, "{} in {}", shown(callee), shown(caller)),
+            Self::Loop { header, function } if header.is_empty() => write!(formatter, "a loop of {}", shown(function)),
+            Self::Loop { header, function } => {
+                write!(formatter, "the loop %{} of {}", escaped(header), shown(function))
+            }
+        }
+    }
+}
+
+impl Subject {
+    fn to_json(&self) -> Value {
+        let (name, part) = match self {
+            Self::Global(name) => (name, None),
+            Self::Call { callee, caller } => (callee, Some(("caller", caller))),
+            Self::Loop { header, function } => (function, Some(("loop", header))),
+        };
+        let mut object = json!({ "name": String::from_utf8_lossy(name), "demangled": demangled(name) });
+        part.into_iter().for_each(|(key, name)| object[key] = String::from_utf8_lossy(name).into());
+        object
+    }
+}
+
+/// What a step did, and what it skipped and why.
+#[derive(Default)]
 pub struct Summary {
     pub verb: &'static str,
-    done: String,
-    skipped: BTreeMap<String, Vec<String>>,
+    total: String,
+    done: Vec<(Subject, String)>,
+    skipped: Vec<(Subject, String)>,
+    notes: Vec<String>,
 }
 
 impl Summary {
     /// `verb` completes "cannot ... @f".
     pub fn new(verb: &'static str) -> Self {
-        Self { verb, done: String::new(), skipped: BTreeMap::new() }
+        Self { verb, ..Self::default() }
     }
 
-    pub fn skip(&mut self, what: impl Display, reason: impl Display) {
-        self.skipped.entry(reason.to_string()).or_default().push(what.to_string());
+    /// Records one thing done, such as "copied to @f.copy".
+    pub fn did(&mut self, what: impl Into<Subject>, action: impl Display) {
+        self.done.push((what.into(), action.to_string()));
+    }
+
+    pub fn skip(&mut self, what: impl Into<Subject>, reason: impl Display) {
+        self.skipped.push((what.into(), reason.to_string()));
+    }
+
+    /// Adds a line that is shown without `-v` too.
+    pub fn note(&mut self, line: impl Display) {
+        self.notes.push(line.to_string());
     }
 
     /// Sets the first line, such as "duplicated 3 functions".
-    pub fn done(self, done: String) -> Self {
-        Self { done, ..self }
+    pub fn done(self, total: String) -> Self {
+        Self { total, ..self }
+    }
+
+    /// The total, and a line for each reason to skip.
+    pub fn in_brief(&self) -> Vec<String> {
+        let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+        self.skipped.iter().for_each(|(what, reason)| by_reason.entry(reason).or_default().push(what));
+        let skipped = by_reason.into_iter().map(|(reason, all)| format!("skipped {}: {reason}", some_of(&all)));
+        [self.total.clone()].into_iter().chain(skipped).chain(self.notes.iter().cloned()).collect()
+    }
+
+    /// A line for each thing, and the total.
+    pub fn in_full(&self) -> Vec<String> {
+        let done = self.done.iter().map(|(what, action)| format!("{what}: {action}"));
+        let skipped = self.skipped.iter().map(|(what, reason)| format!("skipped {what}: {reason}"));
+        done.chain(skipped).chain([self.total.clone()]).chain(self.notes.iter().cloned()).collect()
+    }
+
+    pub fn to_json(&self, step: &str) -> Value {
+        let list = |things: &[(Subject, String)], key: &str| -> Vec<Value> {
+            let entry = |(what, text): &(Subject, String)| {
+                let mut object = what.to_json();
+                object[key] = text.as_str().into();
+                object
+            };
+            things.iter().map(entry).collect()
+        };
+        let (done, skipped) = (list(&self.done, "action"), list(&self.skipped, "reason"));
+        json!({ "step": step, "summary": self.total, "done": done, "skipped": skipped, "notes": self.notes })
     }
 }
 
-impl Display for Summary {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        /// Mangled names are long, so a list ends with the one that takes it past this many bytes.
-        const WIDTH: usize = 60;
-        formatter.write_str(&self.done)?;
-        for (reason, skipped) in &self.skipped {
-            let starts = skipped.iter().scan(0, |width, what| Some(std::mem::replace(width, *width + what.len())));
-            let shown = starts.take_while(|&start| start < WIDTH).count();
-            write!(formatter, "\nskipped {}", skipped[..shown].join(", "))?;
-            if skipped.len() > shown {
-                write!(formatter, " and {} more", skipped.len() - shown)?;
-            }
-            write!(formatter, ": {reason}")?;
-        }
-        Ok(())
+/// "@f, @g and 3 more". Names can be long, so the list ends with the one that takes it past a line's width.
+pub fn some_of(all: &[impl Display]) -> String {
+    const WIDTH: usize = 60;
+    let fits =
+        |width: &mut usize, what: String| (std::mem::replace(width, *width + what.len()) < WIDTH).then_some(what);
+    let shown: Vec<_> = all.iter().map(ToString::to_string).scan(0, fits).collect();
+    match all.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 

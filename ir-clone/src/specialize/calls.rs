@@ -19,6 +19,8 @@ type Site = (FunctionId, InstId);
 pub struct SpecializeReport {
     /// The new functions.
     pub copies: Vec<FunctionId>,
+    /// For each of those, its original and the constants that it got.
+    pub origins: Vec<(FunctionId, Vec<(ParamId, Value)>)>,
     /// How many calls now go to them.
     pub redirected_calls: usize,
     /// The functions that some call still passes constants to, in the order in which they were given, and why.
@@ -88,6 +90,7 @@ fn specialize_for(
         let copy = specialize_checked(module, &original, &bindings, &name, Some(super::Internal), options)?;
         budget.spend_since(module, copy.function, mark);
         report.copies.push(copy.function);
+        report.origins.push((function, bindings));
         report.redirected_calls +=
             sites.into_iter().filter(|&(caller, call)| copy.redirect_call(module, caller, call)).count();
     }

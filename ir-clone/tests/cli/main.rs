@@ -12,6 +12,7 @@ mod import;
 mod inline;
 mod peel;
 mod print;
+mod run;
 mod specialize;
 mod support;
 mod undo_byval;

@@ -59,7 +59,7 @@ impl Module {
         }
         // No text of LLVM's starts with a brace.
         #[cfg(feature = "serde")]
-        if bytes.trim_ascii_start().starts_with(b"{") {
+        if bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(b"{") {
             return Ok(Self::from_json_with(bytes, insts)?);
         }
         Ok(Self::parse_with(bytes, insts)?)

@@ -1,10 +1,13 @@
 use std::ffi::OsString;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, ensure};
+use ir_core::Module;
 
-use crate::cli::filter::bare_name;
-use crate::cli::run::Run;
+use crate::cli::driver::Driver;
+use crate::cli::names::bare_name;
 use crate::cli::signatures::Signatures;
+use crate::cli::step::Step;
+use crate::cli::summary::Summary;
 use crate::signature::Reason;
 
 /// Add a parameter to functions, and an argument to their calls
@@ -27,26 +30,22 @@ pub struct Args {
     /// Also take all that these functions call, and have each caller that has the parameter pass it on
     #[arg(long)]
     thread: bool,
-    #[command(flatten)]
-    run: Run,
 }
 
-impl Args {
-    pub fn run(self) -> anyhow::Result<()> {
-        self.run.transform(|module| {
-            let ty = module.parse_type(&self.ty).with_context(|| format!("`--type {}` is no type", self.ty))?;
-            let value = module
-                .parse_constant(ty, &self.value)
-                .with_context(|| format!("`--value {}` is no constant of type {}", self.value, self.ty))?;
-            let (functions, name) = (self.signatures.filter.functions(module)?, bare_name(&self.name, b'%'));
-            let rewriter = self.signatures.rewriter(module);
-            let plan = match self.thread {
-                true => rewriter.plan_thread_param(module, &functions, name, ty, move |_, _| value),
-                false => rewriter.plan_add_param(module, &functions, name, ty, move |_, _| value),
-            };
-            let fits = plan.refusals().iter().all(|refusal| refusal.reason != Reason::BadType);
-            ensure!(fits, "a function cannot take a parameter of type {}", self.ty);
-            self.signatures.apply(plan, &functions)
-        })
+impl Step for Args {
+    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
+        let ty = module.parse_type(&self.ty).with_context(|| format!("`--type {}` is no type", self.ty))?;
+        let value = module
+            .parse_constant(ty, &self.value)
+            .with_context(|| format!("`--value {}` is no constant of type {}", self.value, self.ty))?;
+        let (functions, name) = (self.signatures.filter.functions(module)?, bare_name(&self.name, b'%'));
+        let rewriter = self.signatures.rewriter(module);
+        let plan = match self.thread {
+            true => rewriter.plan_thread_param(module, &functions, &*name, ty, move |_, _| value),
+            false => rewriter.plan_add_param(module, &functions, &*name, ty, move |_, _| value),
+        };
+        let fits = plan.refusals().iter().all(|refusal| refusal.reason != Reason::BadType);
+        ensure!(fits, "a function cannot take a parameter of type {}", self.ty);
+        self.signatures.apply(plan, &functions)
     }
 }

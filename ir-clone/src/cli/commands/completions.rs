@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use clap::CommandFactory;
+use crate::cli::tool::Tool;
 
 /// Write a shell's completion script
 #[derive(clap::Args)]
@@ -10,10 +10,10 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, tool: &Tool) -> anyhow::Result<()> {
         // The generator panics when a write fails, as on a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::cli::Program::command(), "ir-clone", &mut script);
+        clap_complete::generate(self.shell, &mut tool.command(), tool.name, &mut script);
         Ok(std::io::stdout().write_all(&script)?)
     }
 }

@@ -1,9 +1,11 @@
 use anyhow::bail;
 
 use crate::cli::filter::FunctionFilter;
-use crate::cli::run::Io;
+use crate::cli::io::Io;
+use crate::cli::names::shown;
 use crate::cli::say;
 use crate::cli::summary::counted;
+use crate::cli::tool::Tool;
 
 /// Draw control-flow graphs for Graphviz
 #[derive(clap::Args)]
@@ -13,17 +15,23 @@ pub struct Args {
     filter: FunctionFilter,
     #[command(flatten)]
     io: Io,
+    /// Print nothing but errors
+    #[arg(short, long)]
+    quiet: bool,
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<()> {
-        let module = self.io.input()?;
+    pub fn run(self, tool: &Tool) -> anyhow::Result<()> {
+        let driver = self.io.driver(&tool.insts);
+        let (module, _) = self.io.source.read(&driver)?;
         let functions = self.filter.functions(&module)?;
         if let Some(declared) = functions.iter().map(|&id| module.function(id)).find(|found| found.is_declaration()) {
-            bail!("cannot draw @{}: {}", declared.name(), crate::CloneError::Declaration);
+            bail!("cannot draw {}: {}", shown(declared.name()), crate::CloneError::Declaration);
         }
-        self.io.output(|out| Ok(ir_core::write_dot(&module, &functions, out)?))?;
-        say(format_args!("drew {}", counted(functions.len(), "function")));
+        self.io.write(&driver, |out| Ok(ir_core::write_dot(&module, &functions, out)?))?;
+        if !self.quiet {
+            say(format_args!("drew {}", counted(functions.len(), "function")));
+        }
         Ok(())
     }
 }

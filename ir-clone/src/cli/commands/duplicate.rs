@@ -1,8 +1,13 @@
 use std::ffi::OsString;
 
+use anyhow::Result;
+use ir_core::Module;
+
 use crate::cli::bad_usage;
-use crate::cli::filter::{FunctionFilter, bare_name, new_name};
-use crate::cli::run::Run;
+use crate::cli::driver::Driver;
+use crate::cli::filter::FunctionFilter;
+use crate::cli::names::{bare_name, new_name, shown};
+use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
 use crate::{CloneError, clone_function, redirect_calls};
 
@@ -18,35 +23,35 @@ pub struct Args {
     /// Send the direct calls of each original to its copy
     #[arg(long)]
     redirect: bool,
-    #[command(flatten)]
-    run: Run,
 }
 
-impl Args {
-    pub fn run(self) -> anyhow::Result<()> {
+impl Step for Args {
+    fn check(&self) -> Result<()> {
         if self.new_name.is_some() && self.filter.names.len() > 1 {
             return Err(bad_usage("`--as` names one copy, so it takes one `-f`"));
         }
-        self.run.transform(|module| {
-            let (mut summary, mut pairs) = (Summary::new("duplicate"), Vec::new());
-            self.filter.each(module, &mut summary, |module, original| {
-                let global = module.global(original);
-                if self.redirect && global.is_interposable() && !global.is_declaration() {
-                    return Err(CloneError::Interposable);
-                }
-                let name = match &self.new_name {
-                    Some(name) => bare_name(name, b'@').to_vec(),
-                    None => module.unused_name(global.name().with_suffix(".copy")),
-                };
-                pairs.push((original, clone_function(module, original, name)?.function));
-                Ok(())
-            })?;
-            let mut done = format!("duplicated {}", counted(pairs.len(), "function"));
-            if self.redirect {
-                let calls = pairs.iter().map(|&(original, copy)| redirect_calls(module, original, copy));
-                done += &format!(" and redirected {}", counted(calls.sum::<Result<_, _>>()?, "call"));
+        Ok(())
+    }
+
+    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
+        let (mut summary, mut pairs) = (Summary::new("duplicate"), Vec::new());
+        self.filter.each(module, &mut summary, |module, original| {
+            let global = module.global(original);
+            if self.redirect && global.is_interposable() && !global.is_declaration() {
+                return Err(CloneError::Interposable);
             }
-            Ok(summary.done(done))
-        })
+            let name = match &self.new_name {
+                Some(name) => bare_name(name, b'@').to_vec(),
+                None => module.unused_name(global.name().with_suffix(".copy")),
+            };
+            pairs.push((original, clone_function(module, original, &name)?.function));
+            Ok(Some(format!("copied to {}", shown(name))))
+        })?;
+        let mut done = format!("duplicated {}", counted(pairs.len(), "function"));
+        if self.redirect {
+            let calls = pairs.iter().map(|&(original, copy)| redirect_calls(module, original, copy));
+            done += &format!(" and redirected {}", counted(calls.sum::<Result<_, _>>()?, "call"));
+        }
+        Ok(summary.done(done))
     }
 }

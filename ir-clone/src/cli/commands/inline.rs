@@ -5,13 +5,15 @@ use anyhow::{Result, bail};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use ir_core::{FunctionId, InstId, Module};
 
-use crate::cli::filter::{FunctionFilter, find_function};
+use crate::cli::driver::Driver;
+use crate::cli::filter::FunctionFilter;
 use crate::cli::growth::Growth;
-use crate::cli::run::Run;
-use crate::cli::summary::{Summary, counted};
+use crate::cli::names::{find_function, shown};
+use crate::cli::step::Step;
+use crate::cli::summary::{Subject, Summary, counted};
 use crate::inline::{Illegal, InlineError, InlineOptions, Policy, inline_calls};
 
-const CALLEE_HELP: &str = "Take only the calls of this function, with or without its `@`; may be repeated";
+const CALLEE_HELP: &str = "Take only the calls of this function, by its symbol or its demangled name; may be repeated";
 
 /// Inline the direct calls that the module has at the start, smallest callee first
 #[derive(clap::Args)]
@@ -34,8 +36,6 @@ pub struct Args {
     ignore_noinline: bool,
     #[command(flatten)]
     growth: Growth,
-    #[command(flatten)]
-    run: Run,
 }
 
 fn policy() -> impl TypedValueParser<Value = Policy> {
@@ -44,28 +44,43 @@ fn policy() -> impl TypedValueParser<Value = Policy> {
     PossibleValuesParser::new(words).map(named)
 }
 
-impl Args {
-    pub fn run(self) -> Result<()> {
+impl Step for Args {
+    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
         let ignored = self.ignore.iter().copied().chain(self.ignore_noinline.then_some(Policy::NoInline));
         let options = ignored.fold(InlineOptions::new(), InlineOptions::ignore);
-        self.run.transform(|module| {
-            let (calls, mut budget) = (self.calls(module)?, self.growth.budget(module));
-            let report = inline_calls(module, calls, &options, self.max_size, &mut budget);
-            let mut summary = Summary::new("inline");
-            for skipped in &report.skipped {
-                let caller = module.function(skipped.caller);
-                let callee = caller.name_of(caller.inst(skipped.call).call_site().expect("it is a call").callee);
-                let reason = self.growth.explain(&skipped.reason);
-                self.filter.refuse(&mut summary, format_args!("{callee} in @{}", caller.name()), reason)?;
-            }
-            Ok(summary.done(format!("inlined {}", counted(report.inlined, "call"))))
-        })
+        let (calls, mut budget) = (self.calls(module)?, self.growth.budget(module));
+        let subjects: Vec<_> = calls.iter().map(|&call| subject(module, call)).collect();
+        let report = inline_calls(module, calls.iter().copied(), &options, self.max_size, &mut budget);
+        let mut summary = Summary::new("inline");
+        let left: HashSet<_> = report.skipped.iter().map(|skipped| (skipped.caller, skipped.call)).collect();
+        let gone = calls.iter().zip(subjects).filter(|(call, _)| !left.contains(call));
+        // A call can also go with a caller that is deleted.
+        gone.for_each(|(&(caller, _), what)| {
+            summary.did(what, if module.has_global(caller) { "inlined" } else { "inlined, or deleted with its caller" })
+        });
+        for skipped in &report.skipped {
+            let what = subject(module, (skipped.caller, skipped.call));
+            self.filter.refuse(&mut summary, what, self.growth.explain(&skipped.reason))?;
+        }
+        Ok(summary.done(format!("inlined {}", counted(report.inlined, "call"))))
     }
+}
 
+fn subject(module: &Module, (caller, call): (FunctionId, InstId)) -> Subject {
+    let caller = module.function(caller);
+    let callee = caller.name_of(caller.inst(call).call_site().expect("it is a call").callee);
+    Subject::Call { callee: (*callee).into(), caller: (*caller.name()).into() }
+}
+
+impl Args {
     fn calls(&self, module: &Module) -> Result<Vec<(FunctionId, InstId)>> {
         let callees = self.filter.functions(module)?;
         if let Some(&declared) = callees.iter().find(|&&callee| module.function(callee).is_declaration()) {
-            bail!("cannot inline @{}: {}", module.function(declared).name(), InlineError::from(Illegal::Declaration));
+            bail!(
+                "cannot inline {}: {}",
+                shown(module.function(declared).name()),
+                InlineError::from(Illegal::Declaration)
+            );
         }
         let callees: HashSet<FunctionId> = callees.into_iter().collect();
         let callers = self.callers.iter().map(|name| find_function(module, name)).collect::<Result<HashSet<_>>>()?;

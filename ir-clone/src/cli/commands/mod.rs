@@ -1,21 +1,9 @@
-//! A file per command. Each has an `Args`, whose doc comment is its help and whose `run` does the work.
+//! A file per command. Each has an `Args`, whose doc comment is its help.
 
-macro_rules! commands {
-    ($($variant:ident => $file:ident,)*) => {
-        #[derive(clap::Subcommand)]
-        pub enum Command {
-            $($variant($file::Args),)*
-        }
+use std::process::ExitCode;
 
-        impl Command {
-            pub fn run(self) -> anyhow::Result<()> {
-                match self {
-                    $(Self::$variant(args) => args.run(),)*
-                }
-            }
-        }
-    };
-}
+use crate::cli::step::StepKind;
+use crate::cli::tool::Tool;
 
 mod add_arg;
 mod completions;
@@ -27,22 +15,45 @@ mod import;
 mod inline;
 mod peel;
 mod print;
+mod run;
 mod specialize;
 mod undo_byval;
 mod verify;
 
-commands! {
-    Print => print,
-    Verify => verify,
-    Duplicate => duplicate,
-    Specialize => specialize,
-    Inline => inline,
-    UndoByval => undo_byval,
-    AddArg => add_arg,
-    Extract => extract,
-    Import => import,
-    Peel => peel,
-    Cse => cse,
-    Dot => dot,
-    Completions => completions,
+/// The commands that change a module. The `Args` of each is a [`Step`](crate::cli::step::Step).
+pub fn steps() -> Vec<StepKind> {
+    vec![
+        StepKind::of::<duplicate::Args>("duplicate"),
+        StepKind::of::<specialize::Args>("specialize"),
+        StepKind::of::<inline::Args>("inline"),
+        StepKind::of::<undo_byval::Args>("undo-byval"),
+        StepKind::of::<add_arg::Args>("add-arg"),
+        StepKind::of::<extract::Args>("extract"),
+        StepKind::of::<import::Args>("import"),
+        StepKind::of::<peel::Args>("peel"),
+        StepKind::of::<cse::Args>("cse"),
+    ]
+}
+
+/// The other commands.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Print(print::Args),
+    Verify(verify::Args),
+    Dot(dot::Args),
+    Run(run::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub fn run(self, tool: &Tool) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Print(args) => args.run(tool)?,
+            Self::Verify(args) => args.run(tool)?,
+            Self::Dot(args) => args.run(tool)?,
+            Self::Run(args) => args.run(tool)?,
+            Self::Completions(args) => args.run(tool)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
 }

@@ -1,7 +1,11 @@
+use anyhow::Result;
+use ir_core::Module;
+
+use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
 use crate::cli::growth::Growth;
-use crate::cli::run::Run;
-use crate::cli::summary::{Summary, counted};
+use crate::cli::step::Step;
+use crate::cli::summary::{Subject, Summary, counted};
 use crate::region::{PeelOptions, PeelReport, peel_innermost_loops_within};
 
 /// Run the first iterations of each innermost loop in copies of its body
@@ -15,38 +19,37 @@ pub struct Args {
     count: u32,
     #[command(flatten)]
     growth: Growth,
-    #[command(flatten)]
-    run: Run,
 }
 
-impl Args {
-    pub fn run(self) -> anyhow::Result<()> {
+impl Step for Args {
+    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
         let options = PeelOptions::new().count(self.count as usize);
-        self.run.transform(|module| {
-            let (mut summary, mut loops, mut taken, mut changed) = (Summary::new("peel"), 0, 0, 0);
-            let mut budget = self.growth.budget(module);
-            for id in self.filter.functions(module)? {
-                let PeelReport { peeled, refusals, .. } =
-                    peel_innermost_loops_within(&mut module.edit(id), &options, &mut budget);
-                let function = module.function(id);
-                if peeled.is_empty() && self.filter.are_named() {
-                    let lack = if function.is_declaration() { "it is a declaration" } else { "it has no loop" };
-                    let reason = refusals.first().map_or(lack.into(), |(_, reason)| {
-                        format!("its loop cannot be copied: {}", self.growth.explain(reason))
-                    });
-                    self.filter.refuse(&mut summary, function.name(), reason)?;
-                }
-                for (header, reason) in &refusals {
-                    let name = function.block_name(*header);
-                    let which = if name.is_empty() { "a loop".into() } else { format!("the loop %{name}") };
-                    summary.skip(format!("{which} of @{}", function.name()), self.growth.explain(reason));
-                }
-                loops += peeled.len() + refusals.len();
-                taken += peeled.len();
-                changed += usize::from(!peeled.is_empty());
+        let (mut summary, mut loops, mut taken, mut changed) = (Summary::new("peel"), 0, 0, 0);
+        let mut budget = self.growth.budget(module);
+        for id in self.filter.functions(module)? {
+            let PeelReport { peeled, refusals, .. } =
+                peel_innermost_loops_within(&mut module.edit(id), &options, &mut budget);
+            let function = module.function(id);
+            if peeled.is_empty() && self.filter.are_named() {
+                let lack = if function.is_declaration() { "it is a declaration" } else { "it has no loop" };
+                let reason = refusals.first().map_or(lack.into(), |(_, reason)| {
+                    format!("its loop cannot be copied: {}", self.growth.explain(reason))
+                });
+                self.filter.refuse(&mut summary, function.name(), reason)?;
             }
-            let [loops, changed] = [counted(loops, "innermost loop"), counted(changed, "function")];
-            Ok(summary.done(format!("peeled {taken} of {loops}, in {changed}")))
-        })
+            let at = |header| Subject::Loop {
+                header: (*function.block_name(header)).into(),
+                function: (*function.name()).into(),
+            };
+            for done in &peeled {
+                summary.did(at(done.header), format_args!("peeled {}", counted(self.count as usize, "iteration")));
+            }
+            refusals.iter().for_each(|(header, reason)| summary.skip(at(*header), self.growth.explain(reason)));
+            loops += peeled.len() + refusals.len();
+            taken += peeled.len();
+            changed += usize::from(!peeled.is_empty());
+        }
+        let [loops, changed] = [counted(loops, "innermost loop"), counted(changed, "function")];
+        Ok(summary.done(format!("peeled {taken} of {loops}, in {changed}")))
     }
 }

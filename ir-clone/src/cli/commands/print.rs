@@ -1,4 +1,6 @@
-use crate::cli::run::Run;
+use crate::cli::io::Run;
+use crate::cli::step::Pipeline;
+use crate::cli::tool::Tool;
 
 /// Read a module and write it again
 #[derive(clap::Args)]
@@ -11,7 +13,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<()> {
-        self.run.write(&*self.run.io.input()?)
+    pub fn run(self, tool: &Tool) -> anyhow::Result<()> {
+        self.run.run(&tool.insts, &Pipeline::default())
     }
 }

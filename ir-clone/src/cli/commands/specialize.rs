@@ -1,12 +1,14 @@
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, anyhow};
-use ir_core::{FunctionId, FunctionRef, Module, ParamId};
+use ir_core::{FunctionId, FunctionRef, Module, ParamId, PartPrinter, Value};
 
 use crate::cli::bad_usage;
-use crate::cli::filter::{FunctionFilter, bare_name, new_name};
+use crate::cli::driver::Driver;
+use crate::cli::filter::FunctionFilter;
 use crate::cli::growth::Growth;
-use crate::cli::run::Run;
+use crate::cli::names::{bare_name, escaped, new_name, shown};
+use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
 use crate::{SpecializeOptions, specialize, specialize_calls};
 
@@ -35,8 +37,6 @@ pub struct Args {
     max_size: Option<usize>,
     #[command(flatten)]
     growth: Growth,
-    #[command(flatten)]
-    run: Run,
 }
 
 fn split_binding(text: &str) -> Result<(String, String)> {
@@ -44,26 +44,30 @@ fn split_binding(text: &str) -> Result<(String, String)> {
     Ok((param.trim().into(), constant.into()))
 }
 
-impl Args {
-    pub fn run(self) -> Result<()> {
+impl Step for Args {
+    fn check(&self) -> Result<()> {
         if self.new_name.is_some() && self.filter.names.len() > 1 {
             return Err(bad_usage("`--as` names one copy, so it takes one `-f`"));
         }
-        self.run.transform(|module| {
-            let mut summary = Summary::new("specialise");
-            let (copies, calls) =
-                if self.auto { self.each_call(module, &mut summary)? } else { self.as_bound(module, &mut summary)? };
-            Ok(summary.done(format!(
-                "made {} and redirected {}",
-                counted(copies, "specialised function"),
-                counted(calls, "call")
-            )))
-        })
+        Ok(())
     }
 
+    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
+        let mut summary = Summary::new("specialise");
+        let (copies, calls) =
+            if self.auto { self.each_call(module, &mut summary)? } else { self.as_bound(module, &mut summary)? };
+        Ok(summary.done(format!(
+            "made {} and redirected {}",
+            counted(copies, "specialised function"),
+            counted(calls, "call")
+        )))
+    }
+}
+
+impl Args {
     fn as_bound(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
         let mut calls = 0;
-        let copies = self.filter.each(module, summary, |module, function| -> Result<()> {
+        let copies = self.filter.each(module, summary, |module, function| -> Result<_> {
             let bind = |(param, constant): &(String, String)| {
                 let id = find_param(module.function(function), param)?;
                 let ty = module.function(function).param_type(id);
@@ -82,7 +86,7 @@ impl Args {
                 .map_or_else(|| default_name(module, function), |name| bare_name(name, b'@').to_vec());
             let copy = specialize(module, function, &bindings, name, &SpecializeOptions::new())?;
             calls += if self.redirect { copy.redirect_calls(module) } else { 0 };
-            Ok(())
+            Ok(Some(describe(&mut PartPrinter::new(module), module.function(function), &bindings, copy.function)))
         })?;
         Ok((copies, calls))
     }
@@ -90,11 +94,38 @@ impl Args {
     fn each_call(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
         let (functions, mut budget) = (self.filter.functions(module)?, self.growth.budget(module));
         let report = specialize_calls(module, &functions, &SpecializeOptions::new(), self.max_size, &mut budget);
+        let mut printer = PartPrinter::new(module);
+        for (&copy, (original, bindings)) in report.copies.iter().zip(&report.origins) {
+            summary.did(
+                module.global(*original).name(),
+                describe(&mut printer, module.function(*original), bindings, copy),
+            );
+        }
         for (function, reason) in &report.skipped {
             self.filter.refuse(summary, module.function(*function).name(), self.growth.explain(reason))?;
         }
         Ok((report.copies.len(), report.redirected_calls))
     }
+}
+
+/// Which constants a copy got, in the words of `--bind`.
+fn describe<'m>(
+    printer: &mut PartPrinter<'m>,
+    original: FunctionRef<'m>,
+    bindings: &[(ParamId, Value)],
+    copy: FunctionId,
+) -> String {
+    let binding = |&(param, constant): &(ParamId, Value)| {
+        let param = match original.name_of(param) {
+            name if name.is_empty() => {
+                original.params().iter().take_while(|&&other| other != param).count().to_string()
+            }
+            name => escaped(&name),
+        };
+        format!("{param}={}", printer.value(original, constant))
+    };
+    let bindings: Vec<_> = bindings.iter().map(binding).collect();
+    format!("copied to {} with {}", shown(original.module().global(copy).name()), bindings.join(", "))
 }
 
 fn default_name(module: &mut Module, function: FunctionId) -> Vec<u8> {

@@ -1,7 +1,10 @@
-use ir_core::{AttrKind, AttrSlot, FunctionRef};
+use anyhow::Result;
+use ir_core::{AttrKind, AttrSlot, FunctionRef, Module};
 
-use crate::cli::run::Run;
+use crate::cli::driver::Driver;
 use crate::cli::signatures::Signatures;
+use crate::cli::step::Step;
+use crate::cli::summary::Summary;
 
 /// Pass `byval` parameters as values
 #[derive(clap::Args)]
@@ -9,18 +12,14 @@ use crate::cli::signatures::Signatures;
 pub struct Args {
     #[command(flatten)]
     signatures: Signatures,
-    #[command(flatten)]
-    run: Run,
 }
 
-impl Args {
-    pub fn run(self) -> anyhow::Result<()> {
-        self.run.transform(|module| {
-            let mut functions = self.signatures.filter.functions(module)?;
-            functions.retain(|&function| self.signatures.filter.are_named() || has_byval(module.function(function)));
-            let plan = self.signatures.rewriter(module).plan_undo_byval(module, &functions);
-            self.signatures.apply(plan, &functions)
-        })
+impl Step for Args {
+    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
+        let mut functions = self.signatures.filter.functions(module)?;
+        functions.retain(|&function| self.signatures.filter.are_named() || has_byval(module.function(function)));
+        let plan = self.signatures.rewriter(module).plan_undo_byval(module, &functions);
+        self.signatures.apply(plan, &functions)
     }
 }
 

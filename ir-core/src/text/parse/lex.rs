@@ -282,7 +282,7 @@ fn is_old_word(word: &[u8]) -> bool {
 }
 
 /// `\\` is a backslash and `\XX` a byte. Any other backslash stands for itself, as in LLVM.
-pub(super) fn unescape(mut raw: &[u8]) -> Vec<u8> {
+pub fn unescape(mut raw: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(raw.len());
     let digit = |byte: &u8| char::from(*byte).to_digit(16).unwrap_or(0) as u8;
     loop {

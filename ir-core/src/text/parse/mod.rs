@@ -24,6 +24,8 @@ mod types;
 use bumpalo::Bump;
 use bumpalo::collections::Vec as Stack;
 
+pub use lex::unescape;
+
 use super::ParseError;
 use crate::inst::InstSet;
 use crate::release::Spellings;

@@ -71,7 +71,7 @@ impl<'i> Regular<'i> {
     }
 
     /// The arm that makes the instruction of `operation`, `flags` and the operands.
-    fn from_operation(&self) -> TokenStream {
+    fn reading_arm(&self) -> TokenStream {
         let Self { ident, number, operands, flags, .. } = self;
         let values = (0..flags.len()).map(|place| {
             let shift = Literal::usize_unsuffixed(place);
@@ -96,7 +96,7 @@ pub(crate) fn file(insts: &[Instruction]) -> syn::Result<TokenStream> {
         (Form::Cast, quote!(cast), quote!(value: Value, to: TypeId)),
     ];
     let decoders = decoders.map(|(form, name, operands)| {
-        let arms = of_form(form).map(Regular::from_operation);
+        let arms = of_form(form).map(Regular::reading_arm);
         quote! {
             #[inline(always)]
             pub fn #name(operation: u64, #operands, flags: u64) -> Option<Inst> {

@@ -1,0 +1,138 @@
+//! The phases that a module goes through before it is written: parse, verify, and each step with its own verify.
+
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ir_core::inst::InstSet;
+use ir_core::{LlvmRelease, Module};
+
+use crate::cli::input::{Origin, Selection, parse};
+use crate::cli::step::Pipeline;
+use crate::cli::summary::Summary;
+use crate::cli::{files, progress, say};
+
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct Phases {
+    /// Check the result never, and the input only if the command cannot cope with it
+    #[arg(long)]
+    pub no_verify: bool,
+    /// Print the time of each phase on standard error
+    #[arg(long)]
+    pub timings: bool,
+}
+
+/// Reads modules, and runs steps on them.
+pub struct Driver {
+    insts: InstSet,
+    phases: Phases,
+    /// What `--member` asks for.
+    pub selection: Selection,
+    /// The file that will be replaced.
+    pub output: Option<PathBuf>,
+    /// When the run began, if it shows its phase on a terminal.
+    pub progress_since: Option<Instant>,
+    /// During a phase, how long the phases inside it took.
+    nested: Cell<Option<Duration>>,
+}
+
+impl Driver {
+    pub fn new(insts: &InstSet, phases: Phases) -> Self {
+        let (insts, selection) = (insts.clone(), Selection::default());
+        Self { insts, phases, selection, output: None, progress_since: None, nested: Cell::new(None) }
+    }
+
+    pub fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        match self.progress_since.filter(|_| self.nested.get().is_none()) {
+            Some(start) => self.timed(name, || progress::during(name, start, work)),
+            None => self.timed(name, work),
+        }
+    }
+
+    pub fn timed<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
+        let (outer, began) = (self.nested.replace(Some(Duration::ZERO)), Instant::now());
+        let result = work();
+        let took = began.elapsed();
+        let inner = self.nested.replace(outer.map(|so_far| so_far + took)).unwrap_or_default();
+        if self.phases.timings {
+            say(format_args!("{name} {:.1} ms", (took - inner).as_secs_f64() * 1e3));
+        }
+        result
+    }
+
+    /// Reads and verifies a module. It is not dropped, since exiting frees it faster.
+    pub fn read(&self, path: &Path, wanted: Selection) -> Result<(ManuallyDrop<Module>, Origin)> {
+        let label = files::label(path);
+        let has_snapshot_name = path.extension().is_some_and(|end| end == "json");
+        let (module, origin) = self.load(files::read(path)?, label.clone(), has_snapshot_name, wanted)?;
+        ensure!(
+            !(origin.holds_more && self.output.as_ref().is_some_and(|output| files::is_same_file(path, output))),
+            "{label} holds more than this module, which would be lost; write to another file"
+        );
+        Ok((ManuallyDrop::new(module), origin))
+    }
+
+    /// Parses and verifies a module.
+    pub fn load(
+        &self,
+        bytes: Vec<u8>,
+        label: String,
+        is_snapshot: bool,
+        wanted: Selection,
+    ) -> Result<(Module, Origin)> {
+        let (module, origin) = self.phase("parse", || parse(&bytes, &label, is_snapshot, &wanted, &self.insts))?;
+        if self.phases.no_verify {
+            let insts = self.insts.clone();
+            verify_on_panic(move || verify(&parse(&bytes, &label, is_snapshot, &wanted, &insts)?.0, &label));
+        } else {
+            drop(bytes);
+            self.verify(&module, &label)?;
+        }
+        Ok((module, origin))
+    }
+
+    fn verify(&self, module: &Module, label: &str) -> Result<()> {
+        if self.phases.no_verify { Ok(()) } else { self.phase("verify", || verify(module, label)) }
+    }
+
+    /// Runs the steps, for `release` if one is given. Each takes a valid module, so each result is verified.
+    pub fn transform(
+        &self,
+        module: &mut Module,
+        pipeline: &Pipeline,
+        release: Option<LlvmRelease>,
+    ) -> Result<Vec<(&'static str, Summary)>> {
+        release.map_or(Ok(()), |release| module.set_llvm_release(release))?;
+        let mut summaries = Vec::new();
+        for (name, step) in &pipeline.0 {
+            let mut run = || {
+                let summary = self.phase("transform", || step.apply(module, self))?;
+                self.verify(module, "the result").map(|()| summary)
+            };
+            let summary =
+                if pipeline.0.len() > 1 { run().with_context(|| format!("in the step `{name}`")) } else { run() };
+            summaries.push((*name, summary?));
+        }
+        // A step may have brought in code of another release.
+        if let Some(release) = release.filter(|_| !summaries.is_empty()) {
+            module.set_llvm_release(release)?;
+        }
+        Ok(summaries)
+    }
+}
+
+fn verify(module: &Module, label: &str) -> Result<()> {
+    ir_core::verify(module).map_err(|faults| anyhow!("{label} is not valid:\n{faults}"))
+}
+
+/// The transforms may panic on invalid input. If one panics and `check` finds a fault in the input, that is the error.
+fn verify_on_panic(check: impl Fn() -> Result<()> + Send + Sync + 'static) {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let Err(error) = check() else { return report(panic) };
+        say(format_args!("error: {error:#}"));
+        std::process::exit(1);
+    }));
+}

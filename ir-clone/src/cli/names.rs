@@ -1,0 +1,141 @@
+//! Names as users type them, and as messages show them.
+
+use std::borrow::Cow;
+use std::ffi::{OsStr, OsString};
+use std::fmt::{self, Write};
+
+use anyhow::{Result, anyhow, bail};
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use cpp_demangle::DemangleOptions;
+use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Module};
+
+/// A name as the user typed it, less its sigil, and with the quotes and escapes of LLVM's text undone.
+pub fn bare_name(name: &OsStr, sigil: u8) -> Cow<'_, [u8]> {
+    let name = name.as_encoded_bytes();
+    let name = name.strip_prefix(&[sigil]).unwrap_or(name);
+    let quoted = name.strip_prefix(b"\"").and_then(|quoted| quoted.strip_suffix(b"\""));
+    quoted.map_or(name.into(), |quoted| ir_core::__private::unescape(quoted).into())
+}
+
+/// Reads the name of a new function. An empty one would make a numbered function.
+pub fn new_name() -> impl TypedValueParser<Value = OsString> {
+    OsStringValueParser::new()
+        .try_map(|name| if bare_name(&name, b'@').is_empty() { Err("a name cannot be empty") } else { Ok(name) })
+}
+
+/// Text with its control characters and bad UTF-8 as LLVM escapes them, so that no terminal acts on them.
+pub fn escaped(text: &[u8]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    let escape = |shown: &mut String, bytes: &[u8]| bytes.iter().for_each(|byte| _ = write!(shown, "\\{byte:02X}"));
+    for chunk in text.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character.is_control() {
+                true => escape(&mut shown, character.encode_utf8(&mut [0; 4]).as_bytes()),
+                false => shown.push(character),
+            }
+        }
+        escape(&mut shown, chunk.invalid());
+    }
+    shown
+}
+
+/// `@name`, in a spelling that `-f` takes.
+pub fn symbol(name: &[u8]) -> String {
+    if escaped(name).as_bytes() == name {
+        return format!("@{}", escaped(name));
+    }
+    let parts: Vec<_> = name.split(|&byte| byte == b'\\').map(escaped).collect();
+    format!("@\"{}\"", parts.join("\\5C").replace('"', "\\22"))
+}
+
+/// What a message calls a global: its name in the source if it is mangled, and else `@name`.
+pub fn shown(name: impl AsRef<[u8]>) -> String {
+    demangled(name.as_ref()).map_or_else(|| symbol(name.as_ref()), |source| format!("`{}`", escaped(source.as_bytes())))
+}
+
+/// The name in the source, of a symbol of Rust or of C++ in the Itanium ABI.
+pub fn demangled(name: &[u8]) -> Option<String> {
+    demangle(name, DemangleOptions::new())
+}
+
+fn demangle(name: &[u8], options: DemangleOptions) -> Option<String> {
+    /// Substitutions can double the text at each level.
+    struct Bounded(String);
+    impl Write for Bounded {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            if self.0.len() > 1 << 16 { Err(fmt::Error) } else { self.0.write_str(text) }
+        }
+    }
+    let name = str::from_utf8(unprefixed(name)).ok().filter(|name| name.starts_with('_'))?;
+    if let Ok(rust) = rustc_demangle::try_demangle(name) {
+        return Some(format!("{rust:#}"));
+    }
+    // A suffix such as `.copy` stays, since it tells a copy from its original.
+    let (stem, suffix) = name.split_at(name.find('.').unwrap_or(name.len()));
+    let mut text = Bounded(String::new());
+    cpp_demangle::Symbol::new(stem).ok()?.structured_demangle(&mut text, &options).ok()?;
+    Some(text.0 + suffix)
+}
+
+/// Without the byte that tells LLVM to add no prefix of the target's.
+fn unprefixed(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"\x01").unwrap_or(name)
+}
+
+/// All that a user may call a global: its symbol, and its name in the source with and without the parameters.
+pub fn spellings(name: &[u8]) -> impl Iterator<Item = Cow<'_, str>> {
+    let in_source = [DemangleOptions::new(), DemangleOptions::new().no_params().no_return_type()];
+    let in_source = in_source.into_iter().map_while(|options| demangle(name, options)).map(Cow::Owned);
+    std::iter::once(String::from_utf8_lossy(unprefixed(name))).chain(in_source)
+}
+
+/// The function that the user named, or an error that suggests near names.
+pub fn find_function(module: &Module, typed: &OsStr) -> Result<FunctionId> {
+    let global = module.global(find(module, typed, "function", |global| global.kind() == GlobalKind::Function)?);
+    global
+        .as_function()
+        .ok_or_else(|| anyhow!("{} is no function, but a global {}", shown(global.name()), global.kind()))
+}
+
+/// The global with the symbol that the user typed, or else the only candidate that is so called in the source.
+pub fn find(
+    module: &Module,
+    typed: &OsStr,
+    noun: &str,
+    is_candidate: impl Fn(GlobalRef<'_>) -> bool,
+) -> Result<GlobalId> {
+    let name = bare_name(typed, b'@');
+    let symbols = [&name, typed.as_encoded_bytes(), &[b"\x01", &*name].concat()];
+    if let Some(global) = symbols.into_iter().find_map(|symbol| module.find_global(symbol)) {
+        return Ok(global);
+    }
+    let wanted = String::from_utf8_lossy(&name);
+    let candidates = || module.globals().filter(|&global| is_candidate(global) && !global.name().is_empty());
+    let is_meant = |global: &GlobalRef<'_>| spellings(&global.name()).skip(1).any(|known| known == wanted);
+    match &candidates().filter(is_meant).collect::<Vec<_>>()[..] {
+        [] => {}
+        [only] => return Ok(only.id()),
+        several => {
+            let lines: String = several.iter().take(10).map(|global| format!("\n  {}", in_full(global))).collect();
+            bail!("{} {noun}s are called `{wanted}`; name one, or take all with `--match`:{lines}", several.len());
+        }
+    }
+    let likeness = |known: Cow<'_, str>| match known.contains(&*wanted) {
+        true => 0.9,
+        false if known.len() > 2 * wanted.len() => 0.0,
+        false => strsim::normalized_damerau_levenshtein(&known, &wanted),
+    };
+    let near = candidates().map(|global| (spellings(&global.name()).map(likeness).fold(0.0, f64::max), global));
+    let mut near: Vec<_> = near.filter(|(likeness, _)| *likeness >= 0.5).collect();
+    near.sort_by(|left, right| right.0.total_cmp(&left.0).then(left.1.name().len().cmp(&right.1.name().len())));
+    let near: Vec<_> = near.iter().take(3).map(|(_, global)| in_full(global)).collect();
+    Err(match near.is_empty() {
+        true => anyhow!("there is no {noun} {}", symbol(&name)),
+        false => anyhow!("there is no {noun} {}; did you mean {}?", symbol(&name), near.join(" or ")),
+    })
+}
+
+fn in_full(global: &GlobalRef<'_>) -> String {
+    let name = global.name();
+    symbol(&name) + &demangled(&name).map_or(String::new(), |source| format!(" ({source})"))
+}

@@ -1,0 +1,105 @@
+//! A step is a command that changes a module. One definition serves the command, `run` and `wrap`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::{ArgMatches, Command};
+use ir_core::Module;
+
+use crate::cli::bad_usage;
+use crate::cli::driver::Driver;
+use crate::cli::summary::Summary;
+
+/// Implemented by the struct of a step's own flags, whose doc comment is its help. FILE, `-o` and the other flags that
+/// all steps share are added around it.
+pub trait Step: Send + Sync {
+    /// Changes the module, and records each thing done or skipped.
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary>;
+
+    /// Refuses flags that cannot go together, before anything is read.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The other modules that it reads, through [`Driver::read`].
+    fn inputs(&self) -> Vec<&Path> {
+        Vec::new()
+    }
+
+    /// Whether `--member` may be meant for one of those, and not for FILE.
+    fn shares_member(&self) -> bool {
+        false
+    }
+}
+
+type Flags = dyn Fn(Command) -> Command;
+type Parse = dyn Fn(&ArgMatches) -> Result<Box<dyn Step>>;
+
+/// A step before its flags are known.
+pub struct StepKind {
+    pub name: &'static str,
+    /// Gives a command the step's help and flags.
+    pub flags: Box<Flags>,
+    pub parse: Box<Parse>,
+}
+
+impl StepKind {
+    pub fn of<S: Step + clap::Args + 'static>(name: &'static str) -> Self {
+        let parse = |flags: &ArgMatches| -> Result<Box<dyn Step>> { Ok(Box::new(S::from_arg_matches(flags)?)) };
+        Self { name, flags: Box::new(S::augment_args), parse: Box::new(parse) }
+    }
+}
+
+/// Steps with their flags, in the order in which they run.
+#[derive(Default)]
+pub struct Pipeline(pub Vec<(&'static str, Box<dyn Step>)>);
+
+impl Pipeline {
+    pub fn push(&mut self, kind: &StepKind, flags: &ArgMatches) -> Result<()> {
+        let step = (kind.parse)(flags)?;
+        step.check()?;
+        self.0.push((kind.name, step));
+        Ok(())
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().flat_map(|(_, step)| step.inputs())
+    }
+}
+
+/// `--passes`.
+#[derive(clap::Args)]
+pub struct Passes {
+    /// Commands that change a module, each with its own flags, parted by `;` and quoted as in a shell; may be repeated
+    #[arg(long, value_name = "STEPS", required = true)]
+    pub passes: Vec<String>,
+}
+
+impl Passes {
+    pub fn pipeline(&self, kinds: &[StepKind]) -> Result<Pipeline> {
+        let steps = kinds.iter().map(|kind| (kind.flags)(Command::new(kind.name)));
+        let mut parser = Command::new("--passes").no_binary_name(true).subcommand_required(true).subcommands(steps);
+        parser = parser.subcommand_value_name("STEP").subcommand_help_heading("Steps").disable_help_subcommand(true);
+        let mut pipeline = Pipeline::default();
+        for text in &self.passes {
+            for words in split(text)? {
+                let matches = parser.try_get_matches_from_mut(words)?;
+                let (name, flags) = matches.subcommand().context("a step has no name")?;
+                pipeline.push(kinds.iter().find(|kind| kind.name == name).expect("clap knows only those"), flags)?;
+            }
+        }
+        Ok(pipeline)
+    }
+}
+
+/// The words of each step. A `;` ends a step unless the text before it is in the middle of a quote or an escape.
+fn split(text: &str) -> Result<Vec<Vec<String>>> {
+    let (mut steps, mut start) = (Vec::new(), 0);
+    for end in text.match_indices(';').map(|(at, _)| at).chain([text.len()]) {
+        if let Some(words) = shlex::split(&text[start..end]) {
+            steps.extend((!words.is_empty()).then_some(words));
+            start = end + 1;
+        }
+    }
+    if start > text.len() { Ok(steps) } else { Err(bad_usage("`--passes` has a quote that is not closed")) }
+}
