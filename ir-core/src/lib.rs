@@ -76,6 +76,7 @@ pub use release::ReleaseError;
 pub use spec::intrinsics::Intrinsic;
 pub use spec::release::LlvmRelease;
 pub use storage::list::{List, ThinList};
+pub use storage::side_table::{Id, IdSet, SideTable};
 pub use text::{ParseError, PartPrinter, write_dot};
 use traits::{Data, Role, Shape};
 pub use traits::{

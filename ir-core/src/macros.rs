@@ -26,7 +26,26 @@ macro_rules! id_type {
                 write!(formatter, concat!(stringify!($name), "({})"), self.index())
             }
         }
+
+        table_key!($name);
     )*};
+}
+
+/// Lets an id that has `new` and `index` be the key of a side table.
+macro_rules! table_key {
+    ($name:ident) => {
+        impl $crate::storage::side_table::Dense for $name {
+            #[inline]
+            fn place(self) -> $crate::storage::side_table::Place {
+                $crate::storage::side_table::Place(self.index())
+            }
+
+            #[inline]
+            fn at(place: $crate::storage::side_table::Place) -> Self {
+                Self::new(place.0)
+            }
+        }
+    };
 }
 
 /// An enum whose variants are keywords of LLVM's text. It names nothing else in the crate, so `spec` can use it.

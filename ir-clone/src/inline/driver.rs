@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use hashbrown::{HashMap, HashSet};
+use ir_core::analysis::CallGraph;
 use ir_core::{Body, FunctionId, Inst, InstId, Module};
 
 use super::callee::Callee;
 use super::site::{Site, direct_callee};
-use super::{InlineError, InlineOptions, glue, sccs};
+use super::{InlineError, InlineOptions, glue};
 use crate::budget::{Budget, Limit, Mark, body_size, parts_size};
 
 /// What came of [`inline_calls`].
@@ -85,7 +86,7 @@ pub fn inline_calls(
         options,
         max_size,
         budget,
-        components: sccs::bottom_up(direct.iter().map(|&(callee, pending)| (pending.caller, callee))),
+        graph: CallGraph::of_calls(direct.iter().map(|&(callee, pending)| (pending.caller, callee))),
         originals: HashMap::new(),
         queue: BinaryHeap::new(),
         waiting: HashMap::new(),
@@ -114,7 +115,7 @@ struct Pending {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Batch {
     /// Of the callee. Among callees of one size, those lower in the call graph go first.
-    component: usize,
+    component: Option<usize>,
     callee: FunctionId,
     is_recursive: bool,
 }
@@ -133,7 +134,8 @@ struct Driver<'d> {
     options: &'d InlineOptions,
     max_size: Option<usize>,
     budget: &'d mut Budget,
-    components: HashMap<FunctionId, usize>,
+    /// Of the given calls.
+    graph: CallGraph,
     /// The functions on cycles, as they were at the start, until the calls on those cycles are done.
     originals: HashMap<FunctionId, Callee>,
     queue: BinaryHeap<Reverse<Turn>>,
@@ -147,8 +149,8 @@ struct Driver<'d> {
 
 impl Driver<'_> {
     fn add(&mut self, callee: FunctionId, pending: Pending) {
-        let component = self.components[&callee];
-        let batch = Batch { component, callee, is_recursive: self.components[&pending.caller] == component };
+        let component = self.graph.component(callee);
+        let batch = Batch { component, callee, is_recursive: self.graph.component(pending.caller) == component };
         if batch.is_recursive {
             self.originals.entry(callee).or_insert_with(|| Callee::for_many_calls(self.module, callee));
         } else {

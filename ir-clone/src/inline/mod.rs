@@ -18,7 +18,6 @@ mod memprof;
 mod options;
 mod policy;
 mod profile;
-mod sccs;
 mod site;
 mod splice;
 mod strict_fp;

@@ -1,7 +1,7 @@
 //! The control-flow graph, as tables.
 
 use super::graph::{Graph, Visit};
-use crate::storage::side_table::SideTable;
+use crate::storage::column::Column;
 use crate::{BlockId, Body, Operands};
 
 /// The edges of a function as they were when it was made. It borrows nothing, and builds no use index.
@@ -29,7 +29,7 @@ use crate::{BlockId, Body, Operands};
 pub struct Cfg {
     pub(super) graph: Graph<BlockId>,
     reverse_post_order: Vec<BlockId>,
-    post_numbers: SideTable<u32>,
+    post_numbers: Column<u32>,
 }
 
 impl Cfg {
@@ -40,7 +40,7 @@ impl Cfg {
             body.inst(terminator).successors().filter(|&to| body.has_block(to)).for_each(|to| edges.push((from, to)));
         }
         let graph = Graph::new(body.block_capacity(), &edges);
-        let (mut order, mut post_numbers) = (Vec::with_capacity(body.block_count()), SideTable::default());
+        let (mut order, mut post_numbers) = (Vec::with_capacity(body.block_count()), Column::default());
         if let Some(entry) = body.blocks().next() {
             graph.depth_first(entry, |visit| {
                 if let Visit::Leave(block) = visit {

@@ -1,4 +1,4 @@
-//! Directed graphs over dense ids: edge tables, depth-first search and dominators.
+//! Directed graphs over dense ids: edge tables, depth-first search, dominators and cycles.
 
 use crate::BlockId;
 use crate::storage::order::Slot;
@@ -144,6 +144,43 @@ impl<N: Node> Graph<N> {
             }
             (nodes[current], nodes[vertices[current].idom as usize])
         })
+    }
+}
+
+impl Graph<Slot> {
+    /// The number of each node's component: no smaller than its successors', and the same only if they lead back to it.
+    ///
+    /// Gabow's path-based search.
+    pub fn strongly_connected_components(&self) -> Vec<usize> {
+        // The nodes with no component yet, the place of each among them, and the places at which a component may start.
+        let (mut open, mut places, mut starts) = (Vec::new(), vec![None; self.node_count()], Vec::new());
+        let (mut components, mut count) = (vec![usize::MAX; self.node_count()], 0);
+        let step = |node: usize| (node, self.successors.of(Slot::new(node)).iter());
+        for root in 0..self.node_count() {
+            let mut path = Vec::from_iter(places[root].is_none().then(|| step(root)));
+            while let Some((node, rest)) = path.last_mut() {
+                let place = *places[*node].get_or_insert_with(|| {
+                    starts.push(open.len());
+                    open.push(*node);
+                    open.len() - 1
+                });
+                match rest.next().map(|next| (next.index(), places[next.index()])) {
+                    Some((next, None)) => path.push(step(next)),
+                    Some((next, Some(earlier))) if components[next] == usize::MAX => {
+                        starts.truncate(starts.partition_point(|&start| start <= earlier));
+                    }
+                    Some(_) => {}
+                    None => {
+                        path.pop();
+                        if starts.pop_if(|start| *start == place).is_some() {
+                            open.drain(place..).for_each(|member| components[member] = count);
+                            count += 1;
+                        }
+                    }
+                }
+            }
+        }
+        components
     }
 }
 

@@ -6,8 +6,8 @@ use hashbrown::HashSet;
 
 use super::tree::Tree;
 use super::{Cfg, DomTree};
+use crate::storage::column::Column;
 use crate::storage::order::Slot;
-use crate::storage::side_table::SideTable;
 use crate::{BlockId, Body, Edge, Inst, Operands};
 
 id_type! {
@@ -27,7 +27,7 @@ pub struct Loops {
     /// Its root stands for the function.
     nesting: Tree,
     rows: Vec<LoopRow>,
-    innermost: SideTable<LoopId>,
+    innermost: Column<LoopId>,
 }
 
 #[derive(Clone)]
@@ -76,7 +76,7 @@ impl Loops {
     /// Finds the loops, in near-linear time. Siblings come in the reverse post-order of their headers.
     pub fn new(cfg: &Cfg, tree: &DomTree) -> Self {
         let (enclosing, is_header) = enclosing_headers(cfg, tree);
-        let mut loops = Self { nesting: Tree::new(node(None)), rows: Vec::new(), innermost: SideTable::default() };
+        let mut loops = Self { nesting: Tree::new(node(None)), rows: Vec::new(), innermost: Column::default() };
         for &block in cfg.reverse_post_order() {
             let around = enclosing[block.index()].and_then(|header| loops.loop_of(header));
             if is_header[block.index()] {

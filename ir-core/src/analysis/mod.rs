@@ -1,7 +1,9 @@
 //! Facts worked out from a function or a module.
 
+mod call_graph;
 mod cfg;
 mod data_layout;
+mod dead;
 mod dominators;
 mod equality;
 mod graph;
@@ -12,6 +14,7 @@ mod tree;
 mod use_dominance;
 mod value_key;
 
+pub use call_graph::CallGraph;
 pub use cfg::Cfg;
 pub use data_layout::{DataLayout, DataLayoutError, LayoutError, TypeLayout};
 pub use dominators::DomTree;

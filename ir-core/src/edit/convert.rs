@@ -2,8 +2,8 @@
 
 use crate::inst::{Branch, CallBase, Case, Incoming};
 use crate::{
-    AttrKind, Attribute, BlockId, Constant, FunctionId, GlobalId, InstId, List, MdOperandId, Module, ParamId,
-    Successor, ThinList, TypeId, Value,
+    AttrKind, Attribute, BlockId, Constant, FunctionId, GlobalId, InstId, List, MdId, MdOperandId, MdValue, Module,
+    ParamId, Successor, ThinList, TypeId, Value,
 };
 
 /// What can stand for a field of type `F`, given the module to make constants in.
@@ -18,6 +18,7 @@ use crate::{
 /// | [`Branch`] | a block or a successor, or `(condition, if_true, if_false)` |
 /// | [`CallBase`] | `(function, args)`, for a [direct call](Module::direct_call) |
 /// | [`GlobalId`] | a [`FunctionId`] |
+/// | [`MdValue`] | a node, a constant, `&str`; `1` for `i32 1` |
 /// | `String` | `&str` |
 /// | [`Attribute`] | an [`AttrKind`] that takes no argument; `(key, value)` for a string attribute |
 pub trait IntoField<F> {
@@ -70,6 +71,11 @@ conversions! { Branch, |given, module| BlockId => Branch::Always(Successor(given
 conversions! { GlobalId, |given, module| FunctionId => given.global(); }
 conversions! { Branch, |given, module| Successor => Branch::Always(given); }
 conversions! { Attribute, |given, module| AttrKind => Attribute::Flag(given); }
+conversions! { MdValue, |given, module|
+    MdId, Value => given.into();
+    i32, u32 => module.const_int(TypeId::I32, given).into();
+    &str => MdValue::String(module.intern_symbol(given));
+}
 conversions! { String, |given, module| &str => given.into(); }
 
 impl<K: AsRef<[u8]>, V: AsRef<[u8]>> IntoField<Attribute> for (K, V) {

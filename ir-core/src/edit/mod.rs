@@ -17,6 +17,7 @@ mod insts;
 mod intrinsics;
 mod lists;
 mod phis;
+mod subtarget;
 
 use std::ops::Deref;
 use std::sync::Arc;

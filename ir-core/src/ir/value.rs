@@ -48,7 +48,21 @@ impl fmt::Debug for GlobalId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FunctionId(pub(crate) GlobalId);
 
+table_key!(GlobalId);
+table_key!(FunctionId);
+
 impl FunctionId {
+    #[inline]
+    const fn new(index: usize) -> Self {
+        Self(GlobalId::new(index))
+    }
+
+    /// That of the function as a global.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0.index()
+    }
+
     /// The function as a global.
     #[inline]
     pub const fn global(self) -> GlobalId {

@@ -1,5 +1,6 @@
 //! Containers that know nothing of IR.
 
+pub(crate) mod column;
 pub(crate) mod intern;
 pub(crate) mod list;
 pub(crate) mod order;

@@ -37,8 +37,7 @@ pub(super) struct DebugInfo {
 
 impl DebugInfo {
     pub fn new(module: &Module) -> Self {
-        let version =
-            module.module_flag("Debug Info Version").and_then(|flag| module.integer(flag.as_constant()?)?.to_u64());
+        let version = module.module_flag_u64("Debug Info Version");
         Self {
             counts: version == Some(DEBUG_INFO_VERSION),
             checks_nodes: version == Some(DEBUG_INFO_VERSION),

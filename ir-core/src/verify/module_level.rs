@@ -6,7 +6,7 @@ use super::{Entity, Place, Verifier};
 use crate::analysis::DataLayout;
 use crate::inst::rules::{Checked, require};
 use crate::spec::intrinsics::is_of_debug_info;
-use crate::{Linkage, MdKind, MdValue, Module, Name, NamedMetadata, Node};
+use crate::{FlagBehavior, Linkage, MODULE_FLAGS, MdKind, MdValue, Module, ModuleFlag, Name, NamedMetadata, Node};
 
 impl<'m> Verifier<'m> {
     pub(super) fn check_module_level(&mut self) {
@@ -31,11 +31,11 @@ impl<'m> Verifier<'m> {
         }
         self.check_comdats();
         let mut keys = HashSet::new();
-        for name in ["llvm.module.flags", "llvm.ident", "llvm.commandline", "llvm.dbg.cu"] {
+        for name in [MODULE_FLAGS, "llvm.ident", "llvm.commandline", "llvm.dbg.cu"] {
             for node in module.named_metadata(name).iter().map(|&id| module.node(id)) {
                 self.place = Place::node(node.id());
                 self.report(match name {
-                    "llvm.module.flags" => check_flag(module, node, &mut keys),
+                    MODULE_FLAGS => check_flag(module, node, &mut keys),
                     "llvm.dbg.cu" => require(
                         !self.debug.counts || node.kind() == MdKind::CompileUnit,
                         "`!llvm.dbg.cu` lists only compile units",
@@ -67,23 +67,17 @@ impl<'m> Verifier<'m> {
 }
 
 fn check_flag<'m>(module: &Module, flag: Node<'m>, keys: &mut HashSet<Name<'m>>) -> Checked {
-    const REQUIRE: u64 = 3;
-    const APPEND: u64 = 5;
-    const APPEND_UNIQUE: u64 = 6;
-    const MAX: u64 = 7;
-    const MIN: u64 = 8;
-    let (3, Some(behaviour @ 1..=MIN), Some(key), Some(value)) =
-        (flag.fields().len(), flag.operand_u64(0), flag.operand_string(1), flag.operand(2))
-    else {
+    use FlagBehavior::{Append, AppendUnique, Max, Min, Require};
+    let Some(ModuleFlag { behavior, key, value, .. }) = flag.as_module_flag() else {
         return require(false, "a module flag is a behaviour from 1 to 8, a name and a value");
     };
-    let fits = match (behaviour, value) {
-        (REQUIRE, MdValue::Node(pair)) => module.node(pair).fields().len() == 2,
-        (REQUIRE | APPEND | APPEND_UNIQUE, _) => value.as_node().is_some(),
-        (MAX | MIN, _) => value.as_constant().is_some_and(|number| module.integer(number).is_some()),
+    let fits = match (behavior, value) {
+        (Require, MdValue::Node(pair)) => module.node(pair).fields().len() == 2,
+        (Require | Append | AppendUnique, _) => value.as_node().is_some(),
+        (Max | Min, _) => value.as_constant().is_some_and(|number| module.integer(number).is_some()),
         _ => true,
     };
     ensure!(fits, "the value of the module flag {key:?} does not suit its behaviour");
-    ensure!(behaviour == REQUIRE || keys.insert(key), "the module flag {key:?} is set twice");
+    ensure!(behavior == Require || keys.insert(key), "the module flag {key:?} is set twice");
     Ok(())
 }

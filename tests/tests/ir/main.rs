@@ -2,6 +2,7 @@
 
 mod analysis;
 mod building;
+mod call_graph;
 mod cse;
 mod data_layout;
 mod editing;
@@ -15,5 +16,6 @@ mod llvm_analysis;
 mod llvm_data_layout;
 mod llvm_fold;
 mod public_types;
+mod small_tools;
 mod ssa_updater;
 mod use_index;

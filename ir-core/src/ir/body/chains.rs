@@ -2,8 +2,8 @@
 
 use hashbrown::HashMap;
 
+use crate::storage::column::Column;
 use crate::storage::order::Slot;
-use crate::storage::side_table::SideTable;
 use crate::{BlockId, Value, ValueKind};
 
 /// Where the start of a key's list is kept.
@@ -39,7 +39,7 @@ impl Key for BlockId {
 
 #[derive(Clone)]
 pub(super) struct Chains<K> {
-    dense: SideTable<Slot>,
+    dense: Column<Slot>,
     sparse: HashMap<u32, Option<Slot>>,
     /// The places of a row are consecutive, so a place's offset in its span is its operand index.
     places: Vec<Place<K>>,
@@ -64,7 +64,7 @@ struct Span {
 impl<K: Key> Chains<K> {
     pub fn new(rows: usize, places: usize) -> Self {
         Self {
-            dense: SideTable::default(),
+            dense: Column::default(),
             sparse: HashMap::new(),
             places: Vec::with_capacity(places),
             spans: vec![Span::default(); rows],

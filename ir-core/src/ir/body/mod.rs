@@ -23,8 +23,8 @@ pub use uses::{Edge, Use, User};
 
 use crate::__private::Indexed;
 use crate::inst::InstSet;
+use crate::storage::column::Column;
 use crate::storage::order::{Ends, Link, Order, Slot};
-use crate::storage::side_table::SideTable;
 use crate::{
     AttachmentsId, BlockId, Field, Inst, InstId, MdId, Operands, ParamId, RecordId, Reference, ReferenceMut, Role,
     Symbol, TypeId, Value,
@@ -47,9 +47,9 @@ pub struct Body {
     rows: Vec<Row>,
     /// By the index of a row, with its links within its block.
     facts: Order<RowFacts>,
-    names: SideTable<Symbol>,
-    locations: SideTable<MdId>,
-    attachments: SideTable<AttachmentsId>,
+    names: Column<Symbol>,
+    locations: Column<MdId>,
+    attachments: Column<AttachmentsId>,
     inst_count: usize,
     /// The users' instructions that it ever held.
     pub(crate) custom: InstSet,

@@ -2,11 +2,14 @@
 //! walk them with a worklist.
 
 mod attachment;
+mod flags;
 mod location;
 mod named;
 mod store;
 
 pub use attachment::{Attachment, AttachmentsId};
+pub(crate) use flags::MODULE_FLAGS;
+pub use flags::{FlagBehavior, ModuleFlag};
 pub use location::Location;
 pub use named::NamedMetadata;
 pub(crate) use store::NodeStore;

@@ -1,6 +1,6 @@
-//! Named metadata, and the module flags that are kept in it.
+//! Named metadata.
 
-use crate::{MdId, MdValue, Module, Symbol};
+use crate::{MdId, Module, Symbol};
 
 /// `!name = !{...}`
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,11 +39,5 @@ impl Module {
         let place = self.named_metadata_places.remove(&self.find_symbol(name)?)?;
         self.named_metadata_places.values_mut().filter(|later| **later > place).for_each(|later| *later -= 1);
         Some(self.named_metadata.remove(place).nodes)
-    }
-
-    /// The value of an entry of `!llvm.module.flags`.
-    pub fn module_flag(&self, key: &str) -> Option<MdValue> {
-        let mut flags = self.named_metadata("llvm.module.flags").iter().map(|&flag| self.node(flag));
-        flags.find(|flag| flag.operand_string(1).is_some_and(|found| found == key))?.operand(2)
     }
 }

@@ -3,7 +3,29 @@
 use super::Intrinsic::{self, *};
 use super::{IntrinsicInfo, Pattern};
 
+/// What becomes of a call whose result is not used, whatever its attributes say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhenUnused {
+    Stays,
+    Goes,
+    /// It goes if its last argument is `true`.
+    GoesIfTrue,
+    /// It goes if its last argument is `undef` or `poison`.
+    GoesIfUndefined,
+}
+
 impl Intrinsic {
+    /// `None` if its attributes decide.
+    pub(crate) const fn when_unused(self) -> Option<WhenUnused> {
+        Some(match self {
+            _ if self.is_debug_info() => WhenUnused::Stays,
+            AllowRuntimeCheck | AllowUbsanCheck | LaunderInvariantGroup | Stacksave => WhenUnused::Goes,
+            Assume => WhenUnused::GoesIfTrue,
+            LifetimeEnd | LifetimeStart => WhenUnused::GoesIfUndefined,
+            _ => return None,
+        })
+    }
+
     /// Whether it is what LLVM 18 and before had for a debug record.
     #[doc(alias = "DbgInfoIntrinsic")]
     pub const fn is_debug_info(self) -> bool {

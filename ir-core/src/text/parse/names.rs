@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Parsed, Parser};
-use crate::storage::side_table::SideTable;
+use crate::storage::column::Column;
 use crate::text::spelling::Bytes;
 use crate::{GlobalId, MdId, Symbol, Type, TypeId};
 
@@ -23,8 +23,8 @@ impl Key {
 
 /// A map from keys that needs no hashing, short of numbers far larger than the file.
 pub(super) struct KeyTable<T> {
-    named: SideTable<T>,
-    numbered: SideTable<T>,
+    named: Column<T>,
+    numbered: Column<T>,
     dense_numbers: u32,
     sparse: HashMap<u32, T>,
 }
@@ -32,7 +32,7 @@ pub(super) struct KeyTable<T> {
 impl<T: Copy> KeyTable<T> {
     pub fn new(text_len: usize) -> Self {
         let dense_numbers = (text_len / 16) as u32;
-        Self { named: SideTable::default(), numbered: SideTable::default(), dense_numbers, sparse: HashMap::new() }
+        Self { named: Column::default(), numbered: Column::default(), dense_numbers, sparse: HashMap::new() }
     }
 
     #[inline(always)]

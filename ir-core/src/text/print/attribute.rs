@@ -3,7 +3,7 @@
 use super::Printer;
 use super::cache::Text;
 use crate::spec::history::Feature;
-use crate::storage::side_table::SideTable;
+use crate::storage::column::Column;
 use crate::{
     Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, CaptureComponents, CaptureInfo, Constant,
     DenormalFpEnv, DenormalMode, FpClasses, MemoryEffects, MemoryLocation, Symbol, UwTableKind,
@@ -12,7 +12,7 @@ use crate::{
 /// The sets that have a number, in the order of their numbers.
 #[derive(Default)]
 pub(super) struct Groups {
-    numbers: SideTable<u32>,
+    numbers: Column<u32>,
     sets: Vec<AttrSetId>,
 }
 
