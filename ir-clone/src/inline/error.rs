@@ -71,7 +71,8 @@ reasons! {
     /// What speaks against inlining, unless the user knows better.
     pub enum Policy {
         Interposable as "interposable" => "the linker may replace the callee with another definition",
-        NoInline as "noinline" => "the callee or the call is `noinline`, or the callee is `noipa`",
+        NoInline as "noinline" => "the callee or the call is `noinline`",
+        NoIpa as "noipa" => "the callee is `noipa`",
         TargetFeatures as "target-features" => "the callee is built for other target features than the caller",
         Instrumentation as "instrumentation" => "caller and callee differ in their sanitizers, profiling or return-address signing",
         FloatEnvironment as "float-environment" => "the callee is `strictfp` and the caller is not, or they treat denormals differently",

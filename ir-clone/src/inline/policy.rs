@@ -28,8 +28,8 @@ pub(super) fn check<'m>(
     let is_forced = own.has(AttrKind::AlwaysInline) || inner.has(AttrKind::AlwaysInline);
     rule(Policy::Interposable, &|| callee.global().is_interposable())?;
     rule(Policy::NoDuplicate, &|| info.has_no_duplicate && !consumes_callee)?;
-    let is_opaque = inner.has(AttrKind::NoInline) || inner.has(AttrKind::NoIpa);
-    rule(Policy::NoInline, &|| own.has(AttrKind::NoInline) || !is_forced && is_opaque)?;
+    rule(Policy::NoInline, &|| own.has(AttrKind::NoInline) || !is_forced && inner.has(AttrKind::NoInline))?;
+    rule(Policy::NoIpa, &|| !is_forced && inner.has(AttrKind::NoIpa))?;
     // Clang gives both marks to all that it compiles at -O0, so who ignores one means both.
     rule(Policy::OptimizeNone, &|| {
         outer.has(AttrKind::OptimizeNone) && !is_forced && options.enforces(Policy::NoInline)

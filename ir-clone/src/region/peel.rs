@@ -1,5 +1,6 @@
 //! Running the first iterations of a loop in copies of its body.
 
+use ir_core::__private::spec::attachments::AttachmentKind;
 use ir_core::analysis::{Cfg, DomTree, LoopId, Loops};
 use ir_core::inst::Phi;
 use ir_core::{BlockId, Edge, FunctionMut, InstId};
@@ -226,7 +227,7 @@ fn peel_once(function: &mut FunctionMut<'_>, region: &Region, entries: &[PhiEntr
 
     for edge in function.edges_to(start).collect::<Vec<_>>() {
         function.set_successor(edge, header);
-        function.set_attachment(edge.terminator, "llvm.loop", None);
+        function.set_attachment(edge.terminator, AttachmentKind::Loop.keyword(), None);
     }
     entering.iter().for_each(|&edge| function.set_successor(edge, start));
     // Only dead code enters a loop from the side, and it does not enter the copy.

@@ -1,6 +1,7 @@
 //! The metadata that a copy within one function must not share with its original.
 
 use hashbrown::HashMap;
+use ir_core::__private::spec::attachments::AttachmentKind;
 use ir_core::{BlockId, Body, FunctionMut, InstId, MdField, MdId, MdStorage, Module};
 
 use super::Region;
@@ -20,7 +21,7 @@ pub(super) fn renew_for_insts(function: &mut FunctionMut<'_>, insts: &[InstId], 
 pub(super) fn renew_for_region(function: &mut FunctionMut<'_>, region: &Region, suffix: &[u8], map: &mut ValueMap) {
     let insts: Vec<InstId> = region.insts(function).collect();
     renew_for_insts(function, &insts, suffix, map);
-    let loop_id = |latch| function.view().attachment(function.terminator(latch)?, "llvm.loop");
+    let loop_id = |latch| function.view().attachment(function.terminator(latch)?, AttachmentKind::Loop.keyword());
     let loop_ids = latches(function, region).into_iter().filter_map(loop_id).collect();
     seed(function.module_mut(), map, loop_ids, new_identity);
 }

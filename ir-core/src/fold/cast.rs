@@ -7,7 +7,7 @@ use self::Operation::*;
 use super::float::{Environment, decode, kind_of, with_format};
 use super::number::{MAX_BITS, Number, at_width};
 use super::parts::{Known, MAX_MEMBERS, assemble, members, per_lane, undef};
-use crate::{Constant, FloatKind, FunctionId, FunctionMut, Inst, Integer, Module, Type, TypeId, Value};
+use crate::{Constant, FloatKind, FunctionId, FunctionMut, Inst, Integer, Module, Operands, Type, TypeId, Value};
 
 operations!(
     Trunc,
@@ -68,6 +68,16 @@ fn cast_constant(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) -> O
     } else {
         convert(module, ty, [value])
     }
+}
+
+/// The result of a `trunc`, a `zext` or a `sext` of an integer, if it goes the way that its opcode says.
+pub(super) fn resize_literal(module: &mut Module, inst: &Inst, ty: TypeId) -> Option<Value> {
+    let (opcode, integer) = (Operation::of(inst.opcode())?, module.integer(inst.operand(0)?)?);
+    let Type::Int(bits) = *module.ty(ty) else { return None };
+    (opcode == Trunc && bits < integer.bits() || matches!(opcode, ZExt | SExt) && bits > integer.bits())
+        .then_some(())?;
+    let result = at_width!(integer.bits(), resize(integer, opcode != ZExt, bits))?;
+    Some(module.intern_constant(ty, result))
 }
 
 fn number(module: &Module, function: FunctionId, signed: bool, value: Value, ty: TypeId) -> Option<Constant> {

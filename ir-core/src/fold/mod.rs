@@ -36,7 +36,7 @@ mod number;
 mod parts;
 
 use crate::inst::{BinaryOp, CustomInst};
-use crate::{Class, FunctionMut, Inst, Operands, Value};
+use crate::{Class, FunctionMut, Inst, Module, Operands, TypeId, Value};
 
 /// The constant, or the operand, that an instruction of `function` always gives.
 ///
@@ -65,6 +65,19 @@ use crate::{Class, FunctionMut, Inst, Operands, Value};
 #[doc(alias("ConstantFoldInstruction", "simplifyInstruction"))]
 pub fn fold(function: &mut FunctionMut<'_>, inst: &Inst) -> Option<Value> {
     simplify(function, inst).filter(|&value| limits::is_within_limits(function.module(), value))
+}
+
+/// The integer of type `ty` that arithmetic on integers, or a change of their width, gives. `inst` may be ill typed.
+pub(crate) fn fold_integer_literals(module: &mut Module, inst: &Inst, ty: TypeId) -> Option<Value> {
+    let value = match inst.binary() {
+        Some(BinaryOp { opcode, lhs, rhs, .. }) => {
+            let is_literal = |value| module.integer(value).is_some() && module.type_of(value) == ty;
+            (is_literal(lhs) && is_literal(rhs)).then_some(())?;
+            integer::binary(module, integer::Operation::of(opcode)?, [lhs, rhs], ty)
+        }
+        None => cast::resize_literal(module, inst, ty),
+    };
+    value.filter(|&value| module.integer(value).is_some())
 }
 
 #[inline]

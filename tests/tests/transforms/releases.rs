@@ -11,8 +11,8 @@ const LLVM_23: &str = include_str!("../../fixtures/llvm23/language.ll");
 fn a_copy_keeps_the_new_properties_and_retains_only_its_own_nodes() {
     let mut module = Module::parse(LLVM_23).unwrap();
     let [casts, atomics] = ["casts", "atomics"].map(|name| module.find_function(name).unwrap());
-    let [casts_copy, copy] =
-        [(casts, "c"), (atomics, "d")].map(|(id, name)| clone_function(&mut module, id, name).unwrap().function);
+    let [casts_copy, copy] = [(casts, "casts.1"), (atomics, "atomics.1")]
+        .map(|(id, name)| clone_function(&mut module, id, name).unwrap().function);
     verify(&module).unwrap();
     assert_eq!(module.global(casts_copy).preferred_align, Align::new(16));
     let retained = |id| {
@@ -35,7 +35,7 @@ fn the_halves_of_a_module_are_for_its_releases() {
 fn inlining_respects_noipa_and_denormal_fpenv() {
     let (flush, differ) = ("denormal_fpenv(preservesign)", Some(Policy::FloatEnvironment));
     for (caller, callee, refusal) in [
-        ("", "noipa", Some(Policy::NoInline)),
+        ("", "noipa", Some(Policy::NoIpa)),
         ("", flush, differ),
         (flush, "", differ),
         (flush, "denormal_fpenv(preservesign, float: ieee)", differ),

@@ -3,6 +3,7 @@
 use super::lex::unescape;
 use super::names::{Awaited, Key};
 use super::{Parsed, Parser};
+use crate::fold::fold_integer_literals;
 use crate::text::spelling::{Bytes, has_constant_form};
 use crate::{
     Class, ConstExpr, Constant, Data, FunctionId, FunctionRef, GlobalId, InRange, InlineAsm, Inst, Opcode, Shape, Type,
@@ -281,7 +282,10 @@ impl Parser<'_> {
     ) -> Parsed<Value> {
         let inst = (opcode.info().from_data)(fields).expect("each field was read by its shape");
         let ty = self.result_type(at, &inst)?;
-        Ok(self.module.intern_constant(ty, Constant::Expr(Box::new(ConstExpr { inst, in_range }))))
+        // LLVM folds as it reads, so such an expression may stand wherever a literal must.
+        let folded = fold_integer_literals(self.module, &inst, ty);
+        Ok(folded
+            .unwrap_or_else(|| self.module.intern_constant(ty, Constant::Expr(Box::new(ConstExpr { inst, in_range })))))
     }
 
     #[inline]

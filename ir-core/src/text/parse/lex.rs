@@ -80,6 +80,10 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn expected_punctuation(&mut self, punctuation: u8) -> Parsed<()> {
+        let follows_pointer_type = self.text.get(..self.at).is_some_and(|read| read.trim_ascii_end().ends_with(b"*"));
+        if punctuation == b',' && matches!(self.peek(), b'%' | b'@') && follows_pointer_type {
+            return self.fail("this is the old syntax of LLVM 3.6; name the type first, as in `load i32, ptr %p`");
+        }
         self.expected(format_args!("`{}`", char::from(punctuation)))
     }
 

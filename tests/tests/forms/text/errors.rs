@@ -48,6 +48,8 @@ const FAULTS: &[(&str, &str)] = &[
     ("declare void @f() memory(|heap: read)", "expected `none` or `read`"),
     ("attributes #0 = { |fast }", "expected an attribute or `}`"),
     ("define void @f(i8 %x, i8 |%x) { ret void }", "`%x` is defined twice"),
+    ("define i8 @f(i8* %p) { %v = load i8* |%p }", "old syntax of LLVM 3.6"),
+    ("@g = global i8* getelementptr ([2 x i8]* |@g, i32 0, i32 0)", "old syntax of LLVM 3.6"),
     ("define void @f() { |}", "must end with a terminator"),
     ("define void @f() { call void @f() |cold: ret void }", "must end with a terminator"),
     ("define void @f() { call void @f() |\"a b\": ret void }", "must end with a terminator"),
