@@ -57,7 +57,7 @@ impl<'m> Subtarget<'m> {
     }
 
     /// Whether it names the same processor and features, however it is tuned.
-    pub fn is_spelled_like(&self, other: &Self) -> bool {
+    fn is_spelled_like(&self, other: &Self) -> bool {
         (self.cpu, self.features, &self.implicit) == (other.cpu, other.features, &other.implicit)
     }
 

@@ -188,13 +188,15 @@ static void printBits(const MCSubtargetInfo &Info, const FeatureBitset &Bits) {
       outs() << Space << Feature.Key;
 }
 
-static Function *functionWith(Module &Home, StringRef Features, StringRef Cpu = "") {
+static Function *functionWith(Module &Home, StringRef Features, StringRef Cpu = "", StringRef Tune = "") {
   auto *Result = Function::Create(FunctionType::get(Type::getVoidTy(Context), false), Function::ExternalLinkage, "", Home);
   ReturnInst::Create(Context, BasicBlock::Create(Context, "", Result));
   if (!Features.empty())
     Result->addFnAttr("target-features", Features);
   if (!Cpu.empty())
     Result->addFnAttr("target-cpu", Cpu);
+  if (!Tune.empty())
+    Result->addFnAttr("tune-cpu", Tune);
   return Result;
 }
 
@@ -206,10 +208,10 @@ static void printFeatures(StringRef BackEnd, TargetMachine &Machine, Module &Hom
     printBits(Info, Cpu.TuneImplies.getAsBitset()), outs() << '\n';
   }
   for (const SubtargetFeatureKV &Feature : Info.getAllProcessorFeatures()) {
-    // The second function keeps what the feature implies, so the two differ in it alone.
+    // Both have what the feature implies, and nothing that implies it, so the two differ in it alone.
     int Verdicts = inChild([&] {
-      std::string Name = Feature.Key;
-      Function *With = functionWith(Home, "+" + Name), *Without = functionWith(Home, "+" + Name + ",-" + Name);
+      std::string On = std::string("+") + Feature.Key, Off = On + ",-" + Feature.Key;
+      Function *With = functionWith(Home, Off + "," + On), *Without = functionWith(Home, Off);
       auto bits = [&](Function *Of) { return Machine.getSubtargetImpl(*Of)->getFeatureBits(); };
       auto takes = [&](Function *Caller, Function *Callee) {
         return Machine.getTargetTransformInfo(*Caller).areInlineCompatible(Caller, Callee);
@@ -223,8 +225,8 @@ static void printFeatures(StringRef BackEnd, TargetMachine &Machine, Module &Hom
 }
 
 static void printTargets() {
-  // The first of each back end stands for it.
-  std::vector<std::string> Archs = {"x86_64", "aarch64", "armv7", "riscv64", "powerpc64le", "loongarch64", "mips"};
+  // The first of each back end stands for it. On x86-64, `64bit` cannot be turned off to ask about it.
+  std::vector<std::string> Archs = {"i386", "aarch64", "armv7", "riscv64", "powerpc64le", "loongarch64", "mips"};
   append_range(Archs, architectures());
   std::set<std::string> Seen;
   for (const std::string &Arch : Archs) {
@@ -245,9 +247,10 @@ static void printTargets() {
       if (IsFirst)
         printFeatures(BackEnd, *Machine, Home);
       // With a processor that does not exist, only the features of the triple are left.
-      for (auto [Fact, Cpu] : {std::pair("default", ""), std::pair("triple", "none")}) {
+      for (auto [Fact, Cpu, Tune] : {std::tuple("default", "", ""), {"untuned", "", "none"}, {"triple", "none", ""}}) {
         outs().flush();
-        const TargetSubtargetInfo &Info = *Machine->getSubtargetImpl(*functionWith(Home, "", Cpu));
+        StringRef Needed = Target.getArch() == Triple::x86_64 ? "+64bit" : "";
+        const TargetSubtargetInfo &Info = *Machine->getSubtargetImpl(*functionWith(Home, Needed, Cpu, Tune));
         outs() << Fact << '\t' << Arch << '\t' << BackEnd << '\t';
         printBits(Info, Info.getFeatureBits()), outs() << '\n';
       }

@@ -4,7 +4,8 @@ use ir_core::__private::spec::calling_conv::{Convention, TailCalls};
 use ir_core::__private::spec::libcalls::is_sme_routine;
 use ir_core::__private::{BodyShortCuts, ModuleShortCuts};
 use ir_core::inst::{Alloca, CallSite, TailKind};
-use ir_core::{AttrKind, AttrSetId, AttrSlot, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, Type, TypeId};
+use ir_core::{AttrKind, AttrSlot, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, Type, TypeId};
+
 use smallvec::SmallVec;
 
 use super::Illegal;
@@ -53,8 +54,8 @@ pub(super) struct CalleeInfo {
     pub has_target_code: bool,
     /// Over its calls of functions.
     pub widest_call: Passes,
-    /// The attributes of each function that it passes a vector or an aggregate to; `None` for an indirect call.
-    pub compound_callees: SmallVec<[Option<AttrSetId>; 4]>,
+    /// Whether a call of a function takes or gives a vector or an aggregate.
+    pub has_compound_calls: bool,
     /// Whether a call, of an intrinsic too, has a vector, which needs its width to be legal.
     pub has_vector_calls: bool,
 }
@@ -121,8 +122,6 @@ impl CalleeInfo {
             inst @ Inst::Custom(_) => info.note_custom(function, inst),
             inst => info.note_call(function, inst),
         });
-        info.compound_callees.sort_unstable();
-        info.compound_callees.dedup();
         info
     }
 
@@ -184,8 +183,6 @@ impl CalleeInfo {
         let callee = call.called_function(module).map(|callee| module.function(callee));
         self.has_target_code |= callee.is_some_and(|callee| is_sme_routine(&callee.name()));
         self.widest_call = self.widest_call.max(passes);
-        if is_compound || passes == Passes::Vectors {
-            self.compound_callees.push(callee.map(|callee| callee.attrs(AttrSlot::Function).id()));
-        }
+        self.has_compound_calls |= is_compound || passes == Passes::Vectors;
     }
 }

@@ -3,7 +3,7 @@
 use ir_core::__private::spec::attributes::StringAttr::{self, *};
 use ir_core::__private::spec::calling_conv::Convention;
 use ir_core::__private::spec::targets::{Family, FeatureRule};
-use ir_core::{AttrSet, AttrSetId, AttrSlot, FunctionRef};
+use ir_core::{AttrSet, AttrSlot, FunctionRef};
 
 use super::callee_info::{CalleeInfo, Passes};
 use crate::target::{Subtarget, triple};
@@ -33,15 +33,10 @@ pub(super) fn has_features_of(caller: FunctionRef<'_>, callee: FunctionRef<'_>, 
     let passes_alike = || match info.widest_call {
         Passes::Integers => true,
         Passes::Floats => outer.has_float_registers_of(&inner, module),
-        Passes::Vectors => back_end.family() == Family::X86 || outer.has_registers_of(&inner, module),
+        Passes::Vectors => outer.has_registers_of(&inner, module),
     };
-    // On x86, LLVM asks this of every vector and aggregate.
-    let is_built_like_caller = |attrs: &Option<AttrSetId>| {
-        attrs.is_some_and(|attrs| Subtarget::of(module, module.attr_set(attrs)).is_spelled_like(&outer))
-    };
-    let has_matching_callees =
-        || back_end.family() != Family::X86 || info.compound_callees.iter().all(is_built_like_caller);
-    fits && (is_same || passes_alike() && has_matching_callees())
+    // On x86, LLVM trusts no vector or aggregate to be passed alike.
+    fits && (is_same || passes_alike() && !(back_end.family() == Family::X86 && info.has_compound_calls))
 }
 
 /// With no back end to ask, the lists are compared as they stand.

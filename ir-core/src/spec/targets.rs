@@ -80,7 +80,7 @@ impl<'t> Triple<'t> {
     /// `None` if LLVM has no back end for it.
     pub fn back_end(self) -> Option<BackEnd> {
         let mut parts = TABLE.numbered("subtarget", TABLE.get(format!("arch {}", self.arch()))?).split(',');
-        Some(BackEnd { name: parts.next()?, of_triple: parts.next()?, default: parts.next()? })
+        Some(BackEnd { name: parts.next()?, of_triple: parts.next()?, untuned: parts.next()?, default: parts.next()? })
     }
 }
 
@@ -103,7 +103,9 @@ pub struct BackEnd {
     name: &'static str,
     /// The features that the triple turns on for any processor.
     of_triple: &'static str,
-    /// Those of a function that names no processor.
+    /// Those of a function that names no processor, but one to tune for.
+    untuned: &'static str,
+    /// Those of a function that names neither.
     default: &'static str,
 }
 
@@ -227,8 +229,7 @@ impl BackEnd {
         let mut features = Features::new();
         let mut named: Vec<&str> = tuning(if tune.is_empty() { cpu } else { tune }).collect();
         if matches!(cpu, "" | "generic") {
-            let is_retuned = |name: &&str| !tune.is_empty() && tuning("generic").any(|own| own == *name);
-            features.extend(self.default.split_whitespace().filter(|name| !is_retuned(name)));
+            features.extend(if tune.is_empty() { self.default } else { self.untuned }.split_whitespace());
         } else {
             named.extend(self.cpu(cpu).map_or(cpu, |(own, _)| own).split_whitespace());
             features.extend(self.of_triple.split_whitespace());
@@ -241,6 +242,9 @@ impl BackEnd {
             } else if let Some(name) = entry.strip_prefix('-').filter(|name| features.contains(name)) {
                 features.retain(|&own| own != name && !implied(own).any(|other| other == name));
             }
+        }
+        if self.family() == Family::AmdGpu && !features.contains("wavefrontsize64") {
+            features.insert("wavefrontsize32");
         }
         features
     }

@@ -14,7 +14,7 @@ const GENERAL: &str = r#"|sanitize_address|sanitize_thread|sanitize_memory|sanit
     |noinline|noinline optnone|minsize optsize|nocf_check|speculative_load_hardening|noredzone|returns_twice|naked
     |presplitcoroutine|"no-builtins"|"no-builtin-memset"|"no-builtin-memset" "no-builtin-strlen"|"no-builtin-unheard"
     |"denormal-fp-math"="preserve-sign"|"denormal-fp-math"="dynamic"|"denormal-fp-math-f32"="positive-zero,ieee"
-    |"use-sample-profile"="true"|"sign-return-address"="all"|"sign-return-address-key"="b_key"|"loader-replaceable"
+    |"use-sample-profile"="true"|"sign-return-address"="all"|"sign-return-address"="all" "sign-return-address-key"="b_key"|"loader-replaceable"
     |"branch-target-enforcement"|"no-nans-fp-math"="true"|"no-jump-tables"="true"|"probe-stack"="inline-asm"|"unheard""#;
 
 /// A triple, then processors (`=`), tunings (`~`), features (`+`, `-`) and other attributes, which `;` joins.
@@ -36,7 +36,7 @@ const TARGETS: &[(&str, &str)] = &[
     ("powerpc64le-unknown-linux-gnu", r#"|=pwr8|=pwr9|=ppc64le|-vsx|+htm|"use-soft-float"="true""#),
     ("s390x-unknown-linux-gnu", "|=z13|=z15|=z13;-vector|+backchain"),
     ("loongarch64-unknown-linux-gnu", "|+lasx|-lsx|=la464"),
-    ("mips-unknown-linux-gnu", r#"|=mips32r2|+dsp|"mips16"|"micromips"|"nomips16"|"use-soft-float"="true""#),
+    ("mips-unknown-linux-gnu", r#"|=mips32r2|=mips32r2;+dsp|"mips16"|"micromips"|"nomips16"|"use-soft-float"="true""#),
     ("wasm32-unknown-unknown", "|=mvp|=generic|+simd128|=mvp;+sign-ext|+atomics,+bulk-memory|=bleeding-edge"),
     ("nvptx64-nvidia-cuda", "|=sm_70|=sm_90;+ptx80|+ptx63"),
     ("amdgcn-amd-amdhsa", r#"=gfx900|=gfx906|=gfx90a|=gfx1100|=gfx900;+xnack|=gfx1100;+wavefrontsize64|=gfx900;+dl-insts

@@ -15,12 +15,12 @@ pub fn table(facts: &Facts) -> Table {
         let value = format!("{},{}", relevant(back_end, implied), relevant(back_end, tuning));
         table.insert(format!("cpu {back_end} {name}"), value);
     }
-    let of_triple: BTreeMap<_, _> = facts.of("triple").map(|[arch, _, features]| (arch, features)).collect();
+    let [of_triple, untuned] = ["triple", "untuned"]
+        .map(|fact| facts.of(fact).map(|[arch, _, features]| (arch, features)).collect::<BTreeMap<_, _>>());
     let mut groups = Vec::new();
     for [arch, back_end, default] in facts.of("default") {
-        let triple = of_triple.get(arch).unwrap_or(&"");
-        let group =
-            number(&mut groups, format!("{back_end},{},{}", relevant(back_end, triple), relevant(back_end, default)));
+        let lists = [*of_triple.get(arch).unwrap_or(&""), untuned.get(arch).unwrap_or(&default), default];
+        let group = number(&mut groups, format!("{back_end},{}", lists.map(|list| relevant(back_end, list)).join(",")));
         table.insert(format!("arch {arch}"), group.to_string());
     }
     table.extend(groups.into_iter().enumerate().map(|(number, group)| (format!("subtarget {number}"), group)));
