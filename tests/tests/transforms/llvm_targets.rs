@@ -45,7 +45,7 @@ const COMPILED: &[Row] = &[
     ("classes.cpp", "--target=arm64e-apple-macos", "-fptrauth-calls -fptrauth-returns", Run::No),
     ("objects.m", "--target=arm64-apple-macos", "-fobjc-arc -fblocks", Run::No),
     ("embedded.c", "--target=thumbv8m.main-none-eabi", "-mcmse", Run::No),
-    ("kernel.cu", "--target=nvptx64-nvidia-cuda -march=sm_80", "--target=x86_64-linux-gnu -march=x86-64 --cuda-device-only --cuda-gpu-arch=sm_80 -nogpuinc -nogpulib", Run::No),
+    ("kernel.cu", "--target=nvptx64-nvidia-cuda -march=sm_80 --cuda-feature=+ptx80", "--target=x86_64-linux-gnu -march=x86-64 --cuda-device-only --cuda-gpu-arch=sm_80 -nogpuinc -nogpulib", Run::No),
     ("kernel.cu", "--target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib", "--target=x86_64-linux-gnu -x hip --cuda-device-only --offload-arch=gfx90a -nogpuinc", Run::No),
     ("../signature/kernels.cl", "--target=spirv64", "-cl-std=CL2.0", Run::No),
     ("probe.c", "--target=bpfel", "", Run::No),
@@ -71,9 +71,9 @@ const COMMANDS: &[&[&str]] = &[
     &["extract in.ll -f {f} -o b.ll", "extract in.ll -f {f} --delete -o a.ll"],
 ];
 
-/// As the front end writes it, and optimised with debug info.
+/// Flags for the front end and for the back end: LLVM optimises after the commands, or before them with debug info.
 const STAGES: [(&str, &str); 2] =
-    [("-O1 -Xclang -disable-llvm-passes", "-O1"), ("-O2 -g -fno-inline-functions", "-O0")];
+    [("-O1 -Xclang -disable-llvm-passes", "-O1"), ("-O2 -g -fno-inline-functions", "-O1 -Xclang -disable-llvm-passes")];
 
 /// Runs a line of words, which must succeed. A warning of LLVM's counts as a failure.
 fn run(folder: &Path, line: &str) -> Result<(), String> {
@@ -96,7 +96,7 @@ fn build_and_run(folder: &Path, clang: &str, &(source, target, _, how): &Row, le
     let (verify, form) = ("-fverify-intermediate-code", if target.contains("nvptx") { "-S" } else { "-c" });
     let flags = "-Wno-override-module -Wno-unused-command-line-argument";
     for module in modules {
-        run(folder, &format!("{clang} {target} {flags} {verify} {level} -fPIC {form} {module}.ll -o {module}.o"))?;
+        run(folder, &format!("{clang} {target} {flags} {verify} {level} {form} {module}.ll -o {module}.o"))?;
     }
     let (objects, library) = (modules.join(".o ") + ".o", if source.ends_with(".cpp") { "-lstdc++" } else { "" });
     let link = |flags: &str| run(folder, &format!("clang-22 {target} {flags} {objects} {library} -o program"));
@@ -132,7 +132,7 @@ fn check_stage(clang: &str, row: &Row, (front, back): (&str, &str)) -> Vec<Strin
     let (&(source, target, flags, _), folder) = (row, tempfile::tempdir().unwrap());
     let (folder, source) = (folder.path(), format!("{}/fixtures/targets/{source}", env!("CARGO_MANIFEST_DIR")));
     // Offloading names the host on the command line, and only the later of two flags counts.
-    let front_end = format!("{clang} -w {target} {flags} {front} -fPIC -S -emit-llvm {source} -o in.ll");
+    let front_end = format!("{clang} -w {target} {flags} {front} -S -emit-llvm {source} -o in.ll");
     if let Err(failure) = run(folder, &front_end.replace("-mcpu=gfx90a", "")) {
         return vec![failure];
     }

@@ -166,6 +166,7 @@ string_attributes! {
     Xray = "xray-*"                                             { Text,   F, No,       Vanishes,    All,    Keep }
     SanitizeThreadNoCheckingAtRunTime = "sanitize_thread_no_checking_at_run_time"
                                                                 { Text,   F, No,       Vanishes,    All,    Keep }
+    HwasanAbi = "hwasan-abi"                                    { Text,   F, No,       Vanishes,    All,    Keep }
     CfiCanonicalJumpTable = "cfi-canonical-jump-table"          { Text,   F, No,       Vanishes,    All,    Keep }
 
     // Control-flow protection
