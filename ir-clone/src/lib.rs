@@ -6,6 +6,8 @@
 //! | Copy it with constants for some parameters | [`specialize`], or for all calls [`specialize_calls`] |
 //! | Copy into a function that exists, or from another module | [`Cloner`], with a [`ValueMap`] |
 //! | Copy a module, or cut it in two | [`clone_module`], [`ModuleSplit`] |
+//! | Join whole modules | [`Linker`] |
+//! | Copy a function for each kind of processor | [`multiversion`] |
 //! | Copy blocks and loops, and peel | [`region`] |
 //! | Inline a call, or many within a [`Budget`] | [`inline`] |
 //! | Add, remove or retype parameters | [`signature`] |
@@ -59,6 +61,7 @@ mod into;
 mod link;
 mod map;
 mod module;
+pub mod multiversion;
 mod params;
 mod prune;
 pub mod region;
@@ -72,6 +75,7 @@ pub use error::CloneError;
 pub use fold::fold;
 pub use function::{ClonedFunction, clone_function, redirect_calls};
 pub use info::ClonedCode;
+pub use link::{LinkError, LinkWarning, Linked, Linker};
 pub use map::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped, ValueMap};
 pub use module::{ModuleHalf, ModuleSplit, clone_module};
 pub use specialize::{SpecializeOptions, SpecializeReport, Specialized, can_bind, specialize, specialize_calls};

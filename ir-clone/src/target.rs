@@ -75,6 +75,15 @@ impl<'m> Subtarget<'m> {
         self.is_spelled_like(other) || triple(module).back_end().map_or(self.implicit == other.implicit, agrees)
     }
 
+    /// Whether scalar floats, and whether vectors, still travel in the same registers once these entries are added.
+    pub fn keeps_registers_with(&self, added: &[String], back_end: BackEnd) -> [bool; 2] {
+        let features =
+            std::iter::once(self.features).chain(added.iter().map(String::as_str)).collect::<Vec<_>>().join(",");
+        let (wider, family) =
+            (Subtarget { features: &features, implicit: self.implicit.clone(), ..*self }, back_end.family());
+        [Some(family.float_features()), family.register_features()].map(|names| wider.agrees_on(self, back_end, names))
+    }
+
     /// `None` stands for all features.
     fn agrees_on(&self, other: &Self, back_end: BackEnd, names: Option<&[&str]>) -> bool {
         let [own, other] = [self, other].map(|subtarget| subtarget.features(back_end));

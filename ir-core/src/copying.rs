@@ -1,6 +1,9 @@
 //! Short cuts that make ir-clone fast, and that follow the storage too closely to be promised to anyone else.
 
+use std::ops::RangeInclusive;
+
 use crate::spec::attributes::Rules;
+use crate::spec::release::{LlvmRelease, Releases};
 use crate::storage::order::Slot;
 use crate::{AttrKind, AttrSet, Attribute, Body, InstId, MdId, MdKey, MemoryEffects, Module, Opcode, Symbol};
 
@@ -33,6 +36,9 @@ pub trait ModuleShortCuts {
     /// Makes it a module for the same releases of LLVM as another.
     fn take_releases_of(&mut self, other: &Module);
 
+    /// Makes it a module for these releases, and rewrites the older forms that they do not read beside their own.
+    fn upgrade_to(&mut self, releases: RangeInclusive<LlvmRelease>);
+
     /// A new node like another, but with these children. One whose key the node lacks goes after the one listed
     /// before it, or else last.
     fn copy_node_with(&mut self, original: MdId, children: &[(MdKey, MdId)]) -> MdId;
@@ -62,6 +68,10 @@ impl ModuleShortCuts for Module {
 
     fn take_releases_of(&mut self, other: &Module) {
         self.set_dialect(other.dialect);
+    }
+
+    fn upgrade_to(&mut self, releases: RangeInclusive<LlvmRelease>) {
+        self.upgrade(Releases { oldest: *releases.start(), newest: *releases.end() });
     }
 
     #[inline]

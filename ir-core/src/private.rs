@@ -15,6 +15,9 @@ pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 pub use std::{assert, vec};
 
+pub mod assembly {
+    pub use crate::analysis::assembly::*;
+}
 pub use crate::copying::{BodyShortCuts, ModuleShortCuts, node_at};
 pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;

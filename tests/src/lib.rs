@@ -28,6 +28,20 @@ pub fn extra_modules() -> Vec<PathBuf> {
     std::env::var_os("EXTRA_MODULES").iter().flat_map(std::env::split_paths).collect()
 }
 
+/// The folder that `cargo xtask corpus` filled, which `IR_CORPUS` names.
+pub fn corpus() -> PathBuf {
+    std::env::var_os("IR_CORPUS").expect("set IR_CORPUS to a folder that `cargo xtask corpus` filled").into()
+}
+
+/// The files of a folder that have this extension, sorted.
+pub fn files_in(folder: &std::path::Path, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths.filter(|path| path.extension().is_some_and(|own| own == extension)).collect();
+    assert!(!files.is_empty(), "there is no .{extension} file in {}", folder.display());
+    files.sort();
+    files
+}
+
 /// The names of all the cases, sorted.
 pub fn case_names() -> Vec<String> {
     let paths = fs::read_dir(cases_folder()).unwrap().map(|entry| entry.unwrap().path());

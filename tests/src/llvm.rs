@@ -4,9 +4,9 @@ use std::io::{Seek, Write};
 use std::process::{Command, Output};
 
 /// Runs a program on `input`, whatever its exit status.
-pub fn try_tool(program: &str, args: &[&str], input: &str) -> Output {
+pub fn try_tool(program: &str, args: &[&str], input: impl AsRef<[u8]>) -> Output {
     let mut stdin = tempfile::tempfile().unwrap();
-    stdin.write_all(input.as_bytes()).unwrap();
+    stdin.write_all(input.as_ref()).unwrap();
     stdin.rewind().unwrap();
     let output = Command::new(program).args(args).stdin(stdin).output();
     output.unwrap_or_else(|error| panic!("cannot run {program}, which .ci/run installs: {error}"))
@@ -15,10 +15,16 @@ pub fn try_tool(program: &str, args: &[&str], input: &str) -> Output {
 /// What a program prints for `input`. It must succeed in silence, as broken debug info is only a warning.
 #[track_caller]
 pub fn tool(program: &str, args: &[&str], input: &str) -> String {
+    String::from_utf8(binary_tool(program, args, input.as_bytes())).unwrap()
+}
+
+/// Like [`tool`], for a program that reads or writes bitcode.
+#[track_caller]
+pub fn binary_tool(program: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
     let output = try_tool(program, args, input);
     let complaints = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && complaints.is_empty(), "{program}: {}\n{complaints}", output.status);
-    String::from_utf8(output.stdout).unwrap()
+    output.stdout
 }
 
 /// The module as LLVM reads and prints it.

@@ -30,6 +30,10 @@ pub struct Driver {
     phases: Phases,
     /// What `--member` asks for.
     pub selection: Selection,
+    /// What messages call the module that the steps change.
+    pub label: String,
+    /// FILE, if only the first of its modules was read and no step has taken the others yet.
+    pub rest_of: Cell<Option<PathBuf>>,
     /// The file that will be replaced.
     pub output: Option<PathBuf>,
     /// When the run began, if it shows its phase on a terminal.
@@ -41,7 +45,8 @@ pub struct Driver {
 impl Driver {
     pub fn new(insts: &InstSet, phases: Phases) -> Self {
         let (insts, selection) = (insts.clone(), Selection::default());
-        Self { insts, phases, selection, output: None, progress_since: None, nested: Cell::new(None) }
+        let (label, rest_of) = ("the module".into(), Cell::new(None));
+        Self { insts, phases, selection, label, rest_of, output: None, progress_since: None, nested: Cell::new(None) }
     }
 
     pub fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
@@ -66,12 +71,19 @@ impl Driver {
     pub fn read(&self, path: &Path, wanted: Selection) -> Result<(ManuallyDrop<Module>, Origin)> {
         let label = files::label(path);
         let has_snapshot_name = path.extension().is_some_and(|end| end == "json");
-        let (module, origin) = self.load(files::read(path)?, label.clone(), has_snapshot_name, wanted)?;
-        ensure!(
-            !(origin.holds_more && self.output.as_ref().is_some_and(|output| files::is_same_file(path, output))),
-            "{label} holds more than this module, which would be lost; write to another file"
-        );
+        let (module, origin) = self.load(files::read(path)?, label, has_snapshot_name, wanted)?;
+        if origin.holds_more {
+            self.check_is_kept(path)?;
+        }
         Ok((ManuallyDrop::new(module), origin))
+    }
+
+    /// Checks that a file with more than one module in it is not OUT.
+    pub fn check_is_kept(&self, path: &Path) -> Result<()> {
+        let (is_output, label) =
+            (self.output.as_ref().is_some_and(|output| files::is_same_file(path, output)), files::label(path));
+        ensure!(!is_output, "{label} holds more than this module, which would be lost; write to another file");
+        Ok(())
     }
 
     /// Parses and verifies a module.
@@ -93,7 +105,7 @@ impl Driver {
         Ok((module, origin))
     }
 
-    fn verify(&self, module: &Module, label: &str) -> Result<()> {
+    pub fn verify(&self, module: &Module, label: &str) -> Result<()> {
         if self.phases.no_verify { Ok(()) } else { self.phase("verify", || verify(module, label)) }
     }
 

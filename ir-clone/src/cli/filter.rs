@@ -5,11 +5,11 @@ use std::ffi::OsString;
 use std::fmt::Display;
 
 use anyhow::{Result, bail};
-use ir_core::{FunctionId, Module};
+use ir_core::{FunctionId, GlobalId, GlobalKind, Module};
 use wildmatch::WildMatch;
 
-use crate::cli::names::{find_function, spellings};
-use crate::cli::summary::{Subject, Summary};
+use crate::cli::names::{find, find_function, spellings};
+use crate::cli::summary::{Subject, Summary, counted};
 
 #[derive(clap::Args)]
 pub struct FunctionFilter {
@@ -19,6 +19,65 @@ pub struct FunctionFilter {
     /// Take the definitions whose symbol or demangled name fits, with `*` and `?`; may be repeated, and may fit none
     #[arg(long = "match", value_name = "GLOB", conflicts_with = "names", value_parser = glob)]
     globs: Vec<WildMatch>,
+}
+
+/// The same, for a command that takes variables too.
+#[derive(clap::Args)]
+pub struct GlobalFilter {
+    #[command(flatten)]
+    functions: FunctionFilter,
+    /// A variable to take, or an alias or an ifunc, by its symbol or its demangled name; may be repeated
+    #[arg(short = 'g', long = "global", value_name = "NAME", conflicts_with = "globs")]
+    others: Vec<OsString>,
+}
+
+impl GlobalFilter {
+    pub fn names(&self) -> Vec<OsString> {
+        [&self.functions.names[..], &self.others].concat()
+    }
+
+    pub fn are_named(&self) -> bool {
+        self.functions.are_named() || !self.others.is_empty()
+    }
+
+    pub fn takes_all(&self) -> bool {
+        self.functions.takes_all() && self.others.is_empty()
+    }
+
+    /// The globals that were named, each once; with none named, every function that is defined and matches.
+    pub fn globals(&self, module: &Module) -> Result<Vec<GlobalId>> {
+        let has_functions = self.functions.are_named() || self.others.is_empty();
+        let functions = if has_functions { self.functions.functions(module)? } else { Vec::new() };
+        let others =
+            self.others.iter().map(|name| find(module, name, "variable", |it| it.kind() != GlobalKind::Function));
+        let mut globals = functions.into_iter().map(|id| Ok(id.global())).chain(others).collect::<Result<Vec<_>>>()?;
+        let mut seen = HashSet::new();
+        globals.retain(|&global| seen.insert(global));
+        Ok(globals)
+    }
+
+    /// As [`FunctionFilter::refuse`].
+    pub fn refuse(&self, summary: &mut Summary, what: impl Into<Subject>, reason: impl Display) -> Result<()> {
+        refuse(self.are_named(), summary, what, reason)
+    }
+}
+
+/// "2 functions", or "2 functions, 1 variable".
+pub fn counted_by_kind(module: &Module, globals: &[GlobalId]) -> String {
+    let count = |kind| globals.iter().filter(|&&global| module.global(global).kind() == kind).count();
+    let (functions, variables) = (count(GlobalKind::Function), count(GlobalKind::Variable));
+    let counts =
+        [(functions, "function"), (variables, "variable"), (globals.len() - functions - variables, "other global")];
+    let shown = counts.into_iter().filter(|&(count, noun)| count > 0 || globals.is_empty() && noun == "function");
+    shown.map(|(count, noun)| counted(count, noun)).collect::<Vec<_>>().join(", ")
+}
+
+fn refuse(is_named: bool, summary: &mut Summary, what: impl Into<Subject>, reason: impl Display) -> Result<()> {
+    if is_named {
+        bail!("cannot {} {}: {reason}", summary.verb, what.into());
+    }
+    summary.skip(what, reason);
+    Ok(())
 }
 
 fn glob(text: &str) -> Result<WildMatch> {
@@ -58,11 +117,7 @@ impl FunctionFilter {
 
     /// Deals with what cannot be taken: an error if it was named, else a line in the summary.
     pub fn refuse(&self, summary: &mut Summary, what: impl Into<Subject>, reason: impl Display) -> Result<()> {
-        if self.are_named() {
-            bail!("cannot {} {}: {reason}", summary.verb, what.into());
-        }
-        summary.skip(what, reason);
-        Ok(())
+        refuse(self.are_named(), summary, what, reason)
     }
 
     /// Calls `take` on each function, and returns how many it took. `take` says what it did, if anything.

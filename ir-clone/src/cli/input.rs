@@ -7,7 +7,7 @@ use ir_core::Module;
 use ir_core::bitcode::{self, ReadError};
 use ir_core::inst::InstSet;
 
-use crate::cli::names::find_function;
+use crate::cli::names::find;
 
 /// What is wanted of an input.
 #[derive(Clone, Default)]
@@ -15,8 +15,10 @@ pub struct Selection {
     pub member: Option<String>,
     /// Whether `member` may be meant for another input, and so counts only where there is a choice.
     pub is_member_shared: bool,
-    /// Of bitcode, only these functions and what they need are decoded. With none, all are.
-    pub functions: Vec<OsString>,
+    /// Whether the first module is meant, however many there are.
+    pub is_first_of_all: bool,
+    /// Of bitcode, only these globals and what they need are decoded. With none, all are.
+    pub globals: Vec<OsString>,
 }
 
 /// What an input was, beside its module.
@@ -53,14 +55,17 @@ pub fn parse(
 }
 
 fn from_bitcode(bytes: &[u8], wanted: &Selection) -> Result<(Module, Origin)> {
-    let has_choice = bitcode::members(bytes)?.len() > 1;
-    let name = wanted.member.as_deref().filter(|_| has_choice || !wanted.is_member_shared);
+    let members = bitcode::members(bytes)?;
+    let name = wanted.member.as_deref().filter(|_| members.len() > 1 || !wanted.is_member_shared);
+    let name = name.or(wanted.is_first_of_all.then(|| members[0].name()));
     let member = bitcode::member(bytes, name).map_err(|error| anyhow!("{error}\npick one with `--member NAME`"))?;
     let lazy = member.open()?;
     let (has_thin_lto_summary, holds_more) = (lazy.has_thin_lto_summary(), !member.is_whole_file());
     // The command reports a name that is not there.
-    let roots = wanted.functions.iter().filter_map(|name| find_function(lazy.module(), name).ok());
-    let roots: Vec<_> = roots.map(|function| function.global()).collect();
-    let module = if wanted.functions.is_empty() { lazy.into_module() } else { lazy.extract(roots) }?;
+    let roots = wanted.globals.iter().map(|name| find(lazy.module(), name, "global", |_| true).ok());
+    let module = match roots.collect::<Option<Vec<_>>>() {
+        Some(roots) if !roots.is_empty() => lazy.extract(roots),
+        _ => lazy.into_module(),
+    }?;
     Ok((module, Origin { is_bitcode: true, has_thin_lto_summary, holds_more }))
 }

@@ -106,7 +106,14 @@ impl Run {
         let mut driver = self.io.driver(insts);
         driver.selection.is_member_shared = pipeline.0.iter().any(|(_, step)| step.shares_member());
         driver.progress_since.take_if(|_| self.reporting.quiet);
+        let Source { file, member } = &self.io.source;
+        let takes_all = pipeline.0.first().is_some_and(|(_, step)| step.takes_all_members());
+        driver.selection.is_first_of_all = takes_all && member.is_none() && !files::is_standard_stream(file);
         let (mut module, origin) = self.io.source.read(&driver)?;
+        driver.label = files::label(file);
+        driver
+            .rest_of
+            .set((std::mem::take(&mut driver.selection.is_first_of_all) && origin.holds_more).then(|| file.clone()));
         let steps = driver.transform(&mut module, pipeline, self.llvm)?;
         let mut report = Report { file: files::label(&self.io.source.file), steps, notes: Vec::new() };
 

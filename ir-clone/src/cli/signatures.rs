@@ -48,6 +48,9 @@ impl Signatures {
             counted(all.clone().map(|done| done.rebuilt_calls).sum(), "call"),
             counted(all.clone().filter(|done| done.forwarder.is_some()).count(), "forwarder"),
         );
+        if let replaced @ 1.. = all.clone().map(|done| done.replaced_calls).sum() {
+            summary.note(format_args!("the parameter stands for {} of the getter", counted(replaced, "call")));
+        }
         if let forwarded @ 1.. = all.map(|done| done.forwarded_calls).sum() {
             done += &format!(", with {} left to them", counted(forwarded, "direct call"));
         }

@@ -30,6 +30,11 @@ pub trait Step: Send + Sync {
     fn shares_member(&self) -> bool {
         false
     }
+
+    /// Whether, as the first step, it reads the modules of FILE after the first itself, from [`Driver::rest_of`].
+    fn takes_all_members(&self) -> bool {
+        false
+    }
 }
 
 type Flags = dyn Fn(Command) -> Command;

@@ -9,7 +9,7 @@ use ir_core::{Body, FunctionId, Inst, InstId, Module};
 
 use super::callee::Callee;
 use super::site::{Site, direct_callee};
-use super::{InlineError, InlineOptions, glue};
+use super::{InlineError, InlineOptions, Inlined, glue};
 use crate::budget::{Budget, Limit, Mark, body_size, parts_size};
 
 /// What came of [`inline_calls`].
@@ -83,9 +83,7 @@ pub fn inline_calls(
     }
     let mut driver = Driver {
         module,
-        options,
-        max_size,
-        budget,
+        limits: Limits { options, max_size, budget },
         graph: CallGraph::of_calls(direct.iter().map(|&(callee, pending)| (pending.caller, callee))),
         originals: HashMap::new(),
         queue: BinaryHeap::new(),
@@ -131,9 +129,7 @@ struct Turn {
 
 struct Driver<'d> {
     module: &'d mut Module,
-    options: &'d InlineOptions,
-    max_size: Option<usize>,
-    budget: &'d mut Budget,
+    limits: Limits<'d>,
     /// Of the given calls.
     graph: CallGraph,
     /// The functions on cycles, as they were at the start, until the calls on those cycles are done.
@@ -193,22 +189,12 @@ impl Driver<'_> {
 
     fn inline(&mut self, pending: Pending, callee: &Callee, cost: &Cost) -> Result<(), InlineError> {
         let (Pending { caller, call, .. }, body) = (pending, &callee.template.body);
-        if let Some(most) = self.max_size.filter(|&most| body.inst_count() > most) {
-            return Err(Limit::MaxSize(most).into());
-        }
-        let site = Site::check(self.module, caller, call, &callee.info, self.options)?;
-        let per_edge = entries_per_unwind_edge(&self.module.function(caller), &site);
-        self.budget.admit(cost.size + parts_size(cost.unwind_edges * per_edge))?;
-
-        let mark = Mark::of(self.module, Some(caller));
-        let inlined = glue::inline_site(self.module, &site, callee, self.options)?;
-        self.budget.spend_since(self.module, caller, mark);
-        self.budget.spend(parts_size(inlined.call_sites.len() as u64 * per_edge));
-
+        let from = direct_callee(self.module, caller, call)?;
+        let inlined = self.limits.inline(self.module, caller, call, callee, cost)?;
         for (old, call) in
             inlined.map.insts().filter(|&(old, _)| body.has_inst(old) && body.inst(old).call_site().is_some())
         {
-            if self.inherited.contains(&(site.callee, old))
+            if self.inherited.contains(&(from, old))
                 && let Ok(next) = direct_callee(self.module, caller, call)
             {
                 self.add(next, Pending { caller, call, given_at: None });
@@ -228,15 +214,46 @@ impl Driver<'_> {
     }
 }
 
+/// What the calls of one run are held to.
+pub(super) struct Limits<'l> {
+    pub options: &'l InlineOptions,
+    pub max_size: Option<usize>,
+    pub budget: &'l mut Budget,
+}
+
+impl Limits<'_> {
+    pub fn inline(
+        &mut self,
+        module: &mut Module,
+        caller: FunctionId,
+        call: InstId,
+        callee: &Callee,
+        cost: &Cost,
+    ) -> Result<Inlined, InlineError> {
+        if let Some(most) = self.max_size.filter(|&most| callee.template.body.inst_count() > most) {
+            return Err(Limit::MaxSize(most).into());
+        }
+        let site = Site::check(module, caller, call, &callee.info, self.options)?;
+        let per_edge = entries_per_unwind_edge(&module.function(caller), &site);
+        self.budget.admit(cost.size + parts_size(cost.unwind_edges * per_edge))?;
+
+        let mark = Mark::of(module, Some(caller));
+        let inlined = glue::inline_site(module, &site, callee, self.options)?;
+        self.budget.spend_since(module, caller, mark);
+        self.budget.spend(parts_size(inlined.call_sites.len() as u64 * per_edge));
+        Ok(inlined)
+    }
+}
+
 /// What a copy of a callee adds if nothing in it folds.
-struct Cost {
+pub(super) struct Cost {
     size: u64,
     /// How many of its instructions an `invoke` may send to its handler.
     unwind_edges: u64,
 }
 
 impl Cost {
-    fn of(module: &Module, body: &Body) -> Self {
+    pub fn of(module: &Module, body: &Body) -> Self {
         let (mut allocas, mut returns, mut unwind_edges) = (0, 0, 0);
         for inst in body.insts().map(|inst| body.inst(inst)) {
             allocas += u64::from(matches!(inst, Inst::Alloca(_)));

@@ -15,6 +15,9 @@ pub enum InlineError {
     /// The callee is too large, or [`inline_calls`](super::inline_calls) has no budget left for it.
     #[error(transparent)]
     Limit(#[from] Limit),
+    /// [`flatten`](super::flatten()) met a call of a function that it is in the middle of.
+    #[error("the call is recursive")]
+    Recursive,
 }
 
 macro_rules! reasons {

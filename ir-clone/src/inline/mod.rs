@@ -1,7 +1,8 @@
 //! Inlining one call by one level, or many within a budget.
 //!
 //! [`inline_call`] checks the call, makes a pruned copy of the callee in blocks that nothing reaches yet, fits
-//! that copy to the call step by step, and joins it to the caller last. [`inline_calls`] chooses the order for many.
+//! that copy to the call step by step, and joins it to the caller last. [`inline_calls`] chooses the order for many,
+//! and [`flatten()`] goes all the way down.
 
 mod alias;
 mod attributes;
@@ -11,6 +12,7 @@ mod calls;
 mod context;
 mod driver;
 mod error;
+mod flatten;
 mod frame;
 mod funclets;
 mod glue;
@@ -31,6 +33,7 @@ use callee_info::CalleeInfo;
 pub use context::{CallContext, ContextProfile};
 pub use driver::{InlineReport, SkippedCall, inline_calls};
 pub use error::{Illegal, InlineError, Policy};
+pub use flatten::flatten;
 pub use options::InlineOptions;
 pub use profile::update_profile_callee;
 use site::{Site, direct_callee};

@@ -1,5 +1,7 @@
 //! Whether code of one module can be in another: their targets, and globals that have one name.
 
+use std::collections::BTreeSet;
+
 use ir_core::__private::BodyShortCuts;
 use ir_core::__private::spec::intrinsics::is_reserved;
 use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, Mapper, Module, Name, TypeId};
@@ -24,27 +26,26 @@ fn are_equal_types(pair: [(&Module, TypeId); 2]) -> bool {
     are_equal(pair, |translator, ty| translator.ty(ty))
 }
 
-/// A module that states no layout or no triple goes with any.
-pub(super) fn check_targets(source: &Module, destination: &Module) -> Result<(), CloneError> {
-    fn parts(text: &[u8]) -> Vec<&[u8]> {
-        text.split(|&byte| byte == b'-').filter(|part| !part.is_empty()).collect()
-    }
-    let differ = |what, texts: [&Vec<u8>; 2]| {
-        let [from, into] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
-        Err(CloneError::TargetsDiffer { what, from, into })
-    };
+fn targets_differ(what: &'static str, texts: [&Vec<u8>; 2]) -> Result<(), CloneError> {
+    let [from, into] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
+    Err(CloneError::TargetsDiffer { what, from, into })
+}
+
+/// A module that states no layout goes with any. The parts in `ignored` do not count.
+pub(super) fn check_layouts(source: &Module, destination: &Module, ignored: &[&str]) -> Result<(), CloneError> {
     let layouts = [&source.data_layout, &destination.data_layout];
-    let [mut from, mut into] = layouts.map(|layout| parts(layout));
-    from.sort_unstable();
-    into.sort_unstable();
-    if !from.is_empty() && !into.is_empty() && from != into {
-        return differ("data layouts", layouts);
-    }
+    let counts = |part: &&[u8]| !part.is_empty() && !ignored.iter().any(|other| other.as_bytes() == *part);
+    let [from, into] = layouts.map(|layout| BTreeSet::from_iter(layout.split(|&byte| byte == b'-').filter(counts)));
+    if from.is_empty() || into.is_empty() || from == into { Ok(()) } else { targets_differ("data layouts", layouts) }
+}
+
+/// A module that states no triple goes with any.
+pub(super) fn check_architectures(source: &Module, destination: &Module) -> Result<(), CloneError> {
     let [from, into] = [source, destination].map(crate::target::triple);
     if from.is_unset() || into.is_unset() || from.has_arch_of(into) {
         return Ok(());
     }
-    differ("architectures", [&source.target_triple, &destination.target_triple])
+    targets_differ("architectures", [&source.target_triple, &destination.target_triple])
 }
 
 pub(super) fn check_instructions(function: FunctionRef<'_>, destination: &Module) -> Result<(), CloneError> {

@@ -1,9 +1,12 @@
 //! Appending lists: `llvm.used`, `llvm.global_ctors` and their like.
 
 use hashbrown::HashSet;
-use ir_core::{Constant, GlobalId, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, Module, Type, TypeId, Value};
+use ir_core::{
+    Constant, GlobalId, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, Mapper, Module, Type, TypeId, Value,
+};
 
 use crate::fold::member;
+use crate::map::Translator;
 
 pub(crate) const USED: [&str; 2] = ["llvm.used", "llvm.compiler.used"];
 pub(crate) const STRUCTORS: [&str; 2] = ["llvm.global_ctors", "llvm.global_dtors"];
@@ -46,6 +49,19 @@ pub(crate) fn element_type(module: &Module, list: GlobalId) -> Option<TypeId> {
     module.ty(module.global(list).value_type()).children().next()
 }
 
+/// What an entry of one of the source's lists becomes.
+pub(super) fn translate_entry(translator: &mut Translator<'_, '_>, list: GlobalId, index: u64) -> Value {
+    match entries(translator.source(), list).get(index as usize) {
+        Some(&entry) => translator.value(entry),
+        // It is spelled as a string, as `zeroinitializer` or the like.
+        None => {
+            let array = translator.source().global(list).operand(GlobalOperand::Target).expect("it has entries");
+            let array = translator.value(array);
+            member(translator.module, array, index).expect("it is an array")
+        }
+    }
+}
+
 /// Makes the module's list of this name, with `added` after the entries that it had. `props` are for a list that
 /// it does not define yet.
 ///
@@ -64,8 +80,8 @@ pub(crate) fn append(
         (0..len(module, old)).map(|index| member(module, array, index).expect("it is an array")).collect()
     });
     // These two are sets. In any other list each entry counts.
-    let present: HashSet<Value> = all.iter().copied().filter(|_| is_one_of(like, USED)).collect();
-    all.extend(added.iter().filter(|&entry| !present.contains(entry)));
+    let mut present: HashSet<Value> = all.iter().copied().collect();
+    all.extend(added.iter().filter(|&&entry| !is_one_of(like, USED) || present.insert(entry)));
     let ty = module.array_type(all.len() as u64, element);
     let array =
         module.intern_constant(ty, if all.is_empty() { Constant::Zero } else { Constant::Aggregate(all.into()) });

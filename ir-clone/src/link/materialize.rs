@@ -2,13 +2,12 @@
 
 use hashbrown::HashMap;
 use ir_core::__private::spec::targets::NVVM_ANNOTATIONS;
-use ir_core::{GlobalId, GlobalOperand, GlobalProps, Mapper, Module, RemapClone, Value};
+use ir_core::{GlobalId, GlobalProps, Mapper, Module, RemapClone, Value};
 
 use super::plan::{Fate, Plan, is_symbol};
 use super::{debug_info, flags, lists, resolution};
 use crate::Cloner;
 use crate::entry_point::{self, Role};
-use crate::fold::member;
 use crate::map::{Memo, Translator};
 
 /// The globals of the source that take the place of one in the destination, and the properties that this had.
@@ -26,7 +25,9 @@ impl Cloner<'_> {
                     into.clone_from(from);
                 }
             }
-            flags::carry(&mut Translator::new(module, self, &mut memo), &plan.flags);
+            let mut appended = flags::Appended::default();
+            appended.carry(&mut Translator::new(module, self, &mut memo), &plan.flags);
+            appended.finish(module);
         }
         let (mut replaced, mut replaced_props) = (Vec::new(), Vec::new());
         for &old in &plan.order {
@@ -129,15 +130,8 @@ impl Cloner<'_> {
         for (&id, indices) in &plan.entries {
             let source = self.foreign.expect("entries are carried across modules only");
             let (list, mut translator) = (source.global(id), Translator::new(module, self, memo));
-            let entry = |&index: &u64| match lists::entries(source, id).get(index as usize) {
-                Some(&entry) => translator.value(entry),
-                // It is spelled as a string, as `zeroinitializer` or the like.
-                None => {
-                    let array = translator.value(list.operand(GlobalOperand::Target).expect("it has entries"));
-                    member(translator.module, array, index).expect("it is an array")
-                }
-            };
-            let added: Vec<_> = indices.iter().map(entry).collect();
+            let added: Vec<_> =
+                indices.iter().map(|&index| lists::translate_entry(&mut translator, id, index)).collect();
             let element = translator.ty(lists::element_type(source, id).expect("it is an array"));
             let props = list.props().remap_clone(&mut translator);
             let old = module.find_global(list.name());
@@ -202,7 +196,7 @@ fn make_local(module: &mut Module, global: GlobalId) {
 }
 
 /// Puts globals in the place of those of another kind or type, which are erased.
-fn replace_globals(module: &mut Module, replaced: &[(GlobalId, GlobalId)]) {
+pub(super) fn replace_globals(module: &mut Module, replaced: &[(GlobalId, GlobalId)]) {
     if !replaced.is_empty() {
         let pairs: Vec<_> = replaced.iter().map(|&(old, new)| (old.into(), new.into())).collect();
         module.replace_global_uses_where(&pairs, |_, _| true);

@@ -67,14 +67,20 @@ pub(super) fn is_symbol(global: GlobalRef<'_>) -> bool {
     !global.linkage.is_local() && !global.name().is_empty()
 }
 
+/// Whether an object file need not have this definition, so that a declaration of it might not link.
+pub(super) fn is_discardable(global: GlobalRef<'_>) -> bool {
+    matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
+}
+
 impl<'p, 'a> Planner<'p, 'a> {
     pub fn new(module: &'p mut Module, cloner: &'p mut Cloner<'a>, memo: &'p mut Memo) -> Result<Self, CloneError> {
         let (mut plan, mut global_index) = (Plan::default(), Arc::default());
         if let Some(foreign) = cloner.foreign {
             if !cloner.known.has_flags {
-                compatible::check_targets(foreign, module)?;
+                compatible::check_layouts(foreign, module, &[])?;
+                compatible::check_architectures(foreign, module)?;
                 debug_info::check_formats(foreign, module)?;
-                plan.flags = flags::plan(foreign, module)?;
+                plan.flags = flags::plan(foreign, module, flags::Share::Part)?;
             }
             global_index =
                 Arc::clone(cloner.known.global_index.get_or_insert_with(|| Arc::new(GlobalIndex::of(foreign))));
@@ -226,13 +232,10 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     fn policy_copies(&self, global: GlobalRef<'_>) -> bool {
-        // The source's object file need not have these, so a declaration might not link.
-        let is_discardable =
-            matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally);
         match self.cloner.globals {
             _ if global.is_declaration() => false,
             GlobalPolicy::Share => false,
-            GlobalPolicy::CopyLocal => !is_symbol(global) || is_discardable && self.cloner.foreign.is_some(),
+            GlobalPolicy::CopyLocal => !is_symbol(global) || is_discardable(global) && self.cloner.foreign.is_some(),
             GlobalPolicy::CopyAll => global.linkage != Linkage::Appending,
         }
     }

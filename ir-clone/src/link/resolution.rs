@@ -11,15 +11,22 @@ pub(super) fn source_wins(
     // Of two comdats with one name, the first stays whole.
     let has_comdat =
         |name| destination.find_symbol(source.symbol(name)).and_then(|name| destination.comdat(name)).is_some();
-    if new.is_declaration() || new.comdat.is_some_and(has_comdat) {
-        return false;
-    }
-    let size = |module: &Module, global: GlobalRef<'_>| {
-        let layout = DataLayout::of(if destination.data_layout.is_empty() { source } else { destination }).ok()?;
-        Some(layout.type_layout(module, global.value_type()).ok()?.alloc_size())
-    };
+    !new.is_declaration() && !new.comdat.is_some_and(has_comdat) && is_stronger((source, new), (destination, old))
+}
+
+/// The size of a variable, by its module's data layout or else by that of the other.
+pub(super) fn size((module, variable): (&Module, GlobalRef<'_>), other: &Module) -> Option<u64> {
+    let layout = DataLayout::of(if module.data_layout.is_empty() { other } else { module }).ok()?;
+    Some(layout.type_layout(module, variable.value_type()).ok()?.alloc_size())
+}
+
+/// Whether one definition of a symbol goes before another that came earlier.
+pub(super) fn is_stronger(
+    (source, new): (&Module, GlobalRef<'_>),
+    (destination, old): (&Module, GlobalRef<'_>),
+) -> bool {
     match (new.linkage, old.linkage) {
-        (Linkage::Common, Linkage::Common) => size(source, new) > size(destination, old),
+        (Linkage::Common, Linkage::Common) => size((source, new), destination) > size((destination, old), source),
         (new, old) => strength(new).zip(strength(old)).is_some_and(|(new, old)| new > old),
     }
 }

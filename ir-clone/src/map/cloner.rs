@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::{AttrListId, FunctionId, GlobalId, MdId, Module, Symbol, TypeId, Value};
+use ir_core::{AttrListId, FunctionId, GlobalId, MdId, Module, Symbol, Type, TypeId, Value};
 
 use super::Memo;
 
@@ -125,8 +125,8 @@ pub(crate) struct Known {
     pub attrs: HashMap<AttrListId, AttrListId>,
     /// By the index of a foreign symbol.
     pub symbols: Vec<Option<Symbol>>,
-    /// The destination's identified structs by name, from when the first one is imported.
-    pub structs: Option<HashMap<Option<Symbol>, Vec<TypeId>>>,
+    /// The destination's identified structs by their names and fields, from when the first one is imported.
+    pub structs: Option<HashMap<Type, TypeId>>,
     /// Foreign globals, metadata, and constants that name no global.
     pub imported: Memo,
     /// The source's globals whose definitions were copied, and the aliases that their aliasees stand for.

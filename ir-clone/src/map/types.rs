@@ -35,20 +35,13 @@ impl Translator<'_, '_> {
         let new = old.remap_clone(self);
         match new {
             _ if self.cloner.foreign.is_none() && new == old => ty,
-            Type::Identified { name: name @ Some(_), .. } if self.cloner.foreign.is_some() => {
-                let module = &*self.module;
+            Type::Identified { name: Some(_), .. } if self.cloner.foreign.is_some() => {
+                let module = &mut *self.module;
                 let structs = self.cloner.known.structs.get_or_insert_with(|| {
-                    let mut by_name = hashbrown::HashMap::<_, Vec<_>>::new();
-                    for &known in module.identified_structs() {
-                        if let Type::Identified { name, .. } = module.ty(known) {
-                            by_name.entry(*name).or_default().push(known);
-                        }
-                    }
-                    by_name
+                    module.identified_structs().iter().rev().map(|&known| (module.ty(known).clone(), known)).collect()
                 });
                 // One with the same name and fields is the same type; the printer renames any other.
-                let same = structs.get(&name).into_iter().flatten().copied().find(|&known| *module.ty(known) == new);
-                same.unwrap_or_else(|| self.module.intern_type(new))
+                *structs.entry(new).or_insert_with_key(|new| module.intern_type(new.clone()))
             }
             _ => self.module.intern_type(new),
         }

@@ -12,6 +12,13 @@ pub(super) enum Half {
     Rest,
 }
 
+/// What is picked along with a definition.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    Inseparable,
+    Dependencies,
+}
+
 /// What is in one half or the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Part {
@@ -97,7 +104,7 @@ pub(super) fn is_used_list(global: GlobalRef<'_>) -> bool {
 }
 
 impl Owners {
-    pub fn new(module: &Module, mut pick: impl FnMut(GlobalRef<'_>) -> bool) -> Self {
+    pub fn new(module: &Module, reach: Reach, mut pick: impl FnMut(GlobalRef<'_>) -> bool) -> Self {
         let definitions = module.globals().filter(|&global| !global.is_declaration() && !is_used_list(global));
         let mut pending: Vec<_> =
             definitions.clone().filter(|&global| pick(global)).map(|global| Part::Global(global.id())).collect();
@@ -106,7 +113,10 @@ impl Owners {
             pending.push(Part::Assembly);
         }
 
-        let links = Links::of(module);
+        let mut links = Links::of(module);
+        for &(user, used) in links.uses.iter().filter(|_| reach == Reach::Dependencies) {
+            links.ties.entry(user).or_default().push(Part::Global(used));
+        }
         let mut owners = Self { picked: HashSet::new(), wanted: HashSet::new() };
         while let Some(part) = pending.pop() {
             if owners.picked.insert(part) {

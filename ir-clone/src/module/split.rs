@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use ir_core::{GlobalId, GlobalRef, Module};
 
 use super::ModuleHalf;
-use super::owners::{Half, Owners};
+use super::owners::{Half, Owners, Reach};
 
 /// A module cut in two halves that, linked, do what the whole did.
 ///
@@ -41,13 +41,37 @@ impl<'m> ModuleSplit<'m> {
     /// Asks `pick` about each definition. What cannot be parted from a picked one is picked too: the other
     /// members of its comdat, its aliases, the tables of its block addresses, and the like.
     pub fn new(source: &'m Module, pick: impl FnMut(GlobalRef<'_>) -> bool) -> Self {
+        Self::with_owners(source, Owners::new(source, Reach::Inseparable, pick))
+    }
+
+    /// Like [`new`](Self::new), and also picks every definition that the picked ones lead to. All locals
+    /// [keep their names](Self::keep_names), so the picked half is a small module that can stand for the whole in a
+    /// bug report.
+    ///
+    /// ```
+    /// let module = ir_core::Module::parse(
+    ///     "@count = internal global i32 0
+    ///      define internal ptr @counter() { ret ptr @count }
+    ///      define void @f() { call ptr @counter()  ret void }
+    ///      define void @other() { ret void }",
+    /// )?;
+    /// let picked = ir_clone::ModuleSplit::recursive(&module, |global| global.name() == "f").picked().module;
+    /// assert!(picked.to_string().contains("@count = internal global i32 0") && picked.find_global("other").is_none());
+    /// # Ok::<(), ir_core::ParseError>(())
+    /// ```
+    pub fn recursive(source: &'m Module, pick: impl FnMut(GlobalRef<'_>) -> bool) -> Self {
+        let split = Self::with_owners(source, Owners::new(source, Reach::Dependencies, pick));
+        split.keep_names(source.globals().map(GlobalRef::id))
+    }
+
+    fn with_owners(source: &'m Module, owners: Owners) -> Self {
         // FNV-1a, since the hashers of libraries may change between two runs.
         let defined = source.globals().filter(|global| !global.is_declaration()).map(|global| global.name().as_bytes());
         let bytes =
             source.source_filename.as_deref().into_iter().chain(defined).flat_map(|name| name.iter().chain(&[0]));
         let fingerprint = bytes
             .fold(0xcbf2_9ce4_8422_2325, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-        Self { source, owners: Owners::new(source, pick), kept_names: HashSet::new(), fingerprint }
+        Self { source, owners, kept_names: HashSet::new(), fingerprint }
     }
 
     /// Lets these locals keep their names if they are exported. No other module of the program may then have

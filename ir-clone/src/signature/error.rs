@@ -68,6 +68,9 @@ pub enum Reason {
     /// A new parameter or the new result has a type such as `label`, `token` or an opaque struct.
     #[error("a function cannot take or return a value of the new type")]
     BadType,
+    /// The function whose calls were to be replaced cannot stand for the new parameter.
+    #[error("the getter must take no arguments, and return the type of the last new parameter")]
+    Getter,
     /// The signature is no longer the one that the change was made for.
     #[error("another change of its signature came first")]
     Stale,

@@ -8,7 +8,7 @@ use crate::link::{assembly, references};
 use crate::{check, entry_point};
 
 #[derive(Clone, Debug)]
-pub(super) struct ExternalUses {
+pub(crate) struct ExternalUses {
     /// The names of globals that assembly or an attribute spells out.
     spelled: HashSet<Vec<u8>>,
     /// Comdats that the linker may discard, with a member that nothing outside them may refer to.

@@ -5,7 +5,8 @@ use ir_core::__private::spec::attributes::StringAttr;
 use ir_core::__private::spec::libcalls::is_libcall;
 use ir_core::inst::{Bundle, Call, TailKind};
 use ir_core::{
-    AttrKind, AttrSlot, FunctionId, GlobalKind, GlobalOperand, InstId, Intrinsic, Module, Position, TypeId, Value,
+    AttrKind, AttrSlot, Builder, FunctionId, GlobalKind, GlobalOperand, InstId, Intrinsic, Module, Position, TypeId,
+    Value,
 };
 
 use super::Change;
@@ -16,29 +17,37 @@ use crate::params::metadata;
 /// Splits a function that still has its old signature into an internal body and a forwarder, and returns the
 /// forwarder and its call. That call is then rebuilt like any other.
 pub(super) fn split_off(module: &mut Module, change: &Change<'_>, forwarding: &Forwarding) -> (FunctionId, InstId) {
-    let body = change.function;
+    let forwarder = split_symbol(module, change.function, ".body");
+    let props = module.global_mut(change.function);
+    props.comdat = props.comdat.filter(|_| forwarding.body_keeps_comdat);
+    let mut function = module.edit(forwarder);
+    let entry = function.append_block("");
+    let tail = change.result.is_none().then_some(TailKind::Tail);
+    (forwarder, write_call(&mut function.at(Position::End(entry)), change.function, tail))
+}
+
+/// Makes `body` an internal function with `suffix` after its name, and gives the empty function that has its symbol now.
+pub(crate) fn split_symbol(module: &mut Module, body: FunctionId, suffix: &str) -> FunctionId {
     let mut attrs = module.global(body).attrs;
     // LLVM spares the code of a library routine by its name, or it would become a call of itself.
     if is_libcall(&module.global(body).name()) {
         attrs = module.with_attr(attrs, AttrSlot::Function, (StringAttr::NoBuiltins, ""));
     }
-    let forwarder = take_symbol(module, body);
+    let forwarder = take_symbol(module, body, suffix);
     module.global_mut(body).attrs = attrs;
     entry_point::restrict(module, forwarder, Role::Forwarder);
     entry_point::restrict(module, body, Role::Body);
-    let props = module.global_mut(body);
-    props.make_internal();
-    props.comdat = props.comdat.filter(|_| forwarding.body_keeps_comdat);
-    (forwarder, write_call(module, forwarder, change))
+    module.global_mut(body).make_internal();
+    forwarder
 }
 
 /// A new function, just after `body`, with all that belongs to its symbol.
-fn take_symbol(module: &mut Module, body: FunctionId) -> FunctionId {
+fn take_symbol(module: &mut Module, body: FunctionId, suffix: &str) -> FunctionId {
     let old = module.global(body);
     let (name, props, attachments) = (old.name().to_vec(), old.props().clone(), old.attachments());
     let (ty, addr_space) = (old.value_type(), old.addr_space());
     if !name.is_empty() {
-        let derived = module.unused_name([&name[..], b".body"].concat());
+        let derived = module.unused_name([&name[..], suffix.as_bytes()].concat());
         module.rename_global(body, derived).expect("the name is unused");
     }
     let id = module.add_global(name, GlobalKind::Function, ty, addr_space).expect("the body gave up the name");
@@ -60,8 +69,10 @@ fn take_symbol(module: &mut Module, body: FunctionId) -> FunctionId {
     module.as_function(id).expect("it was added as a function")
 }
 
-fn write_call(module: &mut Module, forwarder: FunctionId, change: &Change<'_>) -> InstId {
-    let body = module.function(change.function);
+/// Ends a forwarder's block with a call of a function of the same type, which is a `tail` one where that can be.
+pub(crate) fn write_call(builder: &mut Builder<'_>, callee: FunctionId, tail: Option<TailKind>) -> InstId {
+    let module = builder.module_mut();
+    let (body, ty) = (module.function(callee), module.global(callee).value_type());
     let names: Vec<_> = body.params().iter().map(|&param| body.value_symbol(param)).collect();
     let (conv, is_strict) = (body.global().calling_conv, body.attrs(AttrSlot::Function).has(AttrKind::StrictFp));
     let has_token = body.uses_intrinsic(Intrinsic::ExperimentalConvergenceEntry);
@@ -73,15 +84,11 @@ fn write_call(module: &mut Module, forwarder: FunctionId, change: &Change<'_>) -
         attrs = module.with_attr(attrs, AttrSlot::Function, AttrKind::StrictFp);
     }
 
-    let mut function = module.edit(forwarder);
-    let args: Vec<Value> = function.params().iter().map(|&param| param.into()).collect();
-    args.iter().zip(names).for_each(|(&param, name)| function.set_value_symbol(param, name));
-    let entry = function.append_block("");
-    let mut builder = function.at(Position::End(entry));
-    let mut call =
-        Call::new(change.old_type, change.function.into(), args.into()).with_calling_conv(conv).with_attrs(attrs);
+    let args: Vec<Value> = builder.params().iter().map(|&param| param.into()).collect();
+    args.iter().zip(names).for_each(|(&param, name)| builder.set_value_symbol(param, name));
+    let mut call = Call::new(ty, callee.into(), args.into()).with_calling_conv(conv).with_attrs(attrs);
     // Where the convention guarantees tail calls, this keeps a cycle through the address from growing the stack.
-    call.tail = (!copies && change.result.is_none()).then_some(TailKind::Tail);
+    call.tail = tail.filter(|_| !copies);
     if has_token {
         let token = builder.call_intrinsic(Intrinsic::ExperimentalConvergenceEntry, &[], ());
         let tag = builder.module_mut().intern_symbol("convergencectrl");

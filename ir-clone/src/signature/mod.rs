@@ -36,13 +36,14 @@ mod chains;
 mod change;
 mod check;
 mod error;
-mod external_uses;
-mod forwarder;
+pub(crate) mod external_uses;
+pub(crate) mod forwarder;
+mod getter;
 mod hook_code;
 mod pending;
 mod plan;
 mod rebuild;
-mod vectors;
+pub(crate) mod vectors;
 
 pub use change::{Change, RebuiltCall};
 pub use error::{Exposure, Reason, SignatureError};

@@ -7,7 +7,7 @@ use ir_core::{Builder, FunctionId, GlobalUse, Module, ParamId};
 use super::check::{Checked, names_frame};
 use super::external_uses::ExternalUses;
 use super::hook_code::HookCode;
-use super::{Change, Reason, SignatureError, chains, forwarder, rebuild, vectors};
+use super::{Change, Reason, SignatureError, chains, forwarder, getter, rebuild, vectors};
 
 /// Changes signatures in one module.
 ///
@@ -26,6 +26,7 @@ pub struct Plan<'m, 'h> {
     accepted: Vec<Checked<'h>>,
     refusals: Vec<SignatureError>,
     entry: Vec<EntryHook<'h>>,
+    getter: Option<FunctionId>,
 }
 
 type EntryHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &Rewritten) + 'h>;
@@ -46,6 +47,8 @@ pub struct Rewritten {
     pub rebuilt_calls: usize,
     /// How many direct calls could not be, and go through the forwarder.
     pub forwarded_calls: usize,
+    /// How many calls of a [getter](Plan::replace_calls) in it became the new parameter.
+    pub replaced_calls: usize,
 }
 
 /// A parameter that a change made.
@@ -124,7 +127,7 @@ impl Rewriter {
                 accepted.push(checked);
             }
         }
-        Plan { module, accepted, refusals, entry: Vec::new() }
+        Plan { module, accepted, refusals, entry: Vec::new(), getter: None }
     }
 }
 
@@ -156,6 +159,38 @@ impl<'h> Plan<'_, 'h> {
         self
     }
 
+    /// In each function that changes, puts its last new parameter in the place of every call of `getter`. The calls in
+    /// other functions stay. Unless `getter` takes nothing and returns the type of each such parameter, every change is
+    /// refused.
+    ///
+    /// ```
+    /// use ir_clone::signature::Rewriter;
+    /// use ir_core::prelude::*;
+    ///
+    /// let mut module = Module::parse(
+    ///     "declare i32 @lane()
+    ///      define internal i32 @f() {
+    ///        %id = call i32 @lane()
+    ///        ret i32 %id
+    ///      }",
+    /// )?;
+    /// let (functions, getter) = (module.definitions(), module.find_function("lane").unwrap());
+    /// Rewriter::new(&module)
+    ///     .plan_thread_param(&mut module, &functions, "lane", TypeId::I32, |_, _| 0i32)
+    ///     .replace_calls(getter)
+    ///     .apply()?;
+    /// assert!(module.to_string().contains("@f(i32 %lane) {\n  ret i32 %lane\n}"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn replace_calls(mut self, getter: FunctionId) -> Self {
+        if !self.accepted.iter().all(|checked| getter::fits(self.module, getter, &checked.change)) {
+            let functions = self.accepted.drain(..).map(|checked| self.module.function(checked.change.function));
+            self.refusals.extend(functions.map(|function| SignatureError::new(function, Reason::Getter)));
+        }
+        self.getter = Some(getter);
+        self
+    }
+
     /// The changes that cannot be made.
     pub fn refusals(&self) -> &[SignatureError] {
         &self.refusals
@@ -174,8 +209,13 @@ impl<'h> Plan<'_, 'h> {
     /// # Panics
     /// If a hook panics, or breaks the contract that [`Change`] states. The module is then as it was.
     pub fn apply_accepted(self) -> Report {
-        let Self { module, mut accepted, refusals, mut entry } = self;
-        let (rewritten, code) = module.undo_on_panic(|module| run_hooks(module, &mut accepted, &mut entry));
+        let Self { module, mut accepted, refusals, mut entry, getter } = self;
+        let (mut rewritten, mut code) = module.undo_on_panic(|module| run_hooks(module, &mut accepted, &mut entry));
+        if let Some(getter) = getter {
+            for (done, Checked { change, .. }) in rewritten.iter_mut().zip(&accepted) {
+                done.replaced_calls = getter::replace_calls(module, getter, change, &mut code);
+            }
+        }
         hand_over_addresses(module, &accepted, &rewritten);
         code.finish(module);
         Report { rewritten, refusals }
@@ -232,6 +272,7 @@ impl Rewritten {
             added: fresh.map(|(position, param)| AddedParam { param: param.id, position }).collect(),
             rebuilt_calls: checked.calls.len(),
             forwarded_calls: checked.forwarding.as_ref().map_or(0, |forwarding| forwarding.calls.len()),
+            replaced_calls: 0,
         }
     }
 }

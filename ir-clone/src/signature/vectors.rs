@@ -12,10 +12,10 @@ const LEGAL_WIDTH: &str = StringAttr::MinLegalVectorWidth.keyword();
 
 /// What some types hold that travels in registers which a function may lack.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Registers {
+pub(crate) struct Registers {
     /// The width of the widest vector; 0 if there is none.
     pub vector_bits: u64,
-    has_floats: bool,
+    pub has_floats: bool,
 }
 
 impl Registers {
@@ -41,15 +41,15 @@ impl Registers {
 
 /// The [`Registers`] of each type that has been asked about.
 #[derive(Default)]
-pub(super) struct Widths(HashMap<TypeId, Registers>);
+pub(crate) struct Widths(HashMap<TypeId, Registers>);
 
 impl Widths {
     /// Those of the new parameters and the new result.
-    pub fn of_change(&mut self, function: FunctionRef<'_>, change: &Change<'_>) -> Registers {
+    pub(super) fn of_change(&mut self, function: FunctionRef<'_>, change: &Change<'_>) -> Registers {
         change.new_types(function).map(|ty| self.of(function.module(), ty)).fold(Registers::default(), Registers::union)
     }
 
-    fn of(&mut self, module: &Module, root: TypeId) -> Registers {
+    pub fn of(&mut self, module: &Module, root: TypeId) -> Registers {
         // A type comes off the stack twice, before and after its members.
         let mut pending = vec![(root, false)];
         while let Some((id, has_members)) = pending.pop() {
@@ -58,7 +58,7 @@ impl Widths {
                 let own = Registers {
                     vector_bits: ty
                         .vector_len()
-                        .map_or(0, |len| lane_bits(module.ty(module.scalar_type(id))) * u64::from(len.min())),
+                        .map_or(0, |len| lane_bits(module.ty(module.scalar_type(id))).max(8) * u64::from(len.min())),
                     has_floats: matches!(ty, Type::Float(_)),
                 };
                 let all = ty.children().map(|member| self.0[&member]).fold(own, Registers::union);

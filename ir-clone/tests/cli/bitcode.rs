@@ -65,14 +65,22 @@ fn import_decodes_only_what_it_needs() {
 }
 
 #[test]
-fn a_lost_summary_is_reported() {
-    // An empty summary block goes before the end of a module, whose last word then holds only that end.
-    let plain = bitcode_of(TEXT);
-    let word = |at: usize| u32::from_le_bytes(*plain[at..].first_chunk().unwrap()) as usize;
-    let start = 12 + 4 * word(8) + 8;
-    let (last, header) = (start + 4 * word(start - 4) - 4, (1u32 | 20 << 3 | 2 << 11).to_le_bytes());
-    let mut thin = [&plain[..last], &header, &1u32.to_le_bytes(), &[0; 4], &plain[last..]].concat();
-    thin[start - 4..start].copy_from_slice(&(word(start - 4) as u32 + 3).to_le_bytes());
-    assert_holds(&done(&["print", "--emit", "bc"], &thin).stderr, &["ThinLTO summary"]);
-    assert_eq!(done(&["print", "--emit", "bc"], &plain).stderr, "");
+fn a_summary_is_renewed_or_its_loss_is_reported() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("out.o");
+    let rewrite = |args: &[&str], input: &[u8]| {
+        let stderr = done(&[args, &["-o", out.to_str().unwrap()]].concat(), input).stderr;
+        let written = std::fs::read(&out).unwrap();
+        (ir_core::bitcode::member(&written, None).unwrap().open().unwrap().has_thin_lto_summary(), stderr)
+    };
+    let thin = ir_core::Module::parse(TEXT).unwrap().to_thin_lto_bitcode().unwrap();
+    assert_eq!(rewrite(&["print"], &thin), (true, String::new()));
+    assert_eq!(rewrite(&["print"], &bitcode_of(TEXT)), (false, String::new()));
+    assert_holds(&done(&["print"], &thin).stderr, &["ThinLTO summary"]);
+
+    let full = folder.path().join("full.ll");
+    std::fs::write(&full, "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"ThinLTO\", i32 0}").unwrap();
+    let (has_summary, stderr) = rewrite(&["link", "-", full.to_str().unwrap()], &thin);
+    assert!(!has_summary);
+    assert_holds(&stderr, &["gets no new ThinLTO summary", "the module is for full LTO"]);
 }

@@ -19,4 +19,4 @@ macro_rules! folders {
     };
 }
 
-folders!(add_arg, cse, duplicate, extract, import, inline, peel, print, specialize, undo_byval);
+folders!(add_arg, cse, duplicate, extract, import, inline, link, multiversion, peel, print, specialize, undo_byval);

@@ -10,6 +10,8 @@ mod filetests;
 mod frame;
 mod import;
 mod inline;
+mod link;
+mod multiversion;
 mod peel;
 mod print;
 mod run;

@@ -1,5 +1,6 @@
 //! Facts worked out from a function or a module.
 
+pub(crate) mod assembly;
 mod call_graph;
 mod cfg;
 mod data_layout;

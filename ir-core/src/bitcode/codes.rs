@@ -48,6 +48,7 @@ codes! {
         CATCH_PAD = 50, CLEANUP_PAD = 51, CATCH_SWITCH = 52, BUNDLE = 55, UNARY = 56, CALL_BR = 57, ATOMIC_RMW = 59,
         BLOCK_ADDRESS_USERS = 60, DBG_ASSIGN = 63, DBG_DIRECT_VALUE = 64, DBG_LABEL = 65,
     }
+    summary { FUNCTION = 2, VARIABLE = 3, ALIAS = 7, VERSION = 10, FLAGS = 20, TYPE_MEMBERS = 22, VTABLE = 23 }
     names { VALUE = 1, BLOCK = 2 }
 }
 
@@ -55,6 +56,8 @@ codes! {
 pub const ENTRY: u32 = 1;
 /// The version of a module whose names are in the string table, and whose operands are relative.
 pub const MODULE_VERSION: u64 = 2;
+/// The version of a summary in LLVM 14. Later releases read it too, and their versions add nothing that is written here.
+pub const SUMMARY_VERSION: u64 = 9;
 
 /// What an attribute in a group starts with.
 pub mod attribute_form {

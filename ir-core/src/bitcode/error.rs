@@ -114,6 +114,9 @@ pub enum WriteError {
     /// Something in it has no record. Most such modules are not valid, and `verify` says where.
     #[error("{0}, which bitcode cannot hold")]
     Unrepresentable(String),
+    /// A ThinLTO summary was asked for, and would need parts that are not written.
+    #[error("no ThinLTO summary can be written, since {0}")]
+    NoSummary(&'static str),
 }
 
 pub(super) type Written<T = ()> = Result<T, Box<WriteError>>;

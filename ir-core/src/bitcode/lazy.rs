@@ -6,6 +6,7 @@ use super::container::Member;
 use super::error::BitcodeError;
 use super::read::Reader;
 use super::stream::read::Record;
+use crate::analysis::assembly::named_globals;
 use crate::ir::{
     AttachmentsId, Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, MdId, Module, Symbol,
     Type, Value,
@@ -62,7 +63,7 @@ impl LazyModule<'_> {
         !global.is_declaration() || global.as_function().is_some_and(|id| self.reader.bodies.contains_key(&id))
     }
 
-    /// Whether the file has a summary for ThinLTO. That is no part of the module, and is not written again.
+    /// Whether the file has a summary for ThinLTO. That is no part of the module; [`Module::to_thin_lto_bitcode`] writes a new one.
     pub fn has_thin_lto_summary(&self) -> bool {
         self.reader.has_thin_lto_summary
     }
@@ -139,7 +140,7 @@ impl Reach {
             pending.extend(is_root(module, global).then_some(Value::from(global.id())));
             global.comdat.into_iter().for_each(|name| comdats.entry(name).or_default().push(global.id().into()));
         }
-        module.assembly.iter().for_each(|line| pending.extend(named_in(module, line)));
+        module.assembly.iter().for_each(|line| pending.extend(named_globals(module, line).map(Value::from)));
         Self { pending, seen: HashSet::new(), comdats, nodes_done: 0, constants_done: 0 }
     }
 
@@ -149,7 +150,9 @@ impl Reach {
             match module.constant(value) {
                 _ if !self.seen.insert(value) => {}
                 None => return value.as_global(),
-                Some(Constant::InlineAsm(asm)) => self.pending.extend(named_in(module, &asm.template)),
+                Some(Constant::InlineAsm(asm)) => {
+                    self.pending.extend(named_globals(module, &asm.template).map(Value::from))
+                }
                 Some(constant) => {
                     constant.for_each_operand(|part| self.pending.extend(part.names_global().then_some(part)));
                 }
@@ -203,14 +206,4 @@ fn is_root(module: &Module, global: GlobalRef<'_>) -> bool {
             is_list && !module.ty(global.value_type()).children().all(is_marking)
         }
     }
-}
-
-/// The globals that some assembly may name, with or without the `_` of some targets.
-fn named_in<'m>(module: &'m Module, assembly: &'m [u8]) -> impl Iterator<Item = Value> + 'm {
-    let words = assembly.split(|byte| !byte.is_ascii_alphanumeric() && !b"_.$".contains(byte));
-    let names = words.flat_map(|word| {
-        let bare = &word[word.iter().take_while(|&&byte| byte == b'$').count()..];
-        [word, bare, bare.strip_prefix(b"_").unwrap_or(bare)]
-    });
-    names.filter_map(|name| module.find_global(name)).map(Value::from)
 }

@@ -15,7 +15,7 @@
 //! | Read bitcode, alone or in an object file | [`Module::from_bitcode`] |
 //! | Pick a module of an archive | [`members`], [`member`] |
 //! | Decode only some functions | [`Member::open`], [`LazyModule`] |
-//! | Write bitcode | [`Module::to_bitcode`] |
+//! | Write bitcode | [`Module::to_bitcode`], [`Module::to_thin_lto_bitcode`] |
 
 mod codes;
 mod container;
@@ -26,6 +26,7 @@ mod generated;
 mod lazy;
 mod read;
 mod stream;
+mod summary;
 mod wide;
 mod write;
 
@@ -84,6 +85,29 @@ impl Module {
     /// It may if the module holds ids of another, which [`verify`](crate::verify()) reports.
     #[doc(alias = "WriteBitcodeToFile")]
     pub fn to_bitcode(&self) -> Result<Vec<u8>, WriteError> {
-        write::file(self).map_err(|error| *error)
+        write::file(self, None).map_err(|error| *error)
+    }
+
+    /// The module as a bitcode file with a summary and a hash, which a linker takes as ThinLTO. Locals that have no name
+    /// get one in the file.
+    ///
+    /// ```
+    /// use ir_core::{Module, bitcode};
+    ///
+    /// let file = Module::parse("define void @f() { ret void }")?.to_thin_lto_bitcode()?;
+    /// assert!(bitcode::member(&file, None)?.open()?.has_thin_lto_summary());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`to_bitcode`](Self::to_bitcode), and [`WriteError::NoSummary`] for a module that is for full LTO, or
+    /// whose summary would need type tests or a memory profile.
+    ///
+    /// # Panics
+    /// As `to_bitcode` does.
+    #[doc(alias = "ThinLTOBitcodeWriterPass", alias = "buildModuleSummaryIndex")]
+    pub fn to_thin_lto_bitcode(&self) -> Result<Vec<u8>, WriteError> {
+        let module = summary::with_identities(self).map_err(|error| *error)?;
+        summary::Summary::of(&module).and_then(|summary| write::file(&module, Some(&summary))).map_err(|error| *error)
     }
 }

@@ -64,7 +64,7 @@ impl Module {
         self.ty(self.global(self.find_global(name)?).value_type()).children().next()
     }
 
-    fn list_entries(&self, name: &str) -> &[Value] {
+    pub(crate) fn list_entries(&self, name: &str) -> &[Value] {
         let array =
             self.find_global(name).and_then(|list| self.constant(self.global(list).operand(GlobalOperand::Target)?));
         if let Some(Constant::Aggregate(entries)) = array { entries } else { &[] }

@@ -2,6 +2,7 @@
 
 mod reachable;
 mod scan;
+mod upgrade;
 
 use std::ops::RangeInclusive;
 

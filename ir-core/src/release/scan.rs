@@ -328,14 +328,17 @@ impl<'m, F: Found> Scan<'m, F> {
         for member in list.children().map(|member| module.node(member)) {
             if is_of_unit {
                 let scope = member.child(MdKey::Var).unwrap_or(member).child(MdKey::Scope);
-                let is_local = scope.is_some_and(|scope| NodeSpec::of(scope.kind()).ownership != Ownership::Shared);
-                self.feature_if(is_local, Feature::LocalInUnit);
+                self.feature_if(scope.is_some_and(is_local_scope), Feature::LocalInUnit);
             } else {
                 self.feature_if(member.kind() == MdKind::ImportedEntity, Feature::RetainedImport);
                 self.feature_if(NodeSpec::of(member.kind()).ownership == Ownership::Shared, Feature::RetainedType);
             }
         }
     }
+}
+
+pub(super) fn is_local_scope(scope: Node<'_>) -> bool {
+    NodeSpec::of(scope.kind()).ownership != Ownership::Shared
 }
 
 fn operation(op: RmwOp) -> Option<Feature> {

@@ -84,6 +84,8 @@ features! {
     Elementwise = "`atomicrmw elementwise`", (23..), (23..);
     CastAfterMustTail = "a `bitcast` after a `musttail` call", (14..=22), (14..=22);
 
+    TailCallInSummary = "a tail call in a ThinLTO summary", (18..), (18..);
+
     DebugIntrinsic = "a call in the place of a debug record", (14..), (14..=18);
     DebugRecord = "a debug record", (19..), (19..);
     DeclareValue = "`#dbg_declare_value`", (22..), (22..);

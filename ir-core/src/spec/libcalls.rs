@@ -4,6 +4,9 @@ use super::text_table::TextTable;
 
 static TABLE: TextTable = TextTable(include_str!("generated/libcalls.txt"));
 
+/// What stands in a vtable for a function that is never called.
+pub const PURE_VIRTUAL: &str = "__cxa_pure_virtual";
+
 /// What start-up code and loaders call, and what the C library lets a program replace.
 #[rustfmt::skip]
 const STARTED_OR_REPLACED: &[&str] = &[

@@ -12,6 +12,7 @@ pub mod attachments;
 pub mod attributes;
 pub mod bundles;
 pub mod calling_conv;
+pub mod cpuid;
 pub mod debug_info;
 pub mod dwarf;
 pub mod history;

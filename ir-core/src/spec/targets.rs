@@ -59,6 +59,15 @@ impl<'t> Triple<'t> {
         own == other || facts(&own).is_some_and(|own| Some(own) == facts(&other))
     }
 
+    pub fn is_x86_64(self) -> bool {
+        matches!(self.arch(), "x86_64" | "x86_64h" | "amd64")
+    }
+
+    /// Whether its loader is known to resolve ifuncs.
+    pub fn has_ifuncs(self) -> bool {
+        self.has("linux") && (self.has("gnu") || self.has("android")) || self.has("freebsd")
+    }
+
     /// What a function becomes by being in a section.
     pub fn section_role(self, section: &[u8]) -> SectionRole {
         // The linker joins the contents of these into one routine or table. AVR numbers them.
@@ -132,6 +141,15 @@ impl Family {
     /// Whether the stack can grow while a function runs, on every processor.
     pub fn has_dynamic_stack(self) -> bool {
         !self.is_gpu() && self != Self::Bpf
+    }
+
+    /// The parts of a data layout that LLVM adds when it reads the module of an earlier release.
+    pub fn layout_upgrades(self) -> &'static [&'static str] {
+        match self {
+            Self::X86 => &["i128:128"],
+            Self::AArch64 => &["Fn32", "p270:32:32", "p271:32:32", "p272:64:64"],
+            Self::Arm | Self::AmdGpu | Self::Nvptx | Self::Spirv | Self::Bpf | Self::M68k | Self::Other => &[],
+        }
     }
 
     /// The most registers that the arguments of a call can fill, where they cannot go on the stack.

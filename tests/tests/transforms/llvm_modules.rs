@@ -1,8 +1,6 @@
 //! Real programs, split and imported. `IR_CORPUS` names the folder that `cargo xtask corpus` filled.
 #![cfg(feature = "llvm")]
 
-use std::path::PathBuf;
-
 use ir_clone::{Cloner, GlobalPolicy, ModuleSplit};
 use ir_core::Module;
 use ir_tests::checked::read;
@@ -10,9 +8,8 @@ use ir_tests::llvm::build_and_run;
 
 /// A program, and what it prints.
 fn program(name: &str) -> (Module, String) {
-    let folder = std::env::var_os("IR_CORPUS").expect("set IR_CORPUS to a folder that `cargo xtask corpus` filled");
     let [text, output] = ["ll", "out"].map(|extension| {
-        let path = PathBuf::from(&folder).join(name).with_extension(extension);
+        let path = ir_tests::corpus().join(name).with_extension(extension);
         std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
     });
     (read(&text), output)

@@ -1,19 +1,20 @@
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, ensure};
-use ir_core::Module;
+use ir_core::{GlobalUse, Module};
 
 use crate::cli::driver::Driver;
-use crate::cli::names::bare_name;
+use crate::cli::names::{bare_name, find_function, shown};
 use crate::cli::signatures::Signatures;
 use crate::cli::step::Step;
-use crate::cli::summary::Summary;
+use crate::cli::summary::{Summary, some_of};
 use crate::signature::Reason;
 
 /// Add a parameter to functions, and an argument to their calls
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  ir-clone add-arg in.ll -f run --name ctx --type ptr --value null --thread -o out.ll"
+    after_help = "Examples:\n  ir-clone add-arg in.ll -f run --name ctx --type ptr --value null --thread -o out.ll\n  ir-clone add-arg in.ll --name lane --type i32 --value 0 --thread --replace-calls get_lane -o out.ll"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -30,6 +31,9 @@ pub struct Args {
     /// Also take all that these functions call, and have each caller that has the parameter pass it on
     #[arg(long)]
     thread: bool,
+    /// Use the parameter in the place of each call of this function, which takes nothing and returns TYPE
+    #[arg(long, value_name = "GETTER")]
+    replace_calls: Option<OsString>,
 }
 
 impl Step for Args {
@@ -39,6 +43,7 @@ impl Step for Args {
             .parse_constant(ty, &self.value)
             .with_context(|| format!("`--value {}` is no constant of type {}", self.value, self.ty))?;
         let (functions, name) = (self.signatures.filter.functions(module)?, bare_name(&self.name, b'%'));
+        let getter = self.replace_calls.as_ref().map(|getter| find_function(module, getter)).transpose()?;
         let rewriter = self.signatures.rewriter(module);
         let plan = match self.thread {
             true => rewriter.plan_thread_param(module, &functions, &*name, ty, move |_, _| value),
@@ -46,6 +51,16 @@ impl Step for Args {
         };
         let fits = plan.refusals().iter().all(|refusal| refusal.reason != Reason::BadType);
         ensure!(fits, "a function cannot take a parameter of type {}", self.ty);
-        self.signatures.apply(plan, &functions)
+        let Some(getter) = getter else { return self.signatures.apply(plan, &functions) };
+        let plan = plan.replace_calls(getter);
+        let fits = plan.refusals().iter().all(|refusal| refusal.reason != Reason::Getter);
+        ensure!(fits, "the function of `--replace-calls` must take no arguments and return {}", self.ty);
+        let mut summary = self.signatures.apply(plan, &functions)?;
+        let users: BTreeSet<_> = module.global_uses(getter).iter().filter_map(GlobalUse::owner).collect();
+        if !users.is_empty() {
+            let users: Vec<_> = users.into_iter().map(|user| shown(module.global(user).name())).collect();
+            summary.note(format_args!("{} is still used in {}", shown(module.global(getter).name()), some_of(&users)));
+        }
+        Ok(summary)
     }
 }

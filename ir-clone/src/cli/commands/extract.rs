@@ -1,27 +1,30 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use ir_core::{GlobalId, Module};
+use ir_core::{GlobalId, GlobalRef, Module};
 
 use crate::cli::driver::Driver;
-use crate::cli::filter::FunctionFilter;
+use crate::cli::filter::{GlobalFilter, counted_by_kind};
 use crate::cli::names::shown;
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
 use crate::{CloneError, ModuleSplit, clone_module};
 
-/// Keep only some functions, or all but those; the two results link and run as the whole did
+/// Keep only some functions and variables, or all but those; the two results link and run as the whole did
 #[derive(clap::Args)]
 #[command(
     mut_arg("names", |arg| arg.help("A function to take, by its symbol or its demangled name; may be repeated [default: copy the whole module]")),
-    after_help = "Examples:\n  ir-clone extract in.ll -f parse -o parse.ll\n  ir-clone extract in.ll -f parse --delete -o rest.ll"
+    after_help = "Examples:\n  ir-clone extract in.ll -f parse -o parse.ll\n  ir-clone extract in.ll -f parse --delete -o rest.ll\n  ir-clone extract in.ll -f parse -g table --recursive -o report.ll"
 )]
 pub struct Args {
     #[command(flatten)]
-    filter: FunctionFilter,
+    filter: GlobalFilter,
     /// Write the other half: every definition but those
     #[arg(long)]
     delete: bool,
+    /// Also take all that they lead to, and leave every name as it is
+    #[arg(long)]
+    recursive: bool,
 }
 
 /// The original is never dropped, since exiting frees it faster.
@@ -32,17 +35,22 @@ fn replace(module: &mut Module, copy: Module) {
 impl Step for Args {
     fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
         let mut summary = Summary::new("extract");
-        let functions = self.filter.functions(module)?;
+        let globals = self.filter.globals(module)?;
         if self.filter.takes_all() {
             let copy = clone_module(module);
             replace(module, copy);
-            return Ok(summary.done(format!("copied the whole module, with {}", counted(functions.len(), "function"))));
+            return Ok(summary.done(format!("copied the whole module, with {}", counted(globals.len(), "function"))));
         }
-        for function in functions.iter().map(|&id| module.function(id)).filter(|function| function.is_declaration()) {
-            self.filter.refuse(&mut summary, function.name(), CloneError::Declaration)?;
+        for global in globals.iter().map(|&id| module.global(id)).filter(|global| global.is_declaration()) {
+            self.filter.refuse(&mut summary, global.name(), CloneError::Declaration)?;
         }
-        let named: HashSet<GlobalId> = functions.iter().map(|function| function.global()).collect();
-        let split = ModuleSplit::new(module, |global| named.contains(&global.id())).keep_names(functions);
+        let (named, chosen): (HashSet<GlobalId>, _) =
+            (globals.iter().copied().collect(), counted_by_kind(module, &globals));
+        let pick = |global: GlobalRef<'_>| named.contains(&global.id());
+        let (split, noun) = match self.recursive {
+            true => (ModuleSplit::recursive(module, pick), "needed definition"),
+            false => (ModuleSplit::new(module, pick).keep_names(globals), "inseparable definition"),
+        };
         let tied = module.globals().filter(|global| split.is_picked(global.id()) && !named.contains(&global.id()));
         let tied: Vec<_> = tied.map(|global| shown(global.name())).collect();
 
@@ -51,12 +59,12 @@ impl Step for Args {
             summary.did(global.name(), verb);
         }
         replace(module, half.module);
-        let mut done = format!("{verb} {}", counted(named.len(), "function"));
+        let mut done = format!("{verb} {chosen}");
         if !tied.is_empty() {
             const SHOWN: usize = 5;
             let (shown, more) =
                 (tied[..tied.len().min(SHOWN)].join(", "), if tied.len() > SHOWN { ", ..." } else { "" });
-            done += &format!(" and {}: {shown}{more}", counted(tied.len(), "inseparable definition"));
+            done += &format!(" and {}: {shown}{more}", counted(tied.len(), noun));
         }
         Ok(summary.done(done))
     }

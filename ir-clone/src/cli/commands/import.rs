@@ -1,29 +1,29 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ir_core::{FunctionId, GlobalRef, Module};
+use ir_core::{GlobalId, GlobalRef, Module};
 
 use crate::cli::driver::Driver;
 use crate::cli::files;
-use crate::cli::filter::FunctionFilter;
+use crate::cli::filter::{GlobalFilter, counted_by_kind};
 use crate::cli::input::Selection;
 use crate::cli::names::shown;
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
 use crate::{Cloner, GlobalPolicy};
 
-/// Copy functions from another module, with the local definitions that they need
+/// Copy functions and variables from another module, with the local definitions that they need
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ir-clone import main.ll --from library.ll -f parse -o out.ll")]
 pub struct Args {
-    /// The module that has the functions; `-` is standard input
+    /// The module that has them; `-` is standard input
     #[arg(long, value_name = "OTHER")]
     from: PathBuf,
     /// Which module of OTHER, where FILE has several too [default: that of `--member`]
     #[arg(long, value_name = "NAME")]
     from_member: Option<String>,
     #[command(flatten)]
-    filter: FunctionFilter,
+    filter: GlobalFilter,
     /// Which of the definitions that they need are copied too; the others are declared
     #[arg(long, value_enum, value_name = "WHICH", default_value_t = Needed::Local)]
     with: Needed,
@@ -43,10 +43,10 @@ fn count_definitions(module: &Module) -> usize {
     module.globals().filter(|global| !global.is_declaration()).count()
 }
 
-/// Whether the destination has a definition of the symbol that `function` is.
-fn is_defined_in(module: &Module, function: GlobalRef<'_>) -> bool {
-    let twin = module.find_global(function.name()).map(|twin| module.global(twin));
-    !function.linkage.is_local() && twin.is_some_and(|twin| !twin.linkage.is_local() && !twin.is_declaration())
+/// Whether the destination has a definition of the symbol that `global` is.
+fn is_defined_in(module: &Module, global: GlobalRef<'_>) -> bool {
+    let twin = module.find_global(global.name()).map(|twin| module.global(twin));
+    !global.linkage.is_local() && twin.is_some_and(|twin| !twin.linkage.is_local() && !twin.is_declaration())
 }
 
 impl Step for Args {
@@ -59,10 +59,10 @@ impl Step for Args {
     }
 
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let mut wanted = Selection { functions: self.filter.names.clone(), ..driver.selection.clone() };
+        let mut wanted = Selection { globals: self.filter.names(), ..driver.selection.clone() };
         wanted.member = self.from_member.clone().or(wanted.member);
         let ((source, _), label) = (driver.read(&self.from, wanted)?, files::label(&self.from));
-        let functions = self.filter.functions(&source).with_context(|| format!("in {label}"))?;
+        let globals = self.filter.globals(&source).with_context(|| format!("in {label}"))?;
         let mut cloner = Cloner::importing(&source).globals(match self.with {
             Needed::None => GlobalPolicy::Share,
             Needed::Local => GlobalPolicy::CopyLocal,
@@ -72,20 +72,19 @@ impl Step for Args {
         // With nothing to import, only a clash of the modules themselves is an error.
         cloner.import_globals(module, &[]).with_context(|| format!("cannot import from {label}"))?;
         // One import of many is linear, where each single one would rebuild `llvm.used`.
-        let (mut singles, together): (Vec<FunctionId>, Vec<_>) =
-            functions.iter().partition(|&&function| is_defined_in(module, source.global(function)));
-        let mut taken: Vec<_> = together.iter().map(|function| function.global()).collect();
+        let (mut singles, mut taken): (Vec<GlobalId>, Vec<_>) =
+            globals.iter().partition(|&&global| is_defined_in(module, source.global(global)));
         if cloner.import_globals(module, &taken).is_err() {
-            (singles, taken) = (functions, Vec::new());
+            (singles, taken) = (globals, Vec::new());
         }
-        for function in singles {
-            match cloner.import_function(module, function) {
-                Ok(_) => taken.push(function.global()),
-                Err(reason) => self.filter.refuse(&mut summary, source.function(function).name(), reason)?,
+        for global in singles {
+            match cloner.import_globals(module, &[global]) {
+                Ok(_) => taken.push(global),
+                Err(reason) => self.filter.refuse(&mut summary, source.global(global).name(), reason)?,
             }
         }
-        let others = counted(count_definitions(module) - before - taken.len(), "other definition");
-        let done = format!("imported {} and {others}", counted(taken.len(), "function"));
+        let others = counted(count_definitions(module).saturating_sub(before + taken.len()), "other definition");
+        let done = format!("imported {} and {others}", counted_by_kind(&source, &taken));
         for old in taken {
             let new = cloner.imported(old).expect("it was imported");
             let (old, new) = (source.global(old).name(), module.global(new).name());

@@ -11,13 +11,15 @@ use crate::cli::growth::Growth;
 use crate::cli::names::{find_function, shown};
 use crate::cli::step::Step;
 use crate::cli::summary::{Subject, Summary, counted};
-use crate::inline::{Illegal, InlineError, InlineOptions, Policy, inline_calls};
+use crate::inline::{Illegal, InlineError, InlineOptions, Policy, flatten, inline_calls};
 
 const CALLEE_HELP: &str = "Take only the calls of this function, by its symbol or its demangled name; may be repeated";
 
 /// Inline the direct calls that the module has at the start, smallest callee first
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ir-clone inline in.ll -f helper --into main -o out.ll")]
+#[command(
+    after_help = "Examples:\n  ir-clone inline in.ll -f helper --into main -o out.ll\n  ir-clone inline in.ll --flatten --into kernel -o out.ll"
+)]
 #[command(mut_arg("names", |arg| arg.value_name("CALLEE").help(CALLEE_HELP)))]
 pub struct Args {
     #[command(flatten)]
@@ -25,6 +27,9 @@ pub struct Args {
     /// Take only the calls in this function; may be repeated
     #[arg(long = "into", value_name = "CALLER")]
     callers: Vec<OsString>,
+    /// Also inline the calls that inlining brings in, all the way down; recursive calls stay
+    #[arg(long)]
+    flatten: bool,
     /// Take a call only if its callee has at most N instructions by then
     #[arg(long, value_name = "N")]
     max_size: Option<usize>,
@@ -48,9 +53,13 @@ impl Step for Args {
     fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
         let ignored = self.ignore.iter().copied().chain(self.ignore_noinline.then_some(Policy::NoInline));
         let options = ignored.fold(InlineOptions::new(), InlineOptions::ignore);
-        let (calls, mut budget) = (self.calls(module)?, self.growth.budget(module));
+        let (callees, callers, mut budget) = (self.callees(module)?, self.callers(module)?, self.growth.budget(module));
+        let calls = calls(module, &callers, &callees);
         let subjects: Vec<_> = calls.iter().map(|&call| subject(module, call)).collect();
-        let report = inline_calls(module, calls.iter().copied(), &options, self.max_size, &mut budget);
+        let report = match self.flatten {
+            true => flatten(module, &callers, |callee| callees.contains(&callee), &options, self.max_size, &mut budget),
+            false => inline_calls(module, calls.iter().copied(), &options, self.max_size, &mut budget),
+        };
         let mut summary = Summary::new("inline");
         let left: HashSet<_> = report.skipped.iter().map(|skipped| (skipped.caller, skipped.call)).collect();
         let gone = calls.iter().zip(subjects).filter(|(call, _)| !left.contains(call));
@@ -60,7 +69,10 @@ impl Step for Args {
         });
         for skipped in &report.skipped {
             let what = subject(module, (skipped.caller, skipped.call));
-            self.filter.refuse(&mut summary, what, self.growth.explain(&skipped.reason))?;
+            match skipped.reason {
+                InlineError::Recursive => summary.skip(what, skipped.reason),
+                reason => self.filter.refuse(&mut summary, what, self.growth.explain(&reason))?,
+            }
         }
         Ok(summary.done(format!("inlined {}", counted(report.inlined, "call"))))
     }
@@ -73,7 +85,7 @@ fn subject(module: &Module, (caller, call): (FunctionId, InstId)) -> Subject {
 }
 
 impl Args {
-    fn calls(&self, module: &Module) -> Result<Vec<(FunctionId, InstId)>> {
+    fn callees(&self, module: &Module) -> Result<HashSet<FunctionId>> {
         let callees = self.filter.functions(module)?;
         if let Some(&declared) = callees.iter().find(|&&callee| module.function(callee).is_declaration()) {
             bail!(
@@ -82,15 +94,20 @@ impl Args {
                 InlineError::from(Illegal::Declaration)
             );
         }
-        let callees: HashSet<FunctionId> = callees.into_iter().collect();
-        let callers = self.callers.iter().map(|name| find_function(module, name)).collect::<Result<HashSet<_>>>()?;
-        let mut sites = Vec::new();
-        for caller in module.functions().filter(|caller| callers.is_empty() || callers.contains(&caller.id())) {
-            sites.extend(caller.insts().filter_map(|call| {
-                let callee = module.as_function(caller.inst(call).call_site()?.callee)?;
-                callees.contains(&callee).then_some((caller.id(), call))
-            }));
-        }
-        Ok(sites)
+        Ok(callees.into_iter().collect())
     }
+
+    fn callers(&self, module: &Module) -> Result<Vec<FunctionId>> {
+        let named = self.callers.iter().map(|name| find_function(module, name)).collect::<Result<HashSet<_>>>()?;
+        Ok(module.definitions().into_iter().filter(|caller| named.is_empty() || named.contains(caller)).collect())
+    }
+}
+
+fn calls(module: &Module, callers: &[FunctionId], callees: &HashSet<FunctionId>) -> Vec<(FunctionId, InstId)> {
+    let mut sites = Vec::new();
+    for caller in callers.iter().map(|&caller| module.function(caller)) {
+        let is_picked = |&call: &InstId| caller.callee(call).is_some_and(|callee| callees.contains(&callee));
+        sites.extend(caller.insts().filter(is_picked).map(|call| (caller.id(), call)));
+    }
+    sites
 }

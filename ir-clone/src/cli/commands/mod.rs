@@ -13,6 +13,8 @@ mod duplicate;
 mod extract;
 mod import;
 mod inline;
+mod link;
+mod multiversion;
 mod peel;
 mod print;
 mod run;
@@ -30,6 +32,8 @@ pub fn steps() -> Vec<StepKind> {
         StepKind::of::<add_arg::Args>("add-arg"),
         StepKind::of::<extract::Args>("extract"),
         StepKind::of::<import::Args>("import"),
+        StepKind::of::<link::Args>("link"),
+        StepKind::of::<multiversion::Args>("multiversion"),
         StepKind::of::<peel::Args>("peel"),
         StepKind::of::<cse::Args>("cse"),
     ]

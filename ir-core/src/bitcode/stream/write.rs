@@ -191,6 +191,11 @@ impl Block<'_> {
         self.bits.enter(form, self.form.width)
     }
 
+    /// The whole words that it has so far.
+    pub fn written(&self) -> &[u8] {
+        &self.bits.bytes[self.start..]
+    }
+
     /// Defines the abbreviations of these shared forms.
     pub fn block_info(&mut self, forms: &[&BlockForm]) {
         let form = BlockForm::new(BLOCK_INFO, []);

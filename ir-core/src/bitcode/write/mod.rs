@@ -10,6 +10,7 @@ mod globals;
 mod insts;
 mod metadata;
 mod numbering;
+mod summary;
 mod table;
 mod types;
 
@@ -18,6 +19,7 @@ use self::numbering::Numbering;
 use super::codes::{self, ENTRY, MAGIC, MODULE_VERSION, WRAPPER_MAGIC, identification, module};
 use super::error::{Written, unrepresentable};
 use super::stream::write::{Bits, Block, BlockForm};
+use super::summary::Summary;
 use crate::analysis::DataLayout;
 use crate::ir::{AssemblyTarget, Module, Symbol};
 use crate::spec::attachments::AttachmentKind;
@@ -36,7 +38,7 @@ struct Writer<'m> {
     forms: Forms,
 }
 
-pub fn file(module: &Module) -> Written<Vec<u8>> {
+pub fn file(module: &Module, summary: Option<&Summary>) -> Written<Vec<u8>> {
     let (releases, layout) = (module.dialect.releases, DataLayout::of(module).unwrap_or_default());
     let numbers = Numbering::of(module)?;
     let writer = Writer { module, releases, layout, forms: Forms::new(&numbers), numbers };
@@ -44,7 +46,10 @@ pub fn file(module: &Module) -> Written<Vec<u8>> {
     let header = vec![0; cpu_type.map_or(0, |_| WRAPPER_LEN)];
     let (mut bits, mut strings) = (Bits::after([&header, &MAGIC[..]].concat()), Vec::new());
     writer.identification(&mut bits.block(&writer.forms.identification));
-    writer.module_block(&mut bits.block(&writer.forms.module), &mut strings)?;
+    let mut block = bits.block(&writer.forms.module);
+    writer.module_block(&mut block, &mut strings)?;
+    summary.into_iter().for_each(|summary| writer.summary(summary, &mut block, &mut strings));
+    drop(block);
     bits.block(&writer.forms.strings).blob_record(ENTRY, &[], &strings);
 
     let mut bytes = bits.finish();

@@ -141,9 +141,12 @@ impl Intrinsic {
     }
 }
 
+/// What is read as `llvm.dbg.value` of what its operand points to.
+pub const ADDRESS_OF_VARIABLE: &str = "llvm.dbg.addr";
+
 /// Each old name, and what LLVM reads it as.
 static RENAMED: &[(&str, Intrinsic)] = &[
-    ("llvm.dbg.addr", DbgValue),
+    (ADDRESS_OF_VARIABLE, DbgValue),
     ("llvm.experimental.stepvector", Stepvector),
     ("llvm.experimental.vector.deinterleave2", VectorDeinterleave2),
     ("llvm.experimental.vector.extract", VectorExtract),

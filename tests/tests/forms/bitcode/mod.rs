@@ -4,6 +4,8 @@ mod containers;
 mod damage;
 mod lazy;
 mod llvm;
+mod llvm_summary;
+mod summary;
 
 use ir_core::bitcode::{ReadError, WriteError};
 use ir_core::prelude::*;

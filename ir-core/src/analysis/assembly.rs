@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use hashbrown::HashSet;
-use ir_core::{GlobalId, Module};
+
+use crate::ir::{GlobalId, Module};
 
 fn is_in_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.".contains(byte)
@@ -17,12 +18,13 @@ fn tokens(text: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
     })
 }
 
-pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+/// The words of the text that may be symbols.
+pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     tokens(text).map(|(word, _)| word)
 }
 
 /// The globals that the text may name: as they are, or with a prefix that object formats add.
-pub(crate) fn named_globals<'a>(module: &'a Module, text: &'a [u8]) -> impl Iterator<Item = GlobalId> + 'a {
+pub fn named_globals<'a>(module: &'a Module, text: &'a [u8]) -> impl Iterator<Item = GlobalId> + 'a {
     // `$` is part of some symbols, and elsewhere marks an immediate or an operand.
     let runs = text.split(|byte| !is_in_word(byte) && *byte != b'$').filter(|run| run.contains(&b'$'));
     let with_dollars = runs.flat_map(dollar_spellings);
@@ -45,7 +47,7 @@ fn dollar_spellings(run: &[u8]) -> [Cow<'_, [u8]>; 4] {
 }
 
 /// The labels and macros that the module's assembly defines and does not export.
-pub(crate) fn private_names(module: &Module) -> HashSet<&[u8]> {
+pub fn private_names(module: &Module) -> HashSet<&[u8]> {
     let (mut defined, mut exported) = (HashSet::new(), HashSet::new());
     for statement in module.assembly.iter().flat_map(|line| line.split(|byte| b";\n".contains(byte))) {
         let mut tokens = tokens(statement).peekable();

@@ -1,0 +1,104 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use ir_core::Module;
+use ir_core::bitcode::{self, Member};
+
+use crate::cli::driver::Driver;
+use crate::cli::files;
+use crate::cli::input::Selection;
+use crate::cli::names::shown;
+use crate::cli::step::Step;
+use crate::cli::summary::{Summary, counted};
+use crate::{LinkError, Linker};
+
+/// Join whole modules into one, as llvm-link does
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ir-clone link main.bc parse.ll libutil.a -o program.bc\n  ir-clone link kernel.ll libdevice.bc --only-needed -o out.ll"
+)]
+pub struct Args {
+    /// The modules to join to FILE; of an archive, every member that holds bitcode
+    #[arg(value_name = "OTHER")]
+    others: Vec<PathBuf>,
+    /// Treat each OTHER as a library, and take only the definitions that FILE leads to and lacks
+    #[arg(long)]
+    only_needed: bool,
+}
+
+impl Step for Args {
+    fn inputs(&self) -> Vec<&Path> {
+        self.others.iter().map(PathBuf::as_path).collect()
+    }
+
+    fn takes_all_members(&self) -> bool {
+        true
+    }
+
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
+        let rest_of = driver.rest_of.take();
+        let own = rest_of.iter().map(|path| (path, Part::RestOfFile));
+        let parts = own
+            .chain(self.others.iter().map(|path| (path, if self.only_needed { Part::Library } else { Part::Whole })));
+        let inputs = parts.map(|(path, part)| Ok((path, part, files::read(path)?))).collect::<Result<Vec<_>>>()?;
+        let (mut linker, mut count) = (Linker::new(), 1);
+        linker.add(&driver.label, module.clone());
+        for (path, part, bytes) in &inputs {
+            count += add_file(&mut linker, driver, path, *part, bytes)?;
+        }
+        let linked = linker.link().map_err(|error| match error {
+            LinkError::MultiplyDefined { name, first, second } => {
+                anyhow!("{} is defined in both {first} and {second}", shown(name))
+            }
+            other => other.into(),
+        })?;
+
+        let mut summary = Summary::new("link");
+        linked.warnings.iter().for_each(|warning| summary.note(format_args!("warning: {warning}")));
+        let definitions = linked.module.globals().filter(|global| !global.is_declaration());
+        definitions.clone().for_each(|global| summary.did(global.name(), "linked"));
+        let done =
+            format!("linked {} into one of {}", counted(count, "module"), counted(definitions.count(), "definition"));
+        *module = linked.module;
+        Ok(summary.done(done))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    RestOfFile,
+    Whole,
+    Library,
+}
+
+/// Gives how many modules the file adds.
+fn add_file<'a>(linker: &mut Linker<'a>, driver: &Driver, path: &Path, part: Part, bytes: &'a [u8]) -> Result<usize> {
+    let label = files::label(path);
+    if !bitcode::is_binary(bytes) {
+        let is_snapshot = path.extension().is_some_and(|end| end == "json");
+        let (module, _) = driver.load(bytes.to_vec(), label.clone(), is_snapshot, Selection::default())?;
+        if part == Part::Library {
+            linker.add_library(label, module)
+        } else {
+            linker.add(label, module)
+        };
+        return Ok(1);
+    }
+    let cannot_read = || format!("cannot read {label}");
+    let members = bitcode::members(bytes).with_context(cannot_read)?;
+    if !members.iter().all(Member::is_whole_file) {
+        driver.check_is_kept(path)?;
+    }
+    let added = &members[usize::from(part == Part::RestOfFile)..];
+    for member in added {
+        let name = if members.len() > 1 { format!("{label}({})", member.name()) } else { label.clone() };
+        if part == Part::Library {
+            linker.add_lazy_library(name, driver.phase("parse", || member.open()).with_context(cannot_read)?);
+        } else {
+            let module = driver.phase("parse", || member.read()).with_context(cannot_read)?;
+            driver.verify(&module, &name)?;
+            linker.add(name, module);
+        }
+    }
+    Ok(added.len())
+}

@@ -1,0 +1,53 @@
+use anyhow::Result;
+use ir_core::Module;
+
+use crate::cli::bad_usage;
+use crate::cli::driver::Driver;
+use crate::cli::filter::FunctionFilter;
+use crate::cli::names::shown;
+use crate::cli::step::Step;
+use crate::cli::summary::{Summary, counted};
+use crate::multiversion::Multiversion;
+
+/// Copy functions for sets of x86-64 features, behind a dispatcher that picks the best at run time
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  ir-clone multiversion in.ll -f dot --features +avx2,+fma --features +avx512f -o out.ll"
+)]
+pub struct Args {
+    #[command(flatten)]
+    filter: FunctionFilter,
+    /// The features of one copy, such as `+avx2,+fma`; may be repeated
+    #[arg(long, value_name = "LIST", required = true, allow_hyphen_values = true)]
+    features: Vec<String>,
+}
+
+impl Step for Args {
+    fn check(&self) -> Result<()> {
+        Multiversion::new(&self.features).map(drop).map_err(|error| bad_usage(&error.to_string()))
+    }
+
+    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
+        let (functions, mut summary) = (self.filter.functions(module)?, Summary::new("multiversion"));
+        let report = Multiversion::new(&self.features)?.apply_accepted(module, &functions)?;
+        for refusal in &report.refusals {
+            self.filter.refuse(&mut summary, module.global(refusal.function).name(), &refusal.obstacle)?;
+        }
+        for done in &report.functions {
+            let versions: Vec<_> =
+                done.versions.iter().chain([&done.default]).map(|&id| shown(module.global(id).name())).collect();
+            let dispatcher = module.global(done.dispatcher);
+            summary.did(
+                dispatcher.name(),
+                format_args!("is the {} that picks among {}", dispatcher.kind(), versions.join(", ")),
+            );
+        }
+        report.helpers.iter().for_each(|&helper| summary.did(module.global(helper).name(), "copied for each set"));
+        let (functions, helpers) =
+            (counted(report.functions.len(), "function"), counted(report.helpers.len(), "local callee"));
+        Ok(summary.done(format!(
+            "multiversioned {functions} with {helpers}, for {} of features",
+            counted(self.features.len(), "set")
+        )))
+    }
+}

@@ -1,0 +1,247 @@
+//! Bringing older forms up to date, where the code of two releases meets in one module. Only what a newer release
+//! would not read beside its own forms is changed; it upgrades the rest by itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::edit::{FunctionMut, Position};
+use crate::inst::{Alloca, Call, Inst, Phi};
+use crate::ir::dialect::Dialect;
+use crate::ir::intrinsic::Form;
+use crate::ir::{
+    AttrKind, AttrListId, AttrSlot, Attribute, ConstExpr, Constant, DebugAssignment, DebugRecord, FunctionId,
+    GlobalUse, InRange, InstId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Module, RecordKind, Type, Value,
+    ValueKind,
+};
+use crate::spec::history::{Feature, constant_expression};
+use crate::spec::intrinsics::{ADDRESS_OF_VARIABLE, Intrinsic};
+use crate::spec::release::{LlvmRelease, Releases};
+use crate::traits::Operands;
+
+impl Module {
+    /// Makes it a module for these releases. What has no newer form stays, for `check_llvm_release` to find.
+    pub(crate) fn upgrade(&mut self, releases: Releases) {
+        let release = releases.oldest;
+        let is_gone = |feature: Feature| feature.lifespan().written.newest < release;
+        let intrinsics: Vec<_> =
+            self.functions().filter_map(|function| Some((function.id(), function.global().recognized()?))).collect();
+        let mut marked = BTreeSet::new();
+        for (id, known) in intrinsics {
+            if let (Form::WithExtra(extra), true) = (known.form, known.lifespan.written.newest < release) {
+                let is_marker = known.id.is_some_and(Intrinsic::is_lifetime_marker);
+                marked.extend(self.calls_of(id).into_iter().filter(|_| is_marker).map(|(caller, _)| caller));
+                self.drop_argument(id, extra.position.into());
+            }
+            if known.id.is_some_and(Intrinsic::is_debug_info) && is_gone(Feature::DebugIntrinsic) {
+                self.turn_into_records(id);
+            }
+        }
+        marked.into_iter().for_each(|function| keep_markers_of_allocas(&mut self.edit(function)));
+        if is_gone(Feature::InRangeIndex) {
+            self.drop_in_range_indices();
+        }
+        self.expand_expressions(release);
+        if is_gone(Feature::LocalInUnit) {
+            self.retain_locals_in_subprograms();
+        }
+        self.set_dialect(Dialect { releases, ..Dialect::of(release) });
+    }
+
+    fn calls_of(&self, callee: FunctionId) -> Vec<(FunctionId, InstId)> {
+        let call = |found| if let GlobalUse::Call { function, inst } = found { Some((function, inst)) } else { None };
+        self.global_uses(callee).into_iter().filter_map(call).collect()
+    }
+
+    /// An argument that follows a pointer was that pointer's alignment, which is an attribute now.
+    fn drop_argument(&mut self, intrinsic: FunctionId, position: usize) {
+        let signature = self.function(intrinsic).signature().clone();
+        let is_pointer = |&at: &usize| matches!(self.ty(self.scalar_type(signature.params[at])), Type::Ptr(_));
+        let aligned = position.checked_sub(1).filter(is_pointer);
+        let mut declaration = self.edit(intrinsic);
+        let mut params = declaration.params().to_vec();
+        params.remove(position);
+        declaration.set_signature(signature.ret, &params, signature.variadic).expect("a declaration uses nothing");
+        self.global_mut(intrinsic).attrs = AttrListId::EMPTY;
+        self.recognize_intrinsic(intrinsic.global());
+
+        let ty = self.global(intrinsic).value_type();
+        for (caller, id) in self.calls_of(intrinsic) {
+            let Some(mut call) = self.function(caller).get::<Call>(id).cloned() else { continue };
+            let moved = |(slot, set)| match slot {
+                AttrSlot::Param(at) if at >= position => (at > position).then(|| (AttrSlot::Param(at - 1), set)),
+                _ => Some((slot, set)),
+            };
+            let slots: Vec<_> = self.attr_slots(call.attrs).filter_map(moved).collect();
+            (call.function_type, call.attrs) = (ty, self.intern_attr_list(slots));
+            let bytes = self.integer(call.args.remove(position)).and_then(|bytes| bytes.to_u64());
+            if let Some((at, bytes)) = aligned.zip(bytes.filter(|bytes| bytes.is_power_of_two())) {
+                call.attrs = self.with_attr(call.attrs, AttrSlot::Param(at), Attribute::Int(AttrKind::Align, bytes));
+            }
+            self.edit(caller).replace(id, call);
+        }
+    }
+
+    fn turn_into_records(&mut self, intrinsic: FunctionId) {
+        for (caller, call) in self.calls_of(intrinsic) {
+            let record = self.record_for(intrinsic, caller, call);
+            let mut function = self.edit(caller);
+            if let Some((record, location)) = record.zip(function.location(call)) {
+                function.insert_record(Position::before(call), record, location);
+            }
+            function.erase(call).expect("it has no result");
+        }
+    }
+
+    /// `None` if the call is broken debug info, which LLVM drops too.
+    fn record_for(&mut self, intrinsic: FunctionId, caller: FunctionId, call: InstId) -> Option<DebugRecord> {
+        let (intrinsic, function) = (self.function(intrinsic), self.function(caller));
+        let args = function.body().inst(call).call_site()?.args;
+        let operand = |at: usize| match args.get(at)?.kind() {
+            ValueKind::Metadata(operand) => Some(function.md_operand(operand).clone()),
+            _ => None,
+        };
+        let node = |at| if let MdOperand::Node(node) = operand(at)? { Some(node) } else { None };
+        let kind = match intrinsic.intrinsic()? {
+            Intrinsic::DbgLabel => return Some(DebugRecord::Label(node(0)?)),
+            Intrinsic::DbgAssign => {
+                let (value, address) = ((operand(0)?, node(2)?), (operand(4)?, node(5)?));
+                return Some(DebugRecord::Assign(Box::new(DebugAssignment::new(node(1)?, node(3)?, value, address))));
+            }
+            Intrinsic::DbgDeclare => RecordKind::Declare,
+            _ => RecordKind::Value,
+        };
+        let (value, variable, mut expression) = (operand(0)?, node(1)?, node(2)?);
+        if intrinsic.name() == ADDRESS_OF_VARIABLE {
+            expression = self.dereferenced(expression);
+        }
+        Some(DebugRecord::variable(kind, value, variable, expression))
+    }
+
+    fn dereferenced(&mut self, expression: MdId) -> MdId {
+        let [deref, fragment] =
+            ["DW_OP_deref", "DW_OP_LLVM_fragment"].map(|op| MdValue::Keyword(self.intern_symbol(op)));
+        let mut fields: Vec<MdField> = self.node(expression).fields().collect();
+        let end = fields.iter().position(|field| field.value == fragment).unwrap_or(fields.len());
+        fields.insert(end, deref.into());
+        self.intern_node(MdKind::Expression, &fields)
+    }
+
+    fn constant_values(&self) -> impl Iterator<Item = (Value, &Constant)> {
+        let constants = self.constants.items().iter().enumerate();
+        constants.map(|(place, (_, constant))| {
+            let mut names_global = matches!(constant, Constant::BlockAddress { .. });
+            constant.for_each_operand(|part| names_global |= part.names_global());
+            (Value::constant(place, names_global), constant)
+        })
+    }
+
+    /// They only promise something, so they can go.
+    fn drop_in_range_indices(&mut self) {
+        let marked = self.constant_values().filter_map(|(value, constant)| match constant {
+            Constant::Expr(expr) if matches!(expr.in_range, Some(InRange::Index(_))) && value.names_global() => {
+                Some((value, Constant::Expr(Box::new(ConstExpr::new(expr.inst.clone())))))
+            }
+            _ => None,
+        });
+        let marked: Vec<_> = marked.collect();
+        let pairs: Vec<_> =
+            marked.into_iter().map(|(old, plain)| (old, self.intern_constant(self.type_of(old), plain))).collect();
+        if !pairs.is_empty() {
+            self.replace_global_uses_where(&pairs, |_, _| true);
+        }
+    }
+
+    /// Computes with instructions the operands that are no constant expressions in this release.
+    fn expand_expressions(&mut self, release: LlvmRelease) {
+        // The parts of a constant come before it.
+        let mut gone = HashMap::new();
+        for (value, constant) in self.constant_values() {
+            let Constant::Expr(expr) = constant else { continue };
+            let is_read = constant_expression(expr.inst.opcode().mnemonic()).is_none_or(|read| release <= read.newest);
+            if !is_read || expr.inst.operands().any(|part| gone.contains_key(&part)) {
+                gone.insert(value, expr.inst.clone());
+            }
+        }
+        for id in self.definitions().into_iter().filter(|_| !gone.is_empty()) {
+            let function = self.function(id);
+            let holds = |&inst: &InstId| function.inst(inst).operands().any(|operand| gone.contains_key(&operand));
+            let users: Vec<_> = function.insts().filter(holds).collect();
+            users.into_iter().for_each(|user| expand_operands(&mut self.edit(id), user, &gone));
+        }
+    }
+
+    /// Moves what is local to a function from the lists of its compile unit to that of its subprogram.
+    fn retain_locals_in_subprograms(&mut self) {
+        let mut retained = BTreeMap::<MdId, Vec<MdId>>::new();
+        for unit in self.named_metadata("llvm.dbg.cu").to_vec() {
+            for key in [MdKey::Enums, MdKey::Globals, MdKey::Imports] {
+                let Some(list) = self.node(unit).child(key) else { continue };
+                let mut kept = Vec::new();
+                for member in list.children().map(|member| self.node(member)) {
+                    let scope = member.child(MdKey::Var).unwrap_or(member).child(MdKey::Scope);
+                    let is_local = |scope: &crate::Node<'_>| super::scan::is_local_scope(*scope);
+                    match scope.filter(is_local).and_then(|scope| scope.subprogram()) {
+                        Some(subprogram) => retained.entry(subprogram.id()).or_default().push(member.id()),
+                        None => kept.push(member.id()),
+                    }
+                }
+                self.set_list(unit, key, kept);
+            }
+        }
+        for (subprogram, added) in retained {
+            let own = self.node(subprogram).child(MdKey::RetainedNodes).into_iter().flat_map(|list| list.children());
+            let mut seen = HashSet::new();
+            let all = own.chain(added).filter(|&node| seen.insert(node)).collect();
+            self.set_list(subprogram, MdKey::RetainedNodes, all);
+        }
+    }
+
+    fn set_list(&mut self, node: MdId, key: MdKey, members: Vec<MdId>) {
+        let list = MdField::keyed(key, self.intern_tuple(members));
+        self.edit_node(node, |fields| match fields.iter_mut().find(|field| field.key == Some(key)) {
+            Some(field) => *field = list,
+            None => fields.push(list),
+        });
+    }
+}
+
+/// A lifetime marker now takes only an `alloca`. Leaving out some markers of a slot would change when it is live, so a
+/// function that has any other loses them all.
+fn keep_markers_of_allocas(function: &mut FunctionMut<'_>) {
+    let is_marker =
+        |&inst: &InstId| function.inst(inst).intrinsic(function.module()).is_some_and(Intrinsic::is_lifetime_marker);
+    let markers: Vec<_> = function.insts().filter(is_marker).collect();
+    let marks_alloca = |&marker: &InstId| {
+        let slot = function.inst(marker).call_site().and_then(|call| call.args.last()?.as_inst());
+        slot.is_some_and(|slot| function.get::<Alloca>(slot).is_some())
+    };
+    if !markers.iter().all(marks_alloca) {
+        function.erase_all(&markers).expect("they have no results");
+    }
+}
+
+fn expand_operands(function: &mut FunctionMut<'_>, user: InstId, gone: &HashMap<Value, Inst>) {
+    let operands: Vec<_> =
+        function.inst(user).operands().enumerate().filter(|(_, old)| gone.contains_key(old)).collect();
+    // The entries of a phi for one block must stay equal.
+    let mut computed = HashMap::<(InstId, Value), Value>::new();
+    for (index, root) in operands {
+        let from = function.get::<Phi>(user).map(|phi| phi.incoming[index].block);
+        let place = from.and_then(|block| function.terminator(block.0)).unwrap_or(user);
+        let mut pending = vec![root];
+        while let Some(&value) = pending.last() {
+            let is_due = |part: &Value| gone.contains_key(part) && !computed.contains_key(&(place, *part));
+            let waiting = pending.len();
+            pending.extend(gone[&value].operands().filter(is_due));
+            if pending.len() == waiting && pending.pop().as_ref().is_some_and(is_due) {
+                let new = function.insert(Position::before(place), gone[&value].clone());
+                for (at, part) in gone[&value].operands().enumerate() {
+                    computed.get(&(place, part)).into_iter().for_each(|&part| function.set_operand(new, at, part));
+                }
+                computed.insert((place, value), new.into());
+            }
+        }
+        function.set_operand(user, index, computed[&(place, root)]);
+    }
+}

@@ -1,0 +1,67 @@
+//! How an x86 processor says which features it has.
+
+/// A register that `cpuid` fills for some `eax` and `ecx`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Word {
+    pub leaf: u32,
+    pub subleaf: u32,
+    /// Its place among `eax`, `ebx`, `ecx` and `edx`.
+    pub register: u32,
+}
+
+/// What shows that a feature can be used.
+#[derive(Clone, Copy, Debug)]
+pub struct FeatureTest {
+    pub word: Word,
+    pub bit: u32,
+    /// The bits of `XCR0` by which the operating system says that it saves the feature's registers.
+    pub state: u32,
+}
+
+const fn word(leaf: u32, subleaf: u32, register: u32) -> Word {
+    Word { leaf, subleaf, register }
+}
+
+/// The highest basic leaf. Every x86-64 processor has the first extended one.
+pub const LAST_LEAF: Word = word(0, 0, 0);
+pub const FIRST_EXTENDED_LEAF: u32 = 0x8000_0000;
+/// Whether `xgetbv` may be run.
+pub const OSXSAVE: FeatureTest = FeatureTest { word: word(1, 0, 2), bit: 27, state: 0 };
+pub const YMM_STATE: u32 = 0x6;
+const ZMM_STATE: u32 = 0xe6;
+
+/// A word, the state that these features of it need, and the bit of each.
+type Row = (Word, u32, &'static [(&'static str, u32)]);
+
+#[rustfmt::skip]
+static ROWS: &[Row] = &[
+    (word(1, 0, 3), 0, &[("cmov", 15), ("mmx", 23), ("sse", 25), ("sse2", 26)]),
+    (word(1, 0, 2), 0, &[
+        ("sse3", 0), ("pclmul", 1), ("ssse3", 9), ("cx16", 13), ("sse4.1", 19), ("sse4.2", 20), ("crc32", 20),
+        ("movbe", 22), ("popcnt", 23), ("aes", 25), ("xsave", 27), ("rdrnd", 30),
+    ]),
+    (word(1, 0, 2), YMM_STATE, &[("fma", 12), ("avx", 28), ("f16c", 29)]),
+    (word(7, 0, 1), 0, &[("bmi", 3), ("bmi2", 8), ("rdseed", 18), ("adx", 19), ("clflushopt", 23), ("clwb", 24), ("sha", 29)]),
+    (word(7, 0, 1), YMM_STATE, &[("avx2", 5)]),
+    (word(7, 0, 1), ZMM_STATE, &[
+        ("avx512f", 16), ("evex512", 16), ("avx512dq", 17), ("avx512ifma", 21), ("avx512cd", 28), ("avx512bw", 30),
+        ("avx512vl", 31),
+    ]),
+    (word(7, 0, 2), 0, &[("gfni", 8)]),
+    (word(7, 0, 2), YMM_STATE, &[("vaes", 9), ("vpclmulqdq", 10)]),
+    (word(7, 0, 2), ZMM_STATE, &[
+        ("avx512vbmi", 1), ("avx512vbmi2", 6), ("avx512vnni", 11), ("avx512bitalg", 12), ("avx512vpopcntdq", 14),
+    ]),
+    (word(7, 0, 3), ZMM_STATE, &[("avx512vp2intersect", 8), ("avx512fp16", 23)]),
+    (word(7, 1, 0), YMM_STATE, &[("sha512", 0), ("sm3", 1), ("sm4", 2), ("avxvnni", 4), ("avxifma", 23)]),
+    (word(7, 1, 0), ZMM_STATE, &[("avx512bf16", 5)]),
+    (word(7, 1, 3), YMM_STATE, &[("avxvnniint8", 4), ("avxneconvert", 5), ("avxvnniint16", 10)]),
+    (word(0x8000_0001, 0, 2), 0, &[("sahf", 0), ("lzcnt", 5), ("sse4a", 6), ("prfchw", 8), ("tbm", 21)]),
+    (word(0x8000_0001, 0, 2), YMM_STATE, &[("xop", 11), ("fma4", 16)]),
+];
+
+/// Each feature that can be tested for, by LLVM's name.
+pub fn tests() -> impl Iterator<Item = (&'static str, FeatureTest)> {
+    ROWS.iter()
+        .flat_map(|&(word, state, bits)| bits.iter().map(move |&(name, bit)| (name, FeatureTest { word, bit, state })))
+}
