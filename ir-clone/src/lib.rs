@@ -11,6 +11,7 @@
 //! | Copy blocks and loops, and peel | [`region`] |
 //! | Inline a call, or many within a [`Budget`] | [`inline`] |
 //! | Add, remove or retype parameters | [`signature`] |
+//! | Give your own passes a command line, and run them in a build | `cli`, with the feature of that name |
 //! | Fold one instruction | [`fold`] |
 //! | Keep attributes true after adding code | [`weaken_attrs`] |
 //!
@@ -49,7 +50,6 @@ mod byval_copy;
 mod call_locations;
 mod check;
 #[cfg(feature = "cli")]
-#[doc(hidden)]
 pub mod cli;
 mod entry_point;
 mod error;

@@ -24,6 +24,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | Read, check and write a module | [`Module::parse`], [`verify()`], [`Module::write_to`] |
+//! | Compare two modules | [`diff`] |
 //! | Read a function | [`Module::function`], [`FunctionRef`], [`Body`] |
 //! | Change a function | [`Module::edit`], [`FunctionMut`], [`Builder`] |
 //! | Tell instructions apart | [`Inst`] and its [`Opcode`]; the structs in [`inst`]; [`Inst::fields`] and [`FunctionRef::value_key`] |
@@ -77,7 +78,7 @@ pub use spec::intrinsics::Intrinsic;
 pub use spec::release::LlvmRelease;
 pub use storage::list::{List, ThinList};
 pub use storage::side_table::{Id, IdSet, SideTable};
-pub use text::{ParseError, PartPrinter, write_dot};
+pub use text::{Difference, ParseError, PartPrinter, diff, write_dot};
 use traits::{Data, Role, Shape};
 pub use traits::{
     Field, IncomingBlock, Mapper, OpCode, Operands, Reference, ReferenceMut, RemapClone, ResultType, Successor,

@@ -1,4 +1,22 @@
-//! The commands of the `ir-clone` program, which parse flags and call the library.
+//! The `ir-clone` program as a library, so that a tool of your own has its commands beside your passes.
+//!
+//! ```no_run
+//! use ir_clone::cli::{Pass, Tool};
+//!
+//! fn main() -> std::process::ExitCode {
+//!     let hide = Pass::new("hide", "Make functions internal", |module, job| {
+//!         for function in job.functions() {
+//!             module.global_mut(function).make_internal();
+//!             job.did(module.global(function), "made internal");
+//!         }
+//!         Ok(())
+//!     });
+//!     Tool::new("my-tool").pass(hide).main()
+//! }
+//! ```
+//!
+//! `my-tool hide in.ll --match 'detail::*'` then works, as do `my-tool run in.bc --passes 'hide -f f; inline'` and
+//! `my-tool wrap --passes 'hide -f f' -- clang -c f.c`.
 
 mod bitcode;
 mod commands;
@@ -6,18 +24,22 @@ mod driver;
 mod files;
 mod filter;
 mod growth;
+mod hunks;
 mod input;
 mod io;
 mod names;
+mod pass;
 mod progress;
 mod report;
 mod signatures;
 mod step;
 mod summary;
 mod tool;
+mod wrap;
 
 use std::io::Write;
 
+pub use pass::{Job, Pass};
 pub use tool::Tool;
 
 /// Writes lines to standard error, in one piece and with nothing that a terminal would act on. If nobody reads that

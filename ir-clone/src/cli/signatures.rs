@@ -1,14 +1,18 @@
 //! What the commands that change signatures share.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 
 use anyhow::{Result, bail};
 use ir_core::{FunctionId, Module};
 
 use crate::cli::filter::FunctionFilter;
-use crate::cli::names::shown;
-use crate::cli::summary::{Subject, Summary, counted};
+use crate::cli::names::{find_function, shown};
+use crate::cli::summary::{Subject, Summary, counted, some_of};
+use crate::entry_point::is_kernel;
 use crate::signature::{Plan, Rewriter};
+
+const FOR_EXPORT: &str = "for callers in other modules or on the host; `--whole-program` changes it in place";
 
 /// The functions whose signatures change, and who else may call them.
 #[derive(clap::Args)]
@@ -18,11 +22,15 @@ pub struct Signatures {
     /// No other module calls into this one, so change exported functions in place
     #[arg(long)]
     whole_program: bool,
+    /// A function that is called from outside after all, and so keeps its signature; may be repeated
+    #[arg(long, value_name = "NAME", requires = "whole_program")]
+    keep: Vec<OsString>,
 }
 
 impl Signatures {
-    pub fn rewriter(&self, module: &Module) -> Rewriter {
-        Rewriter::new(module).whole_program(self.whole_program)
+    pub fn rewriter(&self, module: &Module) -> Result<Rewriter> {
+        let kept = self.keep.iter().map(|name| find_function(module, name)).collect::<Result<Vec<_>>>()?;
+        Ok(Rewriter::new(module).whole_program(self.whole_program).keep(kept))
     }
 
     /// Applies a plan for the chosen functions, unless it refuses one that the user named.
@@ -31,15 +39,26 @@ impl Signatures {
         if let Some(refusal) = plan.refusals().iter().find(|refusal| named.contains(&refusal.function)) {
             bail!("cannot change the signature of {}: {}", shown(&refusal.name), refusal.reason);
         }
-        let report = plan.apply_accepted();
         let mut summary = Summary::new("change the signature of");
+        let exported: HashSet<_> = plan.forwarded_for_export().map(|function| function.id()).collect();
+        // Most functions of a C file are exported, so only those that the user is likely to mean get a line.
+        let meant = plan.forwarded_for_export().filter(|&function| !self.filter.takes_all() || is_kernel(function));
+        let meant: Vec<_> = meant.map(|function| shown(function.name())).collect();
+        if !meant.is_empty() {
+            summary.note(format_args!("kept the old signature of {} in a forwarder, {FOR_EXPORT}", some_of(&meant)));
+        }
+        let report = plan.apply_accepted();
         for refusal in &report.refusals {
             summary.skip(Subject::Global(refusal.name.as_bytes().into()), &refusal.reason);
         }
         for done in &report.rewritten {
-            let place = if done.forwarder.is_some() { "behind a forwarder" } else { "in place" };
+            let place = match done.forwarder {
+                Some(_) if exported.contains(&done.function) => format!("behind a forwarder, {FOR_EXPORT}"),
+                Some(_) => "behind a forwarder".into(),
+                None => "in place".into(),
+            };
             let calls = counted(done.rebuilt_calls, "call");
-            summary.did(Subject::Global(done.name[..].into()), format_args!("changed {place}, with {calls} rebuilt"));
+            summary.did(Subject::Global(done.name[..].into()), format_args!("changed, with {calls} rebuilt, {place}"));
         }
         let all = report.rewritten.iter();
         let mut done = format!(

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::cli::names::{demangled, escaped, shown};
 
 /// What something was done to: a global, or a part of one.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Subject {
     Global(Box<[u8]>),
     Call { callee: Box<[u8]>, caller: Box<[u8]> },

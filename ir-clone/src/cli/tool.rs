@@ -8,22 +8,58 @@ use ir_core::inst::InstSet;
 
 use crate::cli::commands::{self, Command};
 use crate::cli::io::Run;
+use crate::cli::pass::Pass;
 use crate::cli::say;
 use crate::cli::step::{Pipeline, StepKind};
+use crate::cli::wrap::cargo;
 
+/// A command-line program with all the commands of `ir-clone`, and your own instructions and passes.
+#[must_use = "nothing runs until `main` is called"]
 pub struct Tool {
     pub(super) name: &'static str,
+    version: &'static str,
+    about: &'static str,
     pub(super) insts: InstSet,
     pub(super) steps: Vec<StepKind>,
 }
 
 impl Tool {
+    /// The `ir-clone` program, under the name that its help and completions are to use.
     pub fn new(name: &'static str) -> Self {
-        Self { name, insts: InstSet::new(), steps: commands::steps() }
+        let about = "Copies, specialises and inlines the functions of an LLVM module, and changes their signatures";
+        Self { name, version: env!("CARGO_PKG_VERSION"), about, insts: InstSet::new(), steps: commands::steps() }
     }
 
+    /// Sets what `--version` prints after the name.
+    pub fn version(self, version: &'static str) -> Self {
+        Self { version, ..self }
+    }
+
+    /// Sets the first line of `--help`.
+    pub fn about(self, about: &'static str) -> Self {
+        Self { about, ..self }
+    }
+
+    /// Sets the instructions of your own that every command reads, in text and in snapshots.
+    pub fn instructions(self, insts: InstSet) -> Self {
+        Self { insts, ..self }
+    }
+
+    /// Adds a pass. It takes the place of any command of its name, so a command of a later release cannot displace it.
+    pub fn pass(mut self, pass: Pass) -> Self {
+        let step = pass.into_step();
+        self.steps.retain(|known| known.name != step.name);
+        self.steps.push(step);
+        self
+    }
+
+    /// Runs the command that the process was started with, and gives the status for `main` to return.
+    ///
+    /// Call it before `main` prints or reads anything: `wrap` starts the program again inside a cargo build. Bad usage,
+    /// `--help` and an interrupted `wrap` end the process.
+    #[must_use = "return it from `main`"]
     pub fn main(self) -> ExitCode {
-        let error = match self.run() {
+        let error = match cargo::run_as_hook(&self).unwrap_or_else(|| self.run()) {
             Ok(status) => return status,
             Err(error) => error,
         };
@@ -41,10 +77,20 @@ impl Tool {
         // FILE comes before a step's own operands, and the shared flags after its own in the help.
         let shared = |name| Run::augment_args(clap::Command::new(name).next_display_order(100)).next_display_order(0);
         let steps = self.steps.iter().map(|kind| (kind.flags)(shared(kind.name)));
-        Command::augment_subcommands(clap::Command::new(self.name))
-            .subcommands(steps)
-            .about("Copies, specialises and inlines the functions of an LLVM module, and changes their signatures")
-            .version(env!("CARGO_PKG_VERSION"))
+        let others = Command::augment_subcommands(clap::Command::default());
+        let others =
+            others.get_subcommands().filter(|other| self.steps.iter().all(|kind| kind.name != other.get_name()));
+        let with_own_name = |(place, command): (usize, clap::Command)| {
+            match command.get_after_help().map(ToString::to_string) {
+                Some(examples) => command.after_help(examples.replace("ir-clone", self.name)),
+                None => command,
+            }
+            .display_order(place)
+        };
+        clap::Command::new(self.name)
+            .subcommands(others.cloned().chain(steps).enumerate().map(with_own_name))
+            .about(self.about)
+            .version(self.version)
             .after_help("Exit status: 0 when done, 1 for bad input or a refusal, 2 for bad usage.")
             .subcommand_required(true)
             .arg_required_else_help(true)

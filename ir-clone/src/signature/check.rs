@@ -18,6 +18,9 @@ pub(super) struct Checked<'h> {
     /// The calls to rebuild.
     pub calls: Vec<Site>,
     pub forwarding: Option<Forwarding>,
+    /// Whether nothing but other modules needs the old signature.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub is_only_exported: bool,
     /// The width of the widest vector that calls come to pass.
     pub vector_bits: u64,
 }
@@ -58,10 +61,13 @@ impl Rewriter {
                 _ => address_taken |= !found.is_metadata() && !names_frame(module, &found),
             }
         }
-        let exposure = self
-            .outside_callers(function, &change)
-            .or(address_taken.then_some(Exposure::AddressTaken))
-            .or((!irregular.is_empty()).then_some(Exposure::IrregularCall));
+        let exposure_if = |whole_program| {
+            self.outside_callers(function, &change, whole_program)
+                .or(address_taken.then_some(Exposure::AddressTaken))
+                .or((!irregular.is_empty()).then_some(Exposure::IrregularCall))
+        };
+        let exposure = exposure_if(self.whole_program);
+        let is_only_exported = exposure.is_some() && exposure_if(true).is_none();
         let forwarding = match exposure.filter(|_| !keeps_signature) {
             None => None,
             Some(why) if function.signature().variadic => return Err(Reason::Variadic(why)),
@@ -70,15 +76,18 @@ impl Rewriter {
             }
             Some(_) => Some(self.forwarding(function, &mut calls, irregular)),
         };
-        Ok(Checked { change, calls, forwarding, vector_bits: registers.vector_bits })
+        Ok(Checked { change, calls, forwarding, is_only_exported, vector_bits: registers.vector_bits })
     }
 
-    fn outside_callers(&self, function: FunctionRef<'_>, change: &Change<'_>) -> Option<Exposure> {
+    fn outside_callers(&self, function: FunctionRef<'_>, change: &Change<'_>, whole_program: bool) -> Option<Exposure> {
         let global = function.global();
         let is_kernel = entry_point::is_kernel(function);
         // A kernel is launched by its name, whatever its linkage.
         let is_visible = is_kernel || !global.linkage.is_local();
-        if global.linkage == Linkage::AvailableExternally || is_visible && !self.whole_program {
+        if global.linkage == Linkage::AvailableExternally
+            || is_visible && !whole_program
+            || self.kept.contains(&function.id())
+        {
             Some(Exposure::Exported)
         } else if self.external_uses.is_entry_point(function) || is_kernel && change.result.is_some() {
             Some(Exposure::EntryPoint)

@@ -17,6 +17,7 @@ use super::{Change, Reason, SignatureError, chains, forwarder, getter, rebuild, 
 pub struct Rewriter {
     pub(super) external_uses: ExternalUses,
     pub(super) whole_program: bool,
+    pub(super) kept: HashSet<FunctionId>,
 }
 
 /// Changes that are checked and not made yet. Dropping it leaves the module as it was.
@@ -74,7 +75,7 @@ pub struct Report {
 impl Rewriter {
     /// A rewriter for a module that others may be linked with.
     pub fn new(module: &Module) -> Self {
-        Self { external_uses: ExternalUses::of(module), whole_program: false }
+        Self { external_uses: ExternalUses::of(module), whole_program: false, kept: HashSet::new() }
     }
 
     /// Sets whether no other module calls into this one, so that an exported function needs no forwarder for that.
@@ -82,6 +83,14 @@ impl Rewriter {
     #[must_use]
     pub fn whole_program(mut self, whole_program: bool) -> Self {
         self.whole_program = whole_program;
+        self
+    }
+
+    /// Exempts functions from [`whole_program`](Self::whole_program): they are called from outside, so each keeps its
+    /// signature in a forwarder.
+    #[must_use]
+    pub fn keep(mut self, functions: impl IntoIterator<Item = FunctionId>) -> Self {
+        self.kept.extend(functions);
         self
     }
 
@@ -189,6 +198,13 @@ impl<'h> Plan<'_, 'h> {
         }
         self.getter = Some(getter);
         self
+    }
+
+    /// The functions that get a forwarder, and would not in a whole program.
+    #[cfg(feature = "cli")]
+    pub(crate) fn forwarded_for_export(&self) -> impl Iterator<Item = ir_core::FunctionRef<'_>> {
+        let forwarded = self.accepted.iter().filter(|checked| checked.forwarding.is_some() && checked.is_only_exported);
+        forwarded.map(|checked| self.module.function(checked.change.function))
     }
 
     /// The changes that cannot be made.

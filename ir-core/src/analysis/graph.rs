@@ -3,7 +3,7 @@
 use crate::BlockId;
 use crate::storage::order::Slot;
 
-pub(super) trait Node: Copy {
+pub(crate) trait Node: Copy {
     fn index(self) -> usize;
 }
 
@@ -23,7 +23,7 @@ impl Node for Slot {
 
 /// Each node's neighbours, end to end in one vector.
 #[derive(Clone, Debug)]
-pub(super) struct Adjacency<N> {
+pub(crate) struct Adjacency<N> {
     starts: Vec<u32>,
     neighbours: Vec<N>,
 }
@@ -53,7 +53,7 @@ impl<N: Node> Adjacency<N> {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Graph<N> {
+pub(crate) struct Graph<N> {
     pub successors: Adjacency<N>,
     pub predecessors: Adjacency<N>,
 }
@@ -65,7 +65,7 @@ impl<N> Default for Graph<N> {
     }
 }
 
-pub(super) enum Visit<N> {
+pub(crate) enum Visit<N> {
     Enter { node: N, parent: N },
     Leave(N),
 }

@@ -7,7 +7,7 @@ mod data_layout;
 mod dead;
 mod dominators;
 mod equality;
-mod graph;
+pub(crate) mod graph;
 mod loops;
 mod pointers;
 mod ssa;

@@ -1,6 +1,7 @@
 //! LLVM's text: a byte-level parser and a printer.
 
 mod api;
+mod diff;
 mod dot;
 mod error;
 mod float;
@@ -11,6 +12,7 @@ mod parts;
 pub(crate) mod print;
 mod spelling;
 
+pub use diff::{Difference, diff};
 pub use dot::write_dot;
 pub use error::ParseError;
 pub(crate) use parse::{Parsed, Parser};

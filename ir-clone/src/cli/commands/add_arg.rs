@@ -44,7 +44,7 @@ impl Step for Args {
             .with_context(|| format!("`--value {}` is no constant of type {}", self.value, self.ty))?;
         let (functions, name) = (self.signatures.filter.functions(module)?, bare_name(&self.name, b'%'));
         let getter = self.replace_calls.as_ref().map(|getter| find_function(module, getter)).transpose()?;
-        let rewriter = self.signatures.rewriter(module);
+        let rewriter = self.signatures.rewriter(module)?;
         let plan = match self.thread {
             true => rewriter.plan_thread_param(module, &functions, &*name, ty, move |_, _| value),
             false => rewriter.plan_add_param(module, &functions, &*name, ty, move |_, _| value),

@@ -8,6 +8,7 @@ use crate::cli::tool::Tool;
 mod add_arg;
 mod completions;
 mod cse;
+mod diff;
 mod dot;
 mod duplicate;
 mod extract;
@@ -15,12 +16,14 @@ mod import;
 mod inline;
 mod link;
 mod multiversion;
+mod list;
 mod peel;
 mod print;
 mod run;
 mod specialize;
 mod undo_byval;
 mod verify;
+mod wrap;
 
 /// The commands that change a module. The `Args` of each is a [`Step`](crate::cli::step::Step).
 pub fn steps() -> Vec<StepKind> {
@@ -44,8 +47,11 @@ pub fn steps() -> Vec<StepKind> {
 pub enum Command {
     Print(print::Args),
     Verify(verify::Args),
+    List(list::Args),
+    Diff(diff::Args),
     Dot(dot::Args),
     Run(run::Args),
+    Wrap(wrap::Args),
     Completions(completions::Args),
 }
 
@@ -54,8 +60,11 @@ impl Command {
         match self {
             Self::Print(args) => args.run(tool)?,
             Self::Verify(args) => args.run(tool)?,
+            Self::List(args) => args.run(tool)?,
+            Self::Diff(args) => return args.run(tool),
             Self::Dot(args) => args.run(tool)?,
             Self::Run(args) => args.run(tool)?,
+            Self::Wrap(args) => return args.run(tool),
             Self::Completions(args) => args.run(tool)?,
         }
         Ok(ExitCode::SUCCESS)

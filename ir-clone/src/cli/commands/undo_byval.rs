@@ -18,7 +18,7 @@ impl Step for Args {
     fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
         let mut functions = self.signatures.filter.functions(module)?;
         functions.retain(|&function| self.signatures.filter.are_named() || has_byval(module.function(function)));
-        let plan = self.signatures.rewriter(module).plan_undo_byval(module, &functions);
+        let plan = self.signatures.rewriter(module)?.plan_undo_byval(module, &functions);
         self.signatures.apply(plan, &functions)
     }
 }

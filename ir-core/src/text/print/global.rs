@@ -8,8 +8,8 @@ use super::{PIECE_LEN, Printer, Sink};
 use crate::spec::history::Feature;
 use crate::text::spelling::is_untyped_target;
 use crate::{
-    AddrSpace, AssemblyTarget, AttrSetId, AttrSlot, Constant, GlobalKind, GlobalOperand, GlobalProps, GlobalRef,
-    Linkage, Module, SanitizerFlags, Symbol, TlsModel, Type, Visibility,
+    AddrSpace, AssemblyTarget, AttrSetId, AttrSlot, ComdatKind, Constant, GlobalKind, GlobalOperand, GlobalProps,
+    GlobalRef, Linkage, Module, SanitizerFlags, Symbol, TlsModel, Type, TypeId, Visibility,
 };
 
 impl<'m> Printer<'m> {
@@ -71,44 +71,61 @@ impl<'m> Printer<'m> {
 
     fn preamble(&mut self, sink: &mut Sink<'_>) -> io::Result<()> {
         let module = self.module;
-        let settings = [
-            ("source_filename = ", module.source_filename.as_ref()),
-            ("target datalayout = ", Some(&module.data_layout).filter(|text| !text.is_empty())),
-            ("target triple = ", Some(&module.target_triple).filter(|text| !text.is_empty())),
-        ];
-        let quoted_line = |printer: &mut Self, (start, text): (&str, &Vec<u8>)| {
-            printer.put(start);
-            printer.string(text);
-        };
-        self.section(settings.into_iter().filter_map(|(start, text)| Some((start, text?))), sink, quoted_line)?;
+        self.section(Self::settings(module), sink, Self::setting)?;
         let in_blocks = module.may_use(Feature::AsmBlock) || module.has_assembly_targets();
         self.section(module.assembly.iter().enumerate(), sink, |printer, (index, line)| {
             let target = module.assembly_target(index);
             if in_blocks && index.checked_sub(1).is_none_or(|before| module.assembly_target(before) != target) {
                 printer.assembly_heading(target);
+                printer.put("\n");
             }
-            quoted_line(printer, (if in_blocks { "    " } else { "module asm " }, line));
+            printer.put(if in_blocks { "    " } else { "module asm " });
+            printer.string(line);
         })?;
-        self.section(module.identified_structs(), sink, |printer, &ty| {
-            printer.ty(ty);
-            printer.put(" = type ");
-            match printer.find_type(ty).and_then(Type::struct_body) {
-                Some(body) => printer.struct_body(body),
-                None => printer.put("opaque"),
-            }
-        })?;
-        for comdat in module.comdats() {
-            self.section([comdat], sink, |printer, (name, kind)| {
-                printer.put("$");
-                printer.name(*name);
-                printer.put(" = comdat");
-                printer.word(kind.keyword());
-            })?;
-        }
-        Ok(())
+        self.section(module.identified_structs().iter().copied(), sink, Self::struct_definition)?;
+        module.comdats().iter().try_for_each(|&comdat| self.section([comdat], sink, Self::comdat_definition))
     }
 
-    fn assembly_heading(&mut self, target: AssemblyTarget) {
+    pub(super) fn settings(module: &'m Module) -> impl Iterator<Item = (&'static str, &'m [u8])> {
+        let settings = [
+            ("source_filename", module.source_filename.as_ref()),
+            ("target datalayout", Some(&module.data_layout).filter(|text| !text.is_empty())),
+            ("target triple", Some(&module.target_triple).filter(|text| !text.is_empty())),
+        ];
+        settings.into_iter().filter_map(|(name, text)| Some((name, &text?[..])))
+    }
+
+    pub(super) fn setting(&mut self, (name, text): (&str, &[u8])) {
+        self.put(name);
+        self.put(" = ");
+        self.string(text);
+    }
+
+    pub(super) fn struct_definition(&mut self, ty: TypeId) {
+        self.ty(ty);
+        self.put(" = type ");
+        self.struct_contents(ty);
+    }
+
+    pub(super) fn struct_contents(&mut self, ty: TypeId) {
+        match self.find_type(ty).and_then(Type::struct_body) {
+            Some(body) => self.struct_body(body),
+            None => self.put("opaque"),
+        }
+    }
+
+    pub(super) fn comdat_name(&mut self, name: Symbol) {
+        self.put("$");
+        self.name(name);
+    }
+
+    pub(super) fn comdat_definition(&mut self, (name, kind): (Symbol, ComdatKind)) {
+        self.comdat_name(name);
+        self.put(" = comdat");
+        self.word(kind.keyword());
+    }
+
+    pub(super) fn assembly_heading(&mut self, target: AssemblyTarget) {
         self.put("module asm");
         if target != AssemblyTarget::default() {
             self.in_parentheses(|printer| {
@@ -117,7 +134,6 @@ impl<'m> Printer<'m> {
                 printer.quoted_property("target_cpu: ", target.cpu);
             });
         }
-        self.put("\n");
     }
 
     /// Writes from the linkage to the DLL storage class.
@@ -163,7 +179,7 @@ impl<'m> Printer<'m> {
         }
     }
 
-    fn variable(&mut self, global: GlobalRef<'_>) {
+    pub(super) fn variable(&mut self, global: GlobalRef<'_>) {
         self.global_start(global);
         if global.addr_space() != AddrSpace::DEFAULT {
             self.addr_space(global.addr_space());
@@ -188,7 +204,7 @@ impl<'m> Printer<'m> {
         self.attr_group(self.attr_sets(global.attrs).get(AttrSlot::Function));
     }
 
-    fn alias_or_ifunc(&mut self, global: GlobalRef<'_>) {
+    pub(super) fn alias_or_ifunc(&mut self, global: GlobalRef<'_>) {
         self.global_start(global);
         self.word(global.kind().keyword());
         self.put(" ");

@@ -100,6 +100,8 @@ impl Printer<'_> {
     pub(crate) fn node(&mut self, node: MdId) {
         if !has_number(self.module, node) {
             return self.inline_node(node);
+        } else if self.stable.is_some() {
+            return self.stable_node(node);
         }
         let number = self.nodes.reach(self.module, node);
         self.put("!");
@@ -187,7 +189,7 @@ impl Printer<'_> {
         }
     }
 
-    fn metadata_name(&mut self, name: Symbol) {
+    pub(super) fn metadata_name(&mut self, name: Symbol) {
         let bytes = self.symbol_bytes(name);
         self.put("!");
         if Bytes::NAME.has_all(bytes) && !bytes.first().is_some_and(u8::is_ascii_digit) {

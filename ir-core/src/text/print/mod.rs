@@ -12,11 +12,14 @@ mod global;
 mod metadata;
 mod names;
 mod operand;
+mod stable;
 mod types;
 
 use std::io;
 
 pub(super) use names::numbered_globals;
+
+pub(crate) use stable::Part;
 
 use super::MAX_NESTING;
 use super::spelling::program_space;
@@ -42,6 +45,8 @@ pub struct Printer<'m> {
     cache: cache::TextCache,
     function: Option<FunctionRef<'m>>,
     locals: names::LocalLabels,
+    /// Only for a comparison of modules.
+    stable: Option<Box<stable::StableLabels>>,
 }
 
 impl<'m> Printer<'m> {
@@ -58,6 +63,7 @@ impl<'m> Printer<'m> {
             cache: Default::default(),
             function: None,
             locals: Default::default(),
+            stable: None,
         }
     }
 

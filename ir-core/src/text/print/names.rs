@@ -262,6 +262,10 @@ impl<'m> Printer<'m> {
     }
 
     pub(super) fn struct_name(&mut self, ty: TypeId) {
+        if self.stable.is_some() && matches!(self.module.ty(ty), Type::Identified { name: None, .. }) {
+            self.put("%");
+            return self.struct_contents(ty);
+        }
         let label = self.names.structs.get_or_insert_with(|| struct_labels(self.module)).get(&ty).copied();
         self.put("%");
         self.label(label.unwrap_or(Label::MISSING));
@@ -272,6 +276,8 @@ impl<'m> Printer<'m> {
         self.put("@");
         if let Some(name) = self.module.globals.get(global.index()).filter(|row| row.placed).and_then(|row| row.name) {
             return self.name(name);
+        } else if self.stable.is_some() {
+            return self.stable_global(global);
         }
         let numbers = self.names.globals.get_or_insert_with(|| numbered_globals(self.module).zip(0..).collect());
         let label = numbers.get(&global).map_or(Label::MISSING, |&number| Label { name: None, number });

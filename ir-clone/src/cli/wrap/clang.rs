@@ -1,0 +1,120 @@
+//! `wrap` around clang: its driver's jobs are run here, and each that makes code is cut in two around the passes.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cli::wrap::jobs::{Job, Plan};
+use crate::cli::wrap::{Transformer, process};
+use crate::cli::{files, say};
+
+const NO_PASSES: &str = "-disable-llvm-passes";
+
+pub fn run(transformer: &Transformer, clang: &OsStr, args: &[OsString], after_optimizer: bool) -> Result<ExitCode> {
+    let scratch = process::scratch()?;
+    let Plan { jobs, messages, has_failed } = Plan::of(clang, args, scratch.path())?;
+    if !has_failed
+        && (jobs.iter().all(|job| job.code_action().is_none())
+            || args.iter().any(|arg| arg == "-###" || arg == "-fdriver-only"))
+    {
+        return process::status(Command::new(clang).args(args)).map(process::exit_code);
+    }
+    _ = std::io::stderr().write_all(&messages);
+    if has_failed {
+        return Ok(ExitCode::FAILURE);
+    }
+    let has_database = args.iter().any(|arg| arg.as_encoded_bytes().starts_with(b"-MJ"));
+    ensure!(!has_database, "`-MJ` does not work under `wrap`, since clang's driver only writes it when it compiles");
+    Build { transformer, scratch: scratch.path(), after_optimizer }.run_all(&jobs)
+}
+
+struct Build<'a> {
+    transformer: &'a Transformer,
+    scratch: &'a Path,
+    after_optimizer: bool,
+}
+
+impl Build<'_> {
+    /// As the driver does, this goes on after a failure with the jobs that do not depend on it.
+    fn run_all(&self, jobs: &[Job]) -> Result<ExitCode> {
+        let (mut failure, mut missing, mut transformed) = (None, Vec::<&OsString>::new(), Vec::<&OsString>::new());
+        for (place, job) in jobs.iter().enumerate() {
+            if missing.iter().any(|file| job.reads(file)) {
+                missing.extend(job.output().filter(|&file| file != "-"));
+                continue;
+            }
+            // With `-save-temps` and the like, a unit goes through several jobs, of which one gets the passes.
+            let is_done = job.code_action().is_some() && transformed.contains(&job.input()?);
+            let goes_on = |later: &Job| later.code_action().is_some() && later.input().ok() == job.output();
+            let is_early = self.after_optimizer && job.has(NO_PASSES) && jobs[place + 1..].iter().any(goes_on);
+            let takes_passes = job.code_action().is_some() && !is_done && !is_early;
+            transformed.extend(job.output().filter(|&file| (takes_passes || is_done) && file != "-"));
+
+            let code = match if takes_passes { self.compile(job) } else { self.run(job, Stdio::inherit()) } {
+                Ok(status) if status.success() => continue,
+                Ok(status) => process::exit_code(status),
+                Err(error) => (say(format_args!("error: {error:#}")), ExitCode::FAILURE).1,
+            };
+            failure.get_or_insert(code);
+            if let Some(output) = job.output().filter(|&file| file != "-") {
+                // What an earlier build left there must not pass for the result.
+                let is_input = job.input().is_ok_and(|input| files::is_same_file(input.as_ref(), output.as_ref()));
+                if fs::symlink_metadata(output).is_ok_and(|old| old.is_file()) && !is_input {
+                    _ = fs::remove_file(output);
+                }
+                missing.push(output);
+            }
+        }
+        Ok(failure.unwrap_or(ExitCode::SUCCESS))
+    }
+
+    fn run(&self, job: &Job, input: Stdio) -> Result<ExitStatus> {
+        let mut command = Command::new(&job.program);
+        process::add_args(&mut command, &job.args, self.scratch)?;
+        let status = process::status(command.stdin(input))?;
+        if !status.success() && (!job.is_clang() || status.code().is_none()) {
+            say(format_args!("error: {} failed with {status}", job.program.display()));
+        }
+        Ok(status)
+    }
+
+    fn compile(&self, job: &Job) -> Result<ExitStatus> {
+        let source = job.args.windows(2).find(|pair| pair[0] == "-main-file-name").map(|pair| &pair[1]);
+        let input = job.input()?;
+        let label =
+            files::label(source.filter(|_| Path::new(input).starts_with(self.scratch)).unwrap_or(input).as_ref());
+        let file = self.scratch.join("unit");
+        let (mut front, mut back) = (job.front_half(&file), job.back_half()?);
+        if self.after_optimizer {
+            let is_fat = job.has("-ffat-lto-objects");
+            ensure!(
+                !is_fat,
+                "cannot transform {label}: with `-ffat-lto-objects`, the optimiser has copied the code by then"
+            );
+            back = back.without("-opt-record-file", 1);
+        }
+        if self.after_optimizer { &mut back } else { &mut front }.args.insert(1, NO_PASSES.into());
+
+        let status = self.run(&front, Stdio::inherit())?;
+        if !status.success() {
+            return Ok(status);
+        }
+        let input = fs::read(&file).with_context(|| format!("clang wrote no IR for {label}"))?;
+        // With nothing left to do but to write bitcode, clang would drop the summary that LTO needs.
+        let is_final = self.after_optimizer && job.code_action().is_some_and(|action| action == "-emit-llvm-bc");
+        let (bitcode, lines) = self.transformer.transform(input, &label, is_final)?;
+        if !lines.is_empty() {
+            say(lines.join("\n"));
+        }
+        if is_final {
+            let output = job.output().context("clang's driver names no output for a job")?;
+            return files::write(output.as_ref(), |out| Ok(out.write_all(&bitcode)?)).map(|()| status);
+        }
+        fs::write(&file, bitcode).with_context(|| format!("cannot write {}", file.display()))?;
+        self.run(&back, File::open(&file)?.into())
+    }
+}
