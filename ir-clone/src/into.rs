@@ -1,5 +1,6 @@
 //! Copying a function, or a part of one, into a function that exists.
 
+use ir_core::__private::call_locations;
 use ir_core::{
     BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone, SharedBody,
     Value,
@@ -10,7 +11,7 @@ use crate::link::Extent;
 use crate::map::{Copier, Translator};
 use crate::params::attributes::{self, Loss};
 use crate::params::{Moves, metadata};
-use crate::{CloneError, ClonedCode, Cloner, Unmapped, ValueMap, call_locations, check};
+use crate::{CloneError, ClonedCode, Cloner, Unmapped, ValueMap, check};
 
 impl<'a> Cloner<'a> {
     /// Copies the attributes, metadata and body of the map's source into its destination.

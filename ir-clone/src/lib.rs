@@ -47,7 +47,6 @@
 
 mod budget;
 mod byval_copy;
-mod call_locations;
 mod check;
 #[cfg(feature = "cli")]
 pub mod cli;

@@ -22,12 +22,17 @@ pub use crate::copying::{BodyShortCuts, ModuleShortCuts, node_at};
 pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
+pub use crate::passes::simplify::folding::{decided_target, fold_all, selector};
 pub use crate::text::parse::{Parsed, Parser, unescape};
 pub use crate::text::print::Printer;
 pub use crate::text::{Syntax, parse_inst, print_inst};
 pub use crate::traits::roles::*;
 pub use crate::traits::type_rule::*;
 pub use crate::*;
+
+pub mod call_locations {
+    pub use crate::edit::call_locations::{locate, replace_all_uses, replace_and_erase};
+}
 
 /// Operands by index, behind the methods of [`Operands`]. See [`Field::nth`].
 pub trait Indexed {

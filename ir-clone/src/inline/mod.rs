@@ -26,6 +26,7 @@ mod strict_fp;
 mod subtarget;
 mod unwind;
 
+use ir_core::__private::call_locations;
 use ir_core::{FunctionId, FunctionMut, Inst, InstId, Intrinsic, Location, MdId, MdKind, Module, Value};
 
 use callee::Callee;
@@ -40,7 +41,7 @@ use site::{Site, direct_callee};
 
 use crate::map::Copier;
 use crate::prune::{Template, copy_live_code};
-use crate::{ClonedCode, Cloner, ValueMap, call_locations};
+use crate::{ClonedCode, Cloner, ValueMap};
 
 /// What inlining put in the caller. The call is gone, and the caller's other ids are as valid as they were.
 #[derive(Clone, Debug)]

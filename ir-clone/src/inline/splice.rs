@@ -1,10 +1,11 @@
 //! Joining the copy to the caller, in the place of the call.
 
+use ir_core::__private::call_locations;
 use ir_core::inst::{Br, Call, Incoming, Phi, Ret};
 use ir_core::{BlockId, InstId, Intrinsic, Operands, Position, TypeId, Value};
 
 use super::Inlining;
-use crate::{ValueMap, call_locations};
+use crate::ValueMap;
 
 impl Inlining<'_> {
     /// Returns what stands for the call's result.

@@ -1,8 +1,9 @@
 //! What it takes for the debug info of two modules to be valid in one.
 
+use ir_core::__private::call_locations;
 use ir_core::{FunctionId, GlobalUse, InstId, Intrinsic, Item, Module};
 
-use crate::{CloneError, call_locations};
+use crate::CloneError;
 
 fn has_records(module: &Module) -> bool {
     module.functions().any(|function| {

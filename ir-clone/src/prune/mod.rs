@@ -5,8 +5,7 @@ mod template;
 mod walk;
 
 use ir_core::analysis::Cfg;
-use ir_core::inst::Branch;
-use ir_core::{BlockId, Body, Constant, Inst, InstId, Module, Opcode, Operands, Value};
+use ir_core::{Body, Inst, InstId, Module, Opcode, Operands, Value};
 
 pub(crate) use template::Template;
 pub(crate) use walk::copy_live_code;
@@ -131,31 +130,4 @@ fn live_in(body: &Body, start: InstId) -> Result<Vec<Value>, CloneError> {
         }
     }
     Ok(needed)
-}
-
-/// The value that picks the successor of a `br` or a `switch`.
-fn selector(terminator: &Inst) -> Option<Value> {
-    if matches!(terminator, Inst::Br(_) | Inst::Switch(_)) { terminator.operand(0) } else { None }
-}
-
-/// The one block that a `br` or a `switch` goes to when its selector is `value`, a value of `module`.
-/// `case_is` says whether one of its cases is that value.
-fn decided_target(
-    module: &Module,
-    terminator: &Inst,
-    value: Value,
-    case_is: impl Fn(Value) -> bool,
-) -> Option<BlockId> {
-    let Constant::Int(number) = module.constant(value)? else { return None };
-    match terminator {
-        Inst::Br(br) => match br.branch {
-            Branch::If { if_true, if_false, .. } => Some(if number.is_zero() { if_false.0 } else { if_true.0 }),
-            Branch::Always(target) => Some(target.0),
-            _ => None,
-        },
-        Inst::Switch(switch) => {
-            Some(switch.cases.iter().find(|case| case_is(case.value)).map_or(switch.default, |case| case.target).0)
-        }
-        _ => None,
-    }
 }

@@ -1,5 +1,6 @@
 //! Running the start of a block on one of the edges that lead to it.
 
+use ir_core::__private::call_locations;
 use ir_core::analysis::DomTree;
 use ir_core::inst::Phi;
 use ir_core::{BlockId, Body, Edge, FunctionMut, FunctionRef, InstId, Intrinsic, Item, Operands, Position, Use};
@@ -8,7 +9,6 @@ use super::lcssa::{drop_lifetime_markers, merging_phi, redirect_debug_use};
 use super::loops::name_after;
 use super::renew::renew_for_insts;
 use super::{RegionError, check};
-use crate::call_locations;
 use crate::params::is_musttail;
 use crate::{Cloner, ValueMap};
 

@@ -1,5 +1,6 @@
 //! Running the first iterations of a loop in copies of its body.
 
+use ir_core::__private::call_locations;
 use ir_core::__private::spec::attachments::AttachmentKind;
 use ir_core::analysis::{Cfg, DomTree, LoopId, Loops};
 use ir_core::inst::Phi;
@@ -10,7 +11,6 @@ use super::lcssa::{dominated_exits, form_lcssa};
 use super::loops::ensure_preheader;
 use super::{Region, RegionError, SourceAtoms, check};
 use crate::budget::{Budget, Mark, blocks_size, parts_size};
-use crate::call_locations;
 use crate::{Cloner, ValueMap};
 
 /// Half of the ids that a function has, which leaves room for the phis.

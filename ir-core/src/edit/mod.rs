@@ -3,6 +3,7 @@
 mod attributes;
 mod blocks;
 mod builder;
+pub(crate) mod call_locations;
 mod calls;
 mod constants;
 mod convert;
@@ -18,6 +19,7 @@ mod intrinsics;
 mod lists;
 mod phis;
 mod subtarget;
+mod sweep;
 
 use std::ops::Deref;
 use std::sync::Arc;

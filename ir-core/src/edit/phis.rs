@@ -57,7 +57,7 @@ impl FunctionMut<'_> {
     /// An entry for `from` of each phi of `to`. Either block may have many edges, so this searches
     /// from the end that has fewer entries.
     #[track_caller]
-    pub(super) fn entries_for_edge(&self, from: BlockId, to: BlockId) -> Vec<(InstId, usize)> {
+    pub(crate) fn entries_for_edge(&self, from: BlockId, to: BlockId) -> Vec<(InstId, usize)> {
         if let Some(index) = self.shared_entry_of_wide_phis(from, to) {
             return self.phis(to).map(|(phi, _)| (phi, index)).collect();
         }

@@ -39,6 +39,12 @@ impl Comdats {
             || self.is_lent_local_alias(globals)
     }
 
+    /// Forgets the comdats that `keep` does not accept, which must have no member.
+    pub fn retain(&mut self, keep: impl Fn(Symbol) -> bool) {
+        self.kinds.retain(|&(name, _)| keep(name));
+        self.places = self.kinds.iter().enumerate().map(|(place, &(name, _))| (name, place)).collect();
+    }
+
     /// Notes that a global is about to change, and so that the one before has finished changing.
     #[inline]
     pub fn lend(&mut self, globals: &[GlobalRow], global: GlobalId) {

@@ -8,8 +8,8 @@ use super::intrinsic::Recognized;
 use crate::spec::attributes::StringAttr;
 use crate::storage::order::Slot;
 use crate::{
-    AddrSpace, AttachmentsId, Body, EditError, FunctionId, GlobalId, GlobalProps, GlobalUse, MdId, Module, Name,
-    Symbol, Type, TypeId, Value, Visibility,
+    AddrSpace, AttachmentsId, Body, EditError, FunctionId, GlobalId, GlobalProps, MdId, Module, Name, Symbol, Type,
+    TypeId, Value, Visibility,
 };
 
 keyword_enum! {
@@ -397,19 +397,20 @@ impl Module {
     #[track_caller]
     pub fn erase_globals(&mut self, ids: &[GlobalId]) -> Result<(), EditError> {
         let doomed: hashbrown::HashSet<GlobalId> = ids.iter().copied().collect();
-        let mut addresses = Vec::new();
-        for &id in ids {
+        let addresses_of = |id: GlobalId| {
             let blocks = self.global(id).as_function().into_iter().flat_map(|function| self.block_addresses(function));
-            for address in blocks.map(|(address, _)| address).chain([id.into()]) {
-                let blocks = |site: &GlobalUse| {
-                    !site.is_metadata() && site.owner().is_some_and(|owner| !doomed.contains(&owner))
-                };
-                if let Some(user) = self.global_uses(address).into_iter().find(blocks).and_then(|site| site.owner()) {
-                    let [global, user] = [id, user].map(|id| self.global(id).name().to_string());
-                    return Err(EditError::GlobalInUse { global, user });
-                }
-                addresses.push(address);
-            }
+            blocks.map(|(address, _)| address).chain([id.into()])
+        };
+        let outside_user = |addresses: Vec<Value>| {
+            let uses = self.uses_and_wrappers(addresses).0.into_iter().filter(|site| !site.is_metadata());
+            uses.filter_map(|site| site.owner()).find(|owner| !doomed.contains(owner))
+        };
+        let addresses: Vec<Value> = ids.iter().flat_map(|&id| addresses_of(id)).collect();
+        // One search for all, as a table that holds many of them would be searched for each.
+        if outside_user(addresses.clone()).is_some() {
+            let in_use = ids.iter().find_map(|&id| Some([id, outside_user(addresses_of(id).collect())?]));
+            let [global, user] = in_use.expect("one has that user").map(|id| self.global(id).name().to_string());
+            return Err(EditError::GlobalInUse { global, user });
         }
         for &id in ids {
             self.global_row_mut(id).operands = Default::default();

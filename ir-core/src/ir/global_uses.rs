@@ -173,7 +173,7 @@ impl Module {
     }
 
     /// The uses of some values, and all the constants around them.
-    fn uses_and_wrappers(&self, mut held: Vec<Value>) -> (Vec<GlobalUse>, Vec<Value>) {
+    pub(super) fn uses_and_wrappers(&self, mut held: Vec<Value>) -> (Vec<GlobalUse>, Vec<Value>) {
         let index = self.holders.0.get_or_init(|| HolderIndex::build(self));
         let (mut uses, roots, mut seen) = (Vec::new(), held.len(), HashSet::new());
         let mut next = 0;

@@ -1,7 +1,15 @@
-//! Small passes over one function.
+//! Small passes that clean up a function, or a module.
 
 mod cse;
+mod dce;
+mod dead_globals;
+mod mem2reg;
+pub(crate) mod simplify;
 mod unreachable;
 
 pub use cse::eliminate_common_subexpressions;
+pub use dce::eliminate_dead_code;
+pub use dead_globals::{Erasable, eliminate_dead_globals};
+pub use mem2reg::{promotable_allocas, promote_allocas};
+pub use simplify::{Simplified, simplify};
 pub use unreachable::remove_unreachable_blocks;

@@ -15,6 +15,7 @@ mod intrinsics;
 mod llvm_analysis;
 mod llvm_data_layout;
 mod llvm_fold;
+mod passes;
 mod public_types;
 mod small_tools;
 mod ssa_updater;

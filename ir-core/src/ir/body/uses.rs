@@ -148,14 +148,17 @@ impl Body {
             _ if self.value_uses.get().is_some() => None,
             _ => self.search_uses(value),
         };
-        found_or_else(found, move || self.value_chains().holders(value)).map(|(slot, index)| {
-            let user = match self.row(slot) {
-                Row::Inst(_) => User::Inst(InstId::new(slot.index())),
-                Row::Record(_) => User::Record(RecordId::new(slot.index())),
-                _ => User::Metadata(MdOperandId::new(slot.index())),
-            };
-            Use { user, index }
-        })
+        found_or_else(found, move || self.value_chains().holders(value))
+            .map(|(slot, index)| Use { user: self.user_at(slot), index })
+    }
+
+    #[inline]
+    pub(crate) fn user_at(&self, slot: Slot) -> User {
+        match self.row(slot) {
+            Row::Inst(_) => User::Inst(InstId::new(slot.index())),
+            Row::Record(_) => User::Record(RecordId::new(slot.index())),
+            _ => User::Metadata(MdOperandId::new(slot.index())),
+        }
     }
 
     /// The value that a use holds.

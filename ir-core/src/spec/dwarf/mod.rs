@@ -127,6 +127,7 @@ pub const OP_CONVERT: u32 = Vocabulary::Operation.number("DW_OP_LLVM_convert");
 pub const OP_ARG: u32 = Vocabulary::Operation.number("DW_OP_LLVM_arg");
 /// Not valid in an expression, which has `OP_LLVM_ENTRY_VALUE` for it.
 pub const OP_ENTRY_VALUE: u32 = Vocabulary::Operation.number("DW_OP_entry_value");
+pub const OP_DEREF: u32 = Vocabulary::Operation.number("DW_OP_deref");
 pub const OP_FRAGMENT: u32 = Vocabulary::Operation.number("DW_OP_LLVM_fragment");
 pub const OP_LLVM_ENTRY_VALUE: u32 = Vocabulary::Operation.number("DW_OP_LLVM_entry_value");
 pub const OP_STACK_VALUE: u32 = Vocabulary::Operation.number("DW_OP_stack_value");
