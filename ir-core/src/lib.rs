@@ -30,10 +30,12 @@
 //! | Tell instructions apart | [`Inst`] and its [`Opcode`]; the structs in [`inst`]; [`Inst::fields`] and [`FunctionRef::value_key`] |
 //! | Work with types and constants | [`Type`], [`Constant`], [`Value`] |
 //! | Know or set the release of LLVM | [`Module::llvm_releases`], [`Module::set_llvm_release`] |
+//! | Recognise and rewrite expressions | [`pattern`], [`passes::rewrite`] |
 //! | Fold an instruction | [`fold()`] |
 //! | Work with globals | [`Module::global`], [`GlobalProps`], [`Module::global_uses`] |
 //! | Work with attributes | [`Attribute`], and the other names that start with `Attr` |
 //! | Recognise and call intrinsics | [`Intrinsic`], [`Inst::intrinsic`], [`Builder::call_intrinsic`] |
+//! | Build and read debug info | [`debug_info`] |
 //! | Work with metadata | [`Node`], [`Location`], [`DebugRecord`], and the names that start with `Md` |
 //! | Define an instruction | The derives [`macro@Operands`], [`macro@OpCode`] and [`macro@RemapClone`] |
 
@@ -52,12 +54,14 @@ pub mod analysis;
 #[cfg(feature = "bitcode")]
 pub mod bitcode;
 mod copying;
+pub mod debug_info;
 mod edit;
 mod fold;
 pub mod inst;
 mod ir;
 pub mod lower;
 pub mod passes;
+pub mod pattern;
 mod release;
 #[cfg(feature = "serde")]
 pub mod snapshot;

@@ -275,3 +275,12 @@ macro_rules! linked {
         }
     )*};
 }
+
+/// Returns a fault, with a formatted message, unless the condition holds.
+macro_rules! ensure {
+    ($holds:expr, $($message:tt)+) => {
+        if !$holds {
+            return Err($crate::TypeError::new(format!($($message)+)));
+        }
+    };
+}

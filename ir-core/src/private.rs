@@ -23,6 +23,8 @@ pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
 pub use crate::passes::simplify::folding::{decided_target, fold_all, selector};
+pub use crate::pattern::Pattern;
+pub use crate::pattern::matcher::{MatchRequired, Swap, match_swapped};
 pub use crate::text::parse::{Parsed, Parser, unescape};
 pub use crate::text::print::Printer;
 pub use crate::text::{Syntax, parse_inst, print_inst};

@@ -25,6 +25,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     let from_data = field::from_data(&layout.variants[0]);
     let (assertions, constructors) = (assertions(&inst), constructors(&inst));
     let (roles, stated_checks) = (roles::implement(&inst), stated_checks(&inst));
+    let matching = matching(&inst);
     let variant = (!inst.builtin)
         .then(|| quote!(impl __ir::Variant for #ident { const OPCODE: __ir::Opcode = __ir::custom_opcode::<Self>(); }));
     Ok(quote! {
@@ -48,6 +49,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
         #variant
         #syntax
         #constructors
+        #matching
         #assertions
     })
 }
@@ -185,6 +187,36 @@ fn assertions(inst: &Instruction) -> Tokens {
         }
     }
     assertions.into_iter().chain([roles::assertions(inst), rules::assertions(inst)]).collect()
+}
+
+/// Each required field against its pattern, with the fields after it as the rest of the match.
+fn matching(inst: &Instruction) -> Tokens {
+    let (ident, fields) = (&inst.ident, Vec::from_iter(inst.required_fields()));
+    let patterns: Vec<_> = (0..fields.len()).map(|index| format_ident!("__Pattern{index}")).collect();
+    let types = fields.iter().map(|field| &field.ty);
+    let body = fields.iter().enumerate().rev().fold(quote!(__rest()), |rest, (index, field)| {
+        let (index, member) = (syn::Index::from(index), &field.member);
+        match inst.commutative {
+            true => quote!(__ir::match_swapped(&__patterns.#index, __function, &self.#member, __swap, &mut || #rest)),
+            false => quote!(__ir::Pattern::try_match(&__patterns.#index, __function, &self.#member, &mut || #rest)),
+        }
+    });
+    quote! {
+        #[automatically_derived]
+        #[allow(private_bounds)]
+        impl<#(#patterns: __ir::Pattern<#types>),*> __ir::MatchRequired<(#(#patterns,)*)> for #ident {
+            #[inline]
+            fn match_required(
+                &self,
+                __patterns: &(#(#patterns,)*),
+                __function: __ir::FunctionRef<'_>,
+                __swap: __ir::Option<__ir::Swap>,
+                __rest: &mut dyn __ir::FnMut() -> __ir::bool,
+            ) -> __ir::bool {
+                #body
+            }
+        }
+    }
 }
 
 /// Built-in structs are `non_exhaustive`, so they get `new` and setters. A user's struct keeps those

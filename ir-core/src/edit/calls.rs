@@ -41,7 +41,7 @@ impl FunctionMut<'_> {
 
     /// Line 0 of this function, if the instruction is a call between two functions that have debug info, on which
     /// LLVM wants a location.
-    pub(super) fn required_location(&mut self, inst: InstId) -> Option<MdId> {
+    pub(crate) fn required_location(&mut self, inst: InstId) -> Option<MdId> {
         let function = self.view();
         self.module.function(function.callee(inst)?).subprogram()?;
         let scope = function.subprogram()?;

@@ -13,6 +13,19 @@ where
     Double::from_bits(value.to_bits().into()).convert(&mut false).value.to_bits()
 }
 
+/// The bits of the nearest number of this kind.
+pub(crate) fn float_bits(kind: FloatKind, value: f64) -> u128 {
+    match kind {
+        FloatKind::Half => rounded::<Half>(value),
+        FloatKind::BFloat => rounded::<BFloat>(value),
+        FloatKind::Float => rounded::<Single>(value),
+        // A pair of doubles has its larger one in the low bits.
+        FloatKind::Double | FloatKind::PpcFp128 => value.to_bits().into(),
+        FloatKind::X86Fp80 => rounded::<X87DoubleExtended>(value),
+        FloatKind::Fp128 => rounded::<Quad>(value),
+    }
+}
+
 impl Module {
     /// `undef`.
     pub fn const_undef(&mut self, ty: TypeId) -> Value {
@@ -27,16 +40,7 @@ impl Module {
     pub fn const_float(&mut self, ty: TypeId, value: f64) -> Value {
         let scalar = self.scalar_type(ty);
         let Type::Float(kind) = *self.ty(scalar) else { panic!("{:?} is not a floating-point type", self.ty(ty)) };
-        let bits = match kind {
-            FloatKind::Half => rounded::<Half>(value),
-            FloatKind::BFloat => rounded::<BFloat>(value),
-            FloatKind::Float => rounded::<Single>(value),
-            // A pair of doubles has its larger one in the low bits.
-            FloatKind::Double | FloatKind::PpcFp128 => value.to_bits().into(),
-            FloatKind::X86Fp80 => rounded::<X87DoubleExtended>(value),
-            FloatKind::Fp128 => rounded::<Quad>(value),
-        };
-        let lane = self.intern_constant(scalar, Constant::Float(bits));
+        let lane = self.intern_constant(scalar, Constant::Float(float_bits(kind, value)));
         if scalar == ty { lane } else { self.intern_constant(ty, Constant::Splat(lane)) }
     }
 

@@ -25,6 +25,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 pub use builder::Builder;
+pub(crate) use constants::float_bits;
 pub use convert::{IntoField, IntoValue};
 pub use intrinsics::IntrinsicError;
 
@@ -98,7 +99,7 @@ impl Position {
 }
 
 /// Whether it must come before the ordinary code of its block.
-fn leads_block(opcode: Opcode) -> bool {
+pub(crate) fn leads_block(opcode: Opcode) -> bool {
     opcode == Opcode::Phi || opcode.is_pad()
 }
 

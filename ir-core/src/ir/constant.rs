@@ -153,20 +153,31 @@ impl Module {
 
     /// The integer in every lane of a value, if it is an integer constant or a vector that repeats one.
     pub fn uniform_integer(&self, value: Value) -> Option<Integer> {
+        self.integer(self.splat_lane(value).unwrap_or(value)).cloned()
+    }
+
+    /// The one value in every lane of a constant vector, however that is spelled.
+    pub(crate) fn splat_lane(&self, value: Value) -> Option<Value> {
         match (self.constant(value)?, self.ty(self.type_of(value))) {
-            (Constant::Int(integer), _) => Some(integer.clone()),
-            (Constant::Splat(lane), _) => self.integer(*lane).cloned(),
-            (Constant::Zero, Type::Vector { element, .. }) => {
-                if let Type::Int(bits) = self.ty(*element) {
-                    Some(Integer::new(*bits, 0))
-                } else {
-                    None
-                }
+            (Constant::Splat(lane), _) => Some(*lane),
+            (Constant::Zero, &Type::Vector { element, .. }) => {
+                self.constants.find(&(element, self.zero_of(element))).map(|index| Value::constant(index, false))
             }
             (Constant::Aggregate(lanes), Type::Vector { .. }) if lanes.windows(2).all(|pair| pair[0] == pair[1]) => {
-                self.integer(*lanes.first()?).cloned()
+                lanes.first().copied()
             }
             _ => None,
+        }
+    }
+
+    fn zero_of(&self, ty: TypeId) -> Constant {
+        match self.ty(ty) {
+            Type::Int(bits) => Constant::Int(Integer::new(*bits, 0)),
+            Type::Byte(bits) => Constant::Byte(Integer::new(*bits, 0)),
+            Type::Float(_) => Constant::Float(0),
+            Type::Ptr(_) => Constant::Null,
+            Type::Token => Constant::None,
+            _ => Constant::Zero,
         }
     }
 
@@ -191,13 +202,15 @@ impl Module {
     /// If a value inside it is not constant.
     #[track_caller]
     pub fn intern_constant(&mut self, ty: TypeId, constant: Constant) -> Value {
-        let constant = match (constant, self.ty(ty)) {
-            (Constant::Zero, Type::Int(bits)) => Constant::Int(Integer::new(*bits, 0)),
-            (Constant::Zero, Type::Byte(bits)) => Constant::Byte(Integer::new(*bits, 0)),
-            (Constant::Zero, Type::Float(_)) => Constant::Float(0),
-            (Constant::Zero, Type::Ptr(_)) => Constant::Null,
-            (Constant::Zero, Type::Token) => Constant::None,
-            (constant, _) => constant,
+        let constant = match constant {
+            Constant::Zero => {
+                // `splat_lane` only reads the module.
+                if let Type::Vector { element, .. } = *self.ty(ty) {
+                    self.constants.intern((element, self.zero_of(element)));
+                }
+                self.zero_of(ty)
+            }
+            other => other,
         };
         let owner = if let Constant::BlockAddress { function, .. } = constant { Some(function) } else { None };
         let mut names_global = owner.is_some();

@@ -90,14 +90,13 @@ impl Integer {
 
     /// Which bit is set, if exactly one is.
     pub fn exact_log2(&self) -> Option<u32> {
-        let signed = match &self.signed {
-            Signed::Small(value) => &BigInt::from(*value),
-            Signed::Wide(value) => &**value,
+        let (lowest, is_negative, ones) = match &self.signed {
+            Signed::Small(value) => (value.trailing_zeros(), *value < 0, value.count_ones().into()),
+            Signed::Wide(value) => {
+                (value.trailing_zeros()? as u32, **value < BigInt::ZERO, value.magnitude().count_ones())
+            }
         };
-        let lowest = signed.trailing_zeros()? as u32;
-        let is_only =
-            if *signed < BigInt::ZERO { lowest == self.bits - 1 } else { signed.magnitude().count_ones() == 1 };
-        is_only.then_some(lowest)
+        (if is_negative { lowest == self.bits - 1 } else { ones == 1 }).then_some(lowest)
     }
 
     /// Whether every bit is set.

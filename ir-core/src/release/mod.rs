@@ -8,8 +8,8 @@ use std::ops::RangeInclusive;
 
 use scan::{Depth, Scan, Thing};
 
-use crate::ir::Module;
 use crate::ir::dialect::{Dialect, FloatSpelling};
+use crate::ir::{MdId, Module};
 use crate::spec::history::Feature;
 use crate::spec::release::{Lifespan, LlvmRelease, Releases};
 
@@ -92,13 +92,27 @@ impl Module {
     /// # Panics
     /// If the module holds an id that is not its own.
     pub fn check_llvm_release(&self, release: LlvmRelease) -> Result<(), ReleaseError> {
+        self.check_readable(release, None)
+    }
+
+    /// Checks that each of the module's releases reads a node, apart from the nodes that it holds.
+    pub(crate) fn check_node_releases(&self, node: MdId) -> Result<(), ReleaseError> {
+        let Releases { oldest, newest } = self.dialect.releases;
+        self.check_readable(oldest, Some(node))?;
+        if newest == oldest { Ok(()) } else { self.check_readable(newest, Some(node)) }
+    }
+
+    fn check_readable(&self, release: LlvmRelease, only: Option<MdId>) -> Result<(), ReleaseError> {
         let mut lacked = None;
         let mut scan = Scan::new(self, Depth::All, |thing: Thing, lifespan: Lifespan, place| {
             if lacked.is_none() && !lifespan.read.contains(release) {
                 lacked = Some((thing, lifespan.read, place));
             }
         });
-        scan.reachable();
+        match only {
+            Some(node) => scan.node(self.node(node)),
+            None => scan.reachable(),
+        }
         let Some((thing, readers, place)) = lacked else { return Ok(()) };
         let name = place.map(|global| self.global(global).name()).filter(|name| !name.is_empty());
         let place = name.map_or(String::new(), |name| format!(" in @{:.200}", name.escape_ascii().to_string()));

@@ -12,7 +12,7 @@ use crate::{
     Node, Operands, RecordId, TypeId, Value, ValueKind,
 };
 
-const DEBUG_INFO_VERSION: u64 = 3;
+pub(crate) const DEBUG_INFO_VERSION: u64 = 3;
 
 #[derive(Default)]
 pub(super) struct DebugInfo {
@@ -27,7 +27,7 @@ pub(super) struct DebugInfo {
     /// The function that has each subprogram or `DIAssignID`.
     owners: HashMap<MdId, FunctionId>,
     /// For a local scope, its subprogram; for a location, that of its outermost `inlinedAt`. A node that leads
-    /// to no subprogram has some other node here.
+    /// to no subprogram has some other node here. Empty where only one node is checked.
     roots: Vec<Option<MdId>>,
     /// Of the function being checked.
     subprogram: Option<MdId>,
@@ -55,6 +55,9 @@ impl DebugInfo {
     /// The subprogram that a location or a local scope leads to.
     #[inline]
     pub fn root(&mut self, module: &Module, start: MdId) -> Option<MdId> {
+        if self.roots.is_empty() {
+            return module.node(start).subprogram().map(Node::id);
+        }
         let root = self.roots.get(start.index())?.unwrap_or_else(|| self.find_root(module, start));
         (module.node(root).kind() == MdKind::Subprogram).then_some(root)
     }

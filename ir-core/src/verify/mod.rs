@@ -4,15 +4,6 @@
 //! so they may follow ids freely. What globals share (types, constants, nodes) is checked when first reached, and
 //! what nothing reaches is never looked at.
 
-/// Returns a fault, with a formatted message, unless the condition holds.
-macro_rules! ensure {
-    ($holds:expr, $($message:tt)+) => {
-        if !$holds {
-            return Err($crate::TypeError::new(format!($($message)+)));
-        }
-    };
-}
-
 mod aliases;
 mod attachments;
 mod attributes;
@@ -36,6 +27,7 @@ pub(crate) mod types;
 
 use hashbrown::HashSet;
 
+pub(crate) use debug_info::DEBUG_INFO_VERSION;
 use debug_info::DebugInfo;
 use fault::Place;
 pub use fault::{Fault, VerifyErrors};
@@ -89,6 +81,17 @@ pub fn verify_function(module: &Module, function: FunctionId) -> Result<(), Veri
     verifier.finish()
 }
 
+/// Checks one node that is about to be used, in time that does not follow the size of the module. A unit counts as listed.
+pub(crate) fn verify_node(module: &Module, node: MdId) -> Checked {
+    let mut verifier = Verifier::with(module, Extent::Module, Reached::default());
+    verifier.debug.checks_nodes = true;
+    verifier.debug.listed_units.insert(node);
+    let node = module.node(node);
+    node.fields().try_for_each(|field| debug_fields::check_field_form(node.kind(), field))?;
+    verifier.check_node(node);
+    verifier.faults.pop().map_or(Ok(()), |(_, rule)| Err(rule))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
     Module,
@@ -114,19 +117,23 @@ struct Verifier<'m> {
 }
 
 impl<'m> Verifier<'m> {
-    fn new(module: &'m Module, extent: Extent) -> Self {
-        let mut verifier = Self {
+    fn with(module: &'m Module, extent: Extent, reached: Reached) -> Self {
+        Self {
             module,
             extent,
             place: Place::default(),
             faults: Vec::new(),
-            reached: Reached::new(module),
+            reached,
             sound: true,
             dangling: false,
             good_attrs: HashSet::new(),
             shaped: HashSet::new(),
             debug: DebugInfo::default(),
-        };
+        }
+    }
+
+    fn new(module: &'m Module, extent: Extent) -> Self {
+        let mut verifier = Self::with(module, extent, Reached::new(module));
         // The flags say whether the debug info counts, so they come first.
         module.named_metadata("llvm.module.flags").iter().for_each(|&flag| verifier.reach(Entity::Node(flag)));
         if verifier.settle() {

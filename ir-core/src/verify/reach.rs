@@ -23,6 +23,7 @@ pub(super) enum Entity {
 }
 
 /// For each id, whether it has been reached.
+#[derive(Default)]
 pub(super) struct Reached {
     pub types: Vec<TypeState>,
     constants: Vec<bool>,

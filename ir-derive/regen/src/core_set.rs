@@ -18,8 +18,12 @@ pub fn regen_ir_core(root: &Path, mode: Mode) -> Result<(), Error> {
     for (name, code) in emit::builtin::files(&insts) {
         output::sync(&core.join("inst/generated").join(name), &emit::rust_file(code), mode)?;
     }
+    output::sync(&core.join("pattern/generated.rs"), &emit::rust_file(emit::builtin::matchers(&insts)), mode)?;
     let records = emit::bitcode::file(&insts).map_err(|error| Error::mistake(&core.join("inst"), error))?;
     output::sync(&core.join("bitcode/generated.rs"), &emit::rust_file(records), mode)?;
+    let [nodes, keywords] = ["spec/debug_info/table.rs", "spec/dwarf/keywords.rs"].map(|table| core.join(table));
+    let typed = emit::debug_info::file(&parse(&nodes)?, &parse(&keywords)?);
+    output::sync(&core.join("debug_info/generated.rs"), &typed.map_err(|error| Error::mistake(&nodes, error))?, mode)?;
     let lists = [
         ("model/builtin_mnemonics.txt", insts.iter().map(|inst| inst.mnemonic.clone()).collect()),
         ("emit/builder_methods.txt", builder_methods(&core.join("edit/builder.rs"))?),
@@ -30,11 +34,14 @@ pub fn regen_ir_core(root: &Path, mode: Mode) -> Result<(), Error> {
     output::sync(&root.join("docs/instructions.md"), &emit::reference::page("Instructions", &insts), mode)
 }
 
+fn parse(path: &Path) -> Result<syn::File, Error> {
+    let text = fs::read_to_string(path).map_err(|cause| Error::io(path, cause))?;
+    syn::parse_file(&text).map_err(|error| Error::mistake(path, error))
+}
+
 /// The public methods that a file gives `Builder`.
 fn builder_methods(path: &Path) -> Result<Vec<String>, Error> {
-    let text = fs::read_to_string(path).map_err(|cause| Error::io(path, cause))?;
-    let file = syn::parse_file(&text).map_err(|error| Error::mistake(path, error))?;
-    let items = file.items.into_iter().flat_map(|item| match item {
+    let items = parse(path)?.items.into_iter().flat_map(|item| match item {
         Item::Impl(block) if block.self_ty.to_token_stream().to_string().starts_with("Builder") => block.items,
         _ => Vec::new(),
     });

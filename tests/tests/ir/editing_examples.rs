@@ -58,11 +58,18 @@ fn only_powers_of_two_become_shifts() {
     ]
     .into_iter()
     .chain(
-        ["mul i8 %x, 6", "mul i8 %x, 0", "mul i8 %x, -2", "mul i8 %x, %x", "mul <2 x i8> %v, <i8 2, i8 4>"]
+        ["%f = mul i8 %x, 6", "%g = mul i8 %x, -2", "%h = mul i8 %x, %x", "%i = mul <2 x i8> %v, <i8 2, i8 4>"]
             .map(|line| (line, line)),
     )
     .unzip();
-    let mut module = with_body(&before);
-    mul_to_shift::mul_to_shift(&mut module.edit(module.definitions()[0]));
-    assert_eq!(module.to_string(), with_body(&after).to_string());
+    let stored = |lines: &[&str]| {
+        let store = |line: &&str| {
+            let (name, ty) = (&line[..2], if line.contains("<2") { "<2 x i8>" } else { "i8" });
+            format!("{line}\nstore {} {name}, ptr null", if line.contains("i200") { "i200" } else { ty })
+        };
+        with_body(&[&lines.iter().map(store).collect::<Vec<_>>().join("\n")])
+    };
+    let mut module = stored(&before);
+    assert_eq!(mul_to_shift::mul_to_shift(&mut module.edit(module.definitions()[0])), Ok(5));
+    assert_eq!(module.to_string(), stored(&after).to_string());
 }

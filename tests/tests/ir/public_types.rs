@@ -27,6 +27,8 @@ const _: () = {
     error::<MnemonicClash>();
     error::<ir_core::snapshot::SnapshotError>();
     error::<ir_core::analysis::DataLayoutError>();
+    error::<ir_core::passes::RewriteError>();
+    error::<ir_core::debug_info::DebugInfoError>();
     error::<CloneError>();
     error::<InlineError>();
 };

@@ -239,13 +239,10 @@ impl Reader<'_> {
         };
         let (release, DebugNodes { spellings, words, .. }) = (self.release(), &mut self.metadata.debug);
         let place = spellings.entry((vocabulary, number)).or_insert_with(|| {
-            let (keywords, rest) = match vocabulary {
-                Vocabulary::Flag | Vocabulary::SubprogramFlag => vocabulary.split_flags(number, release),
-                _ => vocabulary.keyword(number, release).map_or((Vec::new(), number), |keyword| (vec![keyword], 0)),
-            };
+            let (keywords, rest) = vocabulary.spell(number, release);
             let start = words.len();
             words.extend(keywords.iter().map(|keyword| MdValue::Keyword(self.module.intern_symbol(keyword.text))));
-            words.extend((rest != 0 || keywords.is_empty()).then_some(MdValue::Int(rest.into())));
+            words.extend(rest.map(|rest| MdValue::Int(rest.into())));
             start..words.len()
         });
         self.metadata.fields.extend(words[place.clone()].iter().map(|&value| MdField { key, value }));

@@ -19,6 +19,7 @@ use counts::Searched;
 pub use record::{DebugAssignment, DebugRecord, MdOperand, RecordKind};
 use smallvec::SmallVec;
 use undo::UndoLog;
+pub(crate) use undo::{ChangeMark, InstChange};
 pub use uses::{Edge, Use, User};
 
 use crate::__private::Indexed;

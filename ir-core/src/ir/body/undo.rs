@@ -2,12 +2,14 @@
 
 use super::{Body, ParamRow, Row, block_slot};
 use crate::storage::order::Slot;
-use crate::{AttachmentsId, BlockId, Edge, InstId, MdId, ParamId, Symbol, TypeId, Use, Value};
+use crate::{AttachmentsId, BlockId, Edge, InstId, MdId, Operands, ParamId, Symbol, TypeId, Use, User, Value};
 
 #[derive(Clone)]
 pub(super) struct UndoLog {
     /// Rows from this index on are new. They are erased last, so only their moves are logged.
     old_rows: usize,
+    /// Whether all changes to new rows are logged as well, for `changes_since`.
+    is_watched: bool,
     params: smallvec::SmallVec<[ParamRow; 4]>,
     param_order: smallvec::SmallVec<[ParamId; 4]>,
     steps: Vec<Undo>,
@@ -32,10 +34,72 @@ pub(super) enum Undo {
     BlockName(BlockId, Option<Symbol>),
 }
 
+/// A moment in the life of a watched body.
+#[derive(Clone, Copy)]
+pub(crate) struct ChangeMark {
+    steps: usize,
+    rows: usize,
+}
+
+/// What `changes_since` reports, perhaps more than once.
+#[derive(Clone, Copy)]
+pub(crate) enum InstChange {
+    Inserted(InstId),
+    /// Its fields are others, or it was erased.
+    Edited(InstId),
+    LostUse(Value),
+}
+
 impl Body {
     pub(crate) fn start_undo_log(&mut self) {
         let (params, param_order) = (self.params.clone(), self.param_order.clone());
-        self.undo_log = Some(Box::new(UndoLog { old_rows: self.rows.len(), params, param_order, steps: Vec::new() }));
+        let old_rows = self.rows.len();
+        self.undo_log = Some(Box::new(UndoLog { old_rows, is_watched: false, params, param_order, steps: Vec::new() }));
+    }
+
+    /// Makes the log complete from now on. Returns whether it had to start one, which the caller must then drop.
+    pub(crate) fn watch_changes(&mut self) -> bool {
+        let starts = self.undo_log.is_none();
+        if starts {
+            self.start_undo_log();
+        }
+        self.undo_log.iter_mut().for_each(|log| log.is_watched = true);
+        starts
+    }
+
+    /// The present, for `changes_since`.
+    pub(crate) fn change_mark(&self) -> ChangeMark {
+        ChangeMark { steps: self.undo_log.as_ref().map_or(0, |log| log.steps.len()), rows: self.rows.len() }
+    }
+
+    /// Reports what a watched body's instructions have gone through since a mark. Names, metadata and moves do not count.
+    pub(crate) fn changes_since(&self, mark: ChangeMark, mut report: impl FnMut(InstChange)) {
+        let steps = self.undo_log.as_ref().and_then(|log| log.steps.get(mark.steps..)).unwrap_or_default();
+        let is_old = |slot: Slot| slot.index() < mark.rows;
+        for step in steps {
+            match *step {
+                Undo::Row(slot, Row::Inst(ref old)) if is_old(slot) => {
+                    if !matches!(self.row(slot), Row::Inst(new) if new == old) {
+                        report(InstChange::Edited(InstId::new(slot.index())));
+                        old.operands().for_each(|value| report(InstChange::LostUse(value)));
+                    }
+                }
+                Undo::Use(site @ Use { user: User::Inst(user), .. }, old) if is_old(site.user.slot()) => {
+                    if self.row(site.user.slot()).operand(site.index) != Some(old) {
+                        report(InstChange::Edited(user));
+                        report(InstChange::LostUse(old));
+                    }
+                }
+                Undo::Successor(Edge { terminator: inst, .. }, _) | Undo::IncomingBlock(inst, ..) => {
+                    report(InstChange::Edited(inst));
+                }
+                _ => {}
+            }
+        }
+        (mark.rows..self.rows.len())
+            .filter_map(|row| self.inst_at(Slot::new(row)))
+            .map(InstChange::Inserted)
+            .for_each(report);
     }
 
     pub(crate) fn drop_undo_log(&mut self) {
@@ -60,7 +124,10 @@ impl Body {
     #[cold]
     #[inline(never)]
     fn log_slowly(&mut self, row: Option<Slot>, step: impl FnOnce(&Self) -> Undo) {
-        let is_needed = self.undo_log.as_ref().is_some_and(|log| row.is_none_or(|row| row.index() < log.old_rows));
+        let is_needed = self
+            .undo_log
+            .as_ref()
+            .is_some_and(|log| log.is_watched || row.is_none_or(|row| row.index() < log.old_rows));
         if let (Some(step), Some(log)) = (is_needed.then(|| step(self)), &mut self.undo_log) {
             log.steps.push(step);
         }

@@ -132,6 +132,7 @@ impl Kinds {
     pub const ALL: Self = Self::of(MdKind::ALL);
     pub const TYPES: Self = Self::in_category(Category::Type);
     pub const SCOPES: Self = Self(Self::TYPES.0 | Self::in_category(Category::Scope).0);
+    pub const LOCAL_SCOPES: Self = table::LOCAL_SCOPES;
 
     const fn of(kinds: &[MdKind]) -> Self {
         Self(0).and(kinds)

@@ -3,6 +3,7 @@
 //! release, place in the record`.
 //!
 //! A field whose name is new declares it in its row, as `KEY = "name"`. A new kind goes last.
+//! `cargo xtask regen` then gives it a setter and a getter in `debug_info`.
 
 use super::field::Absent::*;
 use super::field::FieldType::{self, *};
@@ -23,7 +24,8 @@ const FILE: FieldType = Node(Kinds::of(&[MdKind::File]));
 const TUPLE: FieldType = Node(Kinds::of(&[MdKind::Tuple]));
 const TYPE: FieldType = Node(Kinds::TYPES);
 const SCOPE: FieldType = Node(Kinds::SCOPES);
-const LOCAL_SCOPE: FieldType = Node(Kinds::of(&[MdKind::Subprogram, MdKind::LexicalBlock, MdKind::LexicalBlockFile]));
+pub(super) const LOCAL_SCOPES: Kinds = Kinds::of(&[MdKind::Subprogram, MdKind::LexicalBlock, MdKind::LexicalBlockFile]);
+const LOCAL_SCOPE: FieldType = Node(LOCAL_SCOPES);
 const BOUND: FieldType = Bound(Kinds::of(&[MdKind::LocalVariable, MdKind::GlobalVariable, MdKind::Expression]));
 const RETAINED: Kinds =
     Kinds::TYPES.and(&[MdKind::LocalVariable, MdKind::Label, MdKind::ImportedEntity, MdKind::GlobalVariableExpression]);
@@ -221,7 +223,7 @@ nodes! {
         Elements: TUPLE, Zero, NonDefault, 14, At(7);
     }
     Label = "DILabel": Other, WithScope, 14, record(40, 0, [5, 7]) {
-        Scope: SCOPE, NonNull, Always, 14, At(1);
+        Scope: LOCAL_SCOPE, NonNull, Always, 14, At(1);
         Name: Text, Required, NonDefault, 14, At(2);
         File: FILE, Required, NonDefault, 14, At(3);
         Line: U32, Required, AlwaysFrom(23), 14, At(4);
@@ -230,20 +232,20 @@ nodes! {
         CoroSuspendIdx: U64, Unset, NonDefault, 21, OrOnes(6, 64);
     }
     LexicalBlock = "DILexicalBlock": Scope, WithScope, 14, record(22, 0, [5]) {
-        Scope: SCOPE, NonNull, Always, 14, At(1);
+        Scope: LOCAL_SCOPE, NonNull, Always, 14, At(1);
         File: FILE, Zero, NonDefault, 14, At(2);
         Line: U32, Zero, NonDefault, 14, At(3);
         Column: U16, Zero, NonDefault, 14, At(4);
     }
     LexicalBlockFile = "DILexicalBlockFile": Scope, WithScope, 14, record(23, 0, [4]) {
-        Scope: SCOPE, NonNull, Always, 14, At(1);
+        Scope: LOCAL_SCOPE, NonNull, Always, 14, At(1);
         File: FILE, Zero, NonDefault, 14, At(2);
         Discriminator: U32, Required, Always, 14, At(3);
     }
     LocalVariable = "DILocalVariable": Other, WithScope, 14, record(28, 2, [9, 10]) {
         Name: Text, Zero, NonDefault, 14, At(2);
         Arg: U16, Zero, NonDefault, 14, At(6);
-        Scope: SCOPE, NonNull, Always, 14, At(1);
+        Scope: LOCAL_SCOPE, NonNull, Always, 14, At(1);
         File: FILE, Zero, NonDefault, 14, At(3);
         Line: U32, Zero, NonDefault, 14, At(4);
         Type: TYPE, Zero, NonDefault, 14, At(5);

@@ -80,6 +80,16 @@ impl Vocabulary {
         (flags, bits)
     }
 
+    /// A number as a release prints it: its keyword or its flags, and then any number that is left to print.
+    pub fn spell(self, number: u32, release: LlvmRelease) -> (Vec<&'static Keyword>, Option<u32>) {
+        let (keywords, rest) = match self {
+            Self::Flag | Self::SubprogramFlag => self.split_flags(number, release),
+            _ => self.keyword(number, release).map_or((Vec::new(), number), |keyword| (vec![keyword], 0)),
+        };
+        let rest = (rest != 0 || keywords.is_empty()).then_some(rest);
+        (keywords, rest)
+    }
+
     /// For constants, where a wrong keyword does not compile.
     const fn number(self, text: &str) -> u32 {
         let mut index = 0;

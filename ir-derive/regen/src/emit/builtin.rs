@@ -1,4 +1,4 @@
-//! ir-core's own `Inst` and `Opcode`, their dispatch, and the builder methods.
+//! ir-core's own `Inst` and `Opcode`, their dispatch, the builder methods and the matchers.
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -248,5 +248,27 @@ fn builder(insts: &[Instruction]) -> TokenStream {
         impl Builder<'_> {
             #(#methods)*
         }
+    }
+}
+
+pub(crate) fn matchers(insts: &[Instruction]) -> TokenStream {
+    let functions = insts.iter().map(|inst| {
+        let (ident, function, doc) = (&inst.ident, format_ident!("{}", inst.mnemonic), link_doc("Matches ", inst));
+        let (names, types): (Vec<_>, Vec<_>) =
+            inst.required_fields().map(|field| (field.parameter(), &field.ty)).unzip();
+        let patterns: Vec<_> = (0..names.len()).map(|index| format_ident!("P{index}")).collect();
+        quote! {
+            #[doc = #doc]
+            pub fn #function<#(#patterns: Pattern<#types>),*>(#(#names: #patterns),*) -> Matcher<#ident, (#(#patterns,)*)> {
+                Matcher::new((#(#names,)*))
+            }
+        }
+    });
+    quote! {
+        use super::{Matcher, Pattern};
+        use crate::inst::*;
+        use crate::*;
+
+        #(#functions)*
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod bitcode;
 pub(crate) mod builtin;
+pub(crate) mod debug_info;
 pub(crate) mod reference;
 pub(crate) mod user;
 

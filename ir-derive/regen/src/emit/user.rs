@@ -1,4 +1,4 @@
-//! A user's instruction set: registration, an enum, and builder methods.
+//! A user's instruction set: registration, an enum, builder methods and matchers.
 //!
 //! Users commit this code, so it may name only ir-core's documented items and those that `__private` marks as frozen.
 
@@ -63,7 +63,8 @@ pub(crate) fn file(name: &str, manifest: &Manifest, sources: &mut Sources) -> To
         members.push(member);
     }
     let core = identifier(&manifest.core);
-    let parts = [registration(&members), any_enum(&any, &members), builder_trait(&builder, &members)];
+    let parts =
+        [registration(&members), any_enum(&any, &members), builder_trait(&builder, &members), matchers(&members)];
     quote! {
         #![cfg_attr(rustfmt, rustfmt::skip)]
         #![allow(dead_code, private_bounds, private_interfaces, clippy::all, clippy::pedantic, rustdoc::all)]
@@ -201,5 +202,31 @@ fn builder_trait(name: &Ident, members: &[Member<'_>]) -> TokenStream {
         pub trait #name { #(#declarations)* }
 
         impl #name for ir::Builder<'_> { #(#definitions)* }
+    }
+}
+
+fn matchers(members: &[Member<'_>]) -> TokenStream {
+    let functions = members.iter().map(|member| {
+        let (Member { found: Found { cfgs, model, .. }, path, method, .. }, doc) = (member, doc("Matches ", member));
+        let names: Vec<_> = model.required_fields().map(|field| field.parameter()).collect();
+        let types: Vec<_> = (0..names.len()).map(|index| format_ident!("P{index}")).collect();
+        quote! {
+            #[doc = #doc]
+            #(#cfgs)*
+            pub fn #method<#(#types),*>(#(#names: #types),*) -> Matcher<#path, (#(#types,)*)>
+            where #path: MatchRequired<(#(#types,)*)>
+            {
+                Matcher::new((#(#names,)*))
+            }
+        }
+    });
+    quote! {
+        /// A matcher for each of this crate's instructions. It takes a pattern for each required field.
+        pub mod matchers {
+            #[allow(unused_imports)]
+            use super::ir::{__private::MatchRequired, pattern::Matcher};
+
+            #(#functions)*
+        }
     }
 }
