@@ -1,6 +1,8 @@
 //! The numbers of LLVM's blocks and records. Those of attributes and debug nodes are columns of their tables, and
 //! those of regular instructions are in their annotations.
 
+/// What follows the releases in the producer string of a file that was written here.
+pub const OUR_PRODUCER: &str = "by ir-core";
 pub const MAGIC: &[u8; 4] = b"BC\xC0\xDE";
 /// Darwin's header, which says where the bitcode is.
 pub const WRAPPER_MAGIC: &[u8; 4] = b"\xDE\xC0\x17\x0B";

@@ -17,6 +17,7 @@ pub mod debug_info;
 pub mod dwarf;
 pub mod history;
 pub mod intrinsics;
+pub mod layout_upgrades;
 pub mod libcalls;
 pub mod targets;
 mod text_table;

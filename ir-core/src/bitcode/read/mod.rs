@@ -26,7 +26,9 @@ use crate::analysis::DataLayout;
 use crate::ir::dialect::Dialect;
 use crate::ir::{AddrSpace, AssemblyTarget, FunctionId, Module, Symbol, Value};
 use crate::release::Spellings;
+use crate::spec::layout_upgrades::upgraded_layout;
 use crate::spec::release::{LlvmRelease, Releases};
+use crate::spec::targets::Triple;
 
 pub struct Reader<'a> {
     pub module: Module,
@@ -165,9 +167,20 @@ impl<'a> Reader<'a> {
         if self.sync_scopes.is_empty() {
             self.sync_scopes = codes::SYNC_SCOPES.map(|name| self.module.intern_name(name.as_bytes())).into();
         }
+        self.upgrade_layout();
         // A bad layout is the verifier's to report.
         self.alloca_space = DataLayout::parse(&self.module.data_layout).unwrap_or_default().alloca_addr_space();
         metadata.into_iter().try_for_each(|span| self.metadata_block(span, record))
+    }
+
+    /// Does what the producer's own reader does. A file that was written here comes back as it was.
+    fn upgrade_layout(&mut self) {
+        let Module { data_layout, target_triple, .. } = &mut self.module;
+        if let Some(releases) = self.releases.filter(|_| !self.member.producer().contains(codes::OUR_PRODUCER))
+            && let Ok(layout) = str::from_utf8(data_layout)
+        {
+            *data_layout = upgraded_layout(layout, Triple::new(target_triple), releases.newest).into();
+        }
     }
 
     fn table(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {

@@ -80,7 +80,7 @@ impl Writer<'_> {
     fn identification(&self, out: &mut Block<'_>) {
         let (oldest, newest) = (self.releases.oldest.number(), self.releases.newest.number());
         let range = if oldest == newest { oldest.to_string() } else { format!("{oldest}-{newest}") };
-        let producer = format!("LLVM{range} by ir-core {}", env!("CARGO_PKG_VERSION"));
+        let producer = format!("LLVM{range} {} {}", codes::OUR_PRODUCER, env!("CARGO_PKG_VERSION"));
         out.text_record(identification::PRODUCER, &mut Vec::new(), producer.as_bytes());
         out.record(identification::EPOCH, &[0]);
     }

@@ -73,6 +73,46 @@ fn llvms_bitcode_gives_the_module_that_it_prints() {
 }
 
 #[test]
+fn an_old_data_layout_is_upgraded_as_by_the_release_that_wrote_it() {
+    for (triple, layout) in [
+        ("spir-unknown-unknown", "e-p:32:32"),
+        ("spirv64-unknown-unknown", "e-i64:64"),
+        ("spirv-unknown-vulkan", "e-i64:64"),
+        ("r600--", "e-p:32:32"),
+        ("riscv64-unknown-linux-gnu", "e-m:e-p:64:64-i64:64-i128:128-n64-S128"),
+        ("loongarch64-unknown-linux-gnu", "e-m:e-p:64:64-i64:64-i128:128-n64-S128"),
+        ("amdgcn-amd-amdhsa", "e-p:64:64-A5"),
+        ("amdgcn-amd-amdhsa", "e-p7:160:256:256:32-p8:128:128-A5-G1-ni:7"),
+        ("s390x-unknown-linux-gnu", "E-m:e-i64:64"),
+        ("aarch64-unknown-linux-gnu", "e-m:e-i64:64-i128:128-n32:64-S128"),
+        ("sparcv9-unknown-linux-gnu", "E-m:e-i64:64-n32:64-S128"),
+        ("mips64-unknown-linux-gnuabi64", "E-m:e-i64:64-n32:64-S128"),
+        ("powerpc64le-unknown-linux-gnu", "e-m:e-i64:64-n32:64"),
+        ("powerpc64-ibm-aix", "E-m:a-i64:64-n32:64-S128"),
+        ("wasm32-unknown-unknown", "e-m:e-p:32:32-i64:64-n32:64-S128"),
+        ("armv7-unknown-linux-gnueabihf", "e-m:e-p:32:32-i64:64-n32-S64"),
+        ("thumbv7m-none-eabi", "e-m:e-p:32:32-i64:64-n32-S64"),
+        ("x86_64-unknown-linux-gnu", "e-m:e-i64:64-f80:128-n8:16:32:64-S128"),
+        ("i686-pc-windows-msvc", "e-m:x-p:32:32-i64:64-f80:32-n8:16:32-S32"),
+        ("i386-pc-elfiamcu", "e-m:e-p:32:32-i64:32-f64:32-n8:16:32-S32"),
+        ("x86_64-unknown-linux-gnu", "e-p:64:64:64-i1:8:8-f32:32:32-v64:64:64"),
+        ("x86_64-unknown-linux-gnu", "e-p:64:64:64-f32:32:32-i64:64"),
+        ("amdgcn-amd-amdhsa", ""),
+        ("aarch64-unknown-linux-gnu", ""),
+        ("x86_64-unknown-linux-gnu", ""),
+    ] {
+        let text = format!("target datalayout = \"{layout}\"\ntarget triple = \"{triple}\"\n");
+        for release in [15, 22] {
+            let bitcode = written_by(&format!("llvm-as-{release}"), &[], &text);
+            let [ours, theirs] =
+                [Module::from_bitcode(&bitcode).unwrap(), Module::parse(disassembled(release, &bitcode)).unwrap()];
+            assert_eq!(ours.to_string(), theirs.to_string(), "LLVM {release}");
+        }
+        assert_eq!(Module::from_bitcode(bitcode_of(&text)).unwrap().data_layout, layout.as_bytes());
+    }
+}
+
+#[test]
 fn llvm_reads_our_bitcode_as_it_reads_the_text() {
     for (name, text) in samples_for_llvm_22() {
         let text = format!("source_filename = \"name\"\n{}", text.replace("source_filename", "; source_filename"));
