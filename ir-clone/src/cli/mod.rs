@@ -19,6 +19,7 @@
 //! `my-tool wrap --passes 'hide -f f' -- clang -c f.c`.
 
 mod bitcode;
+mod cleanup;
 mod commands;
 mod driver;
 mod files;

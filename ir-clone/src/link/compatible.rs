@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use ir_core::__private::BodyShortCuts;
 use ir_core::__private::spec::intrinsics::is_reserved;
-use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, Mapper, Module, Name, TypeId};
+use ir_core::__private::spec::layout_upgrades::upgraded_layout;
+use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, LlvmRelease, Mapper, Module, Name, TypeId};
 
 use super::{assembly, lists};
 use crate::map::{Memo, Translator};
@@ -31,12 +32,20 @@ fn targets_differ(what: &'static str, texts: [&Vec<u8>; 2]) -> Result<(), CloneE
     Err(CloneError::TargetsDiffer { what, from, into })
 }
 
-/// A module that states no layout goes with any. The parts in `ignored` do not count.
-pub(super) fn check_layouts(source: &Module, destination: &Module, ignored: &[&str]) -> Result<(), CloneError> {
+/// A module that states no layout goes with any. With a release, each layout counts as that release would upgrade it.
+pub(super) fn check_layouts(
+    source: &Module,
+    destination: &Module,
+    release: Option<LlvmRelease>,
+) -> Result<(), CloneError> {
     let layouts = [&source.data_layout, &destination.data_layout];
-    let counts = |part: &&[u8]| !part.is_empty() && !ignored.iter().any(|other| other.as_bytes() == *part);
-    let [from, into] = layouts.map(|layout| BTreeSet::from_iter(layout.split(|&byte| byte == b'-').filter(counts)));
-    if from.is_empty() || into.is_empty() || from == into { Ok(()) } else { targets_differ("data layouts", layouts) }
+    let parts = |layout: &Vec<u8>| {
+        let text = String::from_utf8_lossy(layout);
+        let upgraded = release.map(|release| upgraded_layout(&text, crate::target::triple(destination), release));
+        upgraded.as_deref().unwrap_or(&text).split('-').map(String::from).collect::<BTreeSet<_>>()
+    };
+    let agree = layouts.iter().any(|layout| layout.is_empty()) || parts(layouts[0]) == parts(layouts[1]);
+    if agree { Ok(()) } else { targets_differ("data layouts", layouts) }
 }
 
 /// A module that states no triple goes with any.

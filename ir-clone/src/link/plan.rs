@@ -77,7 +77,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         let (mut plan, mut global_index) = (Plan::default(), Arc::default());
         if let Some(foreign) = cloner.foreign {
             if !cloner.known.has_flags {
-                compatible::check_layouts(foreign, module, &[])?;
+                compatible::check_layouts(foreign, module, None)?;
                 compatible::check_architectures(foreign, module)?;
                 debug_info::check_formats(foreign, module)?;
                 plan.flags = flags::plan(foreign, module, flags::Share::Part)?;

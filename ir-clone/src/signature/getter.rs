@@ -6,7 +6,7 @@ use ir_core::{FunctionId, Module, Position};
 use super::Change;
 use super::change::Param;
 use super::hook_code::HookCode;
-use crate::call_locations;
+use ir_core::__private::call_locations;
 
 fn last_new<'c, 'h>(change: &'c Change<'h>) -> Option<&'c Param<'h>> {
     change.params.iter().rfind(|param| param.origin.is_none())

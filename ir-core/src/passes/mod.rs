@@ -4,14 +4,14 @@ mod cse;
 mod dce;
 mod dead_globals;
 mod mem2reg;
+mod rewrite;
 pub(crate) mod simplify;
 mod unreachable;
-mod rewrite;
 
 pub use cse::eliminate_common_subexpressions;
 pub use dce::eliminate_dead_code;
 pub use dead_globals::{Erasable, eliminate_dead_globals};
 pub use mem2reg::{promotable_allocas, promote_allocas};
-pub use simplify::{Simplified, simplify};
 pub use rewrite::{RewriteError, rewrite, rewrite_within};
+pub use simplify::{Simplified, simplify};
 pub use unreachable::remove_unreachable_blocks;

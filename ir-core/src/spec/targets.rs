@@ -143,15 +143,6 @@ impl Family {
         !self.is_gpu() && self != Self::Bpf
     }
 
-    /// The parts of a data layout that LLVM adds when it reads the module of an earlier release.
-    pub fn layout_upgrades(self) -> &'static [&'static str] {
-        match self {
-            Self::X86 => &["i128:128"],
-            Self::AArch64 => &["Fn32", "p270:32:32", "p271:32:32", "p272:64:64"],
-            Self::Arm | Self::AmdGpu | Self::Nvptx | Self::Spirv | Self::Bpf | Self::M68k | Self::Other => &[],
-        }
-    }
-
     /// The most registers that the arguments of a call can fill, where they cannot go on the stack.
     pub fn argument_registers(self) -> Option<u64> {
         (self == Self::Bpf).then_some(5)

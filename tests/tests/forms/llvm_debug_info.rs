@@ -39,7 +39,7 @@ fn module(nodes: &[String]) -> String {
 }
 
 fn as_llvm_prints(nodes: &[String]) -> Vec<String> {
-    let output = try_tool("opt-22", &["-S", "-disable-verify"], &module(nodes));
+    let output = try_tool("opt-22", &["-S", "-disable-verify"], module(nodes));
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8_lossy(&output.stdout);
     let printed = text.lines().filter_map(|line| line.strip_prefix('!')?.split_once(" = "));
@@ -49,7 +49,7 @@ fn as_llvm_prints(nodes: &[String]) -> Vec<String> {
 }
 
 fn llvm_reads(node: String) -> bool {
-    try_tool("llvm-as-22", &["-disable-verify", "-disable-output"], &module(&[node])).status.success()
+    try_tool("llvm-as-22", &["-disable-verify", "-disable-output"], module(&[node])).status.success()
 }
 
 fn we_take(node: &str) -> bool {

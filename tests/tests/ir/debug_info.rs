@@ -88,7 +88,7 @@ fn nodes_that_were_parsed_read_as_they_were_built() {
     let [unit] = module.named_metadata("llvm.dbg.cu") else { panic!("one unit") };
     let unit = DICompileUnit::from_node(module, *unit).unwrap();
     assert_eq!((unit.language(module), unit.emission_kind(module)), (Some(Language::C99), EmissionKind::FULL_DEBUG));
-    assert!(unit.split_debug_inlining(module) && !unit.is_optimized(module) && unit.sdk(module) == "");
+    assert!(unit.split_debug_inlining(module) && !unit.is_optimized(module) && unit.sdk(module).is_empty());
     assert_eq!(unit.file(module).unwrap().filename(module), "a \"b\"\n.c");
     assert_eq!(unit.file(module).unwrap().source(module), None);
 

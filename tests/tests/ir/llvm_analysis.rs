@@ -47,7 +47,7 @@ fn our_facts(function: FunctionRef<'_>) -> Facts {
 
 fn llvm_facts(module: &Module) -> Vec<Facts> {
     let output =
-        llvm::try_tool("opt-22", &["-disable-output", "-passes=print<domtree>,print<loops>"], &module.to_string());
+        llvm::try_tool("opt-22", &["-disable-output", "-passes=print<domtree>,print<loops>"], module.to_string());
     let report = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{report}");
     let of_function = |text: &str| {

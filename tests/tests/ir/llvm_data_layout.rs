@@ -101,7 +101,7 @@ fn the_same_strings_are_refused() {
         p1(A):8:8 p1(a):8:8-p2(a):8:8 p:32 p:0:8 p:32:32:32:64 p:32:32:32:32:32 px:8:8 ni ni:0 ni:1:2 e- ee E n n8:0 \
         n8:16 i32:0 i8:16 i32 i32:32:32:32 i+8:8 v0:8 f32:65536 m:e m:z m A A16777216 G1 z";
     for string in strings.split_whitespace() {
-        let theirs = llvm::try_tool("opt-22", &["-disable-output"], &format!("target datalayout = \"{string}\""));
+        let theirs = llvm::try_tool("opt-22", &["-disable-output"], format!("target datalayout = \"{string}\""));
         assert_eq!(DataLayout::parse(string).is_ok(), theirs.status.success(), "{string}");
     }
 }

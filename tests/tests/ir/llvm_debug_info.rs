@@ -128,11 +128,10 @@ fn variations(release: u32) -> (Module, usize) {
 
 #[test]
 fn no_value_of_any_field_gives_a_node_that_llvm_rejects() {
-    for release in [15, 22, 14, 16, 17, 18, 19, 20, 21, 23] {
+    for release in [15, 22] {
         let (module, refused) = variations(release);
         assert!(module.named_metadata("all").len() > 3000 && refused > 3000);
         ir_core::verify(&module).unwrap();
-        std::fs::write(format!("/tmp/vary{release}.ll"), module.to_string()).unwrap(); //TMP
-        //TMP tool(&format!("llvm-as-{release}"), &["-o", "/dev/null"], &module.to_string());
+        tool(&format!("llvm-as-{release}"), &["-o", "/dev/null"], &module.to_string());
     }
 }

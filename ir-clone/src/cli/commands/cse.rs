@@ -2,6 +2,7 @@ use anyhow::Result;
 use ir_core::Module;
 use ir_core::passes::eliminate_common_subexpressions;
 
+use crate::cli::cleanup::run_on_each;
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
 use crate::cli::step::Step;
@@ -17,20 +18,12 @@ pub struct Args {
 
 impl Step for Args {
     fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
-        let (mut summary, mut erased, mut changed) = (Summary::new("merge computations in"), 0, 0);
-        let taken = self.filter.each(module, &mut summary, |module, function| {
-            if module.function(function).is_declaration() {
-                return Err(crate::CloneError::Declaration);
-            }
-            let count = eliminate_common_subexpressions(&mut module.edit(function));
+        let (mut summary, mut erased) = (Summary::new("merge computations in"), 0);
+        let functions = run_on_each(&self.filter, module, &mut summary, |function| {
+            let count = eliminate_common_subexpressions(function);
             erased += count;
-            changed += usize::from(count > 0);
-            Ok((count > 0).then(|| format!("removed {}", counted(count, "instruction"))))
+            (count > 0).then(|| format!("removed {}", counted(count, "instruction")))
         })?;
-        Ok(summary.done(format!(
-            "removed {} from {changed} of {}",
-            counted(erased, "instruction"),
-            counted(taken, "function")
-        )))
+        Ok(summary.done(format!("removed {} from {functions}", counted(erased, "instruction"))))
     }
 }

@@ -8,6 +8,7 @@ use crate::cli::tool::Tool;
 mod add_arg;
 mod completions;
 mod cse;
+mod dce;
 mod diff;
 mod dot;
 mod duplicate;
@@ -15,11 +16,13 @@ mod extract;
 mod import;
 mod inline;
 mod link;
-mod multiversion;
 mod list;
+mod mem2reg;
+mod multiversion;
 mod peel;
 mod print;
 mod run;
+mod simplify;
 mod specialize;
 mod undo_byval;
 mod verify;
@@ -38,7 +41,10 @@ pub fn steps() -> Vec<StepKind> {
         StepKind::of::<link::Args>("link"),
         StepKind::of::<multiversion::Args>("multiversion"),
         StepKind::of::<peel::Args>("peel"),
+        StepKind::of::<mem2reg::Args>("mem2reg"),
+        StepKind::of::<simplify::Args>("simplify"),
         StepKind::of::<cse::Args>("cse"),
+        StepKind::of::<dce::Args>("dce"),
     ]
 }
 

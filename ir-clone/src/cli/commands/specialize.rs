@@ -1,7 +1,9 @@
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, anyhow};
-use ir_core::{FunctionId, FunctionRef, Module, ParamId, PartPrinter, Value};
+use ir_core::inst::Store;
+use ir_core::passes::promotable_allocas;
+use ir_core::{FunctionId, FunctionRef, Module, Operands, ParamId, PartPrinter, Value};
 
 use crate::cli::bad_usage;
 use crate::cli::driver::Driver;
@@ -9,7 +11,7 @@ use crate::cli::filter::FunctionFilter;
 use crate::cli::growth::Growth;
 use crate::cli::names::{bare_name, escaped, new_name, shown};
 use crate::cli::step::Step;
-use crate::cli::summary::{Summary, counted};
+use crate::cli::summary::{Summary, counted, some_of};
 use crate::{SpecializeOptions, specialize, specialize_calls};
 
 /// Copy a function with constants for some parameters, and fold it
@@ -66,7 +68,7 @@ impl Step for Args {
 
 impl Args {
     fn as_bound(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
-        let mut calls = 0;
+        let (mut calls, mut spilling) = (0, Vec::new());
         let copies = self.filter.each(module, summary, |module, function| -> Result<_> {
             let bind = |(param, constant): &(String, String)| {
                 let id = find_param(module.function(function), param)?;
@@ -85,9 +87,11 @@ impl Args {
                 .as_ref()
                 .map_or_else(|| default_name(module, function), |name| bare_name(name, b'@').to_vec());
             let copy = specialize(module, function, &bindings, name, &SpecializeOptions::new())?;
+            spilling.extend(only_spills(module.function(function), &bindings).then_some(function));
             calls += if self.redirect { copy.redirect_calls(module) } else { 0 };
             Ok(Some(describe(&mut PartPrinter::new(module), module.function(function), &bindings, copy.function)))
         })?;
+        suggest_mem2reg(module, spilling, summary);
         Ok((copies, calls))
     }
 
@@ -104,7 +108,32 @@ impl Args {
         for (function, reason) in &report.skipped {
             self.filter.refuse(summary, module.function(*function).name(), self.growth.explain(reason))?;
         }
+        let spilling = report.origins.iter().filter(|(original, bound)| only_spills(module.function(*original), bound));
+        suggest_mem2reg(module, spilling.map(|(original, _)| *original).collect(), summary);
         Ok((report.copies.len(), report.redirected_calls))
+    }
+}
+
+/// Whether all that a function does with these parameters is to store them in slots that could be promoted.
+fn only_spills(function: FunctionRef<'_>, bindings: &[(ParamId, Value)]) -> bool {
+    let is_bound = |operand: Value| bindings.iter().any(|&(param, _)| operand == param);
+    let users = function.insts().filter(|&inst| function.inst(inst).operands().any(is_bound));
+    let slots: Option<Vec<_>> = users.map(|user| function.get::<Store>(user)?.ptr.as_inst()).collect();
+    slots.filter(|slots| !slots.is_empty()).is_some_and(|slots| {
+        let promotable = promotable_allocas(function);
+        slots.iter().any(|slot| promotable.contains(slot))
+    })
+}
+
+fn suggest_mem2reg(module: &Module, mut functions: Vec<FunctionId>, summary: &mut Summary) {
+    functions.sort_unstable();
+    functions.dedup();
+    let names: Vec<_> = functions.iter().map(|&function| shown(module.global(function).name())).collect();
+    if !names.is_empty() {
+        summary.note(format_args!(
+            "nothing could be folded in the copies of {}, whose parameters sit in allocas; run `mem2reg` first",
+            some_of(&names)
+        ));
     }
 }
 

@@ -6,7 +6,6 @@ use ir_core::{LlvmRelease, Module};
 use super::input::Unit;
 use super::{LinkError, Linked};
 use crate::link::compatible;
-use crate::target::triple;
 
 /// Brings the units to one release, and gives an empty module for them all.
 pub(super) fn agree(units: &mut [Unit]) -> Result<Linked, LinkError> {
@@ -34,7 +33,7 @@ pub(super) fn agree(units: &mut [Unit]) -> Result<Linked, LinkError> {
             let [own, kept] = [&unit.module, &module].map(|module| text(module).escape_ascii());
             unit.warning(format!("its {what} is `{own}`, and the result has `{kept}`"))
         };
-        if compatible::check_layouts(&unit.module, &module, triple(&module).family().layout_upgrades()).is_err() {
+        if compatible::check_layouts(&unit.module, &module, Some(newest)).is_err() {
             warnings.push(differs("data layout", |module| &module.data_layout));
         }
         if !unit.module.target_triple.is_empty() && unit.module.target_triple != module.target_triple {

@@ -78,17 +78,17 @@ impl Body {
         let is_old = |slot: Slot| slot.index() < mark.rows;
         for step in steps {
             match *step {
-                Undo::Row(slot, Row::Inst(ref old)) if is_old(slot) => {
-                    if !matches!(self.row(slot), Row::Inst(new) if new == old) {
-                        report(InstChange::Edited(InstId::new(slot.index())));
-                        old.operands().for_each(|value| report(InstChange::LostUse(value)));
-                    }
+                Undo::Row(slot, Row::Inst(ref old))
+                    if is_old(slot) && !matches!(self.row(slot), Row::Inst(new) if new == old) =>
+                {
+                    report(InstChange::Edited(InstId::new(slot.index())));
+                    old.operands().for_each(|value| report(InstChange::LostUse(value)));
                 }
-                Undo::Use(site @ Use { user: User::Inst(user), .. }, old) if is_old(site.user.slot()) => {
-                    if self.row(site.user.slot()).operand(site.index) != Some(old) {
-                        report(InstChange::Edited(user));
-                        report(InstChange::LostUse(old));
-                    }
+                Undo::Use(site @ Use { user: User::Inst(user), .. }, old)
+                    if is_old(site.user.slot()) && self.row(site.user.slot()).operand(site.index) != Some(old) =>
+                {
+                    report(InstChange::Edited(user));
+                    report(InstChange::LostUse(old));
                 }
                 Undo::Successor(Edge { terminator: inst, .. }, _) | Undo::IncomingBlock(inst, ..) => {
                     report(InstChange::Edited(inst));
