@@ -1,16 +1,22 @@
 // LLVM's side of the benchmark: `llvm-side ROW FILE RUNS [POSITION]...` does one row. It mirrors src/our_side.rs.
 // The positions are those of the functions or call sites that our side refused, which are left out here too.
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Mem2Reg.h>
 
 #include <malloc.h>
 #include <set>
@@ -170,6 +176,29 @@ Sample inlineLeaves(Module &M, const Positions &Refused) {
   return {Time, formatv("{0} sites, {1} instructions in their callees", Inlined, Instructions)};
 }
 
+Sample verify(Module &M) {
+  uint64_t Time = timed([&] {
+    if (verifyModule(M, &errs()))
+      fail("the module is not valid");
+  });
+  return {Time, describe(definitions(M))};
+}
+
+Sample promoteAllocas(Module &M) {
+  std::vector<Function *> Functions = definitions(M);
+  std::string Work = describe(Functions);
+  FunctionAnalysisManager Analyses;
+  Analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  Analyses.registerPass([] { return DominatorTreeAnalysis(); });
+  Analyses.registerPass([] { return AssumptionAnalysis(); });
+  Analyses.registerPass([] { return TargetIRAnalysis(); });
+  uint64_t Time = timed([&] {
+    for (Function *F : Functions)
+      PromotePass().run(*F, Analyses);
+  });
+  return {Time, Work};
+}
+
 Sample print(Module &M) {
   std::string Text;
   uint64_t Time = timed([&] {
@@ -226,6 +255,10 @@ Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
     return cloneModule(*M);
   if (Row == "inline")
     return inlineLeaves(*M, Refused);
+  if (Row == "mem2reg")
+    return promoteAllocas(*M);
+  if (Row == "verify")
+    return verify(*M);
   if (Row == "print")
     return print(*M);
   if (Row == "write-bitcode")

@@ -9,9 +9,10 @@ use xshell::{Shell, cmd};
 
 use crate::name_of;
 use crate::process::{Cost, beside_us, samples};
-use crate::row::{Row, Sample, Unit};
+use crate::row::{Phase, Row, Sample, Unit};
 
-const PEAK_MEMORY_TARGET: f64 = 2.0;
+const ONE_THREAD: [(&str, &str); 1] = [("RAYON_NUM_THREADS", "1")];
+const PEAK_MEMORY_TARGET: f64 = 3.0;
 
 /// Compiles `llvm_side.cpp`, unless the last build was of the same text.
 pub fn build_llvm_side() -> Result<PathBuf> {
@@ -37,8 +38,6 @@ struct Line {
     unit: Unit,
     ours: u64,
     llvm: Option<u64>,
-    /// The ratio of the first runs, in which every page of memory is new to the process.
-    first_ratio: Option<f64>,
     target: Option<f64>,
     work: String,
 }
@@ -46,16 +45,22 @@ struct Line {
 pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u32) -> Result<()> {
     for file in files {
         let size = fs::metadata(file).with_context(|| format!("cannot read {}", file.display()))?.len();
-        println!("{}, {}, CPU time, best of {runs}", file.display(), Unit::Bytes.show(size));
-        print_cells(["row", "ours", "LLVM 22", "ratio", "first", "target", "", "work"]);
+        println!("{}, {}, {runs} runs", file.display(), Unit::Bytes.show(size));
+        print_cells(["row", "ours", "LLVM 22", "ratio", "target", "", "work"]);
+        let needs_bitcode = rows.iter().any(|row| matches!(row, Row::ReadBitcode | Row::Process | Row::Threads));
+        let bitcode = if needs_bitcode { as_bitcode(file, llvm_side.is_some())? } else { PathBuf::new() };
         for &row in rows {
-            match row {
-                Row::Process => whole_process(file, llvm_side.is_some(), runs)?.iter().for_each(Line::print),
-                Row::ReadBitcode => {
-                    side_by_side(row, &as_bitcode(file, llvm_side.is_some())?, llvm_side, runs)?.print()
+            let lines = match row {
+                Row::Process => {
+                    let [text, bitcode] = [(file, Form::Text), (&bitcode, Form::Bitcode)]
+                        .map(|(input, form)| whole_process(input, form, llvm_side.is_some(), runs));
+                    text?.into_iter().chain(bitcode?).collect()
                 }
-                _ => side_by_side(row, file, llvm_side, runs)?.print(),
-            }
+                Row::Threads => vec![threads(file, Form::Text, runs)?, threads(&bitcode, Form::Bitcode, runs)?],
+                Row::ReadBitcode => side_by_side(row, &bitcode, llvm_side, runs)?,
+                _ => side_by_side(row, file, llvm_side, runs)?,
+            };
+            lines.iter().for_each(Line::print);
         }
         println!();
     }
@@ -69,15 +74,16 @@ fn as_bitcode(file: &Path, with_llvm: bool) -> Result<PathBuf> {
         let shell = Shell::new()?;
         cmd!(shell, "llvm-as-22 --preserve-bc-uselistorder=false {file} -o {bitcode}").quiet().run()?;
     } else {
-        fs::write(&bitcode, ir_core::Module::parse(fs::read(file)?)?.to_bitcode()?)?;
+        Cost::of(program("print", file)?.arg("-o").arg(&bitcode))?;
     }
     Ok(bitcode)
 }
 
-fn side_by_side(row: Row, file: &Path, llvm_side: Option<&Path>, runs: u32) -> Result<Line> {
+/// The library's line, and that of the program if it does the same work.
+fn side_by_side(row: Row, file: &Path, llvm_side: Option<&Path>, runs: u32) -> Result<Vec<Line>> {
     let name = name_of(row);
     let files = vec![file; runs as usize];
-    let ours = samples(Command::new(env::current_exe()?).args(["--once", &name, "--"]).args(files))?;
+    let ours = samples(Command::new(env::current_exe()?).args(["--once", &name, "--"]).args(files).envs(ONE_THREAD))?;
     let Sample { work, refused, .. } = &ours[0];
     let run_llvm = |program| {
         samples(
@@ -89,33 +95,82 @@ fn side_by_side(row: Row, file: &Path, llvm_side: Option<&Path>, runs: u32) -> R
         ensure!(*work == their.work, "{name}: the work differs\n  ours: {work}\n  LLVM: {}", their.work);
     }
     let best = |samples: &[Sample]| samples.iter().map(|sample| sample.amount).min();
-    Ok(Line {
+    let mut lines = vec![Line {
         name,
         unit: if row == Row::Heap { Unit::Bytes } else { Unit::Nanoseconds },
         ours: best(&ours).expect("there is at least one run"),
         llvm: best(&llvm),
-        first_ratio: llvm.first().map(|their| their.amount as f64 / ours[0].amount as f64),
-        target: row.target(work),
+        target: row.target(),
         work: match refused.len() {
             0 => work.clone(),
             refused => format!("{work}; {refused} refused, so left out"),
         },
-    })
+    }];
+    if let Some(Phase { command, name, target }) = row.phase(work) {
+        let mut run = program(command, file)?;
+        run.args(["--jobs", "1", "--timings"]);
+        let mut times = (0..runs).map(|_| Cost::of(&mut run)?.phase(name)).collect::<Result<Vec<_>>>()?;
+        times.sort_unstable();
+        let (ours, work) = (times[times.len() / 2], format!("`{name}` of `ir-clone {command}`"));
+        let unit = Unit::Nanoseconds;
+        lines.push(Line { name: "  cold".into(), unit, ours, llvm: best(&llvm), target: Some(target), work });
+    }
+    Ok(lines)
 }
 
-fn whole_process(file: &Path, with_llvm: bool, runs: u32) -> Result<[Line; 2]> {
-    let mut commands = [Command::new(beside_us("ir-clone")?), Command::new("opt-22")];
-    commands[0].arg("print").arg(file);
-    commands[1].arg("-S").arg(file);
+fn program(command: &str, input: &Path) -> Result<Command> {
+    let mut program = Command::new(beside_us("ir-clone")?);
+    program.args(command.split(' ')).arg(input);
+    Ok(program)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Text,
+    Bitcode,
+}
+
+impl Form {
+    fn extension(self) -> &'static str {
+        if self == Self::Text { "ll" } else { "bc" }
+    }
+
+    /// `ir-clone print` from this form to a file of the same.
+    fn print(self, input: &Path, jobs: &str) -> Result<Command> {
+        let mut print = program("print", input)?;
+        print.args(["--jobs", jobs, "-o"]).arg(beside_us("bench-output")?.with_extension(self.extension()));
+        Ok(print)
+    }
+}
+
+fn whole_process(input: &Path, form: Form, with_llvm: bool, runs: u32) -> Result<[Line; 2]> {
+    let mut commands = [form.print(input, "2")?, Command::new("opt-22")];
+    commands[1].args((form == Form::Text).then_some("-S")).arg(input).arg("-o").arg(beside_us("bench-output.llvm")?);
     let costs = Cost::best_of(runs, &mut commands[..1 + usize::from(with_llvm)])?;
     let line = |name: &str, unit, target, figure: fn(&Cost) -> u64| {
-        let (ours, llvm) = (figure(&costs[0]), costs.get(1).map(figure));
-        Line { name: name.into(), unit, ours, llvm, first_ratio: None, target, work: "read, verify, print".into() }
+        let (name, ours, llvm) = (format!("{name} .{}", form.extension()), figure(&costs[0]), costs.get(1).map(figure));
+        Line { name, unit, ours, llvm, target: Some(target), work: "read, verify and write, on two threads".into() }
     };
+    let time_target = if form == Form::Text { 10.0 } else { 8.0 };
     Ok([
-        line("process time", Unit::Nanoseconds, Row::Process.target(""), |cost| cost.nanoseconds),
-        line("process peak", Unit::Bytes, Some(PEAK_MEMORY_TARGET), |cost| cost.peak_bytes),
+        line("process", Unit::Nanoseconds, time_target, |cost| cost.elapsed_nanoseconds),
+        line("peak", Unit::Bytes, PEAK_MEMORY_TARGET, |cost| cost.peak_bytes),
     ])
+}
+
+fn threads(input: &Path, form: Form, runs: u32) -> Result<Line> {
+    let mut commands = [form.print(input, "1")?, form.print(input, "2")?];
+    commands.iter_mut().for_each(|command| _ = command.arg("--timings"));
+    let costs = Cost::best_of(runs, &mut commands)?;
+    let gain = |times: [u64; 2]| times[0] as f64 / times[1] as f64;
+    let whole = gain([costs[0].elapsed_nanoseconds, costs[1].elapsed_nanoseconds]);
+    // By Amdahl's law, so what the threads cost counts as serial.
+    let mut work = format!("two are {whole:.2} times as fast as one, so {:.0}% is serial", 100.0 * (2.0 / whole - 1.0));
+    for name in ["parse", "verify", "print"] {
+        work += &format!("; {name} {:.2}", gain([costs[0].phase(name)?, costs[1].phase(name)?]));
+    }
+    let (name, ours) = (format!("threads .{}", form.extension()), costs[1].elapsed_nanoseconds);
+    Ok(Line { name, unit: Unit::Nanoseconds, ours, llvm: None, target: None, work })
 }
 
 impl Line {
@@ -128,7 +183,6 @@ impl Line {
             &self.unit.show(self.ours),
             &self.llvm.map_or("-".into(), |llvm| self.unit.show(llvm)),
             &show_ratio(ratio),
-            &show_ratio(self.first_ratio),
             &self.target.map_or("-".into(), |target| target.to_string()),
             verdict.unwrap_or(""),
             &self.work,
@@ -136,6 +190,6 @@ impl Line {
     }
 }
 
-fn print_cells([name, ours, llvm, ratio, first, target, verdict, work]: [&str; 8]) {
-    println!("{name:<14}{ours:>11}{llvm:>12}{ratio:>8}{first:>8}{target:>8} {verdict:<7} {work}");
+fn print_cells([name, ours, llvm, ratio, target, verdict, work]: [&str; 7]) {
+    println!("{name:<14}{ours:>11}{llvm:>12}{ratio:>8}{target:>8} {verdict:<7} {work}");
 }

@@ -38,18 +38,25 @@ enum Job {
     Print,
     Verify,
     Duplicate,
+    Mem2reg,
+    Simplify,
     Cse,
+    Dce,
+    List,
     Dot,
     Specialize,
     Extract,
     ExtractDelete,
     Import,
+    Link,
     Peel,
     UndoByval,
     AddArg,
     Inline,
     WriteJson,
     ReadJson,
+    WriteBitcode,
+    ReadBitcode,
     ReplaceUses,
 }
 
@@ -57,10 +64,16 @@ impl Job {
     /// The arguments that come before the input. `None` if the job is no command of the program.
     fn arguments(self) -> Option<&'static str> {
         Some(match self {
-            Self::Print | Self::ReadJson => "print",
+            Self::Print | Self::ReadJson | Self::ReadBitcode => "print",
             Self::Verify => "verify",
             Self::Duplicate => "duplicate --redirect",
+            Self::Mem2reg => "mem2reg",
+            Self::Simplify => "simplify",
             Self::Cse => "cse",
+            Self::Dce => "dce",
+            Self::List => "list",
+            Self::Link => "link -",
+            Self::WriteBitcode => "print --emit bc",
             Self::Dot => "dot",
             Self::Specialize => "specialize --auto --max-growth inf",
             Self::Extract => "extract -f root",
@@ -115,11 +128,11 @@ fn generate(shape: Shape, size: usize) -> Result<PathBuf> {
 fn command(job: Job, arguments: &str, input: &Path) -> Result<Command> {
     let program = beside_us("ir-clone")?;
     let mut command = Command::new(&program);
-    command.args(arguments.split(' '));
-    if job == Job::ReadJson {
-        let snapshot = input.with_extension("json");
-        Cost::of(Command::new(program).args(["print", "--emit", "json", "-o"]).arg(&snapshot).arg(input))?;
-        command.arg(snapshot);
+    command.args(arguments.split(' ')).env("RAYON_NUM_THREADS", "1");
+    if let Job::ReadJson | Job::ReadBitcode = job {
+        let converted = input.with_extension(if job == Job::ReadJson { "json" } else { "bc" });
+        Cost::of(Command::new(program).args(["print", "-o"]).arg(&converted).arg(input))?;
+        command.arg(converted);
     } else {
         command.arg(input);
     }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ir_clone::inline::{InlineOptions, Policy, inline_call};
 use ir_clone::{CloneError, ClonedFunction, clone_function, clone_module};
 use ir_core::Reference;
+use ir_core::passes::promote_allocas;
 use ir_core::prelude::*;
 
 use crate::gauges::{heap_bytes, timed};
@@ -32,6 +33,16 @@ pub fn measure(row: Row, file: &Path) -> Result<Sample> {
             whole(&copy, time)
         }
         Row::Inline => inline_leaves(&mut module),
+        Row::Mem2reg => {
+            let (before, functions) = (whole(&module, 0), module.definitions());
+            let promote = || functions.iter().map(|&id| promote_allocas(&mut module.edit(id))).sum::<usize>();
+            Sample { amount: timed(promote).1, ..before }
+        }
+        Row::Verify => {
+            let (verdict, time) = timed(|| ir_core::verify(&module));
+            verdict?;
+            whole(&module, time)
+        }
         Row::Print => {
             let mut printed = Vec::new();
             let (result, time) = timed(|| module.write_to(&mut printed));
@@ -45,7 +56,7 @@ pub fn measure(row: Row, file: &Path) -> Result<Sample> {
             whole(&module, time)
         }
         Row::Operands => operands(&module),
-        Row::Process => bail!("this row is a run of `ir-clone print`"),
+        Row::Process | Row::Threads => bail!("this row is a run of `ir-clone print`"),
     })
 }
 

@@ -20,6 +20,10 @@ pub enum Row {
     CloneModule,
     /// Inline every call of a function that is small and calls no defined one
     Inline,
+    /// Promote the allocas of every function
+    Mem2reg,
+    /// Verify the module
+    Verify,
     /// Parse, without verifying
     Parse,
     /// Print to memory
@@ -32,22 +36,46 @@ pub enum Row {
     Operands,
     /// The heap held by the parsed module
     Heap,
-    /// The time and the peak memory of `ir-clone print` and of `opt-22 -S`
+    /// The time and the peak memory of `ir-clone print` and of `opt-22`, on text and on bitcode
     Process,
+    /// The time of `ir-clone print` on two threads and on one
+    Threads,
+}
+
+/// How the program does the work of a row.
+pub struct Phase {
+    pub command: &'static str,
+    /// The line of `--timings`.
+    pub name: &'static str,
+    pub target: f64,
 }
 
 impl Row {
-    /// The least that LLVM's figure should be, as a multiple of ours.
-    pub fn target(self, work: &str) -> Option<f64> {
+    /// The least that LLVM's figure should be, as a multiple of the library's.
+    pub fn target(self) -> Option<f64> {
         match self {
-            Self::Clone if work.contains(DEBUG_INFO) => Some(10.0),
-            Self::Clone | Self::CloneModule => Some(20.0),
-            Self::CloneReplace | Self::CloneIndex => None,
+            Self::CloneModule => Some(20.0),
             Self::Inline => Some(5.0),
-            Self::Parse | Self::Print | Self::Process => Some(4.0),
+            Self::Parse | Self::Print => Some(4.0),
             Self::ReadBitcode | Self::WriteBitcode => Some(3.0),
-            Self::Operands | Self::Heap => Some(2.0),
+            Self::Mem2reg | Self::Operands | Self::Heap => Some(2.0),
+            Self::Clone | Self::CloneReplace | Self::CloneIndex | Self::Verify | Self::Process | Self::Threads => None,
         }
+    }
+
+    pub fn phase(self, work: &str) -> Option<Phase> {
+        let (command, name, target) = match self {
+            Self::Clone => ("duplicate", "transform", if work.contains(DEBUG_INFO) { 12.0 } else { 15.0 }),
+            Self::CloneModule => ("extract", "transform", 30.0),
+            Self::Verify => ("verify", "verify", 5.0),
+            Self::Parse => ("print", "parse", 6.0),
+            Self::Print => ("print", "print", 9.0),
+            Self::ReadBitcode => ("print --emit bc", "parse", 4.0),
+            Self::WriteBitcode => ("print --emit bc", "print", 4.0),
+            Self::CloneReplace | Self::CloneIndex | Self::Inline | Self::Mem2reg => return None,
+            Self::Operands | Self::Heap | Self::Process | Self::Threads => return None,
+        };
+        Some(Phase { command, name, target })
     }
 }
 

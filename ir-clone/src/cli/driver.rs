@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -14,11 +15,23 @@ use crate::cli::step::Pipeline;
 use crate::cli::summary::Summary;
 use crate::cli::{files, progress, say};
 
+/// More threads than cores gain nothing, and each takes a stack.
+const MAX_SPARE_JOBS: usize = 16;
+
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Phases {
     /// Check the result never, and the input only if the command cannot cope with it
     #[arg(long)]
     pub no_verify: bool,
+    #[command(flatten)]
+    pub pace: Pace,
+}
+
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct Pace {
+    /// Use at most N threads for a large module; the output is the same for any N [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZero<usize>>,
     /// Print the time of each phase on standard error
     #[arg(long)]
     pub timings: bool,
@@ -36,6 +49,8 @@ pub struct Driver {
     pub rest_of: Cell<Option<PathBuf>>,
     /// The file that will be replaced.
     pub output: Option<PathBuf>,
+    /// Whether the user asked for each thing that was done.
+    pub is_detailed: bool,
     /// When the run began, if it shows its phase on a terminal.
     pub progress_since: Option<Instant>,
     /// During a phase, how long the phases inside it took.
@@ -44,9 +59,30 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(insts: &InstSet, phases: Phases) -> Self {
+        if let Some(jobs) = phases.pace.jobs {
+            let jobs = std::thread::available_parallelism()
+                .map_or(jobs, |cores| jobs.min(cores.saturating_add(MAX_SPARE_JOBS)));
+            // It fails where a user's `main` has set up the pool, which then counts.
+            _ = rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).use_current_thread().build_global();
+        }
         let (insts, selection) = (insts.clone(), Selection::default());
         let (label, rest_of) = ("the module".into(), Cell::new(None));
-        Self { insts, phases, selection, label, rest_of, output: None, progress_since: None, nested: Cell::new(None) }
+        Self {
+            insts,
+            phases,
+            selection,
+            label,
+            rest_of,
+            output: None,
+            is_detailed: false,
+            progress_since: None,
+            nested: Cell::new(None),
+        }
+    }
+
+    /// An empty one for a step. `verb` completes "cannot ... @f".
+    pub fn summary(&self, verb: &'static str) -> Summary {
+        Summary::new(verb, self.is_detailed)
     }
 
     pub fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
@@ -61,7 +97,7 @@ impl Driver {
         let result = work();
         let took = began.elapsed();
         let inner = self.nested.replace(outer.map(|so_far| so_far + took)).unwrap_or_default();
-        if self.phases.timings {
+        if self.phases.pace.timings {
             say(format_args!("{name} {:.1} ms", (took - inner).as_secs_f64() * 1e3));
         }
         result

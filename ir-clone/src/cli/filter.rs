@@ -121,21 +121,20 @@ impl FunctionFilter {
     }
 
     /// Calls `take` on each function, and returns how many it took. `take` says what it did, if anything.
-    pub fn each<E: Display>(
+    pub fn each<D: Display, E: Display>(
         &self,
         module: &mut Module,
         summary: &mut Summary,
-        mut take: impl FnMut(&mut Module, FunctionId) -> Result<Option<String>, E>,
+        mut take: impl FnMut(&mut Module, FunctionId) -> Result<Option<D>, E>,
     ) -> Result<usize> {
         let mut taken = 0;
         for function in self.functions(module)? {
-            let what = Subject::from(module.global(function).name());
             match take(module, function) {
                 Ok(done) => {
                     taken += 1;
-                    done.into_iter().for_each(|done| summary.did(what.clone(), done));
+                    done.into_iter().for_each(|done| summary.did(module.global(function).name(), done));
                 }
-                Err(reason) => self.refuse(summary, what, reason)?,
+                Err(reason) => self.refuse(summary, module.global(function).name(), reason)?,
             }
         }
         Ok(taken)

@@ -62,10 +62,8 @@ fn from_bitcode(bytes: &[u8], wanted: &Selection) -> Result<(Module, Origin)> {
     let lazy = member.open()?;
     let (has_thin_lto_summary, holds_more) = (lazy.has_thin_lto_summary(), !member.is_whole_file());
     // The command reports a name that is not there.
-    let roots = wanted.globals.iter().map(|name| find(lazy.module(), name, "global", |_| true).ok());
-    let module = match roots.collect::<Option<Vec<_>>>() {
-        Some(roots) if !roots.is_empty() => lazy.extract(roots),
-        _ => lazy.into_module(),
-    }?;
+    let roots = wanted.globals.iter().filter_map(|name| find(lazy.module(), name, "global", |_| true).ok());
+    let roots: Vec<_> = roots.collect();
+    let module = if wanted.globals.is_empty() { lazy.into_module() } else { lazy.extract(roots) }?;
     Ok((module, Origin { is_bitcode: true, has_thin_lto_summary, holds_more }))
 }

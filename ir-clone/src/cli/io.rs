@@ -105,6 +105,7 @@ impl Run {
         self.check_paths(pipeline)?;
         let mut driver = self.io.driver(insts);
         driver.selection.is_member_shared = pipeline.0.iter().any(|(_, step)| step.shares_member());
+        driver.is_detailed = self.reporting.is_detailed();
         driver.progress_since.take_if(|_| self.reporting.quiet);
         let Source { file, member } = &self.io.source;
         let takes_all = pipeline.0.first().is_some_and(|(_, step)| step.takes_all_members());

@@ -115,8 +115,8 @@ struct Invocation {
 }
 
 impl Step for Invocation {
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
-        let (mut summary, functions) = (Summary::new("change"), self.filter.functions(module)?);
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
+        let (mut summary, functions) = (driver.summary("change"), self.filter.functions(module)?);
         if let Some(declared) = functions.iter().map(|&id| module.global(id)).find(|global| global.is_declaration()) {
             bail!("cannot change {}: {}", Subject::from(declared.name()), crate::CloneError::Declaration);
         }

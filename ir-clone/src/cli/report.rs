@@ -50,6 +50,10 @@ impl Report {
 }
 
 impl Reporting {
+    pub fn is_detailed(&self) -> bool {
+        self.verbose || self.report.is_some()
+    }
+
     /// Writes `--report`.
     pub fn write(&self, report: &Report) -> Result<()> {
         let Some(path) = &self.report else { return Ok(()) };

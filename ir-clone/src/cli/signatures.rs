@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use anyhow::{Result, bail};
 use ir_core::{FunctionId, Module};
 
+use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
 use crate::cli::names::{find_function, shown};
 use crate::cli::summary::{Subject, Summary, counted, some_of};
@@ -34,12 +35,12 @@ impl Signatures {
     }
 
     /// Applies a plan for the chosen functions, unless it refuses one that the user named.
-    pub fn apply(&self, plan: Plan<'_, '_>, chosen: &[FunctionId]) -> Result<Summary> {
+    pub fn apply(&self, plan: Plan<'_, '_>, chosen: &[FunctionId], driver: &Driver) -> Result<Summary> {
         let named: HashSet<_> = chosen.iter().filter(|_| self.filter.are_named()).collect();
         if let Some(refusal) = plan.refusals().iter().find(|refusal| named.contains(&refusal.function)) {
             bail!("cannot change the signature of {}: {}", shown(&refusal.name), refusal.reason);
         }
-        let mut summary = Summary::new("change the signature of");
+        let mut summary = driver.summary("change the signature of");
         let exported: HashSet<_> = plan.forwarded_for_export().map(|function| function.id()).collect();
         // Most functions of a C file are exported, so only those that the user is likely to mean get a line.
         let meant = plan.forwarded_for_export().filter(|&function| !self.filter.takes_all() || is_kernel(function));

@@ -52,6 +52,8 @@ impl Subject {
 #[derive(Default)]
 pub struct Summary {
     pub verb: &'static str,
+    /// Whether anyone will read what was done, thing by thing.
+    is_detailed: bool,
     total: String,
     done: Vec<(Subject, String)>,
     skipped: Vec<(Subject, String)>,
@@ -59,14 +61,15 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// `verb` completes "cannot ... @f".
-    pub fn new(verb: &'static str) -> Self {
-        Self { verb, ..Self::default() }
+    pub fn new(verb: &'static str, is_detailed: bool) -> Self {
+        Self { verb, is_detailed, ..Self::default() }
     }
 
     /// Records one thing done, such as "copied to @f.copy".
     pub fn did(&mut self, what: impl Into<Subject>, action: impl Display) {
-        self.done.push((what.into(), action.to_string()));
+        if self.is_detailed {
+            self.done.push((what.into(), action.to_string()));
+        }
     }
 
     pub fn skip(&mut self, what: impl Into<Subject>, reason: impl Display) {

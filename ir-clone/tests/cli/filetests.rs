@@ -19,4 +19,20 @@ macro_rules! folders {
     };
 }
 
-folders!(add_arg, cse, duplicate, extract, import, inline, link, multiversion, peel, print, specialize, undo_byval);
+folders!(
+    add_arg,
+    cse,
+    dce,
+    duplicate,
+    extract,
+    import,
+    inline,
+    link,
+    mem2reg,
+    multiversion,
+    peel,
+    print,
+    simplify,
+    specialize,
+    undo_byval
+);

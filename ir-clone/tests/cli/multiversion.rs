@@ -2,7 +2,10 @@ use crate::support::*;
 
 #[test]
 fn only_what_cannot_be_copied_or_dispatched_is_refused() {
-    assert_refuses_exactly(&["multiversion", "--features", "+avx2"], &[]);
+    assert_refuses_exactly(
+        &["multiversion", "--features", "+avx2"],
+        &[("blockaddress_table", "addresses of its blocks"), ("noduplicate_call", "noduplicate")],
+    );
 }
 
 #[test]

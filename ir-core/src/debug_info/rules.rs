@@ -15,6 +15,9 @@ pub(super) fn check(module: &Module, node: MdId) -> Result<(), String> {
     draft.common_rules().and_then(|()| draft.own_rules()).map_err(|rule| rule.to_string())
 }
 
+/// Tags that LLVM could spell before it let a type have them, with the first release that does.
+const LATER_TAGS: [(Tag, u32); 2] = [(Tag::TEMPLATE_ALIAS, 19), (Tag::VARIANT, 21)];
+
 /// The tags that a kind of node may have, if it has any.
 fn tags(kind: MdKind) -> &'static [Tag] {
     match kind {
@@ -111,6 +114,10 @@ impl<'m> Checking<'m> {
     fn common_rules(self) -> Checked {
         let (module, tags) = (self.module, tags(self.kind()));
         ensure!(tags.is_empty() || self.has_tag(tags), "its `tag` must be one of {tags:?}");
+        for (tag, since) in LATER_TAGS {
+            let is_read = module.llvm_releases().start().number() >= since;
+            ensure!(is_read || tags.is_empty() || !self.has_tag(&[tag]), "{tag:?} needs LLVM {since} or later");
+        }
         self.holds(MdKey::File, "a `DIFile`", |file| file.kind() == MdKind::File)?;
         self.holds(MdKey::Scope, "a scope", |scope| DIScope::from_node(module, scope.node).is_some())?;
         let is_amount = |ty| matches!(ty, FieldType::Size | FieldType::Bound(_));
@@ -168,6 +175,8 @@ impl<'m> Checking<'m> {
                 self.holds(MdKey::File, "a file that has a name", |file| file.has_text(MdKey::Filename))?;
                 self.lists(MdKey::Enums, "enums", |ty| ty.has_tag(&[Tag::ENUMERATION_TYPE]))?;
                 self.lists(MdKey::RetainedTypes, "types and declarations", |other| !other.is_definition())?;
+                self.lists(MdKey::Globals, "variables with their expressions", is(GlobalVariableExpression))?;
+                self.lists(MdKey::Imports, "imported entities", is(ImportedEntity))?;
                 self.lists(MdKey::Macros, "macros", is_macro)
             }
             Subprogram => {
@@ -214,10 +223,23 @@ impl<'m> Checking<'m> {
                 let fits = if is_rational { !self.has(MdKey::Factor) } else { !has_ratio };
                 require(fits, "a rational one has a `numerator` and a `denominator`, and any other a `factor`")
             }
-            Subrange | GenericSubrange => require(
-                self.has(MdKey::Count) || self.has(MdKey::UpperBound),
-                "it needs `count` or `upperBound`; a `count` of -1 is an unknown one",
-            ),
+            Subrange | GenericSubrange => {
+                let is_constant = |field: crate::MdField| matches!(field.value, MdValue::Constant(_));
+                let holds_constant = module.node(self.node).fields().any(is_constant);
+                require(
+                    self.kind() == Subrange || !holds_constant,
+                    "its bounds are numbers, variables or expressions",
+                )?;
+                require(
+                    self.has(MdKey::Count) || self.has(MdKey::UpperBound),
+                    "it needs `count` or `upperBound`; a `count` of -1 is an unknown one",
+                )
+            }
+            SubroutineType => self.holds(MdKey::Types, "a list of types, with `null` for `void`", |list| {
+                let is_slot = |value| value == MdValue::Null || matches!(value, MdValue::Node(_));
+                module.node(list.node).fields().all(|slot| is_slot(slot.value))
+            }),
+            GenericDINode => require(self.get(MdKey::Tag) != Some(Tag::from_number(0)), "it needs a tag"),
             CommonBlock => self.holds(MdKey::Declaration, "a `DIGlobalVariable`", is(GlobalVariable)),
             ImportedEntity => self.holds(MdKey::Entity, "a type, a scope or a variable", is_entity),
             Module => require(self.has_text(MdKey::Name), "it needs a `name`"),

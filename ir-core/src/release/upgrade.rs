@@ -43,7 +43,7 @@ impl Module {
         }
         self.expand_expressions(release);
         if is_gone(Feature::LocalInUnit) {
-            self.retain_locals_in_subprograms();
+            self.retain_locals_in_subprograms(&[MdKey::Enums, MdKey::Globals, MdKey::Imports]);
         }
         self.set_dialect(Dialect { releases, ..Dialect::of(release) });
     }
@@ -172,10 +172,10 @@ impl Module {
     }
 
     /// Moves what is local to a function from the lists of its compile unit to that of its subprogram.
-    fn retain_locals_in_subprograms(&mut self) {
+    pub(crate) fn retain_locals_in_subprograms(&mut self, lists: &[MdKey]) {
         let mut retained = BTreeMap::<MdId, Vec<MdId>>::new();
         for unit in self.named_metadata("llvm.dbg.cu").to_vec() {
-            for key in [MdKey::Enums, MdKey::Globals, MdKey::Imports] {
+            for &key in lists {
                 let Some(list) = self.node(unit).child(key) else { continue };
                 let mut kept = Vec::new();
                 for member in list.children().map(|member| self.node(member)) {
@@ -186,7 +186,9 @@ impl Module {
                         None => kept.push(member.id()),
                     }
                 }
-                self.set_list(unit, key, kept);
+                if kept.len() < list.children().count() {
+                    self.set_list(unit, key, kept);
+                }
             }
         }
         for (subprogram, added) in retained {

@@ -27,7 +27,7 @@ impl<'t> Triple<'t> {
     /// Whether a part after the first is this word, with any version after it.
     pub fn has(self, word: &str) -> bool {
         let spellings = match word {
-            "windows" => &["windows", "mingw", "cygwin", "msys"][..],
+            "windows" => &["windows", "win32", "mingw", "cygwin", "msys"][..],
             "gnu" => &["gnu", "mingw"],
             "cygnus" => &["cygnus", "cygwin", "msys"],
             _ => &[word],

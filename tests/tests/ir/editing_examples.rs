@@ -9,6 +9,9 @@ mod count_binary;
 #[allow(dead_code, reason = "`main`")]
 #[path = "../../../ir-core/examples/mul_to_shift.rs"]
 mod mul_to_shift;
+#[allow(dead_code, reason = "`main`")]
+#[path = "../../../ir-core/examples/toy.rs"]
+mod toy;
 
 use ir_core::Module;
 
@@ -72,4 +75,33 @@ fn only_powers_of_two_become_shifts() {
     let mut module = stored(&before);
     assert_eq!(mul_to_shift::mul_to_shift(&mut module.edit(module.definitions()[0])), Ok(5));
     assert_eq!(module.to_string(), stored(&after).to_string());
+}
+
+const PEAK: &str = include_str!("../../../ir-core/examples/peak.toy");
+
+#[test]
+fn each_pass_of_the_toy_compiler_does_its_part() {
+    let text = toy::compile("peak.toy", PEAK).unwrap().to_string();
+    let counts = ["alloca", "toy.max", " mul ", "call i32"].map(|word| text.matches(word).count());
+    assert_eq!(counts, [0, 1, 1, 1], "{text}");
+    assert_eq!(toy::compile("", "\nprint y").unwrap_err().to_string(), "line 2: there is no variable `y`");
+}
+
+#[cfg(feature = "llvm")]
+#[test]
+fn a_toy_program_runs_and_can_be_debugged() {
+    use ir_tests::llvm::{tool, try_tool};
+
+    let mut module = toy::compile("peak.toy", PEAK).unwrap();
+    ir_core::lower::expand(&mut module).require_all().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("peak").to_str().unwrap().to_owned();
+    tool("clang-22", &["-x", "ir", "-", "-Wno-override-module", "-o", &program], &module.to_string());
+    assert_eq!(tool(&program, &[], "").replace('\n', " "), "0 11 20 27 32 35 36 36 36 36 ");
+    assert!(tool("llvm-dwarfdump-22", &["--verify", &program], "").contains("No errors."));
+
+    let commands = ["break peak.toy:8 if x == 3", "run", "print peak"].map(|command| format!("-ex={command}"));
+    let args: Vec<_> = ["-batch", "-nx", &program].into_iter().chain(commands.iter().map(String::as_str)).collect();
+    let session = try_tool("gdb", &args, "");
+    assert!(session.stdout.ends_with(b"$1 = 27\n"), "{session:?}");
 }

@@ -53,7 +53,7 @@ fn lua_has_the_symbols_that_llvm_gives_it_and_runs() {
 fn lua_from_three_releases_runs() {
     let lua = corpus().join("build/vendor/lua-src/lua-5.4.9");
     let mut sources = files_in(&lua, "c");
-    sources.push(corpus().join("build/lua_main.c"));
+    sources.push(concat!(env!("CARGO_MANIFEST_DIR"), "/../xtask/corpus/lua_main.c").into());
     let compilers = ["clang-15", "clang-19", "clang-22"].into_iter().cycle();
     // With no optimiser, for speed. The front end alone writes lifetime markers and debug intrinsics.
     let flags = ["-O1", "-Xclang", "-disable-llvm-passes", "-DLUA_USE_POSIX", "-I", lua.to_str().unwrap()];

@@ -56,7 +56,7 @@ fn each_feature_is_llvms_and_has_the_bit_that_clang_knows() {
     #[rustfmt::skip]
     let spelled = [
         ("pclmul", "pclmulqdq"), ("cx16", "cmpxchg16b"), ("sse4.1", "sse41"), ("sse4.2", "sse42"), ("crc32", "sse42"),
-        ("xsave", "osxsave"), ("evex512", "avx512f"), ("sahf", "lahf_lm"),
+        ("xsave", "osxsave"), ("aes", "aesni"), ("lzcnt", "abm"), ("evex512", "avx512f"), ("sahf", "lahf_lm"),
     ];
     let known =
         String::from_utf8(ir_tests::llvm::try_tool("llc-22", &["-mtriple=x86_64", "-mattr=help"], "").stderr).unwrap();

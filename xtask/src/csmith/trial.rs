@@ -22,7 +22,10 @@ const EXACT_FLOATS: &str = "-Wno-incompatible-pointer-types -fno-strict-float-ca
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Transform {
     Duplicate,
+    Mem2reg,
+    Simplify,
     Cse,
+    Dce,
     Specialize,
     Peel,
     UndoByval,
@@ -30,13 +33,15 @@ pub enum Transform {
     Inline,
     /// Moves a function to a module of its own and imports it back.
     Import,
+    /// Cuts a module in two, and links the halves as bitcode.
+    Link,
     /// Makes two modules of one. The transforms after it see each half alone.
     Split,
 }
 
-pub const TRANSFORMS: [Transform; 9] = {
+pub const TRANSFORMS: [Transform; 13] = {
     use Transform::*;
-    [Duplicate, Cse, Specialize, Peel, UndoByval, AddArg, Inline, Import, Split]
+    [Duplicate, Mem2reg, Simplify, Cse, Dce, Specialize, Peel, UndoByval, AddArg, Inline, Import, Link, Split]
 };
 
 /// A target whose programs can be run here.
@@ -166,7 +171,10 @@ impl<'a> Trial<'a> {
         let size = self.pick([30, 100, 300, 1000]);
         let command = match transform {
             Transform::Duplicate => "duplicate --redirect".into(),
+            Transform::Mem2reg => "mem2reg".into(),
+            Transform::Simplify => "simplify".into(),
             Transform::Cse => "cse".into(),
+            Transform::Dce => format!("dce {}", self.pick(["", "--discardable"])),
             Transform::Specialize => format!("specialize --auto --max-size {size}"),
             Transform::Peel => format!("peel --count {}", self.rng.u32(1..=3)),
             Transform::UndoByval => format!("undo-byval {whole}"),
@@ -179,10 +187,18 @@ impl<'a> Trial<'a> {
                 let [moved, rest] = self.split(module, std::slice::from_ref(&name))?;
                 return Ok(vec![self.ir_clone(&format!("import {rest} --from {moved} -f {name}"))?]);
             }
-            Transform::Split => {
-                self.is_split = true;
+            Transform::Link | Transform::Split => {
                 let names = self.shuffled_definitions(module)?;
-                return Ok(self.split(module, &names[..names.len().div_ceil(2)])?.into());
+                if names.is_empty() {
+                    return Ok(vec![module.into()]);
+                }
+                let [first, second] = self.split(module, &names[..names.len().div_ceil(2)])?;
+                if transform == Transform::Split {
+                    self.is_split = true;
+                    return Ok(vec![first, second]);
+                }
+                self.tool(&format!("ir-clone print {second} -o {second}.bc"))?;
+                return Ok(vec![self.ir_clone(&format!("link {first} {second}.bc"))?]);
             }
         };
         let input = if self.rng.u32(..4) == 0 { self.snapshot(module)? } else { module.into() };

@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 impl Step for Args {
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let ty = module.parse_type(&self.ty).with_context(|| format!("`--type {}` is no type", self.ty))?;
         let value = module
             .parse_constant(ty, &self.value)
@@ -51,11 +51,11 @@ impl Step for Args {
         };
         let fits = plan.refusals().iter().all(|refusal| refusal.reason != Reason::BadType);
         ensure!(fits, "a function cannot take a parameter of type {}", self.ty);
-        let Some(getter) = getter else { return self.signatures.apply(plan, &functions) };
+        let Some(getter) = getter else { return self.signatures.apply(plan, &functions, driver) };
         let plan = plan.replace_calls(getter);
         let fits = plan.refusals().iter().all(|refusal| refusal.reason != Reason::Getter);
         ensure!(fits, "the function of `--replace-calls` must take no arguments and return {}", self.ty);
-        let mut summary = self.signatures.apply(plan, &functions)?;
+        let mut summary = self.signatures.apply(plan, &functions, driver)?;
         let users: BTreeSet<_> = module.global_uses(getter).iter().filter_map(GlobalUse::owner).collect();
         if !users.is_empty() {
             let users: Vec<_> = users.into_iter().map(|user| shown(module.global(user).name())).collect();

@@ -20,8 +20,8 @@ pub struct Args {
 }
 
 impl Step for Args {
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
-        let (mut summary, mut erased) = (Summary::new("remove dead code from"), 0);
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
+        let (mut summary, mut erased) = (driver.summary("remove dead code from"), 0);
         let functions = run_on_each(&self.filter, module, &mut summary, |function| {
             let count = eliminate_dead_code(function);
             erased += count;

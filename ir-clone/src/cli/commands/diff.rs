@@ -12,7 +12,7 @@ use crate::cli::{bad_usage, files, hunks};
 
 /// Show the globals in which two modules differ, whatever their comments, order and numbering
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ir-clone inline in.ll | ir-clone diff in.ll -")]
+#[command(after_help = "Examples:\n  ir-clone diff old.ll new.bc\n  ir-clone inline in.ll | ir-clone diff in.ll -")]
 pub struct Args {
     /// The old module, in any form; `-` is standard input
     old: PathBuf,

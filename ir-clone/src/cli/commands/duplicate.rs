@@ -1,4 +1,5 @@
 use std::ffi::OsString;
+use std::fmt;
 
 use anyhow::Result;
 use ir_core::Module;
@@ -33,8 +34,8 @@ impl Step for Args {
         Ok(())
     }
 
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
-        let (mut summary, mut pairs) = (Summary::new("duplicate"), Vec::new());
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
+        let (mut summary, mut pairs) = (driver.summary("duplicate"), Vec::new());
         self.filter.each(module, &mut summary, |module, original| {
             let global = module.global(original);
             if self.redirect && global.is_interposable() && !global.is_declaration() {
@@ -45,7 +46,7 @@ impl Step for Args {
                 None => module.unused_name(global.name().with_suffix(".copy")),
             };
             pairs.push((original, clone_function(module, original, &name)?.function));
-            Ok(Some(format!("copied to {}", shown(name))))
+            Ok(Some(fmt::from_fn(move |formatter| write!(formatter, "copied to {}", shown(&name)))))
         })?;
         let mut done = format!("duplicated {}", counted(pairs.len(), "function"));
         if self.redirect {

@@ -33,8 +33,8 @@ fn replace(module: &mut Module, copy: Module) {
 }
 
 impl Step for Args {
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
-        let mut summary = Summary::new("extract");
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
+        let mut summary = driver.summary("extract");
         let globals = self.filter.globals(module)?;
         if self.filter.takes_all() {
             let copy = clone_module(module);

@@ -68,7 +68,7 @@ impl Step for Args {
             Needed::Local => GlobalPolicy::CopyLocal,
             Needed::All => GlobalPolicy::CopyAll,
         });
-        let (mut summary, before) = (Summary::new("import"), count_definitions(module));
+        let (mut summary, before) = (driver.summary("import"), count_definitions(module));
         // With nothing to import, only a clash of the modules themselves is an error.
         cloner.import_globals(module, &[]).with_context(|| format!("cannot import from {label}"))?;
         // One import of many is linear, where each single one would rebuild `llvm.used`.

@@ -50,7 +50,7 @@ fn policy() -> impl TypedValueParser<Value = Policy> {
 }
 
 impl Step for Args {
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let ignored = self.ignore.iter().copied().chain(self.ignore_noinline.then_some(Policy::NoInline));
         let options = ignored.fold(InlineOptions::new(), InlineOptions::ignore);
         let (callees, callers, mut budget) = (self.callees(module)?, self.callers(module)?, self.growth.budget(module));
@@ -60,7 +60,7 @@ impl Step for Args {
             true => flatten(module, &callers, |callee| callees.contains(&callee), &options, self.max_size, &mut budget),
             false => inline_calls(module, calls.iter().copied(), &options, self.max_size, &mut budget),
         };
-        let mut summary = Summary::new("inline");
+        let mut summary = driver.summary("inline");
         let left: HashSet<_> = report.skipped.iter().map(|skipped| (skipped.caller, skipped.call)).collect();
         let gone = calls.iter().zip(subjects).filter(|(call, _)| !left.contains(call));
         // A call can also go with a caller that is deleted.

@@ -53,7 +53,7 @@ impl Step for Args {
             other => other.into(),
         })?;
 
-        let mut summary = Summary::new("link");
+        let mut summary = driver.summary("link");
         linked.warnings.iter().for_each(|warning| summary.note(format_args!("warning: {warning}")));
         let definitions = linked.module.globals().filter(|global| !global.is_declaration());
         definitions.clone().for_each(|global| summary.did(global.name(), "linked"));

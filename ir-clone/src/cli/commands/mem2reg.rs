@@ -17,8 +17,8 @@ pub struct Args {
 }
 
 impl Step for Args {
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
-        let (mut summary, mut promoted) = (Summary::new("promote the allocas of"), 0);
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
+        let (mut summary, mut promoted) = (driver.summary("promote the allocas of"), 0);
         let functions = run_on_each(&self.filter, module, &mut summary, |function| {
             let count = promote_allocas(function);
             promoted += count;

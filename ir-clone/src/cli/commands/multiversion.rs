@@ -27,8 +27,8 @@ impl Step for Args {
         Multiversion::new(&self.features).map(drop).map_err(|error| bad_usage(&error.to_string()))
     }
 
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
-        let (functions, mut summary) = (self.filter.functions(module)?, Summary::new("multiversion"));
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
+        let (functions, mut summary) = (self.filter.functions(module)?, driver.summary("multiversion"));
         let report = Multiversion::new(&self.features)?.apply_accepted(module, &functions)?;
         for refusal in &report.refusals {
             self.filter.refuse(&mut summary, module.global(refusal.function).name(), &refusal.obstacle)?;

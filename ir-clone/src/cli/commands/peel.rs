@@ -22,9 +22,9 @@ pub struct Args {
 }
 
 impl Step for Args {
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let options = PeelOptions::new().count(self.count as usize);
-        let (mut summary, mut loops, mut taken, mut changed) = (Summary::new("peel"), 0, 0, 0);
+        let (mut summary, mut loops, mut taken, mut changed) = (driver.summary("peel"), 0, 0, 0);
         let mut budget = self.growth.budget(module);
         for id in self.filter.functions(module)? {
             let PeelReport { peeled, refusals, .. } =

@@ -22,8 +22,8 @@ fn describe(done: Simplified) -> String {
 }
 
 impl Step for Args {
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
-        let (mut summary, mut total) = (Summary::new("simplify"), Simplified::default());
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
+        let (mut summary, mut total) = (driver.summary("simplify"), Simplified::default());
         let functions = run_on_each(&self.filter, module, &mut summary, |function| {
             let done = simplify(function);
             total.folded_insts += done.folded_insts;

@@ -54,8 +54,8 @@ impl Step for Args {
         Ok(())
     }
 
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
-        let mut summary = Summary::new("specialise");
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
+        let mut summary = driver.summary("specialise");
         let (copies, calls) =
             if self.auto { self.each_call(module, &mut summary)? } else { self.as_bound(module, &mut summary)? };
         Ok(summary.done(format!(

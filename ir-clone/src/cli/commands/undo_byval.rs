@@ -15,11 +15,11 @@ pub struct Args {
 }
 
 impl Step for Args {
-    fn apply(&self, module: &mut Module, _: &Driver) -> Result<Summary> {
+    fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let mut functions = self.signatures.filter.functions(module)?;
         functions.retain(|&function| self.signatures.filter.are_named() || has_byval(module.function(function)));
         let plan = self.signatures.rewriter(module)?.plan_undo_byval(module, &functions);
-        self.signatures.apply(plan, &functions)
+        self.signatures.apply(plan, &functions, driver)
     }
 }
 

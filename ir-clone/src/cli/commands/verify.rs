@@ -1,4 +1,4 @@
-use crate::cli::driver::Phases;
+use crate::cli::driver::{Pace, Phases};
 use crate::cli::io::Source;
 use crate::cli::tool::Tool;
 
@@ -8,14 +8,13 @@ use crate::cli::tool::Tool;
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// Print the time of each phase on standard error
-    #[arg(long)]
-    timings: bool,
+    #[command(flatten)]
+    pace: Pace,
 }
 
 impl Args {
     pub fn run(self, tool: &Tool) -> anyhow::Result<()> {
-        let phases = Phases { no_verify: false, timings: self.timings };
+        let phases = Phases { no_verify: false, pace: self.pace };
         self.source.read(&self.source.driver(&tool.insts, phases)).map(drop)
     }
 }

@@ -9,12 +9,13 @@ mod rustc;
 
 use std::fs::File;
 use std::io::Write;
+use std::num::NonZero;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use crate::cli::bitcode;
-use crate::cli::driver::{Driver, Phases};
+use crate::cli::driver::{Driver, Pace, Phases};
 use crate::cli::input::Selection;
 use crate::cli::report::{Report, Reporting};
 use crate::cli::step::{Passes, Pipeline};
@@ -30,7 +31,10 @@ pub struct Transformer {
 
 impl Transformer {
     pub fn new(tool: &Tool, passes: Passes, reporting: Reporting) -> Result<Self> {
-        let (driver, pipeline) = (Driver::new(&tool.insts, Phases::default()), passes.pipeline(&tool.steps)?);
+        // The build has its own jobs for the other cores.
+        let phases = Phases { pace: Pace { jobs: Some(NonZero::<usize>::MIN), timings: false }, no_verify: false };
+        let (mut driver, pipeline) = (Driver::new(&tool.insts, phases), passes.pipeline(&tool.steps)?);
+        driver.is_detailed = reporting.is_detailed();
         Ok(Self { driver, passes, pipeline, reporting })
     }
 

@@ -183,10 +183,10 @@ impl<'j> Join<'j> {
         for (origin, global) in self.all_globals().filter(|&(_, global)| is_symbol(global)) {
             let Some(&(new, kept)) = self.symbols.get(global.name().as_bytes()) else { continue };
             let is_whole = self.units[origin.input].role == Role::Whole;
-            if origin == kept || !is_whole && !self.needed.used.contains(&origin) {
+            let is_declared = self.module.global(new).is_declaration();
+            if origin == kept || !is_whole && !is_declared && !self.needed.used.contains(&origin) {
                 continue;
             }
-            let is_declared = self.module.global(new).is_declaration();
             let props = self.module.global_mut(new);
             resolution::merge(global.props(), props);
             props.constant &= !is_declared || global.constant;

@@ -54,12 +54,14 @@ impl<'a> Reader<'a> {
         }
         let fields = &mut Fields(&record.operands);
         let (number, position) = (fields.next()?, narrow::<u32>(fields.next()?)?.wrapping_add(1));
-        self.attributes.set.clear();
+        let mut set = std::mem::take(&mut self.attributes.set);
+        set.clear();
         while let Some(form) = fields.optional() {
-            let attribute = self.attribute(form, fields)?;
-            self.attributes.set.push(attribute);
+            set.push(self.attribute(form, fields)?);
         }
-        self.attributes.groups.insert(number, (position, self.module.intern_attr_set(&self.attributes.set)));
+        self.upgrade_attributes(&mut set);
+        self.attributes.groups.insert(number, (position, self.module.intern_attr_set(&set)));
+        self.attributes.set = set;
         Ok(())
     }
 

@@ -13,8 +13,9 @@ mod limits;
 mod metadata;
 mod operands;
 mod types;
+mod upgrades;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use self::fields::{Fields, narrow, owned_text, text};
 use super::codes::{self, ENTRY, MODULE_VERSION, block, module};
@@ -24,11 +25,9 @@ use super::stream::BLOCK_INFO;
 use super::stream::read::{Block, BlockInfo, Entry, Record, Span};
 use crate::analysis::DataLayout;
 use crate::ir::dialect::Dialect;
-use crate::ir::{AddrSpace, AssemblyTarget, FunctionId, Module, Symbol, Value};
+use crate::ir::{AddrSpace, AssemblyTarget, FunctionId, MdId, MdKind, Module, Symbol, Value};
 use crate::release::Spellings;
-use crate::spec::layout_upgrades::upgraded_layout;
 use crate::spec::release::{LlvmRelease, Releases};
-use crate::spec::targets::Triple;
 
 pub struct Reader<'a> {
     pub module: Module,
@@ -107,8 +106,19 @@ impl<'a> Reader<'a> {
         if self.releases.is_none() {
             self.module.infer_release(Spellings::default());
         }
+        self.upgrade_code();
+        self.number_unlisted_units();
         self.module.shrink_to_fit();
         self.module
+    }
+
+    /// The verifier takes such a unit only from input, which it knows by its number.
+    fn number_unlisted_units(&mut self) {
+        let listed: HashSet<MdId> = self.module.named_metadata("llvm.dbg.cu").iter().copied().collect();
+        let nodes = &mut self.module.nodes;
+        let units = (0..nodes.len()).map(MdId::new).filter(|&node| nodes.row(node).kind == MdKind::CompileUnit);
+        let unlisted: Vec<_> = units.filter(|unit| !listed.contains(unit)).collect();
+        unlisted.into_iter().zip(0..).for_each(|(unit, number)| nodes.set_number(unit, number));
     }
 
     fn blame(&self, error: BitcodeError, record: &Record<'_>, function: Option<FunctionId>) -> BitcodeError {
@@ -171,16 +181,6 @@ impl<'a> Reader<'a> {
         // A bad layout is the verifier's to report.
         self.alloca_space = DataLayout::parse(&self.module.data_layout).unwrap_or_default().alloca_addr_space();
         metadata.into_iter().try_for_each(|span| self.metadata_block(span, record))
-    }
-
-    /// Does what the producer's own reader does. A file that was written here comes back as it was.
-    fn upgrade_layout(&mut self) {
-        let Module { data_layout, target_triple, .. } = &mut self.module;
-        if let Some(releases) = self.releases.filter(|_| !self.member.producer().contains(codes::OUR_PRODUCER))
-            && let Ok(layout) = str::from_utf8(data_layout)
-        {
-            *data_layout = upgraded_layout(layout, Triple::new(target_triple), releases.newest).into();
-        }
     }
 
     fn table(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {

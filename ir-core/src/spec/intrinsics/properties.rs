@@ -79,7 +79,7 @@ impl IntrinsicInfo {
 
     /// The constrained form of an intrinsic or of the instruction with this mnemonic.
     pub fn constrained(operation: &str) -> Option<(Intrinsic, Self)> {
-        let name = format!("llvm.experimental.constrained.{}", operation.strip_prefix("llvm.").unwrap_or(operation));
+        let name = format!("{CONSTRAINED}{}", operation.strip_prefix("llvm.").unwrap_or(operation));
         let info = Self::named(name.as_bytes())?;
         Some((info.id?, info))
     }
@@ -88,6 +88,13 @@ impl IntrinsicInfo {
     pub fn metadata_params(self) -> usize {
         self.signature().params.iter().filter(|param| matches!(param, Pattern::Named("metadata"))).count()
     }
+}
+
+const CONSTRAINED: &str = "llvm.experimental.constrained.";
+
+/// Whether the intrinsic with this name is the `strictfp` form of an operation.
+pub fn is_constrained(name: &[u8]) -> bool {
+    name.starts_with(CONSTRAINED.as_bytes())
 }
 
 /// Whether an `invoke` may call the intrinsic with this name.

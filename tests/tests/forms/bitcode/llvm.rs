@@ -113,6 +113,19 @@ fn an_old_data_layout_is_upgraded_as_by_the_release_that_wrote_it() {
 }
 
 #[test]
+fn old_attributes_and_imports_are_upgraded_as_by_the_release_that_wrote_them() {
+    let text = include_str!("../../../fixtures/upgraded_in_bitcode.ll");
+    for release in [15, 22] {
+        let bitcode = written_by(&format!("opt-{release}"), &["-opaque-pointers"][..usize::from(release == 15)], text);
+        let ours = Module::from_bitcode(&bitcode).unwrap();
+        verify(&ours).unwrap();
+        assert_same(&ours, &Module::parse(disassembled(release, &bitcode)).unwrap(), &release.to_string());
+        assert_same_text(&normalize(&ours.to_string()), &normalize(&disassembled(release, &bitcode)), release);
+    }
+    assert_same(&Module::from_bitcode(bitcode_of(text)).unwrap(), &Module::parse(text).unwrap(), "ours");
+}
+
+#[test]
 fn llvm_reads_our_bitcode_as_it_reads_the_text() {
     for (name, text) in samples_for_llvm_22() {
         let text = format!("source_filename = \"name\"\n{}", text.replace("source_filename", "; source_filename"));

@@ -1,0 +1,51 @@
+//! `wrap` around real compilers. `.ci/builds` has the whole programs, and the manual's recipes.
+#![cfg(all(feature = "llvm", unix))]
+
+mod cargo;
+mod clang;
+
+use std::fs;
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+/// A folder to build in, with a folder of its own for temporary files.
+struct Project(TempDir);
+
+impl Project {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        fs::create_dir(project.0.path().join("tmp")).unwrap();
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(self.0.path().join(name)).ok()
+    }
+
+    /// Runs a line of the shell, in which `$WRAP` stands for `ir-clone wrap`. It must leave no temporary file.
+    #[track_caller]
+    fn run(&self, line: &str) -> Output {
+        let (mut shell, temporary) = (Command::new("sh"), self.0.path().join("tmp"));
+        shell.args(["-c", line]).current_dir(self.0.path()).env("TMPDIR", &temporary).env_remove("CARGO_TARGET_DIR");
+        let output = shell.env("WRAP", concat!(env!("CARGO_BIN_EXE_program"), " wrap")).output().unwrap();
+        assert_eq!(fs::read_dir(temporary).unwrap().count(), 0, "{line} leaves a file behind");
+        output
+    }
+
+    /// What a line that must succeed prints, on both streams.
+    #[track_caller]
+    fn done(&self, line: &str) -> String {
+        let Output { status, stdout, stderr } = self.run(line);
+        let printed = String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned();
+        assert!(status.success(), "{line}: {status}\n{printed}");
+        printed
+    }
+}
