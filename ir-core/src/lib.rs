@@ -60,6 +60,7 @@ mod fold;
 pub mod inst;
 mod ir;
 pub mod lower;
+mod parallel;
 pub mod passes;
 pub mod pattern;
 mod release;

@@ -22,6 +22,7 @@ pub use crate::copying::{BodyShortCuts, ModuleShortCuts, node_at};
 pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
+pub use crate::parallel::in_shares;
 pub use crate::passes::simplify::folding::{decided_target, fold_all, selector};
 pub use crate::pattern::Pattern;
 pub use crate::pattern::matcher::{MatchRequired, Swap, match_swapped};
@@ -30,6 +31,7 @@ pub use crate::text::print::Printer;
 pub use crate::text::{Syntax, parse_inst, print_inst};
 pub use crate::traits::roles::*;
 pub use crate::traits::type_rule::*;
+pub use crate::verify::Verified;
 pub use crate::*;
 
 pub mod call_locations {

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use ir_core::__private::Verified;
 use ir_core::inst::InstSet;
-use ir_core::{LlvmRelease, Module};
+use ir_core::{LlvmRelease, Module, VerifyErrors};
 
 use crate::cli::input::{Origin, Selection, parse};
 use crate::cli::step::Pipeline;
@@ -53,6 +54,8 @@ pub struct Driver {
     pub is_detailed: bool,
     /// When the run began, if it shows its phase on a terminal.
     pub progress_since: Option<Instant>,
+    /// The module that the steps change, as it was when it was last verified.
+    verified: Cell<Option<Verified>>,
     /// During a phase, how long the phases inside it took.
     nested: Cell<Option<Duration>>,
 }
@@ -63,7 +66,8 @@ impl Driver {
             let jobs = std::thread::available_parallelism()
                 .map_or(jobs, |cores| jobs.min(cores.saturating_add(MAX_SPARE_JOBS)));
             // It fails where a user's `main` has set up the pool, which then counts.
-            _ = rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).use_current_thread().build_global();
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get());
+            _ = if jobs.get() == 1 { pool.use_current_thread() } else { pool }.build_global();
         }
         let (insts, selection) = (insts.clone(), Selection::default());
         let (label, rest_of) = ("the module".into(), Cell::new(None));
@@ -76,6 +80,7 @@ impl Driver {
             output: None,
             is_detailed: false,
             progress_since: None,
+            verified: Cell::new(None),
             nested: Cell::new(None),
         }
     }
@@ -130,19 +135,31 @@ impl Driver {
         is_snapshot: bool,
         wanted: Selection,
     ) -> Result<(Module, Origin)> {
-        let (module, origin) = self.phase("parse", || parse(&bytes, &label, is_snapshot, &wanted, &self.insts))?;
+        let (mut module, origin) = self.phase("parse", || parse(&bytes, &label, is_snapshot, &wanted, &self.insts))?;
         if self.phases.no_verify {
             let insts = self.insts.clone();
             verify_on_panic(move || verify(&parse(&bytes, &label, is_snapshot, &wanted, &insts)?.0, &label));
         } else {
             drop(bytes);
-            self.verify(&module, &label)?;
+            let verified =
+                self.phase("verify", || Verified::new(&mut module)).map_err(|faults| invalid(&label, faults))?;
+            // A step's other inputs are read while it runs.
+            if self.nested.get().is_none() {
+                self.verified.set(Some(verified));
+            }
         }
         Ok((module, origin))
     }
 
     pub fn verify(&self, module: &Module, label: &str) -> Result<()> {
         if self.phases.no_verify { Ok(()) } else { self.phase("verify", || verify(module, label)) }
+    }
+
+    fn verify_result(&self, module: &mut Module) -> Result<()> {
+        let Some(before) = self.verified.take() else { return self.verify(module, "the result") };
+        let after = self.phase("verify", || before.again(module)).map_err(|faults| invalid("the result", faults))?;
+        self.verified.set(Some(after));
+        Ok(())
     }
 
     /// Runs the steps, for `release` if one is given. Each takes a valid module, so each result is verified.
@@ -157,7 +174,7 @@ impl Driver {
         for (name, step) in &pipeline.0 {
             let mut run = || {
                 let summary = self.phase("transform", || step.apply(module, self))?;
-                self.verify(module, "the result").map(|()| summary)
+                self.verify_result(module).map(|()| summary)
             };
             let summary =
                 if pipeline.0.len() > 1 { run().with_context(|| format!("in the step `{name}`")) } else { run() };
@@ -172,7 +189,11 @@ impl Driver {
 }
 
 fn verify(module: &Module, label: &str) -> Result<()> {
-    ir_core::verify(module).map_err(|faults| anyhow!("{label} is not valid:\n{faults}"))
+    ir_core::verify(module).map_err(|faults| invalid(label, faults))
+}
+
+fn invalid(label: &str, faults: VerifyErrors) -> anyhow::Error {
+    anyhow!("{label} is not valid:\n{faults}")
 }
 
 /// The transforms may panic on invalid input. If one panics and `check` finds a fault in the input, that is the error.

@@ -4,7 +4,11 @@ use crate::support::*;
 fn only_what_cannot_be_copied_or_dispatched_is_refused() {
     assert_refuses_exactly(
         &["multiversion", "--features", "+avx2"],
-        &[("blockaddress_table", "addresses of its blocks"), ("noduplicate_call", "noduplicate")],
+        &[
+            ("blockaddress_table", "addresses of its blocks"),
+            ("convergent_token", "cannot pass on"),
+            ("noduplicate_call", "noduplicate"),
+        ],
     );
 }
 

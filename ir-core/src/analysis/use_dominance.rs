@@ -80,7 +80,10 @@ impl<'a> UseDominance<'a> {
             roots.is_none_or(|roots| roots.iter().any(|&root| self.tree.dominates(root, block)))
         };
         self.tree.dominates(home, block)
-            && (!self.body.inst(definition).is_terminator() || in_normal_region() || !self.tree.is_reachable(block))
+            && (self.normal_regions.is_empty()
+                || !self.body.inst(definition).is_terminator()
+                || in_normal_region()
+                || !self.tree.is_reachable(block))
     }
 }
 

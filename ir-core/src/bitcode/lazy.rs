@@ -83,7 +83,7 @@ impl LazyModule<'_> {
     /// Those of [`load`](Self::load).
     #[doc(alias = "materializeAll")]
     pub fn into_module(mut self) -> Result<Module, BitcodeError> {
-        self.unloaded().into_iter().try_for_each(|function| self.load(function))?;
+        self.reader.load_all(&self.unloaded(), &mut self.record)?;
         Ok(self.reader.finish())
     }
 

@@ -123,6 +123,8 @@ impl<'m> Checking<'m> {
         let is_amount = |ty| matches!(ty, FieldType::Size | FieldType::Bound(_));
         for field in NodeSpec::of(self.kind()).fields.iter().filter(|field| is_amount(field.ty)) {
             if self.get::<i128>(field.key).is_none() {
+                let is_fixed = matches!(self.kind(), MdKind::BasicType | MdKind::FixedPointType);
+                ensure!(!is_fixed || !self.has(field.key), "`{}` must be a number", field.key);
                 self.holds(field.key, "a number, a variable or an expression", Self::is_dynamic)?;
             }
         }
@@ -265,6 +267,14 @@ impl<'m> Checking<'m> {
         )?;
         if self.has_tag(&[Tag::PTR_TO_MEMBER_TYPE]) {
             require(self.get::<DIType>(MdKey::ExtraData).is_some(), "its `extraData` must be the class")?;
+        }
+        if self.has_tag(&[Tag::MEMBER, Tag::INHERITANCE, Tag::VARIABLE]) && self.get::<MdId>(MdKey::ExtraData).is_some()
+        {
+            self.holds(MdKey::ExtraData, "a constant, a list of one, a string or a property", |extra| {
+                let node = self.module.node(extra.node);
+                let is_one_constant = node.fields().len() == 1 && matches!(node.operand(0), Some(MdValue::Constant(_)));
+                extra.kind() == MdKind::ObjCProperty || extra.kind() == MdKind::Tuple && is_one_constant
+            })?;
         }
         let is_set = self.has_tag(&[Tag::SET_TYPE]);
         self.holds(MdKey::BaseType, "an enum or an integer, in a set", |base| {

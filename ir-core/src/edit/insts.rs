@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::in_use::value_in_use;
 use super::{EditError, FunctionMut, IntoValue, Position, leads_block};
 use crate::ir::body::Row;
-use crate::ir::global_uses::Holder;
+use crate::ir::global_uses::GlobalUser;
 use crate::storage::order::Slot;
 use crate::{
     Body, Inst, InstDetails, InstId, Item, OpCode, Opcode, Operands, Reference, TypeError, TypeId, Use, User, Value,
@@ -231,7 +231,7 @@ impl FunctionMut<'_> {
     pub fn set_use(&mut self, site: Use, value: impl IntoValue) {
         let (old, value) = (self.used_value(site), value.into_field(self.module));
         self.assert_same_type(old, value);
-        self.module.note_holder(value, Holder::Body(self.id));
+        self.module.note_holder(value, GlobalUser::Body(self.id));
         self.body_mut().set_use(site, value);
     }
 
@@ -270,7 +270,7 @@ impl FunctionMut<'_> {
         self.assert_same_type(old, new);
         let mut sites = smallvec::SmallVec::<[Use; 8]>::new();
         self.uses(old).filter(|&site| pick(self, site)).for_each(|site| sites.push(site));
-        self.module.note_holder(new, Holder::Body(self.id));
+        self.module.note_holder(new, GlobalUser::Body(self.id));
         let body = self.body_mut();
         sites.into_iter().for_each(|site| body.set_use(site, new));
     }

@@ -2,7 +2,7 @@
 
 use super::{FunctionMut, IntoValue, Position};
 use crate::inst::{Incoming, Phi};
-use crate::ir::global_uses::Holder;
+use crate::ir::global_uses::GlobalUser;
 use crate::{BlockId, InstId};
 
 impl FunctionMut<'_> {
@@ -22,7 +22,7 @@ impl FunctionMut<'_> {
             "{value:?} has another type than the phi {phi:?}{}",
             self.literal_advice(value, ty)
         );
-        self.module.note_holder(value, Holder::Body(self.id));
+        self.module.note_holder(value, GlobalUser::Body(self.id));
         self.body_mut().push_incoming(phi, Incoming::new(value, block));
     }
 

@@ -1,7 +1,7 @@
 //! Erasing many instructions in one pass over a body, with no use index.
 
 use super::{FunctionMut, call_locations};
-use crate::ir::global_uses::Holder;
+use crate::ir::global_uses::GlobalUser;
 use crate::storage::side_table::SideTable;
 use crate::{InstId, Operands, TypeId, Use, Value};
 
@@ -27,7 +27,7 @@ impl FunctionMut<'_> {
             let old = value.as_inst().expect("only results were noted");
             *value = replacement(old).unwrap_or_else(|| self.module.const_poison(types[old]));
             may_be_callee |= self.module.as_function(*value).is_some();
-            self.module.note_holder(*value, Holder::Body(self.id));
+            self.module.note_holder(*value, GlobalUser::Body(self.id));
         }
         let body = self.body_mut();
         orphans.into_iter().for_each(|(site, new)| body.set_use(site, new));

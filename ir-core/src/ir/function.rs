@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::global_uses::Holder;
+use super::global_uses::GlobalUser;
 use crate::copying::BodyShortCuts;
 use crate::spec::attributes::StringAttr;
 use crate::{
@@ -228,7 +228,7 @@ impl Module {
     pub fn set_body(&mut self, id: FunctionId, body: Body) {
         body.custom_opcodes().for_each(|opcode| self.inst_set.register(opcode));
         if let Some(index) = self.holders.get_mut() {
-            body.for_each_operand(|value| index.note(value, Holder::Body(id)));
+            body.for_each_operand(|value| index.note(value, GlobalUser::Body(id)));
         }
         self.function(id);
         let handle = self.globals[id.0.index()].body.as_mut().expect("this id belongs to another module");

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::global_uses::Holder;
+use super::global_uses::GlobalUser;
 use super::intrinsic::Recognized;
 use crate::spec::attributes::StringAttr;
 use crate::storage::order::Slot;
@@ -370,7 +370,7 @@ impl Module {
                 "the initialiser of @{} has the wrong type",
                 global.name()
             );
-            self.note_holder(value, Holder::Global(id));
+            self.note_holder(value, GlobalUser::Global(id));
         }
         self.global_row_mut(id).operands[which as usize] = value;
     }

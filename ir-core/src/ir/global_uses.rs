@@ -13,7 +13,7 @@ use crate::{
 
 /// Something that may hold a value directly.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Holder {
+pub(crate) enum GlobalUser {
     Body(FunctionId),
     Global(GlobalId),
     /// One field, so that a query need not search a long node.
@@ -24,7 +24,7 @@ pub(crate) enum Holder {
 /// For each value that names a global, all that ever held it. Edits only add entries; a query asks each
 /// holder whether it still does.
 #[derive(Default)]
-pub(crate) struct HolderIndex(HashMap<Value, Vec<Holder>>);
+pub(crate) struct HolderIndex(HashMap<Value, Vec<GlobalUser>>);
 
 /// The index, once something has asked for it. A copy of the module starts without one.
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl LazyHolders {
 
 impl HolderIndex {
     #[inline]
-    pub fn note(&mut self, value: Value, holder: Holder) {
+    pub fn note(&mut self, value: Value, holder: GlobalUser) {
         if value.names_global() {
             let holders = self.0.entry(value).or_default();
             if holders.last() != Some(&holder) {
@@ -55,13 +55,13 @@ impl HolderIndex {
     }
 
     pub fn note_row(&mut self, row: &Row, function: FunctionId) {
-        row.operands().for_each(|value| self.note(value, Holder::Body(function)));
+        row.operands().for_each(|value| self.note(value, GlobalUser::Body(function)));
     }
 
     fn note_node(&mut self, nodes: &super::metadata::NodeStore, id: MdId) {
         for (index, field) in (0..).zip(nodes.fields(id)) {
             if let Some(value) = field.value.as_constant() {
-                self.note(value, Holder::Node(id, index));
+                self.note(value, GlobalUser::Node(id, index));
             }
         }
     }
@@ -69,13 +69,13 @@ impl HolderIndex {
     fn build(module: &Module) -> Self {
         let mut index = Self::default();
         for (place, (_, constant)) in module.constants.items().iter().enumerate() {
-            constant.for_each_operand(|value| index.note(value, Holder::Constant(Value::constant(place, true))));
+            constant.for_each_operand(|value| index.note(value, GlobalUser::Constant(Value::constant(place, true))));
         }
         for global in module.globals() {
-            global.operands().for_each(|(_, value)| index.note(value, Holder::Global(global.id())));
+            global.operands().for_each(|(_, value)| index.note(value, GlobalUser::Global(global.id())));
         }
         for function in module.functions() {
-            function.for_each_operand(|value| index.note(value, Holder::Body(function.id())));
+            function.for_each_operand(|value| index.note(value, GlobalUser::Body(function.id())));
         }
         (0..module.nodes.len()).for_each(|place| index.note_node(&module.nodes, MdId::new(place)));
         index
@@ -143,7 +143,7 @@ impl GlobalUse {
 
 impl Module {
     #[inline]
-    pub(crate) fn note_holder(&mut self, value: Value, holder: Holder) {
+    pub(crate) fn note_holder(&mut self, value: Value, holder: GlobalUser) {
         if let Some(index) = self.holders.get_mut() {
             index.note(value, holder);
         }
@@ -153,7 +153,7 @@ impl Module {
         if let Some(index) = self.holders.get_mut() {
             self.constants.items()[constant.index()]
                 .1
-                .for_each_operand(|value| index.note(value, Holder::Constant(constant)));
+                .for_each_operand(|value| index.note(value, GlobalUser::Constant(constant)));
         }
     }
 
@@ -184,7 +184,7 @@ impl Module {
             holders.dedup();
             for holder in holders {
                 match holder {
-                    Holder::Body(function) if self.has_global(function) => {
+                    GlobalUser::Body(function) if self.has_global(function) => {
                         let body = self.function(function);
                         uses.extend(body.uses(holds).map(|site| match site.user {
                             User::Inst(inst)
@@ -195,14 +195,14 @@ impl Module {
                             _ => GlobalUse::Operand { function, site, holds },
                         }));
                     }
-                    Holder::Global(user) if self.has_global(user) => {
+                    GlobalUser::Global(user) if self.has_global(user) => {
                         let operands = self.global(user).operands().filter(|(_, value)| *value == holds);
                         uses.extend(operands.map(|(operand, _)| GlobalUse::Global { user, operand, holds }));
                     }
-                    Holder::Node(node, index) if self.node(node).operand(index as usize) == Some(holds.into()) => {
+                    GlobalUser::Node(node, index) if self.node(node).operand(index as usize) == Some(holds.into()) => {
                         uses.push(GlobalUse::Node { node, index: index as usize, holds });
                     }
-                    Holder::Constant(wrapper) if seen.insert(wrapper) => held.push(wrapper),
+                    GlobalUser::Constant(wrapper) if seen.insert(wrapper) => held.push(wrapper),
                     _ => {}
                 }
             }

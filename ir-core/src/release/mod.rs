@@ -41,6 +41,10 @@ impl Spellings {
         self.0 |= 1 << spelling as u32;
     }
 
+    pub fn add_all(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
     fn has(self, spelling: Feature) -> bool {
         self.0 >> spelling as u32 & 1 == 1
     }

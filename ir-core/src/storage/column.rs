@@ -27,6 +27,10 @@ impl<T: Copy> Column<T> {
         self.0[index] = value;
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (usize, T)> {
+        self.0.iter().enumerate().filter_map(|(index, value)| Some((index, (*value)?)))
+    }
+
     pub fn take_exact(&mut self) -> Self {
         Self(super::take_exact(&mut self.0))
     }

@@ -4,7 +4,16 @@ use super::Verifier;
 use super::attributes::is_among;
 use crate::inst::rules::{Checked, require};
 use crate::spec::attachments::AttachmentKind as Kind;
-use crate::{Attachment, Constant, FunctionRef, Inst, InstId, MdKind, MdValue, Module, Node, Operands, TypeId};
+use crate::{
+    Attachment, Constant, FunctionRef, Inst, InstId, MdId, MdKind, MdValue, Module, Node, Operands, Symbol, TypeId,
+};
+
+/// What a node has been checked as.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shape {
+    Attachment(Kind),
+    Scope,
+}
 
 impl Verifier<'_> {
     #[inline]
@@ -24,13 +33,35 @@ impl Verifier<'_> {
                 Some(Kind::Prof) => check_weights(function.inst(id), node),
                 Some(Kind::Loop) => self.check_loop_locations(node),
                 Some(Kind::AssignId) => self.check_assign_id(function, node),
-                _ if self.shaped.insert((kind, node.id())) => check_shape(module, known, node),
-                _ => Ok(()),
+                _ if !self.is_first_use(kind, known, node.id()) => Ok(()),
+                Some(Kind::AliasScope | Kind::Noalias) => {
+                    check_shape(module, None, node).and_then(|()| self.check_scope_list(node))
+                }
+                _ => check_shape(module, known, node),
             };
             if let Err(error) = checked {
                 self.fault(format!("in its `!{name}`, {error}"));
             }
         }
+    }
+
+    #[inline]
+    fn is_first_use(&mut self, kind: Symbol, known: Option<Kind>, node: MdId) -> bool {
+        match (&mut self.reached.shapes[node.index()], known.map(Shape::Attachment)) {
+            (first @ None, Some(shape)) => first.replace(shape).is_none(),
+            (first, shape) => (*first != shape || shape.is_none()) && self.shaped.insert((kind, node)),
+        }
+    }
+
+    pub(super) fn check_scope_list(&mut self, list: Node<'_>) -> Checked {
+        list.fields().try_for_each(|field| {
+            let shape = field.value.as_node().map(|scope| &mut self.reached.shapes[scope.index()]);
+            if shape.as_deref() != Some(&Some(Shape::Scope)) {
+                check_scope(self.module, field.value)?;
+                shape.into_iter().for_each(|shape| _ = shape.get_or_insert(Shape::Scope));
+            }
+            Ok(())
+        })
     }
 }
 
@@ -44,7 +75,7 @@ fn may_carry(function: FunctionRef<'_>, id: InstId, kind: Kind) -> bool {
 /// The rules that do not depend on the instruction.
 fn check_shape(module: &Module, kind: Option<Kind>, node: Node<'_>) -> Checked {
     let count = node.fields().len();
-    let all_nodes = node.children().count() == count;
+    let all_nodes = || node.children().count() == count;
     let mut children = node.children().map(|child| module.node(child));
     let sole_i64 = || {
         let number = module.integer(node.operand(0)?.as_constant()?)?;
@@ -53,7 +84,6 @@ fn check_shape(module: &Module, kind: Option<Kind>, node: Node<'_>) -> Checked {
     require(children.clone().all(|child| child.kind() != MdKind::Location), "there cannot be a `DILocation`")?;
     let Some(kind) = kind else { return Ok(()) };
     match kind {
-        Kind::AliasScope | Kind::Noalias => check_scope_list(module, node),
         Kind::Nonnull => require(count == 0, "the node must be empty"),
         Kind::Align => {
             require(sole_i64().and_then(crate::Align::new).is_some(), "the node must be one `i64` that is an alignment")
@@ -63,9 +93,9 @@ fn check_shape(module: &Module, kind: Option<Kind>, node: Node<'_>) -> Checked {
         }
         Kind::AccessGroup => {
             let is_group = |node: Node<'_>| node.is_distinct() && node.fields().len() == 0;
-            require(is_group(node) || all_nodes && children.all(is_group), "an access group must be `distinct !{}`")
+            require(is_group(node) || all_nodes() && children.all(is_group), "an access group must be `distinct !{}`")
         }
-        Kind::Memprof => require(count > 0 && all_nodes, "the node must list one or more nodes"),
+        Kind::Memprof => require(count > 0 && all_nodes(), "the node must list one or more nodes"),
         Kind::Callsite | Kind::Annotation => require(count > 0, "the node cannot be empty"),
         Kind::Fpmath => {
             let accuracy = node.operand(0).and_then(MdValue::as_constant).filter(|_| count == 1);
@@ -79,7 +109,7 @@ fn check_shape(module: &Module, kind: Option<Kind>, node: Node<'_>) -> Checked {
     }
 }
 
-pub(super) fn check_scope_list(module: &Module, list: Node<'_>) -> Checked {
+fn check_scope(module: &Module, scope: MdValue) -> Checked {
     // A scope or a domain is itself or a string, then `rest` more operands, then perhaps a description.
     let is_named = |node: Node<'_>, rest: usize| {
         (node.operand(0) == Some(node.id().into()) || node.operand_string(0).is_some())
@@ -87,15 +117,13 @@ pub(super) fn check_scope_list(module: &Module, list: Node<'_>) -> Checked {
                 || node.fields().len() == rest + 2 && node.operand_string(rest + 1).is_some())
     };
     let node_in = |value: Option<MdValue>| value?.as_node().map(|id| module.node(id));
-    list.fields().try_for_each(|field| {
-        let scope = node_in(Some(field.value)).filter(|&scope| is_named(scope, 1));
-        require(scope.is_some(), "a scope must be itself or a name, a domain, and perhaps a description")?;
-        let domain = scope.and_then(|scope| node_in(scope.operand(1)));
-        require(
-            domain.is_some_and(|domain| is_named(domain, 0)),
-            "a domain must be itself or a name, and perhaps a description",
-        )
-    })
+    let scope = node_in(Some(scope)).filter(|&scope| is_named(scope, 1));
+    require(scope.is_some(), "a scope must be itself or a name, a domain, and perhaps a description")?;
+    let domain = scope.and_then(|scope| node_in(scope.operand(1)));
+    require(
+        domain.is_some_and(|domain| is_named(domain, 0)),
+        "a domain must be itself or a name, and perhaps a description",
+    )
 }
 
 fn check_range(module: &Module, node: Node<'_>, ty: TypeId) -> Checked {

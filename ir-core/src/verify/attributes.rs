@@ -95,8 +95,12 @@ impl Verifier<'_> {
 
     /// Checks the attributes of a function or a call. `extra` has the types of a call's variadic arguments.
     pub(super) fn check_attrs(&mut self, list: AttrListId, function_type: TypeId, extra: &[TypeId]) {
-        if list == AttrListId::EMPTY || extra.is_empty() && self.good_attrs.contains(&(list, function_type)) {
+        if list == AttrListId::EMPTY
+            || extra.is_empty() && self.reached.attr_signatures[list.index()] == Some(function_type)
+        {
             return;
+        } else if extra.is_empty() && self.good_attrs.contains(&(list, function_type)) {
+            return self.reached.attr_signatures[list.index()] = Some(function_type);
         }
         let module = self.module;
         let Some(signature) = module.ty(function_type).as_function() else { return };

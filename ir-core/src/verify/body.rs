@@ -21,13 +21,17 @@ pub(super) struct Scope<'a> {
     /// The keywords anywhere in the function's attributes.
     kinds: Kinds,
     swift_error: Option<ParamId>,
+    has_swift_error_slot: bool,
 }
 
 impl Scope<'_> {
     #[inline]
     pub fn is_swift_error(&self, value: Value) -> bool {
         match value.kind() {
-            ValueKind::Inst(inst) => matches!(self.function.inst(inst), Inst::Alloca(alloca) if alloca.swifterror),
+            ValueKind::Inst(inst) => {
+                self.has_swift_error_slot
+                    && matches!(self.function.inst(inst), Inst::Alloca(alloca) if alloca.swifterror)
+            }
             _ => self.swift_error.is_some_and(|param| value == param),
         }
     }
@@ -55,9 +59,20 @@ impl<'m> Verifier<'m> {
         let dominance = UseDominance::new(function.body(), &cfg, &tree);
         let kinds = self.kinds_in(function.global().attrs);
         let is_swift_error = |&index: &usize| function.attrs(AttrSlot::Param(index)).has(AttrKind::SwiftError);
-        let swift_error = (0..function.params().len()).find(is_swift_error).map(|index| function.params()[index]);
-        let scope =
-            Scope { function, cfg: &cfg, tree: &tree, dominance, labels: Labels::new(function), kinds, swift_error };
+        let swift_error = (0..function.params().len())
+            .take_while(|_| kinds.has(AttrKind::SwiftError))
+            .find(is_swift_error)
+            .map(|index| function.params()[index]);
+        let scope = Scope {
+            function,
+            cfg: &cfg,
+            tree: &tree,
+            dominance,
+            labels: Labels::new(function),
+            kinds,
+            swift_error,
+            has_swift_error_slot: self.has_swift_error_slot,
+        };
         let (mut found, mut sources) = (Found::default(), vec![Source::default(); function.block_capacity()]);
         self.debug.enter(function);
 
@@ -90,7 +105,8 @@ impl<'m> Verifier<'m> {
                     continue;
                 }
             };
-            let (inst, opcode) = (function.inst(id), function.inst(id).opcode());
+            let inst = function.inst(id);
+            let opcode = inst.opcode();
             let info = opcode.info();
             if opcode == Opcode::Phi {
                 self.expect(!past_phis, "phis must come first in their block, before debug records too");
@@ -103,24 +119,29 @@ impl<'m> Verifier<'m> {
                 "a terminator must end its block",
             );
             found.exceptions |= info.pad
-                || inst.unwind_index().is_some()
+                || info.class == crate::Class::Terminator && inst.unwind_index().is_some()
                 || matches!(inst, Inst::Resume(_) | Inst::CatchRet(_) | Inst::CleanupRet(_));
-            self.check_inst(scope, id, found);
+            self.check_inst(scope, id, inst, found);
         }
     }
 
-    fn check_inst(&mut self, scope: &Scope<'_>, id: InstId, found: &mut Found) {
-        let (function, inst) = (scope.function, scope.function.inst(id));
-        let mut index = 0;
-        inst.operands().for_each(|value| {
-            self.report(self.check_operand(scope, id, index, value));
-            index += 1;
-        });
+    fn check_inst(&mut self, scope: &Scope<'_>, id: InstId, inst: &Inst, found: &mut Found) {
+        let (function, call) = (scope.function, inst.call_site());
+        // Gathered first, so that the rules are not copied into the visit of each instruction.
+        let mut operands = std::mem::take(&mut self.operands);
+        inst.operands().for_each(|value| operands.push(value));
+        for (index, value) in operands.drain(..).enumerate() {
+            // A call has rules of its own for its callee and its bundles.
+            if call.is_none() || !value.is_constant() {
+                self.report(self.check_operand(scope, (id, inst), index, value));
+            }
+        }
+        self.operands = operands;
         let ty = function.result_type(id);
         let typed = self.report(inst.check(function).and_then(|()| {
             require(inst.result_type(function)?.is(ty, self.module), "its result does not have the type that it gives")
         }));
-        match (inst, inst.call_site()) {
+        match (inst, call) {
             _ if !typed => {}
             (_, Some(call)) => self.check_call(scope, id, call, found),
             (Inst::GetElementPtr(gep), _) => self.expect(
@@ -136,9 +157,9 @@ impl<'m> Verifier<'m> {
         self.check_location(function, id.into());
     }
 
-    #[inline]
-    fn check_operand(&self, scope: &Scope<'_>, user: InstId, index: usize, value: Value) -> Checked {
-        let (function, inst) = (scope.function, scope.function.inst(user));
+    #[inline(always)]
+    fn check_operand(&self, scope: &Scope<'_>, (user, inst): (InstId, &Inst), index: usize, value: Value) -> Checked {
+        let function = scope.function;
         match value.kind() {
             ValueKind::Inst(definition) => {
                 ensure!(
@@ -165,8 +186,6 @@ impl<'m> Verifier<'m> {
                     inst.call_site().is_some() || matches!(inst, Inst::Custom(_)) || inst.opcode().is_pad();
                 return require(takes_metadata, "metadata can only be passed to a call");
             }
-            // A call has rules of its own for its callee and its bundles.
-            _ if inst.call_site().is_some() => return Ok(()),
             _ => return self.check_has_address(value),
         }
         if scope.is_swift_error(value) {

@@ -3,13 +3,13 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::Verifier;
-use super::attachments::check_scope_list;
 use super::debug_fields::Keywords;
+use super::shares::Owners;
 use crate::inst::CallSite;
 use crate::inst::rules::{Checked, require};
 use crate::{
-    DebugRecord, FunctionId, FunctionRef, GlobalRef, InstId, Intrinsic, Item, MdId, MdKey, MdKind, MdOperand, Module,
-    Node, Operands, RecordId, TypeId, Value, ValueKind,
+    DebugRecord, FunctionRef, GlobalRef, InstId, Intrinsic, Item, MdId, MdKey, MdKind, MdOperand, Module, Node,
+    Operands, RecordId, TypeId, Value, ValueKind,
 };
 
 pub(crate) const DEBUG_INFO_VERSION: u64 = 3;
@@ -24,8 +24,7 @@ pub(super) struct DebugInfo {
     /// The long lists that have been checked as the value of a field.
     pub long_lists: HashSet<(MdKey, MdId)>,
     pub keywords: Keywords,
-    /// The function that has each subprogram or `DIAssignID`.
-    owners: HashMap<MdId, FunctionId>,
+    pub owners: Owners,
     /// For a local scope, its subprogram; for a location, that of its outermost `inlinedAt`. A node that leads
     /// to no subprogram has some other node here. Empty where only one node is checked.
     roots: Vec<Option<MdId>>,
@@ -201,7 +200,7 @@ impl<'m> Verifier<'m> {
         let checked = match (intrinsic, call.args) {
             (Some(Intrinsic::ExperimentalNoaliasScopeDecl), &[list]) => {
                 match node(list).map(|list| module.node(list)) {
-                    Some(list) if list.fields().len() == 1 => check_scope_list(module, list),
+                    Some(list) if list.fields().len() == 1 => self.check_scope_list(list),
                     _ => require(false, "it must declare a list of one scope"),
                 }
             }

@@ -23,6 +23,7 @@ mod intrinsics;
 mod module_level;
 mod musttail;
 mod reach;
+mod shares;
 pub(crate) mod types;
 
 use hashbrown::HashSet;
@@ -32,9 +33,11 @@ use debug_info::DebugInfo;
 use fault::Place;
 pub use fault::{Fault, VerifyErrors};
 use reach::{Entity, Reached};
+use shares::Owners;
+pub use shares::Verified;
 
 use crate::inst::rules::Checked;
-use crate::{AttrListId, FunctionId, GlobalRef, MdId, Module, Symbol, TypeError, TypeId};
+use crate::{AttrListId, FunctionId, GlobalRef, IdSet, MdId, Module, Symbol, TypeError, TypeId, Value};
 
 /// Checks that a module is well-formed, in time proportional to its size, and reports every fault.
 ///
@@ -58,11 +61,16 @@ use crate::{AttrListId, FunctionId, GlobalRef, MdId, Module, Symbol, TypeError, 
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
+    shares::verify_except(module, &IdSet::new(), Owners::new()).map(drop)
+}
+
+fn verify_plainly(module: &Module) -> Result<Owners, VerifyErrors> {
     let mut verifier = Verifier::new(module, Extent::Module);
     verifier.check_module_level();
-    module.globals().for_each(|global| verifier.verify_global(global));
+    module.globals().for_each(|global| verifier.verify_global(global, true));
     verifier.check_aliases();
-    verifier.finish()
+    let owners = std::mem::take(&mut verifier.debug.owners);
+    verifier.finish().map(|()| owners)
 }
 
 /// Checks one function and what it refers to, without the bodies and initialisers of other globals.
@@ -74,7 +82,7 @@ pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
 pub fn verify_function(module: &Module, function: FunctionId) -> Result<(), VerifyErrors> {
     let mut verifier = Verifier::new(module, Extent::Function);
     if module.has_global(function) {
-        verifier.verify_global(module.global(function));
+        verifier.verify_global(module.global(function), true);
     } else {
         verifier.fault("the function was erased, or belongs to another module");
     }
@@ -111,8 +119,12 @@ struct Verifier<'m> {
     dangling: bool,
     /// Attribute lists that are known to suit a signature.
     good_attrs: HashSet<(AttrListId, TypeId)>,
-    /// The attachments whose shape has been checked.
+    /// The attachments whose shape has been checked, but for the first of each node, which `Reached` has.
     shaped: HashSet<(Symbol, MdId)>,
+    /// Whether the body that was reached last has an `alloca swifterror`.
+    has_swift_error_slot: bool,
+    /// Room for the operands of one instruction.
+    operands: Vec<Value>,
     debug: DebugInfo,
 }
 
@@ -128,6 +140,8 @@ impl<'m> Verifier<'m> {
             dangling: false,
             good_attrs: HashSet::new(),
             shaped: HashSet::new(),
+            has_swift_error_slot: false,
+            operands: Vec::new(),
             debug: DebugInfo::default(),
         }
     }
@@ -142,11 +156,11 @@ impl<'m> Verifier<'m> {
         verifier
     }
 
-    fn verify_global(&mut self, global: GlobalRef<'m>) {
+    fn verify_global(&mut self, global: GlobalRef<'m>, with_body: bool) {
         self.place = Place::global(global.id());
         self.reach(Entity::Global(global.id()));
         global.operands().for_each(|(_, value)| self.reach_constant(value));
-        let function = global.as_function().map(|id| self.module.function(id));
+        let function = global.as_function().filter(|_| with_body).map(|id| self.module.function(id));
         let whole = function.is_none_or(|function| self.reach_body(function));
         self.dangling |= !whole;
         if self.settle() {

@@ -1,5 +1,6 @@
 //! Finds what a global leads to, and checks that every id on the way is valid.
 
+use super::attachments::Shape;
 use super::attributes::{Kinds, check_argument};
 use super::debug_fields::check_field_form;
 use super::types::TypeState;
@@ -7,8 +8,8 @@ use super::{Extent, Place, Verifier, is_intrinsic};
 use crate::ir::body::Row;
 use crate::storage::order::Slot;
 use crate::{
-    AttachmentsId, AttrListId, Constant, Field, FunctionRef, GlobalId, Item, MdId, MdKind, MdValue, Module, Operands,
-    Reference, Symbol, Value, ValueKind,
+    AttachmentsId, AttrListId, Constant, Field, FunctionRef, GlobalId, Inst, Item, MdId, MdKind, MdValue, Module,
+    Operands, Reference, Symbol, TypeId, Value, ValueKind,
 };
 
 /// Something in the module's shared tables that holds more ids. Types have a walk of their own.
@@ -31,6 +32,12 @@ pub(super) struct Reached {
     attachments: Vec<bool>,
     nodes: Vec<bool>,
     globals: Vec<bool>,
+    /// The symbols that are known to be good names.
+    names: Vec<bool>,
+    /// For each node, the first role in which its shape was found good or was reported.
+    pub shapes: Vec<Option<Shape>>,
+    /// For each attribute list, the last signature that it was found to suit.
+    pub attr_signatures: Vec<Option<TypeId>>,
     /// The keywords anywhere in each attribute list.
     pub attr_kinds: Vec<Kinds>,
     /// Reached, and not yet looked into.
@@ -46,6 +53,9 @@ impl Reached {
             attachments: vec![false; module.attachment_lists.len()],
             nodes: vec![false; module.node_capacity()],
             globals: vec![false; module.globals.len()],
+            names: vec![false; module.symbols.len()],
+            shapes: vec![None; module.node_capacity()],
+            attr_signatures: vec![None; module.attr_lists.len()],
             attr_kinds: vec![Kinds::NONE; module.attr_lists.len()],
             fresh: Vec::new(),
         }
@@ -100,11 +110,19 @@ impl<'m> Verifier<'m> {
     /// The name of a value, a block, a struct or a comdat.
     #[inline]
     pub(super) fn reach_name(&mut self, name: Option<Symbol>) {
-        match name {
-            Some(name) if name.index() >= self.module.symbols.len() => self.dangles(name),
-            Some(name) => self.expect(!self.module.symbol(name).contains(&0), "a name cannot have a zero byte"),
-            None => {}
+        if let Some(name) = name.filter(|name| self.reached.names.get(name.index()) != Some(&true)) {
+            self.check_name(name);
         }
+    }
+
+    #[inline(never)]
+    fn check_name(&mut self, name: Symbol) {
+        if name.index() >= self.module.symbols.len() {
+            return self.dangles(name);
+        }
+        let is_good = memchr::memchr(0, &self.module.symbol(name)).is_none();
+        self.reached.names[name.index()] = is_good;
+        self.expect(is_good, "a name cannot have a zero byte");
     }
 
     /// Follows a reference that is outside any body, or means the same there.
@@ -208,6 +226,7 @@ impl<'m> Verifier<'m> {
     /// Reaches all that a body refers to, and returns whether its own ids are valid.
     pub(super) fn reach_body(&mut self, function: FunctionRef<'m>) -> bool {
         let mut walk = BodyWalk { function, in_signature: vec![false; function.param_capacity()], whole: true };
+        self.has_swift_error_slot = false;
         for &param in function.params() {
             walk.in_signature[param.index()] = true;
             self.reach_type(function.param_type(param));
@@ -218,7 +237,9 @@ impl<'m> Verifier<'m> {
             self.reach_name(function.block_symbol(block));
             for item in function.block_items(block) {
                 self.place.item = Some(item);
-                function.row(item.slot()).visit(&mut |reference| self.reach_local(&mut walk, reference));
+                let row = function.row(item.slot());
+                self.has_swift_error_slot |= matches!(row, Row::Inst(Inst::Alloca(alloca)) if alloca.swifterror);
+                row.visit(&mut |reference| self.reach_local(&mut walk, reference));
                 function.location(item).into_iter().for_each(|location| self.reach(Entity::Node(location)));
                 if let Item::Inst(inst) = item {
                     self.reach_type(function.result_type(inst));

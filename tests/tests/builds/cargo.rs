@@ -9,7 +9,10 @@ const FILES: &[(&str, &str)] = &[
          profile.fat = { inherits = 'release', lto = true }\n[workspace]\n",
     ),
     (".cargo/config.toml", "build.rustflags = ['--cfg=kept', '--check-cfg=cfg(kept)']\n"),
-    ("build.rs", "#[unsafe(no_mangle)] fn in_script() {}\nfn main() { in_script() }"),
+    (
+        "build.rs",
+        "#[unsafe(no_mangle)] fn in_script() {}\nfn main() { in_script(); println!(\"cargo::rerun-if-changed=build.rs\") }",
+    ),
     ("src/main.rs", "fn main() { print!(\"{} {}\", part::in_part(std::hint::black_box(mark::one!())), cfg!(kept)) }"),
     ("part/Cargo.toml", "package = { name = 'part', edition = '2024' }"),
     ("part/src/lib.rs", "#[unsafe(no_mangle)] #[inline(never)] pub fn in_part(x: u32) -> u32 { x + 41 }"),

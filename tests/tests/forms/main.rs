@@ -7,6 +7,7 @@ mod llvm_text;
 mod llvm_verify;
 mod releases;
 mod robustness;
+mod shares;
 mod snapshot;
 mod text;
 mod verify;

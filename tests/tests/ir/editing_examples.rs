@@ -84,7 +84,7 @@ fn each_pass_of_the_toy_compiler_does_its_part() {
     let text = toy::compile("peak.toy", PEAK).unwrap().to_string();
     let counts = ["alloca", "toy.max", " mul ", "call i32"].map(|word| text.matches(word).count());
     assert_eq!(counts, [0, 1, 1, 1], "{text}");
-    assert_eq!(toy::compile("", "\nprint y").unwrap_err().to_string(), "line 2: there is no variable `y`");
+    assert_eq!(toy::compile("bad.toy", "\nprint y").unwrap_err().to_string(), "line 2: there is no variable `y`");
 }
 
 #[cfg(feature = "llvm")]

@@ -17,11 +17,15 @@ const NO_PASSES: &str = "-disable-llvm-passes";
 pub fn run(transformer: &Transformer, clang: &OsStr, args: &[OsString], after_optimizer: bool) -> Result<ExitCode> {
     let scratch = process::scratch()?;
     let Plan { jobs, messages, has_failed } = Plan::of(clang, args, scratch.path())?;
-    if !has_failed
-        && (jobs.iter().all(|job| job.code_action().is_none())
-            || args.iter().any(|arg| arg == "-###" || arg == "-fdriver-only"))
-    {
-        return process::status(Command::new(clang).args(args)).map(process::exit_code);
+    let is_dry_run = args.iter().any(|arg| arg == "-###" || arg == "-fdriver-only");
+    if is_dry_run || jobs.iter().all(|job| job.code_action().is_none()) {
+        let status = process::status(Command::new(clang).args(args))?;
+        ensure!(
+            !has_failed || !status.success() || is_dry_run,
+            "clang's driver cannot say what it runs:\n{}",
+            messages.escape_ascii()
+        );
+        return Ok(process::exit_code(status));
     }
     _ = std::io::stderr().write_all(&messages);
     if has_failed {

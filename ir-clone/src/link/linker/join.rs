@@ -3,8 +3,8 @@
 use hashbrown::{HashMap, HashSet};
 use ir_core::__private::spec::intrinsics::is_of_debug_info;
 use ir_core::{
-    ComdatKind, Field, GlobalId, GlobalKind, GlobalRef, Linkage, Mapper, MdId, MdValue, Module, RemapClone, Type,
-    TypeId, Value,
+    ComdatKind, Field, GlobalId, GlobalKind, GlobalRef, Intrinsic, Linkage, Mapper, MdId, MdValue, Module, RemapClone,
+    Type, TypeId, Value,
 };
 
 use super::input::{Origin, Role, Unit};
@@ -55,6 +55,13 @@ pub(super) fn join(linked: &mut Linked, units: &[Unit], resolved: &Symbols, need
         module.set_comdat(name, resolved.comdat_kind(module.symbol(name)));
     }
     debug_info::locate_calls(module, &module.definitions(), &[]);
+    // Their calls may have become records.
+    let describers = module.functions().filter(|it| it.intrinsic().is_some_and(Intrinsic::is_debug_info));
+    let unused: Vec<_> =
+        describers.map(|it| it.id().global()).filter(|&it| module.global_uses(it).is_empty()).collect();
+    if !unused.is_empty() {
+        module.erase_globals(&unused).expect("nothing uses them");
+    }
     Ok(())
 }
 

@@ -16,7 +16,7 @@ use crate::ir::{
 };
 use crate::spec::attributes::{Argument, KeywordInfo};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Attributes {
     /// Each with the position of its slot.
     groups: HashMap<u64, (u32, AttrSetId)>,

@@ -16,6 +16,7 @@ use crate::ir::{
 use crate::storage::list::ThinList;
 
 /// The function that is being read.
+#[derive(Clone)]
 pub struct Function {
     id: FunctionId,
     /// Its tables serve every function in turn.

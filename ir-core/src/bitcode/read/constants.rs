@@ -16,7 +16,7 @@ use crate::ir::{
 };
 use crate::verify::constants::check_form;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Constants {
     /// In the order of their numbers.
     waiting: Vec<Waiting>,

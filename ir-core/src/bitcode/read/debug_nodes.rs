@@ -15,7 +15,7 @@ use crate::spec::dwarf::{self, Vocabulary};
 /// The operands of a uniqued location after the first, packed.
 type LocationKey = [u64; 3];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct DebugNodes {
     /// What a number is printed as: a keyword or itself, or for flags a run of those.
     spellings: HashMap<(Vocabulary, u32), Range<usize>>,

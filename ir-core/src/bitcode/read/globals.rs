@@ -9,7 +9,7 @@ use crate::ir::{
     TypeId, Visibility,
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Globals {
     sections: Vec<Symbol>,
     collectors: Vec<Symbol>,

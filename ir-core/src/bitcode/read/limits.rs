@@ -9,6 +9,7 @@ const COPIES: (usize, usize) = (16, 1 << 20);
 /// The same for the parts of one type or constant.
 const PARTS: (usize, usize) = (64, 1 << 24);
 
+#[derive(Clone)]
 pub struct Limits {
     copies_left: usize,
     max_parts: usize,
@@ -25,6 +26,10 @@ impl Limits {
     pub fn new(file_len: usize) -> Self {
         let allowance = |(per_byte, besides)| file_len.saturating_mul(per_byte).saturating_add(besides);
         Self { copies_left: allowance(COPIES), max_parts: allowance(PARTS).min(u32::MAX as usize - 1) }
+    }
+
+    pub fn copies_left(&self) -> usize {
+        self.copies_left
     }
 
     /// Counts items that are made from an earlier record, and so cost the file no bits.

@@ -15,7 +15,7 @@ use crate::spec::attachments::AttachmentKind;
 use crate::spec::debug_info::NodeSpec;
 use crate::storage::list::ThinList;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Metadata {
     /// By their numbers. From `count` on are those that were used before their records.
     entries: Vec<Entry>,

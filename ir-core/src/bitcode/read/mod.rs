@@ -12,6 +12,7 @@ mod insts;
 mod limits;
 mod metadata;
 mod operands;
+mod shares;
 mod types;
 mod upgrades;
 
@@ -29,6 +30,7 @@ use crate::ir::{AddrSpace, AssemblyTarget, FunctionId, MdId, MdKind, Module, Sym
 use crate::release::Spellings;
 use crate::spec::release::{LlvmRelease, Releases};
 
+#[derive(Clone)]
 pub struct Reader<'a> {
     pub module: Module,
     pub member: Member<'a>,

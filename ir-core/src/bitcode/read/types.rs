@@ -12,7 +12,7 @@ use crate::bitcode::stream::read::{Record, Span};
 use crate::ir::{AddrSpace, FloatKind, FunctionType, StructBody, Symbol, TargetExtType, Type, TypeId, VectorLen};
 use crate::verify::types::check_type;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Types {
     by_number: Vec<TypeId>,
     /// By `TypeId`.

@@ -48,7 +48,9 @@ impl Reader<'_> {
             let [key, value] = [StringAttr::FramePointer.keyword(), value].map(|text| module.intern_symbol(text));
             set.push(Attribute::String(key, value));
         }
-        set.extend(is_null_valid.then_some(Attribute::Flag(AttrKind::NullPointerIsValid)));
+        if is_null_valid {
+            set.insert(set.partition_point(|it| it.kind().is_some()), Attribute::Flag(AttrKind::NullPointerIsValid));
+        }
     }
 
     pub(super) fn upgrade_code(&mut self) {

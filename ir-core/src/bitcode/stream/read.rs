@@ -213,6 +213,10 @@ impl Span {
         ((self.end - self.start) / u64::from(TOP_WIDTH)) as usize
     }
 
+    pub fn byte_count(self) -> usize {
+        ((self.end - self.start) / 8) as usize
+    }
+
     /// The byte after it.
     pub fn end_offset(self) -> usize {
         (self.end / 8) as usize
@@ -239,7 +243,7 @@ pub enum Entry {
 }
 
 /// The abbreviations that blocks have by their id.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BlockInfo(HashMap<u32, Arc<Vec<Abbrev>>>);
 
 impl BlockInfo {

@@ -104,6 +104,11 @@ impl Bits {
         self.enter(form, TOP_WIDTH)
     }
 
+    /// Starts a block that is to be [appended](Block::append) to one of the form `outer`.
+    pub fn block_for<'w>(&'w mut self, outer: &BlockForm, form: &'w BlockForm) -> Block<'w> {
+        self.enter(form, outer.width)
+    }
+
     fn enter<'w>(&'w mut self, form: &'w BlockForm, outer_width: u32) -> Block<'w> {
         self.fixed(id::ENTER_BLOCK, outer_width);
         self.vbr(form.id.into(), 8);
@@ -189,6 +194,12 @@ impl Block<'_> {
     /// Starts a block inside this one.
     pub fn block<'w>(&'w mut self, form: &'w BlockForm) -> Block<'w> {
         self.bits.enter(form, self.form.width)
+    }
+
+    /// Adds blocks that were written elsewhere. What it has so far must end with a block.
+    pub fn append(&mut self, blocks: Bits) {
+        assert_eq!(self.bits.count, 0);
+        self.bits.bytes.extend_from_slice(&blocks.finish());
     }
 
     /// The whole words that it has so far.

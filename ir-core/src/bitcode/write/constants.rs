@@ -315,7 +315,8 @@ impl ConstantWriter<'_> {
     fn aggregate(&mut self, ty: TypeId, members: &[Value]) -> u32 {
         let module = self.writer.module;
         if members.is_empty() {
-            return code::NULL;
+            // So LLVM reads `[]`.
+            return if matches!(module.ty(ty), Type::Array { .. }) { code::POISON } else { code::NULL };
         }
         if !is_data(module, ty, members) {
             members.iter().for_each(|&member| self.push(member));

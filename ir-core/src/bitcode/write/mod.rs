@@ -21,7 +21,8 @@ use super::error::{Written, unrepresentable};
 use super::stream::write::{Bits, Block, BlockForm};
 use super::summary::Summary;
 use crate::analysis::DataLayout;
-use crate::ir::{AssemblyTarget, Module, Symbol};
+use crate::ir::{AssemblyTarget, FunctionRef, Module, Symbol};
+use crate::parallel;
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::release::Releases;
 use crate::spec::targets::Triple;
@@ -76,7 +77,7 @@ fn wrapper_cpu_type(triple: Triple<'_>) -> Option<u32> {
     })
 }
 
-impl Writer<'_> {
+impl<'m> Writer<'m> {
     fn identification(&self, out: &mut Block<'_>) {
         let (oldest, newest) = (self.releases.oldest.number(), self.releases.newest.number());
         let range = if oldest == newest { oldest.to_string() } else { format!("{oldest}-{newest}") };
@@ -86,6 +87,28 @@ impl Writer<'_> {
     }
 
     fn module_block(&self, out: &mut Block<'_>, strings: &mut Vec<u8>) -> Written {
+        let Self { module, forms, .. } = self;
+        let functions: Vec<_> = module.functions().filter(|function| !function.is_declaration()).collect();
+        let size = |function: &FunctionRef<'_>| function.inst_capacity();
+        let count = parallel::share_count(functions.iter().map(size).sum(), parallel::LEAST_INSTS);
+        if count == 1 {
+            let mut scratch = body::Scratch::default();
+            self.shared_parts(out, strings)?;
+            return functions.iter().try_for_each(|&it| self.body(it, &mut out.block(&forms.function), &mut scratch));
+        }
+        let write_share = |share: &[FunctionRef<'m>]| {
+            let (mut bits, mut scratch) = (Bits::default(), body::Scratch::default());
+            let mut write = |&it| self.body(it, &mut bits.block_for(&forms.module, &forms.function), &mut scratch);
+            share.iter().try_for_each(&mut write).map(|()| bits)
+        };
+        let shares = parallel::shares(&functions, count, size);
+        let (shared, bodies) = parallel::beside(shares, write_share, || self.shared_parts(out, strings));
+        shared?;
+        bodies.into_iter().try_for_each(|bits| bits.map(|bits| out.append(bits)))
+    }
+
+    /// All of the module's block that comes before the bodies. It ends with a block.
+    fn shared_parts(&self, out: &mut Block<'_>, strings: &mut Vec<u8>) -> Written {
         let Self { module, numbers, forms, .. } = self;
         out.record(module::VERSION, &[MODULE_VERSION]);
         out.block_info(&[&forms.function, &forms.names, &forms.attachments]);
@@ -105,10 +128,6 @@ impl Writer<'_> {
         self.metadata(&mut out.block(&forms.metadata))?;
         self.names(out, &forms.bundle_tags, &[], numbers.bundle_tags.items());
         self.names(out, &forms.sync_scopes, &codes::SYNC_SCOPES, numbers.sync_scopes.items());
-        let mut scratch = body::Scratch::default();
-        for function in module.functions().filter(|function| !function.is_declaration()) {
-            self.body(function, &mut out.block(&forms.function), &mut scratch)?;
-        }
         Ok(())
     }
 

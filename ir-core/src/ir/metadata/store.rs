@@ -7,7 +7,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::{MdField, MdId, MdKey, MdKind, MdStorage, MdValue};
 use crate::storage::intern::Interner;
-use crate::{Symbol, Value};
+use crate::{Field, Mapper, Symbol, Value};
 
 #[derive(Clone, Default)]
 pub(crate) struct NodeStore {
@@ -23,6 +23,8 @@ pub(crate) struct NodeStore {
     numbers_end: u64,
     /// Uniqued nodes that were found to reach nothing that a copy of a function renews. Emptied when one changes.
     pub shared_by_copies: hashbrown::HashSet<MdId>,
+    /// No node before this has been set since the verifier last moved it.
+    pub first_changed: usize,
     hasher: DefaultHashBuilder,
 }
 
@@ -174,6 +176,7 @@ impl NodeStore {
 
     #[inline]
     pub fn set(&mut self, id: MdId, kind: MdKind, storage: MdStorage, fields: &[MdField]) {
+        self.first_changed = self.first_changed.min(id.index());
         if self.row(id).storage == MdStorage::Uniqued {
             self.unindex(id);
             if self.shared_by_copies.contains(&id) {
@@ -221,6 +224,7 @@ impl NodeStore {
     #[inline]
     pub fn fill_like(&mut self, reserved: MdId, original: MdId, children: &[MdId]) {
         let (row, start) = (*self.row(original), self.pool.len());
+        self.first_changed = self.first_changed.min(reserved.index());
         self.pool.extend_from_within(row.start as usize..(row.start + row.len) as usize);
         assert!(u32::try_from(self.pool.len()).is_ok(), "a module holds under 2^32 metadata fields");
         let places = self.pool[start..].iter_mut().filter(|field| field.tag == Tag::Node);
@@ -229,6 +233,17 @@ impl NodeStore {
         if reserved.index() < self.progress[family(row.kind)].indexed {
             self.index(reserved);
         }
+    }
+
+    /// Makes a node that was only reserved like one of a fork, while a module is read.
+    #[inline]
+    pub fn fill_from(&mut self, reserved: MdId, (fork, original): (&Self, MdId), mapper: &mut impl Mapper) {
+        let (start, Self { rows, pool, large_ints, .. }) = (self.pool.len(), self);
+        let remapped = fork.fields(original).map(|field| MdField { value: field.value.remap(mapper), ..field });
+        pool.extend(remapped.map(|field| pack(&field, large_ints)));
+        assert!(u32::try_from(pool.len()).is_ok(), "a module holds under 2^32 metadata fields");
+        let (row, NodeRow { len, kind, storage, .. }) = (&mut rows[reserved.index()], *fork.row(original));
+        (row.start, row.len, row.kind, row.storage) = (start as u32, len, kind, storage);
     }
 
     pub fn intern(&mut self, kind: MdKind, fields: &[MdField]) -> MdId {

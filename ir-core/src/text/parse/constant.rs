@@ -1,7 +1,7 @@
 //! Constants.
 
 use super::lex::unescape;
-use super::names::{Awaited, Key};
+use super::names::{ForwardRef, Key};
 use super::{Parsed, Parser};
 use crate::fold::fold_integer_literals;
 use crate::text::spelling::{Bytes, has_constant_form};
@@ -207,7 +207,7 @@ impl Parser<'_> {
         let pointer = if let Type::Ptr(_) = self.module.ty(ty) { ty } else { TypeId::PTR };
         let global = self.module.reserve_global(key.name(), pointer);
         self.names.globals.set(key, global);
-        self.await_definition(at, Awaited::Global(global));
+        self.expect_definition(at, ForwardRef::Global(global));
         Ok(global)
     }
 

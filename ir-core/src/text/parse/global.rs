@@ -1,6 +1,6 @@
 //! Variables, aliases, ifuncs, and the headers of functions.
 
-use super::names::{Awaited, Key};
+use super::names::{ForwardRef, Key};
 use super::{Parsed, Parser};
 use crate::text::spelling::is_untyped_target;
 use crate::{
@@ -130,7 +130,7 @@ impl Parser<'_> {
                 None => return self.fail_at(at, "a numbered global must name its comdat: `comdat($name)`"),
             };
             if self.module.comdat(name).is_none() {
-                self.await_definition(at, Awaited::Comdat(name));
+                self.expect_definition(at, ForwardRef::Comdat(name));
             }
             props.comdat = Some(name);
         }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::{Parsed, Parser};
+use crate::ir::fork::Renumbering;
 use crate::storage::intern::Interner;
-use crate::{AttrListId, AttrSlot, Attribute, GlobalId, InstId, List};
+use crate::{AttrListId, AttrSlot, Attribute, Field, GlobalId, InstId, List};
 
 #[derive(Default)]
 pub(super) struct Groups {
@@ -32,6 +33,14 @@ impl Groups {
             let draft = self.drafts.intern((list, std::mem::take(&mut self.named)));
             self.holders.push((global, call, draft as u32));
         }
+    }
+
+    pub fn absorb(&mut self, fork: Self, mut ids: &Renumbering) {
+        self.definitions.extend(fork.definitions.iter().map(|(&number, group)| (number, group.remap(&mut ids))));
+        let drafts = fork.drafts.items().iter().map(|(list, groups)| (list.remap(&mut ids), groups.clone()));
+        let drafts: Vec<_> = drafts.map(|draft| self.drafts.intern(draft) as u32).collect();
+        let holder = |(global, call, draft)| (ids.global(global), call, drafts[draft as usize]);
+        self.holders.extend(fork.holders.into_iter().map(holder));
     }
 }
 

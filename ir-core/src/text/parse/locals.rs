@@ -5,7 +5,7 @@ use bumpalo::collections::Vec as Stack;
 use hashbrown::HashMap;
 
 use super::names::{Key, KeyTable};
-use super::{Parsed, Parser};
+use super::{Failed, Parsed, Parser};
 use crate::storage::order::Slot;
 use crate::{BlockId, FunctionId, InstId, TypeId, Value};
 
@@ -20,8 +20,8 @@ struct Local {
 }
 
 /// The blocks of a function that `blockaddress` constants outside it can name.
-#[derive(Default)]
-struct AddressedBlocks {
+#[derive(Clone, Default)]
+pub(super) struct AddressedBlocks {
     ids: HashMap<Key, BlockId>,
     /// Those named before the function was read, and where. They become its first blocks, in this order.
     awaited: Vec<(u32, Key)>,
@@ -35,7 +35,7 @@ pub(super) struct Locals<'a> {
     /// What was used before its definition, and where.
     awaited: Stack<'a, (u32, Local)>,
     in_body: bool,
-    addressed: HashMap<FunctionId, AddressedBlocks>,
+    pub addressed: HashMap<FunctionId, AddressedBlocks>,
 }
 
 impl<'a> Locals<'a> {
@@ -187,6 +187,8 @@ impl Parser<'_> {
     pub(super) fn addressed_block(&mut self, function: FunctionId) -> Parsed<BlockId> {
         if self.peek() != b'%' || self.locals.in_body && function == self.function {
             return self.block();
+        } else if self.names.is_share {
+            return Err(Failed);
         }
         let (at, key) = (self.at, self.sigil_key()?);
         let blocks = self.locals.addressed.entry(function).or_default();

@@ -3,19 +3,35 @@
 use hashbrown::HashMap;
 
 use super::lex::unescape;
-use super::names::{Awaited, Key};
+use super::names::{ForwardRef, Key};
 use super::number::Literal;
 use super::recent::packed;
 use super::{Parsed, Parser};
 use crate::spec::debug_info::{FieldSpec, FieldType, NodeSpec};
 use crate::text::spelling::Bytes;
-use crate::{Attachment, AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdStorage, MdValue, Symbol, TypeId};
+use crate::{
+    Attachment, AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdStorage, MdValue, Module, Symbol, TypeId,
+};
 
 /// The `DIExpression`s so far. They are written out at each use, and equal ones share a node.
 #[derive(Default)]
 pub(super) struct Expressions<'a> {
     by_text: HashMap<&'a [u8], MdId>,
     by_fields: HashMap<Vec<MdField>, MdId>,
+}
+
+impl Expressions<'_> {
+    pub fn node_for(&mut self, module: &mut Module, fields: Vec<MdField>) -> MdId {
+        *self.by_fields.entry(fields).or_insert_with_key(|fields| {
+            let node = module.reserve_node();
+            module.set_node(node, MdKind::Expression, MdStorage::Uniqued, fields);
+            node
+        })
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = MdId> {
+        self.by_fields.values().copied()
+    }
 }
 
 impl Parser<'_> {
@@ -33,7 +49,7 @@ impl Parser<'_> {
         self.names.nodes.get(Key::Numbered(number)).unwrap_or_else(|| {
             let node = self.module.reserve_node();
             self.names.nodes.set(Key::Numbered(number), node);
-            self.await_definition(at, Awaited::Node(node));
+            self.expect_definition(at, ForwardRef::Node(node));
             node
         })
     }
@@ -70,12 +86,7 @@ impl Parser<'_> {
         }
         let start = self.fields.len();
         self.node_contents()?;
-        let node =
-            *self.expressions.by_fields.entry(self.fields.drain(start..).collect()).or_insert_with_key(|fields| {
-                let node = self.module.reserve_node();
-                self.module.set_node(node, MdKind::Expression, MdStorage::Uniqued, fields);
-                node
-            });
+        let node = self.expressions.node_for(self.module, self.fields.drain(start..).collect());
         // In a comment, that parenthesis need not be the closing one.
         if memchr::memchr2(b';', b'/', text).is_none() {
             self.expressions.by_text.insert(text, node);

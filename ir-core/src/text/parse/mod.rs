@@ -19,6 +19,7 @@ mod names;
 mod number;
 mod operand;
 mod recent;
+mod shares;
 mod types;
 
 use bumpalo::Bump;
@@ -29,7 +30,9 @@ pub use lex::unescape;
 use super::ParseError;
 use crate::inst::InstSet;
 use crate::release::Spellings;
-use crate::{AddrSpace, Attachment, AttrSetId, Attribute, Body, FunctionId, GlobalId, MdField, Module, TypeId, Value};
+use crate::{
+    AddrSpace, Attachment, AttrSetId, Attribute, Body, FunctionId, GlobalId, MdField, Module, TypeId, Value, parallel,
+};
 
 /// Parsing stopped. The parser holds the reason, so that a result fits a register.
 pub struct Failed;
@@ -127,9 +130,19 @@ pub(super) fn whole_module(text: &[u8], insts: &InstSet) -> Result<Module, Parse
     if let Some(mistake) = other_binary_format(text) {
         return Err(ParseError::of_file(mistake));
     }
-    let mut module = Module::new();
-    module.inst_set = insts.clone();
-    let spellings = run(&mut module, text, |parser| parser.definitions().map(|()| parser.spellings))?;
+    let parse = |shares| {
+        let mut module = Module::new();
+        module.inst_set = insts.clone();
+        let spellings = run(&mut module, text, |parser| {
+            if shares > 1 { parser.definitions_in_shares(shares) } else { parser.definitions() }?;
+            Ok(parser.spellings)
+        });
+        spellings.map(|spellings| (module, spellings))
+    };
+    // The type of a user's instruction may depend on any global before it.
+    let shares =
+        if insts.opcodes().next().is_none() { parallel::share_count(text.len(), shares::LEAST_BYTES) } else { 1 };
+    let (mut module, spellings) = parse(shares).or_else(|error| if shares > 1 { parse(1) } else { Err(error) })?;
     module.infer_release(spellings);
     module.shrink_to_fit();
     Ok(module)

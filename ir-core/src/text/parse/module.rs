@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
-use super::names::Awaited;
+use super::names::ForwardRef;
 use super::{Parsed, Parser};
 use crate::spec::history::Feature;
 use crate::spec::intrinsics::is_reserved;
@@ -13,19 +13,28 @@ use crate::{AssemblyTarget, Body, FunctionId, GlobalId, GlobalKind, InstId, Symb
 impl Parser<'_> {
     pub(super) fn definitions(&mut self) -> Parsed<()> {
         while self.at < self.text.len() {
-            match self.peek() {
-                b'!' => self.metadata_definition(),
-                b'@' => self.global_definition(),
-                b'%' => self.type_definition(),
-                b'$' => self.comdat_definition(),
-                b'^' => self.summary_entry(),
-                _ => self.keyword_definition(),
-            }?;
+            self.definition()?;
         }
+        self.finish_definitions()
+    }
+
+    #[inline]
+    pub(super) fn definition(&mut self) -> Parsed<()> {
+        match self.peek() {
+            b'!' => self.metadata_definition(),
+            b'@' => self.global_definition(),
+            b'%' => self.type_definition(),
+            b'$' => self.comdat_definition(),
+            b'^' => self.summary_entry(),
+            _ => self.keyword_definition(),
+        }
+    }
+
+    pub(super) fn finish_definitions(&mut self) -> Parsed<()> {
         self.module.identified_structs = std::mem::take(&mut self.names.defined_structs);
         self.resolve_groups();
         self.declare_intrinsics();
-        self.check_awaited()?;
+        self.check_forward_refs()?;
         self.check_block_addresses()
     }
 
@@ -174,8 +183,8 @@ impl Parser<'_> {
     /// An intrinsic needs no declaration: its calls give its type.
     fn declare_intrinsics(&mut self) {
         let name = |global: GlobalId| self.module.name_or_empty(self.module.globals[global.index()].name);
-        let undeclared = self.names.awaited.iter().filter_map(|(_, awaited)| match *awaited {
-            Awaited::Global(global) if !self.module.has_global(global) && is_reserved(&name(global)) => Some(global),
+        let undeclared = self.names.forward_refs.iter().filter_map(|(_, awaited)| match *awaited {
+            ForwardRef::Global(global) if !self.module.has_global(global) && is_reserved(&name(global)) => Some(global),
             _ => None,
         });
         let undeclared: hashbrown::HashSet<GlobalId> = undeclared.collect();
@@ -221,14 +230,14 @@ impl Parser<'_> {
         global
     }
 
-    fn check_awaited(&mut self) -> Parsed<()> {
-        let is_defined = |awaited: Awaited| match awaited {
-            Awaited::Type(key) => self.names.types.get(key).is_some_and(|named| named.defined),
-            Awaited::Global(global) => self.module.has_global(global),
-            Awaited::Node(node) => self.module.nodes.number(node).is_some(),
-            Awaited::Comdat(name) => self.module.comdat(name).is_some(),
+    fn check_forward_refs(&mut self) -> Parsed<()> {
+        let is_defined = |awaited: ForwardRef| match awaited {
+            ForwardRef::Type(key) => self.names.types.get(key).is_some_and(|named| named.defined),
+            ForwardRef::Global(global) => self.module.has_global(global),
+            ForwardRef::Node(node) => self.module.nodes.number(node).is_some(),
+            ForwardRef::Comdat(name) => self.module.comdat(name).is_some(),
         };
-        match self.names.awaited.iter().find(|(_, awaited)| !is_defined(*awaited)) {
+        match self.names.forward_refs.iter().find(|(_, awaited)| !is_defined(*awaited)) {
             Some(&(at, _)) => self.fail_token(at as usize, "is never defined"),
             None => Ok(()),
         }

@@ -22,6 +22,7 @@ impl Key {
 }
 
 /// A map from keys that needs no hashing, short of numbers far larger than the file.
+#[derive(Clone)]
 pub(super) struct KeyTable<T> {
     named: Column<T>,
     numbered: Column<T>,
@@ -44,6 +45,11 @@ impl<T: Copy> KeyTable<T> {
         }
     }
 
+    pub fn numbered(&self) -> impl Iterator<Item = (u32, T)> {
+        let dense = self.numbered.iter().map(|(number, item)| (number as u32, item));
+        dense.chain(self.sparse.iter().map(|(&number, &item)| (number, item)))
+    }
+
     #[cold]
     fn get_sparse(&self, number: u32) -> Option<T> {
         self.sparse.get(&number).copied()
@@ -61,7 +67,7 @@ impl<T: Copy> KeyTable<T> {
 
 /// Something that was named before its definition.
 #[derive(Clone, Copy)]
-pub(super) enum Awaited {
+pub(super) enum ForwardRef {
     Type(Key),
     Global(GlobalId),
     Node(MdId),
@@ -79,11 +85,13 @@ pub(super) struct ModuleNames {
     pub globals: KeyTable<GlobalId>,
     pub nodes: KeyTable<MdId>,
     /// Each with the place that first named it.
-    pub awaited: Vec<(u32, Awaited)>,
+    pub forward_refs: Vec<(u32, ForwardRef)>,
     pub defined_structs: Vec<TypeId>,
     pub next_global_number: u64,
     /// No definition is to come, so a name that is not in the module is wrong at once.
     pub closed: bool,
+    /// Other parsers are reading other parts of the text.
+    pub is_share: bool,
 }
 
 impl ModuleNames {
@@ -92,11 +100,16 @@ impl ModuleNames {
             types: KeyTable::new(text_len),
             globals: KeyTable::new(text_len),
             nodes: KeyTable::new(text_len),
-            awaited: Vec::new(),
+            forward_refs: Vec::new(),
             defined_structs: Vec::new(),
             next_global_number: 0,
             closed: false,
+            is_share: false,
         }
+    }
+
+    pub fn fork(&self) -> Self {
+        Self { types: self.types.clone(), globals: self.globals.clone(), nodes: self.nodes.clone(), ..Self::new(0) }
     }
 }
 
@@ -153,8 +166,8 @@ impl Parser<'_> {
         self.fail_token(at, format_args!("is out of order: the next free number is {next}"))
     }
 
-    pub(super) fn await_definition(&mut self, at: usize, what: Awaited) {
-        self.names.awaited.push((at as u32, what));
+    pub(super) fn expect_definition(&mut self, at: usize, what: ForwardRef) {
+        self.names.forward_refs.push((at as u32, what));
     }
 
     pub(super) fn close_names(&mut self) {

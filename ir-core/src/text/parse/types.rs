@@ -1,6 +1,6 @@
 //! Types and their definitions.
 
-use super::names::{Awaited, Key, NamedType};
+use super::names::{ForwardRef, Key, NamedType};
 use super::recent::packed;
 use super::{Parsed, Parser};
 use crate::analysis::DataLayout;
@@ -298,7 +298,7 @@ impl Parser<'_> {
         let ty = if self.names.closed {
             self.existing_struct(key).map_or_else(|| self.fail_token(at, "is no type of the module"), Ok)?
         } else {
-            self.await_definition(at, Awaited::Type(key));
+            self.expect_definition(at, ForwardRef::Type(key));
             self.new_struct(key)
         };
         self.names.types.set(key, NamedType { ty, defined: false });

@@ -2,6 +2,7 @@
 
 use super::Printer;
 use super::cache::Text;
+use super::shares::Gap;
 use crate::spec::history::Feature;
 use crate::storage::column::Column;
 use crate::{
@@ -79,6 +80,7 @@ impl<'m> Printer<'m> {
                 self.put(" #");
                 self.number(number);
             }
+            None if set != AttrSetId::EMPTY && self.gaps.is_some() => self.leave_gap(Gap::Group(set)),
             _ => self.attr_set(set),
         }
     }

@@ -69,9 +69,10 @@ impl Printer<'_> {
 
     #[inline(never)]
     fn write_and_keep(&mut self, what: Text, index: usize, write: impl FnOnce(&mut Self)) {
-        let start = self.out.len();
+        let gap_count = |printer: &Self| printer.gaps.as_ref().map(Vec::len);
+        let (start, gaps) = (self.out.len(), gap_count(self));
         write(self);
-        if self.out.len() - start <= MAX_LEN {
+        if self.out.len() - start <= MAX_LEN && gap_count(self) == gaps {
             self.cache.keep(what, index, &self.out[start..]);
         }
     }

@@ -25,10 +25,17 @@ impl<'m> Printer<'m> {
         printer.section(of_kind(GlobalKind::Variable), sink, Self::variable)?;
         printer.section(of_kind(GlobalKind::Alias), sink, Self::alias_or_ifunc)?;
         printer.section(of_kind(GlobalKind::IFunc), sink, Self::alias_or_ifunc)?;
-        for function in module.functions() {
-            printer.paragraph();
-            printer.function_lines(function, |printer| printer.drain(sink))?;
-        }
+        let functions: Vec<_> = module.functions().collect();
+        let first = functions.first().map(|function| function.id()).filter(|_| printer.out.is_empty());
+        printer.write_each(
+            &functions,
+            |function| 1 + function.inst_capacity(),
+            sink,
+            |printer, function, mut sink| {
+                printer.put_if(Some(function.id()) != first, "\n");
+                printer.function_lines(function, |printer| sink.as_mut().map_or(Ok(()), |sink| printer.drain(sink)))
+            },
+        )?;
         printer.group_definitions();
         printer.metadata_definitions(sink)?;
         sink(&printer.out)

@@ -5,6 +5,7 @@ use std::io;
 use hashbrown::HashMap;
 
 use super::cache::Text;
+use super::shares::Gap;
 use super::{Printer, Sink};
 use crate::spec::debug_info::{FieldType, NodeSpec};
 use crate::text::spelling::Bytes;
@@ -21,6 +22,8 @@ pub(super) struct NodeNumbers {
     /// Which nodes the text names, and those of them that have an old number. Only for a whole module.
     reached: Vec<bool>,
     old: Vec<(u32, MdId)>,
+    /// Whether every node of the text has its number.
+    pub is_closed: bool,
 }
 
 impl NodeNumbers {
@@ -34,7 +37,22 @@ impl NodeNumbers {
             new: Vec::new(),
             reached: Vec::new(),
             old: Vec::new(),
+            is_closed: false,
         }
+    }
+
+    pub fn for_helper(&self) -> Self {
+        let (places, reached) = (self.places.clone(), self.reached.clone());
+        Self { places, few_places: HashMap::new(), new: Vec::new(), reached, old: Vec::new(), ..*self }
+    }
+
+    pub fn take_old(&mut self) -> Vec<(u32, MdId)> {
+        std::mem::take(&mut self.old)
+    }
+
+    #[inline(always)]
+    fn is_new(&self, module: &Module, node: MdId) -> bool {
+        module.nodes.number(node).is_none() || self.first_new == 0
     }
 
     pub fn track_reach(&mut self, module: &Module) {
@@ -43,7 +61,7 @@ impl NodeNumbers {
 
     /// The number of a node, which is thereby reached.
     #[inline(always)]
-    fn reach(&mut self, module: &Module, node: MdId) -> u32 {
+    pub fn reach(&mut self, module: &Module, node: MdId) -> u32 {
         let Some(number) = module.nodes.number(node).filter(|_| self.first_new > 0) else {
             return self.reach_new(node);
         };
@@ -74,7 +92,7 @@ impl NodeNumbers {
             let node = match (self.new.get(new_done), self.old.get(old_done)) {
                 (Some(&node), _) => (node, new_done += 1).0,
                 (None, Some(&(_, node))) => (node, old_done += 1).0,
-                (None, None) => return,
+                (None, None) => return self.is_closed = true,
             };
             for child in module.nodes.children(node).filter(|&child| has_number(module, child)) {
                 self.reach(module, child);
@@ -102,6 +120,8 @@ impl Printer<'_> {
             return self.inline_node(node);
         } else if self.stable.is_some() {
             return self.stable_node(node);
+        } else if self.gaps.is_some() && self.nodes.is_new(self.module, node) {
+            return self.leave_gap(Gap::Node(node));
         }
         let number = self.nodes.reach(self.module, node);
         self.put("!");
@@ -227,14 +247,24 @@ impl Printer<'_> {
             printer.put("}");
         })?;
         self.nodes.close(self.module);
-        let mut old = std::mem::take(&mut self.nodes.old);
+        let mut old = self.nodes.take_old();
         old.sort_unstable_by_key(|&(number, _)| number);
-        let new = std::mem::take(&mut self.nodes.new);
-        self.section(old.into_iter().map(|(_, node)| node).chain(new), sink, |printer, node| {
-            printer.node(node);
-            printer.put(" = ");
-            printer.put_if(printer.module.node(node).is_distinct(), "distinct ");
-            printer.node_contents(node);
-        })
+        let nodes: Vec<_> = old.into_iter().map(|(_, node)| node).chain(std::mem::take(&mut self.nodes.new)).collect();
+        if !nodes.is_empty() {
+            self.paragraph();
+        }
+        self.write_each(
+            &nodes,
+            |_| 1,
+            sink,
+            |printer, node, sink| {
+                printer.node(node);
+                printer.put(" = ");
+                printer.put_if(printer.module.node(node).is_distinct(), "distinct ");
+                printer.node_contents(node);
+                printer.put("\n");
+                sink.map_or(Ok(()), |sink| printer.drain(sink))
+            },
+        )
     }
 }

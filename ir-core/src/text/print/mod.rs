@@ -12,6 +12,7 @@ mod global;
 mod metadata;
 mod names;
 mod operand;
+mod shares;
 mod stable;
 mod types;
 
@@ -45,6 +46,8 @@ pub struct Printer<'m> {
     cache: cache::TextCache,
     function: Option<FunctionRef<'m>>,
     locals: names::LocalLabels,
+    /// Only in a helper that cannot know the numbers of groups and new nodes: where each is to go.
+    gaps: Option<Vec<(usize, shares::Gap)>>,
     /// Only for a comparison of modules.
     stable: Option<Box<stable::StableLabels>>,
 }
@@ -63,6 +66,7 @@ impl<'m> Printer<'m> {
             cache: Default::default(),
             function: None,
             locals: Default::default(),
+            gaps: None,
             stable: None,
         }
     }

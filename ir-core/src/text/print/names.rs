@@ -157,6 +157,10 @@ pub(super) struct ModuleLabels {
 }
 
 impl ModuleLabels {
+    pub fn for_helper(&self) -> Self {
+        Self { need_names: self.need_names.clone(), ..Self::default() }
+    }
+
     /// LLVM forgets the numbers of a function's blocks at its end, so a block whose address is taken later
     /// in the text needs a name.
     pub fn name_blocks_addressed_late(&mut self, module: &Module) {

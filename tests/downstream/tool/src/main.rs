@@ -1,0 +1,38 @@
+//! A user's own program: every command of `ir-clone`, on the `rt` dialect, and two passes.
+
+use ir_clone::cli::{Job, Pass, Tool};
+use ir_core::passes::rewrite;
+use ir_core::pattern::vars;
+use ir_core::prelude::*;
+use rt::{Reduction, matchers::rt_reduce};
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+/// Writes each sum of three with `add`.
+fn split_sums(module: &mut Module, job: &mut Job) -> Outcome {
+    for id in job.functions() {
+        let changes = rewrite(&mut module.edit(id), |builder, inst| {
+            let [x, y, z] = &vars();
+            builder.matches(inst, rt_reduce(Reduction::Sum, x, [y, z])).then(|| {
+                let first = builder.add(x, y);
+                builder.add(first, z).into()
+            })
+        })?;
+        if changes > 0 {
+            job.did(module.global(id), "rewritten");
+        }
+    }
+    Ok(())
+}
+
+fn expand(module: &mut Module, _: &mut Job) -> Outcome {
+    Ok(ir_core::lower::expand(module).require_all()?)
+}
+
+fn main() -> std::process::ExitCode {
+    Tool::new("tool")
+        .instructions(rt::inst_set())
+        .pass(Pass::new("split-sums", "Write short sums with `add`", split_sums))
+        .pass(Pass::new("expand", "Write every instruction with LLVM's", expand))
+        .main()
+}
