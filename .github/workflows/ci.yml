@@ -20,6 +20,10 @@ jobs:
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      # .ci/clang installs the releases of clang that Debian lacks.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
       # The image has rustup's minimal profile.
       - run: rustup component add clippy rustfmt
       - run: .ci/run

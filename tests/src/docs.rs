@@ -33,5 +33,20 @@ mod editing {}
 #[doc = include_str!("../../docs/text.md")]
 struct Text;
 
+#[doc = include_str!("../../docs/bitcode.md")]
+struct Bitcode;
+
+#[doc = include_str!("../../docs/commands.md")]
+struct Commands;
+
+#[doc = include_str!("../../docs/debug-info.md")]
+struct DebugInfo;
+
+#[doc = include_str!("../../docs/passes.md")]
+struct Passes;
+
+#[doc = include_str!("../../docs/patterns.md")]
+struct Patterns;
+
 #[doc = include_str!("../../README.md")]
 struct Readme;
