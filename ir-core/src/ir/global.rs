@@ -396,7 +396,11 @@ impl Module {
     /// If a global that stays uses one. None is erased then.
     #[track_caller]
     pub fn erase_globals(&mut self, ids: &[GlobalId]) -> Result<(), EditError> {
-        let doomed: hashbrown::HashSet<GlobalId> = ids.iter().copied().collect();
+        let mut doomed = hashbrown::HashSet::with_capacity(ids.len());
+        for &id in ids {
+            // Looked up outside any closure, so that a stale id panics at the caller's line.
+            doomed.insert(self.global(id).id());
+        }
         let addresses_of = |id: GlobalId| {
             let blocks = self.global(id).as_function().into_iter().flat_map(|function| self.block_addresses(function));
             blocks.map(|(address, _)| address).chain([id.into()])

@@ -23,6 +23,7 @@ pub(crate) trait ErasedInst: Any + Send + Sync {
     fn clear_flags_erased(&mut self);
     fn intersect_flags_erased(&mut self, other: &Inst);
     fn data_erased(&self) -> Vec<Data>;
+    #[cfg(feature = "serde")]
     fn check_stated_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
     fn call_base_erased(&self) -> Option<&CallBase>;
     fn call_base_mut_erased(&mut self) -> Option<&mut CallBase>;
@@ -89,6 +90,7 @@ impl<T: OpCode> ErasedInst for T {
         self.fields_to_data()
     }
 
+    #[cfg(feature = "serde")]
     fn check_stated_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError> {
         self.check_stated(function)
     }

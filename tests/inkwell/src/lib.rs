@@ -13,9 +13,7 @@ pub fn with_cube<'c>(context: &'c Context, live: &Module<'c>) -> Result<Module<'
     let exponent = (module.function(power).params()[1], module.const_int(TypeId::I32, 3));
     ir_clone::specialize(&mut module, power, &[exponent], "cube", &Default::default())?;
 
-    // inkwell wants a zero byte after the contents.
-    let mut bytes = module.to_bitcode()?;
-    bytes.push(0);
+    let bytes = module.to_bitcode()?;
     Ok(Module::parse_bitcode_from_buffer(&MemoryBuffer::create_from_memory_range_copy(&bytes, "cube"), context)?)
 }
 
@@ -27,7 +25,7 @@ fn the_copy_comes_back_folded() {
                    %factor = select i1 %is_cube, i32 %x, i32 1
                    %r = mul i32 %square, %factor
                    ret i32 %r
-                 }\0";
+                 }";
     let context = Context::create();
     let live = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(text, "power")).unwrap();
     let module = with_cube(&context, &live).unwrap();

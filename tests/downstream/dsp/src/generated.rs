@@ -116,3 +116,33 @@ impl DspBuilder for ir::Builder<'_> {
         ir::Builder::insert(self, inst)
     }
 }
+/// A matcher for each of this crate's instructions. It takes a pattern for each required field.
+pub mod matchers {
+    #[allow(unused_imports)]
+    use super::ir::{__private::MatchRequired, pattern::Matcher};
+    /// Matches [`dsp.sat_add`](struct@crate::SatAdd).
+    pub fn dsp_sat_add<P0, P1>(lhs: P0, rhs: P1) -> Matcher<crate::SatAdd, (P0, P1)>
+    where
+        crate::SatAdd: MatchRequired<(P0, P1)>,
+    {
+        Matcher::new((lhs, rhs))
+    }
+    /// Matches [`dsp.fir`](struct@crate::Fir).
+    pub fn dsp_fir<P0, P1>(samples: P0, weights: P1) -> Matcher<crate::Fir, (P0, P1)>
+    where
+        crate::Fir: MatchRequired<(P0, P1)>,
+    {
+        Matcher::new((samples, weights))
+    }
+    /// Matches [`dsp.route`](struct@crate::Route).
+    pub fn dsp_route<P0, P1, P2>(
+        level: P0,
+        bands: P1,
+        otherwise: P2,
+    ) -> Matcher<crate::Route, (P0, P1, P2)>
+    where
+        crate::Route: MatchRequired<(P0, P1, P2)>,
+    {
+        Matcher::new((level, bands, otherwise))
+    }
+}

@@ -212,3 +212,67 @@ impl GuardBuilder for ir::Builder<'_> {
         ir::Builder::insert(self, inst)
     }
 }
+/// A matcher for each of this crate's instructions. It takes a pattern for each required field.
+pub mod matchers {
+    #[allow(unused_imports)]
+    use super::ir::{__private::MatchRequired, pattern::Matcher};
+    /// Matches [`guard.mapped`](struct@crate::checks::NullCheck).
+    pub fn guard_mapped<P0>(field0: P0) -> Matcher<crate::checks::NullCheck, (P0,)>
+    where
+        crate::checks::NullCheck: MatchRequired<(P0,)>,
+    {
+        Matcher::new((field0,))
+    }
+    /// Matches [`guard.bounds`](struct@crate::checks::Check).
+    pub fn guard_bounds<P0, P1>(
+        index: P0,
+        len: P1,
+    ) -> Matcher<crate::checks::Check, (P0, P1)>
+    where
+        crate::checks::Check: MatchRequired<(P0, P1)>,
+    {
+        Matcher::new((index, len))
+    }
+    /// Matches [`guard.probe`](struct@crate::probe::Probe).
+    pub fn guard_probe<P0, P1, P2, P3, P4>(
+        enabled: P0,
+        captures: P1,
+        sink: P2,
+        layout: P3,
+        note: P4,
+    ) -> Matcher<crate::probe::Probe, (P0, P1, P2, P3, P4)>
+    where
+        crate::probe::Probe: MatchRequired<(P0, P1, P2, P3, P4)>,
+    {
+        Matcher::new((enabled, captures, sink, layout, note))
+    }
+    /// Matches [`loop`](struct@crate::Barrier).
+    pub fn r#loop() -> Matcher<crate::Barrier, ()>
+    where
+        crate::Barrier: MatchRequired<()>,
+    {
+        Matcher::new(())
+    }
+    /// Matches [`self`](struct@crate::Clock).
+    pub fn self_() -> Matcher<crate::Clock, ()>
+    where
+        crate::Clock: MatchRequired<()>,
+    {
+        Matcher::new(())
+    }
+    /// Matches [`insert`](struct@crate::Flip).
+    pub fn flip<P0>(field0: P0) -> Matcher<crate::Flip, (P0,)>
+    where
+        crate::Flip: MatchRequired<(P0,)>,
+    {
+        Matcher::new((field0,))
+    }
+    /// Matches [`guard.trace`](struct@crate::Trace).
+    #[cfg(feature = "tracing")]
+    pub fn guard_trace<P0>(field0: P0) -> Matcher<crate::Trace, (P0,)>
+    where
+        crate::Trace: MatchRequired<(P0,)>,
+    {
+        Matcher::new((field0,))
+    }
+}

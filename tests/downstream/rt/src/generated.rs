@@ -241,3 +241,84 @@ impl RtBuilder for ir::Builder<'_> {
         ir::Builder::insert(self, inst)
     }
 }
+/// A matcher for each of this crate's instructions. It takes a pattern for each required field.
+pub mod matchers {
+    #[allow(unused_imports)]
+    use super::ir::{__private::MatchRequired, pattern::Matcher};
+    /// Matches [`rt.retain`](struct@crate::Retain).
+    pub fn rt_retain<P0>(object: P0) -> Matcher<crate::Retain, (P0,)>
+    where
+        crate::Retain: MatchRequired<(P0,)>,
+    {
+        Matcher::new((object,))
+    }
+    /// Matches [`rt.release`](struct@crate::Release).
+    pub fn rt_release<P0, P1>(
+        object: P0,
+        destructor: P1,
+    ) -> Matcher<crate::Release, (P0, P1)>
+    where
+        crate::Release: MatchRequired<(P0, P1)>,
+    {
+        Matcher::new((object, destructor))
+    }
+    /// Matches [`rt.call`](struct@crate::CountedCall).
+    pub fn rt_call<P0, P1>(
+        call: P0,
+        counter: P1,
+    ) -> Matcher<crate::CountedCall, (P0, P1)>
+    where
+        crate::CountedCall: MatchRequired<(P0, P1)>,
+    {
+        Matcher::new((call, counter))
+    }
+    /// Matches [`rt.invoke`](struct@crate::CountedInvoke).
+    pub fn rt_invoke<P0, P1, P2, P3>(
+        call: P0,
+        unwind: P1,
+        normal: P2,
+        counter: P3,
+    ) -> Matcher<crate::CountedInvoke, (P0, P1, P2, P3)>
+    where
+        crate::CountedInvoke: MatchRequired<(P0, P1, P2, P3)>,
+    {
+        Matcher::new((call, unwind, normal, counter))
+    }
+    /// Matches [`rt.return`](struct@crate::Return).
+    pub fn rt_return<P0, P1>(value: P0, owned: P1) -> Matcher<crate::Return, (P0, P1)>
+    where
+        crate::Return: MatchRequired<(P0, P1)>,
+    {
+        Matcher::new((value, owned))
+    }
+    /// Matches [`rt.abort`](struct@crate::Abort).
+    pub fn rt_abort() -> Matcher<crate::Abort, ()>
+    where
+        crate::Abort: MatchRequired<()>,
+    {
+        Matcher::new(())
+    }
+    /// Matches [`rt.bounds`](struct@crate::Bounds).
+    pub fn rt_bounds<P0, P1, P2, P3>(
+        index: P0,
+        len: P1,
+        inside: P2,
+        outside: P3,
+    ) -> Matcher<crate::Bounds, (P0, P1, P2, P3)>
+    where
+        crate::Bounds: MatchRequired<(P0, P1, P2, P3)>,
+    {
+        Matcher::new((index, len, inside, outside))
+    }
+    /// Matches [`rt.reduce`](struct@crate::Reduce).
+    pub fn rt_reduce<P0, P1, P2>(
+        how: P0,
+        first: P1,
+        rest: P2,
+    ) -> Matcher<crate::Reduce, (P0, P1, P2)>
+    where
+        crate::Reduce: MatchRequired<(P0, P1, P2)>,
+    {
+        Matcher::new((how, first, rest))
+    }
+}

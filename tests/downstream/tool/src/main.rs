@@ -26,7 +26,8 @@ fn split_sums(module: &mut Module, job: &mut Job) -> Outcome {
 }
 
 fn expand(module: &mut Module, _: &mut Job) -> Outcome {
-    Ok(ir_core::lower::expand(module).require_all()?)
+    ir_core::lower::expand(module).require_all()?;
+    Ok(())
 }
 
 fn main() -> std::process::ExitCode {

@@ -12,7 +12,10 @@ fn run(args: &[&str]) -> (i32, String, String) {
 fn its_own_pass_and_inline_run_on_the_dialect() {
     let (status, output, told) = run(&["run", PROGRAM, "-v", "--passes", "split-sums; inline"]);
     assert_eq!(status, 0, "{told}");
-    assert!(told.contains("split-sums: @weigh: rewritten") && told.contains("inline: @at in @weigh: inlined"), "{told}");
+    assert!(
+        told.contains("split-sums: @weigh: rewritten") && told.contains("inline: @at in @weigh: inlined"),
+        "{told}"
+    );
     assert!(output.contains("rt.reduce max") && !output.contains("rt.reduce sum") && !output.contains("rt.call"));
 }
 
