@@ -1,4 +1,5 @@
-//! Sharing work among threads. With no `parallel` feature, or with little work, the caller does it all.
+//! Sharing work among threads. With little work, or outside a pool of rayon's, the caller does it all. So no program
+//! gets threads only because another of its dependencies turns on the `parallel` feature.
 //!
 //! Work is cut into runs that follow each other, and their results are joined in order. So no result depends on the
 //! number of threads or on their timing.
@@ -6,7 +7,7 @@
 use std::cell::Cell;
 
 /// Each share has tables of its own, and the serial part soon dominates.
-const MAX_SHARES: usize = 8;
+pub const MAX_SHARES: usize = 8;
 /// Fewer instructions than this take under a millisecond, and are not worth a thread.
 pub const LEAST_INSTS: usize = 16_000;
 
@@ -26,11 +27,10 @@ pub fn in_shares<R>(count: usize, run: impl FnOnce() -> R) -> R {
 pub fn share_count(size: usize, least: usize) -> usize {
     let threads = || {
         cfg_select! {
-            feature = "parallel" => rayon::current_num_threads(),
+            feature = "parallel" => rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads()),
             _ => 1,
         }
     };
-    // Asking for the number of threads starts them.
     FORCED_SHARES
         .get()
         .unwrap_or_else(|| if size < 2 * least { 1 } else { threads().min(size / least).min(MAX_SHARES) })

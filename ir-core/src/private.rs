@@ -22,7 +22,7 @@ pub use crate::copying::{BodyShortCuts, ModuleShortCuts, node_at};
 pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
-pub use crate::parallel::in_shares;
+pub use crate::parallel::{MAX_SHARES, in_shares};
 pub use crate::passes::simplify::folding::{decided_target, fold_all, selector};
 pub use crate::pattern::Pattern;
 pub use crate::pattern::matcher::{MatchRequired, Swap, match_swapped};

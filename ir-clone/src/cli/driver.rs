@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ir_core::__private::Verified;
+use ir_core::__private::{MAX_SHARES, Verified};
 use ir_core::inst::InstSet;
 use ir_core::{LlvmRelease, Module, VerifyErrors};
 
@@ -16,8 +16,8 @@ use crate::cli::step::Pipeline;
 use crate::cli::summary::Summary;
 use crate::cli::{files, progress, say};
 
-/// More threads than cores gain nothing, and each takes a stack.
-const MAX_SPARE_JOBS: usize = 16;
+/// No phase shares out less than this, so a smaller file need not wait for threads to start.
+const LEAST_BYTES_FOR_THREADS: usize = 100_000;
 
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Phases {
@@ -30,7 +30,7 @@ pub struct Phases {
 
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Pace {
-    /// Use at most N threads for a large module; the output is the same for any N [default: one for each core]
+    /// Use at most N threads for a large module; the output is the same for any N [default: one for each core, up to 8]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZero<usize>>,
     /// Print the time of each phase on standard error
@@ -62,13 +62,6 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(insts: &InstSet, phases: Phases) -> Self {
-        if let Some(jobs) = phases.pace.jobs {
-            let jobs = std::thread::available_parallelism()
-                .map_or(jobs, |cores| jobs.min(cores.saturating_add(MAX_SPARE_JOBS)));
-            // It fails where a user's `main` has set up the pool, which then counts.
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get());
-            _ = if jobs.get() == 1 { pool.use_current_thread() } else { pool }.build_global();
-        }
         let (insts, selection) = (insts.clone(), Selection::default());
         let (label, rest_of) = ("the module".into(), Cell::new(None));
         Self {
@@ -135,6 +128,9 @@ impl Driver {
         is_snapshot: bool,
         wanted: Selection,
     ) -> Result<(Module, Origin)> {
+        if bytes.len() >= LEAST_BYTES_FOR_THREADS {
+            start_threads(self.phases.pace.jobs);
+        }
         let (mut module, origin) = self.phase("parse", || parse(&bytes, &label, is_snapshot, &wanted, &self.insts))?;
         if self.phases.no_verify {
             let insts = self.insts.clone();
@@ -204,4 +200,12 @@ fn verify_on_panic(check: impl Fn() -> Result<()> + Send + Sync + 'static) {
         say(format_args!("error: {error:#}"));
         std::process::exit(1);
     }));
+}
+
+/// Makes this thread one of a pool, for good. Where it is in one already, such as a user's, that one counts.
+fn start_threads(jobs: Option<NonZero<usize>>) {
+    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(MAX_SHARES);
+    if jobs > 1 && rayon::current_thread_index().is_none() {
+        std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build());
+    }
 }

@@ -73,6 +73,15 @@ fn timings_name_each_phase() {
 }
 
 #[test]
+fn any_number_of_jobs_gives_the_same_bytes() {
+    let function =
+        |number| format!("define void @f{number}(ptr %p) {{ {} ret void }}\n", "store i8 1, ptr %p ".repeat(60));
+    let module: String = (0..1000).map(function).collect();
+    let [alone, shared] = ["1", "3"].map(|jobs| done(&["duplicate", "--jobs", jobs], &module).stdout);
+    assert!(alone == shared && alone.contains("@f999.copy"));
+}
+
+#[test]
 fn a_closed_pipe_ends_the_program_quietly() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("long.ll");

@@ -123,7 +123,8 @@ impl<'m> Checking<'m> {
         let is_amount = |ty| matches!(ty, FieldType::Size | FieldType::Bound(_));
         for field in NodeSpec::of(self.kind()).fields.iter().filter(|field| is_amount(field.ty)) {
             if self.get::<i128>(field.key).is_none() {
-                let is_fixed = matches!(self.kind(), MdKind::BasicType | MdKind::FixedPointType);
+                let is_fixed = field.key == MdKey::Size
+                    && matches!(self.kind(), MdKind::BasicType | MdKind::FixedPointType | MdKind::SubrangeType);
                 ensure!(!is_fixed || !self.has(field.key), "`{}` must be a number", field.key);
                 self.holds(field.key, "a number, a variable or an expression", Self::is_dynamic)?;
             }

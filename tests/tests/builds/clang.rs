@@ -32,6 +32,8 @@ fn with_no_passes_all_is_as_without_wrap() {
         "-c lib.c -lm -o out.o",
         "--no-such-flag lib.c",
         "--version",
+        "-dumpversion",
+        "@missing",
     ] {
         let [plain, wrapped] = ["", "$WRAP --passes '' --"].map(|launcher| {
             let output = project.run(&format!("rm -f out.*; {launcher} clang-22 {flags}"));

@@ -12,6 +12,9 @@ use crate::cli::wrap::process;
 /// The actions of the compiler proper that turn source into code or IR.
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 
+/// Only clang's driver prints this.
+const BANNER: &str = "\nInstalledDir: ";
+
 /// One run of the compiler proper, the assembler, the linker or another tool.
 #[derive(Clone)]
 pub struct Job {
@@ -131,12 +134,10 @@ impl Plan {
             let mut words = words.into_iter().map(process::os_string);
             jobs.extend(words.next().map(|program| Job { program, args: words.collect() }));
         }
-        let is_clang = others.iter().any(|line| line.starts_with(b"InstalledDir: "));
-        // An error in a response file or a configuration file comes before the banner.
-        let is_early_error = !answer.status.success()
-            && Path::new(clang).file_name().is_some_and(|name| has(name.as_encoded_bytes(), "clang"));
+        let has_banner = has(&answer.stderr, BANNER);
+        // `--version` and an error in a response file come before the banner, so ask again without them.
         ensure!(
-            is_clang || is_early_error,
+            has_banner || has(&process::output(Command::new(clang).arg("-###"))?.stderr, BANNER),
             "{} is neither clang nor cargo, so the passes cannot run on what it compiles",
             clang.display()
         );
@@ -145,7 +146,9 @@ impl Plan {
             !answer.status.success() || others.iter().any(|line| has(line, "error: ") && !has(line, "warning: "));
         let is_verbose = jobs.iter().any(|job| job.is_clang() && job.has("-v"));
         others.retain(|line| {
-            is_verbose || !is_clang || ["error: ", "warning: ", "note: ", "remark: "].iter().any(|kind| has(line, kind))
+            is_verbose
+                || !has_banner
+                || ["error: ", "warning: ", "note: ", "remark: "].iter().any(|kind| has(line, kind))
         });
         Ok(Self { jobs, messages: others.concat(), has_failed })
     }
