@@ -9,8 +9,10 @@ use ir_tests::random_module::any_module;
 use ir_tests::{case_names, case_text, extra_modules, fixtures};
 use proptest::prelude::*;
 
+type Seen = (String, Option<String>, Option<Vec<u8>>, String);
+
 /// All that can be seen of reading, verifying and writing a file. Snapshots and bitcode show ids too.
-fn outcome(file: &[u8]) -> Result<impl PartialEq + use<>, String> {
+fn outcome(file: &[u8]) -> Result<Seen, String> {
     let module = Module::read(file).map_err(|error| error.to_string())?;
     let ids = module
         .functions()
