@@ -163,7 +163,11 @@ impl Reader<'_> {
             let is_kept = match field.printed {
                 Printed::Never => false,
                 _ if !is_default || field.absent == Absent::Required => true,
-                Printed::NonDefault => false,
+                // An empty text is written as none, and another field may need it.
+                Printed::NonDefault => {
+                    field.ty == FieldType::Text
+                        && matches!(field.absent, Absent::Beside(other) if number_of(spec, operands, other) != 0)
+                }
                 _ => field.is_printed(true, release, |key| number_of(spec, operands, key)),
             };
             match field.ty {

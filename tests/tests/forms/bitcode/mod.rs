@@ -51,6 +51,13 @@ fn text_as_llvm_prints_it_comes_back() {
 }
 
 #[test]
+fn an_empty_checksum_stays_beside_its_kind() {
+    let file = r#"!DIFile(filename: "a", directory: "", checksumkind: CSK_MD5, checksum: "")"#;
+    let module = Module::from_bitcode(bitcode_of(&format!("!files = !{{!0}} !0 = {file}"))).unwrap();
+    assert!(module.to_string().contains(file), "{module}");
+}
+
+#[test]
 fn a_second_trip_changes_no_byte() {
     for (name, text) in samples() {
         let once = Module::from_bitcode(bitcode_of(&text)).unwrap();
