@@ -11,7 +11,6 @@ use crate::name_of;
 use crate::process::{Cost, beside_us, samples};
 use crate::row::{Phase, Row, Sample, Unit};
 
-const ONE_THREAD: [(&str, &str); 1] = [("RAYON_NUM_THREADS", "1")];
 const PEAK_MEMORY_TARGET: f64 = 3.0;
 
 /// Compiles `llvm_side.cpp`, unless the last build was of the same text.
@@ -83,7 +82,7 @@ fn as_bitcode(file: &Path, with_llvm: bool) -> Result<PathBuf> {
 fn side_by_side(row: Row, file: &Path, llvm_side: Option<&Path>, runs: u32) -> Result<Vec<Line>> {
     let name = name_of(row);
     let files = vec![file; runs as usize];
-    let ours = samples(Command::new(env::current_exe()?).args(["--once", &name, "--"]).args(files).envs(ONE_THREAD))?;
+    let ours = samples(Command::new(env::current_exe()?).args(["--once", &name, "--"]).args(files))?;
     let Sample { work, refused, .. } = &ours[0];
     let run_llvm = |program| {
         samples(
