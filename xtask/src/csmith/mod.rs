@@ -14,7 +14,7 @@ use trial::{Outcome, TRANSFORMS, Target, Transform, Trial};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// How many programs to check. One that runs for too long untouched gives way to the next seed
+    /// How many programs to check. One that crashes or runs for too long untouched gives way to the next seed
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..))]
     count: u64,
     /// The first seed, which decides the program, its target, its flags and the transforms
@@ -26,7 +26,7 @@ pub struct Options {
 struct Tally {
     passed: u64,
     failed: u64,
-    slow: u64,
+    passed_over: u64,
     passed_by_target: BTreeMap<Target, u64>,
     /// For each transform, how many programs it changed.
     changed: BTreeMap<Transform, u64>,
@@ -42,8 +42,8 @@ pub fn check(options: &Options, programs: &Path) -> Result<()> {
         let Tally { passed, failed, .. } = *tally.lock().unwrap();
         seeds = seeds.end..seeds.end + options.count - passed - failed;
     }
-    let Tally { passed, failed, slow, passed_by_target, changed } = tally.into_inner()?;
-    println!("{passed} of {} programs print the same checksum; {slow} more ran too long untouched", options.count);
+    let Tally { passed, failed, passed_over, passed_by_target, changed } = tally.into_inner()?;
+    println!("{passed} of {} programs print the same checksum; {passed_over} more print none untouched", options.count);
     println!("  by target: {passed_by_target:?}");
     for transform in TRANSFORMS {
         println!("  {transform:?} changed {}", changed.get(&transform).unwrap_or(&0));
@@ -71,9 +71,9 @@ fn check_seeds(seeds: Range<u64>, programs: &Path, tally: &Mutex<Tally>) {
 impl Tally {
     fn record(&mut self, seed: u64, outcome: Result<Outcome>) {
         match outcome {
-            Ok(Outcome::TooSlow) => {
-                self.slow += 1;
-                eprintln!("seed {seed}: runs too long untouched");
+            Ok(Outcome::NoChecksum) => {
+                self.passed_over += 1;
+                eprintln!("seed {seed}: crashes or runs too long untouched");
             }
             Ok(Outcome::Same { changed_by }) => {
                 self.passed += 1;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::process::Output;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use fastrand::Rng;
 use xshell::Shell;
 
@@ -71,8 +72,11 @@ impl Target {
 }
 
 pub enum Outcome {
-    TooSlow,
-    Same { changed_by: BTreeSet<Transform> },
+    /// Untouched, the program runs for too long or crashes, so there is nothing to compare with.
+    NoChecksum,
+    Same {
+        changed_by: BTreeSet<Transform>,
+    },
 }
 
 pub struct Trial<'a> {
@@ -110,9 +114,12 @@ impl<'a> Trial<'a> {
         let mut modules = vec![self.compile(seed)?];
         let (clang, emulator) = (self.target.clang(), self.target.emulator());
         self.tool(&format!("{clang} {} -o untouched", modules[0]))?;
-        let Some(expected) = self.within(UNTOUCHED_SECONDS, &format!("{emulator} ./untouched"))? else {
-            return Ok(Outcome::TooSlow);
-        };
+        let untouched = self.within(UNTOUCHED_SECONDS, &format!("{emulator} ./untouched"))?;
+        let was_killed = untouched.status.code().is_none_or(|code| code == TIMED_OUT || code > 128);
+        if was_killed {
+            return Ok(Outcome::NoChecksum);
+        }
+        let expected = Printed::of(untouched)?;
         ensure!(expected.stdout.starts_with("checksum = "), "the untouched program prints no checksum");
 
         let (mut sequence, mut changed_by) = (TRANSFORMS, BTreeSet::new());
@@ -239,26 +246,31 @@ impl<'a> Trial<'a> {
     }
 
     fn tool(&mut self, line: &str) -> Result<Printed> {
-        self.within(PATIENCE_SECONDS, line)?.with_context(|| format!("it ran for over {PATIENCE_SECONDS} seconds"))
+        let output = self.within(PATIENCE_SECONDS, line)?;
+        ensure!(output.status.code() != Some(TIMED_OUT), "it ran for over {PATIENCE_SECONDS} seconds");
+        Printed::of(output)
     }
 
-    /// Runs a line of words, which must succeed. `None` if it takes too long.
-    fn within(&mut self, seconds: u32, line: &str) -> Result<Option<Printed>> {
+    /// Runs a line of words.
+    fn within(&mut self, seconds: u32, line: &str) -> Result<Output> {
         let words: Vec<&str> = line.split_whitespace().collect();
         self.log.push(words.join(" "));
         let program = if words[0] == "ir-clone" { self.ir_clone } else { Path::new(words[0]) };
         let command = self.shell.cmd("timeout").arg(seconds.to_string()).arg(program).args(&words[1..]);
-        let output = command.ignore_status().output()?;
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        if output.status.code() == Some(TIMED_OUT) {
-            return Ok(None);
-        }
-        ensure!(output.status.success(), "{}\n{stderr}", output.status);
-        Ok(Some(Printed { stdout, stderr }))
+        Ok(command.ignore_status().output()?)
     }
 }
 
 struct Printed {
     stdout: String,
     stderr: String,
+}
+
+impl Printed {
+    /// The command must have succeeded.
+    fn of(output: Output) -> Result<Self> {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        ensure!(output.status.success(), "{}\n{stderr}", output.status);
+        Ok(Self { stdout, stderr })
+    }
 }
