@@ -26,7 +26,7 @@ pub use crate::parallel::{MAX_SHARES, in_shares};
 pub use crate::passes::simplify::folding::{decided_target, fold_all, selector};
 pub use crate::pattern::Pattern;
 pub use crate::pattern::matcher::{MatchRequired, Swap, match_swapped};
-pub use crate::text::parse::{Parsed, Parser, unescape};
+pub use crate::text::parse::{InstHead, Parsed, Parser, unescape};
 pub use crate::text::print::Printer;
 pub use crate::text::{Syntax, parse_inst, print_inst};
 pub use crate::traits::roles::*;
@@ -71,7 +71,7 @@ pub struct InstInfo {
     pub rust_type: fn() -> RustType,
     pub rust_name: fn() -> &'static str,
     pub from_data: fn(Vec<Data>) -> Option<Inst>,
-    pub parse: fn(&mut Parser<'_>) -> Parsed<Inst>,
+    pub parse: fn(&mut Parser<'_>, &InstHead) -> Parsed<InstId>,
     pub print: fn(&Inst, &mut Printer<'_>),
 }
 

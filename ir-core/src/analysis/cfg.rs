@@ -1,7 +1,6 @@
 //! The control-flow graph, as tables.
 
 use super::graph::{Graph, Visit};
-use crate::storage::column::Column;
 use crate::{BlockId, Body, Operands};
 
 /// The edges of a function as they were when it was made. It borrows nothing, and builds no use index.
@@ -29,7 +28,7 @@ use crate::{BlockId, Body, Operands};
 pub struct Cfg {
     pub(super) graph: Graph<BlockId>,
     reverse_post_order: Vec<BlockId>,
-    post_numbers: Column<u32>,
+    post_numbers: Vec<Option<u32>>,
 }
 
 impl Cfg {
@@ -40,11 +39,11 @@ impl Cfg {
             body.inst(terminator).successors().filter(|&to| body.has_block(to)).for_each(|to| edges.push((from, to)));
         }
         let graph = Graph::new(body.block_capacity(), &edges);
-        let (mut order, mut post_numbers) = (Vec::with_capacity(body.block_count()), Column::default());
+        let (mut order, mut post_numbers) = (Vec::with_capacity(body.block_count()), vec![None; body.block_capacity()]);
         if let Some(entry) = body.blocks().next() {
             graph.depth_first(entry, |visit| {
                 if let Visit::Leave(block) = visit {
-                    post_numbers.set(block.index(), Some(order.len() as u32));
+                    post_numbers[block.index()] = Some(order.len() as u32);
                     order.push(block);
                 }
             });
@@ -74,7 +73,7 @@ impl Cfg {
     /// The place of a reachable block in [`reverse_post_order`](Self::reverse_post_order).
     #[inline]
     pub fn rpo_index(&self, block: BlockId) -> Option<usize> {
-        self.post_numbers.get(block.index()).map(|number| self.reverse_post_order.len() - 1 - number as usize)
+        self.post_numbers.get(block.index())?.map(|number| self.reverse_post_order.len() - 1 - number as usize)
     }
 
     /// Whether a path leads from the entry to a block.

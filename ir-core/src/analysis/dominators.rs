@@ -29,18 +29,19 @@ impl DomTree {
         Self(cfg.reverse_post_order().first().map(|&entry| {
             let mut idoms = vec![entry; cfg.graph.node_count()];
             cfg.graph.immediate_dominators(entry).for_each(|(block, idom)| idoms[block.index()] = idom);
-            let mut tree = Tree::new(node(entry));
-            cfg.reverse_post_order()[1..]
-                .iter()
-                .for_each(|&block| tree.attach(node(block), node(idoms[block.index()])));
-            tree.number();
-            tree
+            let below = cfg.reverse_post_order()[1..].iter().map(|&block| (node(block), node(idoms[block.index()])));
+            Tree::of_parents(node(entry), idoms.len(), below)
         }))
     }
 
     #[inline]
     fn tree_with(&self, block: BlockId) -> Option<&Tree> {
         self.0.as_ref().filter(|tree| tree.contains(node(block)))
+    }
+
+    /// The number in preorder of a reachable block, and that of the last block that it dominates.
+    pub(super) fn span(&self, block: BlockId) -> (u32, u32) {
+        self.0.as_ref().and_then(|tree| tree.number().get(block.index()).copied()).unwrap_or_default()
     }
 
     /// The entry block, unless the function is a declaration.

@@ -89,7 +89,8 @@ impl<N: Node> Graph<N> {
         let mut seen = vec![false; self.node_count()];
         seen[root.index()] = true;
         visit(Visit::Enter { node: root, parent: root });
-        let mut path = vec![(root, self.successors.of(root).iter())];
+        let mut path = Vec::with_capacity(seen.len());
+        path.push((root, self.successors.of(root).iter()));
         while let Some((parent, rest)) = path.last_mut() {
             if let Some(&node) = rest.find(|node| !std::mem::replace(&mut seen[node.index()], true)) {
                 visit(Visit::Enter { node, parent: *parent });
@@ -107,7 +108,7 @@ impl<N: Node> Graph<N> {
     /// iterative method and Semi-NCA are quadratic on some.
     pub fn immediate_dominators(&self, root: N) -> impl Iterator<Item = (N, N)> + use<N> {
         let mut numbers = vec![NONE; self.node_count()];
-        let (mut nodes, mut vertices) = (Vec::new(), Vec::new());
+        let (mut nodes, mut vertices) = (Vec::with_capacity(numbers.len()), Vec::with_capacity(numbers.len()));
         self.depth_first(root, |visit| {
             if let Visit::Enter { node, parent } = visit {
                 let number = nodes.len() as u32;

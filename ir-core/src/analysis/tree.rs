@@ -27,6 +27,31 @@ impl Tree {
         tree
     }
 
+    /// Each node comes with its parent, after that parent. All are below `node_count`.
+    pub fn of_parents(
+        root: Slot,
+        node_count: usize,
+        nodes: impl DoubleEndedIterator<Item = (Slot, Slot)> + Clone,
+    ) -> Self {
+        let (parents, children) = (vec![None; node_count], vec![Ends::default(); node_count]);
+        let siblings = Order::unlinked(node_count);
+        let mut tree = Self { root, parents, children, siblings, spans: OnceLock::new(), climbed: 0.into() };
+        // How many nodes are below each, and then where its span starts and how far it is handed out.
+        let mut spans = vec![(0, 0); node_count];
+        nodes.clone().rev().for_each(|(node, parent)| spans[parent.index()].0 += 1 + spans[node.index()].0);
+        spans[root.index()].0 = 0;
+        for (node, parent) in nodes {
+            tree.parents[node.index()] = Some(parent);
+            let ends = &mut tree.children[parent.index()];
+            tree.siblings.link(ends, ends.last, node, node);
+            let first = spans[parent.index()].1 + 1;
+            spans[parent.index()].1 = first + spans[node.index()].0;
+            spans[node.index()] = (first, first);
+        }
+        tree.spans = spans.into();
+        tree
+    }
+
     fn make_room(&mut self, node: Slot) {
         while self.parents.len() <= node.index() {
             self.parents.push(None);
@@ -76,8 +101,8 @@ impl Tree {
         })
     }
 
-    /// Makes `is_ancestor` take constant time until the next change.
-    pub fn number(&self) {
+    /// The first and last number in preorder of each subtree. It makes `is_ancestor` take constant time until the next change.
+    pub fn number(&self) -> &[(u32, u32)] {
         self.spans.get_or_init(|| {
             let order: Vec<Slot> = self.preorder(self.root).collect();
             let mut spans = vec![(0, 0); self.parents.len()];
@@ -86,7 +111,7 @@ impl Tree {
                 spans[node.index()] = (number as u32, last);
             }
             spans
-        });
+        })
     }
 
     /// Whether `below` is `above` or under it. Both are in the tree.

@@ -4,6 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::{Cfg, DomTree};
+use crate::storage::order::Slot;
 use crate::{BlockId, Body, Inst, InstId, Item, TypeId, Use, User};
 
 /// Dominance between instructions, each answer in constant time. It borrows the body, so it is never stale.
@@ -14,23 +15,38 @@ use crate::{BlockId, Body, Inst, InstId, Item, TypeId, Use, User};
 pub struct UseDominance<'a> {
     body: &'a Body,
     tree: &'a DomTree,
-    /// For each row, its place in its block.
-    places: Vec<u32>,
+    /// By row.
+    places: Vec<Place>,
     /// For each terminator whose result is missing along an edge, the blocks that it immediately dominates and that
     /// such an edge does not lead to before the terminator runs again.
     normal_regions: HashMap<InstId, SmallVec<[BlockId; 1]>>,
 }
 
+/// Zero in unreachable code.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// Its block's number in the tree's preorder, and in the low half its own in the block.
+    number: u64,
+    /// The items that it dominates have the numbers up to this. Zero if it has no result, or ends its block.
+    dominated_end: u64,
+}
+
 impl<'a> UseDominance<'a> {
     /// Numbers the instructions of a body, whose graph and tree these are.
     pub fn new(body: &'a Body, cfg: &Cfg, tree: &'a DomTree) -> Self {
-        let (mut places, mut normal_regions) = (vec![0; body.inst_capacity()], HashMap::new());
+        let (mut places, mut normal_regions) = (vec![Place::default(); body.inst_capacity()], HashMap::new());
         for &block in cfg.reverse_post_order() {
-            body.block_items(block).zip(0..).for_each(|(item, place)| places[item.slot().index()] = place);
-            if let Some(last) = body.terminator(block).filter(|&last| body.result_type(last) != TypeId::VOID)
-                && cfg.successors(block).iter().any(|&to| lacks_result(body, last, to))
-            {
-                normal_regions.insert(last, normal_region(cfg, tree, block, |to| lacks_result(body, last, to)));
+            let (first, last) = tree.span(block);
+            for (item, number) in body.block_items(block).zip(u64::from(first) << 32..) {
+                let has_result = body.result_type(InstId::new(item.slot().index())) != TypeId::VOID;
+                places[item.slot().index()] =
+                    Place { number, dominated_end: u64::from(has_result) * (u64::from(last + 1) << 32) };
+            }
+            if let Some(last) = body.terminator(block).filter(|&last| body.result_type(last) != TypeId::VOID) {
+                places[last.index()].dominated_end = 0;
+                if cfg.successors(block).iter().any(|&to| lacks_result(body, last, to)) {
+                    normal_regions.insert(last, normal_region(cfg, tree, block, |to| lacks_result(body, last, to)));
+                }
             }
         }
         Self { body, tree, places, normal_regions }
@@ -42,10 +58,18 @@ impl<'a> UseDominance<'a> {
         let item = item.into();
         let block = self.body.block_of(item);
         if block == self.body.block_of(definition) {
-            self.places[definition.index()] < self.places[item.slot().index()] || !self.tree.is_reachable(block)
+            self.places[definition.index()].number < self.places[item.slot().index()].number
+                || !self.tree.is_reachable(block)
         } else {
             self.reaches_start(definition, block)
         }
+    }
+
+    /// A test with no branch for most uses. If it holds, `definition` has a result and [dominates](Self::dominates) the row.
+    #[inline]
+    pub(crate) fn plainly_dominates(&self, definition: InstId, row: Slot) -> bool {
+        let (above, below) = (self.places[definition.index()], self.places[row.index()].number);
+        (above.number < below) & (below < above.dominated_end)
     }
 
     /// Whether it is there on the way from one block to the next, which is where a phi uses it.

@@ -64,6 +64,10 @@ use crate::{Class, FunctionMut, Inst, Module, Operands, TypeId, Value};
 #[inline]
 #[doc(alias("ConstantFoldInstruction", "simplifyInstruction"))]
 pub fn fold(function: &mut FunctionMut<'_>, inst: &Inst) -> Option<Value> {
+    // The commonest instructions never fold, and are spared the jump over all.
+    if matches!(inst, Inst::Load(_) | Inst::Store(_) | Inst::Call(_) | Inst::Alloca(_)) {
+        return None;
+    }
     simplify(function, inst).filter(|&value| limits::is_within_limits(function.module(), value))
 }
 
@@ -80,7 +84,7 @@ pub(crate) fn fold_integer_literals(module: &mut Module, inst: &Inst, ty: TypeId
     value.filter(|&value| module.integer(value).is_some())
 }
 
-#[inline]
+#[inline(never)]
 fn simplify(function: &mut FunctionMut<'_>, inst: &Inst) -> Option<Value> {
     match inst {
         Inst::GetElementPtr(address) => members::get_element_ptr(function, address),

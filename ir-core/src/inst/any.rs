@@ -2,10 +2,8 @@
 
 use std::any::Any;
 
-use super::{BinaryOp, Effects};
-use crate::{
-    BlockId, Data, Field, FunctionRef, Inst, Module, OpCode, Operands, ResultType, Role, Shape, TypeError, Value,
-};
+use super::Effects;
+use crate::{BlockId, Data, Field, FunctionRef, Inst, Module, OpCode, Opcode, Operands, Role, Shape, TypeError, Value};
 
 /// A field of an instruction, for code that does not know its struct.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,10 +52,18 @@ impl Inst {
         (self.erased_mut() as &mut dyn Any).downcast_mut()
     }
 
-    /// Opcode, left and right, if its class is binary.
+    /// Which instruction this is.
     #[inline]
-    pub fn binary(&self) -> Option<BinaryOp> {
-        BinaryOp::of(self.opcode(), self)
+    pub fn opcode(&self) -> Opcode {
+        match self {
+            Self::Custom(inst) => inst.opcode(),
+            _ => self.builtin_opcode().expect("it is LLVM's"),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_terminator(&self) -> bool {
+        self.opcode().is_terminator()
     }
 
     /// Every field, in order: the operands, and the data that they leave out, such as a predicate or an alignment.
@@ -122,15 +128,6 @@ impl Inst {
     #[inline]
     pub fn effects(&self, module: &Module) -> Effects {
         self.erased().effects_erased(module)
-    }
-
-    /// See [`OpCode::result_type`].
-    ///
-    /// # Errors
-    /// If its operands and fields give it no type.
-    #[inline]
-    pub fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
-        self.erased().result_type_erased(function)
     }
 
     /// See [`OpCode::check`].

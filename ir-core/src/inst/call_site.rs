@@ -69,7 +69,7 @@ impl<'a> CallSite<'a> {
     /// Whether the call as a whole, or the function that it calls, has an attribute.
     #[inline]
     pub fn has_attr(&self, module: &Module, kind: AttrKind) -> bool {
-        self.attr(module, AttrSlot::Function, kind).is_some()
+        self.attr_sets(module, AttrSlot::Function).iter().any(|set| set.has(kind))
     }
 
     /// The bundle with this tag.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::__private::InstInfo;
 use crate::traits::roles::Exit;
 use crate::{Opcode, Operands, Role, Shape, Value};
 
@@ -82,6 +83,14 @@ flag_set! {
 }
 
 impl Opcode {
+    #[inline]
+    pub(crate) fn info(self) -> &'static InstInfo {
+        match self {
+            Self::Custom(opcode) => opcode.0,
+            _ => self.builtin_info().expect("it is LLVM's"),
+        }
+    }
+
     /// How the text spells it.
     #[inline]
     pub fn mnemonic(self) -> &'static str {

@@ -8,7 +8,7 @@ use crate::copying::BodyShortCuts;
 use crate::spec::attributes::StringAttr;
 use crate::{
     AddrSpace, AttrKind, AttrSet, AttrSlot, BlockId, Body, EditError, FunctionId, FunctionType, GlobalKind, GlobalRef,
-    InstId, Item, Location, MdId, Module, Name, Type, TypeId, Value, ValueKind,
+    InstId, Item, Location, MdId, Module, Name, Type, TypeId, Value,
 };
 
 /// A function, for reading. It dereferences to its [`Body`].
@@ -104,11 +104,13 @@ impl<'m> FunctionRef<'m> {
     #[inline]
     pub fn type_of(self, value: impl Into<Value>) -> TypeId {
         let value = value.into();
-        match value.kind() {
-            ValueKind::Inst(inst) => self.body.result_type(inst),
-            ValueKind::Param(param) => self.body.param_type(param),
-            ValueKind::Metadata(_) => TypeId::METADATA,
-            ValueKind::Global(_) | ValueKind::Constant => self.module.type_of(value),
+        // Two tests are predicted better than a jump over all the kinds.
+        if value.is_constant() {
+            return self.module.type_of(value);
+        }
+        match value.as_inst() {
+            Some(inst) => self.body.result_type(inst),
+            None => value.as_param().map_or(TypeId::METADATA, |param| self.body.param_type(param)),
         }
     }
 

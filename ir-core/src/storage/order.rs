@@ -53,6 +53,11 @@ impl<T> Default for Order<T> {
 }
 
 impl Order {
+    /// For a table of this length that is kept elsewhere.
+    pub fn unlinked(len: usize) -> Self {
+        Self(vec![Link::NONE; len])
+    }
+
     /// Makes room for the next index of a table that is kept elsewhere.
     #[inline]
     pub fn grow(&mut self) {

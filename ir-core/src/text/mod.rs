@@ -12,9 +12,11 @@ mod parts;
 pub(crate) mod print;
 mod spelling;
 
+use crate::InstId;
 pub use diff::{Difference, diff};
 pub use dot::write_dot;
 pub use error::ParseError;
+use parse::InstHead;
 pub(crate) use parse::{Parsed, Parser};
 pub use parts::PartPrinter;
 pub(crate) use print::Printer;
@@ -33,9 +35,10 @@ pub trait Syntax: Sized {
     fn print(&self, printer: &mut Printer<'_>);
 }
 
-/// [`Syntax::parse`], for a caller that has only the opcode.
-pub fn parse_inst<T: OpCode + Syntax>(parser: &mut Parser<'_>) -> Parsed<Inst> {
-    T::parse(parser).map(T::wrap)
+/// Reads an instruction and adds it to its block, for a caller that has only the opcode.
+pub fn parse_inst<T: OpCode + Syntax>(parser: &mut Parser<'_>, head: &InstHead) -> Parsed<InstId> {
+    let inst = T::parse(parser)?;
+    parser.add_inst(head, inst)
 }
 
 /// The mnemonic and [`Syntax::print`], for a caller that has only the `Inst`.

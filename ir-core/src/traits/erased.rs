@@ -3,10 +3,11 @@
 
 use std::any::Any;
 
+use crate::inst::rules::require;
 use crate::inst::{CallBase, Effects};
 use crate::{
     Data, FunctionRef, Inst, Mapper, Module, OpCode, Opcode, Reference, ReferenceMut, ResultType, Role, Successor,
-    TypeError, Value,
+    TypeError, TypeId, Value,
 };
 
 pub(crate) trait ErasedInst: Any + Send + Sync {
@@ -19,6 +20,8 @@ pub(crate) trait ErasedInst: Any + Send + Sync {
     fn effects_erased(&self, module: &Module) -> Effects;
     fn result_type_erased(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError>;
     fn check_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
+    /// Also checks that its result has type `ty`.
+    fn check_with_type_erased(&self, function: FunctionRef<'_>, ty: TypeId) -> Result<(), TypeError>;
     fn fold_erased(&self, module: &mut Module) -> Option<Value>;
     fn clear_flags_erased(&mut self);
     fn intersect_flags_erased(&mut self, other: &Inst);
@@ -69,6 +72,12 @@ impl<T: OpCode> ErasedInst for T {
 
     fn check_erased(&self, function: FunctionRef<'_>) -> Result<(), TypeError> {
         self.check(function)
+    }
+
+    fn check_with_type_erased(&self, function: FunctionRef<'_>, ty: TypeId) -> Result<(), TypeError> {
+        self.check(function)?;
+        let has_type = self.result_type(function)?.is(ty, function.module());
+        require(has_type, "its result does not have the type that it gives")
     }
 
     fn fold_erased(&self, module: &mut Module) -> Option<Value> {

@@ -86,6 +86,7 @@ impl ResultType {
     }
 
     /// Whether it is `ty`.
+    #[inline]
     pub fn is(&self, ty: TypeId, module: &Module) -> bool {
         match self {
             Self::Known(known) => *known == ty,

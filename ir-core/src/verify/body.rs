@@ -63,6 +63,13 @@ impl<'m> Verifier<'m> {
             .take_while(|_| kinds.has(AttrKind::SwiftError))
             .find(is_swift_error)
             .map(|index| function.params()[index]);
+        let survey = &mut self.survey;
+        for &(user, definition) in &survey.result_uses {
+            survey.is_doubtful[user.index()] |= !dominance.plainly_dominates(definition, user);
+        }
+        if kinds.has(AttrKind::Naked) || swift_error.is_some() || survey.has_swift_error_slot {
+            survey.is_doubtful.fill(true);
+        }
         let scope = Scope {
             function,
             cfg: &cfg,
@@ -71,7 +78,7 @@ impl<'m> Verifier<'m> {
             labels: Labels::new(function),
             kinds,
             swift_error,
-            has_swift_error_slot: self.has_swift_error_slot,
+            has_swift_error_slot: self.survey.has_swift_error_slot,
         };
         let (mut found, mut sources) = (Found::default(), vec![Source::default(); function.block_capacity()]);
         self.debug.enter(function);
@@ -127,20 +134,15 @@ impl<'m> Verifier<'m> {
 
     fn check_inst(&mut self, scope: &Scope<'_>, id: InstId, inst: &Inst, found: &mut Found) {
         let (function, call) = (scope.function, inst.call_site());
-        // Gathered first, so that the rules are not copied into the visit of each instruction.
-        let mut operands = std::mem::take(&mut self.operands);
-        inst.operands().for_each(|value| operands.push(value));
-        for (index, value) in operands.drain(..).enumerate() {
-            // A call has rules of its own for its callee and its bundles.
-            if call.is_none() || !value.is_constant() {
-                self.report(self.check_operand(scope, (id, inst), index, value));
+        // A phi uses its operands at other places than its own.
+        if let Inst::Phi(phi) = inst {
+            for (index, entry) in phi.incoming.iter().enumerate() {
+                self.report(self.check_operand(scope, (id, inst), index, entry.value));
             }
+        } else if self.survey.is_doubtful[id.index()] {
+            self.check_operands(scope, id, inst, call.is_some());
         }
-        self.operands = operands;
-        let ty = function.result_type(id);
-        let typed = self.report(inst.check(function).and_then(|()| {
-            require(inst.result_type(function)?.is(ty, self.module), "its result does not have the type that it gives")
-        }));
+        let typed = self.report(inst.check_with_type(function, function.result_type(id)));
         match (inst, call) {
             _ if !typed => {}
             (_, Some(call)) => self.check_call(scope, id, call, found),
@@ -157,9 +159,26 @@ impl<'m> Verifier<'m> {
         self.check_location(function, id.into());
     }
 
+    #[inline(never)]
+    fn check_operands(&mut self, scope: &Scope<'_>, id: InstId, inst: &Inst, is_call: bool) {
+        // Gathered first, so that the rules are not copied into the visit of each instruction.
+        let mut operands = std::mem::take(&mut self.operands);
+        inst.operands().for_each(|value| operands.push(value));
+        for (index, value) in operands.drain(..).enumerate() {
+            // A call has rules of its own for its callee and its bundles.
+            if !is_call || !value.is_constant() {
+                self.report(self.check_operand(scope, (id, inst), index, value));
+            }
+        }
+        self.operands = operands;
+    }
+
     #[inline(always)]
     fn check_operand(&self, scope: &Scope<'_>, (user, inst): (InstId, &Inst), index: usize, value: Value) -> Checked {
         let function = scope.function;
+        if value.is_constant() {
+            return self.check_has_address(value);
+        }
         match value.kind() {
             ValueKind::Inst(definition) => {
                 ensure!(
@@ -181,12 +200,11 @@ impl<'m> Verifier<'m> {
             ValueKind::Param(_) => {
                 require(!scope.kinds.has(AttrKind::Naked), "a `naked` function cannot use its parameters")?
             }
-            ValueKind::Metadata(_) => {
+            _ => {
                 let takes_metadata =
                     inst.call_site().is_some() || matches!(inst, Inst::Custom(_)) || inst.opcode().is_pad();
                 return require(takes_metadata, "metadata can only be passed to a call");
             }
-            _ => return self.check_has_address(value),
         }
         if scope.is_swift_error(value) {
             let fits = match inst {

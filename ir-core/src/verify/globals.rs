@@ -39,9 +39,16 @@ impl<'m> Verifier<'m> {
 
     #[inline]
     pub(super) fn check_has_address(&self, value: Value) -> Checked {
-        require(!self.is_intrinsic(value), "an intrinsic can only be called, and has no address")?;
-        let is_asm = matches!(self.module.constant(value), Some(Constant::InlineAsm(_)));
-        require(!is_asm, "inline assembly can only be called, and has no address")
+        if self.has_address(value) {
+            return Ok(());
+        }
+        let what = if value.as_global().is_some() { "an intrinsic" } else { "inline assembly" };
+        Err(crate::TypeError::new(format!("{what} can only be called, and has no address")))
+    }
+
+    #[inline]
+    pub(super) fn has_address(&self, value: Value) -> bool {
+        !self.is_intrinsic(value) && !matches!(self.module.constant(value), Some(Constant::InlineAsm(_)))
     }
 
     fn check_variable(&self, global: GlobalRef<'m>) -> Checked {

@@ -32,7 +32,7 @@ pub(crate) use debug_info::DEBUG_INFO_VERSION;
 use debug_info::DebugInfo;
 use fault::Place;
 pub use fault::{Fault, VerifyErrors};
-use reach::{Entity, Reached};
+use reach::{Entity, Reached, Survey};
 use shares::Owners;
 pub use shares::Verified;
 
@@ -121,8 +121,8 @@ struct Verifier<'m> {
     good_attrs: HashSet<(AttrListId, TypeId)>,
     /// The attachments whose shape has been checked, but for the first of each node, which `Reached` has.
     shaped: HashSet<(Symbol, MdId)>,
-    /// Whether the body that was reached last has an `alloca swifterror`.
-    has_swift_error_slot: bool,
+    /// Of the body that was reached last.
+    survey: Survey,
     /// Room for the operands of one instruction.
     operands: Vec<Value>,
     debug: DebugInfo,
@@ -140,7 +140,7 @@ impl<'m> Verifier<'m> {
             dangling: false,
             good_attrs: HashSet::new(),
             shaped: HashSet::new(),
-            has_swift_error_slot: false,
+            survey: Survey::default(),
             operands: Vec::new(),
             debug: DebugInfo::default(),
         }

@@ -1,5 +1,7 @@
 //! Finds what a global leads to, and checks that every id on the way is valid.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::attachments::Shape;
 use super::attributes::{Kinds, check_argument};
 use super::debug_fields::check_field_form;
@@ -8,8 +10,8 @@ use super::{Extent, Place, Verifier, is_intrinsic};
 use crate::ir::body::Row;
 use crate::storage::order::Slot;
 use crate::{
-    AttachmentsId, AttrListId, Constant, Field, FunctionRef, GlobalId, Inst, Item, MdId, MdKind, MdValue, Module,
-    Operands, Reference, Symbol, TypeId, Value, ValueKind,
+    AttachmentsId, AttrListId, Constant, Field, FunctionRef, GlobalId, Inst, InstId, Item, MdId, MdKind, MdValue,
+    Module, Operands, Reference, Symbol, TypeId, Value, ValueKind,
 };
 
 /// Something in the module's shared tables that holds more ids. Types have a walk of their own.
@@ -42,6 +44,16 @@ pub(super) struct Reached {
     pub attr_kinds: Vec<Kinds>,
     /// Reached, and not yet looked into.
     fresh: Vec<(Entity, Place)>,
+}
+
+/// What the walk of a body leaves for its rules.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub has_swift_error_slot: bool,
+    /// Each use of a result: its user and its definition.
+    pub result_uses: Vec<(Slot, InstId)>,
+    /// By row, whether an operand may break a rule. The operands of the other rows need no second look.
+    pub is_doubtful: Vec<bool>,
 }
 
 impl Reached {
@@ -225,8 +237,16 @@ impl<'m> Verifier<'m> {
 
     /// Reaches all that a body refers to, and returns whether its own ids are valid.
     pub(super) fn reach_body(&mut self, function: FunctionRef<'m>) -> bool {
-        let mut walk = BodyWalk { function, in_signature: vec![false; function.param_capacity()], whole: true };
-        self.has_swift_error_slot = false;
+        let mut walk = BodyWalk {
+            function,
+            row: Slot::new(0),
+            in_signature: smallvec![false; function.param_capacity()],
+            whole: true,
+        };
+        self.survey.has_swift_error_slot = false;
+        self.survey.result_uses.clear();
+        self.survey.is_doubtful.clear();
+        self.survey.is_doubtful.resize(function.inst_capacity(), false);
         for &param in function.params() {
             walk.in_signature[param.index()] = true;
             self.reach_type(function.param_type(param));
@@ -236,9 +256,9 @@ impl<'m> Verifier<'m> {
             self.place.enter(block, None);
             self.reach_name(function.block_symbol(block));
             for item in function.block_items(block) {
-                self.place.item = Some(item);
+                (self.place.item, walk.row) = (Some(item), item.slot());
                 let row = function.row(item.slot());
-                self.has_swift_error_slot |= matches!(row, Row::Inst(Inst::Alloca(alloca)) if alloca.swifterror);
+                self.survey.has_swift_error_slot |= matches!(row, Row::Inst(Inst::Alloca(alloca)) if alloca.swifterror);
                 row.visit(&mut |reference| self.reach_local(&mut walk, reference));
                 function.location(item).into_iter().for_each(|location| self.reach(Entity::Node(location)));
                 if let Item::Inst(inst) = item {
@@ -251,29 +271,54 @@ impl<'m> Verifier<'m> {
         walk.whole
     }
 
-    #[inline]
+    #[inline(always)]
     fn reach_local(&mut self, walk: &mut BodyWalk<'m>, reference: Reference) {
-        let function = walk.function;
-        let broken = match reference {
-            Reference::Successor(block) | Reference::Incoming(block) if function.has_block(block) => return,
-            Reference::Successor(_) | Reference::Incoming(_) => "it names a block that is not in the function",
-            Reference::Value(value) => match value.kind() {
-                ValueKind::Inst(inst) if function.has_inst(inst) => return,
-                ValueKind::Inst(_) => {
-                    "it uses an instruction that was erased, was never defined or is another function's"
-                }
-                ValueKind::Param(param) if walk.in_signature.get(param.index()) == Some(&true) => return,
-                ValueKind::Param(_) => "it uses a parameter that is not in the function's signature",
-                ValueKind::Global(global) if !self.module.has_global(global) => {
-                    "it uses a global that is not in the module"
-                }
-                ValueKind::Metadata(_) => return self.reach_md_operand(walk, value),
-                _ => return self.reach_constant(value),
-            },
-            _ => return self.reach_shared(reference),
-        };
+        match reference {
+            Reference::Successor(block) | Reference::Incoming(block) if walk.function.has_block(block) => {}
+            Reference::Successor(_) | Reference::Incoming(_) => {
+                self.break_walk(walk, "it names a block that is not in the function");
+            }
+            Reference::Value(value) => self.reach_operand(walk, value),
+            _ => self.reach_shared(reference),
+        }
+    }
+
+    #[inline(always)]
+    fn reach_operand(&mut self, walk: &mut BodyWalk<'m>, value: Value) {
+        match value.as_inst() {
+            Some(inst) if walk.function.has_inst(inst) => self.survey.result_uses.push((walk.row, inst)),
+            _ if value.is_constant() => self.reach_constant_operand(walk, value),
+            _ => self.reach_other_operand(walk, value),
+        }
+    }
+
+    #[inline(never)]
+    fn reach_constant_operand(&mut self, walk: &mut BodyWalk<'m>, value: Value) {
+        if value.as_global().is_some_and(|global| !self.module.has_global(global)) {
+            return self.break_walk(walk, "it uses a global that is not in the module");
+        }
+        self.reach(value.as_global().map_or(Entity::Constant(value), Entity::Global));
+        self.survey.is_doubtful[walk.row.index()] |= self.sound && !self.has_address(value);
+    }
+
+    #[inline(never)]
+    fn reach_other_operand(&mut self, walk: &mut BodyWalk<'m>, value: Value) {
+        match value.kind() {
+            ValueKind::Param(param) if walk.in_signature.get(param.index()) == Some(&true) => {}
+            ValueKind::Param(_) => self.break_walk(walk, "it uses a parameter that is not in the function's signature"),
+            ValueKind::Metadata(_) => {
+                self.survey.is_doubtful[walk.row.index()] = true;
+                self.reach_md_operand(walk, value);
+            }
+            _ => self
+                .break_walk(walk, "it uses an instruction that was erased, was never defined or is another function's"),
+        }
+    }
+
+    #[cold]
+    fn break_walk(&mut self, walk: &mut BodyWalk<'m>, fault: &'static str) {
         walk.whole = false;
-        self.fault(broken);
+        self.fault(fault);
     }
 
     #[inline(never)]
@@ -284,10 +329,8 @@ impl<'m> Verifier<'m> {
             Some(row @ Row::Operand(_)) if !row.operands().any(is_metadata) => {
                 row.visit(&mut |reference| self.reach_local(walk, reference));
             }
-            _ => {
-                walk.whole = false;
-                self.fault("it has a metadata argument that was erased, is another function's or holds another");
-            }
+            _ => self
+                .break_walk(walk, "it has a metadata argument that was erased, is another function's or holds another"),
         }
     }
 
@@ -300,6 +343,7 @@ impl<'m> Verifier<'m> {
 
 struct BodyWalk<'m> {
     function: FunctionRef<'m>,
-    in_signature: Vec<bool>,
+    row: Slot,
+    in_signature: SmallVec<[bool; 16]>,
     whole: bool,
 }

@@ -14,6 +14,7 @@ use crate::ir::{
     RecordId, RecordKind, TypeId,
 };
 use crate::storage::list::ThinList;
+use crate::{OpCode, Opcode, Operands, ResultType, TypeError};
 
 /// The function that is being read.
 #[derive(Clone)]
@@ -117,29 +118,44 @@ impl<'a> Reader<'a> {
             // It says which functions take the addresses of these blocks.
             code::BLOCK_ADDRESS_USERS => return Ok(()),
             _ if is_debug_record(code) => self.debug_record(code, fields)?,
-            _ => {
-                let inst = self.inst(code, fields)?;
-                self.append(inst)?;
-            }
+            _ => self.inst(code, fields)?,
         }
         fields.end()
     }
 
+    /// For the commonest instructions, which so need no branch on their opcode.
     #[inline(always)]
-    fn append(&mut self, inst: Inst) -> Read<()> {
-        let ty = match inst.result_type(self.function_so_far()) {
+    pub(super) fn append<T: OpCode>(&mut self, inst: T) -> Read<()> {
+        let ty = inst.result_type(self.function_so_far());
+        self.append_typed(T::OPCODE, inst, ty)
+    }
+
+    #[inline(never)]
+    pub(super) fn append_any(&mut self, inst: Inst) -> Read<()> {
+        let ty = inst.result_type(self.function_so_far());
+        self.append_typed(inst.opcode(), inst, ty)
+    }
+
+    #[inline(always)]
+    fn append_typed(
+        &mut self,
+        opcode: Opcode,
+        inst: impl Operands + Into<Inst>,
+        ty: Result<ResultType, TypeError>,
+    ) -> Read<()> {
+        let ty = match ty {
             Ok(ty) => ty.intern(&mut self.module),
-            Err(error) => return Err(BitcodeError::new(format_args!("in a `{}`, {error}", inst.opcode().mnemonic()))),
+            Err(error) => return Err(BitcodeError::new(format_args!("in a `{}`, {error}", opcode.mnemonic()))),
         };
         let Function { body, block: index, insts, bundles, .. } = &mut self.function;
         require(*index < body.block_count(), "an instruction is in no block")?;
         require(bundles.is_empty(), "an operand bundle belongs to no call")?;
         let block = BlockId::new(*index);
-        *index += usize::from(inst.is_terminator());
+        *index += usize::from(opcode.is_terminator());
         let awaited = self.values.get(self.value_count).copied().flatten().filter(|_| ty != TypeId::VOID);
         let id = match awaited.and_then(|value| value.as_inst()) {
-            None => InstId::new(body.append_row(block, ty, Row::Inst(inst)).index()),
-            Some(id) => fill_row(body, block, id, ty, inst)?,
+            None => body.append_inst(block, ty, inst),
+            Some(id) => fill_row(body, block, id, ty, inst.into())?,
         };
         insts.push(id);
         if ty != TypeId::VOID {

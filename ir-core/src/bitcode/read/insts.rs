@@ -55,10 +55,10 @@ fn indices(fields: &mut Fields<'_>) -> Read<List<u32>> {
 }
 
 impl Reader<'_> {
-    /// The instructions that most code is made of.
+    /// Reads an instruction and appends it. These are the ones that most code is made of.
     #[inline(always)]
-    pub(super) fn inst(&mut self, code: u32, fields: &mut Fields<'_>) -> Read<Inst> {
-        Ok(match code {
+    pub(super) fn inst(&mut self, code: u32, fields: &mut Fields<'_>) -> Read<()> {
+        let inst = match code {
             code::BINARY => {
                 let lhs = self.typed_value(fields)?;
                 let operands = [lhs, self.value_like(fields, lhs)?];
@@ -78,30 +78,35 @@ impl Reader<'_> {
                 while !fields.is_empty() {
                     indices.push(self.typed_value(fields)?);
                 }
-                GetElementPtr { flags, source_type, base, indices }.into()
+                return self.append(GetElementPtr { flags, source_type, base, indices });
             }
             code::LOAD | code::ATOMIC_LOAD => {
                 let (ptr, ty, align, volatile) =
                     (self.typed_value(fields)?, self.ty(fields)?, fields.decode()?, fields.decode()?);
-                Load { volatile, ty, ptr, atomic: self.atomicity(code == code::ATOMIC_LOAD, fields)?, align }.into()
+                let atomic = self.atomicity(code == code::ATOMIC_LOAD, fields)?;
+                return self.append(Load { volatile, ty, ptr, atomic, align });
             }
             code::STORE | code::ATOMIC_STORE => {
                 let (ptr, value) = (self.typed_value(fields)?, self.typed_value(fields)?);
                 let (align, volatile) = (fields.decode()?, fields.decode()?);
-                Store { volatile, value, ptr, atomic: self.atomicity(code == code::ATOMIC_STORE, fields)?, align }
-                    .into()
+                let atomic = self.atomicity(code == code::ATOMIC_STORE, fields)?;
+                return self.append(Store { volatile, value, ptr, atomic, align });
             }
-            code::BR => match self.successor(fields)? {
-                target if fields.is_empty() => Br::new(Branch::Always(target)).into(),
-                if_true => {
-                    let (if_false, condition) = (self.successor(fields)?, self.value(fields, TypeId::I1)?);
-                    Br::new(Branch::If { condition, if_true, if_false }).into()
-                }
-            },
-            code::CALL => self.call(fields)?.into(),
-            code::PHI => self.phi(fields)?.into(),
-            _ => return self.rare_inst(code, fields),
-        })
+            code::BR => {
+                let branch = match self.successor(fields)? {
+                    target if fields.is_empty() => Branch::Always(target),
+                    if_true => {
+                        let (if_false, condition) = (self.successor(fields)?, self.value(fields, TypeId::I1)?);
+                        Branch::If { condition, if_true, if_false }
+                    }
+                };
+                return self.append(Br::new(branch));
+            }
+            code::CALL => return self.call(fields).and_then(|call| self.append(call)),
+            code::PHI => return self.phi(fields).and_then(|phi| self.append(phi)),
+            _ => self.rare_inst(code, fields)?,
+        };
+        self.append_any(inst)
     }
 
     #[inline(never)]

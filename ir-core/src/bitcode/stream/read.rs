@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{Abbrev, CHAR6, MAX_WIDTH, SET_BLOCK_ID, Scalar, TOP_WIDTH, Tail, encoding, id};
+use super::{CHAR6, MAX_WIDTH, SET_BLOCK_ID, Scalar, TOP_WIDTH, Tail, encoding, id};
 
 /// The most operands that an abbreviation may have without storing them. It keeps the work linear in the input.
 const MAX_LITERALS: usize = 32;
@@ -30,6 +30,39 @@ pub enum StreamError {
 }
 
 type Result<T> = std::result::Result<T, StreamError>;
+
+/// An abbreviation, ready for reading.
+#[derive(Clone)]
+struct Abbrev {
+    code: Decoder,
+    scalars: Vec<Decoder>,
+    tail: Tail,
+}
+
+/// Reads a literal, a fixed number and a number of one chunk alike, since which comes next is hard to predict.
+#[derive(Clone, Copy)]
+struct Decoder {
+    scalar: Scalar,
+    width: u32,
+    mask: u64,
+    literal: u64,
+    /// The bit that says that there is more to it than that.
+    is_longer: u64,
+}
+
+impl Decoder {
+    const ALWAYS: u64 = 1 << 63;
+
+    fn of(scalar: Scalar) -> Self {
+        let (width, literal, is_longer) = match scalar {
+            Scalar::Literal(number) => (0, number, 0),
+            Scalar::Fixed(width) => (width, 0, 0),
+            Scalar::Vbr(width) => (width, 0, 1 << (width - 1)),
+            Scalar::Char6 => (6, 0, Self::ALWAYS),
+        };
+        Self { scalar, width, mask: (1 << width) - 1, literal, is_longer }
+    }
+}
 
 /// A place in some bytes. Past their end it reads zeros, so its user checks the place after a run of reads.
 #[derive(Clone, Copy)]
@@ -95,13 +128,16 @@ impl<'a> Bits<'a> {
     }
 
     #[inline(always)]
-    fn scalar(&mut self, form: Scalar) -> Result<u64> {
-        match form {
-            Scalar::Literal(number) => Ok(number),
-            Scalar::Fixed(width) => Ok(self.fixed(width)),
-            Scalar::Vbr(width) => self.vbr(width),
-            Scalar::Char6 => Ok(CHAR6[self.fixed(6) as usize].into()),
+    fn scalar(&mut self, form: Decoder) -> Result<u64> {
+        let word = self.peek();
+        if (word | Decoder::ALWAYS) & form.is_longer != 0 {
+            return match form.scalar {
+                Scalar::Vbr(width) => self.vbr(width),
+                _ => Ok(CHAR6[self.fixed(6) as usize].into()),
+            };
         }
+        self.at += u64::from(form.width);
+        Ok(word & form.mask | form.literal)
     }
 
     #[inline]
@@ -166,7 +202,11 @@ impl<'a> Bits<'a> {
         if scalars.is_empty() || literals > MAX_LITERALS {
             return Err(StreamError::BadAbbrev);
         }
-        Ok(Abbrev { code: scalars.remove(0), scalars, tail })
+        Ok(Abbrev {
+            code: Decoder::of(scalars.remove(0)),
+            scalars: scalars.into_iter().map(Decoder::of).collect(),
+            tail,
+        })
     }
 
     /// A scalar, or else the number of another encoding.

@@ -2,198 +2,260 @@
 
 use crate::__private::Indexed;
 use crate::inst::*;
-use crate::__private::{Described, Roles};
+use crate::__private::Roles;
+use crate::{FunctionRef, OpCode, ResultType, TypeError, TypeId};
 use crate::traits::{
     ErasedInst, Mapper, Operands, Reference, ReferenceMut, RemapClone, Role,
 };
 impl Inst {
-    /// Which instruction this is.
     #[inline]
-    pub fn opcode(&self) -> Opcode {
+    pub(crate) fn builtin_opcode(&self) -> Option<Opcode> {
         match self {
-            Self::Ret(_) => Opcode::Ret,
-            Self::Br(_) => Opcode::Br,
-            Self::Switch(_) => Opcode::Switch,
-            Self::IndirectBr(_) => Opcode::IndirectBr,
-            Self::Unreachable(_) => Opcode::Unreachable,
-            Self::FNeg(_) => Opcode::FNeg,
-            Self::Add(_) => Opcode::Add,
-            Self::FAdd(_) => Opcode::FAdd,
-            Self::Sub(_) => Opcode::Sub,
-            Self::FSub(_) => Opcode::FSub,
-            Self::Mul(_) => Opcode::Mul,
-            Self::FMul(_) => Opcode::FMul,
-            Self::UDiv(_) => Opcode::UDiv,
-            Self::SDiv(_) => Opcode::SDiv,
-            Self::FDiv(_) => Opcode::FDiv,
-            Self::URem(_) => Opcode::URem,
-            Self::SRem(_) => Opcode::SRem,
-            Self::FRem(_) => Opcode::FRem,
-            Self::Shl(_) => Opcode::Shl,
-            Self::LShr(_) => Opcode::LShr,
-            Self::AShr(_) => Opcode::AShr,
-            Self::And(_) => Opcode::And,
-            Self::Or(_) => Opcode::Or,
-            Self::Xor(_) => Opcode::Xor,
-            Self::ExtractElement(_) => Opcode::ExtractElement,
-            Self::InsertElement(_) => Opcode::InsertElement,
-            Self::ShuffleVector(_) => Opcode::ShuffleVector,
-            Self::ExtractValue(_) => Opcode::ExtractValue,
-            Self::InsertValue(_) => Opcode::InsertValue,
-            Self::Alloca(_) => Opcode::Alloca,
-            Self::Load(_) => Opcode::Load,
-            Self::Store(_) => Opcode::Store,
-            Self::GetElementPtr(_) => Opcode::GetElementPtr,
-            Self::Fence(_) => Opcode::Fence,
-            Self::CmpXchg(_) => Opcode::CmpXchg,
-            Self::AtomicRmw(_) => Opcode::AtomicRmw,
-            Self::Trunc(_) => Opcode::Trunc,
-            Self::ZExt(_) => Opcode::ZExt,
-            Self::SExt(_) => Opcode::SExt,
-            Self::FPTrunc(_) => Opcode::FPTrunc,
-            Self::FPExt(_) => Opcode::FPExt,
-            Self::FPToUI(_) => Opcode::FPToUI,
-            Self::FPToSI(_) => Opcode::FPToSI,
-            Self::UIToFP(_) => Opcode::UIToFP,
-            Self::SIToFP(_) => Opcode::SIToFP,
-            Self::PtrToInt(_) => Opcode::PtrToInt,
-            Self::PtrToAddr(_) => Opcode::PtrToAddr,
-            Self::IntToPtr(_) => Opcode::IntToPtr,
-            Self::BitCast(_) => Opcode::BitCast,
-            Self::AddrSpaceCast(_) => Opcode::AddrSpaceCast,
-            Self::ICmp(_) => Opcode::ICmp,
-            Self::FCmp(_) => Opcode::FCmp,
-            Self::Phi(_) => Opcode::Phi,
-            Self::Select(_) => Opcode::Select,
-            Self::Freeze(_) => Opcode::Freeze,
-            Self::Call(_) => Opcode::Call,
-            Self::Invoke(_) => Opcode::Invoke,
-            Self::CallBr(_) => Opcode::CallBr,
-            Self::VaArg(_) => Opcode::VaArg,
-            Self::LandingPad(_) => Opcode::LandingPad,
-            Self::Resume(_) => Opcode::Resume,
-            Self::CatchSwitch(_) => Opcode::CatchSwitch,
-            Self::CatchPad(_) => Opcode::CatchPad,
-            Self::CleanupPad(_) => Opcode::CleanupPad,
-            Self::CatchRet(_) => Opcode::CatchRet,
-            Self::CleanupRet(_) => Opcode::CleanupRet,
-            Self::Custom(inst) => inst.opcode(),
+            Self::Ret(_) => Some(Opcode::Ret),
+            Self::Br(_) => Some(Opcode::Br),
+            Self::Switch(_) => Some(Opcode::Switch),
+            Self::IndirectBr(_) => Some(Opcode::IndirectBr),
+            Self::Unreachable(_) => Some(Opcode::Unreachable),
+            Self::FNeg(_) => Some(Opcode::FNeg),
+            Self::Add(_) => Some(Opcode::Add),
+            Self::FAdd(_) => Some(Opcode::FAdd),
+            Self::Sub(_) => Some(Opcode::Sub),
+            Self::FSub(_) => Some(Opcode::FSub),
+            Self::Mul(_) => Some(Opcode::Mul),
+            Self::FMul(_) => Some(Opcode::FMul),
+            Self::UDiv(_) => Some(Opcode::UDiv),
+            Self::SDiv(_) => Some(Opcode::SDiv),
+            Self::FDiv(_) => Some(Opcode::FDiv),
+            Self::URem(_) => Some(Opcode::URem),
+            Self::SRem(_) => Some(Opcode::SRem),
+            Self::FRem(_) => Some(Opcode::FRem),
+            Self::Shl(_) => Some(Opcode::Shl),
+            Self::LShr(_) => Some(Opcode::LShr),
+            Self::AShr(_) => Some(Opcode::AShr),
+            Self::And(_) => Some(Opcode::And),
+            Self::Or(_) => Some(Opcode::Or),
+            Self::Xor(_) => Some(Opcode::Xor),
+            Self::ExtractElement(_) => Some(Opcode::ExtractElement),
+            Self::InsertElement(_) => Some(Opcode::InsertElement),
+            Self::ShuffleVector(_) => Some(Opcode::ShuffleVector),
+            Self::ExtractValue(_) => Some(Opcode::ExtractValue),
+            Self::InsertValue(_) => Some(Opcode::InsertValue),
+            Self::Alloca(_) => Some(Opcode::Alloca),
+            Self::Load(_) => Some(Opcode::Load),
+            Self::Store(_) => Some(Opcode::Store),
+            Self::GetElementPtr(_) => Some(Opcode::GetElementPtr),
+            Self::Fence(_) => Some(Opcode::Fence),
+            Self::CmpXchg(_) => Some(Opcode::CmpXchg),
+            Self::AtomicRmw(_) => Some(Opcode::AtomicRmw),
+            Self::Trunc(_) => Some(Opcode::Trunc),
+            Self::ZExt(_) => Some(Opcode::ZExt),
+            Self::SExt(_) => Some(Opcode::SExt),
+            Self::FPTrunc(_) => Some(Opcode::FPTrunc),
+            Self::FPExt(_) => Some(Opcode::FPExt),
+            Self::FPToUI(_) => Some(Opcode::FPToUI),
+            Self::FPToSI(_) => Some(Opcode::FPToSI),
+            Self::UIToFP(_) => Some(Opcode::UIToFP),
+            Self::SIToFP(_) => Some(Opcode::SIToFP),
+            Self::PtrToInt(_) => Some(Opcode::PtrToInt),
+            Self::PtrToAddr(_) => Some(Opcode::PtrToAddr),
+            Self::IntToPtr(_) => Some(Opcode::IntToPtr),
+            Self::BitCast(_) => Some(Opcode::BitCast),
+            Self::AddrSpaceCast(_) => Some(Opcode::AddrSpaceCast),
+            Self::ICmp(_) => Some(Opcode::ICmp),
+            Self::FCmp(_) => Some(Opcode::FCmp),
+            Self::Phi(_) => Some(Opcode::Phi),
+            Self::Select(_) => Some(Opcode::Select),
+            Self::Freeze(_) => Some(Opcode::Freeze),
+            Self::Call(_) => Some(Opcode::Call),
+            Self::Invoke(_) => Some(Opcode::Invoke),
+            Self::CallBr(_) => Some(Opcode::CallBr),
+            Self::VaArg(_) => Some(Opcode::VaArg),
+            Self::LandingPad(_) => Some(Opcode::LandingPad),
+            Self::Resume(_) => Some(Opcode::Resume),
+            Self::CatchSwitch(_) => Some(Opcode::CatchSwitch),
+            Self::CatchPad(_) => Some(Opcode::CatchPad),
+            Self::CleanupPad(_) => Some(Opcode::CleanupPad),
+            Self::CatchRet(_) => Some(Opcode::CatchRet),
+            Self::CleanupRet(_) => Some(Opcode::CleanupRet),
+            Self::Custom(_) => None,
         }
     }
-    #[inline]
-    pub(crate) fn is_terminator(&self) -> bool {
+    /// Opcode, left and right, if its class is binary.
+    pub fn binary(&self) -> Option<BinaryOp> {
         match self {
-            Self::Ret(_) => const { matches!(Ret::INFO.class, Class::Terminator) }
-            Self::Br(_) => const { matches!(Br::INFO.class, Class::Terminator) }
-            Self::Switch(_) => const { matches!(Switch::INFO.class, Class::Terminator) }
-            Self::IndirectBr(_) => {
-                const { matches!(IndirectBr::INFO.class, Class::Terminator) }
-            }
-            Self::Unreachable(_) => {
-                const { matches!(Unreachable::INFO.class, Class::Terminator) }
-            }
-            Self::FNeg(_) => const { matches!(FNeg::INFO.class, Class::Terminator) }
-            Self::Add(_) => const { matches!(Add::INFO.class, Class::Terminator) }
-            Self::FAdd(_) => const { matches!(FAdd::INFO.class, Class::Terminator) }
-            Self::Sub(_) => const { matches!(Sub::INFO.class, Class::Terminator) }
-            Self::FSub(_) => const { matches!(FSub::INFO.class, Class::Terminator) }
-            Self::Mul(_) => const { matches!(Mul::INFO.class, Class::Terminator) }
-            Self::FMul(_) => const { matches!(FMul::INFO.class, Class::Terminator) }
-            Self::UDiv(_) => const { matches!(UDiv::INFO.class, Class::Terminator) }
-            Self::SDiv(_) => const { matches!(SDiv::INFO.class, Class::Terminator) }
-            Self::FDiv(_) => const { matches!(FDiv::INFO.class, Class::Terminator) }
-            Self::URem(_) => const { matches!(URem::INFO.class, Class::Terminator) }
-            Self::SRem(_) => const { matches!(SRem::INFO.class, Class::Terminator) }
-            Self::FRem(_) => const { matches!(FRem::INFO.class, Class::Terminator) }
-            Self::Shl(_) => const { matches!(Shl::INFO.class, Class::Terminator) }
-            Self::LShr(_) => const { matches!(LShr::INFO.class, Class::Terminator) }
-            Self::AShr(_) => const { matches!(AShr::INFO.class, Class::Terminator) }
-            Self::And(_) => const { matches!(And::INFO.class, Class::Terminator) }
-            Self::Or(_) => const { matches!(Or::INFO.class, Class::Terminator) }
-            Self::Xor(_) => const { matches!(Xor::INFO.class, Class::Terminator) }
-            Self::ExtractElement(_) => {
-                const { matches!(ExtractElement::INFO.class, Class::Terminator) }
-            }
-            Self::InsertElement(_) => {
-                const { matches!(InsertElement::INFO.class, Class::Terminator) }
-            }
-            Self::ShuffleVector(_) => {
-                const { matches!(ShuffleVector::INFO.class, Class::Terminator) }
-            }
-            Self::ExtractValue(_) => {
-                const { matches!(ExtractValue::INFO.class, Class::Terminator) }
-            }
-            Self::InsertValue(_) => {
-                const { matches!(InsertValue::INFO.class, Class::Terminator) }
-            }
-            Self::Alloca(_) => const { matches!(Alloca::INFO.class, Class::Terminator) }
-            Self::Load(_) => const { matches!(Load::INFO.class, Class::Terminator) }
-            Self::Store(_) => const { matches!(Store::INFO.class, Class::Terminator) }
-            Self::GetElementPtr(_) => {
-                const { matches!(GetElementPtr::INFO.class, Class::Terminator) }
-            }
-            Self::Fence(_) => const { matches!(Fence::INFO.class, Class::Terminator) }
-            Self::CmpXchg(_) => {
-                const { matches!(CmpXchg::INFO.class, Class::Terminator) }
-            }
-            Self::AtomicRmw(_) => {
-                const { matches!(AtomicRmw::INFO.class, Class::Terminator) }
-            }
-            Self::Trunc(_) => const { matches!(Trunc::INFO.class, Class::Terminator) }
-            Self::ZExt(_) => const { matches!(ZExt::INFO.class, Class::Terminator) }
-            Self::SExt(_) => const { matches!(SExt::INFO.class, Class::Terminator) }
-            Self::FPTrunc(_) => {
-                const { matches!(FPTrunc::INFO.class, Class::Terminator) }
-            }
-            Self::FPExt(_) => const { matches!(FPExt::INFO.class, Class::Terminator) }
-            Self::FPToUI(_) => const { matches!(FPToUI::INFO.class, Class::Terminator) }
-            Self::FPToSI(_) => const { matches!(FPToSI::INFO.class, Class::Terminator) }
-            Self::UIToFP(_) => const { matches!(UIToFP::INFO.class, Class::Terminator) }
-            Self::SIToFP(_) => const { matches!(SIToFP::INFO.class, Class::Terminator) }
-            Self::PtrToInt(_) => {
-                const { matches!(PtrToInt::INFO.class, Class::Terminator) }
-            }
-            Self::PtrToAddr(_) => {
-                const { matches!(PtrToAddr::INFO.class, Class::Terminator) }
-            }
-            Self::IntToPtr(_) => {
-                const { matches!(IntToPtr::INFO.class, Class::Terminator) }
-            }
-            Self::BitCast(_) => {
-                const { matches!(BitCast::INFO.class, Class::Terminator) }
-            }
-            Self::AddrSpaceCast(_) => {
-                const { matches!(AddrSpaceCast::INFO.class, Class::Terminator) }
-            }
-            Self::ICmp(_) => const { matches!(ICmp::INFO.class, Class::Terminator) }
-            Self::FCmp(_) => const { matches!(FCmp::INFO.class, Class::Terminator) }
-            Self::Phi(_) => const { matches!(Phi::INFO.class, Class::Terminator) }
-            Self::Select(_) => const { matches!(Select::INFO.class, Class::Terminator) }
-            Self::Freeze(_) => const { matches!(Freeze::INFO.class, Class::Terminator) }
-            Self::Call(_) => const { matches!(Call::INFO.class, Class::Terminator) }
-            Self::Invoke(_) => const { matches!(Invoke::INFO.class, Class::Terminator) }
-            Self::CallBr(_) => const { matches!(CallBr::INFO.class, Class::Terminator) }
-            Self::VaArg(_) => const { matches!(VaArg::INFO.class, Class::Terminator) }
-            Self::LandingPad(_) => {
-                const { matches!(LandingPad::INFO.class, Class::Terminator) }
-            }
-            Self::Resume(_) => const { matches!(Resume::INFO.class, Class::Terminator) }
-            Self::CatchSwitch(_) => {
-                const { matches!(CatchSwitch::INFO.class, Class::Terminator) }
-            }
-            Self::CatchPad(_) => {
-                const { matches!(CatchPad::INFO.class, Class::Terminator) }
-            }
-            Self::CleanupPad(_) => {
-                const { matches!(CleanupPad::INFO.class, Class::Terminator) }
-            }
-            Self::CatchRet(_) => {
-                const { matches!(CatchRet::INFO.class, Class::Terminator) }
-            }
-            Self::CleanupRet(_) => {
-                const { matches!(CleanupRet::INFO.class, Class::Terminator) }
-            }
-            Self::Custom(inst) => inst.opcode().is_terminator(),
+            Self::Add(inst) => inst.binary(),
+            Self::FAdd(inst) => inst.binary(),
+            Self::Sub(inst) => inst.binary(),
+            Self::FSub(inst) => inst.binary(),
+            Self::Mul(inst) => inst.binary(),
+            Self::FMul(inst) => inst.binary(),
+            Self::UDiv(inst) => inst.binary(),
+            Self::SDiv(inst) => inst.binary(),
+            Self::FDiv(inst) => inst.binary(),
+            Self::URem(inst) => inst.binary(),
+            Self::SRem(inst) => inst.binary(),
+            Self::FRem(inst) => inst.binary(),
+            Self::Shl(inst) => inst.binary(),
+            Self::LShr(inst) => inst.binary(),
+            Self::AShr(inst) => inst.binary(),
+            Self::And(inst) => inst.binary(),
+            Self::Or(inst) => inst.binary(),
+            Self::Xor(inst) => inst.binary(),
+            Self::Custom(inst) => BinaryOp::of(inst.opcode(), self),
+            _ => None,
+        }
+    }
+    /// See [`OpCode::result_type`].
+    ///
+    /// # Errors
+    /// If its operands and fields give it no type.
+    pub fn result_type(
+        &self,
+        function: FunctionRef<'_>,
+    ) -> Result<ResultType, TypeError> {
+        match self {
+            Self::Ret(inst) => inst.result_type(function),
+            Self::Br(inst) => inst.result_type(function),
+            Self::Switch(inst) => inst.result_type(function),
+            Self::IndirectBr(inst) => inst.result_type(function),
+            Self::Unreachable(inst) => inst.result_type(function),
+            Self::FNeg(inst) => inst.result_type(function),
+            Self::Add(inst) => inst.result_type(function),
+            Self::FAdd(inst) => inst.result_type(function),
+            Self::Sub(inst) => inst.result_type(function),
+            Self::FSub(inst) => inst.result_type(function),
+            Self::Mul(inst) => inst.result_type(function),
+            Self::FMul(inst) => inst.result_type(function),
+            Self::UDiv(inst) => inst.result_type(function),
+            Self::SDiv(inst) => inst.result_type(function),
+            Self::FDiv(inst) => inst.result_type(function),
+            Self::URem(inst) => inst.result_type(function),
+            Self::SRem(inst) => inst.result_type(function),
+            Self::FRem(inst) => inst.result_type(function),
+            Self::Shl(inst) => inst.result_type(function),
+            Self::LShr(inst) => inst.result_type(function),
+            Self::AShr(inst) => inst.result_type(function),
+            Self::And(inst) => inst.result_type(function),
+            Self::Or(inst) => inst.result_type(function),
+            Self::Xor(inst) => inst.result_type(function),
+            Self::ExtractElement(inst) => inst.result_type(function),
+            Self::InsertElement(inst) => inst.result_type(function),
+            Self::ShuffleVector(inst) => inst.result_type(function),
+            Self::ExtractValue(inst) => inst.result_type(function),
+            Self::InsertValue(inst) => inst.result_type(function),
+            Self::Alloca(inst) => inst.result_type(function),
+            Self::Load(inst) => inst.result_type(function),
+            Self::Store(inst) => inst.result_type(function),
+            Self::GetElementPtr(inst) => inst.result_type(function),
+            Self::Fence(inst) => inst.result_type(function),
+            Self::CmpXchg(inst) => inst.result_type(function),
+            Self::AtomicRmw(inst) => inst.result_type(function),
+            Self::Trunc(inst) => inst.result_type(function),
+            Self::ZExt(inst) => inst.result_type(function),
+            Self::SExt(inst) => inst.result_type(function),
+            Self::FPTrunc(inst) => inst.result_type(function),
+            Self::FPExt(inst) => inst.result_type(function),
+            Self::FPToUI(inst) => inst.result_type(function),
+            Self::FPToSI(inst) => inst.result_type(function),
+            Self::UIToFP(inst) => inst.result_type(function),
+            Self::SIToFP(inst) => inst.result_type(function),
+            Self::PtrToInt(inst) => inst.result_type(function),
+            Self::PtrToAddr(inst) => inst.result_type(function),
+            Self::IntToPtr(inst) => inst.result_type(function),
+            Self::BitCast(inst) => inst.result_type(function),
+            Self::AddrSpaceCast(inst) => inst.result_type(function),
+            Self::ICmp(inst) => inst.result_type(function),
+            Self::FCmp(inst) => inst.result_type(function),
+            Self::Phi(inst) => inst.result_type(function),
+            Self::Select(inst) => inst.result_type(function),
+            Self::Freeze(inst) => inst.result_type(function),
+            Self::Call(inst) => inst.result_type(function),
+            Self::Invoke(inst) => inst.result_type(function),
+            Self::CallBr(inst) => inst.result_type(function),
+            Self::VaArg(inst) => inst.result_type(function),
+            Self::LandingPad(inst) => inst.result_type(function),
+            Self::Resume(inst) => inst.result_type(function),
+            Self::CatchSwitch(inst) => inst.result_type(function),
+            Self::CatchPad(inst) => inst.result_type(function),
+            Self::CleanupPad(inst) => inst.result_type(function),
+            Self::CatchRet(inst) => inst.result_type(function),
+            Self::CleanupRet(inst) => inst.result_type(function),
+            Self::Custom(inst) => inst.0.result_type_erased(function),
+        }
+    }
+    pub(crate) fn check_with_type(
+        &self,
+        function: FunctionRef<'_>,
+        ty: TypeId,
+    ) -> Result<(), TypeError> {
+        match self {
+            Self::Ret(inst) => inst.check_with_type_erased(function, ty),
+            Self::Br(inst) => inst.check_with_type_erased(function, ty),
+            Self::Switch(inst) => inst.check_with_type_erased(function, ty),
+            Self::IndirectBr(inst) => inst.check_with_type_erased(function, ty),
+            Self::Unreachable(inst) => inst.check_with_type_erased(function, ty),
+            Self::FNeg(inst) => inst.check_with_type_erased(function, ty),
+            Self::Add(inst) => inst.check_with_type_erased(function, ty),
+            Self::FAdd(inst) => inst.check_with_type_erased(function, ty),
+            Self::Sub(inst) => inst.check_with_type_erased(function, ty),
+            Self::FSub(inst) => inst.check_with_type_erased(function, ty),
+            Self::Mul(inst) => inst.check_with_type_erased(function, ty),
+            Self::FMul(inst) => inst.check_with_type_erased(function, ty),
+            Self::UDiv(inst) => inst.check_with_type_erased(function, ty),
+            Self::SDiv(inst) => inst.check_with_type_erased(function, ty),
+            Self::FDiv(inst) => inst.check_with_type_erased(function, ty),
+            Self::URem(inst) => inst.check_with_type_erased(function, ty),
+            Self::SRem(inst) => inst.check_with_type_erased(function, ty),
+            Self::FRem(inst) => inst.check_with_type_erased(function, ty),
+            Self::Shl(inst) => inst.check_with_type_erased(function, ty),
+            Self::LShr(inst) => inst.check_with_type_erased(function, ty),
+            Self::AShr(inst) => inst.check_with_type_erased(function, ty),
+            Self::And(inst) => inst.check_with_type_erased(function, ty),
+            Self::Or(inst) => inst.check_with_type_erased(function, ty),
+            Self::Xor(inst) => inst.check_with_type_erased(function, ty),
+            Self::ExtractElement(inst) => inst.check_with_type_erased(function, ty),
+            Self::InsertElement(inst) => inst.check_with_type_erased(function, ty),
+            Self::ShuffleVector(inst) => inst.check_with_type_erased(function, ty),
+            Self::ExtractValue(inst) => inst.check_with_type_erased(function, ty),
+            Self::InsertValue(inst) => inst.check_with_type_erased(function, ty),
+            Self::Alloca(inst) => inst.check_with_type_erased(function, ty),
+            Self::Load(inst) => inst.check_with_type_erased(function, ty),
+            Self::Store(inst) => inst.check_with_type_erased(function, ty),
+            Self::GetElementPtr(inst) => inst.check_with_type_erased(function, ty),
+            Self::Fence(inst) => inst.check_with_type_erased(function, ty),
+            Self::CmpXchg(inst) => inst.check_with_type_erased(function, ty),
+            Self::AtomicRmw(inst) => inst.check_with_type_erased(function, ty),
+            Self::Trunc(inst) => inst.check_with_type_erased(function, ty),
+            Self::ZExt(inst) => inst.check_with_type_erased(function, ty),
+            Self::SExt(inst) => inst.check_with_type_erased(function, ty),
+            Self::FPTrunc(inst) => inst.check_with_type_erased(function, ty),
+            Self::FPExt(inst) => inst.check_with_type_erased(function, ty),
+            Self::FPToUI(inst) => inst.check_with_type_erased(function, ty),
+            Self::FPToSI(inst) => inst.check_with_type_erased(function, ty),
+            Self::UIToFP(inst) => inst.check_with_type_erased(function, ty),
+            Self::SIToFP(inst) => inst.check_with_type_erased(function, ty),
+            Self::PtrToInt(inst) => inst.check_with_type_erased(function, ty),
+            Self::PtrToAddr(inst) => inst.check_with_type_erased(function, ty),
+            Self::IntToPtr(inst) => inst.check_with_type_erased(function, ty),
+            Self::BitCast(inst) => inst.check_with_type_erased(function, ty),
+            Self::AddrSpaceCast(inst) => inst.check_with_type_erased(function, ty),
+            Self::ICmp(inst) => inst.check_with_type_erased(function, ty),
+            Self::FCmp(inst) => inst.check_with_type_erased(function, ty),
+            Self::Phi(inst) => inst.check_with_type_erased(function, ty),
+            Self::Select(inst) => inst.check_with_type_erased(function, ty),
+            Self::Freeze(inst) => inst.check_with_type_erased(function, ty),
+            Self::Call(inst) => inst.check_with_type_erased(function, ty),
+            Self::Invoke(inst) => inst.check_with_type_erased(function, ty),
+            Self::CallBr(inst) => inst.check_with_type_erased(function, ty),
+            Self::VaArg(inst) => inst.check_with_type_erased(function, ty),
+            Self::LandingPad(inst) => inst.check_with_type_erased(function, ty),
+            Self::Resume(inst) => inst.check_with_type_erased(function, ty),
+            Self::CatchSwitch(inst) => inst.check_with_type_erased(function, ty),
+            Self::CatchPad(inst) => inst.check_with_type_erased(function, ty),
+            Self::CleanupPad(inst) => inst.check_with_type_erased(function, ty),
+            Self::CatchRet(inst) => inst.check_with_type_erased(function, ty),
+            Self::CleanupRet(inst) => inst.check_with_type_erased(function, ty),
+            Self::Custom(inst) => inst.0.check_with_type_erased(function, ty),
         }
     }
     /// Whether it returns to the caller, as `ret` does.
@@ -208,6 +270,15 @@ impl Inst {
     /// What it has as a call, if it is a `call`, an `invoke`, a `callbr`, or a user's with a [`CallBase`].
     #[inline]
     pub fn call_site(&self) -> Option<CallSite<'_>> {
+        match self {
+            Self::Call(_) | Self::Invoke(_) | Self::CallBr(_) | Self::Custom(_) => {
+                self.call_site_by_kind()
+            }
+            _ => None,
+        }
+    }
+    #[inline(never)]
+    fn call_site_by_kind(&self) -> Option<CallSite<'_>> {
         match self {
             Self::Call(inst) => inst.call_site(),
             Self::Invoke(inst) => inst.call_site(),

@@ -265,13 +265,12 @@ impl<'m> AttrSet<'m> {
 
     /// The value of a string attribute.
     pub fn string(self, key: impl AsRef<[u8]>) -> Option<Name<'m>> {
+        let key = self.module.find_symbol(key)?;
         if let Some(index) = self.index() {
-            return Some(self.module.symbol(*index.strings.get(&self.module.find_symbol(key)?)?));
+            return Some(self.module.symbol(*index.strings.get(&key)?));
         }
-        self.as_slice().iter().find_map(|attribute| match attribute {
-            Attribute::String(found, value) if *self.module.symbol(*found) == *key.as_ref() => {
-                Some(self.module.symbol(*value))
-            }
+        self.as_slice().iter().find_map(|attribute| match *attribute {
+            Attribute::String(found, value) if found == key => Some(self.module.symbol(value)),
             _ => None,
         })
     }

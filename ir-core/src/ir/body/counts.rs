@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Body, Row, block_slot};
 use crate::storage::order::Slot;
-use crate::{BlockId, Operands, Reference, Value, ValueKind};
+use crate::{BlockId, Inst, Operands, Reference, Value, ValueKind};
 
 /// Rows that hold something, each with the index at which it does, in the order that a new index gives.
 pub(super) type Found = SmallVec<[(Slot, u32); 4]>;
@@ -55,12 +55,18 @@ impl Body {
     #[inline]
     pub(super) fn count_row(&mut self, row: &Row, change: Change) {
         if let Row::Inst(inst) = row {
-            self.inst_count = self.inst_count.wrapping_add_signed(change as isize);
-            if let crate::Inst::Custom(custom) = inst {
-                self.custom.register(custom.opcode());
-            }
+            self.count_inst(inst, change);
         }
         row.visit(&mut |reference| self.count(reference, change));
+    }
+
+    /// Counts the instruction alone.
+    #[inline(always)]
+    pub(super) fn count_inst(&mut self, inst: &Inst, change: Change) {
+        self.inst_count = self.inst_count.wrapping_add_signed(change as isize);
+        if let Inst::Custom(custom) = inst {
+            self.custom.register(custom.opcode());
+        }
     }
 
     /// Gives each candidate to `look`, which returns the steps that it took, until `wanted` places are found.
@@ -117,7 +123,7 @@ impl Body {
             phis.chain(self.first_non_phi(successor)).map(|inst| Slot::new(inst.index()))
         });
         self.search(wanted, rows, |row, found| {
-            let Row::Inst(crate::Inst::Phi(phi)) = self.row(row) else { return 1 };
+            let Row::Inst(Inst::Phi(phi)) = self.row(row) else { return 1 };
             // Parallel edges lead to one phi again.
             if found.iter().all(|&(known, _)| known != row) {
                 found.extend(

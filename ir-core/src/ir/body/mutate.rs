@@ -87,14 +87,29 @@ impl Body {
     /// Adds a row at the end of a block. This is how most rows are made.
     #[inline(always)]
     pub(crate) fn append_row(&mut self, block: BlockId, ty: TypeId, row: Row) -> Slot {
-        let block = &mut self.blocks[block_slot(block)];
-        let slot = self
-            .facts
-            .append(&mut block.rows, RowFacts { link: Link::NONE, segment: Some(block.segment), ty, uses: 0 });
+        let slot = self.append_facts(block, ty);
         self.count_row(&row, Change::Gain);
         self.rows.push(row);
         self.reindex(slot);
         slot
+    }
+
+    /// Like [`append_row`](Self::append_row). Given an instruction's own struct, it does not branch on the opcode.
+    #[inline(always)]
+    pub(crate) fn append_inst(&mut self, block: BlockId, ty: TypeId, inst: impl Operands + Into<Inst>) -> InstId {
+        let slot = self.append_facts(block, ty);
+        inst.visit(&mut |reference| self.count(reference, Change::Gain));
+        let inst = inst.into();
+        self.count_inst(&inst, Change::Gain);
+        self.rows.push(Row::Inst(inst));
+        self.reindex(slot);
+        InstId::new(slot.index())
+    }
+
+    #[inline(always)]
+    fn append_facts(&mut self, block: BlockId, ty: TypeId) -> Slot {
+        let block = &mut self.blocks[block_slot(block)];
+        self.facts.append(&mut block.rows, RowFacts { link: Link::NONE, segment: Some(block.segment), ty, uses: 0 })
     }
 
     /// Adds a row at a position.

@@ -290,6 +290,16 @@ impl NodeStore {
 
     #[inline(always)]
     fn unpack(&self, field: &Packed) -> MdValue {
+        // Tests for the commonest are predicted better than a jump over all.
+        match field.tag {
+            Tag::Node => MdValue::Node(MdId::new(field.payload as usize)),
+            Tag::SmallInt => MdValue::Int(field.payload.into()),
+            _ => self.unpack_any(field),
+        }
+    }
+
+    #[inline(never)]
+    fn unpack_any(&self, field: &Packed) -> MdValue {
         let index = field.payload as usize;
         match field.tag {
             Tag::Null => MdValue::Null,

@@ -6,8 +6,8 @@ use super::{Parsed, Parser};
 use crate::fold::fold_integer_literals;
 use crate::text::spelling::{Bytes, has_constant_form};
 use crate::{
-    Class, ConstExpr, Constant, Data, FunctionId, FunctionRef, GlobalId, InRange, InlineAsm, Inst, Opcode, Shape, Type,
-    TypeId, Value, VectorLen,
+    Class, ConstExpr, Constant, Data, FunctionId, FunctionRef, GlobalId, InRange, InlineAsm, Opcode, ResultType,
+    Shape, Type, TypeError, TypeId, Value, VectorLen,
 };
 
 impl Parser<'_> {
@@ -281,7 +281,7 @@ impl Parser<'_> {
         in_range: Option<InRange>,
     ) -> Parsed<Value> {
         let inst = (opcode.info().from_data)(fields).expect("each field was read by its shape");
-        let ty = self.result_type(at, &inst)?;
+        let ty = self.intern_result_type(at, inst.opcode(), inst.result_type(self.function_so_far()))?;
         // LLVM folds as it reads, so such an expression may stand wherever a literal must.
         let folded = fold_integer_literals(self.module, &inst, ty);
         Ok(folded
@@ -289,10 +289,15 @@ impl Parser<'_> {
     }
 
     #[inline]
-    pub(super) fn result_type(&mut self, at: usize, inst: &Inst) -> Parsed<TypeId> {
-        match inst.result_type(self.function_so_far()) {
+    pub(super) fn intern_result_type(
+        &mut self,
+        at: usize,
+        opcode: Opcode,
+        ty: Result<ResultType, TypeError>,
+    ) -> Parsed<TypeId> {
+        match ty {
             Ok(ty) => Ok(ty.intern(self.module)),
-            Err(error) => self.fail_at(at, format_args!("in this `{}`, {error}", inst.opcode().mnemonic())),
+            Err(error) => self.fail_at(at, format_args!("in this `{}`, {error}", opcode.mnemonic())),
         }
     }
 

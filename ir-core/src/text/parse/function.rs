@@ -1,14 +1,28 @@
 //! Function bodies.
 
+use std::any::Any;
+
 use super::names::Key;
 use super::{Parsed, Parser, keep_last_of_each};
-use crate::inst::TailKind;
+use crate::inst::{Call, TailKind};
 use crate::ir::body::Row;
 use crate::storage::order::Slot;
 use crate::text::spelling::Bytes;
 use crate::{
-    BlockId, DebugAssignment, DebugRecord, Inst, InstId, Item, MdId, Opcode, Position, RecordId, RecordKind, TypeId,
+    BlockId, DebugAssignment, DebugRecord, Inst, InstId, Item, MdId, OpCode, Opcode, Position, RecordId, RecordKind,
+    TypeId,
 };
+
+/// What stands before the fields of an instruction.
+#[derive(Debug)]
+pub struct InstHead {
+    block: BlockId,
+    /// Where the instruction starts, and where its mnemonic does.
+    start: usize,
+    mnemonic: usize,
+    key: Option<Key>,
+    tail: Option<TailKind>,
+}
 
 impl Parser<'_> {
     /// Reads from `{` to `}`.
@@ -65,25 +79,11 @@ impl Parser<'_> {
             None => self.other_mnemonic()?,
         };
         let info = opcode.info();
-        let mut inst = (info.parse)(self)?;
-        if let Inst::Call(call) = &mut inst {
-            call.tail = tail;
-        }
-        let ty = self.result_type(at, &inst)?;
-        let awaited = match (ty, key) {
-            (TypeId::VOID, None) => None,
-            (TypeId::VOID, Some(_)) => return self.fail_token(start, "names an instruction that has no result"),
-            _ => self.define_result(start, key, ty)?,
-        };
-        let id = InstId::new(awaited.map_or(self.body.inst_capacity(), Slot::index));
+        let id = (info.parse)(self, &InstHead { block, start, key, mnemonic: at, tail })?;
         if self.groups.any_named()
-            && let Some(call) = inst.call_site()
+            && let Some(call) = self.body.inst(id).call_site()
         {
             self.groups.assign(self.function.global(), Some(id), call.attrs);
-        }
-        match awaited {
-            Some(slot) => self.fill_row(block, slot, inst),
-            None => _ = self.body.append_row(block, ty, Row::Inst(inst)),
         }
         if self.peek() == b',' {
             self.inst_attachments(id)?;
@@ -91,10 +91,30 @@ impl Parser<'_> {
         Ok(info.class == crate::Class::Terminator)
     }
 
+    /// It is compiled for each instruction, and so has no branch on the opcode.
+    #[inline(always)]
+    pub(crate) fn add_inst<T: OpCode>(&mut self, head: &InstHead, mut inst: T) -> Parsed<InstId> {
+        if let Some(call) = (&mut inst as &mut dyn Any).downcast_mut::<Call>() {
+            call.tail = head.tail;
+        }
+        let ty = inst.result_type(self.function_so_far());
+        let ty = self.intern_result_type(head.mnemonic, T::OPCODE, ty)?;
+        let awaited = match (ty, head.key) {
+            (TypeId::VOID, None) => None,
+            (TypeId::VOID, Some(_)) => return self.fail_token(head.start, "names an instruction that has no result"),
+            _ => self.define_result(head.start, head.key, ty)?,
+        };
+        Ok(match awaited {
+            Some(slot) => self.fill_row(head.block, slot, inst.into()),
+            None => self.body.append_inst(head.block, ty, inst),
+        })
+    }
+
     #[inline(never)]
-    fn fill_row(&mut self, block: BlockId, slot: Slot, inst: Inst) {
+    fn fill_row(&mut self, block: BlockId, slot: Slot, inst: Inst) -> InstId {
         self.body.set_row(slot, Row::Inst(inst));
         self.body.link_row(slot, self.body.resolve(Position::End(block)));
+        InstId::new(slot.index())
     }
 
     /// Reads `tail call` and its like, or the mnemonic of a user's instruction.

@@ -25,6 +25,7 @@ mod types;
 use bumpalo::Bump;
 use bumpalo::collections::Vec as Stack;
 
+pub use function::InstHead;
 pub use lex::unescape;
 
 use super::ParseError;

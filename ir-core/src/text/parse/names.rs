@@ -8,7 +8,7 @@ use crate::text::spelling::Bytes;
 use crate::{GlobalId, MdId, Symbol, Type, TypeId};
 
 /// What follows a `%` or an `@`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Named(Symbol),
     Numbered(u32),

@@ -19,37 +19,39 @@ impl Printer<'_> {
     #[inline(always)]
     pub(super) fn type_of(&self, value: Value) -> TypeId {
         let body = self.function.map(|function| function.body());
-        let found = match value.kind() {
-            ValueKind::Inst(inst) => {
-                body.filter(|body| inst.index() < body.inst_capacity()).map(|body| body.result_type(inst))
+        // Two tests are predicted better than a jump over all the kinds.
+        let found = if value.is_constant() {
+            match value.as_global() {
+                Some(global) => self.module.globals.get(global.index()).map(|row| row.pointer_type),
+                None => self.find_constant(value).map(|(ty, _)| *ty),
             }
-            ValueKind::Param(param) => {
-                body.filter(|body| param.index() < body.param_capacity()).map(|body| body.param_type(param))
-            }
-            ValueKind::Metadata(_) => Some(TypeId::METADATA),
-            ValueKind::Global(global) => self.module.globals.get(global.index()).map(|row| row.pointer_type),
-            ValueKind::Constant => self.find_constant(value).map(|(ty, _)| *ty),
+        } else if let Some(inst) = value.as_inst() {
+            body.filter(|body| inst.index() < body.inst_capacity()).map(|body| body.result_type(inst))
+        } else if let Some(param) = value.as_param() {
+            body.filter(|body| param.index() < body.param_capacity()).map(|body| body.param_type(param))
+        } else {
+            Some(TypeId::METADATA)
         };
         found.unwrap_or(UNKNOWN_TYPE)
     }
 
     /// Writes an operand without its type.
     pub(crate) fn value(&mut self, value: Value) {
-        match value.kind() {
-            ValueKind::Inst(_) | ValueKind::Param(_) => {
-                self.put("%");
-                self.label(self.locals.of_value(value));
+        if value.is_constant() {
+            match value.as_global() {
+                Some(global) => self.global_name(global),
+                None => self.constant(value),
             }
-            ValueKind::Constant => self.constant(value),
-            ValueKind::Global(global) => self.global_name(global),
-            ValueKind::Metadata(operand) => {
-                let body =
-                    self.function.map(|function| function.body()).filter(|body| operand.index() < body.inst_capacity());
-                match body.map(|body| body.row(Slot::new(operand.index()))) {
-                    Some(Row::Operand(operand)) => self.nested(|printer| printer.md_operand(operand)),
-                    _ => self.put("<missing>"),
-                }
+        } else if let ValueKind::Metadata(operand) = value.kind() {
+            let body =
+                self.function.map(|function| function.body()).filter(|body| operand.index() < body.inst_capacity());
+            match body.map(|body| body.row(Slot::new(operand.index()))) {
+                Some(Row::Operand(operand)) => self.nested(|printer| printer.md_operand(operand)),
+                _ => self.put("<missing>"),
             }
+        } else {
+            self.put("%");
+            self.label(self.locals.of_value(value));
         }
     }
 

@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::link_doc;
-use crate::model::{Exit, Instruction};
+use crate::model::{Class, Exit, Instruction};
 
 pub(crate) fn files(insts: &[Instruction]) -> [(&'static str, TokenStream); 4] {
     [
@@ -56,16 +56,18 @@ fn enums(insts: &[Instruction]) -> TokenStream {
             }
 
             #[inline]
-            pub(crate) fn info(self) -> &'static InstInfo {
+            pub(crate) fn builtin_info(self) -> Option<&'static InstInfo> {
                 match self {
-                    #(Self::#idents => #idents::INFO,)*
-                    Self::Custom(opcode) => opcode.0,
+                    #(Self::#idents => Some(#idents::INFO),)*
+                    Self::Custom(_) => None,
                 }
             }
         }
     }
 }
 
+/// A jump through a table is mostly mispredicted, so the hot methods take one at most. A `match` whose arms are all
+/// constants becomes a load.
 fn dispatch(insts: &[Instruction]) -> TokenStream {
     let idents: Vec<_> = insts.iter().map(|inst| &inst.ident).collect();
     let rebuilt = insts.iter().map(|inst| {
@@ -75,28 +77,48 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
         insts.iter().filter(|inst| has_role(inst)).map(|inst| &inst.ident).collect()
     };
     let (calls, returns) = (those(|inst| inst.calls), those(|inst| matches!(inst.exit, Exit::Returns(_))));
-    let unwinding = those(|inst| inst.unwind.is_some());
+    let (unwinding, binary) =
+        (those(|inst| inst.unwind.is_some()), those(|inst| matches!(inst.class, Class::Arithmetic | Class::Bitwise)));
     quote! {
         use crate::__private::Indexed;
         use crate::inst::*;
-        use crate::__private::{Described, Roles};
+        use crate::__private::Roles;
+        use crate::{FunctionRef, OpCode, ResultType, TypeError, TypeId};
         use crate::traits::{ErasedInst, Mapper, Operands, Reference, ReferenceMut, RemapClone, Role};
 
         impl Inst {
-            /// Which instruction this is.
             #[inline]
-            pub fn opcode(&self) -> Opcode {
+            pub(crate) fn builtin_opcode(&self) -> Option<Opcode> {
                 match self {
-                    #(Self::#idents(_) => Opcode::#idents,)*
-                    Self::Custom(inst) => inst.opcode(),
+                    #(Self::#idents(_) => Some(Opcode::#idents),)*
+                    Self::Custom(_) => None,
                 }
             }
 
-            #[inline]
-            pub(crate) fn is_terminator(&self) -> bool {
+            /// Opcode, left and right, if its class is binary.
+            pub fn binary(&self) -> Option<BinaryOp> {
                 match self {
-                    #(Self::#idents(_) => const { matches!(#idents::INFO.class, Class::Terminator) },)*
-                    Self::Custom(inst) => inst.opcode().is_terminator(),
+                    #(Self::#binary(inst) => inst.binary(),)*
+                    Self::Custom(inst) => BinaryOp::of(inst.opcode(), self),
+                    _ => None,
+                }
+            }
+
+            /// See [`OpCode::result_type`].
+            ///
+            /// # Errors
+            /// If its operands and fields give it no type.
+            pub fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
+                match self {
+                    #(Self::#idents(inst) => inst.result_type(function),)*
+                    Self::Custom(inst) => inst.0.result_type_erased(function),
+                }
+            }
+
+            pub(crate) fn check_with_type(&self, function: FunctionRef<'_>, ty: TypeId) -> Result<(), TypeError> {
+                match self {
+                    #(Self::#idents(inst) => inst.check_with_type_erased(function, ty),)*
+                    Self::Custom(inst) => inst.0.check_with_type_erased(function, ty),
                 }
             }
 
@@ -113,6 +135,14 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
             /// What it has as a call, if it is a `call`, an `invoke`, a `callbr`, or a user's with a [`CallBase`].
             #[inline]
             pub fn call_site(&self) -> Option<CallSite<'_>> {
+                match self {
+                    #(Self::#calls(_))|* | Self::Custom(_) => self.call_site_by_kind(),
+                    _ => None,
+                }
+            }
+
+            #[inline(never)]
+            fn call_site_by_kind(&self) -> Option<CallSite<'_>> {
                 match self {
                     #(Self::#calls(inst) => inst.call_site(),)*
                     Self::Custom(inst) => inst.0.call_base_erased().map(CallBase::site),
