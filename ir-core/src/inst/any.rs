@@ -61,11 +61,6 @@ impl Inst {
         }
     }
 
-    #[inline]
-    pub(crate) fn is_terminator(&self) -> bool {
-        self.opcode().is_terminator()
-    }
-
     /// Every field, in order: the operands, and the data that they leave out, such as a predicate or an alignment.
     ///
     /// To tell whether two instructions compute the same, compare their [`ValueKey`](crate::analysis::ValueKey)s.

@@ -124,6 +124,14 @@ impl<T: Hash + Eq + Clone> SliceInterner<T> {
         slice(&self.data, &self.bounds, index)
     }
 
+    /// Makes room for so many more slices, which have `items` items in all.
+    #[cfg(feature = "bitcode")]
+    pub fn reserve(&mut self, slices: usize, items: usize) {
+        self.data.reserve(items);
+        self.bounds.reserve(slices);
+        self.indices.table.reserve(slices, |&(hash, _)| widen(hash));
+    }
+
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
     }

@@ -79,7 +79,7 @@ impl<T: Linked> Order<T> {
     }
 
     /// Adds a row at the end of a list.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, ends: &mut Ends, mut item: T) -> Slot {
         let slot = Slot::new(self.0.len());
         let prev = ends.last.replace(slot);

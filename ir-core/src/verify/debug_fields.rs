@@ -39,10 +39,12 @@ impl Verifier<'_> {
             let Some((field, bit)) = spec.field(key) else { return fault(format!("a `{kind}` has no field `{key}`")) };
             ensure!(present & bit == 0 || previous == bit && field.ty.is_run(), "`{key}` is given twice");
             (present, previous) = (present | bit, bit);
-            if !self.has_type(field, value) {
-                return self.wrong_type(field, value);
+            // The commonest are spared the jump over all types.
+            match (field.ty, value) {
+                (FieldType::Unsigned(max), MdValue::Int(number)) if (0..=max.into()).contains(&number) => {}
+                (FieldType::Node(kinds), MdValue::Node(held)) if kinds.contains(self.module.node(held).kind()) => {}
+                _ => self.check_field(field, value)?,
             }
-            self.check_held_kinds(field, value)?;
         }
         let has = |key| spec.field(key).is_some_and(|(_, bit)| present & bit != 0);
         let mut unchecked = spec.constrained;
@@ -57,6 +59,11 @@ impl Verifier<'_> {
             }
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn check_field(&mut self, field: &FieldSpec, value: MdValue) -> Checked {
+        if self.has_type(field, value) { self.check_held_kinds(field, value) } else { self.wrong_type(field, value) }
     }
 
     #[inline(always)]

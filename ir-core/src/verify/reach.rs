@@ -228,11 +228,19 @@ impl<'m> Verifier<'m> {
             match field.value {
                 MdValue::Node(child) if stops && child.index() < self.module.node_capacity() => {}
                 MdValue::Node(child) => self.reach(Entity::Node(child)),
-                MdValue::Constant(value) => self.reach_constant(value),
-                MdValue::String(text) | MdValue::WideInt(text) | MdValue::Keyword(text) => self.reach_symbol(text),
-                MdValue::Null | MdValue::Int(_) | MdValue::Bool(_) => {}
+                MdValue::Int(_) => {}
+                value => self.reach_leaf(value),
             }
         });
+    }
+
+    #[inline(never)]
+    fn reach_leaf(&mut self, value: MdValue) {
+        match value {
+            MdValue::Constant(value) => self.reach_constant(value),
+            MdValue::String(text) | MdValue::WideInt(text) | MdValue::Keyword(text) => self.reach_symbol(text),
+            MdValue::Node(_) | MdValue::Null | MdValue::Int(_) | MdValue::Bool(_) => {}
+        }
     }
 
     /// Reaches all that a body refers to, and returns whether its own ids are valid.

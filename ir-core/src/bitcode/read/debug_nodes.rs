@@ -8,7 +8,7 @@ use super::Reader;
 use super::fields::Fields;
 use crate::bitcode::error::{Read, require, unknown};
 use crate::bitcode::wide;
-use crate::ir::{Integer, MdField, MdId, MdKey, MdKind, MdValue, Symbol, Type};
+use crate::ir::{Integer, Location, MdField, MdId, MdKey, MdKind, MdValue, Symbol, Type};
 use crate::spec::debug_info::{Absent, FieldSpec, FieldType, NodeSpec, Printed, Slot};
 use crate::spec::dwarf::{self, Vocabulary};
 
@@ -108,10 +108,28 @@ impl Reader<'_> {
         }
         let node = self.module.reserve_node();
         self.metadata.fields.clear();
-        self.debug_fields(MdKind::Location, &operands)?;
+        match self.typed_location(operands) {
+            Some(location) => location.push_fields(&mut self.metadata.fields),
+            None => self.debug_fields(MdKind::Location, &operands)?,
+        }
         self.fill_node(node, MdKind::Location, false);
         self.metadata.debug.locations[1].extend(key.map(|key| (key, node)));
         Ok(node)
+    }
+
+    /// Most nodes are well-formed locations, which are spared the walk through the table.
+    #[inline]
+    fn typed_location(&self, operands: [u64; 8]) -> Option<Location> {
+        let [_, line, column, scope, inlined_at, is_implicit, atom_group, atom_rank] = operands;
+        Some(Location {
+            line: line.try_into().ok()?,
+            column: column.try_into().ok()?,
+            scope: self.node_numbered(scope).ok()?,
+            inlined_at: inlined_at.checked_sub(1).map(|number| self.node_numbered(number)).transpose().ok()?,
+            is_implicit_code: is_implicit != 0,
+            atom_group,
+            atom_rank: atom_rank.try_into().ok()?,
+        })
     }
 
     /// Each wide number is its count of words and its width, then the words. It takes one operand of the layout.

@@ -140,6 +140,8 @@ impl<'a> Reader<'a> {
         let (count, offset) = (fields.next()?, narrow(fields.next()?)?);
         let malformed = "the strings of the metadata are malformed";
         let Some((lengths, mut rest)) = blob.split_at_checked(offset) else { return fail(malformed) };
+        // No length takes less than half a byte.
+        self.module.symbols.reserve(count.min(2 * lengths.len() as u64) as usize, rest.len());
         let mut lengths = Bits::new(lengths);
         for _ in 0..count {
             let text = rest.split_off(..narrow(lengths.vbr(6)?)?).filter(|_| !lengths.is_past_end());

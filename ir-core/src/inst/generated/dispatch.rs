@@ -80,6 +80,24 @@ impl Inst {
             Self::Custom(_) => None,
         }
     }
+    #[inline]
+    pub(crate) fn is_terminator(&self) -> bool {
+        match self {
+            Self::Ret(_)
+            | Self::Br(_)
+            | Self::Switch(_)
+            | Self::IndirectBr(_)
+            | Self::Unreachable(_)
+            | Self::Invoke(_)
+            | Self::CallBr(_)
+            | Self::Resume(_)
+            | Self::CatchSwitch(_)
+            | Self::CatchRet(_)
+            | Self::CleanupRet(_) => true,
+            Self::Custom(inst) => inst.opcode().is_terminator(),
+            _ => false,
+        }
+    }
     /// Opcode, left and right, if its class is binary.
     pub fn binary(&self) -> Option<BinaryOp> {
         match self {

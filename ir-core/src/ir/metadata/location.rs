@@ -30,17 +30,23 @@ impl Location {
 
     /// The fields of its node, as LLVM prints them.
     pub fn fields(&self) -> Vec<MdField> {
+        let mut fields = Vec::new();
+        self.push_fields(&mut fields);
+        fields
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_fields(&self, fields: &mut Vec<MdField>) {
         let unless_zero = |number: u64| (number != 0).then_some(MdValue::Int(number.into()));
-        let fields = [
-            (MdKey::Line, Some(MdValue::Int(self.line.into()))),
-            (MdKey::Column, unless_zero(self.column.into())),
-            (MdKey::Scope, Some(self.scope.into())),
-            (MdKey::InlinedAt, self.inlined_at.map(MdValue::Node)),
-            (MdKey::IsImplicitCode, self.is_implicit_code.then_some(MdValue::Bool(true))),
-            (MdKey::AtomGroup, unless_zero(self.atom_group)),
-            (MdKey::AtomRank, unless_zero(self.atom_rank.into())),
-        ];
-        fields.into_iter().filter_map(|(key, value)| Some(MdField::keyed(key, value?))).collect()
+        let mut push =
+            |key, value: Option<MdValue>| value.into_iter().for_each(|value| fields.push(MdField::keyed(key, value)));
+        push(MdKey::Line, Some(MdValue::Int(self.line.into())));
+        push(MdKey::Column, unless_zero(self.column.into()));
+        push(MdKey::Scope, Some(self.scope.into()));
+        push(MdKey::InlinedAt, self.inlined_at.map(MdValue::Node));
+        push(MdKey::IsImplicitCode, self.is_implicit_code.then_some(MdValue::Bool(true)));
+        push(MdKey::AtomGroup, unless_zero(self.atom_group));
+        push(MdKey::AtomRank, unless_zero(self.atom_rank.into()));
     }
 }
 

@@ -332,6 +332,17 @@ fn contents<'a>(rows: &[NodeRow], pool: &'a [Packed], id: MdId) -> (MdKind, &'a 
 
 #[inline(always)]
 fn pack(field: &MdField, large_ints: &mut Interner<i128>) -> Packed {
+    match field.value {
+        MdValue::Node(node) => Packed { payload: node.index() as u32, key: field.key, tag: Tag::Node },
+        MdValue::Int(number) if let Ok(payload) = number.try_into() => {
+            Packed { payload, key: field.key, tag: Tag::SmallInt }
+        }
+        _ => pack_any(field, large_ints),
+    }
+}
+
+#[inline(never)]
+fn pack_any(field: &MdField, large_ints: &mut Interner<i128>) -> Packed {
     let (tag, payload) = match field.value {
         MdValue::Null => (Tag::Null, 0),
         MdValue::Node(node) => (Tag::Node, node.index() as u32),

@@ -41,7 +41,10 @@ impl Intrinsic {
 
     /// The inverse of [`name`](Self::name).
     pub fn from_name(name: impl AsRef<[u8]>) -> Option<Self> {
-        Some(ALL[ALL.binary_search_by_key(&name.as_ref(), |(_, own)| own.as_bytes()).ok()?].0)
+        // The inliner asks for these at nearly every call.
+        let markers = [Self::LifetimeStart, Self::LifetimeEnd];
+        let search = || Some(ALL[ALL.binary_search_by_key(&name.as_ref(), |(_, own)| own.as_bytes()).ok()?].0);
+        markers.into_iter().find(|marker| marker.name().as_bytes() == name.as_ref()).or_else(search)
     }
 }
 

@@ -6,8 +6,8 @@ use super::{Parsed, Parser};
 use crate::fold::fold_integer_literals;
 use crate::text::spelling::{Bytes, has_constant_form};
 use crate::{
-    Class, ConstExpr, Constant, Data, FunctionId, FunctionRef, GlobalId, InRange, InlineAsm, Opcode, ResultType,
-    Shape, Type, TypeError, TypeId, Value, VectorLen,
+    Class, ConstExpr, Constant, Data, FunctionId, FunctionRef, GlobalId, InRange, InlineAsm, Opcode, ResultType, Shape,
+    Type, TypeError, TypeId, Value, VectorLen,
 };
 
 impl Parser<'_> {

@@ -79,6 +79,7 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
     let (calls, returns) = (those(|inst| inst.calls), those(|inst| matches!(inst.exit, Exit::Returns(_))));
     let (unwinding, binary) =
         (those(|inst| inst.unwind.is_some()), those(|inst| matches!(inst.class, Class::Arithmetic | Class::Bitwise)));
+    let terminators = those(|inst| matches!(inst.class, Class::Terminator));
     quote! {
         use crate::__private::Indexed;
         use crate::inst::*;
@@ -92,6 +93,15 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
                 match self {
                     #(Self::#idents(_) => Some(Opcode::#idents),)*
                     Self::Custom(_) => None,
+                }
+            }
+
+            #[inline]
+            pub(crate) fn is_terminator(&self) -> bool {
+                match self {
+                    #(Self::#terminators(_))|* => true,
+                    Self::Custom(inst) => inst.opcode().is_terminator(),
+                    _ => false,
                 }
             }
 
