@@ -117,8 +117,12 @@ impl Marker {
                     pointer,
                 )
             };
-            let mut call = self.last.insert(same.unwrap_or_else(new)).0.clone();
-            *call.args.last_mut().expect("the pointer comes last") = slot.into();
+            let (model, _) = self.last.insert(same.unwrap_or_else(new));
+            let mut call =
+                Call::new(model.function_type, model.callee, Default::default()).with_calling_conv(model.calling_conv);
+            // The pointer comes last.
+            model.args[..model.args.len() - 1].iter().for_each(|&size| call.args.push(size));
+            call.args.push(slot.into());
             function.insert_unchecked(Position::before(before), call, TypeId::VOID, details);
         }
     }

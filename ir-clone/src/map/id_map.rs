@@ -52,13 +52,18 @@ impl<V: Copy> IdMap<V> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, index: usize, value: V) {
-        let empty = || Box::new(Pages { pages: Vec::new(), books: Vec::new(), shelf: Vec::new() });
         match self.dense.get_mut(index) {
             Some(entry) => *entry = Some(value),
-            None => self.sparse.get_or_insert_with(empty).insert(index, value),
+            None => self.insert_sparse(index, value),
         }
+    }
+
+    #[inline(never)]
+    fn insert_sparse(&mut self, index: usize, value: V) {
+        let empty = || Box::new(Pages { pages: Vec::new(), books: Vec::new(), shelf: Vec::new() });
+        self.sparse.get_or_insert_with(empty).insert(index, value);
     }
 
     /// In the order of their indices.

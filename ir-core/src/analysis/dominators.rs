@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::Cfg;
 use super::tree::Tree;
 use crate::BlockId;
@@ -23,15 +25,55 @@ fn block(node: Slot) -> BlockId {
     BlockId::new(node.index())
 }
 
+type Edges = SmallVec<[(BlockId, BlockId); 8]>;
+
+/// The immediate dominators, by block, of the graph without its retreating edges, and those edges. It climbs the tree
+/// from each predecessor, and gives up where that would take more than linear time.
+fn forward_dominators(cfg: &Cfg) -> Option<(Vec<BlockId>, Edges)> {
+    const STEPS_PER_EDGE: usize = 16;
+    let order = cfg.reverse_post_order();
+    let (mut idoms, mut retreating, mut steps_left) = (vec![order[0]; cfg.graph.node_count()], Edges::new(), 256);
+    // By place in the order, in which a dominator comes first.
+    let mut above: SmallVec<[u32; 32]> = smallvec![0; order.len()];
+    for (place, &block) in order.iter().enumerate().skip(1) {
+        let mut common = None;
+        for &from in cfg.predecessors(block) {
+            steps_left += STEPS_PER_EDGE;
+            match cfg.rpo_index(from) {
+                Some(mut climber) if climber < place => {
+                    let common = common.get_or_insert(climber);
+                    while climber != *common {
+                        (climber, *common) = (above[climber.max(*common)] as usize, climber.min(*common));
+                        steps_left = steps_left.checked_sub(1)?;
+                    }
+                }
+                Some(_) => retreating.push((from, block)),
+                None => {}
+            }
+        }
+        (above[place], idoms[block.index()]) = (common? as u32, order[common?]);
+    }
+    Some((idoms, retreating))
+}
+
 impl DomTree {
     /// Builds the tree, in near-linear time.
     pub fn new(cfg: &Cfg) -> Self {
-        Self(cfg.reverse_post_order().first().map(|&entry| {
-            let mut idoms = vec![entry; cfg.graph.node_count()];
-            cfg.graph.immediate_dominators(entry).for_each(|(block, idom)| idoms[block.index()] = idom);
-            let below = cfg.reverse_post_order()[1..].iter().map(|&block| (node(block), node(idoms[block.index()])));
-            Tree::of_parents(node(entry), idoms.len(), below)
-        }))
+        let Some((&entry, below)) = cfg.reverse_post_order().split_first() else { return Self(None) };
+        let tree_of = |idoms: Vec<BlockId>| {
+            let below = below.iter().map(|&block| (node(block), node(idoms[block.index()])));
+            Self(Some(Tree::of_parents(node(entry), idoms.len(), below)))
+        };
+        // An edge to a dominator changes no dominator, and in a reducible graph every retreating edge is one.
+        let quick = forward_dominators(cfg).map(|(idoms, retreating)| (tree_of(idoms), retreating));
+        match quick {
+            Some((tree, retreating)) if retreating.iter().all(|&(from, to)| tree.dominates(to, from)) => tree,
+            _ => {
+                let mut idoms = vec![entry; cfg.graph.node_count()];
+                cfg.graph.immediate_dominators(entry).for_each(|(block, idom)| idoms[block.index()] = idom);
+                tree_of(idoms)
+            }
+        }
     }
 
     #[inline]
@@ -40,7 +82,7 @@ impl DomTree {
     }
 
     /// The number in preorder of a reachable block, and that of the last block that it dominates.
-    pub(super) fn span(&self, block: BlockId) -> (u32, u32) {
+    pub(crate) fn span(&self, block: BlockId) -> (u32, u32) {
         self.0.as_ref().and_then(|tree| tree.number().get(block.index()).copied()).unwrap_or_default()
     }
 

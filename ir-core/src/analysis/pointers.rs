@@ -19,7 +19,12 @@ impl Inst {
     /// The pointer that it casts, or adds an offset to.
     #[inline]
     pub fn pointer_base(&self) -> Option<Value> {
-        matches!(self, Self::GetElementPtr(_) | Self::BitCast(_) | Self::AddrSpaceCast(_)).then(|| self.operand(0))?
+        match self {
+            Self::GetElementPtr(address) => Some(address.base),
+            Self::BitCast(cast) => Some(cast.value),
+            Self::AddrSpaceCast(cast) => Some(cast.value),
+            _ => None,
+        }
     }
 }
 

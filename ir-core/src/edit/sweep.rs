@@ -2,8 +2,7 @@
 
 use super::{FunctionMut, call_locations};
 use crate::ir::global_uses::GlobalUser;
-use crate::storage::side_table::SideTable;
-use crate::{InstId, Operands, TypeId, Use, Value};
+use crate::{InstId, TypeId, Value};
 
 impl FunctionMut<'_> {
     /// Erases instructions, each listed once. A use that remains takes what `replacement` gives, or else `poison`.
@@ -11,26 +10,21 @@ impl FunctionMut<'_> {
         if doomed.is_empty() {
             return;
         }
-        let types: SideTable<InstId, TypeId> = doomed.iter().map(|&inst| (inst, self.result_type(inst))).collect();
+        let types: Vec<TypeId> = doomed.iter().map(|&inst| self.result_type(inst)).collect();
         let body = self.body_mut();
         doomed.iter().for_each(|&inst| _ = body.erase_row(inst.into()));
-        let mut orphans = Vec::new();
-        for (slot, row) in body.rows() {
-            row.operands().enumerate().for_each(|(index, operand)| {
-                if let Some(old) = operand.as_inst().filter(|&old| types.contains_key(old)) {
-                    orphans.push((Use { user: body.user_at(slot), index }, Value::from(old)));
-                }
-            });
+        let (mut replacements, mut may_be_callee) = (Vec::with_capacity(doomed.len()), false);
+        for (&old, ty) in doomed.iter().zip(types) {
+            if self.use_count(old) > 0 {
+                let new = replacement(old).unwrap_or_else(|| self.module.const_poison(ty));
+                may_be_callee |= self.module.as_function(new).is_some();
+                self.module.note_holder(new, GlobalUser::Body(self.id));
+                replacements.push((old, new));
+            }
         }
-        let mut may_be_callee = false;
-        for (_, value) in &mut orphans {
-            let old = value.as_inst().expect("only results were noted");
-            *value = replacement(old).unwrap_or_else(|| self.module.const_poison(types[old]));
-            may_be_callee |= self.module.as_function(*value).is_some();
-            self.module.note_holder(*value, GlobalUser::Body(self.id));
+        if !replacements.is_empty() {
+            self.body_mut().replace_results(&replacements);
         }
-        let body = self.body_mut();
-        orphans.into_iter().for_each(|(site, new)| body.set_use(site, new));
         if may_be_callee {
             call_locations::mend_direct_calls(self);
         }

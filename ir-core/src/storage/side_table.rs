@@ -57,6 +57,11 @@ impl<K, V> Default for SideTable<K, V> {
 }
 
 impl<K: Id, V> SideTable<K, V> {
+    /// An empty table that need not grow for the ids below this index.
+    pub(crate) fn for_indices(end: usize) -> Self {
+        Self { slots: std::iter::repeat_with(|| None).take(end).collect(), len: 0, keys: PhantomData }
+    }
+
     /// An empty table.
     pub fn new() -> Self {
         Self::default()

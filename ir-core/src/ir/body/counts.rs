@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use super::{Body, Row, block_slot};
 use crate::storage::order::Slot;
-use crate::{BlockId, Inst, Operands, Reference, Value, ValueKind};
+use crate::storage::side_table::SideTable;
+use crate::{BlockId, Inst, InstId, Operands, Reference, ReferenceMut, Value, ValueKind};
 
 /// Rows that hold something, each with the index at which it does, in the order that a new index gives.
 pub(super) type Found = SmallVec<[(Slot, u32); 4]>;
@@ -132,6 +133,47 @@ impl Body {
             }
             1 + phi.incoming.len() + found.len()
         })
+    }
+
+    /// How many operands name a result, those of records and of metadata arguments included.
+    #[inline]
+    pub(crate) fn use_count(&self, inst: InstId) -> u32 {
+        self.facts[Slot::new(inst.index())].uses
+    }
+
+    /// Replaces all the uses of some results in one pass. No replacement is itself replaced.
+    pub(crate) fn replace_results(&mut self, replacements: &[(InstId, Value)]) {
+        let mut table = SideTable::for_indices(self.rows.len());
+        table.extend(replacements.iter().copied());
+        let replacement = |value: Value| table.get(value.as_inst()?).copied();
+        let mut replace = |reference: ReferenceMut<'_>| {
+            if let ReferenceMut::Value(value) = reference {
+                *value = replacement(*value).unwrap_or(*value);
+            }
+        };
+        if self.undo_log.is_some() || self.value_uses.get().is_some() {
+            for slot in (0..self.rows.len()).map(Slot::new) {
+                let mut changes = false;
+                self.row(slot).operands().for_each(|value| changes |= replacement(value).is_some());
+                if changes {
+                    let mut row = self.row(slot).clone();
+                    row.visit_mut(&mut replace);
+                    self.set_row(slot, row);
+                }
+            }
+            return;
+        }
+        for row in &mut self.rows {
+            match row {
+                Row::Inst(inst) => inst.visit_mut_inline(&mut replace),
+                Row::Erased => {}
+                _ => row.visit_mut(&mut replace),
+            }
+        }
+        for &(old, new) in replacements {
+            let uses = std::mem::take(&mut self.facts[Slot::new(old.index())].uses);
+            defining_row(new).into_iter().for_each(|row| self.facts[row].uses += uses);
+        }
     }
 
     #[inline]

@@ -13,6 +13,9 @@ pub(super) type Place = usize;
 /// How many blocks strictly dominate one.
 pub(super) type Depth = u32;
 
+/// A list for one slot, which is mostly short.
+pub(super) type Few<T> = smallvec::SmallVec<[T; 8]>;
+
 /// The dominator tree, laid out so that what a block dominates is a range of places.
 pub(super) struct Nesting {
     pub cfg: Cfg,
@@ -32,18 +35,21 @@ struct Node {
 
 impl Nesting {
     pub fn new(body: &Body) -> Self {
-        let cfg = Cfg::new(body);
-        let (tree, mut places) = (DomTree::new(&cfg), SideTable::new());
-        let mut nodes: Vec<Node> = Vec::with_capacity(body.block_count());
-        for block in tree.preorder() {
-            let idom = tree.idom(block).map(|idom| places[idom] as Place);
-            places.insert(block, nodes.len() as u32);
-            nodes.push(Node { block, idom, depth: idom.map_or(0, |idom| nodes[idom].depth + 1), end: nodes.len() + 1 });
+        let mut places = SideTable::for_indices(body.block_capacity());
+        if body.block_count() == 1 {
+            places.insert(body.entry(), 0);
+            let nodes = vec![Node { block: body.entry(), idom: None, depth: 0, end: 1 }];
+            return Self { cfg: Cfg::default(), places, nodes, depths: MinTree(Vec::new()) };
         }
-        for place in (0..nodes.len()).rev() {
-            if let Node { idom: Some(idom), end, .. } = nodes[place] {
-                nodes[idom].end = nodes[idom].end.max(end);
-            }
+        let cfg = Cfg::new(body);
+        let tree = DomTree::new(&cfg);
+        let mut nodes =
+            vec![Node { block: body.entry(), idom: None, depth: 0, end: 0 }; cfg.reverse_post_order().len()];
+        for &block in cfg.reverse_post_order() {
+            let ((place, last), idom) = (tree.span(block), tree.idom(block).map(|idom| places[idom] as Place));
+            places.insert(block, place);
+            let depth = idom.map_or(0, |idom| nodes[idom].depth + 1);
+            nodes[place as Place] = Node { block, idom, depth, end: last as Place + 1 };
         }
         let depths = MinTree::new(nodes.iter().map(|node| node.depth));
         Self { cfg, places, nodes, depths }
@@ -53,6 +59,12 @@ impl Nesting {
     #[inline]
     pub fn place(&self, block: BlockId) -> Option<Place> {
         self.places.get(block).map(|&place| place as Place)
+    }
+
+    /// The reachable blocks by their places, and then the others.
+    pub fn blocks(&self, body: &Body) -> impl Iterator<Item = BlockId> {
+        let others = body.blocks().take_while(|_| self.nodes.len() < body.block_count());
+        self.nodes.iter().map(|node| node.block).chain(others.filter(|&block| self.place(block).is_none()))
     }
 
     pub fn block(&self, place: Place) -> BlockId {
@@ -98,7 +110,7 @@ pub(super) struct Frontiers<'n> {
 
 impl<'n> Frontiers<'n> {
     pub fn new(nesting: &'n Nesting) -> Self {
-        let (mut edges, mut last_source) = (Vec::new(), vec![None; nesting.nodes.len()]);
+        let (mut edges, mut last_source) = (Vec::with_capacity(nesting.nodes.len()), vec![None; nesting.nodes.len()]);
         for (from, node) in nesting.nodes.iter().enumerate() {
             let targets = nesting.cfg.successors(node.block).iter().filter_map(|&to| nesting.place(to));
             for to in targets.filter(|&to| nesting.idom(to) != Some(from)) {
@@ -117,13 +129,13 @@ impl<'n> Frontiers<'n> {
     }
 
     /// The blocks deeper than `floor` in the iterated frontier of these, sorted. No later call may have a deeper floor.
-    pub fn iterated(&mut self, sources: impl Iterator<Item = Place>, floor: Depth) -> Vec<Place> {
+    pub fn iterated(&mut self, sources: impl Iterator<Item = Place>, floor: Depth) -> Few<Place> {
         let nodes = &self.nesting.nodes;
         while let Some(edge) = self.above_floor.pop_if(|edge| nodes[self.edges[*edge].to].depth > floor) {
             self.show(edge);
         }
-        let (mut found, mut taken) = (Vec::new(), Vec::new());
-        let mut pending: Vec<Place> = sources.filter(|&source| nodes[source].depth > floor).collect();
+        let (mut found, mut taken) = (Few::new(), Few::new());
+        let mut pending: Few<Place> = sources.filter(|&source| nodes[source].depth > floor).collect();
         while let Some(source) = pending.pop() {
             let Node { depth, end, .. } = nodes[source];
             let [first, last] = [source, end].map(|place| self.edges.partition_point(|edge| edge.from < place));

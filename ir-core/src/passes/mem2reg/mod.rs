@@ -49,10 +49,10 @@ const MAX_ROUNDS: usize = 16;
 /// ```
 #[doc(alias("mem2reg", "PromoteMemToReg"))]
 pub fn promote_allocas(function: &mut FunctionMut<'_>) -> usize {
-    let (mut promoted, mut nesting) = (0, None);
+    let Some(nesting) = &nesting_for_slots(function.view()) else { return 0 };
+    let mut promoted = 0;
     for _ in 0..MAX_ROUNDS {
-        let Some(mut slots) = Slots::find(function.view()) else { break };
-        let nesting = nesting.get_or_insert_with(|| Nesting::new(function));
+        let Some(mut slots) = Slots::find(function.view(), nesting) else { break };
         promoted += slots.promotable().count();
         promote(function, &mut slots, nesting);
         if !slots.held_an_address() {
@@ -65,13 +65,18 @@ pub fn promote_allocas(function: &mut FunctionMut<'_>) -> usize {
 /// The `alloca`s that [`promote_allocas`] would erase first. One whose address only those hold is not among them.
 #[doc(alias = "isAllocaPromotable")]
 pub fn promotable_allocas(function: FunctionRef<'_>) -> Vec<InstId> {
-    Slots::find(function).map_or_else(Vec::new, |slots| slots.promotable().map(|slot| slot.alloca).collect())
+    let slots = nesting_for_slots(function).and_then(|nesting| Slots::find(function, &nesting));
+    slots.map_or_else(Vec::new, |slots| slots.promotable().map(|slot| slot.alloca).collect())
+}
+
+/// `None` for a function with no `alloca`.
+fn nesting_for_slots(function: FunctionRef<'_>) -> Option<Nesting> {
+    function.insts_of::<Alloca>().next().map(|_| Nesting::new(function.body()))
 }
 
 fn promote(function: &mut FunctionMut<'_>, slots: &mut Slots, nesting: &Nesting) {
     let mut doomed: Vec<InstId> = slots.accesses.iter().map(|access| access.inst).collect();
-    slots.accesses.retain(|access| access.kind != Kind::Other && nesting.place(access.block).is_some());
-    slots.accesses.sort_by_key(|access| (access.slot, nesting.place(access.block)));
+    slots.group_accesses(|access| access.kind != Kind::Other && nesting.place(access.block).is_some());
     let Solution { mut values, mut joins } = reaching::solve(function, slots, nesting);
 
     // Dominators first, so that most entries are settled before a phi is judged by them.

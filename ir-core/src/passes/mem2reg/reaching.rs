@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::frontiers::{Depth, Frontiers, Nesting, Place};
+use super::frontiers::{Depth, Few, Frontiers, Nesting, Place};
 use super::slots::{Access, Kind, Slots};
 use crate::inst::Incoming;
 use crate::storage::side_table::SideTable;
 use crate::{Constant, FunctionMut, InstId, List, TypeId, Value};
 
-#[derive(Default)]
 pub(super) struct Solution {
     /// What each reachable load reads, which may be another of these loads.
     pub values: SideTable<InstId, Value>,
@@ -46,15 +45,17 @@ enum Source {
 
 /// The accesses must be reachable, and sorted by slot and then by place.
 pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, nesting: &Nesting) -> Solution {
-    let (mut solution, mut variables, mut stores) = (Solution::default(), Vec::new(), Vec::new());
+    let mut solution = Solution { values: SideTable::for_indices(function.inst_capacity()), joins: Vec::new() };
+    let (mut variables, mut stores, mut loads) = (Vec::new(), Few::new(), Few::new());
     for accesses in slots.accesses.chunk_by(|left, right| left.slot == right.slot) {
-        let (slot, mut loads) = (accesses[0].slot, Vec::new());
+        let slot = accesses[0].slot;
         let Some(ty) = slots.all[slot].ty else { continue };
         let place_of = |access: &Access| nesting.place(access.block).expect("it is reachable");
         stores.clear();
+        loads.clear();
         for access in accesses {
             let place = place_of(access);
-            let local = stores.pop_if(|&mut (last, _)| last == place).map(|(_, value)| value);
+            let local = stores.last().filter(|&&(last, _)| last == place).map(|&(_, value)| value);
             let left = match (access.kind, local) {
                 (Kind::Store(value), _) => Some(value),
                 (Kind::Renew, _) => Some(function.module_mut().intern_constant(ty, Constant::Undef)),
@@ -68,11 +69,17 @@ pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, nesting: &Nes
                 }
                 (Kind::Other, _) => local,
             };
-            stores.extend(left.map(|value| (place, value)));
+            stores.truncate(stores.len() - usize::from(local.is_some()));
+            left.into_iter().for_each(|value| stores.push((place, value)));
         }
-        if !loads.is_empty() {
+        // Most slots are written in one block, which dominates the loads of all others.
+        if let [(home, value)] = stores[..]
+            && loads.iter().all(|&(place, _)| place != home && nesting.dominated(home).contains(&place))
+        {
+            solution.values.extend(loads.iter().map(|&(_, load)| (load, value)));
+        } else if !loads.is_empty() {
             let floor = nesting.common_depth(place_of(&accesses[0]), place_of(&accesses[accesses.len() - 1]));
-            variables.push(Variable { slot, ty, stores: stores.clone(), loads, floor });
+            variables.push(Variable { slot, ty, stores: stores.to_vec(), loads: loads.to_vec(), floor });
         }
     }
     if variables.is_empty() {
@@ -104,8 +111,9 @@ impl Solution {
         let sources = Sources::new(nesting, stores, &frontier);
         let predecessors = |index: usize| nesting.cfg.predecessors(nesting.block(frontier[index])).iter().copied();
 
-        let mut is_needed = vec![false; frontier.len()];
-        let mut pending: Vec<Source> = loads.iter().map(|&(place, _)| sources.at_start(place)).collect();
+        let mut is_needed = Few::from_elem(false, frontier.len());
+        let read: Few<Source> = loads.iter().map(|&(place, _)| sources.at_start(place)).collect();
+        let mut pending = Few::from_slice(&read);
         while let Some(source) = pending.pop() {
             match source {
                 Source::Above if floor > 0 => return false,
@@ -116,7 +124,7 @@ impl Solution {
             }
         }
 
-        let phis: Vec<_> = is_needed.into_iter().map(|is_needed| is_needed.then(|| function.reserve(ty))).collect();
+        let phis: Few<_> = is_needed.into_iter().map(|is_needed| is_needed.then(|| function.reserve(ty))).collect();
         // `None` is for an edge that is never taken.
         let mut value_of = |source| match source {
             Some(Source::Stored(value)) => value,
@@ -124,7 +132,7 @@ impl Solution {
             Some(Source::Above) => function.module_mut().intern_constant(ty, Constant::Undef),
             None => function.module_mut().const_poison(ty),
         };
-        self.values.extend(loads.iter().map(|&(place, load)| (load, value_of(Some(sources.at_start(place))))));
+        self.values.extend(loads.iter().zip(&read).map(|(&(_, load), &source)| (load, value_of(Some(source)))));
         for (index, phi) in phis.iter().enumerate().filter_map(|(index, &phi)| Some((index, phi?))) {
             let entry = |from| Incoming::new(value_of(nesting.place(from).map(|place| sources.at_end(place))), from);
             self.joins.push(Join {
@@ -143,24 +151,27 @@ struct Sources<'a> {
     nesting: &'a Nesting,
     frontier: &'a [Place],
     /// From which place on blocks end with each source. Of those with one place, the last counts.
-    runs: Vec<(Place, Source)>,
+    runs: Few<(Place, Source)>,
 }
 
 impl<'a> Sources<'a> {
     fn new(nesting: &'a Nesting, stores: &[(Place, Value)], frontier: &'a [Place]) -> Self {
         let phis = frontier.iter().enumerate().map(|(index, &place)| (place, Source::Phi(index)));
-        let mut marks: Vec<_> =
+        let mut marks: Few<_> =
             phis.chain(stores.iter().map(|&(place, value)| (place, Source::Stored(value)))).collect();
         // It is stable, so a block's store comes after its phi.
         marks.sort_by_key(|&(place, _)| place);
-        let (mut runs, mut open) = (Vec::with_capacity(2 * marks.len() + 1), Vec::<(Place, Source)>::new());
+        let (mut runs, mut open) = (Few::with_capacity(2 * marks.len() + 1), Few::<(Place, Source)>::new());
         runs.push((0, Source::Above));
-        for mark in marks.into_iter().map(Some).chain([None]) {
-            while let Some((end, _)) = open.pop_if(|(end, _)| mark.is_none_or(|(place, _)| *end <= place)) {
+        for mark in marks.iter().copied().map(Some).chain([None]) {
+            while let Some(&(end, _)) = open.last().filter(|(end, _)| mark.is_none_or(|(place, _)| *end <= place)) {
+                open.pop();
                 runs.push((end, open.last().map_or(Source::Above, |&(_, outer)| outer)));
             }
-            open.extend(mark.map(|(place, source)| (nesting.dominated(place).end, source)));
-            runs.extend(mark);
+            if let Some((place, source)) = mark {
+                open.push((nesting.dominated(place).end, source));
+                runs.push((place, source));
+            }
         }
         Self { nesting, frontier, runs }
     }

@@ -1,10 +1,15 @@
 //! Which stack slots can be promoted, and what touches them.
 
+use smallvec::{SmallVec, smallvec};
+
+use super::frontiers::Nesting;
 use crate::copying::ModuleShortCuts;
+use crate::ir::body::Row;
 use crate::spec::attachments::AttachmentKind;
 use crate::storage::side_table::{IdSet, SideTable};
 use crate::{
-    AttrKind, BlockId, Constant, FunctionRef, Inst, InstId, Intrinsic, Item, Operands, Type, TypeId, Value, ValueKind,
+    AttachmentsId, AttrKind, BlockId, Constant, FunctionRef, Inst, InstId, Intrinsic, Item, Operands, Type, TypeId,
+    Value, ValueKind,
 };
 
 pub(super) struct StackSlot {
@@ -13,6 +18,8 @@ pub(super) struct StackSlot {
     pub ty: Option<TypeId>,
     pub stays: bool,
     holds_address: bool,
+    /// How many uses of its address are not known to be harmless. With this, no other instruction need be looked at.
+    other_uses: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,12 +41,11 @@ pub(super) struct Access {
     pub kind: Kind,
 }
 
-#[derive(Default)]
 pub(super) struct Slots {
     pub all: Vec<StackSlot>,
     /// The slot of each `alloca`, and of each instruction that gives the same address.
     by_address: SideTable<InstId, u32>,
-    /// Those of the promotable slots, in layout order.
+    /// Those of the promotable slots, in the order of their blocks' places.
     pub accesses: Vec<Access>,
     /// The records, and the calls that may stand for records.
     pub debug_items: Vec<Item>,
@@ -47,11 +53,15 @@ pub(super) struct Slots {
 
 impl Slots {
     /// `None` if no slot is promotable.
-    pub fn find(function: FunctionRef<'_>) -> Option<Self> {
-        let mut slots = Self::default();
-        function.insts().for_each(|inst| slots.note_address(function, inst));
-        slots.promotable().next()?;
-        for block in function.blocks() {
+    pub fn find(function: FunctionRef<'_>, nesting: &Nesting) -> Option<Self> {
+        let mut slots = Self {
+            all: Vec::with_capacity(16),
+            by_address: SideTable::for_indices(function.inst_capacity()),
+            accesses: Vec::with_capacity(function.inst_count()),
+            debug_items: Vec::new(),
+        };
+        // In this order an address comes before its uses.
+        for block in nesting.blocks(function.body()) {
             for item in function.block_items(block) {
                 match item {
                     Item::Inst(inst) => slots.note_uses(function, block, inst),
@@ -59,6 +69,10 @@ impl Slots {
                 }
             }
         }
+        for (_, row) in function.rows().filter(|(_, row)| matches!(row, Row::Record(_) | Row::Operand(_))) {
+            row.operands().for_each(|described| _ = slots.explain_use(described));
+        }
+        slots.all.iter_mut().for_each(|slot| slot.stays |= slot.other_uses > 0);
         // A register would lose such a store when the call returns again.
         let repeated = after_calls_that_return_twice(function);
         for access in slots.accesses.iter().filter(|access| repeated.contains(access.inst)) {
@@ -72,6 +86,18 @@ impl Slots {
         self.all.iter().filter(|slot| !slot.stays)
     }
 
+    /// Leaves the accesses that are wanted, by slot and else in their order.
+    pub fn group_accesses(&mut self, is_wanted: impl Fn(&Access) -> bool) {
+        self.accesses.retain(is_wanted);
+        let mut ends: SmallVec<[u32; 32]> = smallvec![0; self.all.len()];
+        self.accesses.iter().for_each(|access| ends[access.slot] += 1);
+        (1..ends.len()).for_each(|slot| ends[slot] += ends[slot - 1]);
+        for access in self.accesses.clone().into_iter().rev() {
+            ends[access.slot] -= 1;
+            self.accesses[ends[access.slot] as usize] = access;
+        }
+    }
+
     /// Whether promoting these may make another promotable.
     pub fn held_an_address(&self) -> bool {
         self.promotable().any(|slot| slot.holds_address)
@@ -82,18 +108,33 @@ impl Slots {
         self.by_address.get(address.as_inst()?).map(|&slot| slot as usize)
     }
 
+    /// Notes a harmless use of what may be a slot's address.
+    #[inline]
+    fn explain_use(&mut self, address: Value) -> Option<usize> {
+        self.at(address).inspect(|&slot| self.all[slot].other_uses -= 1)
+    }
+
     #[inline]
     fn note_address(&mut self, function: FunctionRef<'_>, id: InstId) {
         let (inst, module) = (function.inst(id), function.module());
         if let Inst::Alloca(_) = inst {
             // A value may be kept in a coroutine's frame, which this slot is meant to outlive.
-            let stays = function.attachment(id, AttachmentKind::CoroOutsideFrame.keyword()).is_some();
+            let stays = function.attachments(id) != AttachmentsId::EMPTY
+                && function.attachment(id, AttachmentKind::CoroOutsideFrame.keyword()).is_some();
             self.by_address.insert(id, self.all.len() as u32);
-            self.all.push(StackSlot { alloca: id, ty: None, stays, holds_address: false });
+            self.all.push(StackSlot {
+                alloca: id,
+                ty: None,
+                stays,
+                holds_address: false,
+                other_uses: function.use_count(id),
+            });
         } else if let Some(slot) = inst.pointer_base().and_then(|base| self.at(base)) {
             let is_zero = |index| matches!(module.constant(index), Some(Constant::Int(number)) if number.is_zero());
             if inst.operands().skip(1).all(is_zero) && matches!(module.ty(function.result_type(id)), Type::Ptr(_)) {
                 self.by_address.insert(id, slot as u32);
+                self.all[slot].other_uses += function.use_count(id);
+                self.all[slot].other_uses -= 1;
             }
         }
     }
@@ -101,12 +142,11 @@ impl Slots {
     #[inline]
     fn note_uses(&mut self, function: FunctionRef<'_>, block: BlockId, id: InstId) {
         let (slot, kind, ty, volatile) = match function.inst(id) {
-            Inst::Load(load) => (self.at(load.ptr), Kind::Load, load.ty, load.volatile),
+            Inst::Load(load) => (self.explain_use(load.ptr), Kind::Load, load.ty, load.volatile),
             Inst::Store(store) => {
-                let slot = self.at(store.ptr);
-                if let Some(escaped) = self.at(store.value) {
-                    self.all[escaped].stays = true;
-                    slot.into_iter().for_each(|slot| self.all[slot].holds_address = true);
+                let slot = self.explain_use(store.ptr);
+                if let Some(slot) = slot.filter(|_| self.at(store.value).is_some()) {
+                    self.all[slot].holds_address = true;
                 }
                 (slot, Kind::Store(store.value), function.type_of(store.value), store.volatile)
             }
@@ -120,6 +160,7 @@ impl Slots {
     }
 
     fn note_other_uses(&mut self, function: FunctionRef<'_>, block: BlockId, id: InstId, inst: &Inst) {
+        self.note_address(function, id);
         let mut goes_with = self.at(id.into());
         if let Inst::Call(call) = inst
             && let Some(&last) = call.args.last()
@@ -128,17 +169,12 @@ impl Slots {
                 self.debug_items.push(id.into());
             }
             let is_marker = |_: &usize| inst.intrinsic(function.module()).is_some_and(Intrinsic::is_lifetime_marker);
-            goes_with = self.at(last).filter(is_marker);
+            goes_with = self.at(last).filter(is_marker).and_then(|_| self.explain_use(last));
         }
         if let Some(slot) = goes_with {
             let renews = self.all[slot].alloca == id && block != function.entry();
             self.accesses.push(Access { slot, inst: id, block, kind: if renews { Kind::Renew } else { Kind::Other } });
         }
-        inst.operands().for_each(|operand| {
-            if let Some(slot) = self.at(operand).filter(|&slot| Some(slot) != goes_with) {
-                self.all[slot].stays = true;
-            }
-        });
     }
 }
 

@@ -226,6 +226,15 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
         }
 
         impl Inst {
+            /// `visit_mut` with one jump instead of two, at the price of code for each variant.
+            #[inline(always)]
+            pub(crate) fn visit_mut_inline(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
+                match self {
+                    #(Self::#idents(inst) => inst.visit_mut(visitor),)*
+                    Self::Custom(inst) => inst.0.visit_mut_erased(visitor),
+                }
+            }
+
             /// Hands `place` the copy, in a call of its own for each variant.
             #[inline(always)]
             pub(crate) fn remap_into<M: Mapper + ?Sized, R>(&self, mut mapper: &mut M, place: impl FnOnce(Self) -> R) -> R {
