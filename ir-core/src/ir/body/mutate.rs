@@ -176,7 +176,11 @@ impl Body {
         self.names.set(index, None);
         self.locations.set(index, None);
         self.attachments.set(index, None);
-        self.set_row(item.slot(), Row::Erased)
+        self.log_row(item.slot());
+        let old = replace(&mut self.rows[index], Row::Erased);
+        self.count_row(&old, Change::Loss);
+        self.reindex(item.slot());
+        old
     }
 
     /// Moves all that follows `prev` in `from` to the end of `to`, in time proportional to the smaller of

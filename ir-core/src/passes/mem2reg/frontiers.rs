@@ -171,7 +171,10 @@ impl<T: Copy + Ord> MinTree<T> {
         self.0[node] = item;
         while node > 1 {
             node /= 2;
-            self.0[node] = self.0[2 * node].min(self.0[2 * node + 1]);
+            let least = self.0[2 * node].min(self.0[2 * node + 1]);
+            if std::mem::replace(&mut self.0[node], least) == least {
+                break;
+            }
         }
     }
 

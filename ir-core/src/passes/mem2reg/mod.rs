@@ -13,8 +13,9 @@ use reaching::{Join, Solution};
 use slots::{Kind, Slots};
 
 use crate::inst::{Alloca, Phi};
+use crate::ir::body::Row;
 use crate::storage::side_table::SideTable;
-use crate::{Constant, FunctionMut, FunctionRef, InstId, Position, Value};
+use crate::{Constant, FunctionMut, FunctionRef, Inst, InstId, Position, Value};
 
 /// A slot whose address was only kept in promoted slots is found by the next round. This bounds such a chain.
 const MAX_ROUNDS: usize = 16;
@@ -71,7 +72,9 @@ pub fn promotable_allocas(function: FunctionRef<'_>) -> Vec<InstId> {
 
 /// `None` for a function with no `alloca`.
 fn nesting_for_slots(function: FunctionRef<'_>) -> Option<Nesting> {
-    function.insts_of::<Alloca>().next().map(|_| Nesting::new(function.body()))
+    // To count them brings the rows into the cache in order, which is quicker than as the edges are read.
+    let count = function.rows().filter(|(_, row)| matches!(row, Row::Inst(Inst::Alloca(_)))).count();
+    (std::hint::black_box(count) > 0).then(|| Nesting::new(function.body()))
 }
 
 fn promote(function: &mut FunctionMut<'_>, slots: &mut Slots, nesting: &Nesting) {

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use smallvec::SmallVec;
+
 use super::frontiers::{Depth, Few, Frontiers, Nesting, Place};
 use super::slots::{Access, Kind, Slots};
 use crate::inst::Incoming;
@@ -27,9 +29,9 @@ struct Variable {
     slot: usize,
     ty: TypeId,
     /// What blocks leave in it, sorted.
-    stores: Vec<(Place, Value)>,
+    stores: SmallVec<[(Place, Value); 3]>,
     /// The loads that no store of their own block comes before.
-    loads: Vec<(Place, InstId)>,
+    loads: SmallVec<[(Place, InstId); 4]>,
     /// Phis are only looked for deeper than this.
     floor: Depth,
 }
@@ -46,7 +48,8 @@ enum Source {
 /// The accesses must be reachable, and sorted by slot and then by place.
 pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, nesting: &Nesting) -> Solution {
     let mut solution = Solution { values: SideTable::for_indices(function.inst_capacity()), joins: Vec::new() };
-    let (mut variables, mut stores, mut loads) = (Vec::new(), Few::new(), Few::new());
+    let (mut variables, mut stores, mut loads) =
+        (Vec::with_capacity(slots.all.len()), Vec::with_capacity(16), Vec::with_capacity(16));
     for accesses in slots.accesses.chunk_by(|left, right| left.slot == right.slot) {
         let slot = accesses[0].slot;
         let Some(ty) = slots.all[slot].ty else { continue };
@@ -55,7 +58,7 @@ pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, nesting: &Nes
         loads.clear();
         for access in accesses {
             let place = place_of(access);
-            let local = stores.last().filter(|&&(last, _)| last == place).map(|&(_, value)| value);
+            let local = stores.pop_if(|&mut (last, _)| last == place).map(|(_, value)| value);
             let left = match (access.kind, local) {
                 (Kind::Store(value), _) => Some(value),
                 (Kind::Renew, _) => Some(function.module_mut().intern_constant(ty, Constant::Undef)),
@@ -69,8 +72,7 @@ pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, nesting: &Nes
                 }
                 (Kind::Other, _) => local,
             };
-            stores.truncate(stores.len() - usize::from(local.is_some()));
-            left.into_iter().for_each(|value| stores.push((place, value)));
+            stores.extend(left.map(|value| (place, value)));
         }
         // Most slots are written in one block, which dominates the loads of all others.
         if let [(home, value)] = stores[..]
@@ -79,13 +81,20 @@ pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, nesting: &Nes
             solution.values.extend(loads.iter().map(|&(_, load)| (load, value)));
         } else if !loads.is_empty() {
             let floor = nesting.common_depth(place_of(&accesses[0]), place_of(&accesses[accesses.len() - 1]));
-            variables.push(Variable { slot, ty, stores: stores.to_vec(), loads: loads.to_vec(), floor });
+            variables.push(Variable {
+                slot,
+                ty,
+                stores: SmallVec::from_slice(&stores),
+                loads: SmallVec::from_slice(&loads),
+                floor,
+            });
         }
     }
     if variables.is_empty() {
         return solution;
     }
 
+    solution.joins.reserve(2 * variables.len());
     // Most slots are written before they are read within the smallest subtree that has all their accesses. Those need
     // no phi outside it, so a variable of an inner loop costs nothing in the loops around.
     let mut frontiers = Frontiers::new(nesting);
@@ -135,12 +144,8 @@ impl Solution {
         self.values.extend(loads.iter().zip(&read).map(|(&(_, load), &source)| (load, value_of(Some(source)))));
         for (index, phi) in phis.iter().enumerate().filter_map(|(index, &phi)| Some((index, phi?))) {
             let entry = |from| Incoming::new(value_of(nesting.place(from).map(|place| sources.at_end(place))), from);
-            self.joins.push(Join {
-                phi,
-                slot,
-                place: frontier[index],
-                entries: predecessors(index).map(entry).collect(),
-            });
+            let entries = predecessors(index).map(entry).collect();
+            self.joins.push(Join { phi, slot, place: frontier[index], entries });
         }
         true
     }

@@ -88,11 +88,13 @@ impl Slots {
 
     /// Leaves the accesses that are wanted, by slot and else in their order.
     pub fn group_accesses(&mut self, is_wanted: impl Fn(&Access) -> bool) {
-        self.accesses.retain(is_wanted);
+        let mut wanted = Vec::with_capacity(self.accesses.len());
+        wanted.extend(self.accesses.iter().copied().filter(is_wanted));
         let mut ends: SmallVec<[u32; 32]> = smallvec![0; self.all.len()];
-        self.accesses.iter().for_each(|access| ends[access.slot] += 1);
+        wanted.iter().for_each(|access| ends[access.slot] += 1);
         (1..ends.len()).for_each(|slot| ends[slot] += ends[slot - 1]);
-        for access in self.accesses.clone().into_iter().rev() {
+        self.accesses.truncate(wanted.len());
+        for &access in wanted.iter().rev() {
             ends[access.slot] -= 1;
             self.accesses[ends[access.slot] as usize] = access;
         }
