@@ -122,6 +122,24 @@ proptest! {
         let function = module.function(id);
         prop_assert!(function.insts().all(|inst| function.get::<Alloca>(inst).is_none() && !function.is_trivially_dead(inst)));
     }
+
+    #[test]
+    fn promoting_keeps_the_uses_right_with_or_without_an_index(graph in any_graph(24), steps in any_steps()) {
+        let texts = [false, true].map(|is_indexed| {
+            let mut module = read(&program(&graph, &steps));
+            let (id, input) = (module.definitions()[0], module.find_function("input").unwrap());
+            // The uses of a global are never searched for.
+            is_indexed.then(|| module.function(id).uses(input).count());
+            promote_allocas(&mut module.edit(id));
+            let function = module.function(id);
+            for inst in function.insts() {
+                let operands = function.insts().flat_map(|user| function.inst(user).operands());
+                assert_eq!(function.uses(inst).count(), operands.filter(|&operand| operand == inst).count());
+            }
+            module.to_string()
+        });
+        prop_assert_eq!(&texts[0], &texts[1]);
+    }
 }
 
 proptest! {
