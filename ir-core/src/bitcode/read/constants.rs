@@ -117,6 +117,8 @@ impl<'a> Reader<'a> {
                 Some(self.number(code, ty, fields)?)
             }
             _ => {
+                // As in text, LLVM has assembly in no other address space, whatever the file says.
+                let ty = if code == code::INLINE_ASM { TypeId::PTR } else { ty };
                 let constant = self.decode_constant(code, ty, fields)?;
                 self.constants.missing.is_empty().then(|| self.intern_compound(ty, constant)).transpose()?
             }

@@ -129,6 +129,7 @@ impl Numbering<'_> {
     }
 
     pub fn reach_assembly(&mut self, assembly: Value, signature: TypeId) {
+        self.reach_type(self.module.type_of(assembly));
         self.constants.add(Entry::Assembly(assembly, signature), 1);
     }
 

@@ -9,7 +9,7 @@ mod summary;
 
 use ir_core::bitcode::{ReadError, WriteError};
 use ir_core::prelude::*;
-use ir_core::{LlvmRelease, verify};
+use ir_core::{AddrSpace, LlvmRelease, verify};
 use ir_tests::random_module::any_module;
 use ir_tests::{case_names, case_text, fixtures};
 
@@ -55,6 +55,22 @@ fn an_empty_checksum_stays_beside_its_kind() {
     let file = r#"!DIFile(filename: "a", directory: "", checksumkind: CSK_MD5, checksum: "")"#;
     let module = Module::from_bitcode(bitcode_of(&format!("!files = !{{!0}} !0 = {file}"))).unwrap();
     assert!(module.to_string().contains(file), "{module}");
+}
+
+#[test]
+fn assembly_in_another_address_space_is_written_and_read_as_llvm_reads_it() {
+    let text = r#"define void @f() { call void asm "nop", ""() ret void }"#;
+    let mut module = Module::parse(text).unwrap();
+    let id = module.find_function("f").unwrap();
+    let function = module.function(id);
+    let call = function.insts().next().unwrap();
+    let assembly = module.constant(function.inst(call).call_site().unwrap().callee).unwrap().clone();
+    let pointer = module.intern_type(Type::Ptr(AddrSpace(8)));
+    let moved = module.intern_constant(pointer, assembly);
+    module.edit(id).edit(call, |call: &mut ir_core::inst::Call| call.callee = moved).unwrap();
+    assert!(module.to_string().contains("call addrspace(8)"), "{module}");
+    let again = Module::from_bitcode(module.to_bitcode().unwrap()).unwrap();
+    assert_same(&again, &Module::parse(text).unwrap(), "assembly");
 }
 
 #[test]
