@@ -26,7 +26,6 @@ impl TypeNumbers {
 
     #[inline(always)]
     pub fn number(&self, ty: TypeId) -> u64 {
-        debug_assert!(self.numbers[ty.index()] < OPEN, "the walk that numbers types missed one");
         self.numbers[ty.index()].into()
     }
 

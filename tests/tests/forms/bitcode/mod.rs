@@ -157,6 +157,18 @@ fn what_has_no_record_is_refused_by_name() {
 }
 
 #[test]
+fn a_result_that_was_reserved_and_never_defined_is_refused() {
+    let mut module = Module::parse("define i1 @f(i8 %x) { %y = trunc i8 %x to i1 ret i1 %y }").unwrap();
+    let (id, unused_type) = (module.find_function("f").unwrap(), module.intern_type(Type::Int(7)));
+    let trunc = module.function(id).insts().next().unwrap();
+    let mut function = module.edit(id);
+    let reserved = function.reserve(unused_type);
+    function.edit_any(trunc, |inst| inst.for_each_operand_mut(|operand| *operand = reserved.into()));
+    let error = module.to_bitcode().unwrap_err().to_string();
+    assert!(error.contains("an operand that does not fit"), "{error}");
+}
+
+#[test]
 fn long_chains_need_no_stack() {
     let nodes = (1..50_000).map(|number| format!("!{number} = !{{!{}}}\n", number - 1));
     let types = (1..50_000).map(|number| format!("%t{number} = type {{ %t{} }}\n", number - 1));
