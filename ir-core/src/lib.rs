@@ -60,6 +60,7 @@ mod fold;
 pub mod inst;
 mod ir;
 pub mod lower;
+mod lto;
 mod parallel;
 pub mod passes;
 pub mod pattern;

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use ir_core::__private::{MAX_SHARES, Verified};
 use ir_core::inst::InstSet;
-use ir_core::{LlvmRelease, Module, VerifyErrors};
+use ir_core::{LlvmRelease, Module, VerifyErrors, bitcode};
 
 use crate::cli::input::{Origin, Selection, parse};
 use crate::cli::step::Pipeline;
 use crate::cli::summary::Summary;
-use crate::cli::{files, progress, say};
+use crate::cli::{bad_usage, files, progress, say};
 
 /// No phase shares out less than this, so a smaller file need not wait for threads to start.
 const LEAST_BYTES_FOR_THREADS: usize = 100_000;
@@ -48,8 +48,10 @@ pub struct Driver {
     pub label: String,
     /// FILE, if only the first of its modules was read and no step has taken the others yet.
     pub rest_of: Cell<Option<PathBuf>>,
-    /// The file that will be replaced.
+    /// The file that a module will replace.
     pub output: Option<PathBuf>,
+    /// The file that a report, a list or a drawing will replace, and the flag that names it.
+    pub listing: Option<(&'static str, PathBuf)>,
     /// Whether the user asked for each thing that was done.
     pub is_detailed: bool,
     /// When the run began, if it shows its phase on a terminal.
@@ -71,6 +73,7 @@ impl Driver {
             label,
             rest_of,
             output: None,
+            listing: None,
             is_detailed: false,
             progress_since: None,
             verified: Cell::new(None),
@@ -105,19 +108,20 @@ impl Driver {
     pub fn read(&self, path: &Path, wanted: Selection) -> Result<(ManuallyDrop<Module>, Origin)> {
         let label = files::label(path);
         let has_snapshot_name = path.extension().is_some_and(|end| end == "json");
-        let (module, origin) = self.load(files::read(path)?, label, has_snapshot_name, wanted)?;
-        if origin.holds_more {
-            self.check_is_kept(path)?;
-        }
+        let (module, origin) = self.load(self.read_bytes(path)?, label, has_snapshot_name, wanted)?;
         Ok((ManuallyDrop::new(module), origin))
     }
 
-    /// Checks that a file with more than one module in it is not OUT.
-    pub fn check_is_kept(&self, path: &Path) -> Result<()> {
-        let (is_output, label) =
-            (self.output.as_ref().is_some_and(|output| files::is_same_file(path, output)), files::label(path));
-        ensure!(!is_output, "{label} holds more than this module, which would be lost; write to another file");
-        Ok(())
+    /// Reads an input, unless what will be written would take the place of something that it does not have.
+    pub fn read_bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        let (bytes, label) = (files::read(path)?, files::label(path));
+        if let Some((flag, _)) = self.listing.as_ref().filter(|(_, listing)| files::holds(listing, &bytes)) {
+            return Err(bad_usage(&format!("`{flag}` needs a file of its own, and would replace the input {label}")));
+        }
+        let holds_more = || bitcode::members(&bytes).is_ok_and(|members| !members[0].is_whole_file());
+        let is_lost = self.output.as_ref().is_some_and(|output| holds_more() && files::holds(output, &bytes));
+        ensure!(!is_lost, "{label} holds more than this module, which would be lost; write to another file");
+        Ok(bytes)
     }
 
     /// Parses and verifies a module.

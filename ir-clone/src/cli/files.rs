@@ -21,6 +21,19 @@ pub fn is_same_file(first: &Path, second: &Path) -> bool {
     fs::canonicalize(first).is_ok_and(|first| fs::canonicalize(second).is_ok_and(|second| first == second))
 }
 
+/// Whether a file that would be replaced has these contents. That tells an input however it came, through a pipe too.
+pub fn holds(path: &Path, contents: &[u8]) -> bool {
+    let has_length = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == contents.len() as u64);
+    has_length && !contents.is_empty() && is_replaced(path) && read(path).is_ok_and(|held| held == contents)
+}
+
+/// Whether writing to a path makes a file, where it might go to a descriptor, a device or a pipe.
+pub fn is_replaced(path: &Path) -> bool {
+    !is_standard_stream(path)
+        && matches!(destination(path), Ok(Destination::File(_)))
+        && fs::metadata(path).ok().is_none_or(|old| old.is_file())
+}
+
 /// Whether two paths lead to one file, or would once it is written.
 pub fn is_same_place(first: &Path, second: &Path) -> bool {
     let place = |path: &Path| match destination(if is_standard_stream(path) { Path::new("/dev/fd/1") } else { path }) {
@@ -43,13 +56,13 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
             ensure!(fs::metadata(path)?.len() <= MAX_BYTES, too_large);
         }
         let mut bytes = Vec::new();
-        match is_standard_stream(path) {
-            true => io::stdin().take(MAX_BYTES + 1).read_to_end(&mut bytes)?,
-            false => File::open(path).and_then(|file| {
-                bytes.reserve_exact(file.metadata()?.len() as usize);
-                file.take(MAX_BYTES + 1).read_to_end(&mut bytes)
-            })?,
-        };
+        if is_standard_stream(path) {
+            io::stdin().take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        } else {
+            let file = File::open(path)?;
+            bytes.try_reserve_exact(file.metadata()?.len() as usize).map_err(io::Error::from)?;
+            file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        }
         ensure!(bytes.len() as u64 <= MAX_BYTES, too_large);
         Ok(bytes)
     };
@@ -64,11 +77,11 @@ pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -
         Ok(buffered.flush()?)
     };
     if is_standard_stream(path) {
-        return fill(&mut io::stdout().lock());
+        return fill(&mut StandardOutput);
     }
     let write = || {
         let target = match destination(path)? {
-            Destination::Descriptor(number) if number == "1" => return fill(&mut io::stdout().lock()),
+            Destination::Descriptor(number) if number == "1" => return fill(&mut StandardOutput),
             Destination::Descriptor(number) if number == "2" => return fill(&mut io::stderr().lock()),
             Destination::Descriptor(_) => return fill(&mut File::options().append(true).open(path)?),
             Destination::File(target) => target,
@@ -91,6 +104,26 @@ pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -
         Ok(new.replace(name)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A reader that stops early, as `head` does, has what it wants. The run goes on, and ends with its own status.
+struct StandardOutput;
+
+impl Write for StandardOutput {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        or_if_closed(io::stdout().write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        or_if_closed(io::stdout().flush(), ())
+    }
+}
+
+fn or_if_closed<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(instead),
+        other => other,
+    }
 }
 
 enum Destination {

@@ -25,9 +25,10 @@ pub struct Selection {
 #[derive(Clone, Copy, Default)]
 pub struct Origin {
     pub is_bitcode: bool,
-    pub has_thin_lto_summary: bool,
     /// Whether the file has machine code or other modules too.
     pub holds_more: bool,
+    /// Whether the module was in an object file, beside its machine code.
+    pub has_machine_code: bool,
 }
 
 pub fn parse(
@@ -60,10 +61,11 @@ fn from_bitcode(bytes: &[u8], wanted: &Selection) -> Result<(Module, Origin)> {
     let name = name.or(wanted.is_first_of_all.then(|| members[0].name()));
     let member = bitcode::member(bytes, name).map_err(|error| anyhow!("{error}\npick one with `--member NAME`"))?;
     let lazy = member.open()?;
-    let (has_thin_lto_summary, holds_more) = (lazy.has_thin_lto_summary(), !member.is_whole_file());
+    let origin =
+        Origin { is_bitcode: true, holds_more: !member.is_whole_file(), has_machine_code: member.has_machine_code() };
     // The command reports a name that is not there.
     let roots = wanted.globals.iter().filter_map(|name| find(lazy.module(), name, "global", |_| true).ok());
     let roots: Vec<_> = roots.collect();
     let module = if wanted.globals.is_empty() { lazy.into_module() } else { lazy.extract(roots) }?;
-    Ok((module, Origin { is_bitcode: true, has_thin_lto_summary, holds_more }))
+    Ok((module, origin))
 }

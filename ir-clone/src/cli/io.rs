@@ -5,7 +5,9 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
+use clap::ValueEnum;
+use ir_core::bitcode::WriteError;
 use ir_core::inst::InstSet;
 use ir_core::{LlvmRelease, Module};
 
@@ -13,7 +15,7 @@ use crate::cli::driver::{Driver, Phases};
 use crate::cli::input::Origin;
 use crate::cli::report::{Report, Reporting};
 use crate::cli::step::Pipeline;
-use crate::cli::{bad_usage, bitcode, files};
+use crate::cli::{bad_usage, files};
 
 /// The arguments of a command that reads a module.
 #[derive(clap::Args)]
@@ -51,9 +53,10 @@ pub struct Io {
 }
 
 impl Io {
-    pub fn driver(&self, insts: &InstSet) -> Driver {
+    /// For a command whose OUT is no module.
+    pub fn listing_driver(&self, insts: &InstSet) -> Driver {
         let mut driver = self.source.driver(insts, self.phases);
-        driver.output = Some(self.output.clone());
+        driver.listing = Some(("-o", self.output.clone()));
         driver
     }
 
@@ -80,6 +83,9 @@ pub struct Run {
     /// Write for this release of LLVM; it is an error if that cannot hold the module [default: the release of FILE]
     #[arg(long, value_name = "N", value_parser = release)]
     llvm: Option<LlvmRelease>,
+    /// Leave out the LTO summary of FILE; a linker then takes the result as full LTO, which is wrong under CFI or -fwhole-program-vtables
+    #[arg(long)]
+    no_lto_summary: bool,
     #[command(flatten)]
     reporting: Reporting,
 }
@@ -103,7 +109,9 @@ impl Run {
     /// Reads FILE, runs the steps on it, and writes it to OUT.
     pub fn run(&self, insts: &InstSet, pipeline: &Pipeline) -> Result<()> {
         self.check_paths(pipeline)?;
-        let mut driver = self.io.driver(insts);
+        let mut driver = self.io.source.driver(insts, self.io.phases);
+        driver.output = Some(self.io.output.clone());
+        driver.listing = self.reporting.report.clone().map(|report| ("--report", report));
         driver.selection.is_member_shared = pipeline.0.iter().any(|(_, step)| step.shares_member());
         driver.is_detailed = self.reporting.is_detailed();
         driver.progress_since.take_if(|_| self.reporting.quiet);
@@ -115,20 +123,18 @@ impl Run {
         driver
             .rest_of
             .set((std::mem::take(&mut driver.selection.is_first_of_all) && origin.holds_more).then(|| file.clone()));
+        let form = self.form(origin)?;
         let steps = driver.transform(&mut module, pipeline, self.llvm)?;
-        let mut report = Report { file: files::label(&self.io.source.file), steps, notes: Vec::new() };
+        let report = Report { file: files::label(&self.io.source.file), steps };
+        if self.no_lto_summary {
+            module.set_lto_summary(false);
+        }
 
-        let form = self.form(origin);
-        let is_unreadable = form == Form::Bc && self.io.writes_to_terminal();
-        ensure!(!is_unreadable, "bitcode is not for a terminal; give `-o OUT`, or redirect standard output");
         self.io.write(&driver, |out| {
             match form {
-                Form::Bc => out.write_all(&bitcode::encode(&module, origin, &mut report)?)?,
+                Form::Bc => out.write_all(&module.to_bitcode().map_err(with_way_out)?)?,
                 Form::Ll => module.write_to(out)?,
                 Form::Json => module.write_json(out)?,
-            }
-            if form != Form::Bc {
-                bitcode::note_lost_summary(origin, &mut report);
             }
             // Before OUT is replaced, so that a run that fails has changed no module.
             self.reporting.write(&report)
@@ -150,14 +156,31 @@ impl Run {
         Ok(())
     }
 
-    fn form(&self, origin: Origin) -> Form {
+    fn form(&self, origin: Origin) -> Result<Form> {
         let output = &self.io.output;
-        self.emit.unwrap_or(match output.extension().and_then(|end| end.to_str()) {
-            Some("json") => Form::Json,
-            Some("bc") => Form::Bc,
-            Some("ll") => Form::Ll,
-            _ if origin.is_bitcode && !files::is_standard_stream(output) => Form::Bc,
-            _ => Form::Ll,
-        })
+        let ending = output.extension().and_then(|end| end.to_str());
+        let asked = self.emit.or(ending.and_then(|ending| Form::from_str(ending, false).ok()));
+        if asked.is_none() && files::is_replaced(output) {
+            let (file, output) = (files::label(&self.io.source.file), output.display());
+            let way_out = "to get the module alone, give `--emit bc` or an OUT that ends in `.bc`";
+            ensure!(!origin.has_machine_code, "{file} has machine code, which {output} would lack; {way_out}");
+            let loses_members = origin.holds_more && matches!(ending, Some("a" | "lib" | "rlib"));
+            ensure!(
+                !loses_members,
+                "{output} is named like an archive, and would hold one module of {file}; {way_out}"
+            );
+        }
+        let is_bitcode = origin.is_bitcode && !files::is_standard_stream(output);
+        let form = asked.unwrap_or(if is_bitcode { Form::Bc } else { Form::Ll });
+        let is_unreadable = form == Form::Bc && self.io.writes_to_terminal();
+        ensure!(!is_unreadable, "bitcode is not for a terminal; give `-o OUT`, or redirect standard output");
+        Ok(form)
+    }
+}
+
+fn with_way_out(error: WriteError) -> anyhow::Error {
+    match error {
+        WriteError::NoSummary(_) => anyhow!("{error}; `--no-lto-summary` leaves it out"),
+        other => other.into(),
     }
 }

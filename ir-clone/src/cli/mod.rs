@@ -18,7 +18,6 @@
 //! `my-tool hide in.ll --match 'detail::*'` then works, as do `my-tool run in.bc --passes 'hide -f f; inline'` and
 //! `my-tool wrap --passes 'hide -f f' -- clang -c f.c`.
 
-mod bitcode;
 mod cleanup;
 mod commands;
 mod driver;

@@ -41,7 +41,8 @@ pub fn escaped(text: &[u8]) -> String {
 
 /// `@name`, in a spelling that `-f` takes.
 pub fn symbol(name: &[u8]) -> String {
-    if escaped(name).as_bytes() == name {
+    let is_number = name.iter().all(u8::is_ascii_digit);
+    if escaped(name).as_bytes() == name && !name.starts_with(b"\"") && (name.is_empty() || !is_number) {
         return format!("@{}", escaped(name));
     }
     let parts: Vec<_> = name.split(|&byte| byte == b'\\').map(escaped).collect();
@@ -104,6 +105,10 @@ pub fn find(
     noun: &str,
     is_candidate: impl Fn(GlobalRef<'_>) -> bool,
 ) -> Result<GlobalId> {
+    let number = typed.to_str().and_then(|typed| typed.strip_prefix('@').unwrap_or(typed).parse().ok());
+    if let Some(global) = number.and_then(|number| module.numbered_globals().nth(number)) {
+        return Ok(global);
+    }
     let name = bare_name(typed, b'@');
     let symbols = [&name, typed.as_encoded_bytes(), &[b"\x01", &*name].concat()];
     if let Some(global) = symbols.into_iter().find_map(|symbol| module.find_global(symbol)) {

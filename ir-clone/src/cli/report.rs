@@ -27,13 +27,11 @@ pub struct Report {
     /// What messages call the input.
     pub file: String,
     pub steps: Vec<(&'static str, Summary)>,
-    /// What the user should know of the output.
-    pub notes: Vec<String>,
 }
 
 impl Report {
     pub fn lines(&self, is_verbose: bool) -> Vec<String> {
-        let mut lines: Vec<_> = self.notes.iter().map(|note| format!("note: {note}")).collect();
+        let mut lines = Vec::new();
         for (step, summary) in &self.steps {
             let own = if is_verbose { summary.in_full() } else { summary.in_brief() };
             lines.extend(
@@ -45,7 +43,7 @@ impl Report {
 
     pub fn to_json(&self) -> Value {
         let steps: Vec<_> = self.steps.iter().map(|(step, summary)| summary.to_json(step)).collect();
-        json!({ "file": self.file, "steps": steps, "notes": self.notes })
+        json!({ "file": self.file, "steps": steps })
     }
 }
 

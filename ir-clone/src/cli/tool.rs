@@ -1,6 +1,7 @@
 //! The program as a whole: its commands, and the choice of one.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Args, FromArgMatches, Subcommand};
@@ -56,18 +57,16 @@ impl Tool {
     /// Runs the command that the process was started with, and gives the status for `main` to return.
     ///
     /// Call it before `main` prints or reads anything: `wrap` starts the program again inside a cargo build. Bad usage,
-    /// `--help` and an interrupted `wrap` end the process.
+    /// `--help` and an interrupted `wrap` end the process. So does an abort, as when memory runs out, with status 1.
     #[must_use = "return it from `main`"]
     pub fn main(self) -> ExitCode {
+        exit_when_out_of_memory();
         let error = match cargo::run_as_hook(&self).unwrap_or_else(|| self.run()) {
             Ok(status) => return status,
             Err(error) => error,
         };
         if let Some(usage) = error.downcast_ref::<clap::Error>() {
             usage.exit();
-        }
-        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
         }
         say(format_args!("error: {error:#}"));
         ExitCode::FAILURE
@@ -106,6 +105,12 @@ impl Tool {
         pipeline.push(kind, flags)?;
         Run::from_arg_matches(flags)?.run(&self.insts, &pipeline).map(|()| ExitCode::SUCCESS)
     }
+}
+
+/// When an allocation fails, Rust says so and aborts, which safe code can catch only as a signal. No file is replaced
+/// before it is whole, so the run can end as any other that fails.
+fn exit_when_out_of_memory() {
+    _ = signal_hook::flag::register_conditional_shutdown(signal_hook::consts::SIGABRT, 1, Arc::new(true.into()));
 }
 
 impl std::fmt::Debug for Tool {

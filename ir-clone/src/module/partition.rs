@@ -17,6 +17,7 @@ impl ModuleSplit<'_> {
         let (source, owners) = (self.source, &self.owners);
         let (mut module, mut cloner, mut memo) = (Module::new(), Cloner::importing(source), Memo::default());
         module.take_releases_of(source);
+        module.set_lto_summary(source.has_lto_summary());
         module.source_filename.clone_from(&source.source_filename);
         module.data_layout.clone_from(&source.data_layout);
         module.target_triple.clone_from(&source.target_triple);

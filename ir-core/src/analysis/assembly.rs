@@ -4,17 +4,41 @@ use std::borrow::Cow;
 
 use hashbrown::HashSet;
 
-use crate::ir::{GlobalId, Module};
+use crate::ir::{Constant, GlobalId, Module};
 
 fn is_in_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.".contains(byte)
 }
 
+/// The directives whose first operand gets a meaning.
+const DEFINING: [&[u8]; 13] = [
+    b".macro",
+    b".set",
+    b".equ",
+    b".equiv",
+    b".eqv",
+    b".thumb_set",
+    b".weakref",
+    b".lcomm",
+    b".comm",
+    b".local",
+    b".zerofill",
+    b".tbss",
+    b".symver",
+];
+const EXPORTING: [&[u8]; 3] = [b".globl", b".global", b".weak"];
+/// The directives that substitute arguments into text.
+const SUBSTITUTING: [&[u8]; 3] = [b".macro", b".irp", b".irpc"];
+
 /// Each word, and whether a colon follows it.
 fn tokens(text: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
-    text.split_inclusive(|byte| !is_in_word(byte)).filter_map(|token| {
-        let word = token.split_last().filter(|(last, _)| !is_in_word(last)).map_or(token, |(_, word)| word);
-        (!word.first()?.is_ascii_digit()).then(|| (word, token.ends_with(b":")))
+    let mut end = 0;
+    text.chunk_by(|left, right| is_in_word(left) == is_in_word(right)).filter_map(move |run| {
+        end += run.len();
+        if !is_in_word(&run[0]) || run[0].is_ascii_digit() {
+            return None;
+        }
+        Some((run, text[end..].iter().find(|byte| !b" \t\"".contains(byte)) == Some(&b':')))
     })
 }
 
@@ -54,13 +78,100 @@ pub fn private_names(module: &Module) -> HashSet<&[u8]> {
         defined.extend(std::iter::from_fn(|| tokens.next_if(|&(_, is_label)| is_label)).map(|(label, _)| label));
         let mut words = tokens.map(|(word, _)| word);
         match words.next() {
-            Some(b".globl" | b".global" | b".weak") => exported.extend(words),
-            Some(b".macro" | b".set" | b".equ" | b".equiv" | b".lcomm" | b".local" | b".symver") => {
-                defined.extend(words.next());
-            }
+            Some(directive) if EXPORTING.contains(&directive) => exported.extend(words),
+            Some(directive) if DEFINING.contains(&directive) => defined.extend(words.next()),
             Some(name) if statement.contains(&b'=') && !name.starts_with(b".") => _ = defined.insert(name),
             _ => {}
         }
     }
     &defined - &exported
+}
+
+/// The lines of the module's assembly, and of all its inline assembly.
+fn all_lines(module: &Module) -> impl Iterator<Item = &[u8]> + Clone {
+    let inline = module.constants.items().iter().filter_map(|(_, constant)| match constant {
+        Constant::InlineAsm(asm) => Some(&asm.template[..]),
+        _ => None,
+    });
+    module.assembly.iter().map(Vec::as_slice).chain(inline).flat_map(|text| text.split(|&byte| byte == b'\n'))
+}
+
+/// How much of what assembly defines can be read from its text.
+#[derive(Clone, Copy, PartialEq)]
+enum Legibility {
+    /// A definition stands where it is written.
+    Plain,
+    /// Each name that it defines is a word of it, but any word may be: it has macros.
+    Substituted,
+    /// It includes a file, or builds names from parts.
+    Opaque,
+}
+
+fn legibility(module: &Module) -> Legibility {
+    let has_any = |directives: &[&[u8]]| all_lines(module).flat_map(words).any(|word| directives.contains(&word));
+    if has_any(&[b".include", b".altmacro"]) {
+        Legibility::Opaque
+    } else if !has_any(&SUBSTITUTING) {
+        Legibility::Plain
+    } else if all_lines(module).any(|line| line.contains(&b'\\') || line.contains(&b'$')) {
+        Legibility::Opaque
+    } else {
+        Legibility::Substituted
+    }
+}
+
+/// Whether the module's assembly may define something that inline assembly can name only in this module.
+pub(crate) fn may_define_locals(module: &Module) -> bool {
+    legibility(module) != Legibility::Plain || !private_names(module).is_empty()
+}
+
+/// The declarations that assembly may define without exporting them. In doubt, one is listed.
+pub(crate) fn local_definitions(module: &Module) -> HashSet<GlobalId> {
+    let legibility = legibility(module);
+    let mut found = HashSet::new();
+    if legibility == Legibility::Opaque {
+        found.extend(module.globals().map(|global| global.id()));
+    }
+    let exported = if legibility == Legibility::Plain { certain_exports(module) } else { HashSet::new() };
+    for line in all_lines(module) {
+        // A versioned name is as visible as the symbol that it stands for.
+        let defines = |word: &[u8]| word != b".symver" && DEFINING.contains(&word);
+        let end = match legibility == Legibility::Plain && !words(line).any(defines) {
+            true => line.iter().rposition(|byte| b":=".contains(byte)).unwrap_or(0),
+            false => line.len(),
+        };
+        let defining = &line[..end];
+        if defining.contains(&b'"') {
+            found.extend(named_globals(module, defining));
+        }
+        for name in defining.split(is_between_names).filter(|name| !exported.contains(name)) {
+            found.extend(named_globals(module, name));
+        }
+    }
+    found.retain(|&id| {
+        module.global(id).is_declaration() && !crate::spec::intrinsics::is_reserved(&module.global(id).name())
+    });
+    found
+}
+
+fn is_between_names(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || b";,:=".contains(byte)
+}
+
+/// The names whose export no comment and no condition can undo: the directive starts its line.
+fn certain_exports(module: &Module) -> HashSet<&[u8]> {
+    let may_skip_lines = |line: &[u8]| {
+        memchr::memmem::find(line, b"/*").is_some()
+            || words(line).any(|word| word.starts_with(b".if") || word == b".rept")
+    };
+    if all_lines(module).any(may_skip_lines) {
+        return HashSet::new();
+    }
+    let lines = module.assembly.iter().flat_map(|text| text.split(|&byte| byte == b'\n'));
+    let export = |line| {
+        let mut names = <[u8]>::split(line, is_between_names).filter(|name| !name.is_empty());
+        names.next().filter(|directive| EXPORTING.contains(directive))?;
+        names.next()
+    };
+    lines.filter_map(export).collect()
 }

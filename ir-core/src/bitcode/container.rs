@@ -14,17 +14,20 @@ const SECTIONS: [&[u8]; 3] = [b".llvmbc", b".llvm.lto", b"__bitcode"];
 /// How many bytes of a name an error shows.
 const MAX_NAME: usize = 255;
 
-/// One module of a file, not read yet. [`members`] lists them.
+/// One module of a file, not read yet. [`members`] lists them. A unit that ThinLTO has split in two counts as one.
 #[derive(Clone)]
 pub struct Member<'a> {
     name: String,
     /// Whether errors must say which module they are about.
     is_one_of_many: bool,
     is_whole_file: bool,
+    has_machine_code: bool,
     producer: String,
     /// From the magic number on.
     pub(super) bytes: &'a [u8],
     pub(super) module: Span,
+    /// The second module of a split unit.
+    pub(super) full_lto_part: Option<Span>,
     pub(super) strings: &'a [u8],
 }
 
@@ -43,6 +46,11 @@ impl Member<'_> {
     /// Whether the file has neither another module nor machine code, so that nothing is lost by replacing it.
     pub fn is_whole_file(&self) -> bool {
         self.is_whole_file
+    }
+
+    /// Whether it is a section of an object file, which has machine code for it too.
+    pub fn has_machine_code(&self) -> bool {
+        self.has_machine_code
     }
 
     /// The releases that the producer names: one in LLVM's own files, and perhaps a range in those written here.
@@ -163,7 +171,12 @@ fn in_file<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<()> {
     let named = |name| file.sections().find(|section| section.name_bytes() == Ok(name));
     let section = SECTIONS.into_iter().rev().find_map(named);
     match section.map(|section| section.data()).transpose().map_err(damaged)? {
-        Some(contents) if is_bitcode(contents) => in_streams(contents, found),
+        Some(contents) if is_bitcode(contents) => {
+            let first = found.len();
+            in_streams(contents, found)?;
+            found[first..].iter_mut().for_each(|member| member.has_machine_code = true);
+            Ok(())
+        }
         // `-fembed-bitcode=marker` leaves a section with nothing in it.
         _ => Ok(()),
     }
@@ -212,9 +225,11 @@ fn in_stream<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<usize> {
                         name,
                         is_one_of_many: false,
                         is_whole_file: false,
+                        has_machine_code: false,
                         producer,
                         bytes,
                         module: span,
+                        full_lto_part: None,
                         strings,
                     });
                 }
@@ -222,6 +237,13 @@ fn in_stream<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<usize> {
                     let is_table = matches!(block.next(record)?, Entry::Record) && record.code == ENTRY;
                     require(is_table, "the string table is malformed")?;
                     found[waiting..].iter_mut().for_each(|member| member.strings = record.blob);
+                    if let [thin, full] = &mut found[waiting..]
+                        && has_block(bytes, thin.module, block::THIN_LTO_SUMMARY)?
+                        && has_block(bytes, full.module, block::FULL_LTO_SUMMARY)?
+                    {
+                        thin.full_lto_part = Some(full.module);
+                        found.pop();
+                    }
                     waiting = found.len();
                 }
                 // A linker's index of the module.
@@ -238,6 +260,18 @@ fn in_stream<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<usize> {
     let Some(member) = found.get(waiting) else { return Ok(offset) };
     let missing = || fail("the module has no string table after it, so the file is cut short or damaged");
     member.releases().and_then(|_| missing()).map_err(|error| member.blame(error.at(offset as u64, "the bitcode")))
+}
+
+fn has_block(bytes: &[u8], module: Span, id: u32) -> Read<bool> {
+    let mut block = Block::open(bytes, module, &BlockInfo::default());
+    let record = &mut Record::default();
+    loop {
+        match block.next(record)? {
+            Entry::Block(inner) if inner.id == id => return Ok(true),
+            Entry::Block(_) | Entry::Record => {}
+            Entry::End => return Ok(false),
+        }
+    }
 }
 
 fn identify<'a>(block: &mut Block<'a>, record: &mut Record<'a>, producer: &mut String) -> Read<()> {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::stream::read::StreamError;
+use crate::lto::Refusal;
 use crate::spec::release::LlvmRelease;
 use crate::text::ParseError;
 
@@ -114,9 +115,15 @@ pub enum WriteError {
     /// Something in it has no record. Most such modules are not valid, and `verify` says where.
     #[error("{0}, which bitcode cannot hold")]
     Unrepresentable(String),
-    /// A ThinLTO summary was asked for, and would need parts that are not written.
-    #[error("no ThinLTO summary can be written, since {0}")]
+    /// It is to have an LTO summary, which would need parts that are not written.
+    #[error("no LTO summary can be written, since {0}")]
     NoSummary(&'static str),
+}
+
+impl From<Refusal> for Box<WriteError> {
+    fn from(Refusal(reason): Refusal) -> Self {
+        Self::new(WriteError::NoSummary(reason))
+    }
 }
 
 pub(super) type Written<T = ()> = Result<T, Box<WriteError>>;

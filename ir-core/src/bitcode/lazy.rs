@@ -63,7 +63,7 @@ impl LazyModule<'_> {
         !global.is_declaration() || global.as_function().is_some_and(|id| self.reader.bodies.contains_key(&id))
     }
 
-    /// Whether the file has a summary for ThinLTO. That is no part of the module; [`Module::to_thin_lto_bitcode`] writes a new one.
+    /// Whether the file has a summary for ThinLTO. [`Module::has_lto_summary`] counts one for full LTO too.
     pub fn has_thin_lto_summary(&self) -> bool {
         self.reader.has_thin_lto_summary
     }

@@ -26,7 +26,6 @@ mod generated;
 mod lazy;
 mod read;
 mod stream;
-mod summary;
 mod wide;
 mod write;
 
@@ -36,6 +35,7 @@ pub use lazy::LazyModule;
 
 use crate::inst::InstSet;
 use crate::ir::Module;
+use crate::lto;
 
 impl Module {
     /// Reads a module in whichever form the bytes have: text, bitcode, an object file or an archive with one module of
@@ -76,20 +76,22 @@ impl Module {
         member(bytes.as_ref(), None)?.read()
     }
 
-    /// The module as a bitcode file, with no ThinLTO summary.
+    /// The module as a bitcode file. If it [has an LTO summary](Self::has_lto_summary), the file gets a fresh one, and
+    /// is split in two modules where LLVM's would be. Locals that have no name then get one in the file.
     ///
     /// # Errors
-    /// If it has a user's instruction, or something else that bitcode cannot hold.
+    /// If it has a user's instruction, or something else that bitcode cannot hold. [`WriteError::NoSummary`] if a part
+    /// of its summary cannot be written.
     ///
     /// # Panics
-    /// It may if the module holds ids of another, which [`verify`](crate::verify()) reports.
+    /// It may if the module is not [valid](crate::verify()).
     #[doc(alias = "WriteBitcodeToFile")]
     pub fn to_bitcode(&self) -> Result<Vec<u8>, WriteError> {
-        write::file(self, None).map_err(|error| *error)
+        write::file(self, self.has_lto_summary).map_err(|error| *error)
     }
 
-    /// The module as a bitcode file with a summary and a hash, which a linker takes as ThinLTO. Locals that have no name
-    /// get one in the file.
+    /// Like [`to_bitcode`](Self::to_bitcode), with the summary and the hash that ThinLTO needs, whether or not the module
+    /// was read with any.
     ///
     /// ```
     /// use ir_core::{Module, bitcode};
@@ -100,14 +102,15 @@ impl Module {
     /// ```
     ///
     /// # Errors
-    /// Those of [`to_bitcode`](Self::to_bitcode), and [`WriteError::NoSummary`] for a module that is for full LTO, or
-    /// whose summary would need type tests or a memory profile.
+    /// Those of `to_bitcode`, and [`WriteError::NoSummary`] for a module whose flags say that it is for full LTO.
     ///
     /// # Panics
     /// As `to_bitcode` does.
-    #[doc(alias = "ThinLTOBitcodeWriterPass", alias = "buildModuleSummaryIndex")]
+    #[doc(alias = "ThinLTOBitcodeWriterPass")]
     pub fn to_thin_lto_bitcode(&self) -> Result<Vec<u8>, WriteError> {
-        let module = summary::with_identities(self).map_err(|error| *error)?;
-        summary::Summary::of(&module).and_then(|summary| write::file(&module, Some(&summary))).map_err(|error| *error)
+        if lto::is_for_full_lto(self) {
+            return Err(WriteError::NoSummary("the module is for full LTO, and ThinLTO was asked for"));
+        }
+        write::file(self, true).map_err(|error| *error)
     }
 }

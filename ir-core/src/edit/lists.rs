@@ -71,7 +71,7 @@ impl Module {
     }
 
     /// A list that grows has another type, and so is another global.
-    fn append_to_list(&mut self, name: &str, added: &[Value]) -> GlobalId {
+    pub(crate) fn append_to_list(&mut self, name: &str, added: &[Value]) -> GlobalId {
         let entries = [self.list_entries(name), added].concat();
         let (array, old) = (self.const_array(self.type_of(added[0]), entries), self.find_global(name));
         let (props, addr_space) =

@@ -209,6 +209,12 @@ impl Module {
         self.global_order.iter_from(self.global_ends.first).map(|slot| self.global(GlobalId::new(slot.index())))
     }
 
+    /// The globals that have no name, in the order of their numbers in text: the first is `@0`.
+    pub fn numbered_globals(&self) -> impl Iterator<Item = GlobalId> + '_ {
+        let of_kind = |&kind| self.globals().filter(move |global| global.kind() == kind && global.name().is_empty());
+        GlobalKind::ALL.iter().flat_map(of_kind).map(GlobalRef::id)
+    }
+
     /// The global with this name, which has no `@`.
     pub fn find_global(&self, name: impl AsRef<[u8]>) -> Option<GlobalId> {
         self.global_names.get(&self.find_symbol(name)?).copied()

@@ -49,6 +49,7 @@ pub struct Module {
     /// By line. It may be shorter.
     pub(crate) assembly_targets: Vec<AssemblyTarget>,
     pub(crate) dialect: Dialect,
+    pub(crate) has_lto_summary: bool,
     pub(crate) symbols: SliceInterner<u8>,
     pub(crate) types: Interner<Type>,
     pub(crate) identified_structs: Vec<TypeId>,
@@ -91,6 +92,7 @@ impl Module {
             assembly: Vec::new(),
             assembly_targets: Vec::new(),
             dialect: Dialect::of(LlvmRelease::DEFAULT),
+            has_lto_summary: false,
             symbols: SliceInterner::default(),
             types: common_types(),
             identified_structs: Vec::new(),

@@ -122,6 +122,7 @@ pub(super) fn module(mut module: Module, tables: Tables) -> Checked<Module> {
     module.source_filename = tables.source_filename.map(|name| name.0);
     module.data_layout = tables.data_layout.unwrap_or_default().0;
     module.target_triple = tables.target_triple.unwrap_or_default().0;
+    module.has_lto_summary = tables.has_lto_summary;
     module.assembly = tables.assembly.0.into_iter().map(|line| line.0).collect();
     module.assembly_targets = tables.assembly_targets.0;
     require(module.assembly_targets.len() <= module.assembly.len(), "there are more `assembly_targets` than lines")?;

@@ -40,6 +40,9 @@ impl Serialize for Contents<'_> {
         let Dialect { releases, floats } = module.dialect;
         let llvm = DialectRow { oldest: releases.oldest.number(), newest: releases.newest.number(), floats };
         object.serialize_entry("llvm", &Saving(module, &llvm))?;
+        if module.has_lto_summary {
+            object.serialize_entry("lto_summary", &true)?;
+        }
         if module.has_assembly_targets() {
             let targets = self.table(|_, at| module.assembly.get(at).map(|_| module.assembly_target(at)));
             object.serialize_entry("assembly_targets", &targets)?;

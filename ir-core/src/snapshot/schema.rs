@@ -31,6 +31,7 @@ record! { read_only
         "data_layout" data_layout: Option<Bytes>,
         "target_triple" target_triple: Option<Bytes>,
         "llvm" llvm: Option<DialectRow>,
+        "lto_summary" has_lto_summary: bool,
         "assembly" assembly: Rows<Bytes>,
         "assembly_targets" assembly_targets: Rows<AssemblyTarget>,
         "comdats" comdats: Rows<ComdatRow>,

@@ -84,7 +84,12 @@ features! {
     Elementwise = "`atomicrmw elementwise`", (23..), (23..);
     CastAfterMustTail = "a `bitcast` after a `musttail` call", (14..=22), (14..=22);
 
+    BlockCountInSummary = "a count of blocks in every summary", (14..=16), (14..=16);
     TailCallInSummary = "a tail call in a ThinLTO summary", (18..), (18..);
+    SemicolonInGuid = "a `;` between the file and the name of a local, in its GUID", (18..), (18..);
+    ImportTypeInSummary = "`importType` in a summary", (19..), (19..);
+    CfiAliasRecord = "a node for each alias in `!aliases`", (14..=20), (14..=20);
+    CfiAliasList = "a node for each function in `!aliases`", (21..), (21..);
 
     DebugIntrinsic = "a call in the place of a debug record", (14..), (14..=18);
     DebugRecord = "a debug record", (19..), (19..);

@@ -1,5 +1,4 @@
-use std::io::Write;
-
+use crate::cli::files;
 use crate::cli::tool::Tool;
 
 /// Write a shell's completion script
@@ -14,6 +13,6 @@ impl Args {
         // The generator panics when a write fails, as on a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut tool.command(), tool.name, &mut script);
-        Ok(std::io::stdout().write_all(&script)?)
+        files::write("-".as_ref(), |out| Ok(out.write_all(&script)?))
     }
 }

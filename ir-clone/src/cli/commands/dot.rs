@@ -22,7 +22,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, tool: &Tool) -> anyhow::Result<()> {
-        let driver = self.io.driver(&tool.insts);
+        let driver = self.io.listing_driver(&tool.insts);
         let (module, _) = self.io.source.read(&driver)?;
         let functions = self.filter.functions(&module)?;
         if let Some(declared) = functions.iter().map(|&id| module.function(id)).find(|found| found.is_declaration()) {

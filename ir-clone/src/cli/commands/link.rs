@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use ir_core::Module;
-use ir_core::bitcode::{self, Member};
+use ir_core::bitcode;
 
 use crate::cli::driver::Driver;
 use crate::cli::files;
@@ -40,7 +40,8 @@ impl Step for Args {
         let own = rest_of.iter().map(|path| (path, Part::RestOfFile));
         let parts = own
             .chain(self.others.iter().map(|path| (path, if self.only_needed { Part::Library } else { Part::Whole })));
-        let inputs = parts.map(|(path, part)| Ok((path, part, files::read(path)?))).collect::<Result<Vec<_>>>()?;
+        let inputs =
+            parts.map(|(path, part)| Ok((path, part, driver.read_bytes(path)?))).collect::<Result<Vec<_>>>()?;
         let (mut linker, mut count) = (Linker::new(), 1);
         linker.add(&driver.label, module.clone());
         for (path, part, bytes) in &inputs {
@@ -86,9 +87,6 @@ fn add_file<'a>(linker: &mut Linker<'a>, driver: &Driver, path: &Path, part: Par
     }
     let cannot_read = || format!("cannot read {label}");
     let members = bitcode::members(bytes).with_context(cannot_read)?;
-    if !members.iter().all(Member::is_whole_file) {
-        driver.check_is_kept(path)?;
-    }
     let added = &members[usize::from(part == Part::RestOfFile)..];
     for member in added {
         let name = if members.len() > 1 { format!("{label}({})", member.name()) } else { label.clone() };

@@ -28,7 +28,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, tool: &Tool) -> Result<()> {
-        let driver = self.io.driver(&tool.insts);
+        let driver = self.io.listing_driver(&tool.insts);
         let (module, _) = self.io.source.read(&driver)?;
         let functions: Vec<_> = match self.declarations {
             true => module.functions().filter(|function| self.filter.matches(&function.name())).collect(),

@@ -14,7 +14,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::cli::bitcode;
 use crate::cli::driver::{Driver, Pace, Phases};
 use crate::cli::input::Selection;
 use crate::cli::report::{Report, Reporting};
@@ -47,10 +46,10 @@ impl Transformer {
     fn transform(&self, input: Vec<u8>, label: &str, keeps_summary: bool) -> Result<(Vec<u8>, Vec<String>)> {
         let mut report = Report { file: label.into(), ..Report::default() };
         let run = || {
-            let (mut module, mut origin) = self.driver.load(input, "its IR".into(), false, Selection::default())?;
-            origin.has_thin_lto_summary &= keeps_summary;
+            let (mut module, _) = self.driver.load(input, "its IR".into(), false, Selection::default())?;
             report.steps = self.driver.transform(&mut module, &self.pipeline, None)?;
-            bitcode::encode(&module, origin, &mut report)
+            module.set_lto_summary(module.has_lto_summary() && keeps_summary);
+            anyhow::Ok(module.to_bitcode()?)
         };
         let output = run().with_context(|| format!("cannot transform {label}"))?;
         if let Some(path) = &self.reporting.report {

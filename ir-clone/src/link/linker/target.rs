@@ -16,6 +16,7 @@ pub(super) fn agree(units: &mut [Unit]) -> Result<Linked, LinkError> {
 
     let (mut module, mut warnings) = (Module::new(), Vec::new());
     module.upgrade_to(oldest..=newest);
+    module.set_lto_summary(units.iter().any(|unit| unit.module.has_lto_summary()));
     module.source_filename = units.first().and_then(|unit| unit.module.source_filename.clone());
     let stating = |text: fn(&Module) -> &Vec<u8>| units.iter().filter(move |unit| !text(&unit.module).is_empty());
     if let Some(unit) = stating(|module| &module.target_triple).next() {

@@ -1,7 +1,10 @@
 //! Variables, functions, aliases and ifuncs, and the names that their records refer to.
 
+use std::sync::Arc;
+
 use super::Reader;
 use super::fields::{Fields, lookup, narrow};
+use super::join::Twin;
 use crate::bitcode::codes::{CODE_MODELS, module as code, variable};
 use crate::bitcode::error::{Read, fail, require, unknown};
 use crate::ir::{
@@ -131,9 +134,6 @@ impl Reader<'_> {
 
     fn add_global(&mut self, name: Option<Symbol>, ty: TypeId, header: Header) -> Read<()> {
         let Header { kind, space, mut props, operands, has_body } = header;
-        if let Some(name) = name.filter(|name| self.module.global_names.contains_key(name)) {
-            return fail(format_args!("two globals are called {:.200?}", self.module.symbol(name)));
-        }
         // The text leaves it out where it follows from the rest.
         let is_hidden = props.visibility != Visibility::Default && props.linkage != Linkage::ExternWeak;
         props.dso_local &= !props.linkage.is_local() && !is_hidden;
@@ -145,8 +145,29 @@ impl Reader<'_> {
             None => return fail("a function does not have a function type"),
         };
         let pointer = self.pointer_type(space)?;
-        let global = self.module.reserve_global(name, pointer);
-        self.module.place_global(global, kind, ty, body);
+        let is_definition = has_body || operands[GlobalOperand::Target as usize] != 0;
+        let taken = name.and_then(|name| Some((name, *self.module.global_names.get(&name)?)));
+        let twin = match taken {
+            Some((name, old)) => Some((self.twin(name, pointer, is_definition.then_some(props.linkage))?, old)),
+            None => None,
+        };
+        let global = match twin {
+            Some((Twin::Redundant, old)) => {
+                self.globals.definitions.extend(has_body.then_some(FunctionId(old)));
+                self.push_value(Some(old.into()));
+                return Ok(());
+            }
+            Some((Twin::Definition, old)) => {
+                let row = self.module.global_row_mut(old);
+                (row.kind, row.value_type, row.body) = (kind, ty, body.map(Arc::new));
+                old
+            }
+            Some((Twin::List, _)) | None => {
+                let new = self.module.reserve_global(name.filter(|_| taken.is_none()), pointer);
+                self.module.place_global(new, kind, ty, body);
+                new
+            }
+        };
         *self.module.global_mut(global) = props;
         let given = GlobalOperand::ALL.iter().zip(operands).filter(|&(_, operand)| operand != 0);
         self.globals.operands.extend(given.map(|(&which, operand)| (global, which, operand - 1)));

@@ -107,6 +107,7 @@ impl<'a> Reader<'a> {
             }
             code::ARG_LIST => self.define_local(Local::ArgList(fields.rest().iter().copied().collect())),
             code::NAME => self.metadata.name = owned_text(fields.rest())?,
+            code::NAMED if self.first_part.is_some() => return Ok(()),
             code::NAMED => {
                 let nodes: Vec<_> =
                     fields.rest().iter().map(|&number| self.node_numbered(number)).collect::<Read<_>>()?;
@@ -116,6 +117,9 @@ impl<'a> Reader<'a> {
                 let number = fields.next()?;
                 let global = self.constant_numbered(number)?.as_global();
                 let global = global.map_or_else(|| undefined("global", number), Ok)?;
+                if self.first_part.as_ref().is_some_and(|first| first.kept.contains(&global)) {
+                    return Ok(());
+                }
                 require(
                     self.module.global(global).attachments() == AttachmentsId::EMPTY,
                     "a global has two lists of metadata",

@@ -9,6 +9,7 @@ mod debug_nodes;
 mod fields;
 mod globals;
 mod insts;
+mod join;
 mod limits;
 mod metadata;
 mod operands;
@@ -37,6 +38,8 @@ pub struct Reader<'a> {
     /// The bodies that are not read yet.
     pub bodies: HashMap<FunctionId, Span>,
     pub has_thin_lto_summary: bool,
+    /// While the second module of a split unit is read.
+    first_part: Option<Box<join::FirstPart>>,
     /// What the producer says of itself.
     releases: Option<Releases>,
     info: BlockInfo,
@@ -64,11 +67,25 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Reads all but the bodies.
     pub fn open(member: &Member<'a>) -> Read<Self> {
-        let mut reader = Self {
-            module: Module::new(),
+        let mut reader = Self::new(member, Module::new())?;
+        if let Some(releases) = reader.releases {
+            reader.module.set_dialect(Dialect { releases, ..Dialect::of(releases.oldest) });
+        }
+        let record = &mut Record::default();
+        reader.module_block(member.module, record).map_err(|error| reader.blame(error, record, None))?;
+        if let Some(second) = member.full_lto_part {
+            reader.join(second, record)?;
+        }
+        Ok(reader)
+    }
+
+    fn new(member: &Member<'a>, module: Module) -> Read<Self> {
+        Ok(Self {
+            module,
             member: member.clone(),
             bodies: HashMap::new(),
             has_thin_lto_summary: false,
+            first_part: None,
             releases: member.releases().map_err(|error| member.blame(error))?,
             info: BlockInfo::default(),
             limits: limits::Limits::new(member.bytes.len()),
@@ -85,13 +102,7 @@ impl<'a> Reader<'a> {
             assembly_target: AssemblyTarget::default(),
             function: Default::default(),
             bytes: Vec::new(),
-        };
-        if let Some(releases) = reader.releases {
-            reader.module.set_dialect(Dialect { releases, ..Dialect::of(releases.oldest) });
-        }
-        let record = &mut Record::default();
-        reader.module_block(record).map_err(|error| reader.blame(error, record, None))?;
-        Ok(reader)
+        })
     }
 
     /// Reads a function's body, unless it has none or that was done.
@@ -161,8 +172,8 @@ impl<'a> Reader<'a> {
         Ok(self.module.intern_symbol(text(operands, &mut self.bytes)?))
     }
 
-    fn module_block(&mut self, record: &mut Record<'a>) -> Read<()> {
-        let (mut block, mut bodies, mut metadata) = (self.block(self.member.module), Vec::new(), Vec::new());
+    fn module_block(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {
+        let (mut block, mut bodies, mut metadata) = (self.block(span), Vec::new(), Vec::new());
         loop {
             match block.next(record)? {
                 Entry::Record => self.module_record(record.code, &record.operands)?,
@@ -198,9 +209,12 @@ impl<'a> Reader<'a> {
                 let scope = |name| (name != Symbol::EMPTY).then_some(name);
                 self.sync_scopes = self.names(span, record)?.into_iter().map(scope).collect();
             }
-            block::THIN_LTO_SUMMARY => self.has_thin_lto_summary = true,
+            block::THIN_LTO_SUMMARY | block::FULL_LTO_SUMMARY => {
+                self.module.has_lto_summary = true;
+                self.has_thin_lto_summary = span.id == block::THIN_LTO_SUMMARY;
+            }
             // These describe the module, and are no part of it. The module's names only say where its bodies are.
-            block::FULL_LTO_SUMMARY | block::USE_LISTS | block::VALUE_NAMES => {}
+            block::USE_LISTS | block::VALUE_NAMES => {}
             other => return unknown("kind of block", other),
         }
         Ok(())

@@ -69,7 +69,10 @@ impl<'a> Reader<'a> {
         let id = if let Type::Identified { .. } = ty {
             match self.types.awaited.remove(&(self.types.by_number.len() as u64)) {
                 Some(id) => (id, *self.module.types.pushed_mut(id.index()) = ty).0,
-                None => self.module.intern_type(ty),
+                None => {
+                    let known = self.first_part.as_ref().and_then(|first| first.equal_struct(&ty));
+                    known.unwrap_or_else(|| self.module.intern_type(ty))
+                }
             }
         } else {
             let extents = &mut self.types.extents;

@@ -14,18 +14,21 @@ mod summary;
 mod table;
 mod types;
 
+use std::borrow::Cow;
+
 use self::forms::Forms;
 use self::numbering::Numbering;
 use super::codes::{self, ENTRY, MAGIC, MODULE_VERSION, WRAPPER_MAGIC, identification, module};
 use super::error::{Written, unrepresentable};
 use super::stream::write::{Bits, Block, BlockForm};
-use super::summary::Summary;
 use crate::analysis::DataLayout;
-use crate::ir::{AssemblyTarget, FunctionRef, Module, Symbol};
-use crate::parallel;
+use crate::ir::{Align, AssemblyTarget, AttrKind, AttrSlot, Attribute, FunctionRef, Module, Symbol};
+use crate::lto::identity::{with_names, without_stale_guids};
+use crate::lto::summary::Summary;
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::release::Releases;
 use crate::spec::targets::Triple;
+use crate::{lto, parallel};
 
 const WRAPPER_LEN: usize = 20;
 
@@ -39,19 +42,54 @@ struct Writer<'m> {
     forms: Forms,
 }
 
-pub fn file(module: &Module, summary: Option<&Summary>) -> Written<Vec<u8>> {
-    let (releases, layout) = (module.dialect.releases, DataLayout::of(module).unwrap_or_default());
-    let numbers = Numbering::of(module)?;
-    let writer = Writer { module, releases, layout, forms: Forms::new(&numbers), numbers };
-    let cpu_type = wrapper_cpu_type(Triple::new(&module.target_triple));
+pub fn file(module: &Module, has_summary: bool) -> Written<Vec<u8>> {
+    let module = with_alignments_in_headers(module);
+    if !has_summary {
+        return file_of(&[(module, None)]);
+    }
+    let named = with_names(&module)?;
+    let parts = match lto::needs_splitting(&named) {
+        true => lto::split::split(named.into_owned())?.into_iter().map(Cow::Owned).collect(),
+        false => vec![named],
+    };
+    let mut summarized = Vec::new();
+    for part in parts.into_iter().map(without_stale_guids) {
+        let summary = Summary::of(&part)?;
+        summarized.push((part, Some(summary)));
+    }
+    file_of(&summarized)
+}
+
+/// Text may give a function's alignment in its attribute group. Bitcode has it only in the function's record.
+fn with_alignments_in_headers(module: &Module) -> Cow<'_, Module> {
+    let mut mended = Cow::Borrowed(module);
+    for function in module.functions() {
+        if let Some(&Attribute::Int(_, bytes)) = function.attrs(AttrSlot::Function).get(AttrKind::Align) {
+            mended.to_mut().edit(function.id()).remove_attr(AttrSlot::Function, AttrKind::Align);
+            mended.to_mut().global_mut(function.id()).align = Align::new(bytes);
+        }
+    }
+    mended
+}
+
+/// The modules share one string table.
+fn file_of(modules: &[(Cow<'_, Module>, Option<Summary>)]) -> Written<Vec<u8>> {
+    let cpu_type = wrapper_cpu_type(Triple::new(&modules[0].0.target_triple));
     let header = vec![0; cpu_type.map_or(0, |_| WRAPPER_LEN)];
     let (mut bits, mut strings) = (Bits::after([&header, &MAGIC[..]].concat()), Vec::new());
-    writer.identification(&mut bits.block(&writer.forms.identification));
-    let mut block = bits.block(&writer.forms.module);
-    writer.module_block(&mut block, &mut strings)?;
-    summary.into_iter().for_each(|summary| writer.summary(summary, &mut block, &mut strings));
-    drop(block);
-    bits.block(&writer.forms.strings).blob_record(ENTRY, &[], &strings);
+    for (position, (module, summary)) in modules.iter().enumerate() {
+        let (releases, layout) = (module.dialect.releases, DataLayout::of(module).unwrap_or_default());
+        let numbers = Numbering::of(module)?;
+        let writer = Writer { module, releases, layout, forms: Forms::new(&numbers), numbers };
+        writer.identification(&mut bits.block(&writer.forms.identification));
+        let mut block = bits.block(&writer.forms.module);
+        writer.module_block(&mut block, &mut strings)?;
+        summary.iter().for_each(|summary| writer.summary(summary, &mut block, &mut strings));
+        drop(block);
+        if position + 1 == modules.len() {
+            bits.block(&writer.forms.strings).blob_record(ENTRY, &[], &strings);
+        }
+    }
 
     let mut bytes = bits.finish();
     let Ok(len) = u32::try_from(bytes.len() - header.len()) else { return unrepresentable("the module takes 4 GiB") };

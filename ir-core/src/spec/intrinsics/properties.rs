@@ -15,10 +15,6 @@ pub enum WhenUnused {
 }
 
 impl Intrinsic {
-    /// Those that ask about `!type` metadata, which only a link of the whole program can answer.
-    #[cfg(feature = "bitcode")]
-    pub(crate) const TYPE_TESTS: [Self; 4] = [TypeTest, PublicTypeTest, TypeCheckedLoad, TypeCheckedLoadRelative];
-
     /// `None` if its attributes decide.
     pub(crate) const fn when_unused(self) -> Option<WhenUnused> {
         Some(match self {

@@ -135,8 +135,9 @@ impl Parser<'_> {
         self.use_list_indices()
     }
 
-    /// Reads and drops `^N = kind: number` or `^N = kind: (...)`.
+    /// Reads `^N = kind: number` or `^N = kind: (...)`. What it says follows from the module.
     fn summary_entry(&mut self) -> Parsed<()> {
+        self.module.has_lto_summary = true;
         self.sigil_key()?;
         self.expect(b'=')?;
         self.key(Some);

@@ -186,7 +186,7 @@ impl Parser<'_> {
     pub(super) fn existing_global(&self, key: Key) -> Option<GlobalId> {
         match key {
             Key::Named(name) => self.module.global_names.get(&name).copied(),
-            Key::Numbered(number) => crate::text::print::numbered_globals(self.module).nth(number as usize),
+            Key::Numbered(number) => self.module.numbered_globals().nth(number as usize),
         }
     }
 }

@@ -138,6 +138,7 @@ impl Parser<'_> {
         self.locals.addressed.retain(|function, _| addressed.contains_key(function));
         self.groups.absorb(groups, &renumbering);
         self.spellings.add_all(spellings);
+        self.module.has_lto_summary |= fork.has_lto_summary;
         Some(ForkBodies { renumbering, bodies })
     }
 }

@@ -4,6 +4,7 @@ use std::io;
 
 use super::attribute::Groups;
 use super::cache::TextCache;
+use super::summary::summarized;
 use super::{PIECE_LEN, Printer, Sink};
 use crate::spec::history::Feature;
 use crate::text::spelling::is_untyped_target;
@@ -13,7 +14,20 @@ use crate::{
 };
 
 impl<'m> Printer<'m> {
-    pub(crate) fn whole_module(module: &'m Module, sink: &mut Sink<'_>) -> io::Result<()> {
+    pub(crate) fn whole_module(module: &Module, sink: &mut Sink<'_>) -> io::Result<()> {
+        let summary = module.has_lto_summary.then(|| summarized(module));
+        let module = if let Some(Ok((named, _))) = &summary { named } else { module };
+        let mut printer = Printer::definitions(module, sink)?;
+        match &summary {
+            Some(Ok((_, summary))) => printer.summary(summary, sink)?,
+            &Some(Err(refusal)) => printer.summary_placeholder(refusal),
+            None => {}
+        }
+        sink(&printer.out)
+    }
+
+    /// Writes all but the summary. The printer that it gives holds the last of the text.
+    fn definitions(module: &'m Module, sink: &mut Sink<'_>) -> io::Result<Self> {
         let mut printer = Self::new(module);
         printer.out.reserve(2 * PIECE_LEN);
         printer.nodes.track_reach(module);
@@ -38,7 +52,7 @@ impl<'m> Printer<'m> {
         )?;
         printer.group_definitions();
         printer.metadata_definitions(sink)?;
-        sink(&printer.out)
+        Ok(printer)
     }
 
     /// As in LLVM, the groups of variables come first, then those of functions, then those of calls.

@@ -14,11 +14,10 @@ mod names;
 mod operand;
 mod shares;
 mod stable;
+mod summary;
 mod types;
 
 use std::io;
-
-pub(super) use names::numbered_globals;
 
 pub(crate) use stable::Part;
 

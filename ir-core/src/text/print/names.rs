@@ -6,7 +6,7 @@ use super::Printer;
 use super::cache::Text;
 use crate::text::spelling::Bytes;
 use crate::{
-    BlockId, Body, FunctionId, FunctionRef, GlobalId, GlobalKind, GlobalUse, Module, Symbol, Type, TypeId, Value,
+    BlockId, Body, FunctionId, FunctionRef, GlobalId, GlobalUse, Module, Symbol, Type, TypeId, Value,
     ValueKind,
 };
 
@@ -183,12 +183,6 @@ impl ModuleLabels {
     }
 }
 
-/// The globals that have no name, in the order of their numbers.
-pub(crate) fn numbered_globals(module: &Module) -> impl Iterator<Item = GlobalId> + '_ {
-    let of_kind = |&kind| module.globals().filter(move |global| global.kind() == kind && global.name().is_empty());
-    GlobalKind::ALL.iter().flat_map(of_kind).map(|global| global.id())
-}
-
 fn struct_labels(module: &Module) -> HashMap<TypeId, Label> {
     let (mut labeller, mut last) = (Labeller::default(), HashMap::new());
     let name = |ty: TypeId| if let Type::Identified { name, .. } = module.ty(ty) { *name } else { None };
@@ -283,7 +277,7 @@ impl<'m> Printer<'m> {
         } else if self.stable.is_some() {
             return self.stable_global(global);
         }
-        let numbers = self.names.globals.get_or_insert_with(|| numbered_globals(self.module).zip(0..).collect());
+        let numbers = self.names.globals.get_or_insert_with(|| self.module.numbered_globals().zip(0..).collect());
         let label = numbers.get(&global).map_or(Label::MISSING, |&number| Label { name: None, number });
         self.label(label);
     }

@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use hashbrown::HashMap;
 
 use super::Printer;
-use super::names::numbered_globals;
 use crate::analysis::graph::Graph;
 use crate::storage::order::Slot;
 use crate::{GlobalId, GlobalKind, MdId, MdKind, Module, Symbol, Type, TypeId};
@@ -66,7 +65,7 @@ impl<'m> Printer<'m> {
             };
             (global, label)
         };
-        numbered_globals(module).map(label).collect()
+        module.numbered_globals().map(label).collect()
     }
 
     /// For each node, a hash of all that it leads to. A compile unit ends the search, since it lists the variables and

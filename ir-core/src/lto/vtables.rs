@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::refuse;
+use super::{Refusal, has_types, types};
 use crate::analysis::DataLayout;
-use crate::bitcode::error::Written;
 use crate::inst::Inst;
-use crate::ir::{Constant, GlobalId, GlobalOperand, GlobalRef, Module, Type};
-use crate::spec::attachments::AttachmentKind;
+use crate::ir::{Constant, GlobalId, GlobalOperand, GlobalRef, Module, Type, Value};
 use crate::spec::libcalls::PURE_VIRTUAL;
 
 /// For each type identifier, the offsets and the vtables at which an object of that type may point.
@@ -17,22 +15,19 @@ pub type TypeMembers = BTreeMap<Vec<u8>, Vec<(u64, GlobalId)>>;
 pub(super) fn describe(
     module: &Module,
     variable: GlobalRef<'_>,
+    layout: Option<&DataLayout>,
     members: &mut TypeMembers,
-) -> Written<Vec<(GlobalId, u64)>> {
-    let attachments = module.attachments(variable.attachments()).iter();
-    let mut is_vtable = false;
-    for attachment in attachments.filter(|it| module.symbol(it.kind) == AttachmentKind::Type.keyword()) {
-        let node = module.node(attachment.node);
+) -> Result<Vec<(GlobalId, u64)>, Refusal> {
+    for node in types(module, variable) {
         if let Some((offset, name)) = node.operand_u64(0).zip(node.operand_string(1)) {
             members.entry(name.to_vec()).or_default().push((offset, variable.id()));
         }
-        is_vtable = variable.constant;
     }
+    let is_vtable = variable.constant && has_types(module, variable);
     let Some(initializer) = variable.operand(GlobalOperand::Target).filter(|_| is_vtable) else {
         return Ok(Vec::new());
     };
 
-    let layout = DataLayout::of(module).unwrap_or_default();
     let (mut slots, mut pending) = (Vec::new(), vec![(initializer, 0)]);
     while let Some((value, offset)) = pending.pop() {
         let ty = module.type_of(value);
@@ -44,21 +39,47 @@ pub(super) fn describe(
                 slots.extend((is_code && global.name() != PURE_VIRTUAL).then_some((global.id(), offset)));
             }
             Some(Constant::Aggregate(parts)) => {
-                let Ok(whole) = layout.type_layout(module, ty) else { return refuse("a vtable has no layout") };
-                let place = |index: usize| match module.ty(ty) {
+                let whole = layout.and_then(|layout| layout.type_layout(module, ty).ok());
+                let whole = whole.ok_or(Refusal("a vtable has no known layout"))?;
+                let start = |index: usize| match module.ty(ty) {
                     Type::Array { len, .. } => whole.alloc_size() / len * index as u64,
                     _ => whole.field_offsets().get(index).copied().unwrap_or(0),
                 };
-                pending.extend(parts.iter().enumerate().rev().map(|(index, &part)| (part, offset + place(index))));
+                pending.extend(parts.iter().enumerate().rev().map(|(index, &part)| (part, offset + start(index))));
             }
             Some(Constant::Expr(expr)) => match &expr.inst {
                 Inst::BitCast(cast) => pending.push((cast.value, offset)),
                 Inst::AddrSpaceCast(cast) => pending.push((cast.value, offset)),
-                Inst::Trunc(_) => return refuse("the module has relative vtables"),
+                Inst::Trunc(narrowed) => {
+                    let target = relative_target(module, narrowed.value, variable.id());
+                    pending.extend(target.map(|target| (target.into(), offset)));
+                }
                 _ => {}
             },
             Some(_) => {}
         }
     }
     Ok(slots)
+}
+
+/// What an entry of a relative vtable leads to: it is the distance of a global from an address in the vtable.
+fn relative_target(module: &Module, distance: Value, vtable: GlobalId) -> Option<GlobalId> {
+    let Constant::Expr(difference) = module.constant(distance)? else { return None };
+    let Inst::Sub(difference) = &difference.inst else { return None };
+    if module.base_global(difference.rhs) != Some(vtable) {
+        return None;
+    }
+    let mut target = difference.lhs;
+    loop {
+        target = match module.constant(target) {
+            None => return target.as_global(),
+            Some(&Constant::DsoLocalEquivalent(global)) => return Some(global),
+            Some(Constant::Expr(expr)) => match &expr.inst {
+                Inst::PtrToInt(cast) => cast.value,
+                Inst::BitCast(cast) => cast.value,
+                _ => return None,
+            },
+            Some(_) => return None,
+        };
+    }
 }

@@ -1,0 +1,135 @@
+//! What a split unit's part for full LTO says of the functions in its other part, from which the linker builds the jump
+//! tables of CFI.
+
+use std::collections::BTreeSet;
+
+use hashbrown::HashMap;
+
+use super::{Refusal, has_types, types};
+use crate::ir::{
+    AttrSlot, GlobalId, GlobalKind, GlobalOperand, GlobalRef, GlobalUse, Linkage, MdId, MdValue, Module, TypeId,
+    Visibility,
+};
+use crate::spec::attributes::StringAttr;
+use crate::spec::history::Feature;
+
+/// Each alias of a function, with that function.
+fn function_aliases(unit: &Module) -> impl Iterator<Item = (GlobalRef<'_>, GlobalRef<'_>)> {
+    let aliases = unit.globals().filter(|global| global.kind() == GlobalKind::Alias);
+    aliases.filter_map(|alias| Some((alias, unit.global(unit.as_function(alias.operand(GlobalOperand::Target)?)?))))
+}
+
+/// The functions and aliases that have a type and may be called through a pointer.
+pub(super) fn indirect_callees(unit: &Module) -> Result<BTreeSet<GlobalId>, Refusal> {
+    let takes_address = |site: &GlobalUse| !site.is_metadata() && !matches!(site, GlobalUse::Call { .. });
+    let is_callee = |global: &GlobalRef<'_>| {
+        has_types(unit, *global)
+            && (!global.linkage.is_local() || unit.global_uses(global.id()).iter().any(takes_address))
+    };
+    let functions = unit.functions().map(|function| function.global());
+    let mut callees: BTreeSet<_> = functions.filter(is_callee).map(GlobalRef::id).collect();
+    for (alias, function) in function_aliases(unit) {
+        if !has_types(unit, function) || unit.may_use(Feature::CfiAliasRecord) {
+            continue;
+        }
+        if !unit.may_use(Feature::CfiAliasList) {
+            return Err(Refusal("aliases under CFI have two forms, and the module's release of LLVM is not settled"));
+        }
+        callees.insert(alias.id());
+    }
+    Ok(callees)
+}
+
+/// Adds `!cfi.functions`, `!aliases` and `!symvers` to a module that still has the whole unit.
+pub(super) fn describe_functions(module: &mut Module, callees: &BTreeSet<GlobalId>) {
+    for callee in Vec::from_iter(module.globals().map(GlobalRef::id).filter(|id| callees.contains(id))) {
+        let function = module.aliasee_object(callee).expect("it is a function, or an alias of one");
+        let types: Vec<_> = types(module, function).map(|node| MdValue::Node(node.id())).collect();
+        let kind = byte(module, jump_table_kind(module, function.id()));
+        let name = name_of(module, callee);
+        let node = module.intern_tuple([name, kind].into_iter().chain(types));
+        module.named_metadata_mut("cfi.functions").push(node);
+    }
+    let aliases = if module.may_use(Feature::CfiAliasRecord) { alias_records(module) } else { alias_lists(module) };
+    for (name, nodes) in [("aliases", aliases), ("symvers", symbol_versions(module))] {
+        if !nodes.is_empty() {
+            module.named_metadata_mut(name).extend(nodes);
+        }
+    }
+}
+
+/// 0 if the function's address is its entry in the jump table, 2 for a weak declaration, and else 1.
+fn jump_table_kind(module: &Module, function: GlobalId) -> u8 {
+    let function = module.global(function);
+    let is_defined = !function.is_declaration() && function.linkage != Linkage::AvailableExternally;
+    let is_canonical = module.module_flag_u64("CFI Canonical Jump Tables") != Some(0)
+        || module.attrs(function.attrs, AttrSlot::Function).string(StringAttr::CfiCanonicalJumpTable).is_some();
+    match function.linkage {
+        _ if is_defined && is_canonical => 0,
+        Linkage::ExternWeak => 2,
+        _ => 1,
+    }
+}
+
+/// For each alias: its name, its function, its visibility, and whether another definition may replace it.
+fn alias_records(module: &mut Module) -> Vec<MdId> {
+    let describe = |(alias, function): (GlobalRef<'_>, GlobalRef<'_>)| {
+        let visibility = match alias.visibility {
+            Visibility::Default => 0,
+            Visibility::Hidden => 1,
+            Visibility::Protected => 2,
+        };
+        let is_weak =
+            alias.linkage.is_interposable() || matches!(alias.linkage, Linkage::WeakOdr | Linkage::LinkOnceOdr);
+        (alias.id(), function.id(), visibility, u8::from(is_weak))
+    };
+    let mut nodes = Vec::new();
+    for (alias, function, visibility, is_weak) in Vec::from_iter(function_aliases(module).map(describe)) {
+        let fields =
+            [name_of(module, alias), name_of(module, function), byte(module, visibility), byte(module, is_weak)];
+        nodes.push(module.intern_tuple(fields));
+    }
+    nodes
+}
+
+/// For each function that has aliases: its name, and then theirs.
+fn alias_lists(module: &mut Module) -> Vec<MdId> {
+    let (mut lists, mut positions) = (Vec::new(), HashMap::new());
+    for (alias, function) in function_aliases(module) {
+        let position = *positions.entry(function.id()).or_insert(lists.len());
+        if position == lists.len() {
+            lists.push(vec![function.id()]);
+        }
+        lists[position].push(alias.id());
+    }
+    let intern = |list: Vec<GlobalId>| {
+        let names: Vec<_> = list.into_iter().map(|global| name_of(module, global)).collect();
+        module.intern_tuple(names)
+    };
+    lists.into_iter().map(intern).collect()
+}
+
+/// Each `.symver NAME, VERSIONED` of a function that is used, which must hold for the jump table's use of it too.
+fn symbol_versions(module: &mut Module) -> Vec<MdId> {
+    let directive = |statement: &[u8]| {
+        let mut operands = statement.trim_ascii_start().strip_prefix(b".symver")?.split(|&byte| byte == b',');
+        let function = module.find_function(operands.next()?.trim_ascii())?;
+        let versioned = operands.next()?.trim_ascii().split(u8::is_ascii_whitespace).next()?;
+        (!module.global_uses(function).is_empty()).then(|| (function.global(), versioned.to_vec()))
+    };
+    let statements = module.assembly.iter().flat_map(|line| line.split(|byte| b";\n".contains(byte)));
+    let mut nodes = Vec::new();
+    for (function, versioned) in Vec::from_iter(statements.filter_map(directive)) {
+        let fields = [name_of(module, function), MdValue::String(module.intern_symbol(versioned))];
+        nodes.push(module.intern_tuple(fields));
+    }
+    nodes
+}
+
+fn name_of(module: &Module, global: GlobalId) -> MdValue {
+    MdValue::String(module.globals[global.index()].name.expect("each global of a unit has a name"))
+}
+
+fn byte(module: &mut Module, value: u8) -> MdValue {
+    module.const_int(TypeId::I8, value).into()
+}

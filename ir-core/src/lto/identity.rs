@@ -1,0 +1,61 @@
+//! The hashes by which a summary knows globals and types.
+
+use std::borrow::Cow;
+
+use md5::{Digest, Md5};
+
+use super::Refusal;
+use crate::ir::{GlobalRef, Module};
+use crate::spec::attachments::AttachmentKind;
+use crate::spec::history::Feature;
+
+/// LLVM's GUID: the first eight bytes of the MD5 of a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Guid(pub u64);
+
+impl Guid {
+    pub fn of_name(name: &[u8]) -> Self {
+        Self(u64::from_le_bytes(*Md5::digest(name).first_chunk().expect("an MD5 has 16 bytes")))
+    }
+
+    /// A local's has the name of the source file in it too.
+    pub fn of_global(module: &Module, global: GlobalRef<'_>) -> Self {
+        let name = global.name().as_bytes();
+        let name = name.strip_prefix(b"\x01").unwrap_or(name);
+        if !global.linkage.is_local() {
+            return Self::of_name(name);
+        }
+        let separator = if module.may_use(Feature::SemicolonInGuid) { b";" } else { b":" };
+        Self::of_name(&[module.source_filename.as_deref().unwrap_or_default(), separator, name].concat())
+    }
+}
+
+/// The module with a name for its source file and for each global, since GUIDs are made from those.
+pub fn with_names(module: &Module) -> Result<Cow<'_, Module>, Refusal> {
+    let mut named = Cow::Borrowed(module);
+    if module.source_filename.as_ref().is_none_or(Vec::is_empty) {
+        named.to_mut().source_filename = Some(b"<unknown>".into());
+    }
+    for global in module.globals().filter(|global| global.name().is_empty()) {
+        if !global.linkage.is_local() {
+            return Err(Refusal("a global that is not local has no name"));
+        }
+        let name = named.to_mut().unused_name("anon");
+        named.to_mut().rename_global(global.id(), name).expect("the name is unused");
+    }
+    Ok(named)
+}
+
+/// LLVM 23 keeps a GUID in `!guid`, which a new name or linkage makes stale. It works one out again where there is none.
+pub fn without_stale_guids(mut module: Cow<'_, Module>) -> Cow<'_, Module> {
+    let kind = AttachmentKind::Guid.keyword();
+    let is_stale = |global: &GlobalRef<'_>| {
+        let Some(stated) = global.attachment(kind) else { return false };
+        module.node(stated).operand_u64(0) != Some(Guid::of_global(&module, *global).0)
+    };
+    let stale: Vec<_> = module.globals().filter(is_stale).map(GlobalRef::id).collect();
+    for global in stale {
+        module.to_mut().set_global_attachment(global, kind, None);
+    }
+    module
+}

@@ -1,0 +1,84 @@
+//! What link-time optimisation needs beside a module's code: its summary, and the two parts of a split unit.
+//!
+//! A summary describes one state of a module, so a module only remembers that it has one, and each writer works it out
+//! afresh. The linker drops, renames, internalises and devirtualises on its word, so one that is incomplete miscompiles.
+//! Whatever cannot be worked out here is therefore a [`Refusal`].
+
+#[cfg(feature = "bitcode")]
+mod cfi;
+mod code;
+mod frequencies;
+pub mod identity;
+pub mod profile;
+#[cfg(feature = "bitcode")]
+pub mod split;
+pub mod summary;
+pub mod type_tests;
+mod vtables;
+
+use crate::ir::{GlobalRef, Module, Node};
+use crate::spec::attachments::AttachmentKind;
+
+/// Why a module gets no summary. It completes "since ...".
+#[derive(Clone, Copy, Debug)]
+pub struct Refusal(pub &'static str);
+
+/// The module flag that is 0 in a module for full LTO.
+const THIN_LTO: &str = "ThinLTO";
+/// The function that the linker fills in under cross-DSO CFI, which it does only in the part for full LTO.
+const CFI_CHECK: &str = "__cfi_check";
+
+impl Module {
+    /// Whether it is written with a summary for link-time optimisation. A module that was read with one is.
+    ///
+    /// As in LLVM, the summary is for full LTO if the module flag `"ThinLTO"` is 0, and else for ThinLTO.
+    ///
+    /// ```
+    /// use ir_core::Module;
+    ///
+    /// let mut module = Module::parse("define void @f() { ret void }")?;
+    /// module.set_lto_summary(true);
+    /// assert!(Module::parse(module.to_string())?.has_lto_summary());
+    /// # Ok::<(), ir_core::ParseError>(())
+    /// ```
+    pub fn has_lto_summary(&self) -> bool {
+        self.has_lto_summary
+    }
+
+    /// Says whether it is written with a summary. A linker takes bitcode with none as full LTO, which is wrong among
+    /// objects that were compiled for CFI or with `-fwhole-program-vtables`.
+    #[doc(alias = "buildModuleSummaryIndex")]
+    pub fn set_lto_summary(&mut self, has_summary: bool) {
+        self.has_lto_summary = has_summary;
+    }
+}
+
+fn is_set(module: &Module, flag: &str) -> bool {
+    module.module_flag_u64(flag).is_some_and(|value| value != 0)
+}
+
+pub fn is_for_full_lto(module: &Module) -> bool {
+    module.module_flag_u64(THIN_LTO) == Some(0)
+}
+
+/// Whether the linker expects the unit's vtables in a module for full LTO.
+fn is_split_unit(module: &Module) -> bool {
+    is_set(module, "EnableSplitLTOUnit")
+}
+
+/// Whether its bitcode is two modules.
+pub fn needs_splitting(module: &Module) -> bool {
+    let belongs_in_full_part = |global: GlobalRef<'_>| has_types(module, global) || global.name() == CFI_CHECK;
+    is_split_unit(module) && !is_for_full_lto(module) && module.globals().any(belongs_in_full_part)
+}
+
+/// Each `!type !{offset, identifier}` of a global.
+fn types<'m>(module: &'m Module, global: GlobalRef<'m>) -> impl Iterator<Item = Node<'m>> {
+    let attachments = module.attachments(global.attachments()).iter();
+    let types = attachments.filter(|attachment| module.symbol(attachment.kind) == AttachmentKind::Type.keyword());
+    types.map(|attachment| module.node(attachment.node))
+}
+
+fn has_types(module: &Module, global: GlobalRef<'_>) -> bool {
+    types(module, global).next().is_some()
+}

@@ -1,0 +1,216 @@
+//! The type tests of a function, and the virtual calls that they guard. The linker answers only the tests that a
+//! summary lists, and takes any other for one that fails.
+
+use hashbrown::HashSet;
+
+use super::Refusal;
+use super::identity::Guid;
+use crate::analysis::{Cfg, DataLayout, DomTree, UseDominance};
+use crate::inst::{GetElementPtr, Inst};
+use crate::ir::{Constant, FunctionRef, InstId, MdOperand, Module, Type, Value, ValueKind};
+use crate::spec::intrinsics::{Intrinsic, IntrinsicInfo};
+use crate::storage::intern::Interner;
+use crate::traits::Operands;
+
+#[derive(Default)]
+pub struct TypeUses {
+    /// The types whose test gives a result that the code looks at.
+    pub tests: Interner<Guid>,
+    /// The calls behind `llvm.assume` of a type test.
+    pub assumed: VirtualCalls,
+    /// The calls of what `llvm.type.checked.load` gives.
+    pub checked: VirtualCalls,
+}
+
+#[derive(Default)]
+pub struct VirtualCalls {
+    pub plain: Interner<VirtualFunction>,
+    /// Those whose arguments after `this` are all constant integers, which the linker may evaluate.
+    pub constant: Interner<(VirtualFunction, Vec<u64>)>,
+}
+
+/// An entry of each vtable of a type.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct VirtualFunction {
+    pub ty: Guid,
+    pub offset: u64,
+}
+
+/// If an instruction tests a type, the position of the argument that says which, and that argument.
+pub(super) fn tested_type<'m>(function: FunctionRef<'m>, id: InstId) -> Option<(usize, &'m MdOperand)> {
+    let inst = function.body().inst(id);
+    let position = IntrinsicInfo::type_id_argument(inst.intrinsic(function.module())?)?;
+    match inst.call_site()?.args.get(position)?.kind() {
+        ValueKind::Metadata(operand) => Some((position, function.body().md_operand(operand))),
+        _ => None,
+    }
+}
+
+impl TypeUses {
+    pub(super) fn of(function: FunctionRef<'_>, layout: Option<&DataLayout>) -> Result<Self, Refusal> {
+        let module = function.module();
+        // A type with no name is known in this module alone.
+        let named_test = |inst| match tested_type(function, inst)? {
+            (_, &MdOperand::String(name)) => Some((inst, Guid::of_name(&module.symbol(name)))),
+            _ => None,
+        };
+        let tests: Vec<_> = function.insts().filter_map(named_test).collect();
+        let mut uses = Self::default();
+        if tests.is_empty() {
+            return Ok(uses);
+        }
+        let layout = layout.ok_or(Refusal("the module has type tests, and its data layout is not known"))?;
+        let cfg = Cfg::new(function.body());
+        let tree = DomTree::new(&cfg);
+        let dominance = UseDominance::new(function.body(), &cfg, &tree);
+        for (inst, ty) in tests {
+            let test = Test { function, layout, dominance: &dominance, inst, ty };
+            let is_needed = match function.inst(inst).intrinsic(module) {
+                Some(Intrinsic::TypeTest | Intrinsic::PublicTypeTest) => test.add_assumed_calls(&mut uses.assumed),
+                _ => test.add_checked_calls(&mut uses.checked),
+            };
+            if is_needed {
+                uses.tests.intern(ty);
+            }
+        }
+        Ok(uses)
+    }
+}
+
+/// One call of an intrinsic that tests a type.
+struct Test<'t> {
+    function: FunctionRef<'t>,
+    layout: &'t DataLayout,
+    dominance: &'t UseDominance<'t>,
+    inst: InstId,
+    ty: Guid,
+}
+
+impl Test<'_> {
+    fn arg(&self, position: usize) -> Value {
+        self.function.inst(self.inst).call_site().expect("a test is a call").args[position]
+    }
+
+    /// Says whether the result of the test is more than assumed.
+    fn add_assumed_calls(&self, calls: &mut VirtualCalls) -> bool {
+        let is_assume = |user| self.function.inst(user).intrinsic(self.function.module()) == Some(Intrinsic::Assume);
+        if self.function.users(self.inst).any(is_assume) {
+            for (loaded, offset) in self.loads_from(without_casts(self.function, self.arg(0))) {
+                self.add_calls(loaded, offset, calls);
+            }
+        }
+        !self.function.users(self.inst).all(is_assume)
+    }
+
+    /// Says whether the test is needed even if all the calls are made direct.
+    fn add_checked_calls(&self, calls: &mut VirtualCalls) -> bool {
+        let Some(offset) = self.function.module().integer(self.arg(1)).and_then(|offset| offset.to_u64()) else {
+            return true;
+        };
+        let mut has_other_use = false;
+        for user in self.function.users(self.inst) {
+            match self.function.inst(user) {
+                Inst::ExtractValue(part) if part.indices[..] == [0] => {
+                    has_other_use |= self.add_calls(user, offset, calls);
+                }
+                Inst::ExtractValue(part) if part.indices[..] == [1] => {}
+                _ => has_other_use = true,
+            }
+        }
+        has_other_use
+    }
+
+    /// The instructions that load from a vtable at a constant offset.
+    fn loads_from(&self, vtable: Value) -> Vec<(InstId, u64)> {
+        let module = self.function.module();
+        let mut loads = Vec::new();
+        let mut pending = vec![(vtable, 0u64)];
+        // Unreachable code may use its own result.
+        let mut seen = HashSet::new();
+        while let Some((address, offset)) = pending.pop() {
+            for user in self.function.users(address).filter(|&user| seen.insert(user)) {
+                match self.function.inst(user) {
+                    Inst::BitCast(_) => pending.push((user.into(), offset)),
+                    Inst::Load(_) => loads.push((user, offset)),
+                    Inst::GetElementPtr(step) if step.base == address => {
+                        let added = constant_offset(module, self.layout, step);
+                        pending.extend(added.map(|added| (user.into(), offset.wrapping_add(added))));
+                    }
+                    call if call.intrinsic(module) == Some(Intrinsic::LoadRelative) => {
+                        let added = call.call_site().and_then(|call| module.integer(*call.args.get(1)?)?.to_i64());
+                        loads.extend(added.map(|added| (user, offset.wrapping_add_signed(added))));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        loads
+    }
+
+    /// Adds the calls of a loaded function that the test dominates, and says whether it has another use there.
+    fn add_calls(&self, loaded: InstId, offset: u64, calls: &mut VirtualCalls) -> bool {
+        let module = self.function.module();
+        let callee = VirtualFunction { ty: self.ty, offset };
+        let mut has_other_use = false;
+        let mut pending = vec![loaded];
+        while let Some(pointer) = pending.pop() {
+            for user in self.function.users(pointer).filter(|&user| self.dominance.dominates(self.inst, user)) {
+                let inst = self.function.inst(user);
+                if let Some(call) = inst.call_site() {
+                    let constant = |&arg: &Value| module.integer(arg).filter(|it| it.bits() <= 64)?.to_u64();
+                    match call.args.iter().skip(1).map(constant).collect() {
+                        Some(args) => calls.constant.intern((callee, args)),
+                        None => calls.plain.intern(callee),
+                    };
+                } else if let Inst::BitCast(_) = inst {
+                    pending.push(user);
+                } else {
+                    has_other_use = true;
+                }
+            }
+        }
+        has_other_use
+    }
+}
+
+/// The bytes that it adds to its base, if all its indices are constant.
+fn constant_offset(module: &Module, layout: &DataLayout, address: &GetElementPtr) -> Option<u64> {
+    let mut ty = address.source_type;
+    let mut offset = 0u64;
+    for (position, &index) in address.indices.iter().enumerate() {
+        let index = module.integer(index)?.to_i64()?;
+        if position > 0 && module.ty(ty).struct_body().is_some() {
+            let field = usize::try_from(index).ok()?;
+            offset = offset.wrapping_add(*layout.type_layout(module, ty).ok()?.field_offsets().get(field)?);
+            ty = *module.ty(ty).struct_body()?.fields.get(field)?;
+            continue;
+        }
+        if position > 0 {
+            let (&Type::Array { element, .. } | &Type::Vector { element, .. }) = module.ty(ty) else { return None };
+            ty = element;
+        }
+        let stride = layout.type_layout(module, ty).ok()?.alloc_size();
+        offset = offset.wrapping_add(stride.wrapping_mul(index as u64));
+    }
+    Some(offset)
+}
+
+/// A pointer without the casts, and the offsets of zero, that lead to it.
+pub(super) fn without_casts(function: FunctionRef<'_>, pointer: Value) -> Value {
+    // Unreachable code may cast its own result.
+    const MAX_STEPS: usize = 256;
+    let module = function.module();
+    let is_zero = |&index: &Value| module.integer(index).is_some_and(|index| index.is_zero());
+    let operand = |&value: &Value| {
+        let inst = match module.constant(value) {
+            Some(Constant::Expr(expr)) => &expr.inst,
+            _ => function.body().inst(value.as_inst()?),
+        };
+        match inst {
+            Inst::BitCast(_) | Inst::AddrSpaceCast(_) => inst.operand(0),
+            Inst::GetElementPtr(address) if address.indices.iter().all(is_zero) => Some(address.base),
+            _ => None,
+        }
+    };
+    std::iter::successors(Some(pointer), operand).take(MAX_STEPS).last().unwrap_or(pointer)
+}
