@@ -9,6 +9,7 @@ pub mod llvm;
 pub mod random_module;
 pub mod regions;
 pub mod signature;
+pub mod summaries;
 pub mod verify_fixtures;
 
 use std::fs;

@@ -107,10 +107,20 @@ impl Tool {
     }
 }
 
-/// When an allocation fails, Rust says so and aborts, which safe code can catch only as a signal. No file is replaced
-/// before it is whole, so the run can end as any other that fails.
+/// When an allocation fails, Rust says so and aborts, which safe code can catch only as a signal, and bumpalo panics.
+/// No file is replaced before it is whole, so the run can end as any other that fails.
 fn exit_when_out_of_memory() {
+    const BUMPALO_SAYS: [&str; 2] = ["out of memory", "encountered allocation error"];
     _ = signal_hook::flag::register_conditional_shutdown(signal_hook::consts::SIGABRT, 1, Arc::new(true.into()));
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let message = panic.payload_as_str().unwrap_or_default();
+        if !BUMPALO_SAYS.iter().any(|start| message.starts_with(start)) {
+            return report(panic);
+        }
+        say("error: out of memory");
+        std::process::exit(1);
+    }));
 }
 
 impl std::fmt::Debug for Tool {

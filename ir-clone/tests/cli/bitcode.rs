@@ -65,22 +65,24 @@ fn import_decodes_only_what_it_needs() {
 }
 
 #[test]
-fn a_summary_is_renewed_or_its_loss_is_reported() {
+fn a_summary_survives_every_form_and_every_step_or_is_refused() {
     let folder = tempfile::tempdir().unwrap();
-    let out = folder.path().join("out.o");
-    let rewrite = |args: &[&str], input: &[u8]| {
-        let stderr = done(&[args, &["-o", out.to_str().unwrap()]].concat(), input).stderr;
-        let written = std::fs::read(&out).unwrap();
-        (ir_core::bitcode::member(&written, None).unwrap().open().unwrap().has_thin_lto_summary(), stderr)
+    let rewrite = |args: &[&str], input: &[u8], name: &str| {
+        let out = put(folder.path(), name, b"");
+        assert_eq!(done(&[args, &["-q", "-o", &out]].concat(), input).stderr, "");
+        fs::read(out).unwrap()
     };
-    let thin = ir_core::Module::parse(TEXT).unwrap().to_thin_lto_bitcode().unwrap();
-    assert_eq!(rewrite(&["print"], &thin), (true, String::new()));
-    assert_eq!(rewrite(&["print"], &bitcode_of(TEXT)), (false, String::new()));
-    assert_holds(&done(&["print"], &thin).stderr, &["ThinLTO summary"]);
+    let has_summary = |file: Vec<u8>| Module::read(file).unwrap().has_lto_summary();
+    let thin = Module::parse(TEXT).unwrap().to_thin_lto_bitcode().unwrap();
+    for name in ["out.o", "out.ll", "out.json"] {
+        assert_eq!(rewrite(&["print"], &rewrite(&["print"], &thin, name), "again.bc"), thin, "{name}");
+        assert!(!has_summary(rewrite(&["print"], &bitcode_of(TEXT), name)));
+        assert!(!has_summary(rewrite(&["print", "--no-lto-summary"], &thin, name)));
+    }
+    assert!(has_summary(rewrite(&["extract", "-f", "f"], &thin, "out.o")));
+    let other = put(folder.path(), "other.o", &thin);
+    assert!(has_summary(rewrite(&["link", "-", &other], b"@g = global i8 0", "out.bc")));
 
-    let full = folder.path().join("full.ll");
-    std::fs::write(&full, "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"ThinLTO\", i32 0}").unwrap();
-    let (has_summary, stderr) = rewrite(&["link", "-", full.to_str().unwrap()], &thin);
-    assert!(!has_summary);
-    assert_holds(&stderr, &["gets no new ThinLTO summary", "the module is for full LTO"]);
+    let profiled = "define void @f() { call void @f(), !callsite !{i64 1}  ret void }\n^0 = blockcount: 0";
+    assert_holds(&refused(&["print", "--emit", "bc"], profiled), &["a memory profile", "`--no-lto-summary`"]);
 }

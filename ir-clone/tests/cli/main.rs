@@ -7,6 +7,7 @@ mod diff;
 mod dot;
 mod duplicate;
 mod extract;
+mod files;
 mod filetests;
 mod frame;
 mod import;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
 
+use super::identity::Guid;
 use super::{Refusal, has_types, types};
 use crate::ir::{
     AttrSlot, GlobalId, GlobalKind, GlobalOperand, GlobalRef, GlobalUse, Linkage, MdId, MdValue, Module, TypeId,
@@ -12,11 +13,24 @@ use crate::ir::{
 };
 use crate::spec::attributes::StringAttr;
 use crate::spec::history::Feature;
+use crate::spec::release::LlvmRelease;
 
 /// Each alias of a function, with that function.
 fn function_aliases(unit: &Module) -> impl Iterator<Item = (GlobalRef<'_>, GlobalRef<'_>)> {
     let aliases = unit.globals().filter(|global| global.kind() == GlobalKind::Alias);
     aliases.filter_map(|alias| Some((alias, unit.global(unit.as_function(alias.operand(GlobalOperand::Target)?)?))))
+}
+
+/// Which form `!aliases` has. No linker reads both, and text often fits releases on both sides of the change; then the
+/// compiler that `!llvm.ident` names decides.
+fn lists_aliases_by_function(unit: &Module) -> Option<bool> {
+    if unit.may_use(Feature::CfiAliasRecord) || unit.may_use(Feature::CfiAliasList) {
+        return Some(unit.may_use(Feature::CfiAliasList));
+    }
+    let compiler = unit.node(*unit.named_metadata("llvm.ident").first()?).operand_string(0)?.to_string();
+    let (major, _) = compiler.split_once("clang version ")?.1.split_once('.')?;
+    let release = LlvmRelease::new(major.parse().ok()?).filter(|release| unit.llvm_releases().contains(release))?;
+    Some(Feature::CfiAliasList.lifespan().written.contains(release))
 }
 
 /// The functions and aliases that have a type and may be called through a pointer.
@@ -28,14 +42,11 @@ pub(super) fn indirect_callees(unit: &Module) -> Result<BTreeSet<GlobalId>, Refu
     };
     let functions = unit.functions().map(|function| function.global());
     let mut callees: BTreeSet<_> = functions.filter(is_callee).map(GlobalRef::id).collect();
-    for (alias, function) in function_aliases(unit) {
-        if !has_types(unit, function) || unit.may_use(Feature::CfiAliasRecord) {
-            continue;
+    for (alias, _) in function_aliases(unit).filter(|&(_, function)| has_types(unit, function)) {
+        let unsettled = Refusal("CFI's list of aliases changed in LLVM 22, and the module is not set to one release");
+        if lists_aliases_by_function(unit).ok_or(unsettled)? {
+            callees.insert(alias.id());
         }
-        if !unit.may_use(Feature::CfiAliasList) {
-            return Err(Refusal("aliases under CFI have two forms, and the module's release of LLVM is not settled"));
-        }
-        callees.insert(alias.id());
     }
     Ok(callees)
 }
@@ -46,11 +57,20 @@ pub(super) fn describe_functions(module: &mut Module, callees: &BTreeSet<GlobalI
         let function = module.aliasee_object(callee).expect("it is a function, or an alias of one");
         let types: Vec<_> = types(module, function).map(|node| MdValue::Node(node.id())).collect();
         let kind = byte(module, jump_table_kind(module, function.id()));
-        let name = name_of(module, callee);
-        let node = module.intern_tuple([name, kind].into_iter().chain(types));
+        let mut fields = vec![name_of(module, callee), kind];
+        if module.may_use(Feature::GuidInCfiFunctions) {
+            let Guid(guid) = Guid::of_global(module, module.global(callee));
+            fields.push(module.const_int(TypeId::I64, guid as i64).into());
+        }
+        let node = module.intern_tuple(fields.into_iter().chain(types));
         module.named_metadata_mut("cfi.functions").push(node);
     }
-    let aliases = if module.may_use(Feature::CfiAliasRecord) { alias_records(module) } else { alias_lists(module) };
+    let aliases = match lists_aliases_by_function(module) {
+        Some(true) => alias_lists(module),
+        Some(false) => alias_records(module),
+        // No alias has a type, so the linker needs none of them.
+        None => Vec::new(),
+    };
     for (name, nodes) in [("aliases", aliases), ("symvers", symbol_versions(module))] {
         if !nodes.is_empty() {
             module.named_metadata_mut(name).extend(nodes);

@@ -9,7 +9,8 @@ use super::type_tests::{TypeUses, without_casts};
 use crate::analysis::DataLayout;
 use crate::inst::{Inst, TailKind};
 use crate::ir::{
-    Access, AttrKind, AttrSlot, Constant, FunctionRef, GlobalKind, GlobalRef, GlobalUse, InstId, Module, Value,
+    Access, AttrKind, AttrSlot, Constant, FunctionRef, GlobalKind, GlobalOperand, GlobalRef, GlobalUse, InstId, Module,
+    Value,
 };
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::intrinsics::Intrinsic;
@@ -99,7 +100,9 @@ impl<'m> Scanner<'m> {
         let (mut inst_count, mut may_throw) = (0, false);
         let (mut loads, mut stores) = (Vec::new(), Vec::new());
 
-        function.global().operands().for_each(|(_, value)| walk.follow(value));
+        for which in [GlobalOperand::Personality, GlobalOperand::Prefix, GlobalOperand::Prologue] {
+            function.global().operand(which).into_iter().for_each(|value| walk.follow(value));
+        }
         let attachments = module.attachments(function.global().attachments()).iter();
         for implicit in attachments.filter(|it| module.symbol(it.kind) == AttachmentKind::ImplicitRef.keyword()) {
             let held = module.node(implicit.node).fields().filter_map(|field| field.value.as_constant());

@@ -88,8 +88,9 @@ features! {
     TailCallInSummary = "a tail call in a ThinLTO summary", (18..), (18..);
     SemicolonInGuid = "a `;` between the file and the name of a local, in its GUID", (18..), (18..);
     ImportTypeInSummary = "`importType` in a summary", (19..), (19..);
-    CfiAliasRecord = "a node for each alias in `!aliases`", (14..=20), (14..=20);
-    CfiAliasList = "a node for each function in `!aliases`", (21..), (21..);
+    CfiAliasRecord = "a node for each alias in `!aliases`", (14..=21), (14..=21);
+    CfiAliasList = "a node for each function in `!aliases`", (22..), (22..);
+    GuidInCfiFunctions = "a GUID in `!cfi.functions`", (23..), (23..);
 
     DebugIntrinsic = "a call in the place of a debug record", (14..), (14..=18);
     DebugRecord = "a debug record", (19..), (19..);

@@ -1,8 +1,9 @@
-//! `wrap` around real compilers. `.ci/builds` has the whole programs, and the manual's recipes.
+//! The program among real compilers and linkers. `.ci/builds` has the whole programs, and the manual's recipes.
 #![cfg(all(feature = "llvm", unix))]
 
 mod cargo;
 mod clang;
+mod lto;
 
 use std::fs;
 use std::process::{Command, Output};
@@ -30,11 +31,13 @@ impl Project {
         fs::read(self.0.path().join(name)).ok()
     }
 
-    /// Runs a line of the shell, in which `$WRAP` stands for `ir-clone wrap`. It must leave no temporary file.
+    /// Runs a line of the shell, in which `$IR` stands for `ir-clone` and `$WRAP` for `ir-clone wrap`. It must leave
+    /// no temporary file.
     #[track_caller]
     fn run(&self, line: &str) -> Output {
         let (mut shell, temporary) = (Command::new("sh"), self.0.path().join("tmp"));
         shell.args(["-c", line]).current_dir(self.0.path()).env("TMPDIR", &temporary).env_remove("CARGO_TARGET_DIR");
+        shell.env("IR", env!("CARGO_BIN_EXE_program"));
         let output = shell.env("WRAP", concat!(env!("CARGO_BIN_EXE_program"), " wrap")).output().unwrap();
         assert_eq!(fs::read_dir(temporary).unwrap().count(), 0, "{line} leaves a file behind");
         output

@@ -13,7 +13,7 @@ use crate::cli::{bad_usage, files};
 /// Run passes on all that clang or cargo compiles
 #[derive(clap::Args)]
 #[command(
-    mut_arg("verbose", |arg| arg.help("List each thing that was done or skipped [default: only notes and errors]")),
+    mut_arg("verbose", |arg| arg.help("List each thing that was done or skipped [default: only errors]")),
     mut_arg("report", |arg| arg.help("Add a line of JSON to FILE for each module, with each thing that was done or skipped")),
     after_help = "Examples:\n  ir-clone wrap --passes 'inline --max-size 50; cse' -- clang -O2 -c main.c\n  \
                   make CC=\"ir-clone wrap --passes cse -- clang\"\n  ir-clone wrap --passes cse -- cargo build --release"

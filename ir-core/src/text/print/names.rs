@@ -6,8 +6,7 @@ use super::Printer;
 use super::cache::Text;
 use crate::text::spelling::Bytes;
 use crate::{
-    BlockId, Body, FunctionId, FunctionRef, GlobalId, GlobalUse, Module, Symbol, Type, TypeId, Value,
-    ValueKind,
+    BlockId, Body, FunctionId, FunctionRef, GlobalId, GlobalUse, Module, Symbol, Type, TypeId, Value, ValueKind,
 };
 
 const MAX_LOCAL_NAME: usize = 1024;

@@ -1,50 +1,27 @@
-//! ThinLTO summaries, held against `opt -module-summary` and linked by lld.
+//! LTO summaries, held against `opt -module-summary` and linked by lld.
 #![cfg(feature = "llvm")]
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs;
 
 use ir_core::Module;
-use ir_tests::llvm::{binary_tool, tool};
+use ir_tests::llvm::{binary_tool, tool, try_tool};
+use ir_tests::summaries::{assert_same_summaries, entries};
 use ir_tests::{case_names, case_text, corpus, files_in, fixtures};
 
-/// The lines of a file's summary as `llvm-dis` prints them, with names for numbers and each list in order.
-fn entries(bitcode: &[u8], release: u32) -> BTreeSet<String> {
-    let text = String::from_utf8(binary_tool(&format!("llvm-dis-{release}"), &[], bitcode)).unwrap();
-    let lines = text.lines().filter_map(|line| line.strip_prefix('^')?.split_once(" = "));
-    let lines: Vec<_> =
-        lines.filter(|(_, entry)| !entry.starts_with("module:") && !entry.starts_with("blockcount")).collect();
-    let names: HashMap<_, _> =
-        lines.iter().filter_map(|&(number, entry)| Some((number, entry.rsplit_once("guid = ")?.1))).collect();
-    let named = |piece: &str| {
-        let (number, rest) = piece.split_at(piece.find(|c: char| !c.is_ascii_digit()).unwrap_or(piece.len()));
-        format!("{}{rest}", names.get(number).unwrap_or(&number))
-    };
-    let in_order = |entry: &str| {
-        let mut entry: String = entry.split('^').map(named).collect();
-        for (start, between, end) in [("calls: ((", "), (", "))"), ("refs: (", ", ", ")")] {
-            if let Some((head, (list, tail))) =
-                entry.split_once(start).and_then(|(head, rest)| Some((head, rest.split_once(end)?)))
-            {
-                entry = format!("{head}{start}{:?}{end}{tail}", list.split(between).collect::<BTreeSet<_>>());
-            }
-        }
-        entry
-    };
-    lines.iter().map(|(_, entry)| in_order(entry)).collect()
-}
-
+/// Our summary of a module is LLVM's, in bitcode and, where it has a text, through `llvm-as`.
 #[track_caller]
 fn assert_is_llvms(name: &str, input: &[u8], release: u32) {
     let theirs = binary_tool(&format!("opt-{release}"), &["-module-summary", "-o", "-"], input);
-    let ours = Module::read(&theirs).unwrap().to_thin_lto_bitcode().unwrap();
-    let [ours, theirs] = [ours, theirs].map(|file| entries(&file, release));
-    assert!(
-        !theirs.is_empty() && ours == theirs,
-        "{name}\nonly ours: {:#?}\nonly LLVM's: {:#?}",
-        &ours - &theirs,
-        &theirs - &ours
-    );
+    let module = Module::read(&theirs).unwrap();
+    assert_same_summaries(name, &module.to_bitcode().unwrap(), &theirs, release);
+    let text = module.to_string();
+    if text.contains("^0 = module: (path:") {
+        let assembled = binary_tool(&format!("llvm-as-{release}"), &[], text.as_bytes());
+        assert_same_summaries(name, &assembled, &theirs, release);
+    } else {
+        assert!(text.contains("!type"), "{name} has no summary in its text");
+    }
 }
 
 #[test]
@@ -57,11 +34,9 @@ fn the_summaries_of_lua_and_the_cpp_program_are_llvms() {
 
 #[test]
 fn the_summaries_of_rare_forms_are_llvms() {
-    // Ours has nothing of profiles, and names a global that has no name.
-    let cases = case_names()
-        .into_iter()
-        .filter(|name| name != "profile_counts" && name != "split_shared_state")
-        .map(|name| (case_text(&name), name));
+    // Ours names a global that has no name.
+    let cases =
+        case_names().into_iter().filter(|name| name != "split_shared_state").map(|name| (case_text(&name), name));
     for (text, name) in cases.chain(fixtures("summary").into_iter().map(|(name, text)| (text, name))) {
         assert_is_llvms(&name, text.as_bytes(), 22);
     }
@@ -72,6 +47,16 @@ fn the_summaries_of_rare_forms_are_llvms() {
         assert!(entries(&thin, release).iter().any(|entry| entry.contains("vTableFuncs")));
         assert_is_llvms("classes.cpp", &thin, release);
     }
+}
+
+#[test]
+fn text_with_no_summary_that_all_tools_read_is_refused_by_llvm_as_alone() {
+    let mut module = Module::parse("@v = constant i8 0, !type !{i64 0, !\"T\"}").unwrap();
+    module.set_lto_summary(true);
+    let text = module.to_string();
+    assert!(tool("opt-22", &["-S"], &text).contains("@v = constant"));
+    let refusal = try_tool("llvm-as-22", &[], &text);
+    assert!(!refusal.status.success() && String::from_utf8_lossy(&refusal.stderr).contains("it lists vtables"));
 }
 
 #[test]
