@@ -7,7 +7,8 @@ use hashbrown::HashMap;
 
 use super::{NODES, TYPE_CARRIER};
 use crate::ir::UnpackedAttrs;
-use crate::{Constant, Data, Field, MdId, Module, Shape, TargetExtType, Type, TypeId, Value};
+use crate::lto::identity::Guid;
+use crate::{Constant, Data, Field, MdId, MdValue, Module, Shape, TargetExtType, Type, TypeId, Value};
 
 type Fields = &'static [(&'static str, Shape)];
 
@@ -34,14 +35,21 @@ fn number_type(module: &mut Module, shape: Shape) -> Option<TypeId> {
 }
 
 /// Makes arguments. It only interns, which no output shows, so a refusal after it leaves the module as it was.
-#[derive(Default)]
 pub(super) struct Packer {
-    /// What is to be added to the list of nodes.
-    pub nodes: Vec<MdId>,
-    places: HashMap<MdId, usize>,
+    /// What is to be added to the list of nodes: `!{i64 KEY, !NODE}` for each.
+    pub entries: Vec<MdId>,
+    keys: HashMap<MdId, Value>,
+    /// Keys count up from a hash of the module's names, since linking joins the lists of several modules.
+    next_key: i64,
 }
 
 impl Packer {
+    pub fn new(module: &Module) -> Self {
+        let names = module.globals().map(|global| global.name().as_bytes()).chain(module.source_filename.as_deref());
+        let Guid(hash) = Guid::of_name(&names.collect::<Vec<_>>().join(&0));
+        Self { entries: Vec::new(), keys: HashMap::new(), next_key: hash.cast_signed() }
+    }
+
     /// `None` if a hand-written `Field` does not keep to its shape.
     pub fn fields(&mut self, module: &mut Module, fields: Fields, data: &[Data], args: &mut Vec<Value>) -> Option<()> {
         (fields.len() == data.len()).then_some(())?;
@@ -71,11 +79,12 @@ impl Packer {
                 args.push(module.const_poison(carrier));
             }
             (Shape::Node, Data::Node(node)) => {
-                let place = *self.places.entry(*node).or_insert_with(|| {
-                    self.nodes.push(*node);
-                    self.nodes.len() - 1
-                });
-                args.push(count(module, module.named_metadata(NODES).len() + place));
+                args.push(*self.keys.entry(*node).or_insert_with(|| {
+                    let key = module.const_int(TypeId::I64, self.next_key);
+                    self.next_key = self.next_key.wrapping_add(1);
+                    self.entries.push(module.intern_tuple([MdValue::Constant(key), MdValue::Node(*node)]));
+                    key
+                }));
             }
             (Shape::Attrs, Data::Attrs(list)) => {
                 self.field(module, UnpackedAttrs::SHAPE, &UnpackedAttrs::of(module, *list).to_data(), args)?;
@@ -105,9 +114,23 @@ impl Packer {
     }
 }
 
+/// The node that each key stands for. A key that two linked modules give to different nodes has none.
+pub(super) type Nodes = HashMap<Value, Option<MdId>>;
+
+pub(super) fn listed_nodes(module: &Module) -> Nodes {
+    let mut nodes = Nodes::new();
+    for entry in module.named_metadata(NODES).iter().map(|&entry| module.node(entry)) {
+        let Some(key) = entry.operand(0).and_then(MdValue::as_constant) else { continue };
+        let node = entry.operand(1).and_then(MdValue::as_node);
+        nodes.entry(key).and_modify(|known| *known = known.filter(|&known| Some(known) == node)).or_insert(node);
+    }
+    nodes
+}
+
 /// Reads arguments. Like [`Packer`], it only interns.
 pub(super) struct Unpacker<'a> {
     pub module: &'a mut Module,
+    pub nodes: &'a Nodes,
     pub args: std::slice::Iter<'a, Value>,
 }
 
@@ -143,10 +166,7 @@ impl Unpacker<'_> {
                 }
                 _ => return None,
             },
-            Shape::Node => {
-                let place = self.count(TypeId::I32)?;
-                Data::Node(*self.module.named_metadata(NODES).get(place)?)
-            }
+            Shape::Node => Data::Node((*self.nodes.get(self.args.next()?)?)?),
             Shape::Attrs => {
                 Data::Attrs(UnpackedAttrs::from_data(self.field(UnpackedAttrs::SHAPE)?)?.intern(self.module))
             }

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::arguments::Unpacker;
+use super::arguments::{Nodes, Unpacker, listed_nodes};
 use super::{HELD, MNEMONIC, NODES};
 use crate::inst::{InstSet, MnemonicClash};
 use crate::{AttrKind, AttrSlot, Attribute, FunctionId, GlobalId, Inst, InstId, Module, Opcode};
@@ -59,8 +59,9 @@ pub fn lift(module: &mut Module, set: &InstSet) -> Result<usize, LiftError> {
             }
         }
     }
+    let nodes = listed_nodes(module);
     let lifted = calls.iter().map(|&(function, id, opcode)| {
-        instruction(module, function, id, opcode).map_err(|reason| LiftError::Altered {
+        instruction(module, &nodes, function, id, opcode).map_err(|reason| LiftError::Altered {
             function: module.function(function).name().to_string(),
             opcode,
             reason,
@@ -81,7 +82,13 @@ pub fn lift(module: &mut Module, set: &InstSet) -> Result<usize, LiftError> {
 }
 
 /// The attributes and the tail marker that LLVM infers for a call only restate what holds, so they are dropped.
-fn instruction(module: &mut Module, function: FunctionId, id: InstId, opcode: Opcode) -> Result<Inst, String> {
+fn instruction(
+    module: &mut Module,
+    nodes: &Nodes,
+    function: FunctionId,
+    id: InstId,
+    opcode: Opcode,
+) -> Result<Inst, String> {
     let body = module.shared_body(function);
     let Inst::Call(call) = body.inst(id) else {
         return Err(
@@ -95,7 +102,7 @@ fn instruction(module: &mut Module, function: FunctionId, id: InstId, opcode: Op
     if let Some(bundle) = call.bundles.iter().find(|bundle| module.symbol(bundle.tag) != "funclet") {
         return Err(format!("it has the operand bundle \"{}\"", module.symbol(bundle.tag)));
     }
-    let mut unpacker = Unpacker { module, args: call.args.iter() };
+    let mut unpacker = Unpacker { module, nodes, args: call.args.iter() };
     let fields = unpacker
         .fields(opcode.info().fields)
         .map_err(|field| format!("its arguments do not fit the field `{field}`"))?;

@@ -98,7 +98,7 @@ pub fn lower(module: &mut Module) -> Result<usize, LowerError> {
             }
         }
     }
-    let mut packer = Packer::default();
+    let mut packer = Packer::new(module);
     let plans = found.into_iter().map(|(function, inst)| plan(module, &mut packer, function, inst));
     let plans: Vec<Plan> = plans.collect::<Result<_, _>>()?;
 
@@ -110,8 +110,8 @@ pub fn lower(module: &mut Module) -> Result<usize, LowerError> {
             hold_back_from_inlining(module, function);
         }
     }
-    if !packer.nodes.is_empty() {
-        module.named_metadata_mut(NODES).extend(packer.nodes);
+    if !packer.entries.is_empty() {
+        module.named_metadata_mut(NODES).extend(packer.entries);
     }
     Ok(count)
 }

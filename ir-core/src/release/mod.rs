@@ -1,5 +1,6 @@
 //! Which release of LLVM a module is for: inferring it from text, setting it, and checking that it fits.
 
+mod pointees;
 mod reachable;
 mod scan;
 mod upgrade;

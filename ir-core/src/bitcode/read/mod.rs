@@ -120,6 +120,7 @@ impl<'a> Reader<'a> {
             self.module.infer_release(Spellings::default());
         }
         self.upgrade_code();
+        self.module.state_pointee_types();
         self.number_unlisted_units();
         self.module.shrink_to_fit();
         self.module

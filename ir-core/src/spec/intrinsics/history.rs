@@ -160,3 +160,15 @@ static RENAMED: &[(&str, Intrinsic)] = &[
 pub(super) fn renamed(name: &[u8]) -> Option<Intrinsic> {
     RENAMED.iter().find(|(old, _)| old.as_bytes() == name).map(|&(_, new)| new)
 }
+
+/// Arm's exclusive loads and stores. Up to LLVM 14 they took their width from what their last argument pointed to.
+pub const SIZED_BY_POINTEE: [&str; 8] = [
+    "llvm.aarch64.ldaxr",
+    "llvm.aarch64.ldxr",
+    "llvm.aarch64.stlxr",
+    "llvm.aarch64.stxr",
+    "llvm.arm.ldaex",
+    "llvm.arm.ldrex",
+    "llvm.arm.stlex",
+    "llvm.arm.strex",
+];

@@ -4,7 +4,7 @@ mod history;
 mod properties;
 mod signature;
 
-pub use history::{ADDRESS_OF_VARIABLE, ExtraArgument, OldForm};
+pub use history::{ADDRESS_OF_VARIABLE, ExtraArgument, OldForm, SIZED_BY_POINTEE};
 pub use properties::{WhenUnused, can_be_invoked, is_constrained, is_of_gpu};
 pub use signature::{Class, Pattern, Signature};
 

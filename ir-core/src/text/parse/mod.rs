@@ -145,6 +145,7 @@ pub(super) fn whole_module(text: &[u8], insts: &InstSet) -> Result<Module, Parse
         if insts.opcodes().next().is_none() { parallel::share_count(text.len(), shares::LEAST_BYTES) } else { 1 };
     let (mut module, spellings) = parse(shares).or_else(|error| if shares > 1 { parse(1) } else { Err(error) })?;
     module.infer_release(spellings);
+    module.state_pointee_types();
     module.shrink_to_fit();
     Ok(module)
 }

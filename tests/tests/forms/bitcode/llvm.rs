@@ -7,7 +7,7 @@ use std::path::Path;
 use ir_core::bitcode::{member, members};
 use ir_core::{Module, verify};
 use ir_tests::fixtures;
-use ir_tests::llvm::{normalize, tool};
+use ir_tests::llvm::{binary_tool, normalize, tool};
 
 use super::{assert_same, bitcode_of, samples};
 
@@ -145,6 +145,20 @@ fn the_release_that_wrote_a_file_reads_ours() {
         let (again, judge) = (module.to_bitcode().unwrap(), if writer == reader { reader } else { 22 });
         assert!(disassembled(reader, &again).contains("define"));
         assert_same_text(&disassembled(judge, &again), &disassembled(judge, &bitcode), writer);
+    }
+}
+
+#[test]
+fn an_exclusive_access_keeps_the_width_of_its_typed_pointer() {
+    let source = "int f(short *p, char *q) { return __builtin_arm_ldrex(p) + __builtin_arm_stlex(1, q); }";
+    for (target, wanted) in [("aarch64-linux-gnu", ["ldxrh", "stlxrb"]), ("armv8a-linux-gnueabi", ["ldrexh", "stlexb"])]
+    {
+        for form in ["-S", "-c"] {
+            let args = ["-target", target, "-O1", "-emit-llvm", form, "-xc", "-", "-o", "-"];
+            let ours = Module::read(binary_tool("clang-14", &args, source.as_bytes())).unwrap().to_bitcode().unwrap();
+            let assembly = String::from_utf8(binary_tool("llc-15", &[], &ours)).unwrap();
+            assert!(wanted.iter().all(|access| assembly.contains(access)), "{assembly}");
+        }
     }
 }
 

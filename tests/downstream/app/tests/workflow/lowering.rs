@@ -41,6 +41,30 @@ fn a_module_can_be_lowered_again_after_more_is_added() {
 }
 
 #[test]
+fn lowered_modules_keep_their_own_nodes_when_they_are_linked() {
+    let noting = |header: &str, note: &str| {
+        let probe =
+            "guard.probe enabled = none, captures = [], sink = discard, layout = void, note = some(!0), tuning = none";
+        lowered(&format!("define {header}() {{ {probe}  ret void }}\n!0 = !{{!\"{note}\"}}"))
+    };
+    let linked = |modules: [Module; 2]| {
+        let mut linker = ir_clone::Linker::new();
+        modules.into_iter().for_each(|module| _ = linker.add("unit", module));
+        linker.link().unwrap().module
+    };
+    let mut module = linked([noting("void @a", "a"), noting("void @b", "b")]);
+    assert_eq!(lift(&mut module, &inst_set()), Ok(2));
+    for function in module.functions() {
+        let (_, probe) = function.insts_of::<guard::Probe>().next().unwrap();
+        assert_eq!(module.node(probe.note.unwrap()).operand_string(0), Some(function.name()));
+    }
+
+    // Two modules with the same names have the same keys.
+    let mut module = linked([noting("weak void @a", "a"), noting("void @a", "b")]);
+    assert!(matches!(lift(&mut module, &inst_set()), Err(LiftError::Altered { .. })));
+}
+
+#[test]
 fn attributes_say_what_the_effects_say() {
     let module = lowered(PROBES);
     let effects_of = |mnemonic: &str| {
