@@ -26,16 +26,18 @@ impl Guid {
             return Self::of_name(name);
         }
         let separator = if module.may_use(Feature::SemicolonInGuid) { b";" } else { b":" };
-        Self::of_name(&[module.source_filename.as_deref().unwrap_or_default(), separator, name].concat())
+        Self::of_name(&[source_filename(module), separator, name].concat())
     }
 }
 
-/// The module with a name for its source file and for each global, since GUIDs are made from those.
+/// What the GUIDs of locals are made from. Bitcode with a summary must state it, or its reader makes one up.
+pub fn source_filename(module: &Module) -> &[u8] {
+    module.source_filename.as_deref().filter(|name| !name.is_empty()).unwrap_or(b"<unknown>")
+}
+
+/// The module with a name for each global, since GUIDs are made from those.
 pub fn with_names(module: &Module) -> Result<Cow<'_, Module>, Refusal> {
     let mut named = Cow::Borrowed(module);
-    if module.source_filename.as_ref().is_none_or(Vec::is_empty) {
-        named.to_mut().source_filename = Some(b"<unknown>".into());
-    }
     for global in module.globals().filter(|global| global.name().is_empty()) {
         if !global.linkage.is_local() {
             return Err(Refusal("a global that is not local has no name"));

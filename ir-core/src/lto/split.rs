@@ -20,7 +20,7 @@ use crate::ir::{
 use crate::spec::attachments::AttachmentKind;
 
 /// The modules that the bitcode of a unit has. Each global must have a name.
-pub fn split(mut unit: Module) -> Result<Vec<Module>, Refusal> {
+pub fn into_modules(mut unit: Module) -> Result<Vec<Module>, Refusal> {
     // With no name of its own to give its locals, the whole unit is the part for full LTO, as in LLVM.
     let Some(suffix) = unique_suffix(&unit) else {
         unit.set_module_flag(FlagBehavior::Error, THIN_LTO, 0);

@@ -7,7 +7,7 @@ use crate::spec::intrinsics::SIZED_BY_POINTEE;
 
 /// The width of an access, from the end of a name such as `llvm.arm.ldrex.p0i16`.
 fn pointee_bits(name: &[u8]) -> Option<u32> {
-    let (stem, pointer) = str::from_utf8(name).ok()?.rsplit_once(".p").filter(|(stem, _)| stem.starts_with("llvm."))?;
+    let (stem, pointer) = str::from_utf8(name).ok()?.rsplit_once(".p")?;
     let bits = pointer.split_once('i')?.1.parse().ok()?;
     (SIZED_BY_POINTEE.contains(&stem) && matches!(bits, 8 | 16 | 32 | 64)).then_some(bits)
 }

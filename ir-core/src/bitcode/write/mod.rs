@@ -23,7 +23,7 @@ use super::error::{Written, unrepresentable};
 use super::stream::write::{Bits, Block, BlockForm};
 use crate::analysis::DataLayout;
 use crate::ir::{Align, AssemblyTarget, AttrKind, AttrSlot, Attribute, FunctionRef, Module, Symbol};
-use crate::lto::identity::{with_names, without_stale_guids};
+use crate::lto::identity::{source_filename, with_names, without_stale_guids};
 use crate::lto::summary::Summary;
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::release::Releases;
@@ -47,9 +47,12 @@ pub fn file(module: &Module, has_summary: bool) -> Written<Vec<u8>> {
     if !has_summary {
         return file_of(&[(module, None)]);
     }
-    let named = with_names(&module)?;
+    let mut named = with_names(&module)?;
+    if module.source_filename.as_deref() != Some(source_filename(&module)) {
+        named.to_mut().source_filename = Some(source_filename(&module).into());
+    }
     let parts = match lto::needs_splitting(&named) {
-        true => lto::split::split(named.into_owned())?.into_iter().map(Cow::Owned).collect(),
+        true => lto::split::into_modules(named.into_owned())?.into_iter().map(Cow::Owned).collect(),
         false => vec![named],
     };
     let mut summarized = Vec::new();

@@ -108,12 +108,18 @@ fn equal_expressions_share_a_node() {
 }
 
 #[test]
-fn use_list_orders_and_summaries_are_dropped() {
+fn use_list_orders_are_dropped_and_a_summary_is_worked_out_again() {
     let text = "define void @f(i1 %c) {\n  br i1 %c, label %a, label %a\n\na:\n  ret void\n}\n";
     let full = text.replace('}', "uselistorder label %a, { 1, 0 } }")
         + "uselistorder ptr @f, { 1, 0 } uselistorder_bb @f, %a, { 1, 0 }
            ^0 = module: (path: \"a).o\", hash: (0, 0, 0, 0, 0)) ^1 = flags: 8";
-    assert_eq!(reprint(full), text);
+    let summary = "
+^0 = module: (path: \"\", hash: (0, 0, 0, 0, 0))
+^1 = gv: (name: \"f\", summaries: (function: (module: ^0, flags: (linkage: external, visibility: default, \
+    notEligibleToImport: 0, live: 0, dsoLocal: 0, canAutoHide: 0), insts: 2))) ; guid = 14740650423002898831
+^2 = blockcount: 0
+";
+    assert_eq!(reprint(full), text.to_owned() + summary);
 }
 
 #[test]
