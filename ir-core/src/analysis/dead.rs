@@ -26,7 +26,8 @@ impl FunctionRef<'_> {
     ///
     /// That is so if its [`Effects`] say that it does not write, throw or diverge, which holds for a user's
     /// instruction too. These stay all the same: terminators, pads, `llvm.dbg.*` calls, `musttail` calls, calls with
-    /// bundles, what makes a token, and what has no result and is pinned, convergent or not to be duplicated.
+    /// bundles, what makes a token, and what has no result and is pinned, convergent or not to be duplicated. So
+    /// does a call that [a profile](Self::has_profile_counters) or [a hook](Self::has_entry_hooks) is to count.
     #[doc(alias = "wouldInstructionBeTriviallyDead")]
     #[track_caller]
     pub fn is_removable(self, id: InstId) -> bool {
@@ -50,6 +51,6 @@ impl FunctionRef<'_> {
         }
         let of_its_result = Effects::PINNED | Effects::CONVERGENT | Effects::NO_DUPLICATE;
         let harmless = if ty == TypeId::VOID { Effects::READS } else { Effects::READS | of_its_result };
-        harmless.contains(inst.effects(module))
+        harmless.contains(inst.effects(module)) && !self.is_counted_call(id)
     }
 }

@@ -8,6 +8,7 @@ mod dead;
 mod dominators;
 mod equality;
 pub(crate) mod graph;
+mod instrumentation;
 mod loops;
 mod pointers;
 mod ssa;

@@ -10,6 +10,8 @@ use crate::{FunctionMut, InstId};
 /// The one that stays now serves the users of both, so it keeps only the poison flags and the metadata that both
 /// had. It keeps its place and its location. Unreachable code is not searched.
 ///
+/// A function that [gcov is to count](crate::FunctionRef::awaits_gcov) stays as it is.
+///
 /// ```
 /// use ir_core::{passes::eliminate_common_subexpressions, prelude::*};
 ///
@@ -28,6 +30,9 @@ use crate::{FunctionMut, InstId};
 /// # Ok::<(), ir_core::EditError>(())
 /// ```
 pub fn eliminate_common_subexpressions(function: &mut FunctionMut<'_>) -> usize {
+    if function.view().awaits_gcov() {
+        return 0;
+    }
     let tree = DomTree::new(&Cfg::new(function));
     let before = function.inst_count();
     // A preorder never returns to a subtree that it has left, so a leader that does not dominate is done with.
@@ -40,7 +45,7 @@ pub fn eliminate_common_subexpressions(function: &mut FunctionMut<'_>) -> usize 
             let leader = leaders.entry(key).or_insert(inst);
             if !tree.dominates(function.block_of(*leader), block) {
                 *leader = inst;
-            } else if *leader != inst {
+            } else if *leader != inst && !function.view().is_counted_call(inst) {
                 merge(function, *leader, inst);
             }
         }

@@ -9,6 +9,8 @@ use crate::{FunctionMut, FunctionRef, Inst, InstId, Intrinsic, Operands, Value};
 /// An `alloca` that only has lifetime markers goes, with them. A debug use of what is erased becomes `poison`. No block
 /// or edge changes, so a loop that does nothing stays.
 ///
+/// A function that [gcov is to count](FunctionRef::awaits_gcov) stays as it is.
+///
 /// ```
 /// use ir_core::{Module, passes::eliminate_dead_code};
 ///
@@ -29,6 +31,9 @@ use crate::{FunctionMut, FunctionRef, Inst, InstId, Intrinsic, Operands, Value};
 /// ```
 #[doc(alias("dce", "ADCEPass"))]
 pub fn eliminate_dead_code(function: &mut FunctionMut<'_>) -> usize {
+    if function.view().awaits_gcov() {
+        return 0;
+    }
     let (view, mut live, mut markers) = (function.view(), IdSet::new(), Vec::new());
     let mut pending = Vec::new();
     let mut keep = |live: &mut IdSet<InstId>, root: InstId| {

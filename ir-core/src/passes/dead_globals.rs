@@ -6,6 +6,7 @@ use crate::analysis::assembly::named_globals;
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::attributes::{Owner, StringAttr, StringValue};
 use crate::spec::calling_conv::{Callers, Convention};
+use crate::spec::instrumentation::is_looked_up;
 use crate::spec::intrinsics::{is_of_debug_info, is_reserved};
 use crate::spec::libcalls::is_libcall;
 use crate::spec::targets::{SectionRole, Triple};
@@ -33,7 +34,8 @@ pub enum Erasable {
 ///
 /// A comdat stays or goes as a whole. What assembly, an attribute, named metadata or the attachments of a global name
 /// is in use, and what only debug info names is not. Kernels, exports, variables in a named section and routines that
-/// a back end may call stay.
+/// a back end may call stay. So do the globals that LLVM's later passes look up by name, and the functions that coverage
+/// is to report on.
 ///
 /// ```
 /// use ir_core::{Module, passes::{Erasable, eliminate_dead_globals}};
@@ -74,9 +76,12 @@ fn is_root(module: &Module, global: GlobalRef<'_>, erasable: Erasable) -> bool {
         global.as_function().is_none()
             || Triple::new(&module.target_triple).section_role(&module.symbol(section)) != SectionRole::Plain
     };
+    let function = global.as_function().map(|function| module.function(function));
     let mut owners = module.attrs(global.attrs, AttrSlot::Function).known().iter().filter_map(|it| it.rules(module));
     is_reserved(&global.name())
         || is_libcall(&global.name())
+        || is_looked_up(&global.name())
+        || function.is_some_and(|function| function.has_profile_counters() || function.awaits_gcov())
         || global.dll_storage.is_some()
         || global.section.is_some_and(is_found_by_section)
         || matches!(Convention::of(global.calling_conv.0).callers, Callers::Host(_))

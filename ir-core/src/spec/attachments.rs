@@ -30,6 +30,8 @@ pub enum About {
     Code,
     /// What is called through a function's address. It goes to a forwarder, and to no copy with another signature.
     Address,
+    /// Which global this is. It goes to a forwarder, and to no copy.
+    Identity,
     /// Each parameter, in order.
     Params,
     /// How a kernel is launched.
@@ -177,8 +179,22 @@ attachments! {
     WorkGroupSizeHint = "work_group_size_hint"
                                       { None,     Any,    Launch,   Mapped, Agree,    Drops, ANY }
     VecTypeHint = "vec_type_hint"     { None,     Any,    Launch,   Mapped, Agree,    Drops, ANY }
-    PgoFuncName = "PGOFuncName"       { None,     Any,    Code,     Mapped, Agree,    Drops, ANY }
-    Guid = "guid"                     { None,     Any,    Code,     Mapped, Agree,    Drops, ANY }
+    PgoFuncName = "PGOFuncName"       { None,     Any,    Identity, Mapped, Agree,    Drops, ANY }
+    PgoName = "PGOName"               { None,     Any,    Identity, Mapped, Agree,    Drops, ANY }
+    Guid = "guid"                     { None,     Any,    Identity, Mapped, Agree,    Drops, ANY }
+    LdsKernelId = "llvm.amdgcn.lds.kernel.id"
+                                      { None,     Any,    Identity, Mapped, Agree,    Drops, ANY }
+    Arm64ecUnmangledName = "arm64ec_unmangled_name"
+                                      { None,     Any,    Identity, Mapped, Agree,    Drops, ANY }
+    Arm64ecMangledName = "arm64ec_ecmangled_name"
+                                      { None,     Any,    Identity, Mapped, Agree,    Drops, ANY }
+    Arm64ecExportName = "arm64ec_exp_name"
+                                      { None,     Any,    Identity, Mapped, Agree,    Drops, ANY }
+    ThinltoSrcModule = "thinlto_src_module"
+                                      { None,     Any,    Code,     Mapped, Agree,    Drops, ANY }
+    ThinltoSrcFile = "thinlto_src_file"
+                                      { None,     Any,    Code,     Mapped, Agree,    Drops, ANY }
+    Callgraph = "callgraph"           { None,     Any,    Address,  Shared, Agree,    Drops, ANY }
     Nofpclass = "nofpclass"           { None,     Floats, Result,   Mapped, Agree,    Drops, LOAD }
     Srcloc = "srcloc"                 { None,     Any,    Other,    Mapped, Agree,    Drops, ANY }
     Heapallocsite = "heapallocsite"   { None,     Any,    Other,    Mapped, Agree,    Drops, ANY }

@@ -16,6 +16,7 @@ pub mod cpuid;
 pub mod debug_info;
 pub mod dwarf;
 pub mod history;
+pub mod instrumentation;
 pub mod intrinsics;
 pub mod layout_upgrades;
 pub mod libcalls;

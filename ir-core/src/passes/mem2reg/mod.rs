@@ -27,6 +27,8 @@ const MAX_ROUNDS: usize = 16;
 /// becomes a `#dbg_value` at each store and phi. A slot stays if any other instruction has its address, a user's too,
 /// or if it is written after a call such as `setjmp`.
 ///
+/// A function that [gcov is to count](FunctionRef::awaits_gcov) stays as it is.
+///
 /// ```
 /// use ir_core::{Module, passes::promote_allocas};
 ///
@@ -70,8 +72,11 @@ pub fn promotable_allocas(function: FunctionRef<'_>) -> Vec<InstId> {
     slots.map_or_else(Vec::new, |slots| slots.promotable().map(|slot| slot.alloca).collect())
 }
 
-/// `None` for a function with no `alloca`.
+/// `None` for a function with no `alloca`, or whose loads and stores gcov needs for their lines.
 fn nesting_for_slots(function: FunctionRef<'_>) -> Option<Nesting> {
+    if function.awaits_gcov() {
+        return None;
+    }
     // To count them brings the rows into the cache in order, which is quicker than as the edges are read.
     let count = function.rows().filter(|(_, row)| matches!(row, Row::Inst(Inst::Alloca(_)))).count();
     (std::hint::black_box(count) > 0).then(|| Nesting::new(function.body()))

@@ -24,6 +24,8 @@ pub struct Simplified {
 ///
 /// A user's instruction or terminator folds by the `fold` key of its annotation. No instruction is speculated or copied.
 ///
+/// A function that [gcov is to count](crate::FunctionRef::awaits_gcov) stays as it is.
+///
 /// ```
 /// use ir_core::{Module, passes::simplify};
 ///
@@ -45,7 +47,7 @@ pub struct Simplified {
 /// ```
 #[doc(alias("SimplifyCFGPass", "InstSimplifyPass"))]
 pub fn simplify(function: &mut FunctionMut<'_>) -> Simplified {
-    if function.is_declaration() {
+    if function.is_declaration() || function.view().awaits_gcov() {
         return Simplified::default();
     }
     let (cfg, block_count) = (Cfg::new(function), function.block_count());

@@ -148,7 +148,7 @@ attributes! {
                                               { None,      F,   Any,     No,        Same,         All,    Keep,       93, (19..) }
     SanitizeRealtime = "sanitize_realtime"    { None,      F,   Any,     No,        Same,         All,    Keep,       96, (20..) }
     SanitizeRealtimeBlocking = "sanitize_realtime_blocking"
-                                              { None,      F,   Any,     No,        Same,         All,    Keep,       97, (20..) }
+                                              { None,      F,   Any,     No,        Same,         Code,   Keep,       97, (20..) }
     SanitizeThread = "sanitize_thread"        { None,      F,   Any,     No,        Same,         All,    Keep,       31, (14..) }
     SanitizeType = "sanitize_type"            { None,      F,   Any,     No,        Same,         All,    Keep,      101, (20..) }
     ShadowCallStack = "shadowcallstack"       { None,      F,   Any,     No,        Same,         All,    Keep,       58, (14..) }
@@ -201,3 +201,8 @@ pub const EXCLUSIVE_ON_FUNCTIONS: &[&[AttrKind]] = {
         &[SanitizeRealtime, SanitizeRealtimeBlocking],
     ]
 };
+
+/// What keeps LLVM from instrumenting a function. These sanitizers and counters apply unless they are turned off; all
+/// else, from stack protectors to entry hooks, applies only where an attribute asks for it.
+pub const NOT_INSTRUMENTED: &[AttrKind] =
+    &[AttrKind::DisableSanitizerInstrumentation, AttrKind::NoProfile, AttrKind::NoSanitizeCoverage];

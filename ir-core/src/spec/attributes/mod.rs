@@ -3,7 +3,7 @@
 mod keywords;
 mod strings;
 
-pub use keywords::{AttrKind, EXCLUSIVE_ON_FUNCTIONS, EXCLUSIVE_ON_VALUES, KeywordInfo};
+pub use keywords::{AttrKind, EXCLUSIVE_ON_FUNCTIONS, EXCLUSIVE_ON_VALUES, KeywordInfo, NOT_INSTRUMENTED};
 pub use strings::{StringAttr, StringInfo, StringValue};
 
 /// What follows a keyword.
@@ -61,6 +61,8 @@ pub enum Abi {
     No,
     /// It changes what registers hold. A `musttail` call may differ from its caller in it.
     Register,
+    /// It changes which registers a call leaves as they were.
+    Saved,
     /// It decides where an argument is. A `musttail` call must agree with its caller on it.
     Place,
     /// The same, and the conventions that guarantee tail calls cannot move such an argument.
@@ -109,6 +111,8 @@ pub enum Inline {
     Protector(u8),
     /// It stands for these entries of `"target-features"`, where the back end has them.
     Feature(&'static str),
+    /// It asks for a call that LLVM adds before it inlines. Inlining any earlier would lose that.
+    Hook,
     /// It has a check of its own in the inliner.
     Own,
 }

@@ -112,8 +112,8 @@ string_attributes! {
     ZeroCallUsedRegs = "zero-call-used-regs"                    { Text,   F, No,       Vanishes,    All,    Keep }
     DisableTailCalls = "disable-tail-calls"                     { Text,   F, No,       Vanishes,    All,    Keep }
     Thunk = "thunk"                                             { Text,   F, No,       Vanishes,    All,    Keep }
-    NoCallerSavedRegisters = "no_caller_saved_registers"        { Text,   F, Register, Vanishes,    All,    Keep }
-    NoCalleeSavedRegisters = "no_callee_saved_registers"        { Text,   F, Register, Vanishes,    All,    Keep }
+    NoCallerSavedRegisters = "no_caller_saved_registers"        { Text,   F, Saved,    Vanishes,    All,    Keep }
+    NoCalleeSavedRegisters = "no_callee_saved_registers"        { Text,   F, Saved,    Vanishes,    All,    Keep }
 
     // Optimisation and lowering
     NoBuiltins = "no-builtins"                                  { Text,   F, No,       CallerToo,   All,    Keep }
@@ -153,17 +153,19 @@ string_attributes! {
     BtfTypeId = "btf_type_id"                                   { Text,   F, No,       Vanishes,    All,    Keep }
 
     // Instrumentation and patching
+    InstrumentFunctionEntry = "instrument-function-entry"       { Callees,F, No,       Hook,        Code,   Keep }
+    InstrumentFunctionExit = "instrument-function-exit"         { Callees,F, No,       Hook,        Code,   Keep }
     InstrumentFunction = "instrument-function-*"                { Callees,F, No,       Vanishes,    Code,   Keep }
     PatchableFunctionEntry = "patchable-function-entry"         { Number, F, No,       Vanishes,    All,    Keep }
     PatchableFunctionPrefix = "patchable-function-prefix"       { Number, F, No,       Vanishes,    All,    Keep }
     PatchableFunction = "patchable-function"                    { Text,   F, No,       Vanishes,    All,    Keep }
     PatchableFunctionEntrySection = "patchable-function-entry-section"
                                                                 { Text,   F, No,       Vanishes,    All,    Keep }
-    FentryCall = "fentry-call"                                  { Text,   F, No,       Vanishes,    All,    Keep }
-    MnopMcount = "mnop-mcount"                                  { Text,   F, No,       Vanishes,    All,    Keep }
-    MrecordMcount = "mrecord-mcount"                            { Text,   F, No,       Vanishes,    All,    Keep }
-    FunctionInstrument = "function-instrument"                  { Text,   F, No,       Vanishes,    All,    Keep }
-    Xray = "xray-*"                                             { Text,   F, No,       Vanishes,    All,    Keep }
+    FentryCall = "fentry-call"                                  { Text,   F, No,       Vanishes,    Code,   Keep }
+    MnopMcount = "mnop-mcount"                                  { Text,   F, No,       Vanishes,    Code,   Keep }
+    MrecordMcount = "mrecord-mcount"                            { Text,   F, No,       Vanishes,    Code,   Keep }
+    FunctionInstrument = "function-instrument"                  { Text,   F, No,       Vanishes,    Code,   Keep }
+    Xray = "xray-*"                                             { Text,   F, No,       Vanishes,    Code,   Keep }
     SanitizeThreadNoCheckingAtRunTime = "sanitize_thread_no_checking_at_run_time"
                                                                 { Text,   F, No,       Vanishes,    All,    Keep }
     HwasanAbi = "hwasan-abi"                                    { Text,   F, No,       Vanishes,    All,    Keep }
@@ -199,6 +201,7 @@ string_attributes! {
     NvvmKernel = "nvvm.kernel"                                  { Text,   F, No,       Vanishes,    Kernel, Keep }
     DeviceInit = "device-init"                                  { Text,   F, No,       Vanishes,    Export, Keep }
     DeviceFini = "device-fini"                                  { Text,   F, No,       Vanishes,    Export, Keep }
+    RuntimeHandle = "runtime-handle"                            { Text,   F, No,       Vanishes,    Export, Keep }
     HlslNumthreads = "hlsl.numthreads"                          { Text,   F, No,       Vanishes,    Launch, Keep }
     HlslWavesize = "hlsl.wavesize"                              { Text,   F, No,       Vanishes,    Launch, Keep }
     NvvmMaxntid = "nvvm.maxntid"                                { Text,   F, No,       Vanishes,    Launch, Keep }

@@ -5,7 +5,7 @@ mod properties;
 mod signature;
 
 pub use history::{ADDRESS_OF_VARIABLE, ExtraArgument, OldForm};
-pub use properties::{WhenUnused, can_be_invoked, is_constrained, is_of_gpu};
+pub use properties::{CallerFrame, SEE_CALLER_FRAME, WhenUnused, can_be_invoked, is_constrained, is_of_gpu};
 pub use signature::{Class, Pattern, Signature};
 
 use super::release::LlvmRelease;

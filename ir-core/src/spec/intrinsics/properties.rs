@@ -14,7 +14,32 @@ pub enum WhenUnused {
     GoesIfUndefined,
 }
 
+/// How an intrinsic depends on the call that led to its function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallerFrame {
+    /// It gives or changes the return address, or gives the stack pointer at the call.
+    Always,
+    /// Its argument counts frames. From this level on it gives what the call decides, and at each further level what
+    /// one earlier call does.
+    FromLevel(u64),
+}
+
+/// The intrinsics that would see a frame which is put between a function and its caller, or taken out.
+pub const SEE_CALLER_FRAME: &[(Intrinsic, CallerFrame)] = &[
+    (Addressofreturnaddress, CallerFrame::Always),
+    (EhDwarfCfa, CallerFrame::Always),
+    (EhReturnI32, CallerFrame::Always),
+    (EhReturnI64, CallerFrame::Always),
+    (Frameaddress, CallerFrame::FromLevel(1)),
+    (Returnaddress, CallerFrame::FromLevel(0)),
+    (Sponentry, CallerFrame::Always),
+];
+
 impl Intrinsic {
+    /// Those for which LLVM makes the counters and the profile record of the name that is their first argument.
+    pub(crate) const PROFILE_COUNTERS: [Self; 4] =
+        [InstrprofCover, InstrprofIncrement, InstrprofIncrementStep, InstrprofTimestamp];
+
     /// Those that ask about `!type` metadata, which only a link of the whole program can answer.
     #[cfg(feature = "bitcode")]
     pub(crate) const TYPE_TESTS: [Self; 4] = [TypeTest, PublicTypeTest, TypeCheckedLoad, TypeCheckedLoadRelative];

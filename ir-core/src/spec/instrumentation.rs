@@ -1,0 +1,63 @@
+//! The globals and the metadata that LLVM's later passes look for by name.
+//!
+//! Their intrinsics are in `intrinsics/properties.rs`, and their attributes in `attributes`.
+
+use super::targets::Triple;
+
+/// The names of the functions that have a coverage record and no code. Lowering reads the initialiser of each entry.
+pub const COVERAGE_NAMES: &str = "__llvm_coverage_names";
+
+/// The module flag that makes the profile record of each function hold its address.
+pub const VALUE_PROFILING: &str = "EnableValueProfiling";
+
+/// The named metadata of `--coverage`. Each entry has the paths of the notes and of the counts, then a compile unit.
+pub const GCOV_FILES: &str = "llvm.gcov";
+
+/// A function that gcov's pass adds. The pass leaves [`GCOV_FILES`] in place, so this shows that it has run.
+pub const GCOV_WRITEOUT: &str = "__llvm_gcov_writeout";
+
+/// The starts of the names that a pass or a back end reads, or adds uses of. It takes the module's definition if there
+/// is one, whatever its linkage.
+#[rustfmt::skip]
+const LOOKED_UP: &[&str] = &[
+    // Profiles and coverage
+    COVERAGE_NAMES, "__llvm_profile_", "__llvm_ctx_profile_", "__llvm_fs_discriminator__", "__memprof_",
+    "__gcov_", "llvm_gcda_", "llvm_gcov_", "llvm_reset_counters", "llvm_writeout_files",
+    // Entry hooks that no attribute spells out
+    "__fentry__", "__xray_", "__morestack",
+    // Sanitizers
+    "__sanitizer_", "__sancov_lowest_stack", "__sancov_should_track", "__asan_", "__hwasan_", "__msan_", "__tsan_",
+    "__dfsan_", "__dfsw_", "__dfso_", "__nsan_", "__rtsan_", "__tysan_", "__alloc_token_",
+    // Protection of the stack and of control flow
+    "__safestack_", "__stack_chk_", "__stack_smash_handler", "__guard_", "__security_", "__cfi_",
+    // Offloading
+    "__kmpc_", "__tgt_", "__omp_rtl_", "__llvm_rpc_client", "__hipstdpar_",
+    // Other run-time support
+    "__llvm_deoptimize", "llvm_gc_root_chain", "gc.safepoint_poll", "__emutls_", "__wasm_lpad_context",
+];
+
+/// Whether a later pass may come to need the definition of this name, though nothing uses it yet.
+pub fn is_looked_up(name: &[u8]) -> bool {
+    LOOKED_UP.iter().any(|start| name.starts_with(start.as_bytes()))
+}
+
+/// Which comdats an object format has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comdats {
+    None,
+    /// No `nodeduplicate`, so a local function cannot have one to itself.
+    OnlyAny,
+    WithNoDeduplicate,
+}
+
+impl Comdats {
+    pub fn of(triple: Triple<'_>) -> Self {
+        if ["apple", "darwin", "macho", "aix", "xcoff"].iter().any(|word| triple.has(word)) {
+            Self::None
+        } else if triple.arch().starts_with("wasm") {
+            Self::OnlyAny
+        } else {
+            Self::WithNoDeduplicate
+        }
+    }
+}
