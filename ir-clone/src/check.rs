@@ -4,7 +4,7 @@ use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::Effects;
 use ir_core::{AttrKind, BlockId, ComdatKind, FunctionRef, GlobalRef, InstId, Intrinsic, Module, Symbol, Value};
 
-use crate::CloneError;
+use crate::{CloneError, counters};
 
 /// Whether one of these instructions must not be copied.
 pub(crate) fn has_no_duplicate(function: FunctionRef<'_>, mut insts: impl Iterator<Item = InstId>) -> bool {
@@ -44,6 +44,12 @@ pub(crate) fn can_leave_its_symbol(function: FunctionRef<'_>) -> Result<(), Clon
     }
     if uses_comdat_local(function) {
         return Err(CloneError::UsesComdatLocal);
+    }
+    if function.uses_intrinsic(Intrinsic::CoroIdAsync) {
+        return Err(CloneError::AsyncCoroutine);
+    }
+    if !counters::can_leave_comdat(function) {
+        return Err(CloneError::ProfileCounters);
     }
     Ok(())
 }

@@ -98,4 +98,14 @@ pub enum CloneError {
     /// The function is too large, or there is no budget left for its copy.
     #[error(transparent)]
     Limit(#[from] Limit),
+    /// It has profile counters that other modules share, and the object format has no comdat that a copy could be in.
+    #[error("its profile counters are not lowered yet, and would count once for each module outside its comdat")]
+    ProfileCounters,
+    /// [Gcov is to count it](ir_core::FunctionRef::awaits_gcov), and would miss the lines that folding takes away.
+    #[error("gcov has yet to instrument it, and would count its lines otherwise")]
+    Gcov,
+    /// It is an async coroutine that is not split yet. Splitting writes the size of its context to a variable that a
+    /// copy would share.
+    #[error("it is an async coroutine, and a copy would overwrite the size of its context")]
+    AsyncCoroutine,
 }

@@ -7,7 +7,7 @@ use ir_core::{
 
 use crate::entry_point::{self, Role};
 use crate::map::{OnlyMetadata, Translator};
-use crate::{CloneError, Cloner, ValueMap, check};
+use crate::{CloneError, Cloner, ValueMap, check, counters};
 
 /// A new function, and what each part of the original became in it.
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub struct ClonedFunction {
 ///
 /// The copy has its own blocks, block addresses, subprogram and other distinct metadata. Globals are shared, so
 /// a recursive call still calls the original. The copy of an `external` or `private` function has that
-/// linkage; any other is `internal`, since no other module defines it. It is in no comdat. An `external`
+/// linkage; any other is `internal`, since no other module defines it. It leaves the original's comdat. An `external`
 /// copy of a kernel is a kernel; no other copy is an entry point, and none takes an export name.
 ///
 /// # Errors
@@ -53,7 +53,8 @@ pub fn clone_function(
     let function = declare_copy(module, source, name.as_ref(), module.global(source).value_type())?;
     let (mut map, mut cloner) = (ValueMap::new(source, function), Cloner::new());
     cloner.copy_whole_body(module, &mut map);
-    cloner.copy_header(module, &mut map);
+    cloner.copy_operands(module, &mut map);
+    cloner.describe_copy(module, &mut map);
     entry_point::restrict(module, function, Role::of_copy(module.function(function)));
     entry_point::annotate_copy(module, source, function, None);
     Ok(ClonedFunction { function, map })
@@ -77,7 +78,11 @@ pub(crate) fn declare_copy(
     }
     let copy = module.add_global(name, GlobalKind::Function, ty, addr_space)?;
     *module.global_mut(copy) = props;
-    Ok(module.as_function(copy).expect("it was added as a function"))
+    let copy = module.as_function(copy).expect("it was added as a function");
+    if counters::needs_comdat(module.function(source)) {
+        counters::give_comdat(module, copy);
+    }
+    Ok(copy)
 }
 
 impl Cloner<'_> {
@@ -103,12 +108,7 @@ impl Cloner<'_> {
         module.set_body(function, copy);
     }
 
-    /// Copies the source's personality, prefix, prologue and metadata.
-    pub(crate) fn copy_header(&mut self, module: &mut Module, map: &mut ValueMap) {
-        self.copy_operands(module, map);
-        self.copy_metadata(module, map);
-    }
-
+    /// Copies the source's personality, prefix and prologue.
     pub(crate) fn copy_operands(&mut self, module: &mut Module, map: &mut ValueMap) {
         let destination = map.destination();
         for (which, value) in self.source(module).global(map.source()).operands() {

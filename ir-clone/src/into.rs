@@ -11,7 +11,7 @@ use crate::link::Extent;
 use crate::map::{Copier, Translator};
 use crate::params::attributes::{self, Loss};
 use crate::params::{Moves, metadata};
-use crate::{CloneError, ClonedCode, Cloner, Unmapped, ValueMap, check};
+use crate::{CloneError, ClonedCode, Cloner, Unmapped, ValueMap, check, counters, identity};
 
 impl<'a> Cloner<'a> {
     /// Copies the attributes, metadata and body of the map's source into its destination.
@@ -47,7 +47,7 @@ impl<'a> Cloner<'a> {
             let code = copy_body(cloner, module, map);
             cloner.copy_operands(module, map);
             if !has_debug_info {
-                cloner.copy_metadata(module, map);
+                cloner.describe_copy(module, map);
                 shift_metadata(module, map.destination(), &moves);
             }
             cloner.restrict_entry_point(module, map);
@@ -105,13 +105,25 @@ impl<'a> Cloner<'a> {
         moves
     }
 
-    /// Replaces the destination's metadata with a copy of the source's, subprogram included.
+    /// Replaces the destination's metadata with a copy of the source's, subprogram included. What says which function
+    /// it is, such as `!guid`, stays the destination's.
     ///
     /// # Errors
     /// As for [`clone_attributes_into`](Self::clone_attributes_into).
     #[doc(alias = "CloneFunctionMetadataInto")]
     pub fn clone_metadata_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<(), CloneError> {
-        self.with_globals(module, map, Extent::Header, Self::copy_metadata)
+        self.with_globals(module, map, Extent::Header, Self::describe_copy)
+    }
+
+    /// Copies the source's metadata, but for its identity. The destination keeps its own, unless it is the same symbol.
+    pub(crate) fn describe_copy(&mut self, module: &mut Module, map: &mut ValueMap) {
+        let copy = module.global(map.destination());
+        let own = copy.attachments();
+        let is_same = self.foreign.is_some_and(|foreign| identity::is_same_symbol(foreign.global(map.source()), copy));
+        self.copy_metadata(module, map);
+        if !is_same {
+            identity::set(module, map.destination().into(), own);
+        }
     }
 
     pub(crate) fn copy_metadata(&mut self, module: &mut Module, map: &mut ValueMap) {
@@ -174,6 +186,9 @@ impl<'a> Cloner<'a> {
             None => (self.source(module).function(map.source()).subprogram(), None),
             Some(host) => (None, Some(module.distinct_node(MdKind::Location, &Location::new(0, 0, host).fields()))),
         };
+        if counters::needs_comdat(self.source(module).function(map.source())) {
+            counters::give_comdat(module, map.destination());
+        }
         map.reserve(body);
         let mut copier = Copier::new(module, self, map, Some(body));
         copier.translator.renew_subprogram(own);

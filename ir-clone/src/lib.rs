@@ -47,13 +47,16 @@
 
 mod budget;
 mod byval_copy;
+mod caller_frame;
 mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod counters;
 mod entry_point;
 mod error;
 mod fold;
 mod function;
+mod identity;
 mod info;
 pub mod inline;
 mod into;

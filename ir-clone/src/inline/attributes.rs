@@ -76,7 +76,7 @@ impl Difference<'_> {
             Inline::Assumes => (!merges && holds(self.caller)).then_some(Policy::AttributeAssumptions),
             Inline::Permits => (!merges && holds(self.callee)).then_some(Policy::AttributeAssumptions),
             Inline::Vanishes | Inline::And | Inline::Or | Inline::Adopt | Inline::Least | Inline::VectorWidth => None,
-            Inline::Protector(_) | Inline::Feature(_) | Inline::Own => None,
+            Inline::Protector(_) | Inline::Feature(_) | Inline::Hook | Inline::Own => None,
         }
     }
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Illegal;
 use super::glue::Escapes;
-use crate::check;
+use crate::{caller_frame, check};
 
 /// A static `alloca` of more bytes is not worth its place in a caller's frame, which may never make the call.
 const MAX_HOISTED_BYTES: u64 = 1 << 16;
@@ -48,6 +48,10 @@ pub(super) struct CalleeInfo {
     /// It has a `noduplicate` call and one use, so its body can move there.
     pub must_move: bool,
     pub uses_comdat_local: bool,
+    pub has_entry_hooks: bool,
+    pub has_profile_counters: bool,
+    /// Whether it calls `llvm.returnaddress` or its kin.
+    pub sees_its_call: bool,
     /// Whether it has a tail call that the convention may guarantee.
     pub has_guaranteed_tail_call: bool,
     /// Whether it calls assembly or an intrinsic, which may need a mode of the processor.
@@ -107,6 +111,8 @@ impl CalleeInfo {
         info.has_no_duplicate = check::has_no_duplicate(function, function.insts());
         info.must_move = info.has_no_duplicate && has_one_use(function);
         info.uses_comdat_local = check::uses_comdat_local(function);
+        info.has_entry_hooks = function.has_entry_hooks();
+        info.has_profile_counters = function.has_profile_counters();
         function.insts_since(0).for_each(|id| match function.inst(id) {
             Inst::IndirectBr(_) => info.obstacle = Some(Illegal::BlockAddress),
             Inst::Alloca(alloca) if function.block_of(id) == function.entry() && alloca.has_fixed_size(module) => {
@@ -152,6 +158,7 @@ impl CalleeInfo {
             Some(marker) if marker.is_debug_info() || marker == Intrinsic::Pseudoprobe => return,
             _ => self.note_passing(function, call, inst.is_intrinsic_call(module)),
         }
+        self.sees_its_call |= caller_frame::calls_seen(module, inst) > 0;
         if has(AttrKind::ReturnsTwice) && !function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) {
             self.obstacle = Some(Illegal::ReturnsTwice);
         }

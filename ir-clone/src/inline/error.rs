@@ -86,5 +86,7 @@ reasons! {
         OptimizeNone as "optnone" => "the caller is `optnone`",
         Prologue as "prologue" => "the callee has prologue data that runs as code",
         StackSize as "stack-size" => "the caller is recursive, and the callee's frame is over 1 KiB",
+        PendingInstrumentation as "pending-instrumentation" => "LLVM has yet to add entry hooks, profile counters or gcov's, which would then count otherwise",
+        ReturnAddress as "return-address" => "the callee reads its return address or its caller's frame",
     }
 }

@@ -6,6 +6,7 @@ use ir_core::{AttrKind, AttrSet, AttrSlot, DenormalKind, FloatKind, FunctionRef}
 use super::attributes::{Difference, differences};
 use super::callee_info::CalleeInfo;
 use super::{InlineOptions, Policy, subtarget};
+use crate::counters;
 use crate::entry_point::has_prologue_code;
 
 /// Each level of a recursion would hold the frame, where now only the deepest does.
@@ -35,6 +36,15 @@ pub(super) fn check<'m>(
         outer.has(AttrKind::OptimizeNone) && !is_forced && options.enforces(Policy::NoInline)
     })?;
     rule(Policy::Prologue, &|| has_prologue_code(callee))?;
+    // LLVM adds these before it inlines anything, even what is `alwaysinline`.
+    rule(Policy::PendingInstrumentation, &|| {
+        info.has_entry_hooks
+            || info.has_profile_counters && !counters::can_move(callee, caller)
+            || callee.awaits_gcov()
+            || caller.awaits_gcov()
+    })?;
+    // Who forces inlining means the caller's.
+    rule(Policy::ReturnAddress, &|| info.sees_its_call && !is_forced)?;
     rule(Policy::StackSize, &|| {
         let calls_itself = || caller.users(caller.id()).any(|user| caller.callee(user) == Some(caller.id()));
         info.frame_size > MAX_FRAME_IN_RECURSION && !is_forced && calls_itself()

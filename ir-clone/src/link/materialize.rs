@@ -6,9 +6,9 @@ use ir_core::{GlobalId, GlobalProps, Mapper, Module, RemapClone, Value};
 
 use super::plan::{Fate, Plan, is_symbol};
 use super::{debug_info, flags, lists, resolution};
-use crate::Cloner;
 use crate::entry_point::{self, Role};
 use crate::map::{Memo, Translator};
+use crate::{Cloner, counters, identity};
 
 /// The globals of the source that take the place of one in the destination, and the properties that this had.
 pub(super) type Replaced = Vec<(GlobalId, GlobalProps)>;
@@ -95,10 +95,18 @@ impl Cloner<'_> {
         for &old in plan.order.iter().filter(|&old| matches!(plan.fates[old], Fate::Define(_))) {
             let new = self.imported(old).expect("it was declared");
             self.define_global(module, old, new, &mut memo);
+            if self.foreign.is_none_or(|foreign| !is_symbol(foreign.global(old))) {
+                identity::clear(module, new);
+            }
             match self.source(module).global(old).comdat.filter(|comdat| plan.comdats.contains(comdat)) {
                 Some(_) => Translator::new(module, self, &mut memo).copy_comdat(old, new),
                 None if self.foreign.is_none() => make_local(module, new),
                 None => {}
+            }
+            if let Some((original, copy)) = self.source(module).as_function(old).zip(module.as_function(new))
+                && counters::needs_comdat(self.source(module).function(original))
+            {
+                counters::give_comdat(module, copy);
             }
             for entry in
                 self.foreign.iter().flat_map(|foreign| entry_point::annotations(foreign, old)).collect::<Vec<_>>()
@@ -159,6 +167,7 @@ impl Cloner<'_> {
         for (&old, &new) in plan.tables.iter().zip(tables) {
             Translator::new(module, self, memo).define_data(old, new);
             module.set_global_attachment(new, "dbg", None);
+            identity::clear(module, new);
             make_local(module, new);
         }
     }

@@ -4,6 +4,7 @@ use hashbrown::HashSet;
 use ir_core::__private::ModuleShortCuts;
 use ir_core::__private::spec::attachments::{About, AttachmentInfo};
 use ir_core::__private::spec::attributes::{StringAttr, StringValue};
+use ir_core::__private::spec::instrumentation::COVERAGE_NAMES;
 use ir_core::__private::spec::intrinsics::IntrinsicInfo;
 use ir_core::{
     AttrSlot, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, GlobalRef, Intrinsic,
@@ -41,10 +42,11 @@ pub(crate) fn of_global<'m>(module: &'m Module, id: GlobalId, extent: Extent<'_>
         walk.code(function, blocks.iter().copied());
         return walk.found;
     }
-    let is_indirect = matches!(global.kind(), GlobalKind::Alias | GlobalKind::IFunc);
+    let needs_definitions =
+        matches!(global.kind(), GlobalKind::Alias | GlobalKind::IFunc) || global.name() == COVERAGE_NAMES;
     walk.data_of = Some(id);
     for (_, value) in global.operands() {
-        walk.constant(value, if is_indirect { Strength::Definition } else { Strength::Address });
+        walk.constant(value, if needs_definitions { Strength::Definition } else { Strength::Address });
     }
     for attachment in module.attachments(global.attachments()) {
         if AttachmentInfo::of(module.symbol(attachment.kind)).about == About::Binding {

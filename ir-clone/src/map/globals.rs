@@ -119,7 +119,8 @@ impl Cloner<'_> {
         translator.copy_props(old, new);
         translator.begin_copy(source, destination);
         self.copy_whole_body(module, &mut map);
-        self.copy_header(module, &mut map);
+        self.copy_operands(module, &mut map);
+        self.copy_metadata(module, &mut map);
         memo.constants = map.memo.constants;
     }
 }

@@ -2,15 +2,16 @@
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::__private::ModuleShortCuts;
+use ir_core::__private::spec::instrumentation::GCOV_FILES;
 use ir_core::{
     Field, GlobalId, GlobalProps, GlobalRef, Linkage, Mapper, MdId, MdKey, MdValue, Module, RemapClone, Visibility,
 };
 
 use super::owners::{Half, Part};
 use super::{ModuleHalf, ModuleSplit};
-use crate::Cloner;
 use crate::link::lists;
 use crate::map::{Memo, Translator};
+use crate::{Cloner, identity};
 
 impl ModuleSplit<'_> {
     pub(super) fn half(&self, half: Half) -> ModuleHalf {
@@ -54,6 +55,10 @@ impl ModuleSplit<'_> {
             }
             if owners.is_shared(global) {
                 export(global, module.global_mut(new));
+                // The other half knows it by the name and linkage that it has now.
+                if global.linkage.is_local() {
+                    identity::clear(&mut module, new);
+                }
             }
         }
 
@@ -76,6 +81,9 @@ impl ModuleSplit<'_> {
         for named in source.all_named_metadata() {
             let nodes = named.nodes.iter().map(|&node| translator.node(node)).collect();
             *translator.module.named_metadata_mut(source.symbol(named.name)) = nodes;
+        }
+        if half == Half::Picked {
+            rename_gcov_files(&mut module);
         }
         let elsewhere = self.variables_elsewhere(half).filter_map(|node| cloner.known.imported.nodes.get(node));
         unlist_variables(&mut module, &elsewhere.collect());
@@ -104,6 +112,21 @@ fn export(original: GlobalRef<'_>, props: &mut GlobalProps) {
         Linkage::LinkOnceOdr => Linkage::WeakOdr,
         other => other,
     };
+}
+
+/// Makes `a.gcno` and `a.gcda` into `a.picked.gcno` and `a.picked.gcda`, or each half would overwrite the other's.
+fn rename_gcov_files(module: &mut Module) {
+    for entry in module.named_metadata(GCOV_FILES).to_vec() {
+        let mut fields: Vec<_> = module.node(entry).fields().collect();
+        for field in &mut fields {
+            let MdValue::String(path) = field.value else { continue };
+            let mut path = module.symbol(path).to_vec();
+            let extension = path.iter().rposition(|&byte| byte == b'.').unwrap_or(path.len());
+            path.splice(extension..extension, *b".picked");
+            field.value = MdValue::String(module.intern_symbol(path));
+        }
+        module.edit_node(entry, |old| *old = fields);
+    }
 }
 
 /// Takes variables out of their compile units. A debugger that found one here would call it optimised out.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use ir_core::__private::spec::cpuid::{self, FIRST_EXTENDED_LEAF, LAST_LEAF, OSXSAVE, Word, YMM_STATE};
+use ir_core::__private::spec::cpuid::{
+    self, AVX, AVX10_VERSION, AVX10_VERSIONS, AVX512_STATE, OSXSAVE, Word, YMM_STATE,
+};
 use ir_core::inst::{Call, IntPredicate};
 use ir_core::{AsmFlags, Builder, Constant, InlineAsm, InstId, TypeId, Value};
 
@@ -38,6 +40,11 @@ fn has_bits(builder: &mut Builder<'_>, word: Value, bits: u32) -> InstId {
     builder.icmp(IntPredicate::Eq, found, bits)
 }
 
+fn is_at_least(builder: &mut Builder<'_>, word: Value, least: u32) -> InstId {
+    let least = number(builder, least);
+    builder.icmp(IntPredicate::Uge, word, least)
+}
+
 /// Runs an instruction that takes and gives 32-bit registers.
 fn run(builder: &mut Builder<'_>, mnemonic: &str, outputs: &[&str], inputs: &[(&str, u32)]) -> InstId {
     let constraints =
@@ -56,29 +63,37 @@ impl Processor {
     /// Whether it has these features, and all that they imply.
     pub fn has_all(&mut self, builder: &mut Builder<'_>, set: &[String]) -> Value {
         let target = triple(builder.module());
-        // Darwin starts to save the registers of AVX-512 when they are first used.
-        let stated = if target.has("apple") || target.has("darwin") { YMM_STATE } else { u32::MAX };
+        let stated = if target.has("apple") || target.has("darwin") { !AVX512_STATE } else { u32::MAX };
         let features = target.back_end().expect("x86 has one").features("", "", set.iter().map(String::as_str));
         let (mut words, mut state) = (BTreeMap::<Word, u32>::new(), 0);
         for (_, test) in cpuid::tests().filter(|(name, _)| features.contains(name)) {
             *words.entry(test.word).or_default() |= 1 << test.bit;
             state |= test.state & stated;
         }
+        if state & YMM_STATE != 0 {
+            *words.entry(AVX.word).or_default() |= 1 << AVX.bit;
+        }
         let mut needs: Vec<_> = words.into_iter().map(|(word, bits)| (self.word(builder, word), bits)).collect();
         needs.extend((state != 0).then(|| (self.saved_state(builder), state)));
-        let answers: Vec<_> = needs.into_iter().map(|(word, bits)| has_bits(builder, word, bits)).collect();
+        let mut answers: Vec<_> = needs.into_iter().map(|(word, bits)| has_bits(builder, word, bits)).collect();
+        let versions = AVX10_VERSIONS.iter().filter(|(name, _)| features.contains(name));
+        if let Some(least) = versions.map(|&(_, version)| version).max() {
+            let word = self.word(builder, AVX10_VERSION);
+            let version = builder.and(word, 0xff);
+            answers.push(is_at_least(builder, version.into(), least));
+        }
         answers.into_iter().reduce(|all, answer| builder.and(all, answer)).expect("each feature has a test").into()
     }
 
+    /// A word, or 0 if the processor lacks it.
     fn word(&mut self, builder: &mut Builder<'_>, word: Word) -> Value {
-        let found = self.raw_word(builder, word);
-        if word.leaf <= 1 || word.leaf >= FIRST_EXTENDED_LEAF {
-            return found;
+        let mut found = self.raw_word(builder, word);
+        for (limit, least) in word.limits() {
+            let last = self.raw_word(builder, limit);
+            let exists = is_at_least(builder, last, least);
+            found = builder.select(exists, found, 0).into();
         }
-        // For a leaf that it lacks, a processor gives the contents of another.
-        let (last, leaf) = (self.raw_word(builder, LAST_LEAF), number(builder, word.leaf));
-        let exists = builder.icmp(IntPredicate::Uge, last, leaf);
-        builder.select(exists, found, 0).into()
+        found
     }
 
     fn raw_word(&mut self, builder: &mut Builder<'_>, Word { leaf, subleaf, register }: Word) -> Value {

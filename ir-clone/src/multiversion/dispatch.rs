@@ -1,14 +1,16 @@
 //! The code that picks a version.
 
-use ir_core::inst::{AtomicOrdering, Atomicity, Call, IntPredicate, Load, Store, TailKind};
+use ir_core::__private::spec::attributes::NOT_INSTRUMENTED;
+use ir_core::inst::{AtomicOrdering, Atomicity, IntPredicate, Load, Store, TailKind};
 use ir_core::{
     Align, AttrKind, AttrSlot, Builder, FunctionId, GlobalId, GlobalKind, GlobalOperand, InstId, Module, Position,
     TypeId, Value,
 };
 
 use super::cpuid::Processor;
-use super::plan::Root;
+use super::plan::{Dispatch, Root};
 use super::{Multiversioned, Test};
+use crate::identity;
 use crate::signature::forwarder;
 
 /// What the selector gives where the processor has no set. 0 stands for not knowing yet.
@@ -31,13 +33,17 @@ fn start(module: &mut Module, function: FunctionId) -> Builder<'_> {
     function.into_builder(Position::End(entry))
 }
 
+/// Lets a function run before any run-time library has started, and from within the hooks of one.
+fn forbid_instrumentation(builder: &mut Builder<'_>) {
+    NOT_INSTRUMENTED.iter().for_each(|&kind| builder.add_attr(AttrSlot::Function, kind));
+}
+
 /// Makes a function the internal default version, and gives the dispatcher, which is empty yet.
-pub(super) fn take_symbol(module: &mut Module, &Root { function, is_ifunc }: &Root) -> GlobalId {
-    if !is_ifunc {
-        let dispatcher = forwarder::split_symbol(module, function, ".default");
-        module.global_mut(function).comdat = None;
-        return dispatcher.global();
+pub(super) fn take_symbol(module: &mut Module, &Root { function, dispatch }: &Root) -> GlobalId {
+    if dispatch != Dispatch::Ifunc {
+        return forwarder::split_symbol(module, function, ".default", false).global();
     }
+    identity::clear(module, function.into());
     let old = module.global(function);
     let (name, props, ty, addr_space) = (old.name().to_vec(), old.props().clone(), old.value_type(), old.addr_space());
     let derived = module.unused_name([&name[..], b".default"].concat());
@@ -64,9 +70,11 @@ impl Selector {
         builder.add_attr(AttrSlot::Function, AttrKind::NoInline);
         let (mut processor, mut best) = (Processor::default(), builder.module_mut().const_int(TypeId::I32, DEFAULT));
         if test.is_none() {
-            [AttrKind::NoUnwind, AttrKind::WillReturn]
-                .into_iter()
-                .for_each(|kind| builder.add_attr(AttrSlot::Function, kind));
+            // Its caller may be code of a kernel, which has no red zone and cannot save the vector registers.
+            for kind in [AttrKind::NoUnwind, AttrKind::WillReturn, AttrKind::NoImplicitFloat, AttrKind::NoRedZone] {
+                builder.add_attr(AttrSlot::Function, kind);
+            }
+            forbid_instrumentation(&mut builder);
         }
         for &set in order {
             let is_there = match &mut test {
@@ -80,9 +88,12 @@ impl Selector {
     }
 
     /// Fills a dispatcher, and gives the instructions that its attributes may not allow.
-    pub fn dispatch(&mut self, module: &mut Module, done: &Multiversioned) -> Vec<(FunctionId, InstId)> {
+    pub fn dispatch(&mut self, module: &mut Module, root: &Root, done: &Multiversioned) -> Vec<(FunctionId, InstId)> {
         match module.as_function(done.dispatcher) {
-            Some(dispatcher) => self.write_function(module, dispatcher, done).map(|inst| (dispatcher, inst)).into(),
+            Some(dispatcher) => {
+                let tail = if root.dispatch == Dispatch::Jump { TailKind::MustTail } else { TailKind::Tail };
+                self.write_function(module, dispatcher, tail, done).map(|inst| (dispatcher, inst)).into()
+            }
             None => {
                 self.write_resolver(module, done);
                 Vec::new()
@@ -95,6 +106,7 @@ impl Selector {
         let resolver = add_internal(module, &name, TypeId::PTR);
         module.set_global_operand(done.dispatcher, GlobalOperand::Target, Some(resolver.into()));
         let mut builder = start(module, resolver);
+        forbid_instrumentation(&mut builder);
         let (choice, mut address) = (builder.call_function(self.function, ()), Value::from(done.default));
         for (set, &version) in done.versions.iter().enumerate() {
             let is_chosen = builder.icmp(IntPredicate::Eq, choice, choice_of(set));
@@ -103,7 +115,13 @@ impl Selector {
         builder.ret(Some(address));
     }
 
-    fn write_function(&mut self, module: &mut Module, dispatcher: FunctionId, done: &Multiversioned) -> [InstId; 3] {
+    fn write_function(
+        &mut self,
+        module: &mut Module,
+        dispatcher: FunctionId,
+        tail: TailKind,
+        done: &Multiversioned,
+    ) -> [InstId; 3] {
         let (align, atomic) = (Align::new(4), Some(Atomicity::new(AtomicOrdering::Monotonic)));
         let cache = *self.cache.get_or_insert_with(|| {
             let (name, unknown) = (module.unused_name("multiversion.choice"), module.const_zero(TypeId::I32));
@@ -112,9 +130,6 @@ impl Selector {
             module.global_mut(cache).align = align;
             cache
         });
-        let is_chained =
-            module.function(done.default).insts_of::<Call>().any(|(_, call)| call.tail == Some(TailKind::MustTail));
-        let tail = Some(if is_chained { TailKind::MustTail } else { TailKind::Tail });
         // Inlined into the dispatcher, a version would lose its features.
         done.versions.iter().for_each(|&id| module.edit(id).remove_attr(AttrSlot::Function, AttrKind::AlwaysInline));
 
@@ -135,7 +150,7 @@ impl Selector {
         let mut call = |callee| {
             let block = builder.append_block("");
             builder.position_at_end(block);
-            forwarder::write_call(&mut builder, callee, tail);
+            forwarder::write_call(&mut builder, callee, Some(tail));
             block
         };
         let default = call(done.default);

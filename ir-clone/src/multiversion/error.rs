@@ -49,11 +49,22 @@ pub enum Obstacle {
     /// its arguments laid out by its callers.
     #[error("it is entered in a way that a dispatcher cannot pass on")]
     SpecialEntry,
-    /// It is variadic, and cannot be an ifunc.
-    #[error("it is variadic, and its dispatcher cannot be an ifunc")]
+    /// It is variadic and is no ifunc, and its dispatcher cannot jump to a version: the target is not x86-64, it has a
+    /// `byval` parameter, or MemorySanitizer is to instrument it.
+    #[error(
+        "it is variadic, and a dispatcher passes such arguments on only for x86-64, with no `byval` and no MemorySanitizer"
+    )]
     Variadic,
     /// With the new features, a vector or a float would travel in other registers than its callers, or a function that
-    /// it calls and that is not copied, expect.
-    #[error("it takes, returns or passes a vector or a float that the new features move to other registers")]
+    /// it calls and that is not copied, expect. Or one of those calls would keep other registers, as under
+    /// `preserve_allcc`.
+    #[error("it takes, returns, passes or saves a vector or a float that the new features move to other registers")]
     Registers,
+    /// `llvm.returnaddress` or its kin would see the dispatcher: that cannot jump to a version, as the function has a
+    /// `byval` parameter or the target is neither x86-64 nor AArch64. Or the function is `alwaysinline`.
+    #[error("its return address or its caller's frame is read, and a dispatcher would change that")]
+    ReturnAddress,
+    /// Its profile record is still to be made, and would have the address of a version.
+    #[error("its profile counters are not lowered yet, and value profiling would not know its dispatcher's address")]
+    ValueProfile,
 }

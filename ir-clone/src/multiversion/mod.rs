@@ -15,7 +15,7 @@
 //! let done = Multiversion::new(["+popcnt"])?.apply(&mut module, &[ones])?;
 //!
 //! assert_eq!(module.function(done.functions[0].versions[0]).name(), "ones.popcnt");
-//! assert!(module.to_string().contains("@ones = ifunc i32 (i32), ptr @ones.resolver"));
+//! assert!(module.to_string().contains("tail call i32 @ones.popcnt(i32 %x)"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -23,6 +23,7 @@ mod cpuid;
 mod dispatch;
 mod error;
 mod plan;
+mod registers;
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::__private::ModuleShortCuts;
@@ -42,6 +43,7 @@ pub struct Multiversion<'h> {
     /// The entries of each, with their signs.
     sets: Vec<Vec<String>>,
     test: Option<Test<'h>>,
+    ifunc: bool,
 }
 
 /// What [`Multiversion`] did.
@@ -60,7 +62,7 @@ pub struct MultiversionReport {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Multiversioned {
-    /// The ifunc or the function that has its name, linkage and address.
+    /// The function, or the ifunc, that has its name, linkage and address.
     pub dispatcher: GlobalId,
     /// The function as it was, with its id. It is internal, and named `NAME.default`.
     pub default: FunctionId,
@@ -86,7 +88,11 @@ impl<'h> Multiversion<'h> {
             entries.filter(|entries| !entries.is_empty()).ok_or_else(|| MultiversionError::BadSet(set.into()))
         };
         let sets = sets.into_iter().map(|set| parse(set.as_ref())).collect::<Result<Vec<_>, _>>()?;
-        if sets.is_empty() { Err(MultiversionError::BadSet(String::new())) } else { Ok(Self { sets, test: None }) }
+        if sets.is_empty() {
+            Err(MultiversionError::BadSet(String::new()))
+        } else {
+            Ok(Self { sets, test: None, ifunc: false })
+        }
     }
 
     /// Replaces the built-in test, which is for x86-64 only. `test` is given the entries of a set, and writes code that
@@ -98,6 +104,16 @@ impl<'h> Multiversion<'h> {
         self
     }
 
+    /// Sets whether a dispatcher is an ifunc where it can be, so that the loader picks the version once. That is on a
+    /// target that has ifuncs, with the built-in test, for a function that is only called and is in no comdat.
+    ///
+    /// Whether the program then loads depends on how it is linked, which the module does not show: a static program
+    /// needs the C library's start-up code, and a shared library cannot call an ifunc of the program.
+    #[must_use]
+    pub fn ifunc(self, ifunc: bool) -> Self {
+        Self { ifunc, ..self }
+    }
+
     /// Gives all these functions their versions, or none.
     ///
     /// # Errors
@@ -106,7 +122,7 @@ impl<'h> Multiversion<'h> {
     /// # Panics
     /// If the test panics or gives no `i1`. The module is then as it was.
     pub fn apply(self, module: &mut Module, functions: &[FunctionId]) -> Result<MultiversionReport, MultiversionError> {
-        let mut plan = Plan::new(module, functions, &self.sets, self.test.is_some())?;
+        let mut plan = Plan::new(module, functions, &self)?;
         if plan.refusals.is_empty() {
             Ok(self.carry_out(module, plan))
         } else {
@@ -123,7 +139,7 @@ impl<'h> Multiversion<'h> {
         module: &mut Module,
         functions: &[FunctionId],
     ) -> Result<MultiversionReport, MultiversionError> {
-        let plan = Plan::new(module, functions, &self.sets, self.test.is_some())?;
+        let plan = Plan::new(module, functions, &self)?;
         Ok(self.carry_out(module, plan))
     }
 
@@ -158,7 +174,8 @@ impl<'h> Multiversion<'h> {
             }
             _ => true,
         });
-        let added: Vec<_> = functions.iter().flat_map(|done| selector.dispatch(module, done)).collect();
+        let added: Vec<_> =
+            roots.iter().zip(&functions).flat_map(|(root, done)| selector.dispatch(module, root, done)).collect();
         weaken_attrs(module, added);
         MultiversionReport { functions, helpers, refusals }
     }
@@ -204,6 +221,10 @@ fn copy_for(
 
 impl std::fmt::Debug for Multiversion<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Multiversion").field("sets", &self.sets).finish_non_exhaustive()
+        formatter
+            .debug_struct("Multiversion")
+            .field("sets", &self.sets)
+            .field("ifunc", &self.ifunc)
+            .finish_non_exhaustive()
     }
 }

@@ -1,23 +1,32 @@
-//! Which functions get versions, which are copied along with them, and which dispatchers can be ifuncs.
+//! Which functions get versions, which are copied along with them, and what kind each dispatcher is.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use ir_core::__private::spec::attachments::{About, AttachmentInfo};
 use ir_core::__private::spec::attributes::{Abi, KeywordInfo};
 use ir_core::__private::spec::targets::Family;
 use ir_core::inst::CallSite;
-use ir_core::{
-    AttrKind, AttrSlot, Constant, FunctionId, FunctionRef, GlobalOperand, GlobalUse, Intrinsic, Linkage, Module, TypeId,
-};
+use ir_core::{AttrKind, AttrSlot, FunctionId, FunctionRef, GlobalOperand, GlobalUse, Intrinsic, Linkage, Module};
 
-use super::{MultiversionError, Obstacle, Refusal, cpuid};
+use super::registers::{Registers, changes_saved_registers};
+use super::{Multiversion, MultiversionError, Obstacle, Refusal, cpuid};
+use crate::caller_frame::Observers;
 use crate::signature::external_uses::ExternalUses;
-use crate::signature::vectors::Widths;
-use crate::target::{Subtarget, triple};
-use crate::{check, entry_point, params};
+use crate::target::triple;
+use crate::{check, counters, entry_point, params};
+
+/// How a dispatcher gets to a version.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dispatch {
+    /// By a call, which the back end may turn into a jump.
+    Call,
+    /// By a `musttail` call, which leaves no frame and passes variadic arguments on.
+    Jump,
+    Ifunc,
+}
 
 pub(super) struct Root {
     pub function: FunctionId,
-    pub is_ifunc: bool,
+    pub dispatch: Dispatch,
 }
 
 pub(super) struct Plan {
@@ -27,31 +36,26 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(
-        module: &Module,
-        chosen: &[FunctionId],
-        sets: &[Vec<String>],
-        has_own_test: bool,
-    ) -> Result<Self, MultiversionError> {
+    pub fn new(module: &Module, chosen: &[FunctionId], options: &Multiversion<'_>) -> Result<Self, MultiversionError> {
+        let has_own_test = options.test.is_some();
         let has_test = has_own_test || triple(module).is_x86_64();
         if has_test && !has_own_test {
-            cpuid::check(sets)?;
+            cpuid::check(&options.sets)?;
         }
         // A resolver runs while the program is loaded, when a user's test may not work yet.
-        let (has_ifuncs, outside) = (!has_own_test && triple(module).has_ifuncs(), ExternalUses::of(module));
-        let mut registers = Registers { sets, widths: Widths::default(), moved: HashMap::new() };
-        let (mut plan, mut seen) =
-            (Self { roots: Vec::new(), helpers: Vec::new(), refusals: Vec::new() }, HashSet::new());
+        let has_ifuncs = options.ifunc && !has_own_test && triple(module).has_ifuncs();
+        let outside = has_ifuncs.then(|| ExternalUses::of(module));
+        let observers = Observers::of(module);
+        let mut registers = Registers::new(&options.sets);
+        let mut plan = Self { roots: Vec::new(), helpers: Vec::new(), refusals: Vec::new() };
+        let mut seen = HashSet::new();
         for function in chosen.iter().filter(|&&id| seen.insert(id)).map(|&id| module.function(id)) {
-            let is_ifunc = has_ifuncs && !outside.is_entry_point(function) && can_be_ifunc(function);
-            match check_root(function) {
+            let is_ifunc = outside.as_ref().is_some_and(|it| !it.is_entry_point(function) && can_be_ifunc(function));
+            match choose_dispatch(function, is_ifunc, observers.see_call_of(function)) {
                 _ if !has_test => plan.refuse(function, Obstacle::NoTest),
                 Err(obstacle) => plan.refuse(function, obstacle),
-                Ok(()) if function.signature().variadic && !is_ifunc => plan.refuse(function, Obstacle::Variadic),
-                Ok(()) if registers.move_for(function, function.global().value_type()) => {
-                    plan.refuse(function, Obstacle::Registers)
-                }
-                Ok(()) => plan.roots.push(Root { function: function.id(), is_ifunc }),
+                Ok(_) if registers.change_entry(function) => plan.refuse(function, Obstacle::Registers),
+                Ok(dispatch) => plan.roots.push(Root { function: function.id(), dispatch }),
             }
         }
 
@@ -101,9 +105,40 @@ fn check_root(function: FunctionRef<'_>) -> Result<(), Obstacle> {
         || (0..function.params().len()).any(|position| params::is_in_argument_area(function, position))
     {
         Err(Obstacle::SpecialEntry)
+    } else if counters::records_address(function) {
+        Err(Obstacle::ValueProfile)
     } else {
         Ok(())
     }
+}
+
+/// `is_call_seen` says whether a frame of the dispatcher's would show, as through `llvm.returnaddress`.
+fn choose_dispatch(function: FunctionRef<'_>, is_ifunc: bool, is_call_seen: bool) -> Result<Dispatch, Obstacle> {
+    check_root(function)?;
+    let attrs = function.attrs(AttrSlot::Function);
+    // It means the frame of the function that it is inlined into, and a version is never inlined.
+    if is_call_seen && attrs.has(AttrKind::AlwaysInline) {
+        return Err(Obstacle::ReturnAddress);
+    }
+    if is_ifunc {
+        return Ok(Dispatch::Ifunc);
+    }
+    let target = triple(function.module());
+    // Back ends overwrite a `byval` argument while they pass it on.
+    let has_byval = (0..function.params().len()).any(|it| function.attrs(AttrSlot::Param(it)).has(AttrKind::ByVal));
+    let can_jump = !has_byval && (target.is_x86_64() || target.family() == Family::AArch64);
+    if function.signature().variadic {
+        // MemorySanitizer would take the dispatcher's call for one with no variadic arguments, and forget their state.
+        let is_forwarded = can_jump && target.is_x86_64() && !attrs.has(AttrKind::SanitizeMemory);
+        return if is_forwarded { Ok(Dispatch::Jump) } else { Err(Obstacle::Variadic) };
+    }
+    if is_call_seen && !can_jump {
+        return Err(Obstacle::ReturnAddress);
+    }
+    // A hook is told the return address, and a cycle of `musttail` calls must not grow the stack.
+    let is_chained = function.insts().any(|inst| params::is_musttail(function, inst));
+    let jumps = is_call_seen || is_chained || can_jump && function.has_entry_hooks();
+    Ok(if jumps { Dispatch::Jump } else { Dispatch::Call })
 }
 
 /// An ifunc has no attributes, comdat, section or metadata, and linkers do not agree on what its address is.
@@ -130,58 +165,6 @@ fn can_be_ifunc(function: FunctionRef<'_>) -> bool {
         && global.operands().all(|(which, _)| which == GlobalOperand::Personality)
         && !attachments.iter().any(|it| AttachmentInfo::of(module.symbol(it.kind)).about == About::Address)
         && !function.attrs(AttrSlot::Function).has(AttrKind::Convergent)
+        && !changes_saved_registers(module, function.attrs(AttrSlot::Function))
         && module.global_uses(function.id()).into_iter().all(is_plain_call)
-}
-
-/// What the new features do to the way that values are passed.
-struct Registers<'s> {
-    sets: &'s [Vec<String>],
-    widths: Widths,
-    /// For a function, whether any set moves its scalar floats, and whether any moves its vectors.
-    moved: HashMap<FunctionId, [bool; 2]>,
-}
-
-impl Registers<'_> {
-    /// Whether a copy of the function would pass something of this type otherwise than the original.
-    fn move_for(&mut self, function: FunctionRef<'_>, ty: TypeId) -> bool {
-        let (module, held) = (function.module(), self.widths.of(function.module(), ty));
-        if held.vector_bits == 0 && !held.has_floats {
-            return false;
-        }
-        let Some(back_end) = triple(module).back_end() else { return held.vector_bits > 0 };
-        let [floats, vectors] = *self.moved.entry(function.id()).or_insert_with(|| {
-            let subtarget = Subtarget::of(module, function.attrs(AttrSlot::Function));
-            let kept: Vec<_> = self.sets.iter().map(|set| subtarget.keeps_registers_with(set, back_end)).collect();
-            [0, 1].map(|kind| kept.iter().any(|kept| !kept[kind]))
-        });
-        // On x86 a vector of up to 128 bits goes where a float does.
-        let narrow = if back_end.family() == Family::X86 { 128 } else { 0 };
-        floats || vectors && held.vector_bits > narrow
-    }
-
-    /// Those of `copies` that must keep their features, since they pass such a value to a function that does.
-    fn stuck(&mut self, module: &Module, copies: &[FunctionId]) -> HashSet<FunctionId> {
-        let mut callers: HashMap<_, Vec<_>> = copies.iter().map(|&id| (id, Vec::new())).collect();
-        let mut pending = Vec::new();
-        for caller in copies.iter().map(|&id| module.function(id)) {
-            for (inst, call) in caller.body().calls() {
-                let is_inline = caller.inst(inst).is_intrinsic_call(module)
-                    || matches!(module.constant(call.callee), Some(Constant::InlineAsm(_)));
-                let mut types = call.args.iter().map(|&arg| caller.type_of(arg)).chain([caller.result_type(inst)]);
-                if !is_inline && types.any(|ty| self.move_for(caller, ty)) {
-                    caller
-                        .callee(inst)
-                        .and_then(|callee| callers.get_mut(&callee))
-                        .unwrap_or(&mut pending)
-                        .push(caller.id());
-                }
-            }
-        }
-        let mut stuck = HashSet::new();
-        while let Some(function) = pending.pop() {
-            stuck.insert(function);
-            pending.extend(callers.remove(&function).unwrap_or_default());
-        }
-        stuck
-    }
 }

@@ -20,7 +20,7 @@ impl Cloner<'_> {
     /// The map ends up with the folded value for a folded instruction, and nothing for dead code.
     ///
     /// # Errors
-    /// As for [`clone_function_into`](Self::clone_function_into).
+    /// As for [`clone_function_into`](Self::clone_function_into), and if gcov has yet to instrument the source.
     ///
     /// # Examples
     /// ```
@@ -41,6 +41,7 @@ impl Cloner<'_> {
     /// ```
     #[doc(alias = "CloneAndPruneFunctionInto")]
     pub fn prune_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
+        self.check_pruning(module, map)?;
         let template = Template::for_one_copy(self.checked_body(module, map)?);
         self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &template, None))
     }
@@ -76,11 +77,20 @@ impl Cloner<'_> {
         map: &mut ValueMap,
         start: InstId,
     ) -> Result<ClonedCode, CloneError> {
+        self.check_pruning(module, map)?;
         self.check_copy(module, map)?;
         let body = self.source(module).shared_body(map.source());
         self.require_mapped(module, map, live_in(&body, start)?)?;
         let template = Template::for_one_copy(body);
         self.with_header(module, map, |cloner, module, map| cloner.prune_body(module, map, &template, Some(start)))
+    }
+
+    fn check_pruning(&self, module: &Module, map: &ValueMap) -> Result<(), CloneError> {
+        if self.foreign.is_none() && module.function(map.source()).awaits_gcov() {
+            Err(CloneError::Gcov)
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn prune_body(

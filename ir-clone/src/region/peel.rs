@@ -10,6 +10,7 @@ use super::blocks::{PhiEntry, retain_entries};
 use super::lcssa::{dominated_exits, form_lcssa};
 use super::loops::ensure_preheader;
 use super::{Region, RegionError, SourceAtoms, check};
+use crate::CloneError;
 use crate::budget::{Budget, Mark, blocks_size, parts_size};
 use crate::{Cloner, ValueMap};
 
@@ -127,6 +128,10 @@ fn peel_disjoint(
     let mut room = MAX_ITEMS.saturating_sub(function.inst_capacity());
     let (mut planned, mark) = (budget.clone(), Mark::of(function.module(), Some(function.id())));
     for &id in ids {
+        if function.view().awaits_gcov() {
+            refusals.push((loops.header(id), CloneError::Gcov.into()));
+            continue;
+        }
         let region = Region::new(loops.blocks(id));
         let size: usize = region.blocks.iter().map(|&block| function.block_items(block).count()).sum();
         let left = room.checked_sub(size.saturating_mul(count)).ok_or(RegionError::TooLarge);

@@ -7,7 +7,7 @@ use ir_core::{
 
 use super::{Change, Exposure, Reason, Rewriter, attributes, vectors};
 use crate::target::triple;
-use crate::{entry_point, params};
+use crate::{counters, entry_point, params};
 
 /// A call, by its function and instruction.
 pub(super) type Site = (FunctionId, InstId);
@@ -73,6 +73,10 @@ impl Rewriter {
             Some(why) if function.signature().variadic => return Err(Reason::Variadic(why)),
             Some(why) if function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) => {
                 return Err(Reason::ReturnsTwice(why));
+            }
+            Some(why) if self.observers.see_call_of(function) => return Err(Reason::ReturnAddress(why)),
+            Some(why) if counters::records_address(function) || !counters::can_leave_comdat(function) => {
+                return Err(Reason::ProfileCounters(why));
             }
             Some(_) => Some(self.forwarding(function, &mut calls, irregular)),
         };

@@ -92,6 +92,14 @@ pub enum Reason {
     /// A user's terminator may return and does not say so, or has no way to return the new result.
     #[error("`{0}` cannot return the new result; give it `returns(FIELD)` with an `Option<Value>`, or `no_return`")]
     CustomReturn(Opcode),
+    /// `llvm.returnaddress` or its kin would give the forwarder's address or frame, in the place of the caller's.
+    #[error("its return address or its caller's frame is read, and it would need a forwarder since {0}")]
+    ReturnAddress(Exposure),
+    /// LLVM would make its profile record for the body, which has another address and comdat than the symbol.
+    #[error(
+        "its profile counters are not lowered yet and belong with its symbol, and it would need a forwarder since {0}"
+    )]
+    ProfileCounters(Exposure),
 }
 
 /// Why the old signature must stay within reach.

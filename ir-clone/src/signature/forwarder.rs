@@ -13,13 +13,12 @@ use super::Change;
 use super::check::Forwarding;
 use crate::entry_point::{self, Role};
 use crate::params::metadata;
+use crate::{counters, identity};
 
 /// Splits a function that still has its old signature into an internal body and a forwarder, and returns the
 /// forwarder and its call. That call is then rebuilt like any other.
 pub(super) fn split_off(module: &mut Module, change: &Change<'_>, forwarding: &Forwarding) -> (FunctionId, InstId) {
-    let forwarder = split_symbol(module, change.function, ".body");
-    let props = module.global_mut(change.function);
-    props.comdat = props.comdat.filter(|_| forwarding.body_keeps_comdat);
+    let forwarder = split_symbol(module, change.function, ".body", forwarding.body_keeps_comdat);
     let mut function = module.edit(forwarder);
     let entry = function.append_block("");
     let tail = change.result.is_none().then_some(TailKind::Tail);
@@ -27,7 +26,8 @@ pub(super) fn split_off(module: &mut Module, change: &Change<'_>, forwarding: &F
 }
 
 /// Makes `body` an internal function with `suffix` after its name, and gives the empty function that has its symbol now.
-pub(crate) fn split_symbol(module: &mut Module, body: FunctionId, suffix: &str) -> FunctionId {
+pub(crate) fn split_symbol(module: &mut Module, body: FunctionId, suffix: &str, keeps_comdat: bool) -> FunctionId {
+    let needs_comdat = counters::needs_comdat(module.function(body));
     let mut attrs = module.global(body).attrs;
     // LLVM spares the code of a library routine by its name, or it would become a call of itself.
     if is_libcall(&module.global(body).name()) {
@@ -37,7 +37,12 @@ pub(crate) fn split_symbol(module: &mut Module, body: FunctionId, suffix: &str) 
     module.global_mut(body).attrs = attrs;
     entry_point::restrict(module, forwarder, Role::Forwarder);
     entry_point::restrict(module, body, Role::Body);
-    module.global_mut(body).make_internal();
+    let props = module.global_mut(body);
+    props.make_internal();
+    props.comdat = props.comdat.filter(|_| keeps_comdat);
+    if needs_comdat {
+        counters::give_comdat(module, body);
+    }
     forwarder
 }
 
@@ -66,6 +71,7 @@ fn take_symbol(module: &mut Module, body: FunctionId, suffix: &str) -> FunctionI
         let own = metadata::without(module, attachments, others);
         module.set_global_attachments(function, own);
     }
+    identity::clear(module, body.into());
     module.as_function(id).expect("it was added as a function")
 }
 

@@ -8,6 +8,7 @@ use super::check::{Checked, names_frame};
 use super::external_uses::ExternalUses;
 use super::hook_code::HookCode;
 use super::{Change, Reason, SignatureError, chains, forwarder, getter, rebuild, vectors};
+use crate::caller_frame::Observers;
 
 /// Changes signatures in one module.
 ///
@@ -16,6 +17,7 @@ use super::{Change, Reason, SignatureError, chains, forwarder, getter, rebuild, 
 #[derive(Clone, Debug)]
 pub struct Rewriter {
     pub(super) external_uses: ExternalUses,
+    pub(super) observers: Observers,
     pub(super) whole_program: bool,
     pub(super) kept: HashSet<FunctionId>,
 }
@@ -75,7 +77,12 @@ pub struct Report {
 impl Rewriter {
     /// A rewriter for a module that others may be linked with.
     pub fn new(module: &Module) -> Self {
-        Self { external_uses: ExternalUses::of(module), whole_program: false, kept: HashSet::new() }
+        Self {
+            external_uses: ExternalUses::of(module),
+            observers: Observers::of(module),
+            whole_program: false,
+            kept: HashSet::new(),
+        }
     }
 
     /// Sets whether no other module calls into this one, so that an exported function needs no forwarder for that.

@@ -35,7 +35,8 @@ impl SpecializeOptions {
         Self::default()
     }
 
-    /// Sets whether the copy is folded and pruned. If not, it has a copy of every block and instruction.
+    /// Sets whether the copy is folded and pruned. If not, it has a copy of every block and instruction, as the
+    /// copy of a function that [gcov is to count](FunctionRef::awaits_gcov) always has.
     #[must_use]
     pub fn prune(self, prune: bool) -> Self {
         Self { prune }
@@ -165,8 +166,9 @@ fn specialize_checked(
         }
         map.insert(param, stand_in);
     }
+    let prunes = options.prune && !module.function(source).awaits_gcov();
     let code = Cloner::new().with_header(module, &mut map, |cloner, module, map| {
-        if options.prune { cloner.prune_body(module, map, template, None) } else { cloner.copy_body(module, map, body) }
+        if prunes { cloner.prune_body(module, map, template, None) } else { cloner.copy_body(module, map, body) }
     })?;
 
     let mut copy = module.edit(function);

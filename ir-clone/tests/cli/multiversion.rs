@@ -6,6 +6,7 @@ fn only_what_cannot_be_copied_or_dispatched_is_refused() {
         &["multiversion", "--features", "+avx2"],
         &[
             ("blockaddress_table", "addresses of its blocks"),
+            ("byval_varargs", "variadic"),
             ("convergent_token", "cannot pass on"),
             ("noduplicate_call", "noduplicate"),
         ],

@@ -1,6 +1,6 @@
-; @sum is only called, so it becomes an ifunc. The address of @scale is taken, so it stays a function. The copies call
+; @sum is only called, so it can be an ifunc. The address of @scale is taken, so it stays a function. The copies call
 ; each other, and get their own @step. The weak @hook is only ever called by its symbol.
-; RUN: multiversion -f sum -f scale -f hook --features avx2,fma -v
+; RUN: multiversion -f sum -f scale -f hook --features avx2,fma --ifunc -v
 target triple = "x86_64-pc-linux-gnu"
 
 @table = global ptr @scale

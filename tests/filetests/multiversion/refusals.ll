@@ -24,7 +24,7 @@ define void @calls() {
   ret void
 }
 
-define void @variadic(...) {
+define void @variadic(ptr byval(i64) %p, ...) {
   ret void
 }
 

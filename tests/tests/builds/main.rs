@@ -3,6 +3,8 @@
 
 mod cargo;
 mod clang;
+mod dispatchers;
+mod instrumentation;
 
 use std::fs;
 use std::process::{Command, Output};

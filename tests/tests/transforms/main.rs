@@ -3,7 +3,9 @@
 mod added_code;
 mod clone_equality;
 mod clone_into;
+mod identity;
 mod inline;
+mod instrumented;
 mod llvm_inline;
 mod llvm_inline_decisions;
 mod llvm_link;

@@ -99,12 +99,13 @@ fn what_needs_its_signature_is_refused() {
     for text in [
         "define void @f(ptr swifterror %e) { ret void }",
         "define x86_intrcc void @f(ptr byval(i32) %frame, i64 %code) { ret void }",
-        "@size = global <{ i32, i32 }> zeroinitializer
-         declare token @llvm.coro.id.async(i32, i32, i32, ptr)
-         define void @f(ptr %p, ptr %context) { call token @llvm.coro.id.async(i32 8, i32 8, i32 1, ptr @size)\n ret void }",
     ] {
         assert!(matches!(refusal(text, "null"), CloneError::Unbindable { position: 0, .. }), "{text}");
     }
+    let coroutine = "@size = global <{ i32, i32 }> zeroinitializer
+         declare token @llvm.coro.id.async(i32, i32, i32, ptr)
+         define void @f(ptr %p, ptr %context) { call token @llvm.coro.id.async(i32 8, i32 8, i32 1, ptr @size)\n ret void }";
+    assert_eq!(refusal(coroutine, "null"), CloneError::AsyncCoroutine);
 }
 
 #[test]

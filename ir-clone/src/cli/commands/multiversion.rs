@@ -20,6 +20,10 @@ pub struct Args {
     /// The features of one copy, such as `+avx2,+fma`; may be repeated
     #[arg(long, value_name = "LIST", required = true, allow_hyphen_values = true)]
     features: Vec<String>,
+    /// Let the loader pick, through an ifunc, where a function can be one. A static program then needs the C library,
+    /// and no shared library may call such a function of the program
+    #[arg(long)]
+    ifunc: bool,
 }
 
 impl Step for Args {
@@ -29,7 +33,7 @@ impl Step for Args {
 
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let (functions, mut summary) = (self.filter.functions(module)?, driver.summary("multiversion"));
-        let report = Multiversion::new(&self.features)?.apply_accepted(module, &functions)?;
+        let report = Multiversion::new(&self.features)?.ifunc(self.ifunc).apply_accepted(module, &functions)?;
         for refusal in &report.refusals {
             self.filter.refuse(&mut summary, module.global(refusal.function).name(), &refusal.obstacle)?;
         }

@@ -14,7 +14,7 @@ use super::{LinkError, Linked, names};
 use crate::link::plan::is_symbol;
 use crate::link::{compatible, debug_info, flags, lists, materialize, resolution};
 use crate::map::{Memo, Translator};
-use crate::{CloneError, Cloner};
+use crate::{CloneError, Cloner, identity};
 
 struct Join<'j> {
     module: &'j mut Module,
@@ -154,6 +154,9 @@ impl<'j> Join<'j> {
                 }
                 if is_shadow {
                     translator.module.global_mut(new).make_internal();
+                }
+                if is_shadow || translator.module.global(new).name() != old.name() {
+                    identity::clear(translator.module, new);
                 }
             }
             Ok(())
