@@ -34,8 +34,8 @@ pub enum Erasable {
 ///
 /// A comdat stays or goes as a whole. What assembly, an attribute, named metadata or the attachments of a global name
 /// is in use, and what only debug info names is not. Kernels, exports, variables in a named section and routines that
-/// a back end may call stay. So do the globals that LLVM's later passes look up by name, and the functions that coverage
-/// is to report on.
+/// a back end may call stay. So do the globals that LLVM's later passes look up by name, and the functions that
+/// coverage is to report on.
 ///
 /// ```
 /// use ir_core::{Module, passes::{Erasable, eliminate_dead_globals}};

@@ -72,7 +72,9 @@ static ROWS: &[Row] = &[
         ("avx512f", 16), ("evex512", 16), ("avx512dq", 17), ("avx512ifma", 21), ("avx512cd", 28), ("avx512bw", 30),
         ("avx512vl", 31),
     ]),
-    (word(7, 0, 2), 0, &[("waitpkg", 5), ("gfni", 8), ("rdpid", 22), ("cldemote", 25), ("movdiri", 27), ("movdir64b", 28)]),
+    (word(7, 0, 2), 0, &[
+        ("waitpkg", 5), ("gfni", 8), ("rdpid", 22), ("cldemote", 25), ("movdiri", 27), ("movdir64b", 28),
+    ]),
     (word(7, 0, 2), YMM_STATE, &[("vaes", 9), ("vpclmulqdq", 10)]),
     (word(7, 0, 2), ZMM_STATE, &[
         ("avx512vbmi", 1), ("avx512vbmi2", 6), ("avx512vnni", 11), ("avx512bitalg", 12), ("avx512vpopcntdq", 14),

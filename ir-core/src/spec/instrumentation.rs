@@ -7,6 +7,12 @@ use super::targets::Triple;
 /// The names of the functions that have a coverage record and no code. Lowering reads the initialiser of each entry.
 pub const COVERAGE_NAMES: &str = "__llvm_coverage_names";
 
+/// The header of a unit's coverage records, which `llvm.used` keeps whether or not their functions stay.
+pub const COVERAGE_MAPPING: &str = "__llvm_coverage_mapping";
+
+/// The table of names that lowering makes of all the counters' names and [`COVERAGE_NAMES`].
+pub const LOWERED_NAMES: &str = "__llvm_prf_nm";
+
 /// The module flag that makes the profile record of each function hold its address.
 pub const VALUE_PROFILING: &str = "EnableValueProfiling";
 

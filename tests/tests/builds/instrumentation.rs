@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use ir_tests::checked::assert_holds;
+
 use crate::Project;
 
 const HEADER: &str = "struct Big { long words[4]; };
@@ -194,4 +196,20 @@ fn the_halves_of_a_unit_count_what_the_whole_did() {
         assert_eq!(run(&project, "picked.o rest.o main.o") + &counts(&project), plain, "{flags}");
         project.done("rm -f *.gc?? *.profraw");
     }
+}
+
+#[test]
+fn linked_units_have_the_coverage_that_they_had_apart() {
+    let project = project();
+    project.done(&format!("clang++-22 -w {SOURCE_COVERAGE} -c other.cpp main.cpp"));
+    let plain = run(&project, "other.o main.o") + &profile(&project);
+    let link = concat!(env!("CARGO_BIN_EXE_program"), " link main.ll other.ll -o both.ll");
+    project.done(&format!(
+        "clang++-22 -w {SOURCE_COVERAGE} -Xclang -disable-llvm-passes -S -emit-llvm other.cpp main.cpp &&
+         {link} && clang++-22 {SOURCE_COVERAGE} -c both.ll"
+    ));
+    assert_eq!(run(&project, "both.o") + &profile(&project), plain);
+
+    let refusal = project.run(&format!("{link} --only-needed"));
+    assert_holds(&String::from_utf8_lossy(&refusal.stderr), &["coverage that is not lowered yet"]);
 }

@@ -1,6 +1,7 @@
 //! Copying what is needed into the new module: first an empty global for each, and then their contents.
 
 use hashbrown::{HashMap, HashSet};
+use ir_core::__private::spec::instrumentation::COVERAGE_NAMES;
 use ir_core::__private::spec::intrinsics::is_of_debug_info;
 use ir_core::{
     ComdatKind, Field, GlobalId, GlobalKind, GlobalRef, Intrinsic, Linkage, Mapper, MdId, MdValue, Module, RemapClone,
@@ -10,7 +11,7 @@ use ir_core::{
 use super::input::{Origin, Role, Unit};
 use super::needed::Needed;
 use super::symbols::Symbols;
-use super::{LinkError, Linked, names};
+use super::{LinkError, Linked, coverage, names};
 use crate::link::plan::is_symbol;
 use crate::link::{compatible, debug_info, flags, lists, materialize, resolution};
 use crate::map::{Memo, Translator};
@@ -49,6 +50,7 @@ pub(super) fn join(linked: &mut Linked, units: &[Unit], resolved: &Symbols, need
     appended.finish(join.module);
     join.merge_properties();
     join.add_lists();
+    join.merge_coverage_names();
 
     let module = join.module;
     for (name, _) in module.comdats().to_vec() {
@@ -210,6 +212,15 @@ impl<'j> Join<'j> {
                 };
             }
         }
+    }
+
+    fn merge_coverage_names(&mut self) {
+        let mut copies = Vec::new();
+        for (input, unit) in self.units.iter().enumerate().filter(|(_, unit)| coverage::is_pending(&unit.module)) {
+            let list = unit.module.find_global(COVERAGE_NAMES);
+            copies.extend(list.and_then(|global| self.definitions.get(&Origin { input, global })));
+        }
+        coverage::merge_names(self.module, &copies);
     }
 
     fn add_lists(&mut self) {

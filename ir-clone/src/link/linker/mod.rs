@@ -1,6 +1,7 @@
 //! Joining whole modules. All symbols are resolved first, and each definition that is needed is then copied once into a
 //! new module, so the cost does not depend on how the code is divided among the inputs.
 
+mod coverage;
 mod error;
 mod input;
 mod join;

@@ -1,11 +1,13 @@
 //! What the result needs of each input. Bodies are decoded as the search reaches them.
 
 use hashbrown::HashSet;
+use ir_core::__private::spec::instrumentation::COVERAGE_MAPPING;
 use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, Linkage};
 
-use super::LinkError;
 use super::input::{Input, Origin, Role};
 use super::symbols::Symbols;
+use super::{LinkError, coverage};
+use crate::CloneError;
 use crate::link::plan::{is_discardable, is_symbol};
 use crate::link::references::{self, Extent, Reference};
 use crate::link::{assembly, compatible, lists};
@@ -80,6 +82,11 @@ impl Search<'_> {
 
     fn add_roots(&mut self, inputs: &[Input<'_>], input: usize) -> Result<(), LinkError> {
         let (module, is_whole) = (inputs[input].module(), inputs[input].role == Role::Whole);
+        let has_coverage = coverage::is_pending(module);
+        if has_coverage && !is_whole {
+            let reason = "coverage that is not lowered yet needs all of its module";
+            return Err(inputs[input].refusal(CloneError::SymbolClash { name: COVERAGE_MAPPING.into(), reason }));
+        }
         for global in module.globals().filter(|global| inputs[input].source.defines(global.id())) {
             let origin = Origin { input, global: global.id() };
             if global.linkage == Linkage::Appending {
@@ -87,6 +94,8 @@ impl Search<'_> {
             } else if is_whole && !global.linkage.is_local() && !is_discardable(global) {
                 self.keep(inputs, origin);
                 self.keep_comdat(inputs, origin);
+            } else if has_coverage && coverage::holds_names(module, global) {
+                self.mention(inputs, origin);
             }
         }
         let mut found: Vec<_> = module.assembly.iter().map(|line| Reference::Assembly(line)).collect();
