@@ -124,7 +124,7 @@ fn choose_dispatch(function: FunctionRef<'_>, is_ifunc: bool, is_call_seen: bool
         return Ok(Dispatch::Ifunc);
     }
     let target = triple(function.module());
-    // Back ends overwrite a `byval` argument while they pass it on.
+    // Older back ends, such as LLVM 15's, overwrite the return address as they pass a `byval` argument on.
     let has_byval = (0..function.params().len()).any(|it| function.attrs(AttrSlot::Param(it)).has(AttrKind::ByVal));
     let can_jump = !has_byval && (target.is_x86_64() || target.family() == Family::AArch64);
     if function.signature().variadic {
