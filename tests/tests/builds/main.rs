@@ -3,6 +3,8 @@
 
 mod cargo;
 mod clang;
+mod dispatchers;
+mod instrumentation;
 mod lto;
 
 use std::fs;
