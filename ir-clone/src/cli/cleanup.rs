@@ -18,6 +18,9 @@ pub fn run_on_each(
         if module.function(function).is_declaration() {
             return Err(crate::CloneError::Declaration);
         }
+        if module.function(function).awaits_gcov() {
+            return Err(crate::CloneError::Gcov);
+        }
         Ok(pass(&mut module.edit(function)).inspect(|_| changed += 1))
     })?;
     Ok(format!("{changed} of {}", counted(taken, "function")))
