@@ -7,6 +7,7 @@ use self::Operation::*;
 use super::float::{Environment, decode, kind_of, with_format};
 use super::number::{MAX_BITS, Number, at_width};
 use super::parts::{Known, MAX_MEMBERS, assemble, members, per_lane, undef};
+use crate::analysis::DataLayout;
 use crate::{Constant, FloatKind, FunctionId, FunctionMut, Inst, Integer, Module, Operands, Type, TypeId, Value};
 
 operations!(
@@ -152,12 +153,13 @@ fn shape(module: &Module, ty: TypeId) -> Option<(u32, u32)> {
     (u64::from(lanes) <= MAX_MEMBERS && lanes.checked_mul(width)? <= MAX_BITS).then_some((lanes, width))
 }
 
-/// `bitcast`, as if through memory: the first lane is the lowest on a little-endian target.
+/// `bitcast`, as if through memory: the first lane is the lowest on a little-endian target. `None` where the byte order
+/// matters and is not known.
 fn reinterpret(module: &mut Module, value: Value, ty: TypeId) -> Option<Value> {
     let from = module.type_of(value);
     let ((_, old_width), (lanes, width)) = (shape(module, from)?, shape(module, ty)?);
-    let byte_order = module.data_layout.split(|&byte| byte == b'-').rfind(|&part| part == b"e" || part == b"E");
-    let big_endian = byte_order == Some(b"E");
+    // Lanes that keep their width are the same in either byte order.
+    let big_endian = width != old_width && DataLayout::of(module).ok()?.is_big_endian();
     let mut old = if module.scalar_type(from) == from { vec![value] } else { members(module, value)? };
     if !big_endian {
         old.reverse();
