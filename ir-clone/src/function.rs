@@ -1,6 +1,8 @@
 //! Copying a function under a new name.
 
 use ir_core::__private::spec::intrinsics::is_reserved;
+use ir_core::__private::weaken::keeps_attrs;
+use ir_core::analysis::compare_functions;
 use ir_core::{
     Constant, FunctionId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Mapper, Module, RemapClone, TypeId,
 };
@@ -124,7 +126,8 @@ impl Cloner<'_> {
 }
 
 /// Makes the direct calls of `original` call `copy`, which has its signature, and returns how many there were.
-/// Other uses, such as its address in a table, stay.
+/// Other uses, such as its address in a table, stay. If `copy` has other code, the calls and the callers lose the
+/// attributes that it does not have, such as `memory(none)`.
 ///
 /// # Errors
 /// If the two differ in type, calling convention or address space, or the linker may replace `original`.
@@ -150,6 +153,15 @@ pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionI
     if module.global(original).is_interposable() {
         return Err(CloneError::Interposable);
     }
+    if keeps_attrs(module) || compare_functions(module.function(original), module.function(copy)).is_ok() {
+        return Ok(send_calls(&mut module.keep_attrs(), original, copy));
+    }
+    Ok(send_calls(module, original, copy))
+}
+
+fn send_calls(module: &mut Module, original: FunctionId, copy: FunctionId) -> usize {
+    let conv = module.global(copy).calling_conv;
+    let changes_conv = module.global(original).calling_conv != conv;
     let mut calls = Vec::new();
     module.replace_global_uses_where(&[(original.into(), copy.into())], |_, site| {
         let GlobalUse::Call { function, inst } = *site else { return false };
@@ -159,5 +171,5 @@ pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionI
     for &(caller, call) in calls.iter().filter(|_| changes_conv) {
         module.edit(caller).edit_any(call, |inst| inst.call_site_mut().map(|call| *call.calling_conv = conv));
     }
-    Ok(calls.len())
+    calls.len()
 }

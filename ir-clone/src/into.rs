@@ -1,6 +1,6 @@
 //! Copying a function, or a part of one, into a function that exists.
 
-use ir_core::__private::call_locations;
+use ir_core::__private::locate_calls;
 use ir_core::{
     BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone, SharedBody,
     Value,
@@ -51,7 +51,7 @@ impl<'a> Cloner<'a> {
                 shift_metadata(module, map.destination(), &moves);
             }
             cloner.restrict_entry_point(module, map);
-            call_locations::locate(&mut module.edit(map.destination()), code.calls.iter().copied());
+            locate_calls(&mut module.edit(map.destination()), code.calls.iter().copied());
             code
         })
     }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::spec::attributes::Rules;
 use crate::spec::release::{LlvmRelease, Releases};
 use crate::storage::order::Slot;
-use crate::{AttrKind, AttrSet, Attribute, Body, InstId, MdId, MdKey, MemoryEffects, Module, Opcode, Symbol};
+use crate::{AttrKind, AttrSet, Attribute, Body, InstId, MdId, MdKey, Module, Opcode, Symbol};
 
 /// The inverse of [`MdId::index`].
 #[inline]
@@ -29,9 +29,6 @@ pub trait ModuleShortCuts {
 
     /// Whether a comdat has ever had a `private` or `internal` member, or may have such an alias.
     fn comdat_may_have_local(&self, name: Symbol) -> bool;
-
-    /// The function attributes that allow these effects, in a form that each of the module's releases reads.
-    fn memory_attrs(&self, effects: MemoryEffects) -> Vec<Attribute>;
 
     /// Makes it a module for the same releases of LLVM as another.
     fn take_releases_of(&mut self, other: &Module);
@@ -62,10 +59,6 @@ pub trait ModuleShortCuts {
 }
 
 impl ModuleShortCuts for Module {
-    fn memory_attrs(&self, effects: MemoryEffects) -> Vec<Attribute> {
-        self.spell_memory(effects)
-    }
-
     fn take_releases_of(&mut self, other: &Module) {
         self.set_dialect(other.dialect);
     }

@@ -19,6 +19,8 @@ pub mod assembly {
     pub use crate::analysis::assembly::*;
 }
 pub use crate::copying::{BodyShortCuts, ModuleShortCuts, node_at};
+pub use crate::edit::call_locations::locate_calls;
+pub use crate::edit::funclets::needs_funclet;
 pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
@@ -34,8 +36,11 @@ pub use crate::traits::type_rule::*;
 pub use crate::verify::Verified;
 pub use crate::*;
 
-pub mod call_locations {
-    pub use crate::edit::call_locations::{locate, replace_all_uses, replace_and_erase};
+pub mod weaken {
+    pub use crate::edit::weaken::{
+        RequiredEffects, Weakener, allowing, beyond_arguments, follow_redirected_call, keeps_attrs, passes_pointer_on,
+        run_pass, without_in,
+    };
 }
 
 /// Operands by index, behind the methods of [`Operands`]. See [`Field::nth`].

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use ir_core::__private::weaken::run_pass;
 use ir_core::{FunctionId, GlobalRef, Module};
 
 use crate::cli::driver::Driver;
@@ -18,6 +19,8 @@ type Change = dyn Fn(&mut Module, &mut Job) -> Result<(), Box<dyn Error>> + Send
 /// A pass of your own, which a [`Tool`](super::Tool) offers as a command and in `--passes`.
 ///
 /// It takes `-f` and `--match`. It is given a valid module, and its result is verified. If it fails, nothing is written.
+/// Attributes such as `memory(none)` are weakened for all the code that it adds or changes, in whichever way, except
+/// under [`Module::keep_attrs`].
 #[derive(Clone)]
 #[must_use]
 pub struct Pass {
@@ -122,7 +125,7 @@ impl Step for Invocation {
         }
         let taken = counted(functions.len(), "function");
         let mut job = Job { functions, options: self.options.clone(), done: Vec::new(), skipped: Vec::new() };
-        (self.change)(module, &mut job).map_err(|error| {
+        run_pass(module, |module| (self.change)(module, &mut job)).map_err(|error| {
             let causes = std::iter::successors(Some(&*error), |&error| error.source()).map(ToString::to_string);
             anyhow!(causes.collect::<Vec<_>>().join(": "))
         })?;

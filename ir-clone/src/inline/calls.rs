@@ -1,6 +1,7 @@
 //! What the inlined call passes on to the calls inside it.
 
-use ir_core::__private::spec::intrinsics::{IntrinsicInfo, can_be_invoked};
+use ir_core::__private::needs_funclet;
+use ir_core::__private::spec::intrinsics::can_be_invoked;
 use ir_core::inst::{Bundle, Call, Effects, Ret, TailKind};
 use ir_core::{AttrKind, AttrListId, AttrSlot, Inst, InstId, Intrinsic, Module, Position, TypeId};
 
@@ -126,13 +127,6 @@ impl Inlining<'_> {
         function.set_location(new_ret, location);
         Some(old_ret)
     }
-}
-
-/// Whether a call in a funclet must say so, which is unless it is sure to become no real call.
-fn needs_funclet(module: &Module, call: &Inst) -> bool {
-    let is_call =
-        !call.is_intrinsic_call(module) || call.intrinsic(module).is_some_and(IntrinsicInfo::calls_objc_runtime);
-    !matches!(call, Inst::CallBr(_)) && (is_call || may_throw(module, call))
 }
 
 /// The first list, with the attributes that the second has from its position on after its own arguments.

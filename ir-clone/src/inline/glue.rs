@@ -46,6 +46,7 @@ pub(super) fn inline_site(
     callee: &Callee,
     options: &InlineOptions,
 ) -> Result<Inlined, InlineError> {
+    let module = &mut *module.keep_attrs();
     if !site.is_custom && glued_form(callee, site).is_none() {
         return Ok(inline_checked(module, site, callee, options));
     }

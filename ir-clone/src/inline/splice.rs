@@ -1,7 +1,6 @@
 //! Joining the copy to the caller, in the place of the call.
 
-use ir_core::__private::call_locations;
-use ir_core::inst::{Br, Call, Incoming, Phi, Ret};
+use ir_core::inst::{Br, Incoming, Phi, Ret};
 use ir_core::{BlockId, InstId, Intrinsic, Operands, Position, TypeId, Value};
 
 use super::Inlining;
@@ -119,7 +118,7 @@ impl Inlining<'_> {
         // With no return there is no result, and in unreachable code a call may be its own.
         let result =
             result.filter(|&result| result != call).unwrap_or_else(|| self.function.module_mut().const_poison(ty));
-        call_locations::replace_and_erase(&mut self.function, call, result);
+        self.function.replace_and_erase(call, result);
         Some(result)
     }
 
@@ -134,13 +133,11 @@ impl Inlining<'_> {
         {
             return;
         }
-        let funclet = self.site.bundle(self.function.module(), "funclet");
         for ret in self.code.returns.clone() {
             let Some(object) = self.returned(ret).filter(|&object| self.function.type_of(object) == TypeId::PTR) else {
                 continue;
             };
-            let call = self.function.at(Position::before(ret)).call_intrinsic(Intrinsic::ObjcRetain, &[], [object]);
-            self.function.edit(call, |call: &mut Call| call.bundles.extend(funclet.cloned()));
+            self.function.at(Position::before(ret)).call_intrinsic(Intrinsic::ObjcRetain, &[], [object]);
         }
     }
 }

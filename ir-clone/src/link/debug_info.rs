@@ -1,6 +1,5 @@
 //! What it takes for the debug info of two modules to be valid in one.
 
-use ir_core::__private::call_locations;
 use ir_core::{FunctionId, GlobalUse, InstId, Intrinsic, Item, Module};
 
 use crate::CloneError;
@@ -30,11 +29,11 @@ pub(super) fn check_formats(source: &Module, destination: &Module) -> Result<(),
 pub(super) fn locate_calls(module: &mut Module, callers: &[FunctionId], callees: &[FunctionId]) {
     for &caller in callers {
         let calls: Vec<InstId> = module.function(caller).insts().collect();
-        call_locations::locate(&mut module.edit(caller), calls);
+        ir_core::__private::locate_calls(&mut module.edit(caller), calls);
     }
     for site in callees.iter().flat_map(|&callee| module.global_uses(callee)).collect::<Vec<_>>() {
         if let GlobalUse::Call { function, inst } = site {
-            call_locations::locate(&mut module.edit(function), [inst]);
+            ir_core::__private::locate_calls(&mut module.edit(function), [inst]);
         }
     }
 }

@@ -199,7 +199,7 @@ fn make_local(module: &mut Module, global: GlobalId) {
 pub(super) fn replace_globals(module: &mut Module, replaced: &[(GlobalId, GlobalId)]) {
     if !replaced.is_empty() {
         let pairs: Vec<_> = replaced.iter().map(|&(old, new)| (old.into(), new.into())).collect();
-        module.replace_global_uses_where(&pairs, |_, _| true);
+        module.keep_attrs().replace_global_uses_where(&pairs, |_, _| true);
         let old: Vec<_> = replaced.iter().map(|&(old, _)| old).collect();
         module.erase_globals(&old).expect("their uses were replaced");
     }

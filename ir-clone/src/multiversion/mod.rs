@@ -128,6 +128,7 @@ impl<'h> Multiversion<'h> {
     }
 
     fn carry_out(mut self, module: &mut Module, Plan { roots, helpers, refusals }: Plan) -> MultiversionReport {
+        let module = &mut *module.keep_attrs();
         if roots.is_empty() {
             return MultiversionReport { refusals, ..MultiversionReport::default() };
         }

@@ -2,7 +2,8 @@
 
 use ir_core::__private::ModuleShortCuts;
 use ir_core::__private::spec::attributes::{Change, Rules};
-use ir_core::{Access, AttrKind, AttrListId, AttrSlot, Attribute, MemoryEffects, MemoryLocation, Module, Type, TypeId};
+use ir_core::__private::weaken::{allowing, beyond_arguments, without_in};
+use ir_core::{Access, AttrKind, AttrListId, AttrSlot, Attribute, MemoryLocation, Module, Type, TypeId};
 
 use super::Moves;
 
@@ -11,31 +12,19 @@ pub(crate) fn function_rules(module: &Module, list: AttrListId) -> impl Iterator
     module.known_attrs(module.attrs(list, AttrSlot::Function)).iter().map(|attribute| module.attr_rules(attribute))
 }
 
-/// `list`, without the attributes in a slot that `goes` picks.
-fn without_in(
-    module: &mut Module,
-    list: AttrListId,
-    slot: AttrSlot,
-    goes: impl Fn(&Attribute, Rules) -> bool,
-) -> AttrListId {
-    let known = module.known_attrs(module.attrs(list, slot)).iter();
-    let going: Vec<_> = known.filter(|attribute| goes(attribute, module.attr_rules(attribute))).cloned().collect();
-    if going.is_empty() {
-        list
-    } else {
-        module.with_edited_attrs(list, slot, |set| set.retain(|old| !going.contains(old)))
-    }
-}
-
 /// `list`, without the attributes anywhere in it whose rules `goes` picks.
 pub(crate) fn without(module: &mut Module, list: AttrListId, goes: impl Fn(Rules) -> bool) -> AttrListId {
     let slots: Vec<_> = module.attr_slots(list).map(|(slot, _)| slot).collect();
-    slots.into_iter().fold(list, |list, slot| without_in(module, list, slot, |_, rules| goes(rules)))
+    slots
+        .into_iter()
+        .fold(list, |list, slot| without_in(module, list, slot, |module, attribute| goes(module.attr_rules(attribute))))
 }
 
 /// `list`, without the function's string attributes that have this rule.
 pub(crate) fn without_strings(module: &mut Module, list: AttrListId, rule: Change) -> AttrListId {
-    without_in(module, list, AttrSlot::Function, |attribute, rules| attribute.kind().is_none() && rules.change == rule)
+    without_in(module, list, AttrSlot::Function, |module, attribute| {
+        attribute.kind().is_none() && module.attr_rules(attribute).change == rule
+    })
 }
 
 /// The old list of a function or of a call, with each set moved along with its parameter or variadic argument,
@@ -73,25 +62,6 @@ pub(crate) fn shifted(module: &mut Module, moves: &Moves, old: AttrListId) -> At
         });
     }
     if is_reshaped { without_strings(module, list, Change::Signature) } else { list }
-}
-
-/// An access through a pointer that is no argument.
-pub(crate) fn beyond_arguments(access: Access) -> MemoryEffects {
-    MemoryEffects::NONE.with(MemoryLocation::Errno, access).with(MemoryLocation::Other, access)
-}
-
-/// `list`, with what it says of memory weakened to allow `effects` too.
-pub(crate) fn allowing(module: &mut Module, list: AttrListId, effects: MemoryEffects) -> AttrListId {
-    let allowed = module.attrs(list, AttrSlot::Function).memory();
-    let needed = allowed.union(effects);
-    if needed == allowed {
-        return list;
-    }
-    let attributes = module.memory_attrs(needed);
-    let is_replaced = |old: &Attribute| attributes.iter().any(|new| new.kind() == old.kind());
-    let is_stale = |old: &Attribute, rules: Rules| rules.change == Change::Memory && !is_replaced(old);
-    let list = without_in(module, list, AttrSlot::Function, is_stale);
-    attributes.into_iter().fold(list, |list, attribute| module.with_attr(list, AttrSlot::Function, attribute))
 }
 
 /// What the parameters that are gone take with them of what `memory(...)` allowed.

@@ -90,6 +90,7 @@ impl Cloner<'_> {
         template: &Template,
         start: Option<InstId>,
     ) -> ClonedCode {
+        let module = &mut *module.keep_attrs();
         let addresses = check::own_block_addresses(self.source(module).function(map.source()));
         let after = module.function(map.destination()).last_block();
         let copy =

@@ -169,6 +169,7 @@ impl<'a> Cloner<'a> {
         map: &mut ValueMap,
         work: impl FnOnce(&mut Copier<'_, 'a>) -> R,
     ) -> R {
+        let module = &mut *module.keep_attrs();
         let options = (self.metadata, self.unmapped, self.keeps_scopes);
         (self.metadata, self.unmapped, self.keeps_scopes) =
             (MetadataPolicy::Share, Unmapped::Keep, !map.has_user_nodes);
@@ -234,6 +235,7 @@ impl PhiEntry {
 /// For each edge that leaves `originals`, gives the phis of its target an entry for the copy of that edge.
 /// Other uses of what the blocks define are for [`SsaUpdater`](ir_core::analysis::SsaUpdater) to mend.
 pub fn extend_exit_phis(function: &mut FunctionMut<'_>, map: &ValueMap, originals: &[BlockId]) {
+    let function = &mut *function.keep_attrs();
     let region = Region::new(originals.iter().copied());
     let copies = Region::new(originals.iter().filter_map(|&block| map.block(block)));
     let entries = PhiEntry::leaving(function, &region, |block| !region.contains(block) && !copies.contains(block));

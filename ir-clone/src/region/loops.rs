@@ -69,6 +69,7 @@ pub fn clone_loop_with_preheader(
     tree: &mut DomTree,
     loops: &mut Loops,
 ) -> Result<ClonedLoop, RegionError> {
+    let function = &mut *function.keep_attrs();
     let (header, condition) = (loops.header(id), condition.into());
     check::can_copy_and_merge(function.view(), &Region::new(loops.blocks(id)))?;
     if check::is_pad(function.view(), header) {

@@ -1,6 +1,5 @@
 //! Running the first iterations of a loop in copies of its body.
 
-use ir_core::__private::call_locations;
 use ir_core::__private::spec::attachments::AttachmentKind;
 use ir_core::analysis::{Cfg, DomTree, LoopId, Loops};
 use ir_core::inst::Phi;
@@ -94,6 +93,7 @@ pub fn peel_innermost_loops_within(
     options: &PeelOptions,
     budget: &mut Budget,
 ) -> PeelReport {
+    let function = &mut *function.keep_attrs();
     let (tree, loops) = analyse(function);
     let innermost: Vec<LoopId> = loops.iter().filter(|&id| loops.children(id).next().is_none()).collect();
     peel_disjoint(function, &innermost, tree, loops, options.count, budget)
@@ -108,6 +108,7 @@ pub fn peel_loop(
     header: BlockId,
     options: &PeelOptions,
 ) -> Result<PeeledLoop, RegionError> {
+    let function = &mut *function.keep_attrs();
     let (tree, loops) = analyse(function);
     let id = loops.loop_of(header).filter(|&id| loops.header(id) == header).ok_or(RegionError::NotAHeader(header))?;
     let mut report = peel_disjoint(function, &[id], tree, loops, options.count, &mut Budget::of_size(u64::MAX));
@@ -242,7 +243,7 @@ fn peel_once(function: &mut FunctionMut<'_>, region: &Region, entries: &[PhiEntr
     if entering.len() == 1 {
         for phi in function.phis(start).map(|(phi, _)| phi).collect::<Vec<InstId>>() {
             let value = function.get::<Phi>(phi).expect("it was listed as one").incoming[0].value;
-            call_locations::replace_and_erase(function, phi, value);
+            function.replace_and_erase(phi, value);
         }
     }
     copies

@@ -6,7 +6,6 @@ use ir_core::{FunctionId, Module, Position};
 use super::Change;
 use super::change::Param;
 use super::hook_code::HookCode;
-use ir_core::__private::call_locations;
 
 fn last_new<'c, 'h>(change: &'c Change<'h>) -> Option<&'c Param<'h>> {
     change.params.iter().rfind(|param| param.origin.is_none())
@@ -37,7 +36,7 @@ pub(super) fn replace_calls(
     for &call in &calls {
         let (block, location, inst) = (function.block_of(call), function.location(call), function.inst(call));
         let edges = inst.normal_successors().next().zip(inst.unwind_successor());
-        call_locations::replace_and_erase(&mut function, call, param.id.into());
+        function.replace_and_erase(call, param.id);
         if let Some((normal, handler)) = edges {
             function.remove_predecessor(handler, block);
             let branch = function.insert(Position::End(block), Br::to(normal));

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 use ir_core::__private::BodyShortCuts;
-use ir_core::inst::{Alloca, Bundle, Call, TailKind};
+use ir_core::__private::weaken::{RequiredEffects, Weakener, passes_pointer_on};
+use ir_core::inst::{Alloca, Call, TailKind};
 use ir_core::{
     Access, AttrKind, AttrSlot, Attribute, Builder, CaptureInfo, FunctionId, FunctionMut, FunctionRef, Inst, InstId,
     Location, Module, Position, Value,
 };
 
 use super::change::Param;
-use crate::weaken::{RequiredEffects, Weakener, passes_pointer_on};
 
 /// What the hooks of one rewrite have written so far.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(super) struct HookCode {
 }
 
 impl HookCode {
-    /// Runs a hook at a position. Its code gets the location and the funclet of `beside`.
+    /// Runs a hook at a position. Its code gets the location of `beside`.
     pub fn run<R>(
         &mut self,
         function: &mut FunctionMut<'_>,
@@ -56,7 +56,7 @@ impl HookCode {
                 }
                 self.slots.entry(function.id()).or_default().push(inst);
             } else if function.inst(inst).call_site().is_some() {
-                fit_call(function, inst, beside);
+                locate(function, inst);
             }
             self.insts.push((function.id(), inst));
         }
@@ -128,16 +128,11 @@ fn assert_call_is_current(function: FunctionRef<'_>, inst: InstId, changed: &Has
     }
 }
 
-/// A call needs a location where there is debug info, and a bundle inside a funclet.
-fn fit_call(function: &mut FunctionMut<'_>, inst: InstId, beside: Option<InstId>) {
+/// A call gets a location wherever there is debug info, as its callee may come to have some.
+fn locate(function: &mut FunctionMut<'_>, inst: InstId) {
     if let (None, Some(scope)) = (function.location(inst), function.view().subprogram()) {
         let location = function.module_mut().intern_location(Location::new(0, 0, scope));
         function.set_location(inst, Some(location));
-    }
-    let funclet =
-        |inst| -> Option<Bundle> { function.inst(inst).call_site()?.bundle(function.module(), "funclet").cloned() };
-    if let (None, Some(bundle)) = (funclet(inst), beside.and_then(funclet)) {
-        function.edit_any(inst, |inst| inst.call_site_mut().map(|call| call.bundles.push(bundle)));
     }
 }
 

@@ -226,6 +226,7 @@ impl<'h> Plan<'_, 'h> {
     /// If a hook panics, or breaks the contract that [`Change`] states. The module is then as it was.
     pub fn apply_accepted(self) -> Report {
         let Self { module, mut accepted, refusals, mut entry, getter } = self;
+        let module = &mut *module.keep_attrs();
         let (mut rewritten, mut code) = module.undo_on_panic(|module| run_hooks(module, &mut accepted, &mut entry));
         if let Some(getter) = getter {
             for (done, Checked { change, .. }) in rewritten.iter_mut().zip(&accepted) {

@@ -33,7 +33,7 @@ pub(super) fn body(
         values
     });
     for (param, value) in values {
-        ir_core::__private::call_locations::replace_all_uses(&mut function, param.into(), value);
+        function.replace_all_uses(param, value);
         if value.as_inst().is_some_and(|inst| inst.index() >= mark) && function.value_symbol(value).is_none() {
             function.set_value_symbol(value, function.value_symbol(param));
         }

@@ -169,6 +169,7 @@ fn specialize_checked(
         if options.prune { cloner.prune_body(module, map, template, None) } else { cloner.copy_body(module, map, body) }
     })?;
 
+    let module = &mut *module.keep_attrs();
     let mut copy = module.edit(function);
     for (slot, byval, pointer) in slots {
         copy.define(slot, Position::Start(copy.entry()), byval.slot());
@@ -261,11 +262,13 @@ impl Specialized {
         let attrs = attributes::shifted(module, &self.moves, attrs);
         let (attrs, ty) = (self.loss.weaken(module, attrs), module.global(self.function).value_type());
         let conv = module.global(self.function).calling_conv;
-        module.edit(caller).edit_any(call, |inst| {
+        let redirect = |inst: &mut ir_core::Inst| {
             let site = inst.call_site_mut().expect("it is a call");
             (*site.callee, *site.function_type, *site.args, *site.attrs) = (self.function.into(), ty, args, attrs);
             *site.calling_conv = conv;
-        });
+        };
+        module.keep_attrs().edit(caller).edit_any(call, redirect);
+        ir_core::__private::weaken::follow_redirected_call(module, caller, call);
         true
     }
 

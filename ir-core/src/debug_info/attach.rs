@@ -72,11 +72,7 @@ impl DISubprogram {
             _ => None,
         }));
         for (caller, call) in calls {
-            let mut caller = module.edit(caller);
-            if caller.location(call).is_none() {
-                let location = caller.required_location(call);
-                caller.set_location(call, location);
-            }
+            module.edit(caller).locate_call(call);
         }
     }
 }

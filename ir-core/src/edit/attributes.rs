@@ -19,13 +19,20 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn add_attr(&mut self, slot: AttrSlot, attribute: impl IntoField<Attribute>) {
         assert_has_slot(slot, self.params().len());
-        let old = self.view().global().attrs;
+        let (old, attribute) = (self.view().global().attrs, attribute.into_field(self.module));
+        if let Some(stated) = self.draft.as_ref().map(|draft| draft.stated) {
+            self.body_mut().draft.get_or_insert_default().stated =
+                self.module.with_attr(stated, slot, attribute.clone());
+        }
         self.module.global_mut(self.id).attrs = self.module.with_attr(old, slot, attribute);
     }
 
     /// Takes an attribute off the function, its result or a parameter, by its keyword or its key, if it is there.
     pub fn remove_attr<'k>(&mut self, slot: AttrSlot, key: impl Into<AttrKey<'k>>) {
-        let old = self.view().global().attrs;
+        let (old, key) = (self.view().global().attrs, key.into());
+        if let Some(stated) = self.draft.as_ref().map(|draft| draft.stated) {
+            self.body_mut().draft.get_or_insert_default().stated = self.module.without_attr(stated, slot, key);
+        }
         self.module.global_mut(self.id).attrs = self.module.without_attr(old, slot, key);
     }
 
@@ -38,6 +45,7 @@ impl FunctionMut<'_> {
         let (old, arg_count) = self.call_attrs(call);
         assert_has_slot(slot, arg_count);
         *self.body_mut().call_attrs_mut(call) = self.module.with_attr(old, slot, attribute);
+        self.note_call_attrs(call);
     }
 
     /// Like [`remove_attr`](Self::remove_attr), for a call. What the callee declares still holds.

@@ -46,6 +46,7 @@ impl FunctionMut<'_> {
         if terminator.is_some() && terminator != place.1 && self.successors(place.0).next().is_some() {
             self.replace_block_in_phis(place.0, tail);
         }
+        self.color_like(tail, place.0);
         self.body_mut().move_tail(place, tail);
         tail
     }
@@ -99,9 +100,11 @@ impl FunctionMut<'_> {
             return Err(block_in_use(self.view(), from));
         }
         self.replace_block_in_phis(from, into);
+        self.fit_moving_code(from, into);
         let body = self.body_mut();
         body.move_tail((from, None), into);
         body.unplace_block(from);
+        self.follow_edges();
         Ok(())
     }
 
@@ -123,6 +126,7 @@ impl FunctionMut<'_> {
         if self.is_entered(block) || self.phi_entries_from(block).next().is_some() {
             return Err(block_in_use(self.view(), block));
         }
+        self.fit_moving_code(block, place.0);
         let body = self.body_mut();
         body.move_rows(block, place);
         body.unplace_block(block);
@@ -168,7 +172,10 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn set_successor(&mut self, edge: Edge, block: BlockId) {
         self.resolve(Position::End(block));
-        self.body_mut().set_successor(edge, block);
+        let body = self.body_mut();
+        body.set_successor(edge, block);
+        body.note_new_edge(edge.terminator, block);
+        self.follow_edges();
     }
 
     /// Erases blocks that no other block goes to and whose results no other block uses, along with the
@@ -224,7 +231,7 @@ impl FunctionMut<'_> {
             let not_null = Constant::Expr(Box::new(ConstExpr::new(IntToPtr::new(one, ty))));
             let not_null = self.module.intern_constant(ty, not_null);
             let pairs: Vec<_> = addresses.into_iter().map(|address| (address, not_null)).collect();
-            self.module.replace_global_uses_where(&pairs, |_, _| true);
+            self.module.keep_attrs().replace_global_uses_where(&pairs, |_, _| true);
         }
         if let Err(error) = self.erase_blocks(blocks) {
             panic!("code that can run depends on code that cannot: {error}");

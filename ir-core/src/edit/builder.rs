@@ -13,7 +13,7 @@ use crate::{BlockId, DebugRecord, Inst, InstId, Item, MdId, RecordId, TypeError}
 /// and [`insert`](Self::insert) it. It dereferences to the function that it builds in.
 ///
 /// LLVM wants a location on a call between two functions that have debug info, so where the builder has none, such a
-/// call gets line 0 of the caller.
+/// call gets line 0 of the caller. A call in a funclet gets its `"funclet"` bundle, at once or when its block is connected.
 ///
 /// ```
 /// use ir_core::prelude::*;
@@ -97,9 +97,7 @@ impl Builder<'_> {
     /// Where [`FunctionMut::try_insert`] fails.
     #[track_caller]
     pub fn try_insert(&mut self, inst: impl Into<Inst>) -> Result<InstId, TypeError> {
-        let id = self.function.try_insert(self.position, inst)?;
-        let location = self.location.or_else(|| self.function.required_location(id));
-        self.function.set_location(id, location);
+        let id = self.function.try_insert_located(self.position, inst.into(), self.location)?;
         self.move_past(id.into());
         Ok(id)
     }

@@ -2,7 +2,7 @@
 
 use super::{Builder, FunctionMut, IntoField};
 use crate::inst::Call;
-use crate::{AttrSlot, FunctionId, InstId, List, Location, MdId, Module, TypeId, Value};
+use crate::{AttrSlot, FunctionId, InstId, List, Module, TypeId, Value};
 
 impl Module {
     /// A call of a function, with that function's type and calling convention, and with `byval`, `signext` and
@@ -35,17 +35,6 @@ impl FunctionMut<'_> {
             target.name()
         );
         self.set_operand(call, 0, callee);
-        let location = self.location(call).or_else(|| self.required_location(call));
-        self.set_location(call, location);
-    }
-
-    /// Line 0 of this function, if the instruction is a call between two functions that have debug info, on which
-    /// LLVM wants a location.
-    pub(crate) fn required_location(&mut self, inst: InstId) -> Option<MdId> {
-        let function = self.view();
-        self.module.function(function.callee(inst)?).subprogram()?;
-        let scope = function.subprogram()?;
-        Some(self.module.intern_location(Location::new(0, 0, scope)))
     }
 }
 

@@ -5,11 +5,10 @@
 
 use hashbrown::HashMap;
 
-use super::funclets::funclets;
 use super::{FunctionMut, Position};
 use crate::inst::{Br, Effects, Ret};
 use crate::traits::roles::Hook;
-use crate::{AttachmentsId, BlockId, Edge, GlobalOperand, Inst, InstId, Module, Opcode, Operands, TypeId, Value};
+use crate::{AttachmentsId, BlockId, Edge, Inst, InstId, Module, Opcode, Operands, TypeId, Value};
 
 impl Inst {
     /// Whether it is a user's instruction that [`FunctionMut::expand`] can rewrite: one with `expand` or `glue`.
@@ -35,20 +34,15 @@ fn expansion(opcode: Opcode) -> Option<Hook> {
 impl FunctionMut<'_> {
     /// Replaces a user's instruction by the code that its `expand` function writes, or else its `glue`. Returns the
     /// new instructions, which may be users' too; or `None`, and does nothing, if it has neither function.
-    /// [`lower::expand`](crate::lower::expand) does a whole module, and looks for each function's funclets only once.
+    /// [`lower::expand`](crate::lower::expand) does a whole module. The new code is taken to do what the instruction did, so
+    /// no attribute is weakened.
     ///
     /// # Panics
     /// If that function gives no result of the right type, or leaves a block open that it should have ended.
     #[track_caller]
     pub fn expand(&mut self, id: InstId) -> Option<Vec<InstId>> {
-        let (block, has_pads) = (self.block_of(id), self.view().global().operand(GlobalOperand::Personality).is_some());
-        self.expand_in(id, has_pads.then(|| funclets(self).remove(&block)).flatten())
-    }
-
-    #[track_caller]
-    pub(crate) fn expand_in(&mut self, id: InstId, funclet: Option<Value>) -> Option<Vec<InstId>> {
         let hook = expansion(self.inst(id).opcode())?;
-        Some(self.rewrite(id, hook, funclet))
+        Some(self.keep_attrs().rewrite(id, hook))
     }
 
     /// Replaces a user's call by LLVM's `call` or `invoke`, or a user's return by `ret`, with its `glue` around.
@@ -63,11 +57,10 @@ impl FunctionMut<'_> {
         inst.has_plain_form(self.module).then_some(())?;
         let (opcode, callee) = (inst.opcode(), inst.call_site().map(|call| call.callee));
         let Some(glue) = opcode.info().glue else {
-            self.replace_with_plain(id);
+            self.keep_attrs().replace_with_plain(id);
             return Some(id);
         };
-        let bundle = inst.call_site().and_then(|call| call.bundle(self.module, "funclet"));
-        let written = self.rewrite(id, glue, bundle.and_then(|bundle| bundle.operands.first().copied()));
+        let written = self.keep_attrs().rewrite(id, glue);
         let plain = match callee {
             Some(callee) => self.only_call_of(callee, &written),
             None => written.iter().copied().find(|&new| matches!(self.inst(new), Inst::Ret(_))),
@@ -124,10 +117,11 @@ impl FunctionMut<'_> {
 
     /// Returns the instructions that the hook wrote.
     #[track_caller]
-    fn rewrite(&mut self, id: InstId, hook: Hook, funclet: Option<Value>) -> Vec<InstId> {
+    fn rewrite(&mut self, id: InstId, hook: Hook) -> Vec<InstId> {
         let (inst, head, location) = (self.inst(id).clone(), self.block_of(id), self.location(id));
         let (first_inst, first_block) = (self.inst_capacity(), self.block_capacity());
         let start = self.insert_block_after(head, "");
+        self.start_in_funclet_of(start, head);
         let mut builder = self.at(Position::End(start));
         builder.set_current_location(location);
         let result = hook(&inst, &mut builder);
@@ -146,7 +140,6 @@ impl FunctionMut<'_> {
         );
         self.hand_over_result(id, result, first_inst);
         self.hand_over_attachments(id, &written);
-        funclet.into_iter().for_each(|pad| self.put_in_funclet(&written, pad));
         blocks.windows(2).for_each(|pair| self.move_block_after(pair[1], pair[0]));
 
         let rest = if inst.is_terminator() {

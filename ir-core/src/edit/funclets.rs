@@ -1,48 +1,264 @@
-//! Keeping new calls in their funclet. LLVM makes a call that does not name it `unreachable`.
-
-use hashbrown::HashMap;
+//! Keeping calls in their funclet. LLVM's WinEHPrepare makes a call `unreachable` if its `"funclet"` bundle does not
+//! name the pad whose code it is in, or names one and is in none.
+//!
+//! The first call that a function with such pads is given has all its blocks coloured. From then on, a new edge passes
+//! its colour on to the blocks that had none, and mends the calls that were waiting there. Only an edge between two
+//! colours, which is rare, has the whole function coloured again.
 
 use super::FunctionMut;
-use crate::inst::{Bundle, CatchPad, CatchSwitch};
-use crate::{BlockId, Body, Inst, InstId, Value};
+use crate::inst::{Bundle, CatchPad, CatchSwitch, Effects};
+use crate::ir::body::{Color, Colors, Row};
+use crate::spec::bundles::BundleTag;
+use crate::spec::intrinsics::IntrinsicInfo;
+use crate::{BlockId, Body, Inst, InstId, Item, Module, Operands, SideTable};
 
-/// The `catchpad` or `cleanuppad` that each block in a funclet belongs to.
-pub(crate) fn funclets(body: &Body) -> HashMap<BlockId, Value> {
-    let first = |block| body.first_non_phi(block).map(|first| (first, body.inst(first)));
-    let start = |block| match first(block)? {
-        (pad, Inst::CatchPad(_) | Inst::CleanupPad(_)) => Some((block, Value::from(pad))),
-        _ => None,
-    };
-    let (mut pending, mut found): (Vec<_>, _) = (body.blocks().filter_map(start).collect(), HashMap::new());
-    while let Some((block, pad)) = pending.pop() {
-        if found.try_insert(block, pad).is_err() {
-            continue;
-        }
-        let next = match body.terminator(block).map(|last| body.inst(last)) {
-            Some(Inst::CatchRet(ret)) => around_handler(body, ret.pad),
-            _ => Some(pad),
-        };
-        let successors = body.successors(block).filter(|&to| first(to).is_none_or(|(_, inst)| !inst.opcode().is_pad()));
-        pending.extend(successors.filter_map(|to| Some((to, next?))));
+const FUNCLET: &str = BundleTag::Funclet.keyword();
+
+/// Whether it is a call that must name its funclet, which is unless it is sure to become no real call.
+pub fn needs_funclet(module: &Module, inst: &Inst) -> bool {
+    if inst.call_site().is_none() || matches!(inst, Inst::CallBr(_)) {
+        return false;
     }
-    found
+    !inst.is_intrinsic_call(module)
+        || inst.intrinsic(module).is_some_and(IntrinsicInfo::calls_objc_runtime)
+        || inst.effects(module).contains(Effects::UNWINDS)
 }
 
-/// The funclet that a `catchret` from this pad goes back to.
-fn around_handler(body: &Body, pad: Value) -> Option<Value> {
-    let switch = body.get::<CatchPad>(pad.as_inst()?)?.parent;
-    Some(body.get::<CatchSwitch>(switch.as_inst()?)?.parent).filter(|parent| !parent.is_constant())
+pub(super) fn has_funclet_bundle(module: &Module, inst: &Inst) -> bool {
+    inst.call_site().is_some_and(|call| call.bundle(module, FUNCLET).is_some())
+}
+
+fn is_funclet_pad(inst: &Inst) -> bool {
+    matches!(inst, Inst::CatchPad(_) | Inst::CleanupPad(_))
+}
+
+/// Whether an edit of this instruction can move blocks to another funclet, with no change to any edge.
+fn decides_colors(inst: &Inst) -> bool {
+    is_funclet_pad(inst) || matches!(inst, Inst::CatchSwitch(_) | Inst::CatchRet(_))
+}
+
+/// The colour that the edges out of a block of this colour pass on. A `catchret` goes back to the funclet around its
+/// `catchswitch`.
+fn color_after(body: &Body, block: BlockId, color: Color) -> Option<Color> {
+    let Inst::CatchRet(ret) = body.inst(body.terminator(block)?) else { return Some(color) };
+    let defined = |value: crate::Value| value.as_inst().filter(|&inst| body.has_inst(inst));
+    let switch = body.get::<CatchPad>(defined(ret.pad)?)?.parent;
+    let parent = body.get::<CatchSwitch>(defined(switch)?)?.parent;
+    Some(parent.as_inst().map_or(Color::Main, Color::Funclet))
+}
+
+fn push_successors(body: &Body, block: BlockId, color: Color, pending: &mut Vec<(BlockId, Color)>) {
+    push_targets(body, block, color, body.successors(block), pending);
+}
+
+/// Adds those targets of a block's edges that take their colour from it, which are those with no pad.
+fn push_targets(
+    body: &Body,
+    block: BlockId,
+    color: Color,
+    targets: impl IntoIterator<Item = BlockId>,
+    pending: &mut Vec<(BlockId, Color)>,
+) {
+    let Some(color) = color_after(body, block, color) else { return };
+    let has_pad = |block| body.first_non_phi(block).is_some_and(|first| body.inst(first).opcode().is_pad());
+    let targets = targets.into_iter().filter(|&to| body.has_block(to) && !has_pad(to));
+    pending.extend(targets.map(|to| (to, color)));
+}
+
+fn color_all(body: &Body) -> SideTable<BlockId, Color> {
+    let mut pending = Vec::new();
+    for block in body.blocks() {
+        match body.first_non_phi(block).filter(|&first| is_funclet_pad(body.inst(first))) {
+            Some(pad) => pending.push((block, Color::Funclet(pad))),
+            None if block == body.entry() => pending.push((block, Color::Main)),
+            None => {}
+        }
+    }
+    let mut colors = SideTable::new();
+    while let Some((block, color)) = pending.pop() {
+        let old = colors.get(block).copied();
+        let new = if old.is_none_or(|old| old == color) { color } else { Color::Shared };
+        if old != Some(new) {
+            colors.insert(block, new);
+            push_successors(body, block, new, &mut pending);
+        }
+    }
+    colors
 }
 
 impl FunctionMut<'_> {
-    /// Names a funclet in each of these that is a call and names none.
-    pub(super) fn put_in_funclet(&mut self, insts: &[InstId], pad: Value) {
-        let bundle = Bundle::new(self.module.intern_symbol("funclet"), [pad]);
-        for &id in insts {
-            let lacks_it = self.inst(id).call_site().is_some_and(|call| call.bundle(self.module, "funclet").is_none());
-            if lacks_it && !matches!(self.inst(id), Inst::CallBr(_)) {
-                self.edit_any(id, |inst| inst.call_site_mut().map(|call| call.bundles.push(bundle.clone())));
+    fn known_color(&self, block: BlockId) -> Option<Color> {
+        self.colors.as_ref()?.of_block.get(block).copied()
+    }
+
+    fn colors_mut(&mut self) -> &mut Colors {
+        self.body_mut().colors.get_or_insert_default()
+    }
+
+    /// The colour of a block, or `None` if no path leads to it yet.
+    fn color(&mut self, block: BlockId) -> Option<Color> {
+        if self.colors.is_none() {
+            self.colors_mut().of_block = color_all(self);
+        }
+        self.follow_edges();
+        let is_doubtful = match self.known_color(block) {
+            None => block == self.entry(),
+            Some(Color::Main) => false,
+            Some(Color::Funclet(pad)) => !self.has_inst(pad),
+            Some(Color::Shared) => std::mem::take(&mut self.colors_mut().has_doubtful_shared),
+        };
+        if is_doubtful {
+            self.color_again();
+        }
+        self.known_color(block)
+    }
+
+    /// Makes an instruction name the funclet that it is in, if it is a call that must.
+    #[inline]
+    pub(super) fn fit_funclet(&mut self, id: InstId) {
+        if self.has_funclets && self.is_tied_to_funclet(id) {
+            // If its block has no colour yet, the edge that connects it will see to the call.
+            if let Some(color) = self.color(self.block_of(id)) {
+                self.set_funclet(id, color);
             }
+        }
+    }
+
+    fn is_tied_to_funclet(&self, id: InstId) -> bool {
+        needs_funclet(self.module, self.inst(id)) || has_funclet_bundle(self.module, self.inst(id))
+    }
+
+    fn set_funclet(&mut self, id: InstId, color: Color) {
+        let pad = match color {
+            Color::Main => None,
+            Color::Funclet(pad) if self.has_inst(pad) => Some(pad.into()),
+            // No one bundle is right.
+            Color::Funclet(_) | Color::Shared => return,
+        };
+        let Some(call) = self.inst(id).call_site() else { return };
+        let named = call.bundle(self.module, FUNCLET).and_then(|bundle| bundle.operands.first().copied());
+        if named == pad || !self.is_tied_to_funclet(id) {
+            return;
+        }
+        let mut inst = self.inst(id).clone();
+        let tag = self.module.intern_symbol(FUNCLET);
+        let bundles = inst.call_site_mut().expect("it is a call").bundles;
+        let others = bundles.iter().filter(|bundle| bundle.tag != tag).cloned();
+        *bundles = others.chain(pad.map(|pad| Bundle::new(tag, [pad]))).collect();
+        self.set_row(Item::Inst(id).slot(), Row::Inst(inst));
+    }
+
+    fn set_funclet_of_block(&mut self, block: BlockId, color: Color) {
+        let calls: Vec<InstId> = self.block_insts(block).filter(|&id| self.inst(id).call_site().is_some()).collect();
+        for call in calls {
+            self.set_funclet(call, color);
+        }
+    }
+
+    /// After a pad has been inserted. The calls that it comes to lead may be older than it.
+    pub(super) fn fit_new_pad(&mut self, pad: InstId) {
+        if self.colors.is_none() && is_funclet_pad(self.inst(pad)) {
+            self.colors_mut().is_stale = true;
+        }
+    }
+
+    /// After an instruction has been changed, or has given way to another.
+    #[inline]
+    pub(super) fn note_edited(&mut self, id: InstId, old: Option<&Inst>) {
+        if self.colors.is_some() && (decides_colors(self.inst(id)) || old.is_some_and(decides_colors)) {
+            // A new target for unwinding, as inlining gives, changes no colour.
+            let is_same =
+                |old: &Inst| old.opcode() == self.inst(id).opcode() && old.operands().eq(self.inst(id).operands());
+            let is_stale = !old.is_some_and(is_same);
+            self.colors_mut().is_stale |= is_stale;
+        }
+    }
+
+    /// Brings the colours, if there are any, up to date with the edges.
+    #[inline]
+    pub(super) fn follow_edges(&mut self) {
+        if self.colors.as_ref().is_some_and(|colors| colors.is_stale || !colors.changed.is_empty()) {
+            self.follow_changed_edges();
+        }
+    }
+
+    fn follow_changed_edges(&mut self) {
+        let mut pending = Vec::new();
+        for (id, target) in std::mem::take(&mut self.colors_mut().changed) {
+            if !self.has_inst(id) {
+                continue;
+            }
+            let block = self.block_of(id);
+            match self.known_color(block) {
+                _ if is_funclet_pad(self.inst(id)) => pending.push((block, Color::Funclet(id))),
+                Some(color) if target.is_some() => push_targets(self, block, color, target, &mut pending),
+                Some(color) => push_successors(self, block, color, &mut pending),
+                None if block == self.entry() => pending.push((block, Color::Main)),
+                None => {}
+            }
+        }
+        self.spread_colors(pending);
+    }
+
+    fn spread_colors(&mut self, mut pending: Vec<(BlockId, Color)>) {
+        while !self.colors_mut().is_stale
+            && let Some((block, color)) = pending.pop()
+        {
+            match self.known_color(block) {
+                None => {
+                    self.colors_mut().of_block.insert(block, color);
+                    self.set_funclet_of_block(block, color);
+                    push_successors(self, block, color, &mut pending);
+                }
+                Some(old) => self.colors_mut().is_stale = old != color && old != Color::Shared,
+            }
+        }
+        if self.colors_mut().is_stale {
+            self.color_again();
+            self.colors_mut().has_doubtful_shared = true;
+        }
+    }
+
+    /// Colours every block anew, and mends the calls of those that have changed.
+    fn color_again(&mut self) {
+        let new = Colors { of_block: color_all(self), ..Colors::default() };
+        let old = std::mem::replace(self.colors_mut(), new).of_block;
+        for block in self.blocks().collect::<Vec<_>>() {
+            if let Some(color) = self.known_color(block).filter(|color| old.get(block) != Some(color)) {
+                self.set_funclet_of_block(block, color);
+            }
+        }
+    }
+
+    /// Gives a new block the colour of another, with whose code it will be joined.
+    #[inline]
+    pub(super) fn color_like(&mut self, block: BlockId, other: BlockId) {
+        if self.colors.is_some() {
+            self.follow_edges();
+            if let Some(color) = self.known_color(other) {
+                self.colors_mut().of_block.insert(block, color);
+            }
+        }
+    }
+
+    /// Like [`color_like`](Self::color_like), also where no colours are kept so far.
+    pub(super) fn start_in_funclet_of(&mut self, block: BlockId, other: BlockId) {
+        if self.has_funclets {
+            self.color(other);
+            self.color_like(block, other);
+        }
+    }
+
+    /// Before all the code of one block moves to another.
+    #[inline]
+    pub(super) fn fit_moving_code(&mut self, from: BlockId, to: BlockId) {
+        if self.colors.is_none() {
+            return;
+        }
+        let Some(color) = self.color(to).filter(|&color| self.known_color(from) != Some(color)) else { return };
+        self.set_funclet_of_block(from, color);
+        if let Some(terminator) = self.terminator(from) {
+            self.body_mut().note_placed(terminator);
         }
     }
 }

@@ -2,14 +2,15 @@
 
 use hashbrown::HashSet;
 
+use super::funclets::{has_funclet_bundle, needs_funclet};
 use super::in_use::value_in_use;
 use super::{EditError, FunctionMut, IntoValue, Position, leads_block};
 use crate::ir::body::Row;
 use crate::ir::global_uses::GlobalUser;
 use crate::storage::order::Slot;
 use crate::{
-    Body, Inst, InstDetails, InstId, Item, OpCode, Opcode, Operands, Reference, TypeError, TypeId, Use, User, Value,
-    ValueKind,
+    Body, Inst, InstDetails, InstId, Item, MdId, OpCode, Opcode, Operands, Reference, Type, TypeError, TypeId, Use,
+    User, Value, ValueKind,
 };
 
 impl FunctionMut<'_> {
@@ -104,10 +105,39 @@ impl FunctionMut<'_> {
     /// If it names a value or a block that was erased.
     #[track_caller]
     pub fn try_insert(&mut self, position: Position, inst: impl Into<Inst>) -> Result<InstId, TypeError> {
-        let inst = inst.into();
+        self.try_insert_located(position, inst.into(), None)
+    }
+
+    #[track_caller]
+    pub(super) fn try_insert_located(
+        &mut self,
+        position: Position,
+        inst: Inst,
+        location: Option<MdId>,
+    ) -> Result<InstId, TypeError> {
         let ty = self.checked_type(&inst)?;
-        self.check_position(position, inst.opcode())?;
-        Ok(self.insert_unchecked(position, inst, ty, InstDetails::default()))
+        let opcode = inst.opcode();
+        self.check_position(position, opcode)?;
+        let is_call = inst.call_site().is_some();
+        let (id, _) = self.place(position, inst, ty, InstDetails { location, ..InstDetails::default() });
+        self.weaken_for_new_inst(id);
+        if is_call {
+            self.fit_call(id);
+        } else if opcode.is_pad() {
+            self.fit_new_pad(id);
+        }
+        // Only now, as a terminator that finishes a new function is still part of it.
+        if opcode.is_terminator() || opcode.is_pad() {
+            self.body_mut().note_placed(id);
+            self.follow_edges();
+        }
+        Ok(id)
+    }
+
+    /// Gives a call the location and the bundle that LLVM requires of it where it is.
+    pub(super) fn fit_call(&mut self, id: InstId) {
+        self.locate_call(id);
+        self.fit_funclet(id);
     }
 
     /// Inserts an instruction.
@@ -123,7 +153,7 @@ impl FunctionMut<'_> {
     }
 
     /// Inserts an instruction with a result of type `ty`. This is for copies: only the verifier checks its operands,
-    /// type and place.
+    /// type and place, and no attribute is weakened for it.
     ///
     /// # Panics
     /// If it has a name and `ty` is `void`.
@@ -137,12 +167,21 @@ impl FunctionMut<'_> {
         details: InstDetails,
     ) -> InstId {
         assert!(details.name.is_none() || ty != TypeId::VOID, "the instruction has no result to name");
-        let row = Row::Inst(inst.into());
+        let (id, body) = self.place(position, inst.into(), ty, details);
+        body.note_placed(id);
+        self.module.weakening.note_unchecked(self.id, id);
+        id
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn place(&mut self, position: Position, inst: Inst, ty: TypeId, details: InstDetails) -> (InstId, &mut Body) {
+        let row = Row::Inst(inst);
         self.announce(&row);
         let body = self.body_mut();
         let id = InstId::new(body.insert_row(position, ty, row).index());
         body.set_details(id, details);
-        id
+        (id, body)
     }
 
     /// An id for a result of type `ty`, which can be used before [`define`](Self::define) gives it its instruction.
@@ -151,7 +190,8 @@ impl FunctionMut<'_> {
         InstId::new(self.body_mut().reserve_row(ty).index())
     }
 
-    /// Places the instruction of a reserved id. This is for copies: only the verifier checks its operands and type.
+    /// Places the instruction of a reserved id. This is for copies: only the verifier checks its operands and type,
+    /// and no attribute is weakened for it.
     ///
     /// # Panics
     /// If the id is not a reserved one.
@@ -165,6 +205,8 @@ impl FunctionMut<'_> {
         let body = self.body_mut();
         body.set_row(slot, row);
         body.link_row(slot, place);
+        body.note_placed(id);
+        self.module.weakening.note_unchecked(self.id, id);
     }
 
     /// Puts another instruction in the place of one, and returns the old. The id, the name, the location,
@@ -189,10 +231,38 @@ impl FunctionMut<'_> {
                 self.body_mut().set_value_symbol(id.into(), None);
             }
         }
-        match self.set_row(Item::Inst(id).slot(), Row::Inst(inst)) {
-            Row::Inst(old) => old,
-            _ => unreachable!("it was an instruction above"),
+        let Row::Inst(old) = self.set_row(Item::Inst(id).slot(), Row::Inst(inst)) else {
+            unreachable!("it was an instruction above")
+        };
+        self.weaken_for_replaced_inst(id, &old);
+        self.fit_replaced_inst(id, &old);
+        old
+    }
+
+    fn fit_replaced_inst(&mut self, id: InstId, old: &Inst) {
+        let new = self.inst(id);
+        let opcode = new.opcode();
+        if let Some(call) = new.call_site() {
+            let has_new_callee = old.call_site().is_none_or(|old| old.callee != call.callee);
+            // A bundle that the caller wrote is taken as meant.
+            let lacks_bundle = self.has_funclets && !has_funclet_bundle(self.module, new);
+            if lacks_bundle
+                && (has_new_callee || has_funclet_bundle(self.module, old) || !needs_funclet(self.module, old))
+            {
+                self.fit_funclet(id);
+            }
+            if has_new_callee {
+                self.locate_call(id);
+            }
         }
+        self.note_edited(id, Some(old));
+        if opcode.is_pad() && opcode != old.opcode() {
+            self.fit_new_pad(id);
+        }
+        if opcode.is_terminator() {
+            self.body_mut().note_placed(id);
+        }
+        self.follow_edges();
     }
 
     /// Changes an instruction through its struct. Gives `None`, and does nothing, if it is not a `T`.
@@ -233,6 +303,32 @@ impl FunctionMut<'_> {
         self.assert_same_type(old, value);
         self.module.note_holder(value, GlobalUser::Body(self.id));
         self.body_mut().set_use(site, value);
+        if self.may_need_fitting(old, value) {
+            self.fit_use(site, old, value);
+            self.follow_edges();
+        }
+    }
+
+    /// Whether more than the operand may have to change where one value takes the place of another.
+    #[inline]
+    fn may_need_fitting(&self, old: Value, new: Value) -> bool {
+        let ty = self.type_of(new);
+        old != new && (ty == TypeId::TOKEN || matches!(self.module.ty(self.module.scalar_type(ty)), Type::Ptr(_)))
+    }
+
+    fn fit_use(&mut self, site: Use, old: Value, new: Value) {
+        let User::Inst(user) = site.user else { return };
+        if site.index == 0 && self.inst(user).call_site().is_some() {
+            self.weaken_for_new_callee(user, true);
+            self.locate_call(user);
+            if self.has_funclets && !has_funclet_bundle(self.module, self.inst(user)) {
+                self.fit_funclet(user);
+            }
+        } else if self.type_of(new) == TypeId::TOKEN {
+            self.note_edited(user, None);
+        } else {
+            self.weaken_for_new_operand(user, Some(old), new);
+        }
     }
 
     #[track_caller]
@@ -272,7 +368,11 @@ impl FunctionMut<'_> {
         self.uses(old).filter(|&site| pick(self, site)).for_each(|site| sites.push(site));
         self.module.note_holder(new, GlobalUser::Body(self.id));
         let body = self.body_mut();
-        sites.into_iter().for_each(|site| body.set_use(site, new));
+        sites.iter().for_each(|&site| body.set_use(site, new));
+        if self.may_need_fitting(old, new) {
+            sites.into_iter().for_each(|site| self.fit_use(site, old, new));
+            self.follow_edges();
+        }
     }
 
     /// Moves an instruction or a record. An instruction's debug records stay where they were.
@@ -281,9 +381,15 @@ impl FunctionMut<'_> {
         let item = item.into();
         let place = self.resolve(position);
         if place.1 != Some(item.slot()) {
+            let changes_block = self.block_of(item) != place.0;
             let body = self.body_mut();
             body.unlink_row(item);
             body.link_row(item.slot(), place);
+            if let (Item::Inst(inst), true) = (item, changes_block) {
+                body.note_placed(inst);
+                self.fit_funclet(inst);
+                self.follow_edges();
+            }
         }
     }
 

@@ -20,6 +20,7 @@ mod lists;
 mod phis;
 mod subtarget;
 mod sweep;
+pub(crate) mod weaken;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -114,7 +115,9 @@ impl Body {
 
 /// A function, for changing. It dereferences to its [`Body`], and can reach the rest of the module.
 ///
-/// Its methods panic when given an id that was erased.
+/// Its methods panic when given an id that was erased. A call that they place or change gets the location and the
+/// `"funclet"` bundle that LLVM requires of it. What new code may make untrue, such as `memory(none)` or `nounwind`, is
+/// taken from the function and from all that call it, except under [`keep_attrs`](Self::keep_attrs).
 ///
 /// ```
 /// use ir_core::prelude::*;

@@ -24,6 +24,7 @@ impl FunctionMut<'_> {
         );
         self.module.note_holder(value, GlobalUser::Body(self.id));
         self.body_mut().push_incoming(phi, Incoming::new(value, block));
+        self.weaken_for_new_operand(phi, None, value);
     }
 
     /// Takes the entry at `index` out of a phi in constant time, by moving the last entry into its place.

@@ -178,6 +178,7 @@ impl Module {
         self.global(id);
         let body = self.globals[id.0.index()].body.as_mut().expect("this id belongs to another module");
         self.undo.before_body_changes(id.0, body);
+        self.weakening.before_body_changes(id);
         body
     }
 
@@ -202,7 +203,8 @@ impl Module {
         self.global(value.into().as_global()?).as_function()
     }
 
-    /// Adds an external function at the end. It is a declaration until it has a block.
+    /// Adds an external function at the end. It is a declaration until it has a block. What
+    /// [`add_attr`](crate::FunctionMut::add_attr) says of it holds for the code that it is first built with.
     ///
     /// # Errors
     /// If the name is taken.
@@ -211,7 +213,9 @@ impl Module {
     /// If `ty` is no function type.
     #[track_caller]
     pub fn add_function(&mut self, name: impl AsRef<[u8]>, ty: TypeId) -> Result<FunctionId, EditError> {
-        self.add_global(name, GlobalKind::Function, ty, AddrSpace::DEFAULT).map(FunctionId)
+        let id = FunctionId(self.add_global(name, GlobalKind::Function, ty, AddrSpace::DEFAULT)?);
+        Arc::make_mut(self.body_handle_mut(id)).draft = Some(Box::default());
+        Ok(id)
     }
 
     /// A function's body as it is now, to read while the module changes. This costs nothing unless the
@@ -233,6 +237,7 @@ impl Module {
             body.for_each_operand(|value| index.note(value, GlobalUser::Body(id)));
         }
         self.function(id);
+        self.weakening.note_new_body(id, body.insts_since(0));
         let handle = self.globals[id.0.index()].body.as_mut().expect("this id belongs to another module");
         self.undo.before_body_is_replaced(id.0, handle);
         match Arc::get_mut(handle) {

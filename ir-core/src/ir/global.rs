@@ -187,6 +187,7 @@ impl Module {
         self.global(id);
         self.comdats.lend(&self.globals, id);
         self.undo.before_row_changes(id, &self.globals[id.index()]);
+        self.weakening.before_row_changes(id);
         &mut self.globals[id.index()]
     }
 

@@ -256,7 +256,9 @@ impl Module {
         let mut rebuilt =
             Substitution { done: pairs.iter().copied().collect(), wrappers: wrappers.into_iter().collect() };
         let mut in_nodes = BTreeMap::<MdId, Vec<_>>::new();
+        let mut takes_address = false;
         for site in uses {
+            takes_address |= !matches!(site, GlobalUse::Call { .. }) && !site.is_metadata();
             match site {
                 GlobalUse::Call { function, inst } => {
                     let old = self.function(function).inst(inst).call_site().expect("it is a call").callee;
@@ -279,6 +281,9 @@ impl Module {
             self.edit_node(node, |fields| {
                 values.into_iter().for_each(|(index, value)| fields[index].value = value.into())
             });
+        }
+        if takes_address {
+            pairs.iter().for_each(|&(_, new)| self.weaken_for_new_address(new));
         }
     }
 }

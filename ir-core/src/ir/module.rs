@@ -14,6 +14,7 @@ use super::intrinsic::Declarations;
 use super::metadata::NodeStore;
 use super::types::common_types;
 use super::undo::UndoState;
+use crate::edit::weaken::WeakeningState;
 use crate::inst::InstSet;
 use crate::spec::release::LlvmRelease;
 use crate::storage::intern::{Interner, SliceInterner};
@@ -79,6 +80,7 @@ pub struct Module {
     pub(crate) intrinsic_declarations: Declarations,
     pub(crate) inst_set: InstSet,
     pub(crate) undo: UndoState,
+    pub(crate) weakening: WeakeningState,
 }
 
 impl Module {
@@ -117,6 +119,7 @@ impl Module {
             intrinsic_declarations: Declarations::new(),
             inst_set: InstSet::new(),
             undo: UndoState::default(),
+            weakening: WeakeningState::default(),
         }
     }
 

@@ -159,5 +159,6 @@ impl Module {
         log.nodes.iter().rev().for_each(|(id, kind, storage, fields)| self.nodes.set(*id, *kind, *storage, fields));
         // An index that was built on the way lacks the uses that have just come back.
         self.holders = Default::default();
+        self.weakening.forget();
     }
 }

@@ -4,7 +4,6 @@ use std::fmt;
 
 use hashbrown::HashSet;
 
-use crate::edit::funclets::funclets;
 use crate::{FunctionId, FunctionMut, Inst, InstId, Module, Opcode};
 
 /// How many times over an expansion may write an instruction that needs expanding itself.
@@ -108,19 +107,18 @@ pub fn expand(module: &mut Module) -> Expanded {
 fn expand_function(function: &mut FunctionMut<'_>, report: &mut Expanded) {
     let is_custom =
         |function: &FunctionMut<'_>, id| function.has_inst(id) && matches!(function.inst(id), Inst::Custom(_));
-    let funclets = funclets(function);
     let found = function.insts().filter(|&id| is_custom(function, id));
-    let mut pending: Vec<_> = found.map(|id| (id, funclets.get(&function.block_of(id)).copied(), 0)).collect();
+    let mut pending: Vec<_> = found.map(|id| (id, 0)).collect();
     pending.reverse();
-    while let Some((id, funclet, depth)) = pending.pop() {
+    while let Some((id, depth)) = pending.pop() {
         if !is_custom(function, id) {
             continue;
         }
         let opcode = function.inst(id).opcode();
         assert!(depth < MAX_DEPTH, "the expansion of `{opcode}` never ends: it leads to more instructions to expand");
-        if let Some(written) = function.expand_in(id, funclet) {
+        if let Some(written) = function.expand(id) {
             report.count += 1;
-            pending.extend(written.into_iter().rev().map(|new| (new, funclet, depth + 1)));
+            pending.extend(written.into_iter().rev().map(|new| (new, depth + 1)));
             continue;
         }
         report.left.push((function.id(), id));

@@ -41,6 +41,7 @@ pub enum LiftError {
 /// If a call stands for an unknown instruction or no longer fits it, or if `set` clashes with the module's own
 /// instructions. The module is then as it was.
 pub fn lift(module: &mut Module, set: &InstSet) -> Result<usize, LiftError> {
+    let module = &mut *module.keep_attrs();
     let mut known = module.inst_set.clone();
     known.add_all(set.opcodes())?;
     let marked = module.functions().filter_map(|function| {

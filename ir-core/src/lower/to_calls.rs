@@ -89,6 +89,7 @@ struct Callee {
 /// # Errors
 /// If no call can stand for one of them. The module is then as it was.
 pub fn lower(module: &mut Module) -> Result<usize, LowerError> {
+    let module = &mut *module.keep_attrs();
     let (mut found, mut has_invokes) = (Vec::new(), false);
     for function in module.functions() {
         for id in function.insts() {

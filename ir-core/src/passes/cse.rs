@@ -28,6 +28,7 @@ use crate::{FunctionMut, InstId};
 /// # Ok::<(), ir_core::EditError>(())
 /// ```
 pub fn eliminate_common_subexpressions(function: &mut FunctionMut<'_>) -> usize {
+    let function = &mut *function.keep_attrs();
     let tree = DomTree::new(&Cfg::new(function));
     let before = function.inst_count();
     // A preorder never returns to a subtree that it has left, so a leader that does not dominate is done with.

@@ -177,7 +177,7 @@ impl<'f> Driver<'f> {
         if self.erase_if_dead(inst) {
             self.follow_changes(mark);
         } else if let Some(value) = self.folded(inst) {
-            self.function.replace_and_erase(inst, value);
+            self.function.keep_attrs().replace_and_erase(inst, value);
             self.follow_changes(mark);
         } else {
             self.apply(inst, rules);

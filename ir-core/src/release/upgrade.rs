@@ -22,6 +22,10 @@ use crate::traits::Operands;
 impl Module {
     /// Makes it a module for these releases. What has no newer form stays, for `check_llvm_release` to find.
     pub(crate) fn upgrade(&mut self, releases: Releases) {
+        self.keep_attrs().rewrite_older_forms(releases);
+    }
+
+    fn rewrite_older_forms(&mut self, releases: Releases) {
         let release = releases.oldest;
         let is_gone = |feature: Feature| feature.lifespan().written.newest < release;
         let intrinsics: Vec<_> =

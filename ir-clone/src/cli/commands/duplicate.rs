@@ -50,7 +50,7 @@ impl Step for Args {
         })?;
         let mut done = format!("duplicated {}", counted(pairs.len(), "function"));
         if self.redirect {
-            let calls = pairs.iter().map(|&(original, copy)| redirect_calls(module, original, copy));
+            let calls = pairs.iter().map(|&(original, copy)| redirect_calls(&mut module.keep_attrs(), original, copy));
             done += &format!(" and redirected {}", counted(calls.sum::<Result<_, _>>()?, "call"));
         }
         Ok(summary.done(done))

@@ -29,10 +29,13 @@ impl RemapClone for Body {
             attachments: self.attachments.map(AttachmentsId::index, |attachments| mapper.attachments(attachments)),
             inst_count: self.inst_count,
             custom: self.custom.clone(),
+            has_funclets: self.has_funclets,
             searched: Searched::default(),
             value_uses: OnceLock::new(),
             edge_uses: OnceLock::new(),
             undo_log: None,
+            colors: None,
+            draft: None,
         }
     }
 }

@@ -65,8 +65,10 @@ impl Body {
     #[inline(always)]
     pub(super) fn count_inst(&mut self, inst: &Inst, change: Change) {
         self.inst_count = self.inst_count.wrapping_add_signed(change as isize);
-        if let Inst::Custom(custom) = inst {
-            self.custom.register(custom.opcode());
+        match inst {
+            Inst::Custom(custom) => self.custom.register(custom.opcode()),
+            Inst::CatchPad(_) | Inst::CleanupPad(_) => self.has_funclets = true,
+            _ => {}
         }
     }
 

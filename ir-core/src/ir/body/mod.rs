@@ -6,6 +6,7 @@
 mod chains;
 mod copy;
 mod counts;
+mod editing;
 mod mutate;
 mod read;
 mod record;
@@ -16,6 +17,7 @@ use std::sync::OnceLock;
 
 use chains::Chains;
 use counts::Searched;
+pub(crate) use editing::{Color, Colors, Draft};
 pub use record::{DebugAssignment, DebugRecord, MdOperand, RecordKind};
 use smallvec::SmallVec;
 use undo::UndoLog;
@@ -54,11 +56,15 @@ pub struct Body {
     inst_count: usize,
     /// The users' instructions that it ever held.
     pub(crate) custom: InstSet,
+    /// Whether it ever held a `catchpad` or a `cleanuppad`.
+    pub(crate) has_funclets: bool,
 
     searched: Searched,
     value_uses: OnceLock<Box<Chains<Value>>>,
     edge_uses: OnceLock<Box<[Chains<BlockId>; 2]>>,
     undo_log: Option<Box<UndoLog>>,
+    pub(crate) colors: Option<Box<Colors>>,
+    pub(crate) draft: Option<Box<Draft>>,
 }
 
 /// What a block holds.

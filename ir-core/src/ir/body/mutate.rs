@@ -367,6 +367,7 @@ impl Body {
 
     /// The attributes of a call, which no index follows.
     pub(crate) fn call_attrs_mut(&mut self, call: InstId) -> &mut crate::AttrListId {
+        self.log_row(Item::Inst(call).slot());
         match &mut self.rows[call.index()] {
             Row::Inst(inst) => inst.call_site_mut().expect("only a call has attributes").attrs,
             _ => missing(call),
@@ -388,10 +389,13 @@ impl Body {
             attachments: self.attachments.take_exact(),
             inst_count: take(&mut self.inst_count),
             custom: take(&mut self.custom),
+            has_funclets: take(&mut self.has_funclets),
             searched: take(&mut self.searched),
             value_uses: take(&mut self.value_uses),
             edge_uses: take(&mut self.edge_uses),
             undo_log: None,
+            colors: None,
+            draft: None,
         }
     }
 }

@@ -159,6 +159,7 @@ impl Body {
         self.params[..log.params.len()].copy_from_slice(&log.params);
         self.params[log.params.len()..].iter_mut().for_each(|new| new.removed = true);
         self.param_order = log.param_order;
+        self.colors = None;
     }
 
     fn undo_step(&mut self, step: Undo) {

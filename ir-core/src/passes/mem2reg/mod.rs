@@ -50,6 +50,7 @@ const MAX_ROUNDS: usize = 16;
 /// ```
 #[doc(alias("mem2reg", "PromoteMemToReg"))]
 pub fn promote_allocas(function: &mut FunctionMut<'_>) -> usize {
+    let function = &mut *function.keep_attrs();
     let Some(nesting) = &nesting_for_slots(function.view()) else { return 0 };
     let mut promoted = 0;
     for _ in 0..MAX_ROUNDS {

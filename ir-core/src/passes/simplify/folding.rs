@@ -36,6 +36,7 @@ pub fn fold_all(
     mut insts: Vec<InstId>,
     rank: impl Fn(BlockId) -> usize,
 ) -> Folded {
+    let function = &mut *function.keep_attrs();
     insts.reverse();
     let (queued, folded, cut_off) = (insts.iter().copied().collect(), Folded::default(), HashSet::new());
     let mut folder = Folder { function, rank, pending: insts, queued, folded, lost_edges: false, cut_off };

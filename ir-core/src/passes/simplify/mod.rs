@@ -45,6 +45,7 @@ pub struct Simplified {
 /// ```
 #[doc(alias("SimplifyCFGPass", "InstSimplifyPass"))]
 pub fn simplify(function: &mut FunctionMut<'_>) -> Simplified {
+    let function = &mut *function.keep_attrs();
     if function.is_declaration() {
         return Simplified::default();
     }

@@ -1,0 +1,180 @@
+//! Weakening the attributes that an edit makes untrue, in its function and in all that call it.
+//!
+//! Each plain edit works out what the new code does that the old did not. The function's attributes are made to allow
+//! that, then those of each call of it and of each caller, all the way up. The module remembers what it has passed on
+//! for each function and parameter. Effects only grow, and in few steps, so a pass that adds code everywhere visits each
+//! call a bounded number of times.
+
+mod callers;
+mod effects;
+mod pointers;
+mod spread;
+mod state;
+
+pub use effects::{RequiredEffects, allowing, beyond_arguments, without_in};
+pub use pointers::passes_pointer_on;
+use pointers::{Origins, is_pointer};
+pub use spread::Weakener;
+use state::Subject;
+pub(crate) use state::WeakeningState;
+
+use super::FunctionMut;
+use crate::{FunctionId, Inst, InstId, Module, Operands, Value};
+
+impl FunctionMut<'_> {
+    #[inline]
+    fn weaken(&mut self, allow: impl FnOnce(&mut Weakener<'_>, FunctionId)) {
+        let mut weakener = Weakener::for_edit(self.module);
+        allow(&mut weakener, self.id);
+        weakener.spread_to_callers();
+    }
+
+    #[inline]
+    pub(super) fn weaken_for_new_inst(&mut self, id: InstId) {
+        if self.module.weakening.keeps_attrs {
+            return;
+        }
+        let function = self.view();
+        let inst = function.inst(id);
+        let effects = RequiredEffects::of_inst(self.module, inst);
+        let may_capture = || !passes_pointer_on(inst) && inst.operands().any(|value| is_pointer(function, value));
+        if effects != RequiredEffects::NOTHING || may_capture() {
+            self.weaken(|weakener, function| weakener.allow_effects(function, id, effects));
+        }
+    }
+
+    /// After `old` has given way to another instruction.
+    #[inline]
+    pub(super) fn weaken_for_replaced_inst(&mut self, id: InstId, old: &Inst) {
+        if self.module.weakening.keeps_attrs {
+            return;
+        }
+        let new = self.inst(id);
+        let calls = old.call_site().zip(new.call_site());
+        let is_alike = calls.is_some() || old.opcode() == new.opcode();
+        if let Some((old_call, new_call)) = calls {
+            let keeps_attrs = old_call.attrs == new_call.attrs;
+            if old_call.callee != new_call.callee {
+                return self.weaken_for_new_callee(id, keeps_attrs);
+            }
+            if !keeps_attrs {
+                self.note_call_attrs(id);
+            }
+        }
+        let [before, now] = [old, self.inst(id)].map(|inst| RequiredEffects::of_inst(self.module, inst));
+        if !is_alike || !before.includes(now) {
+            self.weaken_for_new_inst(id);
+            if is_pointer(self.view(), id.into()) {
+                self.weaken(|weakener, function| weakener.allow_uses(function, id, id.into()));
+            }
+            return;
+        }
+        let mut old_operands = old.operands();
+        let pairs = self.inst(id).operands().map(|new| (old_operands.next(), new));
+        let changed: Vec<_> = pairs.filter(|&(old, new)| old != Some(new) && is_pointer(self.view(), new)).collect();
+        for (old, new) in changed {
+            self.weaken_for_new_operand(id, old, new);
+        }
+    }
+
+    /// `has_old_attrs` says whether the attributes of the call were stated of its old callee.
+    pub(super) fn weaken_for_new_callee(&mut self, call: InstId, has_old_attrs: bool) {
+        if self.module.weakening.keeps_attrs {
+            return;
+        }
+        self.weaken(|weakener, function| {
+            if has_old_attrs {
+                weakener.distrust_call(function, call);
+            }
+            weakener.allow_inst(function, call);
+        });
+    }
+
+    /// After an operand that is no callee has become `new`.
+    #[inline]
+    pub(super) fn weaken_for_new_operand(&mut self, user: InstId, old: Option<Value>, new: Value) {
+        if !self.module.weakening.keeps_attrs && is_pointer(self.view(), new) {
+            self.weaken_for_new_pointer(user, old, new);
+        }
+    }
+
+    fn weaken_for_new_pointer(&mut self, user: InstId, old: Option<Value>, new: Value) {
+        let function = self.view();
+        let old = old.filter(|&old| self.is_live(old)).map_or_else(Origins::default, |old| Origins::of(function, old));
+        if !Origins::of(function, new).is_within(&old) {
+            let effects = RequiredEffects::of_inst(self.module, function.inst(user));
+            self.weaken(|weakener, function| weakener.allow_operand(function, user, effects, new));
+        }
+    }
+
+    /// After a call has been given other attributes, which may forbid what its callee's calls were weakened for.
+    pub(super) fn note_call_attrs(&mut self, call: InstId) {
+        if self.module.weakening.allowed.is_empty() {
+            return;
+        }
+        let site = self.inst(call).call_site().expect("it is a call");
+        let attrs = site.attrs;
+        let callee = site.callee.as_global().and_then(|global| self.module.aliasee_object(global)?.as_function());
+        let mut subjects = Vec::new();
+        for position in (0..site.args.len()).map(Some).chain([None]) {
+            let subject = match (callee, position) {
+                (None, _) => Subject::Pointee(site.function_type, position),
+                (Some(callee), None) => Subject::Function(callee, None),
+                (Some(callee), Some(at)) => {
+                    Subject::Function(callee, self.module.function(callee).params().get(at).copied())
+                }
+            };
+            subjects.extend(self.module.weakening.allowed.get(&subject).map(|&allowed| (subject, position, allowed)));
+        }
+        for (subject, position, allowed) in subjects {
+            if allowed.weaken(self.module, attrs, position) != attrs {
+                self.module.weakening.allowed.remove(&subject);
+            }
+        }
+    }
+}
+
+impl Module {
+    /// After a constant has taken the place of a global in an alias, a table or the like.
+    pub(crate) fn weaken_for_new_address(&mut self, new: Value) {
+        if !self.weakening.keeps_attrs
+            && let Some(id) = self.base_global(new).and_then(|global| self.aliasee_object(global)?.as_function())
+        {
+            let mut weakener = Weakener::for_edit(self);
+            weakener.distrust_callers(id);
+            weakener.spread_to_callers();
+        }
+    }
+}
+
+/// Whether edits leave attributes alone just now.
+pub fn keeps_attrs(module: &Module) -> bool {
+    module.weakening.keeps_attrs
+}
+
+/// Weakens for a call that has been sent to a copy of its callee under `keep_attrs`, if edits have given that copy
+/// something new to do.
+pub fn follow_redirected_call(module: &mut Module, caller: FunctionId, call: InstId) {
+    if module.function(caller).callee(call).is_some_and(|copy| module.weakening.gained.contains(copy)) {
+        module.edit(caller).weaken_for_new_callee(call, true);
+    }
+}
+
+/// Runs a user's pass, and then does for the code that it placed with no checks what a plain edit does. A function
+/// that the pass itself made of such code is a copy, and has the attributes of its original.
+pub fn run_pass<R>(module: &mut Module, pass: impl FnOnce(&mut Module) -> R) -> R {
+    let old_globals = module.globals.len();
+    module.weakening.forget();
+    module.weakening.unchecked = Some(Vec::new());
+    let result = pass(module);
+    for (id, inst) in module.weakening.unchecked.take().unwrap_or_default() {
+        if module.has_global(id) && module.function(id).has_inst(inst) {
+            let mut function = module.edit(id);
+            if id.global().index() < old_globals {
+                function.weaken_for_new_inst(inst);
+            }
+            function.fit_call(inst);
+        }
+    }
+    result
+}

@@ -1,0 +1,248 @@
+//! Making a function's attributes allow some effects, and passing those on to its callers.
+
+use std::collections::BTreeSet;
+
+use smallvec::SmallVec;
+
+use super::RequiredEffects;
+use super::callers::{Callers, IndirectCalls};
+use super::pointers::{Origins, final_users, is_pointer, passes_pointer_on};
+use super::state::{Allowed, Subject};
+use crate::inst::CallSite;
+use crate::{Access, AttrKind, AttrListId, FunctionId, Inst, InstId, Module, Operands, ParamId, Value};
+
+/// Gathers what new code does, and then weakens all that leads to it.
+#[allow(missing_debug_implementations, reason = "it is only in `__private`")]
+pub struct Weakener<'m> {
+    module: &'m mut Module,
+    allowed: Allowed,
+    /// Whether it works for an edit, and so goes on from where the last one stopped.
+    is_for_edit: bool,
+    /// What has yet to be passed on to callers.
+    worklist: Vec<(Subject, RequiredEffects)>,
+    changed: BTreeSet<FunctionId>,
+}
+
+impl<'m> Weakener<'m> {
+    /// One that takes nothing on trust from earlier edits.
+    pub fn new(module: &'m mut Module) -> Self {
+        Self { module, allowed: Allowed::new(), is_for_edit: false, worklist: Vec::new(), changed: BTreeSet::new() }
+    }
+
+    pub(super) fn for_edit(module: &'m mut Module) -> Self {
+        let allowed = std::mem::take(&mut module.weakening.allowed);
+        let mut weakener = Self { allowed, is_for_edit: true, ..Self::new(module) };
+        while let Some(id) = weakener.module.weakening.lent.pop() {
+            let function = weakener.module.has_global(id).then(|| weakener.module.as_function(id)).flatten();
+            if function.is_some_and(|function| weakener.promises_anew(function)) {
+                weakener.allowed = Allowed::new();
+            }
+        }
+        weakener
+    }
+
+    /// Whether a function has been given an attribute that forbids what it was weakened for.
+    fn promises_anew(&mut self, id: FunctionId) -> bool {
+        let attrs = self.module.global(id).attrs;
+        let params = self.module.function(id).body().params().iter().copied().enumerate();
+        let parts: SmallVec<[_; 8]> = params.map(|(position, param)| (Some(position), Some(param))).collect();
+        parts.into_iter().chain([(None, None)]).any(|(position, param)| {
+            let allowed = self.allowed.get(&Subject::Function(id, param));
+            allowed.is_some_and(|allowed| allowed.weaken(self.module, attrs, position) != attrs)
+        })
+    }
+
+    /// Makes a function's attributes allow what one of its instructions does.
+    pub fn allow_inst(&mut self, id: FunctionId, inst: InstId) {
+        let function = self.module.function(id);
+        if function.has_inst(inst) {
+            self.allow_effects(id, inst, RequiredEffects::of_inst(self.module, function.inst(inst)));
+        }
+    }
+
+    /// Like `allow_inst`, given the effects of the instruction.
+    pub(super) fn allow_effects(&mut self, id: FunctionId, inst_id: InstId, effects: RequiredEffects) {
+        let function = self.module.function(id);
+        let inst = function.inst(inst_id);
+        if passes_pointer_on(inst) {
+            return;
+        }
+        let operands = inst.operands().skip(usize::from(inst.call_site().is_some()));
+        let mut pointers: SmallVec<[Value; 4]> = operands.filter(|&value| is_pointer(function, value)).collect();
+        // A parameter may be captured and accessed at once, and an access must see the capture.
+        if let Inst::Store(store) = inst {
+            pointers.sort_by_key(|&pointer| pointer == store.ptr);
+        }
+        self.allow(id, None, effects.apart_from_operands());
+        for pointer in pointers {
+            self.allow_operand(id, inst_id, effects, pointer);
+        }
+    }
+
+    /// Makes a function's attributes allow what an instruction with these effects does with one of its operands.
+    pub(super) fn allow_operand(&mut self, id: FunctionId, inst: InstId, effects: RequiredEffects, pointer: Value) {
+        let required = match self.module.function(id).inst(inst) {
+            Inst::Load(_) if effects == RequiredEffects::through_pointer(Access::Read) => effects,
+            Inst::Store(store) if effects == RequiredEffects::through_pointer(Access::Write) => {
+                let access = if pointer == store.ptr { effects } else { RequiredEffects::NOTHING };
+                if pointer == store.value { access.capturing() } else { access }
+            }
+            other if passes_pointer_on(other) => return self.allow_uses(id, inst, pointer),
+            _ => effects.on_operand(),
+        };
+        self.allow_pointer(id, pointer, required);
+    }
+
+    /// Makes a function's attributes allow all that is done with a result, now that it may be `pointer`.
+    pub(super) fn allow_uses(&mut self, id: FunctionId, result: InstId, pointer: Value) {
+        let Some(users) = final_users(self.module.function(id), result) else {
+            let anything = RequiredEffects::through_pointer(Access::ReadWrite).capturing();
+            return self.allow_pointer(id, pointer, anything);
+        };
+        for (user, derived) in users {
+            let effects = RequiredEffects::of_inst(self.module, self.module.function(id).inst(user));
+            self.allow_operand(id, user, effects, derived);
+        }
+    }
+
+    /// Makes a function's attributes allow what it does through a value, if that is a pointer.
+    pub fn allow_pointer(&mut self, id: FunctionId, pointer: Value, required: RequiredEffects) {
+        let function = self.module.function(id);
+        if !is_pointer(function, pointer) {
+            return;
+        }
+        let origins = Origins::of(function, pointer);
+        let touches = required.access() != Access::None;
+        let required = required.breaking(|kind| touches && kind == AttrKind::Speculatable);
+        for param in origins.params {
+            self.allow(id, Some(param), required);
+        }
+        if origins.elsewhere {
+            self.allow(id, None, required.elsewhere());
+        }
+    }
+
+    /// Takes from a call the attributes that its callee does not have, as they were stated of another.
+    pub(super) fn distrust_call(&mut self, id: FunctionId, inst: InstId) {
+        let call = self.call(id, inst);
+        let effects =
+            RequiredEffects::of_call(self.module, CallSite { attrs: AttrListId::EMPTY, bundles: &[], ..call });
+        let arg_count = call.args.len();
+        self.weaken_call(id, inst, None, effects);
+        for position in 0..arg_count {
+            self.weaken_call(id, inst, Some(position), effects.on_operand());
+        }
+    }
+
+    /// Makes all that leads to a function allow all that its attributes do.
+    pub(super) fn distrust_callers(&mut self, id: FunctionId) {
+        let callee = self.module.global(id);
+        let call = CallSite {
+            calling_conv: callee.calling_conv,
+            function_type: callee.value_type(),
+            callee: id.into(),
+            args: &[],
+            attrs: AttrListId::EMPTY,
+            bundles: &[],
+        };
+        let effects = RequiredEffects::of_call(self.module, call);
+        self.worklist.push((Subject::Function(id, None), effects.apart_from_operands()));
+        let function = self.module.function(id);
+        for &param in function.params().iter().filter(|&&param| is_pointer(function, param.into())) {
+            self.worklist.push((Subject::Function(id, Some(param)), effects.on_operand()));
+        }
+    }
+
+    fn call(&self, id: FunctionId, inst: InstId) -> CallSite<'_> {
+        self.module.function(id).body().inst(inst).call_site().expect("it is a call")
+    }
+
+    fn weaken_call(&mut self, id: FunctionId, inst: InstId, position: Option<usize>, required: RequiredEffects) {
+        let old = self.call(id, inst).attrs;
+        let new = required.weaken(self.module, old, position);
+        if new != old {
+            *self.module.edit(id).body_mut().call_attrs_mut(inst) = new;
+        }
+    }
+
+    /// The position that `weaken` takes for a function or a parameter. `None` if the signature does not have that.
+    fn position(&self, id: FunctionId, param: Option<ParamId>) -> Option<Option<usize>> {
+        let Some(param) = param else { return Some(None) };
+        self.module.function(id).params().iter().position(|&own| own == param).map(Some)
+    }
+
+    fn allow(&mut self, id: FunctionId, param: Option<ParamId>, required: RequiredEffects) {
+        let subject = Subject::Function(id, param);
+        if self.allowed.get(&subject).unwrap_or(&RequiredEffects::NOTHING).includes(required) {
+            return;
+        }
+        let Some(position) = self.position(id, param) else { return };
+        let old = self.module.global(id).attrs;
+        self.module.weakening.gained.insert(id);
+        let stated = self.module.function(id).draft.as_ref().filter(|_| self.is_for_edit).map(|draft| draft.stated);
+        let required = stated.map_or(required, |stated| required.limited_by(self.module, stated, position));
+        let new = required.weaken(self.module, old, position);
+        // Each call of a new function was itself weakened for all that the function's attributes allow.
+        if stated.is_some() && new == old {
+            return;
+        }
+        if new != old {
+            self.module.global_mut(id).attrs = new;
+        }
+        if self.is_for_edit {
+            self.module.weakening.unreported.extend((new != old).then_some(id));
+        } else if self.module.weakening.unreported.remove(id) || new != old {
+            self.changed.insert(id);
+        }
+        // Even if this function promised nothing: the source may have declared a call of it, or a caller, pure.
+        self.pass_on(subject, required);
+    }
+
+    fn pass_on(&mut self, subject: Subject, required: RequiredEffects) {
+        let allowed = self.allowed.entry(subject).or_insert(RequiredEffects::NOTHING);
+        if !allowed.includes(required) {
+            *allowed = allowed.union(required);
+            self.worklist.push((subject, required));
+        }
+    }
+
+    /// The calls that must allow what a subject does, and the position of the argument that it is about.
+    fn calls_of(&mut self, subject: Subject, required: RequiredEffects) -> (Vec<(FunctionId, InstId)>, Option<usize>) {
+        match subject {
+            Subject::Function(id, param) => {
+                let position = self.position(id, param).flatten();
+                let callers = Callers::of(self.module, id);
+                if callers.is_address_taken {
+                    self.pass_on(Subject::Pointee(self.module.global(id).value_type(), position), required);
+                }
+                (callers.calls, position)
+            }
+            Subject::Pointee(ty, position) => {
+                let index = self.module.weakening.indirect_calls.take();
+                let mut index = index.unwrap_or_else(|| Box::new(IndirectCalls::new(self.module)));
+                let calls = index.of_type(self.module, ty);
+                self.module.weakening.indirect_calls = Some(index);
+                (calls, position)
+            }
+        }
+    }
+
+    /// Returns every function whose attributes have changed for this code, now or as it was inserted.
+    pub fn spread_to_callers(mut self) -> Vec<FunctionId> {
+        while let Some((subject, required)) = self.worklist.pop() {
+            let (calls, position) = self.calls_of(subject, required);
+            for (caller, inst) in calls {
+                self.weaken_call(caller, inst, position, required);
+                match position.map(|position| self.call(caller, inst).args.get(position).copied()) {
+                    None => self.allow(caller, None, required),
+                    Some(Some(arg)) => self.allow_pointer(caller, arg, required),
+                    Some(None) => {}
+                }
+            }
+        }
+        if self.is_for_edit {
+            self.module.weakening.allowed = self.allowed;
+        }
+        self.changed.into_iter().collect()
+    }
+}
