@@ -8,7 +8,6 @@ fn count(module: &mut Module, job: &mut Job) -> Result<(), Box<dyn std::error::E
     let zero = module.const_int(TypeId::I64, 0);
     let counter = module.add_variable("entry_count", TypeId::I64, Some(zero))?;
     module.global_mut(counter).linkage = Linkage::WeakOdr;
-    let mut added = Vec::new();
     for id in job.functions() {
         // A naked function may hold only assembly.
         if module.function(id).attrs(AttrSlot::Function).has(AttrKind::Naked) {
@@ -17,11 +16,9 @@ fn count(module: &mut Module, job: &mut Job) -> Result<(), Box<dyn std::error::E
         }
         let mut function = module.edit(id);
         let start = function.first_insertion_point(function.entry());
-        added.push((id, function.at(start).atomicrmw(RmwOp::Add, counter, 1i64, AtomicOrdering::Monotonic)));
+        function.at(start).atomicrmw(RmwOp::Add, counter, 1i64, AtomicOrdering::Monotonic);
         job.did(module.global(id), "counted");
     }
-    // A function that writes the counter is no longer pure, and neither are its callers.
-    ir_clone::weaken_attrs(module, added);
 
     let runtime = Module::parse(include_str!("../samples/print_count.ll"))?;
     let print = runtime.find_function("print_count").ok_or("the runtime has no `print_count`")?;

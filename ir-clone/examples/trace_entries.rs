@@ -6,7 +6,6 @@ fn trace_entries(module: &mut Module) -> Result<(), ir_core::EditError> {
     let puts_type = module.function_type(TypeId::I32, &[TypeId::PTR]);
     let puts = module.get_or_declare_function("puts", puts_type)?;
 
-    let mut calls = Vec::new();
     for id in module.definitions() {
         // A traced `puts` would call itself, and a naked function may hold only assembly.
         if id == puts || module.function(id).attrs(AttrSlot::Function).has(AttrKind::Naked) {
@@ -16,10 +15,8 @@ fn trace_entries(module: &mut Module) -> Result<(), ir_core::EditError> {
         let name = module.add_c_string(name);
         let mut function = module.edit(id);
         let start = function.first_insertion_point(function.entry());
-        calls.push((id, function.at(start).call_function(puts, [name])));
+        function.at(start).call_function(puts, [name]);
     }
-    // LLVM may drop a call of a function that is still marked `memory(none)`, and the output with it.
-    ir_clone::weaken_attrs(module, calls);
     Ok(())
 }
 

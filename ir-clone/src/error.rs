@@ -80,6 +80,24 @@ pub enum CloneError {
     /// The map gives a value one of another type, or one that the destination does not have.
     #[error("what the map has for {0:?} is of another type, or no value of the destination")]
     BadBinding(Value),
+    /// A hook gave a constant a type that has no constant of the same value.
+    #[error("the constant `{constant}` has no equal of type `{ty}`")]
+    #[non_exhaustive]
+    UnfitConstant {
+        /// The constant of the source, with its type.
+        constant: String,
+        /// The type that it was to have.
+        ty: String,
+    },
+    /// An instruction would be invalid, or wrong, with the types that a hook gave it.
+    #[error("`{inst}` does not work with its new types: {reason}")]
+    #[non_exhaustive]
+    UnfitInstruction {
+        /// The copy, as it would have been.
+        inst: String,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// A parameter that is bound cannot leave the signature.
     #[error("parameter {position} cannot be bound: {reason}")]
     #[non_exhaustive]

@@ -4,7 +4,7 @@ use ir_core::__private::spec::intrinsics::is_reserved;
 use ir_core::__private::weaken::keeps_attrs;
 use ir_core::analysis::compare_functions;
 use ir_core::{
-    Constant, FunctionId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Mapper, Module, RemapClone, TypeId,
+    Constant, FunctionId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Mapper, Module, Operands, RemapClone, TypeId,
 };
 
 use crate::entry_point::{self, Role};
@@ -100,7 +100,15 @@ impl Cloner<'_> {
         let copy = if translator.changes_only_metadata() {
             body.remap_clone(&mut OnlyMetadata(&mut translator))
         } else {
-            body.remap_clone(&mut translator)
+            let was_refused = translator.is_refused();
+            let copy = body.remap_clone(&mut translator);
+            if translator.is_refused() {
+                // Only the constants of instructions count, and not those of debug records.
+                translator.refuse_only_if(was_refused);
+                let operands = body.insts().flat_map(|inst| body.inst(inst).operands());
+                operands.filter(|value| value.is_constant()).for_each(|value| _ = translator.value(value));
+            }
+            copy
         };
         module.set_body(function, copy);
     }

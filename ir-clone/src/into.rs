@@ -1,9 +1,10 @@
 //! Copying a function, or a part of one, into a function that exists.
 
 use ir_core::__private::locate_calls;
+use ir_core::__private::weaken::{follow_copied_attrs, follow_copied_insts};
 use ir_core::{
-    BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone, SharedBody,
-    Value,
+    AttrListId, BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone,
+    SharedBody, Value,
 };
 
 use crate::entry_point::{self, Role};
@@ -26,8 +27,10 @@ impl<'a> Cloner<'a> {
     /// two modules do not go together.
     #[doc(alias = "CloneFunctionInto")]
     pub fn clone_function_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
-        let body = self.checked_body(module, map)?;
-        self.with_header(module, map, |cloner, module, map| cloner.copy_body(module, map, &body))
+        self.attempt_into(module, map, |cloner, module, map| {
+            let body = cloner.checked_body(module, map)?;
+            cloner.with_header(module, map, |cloner, module, map| cloner.copy_body(module, map, &body))
+        })
     }
 
     /// Copies a body, and what the destination should take of the rest.
@@ -42,6 +45,8 @@ impl<'a> Cloner<'a> {
                 return copy_body(cloner, module, map);
             }
             let has_debug_info = described_body(module.function(map.destination())).is_some();
+            let old_attrs = module.global(map.destination()).attrs;
+            let old_insts: Vec<_> = module.function(map.destination()).insts().collect();
             // Attributes say how floats may be folded, and an operand may hold the address of a block.
             let moves = cloner.copy_props(module, map);
             let code = copy_body(cloner, module, map);
@@ -52,6 +57,7 @@ impl<'a> Cloner<'a> {
             }
             cloner.restrict_entry_point(module, map);
             locate_calls(&mut module.edit(map.destination()), code.calls.iter().copied());
+            follow_copied_attrs(module, map.destination(), old_attrs, &old_insts);
             code
         })
     }
@@ -130,8 +136,24 @@ impl<'a> Cloner<'a> {
     /// As for [`clone_function_into`](Self::clone_function_into).
     #[doc(alias = "CloneFunctionBodyInto")]
     pub fn clone_body_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<ClonedCode, CloneError> {
-        let body = self.checked_body(module, map)?;
-        self.with_globals(module, map, Extent::Whole, |cloner, module, map| cloner.copy_body(module, map, &body))
+        self.attempt_into(module, map, |cloner, module, map| {
+            let body = cloner.checked_body(module, map)?;
+            cloner.with_globals(module, map, Extent::Whole, |cloner, module, map| {
+                let code = cloner.copy_body(module, map, &body);
+                cloner.weaken_destination(module, map, &code.blocks);
+                code
+            })
+        })
+    }
+
+    /// Makes the destination's attributes allow what some copied blocks do, unless they are the source's.
+    pub(crate) fn weaken_destination(&self, module: &mut Module, map: &ValueMap, blocks: &[BlockId]) {
+        let function = module.function(map.destination());
+        let attrs = function.global().attrs;
+        if attrs != AttrListId::EMPTY && (self.foreign.is_some() || attrs != module.global(map.source()).attrs) {
+            let insts: Vec<_> = blocks.iter().flat_map(|&block| function.block_insts(block)).collect();
+            follow_copied_insts(module, map.destination(), &insts);
+        }
     }
 
     /// The body of the source, once it is known that all of it can be copied.

@@ -6,8 +6,8 @@ use ir_core::{FunctionId, InstId, Module};
 /// Takes from attributes whatever these instructions make untrue. LLVM would otherwise be free to drop or reorder the
 /// calls that lead to them.
 ///
-/// The editor does this by itself. Call it for code that came another way: through `insert_unchecked`, `define`,
-/// `set_body` or a [`Cloner`](crate::Cloner), or under `keep_attrs`.
+/// The editor does this by itself. Call it for code that came another way: through `insert_unchecked`, `define` or
+/// `set_body`, or under `keep_attrs`.
 ///
 /// It weakens `memory(...)`, `nounwind`, `willreturn`, `mustprogress`, `nosync`, `nofree`, `norecurse`, `nocallback`
 /// and `speculatable`, and `readnone`, `readonly`, `writeonly`, `nofree`, `initializes` and `captures` on parameters: in

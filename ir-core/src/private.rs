@@ -23,6 +23,7 @@ pub use crate::edit::call_locations::locate_calls;
 pub use crate::edit::funclets::needs_funclet;
 pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;
+pub use crate::fold::retype::same_number;
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
 pub use crate::parallel::{MAX_SHARES, in_shares};
 pub use crate::passes::simplify::folding::{decided_target, fold_all, selector};
@@ -38,8 +39,8 @@ pub use crate::*;
 
 pub mod weaken {
     pub use crate::edit::weaken::{
-        RequiredEffects, Weakener, allowing, beyond_arguments, follow_redirected_call, keeps_attrs, passes_pointer_on,
-        run_pass, without_in,
+        RequiredEffects, Weakener, allowing, beyond_arguments, follow_copied_attrs, follow_copied_insts,
+        follow_redirected_call, keeps_attrs, passes_pointer_on, run_pass, without_in,
     };
 }
 
@@ -160,6 +161,38 @@ pub fn check_binary(inst: &impl OpCode, function: FunctionRef<'_>) -> Result<(),
 /// Like `undo_on_panic`, and also if `change` fails. Inside another of the two, it leaves the undoing to that one.
 pub fn undo_on_error<T, E>(module: &mut Module, change: impl FnOnce(&mut Module) -> Result<T, E>) -> Result<T, E> {
     module.run_and_keep_if(change, Result::is_ok)
+}
+
+/// Like `undo_on_error`, and a failure also puts back the target, the comdats and the named metadata.
+pub fn undo_all_on_error<T, E>(module: &mut Module, change: impl FnOnce(&mut Module) -> Result<T, E>) -> Result<T, E> {
+    let target = (module.data_layout.clone(), module.target_triple.clone());
+    let named = (module.named_metadata.clone(), module.named_metadata_places.clone());
+    let (dialect, comdat_count) = (module.dialect, module.comdats().len());
+    let result = undo_on_error(module, change);
+    if result.is_err() {
+        (module.data_layout, module.target_triple) = target;
+        (module.named_metadata, module.named_metadata_places) = named;
+        module.set_dialect(dialect);
+        let added: Vec<Symbol> = module.comdats().iter().skip(comdat_count).map(|&(name, _)| name).collect();
+        module.comdats.retain(|name| !added.contains(&name));
+    }
+    result
+}
+
+/// Takes identified structs that nothing uses out of the module's list.
+pub fn forget_structs(module: &mut Module, structs: &[TypeId]) {
+    let structs: hashbrown::HashSet<_> = structs.iter().collect();
+    module.identified_structs.retain(|ty| !structs.contains(ty));
+}
+
+/// Whether a constant is one that a type can have.
+pub fn constant_fits(module: &Module, ty: TypeId, constant: &Constant) -> bool {
+    crate::verify::constants::check_form(module, ty, constant).is_ok()
+}
+
+/// The declaration of the same intrinsic that has this function type, under the name that goes with that.
+pub fn intrinsic_of_type(module: &mut Module, intrinsic: FunctionId, ty: TypeId) -> Option<FunctionId> {
+    module.redeclare_intrinsic(intrinsic, ty)
 }
 
 pub const fn has_operands(info: &InstInfo, count: usize) -> bool {

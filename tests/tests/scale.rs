@@ -1,7 +1,7 @@
 //! Very long things are read, verified, cloned and printed on a small stack. Anything quadratic would not finish.
 //! The full sizes need `--release`.
 
-use ir_core::{Module, verify};
+use ir_core::{Module, Position, verify};
 
 const MILLION: usize = if cfg!(debug_assertions) { 20_000 } else { 1_000_000 };
 const TENTH: usize = MILLION / 10;
@@ -141,4 +141,55 @@ fn a_chain_of_branches_that_fold_only_after_a_loop() {
     verify(&module).unwrap();
     let text = module.function(g).to_string();
     assert!(text.contains("ret i1 true") && !text.contains("phi") && !text.contains("%b"));
+}
+
+/// Every block is split, and gets a call in a block that is connected afterwards.
+#[test]
+fn a_call_at_every_block_of_a_long_funclet() {
+    let blocks = lines(TENTH, |this, next| format!("b{this}: br label %b{next}"));
+    let mut module = Module::parse(format!(
+        "declare void @mark()
+        define void @f() personality ptr null {{ invoke void @mark() to label %done unwind label %pad
+          done: ret void
+          pad: %p = cleanuppad within none []  br label %b0
+          {blocks} b{TENTH}: cleanupret from %p unwind to caller }}"
+    ))
+    .unwrap();
+    let [f, mark] = ["f", "mark"].map(|name| module.find_function(name).unwrap());
+    let mut function = module.edit(f);
+    for block in function.blocks().skip(3).collect::<Vec<_>>() {
+        let rest = function.split_off(Position::Start(block), "");
+        let detour = function.append_block("");
+        let mut builder = function.at(Position::End(detour));
+        builder.call_function(mark, ());
+        builder.br(rest);
+        function.at(Position::End(block)).br(detour);
+    }
+    verify(&module).unwrap();
+    assert_eq!(module.to_string().matches(r#""funclet"(token %p)"#).count(), TENTH + 1);
+}
+
+/// From the top down, so that each function has all the earlier ones above it.
+#[test]
+fn a_call_in_every_function_of_a_long_chain() {
+    let chain = lines(TENTH, |this, next| {
+        format!(
+            "@a{this} = global ptr @f{this}
+            define void @f{this}(ptr %p) memory(none) {{
+              call void @f{next}(ptr %p) memory(none)  call void %p(ptr %p) memory(none)  ret void }}"
+        )
+    });
+    let mut module = Module::parse(format!("{chain}declare void @f{TENTH}(ptr)")).unwrap();
+    let mark = module.find_function(format!("f{TENTH}")).unwrap();
+    for id in module.definitions() {
+        let mut function = module.edit(id);
+        function.add_attr(ir_core::AttrSlot::Function, ir_core::AttrKind::NoInline);
+        let pointer = function.params()[0];
+        for inst in function.insts().collect::<Vec<_>>() {
+            function.at(Position::before(inst)).call_function(mark, [pointer]);
+        }
+    }
+    // Only the call of the declaration keeps its promise, as nothing was added there.
+    let calls = module.functions().flat_map(|function| function.body().calls());
+    assert_eq!(calls.filter(|(_, call)| !call.memory(&module).overall().writes()).count(), 1);
 }

@@ -48,6 +48,10 @@ impl Cloner<'_> {
     /// # Errors
     /// As for [`import_function`](Self::import_function).
     pub fn import_globals(&mut self, module: &mut Module, globals: &[GlobalId]) -> Result<Vec<GlobalId>, CloneError> {
+        self.attempt(module, None, |cloner, module, _| cloner.plan_and_import(module, globals))
+    }
+
+    fn plan_and_import(&mut self, module: &mut Module, globals: &[GlobalId]) -> Result<Vec<GlobalId>, CloneError> {
         if globals.iter().any(|&global| self.source(module).global(global).is_declaration()) {
             return Err(CloneError::Declaration);
         }
@@ -65,8 +69,18 @@ impl Cloner<'_> {
     }
 
     /// Calls `copy`, which copies the map's source, once the destination has every global that this needs.
-    /// Nothing may be refused after it.
+    /// After it, only what a hook has made of types may be refused.
     pub(crate) fn with_globals<T>(
+        &mut self,
+        module: &mut Module,
+        map: &mut ValueMap,
+        extent: Extent<'_>,
+        copy: impl FnOnce(&mut Self, &mut Module, &mut ValueMap) -> T,
+    ) -> Result<T, CloneError> {
+        self.attempt_into(module, map, |cloner, module, map| cloner.plan_and_copy(module, map, extent, copy))
+    }
+
+    fn plan_and_copy<T>(
         &mut self,
         module: &mut Module,
         map: &mut ValueMap,

@@ -6,6 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::{AttrListId, FunctionId, GlobalId, MdId, Module, Symbol, Type, TypeId, Value};
 
 use super::Memo;
+use super::retype::{Attempt, Retyped};
 
 /// Lets a pass take part in a copy. Every method has a default that changes nothing.
 ///
@@ -31,11 +32,16 @@ use super::Memo;
 pub trait Hooks {
     /// The type in `destination` that takes the place of one of the source. For `None`, the type is rebuilt
     /// from what its parts become.
+    ///
+    /// Constants keep their values, and calls of intrinsics go to the overloads for the new types. The copy is refused if
+    /// a constant has no exact equal in its new type and [`materialize`](Self::materialize) gives none, or if an
+    /// instruction does not work with its new types.
     fn remap_type(&mut self, _destination: &mut Module, _ty: TypeId) -> Option<TypeId> {
         None
     }
 
-    /// What stands for a global, a parameter or a result of the source that the map does not have.
+    /// What stands for a global, a parameter or a result of the source that the map does not have. It is also asked
+    /// for a constant whose value its new type cannot hold, such as `double 0.1` as a `float`.
     fn materialize(&mut self, _destination: &mut Module, _value: Value) -> Option<Value> {
         None
     }
@@ -114,14 +120,17 @@ pub struct Cloner<'a> {
     pub(crate) unmapped: Unmapped,
     pub(crate) globals: GlobalPolicy,
     pub(crate) known: Known,
+    /// Set while a copy with hooks runs.
+    pub(crate) attempt: Option<Attempt>,
     /// No map gives a debug scope a new node, so there is no need to follow a scope to its subprogram.
     pub(crate) keeps_scopes: bool,
 }
 
 /// What holds for every copy that one cloner makes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Known {
     pub types: HashMap<TypeId, TypeId>,
+    pub retyped: Retyped,
     pub attrs: HashMap<AttrListId, AttrListId>,
     /// By the index of a foreign symbol.
     pub symbols: Vec<Option<Symbol>>,

@@ -156,10 +156,13 @@ impl<'t, 'a> Copier<'t, 'a> {
 
     /// A record of the source, with every id mapped.
     pub fn remap_record(&mut self, old: RecordId) -> DebugRecord {
-        match self.body {
+        let was_refused = self.translator.is_refused();
+        let record = match self.body {
             Some(body) => body.record(old).remap_clone(self),
             None => self.source().record(old).clone().remap_clone(self),
-        }
+        };
+        self.translator.refuse_only_if(was_refused);
+        record
     }
 
     /// Copies a debug record.
@@ -203,7 +206,9 @@ impl<'t, 'a> Copier<'t, 'a> {
     fn unmapped(&mut self, value: Value) -> Value {
         let ty = match value.kind() {
             ValueKind::Metadata(operand) => {
+                let was_refused = self.translator.is_refused();
                 let operand: MdOperand = self.source().md_operand(operand).clone().remap_clone(self);
+                self.translator.refuse_only_if(was_refused);
                 return self.destination().add_md_operand(operand).into();
             }
             _ if self.translator.cloner.unmapped == Unmapped::Keep && self.source == self.destination => return value,

@@ -1,11 +1,13 @@
 //! Globals: what stands for one, and making one like it in the destination.
 
 use ir_core::__private::spec::attachments::{About, AttachmentInfo, OnDeclaration};
+use ir_core::analysis::DataLayout;
 use ir_core::{
     Attachment, BlockId, Constant, DllStorage, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage,
     Mapper, Module, RemapClone, TypeId, Value,
 };
 
+use super::retype::raised_alignment;
 use super::{Cloner, Memo, Translator, ValueMap};
 
 impl Translator<'_, '_> {
@@ -13,6 +15,14 @@ impl Translator<'_, '_> {
     /// global, and a declaration for that alone might not link, so there may be nothing.
     pub(super) fn translate_global(&mut self, global: GlobalId) -> Option<Value> {
         let supplied = self.cloner.hooks.as_mut().and_then(|hooks| hooks.materialize(self.module, global.into()));
+        let is_variable = self.source().global(global).kind() == GlobalKind::Variable;
+        if supplied.is_none() && is_variable && self.cloner.foreign.is_none() && self.cloner.hooks.is_some() {
+            let ty = self.source().global(global).value_type();
+            self.ty(ty);
+            if self.is_reshaped(ty) {
+                self.cloner.known.retyped.shared_variables.insert(global);
+            }
+        }
         supplied.or(self.cloner.foreign.is_none().then_some(global.into()))
     }
 
@@ -87,6 +97,12 @@ impl Translator<'_, '_> {
     /// Copies all of a variable, an alias or an ifunc but its comdat.
     pub fn define_data(&mut self, old: GlobalId, new: GlobalId) {
         self.copy_props(old, new);
+        if self.is_reshaped(self.source().global(old).value_type()) {
+            let (copy, layout) = (self.module.global(new), DataLayout::of(self.module).ok());
+            let align =
+                copy.align.map(|align| raised_alignment(self.module, layout.as_ref(), copy.value_type(), align));
+            self.module.global_mut(new).align = align;
+        }
         let global = self.source().global(old);
         let (target, attachments) = (global.operand(GlobalOperand::Target), global.attachments());
         let (target, attachments) = (target.map(|target| self.value(target)), self.attachments(attachments));
@@ -119,6 +135,7 @@ impl Cloner<'_> {
         translator.copy_props(old, new);
         translator.begin_copy(source, destination);
         self.copy_whole_body(module, &mut map);
+        self.attempt.iter_mut().for_each(|attempt| attempt.bodies.push(destination));
         self.copy_header(module, &mut map);
         memo.constants = map.memo.constants;
     }

@@ -314,9 +314,9 @@ impl Translator<'_, '_> {
                 }
                 MdValue::Int(_) => {}
 
-                &mut MdValue::Constant(value) if self.cloner.foreign.is_some() => {
-                    field.value = self.try_translate_constant(value).map_or(MdValue::Null, MdValue::Constant);
-                    changed = true;
+                &mut MdValue::Constant(value) if self.cloner.foreign.is_some() || self.cloner.hooks.is_some() => {
+                    field.value = self.translate_node_constant(value).map_or(MdValue::Null, MdValue::Constant);
+                    changed |= self.cloner.foreign.is_some() || field.value != MdValue::Constant(value);
                 }
                 value => {
                     let new = value.remap(self);

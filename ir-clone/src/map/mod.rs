@@ -11,6 +11,7 @@ mod foreign_metadata;
 mod globals;
 mod id_map;
 mod metadata;
+mod retype;
 mod translator;
 mod types;
 mod value_map;

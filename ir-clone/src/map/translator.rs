@@ -61,7 +61,10 @@ impl<'t, 'a> Translator<'t, 'a> {
         }
         let mut slots: Vec<_> = self.source().attr_slots(list).collect();
         for (_, set) in &mut slots {
-            let attributes: Vec<Attribute> = self.source().attr_set(*set).as_slice().to_vec().remap(self);
+            let mut attributes: Vec<Attribute> = self.source().attr_set(*set).as_slice().to_vec();
+            // A range was worked out for the arithmetic of its own width.
+            attributes.retain(|attribute| !matches!(*attribute, Attribute::Range(low, _) if self.changes_type_of(low)));
+            let attributes = attributes.remap(self);
             *set = self.module.intern_attr_set(&attributes);
         }
         let translated = self.module.intern_attr_list(slots);

@@ -1,6 +1,7 @@
 //! Types: remapped by a hook, or imported from another module.
 
-use ir_core::{RemapClone, Type, TypeId};
+use hashbrown::HashSet;
+use ir_core::{Module, RemapClone, Type, TypeId};
 
 use super::Translator;
 
@@ -13,11 +14,16 @@ impl Translator<'_, '_> {
         let mut pending = vec![(root, false)];
         while let Some((ty, parts_done)) = pending.pop() {
             let translated = if parts_done {
-                self.rebuild_type(ty)
+                let rebuilt = self.rebuild_type(ty);
+                if self.cloner.hooks.is_some() {
+                    self.note_rebuilt(ty, rebuilt);
+                }
+                rebuilt
             } else if self.cloner.known.types.contains_key(&ty) {
                 continue;
             } else if let Some(chosen) = self.cloner.hooks.as_mut().and_then(|hooks| hooks.remap_type(self.module, ty))
             {
+                self.note_chosen(ty, chosen);
                 chosen
             } else {
                 pending.push((ty, true));
@@ -30,7 +36,42 @@ impl Translator<'_, '_> {
         self.cloner.known.types[&root]
     }
 
+    /// Whether a hook has changed a type of the source, or a part of it. It must have been translated.
+    pub(super) fn is_retyped(&self, ty: TypeId) -> bool {
+        self.cloner.known.retyped.sources.contains_key(&ty)
+    }
+
+    /// Whether it is retyped, and not just to a struct of another name.
+    pub(super) fn is_reshaped(&self, ty: TypeId) -> bool {
+        self.cloner.known.retyped.sources.get(&ty) == Some(&true)
+    }
+
+    fn note_chosen(&mut self, old: TypeId, new: TypeId) {
+        let is_struct = self.source().ty(old).struct_body().is_some();
+        let is_reshaped = !is_alike((self.source(), old), (self.module, new));
+        if is_reshaped || is_struct && (self.cloner.foreign.is_some() || old != new) {
+            self.cloner.known.retyped.note(old, new, is_reshaped);
+        }
+    }
+
+    fn note_rebuilt(&mut self, old: TypeId, new: TypeId) {
+        let parts = || self.source().ty(old).children();
+        if parts().any(|part| self.is_retyped(part)) {
+            let is_reshaped = parts().any(|part| self.is_reshaped(part));
+            self.cloner.known.retyped.note(old, new, is_reshaped);
+        }
+    }
+
     fn rebuild_type(&mut self, ty: TypeId) -> TypeId {
+        let struct_count = self.module.identified_structs().len();
+        let rebuilt = self.intern_rebuilt_type(ty);
+        if let Some(attempt) = &mut self.cloner.attempt {
+            attempt.structs.extend((self.module.identified_structs().len() > struct_count).then_some(rebuilt));
+        }
+        rebuilt
+    }
+
+    fn intern_rebuilt_type(&mut self, ty: TypeId) -> TypeId {
         let old = self.source().ty(ty).clone();
         let new = old.remap_clone(self);
         match new {
@@ -46,4 +87,26 @@ impl Translator<'_, '_> {
             _ => self.module.intern_type(new),
         }
     }
+}
+
+/// Whether two types differ at most in the names of structs.
+fn is_alike((source, old): (&Module, TypeId), (destination, new): (&Module, TypeId)) -> bool {
+    let (mut pending, mut seen) = (vec![(old, new)], HashSet::new());
+    while let Some(pair) = pending.pop() {
+        let (old, new) = (source.ty(pair.0), destination.ty(pair.1));
+        let has_same_form = match (old, new) {
+            (Type::Array { len, .. }, Type::Array { len: other, .. }) => len == other,
+            (Type::Vector { len, .. }, Type::Vector { len: other, .. }) => len == other,
+            (Type::Function(own), Type::Function(other)) => own.variadic == other.variadic,
+            _ => match old.struct_body().zip(new.struct_body()) {
+                Some((own, other)) => own.packed == other.packed,
+                None => old == new,
+            },
+        };
+        if !has_same_form || old.children().count() != new.children().count() {
+            return false;
+        }
+        pending.extend(old.children().zip(new.children()).filter(|&pair| seen.insert(pair)));
+    }
+    true
 }

@@ -49,11 +49,15 @@ impl<'a> Cloner<'a> {
         self.require_surroundings(module, map, &region)?;
         let last = module.function(map.destination()).last_block();
         let copies = if is_local {
-            self.copy_region(&mut module.edit(map.source()), map, &region, last)
+            self.attempt_into(module, map, |cloner, module, map| {
+                Ok::<_, CloneError>(cloner.copy_region(&mut module.edit(map.source()), map, &region, last))
+            })?
         } else {
             let body = self.source(module).shared_body(map.source());
             self.with_globals(module, map, Extent::Blocks(&region.blocks), |cloner, module, map| {
-                cloner.function_copier(module, map, &body).copy_blocks(&region.blocks, last, &[])
+                let copies = cloner.function_copier(module, map, &body).copy_blocks(&region.blocks, last, &[]);
+                cloner.weaken_destination(module, map, &copies);
+                copies
             })?
         };
         Ok(ClonedCode::of(module.function(map.destination()), copies))
@@ -122,7 +126,7 @@ impl<'a> Cloner<'a> {
         self.require_surroundings(module, map, &region)?;
         let items: Vec<Item> =
             region.blocks.iter().flat_map(|&block| module.function(map.source()).body().block_items(block)).collect();
-        self.with_local_copier(module, map, |copier| {
+        let remap = |copier: &mut Copier<'_, 'a>| {
             for item in items {
                 let location = copier.source().location(item).map(|location| copier.node(location));
                 copier.destination().set_location(item, location);
@@ -139,8 +143,11 @@ impl<'a> Cloner<'a> {
                     }
                 }
             }
-        });
-        Ok(())
+        };
+        self.attempt_into(module, map, |cloner, module, map| {
+            cloner.with_local_copier(module, map, remap);
+            Ok(())
+        })
     }
 
     /// Checks that the map answers for all that a region names outside itself.

@@ -165,11 +165,11 @@ fn specialize_checked(
         }
         map.insert(param, stand_in);
     }
+    let module = &mut *module.keep_attrs();
     let code = Cloner::new().with_header(module, &mut map, |cloner, module, map| {
         if options.prune { cloner.prune_body(module, map, template, None) } else { cloner.copy_body(module, map, body) }
     })?;
 
-    let module = &mut *module.keep_attrs();
     let mut copy = module.edit(function);
     for (slot, byval, pointer) in slots {
         copy.define(slot, Position::Start(copy.entry()), byval.slot());

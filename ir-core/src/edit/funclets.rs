@@ -10,7 +10,7 @@ use crate::inst::{Bundle, CatchPad, CatchSwitch, Effects};
 use crate::ir::body::{Color, Colors, Row};
 use crate::spec::bundles::BundleTag;
 use crate::spec::intrinsics::IntrinsicInfo;
-use crate::{BlockId, Body, Inst, InstId, Item, Module, Operands, SideTable};
+use crate::{AttrKind, BlockId, Body, Edge, FunctionRef, Inst, InstId, Item, Module, Operands, SideTable};
 
 const FUNCLET: &str = BundleTag::Funclet.keyword();
 
@@ -26,6 +26,15 @@ pub fn needs_funclet(module: &Module, inst: &Inst) -> bool {
 
 pub(super) fn has_funclet_bundle(module: &Module, inst: &Inst) -> bool {
     inst.call_site().is_some_and(|call| call.bundle(module, FUNCLET).is_some())
+}
+
+/// Keeps the last `"funclet"` bundle of a call, as a pass may add its own to the one that the builder gave.
+pub(super) fn keep_last_funclet_bundle(module: &Module, inst: &mut Inst) {
+    let Some(call) = inst.call_site_mut().filter(|call| call.bundles.len() > 1) else { return };
+    let is_funclet = |bundle: &Bundle| module.symbol(bundle.tag) == FUNCLET;
+    let last = call.bundles.iter().rposition(is_funclet);
+    let kept = call.bundles.iter().enumerate().filter(|&(index, bundle)| Some(index) == last || !is_funclet(bundle));
+    *call.bundles = kept.map(|(_, bundle)| bundle.clone()).collect();
 }
 
 fn is_funclet_pad(inst: &Inst) -> bool {
@@ -86,6 +95,35 @@ fn color_all(body: &Body) -> SideTable<BlockId, Color> {
     colors
 }
 
+/// The calls that edits have placed in a block that several funclets share, and that may run in a funclet. The back end
+/// copies such a block for each, and keeps the call in one copy at most.
+pub(crate) fn calls_in_shared_blocks(function: FunctionRef<'_>) -> Vec<InstId> {
+    let Some(placed) = function.colors.as_ref().map(|colors| &colors.placed) else { return Vec::new() };
+    let (module, colors) = (function.module(), color_all(&function));
+    // Clang sends all that cannot return to one `unreachable` block, and LLVM the default of a complete `switch`.
+    let is_never_taken = |edge: Edge| match function.inst(edge.terminator) {
+        Inst::Switch(_) => edge.index == 0,
+        other => other.call_site().is_some_and(|call| call.has_attr(module, AttrKind::NoReturn)),
+    };
+    let is_dead = |block| {
+        let is_from_main = |edge: &Edge| colors.get(function.block_of(edge.terminator)) == Some(&Color::Main);
+        function.terminator(block).is_some_and(|last| matches!(function.inst(last), Inst::Unreachable(_)))
+            && function.edges_to(block).all(|edge| is_from_main(&edge) || is_never_taken(edge))
+    };
+    let mut is_live = SideTable::new();
+    let mut calls = placed.clone();
+    calls.sort_unstable();
+    calls.dedup();
+    calls.retain(|&call| {
+        if !function.has_inst(call) || !needs_funclet(module, function.inst(call)) {
+            return false;
+        }
+        let block = function.block_of(call);
+        colors.get(block) == Some(&Color::Shared) && *is_live.get_or_insert_with(block, || !is_dead(block))
+    });
+    calls
+}
+
 impl FunctionMut<'_> {
     fn known_color(&self, block: BlockId) -> Option<Color> {
         self.colors.as_ref()?.of_block.get(block).copied()
@@ -121,6 +159,7 @@ impl FunctionMut<'_> {
             if let Some(color) = self.color(self.block_of(id)) {
                 self.set_funclet(id, color);
             }
+            self.colors_mut().placed.push(id);
         }
     }
 
@@ -221,7 +260,8 @@ impl FunctionMut<'_> {
 
     /// Colours every block anew, and mends the calls of those that have changed.
     fn color_again(&mut self) {
-        let new = Colors { of_block: color_all(self), ..Colors::default() };
+        let placed = std::mem::take(&mut self.colors_mut().placed);
+        let new = Colors { of_block: color_all(self), placed, ..Colors::default() };
         let old = std::mem::replace(self.colors_mut(), new).of_block;
         for block in self.blocks().collect::<Vec<_>>() {
             if let Some(color) = self.known_color(block).filter(|color| old.get(block) != Some(color)) {

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::funclets::{has_funclet_bundle, needs_funclet};
+use super::funclets::{has_funclet_bundle, keep_last_funclet_bundle, needs_funclet};
 use super::in_use::value_in_use;
 use super::{EditError, FunctionMut, IntoValue, Position, leads_block};
 use crate::ir::body::Row;
@@ -216,8 +216,11 @@ impl FunctionMut<'_> {
     /// If it breaks a rule of its own, or changes the type of a result that instructions use.
     #[track_caller]
     pub fn replace(&mut self, id: InstId, inst: impl Into<Inst>) -> Inst {
-        let inst = inst.into();
+        let mut inst = inst.into();
         self.inst(id);
+        if self.has_funclets {
+            keep_last_funclet_bundle(self.module, &mut inst);
+        }
         let ty = match self.checked_type(&inst) {
             Ok(ty) => ty,
             Err(error) => panic!("cannot make {id:?} into {error}"),

@@ -53,6 +53,19 @@ impl Module {
         }
     }
 
+    /// The overload of a declared intrinsic that has a function type, if there is one.
+    pub(crate) fn redeclare_intrinsic(&mut self, declared: FunctionId, ty: TypeId) -> Option<FunctionId> {
+        let name = self.global(declared).name().to_string();
+        let mut stems = std::iter::successors(Some(&name[..]), |stem| Some(stem.rsplit_once('.')?.0));
+        let (base, info) = stems.find_map(|stem| Some((stem, IntrinsicInfo::named(stem.as_bytes())?)))?;
+        let old_forms = OldForm::all().iter().filter(|old| Some(old.intrinsic) == info.id).map(OldForm::signature);
+        let mut signatures =
+            [Some(info), info.newer()].into_iter().flatten().map(|row| row.signature()).chain(old_forms);
+        let overloads = signatures.find_map(|signature| self.overloads_of(&signature, ty))?;
+        let function = self.add_intrinsic(base, &overloads).ok()?;
+        (self.global(function).value_type() == ty).then_some(function)
+    }
+
     fn add_intrinsic(&mut self, base: &str, overloads: &[TypeId]) -> Result<FunctionId, IntrinsicError> {
         let info = IntrinsicInfo::named(base.as_bytes()).ok_or_else(|| IntrinsicError::Unknown(base.into()))?;
         // The two lifetime markers, and all their overloads, must be of one release.

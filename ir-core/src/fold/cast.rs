@@ -41,6 +41,8 @@ pub(super) fn cast(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) ->
 
 fn cast_constant(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) -> Option<Value> {
     let (id, opcode) = (function.id(), Operation::of(inst.opcode())?);
+    // A copy whose types a hook has changed is folded before it is checked.
+    inst.check(function.view()).ok()?;
     let ty = inst.result_type(function.view()).ok()?.intern(function.module_mut());
     let module = function.module_mut();
     if matches!(module.ty(ty), Type::X86Amx | Type::X86Mmx) {

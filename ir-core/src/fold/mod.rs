@@ -34,6 +34,7 @@ mod limits;
 mod members;
 mod number;
 mod parts;
+pub(crate) mod retype;
 
 use crate::inst::{BinaryOp, CustomInst};
 use crate::{Class, FunctionMut, Inst, Module, Operands, TypeId, Value};

@@ -35,6 +35,12 @@ impl Verifier<'_> {
         }
         if has_funclets && self.faults.len() == faults {
             self.check_funclets(function);
+            for call in crate::edit::funclets::calls_in_shared_blocks(function) {
+                self.place.enter(function.block_of(call), Item::Inst(call));
+                self.fault(
+                    "a call was added to a block that funclets share, where LLVM would drop it; give each a block",
+                );
+            }
         }
     }
 

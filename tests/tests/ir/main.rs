@@ -2,7 +2,9 @@
 
 mod analysis;
 mod building;
+mod byte_order;
 mod call_graph;
+mod call_locations;
 mod cse;
 mod data_layout;
 mod debug_info;
@@ -11,6 +13,7 @@ mod editing_examples;
 mod equality;
 mod fold;
 mod footprint;
+mod funclets;
 mod instructions;
 mod intrinsics;
 mod llvm_analysis;
@@ -24,3 +27,4 @@ mod rewrite;
 mod small_tools;
 mod ssa_updater;
 mod use_index;
+mod weakening;

@@ -3,6 +3,7 @@
 mod added_code;
 mod clone_equality;
 mod clone_into;
+mod copied_attrs;
 mod inline;
 mod llvm_inline;
 mod llvm_inline_decisions;
@@ -21,4 +22,5 @@ mod prune;
 mod regions;
 mod regions_random;
 mod releases;
+mod remap_type;
 mod signature;

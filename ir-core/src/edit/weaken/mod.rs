@@ -19,7 +19,7 @@ use state::Subject;
 pub(crate) use state::WeakeningState;
 
 use super::FunctionMut;
-use crate::{FunctionId, Inst, InstId, Module, Operands, Value};
+use crate::{AttrListId, FunctionId, Inst, InstId, Module, Operands, Value};
 
 impl FunctionMut<'_> {
     #[inline]
@@ -157,6 +157,23 @@ pub fn keeps_attrs(module: &Module) -> bool {
 pub fn follow_redirected_call(module: &mut Module, caller: FunctionId, call: InstId) {
     if module.function(caller).callee(call).is_some_and(|copy| module.weakening.gained.contains(copy)) {
         module.edit(caller).weaken_for_new_callee(call, true);
+    }
+}
+
+/// After a function has been given the attributes of another, whose code has been copied into it: weakens them for the
+/// instructions that it had already, and its callers for what it no longer promises.
+pub fn follow_copied_attrs(module: &mut Module, id: FunctionId, old_attrs: AttrListId, old_insts: &[InstId]) {
+    if old_attrs != AttrListId::EMPTY && old_attrs != module.global(id).attrs {
+        module.weaken_for_new_address(id.into());
+    }
+    follow_copied_insts(module, id, old_insts);
+}
+
+/// Weakens for instructions that were copied from a function with other attributes.
+pub fn follow_copied_insts(module: &mut Module, id: FunctionId, insts: &[InstId]) {
+    let mut function = module.edit(id);
+    for &inst in insts {
+        function.weaken_for_new_inst(inst);
     }
 }
 

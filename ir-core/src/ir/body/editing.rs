@@ -30,6 +30,8 @@ pub(crate) struct Colors {
     /// The terminators and pads that were placed or changed since `of_block` was last brought up to date, each with
     /// the target of the edge that changed, if only one did.
     pub changed: Vec<(InstId, Option<BlockId>)>,
+    /// The calls that edits have placed, of which the verifier refuses any that ends up in a `Shared` block.
+    pub placed: Vec<InstId>,
     /// Whether a block may have changed its colour, so that all must be worked out again.
     pub is_stale: bool,
     /// Whether a block may be `Shared` only because a pass had yet to remove its old edge.

@@ -1,4 +1,4 @@
-//! A user's own program: every command of `ir-clone`, on the `rt` dialect, and two passes.
+//! A user's own program: every command of `ir-clone`, on the `rt` dialect, and three passes.
 
 use ir_clone::cli::{Job, Pass, Tool};
 use ir_core::passes::rewrite;
@@ -30,10 +30,21 @@ fn expand(module: &mut Module, _: &mut Job) -> Outcome {
     Ok(())
 }
 
+/// Puts a fence at the start of each function, in the raw way that weakens nothing by itself.
+fn fence(module: &mut Module, job: &mut Job) -> Outcome {
+    for id in job.functions() {
+        let mut function = module.edit(id);
+        let start = Position::Start(function.entry());
+        function.insert_unchecked(start, Fence::new(AtomicOrdering::SeqCst), TypeId::VOID, Default::default());
+    }
+    Ok(())
+}
+
 fn main() -> std::process::ExitCode {
     Tool::new("tool")
         .instructions(rt::inst_set())
         .pass(Pass::new("split-sums", "Write short sums with `add`", split_sums))
         .pass(Pass::new("expand", "Write every instruction with LLVM's", expand))
+        .pass(Pass::new("fence", "Start each function with a fence", fence))
         .main()
 }

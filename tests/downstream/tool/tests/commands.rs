@@ -33,3 +33,15 @@ fn the_help_has_its_name_and_its_passes() {
     assert!(run(&["--help"]).1.contains("Write short sums"));
     assert!(run(&["inline", "--help"]).1.contains("  tool inline "));
 }
+
+#[test]
+fn attributes_are_weakened_for_what_a_pass_adds_and_for_nothing_else() {
+    let file = concat!(env!("CARGO_TARGET_TMPDIR"), "/pure.ll");
+    let program = "declare void @unknown()
+        define void @leaf() memory(none) { call void @unknown()  ret void }
+        define void @top() memory(none) { call void @leaf() memory(none)  ret void }";
+    std::fs::write(file, program).unwrap();
+    assert_eq!(run(&["split-sums", file]).1, run(&["print", file]).1);
+    let (status, output, told) = run(&["fence", file, "-f", "leaf"]);
+    assert!(status == 0 && output.contains("fence seq_cst") && !output.contains("memory("), "{told}{output}");
+}
