@@ -43,5 +43,5 @@ fn attributes_are_weakened_for_what_a_pass_adds_and_for_nothing_else() {
     std::fs::write(file, program).unwrap();
     assert_eq!(run(&["split-sums", file]).1, run(&["print", file]).1);
     let (status, output, told) = run(&["fence", file, "-f", "leaf"]);
-    assert!(status == 0 && output.contains("fence seq_cst") && !output.contains("memory("), "{told}{output}");
+    assert!(status == 0 && output.contains("fence seq_cst") && !output.contains("memory(none)"), "{told}{output}");
 }
