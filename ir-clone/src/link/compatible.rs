@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ir_core::__private::BodyShortCuts;
 use ir_core::__private::spec::intrinsics::is_reserved;
 use ir_core::__private::spec::layout_upgrades::upgraded_layout;
+use ir_core::analysis::DataLayout;
 use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, LlvmRelease, Mapper, Module, Name, TypeId};
 
 use super::{assembly, lists};
@@ -32,20 +33,45 @@ fn targets_differ(what: &'static str, texts: [&Vec<u8>; 2]) -> Result<(), CloneE
     Err(CloneError::TargetsDiffer { what, from, into })
 }
 
-/// A module that states no layout goes with any. With a release, each layout counts as that release would upgrade it.
+/// With a release, each layout counts as that release would upgrade it.
 pub(super) fn check_layouts(
     source: &Module,
     destination: &Module,
     release: Option<LlvmRelease>,
 ) -> Result<(), CloneError> {
     let layouts = [&source.data_layout, &destination.data_layout];
+    if layouts.iter().any(|layout| layout.is_empty()) {
+        return check_implied_layouts(source, destination);
+    }
     let parts = |layout: &Vec<u8>| {
         let text = String::from_utf8_lossy(layout);
         let upgraded = release.map(|release| upgraded_layout(&text, crate::target::triple(destination), release));
         upgraded.as_deref().unwrap_or(&text).split('-').map(String::from).collect::<BTreeSet<_>>()
     };
-    let agree = layouts.iter().any(|layout| layout.is_empty()) || parts(layouts[0]) == parts(layouts[1]);
-    if agree { Ok(()) } else { targets_differ("data layouts", layouts) }
+    if parts(layouts[0]) == parts(layouts[1]) { Ok(()) } else { targets_differ("data layouts", layouts) }
+}
+
+/// A module that states no layout has its triple's, and with no triple goes with any. Releases spell the layout of one
+/// triple in several ways, so only what it says of the basic types counts.
+fn check_implied_layouts(source: &Module, destination: &Module) -> Result<(), CloneError> {
+    let facts = |module: &Module| {
+        let layout = DataLayout::of(module).ok().filter(|_| states_target(module))?;
+        let of_type = |ty| layout.type_layout(module, ty).ok().map(|it| (it.alloc_size(), it.abi_align()));
+        Some((layout.is_big_endian(), [TypeId::PTR, TypeId::I32, TypeId::I64, TypeId::DOUBLE].map(of_type)))
+    };
+    if facts(source).zip(facts(destination)).is_none_or(|(from, into)| from == into) {
+        return Ok(());
+    }
+    let shown = |module: &Module| match module.data_layout.is_empty() {
+        true => crate::target::triple(module).data_layout().unwrap_or_default().as_bytes().to_vec(),
+        false => module.data_layout.clone(),
+    };
+    targets_differ("data layouts", [&shown(source), &shown(destination)])
+}
+
+/// Whether it has a data layout or a triple of its own.
+pub(super) fn states_target(module: &Module) -> bool {
+    !module.data_layout.is_empty() || !crate::target::triple(module).is_unset()
 }
 
 /// A module that states no triple goes with any.

@@ -3,6 +3,8 @@
 use ir_core::analysis::DataLayout;
 use ir_core::{GlobalProps, GlobalRef, Linkage, Module, Visibility};
 
+use super::compatible::states_target;
+
 /// Whether the source's global takes the place of the destination's definition.
 pub(super) fn source_wins(
     (source, new): (&Module, GlobalRef<'_>),
@@ -14,9 +16,9 @@ pub(super) fn source_wins(
     !new.is_declaration() && !new.comdat.is_some_and(has_comdat) && is_stronger((source, new), (destination, old))
 }
 
-/// The size of a variable, by its module's data layout or else by that of the other.
+/// The size of a variable, by its module's data layout or triple, or else by that of the other.
 pub(super) fn size((module, variable): (&Module, GlobalRef<'_>), other: &Module) -> Option<u64> {
-    let layout = DataLayout::of(if module.data_layout.is_empty() { other } else { module }).ok()?;
+    let layout = DataLayout::of(if states_target(module) { module } else { other }).ok()?;
     Some(layout.type_layout(module, variable.value_type()).ok()?.alloc_size())
 }
 

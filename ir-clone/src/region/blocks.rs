@@ -49,11 +49,15 @@ impl<'a> Cloner<'a> {
         self.require_surroundings(module, map, &region)?;
         let last = module.function(map.destination()).last_block();
         let copies = if is_local {
-            self.copy_region(&mut module.edit(map.source()), map, &region, last)
+            self.attempt_into(module, map, |cloner, module, map| {
+                Ok::<_, CloneError>(cloner.copy_region(&mut module.edit(map.source()), map, &region, last))
+            })?
         } else {
             let body = self.source(module).shared_body(map.source());
             self.with_globals(module, map, Extent::Blocks(&region.blocks), |cloner, module, map| {
-                cloner.function_copier(module, map, &body).copy_blocks(&region.blocks, last, &[])
+                let copies = cloner.function_copier(module, map, &body).copy_blocks(&region.blocks, last, &[]);
+                cloner.weaken_destination(module, map, &copies);
+                copies
             })?
         };
         Ok(ClonedCode::of(module.function(map.destination()), copies))
@@ -122,7 +126,7 @@ impl<'a> Cloner<'a> {
         self.require_surroundings(module, map, &region)?;
         let items: Vec<Item> =
             region.blocks.iter().flat_map(|&block| module.function(map.source()).body().block_items(block)).collect();
-        self.with_local_copier(module, map, |copier| {
+        let remap = |copier: &mut Copier<'_, 'a>| {
             for item in items {
                 let location = copier.source().location(item).map(|location| copier.node(location));
                 copier.destination().set_location(item, location);
@@ -139,8 +143,11 @@ impl<'a> Cloner<'a> {
                     }
                 }
             }
-        });
-        Ok(())
+        };
+        self.attempt_into(module, map, |cloner, module, map| {
+            cloner.with_local_copier(module, map, remap);
+            Ok(())
+        })
     }
 
     /// Checks that the map answers for all that a region names outside itself.
@@ -169,6 +176,7 @@ impl<'a> Cloner<'a> {
         map: &mut ValueMap,
         work: impl FnOnce(&mut Copier<'_, 'a>) -> R,
     ) -> R {
+        let module = &mut *module.keep_attrs();
         let options = (self.metadata, self.unmapped, self.keeps_scopes);
         (self.metadata, self.unmapped, self.keeps_scopes) =
             (MetadataPolicy::Share, Unmapped::Keep, !map.has_user_nodes);
@@ -234,6 +242,7 @@ impl PhiEntry {
 /// For each edge that leaves `originals`, gives the phis of its target an entry for the copy of that edge.
 /// Other uses of what the blocks define are for [`SsaUpdater`](ir_core::analysis::SsaUpdater) to mend.
 pub fn extend_exit_phis(function: &mut FunctionMut<'_>, map: &ValueMap, originals: &[BlockId]) {
+    let function = &mut *function.keep_attrs();
     let region = Region::new(originals.iter().copied());
     let copies = Region::new(originals.iter().filter_map(|&block| map.block(block)));
     let entries = PhiEntry::leaving(function, &region, |block| !region.contains(block) && !copies.contains(block));

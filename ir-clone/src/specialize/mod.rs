@@ -167,6 +167,7 @@ fn specialize_checked(
         map.insert(param, stand_in);
     }
     let prunes = options.prune && !module.function(source).awaits_gcov();
+    let module = &mut *module.keep_attrs();
     let code = Cloner::new().with_header(module, &mut map, |cloner, module, map| {
         if prunes { cloner.prune_body(module, map, template, None) } else { cloner.copy_body(module, map, body) }
     })?;
@@ -263,11 +264,13 @@ impl Specialized {
         let attrs = attributes::shifted(module, &self.moves, attrs);
         let (attrs, ty) = (self.loss.weaken(module, attrs), module.global(self.function).value_type());
         let conv = module.global(self.function).calling_conv;
-        module.edit(caller).edit_any(call, |inst| {
+        let redirect = |inst: &mut ir_core::Inst| {
             let site = inst.call_site_mut().expect("it is a call");
             (*site.callee, *site.function_type, *site.args, *site.attrs) = (self.function.into(), ty, args, attrs);
             *site.calling_conv = conv;
-        });
+        };
+        module.keep_attrs().edit(caller).edit_any(call, redirect);
+        ir_core::__private::weaken::follow_redirected_call(module, caller, call);
         true
     }
 

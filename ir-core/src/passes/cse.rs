@@ -33,6 +33,7 @@ pub fn eliminate_common_subexpressions(function: &mut FunctionMut<'_>) -> usize 
     if function.view().awaits_gcov() {
         return 0;
     }
+    let function = &mut *function.keep_attrs();
     let tree = DomTree::new(&Cfg::new(function));
     let before = function.inst_count();
     // A preorder never returns to a subtree that it has left, so a leader that does not dominate is done with.

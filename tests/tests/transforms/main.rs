@@ -3,6 +3,7 @@
 mod added_code;
 mod clone_equality;
 mod clone_into;
+mod copied_attrs;
 mod identity;
 mod inline;
 mod instrumented;
@@ -23,4 +24,5 @@ mod prune;
 mod regions;
 mod regions_random;
 mod releases;
+mod remap_type;
 mod signature;

@@ -179,3 +179,22 @@ fn debug_records_and_intrinsics_do_not_mix() {
     assert_holds(&refusal(&old("g"), &new("f")), &["debug records"]);
     assert_eq!(imported(&old("g"), &old("f"), &["f"]).matches("call void @llvm.dbg.value").count(), 2);
 }
+
+#[test]
+fn a_module_with_no_data_layout_has_that_of_its_triple() {
+    let import = |destination: &str, source: &str| {
+        let source = Module::parse(format!("{source}\n{EMPTY_F}")).unwrap();
+        let mut destination = Module::parse(destination).unwrap();
+        Cloner::importing(&source).import_function(&mut destination, source.definitions()[0])
+    };
+    let linux = "target triple = \"i686-unknown-linux-gnu\"";
+    // Windows aligns an `i64` to eight bytes, and Linux to four.
+    let windows = "target triple = \"i686-pc-windows-msvc\"";
+    let stated = "target datalayout = \"e-p:32:32-i64:64\"";
+    for (destination, source) in [(linux, windows), (linux, stated), (stated, linux)] {
+        assert!(matches!(import(destination, source), Err(ir_clone::CloneError::TargetsDiffer { .. })), "{source}");
+    }
+    for (destination, source) in [(windows, stated), (linux, ""), ("", stated)] {
+        assert!(import(destination, source).is_ok(), "{source}");
+    }
+}
