@@ -88,8 +88,9 @@ fn a_struct_is_the_destinations_only_if_its_fields_are() {
 
 #[test]
 fn the_targets_must_agree() {
-    let source = format!("target datalayout = \"e-p:64:64\"\ntarget triple = \"x86_64-pc-linux-gnu\"\n{EMPTY_F}");
-    assert_holds(&imported("", &source, &["f"]), &["\"e-p:64:64\"", "\"x86_64-pc-linux-gnu\""]);
+    let source =
+        format!("target datalayout = \"e-p:64:64-i64:64\"\ntarget triple = \"x86_64-pc-linux-gnu\"\n{EMPTY_F}");
+    assert_holds(&imported("", &source, &["f"]), &["\"e-p:64:64-i64:64\"", "\"x86_64-pc-linux-gnu\""]);
     assert_holds(&imported("target triple = \"x86_64-unknown-linux-gnu\"", &source, &["f"]), &["-unknown-"]);
     assert_holds(&refusal("target datalayout = \"e-p:32:32\"", &source), &["data layouts differ", "`e-p:32:32`"]);
     assert_holds(&refusal("target triple = \"aarch64-linux-gnu\"", &source), &["architectures differ"]);
