@@ -9,8 +9,8 @@ use crate::ir::body::Row;
 use crate::ir::global_uses::GlobalUser;
 use crate::storage::order::Slot;
 use crate::{
-    Body, Inst, InstDetails, InstId, Item, MdId, OpCode, Opcode, Operands, Reference, Type, TypeError, TypeId, Use,
-    User, Value, ValueKind,
+    Body, Constant, Inst, InstDetails, InstId, Item, MdId, OpCode, Opcode, Operands, Reference, Type, TypeError,
+    TypeId, Use, User, Value, ValueKind,
 };
 
 impl FunctionMut<'_> {
@@ -316,7 +316,9 @@ impl FunctionMut<'_> {
     #[inline]
     fn may_need_fitting(&self, old: Value, new: Value) -> bool {
         let ty = self.type_of(new);
-        old != new && (ty == TypeId::TOKEN || matches!(self.module.ty(self.module.scalar_type(ty)), Type::Ptr(_)))
+        let is_pointer = || matches!(self.module.ty(self.module.scalar_type(ty)), Type::Ptr(_));
+        let leads_nowhere = || matches!(self.module.constant(new), Some(Constant::Poison | Constant::Undef));
+        old != new && (ty == TypeId::TOKEN || is_pointer() && !leads_nowhere())
     }
 
     fn fit_use(&mut self, site: Use, old: Value, new: Value) {
