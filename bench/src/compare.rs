@@ -55,6 +55,8 @@ pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u
                         .map(|(input, form)| whole_process(input, form, llvm_side.is_some(), runs));
                     text?.into_iter().chain(bitcode?).collect()
                 }
+                Row::ThinLto if llvm_side.is_none() => Vec::new(),
+                Row::ThinLto => vec![thin_lto(file, runs)?],
                 Row::Threads => vec![threads(file, Form::Text, runs)?, threads(&bitcode, Form::Bitcode, runs)?],
                 Row::ReadBitcode => side_by_side(row, &bitcode, llvm_side, runs)?,
                 _ => side_by_side(row, file, llvm_side, runs)?,
@@ -155,6 +157,22 @@ fn whole_process(input: &Path, form: Form, with_llvm: bool, runs: u32) -> Result
         line("process", Unit::Nanoseconds, time_target, |cost| cost.elapsed_nanoseconds),
         line("peak", Unit::Bytes, PEAK_MEMORY_TARGET, |cost| cost.peak_bytes),
     ])
+}
+
+fn thin_lto(file: &Path, runs: u32) -> Result<Line> {
+    let (shell, object, flags) = (Shell::new()?, beside_us("bench-input.o")?, ["-module-summary", "-module-hash"]);
+    cmd!(shell, "opt-22 {flags...} {file} -o {object}").quiet().run()?;
+    let mut commands = [Form::Bitcode.print(&object, "2")?, Command::new("opt-22")];
+    commands[1].args(flags).arg(&object).arg("-o").arg(beside_us("bench-output.llvm")?);
+    let costs = Cost::best_of(runs, &mut commands)?;
+    Ok(Line {
+        name: "thin-lto".into(),
+        unit: Unit::Nanoseconds,
+        ours: costs[0].elapsed_nanoseconds,
+        llvm: Some(costs[1].elapsed_nanoseconds),
+        target: Row::ThinLto.target(),
+        work: "read, verify, summarise and write, on two threads".into(),
+    })
 }
 
 fn threads(input: &Path, form: Form, runs: u32) -> Result<Line> {

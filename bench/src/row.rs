@@ -38,6 +38,8 @@ pub enum Row {
     Heap,
     /// The time and the peak memory of `ir-clone print` and of `opt-22`, on text and on bitcode
     Process,
+    /// The time of `ir-clone print` and of `opt-22` on a ThinLTO object, whose summary each works out again
+    ThinLto,
     /// The time of `ir-clone print` on two threads and on one
     Threads,
 }
@@ -58,7 +60,7 @@ impl Row {
             Self::Inline => Some(5.0),
             Self::Parse | Self::Print => Some(4.0),
             Self::ReadBitcode | Self::WriteBitcode => Some(3.0),
-            Self::Mem2reg | Self::Operands | Self::Heap => Some(2.0),
+            Self::Mem2reg | Self::Operands | Self::Heap | Self::ThinLto => Some(2.0),
             Self::Clone | Self::CloneReplace | Self::CloneIndex | Self::Verify | Self::Process | Self::Threads => None,
         }
     }
@@ -73,7 +75,7 @@ impl Row {
             Self::ReadBitcode => ("print --emit bc", "parse", 4.0),
             Self::WriteBitcode => ("print --emit bc", "print", 4.0),
             Self::CloneReplace | Self::CloneIndex | Self::Inline | Self::Mem2reg => return None,
-            Self::Operands | Self::Heap | Self::Process | Self::Threads => return None,
+            Self::Operands | Self::Heap | Self::Process | Self::ThinLto | Self::Threads => return None,
         };
         Some(Phase { command, name, target })
     }
