@@ -16,7 +16,7 @@ impl FunctionRef<'_> {
             name.is_some_and(|name| module.global(name).kind() == GlobalKind::Variable)
         };
         let counters = Intrinsic::PROFILE_COUNTERS.into_iter().flat_map(|it| module.intrinsic_declarations(it));
-        counters.flat_map(|counter| self.body.users(counter)).any(names_record)
+        module.may_have_profile_counters && counters.flat_map(|counter| self.body.users(counter)).any(names_record)
     }
 
     /// Whether LLVM will add calls to its entry or exits before it inlines, as under `-finstrument-functions`.

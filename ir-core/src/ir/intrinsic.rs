@@ -73,6 +73,7 @@ impl Module {
             None => return Recognized { form: Form::Wrong, ..unknown },
         };
         self.intrinsic_declarations.extend(info.id.map(|id| (id, overloads, global)));
+        self.may_have_profile_counters |= info.id.is_some_and(|id| Intrinsic::PROFILE_COUNTERS.contains(&id));
         let attrs = self.intrinsic_attrs(info, form, ty);
         Recognized {
             id: info.id,

@@ -79,6 +79,8 @@ pub struct Module {
     pub(crate) name_suffixes: HashMap<Symbol, u32>,
     pub(crate) holders: LazyHolders,
     pub(crate) intrinsic_declarations: Declarations,
+    /// Whether a counter was ever declared. Every copy of a function asks, and few modules have any.
+    pub(crate) may_have_profile_counters: bool,
     pub(crate) inst_set: InstSet,
     pub(crate) undo: UndoState,
     pub(crate) weakening: WeakeningState,
@@ -119,6 +121,7 @@ impl Module {
             name_suffixes: HashMap::new(),
             holders: LazyHolders::default(),
             intrinsic_declarations: Declarations::new(),
+            may_have_profile_counters: false,
             inst_set: InstSet::new(),
             undo: UndoState::default(),
             weakening: WeakeningState::default(),
