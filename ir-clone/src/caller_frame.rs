@@ -17,6 +17,10 @@ pub(crate) fn calls_seen(module: &Module, inst: &Inst) -> u64 {
     }
 }
 
+fn declarations(module: &Module) -> impl Iterator<Item = FunctionId> {
+    SEE_CALLER_FRAME.iter().flat_map(|&(intrinsic, _)| module.intrinsic_declarations(intrinsic))
+}
+
 /// For each function, how many of the calls that led to it can be seen by it, or by what it calls directly.
 #[derive(Clone, Debug)]
 pub(crate) struct Observers(HashMap<FunctionId, u64>);
@@ -24,8 +28,7 @@ pub(crate) struct Observers(HashMap<FunctionId, u64>);
 impl Observers {
     pub fn of(module: &Module) -> Self {
         let mut pending = std::collections::BinaryHeap::new();
-        for declaration in SEE_CALLER_FRAME.iter().flat_map(|&(intrinsic, _)| module.intrinsic_declarations(intrinsic))
-        {
+        for declaration in declarations(module) {
             for found in module.global_uses(declaration) {
                 if let GlobalUse::Call { function, inst } = found {
                     pending.push((calls_seen(module, module.function(function).inst(inst)), function));
@@ -50,8 +53,7 @@ impl Observers {
     /// Whether the call of this function is seen. Its own code is read anew, as a pass may have added to it.
     pub fn see_call_of(&self, function: FunctionRef<'_>) -> bool {
         let module = function.module();
-        let declarations = SEE_CALLER_FRAME.iter().flat_map(|&(intrinsic, _)| module.intrinsic_declarations(intrinsic));
-        let mut calls = declarations.flat_map(|declaration| function.body().users(declaration));
+        let mut calls = declarations(module).flat_map(|declaration| function.body().users(declaration));
         self.0.contains_key(&function.id()) || calls.any(|call| calls_seen(module, function.inst(call)) > 0)
     }
 }

@@ -4,13 +4,14 @@ use hashbrown::HashSet;
 
 use super::funclets::{has_funclet_bundle, keep_last_funclet_bundle, needs_funclet};
 use super::in_use::value_in_use;
+use super::weaken::is_pointer;
 use super::{EditError, FunctionMut, IntoValue, Position, leads_block};
 use crate::ir::body::Row;
 use crate::ir::global_uses::GlobalUser;
 use crate::storage::order::Slot;
 use crate::{
-    Body, Constant, Inst, InstDetails, InstId, Item, MdId, OpCode, Opcode, Operands, Reference, Type, TypeError,
-    TypeId, Use, User, Value, ValueKind,
+    Body, Constant, Inst, InstDetails, InstId, Item, MdId, OpCode, Opcode, Operands, Reference, TypeError, TypeId, Use,
+    User, Value, ValueKind,
 };
 
 impl FunctionMut<'_> {
@@ -315,10 +316,8 @@ impl FunctionMut<'_> {
     /// Whether more than the operand may have to change where one value takes the place of another.
     #[inline]
     fn may_need_fitting(&self, old: Value, new: Value) -> bool {
-        let ty = self.type_of(new);
-        let is_pointer = || matches!(self.module.ty(self.module.scalar_type(ty)), Type::Ptr(_));
         let leads_nowhere = || matches!(self.module.constant(new), Some(Constant::Poison | Constant::Undef));
-        old != new && (ty == TypeId::TOKEN || is_pointer() && !leads_nowhere())
+        old != new && (self.type_of(new) == TypeId::TOKEN || is_pointer(self.view(), new) && !leads_nowhere())
     }
 
     fn fit_use(&mut self, site: Use, old: Value, new: Value) {

@@ -123,6 +123,11 @@ pub enum GlobalUse {
 }
 
 impl GlobalUse {
+    /// Whether the program gets hold of the global's address here, which neither a call nor metadata does.
+    pub(crate) fn takes_address(&self) -> bool {
+        !matches!(self, Self::Call { .. }) && !self.is_metadata()
+    }
+
     /// The function or other global that the use is in; `None` for a metadata node.
     pub fn owner(&self) -> Option<GlobalId> {
         match *self {
@@ -258,7 +263,7 @@ impl Module {
         let mut in_nodes = BTreeMap::<MdId, Vec<_>>::new();
         let mut takes_address = false;
         for site in uses {
-            takes_address |= !matches!(site, GlobalUse::Call { .. }) && !site.is_metadata();
+            takes_address |= site.takes_address();
             match site {
                 GlobalUse::Call { function, inst } => {
                     let old = self.function(function).inst(inst).call_site().expect("it is a call").callee;

@@ -35,10 +35,9 @@ fn lists_aliases_by_function(unit: &Module) -> Option<bool> {
 
 /// The functions and aliases that have a type and may be called through a pointer.
 pub(super) fn indirect_callees(unit: &Module) -> Result<BTreeSet<GlobalId>, Refusal> {
-    let takes_address = |site: &GlobalUse| !site.is_metadata() && !matches!(site, GlobalUse::Call { .. });
     let is_callee = |global: &GlobalRef<'_>| {
         has_types(unit, *global)
-            && (!global.linkage.is_local() || unit.global_uses(global.id()).iter().any(takes_address))
+            && (!global.linkage.is_local() || unit.global_uses(global.id()).iter().any(GlobalUse::takes_address))
     };
     let functions = unit.functions().map(|function| function.global());
     let mut callees: BTreeSet<_> = functions.filter(is_callee).map(GlobalRef::id).collect();

@@ -12,8 +12,9 @@ mod spread;
 mod state;
 
 pub use effects::{RequiredEffects, allowing, beyond_arguments, without_in};
+use pointers::Origins;
+pub(super) use pointers::is_pointer;
 pub use pointers::passes_pointer_on;
-use pointers::{Origins, is_pointer};
 pub use spread::Weakener;
 use state::Subject;
 pub(crate) use state::WeakeningState;

@@ -15,7 +15,7 @@ pub fn passes_pointer_on(inst: &Inst) -> bool {
 
 /// Whether a value is a pointer, or a vector of them.
 #[inline]
-pub(super) fn is_pointer(function: FunctionRef<'_>, value: Value) -> bool {
+pub(crate) fn is_pointer(function: FunctionRef<'_>, value: Value) -> bool {
     let (module, ty) = (function.module(), function.type_of(value));
     ty == TypeId::PTR || matches!(module.ty(module.scalar_type(ty)), Type::Ptr(_))
 }
