@@ -4,7 +4,8 @@ use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::Effects;
 use ir_core::{AttrKind, BlockId, ComdatKind, FunctionRef, GlobalRef, InstId, Intrinsic, Module, Symbol, Value};
 
-use crate::{CloneError, counters};
+use crate::abi::counters;
+use crate::error::CloneError;
 
 /// Whether one of these instructions must not be copied.
 pub(crate) fn has_no_duplicate(function: FunctionRef<'_>, mut insts: impl Iterator<Item = InstId>) -> bool {

@@ -1,6 +1,6 @@
 //! What a copy holds that a pass may need to look at.
 
-use ir_core::__private::spec::attachments::{About, AttachmentInfo};
+use ir_core::spec::attachments::{About, AttachmentInfo};
 use ir_core::{BlockId, FunctionRef, Inst, InstId, Intrinsic};
 
 /// What was copied: LLVM's `ClonedCodeInfo`. The ids are those of the destination.

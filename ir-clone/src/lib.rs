@@ -12,7 +12,6 @@
 //! | Inline a call, or many within a [`Budget`] | [`inline`] |
 //! | Add, remove or retype parameters | [`signature`] |
 //! | Give your own passes a command line, and run them in a build | `cli`, with the feature of that name |
-//! | Fold one instruction | [`fold`] |
 //! | Keep attributes true after adding code | [`weaken_attrs`] |
 //!
 //! Every transform takes a module that passes [`ir_core::verify()`], and checks before it edits: a refusal is a
@@ -45,40 +44,29 @@
 
 #![warn(missing_debug_implementations)]
 
+mod abi;
 mod budget;
-mod byval_copy;
-mod caller_frame;
 mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
-mod counters;
-mod entry_point;
 mod error;
-mod fold;
 mod function;
-mod identity;
 mod info;
 pub mod inline;
-mod into;
-mod link;
 mod map;
 mod module;
-pub mod multiversion;
-mod params;
-mod prune;
 pub mod region;
 pub mod signature;
-mod specialize;
-mod target;
-mod weaken;
 
+pub use abi::weaken::weaken_attrs;
 pub use budget::{Budget, Limit};
 pub use error::CloneError;
-pub use fold::fold;
-pub use function::{ClonedFunction, clone_function, redirect_calls};
+pub use function::specialize::{
+    SpecializeOptions, SpecializeReport, Specialized, can_bind, specialize, specialize_calls,
+};
+pub use function::{ClonedFunction, clone_function, multiversion, redirect_calls};
 pub use info::ClonedCode;
-pub use link::{LinkError, LinkWarning, Linked, Linker};
 pub use map::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped, ValueMap};
-pub use module::{ModuleHalf, ModuleSplit, clone_module};
-pub use specialize::{SpecializeOptions, SpecializeReport, Specialized, can_bind, specialize, specialize_calls};
-pub use weaken::weaken_attrs;
+pub use module::clone_module;
+pub use module::link::{LinkError, LinkWarning, Linked, Linker};
+pub use module::split::{ModuleHalf, ModuleSplit};

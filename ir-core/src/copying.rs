@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use crate::inst::Opcode;
+use crate::ir::{AttrKind, AttrSet, Attribute, Body, InstId, MdId, MdKey, Module, Symbol};
 use crate::spec::attributes::Rules;
 use crate::spec::release::{LlvmRelease, Releases};
 use crate::storage::order::Slot;
-use crate::{AttrKind, AttrSet, Attribute, Body, InstId, MdId, MdKey, Module, Opcode, Symbol};
 
 /// The inverse of [`MdId::index`].
 #[inline]

@@ -51,45 +51,40 @@ mod macros;
 #[path = "private.rs"]
 pub mod __private;
 pub mod analysis;
-#[cfg(feature = "bitcode")]
-pub mod bitcode;
 mod copying;
 pub mod debug_info;
 mod edit;
-mod fold;
+mod format;
 pub mod inst;
 mod ir;
-pub mod lower;
-mod lto;
 mod parallel;
-pub mod passes;
-pub mod pattern;
 mod release;
-#[cfg(feature = "serde")]
-pub mod snapshot;
 #[doc(hidden)]
 pub mod spec;
 mod storage;
-mod text;
 mod traits;
+mod transform;
 mod verify;
 
 pub use edit::{Builder, EditError, FunctionMut, IntoField, IntoValue, IntrinsicError, Position, Walk};
-pub use fold::fold;
+#[cfg(feature = "bitcode")]
+pub use format::bitcode;
+#[cfg(feature = "serde")]
+pub use format::snapshot;
+pub use format::text::{Difference, ParseError, PartPrinter, diff, write_dot};
 pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
-pub use ir_derive::{Field, OpCode, Operands, RemapClone};
 pub use release::ReleaseError;
 pub use spec::intrinsics::Intrinsic;
 pub use spec::release::LlvmRelease;
 pub use storage::list::{List, ThinList};
 pub use storage::side_table::{Id, IdSet, SideTable};
-pub use text::{Difference, ParseError, PartPrinter, diff, write_dot};
-use traits::{Data, Role, Shape};
 pub use traits::{
     Field, IncomingBlock, Mapper, OpCode, Operands, Reference, ReferenceMut, RemapClone, ResultType, Successor,
     TypeError,
 };
+pub use transform::fold::fold;
+pub use transform::{lower, passes, pattern};
 pub use verify::{Fault, VerifyErrors, verify, verify_function};
 
 /// What it takes to implement [`Field`](trait@Field) by hand. Deriving it needs none of this.

@@ -87,8 +87,8 @@ macro_rules! keywords {
 /// `Field` for enums from `keywords!`. Snapshots store the keywords.
 macro_rules! keyword_field {
     ($($name:ident),*) => {$(
-        plain_field!($name, $crate::Shape::Enum(&const {
-            let mut variants: [(&str, &[(&str, $crate::Shape)]); $name::ALL.len()] = [("", &[]); _];
+        plain_field!($name, $crate::traits::Shape::Enum(&const {
+            let mut variants: [(&str, &[(&str, $crate::traits::Shape)]); $name::ALL.len()] = [("", &[]); _];
             let mut index = 0;
             while index < variants.len() {
                 variants[index].0 = $name::ALL[index].keyword();
@@ -96,8 +96,8 @@ macro_rules! keyword_field {
             }
             variants
         }),
-        |value| $crate::Data::Variant(*value as usize, Vec::new()),
-        $crate::Data::Variant(index, _) => Self::ALL.get(index).copied());
+        |value| $crate::traits::Data::Variant(*value as usize, Vec::new()),
+        $crate::traits::Data::Variant(index, _) => Self::ALL.get(index).copied());
     )*};
 }
 
@@ -224,9 +224,9 @@ macro_rules! keyword_flags {
             }
         }
 
-        plain_field!($name, $crate::Shape::Flags(Self::KEYWORDS),
-            |value| $crate::Data::Int(value.bits().into()),
-            $crate::Data::Int(bits) => Self::from_bits(bits.try_into().ok()?));
+        plain_field!($name, $crate::traits::Shape::Flags(Self::KEYWORDS),
+            |value| $crate::traits::Data::Int(value.bits().into()),
+            $crate::traits::Data::Int(bits) => Self::from_bits(bits.try_into().ok()?));
     };
 }
 
@@ -234,22 +234,22 @@ macro_rules! keyword_flags {
 macro_rules! plain_field {
     ($ty:ty, $shape:expr, |$value:ident| $to_data:expr, $pattern:pat => $from_data:expr) => {
         #[diagnostic::do_not_recommend]
-        impl $crate::Field for $ty {
-            const SHAPE: $crate::Shape = $shape;
+        impl $crate::traits::Field for $ty {
+            const SHAPE: $crate::traits::Shape = $shape;
 
             #[inline]
-            fn remap<M: $crate::Mapper + ?Sized>(&self, _: &mut M) -> Self {
+            fn remap<M: $crate::traits::Mapper + ?Sized>(&self, _: &mut M) -> Self {
                 Clone::clone(self)
             }
 
             #[inline]
-            fn to_data(&self) -> $crate::Data {
+            fn to_data(&self) -> $crate::traits::Data {
                 let $value = self;
                 $to_data
             }
 
             #[inline]
-            fn from_data(data: $crate::Data) -> Option<Self> {
+            fn from_data(data: $crate::traits::Data) -> Option<Self> {
                 match data {
                     $pattern => $from_data,
                     _ => None,
@@ -280,7 +280,7 @@ macro_rules! linked {
 macro_rules! ensure {
     ($holds:expr, $($message:tt)+) => {
         if !$holds {
-            return Err($crate::TypeError::new(format!($($message)+)));
+            return Err($crate::traits::TypeError::new(format!($($message)+)));
         }
     };
 }

@@ -5,7 +5,6 @@
 //! is committed, and so meets later releases: it names only documented items and frozen ones.
 #![allow(missing_docs, missing_debug_implementations)]
 
-use std::any::Any;
 pub use std::any::{TypeId as RustType, type_name};
 pub use std::marker::Sized;
 pub use std::ops::FnMut;
@@ -23,17 +22,18 @@ pub use crate::edit::call_locations::locate_calls;
 pub use crate::edit::funclets::needs_funclet;
 pub use crate::edit::in_use::value_in_use;
 pub use crate::field::*;
-pub use crate::fold::retype::same_number;
+pub use crate::format::text::parse::{InstHead, Parsed, Parser, unescape};
+pub use crate::format::text::print::Printer;
+pub use crate::format::text::{Syntax, parse_inst, print_inst};
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
 pub use crate::parallel::{MAX_SHARES, in_shares};
-pub use crate::passes::simplify::folding::{decided_target, fold_all, selector};
-pub use crate::pattern::Pattern;
-pub use crate::pattern::matcher::{MatchRequired, Swap, match_swapped};
-pub use crate::text::parse::{InstHead, Parsed, Parser, unescape};
-pub use crate::text::print::Printer;
-pub use crate::text::{Syntax, parse_inst, print_inst};
+pub use crate::traits::derived::*;
 pub use crate::traits::roles::*;
 pub use crate::traits::type_rule::*;
+pub use crate::transform::fold::retype::same_number;
+pub use crate::transform::passes::simplify::folding::{decided_target, fold_all, selector};
+pub use crate::transform::pattern::Pattern;
+pub use crate::transform::pattern::matcher::{MatchRequired, Swap, match_swapped};
 pub use crate::verify::Verified;
 pub use crate::*;
 
@@ -42,59 +42,6 @@ pub mod weaken {
         RequiredEffects, Weakener, allowing, beyond_arguments, follow_copied_attrs, follow_copied_insts,
         follow_redirected_call, keeps_attrs, passes_pointer_on, run_pass, without_in,
     };
-}
-
-/// Operands by index, behind the methods of [`Operands`]. See [`Field::nth`].
-pub trait Indexed {
-    fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference>;
-
-    fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>>;
-}
-
-/// An instruction's annotation and fields, as data.
-pub trait Described: Sized {
-    const INFO: &'static InstInfo;
-
-    fn fields_to_data(&self) -> Vec<Data>;
-
-    fn fields_from_data(fields: Vec<Data>) -> Option<Self>;
-
-    /// [`OpCode::check`], less the rules that only its format implies.
-    fn check_stated(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
-}
-
-/// The facts of an annotation, for code that has an opcode and no struct.
-pub struct InstInfo {
-    pub mnemonic: &'static str,
-    pub class: Class,
-    pub commutative: bool,
-    pub pad: bool,
-    pub exit: Exit,
-    pub expand: Option<Hook>,
-    pub glue: Option<Hook>,
-    pub effects: Effects,
-    pub fields: &'static [(&'static str, Shape)],
-    pub rust_type: fn() -> RustType,
-    pub rust_name: fn() -> &'static str,
-    pub from_data: fn(Vec<Data>) -> Option<Inst>,
-    pub parse: fn(&mut Parser<'_>, &InstHead) -> Parsed<InstId>,
-    pub print: fn(&Inst, &mut Printer<'_>),
-}
-
-/// How a struct is stored in an [`Inst`]. The defaults are for users' instructions.
-pub trait Variant: Sized + 'static {
-    const OPCODE: Opcode;
-
-    fn wrap(self) -> Inst
-    where
-        Self: OpCode,
-    {
-        Inst::Custom(crate::inst::CustomInst(Box::new(self)))
-    }
-
-    fn peek(inst: &Inst) -> Option<&Self> {
-        (inst.erased() as &dyn Any).downcast_ref()
-    }
 }
 
 /// Builds a user's instruction from what stands for its required fields. Generated builder methods go through

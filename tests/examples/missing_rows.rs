@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
-use ir_core::__private::spec::attachments::AttachmentKind;
-use ir_core::__private::spec::bundles::BundleTag;
-use ir_core::__private::spec::calling_conv::Convention;
-use ir_core::__private::spec::debug_info::NodeSpec;
-use ir_core::__private::spec::dwarf::Vocabulary;
-use ir_core::__private::spec::intrinsics::IntrinsicInfo;
 use ir_core::inst::RmwOp;
+use ir_core::spec::attachments::AttachmentKind;
+use ir_core::spec::bundles::BundleTag;
+use ir_core::spec::calling_conv::Convention;
+use ir_core::spec::debug_info::NodeSpec;
+use ir_core::spec::dwarf::Vocabulary;
+use ir_core::spec::intrinsics::IntrinsicInfo;
 use ir_core::{AttrKind, MdKey, MdKind, Opcode};
 
 fn has_row(kind: &str, name: &str) -> bool {

@@ -16,10 +16,10 @@ pub fn run_on_each(
     let mut changed = 0;
     let taken = filter.each(module, summary, |module, function| {
         if module.function(function).is_declaration() {
-            return Err(crate::CloneError::Declaration);
+            return Err(crate::error::CloneError::Declaration);
         }
         if module.function(function).awaits_gcov() {
-            return Err(crate::CloneError::Gcov);
+            return Err(crate::error::CloneError::Gcov);
         }
         Ok(pass(&mut module.edit(function)).inspect(|_| changed += 1))
     })?;

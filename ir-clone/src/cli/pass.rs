@@ -121,7 +121,7 @@ impl Step for Invocation {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let (mut summary, functions) = (driver.summary("change"), self.filter.functions(module)?);
         if let Some(declared) = functions.iter().map(|&id| module.global(id)).find(|global| global.is_declaration()) {
-            bail!("cannot change {}: {}", Subject::from(declared.name()), crate::CloneError::Declaration);
+            bail!("cannot change {}: {}", Subject::from(declared.name()), crate::error::CloneError::Declaration);
         }
         let taken = counted(functions.len(), "function");
         let mut job = Job { functions, options: self.options.clone(), done: Vec::new(), skipped: Vec::new() };

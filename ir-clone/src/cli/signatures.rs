@@ -6,11 +6,11 @@ use std::ffi::OsString;
 use anyhow::{Result, bail};
 use ir_core::{FunctionId, Module};
 
+use crate::abi::entry_point::is_kernel;
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
 use crate::cli::names::{find_function, shown};
 use crate::cli::summary::{Subject, Summary, counted, some_of};
-use crate::entry_point::is_kernel;
 use crate::signature::{Plan, Rewriter};
 
 const FOR_EXPORT: &str = "for callers in other modules or on the host; `--whole-program` changes it in place";

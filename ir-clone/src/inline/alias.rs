@@ -2,8 +2,8 @@
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::__private::BodyShortCuts;
-use ir_core::__private::spec::attachments::{About, AttachmentKind};
 use ir_core::inst::Effects;
+use ir_core::spec::attachments::{About, AttachmentKind};
 use ir_core::{
     AttachmentsId, AttrKind, AttrSlot, Body, Builder, FunctionMut, Inst, InstId, Intrinsic, MdField, MdId, MdKind,
     MdOperand, MdStorage, MdValue, Module, Position, Value,
@@ -11,7 +11,7 @@ use ir_core::{
 use smallvec::SmallVec;
 
 use super::Inlining;
-use crate::ValueMap;
+use crate::map::ValueMap;
 
 /// A new scope or domain: a node that names itself first.
 fn anonymous(module: &mut Module, rest: &[MdValue]) -> MdId {

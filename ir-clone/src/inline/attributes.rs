@@ -1,8 +1,8 @@
 //! The attributes in which a caller and its callee differ: which forbid inlining, and what the caller takes on.
 
 use ir_core::__private::ModuleShortCuts;
-use ir_core::__private::spec::attributes::{Inline, StringAttr};
-use ir_core::__private::spec::libcalls::is_libcall;
+use ir_core::spec::attributes::{Inline, StringAttr};
+use ir_core::spec::libcalls::is_libcall;
 use ir_core::{AttrKey, AttrSet, AttrSlot, Attribute, FunctionId, GlobalOperand, Module};
 
 use super::Policy;

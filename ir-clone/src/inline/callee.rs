@@ -6,7 +6,7 @@ use ir_core::{FunctionId, InstId, MdId, MdValue, Module, SharedBody};
 
 use super::alias;
 use super::callee_info::CalleeInfo;
-use crate::prune::Template;
+use crate::function::prune::Template;
 
 pub(super) struct Callee {
     /// The body that is copied, which the function itself may have moved on from.

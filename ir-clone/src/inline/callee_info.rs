@@ -1,16 +1,17 @@
 //! One pass over the callee, for all that the checks need to know of it.
 
-use ir_core::__private::spec::calling_conv::{Convention, TailCalls};
-use ir_core::__private::spec::libcalls::is_sme_routine;
 use ir_core::__private::{BodyShortCuts, ModuleShortCuts};
 use ir_core::inst::{Alloca, CallSite, TailKind};
+use ir_core::spec::calling_conv::{Convention, TailCalls};
+use ir_core::spec::libcalls::is_sme_routine;
 use ir_core::{AttrKind, AttrSlot, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, Type, TypeId};
 
 use smallvec::SmallVec;
 
 use super::Illegal;
 use super::glue::Escapes;
-use crate::{caller_frame, check};
+use crate::abi::caller_frame;
+use crate::check;
 
 /// A static `alloca` of more bytes is not worth its place in a caller's frame, which may never make the call.
 const MAX_HOISTED_BYTES: u64 = 1 << 16;
@@ -96,7 +97,7 @@ fn rough_size(module: &Module, alloca: &Alloca) -> u64 {
     for_each_leaf(module, alloca.ty, |leaf, count| {
         let lane = if let &Type::Vector { element, .. } = leaf { module.ty(element) } else { leaf };
         let lanes = leaf.vector_len().map_or(1, |len| u64::from(len.min()));
-        bytes = bytes.saturating_add(count.saturating_mul((crate::target::lane_bits(lane) * lanes).div_ceil(8)));
+        bytes = bytes.saturating_add(count.saturating_mul((crate::abi::target::lane_bits(lane) * lanes).div_ceil(8)));
     });
     let count = alloca.count.and_then(|count| module.integer(count)?.to_u64());
     bytes.saturating_mul(count.unwrap_or(1))

@@ -1,12 +1,12 @@
 //! What the inlined call passes on to the calls inside it.
 
 use ir_core::__private::needs_funclet;
-use ir_core::__private::spec::intrinsics::can_be_invoked;
 use ir_core::inst::{Bundle, Call, Effects, Ret, TailKind};
+use ir_core::spec::intrinsics::can_be_invoked;
 use ir_core::{AttrKind, AttrListId, AttrSlot, Inst, InstId, Intrinsic, Module, Position, TypeId};
 
 use super::Inlining;
-use crate::ValueMap;
+use crate::map::ValueMap;
 
 /// Whether a call may throw in a way that an `invoke` could catch.
 pub(super) fn may_throw(module: &Module, call: &Inst) -> bool {

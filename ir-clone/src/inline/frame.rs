@@ -5,8 +5,8 @@ use ir_core::{Body, FunctionMut, InstDetails, InstId, Intrinsic, Position, TypeI
 
 use super::site::Site;
 use super::{InlineOptions, Inlining};
-use crate::ValueMap;
-use crate::byval_copy::ByValCopy;
+use crate::abi::byval_copy::ByValCopy;
+use crate::map::ValueMap;
 
 /// Gives each `byval` parameter a slot of its own, filled at the call, and returns the slots.
 pub(super) fn copy_byval_arguments(

@@ -39,9 +39,9 @@ pub use options::InlineOptions;
 pub use profile::update_profile_callee;
 use site::{Site, direct_callee};
 
-use crate::map::Copier;
-use crate::prune::{Template, copy_live_code};
-use crate::{ClonedCode, Cloner, ValueMap};
+use crate::function::prune::{Template, copy_live_code};
+use crate::info::ClonedCode;
+use crate::map::{Cloner, Copier, ValueMap};
 
 /// What inlining put in the caller. The call is gone, and the caller's other ids are as valid as they were.
 #[derive(Clone, Debug)]

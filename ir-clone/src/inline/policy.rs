@@ -6,8 +6,8 @@ use ir_core::{AttrKind, AttrSet, AttrSlot, DenormalKind, FloatKind, FunctionRef}
 use super::attributes::{Difference, differences};
 use super::callee_info::CalleeInfo;
 use super::{InlineOptions, Policy, subtarget};
-use crate::counters;
-use crate::entry_point::has_prologue_code;
+use crate::abi::counters;
+use crate::abi::entry_point::has_prologue_code;
 
 /// Each level of a recursion would hold the frame, where now only the deepest does.
 const MAX_FRAME_IN_RECURSION: u64 = 1024;

@@ -3,7 +3,7 @@
 use ir_core::{Body, FunctionId, FunctionMut, InstId, MdField, MdId, MdKind, MdValue, Module, Node};
 
 use super::site::Site;
-use crate::ValueMap;
+use crate::map::ValueMap;
 
 /// The count of a target that has been promoted already, which is a mark and no number.
 const PROMOTED: u64 = u64::MAX;

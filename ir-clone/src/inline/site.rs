@@ -1,10 +1,10 @@
 //! A call that has passed the checks, with all that the later steps need of it.
 
 use ir_core::__private::ModuleShortCuts;
-use ir_core::__private::spec::bundles::{BundleTag, OnInline};
-use ir_core::__private::spec::calling_conv::{Convention, TailCalls};
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Bundle, Call, CallSite, Ret, TailKind};
+use ir_core::spec::bundles::{BundleTag, OnInline};
+use ir_core::spec::calling_conv::{Convention, TailCalls};
 use ir_core::{
     AttrKind, AttrListId, AttrSlot, Attribute, BlockId, FunctionId, FunctionRef, GlobalOperand, Inst, InstId,
     Intrinsic, Module, TypeId, Value,
@@ -13,8 +13,8 @@ use ir_core::{
 use super::callee_info::CalleeInfo;
 use super::glue::Escapes;
 use super::{Illegal, InlineError, InlineOptions, policy};
-use crate::byval_copy::ByValCopy;
-use crate::target::triple;
+use crate::abi::byval_copy::ByValCopy;
+use crate::abi::target::triple;
 
 pub(super) struct Site {
     pub caller: FunctionId,

@@ -4,7 +4,7 @@ use ir_core::inst::{Br, Incoming, Phi, Ret};
 use ir_core::{BlockId, InstId, Intrinsic, Operands, Position, TypeId, Value};
 
 use super::Inlining;
-use crate::ValueMap;
+use crate::map::ValueMap;
 
 impl Inlining<'_> {
     /// Returns what stands for the call's result.

@@ -1,14 +1,14 @@
 //! Ordinary floating-point code in a `strictfp` caller, where every operation must be a constrained intrinsic.
 
 use ir_core::__private::ModuleShortCuts;
-use ir_core::__private::spec::attachments::Carriers;
-use ir_core::__private::spec::intrinsics::IntrinsicInfo;
 use ir_core::Intrinsic::{self, *};
 use ir_core::inst::FloatPredicate;
+use ir_core::spec::attachments::Carriers;
+use ir_core::spec::intrinsics::IntrinsicInfo;
 use ir_core::{AttrKind, AttrSlot, FunctionRef, Inst, InstId, MdOperand, Operands, TypeId, Value};
 
 use super::Inlining;
-use crate::params::metadata;
+use crate::abi::params::metadata;
 
 /// The constrained form of what an instruction does, and its operands.
 fn operation(function: FunctionRef<'_>, inst: &Inst) -> Option<((Intrinsic, IntrinsicInfo), Vec<Value>)> {

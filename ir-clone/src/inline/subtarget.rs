@@ -1,12 +1,12 @@
 //! Whether a callee's code can be compiled for its caller's processor, features and modes.
 
-use ir_core::__private::spec::attributes::StringAttr::{self, *};
-use ir_core::__private::spec::calling_conv::Convention;
-use ir_core::__private::spec::targets::{Family, FeatureRule};
+use ir_core::spec::attributes::StringAttr::{self, *};
+use ir_core::spec::calling_conv::Convention;
+use ir_core::spec::targets::{Family, FeatureRule};
 use ir_core::{AttrSet, AttrSlot, FunctionRef};
 
 use super::callee_info::{CalleeInfo, Passes};
-use crate::target::{Subtarget, triple};
+use crate::abi::target::{Subtarget, triple};
 
 pub(super) fn has_features_of(caller: FunctionRef<'_>, callee: FunctionRef<'_>, info: &CalleeInfo) -> bool {
     let module = caller.module();

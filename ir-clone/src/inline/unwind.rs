@@ -1,13 +1,13 @@
 //! Sending the callee's exceptions where the inlined `invoke` sent them.
 
-use ir_core::__private::spec::attachments::Carriers;
 use ir_core::inst::{Br, Incoming, Invoke, LandingPad, Phi, Resume};
+use ir_core::spec::attachments::Carriers;
 use ir_core::{BlockId, Inst, InstId, Position, Successor, Value};
 
 use super::Inlining;
 use super::calls::may_throw;
 use super::frame::restore_stack;
-use crate::params::metadata;
+use crate::abi::params::metadata;
 
 impl Inlining<'_> {
     pub(super) fn route_exceptions(&mut self, saved_stack: Option<InstId>) {

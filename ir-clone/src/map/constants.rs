@@ -5,7 +5,7 @@ use ir_core::{Constant, Mapper, Module, RemapClone, Type, TypeId, Value};
 
 use super::retype::restore_indices;
 use super::{Cloner, Memo, Translator};
-use crate::CloneError;
+use crate::error::CloneError;
 
 impl Translator<'_, '_> {
     fn known_constant(&self, value: Value) -> Option<Value> {

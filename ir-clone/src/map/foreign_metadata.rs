@@ -1,8 +1,8 @@
 //! Metadata across modules, in two steps. Each node is imported once, as it is. A copy that may not use the
 //! imported nodes as they are then renews them, as a copy within the destination would.
 
-use ir_core::__private::spec::attachments::{About, AttachmentInfo, NodeCopy};
-use ir_core::__private::spec::debug_info::{NodeSpec, Ownership};
+use ir_core::spec::attachments::{About, AttachmentInfo, NodeCopy};
+use ir_core::spec::debug_info::{NodeSpec, Ownership};
 use ir_core::{Attachment, AttachmentsId, FunctionId, Mapper, MdId, MdKind, MdValue, RemapClone};
 
 use super::{Cloner, Memo, Translator};

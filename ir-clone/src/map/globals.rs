@@ -1,7 +1,7 @@
 //! Globals: what stands for one, and making one like it in the destination.
 
-use ir_core::__private::spec::attachments::{About, AttachmentInfo, OnDeclaration};
 use ir_core::analysis::DataLayout;
+use ir_core::spec::attachments::{About, AttachmentInfo, OnDeclaration};
 use ir_core::{
     Attachment, BlockId, Constant, DllStorage, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage,
     Mapper, Module, RemapClone, TypeId, Value,

@@ -1,8 +1,8 @@
 //! Metadata: which nodes a copy shares, and copying the others without recursion.
 
 use ir_core::__private::ModuleShortCuts;
-use ir_core::__private::spec::attachments::{AttachmentInfo, NodeCopy};
-use ir_core::__private::spec::debug_info::{NodeSpec, Ownership};
+use ir_core::spec::attachments::{AttachmentInfo, NodeCopy};
+use ir_core::spec::debug_info::{NodeSpec, Ownership};
 use ir_core::{
     Attachment, AttachmentsId, Field, MdField, MdId, MdKey, MdKind, MdStorage, MdValue, Module, Node, Symbol,
 };

@@ -12,7 +12,7 @@ use ir_core::{
 };
 
 use super::{Cloner, ValueMap};
-use crate::CloneError;
+use crate::error::CloneError;
 
 /// What remapping has done to types in all the copies of one cloner.
 #[derive(Clone, Default)]

@@ -1,29 +1,19 @@
-//! Copying a module, whole or in part.
+//! Moving globals between modules: importing, linking and splitting.
 
-mod owners;
-mod partition;
-mod split;
-mod type_ids;
+mod compatible;
+mod debug_info;
+mod flags;
+mod global_index;
+mod import;
+pub(crate) mod link;
+pub(crate) mod lists;
+pub(crate) mod references;
+mod resolution;
+pub(crate) mod split;
 
-use hashbrown::HashMap;
-use ir_core::{GlobalId, Mapper, Module, RemapClone};
-
-pub use split::ModuleSplit;
-
-/// One half of a [`ModuleSplit`].
-#[derive(Clone, Debug)]
-pub struct ModuleHalf {
-    /// The new module.
-    pub module: Module,
-    globals: HashMap<GlobalId, GlobalId>,
-}
-
-impl ModuleHalf {
-    /// The copy of a global of the whole, or its declaration. `None` if this half has no need of it.
-    pub fn global(&self, old: impl Into<GlobalId>) -> Option<GlobalId> {
-        self.globals.get(&old.into()).copied()
-    }
-}
+pub(crate) use ir_core::__private::assembly;
+use ir_core::{Mapper, Module, RemapClone};
+pub(crate) use references::Extent;
 
 struct KeepIds;
 

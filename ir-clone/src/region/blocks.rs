@@ -7,9 +7,10 @@ use ir_core::{
 
 use super::renew::renew_for_region;
 use super::{Region, RegionError, check};
-use crate::link::Extent;
-use crate::map::Copier;
-use crate::{CloneError, ClonedCode, Cloner, MetadataPolicy, Unmapped, ValueMap};
+use crate::error::CloneError;
+use crate::info::ClonedCode;
+use crate::map::{Cloner, Copier, MetadataPolicy, Unmapped, ValueMap};
+use crate::module::Extent;
 
 impl<'a> Cloner<'a> {
     /// Copies blocks of the map's source to the end of its destination, with every operand and block remapped.

@@ -1,7 +1,7 @@
 //! What keeps part of a function from being copied within it.
 
-use ir_core::__private::spec::intrinsics::IntrinsicInfo;
 use ir_core::inst::Effects;
+use ir_core::spec::intrinsics::IntrinsicInfo;
 use ir_core::{BlockId, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, TypeId, Value};
 
 use super::{Region, RegionError, place_of_use};

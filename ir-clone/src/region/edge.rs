@@ -9,8 +9,8 @@ use super::lcssa::{drop_lifetime_markers, merging_phi, redirect_debug_use};
 use super::loops::name_after;
 use super::renew::renew_for_insts;
 use super::{RegionError, check};
-use crate::params::is_musttail;
-use crate::{Cloner, ValueMap};
+use crate::abi::params::is_musttail;
+use crate::map::{Cloner, ValueMap};
 
 /// The start of a block, copied onto one edge.
 #[derive(Clone, Debug)]

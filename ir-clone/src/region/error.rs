@@ -2,8 +2,8 @@
 
 use ir_core::{BlockId, InstId};
 
-use crate::CloneError;
 use crate::budget::Limit;
+use crate::error::CloneError;
 
 /// Why blocks, an edge or a loop were refused. The module is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -8,7 +8,7 @@ use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, Inst, InstId, Position, S
 use super::blocks::retain_entries;
 use super::lcssa::{dominated_exits, form_lcssa, merging_phi};
 use super::{Region, RegionError, check, extend_exit_phis};
-use crate::{Cloner, ValueMap};
+use crate::map::{Cloner, ValueMap};
 
 /// A copy of a loop nest and its preheader.
 #[derive(Clone, Debug)]

@@ -1,17 +1,17 @@
 //! Running the first iterations of a loop in copies of its body.
 
-use ir_core::__private::spec::attachments::AttachmentKind;
 use ir_core::analysis::{Cfg, DomTree, LoopId, Loops};
 use ir_core::inst::Phi;
+use ir_core::spec::attachments::AttachmentKind;
 use ir_core::{BlockId, Edge, FunctionMut, InstId};
 
 use super::blocks::{PhiEntry, retain_entries};
 use super::lcssa::{dominated_exits, form_lcssa};
 use super::loops::ensure_preheader;
 use super::{Region, RegionError, SourceAtoms, check};
-use crate::CloneError;
 use crate::budget::{Budget, Mark, blocks_size, parts_size};
-use crate::{Cloner, ValueMap};
+use crate::error::CloneError;
+use crate::map::{Cloner, ValueMap};
 
 /// Half of the ids that a function has, which leaves room for the phis.
 const MAX_ITEMS: usize = 1 << 28;

@@ -1,12 +1,12 @@
 //! The metadata that a copy within one function must not share with its original.
 
 use hashbrown::HashMap;
-use ir_core::__private::spec::attachments::AttachmentKind;
+use ir_core::spec::attachments::AttachmentKind;
 use ir_core::{BlockId, Body, FunctionMut, InstId, MdField, MdId, MdStorage, Module};
 
 use super::Region;
 use super::scopes::{new_scope, scopes_declared_by};
-use crate::ValueMap;
+use crate::map::ValueMap;
 
 /// Maps the scopes that these instructions declare, and their assign ids, to new nodes.
 pub(super) fn renew_for_insts(function: &mut FunctionMut<'_>, insts: &[InstId], suffix: &[u8], map: &mut ValueMap) {

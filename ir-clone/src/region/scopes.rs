@@ -6,8 +6,7 @@ use ir_core::{
     MdValue, Module, ValueKind,
 };
 
-use crate::map::{Memo, Translator};
-use crate::{Cloner, MetadataPolicy};
+use crate::map::{Cloner, Memo, MetadataPolicy, Translator};
 
 /// Some of a function's instructions, for [`declared_scopes`] and [`RenewedScopes::adapt`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 //! The attributes of a function or a call, once a change is made.
 
-use ir_core::__private::spec::attributes as rules;
+use ir_core::spec::attributes as rules;
 use ir_core::{AttrListId, AttrSet, AttrSetId, AttrSlot, Module};
 
 use super::Change;
-use crate::params::attributes::{shifted, without_strings};
+use crate::abi::params::attributes::{shifted, without_strings};
 
 /// The attributes of each new parameter, given the old list of the function or of a call.
 pub(super) fn param_sets<'m>(

@@ -9,7 +9,7 @@ use ir_core::{Align, AttrKind, AttrSlot, Builder, FunctionId, GlobalUse, Module,
 use super::carrier::{Carriers, Floats};
 use super::check::check_function;
 use super::{Change, Plan, Reason, RebuiltCall, Rewriter, SignatureError};
-use crate::target::Subtarget;
+use crate::abi::target::Subtarget;
 
 /// A call is one node of instruction selection, which holds 65,535 operands, not all of them arguments.
 const MAX_SCALARS: u64 = 65_000;

@@ -1,11 +1,11 @@
 //! Types whose values hold every byte of another type, padding included.
 
 use hashbrown::HashMap;
-use ir_core::__private::spec::targets::{Family, Triple};
 use ir_core::analysis::{DataLayout, LayoutError};
+use ir_core::spec::targets::{Family, Triple};
 use ir_core::{Align, FloatKind, Module, StructBody, Type, TypeId, VectorLen};
 
-use crate::target::triple;
+use crate::abi::target::triple;
 
 /// A type of the same size that has no padding.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, FunctionRef, M
 
 use super::check::{Checked, Site};
 use super::{Change, attributes};
-use crate::params::{is_musttail, pops_own_arguments};
+use crate::abi::params::{is_musttail, pops_own_arguments};
 
 /// The attributes that decide where an argument is passed.
 const PLACEMENT: [AttrKind; 8] = [

@@ -2,7 +2,7 @@
 
 use ir_core::{AttrSetId, Builder, FunctionId, FunctionRef, InstId, IntoValue, Module, ParamId, TypeId, Value};
 
-use crate::params::Moves;
+use crate::abi::params::Moves;
 
 pub(super) type ArgumentHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &RebuiltCall) -> Value + 'h>;
 type EntryHook<'h> = Box<dyn FnOnce(&mut Builder<'_>) -> Option<(ParamId, Value)> + 'h>;

@@ -6,8 +6,8 @@ use ir_core::{
 };
 
 use super::{Change, Exposure, Reason, Rewriter, attributes, vectors};
-use crate::target::triple;
-use crate::{counters, entry_point, params};
+use crate::abi::target::triple;
+use crate::abi::{counters, entry_point, params};
 
 /// A call, by its function and instruction.
 pub(super) type Site = (FunctionId, InstId);

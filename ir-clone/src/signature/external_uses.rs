@@ -1,11 +1,12 @@
 //! The uses of functions that are no operands: calls by name, and comdats that nothing outside may refer into.
 
 use hashbrown::HashSet;
-use ir_core::__private::spec::libcalls::{is_called_by_name, is_libcall};
+use ir_core::spec::libcalls::{is_called_by_name, is_libcall};
 use ir_core::{Constant, DllStorage, FunctionRef, Module, Symbol, TypeId};
 
-use crate::link::{assembly, references};
-use crate::{check, entry_point};
+use crate::abi::entry_point;
+use crate::check;
+use crate::module::{assembly, references};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ExternalUses {

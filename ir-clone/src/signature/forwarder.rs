@@ -1,9 +1,9 @@
 //! The function that keeps the old signature, name and address.
 
-use ir_core::__private::spec::attachments::About;
-use ir_core::__private::spec::attributes::StringAttr;
-use ir_core::__private::spec::libcalls::is_libcall;
 use ir_core::inst::{Bundle, Call, TailKind};
+use ir_core::spec::attachments::About;
+use ir_core::spec::attributes::StringAttr;
+use ir_core::spec::libcalls::is_libcall;
 use ir_core::{
     AttrKind, AttrSlot, Builder, FunctionId, GlobalKind, GlobalOperand, InstId, Intrinsic, Module, Position, TypeId,
     Value,
@@ -11,9 +11,9 @@ use ir_core::{
 
 use super::Change;
 use super::check::Forwarding;
-use crate::entry_point::{self, Role};
-use crate::params::metadata;
-use crate::{counters, identity};
+use crate::abi::entry_point::{self, Role};
+use crate::abi::params::metadata;
+use crate::abi::{counters, identity};
 
 /// Splits a function that still has its old signature into an internal body and a forwarder, and returns the
 /// forwarder and its call. That call is then rebuilt like any other.

@@ -8,7 +8,7 @@ use super::check::{Checked, names_frame};
 use super::external_uses::ExternalUses;
 use super::hook_code::HookCode;
 use super::{Change, Reason, SignatureError, chains, forwarder, getter, rebuild, vectors};
-use crate::caller_frame::Observers;
+use crate::abi::caller_frame::Observers;
 
 /// Changes signatures in one module.
 ///
@@ -261,7 +261,7 @@ fn run_hooks(
         let call = forwarding.as_ref().map(|forwarding| forwarder::split_off(module, change, forwarding));
         done.forwarder = call.map(|(forwarder, _)| forwarder);
         if call.is_none() {
-            crate::entry_point::shift_annotations(module, change.function, &change.moves());
+            crate::abi::entry_point::shift_annotations(module, change.function, &change.moves());
         }
         rebuild::body(module, change, &mut code, |builder| entry.iter_mut().for_each(|hook| hook(builder, &done)));
         rewritten.push(done);

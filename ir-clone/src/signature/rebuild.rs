@@ -1,7 +1,7 @@
 //! Giving a body and its calls the new signature.
 
-use ir_core::__private::spec::attachments::About;
 use ir_core::inst::{Call, FastMathFlags, Ret, TailKind};
+use ir_core::spec::attachments::About;
 use ir_core::{
     AttrKind, AttrSlot, Builder, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, Type, TypeId, Value,
 };
@@ -9,7 +9,7 @@ use ir_core::{
 use super::change::Conversion;
 use super::hook_code::HookCode;
 use super::{Change, RebuiltCall, attributes};
-use crate::params::{is_musttail, metadata};
+use crate::abi::params::{is_musttail, metadata};
 
 /// Changes the function itself. `last_hook` runs at entry, after those of the change.
 pub(super) fn body(

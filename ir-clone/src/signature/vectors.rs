@@ -2,11 +2,11 @@
 //! only on the convention.
 
 use hashbrown::HashMap;
-use ir_core::__private::spec::attributes::StringAttr;
+use ir_core::spec::attributes::StringAttr;
 use ir_core::{AttrSlot, FunctionId, FunctionRef, Module, Type, TypeId};
 
 use super::Change;
-use crate::target::{Subtarget, lane_bits};
+use crate::abi::target::{Subtarget, lane_bits};
 
 const LEGAL_WIDTH: &str = StringAttr::MinLegalVectorWidth.keyword();
 

@@ -3,9 +3,9 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::graph::Graph;
+use crate::ir::{Constant, FunctionId, GlobalId, Module};
 use crate::storage::order::Slot;
 use crate::storage::side_table::IdSet;
-use crate::{Constant, FunctionId, GlobalId, Module};
 
 /// The calls between functions as they were when it was made, and the cycles that they form. It borrows nothing.
 ///

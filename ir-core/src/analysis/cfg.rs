@@ -1,7 +1,8 @@
 //! The control-flow graph, as tables.
 
 use super::graph::{Graph, Visit};
-use crate::{BlockId, Body, Operands};
+use crate::ir::{BlockId, Body};
+use crate::traits::Operands;
 
 /// The edges of a function as they were when it was made. It borrows nothing, and builds no use index.
 ///

@@ -1,8 +1,8 @@
 //! Which instructions are there only for their results.
 
-use crate::inst::{Effects, TailKind};
-use crate::spec::intrinsics::WhenUnused;
-use crate::{Constant, FunctionRef, Inst, InstId, Intrinsic, TypeId};
+use crate::inst::{Effects, Inst, TailKind};
+use crate::ir::{Constant, FunctionRef, InstId, TypeId};
+use crate::spec::intrinsics::{Intrinsic, WhenUnused};
 
 impl FunctionRef<'_> {
     /// Whether an instruction can be erased as it stands: no other instruction uses it, and it

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Cfg;
 use super::tree::Tree;
-use crate::BlockId;
+use crate::ir::BlockId;
 use crate::storage::order::Slot;
 
 /// The dominator tree of the reachable blocks. It borrows nothing.

@@ -1,6 +1,6 @@
 //! Directed graphs over dense ids: edge tables, depth-first search, dominators and cycles.
 
-use crate::BlockId;
+use crate::ir::BlockId;
 use crate::storage::order::Slot;
 
 pub(crate) trait Node: Copy {

@@ -1,8 +1,9 @@
 //! The instrumentation that a front end has asked for, and that LLVM's first passes have yet to add.
 
+use crate::ir::{AttrKind, AttrSlot, FunctionRef, GlobalKind, InstId};
 use crate::spec::attributes::Inline;
 use crate::spec::instrumentation::{GCOV_FILES, GCOV_WRITEOUT};
-use crate::{AttrKind, AttrSlot, FunctionRef, GlobalKind, InstId, Intrinsic};
+use crate::spec::intrinsics::Intrinsic;
 
 impl FunctionRef<'_> {
     /// Whether it has `llvm.instrprof.*` counters that are not lowered yet, as under `-fprofile-instr-generate`.

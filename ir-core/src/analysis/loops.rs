@@ -6,9 +6,11 @@ use hashbrown::HashSet;
 
 use super::tree::Tree;
 use super::{Cfg, DomTree};
+use crate::inst::Inst;
+use crate::ir::{BlockId, Body, Edge};
 use crate::storage::column::Column;
 use crate::storage::order::Slot;
-use crate::{BlockId, Body, Edge, Inst, Operands};
+use crate::traits::Operands;
 
 id_type! {
     /// A loop of one [`Loops`].

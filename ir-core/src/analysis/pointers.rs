@@ -1,7 +1,8 @@
 //! Where a pointer comes from.
 
-use crate::inst::Alloca;
-use crate::{Body, Constant, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Inst, Module, Operands, Value};
+use crate::inst::{Alloca, Inst};
+use crate::ir::{Body, Constant, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Module, Value};
+use crate::traits::Operands;
 
 /// How many casts and offsets are looked through: as many as the text can nest. It keeps each question cheap.
 const MAX_STEPS: usize = 256;

@@ -3,9 +3,11 @@
 use hashbrown::HashMap;
 
 use super::graph::Graph;
+use crate::edit::{FunctionMut, Position};
 use crate::inst::Phi;
+use crate::ir::{BlockId, Body, InstId, Item, TypeId, Use, User, Value};
+use crate::storage::list::List;
 use crate::storage::order::Slot;
-use crate::{BlockId, Body, FunctionMut, InstId, Item, List, Position, TypeId, Use, User, Value};
 
 /// Finds which of several definitions of one variable reaches a place, and joins them with phis where needed.
 ///

@@ -4,8 +4,9 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::{Cfg, DomTree};
+use crate::inst::Inst;
+use crate::ir::{BlockId, Body, InstId, Item, TypeId, Use, User};
 use crate::storage::order::Slot;
-use crate::{BlockId, Body, Inst, InstId, Item, TypeId, Use, User};
 
 /// Dominance between instructions, each answer in constant time. It borrows the body, so it is never stale.
 ///

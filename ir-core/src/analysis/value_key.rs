@@ -1,7 +1,9 @@
 //! What makes two instructions the same computation.
 
+use crate::inst::Inst;
+use crate::ir::{Attachment, AttrKind, AttrSlot, FunctionRef, InstId, TypeId};
 use crate::spec::attachments::{AttachmentInfo, Merge};
-use crate::{Attachment, AttrKind, AttrSlot, FunctionRef, Inst, InstId, Operands, TypeId};
+use crate::traits::Operands;
 
 /// The identity of a pure instruction, for a hash map: its opcode, result type and fields, less its poison flags,
 /// with commutative operands in a fixed order. All of that comes from annotations, so users' instructions have one too.

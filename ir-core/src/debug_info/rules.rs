@@ -227,7 +227,7 @@ impl<'m> Checking<'m> {
                 require(fits, "a rational one has a `numerator` and a `denominator`, and any other a `factor`")
             }
             Subrange | GenericSubrange => {
-                let is_constant = |field: crate::MdField| matches!(field.value, MdValue::Constant(_));
+                let is_constant = |field: crate::ir::MdField| matches!(field.value, MdValue::Constant(_));
                 let holds_constant = module.node(self.node).fields().any(is_constant);
                 require(
                     self.kind() == Subrange || !holds_constant,

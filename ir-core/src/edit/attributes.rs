@@ -1,7 +1,7 @@
 //! Changing the attributes of a function and of its calls.
 
 use super::{FunctionMut, IntoField};
-use crate::{AttrKey, AttrListId, AttrSlot, Attribute, InstId};
+use crate::ir::{AttrKey, AttrListId, AttrSlot, Attribute, InstId};
 
 #[track_caller]
 fn assert_has_slot(slot: AttrSlot, count: usize) {

@@ -4,8 +4,9 @@ use hashbrown::HashSet;
 
 use super::in_use::{block_in_use, value_in_use};
 use super::{EditError, FunctionMut, Position, leads_block};
-use crate::inst::{Br, IntToPtr};
-use crate::{BlockId, ConstExpr, Constant, Edge, Inst, InstId, Item, Operands, TypeId, Value};
+use crate::inst::{Br, Inst, IntToPtr};
+use crate::ir::{BlockId, ConstExpr, Constant, Edge, InstId, Item, TypeId, Value};
+use crate::traits::Operands;
 
 impl FunctionMut<'_> {
     /// Adds an empty block at the end. An empty name makes it numbered.
@@ -239,7 +240,7 @@ impl FunctionMut<'_> {
     }
 }
 
-impl crate::FunctionRef<'_> {
+impl crate::ir::FunctionRef<'_> {
     fn known_address(self, block: BlockId) -> Option<Value> {
         self.module.block_addresses.get(&self.id)?;
         let address = (self.module.type_of(self.id), Constant::BlockAddress { function: self.id, block });

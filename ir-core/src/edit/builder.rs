@@ -4,7 +4,9 @@ use std::ops::{Deref, DerefMut};
 
 use super::{FunctionMut, Position};
 
-use crate::{BlockId, DebugRecord, Inst, InstId, Item, MdId, RecordId, TypeError};
+use crate::inst::Inst;
+use crate::ir::{BlockId, DebugRecord, InstId, Item, MdId, RecordId};
+use crate::traits::TypeError;
 
 /// Inserts instructions one after another, each with the current debug location.
 ///

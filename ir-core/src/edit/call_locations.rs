@@ -1,9 +1,10 @@
 //! A direct call between two functions that have debug info needs a location. A call through a pointer does not, nor
 //! one of a declaration, so an edit that makes either into the first gives it line 0.
 
+use crate::edit::{FunctionMut, Position};
 use crate::inst::BitCast;
+use crate::ir::{InstId, Location};
 use crate::spec::bundles::BundleTag;
-use crate::{FunctionMut, InstId, Location, Position};
 
 impl FunctionMut<'_> {
     /// Gives an instruction line 0 of this function, if it needs a location and has none.

@@ -2,7 +2,8 @@
 
 use super::{Builder, FunctionMut, IntoField};
 use crate::inst::Call;
-use crate::{AttrSlot, FunctionId, InstId, List, Module, TypeId, Value};
+use crate::ir::{AttrSlot, FunctionId, InstId, Module, TypeId, Value};
+use crate::storage::list::List;
 
 impl Module {
     /// A call of a function, with that function's type and calling convention, and with `byval`, `signext` and

@@ -1,10 +1,12 @@
 //! What builder methods and setters accept.
 
 use crate::inst::{Branch, CallBase, Case, Incoming};
-use crate::{
-    AttrKind, Attribute, BlockId, Constant, FunctionId, GlobalId, InstId, List, MdId, MdOperandId, MdValue, Module,
-    ParamId, Successor, ThinList, TypeId, Value,
+use crate::ir::{
+    AttrKind, Attribute, BlockId, Constant, FunctionId, GlobalId, InstId, MdId, MdOperandId, MdValue, Module, ParamId,
+    TypeId, Value,
 };
+use crate::storage::list::{List, ThinList};
+use crate::traits::Successor;
 
 /// What can stand for a field of type `F`, given the module to make constants in.
 ///

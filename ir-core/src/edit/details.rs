@@ -2,10 +2,11 @@
 
 use super::{FunctionMut, Position};
 use crate::ir::body::Row;
-use crate::{
-    AttachmentsId, BlockId, DebugRecord, Field, InstDetails, InstId, Item, MdId, MdOperand, MdOperandId, RecordId,
-    Reference, Symbol, TypeId, Value,
+use crate::ir::{
+    AttachmentsId, BlockId, DebugRecord, InstDetails, InstId, Item, MdId, MdOperand, MdOperandId, RecordId, Symbol,
+    TypeId, Value,
 };
+use crate::traits::{Field, Reference};
 
 impl FunctionMut<'_> {
     /// Names a result or a parameter; an empty name makes it numbered. Clashes are settled on output.

@@ -1,7 +1,9 @@
 //! Changing how a function starts.
 
 use super::{FunctionMut, Position};
-use crate::{BlockId, FunctionRef, Inst, InstId, Intrinsic};
+use crate::inst::Inst;
+use crate::ir::{BlockId, FunctionRef, InstId};
+use crate::spec::intrinsics::Intrinsic;
 
 impl FunctionRef<'_> {
     /// Whether an instruction means something else, or is invalid, outside the entry block: an `alloca` of a fixed

@@ -6,9 +6,10 @@
 use hashbrown::HashMap;
 
 use super::{FunctionMut, Position};
-use crate::inst::{Br, Effects, Ret};
+use crate::inst::{Br, Effects, Inst, Opcode, Ret};
+use crate::ir::{AttachmentsId, BlockId, Edge, InstId, Module, TypeId, Value};
+use crate::traits::Operands;
 use crate::traits::roles::Hook;
-use crate::{AttachmentsId, BlockId, Edge, Inst, InstId, Module, Opcode, Operands, TypeId, Value};
 
 impl Inst {
     /// Whether it is a user's instruction that [`FunctionMut::expand`] can rewrite: one with `expand` or `glue`.

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 
 use super::FunctionMut;
-use crate::{Inst, Operands, Type, TypeError, TypeId, Value};
+use crate::inst::Inst;
+use crate::ir::{Type, TypeId, Value};
+use crate::traits::{Operands, TypeError};
 
 /// How many operands are shown, and looked at for a literal.
 const SHOWN: usize = 8;
@@ -49,7 +51,7 @@ impl FunctionMut<'_> {
         }
         let operands: Vec<Value> = inst.operands().take(SHOWN).collect();
         let computed = operands.iter().filter(|value| !value.is_constant()).map(|&value| self.type_of(value));
-        let own_types = inst.fields().filter_map(|field| crate::Field::from_data(field.data));
+        let own_types = inst.fields().filter_map(|field| crate::traits::Field::from_data(field.data));
         let likely = computed.chain(own_types).chain([self.view().signature().ret]);
         let types: Vec<TypeId> = likely.chain(LITERAL_TYPES).filter(is_integer).collect();
         let literals: Vec<Value> = operands.into_iter().filter(|&value| self.literal(value).is_some()).collect();

@@ -6,11 +6,13 @@
 //! colours, which is rare, has the whole function coloured again.
 
 use super::FunctionMut;
-use crate::inst::{Bundle, CatchPad, CatchSwitch, Effects};
+use crate::inst::{Bundle, CatchPad, CatchSwitch, Effects, Inst};
 use crate::ir::body::{Color, Colors, Row};
+use crate::ir::{AttrKind, BlockId, Body, Edge, FunctionRef, InstId, Item, Module};
 use crate::spec::bundles::BundleTag;
 use crate::spec::intrinsics::IntrinsicInfo;
-use crate::{AttrKind, BlockId, Body, Edge, FunctionRef, Inst, InstId, Item, Module, Operands, SideTable};
+use crate::storage::side_table::SideTable;
+use crate::traits::Operands;
 
 const FUNCLET: &str = BundleTag::Funclet.keyword();
 
@@ -50,7 +52,7 @@ fn decides_colors(inst: &Inst) -> bool {
 /// `catchswitch`.
 fn color_after(body: &Body, block: BlockId, color: Color) -> Option<Color> {
     let Inst::CatchRet(ret) = body.inst(body.terminator(block)?) else { return Some(color) };
-    let defined = |value: crate::Value| value.as_inst().filter(|&inst| body.has_inst(inst));
+    let defined = |value: crate::ir::Value| value.as_inst().filter(|&inst| body.has_inst(inst));
     let switch = body.get::<CatchPad>(defined(ret.pad)?)?.parent;
     let parent = body.get::<CatchSwitch>(defined(switch)?)?.parent;
     Some(parent.as_inst().map_or(Color::Main, Color::Funclet))

@@ -1,7 +1,9 @@
 //! Common changes to globals that take several steps.
 
 use super::EditError;
-use crate::{Align, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId, UnnamedAddr};
+use crate::ir::{
+    Align, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId, UnnamedAddr,
+};
 
 impl Module {
     /// The function with this name and signature, which is declared if there is none.

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::fmt;
 
 use super::EditError;
-use crate::{BlockId, FunctionRef, InstId, Value, ValueKind};
+use crate::ir::{BlockId, FunctionRef, InstId, Value, ValueKind};
 
 thread_local! {
     static LATEST: RefCell<Option<(EditError, String)>> = const { RefCell::new(None) };

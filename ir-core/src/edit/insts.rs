@@ -6,13 +6,12 @@ use super::funclets::{has_funclet_bundle, keep_last_funclet_bundle, needs_funcle
 use super::in_use::value_in_use;
 use super::weaken::is_pointer;
 use super::{EditError, FunctionMut, IntoValue, Position, leads_block};
+use crate::inst::{Inst, Opcode};
 use crate::ir::body::Row;
 use crate::ir::global_uses::GlobalUser;
+use crate::ir::{Body, Constant, InstDetails, InstId, Item, MdId, TypeId, Use, User, Value, ValueKind};
 use crate::storage::order::Slot;
-use crate::{
-    Body, Constant, Inst, InstDetails, InstId, Item, MdId, OpCode, Opcode, Operands, Reference, TypeError, TypeId, Use,
-    User, Value, ValueKind,
-};
+use crate::traits::{OpCode, Operands, Reference, TypeError};
 
 impl FunctionMut<'_> {
     /// Tells the module what a row that is about to be stored holds.

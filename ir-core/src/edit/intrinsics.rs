@@ -3,9 +3,10 @@
 use super::{Builder, IntoField};
 use crate::inst::Call;
 use crate::ir::intrinsic::Form;
+use crate::ir::{AttrKind, AttrSlot, FunctionId, InstId, Module, TypeId, Value};
 use crate::spec::intrinsics::{Intrinsic, IntrinsicInfo, OldForm};
 use crate::spec::release::LlvmRelease;
-use crate::{AttrKind, AttrSlot, FunctionId, InstId, List, Module, TypeId, Value};
+use crate::storage::list::List;
 
 /// Why an intrinsic cannot be declared.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,7 +2,9 @@
 
 use hashbrown::HashSet;
 
-use crate::{Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage, Module, TypeId, Value};
+use crate::ir::{
+    Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage, Module, TypeId, Value,
+};
 
 impl Module {
     /// Has a function run before `main`. Lower priorities run first, and C's default is 65535.
@@ -49,7 +51,7 @@ impl Module {
             assert!(!self.global(global).name().is_empty(), "only a global that has a name can be marked as used");
             let mut entry = Value::from(global);
             if self.type_of(entry) != element {
-                let cast = crate::ConstExpr::new(crate::inst::AddrSpaceCast::new(entry, element));
+                let cast = crate::ir::ConstExpr::new(crate::inst::AddrSpaceCast::new(entry, element));
                 entry = self.intern_constant(element, Constant::Expr(Box::new(cast)));
             }
             added.extend(listed.insert(entry).then_some(entry));

@@ -12,6 +12,8 @@ mod entry;
 mod expand;
 mod explain;
 pub(crate) mod funclets;
+#[rustfmt::skip]
+mod generated;
 mod globals;
 pub(crate) mod in_use;
 mod insts;
@@ -30,7 +32,9 @@ pub(crate) use constants::float_bits;
 pub use convert::{IntoField, IntoValue};
 pub use intrinsics::IntrinsicError;
 
-use crate::{BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, Opcode, ParamId, TypeError, TypeId, Value};
+use crate::inst::Opcode;
+use crate::ir::{BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, ParamId, TypeId, Value};
+use crate::traits::TypeError;
 
 /// Why an edit was refused. The module is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

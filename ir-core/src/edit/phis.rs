@@ -3,7 +3,7 @@
 use super::{FunctionMut, IntoValue, Position};
 use crate::inst::{Incoming, Phi};
 use crate::ir::global_uses::GlobalUser;
-use crate::{BlockId, InstId};
+use crate::ir::{BlockId, InstId};
 
 impl FunctionMut<'_> {
     /// Adds an entry to a phi, in constant time. A phi has one entry per edge.

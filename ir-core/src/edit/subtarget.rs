@@ -1,9 +1,9 @@
 //! The processor and the features that a function is compiled for.
 
 use super::FunctionMut;
+use crate::ir::{AttrSlot, FunctionRef, Name};
 use crate::spec::attributes::StringAttr;
 use crate::spec::targets::Triple;
-use crate::{AttrSlot, FunctionRef, Name};
 
 impl<'m> FunctionRef<'m> {
     /// Its `"target-cpu"`.

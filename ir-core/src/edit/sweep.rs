@@ -2,7 +2,7 @@
 
 use super::{FunctionMut, call_locations};
 use crate::ir::global_uses::GlobalUser;
-use crate::{InstId, TypeId, Value};
+use crate::ir::{InstId, TypeId, Value};
 
 impl FunctionMut<'_> {
     /// Erases instructions, each listed once. A use that remains takes what `replacement` gives, or else `poison`.

@@ -1,8 +1,10 @@
 //! Operations on the members of structs and arrays.
 
 use super::rules::{Checked, require};
-use crate::text::{Parsed, Parser, Printer, Syntax};
-use crate::{FunctionRef, List, OpCode, Operands, RemapClone, ResultType, TypeError, TypeId, Value};
+use crate::format::text::{Parsed, Parser, Printer, Syntax};
+use crate::ir::{FunctionRef, TypeId, Value};
+use crate::storage::list::List;
+use crate::traits::{OpCode, Operands, RemapClone, ResultType, TypeError};
 
 /// Reads one member.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]

@@ -3,7 +3,9 @@
 use std::any::Any;
 
 use super::Effects;
-use crate::{BlockId, Data, Field, FunctionRef, Inst, Module, OpCode, Opcode, Operands, Role, Shape, TypeError, Value};
+use crate::inst::{Inst, Opcode};
+use crate::ir::{BlockId, FunctionRef, Module, Value};
+use crate::traits::{Data, Field, OpCode, Operands, Role, Shape, TypeError};
 
 /// A field of an instruction, for code that does not know its struct.
 #[derive(Clone, Debug, PartialEq, Eq)]

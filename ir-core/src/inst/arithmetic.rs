@@ -2,7 +2,8 @@
 
 use super::rules::{float_operands, integer_operands};
 use super::{FastMathFlags, WrapFlags};
-use crate::{OpCode, Operands, RemapClone, Value};
+use crate::ir::Value;
+use crate::traits::{OpCode, Operands, RemapClone};
 
 /// Floating-point negation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]

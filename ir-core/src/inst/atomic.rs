@@ -1,11 +1,9 @@
 //! Atomic operations.
 
 use super::rules::{Checked, atomic_width, lane, pointer, require, same_type, whole};
-use crate::text::{Parsed, Parser, Printer, Syntax};
-use crate::{
-    Align, Field, FunctionRef, OpCode, Operands, RemapClone, ResultType, StructBody, Symbol, Type, TypeError, TypeId,
-    Value, VectorLen,
-};
+use crate::format::text::{Parsed, Parser, Printer, Syntax};
+use crate::ir::{Align, FunctionRef, StructBody, Symbol, Type, TypeId, Value, VectorLen};
+use crate::traits::{Field, OpCode, Operands, RemapClone, ResultType, TypeError};
 
 keyword_enum! {
     /// How an atomic operation orders other accesses.

@@ -2,7 +2,8 @@
 
 use super::WrapFlags;
 use super::rules::integer_operands;
-use crate::{OpCode, Operands, RemapClone, Value};
+use crate::ir::Value;
+use crate::traits::{OpCode, Operands, RemapClone};
 
 /// A shift to the left.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]

@@ -2,11 +2,10 @@
 
 use super::FastMathFlags;
 use super::rules::{Checked, fast_math_result, first_class};
-use crate::text::{Parsed, Parser, Printer, Syntax};
-use crate::{
-    AttrListId, CallingConv, Field, FunctionRef, List, OpCode, Operands, RemapClone, Successor, Symbol, ThinList,
-    TypeId, Value,
-};
+use crate::format::text::{Parsed, Parser, Printer, Syntax};
+use crate::ir::{AttrListId, CallingConv, FunctionRef, Symbol, TypeId, Value};
+use crate::storage::list::{List, ThinList};
+use crate::traits::{Field, OpCode, Operands, RemapClone, Successor};
 
 keyword_enum! {
     /// What a call says about being a tail call.

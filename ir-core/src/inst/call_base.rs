@@ -1,10 +1,9 @@
 //! The field that makes a user's instruction a call.
 
 use super::{Bundle, Call, CallSite, CallSiteMut, Invoke};
-use crate::{
-    AttrListId, BlockId, CallingConv, Data, Field, List, Mapper, Reference, ReferenceMut, Role, Shape, Successor,
-    ThinList, TypeId, Value,
-};
+use crate::ir::{AttrListId, BlockId, CallingConv, TypeId, Value};
+use crate::storage::list::{List, ThinList};
+use crate::traits::{Data, Field, Mapper, Reference, ReferenceMut, Role, Shape, Successor};
 
 /// All that a call site has. An instruction with a field of this type is a call to every query and transform.
 ///

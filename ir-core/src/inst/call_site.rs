@@ -2,10 +2,12 @@
 
 use super::rules::{Checked, require, whole};
 use super::{Bundle, Effects};
-use crate::{
+use crate::ir::{
     AsmFlags, AttrKind, AttrListId, AttrSet, AttrSlot, Attribute, CallingConv, Constant, FunctionId, FunctionRef,
-    FunctionType, List, MemoryEffects, Module, ThinList, Type, TypeError, TypeId, Value,
+    FunctionType, MemoryEffects, Module, Type, TypeId, Value,
 };
+use crate::storage::list::{List, ThinList};
+use crate::traits::TypeError;
 
 /// What every kind of call has. As operands, the callee comes first, then the arguments, then the bundles',
 /// and then any others that a user's instruction has.

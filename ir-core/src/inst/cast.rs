@@ -2,7 +2,8 @@
 
 use super::cast_rules::*;
 use super::{FastMathFlags, WrapFlags};
-use crate::{OpCode, Operands, RemapClone, TypeId, Value};
+use crate::ir::{TypeId, Value};
+use crate::traits::{OpCode, Operands, RemapClone};
 
 /// Drops the high bits of an integer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]

@@ -1,7 +1,8 @@
 //! Which types each cast converts between.
 
 use super::rules::{Checked, require};
-use crate::{FunctionRef, Module, OpCode, ResultType, Type, TypeId, VectorLen};
+use crate::ir::{FunctionRef, Module, Type, TypeId, VectorLen};
+use crate::traits::{OpCode, ResultType};
 
 /// The types that a cast converts from and to.
 fn ends(cast: &impl OpCode, function: FunctionRef<'_>) -> [TypeId; 2] {

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use crate::__private::InstInfo;
+use crate::inst::Opcode;
+use crate::ir::Value;
+use crate::traits::derived::InstInfo;
 use crate::traits::roles::Exit;
-use crate::{Opcode, Operands, Role, Shape, Value};
+use crate::traits::{Operands, Role, Shape};
 
 /// The family of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

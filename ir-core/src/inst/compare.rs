@@ -2,7 +2,8 @@
 
 use super::FastMathFlags;
 use super::rules::{Checked, float_operands, lane, require, same_type, whole, with_lanes_of};
-use crate::{FunctionRef, OpCode, Operands, RemapClone, ResultType, Type, TypeError, TypeId, Value};
+use crate::ir::{FunctionRef, Type, TypeId, Value};
+use crate::traits::{OpCode, Operands, RemapClone, ResultType, TypeError};
 
 keyword_enum! {
     /// How `icmp` compares.

@@ -4,9 +4,10 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use super::Effects;
-use crate::__private::InstInfo;
-use crate::traits::{ErasedInst, Identity};
-use crate::{BlockId, Inst, Module, OpCode, Opcode, Value};
+use crate::inst::{Inst, Opcode};
+use crate::ir::{BlockId, Module, Value};
+use crate::traits::derived::InstInfo;
+use crate::traits::{ErasedInst, Identity, OpCode};
 
 /// An instruction defined outside this crate. Two are equal if their opcodes and fields are, floats by their bits.
 pub struct CustomInst(pub(crate) Box<dyn ErasedInst>);
@@ -122,7 +123,7 @@ impl Opcode {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct InstSet(crate::ThinList<CustomOpcode>);
+pub struct InstSet(crate::storage::list::ThinList<CustomOpcode>);
 
 /// Two instructions have one mnemonic.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,8 +2,10 @@
 
 use super::FastMathFlags;
 use super::rules::{Checked, fast_math_result, first_class, lane, require, same_type, whole};
-use crate::text::{Parsed, Parser, Printer, Syntax};
-use crate::{BlockId, Field, FunctionRef, IncomingBlock, List, OpCode, Operands, RemapClone, Type, TypeId, Value};
+use crate::format::text::{Parsed, Parser, Printer, Syntax};
+use crate::ir::{BlockId, FunctionRef, Type, TypeId, Value};
+use crate::storage::list::List;
+use crate::traits::{Field, IncomingBlock, OpCode, Operands, RemapClone};
 
 /// The value that belongs to the edge that control came by.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]

@@ -1,8 +1,10 @@
 //! Exception handling, by landing pads and by funclets.
 
 use super::rules::{Checked, first_class, require, token, whole};
-use crate::text::{Parsed, Parser, Printer, Syntax};
-use crate::{Field, FunctionRef, List, OpCode, Operands, RemapClone, Successor, Type, TypeId, Value};
+use crate::format::text::{Parsed, Parser, Printer, Syntax};
+use crate::ir::{FunctionRef, Type, TypeId, Value};
+use crate::storage::list::List;
+use crate::traits::{Field, OpCode, Operands, RemapClone, Successor};
 
 /// Receives the exception of an `invoke`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]

@@ -2,11 +2,10 @@
 
 use super::rules::{Checked, atomic_width, lane, pointer, require, whole, with_lanes_of};
 use super::{AtomicOrdering, Atomicity, Effects, GepFlags};
-use crate::text::{Parsed, Parser, Printer, Syntax};
-use crate::{
-    AddrSpace, Align, FunctionRef, List, Module, OpCode, Operands, RemapClone, ResultType, Type, TypeError, TypeId,
-    Value,
-};
+use crate::format::text::{Parsed, Parser, Printer, Syntax};
+use crate::ir::{AddrSpace, Align, FunctionRef, Module, Type, TypeId, Value};
+use crate::storage::list::List;
+use crate::traits::{OpCode, Operands, RemapClone, ResultType, TypeError};
 
 /// Reserves stack memory until the function returns.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]

@@ -1,7 +1,8 @@
 //! Type rules that several instructions share.
 
 use super::FastMathFlags;
-use crate::{FunctionRef, Module, Operands, ResultType, Type, TypeError, TypeId, Value};
+use crate::ir::{FunctionRef, Module, Type, TypeId, Value};
+use crate::traits::{Operands, ResultType, TypeError};
 
 pub(crate) type Checked = Result<(), TypeError>;
 

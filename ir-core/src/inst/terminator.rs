@@ -1,8 +1,10 @@
 //! Returns and branches.
 
 use super::rules::{Checked, pointer, require, whole};
-use crate::text::{Parsed, Parser, Printer, Syntax};
-use crate::{BlockId, Field, FunctionRef, List, OpCode, Operands, RemapClone, Successor, Type, TypeId, Value};
+use crate::format::text::{Parsed, Parser, Printer, Syntax};
+use crate::ir::{BlockId, FunctionRef, Type, TypeId, Value};
+use crate::storage::list::List;
+use crate::traits::{Field, OpCode, Operands, RemapClone, Successor};
 
 /// Returns to the caller.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]

@@ -1,9 +1,8 @@
 //! Operations on the lanes of vectors.
 
 use super::rules::{Checked, require, same_type, whole};
-use crate::{
-    Constant, FunctionRef, OpCode, Operands, RemapClone, ResultType, Type, TypeError, TypeId, Value, VectorLen,
-};
+use crate::ir::{Constant, FunctionRef, Type, TypeId, Value, VectorLen};
+use crate::traits::{OpCode, Operands, RemapClone, ResultType, TypeError};
 
 /// Reads one lane.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]

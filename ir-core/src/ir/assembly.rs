@@ -2,7 +2,7 @@
 
 use super::module::Module;
 use super::name::Symbol;
-use crate::Field;
+use crate::traits::Field;
 
 /// The properties of `module asm(...)`. Where one is `None`, the lines get the back end's own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Field)]

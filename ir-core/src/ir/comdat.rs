@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::global::GlobalRow;
-use crate::{ComdatKind, GlobalId, GlobalKind, Module, Symbol};
+use crate::ir::{ComdatKind, GlobalId, GlobalKind, Module, Symbol};
 
 #[derive(Clone, Default)]
 pub(crate) struct Comdats {

@@ -1,9 +1,8 @@
 //! Constants, interned per module.
 
-use crate::{
-    BlockId, Field, FunctionId, GlobalId, Inst, Integer, Mapper, Module, Operands, RemapClone, Type, TypeId, Value,
-    ValueKind,
-};
+use crate::inst::Inst;
+use crate::ir::{BlockId, FunctionId, GlobalId, Integer, Module, Type, TypeId, Value, ValueKind};
+use crate::traits::{Field, Mapper, Operands, RemapClone};
 
 /// A constant other than a global. Its type is kept beside it, and the values inside it are constants.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -2,10 +2,10 @@
 
 use super::attribute::{Access, AttrKind, Attribute, MemoryEffects, MemoryLocation};
 use super::module::Module;
-use crate::Field;
 use crate::spec::attributes::KeywordInfo;
 use crate::spec::history::Feature;
 use crate::spec::release::{LlvmRelease, Releases};
+use crate::traits::Field;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Dialect {

@@ -3,10 +3,12 @@
 
 use std::sync::Arc;
 
-use crate::{
-    AttachmentsId, AttrListId, AttrSetId, Body, Constant, Field, FunctionId, GlobalId, Mapper, MdId, Module,
-    RemapClone, Symbol, TypeId, Value, ValueKind, parallel,
+use crate::ir::{
+    AttachmentsId, AttrListId, AttrSetId, Body, Constant, FunctionId, GlobalId, MdId, Module, Symbol, TypeId, Value,
+    ValueKind,
 };
+use crate::parallel;
+use crate::traits::{Field, Mapper, RemapClone};
 
 /// The module's ids for those of one table of a fork.
 #[derive(Clone)]

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::global_uses::GlobalUser;
 use crate::copying::BodyShortCuts;
-use crate::spec::attributes::StringAttr;
-use crate::{
-    AddrSpace, AttrKind, AttrSet, AttrSlot, BlockId, Body, EditError, FunctionId, FunctionType, GlobalKind, GlobalRef,
-    InstId, Item, Location, MdId, Module, Name, Type, TypeId, Value,
+use crate::edit::EditError;
+use crate::ir::{
+    AddrSpace, AttrKind, AttrSet, AttrSlot, BlockId, Body, FunctionId, FunctionType, GlobalKind, GlobalRef, InstId,
+    Item, Location, MdId, Module, Name, Type, TypeId, Value,
 };
+use crate::spec::attributes::StringAttr;
 
 /// A function, for reading. It dereferences to its [`Body`].
 #[derive(Clone, Copy)]

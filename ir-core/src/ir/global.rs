@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::global_uses::GlobalUser;
 use super::intrinsic::Recognized;
+use crate::edit::EditError;
+use crate::ir::{
+    AddrSpace, AttachmentsId, Body, FunctionId, GlobalId, GlobalProps, MdId, Module, Name, Symbol, Type, TypeId, Value,
+    Visibility,
+};
 use crate::spec::attributes::StringAttr;
 use crate::storage::order::Slot;
-use crate::{
-    AddrSpace, AttachmentsId, Body, EditError, FunctionId, GlobalId, GlobalProps, MdId, Module, Name, Symbol, Type,
-    TypeId, Value, Visibility,
-};
 
 keyword_enum! {
     /// The four kinds of global, in the order in which they are printed.
@@ -148,7 +149,11 @@ impl<'m> GlobalRef<'m> {
         let preemptible = !(self.dso_local || self.linkage.is_local() || self.visibility != Visibility::Default);
         let is_set = |value: Value| self.module.integer(value).is_some_and(|flag| !flag.is_zero());
         self.linkage.is_interposable()
-            || self.module.attrs(self.attrs, crate::AttrSlot::Function).string(StringAttr::LoaderReplaceable).is_some()
+            || self
+                .module
+                .attrs(self.attrs, crate::ir::AttrSlot::Function)
+                .string(StringAttr::LoaderReplaceable)
+                .is_some()
             || preemptible
                 && self
                     .module

@@ -1,6 +1,7 @@
 //! The plain facts of a global: linkage, placement and the like.
 
-use crate::{Align, AttrListId, CallingConv, Field, RemapClone, Symbol};
+use crate::ir::{Align, AttrListId, CallingConv, Symbol};
+use crate::traits::{Field, RemapClone};
 
 keyword_enum! {
     /// How the linker treats a global.

@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use hashbrown::{HashMap, HashSet};
 
 use super::body::Row;
-use crate::{
-    Constant, FunctionId, GlobalId, GlobalOperand, InstId, Mapper, MdId, MdValue, Module, Operands, RemapClone, Type,
-    Use, User, Value, ValueKind,
+use crate::ir::{
+    Constant, FunctionId, GlobalId, GlobalOperand, InstId, MdId, MdValue, Module, Type, Use, User, Value, ValueKind,
 };
+use crate::traits::{Mapper, Operands, RemapClone};
 
 /// Something that may hold a value directly.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::dialect::Dialect;
 use super::intrinsic_types::Overloads;
+use crate::inst::Inst;
+use crate::ir::{
+    Access, AttrKind, AttrListId, AttrSetId, AttrSlot, Attribute, CaptureInfo, FunctionId, FunctionRef, GlobalId,
+    GlobalKind, GlobalRef, MemoryEffects, MemoryLocation, Module, Type, TypeId,
+};
 use crate::spec::intrinsics::{ExtraArgument, Intrinsic, IntrinsicInfo, OldForm, Pattern, is_of_gpu, is_reserved};
 use crate::spec::release::{Lifespan, LlvmRelease, Releases};
-use crate::{
-    Access, AttrKind, AttrListId, AttrSetId, AttrSlot, Attribute, CaptureInfo, FunctionId, FunctionRef, GlobalId,
-    GlobalKind, GlobalRef, Inst, MemoryEffects, MemoryLocation, Module, Type, TypeId,
-};
 
 /// What the table says of a function whose name starts with `llvm.`.
 #[derive(Clone, Copy, Debug, PartialEq)]

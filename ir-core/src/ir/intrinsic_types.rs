@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
+use crate::ir::{AddrSpace, FloatKind, FunctionType, Module, TargetExtType, Type, TypeId, VectorLen};
 use crate::spec::intrinsics::{Class, Pattern, Signature};
-use crate::{AddrSpace, FloatKind, FunctionType, Module, TargetExtType, Type, TypeId, VectorLen};
 
 /// The overloaded types of an intrinsic, in the order of its name.
 pub(crate) type Overloads = SmallVec<[TypeId; 4]>;

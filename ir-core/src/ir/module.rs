@@ -16,12 +16,12 @@ use super::types::common_types;
 use super::undo::UndoState;
 use crate::edit::weaken::WeakeningState;
 use crate::inst::InstSet;
+use crate::ir::{
+    Attachment, AttrSetId, Attribute, Constant, FunctionId, GlobalId, NamedMetadata, Symbol, Type, TypeId, Value,
+};
 use crate::spec::release::LlvmRelease;
 use crate::storage::intern::{Interner, SliceInterner};
 use crate::storage::order::{Ends, Order};
-use crate::{
-    Attachment, AttrSetId, Attribute, Constant, FunctionId, GlobalId, NamedMetadata, Symbol, Type, TypeId, Value,
-};
 
 /// What one `.ll` file holds.
 ///

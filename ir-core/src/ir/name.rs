@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
-use crate::Module;
+use crate::ir::Module;
 
 id_type! {
     /// A string interned in a module.

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU8;
 
-use crate::{Data, Shape};
+use crate::traits::{Data, Shape};
 
 /// The number of an address space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use hashbrown::HashSet;
 
+use crate::ir::{AddrSpace, Module, Symbol};
 use crate::storage::intern::Interner;
-use crate::{AddrSpace, Field, Module, RemapClone, Symbol};
+use crate::traits::{Field, RemapClone};
 
 id_type! {
     /// A type of a module. Equal types have equal ids, and the constants are the same in every module.

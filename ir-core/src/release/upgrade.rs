@@ -184,7 +184,7 @@ impl Module {
                 let mut kept = Vec::new();
                 for member in list.children().map(|member| self.node(member)) {
                     let scope = member.child(MdKey::Var).unwrap_or(member).child(MdKey::Scope);
-                    let is_local = |scope: &crate::Node<'_>| super::scan::is_local_scope(*scope);
+                    let is_local = |scope: &crate::ir::Node<'_>| super::scan::is_local_scope(*scope);
                     match scope.filter(is_local).and_then(|scope| scope.subprogram()) {
                         Some(subprogram) => retained.entry(subprogram.id()).or_default().push(member.id()),
                         None => kept.push(member.id()),

@@ -1,6 +1,7 @@
 //! Fields as plain trees, so that default text, snapshots and lowering are each written once.
 
-use crate::{AttrListId, BlockId, MdId, Role, Symbol, TypeId, Value};
+use crate::ir::{AttrListId, BlockId, MdId, Symbol, TypeId, Value};
+use crate::traits::Role;
 
 /// What a [`Field`](crate::Field) type can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,11 +4,9 @@
 use std::any::Any;
 
 use crate::inst::rules::require;
-use crate::inst::{CallBase, Effects};
-use crate::{
-    Data, FunctionRef, Inst, Mapper, Module, OpCode, Opcode, Reference, ReferenceMut, ResultType, Role, Successor,
-    TypeError, TypeId, Value,
-};
+use crate::inst::{CallBase, Effects, Inst, Opcode};
+use crate::ir::{FunctionRef, Module, TypeId, Value};
+use crate::traits::{Data, Mapper, OpCode, Reference, ReferenceMut, ResultType, Role, Successor, TypeError};
 
 pub(crate) trait ErasedInst: Any + Send + Sync {
     fn opcode_erased(&self) -> Opcode;

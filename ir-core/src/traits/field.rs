@@ -3,10 +3,9 @@
 use std::ops::{Deref, DerefMut};
 
 use crate::inst::CallBase;
-use crate::{
-    AttrListId, BlockId, Data, List, Mapper, MdId, Reference, ReferenceMut, Role, Shape, Symbol, ThinList, TypeId,
-    Value,
-};
+use crate::ir::{AttrListId, BlockId, MdId, Symbol, TypeId, Value};
+use crate::storage::list::{List, ThinList};
+use crate::traits::{Data, Mapper, Reference, ReferenceMut, Role, Shape};
 
 /// A type that an instruction can hold. It decides how the field is traversed, remapped, printed and stored.
 ///

@@ -1,9 +1,8 @@
 //! `GlobalId` and `FunctionId` as fields. Each is an operand, so that uses, replacement and import find it.
 
 use crate::inst::rules::Checked;
-use crate::{
-    Data, Field, FunctionId, GlobalId, Mapper, Module, Reference, ReferenceMut, Role, Shape, TypeError, Value,
-};
+use crate::ir::{FunctionId, GlobalId, Module, Value};
+use crate::traits::{Data, Field, Mapper, Reference, ReferenceMut, Role, Shape, TypeError};
 
 macro_rules! global_field {
     ($ty:ty, $shape:ident, $wrap:expr, $($value:tt)*) => {

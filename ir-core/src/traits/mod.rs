@@ -1,6 +1,8 @@
 //! The traits that are derived for every instruction, and the `Field` trait that they rest on.
 
 mod data;
+#[expect(missing_docs, missing_debug_implementations, reason = "only derived code sees its types")]
+pub(crate) mod derived;
 mod erased;
 mod field;
 mod globals;
@@ -15,6 +17,7 @@ pub(crate) mod type_rule;
 pub use data::{Data, Shape};
 pub(crate) use erased::ErasedInst;
 pub use field::{Field, IncomingBlock, PoisonFlags, Successor};
+pub use ir_derive::{Field, OpCode, Operands, RemapClone};
 pub use opcode::{OpCode, ResultType, TypeError};
 pub use operands::{Operands, Reference, ReferenceMut, Role};
 pub(crate) use remap::Identity;

@@ -1,8 +1,10 @@
 //! What an instruction's annotation says.
 
-use crate::__private::{Roles, Variant};
-use crate::inst::{BinaryOp, Effects};
-use crate::{FunctionRef, Module, Opcode, Operands, RemapClone, Type, TypeId, Value};
+use crate::inst::{BinaryOp, Effects, Opcode};
+use crate::ir::{FunctionRef, Module, Type, TypeId, Value};
+use crate::traits::derived::Variant;
+use crate::traits::roles::Roles;
+use crate::traits::{Operands, RemapClone};
 
 /// An instruction struct. It can only be derived, from an `#[inst(...)]` annotation, and may gain methods.
 ///

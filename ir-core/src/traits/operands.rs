@@ -1,7 +1,7 @@
 //! Traversal of what an instruction refers to.
 
-use crate::__private::Indexed;
-use crate::{AttrListId, BlockId, MdId, Symbol, TypeId, Value};
+use crate::ir::{AttrListId, BlockId, MdId, Symbol, TypeId, Value};
+use crate::traits::derived::Indexed;
 
 /// An id that a field holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,6 +1,6 @@
 //! Deep copies that translate ids.
 
-use crate::{AttachmentsId, AttrListId, BlockId, MdId, Symbol, TypeId, Value};
+use crate::ir::{AttachmentsId, AttrListId, BlockId, MdId, Symbol, TypeId, Value};
 
 /// Says what each id becomes in a copy. What a mapper leaves out stays as it is.
 pub trait Mapper {

@@ -1,12 +1,11 @@
 //! An instruction's part in control flow, as the derive gives it. `Inst` has the public side.
 
-use crate::__private::Described;
+use crate::edit::Builder;
 use crate::inst::rules::{Checked, require};
-use crate::inst::{CallBase, CallSite, CallSiteMut, Effects};
-use crate::{
-    Builder, Field, FunctionRef, Inst, InstId, Module, OpCode, ResultType, Role, Shape, Successor, TypeError, TypeId,
-    Value,
-};
+use crate::inst::{CallBase, CallSite, CallSiteMut, Effects, Inst};
+use crate::ir::{FunctionRef, InstId, Module, TypeId, Value};
+use crate::traits::derived::Described;
+use crate::traits::{Field, OpCode, ResultType, Role, Shape, Successor, TypeError};
 
 /// How a terminator with no successor leaves its function.
 #[derive(Clone, Copy, PartialEq, Eq)]

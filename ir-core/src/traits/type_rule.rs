@@ -1,7 +1,8 @@
 //! What `ty = ...` on a field asks of its operands.
 
 use crate::inst::rules::Checked;
-use crate::{Field, FunctionRef, Module, Reference, Shape, Type, TypeError, TypeId};
+use crate::ir::{FunctionRef, Module, Type, TypeId};
+use crate::traits::{Field, Reference, Shape, TypeError};
 
 #[derive(Clone, Copy)]
 pub enum TypeRule {
@@ -73,5 +74,5 @@ pub fn check_shared_type(
 }
 
 pub const fn holds_typed(shape: &Shape) -> bool {
-    shape.may_hold(crate::Role::Value) || shape.holds(&Shape::Type)
+    shape.may_hold(crate::traits::Role::Value) || shape.holds(&Shape::Type)
 }

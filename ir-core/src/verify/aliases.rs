@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::globals::is_defined_elsewhere;
 use super::{Place, Verifier};
 use crate::inst::rules::{Checked, require};
-use crate::{Constant, GlobalKind, GlobalOperand, GlobalRef, Linkage, Type, Value};
+use crate::ir::{Constant, GlobalKind, GlobalOperand, GlobalRef, Linkage, Type, Value};
 
 /// For each alias that was followed, where it ends; `None` while it is being followed, or if it never does.
 type Ends = HashMap<Value, Option<Value>>;
@@ -57,7 +57,7 @@ impl<'m> Verifier<'m> {
     }
 
     /// What a constant comes to once casts and aliases are looked through.
-    fn end_of(&self, start: Value, ends: &mut Ends) -> Result<Value, crate::TypeError> {
+    fn end_of(&self, start: Value, ends: &mut Ends) -> Result<Value, crate::traits::TypeError> {
         let (mut value, mut path) = (self.module.strip_expressions(start), Vec::new());
         let end = loop {
             let alias =
@@ -66,7 +66,10 @@ impl<'m> Verifier<'m> {
             match ends.try_insert(value, None) {
                 Ok(_) => path.push(value),
                 Err(known) => {
-                    break known.entry.get().ok_or_else(|| crate::TypeError::new("it leads to a cycle of aliases"))?;
+                    break known
+                        .entry
+                        .get()
+                        .ok_or_else(|| crate::traits::TypeError::new("it leads to a cycle of aliases"))?;
                 }
             }
             value = self.module.strip_expressions(target);

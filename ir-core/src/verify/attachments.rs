@@ -2,11 +2,11 @@
 
 use super::Verifier;
 use super::attributes::is_among;
+use crate::inst::Inst;
 use crate::inst::rules::{Checked, require};
+use crate::ir::{Attachment, Constant, FunctionRef, InstId, MdId, MdKind, MdValue, Module, Node, Symbol, TypeId};
 use crate::spec::attachments::AttachmentKind as Kind;
-use crate::{
-    Attachment, Constant, FunctionRef, Inst, InstId, MdId, MdKind, MdValue, Module, Node, Operands, Symbol, TypeId,
-};
+use crate::traits::Operands;
 
 /// What a node has been checked as.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,9 +85,10 @@ fn check_shape(module: &Module, kind: Option<Kind>, node: Node<'_>) -> Checked {
     let Some(kind) = kind else { return Ok(()) };
     match kind {
         Kind::Nonnull => require(count == 0, "the node must be empty"),
-        Kind::Align => {
-            require(sole_i64().and_then(crate::Align::new).is_some(), "the node must be one `i64` that is an alignment")
-        }
+        Kind::Align => require(
+            sole_i64().and_then(crate::ir::Align::new).is_some(),
+            "the node must be one `i64` that is an alignment",
+        ),
         Kind::Dereferenceable | Kind::DereferenceableOrNull => {
             require(sole_i64().is_some(), "the node must be one `i64`")
         }
@@ -128,7 +129,7 @@ fn check_scope(module: &Module, scope: MdValue) -> Checked {
 
 fn check_range(module: &Module, node: Node<'_>, ty: TypeId) -> Checked {
     let end =
-        |field: crate::MdField| module.integer(field.value.as_constant().filter(|&end| module.type_of(end) == ty)?);
+        |field: crate::ir::MdField| module.integer(field.value.as_constant().filter(|&end| module.type_of(end) == ty)?);
     let ends: smallvec::SmallVec<[_; 4]> = node.fields().map_while(end).collect();
     let are_pairs = !ends.is_empty() && ends.len() % 2 == 0 && ends.len() == node.fields().len();
     require(are_pairs, "there must be pairs of integers of the result's type")?;

@@ -3,10 +3,11 @@
 use std::ops::BitOrAssign;
 
 use super::Verifier;
-use crate::AttrKind::{self, *};
 use crate::inst::rules::{Checked, is_float_like, require};
+use crate::ir::AttrKind;
+use crate::ir::AttrKind::*;
+use crate::ir::{AttrListId, AttrSet, AttrSlot, Attribute, Module, Type, TypeId, Value};
 use crate::spec::attributes::{Argument, EXCLUSIVE_ON_VALUES, KeywordInfo, Types};
-use crate::{AttrListId, AttrSet, AttrSlot, Attribute, Module, Type, TypeId, Value};
 
 /// A set of attribute keywords.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +51,7 @@ pub(super) fn check_argument(attribute: &Attribute) -> Checked {
     };
     let (fits, wanted) = match KeywordInfo::of(kind).argument {
         Argument::Alignment => (
-            matches!(*attribute, Attribute::Int(_, bytes) if crate::Align::new(bytes).is_some()),
+            matches!(*attribute, Attribute::Int(_, bytes) if crate::ir::Align::new(bytes).is_some()),
             "a power of two, up to 2^32",
         ),
         Argument::Bytes => (matches!(attribute, Attribute::Int(_, 1..)), "a number above 0"),
@@ -109,7 +110,7 @@ impl Verifier<'_> {
             let set = module.attr_set(set);
             let misplaced = set.as_slice().iter().filter_map(Attribute::kind).find(|&kind| !applies(kind, slot));
             let checked = match (misplaced, slot) {
-                (Some(kind), _) => Err(crate::TypeError::new(format!("`{kind}` does not belong here"))),
+                (Some(kind), _) => Err(crate::traits::TypeError::new(format!("`{kind}` does not belong here"))),
                 (_, AttrSlot::Function) => self.check_function_attrs(set, list, signature),
                 (_, AttrSlot::Return) => check_value_attrs(module, set, signature.ret),
                 (_, AttrSlot::Param(index)) => {
@@ -143,7 +144,7 @@ fn check_role(
     earlier: &mut Kinds,
     index: usize,
     ty: TypeId,
-    signature: &crate::FunctionType,
+    signature: &crate::ir::FunctionType,
     extra: &[TypeId],
 ) -> Checked {
     let kinds = Kinds::of(set);
@@ -189,6 +190,6 @@ fn check_value_attrs(module: &Module, set: AttrSet<'_>, id: TypeId) -> Checked {
 fn check_range(module: &Module, ends: [Value; 2], lane: TypeId) -> Checked {
     let fits = |&end: &Value| module.integer(end).is_some() && module.type_of(end) == lane;
     require(ends.iter().all(fits), "`range` needs two integers of the value's type")?;
-    let is_zero = module.integer(ends[0]).is_some_and(crate::Integer::is_zero);
+    let is_zero = module.integer(ends[0]).is_some_and(crate::ir::Integer::is_zero);
     require(ends[0] != ends[1] || is_zero, "the ends of a `range` can be equal only if they are 0")
 }

@@ -4,12 +4,12 @@ use super::Verifier;
 use super::attributes::Kinds;
 use super::fault::Labels;
 use crate::analysis::{Cfg, DomTree, UseDominance};
-use crate::inst::Phi;
 use crate::inst::rules::{Checked, require};
-use crate::{
-    AttrKind, AttrSlot, BlockId, Constant, FunctionRef, Inst, InstId, Item, Module, Opcode, Operands, ParamId, Type,
-    TypeId, Value, ValueKind,
+use crate::inst::{Inst, Opcode, Phi};
+use crate::ir::{
+    AttrKind, AttrSlot, BlockId, Constant, FunctionRef, InstId, Item, Module, ParamId, Type, TypeId, Value, ValueKind,
 };
+use crate::traits::Operands;
 
 /// One function, with what its rules share.
 pub(super) struct Scope<'a> {
@@ -122,11 +122,11 @@ impl<'m> Verifier<'m> {
                 (past_phis, past_insts) = (true, true);
             }
             self.expect(
-                info.class != crate::Class::Terminator || Some(id) == terminator,
+                info.class != crate::inst::Class::Terminator || Some(id) == terminator,
                 "a terminator must end its block",
             );
             found.exceptions |= info.pad
-                || info.class == crate::Class::Terminator && inst.unwind_index().is_some()
+                || info.class == crate::inst::Class::Terminator && inst.unwind_index().is_some()
                 || matches!(inst, Inst::Resume(_) | Inst::CatchRet(_) | Inst::CleanupRet(_));
             self.check_inst(scope, id, inst, found);
         }

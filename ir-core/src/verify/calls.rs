@@ -4,11 +4,11 @@ use super::attributes::Kinds;
 use super::body::{Found, Scope};
 use super::{Verifier, inline_asm, intrinsics, is_intrinsic, musttail};
 use crate::inst::rules::{Checked, require};
-use crate::inst::{Alloca, Bundle, CallSite, TailKind};
+use crate::inst::{Alloca, Bundle, CallSite, Inst, TailKind};
 use crate::ir::intrinsic::{Form, Recognized};
+use crate::ir::{AttrKind, AttrSlot, Constant, FunctionRef, GlobalRef, InstId, TypeId, Value};
 use crate::spec::bundles::{BundleOperands, BundleTag};
-use crate::spec::intrinsics::can_be_invoked;
-use crate::{AttrKind, AttrSlot, Constant, FunctionRef, GlobalRef, Inst, InstId, Intrinsic, TypeId, Value};
+use crate::spec::intrinsics::{Intrinsic, can_be_invoked};
 
 impl Verifier<'_> {
     /// The call has passed its own type rules.

@@ -2,10 +2,10 @@
 
 use super::Verifier;
 use super::types::is_member;
+use crate::inst::Inst;
 use crate::inst::rules::{Checked, require};
-use crate::{
-    Body, ConstExpr, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, Inst, Module, Type, TypeId, Value,
-    VectorLen,
+use crate::ir::{
+    Body, ConstExpr, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, Module, Type, TypeId, Value, VectorLen,
 };
 
 impl Verifier<'_> {

@@ -4,11 +4,11 @@ use super::Verifier;
 use super::body::Scope;
 use crate::analysis::Loops;
 use crate::inst::rules::{Checked, require};
+use crate::ir::{AttrKind, AttrSlot, BlockId, FunctionRef, InstId, Item, Value};
 use crate::spec::intrinsics::Intrinsic::{
     self, ExperimentalConvergenceAnchor as Anchor, ExperimentalConvergenceEntry as Entry,
     ExperimentalConvergenceLoop as Loop,
 };
-use crate::{AttrKind, AttrSlot, BlockId, FunctionRef, InstId, Item, Value};
 
 /// The intrinsic that an instruction calls, if that makes a token.
 fn control_of(function: FunctionRef<'_>, id: InstId) -> Option<Intrinsic> {

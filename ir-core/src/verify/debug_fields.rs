@@ -4,10 +4,10 @@ use hashbrown::HashMap;
 
 use super::Verifier;
 use crate::inst::rules::{Checked, require};
+use crate::ir::{MdField, MdValue, Module, Node, Symbol};
 use crate::spec::debug_info::{Absent, FieldSpec, FieldType, Kinds, MdKey, MdKind, NodeSpec};
 use crate::spec::dwarf::Vocabulary;
 use crate::spec::release::MayBeNewer;
-use crate::{MdField, MdValue, Module, Node, Symbol};
 
 /// The numbers of the keywords that have been looked up.
 #[derive(Default)]
@@ -138,7 +138,7 @@ impl Verifier<'_> {
 
 #[cold]
 fn fault(message: String) -> Checked {
-    Err(crate::TypeError::new(message))
+    Err(crate::traits::TypeError::new(message))
 }
 
 #[cold]

@@ -7,10 +7,12 @@ use super::debug_fields::Keywords;
 use super::shares::Owners;
 use crate::inst::CallSite;
 use crate::inst::rules::{Checked, require};
-use crate::{
-    DebugRecord, FunctionRef, GlobalRef, InstId, Intrinsic, Item, MdId, MdKey, MdKind, MdOperand, Module, Node,
-    Operands, RecordId, TypeId, Value, ValueKind,
+use crate::ir::{
+    DebugRecord, FunctionRef, GlobalRef, InstId, Item, MdId, MdKey, MdKind, MdOperand, Module, Node, RecordId, TypeId,
+    Value, ValueKind,
 };
+use crate::spec::intrinsics::Intrinsic;
+use crate::traits::Operands;
 
 pub(crate) const DEBUG_INFO_VERSION: u64 = 3;
 

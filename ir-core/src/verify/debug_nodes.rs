@@ -3,9 +3,9 @@
 use super::debug_fields::unknown_keyword;
 use super::{Extent, Verifier};
 use crate::inst::rules::{Checked, require};
+use crate::ir::{MdValue, Node};
 use crate::spec::debug_info::{MdKey, MdKind};
 use crate::spec::dwarf::{self, Vocabulary};
-use crate::{MdValue, Node};
 
 impl Verifier<'_> {
     pub(super) fn check_node(&mut self, node: Node<'_>) {

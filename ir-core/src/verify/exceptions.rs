@@ -4,9 +4,10 @@ use hashbrown::HashMap;
 
 use super::Verifier;
 use super::body::Scope;
-use crate::inst::Effects;
 use crate::inst::rules::{Checked, require};
-use crate::{BlockId, Constant, FunctionRef, GlobalOperand, Inst, InstId, Item, Operands, TypeId, Value};
+use crate::inst::{Effects, Inst};
+use crate::ir::{BlockId, Constant, FunctionRef, GlobalOperand, InstId, Item, TypeId, Value};
+use crate::traits::Operands;
 
 /// Where exceptions that leave each funclet pad or `catchswitch` go: to another pad, or with `None` to the caller.
 type Exits = HashMap<InstId, Option<InstId>>;
@@ -125,7 +126,7 @@ fn check_operands(function: FunctionRef<'_>, id: InstId, exception_type: &mut Op
         let fits = is_none || matches!(defining(parent), Some(Inst::CatchPad(_) | Inst::CleanupPad(_)));
         require(fits, "its parent must be `none`, a `catchpad` or a `cleanuppad`")
     };
-    let unwinds = |to: Option<crate::Successor>| {
+    let unwinds = |to: Option<crate::traits::Successor>| {
         let fits = to.is_none_or(|to| pad_at(to.0).is_some_and(|pad| !matches!(pad, Inst::LandingPad(_))));
         require(fits, "it must unwind to a `catchswitch` or a `cleanuppad`")
     };
@@ -137,7 +138,7 @@ fn check_operands(function: FunctionRef<'_>, id: InstId, exception_type: &mut Op
             require(matches!(defining(pad.parent), Some(Inst::CatchSwitch(_))), "its parent must be a `catchswitch`")
         }
         Inst::CatchSwitch(switch) => {
-            let is_handler = |handler: &crate::Successor| matches!(pad_at(handler.0), Some(Inst::CatchPad(_)));
+            let is_handler = |handler: &crate::traits::Successor| matches!(pad_at(handler.0), Some(Inst::CatchPad(_)));
             require(
                 !switch.handlers.is_empty() && switch.handlers.iter().all(is_handler),
                 "its handlers must be one or more `catchpad` blocks",
@@ -162,7 +163,7 @@ fn check_operands(function: FunctionRef<'_>, id: InstId, exception_type: &mut Op
 fn check_entries(scope: &Scope<'_>, pad: InstId) -> Checked {
     let (function, block) = (scope.function, scope.function.block_of(pad));
     require(block != function.entry(), "the entry block cannot be a pad")?;
-    let is_here = |to: Option<crate::Successor>| to.is_some_and(|to| to.0 == block);
+    let is_here = |to: Option<crate::traits::Successor>| to.is_some_and(|to| to.0 == block);
     let mut terminators = scope.cfg.predecessors(block).iter().filter_map(|&from| function.terminator(from));
     let fits = terminators.all(|from| match (function.inst(pad), function.inst(from)) {
         (Inst::CatchPad(pad), Inst::CatchSwitch(switch)) => pad.parent == from && !is_here(switch.unwind),

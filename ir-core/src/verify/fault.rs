@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::fmt;
 
 use super::Verifier;
-use crate::{BlockId, FunctionRef, GlobalId, Item, MdId, MdKind, Module, PartPrinter, Symbol, TypeId};
+use crate::format::text::PartPrinter;
+use crate::ir::{BlockId, FunctionRef, GlobalId, Item, MdId, MdKind, Module, Symbol, TypeId};
 
 /// One long instruction may have a fault in each operand, so later faults give only the mnemonic.
 const QUOTED_FAULTS: usize = 50;

@@ -2,10 +2,10 @@
 
 use super::Verifier;
 use super::attributes::{Kinds, check_exclusive};
-use crate::AttrKind::*;
 use crate::inst::rules::{Checked, require};
+use crate::ir::AttrKind::*;
+use crate::ir::{AllocKind, AttrListId, AttrSet, Attribute, FunctionType, MemoryLocation, Name, Type};
 use crate::spec::attributes::{EXCLUSIVE_ON_FUNCTIONS, StringAttr, StringValue};
-use crate::{AllocKind, AttrListId, AttrSet, Attribute, FunctionType, MemoryLocation, Name, Type};
 
 impl Verifier<'_> {
     pub(super) fn check_function_attrs(&self, set: AttrSet<'_>, list: AttrListId, signature: &FunctionType) -> Checked {

@@ -3,11 +3,11 @@
 use super::types::is_member;
 use super::{Verifier, is_intrinsic};
 use crate::inst::rules::{Checked, require};
-use crate::spec::calling_conv::{Convention, Signature};
-use crate::{
+use crate::ir::{
     AttrKind, Constant, DllStorage, FunctionRef, GlobalKind, GlobalOperand, GlobalRef, Linkage, Type, TypeId, Value,
     Visibility,
 };
+use crate::spec::calling_conv::{Convention, Signature};
 
 /// Whether the linker must find the definition elsewhere.
 pub(super) fn is_defined_elsewhere(global: GlobalRef<'_>) -> bool {
@@ -43,7 +43,7 @@ impl<'m> Verifier<'m> {
             return Ok(());
         }
         let what = if value.as_global().is_some() { "an intrinsic" } else { "inline assembly" };
-        Err(crate::TypeError::new(format!("{what} can only be called, and has no address")))
+        Err(crate::traits::TypeError::new(format!("{what} can only be called, and has no address")))
     }
 
     #[inline]
@@ -117,7 +117,7 @@ impl<'m> Verifier<'m> {
         self.expect(!kinds.has(AttrKind::ImmArg), "only an intrinsic can have `immarg`");
         let is_void = signature.ret == TypeId::VOID;
         self.expect(is_void || !kinds.has(AttrKind::StructRet), "a function with `sret` must return `void`");
-        let is_anonymous = global.unnamed_addr == Some(crate::UnnamedAddr::Global);
+        let is_anonymous = global.unnamed_addr == Some(crate::ir::UnnamedAddr::Global);
         self.expect(is_anonymous || !kinds.has(AttrKind::JumpTable), "`jumptable` needs `unnamed_addr`");
 
         let allowed = Convention::of(global.calling_conv.0).signature;
@@ -129,7 +129,7 @@ impl<'m> Verifier<'m> {
     }
 
     /// Checks the signature of something that is no intrinsic.
-    pub(super) fn check_plain_signature(&self, signature: &crate::FunctionType) -> Checked {
+    pub(super) fn check_plain_signature(&self, signature: &crate::ir::FunctionType) -> Checked {
         let is_special = |&ty: &TypeId| matches!(self.module.ty(ty), Type::Metadata | Type::Token | Type::X86Amx);
         require(
             !is_special(&signature.ret) && !signature.params.iter().any(is_special),

@@ -1,8 +1,9 @@
 //! The constraints of inline assembly, against the call.
 
-use crate::inst::CallSite;
 use crate::inst::rules::{Checked, require, whole};
-use crate::{AsmFlags, AttrKind, AttrSlot, Constant, FunctionRef, InlineAsm, Inst, Type, TypeError, TypeId};
+use crate::inst::{CallSite, Inst};
+use crate::ir::{AsmFlags, AttrKind, AttrSlot, Constant, FunctionRef, InlineAsm, Type, TypeId};
+use crate::traits::TypeError;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {

@@ -2,8 +2,9 @@
 
 use crate::inst::CallSite;
 use crate::inst::rules::{Checked, require};
-use crate::spec::intrinsics::Intrinsic::{self, *};
-use crate::{AttrKind, FunctionRef, Type, TypeId, Value, VectorLen};
+use crate::ir::{AttrKind, FunctionRef, Type, TypeId, Value, VectorLen};
+use crate::spec::intrinsics::Intrinsic;
+use crate::spec::intrinsics::Intrinsic::*;
 
 /// The call has today's signature of the intrinsic.
 pub(super) fn check(function: FunctionRef<'_>, intrinsic: Intrinsic, call: CallSite<'_>, result: TypeId) -> Checked {

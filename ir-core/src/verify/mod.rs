@@ -37,7 +37,9 @@ use shares::Owners;
 pub use shares::Verified;
 
 use crate::inst::rules::Checked;
-use crate::{AttrListId, FunctionId, GlobalRef, IdSet, MdId, Module, Symbol, TypeError, TypeId, Value};
+use crate::ir::{AttrListId, FunctionId, GlobalRef, MdId, Module, Symbol, TypeId, Value};
+use crate::storage::side_table::IdSet;
+use crate::traits::TypeError;
 
 /// Checks that a module is well-formed, in time proportional to its size, and reports every fault.
 ///

@@ -5,8 +5,8 @@ use hashbrown::HashSet;
 use super::{Entity, Place, Verifier};
 use crate::analysis::DataLayout;
 use crate::inst::rules::{Checked, require};
+use crate::ir::{FlagBehavior, Linkage, MODULE_FLAGS, MdKind, MdValue, Module, ModuleFlag, Name, NamedMetadata, Node};
 use crate::spec::intrinsics::is_of_debug_info;
-use crate::{FlagBehavior, Linkage, MODULE_FLAGS, MdKind, MdValue, Module, ModuleFlag, Name, NamedMetadata, Node};
 
 impl<'m> Verifier<'m> {
     pub(super) fn check_module_level(&mut self) {

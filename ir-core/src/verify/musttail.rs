@@ -2,9 +2,9 @@
 
 use crate::inst::rules::{Checked, require};
 use crate::inst::{BitCast, CallSite, Ret};
+use crate::ir::{AttrSet, AttrSlot, Attribute, Constant, FunctionRef, InstId, Value};
 use crate::spec::attributes::{Abi, KeywordInfo};
 use crate::spec::calling_conv::{Convention, TailCalls};
-use crate::{AttrSet, AttrSlot, Attribute, Constant, FunctionRef, InstId, Value};
 
 pub(super) fn check(caller: FunctionRef<'_>, id: InstId, call: CallSite<'_>, is_intrinsic: bool) -> Checked {
     let (module, own) = (caller.module(), caller.signature());

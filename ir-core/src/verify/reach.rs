@@ -7,12 +7,14 @@ use super::attributes::{Kinds, check_argument};
 use super::debug_fields::check_field_form;
 use super::types::TypeState;
 use super::{Extent, Place, Verifier, is_intrinsic};
+use crate::inst::Inst;
 use crate::ir::body::Row;
-use crate::storage::order::Slot;
-use crate::{
-    AttachmentsId, AttrListId, Constant, Field, FunctionRef, GlobalId, Inst, InstId, Item, MdId, MdKind, MdValue,
-    Module, Operands, Reference, Symbol, TypeId, Value, ValueKind,
+use crate::ir::{
+    AttachmentsId, AttrListId, Constant, FunctionRef, GlobalId, InstId, Item, MdId, MdKind, MdValue, Module, Symbol,
+    TypeId, Value, ValueKind,
 };
+use crate::storage::order::Slot;
+use crate::traits::{Field, Operands, Reference};
 
 /// Something in the module's shared tables that holds more ids. Types have a walk of their own.
 #[derive(Clone, Copy, Debug)]

@@ -7,10 +7,11 @@ use hashbrown::HashMap;
 
 use super::{Extent, Verifier, VerifyErrors, verify_plainly};
 use crate::ir::global::GlobalRow;
-use crate::{
-    BlockId, Body, Constant, FunctionId, GlobalId, GlobalRef, IdSet, MODULE_FLAGS, MdId, MdKind, Module, Type, TypeId,
-    Value, parallel,
+use crate::ir::{
+    BlockId, Body, Constant, FunctionId, GlobalId, GlobalRef, MODULE_FLAGS, MdId, MdKind, Module, Type, TypeId, Value,
 };
+use crate::parallel;
+use crate::storage::side_table::IdSet;
 
 /// The function that has each subprogram or `DIAssignID`.
 pub(super) type Owners = HashMap<MdId, FunctionId>;

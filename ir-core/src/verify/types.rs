@@ -2,7 +2,7 @@
 
 use super::Verifier;
 use crate::inst::rules::{Checked, require};
-use crate::{Module, Type, TypeId};
+use crate::ir::{Module, Type, TypeId};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum TypeState {
@@ -55,7 +55,7 @@ impl Verifier<'_> {
     fn leave_type(&mut self, id: TypeId) {
         let ty = self.module.ty(id);
         let scalable = match ty {
-            Type::Vector { len, .. } => matches!(len, crate::VectorLen::Scalable(_)),
+            Type::Vector { len, .. } => matches!(len, crate::ir::VectorLen::Scalable(_)),
             _ => self.sound && ty.is_aggregate() && ty.children().any(|child| self.is_scalable(child)),
         };
         self.reached.types[id.index()] = if scalable { TypeState::Scalable } else { TypeState::Fixed };

@@ -16,11 +16,10 @@ pub fn regen_ir_core(root: &Path, mode: Mode) -> Result<(), Error> {
     let (core, own) = (root.join("ir-core/src"), root.join("ir-derive/regen/src"));
     let insts = Sources::read(&core.join("inst/mod.rs"), Origin::Core, None)?.finish()?;
     for (name, code) in emit::builtin::files(&insts) {
-        output::sync(&core.join("inst/generated").join(name), &emit::rust_file(code), mode)?;
+        output::sync(&core.join(name), &emit::rust_file(code), mode)?;
     }
-    output::sync(&core.join("pattern/generated.rs"), &emit::rust_file(emit::builtin::matchers(&insts)), mode)?;
     let records = emit::bitcode::file(&insts).map_err(|error| Error::mistake(&core.join("inst"), error))?;
-    output::sync(&core.join("bitcode/generated.rs"), &emit::rust_file(records), mode)?;
+    output::sync(&core.join("format/bitcode/generated.rs"), &emit::rust_file(records), mode)?;
     let [nodes, keywords] = ["spec/debug_info/table.rs", "spec/dwarf/keywords.rs"].map(|table| core.join(table));
     let typed = emit::debug_info::file(&parse(&nodes)?, &parse(&keywords)?);
     output::sync(&core.join("debug_info/generated.rs"), &typed.map_err(|error| Error::mistake(&nodes, error))?, mode)?;

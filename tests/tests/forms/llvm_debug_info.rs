@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use ir_core::__private::spec::debug_info::{Absent, FieldSpec, FieldType, Kinds, NodeSpec, Printed};
-use ir_core::__private::spec::dwarf::Vocabulary;
+use ir_core::spec::debug_info::{Absent, FieldSpec, FieldType, Kinds, NodeSpec, Printed};
+use ir_core::spec::dwarf::Vocabulary;
 use ir_core::{LlvmRelease, MdKey, MdKind, Module, verify};
 use ir_tests::llvm::{tool, try_tool};
 

@@ -5,12 +5,12 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use ir_core::__private::spec::attachments::AttachmentKind;
-use ir_core::__private::spec::attributes::{Argument, Inline, KeywordInfo, StringAttr};
-use ir_core::__private::spec::calling_conv::Convention;
-use ir_core::__private::spec::targets::Triple;
 use ir_core::AddrSpace;
 use ir_core::prelude::*;
+use ir_core::spec::attachments::AttachmentKind;
+use ir_core::spec::attributes::{Argument, Inline, KeywordInfo, StringAttr};
+use ir_core::spec::calling_conv::Convention;
+use ir_core::spec::targets::Triple;
 use ir_tests::{intrinsic_names, llvm};
 use serde_json::Value as Json;
 
@@ -108,7 +108,7 @@ fn every_calling_convention_has_its_row_and_its_spelling() {
 
 /// Declares an intrinsic with the first overloaded types that suit it.
 fn declare_somehow(module: &mut Module, name: &str) -> FunctionId {
-    let info = ir_core::__private::spec::intrinsics::IntrinsicInfo::named(name.as_bytes()).unwrap();
+    let info = ir_core::spec::intrinsics::IntrinsicInfo::named(name.as_bytes()).unwrap();
     let count = format!("{:?}", info.signature()).matches("Overloaded").count() as u32;
     let far = module.ptr_type(AddrSpace(1));
     let types = [TypeId::I64, TypeId::DOUBLE, far].map(|lane| [module.vector_type(1680, lane), lane]).concat();

@@ -16,7 +16,7 @@ fn fold_in(attributes: &str, inst: &str) -> Option<String> {
     let mut module = Module::parse(text).unwrap();
     let mut function = module.edit(module.find_function("f").unwrap());
     let inst = function.inst(function.insts().next().unwrap()).clone();
-    let value = ir_clone::fold(&mut function, &inst)?;
+    let value = ir_core::fold(&mut function, &inst)?;
     assert!(inst.result_type(function.view()).unwrap().is(function.type_of(value), function.module()));
     Some(match function.module().integer(value) {
         Some(integer) => integer.to_string(),
@@ -143,9 +143,9 @@ fn operands_may_be_only_reserved() {
     let zero = module.const_int(TypeId::I32, 0);
     let mut function = module.edit(module.find_function("f").unwrap());
     let later = Value::from(function.reserve(TypeId::I32));
-    assert_eq!(ir_clone::fold(&mut function, &Or::new(zero, later).into()), Some(later));
-    assert_eq!(ir_clone::fold(&mut function, &Sub::new(later, later).into()), Some(zero));
-    assert_eq!(ir_clone::fold(&mut function, &Freeze::new(later).into()), None);
+    assert_eq!(ir_core::fold(&mut function, &Or::new(zero, later).into()), Some(later));
+    assert_eq!(ir_core::fold(&mut function, &Sub::new(later, later).into()), Some(zero));
+    assert_eq!(ir_core::fold(&mut function, &Freeze::new(later).into()), None);
 }
 
 /// Gives its first operand, rightly or not.
@@ -172,7 +172,7 @@ fn a_users_fold_is_asked_only_without_effects_and_must_keep_the_type() {
         let mut module = Module::parse("declare void @f(i8, i16)").unwrap();
         let mut function = module.edit(module.find_function("f").unwrap());
         let value = function.params()[position].into();
-        ir_clone::fold(&mut function, &First { value, volatile }.into()).map(|folded| folded == value)
+        ir_core::fold(&mut function, &First { value, volatile }.into()).map(|folded| folded == value)
     };
     assert_eq!([fold(0, false), fold(0, true)], [Some(true), None]);
     let panic = std::panic::catch_unwind(|| fold(1, false)).unwrap_err();

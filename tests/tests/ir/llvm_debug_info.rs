@@ -1,8 +1,8 @@
 //! LLVM takes all the debug info that can be built.
 #![cfg(feature = "llvm")]
 
-use ir_core::__private::spec::debug_info::{FieldType, Kinds, NodeSpec, Printed};
 use ir_core::debug_info::*;
+use ir_core::spec::debug_info::{FieldType, Kinds, NodeSpec, Printed};
 use ir_core::{LlvmRelease, MdId, MdKey, MdValue, Module, TypeId};
 use ir_tests::llvm::tool;
 

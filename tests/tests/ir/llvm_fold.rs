@@ -123,7 +123,7 @@ impl Batch {
         let mut faults = Vec::new();
         for ((line, id), their_id) in self.lines.iter().zip(ours.definitions()).zip(theirs.definitions()) {
             let inst = ours.function(id).inst(ours.function(id).insts().next().unwrap()).clone();
-            let folded = ir_clone::fold(&mut ours.edit(id), &inst).map(|value| spell(&mut ours, value));
+            let folded = ir_core::fold(&mut ours.edit(id), &inst).map(|value| spell(&mut ours, value));
             let returned = theirs.function(their_id).insts_of::<Ret>().next().unwrap().1.value.unwrap();
             let wanted = spell(&mut theirs, returned);
             if folded.as_ref() != Some(&wanted) {

@@ -2,9 +2,9 @@
 #![cfg(feature = "llvm")]
 
 use ir_clone::multiversion::Multiversion;
-use ir_core::__private::spec::calling_conv::{Callers, Convention, X86Registers};
-use ir_core::__private::spec::cpuid;
-use ir_core::__private::spec::targets::Triple;
+use ir_core::spec::calling_conv::{Callers, Convention, X86Registers};
+use ir_core::spec::cpuid;
+use ir_core::spec::targets::Triple;
 use ir_core::{Linkage, Position, TypeId, Value};
 use ir_tests::checked::{named, read};
 use ir_tests::llvm::tool;

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use ir_core::__private::spec::attributes::StringAttr;
+use ir_core::spec::attributes::StringAttr;
 use ir_core::{Attribute, Module};
 
 /// How the result is run.

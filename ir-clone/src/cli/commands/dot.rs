@@ -26,7 +26,7 @@ impl Args {
         let (module, _) = self.io.source.read(&driver)?;
         let functions = self.filter.functions(&module)?;
         if let Some(declared) = functions.iter().map(|&id| module.function(id)).find(|found| found.is_declaration()) {
-            bail!("cannot draw {}: {}", shown(declared.name()), crate::CloneError::Declaration);
+            bail!("cannot draw {}: {}", shown(declared.name()), crate::error::CloneError::Declaration);
         }
         self.io.write(&driver, |out| Ok(ir_core::write_dot(&module, &functions, out)?))?;
         if !self.quiet {

@@ -10,7 +10,8 @@ use crate::cli::filter::FunctionFilter;
 use crate::cli::names::{bare_name, new_name, shown};
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
-use crate::{CloneError, clone_function, redirect_calls};
+use crate::error::CloneError;
+use crate::function::{clone_function, redirect_calls};
 
 /// Copy functions under new names
 #[derive(clap::Args)]

@@ -8,7 +8,9 @@ use crate::cli::filter::{GlobalFilter, counted_by_kind};
 use crate::cli::names::shown;
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
-use crate::{CloneError, ModuleSplit, clone_module};
+use crate::error::CloneError;
+use crate::module::clone_module;
+use crate::module::split::ModuleSplit;
 
 /// Keep only some functions and variables, or all but those; the two results link and run as the whole did
 #[derive(clap::Args)]

@@ -10,7 +10,7 @@ use crate::cli::input::Selection;
 use crate::cli::names::shown;
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
-use crate::{Cloner, GlobalPolicy};
+use crate::map::{Cloner, GlobalPolicy};
 
 /// Copy functions and variables from another module, with the local definitions that they need
 #[derive(clap::Args)]

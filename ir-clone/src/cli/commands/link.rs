@@ -10,7 +10,7 @@ use crate::cli::input::Selection;
 use crate::cli::names::shown;
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
-use crate::{LinkError, Linker};
+use crate::module::link::{LinkError, Linker};
 
 /// Join whole modules into one, as llvm-link does
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use crate::cli::filter::FunctionFilter;
 use crate::cli::names::shown;
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
-use crate::multiversion::Multiversion;
+use crate::function::multiversion::Multiversion;
 
 /// Copy functions for sets of x86-64 features, behind a dispatcher that picks the best at run time
 #[derive(clap::Args)]

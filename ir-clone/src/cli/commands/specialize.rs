@@ -12,7 +12,7 @@ use crate::cli::growth::Growth;
 use crate::cli::names::{bare_name, escaped, new_name, shown};
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted, some_of};
-use crate::{SpecializeOptions, specialize, specialize_calls};
+use crate::function::specialize::{SpecializeOptions, specialize, specialize_calls};
 
 /// Copy a function with constants for some parameters, and fold it
 #[derive(clap::Args)]

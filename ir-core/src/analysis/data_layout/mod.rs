@@ -12,8 +12,8 @@ pub use spec::DataLayoutError;
 use spec::{PointerSpec, Spec};
 pub use type_layout::{LayoutError, TypeLayout};
 
+use crate::ir::{AddrSpace, Module, TypeId};
 use crate::spec::targets::Triple;
-use crate::{AddrSpace, Module, TypeId};
 
 /// A parsed `target datalayout`: the sizes, alignments and field offsets of types.
 ///

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{AddrSpace, Align};
+use crate::ir::{AddrSpace, Align};
 
 /// Why a module has no usable data layout.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use super::spec::Spec;
 use super::{LayoutError, TypeLayout};
-use crate::{AddrSpace, Module, TargetExtType, Type};
+use crate::ir::{AddrSpace, Module, TargetExtType, Type};
 
 impl Spec {
     pub(super) fn target_ext_layout(&self, module: &Module, target: &TargetExtType) -> Result<TypeLayout, LayoutError> {

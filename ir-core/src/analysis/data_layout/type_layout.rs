@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::spec::{Aligns, Spec};
-use crate::{AddrSpace, Align, Module, StructBody, Type, TypeId, VectorLen};
+use crate::ir::{AddrSpace, Align, Module, StructBody, Type, TypeId, VectorLen};
 
 /// Why a type has no layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -6,11 +6,12 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Aspect;
 use super::skeleton::{Part, Skeleton};
-use crate::spec::debug_info::{FieldType, NodeSpec, Ownership};
-use crate::{
-    AttachmentsId, AttrListId, Attribute, BlockId, Constant, Field, FunctionId, FunctionRef, GlobalId, MdField, MdId,
-    MdKey, MdKind, Module, RemapClone, Type, TypeId, Value, ValueKind,
+use crate::ir::{
+    AttachmentsId, AttrListId, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalId, MdField, MdId, MdKey,
+    MdKind, Module, Type, TypeId, Value, ValueKind,
 };
+use crate::spec::debug_info::{FieldType, NodeSpec, Ownership};
+use crate::traits::{Field, RemapClone};
 
 type Checked = Result<(), Aspect>;
 

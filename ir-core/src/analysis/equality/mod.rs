@@ -6,7 +6,7 @@ mod skeleton;
 use matcher::{Matcher, require};
 use skeleton::Part;
 
-use crate::{BlockId, FunctionRef, GlobalOperand, Item};
+use crate::ir::{BlockId, FunctionRef, GlobalOperand, Item};
 
 /// Where two functions first differ, and in what.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

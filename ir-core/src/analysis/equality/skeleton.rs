@@ -1,6 +1,7 @@
 //! Taking the ids out of something, so that what is left compares with `==` across modules.
 
-use crate::{AttachmentsId, AttrListId, BlockId, GlobalId, Mapper, MdId, Symbol, TypeId, Value};
+use crate::ir::{AttachmentsId, AttrListId, BlockId, GlobalId, MdId, Symbol, TypeId, Value};
+use crate::traits::Mapper;
 
 /// An id of any kind.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

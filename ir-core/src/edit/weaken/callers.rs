@@ -7,8 +7,8 @@ use hashbrown::{HashMap, HashSet};
 use super::passes_pointer_on;
 use crate::copying::BodyShortCuts;
 use crate::inst::CallSite;
+use crate::ir::{Constant, FunctionId, GlobalKind, GlobalOperand, GlobalRef, GlobalUse, InstId, Module, TypeId, Value};
 use crate::spec::intrinsics::is_reserved;
-use crate::{Constant, FunctionId, GlobalKind, GlobalOperand, GlobalRef, GlobalUse, InstId, Module, TypeId, Value};
 
 pub(super) struct Callers {
     /// The calls of the function, of its aliases, and of the ifuncs whose resolvers name it.

@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use crate::copying::ModuleShortCuts;
-use crate::inst::{CallSite, Effects};
+use crate::inst::{CallSite, Effects, Inst};
+use crate::ir::{Access, AttrKind, AttrListId, AttrSlot, Attribute, MemoryEffects, MemoryLocation, Module};
 use crate::spec::attributes::{Change, KeywordInfo};
 use crate::spec::bundles::BundleTag;
-use crate::{Access, AttrKind, AttrListId, AttrSlot, Attribute, Inst, MemoryEffects, MemoryLocation, Module};
 
 /// The keyword attributes that rule out something that code may do.
 static PROMISES: LazyLock<Vec<AttrKind>> = LazyLock::new(|| {

@@ -20,7 +20,9 @@ use state::Subject;
 pub(crate) use state::WeakeningState;
 
 use super::FunctionMut;
-use crate::{AttrListId, FunctionId, Inst, InstId, Module, Operands, Value};
+use crate::inst::Inst;
+use crate::ir::{AttrListId, FunctionId, InstId, Module, Value};
+use crate::traits::Operands;
 
 impl FunctionMut<'_> {
     #[inline]

@@ -2,8 +2,11 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{AttrKind, AttrSlot, Attribute, CaptureInfo};
-use crate::{Constant, FunctionRef, Inst, InstId, Operands, ParamId, Type, TypeId, Value, ValueKind};
+use crate::inst::Inst;
+use crate::ir::{
+    AttrKind, AttrSlot, Attribute, CaptureInfo, Constant, FunctionRef, InstId, ParamId, Type, TypeId, Value, ValueKind,
+};
+use crate::traits::Operands;
 
 /// A bound keeps each question cheap. Past it, the answer is the worst one.
 const MAX_VALUES: usize = 64;

@@ -8,8 +8,9 @@ use super::RequiredEffects;
 use super::callers::{Callers, IndirectCalls};
 use super::pointers::{Origins, final_users, is_pointer, passes_pointer_on};
 use super::state::{Allowed, Subject};
-use crate::inst::CallSite;
-use crate::{Access, AttrKind, AttrListId, FunctionId, Inst, InstId, Module, Operands, ParamId, Value};
+use crate::inst::{CallSite, Inst};
+use crate::ir::{Access, AttrKind, AttrListId, FunctionId, InstId, Module, ParamId, Value};
+use crate::traits::Operands;
 
 /// Gathers what new code does, and then weakens all that leads to it.
 #[allow(missing_debug_implementations, reason = "it is only in `__private`")]

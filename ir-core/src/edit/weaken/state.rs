@@ -6,7 +6,9 @@ use hashbrown::HashMap;
 
 use super::RequiredEffects;
 use super::callers::IndirectCalls;
-use crate::{FunctionId, FunctionMut, GlobalId, IdSet, InstId, Module, ParamId, TypeId};
+use crate::edit::FunctionMut;
+use crate::ir::{FunctionId, GlobalId, InstId, Module, ParamId, TypeId};
+use crate::storage::side_table::IdSet;
 
 /// What effects are passed on for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,8 +1,6 @@
 //! What `cargo xtask regen` writes.
 
 #[rustfmt::skip]
-mod builder;
-#[rustfmt::skip]
 mod conversions;
 #[rustfmt::skip]
 mod dispatch;

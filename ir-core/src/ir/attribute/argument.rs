@@ -1,6 +1,6 @@
 //! The arguments of those attributes that take more than a number or a type.
 
-use crate::{Data, Field};
+use crate::traits::{Data, Field};
 
 keyword_enum! {
     /// What may be done to some memory.

@@ -1,9 +1,9 @@
 //! What floating-point operations do with denormal numbers.
 
 use super::{AttrKind, AttrSet, Attribute};
-use crate::Field;
 use crate::ir::FloatKind;
 use crate::spec::attributes::StringAttr;
+use crate::traits::Field;
 
 keyword_enum! {
     /// What becomes of a denormal number.

@@ -8,9 +8,11 @@ pub use argument::*;
 pub use denormal::*;
 pub(crate) use unpacked::UnpackedAttrs;
 
+use crate::edit::IntoField;
+use crate::ir::{Align, Module, Name, Symbol, TypeId, Value};
 pub use crate::spec::attributes::AttrKind;
 use crate::spec::attributes::{Abi, KeywordInfo, Owner, Rules, StringAttr};
-use crate::{Align, Field, IntoField, Module, Name, Symbol, TypeId, Value};
+use crate::traits::Field;
 
 keyword_field!(AttrKind);
 

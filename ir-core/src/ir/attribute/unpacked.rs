@@ -1,6 +1,7 @@
 //! An attribute list with no ids of sets, for carrying out of a module.
 
-use crate::{AttrListId, AttrSlot, Attribute, Field, Module};
+use crate::ir::{AttrListId, AttrSlot, Attribute, Module};
+use crate::traits::Field;
 
 /// Snapshots store these fields under these names.
 #[derive(Default, Field)]

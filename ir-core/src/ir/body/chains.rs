@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
+use crate::ir::{BlockId, Value, ValueKind};
 use crate::storage::column::Column;
 use crate::storage::order::Slot;
-use crate::{BlockId, Value, ValueKind};
 
 /// Where the start of a key's list is kept.
 pub(super) enum Head {

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::counts::Searched;
 use super::{Body, ParamRow, Row};
-use crate::{AttachmentsId, AttrListId, Field, Mapper, MdId, RemapClone, Symbol, TypeId, Value};
+use crate::ir::{AttachmentsId, AttrListId, MdId, Symbol, TypeId, Value};
+use crate::traits::{Field, Mapper, RemapClone};
 
 /// The copy has the same ids for its parameters, blocks and instructions, so the mapper is asked only about
 /// what belongs to the module, and must answer a constant with a constant. It has no use index until it needs one.

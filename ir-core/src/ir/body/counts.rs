@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use smallvec::SmallVec;
 
 use super::{Body, Row, block_slot};
+use crate::inst::Inst;
+use crate::ir::{BlockId, InstId, Value, ValueKind};
 use crate::storage::order::Slot;
 use crate::storage::side_table::SideTable;
-use crate::{BlockId, Inst, InstId, Operands, Reference, ReferenceMut, Value, ValueKind};
+use crate::traits::{Operands, Reference, ReferenceMut};
 
 /// Rows that hold something, each with the index at which it does, in the order that a new index gives.
 pub(super) type Found = SmallVec<[(Slot, u32); 4]>;

@@ -1,7 +1,8 @@
 //! What the editor keeps with a body from one edit to the next.
 
 use super::Body;
-use crate::{AttrListId, BlockId, InstId, SideTable};
+use crate::ir::{AttrListId, BlockId, InstId};
+use crate::storage::side_table::SideTable;
 
 /// A new function, until the first time that all its blocks have terminators.
 #[derive(Clone, Default)]

@@ -24,14 +24,12 @@ use undo::UndoLog;
 pub(crate) use undo::{ChangeMark, InstChange};
 pub use uses::{Edge, Use, User};
 
-use crate::__private::Indexed;
-use crate::inst::InstSet;
+use crate::inst::{Inst, InstSet};
+use crate::ir::{AttachmentsId, BlockId, InstId, MdId, ParamId, RecordId, Symbol, TypeId, Value};
 use crate::storage::column::Column;
 use crate::storage::order::{Ends, Link, Order, Slot};
-use crate::{
-    AttachmentsId, BlockId, Field, Inst, InstId, MdId, Operands, ParamId, RecordId, Reference, ReferenceMut, Role,
-    Symbol, TypeId, Value,
-};
+use crate::traits::derived::Indexed;
+use crate::traits::{Field, Operands, Reference, ReferenceMut, Role};
 
 /// The parameters, blocks and instructions of a function. Change it through [`Module::edit`](crate::Module::edit).
 ///

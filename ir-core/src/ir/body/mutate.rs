@@ -7,13 +7,12 @@ use super::counts::Change;
 use super::undo::Undo;
 use super::uses::{INCOMING, SUCCESSORS};
 use super::{BlockRow, Body, InstDetails, Item, ParamRow, Row, RowFacts, block_slot, missing};
-use crate::inst::Incoming;
+use crate::edit::Position;
+use crate::inst::{Incoming, Inst};
+use crate::ir::{AttachmentsId, BlockId, Edge, InstId, MdId, ParamId, Symbol, TypeId, Use, Value, ValueKind};
 use crate::storage::order::{Ends, Link, Slot};
 use crate::storage::take_exact;
-use crate::{
-    AttachmentsId, BlockId, Edge, Inst, InstId, MdId, Operands, ParamId, Position, Reference, Symbol, TypeId, Use,
-    Value, ValueKind,
-};
+use crate::traits::{Operands, Reference};
 
 impl Body {
     pub(crate) fn with_params(types: &[TypeId]) -> Self {
@@ -261,7 +260,7 @@ impl Body {
     }
 
     #[track_caller]
-    fn phi_entries(&mut self, phi: InstId) -> &mut crate::List<Incoming, 2> {
+    fn phi_entries(&mut self, phi: InstId) -> &mut crate::storage::list::List<Incoming, 2> {
         match self.rows.get_mut(phi.index()) {
             Some(Row::Inst(Inst::Phi(phi))) => &mut phi.incoming,
             _ => panic!("{phi:?} is not a phi"),
@@ -366,7 +365,7 @@ impl Body {
     }
 
     /// The attributes of a call, which no index follows.
-    pub(crate) fn call_attrs_mut(&mut self, call: InstId) -> &mut crate::AttrListId {
+    pub(crate) fn call_attrs_mut(&mut self, call: InstId) -> &mut crate::ir::AttrListId {
         self.log_row(Item::Inst(call).slot());
         match &mut self.rows[call.index()] {
             Row::Inst(inst) => inst.call_site_mut().expect("only a call has attributes").attrs,

@@ -1,12 +1,12 @@
 //! Reading a body.
 
 use super::{BlockRow, Body, DebugRecord, InstDetails, Item, MdOperand, Row, block_slot, missing};
-use crate::inst::{CallSite, Phi};
-use crate::storage::order::Slot;
-use crate::{
-    AttachmentsId, BlockId, Inst, InstId, MdId, MdOperandId, OpCode, Operands, ParamId, RecordId, Symbol, TypeId,
-    Value, ValueKind,
+use crate::inst::{CallSite, Inst, Phi};
+use crate::ir::{
+    AttachmentsId, BlockId, InstId, MdId, MdOperandId, ParamId, RecordId, Symbol, TypeId, Value, ValueKind,
 };
+use crate::storage::order::Slot;
+use crate::traits::{OpCode, Operands};
 
 impl Body {
     /// The parameters, in the order of the signature.

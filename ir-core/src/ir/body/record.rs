@@ -1,6 +1,8 @@
 //! Metadata that can hold a function's own values, and so lives in its body.
 
-use crate::{Field, MdId, RemapClone, Symbol, ThinList, Value};
+use crate::ir::{MdId, Symbol, Value};
+use crate::storage::list::ThinList;
+use crate::traits::{Field, RemapClone};
 
 /// Metadata as an operand of a call or of a debug record.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Field, RemapClone)]

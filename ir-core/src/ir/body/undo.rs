@@ -1,8 +1,9 @@
 //! The undo log of a body. Its cost follows the edits, where a saved copy's would follow the size of the body.
 
 use super::{Body, ParamRow, Row, block_slot};
+use crate::ir::{AttachmentsId, BlockId, Edge, InstId, MdId, ParamId, Symbol, TypeId, Use, User, Value};
 use crate::storage::order::Slot;
-use crate::{AttachmentsId, BlockId, Edge, InstId, MdId, Operands, ParamId, Symbol, TypeId, Use, User, Value};
+use crate::traits::Operands;
 
 #[derive(Clone)]
 pub(super) struct UndoLog {

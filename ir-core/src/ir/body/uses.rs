@@ -4,8 +4,9 @@
 use super::chains::{Chains, Head, Key};
 use super::counts::Found;
 use super::{Body, Row};
+use crate::ir::{BlockId, InstId, MdOperandId, RecordId, Value};
 use crate::storage::order::Slot;
-use crate::{BlockId, InstId, MdOperandId, Operands, RecordId, Reference, Value};
+use crate::traits::{Operands, Reference};
 
 /// Something in a body that has operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,8 +2,10 @@
 
 use std::hash::{Hash, Hasher};
 
+use crate::inst::Inst;
+use crate::ir::{MdId, Module, Symbol};
 use crate::spec::attachments::Carriers;
-use crate::{Field, Inst, MdId, Module, Symbol};
+use crate::traits::Field;
 
 id_type! {
     /// An interned list of attachments. Most instructions share theirs with many others.

@@ -1,6 +1,6 @@
 //! Typed access to source locations and their scopes.
 
-use crate::{MdField, MdId, MdKey, MdKind, MdValue, Module, Node};
+use crate::ir::{MdField, MdId, MdKey, MdKind, MdValue, Module, Node};
 
 /// A `DILocation`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

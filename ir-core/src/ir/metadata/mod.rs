@@ -14,8 +14,9 @@ pub use location::Location;
 pub use named::NamedMetadata;
 pub(crate) use store::NodeStore;
 
+use crate::ir::{Module, Name, Symbol, Value};
 pub use crate::spec::debug_info::{MdKey, MdKind};
-use crate::{Field, Mapper, Module, Name, RemapClone, Symbol, Value};
+use crate::traits::{Field, Mapper, RemapClone};
 
 keyword_field!(MdKind, MdKey);
 

@@ -1,6 +1,6 @@
 //! Named metadata.
 
-use crate::{MdId, Module, Symbol};
+use crate::ir::{MdId, Module, Symbol};
 
 /// `!name = !{...}`
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,8 +6,9 @@ use std::ops::Range;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::{MdField, MdId, MdKey, MdKind, MdStorage, MdValue};
+use crate::ir::{Symbol, Value};
 use crate::storage::intern::Interner;
-use crate::{Field, Mapper, Symbol, Value};
+use crate::traits::{Field, Mapper};
 
 #[derive(Clone, Default)]
 pub(crate) struct NodeStore {

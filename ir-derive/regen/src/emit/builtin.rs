@@ -6,12 +6,13 @@ use quote::{format_ident, quote};
 use super::link_doc;
 use crate::model::{Class, Exit, Instruction};
 
-pub(crate) fn files(insts: &[Instruction]) -> [(&'static str, TokenStream); 4] {
+pub(crate) fn files(insts: &[Instruction]) -> [(&'static str, TokenStream); 5] {
     [
-        ("enums.rs", enums(insts)),
-        ("dispatch.rs", dispatch(insts)),
-        ("conversions.rs", conversions(insts)),
-        ("builder.rs", builder(insts)),
+        ("inst/generated/enums.rs", enums(insts)),
+        ("inst/generated/dispatch.rs", dispatch(insts)),
+        ("inst/generated/conversions.rs", conversions(insts)),
+        ("edit/generated.rs", builder(insts)),
+        ("transform/pattern/generated.rs", matchers(insts)),
     ]
 }
 
@@ -22,7 +23,7 @@ fn enums(insts: &[Instruction]) -> TokenStream {
     let payloads =
         insts.iter().map(|Instruction { ident, boxed, .. }| if *boxed { quote!(Box<#ident>) } else { quote!(#ident) });
     quote! {
-        use crate::__private::{Described, InstInfo};
+        use crate::traits::derived::{Described, InstInfo};
         use crate::inst::*;
 
         /// Any instruction.
@@ -81,11 +82,11 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
         (those(|inst| inst.unwind.is_some()), those(|inst| matches!(inst.class, Class::Arithmetic | Class::Bitwise)));
     let terminators = those(|inst| matches!(inst.class, Class::Terminator));
     quote! {
-        use crate::__private::Indexed;
+        use crate::traits::derived::Indexed;
         use crate::inst::*;
-        use crate::__private::Roles;
-        use crate::{FunctionRef, OpCode, ResultType, TypeError, TypeId};
-        use crate::traits::{ErasedInst, Mapper, Operands, Reference, ReferenceMut, RemapClone, Role};
+        use crate::traits::roles::Roles;
+        use crate::ir::{FunctionRef, TypeId};
+        use crate::traits::{ErasedInst, Mapper, OpCode, Operands, Reference, ReferenceMut, RemapClone, ResultType, Role, TypeError};
 
         impl Inst {
             #[inline]
@@ -270,7 +271,7 @@ fn conversions(insts: &[Instruction]) -> TokenStream {
         }
     });
     quote! {
-        use crate::__private::Variant;
+        use crate::traits::derived::Variant;
         use crate::inst::*;
         #(#each)*
     }
@@ -291,8 +292,11 @@ fn builder(insts: &[Instruction]) -> TokenStream {
         }
     });
     quote! {
+        use super::{Builder, IntoField};
         use crate::inst::*;
-        use crate::*;
+        use crate::ir::*;
+        use crate::storage::list::*;
+        use crate::traits::*;
 
         impl Builder<'_> {
             #(#methods)*
@@ -300,7 +304,7 @@ fn builder(insts: &[Instruction]) -> TokenStream {
     }
 }
 
-pub(crate) fn matchers(insts: &[Instruction]) -> TokenStream {
+fn matchers(insts: &[Instruction]) -> TokenStream {
     let functions = insts.iter().map(|inst| {
         let (ident, function, doc) = (&inst.ident, format_ident!("{}", inst.mnemonic), link_doc("Matches ", inst));
         let (names, types): (Vec<_>, Vec<_>) =
@@ -316,7 +320,9 @@ pub(crate) fn matchers(insts: &[Instruction]) -> TokenStream {
     quote! {
         use super::{Matcher, Pattern};
         use crate::inst::*;
-        use crate::*;
+        use crate::ir::*;
+        use crate::storage::list::*;
+        use crate::traits::*;
 
         #(#functions)*
     }

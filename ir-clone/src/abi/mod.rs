@@ -1,0 +1,10 @@
+//! What a function shows to its callers, to the linker and to the target, which several transforms must keep.
+
+pub(crate) mod byval_copy;
+pub(crate) mod caller_frame;
+pub(crate) mod counters;
+pub(crate) mod entry_point;
+pub(crate) mod identity;
+pub(crate) mod params;
+pub(crate) mod target;
+pub(crate) mod weaken;

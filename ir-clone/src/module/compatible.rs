@@ -1,0 +1,142 @@
+//! Whether code of one module can be in another: their targets, and globals that have one name.
+
+use std::collections::BTreeSet;
+
+use ir_core::__private::BodyShortCuts;
+use ir_core::analysis::DataLayout;
+use ir_core::spec::intrinsics::is_reserved;
+use ir_core::spec::layout_upgrades::upgraded_layout;
+use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, LlvmRelease, Mapper, Module, Name, TypeId};
+
+use super::{assembly, lists};
+use crate::error::CloneError;
+use crate::map::{Cloner, Memo, Translator};
+
+/// Whether two things of two modules are equal. They are if they become one in a third.
+pub(super) fn are_equal<T: Copy + PartialEq>(
+    pair: [(&Module, T); 2],
+    translate: impl Fn(&mut Translator<'_, '_>, T) -> T,
+) -> bool {
+    let mut scratch = Module::new();
+    let [left, right] = pair.map(|(module, thing)| {
+        translate(&mut Translator::new(&mut scratch, &mut Cloner::importing(module), &mut Memo::default()), thing)
+    });
+    left == right
+}
+
+fn are_equal_types(pair: [(&Module, TypeId); 2]) -> bool {
+    are_equal(pair, |translator, ty| translator.ty(ty))
+}
+
+fn targets_differ(what: &'static str, texts: [&Vec<u8>; 2]) -> Result<(), CloneError> {
+    let [from, into] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
+    Err(CloneError::TargetsDiffer { what, from, into })
+}
+
+/// With a release, each layout counts as that release would upgrade it.
+pub(super) fn check_layouts(
+    source: &Module,
+    destination: &Module,
+    release: Option<LlvmRelease>,
+) -> Result<(), CloneError> {
+    let layouts = [&source.data_layout, &destination.data_layout];
+    if layouts.iter().any(|layout| layout.is_empty()) {
+        return check_implied_layouts(source, destination);
+    }
+    let parts = |layout: &Vec<u8>| {
+        let text = String::from_utf8_lossy(layout);
+        let upgraded = release.map(|release| upgraded_layout(&text, crate::abi::target::triple(destination), release));
+        upgraded.as_deref().unwrap_or(&text).split('-').map(String::from).collect::<BTreeSet<_>>()
+    };
+    if parts(layouts[0]) == parts(layouts[1]) { Ok(()) } else { targets_differ("data layouts", layouts) }
+}
+
+/// A module that states no layout has its triple's, and with no triple goes with any. Releases spell the layout of one
+/// triple in several ways, so only what it says of the basic types counts.
+fn check_implied_layouts(source: &Module, destination: &Module) -> Result<(), CloneError> {
+    let facts = |module: &Module| {
+        let layout = DataLayout::of(module).ok().filter(|_| states_target(module))?;
+        let of_type = |ty| layout.type_layout(module, ty).ok().map(|it| (it.alloc_size(), it.abi_align()));
+        Some((layout.is_big_endian(), [TypeId::PTR, TypeId::I32, TypeId::I64, TypeId::DOUBLE].map(of_type)))
+    };
+    if facts(source).zip(facts(destination)).is_none_or(|(from, into)| from == into) {
+        return Ok(());
+    }
+    let shown = |module: &Module| match module.data_layout.is_empty() {
+        true => crate::abi::target::triple(module).data_layout().unwrap_or_default().as_bytes().to_vec(),
+        false => module.data_layout.clone(),
+    };
+    targets_differ("data layouts", [&shown(source), &shown(destination)])
+}
+
+/// Whether it has a data layout or a triple of its own.
+pub(super) fn states_target(module: &Module) -> bool {
+    !module.data_layout.is_empty() || !crate::abi::target::triple(module).is_unset()
+}
+
+/// A module that states no triple goes with any.
+pub(super) fn check_architectures(source: &Module, destination: &Module) -> Result<(), CloneError> {
+    let [from, into] = [source, destination].map(crate::abi::target::triple);
+    if from.is_unset() || into.is_unset() || from.has_arch_of(into) {
+        return Ok(());
+    }
+    targets_differ("architectures", [&source.target_triple, &destination.target_triple])
+}
+
+pub(super) fn check_instructions(function: FunctionRef<'_>, destination: &Module) -> Result<(), CloneError> {
+    function.custom_opcodes().try_for_each(|opcode| Ok(destination.inst_set().clone().add(opcode)?))
+}
+
+pub(super) fn clash(name: Name<'_>, reason: &'static str) -> CloneError {
+    CloneError::SymbolClash { name: name.to_string(), reason }
+}
+
+/// Checks that `twin`, which is the same symbol as the source's `global`, can stand for it.
+pub(super) fn check_twins(
+    (source, global): (&Module, GlobalRef<'_>),
+    (destination, twin): (&Module, GlobalRef<'_>),
+) -> Result<(), CloneError> {
+    let types = [(source, global.value_type()), (destination, twin.value_type())];
+    let [is_code, twin_is_code] = types.map(|(module, ty)| module.ty(ty).as_function().is_some());
+    let is_data = |global: GlobalRef<'_>| global.kind() == GlobalKind::Variable && !global.is_declaration();
+    let reason = if global.addr_space() != twin.addr_space() {
+        "it is in another address space in each module"
+    } else if global.thread_local.is_some() != twin.thread_local.is_some() {
+        "it is thread-local in only one of the modules"
+    } else if is_code && is_data(twin) || twin_is_code && is_data(global) {
+        "it is a function in one module, and the other defines it as a variable"
+    } else if is_reserved(&global.name()) && is_code && !are_equal_types(types) {
+        "the modules give this intrinsic different types"
+    } else {
+        return Ok(());
+    };
+    Err(clash(global.name(), reason))
+}
+
+/// Checks that the entries of one of the source's lists fit the destination's list of that name.
+pub(super) fn check_lists(source: &Module, list: GlobalId, destination: &Module) -> Result<(), CloneError> {
+    let global = source.global(list);
+    let Some(twin) = destination.find_global(global.name()).map(|twin| destination.global(twin)) else { return Ok(()) };
+    check_twins((source, global), (destination, twin))?;
+    let elements = lists::element_type(source, list).zip(lists::element_type(destination, twin.id()));
+    let [placed, twin_placed] = [(source, global), (destination, twin)]
+        .map(|(module, list)| (list.constant, list.align, list.section.map(|section| module.symbol(section))));
+    let reason = if twin.linkage != Linkage::Appending && !twin.is_declaration() {
+        "it is an appending list in only one of the modules"
+    } else if !elements.is_some_and(|(from, into)| are_equal_types([(source, from), (destination, into)])) {
+        "its entries have another type in each module"
+    } else if placed != twin_placed && !is_reserved(&global.name()) {
+        "the two lists differ in section, in alignment or in being constant"
+    } else {
+        return Ok(());
+    };
+    Err(clash(global.name(), reason))
+}
+
+/// The globals that assembly or the linker may know by their names.
+pub(super) fn pinned_names(module: &Module) -> hashbrown::HashSet<GlobalId> {
+    let named = module.assembly.iter().flat_map(|line| assembly::named_globals(module, line));
+    let keys = module.globals().filter(|global| global.comdat.is_some_and(|key| module.symbol(key) == global.name()));
+    let used = lists::keyed_entries(module, &lists::USED).map(|(_, _, global)| global);
+    named.chain(keys.map(GlobalRef::id)).chain(used).collect()
+}

@@ -1,0 +1,39 @@
+//! What it takes for the debug info of two modules to be valid in one.
+
+use ir_core::{FunctionId, GlobalUse, InstId, Intrinsic, Item, Module};
+
+use crate::error::CloneError;
+
+fn has_records(module: &Module) -> bool {
+    module.functions().any(|function| {
+        function
+            .blocks()
+            .flat_map(|block| function.body().block_items(block))
+            .any(|item| matches!(item, Item::Record(_)))
+    })
+}
+
+fn calls_intrinsics(module: &Module) -> bool {
+    let mut declared = module.functions().filter(|function| function.intrinsic().is_some_and(Intrinsic::is_debug_info));
+    declared.any(|callee| !module.global_uses(callee.id()).is_empty())
+}
+
+/// LLVM reads debug records and the intrinsics that came before them, but not both in one module.
+pub(super) fn check_formats(source: &Module, destination: &Module) -> Result<(), CloneError> {
+    let mixes = |old, new| calls_intrinsics(old) && has_records(new);
+    if mixes(source, destination) || mixes(destination, source) { Err(CloneError::DebugFormatsDiffer) } else { Ok(()) }
+}
+
+/// A call between two definitions that have debug info needs a location, which it did not while one of them was
+/// a declaration. Gives line 0 to such calls in `callers`, and to those of `callees`.
+pub(super) fn locate_calls(module: &mut Module, callers: &[FunctionId], callees: &[FunctionId]) {
+    for &caller in callers {
+        let calls: Vec<InstId> = module.function(caller).insts().collect();
+        ir_core::__private::locate_calls(&mut module.edit(caller), calls);
+    }
+    for site in callees.iter().flat_map(|&callee| module.global_uses(callee)).collect::<Vec<_>>() {
+        if let GlobalUse::Call { function, inst } = site {
+            ir_core::__private::locate_calls(&mut module.edit(function), [inst]);
+        }
+    }
+}

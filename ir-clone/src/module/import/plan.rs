@@ -1,0 +1,345 @@
+//! Deciding what becomes of each global that a copy needs, before anything changes.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Linkage, Module, Symbol, Value};
+
+use super::tables::Tables;
+use crate::check;
+use crate::error::CloneError;
+use crate::map::{Cloner, GlobalIndex, GlobalPolicy, Memo};
+use crate::module::compatible::{self, clash};
+use crate::module::references::{self, Extent, Reference};
+use crate::module::{assembly, debug_info, flags, lists, resolution};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Need {
+    Address,
+    /// Any definition in the destination will do.
+    Definition,
+    /// Only a copy of the source's definition will do.
+    Copy,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    /// The destination has it.
+    Exists(GlobalId),
+    Declare,
+    /// It is copied, in the place of this declaration or weaker definition if there is one.
+    Define(Option<GlobalId>),
+    /// It is an alias of what is not copied, so its aliasee stands for it.
+    Forward,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    /// The keys of `fates`, as they were met.
+    pub order: Vec<GlobalId>,
+    pub fates: HashMap<GlobalId, Fate>,
+    /// The comdats that are copied, each with all its members.
+    pub comdats: HashSet<Symbol>,
+    /// The source's appending lists that join the destination's, with the indices of the entries that come.
+    pub entries: BTreeMap<GlobalId, BTreeSet<u64>>,
+    /// Those of them that were asked for whole.
+    pub joined: Vec<GlobalId>,
+    /// The variables that hold addresses of the copied function's blocks. Each copy has its own.
+    pub tables: Vec<GlobalId>,
+    pub flags: Vec<flags::Carried>,
+    /// The function that the caller copies into.
+    pub host: Option<FunctionId>,
+}
+
+pub(super) struct Planner<'p, 'a> {
+    /// Only hooks change it.
+    module: &'p mut Module,
+    cloner: &'p mut Cloner<'a>,
+    memo: &'p mut Memo,
+    global_index: Arc<GlobalIndex>,
+    pending: VecDeque<(GlobalId, Need)>,
+    plan: Plan,
+}
+
+/// Whether other modules mean this global by its name.
+pub(crate) fn is_symbol(global: GlobalRef<'_>) -> bool {
+    !global.linkage.is_local() && !global.name().is_empty()
+}
+
+/// Whether an object file need not have this definition, so that a declaration of it might not link.
+pub(crate) fn is_discardable(global: GlobalRef<'_>) -> bool {
+    matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
+}
+
+impl<'p, 'a> Planner<'p, 'a> {
+    pub fn new(module: &'p mut Module, cloner: &'p mut Cloner<'a>, memo: &'p mut Memo) -> Result<Self, CloneError> {
+        let (mut plan, mut global_index) = (Plan::default(), Arc::default());
+        if let Some(foreign) = cloner.foreign {
+            if !cloner.known.has_flags {
+                compatible::check_layouts(foreign, module, None)?;
+                compatible::check_architectures(foreign, module)?;
+                debug_info::check_formats(foreign, module)?;
+                plan.flags = flags::plan(foreign, module, flags::Share::Part)?;
+            }
+            global_index =
+                Arc::clone(cloner.known.global_index.get_or_insert_with(|| Arc::new(GlobalIndex::of(foreign))));
+        }
+        Ok(Self { module, cloner, memo, global_index, pending: VecDeque::new(), plan })
+    }
+
+    fn source(&self) -> &Module {
+        self.cloner.source(self.module)
+    }
+
+    /// Plans for copies of these definitions as they are.
+    pub fn for_globals(mut self, globals: &[GlobalId]) -> Result<Plan, CloneError> {
+        for &global in globals {
+            match self.cloner.foreign.filter(|foreign| self.joins(foreign.global(global))) {
+                Some(foreign) => self.join(foreign, global)?,
+                None => self.pending.push_back((global, Need::Copy)),
+            }
+        }
+        self.finish()
+    }
+
+    /// Whether a global of another module is a list whose entries go after those that the destination has or gets.
+    fn joins(&self, global: GlobalRef<'_>) -> bool {
+        let twin = self.module.find_global(global.name()).map(|twin| self.module.global(twin));
+        global.linkage == Linkage::Appending
+            && (twin.is_some_and(|twin| twin.linkage == Linkage::Appending)
+                || lists::is_one_of(global, lists::USED)
+                || lists::is_one_of(global, lists::STRUCTORS))
+    }
+
+    /// Plans for all the entries of a list.
+    fn join(&mut self, source: &Module, list: GlobalId) -> Result<(), CloneError> {
+        compatible::check_lists(source, list, self.module)?;
+        self.plan.joined.push(list);
+        let indices = self.plan.entries.entry(list).or_default();
+        if self.cloner.known.defined.contains(&list) && self.module.find_global(source.global(list).name()).is_some() {
+            return Ok(());
+        }
+        let (entries, has_keys) =
+            (lists::entries(source, list), lists::is_one_of(source.global(list), lists::STRUCTORS));
+        let mut references = Vec::new();
+        for index in 0..lists::len(source, list) {
+            let entry = entries.get(index as usize).copied();
+            // It comes with its associated data, if that is copied, and would not run or would run twice otherwise.
+            if let Some(key) = entry.filter(|_| has_keys).and_then(|entry| lists::key(source, entry)) {
+                references.push(Reference::Address(key));
+            } else {
+                indices.insert(index);
+                references.extend(entry.into_iter().flat_map(|entry| references::of_constant(source, entry)));
+            }
+        }
+        let needs = self.needs(references)?;
+        self.pending.extend(needs);
+        Ok(())
+    }
+
+    /// Plans for what the caller needs to copy a function into `host`.
+    pub fn for_code(mut self, function: FunctionId, host: FunctionId, extent: Extent<'_>) -> Result<Plan, CloneError> {
+        self.plan.host = Some(host);
+        let mut tables = HashSet::new();
+        if let (Some(foreign), Extent::Whole) = (self.cloner.foreign, extent) {
+            compatible::check_instructions(foreign.function(function), self.module)?;
+            check::can_leave_its_symbol(foreign.function(function))?;
+            let found = Tables::of(foreign.function(function));
+            if found.escape {
+                return Err(CloneError::BlockAddressEscapes);
+            }
+            tables = found.variables;
+        }
+        // Whether the caller maps the addresses of the function's blocks, or has done so.
+        let has_addresses =
+            extent == Extent::Whole || extent == Extent::Header && !self.module.function(host).is_declaration();
+        let (all_tables, mut holders) = (tables.clone(), vec![function.global()]);
+        while let Some(holder) = holders.pop() {
+            for (global, need) in self.needs(references::of_global(self.source(), holder, extent))? {
+                let is_own_address = has_addresses && (global, need) == (function.global(), Need::Copy);
+                if tables.remove(&global) && !self.is_supplied(global) {
+                    self.plan.tables.push(global);
+                    holders.push(global);
+                } else if !is_own_address && !all_tables.contains(&global) {
+                    self.pending.push_back((global, need));
+                }
+            }
+        }
+        self.finish()
+    }
+
+    fn finish(mut self) -> Result<Plan, CloneError> {
+        while let Some((global, need)) = self.pending.pop_front() {
+            let earlier = self.plan.fates.get(&global).copied();
+            if earlier.is_some() && need == Need::Address || matches!(earlier, Some(Fate::Define(_))) {
+                continue;
+            }
+            let Some(fate) = self.decide(global, need)? else { continue };
+            if self.plan.fates.insert(global, fate).is_none() {
+                self.plan.order.push(global);
+            }
+            match fate {
+                Fate::Define(_) => self.follow_definition(global)?,
+                Fate::Forward => {
+                    let needs = self.needs(references::of_global(self.source(), global, Extent::Whole))?;
+                    self.pending.extend(needs.into_iter().map(|(base, _)| (base, Need::Address)));
+                }
+                Fate::Exists(_) | Fate::Declare => {}
+            }
+        }
+        Ok(self.plan)
+    }
+
+    fn needs(&self, references: Vec<Reference<'_>>) -> Result<Vec<(GlobalId, Need)>, CloneError> {
+        let mut needs = Vec::with_capacity(references.len());
+        for reference in references {
+            match (reference, self.cloner.foreign) {
+                (Reference::Address(global), _) | (Reference::Definition(global), None) => {
+                    needs.push((global, Need::Address));
+                }
+                (Reference::Body(_) | Reference::Assembly(_), None) => {}
+                (Reference::Definition(global), Some(_)) => needs.push((global, Need::Definition)),
+                (Reference::Body(function), Some(_)) => needs.push((function.into(), Need::Copy)),
+                (Reference::Assembly(text), Some(foreign)) => {
+                    for global in assembly::named_globals(foreign, text).map(|global| foreign.global(global)) {
+                        let holder = self.module.find_global(global.name());
+                        if global.linkage.is_local() && holder.is_some() && holder != self.imported(global.id()) {
+                            return Err(clash(global.name(), "assembly names this local, and its name is taken"));
+                        }
+                        needs.push((global.id(), Need::Address));
+                    }
+                }
+            }
+        }
+        Ok(needs)
+    }
+
+    /// What an earlier copy made of a global, unless that was erased since.
+    fn imported(&self, global: GlobalId) -> Option<GlobalId> {
+        let new = self.cloner.known.imported.constants.get(&Value::from(global))?.as_global()?;
+        self.module.has_global(new).then_some(new)
+    }
+
+    /// Whether the map or a hook has something for a global.
+    fn is_supplied(&mut self, global: GlobalId) -> bool {
+        let global = Value::from(global);
+        if !self.memo.constants.contains_key(&global) {
+            let supplied = self.cloner.hooks.as_mut().and_then(|hooks| hooks.materialize(self.module, global));
+            self.memo.constants.extend(supplied.map(|supplied| (global, supplied)));
+        }
+        self.memo.constants.contains_key(&global)
+    }
+
+    fn policy_copies(&self, global: GlobalRef<'_>) -> bool {
+        match self.cloner.globals {
+            _ if global.is_declaration() => false,
+            GlobalPolicy::Share => false,
+            GlobalPolicy::CopyLocal => !is_symbol(global) || is_discardable(global) && self.cloner.foreign.is_some(),
+            GlobalPolicy::CopyAll => global.linkage != Linkage::Appending,
+        }
+    }
+
+    /// `None` where the plan has nothing to do.
+    fn decide(&mut self, id: GlobalId, need: Need) -> Result<Option<Fate>, CloneError> {
+        let imported = self.imported(id);
+        if imported.is_none() {
+            self.cloner.known.defined.remove(&id);
+        }
+        if need < Need::Copy && self.is_supplied(id) {
+            let supplied = self.module.base_global(self.memo.constants[&Value::from(id)]);
+            let is_defined = supplied.is_some_and(|new| !self.module.global(new).is_declaration());
+            if need == Need::Definition && !is_defined && !self.source().global(id).is_declaration() {
+                return Err(clash(self.source().global(id).name(), "it must be defined, and the map's value is not"));
+            }
+            return Ok(None);
+        }
+        if let Some(new) = imported.filter(|_| self.cloner.known.defined.contains(&id)) {
+            return Ok(Some(Fate::Exists(new)));
+        }
+        let (module, source) = (&*self.module, self.cloner.foreign.unwrap_or(self.module));
+        let global = source.global(id);
+        let is_copied = self.policy_copies(global) || need > Need::Address && !global.is_declaration();
+        if self.cloner.foreign.is_none() {
+            return Ok((is_copied || need == Need::Copy).then_some(Fate::Define(None)));
+        }
+        let mut twin = imported;
+        if let Some(namesake) = module.find_global(global.name()).filter(|_| twin.is_none() && is_symbol(global)) {
+            if is_symbol(module.global(namesake)) {
+                compatible::check_twins((source, global), (module, module.global(namesake)))?;
+                twin = Some(namesake);
+            } else if self
+                .cloner
+                .known
+                .pinned
+                .get_or_insert_with(|| compatible::pinned_names(module))
+                .contains(&namesake)
+            {
+                return Err(clash(global.name(), "the destination has a local of that name, which it must keep"));
+            }
+        }
+        Ok(Some(match twin.map(|twin| module.global(twin)) {
+            Some(twin) if !twin.is_declaration() || self.plan.host.is_some_and(|host| host.global() == twin.id()) => {
+                let is_for_the_linker = twin.linkage != Linkage::AvailableExternally;
+                if need == Need::Copy || need == Need::Definition && !is_for_the_linker {
+                    return Err(CloneError::AlreadyDefined(global.name().to_string()));
+                }
+                let is_host = self.plan.host.is_some_and(|host| host.global() == twin.id());
+                // A common symbol is no definition that the source's object file keeps to itself.
+                let competes = is_copied || (global.linkage, twin.linkage) == (Linkage::Common, Linkage::Common);
+                match competes && !is_host && resolution::source_wins((source, global), (module, twin)) {
+                    true => Fate::Define(Some(twin.id())),
+                    false => Fate::Exists(twin.id()),
+                }
+            }
+            _ if is_copied && need == Need::Address && self.has_uncopied_aliasee(global) => Fate::Forward,
+            _ if is_copied => Fate::Define(twin),
+            Some(twin) => Fate::Exists(twin.id()),
+            None => Fate::Declare,
+        }))
+    }
+
+    fn has_uncopied_aliasee(&self, global: GlobalRef<'_>) -> bool {
+        self.source().aliasee(global.id()).is_some_and(|base| {
+            !self.policy_copies(base)
+                || base.kind() == GlobalKind::Alias && self.cloner.globals != GlobalPolicy::CopyAll
+        })
+    }
+
+    /// Plans for what a copied definition refers to, and for what goes along with it.
+    fn follow_definition(&mut self, id: GlobalId) -> Result<(), CloneError> {
+        let (source, global_index) = (self.cloner.source(self.module), Arc::clone(&self.global_index));
+        let global = source.global(id);
+        match (global.as_function(), self.cloner.foreign) {
+            (Some(function), Some(_)) => compatible::check_instructions(source.function(function), self.module)?,
+            (Some(function), None) => check::can_duplicate(source.function(function))?,
+            (None, _) => {}
+        }
+        let mut references = references::of_global(source, id, Extent::Whole);
+        for &(list, index) in global_index.entries.get(&id).into_iter().flatten() {
+            compatible::check_lists(source, list, self.module)?;
+            references.extend(references::of_constant(source, lists::entries(source, list)[index as usize]));
+            self.plan.entries.entry(list).or_default().insert(index);
+        }
+        let needs = self.needs(references)?;
+        self.pending.extend(needs);
+        if let (Some(function), Some(foreign)) = (global.as_function(), self.cloner.foreign) {
+            self.pending
+                .extend(Tables::reached_by(foreign.function(function)).into_iter().map(|table| (table, Need::Copy)));
+        }
+
+        // The linker keeps one whole comdat of a name. Where the destination has one already, that is it.
+        let is_present = |name| self.module.find_symbol(name).is_some_and(|name| self.module.comdat(name).is_some());
+        let comdat = global.comdat.filter(|&comdat| !is_present(source.symbol(comdat)));
+        let key = comdat.and_then(|comdat| source.find_global(source.symbol(comdat))).map(|key| source.global(key));
+        let key_is_renamed = key.is_some_and(|key| !is_symbol(key) && self.module.find_global(key.name()).is_some());
+        if let Some(comdat) = comdat.filter(|&comdat| !key_is_renamed && self.plan.comdats.insert(comdat)) {
+            let mut members = global_index.members[&comdat].clone();
+            while let Some(member) = members.pop() {
+                members.extend(global_index.aliases.get(&member).into_iter().flatten());
+                self.pending.push_back((member, Need::Definition));
+            }
+        }
+        Ok(())
+    }
+}

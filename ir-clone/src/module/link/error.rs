@@ -1,0 +1,78 @@
+//! What stops a link, and what does not.
+
+use ir_core::ReleaseError;
+
+use crate::error::CloneError;
+
+/// Why modules were not linked. Inputs go by the names that they were added with.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LinkError {
+    /// A symbol has two strong definitions.
+    #[error("@{name} is defined in both {first} and {second}")]
+    #[non_exhaustive]
+    MultiplyDefined {
+        /// The symbol.
+        name: String,
+        /// The input that defines it first.
+        first: String,
+        /// The other.
+        second: String,
+    },
+    /// Two comdats of one name break the rule of their kind.
+    #[error("the comdat ${name} of {second} does not go with that of {first}: {reason}")]
+    #[non_exhaustive]
+    Comdat {
+        /// The comdat.
+        name: String,
+        /// The input that has it first.
+        first: String,
+        /// The other.
+        second: String,
+        /// The rule.
+        reason: &'static str,
+    },
+    /// The target, a module flag or a symbol of an input does not go with those of the others.
+    #[error("cannot link {input}: {reason}")]
+    #[non_exhaustive]
+    Clash {
+        /// The input.
+        input: String,
+        /// What is in the way.
+        reason: CloneError,
+    },
+    /// An input has an old form that the newest release among the inputs does not read, and that is not upgraded here.
+    #[error("cannot link {input}: {reason}; pass its bitcode through `opt` of the newer release first")]
+    #[non_exhaustive]
+    TooOld {
+        /// The input.
+        input: String,
+        /// The form.
+        reason: ReleaseError,
+    },
+    /// The part of a lazy library that is needed is damaged, or is not valid.
+    #[error("cannot read {input}: {message}")]
+    #[non_exhaustive]
+    Unreadable {
+        /// The input.
+        input: String,
+        /// What the reader or the verifier says.
+        message: String,
+    },
+}
+
+/// Something that an input states otherwise than the result does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LinkWarning {
+    /// The input.
+    pub input: String,
+    /// What differs.
+    pub message: String,
+}
+
+impl std::fmt::Display for LinkWarning {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}: {}", self.input, self.message)
+    }
+}

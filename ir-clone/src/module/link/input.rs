@@ -1,0 +1,125 @@
+//! The modules of a link, of which some are not decoded yet.
+
+use ir_core::{GlobalId, GlobalRef, Module};
+
+use super::{LinkError, LinkWarning};
+use crate::error::CloneError;
+use crate::map::GlobalIndex;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    Whole,
+    Library,
+}
+
+/// A global of one of the inputs, which go by their places.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Origin {
+    pub input: usize,
+    pub global: GlobalId,
+}
+
+/// A module whose globals are all there, and whose bodies may come on request.
+pub(super) trait Source {
+    fn module(&self) -> &Module;
+
+    fn defines(&self, global: GlobalId) -> bool;
+
+    fn load(&mut self, global: GlobalId) -> Result<(), String>;
+
+    /// A valid module with all that was loaded, under the same ids.
+    fn finish(self: Box<Self>) -> Result<Module, String>;
+}
+
+impl Source for Module {
+    fn module(&self) -> &Module {
+        self
+    }
+
+    fn defines(&self, global: GlobalId) -> bool {
+        !self.global(global).is_declaration()
+    }
+
+    fn load(&mut self, _: GlobalId) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> Result<Module, String> {
+        Ok(*self)
+    }
+}
+
+#[cfg(feature = "bitcode")]
+impl Source for ir_core::bitcode::LazyModule<'_> {
+    fn module(&self) -> &Module {
+        self.module()
+    }
+
+    fn defines(&self, global: GlobalId) -> bool {
+        self.is_definition(global)
+    }
+
+    fn load(&mut self, global: GlobalId) -> Result<(), String> {
+        let Some(function) = self.module().as_function(global) else { return Ok(()) };
+        self.load(function).map_err(|error| error.to_string())
+    }
+
+    fn finish(self: Box<Self>) -> Result<Module, String> {
+        let module = self.extract([]).map_err(|error| error.to_string())?;
+        ir_core::verify(&module).map_err(|error| error.to_string())?;
+        Ok(module)
+    }
+}
+
+pub(super) struct Input<'a> {
+    pub name: String,
+    pub role: Role,
+    pub source: Box<dyn Source + 'a>,
+    pub index: GlobalIndex,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(name: String, role: Role, source: Box<dyn Source + 'a>) -> Self {
+        Self { name, role, index: GlobalIndex::of(source.module()), source }
+    }
+
+    pub fn module(&self) -> &Module {
+        self.source.module()
+    }
+
+    pub fn global(&self, id: GlobalId) -> (&Module, GlobalRef<'_>) {
+        (self.module(), self.module().global(id))
+    }
+
+    pub fn load(&mut self, global: GlobalId) -> Result<(), LinkError> {
+        self.source.load(global).map_err(|message| LinkError::Unreadable { input: self.name.clone(), message })
+    }
+
+    pub fn refusal(&self, reason: CloneError) -> LinkError {
+        LinkError::Clash { input: self.name.clone(), reason }
+    }
+
+    pub fn finish(self) -> Result<Unit, LinkError> {
+        match self.source.finish() {
+            Ok(module) => Ok(Unit { name: self.name, role: self.role, module }),
+            Err(message) => Err(LinkError::Unreadable { input: self.name, message }),
+        }
+    }
+}
+
+/// An input with all that is needed of it.
+pub(super) struct Unit {
+    pub name: String,
+    pub role: Role,
+    pub module: Module,
+}
+
+impl Unit {
+    pub fn refusal(&self, reason: CloneError) -> LinkError {
+        LinkError::Clash { input: self.name.clone(), reason }
+    }
+
+    pub fn warning(&self, message: String) -> LinkWarning {
+        LinkWarning { input: self.name.clone(), message }
+    }
+}

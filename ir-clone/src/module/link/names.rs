@@ -1,0 +1,61 @@
+//! New names for the locals whose own are taken.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::LinkError;
+use super::input::{Origin, Unit};
+use super::needed::Needed;
+use crate::module::import::plan::is_symbol;
+use crate::module::{compatible, lists};
+
+/// Who gets a name that several want.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    Symbol,
+    /// Assembly has it as a word, and `llvm.used` or `llvm.compiler.used` confirms that.
+    Pinned,
+    /// Assembly has it as a word, perhaps as a mnemonic; or it names its comdat.
+    Preferred,
+    Local,
+    Shadowed,
+}
+
+pub(super) fn renamed(units: &[Unit], needed: &Needed) -> Result<HashMap<Origin, Vec<u8>>, LinkError> {
+    let mut claims = Vec::new();
+    for (input, Unit { module, .. }) in units.iter().enumerate() {
+        let listed: HashSet<_> = lists::keyed_entries(module, &lists::USED).map(|(.., global)| global).collect();
+        for global in module.globals().filter(|global| !global.name().is_empty()) {
+            let origin = Origin { input, global: global.id() };
+            let is_key = global.comdat.is_some_and(|comdat| module.symbol(comdat) == global.name());
+            let claim = match needed.spelled.contains(&origin) {
+                _ if is_symbol(global) => Claim::Symbol,
+                _ if !needed.copied.contains(&origin) => continue,
+                true if listed.contains(&global.id()) => Claim::Pinned,
+                is_spelled if is_spelled || is_key => Claim::Preferred,
+                _ => Claim::Local,
+            };
+            if needed.used.contains(&origin) || needed.copied.contains(&origin) {
+                claims.push((claim, origin, global.name()));
+            }
+            claims.extend(needed.shadowed.contains(&origin).then_some((Claim::Shadowed, origin, global.name())));
+        }
+    }
+    claims.sort_by_key(|&(claim, ..)| claim);
+
+    let lists = needed.lists.iter().map(|(list, _)| units[list.input].module.global(list.global).name().as_bytes());
+    let mut taken: HashSet<&[u8]> = lists.collect();
+    claims.retain(|&(claim, _, name)| {
+        (!taken.insert(name.as_bytes()) || claim == Claim::Shadowed) && claim != Claim::Symbol
+    });
+    // No number is used twice, so no two new names are equal.
+    let (mut renamed, mut numbers) = (HashMap::new(), 1u64..);
+    for (claim, origin, name) in claims {
+        if claim == Claim::Pinned {
+            let reason = compatible::clash(name, "assembly names this local, and its name is taken");
+            return Err(units[origin.input].refusal(reason));
+        }
+        let mut fresh = numbers.by_ref().map(|number| name.with_suffix(format!(".{number}")));
+        renamed.insert(origin, fresh.find(|name| !taken.contains(&name[..])).expect("some number is free"));
+    }
+    Ok(renamed)
+}

@@ -1,0 +1,97 @@
+//! Appending lists: `llvm.used`, `llvm.global_ctors` and their like.
+
+use hashbrown::HashSet;
+use ir_core::{
+    Constant, GlobalId, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, Mapper, Module, Type, TypeId, Value,
+};
+
+use crate::map::Translator;
+
+pub(crate) const USED: [&str; 2] = ["llvm.used", "llvm.compiler.used"];
+pub(crate) const STRUCTORS: [&str; 2] = ["llvm.global_ctors", "llvm.global_dtors"];
+
+pub(crate) fn entries(module: &Module, list: GlobalId) -> &[Value] {
+    match module.global(list).operand(GlobalOperand::Target).and_then(|array| module.constant(array)) {
+        Some(Constant::Aggregate(entries)) => entries,
+        _ => &[],
+    }
+}
+
+/// Whether a global has one of these names.
+pub(crate) fn is_one_of(global: GlobalRef<'_>, names: [&str; 2]) -> bool {
+    names.iter().any(|&name| global.name() == name)
+}
+
+/// The global that an entry of `USED` or `STRUCTORS` is about. For a constructor or a destructor that is its
+/// associated data, without whose definition it does not run.
+pub(super) fn key(module: &Module, entry: Value) -> Option<GlobalId> {
+    let key = if let Some(Constant::Aggregate(fields)) = module.constant(entry) { *fields.get(2)? } else { entry };
+    module.base_global(key)
+}
+
+/// Each entry of the named lists that has a [`key`]: its list, its index there, and that key.
+pub(crate) fn keyed_entries<'m>(
+    module: &'m Module,
+    names: &'m [&str],
+) -> impl Iterator<Item = (GlobalId, u64, GlobalId)> + 'm {
+    names.iter().filter_map(|name| module.find_global(name)).flat_map(move |list| {
+        (0..).zip(entries(module, list)).filter_map(move |(index, &entry)| Some((list, index, key(module, entry)?)))
+    })
+}
+
+/// How many entries a list has, however its initialiser is spelled.
+pub(super) fn len(module: &Module, list: GlobalId) -> u64 {
+    if let Type::Array { len, .. } = *module.ty(module.global(list).value_type()) { len } else { 0 }
+}
+
+pub(crate) fn element_type(module: &Module, list: GlobalId) -> Option<TypeId> {
+    module.ty(module.global(list).value_type()).children().next()
+}
+
+/// What an entry of one of the source's lists becomes.
+pub(super) fn translate_entry(translator: &mut Translator<'_, '_>, list: GlobalId, index: u64) -> Value {
+    match entries(translator.source(), list).get(index as usize) {
+        Some(&entry) => translator.value(entry),
+        // It is spelled as a string, as `zeroinitializer` or the like.
+        None => {
+            let array = translator.source().global(list).operand(GlobalOperand::Target).expect("it has entries");
+            let array = translator.value(array);
+            translator.module.const_member(array, index).expect("it is an array")
+        }
+    }
+}
+
+/// Makes the module's list of this name, with `added` after the entries that it had. `props` are for a list that
+/// it does not define yet.
+///
+/// A list that grows has another type, and so is another global. The old one is left without a name, for the caller
+/// to replace.
+pub(crate) fn append(
+    module: &mut Module,
+    like: GlobalRef<'_>,
+    props: GlobalProps,
+    element: TypeId,
+    added: &[Value],
+) -> GlobalId {
+    let old = module.find_global(like.name());
+    let defined = old.and_then(|old| Some((old, module.global(old).operand(GlobalOperand::Target)?)));
+    let mut all: Vec<Value> = defined.map_or(Vec::new(), |(old, array)| {
+        (0..len(module, old)).map(|index| module.const_member(array, index).expect("it is an array")).collect()
+    });
+    // These two are sets. In any other list each entry counts.
+    let mut present: HashSet<Value> = all.iter().copied().collect();
+    all.extend(added.iter().filter(|&&entry| !is_one_of(like, USED) || present.insert(entry)));
+    let ty = module.array_type(all.len() as u64, element);
+    let array =
+        module.intern_constant(ty, if all.is_empty() { Constant::Zero } else { Constant::Aggregate(all.into()) });
+    let list = module.add_global("", GlobalKind::Variable, ty, like.addr_space()).expect("it has no name");
+    *module.global_mut(list) = defined.map_or(props, |(old, _)| module.global(old).props().clone());
+    module.set_global_operand(list, GlobalOperand::Target, Some(array));
+    if let Some(old) = old {
+        module.move_global_after(list, Some(old));
+        module.set_global_attachments(list, module.global(old).attachments());
+        module.rename_global(old, "").expect("no name is always free");
+    }
+    module.rename_global(list, like.name()).expect("the name is free");
+    list
+}

@@ -1,0 +1,187 @@
+//! Variables, functions, aliases and ifuncs, and the names that their records refer to.
+
+use std::sync::Arc;
+
+use super::Reader;
+use super::fields::{Fields, lookup, narrow};
+use super::join::Twin;
+use crate::format::bitcode::codes::{CODE_MODELS, module as code, variable};
+use crate::format::bitcode::error::{Read, fail, require, unknown};
+use crate::ir::{
+    Body, CallingConv, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage, SanitizerFlags, Symbol,
+    TypeId, Visibility,
+};
+
+#[derive(Clone, Default)]
+pub struct Globals {
+    sections: Vec<Symbol>,
+    collectors: Vec<Symbol>,
+    comdats: Vec<Symbol>,
+    /// The numbers of constants, which come later in the file.
+    operands: Vec<(GlobalId, GlobalOperand, u64)>,
+    /// In the order of their bodies.
+    definitions: Vec<FunctionId>,
+}
+
+/// A global as its record gives it.
+struct Header {
+    kind: GlobalKind,
+    space: u64,
+    props: GlobalProps,
+    /// One more than the number of each, or 0.
+    operands: [u64; GlobalOperand::ALL.len()],
+    has_body: bool,
+}
+
+/// The name that an operand gives as one more than its place, or as 0 for none.
+fn optional(names: &[Symbol], operand: u64, what: &str) -> Read<Option<Symbol>> {
+    operand.checked_sub(1).map(|place| lookup(names, place, what)).transpose()
+}
+
+impl Reader<'_> {
+    pub(super) fn global_record(&mut self, code: u32, fields: &mut Fields<'_>) -> Read<()> {
+        let kind = match code {
+            code::SECTION_NAME => return self.symbol(fields.rest()).map(|name| self.globals.sections.push(name)),
+            code::GC_NAME => return self.symbol(fields.rest()).map(|name| self.globals.collectors.push(name)),
+            code::COMDAT => {
+                let name = self.table_name(fields.next()?, fields.next()?)?.unwrap_or(Symbol::EMPTY);
+                self.module.set_comdat(name, fields.decode()?);
+                self.globals.comdats.push(name);
+                return fields.end();
+            }
+            code::VARIABLE => GlobalKind::Variable,
+            code::FUNCTION => GlobalKind::Function,
+            code::ALIAS => GlobalKind::Alias,
+            code::IFUNC => GlobalKind::IFunc,
+            _ => return unknown("record", code),
+        };
+        let (name, ty) = (self.table_name(fields.next()?, fields.next()?)?, self.ty(fields)?);
+        let mut header = Header { kind, space: 0, props: GlobalProps::default(), operands: [0; _], has_body: false };
+        match kind {
+            GlobalKind::Variable => self.variable(&mut header, fields)?,
+            GlobalKind::Function => self.function_header(&mut header, fields)?,
+            GlobalKind::Alias | GlobalKind::IFunc => self.alias_or_ifunc(&mut header, fields)?,
+        }
+        fields.end()?;
+        self.add_global(name, ty, header)
+    }
+
+    fn partition(&mut self, fields: &mut Fields<'_>) -> Read<Option<Symbol>> {
+        self.table_name(fields.or_zero(), fields.or_zero())
+    }
+
+    fn variable(&mut self, Header { space, props, operands, .. }: &mut Header, fields: &mut Fields<'_>) -> Read<()> {
+        let bits = fields.next()?;
+        require(bits & variable::HAS_TYPE != 0, "a variable does not give its type")?;
+        (*space, props.constant) = (bits >> variable::SPACE_SHIFT, bits & variable::CONSTANT != 0);
+        operands[GlobalOperand::Target as usize] = fields.next()?;
+        (props.linkage, props.align) = (fields.decode()?, fields.decode()?);
+        props.section = optional(&self.globals.sections, fields.next()?, "section")?;
+        props.visibility = fields.decode_or_zero()?;
+        props.thread_local = fields.decode_or_zero()?;
+        props.unnamed_addr = fields.decode_or_zero()?;
+        props.externally_initialized = fields.decode_or_zero()?;
+        props.dll_storage = fields.decode_or_zero()?;
+        props.comdat = optional(&self.globals.comdats, fields.or_zero(), "comdat")?;
+        props.attrs = self.attrs(fields.or_zero())?;
+        props.dso_local = fields.decode_or_zero()?;
+        props.partition = self.partition(fields)?;
+        let (sanitizers, model) = (fields.or_zero(), fields.or_zero());
+        props.sanitizers = SanitizerFlags::from_bits(narrow(sanitizers)?)
+            .map_or_else(|| unknown("set of sanitizers", sanitizers), Ok)?;
+        let model = model.checked_sub(1).map(|place| lookup(&CODE_MODELS, place, "code model")).transpose()?;
+        props.code_model = model.map(|name| self.module.intern_symbol(name));
+        Ok(())
+    }
+
+    fn function_header(&mut self, header: &mut Header, fields: &mut Fields<'_>) -> Read<()> {
+        let Header { space, props, operands, has_body, .. } = header;
+        props.calling_conv = CallingConv(narrow(fields.next()?)?);
+        *has_body = !fields.decode::<bool>()?;
+        props.linkage = fields.decode()?;
+        props.attrs = self.attrs(fields.next()?)?;
+        props.align = fields.decode()?;
+        props.section = optional(&self.globals.sections, fields.next()?, "section")?;
+        props.visibility = fields.decode()?;
+        props.gc = optional(&self.globals.collectors, fields.or_zero(), "garbage collector")?;
+        props.unnamed_addr = fields.decode_or_zero()?;
+        operands[GlobalOperand::Prologue as usize] = fields.or_zero();
+        props.dll_storage = fields.decode_or_zero()?;
+        props.comdat = optional(&self.globals.comdats, fields.or_zero(), "comdat")?;
+        operands[GlobalOperand::Prefix as usize] = fields.or_zero();
+        operands[GlobalOperand::Personality as usize] = fields.or_zero();
+        props.dso_local = fields.decode_or_zero()?;
+        *space = fields.next()?;
+        props.partition = self.partition(fields)?;
+        props.preferred_align = fields.decode_or_zero()?;
+        Ok(())
+    }
+
+    fn alias_or_ifunc(&mut self, header: &mut Header, fields: &mut Fields<'_>) -> Read<()> {
+        let Header { kind, space, props, operands, .. } = header;
+        *space = fields.next()?;
+        operands[GlobalOperand::Target as usize] = fields.next()?.saturating_add(1);
+        (props.linkage, props.visibility) = (fields.decode()?, fields.decode_or_zero()?);
+        if *kind == GlobalKind::Alias {
+            props.dll_storage = fields.decode_or_zero()?;
+            props.thread_local = fields.decode_or_zero()?;
+            props.unnamed_addr = fields.decode_or_zero()?;
+        }
+        props.dso_local = fields.decode_or_zero()?;
+        props.partition = self.partition(fields)?;
+        Ok(())
+    }
+
+    fn add_global(&mut self, name: Option<Symbol>, ty: TypeId, header: Header) -> Read<()> {
+        let Header { kind, space, mut props, operands, has_body } = header;
+        // The text leaves it out where it follows from the rest.
+        let is_hidden = props.visibility != Visibility::Default && props.linkage != Linkage::ExternWeak;
+        props.dso_local &= !props.linkage.is_local() && !is_hidden;
+        let body = match self.module.ty(ty).as_function() {
+            _ if kind != GlobalKind::Function => None,
+            Some(signature) => {
+                self.limits.spend(signature.params.len()).map(|()| Some(Body::with_params(&signature.params)))?
+            }
+            None => return fail("a function does not have a function type"),
+        };
+        let pointer = self.pointer_type(space)?;
+        let is_definition = has_body || operands[GlobalOperand::Target as usize] != 0;
+        let taken = name.and_then(|name| Some((name, *self.module.global_names.get(&name)?)));
+        let twin = match taken {
+            Some((name, old)) => Some((self.twin(name, pointer, is_definition.then_some(props.linkage))?, old)),
+            None => None,
+        };
+        let global = match twin {
+            Some((Twin::Redundant, old)) => {
+                self.globals.definitions.extend(has_body.then_some(FunctionId(old)));
+                self.push_value(Some(old.into()));
+                return Ok(());
+            }
+            Some((Twin::Definition, old)) => {
+                let row = self.module.global_row_mut(old);
+                (row.kind, row.value_type, row.body) = (kind, ty, body.map(Arc::new));
+                old
+            }
+            Some((Twin::List, _)) | None => {
+                let new = self.module.reserve_global(name.filter(|_| taken.is_none()), pointer);
+                self.module.place_global(new, kind, ty, body);
+                new
+            }
+        };
+        *self.module.global_mut(global) = props;
+        let given = GlobalOperand::ALL.iter().zip(operands).filter(|&(_, operand)| operand != 0);
+        self.globals.operands.extend(given.map(|(&which, operand)| (global, which, operand - 1)));
+        self.globals.definitions.extend(has_body.then_some(FunctionId(global)));
+        self.push_value(Some(global.into()));
+        Ok(())
+    }
+
+    /// Gives the globals their constants, and returns the functions that have a body.
+    pub(super) fn finish_globals(&mut self) -> Read<Vec<FunctionId>> {
+        let Globals { operands, definitions, .. } = std::mem::take(&mut self.globals);
+        for (global, which, number) in operands {
+            self.module.global_row_mut(global).operands[which as usize] = Some(self.constant_numbered(number)?);
+        }
+        Ok(definitions)
+    }
+}

@@ -1,0 +1,232 @@
+//! The module's metadata: strings, constants, distinct nodes, and then each uniqued node after those that it holds.
+//! That is the order in which LLVM reads them fastest.
+
+use super::Writer;
+use super::constants::Entry;
+use super::debug_nodes::{NodeWriter, made_up, plain_location};
+use super::numbering::Numbering;
+use super::table::{Table, UNNUMBERED};
+use crate::format::bitcode::codes::metadata as code;
+use crate::format::bitcode::error::Written;
+use crate::format::bitcode::stream::write::{Bits, Block};
+use crate::ir::{AttachmentsId, MdId, MdKind, MdOperand, MdValue, Module, Symbol, TypeId, Value};
+use crate::spec::debug_info::NodeSpec;
+use crate::spec::dwarf;
+
+/// Metadata that holds no other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Leaf {
+    Constant(Value),
+    /// An `i64` for a bare number, in a field that bitcode stores as metadata.
+    Int(i64),
+    /// `!DIExpression(DW_OP_consts, N)` for the same.
+    Expression(i64),
+}
+
+pub struct MetadataNumbers {
+    strings: Vec<Symbol>,
+    leaves: Table<Leaf>,
+    distinct: Vec<MdId>,
+    uniqued: Vec<MdId>,
+    /// By id. A node has 0 from when it is reached until the end.
+    string_numbers: Vec<u32>,
+    node_numbers: Vec<u32>,
+    /// Uniqued nodes, and whether their fields were reached.
+    steps: Vec<(MdId, bool)>,
+}
+
+impl MetadataNumbers {
+    pub fn new(module: &Module) -> Self {
+        Self {
+            strings: Vec::new(),
+            leaves: Table::default(),
+            distinct: Vec::new(),
+            uniqued: Vec::new(),
+            string_numbers: vec![UNNUMBERED; module.symbols.len()],
+            node_numbers: vec![UNNUMBERED; module.node_capacity()],
+            steps: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.strings.len() + self.leaves.items().len() + self.distinct.len() + self.uniqued.len()
+    }
+
+    #[inline(always)]
+    pub fn node(&self, node: MdId) -> u64 {
+        self.node_numbers[node.index()].into()
+    }
+
+    #[inline(always)]
+    pub fn string(&self, text: Symbol) -> u64 {
+        self.string_numbers[text.index()].into()
+    }
+
+    #[inline]
+    pub fn leaf(&self, leaf: Leaf) -> u64 {
+        self.strings.len() as u64 + self.leaves.number(leaf)
+    }
+
+    #[inline]
+    fn reach_string(&mut self, text: Symbol) {
+        if let number @ &mut UNNUMBERED = &mut self.string_numbers[text.index()] {
+            *number = self.strings.len() as u32;
+            self.strings.push(text);
+        }
+    }
+
+    /// A uniqued node is left on the stack.
+    #[inline(always)]
+    fn meet(&mut self, module: &Module, node: MdId) {
+        match &mut self.node_numbers[node.index()] {
+            number @ &mut UNNUMBERED if module.node(node).is_distinct() => {
+                *number = 0;
+                self.distinct.push(node);
+            }
+            &mut UNNUMBERED => self.steps.push((node, false)),
+            _ => {}
+        }
+    }
+}
+
+impl Numbering<'_> {
+    #[inline]
+    pub fn reach_node(&mut self, node: MdId) {
+        self.metadata.meet(self.module, node);
+        if !self.metadata.steps.is_empty() {
+            self.walk_uniqued();
+        }
+    }
+
+    fn walk_uniqued(&mut self) {
+        while let Some((node, has_fields)) = self.metadata.steps.pop() {
+            if has_fields {
+                self.metadata.uniqued.push(node);
+            } else if std::mem::take(&mut self.metadata.node_numbers[node.index()]) == UNNUMBERED {
+                self.metadata.steps.push((node, true));
+                self.meet_fields(node);
+            }
+        }
+    }
+
+    fn meet_fields(&mut self, id: MdId) {
+        let node = self.module.node(id);
+        for field in node.fields() {
+            match field.value {
+                MdValue::Node(child) => self.metadata.meet(self.module, child),
+                MdValue::String(text) => self.metadata.reach_string(text),
+                MdValue::Constant(value) => self.reach_leaf(Leaf::Constant(value)),
+                MdValue::Int(number) => {
+                    let spec = field.key.and_then(|key| NodeSpec::of(node.kind()).field(key));
+                    spec.and_then(|(spec, _)| made_up(node, spec, number))
+                        .into_iter()
+                        .for_each(|leaf| self.reach_leaf(leaf));
+                }
+                MdValue::Null | MdValue::WideInt(_) | MdValue::Bool(_) | MdValue::Keyword(_) => {}
+            }
+        }
+    }
+
+    fn reach_leaf(&mut self, leaf: Leaf) {
+        match leaf {
+            _ if !self.metadata.leaves.add(leaf) => {}
+            Leaf::Constant(value) => self.reach_constant(value),
+            Leaf::Int(number) => self.constants.add(Entry::Int(TypeId::I64, number), 0),
+            Leaf::Expression(_) => {}
+        }
+    }
+
+    /// Reaches what the location of an instruction needs. Most have no record of their own.
+    pub fn reach_location(&mut self, node: MdId) {
+        match plain_location(self.module.node(node)) {
+            Some(location) => {
+                [location.scope].into_iter().chain(location.inlined_at).for_each(|it| self.reach_node(it))
+            }
+            None => {
+                self.needs_dbg_kind = true;
+                self.reach_node(node);
+            }
+        }
+    }
+
+    pub fn reach_md_operand(&mut self, operand: &MdOperand) {
+        let values = match operand {
+            MdOperand::Node(node) => return self.reach_node(*node),
+            MdOperand::String(text) => return self.metadata.reach_string(*text),
+            MdOperand::Value(value) => std::slice::from_ref(value),
+            MdOperand::ArgList(values) => values,
+        };
+        values.iter().filter(|value| value.is_constant()).for_each(|&value| self.reach_leaf(Leaf::Constant(value)));
+    }
+
+    pub fn finish_metadata(&mut self) {
+        let mut done = 0;
+        while let Some(&node) = self.metadata.distinct.get(done) {
+            done += 1;
+            self.meet_fields(node);
+            self.walk_uniqued();
+        }
+        let MetadataNumbers { strings, leaves, distinct, uniqued, node_numbers, .. } = &mut self.metadata;
+        let first = (strings.len() + leaves.items().len()) as u32;
+        (first..).zip(distinct.iter().chain(&*uniqued)).for_each(|(number, node)| node_numbers[node.index()] = number);
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn metadata(&self, out: &mut Block<'_>) -> Written {
+        let (Self { module, numbers, .. }, operands) = (self, &mut Vec::new());
+        self.strings(out);
+        for &leaf in numbers.metadata.leaves.items() {
+            let (ty, number) = match leaf {
+                Leaf::Constant(value) => (module.type_of(value), numbers.value(value).into()),
+                Leaf::Int(number) => (TypeId::I64, numbers.constants.entry_number(Entry::Int(TypeId::I64, number))),
+                Leaf::Expression(number) => {
+                    let record = &NodeSpec::of(MdKind::Expression).record;
+                    out.record(record.code, &[record.version, dwarf::OP_CONSTS.into(), number.cast_unsigned()]);
+                    continue;
+                }
+            };
+            out.record(code::VALUE, &[numbers.types.number(ty), number]);
+        }
+        let mut nodes = NodeWriter::new(self);
+        for &node in numbers.metadata.distinct.iter().chain(&numbers.metadata.uniqued) {
+            nodes.write(module.node(node), out)?;
+        }
+        for named in module.all_named_metadata() {
+            out.text_record(code::NAME, operands, &module.symbol(named.name));
+            out.record(code::NAMED, &named.nodes.iter().map(|&node| numbers.metadata.node(node)).collect::<Vec<_>>());
+        }
+        // Those of a function that has a body are in it.
+        for (number, global) in (0..).zip(numbers.globals.iter().map(|&id| module.global(id))) {
+            if global.attachments() != AttachmentsId::EMPTY
+                && (global.as_function().is_none() || global.is_declaration())
+            {
+                operands.push(number);
+                self.push_attachments(global.attachments(), operands);
+                out.record(code::GLOBAL_ATTACHMENT, operands);
+                operands.clear();
+            }
+        }
+        Ok(())
+    }
+
+    /// One blob has all the lengths, and then all the strings.
+    fn strings(&self, out: &mut Block<'_>) {
+        let strings = &self.numbers.metadata.strings;
+        if !strings.is_empty() {
+            let mut lengths = Bits::default();
+            strings.iter().for_each(|&text| lengths.vbr(self.module.symbol(text).len() as u64, 6));
+            let mut blob = lengths.finish();
+            let operands = [strings.len() as u64, blob.len() as u64];
+            strings.iter().for_each(|&text| blob.extend_from_slice(&self.module.symbol(text)));
+            out.blob_record(code::STRINGS, &operands, &blob);
+        }
+    }
+
+    #[inline]
+    pub(super) fn push_attachments(&self, list: AttachmentsId, operands: &mut Vec<u64>) {
+        for attachment in self.module.attachments(list) {
+            operands.extend([self.numbers.kinds.number(attachment.kind), self.numbers.metadata.node(attachment.node)]);
+        }
+    }
+}

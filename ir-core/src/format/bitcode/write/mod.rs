@@ -1,0 +1,205 @@
+//! IR to records. All that bodies share is numbered first, every constant and node among it, so a body depends on no
+//! other. Each record has the oldest layout that holds its contents, which every later release reads too.
+
+mod attributes;
+mod body;
+mod constants;
+mod debug_nodes;
+mod forms;
+mod globals;
+mod insts;
+mod metadata;
+mod numbering;
+mod summary;
+mod table;
+mod types;
+
+use std::borrow::Cow;
+
+use self::forms::Forms;
+use self::numbering::Numbering;
+use super::codes::{self, ENTRY, MAGIC, MODULE_VERSION, WRAPPER_MAGIC, identification, module};
+use super::error::{Written, unrepresentable};
+use super::stream::write::{Bits, Block, BlockForm};
+use crate::analysis::DataLayout;
+use crate::format::lto;
+use crate::format::lto::identity::{source_filename, with_names, without_stale_guids};
+use crate::format::lto::summary::Summary;
+use crate::ir::{Align, AssemblyTarget, AttrKind, AttrSlot, Attribute, FunctionRef, Module, Symbol};
+use crate::parallel;
+use crate::spec::attachments::AttachmentKind;
+use crate::spec::release::Releases;
+use crate::spec::targets::Triple;
+
+const WRAPPER_LEN: usize = 20;
+
+/// What all parts of the file are written from.
+struct Writer<'m> {
+    module: &'m Module,
+    releases: Releases,
+    /// Where the module states none and its triple has none that is known, LLVM's defaults.
+    layout: DataLayout,
+    numbers: Numbering<'m>,
+    forms: Forms,
+}
+
+pub fn file(module: &Module, has_summary: bool) -> Written<Vec<u8>> {
+    let module = with_alignments_in_headers(module);
+    if !has_summary {
+        return file_of(&[(module, None)]);
+    }
+    let mut named = with_names(&module)?;
+    if module.source_filename.as_deref() != Some(source_filename(&module)) {
+        named.to_mut().source_filename = Some(source_filename(&module).into());
+    }
+    let parts = match lto::needs_splitting(&named) {
+        true => lto::split::into_modules(named.into_owned())?.into_iter().map(Cow::Owned).collect(),
+        false => vec![named],
+    };
+    let mut summarized = Vec::new();
+    for part in parts.into_iter().map(without_stale_guids) {
+        let summary = Summary::of(&part)?;
+        summarized.push((part, Some(summary)));
+    }
+    file_of(&summarized)
+}
+
+/// Text may give a function's alignment in its attribute group. Bitcode has it only in the function's record.
+fn with_alignments_in_headers(module: &Module) -> Cow<'_, Module> {
+    let mut mended = Cow::Borrowed(module);
+    for function in module.functions() {
+        if let Some(&Attribute::Int(_, bytes)) = function.attrs(AttrSlot::Function).get(AttrKind::Align) {
+            mended.to_mut().edit(function.id()).remove_attr(AttrSlot::Function, AttrKind::Align);
+            mended.to_mut().global_mut(function.id()).align = Align::new(bytes);
+        }
+    }
+    mended
+}
+
+/// The modules share one string table.
+fn file_of(modules: &[(Cow<'_, Module>, Option<Summary>)]) -> Written<Vec<u8>> {
+    let cpu_type = wrapper_cpu_type(Triple::new(&modules[0].0.target_triple));
+    let header = vec![0; cpu_type.map_or(0, |_| WRAPPER_LEN)];
+    let (mut bits, mut strings) = (Bits::after([&header, &MAGIC[..]].concat()), Vec::new());
+    for (position, (module, summary)) in modules.iter().enumerate() {
+        let (releases, layout) = (module.dialect.releases, DataLayout::of(module).unwrap_or_default());
+        let numbers = Numbering::of(module)?;
+        let writer = Writer { module, releases, layout, forms: Forms::new(&numbers), numbers };
+        writer.identification(&mut bits.block(&writer.forms.identification));
+        let mut block = bits.block(&writer.forms.module);
+        writer.module_block(&mut block, &mut strings)?;
+        summary.iter().for_each(|summary| writer.summary(summary, &mut block, &mut strings));
+        drop(block);
+        if position + 1 == modules.len() {
+            bits.block(&writer.forms.strings).blob_record(ENTRY, &[], &strings);
+        }
+    }
+
+    let mut bytes = bits.finish();
+    let Ok(len) = u32::try_from(bytes.len() - header.len()) else { return unrepresentable("the module takes 4 GiB") };
+    if let Some(cpu_type) = cpu_type {
+        let fields = [u32::from_le_bytes(*WRAPPER_MAGIC), 0, WRAPPER_LEN as u32, len, cpu_type];
+        bytes[..WRAPPER_LEN].copy_from_slice(fields.map(u32::to_le_bytes).as_flattened());
+        bytes.resize(bytes.len().next_multiple_of(16), 0);
+    }
+    Ok(bytes)
+}
+
+/// Mach-O's number for the architecture, if the target is one whose tools expect Darwin's wrapper.
+fn wrapper_cpu_type(triple: Triple<'_>) -> Option<u32> {
+    const WIDE: u32 = 1 << 24;
+    (triple.has("apple") || triple.has("darwin") || triple.has("macho")).then(|| match triple.arch() {
+        "i386" | "i486" | "i586" | "i686" => 7,
+        "x86_64" | "x86_64h" => 7 | WIDE,
+        arch if arch.starts_with("armv") || arch.starts_with("thumb") || arch == "arm" => 12,
+        "powerpc" | "ppc" => 18,
+        "powerpc64" | "ppc64" => 18 | WIDE,
+        // Any. It is what LLVM writes for AArch64 too.
+        _ => u32::MAX,
+    })
+}
+
+impl<'m> Writer<'m> {
+    fn identification(&self, out: &mut Block<'_>) {
+        let (oldest, newest) = (self.releases.oldest.number(), self.releases.newest.number());
+        let range = if oldest == newest { oldest.to_string() } else { format!("{oldest}-{newest}") };
+        let producer = format!("LLVM{range} {} {}", codes::OUR_PRODUCER, env!("CARGO_PKG_VERSION"));
+        out.text_record(identification::PRODUCER, &mut Vec::new(), producer.as_bytes());
+        out.record(identification::EPOCH, &[0]);
+    }
+
+    fn module_block(&self, out: &mut Block<'_>, strings: &mut Vec<u8>) -> Written {
+        let Self { module, forms, .. } = self;
+        let functions: Vec<_> = module.functions().filter(|function| !function.is_declaration()).collect();
+        let size = |function: &FunctionRef<'_>| function.inst_capacity();
+        let count = parallel::share_count(functions.iter().map(size).sum(), parallel::LEAST_INSTS);
+        if count == 1 {
+            let mut scratch = body::Scratch::default();
+            self.shared_parts(out, strings)?;
+            return functions.iter().try_for_each(|&it| self.body(it, &mut out.block(&forms.function), &mut scratch));
+        }
+        let write_share = |share: &[FunctionRef<'m>]| {
+            let (mut bits, mut scratch) = (Bits::default(), body::Scratch::default());
+            let mut write = |&it| self.body(it, &mut bits.block_for(&forms.module, &forms.function), &mut scratch);
+            share.iter().try_for_each(&mut write).map(|()| bits)
+        };
+        let shares = parallel::shares(&functions, count, size);
+        let (shared, bodies) = parallel::beside(shares, write_share, || self.shared_parts(out, strings));
+        shared?;
+        bodies.into_iter().try_for_each(|bits| bits.map(|bits| out.append(bits)))
+    }
+
+    /// All of the module's block that comes before the bodies. It ends with a block.
+    fn shared_parts(&self, out: &mut Block<'_>, strings: &mut Vec<u8>) -> Written {
+        let Self { module, numbers, forms, .. } = self;
+        out.record(module::VERSION, &[MODULE_VERSION]);
+        out.block_info(&[&forms.function, &forms.names, &forms.attachments]);
+        self.types(&mut out.block(&forms.types));
+        self.attributes(out)?;
+        self.settings(out);
+        self.globals(out, strings)?;
+        self.constants(&mut out.block(&forms.constants))?;
+        let mut kinds = out.block(&forms.metadata_kinds);
+        let dbg = numbers.needs_dbg_kind.then(|| AttachmentKind::Dbg.keyword().as_bytes());
+        for (number, name) in
+            (0..).zip(numbers.kinds.items().iter().map(|&kind| module.symbol(kind).as_bytes()).chain(dbg))
+        {
+            kinds.text_record(codes::metadata::KIND, &mut vec![number], name);
+        }
+        drop(kinds);
+        self.metadata(&mut out.block(&forms.metadata))?;
+        self.names(out, &forms.bundle_tags, &[], numbers.bundle_tags.items());
+        self.names(out, &forms.sync_scopes, &codes::SYNC_SCOPES, numbers.sync_scopes.items());
+        Ok(())
+    }
+
+    fn settings(&self, out: &mut Block<'_>) {
+        let module = self.module;
+        let texts = [(module::TRIPLE, &module.target_triple), (module::DATA_LAYOUT, &module.data_layout)];
+        let source = module.source_filename.as_ref().map(|name| (module::SOURCE_FILENAME, name));
+        for (code, text) in texts.into_iter().filter(|(_, text)| !text.is_empty()).chain(source) {
+            out.text_record(code, &mut Vec::new(), text);
+        }
+        let lines: Vec<_> = module.assembly.iter().zip((0..).map(|line| module.assembly_target(line))).collect();
+        for run in lines.chunk_by(|(_, first), (_, second)| first == second) {
+            let AssemblyTarget { features, cpu } = run[0].1;
+            for (key, value) in [(codes::ASM_FEATURES, features), (codes::ASM_CPU, cpu)] {
+                let property = value.map(|value| [key, b"\0", &module.symbol(value)].concat());
+                property.into_iter().for_each(|text| out.text_record(module::ASM_PROPERTY, &mut Vec::new(), &text));
+            }
+            let ended = run.iter().flat_map(|(line, _)| [line.strip_suffix(b"\n").unwrap_or(line), b"\n"]);
+            out.text_record(module::ASM, &mut Vec::new(), &ended.collect::<Vec<_>>().concat());
+        }
+    }
+
+    /// A block that lists names, unless it would have only those that every module has.
+    fn names(&self, out: &mut Block<'_>, form: &BlockForm, fixed: &[&str], own: &[Symbol]) {
+        if !own.is_empty() {
+            let mut out = out.block(form);
+            let own = own.iter().map(|&name| self.module.symbol(name).as_bytes());
+            for name in fixed.iter().map(|name| name.as_bytes()).chain(own) {
+                out.text_record(ENTRY, &mut Vec::new(), name);
+            }
+        }
+    }
+}

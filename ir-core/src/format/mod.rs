@@ -1,0 +1,8 @@
+//! The forms in which a module is stored: LLVM's text and bitcode, and snapshots.
+
+#[cfg(feature = "bitcode")]
+pub mod bitcode;
+pub(crate) mod lto;
+#[cfg(feature = "serde")]
+pub mod snapshot;
+pub(crate) mod text;

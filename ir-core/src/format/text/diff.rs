@@ -1,0 +1,64 @@
+//! Comparing two modules, part by part.
+
+use hashbrown::HashMap;
+
+use super::print::{Part, Printer};
+use crate::ir::Module;
+
+/// A part that two modules do not have alike: a global, a named type, a comdat, named metadata or a line of the header.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// What LLVM's text calls it, such as `@main`, `%struct.point` or `target triple`.
+    pub name: String,
+    /// The bytes of its name, if it is a global that has one.
+    pub symbol: Option<Vec<u8>>,
+    /// Its lines in the old module, if it is there.
+    pub old: Option<String>,
+    /// Its lines in the new module, if it is there.
+    pub new: Option<String>,
+}
+
+/// The parts in which two modules differ: those of `old` in its order, then those that only `new` has.
+///
+/// Comments, the order of parts, and the numbers of metadata, attribute groups and unnamed globals and types make no
+/// difference. So the lines are for reading, not for parsing: attributes and attached nodes are written out, and a hash
+/// of the contents stands for an unnamed global (`@<1f0c9a2e>`) or a deeper node (`!<77b0d3c1>`).
+///
+/// ```
+/// use ir_core::{Module, diff};
+///
+/// let old = Module::parse("@a = global i8 1, !note !0  @b = global i8 2  !0 = !{}")?;
+/// let new = Module::parse("@b = global i8 3  @a = global i8 1, !note !7  !7 = !{}")?;
+///
+/// let [only] = &diff(&old, &new)[..] else { panic!("one part differs") };
+/// assert_eq!((only.name.as_str(), only.new.as_deref()), ("@b", Some("@b = global i8 3\n")));
+/// # Ok::<(), ir_core::ParseError>(())
+/// ```
+///
+/// # Panics
+/// It may if a module holds ids of another, which [`verify`](crate::verify()) reports.
+#[doc(alias = "llvm-diff")]
+pub fn diff(old: &Module, new: &Module) -> Vec<Difference> {
+    let (mut old_printer, mut new_printer) = (Printer::stable(old), Printer::stable(new));
+    let new_parts = new_printer.parts();
+    let mut unpaired: HashMap<&str, _> = new_parts.iter().map(|(name, part)| (name.as_str(), *part)).collect();
+    let mut differences = Vec::new();
+    for (name, part) in old_printer.parts() {
+        let before = Some(old_printer.part(part));
+        let after = unpaired.remove(name.as_str()).map(|twin| new_printer.part(twin));
+        if before != after {
+            differences.push(Difference { name, symbol: symbol(old, part), old: before, new: after });
+        }
+    }
+    for (name, part) in new_parts.iter().filter(|(name, _)| unpaired.contains_key(name.as_str())) {
+        let after = Some(new_printer.part(*part));
+        differences.push(Difference { name: name.clone(), symbol: symbol(new, *part), old: None, new: after });
+    }
+    differences
+}
+
+fn symbol(module: &Module, part: Part<'_>) -> Option<Vec<u8>> {
+    let Part::Global(global) = part else { return None };
+    Some(module.global(global).name().to_vec()).filter(|name| !name.is_empty())
+}

@@ -1,0 +1,58 @@
+//! LLVM's text: a byte-level parser and a printer.
+
+mod api;
+mod diff;
+mod dot;
+mod error;
+mod float;
+#[expect(missing_debug_implementations, reason = "only derived code sees its types")]
+pub(crate) mod parse;
+mod parts;
+#[expect(missing_debug_implementations, reason = "only derived code sees its types")]
+pub(crate) mod print;
+mod spelling;
+
+use crate::inst::Inst;
+use crate::ir::{InstId, TypeId, Value};
+use crate::traits::{Data, Field, OpCode};
+pub use diff::{Difference, diff};
+pub use dot::write_dot;
+pub use error::ParseError;
+use parse::InstHead;
+pub(crate) use parse::{Parsed, Parser};
+pub use parts::PartPrinter;
+pub(crate) use print::Printer;
+
+/// How deep types, constants and inline metadata may nest, so that recursion over them fits any stack.
+pub(crate) const MAX_NESTING: u32 = 256;
+
+/// The text of an instruction after its mnemonic. It is derived, except under `syntax = custom`.
+pub trait Syntax: Sized {
+    /// Reads it.
+    fn parse(parser: &mut Parser<'_>) -> Parsed<Self>;
+
+    /// Writes it, with the space that parts it from the mnemonic.
+    fn print(&self, printer: &mut Printer<'_>);
+}
+
+/// Reads an instruction and adds it to its block, for a caller that has only the opcode.
+pub fn parse_inst<T: OpCode + Syntax>(parser: &mut Parser<'_>, head: &InstHead) -> Parsed<InstId> {
+    let inst = T::parse(parser)?;
+    parser.add_inst(head, inst)
+}
+
+/// The mnemonic and [`Syntax::print`], for a caller that has only the `Inst`.
+pub fn print_inst<T: OpCode + Syntax>(inst: &Inst, printer: &mut Printer<'_>) {
+    printer.put(T::INFO.mnemonic);
+    T::peek(inst).expect("an instruction is printed by its own opcode").print(printer);
+}
+
+/// The type that the `giver` of a format's `{field:giver}` holds, or that of the value which it holds.
+#[inline(always)]
+fn given_type(giver: &impl Field, type_of: impl FnOnce(Value) -> TypeId) -> TypeId {
+    match giver.to_data() {
+        Data::Type(ty) => ty,
+        Data::Value(value) => type_of(value),
+        _ => unreachable!("the derive checks the shape"),
+    }
+}

@@ -1,0 +1,184 @@
+//! The parser: recursive descent straight over the bytes, with no tokens in between.
+//!
+//! Whatever is named before it is defined gets its id at once and is filled in later, so nothing is
+//! patched but the calls that name an attribute group.
+
+mod attribute;
+mod call;
+mod constant;
+mod field;
+mod float;
+mod function;
+mod global;
+mod groups;
+mod lex;
+mod locals;
+mod metadata;
+mod module;
+mod names;
+mod number;
+mod operand;
+mod recent;
+mod shares;
+mod types;
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as Stack;
+
+pub use function::InstHead;
+pub use lex::unescape;
+
+use super::ParseError;
+use crate::inst::InstSet;
+use crate::ir::{
+    AddrSpace, Attachment, AttrSetId, Attribute, Body, FunctionId, GlobalId, MdField, Module, TypeId, Value,
+};
+use crate::parallel;
+use crate::release::Spellings;
+
+/// Parsing stopped. The parser holds the reason, so that a result fits a register.
+pub struct Failed;
+
+/// What a step of the parser gives.
+pub type Parsed<T> = Result<T, Failed>;
+
+/// The state of one parse.
+pub struct Parser<'a> {
+    text: &'a [u8],
+    /// Always at the start of a token, or at the end: each step skips the blanks after what it reads.
+    at: usize,
+    failure: (usize, String),
+    /// Whether it failed at a word that it does not know.
+    met_unknown_word: bool,
+    spellings: Spellings,
+    nesting: u32,
+    /// Holds the stacks and the strings that had escapes.
+    scratch: &'a Bump,
+
+    module: &'a mut Module,
+    program_space: AddrSpace,
+    names: names::ModuleNames,
+    recent: recent::Recents,
+    expressions: metadata::Expressions<'a>,
+    groups: groups::Groups,
+
+    /// The function that is being read, and its body so far, whose tables serve every function in turn.
+    function: FunctionId,
+    body: Body,
+    locals: locals::Locals<'a>,
+
+    // The items of the lists that are being read, innermost last.
+    types: Stack<'a, TypeId>,
+    values: Stack<'a, Value>,
+    fields: Stack<'a, MdField>,
+    attributes: Stack<'a, Attribute>,
+    attr_sets: Stack<'a, AttrSetId>,
+    attachments: Stack<'a, Attachment>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a [u8], module: &'a mut Module, scratch: &'a Bump) -> Self {
+        Self {
+            text,
+            at: 0,
+            failure: (0, String::new()),
+            met_unknown_word: false,
+            spellings: Spellings::default(),
+            nesting: 0,
+            scratch,
+            module,
+            program_space: AddrSpace::DEFAULT,
+            names: names::ModuleNames::new(text.len()),
+            recent: Default::default(),
+            expressions: Default::default(),
+            groups: Default::default(),
+            // No constant asks for its function, so any id serves until one is read.
+            function: FunctionId(GlobalId::new(0)),
+            body: Body::default(),
+            locals: locals::Locals::new(text.len(), scratch),
+            types: Stack::new_in(scratch),
+            values: Stack::new_in(scratch),
+            fields: Stack::new_in(scratch),
+            attributes: Stack::new_in(scratch),
+            attr_sets: Stack::new_in(scratch),
+            attachments: Stack::new_in(scratch),
+        }
+    }
+}
+
+/// Of the attributes or attachments that have one key, the last counts.
+fn keep_last_of_each<T>(items: &mut Stack<'_, T>, key: impl Fn(&T) -> usize) {
+    let keys = items.iter().fold(0u128, |keys, item| keys | 1 << (key(item) % 128));
+    if (keys.count_ones() as usize) < items.len() {
+        let last: hashbrown::HashMap<_, _> = items.iter().map(&key).zip(0..).collect();
+        let mut places = 0..;
+        items.retain(|item| places.next() == Some(last[&key(item)]));
+    }
+}
+
+fn run<T>(module: &mut Module, text: &[u8], read: impl FnOnce(&mut Parser<'_>) -> Parsed<T>) -> Result<T, ParseError> {
+    if u32::try_from(text.len()).is_err() {
+        return Err(ParseError::of_file("the text has 4 GiB or more, which is over the limit"));
+    }
+    let scratch = Bump::new();
+    let mut parser = Parser::new(text, module, &scratch);
+    parser.advance_to(0);
+    read(&mut parser)
+        .map_err(|Failed| ParseError::at(text, parser.failure.0, parser.failure.1, parser.met_unknown_word))
+}
+
+pub(super) fn whole_module(text: &[u8], insts: &InstSet) -> Result<Module, ParseError> {
+    let text = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text);
+    if let Some(mistake) = other_binary_format(text) {
+        return Err(ParseError::of_file(mistake));
+    }
+    let parse = |shares| {
+        let mut module = Module::new();
+        module.inst_set = insts.clone();
+        let spellings = run(&mut module, text, |parser| {
+            if shares > 1 { parser.definitions_in_shares(shares) } else { parser.definitions() }?;
+            Ok(parser.spellings)
+        });
+        spellings.map(|spellings| (module, spellings))
+    };
+    // The type of a user's instruction may depend on any global before it.
+    let shares =
+        if insts.opcodes().next().is_none() { parallel::share_count(text.len(), shares::LEAST_BYTES) } else { 1 };
+    let (mut module, spellings) = parse(shares).or_else(|error| if shares > 1 { parse(1) } else { Err(error) })?;
+    module.infer_release(spellings);
+    module.state_pointee_types();
+    module.shrink_to_fit();
+    Ok(module)
+}
+
+/// Reads a part of a module by itself. It can name only what the module has.
+pub(super) fn fragment<T>(
+    module: &mut Module,
+    text: &[u8],
+    read: impl FnOnce(&mut Parser<'_>) -> Parsed<T>,
+) -> Result<T, ParseError> {
+    run(module, text, |parser| {
+        parser.close_names();
+        let part = read(parser)?;
+        if parser.at < text.len() { parser.expected("nothing more") } else { Ok(part) }
+    })
+}
+
+fn other_binary_format(text: &[u8]) -> Option<&'static str> {
+    Some(match text {
+        [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
+            "this is LLVM bitcode, not text; convert it with `llvm-dis FILE.bc -o FILE.ll`"
+        }
+        [0x7F, b'E', b'L', b'F', ..] | [0xCF, 0xFA, 0xED, 0xFE, ..] => {
+            "this is machine code, not LLVM IR; compile the source with `clang -S -emit-llvm` or `rustc --emit=llvm-ir`"
+        }
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => {
+            "this is UTF-16 text; save it as UTF-8, or convert it with `iconv -f UTF-16 -t UTF-8`"
+        }
+        [0x1F, 0x8B, ..]
+        | [0xFD, b'7', b'z', b'X', b'Z', ..]
+        | [0x28, 0xB5, 0x2F, 0xFD, ..]
+        | [b'P', b'K', 3, 4, ..] => "this is a compressed file; unpack it first",
+        _ => return None,
+    })
+}

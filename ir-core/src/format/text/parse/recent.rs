@@ -1,0 +1,63 @@
+//! The ids of what was read last. Most names, small constants and short lists were seen a moment ago, and
+//! finding them here takes one comparison where an interner hashes and follows two pointers.
+
+use super::Parser;
+use crate::ir::{AttachmentsId, AttrListId, AttrSetId, Symbol, TypeId, Value};
+
+const SLOT_BITS: u32 = 10;
+
+type Key = [u64; 2];
+
+/// Each key has one slot, which it takes from whatever was there.
+pub(super) struct Recent<T>(Box<[Option<(Key, T)>; 1 << SLOT_BITS]>);
+
+impl<T: Copy> Default for Recent<T> {
+    fn default() -> Self {
+        Self(Box::new([None; 1 << SLOT_BITS]))
+    }
+}
+
+impl<T: Copy> Recent<T> {
+    /// The id for a key, which must decide it. It comes from `intern` if it is not here, or there is no key.
+    #[inline(always)]
+    pub fn get_or(&mut self, key: Option<Key>, intern: impl FnOnce() -> T) -> T {
+        let Some(key @ [low, high]) = key else { return intern() };
+        let mixed = (low ^ high.rotate_left(29)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        match &mut self.0[(mixed >> (u64::BITS - SLOT_BITS)) as usize] {
+            Some((known, id)) if known[0] == low && known[1] == high => *id,
+            slot => slot.insert((key, intern())).1,
+        }
+    }
+}
+
+/// The key of a list, if each item has a code of `bits` bits and all fit. No code may be 0.
+#[inline(always)]
+pub(super) fn packed<T>(items: &[T], bits: u32, code: impl Fn(&T) -> Option<u64>) -> Option<Key> {
+    if items.len() > (u128::BITS / bits) as usize {
+        return None;
+    }
+    let push =
+        |key: u128, item| Some(key << bits | u128::from(code(item).filter(|code| code.unbounded_shr(bits) == 0)?));
+    items.iter().try_fold(0, push).map(|key| [key as u64, (key >> 64) as u64])
+}
+
+#[derive(Default)]
+pub(super) struct Recents {
+    symbols: Recent<Symbol>,
+    pub integers: Recent<Value>,
+    pub attachments: Recent<AttachmentsId>,
+    pub attr_sets: Recent<AttrSetId>,
+    pub attr_lists: Recent<AttrListId>,
+    pub composites: Recent<TypeId>,
+}
+
+impl Parser<'_> {
+    /// The symbol for a part of the text that is not empty and has no zero byte.
+    #[inline]
+    pub(super) fn word_symbol(&mut self, start: usize, end: usize) -> Symbol {
+        let block = self.text[start..].first_chunk::<16>().filter(|_| end - start <= 16);
+        let word = block.map(|block| u128::from_le_bytes(*block) << (8 * (16 - (end - start))));
+        let key = word.map(|word| [(word >> 64) as u64, word as u64]);
+        self.recent.symbols.get_or(key, || self.module.intern_symbol(&self.text[start..end]))
+    }
+}

@@ -1,0 +1,116 @@
+//! Comparisons.
+
+use std::cmp::Ordering;
+
+use super::float::{Environment, kind_of, with_format};
+use super::number::{Number, at_width};
+use super::parts::{Known, per_lane, undef};
+use crate::edit::FunctionMut;
+use crate::inst::{FCmp, FloatPredicate, ICmp, IntPredicate};
+use crate::ir::{AddrSpace, AttrKind, AttrSlot, FunctionId, GlobalKind, Integer, Linkage, Module, TypeId, Value};
+use crate::traits::OpCode;
+
+fn result_type(function: &mut FunctionMut<'_>, test: &impl OpCode) -> Option<TypeId> {
+    Some(test.result_type(function.view()).ok()?.intern(function.module_mut()))
+}
+
+pub(super) fn integers(function: &mut FunctionMut<'_>, test: &ICmp) -> Option<Value> {
+    let (id, ty, predicate) = (function.id(), result_type(function, test)?, test.predicate);
+    let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
+    per_lane(function.module_mut(), ty, [test.lhs, test.rhs], |module, ty, [lhs, rhs]| {
+        let orders = match (Known::of(module, lhs), Known::of(module, rhs)) {
+            (Known::Poison, _) | (_, Known::Poison) => return Some(module.const_poison(ty)),
+            (Known::Undef, Known::Undef) => return Some(undef(module, ty)),
+            (Known::Undef, _) | (_, Known::Undef) if is_equality => return Some(undef(module, ty)),
+            // It may be the other operand.
+            (Known::Undef, _) | (_, Known::Undef) => [Ordering::Equal; 2],
+            _ if lhs == rhs => [Ordering::Equal; 2],
+            (left, right) => match (module.integer(lhs), module.integer(rhs)) {
+                (Some(left), Some(right)) => [at_width!(left.bits(), order(left, right, is_signed(predicate)))?; 2],
+                _ if is_signed(predicate) => return None,
+                _ => unsigned_orders(module, id, lhs, right)
+                    .or_else(|| Some(unsigned_orders(module, id, rhs, left)?.map(Ordering::reverse)))?,
+            },
+        };
+        let [first, second] = orders.map(|order| holds(predicate, order));
+        (first == second).then(|| module.const_int(ty, first))
+    })
+}
+
+fn is_signed(predicate: IntPredicate) -> bool {
+    matches!(predicate, IntPredicate::Sgt | IntPredicate::Sge | IntPredicate::Slt | IntPredicate::Sle)
+}
+
+fn order<N: Number>(lhs: &Integer, rhs: &Integer, signed: bool) -> Option<Ordering> {
+    let (left, right) = (N::signed(lhs)?, N::signed(rhs)?);
+    let order = left.cmp(&right);
+    Some(if signed || left.is_negative() == right.is_negative() { order } else { order.reverse() })
+}
+
+/// The two ways in which a value may compare with a bound of the unsigned range.
+fn unsigned_orders(module: &Module, function: FunctionId, value: Value, bound: Known<'_>) -> Option<[Ordering; 2]> {
+    match bound {
+        Known::Zero if is_never_null(module, function, value) => Some([Ordering::Greater; 2]),
+        Known::Zero => Some([Ordering::Greater, Ordering::Equal]),
+        _ => bound.is_all_ones().then_some([Ordering::Less, Ordering::Equal]),
+    }
+}
+
+fn is_never_null(module: &Module, function: FunctionId, value: Value) -> bool {
+    value.as_global().map(|global| module.global(global)).is_some_and(|global| {
+        matches!(global.kind(), GlobalKind::Variable | GlobalKind::Function)
+            && global.linkage != Linkage::ExternWeak
+            && global.addr_space() == AddrSpace::DEFAULT
+            && global.attachment("absolute_symbol").is_none()
+            && !module.function(function).attrs(AttrSlot::Function).has(AttrKind::NullPointerIsValid)
+    })
+}
+
+fn holds(predicate: IntPredicate, order: Ordering) -> bool {
+    match predicate {
+        IntPredicate::Eq => order.is_eq(),
+        IntPredicate::Ugt | IntPredicate::Sgt => order.is_gt(),
+        IntPredicate::Uge | IntPredicate::Sge => order.is_ge(),
+        IntPredicate::Ult | IntPredicate::Slt => order.is_lt(),
+        IntPredicate::Ule | IntPredicate::Sle => order.is_le(),
+        IntPredicate::Ne => order.is_ne(),
+    }
+}
+
+pub(super) fn floats(function: &mut FunctionMut<'_>, test: &FCmp) -> Option<Value> {
+    let is_fixed = matches!(test.predicate, FloatPredicate::False | FloatPredicate::True);
+    if !is_fixed && !super::may_fold(test.lhs, test.rhs) {
+        return None;
+    }
+    let (id, ty) = (function.id(), result_type(function, test)?);
+    let kind = kind_of(function.module(), function.type_of(test.lhs))?;
+    per_lane(function.module_mut(), ty, [test.lhs, test.rhs], |module, ty, [lhs, rhs]| {
+        let orders = match (Known::of(module, lhs), Known::of(module, rhs)) {
+            _ if is_fixed => [None; 2],
+            (Known::Poison, _) | (_, Known::Poison) => return Some(module.const_poison(ty)),
+            // It may be a NaN.
+            (Known::Undef, _) | (_, Known::Undef) => [None; 2],
+            (Known::Nothing, _) if lhs == rhs => {
+                Environment::of(module, id, kind).map(|_| [None, Some(Ordering::Equal)])?
+            }
+            (Known::Nothing, _) | (_, Known::Nothing) => return None,
+            (left, right) => {
+                let environment = Environment::of(module, id, kind)?;
+                with_format!(kind, F => Some([environment.read::<F>(left)?.partial_cmp(&environment.read(right)?); 2]))?
+            }
+        };
+        let [first, second] = orders.map(|order| holds_of_floats(test.predicate, order));
+        (first == second).then(|| module.const_int(ty, first))
+    })
+}
+
+fn holds_of_floats(predicate: FloatPredicate, order: Option<Ordering>) -> bool {
+    use FloatPredicate::*;
+    predicate == True
+        || match order {
+            None => matches!(predicate, Uno | Ueq | Ugt | Uge | Ult | Ule | Une),
+            Some(Ordering::Less) => matches!(predicate, Ord | Olt | Ole | One | Ult | Ule | Une),
+            Some(Ordering::Equal) => matches!(predicate, Ord | Oeq | Oge | Ole | Ueq | Uge | Ule),
+            Some(Ordering::Greater) => matches!(predicate, Ord | Ogt | Oge | One | Ugt | Uge | Une),
+        }
+}

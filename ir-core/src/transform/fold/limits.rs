@@ -1,0 +1,78 @@
+//! Which constants are small enough to stand in the place of an instruction.
+//!
+//! Constants share their parts, and their text does not. So a chain of `insertvalue` can double the text with each
+//! line, or nest it deeper than the parser reads.
+
+use crate::format::text::MAX_NESTING;
+use crate::ir::{Constant, Module, Type, TypeId, Value};
+use crate::traits::{Operands, Reference};
+
+/// The most constants and types that the text of a result may spell out.
+const MAX_PARTS: usize = 4096;
+/// A string, a name or a wide number is one more part for each of these.
+const BYTES_PER_PART: usize = 16;
+
+enum Part {
+    Constant(Value),
+    Type(TypeId),
+}
+
+#[inline]
+pub(super) fn is_within_limits(module: &Module, value: Value) -> bool {
+    match module.constant(value) {
+        None | Some(Constant::Int(_) | Constant::Float(_) | Constant::Null | Constant::Poison) => true,
+        Some(_) => measure(module, value).is_some(),
+    }
+}
+
+/// Walks the text that the constant would have, for at most `MAX_PARTS` steps.
+fn measure(module: &Module, root: Value) -> Option<()> {
+    let (mut pending, mut left) = (vec![(Part::Constant(root), 0)], MAX_PARTS);
+    while let Some((part, depth)) = pending.pop() {
+        let mut inside = |part| {
+            left = left.checked_sub(1).filter(|_| depth < MAX_NESTING)?;
+            pending.push((part, depth + 1));
+            Some(())
+        };
+        let bytes = match part {
+            Part::Type(ty) => match module.ty(ty) {
+                Type::Identified { name, .. } => name.map_or(0, |name| module.symbol(name).len()),
+                other => {
+                    // Even `{}` takes a level.
+                    (depth < MAX_NESTING || !matches!(other, Type::Struct(_) | Type::TargetExt(_))).then_some(())?;
+                    other.children().try_for_each(|child| inside(Part::Type(child)))?;
+                    if let Type::TargetExt(target) = other {
+                        module.symbol(target.name).len() + target.ints.len()
+                    } else {
+                        0
+                    }
+                }
+            },
+            Part::Constant(value) => match module.constant(value) {
+                None => module.global(value.as_global()?).name().len(),
+                Some(Constant::Int(integer) | Constant::Byte(integer)) if integer.to_i128().is_none() => {
+                    integer.to_signed_bytes_le().len()
+                }
+                Some(Constant::Bytes(bytes)) => bytes.len(),
+                Some(Constant::Aggregate(members)) if members.len() > MAX_PARTS || depth == MAX_NESTING => return None,
+                Some(constant) => {
+                    let mut fits = Some(());
+                    constant.for_each_operand(|operand| {
+                        fits =
+                            fits.and(inside(Part::Type(module.type_of(operand)))).and(inside(Part::Constant(operand)));
+                    });
+                    if let Constant::Expr(expr) = constant {
+                        expr.inst.visit(&mut |reference| {
+                            if let Reference::Type(ty) = reference {
+                                fits = fits.and(inside(Part::Type(ty)));
+                            }
+                        });
+                    }
+                    fits.map(|()| 0)?
+                }
+            },
+        };
+        left = left.checked_sub(bytes / BYTES_PER_PART)?;
+    }
+    Some(())
+}

@@ -1,0 +1,47 @@
+//! Giving a number another type and the same value.
+
+use rustc_apfloat::{Float, FloatConvert, Status};
+
+use super::float::{decode, with_format};
+use crate::ir::{Constant, FloatKind, Integer, Type};
+
+/// The constant of type `to` with exactly the value of one of type `from`, if both are integers or both floats and
+/// there is one. An integer keeps its sign, but `true` is 1. A NaN keeps its sign and its payload, and must be quiet.
+pub fn same_number(number: &Constant, from: &Type, to: &Type) -> Option<Constant> {
+    match (number, from, to) {
+        (Constant::Int(integer), _, &Type::Int(bits)) => same_integer(integer, bits).map(Constant::Int),
+        (&Constant::Float(raw), &Type::Float(from), &Type::Float(to)) => same_float(raw, from, to).map(Constant::Float),
+        _ => None,
+    }
+}
+
+fn resized(integer: &Integer, bits: u32) -> Integer {
+    if integer.bits() == 1 {
+        return Integer::new(bits, i128::from(!integer.is_zero()));
+    }
+    Integer::from_signed_bytes_le(bits, &integer.to_signed_bytes_le())
+}
+
+fn same_integer(integer: &Integer, bits: u32) -> Option<Integer> {
+    let new = resized(integer, bits);
+    (resized(&new, integer.bits()) == *integer).then_some(new)
+}
+
+/// A `ppc_fp128` is the sum of two doubles, of which the low half of its bits has the greater. Only one whose
+/// other double is zero is converted.
+fn same_float(raw: u128, from: FloatKind, to: FloatKind) -> Option<u128> {
+    match (from, to) {
+        _ if from == to => Some(raw),
+        (FloatKind::PpcFp128, _) if ((raw >> 64) as u64) << 1 != 0 => None,
+        (FloatKind::PpcFp128, _) => same_float(u128::from(raw as u64), FloatKind::Double, to),
+        (_, FloatKind::PpcFp128) => same_float(raw, from, FloatKind::Double),
+        _ => with_format!(from, F => with_format!(to, G => exactly::<F, G>(decode(raw)?))),
+    }
+}
+
+fn exactly<F: FloatConvert<G>, G: Float>(float: F) -> Option<u128> {
+    let mut loses_info = false;
+    let converted = float.convert(&mut loses_info);
+    let is_exact = converted.status == Status::OK && !loses_info && !float.is_signaling();
+    is_exact.then(|| converted.value.to_bits())
+}
