@@ -26,7 +26,7 @@ pub use crate::format::text::parse::{InstHead, Parsed, Parser, unescape};
 pub use crate::format::text::print::Printer;
 pub use crate::format::text::{Syntax, parse_inst, print_inst};
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects};
-pub use crate::parallel::{MAX_SHARES, in_shares};
+pub use crate::parallel::{MAX_CHUNKS, in_chunks};
 pub use crate::traits::derived::*;
 pub use crate::traits::roles::*;
 pub use crate::traits::type_rule::*;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ir_core::__private::{MAX_SHARES, Verified};
+use ir_core::__private::{MAX_CHUNKS, Verified};
 use ir_core::inst::InstSet;
 use ir_core::{LlvmRelease, Module, VerifyErrors, bitcode};
 
@@ -208,7 +208,7 @@ fn verify_on_panic(check: impl Fn() -> Result<()> + Send + Sync + 'static) {
 
 /// Makes this thread one of a pool, for good. Where it is in one already, such as a user's, that one counts.
 fn start_threads(jobs: Option<NonZero<usize>>) {
-    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(MAX_SHARES);
+    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(MAX_CHUNKS);
     if jobs > 1 && rayon::current_thread_index().is_none() {
         std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build());
     }

@@ -3,8 +3,8 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::Verifier;
+use super::chunks::Owners;
 use super::debug_fields::Keywords;
-use super::shares::Owners;
 use crate::inst::CallSite;
 use crate::inst::rules::{Checked, require};
 use crate::ir::{

@@ -9,6 +9,7 @@ mod attachments;
 mod attributes;
 mod body;
 mod calls;
+mod chunks;
 pub(crate) mod constants;
 mod convergence;
 pub(crate) mod debug_fields;
@@ -23,18 +24,17 @@ mod intrinsics;
 mod module_level;
 mod musttail;
 mod reach;
-mod shares;
 pub(crate) mod types;
 
 use hashbrown::HashSet;
 
+use chunks::Owners;
+pub use chunks::Verified;
 pub(crate) use debug_info::DEBUG_INFO_VERSION;
 use debug_info::DebugInfo;
 use fault::Place;
 pub use fault::{Fault, VerifyErrors};
 use reach::{Entity, Reached, Survey};
-use shares::Owners;
-pub use shares::Verified;
 
 use crate::inst::rules::Checked;
 use crate::ir::{AttrListId, FunctionId, GlobalRef, MdId, Module, Symbol, TypeId, Value};
@@ -63,7 +63,7 @@ use crate::traits::TypeError;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
-    shares::verify_except(module, &IdSet::new(), Owners::new()).map(drop)
+    chunks::verify_except(module, &IdSet::new(), Owners::new()).map(drop)
 }
 
 fn verify_plainly(module: &Module) -> Result<Owners, VerifyErrors> {

@@ -3,6 +3,7 @@
 mod attributes;
 mod body;
 mod calls;
+mod chunks;
 mod constant_exprs;
 mod constants;
 mod debug_nodes;
@@ -13,7 +14,6 @@ mod join;
 mod limits;
 mod metadata;
 mod operands;
-mod shares;
 mod types;
 mod upgrades;
 

@@ -132,19 +132,19 @@ impl<'m> Writer<'m> {
         let Self { module, forms, .. } = self;
         let functions: Vec<_> = module.functions().filter(|function| !function.is_declaration()).collect();
         let size = |function: &FunctionRef<'_>| function.inst_capacity();
-        let count = parallel::share_count(functions.iter().map(size).sum(), parallel::LEAST_INSTS);
+        let count = parallel::chunk_count(functions.iter().map(size).sum(), parallel::MIN_CHUNK_INSTS);
         if count == 1 {
             let mut scratch = body::Scratch::default();
             self.shared_parts(out, strings)?;
             return functions.iter().try_for_each(|&it| self.body(it, &mut out.block(&forms.function), &mut scratch));
         }
-        let write_share = |share: &[FunctionRef<'m>]| {
+        let write_chunk = |chunk: &[FunctionRef<'m>]| {
             let (mut bits, mut scratch) = (Bits::default(), body::Scratch::default());
             let mut write = |&it| self.body(it, &mut bits.block_for(&forms.module, &forms.function), &mut scratch);
-            share.iter().try_for_each(&mut write).map(|()| bits)
+            chunk.iter().try_for_each(&mut write).map(|()| bits)
         };
-        let shares = parallel::shares(&functions, count, size);
-        let (shared, bodies) = parallel::beside(shares, write_share, || self.shared_parts(out, strings));
+        let chunks = parallel::chunks(&functions, count, size);
+        let (shared, bodies) = parallel::join(chunks, write_chunk, || self.shared_parts(out, strings));
         shared?;
         bodies.into_iter().try_for_each(|bits| bits.map(|bits| out.append(bits)))
     }

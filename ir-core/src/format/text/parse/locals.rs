@@ -187,7 +187,7 @@ impl Parser<'_> {
     pub(super) fn addressed_block(&mut self, function: FunctionId) -> Parsed<BlockId> {
         if self.peek() != b'%' || self.locals.in_body && function == self.function {
             return self.block();
-        } else if self.names.is_share {
+        } else if self.names.in_chunk {
             return Err(Failed);
         }
         let (at, key) = (self.at, self.sigil_key()?);

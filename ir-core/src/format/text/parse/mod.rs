@@ -5,6 +5,7 @@
 
 mod attribute;
 mod call;
+mod chunks;
 mod constant;
 mod field;
 mod float;
@@ -19,7 +20,6 @@ mod names;
 mod number;
 mod operand;
 mod recent;
-mod shares;
 mod types;
 
 use bumpalo::Bump;
@@ -132,19 +132,22 @@ pub(super) fn whole_module(text: &[u8], insts: &InstSet) -> Result<Module, Parse
     if let Some(mistake) = other_binary_format(text) {
         return Err(ParseError::of_file(mistake));
     }
-    let parse = |shares| {
+    let parse = |chunk_count| {
         let mut module = Module::new();
         module.inst_set = insts.clone();
         let spellings = run(&mut module, text, |parser| {
-            if shares > 1 { parser.definitions_in_shares(shares) } else { parser.definitions() }?;
+            if chunk_count > 1 { parser.definitions_in_chunks(chunk_count) } else { parser.definitions() }?;
             Ok(parser.spellings)
         });
         spellings.map(|spellings| (module, spellings))
     };
-    // The type of a user's instruction may depend on any global before it.
-    let shares =
-        if insts.opcodes().next().is_none() { parallel::share_count(text.len(), shares::LEAST_BYTES) } else { 1 };
-    let (mut module, spellings) = parse(shares).or_else(|error| if shares > 1 { parse(1) } else { Err(error) })?;
+    // The type of a custom instruction may depend on any global before it, which a worker would not see.
+    let has_custom_insts = insts.opcodes().next().is_some();
+    let chunk_count = if has_custom_insts { 1 } else { parallel::chunk_count(text.len(), chunks::MIN_CHUNK_BYTES) };
+    let (mut module, spellings) = match parse(chunk_count) {
+        Err(_) if chunk_count > 1 => parse(1)?,
+        result => result?,
+    };
     module.infer_release(spellings);
     module.state_pointee_types();
     module.shrink_to_fit();

@@ -91,7 +91,7 @@ pub(super) struct ModuleNames {
     /// No definition is to come, so a name that is not in the module is wrong at once.
     pub closed: bool,
     /// Other parsers are reading other parts of the text.
-    pub is_share: bool,
+    pub in_chunk: bool,
 }
 
 impl ModuleNames {
@@ -104,7 +104,7 @@ impl ModuleNames {
             defined_structs: Vec::new(),
             next_global_number: 0,
             closed: false,
-            is_share: false,
+            in_chunk: false,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Printer;
 use super::cache::Text;
-use super::shares::Gap;
+use super::chunks::Gap;
 use crate::ir::{
     Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, CaptureComponents, CaptureInfo, Constant,
     DenormalFpEnv, DenormalMode, FpClasses, MemoryEffects, MemoryLocation, Symbol, UwTableKind,

@@ -5,7 +5,7 @@ use std::io;
 use hashbrown::HashMap;
 
 use super::cache::Text;
-use super::shares::Gap;
+use super::chunks::Gap;
 use super::{Printer, Sink};
 use crate::format::text::spelling::Bytes;
 use crate::ir::{AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Module, Symbol};
@@ -41,7 +41,7 @@ impl NodeNumbers {
         }
     }
 
-    pub fn for_helper(&self) -> Self {
+    pub fn for_worker(&self) -> Self {
         let (places, reached) = (self.places.clone(), self.reached.clone());
         Self { places, few_places: HashMap::new(), new: Vec::new(), reached, old: Vec::new(), ..*self }
     }

@@ -5,6 +5,7 @@
 
 mod attribute;
 mod cache;
+mod chunks;
 mod constant;
 mod field;
 mod function;
@@ -12,7 +13,6 @@ mod global;
 mod metadata;
 mod names;
 mod operand;
-mod shares;
 mod stable;
 mod summary;
 mod types;
@@ -45,8 +45,8 @@ pub struct Printer<'m> {
     cache: cache::TextCache,
     function: Option<FunctionRef<'m>>,
     locals: names::LocalLabels,
-    /// Only in a helper that cannot know the numbers of groups and new nodes: where each is to go.
-    gaps: Option<Vec<(usize, shares::Gap)>>,
+    /// Only in a worker that cannot know the numbers of groups and new nodes: where each is to go.
+    gaps: Option<Vec<(usize, chunks::Gap)>>,
     /// Only for a comparison of modules.
     stable: Option<Box<stable::StableLabels>>,
 }

@@ -156,7 +156,7 @@ pub(super) struct ModuleLabels {
 }
 
 impl ModuleLabels {
-    pub fn for_helper(&self) -> Self {
+    pub fn for_worker(&self) -> Self {
         Self { need_names: self.need_names.clone(), ..Self::default() }
     }
 

@@ -1,5 +1,11 @@
-//! Verifying on several threads, and leaving out the bodies that a change has not touched. Both only find whether there
-//! is a fault. If there is, one plain run reports it, so the report never depends on them.
+//! Verifying on several threads, and skipping the bodies that a change has not touched.
+//!
+//! A body is *trusted* if it passed before and neither it nor a global that it names has changed since. The functions
+//! are cut into chunks, each with its own `Verifier`; the first chunk also checks the module level. The join checks that
+//! no subprogram or `DIAssignID` is owned in two chunks. All of this only finds whether there is a fault. If there is,
+//! one serial run reports it, so the report never depends on the chunks.
+//!
+//! A valid module costs one pass, plus a visit per chunk to each shared type, constant and node. An invalid one costs two.
 
 use std::sync::{Arc, Weak};
 
@@ -27,24 +33,24 @@ pub(super) fn verify_except(
         1 + body.map_or(0, |function| module.function(function).inst_capacity())
     };
     let (functions, others): (Vec<_>, Vec<_>) = module.globals().partition(|global| global.as_function().is_some());
-    let count = parallel::share_count(functions.iter().map(weight).sum(), parallel::LEAST_INSTS);
+    let count = parallel::chunk_count(functions.iter().map(weight).sum(), parallel::MIN_CHUNK_INSTS);
     if count == 1 && trusted.is_empty() {
         return verify_plainly(module);
     }
-    let verify_share = |(place, share): (usize, &[GlobalRef<'_>])| {
+    let verify_chunk = |(index, chunk): (usize, &[GlobalRef<'_>])| {
         let mut verifier = Verifier::new(module, Extent::Module);
-        if place == 0 {
+        if index == 0 {
             verifier.check_module_level();
             others.iter().for_each(|&global| verifier.verify_global(global, true));
             verifier.check_aliases();
         }
-        share.iter().for_each(|&global| verifier.verify_global(global, !trusted.contains(global.id())));
+        chunk.iter().for_each(|&global| verifier.verify_global(global, !trusted.contains(global.id())));
         verifier.faults.is_empty().then_some(verifier.debug.owners)
     };
-    let mut shares =
-        parallel::map(parallel::shares(&functions, count, weight).into_iter().enumerate(), verify_share).into_iter();
+    let mut chunks =
+        parallel::map(parallel::chunks(&functions, count, weight).into_iter().enumerate(), verify_chunk).into_iter();
     let is_valid =
-        shares.all(|own| own.is_some_and(|own| own.into_iter().all(|(node, id)| owners.insert(node, id).is_none())));
+        chunks.all(|own| own.is_some_and(|own| own.into_iter().all(|(node, id)| owners.insert(node, id).is_none())));
     if is_valid { Ok(owners) } else { verify_plainly(module) }
 }
 

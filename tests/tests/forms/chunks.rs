@@ -1,6 +1,6 @@
-//! No result depends on how the work is shared among threads, nor on what an earlier verification found.
+//! No result depends on how the work is cut into chunks for threads, nor on what an earlier verification found.
 
-use ir_core::__private::{Verified, in_shares};
+use ir_core::__private::{Verified, in_chunks};
 use ir_core::prelude::*;
 use ir_core::{MdKey, MdKind, StructBody, verify};
 use ir_tests::checked::named;
@@ -23,18 +23,18 @@ fn outcome(file: &[u8]) -> Result<Seen, String> {
 }
 
 #[track_caller]
-fn assert_same_in_shares(name: &str, file: &[u8]) {
-    let alone = in_shares(1, || outcome(file));
+fn assert_same_in_chunks(name: &str, file: &[u8]) {
+    let alone = in_chunks(1, || outcome(file));
     for count in [2, 3, 7] {
-        assert!(in_shares(count, || outcome(file)) == alone, "{name} in {count} shares");
+        assert!(in_chunks(count, || outcome(file)) == alone, "{name} in {count} chunks");
     }
     if let Ok((.., Some(mut bitcode), _)) = alone
         && !file.starts_with(&bitcode[..4])
     {
-        assert_same_in_shares(name, &bitcode);
-        let place = bitcode.len() * 3 / 4;
-        bitcode[place] ^= 0x55;
-        assert_same_in_shares(name, &bitcode);
+        assert_same_in_chunks(name, &bitcode);
+        let offset = bitcode.len() * 3 / 4;
+        bitcode[offset] ^= 0x55;
+        assert_same_in_chunks(name, &bitcode);
     }
 }
 
@@ -42,15 +42,15 @@ fn assert_same_in_shares(name: &str, file: &[u8]) {
 fn cases_and_fixtures_give_the_same() {
     let cases = case_names().into_iter().map(|name| (name.clone(), case_text(&name)));
     for (name, text) in cases.chain(["bitcode", "llvm23", "old", "printed", "typed"].into_iter().flat_map(fixtures)) {
-        assert_same_in_shares(&name, text.as_bytes());
+        assert_same_in_chunks(&name, text.as_bytes());
     }
     for path in extra_modules() {
-        assert_same_in_shares(&path.to_string_lossy(), &std::fs::read(&path).unwrap());
+        assert_same_in_chunks(&path.to_string_lossy(), &std::fs::read(&path).unwrap());
     }
 }
 
 #[test]
-fn mistakes_that_span_shares_give_the_same_error() {
+fn mistakes_that_span_chunks_give_the_same_error() {
     let body = |name: &str, code: &str| format!("define void @{name}() {{\n{code}\nret void\n}}\n");
     let padding = body("padding", &"fence seq_cst\n".repeat(20));
     for (first, last) in [
@@ -64,7 +64,7 @@ fn mistakes_that_span_shares_give_the_same_error() {
         (body("f", "") + "!0 = !{}\n", "!1 = !{!0}\n!0 = !{}\n".into()),
         (body("f", "") + "/*\n", body("hidden", "") + "*/"),
     ] {
-        assert_same_in_shares(&last, format!("{first}{padding}{last}").as_bytes());
+        assert_same_in_chunks(&last, format!("{first}{padding}{last}").as_bytes());
     }
 }
 
@@ -73,7 +73,7 @@ proptest! {
 
     #[test]
     fn random_modules_give_the_same(module in any_module()) {
-        assert_same_in_shares("it", module.to_string().as_bytes());
+        assert_same_in_chunks("it", module.to_string().as_bytes());
     }
 }
 
@@ -140,14 +140,14 @@ const BREAKS: [fn(&mut Module); 5] = [
 
 #[test]
 fn verifying_again_finds_what_a_whole_verification_does() {
-    for (place, change) in BREAKS.into_iter().enumerate() {
+    for (index, change) in BREAKS.into_iter().enumerate() {
         for count in [1, 3] {
             let mut module = Module::parse(PROGRAM).unwrap();
             let before = Verified::new(&mut module).unwrap();
             change(&mut module);
-            let faults = in_shares(1, || verify(&module)).err();
-            assert!(faults.is_some(), "{place}");
-            assert_eq!(in_shares(count, || before.again(&mut module)).err(), faults, "{place}");
+            let faults = in_chunks(1, || verify(&module)).err();
+            assert!(faults.is_some(), "{index}");
+            assert_eq!(in_chunks(count, || before.again(&mut module)).err(), faults, "{index}");
         }
     }
 }
