@@ -135,7 +135,7 @@ pub(super) fn check_lists(source: &Module, list: GlobalId, destination: &Module)
 
 /// The globals that assembly or the linker may know by their names.
 pub(super) fn pinned_names(module: &Module) -> hashbrown::HashSet<GlobalId> {
-    let named = module.assembly.iter().flat_map(|line| assembly::named_globals(module, line));
+    let named = module.assembly.iter().flat_map(|line| assembly::named_globals(module, &line.text));
     let keys = module.globals().filter(|global| global.comdat.is_some_and(|key| module.symbol(key) == global.name()));
     let used = lists::keyed_entries(module, &lists::USED).map(|(_, _, global)| global);
     named.chain(keys.map(GlobalRef::id)).chain(used).collect()

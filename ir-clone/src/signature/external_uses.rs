@@ -44,7 +44,7 @@ fn spelled_names(module: &Module) -> HashSet<Vec<u8>> {
     let mut read = |text: &[u8]| {
         names.extend(assembly::named_globals(module, text).map(|global| module.global(global).name().to_vec()));
     };
-    module.assembly.iter().for_each(|line| read(line));
+    module.assembly.iter().for_each(|line| read(&line.text));
     let mut seen = HashSet::new();
     for function in module.functions() {
         references::named_by_attributes(module, function.global()).for_each(&mut read);

@@ -73,7 +73,7 @@ fn dollar_spellings(run: &[u8]) -> [Cow<'_, [u8]>; 4] {
 /// The labels and macros that the module's assembly defines and does not export.
 pub fn private_names(module: &Module) -> HashSet<&[u8]> {
     let (mut defined, mut exported) = (HashSet::new(), HashSet::new());
-    for statement in module.assembly.iter().flat_map(|line| line.split(|byte| b";\n".contains(byte))) {
+    for statement in module.assembly.iter().flat_map(|line| line.text.split(|byte| b";\n".contains(byte))) {
         let mut tokens = tokens(statement).peekable();
         defined.extend(std::iter::from_fn(|| tokens.next_if(|&(_, is_label)| is_label)).map(|(label, _)| label));
         let mut words = tokens.map(|(word, _)| word);
@@ -93,7 +93,7 @@ fn all_lines(module: &Module) -> impl Iterator<Item = &[u8]> + Clone {
         Constant::InlineAsm(asm) => Some(&asm.template[..]),
         _ => None,
     });
-    module.assembly.iter().map(Vec::as_slice).chain(inline).flat_map(|text| text.split(|&byte| byte == b'\n'))
+    module.assembly.iter().map(|line| &line.text[..]).chain(inline).flat_map(|text| text.split(|&byte| byte == b'\n'))
 }
 
 /// How much of what assembly defines can be read from its text.
@@ -167,7 +167,7 @@ fn certain_exports(module: &Module) -> HashSet<&[u8]> {
     if all_lines(module).any(may_skip_lines) {
         return HashSet::new();
     }
-    let lines = module.assembly.iter().flat_map(|text| text.split(|&byte| byte == b'\n'));
+    let lines = module.assembly.iter().flat_map(|line| line.text.split(|&byte| byte == b'\n'));
     let export = |line| {
         let mut names = <[u8]>::split(line, is_between_names).filter(|name| !name.is_empty());
         names.next().filter(|directive| EXPORTING.contains(directive))?;

@@ -107,16 +107,8 @@ impl Builder<'_> {
     /// Inserts a debug record with its `DILocation`, after all that this builder has inserted and before all that it will.
     #[track_caller]
     pub fn debug_record(&mut self, record: DebugRecord, location: MdId) -> RecordId {
-        self.insert_record(self.position, record, location)
-    }
-
-    /// Like [`FunctionMut::insert_record`]. At the builder's own position, the builder goes on after the record.
-    #[track_caller]
-    pub fn insert_record(&mut self, position: Position, record: DebugRecord, location: MdId) -> RecordId {
-        let id = self.function.insert_record(position, record, location);
-        if position == self.position {
-            self.move_past(id.into());
-        }
+        let id = self.function.insert_record(self.position, record, location);
+        self.move_past(id.into());
         id
     }
 

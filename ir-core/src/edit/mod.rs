@@ -56,18 +56,25 @@ pub enum EditError {
         user: String,
     },
     /// A result or a parameter to be removed is used by an instruction that stays.
-    ///
-    /// The message of a thread's latest such error has names and the function. Those of earlier ones have ids.
-    #[error(fmt = in_use::show_value)]
+    #[error("{message}")]
+    #[non_exhaustive]
     ValueInUse {
         /// What was to be removed.
         value: Value,
         /// Its user.
         user: InstId,
+        /// The error's text, which names the value, the user and their function.
+        message: String,
     },
-    /// A block to be erased is a successor of one that stays, or its address is in use.
-    #[error(fmt = in_use::show_block)]
-    BlockInUse(BlockId),
+    /// A block to be erased is a successor of a block that stays, or its address is in use.
+    #[error("{message}")]
+    #[non_exhaustive]
+    BlockInUse {
+        /// What was to be erased.
+        block: BlockId,
+        /// The error's text, which names the block and its function.
+        message: String,
+    },
     /// An edge cannot take a block: it leads to an exception pad, or leaves an `indirectbr`.
     #[error("an edge to an exception pad or from an `indirectbr` cannot be split")]
     UnsplittableEdge,

@@ -42,8 +42,9 @@ pub enum BinaryKind {
     Bitwise,
 }
 
-/// Any binary operation. It will never have another field: flags are in the instruction's own struct.
+/// Any binary operation. Its flags are in the instruction's own struct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct BinaryOp {
     /// Which one.
     pub opcode: Opcode,

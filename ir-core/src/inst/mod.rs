@@ -16,7 +16,7 @@
 //! let inst = function.inst(twice);
 //! assert!(matches!(inst, Inst::Add(Add { flags: WrapFlags::NSW, .. })));
 //! assert_eq!(inst.opcode().class(), Class::Binary(BinaryKind::Arithmetic));
-//! assert_eq!(inst.binary(), Some(BinaryOp { opcode: Opcode::Add, lhs: x, rhs: x }));
+//! assert!(matches!(inst.binary(), Some(BinaryOp { opcode: Opcode::Add, lhs, .. }) if lhs == x));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

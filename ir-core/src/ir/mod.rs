@@ -22,7 +22,7 @@ mod types;
 mod undo;
 mod value;
 
-pub use assembly::AssemblyTarget;
+pub use assembly::{AssemblyLine, AssemblyTarget};
 pub use attribute::*;
 pub use body::{Body, DebugAssignment, DebugRecord, Edge, InstDetails, Item, MdOperand, RecordKind, Use, User};
 pub use constant::*;

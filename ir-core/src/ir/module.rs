@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
-use super::assembly::AssemblyTarget;
+use super::assembly::AssemblyLine;
 use super::attribute::LongSet;
 use super::comdat::Comdats;
 use super::dialect::Dialect;
@@ -44,11 +44,9 @@ pub struct Module {
     pub data_layout: Vec<u8>,
     /// `target triple`; empty for none.
     pub target_triple: Vec<u8>,
-    /// The lines of `module asm`. Each has the [`assembly_target`](Self::assembly_target) of its index.
-    pub assembly: Vec<Vec<u8>>,
+    /// The lines of `module asm`.
+    pub assembly: Vec<AssemblyLine>,
 
-    /// By line. It may be shorter.
-    pub(crate) assembly_targets: Vec<AssemblyTarget>,
     pub(crate) dialect: Dialect,
     pub(crate) has_lto_summary: bool,
     pub(crate) symbols: SliceInterner<u8>,
@@ -94,7 +92,6 @@ impl Module {
             data_layout: Vec::new(),
             target_triple: Vec::new(),
             assembly: Vec::new(),
-            assembly_targets: Vec::new(),
             dialect: Dialect::of(LlvmRelease::DEFAULT),
             has_lto_summary: false,
             symbols: SliceInterner::default(),

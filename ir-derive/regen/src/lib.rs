@@ -1,7 +1,7 @@
 //! Writes what a derive cannot, because it sees one struct at a time: the registration of a crate's
 //! instructions, an enum over them, their builder methods and their reference page.
 //!
-//! What it writes is meant to be committed, and keeps compiling against later releases of ir-core.
+//! What it writes is meant to be committed, and to be written again after an upgrade of ir-core.
 //!
 //! The program in this package starts such a crate: `ir-regen new dsp`. To add the generator to one that you have,
 //! this is a whole `xtask/src/main.rs`:

@@ -198,3 +198,13 @@ fn the_new_forms_have_their_rules() {
         assert!(error.contains(fault), "{error}");
     }
 }
+
+#[test]
+fn a_line_of_assembly_keeps_its_target_when_another_is_removed() {
+    let mut module = parse(r#"module asm "a"  module asm(target_cpu: "one") "b"  module asm(target_cpu: "two") "c""#);
+    module.assembly.remove(1);
+    let expected = "module asm\n    \"a\"\nmodule asm(target_cpu: \"two\")\n    \"c\"\n";
+    for module in [&module, &reloaded(&module)] {
+        assert!(module.to_string().contains(expected), "{module}");
+    }
+}

@@ -400,3 +400,25 @@ fn many_edges_between_two_blocks_are_split_one_by_one() {
     assert_eq!(function.phi_entries_from(entry).count(), 0);
     ir_core::verify(&module).unwrap();
 }
+
+#[test]
+fn an_error_keeps_its_text_after_later_errors_and_on_other_threads() {
+    let mut module = Module::parse(
+        "define i8 @f(i8 %x) {
+           %y = add i8 %x, 1  %z = add i8 %y, 1  br label %exit
+         exit:
+           ret i8 %z
+         }",
+    )
+    .unwrap();
+    let mut function = module.edit(module.definitions()[0]);
+    let [y, z] = ["y", "z"].map(|name| function.view().find_value(name).unwrap().as_inst().unwrap());
+    let exit = function.last_block().unwrap();
+    let errors = [function.erase(y).unwrap_err(), function.erase_blocks(&[exit]).unwrap_err()];
+    function.erase(z).unwrap_err();
+    drop(module);
+
+    let texts = std::thread::spawn(move || errors.map(|error| error.to_string())).join().unwrap();
+    assert_eq!(texts[0], "%y is still used by %z in @f; replace its uses first");
+    assert_eq!(texts[1], "%exit in @f is still a successor of another block, or its address is in use");
+}

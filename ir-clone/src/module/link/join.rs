@@ -171,9 +171,9 @@ impl<'j> Join<'j> {
     fn add_module_level(&mut self, input: usize, listed: &mut HashSet<(&'j [u8], MdId)>) {
         let Unit { module: source, role, .. } = &self.units[input];
         self.translate(input, |translator| {
-            for (index, line) in source.assembly.iter().enumerate() {
-                let target = source.assembly_target(index).remap(translator);
-                translator.module.push_assembly(line.clone(), target);
+            for mut line in source.assembly.iter().cloned() {
+                line.target = line.target.remap(translator);
+                translator.module.assembly.push(line);
             }
             for named in source.all_named_metadata() {
                 let name = source.symbol(named.name).as_bytes();

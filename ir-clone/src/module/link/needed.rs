@@ -98,7 +98,7 @@ impl Search<'_> {
                 self.mention(inputs, origin);
             }
         }
-        let mut found: Vec<_> = module.assembly.iter().map(|line| Reference::Assembly(line)).collect();
+        let mut found: Vec<_> = module.assembly.iter().map(|line| Reference::Assembly(&line.text)).collect();
         // Such as a kernel in `!nvvm.annotations`.
         let entries = module.all_named_metadata().iter().filter(|_| is_whole).flat_map(|named| &named.nodes);
         let listed =

@@ -57,7 +57,7 @@ impl Links {
     fn of(module: &Module) -> Self {
         let (mut links, private) = (Self::default(), assembly::private_names(module));
         // A directive such as `.set` or `.symver` needs the definition.
-        for named in module.assembly.iter().flat_map(|line| assembly::named_globals(module, line)) {
+        for named in module.assembly.iter().flat_map(|line| assembly::named_globals(module, &line.text)) {
             links.add_use(Part::Assembly, module.global(named), true);
         }
         for (list, _, data) in lists::keyed_entries(module, &lists::STRUCTORS) {

@@ -24,9 +24,9 @@ impl ModuleSplit<'_> {
         module.target_triple.clone_from(&source.target_triple);
         if owners.half(Part::Assembly) == half {
             let mut translator = Translator::new(&mut module, &mut cloner, &mut memo);
-            let targets: Vec<_> =
-                (0..source.assembly.len()).map(|line| source.assembly_target(line).remap(&mut translator)).collect();
-            source.assembly.iter().zip(targets).for_each(|(line, target)| module.push_assembly(line.clone(), target));
+            let mut lines = source.assembly.clone();
+            lines.iter_mut().for_each(|line| line.target = line.target.remap(&mut translator));
+            module.assembly = lines;
         }
         for named in source.all_named_metadata() {
             module.named_metadata_mut(source.symbol(named.name));

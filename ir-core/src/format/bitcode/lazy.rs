@@ -140,7 +140,7 @@ impl Reach {
             pending.extend(is_root(module, global).then_some(Value::from(global.id())));
             global.comdat.into_iter().for_each(|name| comdats.entry(name).or_default().push(global.id().into()));
         }
-        module.assembly.iter().for_each(|line| pending.extend(named_globals(module, line).map(Value::from)));
+        module.assembly.iter().for_each(|line| pending.extend(named_globals(module, &line.text).map(Value::from)));
         Self { pending, seen: HashSet::new(), comdats, nodes_done: 0, constants_done: 0 }
     }
 

@@ -136,7 +136,7 @@ fn symbol_versions(module: &mut Module) -> Vec<MdId> {
         let versioned = operands.next()?.trim_ascii().split(u8::is_ascii_whitespace).next()?;
         (!module.global_uses(function).is_empty()).then(|| (function.global(), versioned.to_vec()))
     };
-    let statements = module.assembly.iter().flat_map(|line| line.split(|byte| b";\n".contains(byte)));
+    let statements = module.assembly.iter().flat_map(|line| line.text.split(|byte| b";\n".contains(byte)));
     let mut nodes = Vec::new();
     for (function, versioned) in Vec::from_iter(statements.filter_map(directive)) {
         let fields = [name_of(module, function), MdValue::String(module.intern_symbol(versioned))];

@@ -13,9 +13,9 @@ use super::type_tests::tested_type;
 use super::{CFI_CHECK, Refusal, THIN_LTO, cfi, has_types, types};
 use crate::inst::{Effects, Inst};
 use crate::ir::{
-    Access, AssemblyTarget, AttachmentsId, AttrListId, Body, FlagBehavior, FunctionId, FunctionRef, GlobalId,
-    GlobalKind, GlobalOperand, GlobalProps, GlobalRef, GlobalUse, InstId, Item, Linkage, MdId, MdKind, MdOperand,
-    MdValue, Module, Symbol, Type, TypeId, Value, Visibility,
+    Access, AssemblyLine, AssemblyTarget, AttachmentsId, AttrListId, Body, FlagBehavior, FunctionId, FunctionRef,
+    GlobalId, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, GlobalUse, InstId, Item, Linkage, MdId, MdKind,
+    MdOperand, MdValue, Module, Symbol, Type, TypeId, Value, Visibility,
 };
 use crate::spec::attachments::AttachmentKind;
 
@@ -183,7 +183,6 @@ impl Parts {
         let comdats: HashSet<Symbol> = full.globals().filter_map(|global| global.comdat).collect();
         full.comdats.retain(|name| comdats.contains(&name));
         full.assembly.clear();
-        full.assembly_targets.clear();
         full.identified_structs.clear();
         full.set_module_flag(FlagBehavior::Error, THIN_LTO, 0);
     }
@@ -239,7 +238,7 @@ fn promote(unit: &mut Module, locals: &[GlobalId], suffix: &str) {
         let is_plain_name = old_name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte));
         if unit.as_function(id).is_some() && is_plain_name {
             let line = [b".lto_set_conditional ", &old_name[..], b",", &new_name].concat();
-            unit.push_assembly(line, AssemblyTarget::default());
+            unit.assembly.push(AssemblyLine::new(line, AssemblyTarget::default()));
         }
     }
     let renamed = |global: GlobalRef<'_>| Some((global.id(), *renamed_comdats.get(&global.comdat?)?));

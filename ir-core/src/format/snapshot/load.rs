@@ -9,8 +9,8 @@ use super::schema::*;
 use crate::inst::Inst;
 use crate::ir::dialect::Dialect;
 use crate::ir::{
-    AttrListId, BlockId, ConstExpr, Constant, GlobalId, GlobalKind, GlobalOperand, InlineAsm, Integer, MdField, MdId,
-    MdOperandId, Module, Symbol, Type, TypeId, Value, ValueKind,
+    AssemblyLine, AttrListId, BlockId, ConstExpr, Constant, GlobalId, GlobalKind, GlobalOperand, InlineAsm, Integer,
+    MdField, MdId, MdOperandId, Module, Symbol, Type, TypeId, Value, ValueKind,
 };
 use crate::release::Spellings;
 use crate::spec::history::Feature;
@@ -125,9 +125,10 @@ pub(super) fn module(mut module: Module, tables: Tables) -> Checked<Module> {
     module.data_layout = tables.data_layout.unwrap_or_default().0;
     module.target_triple = tables.target_triple.unwrap_or_default().0;
     module.has_lto_summary = tables.has_lto_summary;
-    module.assembly = tables.assembly.0.into_iter().map(|line| line.0).collect();
-    module.assembly_targets = tables.assembly_targets.0;
-    require(module.assembly_targets.len() <= module.assembly.len(), "there are more `assembly_targets` than lines")?;
+    let (lines, targets) = (tables.assembly.0, tables.assembly_targets.0);
+    require(targets.len() <= lines.len(), "there are more `assembly_targets` than lines")?;
+    let targets = targets.into_iter().chain(std::iter::repeat(Default::default()));
+    module.assembly = lines.into_iter().zip(targets).map(|(line, target)| AssemblyLine::new(line.0, target)).collect();
     let dialect = tables.llvm.map(dialect).transpose()?;
     tables.last_node_number.into_iter().for_each(|number| module.nodes.take_numbers_up_to(number));
     let mut loader = Loader { ids: Resolver { nodes: module.node_capacity(), ..Resolver::default() }, module };

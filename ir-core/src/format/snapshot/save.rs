@@ -44,10 +44,10 @@ impl Serialize for Contents<'_> {
             object.serialize_entry("lto_summary", &true)?;
         }
         if module.has_assembly_targets() {
-            let targets = self.table(|_, at| module.assembly.get(at).map(|_| module.assembly_target(at)));
+            let targets = self.table(|_, at| Some(module.assembly.get(at)?.target));
             object.serialize_entry("assembly_targets", &targets)?;
         }
-        object.serialize_entry("assembly", &self.table(|_, at| Some(Bytes(module.assembly.get(at)?.clone()))))?;
+        object.serialize_entry("assembly", &self.table(|_, at| Some(Bytes(module.assembly.get(at)?.text.clone()))))?;
         let comdats = self.table(|_, at| module.comdats().get(at).map(|&(name, kind)| ComdatRow { name, kind }));
         object.serialize_entry("comdats", &comdats)?;
         object.serialize_entry("globals", &self.table(|ids, at| Some(global(*ids.globals.order.get(at)?, ids))))?;

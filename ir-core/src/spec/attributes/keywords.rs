@@ -51,7 +51,6 @@ impl KeywordInfo {
     }
 }
 
-// New rows go last, since users can see the order of the variants.
 attributes! {
     //                                          argument   on   types    abi        inline        owner   change  bitcode  written
     Align = "align"                           { Alignment, FRP, Ptrs,    OfPointee, Vanishes,     All,    Keep,        1, (14..) }
@@ -73,6 +72,7 @@ attributes! {
                                               { None,      F,   Any,     No,        Vanishes,     Code,   Keep,       90, (18..) }
     DeadOnReturn = "dead_on_return"           { MayBytes,  P,   Ptr,     No,        Vanishes,     All,    Keep,      103, (21..) }
     DeadOnUnwind = "dead_on_unwind"           { None,      P,   Ptr,     No,        Vanishes,     All,    Keep,       91, (18..) }
+    DenormalFpEnv = "denormal_fpenv"          { Own,       F,   Any,     No,        Own,          All,    Keep,      106, (23..) }
     Dereferenceable = "dereferenceable"       { Bytes,     RP,  Ptr,     No,        Vanishes,     All,    Keep,       41, (14..) }
     DereferenceableOrNull = "dereferenceable_or_null"
                                               { Bytes,     RP,  Ptr,     No,        Vanishes,     All,    Keep,       42, (14..) }
@@ -114,6 +114,7 @@ attributes! {
     NoMerge = "nomerge"                       { None,      F,   Any,     No,        Vanishes,     All,    Keep,       66, (14..) }
     NonLazyBind = "nonlazybind"               { None,      F,   Any,     No,        Vanishes,     All,    Keep,       15, (14..) }
     NonNull = "nonnull"                       { None,      RP,  Ptr,     No,        Vanishes,     All,    Keep,       39, (14..) }
+    NoOutline = "nooutline"                   { None,      F,   Any,     No,        Vanishes,     All,    Keep,      107, (23..) }
     NoProfile = "noprofile"                   { None,      F,   Any,     No,        Same,         All,    Keep,       73, (14..) }
     NoRecurse = "norecurse"                   { None,      F,   Any,     No,        Vanishes,     All,    Promise,    48, (14..) }
     NoRedZone = "noredzone"                   { None,      F,   Any,     No,        Vanishes,     All,    Keep,       16, (14..) }
@@ -171,8 +172,6 @@ attributes! {
     Writable = "writable"                     { None,      P,   Ptr,     No,        Vanishes,     All,    Keep,       89, (18..) }
     WriteOnly = "writeonly"                   { None,      FP,  Any,     No,        Vanishes,     All,    Memory,     52, (14..) }
     ZExt = "zeroext"                          { None,      RP,  Int,     Register,  Vanishes,     All,    Keep,       34, (14..) }
-    DenormalFpEnv = "denormal_fpenv"          { Own,       F,   Any,     No,        Own,          All,    Keep,      106, (23..) }
-    NoOutline = "nooutline"                   { None,      F,   Any,     No,        Vanishes,     All,    Keep,      107, (23..) }
     Flatten = "flatten"                       { None,      F,   Any,     No,        Vanishes,     Code,   Keep,      108, (23..) }
     NoIpa = "noipa"                           { None,      F,   Any,     No,        Own,          All,    Keep,      109, (23..) }
 }

@@ -145,7 +145,7 @@ impl<'m> Marker<'m> {
     fn mark(mut self, erasable: Erasable) -> IdSet<GlobalId> {
         let (module, mut live) = (self.module, IdSet::new());
         module.globals().filter(|&it| is_root(module, it, erasable)).for_each(|root| self.add_global(root.id()));
-        module.assembly.iter().for_each(|line| self.add_named_in(line));
+        module.assembly.iter().for_each(|line| self.add_named_in(&line.text));
         for named in module.all_named_metadata() {
             // Flags name functions only to give their profile.
             if !is_of_debug_info(&module.symbol(named.name)) && module.symbol(named.name) != MODULE_FLAGS {

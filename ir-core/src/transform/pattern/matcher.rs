@@ -70,8 +70,6 @@ impl<T: OpCode + MatchRequired<P>, P, W: Pattern<T>> Pattern for Matcher<T, P, W
 
 /// Matches the required fields of an instruction against a tuple of patterns. It is derived, since generated code sees
 /// neither the struct's imports nor its private types.
-///
-/// Frozen, with its path in `__private`: users' committed `generated.rs` files name it.
 #[diagnostic::on_unimplemented(
     message = "these are not patterns for the required fields of `{Self}`",
     note = "if its fields have changed, run `cargo xtask regen`"

@@ -27,7 +27,7 @@ use super::stream::BLOCK_INFO;
 use super::stream::read::{Block, BlockInfo, Entry, Record, Span};
 use crate::analysis::DataLayout;
 use crate::ir::dialect::Dialect;
-use crate::ir::{AddrSpace, AssemblyTarget, FunctionId, MdId, MdKind, Module, Symbol, Value};
+use crate::ir::{AddrSpace, AssemblyLine, AssemblyTarget, FunctionId, MdId, MdKind, Module, Symbol, Value};
 use crate::release::Spellings;
 use crate::spec::release::{LlvmRelease, Releases};
 
@@ -243,7 +243,8 @@ impl<'a> Reader<'a> {
             module::ASM => {
                 let lines = text(operands, &mut self.bytes)?.split_inclusive(|&byte| byte == b'\n');
                 let target = std::mem::take(&mut self.assembly_target);
-                lines.for_each(|line| self.module.push_assembly(line.strip_suffix(b"\n").unwrap_or(line), target));
+                let lines = lines.map(|line| AssemblyLine::new(line.strip_suffix(b"\n").unwrap_or(line), target));
+                self.module.assembly.extend(lines);
             }
             module::ASM_PROPERTY => {
                 let fields = &mut Fields(operands);

@@ -180,14 +180,13 @@ impl<'m> Writer<'m> {
         for (code, text) in texts.into_iter().filter(|(_, text)| !text.is_empty()).chain(source) {
             out.text_record(code, &mut Vec::new(), text);
         }
-        let lines: Vec<_> = module.assembly.iter().zip((0..).map(|line| module.assembly_target(line))).collect();
-        for run in lines.chunk_by(|(_, first), (_, second)| first == second) {
-            let AssemblyTarget { features, cpu } = run[0].1;
+        for run in module.assembly.chunk_by(|first, second| first.target == second.target) {
+            let AssemblyTarget { features, cpu } = run[0].target;
             for (key, value) in [(codes::ASM_FEATURES, features), (codes::ASM_CPU, cpu)] {
                 let property = value.map(|value| [key, b"\0", &module.symbol(value)].concat());
                 property.into_iter().for_each(|text| out.text_record(module::ASM_PROPERTY, &mut Vec::new(), &text));
             }
-            let ended = run.iter().flat_map(|(line, _)| [line.strip_suffix(b"\n").unwrap_or(line), b"\n"]);
+            let ended = run.iter().flat_map(|line| [line.text.strip_suffix(b"\n").unwrap_or(&line.text), b"\n"]);
             out.text_record(module::ASM, &mut Vec::new(), &ended.collect::<Vec<_>>().concat());
         }
     }

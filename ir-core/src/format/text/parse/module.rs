@@ -6,7 +6,9 @@ use hashbrown::HashMap;
 
 use super::names::ForwardRef;
 use super::{Parsed, Parser};
-use crate::ir::{AssemblyTarget, Body, FunctionId, GlobalId, GlobalKind, InstId, Symbol, TypeId, Use, User};
+use crate::ir::{
+    AssemblyLine, AssemblyTarget, Body, FunctionId, GlobalId, GlobalKind, InstId, Symbol, TypeId, Use, User,
+};
 use crate::spec::history::Feature;
 use crate::spec::intrinsics::is_reserved;
 
@@ -83,7 +85,7 @@ impl Parser<'_> {
         self.spellings.add(if is_block { Feature::AsmBlock } else { Feature::AsmLine });
         loop {
             let line = self.string()?;
-            self.module.push_assembly(line, target);
+            self.module.assembly.push(AssemblyLine::new(line, target));
             if self.peek() != b'"' {
                 return Ok(());
             }

@@ -95,13 +95,12 @@ impl<'m> Printer<'m> {
         self.section(Self::settings(module), sink, Self::setting)?;
         let in_blocks = module.may_use(Feature::AsmBlock) || module.has_assembly_targets();
         self.section(module.assembly.iter().enumerate(), sink, |printer, (index, line)| {
-            let target = module.assembly_target(index);
-            if in_blocks && index.checked_sub(1).is_none_or(|before| module.assembly_target(before) != target) {
-                printer.assembly_heading(target);
+            if in_blocks && (index == 0 || module.assembly[index - 1].target != line.target) {
+                printer.assembly_heading(line.target);
                 printer.put("\n");
             }
             printer.put(if in_blocks { "    " } else { "module asm " });
-            printer.string(line);
+            printer.string(&line.text);
         })?;
         self.section(module.identified_structs().iter().copied(), sink, Self::struct_definition)?;
         module.comdats().iter().try_for_each(|&comdat| self.section([comdat], sink, Self::comdat_definition))

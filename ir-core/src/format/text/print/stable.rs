@@ -151,10 +151,10 @@ impl<'m> Printer<'m> {
         let mut text = self.text(|printer| match part {
             Part::Setting(name, text) => printer.setting((name, text)),
             Part::Assembly => {
-                for (index, line) in module.assembly.iter().enumerate() {
-                    printer.assembly_heading(module.assembly_target(index));
+                for line in &module.assembly {
+                    printer.assembly_heading(line.target);
                     printer.put(" ");
-                    printer.string(line);
+                    printer.string(&line.text);
                     printer.put("\n");
                 }
             }

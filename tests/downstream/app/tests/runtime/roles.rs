@@ -57,7 +57,7 @@ struct BareInvoke(CallBase, Successor, #[inst(unwind)] Option<Successor>);
 #[inst(name = "fork", class = terminator, result = i32)]
 struct Fork(Vec<Successor>, #[inst(unwind)] Successor);
 
-/// As the first release had users write an `invoke`.
+/// Like an `invoke`, but no edge is marked `unwind`.
 #[derive(Operands, OpCode, RemapClone)]
 #[inst(name = "unmarked", class = terminator, result = i32)]
 struct Unmarked(Successor, Successor);

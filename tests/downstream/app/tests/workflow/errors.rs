@@ -157,11 +157,10 @@ fn what_is_still_used_is_named() {
     let (mut module, id) = setting();
     let mut f = module.edit(id.f);
     let first = f.erase(id.y).unwrap_err();
-    assert_eq!(first, EditError::ValueInUse { value: id.y.into(), user: id.phi });
+    assert!(matches!(first, EditError::ValueInUse { value, user, .. } if value == id.y && user == id.phi));
     assert_eq!(first.to_string(), "%y is still used by %z in @f; replace its uses first");
     assert_holds(&f.erase(id.phi).unwrap_err().to_string(), &["%z is still used by the `ret`", " in @f"]);
     assert_holds(&f.erase_blocks(&[id.exit]).unwrap_err().to_string(), &["%exit in @f is still a successor"]);
-    assert_holds(&first.to_string(), &[&format!("{:?} is still used by {:?}", id.y, id.phi)]);
 }
 
 #[test]
@@ -200,7 +199,7 @@ fn records_land_at_the_builders_cursor_in_order() {
         let items: [Item; 4] = [
             builder.debug_record(DebugRecord::Label(node), node).into(),
             builder.freeze(1).into(),
-            builder.insert_record(builder.position(), DebugRecord::Label(node), node).into(),
+            builder.debug_record(DebugRecord::Label(node), node).into(),
             builder.freeze(2).into(),
         ];
         assert!(f.items_from(items[0]).take(4).eq(items), "{position:?}");
