@@ -14,9 +14,6 @@ pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 pub use std::{assert, vec};
 
-pub mod assembly {
-    pub use crate::analysis::assembly::*;
-}
 pub use crate::copying::{BodyShortCuts, ModuleShortCuts, node_at};
 pub use crate::edit::call_locations::locate_calls;
 pub use crate::edit::funclets::needs_funclet;

@@ -1,16 +1,17 @@
 //! Whether a callee's code can be compiled for its caller's processor, features and modes.
 
+use ir_core::analysis::Subtarget;
 use ir_core::spec::attributes::StringAttr::{self, *};
 use ir_core::spec::calling_conv::Convention;
 use ir_core::spec::targets::{Family, FeatureRule};
 use ir_core::{AttrSet, AttrSlot, FunctionRef};
 
 use super::callee_info::{CalleeInfo, Passes};
-use crate::abi::target::{Subtarget, triple};
+use crate::abi::target::triple;
 
 pub(super) fn has_features_of(caller: FunctionRef<'_>, callee: FunctionRef<'_>, info: &CalleeInfo) -> bool {
     let module = caller.module();
-    let [outer, inner] = [caller, callee].map(|function| Subtarget::of(module, function.attrs(AttrSlot::Function)));
+    let [outer, inner] = [caller, callee].map(Subtarget::of);
     if outer == inner {
         return true;
     }
@@ -32,8 +33,8 @@ pub(super) fn has_features_of(caller: FunctionRef<'_>, callee: FunctionRef<'_>, 
     // The callee's own calls will pass their arguments as the caller does.
     let passes_alike = || match info.widest_call {
         Passes::Integers => true,
-        Passes::Floats => outer.has_float_registers_of(&inner, module),
-        Passes::Vectors => outer.has_registers_of(&inner, module),
+        Passes::Floats => outer.passes_floats_like(&inner),
+        Passes::Vectors => outer.passes_vectors_like(&inner),
     };
     // On x86, LLVM trusts no vector or aggregate to be passed alike.
     fits && (is_same || passes_alike() && !(back_end.family() == Family::X86 && info.has_compound_calls))
@@ -41,22 +42,18 @@ pub(super) fn has_features_of(caller: FunctionRef<'_>, callee: FunctionRef<'_>, 
 
 /// With no back end to ask, the lists are compared as they stand.
 fn lists_features_of(caller: &Subtarget<'_>, callee: &Subtarget<'_>) -> bool {
-    let lists = |subtarget: &Subtarget<'_>, sign: char, name: &str| {
-        subtarget
-            .entries()
-            .filter(|entry| entry.get(1..) == Some(name))
-            .last()
-            .is_some_and(|last| last.starts_with(sign))
-    };
     let is_met = |entry: &str| match entry.split_at_checked(1) {
-        Some(("+", name)) => lists(caller, '+', name),
-        Some(("-", name)) => !lists(caller, '+', name),
+        Some(("+", name)) => caller.has_feature(name),
+        Some(("-", name)) => !caller.has_feature(name),
         _ => true,
     };
     // Every x86-64 processor has what the baseline has.
-    (callee.cpu == caller.cpu || matches!(callee.cpu, "" | "x86-64" | "generic"))
+    (callee.cpu() == caller.cpu() || matches!(callee.cpu(), "" | "x86-64" | "generic"))
         && callee.entries().all(is_met)
-        && caller.entries().filter_map(|entry| entry.strip_prefix('-')).all(|name| lists(callee, '-', name))
+        && caller
+            .entries()
+            .filter_map(|entry| entry.strip_prefix('-'))
+            .all(|name| callee.last_setting(name) == Some(false))
 }
 
 /// Whether AMDGPU's mode register is the same in both. Shaders turn IEEE mode off.

@@ -11,7 +11,7 @@ pub(crate) mod references;
 mod resolution;
 pub(crate) mod split;
 
-pub(crate) use ir_core::__private::assembly;
+pub(crate) use ir_core::analysis::assembly;
 use ir_core::{Mapper, Module, RemapClone};
 pub(crate) use references::Extent;
 

@@ -1,15 +1,14 @@
 //! Passing `byval` arguments as values.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use ir_core::analysis::DataLayout;
+use ir_core::analysis::{DataLayout, Subtarget};
 use ir_core::inst::{Alloca, Load, Store};
 use ir_core::{Align, AttrKind, AttrSlot, Builder, FunctionId, GlobalUse, Module, ParamId, Value};
 
 use super::carrier::{Carriers, Floats};
 use super::check::check_function;
 use super::{Change, Plan, Reason, RebuiltCall, Rewriter, SignatureError};
-use crate::abi::target::Subtarget;
 
 /// A call is one node of instruction selection, which holds 65,535 operands, not all of them arguments.
 const MAX_SCALARS: u64 = 65_000;
@@ -61,15 +60,16 @@ fn copies(module: &Module, function: FunctionId) -> Result<Vec<usize>, Reason> {
 }
 
 fn floats_in_calls_of(module: &Module, callee: FunctionId) -> Floats {
-    let attrs = |function| module.function(function).attrs(AttrSlot::Function);
-    let callers = module.global_uses(callee).into_iter().filter_map(|found| match found {
-        GlobalUse::Call { function, .. } => Some(attrs(function).id()),
-        _ => None,
-    });
-    let own = Subtarget::of(module, attrs(callee));
-    let mut callers =
-        callers.collect::<BTreeSet<_>>().into_iter().map(|attrs| Subtarget::of(module, module.attr_set(attrs)));
-    let arrive = own.keeps_float_bits(module) && callers.all(|caller| caller.has_float_registers_of(&own, module));
+    // One caller stands for all that have its attributes.
+    let mut callers = BTreeMap::new();
+    for site in module.global_uses(callee) {
+        if let GlobalUse::Call { function, .. } = site {
+            let caller = module.function(function);
+            callers.insert(caller.attrs(AttrSlot::Function).id(), caller);
+        }
+    }
+    let own = Subtarget::of(module.function(callee));
+    let arrive = own.keeps_float_bits() && callers.into_values().all(|it| Subtarget::of(it).passes_floats_like(&own));
     if arrive { Floats::Arrive } else { Floats::MayChange }
 }
 

@@ -2,11 +2,12 @@
 //! only on the convention.
 
 use hashbrown::HashMap;
+use ir_core::analysis::Subtarget;
 use ir_core::spec::attributes::StringAttr;
 use ir_core::{AttrSlot, FunctionId, FunctionRef, Module, Type, TypeId};
 
 use super::Change;
-use crate::abi::target::{Subtarget, lane_bits};
+use crate::abi::target::lane_bits;
 
 const LEGAL_WIDTH: &str = StringAttr::MinLegalVectorWidth.keyword();
 
@@ -28,14 +29,8 @@ impl Registers {
         if self.vector_bits == 0 && !self.has_floats {
             return true;
         }
-        let module = caller.module();
-        let [caller, callee] =
-            [caller, callee].map(|function| Subtarget::of(module, function.attrs(AttrSlot::Function)));
-        if self.vector_bits > 0 {
-            caller.has_registers_of(&callee, module)
-        } else {
-            caller.has_float_registers_of(&callee, module)
-        }
+        let [caller, callee] = [caller, callee].map(Subtarget::of);
+        if self.vector_bits > 0 { caller.passes_vectors_like(&callee) } else { caller.passes_floats_like(&callee) }
     }
 }
 

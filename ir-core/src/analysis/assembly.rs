@@ -1,8 +1,16 @@
-//! What assembly text may name. No target's syntax is known here, so any word may be a symbol.
+//! The symbols that assembly text may name or define. No target's syntax is known here, so any word may be a symbol.
+//!
+//! ```
+//! use ir_core::analysis::assembly::{named_globals, unexported_names};
+//!
+//! let module = ir_core::Module::parse(r#"module asm "stub: jmp _target"  declare void @target()"#)?;
+//! assert!(named_globals(&module, b"jmp _target").eq(module.find_global("target")));
+//! assert!(unexported_names(&module).contains(&b"stub"[..]));
+//! # Ok::<(), ir_core::ParseError>(())
+//! ```
 
 use std::borrow::Cow;
-
-use hashbrown::HashSet;
+use std::collections::HashSet;
 
 use crate::ir::{Constant, GlobalId, Module};
 
@@ -10,7 +18,7 @@ fn is_in_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.".contains(byte)
 }
 
-/// The directives whose first operand gets a meaning.
+/// The directives that define their first operand.
 const DEFINING: [&[u8]; 13] = [
     b".macro",
     b".set",
@@ -43,24 +51,24 @@ fn tokens(text: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
 }
 
 /// The words of the text that may be symbols.
-pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub fn symbol_words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     tokens(text).map(|(word, _)| word)
 }
 
-/// The globals that the text may name: as they are, or with a prefix that object formats add.
+/// The globals that the text may name, with or without a prefix that an object format adds. A global may come twice.
 pub fn named_globals<'a>(module: &'a Module, text: &'a [u8]) -> impl Iterator<Item = GlobalId> + 'a {
     // `$` is part of some symbols, and elsewhere marks an immediate or an operand.
     let runs = text.split(|byte| !is_in_word(byte) && *byte != b'$').filter(|run| run.contains(&b'$'));
     let with_dollars = runs.flat_map(dollar_spellings);
     let quoted = text.split(|&byte| byte == b'"').skip(1).step_by(2).filter(|name| !name.iter().all(is_in_word));
-    let plain = words(text).chain(quoted).map(Cow::Borrowed);
+    let plain = symbol_words(text).chain(quoted).map(Cow::Borrowed);
     plain.chain(with_dollars).flat_map(|word| {
         let spellings = [Some(&*word), word.strip_prefix(b"_"), word.strip_prefix(b".L")];
         spellings.map(|name| module.find_global(name?)).into_iter().flatten()
     })
 }
 
-/// A word with `$` in it: as it is, and with the `$$` of inline assembly as one; each also without those that lead.
+/// The spellings of a word with `$` in it: as written and with `$$` unescaped, each with and without leading `$`s.
 fn dollar_spellings(run: &[u8]) -> [Cow<'_, [u8]>; 4] {
     let unescaped = |word: &[u8]| {
         let pieces = word.chunk_by(|&left, &right| left == b'$' && right == b'$');
@@ -71,11 +79,13 @@ fn dollar_spellings(run: &[u8]) -> [Cow<'_, [u8]>; 4] {
 }
 
 /// The labels and macros that the module's assembly defines and does not export.
-pub fn private_names(module: &Module) -> HashSet<&[u8]> {
+pub fn unexported_names(module: &Module) -> HashSet<&[u8]> {
     let (mut defined, mut exported) = (HashSet::new(), HashSet::new());
     for statement in module.assembly.iter().flat_map(|line| line.text.split(|byte| b";\n".contains(byte))) {
         let mut tokens = tokens(statement).peekable();
-        defined.extend(std::iter::from_fn(|| tokens.next_if(|&(_, is_label)| is_label)).map(|(label, _)| label));
+        while let Some((label, _)) = tokens.next_if(|&(_, is_label)| is_label) {
+            defined.insert(label);
+        }
         let mut words = tokens.map(|(word, _)| word);
         match words.next() {
             Some(directive) if EXPORTING.contains(&directive) => exported.extend(words),
@@ -101,14 +111,15 @@ fn all_lines(module: &Module) -> impl Iterator<Item = &[u8]> + Clone {
 enum Legibility {
     /// A definition stands where it is written.
     Plain,
-    /// Each name that it defines is a word of it, but any word may be: it has macros.
+    /// The assembly has macros: every defined name is a word of the text, and any word may be defined.
     Substituted,
-    /// It includes a file, or builds names from parts.
+    /// The assembly includes a file, or builds names from parts.
     Opaque,
 }
 
 fn legibility(module: &Module) -> Legibility {
-    let has_any = |directives: &[&[u8]]| all_lines(module).flat_map(words).any(|word| directives.contains(&word));
+    let has_any =
+        |directives: &[&[u8]]| all_lines(module).flat_map(symbol_words).any(|word| directives.contains(&word));
     if has_any(&[b".include", b".altmacro"]) {
         Legibility::Opaque
     } else if !has_any(&SUBSTITUTING) {
@@ -122,36 +133,37 @@ fn legibility(module: &Module) -> Legibility {
 
 /// Whether the module's assembly may define something that inline assembly can name only in this module.
 pub(crate) fn may_define_locals(module: &Module) -> bool {
-    legibility(module) != Legibility::Plain || !private_names(module).is_empty()
+    legibility(module) != Legibility::Plain || !unexported_names(module).is_empty()
 }
 
-/// The declarations that assembly may define without exporting them. In doubt, one is listed.
+/// The declarations that assembly may define without exporting them. A doubtful one is listed.
 pub(crate) fn local_definitions(module: &Module) -> HashSet<GlobalId> {
     let legibility = legibility(module);
-    let mut found = HashSet::new();
+    let mut locals = HashSet::new();
     if legibility == Legibility::Opaque {
-        found.extend(module.globals().map(|global| global.id()));
+        locals.extend(module.globals().map(|global| global.id()));
     }
     let exported = if legibility == Legibility::Plain { certain_exports(module) } else { HashSet::new() };
     for line in all_lines(module) {
         // A versioned name is as visible as the symbol that it stands for.
         let defines = |word: &[u8]| word != b".symver" && DEFINING.contains(&word);
-        let end = match legibility == Legibility::Plain && !words(line).any(defines) {
-            true => line.iter().rposition(|byte| b":=".contains(byte)).unwrap_or(0),
-            false => line.len(),
+        let end = if legibility == Legibility::Plain && !symbol_words(line).any(defines) {
+            line.iter().rposition(|byte| b":=".contains(byte)).unwrap_or(0)
+        } else {
+            line.len()
         };
         let defining = &line[..end];
         if defining.contains(&b'"') {
-            found.extend(named_globals(module, defining));
+            locals.extend(named_globals(module, defining));
         }
         for name in defining.split(is_between_names).filter(|name| !exported.contains(name)) {
-            found.extend(named_globals(module, name));
+            locals.extend(named_globals(module, name));
         }
     }
-    found.retain(|&id| {
+    locals.retain(|&id| {
         module.global(id).is_declaration() && !crate::spec::intrinsics::is_reserved(&module.global(id).name())
     });
-    found
+    locals
 }
 
 fn is_between_names(byte: &u8) -> bool {
@@ -162,7 +174,7 @@ fn is_between_names(byte: &u8) -> bool {
 fn certain_exports(module: &Module) -> HashSet<&[u8]> {
     let may_skip_lines = |line: &[u8]| {
         memchr::memmem::find(line, b"/*").is_some()
-            || words(line).any(|word| word.starts_with(b".if") || word == b".rept")
+            || symbol_words(line).any(|word| word.starts_with(b".if") || word == b".rept")
     };
     if all_lines(module).any(may_skip_lines) {
         return HashSet::new();

@@ -1,6 +1,6 @@
 //! Facts worked out from a function or a module.
 
-pub(crate) mod assembly;
+pub mod assembly;
 mod call_graph;
 mod cfg;
 mod data_layout;
@@ -12,6 +12,7 @@ mod instrumentation;
 mod loops;
 mod pointers;
 mod ssa;
+mod subtarget;
 mod tree;
 mod use_dominance;
 mod value_key;
@@ -23,5 +24,6 @@ pub use dominators::DomTree;
 pub use equality::{Aspect, Difference, Place, compare_functions};
 pub use loops::{LoopId, Loops};
 pub use ssa::SsaUpdater;
+pub use subtarget::Subtarget;
 pub use use_dominance::UseDominance;
 pub use value_key::ValueKey;

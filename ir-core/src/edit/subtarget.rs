@@ -1,37 +1,8 @@
-//! The processor and the features that a function is compiled for.
+//! Setting the processor and the features that a function is compiled for.
 
 use super::FunctionMut;
-use crate::ir::{AttrSlot, FunctionRef, Name};
+use crate::ir::AttrSlot;
 use crate::spec::attributes::StringAttr;
-use crate::spec::targets::Triple;
-
-impl<'m> FunctionRef<'m> {
-    /// Its `"target-cpu"`.
-    pub fn target_cpu(self) -> Option<Name<'m>> {
-        self.attrs(AttrSlot::Function).string(StringAttr::TargetCpu)
-    }
-
-    /// Its `"target-features"`, such as `+avx2,-fma`.
-    pub fn target_features(self) -> Option<Name<'m>> {
-        self.attrs(AttrSlot::Function).string(StringAttr::TargetFeatures)
-    }
-
-    /// Whether it may use a feature, such as `avx2`: because it lists it, or because its processor, the triple or a
-    /// feature that it lists implies it. In a module with no known triple, only the list counts.
-    #[doc(alias = "hasFeature")]
-    pub fn has_target_feature(self, name: &str) -> bool {
-        let [cpu, listed] =
-            [self.target_cpu(), self.target_features()].map(|text| text.unwrap_or_default().to_string());
-        let mut entries = listed.split(',');
-        match Triple::new(&self.module.target_triple).back_end() {
-            Some(back_end) => {
-                let tune = self.attrs(AttrSlot::Function).string(StringAttr::TuneCpu).unwrap_or_default().to_string();
-                back_end.features(&cpu, &tune, entries).contains(name)
-            }
-            None => entries.rfind(|entry| entry.get(1..) == Some(name)).is_some_and(|last| last.starts_with('+')),
-        }
-    }
-}
 
 impl FunctionMut<'_> {
     /// Sets its `"target-cpu"`; an empty name removes it.
@@ -74,14 +45,15 @@ impl FunctionMut<'_> {
         self.append_feature('-', name);
     }
 
-    /// The entry goes last, where it wins. An opposite one stays, as it also changed the features around this one.
+    /// The last entry wins. An earlier entry with the opposite sign stays, since it also switched related features.
     #[track_caller]
     fn append_feature(&mut self, sign: char, name: &str) {
         assert!(
             !name.is_empty() && !name.starts_with(['+', '-']) && !name.contains(','),
             "{name:?} is not the name of one feature"
         );
-        let (old, new) = (self.view().target_features().unwrap_or_default(), format!("{sign}{name}"));
+        let old = self.view().target_features().unwrap_or_default();
+        let new = format!("{sign}{name}");
         let others = old.split(|&byte| byte == b',').filter(|&entry| !entry.is_empty() && entry != new.as_bytes());
         let list = others.chain([new.as_bytes()]).collect::<Vec<_>>().join(&b',');
         self.set_target_features(list);

@@ -2,13 +2,14 @@
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::__private::ModuleShortCuts;
+use ir_core::analysis::Subtarget;
 use ir_core::spec::attributes::{Abi, StringAttr};
 use ir_core::spec::calling_conv::{Convention, X86Registers};
 use ir_core::spec::cpuid::{self, APX_STATE};
 use ir_core::spec::targets::Family;
 use ir_core::{AttrSet, AttrSlot, Attribute, CallingConv, Constant, FunctionId, FunctionRef, InstId, Module, TypeId};
 
-use crate::abi::target::{Subtarget, triple};
+use crate::abi::target::triple;
 use crate::signature::vectors::Widths;
 
 /// Whether an attribute of a function or a call changes which registers it keeps.
@@ -46,15 +47,13 @@ impl<'s> Registers<'s> {
     }
 
     fn moved(&mut self, function: FunctionRef<'_>) -> Moved {
-        let module = function.module();
-        let Some(back_end) = triple(module).back_end() else { return Moved { floats: false, vectors: true } };
         *self.moved.entry(function.id()).or_insert_with(|| {
-            let subtarget = Subtarget::of(module, function.attrs(AttrSlot::Function));
+            let subtarget = Subtarget::of(function);
             let mut moved = Moved::default();
             for set in self.sets {
-                let [keeps_floats, keeps_vectors] = subtarget.keeps_registers_with(set, back_end);
-                moved.floats |= !keeps_floats;
-                moved.vectors |= !keeps_vectors;
+                let version = subtarget.with_features(set);
+                moved.floats |= !version.passes_floats_like(&subtarget);
+                moved.vectors |= !version.passes_vectors_like(&subtarget);
             }
             moved
         })

@@ -55,7 +55,7 @@ impl Links {
     }
 
     fn of(module: &Module) -> Self {
-        let (mut links, private) = (Self::default(), assembly::private_names(module));
+        let (mut links, private) = (Self::default(), assembly::unexported_names(module));
         // A directive such as `.set` or `.symver` needs the definition.
         for named in module.assembly.iter().flat_map(|line| assembly::named_globals(module, &line.text)) {
             links.add_use(Part::Assembly, module.global(named), true);
@@ -81,7 +81,7 @@ impl Links {
                         for used in assembly::named_globals(module, text).map(|used| module.global(used)) {
                             links.add_use(user, used, used.linkage.is_local());
                         }
-                        if assembly::words(text).any(|word| private.contains(word)) {
+                        if assembly::symbol_words(text).any(|word| private.contains(word)) {
                             links.tie(user, Part::Assembly);
                         }
                     }
