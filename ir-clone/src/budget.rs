@@ -1,6 +1,5 @@
 //! A bound on how much the transforms that multiply code may add to a module.
 
-use ir_core::__private::{BodyShortCuts, ModuleShortCuts};
 use ir_core::{Body, Constant, FunctionId, Inst, Module, Operands, Value};
 
 /// A limit that a transform has stopped at.

@@ -1,8 +1,7 @@
 //! What keeps a function from being copied.
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::Effects;
-use ir_core::{AttrKind, BlockId, ComdatKind, FunctionRef, GlobalRef, InstId, Intrinsic, Module, Symbol, Value};
+use ir_core::{AttrKind, BlockId, FunctionRef, InstId, Intrinsic, Value};
 
 use crate::abi::counters;
 use crate::error::CloneError;
@@ -43,7 +42,7 @@ pub(crate) fn can_leave_its_symbol(function: FunctionRef<'_>) -> Result<(), Clon
     if function.uses_intrinsic(Intrinsic::Localescape) {
         return Err(CloneError::FrameEscapes);
     }
-    if uses_comdat_local(function) {
+    if function.uses_comdat_local() {
         return Err(CloneError::UsesComdatLocal);
     }
     if function.uses_intrinsic(Intrinsic::CoroIdAsync) {
@@ -53,29 +52,4 @@ pub(crate) fn can_leave_its_symbol(function: FunctionRef<'_>) -> Result<(), Clon
         return Err(CloneError::ProfileCounters);
     }
     Ok(())
-}
-
-/// The comdat along with which the linker may discard a local symbol, so that nothing outside it may name that.
-pub(crate) fn discarded_with(module: &Module, global: GlobalRef<'_>) -> Option<Symbol> {
-    let object = global.linkage.is_local().then(|| module.aliasee_object(global.id()))??;
-    object.comdat.filter(|&comdat| module.comdat(comdat) != Some(ComdatKind::NoDeduplicate))
-}
-
-/// Whether the body names a local symbol that is discarded along with the function's comdat.
-pub(crate) fn uses_comdat_local(function: FunctionRef<'_>) -> bool {
-    let module = function.module();
-    let Some(comdat) = function.global().comdat.filter(|&comdat| module.comdat_may_have_local(comdat)) else {
-        return false;
-    };
-    let (mut found, mut pending, mut seen) = (false, Vec::new(), hashbrown::HashSet::new());
-    let mut look = |value: Value, pending: &mut Vec<Value>| match value.as_global() {
-        Some(global) => found |= discarded_with(module, module.global(global)) == Some(comdat),
-        None if value.names_global() && seen.insert(value) => pending.push(value),
-        None => {}
-    };
-    function.for_each_operand(|value| look(value, &mut pending));
-    while let Some(constant) = pending.pop().and_then(|value| module.constant(value)) {
-        constant.for_each_operand(|part| look(part, &mut pending));
-    }
-    found
 }

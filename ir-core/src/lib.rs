@@ -48,10 +48,8 @@ extern crate self as ir_core;
 mod macros;
 
 #[doc(hidden)]
-#[path = "private.rs"]
-pub mod __private;
+pub mod __derive;
 pub mod analysis;
-mod copying;
 pub mod debug_info;
 mod edit;
 mod format;
@@ -59,33 +57,33 @@ pub mod inst;
 mod ir;
 mod parallel;
 mod release;
-#[doc(hidden)]
 pub mod spec;
 mod storage;
 mod traits;
 mod transform;
 mod verify;
 
-pub use edit::{Builder, EditError, FunctionMut, IntoField, IntoValue, IntrinsicError, Position, Walk};
+pub use edit::{Builder, FunctionMut, IntrinsicError, Walk, weaken};
 #[cfg(feature = "bitcode")]
 pub use format::bitcode;
 #[cfg(feature = "serde")]
 pub use format::snapshot;
-pub use format::text::{Difference, ParseError, PartPrinter, diff, write_dot};
+pub use format::text::{Difference, ParseError, PartPrinter, diff, unescape, write_dot};
 pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
+pub use parallel::MAX_CHUNKS;
 pub use release::ReleaseError;
 pub use spec::intrinsics::Intrinsic;
 pub use spec::release::LlvmRelease;
 pub use storage::list::{List, ThinList};
 pub use storage::side_table::{Id, IdSet, SideTable};
 pub use traits::{
-    Field, IncomingBlock, Mapper, OpCode, Operands, Reference, ReferenceMut, RemapClone, ResultType, Successor,
-    TypeError,
+    Field, IncomingBlock, IntoField, IntoValue, Mapper, OpCode, Operands, Reference, ReferenceMut, RemapClone,
+    ResultType, Successor, TypeError,
 };
 pub use transform::fold::fold;
 pub use transform::{lower, passes, pattern};
-pub use verify::{Fault, VerifyErrors, verify, verify_function};
+pub use verify::{Fault, Verified, VerifyErrors, verify, verify_function};
 
 /// What it takes to implement [`Field`](trait@Field) by hand. Deriving it needs none of this.
 pub mod field {

@@ -284,3 +284,15 @@ macro_rules! ensure {
         }
     };
 }
+
+/// The view of a struct that has the fields of a `CallBase`.
+macro_rules! call_site_of {
+    (mut $call:expr) => {{
+        let Self { calling_conv, function_type, callee, args, attrs, bundles, .. } = $call;
+        $crate::inst::CallSiteMut { calling_conv, function_type, callee, args, attrs, bundles }
+    }};
+    ($call:expr) => {{
+        let &Self { calling_conv, function_type, callee, ref args, attrs, ref bundles, .. } = $call;
+        $crate::inst::CallSite { calling_conv, function_type, callee, args, attrs, bundles }
+    }};
+}

@@ -74,7 +74,7 @@ fn expand(input: TokenStream, derive: fn(&DeriveInput) -> syn::Result<Tokens>) -
     };
     quote! {
         const _: () = {
-            use ::#core::__private as __ir;
+            use ::#core::__derive as __ir;
             #items
         };
     }

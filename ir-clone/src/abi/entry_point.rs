@@ -1,6 +1,5 @@
 //! What makes a function an entry point, and which of that a copy, a forwarder and the body behind it have.
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::analysis::DataLayout;
 use ir_core::spec::attachments::About;
 use ir_core::spec::attributes::{Owner, StringAttr};

@@ -1,6 +1,6 @@
 //! Weakening attributes for instructions that no plain edit has placed.
 
-use ir_core::__private::weaken::Weakener;
+use ir_core::weaken::Weakener;
 use ir_core::{FunctionId, InstId, Module};
 
 /// Takes from attributes whatever these instructions make untrue. LLVM would otherwise be free to drop or reorder the

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ir_core::__private::{MAX_CHUNKS, Verified};
 use ir_core::inst::InstSet;
 use ir_core::{LlvmRelease, Module, VerifyErrors, bitcode};
+use ir_core::{MAX_CHUNKS, Verified};
 
 use crate::cli::input::{Origin, Selection, parse};
 use crate::cli::step::Pipeline;

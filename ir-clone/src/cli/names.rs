@@ -14,7 +14,7 @@ pub fn bare_name(name: &OsStr, sigil: u8) -> Cow<'_, [u8]> {
     let name = name.as_encoded_bytes();
     let name = name.strip_prefix(&[sigil]).unwrap_or(name);
     let quoted = name.strip_prefix(b"\"").and_then(|quoted| quoted.strip_suffix(b"\""));
-    quoted.map_or(name.into(), |quoted| ir_core::__private::unescape(quoted).into())
+    quoted.map_or(name.into(), |quoted| ir_core::unescape(quoted).into())
 }
 
 /// Reads the name of a new function. An empty one would make a numbered function.

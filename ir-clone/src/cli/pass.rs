@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use ir_core::__private::weaken::run_pass;
+use ir_core::weaken::run_pass;
 use ir_core::{FunctionId, GlobalRef, Module};
 
 use crate::cli::driver::Driver;

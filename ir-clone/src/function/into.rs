@@ -1,7 +1,6 @@
 //! Copying a function, or a part of one, into a function that exists.
 
-use ir_core::__private::locate_calls;
-use ir_core::__private::weaken::{follow_copied_attrs, follow_copied_insts};
+use ir_core::weaken::{follow_copied_attrs, follow_copied_insts};
 use ir_core::{
     AttrListId, BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone,
     SharedBody, Value,
@@ -59,7 +58,7 @@ impl<'a> Cloner<'a> {
                 shift_metadata(module, map.destination(), &moves);
             }
             cloner.restrict_entry_point(module, map);
-            locate_calls(&mut module.edit(map.destination()), code.calls.iter().copied());
+            module.edit(map.destination()).locate_calls(code.calls.iter().copied());
             follow_copied_attrs(module, map.destination(), old_attrs, &old_insts);
             code
         })

@@ -5,7 +5,6 @@ pub mod multiversion;
 pub(crate) mod prune;
 pub(crate) mod specialize;
 
-use ir_core::__private::weaken::keeps_attrs;
 use ir_core::analysis::compare_functions;
 use ir_core::spec::intrinsics::is_reserved;
 use ir_core::{
@@ -168,7 +167,7 @@ pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionI
     if module.global(original).is_interposable() {
         return Err(CloneError::Interposable);
     }
-    if keeps_attrs(module) || compare_functions(module.function(original), module.function(copy)).is_ok() {
+    if module.keeps_attrs() || compare_functions(module.function(original), module.function(copy)).is_ok() {
         return Ok(send_calls(&mut module.keep_attrs(), original, copy));
     }
     Ok(send_calls(module, original, copy))

@@ -1,7 +1,6 @@
 //! Alias scopes, which hold for one run of the callee and so must be new for each call.
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::__private::BodyShortCuts;
 use ir_core::inst::Effects;
 use ir_core::spec::attachments::{About, AttachmentKind};
 use ir_core::{

@@ -1,6 +1,5 @@
 //! The attributes in which a caller and its callee differ: which forbid inlining, and what the caller takes on.
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::spec::attributes::{Inline, StringAttr};
 use ir_core::spec::libcalls::is_libcall;
 use ir_core::{AttrKey, AttrSet, AttrSlot, Attribute, FunctionId, GlobalOperand, Module};
@@ -36,12 +35,10 @@ pub(super) fn differences<'m>(module: &'m Module, caller: AttrSet<'m>, callee: A
         return found;
     }
     // Functions of one compilation nearly always have the same strings, which then need no look-up.
-    let strings = |attrs: AttrSet<'m>| module.known_attrs(attrs).iter().filter(|attribute| attribute.kind().is_none());
+    let strings = |attrs: AttrSet<'m>| attrs.known().iter().filter(|attribute| attribute.kind().is_none());
     let strings_differ = !strings(caller).eq(strings(callee));
     for (attrs, is_callee) in [(caller, false), (callee, true)] {
-        for attribute in
-            module.known_attrs(attrs).iter().filter(|attribute| strings_differ || attribute.kind().is_some())
-        {
+        for attribute in attrs.known().iter().filter(|attribute| strings_differ || attribute.kind().is_some()) {
             let rule = module.attr_rules(attribute).inline;
             let key = match *attribute {
                 _ if rule == Inline::Vanishes => continue,
@@ -100,7 +97,7 @@ pub(super) fn adopt_runtime(module: &mut Module, caller: FunctionId, callee: Fun
 pub(super) fn merge(module: &mut Module, caller: FunctionId, callee: FunctionId, has_vector_calls: bool) {
     let [outer, inner] = [caller, callee].map(|function| module.function(function).attrs(AttrSlot::Function));
     let protector = |attrs: AttrSet<'_>| {
-        let levels = module.known_attrs(attrs).iter().filter_map(|attribute| match attribute {
+        let levels = attrs.known().iter().filter_map(|attribute| match attribute {
             Attribute::Flag(_) if let Inline::Protector(level) = module.attr_rules(attribute).inline => Some(level),
             _ => None,
         });

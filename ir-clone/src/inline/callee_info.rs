@@ -1,6 +1,5 @@
 //! One pass over the callee, for all that the checks need to know of it.
 
-use ir_core::__private::{BodyShortCuts, ModuleShortCuts};
 use ir_core::inst::{Alloca, CallSite, TailKind};
 use ir_core::spec::calling_conv::{Convention, TailCalls};
 use ir_core::spec::libcalls::is_sme_routine;
@@ -111,7 +110,7 @@ impl CalleeInfo {
         }
         info.has_no_duplicate = check::has_no_duplicate(function, function.insts());
         info.must_move = info.has_no_duplicate && has_one_use(function);
-        info.uses_comdat_local = check::uses_comdat_local(function);
+        info.uses_comdat_local = function.uses_comdat_local();
         info.has_entry_hooks = function.has_entry_hooks();
         info.has_profile_counters = function.has_profile_counters();
         function.insts_since(0).for_each(|id| match function.inst(id) {

@@ -1,6 +1,5 @@
 //! What the inlined call passes on to the calls inside it.
 
-use ir_core::__private::needs_funclet;
 use ir_core::inst::{Bundle, Call, Effects, Ret, TailKind};
 use ir_core::spec::intrinsics::can_be_invoked;
 use ir_core::{AttrKind, AttrListId, AttrSlot, Inst, InstId, Intrinsic, Module, Position, TypeId};
@@ -70,7 +69,7 @@ impl Inlining<'_> {
         let deopt = site.bundle(module, "deopt").filter(|_| inner.bundle(module, "deopt").is_some());
         let funclet = site
             .bundle(module, "funclet")
-            .filter(|_| inner.bundle(module, "funclet").is_none() && needs_funclet(module, old));
+            .filter(|_| inner.bundle(module, "funclet").is_none() && old.needs_funclet(module));
         let stops_throwing = site.is_nounwind && matches!(old, Inst::Call(_)) && may_throw(module, old);
         let tail = weaker(own_tail, site.tail);
         if !(forwards || deopt.is_some() || funclet.is_some() || stops_throwing || tail != own_tail) {

@@ -1,7 +1,6 @@
 //! Inlining at users' calls and through their returns. Each becomes LLVM's own first, with its glue around, so that no
 //! later step needs to know of them.
 
-use ir_core::__private::undo_on_error;
 use ir_core::inst::Effects;
 use ir_core::{Body, FunctionId, Inst, Module};
 
@@ -50,7 +49,7 @@ pub(super) fn inline_site(
     if !site.is_custom && glued_form(callee, site).is_none() {
         return Ok(inline_checked(module, site, callee, options));
     }
-    let (site, callee) = undo_on_error(module, |module| apply_glue(module, site, callee, options))?;
+    let (site, callee) = module.transaction(|module| apply_glue(module, site, callee, options))?;
     Ok(inline_checked(module, &site, callee, options))
 }
 

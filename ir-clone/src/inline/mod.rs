@@ -26,7 +26,6 @@ mod strict_fp;
 mod subtarget;
 mod unwind;
 
-use ir_core::__private::locate_calls;
 use ir_core::{FunctionId, FunctionMut, Inst, InstId, Intrinsic, Location, MdId, MdKind, Module, Value};
 
 use callee::Callee;
@@ -224,7 +223,7 @@ impl Inlining<'_> {
             return;
         }
         if self.function.module().function(self.site.callee).subprogram().is_some() {
-            return locate_calls(&mut self.function, self.code.calls.iter().copied());
+            return self.function.locate_calls(self.code.calls.iter().copied());
         }
         for inst in self.insts() {
             // An alloca may move to the entry block, where that line would mislead.

@@ -1,6 +1,5 @@
 //! A call that has passed the checks, with all that the later steps need of it.
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Bundle, Call, CallSite, Ret, TailKind};
 use ir_core::spec::bundles::{BundleTag, OnInline};

@@ -1,6 +1,5 @@
 //! Ordinary floating-point code in a `strictfp` caller, where every operation must be a constrained intrinsic.
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::Intrinsic::{self, *};
 use ir_core::inst::FloatPredicate;
 use ir_core::spec::attachments::Carriers;

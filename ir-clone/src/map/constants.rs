@@ -1,6 +1,5 @@
 //! Constants: rebuilt around what their globals and types become.
 
-use ir_core::__private::{constant_fits, same_number};
 use ir_core::{Constant, Mapper, Module, RemapClone, Type, TypeId, Value};
 
 use super::retype::restore_indices;
@@ -142,14 +141,14 @@ impl Translator<'_, '_> {
 /// `constant`, which has the form of type `from`, as one of type `ty`.
 fn convert(module: &mut Module, constant: Constant, from: &Type, ty: TypeId) -> Option<Value> {
     let is_reinterpreted = matches!((&constant, from), (Constant::Float(_), from) if from != module.ty(ty));
-    if !is_reinterpreted && constant_fits(module, ty, &constant) {
+    if !is_reinterpreted && constant.fits(module, ty) {
         return Some(module.intern_constant(ty, constant));
     }
     let converted = match constant {
         // Zero is the one value that does not depend on whether the bits or the number are meant.
         Constant::Null | Constant::Float(0) => Constant::Zero,
         Constant::Int(integer) | Constant::Byte(integer) if integer.is_zero() => Constant::Zero,
-        Constant::Int(_) | Constant::Float(_) => same_number(&constant, from, module.ty(ty))?,
+        Constant::Int(_) | Constant::Float(_) => constant.convert_exactly(from, module.ty(ty))?,
         Constant::Splat(lane) => Constant::Splat(convert_member(module, lane, ty, 0)?),
         Constant::Aggregate(members) => convert_members(module, &members, ty)?,
         Constant::Bytes(bytes) => {
@@ -158,7 +157,7 @@ fn convert(module: &mut Module, constant: Constant, from: &Type, ty: TypeId) -> 
         }
         _ => return None,
     };
-    constant_fits(module, ty, &converted).then(|| module.intern_constant(ty, converted))
+    converted.fits(module, ty).then(|| module.intern_constant(ty, converted))
 }
 
 fn convert_members(module: &mut Module, members: &[Value], ty: TypeId) -> Option<Constant> {

@@ -1,6 +1,5 @@
 //! Maps keyed by ids, which mostly come in runs.
 
-use ir_core::__private::node_at;
 use ir_core::MdId;
 use smallvec::SmallVec;
 
@@ -143,7 +142,7 @@ impl NodeMap {
 
     /// Each old node and its new one, in the order of the old.
     pub fn iter(&self) -> impl Iterator<Item = (MdId, MdId)> + '_ {
-        self.0.sparse.iter().flat_map(|sparse| sparse.iter()).map(|(old, new)| (node_at(old), new))
+        self.0.sparse.iter().flat_map(|sparse| sparse.iter()).map(|(old, new)| (MdId::from_index(old), new))
     }
 }
 

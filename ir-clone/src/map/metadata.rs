@@ -1,6 +1,5 @@
 //! Metadata: which nodes a copy shares, and copying the others without recursion.
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::spec::attachments::{AttachmentInfo, NodeCopy};
 use ir_core::spec::debug_info::{NodeSpec, Ownership};
 use ir_core::{
@@ -184,7 +183,7 @@ impl Translator<'_, '_> {
                 Some(Step::Enter(node)) if self.known_node(node).is_some() => {}
                 Some(Step::Enter(node)) if self.rules.open.get(node.index()).is_some() => self.reserve_copy(node),
                 Some(Step::Enter(node)) if self.translate_location(node).is_some() => {}
-                Some(Step::Enter(node)) if self.renews_only_own_nodes() && self.module.is_shared_by_copies(node) => {
+                Some(Step::Enter(node)) if self.renews_only_own_nodes() && self.module.is_module_level_tuple(node) => {
                     self.memo.nodes.insert(node, node)
                 }
                 Some(Step::Enter(node)) => match self.treatment(node) {
@@ -272,29 +271,17 @@ impl Translator<'_, '_> {
         let copy = match self.memo.nodes.get(id) {
             Some(reserved) => reserved,
             None if self.module.node(id).children().eq(children.iter().copied()) => {
-                self.note_if_always_shared(id);
                 return self.memo.nodes.insert(id, id);
             }
             None => self.module.reserve_node(),
         };
-        self.module.fill_node_like(copy, id, children);
+        self.module.set_node_like(copy, id, children);
         self.memo.nodes.insert(id, copy);
     }
 
     /// Whether a node can only change because it reaches a distinct node or debug info of the function.
     fn renews_only_own_nodes(&self) -> bool {
         self.changes_only_metadata() && !self.memo.has_given_nodes
-    }
-
-    /// Spares later copies the walk through a tuple that none of them can change.
-    fn note_if_always_shared(&mut self, id: MdId) {
-        let (module, node) = (&*self.module, self.module.node(id));
-        let is_shared = |child| {
-            NodeSpec::of(module.node(child).kind()).ownership == Ownership::Shared || module.is_shared_by_copies(child)
-        };
-        if node.kind() == MdKind::Tuple && !node.is_distinct() && node.children().all(is_shared) {
-            self.module.note_shared_by_copies(id);
-        }
     }
 
     /// Like `finish_node`, where more than the children may change.

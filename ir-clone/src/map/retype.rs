@@ -3,7 +3,6 @@
 //! A hook's answers are only known as the copy is made, so a copy with hooks runs with an undo log.
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::__private::{BodyShortCuts, forget_structs, intrinsic_of_type, same_number, undo_all_on_error};
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{BitCast, FPExt, FPTrunc, GetElementPtr};
 use ir_core::{
@@ -63,14 +62,14 @@ impl Cloner<'_> {
         let (old_known, old_map) = (self.known.clone(), map.as_deref().cloned());
         let host = map.as_ref().map(|map| (map.destination(), module.function(map.destination()).inst_capacity()));
         self.attempt = Some(Attempt::default());
-        let result = undo_all_on_error(module, |module| {
+        let result = module.transaction(|module| {
             let copied = copy(self, module, map.as_deref_mut())?;
             self.fit_copies(&mut module.keep_attrs(), map.as_deref_mut(), host)?;
             Ok(copied)
         });
         let attempt = self.attempt.take().expect("it was set above");
         if result.is_err() {
-            forget_structs(module, &attempt.structs);
+            module.erase_structs(&attempt.structs);
             self.known = old_known;
             if let Some((map, old)) = map.zip(old_map) {
                 *map = old;
@@ -206,7 +205,7 @@ impl Fitter<'_> {
         let declared = object.value_type();
         match object.as_function().filter(|&callee| module.function(callee).is_intrinsic()) {
             Some(old) => {
-                let new = intrinsic_of_type(module, old, ty).ok_or("the intrinsic does not take these types")?;
+                let new = module.redeclare_intrinsic(old, ty).ok_or("the intrinsic does not take these types")?;
                 if new != old && declared == ty && !self.misnamed.contains(&(old, new)) {
                     self.misnamed.push((old, new));
                 }
@@ -364,7 +363,7 @@ fn as_i32(module: &mut Module, value: Value) -> Option<Value> {
         }
         Constant::Splat(lane) => Constant::Splat(as_i32(module, lane)?),
         Constant::Zero | Constant::Undef | Constant::Poison => constant,
-        _ => same_number(&constant, module.ty(old), &Type::Int(32))?,
+        _ => constant.convert_exactly(module.ty(old), &Type::Int(32))?,
     };
     Some(module.intern_constant(ty, constant))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use ir_core::__private::BodyShortCuts;
 use ir_core::analysis::DataLayout;
 use ir_core::spec::intrinsics::is_reserved;
 use ir_core::spec::layout_upgrades::upgraded_layout;

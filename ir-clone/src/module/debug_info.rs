@@ -29,11 +29,11 @@ pub(super) fn check_formats(source: &Module, destination: &Module) -> Result<(),
 pub(super) fn locate_calls(module: &mut Module, callers: &[FunctionId], callees: &[FunctionId]) {
     for &caller in callers {
         let calls: Vec<InstId> = module.function(caller).insts().collect();
-        ir_core::__private::locate_calls(&mut module.edit(caller), calls);
+        module.edit(caller).locate_calls(calls);
     }
     for site in callees.iter().flat_map(|&callee| module.global_uses(callee)).collect::<Vec<_>>() {
         if let GlobalUse::Call { function, inst } = site {
-            ir_core::__private::locate_calls(&mut module.edit(function), [inst]);
+            module.edit(function).locate_calls([inst]);
         }
     }
 }

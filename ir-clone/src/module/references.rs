@@ -1,7 +1,6 @@
 //! The globals that a definition needs in order to run. What only metadata names is not among them.
 
 use hashbrown::HashSet;
-use ir_core::__private::ModuleShortCuts;
 use ir_core::spec::attachments::{About, AttachmentInfo};
 use ir_core::spec::attributes::{StringAttr, StringValue};
 use ir_core::spec::instrumentation::COVERAGE_NAMES;
@@ -67,7 +66,7 @@ pub(crate) fn named_by_attributes<'m>(
     module: &'m Module,
     global: GlobalRef<'_>,
 ) -> impl Iterator<Item = &'m [u8]> + use<'m> {
-    module.known_attrs(module.attrs(global.attrs, AttrSlot::Function)).iter().filter_map(|attribute| {
+    module.attrs(global.attrs, AttrSlot::Function).known().iter().filter_map(|attribute| {
         let &Attribute::String(key, value) = attribute else { return None };
         matches!(StringAttr::find(&module.symbol(key))?.info().value, StringValue::Callees)
             .then(|| module.symbol(value).as_bytes())

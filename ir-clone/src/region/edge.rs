@@ -1,6 +1,5 @@
 //! Running the start of a block on one of the edges that lead to it.
 
-use ir_core::__private::locate_calls;
 use ir_core::analysis::DomTree;
 use ir_core::inst::Phi;
 use ir_core::{BlockId, Body, Edge, FunctionMut, FunctionRef, InstId, Intrinsic, Item, Operands, Position, Use};
@@ -78,7 +77,7 @@ pub fn duplicate_onto_edge(
         originals.iter().rev().filter_map(|&inst| Some((inst, merge_later_uses(function, inst, rest)?))).collect();
 
     let map = copy_start(function, head, block, &originals);
-    locate_calls(function, originals.iter().filter_map(|&old| map.get(old)?.as_inst()));
+    function.locate_calls(originals.iter().filter_map(|&old| map.get(old)?.as_inst()));
     function.remove_predecessor(head, block);
     let branch = function.terminator(block).expect("the split ended it with a branch");
     function.set_successor(Edge { terminator: branch, index: 0 }, rest);

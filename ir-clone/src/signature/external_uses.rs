@@ -5,7 +5,6 @@ use ir_core::spec::libcalls::{is_called_by_name, is_libcall};
 use ir_core::{Constant, DllStorage, FunctionRef, Module, Symbol, TypeId};
 
 use crate::abi::entry_point;
-use crate::check;
 use crate::module::{assembly, references};
 
 #[derive(Clone, Debug)]
@@ -18,7 +17,7 @@ pub(crate) struct ExternalUses {
 
 impl ExternalUses {
     pub fn of(module: &Module) -> Self {
-        let closed_comdats = module.globals().filter_map(|global| check::discarded_with(module, global)).collect();
+        let closed_comdats = module.globals().filter_map(|global| module.discarded_with(global)).collect();
         Self { spelled: spelled_names(module), closed_comdats }
     }
 

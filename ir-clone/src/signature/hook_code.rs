@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
-use ir_core::__private::BodyShortCuts;
-use ir_core::__private::weaken::{RequiredEffects, Weakener, passes_pointer_on};
 use ir_core::inst::{Alloca, Call, TailKind};
+use ir_core::weaken::{RequiredEffects, Weakener};
 use ir_core::{
     Access, AttrKind, AttrSlot, Attribute, Builder, CaptureInfo, FunctionId, FunctionMut, FunctionRef, Inst, InstId,
     Location, Module, Position, Value,
@@ -147,7 +146,7 @@ fn calls_that_reach(function: FunctionRef<'_>, mut pending: Vec<InstId>) -> Vec<
             let escapes = match function.inst(user) {
                 Inst::Load(_) | Inst::ICmp(_) => false,
                 Inst::Store(store) => store.value == pointer,
-                inst if passes_pointer_on(inst) => {
+                inst if inst.passes_pointer_on() => {
                     pending.extend(seen.insert(user).then_some(user));
                     false
                 }

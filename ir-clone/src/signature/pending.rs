@@ -99,7 +99,7 @@ impl PendingParams {
         self.assert_is_for(function);
         for value in self.params.iter().map(|pending| Value::from(pending.param)) {
             if let Some(user) = function.users(value).next() {
-                return Err(ir_core::__private::value_in_use(function.view(), value, user));
+                return Err(EditError::value_in_use(function.view(), value, user));
             }
         }
         for pending in self.params.drain(..) {

@@ -1,7 +1,6 @@
 //! Checking a set of changes, and then making them.
 
 use hashbrown::HashSet;
-use ir_core::__private::ModuleShortCuts;
 use ir_core::{Builder, FunctionId, GlobalUse, Module, ParamId};
 
 use super::check::{Checked, names_frame};

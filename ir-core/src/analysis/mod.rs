@@ -3,6 +3,7 @@
 pub mod assembly;
 mod call_graph;
 mod cfg;
+mod comdat_locals;
 mod data_layout;
 mod dead;
 mod dominators;
@@ -11,7 +12,6 @@ pub(crate) mod graph;
 mod instrumentation;
 mod loops;
 mod pointers;
-mod ssa;
 mod subtarget;
 mod tree;
 mod use_dominance;
@@ -23,7 +23,8 @@ pub use data_layout::{DataLayout, DataLayoutError, LayoutError, TypeLayout};
 pub use dominators::DomTree;
 pub use equality::{Aspect, Difference, Place, compare_functions};
 pub use loops::{LoopId, Loops};
-pub use ssa::SsaUpdater;
+// It edits, but users know it by this path.
+pub use crate::edit::SsaUpdater;
 pub use subtarget::Subtarget;
 pub use use_dominance::UseDominance;
 pub use value_key::ValueKey;

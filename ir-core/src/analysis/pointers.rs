@@ -67,3 +67,10 @@ impl Module {
         chain.take(MAX_STEPS).find(|global| global.kind() != GlobalKind::Alias)
     }
 }
+
+impl Inst {
+    /// Whether its result points into whatever one of its operands does: it has a base, or is a `phi` or a `select`.
+    pub fn passes_pointer_on(&self) -> bool {
+        self.pointer_base().is_some() || matches!(self, Inst::Phi(_) | Inst::Select(_))
+    }
+}

@@ -1,7 +1,7 @@
 //! Tying debug info to a module, its globals and its code.
 
 use super::generated::*;
-use crate::edit::{Builder, FunctionMut, IntoValue};
+use crate::edit::{Builder, FunctionMut};
 use crate::ir::{
     DebugRecord, FlagBehavior, GlobalId, GlobalKind, GlobalUse, Item, MdId, MdKey, MdKind, MdOperand, Module, Node,
     RecordKind, Type, TypeId, Value,
@@ -9,6 +9,7 @@ use crate::ir::{
 use crate::spec::history::Feature;
 use crate::spec::intrinsics::Intrinsic;
 use crate::spec::targets::Triple;
+use crate::traits::IntoValue;
 use crate::verify::DEBUG_INFO_VERSION;
 
 /// What LLVM writes where no flag says, and so what every target takes.

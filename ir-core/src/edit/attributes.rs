@@ -1,7 +1,8 @@
 //! Changing the attributes of a function and of its calls.
 
-use super::{FunctionMut, IntoField};
+use super::FunctionMut;
 use crate::ir::{AttrKey, AttrListId, AttrSlot, Attribute, InstId};
+use crate::traits::IntoField;
 
 #[track_caller]
 fn assert_has_slot(slot: AttrSlot, count: usize) {

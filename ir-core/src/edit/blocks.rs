@@ -2,10 +2,10 @@
 
 use hashbrown::HashSet;
 
-use super::in_use::{block_in_use, value_in_use};
-use super::{EditError, FunctionMut, Position, leads_block};
+use super::FunctionMut;
 use crate::inst::{Br, Inst, IntToPtr};
-use crate::ir::{BlockId, ConstExpr, Constant, Edge, InstId, Item, TypeId, Value};
+use crate::ir::body::leads_block;
+use crate::ir::{BlockId, ConstExpr, Constant, Edge, EditError, InstId, Item, Position, TypeId, Value};
 use crate::traits::Operands;
 
 impl FunctionMut<'_> {
@@ -98,7 +98,7 @@ impl FunctionMut<'_> {
         );
         assert!(self.phis(from).next().is_none(), "replace the phis of {from:?} before merging it");
         if self.is_entered(from) {
-            return Err(block_in_use(self.view(), from));
+            return Err(EditError::block_in_use(self.view(), from));
         }
         self.replace_block_in_phis(from, into);
         self.fit_moving_code(from, into);
@@ -125,7 +125,7 @@ impl FunctionMut<'_> {
             "erase the phis and the terminator of {block:?} first"
         );
         if self.is_entered(block) || self.phi_entries_from(block).next().is_some() {
-            return Err(block_in_use(self.view(), block));
+            return Err(EditError::block_in_use(self.view(), block));
         }
         self.fit_moving_code(block, place.0);
         let body = self.body_mut();
@@ -193,7 +193,7 @@ impl FunctionMut<'_> {
         let blocks: Vec<BlockId> = blocks.iter().copied().filter(|&block| doomed.insert(block)).collect();
         let is_entered = |block| self.predecessors(block).any(|from| !doomed.contains(&from));
         if let Some(&block) = blocks.iter().find(|&&block| is_entered(block) || self.view().is_address_taken(block)) {
-            return Err(block_in_use(self.view(), block));
+            return Err(EditError::block_in_use(self.view(), block));
         }
         let results: Vec<Value> = blocks.iter().flat_map(|&block| self.block_insts(block)).map(Value::from).collect();
         for &value in &results {
@@ -203,7 +203,7 @@ impl FunctionMut<'_> {
                 let entry_leaves =
                     matches!(self.inst(user), Inst::Phi(phi) if leaves(phi.incoming[site.index].block.0));
                 if !leaves(self.block_of(user)) && !entry_leaves {
-                    return Err(value_in_use(self.view(), value, user));
+                    return Err(EditError::value_in_use(self.view(), value, user));
                 }
             }
         }

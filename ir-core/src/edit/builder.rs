@@ -2,10 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::{FunctionMut, Position};
-
+use super::FunctionMut;
 use crate::inst::Inst;
-use crate::ir::{BlockId, DebugRecord, InstId, Item, MdId, RecordId};
+use crate::ir::{BlockId, DebugRecord, InstId, Item, MdId, Position, RecordId};
 use crate::traits::TypeError;
 
 /// Inserts instructions one after another, each with the current debug location.

@@ -1,9 +1,9 @@
 //! A direct call between two functions that have debug info needs a location. A call through a pointer does not, nor
 //! one of a declaration, so an edit that makes either into the first gives it line 0.
 
-use crate::edit::{FunctionMut, Position};
+use crate::edit::FunctionMut;
 use crate::inst::BitCast;
-use crate::ir::{InstId, Location};
+use crate::ir::{InstId, Location, Position};
 use crate::spec::bundles::BundleTag;
 
 impl FunctionMut<'_> {
@@ -19,16 +19,17 @@ impl FunctionMut<'_> {
             self.set_location(inst, Some(location));
         }
     }
-}
 
-/// Gives a location to those of these instructions that need one. It is for copies, which no plain edit has placed.
-pub fn locate_calls(function: &mut FunctionMut<'_>, insts: impl IntoIterator<Item = InstId>) {
-    if function.view().subprogram().is_none() {
-        return;
-    }
-    for inst in insts {
-        if function.has_inst(inst) {
-            function.locate_call(inst);
+    /// Gives line 0 to those of these instructions that need a location and have none. Plain edits do this by
+    /// themselves, so it is for code that was copied.
+    pub fn locate_calls(&mut self, insts: impl IntoIterator<Item = InstId>) {
+        if self.view().subprogram().is_none() {
+            return;
+        }
+        for inst in insts {
+            if self.has_inst(inst) {
+                self.locate_call(inst);
+            }
         }
     }
 }
@@ -36,7 +37,7 @@ pub fn locate_calls(function: &mut FunctionMut<'_>, insts: impl IntoIterator<Ite
 /// Mends every call of a function in which some may have become direct.
 pub(crate) fn mend_direct_calls(function: &mut FunctionMut<'_>) {
     let calls: Vec<InstId> = function.calls().map(|(call, _)| call).collect();
-    locate_calls(function, calls.iter().copied());
+    function.locate_calls(calls.iter().copied());
     // Only a call through a pointer may authenticate it, so a cast keeps such a callee from being known.
     for call in calls {
         let (site, module) = (function.inst(call).call_site().expect("it is a call"), function.module());

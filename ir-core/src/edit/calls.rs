@@ -1,9 +1,10 @@
 //! Making direct calls.
 
-use super::{Builder, FunctionMut, IntoField};
+use super::{Builder, FunctionMut};
 use crate::inst::Call;
 use crate::ir::{AttrSlot, FunctionId, InstId, Module, TypeId, Value};
 use crate::storage::list::List;
+use crate::traits::IntoField;
 
 impl Module {
     /// A call of a function, with that function's type and calling convention, and with `byval`, `signext` and

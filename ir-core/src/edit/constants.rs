@@ -3,8 +3,8 @@
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert};
 
-use super::IntoField;
 use crate::ir::{BlockId, Constant, FloatKind, FunctionId, Module, Type, TypeId, Value, VectorLen};
+use crate::traits::IntoField;
 
 fn rounded<T: Float>(value: f64) -> u128
 where

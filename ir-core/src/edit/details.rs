@@ -1,10 +1,10 @@
 //! Names, locations, attachments and debug records.
 
-use super::{FunctionMut, Position};
+use super::FunctionMut;
 use crate::ir::body::Row;
 use crate::ir::{
-    AttachmentsId, BlockId, DebugRecord, InstDetails, InstId, Item, MdId, MdOperand, MdOperandId, RecordId, Symbol,
-    TypeId, Value,
+    AttachmentsId, BlockId, DebugRecord, InstDetails, InstId, Item, MdId, MdOperand, MdOperandId, Position, RecordId,
+    Symbol, TypeId, Value,
 };
 use crate::traits::{Field, Reference};
 

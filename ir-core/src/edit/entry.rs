@@ -1,8 +1,8 @@
 //! Changing how a function starts.
 
-use super::{FunctionMut, Position};
+use super::FunctionMut;
 use crate::inst::Inst;
-use crate::ir::{BlockId, FunctionRef, InstId};
+use crate::ir::{BlockId, FunctionRef, InstId, Position};
 use crate::spec::intrinsics::Intrinsic;
 
 impl FunctionRef<'_> {

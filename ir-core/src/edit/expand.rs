@@ -5,11 +5,11 @@
 
 use hashbrown::HashMap;
 
-use super::{FunctionMut, Position};
+use super::FunctionMut;
 use crate::inst::{Br, Effects, Inst, Opcode, Ret};
-use crate::ir::{AttachmentsId, BlockId, Edge, InstId, Module, TypeId, Value};
+use crate::ir::{AttachmentsId, BlockId, Edge, InstId, Module, Position, TypeId, Value};
 use crate::traits::Operands;
-use crate::traits::roles::Hook;
+use crate::traits::derived::Hook;
 
 impl Inst {
     /// Whether it is a user's instruction that [`FunctionMut::expand`] can rewrite: one with `expand` or `glue`.

@@ -16,14 +16,16 @@ use crate::traits::Operands;
 
 const FUNCLET: &str = BundleTag::Funclet.keyword();
 
-/// Whether it is a call that must name its funclet, which is unless it is sure to become no real call.
-pub fn needs_funclet(module: &Module, inst: &Inst) -> bool {
-    if inst.call_site().is_none() || matches!(inst, Inst::CallBr(_)) {
-        return false;
+impl Inst {
+    /// Whether it is a call that must have a `"funclet"` bundle inside a funclet: any that may become a real call.
+    pub fn needs_funclet(&self, module: &Module) -> bool {
+        if self.call_site().is_none() || matches!(self, Inst::CallBr(_)) {
+            return false;
+        }
+        !self.is_intrinsic_call(module)
+            || self.intrinsic(module).is_some_and(IntrinsicInfo::calls_objc_runtime)
+            || self.effects(module).contains(Effects::UNWINDS)
     }
-    !inst.is_intrinsic_call(module)
-        || inst.intrinsic(module).is_some_and(IntrinsicInfo::calls_objc_runtime)
-        || inst.effects(module).contains(Effects::UNWINDS)
 }
 
 pub(super) fn has_funclet_bundle(module: &Module, inst: &Inst) -> bool {
@@ -117,7 +119,7 @@ pub(crate) fn calls_in_shared_blocks(function: FunctionRef<'_>) -> Vec<InstId> {
     calls.sort_unstable();
     calls.dedup();
     calls.retain(|&call| {
-        if !function.has_inst(call) || !needs_funclet(module, function.inst(call)) {
+        if !function.has_inst(call) || !function.inst(call).needs_funclet(module) {
             return false;
         }
         let block = function.block_of(call);
@@ -166,7 +168,7 @@ impl FunctionMut<'_> {
     }
 
     fn is_tied_to_funclet(&self, id: InstId) -> bool {
-        needs_funclet(self.module, self.inst(id)) || has_funclet_bundle(self.module, self.inst(id))
+        self.inst(id).needs_funclet(self.module) || has_funclet_bundle(self.module, self.inst(id))
     }
 
     fn set_funclet(&mut self, id: InstId, color: Color) {

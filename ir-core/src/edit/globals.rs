@@ -1,8 +1,7 @@
 //! Common changes to globals that take several steps.
 
-use super::EditError;
 use crate::ir::{
-    Align, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId, UnnamedAddr,
+    Align, EditError, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId, UnnamedAddr,
 };
 
 impl Module {

@@ -2,16 +2,17 @@
 
 use hashbrown::HashSet;
 
-use super::funclets::{has_funclet_bundle, keep_last_funclet_bundle, needs_funclet};
-use super::in_use::value_in_use;
+use super::FunctionMut;
+use super::funclets::{has_funclet_bundle, keep_last_funclet_bundle};
 use super::weaken::is_pointer;
-use super::{EditError, FunctionMut, IntoValue, Position, leads_block};
 use crate::inst::{Inst, Opcode};
-use crate::ir::body::Row;
+use crate::ir::body::{Row, leads_block};
 use crate::ir::global_uses::GlobalUser;
-use crate::ir::{Body, Constant, InstDetails, InstId, Item, MdId, TypeId, Use, User, Value, ValueKind};
+use crate::ir::{
+    Body, Constant, EditError, InstDetails, InstId, Item, MdId, Position, TypeId, Use, User, Value, ValueKind,
+};
 use crate::storage::order::Slot;
-use crate::traits::{OpCode, Operands, Reference, TypeError};
+use crate::traits::{IntoValue, OpCode, Operands, Reference, TypeError};
 
 impl FunctionMut<'_> {
     /// Tells the module what a row that is about to be stored holds.
@@ -250,7 +251,7 @@ impl FunctionMut<'_> {
             // A bundle that the caller wrote is taken as meant.
             let lacks_bundle = self.has_funclets && !has_funclet_bundle(self.module, new);
             if lacks_bundle
-                && (has_new_callee || has_funclet_bundle(self.module, old) || !needs_funclet(self.module, old))
+                && (has_new_callee || has_funclet_bundle(self.module, old) || !old.needs_funclet(self.module))
             {
                 self.fit_funclet(id);
             }
@@ -407,7 +408,7 @@ impl FunctionMut<'_> {
             for site in self.uses(value) {
                 match site.user {
                     User::Inst(user) if leaves_too(self, user) => {}
-                    User::Inst(user) => return Err(value_in_use(self.view(), value, user)),
+                    User::Inst(user) => return Err(EditError::value_in_use(self.view(), value, user)),
                     _ => in_debug_use.push((site, self.type_of(value))),
                 }
             }

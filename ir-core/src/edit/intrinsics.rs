@@ -1,12 +1,13 @@
 //! Declaring and calling intrinsics.
 
-use super::{Builder, IntoField};
+use super::Builder;
 use crate::inst::Call;
 use crate::ir::intrinsic::Form;
 use crate::ir::{AttrKind, AttrSlot, FunctionId, InstId, Module, TypeId, Value};
 use crate::spec::intrinsics::{Intrinsic, IntrinsicInfo, OldForm};
 use crate::spec::release::LlvmRelease;
 use crate::storage::list::List;
+use crate::traits::IntoField;
 
 /// Why an intrinsic cannot be declared.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -55,7 +56,7 @@ impl Module {
     }
 
     /// The overload of a declared intrinsic that has a function type, if there is one.
-    pub(crate) fn redeclare_intrinsic(&mut self, declared: FunctionId, ty: TypeId) -> Option<FunctionId> {
+    pub fn redeclare_intrinsic(&mut self, declared: FunctionId, ty: TypeId) -> Option<FunctionId> {
         let name = self.global(declared).name().to_string();
         let mut stems = std::iter::successors(Some(&name[..]), |stem| Some(stem.rsplit_once('.')?.0));
         let (base, info) = stems.find_map(|stem| Some((stem, IntrinsicInfo::named(stem.as_bytes())?)))?;

@@ -6,7 +6,6 @@ mod builder;
 pub(crate) mod call_locations;
 mod calls;
 mod constants;
-mod convert;
 mod details;
 mod entry;
 mod expand;
@@ -15,114 +14,24 @@ pub(crate) mod funclets;
 #[rustfmt::skip]
 mod generated;
 mod globals;
-pub(crate) mod in_use;
 mod insts;
 mod intrinsics;
 mod lists;
 mod phis;
+mod ssa;
 mod subtarget;
 mod sweep;
-pub(crate) mod weaken;
+pub mod weaken;
 
 use std::ops::Deref;
 use std::sync::Arc;
 
 pub use builder::Builder;
 pub(crate) use constants::float_bits;
-pub use convert::{IntoField, IntoValue};
 pub use intrinsics::IntrinsicError;
+pub use ssa::SsaUpdater;
 
-use crate::inst::Opcode;
-use crate::ir::{BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, ParamId, TypeId, Value};
-use crate::traits::TypeError;
-
-/// Why an edit was refused. The module is as it was.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum EditError {
-    /// Another global has this name.
-    #[error("the name @{0} is taken")]
-    NameTaken(String),
-    /// The function or variable with this name has another type than the one asked for.
-    #[error("@{0} already has another type")]
-    OtherType(String),
-    /// A global to be erased, or to lose its definition, is needed by one that stays.
-    #[error("@{global} is still used by @{user}")]
-    #[non_exhaustive]
-    GlobalInUse {
-        /// The name of the one to be erased.
-        global: String,
-        /// The name of its user.
-        user: String,
-    },
-    /// A result or a parameter to be removed is used by an instruction that stays.
-    #[error("{message}")]
-    #[non_exhaustive]
-    ValueInUse {
-        /// What was to be removed.
-        value: Value,
-        /// Its user.
-        user: InstId,
-        /// The error's text, which names the value, the user and their function.
-        message: String,
-    },
-    /// A block to be erased is a successor of a block that stays, or its address is in use.
-    #[error("{message}")]
-    #[non_exhaustive]
-    BlockInUse {
-        /// What was to be erased.
-        block: BlockId,
-        /// The error's text, which names the block and its function.
-        message: String,
-    },
-    /// An edge cannot take a block: it leads to an exception pad, or leaves an `indirectbr`.
-    #[error("an edge to an exception pad or from an `indirectbr` cannot be split")]
-    UnsplittableEdge,
-    /// An instruction breaks a rule of its own.
-    #[error(transparent)]
-    Type(#[from] TypeError),
-}
-
-/// A place in a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Position {
-    /// Before all else, which is where phis go. For other code see [`Body::first_insertion_point`].
-    Start(BlockId),
-    /// After all else.
-    End(BlockId),
-    /// Just before an item. Before an instruction is after its debug records.
-    Before(Item),
-    /// Just after an item.
-    After(Item),
-}
-
-impl Position {
-    /// Just before an instruction or a record.
-    #[inline]
-    pub fn before(item: impl Into<Item>) -> Self {
-        Self::Before(item.into())
-    }
-
-    /// Just after an instruction or a record.
-    #[inline]
-    pub fn after(item: impl Into<Item>) -> Self {
-        Self::After(item.into())
-    }
-}
-
-/// Whether it must come before the ordinary code of its block.
-pub(crate) fn leads_block(opcode: Opcode) -> bool {
-    opcode == Opcode::Phi || opcode.is_pad()
-}
-
-impl Body {
-    /// The first place in a block that takes ordinary code: after its phis and its exception pad.
-    #[track_caller]
-    pub fn first_insertion_point(&self, block: BlockId) -> Position {
-        let leads = |inst: &InstId| leads_block(self.inst(*inst).opcode());
-        self.block_insts(block).take_while(leads).last().map_or(Position::Start(block), Position::after)
-    }
-}
+use crate::ir::{Body, EditError, FunctionId, FunctionRef, InstId, Module, ParamId, TypeId, Value};
 
 /// A function, for changing. It dereferences to its [`Body`], and can reach the rest of the module.
 ///

@@ -1,9 +1,10 @@
 //! Changing the entries of phis.
 
-use super::{FunctionMut, IntoValue, Position};
+use super::FunctionMut;
 use crate::inst::{Incoming, Phi};
 use crate::ir::global_uses::GlobalUser;
-use crate::ir::{BlockId, InstId};
+use crate::ir::{BlockId, InstId, Position};
+use crate::traits::IntoValue;
 
 impl FunctionMut<'_> {
     /// Adds an entry to a phi, in constant time. A phi has one entry per edge.

@@ -1,7 +1,6 @@
 //! Operations on the members of structs and arrays.
 
 use super::rules::{Checked, require};
-use crate::format::text::{Parsed, Parser, Printer, Syntax};
 use crate::ir::{FunctionRef, TypeId, Value};
 use crate::storage::list::List;
 use crate::traits::{OpCode, Operands, RemapClone, ResultType, TypeError};
@@ -20,17 +19,6 @@ pub struct ExtractValue {
 impl ExtractValue {
     fn result(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
         member_type(function, self.aggregate, &self.indices).map(ResultType::Known)
-    }
-}
-
-impl Syntax for ExtractValue {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        Ok(Self::new(parser.typed_value()?, parse_indices(parser)?))
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.first_value(self.aggregate);
-        printer.trailing_numbers(&self.indices);
     }
 }
 
@@ -55,18 +43,6 @@ impl InsertValue {
     }
 }
 
-impl Syntax for InsertValue {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        Ok(Self::new(parser.typed_value()?, parser.next_value()?, parse_indices(parser)?))
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.first_value(self.aggregate);
-        printer.next_value(self.element);
-        printer.trailing_numbers(&self.indices);
-    }
-}
-
 fn member_type(function: FunctionRef<'_>, aggregate: Value, indices: &[u32]) -> Result<TypeId, TypeError> {
     require(!indices.is_empty(), "there must be an index")?;
     let step = |ty, index: &u32| Some(function.module().ty(ty)).filter(|ty| ty.is_aggregate())?.member((*index).into());
@@ -74,13 +50,4 @@ fn member_type(function: FunctionRef<'_>, aggregate: Value, indices: &[u32]) -> 
         .iter()
         .try_fold(function.type_of(aggregate), step)
         .ok_or_else(|| TypeError::new("the indices name no member of the aggregate"))
-}
-
-fn parse_indices(parser: &mut Parser<'_>) -> Parsed<List<u32>> {
-    parser.expect(b',')?;
-    let mut indices = List::from([parser.number()?]);
-    while parser.more() {
-        indices.push(parser.number()?);
-    }
-    Ok(indices)
 }

@@ -1,7 +1,6 @@
 //! Atomic operations.
 
 use super::rules::{Checked, atomic_width, lane, pointer, require, same_type, whole};
-use crate::format::text::{Parsed, Parser, Printer, Syntax};
 use crate::ir::{Align, FunctionRef, StructBody, Symbol, Type, TypeId, Value, VectorLen};
 use crate::traits::{Field, OpCode, Operands, RemapClone, ResultType, TypeError};
 
@@ -68,15 +67,6 @@ impl Atomicity {
         self.scope = scope.into();
         self
     }
-
-    pub(super) fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        Ok(Self { scope: parser.sync_scope()?, ordering: parser.choice()? })
-    }
-
-    pub(super) fn print(self, printer: &mut Printer<'_>) {
-        printer.sync_scope(self.scope);
-        printer.word(self.ordering.keyword());
-    }
 }
 
 /// Orders the accesses around it.
@@ -97,17 +87,6 @@ impl Fence {
             self.ordering > AtomicOrdering::Monotonic,
             "a fence must be `acquire`, `release`, `acq_rel` or `seq_cst`",
         )
-    }
-}
-
-impl Syntax for Fence {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        Ok(Self { scope: parser.sync_scope()?, ordering: parser.choice()? })
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.sync_scope(self.scope);
-        printer.word(self.ordering.keyword());
     }
 }
 
@@ -162,34 +141,6 @@ impl CmpXchg {
     }
 }
 
-impl Syntax for CmpXchg {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        Ok(Self {
-            weak: parser.eat_word("weak"),
-            volatile: parser.eat_word("volatile"),
-            ptr: parser.typed_value()?,
-            expected: parser.next_value()?,
-            new: parser.next_value()?,
-            scope: parser.sync_scope()?,
-            success: parser.choice()?,
-            failure: parser.choice()?,
-            align: parser.trailing_align()?,
-        })
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.put_if(self.weak, " weak");
-        printer.put_if(self.volatile, " volatile");
-        printer.first_value(self.ptr);
-        printer.next_value(self.expected);
-        printer.next_value(self.new);
-        printer.sync_scope(self.scope);
-        printer.word(self.success.keyword());
-        printer.word(self.failure.keyword());
-        printer.trailing_align(self.align);
-    }
-}
-
 /// Changes memory in one step, and gives the old value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "atomicrmw", class = memory, effects(reads, writes, diverges), result = type_of(value), check = Self::rules)]
@@ -238,31 +189,5 @@ impl AtomicRmw {
             }
         };
         require(fits, "the operation does not take a value of this type")
-    }
-}
-
-impl Syntax for AtomicRmw {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        Ok(Self {
-            volatile: parser.eat_word("volatile"),
-            elementwise: parser.eat_word("elementwise"),
-            op: parser.choice()?,
-            ptr: parser.typed_value()?,
-            value: parser.next_value()?,
-            scope: parser.sync_scope()?,
-            ordering: parser.choice()?,
-            align: parser.trailing_align()?,
-        })
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.put_if(self.volatile, " volatile");
-        printer.put_if(self.elementwise, " elementwise");
-        printer.word(self.op.keyword());
-        printer.first_value(self.ptr);
-        printer.next_value(self.value);
-        printer.sync_scope(self.scope);
-        printer.word(self.ordering.keyword());
-        printer.trailing_align(self.align);
     }
 }

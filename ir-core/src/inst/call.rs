@@ -2,7 +2,6 @@
 
 use super::FastMathFlags;
 use super::rules::{Checked, fast_math_result, first_class};
-use crate::format::text::{Parsed, Parser, Printer, Syntax};
 use crate::ir::{AttrListId, CallingConv, FunctionRef, Symbol, TypeId, Value};
 use crate::storage::list::{List, ThinList};
 use crate::traits::{Field, OpCode, Operands, RemapClone, Successor};
@@ -68,18 +67,6 @@ impl Call {
     }
 }
 
-impl Syntax for Call {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let flags: FastMathFlags = parser.flags();
-        parser.call_site().map(|call| call.with_flags(flags))
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.flags(&self.flags);
-        printer.call_site(call_site_of!(self), self.tail == Some(TailKind::MustTail));
-    }
-}
-
 /// Calls a function, and catches what it throws.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "invoke", class = terminator, boxed, calls, effects())]
@@ -108,24 +95,6 @@ pub struct Invoke {
     pub unwind: Successor,
 }
 
-impl Syntax for Invoke {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let Call { calling_conv, function_type, callee, args, attrs, bundles, .. } = parser.call_site()?;
-        parser.expect_word("to")?;
-        let normal = parser.successor()?;
-        parser.expect_word("unwind")?;
-        Ok(Self { calling_conv, function_type, callee, args, attrs, bundles, normal, unwind: parser.successor()? })
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.call_site(call_site_of!(self), false);
-        printer.put("\n          to ");
-        printer.successor(self.normal);
-        printer.put(" unwind ");
-        printer.successor(self.unwind);
-    }
-}
-
 /// Runs inline assembly that may jump.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "callbr", class = terminator, boxed, calls, effects())]
@@ -151,23 +120,6 @@ pub struct CallBr {
     pub fallthrough: Successor,
     /// Where it may jump to.
     pub indirect: List<Successor>,
-}
-
-impl Syntax for CallBr {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let Call { calling_conv, function_type, callee, args, attrs, bundles, .. } = parser.call_site()?;
-        parser.expect_word("to")?;
-        let (fallthrough, indirect) = (parser.successor()?, parser.list(b"[]", Parser::successor)?);
-        Ok(Self { calling_conv, function_type, callee, args, attrs, bundles, fallthrough, indirect })
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.call_site(call_site_of!(self), false);
-        printer.put("\n          to ");
-        printer.successor(self.fallthrough);
-        printer.put(" ");
-        printer.successors(&self.indirect);
-    }
 }
 
 /// Reads the next variadic argument.

@@ -2,7 +2,6 @@
 
 use super::FastMathFlags;
 use super::rules::{Checked, fast_math_result, first_class, lane, require, same_type, whole};
-use crate::format::text::{Parsed, Parser, Printer, Syntax};
 use crate::ir::{BlockId, FunctionRef, Type, TypeId, Value};
 use crate::storage::list::List;
 use crate::traits::{Field, IncomingBlock, OpCode, Operands, RemapClone};
@@ -53,36 +52,6 @@ impl Phi {
             "every entry must have the type of the phi",
         )?;
         fast_math_result(function.module(), self.flags, self.ty)
-    }
-}
-
-impl Syntax for Phi {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let mut phi = Self { flags: parser.flags(), ty: parser.ty()?, incoming: List::new() };
-        let mut more = parser.peek() == b'[';
-        while more {
-            parser.expect(b'[')?;
-            let value = parser.value(phi.ty)?;
-            parser.expect(b',')?;
-            phi.incoming.push(Incoming::new(value, parser.block()?));
-            parser.expect(b']')?;
-            more = parser.more();
-        }
-        Ok(phi)
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.flags(&self.flags);
-        printer.put(" ");
-        printer.ty(self.ty);
-        printer.put(" ");
-        printer.list(&self.incoming, |printer, entry| {
-            printer.put("[ ");
-            printer.value_of_type(entry.value, self.ty);
-            printer.put(", ");
-            printer.block(entry.block.0);
-            printer.put(" ]");
-        });
     }
 }
 

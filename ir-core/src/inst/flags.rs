@@ -1,6 +1,6 @@
 //! Flags that make a result poison when the promise that they give is broken.
 
-use crate::field::PoisonFlags;
+use crate::traits::PoisonFlags;
 
 keyword_flags! {
     /// Promises that an operation does not wrap.

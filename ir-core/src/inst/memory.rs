@@ -2,7 +2,6 @@
 
 use super::rules::{Checked, atomic_width, lane, pointer, require, whole, with_lanes_of};
 use super::{AtomicOrdering, Atomicity, Effects, GepFlags};
-use crate::format::text::{Parsed, Parser, Printer, Syntax};
 use crate::ir::{AddrSpace, Align, FunctionRef, Module, Type, TypeId, Value};
 use crate::storage::list::List;
 use crate::traits::{OpCode, Operands, RemapClone, ResultType, TypeError};
@@ -46,40 +45,6 @@ impl Alloca {
     }
 }
 
-impl Syntax for Alloca {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let (inalloca, swifterror) = (parser.eat_word("inalloca"), parser.eat_word("swifterror"));
-        let mut alloca = Self { inalloca, swifterror, ..Self::new(parser.ty()?) };
-        while parser.more() {
-            if let Some(space) = parser.addr_space()? {
-                alloca.addr_space = space;
-                break;
-            }
-            if alloca.align.is_none() && parser.eat_word("align") {
-                alloca.align = Some(parser.alignment()?);
-            } else if alloca.align.is_none() && alloca.count.is_none() {
-                alloca.count = Some(parser.typed_value()?);
-            } else {
-                return parser.expected("`addrspace` or metadata");
-            }
-        }
-        Ok(alloca)
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.put_if(self.inalloca, " inalloca");
-        printer.put_if(self.swifterror, " swifterror");
-        printer.put(" ");
-        printer.ty(self.ty);
-        self.count.into_iter().for_each(|count| printer.next_value(count));
-        printer.trailing_align(self.align);
-        if self.addr_space != AddrSpace::DEFAULT {
-            printer.put(",");
-            printer.addr_space(self.addr_space);
-        }
-    }
-}
-
 /// Reads memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "load", class = memory, effects_by = Self::access, result = type_of(ty), check = Self::rules)]
@@ -113,29 +78,6 @@ impl Load {
     }
 }
 
-impl Syntax for Load {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let atomic = parser.eat_word("atomic");
-        Ok(Self {
-            volatile: parser.eat_word("volatile"),
-            ty: parser.ty()?,
-            ptr: parser.next_value()?,
-            atomic: atomic.then(|| Atomicity::parse(parser)).transpose()?,
-            align: parser.trailing_align()?,
-        })
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.put_if(self.atomic.is_some(), " atomic");
-        printer.put_if(self.volatile, " volatile");
-        printer.put(" ");
-        printer.ty(self.ty);
-        printer.next_value(self.ptr);
-        self.atomic.into_iter().for_each(|atomic| atomic.print(printer));
-        printer.trailing_align(self.align);
-    }
-}
-
 /// Writes memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "store", class = memory, effects_by = Self::access, check = Self::rules, syntax = custom)]
@@ -166,28 +108,6 @@ impl Store {
         pointer(function, self.ptr)?;
         sized(function, ty)?;
         check_atomic(function, ty, self.atomic, self.align, AtomicOrdering::Acquire)
-    }
-}
-
-impl Syntax for Store {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let atomic = parser.eat_word("atomic");
-        Ok(Self {
-            volatile: parser.eat_word("volatile"),
-            value: parser.typed_value()?,
-            ptr: parser.next_value()?,
-            atomic: atomic.then(|| Atomicity::parse(parser)).transpose()?,
-            align: parser.trailing_align()?,
-        })
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.put_if(self.atomic.is_some(), " atomic");
-        printer.put_if(self.volatile, " volatile");
-        printer.first_value(self.value);
-        printer.next_value(self.ptr);
-        self.atomic.into_iter().for_each(|atomic| atomic.print(printer));
-        printer.trailing_align(self.align);
     }
 }
 
@@ -243,25 +163,6 @@ impl GetElementPtr {
             self.indices.iter().skip(1).try_fold(self.source_type, step).is_some(),
             "the indices name no member of the source type",
         )
-    }
-}
-
-impl Syntax for GetElementPtr {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let (flags, source_type, base) = (parser.flags(), parser.ty()?, parser.next_value()?);
-        let mut indices = List::new();
-        while parser.more() {
-            indices.push(parser.typed_value()?);
-        }
-        Ok(Self { flags, source_type, base, indices })
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.flags(&self.flags);
-        printer.put(" ");
-        printer.ty(self.source_type);
-        printer.next_value(self.base);
-        self.indices.iter().for_each(|&index| printer.next_value(index));
     }
 }
 

@@ -20,18 +20,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-/// The view of a struct that has the fields of a `CallBase`.
-macro_rules! call_site_of {
-    (mut $call:expr) => {{
-        let Self { calling_conv, function_type, callee, args, attrs, bundles, .. } = $call;
-        $crate::inst::CallSiteMut { calling_conv, function_type, callee, args, attrs, bundles }
-    }};
-    ($call:expr) => {{
-        let &Self { calling_conv, function_type, callee, ref args, attrs, ref bundles, .. } = $call;
-        $crate::inst::CallSite { calling_conv, function_type, callee, args, attrs, bundles }
-    }};
-}
-
 // Generated code lists the families in this order. The blank lines keep rustfmt from sorting them.
 mod terminator;
 

@@ -1,7 +1,6 @@
 //! Returns and branches.
 
 use super::rules::{Checked, pointer, require, whole};
-use crate::format::text::{Parsed, Parser, Printer, Syntax};
 use crate::ir::{BlockId, FunctionRef, Type, TypeId, Value};
 use crate::storage::list::List;
 use crate::traits::{Field, OpCode, Operands, RemapClone, Successor};
@@ -13,20 +12,6 @@ use crate::traits::{Field, OpCode, Operands, RemapClone, Successor};
 pub struct Ret {
     /// The result, unless the function returns `void`.
     pub value: Option<Value>,
-}
-
-impl Syntax for Ret {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let ty = parser.ty()?;
-        (ty != TypeId::VOID).then(|| parser.value(ty)).transpose().map(Self::new)
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        match self.value {
-            Some(value) => printer.first_value(value),
-            None => printer.put(" void"),
-        }
-    }
 }
 
 /// Goes to one block, or to one of two.
@@ -67,28 +52,6 @@ impl Br {
             self.operands().all(|condition| function.type_of(condition) == TypeId::I1),
             "the condition must be an `i1`",
         )
-    }
-}
-
-impl Syntax for Br {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        if parser.eat_word("label") {
-            return parser.block().map(Self::to);
-        }
-        let condition = parser.typed_value()?;
-        Ok(Self::new(Branch::If { condition, if_true: next_successor(parser)?, if_false: next_successor(parser)? }))
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.put(" ");
-        match self.branch {
-            Branch::Always(target) => printer.successor(target),
-            Branch::If { condition, if_true, if_false } => {
-                printer.typed_value(condition);
-                printer.put(", ");
-                printer.list([if_true, if_false], Printer::successor);
-            }
-        }
     }
 }
 
@@ -136,31 +99,6 @@ impl Switch {
     }
 }
 
-impl Syntax for Switch {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let mut switch = Self::new(parser.typed_value()?, next_successor(parser)?, List::new());
-        parser.expect(b'[')?;
-        while !parser.eat(b']') {
-            switch.cases.push(Case { value: parser.typed_constant()?, target: next_successor(parser)? });
-        }
-        Ok(switch)
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.first_value(self.value);
-        printer.put(", ");
-        printer.successor(self.default);
-        printer.put(" [");
-        for case in &self.cases {
-            printer.put("\n    ");
-            printer.typed_value(case.value);
-            printer.put(", ");
-            printer.successor(case.target);
-        }
-        printer.put("\n  ]");
-    }
-}
-
 /// Goes to the block that a `blockaddress` names.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "indirectbr", class = terminator, effects(pinned), check = Self::rules, syntax = custom)]
@@ -178,29 +116,9 @@ impl IndirectBr {
     }
 }
 
-impl Syntax for IndirectBr {
-    fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let address = parser.typed_value()?;
-        parser.expect(b',')?;
-        Ok(Self::new(address, parser.list(b"[]", Parser::successor)?))
-    }
-
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.first_value(self.address);
-        printer.put(", ");
-        printer.successors(&self.targets);
-    }
-}
-
 /// Is never reached.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Operands, OpCode, RemapClone)]
 #[inst(builtin, name = "unreachable", class = terminator, no_return, effects(pinned), syntax = "")]
 #[inst(bitcode = operands(15))]
 #[non_exhaustive]
 pub struct Unreachable {}
-
-#[inline]
-fn next_successor(parser: &mut Parser<'_>) -> Parsed<Successor> {
-    parser.expect(b',')?;
-    parser.successor()
-}

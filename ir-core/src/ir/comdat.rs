@@ -39,10 +39,16 @@ impl Comdats {
             || self.is_lent_local_alias(globals)
     }
 
-    /// Forgets the comdats that `keep` does not accept, which must have no member.
-    pub fn retain(&mut self, keep: impl Fn(Symbol) -> bool) {
-        self.kinds.retain(|&(name, _)| keep(name));
-        self.places = self.kinds.iter().enumerate().map(|(place, &(name, _))| (name, place)).collect();
+    pub fn replace(&mut self, kinds: Vec<(Symbol, ComdatKind)>) {
+        self.places = kinds.iter().enumerate().map(|(index, &(name, _))| (name, index)).collect();
+        self.kinds = kinds;
+    }
+
+    /// Forgets all but the first `len`, which must have no member.
+    pub fn truncate(&mut self, len: usize) {
+        for (name, _) in self.kinds.drain(len.min(self.kinds.len())..) {
+            self.places.remove(&name);
+        }
     }
 
     /// Notes that a global is about to change, and so that the one before has finished changing.
@@ -72,7 +78,17 @@ impl Module {
         let Comdats { kinds, places, .. } = &mut self.comdats;
         match places.try_insert(name, kinds.len()) {
             Ok(_) => kinds.push((name, kind)),
-            Err(known) => kinds[*known.entry.get()].1 = kind,
+            Err(known) if kinds[*known.entry.get()].1 == kind => {}
+            Err(known) => {
+                self.undo.before_comdats_change(kinds);
+                kinds[*known.entry.get()].1 = kind;
+            }
         }
+    }
+
+    /// Forgets the comdats that `keep` does not accept, which must have no member.
+    pub(crate) fn retain_comdats(&mut self, keep: impl Fn(Symbol) -> bool) {
+        self.undo.before_comdats_change(&self.comdats.kinds);
+        self.comdats.replace(self.comdats().iter().copied().filter(|&(name, _)| keep(name)).collect());
     }
 }

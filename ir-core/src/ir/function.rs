@@ -4,11 +4,9 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::global_uses::GlobalUser;
-use crate::copying::BodyShortCuts;
-use crate::edit::EditError;
 use crate::ir::{
-    AddrSpace, AttrKind, AttrSet, AttrSlot, BlockId, Body, FunctionId, FunctionType, GlobalKind, GlobalRef, InstId,
-    Item, Location, MdId, Module, Name, Type, TypeId, Value,
+    AddrSpace, AttrKind, AttrSet, AttrSlot, BlockId, Body, EditError, FunctionId, FunctionType, GlobalKind, GlobalRef,
+    InstId, Item, Location, MdId, Module, Name, Type, TypeId, Value,
 };
 use crate::spec::attributes::StringAttr;
 

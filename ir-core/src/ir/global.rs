@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use super::global_uses::GlobalUser;
 use super::intrinsic::Recognized;
-use crate::edit::EditError;
 use crate::ir::{
-    AddrSpace, AttachmentsId, Body, FunctionId, GlobalId, GlobalProps, MdId, Module, Name, Symbol, Type, TypeId, Value,
-    Visibility,
+    AddrSpace, AttachmentsId, Body, EditError, FunctionId, GlobalId, GlobalProps, MdId, Module, Name, Symbol, Type,
+    TypeId, Value, Visibility,
 };
 use crate::spec::attributes::StringAttr;
 use crate::storage::order::Slot;

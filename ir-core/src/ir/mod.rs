@@ -6,6 +6,7 @@ pub(crate) mod body;
 mod comdat;
 mod constant;
 pub(crate) mod dialect;
+mod error;
 pub(crate) mod fork;
 mod function;
 pub(crate) mod global;
@@ -21,11 +22,15 @@ mod properties;
 mod types;
 mod undo;
 mod value;
+pub(crate) mod weakening;
 
 pub use assembly::{AssemblyLine, AssemblyTarget};
 pub use attribute::*;
-pub use body::{Body, DebugAssignment, DebugRecord, Edge, InstDetails, Item, MdOperand, RecordKind, Use, User};
+pub use body::{
+    Body, DebugAssignment, DebugRecord, Edge, InstDetails, Item, MdOperand, Position, RecordKind, Use, User,
+};
 pub use constant::*;
+pub use error::EditError;
 pub use function::*;
 pub use global::*;
 pub use global_props::*;
@@ -40,3 +45,6 @@ pub use value::*;
 
 /// An index must fit in a `Value`, beside its tag.
 pub(crate) const MAX_IDS: usize = 1 << 29;
+
+/// How deep types, constants and inline metadata may nest, so that recursion over them fits any stack.
+pub(crate) const MAX_NESTING: u32 = 256;

@@ -14,7 +14,7 @@ use super::intrinsic::Declarations;
 use super::metadata::NodeStore;
 use super::types::common_types;
 use super::undo::UndoState;
-use crate::edit::weaken::WeakeningState;
+use super::weakening::WeakeningState;
 use crate::inst::InstSet;
 use crate::ir::{
     Attachment, AttrSetId, Attribute, Constant, FunctionId, GlobalId, NamedMetadata, Symbol, Type, TypeId, Value,

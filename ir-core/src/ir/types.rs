@@ -315,6 +315,12 @@ impl Module {
         &self.identified_structs
     }
 
+    /// Takes identified structs out of the module, so that they are not written. Nothing may use them.
+    pub fn erase_structs(&mut self, structs: &[TypeId]) {
+        let erased: hashbrown::HashSet<_> = structs.iter().collect();
+        self.identified_structs.retain(|ty| !erased.contains(ty));
+    }
+
     /// The element type of a vector, and any other type itself.
     #[inline]
     pub fn scalar_type(&self, ty: TypeId) -> TypeId {

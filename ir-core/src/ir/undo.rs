@@ -1,17 +1,23 @@
-//! Putting a module's globals, bodies and nodes back after a panic or a failure in the middle of a transform.
+//! Transactions: putting a module back after a panic or a failure in the middle of a transform.
+//!
+//! A transaction saves each global, node and list the first time that it changes, and has each body that changes keep a
+//! log of its own. So it costs what its edits cost, whatever the size of the module. An inner transaction has its own
+//! logs, which join the outer one's when it commits.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
 use super::body::Body;
+use super::dialect::Dialect;
 use super::global::GlobalRow;
-use super::metadata::{MdField, MdId, MdKind, MdStorage, NodeStore};
+use super::metadata::{MdField, MdId, MdKind, MdStorage, NamedMetadata, NodeStore};
 use super::module::Module;
-use super::value::GlobalId;
+use super::{ComdatKind, GlobalId, Symbol};
 use crate::storage::order::Slot;
 
-/// What has changed since `undo_on_panic` began, while it runs.
+/// What has changed since the innermost transaction began, while it runs.
 #[derive(Default)]
 pub(crate) struct UndoState(Option<Box<UndoLog>>);
 
@@ -36,6 +42,9 @@ struct UndoLog {
     moves: Vec<(Slot, Option<Slot>)>,
     old_nodes: usize,
     nodes: Vec<(MdId, MdKind, MdStorage, Vec<MdField>)>,
+    named_metadata: Option<Vec<NamedMetadata>>,
+    /// All comdats, before one was changed or removed. Adding one needs no log.
+    comdats: Option<Vec<(Symbol, ComdatKind)>>,
 }
 
 impl UndoState {
@@ -72,6 +81,18 @@ impl UndoState {
         }
     }
 
+    pub fn before_named_metadata_changes(&mut self, all: &[NamedMetadata]) {
+        if let Some(log) = &mut self.0 {
+            log.named_metadata.get_or_insert_with(|| all.to_vec());
+        }
+    }
+
+    pub fn before_comdats_change(&mut self, all: &[(Symbol, ComdatKind)]) {
+        if let Some(log) = &mut self.0 {
+            log.comdats.get_or_insert_with(|| all.to_vec());
+        }
+    }
+
     pub fn before_move(&mut self, global: Slot, prev: Option<Slot>) {
         self.0.iter_mut().for_each(|log| log.moves.push((global, prev)));
     }
@@ -91,41 +112,113 @@ impl UndoLog {
     }
 }
 
-/// Undoes the changes when it is dropped with its log still in the module.
-struct Guard<'m>(&'m mut Module);
+/// A running transaction. Dropped before it has committed, it undoes the changes.
+struct Transaction<'m> {
+    module: &'m mut Module,
+    outer: Option<Box<UndoLog>>,
+    is_committed: bool,
+    // Plain fields of the module, whose changes no log sees.
+    data_layout: Vec<u8>,
+    target_triple: Vec<u8>,
+    dialect: Dialect,
+    comdat_count: usize,
+}
 
-impl Drop for Guard<'_> {
-    fn drop(&mut self) {
-        if let Some(log) = self.0.undo.0.take() {
-            self.0.undo_changes(*log);
+impl<'m> Transaction<'m> {
+    fn begin(module: &'m mut Module) -> Self {
+        let log = UndoLog { old_globals: module.globals.len(), old_nodes: module.nodes.len(), ..UndoLog::default() };
+        Self {
+            outer: module.undo.0.replace(Box::new(log)),
+            is_committed: false,
+            data_layout: module.data_layout.clone(),
+            target_triple: module.target_triple.clone(),
+            dialect: module.dialect,
+            comdat_count: module.comdats().len(),
+            module,
         }
     }
 }
 
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        let module = &mut *self.module;
+        // There is none if the caller has put another module in the place of this one.
+        let Some(log) = module.undo.0.take() else { return };
+        if self.is_committed {
+            module.commit(*log, self.outer.as_deref_mut());
+        } else {
+            module.undo_changes(*log);
+            module.comdats.truncate(self.comdat_count);
+            module.data_layout = std::mem::take(&mut self.data_layout);
+            module.target_triple = std::mem::take(&mut self.target_triple);
+            module.set_dialect(self.dialect);
+        }
+        module.undo.0 = self.outer.take();
+    }
+}
+
 impl Module {
-    pub(crate) fn run_undoable<R>(&mut self, change: impl FnOnce(&mut Self) -> R) -> R {
-        self.run_and_keep_if(change, |_| true)
+    /// Runs `change`, and if that fails or panics, puts back the globals, bodies, metadata, comdats and target as they
+    /// were. It costs what the edits cost, not a copy of the module, and it may run inside another.
+    ///
+    /// The ids of undone globals and instructions count as erased. New types and constants stay, unused, and so do
+    /// changes to struct bodies, `source_filename` and `assembly`.
+    ///
+    /// ```
+    /// use ir_core::Module;
+    ///
+    /// let mut module = Module::parse("@a = global i8 0  @b = global i8 0")?;
+    /// let [a, b] = ["a", "b"].map(|name| module.find_global(name).unwrap());
+    /// let renamed = module.transaction(|module| {
+    ///     module.rename_global(a, "c")?;
+    ///     module.rename_global(b, "c")
+    /// });
+    /// assert!(renamed.is_err());
+    /// assert_eq!(module.find_global("a"), Some(a));
+    /// # Ok::<(), ir_core::ParseError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// That of `change`.
+    pub fn transaction<T, E>(&mut self, change: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        let mut transaction = Transaction::begin(self);
+        let result = change(transaction.module);
+        transaction.is_committed = result.is_ok();
+        result
     }
 
-    pub(crate) fn run_and_keep_if<R>(
-        &mut self,
-        change: impl FnOnce(&mut Self) -> R,
-        keep: impl FnOnce(&R) -> bool,
-    ) -> R {
-        if self.undo.0.is_some() {
-            return change(self);
-        }
-        let (old_globals, old_nodes) = (self.globals.len(), self.nodes.len());
-        self.undo.0 = Some(Box::new(UndoLog { old_globals, old_nodes, ..UndoLog::default() }));
-        let guard = Guard(self);
-        let result = change(guard.0);
-        if !keep(&result) {
-            return result;
-        }
-        for id in guard.0.undo.0.take().into_iter().flat_map(|log| log.logging) {
-            guard.0.globals[id.index()].body.iter_mut().for_each(|body| Arc::make_mut(body).drop_undo_log());
-        }
+    /// A [`transaction`](Self::transaction) that only a panic undoes.
+    pub fn undo_on_panic<R>(&mut self, change: impl FnOnce(&mut Self) -> R) -> R {
+        let Ok(result) = self.transaction(|module| Ok::<_, Infallible>(change(module)));
         result
+    }
+
+    /// Ends a log. The transaction around it, if any, takes over what it has not saved itself.
+    fn commit(&mut self, mut log: UndoLog, mut outer: Option<&mut UndoLog>) {
+        for id in log.logging {
+            let mut outer = outer.as_deref_mut().filter(|outer| id.index() < outer.old_globals);
+            let is_adopted = outer.as_mut().is_some_and(|outer| outer.logging.insert(id));
+            let mut replaced = log.replaced.remove(&id);
+            let needs_replaced = outer.is_some();
+            let logged = match &mut replaced {
+                Some(body) => Some(body).filter(|_| needs_replaced),
+                None => self.globals[id.index()].body.as_mut(),
+            };
+            if !is_adopted && let Some(body) = logged {
+                Arc::make_mut(body).commit_undo_log();
+            }
+            if let (Some(outer), Some(body)) = (outer, replaced) {
+                outer.replaced.entry(id).or_insert(body);
+            }
+        }
+        let Some(outer) = outer else { return };
+        for (id, row) in log.rows.into_iter().filter(|(id, _)| id.index() < outer.old_globals) {
+            outer.rows.entry(id).or_insert(row);
+        }
+        outer.moves.extend(log.moves);
+        outer.nodes.extend(log.nodes);
+        outer.named_metadata = outer.named_metadata.take().or(log.named_metadata);
+        outer.comdats = outer.comdats.take().or(log.comdats);
     }
 
     fn undo_changes(&mut self, log: UndoLog) {
@@ -157,6 +250,13 @@ impl Module {
             self.globals[id.index()].body.iter_mut().for_each(|body| Arc::make_mut(body).undo());
         }
         log.nodes.iter().rev().for_each(|(id, kind, storage, fields)| self.nodes.set(*id, *kind, *storage, fields));
+        if let Some(all) = log.named_metadata {
+            self.named_metadata_places = all.iter().enumerate().map(|(index, named)| (named.name, index)).collect();
+            self.named_metadata = all;
+        }
+        if let Some(all) = log.comdats {
+            self.comdats.replace(all);
+        }
         // An index that was built on the way lacks the uses that have just come back.
         self.holders = Default::default();
         self.weakening.forget();

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::edit::{FunctionMut, Position};
+use crate::edit::FunctionMut;
 use crate::inst::{Alloca, Call, Inst, Phi};
 use crate::ir::dialect::Dialect;
 use crate::ir::intrinsic::Form;
 use crate::ir::{
     AttrKind, AttrListId, AttrSlot, Attribute, ConstExpr, Constant, DebugAssignment, DebugRecord, FunctionId,
-    GlobalUse, InRange, InstId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Module, RecordKind, Type, Value,
-    ValueKind,
+    GlobalUse, InRange, InstId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Module, Position, RecordKind, Type,
+    Value, ValueKind,
 };
 use crate::spec::history::{Feature, constant_expression};
 use crate::spec::intrinsics::{ADDRESS_OF_VARIABLE, Intrinsic};
@@ -23,6 +23,17 @@ impl Module {
     /// Makes it a module for these releases. What has no newer form stays, for `check_llvm_release` to find.
     pub(crate) fn upgrade(&mut self, releases: Releases) {
         self.keep_attrs().rewrite_older_forms(releases);
+    }
+
+    /// Makes it a module for these releases, and rewrites the older forms that they do not read. What has no newer form
+    /// stays, and [`check_llvm_release`](Self::check_llvm_release) reports it. Modules meet this way before they are linked.
+    pub fn upgrade_to(&mut self, releases: std::ops::RangeInclusive<LlvmRelease>) {
+        self.upgrade(Releases { oldest: *releases.start(), newest: *releases.end() });
+    }
+
+    /// Makes a module that is still empty one for the same releases of LLVM as another, whose code it is to hold.
+    pub fn take_releases_of(&mut self, other: &Module) {
+        self.set_dialect(other.dialect);
     }
 
     fn rewrite_older_forms(&mut self, releases: Releases) {

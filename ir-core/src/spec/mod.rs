@@ -2,7 +2,8 @@
 //!
 //! Every column of a table is mandatory, so an incomplete entry does not compile.
 //!
-//! ir-clone and the tests name it as `__private::spec`. No promise covers it, but for what the crate's root exports.
+//! **This module follows LLVM.** Rows and columns come and go with its releases, so match with a `_` arm, and expect
+//! to adjust when a later version of this crate supports a new one.
 #![allow(missing_docs)]
 
 #[macro_use]

@@ -2,12 +2,16 @@
 
 use std::any::{Any, TypeId as RustType};
 
-use super::roles::{Exit, Hook};
+use super::roles::Exit;
 use super::{Data, OpCode, Reference, ReferenceMut, Role, Shape, TypeError};
+use crate::edit::Builder;
 use crate::format::text::parse::{InstHead, Parsed, Parser};
 use crate::format::text::print::Printer;
 use crate::inst::{Class, Effects, Inst, Opcode};
-use crate::ir::{FunctionRef, InstId};
+use crate::ir::{FunctionRef, InstId, Value};
+
+/// An `expand` or a `glue` function. It gives what stands for the result.
+pub type Hook = fn(&Inst, &mut Builder<'_>) -> Option<Value>;
 
 /// Operands by index, behind the methods of [`Operands`]. See [`Field::nth`].
 pub trait Indexed {

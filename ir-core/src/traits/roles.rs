@@ -1,6 +1,5 @@
 //! An instruction's part in control flow, as the derive gives it. `Inst` has the public side.
 
-use crate::edit::Builder;
 use crate::inst::rules::{Checked, require};
 use crate::inst::{CallBase, CallSite, CallSiteMut, Effects, Inst};
 use crate::ir::{FunctionRef, InstId, Module, TypeId, Value};
@@ -14,9 +13,6 @@ pub enum Exit {
     Returns,
     NoReturn,
 }
-
-/// An `expand` or a `glue` function. It gives what stands for the result.
-pub type Hook = fn(&Inst, &mut Builder<'_>) -> Option<Value>;
 
 /// The defaults are for an instruction with no role.
 pub trait Roles: Described {

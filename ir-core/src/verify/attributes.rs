@@ -4,9 +4,8 @@ use std::ops::BitOrAssign;
 
 use super::Verifier;
 use crate::inst::rules::{Checked, is_float_like, require};
-use crate::ir::AttrKind;
 use crate::ir::AttrKind::*;
-use crate::ir::{AttrListId, AttrSet, AttrSlot, Attribute, Module, Type, TypeId, Value};
+use crate::ir::{AttrKind, AttrListId, AttrSet, AttrSlot, Attribute, Module, Type, TypeId, Value};
 use crate::spec::attributes::{Argument, EXCLUSIVE_ON_VALUES, KeywordInfo, Types};
 
 /// A set of attribute keywords.

@@ -55,7 +55,6 @@ pub(super) fn verify_except(
 }
 
 /// What a valid module was like, so that after a change only that and what depends on it is verified.
-#[allow(missing_debug_implementations, reason = "it is only in `__private`")]
 pub struct Verified {
     /// By id. A body moves when it is edited, since it has this weak reference.
     globals: Vec<(GlobalRow, Weak<Body>)>,
@@ -65,6 +64,12 @@ pub struct Verified {
     units: Vec<MdId>,
     data_layout: Vec<u8>,
     owners: Owners,
+}
+
+impl std::fmt::Debug for Verified {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Verified").finish_non_exhaustive()
+    }
 }
 
 impl Verified {

@@ -111,3 +111,10 @@ fn member_count(ty: &Type) -> Option<u64> {
         _ => ty.struct_body().map(|body| body.fields.len() as u64),
     }
 }
+
+impl Constant {
+    /// Whether a constant of this type can have this form: an integer of its width, an aggregate with its members, and so on.
+    pub fn fits(&self, module: &Module, ty: TypeId) -> bool {
+        check_form(module, ty, self).is_ok()
+    }
+}

@@ -1,6 +1,7 @@
 //! No result depends on how the work is cut into chunks for threads, nor on what an earlier verification found.
 
-use ir_core::__private::{Verified, in_chunks};
+use ir_core::__derive::in_chunks;
+use ir_core::Verified;
 use ir_core::prelude::*;
 use ir_core::{MdKey, MdKind, StructBody, verify};
 use ir_tests::checked::named;

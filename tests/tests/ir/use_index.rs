@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::passes::remove_unreachable_blocks;
 use ir_core::prelude::*;
 use ir_core::{DebugRecord, Edge, GlobalOperand, GlobalUse, Item, MdId, MdOperand, MdOperandId, RecordKind, Use, User};
@@ -255,10 +254,11 @@ fn random_edits_leave_every_index_equal_to_a_scan() {
     assert!(applied.borrow().iter().all(|&count| count >= 3), "some edit hardly ever applies: {applied:?}");
 }
 
+/// The edit that adds a node, which stays in the module, unused, when it is undone.
+const NEW_NODE: usize = 28;
+
 #[test]
 fn a_panic_undoes_random_edits_and_leaves_every_index_equal_to_a_scan() {
-    /// It adds a node, which stays in the module, unused.
-    const NEW_NODE: usize = 28;
     let steps = || vec((prop_oneof![0..4usize, 0..EDIT_COUNT, 0..EDIT_COUNT], vec(0..1000usize, 16)), 40);
     proptest!(seeded(60), |(graph in any_graph(6), kept in steps(), undone in steps())| {
         let mut world = World::new(&graph);
@@ -282,4 +282,68 @@ fn a_panic_undoes_random_edits_and_leaves_every_index_equal_to_a_scan() {
         world.module.functions().for_each(|function| world.check_body(function));
         world.check_globals();
     });
+}
+
+type Steps = Vec<(usize, Vec<usize>)>;
+
+/// Runs each list of edits in a transaction inside that of the list before, half before it and half after.
+fn edit_in_transactions(world: &mut World, levels: &[(Steps, bool)]) {
+    let Some(((steps, commits), inner)) = levels.split_first() else { return };
+    let edit = |world: &mut World, steps: &[(usize, Vec<usize>)]| {
+        for (kind, numbers) in steps.iter().filter(|(kind, _)| *kind != NEW_NODE) {
+            world.edit(*kind, &mut Dice(numbers.clone().into_iter()));
+        }
+    };
+    let before = world.module.to_string();
+    let md_operands = world.md_operands.clone();
+    let mut module = std::mem::take(&mut world.module);
+    let result = module.transaction(|module| {
+        std::mem::swap(module, &mut world.module);
+        let (early, late) = steps.split_at(steps.len() / 2);
+        edit(world, early);
+        edit_in_transactions(world, inner);
+        edit(world, late);
+        std::mem::swap(module, &mut world.module);
+        if *commits { Ok(module.to_string()) } else { Err(()) }
+    });
+    world.module = module;
+    if result.is_err() {
+        world.md_operands = md_operands;
+    }
+    assert_eq!(world.module.to_string(), result.unwrap_or(before));
+    world.module.functions().for_each(|function| world.check_body(function));
+    world.check_globals();
+}
+
+#[test]
+fn each_nested_transaction_commits_or_undoes_its_own_edits() {
+    let steps = vec((prop_oneof![0..4usize, 0..EDIT_COUNT, 0..EDIT_COUNT], vec(0..1000usize, 16)), 0..16);
+    proptest!(seeded(150), |(graph in any_graph(6), levels in vec((steps, any::<bool>()), 4))| {
+        edit_in_transactions(&mut World::new(&graph), &levels);
+    });
+}
+
+#[test]
+fn a_transaction_puts_back_comdats_named_metadata_and_the_target() {
+    let text = "target triple = \"x86_64-linux-gnu\"
+        $dead = comdat any  $live = comdat any
+        @dead = linkonce_odr global i8 0, comdat  @live = global i8 0, comdat
+        !a = !{!0}  !b = !{!0}  !0 = !{}";
+    let mut module = Module::parse(text).unwrap();
+    let before = module.to_string();
+    let failed: Result<(), ()> = module.transaction(|module| {
+        module.target_triple = b"wasm32".into();
+        module.remove_named_metadata("a");
+        module.undo_on_panic(|module| {
+            let [live, new] = ["live", "new"].map(|name| module.intern_symbol(name));
+            module.set_comdat(new, ir_core::ComdatKind::Any);
+            module.set_comdat(live, ir_core::ComdatKind::Largest);
+            module.named_metadata_mut("b").clear();
+            module.named_metadata_mut("c");
+        });
+        Err(())
+    });
+    assert!(failed.is_err());
+    assert_eq!(module.to_string(), before);
+    assert_eq!(module.named_metadata("b").len(), 1);
 }

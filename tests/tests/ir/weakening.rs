@@ -229,7 +229,7 @@ fn what_a_front_end_states_holds_until_its_function_is_finished() {
 fn undoing_puts_attributes_back_and_later_edits_weaken_again() {
     let mut module = read(PURE);
     let before = module.to_string();
-    let failed: Result<(), ()> = ir_core::__private::undo_on_error(&mut module, |module| {
+    let failed: Result<(), ()> = module.transaction(|module| {
         store_at_start(module, "f");
         Err(())
     });

@@ -1,28 +1,26 @@
 //! The attributes of a function or a call, under a new signature.
 
-use ir_core::__private::ModuleShortCuts;
-use ir_core::__private::weaken::{allowing, beyond_arguments, without_in};
 use ir_core::spec::attributes::{Change, Rules};
-use ir_core::{Access, AttrKind, AttrListId, AttrSlot, Attribute, MemoryLocation, Module, Type, TypeId};
+use ir_core::{Access, AttrKind, AttrListId, AttrSlot, Attribute, MemoryEffects, MemoryLocation, Module, Type, TypeId};
 
 use super::Moves;
 
 /// The rules of the attributes of a function or a call as a whole.
 pub(crate) fn function_rules(module: &Module, list: AttrListId) -> impl Iterator<Item = Rules> {
-    module.known_attrs(module.attrs(list, AttrSlot::Function)).iter().map(|attribute| module.attr_rules(attribute))
+    module.attrs(list, AttrSlot::Function).known().iter().map(|attribute| module.attr_rules(attribute))
 }
 
 /// `list`, without the attributes anywhere in it whose rules `goes` picks.
 pub(crate) fn without(module: &mut Module, list: AttrListId, goes: impl Fn(Rules) -> bool) -> AttrListId {
     let slots: Vec<_> = module.attr_slots(list).map(|(slot, _)| slot).collect();
-    slots
-        .into_iter()
-        .fold(list, |list, slot| without_in(module, list, slot, |module, attribute| goes(module.attr_rules(attribute))))
+    slots.into_iter().fold(list, |list, slot| {
+        module.without_attrs_if(list, slot, |module, attribute| goes(module.attr_rules(attribute)))
+    })
 }
 
 /// `list`, without the function's string attributes that have this rule.
 pub(crate) fn without_strings(module: &mut Module, list: AttrListId, rule: Change) -> AttrListId {
-    without_in(module, list, AttrSlot::Function, |module, attribute| {
+    module.without_attrs_if(list, AttrSlot::Function, |module, attribute| {
         attribute.kind().is_none() && module.attr_rules(attribute).change == rule
     })
 }
@@ -89,11 +87,13 @@ impl Loss {
     /// The list of the function or of a call, weakened to match.
     pub fn weaken(self, module: &mut Module, list: AttrListId) -> AttrListId {
         let through_pointers =
-            beyond_arguments(module.attrs(list, AttrSlot::Function).memory().get(MemoryLocation::Arg));
+            MemoryEffects::beyond_arguments(module.attrs(list, AttrSlot::Function).memory().get(MemoryLocation::Arg));
         match self {
             Self::Nothing => list,
-            Self::Pointer => allowing(module, list, through_pointers),
-            Self::ByVal => allowing(module, list, through_pointers.union(beyond_arguments(Access::Read))),
+            Self::Pointer => module.with_memory_allowed(list, through_pointers),
+            Self::ByVal => {
+                module.with_memory_allowed(list, through_pointers.union(MemoryEffects::beyond_arguments(Access::Read)))
+            }
         }
     }
 }

@@ -3,7 +3,6 @@
 pub(crate) mod attributes;
 pub(crate) mod metadata;
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::inst::{Call, TailKind};
 use ir_core::spec::attributes::Change;
 use ir_core::spec::calling_conv::{Callers, Convention, TailCalls};

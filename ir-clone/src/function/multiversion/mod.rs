@@ -26,7 +26,6 @@ mod plan;
 mod registers;
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::__private::ModuleShortCuts;
 use ir_core::{Builder, FunctionId, GlobalId, GlobalUse, IntoValue, Module, Value};
 
 use self::dispatch::Selector;

@@ -1,7 +1,6 @@
 //! What new features do to the registers that a call passes values in, and to those that it keeps.
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::__private::ModuleShortCuts;
 use ir_core::analysis::Subtarget;
 use ir_core::spec::attributes::{Abi, StringAttr};
 use ir_core::spec::calling_conv::{Convention, X86Registers};
@@ -14,7 +13,7 @@ use crate::signature::vectors::Widths;
 
 /// Whether an attribute of a function or a call changes which registers it keeps.
 pub(super) fn changes_saved_registers(module: &Module, attrs: AttrSet<'_>) -> bool {
-    module.known_attrs(attrs).iter().any(|attribute| {
+    attrs.known().iter().any(|attribute| {
         let &Attribute::String(key, _) = attribute else { return false };
         StringAttr::from_keyword(module.symbol(key)).is_some_and(|row| row.info().abi == Abi::Saved)
     })

@@ -1,7 +1,7 @@
 //! What can only be folded once all edges are known: the phis of loops, and all that follows from them.
 
 use hashbrown::HashMap;
-use ir_core::__private::fold_all;
+use ir_core::__derive::fold_all;
 use ir_core::{BlockId, InstId, Module, Value};
 
 use crate::info::ClonedCode;

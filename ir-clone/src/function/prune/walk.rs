@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as Scratch;
-use ir_core::__private::{decided_target, selector};
+use ir_core::__derive::{decided_target, selector};
 use ir_core::analysis::Cfg;
 use ir_core::inst::{Br, Branch, Incoming, Phi, Unreachable};
 use ir_core::{AttachmentsId, BlockId, Body, Inst, InstId, Intrinsic, Item, Mapper, Position, RemapClone, Value};

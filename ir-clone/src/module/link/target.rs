@@ -1,6 +1,5 @@
 //! The release, the triple and the data layout of the result.
 
-use ir_core::__private::ModuleShortCuts;
 use ir_core::{LlvmRelease, Module};
 
 use super::input::Unit;

@@ -1,7 +1,6 @@
 //! Making one half of a split. It is imported into an empty module, so it has only what it refers to.
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::__private::ModuleShortCuts;
 use ir_core::spec::instrumentation::GCOV_FILES;
 use ir_core::{
     Field, GlobalId, GlobalProps, GlobalRef, Linkage, Mapper, MdId, MdKey, MdValue, Module, RemapClone, Visibility,

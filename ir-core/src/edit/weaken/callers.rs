@@ -1,12 +1,9 @@
 //! The calls that may lead to a function: by its name, by an alias, or through a pointer.
 
-use std::collections::BTreeSet;
+use hashbrown::HashSet;
 
-use hashbrown::{HashMap, HashSet};
-
-use super::passes_pointer_on;
-use crate::copying::BodyShortCuts;
 use crate::inst::CallSite;
+use crate::ir::weakening::IndirectCalls;
 use crate::ir::{Constant, FunctionId, GlobalKind, GlobalOperand, GlobalRef, GlobalUse, InstId, Module, TypeId, Value};
 use crate::spec::intrinsics::is_reserved;
 
@@ -60,34 +57,13 @@ fn names_its_targets(module: &Module, ifunc: GlobalRef<'_>) -> bool {
         return false;
     };
     let body = module.function(resolver);
-    let is_found = |inst| body.result_type(inst) == body.signature().ret && !passes_pointer_on(body.inst(inst));
+    let is_found = |inst| body.result_type(inst) == body.signature().ret && !body.inst(inst).passes_pointer_on();
     !body.insts().any(is_found)
-}
-
-/// The calls through a pointer, by the type that they assume. Entries may be stale, so a query checks each.
-#[derive(Default)]
-pub(super) struct IndirectCalls {
-    by_type: HashMap<TypeId, BTreeSet<(FunctionId, InstId)>>,
-    /// The `inst_capacity` of each function when it was last looked at.
-    scanned: HashMap<FunctionId, usize>,
-    /// The functions that have changed since.
-    edited: Vec<FunctionId>,
 }
 
 impl IndirectCalls {
     pub fn new(module: &Module) -> Self {
         Self { edited: module.definitions(), ..Self::default() }
-    }
-
-    pub fn note_edit(&mut self, function: FunctionId) {
-        if self.edited.last() != Some(&function) {
-            self.edited.push(function);
-        }
-    }
-
-    pub fn note_new_body(&mut self, function: FunctionId) {
-        self.scanned.remove(&function);
-        self.note_edit(function);
     }
 
     pub fn of_type(&mut self, module: &Module, ty: TypeId) -> Vec<(FunctionId, InstId)> {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::copying::ModuleShortCuts;
+use super::RequiredEffects;
 use crate::inst::{CallSite, Effects, Inst};
 use crate::ir::{Access, AttrKind, AttrListId, AttrSlot, Attribute, MemoryEffects, MemoryLocation, Module};
 use crate::spec::attributes::{Change, KeywordInfo};
@@ -12,18 +12,6 @@ use crate::spec::bundles::BundleTag;
 static PROMISES: LazyLock<Vec<AttrKind>> = LazyLock::new(|| {
     KeywordInfo::all().filter(|(_, row)| row.rules.change == Change::Promise).map(|(kind, _)| kind).collect()
 });
-
-/// What some code does, which the attributes around it must allow.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RequiredEffects {
-    /// [`MemoryLocation::Arg`] stands for the pointer that this is about.
-    memory: MemoryEffects,
-    captures: bool,
-    /// A bit for each keyword attribute that it makes untrue.
-    broken: u128,
-    /// Whether it has a call, which may make any string attribute that promises something untrue.
-    calls: bool,
-}
 
 impl RequiredEffects {
     /// No effect.
@@ -102,7 +90,7 @@ impl RequiredEffects {
 
     /// The effects on a pointer, where that is no argument.
     pub(super) fn elsewhere(self) -> Self {
-        Self { memory: beyond_arguments(self.access()), captures: false, ..self }
+        Self { memory: MemoryEffects::beyond_arguments(self.access()), captures: false, ..self }
     }
 
     pub(super) fn union(self, other: Self) -> Self {
@@ -142,14 +130,14 @@ impl RequiredEffects {
         if list == AttrListId::EMPTY {
             return list;
         }
-        list = allowing(module, list, self.memory);
-        list = without_in(module, list, AttrSlot::Function, |module, attribute| match attribute.kind() {
+        list = module.with_memory_allowed(list, self.memory);
+        list = module.without_attrs_if(list, AttrSlot::Function, |module, attribute| match attribute.kind() {
             Some(kind) => self.breaks(kind),
             None => self.calls && module.attr_rules(attribute).change == Change::Promise,
         });
         let Some(position) = position else { return list };
         let access = self.access();
-        without_in(module, list, AttrSlot::Param(position), |_, attribute| match attribute.kind() {
+        module.without_attrs_if(list, AttrSlot::Param(position), |_, attribute| match attribute.kind() {
             Some(AttrKind::ReadNone) => access != Access::None,
             Some(AttrKind::ReadOnly) => access.writes(),
             Some(AttrKind::WriteOnly | AttrKind::Initializes) => access.reads(),
@@ -160,37 +148,27 @@ impl RequiredEffects {
     }
 }
 
-/// An access through a pointer that is no argument.
-pub fn beyond_arguments(access: Access) -> MemoryEffects {
-    MemoryEffects::NONE.with(MemoryLocation::Errno, access).with(MemoryLocation::Other, access)
+impl MemoryEffects {
+    /// An access through a pointer that is no argument.
+    pub fn beyond_arguments(access: Access) -> Self {
+        Self::NONE.with(MemoryLocation::Errno, access).with(MemoryLocation::Other, access)
+    }
 }
 
-/// `list`, with what it says of memory weakened to allow `effects` too.
-pub fn allowing(module: &mut Module, list: AttrListId, effects: MemoryEffects) -> AttrListId {
-    let allowed = module.attrs(list, AttrSlot::Function).memory();
-    let needed = allowed.union(effects);
-    if needed == allowed {
-        return list;
+impl Module {
+    /// A list with what it says of memory weakened to allow `effects` too, as the module's release spells that.
+    #[must_use]
+    pub fn with_memory_allowed(&mut self, list: AttrListId, effects: MemoryEffects) -> AttrListId {
+        let allowed = self.attrs(list, AttrSlot::Function).memory();
+        let needed = allowed.union(effects);
+        if needed == allowed {
+            return list;
+        }
+        let attributes = self.spell_memory(needed);
+        let is_replaced = |old: &Attribute| attributes.iter().any(|new| new.kind() == old.kind());
+        let is_stale =
+            |module: &Module, old: &Attribute| module.attr_rules(old).change == Change::Memory && !is_replaced(old);
+        let list = self.without_attrs_if(list, AttrSlot::Function, is_stale);
+        attributes.into_iter().fold(list, |list, attribute| self.with_attr(list, AttrSlot::Function, attribute))
     }
-    let attributes = module.spell_memory(needed);
-    let is_replaced = |old: &Attribute| attributes.iter().any(|new| new.kind() == old.kind());
-    let is_stale =
-        |module: &Module, old: &Attribute| module.attr_rules(old).change == Change::Memory && !is_replaced(old);
-    let list = without_in(module, list, AttrSlot::Function, is_stale);
-    attributes.into_iter().fold(list, |list, attribute| module.with_attr(list, AttrSlot::Function, attribute))
-}
-
-/// `list`, without the attributes in a slot that `goes` picks among those that have a row in the tables.
-pub fn without_in(
-    module: &mut Module,
-    list: AttrListId,
-    slot: AttrSlot,
-    goes: impl Fn(&Module, &Attribute) -> bool,
-) -> AttrListId {
-    let known = module.attrs(list, slot).known().iter();
-    let going: Vec<_> = known.filter(|attribute| goes(module, attribute)).cloned().collect();
-    if going.is_empty() {
-        return list;
-    }
-    module.with_edited_attrs(list, slot, |set| set.retain(|old| !going.contains(old)))
 }

@@ -7,20 +7,18 @@
 
 mod callers;
 mod effects;
+mod keep;
 mod pointers;
 mod spread;
-mod state;
 
-pub use effects::{RequiredEffects, allowing, beyond_arguments, without_in};
 use pointers::Origins;
 pub(super) use pointers::is_pointer;
-pub use pointers::passes_pointer_on;
 pub use spread::Weakener;
-use state::Subject;
-pub(crate) use state::WeakeningState;
 
 use super::FunctionMut;
 use crate::inst::Inst;
+pub use crate::ir::weakening::RequiredEffects;
+use crate::ir::weakening::Subject;
 use crate::ir::{AttrListId, FunctionId, InstId, Module, Value};
 use crate::traits::Operands;
 
@@ -40,7 +38,7 @@ impl FunctionMut<'_> {
         let function = self.view();
         let inst = function.inst(id);
         let effects = RequiredEffects::of_inst(self.module, inst);
-        let may_capture = || !passes_pointer_on(inst) && inst.operands().any(|value| is_pointer(function, value));
+        let may_capture = || !inst.passes_pointer_on() && inst.operands().any(|value| is_pointer(function, value));
         if effects != RequiredEffects::NOTHING || may_capture() {
             self.weaken(|weakener, function| weakener.allow_effects(function, id, effects));
         }
@@ -148,11 +146,6 @@ impl Module {
             weakener.spread_to_callers();
         }
     }
-}
-
-/// Whether edits leave attributes alone just now.
-pub fn keeps_attrs(module: &Module) -> bool {
-    module.weakening.keeps_attrs
 }
 
 /// Weakens for a call that has been sent to a copy of its callee under `keep_attrs`, if edits have given that copy

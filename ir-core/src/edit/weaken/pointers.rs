@@ -11,11 +11,6 @@ use crate::traits::Operands;
 /// A bound keeps each question cheap. Past it, the answer is the worst one.
 const MAX_VALUES: usize = 64;
 
-/// Whether a result points into whatever one of the operands does.
-pub fn passes_pointer_on(inst: &Inst) -> bool {
-    inst.pointer_base().is_some() || matches!(inst, Inst::Phi(_) | Inst::Select(_))
-}
-
 /// Whether a value is a pointer, or a vector of them.
 #[inline]
 pub(crate) fn is_pointer(function: FunctionRef<'_>, value: Value) -> bool {
@@ -41,7 +36,7 @@ impl Origins {
             match value.kind() {
                 ValueKind::Param(param) => origins.params.push(param),
                 ValueKind::Inst(inst) if !function.has_inst(inst) => is_opaque = true,
-                ValueKind::Inst(inst) if passes_pointer_on(function.inst(inst)) => {
+                ValueKind::Inst(inst) if function.inst(inst).passes_pointer_on() => {
                     for (count, operand) in function.inst(inst).operands().enumerate() {
                         if values.len().max(count) >= MAX_VALUES {
                             return Self::anywhere(function);
@@ -102,7 +97,7 @@ pub(super) fn final_users(function: FunctionRef<'_>, result: InstId) -> Option<V
                 return None;
             }
             let Some(user) = site.user.as_inst() else { continue };
-            if !passes_pointer_on(function.inst(user)) {
+            if !function.inst(user).passes_pointer_on() {
                 found.push((user, pointer.into()));
             } else if !derived.contains(&user) {
                 derived.push(user);

@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use smallvec::SmallVec;
 
 use super::RequiredEffects;
-use super::callers::{Callers, IndirectCalls};
-use super::pointers::{Origins, final_users, is_pointer, passes_pointer_on};
-use super::state::{Allowed, Subject};
+use super::callers::Callers;
+use super::pointers::{Origins, final_users, is_pointer};
 use crate::inst::{CallSite, Inst};
+use crate::ir::weakening::{Allowed, IndirectCalls, Subject};
 use crate::ir::{Access, AttrKind, AttrListId, FunctionId, InstId, Module, ParamId, Value};
 use crate::traits::Operands;
 
 /// Gathers what new code does, and then weakens all that leads to it.
-#[allow(missing_debug_implementations, reason = "it is only in `__private`")]
 pub struct Weakener<'m> {
     module: &'m mut Module,
     allowed: Allowed,
@@ -22,6 +21,12 @@ pub struct Weakener<'m> {
     /// What has yet to be passed on to callers.
     worklist: Vec<(Subject, RequiredEffects)>,
     changed: BTreeSet<FunctionId>,
+}
+
+impl std::fmt::Debug for Weakener<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Weakener").finish_non_exhaustive()
+    }
 }
 
 impl<'m> Weakener<'m> {
@@ -65,7 +70,7 @@ impl<'m> Weakener<'m> {
     pub(super) fn allow_effects(&mut self, id: FunctionId, inst_id: InstId, effects: RequiredEffects) {
         let function = self.module.function(id);
         let inst = function.inst(inst_id);
-        if passes_pointer_on(inst) {
+        if inst.passes_pointer_on() {
             return;
         }
         let operands = inst.operands().skip(usize::from(inst.call_site().is_some()));
@@ -88,7 +93,7 @@ impl<'m> Weakener<'m> {
                 let access = if pointer == store.ptr { effects } else { RequiredEffects::NOTHING };
                 if pointer == store.value { access.capturing() } else { access }
             }
-            other if passes_pointer_on(other) => return self.allow_uses(id, inst, pointer),
+            other if other.passes_pointer_on() => return self.allow_uses(id, inst, pointer),
             _ => effects.on_operand(),
         };
         self.allow_pointer(id, pointer, required);

@@ -181,7 +181,7 @@ impl Parts {
             full.remove_named_metadata(name);
         }
         let comdats: HashSet<Symbol> = full.globals().filter_map(|global| global.comdat).collect();
-        full.comdats.retain(|name| comdats.contains(&name));
+        full.retain_comdats(|name| comdats.contains(&name));
         full.assembly.clear();
         full.identified_structs.clear();
         full.set_module_flag(FlagBehavior::Error, THIN_LTO, 0);

@@ -3,11 +3,10 @@
 use super::checks::{Checked, require};
 use super::load::{LocalCounts, Resolver, each, non_empty};
 use super::schema::{GlobalRow, ItemRow};
-use crate::edit::Position;
 use crate::ir::body::Row;
 use crate::ir::{
-    Attachment, AttachmentsId, BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, RecordId, TypeId,
-    ValueKind,
+    Attachment, AttachmentsId, BlockId, Body, FunctionId, FunctionRef, InstId, Item, Module, Position, RecordId,
+    TypeId, ValueKind,
 };
 use crate::traits::{Field, Reference};
 

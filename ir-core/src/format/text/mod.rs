@@ -11,6 +11,7 @@ mod parts;
 #[expect(missing_debug_implementations, reason = "only derived code sees its types")]
 pub(crate) mod print;
 mod spelling;
+mod syntax;
 
 use crate::inst::Inst;
 use crate::ir::{InstId, TypeId, Value};
@@ -19,12 +20,10 @@ pub use diff::{Difference, diff};
 pub use dot::write_dot;
 pub use error::ParseError;
 use parse::InstHead;
+pub use parse::unescape;
 pub(crate) use parse::{Parsed, Parser};
 pub use parts::PartPrinter;
 pub(crate) use print::Printer;
-
-/// How deep types, constants and inline metadata may nest, so that recursion over them fits any stack.
-pub(crate) const MAX_NESTING: u32 = 256;
 
 /// The text of an instruction after its mnemonic. It is derived, except under `syntax = custom`.
 pub trait Syntax: Sized {

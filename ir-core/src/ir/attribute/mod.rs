@@ -8,11 +8,10 @@ pub use argument::*;
 pub use denormal::*;
 pub(crate) use unpacked::UnpackedAttrs;
 
-use crate::edit::IntoField;
 use crate::ir::{Align, Module, Name, Symbol, TypeId, Value};
 pub use crate::spec::attributes::AttrKind;
 use crate::spec::attributes::{Abi, KeywordInfo, Owner, Rules, StringAttr};
-use crate::traits::Field;
+use crate::traits::{Field, IntoField};
 
 keyword_field!(AttrKind);
 
@@ -223,9 +222,10 @@ impl<'m> AttrSet<'m> {
         (self.as_slice().len() >= LongSet::MIN_LEN).then(|| &self.module.long_attr_sets[&self.id])
     }
 
-    /// A short list that has all of its attributes that have a row in the tables.
+    /// Its attributes that have a row in the [tables](crate::spec::attributes), and perhaps a few that have none. It is
+    /// short however many string attributes the set has.
     #[inline]
-    pub(crate) fn known(self) -> &'m [Attribute] {
+    pub fn known(self) -> &'m [Attribute] {
         self.index().map_or(self.as_slice(), |index| &index.known)
     }
 
@@ -317,6 +317,40 @@ impl Module {
     pub fn attr_slots(&self, list: AttrListId) -> impl Iterator<Item = (AttrSlot, AttrSetId)> + '_ {
         let sets = self.attr_lists.get(list.index()).iter().enumerate();
         sets.filter(|(_, set)| **set != AttrSetId::EMPTY).map(|(position, set)| (AttrSlot::at(position), *set))
+    }
+
+    /// What the [tables](crate::spec::attributes) say that transforms do with an attribute.
+    #[inline]
+    pub fn attr_rules(&self, attribute: &Attribute) -> Rules {
+        attribute.rules(self).unwrap_or(Rules::UNKNOWN)
+    }
+
+    /// False if no attribute of this kind is anywhere in the module, so that a search for one can be skipped.
+    #[inline]
+    pub fn may_have_attr(&self, kind: AttrKind) -> bool {
+        self.attr_kinds >> kind as u32 & 1 == 1
+    }
+
+    /// Like [`may_have_attr`](Self::may_have_attr), for all attributes whose [`Owner`] is not [`Owner::All`].
+    #[inline]
+    pub fn may_have_owned_attr(&self) -> bool {
+        self.has_owned_attrs
+    }
+
+    /// A list without those of the [known](AttrSet::known) attributes in a slot that `is_removed` picks.
+    #[must_use]
+    pub fn without_attrs_if(
+        &mut self,
+        list: AttrListId,
+        slot: AttrSlot,
+        is_removed: impl Fn(&Self, &Attribute) -> bool,
+    ) -> AttrListId {
+        let known = self.attrs(list, slot).known().iter();
+        let removed: Vec<_> = known.filter(|attribute| is_removed(self, attribute)).cloned().collect();
+        if removed.is_empty() {
+            return list;
+        }
+        self.with_edited_attrs(list, slot, |set| set.retain(|old| !removed.contains(old)))
     }
 
     /// The id of a set with these attributes.

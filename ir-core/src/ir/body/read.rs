@@ -329,6 +329,17 @@ impl Body {
     pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
         self.rows.iter().for_each(|row| row.operands().for_each(&mut visit));
     }
+
+    /// The instructions made since [`inst_capacity`](Self::inst_capacity) was `capacity`, oldest first.
+    #[inline]
+    pub fn insts_since(&self, capacity: usize) -> impl Iterator<Item = InstId> + Clone + '_ {
+        (capacity..self.inst_capacity()).filter_map(|index| self.inst_at(Slot::new(index)))
+    }
+
+    /// The opcodes of the users' instructions that it holds, or has held.
+    pub fn custom_opcodes(&self) -> impl Iterator<Item = crate::inst::Opcode> + '_ {
+        self.custom.opcodes()
+    }
 }
 
 impl std::fmt::Debug for Body {

@@ -14,6 +14,8 @@ pub(super) struct UndoLog {
     params: smallvec::SmallVec<[ParamRow; 4]>,
     param_order: smallvec::SmallVec<[ParamId; 4]>,
     steps: Vec<Undo>,
+    /// The log of the transaction around this one, which rests until this one ends.
+    outer: Option<Box<UndoLog>>,
 }
 
 /// What puts one edit back.
@@ -53,19 +55,20 @@ pub(crate) enum InstChange {
 
 impl Body {
     pub(crate) fn start_undo_log(&mut self) {
-        let (params, param_order) = (self.params.clone(), self.param_order.clone());
-        let old_rows = self.rows.len();
-        self.undo_log = Some(Box::new(UndoLog { old_rows, is_watched: false, params, param_order, steps: Vec::new() }));
+        let outer = self.undo_log.take();
+        self.undo_log = Some(Box::new(UndoLog {
+            old_rows: self.rows.len(),
+            is_watched: outer.as_ref().is_some_and(|outer| outer.is_watched),
+            params: self.params.clone(),
+            param_order: self.param_order.clone(),
+            steps: Vec::new(),
+            outer,
+        }));
     }
 
-    /// Makes the log complete from now on. Returns whether it had to start one, which the caller must then drop.
-    pub(crate) fn watch_changes(&mut self) -> bool {
-        let starts = self.undo_log.is_none();
-        if starts {
-            self.start_undo_log();
-        }
-        self.undo_log.iter_mut().for_each(|log| log.is_watched = true);
-        starts
+    /// Makes the log, which a transaction has started, complete from now on.
+    pub(crate) fn watch_changes(&mut self) {
+        self.undo_log.as_mut().expect("a transaction is running").is_watched = true;
     }
 
     /// The present, for `changes_since`.
@@ -103,8 +106,13 @@ impl Body {
             .for_each(report);
     }
 
-    pub(crate) fn drop_undo_log(&mut self) {
-        self.undo_log = None;
+    /// Ends the log, and passes its steps to the outer one.
+    pub(crate) fn commit_undo_log(&mut self) {
+        let Some(log) = self.undo_log.take() else { return };
+        self.undo_log = log.outer;
+        if let Some(outer) = &mut self.undo_log {
+            outer.steps.extend(log.steps);
+        }
     }
 
     #[inline(always)]
@@ -161,6 +169,7 @@ impl Body {
         self.params[log.params.len()..].iter_mut().for_each(|new| new.removed = true);
         self.param_order = log.param_order;
         self.colors = None;
+        self.undo_log = log.outer;
     }
 
     fn undo_step(&mut self, step: Undo) {

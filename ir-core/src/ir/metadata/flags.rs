@@ -1,7 +1,7 @@
 //! Module flags: the entries of `!llvm.module.flags`.
 
-use crate::edit::IntoField;
 use crate::ir::{MdId, MdValue, Module, Name, Node, TypeId};
+use crate::traits::IntoField;
 
 pub(crate) const MODULE_FLAGS: &str = "llvm.module.flags";
 

@@ -4,6 +4,7 @@
 mod attachment;
 mod flags;
 mod location;
+mod module_level;
 mod named;
 mod store;
 
@@ -203,6 +204,14 @@ impl<'m> Node<'m> {
     }
 }
 
+impl MdId {
+    /// The inverse of [`index`](Self::index), for a table that keeps nodes by their index.
+    #[inline]
+    pub fn from_index(index: usize) -> Self {
+        Self::new(index)
+    }
+}
+
 impl Module {
     /// The node behind an id.
     #[inline]
@@ -252,6 +261,30 @@ impl Module {
         self.undo.before_node_changes(id, &self.nodes);
         self.nodes.set(id, kind, storage, fields);
         self.note_node(id);
+    }
+
+    /// Like [`set_node`](Self::set_node) with the contents of `original`, but with these in the place of its
+    /// [children](Node::children), in order. It is faster, since no field is unpacked.
+    #[inline]
+    pub fn set_node_like(&mut self, id: MdId, original: MdId, children: &[MdId]) {
+        self.undo.before_node_changes(id, &self.nodes);
+        self.nodes.set_like(id, original, children);
+        self.note_node(id);
+    }
+
+    /// A new node like `original`, but with these children, such as a location in another scope. A key that the node
+    /// lacks goes after the one listed before it, or else last. The copy is not merged with an equal node.
+    #[inline]
+    pub fn copy_node_with(&mut self, original: MdId, children: &[(MdKey, MdId)]) -> MdId {
+        let copy = self.nodes.copy_with(original, children);
+        self.note_node(copy);
+        copy
+    }
+
+    /// How many fields all nodes have, used or not. It measures how much metadata a transform has made.
+    #[inline]
+    pub fn metadata_field_count(&self) -> usize {
+        self.nodes.field_count()
     }
 
     /// Changes a node's fields in place, as [`set_node`](Self::set_node) does.

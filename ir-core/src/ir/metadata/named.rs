@@ -26,6 +26,7 @@ impl Module {
 
     /// The operands of one named metadata, which is added if it is new.
     pub fn named_metadata_mut(&mut self, name: impl AsRef<[u8]>) -> &mut Vec<MdId> {
+        self.undo.before_named_metadata_changes(&self.named_metadata);
         let name = self.intern_symbol(name);
         let place = *self.named_metadata_places.entry(name).or_insert_with(|| {
             self.named_metadata.push(NamedMetadata { name, nodes: Vec::new() });
@@ -36,6 +37,7 @@ impl Module {
 
     /// Removes one named metadata, and returns its operands.
     pub fn remove_named_metadata(&mut self, name: impl AsRef<[u8]>) -> Option<Vec<MdId>> {
+        self.undo.before_named_metadata_changes(&self.named_metadata);
         let place = self.named_metadata_places.remove(&self.find_symbol(name)?)?;
         self.named_metadata_places.values_mut().filter(|later| **later > place).for_each(|later| *later -= 1);
         Some(self.named_metadata.remove(place).nodes)

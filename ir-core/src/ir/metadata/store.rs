@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::{MdField, MdId, MdKey, MdKind, MdStorage, MdValue};
 use crate::ir::{Symbol, Value};
@@ -22,8 +22,8 @@ pub(crate) struct NodeStore {
     /// By `family`.
     progress: [Progress; 3],
     numbers_end: u64,
-    /// Uniqued nodes that were found to reach nothing that a copy of a function renews. Emptied when one changes.
-    pub shared_by_copies: hashbrown::HashSet<MdId>,
+    /// The answers of `Module::is_module_level_tuple`. Emptied when one of those tuples changes.
+    pub module_level: HashMap<MdId, bool>,
     /// No node before this has been set since the verifier last moved it.
     pub first_changed: usize,
     hasher: DefaultHashBuilder,
@@ -176,14 +176,19 @@ impl NodeStore {
     }
 
     #[inline]
-    pub fn set(&mut self, id: MdId, kind: MdKind, storage: MdStorage, fields: &[MdField]) {
+    fn before_change(&mut self, id: MdId) {
         self.first_changed = self.first_changed.min(id.index());
         if self.row(id).storage == MdStorage::Uniqued {
             self.unindex(id);
-            if self.shared_by_copies.contains(&id) {
-                self.shared_by_copies = Default::default();
+            if self.module_level.contains_key(&id) {
+                self.module_level = HashMap::new();
             }
         }
+    }
+
+    #[inline]
+    pub fn set(&mut self, id: MdId, kind: MdKind, storage: MdStorage, fields: &[MdField]) {
+        self.before_change(id);
         let Self { rows, pool, large_ints, .. } = self;
         let row = &mut rows[id.index()];
         let packed = fields.iter().map(|field| pack(field, large_ints));
@@ -223,16 +228,16 @@ impl NodeStore {
     }
 
     #[inline]
-    pub fn fill_like(&mut self, reserved: MdId, original: MdId, children: &[MdId]) {
+    pub fn set_like(&mut self, id: MdId, original: MdId, children: &[MdId]) {
         let (row, start) = (*self.row(original), self.pool.len());
-        self.first_changed = self.first_changed.min(reserved.index());
+        self.before_change(id);
         self.pool.extend_from_within(row.start as usize..(row.start + row.len) as usize);
         assert!(u32::try_from(self.pool.len()).is_ok(), "a module holds under 2^32 metadata fields");
         let places = self.pool[start..].iter_mut().filter(|field| field.tag == Tag::Node);
         places.zip(children).for_each(|(field, child)| field.payload = child.index() as u32);
-        self.rows[reserved.index()] = NodeRow { start: start as u32, numbered: false, ..row };
-        if reserved.index() < self.progress[family(row.kind)].indexed {
-            self.index(reserved);
+        self.rows[id.index()] = NodeRow { start: start as u32, numbered: false, ..row };
+        if id.index() < self.progress[family(row.kind)].indexed {
+            self.index(id);
         }
     }
 

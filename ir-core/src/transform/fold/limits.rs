@@ -3,8 +3,7 @@
 //! Constants share their parts, and their text does not. So a chain of `insertvalue` can double the text with each
 //! line, or nest it deeper than the parser reads.
 
-use crate::format::text::MAX_NESTING;
-use crate::ir::{Constant, Module, Type, TypeId, Value};
+use crate::ir::{Constant, MAX_NESTING, Module, Type, TypeId, Value};
 use crate::traits::{Operands, Reference};
 
 /// The most constants and types that the text of a result may spell out.

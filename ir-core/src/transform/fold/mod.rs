@@ -34,7 +34,7 @@ mod limits;
 mod members;
 mod number;
 mod parts;
-pub(crate) mod retype;
+mod retype;
 
 use crate::edit::FunctionMut;
 use crate::inst::{BinaryOp, Class, CustomInst, Inst};

@@ -5,13 +5,15 @@ use rustc_apfloat::{Float, FloatConvert, Status};
 use super::float::{decode, with_format};
 use crate::ir::{Constant, FloatKind, Integer, Type};
 
-/// The constant of type `to` with exactly the value of one of type `from`, if both are integers or both floats and
-/// there is one. An integer keeps its sign, but `true` is 1. A NaN keeps its sign and its payload, and must be quiet.
-pub fn same_number(number: &Constant, from: &Type, to: &Type) -> Option<Constant> {
-    match (number, from, to) {
-        (Constant::Int(integer), _, &Type::Int(bits)) => same_integer(integer, bits).map(Constant::Int),
-        (&Constant::Float(raw), &Type::Float(from), &Type::Float(to)) => same_float(raw, from, to).map(Constant::Float),
-        _ => None,
+impl Constant {
+    /// The constant of type `to` with exactly the value of this one, of type `from`, if both are integers or both floats
+    /// and there is one. An integer keeps its sign, but `true` is 1. A NaN keeps its sign and its payload, and must be quiet.
+    pub fn convert_exactly(&self, from: &Type, to: &Type) -> Option<Self> {
+        match (self, from, to) {
+            (Self::Int(integer), _, &Type::Int(bits)) => same_integer(integer, bits).map(Self::Int),
+            (&Self::Float(raw), &Type::Float(from), &Type::Float(to)) => same_float(raw, from, to).map(Self::Float),
+            _ => None,
+        }
     }
 }
 

@@ -58,7 +58,7 @@ pub fn eliminate_dead_globals(module: &mut Module, erasable: Erasable) -> Vec<Ve
     let comdats: HashSet<Symbol> = dead().filter_map(|global| global.comdat).collect();
     if !ids.is_empty() {
         module.erase_globals(&ids).expect("all that the others use was marked");
-        module.comdats.retain(|name| !comdats.contains(&name));
+        module.retain_comdats(|name| !comdats.contains(&name));
     }
     names
 }

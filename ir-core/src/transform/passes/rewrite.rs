@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::analysis::Cfg;
-use crate::edit::{Builder, FunctionMut, Position, leads_block};
+use crate::edit::{Builder, FunctionMut};
 use crate::inst::Opcode;
-use crate::ir::body::{ChangeMark, InstChange};
-use crate::ir::{BlockId, InstId, TypeId, Value};
+use crate::ir::body::{ChangeMark, InstChange, leads_block};
+use crate::ir::{BlockId, InstId, Position, TypeId, Value};
 use crate::storage::side_table::IdSet;
 use crate::traits::Operands;
 use crate::transform::fold::fold;
@@ -82,13 +82,9 @@ pub fn rewrite_within(
     if function.is_declaration() {
         return Ok(0);
     }
-    crate::__private::undo_on_error(function.module_mut(), |module| {
-        let owns_log = Arc::make_mut(module.body_handle_mut(id)).watch_changes();
-        let changes = Driver::new(module.edit(id), steps).run(&mut rules);
-        if owns_log {
-            Arc::make_mut(module.body_handle_mut(id)).drop_undo_log();
-        }
-        changes
+    function.module_mut().transaction(|module| {
+        Arc::make_mut(module.body_handle_mut(id)).watch_changes();
+        Driver::new(module.edit(id), steps).run(&mut rules)
     })
 }
 

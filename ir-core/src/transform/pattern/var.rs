@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use super::Pattern;
-use crate::edit::IntoField;
 use crate::ir::{FunctionRef, Module, Value};
+use crate::traits::IntoField;
 
 /// A variable. As a pattern, `&Var` takes anything and remembers it; where it comes again in that pattern, it takes
 /// only the same. A builder method takes `&Var` for the value that it has.

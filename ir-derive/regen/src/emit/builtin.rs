@@ -292,7 +292,7 @@ fn builder(insts: &[Instruction]) -> TokenStream {
         }
     });
     quote! {
-        use super::{Builder, IntoField};
+        use super::Builder;
         use crate::inst::*;
         use crate::ir::*;
         use crate::storage::list::*;

@@ -1,6 +1,6 @@
 //! A user's instruction set: registration, an enum, builder methods and matchers.
 //!
-//! Users commit this code, so it may name only ir-core's documented items and those that `__private` marks as frozen.
+//! Users commit this code, so it may name only ir-core's documented items and those that `__derive` marks as frozen.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -195,7 +195,7 @@ fn builder_trait(name: &Ident, members: &[Member<'_>]) -> TokenStream {
     });
     let (declarations, definitions): (Vec<_>, Vec<_>) = methods.unzip();
     quote! {
-        use ir::__private::FromRequired;
+        use ir::__derive::FromRequired;
 
         /// A method of `Builder` for each of this crate's instructions. It takes the required fields, or what
         /// stands for them (see `IntoField`), and panics if the instruction breaks a rule of its own.
@@ -224,7 +224,7 @@ fn matchers(members: &[Member<'_>]) -> TokenStream {
         /// A matcher for each of this crate's instructions. It takes a pattern for each required field.
         pub mod matchers {
             #[allow(unused_imports)]
-            use super::ir::{__private::MatchRequired, pattern::Matcher};
+            use super::ir::{__derive::MatchRequired, pattern::Matcher};
 
             #(#functions)*
         }

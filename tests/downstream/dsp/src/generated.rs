@@ -54,7 +54,7 @@ impl<'a> DspInst<'a> {
         None
     }
 }
-use ir::__private::FromRequired;
+use ir::__derive::FromRequired;
 /// A method of `Builder` for each of this crate's instructions. It takes the required fields, or what
 /// stands for them (see `IntoField`), and panics if the instruction breaks a rule of its own.
 pub trait DspBuilder {
@@ -119,7 +119,7 @@ impl DspBuilder for ir::Builder<'_> {
 /// A matcher for each of this crate's instructions. It takes a pattern for each required field.
 pub mod matchers {
     #[allow(unused_imports)]
-    use super::ir::{__private::MatchRequired, pattern::Matcher};
+    use super::ir::{__derive::MatchRequired, pattern::Matcher};
     /// Matches [`dsp.sat_add`](struct@crate::SatAdd).
     pub fn dsp_sat_add<P0, P1>(lhs: P0, rhs: P1) -> Matcher<crate::SatAdd, (P0, P1)>
     where

@@ -81,7 +81,7 @@ impl<'a> GuardInst<'a> {
         None
     }
 }
-use ir::__private::FromRequired;
+use ir::__derive::FromRequired;
 /// A method of `Builder` for each of this crate's instructions. It takes the required fields, or what
 /// stands for them (see `IntoField`), and panics if the instruction breaks a rule of its own.
 pub trait GuardBuilder {
@@ -215,7 +215,7 @@ impl GuardBuilder for ir::Builder<'_> {
 /// A matcher for each of this crate's instructions. It takes a pattern for each required field.
 pub mod matchers {
     #[allow(unused_imports)]
-    use super::ir::{__private::MatchRequired, pattern::Matcher};
+    use super::ir::{__derive::MatchRequired, pattern::Matcher};
     /// Matches [`guard.mapped`](struct@crate::checks::NullCheck).
     pub fn guard_mapped<P0>(field0: P0) -> Matcher<crate::checks::NullCheck, (P0,)>
     where

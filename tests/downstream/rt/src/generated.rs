@@ -84,7 +84,7 @@ impl<'a> RtInst<'a> {
         None
     }
 }
-use ir::__private::FromRequired;
+use ir::__derive::FromRequired;
 /// A method of `Builder` for each of this crate's instructions. It takes the required fields, or what
 /// stands for them (see `IntoField`), and panics if the instruction breaks a rule of its own.
 pub trait RtBuilder {
@@ -244,7 +244,7 @@ impl RtBuilder for ir::Builder<'_> {
 /// A matcher for each of this crate's instructions. It takes a pattern for each required field.
 pub mod matchers {
     #[allow(unused_imports)]
-    use super::ir::{__private::MatchRequired, pattern::Matcher};
+    use super::ir::{__derive::MatchRequired, pattern::Matcher};
     /// Matches [`rt.retain`](struct@crate::Retain).
     pub fn rt_retain<P0>(object: P0) -> Matcher<crate::Retain, (P0,)>
     where

@@ -2,7 +2,6 @@
 
 use super::Reader;
 use super::fields::{Fields, lookup, narrow, text, undefined};
-use crate::edit::Position;
 use crate::format::bitcode::codes::{block, function as code, metadata, names};
 use crate::format::bitcode::encoding::Encoded;
 use crate::format::bitcode::error::{BitcodeError, Read, fail, require, unknown};
@@ -11,7 +10,7 @@ use crate::inst::{Bundle, Inst, Opcode};
 use crate::ir::body::Row;
 use crate::ir::{
     BlockId, Body, DebugAssignment, DebugRecord, FunctionId, FunctionRef, GlobalId, InstId, Item, MdId, MdOperand,
-    RecordId, RecordKind, TypeId,
+    Position, RecordId, RecordKind, TypeId,
 };
 use crate::storage::list::ThinList;
 use crate::traits::{OpCode, Operands, ResultType, TypeError};

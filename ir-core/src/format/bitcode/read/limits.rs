@@ -2,7 +2,7 @@
 //! to the file, and the module within what the printer and the transforms can walk.
 
 use crate::format::bitcode::error::{Read, fail, require};
-use crate::format::text::MAX_NESTING;
+use crate::ir::MAX_NESTING;
 
 /// The items that may be copied for each byte of the file, and besides. Compilers' files need under one.
 const COPIES: (usize, usize) = (16, 1 << 20);

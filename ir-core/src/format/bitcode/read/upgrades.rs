@@ -2,7 +2,6 @@
 //! back as it was.
 
 use super::Reader;
-use crate::copying::ModuleShortCuts;
 use crate::format::bitcode::codes::OUR_PRODUCER;
 use crate::inst::AtomicRmw;
 use crate::ir::{AttrKind, AttrSlot, Attribute, FunctionId, MdKey, Symbol, Type};

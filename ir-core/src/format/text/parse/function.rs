@@ -4,11 +4,10 @@ use std::any::Any;
 
 use super::names::Key;
 use super::{Parsed, Parser, keep_last_of_each};
-use crate::edit::Position;
 use crate::format::text::spelling::Bytes;
 use crate::inst::{Call, Inst, Opcode, TailKind};
 use crate::ir::body::Row;
-use crate::ir::{BlockId, DebugAssignment, DebugRecord, InstId, Item, MdId, RecordId, RecordKind, TypeId};
+use crate::ir::{BlockId, DebugAssignment, DebugRecord, InstId, Item, MdId, Position, RecordId, RecordKind, TypeId};
 use crate::storage::order::Slot;
 use crate::traits::OpCode;
 

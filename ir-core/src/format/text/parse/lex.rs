@@ -3,10 +3,9 @@
 use std::fmt::Display;
 
 use super::{Failed, Parsed, Parser};
-use crate::format::text::MAX_NESTING;
 use crate::format::text::error::printable;
 use crate::format::text::spelling::Bytes;
-use crate::ir::Symbol;
+use crate::ir::{MAX_NESTING, Symbol};
 use crate::spec::history::Feature;
 
 impl<'a> Parser<'a> {
@@ -285,6 +284,8 @@ fn is_old_word(word: &[u8]) -> bool {
     is_integer_type || matches!(word, b"define" | b"declare" | b"label" | b"ptr" | b"void")
 }
 
+/// The bytes that the inside of a quoted name or string of LLVM's text stands for.
+///
 /// `\\` is a backslash and `\XX` a byte. Any other backslash stands for itself, as in LLVM.
 pub fn unescape(mut raw: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(raw.len());

@@ -4,9 +4,8 @@ use super::names::{ForwardRef, Key, NamedType};
 use super::recent::packed;
 use super::{Parsed, Parser};
 use crate::analysis::DataLayout;
-use crate::format::text::MAX_NESTING;
 use crate::format::text::spelling::Bytes;
-use crate::ir::{AddrSpace, FloatKind, FunctionType, StructBody, TargetExtType, Type, TypeId, VectorLen};
+use crate::ir::{AddrSpace, FloatKind, FunctionType, MAX_NESTING, StructBody, TargetExtType, Type, TypeId, VectorLen};
 use crate::spec::history::Feature;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

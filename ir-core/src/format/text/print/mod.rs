@@ -21,9 +21,8 @@ use std::io;
 
 pub(crate) use stable::Part;
 
-use super::MAX_NESTING;
 use super::spelling::program_space;
-use crate::ir::{AddrSpace, FunctionRef, Module, Symbol};
+use crate::ir::{AddrSpace, FunctionRef, MAX_NESTING, Module, Symbol};
 
 /// How much text is gathered before it is handed on.
 const PIECE_LEN: usize = 1 << 16;

@@ -5,11 +5,11 @@ use hashbrown::{HashMap, HashSet};
 use super::reaching::Join;
 use super::slots::{Kind, Slots, StackSlot};
 use crate::analysis::DataLayout;
-use crate::edit::{FunctionMut, Position};
+use crate::edit::FunctionMut;
 use crate::inst::Alloca;
 use crate::ir::{
-    DebugRecord, FunctionRef, InstId, Item, MdField, MdId, MdKind, MdOperand, MdValue, Module, RecordKind, Type,
-    TypeId, Value, ValueKind,
+    DebugRecord, FunctionRef, InstId, Item, MdField, MdId, MdKind, MdOperand, MdValue, Module, Position, RecordKind,
+    Type, TypeId, Value, ValueKind,
 };
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::dwarf::{self, Vocabulary};

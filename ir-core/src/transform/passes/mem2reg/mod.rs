@@ -12,10 +12,10 @@ use frontiers::Nesting;
 use reaching::{Join, Solution};
 use slots::{Kind, Slots};
 
-use crate::edit::{FunctionMut, Position};
+use crate::edit::FunctionMut;
 use crate::inst::{Alloca, Inst, Phi};
 use crate::ir::body::Row;
-use crate::ir::{Constant, FunctionRef, InstId, Value};
+use crate::ir::{Constant, FunctionRef, InstId, Position, Value};
 use crate::storage::side_table::SideTable;
 
 /// A slot whose address was only kept in promoted slots is found by the next round. This bounds such a chain.

@@ -3,7 +3,6 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::frontiers::Nesting;
-use crate::copying::ModuleShortCuts;
 use crate::inst::Inst;
 use crate::ir::body::Row;
 use crate::ir::{

@@ -2,9 +2,9 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::edit::{FunctionMut, Position};
+use crate::edit::FunctionMut;
 use crate::inst::{Br, Branch, Inst, Phi, Unreachable};
-use crate::ir::{AttachmentsId, BlockId, Constant, Edge, InstId, Module, Value};
+use crate::ir::{AttachmentsId, BlockId, Constant, Edge, InstId, Module, Position, Value};
 use crate::spec::attachments::AttachmentKind;
 use crate::traits::Operands;
 use crate::transform::fold::fold;

@@ -2,10 +2,10 @@
 
 use hashbrown::HashMap;
 
-use super::graph::Graph;
-use crate::edit::{FunctionMut, Position};
+use crate::analysis::graph::Graph;
+use crate::edit::FunctionMut;
 use crate::inst::Phi;
-use crate::ir::{BlockId, Body, InstId, Item, TypeId, Use, User, Value};
+use crate::ir::{BlockId, Body, InstId, Item, Position, TypeId, Use, User, Value};
 use crate::storage::list::List;
 use crate::storage::order::Slot;
 

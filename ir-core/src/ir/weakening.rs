@@ -1,0 +1,117 @@
+//! What a module remembers from one edit to the next, so that weakening visits each caller a bounded number of times.
+
+use std::collections::BTreeSet;
+
+use hashbrown::HashMap;
+
+use super::{FunctionId, GlobalId, InstId, MemoryEffects, ParamId, TypeId};
+use crate::storage::side_table::IdSet;
+
+/// What some code does, which the attributes around it must allow.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RequiredEffects {
+    /// [`MemoryLocation::Arg`] stands for the pointer that this is about.
+    pub(crate) memory: MemoryEffects,
+    pub(crate) captures: bool,
+    /// A bit for each keyword attribute that it makes untrue.
+    pub(crate) broken: u128,
+    /// Whether it has a call, which may make any string attribute that promises something untrue.
+    pub(crate) calls: bool,
+}
+
+/// What effects are passed on for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Subject {
+    /// A function as a whole, or what it does through a parameter.
+    Function(FunctionId, Option<ParamId>),
+    /// Whatever a pointer to a function of this type leads to, or what that does through the argument at a position.
+    Pointee(TypeId, Option<usize>),
+}
+
+/// For each subject, the effects that all its callers allow.
+pub(crate) type Allowed = HashMap<Subject, RequiredEffects>;
+
+#[derive(Default)]
+pub(crate) struct WeakeningState {
+    /// Whether a guard of `keep_attrs` is alive.
+    pub(crate) keeps_attrs: bool,
+    pub(crate) allowed: Allowed,
+    /// The globals whose attributes may have been set since `allowed` was last held against them.
+    pub(crate) lent: Vec<GlobalId>,
+    /// The functions that edits have given new effects, directly or through a callee.
+    pub(crate) gained: IdSet<FunctionId>,
+    /// Those of them whose attributes changed, until `weaken_attrs` has returned them.
+    pub(crate) unreported: IdSet<FunctionId>,
+    pub(crate) indirect_calls: Option<Box<IndirectCalls>>,
+    /// The instructions that were placed with no checks, while `run_pass` runs.
+    pub(crate) unchecked: Option<Vec<(FunctionId, InstId)>>,
+}
+
+/// A copy of the module is no part of any transform, and finds the rest out again.
+impl Clone for WeakeningState {
+    fn clone(&self) -> Self {
+        Self { gained: self.gained.clone(), unreported: self.unreported.clone(), ..Self::default() }
+    }
+}
+
+impl WeakeningState {
+    #[inline(always)]
+    pub(crate) fn before_row_changes(&mut self, id: GlobalId) {
+        if !self.allowed.is_empty() && self.lent.last() != Some(&id) {
+            self.lent.push(id);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn before_body_changes(&mut self, id: FunctionId) {
+        if let Some(calls) = &mut self.indirect_calls {
+            calls.note_edit(id);
+        }
+    }
+
+    pub(crate) fn note_new_body(&mut self, id: FunctionId, insts: impl Iterator<Item = InstId>) {
+        if let Some(calls) = &mut self.indirect_calls {
+            calls.note_new_body(id);
+        }
+        if let Some(unchecked) = self.unchecked.as_mut().filter(|_| !self.keeps_attrs) {
+            unchecked.extend(insts.map(|inst| (id, inst)));
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn note_unchecked(&mut self, id: FunctionId, inst: InstId) {
+        if let Some(unchecked) = self.unchecked.as_mut().filter(|_| !self.keeps_attrs) {
+            unchecked.push((id, inst));
+        }
+    }
+
+    /// Drops all that was worked out from the attributes and the calls as they were.
+    pub(crate) fn forget(&mut self) {
+        self.allowed = Allowed::default();
+        self.lent.clear();
+        self.indirect_calls = None;
+    }
+}
+
+/// The calls through a pointer, by the type that they assume. Entries may be stale, so a query checks each.
+#[derive(Default)]
+pub(crate) struct IndirectCalls {
+    pub by_type: HashMap<TypeId, BTreeSet<(FunctionId, InstId)>>,
+    /// The `inst_capacity` of each function when it was last looked at.
+    pub scanned: HashMap<FunctionId, usize>,
+    /// The functions that have changed since.
+    pub edited: Vec<FunctionId>,
+}
+
+impl IndirectCalls {
+    fn note_edit(&mut self, function: FunctionId) {
+        if self.edited.last() != Some(&function) {
+            self.edited.push(function);
+        }
+    }
+
+    fn note_new_body(&mut self, function: FunctionId) {
+        self.scanned.remove(&function);
+        self.note_edit(function);
+    }
+}
