@@ -16,7 +16,7 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-        # .ci/release reads the released commits.
+        # .ci/release reads the released commit.
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
@@ -26,4 +26,5 @@ jobs:
           micromamba-binary-path: /usr/local/bin/micromamba
       # The image has rustup's minimal profile.
       - run: rustup component add clippy rustfmt
-      - run: .ci/run
+      # The outside suite and tools are not in this repository.
+      - run: .ci/run --self-contained

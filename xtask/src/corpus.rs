@@ -1,6 +1,6 @@
 //! Four real programs as whole-program IR, each with what it prints.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
@@ -11,7 +11,7 @@ pub struct Options {
     /// Gets NAME.ll, which builds with `clang++-22 -w NAME.ll` and then prints NAME.out. What is there is kept
     dir: PathBuf,
     /// The programs to build; all of them by default
-    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(PROGRAMS.map(|program| program.name)))]
+    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(names()))]
     names: Vec<String>,
 }
 
@@ -38,14 +38,36 @@ const PROGRAMS: [Program; 11] = [
     Program { name: "regex-O0-g", compile: regex, flags: &[] },
 ];
 
-pub fn build(options: &Options) -> Result<()> {
+/// The folder of a corpus in which its programs are compiled. The paths of the sources are relative to it.
+const BUILD: &str = "build";
+const LUA_SOURCES: &str = "vendor/lua-src/lua-5.4.9";
+const SQLITE_SOURCES: &str = "vendor/libsqlite3-sys/sqlite3";
+
+pub fn names() -> [&'static str; PROGRAMS.len()] {
+    PROGRAMS.map(|program| program.name)
+}
+
+pub fn lua_sources(corpus: &Path) -> PathBuf {
+    corpus.join(BUILD).join(LUA_SOURCES)
+}
+
+pub fn sqlite_sources(corpus: &Path) -> PathBuf {
+    corpus.join(BUILD).join(SQLITE_SOURCES)
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let named: Vec<&str> = options.names.iter().map(String::as_str).collect();
+    if named.is_empty() { build(&options.dir, &names()) } else { build(&options.dir, &named) }
+}
+
+/// Builds those of the named programs that `dir` lacks.
+pub fn build(dir: &Path, names: &[&str]) -> Result<()> {
     let shell = Shell::new()?;
-    let dir = shell.create_dir(&options.dir)?;
-    shell.change_dir(dir.join("build"));
-    let is_wanted = |name: &str| options.names.is_empty() || options.names.iter().any(|wanted| wanted == name);
+    let dir = shell.create_dir(dir)?;
+    shell.change_dir(dir.join(BUILD));
     for Program { name, compile, flags } in PROGRAMS {
         let [module, expected] = ["ll", "out"].map(|extension| dir.join(name).with_extension(extension));
-        if !is_wanted(name) || (module.exists() && expected.exists()) {
+        if !names.contains(&name) || (module.exists() && expected.exists()) {
             continue;
         }
         eprintln!("{name}");
@@ -74,7 +96,7 @@ fn fetch_sources(shell: &Shell) -> Result<()> {
 
 fn lua(shell: &Shell, flags: &[&str]) -> Result<()> {
     shell.write_file("lua_main.c", include_str!("../corpus/lua_main.c"))?;
-    let folder = "vendor/lua-src/lua-5.4.9";
+    let folder = LUA_SOURCES;
     let files = shell.read_dir(folder)?;
     let sources = files.iter().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".c"));
     let mut stems: Vec<&str> = sources.collect();
@@ -96,8 +118,7 @@ fn json(shell: &Shell, flags: &[&str]) -> Result<()> {
 
 fn sqlite(shell: &Shell, flags: &[&str]) -> Result<()> {
     shell.write_file("sqlite_main.c", include_str!("../corpus/sqlite_main.c"))?;
-    let include = "-Ivendor/libsqlite3-sys/sqlite3";
-    Ok(cmd!(shell, "clang-22 -w -S -emit-llvm {include} sqlite_main.c -o out.ll {flags...}").quiet().run()?)
+    Ok(cmd!(shell, "clang-22 -w -S -emit-llvm -I{SQLITE_SOURCES} sqlite_main.c -o out.ll {flags...}").quiet().run()?)
 }
 
 fn regex(shell: &Shell, flags: &[&str]) -> Result<()> {

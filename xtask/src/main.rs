@@ -1,7 +1,9 @@
 //! Development tasks. Builds without ir-core, so stale generated code never blocks `regen`.
 
+mod conform;
 mod corpus;
 mod csmith;
+mod parallel;
 mod tables;
 
 use std::env;
@@ -46,6 +48,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Hold the program against LLVM: what it reads, writes, accepts and refuses, and how its results run
+    Conform(conform::Options),
     /// Put random C programs through random sequences of transforms, and compare what they print
     Csmith(csmith::Options),
 }
@@ -71,7 +75,8 @@ fn main() -> anyhow::Result<ExitCode> {
         }
         Task::Tables { check, newer } => tables::sync(if check { Mode::Check } else { Mode::Write }, newer.as_deref())?,
         Task::Missing { clang } => tables::list_missing(&clang)?,
-        Task::Corpus(options) => corpus::build(&options)?,
+        Task::Corpus(options) => corpus::run(&options)?,
+        Task::Conform(options) => conform::run(&options)?,
         Task::Bench { args } => {
             let bench = build_release(&["ir-bench", "ir-clone"])?.join("ir-bench");
             if !Command::new(bench).args(args).status()?.success() {
