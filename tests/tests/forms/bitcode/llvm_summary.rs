@@ -75,11 +75,18 @@ fn lld_imports_across_the_modules_of_lua_and_caches_them() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
     let mut args = vec![format!("-Wl,--thinlto-cache-dir={}", path("cache")), "-o".into(), path("lua")];
-    let units = files_in(&corpus().join("build"), "bc");
+    let sources = corpus().join("build/vendor/lua-src/lua-5.4.9");
+    let mut units = files_in(&sources, "c");
+    units.push(corpus().join("build/lua_main.c"));
+    let include = format!("-I{}", sources.display());
     for unit in &units {
-        args.push(path(unit.with_extension("o").file_name().unwrap().to_str().unwrap()));
-        fs::write(args.last().unwrap(), Module::read(fs::read(unit).unwrap()).unwrap().to_thin_lto_bitcode().unwrap())
-            .unwrap();
+        // At -O0 every function would be `noinline`, and none imported. The passes are left out for speed.
+        let flags = "-w -O2 -g -Xclang -disable-llvm-passes -DLUA_USE_POSIX -c -emit-llvm -o -";
+        let compile: Vec<&str> = flags.split(' ').chain([&include, unit.to_str().unwrap()]).collect();
+        let module = Module::read(binary_tool("clang-22", &compile, b"")).unwrap();
+        let object = path(unit.with_extension("o").file_name().unwrap().to_str().unwrap());
+        fs::write(&object, module.to_thin_lto_bitcode().unwrap()).unwrap();
+        args.push(object);
     }
     // With no optimiser, for speed. Importing comes before it.
     let flags = [
