@@ -1,143 +1,157 @@
-//! Describing the variables of promoted slots by their values, in the form that described their addresses.
+//! Rewrites the `#dbg_declare`s and `#dbg_assign`s of promoted slots as `#dbg_value`s. Where the input has calls of
+//! the `llvm.dbg` intrinsics instead of records, so does the output.
 
 use hashbrown::{HashMap, HashSet};
 
-use super::reaching::Join;
-use super::slots::{Kind, Slots, StackSlot};
+use super::reaching::NewPhi;
+use super::slots::{AccessKind, Slots, StackSlot};
 use crate::analysis::DataLayout;
 use crate::edit::FunctionMut;
 use crate::inst::Alloca;
 use crate::ir::{
-    DebugRecord, FunctionRef, InstId, Item, MdField, MdId, MdKind, MdOperand, MdValue, Module, Position, RecordKind,
-    Type, TypeId, Value, ValueKind,
+    DebugRecord, FunctionRef, InstId, Item, Location, MdField, MdId, MdKind, MdOperand, MdValue, Module, Position,
+    RecordKind, Type, TypeId, Value, ValueKind,
 };
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::dwarf::{self, Vocabulary};
 use crate::spec::intrinsics::Intrinsic;
 
-/// A variable, or a fragment of one, as a record or a call describes it.
+/// A source variable, or a fragment of one, as a record or a call describes it.
 #[derive(Clone, Copy)]
-struct Description {
+struct DebugVariable {
     item: Item,
     variable: MdId,
     expression: MdId,
     location: Option<MdId>,
+    /// For a `#dbg_assign`, its `DIAssignID`.
+    assign_id: Option<MdId>,
 }
 
-/// What a record or a call says of an address.
-enum Statement {
-    Declare,
-    /// The instruction with this `DIAssignID` assigns this value.
-    Assign(MdId, MdOperand),
+fn assign_id(function: FunctionRef<'_>, inst: InstId) -> Option<MdId> {
+    function.attachment(inst, AttachmentKind::AssignId.keyword())
 }
 
-/// Rewrites what describes the promoted slots. Calls that are to be erased join `doomed`.
-pub(super) fn describe_values(function: &mut FunctionMut<'_>, slots: &Slots, joins: &[Join], doomed: &mut Vec<InstId>) {
+/// Gives each variable of a promoted slot a value at each store and each new phi. Calls that go are added to `to_erase`.
+pub(super) fn describe_values(
+    function: &mut FunctionMut<'_>,
+    slots: &Slots,
+    phis: &[NewPhi],
+    to_erase: &mut Vec<InstId>,
+) {
     if slots.debug_items.is_empty() {
         return;
     }
-    let assign_id = |function: FunctionRef<'_>, inst| function.attachment(inst, AttachmentKind::AssignId.keyword());
-    let is_store = |kind| matches!(kind, Kind::Store(_));
-    let written: HashSet<usize> = slots.accesses.iter().filter(|it| is_store(it.kind)).map(|it| it.slot).collect();
-    // For each slot, the variables that it holds, and whether assignments track each.
-    let (mut held, mut seen) = (HashMap::<usize, Vec<(Description, bool)>>::new(), HashSet::new());
-    for &item in &slots.debug_items {
-        let Some((address, mut description, statement)) = read(function.view(), item) else { continue };
-        let Some(index) = slots.at(address).filter(|&index| !slots.all[index].stays) else { continue };
-        let (slot, is_tracked) = (&slots.all[index], matches!(statement, Statement::Assign(..)));
-        let expression = match statement {
-            Statement::Declare => {
-                let expression = value_expression(function, slot, description.expression);
-                // The debugger is still to know the variable.
-                if expression.is_none() || !written.contains(&index) {
-                    let poison = function.module_mut().const_poison(slot.ty.unwrap_or(TypeId::I1));
-                    insert_value(function, description, Position::before(item), MdOperand::Value(poison));
-                }
-                expression
-            }
-            Statement::Assign(id, value) => {
-                insert_value(function, description, Position::before(item), value);
-                // Only the one that is linked to the `alloca` is about all of the slot.
-                let is_of_slot = assign_id(function.view(), slot.alloca) == Some(id);
-                is_of_slot.then(|| value_expression(function, slot, description.expression)).flatten()
-            }
-        };
-        let inlined_at = function.view().source_location(item).and_then(|location| location.inlined_at);
-        if let Some(expression) = expression.filter(|&it| seen.insert((index, description.variable, it, inlined_at))) {
-            description.expression = expression;
-            held.entry(index).or_default().push((description, is_tracked));
-        }
-        match item {
-            Item::Record(record) => function.erase_record(record),
-            Item::Inst(call) => doomed.push(call),
-        }
-    }
-
-    let held_by = |slot| held.get(&slot).into_iter().flatten();
+    let variables = take_variables(function, slots, to_erase);
+    let variables_of = |slot| variables.get(&slot).into_iter().flatten();
     for access in &slots.accesses {
-        let Kind::Store(value) = access.kind else { continue };
-        for &(description, is_tracked) in held_by(access.slot) {
-            if !is_tracked || assign_id(function.view(), access.inst).is_none() {
-                insert_value(function, description, Position::before(access.inst), MdOperand::Value(value));
+        let AccessKind::Store(value) = access.kind else { continue };
+        for &variable in variables_of(access.slot) {
+            // A tracked store has a `#dbg_assign` of its own, which has become a value.
+            if variable.assign_id.is_none() || assign_id(function.view(), access.inst).is_none() {
+                insert_value(function, variable, Position::before(access.inst), MdOperand::Value(value));
             }
         }
     }
-    for joins in joins.chunk_by(|left, right| left.place == right.place) {
-        let position = function.first_insertion_point(function.block_of(joins[0].phi));
+    for phis in phis.chunk_by(|left, right| left.block == right.block) {
+        let position = function.first_insertion_point(function.block_of(phis[0].id));
         // The block of a `catchswitch` has room for nothing but phis.
         if matches!(position, Position::After(Item::Inst(last)) if function.inst(last).opcode().is_terminator()) {
             continue;
         }
-        for join in joins {
-            for &(description, _) in held_by(join.slot) {
-                insert_value(function, description, position, MdOperand::Value(join.phi.into()));
+        for phi in phis {
+            for &variable in variables_of(phi.slot) {
+                insert_value(function, variable, position, MdOperand::Value(phi.id.into()));
             }
         }
     }
 }
 
-/// The address that a record or a call speaks of, if it is a declaration or an assignment.
-fn read(function: FunctionRef<'_>, item: Item) -> Option<(Value, Description, Statement)> {
+/// Erases the declarations and assignments of promoted slots, and returns the variables that each slot holds.
+fn take_variables(
+    function: &mut FunctionMut<'_>,
+    slots: &Slots,
+    to_erase: &mut Vec<InstId>,
+) -> HashMap<usize, Vec<DebugVariable>> {
+    let stores = slots.accesses.iter().filter(|access| matches!(access.kind, AccessKind::Store(_)));
+    let written_slots: HashSet<usize> = stores.map(|access| access.slot).collect();
+    let mut variables = HashMap::<usize, Vec<DebugVariable>>::new();
+    let mut seen = HashSet::new();
+    for &item in &slots.debug_items {
+        let Some((address, mut variable, assigned)) = read(function.view(), item) else { continue };
+        let Some(index) = slots.slot_at(address).filter(|&index| slots.all[index].is_promotable) else { continue };
+        let slot = &slots.all[index];
+        // Of the assignments, only the one that is linked to the `alloca` describes the whole slot.
+        if let Some(value) = assigned.filter(|_| variable.assign_id != assign_id(function.view(), slot.alloca)) {
+            insert_value(function, variable, Position::before(item), value);
+        } else {
+            // The values are not at the line of the declaration, so they get line 0 of its scope, as in LLVM.
+            let mut inlined_at = None;
+            if let Some(declared) = function.view().source_location(item) {
+                inlined_at = declared.inlined_at;
+                let line_zero = Location { inlined_at, ..Location::new(0, 0, declared.scope) };
+                variable.location = Some(function.module_mut().intern_location(line_zero));
+            }
+            let expression = value_expression(function, slot, variable.expression);
+            if expression.is_none() || !written_slots.contains(&index) {
+                // The variable will get no value, but the debugger is still to list it.
+                let poison = function.module_mut().const_poison(slot.ty.unwrap_or(TypeId::I1));
+                insert_value(function, variable, Position::before(item), MdOperand::Value(poison));
+            }
+            if let Some(expression) = expression
+                && seen.insert((index, variable.variable, expression, inlined_at))
+            {
+                variables.entry(index).or_default().push(DebugVariable { expression, ..variable });
+            }
+        }
+        match item {
+            Item::Record(record) => function.erase_record(record),
+            Item::Inst(call) => to_erase.push(call),
+        }
+    }
+    variables
+}
+
+/// The address and the variable of a declaration or an assignment, and the value of an assignment.
+fn read(function: FunctionRef<'_>, item: Item) -> Option<(Value, DebugVariable, Option<MdOperand>)> {
     let operand =
         |arg: Value| if let ValueKind::Metadata(id) = arg.kind() { Some(function.body().md_operand(id)) } else { None };
     let node = |arg| if let MdOperand::Node(node) = operand(arg)? { Some(*node) } else { None };
-    let (address, variable, expression, statement) = match item {
+    let (address, variable, expression, assignment) = match item {
         Item::Record(record) => match function.body().record(record) {
             &DebugRecord::Variable { kind: RecordKind::Declare, ref value, variable, expression } => {
-                (value, variable, expression, Statement::Declare)
+                (value, variable, expression, None)
             }
-            DebugRecord::Assign(it) => {
-                (&it.address, it.variable, it.expression, Statement::Assign(it.id, it.value.clone()))
-            }
+            DebugRecord::Assign(it) => (&it.address, it.variable, it.expression, Some((it.id, it.value.clone()))),
             DebugRecord::Variable { .. } | DebugRecord::Label(_) => return None,
         },
         Item::Inst(call) => {
             let call = function.body().inst(call);
             match (call.intrinsic(function.module())?, call.call_site()?.args) {
                 (Intrinsic::DbgDeclare, &[address, variable, expression]) => {
-                    (operand(address)?, node(variable)?, node(expression)?, Statement::Declare)
+                    (operand(address)?, node(variable)?, node(expression)?, None)
                 }
                 (Intrinsic::DbgAssign, &[value, variable, expression, id, address, _]) => {
-                    let statement = Statement::Assign(node(id)?, operand(value)?.clone());
-                    (operand(address)?, node(variable)?, node(expression)?, statement)
+                    (operand(address)?, node(variable)?, node(expression)?, Some((node(id)?, operand(value)?.clone())))
                 }
                 _ => return None,
             }
         }
     };
     let &MdOperand::Value(address) = address else { return None };
-    Some((address, Description { item, variable, expression, location: function.location(item) }, statement))
+    let (assign_id, assigned) = assignment.unzip();
+    Some((
+        address,
+        DebugVariable { item, variable, expression, location: function.location(item), assign_id },
+        assigned,
+    ))
 }
 
 /// Adds a `#dbg_value` or a call of `llvm.dbg.value`.
-fn insert_value(function: &mut FunctionMut<'_>, description: Description, position: Position, value: MdOperand) {
-    let Description { item, variable, expression, location } = description;
+fn insert_value(function: &mut FunctionMut<'_>, described: DebugVariable, position: Position, value: MdOperand) {
+    let DebugVariable { item, variable, expression, location, .. } = described;
     if let (Item::Record(_), Some(location)) = (item, location) {
-        function.insert_record(
-            position,
-            DebugRecord::variable(RecordKind::Value, value, variable, expression),
-            location,
-        );
+        let record = DebugRecord::variable(RecordKind::Value, value, variable, expression);
+        function.insert_record(position, record, location);
         return;
     }
     let args = [value, MdOperand::Node(variable), MdOperand::Node(expression)].map(|arg| function.add_md_operand(arg));
@@ -146,23 +160,26 @@ fn insert_value(function: &mut FunctionMut<'_>, description: Description, positi
     function.set_location(call, location);
 }
 
-/// Makes an expression that finds a variable from the address of a slot into one that does from its value.
+/// Turns an expression over the address of a slot into one over the slot's value. `None` if there is no such expression.
 fn value_expression(function: &mut FunctionMut<'_>, slot: &StackSlot, expression: MdId) -> Option<MdId> {
-    let (module, ty) = (function.module(), slot.ty?);
-    let is = |field: &MdField, operation| match field.value {
+    let module = function.module();
+    let ty = slot.ty?;
+    let is_op = |field: &MdField, operation| match field.value {
         MdValue::Keyword(word) => {
             Vocabulary::Operation.find(&module.symbol(word)).is_some_and(|it| it.number == operation)
         }
         _ => false,
     };
     let mut fields: Vec<MdField> = module.node(expression).fields().collect();
-    let fragment = fields.iter().position(|field| is(field, dwarf::OP_FRAGMENT)).unwrap_or(fields.len());
+    let fragment = fields.iter().position(|field| is_op(field, dwarf::OP_FRAGMENT)).unwrap_or(fields.len());
     let steps = &mut fields[..fragment];
     match steps {
         [] => is_filled_by(module, function.get(slot.alloca)?, ty).then_some(expression),
-        // The slot points to the variable. The load of the slot goes, and one of the variable comes last.
-        [first, ..] if is(first, dwarf::OP_DEREF) && matches!(module.ty(ty), Type::Ptr(_)) => {
-            steps.iter().all(|step| !is(step, dwarf::OP_STACK_VALUE)).then_some(())?;
+        // The slot points to the variable. The dereference of the slot goes, and one of the pointer comes last.
+        [first, ..] if is_op(first, dwarf::OP_DEREF) && matches!(module.ty(ty), Type::Ptr(_)) => {
+            if steps.iter().any(|step| is_op(step, dwarf::OP_STACK_VALUE)) {
+                return None;
+            }
             steps.rotate_left(1);
             Some(function.module_mut().intern_node(MdKind::Expression, &fields))
         }
@@ -170,7 +187,7 @@ fn value_expression(function: &mut FunctionMut<'_>, slot: &StackSlot, expression
     }
 }
 
-/// Whether a value of this type is all that a slot holds.
+/// Whether one value of type `ty` fills the `alloca`.
 fn is_filled_by(module: &Module, alloca: &Alloca, ty: TypeId) -> bool {
     let has_same_size = || {
         let layout = DataLayout::of(module).ok()?;

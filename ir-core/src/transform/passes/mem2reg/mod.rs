@@ -1,16 +1,28 @@
-//! Turning stack slots into values.
+//! mem2reg: promotes `alloca`s to SSA values.
 //!
-//! Each slot is solved by itself, at a cost that follows its accesses and its phis and not the blocks between them.
-//! The body is changed in one sweep at the end, so no use index is built.
+//! **Terms.** A *slot* is an `alloca`, and an *access* is a load, store, cast or lifetime marker of it. A block's
+//! *number* is its index in a preorder of the dominator tree. A slot's *floor* is the depth of the nearest common
+//! dominator of its accesses.
+//!
+//! **Phases.**
+//! 1. `slots` walks the function once. A slot is promotable if its accesses account for every use of its address.
+//! 2. `reaching` solves each slot alone. A load after a store in its block, or under the only storing block, takes the
+//!    stored value. Otherwise phis go in the iterated dominance frontier of the stores (`frontiers`), where they reach
+//!    a load. The search stays below the floor, and starts again from the entry if the slot is live at the floor.
+//! 3. Phis of one value are dropped, `debug` describes the source variables, and one sweep erases the accesses and
+//!    replaces the loads, so no use index is built.
+//!
+//! **Cost.** A round is linear in the function, plus O(log n) for each access and for each edge into a slot's frontier.
+//! Unlike LLVM's renaming walk, a slot pays nothing for the blocks between its accesses.
 
 mod debug;
 mod frontiers;
 mod reaching;
 mod slots;
 
-use frontiers::Nesting;
-use reaching::{Join, Solution};
-use slots::{Kind, Slots};
+use frontiers::PreorderTree;
+use reaching::{NewPhi, Solution};
+use slots::{AccessKind, Slots};
 
 use crate::edit::FunctionMut;
 use crate::inst::{Alloca, Inst, Phi};
@@ -25,8 +37,8 @@ const MAX_ROUNDS: usize = 16;
 /// meet. Returns how many `alloca`s it erased.
 ///
 /// The accesses must have one type and not be `volatile`. Lifetime markers go with their slot, and its `#dbg_declare`
-/// becomes a `#dbg_value` at each store and phi. A slot stays if any other instruction has its address, a user's too,
-/// or if it is written after a call such as `setjmp`.
+/// becomes a `#dbg_value`, at line 0, at each store and phi. A slot stays if any other instruction, built in or
+/// custom, has its address, or if it is written after a call such as `setjmp`.
 ///
 /// A function that [gcov is to count](FunctionRef::awaits_gcov) stays as it is.
 ///
@@ -54,12 +66,12 @@ const MAX_ROUNDS: usize = 16;
 #[doc(alias("mem2reg", "PromoteMemToReg"))]
 pub fn promote_allocas(function: &mut FunctionMut<'_>) -> usize {
     let function = &mut *function.keep_attrs();
-    let Some(nesting) = &nesting_for_slots(function.view()) else { return 0 };
+    let Some(tree) = &tree_if_has_slots(function.view()) else { return 0 };
     let mut promoted = 0;
     for _ in 0..MAX_ROUNDS {
-        let Some(mut slots) = Slots::find(function.view(), nesting) else { break };
+        let Some(mut slots) = Slots::find(function.view(), tree) else { break };
         promoted += slots.promotable().count();
-        promote(function, &mut slots, nesting);
+        promote(function, &mut slots, tree);
         if !slots.held_an_address() {
             break;
         }
@@ -67,73 +79,77 @@ pub fn promote_allocas(function: &mut FunctionMut<'_>) -> usize {
     promoted
 }
 
-/// The `alloca`s that [`promote_allocas`] would erase first. One whose address only those hold is not among them.
+/// The `alloca`s that [`promote_allocas`] would erase in its first round. That leaves out an `alloca` whose address
+/// is stored in one of them.
 #[doc(alias = "isAllocaPromotable")]
 pub fn promotable_allocas(function: FunctionRef<'_>) -> Vec<InstId> {
-    let slots = nesting_for_slots(function).and_then(|nesting| Slots::find(function, &nesting));
+    let slots = tree_if_has_slots(function).and_then(|tree| Slots::find(function, &tree));
     slots.map_or_else(Vec::new, |slots| slots.promotable().map(|slot| slot.alloca).collect())
 }
 
 /// `None` for a function with no `alloca`, or whose loads and stores gcov needs for their lines.
-fn nesting_for_slots(function: FunctionRef<'_>) -> Option<Nesting> {
+fn tree_if_has_slots(function: FunctionRef<'_>) -> Option<PreorderTree> {
     if function.awaits_gcov() {
         return None;
     }
-    // To count them brings the rows into the cache in order, which is quicker than as the edges are read.
+    // Counting, unlike `any`, loads every row into the cache in order, which is faster than the CFG walk's order.
     let count = function.rows().filter(|(_, row)| matches!(row, Row::Inst(Inst::Alloca(_)))).count();
-    (std::hint::black_box(count) > 0).then(|| Nesting::new(function.body()))
+    (std::hint::black_box(count) > 0).then(|| PreorderTree::new(function.body()))
 }
 
-fn promote(function: &mut FunctionMut<'_>, slots: &mut Slots, nesting: &Nesting) {
-    let mut doomed: Vec<InstId> = slots.accesses.iter().map(|access| access.inst).collect();
-    slots.group_accesses(|access| access.kind != Kind::Other && nesting.place(access.block).is_some());
-    let Solution { mut values, mut joins } = reaching::solve(function, slots, nesting);
+fn promote(function: &mut FunctionMut<'_>, slots: &mut Slots, tree: &PreorderTree) {
+    let mut to_erase: Vec<InstId> = slots.accesses.iter().map(|access| access.inst).collect();
+    slots.group_accesses(|access| access.kind != AccessKind::Other && tree.number(access.block).is_some());
+    let Solution { mut values, mut phis } = reaching::solve(function, slots, tree);
 
-    // Dominators first, so that most entries are settled before a phi is judged by them.
-    joins.sort_by_key(|join| (join.place, std::cmp::Reverse(join.slot)));
-    joins.retain_mut(|join| {
-        let only = only_value(function.view(), join, nesting, &mut values);
-        let (slot, entries) = (&slots.all[join.slot], std::mem::take(&mut join.entries));
-        let phi = Phi::new(function.result_type(join.phi), entries);
-        function.define(join.phi, Position::Start(nesting.block(join.place)), phi);
-        function.set_value_symbol(join.phi, function.value_symbol(slot.alloca));
-        values.extend(only.map(|value| (join.phi, value)));
-        doomed.extend(only.map(|_| join.phi));
-        only.is_none()
+    // Dominators first, so that most entries have their final values when a phi is tested for being trivial.
+    phis.sort_by_key(|phi| (phi.block, std::cmp::Reverse(phi.slot)));
+    phis.retain_mut(|phi| {
+        let replacement = trivial_value(function.view(), phi, tree, &mut values);
+        let inst = Phi::new(function.result_type(phi.id), std::mem::take(&mut phi.entries));
+        function.define(phi.id, Position::Start(tree.block(phi.block)), inst);
+        function.set_value_symbol(phi.id, function.value_symbol(slots.all[phi.slot].alloca));
+        if let Some(value) = replacement {
+            values.insert(phi.id, value);
+            to_erase.push(phi.id);
+        }
+        replacement.is_none()
     });
-    debug::describe_values(function, slots, &joins, &mut doomed);
-    function.sweep(&doomed, |old| Some(latest(&mut values, old.into())).filter(|&new| new != old));
+    debug::describe_values(function, slots, &phis, &mut to_erase);
+    function.sweep(&to_erase, |old| Some(resolve(&mut values, old.into())).filter(|&new| new != old));
 }
 
-/// The end of a chain of replacements, which is shortened for the next query.
-fn latest(values: &mut SideTable<InstId, Value>, first: Value) -> Value {
+/// Follows a chain of replacements to its end, with path compression.
+fn resolve(values: &mut SideTable<InstId, Value>, first: Value) -> Value {
     let next = |value: &Value| values.get(value.as_inst()?).copied();
-    let (last, mut link) = (std::iter::successors(Some(first), next).last().unwrap_or(first), first);
+    let last = std::iter::successors(Some(first), next).last().unwrap_or(first);
+    let mut link = first;
     while let Some(next) = link.as_inst().and_then(|inst| values.get_mut(inst)) {
         link = std::mem::replace(next, last);
     }
     last
 }
 
-/// The one value that can stand for a new phi.
-fn only_value(
+/// The value that can replace a new phi, if all its entries are that value, `undef` or the phi itself.
+fn trivial_value(
     function: FunctionRef<'_>,
-    join: &Join,
-    nesting: &Nesting,
+    phi: &NewPhi,
+    tree: &PreorderTree,
     values: &mut SideTable<InstId, Value>,
 ) -> Option<Value> {
-    let (mut only, mut has_undef) = (None, false);
-    for entry in join.entries.iter().filter(|entry| nesting.place(entry.block.0).is_some()) {
-        let value = latest(values, entry.value);
+    let mut only = None;
+    let mut has_undef = false;
+    for entry in phi.entries.iter().filter(|entry| tree.number(entry.block.0).is_some()) {
+        let value = resolve(values, entry.value);
         if function.module().constant(value) == Some(&Constant::Undef) {
             has_undef = true;
-        } else if value != join.phi && *only.get_or_insert(value) != value {
+        } else if value != phi.id && *only.get_or_insert(value) != value {
             return None;
         }
     }
-    // What takes the place of `undef` must be there on every path, and must not be poison.
-    let is_in_frame = |inst| {
+    // A value that replaces `undef` must dominate the phi and must not be poison, as a static `alloca` surely is not.
+    let is_static_alloca = |inst| {
         function.has_inst(inst) && function.get::<Alloca>(inst).is_some() && function.block_of(inst) == function.entry()
     };
-    only.filter(|value| !has_undef || value.as_inst().is_some_and(is_in_frame))
+    only.filter(|value| !has_undef || value.as_inst().is_some_and(is_static_alloca))
 }

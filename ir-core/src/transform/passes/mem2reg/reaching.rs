@@ -1,11 +1,11 @@
-//! Which value each load reads, and the phis that this takes.
+//! Finds the definition that reaches each load, and the phis that are needed for it.
 
 use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use super::frontiers::{Depth, Few, Frontiers, Nesting, Place};
-use super::slots::{Access, Kind, Slots};
+use super::frontiers::{BlockNumber, Depth, Frontiers, PreorderTree, ShortVec};
+use super::slots::{Access, AccessKind, Slots};
 use crate::edit::FunctionMut;
 use crate::inst::Incoming;
 use crate::ir::{Constant, InstId, TypeId, Value};
@@ -13,182 +13,187 @@ use crate::storage::list::List;
 use crate::storage::side_table::SideTable;
 
 pub(super) struct Solution {
-    /// What each reachable load reads, which may be another of these loads.
+    /// The value that each reachable load reads, which may be another of these loads.
     pub values: SideTable<InstId, Value>,
-    pub joins: Vec<Join>,
+    pub phis: Vec<NewPhi>,
 }
 
 /// A phi that has an id, and is in no block yet.
-pub(super) struct Join {
-    pub phi: InstId,
+pub(super) struct NewPhi {
+    pub id: InstId,
     pub slot: usize,
-    pub place: Place,
+    pub block: BlockNumber,
     pub entries: List<Incoming, 2>,
 }
 
 /// A slot that some block reads before it writes it.
-struct Variable {
+struct LiveInSlot {
     slot: usize,
     ty: TypeId,
-    /// What blocks leave in it, sorted.
-    stores: SmallVec<[(Place, Value); 3]>,
-    /// The loads that no store of their own block comes before.
-    loads: SmallVec<[(Place, InstId); 4]>,
+    /// The last store of each block that has one, sorted by block.
+    stores: SmallVec<[(BlockNumber, Value); 3]>,
+    /// The upward-exposed loads: those that come before any store of their block.
+    loads: SmallVec<[(BlockNumber, InstId); 4]>,
     /// Phis are only looked for deeper than this.
     floor: Depth,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum Definition {
     Stored(Value),
     /// The phi at this index of the frontier.
     Phi(usize),
-    /// What the slot holds above the floor. Above the entry, that is nothing.
-    Above,
+    /// What the slot holds above the floor. With a floor of 0, that is `undef`.
+    AboveFloor,
 }
 
-/// The accesses must be reachable, and sorted by slot and then by place.
-pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, nesting: &Nesting) -> Solution {
-    let mut solution = Solution { values: SideTable::for_indices(function.inst_capacity()), joins: Vec::new() };
-    let (mut variables, mut stores, mut loads) =
-        (Vec::with_capacity(slots.all.len()), Vec::with_capacity(16), Vec::with_capacity(16));
+/// The accesses must be reachable, and sorted by slot and then by block number.
+pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, tree: &PreorderTree) -> Solution {
+    let mut solution = Solution { values: SideTable::for_indices(function.inst_capacity()), phis: Vec::new() };
+    let mut live_in_slots = Vec::with_capacity(slots.all.len());
+    let mut stores = Vec::with_capacity(16);
+    let mut loads = Vec::with_capacity(16);
     for accesses in slots.accesses.chunk_by(|left, right| left.slot == right.slot) {
         let slot = accesses[0].slot;
         let Some(ty) = slots.all[slot].ty else { continue };
-        let place_of = |access: &Access| nesting.place(access.block).expect("it is reachable");
+        let number_of = |access: &Access| tree.number(access.block).expect("it is reachable");
         stores.clear();
         loads.clear();
         for access in accesses {
-            let place = place_of(access);
-            let local = stores.pop_if(|&mut (last, _)| last == place).map(|(_, value)| value);
-            let left = match (access.kind, local) {
-                (Kind::Store(value), _) => Some(value),
-                (Kind::Renew, _) => Some(function.module_mut().intern_constant(ty, Constant::Undef)),
-                (Kind::Load, Some(value)) => {
+            let number = number_of(access);
+            let stored_in_block = stores.pop_if(|&mut (last, _)| last == number).map(|(_, value)| value);
+            let stored = match (access.kind, stored_in_block) {
+                (AccessKind::Store(value), _) => Some(value),
+                (AccessKind::DynamicAlloca, _) => Some(function.module_mut().intern_constant(ty, Constant::Undef)),
+                (AccessKind::Load, Some(value)) => {
                     solution.values.insert(access.inst, value);
-                    local
+                    stored_in_block
                 }
-                (Kind::Load, None) => {
-                    loads.push((place, access.inst));
+                (AccessKind::Load, None) => {
+                    loads.push((number, access.inst));
                     None
                 }
-                (Kind::Other, _) => local,
+                (AccessKind::Other, _) => stored_in_block,
             };
-            stores.extend(left.map(|value| (place, value)));
+            stores.extend(stored.map(|value| (number, value)));
         }
         // Most slots are written in one block, which dominates the loads of all others.
-        if let [(home, value)] = stores[..]
-            && loads.iter().all(|&(place, _)| place != home && nesting.dominated(home).contains(&place))
+        if let [(store_block, value)] = stores[..]
+            && loads.iter().all(|&(number, _)| number != store_block && tree.dominated(store_block).contains(&number))
         {
             solution.values.extend(loads.iter().map(|&(_, load)| (load, value)));
         } else if !loads.is_empty() {
-            let floor = nesting.common_depth(place_of(&accesses[0]), place_of(&accesses[accesses.len() - 1]));
-            variables.push(Variable {
-                slot,
-                ty,
-                stores: SmallVec::from_slice(&stores),
-                loads: SmallVec::from_slice(&loads),
-                floor,
-            });
+            let floor = tree.common_depth(number_of(&accesses[0]), number_of(&accesses[accesses.len() - 1]));
+            let stores = SmallVec::from_slice(&stores);
+            let loads = SmallVec::from_slice(&loads);
+            live_in_slots.push(LiveInSlot { slot, ty, stores, loads, floor });
         }
     }
-    if variables.is_empty() {
+    if live_in_slots.is_empty() {
         return solution;
     }
 
-    solution.joins.reserve(2 * variables.len());
-    // Most slots are written before they are read within the smallest subtree that has all their accesses. Those need
-    // no phi outside it, so a variable of an inner loop costs nothing in the loops around.
-    let mut frontiers = Frontiers::new(nesting);
-    variables.sort_by_key(|variable| Reverse(variable.floor));
-    variables.retain(|variable| !solution.add(function, nesting, &mut frontiers, variable));
-    for variable in variables {
-        solution.add(function, nesting, &mut frontiers, &Variable { floor: 0, ..variable });
+    solution.phis.reserve(2 * live_in_slots.len());
+    // Most slots are written before they are read within the smallest subtree that has all their accesses. Such a slot
+    // needs no phi outside that subtree, so a variable of an inner loop costs nothing in the enclosing loops.
+    let mut frontiers = Frontiers::new(tree);
+    live_in_slots.sort_by_key(|live_in| Reverse(live_in.floor));
+    live_in_slots.retain(|live_in| !solution.try_add(function, tree, &mut frontiers, live_in));
+    for live_in in live_in_slots {
+        solution.try_add(function, tree, &mut frontiers, &LiveInSlot { floor: 0, ..live_in });
     }
     solution
 }
 
 impl Solution {
-    /// Returns false, and does nothing, if a load may read what comes from above the floor.
-    fn add(
+    /// Solves one slot. Returns false, and does nothing, if a load may read what comes from above the floor.
+    fn try_add(
         &mut self,
         function: &mut FunctionMut<'_>,
-        nesting: &Nesting,
+        tree: &PreorderTree,
         frontiers: &mut Frontiers<'_>,
-        variable: &Variable,
+        live_in: &LiveInSlot,
     ) -> bool {
-        let &Variable { slot, ty, ref stores, ref loads, floor } = variable;
-        let frontier = frontiers.iterated(stores.iter().map(|&(place, _)| place), floor);
-        let sources = Sources::new(nesting, stores, &frontier);
-        let predecessors = |index: usize| nesting.cfg.predecessors(nesting.block(frontier[index])).iter().copied();
+        let &LiveInSlot { slot, ty, ref stores, ref loads, floor } = live_in;
+        let frontier = frontiers.iterated(stores.iter().map(|&(number, _)| number), floor);
+        let reaching = ReachingDefs::new(tree, stores, &frontier);
+        let predecessors = |index: usize| tree.cfg.predecessors(tree.block(frontier[index])).iter().copied();
 
-        let mut is_needed = Few::from_elem(false, frontier.len());
-        let read: Few<Source> = loads.iter().map(|&(place, _)| sources.at_start(place)).collect();
-        let mut pending = Few::from_slice(&read);
-        while let Some(source) = pending.pop() {
-            match source {
-                Source::Above if floor > 0 => return false,
-                Source::Phi(index) if !std::mem::replace(&mut is_needed[index], true) => {
-                    pending.extend(predecessors(index).filter_map(|from| Some(sources.at_end(nesting.place(from)?))));
+        // Pruned SSA: a block of the frontier gets its phi only if that reaches a load, perhaps through other phis.
+        let mut is_needed = ShortVec::from_elem(false, frontier.len());
+        let load_defs: ShortVec<Definition> = loads.iter().map(|&(number, _)| reaching.at_start(number)).collect();
+        let mut pending = ShortVec::from_slice(&load_defs);
+        while let Some(definition) = pending.pop() {
+            match definition {
+                Definition::AboveFloor if floor > 0 => return false,
+                Definition::Phi(index) if !std::mem::replace(&mut is_needed[index], true) => {
+                    pending.extend(predecessors(index).filter_map(|from| Some(reaching.at_end(tree.number(from)?))));
                 }
-                Source::Above | Source::Phi(_) | Source::Stored(_) => {}
+                Definition::AboveFloor | Definition::Phi(_) | Definition::Stored(_) => {}
             }
         }
 
-        let phis: Few<_> = is_needed.into_iter().map(|is_needed| is_needed.then(|| function.reserve(ty))).collect();
-        // `None` is for an edge that is never taken.
-        let mut value_of = |source| match source {
-            Some(Source::Stored(value)) => value,
-            Some(Source::Phi(index)) => phis[index].expect("it was found to be needed").into(),
-            Some(Source::Above) => function.module_mut().intern_constant(ty, Constant::Undef),
+        let phis: ShortVec<_> =
+            is_needed.into_iter().map(|is_needed| is_needed.then(|| function.reserve(ty))).collect();
+        // `None` is for an edge from an unreachable block.
+        let mut value_of = |definition| match definition {
+            Some(Definition::Stored(value)) => value,
+            Some(Definition::Phi(index)) => phis[index].expect("it was found to be needed").into(),
+            Some(Definition::AboveFloor) => function.module_mut().intern_constant(ty, Constant::Undef),
             None => function.module_mut().const_poison(ty),
         };
-        self.values.extend(loads.iter().zip(&read).map(|(&(_, load), &source)| (load, value_of(Some(source)))));
-        for (index, phi) in phis.iter().enumerate().filter_map(|(index, &phi)| Some((index, phi?))) {
-            let entry = |from| Incoming::new(value_of(nesting.place(from).map(|place| sources.at_end(place))), from);
+        self.values
+            .extend(loads.iter().zip(&load_defs).map(|(&(_, load), &definition)| (load, value_of(Some(definition)))));
+        for (index, &phi) in phis.iter().enumerate() {
+            let Some(id) = phi else { continue };
+            let entry = |from| Incoming::new(value_of(tree.number(from).map(|number| reaching.at_end(number))), from);
             let entries = predecessors(index).map(entry).collect();
-            self.joins.push(Join { phi, slot, place: frontier[index], entries });
+            self.phis.push(NewPhi { id, slot, block: frontier[index], entries });
         }
         true
     }
 }
 
-/// What one slot holds at each block: that of the nearest store or phi up the dominator tree.
-struct Sources<'a> {
-    nesting: &'a Nesting,
-    frontier: &'a [Place],
-    /// From which place on blocks end with each source. Of those with one place, the last counts.
-    runs: Few<(Place, Source)>,
+/// The definition of one slot that reaches each block: the nearest store or phi up the dominator tree.
+struct ReachingDefs<'a> {
+    tree: &'a PreorderTree,
+    frontier: &'a [BlockNumber],
+    /// The blocks from each number up to the next entry's end with this definition. Of equal numbers, the last counts.
+    runs: ShortVec<(BlockNumber, Definition)>,
 }
 
-impl<'a> Sources<'a> {
-    fn new(nesting: &'a Nesting, stores: &[(Place, Value)], frontier: &'a [Place]) -> Self {
-        let phis = frontier.iter().enumerate().map(|(index, &place)| (place, Source::Phi(index)));
-        let mut marks: Few<_> =
-            phis.chain(stores.iter().map(|&(place, value)| (place, Source::Stored(value)))).collect();
-        // It is stable, so a block's store comes after its phi.
-        marks.sort_by_key(|&(place, _)| place);
-        let (mut runs, mut open) = (Few::with_capacity(2 * marks.len() + 1), Few::<(Place, Source)>::new());
-        runs.push((0, Source::Above));
-        for mark in marks.iter().copied().map(Some).chain([None]) {
-            while let Some(&(end, _)) = open.last().filter(|(end, _)| mark.is_none_or(|(place, _)| *end <= place)) {
+impl<'a> ReachingDefs<'a> {
+    fn new(tree: &'a PreorderTree, stores: &[(BlockNumber, Value)], frontier: &'a [BlockNumber]) -> Self {
+        let phis = frontier.iter().enumerate().map(|(index, &number)| (number, Definition::Phi(index)));
+        let mut definitions: ShortVec<_> =
+            phis.chain(stores.iter().map(|&(number, value)| (number, Definition::Stored(value)))).collect();
+        // The sort is stable, so a block's store comes after its phi.
+        definitions.sort_by_key(|&(number, _)| number);
+        let mut runs = ShortVec::with_capacity(2 * definitions.len() + 1);
+        // The definitions whose subtrees enclose the current block, each with the end of its subtree.
+        let mut open = ShortVec::<(BlockNumber, Definition)>::new();
+        runs.push((0, Definition::AboveFloor));
+        for next in definitions.iter().copied().map(Some).chain([None]) {
+            while let Some(&(end, _)) = open.last()
+                && next.is_none_or(|(number, _)| end <= number)
+            {
                 open.pop();
-                runs.push((end, open.last().map_or(Source::Above, |&(_, outer)| outer)));
+                runs.push((end, open.last().map_or(Definition::AboveFloor, |&(_, outer)| outer)));
             }
-            if let Some((place, source)) = mark {
-                open.push((nesting.dominated(place).end, source));
-                runs.push((place, source));
+            if let Some((number, definition)) = next {
+                open.push((tree.dominated(number).end, definition));
+                runs.push((number, definition));
             }
         }
-        Self { nesting, frontier, runs }
+        Self { tree, frontier, runs }
     }
 
-    fn at_end(&self, place: Place) -> Source {
-        self.runs[self.runs.partition_point(|&(start, _)| start <= place) - 1].1
+    fn at_end(&self, number: BlockNumber) -> Definition {
+        self.runs[self.runs.partition_point(|&(start, _)| start <= number) - 1].1
     }
 
-    fn at_start(&self, place: Place) -> Source {
-        let inherited = |_| self.nesting.idom(place).map_or(Source::Above, |idom| self.at_end(idom));
-        self.frontier.binary_search(&place).map_or_else(inherited, Source::Phi)
+    fn at_start(&self, number: BlockNumber) -> Definition {
+        let inherited = |_| self.tree.idom(number).map_or(Definition::AboveFloor, |idom| self.at_end(idom));
+        self.frontier.binary_search(&number).map_or_else(inherited, Definition::Phi)
     }
 }

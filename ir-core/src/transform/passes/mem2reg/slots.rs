@@ -1,8 +1,8 @@
-//! Which stack slots can be promoted, and what touches them.
+//! Finds the promotable slots of a function, and their accesses.
 
 use smallvec::{SmallVec, smallvec};
 
-use super::frontiers::Nesting;
+use super::frontiers::PreorderTree;
 use crate::inst::Inst;
 use crate::ir::body::Row;
 use crate::ir::{
@@ -15,54 +15,55 @@ use crate::traits::Operands;
 
 pub(super) struct StackSlot {
     pub alloca: InstId,
-    /// That of its loads and stores, if it has any.
+    /// The type of its loads and stores, if it has any.
     pub ty: Option<TypeId>,
-    pub stays: bool,
+    pub is_promotable: bool,
+    /// Whether the address of a slot is stored in it.
     holds_address: bool,
-    /// How many uses of its address are not known to be harmless. With this, no other instruction need be looked at.
-    other_uses: u32,
+    /// The use count of its address, less the accesses found. Any other use lets it escape, and need not be searched for.
+    unaccounted_uses: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum AccessKind {
     Load,
     Store(Value),
     /// An `alloca` outside the entry block, which gives new memory each time that it runs.
-    Renew,
+    DynamicAlloca,
     /// Any other `alloca`, a cast of one, or a lifetime marker.
     Other,
 }
 
-/// An instruction that goes if its slot does.
+/// An instruction that is erased if its slot is promoted.
 #[derive(Clone, Copy)]
 pub(super) struct Access {
     pub slot: usize,
     pub inst: InstId,
     pub block: BlockId,
-    pub kind: Kind,
+    pub kind: AccessKind,
 }
 
 pub(super) struct Slots {
     pub all: Vec<StackSlot>,
     /// The slot of each `alloca`, and of each instruction that gives the same address.
     by_address: SideTable<InstId, u32>,
-    /// Those of the promotable slots, in the order of their blocks' places.
+    /// The accesses of the promotable slots, by block number and then in their order within the block.
     pub accesses: Vec<Access>,
-    /// The records, and the calls that may stand for records.
+    /// The debug records, and the calls that may be of debug intrinsics.
     pub debug_items: Vec<Item>,
 }
 
 impl Slots {
     /// `None` if no slot is promotable.
-    pub fn find(function: FunctionRef<'_>, nesting: &Nesting) -> Option<Self> {
+    pub fn find(function: FunctionRef<'_>, tree: &PreorderTree) -> Option<Self> {
         let mut slots = Self {
             all: Vec::with_capacity(16),
             by_address: SideTable::for_indices(function.inst_capacity()),
             accesses: Vec::with_capacity(function.inst_count()),
             debug_items: Vec::new(),
         };
-        // In this order an address comes before its uses.
-        for block in nesting.blocks(function.body()) {
+        // In preorder a definition comes before its uses.
+        for block in tree.blocks(function.body()) {
             for item in function.block_items(block) {
                 match item {
                     Item::Inst(inst) => slots.note_uses(function, block, inst),
@@ -71,23 +72,23 @@ impl Slots {
             }
         }
         for (_, row) in function.rows().filter(|(_, row)| matches!(row, Row::Record(_) | Row::Operand(_))) {
-            row.operands().for_each(|described| _ = slots.explain_use(described));
+            row.operands().for_each(|described| _ = slots.account_for_use(described));
         }
-        slots.all.iter_mut().for_each(|slot| slot.stays |= slot.other_uses > 0);
-        // A register would lose such a store when the call returns again.
-        let repeated = after_calls_that_return_twice(function);
-        for access in slots.accesses.iter().filter(|access| repeated.contains(access.inst)) {
-            slots.all[access.slot].stays |= matches!(access.kind, Kind::Store(_));
+        slots.all.iter_mut().for_each(|slot| slot.is_promotable &= slot.unaccounted_uses == 0);
+        // A store after `setjmp` must still be seen when that returns a second time, which a register cannot promise.
+        let after_setjmp = after_calls_that_return_twice(function);
+        for access in slots.accesses.iter().filter(|access| after_setjmp.contains(access.inst)) {
+            slots.all[access.slot].is_promotable &= !matches!(access.kind, AccessKind::Store(_));
         }
-        slots.accesses.retain(|access| !slots.all[access.slot].stays);
+        slots.accesses.retain(|access| slots.all[access.slot].is_promotable);
         (!slots.accesses.is_empty()).then_some(slots)
     }
 
     pub fn promotable(&self) -> impl Iterator<Item = &StackSlot> {
-        self.all.iter().filter(|slot| !slot.stays)
+        self.all.iter().filter(|slot| slot.is_promotable)
     }
 
-    /// Leaves the accesses that are wanted, by slot and else in their order.
+    /// Keeps only the wanted accesses, and groups them by slot with a stable counting sort.
     pub fn group_accesses(&mut self, is_wanted: impl Fn(&Access) -> bool) {
         let mut wanted = Vec::with_capacity(self.accesses.len());
         wanted.extend(self.accesses.iter().copied().filter(is_wanted));
@@ -101,43 +102,45 @@ impl Slots {
         }
     }
 
-    /// Whether promoting these may make another promotable.
+    /// Whether promoting these slots may make another slot promotable.
     pub fn held_an_address(&self) -> bool {
         self.promotable().any(|slot| slot.holds_address)
     }
 
     #[inline]
-    pub fn at(&self, address: Value) -> Option<usize> {
+    pub fn slot_at(&self, address: Value) -> Option<usize> {
         self.by_address.get(address.as_inst()?).map(|&slot| slot as usize)
     }
 
-    /// Notes a harmless use of what may be a slot's address.
+    /// If `address` is that of a slot, counts one of its uses as an access and returns the slot.
     #[inline]
-    fn explain_use(&mut self, address: Value) -> Option<usize> {
-        self.at(address).inspect(|&slot| self.all[slot].other_uses -= 1)
+    fn account_for_use(&mut self, address: Value) -> Option<usize> {
+        self.slot_at(address).inspect(|&slot| self.all[slot].unaccounted_uses -= 1)
     }
 
+    /// Records an `alloca` as a slot, or an instruction that gives a slot's address unchanged as another name for it.
     #[inline]
     fn note_address(&mut self, function: FunctionRef<'_>, id: InstId) {
-        let (inst, module) = (function.inst(id), function.module());
+        let inst = function.inst(id);
+        let module = function.module();
         if let Inst::Alloca(_) = inst {
             // A value may be kept in a coroutine's frame, which this slot is meant to outlive.
-            let stays = function.attachments(id) != AttachmentsId::EMPTY
-                && function.attachment(id, AttachmentKind::CoroOutsideFrame.keyword()).is_some();
+            let is_promotable = function.attachments(id) == AttachmentsId::EMPTY
+                || function.attachment(id, AttachmentKind::CoroOutsideFrame.keyword()).is_none();
             self.by_address.insert(id, self.all.len() as u32);
             self.all.push(StackSlot {
                 alloca: id,
                 ty: None,
-                stays,
+                is_promotable,
                 holds_address: false,
-                other_uses: function.use_count(id),
+                unaccounted_uses: function.use_count(id),
             });
-        } else if let Some(slot) = inst.pointer_base().and_then(|base| self.at(base)) {
+        } else if let Some(slot) = inst.pointer_base().and_then(|base| self.slot_at(base)) {
             let is_zero = |index| matches!(module.constant(index), Some(Constant::Int(number)) if number.is_zero());
             if inst.operands().skip(1).all(is_zero) && matches!(module.ty(function.result_type(id)), Type::Ptr(_)) {
                 self.by_address.insert(id, slot as u32);
-                self.all[slot].other_uses += function.use_count(id);
-                self.all[slot].other_uses -= 1;
+                self.all[slot].unaccounted_uses += function.use_count(id);
+                self.all[slot].unaccounted_uses -= 1;
             }
         }
     }
@@ -145,26 +148,26 @@ impl Slots {
     #[inline]
     fn note_uses(&mut self, function: FunctionRef<'_>, block: BlockId, id: InstId) {
         let (slot, kind, ty, volatile) = match function.inst(id) {
-            Inst::Load(load) => (self.explain_use(load.ptr), Kind::Load, load.ty, load.volatile),
+            Inst::Load(load) => (self.account_for_use(load.ptr), AccessKind::Load, load.ty, load.volatile),
             Inst::Store(store) => {
-                let slot = self.explain_use(store.ptr);
-                if let Some(slot) = slot.filter(|_| self.at(store.value).is_some()) {
+                let slot = self.account_for_use(store.ptr);
+                if let Some(slot) = slot.filter(|_| self.slot_at(store.value).is_some()) {
                     self.all[slot].holds_address = true;
                 }
-                (slot, Kind::Store(store.value), function.type_of(store.value), store.volatile)
+                (slot, AccessKind::Store(store.value), function.type_of(store.value), store.volatile)
             }
             other => return self.note_other_uses(function, block, id, other),
         };
         let Some(slot) = slot else { return };
-        let known = &mut self.all[slot];
-        known.stays |=
-            volatile || known.ty.replace(ty).map_or_else(|| function.module().is_token_like(ty), |old| old != ty);
+        let earlier_type = self.all[slot].ty.replace(ty);
+        let type_fits = earlier_type.map_or_else(|| !function.module().is_token_like(ty), |earlier| earlier == ty);
+        self.all[slot].is_promotable &= type_fits && !volatile;
         self.accesses.push(Access { slot, inst: id, block, kind });
     }
 
     fn note_other_uses(&mut self, function: FunctionRef<'_>, block: BlockId, id: InstId, inst: &Inst) {
         self.note_address(function, id);
-        let mut goes_with = self.at(id.into());
+        let mut accessed_slot = self.slot_at(id.into());
         if let Inst::Call(call) = inst
             && let Some(&last) = call.args.last()
         {
@@ -172,18 +175,20 @@ impl Slots {
                 self.debug_items.push(id.into());
             }
             let is_marker = |_: &usize| inst.intrinsic(function.module()).is_some_and(Intrinsic::is_lifetime_marker);
-            goes_with = self.at(last).filter(is_marker).and_then(|_| self.explain_use(last));
+            accessed_slot = self.slot_at(last).filter(is_marker).and_then(|_| self.account_for_use(last));
         }
-        if let Some(slot) = goes_with {
-            let renews = self.all[slot].alloca == id && block != function.entry();
-            self.accesses.push(Access { slot, inst: id, block, kind: if renews { Kind::Renew } else { Kind::Other } });
+        if let Some(slot) = accessed_slot {
+            let is_dynamic_alloca = self.all[slot].alloca == id && block != function.entry();
+            let kind = if is_dynamic_alloca { AccessKind::DynamicAlloca } else { AccessKind::Other };
+            self.accesses.push(Access { slot, inst: id, block, kind });
         }
     }
 }
 
 /// The instructions that may run after a call such as `setjmp`.
 fn after_calls_that_return_twice(function: FunctionRef<'_>) -> IdSet<InstId> {
-    let (module, mut later) = (function.module(), IdSet::new());
+    let module = function.module();
+    let mut later = IdSet::new();
     let has_builtin = module.intrinsic_declarations(Intrinsic::EhSjljSetjmp).next().is_some();
     if !has_builtin && !module.may_have_attr(AttrKind::ReturnsTwice) {
         return later;
