@@ -8,7 +8,6 @@ mod dot;
 mod duplicate;
 mod extract;
 mod files;
-mod filetests;
 mod frame;
 mod import;
 mod inline;

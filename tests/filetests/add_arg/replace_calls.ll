@@ -1,7 +1,7 @@
 ; The parameter stands for each call and invoke of the getter. What was reached through the getter's result is now
 ; reached through an argument, which the attributes must allow.
 ; RUN: add-arg -f root --name ctx --type ptr --value null --thread --replace-calls context
-; RUN: add-arg -f root --name ctx --type i32 --value 0 --replace-calls context
+; RUN: not add-arg -f root --name ctx --type i32 --value 0 --replace-calls context
 declare ptr @context()
 declare i32 @personality(...)
 

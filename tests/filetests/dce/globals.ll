@@ -2,6 +2,7 @@
 ; RUN: dce -v
 ; RUN: dce -f user
 ; RUN: dce --discardable
+; UNLIKE LLVM: @placed stays, as a program can reach it through the bounds of its section.
 $group = comdat any
 
 @only_dead_code = internal global i32 0

@@ -1,5 +1,7 @@
 ; Later passes look these up by name, and coverage needs the record of @counted. Only @unused and @__const.unused go.
 ; RUN: dce --discardable
+; UNLIKE LLVM: @__profn_never @__llvm_coverage_names @__llvm_profile_filename @__sanitizer_cov_trace_pc are for later passes.
+; UNLIKE LLVM: @counted @__profn_counted @llvm.instrprof.cover wait for coverage to be lowered, which clang does before `globaldce`.
 @__profn_never = linkonce_odr hidden constant [5 x i8] c"never"
 @__llvm_coverage_names = internal constant [1 x ptr] [ptr @__profn_never]
 @__llvm_profile_filename = linkonce_odr constant [2 x i8] c"x\00"

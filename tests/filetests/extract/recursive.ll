@@ -2,7 +2,7 @@
 ; RUN: extract -f f --recursive
 ; RUN: extract -f f --recursive --delete
 ; RUN: extract -g table
-; RUN: extract -g missing
+; RUN: not extract -g missing
 @table = internal constant ptr @leaf
 @shared = internal global i32 0
 @missing = external global i32

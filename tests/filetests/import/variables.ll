@@ -1,6 +1,6 @@
 ; RUN: import --from other.ll -g table
-; RUN: import --from other.ll -g own
-; RUN: import --from other.ll -g tabel
+; RUN: not import --from other.ll -g own
+; RUN: not import --from other.ll -g tabel
 @table = external global ptr
 @own = global i8 0
 ;--- other.ll

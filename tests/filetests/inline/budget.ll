@@ -1,6 +1,6 @@
 ; A budget of five instructions goes to the smaller callee, although its calls come later.
 ; RUN: inline --max-growth 1.00011
-; RUN: inline --max-growth 1 -f small
+; RUN: not inline --max-growth 1 -f small
 
 @v = global i32 0
 

@@ -1,6 +1,6 @@
 ; Only @top changes. It gets all levels of its callees, and a cycle of calls once.
 ; RUN: inline --flatten --into top
-; RUN: inline --flatten --into top -f middle --max-growth 1
+; RUN: not inline --flatten --into top -f middle --max-growth 1
 declare void @effect(i32)
 
 define void @leaf(i32 %x) {

@@ -1,6 +1,6 @@
 ; A large frame is taken only when the call runs, and not at all into each level of a recursion.
 ; RUN: inline -f large
-; RUN: inline -f medium
+; RUN: not inline -f medium
 target triple = "x86_64-pc-linux-gnu"
 declare void @use(ptr)
 define void @large() {

@@ -2,7 +2,7 @@
 ; adds before it inlines would be lost, and one that it adds afterwards is meant to go.
 ; RUN: inline -v
 ; RUN: duplicate -f shared
-; RUN: duplicate wasm.ll -f shared
+; RUN: not duplicate wasm.ll -f shared
 $shared = comdat any
 $also_shared = comdat any
 

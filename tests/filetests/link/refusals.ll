@@ -1,12 +1,12 @@
-; RUN: link - twice.ll
-; RUN: link - arm.ll
-; RUN: link - thread.ll
-; RUN: link - assembly.ll
-; RUN: link - comdat.ll
-; RUN: link - flag.ll
-; RUN: link - mmx.ll
-; RUN: link - list.ll
-; RUN: link - labels.ll
+; RUN: not link - twice.ll
+; RUN: not link - arm.ll
+; RUN: not link - thread.ll
+; RUN: not link - assembly.ll
+; RUN: not link - comdat.ll
+; RUN: not link - flag.ll
+; RUN: not link - mmx.ll
+; RUN: not link - list.ll
+; RUN: not link - labels.ll
 target triple = "x86_64-pc-linux-gnu"
 $group = comdat any
 

@@ -1,5 +1,6 @@
 ; Only a slot that is loaded and stored whole, with one type, goes. An `optnone` function is like any other.
 ; RUN: mem2reg -v
+; UNLIKE LLVM: @jumps keeps the slot that is written after `setjmp`, since code that was built at -O0 may rely on that.
 declare void @escape(ptr)
 declare i32 @setjmp(ptr) returns_twice
 declare void @llvm.lifetime.start.p0(ptr)

@@ -1,11 +1,11 @@
 ; With AVX, a call under `preserve_allcc` keeps all of each `ymm` register, which a function with no AVX does not. With
 ; AVX-512, `x86_regcallcc` passes a mask in a general register.
-; RUN: multiversion -f keeps_all --features +avx
-; RUN: multiversion -f calls_keeps_all --features +avx
-; RUN: multiversion -f saves_all --features +avx
-; RUN: multiversion -f saves_all --features +egpr
-; RUN: multiversion -f calls_saves_all --features +avx
-; RUN: multiversion -f mask --features +avx512bw
+; RUN: not multiversion -f keeps_all --features +avx
+; RUN: not multiversion -f calls_keeps_all --features +avx
+; RUN: not multiversion -f saves_all --features +avx
+; RUN: not multiversion -f saves_all --features +egpr
+; RUN: not multiversion -f calls_saves_all --features +avx
+; RUN: not multiversion -f mask --features +avx512bw
 ; The callers of an ifunc would not know that it saves no registers.
 ; RUN: multiversion -f saves_none --features +popcnt --ifunc -v
 target triple = "x86_64-pc-linux-gnu"

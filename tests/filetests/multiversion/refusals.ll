@@ -1,10 +1,10 @@
 ; With AVX a wide vector travels in other registers. So @passes keeps its features, and @calls, which hands it one, must too.
-; RUN: multiversion -f wide --features +avx
-; RUN: multiversion -f calls --features +avx
-; RUN: multiversion -f variadic --features +avx
-; RUN: multiversion -f bare --features +avx
-; RUN: multiversion -f outside --features +avx
-; RUN: multiversion -f narrow --features +avx3
+; RUN: not multiversion -f wide --features +avx
+; RUN: not multiversion -f calls --features +avx
+; RUN: not multiversion -f variadic --features +avx
+; RUN: not multiversion -f bare --features +avx
+; RUN: not multiversion -f outside --features +avx
+; RUN: not multiversion -f narrow --features +avx3
 ; RUN: multiversion -f narrow --features +popcnt
 target triple = "x86_64-pc-windows-msvc"
 

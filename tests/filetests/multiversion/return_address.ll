@@ -1,13 +1,13 @@
 ; A dispatcher jumps to a version that could see its frame, and is refused where it cannot. @outer is seen from @deep.
 ; RUN: multiversion -f who -f outer --features +popcnt
-; RUN: multiversion -f by_value --features +popcnt
-; RUN: multiversion -f forced --features +popcnt
+; RUN: not multiversion -f by_value --features +popcnt
+; RUN: not multiversion -f forced --features +popcnt
 ; No forwarder can jump, as it passes other arguments. The function's own frame is no matter.
-; RUN: add-arg -f who --name more --type i32 --value 0
-; RUN: add-arg -f outer --name more --type i32 --value 0
-; RUN: undo-byval -f by_value
+; RUN: not add-arg -f who --name more --type i32 --value 0
+; RUN: not add-arg -f outer --name more --type i32 --value 0
+; RUN: not undo-byval -f by_value
 ; RUN: add-arg -f own_frame --name more --type i32 --value 0 -o out.ll
-; RUN: inline -f who
+; RUN: not inline -f who
 ; RUN: inline -f forced -o out.ll
 target triple = "x86_64-pc-linux-gnu"
 

@@ -1,5 +1,6 @@
 ; Constants decide a switch and then a branch, and what is left is joined. An empty block that carries a loop's metadata stays.
 ; RUN: simplify -v
+; UNLIKE LLVM: @latch keeps its latch and the loop's metadata, both of which `simplifycfg` drops here.
 declare void @effect(i32)
 
 define i32 @decided(i32 %x) {

@@ -20,6 +20,7 @@ mod llvm_analysis;
 mod llvm_data_layout;
 mod llvm_debug_info;
 mod llvm_fold;
+mod llvm_passes;
 mod passes;
 mod patterns;
 mod public_types;
