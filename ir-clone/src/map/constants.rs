@@ -49,8 +49,8 @@ impl Translator<'_, '_> {
                     (None, None) => self.rebuild_constant(value)?,
                 };
                 // What is built around a global may depend on what this copy's map says of that global.
-                let for_good = self.cloner.foreign.is_some() && !value.names_global();
-                let memo = if for_good { &mut self.cloner.known.imported } else { &mut *self.memo };
+                let is_for_all_copies = self.cloner.foreign.is_some() && !value.names_global();
+                let memo = if is_for_all_copies { &mut self.cloner.known.imported } else { &mut *self.memo };
                 memo.constants.insert(value, translated);
             }
         }
@@ -65,7 +65,7 @@ impl Translator<'_, '_> {
             Constant::BlockAddress { function, block } if self.cloner.foreign.is_some() => {
                 return self.import_block_address(ty, function, block);
             }
-            // These wrap nothing but a global, so another constant takes the place of the whole.
+            // These can only wrap a global. If that maps to another constant, so does the wrapper.
             Constant::DsoLocalEquivalent(global) | Constant::NoCfi(global)
                 if self.known_constant(global.into())?.as_global().is_none() =>
             {
@@ -115,7 +115,8 @@ impl Translator<'_, '_> {
         self.cloner.attempt.as_ref().is_some_and(|attempt| attempt.refusal.is_some())
     }
 
-    /// Takes back a refusal that came since `is_refused` gave this answer. Debug info loses the value instead.
+    /// Withdraws a refusal that arose since `is_refused` returned `was_refused`. It is for debug info, which loses the
+    /// value instead of refusing the copy.
     #[inline]
     pub fn refuse_only_if(&mut self, was_refused: bool) {
         if let Some(attempt) = self.cloner.attempt.as_mut().filter(|_| !was_refused) {

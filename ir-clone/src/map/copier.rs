@@ -21,7 +21,7 @@ pub(crate) struct Copier<'t, 'a> {
     body: Option<&'t Body>,
     source: FunctionId,
     destination: FunctionId,
-    /// Whether a value has become `poison` for want of an entry, since this was last cleared.
+    /// Whether a value has become `poison` because the map lacks it, since this was last cleared.
     pub missed: bool,
 }
 
@@ -148,7 +148,8 @@ impl<'t, 'a> Copier<'t, 'a> {
     /// [`reserve`](Self::reserve) and [`define`](Self::define) in one.
     #[inline(always)]
     pub fn insert(&mut self, old: InstId, position: Position, inst: Inst) -> InstId {
-        let (ty, details) = (self.ty(self.source().result_type(old)), self.details(old));
+        let ty = self.ty(self.source().result_type(old));
+        let details = self.details(old);
         let new = self.destination().insert_unchecked(position, inst, ty, details);
         self.bind(old, new);
         new
@@ -181,7 +182,12 @@ impl<'t, 'a> Copier<'t, 'a> {
         mut after: Option<BlockId>,
         addresses: &[(Value, BlockId)],
     ) -> Vec<BlockId> {
-        let copies: Vec<BlockId> = blocks.iter().map(|&old| *after.insert(self.add_block(old, after))).collect();
+        let mut copies = Vec::with_capacity(blocks.len());
+        for &old in blocks {
+            let copy = self.add_block(old, after);
+            copies.push(copy);
+            after = Some(copy);
+        }
         addresses.iter().for_each(|&(address, block)| self.bind_block_address(address, block));
         let source = self.source();
         let scratch = Bump::new();

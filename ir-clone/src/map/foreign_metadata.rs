@@ -24,8 +24,8 @@ impl Translator<'_, '_> {
         let (Some(foreign), Renewal::Undecided) = (self.cloner.foreign, &self.memo.renewal) else { return };
 
         let is_own = |old| NodeSpec::of(foreign.node(old).kind()).ownership != Ownership::Shared;
-        let (own, lasting): (Vec<_>, Vec<_>) = self.memo.nodes.iter().partition(|&(old, _)| is_own(old));
-        self.cloner.known.imported.nodes.extend(lasting);
+        let (own, shared): (Vec<_>, Vec<_>) = self.memo.nodes.iter().partition(|&(old, _)| is_own(old));
+        self.cloner.known.imported.nodes.extend(shared);
         let is_alone = own.is_empty() && self.module.function(destination).is_declaration();
         self.memo.renewal = if is_alone && self.cloner.known.described.insert(source) {
             Renewal::NotNeeded
@@ -63,7 +63,8 @@ impl Translator<'_, '_> {
         let mut imported = smallvec::SmallVec::<[Attachment; 6]>::new();
         for &Attachment { kind, node } in attachments {
             let name = self.source().symbol(kind);
-            let (info, lists_callees) = (AttachmentInfo::of(name), name == "callees");
+            let info = AttachmentInfo::of(name);
+            let lists_callees = name == "callees";
             let node = if info.about == About::Binding {
                 // The node may have been imported for another use, before the global that it names was.
                 let fields: Vec<_> = self.source().node(node).fields().collect();

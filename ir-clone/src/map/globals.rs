@@ -11,7 +11,7 @@ use super::retype::raised_alignment;
 use super::{Cloner, Memo, Translator, ValueMap};
 
 impl Translator<'_, '_> {
-    /// What stands for a global that no plan has dealt with. Across modules only metadata can name such a
+    /// What stands for a global that the import did not plan for. Across modules only metadata can name such a
     /// global, and a declaration for that alone might not link, so there may be nothing.
     pub(super) fn translate_global(&mut self, global: GlobalId) -> Option<Value> {
         let supplied = self.cloner.hooks.as_mut().and_then(|hooks| hooks.materialize(self.module, global.into()));
@@ -98,18 +98,20 @@ impl Translator<'_, '_> {
     pub fn define_data(&mut self, old: GlobalId, new: GlobalId) {
         self.copy_props(old, new);
         if self.is_reshaped(self.source().global(old).value_type()) {
-            let (copy, layout) = (self.module.global(new), DataLayout::of(self.module).ok());
+            let copy = self.module.global(new);
+            let layout = DataLayout::of(self.module).ok();
             let align =
                 copy.align.map(|align| raised_alignment(self.module, layout.as_ref(), copy.value_type(), align));
             self.module.global_mut(new).align = align;
         }
         let global = self.source().global(old);
-        let (target, attachments) = (global.operand(GlobalOperand::Target), global.attachments());
-        let (target, attachments) = (target.map(|target| self.value(target)), self.attachments(attachments));
+        let attachments = global.attachments();
+        let target = global.operand(GlobalOperand::Target).map(|target| self.value(target));
+        let attachments = self.attachments(attachments);
         self.module.set_global_operand(new, GlobalOperand::Target, target);
         self.module.set_global_attachments(new, attachments);
         if self.cloner.foreign.is_none() {
-            // That variable of the program is the original.
+            // The source variable that `!dbg` describes lives in the original.
             self.module.set_global_attachment(new, "dbg", None);
         }
     }
@@ -117,7 +119,8 @@ impl Translator<'_, '_> {
     /// Puts `new` in a comdat like that of `old`, if that has one.
     pub fn copy_comdat(&mut self, old: GlobalId, new: GlobalId) {
         let Some(name) = self.source().global(old).comdat else { return };
-        let (kind, name) = (self.source().comdat(name), self.symbol(name));
+        let kind = self.source().comdat(name);
+        let name = self.symbol(name);
         self.module.set_comdat(name, kind.expect("a comdat in use is defined"));
         self.module.global_mut(new).comdat = Some(name);
     }

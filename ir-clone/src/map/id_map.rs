@@ -3,11 +3,13 @@
 use ir_core::MdId;
 use smallvec::SmallVec;
 
+/// Entries in a page.
 const PAGE: usize = 64;
-const BOOK: usize = 32;
+/// Pages in a directory.
+const DIRECTORY: usize = 32;
 /// The most entries that are worth reserving for a map that may get only a few.
 pub(crate) const MAX_DENSE: usize = 2048;
-/// A place that no table reaches.
+/// The index of a page or a directory that is not allocated. It is past the end of any table.
 const ABSENT: u32 = u32::MAX;
 
 /// From the index of an id to a `V`, with no hashing. Beyond its entries, it takes a word for each 2,048 indices.
@@ -19,13 +21,14 @@ pub(crate) struct IdMap<V> {
     sparse: Option<Box<Pages<V>>>,
 }
 
+/// A page table of three levels.
 #[derive(Clone, Debug)]
 struct Pages<V> {
     pages: Vec<[Option<V>; PAGE]>,
-    /// Places in `pages`, for a run of pages each.
-    books: Vec<[u32; BOOK]>,
-    /// Places in `books`.
-    shelf: Vec<u32>,
+    /// Indices into `pages`.
+    directories: Vec<[u32; DIRECTORY]>,
+    /// Indices into `directories`.
+    root: Vec<u32>,
 }
 
 impl<V> Default for IdMap<V> {
@@ -61,7 +64,7 @@ impl<V: Copy> IdMap<V> {
 
     #[inline(never)]
     fn insert_sparse(&mut self, index: usize, value: V) {
-        let empty = || Box::new(Pages { pages: Vec::new(), books: Vec::new(), shelf: Vec::new() });
+        let empty = || Box::new(Pages { pages: Vec::new(), directories: Vec::new(), root: Vec::new() });
         self.sparse.get_or_insert_with(empty).insert(index, value);
     }
 
@@ -88,36 +91,39 @@ impl<V: Copy> IdMap<V> {
 impl<V: Copy> Pages<V> {
     #[inline(always)]
     fn get(&self, index: usize) -> Option<V> {
-        let book = self.books.get(*self.shelf.get(index / (PAGE * BOOK))? as usize)?;
-        self.pages.get(book[index / PAGE % BOOK] as usize)?[index % PAGE]
+        let directory = self.directories.get(*self.root.get(index / (PAGE * DIRECTORY))? as usize)?;
+        self.pages.get(directory[index / PAGE % DIRECTORY] as usize)?[index % PAGE]
     }
 
     fn iter(&self) -> impl Iterator<Item = (usize, V)> + '_ {
-        let books =
-            self.shelf.iter().enumerate().filter_map(|(at, &book)| Some((at * BOOK, self.books.get(book as usize)?)));
-        let pages = books.flat_map(|(first, book)| (first..).zip(book));
+        let directories = self
+            .root
+            .iter()
+            .enumerate()
+            .filter_map(|(at, &directory)| Some((at * DIRECTORY, self.directories.get(directory as usize)?)));
+        let pages = directories.flat_map(|(first, directory)| (first..).zip(directory));
         let pages = pages.filter_map(|(at, &page)| Some((at * PAGE, self.pages.get(page as usize)?)));
         pages.flat_map(|(first, page)| (first..).zip(page)).filter_map(|(index, entry)| Some((index, (*entry)?)))
     }
 
     #[inline(always)]
     fn insert(&mut self, index: usize, value: V) {
-        let on_shelf = index / (PAGE * BOOK);
-        if on_shelf >= self.shelf.len() {
-            self.shelf.resize(on_shelf + 1, ABSENT);
+        let in_root = index / (PAGE * DIRECTORY);
+        if in_root >= self.root.len() {
+            self.root.resize(in_root + 1, ABSENT);
         }
-        let book = get_or_add(&mut self.books, &mut self.shelf[on_shelf], ABSENT);
-        get_or_add(&mut self.pages, &mut book[index / PAGE % BOOK], None)[index % PAGE] = Some(value);
+        let directory = get_or_add(&mut self.directories, &mut self.root[in_root], ABSENT);
+        get_or_add(&mut self.pages, &mut directory[index / PAGE % DIRECTORY], None)[index % PAGE] = Some(value);
     }
 }
 
 #[inline]
-fn get_or_add<'t, T: Copy, const N: usize>(table: &'t mut Vec<[T; N]>, place: &mut u32, empty: T) -> &'t mut [T; N] {
-    if *place == ABSENT {
-        *place = table.len() as u32;
+fn get_or_add<'t, T: Copy, const N: usize>(table: &'t mut Vec<[T; N]>, index: &mut u32, empty: T) -> &'t mut [T; N] {
+    if *index == ABSENT {
+        *index = table.len() as u32;
         table.push([empty; N]);
     }
-    &mut table[*place as usize]
+    &mut table[*index as usize]
 }
 
 /// What each metadata node became.

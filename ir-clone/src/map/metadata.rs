@@ -1,4 +1,9 @@
 //! Metadata: which nodes a copy shares, and copying the others without recursion.
+//!
+//! A node is *shared* if the copy uses it as it is, and *renewed* if the copy gets one of its own. A distinct node of
+//! the function is always renewed, and a uniqued one only if an operand is. The walk is in post-order over uniqued nodes.
+//! A distinct node gets its new id when it is first met and its operands later, which is what ends cycles. Each node is
+//! visited once for each copy, and the walk never enters what belongs to a compile unit.
 
 use ir_core::spec::attachments::{AttachmentInfo, NodeCopy};
 use ir_core::spec::debug_info::{NodeSpec, Ownership};
@@ -18,12 +23,12 @@ pub(super) struct NodeRules {
     new_subprogram: Option<MdId>,
     /// The location that ends every chain of `inlinedAt`.
     pub inlined_at: Option<MdId>,
-    /// Whether recent kinds are shared by copies, each at the low bits of its index.
+    /// A cache of `is_data` for recent kinds of attachment, each at the low bits of its index.
     kinds: [Option<(Symbol, bool)>; 8],
     steps: Vec<Step>,
     /// Distinct nodes that have their new id and no fields yet. Putting them off is what breaks cycles.
     unfilled: Vec<MdId>,
-    /// The nodes that have been followed. One that is met again before it is known is on a cycle, and gets its id ahead of its fields.
+    /// The nodes whose operands are being walked. One that is met again is on a cycle, and gets its id before its fields.
     open: IdMap<()>,
     children: Vec<MdId>,
     fields: Vec<MdField>,
@@ -91,7 +96,8 @@ impl Translator<'_, '_> {
 
     fn treatment(&mut self, id: MdId) -> Treatment {
         let node = self.source().node(id);
-        let (distinct, is_scoped) = (node.is_distinct(), NodeSpec::of(node.kind()).ownership == Ownership::WithScope);
+        let distinct = node.is_distinct();
+        let is_scoped = NodeSpec::of(node.kind()).ownership == Ownership::WithScope;
         if self.cloner.foreign.is_some() {
             if distinct { Treatment::Duplicate } else { Treatment::Follow }
         } else if self.cloner.hooks.as_mut().is_some_and(|hooks| hooks.keeps_shared(self.module, id)) {
@@ -128,7 +134,8 @@ impl Translator<'_, '_> {
         {
             return None;
         }
-        let (scope, inlined_at) = (node.child(MdKey::Scope).map(Node::id), node.child(MdKey::InlinedAt).map(Node::id));
+        let scope = node.child(MdKey::Scope).map(Node::id);
+        let inlined_at = node.child(MdKey::InlinedAt).map(Node::id);
         let new_scope = self.known_node(scope?)?;
         let new_inlined_at = match inlined_at {
             Some(call) => Some(self.known_node(call)?),
@@ -242,7 +249,8 @@ impl Translator<'_, '_> {
     /// Finishes a node, or else plans to do that after its children, and says whether it had to.
     #[inline]
     fn schedule(&mut self, node: MdId, steps: &mut Vec<Step>) -> bool {
-        let (mut children, planned) = (std::mem::take(&mut self.rules.children), steps.len());
+        let mut children = std::mem::take(&mut self.rules.children);
+        let planned = steps.len();
         children.clear();
         for child in self.source().node(node).children() {
             match self.known_node(child) {
@@ -339,9 +347,9 @@ fn end_chain(fields: &mut Vec<MdField>, call: MdId) -> bool {
     fields.retain(|field| (field.key, field.value) != (Some(MdKey::InlinedAt), MdValue::Null));
     let is_outermost = fields.iter().all(|field| field.key != Some(MdKey::InlinedAt));
     if is_outermost {
-        let place =
+        let index =
             fields.iter().position(|field| field.key == Some(MdKey::Scope)).map_or(fields.len(), |scope| scope + 1);
-        fields.insert(place, MdField::keyed(MdKey::InlinedAt, call));
+        fields.insert(index, MdField::keyed(MdKey::InlinedAt, call));
     }
     is_outermost
 }

@@ -2,7 +2,8 @@
 //!
 //! A [`Cloner`] holds the options and what has been imported so far, and a [`ValueMap`] what one copy made
 //! of one function. For the length of a copy, `Translator` joins them into a `Mapper` of all that belongs
-//! to a module, and `Copier` adds the function's own values and blocks.
+//! to a module, and `Copier` adds the function's own values and blocks. *Foreign* means of the source module, where
+//! that is not the destination. Every answer is memoised, so a copy costs one visit of each thing that its code reaches.
 
 mod cloner;
 mod constants;

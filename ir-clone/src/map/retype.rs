@@ -16,11 +16,12 @@ use crate::error::CloneError;
 /// What remapping has done to types in all the copies of one cloner.
 #[derive(Clone, Default)]
 pub(crate) struct Retyped {
-    /// The types of the source that have changed, and whether each is reshaped.
+    /// The types of the source that have changed, and whether each is *reshaped*: its layout or its numbers differ, not
+    /// only the name of a struct.
     pub sources: HashMap<TypeId, bool>,
-    /// The types that have taken the place of others, or have a part that has.
+    /// The new types: those that replace others, or have a part that does.
     pub types: HashSet<TypeId>,
-    /// Those of them that lie in memory otherwise than what they replace, or hold other numbers.
+    /// The new types that are reshaped.
     pub reshaped: HashSet<TypeId>,
     /// The variables that are shared with the original, though their types are remapped to reshaped ones.
     pub shared_variables: HashSet<GlobalId>,
@@ -30,7 +31,9 @@ impl Retyped {
     pub fn note(&mut self, old: TypeId, new: TypeId, is_reshaped: bool) {
         self.sources.insert(old, is_reshaped);
         self.types.insert(new);
-        self.reshaped.extend(is_reshaped.then_some(new));
+        if is_reshaped {
+            self.reshaped.insert(new);
+        }
     }
 }
 
@@ -52,14 +55,14 @@ impl Cloner<'_> {
     pub(crate) fn attempt<T, E: From<CloneError>>(
         &mut self,
         module: &mut Module,
-        map: Option<&mut ValueMap>,
+        mut map: Option<&mut ValueMap>,
         copy: impl FnOnce(&mut Self, &mut Module, Option<&mut ValueMap>) -> Result<T, E>,
     ) -> Result<T, E> {
         if self.hooks.is_none() || self.attempt.is_some() {
             return copy(self, module, map);
         }
-        let mut map = map;
-        let (old_known, old_map) = (self.known.clone(), map.as_deref().cloned());
+        let old_known = self.known.clone();
+        let old_map = map.as_deref().cloned();
         let host = map.as_ref().map(|map| (map.destination(), module.function(map.destination()).inst_capacity()));
         self.attempt = Some(Attempt::default());
         let result = module.transaction(|module| {
@@ -240,7 +243,7 @@ impl Fitter<'_> {
         *align = align.map(|align| align.min(most));
     }
 
-    /// Refuses what still counts in the old type's bytes, as far as the object is in sight.
+    /// Refuses what still counts in the old type's bytes, where the underlying object is known.
     fn check_memory(&self, function: FunctionRef<'_>, inst: &Inst) -> Result<(), String> {
         let (module, reshaped) = (function.module(), &self.retyped.reshaped);
         let global_of = |pointer| {
@@ -286,8 +289,10 @@ impl Fitter<'_> {
 
     fn check_shift(&self, function: FunctionRef<'_>, inst: &Inst) -> Result<(), String> {
         let is_shift = matches!(inst.opcode(), Opcode::Shl | Opcode::LShr | Opcode::AShr);
-        let amount =
-            inst.operand(1).filter(|&amount| is_shift && self.retyped.types.contains(&function.type_of(amount)));
+        if !is_shift {
+            return Ok(());
+        }
+        let amount = inst.operand(1).filter(|&amount| self.retyped.types.contains(&function.type_of(amount)));
         match amount.and_then(|amount| function.module().uniform_integer(amount)) {
             Some(amount) if amount.to_u64().is_none_or(|by| by >= amount.bits().into()) => {
                 Err("it shifts by the width of its new type, or more".into())

@@ -65,8 +65,10 @@ impl Translator<'_, '_> {
     fn rebuild_type(&mut self, ty: TypeId) -> TypeId {
         let struct_count = self.module.identified_structs().len();
         let rebuilt = self.intern_rebuilt_type(ty);
-        if let Some(attempt) = &mut self.cloner.attempt {
-            attempt.structs.extend((self.module.identified_structs().len() > struct_count).then_some(rebuilt));
+        if let Some(attempt) = &mut self.cloner.attempt
+            && self.module.identified_structs().len() > struct_count
+        {
+            attempt.structs.push(rebuilt);
         }
         rebuilt
     }
@@ -91,7 +93,8 @@ impl Translator<'_, '_> {
 
 /// Whether two types differ at most in the names of structs.
 fn is_alike((source, old): (&Module, TypeId), (destination, new): (&Module, TypeId)) -> bool {
-    let (mut pending, mut seen) = (vec![(old, new)], HashSet::new());
+    let mut pending = vec![(old, new)];
+    let mut seen = HashSet::new();
     while let Some(pair) = pending.pop() {
         let (old, new) = (source.ty(pair.0), destination.ty(pair.1));
         let has_same_form = match (old, new) {

@@ -7,8 +7,8 @@ use super::id_map::{IdMap, MAX_DENSE};
 
 /// What each value, block and metadata node of one function became in another, or in the same one.
 ///
-/// Seed it before a copy, and read it after. An id of one function is usually a valid id of another too,
-/// so the map names both, and never answers for what it was not told.
+/// Seed it before a copy, and read it after. Local ids are only indices, so the map names both functions, and has no
+/// answer for a value that was neither seeded nor copied.
 #[derive(Clone, Debug)]
 pub struct ValueMap {
     source: FunctionId,
@@ -140,7 +140,8 @@ impl ValueMap {
     pub fn insert_node(&mut self, old: MdId, new: MdId) {
         self.memo.nodes.insert(old, new);
         self.memo.attachments.clear();
-        (self.has_user_nodes, self.memo.has_given_nodes) = (true, true);
+        self.has_user_nodes = true;
+        self.memo.has_given_nodes = true;
     }
 
     /// What stands for a value: its copy, or what it was bound or folded to. `None` if it was not copied.

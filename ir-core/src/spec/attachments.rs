@@ -7,20 +7,26 @@ use super::attributes::Types;
 pub struct AttachmentInfo {
     /// LLVM's fixed number for it, which is also the order in which LLVM prints attachments.
     pub id: Option<u8>,
-    /// The results of the instructions that may carry it.
+    /// The result types of the instructions that may carry it.
     pub result: Types,
+    /// What it describes.
     pub about: About,
+    /// What a copy of a function does with its node.
     pub copy: NodeCopy,
+    /// What merging two equal instructions does with it.
     pub merge: Merge,
+    /// Whether it stays when a definition becomes a declaration.
     pub declaration: OnDeclaration,
+    /// The instructions that may carry it.
     pub on: Carriers,
 }
 
 /// What an attachment describes, which decides where it goes when code moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum About {
+    /// Nothing that a transform must follow.
     Other,
-    /// An instruction's result. It goes when that changes type.
+    /// An instruction's result. It is dropped when the result changes type.
     Result,
     /// Every access of an instruction. Inlined code takes the call's.
     Accesses,
@@ -28,9 +34,10 @@ pub enum About {
     Context,
     /// A function's code. It stays with the body behind a forwarder.
     Code,
-    /// What is called through a function's address. It goes to a forwarder, and to no copy with another signature.
+    /// The function's type, for checks of indirect calls. It moves to a forwarder, and a copy with another signature
+    /// drops it.
     Address,
-    /// Which global this is. It goes to a forwarder, and to no copy.
+    /// Which global this is. It moves to a forwarder, and a copy drops it.
     Identity,
     /// Each parameter, in order.
     Params,
@@ -58,29 +65,45 @@ pub enum Merge {
     Identity,
 }
 
-/// Whether a definition that becomes a declaration keeps it, since it tells users something.
+/// Whether a definition that becomes a declaration keeps an attachment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnDeclaration {
+    /// It tells the global's users something.
     Keeps,
+    /// It describes the definition.
     Drops,
 }
 
 flag_set! {
     /// The instructions that LLVM's verifier lets carry an attachment.
     pub struct Carriers: u16 {
+        /// Every instruction.
         ANY = 0x7ff;
+        /// `LOAD`, `STORE` and `ATOMIC`.
         MEMORY = 0x007;
+        /// `CALL`, `INVOKE` and `CALL_BR`.
         CALL_SITE = 0x038;
+        /// `load`
         LOAD = 0x001;
+        /// `store`
         STORE = 0x002;
+        /// `cmpxchg` and `atomicrmw`
         ATOMIC = 0x004;
+        /// `call`
         CALL = 0x008;
+        /// `invoke`
         INVOKE = 0x010;
+        /// `callbr`
         CALL_BR = 0x020;
+        /// `va_arg`
         VA_ARG = 0x040;
+        /// `inttoptr`
         INT_TO_PTR = 0x080;
+        /// `alloca`
         ALLOCA = 0x100;
+        /// `fence`
         FENCE = 0x200;
+        /// All the rest.
         OTHER = 0x400;
     }
 }
@@ -201,11 +224,13 @@ attachments! {
 }
 
 impl AttachmentKind {
+    /// Its row.
     #[inline]
     pub fn info(self) -> &'static AttachmentInfo {
         &ROWS[self as usize]
     }
 
+    /// Every kind that has a row.
     pub fn all() -> &'static [Self] {
         Self::ALL
     }

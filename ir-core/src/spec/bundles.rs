@@ -3,8 +3,11 @@
 /// What a bundle holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BundleOperands {
+    /// Any values.
     Any,
+    /// One value of any type.
     One,
+    /// One token.
     Token,
     /// A `catchpad` or a `cleanuppad`.
     Pad,
@@ -23,6 +26,7 @@ pub enum OnInline {
     Applied,
     /// It only concerns the transfer of control.
     Vanishes,
+    /// The call cannot be inlined.
     Refuses,
 }
 
@@ -34,10 +38,12 @@ macro_rules! bundles {
         }
 
         impl BundleTag {
+            /// What such a bundle holds.
             pub const fn operands(self) -> BundleOperands {
                 match self { $(Self::$variant => BundleOperands::$operands,)* }
             }
 
+            /// What inlining a call does with such a bundle.
             pub const fn on_inline(self) -> OnInline {
                 match self { $(Self::$variant => OnInline::$on_inline,)* }
             }

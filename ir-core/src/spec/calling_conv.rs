@@ -8,11 +8,17 @@ use super::release::LlvmRelease;
 /// The row of a calling convention.
 #[derive(Clone, Copy, Debug)]
 pub struct Convention {
+    /// The `N` of `ccN`, which bitcode stores.
     pub number: u16,
+    /// How the text writes it.
     pub spelling: Spelling,
+    /// Who calls such a function.
     pub callers: Callers,
+    /// The signatures that it allows.
     pub signature: Signature,
+    /// What `tail` means under it.
     pub tail_calls: TailCalls,
+    /// Which of its registers depend on a function's x86 features.
     pub on_x86: X86Registers,
     /// The first release that has it.
     pub since: LlvmRelease,
@@ -21,6 +27,7 @@ pub struct Convention {
 /// How the text writes a convention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
+    /// A keyword, such as `fastcc`.
     Keyword(&'static str),
     /// A keyword that LLVM prints with a space too many.
     Padded(&'static str),
@@ -35,8 +42,10 @@ pub enum Spelling {
 /// Who calls a function of this convention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Callers {
+    /// Call instructions.
     Code,
-    /// It is a kernel or a shader, which no instruction may call. Its code can be called under this convention.
+    /// The host: it is a kernel or a shader, which no instruction may call. A copy of its code can be called under the
+    /// convention with this number.
     Host(u16),
     /// The hardware, the back end or a runtime, which decides what each argument is.
     Runtime,
@@ -45,15 +54,18 @@ pub enum Callers {
 /// What LLVM's verifier asks of the signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signature {
+    /// Nothing.
     Any,
+    /// It has no `...`.
     NotVariadic,
-    /// That, and it returns `void`.
+    /// It has no `...`, and returns `void`.
     Void,
 }
 
 /// What `tail` before a `ret` means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TailCalls {
+    /// The back end may ignore it.
     Hint,
     /// A guarantee, if the back end is given `-tailcallopt`.
     OnRequest,
@@ -64,6 +76,7 @@ pub enum TailCalls {
 /// What the features of an x86 function decide, beyond which registers carry its floats and its wide vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum X86Registers {
+    /// Nothing more.
     Usual,
     /// With AVX-512, a short vector of `i1` goes in a mask register or a general one.
     Masks,
@@ -182,6 +195,7 @@ impl Convention {
         found.map_or(Self { number, spelling: Number, ..ROWS[0] }, |index| ROWS[index])
     }
 
+    /// Every row, in the order of their numbers.
     pub fn all() -> &'static [Self] {
         ROWS
     }
@@ -197,6 +211,7 @@ impl Convention {
         self.number == MSP430_INTR
     }
 
+    /// The row for a keyword of any release.
     pub fn from_keyword(word: &[u8]) -> Option<Self> {
         let is_spelled =
             |row: &Self| matches!(row.spelling, Keyword(own) | Padded(own) | Retired(own) if own.as_bytes() == word);

@@ -3,16 +3,20 @@
 /// A register that `cpuid` fills for some `eax` and `ecx`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Word {
+    /// `eax`
     pub leaf: u32,
+    /// `ecx`
     pub subleaf: u32,
-    /// Its place among `eax`, `ebx`, `ecx` and `edx`.
+    /// Its index among `eax`, `ebx`, `ecx` and `edx`.
     pub register: u32,
 }
 
 /// What shows that a feature can be used.
 #[derive(Clone, Copy, Debug)]
 pub struct FeatureTest {
+    /// The register that has its bit.
     pub word: Word,
+    /// The bit's index.
     pub bit: u32,
     /// The bits of `XCR0` by which the operating system says that it saves the feature's registers.
     pub state: u32,
@@ -37,14 +41,15 @@ impl Word {
 const FIRST_EXTENDED_LEAF: u32 = 0x8000_0000;
 /// Whether `xgetbv` may be run.
 pub const OSXSAVE: FeatureTest = FeatureTest { word: word(1, 0, 2), bit: 27, state: 0 };
-/// What [`YMM_STATE`] means nothing without.
+/// Whether the processor has AVX, without which [`YMM_STATE`] means nothing.
 pub const AVX: FeatureTest = FeatureTest { word: word(1, 0, 2), bit: 28, state: YMM_STATE };
+/// The bits of `XCR0` for the `xmm` and `ymm` registers.
 pub const YMM_STATE: u32 = 0x6;
 const ZMM_STATE: u32 = YMM_STATE | AVX512_STATE;
-/// Darwin only sets these bits once a thread has used the registers.
+/// The bits of `XCR0` for the mask and `zmm` registers. Darwin only sets them once a thread has used those.
 pub const AVX512_STATE: u32 = 0xe0;
 const TILE_STATE: u32 = 0x6_0000;
-/// That of `r16` to `r31`. Every instruction of APX faults without it.
+/// The bit of `XCR0` for `r16` to `r31`. Every instruction of APX faults without it.
 pub const APX_STATE: u32 = 0x8_0000;
 
 /// The word whose lowest byte is the version of AVX10.

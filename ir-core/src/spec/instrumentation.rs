@@ -50,13 +50,16 @@ pub fn is_looked_up(name: &[u8]) -> bool {
 /// Which comdats an object format has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comdats {
+    /// None, as in Mach-O and XCOFF.
     None,
     /// No `nodeduplicate`, so a local function cannot have one to itself.
     OnlyAny,
+    /// `nodeduplicate` too, as in ELF and COFF.
     WithNoDeduplicate,
 }
 
 impl Comdats {
+    /// Those of a target's object format.
     pub fn of(triple: Triple<'_>) -> Self {
         if ["apple", "darwin", "macho", "aix", "xcoff"].iter().any(|word| triple.has(word)) {
             Self::None

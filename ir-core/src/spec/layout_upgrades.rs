@@ -65,18 +65,18 @@ const UPGRADES: &[(u32, Targets, Edit)] = &[
 
 impl Edit {
     fn apply(self, parts: &mut Vec<&str>) {
-        let place = |wanted: &str| parts.iter().position(|&part| part == wanted);
-        let (place, added): (_, &[&'static str]) = match self {
+        let find = |wanted: &str| parts.iter().position(|&part| part == wanted);
+        let (index, added): (_, &[&'static str]) = match self {
             Append(key, _) if parts.iter().any(|part| part.starts_with(key)) => return,
             Append(_, new) => (Some(parts.len()), &[new]),
             Prepend(new) => (Some(0), &[new]),
-            After(old, new) => (place(old).map(|place| place + 1), &[new]),
-            Before(old, new) => (place(old).or((!parts.is_empty()).then_some(parts.len())), &[new]),
+            After(old, new) => (find(old).map(|index| index + 1), &[new]),
+            Before(old, new) => (find(old).or((!parts.is_empty()).then_some(parts.len())), &[new]),
             Replace(old, new) => return parts.iter_mut().filter(|part| **part == old).for_each(|part| *part = new),
             MixedPointers => {
                 let is_usual = matches!(parts[..], ["e" | "E", mangling, _, ..] if mangling.starts_with("m:"));
-                let place = is_usual.then(|| 2 + usize::from(parts[2] == "p:32:32"));
-                (place, &["p270:32:32", "p271:32:32", "p272:64:64"])
+                let index = is_usual.then(|| 2 + usize::from(parts[2] == "p:32:32"));
+                (index, &["p270:32:32", "p271:32:32", "p272:64:64"])
             }
             WideInteger => {
                 let is_early = |part: &&str| part.starts_with(['m', 'p', 'i']);
@@ -87,8 +87,8 @@ impl Edit {
                 )
             }
         };
-        if let Some(place) = place.filter(|_| !parts.contains(&added[0])) {
-            parts.splice(place..place, added.iter().copied());
+        if let Some(index) = index.filter(|_| !parts.contains(&added[0])) {
+            parts.splice(index..index, added.iter().copied());
         }
     }
 }

@@ -4,7 +4,6 @@
 //!
 //! **This module follows LLVM.** Rows and columns come and go with its releases, so match with a `_` arm, and expect
 //! to adjust when a later version of this crate supports a new one.
-#![allow(missing_docs)]
 
 #[macro_use]
 pub mod release;
@@ -16,7 +15,7 @@ pub mod calling_conv;
 pub mod cpuid;
 pub mod debug_info;
 pub mod dwarf;
-pub mod history;
+pub(crate) mod history;
 pub mod instrumentation;
 pub mod intrinsics;
 pub mod layout_upgrades;

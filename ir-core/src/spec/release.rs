@@ -50,7 +50,7 @@ impl fmt::Display for LlvmRelease {
 
 /// What a message says of a word that is not known.
 #[derive(Clone, Copy, Debug)]
-pub struct MayBeNewer;
+pub(crate) struct MayBeNewer;
 
 impl fmt::Display for MayBeNewer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -61,11 +61,14 @@ impl fmt::Display for MayBeNewer {
 /// The releases from `oldest` to `newest`, with both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Releases {
+    /// The first.
     pub oldest: LlvmRelease,
+    /// The last.
     pub newest: LlvmRelease,
 }
 
 impl Releases {
+    /// Every release that is read.
     pub const ALL: Self = Self { oldest: LlvmRelease::OLDEST, newest: LlvmRelease::NEWEST };
 
     pub(crate) const fn since(oldest: u32) -> Self {
@@ -76,11 +79,13 @@ impl Releases {
         Self { oldest: LlvmRelease::of(oldest), newest: LlvmRelease::of(newest) }
     }
 
+    /// Whether a release is one of these.
     #[inline]
     pub fn contains(self, release: LlvmRelease) -> bool {
         self.oldest <= release && release <= self.newest
     }
 
+    /// Whether all of `other` are among these.
     #[inline]
     pub fn includes(self, other: Self) -> bool {
         self.oldest <= other.oldest && other.newest <= self.newest
@@ -101,7 +106,7 @@ impl fmt::Display for Releases {
 
 /// Which releases have a part of the language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lifespan {
+pub(crate) struct Lifespan {
     pub read: Releases,
     /// A later release may still read it, and then upgrades it.
     pub written: Releases,

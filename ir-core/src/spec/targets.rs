@@ -11,10 +11,12 @@ static TABLE: TextTable = TextTable(include_str!("generated/targets.txt"));
 pub struct Triple<'t>(&'t str);
 
 impl<'t> Triple<'t> {
+    /// The triple with this text, such as a module's `target_triple`.
     pub fn new(text: &'t [u8]) -> Self {
         Self(str::from_utf8(text).unwrap_or("?"))
     }
 
+    /// Its first part, such as `x86_64`.
     pub fn arch(self) -> &'t str {
         self.0.split('-').next().unwrap_or_default()
     }
@@ -48,8 +50,8 @@ impl<'t> Triple<'t> {
         let (systems, environments, layouts) = (parts.next()?, parts.next()?, parts.next()?);
         let class =
             |classes: &str| classes.split(',').position(|words| words.split_whitespace().any(|word| self.has(word)));
-        let place = class(environments).unwrap_or(0) * systems.split(',').count() + class(systems).unwrap_or(0);
-        Some(TABLE.numbered("layout", layouts.split(' ').nth(place)?))
+        let index = class(environments).unwrap_or(0) * systems.split(',').count() + class(systems).unwrap_or(0);
+        Some(TABLE.numbered("layout", layouts.split(' ').nth(index)?))
     }
 
     /// Whether code for the two architectures can be in one module. ARM and Thumb are modes of one.
@@ -59,6 +61,7 @@ impl<'t> Triple<'t> {
         own == other || facts(&own).is_some_and(|own| Some(own) == facts(&other))
     }
 
+    /// Whether its architecture is x86-64, in any spelling.
     pub fn is_x86_64(self) -> bool {
         matches!(self.arch(), "x86_64" | "x86_64h" | "amd64")
     }
@@ -81,6 +84,7 @@ impl<'t> Triple<'t> {
         }
     }
 
+    /// The family of its architecture.
     pub fn family(self) -> Family {
         let is_spir = self.arch().starts_with("spir");
         self.back_end().map_or(if is_spir { Family::Spirv } else { Family::Other }, BackEnd::family)
@@ -96,10 +100,11 @@ impl<'t> Triple<'t> {
 /// What a section makes of the functions in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SectionRole {
+    /// Nothing special.
     Plain,
     /// A loader takes each for a program, as it would a kernel.
     Program,
-    /// It is run, or found, by its place, which only one function can have.
+    /// Code that is run, or found, by its position in the section, which only one function can have.
     Export,
 }
 
@@ -121,14 +126,23 @@ pub struct BackEnd {
 /// The back ends that have rules beyond their features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
+    /// 32-bit and 64-bit x86.
     X86,
+    /// 32-bit Arm and Thumb.
     Arm,
+    /// 64-bit Arm.
     AArch64,
+    /// AMD's GPUs.
     AmdGpu,
+    /// NVIDIA's GPUs.
     Nvptx,
+    /// SPIR and SPIR-V.
     Spirv,
+    /// eBPF.
     Bpf,
+    /// Motorola 68000.
     M68k,
+    /// Any other, known to LLVM or not.
     Other,
 }
 
@@ -183,6 +197,7 @@ pub enum FeatureRule {
     Subset,
     /// If the caller has it, the callee must.
     Superset,
+    /// Both have it, or neither.
     Equal,
 }
 
@@ -190,6 +205,7 @@ pub enum FeatureRule {
 pub type Features<'f> = BTreeSet<&'f str>;
 
 impl BackEnd {
+    /// Its family.
     pub fn family(self) -> Family {
         match self.name {
             "X86" => Family::X86,
@@ -210,11 +226,12 @@ impl BackEnd {
         Some(row.split_once(' ').unwrap_or((row, "")))
     }
 
+    /// Whether it knows a feature of this name.
     pub fn has_feature(self, name: &str) -> bool {
         self.feature(name).is_some()
     }
 
-    /// A feature that has no row may be a later release's, so the caller must have it too.
+    /// What inlining asks of a feature. One that has no row may be a later release's, so the caller must have it too.
     pub fn rule(self, feature: &str) -> FeatureRule {
         match self.feature(feature).map(|(rule, _)| rule) {
             Some("ignored") => FeatureRule::Ignored,

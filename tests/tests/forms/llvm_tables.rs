@@ -109,7 +109,7 @@ fn every_calling_convention_has_its_row_and_its_spelling() {
 /// Declares an intrinsic with the first overloaded types that suit it.
 fn declare_somehow(module: &mut Module, name: &str) -> FunctionId {
     let info = ir_core::spec::intrinsics::IntrinsicInfo::named(name.as_bytes()).unwrap();
-    let count = format!("{:?}", info.signature()).matches("Overloaded").count() as u32;
+    let count = info.overloaded_types() as u32;
     let far = module.ptr_type(AddrSpace(1));
     let types = [TypeId::I64, TypeId::DOUBLE, far].map(|lane| [module.vector_type(1680, lane), lane]).concat();
     let choice = |number: usize| (0..count).map(|place| types[number / 6usize.pow(place) % 6]).collect::<Vec<_>>();

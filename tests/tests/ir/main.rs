@@ -16,6 +16,7 @@ mod footprint;
 mod funclets;
 mod instructions;
 mod intrinsics;
+mod layers;
 mod llvm_analysis;
 mod llvm_data_layout;
 mod llvm_debug_info;

@@ -29,10 +29,15 @@ macro_rules! attributes {
 /// The row of a keyword attribute.
 #[derive(Clone, Copy, Debug)]
 pub struct KeywordInfo {
+    /// What follows the keyword.
     pub argument: Argument,
+    /// Where it may stand.
     pub on: Positions,
+    /// The types of the values that may have it.
     pub types: Types,
+    /// How it affects the passing of values.
     pub abi: Abi,
+    /// What transforms do with it.
     pub rules: Rules,
     /// Its code in bitcode's attribute groups.
     pub bitcode: u8,
@@ -41,11 +46,13 @@ pub struct KeywordInfo {
 }
 
 impl KeywordInfo {
+    /// The row of an attribute.
     #[inline]
     pub const fn of(kind: AttrKind) -> &'static Self {
         &ROWS[kind as usize]
     }
 
+    /// Every attribute, with its row.
     pub fn all() -> impl Iterator<Item = (AttrKind, &'static Self)> + Clone {
         AttrKind::ALL.iter().copied().zip(ROWS)
     }

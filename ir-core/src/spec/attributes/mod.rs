@@ -9,25 +9,30 @@ pub use strings::{StringAttr, StringInfo, StringValue};
 /// What follows a keyword.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {
+    /// Nothing.
     None,
     /// A power of two.
     Alignment,
     /// A number above 0.
     Bytes,
-    /// The same, but it may be left out.
+    /// A number above 0, or nothing.
     MayBytes,
+    /// A type.
     Type,
     /// Something with its own syntax, and its own variant of `Attribute`.
     Own,
-    /// The same, but it may be left out.
+    /// Something with its own syntax, or nothing.
     OwnOrNone,
 }
 
 /// Where an attribute may stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Positions {
+    /// On a function or a call.
     pub function: bool,
+    /// On a result.
     pub result: bool,
+    /// On a parameter or an argument.
     pub param: bool,
     /// Whether only one parameter of a signature may have it.
     pub unique: bool,
@@ -45,9 +50,13 @@ impl Positions {
 /// The types of the parameters and results that may have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Types {
+    /// Any type.
     Any,
+    /// Any type but `void`.
     NonVoid,
+    /// An integer or a byte type.
     Int,
+    /// A pointer.
     Ptr,
     /// A pointer, or a vector of them.
     Ptrs,
@@ -58,6 +67,7 @@ pub enum Types {
 /// Whether it changes how values are passed, so that a call must agree with its callee.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Abi {
+    /// It does not.
     No,
     /// It changes what registers hold. A `musttail` call may differ from its caller in it.
     Register,
@@ -65,7 +75,7 @@ pub enum Abi {
     Saved,
     /// It decides where an argument is. A `musttail` call must agree with its caller on it.
     Place,
-    /// The same, and the conventions that guarantee tail calls cannot move such an argument.
+    /// As `Place`, and the conventions that guarantee tail calls cannot move such an argument.
     Fixed,
     /// As `Place` beside `byval` or `byref`, and else as `No`.
     OfPointee,
@@ -74,8 +84,11 @@ pub enum Abi {
 /// What the transforms do with an attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rules {
+    /// What inlining does.
     pub inline: Inline,
+    /// Which copies of a function have it.
     pub owner: Owner,
+    /// What a change of the signature or of the code does.
     pub change: Change,
 }
 
@@ -87,9 +100,9 @@ impl Rules {
 /// What inlining does with an attribute of the caller or the callee. A string holds if its value is `true`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inline {
-    /// The callee's goes, and the caller's stays.
+    /// The callee's is dropped, and the caller's stays.
     Vanishes,
-    /// The two must agree on it.
+    /// Caller and callee must agree on it.
     Same,
     /// If the callee has it, the caller must.
     CallerToo,
@@ -120,6 +133,7 @@ pub enum Inline {
 /// Which functions have an attribute after a copy, or after a split into a forwarder and a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
+    /// Every copy, the forwarder and the body.
     All,
     /// It describes the code: copies and the body.
     Code,
@@ -142,13 +156,13 @@ pub enum Change {
     Positions,
     /// It is part of the description of an allocator, which goes as a whole.
     Allocator,
-    /// It goes if the result changes.
+    /// It is dropped if the result changes.
     Result,
-    /// It describes the old signature, or names a function that shares it, and goes.
+    /// It describes the old signature, or names a function that shares it, and is dropped.
     Signature,
     /// It says what memory is touched, and is weakened.
     Memory,
-    /// It rules out something that new code may do, and goes if that does.
+    /// It rules out something, and is dropped if new code may do that.
     Promise,
     /// The signature cannot change.
     Forbids,

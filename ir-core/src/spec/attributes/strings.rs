@@ -24,11 +24,13 @@ macro_rules! string_attributes {
 /// What the value holds.
 #[derive(Clone, Copy, Debug)]
 pub enum StringValue {
+    /// Any text.
     Text,
     /// Nothing, `true` or `false`.
     Bool,
-    /// One that fits in 32 bits.
+    /// A number that fits in 32 bits.
     Number,
+    /// One of these words.
     OneOf(&'static [&'static str]),
     /// Any text, in which the names of functions are calls that LLVM will write.
     Callees,
@@ -37,10 +39,13 @@ pub enum StringValue {
 /// The row of a string attribute.
 #[derive(Clone, Copy, Debug)]
 pub struct StringInfo {
+    /// What its value holds.
     pub value: StringValue,
     /// Where it means something. LLVM takes a string anywhere.
     pub on: Positions,
+    /// How it affects the passing of values.
     pub abi: Abi,
+    /// What transforms do with it.
     pub rules: Rules,
 }
 
@@ -52,6 +57,7 @@ impl StringAttr {
         Self::from_keyword(key).or_else(|| Self::ALL.iter().copied().find(has_prefix))
     }
 
+    /// Its row.
     #[inline]
     pub fn info(self) -> &'static StringInfo {
         &ROWS[self as usize]

@@ -4,9 +4,10 @@ mod history;
 mod properties;
 mod signature;
 
-pub use history::{ADDRESS_OF_VARIABLE, ExtraArgument, OldForm, SIZED_BY_POINTEE};
-pub use properties::{CallerFrame, SEE_CALLER_FRAME, WhenUnused, can_be_invoked, is_constrained, is_of_gpu};
-pub use signature::{Class, Pattern, Signature};
+pub(crate) use history::{ADDRESS_OF_VARIABLE, ExtraArgument, OldForm, SIZED_BY_POINTEE};
+pub use properties::{CallerFrame, SEE_CALLER_FRAME, can_be_invoked, is_constrained};
+pub(crate) use properties::{WhenUnused, is_of_gpu};
+pub(crate) use signature::{Class, Pattern, Signature};
 
 use super::release::LlvmRelease;
 use super::text_table::TextTable;
@@ -105,14 +106,14 @@ impl IntrinsicInfo {
         Some(Self { id, signature, attributes, since, newer })
     }
 
-    /// Its row in the newest release, if that is another.
+    /// Its row in the newest release, if that differs.
     pub fn newer(self) -> Option<Self> {
         let [signature, attributes] = self.newer?;
         let since = if signature == self.signature { self.since } else { LlvmRelease::NEWEST };
         Some(Self { signature, attributes, since, newer: None, ..self })
     }
 
-    /// The row for the name of a function: that of its longest start, which only an overloaded one may go on from.
+    /// The row for the name of a function: that of its longest prefix. Only an overloaded intrinsic may have a suffix.
     pub fn of_function(name: &[u8]) -> Option<Self> {
         // No name has more words, and a long one must not be searched once for each dot.
         const MAX_WORDS: usize = 24;
@@ -128,8 +129,14 @@ impl IntrinsicInfo {
         .then_some(info)
     }
 
-    pub fn signature(self) -> Signature {
+    /// Its result and parameters.
+    pub(crate) fn signature(self) -> Signature {
         Signature::parse(self.signature)
+    }
+
+    /// How many types its name takes.
+    pub fn overloaded_types(self) -> usize {
+        self.signature.split(' ').filter(|word| word.starts_with("any")).count()
     }
 
     /// The attributes of the function, of its result, then of each parameter. Each is a keyword and its numbers.

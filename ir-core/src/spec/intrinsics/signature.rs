@@ -5,8 +5,11 @@ use super::word_and_numbers;
 /// What an intrinsic takes and returns, in terms of its overloaded types.
 #[derive(Clone, Debug)]
 pub struct Signature {
+    /// The result.
     pub ret: Pattern,
+    /// The fixed parameters.
     pub params: Vec<Pattern>,
+    /// Whether more arguments may follow.
     pub variadic: bool,
 }
 
