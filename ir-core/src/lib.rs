@@ -37,6 +37,8 @@
 //! | Recognise and call intrinsics | [`Intrinsic`], [`Inst::intrinsic`], [`Builder::call_intrinsic`] |
 //! | Build and read debug info | [`debug_info`] |
 //! | Work with metadata | [`Node`], [`Location`], [`DebugRecord`], and the names that start with `Md` |
+//! | Undo edits that fail half way | [`Module::transaction`] |
+//! | Look up LLVM's rules for an attribute, an attachment or a target | [`spec`] |
 //! | Define an instruction | The derives [`macro@Operands`], [`macro@OpCode`] and [`macro@RemapClone`] |
 
 #![warn(missing_debug_implementations)]

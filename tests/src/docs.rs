@@ -30,6 +30,9 @@ struct Regions;
 #[doc = include_str!("../../docs/editing.md")]
 mod editing {}
 
+#[doc = include_str!("../../docs/data-model.md")]
+struct DataModel;
+
 #[doc = include_str!("../../docs/text.md")]
 struct Text;
 
