@@ -14,9 +14,6 @@ use super::runner::{Batch, Runner};
 use super::{every_nth, find_files};
 use crate::parallel;
 
-/// The invalid files that break only a rule of one target. `verify` leaves such rules out, and must accept exactly these.
-const INVALID_FOR_ONE_TARGET: &[&str] = &[];
-
 const NEWEST_RELEASE: u32 = 23;
 
 /// One file in this many may fail a check of printing or of a transform. A sample is too small to be allowed any.
@@ -48,7 +45,9 @@ impl Suite {
     pub fn check(&self, runner: &mut Runner, extent: &Extent) -> Result<()> {
         let valid = find_files(&self.root.join("valid"), &["ll"])?;
         let sample = every_nth(&valid, extent.file_stride);
-        self.check_verifier(runner, valid)?;
+        // These two need no LLVM and are quick, so even a sample runs them on every file.
+        runner.run(&Batch::new("suite", find_files(&self.root.join("invalid"), &["ll"])?), &[Check::Rejects])?;
+        runner.run(&Batch::new("suite", valid), &[Check::Accepts])?;
 
         let mut checks = vec![Check::Text];
         checks.extend(for_commands(Check::Valid, COMMANDS));
@@ -59,17 +58,6 @@ impl Suite {
         let name = format!("suite from clang {NEWEST_RELEASE}");
         let batch = tolerant_batch(&name, self.respell(&sample, &clang)?);
         runner.run(&Batch { judge: Judge::Clang(clang), ..batch }, &[Check::Text])
-    }
-
-    /// These checks need no LLVM and are quick, so a sample too runs them on every file.
-    fn check_verifier(&self, runner: &mut Runner, mut accepted: Vec<PathBuf>) -> Result<()> {
-        let folder = self.root.join("invalid");
-        let exceptions: Vec<PathBuf> = INVALID_FOR_ONE_TARGET.iter().map(|name| folder.join(name)).collect();
-        let mut rejected = find_files(&folder, &["ll"])?;
-        rejected.retain(|path| !exceptions.contains(path));
-        accepted.extend(exceptions);
-        runner.run(&Batch::new("suite", rejected), &[Check::Rejects])?;
-        runner.run(&Batch::new("suite", accepted), &[Check::Accepts])
     }
 
     /// Copies of the files that a clang takes with no complaint, in that clang's spelling.

@@ -3,18 +3,16 @@
 mod trial;
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
-use std::ops::Range;
 use std::path::Path;
-use std::sync::Mutex;
-use std::thread;
 
 use anyhow::{Result, ensure};
 use trial::{Outcome, TRANSFORMS, Target, Transform, Trial};
 
+use crate::parallel;
+
 #[derive(clap::Args)]
 pub struct Options {
-    /// How many programs to check. One that crashes or runs for too long untouched gives way to the next seed
+    /// How many programs to check. A program that crashes or runs too long before any transform is replaced by the next seed's
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..))]
     count: u64,
     /// The first seed, which decides the program, its target, its flags and the transforms
@@ -26,7 +24,7 @@ pub struct Options {
 struct Tally {
     passed: u64,
     failed: u64,
-    passed_over: u64,
+    skipped: u64,
     passed_by_target: BTreeMap<Target, u64>,
     /// For each transform, how many programs it changed.
     changed: BTreeMap<Transform, u64>,
@@ -34,16 +32,19 @@ struct Tally {
 
 /// `programs` is the folder that has `ir-clone`.
 pub fn check(options: &Options, programs: &Path) -> Result<()> {
-    let tally = Mutex::new(Tally::default());
+    let mut tally = Tally::default();
     let mut seeds = u64::from(options.seed)..u64::from(options.seed) + options.count;
     // In rounds, so that which seeds are tried does not depend on the threads.
     while !seeds.is_empty() {
-        check_seeds(seeds.clone(), programs, &tally);
-        let Tally { passed, failed, .. } = *tally.lock().unwrap();
-        seeds = seeds.end..seeds.end + options.count - passed - failed;
+        let round: Vec<u64> = seeds.clone().collect();
+        let outcomes = parallel::map(&round, |&seed| check_seed(seed, programs));
+        for (seed, outcome) in round.into_iter().zip(outcomes) {
+            tally.record(seed, outcome);
+        }
+        seeds = seeds.end..seeds.end + options.count - tally.passed - tally.failed;
     }
-    let Tally { passed, failed, passed_over, passed_by_target, changed } = tally.into_inner()?;
-    println!("{passed} of {} programs print the same checksum; {passed_over} more print none untouched", options.count);
+    let Tally { passed, failed, skipped, passed_by_target, changed } = tally;
+    println!("{passed} of {} programs print the same checksum; {skipped} more were skipped", options.count);
     println!("  by target: {passed_by_target:?}");
     for transform in TRANSFORMS {
         println!("  {transform:?} changed {}", changed.get(&transform).unwrap_or(&0));
@@ -52,41 +53,31 @@ pub fn check(options: &Options, programs: &Path) -> Result<()> {
     Ok(())
 }
 
-fn check_seeds(seeds: Range<u64>, programs: &Path, tally: &Mutex<Tally>) {
-    let seeds = Mutex::new(seeds);
-    let next_seed = || seeds.lock().unwrap().next();
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, NonZero::get) {
-            scope.spawn(|| {
-                while let Some(seed) = next_seed() {
-                    let folder = programs.with_file_name("csmith").join(seed.to_string());
-                    let outcome = Trial::run(seed, &folder, &programs.join("ir-clone"));
-                    tally.lock().unwrap().record(seed, outcome);
-                }
-            });
+fn check_seed(seed: u64, programs: &Path) -> Result<Outcome> {
+    let folder = programs.with_file_name("csmith").join(seed.to_string());
+    let outcome = Trial::run(seed, &folder, &programs.join("ir-clone"));
+    match &outcome {
+        Ok(Outcome::NoChecksum) => eprintln!("seed {seed}: crashes or runs too long before any transform"),
+        Ok(Outcome::Same { .. }) => eprintln!("seed {seed}: same"),
+        Err(error) => {
+            eprintln!("seed {seed}: FAILED; to repeat it, `cargo xtask csmith --seed {seed} --count 1`\n{error:#}");
         }
-    });
+    }
+    outcome
 }
 
 impl Tally {
     fn record(&mut self, seed: u64, outcome: Result<Outcome>) {
         match outcome {
-            Ok(Outcome::NoChecksum) => {
-                self.passed_over += 1;
-                eprintln!("seed {seed}: crashes or runs too long untouched");
-            }
+            Ok(Outcome::NoChecksum) => self.skipped += 1,
             Ok(Outcome::Same { changed_by }) => {
                 self.passed += 1;
                 *self.passed_by_target.entry(Target::of_seed(seed)).or_default() += 1;
                 for transform in changed_by {
                     *self.changed.entry(transform).or_default() += 1;
                 }
-                eprintln!("seed {seed}: same");
             }
-            Err(error) => {
-                self.failed += 1;
-                eprintln!("seed {seed}: FAILED; to repeat it, `cargo xtask csmith --seed {seed} --count 1`\n{error:#}");
-            }
+            Err(_) => self.failed += 1,
         }
     }
 }

@@ -12,7 +12,7 @@ const UNTOUCHED_SECONDS: u32 = 3;
 /// Inlining can grow a program to where `-O2` takes minutes.
 const MAX_OPTIMISED_BYTES: usize = 30_000_000;
 /// Any other command that takes this long has hung.
-const PATIENCE_SECONDS: u32 = 120;
+const HANG_SECONDS: u32 = 120;
 /// How `timeout` exits when the time is up.
 const TIMED_OUT: i32 = 124;
 /// By default Csmith hardly ever passes a struct that is large enough to be `byval`.
@@ -112,9 +112,10 @@ impl<'a> Trial<'a> {
 
     fn compare(&mut self, seed: u64) -> Result<Outcome> {
         let mut modules = vec![self.compile(seed)?];
-        let (clang, emulator) = (self.target.clang(), self.target.emulator());
+        let clang = self.target.clang();
+        let emulator = self.target.emulator();
         self.tool(&format!("{clang} {} -o untouched", modules[0]))?;
-        let untouched = self.within(UNTOUCHED_SECONDS, &format!("{emulator} ./untouched"))?;
+        let untouched = self.run_with_limit(UNTOUCHED_SECONDS, &format!("{emulator} ./untouched"))?;
         let was_killed = untouched.status.code().is_none_or(|code| code == TIMED_OUT || code > 128);
         if was_killed {
             return Ok(Outcome::NoChecksum);
@@ -122,7 +123,8 @@ impl<'a> Trial<'a> {
         let expected = Printed::of(untouched)?;
         ensure!(expected.stdout.starts_with("checksum = "), "the untouched program prints no checksum");
 
-        let (mut sequence, mut changed_by) = (TRANSFORMS, BTreeSet::new());
+        let mut changed_by = BTreeSet::new();
+        let mut sequence = TRANSFORMS;
         self.rng.shuffle(&mut sequence);
         for transform in sequence {
             for module in std::mem::take(&mut modules) {
@@ -172,7 +174,7 @@ impl<'a> Trial<'a> {
         Ok("program.ll".into())
     }
 
-    /// Returns the files that take the place of `module`.
+    /// Returns the files that replace `module`.
     fn apply(&mut self, transform: Transform, module: &str) -> Result<Vec<String>> {
         let whole = if self.is_split { "" } else { self.pick(["", "--whole-program"]) };
         let size = self.pick([30, 100, 300, 1000]);
@@ -218,7 +220,7 @@ impl<'a> Trial<'a> {
         Ok(snapshot)
     }
 
-    /// The module with only these functions, and the one with all else.
+    /// A module with only these functions, and a module with everything else.
     fn split(&mut self, module: &str, names: &[String]) -> Result<[String; 2]> {
         let picks = names.join(" -f ");
         let only = self.ir_clone(&format!("extract {module} -f {picks}"))?;
@@ -245,14 +247,15 @@ impl<'a> Trial<'a> {
         Ok(result)
     }
 
+    /// Runs a command line that must succeed.
     fn tool(&mut self, line: &str) -> Result<Printed> {
-        let output = self.within(PATIENCE_SECONDS, line)?;
-        ensure!(output.status.code() != Some(TIMED_OUT), "it ran for over {PATIENCE_SECONDS} seconds");
+        let output = self.run_with_limit(HANG_SECONDS, line)?;
+        ensure!(output.status.code() != Some(TIMED_OUT), "it ran for over {HANG_SECONDS} seconds");
         Printed::of(output)
     }
 
-    /// Runs a line of words.
-    fn within(&mut self, seconds: u32, line: &str) -> Result<Output> {
+    /// Runs a command line, which is split at spaces, for at most `seconds`.
+    fn run_with_limit(&mut self, seconds: u32, line: &str) -> Result<Output> {
         let words: Vec<&str> = line.split_whitespace().collect();
         self.log.push(words.join(" "));
         let program = if words[0] == "ir-clone" { self.ir_clone } else { Path::new(words[0]) };

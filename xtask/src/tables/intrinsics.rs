@@ -24,10 +24,11 @@ fn independent(facts: &Facts) -> impl Iterator<Item = &str> {
     facts.of("intrinsic").filter(|[_, is_of_target, _, _]| *is_of_target == "0").map(|[name, ..]| name)
 }
 
-/// Few signatures and attribute lists are distinct, so each stands once, under a number. Names that differ only in
+/// Few signatures and attribute lists are distinct, so each is stored once, under a number. Names that differ only in
 /// their last word share a line.
 fn pack<'f>(rows: impl Iterator<Item = [&'f str; 4]>) -> Table {
-    let (mut table, mut numbers) = (Table::new(), HashMap::<&str, HashMap<&str, usize>>::new());
+    let mut table = Table::new();
+    let mut numbers = HashMap::<&str, HashMap<&str, usize>>::new();
     for [name, _, signature, attributes] in rows {
         let [signature, attributes] = [("signature", signature), ("attributes", attributes)].map(|(kind, text)| {
             let numbers = numbers.entry(kind).or_default();

@@ -14,18 +14,18 @@ use xshell::{Shell, cmd};
 pub use self::newer::list_missing;
 use crate::workspace_root;
 
-/// What `ask_llvm.cpp` printed.
+/// What `ask_llvm.cpp` printed: a line for each fact, with its kind and its columns separated by tabs.
 struct Facts(String);
 
 impl Facts {
-    /// The parts of each fact of one kind.
-    fn of<const PARTS: usize>(&self, kind: &'static str) -> impl Iterator<Item = [&str; PARTS]> {
+    /// The columns of each fact of one kind.
+    fn of<const COLUMNS: usize>(&self, kind: &'static str) -> impl Iterator<Item = [&str; COLUMNS]> {
         let rests = self.0.lines().filter_map(move |line| line.strip_prefix(kind)?.strip_prefix('\t'));
-        rests.map(|rest| rest.split('\t').collect::<Vec<_>>().try_into().expect("a fact has all its parts"))
+        rests.map(|rest| rest.split('\t').collect::<Vec<_>>().try_into().expect("a fact has all its columns"))
     }
 }
 
-/// What `spec::TextTable` searches.
+/// The keys and values of a generated file, which `spec::TextTable` searches.
 type Table = BTreeMap<String, String>;
 
 const NOTICE: &str = "Written by `cargo xtask tables`. Do not edit.";
@@ -37,7 +37,8 @@ fn text_of(table: &Table) -> String {
 
 fn ask_llvm(shell: &Shell) -> anyhow::Result<Facts> {
     let folder = shell.create_temp_dir()?;
-    let (source, program) = (workspace_root().join("xtask/tables/ask_llvm.cpp"), folder.path().join("ask_llvm"));
+    let source = workspace_root().join("xtask/tables/ask_llvm.cpp");
+    let program = folder.path().join("ask_llvm");
     let flags = cmd!(shell, "llvm-config-22 --cxxflags --ldflags --libs").read();
     let flags = flags.context("the tables need llvm-22-dev and clang-22")?;
     let flags = flags.split_whitespace();
@@ -45,7 +46,7 @@ fn ask_llvm(shell: &Shell) -> anyhow::Result<Facts> {
     Ok(Facts(cmd!(shell, "{program}").read()?))
 }
 
-/// Without the clang of the newest release, what was written for that stays.
+/// Writes or checks the generated files. Without `newer_clang`, the table of the newest release is kept as it is.
 pub fn sync(mode: Mode, newer_clang: Option<&Path>) -> anyhow::Result<()> {
     let shell = Shell::new()?;
     let facts = ask_llvm(&shell)?;

@@ -18,7 +18,8 @@ fn library_of(shell: &Shell, clang: &Path) -> anyhow::Result<PathBuf> {
 /// Builds `ask_newer.cpp` against a library, and runs it.
 fn ask(shell: &Shell, library: &Path, question: &str, input: &str) -> anyhow::Result<String> {
     let folder = shell.create_temp_dir()?;
-    let (source, program) = (workspace_root().join("xtask/tables/ask_newer.cpp"), folder.path().join("ask_newer"));
+    let source = workspace_root().join("xtask/tables/ask_newer.cpp");
+    let program = folder.path().join("ask_newer");
     let libraries = library.parent().context("a library is in a folder")?;
     cmd!(shell, "clang++-22 -std=c++23 -O1 {source} {library} -Xlinker -rpath -Xlinker {libraries} -o {program}")
         .quiet()
@@ -43,7 +44,7 @@ fn candidates(library: &[u8]) -> String {
     Vec::from_iter(words).join("\n")
 }
 
-/// The tables are ir-core's, which this program builds without. So an example of the tests does the comparing.
+/// xtask builds without ir-core and so cannot read its tables. The example `missing_rows` of ir-tests compares them.
 pub fn list_missing(clang: &Path) -> anyhow::Result<()> {
     let shell = Shell::new()?;
     let library = library_of(&shell, clang)?;

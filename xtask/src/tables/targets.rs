@@ -20,7 +20,7 @@ pub fn table(facts: &Facts) -> Table {
     let mut groups = Vec::new();
     for [arch, back_end, default] in facts.of("default") {
         let lists = [*of_triple.get(arch).unwrap_or(&""), untuned.get(arch).unwrap_or(&default), default];
-        let group = number(&mut groups, format!("{back_end},{}", lists.map(|list| relevant(back_end, list)).join(",")));
+        let group = intern(&mut groups, format!("{back_end},{}", lists.map(|list| relevant(back_end, list)).join(",")));
         table.insert(format!("arch {arch}"), group.to_string());
     }
     table.extend(groups.into_iter().enumerate().map(|(number, group)| (format!("subtarget {number}"), group)));
@@ -28,32 +28,30 @@ pub fn table(facts: &Facts) -> Table {
     table
 }
 
-/// The position of an item in a list, to which it is added if it is new.
-fn number<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+/// The index of an item in a list, to which it is added if it is new.
+fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
     list.iter().position(|known| *known == item).unwrap_or_else(|| {
         list.push(item);
         list.len() - 1
     })
 }
 
-/// Gives each feature its inlining rule and all that it implies. Returns those that may decide an inlining.
+/// Gives each feature its inlining rule and all that it implies. Returns the features that may decide an inlining.
 fn add_features<'f>(facts: &'f Facts, table: &mut Table) -> BTreeSet<(&'f str, &'f str)> {
     let direct: BTreeMap<_, _> =
         facts.of("feature").map(|[back_end, name, rule, implied]| ((back_end, name), (rule, implied))).collect();
     let mut relevant = BTreeSet::new();
     for (&(back_end, name), &(rule, _)) in &direct {
-        let (mut implied, mut pending) = (BTreeSet::new(), vec![name]);
+        let mut implied = BTreeSet::new();
+        let mut pending = vec![name];
         while let Some(next) = pending.pop() {
-            pending.extend(direct[&(back_end, next)].1.split_whitespace().filter(|&found| implied.insert(found)));
+            for feature in direct[&(back_end, next)].1.split_whitespace() {
+                if implied.insert(feature) {
+                    pending.push(feature);
+                }
+            }
         }
-        // A feature that LLVM could not be asked about follows the others. Where there are none, the back end
-        // does not read the features of a function.
-        let rules = || direct.iter().filter(|((other, _), _)| *other == back_end).map(|(_, (rule, _))| *rule);
-        let usual =
-            || ["ignored", "subset", "equal"].map(|wanted| (rules().filter(|&rule| rule == wanted).count(), wanted));
-        let most_usual =
-            || usual().into_iter().rev().max_by_key(|&(count, _)| count).map_or("ignored", |found| found.1);
-        let rule = if rule == "unknown" { most_usual() } else { rule };
+        let rule = if rule == "unknown" { commonest_rule(facts, back_end) } else { rule };
         if rule != "ignored" || !implied.is_empty() {
             relevant.insert((back_end, name));
         }
@@ -61,6 +59,13 @@ fn add_features<'f>(facts: &'f Facts, table: &mut Table) -> BTreeSet<(&'f str, &
         table.insert(format!("feature {back_end} {name}"), words.join(" "));
     }
     relevant
+}
+
+/// The inlining rule for a feature that LLVM could not be asked about: the commonest among the back end's other features,
+/// and the weaker of two that tie. If none has a rule, the back end does not read the features of a function.
+fn commonest_rule(facts: &Facts, back_end: &str) -> &'static str {
+    let count = |wanted| facts.of("feature").filter(|&[owner, _, rule, _]| owner == back_end && rule == wanted).count();
+    ["equal", "subset", "ignored"].into_iter().max_by_key(|&rule| count(rule)).expect("there are rules")
 }
 
 /// An architecture's layout is a matrix of systems and environments, nearly all of whose rows and columns are alike.
@@ -78,18 +83,23 @@ fn add_layouts(facts: &Facts, table: &mut Table) {
         let (systems, rows) = classes(rows);
         let column = |(index, &word)| (word, rows.iter().map(|row| row[index]).collect::<Vec<_>>());
         let (environments, columns) = classes(environments.iter().enumerate().map(column).collect());
-        let matrix = number(&mut packed, format!("{systems};{environments};{}", columns.concat().join(" ")));
+        let matrix = intern(&mut packed, format!("{systems};{environments};{}", columns.concat().join(" ")));
         table.insert(format!("layouts {arch}"), matrix.to_string());
     }
     table.extend(packed.into_iter().enumerate().map(|(number, matrix)| (format!("matrix {number}"), matrix)));
 }
 
+/// Groups words that have equal layouts. Returns the groups as text, and the layouts of each group.
 fn classes<T: PartialEq>(mut words: Vec<(&str, T)>) -> (String, Vec<T>) {
     words.sort_by_key(|(word, _)| *word != "unknown");
-    let (mut distinct, mut members) = (Vec::new(), BTreeMap::<usize, Vec<&str>>::new());
+    let mut distinct = Vec::new();
+    let mut members = BTreeMap::<usize, Vec<&str>>::new();
     for (word, layouts) in words {
-        let class = number(&mut distinct, layouts);
-        members.entry(class).or_default().extend((class > 0).then_some(word));
+        let class = intern(&mut distinct, layouts);
+        let class_members = members.entry(class).or_default();
+        if class > 0 {
+            class_members.push(word);
+        }
     }
     (members.values().map(|words| words.join(" ")).collect::<Vec<_>>().join(","), distinct)
 }
