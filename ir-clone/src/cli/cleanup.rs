@@ -5,6 +5,7 @@ use ir_core::{FunctionMut, Module};
 
 use crate::cli::filter::FunctionFilter;
 use crate::cli::summary::{Summary, counted};
+use crate::error::CloneError;
 
 /// Runs `pass`, which says what it did if it did anything. Returns "2 of 5 functions".
 pub fn run_on_each(
@@ -16,12 +17,29 @@ pub fn run_on_each(
     let mut changed = 0;
     let taken = filter.each(module, summary, |module, function| {
         if module.function(function).is_declaration() {
-            return Err(crate::error::CloneError::Declaration);
+            return Err(CloneError::Declaration);
         }
         if module.function(function).awaits_gcov() {
-            return Err(crate::error::CloneError::Gcov);
+            return Err(CloneError::Gcov);
         }
         Ok(pass(&mut module.edit(function)).inspect(|_| changed += 1))
     })?;
     Ok(format!("{changed} of {}", counted(taken, "function")))
+}
+
+/// Runs a pass that returns a count. The words make a total such as "removed 3 instructions from 2 of 5 functions".
+pub fn run_counting(
+    filter: &FunctionFilter,
+    module: &mut Module,
+    summary: &mut Summary,
+    pass: fn(&mut FunctionMut<'_>) -> usize,
+    [verb, noun, preposition]: [&str; 3],
+) -> Result<String> {
+    let mut total = 0;
+    let functions = run_on_each(filter, module, summary, |function| {
+        let count = pass(function);
+        total += count;
+        (count > 0).then(|| format!("{verb} {}", counted(count, noun)))
+    })?;
+    Ok(format!("{verb} {} {preposition} {functions}", counted(total, noun)))
 }

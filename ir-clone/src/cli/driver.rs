@@ -11,25 +11,25 @@ use ir_core::inst::InstSet;
 use ir_core::{LlvmRelease, Module, VerifyErrors, bitcode};
 use ir_core::{MAX_CHUNKS, Verified};
 
-use crate::cli::input::{Origin, Selection, parse};
+use crate::cli::input::{InputSelection, Origin, parse};
 use crate::cli::step::Pipeline;
 use crate::cli::summary::Summary;
 use crate::cli::{bad_usage, files, progress, say};
 
-/// No phase shares out less than this, so a smaller file need not wait for threads to start.
-const LEAST_BYTES_FOR_THREADS: usize = 100_000;
+/// No phase runs in parallel on less input than this, so a smaller file need not wait for threads to start.
+const MIN_BYTES_FOR_THREADS: usize = 100_000;
 
 #[derive(Clone, Copy, Default, clap::Args)]
-pub struct Phases {
-    /// Check the result never, and the input only if the command cannot cope with it
+pub struct DriverArgs {
+    /// Do not verify the result, and verify the input only if the command fails on it
     #[arg(long)]
     pub no_verify: bool,
     #[command(flatten)]
-    pub pace: Pace,
+    pub performance: Performance,
 }
 
 #[derive(Clone, Copy, Default, clap::Args)]
-pub struct Pace {
+pub struct Performance {
     /// Use at most N threads for a large module; the output is the same for any N [default: one for each core, up to 8]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZero<usize>>,
@@ -41,18 +41,18 @@ pub struct Pace {
 /// Reads modules, and runs steps on them.
 pub struct Driver {
     insts: InstSet,
-    phases: Phases,
+    driver_args: DriverArgs,
     /// What `--member` asks for.
-    pub selection: Selection,
+    pub selection: InputSelection,
     /// What messages call the module that the steps change.
     pub label: String,
-    /// FILE, if only the first of its modules was read and no step has taken the others yet.
-    pub rest_of: Cell<Option<PathBuf>>,
+    /// FILE, if only its first module was read. `link` takes this and reads the others.
+    pub unread_archive: Cell<Option<PathBuf>>,
     /// The file that a module will replace.
     pub output: Option<PathBuf>,
     /// The file that a report, a list or a drawing will replace, and the flag that names it.
     pub listing: Option<(&'static str, PathBuf)>,
-    /// Whether the user asked for each thing that was done.
+    /// Whether `-v` or `--report` needs a record of each change.
     pub is_detailed: bool,
     /// When the run began, if it shows its phase on a terminal.
     pub progress_since: Option<Instant>,
@@ -63,15 +63,13 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn new(insts: &InstSet, phases: Phases) -> Self {
-        let (insts, selection) = (insts.clone(), Selection::default());
-        let (label, rest_of) = ("the module".into(), Cell::new(None));
+    pub fn new(insts: &InstSet, driver_args: DriverArgs) -> Self {
         Self {
-            insts,
-            phases,
-            selection,
-            label,
-            rest_of,
+            insts: insts.clone(),
+            driver_args,
+            selection: InputSelection::default(),
+            label: "the module".into(),
+            unread_archive: Cell::new(None),
             output: None,
             listing: None,
             is_detailed: false,
@@ -81,11 +79,12 @@ impl Driver {
         }
     }
 
-    /// An empty one for a step. `verb` completes "cannot ... @f".
+    /// An empty summary for a step. `verb` completes "cannot ... @f".
     pub fn summary(&self, verb: &'static str) -> Summary {
         Summary::new(verb, self.is_detailed)
     }
 
+    /// Runs a phase with timing and, unless it is nested in another, with a spinner.
     pub fn phase<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
         match self.progress_since.filter(|_| self.nested.get().is_none()) {
             Some(start) => self.timed(name, || progress::during(name, start, work)),
@@ -94,32 +93,33 @@ impl Driver {
     }
 
     pub fn timed<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
-        let (outer, began) = (self.nested.replace(Some(Duration::ZERO)), Instant::now());
+        let outer = self.nested.replace(Some(Duration::ZERO));
+        let began = Instant::now();
         let result = work();
         let took = began.elapsed();
         let inner = self.nested.replace(outer.map(|so_far| so_far + took)).unwrap_or_default();
-        if self.phases.pace.timings {
+        if self.driver_args.performance.timings {
             say(format_args!("{name} {:.1} ms", (took - inner).as_secs_f64() * 1e3));
         }
         result
     }
 
     /// Reads and verifies a module. It is not dropped, since exiting frees it faster.
-    pub fn read(&self, path: &Path, wanted: Selection) -> Result<(ManuallyDrop<Module>, Origin)> {
-        let label = files::label(path);
-        let has_snapshot_name = path.extension().is_some_and(|end| end == "json");
-        let (module, origin) = self.load(self.read_bytes(path)?, label, has_snapshot_name, wanted)?;
+    pub fn read(&self, path: &Path, wanted: InputSelection) -> Result<(ManuallyDrop<Module>, Origin)> {
+        let (module, origin) =
+            self.load(self.read_bytes(path)?, files::label(path), files::is_snapshot(path), wanted)?;
         Ok((ManuallyDrop::new(module), origin))
     }
 
-    /// Reads an input, unless what will be written would take the place of something that it does not have.
+    /// Reads an input. It refuses if an output would overwrite the input and lose some of its contents.
     pub fn read_bytes(&self, path: &Path) -> Result<Vec<u8>> {
         let (bytes, label) = (files::read(path)?, files::label(path));
-        if let Some((flag, _)) = self.listing.as_ref().filter(|(_, listing)| files::holds(listing, &bytes)) {
+        if let Some((flag, _)) = self.listing.as_ref().filter(|(_, listing)| files::has_contents(listing, &bytes)) {
             return Err(bad_usage(&format!("`{flag}` needs a file of its own, and would replace the input {label}")));
         }
-        let holds_more = || bitcode::members(&bytes).is_ok_and(|members| !members[0].is_whole_file());
-        let is_lost = self.output.as_ref().is_some_and(|output| holds_more() && files::holds(output, &bytes));
+        let has_other_contents = || bitcode::members(&bytes).is_ok_and(|members| !members[0].is_whole_file());
+        let is_lost =
+            self.output.as_ref().is_some_and(|output| has_other_contents() && files::has_contents(output, &bytes));
         ensure!(!is_lost, "{label} holds more than this module, which would be lost; write to another file");
         Ok(bytes)
     }
@@ -130,13 +130,13 @@ impl Driver {
         bytes: Vec<u8>,
         label: String,
         is_snapshot: bool,
-        wanted: Selection,
+        wanted: InputSelection,
     ) -> Result<(Module, Origin)> {
-        if bytes.len() >= LEAST_BYTES_FOR_THREADS {
-            start_threads(self.phases.pace.jobs);
+        if bytes.len() >= MIN_BYTES_FOR_THREADS {
+            start_threads(self.driver_args.performance.jobs);
         }
         let (mut module, origin) = self.phase("parse", || parse(&bytes, &label, is_snapshot, &wanted, &self.insts))?;
-        if self.phases.no_verify {
+        if self.driver_args.no_verify {
             let insts = self.insts.clone();
             verify_on_panic(move || verify(&parse(&bytes, &label, is_snapshot, &wanted, &insts)?.0, &label));
         } else {
@@ -152,7 +152,7 @@ impl Driver {
     }
 
     pub fn verify(&self, module: &Module, label: &str) -> Result<()> {
-        if self.phases.no_verify { Ok(()) } else { self.phase("verify", || verify(module, label)) }
+        if self.driver_args.no_verify { Ok(()) } else { self.phase("verify", || verify(module, label)) }
     }
 
     fn verify_result(&self, module: &mut Module) -> Result<()> {
@@ -169,7 +169,9 @@ impl Driver {
         pipeline: &Pipeline,
         release: Option<LlvmRelease>,
     ) -> Result<Vec<(&'static str, Summary)>> {
-        release.map_or(Ok(()), |release| module.set_llvm_release(release))?;
+        if let Some(release) = release {
+            module.set_llvm_release(release)?;
+        }
         let mut summaries = Vec::new();
         for (name, step) in &pipeline.0 {
             let mut run = || {
@@ -206,7 +208,7 @@ fn verify_on_panic(check: impl Fn() -> Result<()> + Send + Sync + 'static) {
     }));
 }
 
-/// Makes this thread one of a pool, for good. Where it is in one already, such as a user's, that one counts.
+/// Makes this thread a member of a new pool for the rest of the run, unless it is in a user's pool already.
 fn start_threads(jobs: Option<NonZero<usize>>) {
     let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(MAX_CHUNKS);
     if jobs > 1 && rayon::current_thread_index().is_none() {

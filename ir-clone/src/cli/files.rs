@@ -16,18 +16,22 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+pub fn is_snapshot(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}
+
 /// Whether two paths lead to one file that exists.
 pub fn is_same_file(first: &Path, second: &Path) -> bool {
     fs::canonicalize(first).is_ok_and(|first| fs::canonicalize(second).is_ok_and(|second| first == second))
 }
 
-/// Whether a file that would be replaced has these contents. That tells an input however it came, through a pipe too.
-pub fn holds(path: &Path, contents: &[u8]) -> bool {
+/// Whether a file that would be replaced has these contents. This recognises an input even if it was piped in.
+pub fn has_contents(path: &Path, contents: &[u8]) -> bool {
     let has_length = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() == contents.len() as u64);
     has_length && !contents.is_empty() && is_replaced(path) && read(path).is_ok_and(|held| held == contents)
 }
 
-/// Whether writing to a path makes a file, where it might go to a descriptor, a device or a pipe.
+/// Whether writing to a path creates or replaces a regular file, as opposed to a descriptor, a device or a pipe.
 pub fn is_replaced(path: &Path) -> bool {
     !is_standard_stream(path)
         && matches!(destination(path), Ok(Destination::File(_)))
@@ -35,13 +39,14 @@ pub fn is_replaced(path: &Path) -> bool {
 }
 
 /// Whether two paths lead to one file, or would once it is written.
-pub fn is_same_place(first: &Path, second: &Path) -> bool {
-    let place = |path: &Path| match destination(if is_standard_stream(path) { Path::new("/dev/fd/1") } else { path }) {
+pub fn is_same_destination(first: &Path, second: &Path) -> bool {
+    let resolve = |path: &Path| match destination(if is_standard_stream(path) { Path::new("/dev/fd/1") } else { path })
+    {
         Ok(Destination::File(file)) => Some(fs::canonicalize(file.parent()?).ok()?.join(file.file_name()?)),
         Ok(Destination::Descriptor(number)) => Some(number.into()),
         Err(_) => None,
     };
-    first == second || place(first).is_some_and(|first| Some(first) == place(second))
+    first == second || resolve(first).is_some_and(|first| Some(first) == resolve(second))
 }
 
 /// What messages call an input.
@@ -52,15 +57,14 @@ pub fn label(path: &Path) -> String {
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let read = || {
         let too_large = "it is 4 GiB or more, which is past the limit";
-        if !is_standard_stream(path) {
-            ensure!(fs::metadata(path)?.len() <= MAX_BYTES, too_large);
-        }
         let mut bytes = Vec::new();
         if is_standard_stream(path) {
             io::stdin().take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
         } else {
             let file = File::open(path)?;
-            bytes.try_reserve_exact(file.metadata()?.len() as usize).map_err(io::Error::from)?;
+            let len = file.metadata()?.len();
+            ensure!(len <= MAX_BYTES, too_large);
+            bytes.try_reserve_exact(len as usize).map_err(io::Error::from)?;
             file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
         }
         ensure!(bytes.len() as u64 <= MAX_BYTES, too_large);
@@ -90,7 +94,7 @@ pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -
         match &old {
             // A device or a pipe cannot be replaced.
             Some(old) if !old.is_file() => return fill(&mut File::create(path)?),
-            // Replacing a file asks only for the right to write to its folder.
+            // A rename needs only write access to the folder, so the file's own permissions are checked here.
             Some(old) if old.permissions().readonly() => bail!("it is read-only"),
             Some(_) => drop(File::options().write(true).open(path)?),
             None => {}
@@ -99,27 +103,29 @@ pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -
         // On Linux the new file has no name until it is whole, so an interrupt leaves nothing behind.
         let folder = Dir::open_ambient_dir(folder, ambient_authority())?;
         let mut new = TempFile::new(&folder)?;
-        old.map_or(Ok(()), |old| new.as_file().set_permissions(Permissions::from_std(old.permissions())))?;
+        if let Some(old) = old {
+            new.as_file().set_permissions(Permissions::from_std(old.permissions()))?;
+        }
         fill(&mut new)?;
         Ok(new.replace(name)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// A reader that stops early, as `head` does, has what it wants. The run goes on, and ends with its own status.
+/// Standard output, ignoring a broken pipe: a reader that stops early, as `head` does, must not fail the run.
 struct StandardOutput;
 
 impl Write for StandardOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        or_if_closed(io::stdout().write(bytes), bytes.len())
+        ignore_broken_pipe(io::stdout().write(bytes), bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        or_if_closed(io::stdout().flush(), ())
+        ignore_broken_pipe(io::stdout().flush(), ())
     }
 }
 
-fn or_if_closed<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
+fn ignore_broken_pipe<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(instead),
         other => other,
@@ -127,9 +133,9 @@ fn or_if_closed<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
 }
 
 enum Destination {
-    /// One that this process has open, by its number.
+    /// A file descriptor of this process, by its number.
     Descriptor(OsString),
-    /// An absolute path that is no link. The file need not exist.
+    /// An absolute path that is not a symbolic link. The file need not exist.
     File(PathBuf),
 }
 

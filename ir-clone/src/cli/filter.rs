@@ -8,8 +8,10 @@ use anyhow::{Result, bail};
 use ir_core::{FunctionId, GlobalId, GlobalKind, Module};
 use wildmatch::WildMatch;
 
+use crate::cli::bad_usage;
 use crate::cli::names::{find, find_function, spellings};
 use crate::cli::summary::{Subject, Summary, counted};
+use crate::error::CloneError;
 
 #[derive(clap::Args)]
 pub struct FunctionFilter {
@@ -21,7 +23,7 @@ pub struct FunctionFilter {
     globs: Vec<WildMatch>,
 }
 
-/// The same, for a command that takes variables too.
+/// [`FunctionFilter`] and `-g`, for a command that takes variables too.
 #[derive(clap::Args)]
 pub struct GlobalFilter {
     #[command(flatten)]
@@ -50,10 +52,7 @@ impl GlobalFilter {
         let functions = if has_functions { self.functions.functions(module)? } else { Vec::new() };
         let others =
             self.others.iter().map(|name| find(module, name, "variable", |it| it.kind() != GlobalKind::Function));
-        let mut globals = functions.into_iter().map(|id| Ok(id.global())).chain(others).collect::<Result<Vec<_>>>()?;
-        let mut seen = HashSet::new();
-        globals.retain(|&global| seen.insert(global));
-        Ok(globals)
+        unique(functions.into_iter().map(|id| Ok(id.global())).chain(others))
     }
 
     /// As [`FunctionFilter::refuse`].
@@ -65,7 +64,7 @@ impl GlobalFilter {
 /// "2 functions", or "2 functions, 1 variable".
 pub fn counted_by_kind(module: &Module, globals: &[GlobalId]) -> String {
     let count = |kind| globals.iter().filter(|&&global| module.global(global).kind() == kind).count();
-    let (functions, variables) = (count(GlobalKind::Function), count(GlobalKind::Variable));
+    let [functions, variables] = [GlobalKind::Function, GlobalKind::Variable].map(count);
     let counts =
         [(functions, "function"), (variables, "variable"), (globals.len() - functions - variables, "other global")];
     let shown = counts.into_iter().filter(|&(count, noun)| count > 0 || globals.is_empty() && noun == "function");
@@ -78,6 +77,12 @@ fn refuse(is_named: bool, summary: &mut Summary, what: impl Into<Subject>, reaso
     }
     summary.skip(what, reason);
     Ok(())
+}
+
+/// The first occurrence of each id, or the first error.
+fn unique<T: Copy + Eq + std::hash::Hash>(ids: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut seen = HashSet::new();
+    ids.filter(|id| id.as_ref().map_or(true, |&id| seen.insert(id))).collect()
 }
 
 fn glob(text: &str) -> Result<WildMatch> {
@@ -103,19 +108,30 @@ impl FunctionFilter {
     /// The functions that were named, each once; with none named, every definition that matches.
     pub fn functions(&self, module: &Module) -> Result<Vec<FunctionId>> {
         if !self.are_named() {
-            return Ok(module
-                .definitions()
-                .into_iter()
-                .filter(|&id| self.matches(&module.global(id).name()))
-                .collect());
+            let definitions = module.definitions().into_iter();
+            return Ok(definitions.filter(|&id| self.matches(&module.global(id).name())).collect());
         }
-        let mut functions = self.names.iter().map(|name| find_function(module, name)).collect::<Result<Vec<_>>>()?;
-        let mut seen = HashSet::new();
-        functions.retain(|&function| seen.insert(function));
-        Ok(functions)
+        unique(self.names.iter().map(|name| find_function(module, name)))
     }
 
-    /// Deals with what cannot be taken: an error if it was named, else a line in the summary.
+    /// Like [`functions`](Self::functions), but a declaration is an error. `verb` completes "cannot ... @f".
+    pub fn definitions(&self, module: &Module, verb: &str) -> Result<Vec<FunctionId>> {
+        let functions = self.functions(module)?;
+        match functions.iter().map(|&id| module.global(id)).find(|global| global.is_declaration()) {
+            Some(declared) => bail!("cannot {verb} {}: {}", Subject::from(declared.name()), CloneError::Declaration),
+            None => Ok(functions),
+        }
+    }
+
+    /// Refuses `--as` with several `-f`.
+    pub fn check_new_name(&self, new_name: Option<&OsString>) -> Result<()> {
+        if new_name.is_some() && self.names.len() > 1 {
+            return Err(bad_usage("`--as` names one copy, so it takes one `-f`"));
+        }
+        Ok(())
+    }
+
+    /// Reports a function that cannot be transformed: as an error if `-f` named it, else as a line in the summary.
     pub fn refuse(&self, summary: &mut Summary, what: impl Into<Subject>, reason: impl Display) -> Result<()> {
         refuse(self.are_named(), summary, what, reason)
     }

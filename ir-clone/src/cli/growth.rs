@@ -21,7 +21,7 @@ impl Growth {
         Budget::with_growth(module, self.max_growth)
     }
 
-    /// Why something was skipped, which names the flag if the budget was the reason.
+    /// The text of a refusal. If the budget was the reason, it names the flag.
     pub fn explain<E: From<Limit> + PartialEq + ToString>(&self, reason: &E) -> String {
         match *reason == Limit::Budget.into() {
             true => format!("{}, which is `--max-growth {}`", Limit::Budget, self.max_growth),

@@ -19,9 +19,9 @@ impl<'t> Line<'t> {
     fn new(text: &'t str) -> Self {
         let mut line = Self { text, shape: String::new(), numbers: Vec::new() };
         // Every second piece is in a string, and the first number of a label has no `%`.
-        for (place, piece) in text.split('"').enumerate() {
+        for (piece_index, piece) in text.split('"').enumerate() {
             for (index, after) in piece.split('%').enumerate() {
-                let is_local = place % 2 == 0 && (index > 0 || place == 0);
+                let is_local = piece_index % 2 == 0 && (index > 0 || piece_index == 0);
                 let rest = after.trim_start_matches(|digit: char| is_local && digit.is_ascii_digit());
                 line.numbers.extend(Some(&after[..after.len() - rest.len()]).filter(|number| !number.is_empty()));
                 line.shape.extend([rest, "%"]);
@@ -42,24 +42,24 @@ impl<'t> Line<'t> {
     }
 }
 
-/// The places of the lines that are the same in both but for their numbers, in order.
+/// The indices of the lines that are the same in both but for their numbers, in order.
 fn pairs(old: &[Line<'_>], new: &[Line<'_>]) -> Vec<(usize, usize)> {
     let [old_shapes, new_shapes] = [old, new].map(|lines| lines.iter().map(|line| &line.shape).collect::<Vec<_>>());
     let steps = capture_diff_slices(Algorithm::Patience, &old_shapes, &new_shapes);
-    // A line that changed still defines the same value, if it stands alone in the place of the old one.
+    // A line that changed still defines the same value, if it replaces the old line one for one.
     let aligned = steps.iter().filter(|step| step.old_range().len() == step.new_range().len());
     let mut renumbered = HashMap::new();
     for (before, after) in aligned.flat_map(|step| step.old_range().zip(step.new_range())) {
         renumbered.extend(old[before].defined().iter().zip(new[after].defined()));
     }
-    // Such as the entry block, which has no line.
+    // A number that no line defines, such as the entry block's, must stay the same.
     let is_same = |(before, after)| *renumbered.get(before).unwrap_or(&before) == after;
     let equal = steps.iter().filter(|step| matches!(step, DiffOp::Equal { .. }));
     let equal = equal.flat_map(|step| step.old_range().zip(step.new_range()));
     equal.filter(|&(before, after)| old[before].numbers.iter().zip(&new[after].numbers).all(is_same)).collect()
 }
 
-/// Writes each line that went or came after a `-` or a `+`, with a few of the others around it.
+/// Writes the removed lines after `-` and the added ones after `+`, with some context.
 pub fn write(out: &mut dyn Write, old: &str, new: &str) -> io::Result<()> {
     let [old, new] = [old, new].map(|text| text.lines().map(Line::new).collect::<Vec<_>>());
     let (mut marked, mut next) = (Vec::new(), (0, 0));
@@ -70,8 +70,8 @@ pub fn write(out: &mut dyn Write, old: &str, new: &str) -> io::Result<()> {
         next = (before + 1, after + 1);
     }
     let mut is_in_gap = false;
-    for (place, (mark, text)) in marked.iter().enumerate() {
-        let around = &marked[place.saturating_sub(CONTEXT)..marked.len().min(place + CONTEXT + 1)];
+    for (index, (mark, text)) in marked.iter().enumerate() {
+        let around = &marked[index.saturating_sub(CONTEXT)..marked.len().min(index + CONTEXT + 1)];
         let is_shown = around.iter().any(|&(mark, _)| mark != ' ');
         if is_shown {
             writeln!(out, "{mark}{text}")?;

@@ -9,24 +9,24 @@ use ir_core::inst::InstSet;
 
 use crate::cli::names::find;
 
-/// What is wanted of an input.
+/// Which part of an input to read.
 #[derive(Clone, Default)]
-pub struct Selection {
+pub struct InputSelection {
     pub member: Option<String>,
-    /// Whether `member` may be meant for another input, and so counts only where there is a choice.
+    /// Whether `member` may be meant for another input, and so applies only to a file with several modules.
     pub is_member_shared: bool,
-    /// Whether the first module is meant, however many there are.
-    pub is_first_of_all: bool,
+    /// Whether to read the first module of several without `--member`.
+    pub takes_first_member: bool,
     /// Of bitcode, only these globals and what they need are decoded. With none, all are.
     pub globals: Vec<OsString>,
 }
 
-/// What an input was, beside its module.
+/// What the file was that a module came from.
 #[derive(Clone, Copy, Default)]
 pub struct Origin {
     pub is_bitcode: bool,
     /// Whether the file has machine code or other modules too.
-    pub holds_more: bool,
+    pub has_other_contents: bool,
     /// Whether the module was in an object file, beside its machine code.
     pub has_machine_code: bool,
 }
@@ -35,7 +35,7 @@ pub fn parse(
     bytes: &[u8],
     label: &str,
     has_snapshot_name: bool,
-    wanted: &Selection,
+    wanted: &InputSelection,
     insts: &InstSet,
 ) -> Result<(Module, Origin)> {
     if bitcode::is_binary(bytes) {
@@ -55,17 +55,21 @@ pub fn parse(
     Ok((module, Origin::default()))
 }
 
-fn from_bitcode(bytes: &[u8], wanted: &Selection) -> Result<(Module, Origin)> {
+fn from_bitcode(bytes: &[u8], wanted: &InputSelection) -> Result<(Module, Origin)> {
     let members = bitcode::members(bytes)?;
     let name = wanted.member.as_deref().filter(|_| members.len() > 1 || !wanted.is_member_shared);
-    let name = name.or(wanted.is_first_of_all.then(|| members[0].name()));
+    let name = name.or(wanted.takes_first_member.then(|| members[0].name()));
     let member = bitcode::member(bytes, name).map_err(|error| anyhow!("{error}\npick one with `--member NAME`"))?;
     let lazy = member.open()?;
-    let origin =
-        Origin { is_bitcode: true, holds_more: !member.is_whole_file(), has_machine_code: member.has_machine_code() };
+    let origin = Origin {
+        is_bitcode: true,
+        has_other_contents: !member.is_whole_file(),
+        has_machine_code: member.has_machine_code(),
+    };
     // The command reports a name that is not there.
-    let roots = wanted.globals.iter().filter_map(|name| find(lazy.module(), name, "global", |_| true).ok());
-    let roots: Vec<_> = roots.collect();
+    let find_root = |name: &OsString| find(lazy.module(), name, "global", |_| true).ok();
+    let roots: Vec<_> = wanted.globals.iter().filter_map(find_root).collect();
+
     let module = if wanted.globals.is_empty() { lazy.into_module() } else { lazy.extract(roots) }?;
     Ok((module, origin))
 }

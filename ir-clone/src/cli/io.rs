@@ -11,15 +11,15 @@ use ir_core::bitcode::WriteError;
 use ir_core::inst::InstSet;
 use ir_core::{LlvmRelease, Module};
 
-use crate::cli::driver::{Driver, Phases};
+use crate::cli::driver::{Driver, DriverArgs};
 use crate::cli::input::Origin;
-use crate::cli::report::{Report, Reporting};
+use crate::cli::report::{ModuleReport, Reporting};
 use crate::cli::step::Pipeline;
 use crate::cli::{bad_usage, files};
 
 /// The arguments of a command that reads a module.
 #[derive(clap::Args)]
-pub struct Source {
+pub struct InputArgs {
     /// The module to read, as text, bitcode, an object or archive with bitcode, or a JSON snapshot; `-` is standard input
     #[arg(default_value = "-", hide_default_value = true)]
     pub file: PathBuf,
@@ -28,10 +28,11 @@ pub struct Source {
     member: Option<String>,
 }
 
-impl Source {
-    pub fn driver(&self, insts: &InstSet, phases: Phases) -> Driver {
-        let mut driver = Driver::new(insts, phases);
-        (driver.selection.member, driver.progress_since) = (self.member.clone(), Some(Instant::now()));
+impl InputArgs {
+    pub fn driver(&self, insts: &InstSet, driver_args: DriverArgs) -> Driver {
+        let mut driver = Driver::new(insts, driver_args);
+        driver.selection.member = self.member.clone();
+        driver.progress_since = Some(Instant::now());
         driver
     }
 
@@ -42,20 +43,20 @@ impl Source {
 
 /// The arguments of a command that reads a module and writes anything.
 #[derive(clap::Args)]
-pub struct Io {
+pub struct IoArgs {
     #[command(flatten)]
-    pub source: Source,
-    /// Where to write; a file is replaced only once all is well [default: standard output]
+    pub source: InputArgs,
+    /// Where to write; a file is replaced only if the command succeeds [default: standard output]
     #[arg(short, long = "output", value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     #[command(flatten)]
-    phases: Phases,
+    driver_args: DriverArgs,
 }
 
-impl Io {
-    /// For a command whose OUT is no module.
+impl IoArgs {
+    /// For a command whose OUT is a list or a drawing.
     pub fn listing_driver(&self, insts: &InstSet) -> Driver {
-        let mut driver = self.source.driver(insts, self.phases);
+        let mut driver = self.source.driver(insts, self.driver_args);
         driver.listing = Some(("-o", self.output.clone()));
         driver
     }
@@ -74,9 +75,9 @@ impl Io {
 
 /// The arguments of a command that writes a module.
 #[derive(clap::Args)]
-pub struct Run {
+pub struct RewriteArgs {
     #[command(flatten)]
-    io: Io,
+    io: IoArgs,
     /// The form to write [default: by the ending of OUT; else bc if FILE is bitcode and OUT is a file; else ll]
     #[arg(long, value_name = "FORM")]
     emit: Option<Form>,
@@ -105,41 +106,42 @@ fn release(text: &str) -> Result<LlvmRelease, String> {
     text.parse().ok().and_then(LlvmRelease::new).ok_or_else(|| format!("expected a release from {oldest} to {newest}"))
 }
 
-impl Run {
+impl RewriteArgs {
     /// Reads FILE, runs the steps on it, and writes it to OUT.
     pub fn run(&self, insts: &InstSet, pipeline: &Pipeline) -> Result<()> {
         self.check_paths(pipeline)?;
-        let mut driver = self.io.source.driver(insts, self.io.phases);
+        let mut driver = self.io.source.driver(insts, self.io.driver_args);
         driver.output = Some(self.io.output.clone());
         driver.listing = self.reporting.report.clone().map(|report| ("--report", report));
         driver.selection.is_member_shared = pipeline.0.iter().any(|(_, step)| step.shares_member());
         driver.is_detailed = self.reporting.is_detailed();
         driver.progress_since.take_if(|_| self.reporting.quiet);
-        let Source { file, member } = &self.io.source;
+        let InputArgs { file, member } = &self.io.source;
         let takes_all = pipeline.0.first().is_some_and(|(_, step)| step.takes_all_members());
-        driver.selection.is_first_of_all = takes_all && member.is_none() && !files::is_standard_stream(file);
+        driver.selection.takes_first_member = takes_all && member.is_none() && !files::is_standard_stream(file);
         let (mut module, origin) = self.io.source.read(&driver)?;
         driver.label = files::label(file);
-        driver
-            .rest_of
-            .set((std::mem::take(&mut driver.selection.is_first_of_all) && origin.holds_more).then(|| file.clone()));
+        if driver.selection.takes_first_member && origin.has_other_contents {
+            driver.unread_archive.set(Some(file.clone()));
+        }
+        driver.selection.takes_first_member = false;
         let form = self.form(origin)?;
         let steps = driver.transform(&mut module, pipeline, self.llvm)?;
-        let report = Report { file: files::label(&self.io.source.file), steps };
+        let report = ModuleReport { file: files::label(file), steps };
         if self.no_lto_summary {
             module.set_lto_summary(false);
         }
 
         self.io.write(&driver, |out| {
             match form {
-                Form::Bc => out.write_all(&module.to_bitcode().map_err(with_way_out)?)?,
+                Form::Bc => out.write_all(&module.to_bitcode().map_err(with_remedy)?)?,
                 Form::Ll => module.write_to(out)?,
                 Form::Json => module.write_json(out)?,
             }
             // Before OUT is replaced, so that a run that fails has changed no module.
             self.reporting.write(&report)
         })?;
-        self.reporting.tell(&report);
+        self.reporting.print(&report);
         Ok(())
     }
 
@@ -149,7 +151,7 @@ impl Run {
             return Err(bad_usage("FILE and another input cannot both be standard input"));
         }
         let Some(report) = &self.reporting.report else { return Ok(()) };
-        let is_report = |path: &Path| files::is_same_place(path, report);
+        let is_report = |path: &Path| files::is_same_destination(path, report);
         if is_report(&self.io.output) || !files::is_standard_stream(report) && inputs().any(is_report) {
             return Err(bad_usage("`--report` needs a file of its own, which is neither an input nor OUT"));
         }
@@ -162,13 +164,10 @@ impl Run {
         let asked = self.emit.or(ending.and_then(|ending| Form::from_str(ending, false).ok()));
         if asked.is_none() && files::is_replaced(output) {
             let (file, output) = (files::label(&self.io.source.file), output.display());
-            let way_out = "to get the module alone, give `--emit bc` or an OUT that ends in `.bc`";
-            ensure!(!origin.has_machine_code, "{file} has machine code, which {output} would lack; {way_out}");
-            let loses_members = origin.holds_more && matches!(ending, Some("a" | "lib" | "rlib"));
-            ensure!(
-                !loses_members,
-                "{output} is named like an archive, and would hold one module of {file}; {way_out}"
-            );
+            let remedy = "to get the module alone, give `--emit bc` or an OUT that ends in `.bc`";
+            ensure!(!origin.has_machine_code, "{file} has machine code, which {output} would lack; {remedy}");
+            let loses_members = origin.has_other_contents && matches!(ending, Some("a" | "lib" | "rlib"));
+            ensure!(!loses_members, "{output} is named like an archive, and would hold one module of {file}; {remedy}");
         }
         let is_bitcode = origin.is_bitcode && !files::is_standard_stream(output);
         let form = asked.unwrap_or(if is_bitcode { Form::Bc } else { Form::Ll });
@@ -178,7 +177,7 @@ impl Run {
     }
 }
 
-fn with_way_out(error: WriteError) -> anyhow::Error {
+fn with_remedy(error: WriteError) -> anyhow::Error {
     match error {
         WriteError::NoSummary(_) => anyhow!("{error}; `--no-lto-summary` leaves it out"),
         other => other.into(),

@@ -42,12 +42,18 @@ use std::io::Write;
 pub use pass::{Job, Pass};
 pub use tool::Tool;
 
-/// Writes lines to standard error, in one piece and with nothing that a terminal would act on. If nobody reads that
-/// any more, the work still goes on.
+/// Writes lines to standard error in one call, with control characters escaped. A closed stream is not an error.
 fn say(lines: impl std::fmt::Display) {
     let line = |line: &str| line.split('\t').map(|part| names::escaped(part.as_bytes())).collect::<Vec<_>>().join("\t");
     let text: String = lines.to_string().split('\n').map(|text| line(text) + "\n").collect();
     _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// Like [`say`], but writes nothing for an empty list.
+fn say_lines(lines: &[String]) {
+    if !lines.is_empty() {
+        say(lines.join("\n"));
+    }
 }
 
 /// An error for flags that cannot go together, which ends the program with status 2.

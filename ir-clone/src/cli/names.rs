@@ -9,7 +9,7 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use cpp_demangle::DemangleOptions;
 use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Module};
 
-/// A name as the user typed it, less its sigil, and with the quotes and escapes of LLVM's text undone.
+/// A name as the user typed it, without its sigil, and with the quotes and escapes of LLVM's text undone.
 pub fn bare_name(name: &OsStr, sigil: u8) -> Cow<'_, [u8]> {
     let name = name.as_encoded_bytes();
     let name = name.strip_prefix(&[sigil]).unwrap_or(name);
@@ -21,6 +21,14 @@ pub fn bare_name(name: &OsStr, sigil: u8) -> Cow<'_, [u8]> {
 pub fn new_name() -> impl TypedValueParser<Value = OsString> {
     OsStringValueParser::new()
         .try_map(|name| if bare_name(&name, b'@').is_empty() { Err("a name cannot be empty") } else { Ok(name) })
+}
+
+/// The name of a copy: that of `--as`, or else an unused one that is the original's with a suffix.
+pub fn copy_name(module: &mut Module, original: FunctionId, given: Option<&OsString>, suffix: &str) -> Vec<u8> {
+    match given {
+        Some(name) => bare_name(name, b'@').to_vec(),
+        None => module.unused_name(module.global(original).name().with_suffix(suffix)),
+    }
 }
 
 /// Text with its control characters and bad UTF-8 as LLVM escapes them, so that no terminal acts on them.
@@ -78,12 +86,12 @@ fn demangle(name: &[u8], options: DemangleOptions) -> Option<String> {
     Some(text.0 + suffix)
 }
 
-/// Without the byte that tells LLVM to add no prefix of the target's.
+/// The name without the leading `\01`, which turns off the target's symbol prefix.
 fn unprefixed(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"\x01").unwrap_or(name)
 }
 
-/// All that a user may call a global: its symbol, and its name in the source with and without the parameters.
+/// The names by which a user may pick a global: its symbol, and its name in the source with and without the parameters.
 pub fn spellings(name: &[u8]) -> impl Iterator<Item = Cow<'_, str>> {
     let in_source = [DemangleOptions::new(), DemangleOptions::new().no_params().no_return_type()];
     let in_source = in_source.into_iter().map_while(|options| demangle(name, options)).map(Cow::Owned);
@@ -93,12 +101,11 @@ pub fn spellings(name: &[u8]) -> impl Iterator<Item = Cow<'_, str>> {
 /// The function that the user named, or an error that suggests near names.
 pub fn find_function(module: &Module, typed: &OsStr) -> Result<FunctionId> {
     let global = module.global(find(module, typed, "function", |global| global.kind() == GlobalKind::Function)?);
-    global
-        .as_function()
-        .ok_or_else(|| anyhow!("{} is no function, but a global {}", shown(global.name()), global.kind()))
+    let error = || anyhow!("{} is no function, but a global {}", shown(global.name()), global.kind());
+    global.as_function().ok_or_else(error)
 }
 
-/// The global with the symbol that the user typed, or else the only candidate that is so called in the source.
+/// The global with the symbol that the user typed, or else the only candidate with that demangled name.
 pub fn find(
     module: &Module,
     typed: &OsStr,
@@ -116,31 +123,31 @@ pub fn find(
     }
     let wanted = String::from_utf8_lossy(&name);
     let candidates = || module.globals().filter(|&global| is_candidate(global) && !global.name().is_empty());
-    let is_meant = |global: &GlobalRef<'_>| spellings(&global.name()).skip(1).any(|known| known == wanted);
-    match &candidates().filter(is_meant).collect::<Vec<_>>()[..] {
+    let has_demangled_name = |global: &GlobalRef<'_>| spellings(&global.name()).skip(1).any(|known| known == wanted);
+    match &candidates().filter(has_demangled_name).collect::<Vec<_>>()[..] {
         [] => {}
         [only] => return Ok(only.id()),
         several => {
-            let lines: String = several.iter().take(10).map(|global| format!("\n  {}", in_full(global))).collect();
+            let lines: String = several.iter().take(10).map(|global| format!("\n  {}", both_names(global))).collect();
             bail!("{} {noun}s are called `{wanted}`; name one, or take all with `--match`:{lines}", several.len());
         }
     }
-    let likeness = |known: Cow<'_, str>| match known.contains(&*wanted) {
+    let similarity = |known: Cow<'_, str>| match known.contains(&*wanted) {
         true => 0.9,
         false if known.len() > 2 * wanted.len() => 0.0,
         false => strsim::normalized_damerau_levenshtein(&known, &wanted),
     };
-    let near = candidates().map(|global| (spellings(&global.name()).map(likeness).fold(0.0, f64::max), global));
-    let mut near: Vec<_> = near.filter(|(likeness, _)| *likeness >= 0.5).collect();
+    let near = candidates().map(|global| (spellings(&global.name()).map(similarity).fold(0.0, f64::max), global));
+    let mut near: Vec<_> = near.filter(|(similarity, _)| *similarity >= 0.5).collect();
     near.sort_by(|left, right| right.0.total_cmp(&left.0).then(left.1.name().len().cmp(&right.1.name().len())));
-    let near: Vec<_> = near.iter().take(3).map(|(_, global)| in_full(global)).collect();
+    let near: Vec<_> = near.iter().take(3).map(|(_, global)| both_names(global)).collect();
     Err(match near.is_empty() {
         true => anyhow!("there is no {noun} {}", symbol(&name)),
         false => anyhow!("there is no {noun} {}; did you mean {}?", symbol(&name), near.join(" or ")),
     })
 }
 
-fn in_full(global: &GlobalRef<'_>) -> String {
+fn both_names(global: &GlobalRef<'_>) -> String {
     let name = global.name();
     symbol(&name) + &demangled(&name).map_or(String::new(), |source| format!(" ({source})"))
 }

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use ir_core::weaken::run_pass;
 use ir_core::{FunctionId, GlobalRef, Module};
@@ -14,7 +14,7 @@ use crate::cli::filter::FunctionFilter;
 use crate::cli::step::{Step, StepKind};
 use crate::cli::summary::{Subject, Summary, counted};
 
-type Change = dyn Fn(&mut Module, &mut Job) -> Result<(), Box<dyn Error>> + Send + Sync;
+type PassFn = dyn Fn(&mut Module, &mut Job) -> Result<(), Box<dyn Error>> + Send + Sync;
 
 /// A pass of your own, which a [`Tool`](super::Tool) offers as a command and in `--passes`.
 ///
@@ -27,7 +27,7 @@ pub struct Pass {
     name: &'static str,
     about: &'static str,
     options: Vec<(&'static str, &'static str)>,
-    change: Arc<Change>,
+    change: Arc<PassFn>,
 }
 
 impl Pass {
@@ -40,7 +40,7 @@ impl Pass {
         Self { name, about, options: Vec::new(), change: Arc::new(change) }
     }
 
-    /// Gives it the flag `--NAME VALUE`, which [`Job::option`] reads. The name must be none that its help has already.
+    /// Gives it the flag `--NAME VALUE`, which [`Job::option`] reads. The name must differ from the flags that every pass has.
     pub fn option(mut self, name: &'static str, help: &'static str) -> Self {
         self.options.push((name, help));
         self
@@ -55,8 +55,8 @@ impl Pass {
         };
         let parse = move |flags: &ArgMatches| -> Result<Box<dyn Step>> {
             let options = self.options.iter().map(|&(name, _)| (name, flags.get_one::<String>(&id(name)).cloned()));
-            let (change, filter) = (self.change.clone(), FunctionFilter::from_arg_matches(flags)?);
-            Ok(Box::new(Invocation { change, filter, options: options.collect() }))
+            let filter = FunctionFilter::from_arg_matches(flags)?;
+            Ok(Box::new(Invocation { change: self.change.clone(), filter, options: options.collect() }))
         };
         StepKind { name, flags: Box::new(flags), parse: Box::new(parse) }
     }
@@ -112,17 +112,15 @@ impl Job {
 }
 
 struct Invocation {
-    change: Arc<Change>,
+    change: Arc<PassFn>,
     filter: FunctionFilter,
     options: Vec<(&'static str, Option<String>)>,
 }
 
 impl Step for Invocation {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let (mut summary, functions) = (driver.summary("change"), self.filter.functions(module)?);
-        if let Some(declared) = functions.iter().map(|&id| module.global(id)).find(|global| global.is_declaration()) {
-            bail!("cannot change {}: {}", Subject::from(declared.name()), crate::error::CloneError::Declaration);
-        }
+        let mut summary = driver.summary("change");
+        let functions = self.filter.definitions(module, "change")?;
         let taken = counted(functions.len(), "function");
         let mut job = Job { functions, options: self.options.clone(), done: Vec::new(), skipped: Vec::new() };
         run_pass(module, |module| (self.change)(module, &mut job)).map_err(|error| {
@@ -130,12 +128,11 @@ impl Step for Invocation {
             anyhow!(causes.collect::<Vec<_>>().join(": "))
         })?;
         job.skipped.into_iter().try_for_each(|(what, reason)| self.filter.refuse(&mut summary, what, reason))?;
-        let changes = if job.done.is_empty() {
-            String::new()
-        } else {
-            format!(" and made {}", counted(job.done.len(), "change"))
-        };
+        let mut total = format!("ran on {taken}");
+        if !job.done.is_empty() {
+            total += &format!(" and made {}", counted(job.done.len(), "change"));
+        }
         job.done.into_iter().for_each(|(what, action)| summary.did(what, action));
-        Ok(summary.done(format!("ran on {taken}{changes}")))
+        Ok(summary.done(total))
     }
 }

@@ -1,4 +1,4 @@
-//! A sign of life during long runs.
+//! The spinner that a long run shows on a terminal.
 
 use std::io::IsTerminal;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -16,12 +16,12 @@ pub fn during<T>(phase: &'static str, start: Instant, work: impl FnOnce() -> T) 
     std::thread::scope(|scope| {
         let (_running, stopped) = mpsc::channel::<()>();
         scope.spawn(move || {
-            let goes_on = |wait| stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
-            if goes_on(QUIET_FOR.saturating_sub(start.elapsed())) {
+            let is_running_after = |wait| stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+            if is_running_after(QUIET_FOR.saturating_sub(start.elapsed())) {
                 let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})").expect("the template is valid");
                 let spinner =
                     ProgressBar::new_spinner().with_style(style).with_message(phase).with_elapsed(start.elapsed());
-                while goes_on(Duration::from_millis(100)) {
+                while is_running_after(Duration::from_millis(100)) {
                     spinner.tick();
                 }
                 spinner.finish_and_clear();

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cli::summary::Summary;
-use crate::cli::{files, say};
+use crate::cli::{files, say_lines};
 
 #[derive(clap::Args)]
 pub struct Reporting {
@@ -21,22 +21,21 @@ pub struct Reporting {
     pub report: Option<PathBuf>,
 }
 
-/// What became of one module.
+/// The summaries of the steps that ran on one module.
 #[derive(Default)]
-pub struct Report {
+pub struct ModuleReport {
     /// What messages call the input.
     pub file: String,
     pub steps: Vec<(&'static str, Summary)>,
 }
 
-impl Report {
+impl ModuleReport {
     pub fn lines(&self, is_verbose: bool) -> Vec<String> {
         let mut lines = Vec::new();
         for (step, summary) in &self.steps {
-            let own = if is_verbose { summary.in_full() } else { summary.in_brief() };
-            lines.extend(
-                own.into_iter().map(|line| if self.steps.len() > 1 { format!("{step}: {line}") } else { line }),
-            );
+            let own = if is_verbose { summary.verbose_lines() } else { summary.brief_lines() };
+            let prefix = if self.steps.len() > 1 { format!("{step}: ") } else { String::new() };
+            lines.extend(own.into_iter().map(|line| format!("{prefix}{line}")));
         }
         lines
     }
@@ -53,16 +52,15 @@ impl Reporting {
     }
 
     /// Writes `--report`.
-    pub fn write(&self, report: &Report) -> Result<()> {
+    pub fn write(&self, report: &ModuleReport) -> Result<()> {
         let Some(path) = &self.report else { return Ok(()) };
         files::write(path, |out| Ok(writeln!(out, "{:#}", report.to_json())?))
     }
 
-    /// Tells standard error.
-    pub fn tell(&self, report: &Report) {
-        let lines = if self.quiet { Vec::new() } else { report.lines(self.verbose) };
-        if !lines.is_empty() {
-            say(lines.join("\n"));
+    /// Prints the summaries on standard error.
+    pub fn print(&self, report: &ModuleReport) {
+        if !self.quiet {
+            say_lines(&report.lines(self.verbose));
         }
     }
 }

@@ -10,17 +10,17 @@ use crate::abi::entry_point::is_kernel;
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
 use crate::cli::names::{find_function, shown};
-use crate::cli::summary::{Subject, Summary, counted, some_of};
-use crate::signature::{Plan, Rewriter};
+use crate::cli::summary::{Subject, Summary, abridged_list, counted};
+use crate::signature::{Plan, Rewriter, Rewritten};
 
-const FOR_EXPORT: &str = "for callers in other modules or on the host; `--whole-program` changes it in place";
+const FOR_EXPORT: &str = "for callers in other modules or on the host; `--whole-program` changes it in how";
 
 /// The functions whose signatures change, and who else may call them.
 #[derive(clap::Args)]
 pub struct Signatures {
     #[command(flatten)]
     pub filter: FunctionFilter,
-    /// No other module calls into this one, so change exported functions in place
+    /// No other module calls into this one, so change exported functions in how
     #[arg(long)]
     whole_program: bool,
     /// A function that is called from outside after all, and so keeps its signature; may be repeated
@@ -43,35 +43,36 @@ impl Signatures {
         let mut summary = driver.summary("change the signature of");
         let exported: HashSet<_> = plan.forwarded_for_export().map(|function| function.id()).collect();
         // Most functions of a C file are exported, so only those that the user is likely to mean get a line.
-        let meant = plan.forwarded_for_export().filter(|&function| !self.filter.takes_all() || is_kernel(function));
-        let meant: Vec<_> = meant.map(|function| shown(function.name())).collect();
-        if !meant.is_empty() {
-            summary.note(format_args!("kept the old signature of {} in a forwarder, {FOR_EXPORT}", some_of(&meant)));
+        let notable = plan.forwarded_for_export().filter(|&function| !self.filter.takes_all() || is_kernel(function));
+        let notable: Vec<_> = notable.map(|function| shown(function.name())).collect();
+        if !notable.is_empty() {
+            summary.note(format_args!(
+                "kept the old signature of {} in a forwarder, {FOR_EXPORT}",
+                abridged_list(&notable)
+            ));
         }
         let report = plan.apply_accepted();
         for refusal in &report.refusals {
             summary.skip(Subject::Global(refusal.name.as_bytes().into()), &refusal.reason);
         }
         for done in &report.rewritten {
-            let place = match done.forwarder {
+            let how = match done.forwarder {
                 Some(_) if exported.contains(&done.function) => format!("behind a forwarder, {FOR_EXPORT}"),
                 Some(_) => "behind a forwarder".into(),
-                None => "in place".into(),
+                None => "in how".into(),
             };
             let calls = counted(done.rebuilt_calls, "call");
-            summary.did(Subject::Global(done.name[..].into()), format_args!("changed, with {calls} rebuilt, {place}"));
+            summary.did(Subject::Global(done.name[..].into()), format_args!("changed, with {calls} rebuilt, {how}"));
         }
-        let all = report.rewritten.iter();
-        let mut done = format!(
-            "changed {}, rebuilt {} and added {}",
-            counted(all.len(), "function"),
-            counted(all.clone().map(|done| done.rebuilt_calls).sum(), "call"),
-            counted(all.clone().filter(|done| done.forwarder.is_some()).count(), "forwarder"),
-        );
-        if let replaced @ 1.. = all.clone().map(|done| done.replaced_calls).sum() {
+        let total = |count: fn(&Rewritten) -> usize| -> usize { report.rewritten.iter().map(count).sum() };
+        let functions = counted(report.rewritten.len(), "function");
+        let calls = counted(total(|done| done.rebuilt_calls), "call");
+        let forwarders = counted(total(|done| done.forwarder.iter().count()), "forwarder");
+        let mut done = format!("changed {functions}, rebuilt {calls} and added {forwarders}");
+        if let replaced @ 1.. = total(|done| done.replaced_calls) {
             summary.note(format_args!("the parameter stands for {} of the getter", counted(replaced, "call")));
         }
-        if let forwarded @ 1.. = all.map(|done| done.forwarded_calls).sum() {
+        if let forwarded @ 1.. = total(|done| done.forwarded_calls) {
             done += &format!(", with {} left to them", counted(forwarded, "direct call"));
         }
         Ok(summary.done(done))

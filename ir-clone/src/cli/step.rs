@@ -26,12 +26,12 @@ pub trait Step: Send + Sync {
         Vec::new()
     }
 
-    /// Whether `--member` may be meant for one of those, and not for FILE.
+    /// Whether `--member` may be meant for one of the [`inputs`](Self::inputs), and not for FILE.
     fn shares_member(&self) -> bool {
         false
     }
 
-    /// Whether, as the first step, it reads the modules of FILE after the first itself, from [`Driver::rest_of`].
+    /// Whether, as the first step, it reads the modules of FILE after the first itself, from [`Driver::unread_archive`].
     fn takes_all_members(&self) -> bool {
         false
     }
@@ -75,7 +75,7 @@ impl Pipeline {
 /// `--passes`.
 #[derive(clap::Args)]
 pub struct Passes {
-    /// Commands that change a module, each with its own flags, parted by `;` and quoted as in a shell; may be repeated
+    /// Commands that change a module, each with its own flags, separated by `;` and quoted as in a shell; may be repeated
     #[arg(long, value_name = "STEPS", required = true)]
     pub passes: Vec<String>,
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::cli::names::{demangled, escaped, shown};
 
-/// What something was done to: a global, or a part of one.
+/// What a change or a refusal is about: a global, or a part of one.
 #[derive(Clone, Debug)]
 pub enum Subject {
     Global(Box<[u8]>),
@@ -52,7 +52,7 @@ impl Subject {
 #[derive(Default)]
 pub struct Summary {
     pub verb: &'static str,
-    /// Whether anyone will read what was done, thing by thing.
+    /// Whether to record each change, for `-v` or `--report`.
     is_detailed: bool,
     total: String,
     done: Vec<(Subject, String)>,
@@ -87,40 +87,42 @@ impl Summary {
     }
 
     /// The total, and a line for each reason to skip.
-    pub fn in_brief(&self) -> Vec<String> {
+    pub fn brief_lines(&self) -> Vec<String> {
         let mut by_reason = BTreeMap::<_, Vec<_>>::new();
         self.skipped.iter().for_each(|(what, reason)| by_reason.entry(reason).or_default().push(what));
-        let skipped = by_reason.into_iter().map(|(reason, all)| format!("skipped {}: {reason}", some_of(&all)));
+        let skipped = by_reason.into_iter().map(|(reason, all)| format!("skipped {}: {reason}", abridged_list(&all)));
         [self.total.clone()].into_iter().chain(skipped).chain(self.notes.iter().cloned()).collect()
     }
 
     /// A line for each thing, and the total.
-    pub fn in_full(&self) -> Vec<String> {
+    pub fn verbose_lines(&self) -> Vec<String> {
         let done = self.done.iter().map(|(what, action)| format!("{what}: {action}"));
         let skipped = self.skipped.iter().map(|(what, reason)| format!("skipped {what}: {reason}"));
         done.chain(skipped).chain([self.total.clone()]).chain(self.notes.iter().cloned()).collect()
     }
 
     pub fn to_json(&self, step: &str) -> Value {
-        let list = |things: &[(Subject, String)], key: &str| -> Vec<Value> {
+        let list = |entries: &[(Subject, String)], key: &str| -> Vec<Value> {
             let entry = |(what, text): &(Subject, String)| {
                 let mut object = what.to_json();
                 object[key] = text.as_str().into();
                 object
             };
-            things.iter().map(entry).collect()
+            entries.iter().map(entry).collect()
         };
-        let (done, skipped) = (list(&self.done, "action"), list(&self.skipped, "reason"));
+        let done = list(&self.done, "action");
+        let skipped = list(&self.skipped, "reason");
         json!({ "step": step, "summary": self.total, "done": done, "skipped": skipped, "notes": self.notes })
     }
 }
 
-/// "@f, @g and 3 more". Names can be long, so the list ends with the one that takes it past a line's width.
-pub fn some_of(all: &[impl Display]) -> String {
+/// "@f, @g and 3 more". Names can be long, so the list stops once it is wider than a line.
+pub fn abridged_list(all: &[impl Display]) -> String {
     const WIDTH: usize = 60;
-    let fits =
-        |width: &mut usize, what: String| (std::mem::replace(width, *width + what.len()) < WIDTH).then_some(what);
-    let shown: Vec<_> = all.iter().map(ToString::to_string).scan(0, fits).collect();
+    let mut shown: Vec<String> = Vec::new();
+    while shown.len() < all.len() && shown.iter().map(String::len).sum::<usize>() < WIDTH {
+        shown.push(all[shown.len()].to_string());
+    }
     match all.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

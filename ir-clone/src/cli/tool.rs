@@ -8,7 +8,7 @@ use clap::{Args, FromArgMatches, Subcommand};
 use ir_core::inst::InstSet;
 
 use crate::cli::commands::{self, Command};
-use crate::cli::io::Run;
+use crate::cli::io::RewriteArgs;
 use crate::cli::pass::Pass;
 use crate::cli::say;
 use crate::cli::step::{Pipeline, StepKind};
@@ -46,7 +46,7 @@ impl Tool {
         Self { insts, ..self }
     }
 
-    /// Adds a pass. It takes the place of any command of its name, so a command of a later release cannot displace it.
+    /// Adds a pass. It replaces any command of the same name, so a command of a later release cannot displace it.
     pub fn pass(mut self, pass: Pass) -> Self {
         let step = pass.into_step();
         self.steps.retain(|known| known.name != step.name);
@@ -74,17 +74,17 @@ impl Tool {
 
     pub(super) fn command(&self) -> clap::Command {
         // FILE comes before a step's own operands, and the shared flags after its own in the help.
-        let shared = |name| Run::augment_args(clap::Command::new(name).next_display_order(100)).next_display_order(0);
+        let shared =
+            |name| RewriteArgs::augment_args(clap::Command::new(name).next_display_order(100)).next_display_order(0);
         let steps = self.steps.iter().map(|kind| (kind.flags)(shared(kind.name)));
         let others = Command::augment_subcommands(clap::Command::default());
         let others =
             others.get_subcommands().filter(|other| self.steps.iter().all(|kind| kind.name != other.get_name()));
-        let with_own_name = |(place, command): (usize, clap::Command)| {
-            match command.get_after_help().map(ToString::to_string) {
-                Some(examples) => command.after_help(examples.replace("ir-clone", self.name)),
-                None => command,
+        let with_own_name = |(order, mut command): (usize, clap::Command)| {
+            if let Some(examples) = command.get_after_help().map(ToString::to_string) {
+                command = command.after_help(examples.replace("ir-clone", self.name));
             }
-            .display_order(place)
+            command.display_order(order)
         };
         clap::Command::new(self.name)
             .subcommands(others.cloned().chain(steps).enumerate().map(with_own_name))
@@ -103,19 +103,19 @@ impl Tool {
         };
         let mut pipeline = Pipeline::default();
         pipeline.push(kind, flags)?;
-        Run::from_arg_matches(flags)?.run(&self.insts, &pipeline).map(|()| ExitCode::SUCCESS)
+        RewriteArgs::from_arg_matches(flags)?.run(&self.insts, &pipeline).map(|()| ExitCode::SUCCESS)
     }
 }
 
-/// When an allocation fails, Rust says so and aborts, which safe code can catch only as a signal, and bumpalo panics.
-/// No file is replaced before it is whole, so the run can end as any other that fails.
+/// Turns a failed allocation into exit status 1. Rust's allocator prints a message and aborts, which safe code can catch
+/// only as a signal; bumpalo panics. Exiting is safe at any point, as no file is replaced before it is complete.
 fn exit_when_out_of_memory() {
-    const BUMPALO_SAYS: [&str; 2] = ["out of memory", "encountered allocation error"];
+    const BUMPALO_MESSAGES: [&str; 2] = ["out of memory", "encountered allocation error"];
     _ = signal_hook::flag::register_conditional_shutdown(signal_hook::consts::SIGABRT, 1, Arc::new(true.into()));
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         let message = panic.payload_as_str().unwrap_or_default();
-        if !BUMPALO_SAYS.iter().any(|start| message.starts_with(start)) {
+        if !BUMPALO_MESSAGES.iter().any(|start| message.starts_with(start)) {
             return report(panic);
         }
         say("error: out of memory");

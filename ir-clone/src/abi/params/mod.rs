@@ -6,7 +6,7 @@ pub(crate) mod metadata;
 use ir_core::inst::{Call, TailKind};
 use ir_core::spec::attributes::Change;
 use ir_core::spec::calling_conv::{Callers, Convention, TailCalls};
-use ir_core::{CallingConv, FunctionRef, InstId};
+use ir_core::{AttrKind, AttrSlot, CallingConv, FunctionRef, InstId};
 
 /// Where each old parameter is in a new signature.
 #[derive(Clone, Debug)]
@@ -40,8 +40,17 @@ pub(crate) fn has_fixed_signature(function: FunctionRef<'_>) -> bool {
 
 /// Whether the parameter at a position is part of an area that callers lay out in memory.
 pub(crate) fn is_in_argument_area(function: FunctionRef<'_>, position: usize) -> bool {
-    let mut attrs = function.attrs(ir_core::AttrSlot::Param(position)).as_slice().iter();
+    let mut attrs = function.attrs(AttrSlot::Param(position)).as_slice().iter();
     attrs.any(|attribute| function.module().attr_rules(attribute).change == Change::Forbids)
+}
+
+/// The positions of the `byval` parameters.
+pub(crate) fn byval_positions(function: FunctionRef<'_>) -> impl Iterator<Item = usize> {
+    (0..function.params().len()).filter(move |&position| function.attrs(AttrSlot::Param(position)).has(AttrKind::ByVal))
+}
+
+pub(crate) fn has_byval(function: FunctionRef<'_>) -> bool {
+    byval_positions(function).next().is_some()
 }
 
 /// Whether `musttail` calls may go between functions that take different parameters.

@@ -8,7 +8,7 @@ use crate::cli::driver::Driver;
 use crate::cli::names::{bare_name, find_function, shown};
 use crate::cli::signatures::Signatures;
 use crate::cli::step::Step;
-use crate::cli::summary::{Summary, some_of};
+use crate::cli::summary::{Summary, abridged_list};
 use crate::signature::Reason;
 
 /// Add a parameter to functions, and an argument to their calls
@@ -31,7 +31,7 @@ pub struct Args {
     /// Also take all that these functions call, and have each caller that has the parameter pass it on
     #[arg(long)]
     thread: bool,
-    /// Use the parameter in the place of each call of this function, which takes nothing and returns TYPE
+    /// Replace with the parameter each call of this function, which takes nothing and returns TYPE
     #[arg(long, value_name = "GETTER")]
     replace_calls: Option<OsString>,
 }
@@ -42,7 +42,8 @@ impl Step for Args {
         let value = module
             .parse_constant(ty, &self.value)
             .with_context(|| format!("`--value {}` is no constant of type {}", self.value, self.ty))?;
-        let (functions, name) = (self.signatures.filter.functions(module)?, bare_name(&self.name, b'%'));
+        let functions = self.signatures.filter.functions(module)?;
+        let name = bare_name(&self.name, b'%');
         let getter = self.replace_calls.as_ref().map(|getter| find_function(module, getter)).transpose()?;
         let rewriter = self.signatures.rewriter(module)?;
         let plan = match self.thread {
@@ -59,7 +60,11 @@ impl Step for Args {
         let users: BTreeSet<_> = module.global_uses(getter).iter().filter_map(GlobalUse::owner).collect();
         if !users.is_empty() {
             let users: Vec<_> = users.into_iter().map(|user| shown(module.global(user).name())).collect();
-            summary.note(format_args!("{} is still used in {}", shown(module.global(getter).name()), some_of(&users)));
+            summary.note(format_args!(
+                "{} is still used in {}",
+                shown(module.global(getter).name()),
+                abridged_list(&users)
+            ));
         }
         Ok(summary)
     }

@@ -2,11 +2,11 @@ use anyhow::Result;
 use ir_core::Module;
 use ir_core::passes::eliminate_common_subexpressions;
 
-use crate::cli::cleanup::run_on_each;
+use crate::cli::cleanup::run_counting;
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
 use crate::cli::step::Step;
-use crate::cli::summary::{Summary, counted};
+use crate::cli::summary::Summary;
 
 /// Merge equal computations
 #[derive(clap::Args)]
@@ -18,12 +18,9 @@ pub struct Args {
 
 impl Step for Args {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let (mut summary, mut erased) = (driver.summary("merge computations in"), 0);
-        let functions = run_on_each(&self.filter, module, &mut summary, |function| {
-            let count = eliminate_common_subexpressions(function);
-            erased += count;
-            (count > 0).then(|| format!("removed {}", counted(count, "instruction")))
-        })?;
-        Ok(summary.done(format!("removed {} from {functions}", counted(erased, "instruction"))))
+        let mut summary = driver.summary("merge computations in");
+        let words = ["removed", "instruction", "from"];
+        let total = run_counting(&self.filter, module, &mut summary, eliminate_common_subexpressions, words)?;
+        Ok(summary.done(total))
     }
 }

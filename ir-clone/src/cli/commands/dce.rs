@@ -2,7 +2,7 @@ use anyhow::Result;
 use ir_core::Module;
 use ir_core::passes::{Erasable, eliminate_dead_code, eliminate_dead_globals};
 
-use crate::cli::cleanup::run_on_each;
+use crate::cli::cleanup::run_counting;
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
 use crate::cli::step::Step;
@@ -21,13 +21,9 @@ pub struct Args {
 
 impl Step for Args {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let (mut summary, mut erased) = (driver.summary("remove dead code from"), 0);
-        let functions = run_on_each(&self.filter, module, &mut summary, |function| {
-            let count = eliminate_dead_code(function);
-            erased += count;
-            (count > 0).then(|| format!("removed {}", counted(count, "instruction")))
-        })?;
-        let mut total = format!("removed {} from {functions}", counted(erased, "instruction"));
+        let mut summary = driver.summary("remove dead code from");
+        let words = ["removed", "instruction", "from"];
+        let mut total = run_counting(&self.filter, module, &mut summary, eliminate_dead_code, words)?;
         if self.filter.takes_all() {
             let erasable = if self.discardable { Erasable::Discardable } else { Erasable::Local };
             let names = eliminate_dead_globals(module, erasable);

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use ir_core::Difference;
 
-use crate::cli::driver::{Driver, Phases};
-use crate::cli::input::Selection;
+use crate::cli::driver::{Driver, DriverArgs};
+use crate::cli::input::InputSelection;
 use crate::cli::names::{demangled, escaped};
 use crate::cli::tool::Tool;
 use crate::cli::{bad_usage, files, hunks};
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long)]
     exit_code: bool,
     #[command(flatten)]
-    phases: Phases,
+    driver_args: DriverArgs,
 }
 
 impl Args {
@@ -36,14 +36,16 @@ impl Args {
         if files::is_standard_stream(&self.old) && files::is_standard_stream(&self.new) {
             return Err(bad_usage("OLD and NEW cannot both be standard input"));
         }
-        let driver = Driver::new(&tool.insts, self.phases);
-        let wanted = Selection { member: self.member.clone(), is_member_shared: true, ..Selection::default() };
-        let ((old, _), (new, _)) = (driver.read(&self.old, wanted.clone())?, driver.read(&self.new, wanted)?);
+        let driver = Driver::new(&tool.insts, self.driver_args);
+        let wanted =
+            InputSelection { member: self.member.clone(), is_member_shared: true, ..InputSelection::default() };
+        let (old, _) = driver.read(&self.old, wanted.clone())?;
+        let (new, _) = driver.read(&self.new, wanted)?;
         let differences = driver.phase("compare", || ir_core::diff(&old, &new));
         files::write(Path::new("-"), |out| {
-            for (place, difference) in differences.iter().enumerate() {
+            for (index, difference) in differences.iter().enumerate() {
                 let [old, new] = [&difference.old, &difference.new].map(|text| text.as_deref().unwrap_or_default());
-                let gap = if place > 0 && !self.brief { "\n" } else { "" };
+                let gap = if index > 0 && !self.brief { "\n" } else { "" };
                 writeln!(out, "{gap}{}", heading(difference))?;
                 if !self.brief {
                     hunks::write(out, old, new)?;

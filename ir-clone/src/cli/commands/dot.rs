@@ -1,8 +1,5 @@
-use anyhow::bail;
-
 use crate::cli::filter::FunctionFilter;
-use crate::cli::io::Io;
-use crate::cli::names::shown;
+use crate::cli::io::IoArgs;
 use crate::cli::say;
 use crate::cli::summary::counted;
 use crate::cli::tool::Tool;
@@ -14,7 +11,7 @@ pub struct Args {
     #[command(flatten)]
     filter: FunctionFilter,
     #[command(flatten)]
-    io: Io,
+    io: IoArgs,
     /// Print nothing but errors
     #[arg(short, long)]
     quiet: bool,
@@ -24,10 +21,7 @@ impl Args {
     pub fn run(self, tool: &Tool) -> anyhow::Result<()> {
         let driver = self.io.listing_driver(&tool.insts);
         let (module, _) = self.io.source.read(&driver)?;
-        let functions = self.filter.functions(&module)?;
-        if let Some(declared) = functions.iter().map(|&id| module.function(id)).find(|found| found.is_declaration()) {
-            bail!("cannot draw {}: {}", shown(declared.name()), crate::error::CloneError::Declaration);
-        }
+        let functions = self.filter.definitions(&module, "draw")?;
         self.io.write(&driver, |out| Ok(ir_core::write_dot(&module, &functions, out)?))?;
         if !self.quiet {
             say(format_args!("drew {}", counted(functions.len(), "function")));

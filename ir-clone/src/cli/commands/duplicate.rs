@@ -4,10 +4,9 @@ use std::fmt;
 use anyhow::Result;
 use ir_core::Module;
 
-use crate::cli::bad_usage;
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
-use crate::cli::names::{bare_name, new_name, shown};
+use crate::cli::names::{copy_name, new_name, shown};
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
 use crate::error::CloneError;
@@ -29,23 +28,18 @@ pub struct Args {
 
 impl Step for Args {
     fn check(&self) -> Result<()> {
-        if self.new_name.is_some() && self.filter.names.len() > 1 {
-            return Err(bad_usage("`--as` names one copy, so it takes one `-f`"));
-        }
-        Ok(())
+        self.filter.check_new_name(self.new_name.as_ref())
     }
 
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let (mut summary, mut pairs) = (driver.summary("duplicate"), Vec::new());
+        let mut summary = driver.summary("duplicate");
+        let mut pairs = Vec::new();
         self.filter.each(module, &mut summary, |module, original| {
             let global = module.global(original);
             if self.redirect && global.is_interposable() && !global.is_declaration() {
                 return Err(CloneError::Interposable);
             }
-            let name = match &self.new_name {
-                Some(name) => bare_name(name, b'@').to_vec(),
-                None => module.unused_name(global.name().with_suffix(".copy")),
-            };
+            let name = copy_name(module, original, self.new_name.as_ref(), ".copy");
             pairs.push((original, clone_function(module, original, &name)?.function));
             Ok(Some(fmt::from_fn(move |formatter| write!(formatter, "copied to {}", shown(&name)))))
         })?;

@@ -24,7 +24,7 @@ pub struct Args {
     /// Write the other half: every definition but those
     #[arg(long)]
     delete: bool,
-    /// Also take all that they lead to, and leave every name as it is
+    /// Also take all that they refer to, directly or not, and leave every name as it is
     #[arg(long)]
     recursive: bool,
 }
@@ -46,8 +46,8 @@ impl Step for Args {
         for global in globals.iter().map(|&id| module.global(id)).filter(|global| global.is_declaration()) {
             self.filter.refuse(&mut summary, global.name(), CloneError::Declaration)?;
         }
-        let (named, chosen): (HashSet<GlobalId>, _) =
-            (globals.iter().copied().collect(), counted_by_kind(module, &globals));
+        let named: HashSet<GlobalId> = globals.iter().copied().collect();
+        let chosen = counted_by_kind(module, &globals);
         let pick = |global: GlobalRef<'_>| named.contains(&global.id());
         let (split, noun) = match self.recursive {
             true => (ModuleSplit::recursive(module, pick), "needed definition"),
@@ -64,8 +64,8 @@ impl Step for Args {
         let mut done = format!("{verb} {chosen}");
         if !tied.is_empty() {
             const SHOWN: usize = 5;
-            let (shown, more) =
-                (tied[..tied.len().min(SHOWN)].join(", "), if tied.len() > SHOWN { ", ..." } else { "" });
+            let shown = tied[..tied.len().min(SHOWN)].join(", ");
+            let more = if tied.len() > SHOWN { ", ..." } else { "" };
             done += &format!(" and {}: {shown}{more}", counted(tied.len(), noun));
         }
         Ok(summary.done(done))

@@ -6,7 +6,7 @@ use ir_core::{GlobalId, GlobalRef, Module};
 use crate::cli::driver::Driver;
 use crate::cli::files;
 use crate::cli::filter::{GlobalFilter, counted_by_kind};
-use crate::cli::input::Selection;
+use crate::cli::input::InputSelection;
 use crate::cli::names::shown;
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
@@ -31,7 +31,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Needed {
-    /// Only those that cannot be parted from them
+    /// Only those that cannot be separated from them
     None,
     /// Those that OTHER does not export
     Local,
@@ -45,8 +45,9 @@ fn count_definitions(module: &Module) -> usize {
 
 /// Whether the destination has a definition of the symbol that `global` is.
 fn is_defined_in(module: &Module, global: GlobalRef<'_>) -> bool {
-    let twin = module.find_global(global.name()).map(|twin| module.global(twin));
-    !global.linkage.is_local() && twin.is_some_and(|twin| !twin.linkage.is_local() && !twin.is_declaration())
+    let existing = module.find_global(global.name()).map(|existing| module.global(existing));
+    !global.linkage.is_local()
+        && existing.is_some_and(|existing| !existing.linkage.is_local() && !existing.is_declaration())
 }
 
 impl Step for Args {
@@ -59,19 +60,21 @@ impl Step for Args {
     }
 
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let mut wanted = Selection { globals: self.filter.names(), ..driver.selection.clone() };
+        let mut wanted = InputSelection { globals: self.filter.names(), ..driver.selection.clone() };
         wanted.member = self.from_member.clone().or(wanted.member);
-        let ((source, _), label) = (driver.read(&self.from, wanted)?, files::label(&self.from));
+        let (source, _) = driver.read(&self.from, wanted)?;
+        let label = files::label(&self.from);
         let globals = self.filter.globals(&source).with_context(|| format!("in {label}"))?;
         let mut cloner = Cloner::importing(&source).globals(match self.with {
             Needed::None => GlobalPolicy::Share,
             Needed::Local => GlobalPolicy::CopyLocal,
             Needed::All => GlobalPolicy::CopyAll,
         });
-        let (mut summary, before) = (driver.summary("import"), count_definitions(module));
+        let mut summary = driver.summary("import");
+        let before = count_definitions(module);
         // With nothing to import, only a clash of the modules themselves is an error.
         cloner.import_globals(module, &[]).with_context(|| format!("cannot import from {label}"))?;
-        // One import of many is linear, where each single one would rebuild `llvm.used`.
+        // Importing all at once is linear; one at a time rebuilds `llvm.used` for each, so it only serves to find refusals.
         let (mut singles, mut taken): (Vec<GlobalId>, Vec<_>) =
             globals.iter().partition(|&&global| is_defined_in(module, source.global(global)));
         if cloner.import_globals(module, &taken).is_err() {

@@ -53,7 +53,9 @@ impl Step for Args {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let ignored = self.ignore.iter().copied().chain(self.ignore_noinline.then_some(Policy::NoInline));
         let options = ignored.fold(InlineOptions::new(), InlineOptions::ignore);
-        let (callees, callers, mut budget) = (self.callees(module)?, self.callers(module)?, self.growth.budget(module));
+        let callees = self.callees(module)?;
+        let callers = self.callers(module)?;
+        let mut budget = self.growth.budget(module);
         let calls = calls(module, &callers, &callees);
         let subjects: Vec<_> = calls.iter().map(|&call| subject(module, call)).collect();
         let report = match self.flatten {
@@ -62,11 +64,10 @@ impl Step for Args {
         };
         let mut summary = driver.summary("inline");
         let left: HashSet<_> = report.skipped.iter().map(|skipped| (skipped.caller, skipped.call)).collect();
-        let gone = calls.iter().zip(subjects).filter(|(call, _)| !left.contains(call));
-        // A call can also go with a caller that is deleted.
-        gone.for_each(|(&(caller, _), what)| {
-            summary.did(what, if module.has_global(caller) { "inlined" } else { "inlined, or deleted with its caller" })
-        });
+        for (&(caller, _), what) in calls.iter().zip(subjects).filter(|(call, _)| !left.contains(call)) {
+            let action = if module.has_global(caller) { "inlined" } else { "inlined, or deleted with its caller" };
+            summary.did(what, action);
+        }
         for skipped in &report.skipped {
             let what = subject(module, (skipped.caller, skipped.call));
             match skipped.reason {
@@ -88,11 +89,7 @@ impl Args {
     fn callees(&self, module: &Module) -> Result<HashSet<FunctionId>> {
         let callees = self.filter.functions(module)?;
         if let Some(&declared) = callees.iter().find(|&&callee| module.function(callee).is_declaration()) {
-            bail!(
-                "cannot inline {}: {}",
-                shown(module.function(declared).name()),
-                InlineError::from(Illegal::Declaration)
-            );
+            bail!("cannot inline {}: {}", shown(module.function(declared).name()), Illegal::Declaration);
         }
         Ok(callees.into_iter().collect())
     }

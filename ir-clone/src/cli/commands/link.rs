@@ -6,7 +6,7 @@ use ir_core::bitcode;
 
 use crate::cli::driver::Driver;
 use crate::cli::files;
-use crate::cli::input::Selection;
+use crate::cli::input::InputSelection;
 use crate::cli::names::shown;
 use crate::cli::step::Step;
 use crate::cli::summary::{Summary, counted};
@@ -21,7 +21,7 @@ pub struct Args {
     /// The modules to join to FILE; of an archive, every member that holds bitcode
     #[arg(value_name = "OTHER")]
     others: Vec<PathBuf>,
-    /// Treat each OTHER as a library, and take only the definitions that FILE leads to and lacks
+    /// Treat each OTHER as a library, and take only the definitions that FILE needs and lacks
     #[arg(long)]
     only_needed: bool,
 }
@@ -36,16 +36,18 @@ impl Step for Args {
     }
 
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let rest_of = driver.rest_of.take();
-        let own = rest_of.iter().map(|path| (path, Part::RestOfFile));
-        let parts = own
-            .chain(self.others.iter().map(|path| (path, if self.only_needed { Part::Library } else { Part::Whole })));
-        let inputs =
-            parts.map(|(path, part)| Ok((path, part, driver.read_bytes(path)?))).collect::<Result<Vec<_>>>()?;
-        let (mut linker, mut count) = (Linker::new(), 1);
+        let unread_archive = driver.unread_archive.take();
+        let mode = if self.only_needed { LinkMode::Library } else { LinkMode::Whole };
+        let own = unread_archive.iter().map(|path| (path, LinkMode::RestOfFile));
+        let mut inputs = Vec::new();
+        for (path, mode) in own.chain(self.others.iter().map(|path| (path, mode))) {
+            inputs.push((path, mode, driver.read_bytes(path)?));
+        }
+        let mut linker = Linker::new();
+        let mut count = 1;
         linker.add(&driver.label, module.clone());
-        for (path, part, bytes) in &inputs {
-            count += add_file(&mut linker, driver, path, *part, bytes)?;
+        for (path, mode, bytes) in &inputs {
+            count += add_file(&mut linker, driver, path, *mode, bytes)?;
         }
         let linked = linker.link().map_err(|error| match error {
             LinkError::MultiplyDefined { name, first, second } => {
@@ -66,31 +68,34 @@ impl Step for Args {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum LinkMode {
     RestOfFile,
     Whole,
     Library,
 }
 
-/// Gives how many modules the file adds.
-fn add_file<'a>(linker: &mut Linker<'a>, driver: &Driver, path: &Path, part: Part, bytes: &'a [u8]) -> Result<usize> {
+/// Returns how many modules the file adds.
+fn add_file<'a>(
+    linker: &mut Linker<'a>,
+    driver: &Driver,
+    path: &Path,
+    mode: LinkMode,
+    bytes: &'a [u8],
+) -> Result<usize> {
     let label = files::label(path);
     if !bitcode::is_binary(bytes) {
-        let is_snapshot = path.extension().is_some_and(|end| end == "json");
-        let (module, _) = driver.load(bytes.to_vec(), label.clone(), is_snapshot, Selection::default())?;
-        if part == Part::Library {
-            linker.add_library(label, module)
-        } else {
-            linker.add(label, module)
-        };
+        let (module, _) =
+            driver.load(bytes.to_vec(), label.clone(), files::is_snapshot(path), InputSelection::default())?;
+        let add = if mode == LinkMode::Library { Linker::add_library } else { Linker::add };
+        add(linker, label, module);
         return Ok(1);
     }
     let cannot_read = || format!("cannot read {label}");
     let members = bitcode::members(bytes).with_context(cannot_read)?;
-    let added = &members[usize::from(part == Part::RestOfFile)..];
+    let added = &members[usize::from(mode == LinkMode::RestOfFile)..];
     for member in added {
         let name = if members.len() > 1 { format!("{label}({})", member.name()) } else { label.clone() };
-        if part == Part::Library {
+        if mode == LinkMode::Library {
             linker.add_lazy_library(name, driver.phase("parse", || member.open()).with_context(cannot_read)?);
         } else {
             let module = driver.phase("parse", || member.read()).with_context(cannot_read)?;

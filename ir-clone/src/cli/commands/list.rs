@@ -3,7 +3,7 @@ use ir_core::{FunctionRef, PartPrinter};
 use serde_json::{Value, json};
 
 use crate::cli::filter::FunctionFilter;
-use crate::cli::io::Io;
+use crate::cli::io::IoArgs;
 use crate::cli::names::{demangled, escaped, symbol};
 use crate::cli::tool::Tool;
 
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    io: Io,
+    io: IoArgs,
 }
 
 impl Args {

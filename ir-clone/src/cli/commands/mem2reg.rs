@@ -2,11 +2,11 @@ use anyhow::Result;
 use ir_core::Module;
 use ir_core::passes::promote_allocas;
 
-use crate::cli::cleanup::run_on_each;
+use crate::cli::cleanup::run_counting;
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
 use crate::cli::step::Step;
-use crate::cli::summary::{Summary, counted};
+use crate::cli::summary::Summary;
 
 /// Turn stack slots that are only loaded and stored into values
 #[derive(clap::Args)]
@@ -18,12 +18,8 @@ pub struct Args {
 
 impl Step for Args {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let (mut summary, mut promoted) = (driver.summary("promote the allocas of"), 0);
-        let functions = run_on_each(&self.filter, module, &mut summary, |function| {
-            let count = promote_allocas(function);
-            promoted += count;
-            (count > 0).then(|| format!("promoted {}", counted(count, "alloca")))
-        })?;
-        Ok(summary.done(format!("promoted {} in {functions}", counted(promoted, "alloca"))))
+        let mut summary = driver.summary("promote the allocas of");
+        let total = run_counting(&self.filter, module, &mut summary, promote_allocas, ["promoted", "alloca", "in"])?;
+        Ok(summary.done(total))
     }
 }

@@ -32,7 +32,8 @@ impl Step for Args {
     }
 
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let (functions, mut summary) = (self.filter.functions(module)?, driver.summary("multiversion"));
+        let functions = self.filter.functions(module)?;
+        let mut summary = driver.summary("multiversion");
         let report = Multiversion::new(&self.features)?.ifunc(self.ifunc).apply_accepted(module, &functions)?;
         for refusal in &report.refusals {
             self.filter.refuse(&mut summary, module.global(refusal.function).name(), &refusal.obstacle)?;
@@ -41,17 +42,13 @@ impl Step for Args {
             let versions: Vec<_> =
                 done.versions.iter().chain([&done.default]).map(|&id| shown(module.global(id).name())).collect();
             let dispatcher = module.global(done.dispatcher);
-            summary.did(
-                dispatcher.name(),
-                format_args!("is the {} that picks among {}", dispatcher.kind(), versions.join(", ")),
-            );
+            let action = format!("is the {} that picks among {}", dispatcher.kind(), versions.join(", "));
+            summary.did(dispatcher.name(), action);
         }
         report.helpers.iter().for_each(|&helper| summary.did(module.global(helper).name(), "copied for each set"));
-        let (functions, helpers) =
-            (counted(report.functions.len(), "function"), counted(report.helpers.len(), "local callee"));
-        Ok(summary.done(format!(
-            "multiversioned {functions} with {helpers}, for {} of features",
-            counted(self.features.len(), "set")
-        )))
+        let functions = counted(report.functions.len(), "function");
+        let callees = counted(report.helpers.len(), "local callee");
+        let sets = counted(self.features.len(), "set");
+        Ok(summary.done(format!("multiversioned {functions} with {callees}, for {sets} of features")))
     }
 }

@@ -6,7 +6,7 @@ use crate::cli::filter::FunctionFilter;
 use crate::cli::growth::Growth;
 use crate::cli::step::Step;
 use crate::cli::summary::{Subject, Summary, counted};
-use crate::region::{PeelOptions, PeelReport, peel_innermost_loops_within};
+use crate::region::{PeelOptions, PeelReport, peel_innermost_loops};
 
 /// Run the first iterations of each innermost loop in copies of its body
 #[derive(clap::Args)]
@@ -24,11 +24,11 @@ pub struct Args {
 impl Step for Args {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let options = PeelOptions::new().count(self.count as usize);
-        let (mut summary, mut loops, mut taken, mut changed) = (driver.summary("peel"), 0, 0, 0);
+        let mut summary = driver.summary("peel");
+        let (mut loops, mut taken, mut changed) = (0, 0, 0);
         let mut budget = self.growth.budget(module);
         for id in self.filter.functions(module)? {
-            let PeelReport { peeled, refusals, .. } =
-                peel_innermost_loops_within(&mut module.edit(id), &options, &mut budget);
+            let PeelReport { peeled, refusals, .. } = peel_innermost_loops(&mut module.edit(id), &options, &mut budget);
             let function = module.function(id);
             if peeled.is_empty() && self.filter.are_named() {
                 let lack = if function.is_declaration() { "it is a declaration" } else { "it has no loop" };
@@ -49,7 +49,7 @@ impl Step for Args {
             taken += peeled.len();
             changed += usize::from(!peeled.is_empty());
         }
-        let [loops, changed] = [counted(loops, "innermost loop"), counted(changed, "function")];
-        Ok(summary.done(format!("peeled {taken} of {loops}, in {changed}")))
+        let loops = counted(loops, "innermost loop");
+        Ok(summary.done(format!("peeled {taken} of {loops}, in {}", counted(changed, "function"))))
     }
 }

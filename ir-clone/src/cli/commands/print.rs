@@ -1,4 +1,4 @@
-use crate::cli::io::Run;
+use crate::cli::io::RewriteArgs;
 use crate::cli::step::Pipeline;
 use crate::cli::tool::Tool;
 
@@ -9,7 +9,7 @@ use crate::cli::tool::Tool;
 )]
 pub struct Args {
     #[command(flatten)]
-    run: Run,
+    run: RewriteArgs,
 }
 
 impl Args {

@@ -1,4 +1,4 @@
-use crate::cli::io::Run;
+use crate::cli::io::RewriteArgs;
 use crate::cli::step::Passes;
 use crate::cli::tool::Tool;
 
@@ -11,7 +11,7 @@ pub struct Args {
     #[command(flatten)]
     passes: Passes,
     #[command(flatten)]
-    run: Run,
+    run: RewriteArgs,
 }
 
 impl Args {

@@ -17,13 +17,15 @@ pub struct Args {
 }
 
 fn describe(done: Simplified) -> String {
-    let (insts, branches) = (counted(done.folded_insts, "instruction"), counted(done.folded_branches, "terminator"));
+    let insts = counted(done.folded_insts, "instruction");
+    let branches = counted(done.folded_branches, "terminator");
     format!("folded {insts} and {branches}, and removed {}", counted(done.removed_blocks, "block"))
 }
 
 impl Step for Args {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let (mut summary, mut total) = (driver.summary("simplify"), Simplified::default());
+        let mut summary = driver.summary("simplify");
+        let mut total = Simplified::default();
         let functions = run_on_each(&self.filter, module, &mut summary, |function| {
             let done = simplify(function);
             total.folded_insts += done.folded_insts;

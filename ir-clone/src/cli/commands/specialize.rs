@@ -5,13 +5,12 @@ use ir_core::inst::Store;
 use ir_core::passes::promotable_allocas;
 use ir_core::{FunctionId, FunctionRef, Module, Operands, ParamId, PartPrinter, Value};
 
-use crate::cli::bad_usage;
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
 use crate::cli::growth::Growth;
-use crate::cli::names::{bare_name, escaped, new_name, shown};
+use crate::cli::names::{bare_name, copy_name, escaped, new_name, shown};
 use crate::cli::step::Step;
-use crate::cli::summary::{Summary, counted, some_of};
+use crate::cli::summary::{Summary, abridged_list, counted};
 use crate::function::specialize::{SpecializeOptions, specialize, specialize_calls};
 
 /// Copy a function with constants for some parameters, and fold it
@@ -48,44 +47,31 @@ fn split_binding(text: &str) -> Result<(String, String)> {
 
 impl Step for Args {
     fn check(&self) -> Result<()> {
-        if self.new_name.is_some() && self.filter.names.len() > 1 {
-            return Err(bad_usage("`--as` names one copy, so it takes one `-f`"));
-        }
-        Ok(())
+        self.filter.check_new_name(self.new_name.as_ref())
     }
 
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let mut summary = driver.summary("specialise");
-        let (copies, calls) =
-            if self.auto { self.each_call(module, &mut summary)? } else { self.as_bound(module, &mut summary)? };
-        Ok(summary.done(format!(
-            "made {} and redirected {}",
-            counted(copies, "specialised function"),
-            counted(calls, "call")
-        )))
+        let run = if self.auto { Self::specialize_auto } else { Self::specialize_bound };
+        let (copies, calls) = run(self, module, &mut summary)?;
+        let copies = counted(copies, "specialised function");
+        Ok(summary.done(format!("made {copies} and redirected {}", counted(calls, "call"))))
     }
 }
 
 impl Args {
-    fn as_bound(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
+    fn specialize_bound(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
         let (mut calls, mut spilling) = (0, Vec::new());
         let copies = self.filter.each(module, summary, |module, function| -> Result<_> {
             let bind = |(param, constant): &(String, String)| {
                 let id = find_param(module.function(function), param)?;
                 let ty = module.function(function).param_type(id);
                 let value = module.parse_constant(ty, constant);
-                Ok((
-                    id,
-                    value.map_err(|error| {
-                        anyhow!("`{constant}` is no constant of type {}: {error}", module.display_type(ty))
-                    })?,
-                ))
+                let unfit = |error| anyhow!("`{constant}` is no constant of type {}: {error}", module.display_type(ty));
+                Ok((id, value.map_err(unfit)?))
             };
             let bindings = self.bindings.iter().map(bind).collect::<Result<Vec<_>>>()?;
-            let name = self
-                .new_name
-                .as_ref()
-                .map_or_else(|| default_name(module, function), |name| bare_name(name, b'@').to_vec());
+            let name = copy_name(module, function, self.new_name.as_ref(), ".specialized");
             let copy = specialize(module, function, &bindings, name, &SpecializeOptions::new())?;
             spilling.extend(only_spills(module.function(function), &bindings).then_some(function));
             calls += if self.redirect { copy.redirect_calls(module) } else { 0 };
@@ -95,15 +81,14 @@ impl Args {
         Ok((copies, calls))
     }
 
-    fn each_call(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
-        let (functions, mut budget) = (self.filter.functions(module)?, self.growth.budget(module));
+    fn specialize_auto(&self, module: &mut Module, summary: &mut Summary) -> Result<(usize, usize)> {
+        let functions = self.filter.functions(module)?;
+        let mut budget = self.growth.budget(module);
         let report = specialize_calls(module, &functions, &SpecializeOptions::new(), self.max_size, &mut budget);
         let mut printer = PartPrinter::new(module);
         for (&copy, (original, bindings)) in report.copies.iter().zip(&report.origins) {
-            summary.did(
-                module.global(*original).name(),
-                describe(&mut printer, module.function(*original), bindings, copy),
-            );
+            let original = module.function(*original);
+            summary.did(original.name(), describe(&mut printer, original, bindings, copy));
         }
         for (function, reason) in &report.skipped {
             self.filter.refuse(summary, module.function(*function).name(), self.growth.explain(reason))?;
@@ -132,7 +117,7 @@ fn suggest_mem2reg(module: &Module, mut functions: Vec<FunctionId>, summary: &mu
     if !names.is_empty() {
         summary.note(format_args!(
             "nothing could be folded in the copies of {}, whose parameters sit in allocas; run `mem2reg` first",
-            some_of(&names)
+            abridged_list(&names)
         ));
     }
 }
@@ -145,26 +130,19 @@ fn describe<'m>(
     copy: FunctionId,
 ) -> String {
     let binding = |&(param, constant): &(ParamId, Value)| {
-        let param = match original.name_of(param) {
-            name if name.is_empty() => {
-                original.params().iter().take_while(|&&other| other != param).count().to_string()
-            }
-            name => escaped(&name),
-        };
+        let position = original.params().iter().take_while(|&&other| other != param).count();
+        let name = original.name_of(param);
+        let param = if name.is_empty() { position.to_string() } else { escaped(&name) };
         format!("{param}={}", printer.value(original, constant))
     };
     let bindings: Vec<_> = bindings.iter().map(binding).collect();
     format!("copied to {} with {}", shown(original.module().global(copy).name()), bindings.join(", "))
 }
 
-fn default_name(module: &mut Module, function: FunctionId) -> Vec<u8> {
-    module.unused_name(module.global(function).name().with_suffix(".specialized"))
-}
-
 fn find_param(function: FunctionRef<'_>, typed: &str) -> Result<ParamId> {
     let (name, params) = (bare_name(typed.as_ref(), b'%'), function.params());
     let named = params.iter().find(|&&param| !name.is_empty() && *function.name_of(param) == *name);
-    // `%1` is the second of those that have no name, and `1` the second of all.
+    // `%1` is the second unnamed parameter, and `1` the second of all.
     let numbered = |number| {
         params.iter().filter(|&&param| !typed.starts_with('%') || function.name_of(param).is_empty()).nth(number)
     };

@@ -1,6 +1,7 @@
 use anyhow::Result;
-use ir_core::{AttrKind, AttrSlot, FunctionRef, Module};
+use ir_core::Module;
 
+use crate::abi::params::has_byval;
 use crate::cli::driver::Driver;
 use crate::cli::signatures::Signatures;
 use crate::cli::step::Step;
@@ -21,8 +22,4 @@ impl Step for Args {
         let plan = self.signatures.rewriter(module)?.plan_undo_byval(module, &functions);
         self.signatures.apply(plan, &functions, driver)
     }
-}
-
-fn has_byval(function: FunctionRef<'_>) -> bool {
-    (0..function.params().len()).any(|position| function.attrs(AttrSlot::Param(position)).has(AttrKind::ByVal))
 }

@@ -1,5 +1,5 @@
-use crate::cli::driver::{Pace, Phases};
-use crate::cli::io::Source;
+use crate::cli::driver::{DriverArgs, Performance};
+use crate::cli::io::InputArgs;
 use crate::cli::tool::Tool;
 
 /// Check a module, and list every fault; a valid one gives no output
@@ -7,14 +7,14 @@ use crate::cli::tool::Tool;
 #[command(after_help = "Example:\n  ir-clone verify in.ll")]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    source: InputArgs,
     #[command(flatten)]
-    pace: Pace,
+    performance: Performance,
 }
 
 impl Args {
     pub fn run(self, tool: &Tool) -> anyhow::Result<()> {
-        let phases = Phases { no_verify: false, pace: self.pace };
-        self.source.read(&self.source.driver(&tool.insts, phases)).map(drop)
+        let driver_args = DriverArgs { no_verify: false, performance: self.performance };
+        self.source.read(&self.source.driver(&tool.insts, driver_args)).map(drop)
     }
 }

@@ -17,12 +17,12 @@ const BANNER: &str = "\nInstalledDir: ";
 
 /// One run of the compiler proper, the assembler, the linker or another tool.
 #[derive(Clone)]
-pub struct Job {
+pub struct ClangJob {
     pub program: OsString,
     pub args: Vec<OsString>,
 }
 
-impl Job {
+impl ClangJob {
     pub fn has(&self, flag: &str) -> bool {
         self.args.iter().any(|arg| arg == flag)
     }
@@ -31,12 +31,12 @@ impl Job {
         self.args.iter().any(|arg| arg.as_encoded_bytes().starts_with(start.as_bytes()))
     }
 
-    /// Whether it is clang itself, which reports its own failure.
+    /// Whether the program is clang itself, which prints its own errors.
     pub fn is_clang(&self) -> bool {
         self.args.first().is_some_and(|mode| mode == "-cc1" || mode == "-cc1as")
     }
 
-    /// The action by which it makes code or IR of a translation unit. A back end of ThinLTO has no new one.
+    /// The action by which it makes code or IR of a translation unit. A ThinLTO back end has none: its IR was transformed before.
     pub fn code_action(&self) -> Option<&OsString> {
         let is_compiler = self.args.first().is_some_and(|mode| mode == "-cc1") && !self.has_prefix("-fthinlto-index=");
         self.args.iter().rfind(|&arg| is_compiler && CODE_ACTIONS.iter().any(|action| arg == action))
@@ -49,42 +49,41 @@ impl Job {
     /// Whether it needs a file, which may be the value of a flag.
     pub fn reads(&self, file: &OsStr) -> bool {
         let names = |arg: &OsString| {
-            arg.as_encoded_bytes()
-                .strip_suffix(file.as_encoded_bytes())
-                .is_some_and(|start| start.is_empty() || start.ends_with(b"="))
+            let prefix = arg.as_encoded_bytes().strip_suffix(file.as_encoded_bytes());
+            prefix.is_some_and(|prefix| prefix.is_empty() || prefix.ends_with(b"="))
         };
         self.args.windows(2).any(|pair| pair[0] != "-o" && names(&pair[1]))
     }
 
     /// Where `-x LANGUAGE FILE` starts, for the compiler proper.
-    fn input_place(&self) -> Result<usize> {
+    fn input_index(&self) -> Result<usize> {
         self.args.windows(3).rposition(|three| three[0] == "-x").context("clang's driver names no input for a job")
     }
 
     pub fn input(&self) -> Result<&OsString> {
-        Ok(&self.args[self.input_place()? + 2])
+        Ok(&self.args[self.input_index()? + 2])
     }
 
     /// The same compilation, up to bitcode in `file`.
-    pub fn front_half(&self, file: &Path) -> Self {
-        let mut half = self.without("-o", 1);
-        // The back half would add these a second time.
-        half.args.retain(|arg| !arg.as_encoded_bytes().starts_with(b"-fembed-offload-object="));
-        half.args.retain(|arg| CODE_ACTIONS.iter().all(|action| arg != action));
-        half.args.splice(1..1, ["-emit-llvm-bc".into(), "-o".into(), file.into()]);
-        half
+    pub fn front_end_job(&self, file: &Path) -> Self {
+        let mut job = self.without("-o", 1);
+        // The back-end job would add these a second time.
+        job.args.retain(|arg| !arg.as_encoded_bytes().starts_with(b"-fembed-offload-object="));
+        job.args.retain(|arg| CODE_ACTIONS.iter().all(|action| arg != action));
+        job.args.splice(1..1, ["-emit-llvm-bc".into(), "-o".into(), file.into()]);
+        job
     }
 
-    /// The same compilation, on from bitcode on standard input. A file's name would show in the result.
-    pub fn back_half(&self) -> Result<Self> {
-        // The front half has done what these ask for.
-        let mut half = self.without("-serialize-diagnostic-file", 1).without("-mlink-bitcode-file", 1);
-        half = half.without("-mlink-builtin-bitcode", 1).without("-v", 0);
-        let place = half.input_place()?;
+    /// The rest of the compilation, from bitcode. It reads standard input, as a file's name would show in the result.
+    pub fn back_end_job(&self) -> Result<Self> {
+        // The front-end job has done what these ask for.
+        let mut job = self.without("-serialize-diagnostic-file", 1).without("-mlink-bitcode-file", 1);
+        job = job.without("-mlink-builtin-bitcode", 1).without("-v", 0);
+        let index = job.input_index()?;
         // It has also warned of unknown options, and may have made the triple more exact.
         let input = ["-Wno-unknown-warning-option", "-Wno-override-module", "-x", "ir", "-"];
-        half.args.splice(place..place + 3, input.map(OsString::from));
-        Ok(half)
+        job.args.splice(index..index + 3, input.map(OsString::from));
+        Ok(job)
     }
 
     /// Without each `flag` and the values after it.
@@ -97,15 +96,15 @@ impl Job {
     }
 }
 
-/// The driver's answer.
-pub struct Plan {
-    pub jobs: Vec<Job>,
+/// The output of `clang -###`.
+pub struct DriverOutput {
+    pub jobs: Vec<ClangJob>,
     /// What the driver itself would have printed.
     pub messages: Vec<u8>,
     pub has_failed: bool,
 }
 
-impl Plan {
+impl DriverOutput {
     /// Asks the driver. The files between the jobs get names in `scratch`.
     pub fn of(clang: &OsStr, args: &[OsString], scratch: &Path) -> Result<Self> {
         let mut driver = Command::new(clang);
@@ -116,8 +115,8 @@ impl Plan {
         let answer = process::output(&mut driver)?;
 
         let has = |line: &[u8], word: &str| line.windows(word.len()).any(|part| part == word.as_bytes());
-        let (mut jobs, mut others, mut lines) =
-            (Vec::new(), Vec::new(), answer.stderr.split_inclusive(|&byte| byte == b'\n'));
+        let (mut jobs, mut others) = (Vec::new(), Vec::new());
+        let mut lines = answer.stderr.split_inclusive(|&byte| byte == b'\n');
         while let Some(line) = lines.next() {
             if !line.starts_with(b" \"") {
                 others.push(line);
@@ -132,7 +131,7 @@ impl Plan {
                 }
             };
             let mut words = words.into_iter().map(process::os_string);
-            jobs.extend(words.next().map(|program| Job { program, args: words.collect() }));
+            jobs.extend(words.next().map(|program| ClangJob { program, args: words.collect() }));
         }
         let has_banner = has(&answer.stderr, BANNER);
         // `--version` and an error in a response file come before the banner, so ask again without them.
@@ -145,11 +144,9 @@ impl Plan {
         let has_failed =
             !answer.status.success() || others.iter().any(|line| has(line, "error: ") && !has(line, "warning: "));
         let is_verbose = jobs.iter().any(|job| job.is_clang() && job.has("-v"));
-        others.retain(|line| {
-            is_verbose
-                || !has_banner
-                || ["error: ", "warning: ", "note: ", "remark: "].iter().any(|kind| has(line, kind))
-        });
+        if has_banner && !is_verbose {
+            others.retain(|line| ["error: ", "warning: ", "note: ", "remark: "].iter().any(|kind| has(line, kind)));
+        }
         Ok(Self { jobs, messages: others.concat(), has_failed })
     }
 }

@@ -1,4 +1,4 @@
-//! In the place of rustc's linker: the real one gets transformed copies of the objects and rlibs that hold bitcode.
+//! The linker hook. It gives rustc's real linker transformed copies of the objects and rlibs that hold bitcode.
 
 use std::ffi::OsString;
 use std::io::Read;
@@ -29,23 +29,24 @@ pub fn run(transformer: &Transformer, folder: &Path, working_folder: &Path, args
         }
         Ok(bitcode)
     };
-    let mut args = expand(args, working_folder)?;
-    for place in 0..args.len() {
-        let path = working_folder.join(&args[place]);
+    let mut args = expand_response_files(args, working_folder)?;
+    for index in 0..args.len() {
+        let path = working_folder.join(&args[index]);
         let kind = path.extension().filter(|&kind| kind == "o" || kind == "rlib");
         let Some((kind, name)) = kind.zip(path.file_name()) else { continue };
-        if place > 0 && args[place - 1] == "-o" || !path.is_file() {
+        if index > 0 && args[index - 1] == "-o" || !path.is_file() {
             continue;
         }
-        let (bytes, label) = (files::read(&path)?, name.to_string_lossy());
+        let bytes = files::read(&path)?;
+        let label = name.to_string_lossy();
         let changed = match kind == "rlib" {
             true => transform_archive(&bytes, &label, transform)?,
             false => is_bitcode(&bytes).then(|| transform(bytes, &label)).transpose()?,
         };
         if let Some(changed) = changed {
-            let copy = scratch.path().join(format!("{place}-{label}"));
+            let copy = scratch.path().join(format!("{index}-{label}"));
             fs::write(&copy, changed).with_context(|| format!("cannot write {}", copy.display()))?;
-            args[place] = copy.into();
+            args[index] = copy.into();
         }
     }
     let mut linker = Command::new(env::var_os(REAL).context("no linker is named")?);
@@ -53,7 +54,8 @@ pub fn run(transformer: &Transformer, folder: &Path, working_folder: &Path, args
     process::status(linker.current_dir(working_folder)).map(process::exit_code)
 }
 
-/// Machine code stays as it is even with bitcode beside it, as the standard library has. Damaged bitcode must not.
+/// Whether a file is pure bitcode. An object with embedded bitcode, as in the standard library, is not. Damaged
+/// bitcode is, so that it is reported and not linked untransformed.
 fn is_bitcode(bytes: &[u8]) -> bool {
     bytes.starts_with(b"BC\xC0\xDE") || bitcode::member(bytes, None).is_ok_and(|member| member.is_whole_file())
 }
@@ -64,9 +66,11 @@ fn transform_archive(
     label: &str,
     transform: impl Fn(Vec<u8>, &str) -> Result<Vec<u8>>,
 ) -> Result<Option<Vec<u8>>> {
-    let (mut archive, mut members, mut has_bitcode) = (ar::Archive::new(bytes), Vec::new(), false);
+    let mut archive = ar::Archive::new(bytes);
+    let (mut members, mut has_bitcode) = (Vec::new(), false);
     while let Some(entry) = archive.next_entry() {
-        let (mut entry, mut contents) = (entry.with_context(|| format!("cannot read {label}"))?, Vec::new());
+        let mut entry = entry.with_context(|| format!("cannot read {label}"))?;
+        let mut contents = Vec::new();
         entry.read_to_end(&mut contents)?;
         let name = entry.header().identifier().to_vec();
         if is_bitcode(&contents) {
@@ -85,14 +89,13 @@ fn transform_archive(
     Ok(Some(copy.into_inner()?))
 }
 
-/// With the contents of each response file in its place. rustc writes an argument on each line, with `\` before a space
+/// Replaces each response file with its contents. rustc writes an argument on each line, with `\` before a space
 /// or a `\`.
-fn expand(args: Vec<OsString>, working_folder: &Path) -> Result<Vec<OsString>> {
+fn expand_response_files(args: Vec<OsString>, working_folder: &Path) -> Result<Vec<OsString>> {
     let mut all = Vec::new();
     for arg in args {
-        let Some(file) =
-            arg.to_str().and_then(|arg| arg.strip_prefix('@')).filter(|file| file.ends_with("linker-arguments"))
-        else {
+        let file = arg.to_str().and_then(|arg| arg.strip_prefix('@'));
+        let Some(file) = file.filter(|file| file.ends_with("linker-arguments")) else {
             all.push(arg);
             continue;
         };

@@ -1,4 +1,10 @@
-//! Running passes inside a build.
+//! Running passes inside a build, with no plugin: the compiler is made to write bitcode, and is given it back changed.
+//!
+//! - Around clang ([`clang`]), `clang -###` lists the driver's *jobs* ([`jobs`]). Each job that generates code is split
+//!   into a front-end job that writes bitcode and a back-end job that reads it, and the passes run in between. This
+//!   costs two more runs of clang for a translation unit.
+//! - Around cargo ([`cargo`]), this program is run again as `RUSTC_WRAPPER` ([`rustc`]), to ask for bitcode, and as the
+//!   linker ([`linker`]), to transform that. So the passes run on every crate again at each link.
 
 pub mod cargo;
 pub mod clang;
@@ -14,9 +20,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::cli::driver::{Driver, Pace, Phases};
-use crate::cli::input::Selection;
-use crate::cli::report::{Report, Reporting};
+use crate::cli::driver::{Driver, DriverArgs, Performance};
+use crate::cli::input::InputSelection;
+use crate::cli::report::{ModuleReport, Reporting};
 use crate::cli::step::{Passes, Pipeline};
 use crate::cli::tool::Tool;
 
@@ -31,8 +37,12 @@ pub struct Transformer {
 impl Transformer {
     pub fn new(tool: &Tool, passes: Passes, reporting: Reporting) -> Result<Self> {
         // The build has its own jobs for the other cores.
-        let phases = Phases { pace: Pace { jobs: Some(NonZero::<usize>::MIN), timings: false }, no_verify: false };
-        let (mut driver, pipeline) = (Driver::new(&tool.insts, phases), passes.pipeline(&tool.steps)?);
+        let driver_args = DriverArgs {
+            performance: Performance { jobs: Some(NonZero::<usize>::MIN), timings: false },
+            no_verify: false,
+        };
+        let pipeline = passes.pipeline(&tool.steps)?;
+        let mut driver = Driver::new(&tool.insts, driver_args);
         driver.is_detailed = reporting.is_detailed();
         Ok(Self { driver, passes, pipeline, reporting })
     }
@@ -42,11 +52,11 @@ impl Transformer {
         self.pipeline.inputs().chain(self.reporting.report.as_deref())
     }
 
-    /// The new bitcode, and the lines that the user is to be told. Messages call the module `label`.
+    /// The new bitcode, and the lines to print. Messages call the module `label`.
     fn transform(&self, input: Vec<u8>, label: &str, keeps_summary: bool) -> Result<(Vec<u8>, Vec<String>)> {
-        let mut report = Report { file: label.into(), ..Report::default() };
+        let mut report = ModuleReport { file: label.into(), ..ModuleReport::default() };
         let run = || {
-            let (mut module, _) = self.driver.load(input, "its IR".into(), false, Selection::default())?;
+            let (mut module, _) = self.driver.load(input, "its IR".into(), false, InputSelection::default())?;
             report.steps = self.driver.transform(&mut module, &self.pipeline, None)?;
             module.set_lto_summary(module.has_lto_summary() && keeps_summary);
             anyhow::Ok(module.to_bitcode()?)
@@ -55,12 +65,9 @@ impl Transformer {
         if let Some(path) = &self.reporting.report {
             append(path, &format!("{}\n", report.to_json()))?;
         }
-        // A build shows what it does without us, unless more is asked for.
-        if !self.reporting.verbose {
-            report.steps.clear();
-        }
-        let lines = report.lines(true).into_iter().filter(|_| !self.reporting.quiet);
-        Ok((output, lines.map(|line| format!("{label}: {line}")).collect()))
+        // Without `-v`, a wrapped build prints only what a plain one does.
+        let lines = if self.reporting.verbose { report.lines(true) } else { Vec::new() };
+        Ok((output, lines.iter().map(|line| format!("{label}: {line}")).collect()))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Running the programs of a build, and a folder for what lies between them.
+//! Running the programs of a build, and a scratch folder for their intermediate files.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode, ExitStatus, Output};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-/// A private folder, which goes when it is dropped or the process is interrupted. A process makes only one.
+/// A private folder, which is removed when it is dropped or the process is interrupted. A process makes only one.
 pub fn scratch() -> Result<TempDir> {
     let parent = std::path::absolute(std::env::temp_dir())?;
     let folder = TempDir::with_prefix_in("ir-wrap-", parent).context("cannot make a temporary folder")?;
@@ -29,7 +29,7 @@ pub fn output(command: &mut Command) -> Result<Output> {
     command.output().with_context(|| format!("cannot run {}", command.get_program().display()))
 }
 
-/// How to end as another program did. As in a shell, a signal is 128 and its number.
+/// The exit code that passes on another program's status. As in a shell, a signal gives 128 plus its number.
 pub fn exit_code(status: ExitStatus) -> ExitCode {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
@@ -51,7 +51,10 @@ pub fn add_args(command: &mut Command, args: &[OsString], scratch: &Path) -> Res
     for arg in &args[leading..] {
         text.push(b'"');
         for &byte in arg.as_encoded_bytes() {
-            text.extend(b"\\\"".contains(&byte).then_some(b'\\').into_iter().chain([byte]));
+            if matches!(byte, b'\\' | b'"') {
+                text.push(b'\\');
+            }
+            text.push(byte);
         }
         text.extend(b"\"\n");
     }

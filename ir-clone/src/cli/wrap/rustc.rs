@@ -1,4 +1,4 @@
-//! In front of each rustc that cargo runs. It only adds flags, so the user's stay, wherever they were set.
+//! The `RUSTC_WRAPPER` hook. It only adds flags, so the user's flags stay, wherever they were set.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -17,9 +17,9 @@ use crate::cli::wrap::{append, linker, process};
 const VERSION: &str = "version";
 
 /// The flags of one call, with `--flag value` as `--flag=value` and `-C value` as `-Cvalue`.
-struct Flags(Vec<String>);
+struct RustcFlags(Vec<String>);
 
-impl Flags {
+impl RustcFlags {
     fn new(args: &[OsString]) -> Result<Self> {
         let mut words = Vec::new();
         for arg in args.iter().map(|arg| arg.to_string_lossy()) {
@@ -61,9 +61,9 @@ pub fn run(folder: &Path, args: &[OsString]) -> Result<ExitCode> {
     let mut words = next.iter().chain(args);
     let mut rustc = Command::new(words.next().context("cargo names no compiler")?);
     rustc.args(words);
-    let flags = Flags::new(args)?;
+    let flags = RustcFlags::new(args)?;
     if args.last().is_some_and(|flag| flag == "-vV") {
-        return tell_version(folder, &mut rustc);
+        return print_version(folder, &mut rustc);
     }
     let Some(name) = flags.last("--crate-name=").filter(|_| flags.lists("--emit=", "link")) else {
         return process::status(&mut rustc).map(process::exit_code);
@@ -72,7 +72,7 @@ pub fn run(folder: &Path, args: &[OsString]) -> Result<ExitCode> {
     let is_type = |kind| flags.lists("--crate-type=", kind);
     let is_test = flags.0.iter().any(|flag| flag == "--test");
     let is_build_script = name.starts_with("build_script_") && env::var_os("CARGO_BIN_NAME").is_none();
-    let is_for_the_build = !is_test && (is_build_script || is_type("proc-macro"));
+    let is_build_tool = !is_test && (is_build_script || is_type("proc-macro"));
     let is_linked = is_test || ["bin", "cdylib", "dylib"].into_iter().any(is_type);
     ensure!(
         !is_type("staticlib") || env::var_os("CARGO_PRIMARY_PACKAGE").is_none(),
@@ -81,7 +81,7 @@ pub fn run(folder: &Path, args: &[OsString]) -> Result<ExitCode> {
     let compiler = args.iter().take_while(|arg| !matches!(arg.as_encoded_bytes(), [b'-' | b'@', ..])).last();
     let (real, link) = checked_linker(folder, compiler.context("cargo names no compiler")?, &flags)?;
     rustc.arg("-Clinker-plugin-lto");
-    let is_transformed = is_linked && !is_for_the_build;
+    let is_transformed = is_linked && !is_build_tool;
     if is_transformed {
         rustc.arg([OsStr::new("-Clinker="), link.as_os_str()].join(OsStr::new(""))).env(linker::REAL, real);
         // rustc's own fat LTO would mix in the standard library. With thin LTO, it leaves the work to the linker.
@@ -99,9 +99,9 @@ pub fn run(folder: &Path, args: &[OsString]) -> Result<ExitCode> {
     Ok(process::exit_code(status))
 }
 
-/// Cargo keeps apart what compilers of different versions build. With one more line, crates that hold bitcode are never
-/// taken for those of a plain build, nor the other way round.
-fn tell_version(folder: &Path, rustc: &mut Command) -> Result<ExitCode> {
+/// Prints `rustc -vV` with one more line. Cargo hashes that text into each artefact's name, so the crates of a wrapped
+/// build and of a plain one never replace each other.
+fn print_version(folder: &Path, rustc: &mut Command) -> Result<ExitCode> {
     let answer = process::output(rustc)?;
     let mut version = tempfile::NamedTempFile::new_in(folder)?;
     version.write_all(&answer.stdout)?;
@@ -112,11 +112,11 @@ fn tell_version(folder: &Path, rustc: &mut Command) -> Result<ExitCode> {
 }
 
 /// The linker that rustc would run with these flags, and a link to this program that has the same name, since rustc
-/// picks its arguments by that. The first call asks rustc and checks the linker; the others wait for its answer.
-fn checked_linker(folder: &Path, rustc: &OsStr, flags: &Flags) -> Result<(PathBuf, PathBuf)> {
-    let bears_on_linker =
+/// infers the linker's flavour from it. The first call asks rustc and checks the linker; the others wait for its answer.
+fn checked_linker(folder: &Path, rustc: &OsStr, flags: &RustcFlags) -> Result<(PathBuf, PathBuf)> {
+    let affects_linker =
         |flag: &&String| ["-Clink", "-Z", "--target=", "--sysroot="].iter().any(|start| flag.starts_with(start));
-    let chosen: Vec<_> = flags.0.iter().filter(bears_on_linker).filter(|flag| *flag != "-Clinker-plugin-lto").collect();
+    let chosen: Vec<_> = flags.0.iter().filter(affects_linker).filter(|flag| *flag != "-Clinker-plugin-lto").collect();
     let mut hasher = DefaultHasher::new();
     chosen.hash(&mut hasher);
     let home = folder.join(format!("linker-{:x}", hasher.finish()));
@@ -146,11 +146,8 @@ fn link_command(rustc: &OsStr, flags: &[&String], folder: &Path) -> Result<Comma
     let source = folder.join("empty.rs");
     fs::write(&source, "#![no_std] #![no_main] #[panic_handler] fn stop(_: &core::panic::PanicInfo) -> ! { loop {} }")?;
     let mut command = Command::new(rustc);
-    command
-        .args(flags)
-        .args(["-Cpanic=abort", "-Csave-temps", "--print=link-args", "--out-dir"])
-        .arg(folder)
-        .arg(source);
+    command.args(flags).args(["-Cpanic=abort", "-Csave-temps", "--print=link-args"]);
+    command.arg("--out-dir").arg(folder).arg(source);
     let answer = process::output(&mut command)?;
     let words = shlex::split(&String::from_utf8_lossy(&answer.stdout)).unwrap_or_default();
     // It may start with `env -u NAME`, and then has `NAME=VALUE` for each variable that it sets.
