@@ -36,7 +36,7 @@ const PARTS_PER_INST: u64 = 8;
 const FIELDS_PER_INST: u64 = 4;
 
 impl Budget {
-    /// The factor of [`new`](Self::new).
+    /// The growth factor that [`new`](Self::new) uses.
     pub const DEFAULT_GROWTH: f64 = 4.0;
     /// A smaller module may grow by as much as one of this size.
     pub const MIN_SIZE: u64 = 50_000;
@@ -53,7 +53,7 @@ impl Budget {
         Self { left: (size.max(Self::MIN_SIZE) as f64 * (factor - 1.0)) as u64 }
     }
 
-    /// Lets a module grow by so many instructions.
+    /// Lets a module grow by `size` instructions.
     pub fn of_size(size: u64) -> Self {
         Self { left: size }
     }
@@ -78,7 +78,7 @@ impl Budget {
     }
 }
 
-/// How large a function and the metadata were before a step.
+/// The sizes of a function and of the metadata before a transform, to measure its growth from.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark {
     rows: usize,
@@ -86,7 +86,7 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
-    /// `None` stands for a function that the step makes.
+    /// `None` stands for a function that the transform is about to create.
     pub fn of(module: &Module, function: Option<FunctionId>) -> Self {
         let rows = function.map_or(0, |function| module.function(function).inst_capacity());
         Self { rows, fields: module.metadata_field_count() }
@@ -103,7 +103,7 @@ pub(crate) fn blocks_size(module: &Module, body: &Body, blocks: impl Iterator<It
     blocks.flat_map(|block| body.block_items(block)).map(size).sum()
 }
 
-/// The size of so many operands or phi entries.
+/// The size, in instructions, of `count` operands or phi entries.
 pub(crate) fn parts_size(count: u64) -> u64 {
     count / PARTS_PER_INST
 }
@@ -114,11 +114,12 @@ fn size_since(module: &Module, body: &Body, rows: usize) -> u64 {
     (body.inst_capacity() - rows) as u64 + extra
 }
 
-/// What an instruction counts for beyond one. A constant is stored once, but is written out at each use.
+/// The size that an instruction's operands add. A constant is stored once, but is written out at each use.
 fn extra_size(module: &Module, inst: &Inst) -> u64 {
-    // Constants may share their members, so one can stand for more of them than can be counted.
+    // Constants may share their members, so the expanded size can be exponential.
     const MAX_PARTS: u64 = 1 << 24;
-    let (mut parts, mut pending) = (0, smallvec::SmallVec::<[Value; 16]>::from_iter(inst.operands()));
+    let mut pending: smallvec::SmallVec<[Value; 16]> = inst.operands().collect();
+    let mut parts = 0;
     while let Some(value) = pending.pop().filter(|_| parts < MAX_PARTS) {
         parts += 1;
         match module.constant(value) {

@@ -1,7 +1,7 @@
 //! What keeps a function from being copied.
 
 use ir_core::inst::Effects;
-use ir_core::{AttrKind, BlockId, FunctionRef, InstId, Intrinsic, Value};
+use ir_core::{AttrKind, BlockId, Body, FunctionRef, Inst, InstId, Intrinsic, Value};
 
 use crate::abi::counters;
 use crate::error::CloneError;
@@ -13,7 +13,12 @@ pub(crate) fn has_no_duplicate(function: FunctionRef<'_>, mut insts: impl Iterat
     is_possible && insts.any(|inst| function.inst(inst).effects(module).contains(Effects::NO_DUPLICATE))
 }
 
-/// The `blockaddress` constants that a copy of the function may meet.
+/// The exception pad that a block starts with, if any.
+pub(crate) fn pad_of(body: &Body, block: BlockId) -> Option<&Inst> {
+    body.first_non_phi(block).map(|first| body.inst(first)).filter(|first| first.opcode().is_pad())
+}
+
+/// The used `blockaddress` constants of the function's blocks, which a copy must remap.
 pub(crate) fn own_block_addresses(function: FunctionRef<'_>) -> Vec<(Value, BlockId)> {
     let module = function.module();
     let is_used =
@@ -21,7 +26,7 @@ pub(crate) fn own_block_addresses(function: FunctionRef<'_>) -> Vec<(Value, Bloc
     module.block_addresses(function.id()).filter(is_used).collect()
 }
 
-/// Checks that a second body like this one can be in its module.
+/// Checks that the function can be copied within its module.
 pub(crate) fn can_duplicate(function: FunctionRef<'_>) -> Result<(), CloneError> {
     let (module, id) = (function.module(), function.id().global());
     if function.is_declaration() {
@@ -30,8 +35,8 @@ pub(crate) fn can_duplicate(function: FunctionRef<'_>) -> Result<(), CloneError>
     if has_no_duplicate(function, function.insts()) {
         return Err(CloneError::NoDuplicate);
     }
-    let mut holders = module.block_addresses(function.id()).flat_map(|(address, _)| module.global_uses(address));
-    if holders.any(|site| !site.is_metadata() && site.owner() != Some(id)) {
+    let mut address_uses = module.block_addresses(function.id()).flat_map(|(address, _)| module.global_uses(address));
+    if address_uses.any(|site| !site.is_metadata() && site.owner() != Some(id)) {
         return Err(CloneError::BlockAddressEscapes);
     }
     can_leave_its_symbol(function)

@@ -33,7 +33,7 @@ pub enum CloneError {
     /// The linker may replace it, so a copy may not do what a call of it does.
     #[error("the linker may replace it with another definition")]
     Interposable,
-    /// A call of one function cannot go to the other.
+    /// Calls of the original cannot be redirected to the copy.
     #[error("the functions differ in type, calling convention or address space")]
     SignaturesDiffer,
     /// The two modules are for different machines.
@@ -56,13 +56,13 @@ pub enum CloneError {
     /// The destination defines a symbol, by its name, where the source's definition is needed.
     #[error("the destination defines @{0} already")]
     AlreadyDefined(String),
-    /// A name means things in the two modules that can neither be one nor be told apart.
+    /// The two modules have symbols of one name that can be neither merged nor renamed.
     #[error("@{name} cannot be imported: {reason}")]
     #[non_exhaustive]
     SymbolClash {
         /// The name.
         name: String,
-        /// What is in the way.
+        /// Why not.
         reason: &'static str,
     },
     /// A user's instruction has the mnemonic of another that the destination knows.
@@ -77,7 +77,7 @@ pub enum CloneError {
     /// [`Unmapped::Keep`](crate::Unmapped::Keep) was asked of a copy into another function.
     #[error("a value can only be kept unmapped within its own function")]
     KeepAcrossFunctions,
-    /// The map gives a value one of another type, or one that the destination does not have.
+    /// The map's entry for this value has another type, or is not a value of the destination.
     #[error("what the map has for {0:?} is of another type, or no value of the destination")]
     BadBinding(Value),
     /// A hook gave a constant a type that has no constant of the same value.

@@ -12,15 +12,15 @@ pub struct ClonedCode {
     pub blocks: Vec<BlockId>,
     /// The new `ret`s and users' returns. A pruned copy may have none.
     pub returns: Vec<InstId>,
-    /// The new `call`s, `invoke`s and `callbr`s and users' calls, less calls of `llvm.dbg.*`.
+    /// The new `call`s, `invoke`s and `callbr`s and users' calls, except calls of `llvm.dbg.*`.
     pub calls: Vec<InstId>,
-    /// Those of them that have operand bundles.
+    /// The calls that have operand bundles.
     pub bundle_calls: Vec<InstId>,
-    /// Whether one of them has `!memprof` or `!callsite`.
+    /// Whether a call has `!memprof` or `!callsite`.
     pub has_memprof: bool,
     /// Whether there is an `alloca` whose size is not constant, or that is not in the first block.
     pub has_dynamic_allocas: bool,
-    /// Sorted.
+    /// The instructions of the source that were folded, sorted.
     simplified: Vec<InstId>,
 }
 
@@ -28,22 +28,21 @@ impl ClonedCode {
     /// Describes blocks, the first of which is where the code starts.
     pub fn of(function: FunctionRef<'_>, blocks: Vec<BlockId>) -> Self {
         let (module, mut code) = (function.module(), Self::default());
-        for (place, &block) in blocks.iter().enumerate() {
+        for (index, &block) in blocks.iter().enumerate() {
             for id in function.block_insts(block) {
                 match function.inst(id) {
                     inst if inst.is_return() => code.returns.push(id),
-                    Inst::Alloca(alloca) => code.has_dynamic_allocas |= place > 0 || !alloca.has_fixed_size(module),
+                    Inst::Alloca(alloca) => code.has_dynamic_allocas |= index > 0 || !alloca.has_fixed_size(module),
                     inst => {
-                        let Some(call) =
-                            inst.call_site().filter(|_| !inst.intrinsic(module).is_some_and(Intrinsic::is_debug_info))
-                        else {
+                        let Some(call) = inst.call_site() else { continue };
+                        if inst.intrinsic(module).is_some_and(Intrinsic::is_debug_info) {
                             continue;
-                        };
+                        }
                         code.calls.push(id);
                         code.bundle_calls.extend((!call.bundles.is_empty()).then_some(id));
-                        let mut kinds =
-                            module.attachments(function.attachments(id)).iter().map(|found| module.symbol(found.kind));
-                        code.has_memprof |= kinds.any(|kind| AttachmentInfo::of(kind).about == About::Context);
+                        let mut all = module.attachments(function.attachments(id)).iter();
+                        code.has_memprof |=
+                            all.any(|it| AttachmentInfo::of(module.symbol(it.kind)).about == About::Context);
                     }
                 }
             }

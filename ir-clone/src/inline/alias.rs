@@ -5,20 +5,13 @@ use ir_core::inst::Effects;
 use ir_core::spec::attachments::{About, AttachmentKind};
 use ir_core::{
     AttachmentsId, AttrKind, AttrSlot, Body, Builder, FunctionMut, Inst, InstId, Intrinsic, MdField, MdId, MdKind,
-    MdOperand, MdStorage, MdValue, Module, Position, Value,
+    MdOperand, MdValue, Module, Position, Value,
 };
 use smallvec::SmallVec;
 
 use super::Inlining;
 use crate::map::ValueMap;
-
-/// A new scope or domain: a node that names itself first.
-fn anonymous(module: &mut Module, rest: &[MdValue]) -> MdId {
-    let id = module.reserve_node();
-    let fields: Vec<MdField> = [id.into()].into_iter().chain(rest.iter().copied()).map(MdField::from).collect();
-    module.set_node(id, MdKind::Tuple, MdStorage::Distinct, &fields);
-    id
-}
+use crate::region::new_alias_node;
 
 /// The domains of a body's scopes that go by a string, and that string.
 pub(super) fn named_domains(module: &Module, callee: &Body) -> Vec<(MdId, MdValue)> {
@@ -40,7 +33,7 @@ pub(super) fn named_domains(module: &Module, callee: &Body) -> Vec<(MdId, MdValu
 /// The mapper renews distinct domains, and every scope in a renewed domain. One that goes by a string is not
 /// distinct, so it gets its new node here.
 pub(super) fn renew_named_domains(module: &mut Module, named: &[(MdId, MdValue)], map: &mut ValueMap) {
-    named.iter().for_each(|&(domain, name)| map.insert_node(domain, anonymous(module, &[name])));
+    named.iter().for_each(|&(domain, name)| map.insert_node(domain, new_alias_node(module, [name])));
 }
 
 fn declare_scope(builder: &mut Builder<'_>, scopes: MdId) {
@@ -138,10 +131,10 @@ impl Inlining<'_> {
             return;
         }
 
-        let domain = anonymous(self.function.module_mut(), &[]);
+        let domain = new_alias_node(self.function.module_mut(), []);
         let mut builder = self.function.at(Position::before(self.site.call));
         let new_scope = |_| {
-            let scope = anonymous(builder.module_mut(), &[domain.into()]);
+            let scope = new_alias_node(builder.module_mut(), [domain.into()]);
             let list = builder.module_mut().intern_tuple([scope]);
             declare_scope(&mut builder, list);
             scope

@@ -5,7 +5,7 @@ use ir_core::{BlockId, FunctionMut, FunctionRef, Item};
 
 /// Hands out atom groups that one function does not use yet.
 ///
-/// A copy that keeps the groups of its original competes with it for each step of a debugger.
+/// A copy that keeps the groups of its original shares its breakpoints: only one of the two gets `is_stmt`.
 #[derive(Clone, Debug)]
 pub struct SourceAtoms {
     last_group: u64,

@@ -42,12 +42,13 @@ impl<'a> Cloner<'a> {
         map: &mut ValueMap,
         blocks: &[BlockId],
     ) -> Result<ClonedCode, RegionError> {
-        let (region, is_local) = (Region::new(blocks.iter().copied()), self.is_within_one_function(map));
+        let region = Region::new(blocks.iter().copied());
+        let is_local = self.is_within_one_function(map);
         if self.unmapped == Unmapped::Keep && !is_local {
             return Err(CloneError::KeepAcrossFunctions.into());
         }
         check::can_copy(self.source(module).function(map.source()), &region)?;
-        self.require_surroundings(module, map, &region)?;
+        self.require_outside_mapped(module, map, &region)?;
         let last = module.function(map.destination()).last_block();
         let copies = if is_local {
             self.attempt_into(module, map, |cloner, module, map| {
@@ -64,8 +65,8 @@ impl<'a> Cloner<'a> {
         Ok(ClonedCode::of(module.function(map.destination()), copies))
     }
 
-    /// Like [`clone_blocks`](Self::clone_blocks), but the copies use and name what the originals do until
-    /// [`remap_blocks`](Self::remap_blocks) is given the map. That has a meaning only within one function.
+    /// Like [`clone_blocks`](Self::clone_blocks), but the copies keep the originals' operands and successors until
+    /// [`remap_blocks`](Self::remap_blocks) is given the map. It works only within one function.
     ///
     /// # Errors
     /// If the map is between two functions, or the blocks have code that cannot be copied.
@@ -80,7 +81,7 @@ impl<'a> Cloner<'a> {
             return Err(CloneError::KeepAcrossFunctions.into());
         }
         check::can_copy(module.function(id), &region)?;
-        // The copier is kept from the map's metadata, which is for the remapping to apply.
+        // Hide the map's metadata from the copier: `remap_blocks` applies it, and must not find it applied already.
         let memo = std::mem::take(&mut map.memo);
         let mut namer = Cloner::new().name_suffix(&self.suffix).metadata(MetadataPolicy::Share);
         namer.keeps_scopes = true;
@@ -93,12 +94,13 @@ impl<'a> Cloner<'a> {
             for item in copier.source().block_items(old).collect::<Vec<_>>() {
                 match item {
                     Item::Inst(old) => {
-                        let (inst, new) = (copier.source().inst(old).clone(), copier.reserve(old));
+                        let inst = copier.source().inst(old).clone();
+                        let new = copier.reserve(old);
                         copier.define(old, new, Position::End(block), inst);
                     }
                     Item::Record(old) => {
-                        let (record, location) = (copier.source().record(old).clone(), copier.source().location(old));
-                        let location = location.expect("a record has a location");
+                        let record = copier.source().record(old).clone();
+                        let location = copier.source().location(old).expect("a record has a location");
                         copier.destination().insert_record(Position::End(block), record, location);
                     }
                 }
@@ -124,7 +126,7 @@ impl<'a> Cloner<'a> {
             return Err(CloneError::KeepAcrossFunctions.into());
         }
         let region = Region::new(blocks.iter().copied());
-        self.require_surroundings(module, map, &region)?;
+        self.require_outside_mapped(module, map, &region)?;
         let items: Vec<Item> =
             region.blocks.iter().flat_map(|&block| module.function(map.source()).body().block_items(block)).collect();
         let remap = |copier: &mut Copier<'_, 'a>| {
@@ -133,8 +135,8 @@ impl<'a> Cloner<'a> {
                 copier.destination().set_location(item, location);
                 match item {
                     Item::Inst(id) => {
-                        let (inst, attachments) = (copier.remap_inst(id), copier.source().attachments(id));
-                        let attachments = copier.attachments(attachments);
+                        let inst = copier.remap_inst(id);
+                        let attachments = copier.attachments(copier.source().attachments(id));
                         copier.destination().replace(id, inst);
                         copier.destination().set_attachments(id, attachments);
                     }
@@ -151,15 +153,15 @@ impl<'a> Cloner<'a> {
         })
     }
 
-    /// Checks that the map answers for all that a region names outside itself.
-    fn require_surroundings(
+    /// Checks that the map has an entry for every value and block that a region uses from outside.
+    fn require_outside_mapped(
         &mut self,
         module: &mut Module,
         map: &mut ValueMap,
         region: &Region,
     ) -> Result<(), CloneError> {
         let source = self.source(module).function(map.source());
-        let (values, blocks) = surroundings(source, region);
+        let (values, blocks) = outside_references(source, region);
         let is_known = |&block: &BlockId| match map.block(block) {
             Some(new) => module.function(map.destination()).has_block(new),
             None => self.unmapped == Unmapped::Keep,
@@ -170,7 +172,7 @@ impl<'a> Cloner<'a> {
         }
     }
 
-    /// Runs a copier within one function, where all that the map lacks stands for itself.
+    /// Runs a copier within one function, where whatever the map lacks maps to itself.
     pub(super) fn with_local_copier<R>(
         &mut self,
         module: &mut Module,
@@ -186,7 +188,7 @@ impl<'a> Cloner<'a> {
         result
     }
 
-    /// Copies blocks that have been checked to just after `after`, within their function.
+    /// Copies a region that has passed the checks, and places the copy after the block `after`.
     pub(super) fn copy_region(
         &mut self,
         function: &mut FunctionMut<'_>,
@@ -200,7 +202,7 @@ impl<'a> Cloner<'a> {
 }
 
 /// The parameters, results and blocks outside a region that its instructions name.
-fn surroundings(function: FunctionRef<'_>, region: &Region) -> (Vec<Value>, Vec<BlockId>) {
+fn outside_references(function: FunctionRef<'_>, region: &Region) -> (Vec<Value>, Vec<BlockId>) {
     let (mut values, mut blocks) = (Vec::new(), Vec::new());
     let is_outside = |value: Value| {
         value.as_param().is_some() || value.as_inst().is_some_and(|inst| !region.contains(function.block_of(inst)))
@@ -215,7 +217,7 @@ fn surroundings(function: FunctionRef<'_>, region: &Region) -> (Vec<Value>, Vec<
     (values, blocks)
 }
 
-/// An entry of a phi, which a copy of its incoming block needs one like.
+/// A phi entry. Each copy of its incoming block needs a matching entry.
 pub(super) struct PhiEntry {
     phi: InstId,
     value: Value,
@@ -223,7 +225,7 @@ pub(super) struct PhiEntry {
 }
 
 impl PhiEntry {
-    /// Those for the edges from a region to the blocks that `is_target` accepts.
+    /// The entries for the edges from a region to the blocks that `is_target` accepts.
     pub fn leaving(body: &Body, region: &Region, is_target: impl Fn(BlockId) -> bool) -> Vec<Self> {
         let entries = region.blocks.iter().flat_map(|&block| body.phi_entries_from(block));
         let read = |(phi, index): (InstId, usize)| {
@@ -251,7 +253,7 @@ pub fn extend_exit_phis(function: &mut FunctionMut<'_>, map: &ValueMap, original
 }
 
 /// Keeps the entries of a block's phis whose incoming block `keep` accepts.
-pub(super) fn retain_entries(function: &mut FunctionMut<'_>, block: BlockId, keep: impl Fn(BlockId) -> bool) {
+pub(super) fn retain_phi_entries(function: &mut FunctionMut<'_>, block: BlockId, keep: impl Fn(BlockId) -> bool) {
     let stale = function.phis(block).filter(|(_, phi)| !phi.incoming.iter().all(|entry| keep(entry.block.0)));
     for phi in stale.map(|(phi, _)| phi).collect::<Vec<_>>() {
         function.retain_incoming(phi, |entry| keep(entry.block.0));

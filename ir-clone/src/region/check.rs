@@ -4,25 +4,25 @@ use ir_core::inst::Effects;
 use ir_core::spec::intrinsics::IntrinsicInfo;
 use ir_core::{BlockId, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, TypeId, Value};
 
-use super::{Region, RegionError, place_of_use};
+use super::{Region, RegionError, use_block};
 
-/// Checks that a second instruction like this one may be in another block.
+/// Checks that an instruction may be duplicated into another block.
 pub(super) fn can_copy_inst(function: FunctionRef<'_>, id: InstId) -> Result<(), RegionError> {
     let (module, inst) = (function.module(), function.inst(id));
     let (effects, intrinsic) = (inst.effects(module), inst.intrinsic(module));
     let is_controlled = inst.call_site().is_some_and(|call| call.bundle(module, "convergencectrl").is_some());
-    // LLVM marks these `noduplicate` only once it starts on a coroutine.
+    // LLVM marks these `noduplicate` only once its coroutine passes have started.
     let is_final =
         || inst.call_site().and_then(|call| module.integer(*call.args.last()?)).is_none_or(|flag| !flag.is_zero());
     let is_unique = intrinsic.is_some_and(|intrinsic| {
         IntrinsicInfo::is_once_per_coroutine(intrinsic) || intrinsic == Intrinsic::CoroSuspend && is_final()
     });
-    let is_in_frame = matches!(inst, Inst::Alloca(_)) && function.block_of(id) == function.entry();
+    let is_entry_alloca = matches!(inst, Inst::Alloca(_)) && function.block_of(id) == function.entry();
     if effects.contains(Effects::NO_DUPLICATE) || is_unique {
         Err(RegionError::NoDuplicate(id))
     } else if effects.contains(Effects::CONVERGENT) || is_controlled {
         Err(RegionError::Convergent(id))
-    } else if is_in_frame || intrinsic == Some(Intrinsic::Localescape) {
+    } else if is_entry_alloca || intrinsic == Some(Intrinsic::Localescape) {
         Err(RegionError::EntryOnly(id))
     } else {
         Ok(())
@@ -30,7 +30,7 @@ pub(super) fn can_copy_inst(function: FunctionRef<'_>, id: InstId) -> Result<(),
 }
 
 /// Checks that a `preallocated` call is copied only along with its setup, which serves one call.
-pub(super) fn keeps_setup(
+pub(super) fn can_copy_preallocated(
     function: FunctionRef<'_>,
     id: InstId,
     is_copied: impl Fn(InstId) -> bool,
@@ -49,15 +49,11 @@ pub(super) fn jumps_by_address(module: &Module, terminator: &Inst) -> bool {
     }
 }
 
-pub(super) fn is_pad(function: FunctionRef<'_>, block: BlockId) -> bool {
-    function.first_non_phi(block).is_some_and(|first| function.inst(first).opcode().is_pad())
-}
-
 /// Checks that blocks can be copied, whatever the copy is then connected to.
 pub(super) fn can_copy(function: FunctionRef<'_>, region: &Region) -> Result<(), RegionError> {
     for inst in region.insts(&function) {
         can_copy_inst(function, inst)?;
-        keeps_setup(function, inst, |setup| region.contains(function.block_of(setup)))?;
+        can_copy_preallocated(function, inst, |setup| region.contains(function.block_of(setup)))?;
     }
     let is_jumped_to = |&&block: &&BlockId| {
         function.edges_to(block).any(|edge| jumps_by_address(function.module(), function.inst(edge.terminator)))
@@ -76,11 +72,11 @@ pub(super) fn is_mergeable(function: FunctionRef<'_>, id: InstId) -> bool {
     }
 }
 
-/// Checks that blocks can be copied, and that what follows them can follow either version.
+/// Checks that blocks can be copied, and that phis can merge their live-out values with the copies'.
 pub(super) fn can_copy_and_merge(function: FunctionRef<'_>, region: &Region) -> Result<(), RegionError> {
     can_copy(function, region)?;
     let is_outside = |block| !region.contains(block);
-    // To `llvm.experimental.gc.relocate`, a pad that is a token stands for the one `invoke` before it.
+    // `llvm.experimental.gc.relocate` finds its statepoint through a token-typed pad, so only one `invoke` may lead there.
     let names_its_invoke = |pad: InstId| {
         matches!(function.inst(pad), Inst::LandingPad(pad) if pad.ty == TypeId::TOKEN) && function.is_used(pad)
     };
@@ -88,7 +84,7 @@ pub(super) fn can_copy_and_merge(function: FunctionRef<'_>, region: &Region) -> 
         let unwind = function.inst(id).unwind_successor().filter(|&unwind| is_outside(unwind));
         unwind.and_then(|unwind| function.first_non_phi(unwind)).is_some_and(names_its_invoke)
             || !is_mergeable(function, id)
-                && function.uses(id).filter_map(|site| place_of_use(&function, site)).any(is_outside)
+                && function.uses(id).filter_map(|site| use_block(&function, site)).any(is_outside)
     };
     region.insts(&function).find(|&id| escapes(id)).map_or(Ok(()), |id| Err(RegionError::Unmergeable(id)))
 }

@@ -2,13 +2,14 @@
 
 use ir_core::analysis::DomTree;
 use ir_core::inst::Phi;
-use ir_core::{BlockId, Body, Edge, FunctionMut, FunctionRef, InstId, Intrinsic, Item, Operands, Position, Use};
+use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, InstId, Intrinsic, Item, Operands, Position, Use};
 
-use super::lcssa::{drop_lifetime_markers, merging_phi, redirect_debug_use};
-use super::loops::name_after;
+use super::lcssa::{drop_lifetime_markers, empty_phi_for, redirect_debug_use};
+use super::loops::derived_name;
 use super::renew::renew_for_insts;
 use super::{RegionError, check};
 use crate::abi::params::is_musttail;
+use crate::check::pad_of;
 use crate::map::{Cloner, ValueMap};
 
 /// The start of a block, copied onto one edge.
@@ -63,16 +64,17 @@ pub fn duplicate_onto_edge(
     let head = function.block_of(stop);
     let originals = check_edge(function.view(), edge, stop, tree)?;
     let is_entry = |edge: Edge| !tree.dominates(head, function.block_of(edge.terminator));
-    let entries = (is_entry(edge), function.edges_to(head).any(|other| other != edge && is_entry(other)));
+    let enters_head = is_entry(edge);
+    let has_other_entry = function.edges_to(head).any(|other| other != edge && is_entry(other));
 
-    let rest = function.split_block(Position::before(stop), name_after(function.view(), head, ".rest"));
+    let rest = function.split_block(Position::before(stop), derived_name(function.view(), head, ".rest"));
     let from = function.block_of(edge.terminator);
-    let block = function.split_edge(edge, name_after(function.view(), head, ".edge")).expect("the edge was checked");
+    let block = function.split_edge(edge, derived_name(function.view(), head, ".edge")).expect("the edge was checked");
     for &inst in &originals {
         drop_lifetime_markers(function, inst, |function, marker| function.block_of(marker) != head);
     }
     let originals: Vec<InstId> = originals.into_iter().filter(|&inst| function.has_inst(inst)).collect();
-    // First, so that on a back edge the phis give what the last iteration left, on whichever path.
+    // Before copying, so that on a back edge the copies read the merged values of the previous iteration.
     let merged: Vec<_> =
         originals.iter().rev().filter_map(|&inst| Some((inst, merge_later_uses(function, inst, rest)?))).collect();
 
@@ -85,7 +87,21 @@ pub fn duplicate_onto_edge(
         function.add_incoming(phi, inst, head);
         function.add_incoming(phi, map.get(inst).expect("each original is mapped"), block);
     }
-    update_tree(function, tree, [from, block, head, rest], entries);
+
+    let old_idom = tree.idom(head).expect("an edge reaches it");
+    let children: Vec<BlockId> = tree.children(head).collect();
+    tree.add_block(rest, head);
+    children.into_iter().for_each(|child| tree.set_idom(child, rest));
+    if tree.is_reachable(from) {
+        tree.add_block(block, from);
+    }
+    // A copied back edge changes no other dominator. A copied entry reaches `rest` without passing `head`.
+    if enters_head {
+        tree.set_idom(rest, if has_other_entry { old_idom } else { block });
+        let reachable = function.predecessors(head).filter(|&from| tree.is_reachable(from));
+        let idom = reachable.reduce(|first, second| tree.common_dominator(first, second).expect("both are reachable"));
+        tree.set_idom(head, idom.expect("another edge reaches it"));
+    }
     Ok(DuplicatedEdge { block, rest, map })
 }
 
@@ -95,7 +111,7 @@ fn check_edge(function: FunctionRef<'_>, edge: Edge, stop: InstId, tree: &DomTre
     if terminator.successors().nth(edge.index) != Some(head) || function.get::<Phi>(stop).is_some() {
         return Err(RegionError::BadStop(stop));
     }
-    if check::is_pad(function, head) {
+    if pad_of(&function, head).is_some() {
         return Err(RegionError::ExceptionPad(head));
     }
     if check::jumps_by_address(module, terminator) {
@@ -108,7 +124,7 @@ fn check_edge(function: FunctionRef<'_>, edge: Edge, stop: InstId, tree: &DomTre
     let copied: hashbrown::HashSet<InstId> = originals.iter().copied().collect();
     for &id in &originals {
         check::can_copy_inst(function, id)?;
-        check::keeps_setup(function, id, |setup| copied.contains(&setup))?;
+        check::can_copy_preallocated(function, id, |setup| copied.contains(&setup))?;
         let inst = function.inst(id);
         if is_musttail(function, id) || inst.intrinsic(module) == Some(Intrinsic::ExperimentalDeoptimize) {
             return Err(RegionError::Inseparable(id));
@@ -122,11 +138,12 @@ fn check_edge(function: FunctionRef<'_>, edge: Edge, stop: InstId, tree: &DomTre
 
 /// Makes the uses of a result beyond its own block take a new phi in `rest`, which has no entries yet.
 fn merge_later_uses(function: &mut FunctionMut<'_>, inst: InstId, rest: BlockId) -> Option<InstId> {
-    let (head, uses) = (function.block_of(inst), function.uses(inst).collect::<Vec<Use>>());
+    let head = function.block_of(inst);
+    let uses: Vec<Use> = function.uses(inst).collect();
     let mut phi = None;
     for &site in &uses {
-        if super::place_of_use(function, site).is_some_and(|block| block != head) {
-            let phi = *phi.get_or_insert_with(|| merging_phi(function, inst, rest, ".merged"));
+        if super::use_block(function, site).is_some_and(|block| block != head) {
+            let phi = *phi.get_or_insert_with(|| empty_phi_for(function, inst, rest, ".merged"));
             function.set_use(site, phi);
         }
     }
@@ -149,7 +166,8 @@ fn copy_start(function: &mut FunctionMut<'_>, head: BlockId, block: BlockId, ori
                 Item::Inst(old) => match copier.source().get::<Phi>(old).and_then(|phi| phi.value_from(block)) {
                     Some(value) => copier.bind(old, value),
                     None => {
-                        let (inst, new) = (copier.remap_inst(old), copier.reserve(old));
+                        let inst = copier.remap_inst(old);
+                        let new = copier.reserve(old);
                         copier.define(old, new, Position::before(end), inst);
                     }
                 },
@@ -157,20 +175,4 @@ fn copy_start(function: &mut FunctionMut<'_>, head: BlockId, block: BlockId, ori
         }
     });
     map
-}
-
-/// `entries` say whether the edge, and whether any other, led to `head` from a block that it did not dominate.
-fn update_tree(body: &Body, tree: &mut DomTree, [from, block, head, rest]: [BlockId; 4], entries: (bool, bool)) {
-    let (above, below) = (tree.idom(head).expect("an edge reaches it"), tree.children(head).collect::<Vec<_>>());
-    tree.add_block(rest, head);
-    below.into_iter().for_each(|child| tree.set_idom(child, rest));
-    if tree.is_reachable(from) {
-        tree.add_block(block, from);
-    }
-    if let (true, has_other_entry) = entries {
-        tree.set_idom(rest, if has_other_entry { above } else { block });
-        let reachable = body.predecessors(head).filter(|&from| tree.is_reachable(from));
-        let idom = reachable.reduce(|first, second| tree.common_dominator(first, second).expect("both are reachable"));
-        tree.set_idom(head, idom.expect("another edge reaches it"));
-    }
 }

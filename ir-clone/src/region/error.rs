@@ -9,20 +9,20 @@ use crate::error::CloneError;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RegionError {
-    /// The map lacks something, or has what does not fit.
+    /// The map lacks an entry or has one of the wrong type, or the function cannot be changed.
     #[error(transparent)]
     Clone(#[from] CloneError),
     /// This instruction must not be copied.
     #[error("it has a `noduplicate` call")]
     NoDuplicate(InstId),
-    /// Threads that run this instruction together would be parted between it and its copy.
+    /// Threads that run this instruction together would diverge between it and its copy.
     #[error("it has a `convergent` operation, which a copy would put under a new condition")]
     Convergent(InstId),
     /// This `alloca` or call of `llvm.localescape` is part of the frame only while it is in the entry block.
     #[error("it sets up the frame, which only the entry block can do")]
     EntryOnly(InstId),
     /// This call must stay with its `ret` (`musttail`, `llvm.experimental.deoptimize`) or its `preallocated` setup.
-    #[error("it has a call that cannot be parted from its `ret` or its `preallocated` setup")]
+    #[error("it has a call that cannot be separated from its `ret` or its `preallocated` setup")]
     Inseparable(InstId),
     /// An `indirectbr` or assembly jumps to the address of this block, which no copy shares.
     #[error("one of its blocks is jumped to by its address, which would not lead to a copy")]
@@ -40,7 +40,7 @@ pub enum RegionError {
     /// No other edge that can be taken leads to this block, so the original would be dead.
     #[error("no other edge leads to the block, so there is nothing to keep the original for")]
     OnlyEdge(BlockId),
-    /// What is to choose between a loop and its copy is no `i1`, or is not computed before the loop.
+    /// The condition that chooses between a loop and its copy is not an `i1`, or is not computed before the loop.
     #[error("the condition must be an `i1` that is known before the loop")]
     BadCondition,
     /// This block is not the header of a loop.

@@ -9,20 +9,20 @@ use ir_core::analysis::DomTree;
 use ir_core::inst::Phi;
 use ir_core::{BlockId, FunctionMut, Inst, InstId, Intrinsic, List, Position, Use, User, Value};
 
-use super::{Region, place_of_use};
+use super::{Region, use_block};
 
 pub(super) fn dominated_exits(tree: &DomTree, region: &Region) -> Vec<BlockId> {
     region.blocks.iter().flat_map(|&block| tree.children(block)).filter(|&child| !region.contains(child)).collect()
 }
 
-/// Closes a region whose results can all be merged. `exit_of` gives the exit that dominates a reachable block.
+/// Puts a region whose results are all mergeable in LCSSA form. `exit_of` gives the exit that dominates a reachable block.
 pub(super) fn form_lcssa(
     function: &mut FunctionMut<'_>,
     tree: &DomTree,
     region: &Region,
     mut exit_of: impl FnMut(BlockId) -> Option<BlockId>,
 ) {
-    let is_beyond = |block| !region.contains(block) && tree.is_reachable(block);
+    let is_outside = |block| !region.contains(block) && tree.is_reachable(block);
     let insts: Vec<InstId> = region.insts(function).collect();
     for &inst in &insts {
         drop_lifetime_markers(function, inst, |function, marker| !region.contains(function.block_of(marker)));
@@ -33,22 +33,25 @@ pub(super) fn form_lcssa(
         uses.extend(function.uses(inst));
         let mut phis = ExitPhis { inst, in_exit: HashMap::new(), unfilled: Vec::new() };
         for &site in &uses {
-            if let Some(block) = place_of_use(function, site).filter(|&block| is_beyond(block)) {
+            if let Some(block) = use_block(function, site).filter(|&block| is_outside(block)) {
                 let phi = phis.at(function, exit_of(block));
                 function.set_use(site, phi);
             }
         }
         while let Some(phi) = phis.unfilled.pop() {
             for from in function.predecessors(function.block_of(phi)).collect::<Vec<_>>() {
-                let value = match region.contains(from) {
-                    true => inst.into(),
-                    false => phis.at(function, is_beyond(from).then(|| exit_of(from)).flatten()),
+                let value = if region.contains(from) {
+                    inst.into()
+                } else if is_outside(from) {
+                    phis.at(function, exit_of(from))
+                } else {
+                    poison_for(function, inst)
                 };
                 function.add_incoming(phi, value, from);
             }
         }
         for &site in &uses {
-            redirect_debug_use(function, inst, site, |block| match is_beyond(block) {
+            redirect_debug_use(function, inst, site, |block| match is_outside(block) {
                 true => phis.in_exit.get(&exit_of(block)?).copied(),
                 false => Some(inst),
             });
@@ -56,7 +59,7 @@ pub(super) fn form_lcssa(
     }
 }
 
-/// The phis that stand for one result.
+/// The LCSSA phis of one result, made on demand.
 struct ExitPhis {
     inst: InstId,
     in_exit: HashMap<BlockId, InstId>,
@@ -64,11 +67,11 @@ struct ExitPhis {
 }
 
 impl ExitPhis {
-    /// Only code that is never reached has no exit.
+    /// The phi in an exit. Only unreachable code has no exit, and it gets `poison`.
     fn at(&mut self, function: &mut FunctionMut<'_>, exit: Option<BlockId>) -> Value {
         let Some(exit) = exit else { return poison_for(function, self.inst) };
         Value::from(*self.in_exit.entry(exit).or_insert_with(|| {
-            let phi = merging_phi(function, self.inst, exit, ".lcssa");
+            let phi = empty_phi_for(function, self.inst, exit, ".lcssa");
             self.unfilled.push(phi);
             phi
         }))
@@ -81,7 +84,7 @@ fn poison_for(function: &mut FunctionMut<'_>, inst: InstId) -> Value {
 }
 
 /// A phi with no entries yet, typed and named after a result.
-pub(super) fn merging_phi(function: &mut FunctionMut<'_>, inst: InstId, block: BlockId, suffix: &str) -> InstId {
+pub(super) fn empty_phi_for(function: &mut FunctionMut<'_>, inst: InstId, block: BlockId, suffix: &str) -> InstId {
     let phi = function.insert(Position::Start(block), Phi::new(function.type_of(inst), List::new()));
     if function.value_symbol(inst).is_some() {
         function.set_name(phi, function.view().name_of(inst).with_suffix(suffix.as_bytes()));
@@ -89,20 +92,20 @@ pub(super) fn merging_phi(function: &mut FunctionMut<'_>, inst: InstId, block: B
     phi
 }
 
-/// Makes a debug use take what stands for `inst` in its block, or `poison` where nothing does: debug info must
+/// Points a debug use at the version of `inst` that its block has, or at `poison` if there is none: debug info must
 /// neither show a stale value nor cause a phi. Other uses are left alone.
 pub(super) fn redirect_debug_use(
     function: &mut FunctionMut<'_>,
     inst: InstId,
     site: Use,
-    mut stand_in: impl FnMut(BlockId) -> Option<InstId>,
+    mut version_in: impl FnMut(BlockId) -> Option<InstId>,
 ) {
     let new = match site.user {
-        User::Record(record) => stand_in(function.block_of(record)),
+        User::Record(record) => version_in(function.block_of(record)),
         User::Metadata(operand) => {
-            let mut answers = function.users(operand).map(|call| stand_in(function.block_of(call)));
-            let first = answers.next().unwrap_or(Some(inst));
-            first.filter(|_| answers.all(|other| other == first))
+            let mut versions = function.users(operand).map(|call| version_in(function.block_of(call)));
+            let first = versions.next().unwrap_or(Some(inst));
+            first.filter(|_| versions.all(|other| other == first))
         }
         _ => return,
     };

@@ -1,13 +1,14 @@
-//! A second version of a loop nest, beside the first.
+//! Loop versioning: a copy of a loop nest, and a guard that branches to the copy or the original.
 
 use hashbrown::HashMap;
 use ir_core::analysis::{Cfg, DomTree, LoopId, Loops, UseDominance};
 use ir_core::inst::{Br, Branch, Incoming, Phi};
 use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, Inst, InstId, Position, Successor, TypeId, Value};
 
-use super::blocks::retain_entries;
-use super::lcssa::{dominated_exits, form_lcssa, merging_phi};
+use super::blocks::retain_phi_entries;
+use super::lcssa::{dominated_exits, empty_phi_for, form_lcssa};
 use super::{Region, RegionError, check, extend_exit_phis};
+use crate::check::pad_of;
 use crate::map::{Cloner, ValueMap};
 
 /// A copy of a loop nest and its preheader.
@@ -24,7 +25,7 @@ pub struct ClonedLoop {
     pub map: ValueMap,
 }
 
-/// Copies a loop nest with its preheader, and runs the copy in the place of the original where `condition` is true.
+/// Copies a loop nest with its preheader, and runs the copy instead of the original where `condition` is true.
 ///
 /// The function, `tree` and `loops` are all valid afterwards, and values that are used after the loop are merged by
 /// phis. A loop with no preheader gets one. The guard is the start of the old preheader, up to the last instruction
@@ -72,7 +73,7 @@ pub fn clone_loop_with_preheader(
     let function = &mut *function.keep_attrs();
     let (header, condition) = (loops.header(id), condition.into());
     check::can_copy_and_merge(function.view(), &Region::new(loops.blocks(id)))?;
-    if check::is_pad(function.view(), header) {
+    if pad_of(function, header).is_some() {
         return Err(RegionError::ExceptionPad(header));
     }
     if !is_known_before(function.view(), tree, condition, header) {
@@ -82,8 +83,8 @@ pub fn clone_loop_with_preheader(
     let guard = ensure_preheader(function, id, tree, loops);
     let stays = |&inst: &InstId| condition == inst || stays_in_guard(function.view(), inst);
     let split = function.block_insts(guard).filter(stays).last().map_or(Position::Start(guard), Position::after);
-    let preheader = function.split_block(split, name_after(function.view(), header, ".ph"));
-    note_preheader(preheader, id, tree, loops);
+    let preheader = function.split_block(split, derived_name(function.view(), header, ".ph"));
+    add_preheader_to_analyses(preheader, id, tree, loops);
 
     let region = Region::new([preheader].into_iter().chain(loops.blocks(id)));
     let exits = dominated_exits(tree, &region);
@@ -93,7 +94,7 @@ pub fn clone_loop_with_preheader(
     let mut map = ValueMap::new(function.id(), function.id());
     let copies = Region::new(Cloner::new().name_suffix(suffix).copy_region(function, &mut map, &region, Some(guard)));
     // Only dead code enters a loop from the side, and it does not enter the copy.
-    copies.blocks.iter().for_each(|&copy| retain_entries(function, copy, |from| copies.contains(from)));
+    copies.blocks.iter().for_each(|&copy| retain_phi_entries(function, copy, |from| copies.contains(from)));
     extend_exit_phis(function, &map, &region.blocks);
     let choice = Branch::If { condition, if_true: Successor(copies.blocks[0]), if_false: Successor(preheader) };
     function.replace(function.terminator(guard).expect("the split ended it with a branch"), Br::new(choice));
@@ -104,15 +105,15 @@ pub fn clone_loop_with_preheader(
 }
 
 fn is_known_before(function: FunctionRef<'_>, tree: &DomTree, condition: Value, header: BlockId) -> bool {
-    let is_there = |inst: InstId| match function.inst(inst) {
-        // Its result may be there along some edges only.
+    let is_available = |inst: InstId| match function.inst(inst) {
+        // The result of an `invoke` or a `callbr` is defined only along some of its edges.
         definition if definition.opcode().is_terminator() => function
             .block_insts(header)
             .next()
             .is_some_and(|first| UseDominance::new(&function, &Cfg::new(&function), tree).dominates(inst, first)),
         _ => function.block_of(inst) != header && tree.dominates(function.block_of(inst), header),
     };
-    condition.as_inst().is_none_or(|inst| function.has_inst(inst) && is_there(inst))
+    condition.as_inst().is_none_or(|inst| function.has_inst(inst) && is_available(inst))
         && function.type_of(condition) == TypeId::I1
 }
 
@@ -121,15 +122,17 @@ fn stays_in_guard(function: FunctionRef<'_>, id: InstId) -> bool {
     matches!(inst, Inst::Phi(_) | Inst::Alloca(_))
         || inst.opcode().is_pad()
         || !check::is_mergeable(function, id)
-        || check::can_copy_inst(function, id).and_then(|()| check::keeps_setup(function, id, |_| false)).is_err()
+        || check::can_copy_inst(function, id)
+            .and_then(|()| check::can_copy_preallocated(function, id, |_| false))
+            .is_err()
 }
 
-/// A name for a block that belongs to another; none if that has none.
-pub(super) fn name_after(function: FunctionRef<'_>, block: BlockId, suffix: &str) -> Vec<u8> {
+/// The name of `block` with a suffix, or no name if `block` has none.
+pub(super) fn derived_name(function: FunctionRef<'_>, block: BlockId, suffix: &str) -> Vec<u8> {
     function.block_symbol(block).map_or_else(Vec::new, |_| function.block_name(block).with_suffix(suffix.as_bytes()))
 }
 
-/// The preheader of a loop, made if there is none. The header is no pad, and is not jumped to by its address.
+/// The preheader of a loop, made if there is none. The header must be neither a pad nor an `indirectbr` target.
 pub(super) fn ensure_preheader(
     function: &mut FunctionMut<'_>,
     id: LoopId,
@@ -139,32 +142,33 @@ pub(super) fn ensure_preheader(
     if let Some(preheader) = loops.preheader(function, id) {
         return preheader;
     }
-    let (header, is_outside) = (loops.header(id), |block| !loops.contains(id, block));
+    let header = loops.header(id);
+    let is_outside = |block| !loops.contains(id, block);
     let entries: Vec<Edge> =
         function.edges_to(header).filter(|edge| is_outside(function.block_of(edge.terminator))).collect();
     let preheader =
-        function.insert_block_after(function.prev_block(header), name_after(function.view(), header, ".preheader"));
+        function.insert_block_after(function.prev_block(header), derived_name(function.view(), header, ".preheader"));
     let branch = function.insert(Position::End(preheader), Br::to(header));
     function.set_location(branch, function.first_non_phi(header).and_then(|first| function.location(first)));
     entries.into_iter().for_each(|edge| function.set_successor(edge, preheader));
 
     let entering = |phi: &Phi| phi.incoming.iter().copied().filter(|entry| is_outside(entry.block.0)).collect();
     let phis: Vec<(InstId, Vec<Incoming>)> = function.phis(header).map(|(id, phi)| (id, entering(phi))).collect();
-    retain_entries(function, header, |from| !is_outside(from));
+    retain_phi_entries(function, header, |from| !is_outside(from));
     for (phi, entries) in phis {
         let mut value = entries[0].value;
         if entries.iter().any(|entry| entry.value != value) {
-            let merged = merging_phi(function, phi, preheader, ".ph");
+            let merged = empty_phi_for(function, phi, preheader, ".ph");
             entries.into_iter().for_each(|entry| function.add_incoming(merged, entry.value, entry.block.0));
             value = merged.into();
         }
         function.add_incoming(phi, value, preheader);
     }
-    note_preheader(preheader, id, tree, loops);
+    add_preheader_to_analyses(preheader, id, tree, loops);
     preheader
 }
 
-fn note_preheader(preheader: BlockId, id: LoopId, tree: &mut DomTree, loops: &mut Loops) {
+fn add_preheader_to_analyses(preheader: BlockId, id: LoopId, tree: &mut DomTree, loops: &mut Loops) {
     let header = loops.header(id);
     tree.add_block(preheader, tree.idom(header).expect("the entry block is in no loop"));
     tree.set_idom(header, preheader);
@@ -173,11 +177,15 @@ fn note_preheader(preheader: BlockId, id: LoopId, tree: &mut DomTree, loops: &mu
     }
 }
 
-/// Climbs the tree to a block that is known, and remembers the answer all along the way.
+/// The exit that dominates a block. It climbs the tree to a block in `known`, and caches the exit for the whole path.
 fn climb_to_exit(tree: &DomTree, known: &mut HashMap<BlockId, Option<BlockId>>, block: BlockId) -> Option<BlockId> {
     let upwards = || std::iter::successors(Some(block), |&block| tree.idom(block));
     let exit = upwards().find_map(|block| known.get(&block).copied()).flatten();
-    _ = upwards().try_for_each(|block| known.insert(block, exit).is_none().then_some(()));
+    for block in upwards() {
+        if known.insert(block, exit).is_some() {
+            break;
+        }
+    }
     exit
 }
 
@@ -195,7 +203,7 @@ fn add_to_tree(tree: &mut DomTree, region: &Region, map: &ValueMap, guard: Block
 }
 
 fn add_to_loops(loops: &mut Loops, outermost: LoopId, region: &Region, map: &ValueMap) -> LoopId {
-    // The loop around the nest, if there is one, stands for itself.
+    // The loop around the nest, if there is one, maps to itself.
     let mut copies: HashMap<LoopId, LoopId> =
         loops.parent(outermost).map(|around| (around, around)).into_iter().collect();
     for old in loops.nest(outermost).collect::<Vec<_>>() {

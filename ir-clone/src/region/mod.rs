@@ -6,10 +6,10 @@
 //! | Have two versions of a loop | [`clone_loop_with_preheader`] |
 //! | Copy the start of a block onto an edge | [`duplicate_onto_edge`] |
 //! | Copy any blocks, and connect them yourself | [`Cloner::clone_blocks`](crate::Cloner::clone_blocks), [`extend_exit_phis`], [`SourceAtoms`] |
-//! | Give a copy of your own making new alias scopes | [`declared_scopes`], [`RenewedScopes`] |
+//! | Give new alias scopes to code that you copied yourself | [`declared_scopes`], [`RenewedScopes`] |
 //!
-//! A transform that connects its copy first *closes* the region: values leave it only through phis on its exit
-//! edges. Then a copy needs no more than one more entry in each of those phis, whatever lies beyond.
+//! A transform that connects its copy first puts the region in LCSSA form: values leave it only through phis in its
+//! exit blocks. Each copy then needs one more entry in each of those phis, and no other SSA repair.
 
 mod atoms;
 mod blocks;
@@ -30,10 +30,11 @@ pub use blocks::extend_exit_phis;
 pub use edge::{DuplicatedEdge, duplicate_onto_edge};
 pub use error::RegionError;
 pub use loops::{ClonedLoop, clone_loop_with_preheader};
-pub use peel::{PeelOptions, PeelReport, PeeledLoop, peel_innermost_loops, peel_innermost_loops_within, peel_loop};
+pub use peel::{PeelOptions, PeelReport, PeeledLoop, peel_innermost_loops, peel_loop};
+pub(crate) use scopes::new_alias_node;
 pub use scopes::{RenewedScopes, Span, declared_scopes};
 
-/// Some blocks of a function, each once.
+/// An ordered set of blocks of one function. A loop's header comes first.
 struct Region {
     blocks: Vec<BlockId>,
     members: HashSet<BlockId>,
@@ -55,7 +56,7 @@ impl Region {
 }
 
 /// The block in which an instruction needs an operand. A phi needs it at the end of the incoming block.
-fn place_of_use(body: &Body, site: Use) -> Option<BlockId> {
+fn use_block(body: &Body, site: Use) -> Option<BlockId> {
     let user = site.user.as_inst()?;
     Some(body.get::<ir_core::inst::Phi>(user).map_or(body.block_of(user), |phi| phi.incoming[site.index].block.0))
 }

@@ -13,7 +13,7 @@ pub(super) fn renew_for_insts(function: &mut FunctionMut<'_>, insts: &[InstId], 
     let scopes = scopes_declared_by(function.view(), insts);
     let assign_ids: Vec<_> = insts.iter().filter_map(|&inst| function.view().attachment(inst, "DIAssignID")).collect();
     seed(function.module_mut(), map, scopes, |module, old| new_scope(module, old, suffix));
-    seed(function.module_mut(), map, assign_ids, new_identity);
+    seed(function.module_mut(), map, assign_ids, distinct_copy);
 }
 
 /// Like [`renew_for_insts`], and for the ids of the loops that lie wholly in the region. A copied latch of a loop
@@ -23,10 +23,10 @@ pub(super) fn renew_for_region(function: &mut FunctionMut<'_>, region: &Region, 
     renew_for_insts(function, &insts, suffix, map);
     let loop_id = |latch| function.view().attachment(function.terminator(latch)?, AttachmentKind::Loop.keyword());
     let loop_ids = latches(function, region).into_iter().filter_map(loop_id).collect();
-    seed(function.module_mut(), map, loop_ids, new_identity);
+    seed(function.module_mut(), map, loop_ids, distinct_copy);
 }
 
-/// What the user put in the map stays.
+/// Maps each node to a renewed one, unless the user has mapped it already.
 fn seed(module: &mut Module, map: &mut ValueMap, nodes: Vec<MdId>, renew: impl Fn(&mut Module, MdId) -> MdId) {
     for old in nodes {
         if map.memo.nodes.get(old).is_none() {
@@ -38,7 +38,7 @@ fn seed(module: &mut Module, map: &mut ValueMap, nodes: Vec<MdId>, renew: impl F
 }
 
 /// A distinct node with the same fields, which names itself where the old one did.
-fn new_identity(module: &mut Module, old: MdId) -> MdId {
+fn distinct_copy(module: &mut Module, old: MdId) -> MdId {
     let new = module.reserve_node();
     let renew = |field: MdField| if field.value == old.into() { MdField { value: new.into(), ..field } } else { field };
     let fields: Vec<MdField> = module.node(old).fields().map(renew).collect();
@@ -46,19 +46,19 @@ fn new_identity(module: &mut Module, old: MdId) -> MdId {
     new
 }
 
-/// The blocks that close a cycle within the region, in a depth-first walk from its first block.
+/// The sources of the back edges that a depth-first search of the region finds.
 fn latches(body: &Body, region: &Region) -> Vec<BlockId> {
-    let (mut is_open, mut path, mut latches) = (HashMap::new(), Vec::new(), Vec::new());
+    let (mut is_on_path, mut path, mut latches) = (HashMap::new(), Vec::new(), Vec::new());
     for &root in &region.blocks {
-        if is_open.try_insert(root, true).is_ok() {
+        if is_on_path.try_insert(root, true).is_ok() {
             path.push((root, body.successors(root)));
         }
         while let Some((block, successors)) = path.last_mut() {
             match successors.find(|&next| region.contains(next)) {
-                Some(next) if is_open.try_insert(next, true).is_ok() => path.push((next, body.successors(next))),
-                Some(next) => latches.extend(is_open[&next].then_some(*block)),
+                Some(next) if is_on_path.try_insert(next, true).is_ok() => path.push((next, body.successors(next))),
+                Some(next) => latches.extend(is_on_path[&next].then_some(*block)),
                 None => {
-                    is_open.insert(*block, false);
+                    is_on_path.insert(*block, false);
                     path.pop();
                 }
             }

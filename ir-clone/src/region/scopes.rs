@@ -1,4 +1,5 @@
-//! Alias scopes that code declares, and that last for one run of it.
+//! Alias scopes declared by `llvm.experimental.noalias.scope.decl`. Each holds for one execution of its declaration,
+//! so a copy of the declaration needs a new scope.
 
 use hashbrown::HashSet;
 use ir_core::{
@@ -38,7 +39,8 @@ fn declared_list(function: FunctionRef<'_>, id: InstId) -> Option<MdId> {
 }
 
 pub(super) fn scopes_declared_by(function: FunctionRef<'_>, insts: &[InstId]) -> Vec<MdId> {
-    let (lists, mut seen) = (insts.iter().filter_map(|&inst| declared_list(function, inst)), HashSet::new());
+    let mut seen = HashSet::new();
+    let lists = insts.iter().filter_map(|&inst| declared_list(function, inst));
     lists.flat_map(|list| function.module().node(list).children()).filter(|&scope| seen.insert(scope)).collect()
 }
 
@@ -50,14 +52,21 @@ pub fn declared_scopes(function: FunctionRef<'_>, span: Span<'_>) -> Vec<MdId> {
 /// A new scope in the domain of an old one, with `suffix` after its name if it has one.
 pub(super) fn new_scope(module: &mut Module, old: MdId, suffix: &[u8]) -> MdId {
     let old = module.node(old);
-    let (domain, name) = (old.operand(1), old.operand_string(2).map(|name| name.with_suffix(suffix)));
-    let (name, new) = (name.map(|name| MdValue::String(module.intern_symbol(name))), module.reserve_node());
-    let fields: Vec<MdField> = [Some(new.into()), domain, name].into_iter().flatten().map(MdField::from).collect();
-    module.set_node(new, MdKind::Tuple, MdStorage::Distinct, &fields);
-    new
+    let domain = old.operand(1);
+    let name = old.operand_string(2).map(|name| name.with_suffix(suffix));
+    let name = name.map(|name| MdValue::String(module.intern_symbol(name)));
+    new_alias_node(module, domain.into_iter().chain(name))
 }
 
-/// New alias scopes in the place of old ones, for one copy of the code that declares them.
+/// A new scope or domain: a distinct tuple whose first operand is itself.
+pub(crate) fn new_alias_node(module: &mut Module, operands: impl IntoIterator<Item = MdValue>) -> MdId {
+    let id = module.reserve_node();
+    let fields: Vec<MdField> = [id.into()].into_iter().chain(operands).map(MdField::from).collect();
+    module.set_node(id, MdKind::Tuple, MdStorage::Distinct, &fields);
+    id
+}
+
+/// New alias scopes that replace old ones, for one copy of the code that declares them.
 ///
 /// The transforms of this crate renew scopes themselves. This is for code that a pass has copied in another way.
 #[derive(Clone, Debug)]
@@ -81,7 +90,8 @@ impl RenewedScopes {
         for inst in span.insts(function) {
             let (attachments, declared) = (function.attachments(inst), declared_list(function.view(), inst));
             let mut translator = Translator::new(function.module_mut(), &mut cloner, &mut self.0);
-            let (attachments, list) = (translator.attachments(attachments), declared.map(|list| translator.node(list)));
+            let attachments = translator.attachments(attachments);
+            let list = declared.map(|list| translator.node(list));
             function.set_attachments(inst, attachments);
             if let Some(list) = list.filter(|_| list != declared) {
                 let operand = function.add_md_operand(MdOperand::Node(list));

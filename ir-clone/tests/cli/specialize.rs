@@ -70,6 +70,20 @@ fn auto_makes_one_copy_per_distinct_binding() {
 }
 
 #[test]
+fn auto_binds_no_local_symbol_that_is_discarded_with_a_comdat() {
+    let module = "$shared = comdat any
+        $own = comdat nodeduplicate
+        @shared = linkonce_odr global i32 0, comdat
+        @alias = internal alias i32, ptr @shared
+        @own = internal global i32 0, comdat
+        define i32 @read(ptr %p) { %r = load i32, ptr %p  ret i32 %r }
+        define linkonce_odr i32 @member() comdat($shared) { %r = call i32 @read(ptr @alias)  ret i32 %r }
+        define i32 @main() { %r = call i32 @read(ptr @own)  ret i32 %r }";
+    let outcome = done(&["specialize", "--auto"], module);
+    assert_holds(&outcome.stdout, &["call i32 @read(ptr @alias)", "load i32, ptr @own"]);
+}
+
+#[test]
 fn a_bad_binding_names_its_cause() {
     let refusal = |binding| refused(&["specialize", "-f", "power", "--bind", binding], POWER);
     assert_holds(&refusal("exp=2"), &["no parameter `exp`; it has [0 base, 1 exponent]"]);

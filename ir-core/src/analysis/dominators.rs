@@ -82,7 +82,7 @@ impl DomTree {
     }
 
     /// The number in preorder of a reachable block, and that of the last block that it dominates.
-    pub(crate) fn span(&self, block: BlockId) -> (u32, u32) {
+    pub fn span(&self, block: BlockId) -> (u32, u32) {
         self.0.as_ref().and_then(|tree| tree.number().get(block.index()).copied()).unwrap_or_default()
     }
 

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::hint::black_box;
 
+use ir_clone::Budget;
 use ir_clone::inline::{InlineOptions, inline_call};
 use ir_clone::region::{PeelOptions, peel_innermost_loops};
 use ir_clone::{Cloner, Unmapped, ValueMap, clone_function};
@@ -157,7 +158,12 @@ exit:
         let id = module.definitions()[0];
         let body = module.function(id).blocks().nth(1).unwrap();
         allocations(|| {
-            assert_eq!(peel_innermost_loops(&mut module.edit(id), &PeelOptions::new()).peeled.len(), 1);
+            assert_eq!(
+                peel_innermost_loops(&mut module.edit(id), &PeelOptions::new(), &mut Budget::of_size(u64::MAX))
+                    .peeled
+                    .len(),
+                1
+            );
             let mut cloner = Cloner::new().unmapped(Unmapped::Keep);
             cloner.clone_blocks(&mut module, &mut ValueMap::new(id, id), &[body]).unwrap()
         })

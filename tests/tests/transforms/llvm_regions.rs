@@ -1,6 +1,7 @@
 //! What the block, edge and loop cloners make, built and run. Each case checks its own result.
 #![cfg(feature = "llvm")]
 
+use ir_clone::Budget;
 use ir_clone::region::{PeelOptions, peel_loop};
 use ir_clone::{Cloner, ValueMap};
 use ir_core::prelude::*;
@@ -80,7 +81,8 @@ fn peeled_loops_do_the_same() {
     ] {
         let mut module = case(name);
         let header = block(&module, header);
-        peel_loop(&mut edit_f(&mut module), header, &PeelOptions::new().count(count)).unwrap();
+        peel_loop(&mut edit_f(&mut module), header, &PeelOptions::new().count(count), &mut Budget::of_size(u64::MAX))
+            .unwrap();
         assert_runs(&module);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use ir_clone::Budget;
 use ir_clone::region::{PeelOptions, RegionError, SourceAtoms, Span, declared_scopes, peel_innermost_loops, peel_loop};
 use ir_clone::{CloneError, Cloner, Unmapped, ValueMap};
 use ir_core::prelude::*;
@@ -37,7 +38,7 @@ fn looping(before: &str, inside: &str, after: &str, rest: &str) -> Module {
 
 fn peel(module: &mut Module) -> Result<(), RegionError> {
     let header = block(module, "loop");
-    peel_loop(&mut edit_f(module), header, &PeelOptions::new()).map(drop)
+    peel_loop(&mut edit_f(module), header, &PeelOptions::new(), &mut Budget::of_size(u64::MAX)).map(drop)
 }
 
 fn copy_loop(module: &mut Module) -> Result<(), RegionError> {
@@ -171,8 +172,17 @@ fn bad_requests_are_refused() {
     assert_refused(&module, |module| duplicate_block(module, "loop", "done").map(drop), "OnlyEdge");
     let (mut function, [header, done]) = (module.clone(), ["loop", "done"].map(|name| block(&module, name)));
     let mut function = edit_f(&mut function);
-    assert_eq!(peel_loop(&mut function, done, &PeelOptions::new()), Err(RegionError::NotAHeader(done)));
-    assert_eq!(peel_loop(&mut function, header, &PeelOptions::new().count(usize::MAX)), Err(RegionError::TooLarge));
+    assert_eq!(
+        peel_loop(&mut function, done, &PeelOptions::new(), &mut Budget::of_size(u64::MAX)),
+        Err(RegionError::NotAHeader(done))
+    );
+    assert_eq!(
+        peel_loop(&mut function, header, &PeelOptions::new().count(usize::MAX), &mut Budget::of_size(u64::MAX)),
+        Err(RegionError::TooLarge)
+    );
+    let mut budget = Budget::new(&module);
+    let refusal = peel_loop(&mut function, header, &PeelOptions::new().count(1_000_000), &mut budget);
+    assert_eq!((refusal, budget), (Err(ir_clone::Limit::Budget.into()), Budget::new(&module)));
     let (edge, ret) = (function.edges_to(header).next().unwrap(), function.terminator(done).unwrap());
     assert_eq!(duplicate(function.module_mut(), edge, ret).unwrap_err(), RegionError::BadStop(ret));
 
@@ -282,7 +292,7 @@ fn a_copied_loop_has_its_own_id() {
     let (outer, always) = (block(&module, "outer"), module.const_int(TypeId::I1, 1));
     let mut peeled = module.clone();
     clone_loop(&mut module, outer, always).unwrap();
-    peel_loop(&mut edit_f(&mut peeled), outer, &PeelOptions::new()).unwrap();
+    peel_loop(&mut edit_f(&mut peeled), outer, &PeelOptions::new(), &mut Budget::of_size(u64::MAX)).unwrap();
     assert_eq!([ids(&module), ids(&peeled)], [(4, 4), (3, 3)]);
 }
 
@@ -340,7 +350,8 @@ fn atoms_are_renewed_on_request_and_by_peeling() {
     );
 
     let mut module = with_debug_info();
-    let report = peel_innermost_loops(&mut edit_f(&mut module), &PeelOptions::new().count(2));
+    let report =
+        peel_innermost_loops(&mut edit_f(&mut module), &PeelOptions::new().count(2), &mut Budget::of_size(u64::MAX));
     let (function, peeled) = (edit_f(&mut module), &report.peeled[0]);
     let names =
         [&[peeled.header][..], &peeled.blocks].concat().into_iter().map(|block| function.view().block_name(block));
@@ -359,7 +370,12 @@ fn a_chain_of_loops_needs_one_phi_per_value() {
     writeln!(text, "l{LOOPS}:").unwrap();
     (0..LOOPS).for_each(|at| writeln!(text, "store i8 %v{at}, ptr %p").unwrap());
     let mut module = parse(&(text + "ret void\n}"));
-    assert_eq!(peel_innermost_loops(&mut edit_f(&mut module), &PeelOptions::new()).peeled.len(), LOOPS);
+    assert_eq!(
+        peel_innermost_loops(&mut edit_f(&mut module), &PeelOptions::new(), &mut Budget::of_size(u64::MAX))
+            .peeled
+            .len(),
+        LOOPS
+    );
     assert_eq!(checked(&module).matches("= phi").count(), LOOPS);
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use ir_clone::Budget;
 use ir_clone::region::{PeelOptions, RegionError, peel_innermost_loops, peel_loop};
 use ir_core::Edge;
 use ir_core::prelude::*;
@@ -105,7 +106,7 @@ proptest! {
         let before = program(&graph);
         let mut after = before.clone();
         let (_, loops) = analyse(&edit_f(&mut after));
-        let report = peel_innermost_loops(&mut edit_f(&mut after), &PeelOptions::new().count(count));
+        let report = peel_innermost_loops(&mut edit_f(&mut after), &PeelOptions::new().count(count), &mut Budget::of_size(u64::MAX));
         let innermost: Vec<_> = loops.iter().filter(|&id| loops.children(id).next().is_none()).collect();
         prop_assert_eq!(report.peeled.len(), innermost.len());
         let calls = |module: &Module| module.to_string().matches("call void").count();
@@ -118,7 +119,7 @@ proptest! {
         let mut before = program(&graph);
         for header in headers(&mut before) {
             let mut after = before.clone();
-            peel_loop(&mut edit_f(&mut after), header, &PeelOptions::new().count(2)).unwrap();
+            peel_loop(&mut edit_f(&mut after), header, &PeelOptions::new().count(2), &mut Budget::of_size(u64::MAX)).unwrap();
             assert_same(&before, &after);
         }
     }

@@ -141,20 +141,19 @@ fn constant_arguments(caller: FunctionRef<'_>, call: InstId) -> Option<(Function
     (!bindings.is_empty()).then_some((callee.id(), bindings))
 }
 
-/// Whether a constant can move from the caller to another function. A thread's variable, a block's address and a
-/// local symbol of a comdat cannot.
+/// Whether a constant can move from the caller to another function. A thread-local variable, a block address, and a
+/// local symbol that the linker may discard with its comdat cannot.
 fn means_the_same_anywhere(module: &Module, constant: Value) -> bool {
     let (mut pending, mut seen) = (vec![constant], HashSet::new());
     while let Some(value) = pending.pop() {
-        match (value.as_global().map(|global| module.global(global)), module.constant(value)) {
-            (Some(global), _)
-                if global.thread_local.is_some() || global.comdat.is_some() && global.linkage.is_local() =>
-            {
-                return false;
-            }
-            (_, Some(Constant::BlockAddress { .. })) => return false,
-            (_, Some(constant)) if value.names_global() && seen.insert(value) => {
-                constant.for_each_operand(|part| pending.push(part))
+        let global = value.as_global().map(|global| module.global(global));
+        if global.is_some_and(|global| global.thread_local.is_some() || module.discarded_with(global).is_some()) {
+            return false;
+        }
+        match module.constant(value) {
+            Some(Constant::BlockAddress { .. }) => return false,
+            Some(constant) if value.names_global() && seen.insert(value) => {
+                constant.for_each_operand(|operand| pending.push(operand))
             }
             _ => {}
         }
