@@ -102,8 +102,7 @@ pub(crate) fn restrict(module: &mut Module, id: FunctionId, role: Role) {
         attrs = module.without_attr(attrs, AttrSlot::Function, &StringAttr::Interrupt);
     }
     if new_conv != conv {
-        let attachments = metadata::without(module, module.global(id).attachments(), About::Launch);
-        module.set_global_attachments(id, attachments);
+        metadata::remove(module, id, About::Launch);
     }
     if (attrs, new_conv, keeps_section) != (module.global(id).attrs, conv, true) {
         let props = module.global_mut(id);

@@ -8,7 +8,8 @@ pub(crate) mod specialize;
 use ir_core::analysis::compare_functions;
 use ir_core::spec::intrinsics::is_reserved;
 use ir_core::{
-    Constant, FunctionId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Mapper, Module, Operands, RemapClone, TypeId,
+    Constant, FunctionId, FunctionMut, GlobalKind, GlobalOperand, GlobalUse, InstId, Linkage, Location, Mapper, MdId,
+    Module, Operands, RemapClone, TypeId,
 };
 
 use crate::abi::counters;
@@ -91,6 +92,14 @@ pub(crate) fn declare_copy(
         counters::give_comdat(module, copy);
     }
     Ok(copy)
+}
+
+/// The location of an instruction, or line 0 of its function if it has none and the function has debug info.
+pub(crate) fn location_or_line_zero(function: &mut FunctionMut<'_>, inst: InstId) -> Option<MdId> {
+    function.location(inst).or_else(|| {
+        let scope = function.view().subprogram()?;
+        Some(function.module_mut().intern_location(Location::new(0, 0, scope)))
+    })
 }
 
 impl Cloner<'_> {

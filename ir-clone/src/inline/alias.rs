@@ -13,7 +13,7 @@ use super::Inlining;
 use crate::map::ValueMap;
 use crate::region::new_alias_node;
 
-/// The domains of a body's scopes that go by a string, and that string.
+/// The domains of a body's scopes that are identified by a string, each with its string.
 pub(super) fn named_domains(module: &Module, callee: &Body) -> Vec<(MdId, MdValue)> {
     let Some(kind) = module.find_symbol("alias.scope") else { return Vec::new() };
     let (mut named, mut last) = (Vec::new(), None);
@@ -30,7 +30,7 @@ pub(super) fn named_domains(module: &Module, callee: &Body) -> Vec<(MdId, MdValu
     named
 }
 
-/// The mapper renews distinct domains, and every scope in a renewed domain. One that goes by a string is not
+/// The mapper renews distinct domains, and every scope in a renewed domain. A domain with a string id is not
 /// distinct, so it gets its new node here.
 pub(super) fn renew_named_domains(module: &mut Module, named: &[(MdId, MdValue)], map: &mut ValueMap) {
     named.iter().for_each(|&(domain, name)| map.insert_node(domain, new_alias_node(module, [name])));
@@ -41,7 +41,7 @@ fn declare_scope(builder: &mut Builder<'_>, scopes: MdId) {
     builder.call_intrinsic(Intrinsic::ExperimentalNoaliasScopeDecl, &[], [scopes]);
 }
 
-/// Adds to the lists in attachments. Most accesses share theirs, so each result is worked out once.
+/// Appends to list-valued attachments. Most accesses share one set of attachments, so the results are cached.
 struct ListExtender<'e> {
     /// The kinds of attachment, and the list that each gains.
     additions: &'e [(&'static str, MdId)],
@@ -92,8 +92,8 @@ fn accessed_object(body: &Body, inst: &Inst) -> Option<Value> {
 }
 
 impl Inlining<'_> {
-    /// What the call says of its accesses holds for each access that is copied.
-    pub(super) fn pass_on_access_metadata(&mut self) {
+    /// Adds the call's alias scopes and access groups to each copied memory access.
+    pub(super) fn propagate_access_metadata(&mut self) {
         if self.function.attachments(self.site.call) == AttachmentsId::EMPTY {
             return;
         }
@@ -106,7 +106,7 @@ impl Inlining<'_> {
         }
         let mut extender = ListExtender::new(&additions);
         for inst in self.insts() {
-            if self.function.inst(inst).effects(self.function.module()).intersects(Effects::READS | Effects::WRITES) {
+            if self.function.inst(inst).effects(self.module()).intersects(Effects::READS | Effects::WRITES) {
                 extender.extend(&mut self.function, inst);
             }
         }
@@ -114,7 +114,7 @@ impl Inlining<'_> {
 
     /// Keeps what `noalias` parameters promised, for the loads and stores whose object is known.
     pub(super) fn scope_noalias_parameters(&mut self, callee: &Body, map: &ValueMap) {
-        let attrs = self.function.module().function(self.site.callee);
+        let attrs = self.module().function(self.site.callee);
         let is_noalias = |&(position, _): &(usize, _)| attrs.attrs(AttrSlot::Param(position)).has(AttrKind::NoAlias);
         let mut params: Vec<Value> =
             callee.params().iter().enumerate().filter(is_noalias).map(|(_, &param)| param.into()).collect();
@@ -124,9 +124,7 @@ impl Inlining<'_> {
         let access = |(old, new)| Some((accessed_object(callee, callee.inst(old))?, new));
         let accesses: Vec<(Value, InstId)> = map.insts().filter_map(access).collect();
         // A scope says something only where there are accesses both inside and outside it.
-        params.retain(|param| {
-            accesses.iter().any(|(object, _)| object == param) && accesses.iter().any(|(object, _)| object != param)
-        });
+        params.retain(|param| accesses.iter().any(|it| it.0 == *param) && accesses.iter().any(|it| it.0 != *param));
         if params.is_empty() {
             return;
         }
@@ -140,7 +138,7 @@ impl Inlining<'_> {
             scope
         };
         let scopes: Vec<MdId> = params.iter().map(new_scope).collect();
-        // For each parameter, and last for all other objects.
+        // The lists to add for an access through each parameter, and last those for any other object.
         let lists = |inside: usize| {
             let mut outside = scopes.clone();
             let inside = Vec::from_iter((inside < scopes.len()).then(|| outside.remove(inside)));
@@ -151,8 +149,8 @@ impl Inlining<'_> {
         let additions: Vec<_> = (0..=params.len()).map(lists).collect();
         let mut extenders: Vec<_> = additions.iter().map(|additions| ListExtender::new(additions)).collect();
         for (object, inst) in accesses {
-            let place = params.iter().position(|&param| param == object).unwrap_or(params.len());
-            extenders[place].extend(&mut self.function, inst);
+            let index = params.iter().position(|&param| param == object).unwrap_or(params.len());
+            extenders[index].extend(&mut self.function, inst);
         }
     }
 }

@@ -7,7 +7,7 @@ use ir_core::{AttrKey, AttrSet, AttrSlot, Attribute, FunctionId, GlobalOperand, 
 use super::Policy;
 
 /// An attribute with a rule, and its value in each function. A keyword has the value `true`.
-pub(super) struct Difference<'m> {
+pub(super) struct AttrMismatch<'m> {
     rule: Inline,
     key: AttrKey<'m>,
     caller: Option<&'m [u8]>,
@@ -21,7 +21,7 @@ fn value_in<'m>(attrs: AttrSet<'m>, key: AttrKey<'_>) -> Option<&'m [u8]> {
     }
 }
 
-fn holds(value: Option<&[u8]>) -> bool {
+fn is_true(value: Option<&[u8]>) -> bool {
     value == Some(b"true")
 }
 
@@ -29,7 +29,7 @@ fn number(value: Option<&[u8]>) -> Option<u64> {
     str::from_utf8(value?).ok()?.parse().ok()
 }
 
-pub(super) fn differences<'m>(module: &'m Module, caller: AttrSet<'m>, callee: AttrSet<'m>) -> Vec<Difference<'m>> {
+pub(super) fn differences<'m>(module: &'m Module, caller: AttrSet<'m>, callee: AttrSet<'m>) -> Vec<AttrMismatch<'m>> {
     let mut found = Vec::new();
     if caller.id() == callee.id() {
         return found;
@@ -47,15 +47,15 @@ pub(super) fn differences<'m>(module: &'m Module, caller: AttrSet<'m>, callee: A
             };
             let [outer, inner] = [caller, callee].map(|attrs| value_in(attrs, key));
             if outer != inner && !(is_callee && outer.is_some()) {
-                found.push(Difference { rule, key, caller: outer, callee: inner });
+                found.push(AttrMismatch { rule, key, caller: outer, callee: inner });
             }
         }
     }
     found
 }
 
-impl Difference<'_> {
-    /// Whether it is of a string attribute that has a check of its own.
+impl AttrMismatch<'_> {
+    /// Whether it is a string attribute that a dedicated check decides, such as `"target-features"`.
     pub fn needs_own_check(&self) -> bool {
         matches!((self.key, self.rule), (AttrKey::String(_), Inline::Own | Inline::Feature(_)))
     }
@@ -65,13 +65,13 @@ impl Difference<'_> {
         match self.rule {
             Inline::Same => Some(Policy::Instrumentation),
             Inline::CallerToo => {
-                // A name that is no routine of the library turns nothing off.
-                let is_void = matches!(self.key, AttrKey::String(key) if key.strip_prefix(b"no-builtin-").is_some_and(|name| !is_libcall(name)));
-                (self.caller.is_none() && !is_void && caller.string(StringAttr::NoBuiltins).is_none())
-                    .then_some(Policy::Builtins)
+                // `"no-builtin-NAME"` has no effect unless NAME is a library routine.
+                let routine = if let AttrKey::String(key) = self.key { key.strip_prefix(b"no-builtin-") } else { None };
+                let matters = routine.is_none_or(is_libcall) && caller.string(StringAttr::NoBuiltins).is_none();
+                (self.caller.is_none() && matters).then_some(Policy::Builtins)
             }
-            Inline::Assumes => (!merges && holds(self.caller)).then_some(Policy::AttributeAssumptions),
-            Inline::Permits => (!merges && holds(self.callee)).then_some(Policy::AttributeAssumptions),
+            Inline::Assumes => (!merges && is_true(self.caller)).then_some(Policy::AttributeAssumptions),
+            Inline::Permits => (!merges && is_true(self.callee)).then_some(Policy::AttributeAssumptions),
             Inline::Vanishes | Inline::And | Inline::Or | Inline::Adopt | Inline::Least | Inline::VectorWidth => None,
             Inline::Protector(_) | Inline::Feature(_) | Inline::Hook | Inline::Own => None,
         }
@@ -105,10 +105,10 @@ pub(super) fn merge(module: &mut Module, caller: FunctionId, callee: FunctionId,
     };
     // Each key, with its new value or with none.
     let mut changes: Vec<(OwnedKey, Option<Vec<u8>>)> = Vec::new();
-    for Difference { rule, key, caller: own, callee: other } in differences(module, outer, inner) {
+    for AttrMismatch { rule, key, caller: own, callee: other } in differences(module, outer, inner) {
         let value = match rule {
-            Inline::And | Inline::Assumes if holds(own) => matches!(key, AttrKey::String(_)).then_some(&b"false"[..]),
-            Inline::Or | Inline::Permits if holds(other) => other,
+            Inline::And | Inline::Assumes if is_true(own) => matches!(key, AttrKey::String(_)).then_some(&b"false"[..]),
+            Inline::Or | Inline::Permits if is_true(other) => other,
             Inline::Adopt if own.is_none() => other,
             Inline::Least if number(other).is_some_and(|other| number(own).is_none_or(|own| other < own)) => other,
             // No width stands for any width, which only matters to calls with vectors.

@@ -1,4 +1,4 @@
-//! A function that is ready to be inlined. All that takes a pass over its body is done here, once for many calls.
+//! A function prepared for inlining. Every pass over its body is made here, once for many calls.
 
 use std::cell::OnceCell;
 
@@ -9,14 +9,14 @@ use super::callee_info::CalleeInfo;
 use crate::function::prune::Template;
 
 pub(super) struct Callee {
-    /// The body that is copied, which the function itself may have moved on from.
+    /// The body that is copied, which is a snapshot: the function itself may have changed since.
     pub template: Template,
     pub info: CalleeInfo,
-    /// The alias domains that go by a string, and that string.
+    /// The alias domains that are identified by a string, each with its string.
     pub named_domains: Vec<(MdId, MdValue)>,
-    /// The same with glue for users' returns, and with glue for their calls too, each made when first needed.
+    /// The callee with users' returns made plain, and with their calls made plain too. Each is built on demand.
     pub glued: [OnceCell<Box<Callee>>; 2],
-    /// In one of those, the body without glue, and the instruction of LLVM's that stands for each of its users'.
+    /// In a glued callee: the body without glue, and each custom instruction with the plain one that replaced it.
     pub original: Option<SharedBody>,
     pub plain_forms: Vec<(InstId, InstId)>,
 }

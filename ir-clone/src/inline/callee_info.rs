@@ -1,6 +1,6 @@
 //! One pass over the callee, for all that the checks need to know of it.
 
-use ir_core::inst::{Alloca, CallSite, TailKind};
+use ir_core::inst::{Alloca, Call, CallSite, TailKind};
 use ir_core::spec::calling_conv::{Convention, TailCalls};
 use ir_core::spec::libcalls::is_sme_routine;
 use ir_core::{AttrKind, AttrSlot, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, Type, TypeId};
@@ -8,16 +8,16 @@ use ir_core::{AttrKind, AttrSlot, Constant, FunctionRef, Inst, InstId, Intrinsic
 use smallvec::SmallVec;
 
 use super::Illegal;
-use super::glue::Escapes;
+use super::glue::CustomUnwind;
 use crate::abi::caller_frame;
 use crate::check;
 
-/// A static `alloca` of more bytes is not worth its place in a caller's frame, which may never make the call.
+/// A static `alloca` of more bytes is not hoisted: the caller would pay for it even if it never makes the call.
 const MAX_HOISTED_BYTES: u64 = 1 << 16;
 
-/// What the arguments and the result of a call are made of, by how much their registers depend on features.
+/// What a call class and returns, ordered by how much its registers depend on target features.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Passes {
+pub(super) enum ArgClass {
     #[default]
     Integers,
     Floats,
@@ -26,7 +26,7 @@ pub(super) enum Passes {
 
 #[derive(Default)]
 pub(super) struct CalleeInfo {
-    /// What binds the body to its own frame or labels.
+    /// Why the body can be inlined nowhere: it depends on its own frame or labels.
     pub obstacle: Option<Illegal>,
     pub has_convergence_entry: bool,
     pub has_controlled_convergence: bool,
@@ -35,14 +35,14 @@ pub(super) struct CalleeInfo {
     pub exception_type: Option<TypeId>,
     pub has_funclets: bool,
     pub has_catch_switch: bool,
-    /// Those that are outside the entry block or have no constant size.
+    /// The allocas that are outside the entry block or have no constant size.
     pub dynamic_allocas: Vec<InstId>,
-    /// The static ones of over [`MAX_HOISTED_BYTES`].
+    /// The static allocas of over [`MAX_HOISTED_BYTES`].
     pub large_allocas: Vec<InstId>,
-    /// About how many bytes the static ones take.
+    /// About how many bytes the static allocas take.
     pub frame_size: u64,
-    /// The worst of its users' instructions.
-    pub escapes: Escapes,
+    /// The worst case among its custom instructions.
+    pub custom_unwind: CustomUnwind,
     pub has_custom_return: bool,
     pub has_no_duplicate: bool,
     /// It has a `noduplicate` call and one use, so its body can move there.
@@ -51,17 +51,23 @@ pub(super) struct CalleeInfo {
     pub has_entry_hooks: bool,
     pub has_profile_counters: bool,
     /// Whether it calls `llvm.returnaddress` or its kin.
-    pub sees_its_call: bool,
+    pub observes_caller_frame: bool,
     /// Whether it has a tail call that the convention may guarantee.
     pub has_guaranteed_tail_call: bool,
     /// Whether it calls assembly or an intrinsic, which may need a mode of the processor.
     pub has_target_code: bool,
-    /// Over its calls of functions.
-    pub widest_call: Passes,
+    /// The highest class among its calls, except those of intrinsics and assembly.
+    pub widest_call: ArgClass,
     /// Whether a call of a function takes or gives a vector or an aggregate.
     pub has_compound_calls: bool,
     /// Whether a call, of an intrinsic too, has a vector, which needs its width to be legal.
     pub has_vector_calls: bool,
+}
+
+/// Whether it is marked as a tail call, under a convention that can guarantee those.
+pub(super) fn may_be_guaranteed_tail_call(call: &Call) -> bool {
+    matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail))
+        && Convention::of(call.calling_conv.0).tail_calls != TailCalls::Hint
 }
 
 fn has_one_use(function: FunctionRef<'_>) -> bool {
@@ -69,8 +75,8 @@ fn has_one_use(function: FunctionRef<'_>) -> bool {
     global.linkage.is_local() && global.comdat.is_none() && uses.iter().filter(|site| !site.is_metadata()).count() == 1
 }
 
-/// Calls `visit` with each type in an aggregate that is none itself, and with how many there are of it. To keep each
-/// question cheap it may stop early, and says whether it did not.
+/// Calls `visit` with each non-aggregate type in `ty`, and how often it occurs. The work is bounded, and the result
+/// says whether the walk was complete.
 #[inline]
 fn for_each_leaf(module: &Module, ty: TypeId, mut visit: impl FnMut(&Type, u64)) -> bool {
     const MAX_STEPS: usize = 256;
@@ -132,7 +138,7 @@ impl CalleeInfo {
     }
 
     fn note_custom(&mut self, function: FunctionRef<'_>, inst: &Inst) {
-        self.escapes = self.escapes.max(Escapes::of(function.module(), inst));
+        self.custom_unwind = self.custom_unwind.max(CustomUnwind::of(function.module(), inst));
         self.has_custom_return |= inst.is_return();
         if inst.opcode().has_unknown_exit() {
             self.obstacle = Some(Illegal::UnknownExit);
@@ -144,7 +150,8 @@ impl CalleeInfo {
 
     #[inline]
     fn note_call(&mut self, function: FunctionRef<'_>, inst: &Inst) {
-        let (module, Some(call)) = (function.module(), inst.call_site()) else { return };
+        let Some(call) = inst.call_site() else { return };
+        let module = function.module();
         let has = |kind| module.may_have_attr(kind) && call.has_attr(module, kind);
         match inst.intrinsic(module) {
             Some(Intrinsic::VaStart) => self.obstacle = Some(Illegal::VaStart),
@@ -156,40 +163,39 @@ impl CalleeInfo {
                 return;
             }
             Some(marker) if marker.is_debug_info() || marker == Intrinsic::Pseudoprobe => return,
-            _ => self.note_passing(function, call, inst.is_intrinsic_call(module)),
+            _ => self.note_arg_classes(function, call, inst.is_intrinsic_call(module)),
         }
-        self.sees_its_call |= caller_frame::calls_seen(module, inst) > 0;
+        self.observes_caller_frame |= caller_frame::calls_seen(module, inst) > 0;
         if has(AttrKind::ReturnsTwice) && !function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) {
             self.obstacle = Some(Illegal::ReturnsTwice);
         }
         self.has_uncontrolled_convergence |=
             has(AttrKind::Convergent) && call.bundle(module, "convergencectrl").is_none();
-        self.has_guaranteed_tail_call |= matches!(inst, Inst::Call(call) if matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail)))
-            && Convention::of(call.calling_conv.0).tail_calls != TailCalls::Hint;
+        self.has_guaranteed_tail_call |= inst.get::<Call>().is_some_and(may_be_guaranteed_tail_call);
     }
 
     #[inline]
-    fn note_passing(&mut self, function: FunctionRef<'_>, call: CallSite<'_>, is_intrinsic: bool) {
+    fn note_arg_classes(&mut self, function: FunctionRef<'_>, call: CallSite<'_>, is_intrinsic: bool) {
         let module = function.module();
-        let (mut passes, mut is_compound) = (Passes::Integers, false);
+        let (mut class, mut is_compound) = (ArgClass::Integers, false);
         let ret = module.ty(call.function_type).as_function().map(|signature| signature.ret);
         for ty in call.args.iter().map(|&arg| function.type_of(arg)).chain(ret).filter(|&ty| ty != TypeId::PTR) {
             is_compound |= module.ty(ty).is_aggregate();
-            let is_seen_whole = for_each_leaf(module, ty, |leaf, _| match leaf {
-                Type::Vector { .. } => passes = Passes::Vectors,
-                Type::Float(_) => passes = passes.max(Passes::Floats),
+            let is_complete = for_each_leaf(module, ty, |leaf, _| match leaf {
+                Type::Vector { .. } => class = ArgClass::Vectors,
+                Type::Float(_) => class = class.max(ArgClass::Floats),
                 _ => {}
             });
-            passes = if is_seen_whole { passes } else { Passes::Vectors };
+            class = if is_complete { class } else { ArgClass::Vectors };
         }
-        self.has_vector_calls |= passes == Passes::Vectors;
+        self.has_vector_calls |= class == ArgClass::Vectors;
         if is_intrinsic || matches!(module.constant(call.callee), Some(Constant::InlineAsm(_))) {
             self.has_target_code = true;
             return;
         }
         let callee = call.called_function(module).map(|callee| module.function(callee));
         self.has_target_code |= callee.is_some_and(|callee| is_sme_routine(&callee.name()));
-        self.widest_call = self.widest_call.max(passes);
-        self.has_compound_calls |= is_compound || passes == Passes::Vectors;
+        self.widest_call = self.widest_call.max(class);
+        self.has_compound_calls |= is_compound || class == ArgClass::Vectors;
     }
 }

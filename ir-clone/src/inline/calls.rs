@@ -1,19 +1,17 @@
-//! What the inlined call passes on to the calls inside it.
+//! Updating the copied calls with the site's tail kind, bundles, `nounwind` and variadic arguments.
 
 use ir_core::inst::{Bundle, Call, Effects, Ret, TailKind};
 use ir_core::spec::intrinsics::can_be_invoked;
-use ir_core::{AttrKind, AttrListId, AttrSlot, Inst, InstId, Intrinsic, Module, Position, TypeId};
+use ir_core::{AttrKind, AttrSlot, Inst, InstId, Intrinsic, Module, Position, TypeId};
 
 use super::Inlining;
+use crate::abi::params::is_musttail;
 use crate::map::ValueMap;
 
 /// Whether a call may throw in a way that an `invoke` could catch.
 pub(super) fn may_throw(module: &Module, call: &Inst) -> bool {
-    let is_invokable = || {
-        call.call_site()
-            .and_then(|call| call.callee.as_global())
-            .is_some_and(|callee| can_be_invoked(&module.global(callee).name()))
-    };
+    let callee = call.call_site().and_then(|call| call.callee.as_global());
+    let is_invokable = || callee.is_some_and(|callee| can_be_invoked(&module.global(callee).name()));
     call.effects(module).contains(Effects::UNWINDS) && (!call.is_intrinsic_call(module) || is_invokable())
 }
 
@@ -27,15 +25,14 @@ fn weaker(inner: Option<TailKind>, outer: Option<TailKind>) -> Option<TailKind> 
 }
 
 impl Inlining<'_> {
-    pub(super) fn fit_calls(&mut self, map: &mut ValueMap) {
+    pub(super) fn update_calls(&mut self, map: &mut ValueMap) {
+        // The `ret`s that return from the caller too, and so stay.
         let mut leaving = hashbrown::HashSet::new();
         for index in (0..self.code.calls.len()).rev() {
             let call = self.code.calls[index];
-            match self.function.inst(call).intrinsic(self.function.module()) {
+            match self.function.inst(call).intrinsic(self.module()) {
                 Some(Intrinsic::ExperimentalConvergenceEntry) => {
-                    let token =
-                        self.site.bundle(self.function.module(), "convergencectrl").expect("it was checked").operands
-                            [0];
+                    let token = self.site.bundle(self.module(), "convergencectrl").expect("it was checked").operands[0];
                     self.function.replace_and_erase(call, token);
                     map.revise(|_, new| Some(if new == call { token } else { new }), Some);
                     self.code.calls.remove(index);
@@ -44,8 +41,8 @@ impl Inlining<'_> {
                 Some(Intrinsic::ExperimentalDeoptimize) => leaving.extend(self.deoptimize_caller(call)),
                 _ => {}
             }
-            self.fit_call(call);
-            if self.function.get::<Call>(call).is_some_and(|call| call.tail == Some(TailKind::MustTail)) {
+            self.update_call(call);
+            if is_musttail(self.function.view(), call) {
                 leaving.extend(self.function.terminator(self.function.block_of(call)));
             }
         }
@@ -58,18 +55,18 @@ impl Inlining<'_> {
         }
     }
 
-    fn fit_call(&mut self, id: InstId) {
-        let (module, site, old) = (self.function.module(), self.site, self.function.inst(id));
-        let (inner, own_tail) = (old.call_site().expect("it is a call"), old.get::<Call>().and_then(|call| call.tail));
+    fn update_call(&mut self, id: InstId) {
+        let (module, site, old) = (self.module(), self.site, self.function.inst(id));
+        let inner = old.call_site().expect("it is a call");
+        let own_tail = old.get::<Call>().and_then(|call| call.tail);
         let fixed_args = module.function(site.callee).signature().params.len();
         let is_variadic = module.ty(inner.function_type).as_function().is_some_and(|signature| signature.variadic);
         let is_chosen = self.options.forward_varargs_to.is_some_and(|chosen| inner.callee == chosen);
         let forwards =
             is_variadic && (own_tail == Some(TailKind::MustTail) || is_chosen) && site.args.len() > fixed_args;
         let deopt = site.bundle(module, "deopt").filter(|_| inner.bundle(module, "deopt").is_some());
-        let funclet = site
-            .bundle(module, "funclet")
-            .filter(|_| inner.bundle(module, "funclet").is_none() && old.needs_funclet(module));
+        let lacks_funclet = || inner.bundle(module, "funclet").is_none() && old.needs_funclet(module);
+        let funclet = site.bundle(module, "funclet").filter(|_| lacks_funclet());
         let stops_throwing = site.is_nounwind && matches!(old, Inst::Call(_)) && may_throw(module, old);
         let tail = weaker(own_tail, site.tail);
         if !(forwards || deopt.is_some() || funclet.is_some() || stops_throwing || tail != own_tail) {
@@ -87,7 +84,12 @@ impl Inlining<'_> {
         let new = inst.call_site_mut().expect("it is a call");
         if forwards {
             new.args.extend(site.args[fixed_args..].iter().copied());
-            attrs = append_arg_attrs(module, (attrs, own_args), (site.attrs, fixed_args));
+            let forwarded = module.attr_slots(site.attrs).filter_map(|(slot, set)| match slot {
+                AttrSlot::Param(position) => Some((AttrSlot::Param(position.checked_sub(fixed_args)? + own_args), set)),
+                _ => None,
+            });
+            let slots: Vec<_> = module.attr_slots(attrs).chain(forwarded).collect();
+            attrs = module.intern_attr_list(slots);
         }
         *new.attrs = attrs;
         if let Some(outer) = deopt {
@@ -99,10 +101,11 @@ impl Inlining<'_> {
         self.function.replace(id, inst);
     }
 
-    /// Deoptimising leaves the physical frame, so it now gives the caller's result. Returns the `ret` after it.
+    /// `llvm.experimental.deoptimize` leaves the physical frame, so it must return the caller's type. Returns its old `ret`.
     fn deoptimize_caller(&mut self, id: InstId) -> Option<InstId> {
         let function = &mut self.function;
-        let (old_ret, ret) = (function.terminator(function.block_of(id))?, function.view().signature().ret);
+        let old_ret = function.terminator(function.block_of(id))?;
+        let ret = function.view().signature().ret;
         let mut call = function.get::<Call>(id)?.clone();
         if function.result_type(id) == ret {
             return Some(old_ret);
@@ -114,7 +117,8 @@ impl Inlining<'_> {
         let props = module.global(call.callee.as_global()?).props().clone();
         *module.global_mut(declaration) = props;
         call.attrs = module.with_edited_attrs(call.attrs, AttrSlot::Return, Vec::clear);
-        (call.callee, call.function_type) = (declaration.into(), module.global(declaration).value_type());
+        call.callee = declaration.into();
+        call.function_type = module.global(declaration).value_type();
 
         let location = function.location(old_ret);
         function.erase(old_ret).expect("nothing uses a `ret`");
@@ -126,18 +130,4 @@ impl Inlining<'_> {
         function.set_location(new_ret, location);
         Some(old_ret)
     }
-}
-
-/// The first list, with the attributes that the second has from its position on after its own arguments.
-fn append_arg_attrs(
-    module: &mut Module,
-    (own, count): (AttrListId, usize),
-    (extra, from): (AttrListId, usize),
-) -> AttrListId {
-    let moved = module.attr_slots(extra).filter_map(|(slot, set)| match slot {
-        AttrSlot::Param(position) => Some((AttrSlot::Param(position.checked_sub(from)? + count), set)),
-        _ => None,
-    });
-    let slots: Vec<_> = module.attr_slots(own).chain(moved).collect();
-    module.intern_attr_list(slots)
 }

@@ -65,8 +65,8 @@ impl CallContext {
 #[derive(Clone, Debug, Default)]
 pub struct ContextProfile {
     roots: Vec<CallContext>,
-    /// Of each function that has been inlined into.
-    owners: HashMap<FunctionId, Owner>,
+    /// For each function that has been inlined into.
+    probes_by_function: HashMap<FunctionId, FunctionProbes>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,14 +77,14 @@ enum Probe {
 
 /// What a function's probes share.
 #[derive(Clone, Debug)]
-struct Owner {
+struct FunctionProbes {
     /// Their first two arguments.
     name_and_hash: [Value; 2],
     /// The first free index of each kind of probe.
     free: [u32; 2],
 }
 
-/// The places of a probe's count and index among the operands of its call.
+/// The positions of a probe's count and index among the operands of its call.
 const COUNT: usize = 3;
 const INDEX: usize = 4;
 
@@ -100,15 +100,15 @@ fn probe(function: FunctionRef<'_>, id: InstId) -> Option<(Probe, u32, u32)> {
     Some((kind, number(COUNT)?, number(INDEX)?))
 }
 
-fn owner_of(function: FunctionRef<'_>) -> Option<Owner> {
-    let mut owner = None;
-    for (id, (kind, count, index)) in function.insts().filter_map(|id| Some((id, probe(function, id)?))) {
-        let args = function.inst(id).call_site()?.args;
-        let free =
-            &mut owner.get_or_insert(Owner { name_and_hash: [args[0], args[1]], free: [0; 2] }).free[kind as usize];
+fn probes_of(function: FunctionRef<'_>) -> Option<FunctionProbes> {
+    let mut probes = None;
+    for (id, call) in function.calls() {
+        let Some((kind, count, index)) = probe(function, id) else { continue };
+        let probes = probes.get_or_insert(FunctionProbes { name_and_hash: [call.args[0], call.args[1]], free: [0; 2] });
+        let free = &mut probes.free[kind as usize];
         *free = count.max(index.saturating_add(1)).max(*free);
     }
-    owner
+    probes
 }
 
 /// The `llvm.instrprof.callsite` of a call, which comes before it with no other call between, and its index.
@@ -126,7 +126,7 @@ fn site_probe(function: FunctionRef<'_>, call: InstId) -> Option<(InstId, u32)> 
 impl ContextProfile {
     /// A profile with a tree for each function that profiling started at.
     pub fn new(roots: Vec<CallContext>) -> Self {
-        Self { roots, owners: HashMap::new() }
+        Self { roots, probes_by_function: HashMap::new() }
     }
 
     /// The trees.
@@ -148,30 +148,25 @@ impl ContextProfile {
     ) -> Result<Inlined, InlineError> {
         super::can_inline(module, caller, call, options)?;
         let function = module.function(caller);
-        let owner = self.owners.get(&caller).cloned().or_else(|| owner_of(function));
-        let (site, callee) =
-            (site_probe(function, call), function.inst(call).call_site().and_then(|call| call.called_function(module)));
-        let callee = module.function(callee.expect("the call can be inlined"));
+        let own = self.probes_by_function.get(&caller).cloned().or_else(|| probes_of(function));
+        let site = site_probe(function, call);
+        let callee = module.function(function.callee(call).expect("the call can be inlined"));
         let probes: Vec<_> = callee.insts().filter_map(|id| Some((id, probe(callee, id)?))).collect();
-        let (callee, inlined) = (callee.id(), inline_call(module, caller, call, options)?);
-        let Some(mut owner) = owner else { return Ok(inlined) };
+        let callee = callee.id();
+        let inlined = inline_call(module, caller, call, options)?;
+        let Some(mut own) = own else { return Ok(inlined) };
 
         let (mut function, mut renumbered) = (module.edit(caller), HashMap::new());
-        let copies: Vec<_> = probes
-            .into_iter()
-            .filter_map(|(old, (kind, _, index))| Some((inlined.map.inst(old)?, kind, index)))
-            .collect();
+        let copy_of = |(old, (kind, _, index))| Some((inlined.map.inst(old)?, kind, index));
+        let copies: Vec<_> = probes.into_iter().filter_map(copy_of).collect();
         for &(_, kind, index) in &copies {
-            let free = &mut owner.free[kind as usize];
+            let free = &mut own.free[kind as usize];
             renumbered.entry((kind, index)).or_insert_with(|| std::mem::replace(free, free.saturating_add(1)));
         }
         for (copy, kind, index) in copies {
-            owner
-                .name_and_hash
-                .iter()
-                .zip(1..)
-                .for_each(|(&value, operand)| function.set_operand(copy, operand, value));
-            function.set_operand(copy, COUNT, owner.free[kind as usize]);
+            function.set_operand(copy, 1, own.name_and_hash[0]);
+            function.set_operand(copy, 2, own.name_and_hash[1]);
+            function.set_operand(copy, COUNT, own.free[kind as usize]);
             function.set_operand(copy, INDEX, renumbered[&(kind, index)]);
         }
         if let Some((probe, _)) = site {
@@ -181,31 +176,26 @@ impl ContextProfile {
         let mut pending: Vec<&mut CallContext> = self.roots.iter_mut().collect();
         while let Some(context) = pending.pop() {
             if context.function == caller {
-                context.counters.resize(context.counters.len().max(owner.free[Probe::Counter as usize] as usize), 0);
+                context.counters.resize(context.counters.len().max(own.free[Probe::Counter as usize] as usize), 0);
                 let called = site.and_then(|(_, index)| context.call_sites.remove(&index));
-                called
-                    .into_iter()
-                    .flatten()
-                    .filter(|called| called.function == callee)
-                    .for_each(|called| absorb(context, called, &renumbered));
+                for called in called.into_iter().flatten().filter(|called| called.function == callee) {
+                    absorb(context, called, &renumbered);
+                }
             }
             pending.extend(context.call_sites.values_mut().flatten());
         }
-        self.owners.insert(caller, owner);
+        self.probes_by_function.insert(caller, own);
         Ok(inlined)
     }
 }
 
-/// Moves a callee's counters and calls to the caller's context, less those of probes that were pruned.
+/// Moves a callee's counters and calls to the caller's context, except those of probes that were pruned.
 fn absorb(caller: &mut CallContext, callee: CallContext, renumbered: &HashMap<(Probe, u32), u32>) {
     for (old, count) in (0..).zip(callee.counters) {
         if let Some(&new) = renumbered.get(&(Probe::Counter, old)) {
             caller.counters[new as usize] = count;
         }
     }
-    let moved = callee
-        .call_sites
-        .into_iter()
-        .filter_map(|(old, called)| Some((*renumbered.get(&(Probe::CallSite, old))?, called)));
-    caller.call_sites.extend(moved);
+    let renumber = |(old, called)| Some((*renumbered.get(&(Probe::CallSite, old))?, called));
+    caller.call_sites.extend(callee.call_sites.into_iter().filter_map(renumber));
 }

@@ -1,4 +1,7 @@
 //! Inlining many calls, smallest callee first, within a budget.
+//!
+//! The calls of one callee form a *batch*, which shares one analysis of it. Batches wait in a heap, keyed by the size
+//! of the callee. A callee that has grown since it was queued is queued again.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,7 +11,7 @@ use ir_core::analysis::CallGraph;
 use ir_core::{Body, FunctionId, Inst, InstId, Module};
 
 use super::callee::Callee;
-use super::site::{Site, direct_callee};
+use super::site::{InlineSite, direct_callee};
 use super::{InlineError, InlineOptions, Inlined, glue};
 use crate::budget::{Budget, Limit, Mark, body_size, parts_size};
 
@@ -18,7 +21,7 @@ use crate::budget::{Budget, Limit, Mark, body_size, parts_size};
 pub struct InlineReport {
     /// How many of the given calls were inlined.
     pub inlined: usize,
-    /// Those that are still there, in the order in which they were given.
+    /// The calls that remain, in the order in which they were given.
     pub skipped: Vec<SkippedCall>,
 }
 
@@ -41,7 +44,7 @@ pub struct SkippedCall {
 /// which calls are left. A call on a cycle of the given calls gets the body that its callee had at the start, and its
 /// copies stay calls: recursion is inlined by one level.
 ///
-/// A callee is analysed once for all its calls, so each costs only what its pruned copy keeps. One of over `max_size`
+/// A callee is analysed once for all its calls, so each costs only what its pruned copy keeps. A callee of over `max_size`
 /// instructions is skipped.
 ///
 /// # Panics
@@ -75,15 +78,15 @@ pub fn inline_calls(
     budget: &mut Budget,
 ) -> InlineReport {
     let (mut direct, mut skipped, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    for (place, (caller, call)) in calls.into_iter().filter(|&call| seen.insert(call)).enumerate() {
+    for (index, (caller, call)) in calls.into_iter().filter(|&call| seen.insert(call)).enumerate() {
         match direct_callee(module, caller, call) {
-            Ok(callee) => direct.push((callee, Pending { caller, call, given_at: Some(place) })),
-            Err(reason) => skipped.push((place, SkippedCall { caller, call, reason: reason.into() })),
+            Ok(callee) => direct.push((callee, PendingCall { caller, call, given_index: Some(index) })),
+            Err(reason) => skipped.push((index, SkippedCall { caller, call, reason: reason.into() })),
         }
     }
-    let mut driver = Driver {
+    let mut worklist = Worklist {
         module,
-        limits: Limits { options, max_size, budget },
+        limits: InlineLimits { options, max_size, budget },
         graph: CallGraph::of_calls(direct.iter().map(|&(callee, pending)| (pending.caller, callee))),
         originals: HashMap::new(),
         queue: BinaryHeap::new(),
@@ -92,27 +95,27 @@ pub fn inline_calls(
         inlined: 0,
         skipped,
     };
-    direct.into_iter().for_each(|(callee, pending)| driver.add(callee, pending));
-    driver.run();
+    direct.into_iter().for_each(|(callee, pending)| worklist.add(callee, pending));
+    worklist.run();
 
-    let Driver { module, inlined, mut skipped, .. } = driver;
-    skipped.sort_unstable_by_key(|&(place, _)| place);
+    let Worklist { module, inlined, mut skipped, .. } = worklist;
+    skipped.sort_unstable_by_key(|&(index, _)| index);
     let skipped = skipped.into_iter().map(|(_, call)| call).filter(|call| module.has_global(call.caller));
     InlineReport { inlined, skipped: skipped.collect() }
 }
 
 #[derive(Clone, Copy)]
-struct Pending {
+struct PendingCall {
     caller: FunctionId,
     call: InstId,
-    /// Its place among the given calls; `None` for a copy of one.
-    given_at: Option<usize>,
+    /// Its index among the given calls; `None` for a copy of one.
+    given_index: Option<usize>,
 }
 
 /// The calls of one function that get the same body.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Batch {
-    /// Of the callee. Among callees of one size, those lower in the call graph go first.
+    /// The callee's component of the call graph. Among callees of one size, those lower in the call graph go first.
     component: Option<usize>,
     callee: FunctionId,
     is_recursive: bool,
@@ -120,31 +123,31 @@ struct Batch {
 
 /// A batch in the queue, with the fields in the order of their priority.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Turn {
+struct QueueEntry {
     is_of_copies: bool,
-    /// That of the callee when the batch was queued.
+    /// The size of the callee when the batch was queued.
     size: usize,
     batch: Batch,
 }
 
-struct Driver<'d> {
+struct Worklist<'d> {
     module: &'d mut Module,
-    limits: Limits<'d>,
-    /// Of the given calls.
+    limits: InlineLimits<'d>,
+    /// The call graph of the given calls.
     graph: CallGraph,
     /// The functions on cycles, as they were at the start, until the calls on those cycles are done.
     originals: HashMap<FunctionId, Callee>,
-    queue: BinaryHeap<Reverse<Turn>>,
-    /// By the batch, and whether they are copies.
-    waiting: HashMap<(Batch, bool), Vec<Pending>>,
+    queue: BinaryHeap<Reverse<QueueEntry>>,
+    /// The calls of each queued batch. Copies of given calls form batches of their own, under `true`.
+    waiting: HashMap<(Batch, bool), Vec<PendingCall>>,
     /// The calls whose copies are to be inlined too: all but the recursive ones and those that were refused.
     inherited: HashSet<(FunctionId, InstId)>,
     inlined: usize,
     skipped: Vec<(usize, SkippedCall)>,
 }
 
-impl Driver<'_> {
-    fn add(&mut self, callee: FunctionId, pending: Pending) {
+impl Worklist<'_> {
+    fn add(&mut self, callee: FunctionId, pending: PendingCall) {
         let component = self.graph.component(callee);
         let batch = Batch { component, callee, is_recursive: self.graph.component(pending.caller) == component };
         if batch.is_recursive {
@@ -152,32 +155,36 @@ impl Driver<'_> {
         } else {
             self.inherited.insert((pending.caller, pending.call));
         }
-        let is_of_copies = pending.given_at.is_none();
+        let is_of_copies = pending.given_index.is_none();
         let waiting = self.waiting.entry((batch, is_of_copies)).or_default();
         if waiting.is_empty() {
-            self.queue.push(Reverse(Turn { is_of_copies, size: self.module.function(callee).inst_count(), batch }));
+            self.queue.push(Reverse(QueueEntry {
+                is_of_copies,
+                size: self.module.function(callee).inst_count(),
+                batch,
+            }));
         }
         waiting.push(pending);
     }
 
     fn run(&mut self) {
-        while let Some(Reverse(turn @ Turn { batch, .. })) = self.queue.pop() {
+        while let Some(Reverse(entry @ QueueEntry { batch, .. })) = self.queue.pop() {
             // A function with a `noduplicate` call is erased when its body moves.
             if !self.module.has_global(batch.callee) {
                 continue;
             }
             let size = self.module.function(batch.callee).inst_count();
-            if !batch.is_recursive && size > turn.size {
-                self.queue.push(Reverse(Turn { size, ..turn }));
+            if !batch.is_recursive && size > entry.size {
+                self.queue.push(Reverse(QueueEntry { size, ..entry }));
                 continue;
             }
-            let calls = self.waiting.remove(&(batch, turn.is_of_copies)).expect("a batch is in the queue once");
-            let original = batch.is_recursive.then(|| self.originals.remove(&batch.callee)).flatten();
+            let calls = self.waiting.remove(&(batch, entry.is_of_copies)).expect("a batch is in the queue once");
+            let original = if batch.is_recursive { self.originals.remove(&batch.callee) } else { None };
             let mut callee = original.unwrap_or_else(|| Callee::for_many_calls(self.module, batch.callee));
             // An original that is still to be copied would go on calling the erased function.
             callee.info.must_move &=
                 !batch.is_recursive && calls.iter().all(|pending| !self.originals.contains_key(&pending.caller));
-            let cost = Cost::of(self.module, &callee.template.body);
+            let cost = CopyCost::of(self.module, &callee.template.body);
             for pending in calls {
                 if self.module.has_global(pending.caller) {
                     let outcome = self.inline(pending, &callee, &cost);
@@ -187,53 +194,54 @@ impl Driver<'_> {
         }
     }
 
-    fn inline(&mut self, pending: Pending, callee: &Callee, cost: &Cost) -> Result<(), InlineError> {
-        let (Pending { caller, call, .. }, body) = (pending, &callee.template.body);
+    fn inline(&mut self, pending: PendingCall, callee: &Callee, cost: &CopyCost) -> Result<(), InlineError> {
+        let PendingCall { caller, call, .. } = pending;
+        let body = &callee.template.body;
         let from = direct_callee(self.module, caller, call)?;
         let inlined = self.limits.inline(self.module, caller, call, callee, cost)?;
-        for (old, call) in
-            inlined.map.insts().filter(|&(old, _)| body.has_inst(old) && body.inst(old).call_site().is_some())
-        {
-            if self.inherited.contains(&(from, old))
+        for (old, call) in inlined.map.insts() {
+            if body.has_inst(old)
+                && body.inst(old).call_site().is_some()
+                && self.inherited.contains(&(from, old))
                 && let Ok(next) = direct_callee(self.module, caller, call)
             {
-                self.add(next, Pending { caller, call, given_at: None });
+                self.add(next, PendingCall { caller, call, given_index: None });
             }
         }
         Ok(())
     }
 
-    fn record(&mut self, Pending { caller, call, given_at }: Pending, outcome: Result<(), InlineError>) {
+    fn record(&mut self, PendingCall { caller, call, given_index }: PendingCall, outcome: Result<(), InlineError>) {
         match outcome {
-            Ok(()) => self.inlined += usize::from(given_at.is_some()),
+            Ok(()) => self.inlined += usize::from(given_index.is_some()),
             Err(reason) => {
                 self.inherited.remove(&(caller, call));
-                self.skipped.extend(given_at.map(|place| (place, SkippedCall { caller, call, reason })));
+                self.skipped.extend(given_index.map(|index| (index, SkippedCall { caller, call, reason })));
             }
         }
     }
 }
 
-/// What the calls of one run are held to.
-pub(super) struct Limits<'l> {
+/// The options and the limits that all calls of one run share.
+pub(super) struct InlineLimits<'l> {
     pub options: &'l InlineOptions,
     pub max_size: Option<usize>,
     pub budget: &'l mut Budget,
 }
 
-impl Limits<'_> {
+impl InlineLimits<'_> {
     pub fn inline(
         &mut self,
         module: &mut Module,
         caller: FunctionId,
         call: InstId,
         callee: &Callee,
-        cost: &Cost,
+        cost: &CopyCost,
     ) -> Result<Inlined, InlineError> {
         if let Some(most) = self.max_size.filter(|&most| callee.template.body.inst_count() > most) {
             return Err(Limit::MaxSize(most).into());
         }
-        let site = Site::check(module, caller, call, &callee.info, self.options)?;
+        let site = InlineSite::check(module, caller, call, &callee.info, self.options)?;
         let per_edge = entries_per_unwind_edge(&module.function(caller), &site);
         self.budget.admit(cost.size + parts_size(cost.unwind_edges * per_edge))?;
 
@@ -246,13 +254,13 @@ impl Limits<'_> {
 }
 
 /// What a copy of a callee adds if nothing in it folds.
-pub(super) struct Cost {
+pub(super) struct CopyCost {
     size: u64,
     /// How many of its instructions an `invoke` may send to its handler.
     unwind_edges: u64,
 }
 
-impl Cost {
+impl CopyCost {
     pub fn of(module: &Module, body: &Body) -> Self {
         let (mut allocas, mut returns, mut unwind_edges) = (0, 0, 0);
         for inst in body.insts().map(|inst| body.inst(inst)) {
@@ -266,6 +274,6 @@ impl Cost {
 }
 
 /// How many phi entries each new edge to the handler of an `invoke` takes.
-fn entries_per_unwind_edge(caller: &Body, site: &Site) -> u64 {
+fn entries_per_unwind_edge(caller: &Body, site: &InlineSite) -> u64 {
     site.successors.map_or(0, |[_, handler]| caller.phis(handler).count() as u64)
 }

@@ -15,7 +15,7 @@ pub enum InlineError {
     /// The callee is too large, or [`inline_calls`](super::inline_calls) has no budget left for it.
     #[error(transparent)]
     Limit(#[from] Limit),
-    /// [`flatten`](super::flatten()) met a call of a function that it is in the middle of.
+    /// [`flatten`](super::flatten()) met a call of a function that it is still inlining.
     #[error("the call is recursive")]
     Recursive,
 }
@@ -71,7 +71,7 @@ reasons! {
 }
 
 reasons! {
-    /// What speaks against inlining, unless the user knows better.
+    /// A reason not to inline that the user may override.
     pub enum Policy {
         Interposable as "interposable" => "the linker may replace the callee with another definition",
         NoInline as "noinline" => "the callee or the call is `noinline`",

@@ -4,14 +4,14 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::{FunctionId, InstId, Module};
 
 use super::callee::Callee;
-use super::driver::{Cost, InlineReport, Limits, SkippedCall};
+use super::driver::{CopyCost, InlineLimits, InlineReport, SkippedCall};
 use super::site::direct_callee;
 use super::{InlineError, InlineOptions};
 use crate::budget::Budget;
 
-enum Step {
+enum Task {
     Inline(InstId),
-    /// All that a copy of this function called is done.
+    /// Every call that a copy of this function brought in has been handled.
     Leave(FunctionId),
 }
 
@@ -46,22 +46,24 @@ pub fn flatten(
     max_size: Option<usize>,
     budget: &mut Budget,
 ) -> InlineReport {
-    let (mut report, mut limits) = (InlineReport::default(), Limits { options, max_size, budget });
-    let (mut callees, mut done) = (HashMap::<FunctionId, (Callee, Cost)>::new(), HashSet::new());
+    let mut report = InlineReport::default();
+    let mut limits = InlineLimits { options, max_size, budget };
+    let mut callees: HashMap<FunctionId, (Callee, CopyCost)> = HashMap::new();
+    let mut done = HashSet::new();
     for &caller in callers.iter().filter(|&&caller| done.insert(caller)) {
         // A function with a `noduplicate` call is erased when its body moves.
         if !module.has_global(caller) {
             continue;
         }
         callees.remove(&caller);
-        let mut steps: Vec<_> = module.function(caller).calls().map(|(call, _)| Step::Inline(call)).collect();
-        steps.reverse();
+        let mut tasks: Vec<_> = module.function(caller).calls().map(|(call, _)| Task::Inline(call)).collect();
+        tasks.reverse();
         let mut path = HashSet::<_>::from([caller]);
-        while let Some(step) = steps.pop() {
-            let call = match step {
-                Step::Inline(call) if module.function(caller).has_inst(call) => call,
-                Step::Inline(_) => continue,
-                Step::Leave(callee) => {
+        while let Some(task) = tasks.pop() {
+            let call = match task {
+                Task::Inline(call) if module.function(caller).has_inst(call) => call,
+                Task::Inline(_) => continue,
+                Task::Leave(callee) => {
                     path.remove(&callee);
                     continue;
                 }
@@ -73,11 +75,11 @@ pub fn flatten(
             } else {
                 let (callee, cost) = callees.remove(&id).unwrap_or_else(|| {
                     let callee = Callee::for_many_calls(module, id);
-                    let cost = Cost::of(module, &callee.template.body);
+                    let cost = CopyCost::of(module, &callee.template.body);
                     (callee, cost)
                 });
                 let outcome = limits.inline(module, caller, call, &callee, &cost);
-                // That a call is the only one holds only for now.
+                // `must_move` depends on the number of uses, which inlining changes, so such a callee is not cached.
                 callees.extend((!callee.info.must_move).then_some((id, (callee, cost))));
                 outcome
             };
@@ -85,8 +87,8 @@ pub fn flatten(
                 Ok(inlined) => {
                     report.inlined += 1;
                     path.insert(id);
-                    steps.push(Step::Leave(id));
-                    steps.extend(inlined.call_sites.into_iter().rev().map(Step::Inline));
+                    tasks.push(Task::Leave(id));
+                    tasks.extend(inlined.call_sites.into_iter().rev().map(Task::Inline));
                 }
                 Err(reason) => report.skipped.push(SkippedCall { caller, call, reason }),
             }

@@ -1,9 +1,9 @@
-//! The callee's stack, in the caller's frame.
+//! Moving the callee's allocas and `byval` copies into the caller's frame.
 
 use ir_core::inst::{Alloca, Call};
 use ir_core::{Body, FunctionMut, InstDetails, InstId, Intrinsic, Position, TypeId, Value};
 
-use super::site::Site;
+use super::site::InlineSite;
 use super::{InlineOptions, Inlining};
 use crate::abi::byval_copy::ByValCopy;
 use crate::map::ValueMap;
@@ -11,17 +11,17 @@ use crate::map::ValueMap;
 /// Gives each `byval` parameter a slot of its own, filled at the call, and returns the slots.
 pub(super) fn copy_byval_arguments(
     function: &mut FunctionMut<'_>,
-    site: &Site,
+    site: &InlineSite,
     callee: &Body,
     map: &mut ValueMap,
     options: &InlineOptions,
 ) -> Vec<InstId> {
     let copy = |(position, byval): &(usize, ByValCopy)| {
-        let (param, slot) =
-            (callee.params()[*position], function.insert(Position::Start(function.entry()), byval.slot()));
+        let param = callee.params()[*position];
+        let slot = function.insert(Position::Start(function.entry()), byval.slot());
         function.set_value_symbol(slot, callee.value_symbol(param));
         if options.lifetime_markers {
-            Marker::new(Intrinsic::LifetimeStart).mark(function, &[slot], site.call);
+            LifetimeMarker::new(Intrinsic::LifetimeStart).mark(function, &[slot], site.call);
         }
         byval.fill(&mut function.at(Position::before(site.call)), slot, site.args[*position]);
         map.insert(param, slot);
@@ -31,11 +31,11 @@ pub(super) fn copy_byval_arguments(
 }
 
 impl Inlining<'_> {
-    /// Moves the static allocas to the caller's entry, and gives the stack of the others back at each return.
+    /// Moves the static allocas to the caller's entry, and restores the stack pointer at each return if others remain.
     /// Returns all static allocas, and the saved stack pointer if there is one.
-    pub(super) fn fit_frame(&mut self, mut slots: Vec<InstId>, map: &ValueMap) -> (Vec<InstId>, Option<InstId>) {
+    pub(super) fn merge_frame(&mut self, mut slots: Vec<InstId>, map: &ValueMap) -> (Vec<InstId>, Option<InstId>) {
         let function = &mut self.function;
-        let mut local: Vec<Value> = self.site.local_allocas.iter().filter_map(|&old| map.get(old)).collect();
+        let mut local: Vec<Value> = self.site.unhoisted_allocas.iter().filter_map(|&old| map.get(old)).collect();
         local.sort_unstable();
         let is_static = |&inst: &InstId| {
             function.get::<Alloca>(inst).is_some_and(|alloca| alloca.has_fixed_size(function.module()))
@@ -49,8 +49,8 @@ impl Inlining<'_> {
         }
         if self.options.lifetime_markers && !(allocas.is_empty() && slots.is_empty()) {
             let unmarked = self.unmarked(&allocas);
-            Marker::new(Intrinsic::LifetimeStart).mark(&mut self.function, &unmarked, self.site.call);
-            let mut end = Marker::new(Intrinsic::LifetimeEnd);
+            LifetimeMarker::new(Intrinsic::LifetimeStart).mark(&mut self.function, &unmarked, self.site.call);
+            let mut end = LifetimeMarker::new(Intrinsic::LifetimeEnd);
             for &ret in &self.code.returns {
                 [&slots, &unmarked].into_iter().for_each(|slots| end.mark(&mut self.function, slots, ret));
             }
@@ -68,17 +68,16 @@ impl Inlining<'_> {
         (slots, saved)
     }
 
-    /// Those of the allocas that can take lifetime markers and have none.
+    /// The allocas that can take lifetime markers and have none.
     fn unmarked(&self, allocas: &[InstId]) -> Vec<InstId> {
-        let (function, module) = (&self.function, self.function.module());
-        let calls = self.code.calls.iter().map(|&call| function.inst(call));
-        // A root of the garbage collector is read for as long as the function runs.
-        let marks = calls.filter(|call| {
-            call.intrinsic(module)
-                .is_some_and(|intrinsic| intrinsic.is_lifetime_marker() || intrinsic == Intrinsic::Gcroot)
-        });
-        let mut marked: Vec<Value> =
-            marks.filter_map(|call| call.call_site()).flat_map(|call| call.args).copied().collect();
+        let function = &self.function;
+        let mut marked: Vec<Value> = Vec::new();
+        for call in self.code.calls.iter().map(|&call| function.inst(call)) {
+            // A root of the garbage collector is read for as long as the function runs.
+            if call.intrinsic(self.module()).is_some_and(|it| it.is_lifetime_marker() || it == Intrinsic::Gcroot) {
+                marked.extend(call.call_site().expect("it is a call").args);
+            }
+        }
         marked.sort_unstable();
         let takes_markers = |&alloca: &InstId| {
             marked.binary_search(&alloca.into()).is_err()
@@ -94,13 +93,13 @@ pub(super) fn restore_stack(function: &mut FunctionMut<'_>, saved: InstId, befor
 }
 
 /// Inserts one of the two lifetime markers.
-struct Marker {
+struct LifetimeMarker {
     intrinsic: Intrinsic,
-    /// The call for the last slot, and that slot's type.
+    /// The call for the previous slot, and that slot's type. Reusing it saves looking the declaration up again.
     last: Option<(Call, TypeId)>,
 }
 
-impl Marker {
+impl LifetimeMarker {
     fn new(intrinsic: Intrinsic) -> Self {
         Self { intrinsic, last: None }
     }
@@ -110,14 +109,11 @@ impl Marker {
         details.location = function.location(before);
         for &slot in slots {
             let pointer = function.type_of(slot);
-            let same = self.last.take().filter(|&(_, last)| last == pointer);
-            let new = || {
-                (
-                    function.module_mut().intrinsic_call(self.intrinsic, &[pointer], [slot]).expect("it is a pointer"),
-                    pointer,
-                )
-            };
-            let (model, _) = self.last.insert(same.unwrap_or_else(new));
+            self.last.take_if(|(_, last)| *last != pointer);
+            let (model, _) = self.last.get_or_insert_with(|| {
+                let call = function.module_mut().intrinsic_call(self.intrinsic, &[pointer], [slot]);
+                (call.expect("it is a pointer"), pointer)
+            });
             let mut call =
                 Call::new(model.function_type, model.callee, Default::default()).with_calling_conv(model.calling_conv);
             // The pointer comes last.

@@ -1,47 +1,47 @@
-//! Inlining at users' calls and through their returns. Each becomes LLVM's own first, with its glue around, so that no
-//! later step needs to know of them.
+//! Inlining at custom calls and through custom returns. Each is first *made plain*: replaced by LLVM's instruction and
+//! the *glue* code that keeps its other effects. So no later phase needs to know of custom instructions.
 
 use ir_core::inst::Effects;
 use ir_core::{Body, FunctionId, Inst, Module};
 
 use super::callee::Callee;
-use super::site::Site;
+use super::site::InlineSite;
 use super::{Illegal, InlineError, InlineOptions, Inlined, inline_checked};
 
 /// How an exception of a user's instruction could be sent to the handler of an inlined `invoke`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Escapes {
-    /// None leaves its function.
+pub(super) enum CustomUnwind {
+    /// No exception leaves its function.
     #[default]
     Never,
-    /// By making it LLVM's call, and that an `invoke`.
+    /// It can be made a plain call, and then an `invoke`.
     AsPlainCall,
-    Uncatchably,
+    Uncatchable,
 }
 
-impl Escapes {
+impl CustomUnwind {
     pub fn of(module: &Module, inst: &Inst) -> Self {
         if inst.unwind_index().is_some() || !inst.effects(module).contains(Effects::UNWINDS) {
             Self::Never
         } else if inst.has_plain_form(module) && !inst.own_effects(module).contains(Effects::UNWINDS) {
             Self::AsPlainCall
         } else {
-            Self::Uncatchably
+            Self::Uncatchable
         }
     }
 }
 
-/// The callee's [`glued`] form that a call needs, by whether the calls in it are made plain too.
-fn glued_form(callee: &Callee, site: &Site) -> Option<bool> {
-    let catches = callee.info.escapes == Escapes::AsPlainCall && site.handler().is_some();
+/// `None` if the site can take the callee as it is. Otherwise, whether its custom calls must be made plain too.
+fn glued_form(callee: &Callee, site: &InlineSite) -> Option<bool> {
+    let catches = callee.info.custom_unwind == CustomUnwind::AsPlainCall && site.handler().is_some();
     (catches || callee.info.has_custom_return).then_some(catches)
 }
 
-/// Inlines a call that has passed the checks. What glue writes is only seen now, so that may yet fail them.
+/// Inlines a call that has passed the checks. Glue only runs here, so its code may still fail them.
 #[inline]
 pub(super) fn inline_site(
     module: &mut Module,
-    site: &Site,
+    site: &InlineSite,
     callee: &Callee,
     options: &InlineOptions,
 ) -> Result<Inlined, InlineError> {
@@ -56,15 +56,15 @@ pub(super) fn inline_site(
 #[cold]
 fn apply_glue<'c>(
     module: &mut Module,
-    &Site { caller, call, .. }: &Site,
+    &InlineSite { caller, call, .. }: &InlineSite,
     callee: &'c Callee,
     options: &InlineOptions,
-) -> Result<(Site, &'c Callee), InlineError> {
+) -> Result<(InlineSite, &'c Callee), InlineError> {
     let call = module.edit(caller).make_plain(call).unwrap_or(call);
-    let site = Site::check(module, caller, call, &callee.info, options)?;
+    let site = InlineSite::check(module, caller, call, &callee.info, options)?;
     let Some(catches) = glued_form(callee, &site) else { return Ok((site, callee)) };
     let check = |module: &Module, glued: &Callee| {
-        let site = Site::check(module, caller, call, &glued.info, options)?;
+        let site = InlineSite::check(module, caller, call, &glued.info, options)?;
         // Glue that writes more of what needs glue might never end.
         if glued_form(glued, &site).is_none() { Ok(site) } else { Err(InlineError::from(Illegal::MissingGlue)) }
     };
@@ -72,7 +72,7 @@ fn apply_glue<'c>(
     if let Some(glued) = known.get() {
         return Ok((check(module, glued)?, glued));
     }
-    // It is kept only if it passes, since a failure takes back the globals that it declared.
+    // Cache the glued callee only if it passes, since a failure undoes the declarations that its glue added.
     let glued = glued(module, site.callee, callee, catches);
     Ok((check(module, &glued)?, known.get_or_init(|| Box::new(glued))))
 }
@@ -80,12 +80,13 @@ fn apply_glue<'c>(
 /// The callee with plain returns and, if their exceptions are to be caught, plain calls. Glue is written in the
 /// function that it belongs to, which then gets its own body back.
 fn glued(module: &mut Module, id: FunctionId, callee: &Callee, catches: bool) -> Callee {
-    let (current, body) = (module.shared_body(id), &callee.template.body);
+    let current = module.shared_body(id);
+    let body = &callee.template.body;
     module.set_body(id, Body::clone(body));
     let (mut function, mut plain_forms) = (module.edit(id), Vec::new());
     for old in body.insts() {
         let inst = body.inst(old);
-        if inst.is_return() || catches && Escapes::of(function.module(), inst) == Escapes::AsPlainCall {
+        if inst.is_return() || catches && CustomUnwind::of(function.module(), inst) == CustomUnwind::AsPlainCall {
             plain_forms.extend(function.make_plain(old).map(|plain| (old, plain)));
         }
     }

@@ -16,17 +16,12 @@ impl Inlining<'_> {
         for &call in &self.code.calls {
             let Some(own) = function.view().attachment(call, "callsite") else { continue };
             let module = function.module();
-            let stack: Vec<MdField> =
-                [own].into_iter().chain(outer).flat_map(|frames| module.node(frames).fields()).collect();
-            let goes_through = |context: &MdId| {
-                let frames = module.node(*context).children().next();
-                frames.is_some_and(|frames| {
-                    module.node(frames).fields().zip(&stack).all(|(theirs, ours)| theirs == *ours)
-                })
-            };
+            let frames = |list| module.node(list).fields();
+            let stack: Vec<MdField> = [own].into_iter().chain(outer).flat_map(frames).collect();
+            let matches_stack = |list| frames(list).zip(&stack).all(|(frame, expected)| frame == *expected);
+            let goes_through = |context: &MdId| module.node(*context).children().next().is_some_and(matches_stack);
             let contexts = function.view().attachment(call, "memprof");
-            let kept =
-                contexts.map(|contexts| module.node(contexts).children().filter(goes_through).collect::<Vec<_>>());
+            let kept = contexts.map(|list| module.node(list).children().filter(goes_through).collect::<Vec<_>>());
             let module = function.module_mut();
             let (callsite, memprof) = match kept {
                 Some(kept) if kept.is_empty() => (None, None),

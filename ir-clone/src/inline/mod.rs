@@ -1,8 +1,14 @@
 //! Inlining one call by one level, or many within a budget.
 //!
-//! [`inline_call`] checks the call, makes a pruned copy of the callee in blocks that nothing reaches yet, fits
-//! that copy to the call step by step, and joins it to the caller last. [`inline_calls`] chooses the order for many,
-//! and [`flatten()`] goes all the way down.
+//! [`inline_call`] inlines one call *site* in four phases:
+//!
+//! 1. **Analyse** the callee in one pass. [`inline_calls`] and [`flatten()`] do this once for all its sites.
+//! 2. **Check** the site, for what is [`Illegal`] and then against each [`Policy`]. Nothing has changed so far.
+//! 3. **Copy** the callee's live code, folded with the arguments, into blocks of the caller that nothing reaches yet.
+//!    Then adapt the copy to the site: locations, alias scopes, profiles, inner calls, allocas and unwind edges.
+//! 4. **Splice** the copy in where the call was.
+//!
+//! After the analysis, the amortised cost of a site is that of its pruned copy, however large the caller is.
 
 mod alias;
 mod attributes;
@@ -26,7 +32,7 @@ mod strict_fp;
 mod subtarget;
 mod unwind;
 
-use ir_core::{FunctionId, FunctionMut, Inst, InstId, Intrinsic, Location, MdId, MdKind, Module, Value};
+use ir_core::{FunctionId, FunctionMut, Inst, InstId, Intrinsic, MdId, MdKind, Module, Value};
 
 use callee::Callee;
 use callee_info::CalleeInfo;
@@ -36,8 +42,9 @@ pub use error::{Illegal, InlineError, Policy};
 pub use flatten::flatten;
 pub use options::InlineOptions;
 pub use profile::update_profile_callee;
-use site::{Site, direct_callee};
+use site::{InlineSite, direct_callee};
 
+use crate::function::location_or_line_zero;
 use crate::function::prune::{Template, copy_live_code};
 use crate::info::ClonedCode;
 use crate::map::{Cloner, Copier, ValueMap};
@@ -47,15 +54,15 @@ use crate::map::{Cloner, Copier, ValueMap};
 #[non_exhaustive]
 #[doc(alias = "InlineFunctionInfo")]
 pub struct Inlined {
-    /// The new calls and invokes, less those of intrinsics: what an inlining pass looks at next.
+    /// The new calls and invokes, except those of intrinsics: what an inlining pass looks at next.
     pub call_sites: Vec<InstId>,
     /// The allocas that went to the caller's entry block, those for `byval` arguments included.
     pub static_allocas: Vec<InstId>,
     /// The new calls of `llvm.assume`.
     pub assumptions: Vec<InstId>,
-    /// What now stands for the call's result, unless that was `void`.
+    /// The value that replaced the call's result, unless that was `void`.
     pub result: Option<Value>,
-    /// From the callee's parameters, blocks and instructions to what stands for them in the caller.
+    /// From the callee's parameters, blocks and instructions to their counterparts in the caller.
     pub map: ValueMap,
     /// Whether the callee was erased. That happens only to a local function with a `noduplicate` call, whose
     /// only use this was.
@@ -78,19 +85,19 @@ pub fn can_inline(
     options: &InlineOptions,
 ) -> Result<(), InlineError> {
     let info = CalleeInfo::of(module.function(direct_callee(module, caller, call)?));
-    Site::check(module, caller, call, &info, options).map(drop)
+    InlineSite::check(module, caller, call, &info, options).map(drop)
 }
 
-/// Puts the body of the function that `call` calls in its place, folded with the arguments.
+/// Replaces a call with the body of its callee, folded with the arguments.
 ///
-/// It makes every check of [`can_inline`] itself. Its amortised cost follows the size of the callee.
+/// It makes every check of [`can_inline`] itself. Its amortised cost is linear in the size of the callee.
 ///
 /// A local callee with a `noduplicate` call is [erased](Inlined::callee_erased) along with its only use, so a work
-/// list of calls in several functions must pass over the callers that [`Module::has_global`] no longer finds.
+/// list of calls in several functions must skip the callers that [`Module::has_global`] no longer finds.
 ///
 /// # Errors
-/// Where [`can_inline`] fails, or would once the `glue` of users' instructions is written, which that does not run.
-/// The module is then as it was.
+/// Where [`can_inline`] fails, or if the code that the `glue` of a user's instruction writes fails those checks.
+/// [`can_inline`] runs no glue, and so cannot foresee that. The module is then as it was.
 ///
 /// # Panics
 /// If `caller` or `call` was erased.
@@ -125,12 +132,13 @@ pub fn inline_call(
     options: &InlineOptions,
 ) -> Result<Inlined, InlineError> {
     let callee = Callee::for_one_call(module, direct_callee(module, caller, call)?);
-    let site = Site::check(module, caller, call, &callee.info, options)?;
+    let site = InlineSite::check(module, caller, call, &callee.info, options)?;
     glue::inline_site(module, &site, &callee, options)
 }
 
-fn inline_checked(module: &mut Module, site: &Site, callee: &Callee, options: &InlineOptions) -> Inlined {
-    let (&Site { caller, call, .. }, body) = (site, &*callee.template.body);
+fn inline_checked(module: &mut Module, site: &InlineSite, callee: &Callee, options: &InlineOptions) -> Inlined {
+    let &InlineSite { caller, call, .. } = site;
+    let body = &*callee.template.body;
     attributes::adopt_runtime(module, caller, site.callee);
     if options.merge_attributes {
         attributes::merge(module, caller, site.callee, callee.info.has_vector_calls);
@@ -139,7 +147,7 @@ fn inline_checked(module: &mut Module, site: &Site, callee: &Callee, options: &I
     let mut map = ValueMap::new(site.callee, caller);
     map.reserve(body);
     body.params().iter().zip(&site.args).for_each(|(&param, &arg)| map.insert(param, arg));
-    let location = call_location(&mut module.edit(caller), call);
+    let location = location_or_line_zero(&mut module.edit(caller), call);
     let slots = frame::copy_byval_arguments(&mut module.edit(caller), site, body, &mut map, options);
     alias::renew_named_domains(module, &callee.named_domains, &mut map);
     let code = copy_callee(module, site, &callee.template, &mut map, location);
@@ -151,13 +159,13 @@ fn inline_checked(module: &mut Module, site: &Site, callee: &Callee, options: &I
     }
 
     let mut inlining = Inlining { function: module.edit(caller), site, options, code, location };
-    inlining.give_missing_locations();
-    inlining.pass_on_access_metadata();
+    inlining.add_missing_locations();
+    inlining.propagate_access_metadata();
     inlining.scope_noalias_parameters(body, &map);
     inlining.extend_memprof_contexts();
     inlining.constrain_floats();
-    inlining.fit_calls(&mut map);
-    let (static_allocas, saved_stack) = inlining.fit_frame(slots, &map);
+    inlining.update_calls(&mut map);
+    let (static_allocas, saved_stack) = inlining.merge_frame(slots, &map);
     inlining.route_exceptions(saved_stack);
 
     let (mut call_sites, mut assumptions) = (Vec::new(), Vec::new());
@@ -173,28 +181,20 @@ fn inline_checked(module: &mut Module, site: &Site, callee: &Callee, options: &I
     Inlined { call_sites, static_allocas, assumptions, result, map, callee_erased: site.consumes_callee }
 }
 
-/// A copy of the callee in the caller, on its way to being joined to it.
+/// The copy of the callee inside the caller, before it is spliced in.
 struct Inlining<'m> {
     function: FunctionMut<'m>,
-    site: &'m Site,
+    site: &'m InlineSite,
     options: &'m InlineOptions,
     /// Kept current by each step. `returns` has only those that return to the call.
     code: ClonedCode,
-    /// Of the call.
+    /// The location of the call.
     location: Option<MdId>,
-}
-
-/// The location of the call. In a function with debug info, line 0 stands in for none.
-fn call_location(function: &mut FunctionMut<'_>, call: InstId) -> Option<MdId> {
-    function.location(call).or_else(|| {
-        let scope = function.view().subprogram()?;
-        Some(function.module_mut().intern_location(Location::new(0, 0, scope)))
-    })
 }
 
 fn copy_callee(
     module: &mut Module,
-    site: &Site,
+    site: &InlineSite,
     template: &Template,
     map: &mut ValueMap,
     location: Option<MdId>,
@@ -204,25 +204,29 @@ fn copy_callee(
         let fields: smallvec::SmallVec<[_; 8]> = module.node(location).fields().collect();
         module.distinct_node(MdKind::Location, &fields)
     });
-    let (after, mut cloner) = (module.function(site.caller).block_of(site.call), Cloner::new());
-
+    let after = module.function(site.caller).block_of(site.call);
+    let mut cloner = Cloner::new();
     let mut copier = Copier::new(module, &mut cloner, map, Some(&template.body));
     copier.translator.inline_at(instance);
     copy_live_code(copier, template, None, Some(after), &[]).clean_up(module, map)
 }
 
 impl Inlining<'_> {
+    fn module(&self) -> &Module {
+        self.function.module()
+    }
+
     /// The copied instructions.
     fn insts(&self) -> Vec<InstId> {
         self.code.blocks.iter().flat_map(|&block| self.function.block_insts(block)).collect()
     }
 
-    /// Code with no debug info counts as part of the call.
-    fn give_missing_locations(&mut self) {
+    /// The code of a callee with no debug info takes the location of the call.
+    fn add_missing_locations(&mut self) {
         if self.location.is_none() {
             return;
         }
-        if self.function.module().function(self.site.callee).subprogram().is_some() {
+        if self.module().function(self.site.callee).subprogram().is_some() {
             return self.function.locate_calls(self.code.calls.iter().copied());
         }
         for inst in self.insts() {

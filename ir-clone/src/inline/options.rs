@@ -4,7 +4,7 @@ use ir_core::FunctionId;
 
 use super::Policy;
 
-/// How calls are inlined. The default keeps to every [`Policy`], and has all that can be turned off turned on.
+/// How calls are inlined. By default every [`Policy`] is enforced, and every `bool` option is on.
 #[derive(Clone, Debug)]
 pub struct InlineOptions {
     ignored: u32,
@@ -70,7 +70,7 @@ impl InlineOptions {
         Self { update_profile, ..self }
     }
 
-    /// How often the call ran, in the place of what its `!prof` says.
+    /// How often the call ran, overriding its `!prof`.
     #[must_use]
     pub fn site_count(self, count: u64) -> Self {
         Self { site_count: Some(count), ..self }

@@ -2,10 +2,10 @@
 
 use ir_core::{Body, FunctionId, FunctionMut, InstId, MdField, MdId, MdKind, MdValue, Module, Node};
 
-use super::site::Site;
+use super::site::InlineSite;
 use crate::map::ValueMap;
 
-/// The count of a target that has been promoted already, which is a mark and no number.
+/// The count of a target that has been promoted already, which is a marker and must not be scaled.
 const PROMOTED: u64 = u64::MAX;
 
 fn is_named(node: Node<'_>, name: &str) -> bool {
@@ -38,11 +38,10 @@ fn with_counts(
     let mut fields: Vec<MdField> = module.node(profile).fields().collect();
     for (_, field) in fields.iter_mut().enumerate().filter(|(index, _)| is_count(*index)) {
         if let MdValue::Constant(old) = field.value
-            && let Some((count, bits)) =
-                module.integer(old).and_then(|integer| Some((integer.to_u64()?, integer.bits())))
-            && count != PROMOTED
+            && let Some(integer) = module.integer(old)
+            && let Some(count) = integer.to_u64().filter(|&count| count != PROMOTED)
         {
-            let most = u64::MAX >> 64u32.saturating_sub(bits);
+            let most = u64::MAX >> 64u32.saturating_sub(integer.bits());
             field.value = module.const_int(module.type_of(old), change(count).min(most)).into();
         }
     }
@@ -51,13 +50,8 @@ fn with_counts(
 
 /// Multiplies the counts of a call by `part / whole`.
 fn scale_call(function: &mut FunctionMut<'_>, call: InstId, part: u64, whole: u64) {
-    let Some(profile) = function
-        .view()
-        .attachment(call, "prof")
-        .filter(|&profile| call_count(function.module().node(profile)).is_some())
-    else {
-        return;
-    };
+    let has_count = |&profile: &MdId| call_count(function.module().node(profile)).is_some();
+    let Some(profile) = function.view().attachment(call, "prof").filter(has_count) else { return };
     // A value profile is its kind, its total, and pairs of a value and its count.
     let is_value_profile = is_named(function.module().node(profile), "VP");
     let scale = |count| u64::try_from(u128::from(count) * u128::from(part) / u128::from(whole)).unwrap_or(PROMOTED - 1);
@@ -83,15 +77,13 @@ fn update(module: &mut Module, callee: FunctionId, body: &Body, delta: i128, cop
         // `body` may be an earlier state of a recursive callee, with calls that are gone and counts that have shrunk.
         let current = Some(module.function(callee)).filter(|callee| callee.has_inst(call));
         let current = current.map(|callee| callee.attachment(call, "prof"));
-        match copy.map(|map| (map.destination(), map.inst(call))) {
-            Some((_, None)) => continue,
-            Some((caller, Some(copied))) => {
-                if let Some(counts @ Some(_)) = current {
-                    module.edit(caller).set_attachment(copied, "prof", counts);
-                }
-                scale_call(&mut module.edit(caller), copied, before.saturating_sub(after), before)
+        if let Some(map) = copy {
+            let Some(copied) = map.inst(call) else { continue };
+            let mut caller = module.edit(map.destination());
+            if let Some(counts @ Some(_)) = current {
+                caller.set_attachment(copied, "prof", counts);
             }
-            None => {}
+            scale_call(&mut caller, copied, before.saturating_sub(after), before);
         }
         if current.is_some() {
             scale_call(&mut module.edit(callee), call, after, before);
@@ -99,7 +91,7 @@ fn update(module: &mut Module, callee: FunctionId, body: &Body, delta: i128, cop
     }
 }
 
-pub(super) fn move_counts(module: &mut Module, site: &Site, body: &Body, map: &ValueMap, given: Option<u64>) {
+pub(super) fn move_counts(module: &mut Module, site: &InlineSite, body: &Body, map: &ValueMap, given: Option<u64>) {
     let own = || call_count(module.node(module.function(site.caller).attachment(site.call, "prof")?));
     if let Some(count) = given.or_else(own) {
         update(module, site.callee, body, -i128::from(count), Some(map));

@@ -3,19 +3,19 @@
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Bundle, Call, CallSite, Ret, TailKind};
 use ir_core::spec::bundles::{BundleTag, OnInline};
-use ir_core::spec::calling_conv::{Convention, TailCalls};
 use ir_core::{
     AttrKind, AttrListId, AttrSlot, Attribute, BlockId, FunctionId, FunctionRef, GlobalOperand, Inst, InstId,
     Intrinsic, Module, TypeId, Value,
 };
 
-use super::callee_info::CalleeInfo;
-use super::glue::Escapes;
+use super::callee_info::{CalleeInfo, may_be_guaranteed_tail_call};
+use super::glue::CustomUnwind;
 use super::{Illegal, InlineError, InlineOptions, policy};
 use crate::abi::byval_copy::ByValCopy;
 use crate::abi::target::triple;
+use crate::check::pad_of;
 
-pub(super) struct Site {
+pub(super) struct InlineSite {
     pub caller: FunctionId,
     pub callee: FunctionId,
     pub call: InstId,
@@ -26,17 +26,17 @@ pub(super) struct Site {
     /// Where an `invoke` goes on return, and on an exception.
     pub successors: Option<[BlockId; 2]>,
     pub is_nounwind: bool,
-    /// It is a user's instruction, which must be made plain.
+    /// The call is a custom instruction, which must first become LLVM's.
     pub is_custom: bool,
     /// Each `byval` argument's position and copy.
     pub byval: Vec<(usize, ByValCopy)>,
     /// The callee's allocas that take their stack only when the call runs.
-    pub local_allocas: Vec<InstId>,
-    /// Only read where there are such.
+    pub unhoisted_allocas: Vec<InstId>,
+    /// Present only if there are `byval` arguments or allocas that are not hoisted.
     pub layout: Option<Box<DataLayout>>,
     /// The callee's only copy moves to the caller.
     pub consumes_callee: bool,
-    /// The call is a guaranteed tail call, and so the callee's own must stay before a `ret`.
+    /// The call is a guaranteed tail call, so the callee's `ret`s stay, to keep its own tail calls guaranteed.
     pub keeps_returns: bool,
 }
 
@@ -52,7 +52,7 @@ pub(super) fn direct_callee(module: &Module, caller: FunctionId, call: InstId) -
     module.as_function(site.callee).ok_or(Illegal::Indirect)
 }
 
-impl Site {
+impl InlineSite {
     /// `info` is that of the [`direct_callee`].
     pub fn check(
         module: &Module,
@@ -61,11 +61,13 @@ impl Site {
         info: &CalleeInfo,
         options: &InlineOptions,
     ) -> Result<Self, InlineError> {
-        let (callee, caller) = (module.function(direct_callee(module, caller, call)?), module.function(caller));
+        let callee = module.function(direct_callee(module, caller, call)?);
+        let caller = module.function(caller);
         let tail = caller.get::<Call>(call).and_then(|call| call.tail);
         let inst = caller.body().inst(call);
         let successors = inst.unwind_successor().and_then(|unwind| Some([inst.normal_successors().next()?, unwind]));
-        let (site, is_custom) = (inst.call_site().expect("it is a call"), matches!(inst, Inst::Custom(_)));
+        let site = inst.call_site().expect("it is a call");
+        let is_custom = matches!(inst, Inst::Custom(_));
         check_call(caller, callee, site, info)?;
 
         require(!is_custom || inst.has_plain_form(module), Illegal::MissingGlue)?;
@@ -74,7 +76,7 @@ impl Site {
         check_convergence(caller, site, info)?;
         let handler = successors.map(|[_, unwind]| unwind).filter(|_| !is_nounwind);
         check_exceptions(caller, site, handler, info)?;
-        let local_allocas = local_allocas(caller, handler, info)?;
+        let unhoisted_allocas = unhoisted_allocas(caller, handler, info)?;
 
         let byval_type = |position| match site.attr(module, AttrSlot::Param(position), AttrKind::ByVal)? {
             Attribute::Type(_, ty) => Some((position, *ty)),
@@ -82,7 +84,7 @@ impl Site {
         };
         let params = if module.may_have_attr(AttrKind::ByVal) { callee.params().len() } else { 0 };
         let byval_types: Vec<(usize, TypeId)> = (0..params).filter_map(byval_type).collect();
-        let needs_layout = !(info.dynamic_allocas.is_empty() && local_allocas.is_empty() && byval_types.is_empty());
+        let needs_layout = !(info.dynamic_allocas.is_empty() && unhoisted_allocas.is_empty() && byval_types.is_empty());
         let layout =
             needs_layout.then(|| DataLayout::of(module).map(Box::new)).transpose().map_err(|_| Illegal::DataLayout)?;
         let plan = |(position, ty): (usize, TypeId)| {
@@ -108,7 +110,7 @@ impl Site {
             byval,
             layout,
             consumes_callee,
-            local_allocas,
+            unhoisted_allocas,
             keeps_returns: info.has_guaranteed_tail_call && is_guaranteed_tail_call(caller, call),
         })
     }
@@ -118,7 +120,7 @@ impl Site {
         self.successors.map(|[_, unwind]| unwind).filter(|_| !self.is_nounwind)
     }
 
-    /// The operands of the call's bundle with this tag.
+    /// The call's bundle with this tag.
     pub fn bundle(&self, module: &Module, tag: &str) -> Option<&Bundle> {
         self.bundles.iter().find(|bundle| module.symbol(bundle.tag) == tag)
     }
@@ -132,18 +134,13 @@ fn check_call(
 ) -> Result<(), Illegal> {
     let (module, outer, inner) = (caller.module(), caller.global(), callee.global());
     require(!callee.is_declaration(), Illegal::Declaration)?;
-    require(
-        site.function_type == inner.value_type() && site.calling_conv == inner.calling_conv,
-        Illegal::SignatureMismatch,
-    )?;
+    let has_same_signature = site.function_type == inner.value_type() && site.calling_conv == inner.calling_conv;
+    require(has_same_signature, Illegal::SignatureMismatch)?;
     let is_known = |tag: &[u8]| BundleTag::from_keyword(tag).is_some_and(|tag| tag.on_inline() != OnInline::Refuses);
     require(site.bundles.iter().all(|bundle| is_known(&module.symbol(bundle.tag))), Illegal::UnknownBundle)?;
 
-    let [outer_personality, inner_personality] = [caller, callee].map(personality_of);
-    require(
-        outer_personality.zip(inner_personality).is_none_or(|(outer, inner)| outer == inner),
-        Illegal::Personality,
-    )?;
+    let personalities = personality_of(caller).zip(personality_of(callee));
+    require(personalities.is_none_or(|(outer, inner)| outer == inner), Illegal::Personality)?;
     require(outer.gc.zip(inner.gc).is_none_or(|(outer, inner)| outer == inner), Illegal::GarbageCollector)?;
 
     require(!callee.attrs(AttrSlot::Function).has(AttrKind::Naked), Illegal::Naked)?;
@@ -152,32 +149,29 @@ fn check_call(
 }
 
 /// The allocas that are not to move to the caller's entry block, even if their size turns out constant.
-fn local_allocas(caller: FunctionRef<'_>, handler: Option<BlockId>, info: &CalleeInfo) -> Result<Vec<InstId>, Illegal> {
+fn unhoisted_allocas(
+    caller: FunctionRef<'_>,
+    handler: Option<BlockId>,
+    info: &CalleeInfo,
+) -> Result<Vec<InstId>, Illegal> {
     if info.dynamic_allocas.is_empty() && info.large_allocas.is_empty() {
         return Ok(Vec::new());
     }
-    let is_landing_pad =
-        |block| caller.first_non_phi(block).is_some_and(|pad| matches!(caller.inst(pad), Inst::LandingPad(_)));
-    let obstacle = match () {
-        () if !handler.is_none_or(is_landing_pad) => Some(Illegal::DynamicAllocaInFunclets),
-        () if caller.is_presplit_coroutine() => Some(Illegal::DynamicAllocaInCoroutine),
-        () => None,
-    };
-    match obstacle {
-        Some(obstacle) if !info.dynamic_allocas.is_empty() => Err(obstacle),
-        None if triple(caller.module()).family().has_dynamic_stack() => {
-            Ok([&info.dynamic_allocas[..], &info.large_allocas].concat())
-        }
-        _ => Ok(Vec::new()),
+    let unwinds_to_funclet = handler.is_some_and(|block| !matches!(pad_of(&caller, block), Some(Inst::LandingPad(_))));
+    if !info.dynamic_allocas.is_empty() {
+        require(!unwinds_to_funclet, Illegal::DynamicAllocaInFunclets)?;
+        require(!caller.is_presplit_coroutine(), Illegal::DynamicAllocaInCoroutine)?;
     }
+    let can_restore_stack =
+        !unwinds_to_funclet && !caller.is_presplit_coroutine() && triple(caller.module()).family().has_dynamic_stack();
+    Ok(if can_restore_stack { [&info.dynamic_allocas[..], &info.large_allocas].concat() } else { Vec::new() })
 }
 
 fn is_guaranteed_tail_call(caller: FunctionRef<'_>, id: InstId) -> bool {
     let returns_it = |ret: &Ret| ret.value.is_none_or(|value| value == id);
     caller.get::<Call>(id).is_some_and(|call| {
-        matches!(call.tail, Some(TailKind::Tail | TailKind::MustTail))
+        may_be_guaranteed_tail_call(call)
             && call.calling_conv == caller.global().calling_conv
-            && Convention::of(call.calling_conv.0).tail_calls != TailCalls::Hint
             && call.bundles.is_empty()
     }) && caller.next_inst(id).and_then(|next| caller.get::<Ret>(next)).is_some_and(returns_it)
 }
@@ -210,22 +204,20 @@ fn check_exceptions(
     info: &CalleeInfo,
 ) -> Result<(), Illegal> {
     let module = caller.module();
-    let pad_of =
-        |block| caller.first_non_phi(block).map(|first| caller.inst(first)).filter(|first| first.opcode().is_pad());
-    require(handler.is_none() || info.escapes != Escapes::Uncatchably, Illegal::UncatchableUnwind)?;
+    require(handler.is_none() || info.custom_unwind != CustomUnwind::Uncatchable, Illegal::UncatchableUnwind)?;
     let personality = personality_of(caller);
     let Some(personality) = personality.filter(|_| info.has_funclets || info.exception_type.is_some()) else {
         return Ok(());
     };
 
-    // All pads of a function are of one family, and its landing pads of one type, so the first speaks for all.
-    let exception_type = |block| match (pad_of(block), caller.inst(caller.terminator(block)?)) {
+    // All pads of a function are of one family, and its landing pads of one type, so the first pad or `resume` decides.
+    let exception_type = |block| match (pad_of(&caller, block), caller.inst(caller.terminator(block)?)) {
         (Some(Inst::LandingPad(pad)), _) => Some(Some(pad.ty)),
         (_, Inst::Resume(resume)) => Some(Some(caller.type_of(resume.exception))),
         (pad, _) => pad.map(|_| None),
     };
-    let theirs = handler.into_iter().chain(caller.blocks()).find_map(exception_type);
-    require(theirs.is_none_or(|theirs| theirs == info.exception_type), Illegal::Personality)?;
+    let in_caller = handler.into_iter().chain(caller.blocks()).find_map(exception_type);
+    require(in_caller.is_none_or(|in_caller| in_caller == info.exception_type), Illegal::Personality)?;
 
     let Some(funclet) = site.bundle(module, "funclet").and_then(|bundle| bundle.operands.first()?.as_inst()) else {
         return Ok(());

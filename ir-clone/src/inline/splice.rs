@@ -1,4 +1,4 @@
-//! Joining the copy to the caller, in the place of the call.
+//! Splicing the copy into the caller, where the call was.
 
 use ir_core::inst::{Br, Incoming, Phi, Ret};
 use ir_core::{BlockId, InstId, Intrinsic, Operands, Position, TypeId, Value};
@@ -7,9 +7,9 @@ use super::Inlining;
 use crate::map::ValueMap;
 
 impl Inlining<'_> {
-    /// Returns what stands for the call's result.
+    /// Returns the value that replaces the call's result.
     pub(super) fn splice(mut self, map: &mut ValueMap) -> Option<Value> {
-        self.retain_results();
+        self.retain_arc_results();
         let (entry, head) = (self.code.blocks[0], self.function.block_of(self.site.call));
         let result = match (&self.code.blocks[..], &self.code.returns[..], self.site.successors) {
             (&[_], &[ret], None) => self.splice_straight_code(ret),
@@ -36,7 +36,7 @@ impl Inlining<'_> {
     fn splice_blocks(&mut self) -> Option<Value> {
         let (call, entry) = (self.site.call, self.code.blocks[0]);
         let head = self.function.block_of(call);
-        self.keep_in_block(head);
+        self.hoist_pinned_insts(head);
         let rest = self.continuation(head);
         let returns = std::mem::take(&mut self.code.returns);
         let result = if let [ret] = returns[..] {
@@ -61,17 +61,17 @@ impl Inlining<'_> {
         result
     }
 
-    /// Moves what must stay in the call's block, which is about to be split, to before the call.
-    fn keep_in_block(&mut self, head: BlockId) {
-        let (function, heart) = (self.function.view(), Intrinsic::ExperimentalConvergenceLoop);
+    /// The call's block is about to be split. Static allocas and a convergence heart must stay in it, so they move up.
+    fn hoist_pinned_insts(&mut self, head: BlockId) {
+        let (function, loop_heart) = (self.function.view(), Intrinsic::ExperimentalConvergenceLoop);
         let is_entry = head == function.entry();
-        if !is_entry && function.module().intrinsic_declarations(heart).next().is_none() {
+        if !is_entry && function.module().intrinsic_declarations(loop_heart).next().is_none() {
             return;
         }
         let is_slot = |operand: Value| operand.as_inst().is_none_or(|slot| function.belongs_in_entry(slot));
         let must_stay = |&inst: &InstId| {
             is_entry && function.belongs_in_entry(inst) && function.inst(inst).operands().all(is_slot)
-                || function.inst(inst).intrinsic(function.module()) == Some(heart)
+                || function.inst(inst).intrinsic(function.module()) == Some(loop_heart)
         };
         let later = std::iter::successors(function.next_inst(self.site.call), |&inst| function.next_inst(inst));
         for inst in later.filter(must_stay).collect::<Vec<_>>() {
@@ -94,7 +94,7 @@ impl Inlining<'_> {
         let rest = self.function.insert_block_after(head, "");
         let branch = self.function.insert(Position::End(rest), Br::to(normal));
         self.function.set_location(branch, self.function.location(self.site.call));
-        // The handler's entries are gone by now, so these are the ones of `normal`.
+        // The handler's phi entries for `head` are gone by now, so this renames only those of `normal`.
         self.function.replace_block_in_phis(head, rest);
         rest
     }
@@ -122,22 +122,19 @@ impl Inlining<'_> {
         Some(result)
     }
 
-    /// Does for Objective-C what the call's `clang.arc.attachedcall` did with the object that was returned.
-    fn retain_results(&mut self) {
-        let Some(bundle) = self.site.bundle(self.function.module(), "clang.arc.attachedcall") else { return };
+    /// Replaces the call's `clang.arc.attachedcall` bundle with an `llvm.objc.retain` before each return.
+    fn retain_arc_results(&mut self) {
+        let Some(bundle) = self.site.bundle(self.module(), "clang.arc.attachedcall") else { return };
         // An object that was only to be claimed can stay in its autorelease pool.
-        if bundle
-            .operands
-            .iter()
-            .any(|&attached| self.function.view().name_of(attached).ends_with(b"unsafeClaimAutoreleasedReturnValue"))
-        {
+        let only_claims =
+            |&callee| self.function.view().name_of(callee).ends_with(b"unsafeClaimAutoreleasedReturnValue");
+        if bundle.operands.iter().any(only_claims) {
             return;
         }
         for ret in self.code.returns.clone() {
-            let Some(object) = self.returned(ret).filter(|&object| self.function.type_of(object) == TypeId::PTR) else {
-                continue;
-            };
-            self.function.at(Position::before(ret)).call_intrinsic(Intrinsic::ObjcRetain, &[], [object]);
+            if let Some(object) = self.returned(ret).filter(|&object| self.function.type_of(object) == TypeId::PTR) {
+                self.function.at(Position::before(ret)).call_intrinsic(Intrinsic::ObjcRetain, &[], [object]);
+            }
         }
     }
 }

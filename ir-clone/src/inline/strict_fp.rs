@@ -13,7 +13,7 @@ use crate::abi::params::metadata;
 fn operation(function: FunctionRef<'_>, inst: &Inst) -> Option<((Intrinsic, IntrinsicInfo), Vec<Value>)> {
     let (name, operands) = match inst {
         Inst::Call(call) => (inst.intrinsic(function.module())?.name(), call.args.to_vec()),
-        // The instruction `trunc` is of integers, and no user's instruction is any of these.
+        // The instruction `trunc` is not `llvm.trunc`, and a custom mnemonic means nothing to LLVM.
         Inst::Trunc(_) | Inst::Custom(_) => return None,
         Inst::FCmp(test) if matches!(test.predicate, FloatPredicate::False | FloatPredicate::True) => return None,
         _ => (inst.opcode().mnemonic(), inst.operands().collect()),
@@ -22,7 +22,7 @@ fn operation(function: FunctionRef<'_>, inst: &Inst) -> Option<((Intrinsic, Intr
 }
 
 impl Inlining<'_> {
-    /// The callee assumed the default environment, and that is what its operations now say.
+    /// The callee assumed the default environment, so its operations round to nearest and ignore exceptions.
     pub(super) fn constrain_floats(&mut self) {
         let module = self.function.module();
         let is_strict = |function| module.function(function).attrs(AttrSlot::Function).has(AttrKind::StrictFp);
@@ -31,9 +31,8 @@ impl Inlining<'_> {
         }
         for id in self.insts() {
             self.constrain(id);
-            if let Some(attrs) = self.function.inst(id).call_site().map(|call| call.attrs) {
-                let strict = self.function.module_mut().with_attr(attrs, AttrSlot::Function, AttrKind::StrictFp);
-                self.function.edit_any(id, |inst| inst.call_site_mut().map(|call| *call.attrs = strict));
+            if self.function.inst(id).call_site().is_some() {
+                self.function.add_call_attr(id, AttrSlot::Function, AttrKind::StrictFp);
             }
         }
     }
@@ -68,8 +67,6 @@ impl Inlining<'_> {
         let call =
             function.module_mut().intrinsic_call(constrained, &overloads, args).expect("the operation has these types");
         function.replace(id, call);
-        let old = function.attachments(id);
-        let kept = metadata::retain(function.module_mut(), old, |info| info.on.contains(Carriers::CALL));
-        function.set_attachments(id, kept);
+        metadata::retain_on_inst(function, id, |info| info.on.contains(Carriers::CALL));
     }
 }

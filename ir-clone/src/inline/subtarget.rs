@@ -6,7 +6,7 @@ use ir_core::spec::calling_conv::Convention;
 use ir_core::spec::targets::{Family, FeatureRule};
 use ir_core::{AttrSet, AttrSlot, FunctionRef};
 
-use super::callee_info::{CalleeInfo, Passes};
+use super::callee_info::{ArgClass, CalleeInfo};
 use crate::abi::target::triple;
 
 pub(super) fn has_features_of(caller: FunctionRef<'_>, callee: FunctionRef<'_>, info: &CalleeInfo) -> bool {
@@ -16,7 +16,7 @@ pub(super) fn has_features_of(caller: FunctionRef<'_>, callee: FunctionRef<'_>, 
         return true;
     }
     let Some(back_end) = triple(module).back_end() else {
-        return lists_features_of(&outer, &inner) && info.widest_call < Passes::Vectors;
+        return lists_features_of(&outer, &inner) && info.widest_call < ArgClass::Vectors;
     };
     let [has, needs] = [&outer, &inner].map(|subtarget| subtarget.features(back_end));
     let mut is_same = true;
@@ -32,9 +32,9 @@ pub(super) fn has_features_of(caller: FunctionRef<'_>, callee: FunctionRef<'_>, 
     });
     // The callee's own calls will pass their arguments as the caller does.
     let passes_alike = || match info.widest_call {
-        Passes::Integers => true,
-        Passes::Floats => outer.passes_floats_like(&inner),
-        Passes::Vectors => outer.passes_vectors_like(&inner),
+        ArgClass::Integers => true,
+        ArgClass::Floats => outer.passes_floats_like(&inner),
+        ArgClass::Vectors => outer.passes_vectors_like(&inner),
     };
     // On x86, LLVM trusts no vector or aggregate to be passed alike.
     fits && (is_same || passes_alike() && !(back_end.family() == Family::X86 && info.has_compound_calls))
@@ -47,13 +47,11 @@ fn lists_features_of(caller: &Subtarget<'_>, callee: &Subtarget<'_>) -> bool {
         Some(("-", name)) => !caller.has_feature(name),
         _ => true,
     };
+    let mut disabled = caller.entries().filter_map(|entry| entry.strip_prefix('-'));
     // Every x86-64 processor has what the baseline has.
     (callee.cpu() == caller.cpu() || matches!(callee.cpu(), "" | "x86-64" | "generic"))
         && callee.entries().all(is_met)
-        && caller
-            .entries()
-            .filter_map(|entry| entry.strip_prefix('-'))
-            .all(|name| callee.last_setting(name) == Some(false))
+        && disabled.all(|name| callee.last_setting(name) == Some(false))
 }
 
 /// Whether AMDGPU's mode register is the same in both. Shaders turn IEEE mode off.
@@ -92,13 +90,10 @@ impl Sme {
         let shares_za = any(&[Aarch64InZa, Aarch64OutZa, Aarch64InoutZa, Aarch64PreservesZa, Aarch64PstateZaShared]);
         let shares_zt0 = any(&[Aarch64InZt0, Aarch64OutZt0, Aarch64InoutZt0, Aarch64PreservesZt0]);
         let (new_za, new_zt0) = (any(&[Aarch64NewZa, Aarch64PstateZaNew]), any(&[Aarch64NewZt0]));
-        let streaming = match () {
-            () if any(&[Aarch64PstateSmEnabled, Aarch64PstateSmBody]) => Streaming::On,
-            () if any(&[Aarch64PstateSmCompatible]) => Streaming::Either,
-            () => Streaming::Off,
-        };
+        let is_streaming = any(&[Aarch64PstateSmEnabled, Aarch64PstateSmBody]);
+        let otherwise = if any(&[Aarch64PstateSmCompatible]) { Streaming::Either } else { Streaming::Off };
         Self {
-            streaming,
+            streaming: if is_streaming { Streaming::On } else { otherwise },
             makes_state: new_za || new_zt0,
             shares_za,
             shares_zt0,
@@ -110,8 +105,13 @@ impl Sme {
 }
 
 /// Whether the callee needs the switch of mode, or the saving of state, that a call of it makes.
-pub(super) fn needs_its_call(caller: AttrSet<'_>, callee: AttrSet<'_>, attrs_differ: bool, info: &CalleeInfo) -> bool {
-    // Between equals, only state of the callee's own is switched.
+pub(super) fn needs_sme_transition(
+    caller: AttrSet<'_>,
+    callee: AttrSet<'_>,
+    attrs_differ: bool,
+    info: &CalleeInfo,
+) -> bool {
+    // With equal attributes, the only transition is for state that the callee creates.
     if !attrs_differ {
         return [Aarch64NewZa, Aarch64NewZt0, Aarch64PstateZaNew].iter().any(|key| callee.string(key).is_some());
     }

@@ -1,6 +1,6 @@
 //! Sending the callee's exceptions where the inlined `invoke` sent them.
 
-use ir_core::inst::{Br, Incoming, Invoke, LandingPad, Phi, Resume};
+use ir_core::inst::{Br, Call, Invoke, LandingPad, Phi, Resume};
 use ir_core::spec::attachments::Carriers;
 use ir_core::{BlockId, Inst, InstId, Position, Successor, Value};
 
@@ -24,8 +24,8 @@ impl Inlining<'_> {
 
     /// The copied `call`s that may throw.
     pub(super) fn throwing_calls(&self) -> Vec<InstId> {
-        let throws = |&call: &InstId| matches!(self.function.inst(call), inst @ Inst::Call(_) if may_throw(self.function.module(), inst));
-        self.code.calls.iter().copied().filter(throws).collect()
+        let calls = self.code.calls.iter().copied().filter(|&call| self.function.get::<Call>(call).is_some());
+        calls.filter(|&call| may_throw(self.module(), self.function.inst(call))).collect()
     }
 
     /// Makes calls into invokes with the same ids, each at the end of a block.
@@ -35,23 +35,19 @@ impl Inlining<'_> {
             let rest = self.function.split_off(Position::after(id), "");
             self.code.blocks.push(rest);
             let invoke = Invoke::new(call.function_type, call.callee, call.args, Successor(rest), Successor(handler));
-            self.function.replace(
-                id,
-                invoke.with_calling_conv(call.calling_conv).with_attrs(call.attrs).with_bundles(call.bundles),
-            );
-            let old = self.function.attachments(id);
-            let kept = metadata::retain(self.function.module_mut(), old, |info| info.on.contains(Carriers::INVOKE));
-            self.function.set_attachments(id, kept);
+            let invoke = invoke.with_calling_conv(call.calling_conv).with_attrs(call.attrs).with_bundles(call.bundles);
+            self.function.replace(id, invoke);
+            metadata::retain_on_inst(&mut self.function, id, |info| info.on.contains(Carriers::INVOKE));
         }
     }
 
     /// Returns the terminators that now unwind to the handler.
     fn route_to_landing_pad(&mut self, pad: InstId, outer: &LandingPad, saved_stack: Option<InstId>) -> Vec<InstId> {
-        let (handler, mut calls, mut resumes) = (self.function.block_of(pad), self.throwing_calls(), Vec::new());
+        let handler = self.function.block_of(pad);
+        let mut calls = self.throwing_calls();
+        let mut resumes = Vec::new();
         for &block in &self.code.blocks {
-            resumes.extend(
-                self.function.terminator(block).filter(|&last| matches!(self.function.inst(last), Inst::Resume(_))),
-            );
+            resumes.extend(self.function.terminator(block).filter(|&last| self.function.get::<Resume>(last).is_some()));
             let first = self.function.first_non_phi(block).expect("a block has a terminator");
             self.function.edit(first, |inner: &mut LandingPad| {
                 inner.cleanup |= outer.cleanup;
@@ -59,7 +55,7 @@ impl Inlining<'_> {
             });
         }
         if let Some(saved) = saved_stack {
-            // The handler has other ways in, so the stack is given back in a pad of the callee's own.
+            // Other edges lead to the handler too, so the stack is restored in a new landing pad for the copied calls.
             if !calls.is_empty() {
                 let cleanup = self.function.insert_block_after(self.code.blocks[self.code.blocks.len() - 1], "");
                 let mut builder = self.function.at(Position::End(cleanup));
@@ -82,10 +78,8 @@ impl Inlining<'_> {
     fn unwind_entries(&self, handler: BlockId) -> Vec<(InstId, usize, Value)> {
         let entries = self.function.phi_entries_from(self.function.block_of(self.site.call));
         let value = |phi, index: usize| self.function.get::<Phi>(phi).expect("it is a phi").incoming[index].value;
-        let mut entries: Vec<_> = entries
-            .filter(|&(phi, _)| self.function.block_of(phi) == handler)
-            .map(|(phi, index)| (phi, index, value(phi, index)))
-            .collect();
+        let in_handler = entries.filter(|&(phi, _)| self.function.block_of(phi) == handler);
+        let mut entries: Vec<_> = in_handler.map(|(phi, index)| (phi, index, value(phi, index))).collect();
         entries.sort_unstable();
         entries
     }
@@ -97,27 +91,23 @@ impl Inlining<'_> {
         let defined: Vec<InstId> = self.function.phis(handler).map(|(phi, _)| phi).chain([pad]).collect();
         let mut merged = hashbrown::HashMap::new();
         for &old in defined.iter().rev() {
-            let phi = self
-                .function
-                .insert(Position::Start(rest), Phi::new(self.function.result_type(old), Default::default()));
+            let phi = Phi::new(self.function.result_type(old), Default::default());
+            let phi = self.function.insert(Position::Start(rest), phi);
             self.function.replace_all_uses(old, phi);
             self.function.add_incoming(phi, old, handler);
             merged.insert(old, phi);
         }
         let entries = self.unwind_entries(handler);
         for &resume in resumes {
-            let (from, exception) =
-                (self.function.block_of(resume), self.function.get::<Resume>(resume).expect("it resumes").exception);
-            let incoming = entries
-                .iter()
-                .map(|&(phi, _, value)| (phi, Incoming::new(value, from)))
-                .chain([(pad, Incoming::new(exception, from))]);
-            incoming.for_each(|(old, entry)| self.function.add_incoming(merged[&old], entry.value, entry.block.0));
+            let from = self.function.block_of(resume);
+            let exception = self.function.get::<Resume>(resume).expect("it resumes").exception;
+            entries.iter().for_each(|&(phi, _, value)| self.function.add_incoming(merged[&phi], value, from));
+            self.function.add_incoming(merged[&pad], exception, from);
             self.function.replace(resume, Br::to(rest));
         }
     }
 
-    /// Gives the handler's phis an entry for each new edge, in the place of that for the inlined `invoke`.
+    /// Gives the handler's phis an entry for each new edge, and removes the entry for the inlined `invoke`.
     fn replace_unwind_edge(&mut self, handler: BlockId, terminators: &[InstId]) {
         for (phi, index, value) in self.unwind_entries(handler) {
             self.function.swap_remove_incoming(phi, index);

@@ -5,8 +5,8 @@ use ir_core::spec::attachments::About;
 use ir_core::spec::attributes::StringAttr;
 use ir_core::spec::libcalls::is_libcall;
 use ir_core::{
-    AttrKind, AttrSlot, Builder, FunctionId, GlobalKind, GlobalOperand, InstId, Intrinsic, Module, Position, TypeId,
-    Value,
+    AttrKind, AttrSlot, Builder, FunctionId, GlobalId, GlobalKind, GlobalOperand, InstId, Intrinsic, Module, Position,
+    TypeId, Value,
 };
 
 use super::Change;
@@ -46,18 +46,22 @@ pub(crate) fn split_symbol(module: &mut Module, body: FunctionId, suffix: &str, 
     forwarder
 }
 
-/// A new function, just after `body`, with all that belongs to its symbol.
-fn take_symbol(module: &mut Module, body: FunctionId, suffix: &str) -> FunctionId {
-    let old = module.global(body);
-    let (name, props, attachments) = (old.name().to_vec(), old.props().clone(), old.attachments());
-    let (ty, addr_space) = (old.value_type(), old.addr_space());
+/// Adds `suffix` to a function's name, and returns a new global of the same type that has the old name.
+pub(crate) fn take_name(module: &mut Module, function: FunctionId, suffix: &str, kind: GlobalKind) -> GlobalId {
+    let old = module.global(function);
+    let (name, ty, addr_space) = (old.name().to_vec(), old.value_type(), old.addr_space());
     if !name.is_empty() {
         let derived = module.unused_name([&name[..], suffix.as_bytes()].concat());
-        module.rename_global(body, derived).expect("the name is unused");
+        module.rename_global(function, derived).expect("the name is unused");
     }
-    let id = module.add_global(name, GlobalKind::Function, ty, addr_space).expect("the body gave up the name");
+    module.add_global(name, kind, ty, addr_space).expect("the function gave up the name")
+}
+
+/// Adds a function just after `body`, and moves to it everything that belongs to the symbol and not to the code.
+fn take_symbol(module: &mut Module, body: FunctionId, suffix: &str) -> FunctionId {
+    let id = take_name(module, body, suffix, GlobalKind::Function);
     module.move_global_after(id, Some(body.into()));
-    *module.global_mut(id) = props;
+    *module.global_mut(id) = module.global(body).props().clone();
 
     // Both are found from the address. Data that a prologue only jumps over does no harm in the body too.
     let is_harmless =
@@ -67,12 +71,12 @@ fn take_symbol(module: &mut Module, body: FunctionId, suffix: &str) -> FunctionI
         module.set_global_operand(id, which, module.global(body).operand(which));
         module.set_global_operand(body, which, in_body);
     }
-    for (function, others) in [(id, About::Code), (body.into(), About::Address)] {
-        let own = metadata::without(module, attachments, others);
-        module.set_global_attachments(function, own);
-    }
+    let forwarder = module.as_function(id).expect("it was added as a function");
+    module.set_global_attachments(forwarder, module.global(body).attachments());
+    metadata::remove(module, forwarder, About::Code);
+    metadata::remove(module, body, About::Address);
     identity::clear(module, body.into());
-    module.as_function(id).expect("it was added as a function")
+    forwarder
 }
 
 /// Ends a forwarder's block with a call of a function of the same type, which is a `tail` one where that can be.

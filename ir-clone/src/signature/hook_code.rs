@@ -7,10 +7,11 @@ use ir_core::inst::{Alloca, Call, TailKind};
 use ir_core::weaken::{RequiredEffects, Weakener};
 use ir_core::{
     Access, AttrKind, AttrSlot, Attribute, Builder, CaptureInfo, FunctionId, FunctionMut, FunctionRef, Inst, InstId,
-    Location, Module, Position, Value,
+    Module, Position, Value,
 };
 
 use super::change::Param;
+use crate::function::location_or_line_zero;
 
 /// What the hooks of one rewrite have written so far.
 #[derive(Default)]
@@ -55,7 +56,9 @@ impl HookCode {
                 }
                 self.slots.entry(function.id()).or_default().push(inst);
             } else if function.inst(inst).call_site().is_some() {
-                locate(function, inst);
+                // Every call gets a location, as its callee may gain debug info later.
+                let location = location_or_line_zero(function, inst);
+                function.set_location(inst, location);
             }
             self.insts.push((function.id(), inst));
         }
@@ -124,14 +127,6 @@ fn assert_call_is_current(function: FunctionRef<'_>, inst: InstId, changed: &Has
     {
         let callee = module.global(callee);
         assert!(call.function_type == callee.value_type(), "a hook calls @{} with its old signature", callee.name());
-    }
-}
-
-/// A call gets a location wherever there is debug info, as its callee may come to have some.
-fn locate(function: &mut FunctionMut<'_>, inst: InstId) {
-    if let (None, Some(scope)) = (function.location(inst), function.view().subprogram()) {
-        let location = function.module_mut().intern_location(Location::new(0, 0, scope));
-        function.set_location(inst, Some(location));
     }
 }
 

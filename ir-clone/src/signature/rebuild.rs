@@ -109,9 +109,7 @@ pub(super) fn call(
     });
 
     if let Some(result) = &mut change.result {
-        let attachments = caller.attachments(inst);
-        let attachments = metadata::without(caller.module_mut(), attachments, About::Result);
-        caller.set_attachments(inst, attachments);
+        metadata::retain_on_inst(&mut caller, inst, |info| info.about != About::Result);
         if musttail {
             return_result(&mut caller, inst, (result.ty != TypeId::VOID).then_some(inst.into()));
         } else {

@@ -2,7 +2,9 @@
 
 use ir_core::spec::attachments::{About, AttachmentInfo, AttachmentKind};
 use ir_core::spec::targets::Family;
-use ir_core::{Attachment, AttachmentsId, FloatKind, FunctionId, MdId, MdValue, Module, ParamId, Type, TypeId};
+use ir_core::{
+    Attachment, AttachmentsId, FloatKind, FunctionId, FunctionMut, InstId, MdId, MdValue, Module, ParamId, Type, TypeId,
+};
 
 use super::Moves;
 
@@ -32,20 +34,23 @@ pub(crate) fn shift(module: &mut Module, function: FunctionId, moves: &Moves, or
     }
 }
 
-/// `list`, with only the attachments whose rows `stays` picks.
-pub(crate) fn retain(
-    module: &mut Module,
-    list: AttachmentsId,
-    stays: impl Fn(&AttachmentInfo) -> bool,
-) -> AttachmentsId {
+fn retain(module: &mut Module, list: AttachmentsId, keep: impl Fn(&AttachmentInfo) -> bool) -> AttachmentsId {
     let mut attachments = module.attachments(list).to_vec();
-    attachments.retain(|attachment| stays(AttachmentInfo::of(module.symbol(attachment.kind))));
+    attachments.retain(|attachment| keep(AttachmentInfo::of(module.symbol(attachment.kind))));
     module.intern_attachments(&attachments)
 }
 
-/// `list`, without the attachments that describe one thing.
-pub(crate) fn without(module: &mut Module, list: AttachmentsId, about: About) -> AttachmentsId {
-    retain(module, list, |info| info.about != about)
+/// Keeps the attachments of an instruction whose table rows `keep` accepts.
+pub(crate) fn retain_on_inst(function: &mut FunctionMut<'_>, inst: InstId, keep: impl Fn(&AttachmentInfo) -> bool) {
+    let old = function.attachments(inst);
+    let kept = retain(function.module_mut(), old, keep);
+    function.set_attachments(inst, kept);
+}
+
+/// Removes one category of attachments from a function.
+pub(crate) fn remove(module: &mut Module, function: FunctionId, about: About) {
+    let kept = retain(module, module.global(function).attachments(), |info| info.about != about);
+    module.set_global_attachments(function, kept);
 }
 
 fn operands(module: &Module, node: MdId) -> Vec<MdValue> {

@@ -44,12 +44,9 @@ pub(super) fn take_symbol(module: &mut Module, &Root { function, dispatch }: &Ro
         return forwarder::split_symbol(module, function, ".default", false).global();
     }
     identity::clear(module, function.into());
-    let old = module.global(function);
-    let (name, props, ty, addr_space) = (old.name().to_vec(), old.props().clone(), old.value_type(), old.addr_space());
-    let derived = module.unused_name([&name[..], b".default"].concat());
-    module.rename_global(function, derived).expect("the name is unused");
+    let props = module.global(function).props().clone();
+    let ifunc = forwarder::take_name(module, function, ".default", GlobalKind::IFunc);
     module.global_mut(function).make_internal();
-    let ifunc = module.add_global(name, GlobalKind::IFunc, ty, addr_space).expect("the function gave up the name");
     let own = module.global_mut(ifunc);
     (own.linkage, own.visibility, own.dso_local) = (props.linkage, props.visibility, props.dso_local);
     ifunc

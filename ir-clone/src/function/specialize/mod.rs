@@ -182,9 +182,7 @@ fn specialize_checked(
         byval.fill(&mut copy.at(Position::after(slot)), slot, pointer);
     }
     if !bindings.is_empty() {
-        let attachments = module.global(function).attachments();
-        let attachments = metadata::without(module, attachments, About::Address);
-        module.set_global_attachments(function, attachments);
+        metadata::remove(module, function, About::Address);
     }
     entry_point::annotate_copy(module, source, function, Some(&moves));
     Ok(Specialized { function, map, code, bound, moves, loss })
