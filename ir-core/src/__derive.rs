@@ -25,7 +25,6 @@ pub use crate::traits::{
     Data, Field, IntoField, Mapper, OpCode, Operands, PoisonFlags, Reference, ReferenceMut, RemapClone, ResultType,
     Role, Shape, Successor, TypeError,
 };
-pub use crate::transform::passes::simplify::folding::{decided_target, fold_all, selector};
 pub use crate::transform::pattern::Pattern;
 pub use crate::transform::pattern::matcher::{MatchRequired, Swap, match_swapped};
 

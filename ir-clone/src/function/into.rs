@@ -1,5 +1,6 @@
 //! Copying a function, or a part of one, into a function that exists.
 
+use ir_core::analysis::references::Extent;
 use ir_core::weaken::{follow_copied_attrs, follow_copied_insts};
 use ir_core::{
     AttrListId, BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone,
@@ -14,7 +15,6 @@ use crate::check;
 use crate::error::CloneError;
 use crate::info::ClonedCode;
 use crate::map::{Cloner, Copier, Translator, Unmapped, ValueMap};
-use crate::module::Extent;
 
 impl<'a> Cloner<'a> {
     /// Copies the attributes, metadata and body of the map's source into its destination.
@@ -183,7 +183,9 @@ impl<'a> Cloner<'a> {
         let blocks: Vec<BlockId> = body.blocks().collect();
         let last = module.function(map.destination()).last_block();
         let blocks = self.function_copier(module, map, body).copy_blocks(&blocks, last, &addresses);
-        ClonedCode::of(module.function(map.destination()), blocks)
+        let code = ClonedCode::of(module.function(map.destination()), blocks);
+        module.edit(map.destination()).hide_authenticated_callees(&code.bundle_calls);
+        code
     }
 
     /// Checks what every copy of a whole body must.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
+use ir_core::analysis::references::ComdatMembers;
 use ir_core::{AttrListId, FunctionId, GlobalId, MdId, Module, Symbol, Type, TypeId, Value};
 
 use super::Memo;
@@ -150,11 +151,10 @@ pub(crate) struct Known {
     pub has_flags: bool,
 }
 
-/// The comdat members, aliases and list entries of a source module, by what they belong to.
+/// The comdat members and list entries of a source module, by what they belong to.
 #[derive(Default)]
 pub(crate) struct GlobalIndex {
-    pub members: HashMap<Symbol, Vec<GlobalId>>,
-    pub aliases: HashMap<GlobalId, Vec<GlobalId>>,
+    pub comdats: ComdatMembers,
     /// The entries of `llvm.used`, `llvm.global_ctors` and the like that are about a global, by list and index.
     pub entries: HashMap<GlobalId, Vec<(GlobalId, u64)>>,
 }

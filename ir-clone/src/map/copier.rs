@@ -19,7 +19,7 @@ pub(crate) struct Copier<'t, 'a> {
     locals: &'t mut Locals,
     /// The source, or `None` where that is the destination as it changes.
     body: Option<&'t Body>,
-    source: FunctionId,
+    pub source: FunctionId,
     destination: FunctionId,
     /// Whether a value has become `poison` because the map lacks it, since this was last cleared.
     pub missed: bool,

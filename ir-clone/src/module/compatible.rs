@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use ir_core::analysis::DataLayout;
+use ir_core::analysis::references::{DependencyKind, ReferenceWalk};
 use ir_core::spec::intrinsics::is_reserved;
 use ir_core::spec::layout_upgrades::upgraded_layout;
 use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, LlvmRelease, Mapper, Module, Name, TypeId};
 
-use super::{assembly, lists};
+use super::lists;
 use crate::error::CloneError;
 use crate::map::{Cloner, Memo, Translator};
 
@@ -90,6 +91,15 @@ pub(super) fn clash(name: Name<'_>, reason: &'static str) -> CloneError {
     CloneError::SymbolClash { name: name.to_string(), reason }
 }
 
+/// The refusal for a local that assembly or an attribute knows by a name which another global has.
+pub(super) fn taken_name(name: Name<'_>, kind: DependencyKind) -> CloneError {
+    if kind == DependencyKind::Attribute {
+        clash(name, "an attribute names this local, and its name is taken")
+    } else {
+        clash(name, "assembly names this local, and its name is taken")
+    }
+}
+
 /// Checks that `twin`, which is the same symbol as the source's `global`, can stand for it.
 pub(super) fn check_twins(
     (source, global): (&Module, GlobalRef<'_>),
@@ -134,7 +144,7 @@ pub(super) fn check_lists(source: &Module, list: GlobalId, destination: &Module)
 
 /// The globals that assembly or the linker may know by their names.
 pub(super) fn pinned_names(module: &Module) -> hashbrown::HashSet<GlobalId> {
-    let named = module.assembly.iter().flat_map(|line| assembly::named_globals(module, &line.text));
+    let named = ReferenceWalk::new().module_assembly(module).into_iter().map(|edge| edge.global);
     let keys = module.globals().filter(|global| global.comdat.is_some_and(|key| module.symbol(key) == global.name()));
     let used = lists::keyed_entries(module, &lists::USED).map(|(_, _, global)| global);
     named.chain(keys.map(GlobalRef::id)).chain(used).collect()

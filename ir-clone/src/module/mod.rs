@@ -3,17 +3,13 @@
 mod compatible;
 mod debug_info;
 mod flags;
-mod global_index;
 mod import;
 pub(crate) mod link;
 pub(crate) mod lists;
-pub(crate) mod references;
 mod resolution;
 pub(crate) mod split;
 
-pub(crate) use ir_core::analysis::assembly;
 use ir_core::{Mapper, Module, RemapClone};
-pub(crate) use references::Extent;
 
 struct KeepIds;
 

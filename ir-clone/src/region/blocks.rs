@@ -1,5 +1,6 @@
 //! Copying blocks, and remapping them then or later.
 
+use ir_core::analysis::references::Extent;
 use ir_core::inst::Phi;
 use ir_core::{
     BlockId, Body, FunctionMut, FunctionRef, InstId, Item, Mapper, Module, Operands, Position, Reference, Value,
@@ -10,7 +11,6 @@ use super::{Region, RegionError, check};
 use crate::error::CloneError;
 use crate::info::ClonedCode;
 use crate::map::{Cloner, Copier, MetadataPolicy, Unmapped, ValueMap};
-use crate::module::Extent;
 
 impl<'a> Cloner<'a> {
     /// Copies blocks of the map's source to the end of its destination, with every operand and block remapped.

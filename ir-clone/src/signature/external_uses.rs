@@ -1,11 +1,11 @@
 //! The uses of functions that are no operands: calls by name, and comdats that nothing outside may refer into.
 
 use hashbrown::HashSet;
+use ir_core::analysis::{assembly, references};
 use ir_core::spec::libcalls::{is_called_by_name, is_libcall};
-use ir_core::{Constant, DllStorage, FunctionRef, Module, Symbol, TypeId};
+use ir_core::{DllStorage, FunctionRef, Module, Symbol, TypeId};
 
 use crate::abi::entry_point;
-use crate::module::{assembly, references};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ExternalUses {
@@ -46,10 +46,10 @@ fn spelled_names(module: &Module) -> HashSet<Vec<u8>> {
     module.assembly.iter().for_each(|line| read(&line.text));
     let mut seen = HashSet::new();
     for function in module.functions() {
-        references::named_by_attributes(module, function.global()).for_each(&mut read);
-        function.for_each_operand(|value| match module.constant(value) {
-            Some(Constant::InlineAsm(asm)) if seen.insert(value) => read(&asm.template),
-            _ => {}
+        references::symbol_texts(function, |text| {
+            if seen.insert(std::ptr::from_ref(text)) {
+                read(text);
+            }
         });
     }
     names

@@ -1,6 +1,7 @@
 //! Local symbols that the linker discards along with a comdat, which no code outside that comdat may name.
 
-use crate::ir::{ComdatKind, FunctionRef, GlobalRef, Module, Symbol, Value};
+use super::references::{DependencyKind, ReferenceWalk};
+use crate::ir::{ComdatKind, FunctionRef, GlobalRef, Module, Symbol};
 
 impl Module {
     /// The comdat along with which the linker may discard a `private` or `internal` global.
@@ -23,18 +24,10 @@ impl FunctionRef<'_> {
         else {
             return false;
         };
-        let mut found = false;
-        let mut pending = Vec::new();
-        let mut seen = hashbrown::HashSet::new();
-        let mut look = |value: Value, pending: &mut Vec<Value>| match value.as_global() {
-            Some(global) => found |= module.discarded_with(module.global(global)) == Some(comdat),
-            None if value.names_global() && seen.insert(value) => pending.push(value),
-            None => {}
-        };
-        self.for_each_operand(|value| look(value, &mut pending));
-        while let Some(constant) = pending.pop().and_then(|value| module.constant(value)) {
-            constant.for_each_operand(|part| look(part, &mut pending));
-        }
-        found
+        let (mut walk, mut edges) = (ReferenceWalk::new(), Vec::new());
+        self.for_each_operand(|value| edges.extend(walk.constant(module, value)));
+        // A copy has its own blocks, so the address of one does not name the original.
+        edges.retain(|edge| edge.kind != DependencyKind::Body || edge.global != self.id().global());
+        edges.iter().any(|edge| module.discarded_with(module.global(edge.global)) == Some(comdat))
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod graph;
 mod instrumentation;
 mod loops;
 mod pointers;
+pub mod references;
 mod subtarget;
 mod tree;
 mod use_dominance;

@@ -20,6 +20,26 @@ impl FunctionMut<'_> {
         }
     }
 
+    /// Puts a `bitcast` around the callee of each of these calls that has a `"ptrauth"` bundle and names a function.
+    /// Only an indirect call may have that bundle, so a pass that folds or substitutes callees ends with this.
+    ///
+    /// # Panics
+    /// If an instruction is no call.
+    #[inline]
+    pub fn hide_authenticated_callees(&mut self, calls: &[InstId]) {
+        for &call in calls {
+            let site = self.inst(call).call_site().expect("it is a call");
+            if site.bundle(self.module, BundleTag::PtrAuth.keyword()).is_some()
+                && site.called_function(self.module).is_some()
+            {
+                let cast = BitCast::new(site.callee, self.type_of(site.callee));
+                let mut function = self.keep_attrs();
+                let callee = function.insert(Position::before(call), cast);
+                function.set_operand(call, 0, callee);
+            }
+        }
+    }
+
     /// Gives line 0 to those of these instructions that need a location and have none. Plain edits do this by
     /// themselves, so it is for code that was copied.
     pub fn locate_calls(&mut self, insts: impl IntoIterator<Item = InstId>) {
@@ -38,13 +58,5 @@ impl FunctionMut<'_> {
 pub(crate) fn mend_direct_calls(function: &mut FunctionMut<'_>) {
     let calls: Vec<InstId> = function.calls().map(|(call, _)| call).collect();
     function.locate_calls(calls.iter().copied());
-    // Only a call through a pointer may authenticate it, so a cast keeps such a callee from being known.
-    for call in calls {
-        let (site, module) = (function.inst(call).call_site().expect("it is a call"), function.module());
-        if site.bundle(module, BundleTag::PtrAuth.keyword()).is_some() && site.called_function(module).is_some() {
-            let cast = BitCast::new(site.callee, function.type_of(site.callee));
-            let callee = function.insert(Position::before(call), cast);
-            function.set_operand(call, 0, callee);
-        }
-    }
+    function.hide_authenticated_callees(&calls);
 }

@@ -53,6 +53,10 @@ fn features_follow_the_processor_and_the_list() {
     (0..2).for_each(|_| module.edit(id).disable_target_feature("fma"));
     assert_eq!(has(&module), [true, true, false]);
     assert!(module.to_string().contains(r#""target-cpu"="haswell" "target-features"="-fma""#));
+
+    assert!(!module.function(id).has_target_feature("soft-float"));
+    module.edit(id).add_attr(AttrSlot::Function, ("use-soft-float", "true"));
+    assert!(module.function(id).has_target_feature("soft-float"));
 }
 
 #[test]

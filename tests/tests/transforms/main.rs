@@ -4,6 +4,7 @@ mod added_code;
 mod clone_equality;
 mod clone_into;
 mod copied_attrs;
+mod folding_rules;
 mod identity;
 mod inline;
 mod instrumented;

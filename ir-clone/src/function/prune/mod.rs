@@ -1,4 +1,15 @@
-//! Copying only what can run, and folding it on the way.
+//! Pruning: copying only the code that can run, and folding it on the way.
+//!
+//! A block's *rank* is its index in the source's reverse post-order. An edge is *live* if its source block is copied
+//! and its terminator does not fold to another edge. A [`Template`] holds what many copies of one body can share.
+//!
+//! 1. `walk` takes the reached blocks by rank, so each operand is mapped, and folded, before its user. A block with one
+//!    live edge is merged into its predecessor. Phis and terminators only get their ids.
+//! 2. The walk then lays out the new blocks, and fills in the terminators and the phis from the live edges.
+//! 3. `cleanup` folds what depends on back edges, such as the phis of loops, and merges the blocks that this allows.
+//!
+//! What folds, what a folded branch keeps and which blocks merge is decided by `ir_core::passes`, as for `simplify`.
+//! The walk never looks at a block that is left out, so a copy costs what it keeps, once the template has its graph.
 
 mod cleanup;
 mod template;
@@ -18,7 +29,7 @@ use crate::map::{Cloner, ValueMap};
 impl Cloner<'_> {
     /// Like [`clone_function_into`](Self::clone_function_into), but [folds](crate::fold()) each instruction with
     /// what the map has for its operands, and copies only the blocks that can then be reached. A block with one
-    /// way in joins the block before it.
+    /// way in is merged into its predecessor.
     ///
     /// The map ends up with the folded value for a folded instruction, and nothing for dead code.
     ///
@@ -114,8 +125,11 @@ impl Cloner<'_> {
 
 /// The values that the code from `start` on uses and does not define.
 fn live_in(body: &Body, start: InstId) -> Result<Vec<Value>, CloneError> {
-    let (cfg, first, opcode) = (Cfg::new(body), body.block_of(start), body.inst(start).opcode());
-    let (mut blocks, mut reached) = (cfg.successors(first).to_vec(), vec![false; body.block_capacity()]);
+    let cfg = Cfg::new(body);
+    let first = body.block_of(start);
+    let opcode = body.inst(start).opcode();
+    let mut blocks = cfg.successors(first).to_vec();
+    let mut reached = vec![false; body.block_capacity()];
     let mut insts: Vec<InstId> = body.block_insts(first).skip_while(|&inst| inst != start).collect();
     while let Some(block) = blocks.pop() {
         if !std::mem::replace(&mut reached[block.index()], true) {

@@ -10,19 +10,19 @@ use smallvec::SmallVec;
 /// A `switch`, a phi or a list of predecessors with more entries than this is not searched for each copy.
 pub(super) const WIDE: usize = 32;
 
-/// A function's body as it was when this was made, and what the walk asks of it, each found when first needed.
+/// A snapshot of a function's body, with the facts that the walk needs of it. Each is computed on first use.
 pub(crate) struct Template {
     pub body: SharedBody,
     cfg: OnceCell<Cfg>,
-    /// The place of each block in the layout, by its index.
+    /// The position of each block in the layout, by its index.
     layout: OnceCell<Vec<u32>>,
-    /// The places in reverse post-order of the blocks that a retreating edge leads to, sorted.
+    /// The ranks of the blocks that a retreating edge leads to, sorted.
     cycle_entries: OnceCell<Vec<usize>>,
-    /// Those of them that do not dominate the source of that edge.
+    /// The cycle entries that do not dominate the source of such an edge.
     irreducible_entries: OnceCell<Vec<usize>>,
-    /// The target of each case of the wide `switch`es. This and the next are only worth making for many copies.
+    /// The target of each case of the wide `switch`es. Only for many copies is this index worth making.
     cases: HashMap<InstId, HashMap<i128, BlockId>>,
-    /// The entries of the wide phis, by their blocks.
+    /// The entries of the wide phis, by their blocks. Likewise only for many copies.
     entries: HashMap<InstId, HashMap<BlockId, SmallVec<[usize; 1]>>>,
 }
 
@@ -41,7 +41,8 @@ impl Template {
 
     /// For copies within `module`.
     pub fn for_many_copies(module: &Module, function: FunctionId) -> Self {
-        let (mut template, body) = (Self::for_one_copy(module.shared_body(function)), module.function(function));
+        let mut template = Self::for_one_copy(module.shared_body(function));
+        let body = module.function(function);
         for id in body.insts() {
             match body.inst(id) {
                 Inst::Switch(switch) if switch.cases.len() > WIDE => {
@@ -71,60 +72,54 @@ impl Template {
     /// Puts blocks, each listed once, in the order of the layout.
     pub(super) fn sort_by_layout(&self, blocks: &mut [BlockId]) {
         if blocks.len() == self.body.block_count() {
-            return blocks.iter_mut().zip(self.body.blocks()).for_each(|(place, block)| *place = block);
+            return blocks.iter_mut().zip(self.body.blocks()).for_each(|(slot, block)| *slot = block);
         }
-        let places = self.layout.get_or_init(|| {
-            let mut places = vec![0; self.body.block_capacity()];
-            self.body.blocks().zip(0..).for_each(|(block, place)| places[block.index()] = place);
-            places
+        let positions = self.layout.get_or_init(|| {
+            let mut positions = vec![0; self.body.block_capacity()];
+            self.body.blocks().zip(0..).for_each(|(block, position)| positions[block.index()] = position);
+            positions
         });
-        blocks.sort_unstable_by_key(|block| places[block.index()]);
+        blocks.sort_unstable_by_key(|block| positions[block.index()]);
     }
 
-    fn retreating_edges(&self, place: usize) -> impl Iterator<Item = (BlockId, BlockId)> + '_ {
-        let (cfg, to) = (self.cfg(), self.cfg().reverse_post_order()[place]);
-        cfg.predecessors(to)
-            .iter()
-            .filter(move |&&from| cfg.rpo_index(from) >= Some(place))
-            .map(move |&from| (from, to))
+    fn retreating_edges(&self, rank: usize) -> impl Iterator<Item = (BlockId, BlockId)> + '_ {
+        let cfg = self.cfg();
+        let to = cfg.reverse_post_order()[rank];
+        cfg.predecessors(to).iter().filter(move |&&from| cfg.rpo_index(from) >= Some(rank)).map(move |&from| (from, to))
     }
 
     fn cycle_entries(&self) -> &[usize] {
-        let places = 0..self.cfg().reverse_post_order().len();
-        self.cycle_entries
-            .get_or_init(|| places.filter(|&place| self.retreating_edges(place).next().is_some()).collect())
+        let ranks = 0..self.cfg().reverse_post_order().len();
+        self.cycle_entries.get_or_init(|| ranks.filter(|&rank| self.retreating_edges(rank).next().is_some()).collect())
     }
 
-    /// Whether an edge leads back to the block at a place in reverse post-order.
-    pub(super) fn is_cycle_entry(&self, place: usize) -> bool {
-        self.cycle_entries().binary_search(&place).is_ok()
+    /// Whether an edge leads back to the block of this rank.
+    pub(super) fn is_cycle_entry(&self, rank: usize) -> bool {
+        self.cycle_entries().binary_search(&rank).is_ok()
     }
 
-    /// Whether one of the blocks at these places in reverse post-order can first be reached from a later one.
-    pub(super) fn has_irreducible_entry(&self, places: std::ops::Range<usize>) -> bool {
+    /// Whether one of the blocks of these ranks can first be reached from a later one.
+    pub(super) fn has_irreducible_entry(&self, ranks: std::ops::Range<usize>) -> bool {
         let overlaps = |sorted: &[usize]| {
-            sorted
-                .get(sorted.partition_point(|&place| place < places.start))
-                .is_some_and(|place| places.contains(place))
+            sorted.get(sorted.partition_point(|&rank| rank < ranks.start)).is_some_and(|rank| ranks.contains(rank))
         };
         let irreducible = || {
             let tree = DomTree::new(self.cfg());
             let is_irreducible =
-                |&place: &usize| self.retreating_edges(place).any(|(from, to)| !tree.dominates(to, from));
+                |&rank: &usize| self.retreating_edges(rank).any(|(from, to)| !tree.dominates(to, from));
             self.cycle_entries().iter().copied().filter(is_irreducible).collect()
         };
-        !places.is_empty()
+        !ranks.is_empty()
             && overlaps(self.cycle_entries())
             && overlaps(self.irreducible_entries.get_or_init(irreducible))
     }
 
-    /// Where a `switch` goes for a number, if its cases are indexed.
-    pub(super) fn indexed_target(&self, switch: InstId, number: i128) -> Option<BlockId> {
-        let case = self.cases.get(&switch)?.get(&number).copied();
-        case.or_else(|| Some(self.body.get::<ir_core::inst::Switch>(switch)?.default.0))
+    /// The target of each case of a `switch`, if its cases are indexed.
+    pub(super) fn indexed_cases(&self, switch: InstId) -> Option<&HashMap<i128, BlockId>> {
+        self.cases.get(&switch)
     }
 
-    /// The places of a phi's entries for each block, if they are indexed.
+    /// The indices of a phi's entries for each block, if they are indexed.
     pub(super) fn indexed_entries(&self, phi: InstId) -> Option<&HashMap<BlockId, SmallVec<[usize; 1]>>> {
         self.entries.get(&phi)
     }

@@ -1,29 +1,25 @@
-//! The walk that copies live code.
-//!
-//! Blocks go in reverse post-order, so every operand is mapped, and folded, before its user is. Phis and
-//! terminators name blocks, so they get their ids on the way and their contents at the end. No step looks at the blocks
-//! that are left out.
+//! The walk that copies live code, and the phase that completes its phis and terminators. The parent module's note
+//! has the terms.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as Scratch;
-use ir_core::__derive::{decided_target, selector};
 use ir_core::analysis::Cfg;
-use ir_core::inst::{Br, Branch, Incoming, Phi, Unreachable};
-use ir_core::{AttachmentsId, BlockId, Body, Inst, InstId, Intrinsic, Item, Mapper, Position, RemapClone, Value};
+use ir_core::inst::{Br, Branch, Incoming, Phi, Switch, Unreachable};
+use ir_core::passes::{can_merge_into_predecessor, fold_terminator, trim_folded_branch};
+use ir_core::{BlockId, Body, IdSet, Inst, InstId, Item, Mapper, Operands, Position, RemapClone, Value, fold};
 use smallvec::SmallVec;
 
 use super::cleanup::RawCopy;
 use super::template::{Template, WIDE};
 use crate::map::{Copier, IdMap, KeepBlocks, MAX_DENSE};
-use ir_core::fold;
 
 /// What is known of a source block.
 #[derive(Clone, Copy, Default)]
 struct State {
-    /// How many live edges have been found to lead here, and the place of the last one in `Walk::edges`.
+    /// How many live edges have been found to lead here, and the index of the last one in `Walk::edges`.
     live_edges: u32,
     last_edge: Option<u32>,
     address_taken: bool,
@@ -32,7 +28,7 @@ struct State {
     /// Its successor's code follows in the same new block, so its terminator is not copied.
     falls_through: bool,
     /// Its code follows its predecessor's, so it has no new block of its own.
-    joined: bool,
+    is_merged: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,10 +49,12 @@ struct Walk<'w, 't, 'a> {
     states: IdMap<State>,
     /// The blocks that are copied, or whose address is taken.
     kept: Scratch<'w, BlockId>,
-    /// The source of each live edge, and the place of the one before it to the same block.
+    /// The source of each live edge, and the index of the previous live edge to the same block.
     edges: Scratch<'w, (BlockId, Option<u32>)>,
-    /// The places in reverse post-order of the blocks that are reached and not copied yet.
+    /// The ranks of the blocks that are reached and not copied yet.
     reached: BinaryHeap<Reverse<usize>>,
+    /// The new blocks that have code, in the order in which they got it.
+    order: SmallVec<[BlockId; 8]>,
     /// The layout is settled at the end; until then new blocks go after this one.
     last: Option<BlockId>,
     /// Whether a block that was passed over as dead may yet be reached, which takes an irreducible loop.
@@ -64,7 +62,7 @@ struct Walk<'w, 't, 'a> {
     /// Each phi that stays, and its copy.
     phis: Scratch<'w, (InstId, InstId)>,
     /// Debug info that was copied before a value in it was, and its copy.
-    early: Scratch<'w, (Item, Item)>,
+    early_debug_uses: Scratch<'w, (Item, Item)>,
     simplified: Vec<InstId>,
 }
 
@@ -76,7 +74,8 @@ pub(crate) fn copy_live_code(
     after: Option<BlockId>,
     addresses: &[(Value, BlockId)],
 ) -> RawCopy {
-    let (body, scratch) = (&*template.body, Bump::new());
+    let body = &*template.body;
+    let scratch = Bump::new();
     let mut walk = Walk {
         copier,
         body,
@@ -86,10 +85,11 @@ pub(crate) fn copy_live_code(
         kept: Scratch::new_in(&scratch),
         edges: Scratch::new_in(&scratch),
         reached: BinaryHeap::new(),
+        order: SmallVec::new(),
         last: after,
         may_revive: false,
         phis: Scratch::new_in(&scratch),
-        early: Scratch::new_in(&scratch),
+        early_debug_uses: Scratch::new_in(&scratch),
         simplified: Vec::new(),
     };
     walk.states.reserve(body.block_capacity().min(MAX_DENSE));
@@ -104,6 +104,7 @@ pub(crate) fn copy_live_code(
         }
         walk.copier.bind_block_address(address, block);
     }
+    walk.order.push(entry);
     walk.copy_block(first, entry, start);
     walk.copy_later_blocks(first);
     walk.finish(first, entry)
@@ -128,71 +129,74 @@ impl Walk<'_, '_, '_> {
 
     fn copy_later_blocks(&mut self, first: BlockId) {
         let mut furthest = self.cfg.rpo_index(first).unwrap_or(0);
-        while let Some(Reverse(place)) = self.reached.pop() {
-            self.may_revive = self.may_revive || self.template.has_irreducible_entry(furthest + 1..place);
-            furthest = furthest.max(place);
-            let block = self.cfg.reverse_post_order()[place];
-            let copy = self.place_for(block);
+        while let Some(Reverse(rank)) = self.reached.pop() {
+            self.may_revive = self.may_revive || self.template.has_irreducible_entry(furthest + 1..rank);
+            furthest = furthest.max(rank);
+            let block = self.cfg.reverse_post_order()[rank];
+            let copy = self.merged_block(block).unwrap_or_else(|| self.own_block(block));
             self.copy_block(block, copy, None);
         }
     }
 
     /// Whether no more live edges to a block can turn up.
     fn has_all_edges(&self, block: BlockId) -> bool {
-        let (place, predecessors) = (self.cfg.rpo_index(block), self.cfg.predecessors(block));
-        if let Some(place) = place.filter(|_| predecessors.len() > WIDE && !self.may_revive) {
-            return !self.template.is_cycle_entry(place);
+        let rank = self.cfg.rpo_index(block);
+        let predecessors = self.cfg.predecessors(block);
+        if let Some(rank) = rank.filter(|_| predecessors.len() > WIDE && !self.may_revive) {
+            return !self.template.is_cycle_entry(rank);
         }
         predecessors.iter().all(|&from| match self.cfg.rpo_index(from) {
-            earlier @ Some(_) => self.state(from).exit.is_some() || earlier < place && !self.may_revive,
+            earlier @ Some(_) => self.state(from).exit.is_some() || earlier < rank && !self.may_revive,
             None => true,
         })
     }
 
     /// The sources of the live edges to a block that have been found, last first.
     fn live_predecessors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + '_ {
-        let edge = |place: Option<u32>| Some(self.edges[place? as usize]);
+        let edge = |index: Option<u32>| Some(self.edges[index? as usize]);
         std::iter::successors(edge(self.state(block).last_edge), move |&(_, before)| edge(before)).map(|(from, _)| from)
     }
 
     /// The entries of a phi for the live edges that have been found, in their order.
     fn live_entries(&self, id: InstId, phi: &Phi, block: BlockId) -> SmallVec<[Incoming; 8]> {
-        let Some(index) = self.template.indexed_entries(id) else {
+        let Some(by_block) = self.template.indexed_entries(id) else {
             return phi.incoming.iter().copied().filter(|entry| self.is_live_edge(entry.block.0, block)).collect();
         };
         // Parallel edges are found together.
         let mut sources: Vec<BlockId> = self.live_predecessors(block).collect();
         sources.dedup();
-        let mut places: Vec<usize> = sources.iter().filter_map(|from| index.get(from)).flatten().copied().collect();
-        places.sort_unstable();
-        places.into_iter().map(|place| phi.incoming[place]).collect()
+        let mut indices: Vec<usize> = sources.iter().filter_map(|from| by_block.get(from)).flatten().copied().collect();
+        indices.sort_unstable();
+        indices.into_iter().map(|index| phi.incoming[index]).collect()
     }
 
-    /// Whether it has a `convergence.loop`, which must stay the first convergent call of its block.
-    fn has_heart(&self, block: BlockId) -> bool {
-        let (source, heart) = (self.copier.translator.source(), Intrinsic::ExperimentalConvergenceLoop);
-        source.intrinsic_declarations(heart).next().is_some()
-            && self.body.block_insts(block).any(|inst| self.body.inst(inst).intrinsic(source) == Some(heart))
+    /// The source of the one live edge to a block that has been found, if that is an unconditional branch in the copy.
+    fn only_jump_to(&self, block: BlockId) -> Option<BlockId> {
+        let from = self.live_predecessors(block).next()?;
+        (self.state(block).live_edges == 1 && !matches!(self.state(from).exit, Some(Exit::Kept(_)))).then_some(from)
     }
 
-    /// The new block that the code of a block goes to.
-    fn place_for(&mut self, block: BlockId) -> BlockId {
-        let last_from = self.live_predecessors(block).next();
-        match (self.state(block), last_from) {
-            (State { address_taken: true, .. }, _) => self.copier.block(block),
-            (State { live_edges: 1, .. }, Some(from))
-                if !matches!(self.state(from).exit, Some(Exit::Kept(_)))
-                    && self.has_all_edges(block)
-                    && !self.has_heart(block) =>
-            {
-                self.update(from, |state| state.falls_through = true);
-                self.update(block, |state| state.joined = true);
-                let shared = self.copier.block(from);
-                self.copier.bind_block(block, shared);
-                shared
-            }
-            _ => self.add_block(block),
+    /// The new block of a block's only predecessor, if the block's code can follow there.
+    fn merged_block(&mut self, block: BlockId) -> Option<BlockId> {
+        let from = self.only_jump_to(block)?;
+        if self.state(block).address_taken
+            || !self.has_all_edges(block)
+            || !can_merge_into_predecessor(self.copier.translator.source(), self.copier.source, self.body, block)
+        {
+            return None;
         }
+        self.update(from, |state| state.falls_through = true);
+        self.update(block, |state| state.is_merged = true);
+        let shared = self.copier.block(from);
+        self.copier.bind_block(block, shared);
+        Some(shared)
+    }
+
+    /// A new block for a block's code. A block whose address is taken has had one from the start.
+    fn own_block(&mut self, block: BlockId) -> BlockId {
+        let copy = if self.state(block).address_taken { self.copier.block(block) } else { self.add_block(block) };
+        self.order.push(copy);
+        copy
     }
 
     fn is_live_edge(&self, from: BlockId, to: BlockId) -> bool {
@@ -227,7 +231,7 @@ impl Walk<'_, '_, '_> {
                 }
             };
             if std::mem::take(&mut self.copier.missed) {
-                self.early.push((item, new));
+                self.early_debug_uses.push((item, new));
             }
         }
         let exit = self.exit_of(terminator);
@@ -269,53 +273,71 @@ impl Walk<'_, '_, '_> {
     }
 
     fn exit_of(&mut self, terminator: InstId) -> Exit {
-        let inst = self.body.inst(terminator);
-        if let Inst::Br(Br { branch: Branch::Always(target), .. }) = inst {
-            return Exit::Always(target.0);
-        }
-        if let Inst::Custom(_) = inst {
-            let folded =
-                inst.remap_clone(&mut KeepBlocks(&mut self.copier)).fold_successor(self.copier.translator.module);
-            return folded.map_or_else(|| Exit::Kept(self.copier.reserve(terminator)), Exit::Folded);
-        }
-        let decided = selector(inst).and_then(|selector| {
-            let value = self.copier.value(selector);
-            let translator = &self.copier.translator;
-            let wanted = translator.module.integer(value)?;
-            if let Some(target) = wanted.to_i128().and_then(|number| self.template.indexed_target(terminator, number)) {
-                return Some(target);
-            }
-            decided_target(translator.module, inst, value, |case| {
-                translator.source().integer(case).is_some_and(|case| {
-                    case == wanted || case.to_i128().is_some_and(|case| Some(case) == wanted.to_i128())
-                })
-            })
-        });
-        decided.map_or_else(|| Exit::Kept(self.copier.reserve(terminator)), Exit::Folded)
+        let target = match self.body.inst(terminator) {
+            Inst::Br(Br { branch: Branch::Always(target), .. }) => return Exit::Always(target.0),
+            // An address in the copy names a new block, so an `indirectbr` waits until its successors are new too.
+            Inst::IndirectBr(_) => None,
+            // A return or a call never folds, and is spared the trial copy.
+            inst if inst.successors().next().is_none() || inst.call_site().is_some() => None,
+            inst => self.indexed_target(terminator).or_else(|| self.folded_target(inst)),
+        };
+        target.map_or_else(|| Exit::Kept(self.copier.reserve(terminator)), Exit::Folded)
     }
 
+    /// Where a wide `switch` on a constant goes, without a look at each case.
+    fn indexed_target(&mut self, terminator: InstId) -> Option<BlockId> {
+        let switch = self.body.get::<Switch>(terminator)?;
+        let cases = self.template.indexed_cases(terminator)?;
+        let value = self.copier.value(switch.value);
+        let number = self.copier.translator.module.integer(value)?.to_i128()?;
+        Some(cases.get(&number).copied().unwrap_or(switch.default.0))
+    }
+
+    /// The source block that a terminator always goes to, given the copies of its operands.
+    fn folded_target(&mut self, terminator: &Inst) -> Option<BlockId> {
+        // A case that a hook's new type cannot hold refuses the copy only if the terminator stays.
+        let was_refused = self.copier.translator.is_refused();
+        let trial = terminator.remap_clone(&mut KeepBlocks(&mut self.copier));
+        let target = fold_terminator(&mut self.copier.destination(), &trial);
+        self.copier.translator.refuse_only_if(was_refused);
+        target
+    }
+
+    /// Lays out the new blocks, and fills in the terminators, the phis and the debug info that came too early.
     fn finish(mut self, first: BlockId, entry: BlockId) -> RawCopy {
         let mut blocks = vec![entry];
+        let (mut pinned, mut undecided, mut has_late_chain) = (IdSet::new(), Vec::new(), false);
         self.template.sort_by_layout(&mut self.kept);
         for index in 0..self.kept.len() {
-            let (block, state) = (self.kept[index], self.state(self.kept[index]));
-            if block != first && !state.joined {
-                let (copy, previous) = (self.copier.block(block), blocks[blocks.len() - 1]);
+            let block = self.kept[index];
+            let state = self.state(block);
+            if block != first && !state.is_merged {
+                let copy = self.copier.block(block);
+                let previous = blocks[blocks.len() - 1];
                 let mut function = self.copier.destination();
                 if function.next_block(previous) != Some(copy) {
                     function.move_block_after(copy, previous);
                 }
                 blocks.push(copy);
+                if state.address_taken {
+                    pinned.insert(copy);
+                }
+                has_late_chain |= self.only_jump_to(block).is_some();
             }
             if !state.falls_through {
                 self.define_terminator(block, state.exit);
+            }
+            if let Some(Exit::Kept(new)) = state.exit
+                && matches!(self.copier.destination().inst(new), Inst::IndirectBr(_))
+            {
+                undecided.push(new);
             }
         }
         for index in (0..self.phis.len()).rev() {
             let (old, new) = self.phis[index];
             self.define_phi(old, new);
         }
-        for &(old, new) in &self.early {
+        for &(old, new) in &self.early_debug_uses {
             match (old, new) {
                 (Item::Record(old), Item::Record(new)) => {
                     let record = self.copier.remap_record(old);
@@ -328,12 +350,13 @@ impl Walk<'_, '_, '_> {
                 _ => unreachable!("a copy is of its original's kind"),
             }
         }
-        RawCopy { blocks, phis: self.phis.iter().map(|&(_, new)| new).collect(), simplified: self.simplified }
+        undecided.extend(self.phis.iter().map(|&(_, new)| new));
+        RawCopy { blocks, order: self.order, pinned, undecided, has_late_chain, simplified: self.simplified }
     }
 
     fn define_terminator(&mut self, block: BlockId, exit: Option<Exit>) {
-        let (old, end) =
-            (self.body.terminator(block).expect("it has been copied"), Position::End(self.copier.block(block)));
+        let old = self.body.terminator(block).expect("it has been copied");
+        let end = Position::End(self.copier.block(block));
         match exit {
             None => _ = self.copier.destination().insert(end, Unreachable::new()),
             Some(Exit::Kept(new)) => {
@@ -344,17 +367,18 @@ impl Walk<'_, '_, '_> {
                 let branch = Br::to(self.copier.block(target));
                 let new = self.copier.insert(old, end, branch.into());
                 if exit == Some(Exit::Folded(target)) {
-                    // Weights and loop ids spoke of the edges that are gone.
-                    self.copier.destination().set_attachments(new, AttachmentsId::EMPTY);
+                    let is_back_edge = self.cfg.rpo_index(target) <= self.cfg.rpo_index(block);
+                    trim_folded_branch(&mut self.copier.destination(), new, is_back_edge);
                 }
             }
         }
     }
 
     fn define_phi(&mut self, old: InstId, new: InstId) {
-        let (block, phi) = (self.body.block_of(old), self.body.get::<Phi>(old).expect("it is a phi"));
+        let block = self.body.block_of(old);
+        let phi = self.body.get::<Phi>(old).expect("it is a phi");
         let mut copy = Phi::new(self.copier.ty(phi.ty), Default::default()).with_flags(phi.flags);
-        // A folded terminator has one edge left of those that it had to this block.
+        // A folded terminator keeps only one of its edges to this block.
         let mut folded = hashbrown::HashSet::new();
         for entry in self.live_entries(old, phi, block) {
             let from = entry.block.0;

@@ -1,8 +1,9 @@
 //! Specialising functions for the constants that their calls pass, within a budget.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
+use ir_core::analysis::references::{DependencyKind, ReferenceWalk};
 use ir_core::inst::{Call, TailKind};
-use ir_core::{AttrKind, AttrSlot, Constant, FunctionId, FunctionRef, InstId, Module, ParamId, Value};
+use ir_core::{AttrKind, AttrSlot, FunctionId, FunctionRef, InstId, Module, ParamId, Value};
 
 use super::{Original, SpecializeOptions, can_bind, specialize_checked};
 use crate::budget::{Budget, Limit, Mark, body_size};
@@ -144,19 +145,8 @@ fn constant_arguments(caller: FunctionRef<'_>, call: InstId) -> Option<(Function
 /// Whether a constant can move from the caller to another function. A thread-local variable, a block address, and a
 /// local symbol that the linker may discard with its comdat cannot.
 fn means_the_same_anywhere(module: &Module, constant: Value) -> bool {
-    let (mut pending, mut seen) = (vec![constant], HashSet::new());
-    while let Some(value) = pending.pop() {
-        let global = value.as_global().map(|global| module.global(global));
-        if global.is_some_and(|global| global.thread_local.is_some() || module.discarded_with(global).is_some()) {
-            return false;
-        }
-        match module.constant(value) {
-            Some(Constant::BlockAddress { .. }) => return false,
-            Some(constant) if value.names_global() && seen.insert(value) => {
-                constant.for_each_operand(|operand| pending.push(operand))
-            }
-            _ => {}
-        }
-    }
-    true
+    ReferenceWalk::new().constant(module, constant).iter().all(|edge| {
+        let global = module.global(edge.global);
+        edge.kind != DependencyKind::Body && global.thread_local.is_none() && module.discarded_with(global).is_none()
+    })
 }

@@ -1,11 +1,11 @@
 //! Copying definitions with what they need.
 
+use ir_core::analysis::references::Extent;
 use ir_core::{FunctionId, GlobalId, Module, Value};
 
 use super::plan::Planner;
 use crate::error::CloneError;
 use crate::map::{Cloner, GlobalPolicy, Memo, Translator, ValueMap};
-use crate::module::Extent;
 
 impl Cloner<'_> {
     /// Copies a function of the source into `module`, with its name and linkage, and with what it needs.

@@ -6,4 +6,5 @@
 mod definitions;
 pub(super) mod materialize;
 pub(super) mod plan;
+mod source_index;
 mod tables;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
+use ir_core::analysis::references::{Dependency, DependencyKind, Extent, ReferenceWalk};
 use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Linkage, Module, Symbol, Value};
 
 use super::tables::Tables;
@@ -11,8 +12,7 @@ use crate::check;
 use crate::error::CloneError;
 use crate::map::{Cloner, GlobalIndex, GlobalPolicy, Memo};
 use crate::module::compatible::{self, clash};
-use crate::module::references::{self, Extent, Reference};
-use crate::module::{assembly, debug_info, flags, lists, resolution};
+use crate::module::{debug_info, flags, lists, resolution};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Need {
@@ -122,18 +122,19 @@ impl<'p, 'a> Planner<'p, 'a> {
         }
         let (entries, has_keys) =
             (lists::entries(source, list), lists::is_one_of(source.global(list), lists::STRUCTORS));
-        let mut references = Vec::new();
+        let mut walk = ReferenceWalk::new();
+        let mut edges = Vec::new();
         for index in 0..lists::len(source, list) {
             let entry = entries.get(index as usize).copied();
             // It comes with its associated data, if that is copied, and would not run or would run twice otherwise.
             if let Some(key) = entry.filter(|_| has_keys).and_then(|entry| lists::key(source, entry)) {
-                references.push(Reference::Address(key));
+                edges.push(Dependency { global: key, kind: DependencyKind::Address });
             } else {
                 indices.insert(index);
-                references.extend(entry.into_iter().flat_map(|entry| references::of_constant(source, entry)));
+                edges.extend(entry.into_iter().flat_map(|entry| walk.constant(source, entry)));
             }
         }
-        let needs = self.needs(references)?;
+        let needs = self.needs(edges)?;
         self.pending.extend(needs);
         Ok(())
     }
@@ -156,7 +157,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             extent == Extent::Whole || extent == Extent::Header && !self.module.function(host).is_declaration();
         let (all_tables, mut holders) = (tables.clone(), vec![function.global()]);
         while let Some(holder) = holders.pop() {
-            for (global, need) in self.needs(references::of_global(self.source(), holder, extent))? {
+            for (global, need) in self.needs(ReferenceWalk::new().global(self.source(), holder, extent))? {
                 let is_own_address = has_addresses && (global, need) == (function.global(), Need::Copy);
                 if tables.remove(&global) && !self.is_supplied(global) {
                     self.plan.tables.push(global);
@@ -182,7 +183,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             match fate {
                 Fate::Define(_) => self.follow_definition(global)?,
                 Fate::Forward => {
-                    let needs = self.needs(references::of_global(self.source(), global, Extent::Whole))?;
+                    let needs = self.needs(ReferenceWalk::new().global(self.source(), global, Extent::Whole))?;
                     self.pending.extend(needs.into_iter().map(|(base, _)| (base, Need::Address)));
                 }
                 Fate::Exists(_) | Fate::Declare => {}
@@ -191,26 +192,27 @@ impl<'p, 'a> Planner<'p, 'a> {
         Ok(self.plan)
     }
 
-    fn needs(&self, references: Vec<Reference<'_>>) -> Result<Vec<(GlobalId, Need)>, CloneError> {
-        let mut needs = Vec::with_capacity(references.len());
-        for reference in references {
-            match (reference, self.cloner.foreign) {
-                (Reference::Address(global), _) | (Reference::Definition(global), None) => {
-                    needs.push((global, Need::Address));
-                }
-                (Reference::Body(_) | Reference::Assembly(_), None) => {}
-                (Reference::Definition(global), Some(_)) => needs.push((global, Need::Definition)),
-                (Reference::Body(function), Some(_)) => needs.push((function.into(), Need::Copy)),
-                (Reference::Assembly(text), Some(foreign)) => {
-                    for global in assembly::named_globals(foreign, text).map(|global| foreign.global(global)) {
-                        let holder = self.module.find_global(global.name());
-                        if global.linkage.is_local() && holder.is_some() && holder != self.imported(global.id()) {
-                            return Err(clash(global.name(), "assembly names this local, and its name is taken"));
-                        }
-                        needs.push((global.id(), Need::Address));
+    /// What the destination needs of the globals behind these edges.
+    fn needs(&self, edges: Vec<Dependency>) -> Result<Vec<(GlobalId, Need)>, CloneError> {
+        use DependencyKind::*;
+        let mut needs = Vec::with_capacity(edges.len());
+        for Dependency { global, kind } in edges {
+            let need = match (kind, self.cloner.foreign) {
+                // Within one module, a body or a name goes on meaning the original.
+                (Metadata, _) | (Body | Assembly | Attribute, None) => continue,
+                (Address, _) | (Definition | Aliasee, None) => Need::Address,
+                (Definition | Aliasee, Some(_)) => Need::Definition,
+                (Body, Some(_)) => Need::Copy,
+                (Assembly | Attribute, Some(foreign)) => {
+                    let named = foreign.global(global);
+                    let holder = self.module.find_global(named.name());
+                    if named.linkage.is_local() && holder.is_some() && holder != self.imported(global) {
+                        return Err(compatible::taken_name(named.name(), kind));
                     }
+                    Need::Address
                 }
-            }
+            };
+            needs.push((global, need));
         }
         Ok(needs)
     }
@@ -315,13 +317,14 @@ impl<'p, 'a> Planner<'p, 'a> {
             (Some(function), None) => check::can_duplicate(source.function(function))?,
             (None, _) => {}
         }
-        let mut references = references::of_global(source, id, Extent::Whole);
+        let mut walk = ReferenceWalk::new();
+        let mut edges = walk.global(source, id, Extent::Whole);
         for &(list, index) in global_index.entries.get(&id).into_iter().flatten() {
             compatible::check_lists(source, list, self.module)?;
-            references.extend(references::of_constant(source, lists::entries(source, list)[index as usize]));
+            edges.extend(walk.constant(source, lists::entries(source, list)[index as usize]));
             self.plan.entries.entry(list).or_default().insert(index);
         }
-        let needs = self.needs(references)?;
+        let needs = self.needs(edges)?;
         self.pending.extend(needs);
         if let (Some(function), Some(foreign)) = (global.as_function(), self.cloner.foreign) {
             self.pending
@@ -334,11 +337,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         let key = comdat.and_then(|comdat| source.find_global(source.symbol(comdat))).map(|key| source.global(key));
         let key_is_renamed = key.is_some_and(|key| !is_symbol(key) && self.module.find_global(key.name()).is_some());
         if let Some(comdat) = comdat.filter(|&comdat| !key_is_renamed && self.plan.comdats.insert(comdat)) {
-            let mut members = global_index.members[&comdat].clone();
-            while let Some(member) = members.pop() {
-                members.extend(global_index.aliases.get(&member).into_iter().flatten());
-                self.pending.push_back((member, Need::Definition));
-            }
+            self.pending.extend(global_index.comdats.of(comdat).iter().map(|&member| (member, Need::Definition)));
         }
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! The variables that hold addresses of a function's blocks, or addresses of such variables.
 
 use hashbrown::HashSet;
+use ir_core::analysis::references::{DependencyKind, Extent, ReferenceWalk};
 use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalUse, Linkage};
 
 use super::plan::is_symbol;
-use crate::module::references::{self, Extent, Reference};
 
 pub(super) struct Tables {
     pub variables: HashSet<GlobalId>,
@@ -37,12 +37,10 @@ impl Tables {
         let (mut unreached, mut reached) = (Self::of(function).variables, Vec::new());
         let mut pending = vec![function.id().global()];
         while let Some(holder) = pending.pop().filter(|_| !unreached.is_empty()) {
-            for reference in references::of_global(function.module(), holder, Extent::Whole) {
-                if let Reference::Address(table) = reference
-                    && unreached.remove(&table)
-                {
-                    reached.push(table);
-                    pending.push(table);
+            for edge in ReferenceWalk::new().global(function.module(), holder, Extent::Whole) {
+                if edge.kind == DependencyKind::Address && unreached.remove(&edge.global) {
+                    reached.push(edge.global);
+                    pending.push(edge.global);
                 }
             }
         }

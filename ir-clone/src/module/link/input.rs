@@ -1,10 +1,10 @@
 //! The modules of a link, of which some are not decoded yet.
 
+use ir_core::analysis::references::ComdatMembers;
 use ir_core::{GlobalId, GlobalRef, Module};
 
 use super::{LinkError, LinkWarning};
 use crate::error::CloneError;
-use crate::map::GlobalIndex;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
@@ -75,12 +75,12 @@ pub(super) struct Input<'a> {
     pub name: String,
     pub role: Role,
     pub source: Box<dyn Source + 'a>,
-    pub index: GlobalIndex,
+    pub comdats: ComdatMembers,
 }
 
 impl<'a> Input<'a> {
     pub fn new(name: String, role: Role, source: Box<dyn Source + 'a>) -> Self {
-        Self { name, role, index: GlobalIndex::of(source.module()), source }
+        Self { name, role, comdats: ComdatMembers::new(source.module()), source }
     }
 
     pub fn module(&self) -> &Module {

@@ -1,6 +1,7 @@
 //! New names for the locals whose own are taken.
 
 use hashbrown::{HashMap, HashSet};
+use ir_core::analysis::references::DependencyKind;
 
 use super::LinkError;
 use super::input::{Origin, Unit};
@@ -12,7 +13,7 @@ use crate::module::{compatible, lists};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     Symbol,
-    /// Assembly has it as a word, and `llvm.used` or `llvm.compiler.used` confirms that.
+    /// An attribute names the local; or assembly has its name as a word, and `llvm.used` or `llvm.compiler.used` lists it.
     Pinned,
     /// Assembly has it as a word, perhaps as a mnemonic; or it names its comdat.
     Preferred,
@@ -27,12 +28,14 @@ pub(super) fn renamed(units: &[Unit], needed: &Needed) -> Result<HashMap<Origin,
         for global in module.globals().filter(|global| !global.name().is_empty()) {
             let origin = Origin { input, global: global.id() };
             let is_key = global.comdat.is_some_and(|comdat| module.symbol(comdat) == global.name());
-            let claim = match needed.spelled.contains(&origin) {
+            let claim = match needed.spelled.get(&origin) {
                 _ if is_symbol(global) => Claim::Symbol,
                 _ if !needed.copied.contains(&origin) => continue,
-                true if listed.contains(&global.id()) => Claim::Pinned,
-                is_spelled if is_spelled || is_key => Claim::Preferred,
-                _ => Claim::Local,
+                Some(DependencyKind::Attribute) => Claim::Pinned,
+                Some(_) if listed.contains(&global.id()) => Claim::Pinned,
+                Some(_) => Claim::Preferred,
+                None if is_key => Claim::Preferred,
+                None => Claim::Local,
             };
             if needed.used.contains(&origin) || needed.copied.contains(&origin) {
                 claims.push((claim, origin, global.name()));
@@ -51,7 +54,7 @@ pub(super) fn renamed(units: &[Unit], needed: &Needed) -> Result<HashMap<Origin,
     let (mut renamed, mut numbers) = (HashMap::new(), 1u64..);
     for (claim, origin, name) in claims {
         if claim == Claim::Pinned {
-            let reason = compatible::clash(name, "assembly names this local, and its name is taken");
+            let reason = compatible::taken_name(name, needed.spelled[&origin]);
             return Err(units[origin.input].refusal(reason));
         }
         let mut fresh = numbers.by_ref().map(|number| name.with_suffix(format!(".{number}")));

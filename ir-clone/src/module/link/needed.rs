@@ -1,6 +1,7 @@
 //! What the result needs of each input. Bodies are decoded as the search reaches them.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
+use ir_core::analysis::references::{Dependency, DependencyKind, Extent, ReferenceWalk};
 use ir_core::spec::instrumentation::COVERAGE_MAPPING;
 use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, Linkage};
 
@@ -9,8 +10,7 @@ use super::symbols::Symbols;
 use super::{LinkError, coverage};
 use crate::error::CloneError;
 use crate::module::import::plan::{is_discardable, is_symbol};
-use crate::module::references::{self, Extent, Reference};
-use crate::module::{assembly, compatible, lists};
+use crate::module::{compatible, lists};
 
 #[derive(Default)]
 pub(super) struct Needed {
@@ -22,20 +22,25 @@ pub(super) struct Needed {
     pub shadowed: HashSet<Origin>,
     /// Each appending list, with the indices of the entries that come.
     pub lists: Vec<(Origin, Vec<u64>)>,
-    /// The globals that assembly may name.
-    pub spelled: HashSet<Origin>,
+    /// The globals that assembly or an attribute knows by name. An attribute counts first, as it is certain.
+    pub spelled: HashMap<Origin, DependencyKind>,
 }
 
 struct Search<'s> {
     symbols: &'s Symbols,
     needed: Needed,
+    /// The globals whose edges are still to be followed.
     pending: Vec<Origin>,
+    /// One for each input.
+    walks: Vec<ReferenceWalk>,
     comdats: HashSet<(usize, ir_core::Symbol)>,
 }
 
 impl Needed {
     pub fn find(inputs: &mut [Input<'_>], symbols: &Symbols) -> Result<Self, LinkError> {
-        let mut search = Search { symbols, needed: Self::default(), pending: Vec::new(), comdats: HashSet::new() };
+        let walks = vec![ReferenceWalk::with_metadata(); inputs.len()];
+        let mut search =
+            Search { symbols, needed: Self::default(), pending: Vec::new(), walks, comdats: HashSet::new() };
         (0..inputs.len()).try_for_each(|input| search.add_roots(inputs, input))?;
         while let Some(origin) = search.pending.pop() {
             inputs[origin.input].load(origin.global)?;
@@ -56,18 +61,28 @@ impl Search<'_> {
     }
 
     fn keep(&mut self, inputs: &[Input<'_>], origin: Origin) {
-        let is_list =
-            |origin: Origin| inputs[origin.input].module().global(origin.global).linkage == Linkage::Appending;
-        if let Some(definition) = self.resolved(inputs, origin).filter(|&definition| !is_list(definition))
-            && self.needed.copied.insert(definition)
-        {
+        if let Some(definition) = self.resolved(inputs, origin) {
+            self.keep_definition(inputs, definition);
+        }
+    }
+
+    /// An appending list is not copied: its entries are.
+    fn keep_definition(&mut self, inputs: &[Input<'_>], definition: Origin) {
+        let linkage = inputs[definition.input].module().global(definition.global).linkage;
+        if linkage != Linkage::Appending && self.needed.copied.insert(definition) {
             self.pending.push(definition);
         }
     }
 
+    /// Notes that needed code names a global, and keeps the definition that it stands for.
     fn mention(&mut self, inputs: &[Input<'_>], origin: Origin) {
-        if self.needed.used.insert(origin) {
-            self.keep(inputs, origin);
+        if !self.needed.used.insert(origin) {
+            return;
+        }
+        match self.resolved(inputs, origin) {
+            Some(definition) => self.keep_definition(inputs, definition),
+            // The attributes of a declaration may name functions too.
+            None => self.pending.push(origin),
         }
     }
 
@@ -98,13 +113,11 @@ impl Search<'_> {
                 self.mention(inputs, origin);
             }
         }
-        let mut found: Vec<_> = module.assembly.iter().map(|line| Reference::Assembly(&line.text)).collect();
-        // Such as a kernel in `!nvvm.annotations`.
-        let entries = module.all_named_metadata().iter().filter(|_| is_whole).flat_map(|named| &named.nodes);
-        let listed =
-            entries.flat_map(|&entry| module.node(entry).fields()).filter_map(|field| field.value.as_constant());
-        found.extend(listed.filter_map(|value| module.base_global(value)).map(Reference::Address));
-        self.add_references(inputs, input, None, found)
+        let mut edges = self.walks[input].module_assembly(module);
+        if is_whole {
+            edges.extend(self.walks[input].named_metadata(module));
+        }
+        self.add_edges(inputs, input, None, edges)
     }
 
     fn add_list(&mut self, inputs: &[Input<'_>], list: Origin) -> Result<(), LinkError> {
@@ -118,64 +131,65 @@ impl Search<'_> {
         let indices: Vec<u64> = (0..lists::len(module, list.global)).filter(comes).collect();
         let whole = global.operand(GlobalOperand::Target).filter(|_| entries.is_empty());
         let kept = indices.iter().filter_map(|&index| entries.get(index as usize).copied()).chain(whole);
-        let found = kept.flat_map(|entry| references::of_constant(module, entry)).collect();
+        let edges = kept.flat_map(|entry| self.walks[list.input].constant(module, entry)).collect();
         self.needed.lists.push((list, indices));
-        self.add_references(inputs, list.input, None, found)
+        self.add_edges(inputs, list.input, None, edges)
     }
 
     fn follow(&mut self, inputs: &[Input<'_>], origin: Origin) -> Result<(), LinkError> {
         self.keep_comdat(inputs, origin);
-        let found = references::of_global(inputs[origin.input].module(), origin.global, Extent::Whole);
-        self.add_references(inputs, origin.input, Some(origin.global), found)
+        let module = inputs[origin.input].module();
+        // A shadowed function may use its own blocks where no other global may, so those edges must not count as seen.
+        let edges = if self.needed.shadowed.contains(&origin) {
+            ReferenceWalk::with_metadata().global(module, origin.global, Extent::Whole)
+        } else {
+            self.walks[origin.input].global(module, origin.global, Extent::Whole)
+        };
+        self.add_edges(inputs, origin.input, Some(origin.global), edges)
     }
 
+    /// Keeps the other members of a global's comdat, if this input's comdat is the winning one.
     fn keep_comdat(&mut self, inputs: &[Input<'_>], Origin { input, global }: Origin) {
-        let (module, index) = (inputs[input].module(), &inputs[input].index);
-        let comdat = module.global(global).comdat.filter(|&name| self.symbols.keeps_comdat(inputs, input, name));
-        let Some(name) = comdat.filter(|&name| self.comdats.insert((input, name))) else { return };
-        let mut members = index.members[&name].clone();
-        while let Some(global) = members.pop() {
-            members.extend(index.aliases.get(&global).into_iter().flatten());
-            if module.comdat(name) == Some(ComdatKind::NoDeduplicate)
-                && module.global(global).kind() == GlobalKind::Variable
-            {
+        let module = inputs[input].module();
+        let Some(name) = module.global(global).comdat else { return };
+        if !self.symbols.keeps_comdat(inputs, input, name) || !self.comdats.insert((input, name)) {
+            return;
+        }
+        let keeps_duplicates = module.comdat(name) == Some(ComdatKind::NoDeduplicate);
+        for &global in inputs[input].comdats.of(name) {
+            if keeps_duplicates && module.global(global).kind() == GlobalKind::Variable {
                 self.keep_own(inputs, Origin { input, global });
             }
             self.keep(inputs, Origin { input, global });
         }
     }
 
-    fn add_references(
+    fn add_edges(
         &mut self,
         inputs: &[Input<'_>],
         input: usize,
         user: Option<GlobalId>,
-        found: Vec<Reference<'_>>,
+        edges: Vec<Dependency>,
     ) -> Result<(), LinkError> {
-        let (module, origin) = (inputs[input].module(), |global| Origin { input, global });
-        let is_indirect =
-            user.is_some_and(|user| matches!(module.global(user).kind(), GlobalKind::Alias | GlobalKind::IFunc));
-        for reference in found {
-            match reference {
-                Reference::Definition(global) if is_indirect => self.keep_own(inputs, origin(global)),
-                Reference::Address(global) | Reference::Definition(global) => self.mention(inputs, origin(global)),
-                Reference::Body(function) if Some(function.global()) == user => {}
-                Reference::Body(function) => {
-                    let function = origin(function.global());
-                    if self.resolved(inputs, function) != Some(function) {
-                        let reason =
-                            "its blocks or its frame are used, and another module's definition takes its place";
-                        return Err(
-                            inputs[input].refusal(compatible::clash(module.global(function.global).name(), reason))
-                        );
-                    }
-                    self.mention(inputs, function);
+        use DependencyKind::*;
+        for Dependency { global, kind } in edges {
+            let origin = Origin { input, global };
+            match kind {
+                Address | Definition | Metadata => self.mention(inputs, origin),
+                Aliasee => self.keep_own(inputs, origin),
+                Body if self.resolved(inputs, origin) == Some(origin) => self.mention(inputs, origin),
+                Body if user == Some(global) => {}
+                Body => {
+                    let reason = "its blocks or its frame are used, and another module's definition takes its place";
+                    let name = inputs[input].module().global(global).name();
+                    return Err(inputs[input].refusal(compatible::clash(name, reason)));
                 }
-                Reference::Assembly(text) => {
-                    for named in assembly::named_globals(module, text).map(origin) {
-                        self.needed.spelled.insert(named);
-                        self.mention(inputs, named);
+                Assembly | Attribute => {
+                    let spelled = self.needed.spelled.entry(origin).or_insert(kind);
+                    if kind == Attribute {
+                        *spelled = kind;
                     }
+                    self.mention(inputs, origin);
                 }
             }
         }

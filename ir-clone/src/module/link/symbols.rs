@@ -21,7 +21,7 @@ impl Symbols {
         let mut symbols = Self::default();
         for (place, input) in inputs.iter().enumerate() {
             for &(name, kind) in
-                input.module().comdats().iter().filter(|(name, _)| input.index.members.contains_key(name))
+                input.module().comdats().iter().filter(|&&(name, _)| !input.comdats.of(name).is_empty())
             {
                 symbols.offer_comdat(inputs, place, input.module().symbol(name), kind)?;
             }

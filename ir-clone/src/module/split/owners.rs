@@ -1,10 +1,11 @@
 //! Which half of a split owns each definition, and what each half needs of the other.
 
 use hashbrown::{HashMap, HashSet};
+use ir_core::analysis::assembly::{symbol_words, unexported_names};
+use ir_core::analysis::references::{DependencyKind, Extent, ReferenceWalk, symbol_texts};
 use ir_core::{AttrKind, AttrSlot, GlobalId, GlobalKind, GlobalRef, Linkage, Module, Symbol, Value};
 
-use crate::module::references::{self, Extent, Reference};
-use crate::module::{assembly, lists};
+use crate::module::lists;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Half {
@@ -55,10 +56,11 @@ impl Links {
     }
 
     fn of(module: &Module) -> Self {
-        let (mut links, private) = (Self::default(), assembly::unexported_names(module));
+        let mut links = Self::default();
+        let labels = unexported_names(module);
         // A directive such as `.set` or `.symver` needs the definition.
-        for named in module.assembly.iter().flat_map(|line| assembly::named_globals(module, &line.text)) {
-            links.add_use(Part::Assembly, module.global(named), true);
+        for edge in ReferenceWalk::new().module_assembly(module) {
+            links.add_use(Part::Assembly, module.global(edge.global), true);
         }
         for (list, _, data) in lists::keyed_entries(module, &lists::STRUCTORS) {
             links.add_use(Part::Global(list), module.global(data), true);
@@ -66,26 +68,25 @@ impl Links {
         for global in module.globals().filter(|&global| !global.is_declaration() && !is_used_list(global)) {
             let user = Part::Global(global.id());
             global.comdat.into_iter().for_each(|comdat| links.tie(user, Part::Comdat(comdat)));
-            for reference in references::of_global(module, global.id(), Extent::Whole) {
-                match reference {
-                    Reference::Address(used) => {
-                        let used = module.global(used);
-                        links.add_use(user, used, exists_only_inlined(module, used));
-                        if used.is_declaration() && private.contains(used.name().as_bytes()) {
-                            links.tie(user, Part::Assembly);
-                        }
-                    }
-                    Reference::Definition(used) => links.add_use(user, module.global(used), true),
-                    Reference::Body(used) => links.add_use(user, module.global(used), true),
-                    Reference::Assembly(text) => {
-                        for used in assembly::named_globals(module, text).map(|used| module.global(used)) {
-                            links.add_use(user, used, used.linkage.is_local());
-                        }
-                        if assembly::symbol_words(text).any(|word| private.contains(word)) {
-                            links.tie(user, Part::Assembly);
-                        }
-                    }
+            for edge in ReferenceWalk::new().global(module, global.id(), Extent::Whole) {
+                let used = module.global(edge.global);
+                let needs_definition = match edge.kind {
+                    DependencyKind::Address => exists_only_inlined(module, used),
+                    DependencyKind::Definition | DependencyKind::Aliasee | DependencyKind::Body => true,
+                    DependencyKind::Assembly | DependencyKind::Attribute => used.linkage.is_local(),
+                    DependencyKind::Metadata => continue,
+                };
+                links.add_use(user, used, needs_definition);
+                if used.is_declaration() && labels.contains(used.name().as_bytes()) {
+                    links.tie(user, Part::Assembly);
                 }
+            }
+            if let Some(function) = global.as_function().filter(|_| !labels.is_empty()) {
+                symbol_texts(module.function(function), |text| {
+                    if symbol_words(text).any(|word| labels.contains(word)) {
+                        links.tie(user, Part::Assembly);
+                    }
+                });
             }
         }
         links

@@ -1,12 +1,12 @@
 //! Reading only the bodies that are needed.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use super::container::Member;
 use super::error::BitcodeError;
 use super::read::Reader;
 use super::stream::read::Record;
-use crate::analysis::assembly::named_globals;
+use crate::analysis::references::{ComdatMembers, Extent, ReferenceWalk};
 use crate::ir::{
     AttachmentsId, Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, MdId, Module, Symbol,
     Type, Value,
@@ -94,7 +94,7 @@ impl LazyModule<'_> {
     /// Those of [`load`](Self::load).
     pub fn extract(mut self, roots: impl IntoIterator<Item = GlobalId>) -> Result<Module, BitcodeError> {
         let mut reach = Reach::new(self.module());
-        reach.pending.extend(roots.into_iter().map(Value::from));
+        reach.pending.extend(roots);
         while let Some(global) = reach.next(self.module()) {
             self.module().as_function(global).map_or(Ok(()), |function| self.load(function))?;
             reach.follow(self.module(), global);
@@ -125,72 +125,64 @@ impl std::fmt::Debug for LazyModule<'_> {
 
 /// A search for the globals that must keep their definitions.
 struct Reach {
-    pending: Vec<Value>,
-    seen: HashSet<Value>,
-    comdats: HashMap<Symbol, Vec<Value>>,
-    /// The nodes and constants before these were looked at.
+    walk: ReferenceWalk,
+    members: ComdatMembers,
+    pending: Vec<GlobalId>,
+    reached: HashSet<GlobalId>,
+    reached_comdats: HashSet<Symbol>,
+    /// How many nodes and constants have been scanned. Loading a body adds more.
     nodes_done: usize,
     constants_done: usize,
 }
 
 impl Reach {
     fn new(module: &Module) -> Self {
-        let (mut pending, mut comdats) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-        for global in module.globals() {
-            pending.extend(is_root(module, global).then_some(Value::from(global.id())));
-            global.comdat.into_iter().for_each(|name| comdats.entry(name).or_default().push(global.id().into()));
-        }
-        module.assembly.iter().for_each(|line| pending.extend(named_globals(module, &line.text).map(Value::from)));
-        Self { pending, seen: HashSet::new(), comdats, nodes_done: 0, constants_done: 0 }
+        let mut walk = ReferenceWalk::with_metadata();
+        let mut pending: Vec<_> = module.globals().filter(|&it| is_root(module, it)).map(GlobalRef::id).collect();
+        pending.extend(walk.module_assembly(module).iter().map(|edge| edge.global));
+        let (reached, reached_comdats) = Default::default();
+        let members = ComdatMembers::new(module);
+        Self { walk, members, pending, reached, reached_comdats, nodes_done: 0, constants_done: 0 }
     }
 
     fn next(&mut self, module: &Module) -> Option<GlobalId> {
-        self.look_at_new_parts(module);
-        while let Some(value) = self.pending.pop() {
-            match module.constant(value) {
-                _ if !self.seen.insert(value) => {}
-                None => return value.as_global(),
-                Some(Constant::InlineAsm(asm)) => {
-                    self.pending.extend(named_globals(module, &asm.template).map(Value::from))
-                }
-                Some(constant) => {
-                    constant.for_each_operand(|part| self.pending.extend(part.names_global().then_some(part)));
-                }
-            }
-        }
-        None
+        self.scan_new_constants_and_nodes(module);
+        std::iter::from_fn(|| self.pending.pop()).find(|&global| self.reached.insert(global))
     }
 
-    /// A block address needs its function's body wherever it stands, and a local function that metadata names must not
-    /// turn into a symbol.
-    fn look_at_new_parts(&mut self, module: &Module) {
+    /// A block address needs its function's body wherever it stands.
+    fn scan_new_constants_and_nodes(&mut self, module: &Module) {
         let constants = module.constants.items();
-        for (_, constant) in &constants[std::mem::replace(&mut self.constants_done, constants.len())..] {
+        for (_, constant) in &constants[self.constants_done..] {
             if let &Constant::BlockAddress { function, .. } = constant {
                 self.pending.push(function.into());
             }
         }
-        let nodes = std::mem::replace(&mut self.nodes_done, module.node_capacity())..module.node_capacity();
-        let held = nodes
-            .flat_map(|index| module.node(MdId::new(index)).fields())
-            .filter_map(|field| field.value.as_constant());
-        let is_symbol =
-            |value: Value| value.as_global().is_some_and(|global| !module.global(global).linkage.is_local());
-        self.pending.extend(held.filter(|&value| value.names_global() && !is_symbol(value)));
+        for node in (self.nodes_done..module.node_capacity()).map(|index| module.node(MdId::new(index))) {
+            node.fields()
+                .filter_map(|field| field.value.as_constant())
+                .for_each(|value| self.keep_locals(module, value));
+        }
+        self.constants_done = constants.len();
+        self.nodes_done = module.node_capacity();
+    }
+
+    /// A local function must not turn into an external declaration, even if only debug info names it.
+    fn keep_locals(&mut self, module: &Module, value: Value) {
+        if value.names_global() && value.as_global().is_none_or(|global| module.global(global).linkage.is_local()) {
+            self.pending.extend(self.walk.constant(module, value).iter().map(|edge| edge.global));
+        }
     }
 
     fn follow(&mut self, module: &Module, id: GlobalId) {
-        let global = module.global(id);
-        self.pending.extend(global.operands().map(|(_, value)| value));
-        self.pending.extend(global.comdat.and_then(|name| self.comdats.remove(&name)).unwrap_or_default());
-        // Such as `!associated`.
-        let attached =
-            module.attachments(global.attachments()).iter().flat_map(|found| module.node(found.node).fields());
-        self.pending.extend(attached.filter_map(|field| field.value.as_constant()));
-        if let Some(function) = global.as_function() {
-            module
-                .function(function)
-                .for_each_operand(|value| self.pending.extend(value.is_constant().then_some(value)));
+        self.pending.extend(self.walk.global(module, id, Extent::Whole).iter().map(|edge| edge.global));
+        if let Some(comdat) = module.global(id).comdat
+            && self.reached_comdats.insert(comdat)
+        {
+            self.pending.extend(self.members.of(comdat));
+        }
+        if let Some(function) = module.as_function(id) {
+            module.function(function).for_each_operand(|value| self.keep_locals(module, value));
         }
     }
 }

@@ -11,6 +11,7 @@ use md5::{Digest, Md5};
 
 use super::type_tests::tested_type;
 use super::{CFI_CHECK, Refusal, THIN_LTO, cfi, has_types, types};
+use crate::analysis::references::ReferenceWalk;
 use crate::inst::{Effects, Inst};
 use crate::ir::{
     Access, AssemblyLine, AssemblyTarget, AttachmentsId, AttrListId, Body, FlagBehavior, FunctionId, FunctionRef,
@@ -116,16 +117,15 @@ impl Parts {
         let moved: HashSet<_> = unit.globals().filter(is_moved).map(GlobalRef::id).collect();
 
         let mut copied = HashSet::new();
-        let mut seen = HashSet::new();
-        let mut pending: Vec<Value> = vtables.iter().filter_map(|it| it.operand(GlobalOperand::Target)).collect();
-        while let Some(value) = pending.pop() {
-            if !value.names_global() || !seen.insert(value) {
-                continue;
-            }
-            if let Some(constant) = unit.constant(value) {
-                constant.for_each_operand(|part| pending.push(part));
-            } else if let Some(function) = unit.as_function(value).filter(|it| !moved.contains(&it.global())) {
-                copied.extend(can_be_evaluated(unit.function(function)).then_some(function.global()));
+        let mut walk = ReferenceWalk::new();
+        for initializer in vtables.iter().filter_map(|vtable| vtable.operand(GlobalOperand::Target)) {
+            for edge in walk.constant(unit, initializer) {
+                if let Some(function) = unit.as_function(edge.global)
+                    && !moved.contains(&edge.global)
+                    && can_be_evaluated(unit.function(function))
+                {
+                    copied.insert(edge.global);
+                }
             }
         }
         Self { moved, copied }

@@ -1,21 +1,16 @@
 //! Erasing the globals that nothing needs.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
-use crate::analysis::assembly::named_globals;
-use crate::ir::{
-    AttrSetId, AttrSlot, Attribute, Constant, FunctionRef, GlobalId, GlobalRef, Linkage, MODULE_FLAGS, MdId, MdKind,
-    MdOperand, MdValue, Module, Symbol, Value, ValueKind,
-};
-use crate::spec::attachments::AttachmentKind;
-use crate::spec::attributes::{Owner, StringAttr, StringValue};
+use crate::analysis::references::{ComdatMembers, Extent, ReferenceWalk};
+use crate::ir::{AttrSlot, GlobalId, GlobalRef, Linkage, Module, Symbol};
+use crate::spec::attributes::Owner;
 use crate::spec::calling_conv::{Callers, Convention};
 use crate::spec::instrumentation::is_looked_up;
-use crate::spec::intrinsics::{is_of_debug_info, is_reserved};
+use crate::spec::intrinsics::is_reserved;
 use crate::spec::libcalls::is_libcall;
 use crate::spec::targets::{SectionRole, Triple};
 use crate::storage::side_table::IdSet;
-use crate::traits::Operands;
 
 /// Which unused globals [`eliminate_dead_globals`] may erase.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,14 +19,15 @@ pub enum Erasable {
     /// The `private` and `internal` ones.
     #[default]
     Local,
-    /// Also what every module that uses it has for itself: `linkonce` and `available_externally` definitions, and
-    /// declarations.
+    /// Also declarations, and the `linkonce` and `available_externally` definitions, which every module that needs one
+    /// has a copy of.
     #[doc(alias = "isDiscardableIfUnused")]
     Discardable,
 }
 
-/// Erases the erasable functions, variables, aliases and ifuncs that no other kind of global leads to, cycles of them
-/// too. Returns their names, in the order of the module.
+/// Erases the erasable functions, variables, aliases and ifuncs that no other global leads to by
+/// [references](crate::analysis::references), cycles of them too.
+/// Returns their names, in the order of the module.
 ///
 /// A comdat stays or goes as a whole. What assembly, an attribute, named metadata or the attachments of a global name
 /// is in use, and what only debug info names is not. Kernels, exports, variables in a named section and routines that
@@ -52,18 +48,18 @@ pub enum Erasable {
 /// ```
 #[doc(alias("globaldce", "GlobalDCEPass"))]
 pub fn eliminate_dead_globals(module: &mut Module, erasable: Erasable) -> Vec<Vec<u8>> {
-    let live = Marker::new(module).mark(erasable);
+    let live = live_globals(module, erasable);
     let dead = || module.globals().filter(|global| !live.contains(global.id()));
     let (ids, names): (Vec<GlobalId>, _) = dead().map(|global| (global.id(), global.name().to_vec())).unzip();
     let comdats: HashSet<Symbol> = dead().filter_map(|global| global.comdat).collect();
     if !ids.is_empty() {
-        module.erase_globals(&ids).expect("all that the others use was marked");
+        module.erase_globals(&ids).expect("every global that a live one uses is live");
         module.retain_comdats(|name| !comdats.contains(&name));
     }
     names
 }
 
-/// Whether something outside the IR may look for it.
+/// Whether a global stays even if nothing in the IR refers to it.
 fn is_root(module: &Module, global: GlobalRef<'_>, erasable: Erasable) -> bool {
     let is_discardable = global.is_declaration()
         || matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally);
@@ -89,146 +85,25 @@ fn is_root(module: &Module, global: GlobalRef<'_>, erasable: Erasable) -> bool {
         || owners.any(|rules| matches!(rules.owner, Owner::Kernel | Owner::Export))
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Part {
-    /// A global, or a constant that may name some.
-    Value(Value),
-    Comdat(Symbol),
-    Node(MdId),
-    Attrs(AttrSetId),
-}
+fn live_globals(module: &Module, erasable: Erasable) -> IdSet<GlobalId> {
+    let mut walk = ReferenceWalk::with_metadata();
+    let roots = module.globals().filter(|&global| is_root(module, global, erasable));
+    let mut pending: Vec<GlobalId> = roots.map(GlobalRef::id).collect();
+    pending.extend(walk.module_assembly(module).iter().map(|edge| edge.global));
+    pending.extend(walk.named_metadata(module).iter().map(|edge| edge.global));
 
-struct Marker<'m> {
-    module: &'m Module,
-    members: HashMap<Symbol, Vec<GlobalId>>,
-    seen: HashSet<Part>,
-    pending: Vec<Part>,
-}
-
-impl<'m> Marker<'m> {
-    fn new(module: &'m Module) -> Self {
-        let mut members = HashMap::<_, Vec<_>>::new();
-        for global in module.globals() {
-            Self::comdat_of(module, global.id())
-                .into_iter()
-                .for_each(|it| members.entry(it).or_default().push(global.id()));
+    let members = ComdatMembers::new(module);
+    let (mut live, mut live_comdats) = (IdSet::new(), HashSet::new());
+    while let Some(global) = pending.pop() {
+        if !live.insert(global) {
+            continue;
         }
-        Self { module, members, seen: HashSet::new(), pending: Vec::new() }
-    }
-
-    /// An alias is in the comdat of what it leads to.
-    fn comdat_of(module: &Module, global: GlobalId) -> Option<Symbol> {
-        module.aliasee_object(global)?.comdat
-    }
-
-    fn add(&mut self, part: Part) {
-        if self.seen.insert(part) {
-            self.pending.push(part);
+        pending.extend(walk.global(module, global, Extent::Whole).iter().map(|edge| edge.global));
+        if let Some(comdat) = module.global(global).comdat
+            && live_comdats.insert(comdat)
+        {
+            pending.extend(members.of(comdat));
         }
     }
-
-    fn add_global(&mut self, global: GlobalId) {
-        self.add(Part::Value(global.into()));
-    }
-
-    #[inline]
-    fn add_value(&mut self, value: Value) {
-        if value.names_global() {
-            self.add(Part::Value(value));
-        }
-    }
-
-    fn add_named_in(&mut self, text: &[u8]) {
-        named_globals(self.module, text).for_each(|global| self.add_global(global));
-    }
-
-    fn mark(mut self, erasable: Erasable) -> IdSet<GlobalId> {
-        let (module, mut live) = (self.module, IdSet::new());
-        module.globals().filter(|&it| is_root(module, it, erasable)).for_each(|root| self.add_global(root.id()));
-        module.assembly.iter().for_each(|line| self.add_named_in(&line.text));
-        for named in module.all_named_metadata() {
-            // Flags name functions only to give their profile.
-            if !is_of_debug_info(&module.symbol(named.name)) && module.symbol(named.name) != MODULE_FLAGS {
-                named.nodes.iter().for_each(|&node| self.add(Part::Node(node)));
-            }
-        }
-        while let Some(part) = self.pending.pop() {
-            match part {
-                Part::Value(value) => match (value.as_global(), module.constant(value)) {
-                    (Some(global), _) => {
-                        live.insert(global);
-                        self.visit_global(module.global(global));
-                    }
-                    (_, Some(&Constant::BlockAddress { function, .. })) => self.add_global(function.into()),
-                    (_, Some(Constant::InlineAsm(assembly))) => self.add_named_in(&assembly.template),
-                    (_, constant) => {
-                        constant.into_iter().for_each(|it| it.for_each_operand(|part| self.add_value(part)))
-                    }
-                },
-                Part::Comdat(name) => {
-                    // COFF finds a comdat through the symbol of its name, which need not be a member.
-                    let members = self.members.remove(&name).into_iter().flatten();
-                    members.chain(module.find_global(module.symbol(name))).for_each(|global| self.add_global(global));
-                }
-                Part::Node(node) => self.visit_node(node),
-                Part::Attrs(set) => self.visit_attrs(set),
-            }
-        }
-        live
-    }
-
-    fn visit_global(&mut self, global: GlobalRef<'m>) {
-        let module = self.module;
-        global.operands().for_each(|(_, value)| self.add_value(value));
-        Self::comdat_of(module, global.id()).into_iter().for_each(|comdat| self.add(Part::Comdat(comdat)));
-        self.add(Part::Attrs(module.attrs(global.attrs, AttrSlot::Function).id()));
-        for attachment in module.attachments(global.attachments()) {
-            if module.symbol(attachment.kind) != AttachmentKind::Dbg.keyword() {
-                self.add(Part::Node(attachment.node));
-            }
-        }
-        global.as_function().into_iter().for_each(|function| self.visit_body(module.function(function)));
-    }
-
-    fn visit_body(&mut self, function: FunctionRef<'m>) {
-        let module = self.module;
-        for inst in function.insts().map(|inst| function.body().inst(inst)) {
-            inst.operands().for_each(|operand| match operand.kind() {
-                ValueKind::Metadata(_) if inst.intrinsic(module).is_some_and(|it| it.is_debug_info()) => {}
-                ValueKind::Metadata(id) => match *function.md_operand(id) {
-                    MdOperand::Value(value) => self.add_value(value),
-                    MdOperand::Node(node) => self.add(Part::Node(node)),
-                    MdOperand::String(_) | MdOperand::ArgList(_) => {}
-                },
-                _ => self.add_value(operand),
-            });
-            let Some(call) = inst.call_site() else { continue };
-            self.add(Part::Attrs(module.attrs(call.attrs, AttrSlot::Function).id()));
-            if let Some(Constant::InlineAsm(_)) = module.constant(call.callee) {
-                self.add(Part::Value(call.callee));
-            }
-        }
-    }
-
-    fn visit_node(&mut self, node: MdId) {
-        let node = self.module.node(node);
-        for field in node.fields().filter(|_| node.kind() == MdKind::Tuple) {
-            match field.value {
-                MdValue::Node(child) => self.add(Part::Node(child)),
-                other => other.as_constant().into_iter().for_each(|value| self.add_value(value)),
-            }
-        }
-    }
-
-    fn visit_attrs(&mut self, set: AttrSetId) {
-        let module = self.module;
-        for attribute in module.attr_set(set).known() {
-            if let Attribute::String(key, value) = *attribute
-                && StringAttr::find(&module.symbol(key))
-                    .is_some_and(|it| matches!(it.info().value, StringValue::Callees))
-            {
-                self.add_named_in(&module.symbol(value));
-            }
-        }
-    }
+    live
 }

@@ -5,7 +5,7 @@ mod dce;
 mod dead_globals;
 mod mem2reg;
 mod rewrite;
-pub(crate) mod simplify;
+mod simplify;
 mod unreachable;
 
 pub use cse::eliminate_common_subexpressions;
@@ -13,5 +13,8 @@ pub use dce::eliminate_dead_code;
 pub use dead_globals::{Erasable, eliminate_dead_globals};
 pub use mem2reg::{promotable_allocas, promote_allocas};
 pub use rewrite::{RewriteError, rewrite, rewrite_within};
-pub use simplify::{Simplified, simplify};
+pub use simplify::{
+    FoldedRegion, Simplified, can_merge_into_predecessor, fold_region, fold_terminator, merge_chains, simplify,
+    trim_folded_branch,
+};
 pub use unreachable::remove_unreachable_blocks;

@@ -4,6 +4,7 @@ mod clashes;
 mod erase;
 mod import;
 mod into;
+mod references;
 mod split;
 
 use ir_clone::{CloneError, Cloner, ValueMap};

@@ -1,27 +1,33 @@
-//! Folding a function, and tidying its blocks.
+//! Folding a function, and tidying its blocks. A pruned copy goes by the same public rules.
 
 mod blocks;
-pub(crate) mod folding;
+mod folding;
+mod terminators;
+
+pub use blocks::{can_merge_into_predecessor, merge_chains};
+pub use folding::{FoldedRegion, fold_region};
+pub use terminators::{fold_terminator, trim_folded_branch};
 
 use crate::analysis::Cfg;
 use crate::edit::{FunctionMut, call_locations};
 use crate::inst::Inst;
 use crate::ir::{BlockId, InstId};
+use crate::storage::side_table::IdSet;
 
 /// What [`simplify`] did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Simplified {
-    /// How many instructions gave way to a constant or to an operand.
+    /// How many instructions were replaced by a constant or an operand.
     pub folded_insts: usize,
     /// How many terminators became a `br` to one block.
     pub folded_branches: usize,
-    /// How many blocks were erased, or joined to another.
+    /// How many blocks were erased, or merged into another.
     pub removed_blocks: usize,
 }
 
 /// [Folds](crate::fold()) instructions, phis and branches until none is left to fold, erases the blocks that can then
-/// never run, joins each block to its only predecessor, and leads edges past blocks that hold only a `br`.
+/// never run, merges each block into its only predecessor, and bypasses blocks that hold only a `br`.
 ///
 /// A user's instruction or terminator folds by the `fold` key of its annotation. No instruction is speculated or copied.
 ///
@@ -52,24 +58,26 @@ pub fn simplify(function: &mut FunctionMut<'_>) -> Simplified {
     if function.is_declaration() || function.view().awaits_gcov() {
         return Simplified::default();
     }
-    let (cfg, block_count) = (Cfg::new(function), function.block_count());
-    let mut all: Vec<BlockId> = function.blocks().collect();
-    if cfg.reverse_post_order().len() < block_count {
-        folding::drop_unreachable(function, &mut all);
+    let cfg = Cfg::new(function);
+    let (block_count, pinned) = (function.block_count(), IdSet::new());
+    let mut blocks: Vec<BlockId> = cfg.reverse_post_order().to_vec();
+    if blocks.len() < block_count {
+        blocks.extend(function.blocks().filter(|&block| !cfg.is_reachable(block)));
+        folding::sweep(function, &blocks, &pinned);
     }
+    let order = cfg.reverse_post_order();
     let may_fold = |&inst: &InstId| !matches!(function.inst(inst), Inst::Load(_) | Inst::Store(_) | Inst::Call(_));
-    let insts =
-        cfg.reverse_post_order().iter().flat_map(|&block| function.block_insts(block)).filter(may_fold).collect();
-    let folded = folding::fold_all(function, &mut all, insts, |block| cfg.rpo_index(block).unwrap_or(usize::MAX));
+    let insts = order.iter().flat_map(|&block| function.block_insts(block)).filter(may_fold).collect();
+    let folded = fold_region(function, &blocks, insts, &pinned);
     if folded.replaced.values().any(|&value| function.module().as_function(value).is_some()) {
         call_locations::mend_direct_calls(function);
     }
 
-    blocks::join_chains(function, cfg.reverse_post_order());
+    merge_chains(function, order, &pinned, |_, _| {});
     let needless_branches = blocks::bypass_empty(function);
-    blocks::join_chains(function, cfg.reverse_post_order());
+    merge_chains(function, order, &pinned, |_, _| {});
     Simplified {
-        folded_insts: folded.replaced.len(),
+        folded_insts: folded.folded_insts(),
         folded_branches: folded.branches + needless_branches,
         removed_blocks: block_count - function.block_count(),
     }
