@@ -175,7 +175,8 @@ impl AtomicRmw {
         pointer(function, self.ptr)?;
         require(self.ordering != AtomicOrdering::Unordered, "it cannot be `unordered`")?;
         atomic_width(function.module(), function.type_of(self.value))?;
-        let (len, lane) = (whole(function, self.value).vector_len(), lane(function, self.value));
+        let len = whole(function, self.value).vector_len();
+        let lane = lane(function, self.value);
         require(!self.elementwise || len.is_some(), "`elementwise` needs a vector")?;
         require(!self.elementwise || self.ordering != AtomicOrdering::SeqCst, "`elementwise` cannot be `seq_cst`")?;
         let fits = match self.op {

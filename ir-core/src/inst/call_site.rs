@@ -113,15 +113,15 @@ impl<'a> CallSite<'a> {
         let has = |kind| self.has_attr(module, kind);
         let asm =
             if let Some(Constant::InlineAsm(asm)) = module.constant(self.callee) { Some(asm.flags) } else { None };
-        let hidden = asm.is_some_and(|flags| flags.contains(AsmFlags::SIDE_EFFECT));
+        let has_side_effect = asm.is_some_and(|flags| flags.contains(AsmFlags::SIDE_EFFECT));
         let access = self.memory(module).overall();
         // A token's identity matters, and a `byval` argument is read where the call is.
         let makes_token = self.signature(module).is_ok_and(|signature| signature.ret == TypeId::TOKEN);
         let copies =
             (0..self.args.len()).any(|index| self.attr(module, AttrSlot::Param(index), AttrKind::ByVal).is_some());
         let mut effects = Effects::empty();
-        effects.set(Effects::READS, access.reads() || hidden || copies);
-        effects.set(Effects::WRITES, access.writes() || hidden);
+        effects.set(Effects::READS, access.reads() || has_side_effect || copies);
+        effects.set(Effects::WRITES, access.writes() || has_side_effect);
         effects.set(
             Effects::UNWINDS,
             !has(AttrKind::NoUnwind) && asm.is_none_or(|flags| flags.contains(AsmFlags::UNWIND)),

@@ -5,7 +5,7 @@ use crate::ir::{FunctionRef, Module, Type, TypeId, VectorLen};
 use crate::traits::{OpCode, ResultType};
 
 /// The types that a cast converts from and to.
-fn ends(cast: &impl OpCode, function: FunctionRef<'_>) -> [TypeId; 2] {
+fn cast_types(cast: &impl OpCode, function: FunctionRef<'_>) -> [TypeId; 2] {
     match (cast.operand(0), cast.result_type(function)) {
         (Some(value), Ok(ResultType::Known(to))) => [function.type_of(value), to],
         _ => unreachable!("a cast has an operand and names its result type"),
@@ -15,9 +15,9 @@ fn ends(cast: &impl OpCode, function: FunctionRef<'_>) -> [TypeId; 2] {
 macro_rules! lane_rules {
     ($($name:ident: $lanes:pat $(if $guard:expr)? => $rule:literal;)*) => {$(
         pub(super) fn $name(cast: &impl OpCode, function: FunctionRef<'_>) -> Checked {
-            let (module, ends) = (function.module(), ends(cast, function));
-            require(module.ty(ends[0]).vector_len() == module.ty(ends[1]).vector_len(), "a cast cannot change the number of lanes")?;
-            require(matches!(ends.map(|ty| module.ty(module.scalar_type(ty))), $lanes $(if $guard)?), $rule)
+            let (module, types) = (function.module(), cast_types(cast, function));
+            require(module.ty(types[0]).vector_len() == module.ty(types[1]).vector_len(), "a cast cannot change the number of lanes")?;
+            require(matches!(types.map(|ty| module.ty(module.scalar_type(ty))), $lanes $(if $guard)?), $rule)
         }
     )*};
 }
@@ -35,18 +35,20 @@ lane_rules! {
 }
 
 pub(super) fn keeps_bits(cast: &impl OpCode, function: FunctionRef<'_>) -> Checked {
-    let (module, ends) = (function.module(), ends(cast, function));
-    match ends.map(|ty| module.ty(module.scalar_type(ty))) {
+    let (module, types) = (function.module(), cast_types(cast, function));
+    match types.map(|ty| module.ty(module.scalar_type(ty))) {
         [Type::Ptr(from), Type::Ptr(to)] => {
             require(from == to, "only `addrspacecast` changes the address space")?;
-            let [from, to] = ends.map(|ty| module.ty(ty).vector_len().unwrap_or(VectorLen::Fixed(1)));
+            let [from, to] = types.map(|ty| module.ty(ty).vector_len().unwrap_or(VectorLen::Fixed(1)));
             require(from == to, "a cast of pointers cannot change the number of lanes")
         }
         // Only the data layout knows how wide a pointer is, and LLVM does not ask it.
         [Type::Ptr(_), Type::Byte(_)] | [Type::Byte(_), Type::Ptr(_)] => Ok(()),
         [Type::Ptr(_), _] | [_, Type::Ptr(_)] => require(false, "a pointer can only be bitcast to a pointer"),
         [from, to] if from.is_aggregate() || to.is_aggregate() => require(false, "an aggregate cannot be bitcast"),
-        _ => require(width(module, ends[0]) == width(module, ends[1]), "both types must have the same number of bits"),
+        _ => {
+            require(width(module, types[0]) == width(module, types[1]), "both types must have the same number of bits")
+        }
     }
 }
 

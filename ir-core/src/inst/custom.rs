@@ -26,13 +26,15 @@ impl CustomInst {
 
 impl Inst {
     /// The one block that a user's terminator always goes to, by the `fold` key of its annotation, so that a `br` can
-    /// take its place. One that has effects, and any of LLVM's, gives `None`.
+    /// replace it. `None` for a terminator that has effects, and for LLVM's own.
     ///
     /// # Panics
     /// If that `fold` picks a block that no edge of the instruction leads to, or only the edge that unwinds.
     pub fn fold_successor(&self, module: &mut Module) -> Option<BlockId> {
         let Self::Custom(custom) = self else { return None };
-        (self.effects(module) == Effects::PINNED && self.call_site().is_none()).then_some(())?;
+        if self.effects(module) != Effects::PINNED || self.call_site().is_some() {
+            return None;
+        }
         let picked = custom.0.fold_successor_erased(module)?.0;
         assert!(
             self.normal_successors().any(|block| block == picked),
@@ -151,7 +153,9 @@ impl InstSet {
     /// # Errors
     /// If another instruction has its mnemonic.
     pub fn add(&mut self, opcode: Opcode) -> Result<(), MnemonicClash> {
-        if let (false, Opcode::Custom(custom)) = (self.knows(opcode)?, opcode) {
+        if !self.knows(opcode)?
+            && let Opcode::Custom(custom) = opcode
+        {
             self.0.push(custom);
         }
         Ok(())

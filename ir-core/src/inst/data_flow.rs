@@ -74,7 +74,8 @@ pub struct Select {
 
 impl Select {
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
-        let (ty, lanes) = (function.type_of(self.if_true), whole(function, self.condition).vector_len());
+        let ty = function.type_of(self.if_true);
+        let lanes = whole(function, self.condition).vector_len();
         same_type(function, self.if_true, self.if_false)?;
         require(!function.module().is_token_like(ty), "a token cannot be selected")?;
         require(*lane(function, self.condition) == Type::Int(1), "the condition must be an `i1`, or a vector of them")?;

@@ -66,12 +66,14 @@ impl ShuffleVector {
 
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
         same_type(function, self.lhs, self.rhs)?;
-        let ((given, _), (picked, index_type)) = (lanes(function, self.lhs)?, lanes(function, self.mask)?);
+        let (given, _) = lanes(function, self.lhs)?;
+        let (picked, index_type) = lanes(function, self.mask)?;
         require(
             std::mem::discriminant(&given) == std::mem::discriminant(&picked),
             "the mask must be scalable exactly if the operands are",
         )?;
-        let (module, mut in_range) = (function.module(), true);
+        let module = function.module();
+        let mut in_range = true;
         let mask = module.constant(self.mask).filter(|_| index_type == TypeId::I32);
         mask.ok_or_else(|| TypeError::new("the mask must be a constant vector of `i32`"))?.for_each_operand(|index| {
             in_range &= module

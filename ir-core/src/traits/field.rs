@@ -103,13 +103,20 @@ pub struct IncomingBlock(pub BlockId);
 
 /// Whether this reference is the one sought; if it is only of the right role, it counts as skipped.
 #[inline]
-fn arrived(wanted: Role, role: Role, skip: &mut usize) -> bool {
-    wanted == role && skip.checked_sub(1).map(|rest| *skip = rest).is_none()
+fn is_sought(wanted: Role, role: Role, skip: &mut usize) -> bool {
+    if wanted != role {
+        return false;
+    }
+    if *skip == 0 {
+        return true;
+    }
+    *skip -= 1;
+    false
 }
 
 macro_rules! id_field {
     ($ty:ty, $kind:ident, $data:ident, $method:ident, $wrap:expr, [$($inner:tt)*] $(, $role:ident)?) => {
-#[diagnostic::do_not_recommend]
+        #[diagnostic::do_not_recommend]
         impl Field for $ty {
             const SHAPE: Shape = Shape::$kind;
 
@@ -145,12 +152,12 @@ macro_rules! id_field {
 
         #[inline]
         fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
-            arrived(role, Role::$role, skip).then_some(Reference::$role((*self) $($inner)*))
+            is_sought(role, Role::$role, skip).then_some(Reference::$role((*self) $($inner)*))
         }
 
         #[inline]
         fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
-            arrived(role, Role::$role, skip).then_some(ReferenceMut::$role(&mut (*self) $($inner)*))
+            is_sought(role, Role::$role, skip).then_some(ReferenceMut::$role(&mut (*self) $($inner)*))
         }
     };
 }

@@ -55,7 +55,7 @@ pub trait OpCode: Operands + RemapClone + Send + Sync + 'static + Roles + Varian
     fn check(&self, function: FunctionRef<'_>) -> Result<(), TypeError>;
 
     /// The constant or the operand that it always gives, by the `fold` key of its annotation. LLVM's own instructions
-    /// have none, as ir-clone folds those.
+    /// have none: [`fold`](crate::fold()) folds those.
     fn fold(&self, _module: &mut Module) -> Option<Value> {
         None
     }

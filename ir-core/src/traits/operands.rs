@@ -23,7 +23,7 @@ pub enum Reference {
     Symbol(Symbol),
 }
 
-/// A place in a field that holds a value or a block.
+/// A mutable reference to a value or a block in a field.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum ReferenceMut<'a> {
@@ -80,7 +80,7 @@ pub trait Operands: Indexed {
         self.operands().nth(index)
     }
 
-    /// The place of the operand at `index`.
+    /// The operand at `index`, for changing.
     fn operand_mut(&mut self, mut index: usize) -> Option<&mut Value> {
         if let ReferenceMut::Value(value) = self.nth_mut(Role::Value, &mut index)? { Some(value) } else { None }
     }
@@ -101,7 +101,7 @@ pub trait Operands: Indexed {
         References { holder: self, role: Role::Successor, next: 0, pick }
     }
 
-    /// The place of the successor at `index`.
+    /// The successor at `index`, for changing.
     fn successor_mut(&mut self, mut index: usize) -> Option<&mut BlockId> {
         if let ReferenceMut::Successor(block) = self.nth_mut(Role::Successor, &mut index)? { Some(block) } else { None }
     }
@@ -138,7 +138,8 @@ impl<T: Operands + ?Sized, Item, P: Fn(Reference) -> Option<Item>> Iterator for 
 
     #[inline]
     fn fold<B, F: FnMut(B, Item) -> B>(self, start: B, mut step: F) -> B {
-        let (mut folded, mut skip) = (Some(start), self.next);
+        let mut folded = Some(start);
+        let mut skip = self.next;
         self.holder.visit(&mut |reference| match (self.pick)(reference) {
             Some(item) if skip == 0 => folded = folded.take().map(|so_far| step(so_far, item)),
             Some(_) => skip -= 1,

@@ -41,7 +41,7 @@ pub trait Roles: Described {
         None
     }
 
-    /// Whether it is a return that can hold this.
+    /// Sets the returned value. False if it is no return, or cannot return that.
     fn set_returned(&mut self, value: Option<Value>) -> bool {
         Self::INFO.exit == Exit::Returns && value.is_none()
     }
@@ -69,7 +69,7 @@ pub trait Roles: Described {
 pub trait Returned {
     fn get(&self) -> Option<Value>;
 
-    /// Whether it can hold this.
+    /// False if the field cannot hold that.
     fn set(&mut self, value: Option<Value>) -> bool;
 }
 
@@ -81,7 +81,9 @@ impl Returned for Value {
     }
 
     fn set(&mut self, value: Option<Value>) -> bool {
-        value.map(|value| *self = value).is_some()
+        let Some(value) = value else { return false };
+        *self = value;
+        true
     }
 }
 

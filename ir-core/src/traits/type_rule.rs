@@ -53,16 +53,20 @@ fn for_each_type(field: &impl Field, function: FunctionRef<'_>, mut visit: impl 
     });
 }
 
-/// Holds each operand and each type in a field to a rule.
+/// Checks each operand and each type in a field against a rule.
 pub fn check_field_types(field: &impl Field, name: &str, rule: TypeRule, function: FunctionRef<'_>) -> Checked {
-    let (module, mut wrong) = (function.module(), None);
-    for_each_type(field, function, |ty| wrong = wrong.or((!rule.allows(ty, module)).then_some(ty)));
-    wrong.map_or(Ok(()), |ty| {
-        Err(TypeError::new(format!("`{name}` must be {}, not {}", rule.describe(module), module.display_type(ty))))
-    })
+    let module = function.module();
+    let mut first_wrong = None;
+    for_each_type(field, function, |ty| {
+        if first_wrong.is_none() && !rule.allows(ty, module) {
+            first_wrong = Some(ty);
+        }
+    });
+    let Some(ty) = first_wrong else { return Ok(()) };
+    Err(TypeError::new(format!("`{name}` must be {}, not {}", rule.describe(module), module.display_type(ty))))
 }
 
-/// Holds a field to the type of the one that its format names, each given with its name.
+/// Checks that a field has the type of `giver`, as `{field:giver}` in a format requires. Each comes with its name.
 pub fn check_shared_type(
     field: (&impl Field, &str),
     giver: (&impl Field, &'static str),

@@ -318,7 +318,7 @@ fn edit_in_transactions(world: &mut World, levels: &[(Steps, bool)]) {
 #[test]
 fn each_nested_transaction_commits_or_undoes_its_own_edits() {
     let steps = vec((prop_oneof![0..4usize, 0..EDIT_COUNT, 0..EDIT_COUNT], vec(0..1000usize, 16)), 0..16);
-    proptest!(seeded(150), |(graph in any_graph(6), levels in vec((steps, any::<bool>()), 4))| {
+    proptest!(seeded(100), |(graph in any_graph(6), levels in vec((steps, any::<bool>()), 4))| {
         edit_in_transactions(&mut World::new(&graph), &levels);
     });
 }

@@ -37,6 +37,28 @@ pub(super) enum Undo {
     BlockName(BlockId, Option<Symbol>),
 }
 
+impl Undo {
+    /// The row whose contents it puts back, if it is such a step.
+    fn changed_row(&self) -> Option<Slot> {
+        match *self {
+            Self::Row(slot, _) | Self::Facts(slot, ..) => Some(slot),
+            Self::Use(site, _) => Some(site.user.slot()),
+            Self::Successor(Edge { terminator: inst, .. }, _) | Self::IncomingBlock(inst, ..) => {
+                Some(Slot::new(inst.index()))
+            }
+            Self::Run { .. } | Self::PlaceBlock(..) | Self::UnplaceBlock(_) | Self::BlockName(..) => None,
+        }
+    }
+}
+
+impl UndoLog {
+    /// Whether it keeps a step that changes the contents of this row, or of none. It must have all steps of a row or
+    /// none, since each is undone on the row as the next one left it.
+    fn needs(&self, changed_row: Option<Slot>) -> bool {
+        self.is_watched || changed_row.is_none_or(|row| row.index() < self.old_rows)
+    }
+}
+
 /// A moment in the life of a watched body.
 #[derive(Clone, Copy)]
 pub(crate) struct ChangeMark {
@@ -111,7 +133,8 @@ impl Body {
         let Some(log) = self.undo_log.take() else { return };
         self.undo_log = log.outer;
         if let Some(outer) = &mut self.undo_log {
-            outer.steps.extend(log.steps);
+            let needed: Vec<_> = log.steps.into_iter().filter(|step| outer.needs(step.changed_row())).collect();
+            outer.steps.extend(needed);
         }
     }
 
@@ -133,10 +156,7 @@ impl Body {
     #[cold]
     #[inline(never)]
     fn log_slowly(&mut self, row: Option<Slot>, step: impl FnOnce(&Self) -> Undo) {
-        let is_needed = self
-            .undo_log
-            .as_ref()
-            .is_some_and(|log| log.is_watched || row.is_none_or(|row| row.index() < log.old_rows));
+        let is_needed = self.undo_log.as_ref().is_some_and(|log| log.needs(row));
         if let (Some(step), Some(log)) = (is_needed.then(|| step(self)), &mut self.undo_log) {
             log.steps.push(step);
         }
