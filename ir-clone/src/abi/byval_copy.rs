@@ -18,7 +18,7 @@ pub(crate) struct ByValCopy {
     addr_space: AddrSpace,
 }
 
-/// Between them, these have each width of pointer and each alignment that the hosts of a compiler differ in.
+/// A module with no target may be compiled for any host. These two cover the hosts' pointer widths and alignments.
 const HOSTS: [&[u8]; 2] = [b"x86_64-linux", b"i686-linux"];
 
 impl ByValCopy {
@@ -49,7 +49,7 @@ impl ByValCopy {
         Alloca::new(self.ty).with_align(self.align).with_addr_space(self.addr_space)
     }
 
-    /// The address of the second of an array at null is the size on whichever target.
+    /// The size as a constant, or as `ptrtoint (getelementptr T, ptr null, i32 1)` if it depends on the target.
     fn size(&self, module: &mut Module) -> Value {
         if let Some(size) = self.size {
             return module.const_int(TypeId::I64, size);

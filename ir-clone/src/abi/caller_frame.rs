@@ -1,11 +1,11 @@
-//! The functions that could tell if a frame came between them and their callers, as by `llvm.returnaddress`.
+//! The functions that observe their callers' frames, as through `llvm.returnaddress`, and so would notice a forwarder.
 
 use hashbrown::HashMap;
 use ir_core::spec::intrinsics::{CallerFrame, SEE_CALLER_FRAME};
 use ir_core::{FunctionId, FunctionRef, GlobalUse, Inst, Module};
 
-/// How many of the calls that led to an instruction it can tell something of.
-pub(crate) fn calls_seen(module: &Module, inst: &Inst) -> u64 {
+/// How many frames up the stack an instruction observes: 1 for `llvm.returnaddress(0)`, and 0 for most instructions.
+pub(crate) fn frames_observed(module: &Module, inst: &Inst) -> u64 {
     let intrinsic = inst.intrinsic(module);
     match SEE_CALLER_FRAME.iter().find(|&&(listed, _)| Some(listed) == intrinsic) {
         None => 0,
@@ -21,21 +21,21 @@ fn declarations(module: &Module) -> impl Iterator<Item = FunctionId> {
     SEE_CALLER_FRAME.iter().flat_map(|&(intrinsic, _)| module.intrinsic_declarations(intrinsic))
 }
 
-/// For each function, how many of the calls that led to it can be seen by it, or by what it calls directly.
+/// The functions whose callers' frames are observed, by themselves or by a callee, and how many frames up.
 #[derive(Clone, Debug)]
-pub(crate) struct Observers(HashMap<FunctionId, u64>);
+pub(crate) struct FrameObservers(HashMap<FunctionId, u64>);
 
-impl Observers {
+impl FrameObservers {
     pub fn of(module: &Module) -> Self {
         let mut pending = std::collections::BinaryHeap::new();
         for declaration in declarations(module) {
             for found in module.global_uses(declaration) {
                 if let GlobalUse::Call { function, inst } = found {
-                    pending.push((calls_seen(module, module.function(function).inst(inst)), function));
+                    pending.push((frames_observed(module, module.function(function).inst(inst)), function));
                 }
             }
         }
-        // The farthest sight comes first, so each function is visited once.
+        // The deepest observer comes first, so each function is visited once.
         let mut seen = HashMap::new();
         while let Some((count, callee)) = pending.pop() {
             if count == 0 || seen.try_insert(callee, count).is_err() || count == 1 {
@@ -50,10 +50,10 @@ impl Observers {
         Self(seen)
     }
 
-    /// Whether the call of this function is seen. Its own code is read anew, as a pass may have added to it.
-    pub fn see_call_of(&self, function: FunctionRef<'_>) -> bool {
+    /// Whether a frame between this function and its caller would be observed. Its body is read again, as a pass may have added to it.
+    pub fn is_call_observed(&self, function: FunctionRef<'_>) -> bool {
         let module = function.module();
         let mut calls = declarations(module).flat_map(|declaration| function.body().users(declaration));
-        self.0.contains_key(&function.id()) || calls.any(|call| calls_seen(module, function.inst(call)) > 0)
+        self.0.contains_key(&function.id()) || calls.any(|call| frames_observed(module, function.inst(call)) > 0)
     }
 }

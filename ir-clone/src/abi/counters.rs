@@ -1,6 +1,6 @@
 //! Profile counters that are not lowered yet, when their code comes to be in another function.
 //!
-//! LLVM makes one record for each name, and shapes it after the first function in which it meets that name. If that
+//! LLVM makes one record for each name, and takes its properties from the first function that uses the name. If that
 //! function is in a comdat, so is the record, and the linker keeps one for all units. If not, each unit keeps its own
 //! record of the counters that they share, and the profile has every count once for each. So all the functions that
 //! hold one name must agree in this. With value profiling, the record also takes the address of that function.
@@ -10,7 +10,7 @@ use ir_core::{ComdatKind, FunctionId, FunctionRef, Linkage, Module};
 
 use crate::abi::target::triple;
 
-/// Whether a record that is shaped after this function is in a comdat.
+/// Whether a record that takes its properties from this function is in a comdat.
 fn puts_record_in_comdat(function: FunctionRef<'_>) -> bool {
     let global = function.global();
     global.comdat.is_some()
@@ -38,9 +38,9 @@ pub(crate) fn give_comdat(module: &mut Module, function: FunctionId) {
         name.extend(b".counted");
     }
     let name = module.intern_symbol(name);
-    let has_twins =
+    let has_other_definitions =
         !matches!(module.global(function).linkage, Linkage::External | Linkage::Internal | Linkage::Private);
-    module.set_comdat(name, if has_twins { ComdatKind::Any } else { ComdatKind::NoDeduplicate });
+    module.set_comdat(name, if has_other_definitions { ComdatKind::Any } else { ComdatKind::NoDeduplicate });
     let props = module.global_mut(function);
     props.comdat = Some(name);
     if props.linkage == Linkage::Private {
@@ -53,7 +53,7 @@ pub(crate) fn records_address(function: FunctionRef<'_>) -> bool {
     function.has_profile_counters() && function.module().module_flag_u64(VALUE_PROFILING).is_some_and(|on| on != 0)
 }
 
-/// Whether the record of the callee's counters is the same if it is shaped after the caller.
+/// Whether the record of the callee's counters stays the same if it takes its properties from the caller.
 pub(crate) fn can_move(callee: FunctionRef<'_>, caller: FunctionRef<'_>) -> bool {
     puts_record_in_comdat(callee) == puts_record_in_comdat(caller) && !records_address(callee)
 }

@@ -10,19 +10,19 @@ use ir_core::{
     MdKind, MdValue, Module, TypeId,
 };
 
-use crate::abi::params::{Moves, attributes, metadata};
+use crate::abi::params::{ParamMap, attributes, metadata};
 use crate::abi::target::triple;
 
-/// What a function is to the one that it was made from.
+/// How a function was derived from its original.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
+pub(crate) enum Derivation {
     LocalCopy,
     ExternalCopy,
     Forwarder,
     Body,
 }
 
-impl Role {
+impl Derivation {
     pub fn of_copy(copy: FunctionRef<'_>) -> Self {
         if copy.global().linkage.is_local() { Self::LocalCopy } else { Self::ExternalCopy }
     }
@@ -71,9 +71,8 @@ pub(crate) fn is_marked(function: FunctionRef<'_>) -> bool {
 /// Whether it has prologue data that does more than x86's short jump over the rest of it, as a sanitizer's does.
 #[inline]
 pub(crate) fn has_prologue_code(function: FunctionRef<'_>) -> bool {
-    let (module, Some(prologue)) = (function.module(), function.global().operand(GlobalOperand::Prologue)) else {
-        return false;
-    };
+    let Some(prologue) = function.global().operand(GlobalOperand::Prologue) else { return false };
+    let module = function.module();
     let size = DataLayout::of(module).ok().and_then(|layout| layout.type_layout(module, module.type_of(prologue)).ok());
     let bytes_of = |value| match module.constant(value) {
         Some(Constant::Bytes(bytes)) => Some(bytes.to_vec()),
@@ -88,17 +87,17 @@ pub(crate) fn has_prologue_code(function: FunctionRef<'_>) -> bool {
     !matches!((&start[..], size), (&[0xeb, distance], Some(size)) if u64::from(distance) + 2 == size.alloc_size())
 }
 
-/// Takes from a function, which has all that its original has, what it cannot have in its role.
+/// Removes from a derived function the entry-point marks that it inherited and must not have.
 #[inline]
-pub(crate) fn restrict(module: &mut Module, id: FunctionId, role: Role) {
+pub(crate) fn restrict(module: &mut Module, id: FunctionId, derivation: Derivation) {
     let function = module.function(id);
     let (mut attrs, conv) = (function.global().attrs, function.global().calling_conv);
-    let keeps_section = role.has(section_owner(function));
-    let new_conv = if role.has(Owner::Kernel) { conv } else { callable(conv) };
+    let keeps_section = derivation.has(section_owner(function));
+    let new_conv = if derivation.has(Owner::Kernel) { conv } else { callable(conv) };
     if module.may_have_owned_attr() {
-        attrs = attributes::without(module, attrs, |rules| !role.has(rules.owner));
+        attrs = attributes::without(module, attrs, |rules| !derivation.has(rules.owner));
     }
-    if Convention::of(conv.0).names_its_vector() && role != Role::Forwarder {
+    if Convention::of(conv.0).names_its_vector() && derivation != Derivation::Forwarder {
         attrs = module.without_attr(attrs, AttrSlot::Function, &StringAttr::Interrupt);
     }
     if new_conv != conv {
@@ -106,7 +105,8 @@ pub(crate) fn restrict(module: &mut Module, id: FunctionId, role: Role) {
     }
     if (attrs, new_conv, keeps_section) != (module.global(id).attrs, conv, true) {
         let props = module.global_mut(id);
-        (props.attrs, props.calling_conv, props.section) = (attrs, new_conv, props.section.filter(|_| keeps_section));
+        (props.attrs, props.calling_conv) = (attrs, new_conv);
+        props.section.take_if(|_| !keeps_section);
     }
 }
 
@@ -124,10 +124,10 @@ pub(crate) fn annotations(module: &Module, global: GlobalId) -> Vec<MdId> {
 
 /// Lists an external copy wherever its original is listed.
 #[inline]
-pub(crate) fn annotate_copy(module: &mut Module, original: FunctionId, copy: FunctionId, moves: Option<&Moves>) {
+pub(crate) fn annotate_copy(module: &mut Module, original: FunctionId, copy: FunctionId, param_map: Option<&ParamMap>) {
     for entry in annotations(module, original.into()) {
-        if Role::of_copy(module.function(copy)) == Role::ExternalCopy {
-            let fields = annotation_for(module, entry, copy, moves);
+        if Derivation::of_copy(module.function(copy)) == Derivation::ExternalCopy {
+            let fields = annotation_for(module, entry, copy, param_map);
             let entry = module.intern_node(MdKind::Tuple, &fields);
             module.named_metadata_mut(NVVM_ANNOTATIONS).push(entry);
         }
@@ -135,30 +135,38 @@ pub(crate) fn annotate_copy(module: &mut Module, original: FunctionId, copy: Fun
 }
 
 /// Makes the entries of a function follow its parameters.
-pub(crate) fn shift_annotations(module: &mut Module, function: FunctionId, moves: &Moves) {
+pub(crate) fn shift_annotations(module: &mut Module, function: FunctionId, param_map: &ParamMap) {
     for entry in annotations(module, function.into()) {
-        let shifted = annotation_for(module, entry, function, Some(moves));
+        let shifted = annotation_for(module, entry, function, Some(param_map));
         module.edit_node(entry, |fields| *fields = shifted);
     }
 }
 
-fn annotation_for(module: &mut Module, entry: MdId, function: FunctionId, moves: Option<&Moves>) -> Vec<MdField> {
+fn annotation_for(
+    module: &mut Module,
+    entry: MdId,
+    function: FunctionId,
+    param_map: Option<&ParamMap>,
+) -> Vec<MdField> {
     let mut fields = vec![MdField::from(MdValue::from(ir_core::Value::from(function)))];
     let len = module.node(entry).fields().len();
-    for place in (1..len).step_by(2) {
+    for index in (1..len).step_by(2) {
         let node = module.node(entry);
-        let (Some(key), Some(mut value)) = (node.operand(place), node.operand(place + 1)) else { break };
+        let (Some(key), Some(mut value)) = (node.operand(index), node.operand(index + 1)) else { break };
         // Positions count from 1, after the result.
-        let moved =
-            |old: u64, moves: &Moves| Some(moves.place_of(usize::try_from(old).ok()?.checked_sub(1)?)? as u64 + 1);
-        let [is_align, is_list] =
-            ["align", "grid_constant"].map(|name| node.operand_string(place).is_some_and(|key| key == name));
-        if let (true, Some(moves), Some(both @ 0x10000..)) = (is_align, moves, node.operand_u64(place + 1)) {
-            let Some(position) = moved(both >> 16, moves) else { continue };
-            value = module.const_int(TypeId::I32, position << 16 | both & 0xffff).into();
-        } else if let (true, Some(moves), Some(list)) = (is_list, moves, value.as_node()) {
+        let moved = |old: u64| Some(param_map?.position_of(usize::try_from(old).ok()?.checked_sub(1)?)? as u64 + 1);
+        let is_key = |name: &str| param_map.is_some() && node.operand_string(index).is_some_and(|key| key == name);
+        if is_key("align")
+            && let Some(packed @ 0x10000..) = node.operand_u64(index + 1)
+        {
+            // The position is above the low 16 bits, which hold the alignment.
+            let Some(position) = moved(packed >> 16) else { continue };
+            value = module.const_int(TypeId::I32, position << 16 | packed & 0xffff).into();
+        } else if is_key("grid_constant")
+            && let Some(list) = value.as_node()
+        {
             let list = module.node(list);
-            let kept: Vec<_> = (0..list.fields().len()).filter_map(|at| moved(list.operand_u64(at)?, moves)).collect();
+            let kept: Vec<_> = (0..list.fields().len()).filter_map(|at| moved(list.operand_u64(at)?)).collect();
             let kept: Vec<MdValue> = kept.into_iter().map(|at| module.const_int(TypeId::I32, at).into()).collect();
             value = module.intern_tuple(kept).into();
         }

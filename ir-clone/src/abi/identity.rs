@@ -1,4 +1,4 @@
-//! The attachments that say which global one is, such as `!guid`. Two globals must never have the same.
+//! The attachments that identify a global, such as `!guid`. Two globals must never have the same.
 
 use ir_core::spec::attachments::{About, AttachmentInfo};
 use ir_core::{Attachment, AttachmentsId, GlobalId, GlobalRef, Module};
@@ -12,7 +12,7 @@ fn is_identity(module: &Module, attachment: &Attachment) -> bool {
     AttachmentInfo::of(module.symbol(attachment.kind)).about == About::Identity
 }
 
-/// Gives a global the identity that `list` states, if any, in the place of the one that it has.
+/// Gives a global the identity that `list` states, if any, and removes the one that it has.
 pub(crate) fn set(module: &mut Module, global: GlobalId, list: AttachmentsId) {
     let old = module.attachments(module.global(global).attachments());
     let wanted = module.attachments(list).iter().filter(|it| is_identity(module, it));

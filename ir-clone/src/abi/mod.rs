@@ -1,4 +1,4 @@
-//! What a function shows to its callers, to the linker and to the target, which several transforms must keep.
+//! A function's interface to its callers, the linker and the target, which several transforms must preserve.
 
 pub(crate) mod byval_copy;
 pub(crate) mod caller_frame;

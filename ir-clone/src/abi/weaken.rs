@@ -3,7 +3,7 @@
 use ir_core::weaken::Weakener;
 use ir_core::{FunctionId, InstId, Module};
 
-/// Takes from attributes whatever these instructions make untrue. LLVM would otherwise be free to drop or reorder the
+/// Weakens the attributes that these instructions make untrue. LLVM would otherwise be free to drop or reorder the
 /// calls that lead to them.
 ///
 /// The editor does this by itself. Call it for code that came another way: through `insert_unchecked`, `define` or

@@ -13,14 +13,14 @@ use crate::cli::names::{find_function, shown};
 use crate::cli::summary::{Subject, Summary, abridged_list, counted};
 use crate::signature::{Plan, Rewriter, Rewritten};
 
-const FOR_EXPORT: &str = "for callers in other modules or on the host; `--whole-program` changes it in how";
+const FOR_EXPORT: &str = "for callers in other modules or on the host; `--whole-program` changes it in place";
 
 /// The functions whose signatures change, and who else may call them.
 #[derive(clap::Args)]
 pub struct Signatures {
     #[command(flatten)]
     pub filter: FunctionFilter,
-    /// No other module calls into this one, so change exported functions in how
+    /// No other module calls into this one, so change exported functions in place
     #[arg(long)]
     whole_program: bool,
     /// A function that is called from outside after all, and so keeps its signature; may be repeated
@@ -59,7 +59,7 @@ impl Signatures {
             let how = match done.forwarder {
                 Some(_) if exported.contains(&done.function) => format!("behind a forwarder, {FOR_EXPORT}"),
                 Some(_) => "behind a forwarder".into(),
-                None => "in how".into(),
+                None => "in place".into(),
             };
             let calls = counted(done.rebuilt_calls, "call");
             summary.did(Subject::Global(done.name[..].into()), format_args!("changed, with {calls} rebuilt, {how}"));

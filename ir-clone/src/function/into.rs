@@ -7,9 +7,9 @@ use ir_core::{
     SharedBody, Value,
 };
 
-use crate::abi::entry_point::{self, Role};
-use crate::abi::params::attributes::{self, Loss};
-use crate::abi::params::{Moves, metadata};
+use crate::abi::entry_point::{self, Derivation};
+use crate::abi::params::attributes::{self, RemovedPointers};
+use crate::abi::params::{ParamMap, metadata};
 use crate::abi::{counters, identity};
 use crate::check;
 use crate::error::CloneError;
@@ -21,7 +21,7 @@ impl<'a> Cloner<'a> {
     ///
     /// Seed the map with a value for each parameter that the source uses. The blocks go after any that the
     /// destination has, and its linkage and comdat stay. If it returns another type, mend [`ClonedCode::returns`].
-    /// The body writes straight to what stands for a `byval` parameter, so that must be a copy.
+    /// The body may write to a `byval` parameter, so map such a parameter to a private copy.
     /// A destination that has code with debug info already keeps its metadata, and the copy counts as inlined there.
     ///
     /// # Errors
@@ -35,7 +35,7 @@ impl<'a> Cloner<'a> {
         })
     }
 
-    /// Copies a body, and what the destination should take of the rest.
+    /// Runs `copy_body`, and copies the function's header around it: attributes, operands and metadata.
     pub(crate) fn with_header(
         &mut self,
         module: &mut Module,
@@ -46,16 +46,16 @@ impl<'a> Cloner<'a> {
             if cloner.is_within_one_function(map) {
                 return copy_body(cloner, module, map);
             }
-            let has_debug_info = described_body(module.function(map.destination())).is_some();
+            let has_debug_info = subprogram_of_definition(module.function(map.destination())).is_some();
             let old_attrs = module.global(map.destination()).attrs;
             let old_insts: Vec<_> = module.function(map.destination()).insts().collect();
-            // Attributes say how floats may be folded, and an operand may hold the address of a block.
-            let moves = cloner.copy_props(module, map);
+            // Attributes go before the body, as they govern float folding. Operands go after, as they may name blocks.
+            let param_map = cloner.copy_props(module, map);
             let code = copy_body(cloner, module, map);
             cloner.copy_operands(module, map);
             if !has_debug_info {
-                cloner.describe_copy(module, map);
-                shift_metadata(module, map.destination(), &moves);
+                cloner.copy_metadata_but_identity(module, map);
+                shift_metadata(module, map.destination(), &param_map);
             }
             cloner.restrict_entry_point(module, map);
             module.edit(map.destination()).locate_calls(code.calls.iter().copied());
@@ -82,35 +82,34 @@ impl<'a> Cloner<'a> {
         })
     }
 
-    /// A function of another module that has the source's name is no copy of it, but the same function.
+    /// Removes entry-point marks from the destination, unless it has the source's name and so is the same function.
     fn restrict_entry_point(&self, module: &mut Module, map: &ValueMap) {
         let (source, copy) = (self.source(module).function(map.source()), module.function(map.destination()));
         if source.name() != copy.name() || copy.name().is_empty() && !self.is_within_one_function(map) {
-            entry_point::restrict(module, map.destination(), Role::of_copy(copy));
+            entry_point::restrict(module, map.destination(), Derivation::of_copy(copy));
         }
     }
 
     /// Returns where the parameters went.
-    fn copy_props(&mut self, module: &mut Module, map: &mut ValueMap) -> Moves {
+    fn copy_props(&mut self, module: &mut Module, map: &mut ValueMap) -> ParamMap {
         let (source, destination) = (self.source(module).function(map.source()), module.function(map.destination()));
         let positions: hashbrown::HashMap<_, _> = destination.params().iter().copied().zip(0usize..).collect();
-        let places = source.params().iter().map(|&old| positions.get(&map.param(old)?).copied()).collect();
-        let mut moves = Moves { places, count: destination.params().len(), same_result: true };
-        let (old, old_ret, new_ret) =
-            (source.global().props().clone(), source.signature().ret, destination.signature().ret);
-        let loss = Loss::of(source.module(), old.attrs, &source.signature().params, &moves);
+        let positions = source.params().iter().map(|&old| positions.get(&map.param(old)?).copied()).collect();
+        let mut param_map = ParamMap { positions, count: destination.params().len(), same_result: true };
+        let old = source.global().props().clone();
+        let (old_ret, new_ret) = (source.signature().ret, destination.signature().ret);
+        let removed_pointers = RemovedPointers::of(source.module(), old.attrs, &source.signature().params, &param_map);
 
         let mut translator = Translator::new(module, self, &mut map.memo);
         let old = old.remap_clone(&mut translator);
-        moves.same_result = translator.ty(old_ret) == new_ret;
-        let attrs = attributes::shifted(module, &moves, old.attrs);
-        let attrs = loss.weaken(module, attrs);
+        param_map.same_result = translator.ty(old_ret) == new_ret;
+        let attrs = attributes::shifted(module, &param_map, old.attrs);
+        let attrs = removed_pointers.weaken(module, attrs);
         let new = module.global_mut(map.destination());
-        (new.attrs, new.calling_conv, new.gc) = (attrs, old.calling_conv, old.gc);
-        (new.section, new.partition, new.align, new.unnamed_addr) =
-            (old.section, old.partition, old.align, old.unnamed_addr);
-        new.preferred_align = old.preferred_align;
-        moves
+        (new.attrs, new.calling_conv, new.gc, new.unnamed_addr) = (attrs, old.calling_conv, old.gc, old.unnamed_addr);
+        (new.section, new.partition) = (old.section, old.partition);
+        (new.align, new.preferred_align) = (old.align, old.preferred_align);
+        param_map
     }
 
     /// Replaces the destination's metadata with a copy of the source's, subprogram included. What says which function
@@ -120,11 +119,11 @@ impl<'a> Cloner<'a> {
     /// As for [`clone_attributes_into`](Self::clone_attributes_into).
     #[doc(alias = "CloneFunctionMetadataInto")]
     pub fn clone_metadata_into(&mut self, module: &mut Module, map: &mut ValueMap) -> Result<(), CloneError> {
-        self.with_globals(module, map, Extent::Header, Self::describe_copy)
+        self.with_globals(module, map, Extent::Header, Self::copy_metadata_but_identity)
     }
 
     /// Copies the source's metadata, but for its identity. The destination keeps its own, unless it is the same symbol.
-    pub(crate) fn describe_copy(&mut self, module: &mut Module, map: &mut ValueMap) {
+    pub(crate) fn copy_metadata_but_identity(&mut self, module: &mut Module, map: &mut ValueMap) {
         let copy = module.global(map.destination());
         let own = copy.attachments();
         let is_same = self.foreign.is_some_and(|foreign| identity::is_same_symbol(foreign.global(map.source()), copy));
@@ -188,7 +187,7 @@ impl<'a> Cloner<'a> {
         code
     }
 
-    /// Checks what every copy of a whole body must.
+    /// The checks that every copy of a whole body needs.
     pub(crate) fn check_copy(&self, module: &Module, map: &ValueMap) -> Result<(), CloneError> {
         match self.foreign {
             _ if self.unmapped == Unmapped::Keep && !self.is_within_one_function(map) => {
@@ -207,7 +206,7 @@ impl<'a> Cloner<'a> {
         map: &'t mut ValueMap,
         body: &'t Body,
     ) -> Copier<'t, 'a> {
-        let (own, host) = match described_body(module.function(map.destination())) {
+        let (own, host) = match subprogram_of_definition(module.function(map.destination())) {
             _ if self.is_within_one_function(map) => (None, None),
             None => (self.source(module).function(map.source()).subprogram(), None),
             Some(host) => (None, Some(module.distinct_node(MdKind::Location, &Location::new(0, 0, host).fields()))),
@@ -247,29 +246,25 @@ impl<'a> Cloner<'a> {
     }
 }
 
-fn shift_metadata(module: &mut Module, copy: FunctionId, moves: &Moves) {
-    if moves.shifts_any() {
+fn shift_metadata(module: &mut Module, copy: FunctionId, param_map: &ParamMap) {
+    if param_map.shifts_any() {
         let mut origins: Vec<_> = module.function(copy).params().iter().map(|&param| (param, None)).collect();
-        for (old, new) in moves.places.iter().enumerate() {
+        for (old, new) in param_map.positions.iter().enumerate() {
             new.iter().for_each(|&new| origins[new].1 = Some(old));
         }
-        metadata::shift(module, copy, moves, &origins);
+        metadata::shift(module, copy, param_map, &origins);
     }
 }
 
-/// The subprogram of a function that has blocks.
-fn described_body(function: FunctionRef<'_>) -> Option<MdId> {
+fn subprogram_of_definition(function: FunctionRef<'_>) -> Option<MdId> {
     function.subprogram().filter(|_| !function.is_declaration())
 }
 
 /// The parameters that an instruction uses.
 fn used_params(body: &Body) -> Vec<Value> {
     let mut used = vec![None; body.param_capacity()];
-    for inst in body.insts() {
-        body.inst(inst)
-            .operands()
-            .filter_map(Value::as_param)
-            .for_each(|param| used[param.index()] = Some(param.into()));
+    for param in body.insts().flat_map(|inst| body.inst(inst).operands()).filter_map(Value::as_param) {
+        used[param.index()] = Some(param.into());
     }
     used.into_iter().flatten().collect()
 }

@@ -8,17 +8,17 @@ pub(crate) mod specialize;
 use ir_core::analysis::compare_functions;
 use ir_core::spec::intrinsics::is_reserved;
 use ir_core::{
-    Constant, FunctionId, FunctionMut, GlobalKind, GlobalOperand, GlobalUse, InstId, Linkage, Location, Mapper, MdId,
-    Module, Operands, RemapClone, TypeId,
+    Constant, FunctionId, FunctionMut, FunctionRef, GlobalKind, GlobalOperand, GlobalUse, InstId, Linkage, Location,
+    Mapper, MdId, Module, Operands, RemapClone, TypeId,
 };
 
 use crate::abi::counters;
-use crate::abi::entry_point::{self, Role};
+use crate::abi::entry_point::{self, Derivation};
 use crate::check;
 use crate::error::CloneError;
 use crate::map::{Cloner, OnlyMetadata, Translator, ValueMap};
 
-/// A new function, and what each part of the original became in it.
+/// A new function, and the map from the original to it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ClonedFunction {
@@ -63,8 +63,8 @@ pub fn clone_function(
     let (mut map, mut cloner) = (ValueMap::new(source, function), Cloner::new());
     cloner.copy_whole_body(module, &mut map);
     cloner.copy_operands(module, &mut map);
-    cloner.describe_copy(module, &mut map);
-    entry_point::restrict(module, function, Role::of_copy(module.function(function)));
+    cloner.copy_metadata_but_identity(module, &mut map);
+    entry_point::restrict(module, function, Derivation::of_copy(module.function(function)));
     entry_point::annotate_copy(module, source, function, None);
     Ok(ClonedFunction { function, map })
 }
@@ -94,6 +94,23 @@ pub(crate) fn declare_copy(
     Ok(copy)
 }
 
+/// The roots, then the functions that they reach by direct calls, breadth first. It enters only what `follow` accepts.
+pub(crate) fn reached_by_calls(
+    module: &Module,
+    roots: impl IntoIterator<Item = FunctionId>,
+    follow: impl Fn(FunctionRef<'_>) -> bool,
+) -> Vec<FunctionId> {
+    let mut seen = hashbrown::HashSet::new();
+    let mut functions: Vec<_> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
+    let mut next = 0;
+    while let Some(caller) = functions.get(next).map(|&id| module.function(id)) {
+        next += 1;
+        let callees = caller.calls().filter_map(|(_, call)| call.called_function(module));
+        functions.extend(callees.filter(|&callee| seen.insert(callee) && follow(module.function(callee))));
+    }
+    functions
+}
+
 /// The location of an instruction, or line 0 of its function if it has none and the function has debug info.
 pub(crate) fn location_or_line_zero(function: &mut FunctionMut<'_>, inst: InstId) -> Option<MdId> {
     function.location(inst).or_else(|| {
@@ -105,14 +122,14 @@ pub(crate) fn location_or_line_zero(function: &mut FunctionMut<'_>, inst: InstId
 impl Cloner<'_> {
     /// Gives the destination a copy of the source's parameters and body, with the same ids.
     pub(crate) fn copy_whole_body(&mut self, module: &mut Module, map: &mut ValueMap) {
-        let (source, function) = (self.source(module).function(map.source()), map.destination());
-        let (subprogram, addresses) = (source.subprogram(), check::own_block_addresses(source));
+        let source = self.source(module).function(map.source());
+        let function = map.destination();
+        let subprogram = source.subprogram();
+        let addresses = check::own_block_addresses(source);
         let body = source.module().shared_body(source.id());
         for (address, block) in addresses {
-            map.insert(
-                address,
-                module.intern_constant(module.type_of(function), Constant::BlockAddress { function, block }),
-            );
+            let new = module.intern_constant(module.type_of(function), Constant::BlockAddress { function, block });
+            map.insert(address, new);
         }
         map.keep_ids_of(&body);
         let mut translator = Translator::new(module, self, &mut map.memo);
@@ -139,9 +156,12 @@ impl Cloner<'_> {
         for (which, value) in self.source(module).global(map.source()).operands() {
             let value = Translator::new(module, self, &mut map.memo).value(value);
             module.set_global_operand(destination, which, Some(value));
-            // Data before or in a function that names that function measures from where it lies.
+            // Prefix or prologue data names its function to compute an offset from itself, so it must name the copy.
             if self.foreign.is_none() && which != GlobalOperand::Personality && value.names_global() {
-                let is_in_copy = |_: &Module, site: &GlobalUse| matches!(*site, GlobalUse::Global { user, operand, .. } if (user, operand) == (destination.into(), which));
+                let is_in_copy = |_: &Module, site: &GlobalUse| match *site {
+                    GlobalUse::Global { user, operand, .. } => (user, operand) == (destination.into(), which),
+                    _ => false,
+                };
                 module.replace_global_uses_where(&[(map.source().into(), destination.into())], is_in_copy);
             }
         }
@@ -167,9 +187,8 @@ impl Cloner<'_> {
 #[track_caller]
 pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionId) -> Result<usize, CloneError> {
     let (old, new) = (module.global(original), module.global(copy));
-    let (conv, changes_conv) = (new.calling_conv, old.calling_conv != new.calling_conv);
     // The local copy of a kernel is an ordinary function.
-    let conv_fits = !changes_conv || entry_point::callable(old.calling_conv) == conv;
+    let conv_fits = [old.calling_conv, entry_point::callable(old.calling_conv)].contains(&new.calling_conv);
     if (old.value_type(), old.addr_space()) != (new.value_type(), new.addr_space()) || !conv_fits {
         return Err(CloneError::SignaturesDiffer);
     }
@@ -177,12 +196,12 @@ pub fn redirect_calls(module: &mut Module, original: FunctionId, copy: FunctionI
         return Err(CloneError::Interposable);
     }
     if module.keeps_attrs() || compare_functions(module.function(original), module.function(copy)).is_ok() {
-        return Ok(send_calls(&mut module.keep_attrs(), original, copy));
+        return Ok(replace_callee(&mut module.keep_attrs(), original, copy));
     }
-    Ok(send_calls(module, original, copy))
+    Ok(replace_callee(module, original, copy))
 }
 
-fn send_calls(module: &mut Module, original: FunctionId, copy: FunctionId) -> usize {
+fn replace_callee(module: &mut Module, original: FunctionId, copy: FunctionId) -> usize {
     let conv = module.global(copy).calling_conv;
     let changes_conv = module.global(original).calling_conv != conv;
     let mut calls = Vec::new();

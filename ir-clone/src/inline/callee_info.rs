@@ -165,7 +165,7 @@ impl CalleeInfo {
             Some(marker) if marker.is_debug_info() || marker == Intrinsic::Pseudoprobe => return,
             _ => self.note_arg_classes(function, call, inst.is_intrinsic_call(module)),
         }
-        self.observes_caller_frame |= caller_frame::calls_seen(module, inst) > 0;
+        self.observes_caller_frame |= caller_frame::frames_observed(module, inst) > 0;
         if has(AttrKind::ReturnsTwice) && !function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) {
             self.obstacle = Some(Illegal::ReturnsTwice);
         }

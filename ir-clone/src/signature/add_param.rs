@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use ir_core::{Builder, FunctionId, IntoValue, Module, ParamId, TypeId, Value};
 
-use super::check::callees;
+use super::change::new_named_param;
 use super::{Change, Plan, RebuiltCall, Rewriter};
+use crate::function::reached_by_calls;
 
 impl Rewriter {
     /// Plans to add a last parameter to each of these functions. `argument` gives what each call passes.
@@ -24,7 +25,7 @@ impl Rewriter {
     }
 
     /// Plans to add a last parameter to the roots and to every definition that they reach by direct calls.
-    /// A caller that has it passes it on. In any other, `argument` gives the value: in the roots' callers, in
+    /// A caller that has the parameter passes it on. Elsewhere `argument` gives the value: in the roots' callers, in
     /// forwarders, and in functions that are refused.
     ///
     /// ```
@@ -55,7 +56,8 @@ impl Rewriter {
         ty: TypeId,
         mut argument: impl FnMut(&mut Builder<'_>, &RebuiltCall) -> V + 'h,
     ) -> Plan<'m, 'h> {
-        let params = new_params(module, &reached(module, roots), name.as_ref(), ty);
+        let functions = reached_by_calls(module, roots.iter().copied(), |callee| !callee.is_declaration());
+        let params = new_params(module, &functions, name.as_ref(), ty);
         let own: HashMap<FunctionId, ParamId> = params.iter().copied().collect();
         self.plan_params(module, params, move |caller: &mut Builder<'_>, call: &RebuiltCall| -> Value {
             match own.get(&caller.id()) {
@@ -73,7 +75,8 @@ impl Rewriter {
     ) -> Plan<'m, 'h> {
         let shared = Rc::new(RefCell::new(argument));
         let change = |(function, param)| {
-            let (mut change, argument) = (Change::new(module.function(function)), Rc::clone(&shared));
+            let mut change = Change::new(module.function(function));
+            let argument = Rc::clone(&shared);
             change.adopt(param, move |caller, call| argument.borrow_mut()(caller, call));
             change
         };
@@ -83,24 +86,5 @@ impl Rewriter {
 }
 
 fn new_params(module: &mut Module, functions: &[FunctionId], name: &[u8], ty: TypeId) -> Vec<(FunctionId, ParamId)> {
-    let new_param = |&id: &FunctionId| {
-        let mut function = module.edit(id);
-        let param = function.new_param(ty);
-        function.set_name(param, name);
-        (id, param)
-    };
-    functions.iter().map(new_param).collect()
-}
-
-/// The roots, and then the definitions that they call, nearest first.
-fn reached(module: &Module, roots: &[FunctionId]) -> Vec<FunctionId> {
-    let mut seen = HashSet::new();
-    let mut functions: Vec<_> = roots.iter().copied().filter(|&root| seen.insert(root)).collect();
-    let mut next = 0;
-    while let Some(&caller) = functions.get(next) {
-        next += 1;
-        let defined = callees(module.function(caller)).filter(|&callee| !module.function(callee).is_declaration());
-        functions.extend(defined.filter(|&callee| seen.insert(callee)));
-    }
-    functions
+    functions.iter().map(|&id| (id, new_named_param(&mut module.edit(id), name, ty))).collect()
 }

@@ -22,7 +22,7 @@ pub(super) fn param_sets<'m>(
 pub(super) fn changed(module: &mut Module, change: &Change<'_>, old: AttrListId) -> AttrListId {
     let mut list = old;
     if old != AttrListId::EMPTY {
-        list = shifted(module, &change.moves(), list);
+        list = shifted(module, &change.param_map(), list);
         // A variant of the function would not run the hooks, even where no parameter moves.
         list = without_strings(module, list, rules::Change::Signature);
     }

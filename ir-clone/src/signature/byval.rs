@@ -6,16 +6,17 @@ use ir_core::analysis::{DataLayout, Subtarget};
 use ir_core::inst::{Alloca, Load, Store};
 use ir_core::{Align, AttrKind, AttrSlot, Builder, FunctionId, GlobalUse, Module, ParamId, Value};
 
-use super::carrier::{Carriers, Floats};
+use super::carrier::{CarrierTypes, FloatBits};
 use super::check::check_function;
 use super::{Change, Plan, Reason, RebuiltCall, Rewriter, SignatureError};
+use crate::abi::params;
 
 /// A call is one node of instruction selection, which holds 65,535 operands, not all of them arguments.
 const MAX_SCALARS: u64 = 65_000;
 
 impl Rewriter {
     /// Plans to pass each `ptr byval(T)` parameter of these functions as a value. Callers load it, and the
-    /// function stores it into a slot of its own. Its type is `T`, or one that fills its gaps, and has integers
+    /// function stores it into a slot of its own. Its type is `T`, or a type with bytes for `T`'s padding and integers
     /// for the floats whose bits the target could change on the way.
     ///
     /// ```
@@ -35,11 +36,13 @@ impl Rewriter {
     /// ```
     pub fn plan_undo_byval<'m>(&self, module: &'m mut Module, functions: &[FunctionId]) -> Plan<'m, 'static> {
         let layout = DataLayout::of(module);
-        let mut target = layout.as_ref().map(|layout| (layout, Carriers::new(module, layout)));
+        let mut target = layout.as_ref().map(|layout| (layout, CarrierTypes::new(module, layout)));
         let attempt = |&function: &FunctionId| {
-            let change = copies(module, function).and_then(|copies| {
+            let has_byval = params::has_byval(module.function(function));
+            let checked = if has_byval { check_function(module.function(function)) } else { Err(Reason::NoByVal) };
+            let change = checked.and_then(|()| {
                 let (layout, carriers) = target.as_mut().map_err(|error| (*error).clone())?;
-                by_value(module, function, &copies, layout, carriers)
+                by_value(module, function, layout, carriers)
             });
             change.map_err(|reason| SignatureError::new(module.function(function), reason))
         };
@@ -48,18 +51,7 @@ impl Rewriter {
     }
 }
 
-/// The positions of the `byval` parameters.
-fn copies(module: &Module, function: FunctionId) -> Result<Vec<usize>, Reason> {
-    let function = module.function(function);
-    let is_copy = |&position: &usize| function.attrs(AttrSlot::Param(position)).has(AttrKind::ByVal);
-    let positions: Vec<_> = (0..function.params().len()).filter(is_copy).collect();
-    if positions.is_empty() {
-        return Err(Reason::NoByVal);
-    }
-    check_function(function).map(|()| positions)
-}
-
-fn floats_in_calls_of(module: &Module, callee: FunctionId) -> Floats {
+fn floats_in_calls_of(module: &Module, callee: FunctionId) -> FloatBits {
     // One caller stands for all that have its attributes.
     let mut callers = BTreeMap::new();
     for site in module.global_uses(callee) {
@@ -69,23 +61,24 @@ fn floats_in_calls_of(module: &Module, callee: FunctionId) -> Floats {
         }
     }
     let own = Subtarget::of(module.function(callee));
-    let arrive = own.keeps_float_bits() && callers.into_values().all(|it| Subtarget::of(it).passes_floats_like(&own));
-    if arrive { Floats::Arrive } else { Floats::MayChange }
+    let are_preserved =
+        own.keeps_float_bits() && callers.into_values().all(|it| Subtarget::of(it).passes_floats_like(&own));
+    if are_preserved { FloatBits::Preserved } else { FloatBits::MayChange }
 }
 
 fn by_value(
     module: &mut Module,
     id: FunctionId,
-    positions: &[usize],
     layout: &DataLayout,
-    carriers: &mut Carriers<'_>,
+    carriers: &mut CarrierTypes<'_>,
 ) -> Result<Change<'static>, Reason> {
     let mut change = Change::new(module.function(id));
     let floats = floats_in_calls_of(module, id);
     let mut scalars = module.function(id).params().len() as u64;
-    for &position in positions {
+    for position in params::byval_positions(module.function(id)).collect::<Vec<_>>() {
         let function = module.function(id);
-        let (param, attrs) = (function.params()[position], function.attrs(AttrSlot::Param(position)));
+        let param = function.params()[position];
+        let attrs = function.attrs(AttrSlot::Param(position));
         let (pointer_type, stated) = (function.param_type(param), attrs.align());
         let ty = attrs.ty(AttrKind::ByVal).ok_or(ir_core::analysis::LayoutError::Unsized)?;
         let carrier = carriers.of(module, ty, floats)?;

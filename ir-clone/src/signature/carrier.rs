@@ -17,29 +17,29 @@ pub(super) struct Carrier {
 
 /// Whether a float reaches the callee with the bits that it had in memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Floats {
-    Arrive,
+pub(super) enum FloatBits {
+    Preserved,
     /// It may be converted on the way, or go in a register that one side lacks.
     MayChange,
 }
 
-/// Gaps become arrays of bytes and floats that may change become integers. All else keeps its type, so that pointers stay pointers, and a byte that was
-/// never written spoils no field beside it.
-pub(super) struct Carriers<'l> {
+/// Builds and caches carriers. Padding becomes arrays of bytes, and floats that may change become integers. All else
+/// keeps its type, so that pointers stay pointers and an uninitialised byte makes no neighbouring field `poison`.
+pub(super) struct CarrierTypes<'l> {
     layout: &'l DataLayout,
-    known: HashMap<(TypeId, Floats), Carrier>,
+    known: HashMap<(TypeId, FloatBits), Carrier>,
     /// `None` for a module that names no target.
     family: Option<Family>,
 }
 
-impl<'l> Carriers<'l> {
+impl<'l> CarrierTypes<'l> {
     pub fn new(module: &Module, layout: &'l DataLayout) -> Self {
         let family = Some(triple(module)).filter(|triple| !triple.is_unset()).map(Triple::family);
         Self { layout, known: HashMap::new(), family }
     }
 
     /// The carrier of a type, which is that type itself if it can be.
-    pub fn of(&mut self, module: &mut Module, root: TypeId, floats: Floats) -> Result<Carrier, LayoutError> {
+    pub fn of(&mut self, module: &mut Module, root: TypeId, floats: FloatBits) -> Result<Carrier, LayoutError> {
         // A type that holds itself has no layout, so the walk below ends.
         self.layout.type_layout(module, root)?;
         let mut pending = vec![root];
@@ -59,15 +59,15 @@ impl<'l> Carriers<'l> {
         Ok(self.known[&(root, floats)])
     }
 
-    fn build_from_members(&self, module: &mut Module, ty: TypeId, floats: Floats) -> Result<Carrier, LayoutError> {
+    fn build_from_members(&self, module: &mut Module, ty: TypeId, floats: FloatBits) -> Result<Carrier, LayoutError> {
         let layout = self.layout.type_layout(module, ty)?;
-        let arrives = match *module.ty(module.scalar_type(ty)) {
-            Type::Float(kind) => self.arrives(kind, floats),
+        let is_preserved = match *module.ty(module.scalar_type(ty)) {
+            Type::Float(kind) => self.is_preserved(kind, floats),
             ref other => {
                 !other.is_aggregate() || other.children().all(|member| self.known[&(member, floats)].ty == member)
             }
         };
-        let is_whole = arrives && !layout.has_padding() || layout.is_scalable();
+        let is_whole = is_preserved && !layout.has_padding() || layout.is_scalable();
         let size = layout.alloc_size();
         let carrier = match (module.ty(ty), module.ty(ty).struct_body().cloned()) {
             (_, Some(StructBody { fields, packed })) => {
@@ -90,7 +90,7 @@ impl<'l> Carriers<'l> {
             }
             (Type::Vector { len, .. }, _) if is_whole => Carrier { ty, scalars: len.min().into() },
             _ if is_whole => Carrier { ty, scalars: size.div_ceil(8).max(1) },
-            _ => match self.with_spare_lanes(module, ty)?.filter(|_| arrives) {
+            _ => match self.with_spare_lanes(module, ty)?.filter(|_| is_preserved) {
                 Some(wider) => wider,
                 None => self.words(module, size, layout.abi_align())?,
             },
@@ -98,11 +98,11 @@ impl<'l> Carriers<'l> {
         Ok(if is_whole { Carrier { ty, ..carrier } } else { carrier })
     }
 
-    fn arrives(&self, kind: FloatKind, floats: Floats) -> bool {
+    fn is_preserved(&self, kind: FloatKind, floats: FloatBits) -> bool {
         // A target with no registers for the short types widens them, as a conversion does.
         let has_short =
             |others: &[Family]| self.family.is_none_or(|family| family.is_gpu() || others.contains(&family));
-        floats == Floats::Arrive
+        floats == FloatBits::Preserved
             && match kind {
                 FloatKind::Half => has_short(&[Family::AArch64, Family::X86]),
                 FloatKind::BFloat => has_short(&[Family::AArch64]),

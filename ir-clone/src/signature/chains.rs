@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, FunctionRef, Module, TypeId};
 
-use super::check::{Checked, Site};
+use super::check::{CheckedChange, Site};
 use super::{Change, attributes};
 use crate::abi::params::{is_musttail, pops_own_arguments};
 
@@ -19,7 +19,7 @@ const PLACEMENT: [AttrKind; 8] = [
     AttrKind::SwiftError,
 ];
 
-/// All that the two ends must agree on.
+/// What the caller and the callee of a `musttail` call must agree on.
 #[derive(PartialEq)]
 struct Prototype<'m> {
     converts_result_to: Option<TypeId>,
@@ -27,9 +27,9 @@ struct Prototype<'m> {
 }
 
 impl<'m> Prototype<'m> {
-    /// That of a function after a change, or with `None` as it is.
+    /// The prototype of a function after a change, or its current one.
     fn of(function: FunctionRef<'m>, change: Option<&Change<'_>>) -> Self {
-        let placed = |(param, set): (_, AttrSet<'m>)| {
+        let with_abi_attrs = |(param, set): (_, AttrSet<'m>)| {
             let in_memory = set.has(AttrKind::ByVal) || set.has(AttrKind::ByRef);
             let kinds = PLACEMENT.into_iter().chain(in_memory.then_some(AttrKind::Align));
             (function.param_type(param), kinds.filter_map(|kind| set.get(kind)).collect())
@@ -38,19 +38,19 @@ impl<'m> Prototype<'m> {
             _ if pops_own_arguments(function.global().calling_conv) => Vec::new(),
             Some(change) => {
                 let sets = attributes::param_sets(function.module(), change, function.global().attrs);
-                change.params().zip(sets).map(placed).collect()
+                change.params().zip(sets).map(with_abi_attrs).collect()
             }
             None => {
                 let sets = (0..).map(|position| function.attrs(AttrSlot::Param(position)));
-                function.params().iter().copied().zip(sets).map(placed).collect()
+                function.params().iter().copied().zip(sets).map(with_abi_attrs).collect()
             }
         };
         Self { converts_result_to: change.and_then(|change| Some(change.result.as_ref()?.ty)), params }
     }
 }
 
-/// For each change, whether it must be given up, because of a `musttail` call or of another that is given up.
-pub(super) fn broken(module: &Module, changes: &[Checked<'_>]) -> Vec<bool> {
+/// For each change, whether a `musttail` call forbids it. Refusing one change can break others, up to a fixed point.
+pub(super) fn broken(module: &Module, changes: &[CheckedChange<'_>]) -> Vec<bool> {
     // For each call, the changes of its caller and of its callee.
     let mut ends: HashMap<Site, [Option<usize>; 2]> = HashMap::new();
     let mut links: Vec<Vec<Site>> = vec![Vec::new(); changes.len()];
@@ -65,8 +65,8 @@ pub(super) fn broken(module: &Module, changes: &[Checked<'_>]) -> Vec<bool> {
         }
     }
     let mut broken = vec![false; changes.len()];
-    let mut unsure: Vec<Site> = links.concat();
-    while let Some(site) = unsure.pop() {
+    let mut worklist: Vec<Site> = links.concat();
+    while let Some(site) = worklist.pop() {
         let live = ends[&site].map(|end| end.filter(|&index| !broken[index]));
         // An end that does not change has the prototype that the caller has now.
         let [caller, callee] = live.map(|end| {
@@ -77,7 +77,7 @@ pub(super) fn broken(module: &Module, changes: &[Checked<'_>]) -> Vec<bool> {
         if caller != callee {
             for index in live.into_iter().flatten() {
                 broken[index] = true;
-                unsure.extend(&links[index]);
+                worklist.extend(&links[index]);
             }
         }
     }

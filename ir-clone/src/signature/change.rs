@@ -1,8 +1,10 @@
 //! The description of one new signature, with its hooks.
 
-use ir_core::{AttrSetId, Builder, FunctionId, FunctionRef, InstId, IntoValue, Module, ParamId, TypeId, Value};
+use ir_core::{
+    AttrSetId, Builder, FunctionId, FunctionMut, FunctionRef, InstId, IntoValue, Module, ParamId, TypeId, Value,
+};
 
-use crate::abi::params::Moves;
+use crate::abi::params::ParamMap;
 
 pub(super) type ArgumentHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &RebuiltCall) -> Value + 'h>;
 type EntryHook<'h> = Box<dyn FnOnce(&mut Builder<'_>) -> Option<(ParamId, Value)> + 'h>;
@@ -12,7 +14,7 @@ type ResultHook<'h> = Box<dyn FnMut(&mut Builder<'_>, &RebuiltCall, Option<Value
 /// A new signature for one function, and the hooks that convert between it and the old one. Nothing shows in
 /// the module until a [`Rewriter`](super::Rewriter) applies it.
 ///
-/// Each hook gets a [`Builder`] at the right place and debug location, and runs only once the change is
+/// Each hook gets a [`Builder`] at the right position and debug location, and runs only once the change is
 /// accepted. The rewrite panics if one gives a value of the wrong type, or calls a function of the same
 /// [`Plan`](super::Plan) with its old signature. After any panic in a hook, every global, body and node is as it was.
 ///
@@ -49,24 +51,24 @@ pub struct Change<'h> {
     /// The old parameters that an entry hook gives a value for.
     pub(super) replaced: Vec<ParamId>,
     pub(super) entry: Vec<EntryHook<'h>>,
-    pub(super) result: Option<Conversion<'h>>,
+    pub(super) result: Option<ResultConversion<'h>>,
 }
 
 /// A parameter of the new signature.
 pub(super) struct Param<'h> {
     pub id: ParamId,
-    /// The old position of the parameter that it is, or is the retyped form of.
+    /// Its position in the old signature, if it is kept or retyped.
     pub origin: Option<usize>,
-    /// `None` for one that is kept.
-    pub fresh: Option<Fresh<'h>>,
+    /// `None` for a parameter that is kept.
+    pub fresh: Option<NewParam<'h>>,
 }
 
-pub(super) struct Fresh<'h> {
+pub(super) struct NewParam<'h> {
     pub attrs: AttrSetId,
     pub argument: ArgumentHook<'h>,
 }
 
-pub(super) struct Conversion<'h> {
+pub(super) struct ResultConversion<'h> {
     pub ty: TypeId,
     pub at_return: ReturnHook<'h>,
     pub after_call: ResultHook<'h>,
@@ -85,7 +87,7 @@ pub struct RebuiltCall {
     pub(super) inst: InstId,
     pub(super) callee: FunctionId,
     pub(super) in_forwarder: bool,
-    /// By the index of the callee's parameter, old or new.
+    /// The arguments, indexed by the id of the callee's parameter, old or new.
     pub(super) args: Vec<Option<Value>>,
 }
 
@@ -116,8 +118,8 @@ impl RebuiltCall {
 }
 
 impl<'h> Change<'h> {
-    /// A change that so far keeps the signature as it is. One that stays so, and has only
-    /// [entry hooks](Self::at_entry), makes no forwarder and suits any definition that is not `naked`.
+    /// An empty change. A change that has only
+    /// [entry hooks](Self::at_entry), makes no forwarder and is accepted for any definition that is not `naked`.
     pub fn new(function: FunctionRef<'_>) -> Self {
         let kept = |(position, &id)| Param { id, origin: Some(position), fresh: None };
         Self {
@@ -129,11 +131,6 @@ impl<'h> Change<'h> {
             entry: Vec::new(),
             result: None,
         }
-    }
-
-    /// The function that it is for.
-    pub fn function(&self) -> FunctionId {
-        self.function
     }
 
     /// The parameters of the new signature, in order.
@@ -150,9 +147,7 @@ impl<'h> Change<'h> {
         ty: TypeId,
         argument: impl FnMut(&mut Builder<'_>, &RebuiltCall) -> V + 'h,
     ) -> ParamId {
-        let mut function = module.edit(self.function);
-        let id = function.new_param(ty);
-        function.set_name(id, name);
+        let id = new_named_param(&mut module.edit(self.function), name.as_ref(), ty);
         self.adopt(id, argument);
         id
     }
@@ -165,7 +160,7 @@ impl<'h> Change<'h> {
     ) {
         let argument: ArgumentHook<'h> =
             Box::new(move |caller, call| argument(caller, call).into_field(caller.module_mut()));
-        self.params.push(Param { id, origin: None, fresh: Some(Fresh { attrs: AttrSetId::EMPTY, argument }) });
+        self.params.push(Param { id, origin: None, fresh: Some(NewParam { attrs: AttrSetId::EMPTY, argument }) });
     }
 
     /// Removes a parameter. The change is refused if an instruction uses it.
@@ -174,10 +169,10 @@ impl<'h> Change<'h> {
     /// If it is not an old parameter that is still in the new signature.
     #[track_caller]
     pub fn remove(&mut self, param: ParamId) {
-        self.params.remove(self.place_of_kept(param));
+        self.params.remove(self.position_of_kept(param));
     }
 
-    /// Removes a parameter. `value` runs at entry, and gives what the body uses in its place.
+    /// Removes a parameter. `value` runs at entry, and gives what the body uses instead.
     ///
     /// # Panics
     /// As [`remove`](Self::remove) does.
@@ -188,7 +183,7 @@ impl<'h> Change<'h> {
         self.entry.push(Box::new(move |body| Some((param, value(body).into_field(body.module_mut())))));
     }
 
-    /// Puts a parameter of another type, with no attributes, in the place of one. `argument` runs before each
+    /// Replaces a parameter with one of another type and with no attributes. `argument` runs before each
     /// call, and gives what it passes. `restore` runs at entry, and makes the old value from the new parameter.
     ///
     /// # Panics
@@ -202,14 +197,14 @@ impl<'h> Change<'h> {
         argument: impl FnMut(&mut Builder<'_>, &RebuiltCall) -> A + 'h,
         restore: impl FnOnce(&mut Builder<'_>, ParamId) -> V + 'h,
     ) -> ParamId {
-        let place = self.place_of_kept(param);
-        let origin = self.params[place].origin;
+        let position = self.position_of_kept(param);
+        let origin = self.params[position].origin;
         let name = module.function(self.function).name_of(param);
         let name = if name.is_empty() { Vec::new() } else { name.with_suffix(".value") };
         let id = self.add(module, name, ty, argument);
         self.replace(param, move |body| restore(body, id));
         let added = self.params.pop().expect("it was added above");
-        self.params.insert(place, Param { origin, ..added });
+        self.params.insert(position, Param { origin, ..added });
         id
     }
 
@@ -219,8 +214,8 @@ impl<'h> Change<'h> {
     /// If it is not from [`add`](Self::add) or [`retype`](Self::retype).
     #[track_caller]
     pub fn set_attrs(&mut self, param: ParamId, attrs: AttrSetId) {
-        let place = self.place_of(param);
-        self.params[place].fresh.as_mut().expect("a parameter that is kept keeps its attributes").attrs = attrs;
+        let position = self.position_of(param);
+        self.params[position].fresh.as_mut().expect("a parameter that is kept keeps its attributes").attrs = attrs;
     }
 
     /// Puts these parameters first, in this order. The others follow in the order that they had.
@@ -230,9 +225,9 @@ impl<'h> Change<'h> {
     #[track_caller]
     pub fn reorder(&mut self, first: &[ParamId]) {
         for (target, &param) in first.iter().enumerate() {
-            let place = self.place_of(param);
-            assert!(place >= target, "{param:?} is listed twice");
-            self.params[target..=place].rotate_right(1);
+            let position = self.position_of(param);
+            assert!(position >= target, "{param:?} is listed twice");
+            self.params[target..=position].rotate_right(1);
         }
     }
 
@@ -258,19 +253,19 @@ impl<'h> Change<'h> {
         at_return: impl FnMut(&mut Builder<'_>, Option<Value>) -> Option<Value> + 'h,
         after_call: impl FnMut(&mut Builder<'_>, &RebuiltCall, Option<Value>) -> Option<Value> + 'h,
     ) {
-        self.result = Some(Conversion { ty, at_return: Box::new(at_return), after_call: Box::new(after_call) });
+        self.result = Some(ResultConversion { ty, at_return: Box::new(at_return), after_call: Box::new(after_call) });
     }
 
     #[track_caller]
-    fn place_of(&self, param: ParamId) -> usize {
+    fn position_of(&self, param: ParamId) -> usize {
         self.params().position(|id| id == param).expect("the parameter is not in the new signature")
     }
 
     #[track_caller]
-    fn place_of_kept(&self, param: ParamId) -> usize {
-        let place = self.place_of(param);
-        assert!(self.params[place].fresh.is_none(), "{param:?} is not a parameter of the old signature");
-        place
+    fn position_of_kept(&self, param: ParamId) -> usize {
+        let position = self.position_of(param);
+        assert!(self.params[position].fresh.is_none(), "{param:?} is not a parameter of the old signature");
+        position
     }
 
     /// Whether it only adds code, so that every use of the function can stay as it is.
@@ -278,14 +273,14 @@ impl<'h> Change<'h> {
         self.result.is_none() && self.params().eq(self.old_params.iter().copied())
     }
 
-    pub(super) fn moves(&self) -> Moves {
-        let mut places = vec![None; self.old_params.len()];
+    pub(super) fn param_map(&self) -> ParamMap {
+        let mut positions = vec![None; self.old_params.len()];
         for (new, param) in self.params.iter().enumerate() {
             if let Some(old) = param.kept_from() {
-                places[old] = Some(new);
+                positions[old] = Some(new);
             }
         }
-        Moves { places, count: self.params.len(), same_result: self.result.is_none() }
+        ParamMap { positions, count: self.params.len(), same_result: self.result.is_none() }
     }
 
     /// The types of the new and retyped parameters, and of a converted result that is not `void`.
@@ -301,13 +296,17 @@ impl<'h> Change<'h> {
     }
 }
 
+/// Makes a parameter that the body can use, and that is not in the signature yet.
+pub(super) fn new_named_param(function: &mut FunctionMut<'_>, name: &[u8], ty: TypeId) -> ParamId {
+    let param = function.new_param(ty);
+    function.set_name(param, name);
+    param
+}
+
 impl std::fmt::Debug for Change<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let params: Vec<_> = self.params().collect();
-        formatter
-            .debug_struct("Change")
-            .field("function", &self.function)
-            .field("params", &params)
-            .finish_non_exhaustive()
+        let mut fields = formatter.debug_struct("Change");
+        fields.field("function", &self.function).field("params", &params).finish_non_exhaustive()
     }
 }

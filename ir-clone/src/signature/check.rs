@@ -1,4 +1,4 @@
-//! Whether one function can change, and what becomes of each use of it.
+//! Checking one change, and sorting the uses of its function: calls to rebuild, and uses that need a forwarder.
 
 use ir_core::{
     AttrKind, AttrSlot, ComdatKind, FunctionId, FunctionRef, GlobalUse, Inst, InstId, Intrinsic, Linkage, Module,
@@ -12,8 +12,8 @@ use crate::abi::{counters, entry_point, params};
 /// A call, by its function and instruction.
 pub(super) type Site = (FunctionId, InstId);
 
-/// A change that breaks no rule of its own.
-pub(super) struct Checked<'h> {
+/// A change that passed every check except that of `musttail` chains, which needs all the changes.
+pub(super) struct CheckedChange<'h> {
     pub change: Change<'h>,
     /// The calls to rebuild.
     pub calls: Vec<Site>,
@@ -21,12 +21,12 @@ pub(super) struct Checked<'h> {
     /// Whether nothing but other modules needs the old signature.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub is_only_exported: bool,
-    /// The width of the widest vector that calls come to pass.
+    /// The width of the widest vector among the new types.
     pub vector_bits: u64,
 }
 
 pub(super) struct Forwarding {
-    /// The calls that go on using the old signature.
+    /// The calls that keep the old signature, and so go to the forwarder.
     pub calls: Vec<Site>,
     pub body_keeps_comdat: bool,
 }
@@ -36,8 +36,8 @@ impl Rewriter {
         &self,
         module: &Module,
         change: Change<'h>,
-        widths: &mut vectors::Widths,
-    ) -> Result<Checked<'h>, Reason> {
+        register_uses: &mut vectors::RegisterUseCache,
+    ) -> Result<CheckedChange<'h>, Reason> {
         let function = module.function(change.function);
         check_body(function)?;
         if function.params() != change.old_params || function.global().value_type() != change.old_type {
@@ -49,16 +49,17 @@ impl Rewriter {
             check_change(function, &change)?;
         }
 
-        let registers = widths.of_change(function, &change);
+        let registers = register_uses.of_change(function, &change);
         let (mut calls, mut irregular, mut address_taken) = (Vec::new(), Vec::new(), false);
         for found in module.global_uses(function.id()) {
             match found {
                 GlobalUse::Call { function: caller, inst } => {
                     let regular = can_rebuild(function, &change, module.function(caller).inst(inst))
-                        && registers.are_alike(module.function(caller), function);
-                    if regular { &mut calls } else { &mut irregular }.push((caller, inst));
+                        && registers.is_passed_alike(module.function(caller), function);
+                    let list = if regular { &mut calls } else { &mut irregular };
+                    list.push((caller, inst));
                 }
-                _ => address_taken |= !found.is_metadata() && !names_frame(module, &found),
+                _ => address_taken |= !found.is_metadata() && !refers_to_frame(module, &found),
             }
         }
         let exposure_if = |whole_program| {
@@ -74,13 +75,13 @@ impl Rewriter {
             Some(why) if function.attrs(AttrSlot::Function).has(AttrKind::ReturnsTwice) => {
                 return Err(Reason::ReturnsTwice(why));
             }
-            Some(why) if self.observers.see_call_of(function) => return Err(Reason::ReturnAddress(why)),
+            Some(why) if self.observers.is_call_observed(function) => return Err(Reason::ReturnAddress(why)),
             Some(why) if counters::records_address(function) || !counters::can_leave_comdat(function) => {
                 return Err(Reason::ProfileCounters(why));
             }
             Some(_) => Some(self.forwarding(function, &mut calls, irregular)),
         };
-        Ok(Checked { change, calls, forwarding, is_only_exported, vector_bits: registers.vector_bits })
+        Ok(CheckedChange { change, calls, forwarding, is_only_exported, vector_bits: registers.vector_bits })
     }
 
     fn outside_callers(&self, function: FunctionRef<'_>, change: &Change<'_>, whole_program: bool) -> Option<Exposure> {
@@ -101,25 +102,25 @@ impl Rewriter {
     }
 
     /// The linker may keep another module's copy of an ODR function and discard this comdat, so a body that
-    /// others call must leave it. One that belongs with other symbols cannot, and is called by its name instead.
-    fn forwarding(&self, function: FunctionRef<'_>, calls: &mut Vec<Site>, mut left: Vec<Site>) -> Forwarding {
+    /// others call must leave it. A body that is tied to other symbols cannot, so outside calls use the forwarder.
+    fn forwarding(&self, function: FunctionRef<'_>, calls: &mut Vec<Site>, mut old: Vec<Site>) -> Forwarding {
         let (module, global) = (function.module(), function.global());
         let closed = global.comdat.filter(|&comdat| self.external_uses.is_closed(comdat));
         let has_other_copies =
             matches!(global.linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr | Linkage::AvailableExternally);
         let tied = !global.linkage.is_local() && closed.is_some() || has_other_copies && has_shared_labels(function);
         if tied {
-            left.extend(calls.extract_if(.., |&mut (caller, _)| {
+            old.extend(calls.extract_if(.., |&mut (caller, _)| {
                 caller != function.id() && (closed.is_none() || module.global(caller).comdat != closed)
             }));
         }
         // A prologue runs once in each call, and may count on where the arguments are.
         if entry_point::has_prologue_code(function) {
-            left.append(calls);
+            old.append(calls);
         }
         let never_replaced = global.linkage.is_local()
             || global.comdat.is_some_and(|comdat| module.comdat(comdat) == Some(ComdatKind::NoDeduplicate));
-        Forwarding { calls: left, body_keeps_comdat: tied || never_replaced }
+        Forwarding { calls: old, body_keeps_comdat: tied || never_replaced }
     }
 }
 
@@ -144,42 +145,38 @@ fn check_body(function: FunctionRef<'_>) -> Result<(), Reason> {
 /// The rules that hold whatever the new signature is.
 pub(super) fn check_function(function: FunctionRef<'_>) -> Result<(), Reason> {
     check_body(function)?;
-    Err(if function.global().is_interposable() {
-        Reason::Interposable
+    if function.global().is_interposable() {
+        Err(Reason::Interposable)
     } else if params::has_fixed_signature(function) {
-        Reason::FixedByConvention
-    } else if (0..function.params().len()).any(|position| params::is_in_argument_area(function, position)) {
-        Reason::ArgumentsInMemory
+        Err(Reason::FixedByConvention)
+    } else if params::has_argument_area(function) {
+        Err(Reason::ArgumentsInMemory)
     } else {
-        return Ok(());
-    })
+        Ok(())
+    }
 }
 
 fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Reason> {
     let module = function.module();
-    if [Intrinsic::CoroIdRetcon, Intrinsic::CoroIdRetconOnce, Intrinsic::CoroIdAsync]
-        .into_iter()
-        .any(|id| function.uses_intrinsic(id))
-    {
+    let reads_signature = [Intrinsic::CoroIdRetcon, Intrinsic::CoroIdRetconOnce, Intrinsic::CoroIdAsync];
+    if reads_signature.into_iter().any(|id| function.uses_intrinsic(id)) {
         return Err(Reason::FixedByCoroutine);
     }
-    if change.result.is_some()
-        && (function.is_presplit_coroutine() || function.uses_intrinsic(Intrinsic::ExperimentalDeoptimize))
-    {
-        return Err(Reason::FixedResult);
-    }
     if let Some(result) = &change.result {
+        if function.is_presplit_coroutine() || function.uses_intrinsic(Intrinsic::ExperimentalDeoptimize) {
+            return Err(Reason::FixedResult);
+        }
         // Any value will do to ask whether a return can hold one.
         let value = (result.ty != TypeId::VOID).then_some(function.id().into());
-        let is_stuck = |inst: &&Inst| {
-            inst.opcode().has_unknown_exit() || inst.is_return() && inst.with_returned_value(value).is_none()
-        };
-        let mut terminators =
-            function.blocks().filter_map(|block| Some(function.body().inst(function.terminator(block)?)));
-        terminators.find(is_stuck).map_or(Ok(()), |inst| Err(Reason::CustomReturn(inst.opcode())))?;
+        for inst in function.blocks().filter_map(|block| function.terminator(block)).map(|id| function.body().inst(id))
+        {
+            if inst.opcode().has_unknown_exit() || inst.is_return() && inst.with_returned_value(value).is_none() {
+                return Err(Reason::CustomReturn(inst.opcode()));
+            }
+        }
     }
 
-    // No target has fewer, so most changes need not ask.
+    // No target has fewer than five argument registers, so most changes need not parse the triple.
     let count = change.params.len() as u64;
     if count > 5 && triple(module).family().argument_registers().is_some_and(|most| count > most) {
         return Err(Reason::TooManyParams);
@@ -187,7 +184,7 @@ fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Re
     if change.new_types(function).any(|ty| !module.is_sized(ty) || *module.ty(ty) == ir_core::Type::X86Amx) {
         return Err(Reason::BadType);
     }
-    for (position, (&param, moved)) in function.params().iter().zip(change.moves().places).enumerate() {
+    for (position, (&param, moved)) in function.params().iter().zip(change.param_map().positions).enumerate() {
         if moved.is_none() && function.is_used(param) {
             if !change.replaced.contains(&param) {
                 return Err(Reason::ParamInUse(position));
@@ -204,11 +201,11 @@ fn check_change(function: FunctionRef<'_>, change: &Change<'_>) -> Result<(), Re
     Ok(())
 }
 
-/// Whether a call agrees with the function on how arguments travel, and can do without its old result.
+/// Whether a call agrees with the function on how arguments are passed, and its result can be converted if need be.
 fn can_rebuild(function: FunctionRef<'_>, change: &Change<'_>, inst: &Inst) -> bool {
     let (module, global) = (function.module(), function.global());
     let Some(call) = inst.call_site() else { return false };
-    let placed_alike = |position| {
+    let is_passed_alike = |position| {
         let slot = AttrSlot::Param(position);
         let (given, wanted) = (module.attrs(call.attrs, slot), function.attrs(slot));
         let in_memory = [AttrKind::StructRet, AttrKind::InAlloca, AttrKind::Preallocated];
@@ -216,22 +213,17 @@ fn can_rebuild(function: FunctionRef<'_>, change: &Change<'_>, inst: &Inst) -> b
         in_memory.into_iter().all(|kind| !given.has(kind) || wanted.has(kind))
             && (copied.is_none() || copied == wanted.ty(AttrKind::ByVal))
     };
-    let has_one_way_back = || !inst.opcode().is_terminator() || inst.normal_successors().count() == 1;
+    let has_one_continuation = || !inst.opcode().is_terminator() || inst.normal_successors().count() == 1;
     call.function_type == global.value_type()
         && call.calling_conv == global.calling_conv
-        && (0..call.args.len()).all(placed_alike)
-        && (change.result.is_none() || has_one_way_back() && call.bundle(module, "clang.arc.attachedcall").is_none())
+        && (0..call.args.len()).all(is_passed_alike)
+        && (change.result.is_none()
+            || has_one_continuation() && call.bundle(module, "clang.arc.attachedcall").is_none())
 }
 
-/// Whether a use means the function that has the frame, and not something to call.
-pub(super) fn names_frame(module: &Module, found: &GlobalUse) -> bool {
+/// Whether a use refers to the function's frame, and so must keep naming the body and not the forwarder.
+pub(super) fn refers_to_frame(module: &Module, found: &GlobalUse) -> bool {
     let GlobalUse::Operand { function, site, .. } = *found else { return false };
     let intrinsic = site.user.as_inst().and_then(|inst| module.function(function).body().inst(inst).intrinsic(module));
     matches!(intrinsic, Some(Intrinsic::Localrecover | Intrinsic::EhRecoverfp | Intrinsic::CoroId))
-}
-
-/// What each direct call in a body calls.
-pub(super) fn callees(function: FunctionRef<'_>) -> impl Iterator<Item = FunctionId> {
-    let body = function.body();
-    body.insts().filter_map(move |inst| body.inst(inst).call_site()?.called_function(function.module()))
 }

@@ -56,7 +56,7 @@ pub enum Reason {
     /// A `musttail` call joins it to a function that does not change in the same way.
     #[error("it is on a `musttail` chain that cannot change together")]
     MustTail,
-    /// The parameter at this position is to be removed, and nothing takes its place.
+    /// The parameter at this position is to be removed, and has no replacement.
     #[error("parameter {0} is still used")]
     ParamInUse(usize),
     /// The parameter at this position is `swifterror`, which no other value can stand in for.
@@ -92,7 +92,7 @@ pub enum Reason {
     /// A user's terminator may return and does not say so, or has no way to return the new result.
     #[error("`{0}` cannot return the new result; give it `returns(FIELD)` with an `Option<Value>`, or `no_return`")]
     CustomReturn(Opcode),
-    /// `llvm.returnaddress` or its kin would give the forwarder's address or frame, in the place of the caller's.
+    /// `llvm.returnaddress` or its kin would give the forwarder's address or frame, and not the caller's.
     #[error("its return address or its caller's frame is read, and it would need a forwarder since {0}")]
     ReturnAddress(Exposure),
     /// LLVM would make its profile record for the body, which has another address and comdat than the symbol.
@@ -102,7 +102,7 @@ pub enum Reason {
     ProfileCounters(Exposure),
 }
 
-/// Why the old signature must stay within reach.
+/// Why the old signature must remain callable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Exposure {

@@ -1,4 +1,4 @@
-//! The uses of functions that are no operands: calls by name, and comdats that nothing outside may refer into.
+//! The uses of functions that are not operands: calls by name, and comdats that nothing outside may refer into.
 
 use hashbrown::HashSet;
 use ir_core::analysis::{assembly, references};
@@ -24,7 +24,7 @@ impl ExternalUses {
     /// Whether something that is not IR calls the function by its name, even in a whole program.
     pub fn is_entry_point(&self, function: FunctionRef<'_>) -> bool {
         let (name, global) = (function.name(), function.global());
-        // A call that the back end writes goes to a local function too. Of the plain names, it calls none that is `void`.
+        // A call that the back end writes goes to a local function too. Its only `void` routines start with `_`.
         let may_be_routine = function.signature().ret != TypeId::VOID || name.starts_with(b"_");
         self.spelled.contains(name.as_bytes())
             || if global.linkage.is_local() { may_be_routine && is_libcall(&name) } else { is_called_by_name(&name) }

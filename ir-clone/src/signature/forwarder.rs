@@ -11,8 +11,8 @@ use ir_core::{
 
 use super::Change;
 use super::check::Forwarding;
-use crate::abi::entry_point::{self, Role};
-use crate::abi::params::metadata;
+use crate::abi::entry_point::{self, Derivation};
+use crate::abi::params::{self, metadata};
 use crate::abi::{counters, identity};
 
 /// Splits a function that still has its old signature into an internal body and a forwarder, and returns the
@@ -25,18 +25,18 @@ pub(super) fn split_off(module: &mut Module, change: &Change<'_>, forwarding: &F
     (forwarder, write_call(&mut function.at(Position::End(entry)), change.function, tail))
 }
 
-/// Makes `body` an internal function with `suffix` after its name, and gives the empty function that has its symbol now.
+/// Makes `body` an internal function with `suffix` after its name, and returns an empty function that takes its symbol.
 pub(crate) fn split_symbol(module: &mut Module, body: FunctionId, suffix: &str, keeps_comdat: bool) -> FunctionId {
     let needs_comdat = counters::needs_comdat(module.function(body));
     let mut attrs = module.global(body).attrs;
-    // LLVM spares the code of a library routine by its name, or it would become a call of itself.
+    // LLVM does not turn the loop in `memcpy` into a call of `memcpy`, but only because of the function's name.
     if is_libcall(&module.global(body).name()) {
         attrs = module.with_attr(attrs, AttrSlot::Function, (StringAttr::NoBuiltins, ""));
     }
     let forwarder = take_symbol(module, body, suffix);
     module.global_mut(body).attrs = attrs;
-    entry_point::restrict(module, forwarder, Role::Forwarder);
-    entry_point::restrict(module, body, Role::Body);
+    entry_point::restrict(module, forwarder, Derivation::Forwarder);
+    entry_point::restrict(module, body, Derivation::Body);
     let props = module.global_mut(body);
     props.make_internal();
     props.comdat = props.comdat.filter(|_| keeps_comdat);
@@ -63,7 +63,7 @@ fn take_symbol(module: &mut Module, body: FunctionId, suffix: &str) -> FunctionI
     module.move_global_after(id, Some(body.into()));
     *module.global_mut(id) = module.global(body).props().clone();
 
-    // Both are found from the address. Data that a prologue only jumps over does no harm in the body too.
+    // Prefix and prologue data are found from the address. The body may also keep a prologue that only jumps over data.
     let is_harmless =
         |prologue: &Value| !prologue.names_global() && !entry_point::has_prologue_code(module.function(body));
     let harmless = module.global(body).operand(GlobalOperand::Prologue).filter(is_harmless);
@@ -82,11 +82,12 @@ fn take_symbol(module: &mut Module, body: FunctionId, suffix: &str) -> FunctionI
 /// Ends a forwarder's block with a call of a function of the same type, which is a `tail` one where that can be.
 pub(crate) fn write_call(builder: &mut Builder<'_>, callee: FunctionId, tail: Option<TailKind>) -> InstId {
     let module = builder.module_mut();
-    let (body, ty) = (module.function(callee), module.global(callee).value_type());
+    let body = module.function(callee);
+    let (ty, conv) = (body.global().value_type(), body.global().calling_conv);
     let names: Vec<_> = body.params().iter().map(|&param| body.value_symbol(param)).collect();
-    let (conv, is_strict) = (body.global().calling_conv, body.attrs(AttrSlot::Function).has(AttrKind::StrictFp));
+    let is_strict = body.attrs(AttrSlot::Function).has(AttrKind::StrictFp);
     let has_token = body.uses_intrinsic(Intrinsic::ExperimentalConvergenceEntry);
-    let copies = (0..names.len()).any(|position| body.attrs(AttrSlot::Param(position)).has(AttrKind::ByVal));
+    let has_byval = params::has_byval(body);
     let slots: Vec<_> =
         module.attr_slots(body.global().attrs).filter(|&(slot, _)| slot != AttrSlot::Function).collect();
     let mut attrs = module.intern_attr_list(slots);
@@ -98,7 +99,7 @@ pub(crate) fn write_call(builder: &mut Builder<'_>, callee: FunctionId, tail: Op
     args.iter().zip(names).for_each(|(&param, name)| builder.set_value_symbol(param, name));
     let mut call = Call::new(ty, callee.into(), args.into()).with_calling_conv(conv).with_attrs(attrs);
     // Where the convention guarantees tail calls, this keeps a cycle through the address from growing the stack.
-    call.tail = tail.filter(|_| !copies);
+    call.tail = tail.filter(|_| !has_byval);
     if has_token {
         let token = builder.call_intrinsic(Intrinsic::ExperimentalConvergenceEntry, &[], ());
         let tag = builder.module_mut().intern_symbol("convergencectrl");

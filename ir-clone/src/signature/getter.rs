@@ -1,4 +1,4 @@
-//! A new parameter in the place of the calls of a placeholder function.
+//! Replacing the calls of a placeholder function, the *getter*, with a new parameter.
 
 use ir_core::inst::{Br, Inst};
 use ir_core::{FunctionId, Module, Position};
@@ -12,11 +12,12 @@ fn last_new<'c, 'h>(change: &'c Change<'h>) -> Option<&'c Param<'h>> {
 }
 
 pub(super) fn fits(module: &Module, getter: FunctionId, change: &Change<'_>) -> bool {
-    let (signature, function) = (module.function(getter).signature(), module.function(change.function));
+    let signature = module.function(getter).signature();
+    let function = module.function(change.function);
     signature.params.is_empty() && last_new(change).is_some_and(|param| function.param_type(param.id) == signature.ret)
 }
 
-/// Gives how many calls there were.
+/// Returns how many calls it replaced.
 pub(super) fn replace_calls(
     module: &mut Module,
     getter: FunctionId,

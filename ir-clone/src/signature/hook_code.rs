@@ -19,27 +19,28 @@ pub(super) struct HookCode {
     /// The stack slots that hooks made.
     slots: BTreeMap<FunctionId, Vec<InstId>>,
     /// What must stay in the entry block, for each function in whose entry block a hook has run.
-    frames: BTreeMap<FunctionId, Vec<InstId>>,
+    entry_insts: BTreeMap<FunctionId, Vec<InstId>>,
     insts: Vec<(FunctionId, InstId)>,
-    /// What the code that was there before now does through a pointer.
+    /// The accesses that the old code makes through new pointers, which attributes must allow.
     accesses: Vec<(FunctionId, Value, RequiredEffects)>,
 }
 
 impl HookCode {
-    /// Runs a hook at a position. Its code gets the location of `beside`.
+    /// Runs a hook at a position. Its code gets the location of `anchor`.
     pub fn run<R>(
         &mut self,
         function: &mut FunctionMut<'_>,
         position: Position,
-        beside: Option<InstId>,
+        anchor: Option<InstId>,
         hook: impl FnOnce(&mut Builder<'_>) -> R,
     ) -> R {
-        let (mark, location) = (function.inst_capacity(), beside.and_then(|inst| function.location(inst)));
+        let mark = function.inst_capacity();
+        let location = anchor.and_then(|inst| function.location(inst));
         let mut builder = function.at(position);
         builder.set_current_location(location);
         if builder.block() == builder.entry() {
             let function = builder.view();
-            self.frames.entry(function.id()).or_insert_with(|| {
+            self.entry_insts.entry(function.id()).or_insert_with(|| {
                 function.block_insts(function.entry()).filter(|&inst| function.belongs_in_entry(inst)).collect()
             });
         }
@@ -52,7 +53,7 @@ impl HookCode {
                         function.move_to(inst, Position::Start(function.entry()));
                         function.set_location(inst, None);
                     }
-                    self.frames.entry(function.id()).and_modify(|frame| frame.push(inst));
+                    self.entry_insts.entry(function.id()).and_modify(|frame| frame.push(inst));
                 }
                 self.slots.entry(function.id()).or_default().push(inst);
             } else if function.inst(inst).call_site().is_some() {
@@ -65,8 +66,8 @@ impl HookCode {
         result
     }
 
-    /// The body now does through `value` what it did through a parameter.
-    pub fn note_stand_in(&mut self, function: FunctionRef<'_>, value: Value) {
+    /// `value` replaces a parameter, so the body's accesses to argument memory go through it.
+    pub fn note_replacement(&mut self, function: FunctionRef<'_>, value: Value) {
         let access = function.attrs(AttrSlot::Function).memory().get(ir_core::MemoryLocation::Arg);
         self.accesses.push((function.id(), value, RequiredEffects::through_pointer(access).capturing()));
     }
@@ -82,15 +83,23 @@ impl HookCode {
         self.accesses.push((function.id(), param.id.into(), RequiredEffects::through_pointer(access).capturing()));
     }
 
+    /// The plan knows only the calls that existed before it, so it cannot rebuild a hook's call of an old signature.
     pub fn assert_calls_are_current(&self, module: &Module, changed: &HashSet<FunctionId>) {
         for &(function, inst) in &self.insts {
-            assert_call_is_current(module.function(function), inst, changed);
+            let body = module.function(function).body();
+            if body.has_inst(inst)
+                && let Some(call) = body.inst(inst).call_site()
+                && let Some(callee) = module.as_function(call.callee).filter(|callee| changed.contains(callee))
+            {
+                let is_current = call.function_type == module.global(callee).value_type();
+                assert!(is_current, "a hook calls @{} with its old signature", module.global(callee).name());
+            }
         }
     }
 
     /// Mends the entry blocks, and takes away the markers and attributes that the new code has made untrue.
     pub fn finish(self, module: &mut Module) {
-        self.frames.into_iter().for_each(|(function, frame)| return_to_entry(&mut module.edit(function), frame));
+        self.entry_insts.into_iter().for_each(|(function, frame)| return_to_entry(&mut module.edit(function), frame));
         for (function, slots) in self.slots {
             let mut function = module.edit(function);
             for inst in calls_that_reach(function.view(), slots) {
@@ -101,14 +110,14 @@ impl HookCode {
         }
         let mut weakener = Weakener::new(module);
         self.insts.into_iter().for_each(|(function, inst)| weakener.allow_inst(function, inst));
-        self.accesses
-            .into_iter()
-            .for_each(|(function, value, required)| weakener.allow_pointer(function, value, required));
+        for (function, value, required) in self.accesses {
+            weakener.allow_pointer(function, value, required);
+        }
         weakener.spread_to_callers();
     }
 }
 
-/// Brings back those of `frame` that a hook has split off the entry block, in their order.
+/// Moves the instructions of `frame` back into the entry block, in order, if a hook has split them off it.
 fn return_to_entry(function: &mut FunctionMut<'_>, frame: Vec<InstId>) {
     let entry = function.entry();
     let end = function.terminator(entry).map_or(Position::End(entry), Position::before);
@@ -116,17 +125,6 @@ fn return_to_entry(function: &mut FunctionMut<'_>, frame: Vec<InstId>) {
         if function.has_inst(inst) && function.block_of(inst) != entry {
             function.move_to(inst, end);
         }
-    }
-}
-
-/// The plan knows only the calls that were there before it, so nothing would rebuild one that a hook made too early.
-fn assert_call_is_current(function: FunctionRef<'_>, inst: InstId, changed: &HashSet<FunctionId>) {
-    let module = function.module();
-    if let Some(call) = function.has_inst(inst).then(|| function.inst(inst).call_site()).flatten()
-        && let Some(callee) = module.as_function(call.callee).filter(|callee| changed.contains(callee))
-    {
-        let callee = module.global(callee);
-        assert!(call.function_type == callee.value_type(), "a hook calls @{} with its old signature", callee.name());
     }
 }
 

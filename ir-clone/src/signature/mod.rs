@@ -8,6 +8,16 @@
 //! [`PendingParams`] build the changes that are wanted most. A function has *parameters*, and a call passes
 //! *arguments* for them.
 //!
+//! A rewrite has four phases. The first is [`Rewriter::plan`], and changes nothing:
+//!
+//! 1. **Check** each change, and sort the uses of its function into calls to rebuild and uses that need a forwarder.
+//!    Then refuse the changes that would leave the ends of a `musttail` call with different prototypes.
+//! 2. **Rebuild the bodies**: split off the forwarders, run the entry and return *hooks*, and set the signatures.
+//! 3. **Rebuild the calls**, running the argument and result hooks. If a hook panics, phases 2 and 3 are undone.
+//! 4. **Finish**: point the remaining uses at the forwarders, and weaken the attributes that the hooks made untrue.
+//!
+//! One plan takes time linear in the module, however many changes it has.
+//!
 //! ```
 //! use ir_clone::signature::{Change, Rewriter};
 //! use ir_core::prelude::*;

@@ -1,10 +1,10 @@
 //! Parameters that a body can use before its signature has them.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 
 use ir_core::{Builder, EditError, FunctionId, FunctionMut, FunctionRef, IntoValue, Module, ParamId, TypeId, Value};
 
+use super::change::new_named_param;
 use super::{Change, RebuiltCall, Rewriter, Rewritten, SignatureError};
 
 /// The parameters that a pass has asked of one function so far. [`commit`](Self::commit) or
@@ -51,7 +51,7 @@ pub struct PendingParam {
 }
 
 impl PendingParams {
-    /// None so far.
+    /// An empty list for a function.
     pub fn new(function: FunctionRef<'_>) -> Self {
         Self { function: function.id(), params: Vec::new() }
     }
@@ -65,13 +65,11 @@ impl PendingParams {
     pub fn request(&mut self, function: &mut FunctionMut<'_>, name: impl AsRef<[u8]>, ty: TypeId) -> ParamId {
         self.assert_is_for(function);
         let name = name.as_ref();
-        if let Some(known) =
-            self.params.iter().find(|pending| !name.is_empty() && pending.name == name && pending.ty == ty)
-        {
+        let is_same = |pending: &&PendingParam| !name.is_empty() && pending.name == name && pending.ty == ty;
+        if let Some(known) = self.params.iter().find(is_same) {
             return known.param;
         }
-        let param = function.new_param(ty);
-        function.set_name(param, name);
+        let param = new_named_param(function, name, ty);
         self.params.push(PendingParam { param, name: name.into(), ty });
         param
     }
@@ -81,13 +79,13 @@ impl PendingParams {
         &self.params
     }
 
-    /// Whether a value of this function is one of them.
+    /// Whether a value of this function is a pending parameter.
     pub fn contains(&self, value: impl Into<Value>) -> bool {
         let value = value.into();
         self.params.iter().any(|pending| value == pending.param)
     }
 
-    /// Gives them all up. Debug uses become `poison`.
+    /// Discards all the pending parameters. Debug uses become `poison`.
     ///
     /// # Errors
     /// If an instruction still uses one. They are then all still pending.
@@ -111,7 +109,7 @@ impl PendingParams {
         Ok(())
     }
 
-    /// Makes them the last parameters, in order. `argument` gives what each call passes for each.
+    /// Appends the pending parameters to the signature, in order. `argument` gives what each call passes for each.
     ///
     /// # Errors
     /// If the change is refused. They are then still pending.
@@ -121,25 +119,14 @@ impl PendingParams {
         rewriter: &Rewriter,
         argument: impl FnMut(&mut Builder<'_>, &RebuiltCall, &PendingParam) -> V,
     ) -> Result<Rewritten, SignatureError> {
-        let change = self.to_change(module, argument);
+        let shared = &RefCell::new(argument);
+        let mut change = Change::new(module.function(self.function));
+        for pending in &self.params {
+            change.adopt(pending.param, move |caller, call| shared.borrow_mut()(caller, call, pending));
+        }
         let done = rewriter.apply(module, change)?;
         self.params.clear();
         Ok(done)
-    }
-
-    /// The change that [`commit`](Self::commit) makes, to add to or to [plan](Rewriter::plan) along with others.
-    pub fn to_change<'h, V: IntoValue>(
-        &self,
-        module: &Module,
-        argument: impl FnMut(&mut Builder<'_>, &RebuiltCall, &PendingParam) -> V + 'h,
-    ) -> Change<'h> {
-        let shared = Rc::new(RefCell::new(argument));
-        let mut change = Change::new(module.function(self.function));
-        for pending in self.params.iter().cloned() {
-            let argument = Rc::clone(&shared);
-            change.adopt(pending.param, move |caller, call| argument.borrow_mut()(caller, call, &pending));
-        }
-        change
     }
 
     #[track_caller]

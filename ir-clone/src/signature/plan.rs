@@ -3,11 +3,11 @@
 use hashbrown::HashSet;
 use ir_core::{Builder, FunctionId, GlobalUse, Module, ParamId};
 
-use super::check::{Checked, names_frame};
+use super::check::{CheckedChange, refers_to_frame};
 use super::external_uses::ExternalUses;
 use super::hook_code::HookCode;
 use super::{Change, Reason, SignatureError, chains, forwarder, getter, rebuild, vectors};
-use crate::abi::caller_frame::Observers;
+use crate::abi::caller_frame::FrameObservers;
 
 /// Changes signatures in one module.
 ///
@@ -16,7 +16,7 @@ use crate::abi::caller_frame::Observers;
 #[derive(Clone, Debug)]
 pub struct Rewriter {
     pub(super) external_uses: ExternalUses,
-    pub(super) observers: Observers,
+    pub(super) observers: FrameObservers,
     pub(super) whole_program: bool,
     pub(super) kept: HashSet<FunctionId>,
 }
@@ -25,7 +25,7 @@ pub struct Rewriter {
 #[must_use = "nothing changes until the plan is applied"]
 pub struct Plan<'m, 'h> {
     module: &'m mut Module,
-    accepted: Vec<Checked<'h>>,
+    accepted: Vec<CheckedChange<'h>>,
     refusals: Vec<SignatureError>,
     entry: Vec<EntryHook<'h>>,
     getter: Option<FunctionId>,
@@ -47,7 +47,7 @@ pub struct Rewritten {
     pub added: Vec<AddedParam>,
     /// How many calls were rebuilt, the forwarder's aside.
     pub rebuilt_calls: usize,
-    /// How many direct calls could not be, and go through the forwarder.
+    /// How many direct calls could not be rebuilt, and go through the forwarder.
     pub forwarded_calls: usize,
     /// How many calls of a [getter](Plan::replace_calls) in it became the new parameter.
     pub replaced_calls: usize,
@@ -59,7 +59,7 @@ pub struct Rewritten {
 pub struct AddedParam {
     /// Its id, which is the one that it had while it was pending.
     pub param: ParamId,
-    /// Its place in the signature.
+    /// Its position in the signature.
     pub position: usize,
 }
 
@@ -69,19 +69,15 @@ pub struct AddedParam {
 pub struct Report {
     /// The functions that changed, in the order of their changes.
     pub rewritten: Vec<Rewritten>,
-    /// Those that are as they were.
+    /// The functions that were refused, and are unchanged.
     pub refusals: Vec<SignatureError>,
 }
 
 impl Rewriter {
     /// A rewriter for a module that others may be linked with.
     pub fn new(module: &Module) -> Self {
-        Self {
-            external_uses: ExternalUses::of(module),
-            observers: Observers::of(module),
-            whole_program: false,
-            kept: HashSet::new(),
-        }
+        let external_uses = ExternalUses::of(module);
+        Self { external_uses, observers: FrameObservers::of(module), whole_program: false, kept: HashSet::new() }
     }
 
     /// Sets whether no other module calls into this one, so that an exported function needs no forwarder for that.
@@ -121,13 +117,14 @@ impl Rewriter {
     ) -> Plan<'m, 'h> {
         let refusal = |function, reason| SignatureError::new(module.function(function), reason);
         let (mut checked, mut refusals, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        let mut widths = vectors::Widths::default();
+        let mut register_uses = vectors::RegisterUseCache::default();
         for attempt in attempts {
             let outcome = attempt.and_then(|change| {
                 let function = change.function;
-                let outcome =
-                    if seen.insert(function) { self.check(module, change, &mut widths) } else { Err(Reason::Stale) };
-                outcome.map_err(|reason| refusal(function, reason))
+                if !seen.insert(function) {
+                    return Err(refusal(function, Reason::Stale));
+                }
+                self.check(module, change, &mut register_uses).map_err(|reason| refusal(function, reason))
             });
             match outcome {
                 Ok(change) => checked.push(change),
@@ -148,7 +145,7 @@ impl Rewriter {
 
 impl<'h> Plan<'_, 'h> {
     /// Runs `code` at the entry of each function that changes, after the entry hooks of its own [`Change`]. It is
-    /// told of the function's new parameters and its name.
+    /// given the function's new parameters and its name.
     ///
     /// ```
     /// use ir_clone::signature::Rewriter;
@@ -174,7 +171,7 @@ impl<'h> Plan<'_, 'h> {
         self
     }
 
-    /// In each function that changes, puts its last new parameter in the place of every call of `getter`. The calls in
+    /// In each function that changes, replaces every call of `getter` with the last new parameter. The calls in
     /// other functions stay. Unless `getter` takes nothing and returns the type of each such parameter, every change is
     /// refused.
     ///
@@ -235,11 +232,11 @@ impl<'h> Plan<'_, 'h> {
         let module = &mut *module.keep_attrs();
         let (mut rewritten, mut code) = module.undo_on_panic(|module| run_hooks(module, &mut accepted, &mut entry));
         if let Some(getter) = getter {
-            for (done, Checked { change, .. }) in rewritten.iter_mut().zip(&accepted) {
+            for (done, CheckedChange { change, .. }) in rewritten.iter_mut().zip(&accepted) {
                 done.replaced_calls = getter::replace_calls(module, getter, change, &mut code);
             }
         }
-        hand_over_addresses(module, &accepted, &rewritten);
+        redirect_to_forwarders(module, &accepted, &rewritten);
         code.finish(module);
         Report { rewritten, refusals }
     }
@@ -248,7 +245,7 @@ impl<'h> Plan<'_, 'h> {
 /// Rebuilds the bodies and the calls, which is the part of a rewrite that a hook can make panic.
 fn run_hooks(
     module: &mut Module,
-    accepted: &mut [Checked<'_>],
+    accepted: &mut [CheckedChange<'_>],
     entry: &mut [EntryHook<'_>],
 ) -> (Vec<Rewritten>, HookCode) {
     let mut code = HookCode::default();
@@ -256,17 +253,17 @@ fn run_hooks(
     let (mut rewritten, mut forwarders) = (Vec::with_capacity(accepted.len()), Vec::with_capacity(accepted.len()));
     for checked in &mut *accepted {
         let mut done = Rewritten::of(module, checked);
-        let Checked { change, forwarding, .. } = checked;
+        let CheckedChange { change, forwarding, .. } = checked;
         let call = forwarding.as_ref().map(|forwarding| forwarder::split_off(module, change, forwarding));
         done.forwarder = call.map(|(forwarder, _)| forwarder);
         if call.is_none() {
-            crate::abi::entry_point::shift_annotations(module, change.function, &change.moves());
+            crate::abi::entry_point::shift_annotations(module, change.function, &change.param_map());
         }
         rebuild::body(module, change, &mut code, |builder| entry.iter_mut().for_each(|hook| hook(builder, &done)));
         rewritten.push(done);
         forwarders.push(call);
     }
-    for (Checked { change, calls, vector_bits, .. }, &forwarder) in accepted.iter_mut().zip(&forwarders) {
+    for (CheckedChange { change, calls, vector_bits, .. }, &forwarder) in accepted.iter_mut().zip(&forwarders) {
         let callers = calls.iter().chain(&forwarder).map(|&(caller, _)| caller);
         vectors::make_legal(module, callers.chain([change.function]), *vector_bits);
         for site in calls.iter().copied().chain(forwarder) {
@@ -285,8 +282,8 @@ impl std::fmt::Debug for Plan<'_, '_> {
 }
 
 impl Rewritten {
-    /// What a change will come to, but for its forwarder.
-    fn of(module: &Module, checked: &Checked<'_>) -> Self {
+    /// The outcome of a change, with no forwarder yet.
+    fn of(module: &Module, checked: &CheckedChange<'_>) -> Self {
         let fresh = checked.change.params.iter().enumerate().filter(|(_, param)| param.fresh.is_some());
         Self {
             function: checked.change.function,
@@ -300,14 +297,14 @@ impl Rewritten {
     }
 }
 
-/// Gives the forwarders every use that means the old signature.
-fn hand_over_addresses(module: &mut Module, accepted: &[Checked<'_>], rewritten: &[Rewritten]) {
+/// Points every use that needs the old signature at the forwarder.
+fn redirect_to_forwarders(module: &mut Module, accepted: &[CheckedChange<'_>], rewritten: &[Rewritten]) {
     let pairs: Vec<_> =
         rewritten.iter().filter_map(|done| Some((done.function.into(), done.forwarder?.into()))).collect();
     let forwardings = accepted.iter().filter_map(|checked| checked.forwarding.as_ref());
     let old_calls: HashSet<_> = forwardings.flat_map(|forwarding| &forwarding.calls).copied().collect();
     module.replace_global_uses_where(&pairs, |module, found| match *found {
         GlobalUse::Call { function, inst } => old_calls.contains(&(function, inst)),
-        _ => !names_frame(module, found),
+        _ => !refers_to_frame(module, found),
     });
 }

@@ -6,7 +6,7 @@ use ir_core::{
     AttrKind, AttrSlot, Builder, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, Type, TypeId, Value,
 };
 
-use super::change::Conversion;
+use super::change::ResultConversion;
 use super::hook_code::HookCode;
 use super::{Change, RebuiltCall, attributes};
 use crate::abi::params::{is_musttail, metadata};
@@ -19,13 +19,15 @@ pub(super) fn body(
     last_hook: impl FnOnce(&mut Builder<'_>),
 ) {
     let origins: Vec<_> = change.params.iter().map(|param| (param.id, param.origin)).collect();
-    metadata::shift(module, change.function, &change.moves(), &origins);
+    metadata::shift(module, change.function, &change.param_map(), &origins);
     let old = module.global(change.function).attrs;
     module.global_mut(change.function).attrs = attributes::changed(module, change, old);
 
-    let (ret, params) = (change.return_type(module), change.params().collect::<Vec<_>>());
+    let ret = change.return_type(module);
+    let params: Vec<ParamId> = change.params().collect();
     let mut function = module.edit(change.function);
-    let (start, hooks) = (Position::Start(function.entry()), std::mem::take(&mut change.entry));
+    let start = Position::Start(function.entry());
+    let hooks = std::mem::take(&mut change.entry);
     let mark = function.inst_capacity();
     let values: Vec<_> = code.run(&mut function, start, None, |entry| {
         let values = hooks.into_iter().filter_map(|hook| hook(entry)).collect();
@@ -37,7 +39,7 @@ pub(super) fn body(
         if value.as_inst().is_some_and(|inst| inst.index() >= mark) && function.value_symbol(value).is_none() {
             function.set_value_symbol(value, function.value_symbol(param));
         }
-        code.note_stand_in(function.view(), value);
+        code.note_replacement(function.view(), value);
     }
     let variadic = function.view().signature().variadic;
     function.set_signature(ret, &params, variadic).expect("a hook uses a parameter that is removed");
@@ -75,7 +77,7 @@ pub(super) fn call(
     code: &mut HookCode,
 ) {
     let musttail = is_musttail(caller.view(), inst);
-    let old_result = change.result.is_some().then(|| detach_result(&mut caller, inst, musttail)).flatten();
+    let old_result = if change.result.is_some() { detach_result(&mut caller, inst, musttail) } else { None };
 
     let old = caller.inst(inst).call_site().expect("it was found as a call");
     let (old_args, old_attrs) = (old.args.to_vec(), old.attrs);
@@ -91,7 +93,7 @@ pub(super) fn call(
     });
 
     let mut added = change.params.iter().filter(|param| param.origin.is_none());
-    let lends_frame = added.any(|param| may_point_into_frame(caller.view(), info.arg(param.id)));
+    let passes_stack_address = added.any(|param| may_point_into_frame(caller.view(), info.arg(param.id)));
     let attrs = attributes::changed(caller.module_mut(), change, old_attrs);
     let callee = caller.module().global(change.function);
     let (ty, conv) = (callee.value_type(), callee.calling_conv);
@@ -101,7 +103,7 @@ pub(super) fn call(
         *call.args = change.params().map(|param| info.arg(param)).chain(extra).collect();
         (*call.function_type, *call.calling_conv, *call.attrs) = (ty, conv, attrs);
         if let Inst::Call(Call { tail, flags, .. }) = inst {
-            tail.take_if(|kind| *kind == TailKind::Tail && lends_frame);
+            tail.take_if(|kind| *kind == TailKind::Tail && passes_stack_address);
             if change.result.is_some() {
                 *flags = FastMathFlags::empty();
             }
@@ -118,7 +120,7 @@ pub(super) fn call(
     }
 }
 
-/// Leaves the result of a call unused, and returns a placeholder that has taken its uses and its name.
+/// Moves the uses and the name of a call's result to a placeholder, so that the call can change its type.
 fn detach_result(caller: &mut FunctionMut<'_>, call: InstId, musttail: bool) -> Option<InstId> {
     let ty = caller.result_type(call);
     if ty == TypeId::VOID {
@@ -149,7 +151,7 @@ fn return_result(caller: &mut FunctionMut<'_>, call: InstId, result: Option<Valu
 fn restore_result(
     caller: &mut FunctionMut<'_>,
     info: &RebuiltCall,
-    result: &mut Conversion<'_>,
+    result: &mut ResultConversion<'_>,
     placeholder: Option<InstId>,
     code: &mut HookCode,
 ) {

@@ -11,21 +11,21 @@ use crate::abi::target::lane_bits;
 
 const LEGAL_WIDTH: &str = StringAttr::MinLegalVectorWidth.keyword();
 
-/// What some types hold that travels in registers which a function may lack.
+/// The floats and vectors in some types: what is passed in registers that a subtarget may lack.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Registers {
+pub(crate) struct RegisterUse {
     /// The width of the widest vector; 0 if there is none.
     pub vector_bits: u64,
     pub has_floats: bool,
 }
 
-impl Registers {
+impl RegisterUse {
     fn union(self, other: Self) -> Self {
         Self { vector_bits: self.vector_bits.max(other.vector_bits), has_floats: self.has_floats || other.has_floats }
     }
 
     /// Whether two functions would pass it all in the same way.
-    pub fn are_alike(self, caller: FunctionRef<'_>, callee: FunctionRef<'_>) -> bool {
+    pub fn is_passed_alike(self, caller: FunctionRef<'_>, callee: FunctionRef<'_>) -> bool {
         if self.vector_bits == 0 && !self.has_floats {
             return true;
         }
@@ -34,31 +34,31 @@ impl Registers {
     }
 }
 
-/// The [`Registers`] of each type that has been asked about.
+/// The [`RegisterUse`] of each type that has been asked about.
 #[derive(Default)]
-pub(crate) struct Widths(HashMap<TypeId, Registers>);
+pub(crate) struct RegisterUseCache(HashMap<TypeId, RegisterUse>);
 
-impl Widths {
-    /// Those of the new parameters and the new result.
-    pub(super) fn of_change(&mut self, function: FunctionRef<'_>, change: &Change<'_>) -> Registers {
-        change.new_types(function).map(|ty| self.of(function.module(), ty)).fold(Registers::default(), Registers::union)
+impl RegisterUseCache {
+    /// The use of the new parameters and the new result.
+    pub(super) fn of_change(&mut self, function: FunctionRef<'_>, change: &Change<'_>) -> RegisterUse {
+        change
+            .new_types(function)
+            .map(|ty| self.of(function.module(), ty))
+            .fold(RegisterUse::default(), RegisterUse::union)
     }
 
-    pub fn of(&mut self, module: &Module, root: TypeId) -> Registers {
+    pub fn of(&mut self, module: &Module, root: TypeId) -> RegisterUse {
         // A type comes off the stack twice, before and after its members.
         let mut pending = vec![(root, false)];
         while let Some((id, has_members)) = pending.pop() {
             let ty = module.ty(id);
             if has_members {
-                let own = Registers {
-                    vector_bits: ty
-                        .vector_len()
-                        .map_or(0, |len| lane_bits(module.ty(module.scalar_type(id))).max(8) * u64::from(len.min())),
-                    has_floats: matches!(ty, Type::Float(_)),
-                };
-                let all = ty.children().map(|member| self.0[&member]).fold(own, Registers::union);
+                let lanes = ty.vector_len().map_or(0, |len| u64::from(len.min()));
+                let vector_bits = lanes * lane_bits(module.ty(module.scalar_type(id))).max(8);
+                let own = RegisterUse { vector_bits, has_floats: matches!(ty, Type::Float(_)) };
+                let all = ty.children().map(|member| self.0[&member]).fold(own, RegisterUse::union);
                 self.0.insert(id, all);
-            } else if self.0.try_insert(id, Registers::default()).is_ok() {
+            } else if self.0.try_insert(id, RegisterUse::default()).is_ok() {
                 pending.push((id, true));
                 pending.extend(ty.children().map(|member| (member, false)));
             }

@@ -1,4 +1,4 @@
-//! The attachments of a function that go by the position of a parameter.
+//! The attachments of a function that refer to parameters by position.
 
 use ir_core::spec::attachments::{About, AttachmentInfo, AttachmentKind};
 use ir_core::spec::targets::Family;
@@ -6,17 +6,22 @@ use ir_core::{
     Attachment, AttachmentsId, FloatKind, FunctionId, FunctionMut, InstId, MdId, MdValue, Module, ParamId, Type, TypeId,
 };
 
-use super::Moves;
+use super::ParamMap;
 
 /// Makes a function's attachments follow its parameters. `origins` has each new parameter, and the old position of
 /// the one that it stands for.
-pub(crate) fn shift(module: &mut Module, function: FunctionId, moves: &Moves, origins: &[(ParamId, Option<usize>)]) {
+pub(crate) fn shift(
+    module: &mut Module,
+    function: FunctionId,
+    param_map: &ParamMap,
+    origins: &[(ParamId, Option<usize>)],
+) {
     let attachments = module.attachments(module.global(function).attachments()).to_vec();
     for Attachment { kind, node: list } in attachments {
         let kind = AttachmentKind::from_keyword(module.symbol(kind));
         let Some(kind) = kind.filter(|kind| kind.info().about == About::Params) else { continue };
         let old = operands(module, list);
-        if old.len() == moves.places.len() {
+        if old.len() == param_map.positions.len() {
             let entry = |&(param, origin): &(ParamId, Option<usize>)| match origin {
                 Some(position) => old[position],
                 None => kernel_entry(module, function, kind, param),
@@ -28,7 +33,7 @@ pub(crate) fn shift(module: &mut Module, function: FunctionId, moves: &Moves, or
     }
     if let Some(callbacks) = module.global(function).attachment("callback") {
         let callbacks: Vec<_> = module.node(callbacks).children().collect();
-        let kept: Vec<_> = callbacks.into_iter().filter_map(|old| shift_callback(module, moves, old)).collect();
+        let kept: Vec<_> = callbacks.into_iter().filter_map(|old| shift_callback(module, param_map, old)).collect();
         let kept = (!kept.is_empty()).then(|| module.intern_tuple(kept));
         module.set_global_attachment(function, "callback", kept);
     }
@@ -58,11 +63,11 @@ fn operands(module: &Module, node: MdId) -> Vec<MdValue> {
 }
 
 /// An encoding is the position of the callee, those of its arguments, where -1 is unknown, and a flag.
-fn shift_callback(module: &mut Module, moves: &Moves, encoding: MdId) -> Option<MdId> {
+fn shift_callback(module: &mut Module, param_map: &ParamMap, encoding: MdId) -> Option<MdId> {
     let mut fields = operands(module, encoding);
     for index in 0..fields.len().checked_sub(1)? {
         let old = module.node(encoding).operand_u64(index)?;
-        let new = usize::try_from(old).ok().and_then(|old| moves.place_of(old));
+        let new = usize::try_from(old).ok().and_then(|old| param_map.position_of(old));
         if index == 0 && new.is_none() {
             return None;
         }

@@ -1,4 +1,4 @@
-//! What must follow when parameters move or go, in a copy of a function or under a new signature.
+//! Updating attributes and metadata when parameters move or are removed, in a copy of a function or under a new signature.
 
 pub(crate) mod attributes;
 pub(crate) mod metadata;
@@ -10,24 +10,24 @@ use ir_core::{AttrKind, AttrSlot, CallingConv, FunctionRef, InstId};
 
 /// Where each old parameter is in a new signature.
 #[derive(Clone, Debug)]
-pub(crate) struct Moves {
-    /// By the old position. `None` for one that is gone, or has another type.
-    pub places: Vec<Option<usize>>,
+pub(crate) struct ParamMap {
+    /// The new position, indexed by the old one. `None` for a parameter that is removed or retyped.
+    pub positions: Vec<Option<usize>>,
     /// How many parameters the new signature has.
     pub count: usize,
-    /// Whether the result is what it was.
+    /// Whether the result is unchanged.
     pub same_result: bool,
 }
 
-impl Moves {
+impl ParamMap {
     /// Whether a parameter is at another position, or their number differs.
     pub fn shifts_any(&self) -> bool {
-        self.count != self.places.len()
-            || self.places.iter().enumerate().any(|(old, new)| new.is_some_and(|new| new != old))
+        self.count != self.positions.len()
+            || self.positions.iter().enumerate().any(|(old, new)| new.is_some_and(|new| new != old))
     }
 
-    pub fn place_of(&self, old: usize) -> Option<usize> {
-        *self.places.get(old)?
+    pub fn position_of(&self, old: usize) -> Option<usize> {
+        *self.positions.get(old)?
     }
 }
 
@@ -38,10 +38,14 @@ pub(crate) fn has_fixed_signature(function: FunctionRef<'_>) -> bool {
             .any(|rules| rules.change == Change::Forbids)
 }
 
-/// Whether the parameter at a position is part of an area that callers lay out in memory.
+/// Whether the parameter at a position is `inalloca` or `preallocated`, and so laid out in memory by callers.
 pub(crate) fn is_in_argument_area(function: FunctionRef<'_>, position: usize) -> bool {
     let mut attrs = function.attrs(AttrSlot::Param(position)).as_slice().iter();
     attrs.any(|attribute| function.module().attr_rules(attribute).change == Change::Forbids)
+}
+
+pub(crate) fn has_argument_area(function: FunctionRef<'_>) -> bool {
+    (0..function.params().len()).any(|position| is_in_argument_area(function, position))
 }
 
 /// The positions of the `byval` parameters.
@@ -58,7 +62,6 @@ pub(crate) fn pops_own_arguments(conv: CallingConv) -> bool {
     Convention::of(conv.0).tail_calls == TailCalls::Guaranteed
 }
 
-/// Whether it is a call whose prototype must stay that of its caller.
 pub(crate) fn is_musttail(function: FunctionRef<'_>, inst: InstId) -> bool {
     function.get::<Call>(inst).is_some_and(|call| call.tail == Some(TailKind::MustTail))
 }

@@ -45,9 +45,12 @@ impl Step for Args {
             let action = format!("is the {} that picks among {}", dispatcher.kind(), versions.join(", "));
             summary.did(dispatcher.name(), action);
         }
-        report.helpers.iter().for_each(|&helper| summary.did(module.global(helper).name(), "copied for each set"));
+        report
+            .local_callees
+            .iter()
+            .for_each(|&helper| summary.did(module.global(helper).name(), "copied for each set"));
         let functions = counted(report.functions.len(), "function");
-        let callees = counted(report.helpers.len(), "local callee");
+        let callees = counted(report.local_callees.len(), "local callee");
         let sets = counted(self.features.len(), "set");
         Ok(summary.done(format!("multiversioned {functions} with {callees}, for {sets} of features")))
     }

@@ -21,9 +21,9 @@ pub(super) fn check(sets: &[Vec<String>]) -> Result<(), MultiversionError> {
     unknown.map_or(Ok(()), |name| Err(MultiversionError::UnknownFeature(name.into())))
 }
 
-/// What the code so far has asked of the processor. Each question is slow in a virtual machine, and is asked once.
+/// The `cpuid` and `xgetbv` results that the code has so far. `cpuid` is slow in a virtual machine, so each is reused.
 #[derive(Default)]
-pub(super) struct Processor {
+pub(super) struct CpuidQueries {
     leaves: BTreeMap<(u32, u32), InstId>,
     saved_state: Option<Value>,
 }
@@ -57,10 +57,11 @@ fn run(builder: &mut Builder<'_>, mnemonic: &str, outputs: &[&str], inputs: &[(&
     builder.insert(Call::new(ty, callee, args.into()))
 }
 
-impl Processor {
+impl CpuidQueries {
     /// Whether it has these features, and all that they imply.
     pub fn has_all(&mut self, builder: &mut Builder<'_>, set: &[String]) -> Value {
         let target = triple(builder.module());
+        // Darwin enables the AVX-512 state on first use, so `xgetbv` does not report it.
         let stated = if target.has("apple") || target.has("darwin") { !AVX512_STATE } else { u32::MAX };
         let features = target.back_end().expect("x86 has one").features("", "", set.iter().map(String::as_str));
         let (mut words, mut state) = (BTreeMap::<Word, u32>::new(), 0);
@@ -107,7 +108,8 @@ impl Processor {
         }
         let word = self.word(builder, OSXSAVE.word);
         let can_ask = has_bits(builder, word, 1 << OSXSAVE.bit);
-        let [before, ask, after] = [builder.block(), builder.append_block("xgetbv"), builder.append_block("compare")];
+        let before = builder.block();
+        let [ask, after] = ["xgetbv", "compare"].map(|name| builder.append_block(name));
         builder.br((can_ask, ask, after));
         builder.position_at_end(ask);
         let registers = run(builder, "xgetbv", &["ax", "dx"], &[("cx", 0)]);

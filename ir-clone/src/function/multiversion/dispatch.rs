@@ -7,13 +7,13 @@ use ir_core::{
     TypeId, Value,
 };
 
-use super::cpuid::Processor;
+use super::cpuid::CpuidQueries;
 use super::plan::{Dispatch, Root};
 use super::{Multiversioned, Test};
 use crate::abi::identity;
 use crate::signature::forwarder;
 
-/// What the selector gives where the processor has no set. 0 stands for not knowing yet.
+/// What the selector returns if the processor supports no set. In the cache, 0 means that it has not run yet.
 const DEFAULT: i32 = 1;
 
 fn choice_of(set: usize) -> i32 {
@@ -60,12 +60,13 @@ pub(super) struct Selector {
 }
 
 impl Selector {
-    /// `order` has the places of the sets, with the best last.
+    /// `order` has the indices of the sets, with the best last.
     pub fn new(module: &mut Module, sets: &[Vec<String>], order: &[usize], mut test: Option<&mut Test<'_>>) -> Self {
         let function = add_internal(module, b"multiversion.select", TypeId::I32);
         let mut builder = start(module, function);
         builder.add_attr(AttrSlot::Function, AttrKind::NoInline);
-        let (mut processor, mut best) = (Processor::default(), builder.module_mut().const_int(TypeId::I32, DEFAULT));
+        let mut processor = CpuidQueries::default();
+        let mut best = builder.module_mut().const_int(TypeId::I32, DEFAULT);
         if test.is_none() {
             // Its caller may be code of a kernel, which has no red zone and cannot save the vector registers.
             for kind in [AttrKind::NoUnwind, AttrKind::WillReturn, AttrKind::NoImplicitFloat, AttrKind::NoRedZone] {
@@ -74,11 +75,11 @@ impl Selector {
             forbid_instrumentation(&mut builder);
         }
         for &set in order {
-            let is_there = match &mut test {
+            let is_supported = match &mut test {
                 Some(test) => test(&mut builder, &sets[set]),
                 None => processor.has_all(&mut builder, &sets[set]),
             };
-            best = builder.select(is_there, choice_of(set), best).into();
+            best = builder.select(is_supported, choice_of(set), best).into();
         }
         builder.ret(Some(best));
         Self { function, cache: None }
@@ -86,16 +87,12 @@ impl Selector {
 
     /// Fills a dispatcher, and gives the instructions that its attributes may not allow.
     pub fn dispatch(&mut self, module: &mut Module, root: &Root, done: &Multiversioned) -> Vec<(FunctionId, InstId)> {
-        match module.as_function(done.dispatcher) {
-            Some(dispatcher) => {
-                let tail = if root.dispatch == Dispatch::Jump { TailKind::MustTail } else { TailKind::Tail };
-                self.write_function(module, dispatcher, tail, done).map(|inst| (dispatcher, inst)).into()
-            }
-            None => {
-                self.write_resolver(module, done);
-                Vec::new()
-            }
-        }
+        let Some(dispatcher) = module.as_function(done.dispatcher) else {
+            self.write_resolver(module, done);
+            return Vec::new();
+        };
+        let tail = if root.dispatch == Dispatch::Jump { TailKind::MustTail } else { TailKind::Tail };
+        self.write_function(module, dispatcher, tail, done).map(|inst| (dispatcher, inst)).into()
     }
 
     fn write_resolver(&self, module: &mut Module, done: &Multiversioned) {
@@ -104,7 +101,8 @@ impl Selector {
         module.set_global_operand(done.dispatcher, GlobalOperand::Target, Some(resolver.into()));
         let mut builder = start(module, resolver);
         forbid_instrumentation(&mut builder);
-        let (choice, mut address) = (builder.call_function(self.function, ()), Value::from(done.default));
+        let choice = builder.call_function(self.function, ());
+        let mut address = Value::from(done.default);
         for (set, &version) in done.versions.iter().enumerate() {
             let is_chosen = builder.icmp(IntPredicate::Eq, choice, choice_of(set));
             address = builder.select(is_chosen, version, address).into();
@@ -131,7 +129,8 @@ impl Selector {
         done.versions.iter().for_each(|&id| module.edit(id).remove_attr(AttrSlot::Function, AttrKind::AlwaysInline));
 
         let mut builder = start(module, dispatcher);
-        let [entry, first, pick] = [builder.block(), builder.append_block("first"), builder.append_block("pick")];
+        let entry = builder.block();
+        let [first, pick] = ["first", "pick"].map(|name| builder.append_block(name));
         let known = builder.insert(Load::new(TypeId::I32, cache.into()).with_atomic(atomic).with_align(align));
         let is_first = builder.icmp(IntPredicate::Eq, known, 0);
         builder.br((is_first, first, pick));

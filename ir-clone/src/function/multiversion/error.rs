@@ -49,7 +49,7 @@ pub enum Obstacle {
     /// its arguments laid out by its callers.
     #[error("it is entered in a way that a dispatcher cannot pass on")]
     SpecialEntry,
-    /// It is variadic and is no ifunc, and its dispatcher cannot jump to a version: the target is not x86-64, it has a
+    /// It is variadic and not an ifunc, and its dispatcher cannot jump to a version: the target is not x86-64, it has a
     /// `byval` parameter, or MemorySanitizer is to instrument it.
     #[error(
         "it is variadic, and a dispatcher passes such arguments on only for x86-64, with no `byval` and no MemorySanitizer"

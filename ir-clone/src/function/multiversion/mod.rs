@@ -1,5 +1,14 @@
 //! A copy of a function for each set of target features, and a dispatcher that picks one when the program runs.
 //!
+//! A *root* is a function that the user chose, and a *version* is its copy for one set. The phases are:
+//!
+//! 1. **Plan**: check the roots, choose each one's kind of dispatcher, and find the local callees to copy along. A
+//!    function is *pinned*, and not copied, if the new features would change the ABI of a call of an uncopied function.
+//! 2. Write the *selector*, one function that tests the processor and returns the best set.
+//! 3. Move each root's symbol to its dispatcher, copy the functions for each set, and write the dispatchers.
+//!
+//! The cost is one pass over the module, and one copy of the roots and their local callees for each set.
+//!
 //! ```
 //! use ir_clone::multiversion::Multiversion;
 //!
@@ -30,7 +39,7 @@ use ir_core::{Builder, FunctionId, GlobalId, GlobalUse, IntoValue, Module, Value
 
 use self::dispatch::Selector;
 pub use self::error::{MultiversionError, Obstacle, Refusal};
-use self::plan::Plan;
+use self::plan::VersionPlan;
 use crate::abi::target::triple;
 use crate::abi::weaken::weaken_attrs;
 use crate::function::clone_function;
@@ -40,7 +49,7 @@ type Test<'h> = Box<dyn FnMut(&mut Builder<'_>, &[String]) -> Value + 'h>;
 /// The sets of features to make copies for, and how to test for them.
 #[doc(alias = "target_clones")]
 pub struct Multiversion<'h> {
-    /// The entries of each, with their signs.
+    /// The features of each set, each with its `+`.
     sets: Vec<Vec<String>>,
     test: Option<Test<'h>>,
     ifunc: bool,
@@ -53,8 +62,8 @@ pub struct MultiversionReport {
     /// The functions that have a dispatcher now.
     pub functions: Vec<Multiversioned>,
     /// The local functions that those call, and that were copied too.
-    pub helpers: Vec<FunctionId>,
-    /// The functions that are as they were.
+    pub local_callees: Vec<FunctionId>,
+    /// The functions that were refused, and are unchanged.
     pub refusals: Vec<Refusal>,
 }
 
@@ -89,10 +98,9 @@ impl<'h> Multiversion<'h> {
         };
         let sets = sets.into_iter().map(|set| parse(set.as_ref())).collect::<Result<Vec<_>, _>>()?;
         if sets.is_empty() {
-            Err(MultiversionError::BadSet(String::new()))
-        } else {
-            Ok(Self { sets, test: None, ifunc: false })
+            return Err(MultiversionError::BadSet(String::new()));
         }
+        Ok(Self { sets, test: None, ifunc: false })
     }
 
     /// Replaces the built-in test, which is for x86-64 only. `test` is given the entries of a set, and writes code that
@@ -122,12 +130,11 @@ impl<'h> Multiversion<'h> {
     /// # Panics
     /// If the test panics or gives no `i1`. The module is then as it was.
     pub fn apply(self, module: &mut Module, functions: &[FunctionId]) -> Result<MultiversionReport, MultiversionError> {
-        let mut plan = Plan::new(module, functions, &self)?;
-        if plan.refusals.is_empty() {
-            Ok(self.carry_out(module, plan))
-        } else {
-            Err(plan.refusals.swap_remove(0).into())
+        let mut plan = VersionPlan::new(module, functions, &self)?;
+        if !plan.refusals.is_empty() {
+            return Err(plan.refusals.swap_remove(0).into());
         }
+        Ok(self.apply_plan(module, plan))
     }
 
     /// Like [`apply`](Self::apply), and leaves out the functions that are refused.
@@ -139,20 +146,24 @@ impl<'h> Multiversion<'h> {
         module: &mut Module,
         functions: &[FunctionId],
     ) -> Result<MultiversionReport, MultiversionError> {
-        let plan = Plan::new(module, functions, &self)?;
-        Ok(self.carry_out(module, plan))
+        let plan = VersionPlan::new(module, functions, &self)?;
+        Ok(self.apply_plan(module, plan))
     }
 
-    fn carry_out(mut self, module: &mut Module, Plan { roots, helpers, refusals }: Plan) -> MultiversionReport {
+    fn apply_plan(
+        mut self,
+        module: &mut Module,
+        VersionPlan { roots, local_callees, refusals }: VersionPlan,
+    ) -> MultiversionReport {
         let module = &mut *module.keep_attrs();
         if roots.is_empty() {
             return MultiversionReport { refusals, ..MultiversionReport::default() };
         }
-        let order = self.least_first(module);
+        let order = self.sets_by_preference(module);
         let mut selector = module.undo_on_panic(|module| Selector::new(module, &self.sets, &order, self.test.as_mut()));
         // A call of an interposable function must go through its symbol.
         let is_direct = |&id: &FunctionId| !module.global(id).is_interposable();
-        let originals: Vec<_> = roots.iter().map(|root| root.function).chain(helpers.iter().copied()).collect();
+        let originals: Vec<_> = roots.iter().map(|root| root.function).chain(local_callees.iter().copied()).collect();
         let direct: HashSet<_> = originals.iter().copied().filter(is_direct).collect();
         let names: Vec<_> = originals.iter().map(|&id| module.function(id).name().to_vec()).collect();
 
@@ -178,16 +189,16 @@ impl<'h> Multiversion<'h> {
         let added: Vec<_> =
             roots.iter().zip(&functions).flat_map(|(root, done)| selector.dispatch(module, root, done)).collect();
         weaken_attrs(module, added);
-        MultiversionReport { functions, helpers, refusals }
+        MultiversionReport { functions, local_callees, refusals }
     }
 
-    /// The places of the sets, from the one that is wanted least.
-    fn least_first(&self, module: &Module) -> Vec<usize> {
+    /// The indices of the sets, least preferred first.
+    fn sets_by_preference(&self, module: &Module) -> Vec<usize> {
         let back_end = triple(module).back_end();
         let count =
             |set: &[String]| back_end.map_or(set.len(), |it| it.features("", "", set.iter().map(String::as_str)).len());
         let mut order: Vec<_> = (0..self.sets.len()).collect();
-        order.sort_by_key(|&place| count(&self.sets[place]));
+        order.sort_by_key(|&index| count(&self.sets[index]));
         order
     }
 }
@@ -208,13 +219,13 @@ fn copy_for(
         set.iter().for_each(|entry| module.edit(copy).enable_target_feature(&entry[1..]));
         copies.push(copy);
     }
-    let twins: HashMap<_, _> =
+    let copy_of: HashMap<_, _> =
         originals.iter().zip(copies.clone()).filter(|(original, _)| direct.contains(*original)).collect();
     for &copy in &copies {
         let mut function = module.edit(copy);
-        let twin = |(call, _)| Some((call, *twins.get(&function.view().callee(call)?)?));
-        for (call, twin) in function.calls().filter_map(twin).collect::<Vec<_>>() {
-            function.set_operand(call, 0, twin);
+        let with_new_callee = |(call, _)| Some((call, *copy_of.get(&function.view().callee(call)?)?));
+        for (call, callee) in function.calls().filter_map(with_new_callee).collect::<Vec<_>>() {
+            function.set_operand(call, 0, callee);
         }
     }
     copies
@@ -222,10 +233,7 @@ fn copy_for(
 
 impl std::fmt::Debug for Multiversion<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter
-            .debug_struct("Multiversion")
-            .field("sets", &self.sets)
-            .field("ifunc", &self.ifunc)
-            .finish_non_exhaustive()
+        let mut fields = formatter.debug_struct("Multiversion");
+        fields.field("sets", &self.sets).field("ifunc", &self.ifunc).finish_non_exhaustive()
     }
 }

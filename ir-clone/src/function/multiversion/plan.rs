@@ -7,12 +7,13 @@ use ir_core::spec::attributes::{Abi, KeywordInfo};
 use ir_core::spec::targets::Family;
 use ir_core::{AttrKind, AttrSlot, FunctionId, FunctionRef, GlobalOperand, GlobalUse, Intrinsic, Linkage, Module};
 
-use super::registers::{Registers, changes_saved_registers};
+use super::registers::{AbiCheck, changes_saved_registers};
 use super::{Multiversion, MultiversionError, Obstacle, Refusal, cpuid};
-use crate::abi::caller_frame::Observers;
+use crate::abi::caller_frame::FrameObservers;
 use crate::abi::target::triple;
 use crate::abi::{counters, entry_point, params};
 use crate::check;
+use crate::function::reached_by_calls;
 use crate::signature::external_uses::ExternalUses;
 
 /// How a dispatcher gets to a version.
@@ -30,13 +31,13 @@ pub(super) struct Root {
     pub dispatch: Dispatch,
 }
 
-pub(super) struct Plan {
+pub(super) struct VersionPlan {
     pub roots: Vec<Root>,
-    pub helpers: Vec<FunctionId>,
+    pub local_callees: Vec<FunctionId>,
     pub refusals: Vec<Refusal>,
 }
 
-impl Plan {
+impl VersionPlan {
     pub fn new(module: &Module, chosen: &[FunctionId], options: &Multiversion<'_>) -> Result<Self, MultiversionError> {
         let has_own_test = options.test.is_some();
         let has_test = has_own_test || triple(module).is_x86_64();
@@ -46,27 +47,24 @@ impl Plan {
         // A resolver runs while the program is loaded, when a user's test may not work yet.
         let has_ifuncs = options.ifunc && !has_own_test && triple(module).has_ifuncs();
         let outside = has_ifuncs.then(|| ExternalUses::of(module));
-        let observers = Observers::of(module);
-        let mut registers = Registers::new(&options.sets);
-        let mut plan = Self { roots: Vec::new(), helpers: Vec::new(), refusals: Vec::new() };
+        let observers = FrameObservers::of(module);
+        let mut registers = AbiCheck::new(&options.sets);
+        let mut plan = Self { roots: Vec::new(), local_callees: Vec::new(), refusals: Vec::new() };
         let mut seen = HashSet::new();
         for function in chosen.iter().filter(|&&id| seen.insert(id)).map(|&id| module.function(id)) {
             let is_ifunc = outside.as_ref().is_some_and(|it| !it.is_entry_point(function) && can_be_ifunc(function));
-            match choose_dispatch(function, is_ifunc, observers.see_call_of(function)) {
+            match choose_dispatch(function, is_ifunc, observers.is_call_observed(function)) {
                 _ if !has_test => plan.refuse(function, Obstacle::NoTest),
                 Err(obstacle) => plan.refuse(function, obstacle),
-                Ok(_) if registers.change_entry(function) => plan.refuse(function, Obstacle::Registers),
+                Ok(_) if registers.breaks_entry(function) => plan.refuse(function, Obstacle::Registers),
                 Ok(dispatch) => plan.roots.push(Root { function: function.id(), dispatch }),
             }
         }
 
-        let stuck = registers.stuck(module, &plan.copies(module, &HashSet::new()));
-        for Root { function, .. } in
-            plan.roots.extract_if(.., |root| stuck.contains(&root.function)).collect::<Vec<_>>()
-        {
-            plan.refuse(module.function(function), Obstacle::Registers);
-        }
-        plan.helpers = plan.copies(module, &stuck).split_off(plan.roots.len());
+        let pinned = registers.pinned(module, &plan.copies(module, &HashSet::new()));
+        let refused: Vec<Root> = plan.roots.extract_if(.., |root| pinned.contains(&root.function)).collect();
+        refused.iter().for_each(|root| plan.refuse(module.function(root.function), Obstacle::Registers));
+        plan.local_callees = plan.copies(module, &pinned).split_off(plan.roots.len());
         Ok(plan)
     }
 
@@ -75,20 +73,13 @@ impl Plan {
     }
 
     /// The roots, and then the local functions that they lead to by direct calls and that can be copied.
-    fn copies(&self, module: &Module, stuck: &HashSet<FunctionId>) -> Vec<FunctionId> {
-        let mut copies: Vec<_> = self.roots.iter().map(|root| root.function).collect();
-        let (mut seen, mut next): (HashSet<_>, _) = (copies.iter().chain(stuck).copied().collect(), 0);
-        while let Some(caller) = copies.get(next).map(|&id| module.function(id)) {
-            next += 1;
-            let callees = caller.calls().filter_map(|(call, _)| caller.callee(call)).filter(|&id| seen.insert(id));
-            let is_helper = |callee: FunctionRef<'_>| {
-                callee.global().linkage.is_local()
-                    && !entry_point::is_kernel(callee)
-                    && check::can_duplicate(callee).is_ok()
-            };
-            copies.extend(callees.filter(|&callee| is_helper(module.function(callee))));
-        }
-        copies
+    fn copies(&self, module: &Module, pinned: &HashSet<FunctionId>) -> Vec<FunctionId> {
+        reached_by_calls(module, self.roots.iter().map(|root| root.function), |callee| {
+            !pinned.contains(&callee.id())
+                && callee.global().linkage.is_local()
+                && !entry_point::is_kernel(callee)
+                && check::can_duplicate(callee).is_ok()
+        })
     }
 }
 
@@ -103,7 +94,7 @@ fn check_root(function: FunctionRef<'_>) -> Result<(), Obstacle> {
         || function.uses_intrinsic(Intrinsic::ExperimentalConvergenceEntry)
         || entry_point::is_kernel(function)
         || params::has_fixed_signature(function)
-        || (0..function.params().len()).any(|position| params::is_in_argument_area(function, position))
+        || params::has_argument_area(function)
     {
         Err(Obstacle::SpecialEntry)
     } else if counters::records_address(function) {
@@ -113,12 +104,12 @@ fn check_root(function: FunctionRef<'_>) -> Result<(), Obstacle> {
     }
 }
 
-/// `is_call_seen` says whether a frame of the dispatcher's would show, as through `llvm.returnaddress`.
-fn choose_dispatch(function: FunctionRef<'_>, is_ifunc: bool, is_call_seen: bool) -> Result<Dispatch, Obstacle> {
+/// `is_call_observed` says whether a frame of the dispatcher's would show, as through `llvm.returnaddress`.
+fn choose_dispatch(function: FunctionRef<'_>, is_ifunc: bool, is_call_observed: bool) -> Result<Dispatch, Obstacle> {
     check_root(function)?;
     let attrs = function.attrs(AttrSlot::Function);
-    // It means the frame of the function that it is inlined into, and a version is never inlined.
-    if is_call_seen && attrs.has(AttrKind::AlwaysInline) {
+    // An `alwaysinline` function expects the frame of the function that it is inlined into, and no version is inlined.
+    if is_call_observed && attrs.has(AttrKind::AlwaysInline) {
         return Err(Obstacle::ReturnAddress);
     }
     if is_ifunc {
@@ -126,19 +117,18 @@ fn choose_dispatch(function: FunctionRef<'_>, is_ifunc: bool, is_call_seen: bool
     }
     let target = triple(function.module());
     // Older back ends, such as LLVM 15's, overwrite the return address as they pass a `byval` argument on.
-    let has_byval = (0..function.params().len()).any(|it| function.attrs(AttrSlot::Param(it)).has(AttrKind::ByVal));
-    let can_jump = !has_byval && (target.is_x86_64() || target.family() == Family::AArch64);
+    let can_jump = !params::has_byval(function) && (target.is_x86_64() || target.family() == Family::AArch64);
     if function.signature().variadic {
         // MemorySanitizer would take the dispatcher's call for one with no variadic arguments, and forget their state.
         let is_forwarded = can_jump && target.is_x86_64() && !attrs.has(AttrKind::SanitizeMemory);
         return if is_forwarded { Ok(Dispatch::Jump) } else { Err(Obstacle::Variadic) };
     }
-    if is_call_seen && !can_jump {
+    if is_call_observed && !can_jump {
         return Err(Obstacle::ReturnAddress);
     }
-    // A hook is told the return address, and a cycle of `musttail` calls must not grow the stack.
+    // An entry hook is passed the return address, and a cycle of `musttail` calls must not grow the stack.
     let is_chained = function.insts().any(|inst| params::is_musttail(function, inst));
-    let jumps = is_call_seen || is_chained || can_jump && function.has_entry_hooks();
+    let jumps = is_call_observed || is_chained || can_jump && function.has_entry_hooks();
     Ok(if jumps { Dispatch::Jump } else { Dispatch::Call })
 }
 

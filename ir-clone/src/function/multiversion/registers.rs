@@ -9,7 +9,7 @@ use ir_core::spec::targets::Family;
 use ir_core::{AttrSet, AttrSlot, Attribute, CallingConv, Constant, FunctionId, FunctionRef, InstId, Module, TypeId};
 
 use crate::abi::target::triple;
-use crate::signature::vectors::Widths;
+use crate::signature::vectors::RegisterUseCache;
 
 /// Whether an attribute of a function or a call changes which registers it keeps.
 pub(super) fn changes_saved_registers(module: &Module, attrs: AttrSet<'_>) -> bool {
@@ -23,70 +23,70 @@ fn rule_of(module: &Module, conv: CallingConv, attrs: AttrSet<'_>) -> X86Registe
     if changes_saved_registers(module, attrs) { X86Registers::Saves } else { Convention::of(conv.0).on_x86 }
 }
 
-/// What any of the sets changes for one function.
+/// Whether any of the sets changes the registers in which one function passes floats, and vectors.
 #[derive(Clone, Copy, Default)]
-struct Moved {
+struct AbiChange {
     floats: bool,
     vectors: bool,
 }
 
-pub(super) struct Registers<'s> {
+pub(super) struct AbiCheck<'s> {
     sets: &'s [Vec<String>],
     /// Whether a set brings general registers that no convention saves.
     adds_apx: bool,
-    widths: Widths,
-    moved: HashMap<FunctionId, Moved>,
+    register_uses: RegisterUseCache,
+    abi_change: HashMap<FunctionId, AbiChange>,
 }
 
-impl<'s> Registers<'s> {
+impl<'s> AbiCheck<'s> {
     pub fn new(sets: &'s [Vec<String>]) -> Self {
         let mut of_apx = cpuid::tests().filter(|(_, test)| test.state == APX_STATE);
         let adds_apx = of_apx.any(|(name, _)| sets.iter().flatten().any(|entry| entry[1..] == *name));
-        Self { sets, adds_apx, widths: Widths::default(), moved: HashMap::new() }
+        Self { sets, adds_apx, register_uses: RegisterUseCache::default(), abi_change: HashMap::new() }
     }
 
-    fn moved(&mut self, function: FunctionRef<'_>) -> Moved {
-        *self.moved.entry(function.id()).or_insert_with(|| {
+    fn abi_change(&mut self, function: FunctionRef<'_>) -> AbiChange {
+        *self.abi_change.entry(function.id()).or_insert_with(|| {
             let subtarget = Subtarget::of(function);
-            let mut moved = Moved::default();
+            let mut abi_change = AbiChange::default();
             for set in self.sets {
                 let version = subtarget.with_features(set);
-                moved.floats |= !version.passes_floats_like(&subtarget);
-                moved.vectors |= !version.passes_vectors_like(&subtarget);
+                abi_change.floats |= !version.passes_floats_like(&subtarget);
+                abi_change.vectors |= !version.passes_vectors_like(&subtarget);
             }
-            moved
+            abi_change
         })
     }
 
     /// Whether a copy of the function would pass something of this type otherwise than the original.
     fn moves_value(&mut self, function: FunctionRef<'_>, ty: TypeId, rule: X86Registers) -> bool {
-        let held = self.widths.of(function.module(), ty);
+        let held = self.register_uses.of(function.module(), ty);
         if held.vector_bits == 0 && !held.has_floats {
             return false;
         }
         // On x86 a vector of up to 128 bits goes where a float does.
         let is_usual_x86 = rule == X86Registers::Usual && triple(function.module()).family() == Family::X86;
         let narrow = if is_usual_x86 { 128 } else { 0 };
-        let moved = self.moved(function);
-        moved.floats || moved.vectors && held.vector_bits > narrow
+        let abi_change = self.abi_change(function);
+        abi_change.floats || abi_change.vectors && held.vector_bits > narrow
     }
 
-    /// Whether a copy of the function would take such a call to keep other registers than the original does.
+    /// Whether a copy of the function would disagree with the original on which registers a call under `rule` preserves.
     fn moves_saved(&mut self, function: FunctionRef<'_>, rule: X86Registers) -> bool {
         rule == X86Registers::Saves
             && triple(function.module()).family() == Family::X86
-            && (self.adds_apx || self.moved(function).vectors)
+            && (self.adds_apx || self.abi_change(function).vectors)
     }
 
     /// Whether the callers of a function could not call a copy of it.
-    pub fn change_entry(&mut self, function: FunctionRef<'_>) -> bool {
+    pub fn breaks_entry(&mut self, function: FunctionRef<'_>) -> bool {
         let global = function.global();
         let rule = rule_of(function.module(), global.calling_conv, function.attrs(AttrSlot::Function));
         self.moves_saved(function, rule) || self.moves_value(function, global.value_type(), rule)
     }
 
-    /// Whether a copy of the caller could make this call only of a copy.
-    fn change_call(&mut self, caller: FunctionRef<'_>, inst: InstId) -> bool {
+    /// Whether a copy of the caller would make this call with another ABI, so that the callee must be copied too.
+    fn breaks_call(&mut self, caller: FunctionRef<'_>, inst: InstId) -> bool {
         let module = caller.module();
         let call = caller.inst(inst).call_site().expect("it is a call");
         if caller.inst(inst).is_intrinsic_call(module)
@@ -103,23 +103,24 @@ impl<'s> Registers<'s> {
         self.moves_saved(caller, rule) || types.any(|ty| self.moves_value(caller, ty, rule))
     }
 
-    /// Those of `copies` that must keep their features, since they make such a call of a function that does.
-    pub fn stuck(&mut self, module: &Module, copies: &[FunctionId]) -> HashSet<FunctionId> {
+    /// The functions in `copies` that must keep their features: each has a call that [breaks](Self::breaks_call), and
+    /// whose callee is not copied or is pinned itself.
+    pub fn pinned(&mut self, module: &Module, copies: &[FunctionId]) -> HashSet<FunctionId> {
         let mut callers: HashMap<_, Vec<_>> = copies.iter().map(|&id| (id, Vec::new())).collect();
         let mut pending = Vec::new();
         for caller in copies.iter().map(|&id| module.function(id)) {
             for (inst, _) in caller.body().calls() {
-                if self.change_call(caller, inst) {
+                if self.breaks_call(caller, inst) {
                     let of_callee = caller.callee(inst).and_then(|callee| callers.get_mut(&callee));
                     of_callee.unwrap_or(&mut pending).push(caller.id());
                 }
             }
         }
-        let mut stuck = HashSet::new();
+        let mut pinned = HashSet::new();
         while let Some(function) = pending.pop() {
-            stuck.insert(function);
+            pinned.insert(function);
             pending.extend(callers.remove(&function).unwrap_or_default());
         }
-        stuck
+        pinned
     }
 }

@@ -2,10 +2,10 @@
 
 use hashbrown::HashMap;
 use ir_core::analysis::references::{DependencyKind, ReferenceWalk};
-use ir_core::inst::{Call, TailKind};
 use ir_core::{AttrKind, AttrSlot, FunctionId, FunctionRef, InstId, Module, ParamId, Value};
 
 use super::{Original, SpecializeOptions, can_bind, specialize_checked};
+use crate::abi::params::is_musttail;
 use crate::budget::{Budget, Limit, Mark, body_size};
 use crate::error::CloneError;
 use crate::function::prune::Template;
@@ -20,7 +20,7 @@ type Site = (FunctionId, InstId);
 pub struct SpecializeReport {
     /// The new functions.
     pub copies: Vec<FunctionId>,
-    /// For each of those, its original and the constants that it got.
+    /// For each copy, its original and the constants that it got.
     pub origins: Vec<(FunctionId, Vec<(ParamId, Value)>)>,
     /// How many calls now go to them.
     pub redirected_calls: usize,
@@ -60,7 +60,7 @@ pub fn specialize_calls(
     order.sort_by_key(|&(_, function)| module.function(function).inst_count());
 
     let (mut report, mut skipped) = (SpecializeReport::default(), Vec::new());
-    for (place, function) in order {
+    for (index, function) in order {
         let is_too_large = |&most: &usize| module.function(function).inst_count() > most;
         let outcome = match (calls.remove(&function), max_size.filter(is_too_large)) {
             _ if module.function(function).is_declaration() => Err(CloneError::Declaration),
@@ -68,9 +68,9 @@ pub fn specialize_calls(
             (Some(_), Some(most)) => Err(Limit::MaxSize(most).into()),
             (Some(calls), None) => specialize_for(module, function, calls, options, budget, &mut report),
         };
-        skipped.extend(outcome.err().map(|reason| (place, (function, reason))));
+        skipped.extend(outcome.err().map(|reason| (index, (function, reason))));
     }
-    skipped.sort_unstable_by_key(|&(place, _)| place);
+    skipped.sort_unstable_by_key(|&(index, _)| index);
     SpecializeReport { skipped: skipped.into_iter().map(|(_, skipped)| skipped).collect(), ..report }
 }
 
@@ -83,12 +83,13 @@ fn specialize_for(
     report: &mut SpecializeReport,
 ) -> Result<(), CloneError> {
     let original = Original::check(module, function, Template::for_many_copies(module, function))?;
-    let (size, stem) =
-        (body_size(module, &original.template.body), module.global(function).name().with_suffix(".specialized"));
+    let size = body_size(module, &original.template.body);
+    let stem = module.global(function).name().with_suffix(".specialized");
     for (bindings, sites) in by_bindings(calls) {
         budget.admit(size)?;
-        let (mark, name) = (Mark::of(module, None), module.unused_name(&stem));
-        let copy = specialize_checked(module, &original, &bindings, &name, Some(super::Internal), options)?;
+        let mark = Mark::of(module, None);
+        let name = module.unused_name(&stem);
+        let copy = specialize_checked(module, &original, &bindings, &name, true, options)?;
         budget.spend_since(module, copy.function, mark);
         report.copies.push(copy.function);
         report.origins.push((function, bindings));
@@ -112,31 +113,27 @@ fn calls_with_constants(module: &Module) -> HashMap<FunctionId, Vec<(Bindings, S
 
 /// The calls that share each set of bindings, in the order in which the sets first occur.
 fn by_bindings(calls: Vec<(Bindings, Site)>) -> Vec<(Bindings, Vec<Site>)> {
-    let (mut groups, mut places) = (Vec::new(), HashMap::new());
+    let (mut groups, mut positions) = (Vec::new(), HashMap::new());
     for (bindings, site) in calls {
-        let place = *places.entry(bindings).or_insert_with_key(|bindings| {
+        let index = *positions.entry(bindings).or_insert_with_key(|bindings| {
             groups.push((bindings.clone(), Vec::new()));
             groups.len() - 1
         });
-        groups[place].1.push(site);
+        groups[index].1.push(site);
     }
     groups
 }
 
 /// The definition that an instruction calls, and those of its arguments that can be bound in a copy.
 fn constant_arguments(caller: FunctionRef<'_>, call: InstId) -> Option<(FunctionId, Bindings)> {
-    let (module, inst) = (caller.module(), caller.inst(call));
-    let site =
-        inst.call_site().filter(|_| inst.get::<Call>().is_none_or(|call| call.tail != Some(TailKind::MustTail)))?;
+    let module = caller.module();
+    let site = caller.inst(call).call_site().filter(|_| !is_musttail(caller, call))?;
     let callee = module.function(site.called_function(module)?);
-    if callee.attrs(AttrSlot::Function).has(AttrKind::NoIpa) {
+    if callee.is_declaration() || callee.attrs(AttrSlot::Function).has(AttrKind::NoIpa) {
         return None;
     }
     let bindable = |&(param, arg): &(ParamId, Value)| {
-        arg.is_constant()
-            && !callee.is_declaration()
-            && means_the_same_anywhere(module, arg)
-            && can_bind(callee, param).is_ok()
+        arg.is_constant() && can_move_to_callee(module, arg) && can_bind(callee, param).is_ok()
     };
     let bindings: Bindings = callee.params().iter().copied().zip(site.args.iter().copied()).filter(bindable).collect();
     (!bindings.is_empty()).then_some((callee.id(), bindings))
@@ -144,7 +141,7 @@ fn constant_arguments(caller: FunctionRef<'_>, call: InstId) -> Option<(Function
 
 /// Whether a constant can move from the caller to another function. A thread-local variable, a block address, and a
 /// local symbol that the linker may discard with its comdat cannot.
-fn means_the_same_anywhere(module: &Module, constant: Value) -> bool {
+fn can_move_to_callee(module: &Module, constant: Value) -> bool {
     ReferenceWalk::new().constant(module, constant).iter().all(|edge| {
         let global = module.global(edge.global);
         edge.kind != DependencyKind::Body && global.thread_local.is_none() && module.discarded_with(global).is_none()

@@ -1,4 +1,8 @@
-//! Copies of a function in which some parameters are constants.
+//! Specialisation: copies of a function in which some parameters are *bound* to constants.
+//!
+//! The original is checked and analysed once, for any number of copies. For each set of bindings, a function without
+//! the bound parameters is declared, the body is pruned into it, and each bound `byval` parameter gets a stack slot.
+//! Calls are redirected in a separate step. After the analysis, a copy costs only what pruning keeps.
 
 mod calls;
 
@@ -12,8 +16,8 @@ use ir_core::{
 
 use crate::abi::byval_copy::ByValCopy;
 use crate::abi::entry_point;
-use crate::abi::params::attributes::{self, Loss};
-use crate::abi::params::{self, Moves, is_musttail, metadata};
+use crate::abi::params::attributes::{self, RemovedPointers};
+use crate::abi::params::{self, ParamMap, is_musttail, metadata};
 use crate::check;
 use crate::error::CloneError;
 use crate::function::declare_copy;
@@ -53,17 +57,17 @@ impl SpecializeOptions {
 pub struct Specialized {
     /// The new function.
     pub function: FunctionId,
-    /// From the original's parameters, blocks and instructions to what stands for them.
+    /// From the original's parameters, blocks and instructions to their counterparts in the copy.
     pub map: ValueMap,
     /// What the copy holds.
     pub code: ClonedCode,
     /// The constant of each parameter of the original, if it has one.
     bound: Vec<Option<Value>>,
-    moves: Moves,
-    loss: Loss,
+    param_map: ParamMap,
+    removed_pointers: RemovedPointers,
 }
 
-/// Copies a function with constants in the place of some parameters, folds what that makes constant, and leaves
+/// Copies a function with constants for some parameters, folds what that makes constant, and leaves
 /// out what can no longer run. The copy is otherwise as [`clone_function`](crate::clone_function) makes it.
 ///
 /// ```
@@ -97,10 +101,10 @@ pub fn specialize(
     options: &SpecializeOptions,
 ) -> Result<Specialized, CloneError> {
     let original = Original::check(module, source, Template::for_one_copy(module.shared_body(source)))?;
-    specialize_checked(module, &original, bindings, name.as_ref(), None, options)
+    specialize_checked(module, &original, bindings, name.as_ref(), false, options)
 }
 
-/// A function that can be specialised, with all that takes a pass over its body.
+/// A function that can be specialised, and the results of every pass over its body.
 struct Original {
     function: FunctionId,
     template: Template,
@@ -121,16 +125,12 @@ impl Original {
     }
 }
 
-/// Asks for a copy that only its own module can call.
-struct Internal;
-
 fn specialize_checked(
     module: &mut Module,
     &Original { function: source, ref template, has_fixed_signature }: &Original,
     bindings: &[(ParamId, Value)],
     name: &[u8],
-    // That of a copy, unless this is given.
-    linkage: Option<Internal>,
+    make_internal: bool,
     options: &SpecializeOptions,
 ) -> Result<Specialized, CloneError> {
     let original = module.function(source);
@@ -140,14 +140,15 @@ fn specialize_checked(
     }
     let copies: Vec<_> =
         (0..bound.len()).map(|position| bound[position].and_then(|_| byval_copy(original, position))).collect();
-    let (signature, mut positions) = (original.signature(), 0..);
-    let places = bound.iter().map(|value| if value.is_none() { positions.next() } else { None }).collect();
-    let moves = Moves { places, count: positions.start, same_result: true };
-    let loss = Loss::of(module, original.global().attrs, &signature.params, &moves);
+    let signature = original.signature();
+    let mut unused = 0..;
+    let positions = bound.iter().map(|value| if value.is_none() { unused.next() } else { None }).collect();
+    let param_map = ParamMap { positions, count: unused.start, same_result: true };
+    let removed_pointers = RemovedPointers::of(module, original.global().attrs, &signature.params, &param_map);
     let params = signature.params.iter().zip(&bound).filter(|(_, value)| value.is_none()).map(|(ty, _)| *ty).collect();
     let ty = module.intern_type(Type::Function(FunctionType { params, ..*signature }));
     let function = declare_copy(module, source, name, ty)?;
-    if linkage.is_some() {
+    if make_internal {
         module.global_mut(function).make_internal();
     }
 
@@ -156,7 +157,7 @@ fn specialize_checked(
     let mut kept = copy.params().to_vec().into_iter();
     let mut slots = Vec::new();
     for ((&param, value), byval) in body.params().iter().zip(&bound).zip(copies) {
-        let stand_in: Value = match (*value, byval) {
+        let replacement: Value = match (*value, byval) {
             (None, _) => kept.next().expect("one parameter for each that is not bound").into(),
             (Some(pointer), Some(byval)) => {
                 let slot = copy.reserve(body.param_type(param));
@@ -165,10 +166,10 @@ fn specialize_checked(
             }
             (Some(constant), None) => constant,
         };
-        if !stand_in.is_constant() {
-            copy.set_value_symbol(stand_in, body.value_symbol(param));
+        if !replacement.is_constant() {
+            copy.set_value_symbol(replacement, body.value_symbol(param));
         }
-        map.insert(param, stand_in);
+        map.insert(param, replacement);
     }
     let prunes = options.prune && !module.function(source).awaits_gcov();
     let module = &mut *module.keep_attrs();
@@ -184,8 +185,8 @@ fn specialize_checked(
     if !bindings.is_empty() {
         metadata::remove(module, function, About::Address);
     }
-    entry_point::annotate_copy(module, source, function, Some(&moves));
-    Ok(Specialized { function, map, code, bound, moves, loss })
+    entry_point::annotate_copy(module, source, function, Some(&param_map));
+    Ok(Specialized { function, map, code, bound, param_map, removed_pointers })
 }
 
 /// Checks that [`specialize`] can take a parameter out of the signature.
@@ -202,19 +203,17 @@ pub fn can_bind(function: FunctionRef<'_>, param: ParamId) -> Result<(), CloneEr
 
 fn can_bind_at(function: FunctionRef<'_>, position: usize) -> Result<(), CloneError> {
     let attrs = function.attrs(AttrSlot::Param(position));
-    let reason = match () {
-        () if function.attrs(AttrSlot::Function).has(AttrKind::Naked) => "a naked function reads it from its register",
-        () if entry_point::has_prologue_code(function) => "its prologue may read it from its register",
-        () if params::has_fixed_signature(function) => "its calling convention fixes its signature",
-        () if function.uses_intrinsic(Intrinsic::CoroIdAsync) => "an async coroutine finds its context by its position",
-        () if params::is_in_argument_area(function, position) => "it is the caller's own argument area",
-        () if attrs.has(AttrKind::SwiftError) => "`swifterror` must be a parameter or an `alloca`",
-        () if attrs.has(AttrKind::ByVal) && byval_copy(function, position).is_none() => {
-            "no stack slot can hold its `byval` copy"
-        }
-        () => return Ok(()),
-    };
-    Err(CloneError::Unbindable { position, reason })
+    let refuse_if =
+        |applies: bool, reason| if applies { Err(CloneError::Unbindable { position, reason }) } else { Ok(()) };
+    let is_naked = function.attrs(AttrSlot::Function).has(AttrKind::Naked);
+    refuse_if(is_naked, "a naked function reads it from its register")?;
+    refuse_if(entry_point::has_prologue_code(function), "its prologue may read it from its register")?;
+    refuse_if(params::has_fixed_signature(function), "its calling convention fixes its signature")?;
+    refuse_if(function.uses_intrinsic(Intrinsic::CoroIdAsync), "an async coroutine finds its context by its position")?;
+    refuse_if(params::is_in_argument_area(function, position), "it is the caller's own argument area")?;
+    refuse_if(attrs.has(AttrKind::SwiftError), "`swifterror` must be a parameter or an `alloca`")?;
+    let lacks_slot = attrs.has(AttrKind::ByVal) && byval_copy(function, position).is_none();
+    refuse_if(lacks_slot, "no stack slot can hold its `byval` copy")
 }
 
 fn byval_copy(function: FunctionRef<'_>, position: usize) -> Option<ByValCopy> {
@@ -228,11 +227,11 @@ fn checked_bindings(
     function: FunctionRef<'_>,
     bindings: &[(ParamId, Value)],
 ) -> Result<Vec<Option<Value>>, CloneError> {
-    let places: hashbrown::HashMap<ParamId, usize> = function.params().iter().copied().zip(0..).collect();
-    let mut bound = vec![None; places.len()];
+    let positions: hashbrown::HashMap<ParamId, usize> = function.params().iter().copied().zip(0..).collect();
+    let mut bound = vec![None; positions.len()];
     for &(param, value) in bindings {
         let fits = |_: &&usize| value.is_constant() && function.type_of(value) == function.type_of(param);
-        let &position = places.get(&param).filter(fits).ok_or(CloneError::BadBinding(param.into()))?;
+        let &position = positions.get(&param).filter(fits).ok_or(CloneError::BadBinding(param.into()))?;
         can_bind_at(function, position)?;
         if bound[position].replace(value).is_some_and(|earlier| earlier != value) {
             return Err(CloneError::Unbindable { position, reason: "it is given two values" });
@@ -261,10 +260,10 @@ impl Specialized {
             return false;
         };
         let stays = |&(position, _): &(usize, _)| self.bound.get(position).is_none_or(Option::is_none);
-        let (args, attrs) =
-            (site.args.iter().copied().enumerate().filter(stays).map(|(_, arg)| arg).collect(), site.attrs);
-        let attrs = attributes::shifted(module, &self.moves, attrs);
-        let (attrs, ty) = (self.loss.weaken(module, attrs), module.global(self.function).value_type());
+        let args = site.args.iter().copied().enumerate().filter(stays).map(|(_, arg)| arg).collect();
+        let attrs = attributes::shifted(module, &self.param_map, site.attrs);
+        let attrs = self.removed_pointers.weaken(module, attrs);
+        let ty = module.global(self.function).value_type();
         let conv = module.global(self.function).calling_conv;
         let redirect = |inst: &mut ir_core::Inst| {
             let site = inst.call_site_mut().expect("it is a call");

@@ -5,7 +5,7 @@ use ir_core::spec::targets::NVVM_ANNOTATIONS;
 use ir_core::{GlobalId, GlobalProps, Mapper, Module, RemapClone, Value};
 
 use super::plan::{Fate, Plan, is_symbol};
-use crate::abi::entry_point::{self, Role};
+use crate::abi::entry_point::{self, Derivation};
 use crate::abi::{counters, identity};
 use crate::map::{Cloner, Memo, Translator};
 use crate::module::{debug_info, flags, lists, resolution};
@@ -200,7 +200,7 @@ fn make_local(module: &mut Module, global: GlobalId) {
         module.global_mut(global).make_internal();
     }
     if let Some(function) = module.as_function(global) {
-        entry_point::restrict(module, function, Role::LocalCopy);
+        entry_point::restrict(module, function, Derivation::LocalCopy);
     }
 }
 
