@@ -70,7 +70,7 @@ pub use edit::{Builder, FunctionMut, IntrinsicError, Walk, weaken};
 pub use format::bitcode;
 #[cfg(feature = "serde")]
 pub use format::snapshot;
-pub use format::text::{Difference, ParseError, PartPrinter, diff, unescape, write_dot};
+pub use format::text::{ModuleDifference, ParseError, PartPrinter, diff, unescape, write_dot};
 pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
 pub use parallel::MAX_CHUNKS;

@@ -9,17 +9,18 @@ use ir_core::spec::layout_upgrades::upgraded_layout;
 use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, LlvmRelease, Mapper, Module, Name, TypeId};
 
 use super::lists;
+use crate::abi::target::triple;
 use crate::error::CloneError;
 use crate::map::{Cloner, Memo, Translator};
 
-/// Whether two things of two modules are equal. They are if they become one in a third.
+/// Whether two types, constants or nodes of two modules are equal: whether they import to one id in a scratch module.
 pub(super) fn are_equal<T: Copy + PartialEq>(
     pair: [(&Module, T); 2],
     translate: impl Fn(&mut Translator<'_, '_>, T) -> T,
 ) -> bool {
     let mut scratch = Module::new();
-    let [left, right] = pair.map(|(module, thing)| {
-        translate(&mut Translator::new(&mut scratch, &mut Cloner::importing(module), &mut Memo::default()), thing)
+    let [left, right] = pair.map(|(module, id)| {
+        translate(&mut Translator::new(&mut scratch, &mut Cloner::importing(module), &mut Memo::default()), id)
     });
     left == right
 }
@@ -45,14 +46,14 @@ pub(super) fn check_layouts(
     }
     let parts = |layout: &Vec<u8>| {
         let text = String::from_utf8_lossy(layout);
-        let upgraded = release.map(|release| upgraded_layout(&text, crate::abi::target::triple(destination), release));
+        let upgraded = release.map(|release| upgraded_layout(&text, triple(destination), release));
         upgraded.as_deref().unwrap_or(&text).split('-').map(String::from).collect::<BTreeSet<_>>()
     };
     if parts(layouts[0]) == parts(layouts[1]) { Ok(()) } else { targets_differ("data layouts", layouts) }
 }
 
 /// A module that states no layout has its triple's, and with no triple goes with any. Releases spell the layout of one
-/// triple in several ways, so only what it says of the basic types counts.
+/// triple in several ways, so only the byte order and the layout of the basic types count.
 fn check_implied_layouts(source: &Module, destination: &Module) -> Result<(), CloneError> {
     let facts = |module: &Module| {
         let layout = DataLayout::of(module).ok().filter(|_| states_target(module))?;
@@ -62,21 +63,21 @@ fn check_implied_layouts(source: &Module, destination: &Module) -> Result<(), Cl
     if facts(source).zip(facts(destination)).is_none_or(|(from, into)| from == into) {
         return Ok(());
     }
-    let shown = |module: &Module| match module.data_layout.is_empty() {
-        true => crate::abi::target::triple(module).data_layout().unwrap_or_default().as_bytes().to_vec(),
-        false => module.data_layout.clone(),
+    let shown = |module: &Module| {
+        let implied = triple(module).data_layout().unwrap_or_default().as_bytes();
+        if module.data_layout.is_empty() { implied.to_vec() } else { module.data_layout.clone() }
     };
     targets_differ("data layouts", [&shown(source), &shown(destination)])
 }
 
-/// Whether it has a data layout or a triple of its own.
+/// Whether a module has a data layout or a triple of its own.
 pub(super) fn states_target(module: &Module) -> bool {
-    !module.data_layout.is_empty() || !crate::abi::target::triple(module).is_unset()
+    !module.data_layout.is_empty() || !triple(module).is_unset()
 }
 
 /// A module that states no triple goes with any.
 pub(super) fn check_architectures(source: &Module, destination: &Module) -> Result<(), CloneError> {
-    let [from, into] = [source, destination].map(crate::abi::target::triple);
+    let [from, into] = [source, destination].map(triple);
     if from.is_unset() || into.is_unset() || from.has_arch_of(into) {
         return Ok(());
     }
@@ -100,8 +101,8 @@ pub(super) fn taken_name(name: Name<'_>, kind: DependencyKind) -> CloneError {
     }
 }
 
-/// Checks that `twin`, which is the same symbol as the source's `global`, can stand for it.
-pub(super) fn check_twins(
+/// Checks that the destination's `twin` can stand for the source's `global`. A twin is a global with the same symbol.
+pub(super) fn check_same_symbol(
     (source, global): (&Module, GlobalRef<'_>),
     (destination, twin): (&Module, GlobalRef<'_>),
 ) -> Result<(), CloneError> {
@@ -126,15 +127,15 @@ pub(super) fn check_twins(
 pub(super) fn check_lists(source: &Module, list: GlobalId, destination: &Module) -> Result<(), CloneError> {
     let global = source.global(list);
     let Some(twin) = destination.find_global(global.name()).map(|twin| destination.global(twin)) else { return Ok(()) };
-    check_twins((source, global), (destination, twin))?;
+    check_same_symbol((source, global), (destination, twin))?;
     let elements = lists::element_type(source, list).zip(lists::element_type(destination, twin.id()));
-    let [placed, twin_placed] = [(source, global), (destination, twin)]
+    let [storage, twin_storage] = [(source, global), (destination, twin)]
         .map(|(module, list)| (list.constant, list.align, list.section.map(|section| module.symbol(section))));
     let reason = if twin.linkage != Linkage::Appending && !twin.is_declaration() {
         "it is an appending list in only one of the modules"
     } else if !elements.is_some_and(|(from, into)| are_equal_types([(source, from), (destination, into)])) {
         "its entries have another type in each module"
-    } else if placed != twin_placed && !is_reserved(&global.name()) {
+    } else if storage != twin_storage && !is_reserved(&global.name()) {
         "the two lists differ in section, in alignment or in being constant"
     } else {
         return Ok(());

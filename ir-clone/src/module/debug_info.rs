@@ -24,8 +24,8 @@ pub(super) fn check_formats(source: &Module, destination: &Module) -> Result<(),
     if mixes(source, destination) || mixes(destination, source) { Err(CloneError::DebugFormatsDiffer) } else { Ok(()) }
 }
 
-/// A call between two definitions that have debug info needs a location, which it did not while one of them was
-/// a declaration. Gives line 0 to such calls in `callers`, and to those of `callees`.
+/// A call between two definitions that have debug info needs a location, though it needed none while either was a
+/// declaration. Gives line 0 to such calls in `callers`, and to such calls of `callees`.
 pub(super) fn locate_calls(module: &mut Module, callers: &[FunctionId], callees: &[FunctionId]) {
     for &caller in callers {
         let calls: Vec<InstId> = module.function(caller).insts().collect();

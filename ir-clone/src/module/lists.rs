@@ -61,8 +61,8 @@ pub(super) fn translate_entry(translator: &mut Translator<'_, '_>, list: GlobalI
     }
 }
 
-/// Makes the module's list of this name, with `added` after the entries that it had. `props` are for a list that
-/// it does not define yet.
+/// Makes the module's list with the name of `like`, with `added` after its old entries. `props` are used if
+/// the module does not define the list yet.
 ///
 /// A list that grows has another type, and so is another global. The old one is left without a name, for the caller
 /// to replace.
@@ -78,9 +78,13 @@ pub(crate) fn append(
     let mut all: Vec<Value> = defined.map_or(Vec::new(), |(old, array)| {
         (0..len(module, old)).map(|index| module.const_member(array, index).expect("it is an array")).collect()
     });
-    // These two are sets. In any other list each entry counts.
+    // `llvm.used` and `llvm.compiler.used` are sets. In any other list each entry counts.
     let mut present: HashSet<Value> = all.iter().copied().collect();
-    all.extend(added.iter().filter(|&&entry| !is_one_of(like, USED) || present.insert(entry)));
+    for &entry in added {
+        if !is_one_of(like, USED) || present.insert(entry) {
+            all.push(entry);
+        }
+    }
     let ty = module.array_type(all.len() as u64, element);
     let array =
         module.intern_constant(ty, if all.is_empty() { Constant::Zero } else { Constant::Aggregate(all.into()) });

@@ -1,4 +1,8 @@
-//! Moving globals between modules: importing, linking and splitting.
+//! Moving globals between modules.
+//!
+//! `import` copies chosen definitions into a module that exists, `link` joins many modules into a new one, and `split`
+//! cuts one in two. All three follow `ir_core::analysis::references`, and declare every global before they define any,
+//! so nothing recurses along the call graph. The other files hold the linker's rules that they share.
 
 mod compatible;
 mod debug_info;

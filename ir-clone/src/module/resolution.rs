@@ -1,11 +1,21 @@
 //! What a linker makes of two globals that are one symbol.
 
 use ir_core::analysis::DataLayout;
-use ir_core::{GlobalProps, GlobalRef, Linkage, Module, Visibility};
+use ir_core::{GlobalId, GlobalProps, GlobalRef, Linkage, Module, Visibility};
 
 use super::compatible::states_target;
 
-/// Whether the source's global takes the place of the destination's definition.
+/// Whether other modules mean this global by its name.
+pub(super) fn is_symbol(global: GlobalRef<'_>) -> bool {
+    !global.linkage.is_local() && !global.name().is_empty()
+}
+
+/// Whether an object file need not have this definition, so that a declaration of it might not link.
+pub(super) fn is_discardable(global: GlobalRef<'_>) -> bool {
+    matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
+}
+
+/// Whether the source's global replaces the destination's definition.
 pub(super) fn source_wins(
     (source, new): (&Module, GlobalRef<'_>),
     (destination, old): (&Module, GlobalRef<'_>),
@@ -16,13 +26,13 @@ pub(super) fn source_wins(
     !new.is_declaration() && !new.comdat.is_some_and(has_comdat) && is_stronger((source, new), (destination, old))
 }
 
-/// The size of a variable, by its module's data layout or triple, or else by that of the other.
+/// The size of a variable, by its module's data layout or triple, or else by those of the `other` module.
 pub(super) fn size((module, variable): (&Module, GlobalRef<'_>), other: &Module) -> Option<u64> {
     let layout = DataLayout::of(if states_target(module) { module } else { other }).ok()?;
     Some(layout.type_layout(module, variable.value_type()).ok()?.alloc_size())
 }
 
-/// Whether one definition of a symbol goes before another that came earlier.
+/// Whether the `new` definition of a symbol overrides the `old` one, which came earlier.
 pub(super) fn is_stronger(
     (source, new): (&Module, GlobalRef<'_>),
     (destination, old): (&Module, GlobalRef<'_>),
@@ -45,7 +55,7 @@ fn strength(linkage: Linkage) -> Option<u8> {
     }
 }
 
-/// Gives the global that stays what the code of the other's module counts on.
+/// Gives the `kept` global the visibility, address significance and alignment that users of the `other` count on.
 pub(super) fn merge(other: &GlobalProps, kept: &mut GlobalProps) {
     if kept.linkage.is_local() || other.linkage.is_local() {
         return;
@@ -61,7 +71,7 @@ pub(super) fn merge(other: &GlobalProps, kept: &mut GlobalProps) {
     }
 }
 
-/// Takes from a declaration what the other's module does not promise too.
+/// Drops from the `kept` declaration each promise that the `other` does not make too.
 pub(super) fn weaken_declaration(other: &GlobalProps, kept: &mut GlobalProps) {
     kept.constant &= other.constant;
     if kept.linkage == Linkage::ExternWeak && other.linkage != Linkage::ExternWeak {
@@ -69,5 +79,15 @@ pub(super) fn weaken_declaration(other: &GlobalProps, kept: &mut GlobalProps) {
     }
     if other.dll_storage == Some(ir_core::DllStorage::Import) && kept.visibility == Visibility::Default {
         (kept.dll_storage, kept.dso_local) = (other.dll_storage, false);
+    }
+}
+
+/// Replaces each old global by a new one, which may be of another kind or type, and erases the old one.
+pub(super) fn replace_globals(module: &mut Module, replaced: &[(GlobalId, GlobalId)]) {
+    if !replaced.is_empty() {
+        let pairs: Vec<_> = replaced.iter().map(|&(old, new)| (old.into(), new.into())).collect();
+        module.keep_attrs().replace_global_uses_where(&pairs, |_, _| true);
+        let old: Vec<_> = replaced.iter().map(|&(old, _)| old).collect();
+        module.erase_globals(&old).expect("their uses were replaced");
     }
 }

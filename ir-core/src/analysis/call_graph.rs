@@ -30,8 +30,9 @@ use crate::storage::side_table::IdSet;
 #[doc(alias("LazyCallGraph", "scc_iterator"))]
 pub struct CallGraph {
     nodes: HashMap<FunctionId, Slot>,
-    /// This and the next are by node.
+    /// The function of each node.
     functions: Vec<FunctionId>,
+    /// The component of each node.
     components: Vec<usize>,
     graph: Graph<Slot>,
     /// The functions, sorted by their components.
@@ -85,13 +86,13 @@ impl CallGraph {
         Self { nodes, functions, components, graph, members, with_unknown_callee: IdSet::new() }
     }
 
-    /// The functions that one calls, each once, in the order of their first calls.
+    /// The functions that a function calls, each once, in the order of their first calls.
     pub fn callees(&self, caller: FunctionId) -> impl Iterator<Item = FunctionId> + Clone {
         let nodes = self.nodes.get(&caller).map_or(&[][..], |&node| self.graph.successors.of(node));
         nodes.iter().map(|node| self.functions[node.index()])
     }
 
-    /// The functions that call one, each once.
+    /// The functions that call a function, each once.
     pub fn callers(&self, callee: FunctionId) -> impl Iterator<Item = FunctionId> + Clone {
         let nodes = self.nodes.get(&callee).map_or(&[][..], |&node| self.graph.predecessors.of(node));
         nodes.iter().map(|node| self.functions[node.index()])
@@ -103,13 +104,13 @@ impl CallGraph {
         self.with_unknown_callee.contains(caller)
     }
 
-    /// The strongly connected components, each after all that it calls. The functions of one all lead to each other.
+    /// The strongly connected components, each after all that it calls. A component's functions reach each other.
     #[doc(alias("scc_begin", "postorder_ref_sccs"))]
     pub fn bottom_up(&self) -> impl DoubleEndedIterator<Item = &[FunctionId]> {
         self.members.chunk_by(|&left, &right| self.component(left) == self.component(right))
     }
 
-    /// The place of a function's component in [`bottom_up`](Self::bottom_up); `None` if the graph lacks the function.
+    /// The index of a function's component in [`bottom_up`](Self::bottom_up); `None` if the graph lacks the function.
     pub fn component(&self, function: FunctionId) -> Option<usize> {
         self.nodes.get(&function).map(|node| self.components[node.index()])
     }

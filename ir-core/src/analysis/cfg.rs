@@ -40,7 +40,8 @@ impl Cfg {
             body.inst(terminator).successors().filter(|&to| body.has_block(to)).for_each(|to| edges.push((from, to)));
         }
         let graph = Graph::new(body.block_capacity(), &edges);
-        let (mut order, mut post_numbers) = (Vec::with_capacity(body.block_count()), vec![None; body.block_capacity()]);
+        let mut order = Vec::with_capacity(body.block_count());
+        let mut post_numbers = vec![None; body.block_capacity()];
         if let Some(entry) = body.blocks().next() {
             graph.depth_first(entry, |visit| {
                 if let Visit::Leave(block) = visit {
@@ -71,7 +72,7 @@ impl Cfg {
         &self.reverse_post_order
     }
 
-    /// The place of a reachable block in [`reverse_post_order`](Self::reverse_post_order).
+    /// The index of a reachable block in [`reverse_post_order`](Self::reverse_post_order).
     #[inline]
     pub fn rpo_index(&self, block: BlockId) -> Option<usize> {
         self.post_numbers.get(block.index())?.map(|number| self.reverse_post_order.len() - 1 - number as usize)

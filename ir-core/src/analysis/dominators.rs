@@ -32,18 +32,21 @@ type Edges = SmallVec<[(BlockId, BlockId); 8]>;
 fn forward_dominators(cfg: &Cfg) -> Option<(Vec<BlockId>, Edges)> {
     const STEPS_PER_EDGE: usize = 16;
     let order = cfg.reverse_post_order();
-    let (mut idoms, mut retreating, mut steps_left) = (vec![order[0]; cfg.graph.node_count()], Edges::new(), 256);
-    // By place in the order, in which a dominator comes first.
+    let mut idoms = vec![order[0]; cfg.graph.node_count()];
+    let (mut retreating, mut steps_left) = (Edges::new(), 256);
+    // The immediate dominators again, as indices in reverse post-order, in which a dominator comes first.
     let mut above: SmallVec<[u32; 32]> = smallvec![0; order.len()];
-    for (place, &block) in order.iter().enumerate().skip(1) {
+    for (index, &block) in order.iter().enumerate().skip(1) {
         let mut common = None;
         for &from in cfg.predecessors(block) {
             steps_left += STEPS_PER_EDGE;
             match cfg.rpo_index(from) {
-                Some(mut climber) if climber < place => {
+                Some(mut climber) if climber < index => {
                     let common = common.get_or_insert(climber);
                     while climber != *common {
-                        (climber, *common) = (above[climber.max(*common)] as usize, climber.min(*common));
+                        let later = climber.max(*common);
+                        *common = climber.min(*common);
+                        climber = above[later] as usize;
                         steps_left = steps_left.checked_sub(1)?;
                     }
                 }
@@ -51,7 +54,8 @@ fn forward_dominators(cfg: &Cfg) -> Option<(Vec<BlockId>, Edges)> {
                 None => {}
             }
         }
-        (above[place], idoms[block.index()]) = (common? as u32, order[common?]);
+        above[index] = common? as u32;
+        idoms[block.index()] = order[common?];
     }
     Some((idoms, retreating))
 }

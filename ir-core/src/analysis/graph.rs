@@ -108,7 +108,8 @@ impl<N: Node> Graph<N> {
     /// iterative method and Semi-NCA are quadratic on some.
     pub fn immediate_dominators(&self, root: N) -> impl Iterator<Item = (N, N)> + use<N> {
         let mut numbers = vec![NONE; self.node_count()];
-        let (mut nodes, mut vertices) = (Vec::with_capacity(numbers.len()), Vec::with_capacity(numbers.len()));
+        let mut nodes = Vec::with_capacity(numbers.len());
+        let mut vertices = Vec::with_capacity(numbers.len());
         self.depth_first(root, |visit| {
             if let Visit::Enter { node, parent } = visit {
                 let number = nodes.len() as u32;
@@ -153,19 +154,22 @@ impl Graph<Slot> {
     ///
     /// Gabow's path-based search.
     pub fn strongly_connected_components(&self) -> Vec<usize> {
-        // The nodes with no component yet, the place of each among them, and the places at which a component may start.
-        let (mut open, mut places, mut starts) = (Vec::new(), vec![None; self.node_count()], Vec::new());
-        let (mut components, mut count) = (vec![usize::MAX; self.node_count()], 0);
+        // `open` has the nodes with no component yet, `positions` the index of each in it, and `starts` the indices at
+        // which a component may start.
+        let (mut open, mut starts) = (Vec::new(), Vec::new());
+        let mut positions = vec![None; self.node_count()];
+        let mut components = vec![usize::MAX; self.node_count()];
+        let mut count = 0;
         let step = |node: usize| (node, self.successors.of(Slot::new(node)).iter());
         for root in 0..self.node_count() {
-            let mut path = Vec::from_iter(places[root].is_none().then(|| step(root)));
+            let mut path = Vec::from_iter(positions[root].is_none().then(|| step(root)));
             while let Some((node, rest)) = path.last_mut() {
-                let place = *places[*node].get_or_insert_with(|| {
+                let position = *positions[*node].get_or_insert_with(|| {
                     starts.push(open.len());
                     open.push(*node);
                     open.len() - 1
                 });
-                match rest.next().map(|next| (next.index(), places[next.index()])) {
+                match rest.next().map(|next| (next.index(), positions[next.index()])) {
                     Some((next, None)) => path.push(step(next)),
                     Some((next, Some(earlier))) if components[next] == usize::MAX => {
                         starts.truncate(starts.partition_point(|&start| start <= earlier));
@@ -173,8 +177,8 @@ impl Graph<Slot> {
                     Some(_) => {}
                     None => {
                         path.pop();
-                        if starts.pop_if(|start| *start == place).is_some() {
-                            open.drain(place..).for_each(|member| components[member] = count);
+                        if starts.pop_if(|start| *start == position).is_some() {
+                            open.drain(position..).for_each(|member| components[member] = count);
                             count += 1;
                         }
                     }
@@ -185,7 +189,7 @@ impl Graph<Slot> {
     }
 }
 
-/// A node, named like all that it refers to by its number in preorder.
+/// A node in Lengauer and Tarjan's method. Nodes are named by their numbers in preorder.
 #[derive(Clone, Copy)]
 struct Vertex {
     ancestor: u32,

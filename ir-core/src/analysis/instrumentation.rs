@@ -11,7 +11,7 @@ impl FunctionRef<'_> {
     /// Coverage does not load if the last function with the counters of a name is erased, even one that never runs.
     pub fn has_profile_counters(self) -> bool {
         let module = self.module;
-        // Those of a contextual profile name their function, and have no record.
+        // The counters of a contextual profile name their function, and have no record.
         let names_record = |call: InstId| {
             let name = self.inst(call).call_site().and_then(|call| module.base_global(*call.args.first()?));
             name.is_some_and(|name| module.global(name).kind() == GlobalKind::Variable)

@@ -66,7 +66,8 @@ fn enclosing_headers(cfg: &Cfg, tree: &DomTree) -> (Vec<Option<BlockId>>, Vec<bo
                 block = skipped;
             }
             if block != header {
-                (enclosing[block.index()], shortcuts[block.index()]) = (Some(header), Some(header));
+                enclosing[block.index()] = Some(header);
+                shortcuts[block.index()] = Some(header);
                 pending.extend(reachable_before(block));
             }
         }

@@ -22,7 +22,7 @@ pub use call_graph::CallGraph;
 pub use cfg::Cfg;
 pub use data_layout::{DataLayout, DataLayoutError, LayoutError, TypeLayout};
 pub use dominators::DomTree;
-pub use equality::{Aspect, Difference, Place, compare_functions};
+pub use equality::{Aspect, Difference, DifferenceSite, compare_functions};
 pub use loops::{LoopId, Loops};
 // It edits, but users know it by this path.
 pub use crate::edit::SsaUpdater;

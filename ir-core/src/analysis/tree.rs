@@ -1,4 +1,4 @@
-//! A rooted tree over dense indices that can be rearranged, and says who is above whom.
+//! A rooted tree over dense indices that can be rearranged, and answers queries about ancestors.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -33,7 +33,8 @@ impl Tree {
         node_count: usize,
         nodes: impl DoubleEndedIterator<Item = (Slot, Slot)> + Clone,
     ) -> Self {
-        let (parents, children) = (vec![None; node_count], vec![Ends::default(); node_count]);
+        let parents = vec![None; node_count];
+        let children = vec![Ends::default(); node_count];
         let siblings = Order::unlinked(node_count);
         let mut tree = Self { root, parents, children, siblings, spans: OnceLock::new(), climbed: 0.into() };
         // How many nodes are below each, and then where its span starts and how far it is handed out.

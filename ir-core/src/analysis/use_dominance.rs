@@ -17,16 +17,16 @@ pub struct UseDominance<'a> {
     body: &'a Body,
     tree: &'a DomTree,
     /// By row.
-    places: Vec<Place>,
+    spans: Vec<DominanceSpan>,
     /// For each terminator whose result is missing along an edge, the blocks that it immediately dominates and that
     /// such an edge does not lead to before the terminator runs again.
     normal_regions: HashMap<InstId, SmallVec<[BlockId; 1]>>,
 }
 
-/// Zero in unreachable code.
+/// Where an instruction or a record is in the dominator tree. Both numbers are zero in unreachable code.
 #[derive(Clone, Copy, Default)]
-struct Place {
-    /// Its block's number in the tree's preorder, and in the low half its own in the block.
+struct DominanceSpan {
+    /// In the high 32 bits its block's number in the tree's preorder, and in the low 32 its own index in the block.
     number: u64,
     /// The items that it dominates have the numbers up to this. Zero if it has no result, or ends its block.
     dominated_end: u64,
@@ -35,22 +35,23 @@ struct Place {
 impl<'a> UseDominance<'a> {
     /// Numbers the instructions of a body, whose graph and tree these are.
     pub fn new(body: &'a Body, cfg: &Cfg, tree: &'a DomTree) -> Self {
-        let (mut places, mut normal_regions) = (vec![Place::default(); body.inst_capacity()], HashMap::new());
+        let mut spans = vec![DominanceSpan::default(); body.inst_capacity()];
+        let mut normal_regions = HashMap::new();
         for &block in cfg.reverse_post_order() {
             let (first, last) = tree.span(block);
             for (item, number) in body.block_items(block).zip(u64::from(first) << 32..) {
                 let has_result = body.result_type(InstId::new(item.slot().index())) != TypeId::VOID;
-                places[item.slot().index()] =
-                    Place { number, dominated_end: u64::from(has_result) * (u64::from(last + 1) << 32) };
+                spans[item.slot().index()] =
+                    DominanceSpan { number, dominated_end: u64::from(has_result) * (u64::from(last + 1) << 32) };
             }
             if let Some(last) = body.terminator(block).filter(|&last| body.result_type(last) != TypeId::VOID) {
-                places[last.index()].dominated_end = 0;
+                spans[last.index()].dominated_end = 0;
                 if cfg.successors(block).iter().any(|&to| lacks_result(body, last, to)) {
                     normal_regions.insert(last, normal_region(cfg, tree, block, |to| lacks_result(body, last, to)));
                 }
             }
         }
-        Self { body, tree, places, normal_regions }
+        Self { body, tree, spans, normal_regions }
     }
 
     /// Whether the result of `definition` is there just before an instruction or a record.
@@ -59,7 +60,7 @@ impl<'a> UseDominance<'a> {
         let item = item.into();
         let block = self.body.block_of(item);
         if block == self.body.block_of(definition) {
-            self.places[definition.index()].number < self.places[item.slot().index()].number
+            self.spans[definition.index()].number < self.spans[item.slot().index()].number
                 || !self.tree.is_reachable(block)
         } else {
             self.reaches_start(definition, block)
@@ -69,7 +70,8 @@ impl<'a> UseDominance<'a> {
     /// A test with no branch for most uses. If it holds, `definition` has a result and [dominates](Self::dominates) the row.
     #[inline]
     pub(crate) fn plainly_dominates(&self, definition: InstId, row: Slot) -> bool {
-        let (above, below) = (self.places[definition.index()], self.places[row.index()].number);
+        let above = self.spans[definition.index()];
+        let below = self.spans[row.index()].number;
         (above.number < below) & (below < above.dominated_end)
     }
 
@@ -112,8 +114,8 @@ impl<'a> UseDominance<'a> {
     }
 }
 
-/// Whether an instruction goes to this block by unwinding, and so has no result there. An edge of a user's to a pad
-/// unwinds even if no field is marked. A `catchswitch` is a pad, and has its token all the same.
+/// Whether an instruction goes to this block by unwinding, and so has no result there. A user's terminator unwinds
+/// to a pad even if no field is marked. A `catchswitch` is a pad, and has its token all the same.
 fn lacks_result(body: &Body, terminator: InstId, to: BlockId) -> bool {
     let inst = body.inst(terminator);
     let is_pad = |inst: InstId| body.inst(inst).opcode().is_pad();
@@ -135,8 +137,8 @@ fn normal_region(
         return is_only_way_in.then_some(first).into_iter().collect();
     }
     // Several edges have the result, and so may a block where they meet.
-    let (mut pending, mut reached): (Vec<_>, _) =
-        (cfg.successors(home).iter().copied().filter(|&to| unwinds_to(to)).collect(), HashSet::new());
+    let mut pending: Vec<_> = cfg.successors(home).iter().copied().filter(|&to| unwinds_to(to)).collect();
+    let mut reached = HashSet::new();
     while let Some(block) = pending.pop() {
         if block != home && tree.dominates(home, block) && reached.insert(block) {
             pending.extend(cfg.successors(block));

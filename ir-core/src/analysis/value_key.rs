@@ -25,7 +25,9 @@ impl ValueKey {
     /// coroutine that is not split yet, which may go on in another thread and so see another thread's identity.
     #[track_caller]
     pub fn of(function: FunctionRef<'_>, id: InstId) -> Option<Self> {
-        let (inst, ty, module) = (function.inst(id), function.result_type(id), function.module());
+        let inst = function.inst(id);
+        let ty = function.result_type(id);
+        let module = function.module();
         let opcode = inst.opcode();
         let is_structural = ty == TypeId::VOID || ty == TypeId::TOKEN || opcode.is_terminator() || opcode.is_pad();
         if is_structural || !inst.effects(module).is_empty() {
@@ -42,7 +44,8 @@ impl ValueKey {
             && let Some(binary) = inst.binary()
             && binary.lhs > binary.rhs
         {
-            (*inst.operand_mut(0)?, *inst.operand_mut(1)?) = (binary.rhs, binary.lhs);
+            *inst.operand_mut(0)? = binary.rhs;
+            *inst.operand_mut(1)? = binary.lhs;
         }
         let mut attachments = module.attachments(function.attachments(id)).iter().copied();
         let identity =

@@ -1,6 +1,6 @@
 //! Structural equality: what it overlooks, and what it notices.
 
-use ir_core::analysis::{Aspect, Difference, Place, compare_functions};
+use ir_core::analysis::{Aspect, Difference, DifferenceSite, compare_functions};
 use ir_core::prelude::*;
 use ir_core::{Item, MdKind};
 
@@ -132,7 +132,7 @@ fn a_difference_says_where_it_is() {
     );
     let module = Module::parse(SAMPLE).unwrap();
     let done = module.function(module.definitions()[0]).find_value("done").unwrap().as_inst().unwrap();
-    assert_eq!(difference.left, Place::Item(Item::Inst(done)));
+    assert_eq!(difference.left, DifferenceSite::Item(Item::Inst(done)));
 }
 
 #[test]
@@ -170,5 +170,5 @@ fn a_long_chain_of_metadata_needs_no_stack() {
     let modules = [1, 1, 2].map(chained);
     let [first, same, other] = modules.each_ref().map(|(module, id)| module.function(*id));
     assert_eq!(compare_functions(first, same), Ok(()));
-    assert_eq!(compare_functions(first, other).unwrap_err().left, Place::Header);
+    assert_eq!(compare_functions(first, other).unwrap_err().left, DifferenceSite::Header);
 }

@@ -60,7 +60,7 @@ proptest! {
             if edited.inst(inst).operand_count() > 0 && operand != poison {
                 edited.set_operand(inst, 0, poison);
                 let difference = compare_functions(module.function(original), module.function(copy)).unwrap_err();
-                prop_assert_eq!(difference.right, ir_core::analysis::Place::Item(inst.into()));
+                prop_assert_eq!(difference.right, ir_core::analysis::DifferenceSite::Item(inst.into()));
             }
             assert_equal(before.function(original), module.function(original));
         }

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ir_core::Difference;
+use ir_core::ModuleDifference;
 
 use crate::cli::driver::{Driver, DriverArgs};
 use crate::cli::input::InputSelection;
@@ -57,7 +57,7 @@ impl Args {
     }
 }
 
-fn heading(Difference { name, symbol, old, new, .. }: &Difference) -> String {
+fn heading(ModuleDifference { name, symbol, old, new, .. }: &ModuleDifference) -> String {
     let verb = match (old, new) {
         (None, _) => "added",
         (_, None) => "removed",

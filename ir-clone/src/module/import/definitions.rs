@@ -3,15 +3,15 @@
 use ir_core::analysis::references::Extent;
 use ir_core::{FunctionId, GlobalId, Module, Value};
 
-use super::plan::Planner;
+use super::plan::ImportPlanner;
 use crate::error::CloneError;
 use crate::map::{Cloner, GlobalPolicy, Memo, Translator, ValueMap};
 
 impl Cloner<'_> {
     /// Copies a function of the source into `module`, with its name and linkage, and with what it needs.
     ///
-    /// It fills a declaration of the same symbol. A local function whose name is taken gets another. One that
-    /// this cloner has imported already, perhaps because another needed it, is not copied again. See
+    /// It fills a declaration of the same symbol. A local function whose name is taken gets a new name. A function that
+    /// this cloner has imported already, perhaps as a dependency, is not copied again. See
     /// [`GlobalPolicy`] for what is copied along.
     ///
     /// ```
@@ -56,7 +56,7 @@ impl Cloner<'_> {
             return Err(CloneError::Declaration);
         }
         let mut memo = Memo::default();
-        let plan = Planner::new(module, self, &mut memo)?.for_globals(globals)?;
+        let plan = ImportPlanner::new(module, self, &mut memo)?.for_globals(globals)?;
         globals.iter().for_each(|&global| _ = memo.constants.remove(&Value::from(global)));
         let replaced = self.declare_planned(module, &plan);
         self.define_planned(module, &plan, replaced, memo.constants);
@@ -69,7 +69,7 @@ impl Cloner<'_> {
     }
 
     /// Calls `copy`, which copies the map's source, once the destination has every global that this needs.
-    /// After it, only what a hook has made of types may be refused.
+    /// Once `copy` has run, only a type that a hook has changed can still refuse the copy.
     pub(crate) fn with_globals<T>(
         &mut self,
         module: &mut Module,
@@ -91,7 +91,7 @@ impl Cloner<'_> {
             return Ok(copy(self, module, map));
         }
         let (source, destination) = (map.source(), map.destination());
-        let plan = Planner::new(module, self, &mut map.memo)?.for_code(source, destination, extent)?;
+        let plan = ImportPlanner::new(module, self, &mut map.memo)?.for_code(source, destination, extent)?;
         let seeds = map.memo.constants.clone();
         let replaced = self.declare_planned(module, &plan);
         let tables = self.declare_tables(module, &plan, &mut map.memo);

@@ -4,20 +4,24 @@ use hashbrown::HashMap;
 use ir_core::spec::targets::NVVM_ANNOTATIONS;
 use ir_core::{GlobalId, GlobalProps, Mapper, Module, RemapClone, Value};
 
-use super::plan::{Fate, Plan, is_symbol};
+use super::plan::{ImportPlan, Resolution};
 use crate::abi::entry_point::{self, Derivation};
 use crate::abi::{counters, identity};
 use crate::map::{Cloner, Memo, Translator};
+use crate::module::resolution::{is_symbol, replace_globals};
 use crate::module::{debug_info, flags, lists, resolution};
 
-/// The globals of the source that take the place of one in the destination, and the properties that this had.
+/// Each source global that replaces its twin, with the properties that the twin had.
 pub(super) type Replaced = Vec<(GlobalId, GlobalProps)>;
 
 impl Cloner<'_> {
     /// Gives each global of the plan its id in the destination, so that any code can name it.
-    pub(super) fn declare_planned(&mut self, module: &mut Module, plan: &Plan) -> Replaced {
+    pub(super) fn declare_planned(&mut self, module: &mut Module, plan: &ImportPlan) -> Replaced {
         let mut memo = Memo::default();
-        if let Some(foreign) = self.foreign.filter(|_| !std::mem::replace(&mut self.known.has_flags, true)) {
+        if let Some(foreign) = self.foreign
+            && !self.known.has_flags
+        {
+            self.known.has_flags = true;
             for (from, into) in
                 [(&foreign.data_layout, &mut module.data_layout), (&foreign.target_triple, &mut module.target_triple)]
             {
@@ -25,35 +29,36 @@ impl Cloner<'_> {
                     into.clone_from(from);
                 }
             }
-            let mut appended = flags::Appended::default();
-            appended.carry(&mut Translator::new(module, self, &mut memo), &plan.flags);
-            appended.finish(module);
+            let mut merger = flags::FlagMerger::default();
+            merger.apply(&mut Translator::new(module, self, &mut memo), &plan.flags);
+            merger.finish(module);
         }
         let (mut replaced, mut replaced_props) = (Vec::new(), Vec::new());
         for &old in &plan.order {
-            let new = match plan.fates[&old] {
-                Fate::Forward => {
+            let new = match plan.resolutions[&old] {
+                Resolution::Forward => {
                     self.known.forwarded.insert(old);
                     continue;
                 }
-                Fate::Exists(twin) => {
+                Resolution::Exists(twin) => {
                     let other = self.source(module).global(old);
-                    let (other, is_declared) = (other.props().clone(), module.global(twin).is_declaration());
+                    let other = other.props().clone();
+                    let is_declared = module.global(twin).is_declaration();
                     resolution::merge(&other, module.global_mut(twin));
                     if is_declared {
                         resolution::weaken_declaration(&other, module.global_mut(twin));
                     }
                     twin
                 }
-                Fate::Declare => {
+                Resolution::Declare => {
                     let name = self.claim_name(module, old);
                     Translator::new(module, self, &mut memo).add_declaration(old, &name)
                 }
-                Fate::Define(None) => {
+                Resolution::Define(None) => {
                     let name = self.claim_name(module, old);
                     Translator::new(module, self, &mut memo).add_like(old, &name)
                 }
-                Fate::Define(Some(twin)) => {
+                Resolution::Define(Some(twin)) => {
                     let global = self.source(module).global(old);
                     let (kind, ty) = (global.kind(), global.value_type());
                     let ty = Translator::new(module, self, &mut memo).ty(ty);
@@ -71,12 +76,12 @@ impl Cloner<'_> {
                 }
             };
             self.known.imported.constants.insert(old.into(), new.into());
-            if let Fate::Define(_) = plan.fates[&old] {
+            if let Resolution::Define(_) = plan.resolutions[&old] {
                 self.known.defined.insert(old);
             }
         }
         replace_globals(module, &replaced);
-        for &old in plan.order.iter().filter(|&old| plan.fates[old] == Fate::Declare) {
+        for &old in plan.order.iter().filter(|&old| plan.resolutions[old] == Resolution::Declare) {
             let new = self.imported(old).expect("it was declared");
             Translator::new(module, self, &mut memo).describe_declaration(old, new);
         }
@@ -87,12 +92,12 @@ impl Cloner<'_> {
     pub(super) fn define_planned(
         &mut self,
         module: &mut Module,
-        plan: &Plan,
+        plan: &ImportPlan,
         replaced: Replaced,
         seeds: HashMap<Value, Value>,
     ) {
         let mut memo = Memo { constants: seeds, ..Memo::default() };
-        for &old in plan.order.iter().filter(|&old| matches!(plan.fates[old], Fate::Define(_))) {
+        for &old in plan.order.iter().filter(|&old| matches!(plan.resolutions[old], Resolution::Define(_))) {
             let new = self.imported(old).expect("it was declared");
             self.define_global(module, old, new, &mut memo);
             if self.foreign.is_none_or(|foreign| !is_symbol(foreign.global(old))) {
@@ -120,24 +125,26 @@ impl Cloner<'_> {
         }
         self.join_lists(module, plan, &mut memo);
         if self.foreign.is_some() {
-            let functions = |has_fate: fn(Fate) -> bool| -> Vec<_> {
-                let copies =
-                    plan.order.iter().filter(|&old| has_fate(plan.fates[old])).filter_map(|&old| self.imported(old));
+            let functions = |is_picked: fn(Resolution) -> bool| -> Vec<_> {
+                let copies = plan
+                    .order
+                    .iter()
+                    .filter(|&old| is_picked(plan.resolutions[old]))
+                    .filter_map(|&old| self.imported(old));
                 copies.filter_map(|new| module.as_function(new)).chain(plan.host).collect()
             };
-            let (defined, filled) = (
-                functions(|fate| matches!(fate, Fate::Define(_))),
-                functions(|fate| matches!(fate, Fate::Define(Some(_)))),
-            );
+            let defined = functions(|it| matches!(it, Resolution::Define(_)));
+            let filled = functions(|it| matches!(it, Resolution::Define(Some(_))));
             debug_info::locate_calls(module, &defined, &filled);
         }
     }
 
-    fn join_lists(&mut self, module: &mut Module, plan: &Plan, memo: &mut Memo) {
+    fn join_lists(&mut self, module: &mut Module, plan: &ImportPlan, memo: &mut Memo) {
         let mut replaced = Vec::new();
         for (&id, indices) in &plan.entries {
             let source = self.foreign.expect("entries are carried across modules only");
-            let (list, mut translator) = (source.global(id), Translator::new(module, self, memo));
+            let list = source.global(id);
+            let mut translator = Translator::new(module, self, memo);
             let added: Vec<_> =
                 indices.iter().map(|&index| lists::translate_entry(&mut translator, id, index)).collect();
             let element = translator.ty(lists::element_type(source, id).expect("it is an array"));
@@ -152,7 +159,7 @@ impl Cloner<'_> {
     }
 
     /// Adds the copy's own tables of block addresses, which are filled once it has its blocks.
-    pub(super) fn declare_tables(&mut self, module: &mut Module, plan: &Plan, memo: &mut Memo) -> Vec<GlobalId> {
+    pub(super) fn declare_tables(&mut self, module: &mut Module, plan: &ImportPlan, memo: &mut Memo) -> Vec<GlobalId> {
         let declare = |&old: &GlobalId| {
             let name = self.source(module).global(old).name().to_vec();
             let name = self.fresh_name(module, &name);
@@ -163,7 +170,13 @@ impl Cloner<'_> {
         plan.tables.iter().map(declare).collect()
     }
 
-    pub(super) fn define_tables(&mut self, module: &mut Module, plan: &Plan, tables: &[GlobalId], memo: &mut Memo) {
+    pub(super) fn define_tables(
+        &mut self,
+        module: &mut Module,
+        plan: &ImportPlan,
+        tables: &[GlobalId],
+        memo: &mut Memo,
+    ) {
         for (&old, &new) in plan.tables.iter().zip(tables) {
             Translator::new(module, self, memo).define_data(old, new);
             module.set_global_attachment(new, "dbg", None);
@@ -172,10 +185,11 @@ impl Cloner<'_> {
         }
     }
 
-    /// The name for what stands for a global of the source. A symbol takes its own from any local that has it.
+    /// The name for what stands for a global of the source. A local that has a symbol's name is renamed.
     fn claim_name(&self, module: &mut Module, old: GlobalId) -> Vec<u8> {
         let global = self.source(module).global(old);
-        let (name, keeps_name) = (global.name().to_vec(), self.foreign.is_some() && is_symbol(global));
+        let name = global.name().to_vec();
+        let keeps_name = self.foreign.is_some() && is_symbol(global);
         let Some(holder) = module.find_global(&name) else { return name };
         let fresh = self.fresh_name(module, &name);
         if !keeps_name {
@@ -201,15 +215,5 @@ fn make_local(module: &mut Module, global: GlobalId) {
     }
     if let Some(function) = module.as_function(global) {
         entry_point::restrict(module, function, Derivation::LocalCopy);
-    }
-}
-
-/// Puts globals in the place of those of another kind or type, which are erased.
-pub(crate) fn replace_globals(module: &mut Module, replaced: &[(GlobalId, GlobalId)]) {
-    if !replaced.is_empty() {
-        let pairs: Vec<_> = replaced.iter().map(|&(old, new)| (old.into(), new.into())).collect();
-        module.keep_attrs().replace_global_uses_where(&pairs, |_, _| true);
-        let old: Vec<_> = replaced.iter().map(|&(old, _)| old).collect();
-        module.erase_globals(&old).expect("their uses were replaced");
     }
 }

@@ -1,10 +1,19 @@
-//! The globals that copied code needs: which they are, and making them in the destination.
+//! Importing: copying definitions, or code, with the globals that they need.
 //!
-//! A `Plan` is made by reading alone, and is where a copy is refused. Materialising it declares every global
-//! first and defines them afterwards, so nothing follows the call graph by recursion.
+//! The *source* is the module that is copied from, and the *destination* the one that is copied into; they may be one.
+//! A source global's *twin* is the destination's global with the same symbol. A *table* is a variable that holds the
+//! addresses of a function's blocks.
+//!
+//! 1. `plan` follows the references from what was asked for. From each global's `Need`, the policy and its twin, it
+//!    decides a `Resolution`. It only reads, so this is where a copy is refused.
+//! 2. `materialize` gives each planned global an id in the destination, then fills in the definitions and joins the
+//!    appending lists.
+//!
+//! The cost follows what is copied. The first import of a cloner also checks the targets and flags of the two modules,
+//! and indexes the source's comdats and lists.
 
 mod definitions;
-pub(super) mod materialize;
-pub(super) mod plan;
+mod materialize;
+mod plan;
 mod source_index;
 mod tables;

@@ -7,15 +7,18 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::analysis::references::{Dependency, DependencyKind, Extent, ReferenceWalk};
 use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Linkage, Module, Symbol, Value};
 
-use super::tables::Tables;
+use super::tables::BlockTables;
 use crate::check;
 use crate::error::CloneError;
 use crate::map::{Cloner, GlobalIndex, GlobalPolicy, Memo};
 use crate::module::compatible::{self, clash};
+use crate::module::resolution::{is_discardable, is_symbol};
 use crate::module::{debug_info, flags, lists, resolution};
 
+/// What the copied code needs of a global, weakest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Need {
+    /// A declaration will do.
     Address,
     /// Any definition in the destination will do.
     Definition,
@@ -23,64 +26,55 @@ pub(super) enum Need {
     Copy,
 }
 
+/// What stands for a global of the source in the destination.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum Resolution {
     /// The destination has it.
     Exists(GlobalId),
     Declare,
-    /// It is copied, in the place of this declaration or weaker definition if there is one.
+    /// It is copied, and replaces this declaration or weaker definition if there is one.
     Define(Option<GlobalId>),
     /// It is an alias of what is not copied, so its aliasee stands for it.
     Forward,
 }
 
 #[derive(Default)]
-pub(super) struct Plan {
-    /// The keys of `fates`, as they were met.
+pub(super) struct ImportPlan {
+    /// The keys of `resolutions`, in the order of their discovery.
     pub order: Vec<GlobalId>,
-    pub fates: HashMap<GlobalId, Fate>,
+    pub resolutions: HashMap<GlobalId, Resolution>,
     /// The comdats that are copied, each with all its members.
     pub comdats: HashSet<Symbol>,
     /// The source's appending lists that join the destination's, with the indices of the entries that come.
     pub entries: BTreeMap<GlobalId, BTreeSet<u64>>,
-    /// Those of them that were asked for whole.
+    /// The lists among `entries` that were asked for whole.
     pub joined: Vec<GlobalId>,
     /// The variables that hold addresses of the copied function's blocks. Each copy has its own.
     pub tables: Vec<GlobalId>,
-    pub flags: Vec<flags::Carried>,
+    pub flags: Vec<flags::FlagChange>,
     /// The function that the caller copies into.
     pub host: Option<FunctionId>,
 }
 
-pub(super) struct Planner<'p, 'a> {
-    /// Only hooks change it.
+pub(super) struct ImportPlanner<'p, 'a> {
+    /// The destination, which only the hooks change during planning.
     module: &'p mut Module,
     cloner: &'p mut Cloner<'a>,
     memo: &'p mut Memo,
     global_index: Arc<GlobalIndex>,
     pending: VecDeque<(GlobalId, Need)>,
-    plan: Plan,
+    plan: ImportPlan,
 }
 
-/// Whether other modules mean this global by its name.
-pub(crate) fn is_symbol(global: GlobalRef<'_>) -> bool {
-    !global.linkage.is_local() && !global.name().is_empty()
-}
-
-/// Whether an object file need not have this definition, so that a declaration of it might not link.
-pub(crate) fn is_discardable(global: GlobalRef<'_>) -> bool {
-    matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
-}
-
-impl<'p, 'a> Planner<'p, 'a> {
+impl<'p, 'a> ImportPlanner<'p, 'a> {
     pub fn new(module: &'p mut Module, cloner: &'p mut Cloner<'a>, memo: &'p mut Memo) -> Result<Self, CloneError> {
-        let (mut plan, mut global_index) = (Plan::default(), Arc::default());
+        let (mut plan, mut global_index) = (ImportPlan::default(), Arc::default());
         if let Some(foreign) = cloner.foreign {
             if !cloner.known.has_flags {
                 compatible::check_layouts(foreign, module, None)?;
                 compatible::check_architectures(foreign, module)?;
                 debug_info::check_formats(foreign, module)?;
-                plan.flags = flags::plan(foreign, module, flags::Share::Part)?;
+                plan.flags = flags::plan(foreign, module, flags::Portion::Part)?;
             }
             global_index =
                 Arc::clone(cloner.known.global_index.get_or_insert_with(|| Arc::new(GlobalIndex::of(foreign))));
@@ -93,7 +87,7 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// Plans for copies of these definitions as they are.
-    pub fn for_globals(mut self, globals: &[GlobalId]) -> Result<Plan, CloneError> {
+    pub fn for_globals(mut self, globals: &[GlobalId]) -> Result<ImportPlan, CloneError> {
         for &global in globals {
             match self.cloner.foreign.filter(|foreign| self.joins(foreign.global(global))) {
                 Some(foreign) => self.join(foreign, global)?,
@@ -103,7 +97,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         self.finish()
     }
 
-    /// Whether a global of another module is a list whose entries go after those that the destination has or gets.
+    /// Whether a source global is an appending list that joins the destination's list of that name.
     fn joins(&self, global: GlobalRef<'_>) -> bool {
         let twin = self.module.find_global(global.name()).map(|twin| self.module.global(twin));
         global.linkage == Linkage::Appending
@@ -120,13 +114,14 @@ impl<'p, 'a> Planner<'p, 'a> {
         if self.cloner.known.defined.contains(&list) && self.module.find_global(source.global(list).name()).is_some() {
             return Ok(());
         }
-        let (entries, has_keys) =
-            (lists::entries(source, list), lists::is_one_of(source.global(list), lists::STRUCTORS));
+        let entries = lists::entries(source, list);
+        let has_keys = lists::is_one_of(source.global(list), lists::STRUCTORS);
         let mut walk = ReferenceWalk::new();
         let mut edges = Vec::new();
         for index in 0..lists::len(source, list) {
             let entry = entries.get(index as usize).copied();
-            // It comes with its associated data, if that is copied, and would not run or would run twice otherwise.
+            // A constructor with associated data comes only if that data is copied.
+            // Otherwise it would run twice, or never.
             if let Some(key) = entry.filter(|_| has_keys).and_then(|entry| lists::key(source, entry)) {
                 edges.push(Dependency { global: key, kind: DependencyKind::Address });
             } else {
@@ -140,22 +135,28 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// Plans for what the caller needs to copy a function into `host`.
-    pub fn for_code(mut self, function: FunctionId, host: FunctionId, extent: Extent<'_>) -> Result<Plan, CloneError> {
+    pub fn for_code(
+        mut self,
+        function: FunctionId,
+        host: FunctionId,
+        extent: Extent<'_>,
+    ) -> Result<ImportPlan, CloneError> {
         self.plan.host = Some(host);
         let mut tables = HashSet::new();
         if let (Some(foreign), Extent::Whole) = (self.cloner.foreign, extent) {
             compatible::check_instructions(foreign.function(function), self.module)?;
             check::can_leave_its_symbol(foreign.function(function))?;
-            let found = Tables::of(foreign.function(function));
-            if found.escape {
+            let own = BlockTables::of(foreign.function(function));
+            if own.escape {
                 return Err(CloneError::BlockAddressEscapes);
             }
-            tables = found.variables;
+            tables = own.variables;
         }
         // Whether the caller maps the addresses of the function's blocks, or has done so.
         let has_addresses =
             extent == Extent::Whole || extent == Extent::Header && !self.module.function(host).is_declaration();
-        let (all_tables, mut holders) = (tables.clone(), vec![function.global()]);
+        let all_tables = tables.clone();
+        let mut holders = vec![function.global()];
         while let Some(holder) = holders.pop() {
             for (global, need) in self.needs(ReferenceWalk::new().global(self.source(), holder, extent))? {
                 let is_own_address = has_addresses && (global, need) == (function.global(), Need::Copy);
@@ -170,23 +171,23 @@ impl<'p, 'a> Planner<'p, 'a> {
         self.finish()
     }
 
-    fn finish(mut self) -> Result<Plan, CloneError> {
+    fn finish(mut self) -> Result<ImportPlan, CloneError> {
         while let Some((global, need)) = self.pending.pop_front() {
-            let earlier = self.plan.fates.get(&global).copied();
-            if earlier.is_some() && need == Need::Address || matches!(earlier, Some(Fate::Define(_))) {
+            let earlier = self.plan.resolutions.get(&global).copied();
+            if earlier.is_some() && need == Need::Address || matches!(earlier, Some(Resolution::Define(_))) {
                 continue;
             }
-            let Some(fate) = self.decide(global, need)? else { continue };
-            if self.plan.fates.insert(global, fate).is_none() {
+            let Some(decided) = self.decide(global, need)? else { continue };
+            if self.plan.resolutions.insert(global, decided).is_none() {
                 self.plan.order.push(global);
             }
-            match fate {
-                Fate::Define(_) => self.follow_definition(global)?,
-                Fate::Forward => {
+            match decided {
+                Resolution::Define(_) => self.follow_definition(global)?,
+                Resolution::Forward => {
                     let needs = self.needs(ReferenceWalk::new().global(self.source(), global, Extent::Whole))?;
                     self.pending.extend(needs.into_iter().map(|(base, _)| (base, Need::Address)));
                 }
-                Fate::Exists(_) | Fate::Declare => {}
+                Resolution::Exists(_) | Resolution::Declare => {}
             }
         }
         Ok(self.plan)
@@ -243,7 +244,7 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// `None` where the plan has nothing to do.
-    fn decide(&mut self, id: GlobalId, need: Need) -> Result<Option<Fate>, CloneError> {
+    fn decide(&mut self, id: GlobalId, need: Need) -> Result<Option<Resolution>, CloneError> {
         let imported = self.imported(id);
         if imported.is_none() {
             self.cloner.known.defined.remove(&id);
@@ -257,18 +258,19 @@ impl<'p, 'a> Planner<'p, 'a> {
             return Ok(None);
         }
         if let Some(new) = imported.filter(|_| self.cloner.known.defined.contains(&id)) {
-            return Ok(Some(Fate::Exists(new)));
+            return Ok(Some(Resolution::Exists(new)));
         }
-        let (module, source) = (&*self.module, self.cloner.foreign.unwrap_or(self.module));
+        let module = &*self.module;
+        let source = self.cloner.source(module);
         let global = source.global(id);
         let is_copied = self.policy_copies(global) || need > Need::Address && !global.is_declaration();
         if self.cloner.foreign.is_none() {
-            return Ok((is_copied || need == Need::Copy).then_some(Fate::Define(None)));
+            return Ok((is_copied || need == Need::Copy).then_some(Resolution::Define(None)));
         }
         let mut twin = imported;
         if let Some(namesake) = module.find_global(global.name()).filter(|_| twin.is_none() && is_symbol(global)) {
             if is_symbol(module.global(namesake)) {
-                compatible::check_twins((source, global), (module, module.global(namesake)))?;
+                compatible::check_same_symbol((source, global), (module, module.global(namesake)))?;
                 twin = Some(namesake);
             } else if self
                 .cloner
@@ -287,17 +289,18 @@ impl<'p, 'a> Planner<'p, 'a> {
                     return Err(CloneError::AlreadyDefined(global.name().to_string()));
                 }
                 let is_host = self.plan.host.is_some_and(|host| host.global() == twin.id());
-                // A common symbol is no definition that the source's object file keeps to itself.
+                // Two common symbols compete by size, even if the policy copies neither.
                 let competes = is_copied || (global.linkage, twin.linkage) == (Linkage::Common, Linkage::Common);
-                match competes && !is_host && resolution::source_wins((source, global), (module, twin)) {
-                    true => Fate::Define(Some(twin.id())),
-                    false => Fate::Exists(twin.id()),
+                if competes && !is_host && resolution::source_wins((source, global), (module, twin)) {
+                    Resolution::Define(Some(twin.id()))
+                } else {
+                    Resolution::Exists(twin.id())
                 }
             }
-            _ if is_copied && need == Need::Address && self.has_uncopied_aliasee(global) => Fate::Forward,
-            _ if is_copied => Fate::Define(twin),
-            Some(twin) => Fate::Exists(twin.id()),
-            None => Fate::Declare,
+            _ if is_copied && need == Need::Address && self.has_uncopied_aliasee(global) => Resolution::Forward,
+            _ if is_copied => Resolution::Define(twin),
+            Some(twin) => Resolution::Exists(twin.id()),
+            None => Resolution::Declare,
         }))
     }
 
@@ -310,7 +313,8 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     /// Plans for what a copied definition refers to, and for what goes along with it.
     fn follow_definition(&mut self, id: GlobalId) -> Result<(), CloneError> {
-        let (source, global_index) = (self.cloner.source(self.module), Arc::clone(&self.global_index));
+        let source = self.cloner.source(self.module);
+        let global_index = Arc::clone(&self.global_index);
         let global = source.global(id);
         match (global.as_function(), self.cloner.foreign) {
             (Some(function), Some(_)) => compatible::check_instructions(source.function(function), self.module)?,
@@ -327,16 +331,20 @@ impl<'p, 'a> Planner<'p, 'a> {
         let needs = self.needs(edges)?;
         self.pending.extend(needs);
         if let (Some(function), Some(foreign)) = (global.as_function(), self.cloner.foreign) {
-            self.pending
-                .extend(Tables::reached_by(foreign.function(function)).into_iter().map(|table| (table, Need::Copy)));
+            self.pending.extend(
+                BlockTables::reached_by(foreign.function(function)).into_iter().map(|table| (table, Need::Copy)),
+            );
         }
 
-        // The linker keeps one whole comdat of a name. Where the destination has one already, that is it.
+        // The linker keeps one whole comdat of a name. If the destination has a comdat of this name, that one wins.
         let is_present = |name| self.module.find_symbol(name).is_some_and(|name| self.module.comdat(name).is_some());
         let comdat = global.comdat.filter(|&comdat| !is_present(source.symbol(comdat)));
         let key = comdat.and_then(|comdat| source.find_global(source.symbol(comdat))).map(|key| source.global(key));
         let key_is_renamed = key.is_some_and(|key| !is_symbol(key) && self.module.find_global(key.name()).is_some());
-        if let Some(comdat) = comdat.filter(|&comdat| !key_is_renamed && self.plan.comdats.insert(comdat)) {
+        if let Some(comdat) = comdat
+            && !key_is_renamed
+            && self.plan.comdats.insert(comdat)
+        {
             self.pending.extend(global_index.comdats.of(comdat).iter().map(|&member| (member, Need::Definition)));
         }
         Ok(())

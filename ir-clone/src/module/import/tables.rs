@@ -4,17 +4,18 @@ use hashbrown::HashSet;
 use ir_core::analysis::references::{DependencyKind, Extent, ReferenceWalk};
 use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalUse, Linkage};
 
-use super::plan::is_symbol;
+use crate::module::resolution::is_symbol;
 
-pub(super) struct Tables {
+pub(super) struct BlockTables {
     pub variables: HashSet<GlobalId>,
     /// Whether other code can hand the function an address, which a copy of the tables would not replace.
     pub escape: bool,
 }
 
-impl Tables {
+impl BlockTables {
     pub fn of(function: FunctionRef<'_>) -> Self {
-        let (module, mut tables) = (function.module(), Self { variables: HashSet::new(), escape: false });
+        let module = function.module();
+        let mut tables = Self { variables: HashSet::new(), escape: false };
         let mut held: Vec<_> = module.block_addresses(function.id()).map(|(address, _)| address).collect();
         while let Some(value) = held.pop() {
             let uses = module.global_uses(value);
@@ -32,9 +33,10 @@ impl Tables {
         tables
     }
 
-    /// Those that the function's own code leads to.
+    /// The tables that the function's own code leads to.
     pub fn reached_by(function: FunctionRef<'_>) -> Vec<GlobalId> {
-        let (mut unreached, mut reached) = (Self::of(function).variables, Vec::new());
+        let mut unreached = Self::of(function).variables;
+        let mut reached = Vec::new();
         let mut pending = vec![function.id().global()];
         while let Some(holder) = pending.pop().filter(|_| !unreached.is_empty()) {
             for edge in ReferenceWalk::new().global(function.module(), holder, Extent::Whole) {

@@ -4,7 +4,7 @@ use ir_core::ReleaseError;
 
 use crate::error::CloneError;
 
-/// Why modules were not linked. Inputs go by the names that they were added with.
+/// Why modules were not linked. Each input is called by the name that it was added with.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LinkError {
@@ -16,7 +16,7 @@ pub enum LinkError {
         name: String,
         /// The input that defines it first.
         first: String,
-        /// The other.
+        /// The later input.
         second: String,
     },
     /// Two comdats of one name break the rule of their kind.
@@ -27,7 +27,7 @@ pub enum LinkError {
         name: String,
         /// The input that has it first.
         first: String,
-        /// The other.
+        /// The later input.
         second: String,
         /// The rule.
         reason: &'static str,

@@ -6,21 +6,22 @@ use ir_core::{GlobalId, GlobalRef, Module};
 use super::{LinkError, LinkWarning};
 use crate::error::CloneError;
 
+/// Whole inputs sort first, so their definitions win over those of libraries.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(super) enum InputKind {
     Whole,
     Library,
 }
 
-/// A global of one of the inputs, which go by their places.
+/// A global of the input at an index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Origin {
+pub(super) struct InputGlobal {
     pub input: usize,
     pub global: GlobalId,
 }
 
 /// A module whose globals are all there, and whose bodies may come on request.
-pub(super) trait Source {
+pub(super) trait InputModule {
     fn module(&self) -> &Module;
 
     fn defines(&self, global: GlobalId) -> bool;
@@ -31,7 +32,7 @@ pub(super) trait Source {
     fn finish(self: Box<Self>) -> Result<Module, String>;
 }
 
-impl Source for Module {
+impl InputModule for Module {
     fn module(&self) -> &Module {
         self
     }
@@ -50,7 +51,7 @@ impl Source for Module {
 }
 
 #[cfg(feature = "bitcode")]
-impl Source for ir_core::bitcode::LazyModule<'_> {
+impl InputModule for ir_core::bitcode::LazyModule<'_> {
     fn module(&self) -> &Module {
         self.module()
     }
@@ -73,14 +74,14 @@ impl Source for ir_core::bitcode::LazyModule<'_> {
 
 pub(super) struct Input<'a> {
     pub name: String,
-    pub role: Role,
-    pub source: Box<dyn Source + 'a>,
+    pub kind: InputKind,
+    pub source: Box<dyn InputModule + 'a>,
     pub comdats: ComdatMembers,
 }
 
 impl<'a> Input<'a> {
-    pub fn new(name: String, role: Role, source: Box<dyn Source + 'a>) -> Self {
-        Self { name, role, comdats: ComdatMembers::new(source.module()), source }
+    pub fn new(name: String, kind: InputKind, source: Box<dyn InputModule + 'a>) -> Self {
+        Self { name, kind, comdats: ComdatMembers::new(source.module()), source }
     }
 
     pub fn module(&self) -> &Module {
@@ -99,22 +100,22 @@ impl<'a> Input<'a> {
         LinkError::Clash { input: self.name.clone(), reason }
     }
 
-    pub fn finish(self) -> Result<Unit, LinkError> {
+    pub fn finish(self) -> Result<LoadedInput, LinkError> {
         match self.source.finish() {
-            Ok(module) => Ok(Unit { name: self.name, role: self.role, module }),
+            Ok(module) => Ok(LoadedInput { name: self.name, kind: self.kind, module }),
             Err(message) => Err(LinkError::Unreadable { input: self.name, message }),
         }
     }
 }
 
-/// An input with all that is needed of it.
-pub(super) struct Unit {
+/// An input whose needed bodies are all decoded.
+pub(super) struct LoadedInput {
     pub name: String,
-    pub role: Role,
+    pub kind: InputKind,
     pub module: Module,
 }
 
-impl Unit {
+impl LoadedInput {
     pub fn refusal(&self, reason: CloneError) -> LinkError {
         LinkError::Clash { input: self.name.clone(), reason }
     }

@@ -8,48 +8,52 @@ use ir_core::{
     Type, TypeId, Value,
 };
 
-use super::input::{Origin, Role, Unit};
+use super::input::{InputGlobal, InputKind, LoadedInput};
 use super::needed::Needed;
-use super::symbols::Symbols;
+use super::symbols::SymbolTable;
 use super::{LinkError, Linked, coverage, names};
 use crate::abi::identity;
 use crate::error::CloneError;
 use crate::map::{Cloner, Memo, Translator};
-use crate::module::import::materialize;
-use crate::module::import::plan::is_symbol;
+use crate::module::resolution::is_symbol;
 use crate::module::{compatible, debug_info, flags, lists, resolution};
 
-struct Join<'j> {
+struct Joiner<'j> {
     module: &'j mut Module,
-    units: &'j [Unit],
+    units: &'j [LoadedInput],
     needed: &'j Needed,
     cloners: Vec<Cloner<'j>>,
-    /// The index of the new module's structs, which each cloner has in its turn.
+    /// The index of the new module's structs, which is lent to each cloner in turn.
     structs: Option<HashMap<Type, TypeId>>,
     /// Each symbol of the result, and the global that it is made from.
-    symbols: HashMap<&'j [u8], (GlobalId, Origin)>,
-    definitions: HashMap<Origin, GlobalId>,
+    symbols: HashMap<&'j [u8], (GlobalId, InputGlobal)>,
+    definitions: HashMap<InputGlobal, GlobalId>,
 }
 
-pub(super) fn join(linked: &mut Linked, units: &[Unit], resolved: &Symbols, needed: &Needed) -> Result<(), LinkError> {
+pub(super) fn join(
+    linked: &mut Linked,
+    units: &[LoadedInput],
+    resolved: &SymbolTable,
+    needed: &Needed,
+) -> Result<(), LinkError> {
     let cloners = units.iter().map(|unit| Cloner::importing(&unit.module)).collect();
     let (symbols, definitions) = Default::default();
-    let mut join = Join { module: &mut linked.module, units, needed, cloners, structs: None, symbols, definitions };
+    let mut join = Joiner { module: &mut linked.module, units, needed, cloners, structs: None, symbols, definitions };
     join.add_definitions(&names::renamed(units, needed)?);
     join.add_declarations()?;
-    let (mut listed, mut appended) = (HashSet::new(), flags::Appended::default());
+    let (mut listed, mut merger) = (HashSet::new(), flags::FlagMerger::default());
     for (input, unit) in units.iter().enumerate() {
         join.define(input).map_err(|reason| unit.refusal(reason))?;
         join.add_module_level(input, &mut listed);
         let planned =
-            flags::plan(&unit.module, join.module, flags::Share::Whole).map_err(|reason| unit.refusal(reason))?;
+            flags::plan(&unit.module, join.module, flags::Portion::Whole).map_err(|reason| unit.refusal(reason))?;
         let differing = flags::differing_keys(join.module, &planned);
         linked.warnings.extend(
             differing.map(|key| unit.warning(format!("its module flag \"{key}\" gives way to an earlier one"))),
         );
-        join.translate(input, |translator| appended.carry(translator, &planned));
+        join.translate(input, |translator| merger.apply(translator, &planned));
     }
-    appended.finish(join.module);
+    merger.finish(join.module);
     join.merge_properties();
     join.add_lists();
     join.merge_coverage_names();
@@ -59,22 +63,22 @@ pub(super) fn join(linked: &mut Linked, units: &[Unit], resolved: &Symbols, need
         module.set_comdat(name, resolved.comdat_kind(module.symbol(name)));
     }
     debug_info::locate_calls(module, &module.definitions(), &[]);
-    // Their calls may have become records.
-    let describers = module.functions().filter(|it| it.intrinsic().is_some_and(Intrinsic::is_debug_info));
+    // The calls of `llvm.dbg.*` may have become debug records.
+    let debug_intrinsics = module.functions().filter(|it| it.intrinsic().is_some_and(Intrinsic::is_debug_info));
     let unused: Vec<_> =
-        describers.map(|it| it.id().global()).filter(|&it| module.global_uses(it).is_empty()).collect();
+        debug_intrinsics.map(|it| it.id().global()).filter(|&it| module.global_uses(it).is_empty()).collect();
     if !unused.is_empty() {
         module.erase_globals(&unused).expect("nothing uses them");
     }
     Ok(())
 }
 
-impl<'j> Join<'j> {
-    fn globals(&self, input: usize) -> impl Iterator<Item = (Origin, GlobalRef<'j>)> + use<'j> {
-        self.units[input].module.globals().map(move |global| (Origin { input, global: global.id() }, global))
+impl<'j> Joiner<'j> {
+    fn globals(&self, input: usize) -> impl Iterator<Item = (InputGlobal, GlobalRef<'j>)> + use<'j> {
+        self.units[input].module.globals().map(move |global| (InputGlobal { input, global: global.id() }, global))
     }
 
-    fn all_globals(&self) -> impl Iterator<Item = (Origin, GlobalRef<'j>)> + use<'j> {
+    fn all_globals(&self) -> impl Iterator<Item = (InputGlobal, GlobalRef<'j>)> + use<'j> {
         (0..self.units.len()).map(|input| self.globals(input)).collect::<Vec<_>>().into_iter().flatten()
     }
 
@@ -86,11 +90,11 @@ impl<'j> Join<'j> {
         result
     }
 
-    fn map(&mut self, origin: Origin, new: GlobalId) {
+    fn map(&mut self, origin: InputGlobal, new: GlobalId) {
         self.cloners[origin.input].known.imported.constants.insert(origin.global.into(), new.into());
     }
 
-    fn add_definitions(&mut self, renamed: &HashMap<Origin, Vec<u8>>) {
+    fn add_definitions(&mut self, renamed: &HashMap<InputGlobal, Vec<u8>>) {
         for (origin, global) in self.all_globals() {
             let is_copied = self.needed.copied.contains(&origin);
             if is_copied || self.needed.shadowed.contains(&origin) {
@@ -99,7 +103,9 @@ impl<'j> Join<'j> {
                 self.definitions.insert(origin, new);
                 if is_copied {
                     self.cloners[origin.input].known.defined.insert(origin.global);
-                    self.symbols.extend(is_symbol(global).then_some((global.name().as_bytes(), (new, origin))));
+                    if is_symbol(global) {
+                        self.symbols.insert(global.name().as_bytes(), (new, origin));
+                    }
                     self.map(origin, new);
                 }
             }
@@ -112,19 +118,24 @@ impl<'j> Join<'j> {
         for (origin, global) in
             self.all_globals().filter(|(origin, _)| needed.used.contains(origin) && !needed.copied.contains(origin))
         {
-            let (unit, name) = (&self.units[origin.input], global.name().as_bytes());
+            let unit = &self.units[origin.input];
+            let name = global.name().as_bytes();
             if let Some(&(_, twin)) = self.symbols.get(name) {
                 let other = &self.units[twin.input].module;
-                compatible::check_twins((&unit.module, global), (other, other.global(twin.global)))
+                compatible::check_same_symbol((&unit.module, global), (other, other.global(twin.global)))
                     .map_err(|reason| unit.refusal(reason))?;
             } else {
                 let new = self.translate(origin.input, |translator| translator.add_declaration(origin.global, name));
-                self.symbols.extend(is_symbol(global).then_some((name, (new, origin))));
+                if is_symbol(global) {
+                    self.symbols.insert(name, (new, origin));
+                }
                 self.map(origin, new);
-                declared.extend(global.is_declaration().then_some((origin, new)));
+                if global.is_declaration() {
+                    declared.push((origin, new));
+                }
             }
         }
-        // Also for a global that only metadata names.
+        // Map every symbol, also those that only debug info or an instruction's attachment names.
         for (origin, global) in self.all_globals().filter(|&(_, global)| is_symbol(global)) {
             let new = self.symbols.get(global.name().as_bytes()).map(|&(new, _)| new);
             if let Some(new) = new.filter(|&new| self.module.global(new).addr_space() == global.addr_space()) {
@@ -144,14 +155,14 @@ impl<'j> Join<'j> {
         let copies: Vec<(GlobalRef<'_>, _, _)> = self.globals(input).filter_map(with_copy).collect();
         let shadows =
             copies.iter().filter(|(.., is_shadow)| *is_shadow).map(|&(old, new, _)| (old.id().into(), new.into()));
-        let mut of_aliases = Memo { constants: shadows.collect(), ..Memo::default() };
+        let mut alias_memo = Memo { constants: shadows.collect(), ..Memo::default() };
         self.translate(input, |translator| {
             for (old, new, is_shadow) in copies {
                 if let Some(function) = old.as_function() {
                     compatible::check_instructions(source.function(function), translator.module)?;
                 }
                 let is_indirect = matches!(old.kind(), GlobalKind::Alias | GlobalKind::IFunc);
-                let memo = if is_indirect { &mut of_aliases } else { &mut *translator.memo };
+                let memo = if is_indirect { &mut alias_memo } else { &mut *translator.memo };
                 translator.cloner.define_global(translator.module, old.id(), new, memo);
                 if !is_shadow || old.comdat.and_then(|name| source.comdat(name)) == Some(ComdatKind::NoDeduplicate) {
                     translator.copy_comdat(old.id(), new);
@@ -167,9 +178,9 @@ impl<'j> Join<'j> {
         })
     }
 
-    /// Its assembly and named metadata. `listed` has the entries of the inputs before it, which are not repeated.
+    /// Copies an input's assembly and named metadata. The entries of earlier inputs, in `listed`, are skipped.
     fn add_module_level(&mut self, input: usize, listed: &mut HashSet<(&'j [u8], MdId)>) {
-        let Unit { module: source, role, .. } = &self.units[input];
+        let LoadedInput { module: source, kind, .. } = &self.units[input];
         self.translate(input, |translator| {
             for mut line in source.assembly.iter().cloned() {
                 line.target = line.target.remap(translator);
@@ -177,7 +188,7 @@ impl<'j> Join<'j> {
             }
             for named in source.all_named_metadata() {
                 let name = source.symbol(named.name).as_bytes();
-                if name == flags::FLAGS.as_bytes() || is_of_debug_info(name) && *role == Role::Library {
+                if name == flags::FLAGS.as_bytes() || is_of_debug_info(name) && *kind == InputKind::Library {
                     continue;
                 }
                 let mut entries: Vec<_> =
@@ -196,7 +207,7 @@ impl<'j> Join<'j> {
     fn merge_properties(&mut self) {
         for (origin, global) in self.all_globals().filter(|&(_, global)| is_symbol(global)) {
             let Some(&(new, kept)) = self.symbols.get(global.name().as_bytes()) else { continue };
-            let is_whole = self.units[origin.input].role == Role::Whole;
+            let is_whole = self.units[origin.input].kind == InputKind::Whole;
             let is_declared = self.module.global(new).is_declaration();
             if origin == kept || !is_whole && !is_declared && !self.needed.used.contains(&origin) {
                 continue;
@@ -204,7 +215,8 @@ impl<'j> Join<'j> {
             let props = self.module.global_mut(new);
             resolution::merge(global.props(), props);
             props.constant &= !is_declared || global.constant;
-            // The comdat that is kept has it only for its own sake, and one that gave way exported it.
+            // The winning comdat has the symbol as `linkonce` and does not use it,
+            // but a discarded comdat exported it as `weak`.
             if is_whole && !self.needed.used.contains(&kept) {
                 props.linkage = match (props.linkage, global.linkage) {
                     (Linkage::LinkOnce | Linkage::LinkOnceOdr, exported @ (Linkage::Weak | Linkage::WeakOdr)) => {
@@ -220,13 +232,14 @@ impl<'j> Join<'j> {
         let mut copies = Vec::new();
         for (input, unit) in self.units.iter().enumerate().filter(|(_, unit)| coverage::is_pending(&unit.module)) {
             let list = unit.module.find_global(COVERAGE_NAMES);
-            copies.extend(list.and_then(|global| self.definitions.get(&Origin { input, global })));
+            copies.extend(list.and_then(|global| self.definitions.get(&InputGlobal { input, global })));
         }
         coverage::merge_names(self.module, &copies);
     }
 
     fn add_lists(&mut self) {
-        let (units, mut order, mut entries) = (self.units, Vec::new(), HashMap::<_, Vec<Value>>::new());
+        let units = self.units;
+        let (mut order, mut entries) = (Vec::new(), HashMap::<_, Vec<Value>>::new());
         for &(list, ref indices) in &self.needed.lists {
             let all = entries.entry(units[list.input].module.global(list.global).name()).or_insert_with(|| {
                 order.push(list);
@@ -237,8 +250,9 @@ impl<'j> Join<'j> {
             });
         }
         let mut replaced = Vec::new();
-        for Origin { input, global } in order {
-            let (source, first) = (&units[input].module, units[input].module.global(global));
+        for InputGlobal { input, global } in order {
+            let source = &units[input].module;
+            let first = source.global(global);
             let declared = self.module.find_global(first.name());
             let list = self.translate(input, |translator| {
                 let element = translator.ty(lists::element_type(source, global).expect("it is an array"));
@@ -247,7 +261,7 @@ impl<'j> Join<'j> {
             });
             replaced.extend(declared.map(|declared| (declared, list)));
         }
-        materialize::replace_globals(self.module, &replaced);
+        resolution::replace_globals(self.module, &replaced);
     }
 }
 

@@ -5,42 +5,43 @@ use ir_core::analysis::references::{Dependency, DependencyKind, Extent, Referenc
 use ir_core::spec::instrumentation::COVERAGE_MAPPING;
 use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, Linkage};
 
-use super::input::{Input, Origin, Role};
-use super::symbols::Symbols;
+use super::input::{Input, InputGlobal, InputKind};
+use super::symbols::SymbolTable;
 use super::{LinkError, coverage};
 use crate::error::CloneError;
-use crate::module::import::plan::{is_discardable, is_symbol};
+use crate::module::resolution::{is_discardable, is_symbol};
 use crate::module::{compatible, lists};
 
 #[derive(Default)]
 pub(super) struct Needed {
     /// The globals that needed code names, whichever definition stands for them.
-    pub used: HashSet<Origin>,
-    pub copied: HashSet<Origin>,
+    pub used: HashSet<InputGlobal>,
+    /// The definitions that are copied under their own symbols.
+    pub copied: HashSet<InputGlobal>,
     /// Definitions whose symbol is another input's, and that are copied as locals: an alias means the very code or data
     /// of its own module, and a `nodeduplicate` comdat keeps all its contents.
-    pub shadowed: HashSet<Origin>,
-    /// Each appending list, with the indices of the entries that come.
-    pub lists: Vec<(Origin, Vec<u64>)>,
-    /// The globals that assembly or an attribute knows by name. An attribute counts first, as it is certain.
-    pub spelled: HashMap<Origin, DependencyKind>,
+    pub shadowed: HashSet<InputGlobal>,
+    /// Each appending list, with the indices of the entries that are kept.
+    pub lists: Vec<(InputGlobal, Vec<u64>)>,
+    /// The globals that assembly or an attribute knows by name. If both do, the kind is `Attribute`.
+    pub named_in_text: HashMap<InputGlobal, DependencyKind>,
 }
 
-struct Search<'s> {
-    symbols: &'s Symbols,
+struct NeededSearch<'s> {
+    symbols: &'s SymbolTable,
     needed: Needed,
     /// The globals whose edges are still to be followed.
-    pending: Vec<Origin>,
+    pending: Vec<InputGlobal>,
     /// One for each input.
     walks: Vec<ReferenceWalk>,
     comdats: HashSet<(usize, ir_core::Symbol)>,
 }
 
 impl Needed {
-    pub fn find(inputs: &mut [Input<'_>], symbols: &Symbols) -> Result<Self, LinkError> {
+    pub fn find(inputs: &mut [Input<'_>], symbols: &SymbolTable) -> Result<Self, LinkError> {
         let walks = vec![ReferenceWalk::with_metadata(); inputs.len()];
         let mut search =
-            Search { symbols, needed: Self::default(), pending: Vec::new(), walks, comdats: HashSet::new() };
+            NeededSearch { symbols, needed: Self::default(), pending: Vec::new(), walks, comdats: HashSet::new() };
         (0..inputs.len()).try_for_each(|input| search.add_roots(inputs, input))?;
         while let Some(origin) = search.pending.pop() {
             inputs[origin.input].load(origin.global)?;
@@ -50,9 +51,9 @@ impl Needed {
     }
 }
 
-impl Search<'_> {
+impl NeededSearch<'_> {
     /// The definition that a global stands for, if there is one.
-    fn resolved(&self, inputs: &[Input<'_>], origin: Origin) -> Option<Origin> {
+    fn resolved(&self, inputs: &[Input<'_>], origin: InputGlobal) -> Option<InputGlobal> {
         let input = &inputs[origin.input];
         match input.module().global(origin.global) {
             global if is_symbol(global) => self.symbols.definition(global.name()),
@@ -60,14 +61,14 @@ impl Search<'_> {
         }
     }
 
-    fn keep(&mut self, inputs: &[Input<'_>], origin: Origin) {
+    fn keep(&mut self, inputs: &[Input<'_>], origin: InputGlobal) {
         if let Some(definition) = self.resolved(inputs, origin) {
             self.keep_definition(inputs, definition);
         }
     }
 
     /// An appending list is not copied: its entries are.
-    fn keep_definition(&mut self, inputs: &[Input<'_>], definition: Origin) {
+    fn keep_definition(&mut self, inputs: &[Input<'_>], definition: InputGlobal) {
         let linkage = inputs[definition.input].module().global(definition.global).linkage;
         if linkage != Linkage::Appending && self.needed.copied.insert(definition) {
             self.pending.push(definition);
@@ -75,7 +76,7 @@ impl Search<'_> {
     }
 
     /// Notes that needed code names a global, and keeps the definition that it stands for.
-    fn mention(&mut self, inputs: &[Input<'_>], origin: Origin) {
+    fn mark_used(&mut self, inputs: &[Input<'_>], origin: InputGlobal) {
         if !self.needed.used.insert(origin) {
             return;
         }
@@ -86,31 +87,32 @@ impl Search<'_> {
         }
     }
 
-    /// Keeps this very definition, whether or not it is the one of its symbol.
-    fn keep_own(&mut self, inputs: &[Input<'_>], origin: Origin) {
+    /// Keeps this very definition, even if another input's definition has won its symbol.
+    fn keep_own(&mut self, inputs: &[Input<'_>], origin: InputGlobal) {
         if self.resolved(inputs, origin) == Some(origin) || !inputs[origin.input].source.defines(origin.global) {
-            self.mention(inputs, origin);
+            self.mark_used(inputs, origin);
         } else if self.needed.shadowed.insert(origin) {
             self.pending.push(origin);
         }
     }
 
     fn add_roots(&mut self, inputs: &[Input<'_>], input: usize) -> Result<(), LinkError> {
-        let (module, is_whole) = (inputs[input].module(), inputs[input].role == Role::Whole);
+        let module = inputs[input].module();
+        let is_whole = inputs[input].kind == InputKind::Whole;
         let has_coverage = coverage::is_pending(module);
         if has_coverage && !is_whole {
             let reason = "coverage that is not lowered yet needs all of its module";
             return Err(inputs[input].refusal(CloneError::SymbolClash { name: COVERAGE_MAPPING.into(), reason }));
         }
         for global in module.globals().filter(|global| inputs[input].source.defines(global.id())) {
-            let origin = Origin { input, global: global.id() };
+            let origin = InputGlobal { input, global: global.id() };
             if global.linkage == Linkage::Appending {
                 self.add_list(inputs, origin)?;
             } else if is_whole && !global.linkage.is_local() && !is_discardable(global) {
                 self.keep(inputs, origin);
                 self.keep_comdat(inputs, origin);
             } else if has_coverage && coverage::holds_names(module, global) {
-                self.mention(inputs, origin);
+                self.mark_used(inputs, origin);
             }
         }
         let mut edges = self.walks[input].module_assembly(module);
@@ -120,15 +122,16 @@ impl Search<'_> {
         self.add_edges(inputs, input, None, edges)
     }
 
-    fn add_list(&mut self, inputs: &[Input<'_>], list: Origin) -> Result<(), LinkError> {
+    fn add_list(&mut self, inputs: &[Input<'_>], list: InputGlobal) -> Result<(), LinkError> {
         let (module, global) = inputs[list.input].global(list.global);
-        let (entries, has_keys) = (lists::entries(module, list.global), lists::is_one_of(global, lists::STRUCTORS));
+        let entries = lists::entries(module, list.global);
+        let has_keys = lists::is_one_of(global, lists::STRUCTORS);
         // A constructor of data whose definition is another input's would run twice.
-        let comes = |&index: &u64| {
+        let is_kept = |&index: &u64| {
             let key = entries.get(index as usize).filter(|_| has_keys).and_then(|&entry| lists::key(module, entry));
-            key.map(|global| Origin { global, ..list }).is_none_or(|key| self.resolved(inputs, key) == Some(key))
+            key.map(|global| InputGlobal { global, ..list }).is_none_or(|key| self.resolved(inputs, key) == Some(key))
         };
-        let indices: Vec<u64> = (0..lists::len(module, list.global)).filter(comes).collect();
+        let indices: Vec<u64> = (0..lists::len(module, list.global)).filter(is_kept).collect();
         let whole = global.operand(GlobalOperand::Target).filter(|_| entries.is_empty());
         let kept = indices.iter().filter_map(|&index| entries.get(index as usize).copied()).chain(whole);
         let edges = kept.flat_map(|entry| self.walks[list.input].constant(module, entry)).collect();
@@ -136,7 +139,7 @@ impl Search<'_> {
         self.add_edges(inputs, list.input, None, edges)
     }
 
-    fn follow(&mut self, inputs: &[Input<'_>], origin: Origin) -> Result<(), LinkError> {
+    fn follow(&mut self, inputs: &[Input<'_>], origin: InputGlobal) -> Result<(), LinkError> {
         self.keep_comdat(inputs, origin);
         let module = inputs[origin.input].module();
         // A shadowed function may use its own blocks where no other global may, so those edges must not count as seen.
@@ -149,7 +152,7 @@ impl Search<'_> {
     }
 
     /// Keeps the other members of a global's comdat, if this input's comdat is the winning one.
-    fn keep_comdat(&mut self, inputs: &[Input<'_>], Origin { input, global }: Origin) {
+    fn keep_comdat(&mut self, inputs: &[Input<'_>], InputGlobal { input, global }: InputGlobal) {
         let module = inputs[input].module();
         let Some(name) = module.global(global).comdat else { return };
         if !self.symbols.keeps_comdat(inputs, input, name) || !self.comdats.insert((input, name)) {
@@ -158,9 +161,9 @@ impl Search<'_> {
         let keeps_duplicates = module.comdat(name) == Some(ComdatKind::NoDeduplicate);
         for &global in inputs[input].comdats.of(name) {
             if keeps_duplicates && module.global(global).kind() == GlobalKind::Variable {
-                self.keep_own(inputs, Origin { input, global });
+                self.keep_own(inputs, InputGlobal { input, global });
             }
-            self.keep(inputs, Origin { input, global });
+            self.keep(inputs, InputGlobal { input, global });
         }
     }
 
@@ -173,11 +176,11 @@ impl Search<'_> {
     ) -> Result<(), LinkError> {
         use DependencyKind::*;
         for Dependency { global, kind } in edges {
-            let origin = Origin { input, global };
+            let origin = InputGlobal { input, global };
             match kind {
-                Address | Definition | Metadata => self.mention(inputs, origin),
+                Address | Definition | Metadata => self.mark_used(inputs, origin),
                 Aliasee => self.keep_own(inputs, origin),
-                Body if self.resolved(inputs, origin) == Some(origin) => self.mention(inputs, origin),
+                Body if self.resolved(inputs, origin) == Some(origin) => self.mark_used(inputs, origin),
                 Body if user == Some(global) => {}
                 Body => {
                     let reason = "its blocks or its frame are used, and another module's definition takes its place";
@@ -185,11 +188,11 @@ impl Search<'_> {
                     return Err(inputs[input].refusal(compatible::clash(name, reason)));
                 }
                 Assembly | Attribute => {
-                    let spelled = self.needed.spelled.entry(origin).or_insert(kind);
+                    let named_in_text = self.needed.named_in_text.entry(origin).or_insert(kind);
                     if kind == Attribute {
-                        *spelled = kind;
+                        *named_in_text = kind;
                     }
-                    self.mention(inputs, origin);
+                    self.mark_used(inputs, origin);
                 }
             }
         }

@@ -2,16 +2,16 @@
 
 use ir_core::{LlvmRelease, Module};
 
-use super::input::Unit;
+use super::input::LoadedInput;
 use super::{LinkError, Linked};
 use crate::module::compatible;
 
 /// Brings the units to one release, and gives an empty module for them all.
-pub(super) fn agree(units: &mut [Unit]) -> Result<Linked, LinkError> {
+pub(super) fn agree(units: &mut [LoadedInput]) -> Result<Linked, LinkError> {
     let ranges = || units.iter().map(|unit| unit.module.llvm_releases());
     let oldest = ranges().map(|range| *range.start()).max().unwrap_or(LlvmRelease::DEFAULT);
     let newest = ranges().map(|range| *range.end()).filter(|&end| end >= oldest).min().unwrap_or(oldest);
-    let is_older = |unit: &Unit| *unit.module.llvm_releases().end() < oldest;
+    let is_older = |unit: &LoadedInput| *unit.module.llvm_releases().end() < oldest;
 
     let (mut module, mut warnings) = (Module::new(), Vec::new());
     module.upgrade_to(oldest..=newest);

@@ -1,34 +1,43 @@
-//! A module in two halves that link.
+//! Splitting: cutting a module into two partitions that link.
+//!
+//! A *piece* is a definition, a comdat or the module's assembly. Two pieces are *tied* if they must be in one module,
+//! as an alias and its aliasee must. A global is *shared* if one partition defines it and the other uses it.
+//!
+//! 1. `owners` finds the ties and the uses from the references of every definition. The picked side is all that is tied
+//!    to a pick, and for a recursive split all that a pick uses too.
+//! 2. `partition` imports one side into an empty module, and exports the shared globals.
+//! 3. `type_ids` gives strings to the anonymous type identifiers that both partitions test.
+//!
+//! The first phase is linear in the whole module, and the second in what the partition holds.
 
 mod owners;
 mod partition;
 mod type_ids;
 
-use hashbrown::HashMap;
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use ir_core::{GlobalId, GlobalRef, Module};
 
-use self::owners::{Half, Owners, Reach};
+use self::owners::{Owners, Reach, Side};
 
-/// One half of a [`ModuleSplit`].
+/// One partition of a [`ModuleSplit`].
 #[derive(Clone, Debug)]
-pub struct ModuleHalf {
+pub struct ModulePartition {
     /// The new module.
     pub module: Module,
     globals: HashMap<GlobalId, GlobalId>,
 }
 
-impl ModuleHalf {
-    /// The copy of a global of the whole, or its declaration. `None` if this half has no need of it.
+impl ModulePartition {
+    /// The copy of a global of the whole, or its declaration. `None` if this partition has no need of it.
     pub fn global(&self, old: impl Into<GlobalId>) -> Option<GlobalId> {
         self.globals.get(&old.into()).copied()
     }
 }
 
-/// A module cut in two halves that, linked, do what the whole did.
+/// A module cut in two partitions that, linked, do what the whole did.
 ///
-/// Each definition is in one half, and is declared in the other if that uses it. A local that both use becomes a
-/// hidden symbol with a name of its own, and a `linkonce` definition becomes `weak`. The halves follow from the
+/// Each definition is in one partition, and is declared in the other if that uses it. A local that both use becomes a
+/// hidden symbol with a name of its own, and a `linkonce` definition becomes `weak`. The partitions follow from the
 /// module and the picked definitions alone, so separate runs can make one each.
 ///
 /// ```
@@ -64,8 +73,8 @@ impl<'m> ModuleSplit<'m> {
     }
 
     /// Like [`new`](Self::new), and also picks every definition that the picked ones lead to. All locals
-    /// [keep their names](Self::keep_names), so the picked half is a small module that can stand for the whole in a
-    /// bug report.
+    /// [keep their names](Self::keep_names), so the picked partition is a small module that can stand for the whole in
+    /// a bug report.
     ///
     /// ```
     /// let module = ir_core::Module::parse(
@@ -101,22 +110,22 @@ impl<'m> ModuleSplit<'m> {
         self
     }
 
-    /// Whether a definition is in the picked half.
+    /// Whether a definition is in the picked partition.
     pub fn is_picked(&self, global: impl Into<GlobalId>) -> bool {
-        self.owners.defines(Half::Picked, self.source.global(global))
+        self.owners.defines(Side::Picked, self.source.global(global))
     }
 
-    /// The half with the picked definitions.
-    pub fn picked(&self) -> ModuleHalf {
-        self.half(Half::Picked)
+    /// The partition with the picked definitions.
+    pub fn picked(&self) -> ModulePartition {
+        self.partition(Side::Picked)
     }
 
-    /// The half with all the other definitions.
-    pub fn rest(&self) -> ModuleHalf {
-        self.half(Half::Rest)
+    /// The partition with all the other definitions.
+    pub fn rest(&self) -> ModulePartition {
+        self.partition(Side::Rest)
     }
 
-    /// The name in both halves of the global at this position in the source.
+    /// The name in both partitions of the global at this position in the source.
     fn name(&self, global: GlobalRef<'_>, position: usize) -> Vec<u8> {
         let name = global.name();
         let names_its_comdat = global.comdat.is_some_and(|comdat| self.source.symbol(comdat) == name);
@@ -124,7 +133,11 @@ impl<'m> ModuleSplit<'m> {
         if !self.owners.is_shared(global) || keeps_name && !name.is_empty() {
             return name.to_vec();
         }
-        let stem = if name.is_empty() { format!("unnamed.{position}").into_bytes() } else { unhidden(&name).to_vec() };
+        let stem = if name.is_empty() {
+            format!("unnamed.{position}").into_bytes()
+        } else {
+            without_private_prefix(&name).to_vec()
+        };
         let mut name = [stem, format!(".split.{}", self.fingerprint).into_bytes()].concat();
         while self.source.find_global(&name).is_some() {
             name.push(b'0');
@@ -133,7 +146,7 @@ impl<'m> ModuleSplit<'m> {
     }
 }
 
-/// A name without what tells an assembler to leave it out of the symbol table.
-fn unhidden(name: &[u8]) -> &[u8] {
+/// A name without the prefix that tells an assembler to leave it out of the symbol table.
+fn without_private_prefix(name: &[u8]) -> &[u8] {
     [&b"\x01.L"[..], b"\x01L", b"\x01l", b".L"].iter().find_map(|prefix| name.strip_prefix(*prefix)).unwrap_or(name)
 }

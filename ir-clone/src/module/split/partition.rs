@@ -1,4 +1,4 @@
-//! Making one half of a split. It is imported into an empty module, so it has only what it refers to.
+//! Making one partition of a split. It is imported into an empty module, so it has only what it refers to.
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::spec::instrumentation::GCOV_FILES;
@@ -6,22 +6,24 @@ use ir_core::{
     Field, GlobalId, GlobalProps, GlobalRef, Linkage, Mapper, MdId, MdKey, MdValue, Module, RemapClone, Visibility,
 };
 
-use super::owners::{Half, Part};
-use super::{ModuleHalf, ModuleSplit};
+use super::owners::{Piece, Side};
+use super::{ModulePartition, ModuleSplit};
 use crate::abi::identity;
 use crate::map::{Cloner, Memo, Translator};
 use crate::module::lists;
 
 impl ModuleSplit<'_> {
-    pub(super) fn half(&self, half: Half) -> ModuleHalf {
+    pub(super) fn partition(&self, side: Side) -> ModulePartition {
         let (source, owners) = (self.source, &self.owners);
-        let (mut module, mut cloner, mut memo) = (Module::new(), Cloner::importing(source), Memo::default());
+        let mut module = Module::new();
+        let mut cloner = Cloner::importing(source);
+        let mut memo = Memo::default();
         module.take_releases_of(source);
         module.set_lto_summary(source.has_lto_summary());
         module.source_filename.clone_from(&source.source_filename);
         module.data_layout.clone_from(&source.data_layout);
         module.target_triple.clone_from(&source.target_triple);
-        if owners.half(Part::Assembly) == half {
+        if owners.side(Piece::Assembly) == side {
             let mut translator = Translator::new(&mut module, &mut cloner, &mut memo);
             let mut lines = source.assembly.clone();
             lines.iter_mut().for_each(|line| line.target = line.target.remap(&mut translator));
@@ -33,11 +35,12 @@ impl ModuleSplit<'_> {
 
         let mut pairs = Vec::new();
         for (position, global) in source.globals().enumerate() {
-            let (old, mut translator) = (global.id(), Translator::new(&mut module, &mut cloner, &mut memo));
-            let new = if owners.defines(half, global) {
+            let old = global.id();
+            let mut translator = Translator::new(&mut module, &mut cloner, &mut memo);
+            let new = if owners.defines(side, global) {
                 translator.cloner.known.defined.insert(old);
                 translator.add_like(old, &self.name(global, position))
-            } else if owners.declares(half, old) {
+            } else if owners.declares(side, old) {
                 translator.add_declaration(old, &self.name(global, position))
             } else {
                 continue;
@@ -47,7 +50,7 @@ impl ModuleSplit<'_> {
         }
         for &(old, new) in &pairs {
             let global = source.global(old);
-            if owners.defines(half, global) {
+            if owners.defines(side, global) {
                 cloner.define_global(&mut module, old, new, &mut memo);
                 Translator::new(&mut module, &mut cloner, &mut memo).copy_comdat(old, new);
             } else {
@@ -55,7 +58,7 @@ impl ModuleSplit<'_> {
             }
             if owners.is_shared(global) {
                 export(global, module.global_mut(new));
-                // The other half knows it by the name and linkage that it has now.
+                // The other partition knows the global by its new name and linkage, so its GUID must follow from those.
                 if global.linkage.is_local() {
                     identity::clear(&mut module, new);
                 }
@@ -65,7 +68,7 @@ impl ModuleSplit<'_> {
         let mut map: HashMap<GlobalId, GlobalId> = pairs.into_iter().collect();
         let mut translator = Translator::new(&mut module, &mut cloner, &mut memo);
         for list in lists::USED.iter().filter_map(|name| source.find_global(name)) {
-            let own = lists::entries(source, list).iter().filter(|&&entry| owners.half_of_entry(source, entry) == half);
+            let own = lists::entries(source, list).iter().filter(|&&entry| owners.side_of_entry(source, entry) == side);
             let entries: Vec<_> = own.map(|&entry| translator.value(entry)).collect();
             if !entries.is_empty() {
                 let props = source.global(list).props().remap_clone(&mut translator);
@@ -82,26 +85,26 @@ impl ModuleSplit<'_> {
             let nodes = named.nodes.iter().map(|&node| translator.node(node)).collect();
             *translator.module.named_metadata_mut(source.symbol(named.name)) = nodes;
         }
-        if half == Half::Picked {
+        if side == Side::Picked {
             rename_gcov_files(&mut module);
         }
-        let elsewhere = self.variables_elsewhere(half).filter_map(|node| cloner.known.imported.nodes.get(node));
+        let elsewhere = self.variables_elsewhere(side).filter_map(|node| cloner.known.imported.nodes.get(node));
         unlist_variables(&mut module, &elsewhere.collect());
         self.name_shared_type_ids(&mut module, |node| cloner.known.imported.nodes.get(node));
-        ModuleHalf { module, globals: map }
+        ModulePartition { module, globals: map }
     }
 
-    /// The debug info of the globals that the other half defines.
-    fn variables_elsewhere(&self, half: Half) -> impl Iterator<Item = MdId> {
+    /// The debug info of the globals that the other partition defines.
+    fn variables_elsewhere(&self, side: Side) -> impl Iterator<Item = MdId> {
         let source = self.source;
         let others =
-            source.globals().filter(move |&global| !global.is_declaration() && !self.owners.defines(half, global));
+            source.globals().filter(move |&global| !global.is_declaration() && !self.owners.defines(side, global));
         let attachments = others.flat_map(|global| source.attachments(global.attachments()));
         attachments.filter(|attachment| source.symbol(attachment.kind) == "dbg").map(|attachment| attachment.node)
     }
 }
 
-/// Makes the definition or the declaration of a global one that the linker joins with the other half's.
+/// Gives a shared global's definition or declaration a linkage with which the linker joins the two.
 fn export(original: GlobalRef<'_>, props: &mut GlobalProps) {
     if original.linkage.is_local() {
         (props.visibility, props.dso_local) = (Visibility::Hidden, false);
@@ -114,7 +117,7 @@ fn export(original: GlobalRef<'_>, props: &mut GlobalProps) {
     };
 }
 
-/// Makes `a.gcno` and `a.gcda` into `a.picked.gcno` and `a.picked.gcda`, or each half would overwrite the other's.
+/// Makes `a.gcno` and `a.gcda` into `a.picked.gcno` and `a.picked.gcda`, or each partition would overwrite the other's.
 fn rename_gcov_files(module: &mut Module) {
     for entry in module.named_metadata(GCOV_FILES).to_vec() {
         let mut fields: Vec<_> = module.node(entry).fields().collect();
@@ -129,7 +132,7 @@ fn rename_gcov_files(module: &mut Module) {
     }
 }
 
-/// Takes variables out of their compile units. A debugger that found one here would call it optimised out.
+/// Takes variables out of their compile units. A debugger that found one in this partition would call it optimised out.
 fn unlist_variables(module: &mut Module, variables: &HashSet<MdId>) {
     for unit in module.named_metadata("llvm.dbg.cu").to_vec() {
         let Some(listed) = module.node(unit).child(MdKey::Globals) else { continue };

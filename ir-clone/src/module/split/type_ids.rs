@@ -1,15 +1,15 @@
 //! The identity of a class that has no external name is a distinct node, which no two modules can share. Where both
-//! halves of a split use one, it becomes a string.
+//! partitions of a split use one, it becomes a string.
 
 use hashbrown::HashMap;
 use ir_core::spec::intrinsics::IntrinsicInfo;
 use ir_core::{GlobalRef, InstId, MdId, MdOperand, MdValue, Module, Symbol, ValueKind};
 
 use super::ModuleSplit;
-use super::owners::Half;
+use super::owners::Side;
 
 /// The calls that test a type by its node, with the position of that argument.
-fn tests(module: &Module, global: GlobalRef<'_>) -> Vec<(InstId, usize, MdId)> {
+fn type_tests(module: &Module, global: GlobalRef<'_>) -> Vec<(InstId, usize, MdId)> {
     let Some(function) = global.as_function().map(|function| module.function(function)) else { return Vec::new() };
     let test = |inst| {
         let position = IntrinsicInfo::type_id_argument(function.inst(inst).intrinsic(module)?)?;
@@ -22,20 +22,24 @@ fn tests(module: &Module, global: GlobalRef<'_>) -> Vec<(InstId, usize, MdId)> {
 }
 
 /// The node in an attachment that is `!type !{offset, node}`.
-fn member_of(module: &Module, attachment: ir_core::Attachment) -> Option<MdId> {
+fn attached_type_id(module: &Module, attachment: ir_core::Attachment) -> Option<MdId> {
     (module.symbol(attachment.kind) == "type").then(|| module.node(attachment.node).operand(1)?.as_node())?
 }
 
 impl ModuleSplit<'_> {
-    /// Those of the source, in the order of their first use.
+    /// The source's type identifiers that both partitions use, in the order in which the second one does.
     fn shared_type_ids(&self) -> Vec<MdId> {
-        let (source, mut halves, mut shared) = (self.source, HashMap::new(), Vec::new());
+        let source = self.source;
+        let (mut sides, mut shared) = (HashMap::new(), Vec::new());
         for global in source.globals().filter(|global| !global.is_declaration()) {
-            let half = if self.is_picked(global.id()) { Half::Picked } else { Half::Rest };
-            let members = source.attachments(global.attachments()).iter().filter_map(|&found| member_of(source, found));
-            for id in members.chain(tests(source, global).into_iter().map(|(_, _, id)| id)) {
-                let first = halves.entry(id).or_insert(Some(half));
-                shared.extend(first.take_if(|first| *first != half).map(|_| id));
+            let side = if self.is_picked(global.id()) { Side::Picked } else { Side::Rest };
+            let members =
+                source.attachments(global.attachments()).iter().filter_map(|&it| attached_type_id(source, it));
+            for id in members.chain(type_tests(source, global).into_iter().map(|(_, _, id)| id)) {
+                let first = sides.entry(id).or_insert(Some(side));
+                if first.take_if(|first| *first != side).is_some() {
+                    shared.push(id);
+                }
             }
         }
         shared
@@ -50,14 +54,14 @@ impl ModuleSplit<'_> {
         for global in globals {
             let mut attachments = module.attachments(module.global(global).attachments()).to_vec();
             for attachment in &mut attachments {
-                if let Some(&name) = member_of(module, *attachment).and_then(|id| names.get(&id)) {
+                if let Some(&name) = attached_type_id(module, *attachment).and_then(|id| names.get(&id)) {
                     let offset = module.node(attachment.node).operand(0).expect("it has a second operand");
                     attachment.node = module.intern_tuple([offset, MdValue::String(name)]);
                 }
             }
             let attachments = module.intern_attachments(&attachments);
             module.set_global_attachments(global, attachments);
-            for (call, position, id) in tests(module, module.global(global)) {
+            for (call, position, id) in type_tests(module, module.global(global)) {
                 let (Some(&name), Some(function)) = (names.get(&id), module.as_function(global)) else { continue };
                 let mut function = module.edit(function);
                 let name = function.add_md_operand(MdOperand::String(name));

@@ -1,11 +1,11 @@
-//! Deciding whether an id of one function stands for the same thing as an id of another.
+//! Deciding whether an id of one function means the same as an id of another.
 
 use std::array::from_fn;
 
 use hashbrown::{HashMap, HashSet};
 
 use super::Aspect;
-use super::skeleton::{Part, Skeleton};
+use super::skeleton::{AnyId, Skeleton};
 use crate::ir::{
     AttachmentsId, AttrListId, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalId, MdField, MdId, MdKey,
     MdKind, Module, Type, TypeId, Value, ValueKind,
@@ -29,11 +29,12 @@ pub(super) struct Matcher<'m> {
     /// The number of each block, of the two functions and of those whose block addresses they use.
     block_numbers: [HashMap<FunctionId, HashMap<BlockId, usize>>; 2],
     /// For what matches one to one, its partner on the other side.
-    partners: [HashMap<Part, Part>; 2],
-    /// The pairs that are taken to match, which ends cycles. If one does not, the whole comparison ends.
-    assumed: HashSet<[Part; 2]>,
-    /// Each with what a mismatch counts as, where that is decided by what holds the pair.
-    pending: Vec<([Part; 2], Option<Aspect>)>,
+    partners: [HashMap<AnyId, AnyId>; 2],
+    /// The pairs that are taken to match, which ends cycles. A wrong assumption fails the whole comparison.
+    assumed: HashSet<[AnyId; 2]>,
+    /// The pairs still to compare, each with the aspect of the pair that holds it, if any.
+    pending: Vec<([AnyId; 2], Option<Aspect>)>,
+    /// The aspect of the pair that is being compared, which its parts inherit.
     within: Option<Aspect>,
 }
 
@@ -61,13 +62,13 @@ impl<'m> Matcher<'m> {
     }
 
     /// Compares two ids and all that they lead to.
-    pub fn check(&mut self, parts: [Part; 2]) -> Checked {
-        self.pending.push((parts, None));
+    pub fn check(&mut self, pair: [AnyId; 2]) -> Checked {
+        self.pending.push((pair, None));
         self.finish()
     }
 
-    pub fn check_optional(&mut self, parts: [Option<Part>; 2], aspect: Aspect) -> Checked {
-        match parts {
+    pub fn check_optional(&mut self, pair: [Option<AnyId>; 2], aspect: Aspect) -> Checked {
+        match pair {
             [Some(left), Some(right)] => self.check([left, right]),
             [left, right] => require(left == right, aspect),
         }
@@ -87,47 +88,47 @@ impl<'m> Matcher<'m> {
     }
 
     fn finish(&mut self) -> Checked {
-        while let Some((parts, within)) = self.pending.pop() {
-            let own = match parts[0] {
-                Part::Value(_) => Aspect::Operand,
-                Part::Block(_) => Aspect::Block,
-                Part::Type(_) => Aspect::Type,
-                Part::Attrs(_) => Aspect::Attribute,
-                Part::Node(_) | Part::Attachments(_) => Aspect::Metadata,
-                Part::Symbol(_) => Aspect::Field,
+        while let Some((pair, within)) = self.pending.pop() {
+            let own = match pair[0] {
+                AnyId::Value(_) => Aspect::Operand,
+                AnyId::Block(_) => Aspect::Block,
+                AnyId::Type(_) => Aspect::Type,
+                AnyId::Attrs(_) => Aspect::Attribute,
+                AnyId::Node(_) | AnyId::Attachments(_) => Aspect::Metadata,
+                AnyId::Symbol(_) => Aspect::Field,
             };
             let aspect = within.unwrap_or(own);
             self.within = Some(aspect);
-            self.step(parts, aspect)?;
+            self.step(pair, aspect)?;
         }
         self.within = None;
         Ok(())
     }
 
-    fn step(&mut self, parts: [Part; 2], aspect: Aspect) -> Checked {
-        if !self.assumed.insert(parts) {
+    fn step(&mut self, pair: [AnyId; 2], aspect: Aspect) -> Checked {
+        if !self.assumed.insert(pair) {
             return Ok(());
         }
-        match parts {
-            [Part::Value(left), Part::Value(right)] => self.values([left, right], aspect),
-            [Part::Block(left), Part::Block(right)] => {
+        match pair {
+            [AnyId::Value(left), AnyId::Value(right)] => self.values([left, right], aspect),
+            [AnyId::Block(left), AnyId::Block(right)] => {
                 self.blocks([(self.functions[0].id(), left), (self.functions[1].id(), right)], aspect)
             }
-            [Part::Node(left), Part::Node(right)] => self.nodes([left, right], aspect),
-            [Part::Attachments(left), Part::Attachments(right)] => self.attachments([left, right], aspect),
+            [AnyId::Node(left), AnyId::Node(right)] => self.nodes([left, right], aspect),
+            [AnyId::Attachments(left), AnyId::Attachments(right)] => self.attachments([left, right], aspect),
             [left, right] if self.is_one_module && left == right => Ok(()),
-            [Part::Type(left), Part::Type(right)] => self.types([left, right], aspect),
-            [Part::Attrs(left), Part::Attrs(right)] => self.attributes([left, right], aspect),
-            [Part::Symbol(left), Part::Symbol(right)] => {
+            [AnyId::Type(left), AnyId::Type(right)] => self.types([left, right], aspect),
+            [AnyId::Attrs(left), AnyId::Attrs(right)] => self.attributes([left, right], aspect),
+            [AnyId::Symbol(left), AnyId::Symbol(right)] => {
                 require(self.modules[0].symbol(left) == self.modules[1].symbol(right), aspect)
             }
             _ => Err(aspect),
         }
     }
 
-    fn one_to_one(&mut self, parts: [Part; 2], aspect: Aspect) -> Checked {
+    fn one_to_one(&mut self, pair: [AnyId; 2], aspect: Aspect) -> Checked {
         let mut is_partner =
-            |side: usize| *self.partners[side].entry(parts[side]).or_insert(parts[1 - side]) == parts[1 - side];
+            |side: usize| *self.partners[side].entry(pair[side]).or_insert(pair[1 - side]) == pair[1 - side];
         require(is_partner(0) && is_partner(1), aspect)
     }
 
@@ -168,7 +169,7 @@ impl<'m> Matcher<'m> {
         }
         let [left, right] = from_fn(|side| self.modules[side].global(ids[side]));
         require(left.name() == right.name() && left.addr_space() == right.addr_space(), aspect)?;
-        self.one_to_one(ids.map(|id| Part::Value(id.into())), aspect)
+        self.one_to_one(ids.map(|id| AnyId::Value(id.into())), aspect)
     }
 
     fn blocks(&mut self, blocks: [(FunctionId, BlockId); 2], aspect: Aspect) -> Checked {
@@ -218,7 +219,7 @@ impl<'m> Matcher<'m> {
         let nodes @ [left, right] = from_fn(|side| self.modules[side].node(ids[side]));
         require(left.kind() == right.kind() && left.storage() == right.storage(), aspect)?;
         if left.is_distinct() {
-            self.one_to_one(ids.map(Part::Node), aspect)?;
+            self.one_to_one(ids.map(AnyId::Node), aspect)?;
         }
         // A shared node is equal to itself. Those that belong to code are followed all the same, since one that
         // leads to the left function's scope on both sides is a fault. A shared local type rightly does that.

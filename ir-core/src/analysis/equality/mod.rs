@@ -4,7 +4,7 @@ mod matcher;
 mod skeleton;
 
 use matcher::{Matcher, require};
-use skeleton::Part;
+use skeleton::AnyId;
 
 use crate::ir::{BlockId, FunctionRef, GlobalOperand, Item};
 
@@ -13,20 +13,20 @@ use crate::ir::{BlockId, FunctionRef, GlobalOperand, Item};
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Difference {
-    /// The place in the first function.
-    pub left: Place,
-    /// The place in the second.
-    pub right: Place,
+    /// The site in the first function.
+    pub left: DifferenceSite,
+    /// The site in the second.
+    pub right: DifferenceSite,
     /// What is not the same there.
     pub aspect: Aspect,
     message: String,
 }
 
-/// A part of a function.
+/// Where in a function a [`Difference`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Place {
-    /// All that is outside its blocks.
+pub enum DifferenceSite {
+    /// The signature, the attributes and all else outside the blocks.
     Header,
     /// A block, where the other function has no more.
     Block(BlockId),
@@ -88,29 +88,32 @@ pub enum Aspect {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn compare_functions(left: FunctionRef<'_>, right: FunctionRef<'_>) -> Result<(), Difference> {
-    let differ = |places: [Place; 2], aspect: Aspect| {
-        let [here, there] = [describe(left, places[0]), describe(right, places[1])];
+    let differ = |sites: [DifferenceSite; 2], aspect: Aspect| {
+        let [here, there] = [describe(left, sites[0]), describe(right, sites[1])];
         let message = format!("{here} and {there} differ in {}", noun(aspect));
-        Difference { left: places[0], right: places[1], aspect, message }
+        Difference { left: sites[0], right: sites[1], aspect, message }
     };
     let mut matcher = Matcher::new(left, right);
-    compare_headers(&mut matcher, left, right).map_err(|aspect| differ([Place::Header; 2], aspect))?;
-    for blocks in in_step(left.blocks(), right.blocks()) {
+    compare_headers(&mut matcher, left, right).map_err(|aspect| differ([DifferenceSite::Header; 2], aspect))?;
+    for blocks in zip_longest(left.blocks(), right.blocks()) {
         let [Some(here), Some(there)] = blocks else {
-            return Err(differ(blocks.map(|block| block.map_or(Place::End, Place::Block)), Aspect::Length));
+            return Err(differ(
+                blocks.map(|block| block.map_or(DifferenceSite::End, DifferenceSite::Block)),
+                Aspect::Length,
+            ));
         };
-        for items in in_step(left.block_items(here), right.block_items(there)) {
-            let places = [(items[0], here), (items[1], there)]
-                .map(|(item, block)| item.map_or(Place::BlockEnd(block), Place::Item));
-            let [Some(here), Some(there)] = items else { return Err(differ(places, Aspect::Length)) };
-            compare_items(&mut matcher, (left, here), (right, there)).map_err(|aspect| differ(places, aspect))?;
+        for items in zip_longest(left.block_items(here), right.block_items(there)) {
+            let sites = [(items[0], here), (items[1], there)]
+                .map(|(item, block)| item.map_or(DifferenceSite::BlockEnd(block), DifferenceSite::Item));
+            let [Some(here), Some(there)] = items else { return Err(differ(sites, Aspect::Length)) };
+            compare_items(&mut matcher, (left, here), (right, there)).map_err(|aspect| differ(sites, aspect))?;
         }
     }
     Ok(())
 }
 
 /// Pairs, until both have ended.
-fn in_step<T>(
+fn zip_longest<T>(
     mut left: impl Iterator<Item = T>,
     mut right: impl Iterator<Item = T>,
 ) -> impl Iterator<Item = [Option<T>; 2]> {
@@ -119,16 +122,16 @@ fn in_step<T>(
 
 fn compare_headers(matcher: &mut Matcher<'_>, left: FunctionRef<'_>, right: FunctionRef<'_>) -> Result<(), Aspect> {
     let both = [left.global(), right.global()];
-    matcher.check(both.map(|global| Part::Type(global.value_type())))?;
+    matcher.check(both.map(|global| AnyId::Type(global.value_type())))?;
     let [here, there] = both.map(|global| (global.calling_conv, global.align, global.addr_space()));
     require(here == there, Aspect::Field)?;
-    matcher.check_optional(both.map(|global| global.section.map(Part::Symbol)), Aspect::Field)?;
-    matcher.check_optional(both.map(|global| global.gc.map(Part::Symbol)), Aspect::Field)?;
-    matcher.check(both.map(|global| Part::Attrs(global.attrs)))?;
+    matcher.check_optional(both.map(|global| global.section.map(AnyId::Symbol)), Aspect::Field)?;
+    matcher.check_optional(both.map(|global| global.gc.map(AnyId::Symbol)), Aspect::Field)?;
+    matcher.check(both.map(|global| AnyId::Attrs(global.attrs)))?;
     for &which in GlobalOperand::ALL {
-        matcher.check_optional(both.map(|global| global.operand(which).map(Part::Value)), Aspect::Operand)?;
+        matcher.check_optional(both.map(|global| global.operand(which).map(AnyId::Value)), Aspect::Operand)?;
     }
-    matcher.check(both.map(|global| Part::Attachments(global.attachments())))
+    matcher.check(both.map(|global| AnyId::Attachments(global.attachments())))
 }
 
 fn compare_items(
@@ -139,17 +142,20 @@ fn compare_items(
     match (here, there) {
         (Item::Inst(here), Item::Inst(there)) => {
             require(left.inst(here).opcode() == right.inst(there).opcode(), Aspect::Opcode)?;
-            matcher.check([Part::Type(left.result_type(here)), Part::Type(right.result_type(there))])?;
+            matcher.check([AnyId::Type(left.result_type(here)), AnyId::Type(right.result_type(there))])?;
             matcher.check_fields([left.inst(here), right.inst(there)], Aspect::Field)?;
-            matcher.check([Part::Attachments(left.attachments(here)), Part::Attachments(right.attachments(there))])?;
+            matcher
+                .check([AnyId::Attachments(left.attachments(here)), AnyId::Attachments(right.attachments(there))])?;
         }
         (Item::Record(here), Item::Record(there)) => {
             matcher.check_fields([left.record(here), right.record(there)], Aspect::Metadata)?;
         }
         _ => return Err(Aspect::Opcode),
     }
-    matcher
-        .check_optional([left.location(here), right.location(there)].map(|node| node.map(Part::Node)), Aspect::Metadata)
+    matcher.check_optional(
+        [left.location(here), right.location(there)].map(|node| node.map(AnyId::Node)),
+        Aspect::Metadata,
+    )
 }
 
 fn noun(aspect: Aspect) -> &'static str {
@@ -165,7 +171,7 @@ fn noun(aspect: Aspect) -> &'static str {
     }
 }
 
-fn describe(function: FunctionRef<'_>, place: Place) -> String {
+fn describe(function: FunctionRef<'_>, site: DifferenceSite) -> String {
     let name = function.name();
     let in_function = |block: BlockId| match function.block_name(block) {
         label if label.is_empty() => {
@@ -173,13 +179,13 @@ fn describe(function: FunctionRef<'_>, place: Place) -> String {
         }
         label => format!("%{label} of @{name}"),
     };
-    match place {
-        Place::Header => format!("the header of @{name}"),
-        Place::Block(block) => in_function(block),
-        Place::Item(Item::Inst(inst)) => {
+    match site {
+        DifferenceSite::Header => format!("the header of @{name}"),
+        DifferenceSite::Block(block) => in_function(block),
+        DifferenceSite::Item(Item::Inst(inst)) => {
             format!("`{}` in {}", function.display_inst(inst), in_function(function.block_of(inst)))
         }
-        Place::Item(record) => {
+        DifferenceSite::Item(record) => {
             let block = function.block_of(record);
             let earlier = function.block_items(block).take_while(|&other| other != record);
             format!(
@@ -188,7 +194,7 @@ fn describe(function: FunctionRef<'_>, place: Place) -> String {
                 in_function(block)
             )
         }
-        Place::BlockEnd(block) => format!("the end of {}", in_function(block)),
-        Place::End => format!("the end of @{name}"),
+        DifferenceSite::BlockEnd(block) => format!("the end of {}", in_function(block)),
+        DifferenceSite::End => format!("the end of @{name}"),
     }
 }

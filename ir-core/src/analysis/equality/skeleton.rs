@@ -1,11 +1,12 @@
-//! Taking the ids out of something, so that what is left compares with `==` across modules.
+//! The skeleton of an instruction, a constant or a node is its copy with a placeholder for each id. Skeletons compare
+//! with `==` across modules, and the ids are compared in turn.
 
 use crate::ir::{AttachmentsId, AttrListId, BlockId, GlobalId, MdId, Symbol, TypeId, Value};
 use crate::traits::Mapper;
 
 /// An id of any kind.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Part {
+pub(super) enum AnyId {
     Value(Value),
     Block(BlockId),
     Type(TypeId),
@@ -17,12 +18,12 @@ pub(super) enum Part {
 
 /// Collects each id, and puts the same placeholder where it was.
 #[derive(Default)]
-pub(super) struct Skeleton(pub Vec<Part>);
+pub(super) struct Skeleton(pub Vec<AnyId>);
 
 macro_rules! collect {
     ($($method:ident: $kind:ident($id:ty) => $placeholder:expr;)*) => {$(
         fn $method(&mut self, id: $id) -> $id {
-            self.0.push(Part::$kind(id));
+            self.0.push(AnyId::$kind(id));
             $placeholder
         }
     )*};

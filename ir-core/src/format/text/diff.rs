@@ -8,7 +8,7 @@ use crate::ir::Module;
 /// A part that two modules do not have alike: a global, a named type, a comdat, named metadata or a line of the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Difference {
+pub struct ModuleDifference {
     /// What LLVM's text calls it, such as `@main`, `%struct.point` or `target triple`.
     pub name: String,
     /// The bytes of its name, if it is a global that has one.
@@ -39,7 +39,7 @@ pub struct Difference {
 /// # Panics
 /// It may if a module holds ids of another, which [`verify`](crate::verify()) reports.
 #[doc(alias = "llvm-diff")]
-pub fn diff(old: &Module, new: &Module) -> Vec<Difference> {
+pub fn diff(old: &Module, new: &Module) -> Vec<ModuleDifference> {
     let (mut old_printer, mut new_printer) = (Printer::stable(old), Printer::stable(new));
     let new_parts = new_printer.parts();
     let mut unpaired: HashMap<&str, _> = new_parts.iter().map(|(name, part)| (name.as_str(), *part)).collect();
@@ -48,12 +48,12 @@ pub fn diff(old: &Module, new: &Module) -> Vec<Difference> {
         let before = Some(old_printer.part(part));
         let after = unpaired.remove(name.as_str()).map(|twin| new_printer.part(twin));
         if before != after {
-            differences.push(Difference { name, symbol: symbol(old, part), old: before, new: after });
+            differences.push(ModuleDifference { name, symbol: symbol(old, part), old: before, new: after });
         }
     }
     for (name, part) in new_parts.iter().filter(|(name, _)| unpaired.contains_key(name.as_str())) {
         let after = Some(new_printer.part(*part));
-        differences.push(Difference { name: name.clone(), symbol: symbol(new, *part), old: None, new: after });
+        differences.push(ModuleDifference { name: name.clone(), symbol: symbol(new, *part), old: None, new: after });
     }
     differences
 }

@@ -16,7 +16,7 @@ mod syntax;
 use crate::inst::Inst;
 use crate::ir::{InstId, TypeId, Value};
 use crate::traits::{Data, Field, OpCode};
-pub use diff::{Difference, diff};
+pub use diff::{ModuleDifference, diff};
 pub use dot::write_dot;
 pub use error::ParseError;
 use parse::InstHead;

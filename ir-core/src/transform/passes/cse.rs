@@ -8,8 +8,8 @@ use crate::ir::InstId;
 
 /// Replaces each pure instruction by one with the same [`ValueKey`] that dominates it. Returns how many it erased.
 ///
-/// The one that stays now serves the users of both, so it keeps only the poison flags and the metadata that both
-/// had. It keeps its place and its location. Unreachable code is not searched.
+/// The instruction that stays serves the users of both, so it keeps only the poison flags and the metadata that both
+/// had. It keeps its position and its debug location. Unreachable code is not searched.
 ///
 /// A function that [gcov is to count](crate::FunctionRef::awaits_gcov) stays as it is.
 ///

@@ -38,8 +38,8 @@ pub fn eliminate_dead_code(function: &mut FunctionMut<'_>) -> usize {
     if function.view().awaits_gcov() {
         return 0;
     }
-    let (view, mut live, mut markers) = (function.view(), IdSet::new(), Vec::new());
-    let mut pending = Vec::new();
+    let view = function.view();
+    let (mut live, mut markers, mut pending) = (IdSet::new(), Vec::new(), Vec::new());
     let mut keep = |live: &mut IdSet<InstId>, root: InstId| {
         pending.push(root);
         while let Some(inst) = pending.pop() {

@@ -50,7 +50,8 @@ pub enum Erasable {
 pub fn eliminate_dead_globals(module: &mut Module, erasable: Erasable) -> Vec<Vec<u8>> {
     let live = live_globals(module, erasable);
     let dead = || module.globals().filter(|global| !live.contains(global.id()));
-    let (ids, names): (Vec<GlobalId>, _) = dead().map(|global| (global.id(), global.name().to_vec())).unzip();
+    let ids: Vec<GlobalId> = dead().map(GlobalRef::id).collect();
+    let names = dead().map(|global| global.name().to_vec()).collect();
     let comdats: HashSet<Symbol> = dead().filter_map(|global| global.comdat).collect();
     if !ids.is_empty() {
         module.erase_globals(&ids).expect("every global that a live one uses is live");

@@ -1,4 +1,4 @@
-//! Small passes that clean up a function, or a module.
+//! Small passes that clean up a function or a module, and the steps of [`simplify`] for use in other passes.
 
 mod cse;
 mod dce;

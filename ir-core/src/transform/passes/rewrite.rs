@@ -118,7 +118,7 @@ impl Worklist {
 struct Driver<'f> {
     function: FunctionMut<'f>,
     worklist: Worklist,
-    /// The last phi or pad of the block in which that was last needed.
+    /// The last phi or pad of the block that was last searched for one, so that many phis cost one search.
     last_leader: Option<InstId>,
     changes: usize,
     steps: usize,
@@ -136,7 +136,8 @@ impl<'f> Driver<'f> {
         let first_size = self.function.inst_count();
         loop {
             // Unreachable code may use its own result, and so need not settle.
-            let (cfg, old_blocks) = (Cfg::new(&self.function), self.function.block_capacity());
+            let cfg = Cfg::new(&self.function);
+            let old_blocks = self.function.block_capacity();
             let may_run = |block: BlockId| block.index() >= old_blocks || cfg.is_reachable(block);
             for &block in cfg.reverse_post_order() {
                 self.function.block_insts(block).for_each(|inst| self.worklist.push_back(inst));

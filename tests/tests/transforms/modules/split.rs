@@ -12,7 +12,7 @@ use super::main_expecting;
 fn halves_by(whole: &Module, pick: impl Fn(GlobalRef<'_>) -> bool) -> [String; 2] {
     let halves = [ModuleSplit::new(whole, &pick).picked(), ModuleSplit::new(whole, &pick).rest()];
     for global in whole.globals().filter(|global| !global.is_declaration() && !global.name().ends_with(b".used")) {
-        let defines = |half: &&ir_clone::ModuleHalf| {
+        let defines = |half: &&ir_clone::ModulePartition| {
             half.global(global.id()).is_some_and(|new| !half.module.global(new).is_declaration())
         };
         assert_eq!(halves.iter().filter(defines).count(), 1, "@{}", global.name());
