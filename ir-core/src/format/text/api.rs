@@ -1,4 +1,4 @@
-//! The public ways in and out of text.
+//! The public entry points of the parser and the printer.
 
 use std::{fmt, io};
 
@@ -10,7 +10,7 @@ impl Module {
     /// Reads the text of a `.ll` file. It checks syntax and names; the rules of the IR are the verifier's.
     ///
     /// # Errors
-    /// At the first thing that is not LLVM IR, or is over a limit of size or nesting.
+    /// At the first token that is not LLVM IR, or that passes a limit of size or nesting.
     ///
     /// ```
     /// # use ir_core::Module;
@@ -63,10 +63,10 @@ impl Module {
         parse::fragment(self, text.as_ref(), |parser: &mut Parser<'_>| parser.constant(ty))
     }
 
-    /// Writes the module's text, in large pieces, so `output` needs no buffer of its own.
+    /// Writes the module's text. The writes are large, so `output` needs no buffer of its own.
     ///
     /// # Errors
-    /// Those of `output`.
+    /// If `output` fails.
     pub fn write_to(&self, mut output: impl io::Write) -> io::Result<()> {
         Printer::whole_module(self, &mut |piece| output.write_all(piece))?;
         output.flush()
@@ -102,7 +102,7 @@ impl<'m> FunctionRef<'m> {
     }
 }
 
-/// The definition or declaration, with its attributes written out where a module has a group's number.
+/// The definition or declaration, with its attributes inline instead of in a `#N` group.
 impl fmt::Display for FunctionRef<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&Printer::new(self.module()).text(|printer| printer.function(*self)))

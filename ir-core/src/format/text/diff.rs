@@ -2,20 +2,20 @@
 
 use hashbrown::HashMap;
 
-use super::print::{Part, Printer};
+use super::print::{ModulePart, Printer};
 use crate::ir::Module;
 
-/// A part that two modules do not have alike: a global, a named type, a comdat, named metadata or a line of the header.
+/// A part in which two modules differ: a global, a named type, a comdat, named metadata or a line of the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ModuleDifference {
-    /// What LLVM's text calls it, such as `@main`, `%struct.point` or `target triple`.
+    /// The part's name in LLVM's text, such as `@main`, `%struct.point` or `target triple`.
     pub name: String,
-    /// The bytes of its name, if it is a global that has one.
+    /// The unescaped name, if the part is a named global.
     pub symbol: Option<Vec<u8>>,
-    /// Its lines in the old module, if it is there.
+    /// The part's text in the old module, if that module has the part.
     pub old: Option<String>,
-    /// Its lines in the new module, if it is there.
+    /// The part's text in the new module, if that module has the part.
     pub new: Option<String>,
 }
 
@@ -37,16 +37,17 @@ pub struct ModuleDifference {
 /// ```
 ///
 /// # Panics
-/// It may if a module holds ids of another, which [`verify`](crate::verify()) reports.
+/// Possibly, if a module holds ids of another module. [`verify`](crate::verify()) reports such ids.
 #[doc(alias = "llvm-diff")]
 pub fn diff(old: &Module, new: &Module) -> Vec<ModuleDifference> {
-    let (mut old_printer, mut new_printer) = (Printer::stable(old), Printer::stable(new));
+    let mut old_printer = Printer::stable(old);
+    let mut new_printer = Printer::stable(new);
     let new_parts = new_printer.parts();
     let mut unpaired: HashMap<&str, _> = new_parts.iter().map(|(name, part)| (name.as_str(), *part)).collect();
     let mut differences = Vec::new();
     for (name, part) in old_printer.parts() {
         let before = Some(old_printer.part(part));
-        let after = unpaired.remove(name.as_str()).map(|twin| new_printer.part(twin));
+        let after = unpaired.remove(name.as_str()).map(|new_part| new_printer.part(new_part));
         if before != after {
             differences.push(ModuleDifference { name, symbol: symbol(old, part), old: before, new: after });
         }
@@ -58,7 +59,7 @@ pub fn diff(old: &Module, new: &Module) -> Vec<ModuleDifference> {
     differences
 }
 
-fn symbol(module: &Module, part: Part<'_>) -> Option<Vec<u8>> {
-    let Part::Global(global) = part else { return None };
+fn symbol(module: &Module, part: ModulePart<'_>) -> Option<Vec<u8>> {
+    let ModulePart::Global(global) = part else { return None };
     Some(module.global(global).name().to_vec()).filter(|name| !name.is_empty())
 }

@@ -17,7 +17,7 @@ use crate::traits::{Data, Role, Shape};
 /// case, so users' terminators get labels too. Edges back to a loop's header are blue, and unreachable blocks grey.
 ///
 /// # Errors
-/// Those of `out`.
+/// If `out` fails.
 ///
 /// ```
 /// let module = ir_core::Module::parse("define void @f() {\n  ret void\n}")?;
@@ -27,14 +27,15 @@ use crate::traits::{Data, Role, Shape};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn write_dot(module: &Module, functions: &[FunctionId], out: impl io::Write) -> io::Result<()> {
-    let (mut out, mut printer) = (io::BufWriter::new(out), Printer::new(module));
+    let mut out = io::BufWriter::new(out);
+    let mut printer = Printer::new(module);
     out.write_all(PREAMBLE.as_bytes())?;
     for (number, &id) in functions.iter().enumerate() {
         let function = module.function(id);
         let cfg = Cfg::new(&function);
         let tree = DomTree::new(&cfg);
-        let places: HashMap<BlockId, usize> = function.blocks().zip(0..).collect();
-        let node = |block: BlockId| format!("f{number}b{}", places[&block]);
+        let indices: HashMap<BlockId, usize> = function.blocks().zip(0..).collect();
+        let node = |block: BlockId| format!("f{number}b{}", indices[&block]);
         printer.enter(function);
         let name = printer.text(|printer| printer.global_name(id.into()));
         writeln!(out, "  subgraph cluster{number} {{\n    label={};", Label(&name))?;
@@ -69,7 +70,7 @@ const PREAMBLE: &str = "digraph {
   edge [fontname=monospace fontsize=10];
 ";
 
-/// Each block that a terminator goes to, once, with the names of all its edges to it. A lone edge needs none.
+/// Each distinct successor of a terminator, with the labels of all the edges to it. A lone edge gets no label.
 fn labelled_edges(module: &Module, terminator: &Inst) -> Vec<(BlockId, String)> {
     let mut edges = Vec::new();
     for (&(field, shape), data) in terminator.opcode().info().fields.iter().zip(terminator.erased().data_erased()) {
@@ -78,9 +79,10 @@ fn labelled_edges(module: &Module, terminator: &Inst) -> Vec<(BlockId, String)> 
     if let [(to, _)] = edges[..] {
         return vec![(to, String::new())];
     }
-    let (mut merged, mut places) = (Vec::<(BlockId, String)>::new(), HashMap::new());
+    let mut merged = Vec::<(BlockId, String)>::new();
+    let mut indices = HashMap::new();
     for (to, name) in edges {
-        match places.try_insert(to, merged.len()) {
+        match indices.try_insert(to, merged.len()) {
             Ok(_) => merged.push((to, name)),
             Err(known) => merged[*known.entry.get()].1.extend([", ", &name]),
         }
@@ -88,7 +90,7 @@ fn labelled_edges(module: &Module, terminator: &Inst) -> Vec<(BlockId, String)> 
     merged
 }
 
-/// It recurses as deep as the Rust types of the fields are nested.
+/// The recursion is only as deep as the Rust types of the fields are nested.
 fn collect_edges(module: &Module, name: &str, shape: &Shape, data: &Data, edges: &mut Vec<(BlockId, String)>) {
     let (fields, contents) = match (shape, data) {
         (Shape::Successor, Data::Block(to)) => return edges.push((*to, name.trim_start_matches("if_").to_owned())),
@@ -100,7 +102,7 @@ fn collect_edges(module: &Module, name: &str, shape: &Shape, data: &Data, edges:
         (Shape::Enum(variants), Data::Variant(index, contents)) => (variants[*index].1, contents),
         _ => return,
     };
-    // A constant beside one block is a case.
+    // A struct of one constant and one block is a `switch` case.
     let case = match contents[..] {
         [Data::Value(value), Data::Block(_)] => module.integer(value).map(ToString::to_string),
         _ => None,

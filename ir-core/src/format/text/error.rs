@@ -1,4 +1,4 @@
-//! What the parser says of bad text.
+//! The parser's error.
 
 use std::fmt;
 
@@ -7,31 +7,24 @@ use crate::spec::release::MayBeNewer;
 /// How many bytes of the line an excerpt shows on each side of the fault.
 const CONTEXT: usize = 60;
 
-/// Text that is not LLVM IR. It displays as the place and the cause, then an excerpt with a caret.
+/// Text that is not LLVM IR. It displays as the position and the cause, then an excerpt with a caret.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseError(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Details {
     file: Option<String>,
     line: usize,
     column: usize,
     message: String,
-    /// The line before the fault and from it on; `None` for a fault of the file as a whole.
+    /// The text of the line before the fault, and from the fault on. `None` for a fault of the file as a whole.
     excerpt: Option<[String; 2]>,
     is_unknown_word: bool,
 }
 
 impl ParseError {
     pub(super) fn of_file(message: impl Into<String>) -> Self {
-        Self(Box::new(Details {
-            file: None,
-            line: 1,
-            column: 1,
-            message: message.into(),
-            excerpt: None,
-            is_unknown_word: false,
-        }))
+        Self(Box::new(Details { line: 1, column: 1, message: message.into(), ..Details::default() }))
     }
 
     pub(super) fn at(text: &[u8], offset: usize, message: String, is_unknown_word: bool) -> Self {
@@ -59,7 +52,7 @@ impl ParseError {
         self.0.column
     }
 
-    /// What is wrong, without the place.
+    /// What is wrong, without the position.
     pub fn message(&self) -> &str {
         &self.0.message
     }

@@ -6,8 +6,8 @@ use rustc_apfloat::{Float, Round, Status};
 
 use crate::ir::FloatKind;
 
-/// Calls a generic function with the type for a kind. Only the first double of a `ppc_fp128` is ever infinite or a NaN,
-/// so some take `$pair` for it.
+/// Calls a generic function with the `rustc_apfloat` type of a kind, and with `$pair` for `ppc_fp128`. Callers that handle
+/// infinities and NaNs pass `Double`, since only the first double of the pair is ever one of those.
 macro_rules! for_kind {
     ($kind:expr, $pair:ty, $function:ident($($argument:expr),*)) => {
         match $kind {
@@ -22,19 +22,20 @@ macro_rules! for_kind {
     };
 }
 
-/// What is not a finite number, without its sign.
+/// An infinity or a NaN, without its sign.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Special {
     Infinity,
-    /// With its payload, which leaves out the bit that makes it quiet.
+    /// With the payload, which excludes the quiet bit.
     QuietNan(u128),
     SignalingNan(u128),
 }
 
-/// The bits of a special value. As in LLVM, a payload is cut to fit, and a signalling NaN has some bit of it set.
+/// The bits of a special value. As in LLVM, the payload is truncated to fit, and that of a signalling NaN is never 0.
 pub(super) fn special_bits(kind: FloatKind, is_negative: bool, special: Special) -> u128 {
     fn bits<F: Float>(is_negative: bool, special: Special) -> u128 {
-        let (infinity, quiet) = (if is_negative { -F::INFINITY } else { F::INFINITY }, 1 << (F::PRECISION - 2));
+        let infinity = if is_negative { -F::INFINITY } else { F::INFINITY };
+        let quiet = 1 << (F::PRECISION - 2);
         infinity.to_bits()
             | match special {
                 Special::Infinity => 0,
@@ -46,7 +47,7 @@ pub(super) fn special_bits(kind: FloatKind, is_negative: bool, special: Special)
     for_kind!(kind, Double, bits(is_negative, special))
 }
 
-/// The sign of some bits and what they are, if [`special_bits`] gives them back.
+/// The inverse of [`special_bits`]: whether the value is negative, and which special value it is.
 pub(super) fn as_special(kind: FloatKind, bits: u128) -> Option<(bool, Special)> {
     fn payload<F: Float>(bits: u128) -> u128 {
         bits % (1 << (F::PRECISION - 2))
@@ -59,8 +60,7 @@ pub(super) fn as_special(kind: FloatKind, bits: u128) -> Option<(bool, Special)>
     signed.find(|&(is_negative, special)| special_bits(kind, is_negative, special) == bits)
 }
 
-/// The nearest number to a literal in decimal, or in hexadecimal with a point. `None` if that is infinite, or a zero
-/// that the literal is not.
+/// Rounds a decimal literal, or a hexadecimal one with a point, to nearest. `None` on overflow, and on underflow to zero.
 pub(super) fn nearest(kind: FloatKind, literal: &str) -> Option<u128> {
     fn bits<F: Float>(literal: &str) -> Option<u128> {
         let rounded = F::from_str_r(literal, Round::NearestTiesToEven).ok()?;
@@ -70,8 +70,8 @@ pub(super) fn nearest(kind: FloatKind, literal: &str) -> Option<u128> {
     for_kind!(kind, DoubleDouble, bits(literal))
 }
 
-/// A number to six digits, if its type reads those back as the same. The digits are APFloat's, which rounds in a way of
-/// its own.
+/// A number with six decimal digits, if they parse back to the same bits. APFloat makes the digits, since it rounds
+/// differently from Rust.
 pub(super) fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
     fn digits<F: Float>(bits: u128) -> Option<String> {
         let number = F::from_bits(bits);
@@ -95,7 +95,8 @@ pub(super) fn narrowed(kind: FloatKind, double: u64) -> Option<u128> {
         let double = Double::from_bits(bits);
         if double.is_nan() {
             // By hand, since a conversion would make a signalling NaN quiet.
-            let (payload, dropped) = (bits & ((1 << 52) - 1), Double::PRECISION - F::PRECISION);
+            let payload = bits & ((1 << 52) - 1);
+            let dropped = Double::PRECISION - F::PRECISION;
             let narrow = bits >> 63 << (F::BITS - 1) | F::INFINITY.to_bits() | payload >> dropped;
             return (payload.trailing_zeros() as usize >= dropped).then_some(narrow);
         }

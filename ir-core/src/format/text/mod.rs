@@ -30,7 +30,7 @@ pub trait Syntax: Sized {
     /// Reads it.
     fn parse(parser: &mut Parser<'_>) -> Parsed<Self>;
 
-    /// Writes it, with the space that parts it from the mnemonic.
+    /// Writes the fields, after the space that separates them from the mnemonic.
     fn print(&self, printer: &mut Printer<'_>);
 }
 
@@ -46,10 +46,10 @@ pub fn print_inst<T: OpCode + Syntax>(inst: &Inst, printer: &mut Printer<'_>) {
     T::peek(inst).expect("an instruction is printed by its own opcode").print(printer);
 }
 
-/// The type that the `giver` of a format's `{field:giver}` holds, or that of the value which it holds.
+/// The type that `source` gives in a format's `{field:source}`: the type that it holds, or the type of its value.
 #[inline(always)]
-fn given_type(giver: &impl Field, type_of: impl FnOnce(Value) -> TypeId) -> TypeId {
-    match giver.to_data() {
+fn given_type(source: &impl Field, type_of: impl FnOnce(Value) -> TypeId) -> TypeId {
+    match source.to_data() {
         Data::Type(ty) => ty,
         Data::Value(value) => type_of(value),
         _ => unreachable!("the derive checks the shape"),

@@ -5,10 +5,10 @@ use std::fmt;
 use super::Printer;
 use crate::ir::{BlockId, FunctionRef, Item, Module, TypeId, Value};
 
-/// Shows many parts of one module, each in time that follows its own text.
+/// Prints many parts of one module, each in time proportional to its own text.
 ///
-/// The text of a part has numbers that take a pass over its function or its module to work out. This keeps those of
-/// the module, and of the function that it was last asked about.
+/// Assigning slots to unnamed values takes a pass over the function or the module. Like LLVM's `ModuleSlotTracker`, this
+/// keeps the slots of the module and of the last function that it printed from.
 ///
 /// ```
 /// use ir_core::{Module, PartPrinter};
@@ -29,7 +29,7 @@ use crate::ir::{BlockId, FunctionRef, Item, Module, TypeId, Value};
 pub struct PartPrinter<'m>(Printer<'m>);
 
 impl<'m> PartPrinter<'m> {
-    /// A printer for the parts of `module`. It works nothing out until it is asked.
+    /// A printer for the parts of `module`. Slots are assigned on first use.
     pub fn new(module: &'m Module) -> Self {
         Self(Printer::new(module))
     }

@@ -6,21 +6,21 @@ use crate::ir::{AddrSpace, Module};
 use crate::spec::history::constant_expression;
 use crate::traits::Shape;
 
-/// A set of bytes, as a bit of `CLASSES`.
+/// A character class of the lexer, as one bit in each entry of `CLASSES`.
 #[derive(Clone, Copy)]
-pub(super) struct Bytes(u8);
+pub(super) struct ByteClass(u8);
 
-impl Bytes {
+impl ByteClass {
     pub const DIGIT: Self = Self(1);
-    /// What keywords and types are made of.
+    /// The bytes of keywords and types.
     pub const WORD: Self = Self(2);
-    /// What is written in a name without quotes.
+    /// The bytes of a name that is printed without quotes.
     pub const PLAIN_NAME: Self = Self(4);
-    /// What is read in one: `$` too.
+    /// The bytes of a name that is parsed without quotes: `PLAIN_NAME` and `$`.
     pub const NAME: Self = Self(8);
-    /// What makes the word before it a label or a part of one.
+    /// The bytes of a label: `NAME` and `:`.
     pub const LABEL: Self = Self(16);
-    /// White space, and what may start a comment.
+    /// White space, and the first bytes of comments.
     pub const BLANK: Self = Self(32);
 
     #[inline(always)]
@@ -35,17 +35,17 @@ impl Bytes {
 }
 
 static CLASSES: [u8; 256] = {
-    let name = Bytes::NAME.0 | Bytes::LABEL.0;
-    let word = Bytes::WORD.0 | Bytes::PLAIN_NAME.0 | name;
+    let name = ByteClass::NAME.0 | ByteClass::LABEL.0;
+    let word = ByteClass::WORD.0 | ByteClass::PLAIN_NAME.0 | name;
     let (mut classes, mut index) = ([0; 256], 0);
     while index < classes.len() {
         classes[index] = match index as u8 {
-            b'0'..=b'9' => Bytes::DIGIT.0 | word,
+            b'0'..=b'9' => ByteClass::DIGIT.0 | word,
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => word,
-            b'-' | b'.' => Bytes::PLAIN_NAME.0 | name,
+            b'-' | b'.' => ByteClass::PLAIN_NAME.0 | name,
             b'$' => name,
-            b':' => Bytes::LABEL.0,
-            b' ' | b'\t' | b'\n' | b'\r' | b';' | b'/' => Bytes::BLANK.0,
+            b':' => ByteClass::LABEL.0,
+            b' ' | b'\t' | b'\n' | b'\r' | b';' | b'/' => ByteClass::BLANK.0,
             _ => 0,
         };
         index += 1;
@@ -66,7 +66,7 @@ pub(super) fn is_untyped_target(opcode: Opcode) -> bool {
 /// Whether the default form writes a field without `name =`: operands, successors and the fields of a tuple.
 pub(super) fn is_positional(name: &str, shape: &Shape) -> bool {
     matches!(shape, Shape::Value | Shape::Global | Shape::Function | Shape::Call | Shape::Successor)
-        || Bytes::DIGIT.has_all(name.as_bytes())
+        || ByteClass::DIGIT.has_all(name.as_bytes())
 }
 
 impl Shape {
@@ -76,7 +76,7 @@ impl Shape {
     }
 }
 
-/// The address space of the functions and callees that name none. A bad data layout is the verifier's to report.
+/// The address space of functions and callees that state none. The verifier reports a bad data layout.
 pub(super) fn program_space(module: &Module) -> AddrSpace {
     DataLayout::of(module).map_or(AddrSpace::DEFAULT, |layout| layout.program_addr_space())
 }

@@ -2,7 +2,7 @@
 
 use super::recent::packed;
 use super::{Parsed, Parser, keep_last_of_each};
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::ir::{
     Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, ByteRange, CaptureComponents, CaptureInfo,
     DenormalFpEnv, DenormalMode, FpClasses, MemoryEffects, MemoryLocation, Symbol, Type, UwTableKind,
@@ -14,21 +14,21 @@ impl Parser<'_> {
     /// Reads the attributes of a parameter, an argument or a result.
     #[inline(always)]
     pub(super) fn attr_set(&mut self) -> Parsed<AttrSetId> {
-        if matches!(self.peek(), b'a'..=b'z' | b'"') { self.some_attr_set() } else { Ok(AttrSetId::EMPTY) }
+        if matches!(self.peek(), b'a'..=b'z' | b'"') { self.nonempty_attr_set() } else { Ok(AttrSetId::EMPTY) }
     }
 
-    fn some_attr_set(&mut self) -> Parsed<AttrSetId> {
+    fn nonempty_attr_set(&mut self) -> Parsed<AttrSetId> {
         while self.attribute()? {}
         Ok(self.take_attr_set())
     }
 
-    /// The set of the attributes on the stack, which is emptied.
+    /// Interns the attributes on the stack as a set, and empties the stack.
     #[inline]
     pub(super) fn take_attr_set(&mut self) -> AttrSetId {
-        if self.attributes.is_empty() { AttrSetId::EMPTY } else { self.take_some_attr_set() }
+        if self.attributes.is_empty() { AttrSetId::EMPTY } else { self.take_nonempty_attr_set() }
     }
 
-    fn take_some_attr_set(&mut self) -> AttrSetId {
+    fn take_nonempty_attr_set(&mut self) -> AttrSetId {
         let key = packed(&self.attributes, 21, |attribute| {
             let argument = match attribute {
                 Attribute::Flag(_) => 0,
@@ -49,7 +49,7 @@ impl Parser<'_> {
         set
     }
 
-    /// The list of the sets on the stack, which is emptied: the function's, the result's, then each parameter's.
+    /// Interns the sets on the stack as a list, and empties the stack. The order is function, result, then parameters.
     pub(super) fn take_attr_list(&mut self) -> AttrListId {
         let key = packed(&self.attr_sets, 16, |set| Some(set.index() as u64 + 1));
         let list = self.recent.attr_lists.get_or(key, || self.module.intern_attr_sets(&self.attr_sets));
@@ -93,12 +93,12 @@ impl Parser<'_> {
                     .fail(format!("`{kind}` needs a type, as in `{kind}(i32)`; only LLVM 12 and before left it out"));
             }
             Argument::Type => Attribute::Type(kind, self.in_parentheses(|parser| parser.ty())?),
-            Argument::Own | Argument::OwnOrNone => self.own_argument(kind)?,
+            Argument::Own | Argument::OwnOrNone => self.custom_argument(kind)?,
         })
     }
 
     #[inline]
-    fn own_argument(&mut self, kind: AttrKind) -> Parsed<Attribute> {
+    fn custom_argument(&mut self, kind: AttrKind) -> Parsed<Attribute> {
         use AttrKind::*;
         Ok(match kind {
             AllocKind => Attribute::AllocKind(self.in_parentheses(Self::alloc_kind)?),
@@ -114,12 +114,15 @@ impl Parser<'_> {
             VScaleRange => {
                 self.one_or_two_numbers().map(|(min, max)| Attribute::VScaleRange(min, max.unwrap_or(min)))?
             }
-            _ => unreachable!("the table gives `{kind}` an argument of its own, which is not read here"),
+            _ => unreachable!("the table gives `{kind}` an argument with custom syntax, which is not parsed here"),
         })
     }
 
     fn one_or_two_numbers(&mut self) -> Parsed<(u32, Option<u32>)> {
-        self.in_parentheses(|parser| Ok((parser.number()?, parser.eat(b',').then(|| parser.number()).transpose()?)))
+        self.in_parentheses(|parser| {
+            let first = parser.number()?;
+            Ok((first, if parser.eat(b',') { Some(parser.number()?) } else { None }))
+        })
     }
 
     /// Reads `(start, end)`.
@@ -167,19 +170,19 @@ impl Parser<'_> {
 
     fn memory_effects(&mut self) -> Parsed<MemoryEffects> {
         self.expect(b'(')?;
-        let is_location = |word: &[u8]| match MemoryLocation::from_keyword(word) {
+        let locations_of = |word: &[u8]| match MemoryLocation::from_keyword(word) {
             Some(MemoryLocation::Other) => None,
             Some(location) => Some([location; 2]),
             None => (word == b"target_mem").then_some([MemoryLocation::Target0, MemoryLocation::Target1]),
         };
         let mut effects = MemoryEffects::NONE;
         let mut more = true;
-        if is_location(self.peek_run(Bytes::WORD)).is_none() {
+        if locations_of(self.peek_run(ByteClass::WORD)).is_none() {
             effects = MemoryEffects::everywhere(self.choice()?);
             more = self.eat(b',');
         }
         while more {
-            let Some([first, last]) = self.key(is_location) else {
+            let Some([first, last]) = self.key(locations_of) else {
                 return self.expected("a kind of memory, such as `argmem`");
             };
             self.expect(b':')?;
@@ -199,7 +202,7 @@ impl Parser<'_> {
             let output = parser.choice()?;
             Ok(DenormalMode { output, input: if parser.eat(b'|') { parser.choice()? } else { output } })
         };
-        let has_default = self.peek_run(Bytes::WORD) != b"float";
+        let has_default = self.peek_run(ByteClass::WORD) != b"float";
         let default = if has_default { mode(self)? } else { DenormalMode::IEEE };
         if has_default && !self.eat(b',') {
             return Ok(DenormalFpEnv::new(default, default));
@@ -222,7 +225,8 @@ impl Parser<'_> {
     }
 
     fn range(&mut self) -> Parsed<Attribute> {
-        let (at, ty) = (self.at, self.ty()?);
+        let at = self.at;
+        let ty = self.ty()?;
         let Type::Int(bits) = *self.module.ty(ty) else { return self.fail_at(at, "a range needs an integer type") };
         let lower = self.integer_constant(ty, bits)?;
         self.expect(b',')?;

@@ -1,12 +1,12 @@
-//! What `call`, `invoke` and `callbr` share.
+//! The syntax that `call`, `invoke` and `callbr` have in common.
 
 use super::types::Composite;
 use super::{Parsed, Parser};
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::inst::{Bundle, Call};
-use crate::ir::{AttrSetId, CallingConv, Type};
+use crate::ir::{AttrSetId, CallingConv, Type, TypeId};
 use crate::spec::calling_conv::{Convention, Spelling};
-use crate::storage::list::ThinList;
+use crate::storage::list::{List, ThinList};
 
 impl Parser<'_> {
     /// Reads from the calling convention to the bundles.
@@ -15,27 +15,29 @@ impl Parser<'_> {
             Some(_) => (CallingConv::C, AttrSetId::EMPTY, None),
             None => (self.calling_conv()?, self.attr_set()?, self.addr_space()?),
         };
-        let (type_at, written_type) = (self.at, self.ty()?);
+        let type_at = self.at;
+        let written_type = self.ty()?;
         let pointer = self.module.ptr_type(space.unwrap_or(self.program_space));
-        let callee = if self.eat_word("asm") { self.inline_asm(crate::ir::TypeId::PTR)? } else { self.value(pointer)? };
+        let callee = if self.eat_word("asm") { self.inline_asm(TypeId::PTR)? } else { self.value(pointer)? };
 
-        let (mut args, signature) = (crate::storage::list::List::new(), self.types.len());
+        let (mut args, types_start) = (List::new(), self.types.len());
         self.types.push(written_type);
         self.attr_sets.extend([AttrSetId::EMPTY, result_attrs]);
-        // The dots of a `musttail` call only repeat that its caller is variadic.
+        // The `...` in the arguments of a `musttail` call only repeats that its caller is variadic.
         self.parameter_list(|parser| {
-            let (ty, attrs) = (parser.ty()?, parser.attr_set()?);
+            let ty = parser.ty()?;
+            let attrs = parser.attr_set()?;
             args.push(parser.value(ty)?);
             parser.types.push(ty);
             parser.attr_sets.push(attrs);
             Ok(())
         })?;
         let function_type = if let Type::Function(_) = self.module.ty(written_type) {
-            self.types.truncate(signature);
+            self.types.truncate(types_start);
             written_type
         } else {
             self.check_return_type(type_at, written_type)?;
-            self.composite(signature, Composite::Function)
+            self.composite(types_start, Composite::Function)
         };
 
         while !self.at_next_instruction() && self.attribute_or_group()? {}
@@ -51,9 +53,9 @@ impl Parser<'_> {
 
     /// Reads a calling convention, if one is there.
     pub(super) fn calling_conv(&mut self) -> Parsed<CallingConv> {
-        let (at, word) = (self.at, self.peek_run(Bytes::WORD));
+        let (at, word) = (self.at, self.peek_run(ByteClass::WORD));
         let number = match word {
-            [b'c', b'c', digits @ ..] if Bytes::DIGIT.has_all(digits) => {
+            [b'c', b'c', digits @ ..] if ByteClass::DIGIT.has_all(digits) => {
                 self.advance_to(at + 2);
                 self.number()?
             }
@@ -66,7 +68,7 @@ impl Parser<'_> {
                 };
                 row.number
             }
-            // Only such words are worth a search.
+            // Every keyword of a convention has one of these forms, so other words skip the table.
             _ if word.ends_with(b"cc") || word.contains(&b'_') => {
                 self.keyword(Convention::from_keyword).map_or(0, |row| row.number)
             }

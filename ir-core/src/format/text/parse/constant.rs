@@ -3,7 +3,7 @@
 use super::lex::unescape;
 use super::names::{ForwardRef, Key};
 use super::{Parsed, Parser};
-use crate::format::text::spelling::{Bytes, has_constant_form};
+use crate::format::text::spelling::{ByteClass, has_constant_form};
 use crate::inst::{Class, Opcode};
 use crate::ir::{
     ConstExpr, Constant, FunctionId, FunctionRef, GlobalId, InRange, InlineAsm, Type, TypeId, Value, VectorLen,
@@ -28,7 +28,7 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn other_constant(&mut self, ty: TypeId) -> Parsed<Value> {
-        let word = self.peek_run(Bytes::WORD);
+        let word = self.peek_run(ByteClass::WORD);
         let constant = match (word, self.module.ty(ty)) {
             (_, Type::Void | Type::Label | Type::Metadata | Type::Function(_)) => return self.expected_value(ty),
             (b"true" | b"false", Type::Int(1)) => {
@@ -55,7 +55,7 @@ impl Parser<'_> {
                 self.integer(bits).map(Constant::Byte)
             }
             (b'[' | b'{' | b'<', _) => self.nested(|parser| parser.aggregate(ty)),
-            (b'c', _) if self.peek_run(Bytes::WORD) == b"c" => self.byte_array(ty),
+            (b'c', _) if self.peek_run(ByteClass::WORD) == b"c" => self.byte_array(ty),
             (_, &Type::Vector { element, .. }) if self.looking_at("splat") => {
                 self.nested(|parser| parser.splat(element))
             }
@@ -66,13 +66,17 @@ impl Parser<'_> {
     }
 
     fn pointer_constant(&mut self, ty: TypeId) -> Parsed<Value> {
-        let constant = match () {
-            () if self.eat_word("blockaddress") => self.in_parentheses(|parser| parser.block_address(ty)),
-            () if self.eat_word("no_cfi") => self.global_use(ty).map(Constant::NoCfi),
-            () if self.eat_word("dso_local_equivalent") => self.global_use(ty).map(Constant::DsoLocalEquivalent),
-            () if self.eat_word("ptrauth") => self.nested(|parser| parser.signed_pointer(ty)),
-            () => return self.expression_of_type(ty),
-        }?;
+        let constant = if self.eat_word("blockaddress") {
+            self.in_parentheses(|parser| parser.block_address(ty))?
+        } else if self.eat_word("no_cfi") {
+            Constant::NoCfi(self.global_use(ty)?)
+        } else if self.eat_word("dso_local_equivalent") {
+            Constant::DsoLocalEquivalent(self.global_use(ty)?)
+        } else if self.eat_word("ptrauth") {
+            self.nested(|parser| parser.ptrauth(ty))?
+        } else {
+            return self.expression_of_type(ty);
+        };
         Ok(self.module.intern_constant(ty, constant))
     }
 
@@ -95,7 +99,8 @@ impl Parser<'_> {
 
     /// Reads a constant with its type, which must be `wanted` if that is known.
     fn member(&mut self, wanted: Option<TypeId>) -> Parsed<Value> {
-        let (at, ty) = (self.at, self.ty()?);
+        let at = self.at;
+        let ty = self.ty()?;
         match wanted {
             Some(wanted) if wanted != ty => self.wrong_member(at, wanted),
             _ => self.constant(ty),
@@ -109,18 +114,21 @@ impl Parser<'_> {
     }
 
     fn aggregate(&mut self, ty: TypeId) -> Parsed<Constant> {
-        let (at, start, is_struct) = (self.at, self.values.len(), self.at_struct());
+        let at = self.at;
+        let start = self.values.len();
+        let is_struct = self.at_struct();
         let packed = is_struct && self.peek() == b'<';
         let (close, len) = match (self.peek(), self.module.ty(ty)) {
             (b'[', Type::Array { len, .. }) => (b']', Some(*len)),
             (b'<', Type::Vector { len: VectorLen::Fixed(len), .. }) if !is_struct => (b'>', Some((*len).into())),
-            // Its definition comes later, so the members are left to the verifier.
+            // The struct is a forward reference, so the verifier checks the members.
             (_, Type::Identified { body: None, .. }) if is_struct => (b'}', None),
             (_, other) => match other.struct_body() {
                 Some(body) if is_struct && body.packed == packed => (b'}', Some(body.fields.len() as u64)),
                 _ => return self.expected_value(ty),
             },
         };
+        // Skips the opening bracket, or both of `<{`.
         for _ in 0..=usize::from(packed) {
             self.advance_to(self.at + 1);
         }
@@ -163,8 +171,9 @@ impl Parser<'_> {
         self.in_parentheses(|parser| parser.member(Some(element))).map(Constant::Splat)
     }
 
-    fn signed_pointer(&mut self, ty: TypeId) -> Parsed<Constant> {
-        let (at, mut types) = (self.at, [Some(ty), Some(TypeId::I32), Some(TypeId::I64)].into_iter());
+    fn ptrauth(&mut self, ty: TypeId) -> Parsed<Constant> {
+        let at = self.at;
+        let mut types = [Some(ty), Some(TypeId::I32), Some(TypeId::I64)].into_iter();
         let operands: Vec<Value> = self.list(b"()", |parser| parser.member(types.next().flatten()))?;
         match operands.len() {
             2..=5 => Ok(Constant::PtrAuth(operands.into())),
@@ -180,7 +189,8 @@ impl Parser<'_> {
 
     /// Reads what follows `asm`.
     pub(super) fn inline_asm(&mut self, ty: TypeId) -> Parsed<Value> {
-        let (flags, template) = (self.flags(), self.string()?.into());
+        let flags = self.flags();
+        let template = self.string()?.into();
         self.expect(b',')?;
         let asm = InlineAsm { flags, template, constraints: self.string()?.into() };
         Ok(self.module.intern_constant(ty, Constant::InlineAsm(Box::new(asm))))
@@ -191,7 +201,8 @@ impl Parser<'_> {
         if self.peek() != b'@' {
             return self.expected("the name of a global");
         }
-        let (at, key) = (self.at, self.sigil_key()?);
+        let at = self.at;
+        let key = self.sigil_key()?;
         let global = match self.names.globals.get(key) {
             Some(global) => global,
             None => self.first_global_use(at, key, ty)?,
@@ -204,7 +215,7 @@ impl Parser<'_> {
         if self.names.closed {
             return self.existing_global(key).map_or_else(|| self.fail_token(at, "is no global of the module"), Ok);
         }
-        // A global is a pointer, so the caller reports any other type as wrong.
+        // A global is always a pointer. If `ty` is not, the caller reports the mismatch.
         let pointer = if let Type::Ptr(_) = self.module.ty(ty) { ty } else { TypeId::PTR };
         let global = self.module.reserve_global(key.name(), pointer);
         self.names.globals.set(key, global);
@@ -221,8 +232,7 @@ impl Parser<'_> {
         if found == ty { Ok(value) } else { self.wrong_type(at, found, ty) }
     }
 
-    /// Reads a constant expression after its mnemonic, which was at `at`. Its keywords come first, then
-    /// its other fields in parentheses.
+    /// Reads a constant expression whose mnemonic was at `at`: the keywords, then the other fields in parentheses.
     pub(super) fn expression(&mut self, at: usize, opcode: Opcode) -> Parsed<Value> {
         let (mut fields, mut in_range) = (Vec::with_capacity(4), None);
         let shapes = opcode.info().fields;

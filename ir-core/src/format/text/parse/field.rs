@@ -1,9 +1,9 @@
-//! Fields by their shape: the placeholders of a format, and the default form of an instruction that has none.
+//! Parsing fields by their `Shape`: the placeholders of a `syntax` format, and the default form of an instruction.
 
 use super::number::Literal;
 use super::{Parsed, Parser};
 use crate::format::text::given_type;
-use crate::format::text::spelling::{Bytes, is_positional};
+use crate::format::text::spelling::{ByteClass, is_positional};
 use crate::inst::CallBase;
 use crate::ir::{AttrListId, AttrSlot};
 use crate::traits::{Data, Field, OpCode, Shape};
@@ -26,18 +26,18 @@ impl Parser<'_> {
         self.fail_at(at, format_args!("`{name}` cannot hold this"))
     }
 
-    /// Reads the placeholder `{name:giver}`.
+    /// Reads the placeholder `{name:source}`.
     #[inline]
-    pub fn untyped_field<T: Field>(&mut self, name: &str, giver: &impl Field) -> Parsed<T> {
-        let (at, ty) = (self.at, given_type(giver, |value| self.function_so_far().type_of(value)));
+    pub fn untyped_field<T: Field>(&mut self, name: &str, source: &impl Field) -> Parsed<T> {
+        let at = self.at;
+        let ty = given_type(source, |value| self.function_so_far().type_of(value));
         T::from_data(Data::Value(self.value(ty)?)).map_or_else(|| self.no_such_value(at, name), Ok)
     }
 
-    /// Reads a word or a mark that a format spells out.
+    /// Reads a keyword or punctuation of a format.
     #[inline(always)]
     pub fn literal_text(&mut self, text: &str) -> Parsed<()> {
-        let is_word = Bytes::WORD.has(text.as_bytes()[0]);
-        if is_word {
+        if ByteClass::WORD.has(text.as_bytes()[0]) {
             self.expect_word(text)
         } else if self.eat_bytes(text) {
             Ok(())
@@ -86,13 +86,11 @@ impl Parser<'_> {
         let at = self.at;
         let position = |word: &[u8]| names.clone().position(|name| name.as_bytes() == word);
         let found = if self.peek() == b'"' { position(self.string()?) } else { self.keyword(position) };
-        found.map_or_else(
-            || {
-                self.at = at;
-                self.expected(names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(" or "))
-            },
-            Ok,
-        )
+        if let Some(index) = found {
+            return Ok(index);
+        }
+        self.at = at;
+        self.expected(names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(" or "))
     }
 
     fn variant(&mut self, variants: &'static [(&'static str, Fields)]) -> Parsed<Data> {
@@ -104,7 +102,7 @@ impl Parser<'_> {
         Ok(Data::Variant(index, fields))
     }
 
-    /// The recursion follows a Rust type, so the text has no say in its depth.
+    /// The depth of the recursion follows a Rust type, not the input.
     fn data(&mut self, shape: &Shape) -> Parsed<Data> {
         Ok(match *shape {
             Shape::Value | Shape::Global | Shape::Function => Data::Value(self.typed_value()?),
@@ -154,9 +152,9 @@ impl Parser<'_> {
 
     /// Reads a float as Rust writes it, or its bits in hexadecimal.
     fn host_float(&mut self, width: u32) -> Parsed<u64> {
-        let mut end = self.run_end(self.at, Bytes::NAME);
+        let mut end = self.run_end(self.at, ByteClass::NAME);
         if self.byte(end) == b'+' {
-            end = self.run_end(end + 1, Bytes::NAME);
+            end = self.run_end(end + 1, ByteClass::NAME);
         }
         let word = String::from_utf8_lossy(&self.text[self.at..end]);
         let bits = match (word.strip_prefix("0x"), width) {

@@ -2,7 +2,7 @@
 
 use super::{Parsed, Parser};
 use crate::format::text::float::{Special, decimal, narrowed, nearest, special_bits};
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::ir::FloatKind;
 use crate::spec::history::Feature;
 
@@ -13,9 +13,9 @@ impl Parser<'_> {
     /// Reads a literal of a floating-point type, and gives its bits.
     pub(super) fn float_bits(&mut self, kind: FloatKind) -> Parsed<u128> {
         let start = self.after_sign(self.at);
-        let word_end = self.run_end(start, Bytes::WORD);
+        let word_end = self.run_end(start, ByteClass::WORD);
         let bits = match &self.text[start..word_end] {
-            [b'f', b'0', b'x', digits @ ..] if start == self.at => self.all_bits(kind, digits),
+            [b'f', b'0', b'x', digits @ ..] if start == self.at => self.bit_pattern(kind, digits),
             [b'0', b'x', ..] if self.byte(word_end) == b'.' => self.hex_with_point(kind, word_end),
             [b'0', b'x', ..] if start == self.at => return self.old_hex_float(kind),
             [b'a'..=b'z', ..] if start != self.at => self.special_float(kind, start, word_end),
@@ -33,7 +33,7 @@ impl Parser<'_> {
     fn exponent_end(&self, at: usize, letter: u8) -> usize {
         let digits = self.after_sign(at + 1);
         let is_there = self.byte(at).eq_ignore_ascii_case(&letter) && self.byte(digits).is_ascii_digit();
-        if is_there { self.run_end(digits, Bytes::DIGIT) } else { at }
+        if is_there { self.run_end(digits, ByteClass::DIGIT) } else { at }
     }
 
     #[cold]
@@ -42,11 +42,11 @@ impl Parser<'_> {
     }
 
     fn decimal_float(&mut self, kind: FloatKind, start: usize) -> Parsed<u128> {
-        let point = self.run_end(start, Bytes::DIGIT);
+        let point = self.run_end(start, ByteClass::DIGIT);
         if point == start || self.byte(point) != b'.' {
             return self.expected_float();
         }
-        let end = self.exponent_end(self.run_end(point + 1, Bytes::DIGIT), b'e');
+        let end = self.exponent_end(self.run_end(point + 1, ByteClass::DIGIT), b'e');
         let literal = String::from_utf8_lossy(&self.text[self.at..end]);
         let double: f64 = literal.parse().expect("Rust's grammar is wider");
         // Up to LLVM 22 a literal is a double, which must fit exactly.
@@ -61,7 +61,7 @@ impl Parser<'_> {
         Ok(bits)
     }
 
-    /// Reads the like of `0x1.8p3`.
+    /// Reads a literal such as `0x1.8p3`.
     fn hex_with_point(&mut self, kind: FloatKind, point: usize) -> Parsed<u128> {
         let exponent = point + 1 + self.text[point + 1..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
         let end = self.exponent_end(exponent, b'p');
@@ -79,8 +79,8 @@ impl Parser<'_> {
         Ok(bits)
     }
 
-    /// Reads `f0x` and each digit of the type's bits.
-    fn all_bits(&mut self, kind: FloatKind, digits: &[u8]) -> Parsed<u128> {
+    /// Reads `f0x` and the bit pattern, with all its hexadecimal digits.
+    fn bit_pattern(&mut self, kind: FloatKind, digits: &[u8]) -> Parsed<u128> {
         let Some(bits) = hexadecimal(digits).filter(|_| digits.len() == kind.bits() as usize / 4) else {
             return self.fail(format_args!("a `{kind}` has {} hexadecimal digits after `f0x`", kind.bits() / 4));
         };
@@ -94,7 +94,7 @@ impl Parser<'_> {
             b"inf" => Special::Infinity,
             b"qnan" => Special::QuietNan(0),
             word @ (b"nan" | b"snan") => {
-                let close = self.run_end(end + 1, Bytes::WORD);
+                let close = self.run_end(end + 1, ByteClass::WORD);
                 let digits = self.text.get(end..close).and_then(|rest| rest.strip_prefix(b"(0x"));
                 let Some(payload) = digits.and_then(hexadecimal).filter(|_| self.byte(close) == b')') else {
                     return self.fail("a NaN has its payload in hexadecimal, as in `+nan(0x1)`");
@@ -110,7 +110,8 @@ impl Parser<'_> {
     }
 
     fn old_hex_float(&mut self, kind: FloatKind) -> Parsed<u128> {
-        let (at, (written, bits)) = (self.at, self.old_hex_bits()?);
+        let at = self.at;
+        let (written, bits) = self.old_hex_bits()?;
         self.spellings.add(Feature::HexFloat);
         let converted = match (written, kind) {
             _ if written == kind => Some(bits),
@@ -121,7 +122,7 @@ impl Parser<'_> {
     }
 
     fn old_hex_bits(&mut self) -> Parsed<(FloatKind, u128)> {
-        let word = self.peek_run(Bytes::WORD);
+        let word = self.peek_run(ByteClass::WORD);
         let (kind, digits) = match &word[2..] {
             [b'H', digits @ ..] => (FloatKind::Half, digits),
             [b'R', digits @ ..] => (FloatKind::BFloat, digits),
@@ -139,12 +140,9 @@ impl Parser<'_> {
             },
             _ => (&[][..], digits),
         };
-        let value = |digits: &[u8]| {
-            let push =
-                |word: u64, digit: &u8| Some(word.checked_mul(16)? | u64::from(char::from(*digit).to_digit(16)?));
-            digits.iter().try_fold(0, push).map(u128::from)
-        };
-        let bits = value(high).zip(value(low)).map(|(high, low)| high << 64 | low);
+        let word_of = |digits: &[u8]| if digits.is_empty() { Some(0) } else { hexadecimal(digits) };
+        let (high, low) = (word_of(high), word_of(low));
+        let bits = high.zip(low).filter(|(high, low)| (high | low) >> 64 == 0).map(|(high, low)| high << 64 | low);
         match bits.filter(|bits| !digits.is_empty() && bits.unbounded_shr(kind.bits()) == 0) {
             Some(bits) => {
                 self.advance_to(self.at + word.len());

@@ -4,18 +4,18 @@ use std::any::Any;
 
 use super::names::Key;
 use super::{Parsed, Parser, keep_last_of_each};
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::inst::{Call, Inst, Opcode, TailKind};
 use crate::ir::body::Row;
 use crate::ir::{BlockId, DebugAssignment, DebugRecord, InstId, Item, MdId, Position, RecordId, RecordKind, TypeId};
 use crate::storage::order::Slot;
 use crate::traits::OpCode;
 
-/// What stands before the fields of an instruction.
+/// What the parser read of an instruction before its fields.
 #[derive(Debug)]
 pub struct InstHead {
     block: BlockId,
-    /// Where the instruction starts, and where its mnemonic does.
+    /// The offsets of the instruction and of its mnemonic.
     start: usize,
     mnemonic: usize,
     key: Option<Key>,
@@ -28,7 +28,8 @@ impl Parser<'_> {
         self.expect(b'{')?;
         self.enter_body()?;
         loop {
-            let (at, label) = (self.at, self.label()?);
+            let at = self.at;
+            let label = self.label()?;
             let block = self.define_block(at, label)?;
             while !self.block_item(block)? {}
             while self.eat_word("uselistorder") {
@@ -40,9 +41,9 @@ impl Parser<'_> {
         }
     }
 
-    /// Where the colon is, if a label comes next.
+    /// The offset of the colon, if a label comes next.
     pub(super) fn label_end(&self) -> Option<usize> {
-        let end = if self.peek() == b'"' { self.string_end(self.at)? } else { self.run_end(self.at, Bytes::NAME) };
+        let end = if self.peek() == b'"' { self.string_end(self.at)? } else { self.run_end(self.at, ByteClass::NAME) };
         (end > self.at && self.byte(end) == b':').then_some(end)
     }
 
@@ -51,7 +52,7 @@ impl Parser<'_> {
         let Some(end) = self.label_end() else { return Ok(None) };
         let key = match &self.text[self.at..end] {
             [b'"', ..] => Key::Named(self.string_symbol()?),
-            digits if Bytes::DIGIT.has_all(digits) => Key::Numbered(self.number()?),
+            digits if ByteClass::DIGIT.has_all(digits) => Key::Numbered(self.number()?),
             _ => Key::Named(self.word_symbol(self.at, end)),
         };
         self.advance_to(end + 1);
@@ -89,7 +90,7 @@ impl Parser<'_> {
         Ok(info.class == crate::inst::Class::Terminator)
     }
 
-    /// It is compiled for each instruction, and so has no branch on the opcode.
+    /// Monomorphised for each instruction, so that it needs no branch on the opcode.
     #[inline(always)]
     pub(crate) fn add_inst<T: OpCode>(&mut self, head: &InstHead, mut inst: T) -> Parsed<InstId> {
         if let Some(call) = (&mut inst as &mut dyn Any).downcast_mut::<Call>() {
@@ -97,30 +98,30 @@ impl Parser<'_> {
         }
         let ty = inst.result_type(self.function_so_far());
         let ty = self.intern_result_type(head.mnemonic, T::OPCODE, ty)?;
-        let awaited = match (ty, head.key) {
+        let reserved = match (ty, head.key) {
             (TypeId::VOID, None) => None,
             (TypeId::VOID, Some(_)) => return self.fail_token(head.start, "names an instruction that has no result"),
             _ => self.define_result(head.start, head.key, ty)?,
         };
-        Ok(match awaited {
-            Some(slot) => self.fill_row(head.block, slot, inst.into()),
+        Ok(match reserved {
+            Some(slot) => self.resolve_forward_ref(head.block, slot, inst.into()),
             None => self.body.append_inst(head.block, ty, inst),
         })
     }
 
     #[inline(never)]
-    fn fill_row(&mut self, block: BlockId, slot: Slot, inst: Inst) -> InstId {
+    fn resolve_forward_ref(&mut self, block: BlockId, slot: Slot, inst: Inst) -> InstId {
         self.body.set_row(slot, Row::Inst(inst));
         self.body.link_row(slot, self.body.resolve(Position::End(block)));
         InstId::new(slot.index())
     }
 
-    /// Reads `tail call` and its like, or the mnemonic of a user's instruction.
+    /// Reads `tail call`, `musttail call` or `notail call`, or the mnemonic of a custom instruction.
     fn other_mnemonic(&mut self) -> Parsed<(Opcode, Option<TailKind>)> {
         if let Some(tail) = self.keyword(TailKind::from_keyword) {
             return self.expect_word("call").map(|()| (Opcode::Call, Some(tail)));
         }
-        let word = self.peek_run(Bytes::LABEL);
+        let word = self.peek_run(ByteClass::LABEL);
         if let Some(opcode) = self.module.inst_set.find(word) {
             self.advance_to(self.at + word.len());
             return Ok((opcode, None));
@@ -162,7 +163,7 @@ impl Parser<'_> {
     fn debug_record(&mut self, block: BlockId) -> Parsed<()> {
         let at = self.at;
         self.at += 1;
-        let word = self.peek_run(Bytes::WORD);
+        let word = self.peek_run(ByteClass::WORD);
         self.advance_to(self.at + word.len());
         let kind = RecordKind::from_keyword(word);
         if kind.is_none() && !matches!(word, b"dbg_label" | b"dbg_assign") {
@@ -173,13 +174,16 @@ impl Parser<'_> {
         let record = if word == b"dbg_label" {
             DebugRecord::Label(self.node()?)
         } else {
-            let (value, variable, expression) = (self.md_operand()?, self.next_node()?, self.next_node()?);
+            let value = self.md_operand()?;
+            let variable = self.next_node()?;
+            let expression = self.next_node()?;
             match kind {
                 Some(kind) => DebugRecord::Variable { kind, value, variable, expression },
                 None => {
                     let id = self.next_node()?;
                     self.expect(b',')?;
-                    let (address, address_expression) = (self.md_operand()?, self.next_node()?);
+                    let address = self.md_operand()?;
+                    let address_expression = self.next_node()?;
                     DebugRecord::Assign(Box::new(DebugAssignment {
                         value,
                         variable,

@@ -9,12 +9,12 @@ use crate::ir::{
     GlobalProps, Linkage, SanitizerFlags, Symbol, TlsModel, Type, TypeId, UnnamedAddr, Value, Visibility,
 };
 
-/// A global as far as it has been read.
+/// The parts of a global that have been read so far.
 #[derive(Default)]
 struct Header {
     props: GlobalProps,
     operands: [Option<Value>; GlobalOperand::ALL.len()],
-    /// Whether the text gives a linkage that says the definition is elsewhere.
+    /// Whether the text says `external` or `extern_weak`, so that a variable has no initialiser.
     external: bool,
 }
 
@@ -39,7 +39,8 @@ impl Parser<'_> {
         if self.peek() != b'@' {
             return self.expected("the name of the function, such as `@f`");
         }
-        let (at, key) = (self.at, self.sigil_key()?);
+        let at = self.at;
+        let key = self.sigil_key()?;
         let (key, next) = self.defined_key(at, Some(key), self.names.next_global_number)?;
         self.names.next_global_number = next;
         Ok((at, key))
@@ -55,13 +56,15 @@ impl Parser<'_> {
         }
     }
 
-    /// Puts a global in the module, with the attachments on the stack.
-    fn place(&mut self, global: GlobalId, kind: GlobalKind, ty: TypeId, header: Header, body: Option<Body>) {
+    /// Adds a global to the module, with the attachments on the stack.
+    fn add_global(&mut self, global: GlobalId, kind: GlobalKind, ty: TypeId, header: Header, body: Option<Body>) {
         let attachments = self.take_attachments();
         self.groups.assign(global, None, header.props.attrs);
         self.module.place_global(global, kind, ty, body);
         let row = self.module.global_row_mut(global);
-        (row.props, row.operands, row.attachments) = (header.props, header.operands, attachments);
+        row.props = header.props;
+        row.operands = header.operands;
+        row.attachments = attachments;
     }
 
     /// Reads `@name = ...`.
@@ -89,7 +92,9 @@ impl Parser<'_> {
             return self.expected("`global`, `constant`, `alias` or `ifunc`");
         }
         let pointer = self.module.ptr_type(space);
-        let (global, type_at, ty) = (self.define_global(name, pointer)?, self.at, self.ty()?);
+        let global = self.define_global(name, pointer)?;
+        let type_at = self.at;
+        let ty = self.ty()?;
         if matches!(self.module.ty(ty), Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_)) {
             return self.fail_at(type_at, "a variable cannot have this type");
         }
@@ -102,19 +107,19 @@ impl Parser<'_> {
                 header.props.sanitizers |= sanitizers;
             } else if self.eat_word("code_model") {
                 header.props.code_model = Some(self.string_symbol()?);
-            } else if !self.placement(name.1, &mut header.props)? {
+            } else if !self.object_property(name.1, &mut header.props)? {
                 return self.expected("a property of the variable, such as `align` or `section`");
             }
         }
         while self.attribute_or_group()? {}
         let attributes = self.take_attr_set();
         header.props.attrs = self.module.intern_attr_sets(&[attributes]);
-        self.place(global, GlobalKind::Variable, ty, header, None);
+        self.add_global(global, GlobalKind::Variable, ty, header, None);
         Ok(())
     }
 
     /// Reads a section, a partition, a comdat, an alignment or an attachment, if one is there.
-    fn placement(&mut self, key: Key, props: &mut GlobalProps) -> Parsed<bool> {
+    fn object_property(&mut self, key: Key, props: &mut GlobalProps) -> Parsed<bool> {
         let at = self.at;
         if self.peek() == b'!' {
             self.attachment()?;
@@ -165,7 +170,7 @@ impl Parser<'_> {
                 return self.expected_word("partition");
             }
         }
-        self.place(global, kind, ty, header, None);
+        self.add_global(global, kind, ty, header, None);
         Ok(())
     }
 
@@ -176,7 +181,7 @@ impl Parser<'_> {
         }
         let (global, ty, header) = self.function_header()?;
         let body = self.body.take_exact();
-        self.place(global, GlobalKind::Function, ty, header, Some(body));
+        self.add_global(global, GlobalKind::Function, ty, header, Some(body));
         Ok(())
     }
 
@@ -186,8 +191,8 @@ impl Parser<'_> {
         while self.peek() == b'!' {
             self.attachment()?;
         }
-        // In the module first, since the type of an instruction may depend on its function's.
-        self.place(global, GlobalKind::Function, ty, header, None);
+        // The function is added before its body is read, since the type of an instruction may depend on the function's.
+        self.add_global(global, GlobalKind::Function, ty, header, None);
         self.function_body()?;
         self.module.global_row_mut(global).body = Some(self.body.take_exact().into());
         Ok(())
@@ -197,7 +202,9 @@ impl Parser<'_> {
     fn function_header(&mut self) -> Parsed<(GlobalId, TypeId, Header)> {
         let mut header = self.linkage();
         header.props.calling_conv = self.calling_conv()?;
-        let (result_attrs, type_at, ret) = (self.attr_set()?, self.at, self.ty()?);
+        let result_attrs = self.attr_set()?;
+        let type_at = self.at;
+        let ret = self.ty()?;
         self.check_return_type(type_at, ret)?;
         let name = self.global_name()?;
 
@@ -205,10 +212,13 @@ impl Parser<'_> {
         self.types.push(ret);
         self.attr_sets.extend([AttrSetId::EMPTY, result_attrs]);
         let form = self.parameter_list(|parser| {
-            let (ty, attrs, at) = (parser.parameter_type()?, parser.attr_set()?, parser.at);
+            let ty = parser.parameter_type()?;
+            let attrs = parser.attr_set()?;
+            let at = parser.at;
             parser.types.push(ty);
             parser.attr_sets.push(attrs);
-            names.push((at, (parser.peek() == b'%').then(|| parser.sigil_key()).transpose()?, ty));
+            let key = if parser.peek() == b'%' { Some(parser.sigil_key()?) } else { None };
+            names.push((at, key, ty));
             Ok(())
         })?;
         let ty = self.composite(0, form);
@@ -231,7 +241,7 @@ impl Parser<'_> {
 
     fn function_properties(&mut self, key: Key, header: &mut Header) -> Parsed<()> {
         while self.attribute_or_group()? {
-            // A function's alignment is spelled like the attribute, and may stand among those.
+            // A function's alignment is spelled like the attribute, and may stand among the attributes.
             if let Some(&Attribute::Int(AttrKind::Align, bytes)) = self.attributes.last() {
                 header.props.align = crate::ir::Align::new(bytes);
                 self.attributes.pop();
@@ -239,7 +249,7 @@ impl Parser<'_> {
         }
         self.attr_sets[0] = self.take_attr_set();
         header.props.attrs = self.take_attr_list();
-        while self.peek() != b'!' && self.placement(key, &mut header.props)? {}
+        while self.peek() != b'!' && self.object_property(key, &mut header.props)? {}
         if self.eat_word("prefalign") {
             header.props.preferred_align = Some(self.in_parentheses(Self::alignment)?);
         }

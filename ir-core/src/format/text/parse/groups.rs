@@ -1,5 +1,5 @@
-//! Attribute groups. They are defined after their uses and a list's id depends on its contents, so the
-//! lists that name one are completed at the end.
+//! Attribute groups (`#N`). A group is defined after its uses, and the id of an attribute list depends on its contents.
+//! So a list that names a group stays incomplete until the end of the parse, when each of its users is patched.
 
 use std::sync::Arc;
 
@@ -15,12 +15,12 @@ use crate::traits::Field;
 #[derive(Default)]
 pub(super) struct Groups {
     definitions: HashMap<u32, Vec<Attribute>>,
-    /// The groups that the global or the call which is being read has named.
+    /// The groups named so far by the global or the call that is being read.
     named: List<u32, 2>,
-    /// Lists, each with the groups that it lacks.
-    drafts: Interner<(AttrListId, List<u32, 2>)>,
-    /// Who has which draft: a global, or a call in it.
-    holders: Vec<(GlobalId, Option<InstId>, u32)>,
+    /// Each incomplete list, with the groups that it lacks.
+    incomplete: Interner<(AttrListId, List<u32, 2>)>,
+    /// Each global, or call in that global, with the index of its list in `incomplete`.
+    users: Vec<(GlobalId, Option<InstId>, u32)>,
 }
 
 impl Groups {
@@ -29,20 +29,20 @@ impl Groups {
         !self.named.is_empty()
     }
 
-    /// Notes that the groups named last belong in this holder's list.
+    /// Records that the groups in `named` belong to `list`, which is the list of this global or call.
     pub fn assign(&mut self, global: GlobalId, call: Option<InstId>, list: AttrListId) {
         if self.any_named() {
-            let draft = self.drafts.intern((list, std::mem::take(&mut self.named)));
-            self.holders.push((global, call, draft as u32));
+            let index = self.incomplete.intern((list, std::mem::take(&mut self.named)));
+            self.users.push((global, call, index as u32));
         }
     }
 
     pub fn absorb(&mut self, fork: Self, mut ids: &Renumbering) {
         self.definitions.extend(fork.definitions.iter().map(|(&number, group)| (number, group.remap(&mut ids))));
-        let drafts = fork.drafts.items().iter().map(|(list, groups)| (list.remap(&mut ids), groups.clone()));
-        let drafts: Vec<_> = drafts.map(|draft| self.drafts.intern(draft) as u32).collect();
-        let holder = |(global, call, draft)| (ids.global(global), call, drafts[draft as usize]);
-        self.holders.extend(fork.holders.into_iter().map(holder));
+        let incomplete = fork.incomplete.items().iter().map(|(list, groups)| (list.remap(&mut ids), groups.clone()));
+        let incomplete: Vec<_> = incomplete.map(|index| self.incomplete.intern(index) as u32).collect();
+        let remap_user = |(global, call, index)| (ids.global(global), call, incomplete[index as usize]);
+        self.users.extend(fork.users.into_iter().map(remap_user));
     }
 }
 
@@ -84,26 +84,26 @@ impl Parser<'_> {
 
     /// As in LLVM, a group that is never defined is empty.
     pub(super) fn resolve_groups(&mut self) {
-        let Groups { definitions, drafts, holders, .. } = std::mem::take(&mut self.groups);
+        let Groups { definitions, incomplete, users, .. } = std::mem::take(&mut self.groups);
         let mut merged = HashMap::new();
         let mut complete = |(list, groups): &(AttrListId, List<u32, 2>)| {
-            let own = self.module.attrs(*list, AttrSlot::Function).id();
-            let set = *merged.entry((own, groups.clone())).or_insert_with(|| {
-                self.attributes.extend(self.module.attr_set(own).as_slice().iter().cloned());
+            let inline = self.module.attrs(*list, AttrSlot::Function).id();
+            let set = *merged.entry((inline, groups.clone())).or_insert_with(|| {
+                self.attributes.extend(self.module.attr_set(inline).as_slice().iter().cloned());
                 self.attributes.extend(groups.iter().filter_map(|group| definitions.get(group)).flatten().cloned());
                 self.take_attr_set()
             });
             let slots: Vec<_> = self.module.attr_slots(*list).chain([(AttrSlot::Function, set)]).collect();
             self.module.intern_attr_list(slots)
         };
-        let lists: Vec<AttrListId> = drafts.items().iter().map(&mut complete).collect();
-        for (global, call, draft) in holders {
+        let lists: Vec<AttrListId> = incomplete.items().iter().map(&mut complete).collect();
+        for (global, call, index) in users {
             let row = self.module.global_row_mut(global);
-            let place = match (call, &mut row.body) {
+            let attrs = match (call, &mut row.body) {
                 (Some(call), Some(body)) => Arc::make_mut(body).call_attrs_mut(call),
                 _ => &mut row.props.attrs,
             };
-            *place = lists[draft as usize];
+            *attrs = lists[index as usize];
         }
     }
 }

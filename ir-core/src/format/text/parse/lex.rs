@@ -1,15 +1,15 @@
-//! Blanks, punctuation, words and strings, and failing at one of them.
+//! Lexing: white space, punctuation, keywords and strings, and the errors that point at a token.
 
 use std::fmt::Display;
 
 use super::{Failed, Parsed, Parser};
 use crate::format::text::error::printable;
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::ir::{MAX_NESTING, Symbol};
 use crate::spec::history::Feature;
 
 impl<'a> Parser<'a> {
-    /// Past the end, 0, which is in no class and starts no token.
+    /// The byte at `at`. Past the end it is 0, which is in no class and starts no token.
     #[inline(always)]
     pub(super) fn byte(&self, at: usize) -> u8 {
         self.text.get(at).copied().unwrap_or(0)
@@ -21,9 +21,9 @@ impl<'a> Parser<'a> {
         self.byte(self.at)
     }
 
-    /// Where the run of these bytes that starts at `at` ends.
+    /// The end of the run of bytes of `class` that starts at `at`.
     #[inline(always)]
-    pub(super) fn run_end(&self, mut at: usize, class: Bytes) -> usize {
+    pub(super) fn run_end(&self, mut at: usize, class: ByteClass) -> usize {
         while at < self.text.len() && class.has(self.text[at]) {
             at += 1;
         }
@@ -34,7 +34,7 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     pub(super) fn advance_to(&mut self, at: usize) {
         self.at = at + usize::from(self.byte(at) == b' ');
-        if Bytes::BLANK.has(self.peek()) {
+        if ByteClass::BLANK.has(self.peek()) {
             self.skip_blanks();
         }
     }
@@ -104,7 +104,7 @@ impl<'a> Parser<'a> {
     /// Reads a keyword. A label of the same spelling, such as `cleanup:`, is not one.
     #[inline(always)]
     pub(crate) fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.looking_at(word) && !Bytes::LABEL.has(self.byte(self.at + word.len()));
+        let found = self.looking_at(word) && !ByteClass::LABEL.has(self.byte(self.at + word.len()));
         if found {
             self.advance_to(self.at + word.len());
         }
@@ -121,41 +121,43 @@ impl<'a> Parser<'a> {
         self.expected(format_args!("`{word}`"))
     }
 
-    /// Whether a mnemonic that is first on its line comes next. A user may spell one like an optional keyword
-    /// of the instruction before, or the other way round, and only the line tells them apart.
+    /// Whether the next token is a custom mnemonic at the start of a line. A custom mnemonic may be spelled like an
+    /// optional keyword of the previous instruction, and only the line break tells the two apart.
     #[inline]
     pub(super) fn at_next_instruction(&self) -> bool {
         let before = self.text.get(..self.at).unwrap_or_default();
         self.module.inst_set.opcodes().next().is_some()
             && matches!(before.iter().rfind(|byte| !matches!(byte, b' ' | b'\t')), Some(b'\n' | b'\r'))
-            && self.module.inst_set.find(self.peek_run(Bytes::LABEL)).is_some()
+            && self.module.inst_set.find(self.peek_run(ByteClass::LABEL)).is_some()
     }
 
-    /// The run of these bytes that comes next, without reading it.
+    /// The next run of bytes of `class`, without consuming it.
     #[inline(always)]
-    pub(super) fn peek_run(&self, class: Bytes) -> &'a [u8] {
+    pub(super) fn peek_run(&self, class: ByteClass) -> &'a [u8] {
         self.text.get(self.at..self.run_end(self.at, class)).unwrap_or_default()
     }
 
-    /// Reads the next word if `lookup` knows it. A label keeps its colon, so no lookup knows one.
+    /// Reads the next word if `lookup` accepts it. The word of a label includes the colon, so no label is a keyword.
     #[inline(always)]
     pub(crate) fn keyword<T>(&mut self, lookup: impl FnOnce(&'a [u8]) -> Option<T>) -> Option<T> {
-        let word = self.peek_run(Bytes::LABEL);
-        let found = lookup(word)?;
-        self.advance_to(self.at + word.len());
-        Some(found)
+        self.lookup_run(ByteClass::LABEL, lookup)
     }
 
     /// Like [`keyword`](Self::keyword), for a word that a colon may follow.
     #[inline(always)]
     pub(super) fn key<T>(&mut self, lookup: impl FnOnce(&'a [u8]) -> Option<T>) -> Option<T> {
-        let word = self.peek_run(Bytes::WORD);
+        self.lookup_run(ByteClass::WORD, lookup)
+    }
+
+    #[inline(always)]
+    fn lookup_run<T>(&mut self, class: ByteClass, lookup: impl FnOnce(&'a [u8]) -> Option<T>) -> Option<T> {
+        let word = self.peek_run(class);
         let found = lookup(word)?;
         self.advance_to(self.at + word.len());
         Some(found)
     }
 
-    /// Reads items, parted by commas, up to and with `close`.
+    /// Reads comma-separated items, and then `close`.
     #[inline(always)]
     pub(crate) fn list_until(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
         if self.eat(close) {
@@ -193,7 +195,7 @@ impl<'a> Parser<'a> {
         Ok(inside)
     }
 
-    /// Every cycle of calls in the parser goes through here.
+    /// Bounds the recursion: every cycle of calls in the parser goes through here.
     #[inline]
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.nesting == MAX_NESTING {
@@ -210,7 +212,7 @@ impl<'a> Parser<'a> {
         memchr::memchr(b'"', &self.text[quote + 1..]).map(|len| quote + len + 2)
     }
 
-    /// Reads a string, and gives it with its escapes.
+    /// Reads a string, and returns it with its escapes still in it.
     pub(super) fn raw_string(&mut self) -> Parsed<&'a [u8]> {
         if self.peek() != b'"' {
             return self.expected("a string in double quotes");
@@ -235,7 +237,7 @@ impl<'a> Parser<'a> {
         let body = at + usize::from(b"%@!#$^".contains(&self.byte(at)));
         let end = match self.byte(body) {
             b'"' => self.string_end(body).unwrap_or(body + 1),
-            _ => self.run_end(body, Bytes::LABEL).max(at + 1).min(self.text.len()),
+            _ => self.run_end(body, ByteClass::LABEL).max(at + 1).min(self.text.len()),
         };
         let shown = &self.text[at..end.min(at + 200)];
         printable(shown) + if shown.len() < end - at { "..." } else { "" }
@@ -253,7 +255,8 @@ impl<'a> Parser<'a> {
             _ => format!("`{}`", self.token_at(self.at)),
         };
         let word = self.at + usize::from(matches!(self.peek(), b'!' | b'#'));
-        self.met_unknown_word = self.byte(word).is_ascii_alphabetic() && !is_old_word(self.peek_run(Bytes::WORD));
+        self.met_unknown_word =
+            self.byte(word).is_ascii_alphabetic() && !is_common_word(self.peek_run(ByteClass::WORD));
         self.fail(format_args!("expected {what}, found {found}"))
     }
 
@@ -278,9 +281,9 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// Whether a word is one of the commonest that we know, and so only out of place.
-fn is_old_word(word: &[u8]) -> bool {
-    let is_integer_type = word.strip_prefix(b"i").is_some_and(|bits| Bytes::DIGIT.has_all(bits));
+/// Whether a word is so common that finding it suggests a syntax error, and not a newer release of LLVM.
+fn is_common_word(word: &[u8]) -> bool {
+    let is_integer_type = word.strip_prefix(b"i").is_some_and(|bits| ByteClass::DIGIT.has_all(bits));
     is_integer_type || matches!(word, b"define" | b"declare" | b"label" | b"ptr" | b"void")
 }
 

@@ -1,4 +1,4 @@
-//! The names of a function's values and blocks.
+//! The symbol table of one function: its values and blocks, and the forward references to them.
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as Stack;
@@ -23,8 +23,9 @@ struct Local {
 #[derive(Clone, Default)]
 pub(super) struct AddressedBlocks {
     ids: HashMap<Key, BlockId>,
-    /// Those named before the function was read, and where. They become its first blocks, in this order.
-    awaited: Vec<(u32, Key)>,
+    /// The blocks that were named before the function was read, with the offset of each first use. They get its first
+    /// block ids, in this order.
+    forward_refs: Vec<(u32, Key)>,
     /// Whether `ids` has all the named blocks of the finished function.
     complete: bool,
 }
@@ -32,16 +33,17 @@ pub(super) struct AddressedBlocks {
 pub(super) struct Locals<'a> {
     table: KeyTable<Local>,
     next_number: u64,
-    /// What was used before its definition, and where.
-    awaited: Stack<'a, (u32, Local)>,
+    /// Each local that was used before its definition, with the offset of the use.
+    forward_refs: Stack<'a, (u32, Local)>,
     in_body: bool,
     pub addressed: HashMap<FunctionId, AddressedBlocks>,
 }
 
 impl<'a> Locals<'a> {
     pub fn new(text_len: usize, scratch: &'a Bump) -> Self {
-        let (table, awaited) = (KeyTable::new(text_len), Stack::new_in(scratch));
-        Self { table, next_number: 0, awaited, in_body: false, addressed: HashMap::new() }
+        let table = KeyTable::new(text_len);
+        let forward_refs = Stack::new_in(scratch);
+        Self { table, next_number: 0, forward_refs, in_body: false, addressed: HashMap::new() }
     }
 }
 
@@ -61,22 +63,23 @@ impl Parser<'_> {
     /// Reads the name of a value or a block of type `ty`, and gives its `Local::id`.
     #[inline(always)]
     fn local_use(&mut self, ty: TypeId) -> Parsed<u32> {
-        let (at, key) = (self.at, self.sigil_key()?);
+        let at = self.at;
+        let key = self.sigil_key()?;
         match self.find_local(key) {
             Some(local) if local.ty == ty => Ok(local.id),
             Some(local) => self.wrong_type(at, local.ty, ty),
-            None => Ok(self.await_local(at, key, ty)),
+            None => Ok(self.add_forward_ref(at, key, ty)),
         }
     }
 
     #[inline(never)]
-    fn await_local(&mut self, at: usize, key: Key, ty: TypeId) -> u32 {
+    fn add_forward_ref(&mut self, at: usize, key: Key, ty: TypeId) -> u32 {
         let id = match ty {
             TypeId::LABEL => self.body.reserve_block(key.name()).index() as u32,
             _ => Value::from(InstId::new(self.body.reserve_row(ty).index())).to_bits(),
         };
         let local = self.set_local(key, ty, id);
-        self.locals.awaited.push((at as u32, local));
+        self.locals.forward_refs.push((at as u32, local));
         id
     }
 
@@ -97,7 +100,7 @@ impl Parser<'_> {
         self.local_use(TypeId::LABEL).map(|index| BlockId::new(index as usize))
     }
 
-    /// The key that a definition gets, and the id that it has already if it was used before.
+    /// The key of a definition, and the id that a forward reference has already reserved for it.
     #[inline(always)]
     fn local_definition(&mut self, at: usize, key: Option<Key>, ty: TypeId) -> Parsed<(Key, Option<u32>)> {
         let (key, next) = self.defined_key(at, key, self.locals.next_number)?;
@@ -126,7 +129,7 @@ impl Parser<'_> {
 
     pub(super) fn define_parameter(&mut self, at: usize, key: Option<Key>, value: Value, ty: TypeId) -> Parsed<()> {
         let (key, _) = self.local_definition(at, key, ty)?;
-        // The table has no room for a value of type `label`, which no instruction can use anyway.
+        // In the table, type `label` marks a block. No instruction can use a parameter of that type anyway.
         if ty != TypeId::LABEL {
             self.set_local(key, ty, value.to_bits());
         }
@@ -134,26 +137,25 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Names the result of the instruction that is added next. If it was used before, this gives the row
-    /// that waits for it.
+    /// Names the result of the next instruction. Returns the row that a forward reference has reserved for it, if any.
     #[inline(always)]
     pub(super) fn define_result(&mut self, at: usize, key: Option<Key>, ty: TypeId) -> Parsed<Option<Slot>> {
         if ty == TypeId::LABEL {
             return self.fail_at(at, "a result cannot have type `label`");
         }
-        let (key, awaited) = self.local_definition(at, key, ty)?;
-        let value = awaited.map_or_else(|| InstId::new(self.body.inst_capacity()).into(), Value::from_bits);
+        let (key, reserved) = self.local_definition(at, key, ty)?;
+        let value = reserved.map_or_else(|| InstId::new(self.body.inst_capacity()).into(), Value::from_bits);
         self.set_local(key, ty, value.to_bits());
         if let Key::Named(name) = key {
             self.body.set_value_symbol(value, Some(name));
         }
-        Ok(awaited.map(|_| Slot::new(value.index())))
+        Ok(reserved.map(|_| Slot::new(value.index())))
     }
 
     /// Starts the next block.
     pub(super) fn define_block(&mut self, at: usize, key: Option<Key>) -> Parsed<BlockId> {
-        let (key, awaited) = self.local_definition(at, key, TypeId::LABEL)?;
-        let block = awaited.map_or_else(|| self.body.reserve_block(key.name()), |index| BlockId::new(index as usize));
+        let (key, reserved) = self.local_definition(at, key, TypeId::LABEL)?;
+        let block = reserved.map_or_else(|| self.body.reserve_block(key.name()), |index| BlockId::new(index as usize));
         self.set_local(key, TypeId::LABEL, block.index() as u32);
         self.body.place_block(block, self.body.last_block());
         Ok(block)
@@ -165,20 +167,20 @@ impl Parser<'_> {
 
     pub(super) fn enter_body(&mut self) -> Parsed<()> {
         self.locals.in_body = true;
-        for (at, key) in self.locals.addressed.remove(&self.function).unwrap_or_default().awaited {
+        for (at, key) in self.locals.addressed.remove(&self.function).unwrap_or_default().forward_refs {
             if self.find_local(key).is_some() {
                 return self.fail_token(at as usize, "is a parameter, not a block");
             }
-            self.await_local(at as usize, key, TypeId::LABEL);
+            self.add_forward_ref(at as usize, key, TypeId::LABEL);
         }
         Ok(())
     }
 
     pub(super) fn leave_body(&mut self) -> Parsed<()> {
-        if let Some(&(at, _)) = self.locals.awaited.iter().find(|(_, local)| !self.is_defined(*local)) {
+        if let Some(&(at, _)) = self.locals.forward_refs.iter().find(|(_, local)| !self.is_defined(*local)) {
             return self.fail_token(at as usize, "is never defined");
         }
-        self.locals.awaited.clear();
+        self.locals.forward_refs.clear();
         self.locals.in_body = false;
         Ok(())
     }
@@ -190,12 +192,13 @@ impl Parser<'_> {
         } else if self.names.in_chunk {
             return Err(Failed);
         }
-        let (at, key) = (self.at, self.sigil_key()?);
+        let at = self.at;
+        let key = self.sigil_key()?;
         let blocks = self.locals.addressed.entry(function).or_default();
         if !self.module.has_global(function) {
             return Ok(*blocks.ids.entry(key).or_insert_with(|| {
-                blocks.awaited.push((at as u32, key));
-                BlockId::new(blocks.awaited.len() - 1)
+                blocks.forward_refs.push((at as u32, key));
+                BlockId::new(blocks.forward_refs.len() - 1)
             }));
         }
         if !blocks.complete
@@ -214,12 +217,13 @@ impl Parser<'_> {
         }
     }
 
-    /// Fails if a `blockaddress` named something that never got a body.
+    /// Fails if a `blockaddress` named a global that never got a body.
     pub(super) fn check_block_addresses(&mut self) -> Parsed<()> {
-        match self.locals.addressed.values().filter_map(|blocks| blocks.awaited.first()).map(|&(at, _)| at).min() {
-            Some(at) => {
-                self.fail_token(at as usize, "is no block, since the global before it is no function with a body")
-            }
+        match self.locals.addressed.values().filter_map(|blocks| blocks.forward_refs.first()).map(|&(at, _)| at).min() {
+            Some(at) => self.fail_token(
+                at as usize,
+                "is no block, since the global in this `blockaddress` is not a defined function",
+            ),
             None => Ok(()),
         }
     }

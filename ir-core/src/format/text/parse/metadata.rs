@@ -7,13 +7,13 @@ use super::names::{ForwardRef, Key};
 use super::number::Literal;
 use super::recent::packed;
 use super::{Parsed, Parser};
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::ir::{
     Attachment, AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdStorage, MdValue, Module, Symbol, TypeId,
 };
 use crate::spec::debug_info::{FieldSpec, FieldType, NodeSpec};
 
-/// The `DIExpression`s so far. They are written out at each use, and equal ones share a node.
+/// The `DIExpression`s read so far. The text has them inline at each use, and equal ones get one node.
 #[derive(Default)]
 pub(super) struct Expressions<'a> {
     by_text: HashMap<&'a [u8], MdId>,
@@ -54,7 +54,7 @@ impl Parser<'_> {
         })
     }
 
-    /// Reads a node: its number, or its contents in place.
+    /// Reads a node: `!N`, or its contents inline.
     #[inline(always)]
     pub(super) fn node(&mut self) -> Parsed<MdId> {
         let at = self.at;
@@ -87,7 +87,7 @@ impl Parser<'_> {
         let start = self.fields.len();
         self.node_contents()?;
         let node = self.expressions.node_for(self.module, self.fields.drain(start..).collect());
-        // In a comment, that parenthesis need not be the closing one.
+        // With a comment in the expression, the first `)` need not be the closing one.
         if memchr::memchr2(b';', b'/', text).is_none() {
             self.expressions.by_text.insert(text, node);
         }
@@ -137,7 +137,7 @@ impl Parser<'_> {
 
     #[cold]
     fn unknown_field(&mut self, kind: MdKind) -> Parsed<()> {
-        match self.peek_run(Bytes::WORD) {
+        match self.peek_run(ByteClass::WORD) {
             [] => self.expected("the name of a field"),
             word => {
                 let word = String::from_utf8_lossy(word);
@@ -211,7 +211,7 @@ impl Parser<'_> {
 
     fn word_or_long_number(&mut self) -> Parsed<MdValue> {
         if self.peek().is_ascii_uppercase() {
-            let (start, end) = (self.at, self.run_end(self.at, Bytes::WORD));
+            let (start, end) = (self.at, self.run_end(self.at, ByteClass::WORD));
             self.advance_to(end);
             return Ok(MdValue::Keyword(self.word_symbol(start, end)));
         }
@@ -248,10 +248,10 @@ impl Parser<'_> {
     #[inline]
     fn metadata_name(&mut self) -> Parsed<Symbol> {
         let start = self.at + 1;
-        let mut end = self.run_end(start, Bytes::NAME);
+        let mut end = self.run_end(start, ByteClass::NAME);
         let has_escapes = self.byte(end) == b'\\';
         while self.byte(end) == b'\\' {
-            end = self.run_end(end + 1, Bytes::NAME);
+            end = self.run_end(end + 1, ByteClass::NAME);
         }
         if self.peek() != b'!' || end == start || self.byte(start).is_ascii_digit() {
             return self.expected("a metadata name, or a number under 4294967296");
@@ -271,7 +271,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The list of the attachments on the stack, which is emptied.
+    /// Interns the attachments on the stack as a list, and empties the stack.
     #[inline]
     pub(super) fn take_attachments(&mut self) -> AttachmentsId {
         let code = |found: &Attachment| Some((found.kind.index() as u64 + 1) << 32 | found.node.index() as u64);
@@ -296,9 +296,10 @@ impl Parser<'_> {
     }
 
     fn wrapped_value(&mut self) -> Parsed<crate::ir::Value> {
-        match (self.at, self.ty()?) {
-            (at, TypeId::METADATA) => self.fail_at(at, "metadata cannot wrap a value of type `metadata`"),
-            (_, ty) => self.value(ty),
+        let at = self.at;
+        match self.ty()? {
+            TypeId::METADATA => self.fail_at(at, "metadata cannot wrap a value of type `metadata`"),
+            ty => self.value(ty),
         }
     }
 }

@@ -1,7 +1,9 @@
-//! The parser: recursive descent straight over the bytes, with no tokens in between.
+//! The parser: recursive descent directly over the bytes, in one pass and with no token stream.
 //!
-//! Whatever is named before it is defined gets its id at once and is filled in later, so nothing is
-//! patched but the calls that name an attribute group.
+//! A *forward reference* gets its final id at its first use, and the definition fills that id in. So no use is patched,
+//! except for the attribute lists that name a group (`groups.rs`). The end of a function checks that its locals were
+//! defined, and the end of the file checks the globals, types, comdats and nodes. A large file is parsed on several
+//! threads (`chunks.rs`).
 
 mod attribute;
 mod call;
@@ -36,19 +38,20 @@ use crate::ir::{
 use crate::parallel;
 use crate::release::Spellings;
 
-/// Parsing stopped. The parser holds the reason, so that a result fits a register.
+/// Parsing failed. The message is in `Parser::failure`, so that a `Parsed` result fits a register.
 pub struct Failed;
 
-/// What a step of the parser gives.
+/// The result of a step of the parser.
 pub type Parsed<T> = Result<T, Failed>;
 
 /// The state of one parse.
 pub struct Parser<'a> {
     text: &'a [u8],
-    /// Always at the start of a token, or at the end: each step skips the blanks after what it reads.
+    /// The offset of the next token, or the end of the text: each step skips the white space after what it reads.
     at: usize,
+    /// The offset and the message of the error.
     failure: (usize, String),
-    /// Whether it failed at a word that it does not know.
+    /// Whether the error is at an unknown keyword, which a newer release of LLVM may have added.
     met_unknown_word: bool,
     spellings: Spellings,
     nesting: u32,
@@ -62,7 +65,7 @@ pub struct Parser<'a> {
     expressions: metadata::Expressions<'a>,
     groups: groups::Groups,
 
-    /// The function that is being read, and its body so far, whose tables serve every function in turn.
+    /// The function that is being read. `body` holds its code so far, and its allocations are reused for every function.
     function: FunctionId,
     body: Body,
     locals: locals::Locals<'a>,
@@ -92,7 +95,7 @@ impl<'a> Parser<'a> {
             recent: Default::default(),
             expressions: Default::default(),
             groups: Default::default(),
-            // No constant asks for its function, so any id serves until one is read.
+            // A constant never looks at the current function, so any id serves until the first function is read.
             function: FunctionId(GlobalId::new(0)),
             body: Body::default(),
             locals: locals::Locals::new(text.len(), scratch),
@@ -106,13 +109,13 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// Of the attributes or attachments that have one key, the last counts.
+/// Drops duplicates among attributes or attachments. Of those with the same key, the last is kept.
 fn keep_last_of_each<T>(items: &mut Stack<'_, T>, key: impl Fn(&T) -> usize) {
     let keys = items.iter().fold(0u128, |keys, item| keys | 1 << (key(item) % 128));
     if (keys.count_ones() as usize) < items.len() {
         let last: hashbrown::HashMap<_, _> = items.iter().map(&key).zip(0..).collect();
-        let mut places = 0..;
-        items.retain(|item| places.next() == Some(last[&key(item)]));
+        let mut indices = 0..;
+        items.retain(|item| indices.next() == Some(last[&key(item)]));
     }
 }
 
@@ -154,14 +157,14 @@ pub(super) fn whole_module(text: &[u8], insts: &InstSet) -> Result<Module, Parse
     Ok(module)
 }
 
-/// Reads a part of a module by itself. It can name only what the module has.
+/// Parses a type or a constant by itself. It can name only the globals and structs that the module has.
 pub(super) fn fragment<T>(
     module: &mut Module,
     text: &[u8],
     read: impl FnOnce(&mut Parser<'_>) -> Parsed<T>,
 ) -> Result<T, ParseError> {
     run(module, text, |parser| {
-        parser.close_names();
+        parser.names.closed = true;
         let part = read(parser)?;
         if parser.at < text.len() { parser.expected("nothing more") } else { Ok(part) }
     })

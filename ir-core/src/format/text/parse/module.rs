@@ -112,7 +112,8 @@ impl Parser<'_> {
     }
 
     fn comdat_definition(&mut self) -> Parsed<()> {
-        let (at, name) = (self.at, self.comdat_name()?);
+        let at = self.at;
+        let name = self.comdat_name()?;
         self.expect(b'=')?;
         self.expect_word("comdat")?;
         let kind = self.choice()?;
@@ -137,7 +138,7 @@ impl Parser<'_> {
         self.use_list_indices()
     }
 
-    /// Reads `^N = kind: number` or `^N = kind: (...)`. What it says follows from the module.
+    /// Skips `^N = kind: number` or `^N = kind: (...)`. The writers compute the summary anew from the module.
     fn summary_entry(&mut self) -> Parsed<()> {
         self.module.has_lto_summary = true;
         self.sigil_key()?;
@@ -183,10 +184,10 @@ impl Parser<'_> {
         self.expected("a definition, such as `define`, `declare` or `@name =`")
     }
 
-    /// An intrinsic needs no declaration: its calls give its type.
+    /// Declares each intrinsic that is called without a declaration. The calls give its type.
     fn declare_intrinsics(&mut self) {
         let name = |global: GlobalId| self.module.name_or_empty(self.module.globals[global.index()].name);
-        let undeclared = self.names.forward_refs.iter().filter_map(|(_, awaited)| match *awaited {
+        let undeclared = self.names.forward_refs.iter().filter_map(|(_, reference)| match *reference {
             ForwardRef::Global(global) if !self.module.has_global(global) && is_reserved(&name(global)) => Some(global),
             _ => None,
         });
@@ -200,11 +201,8 @@ impl Parser<'_> {
                 if let Some(call) = function.inst(inst).call_site()
                     && let Some(callee) = call.callee.as_global().filter(|callee| undeclared.contains(callee))
                 {
-                    calls.entry((name(callee).to_vec(), callee)).or_default().push((
-                        function.id(),
-                        inst,
-                        call.function_type,
-                    ));
+                    let site = (function.id(), inst, call.function_type);
+                    calls.entry((name(callee).to_vec(), callee)).or_default().push(site);
                 }
             }
         }
@@ -219,8 +217,8 @@ impl Parser<'_> {
         }
     }
 
-    /// A name that is called with several signatures gets a suffix for each later one. LLVM puts the
-    /// right one in its place on reading.
+    /// The first signature that an intrinsic is called with keeps the name, and each later one gets a numeric suffix.
+    /// LLVM replaces that suffix with the right mangling when it reads the file.
     fn declare_overload(&mut self, name: &[u8], first: GlobalId, signature: TypeId) -> GlobalId {
         let mut global = first;
         if self.module.has_global(first) {
@@ -234,13 +232,13 @@ impl Parser<'_> {
     }
 
     fn check_forward_refs(&mut self) -> Parsed<()> {
-        let is_defined = |awaited: ForwardRef| match awaited {
+        let is_defined = |reference: ForwardRef| match reference {
             ForwardRef::Type(key) => self.names.types.get(key).is_some_and(|named| named.defined),
             ForwardRef::Global(global) => self.module.has_global(global),
             ForwardRef::Node(node) => self.module.nodes.number(node).is_some(),
             ForwardRef::Comdat(name) => self.module.comdat(name).is_some(),
         };
-        match self.names.forward_refs.iter().find(|(_, awaited)| !is_defined(*awaited)) {
+        match self.names.forward_refs.iter().find(|(_, reference)| !is_defined(*reference)) {
             Some(&(at, _)) => self.fail_token(at as usize, "is never defined"),
             None => Ok(()),
         }

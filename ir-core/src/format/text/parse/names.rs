@@ -1,13 +1,13 @@
-//! Names and numbers, and what the module's stand for.
+//! The module-level symbol tables, and the lexing of `%name`, `@name` and their numbered forms.
 
 use hashbrown::HashMap;
 
 use super::{Parsed, Parser};
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::ir::{GlobalId, MdId, Symbol, Type, TypeId};
 use crate::storage::column::Column;
 
-/// What follows a `%` or an `@`.
+/// What follows a `%` or an `@`: a name, or a slot number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Named(Symbol),
@@ -21,7 +21,7 @@ impl Key {
     }
 }
 
-/// A map from keys that needs no hashing, short of numbers far larger than the file.
+/// A map indexed directly by symbol or by slot number. Only numbers that are huge for the size of the file are hashed.
 #[derive(Clone)]
 pub(super) struct KeyTable<T> {
     named: Column<T>,
@@ -65,7 +65,7 @@ impl<T: Copy> KeyTable<T> {
     }
 }
 
-/// Something that was named before its definition.
+/// A module-level entity that was named before its definition.
 #[derive(Clone, Copy)]
 pub(super) enum ForwardRef {
     Type(Key),
@@ -84,13 +84,13 @@ pub(super) struct ModuleNames {
     pub types: KeyTable<NamedType>,
     pub globals: KeyTable<GlobalId>,
     pub nodes: KeyTable<MdId>,
-    /// Each with the place that first named it.
+    /// Each with the offset of its first use.
     pub forward_refs: Vec<(u32, ForwardRef)>,
     pub defined_structs: Vec<TypeId>,
     pub next_global_number: u64,
-    /// No definition is to come, so a name that is not in the module is wrong at once.
+    /// Set for a fragment, where no definition can follow, so an unknown name is an error at once.
     pub closed: bool,
-    /// Other parsers are reading other parts of the text.
+    /// Set while other parsers read the other chunks of the text.
     pub in_chunk: bool,
 }
 
@@ -128,7 +128,7 @@ impl Parser<'_> {
 
     pub(super) fn sigil_name(&mut self) -> Parsed<Symbol> {
         let start = self.at + 1;
-        let end = self.run_end(start, Bytes::NAME);
+        let end = self.run_end(start, ByteClass::NAME);
         match self.byte(start) {
             b'"' => {
                 self.at = start;
@@ -145,7 +145,8 @@ impl Parser<'_> {
         }
     }
 
-    /// The key of a definition, which takes the `next` number if it has no name. Numbers may skip, but only go up.
+    /// The key of a definition, and the next free slot after it. An unnamed definition takes the slot `next`.
+    /// Slot numbers may skip, but must increase.
     #[inline(always)]
     pub(super) fn defined_key(&mut self, at: usize, key: Option<Key>, next: u64) -> Parsed<(Key, u64)> {
         match key {
@@ -170,11 +171,7 @@ impl Parser<'_> {
         self.names.forward_refs.push((at as u32, what));
     }
 
-    pub(super) fn close_names(&mut self) {
-        self.names.closed = true;
-    }
-
-    /// The struct of the module that the printer would call by this key.
+    /// The module's struct that the printer prints with this name or slot.
     pub(super) fn existing_struct(&self, key: Key) -> Option<TypeId> {
         let has_name =
             |ty: &TypeId| matches!(self.module.ty(*ty), Type::Identified { name, .. } if *name == key.name());
@@ -182,7 +179,7 @@ impl Parser<'_> {
         self.module.identified_structs().iter().copied().filter(has_name).nth(skipped)
     }
 
-    /// The global of the module that the printer would call by this key.
+    /// The module's global that the printer prints with this name or slot.
     pub(super) fn existing_global(&self, key: Key) -> Option<GlobalId> {
         match key {
             Key::Named(name) => self.module.global_names.get(&name).copied(),

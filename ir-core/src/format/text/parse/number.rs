@@ -3,7 +3,7 @@
 use num_bigint::{BigInt, Sign};
 
 use super::{Parsed, Parser};
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::ir::{Align, Constant, Integer, Type, TypeId, Value};
 
 /// More digits than this cannot be a value of the widest integer type.
@@ -18,7 +18,7 @@ impl Parser<'_> {
     /// The value of the 1 to 18 digits at `start`, and where they end.
     #[inline(always)]
     pub(super) fn short_digits(&self, start: usize) -> Option<(u64, usize)> {
-        // Up to 7 digits are read in one register, as a loop over them would mispredict its end.
+        // Up to 7 digits are converted at once in one register (SWAR), since a loop over them would mispredict its exit.
         const LANES: u64 = u64::from_le_bytes([1; 8]);
         let Some(block) = self.text.get(start..).and_then(<[u8]>::first_chunk) else {
             return self.digit_by_digit(start);
@@ -65,7 +65,7 @@ impl Parser<'_> {
         if let Some(number) = self.short_integer() {
             return Ok(Literal::Small(number.into()));
         }
-        let word = self.peek_run(Bytes::NAME);
+        let word = self.peek_run(ByteClass::NAME);
         if word.len() > MAX_DIGITS {
             return self.fail("this number is too large for any integer type");
         }
@@ -103,11 +103,11 @@ impl Parser<'_> {
         let at = self.at;
         match Align::new(self.number()?) {
             Some(align) => Ok(align),
-            None => self.fail_token(at, "is no alignment: one is a power of two, of at most 4294967296"),
+            None => self.fail_token(at, "is no alignment: it must be a power of two, of at most 4294967296"),
         }
     }
 
-    /// Reads an integer of type `ty`. As in LLVM, the bits that do not fit are cut off.
+    /// Reads an integer of type `ty`. As in LLVM, it is truncated to that type.
     #[inline]
     pub(super) fn integer_constant(&mut self, ty: TypeId, bits: u32) -> Parsed<Value> {
         match self.short_integer() {
@@ -127,7 +127,7 @@ impl Parser<'_> {
         self.integer(bits).map(|integer| self.module.intern_constant(ty, Constant::Int(integer)))
     }
 
-    /// Reads an integer, and cuts it to a width.
+    /// Reads an integer, and truncates it to `bits` bits.
     pub(super) fn integer(&mut self, bits: u32) -> Parsed<Integer> {
         Ok(match self.literal()? {
             Literal::Small(number) => Integer::new(bits, number),

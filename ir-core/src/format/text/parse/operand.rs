@@ -1,4 +1,4 @@
-//! The parts that instructions are written with.
+//! Operands, and the other pieces of syntax that several instructions use.
 
 use super::{Parsed, Parser};
 use crate::ir::body::Row;
@@ -66,7 +66,7 @@ impl Parser<'_> {
 
     /// Reads `syncscope("name")`, if it is there.
     pub(crate) fn sync_scope(&mut self) -> Parsed<Option<Symbol>> {
-        self.eat_word("syncscope").then(|| self.in_parentheses(Self::string_symbol)).transpose()
+        if self.eat_word("syncscope") { self.in_parentheses(Self::string_symbol).map(Some) } else { Ok(None) }
     }
 
     /// Reads any of the keywords of a set of flags, in any order.

@@ -1,15 +1,15 @@
-//! The ids of what was read last. Most names, small constants and short lists were seen a moment ago, and
-//! finding them here takes one comparison where an interner hashes and follows two pointers.
+//! Direct-mapped caches in front of the module's interners. Most names, small constants and short lists were seen a
+//! moment ago. A hit takes one comparison, where an interner hashes the item and follows two pointers.
 
 use super::Parser;
 use crate::ir::{AttachmentsId, AttrListId, AttrSetId, Symbol, TypeId, Value};
 
 const SLOT_BITS: u32 = 10;
 
-type Key = [u64; 2];
+type CacheKey = [u64; 2];
 
-/// Each key has one slot, which it takes from whatever was there.
-pub(super) struct Recent<T>(Box<[Option<(Key, T)>; 1 << SLOT_BITS]>);
+/// Each key maps to one slot, and evicts the previous entry of that slot.
+pub(super) struct Recent<T>(Box<[Option<(CacheKey, T)>; 1 << SLOT_BITS]>);
 
 impl<T: Copy> Default for Recent<T> {
     fn default() -> Self {
@@ -18,9 +18,9 @@ impl<T: Copy> Default for Recent<T> {
 }
 
 impl<T: Copy> Recent<T> {
-    /// The id for a key, which must decide it. It comes from `intern` if it is not here, or there is no key.
+    /// The cached id for `key`, which must determine the id. `intern` runs on a miss, and when there is no key.
     #[inline(always)]
-    pub fn get_or(&mut self, key: Option<Key>, intern: impl FnOnce() -> T) -> T {
+    pub fn get_or(&mut self, key: Option<CacheKey>, intern: impl FnOnce() -> T) -> T {
         let Some(key @ [low, high]) = key else { return intern() };
         let mixed = (low ^ high.rotate_left(29)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         match &mut self.0[(mixed >> (u64::BITS - SLOT_BITS)) as usize] {
@@ -30,9 +30,9 @@ impl<T: Copy> Recent<T> {
     }
 }
 
-/// The key of a list, if each item has a code of `bits` bits and all fit. No code may be 0.
+/// Packs a list into a key, if each item has a code of at most `bits` bits and they all fit. No code may be 0.
 #[inline(always)]
-pub(super) fn packed<T>(items: &[T], bits: u32, code: impl Fn(&T) -> Option<u64>) -> Option<Key> {
+pub(super) fn packed<T>(items: &[T], bits: u32, code: impl Fn(&T) -> Option<u64>) -> Option<CacheKey> {
     if items.len() > (u128::BITS / bits) as usize {
         return None;
     }
@@ -52,7 +52,7 @@ pub(super) struct Recents {
 }
 
 impl Parser<'_> {
-    /// The symbol for a part of the text that is not empty and has no zero byte.
+    /// Interns `text[start..end]`, which must not be empty or hold a zero byte.
     #[inline]
     pub(super) fn word_symbol(&mut self, start: usize, end: usize) -> Symbol {
         let block = self.text[start..].first_chunk::<16>().filter(|_| end - start <= 16);

@@ -4,7 +4,7 @@ use super::names::{ForwardRef, Key, NamedType};
 use super::recent::packed;
 use super::{Parsed, Parser};
 use crate::analysis::DataLayout;
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::ir::{AddrSpace, FloatKind, FunctionType, MAX_NESTING, StructBody, TargetExtType, Type, TypeId, VectorLen};
 use crate::spec::history::Feature;
 
@@ -30,7 +30,7 @@ impl Parser<'_> {
         }
     }
 
-    /// The type that comes next and its length, if it is one of the few that most operands have.
+    /// The fast path for the commonest types: the next type, and the length of its text.
     #[inline(always)]
     pub(super) fn common_type(&self) -> Option<(TypeId, usize)> {
         Some(match self.text.get(self.at..self.at + 5)? {
@@ -59,20 +59,18 @@ impl Parser<'_> {
     }
 
     fn word_type(&mut self) -> Parsed<TypeId> {
-        let (start, word) = (self.at, self.peek_run(Bytes::WORD));
+        let (start, word) = (self.at, self.peek_run(ByteClass::WORD));
         let ty = match word {
-            [b'i', digits @ ..] if !digits.is_empty() && Bytes::DIGIT.has_all(digits) => match self
-                .short_digits(start + 1)
-            {
-                Some((bits, _)) if (1..=Type::MAX_INT_BITS.into()).contains(&bits) => self.module.int_type(bits as u32),
-                _ => return self.fail(format_args!("an integer type has 1 to {} bits", Type::MAX_INT_BITS)),
-            },
-            [b'b', digits @ ..] if !digits.is_empty() && Bytes::DIGIT.has_all(digits) => {
-                match self.short_digits(start + 1) {
-                    Some((bits, _)) if (1..=Type::MAX_INT_BITS.into()).contains(&bits) => {
-                        self.module.intern_type(Type::Byte(bits as u32))
-                    }
-                    _ => return self.fail(format_args!("a byte type has 1 to {} bits", Type::MAX_INT_BITS)),
+            [letter @ (b'i' | b'b'), digits @ ..] if !digits.is_empty() && ByteClass::DIGIT.has_all(digits) => {
+                let bits = self.short_digits(start + 1).map_or(0, |(bits, _)| bits);
+                if !(1..=Type::MAX_INT_BITS.into()).contains(&bits) {
+                    let kind = if *letter == b'i' { "an integer" } else { "a byte" };
+                    return self.fail(format_args!("{kind} type has 1 to {} bits", Type::MAX_INT_BITS));
+                }
+                if *letter == b'i' {
+                    self.module.int_type(bits as u32)
+                } else {
+                    self.module.intern_type(Type::Byte(bits as u32))
                 }
             }
             b"ptr" => TypeId::PTR,
@@ -103,12 +101,8 @@ impl Parser<'_> {
         loop {
             let space = self.addr_space()?;
             if space.is_some() || self.peek() == b'*' {
-                if is_ptr_keyword
-                    || matches!(
-                        self.module.ty(ty),
-                        Type::Void | Type::Label | Type::Metadata | Type::Token | Type::X86Amx
-                    )
-                {
+                let is_unsized = matches!(self.module.ty(ty), Type::Void | Type::Label | Type::Metadata | Type::Token);
+                if is_ptr_keyword || is_unsized || matches!(self.module.ty(ty), Type::X86Amx) {
                     return self.fail_at(start, "there is no pointer to this type; write `ptr`");
                 }
                 self.expect(b'*')?;
@@ -134,11 +128,10 @@ impl Parser<'_> {
         let at = self.at;
         if self.peek() != b'"' {
             let number: u32 = self.number()?;
-            return if number < 1 << 24 {
-                Ok(AddrSpace(number))
-            } else {
-                self.fail_at(at, "an address space has 24 bits")
-            };
+            if number >= 1 << 24 {
+                return self.fail_at(at, "an address space has 24 bits");
+            }
+            return Ok(AddrSpace(number));
         }
         let name = self.string()?;
         match DataLayout::of(self.module).ok().and_then(|layout| layout.named_addr_space(name)) {
@@ -155,14 +148,15 @@ impl Parser<'_> {
     }
 
     pub(super) fn parameter_type(&mut self) -> Parsed<TypeId> {
-        let (at, ty) = (self.at, self.ty()?);
+        let at = self.at;
+        let ty = self.ty()?;
         match self.module.ty(ty) {
             Type::Void | Type::Function(_) => self.fail_at(at, "a parameter cannot have this type"),
             _ => Ok(ty),
         }
     }
 
-    /// Reads `(parameter, parameter, ...)`, and says whether the dots were there.
+    /// Reads `(parameter, parameter, ...)`. The result says whether the list is variadic.
     pub(super) fn parameter_list(&mut self, mut parameter: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<Composite> {
         let mut form = Composite::Function;
         self.expect(b'(')?;
@@ -183,9 +177,9 @@ impl Parser<'_> {
         Ok(self.composite(start, form))
     }
 
-    /// The type whose members are on the stack from `start` on, a function's result first. They are taken off.
+    /// Pops the member types from `start` on, and interns the type that they make. A function's return type is the first.
     pub(super) fn composite(&mut self, start: usize, form: Composite) -> TypeId {
-        // The form goes last, as one more id, to be part of the key.
+        // The form is pushed as if it were one more member, so that it is part of the cache key.
         self.types.push(TypeId::new(form as usize));
         let members = &self.types[start..self.types.len() - 1];
         let intern = || {
@@ -200,14 +194,15 @@ impl Parser<'_> {
                 }),
             })
         };
-        let ty =
-            self.recent.composites.get_or(packed(&self.types[start..], 16, |ty| Some(ty.index() as u64 + 1)), intern);
+        let key = packed(&self.types[start..], 16, |ty| Some(ty.index() as u64 + 1));
+        let ty = self.recent.composites.get_or(key, intern);
         self.types.truncate(start);
         ty
     }
 
     fn member_type(&mut self) -> Parsed<TypeId> {
-        let (at, ty) = (self.at, self.ty()?);
+        let at = self.at;
+        let ty = self.ty()?;
         match self.module.ty(ty) {
             Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_) => {
                 self.fail_at(at, "an array or a struct cannot hold this type")
@@ -276,7 +271,9 @@ impl Parser<'_> {
     fn target_type(&mut self) -> Parsed<TypeId> {
         self.expect_word("target")?;
         self.expect(b'(')?;
-        let (name, mut types, mut ints) = (self.string_symbol()?, Vec::new(), Vec::new());
+        let name = self.string_symbol()?;
+        let mut types = Vec::new();
+        let mut ints = Vec::new();
         while self.eat(b',') {
             if ints.is_empty() && !self.peek().is_ascii_digit() {
                 types.push(self.ty()?);
@@ -290,7 +287,8 @@ impl Parser<'_> {
     }
 
     fn named_type(&mut self) -> Parsed<TypeId> {
-        let (at, key) = (self.at, self.sigil_key()?);
+        let at = self.at;
+        let key = self.sigil_key()?;
         if let Some(named) = self.names.types.get(key) {
             return Ok(named.ty);
         }
@@ -311,7 +309,8 @@ impl Parser<'_> {
 
     /// Reads `%name = type ...`.
     pub(super) fn type_definition(&mut self) -> Parsed<()> {
-        let (at, key) = (self.at, self.sigil_key()?);
+        let at = self.at;
+        let key = self.sigil_key()?;
         self.expect(b'=')?;
         self.expect_word("type")?;
         let known = self.names.types.get(key);
@@ -333,7 +332,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// An old form: a name for a type that is no struct. Each use is written out, so the size of one is limited.
+    /// An old form: an alias for a type that is not a struct. The printer expands each use, so the alias's size is limited.
     fn type_alias(&mut self, at: usize, key: Key) -> Parsed<()> {
         let ty = self.ty()?;
         if self.names.types.get(key).is_some() {

@@ -1,7 +1,7 @@
 //! Attributes and their groups.
 
 use super::Printer;
-use super::cache::Text;
+use super::cache::TextKind;
 use super::chunks::Gap;
 use crate::ir::{
     Access, AllocKind, AttrKind, AttrListId, AttrSetId, Attribute, CaptureComponents, CaptureInfo, Constant,
@@ -10,7 +10,7 @@ use crate::ir::{
 use crate::spec::history::Feature;
 use crate::storage::column::Column;
 
-/// The sets that have a number, in the order of their numbers.
+/// The attribute sets that have a `#N` slot, in slot order.
 #[derive(Default)]
 pub(super) struct Groups {
     numbers: Column<u32>,
@@ -27,42 +27,41 @@ impl Groups {
     }
 }
 
-/// The sets of a list, by slot.
+/// The sets of one attribute list.
 #[derive(Clone, Copy)]
-pub(super) struct Sets<'m>(&'m [AttrSetId]);
+pub(super) struct AttrSets<'m>(&'m [AttrSetId]);
 
-impl Sets<'_> {
+impl AttrSets<'_> {
     #[inline]
     pub fn get(self, slot: crate::ir::AttrSlot) -> AttrSetId {
         self.0.get(slot.position()).copied().unwrap_or(AttrSetId::EMPTY)
     }
 }
 
-/// The keywords of `bits`, where one that stands for several bits is preferred to theirs.
+/// The keywords for `bits`. A keyword that stands for several bits hides the keywords of the single bits.
 pub(super) fn keywords_of<'k>(
     keywords: &'k [(&'static str, u32)],
     mut bits: u32,
 ) -> impl Iterator<Item = &'static str> + 'k {
-    let mut take = move |flag: u32| {
+    keywords.iter().filter_map(move |&(keyword, flag)| {
         let is_set = flag != 0 && bits & flag == flag;
         bits ^= if is_set { flag } else { 0 };
-        is_set
-    };
-    keywords.iter().filter(move |(_, flag)| take(*flag)).map(|(keyword, _)| *keyword)
+        is_set.then_some(keyword)
+    })
 }
 
 impl<'m> Printer<'m> {
     #[inline]
-    pub(super) fn attr_sets(&self, list: AttrListId) -> Sets<'m> {
+    pub(super) fn attr_sets(&self, list: AttrListId) -> AttrSets<'m> {
         let lists = &self.module.attr_lists;
-        Sets(if list.index() < lists.len() { lists.get(list.index()) } else { &[] })
+        AttrSets(if list.index() < lists.len() { lists.get(list.index()) } else { &[] })
     }
 
     /// Writes each attribute, after a space.
     #[inline(always)]
     pub(super) fn attr_set(&mut self, set: AttrSetId) {
         if set != AttrSetId::EMPTY {
-            self.cached(Text::AttrSet, set.index(), move |printer| {
+            self.cached(TextKind::AttrSet, set.index(), move |printer| {
                 for attribute in printer.module.attr_set(set).as_slice() {
                     printer.put(" ");
                     printer.attribute(attribute);
@@ -194,15 +193,16 @@ impl<'m> Printer<'m> {
         let default = effects.get(MemoryLocation::Other);
         let joins_targets = effects.get(MemoryLocation::Target0) == effects.get(MemoryLocation::Target1)
             && self.module.may_use(Feature::AllTargetMemory);
-        let mut separate = default != Access::None || effects == MemoryEffects::NONE;
-        self.put_if(separate, default.keyword());
+        let mut needs_comma = default != Access::None || effects == MemoryEffects::NONE;
+        self.put_if(needs_comma, default.keyword());
         for &location in MemoryLocation::ALL.iter().filter(|&&location| effects.get(location) != default) {
             let name = match location {
                 MemoryLocation::Target0 if joins_targets => "target_mem",
                 MemoryLocation::Target1 if joins_targets => continue,
                 _ => location.keyword(),
             };
-            self.put_if(std::mem::replace(&mut separate, true), ", ");
+            self.put_if(needs_comma, ", ");
+            needs_comma = true;
             self.display(format_args!("{name}: {}", effects.get(location)));
         }
     }

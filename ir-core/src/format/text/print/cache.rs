@@ -1,17 +1,17 @@
-//! The text of what is written again and again. Copying it is several times as fast as spelling it out.
+//! A cache of the text of types, constants, names and attribute sets. Copying is several times as fast as formatting.
 
 use super::Printer;
 use crate::ir::{MdKey, MdKind, Module};
 
-/// Shorter texts are copied with this many bytes and then cut, since a copy of a fixed size needs no call.
+/// A shorter text is copied as this many bytes and then truncated, since a copy of a fixed size needs no `memcpy` call.
 const BLOCK: usize = 16;
 
 /// Longer texts are not kept: they are large constants, which are seldom written twice.
 const MAX_LEN: usize = 400;
 
-/// What a text is of.
+/// The kind of entity whose text is cached.
 #[derive(Clone, Copy)]
-pub(super) enum Text {
+pub(super) enum TextKind {
     Type,
     Constant,
     Name,
@@ -22,10 +22,10 @@ pub(super) enum Text {
     FieldKey,
 }
 
-/// Empty, and so idle, unless a whole module is written: a part of one should cost no more than its size.
+/// Empty, and so unused, unless a whole module is printed: printing one part must not cost time for the whole module.
 #[derive(Default)]
 pub(super) struct TextCache {
-    /// For each `Text` and index, the start and the length; 0 if it is not kept.
+    /// By `TextKind` and index: the start and the length in `bytes`. The length is 0 if the text is not cached.
     spans: [Vec<(u32, u32)>; 8],
     bytes: Vec<u8>,
 }
@@ -45,8 +45,8 @@ impl TextCache {
         Self { spans: lens.map(|len| vec![(0, 0); len]), bytes: Vec::new() }
     }
 
-    fn keep(&mut self, what: Text, index: usize, text: &[u8]) {
-        if let (Some(span), Ok(start)) = (self.spans[what as usize].get_mut(index), self.bytes.len().try_into()) {
+    fn keep(&mut self, kind: TextKind, index: usize, text: &[u8]) {
+        if let (Some(span), Ok(start)) = (self.spans[kind as usize].get_mut(index), self.bytes.len().try_into()) {
             *span = (start, text.len() as u32);
             self.bytes.extend_from_slice(text);
         }
@@ -54,11 +54,11 @@ impl TextCache {
 }
 
 impl Printer<'_> {
-    /// Writes what `write` writes, which must be the same for each `what` and `index`.
+    /// Writes the cached text, or runs `write` and caches its output, which must depend only on `kind` and `index`.
     #[inline(always)]
-    pub(super) fn cached(&mut self, what: Text, index: usize, write: impl FnOnce(&mut Self)) {
-        let Some(&(start, len @ 1..)) = self.cache.spans[what as usize].get(index) else {
-            return self.write_and_keep(what, index, write);
+    pub(super) fn cached(&mut self, kind: TextKind, index: usize, write: impl FnOnce(&mut Self)) {
+        let Some(&(start, len @ 1..)) = self.cache.spans[kind as usize].get(index) else {
+            return self.write_and_keep(kind, index, write);
         };
         let (text, len) = (&self.cache.bytes[start as usize..], len as usize);
         match text.first_chunk::<BLOCK>() {
@@ -68,16 +68,16 @@ impl Printer<'_> {
     }
 
     #[inline(never)]
-    fn write_and_keep(&mut self, what: Text, index: usize, write: impl FnOnce(&mut Self)) {
+    fn write_and_keep(&mut self, kind: TextKind, index: usize, write: impl FnOnce(&mut Self)) {
         let gap_count = |printer: &Self| printer.gaps.as_ref().map(Vec::len);
         let (start, gaps) = (self.out.len(), gap_count(self));
         write(self);
         if self.out.len() - start <= MAX_LEN && gap_count(self) == gaps {
-            self.cache.keep(what, index, &self.out[start..]);
+            self.cache.keep(kind, index, &self.out[start..]);
         }
     }
 
-    /// Writes a number. Those of up to 8 digits are a fifth of all text, and are made in one register.
+    /// Writes a number. Numbers of up to 8 digits are a fifth of all text, and are formatted in one register (SWAR).
     #[inline]
     pub(crate) fn number<T: itoa::Integer + TryInto<u32>>(&mut self, number: T) {
         match number.try_into() {

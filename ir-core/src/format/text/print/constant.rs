@@ -1,7 +1,7 @@
 //! Constants.
 
 use super::Printer;
-use super::cache::Text;
+use super::cache::TextKind;
 use crate::format::text::float::{Special, as_special, decimal, narrowed};
 use crate::inst::Class;
 use crate::ir::dialect::FloatSpelling;
@@ -9,7 +9,7 @@ use crate::ir::{ConstExpr, Constant, FloatKind, InRange, Integer, Type, TypeId, 
 use crate::spec::history::Feature;
 use crate::traits::Data;
 
-/// The most lanes of a splat that are listed for a release with no `splat`.
+/// For a release with no `splat` syntax: a splat with more lanes than this is written as a `shufflevector`.
 const MAX_LISTED_LANES: u32 = 64;
 
 impl<'m> Printer<'m> {
@@ -21,7 +21,7 @@ impl<'m> Printer<'m> {
 
     #[inline]
     pub(super) fn constant(&mut self, value: Value) {
-        self.cached(Text::Constant, value.index(), move |printer| match printer.find_constant(value) {
+        self.cached(TextKind::Constant, value.index(), move |printer| match printer.find_constant(value) {
             Some((ty, constant)) => printer.spell_constant(*ty, constant),
             None => printer.put("<unknown>"),
         });
@@ -111,7 +111,8 @@ impl<'m> Printer<'m> {
     }
 
     fn expression(&mut self, ConstExpr { inst, in_range }: &ConstExpr) {
-        let (info, fields) = (inst.opcode().info(), inst.erased().data_erased());
+        let info = inst.opcode().info();
+        let fields = inst.erased().data_erased();
         let keywords = info.fields.iter().take_while(|(_, shape)| shape.is_keywords()).count();
         self.put(info.mnemonic);
         for ((name, shape), data) in info.fields.iter().zip(&fields).take(keywords) {
@@ -185,7 +186,7 @@ impl<'m> Printer<'m> {
     }
 }
 
-/// A float as the double that the text has for it. A NaN is moved by hand, as a cast may change its bits.
+/// Extends a `float` to the double that the text spells it as. A NaN is extended bit by bit, as a cast may quiet it.
 fn widen(bits: u32) -> u64 {
     match f32::from_bits(bits) {
         number if number.is_nan() => {

@@ -1,9 +1,9 @@
-//! Fields by their shape: the placeholders of a format, and the default form of an instruction that has none.
+//! Printing fields by their `Shape`: the placeholders of a `syntax` format, and the default form of an instruction.
 
 use super::Printer;
 use super::attribute::keywords_of;
 use crate::format::text::given_type;
-use crate::format::text::spelling::{Bytes, is_positional};
+use crate::format::text::spelling::{ByteClass, is_positional};
 use crate::inst::CallBase;
 use crate::ir::{AttrListId, AttrSlot};
 use crate::traits::{Data, Field, OpCode, Shape, Successor};
@@ -15,15 +15,15 @@ impl Printer<'_> {
         self.format_data(spaced, name, &T::SHAPE, &field.to_data());
     }
 
-    /// Writes the placeholder `{name:giver}`, after a space if `spaced`.
+    /// Writes the placeholder `{name:source}`, after a space if `spaced`.
     #[inline]
-    pub fn untyped_field(&mut self, spaced: bool, field: &impl Field, giver: &impl Field) {
+    pub fn untyped_field(&mut self, spaced: bool, field: &impl Field, source: &impl Field) {
         let Data::Value(value) = field.to_data() else { unreachable!("the derive checks the shape") };
         self.put_if(spaced, " ");
-        self.value_of_type(value, given_type(giver, |giver| self.type_of(giver)));
+        self.value_of_type(value, given_type(source, |source| self.type_of(source)));
     }
 
-    /// Writes what a format spells out.
+    /// Writes a keyword or punctuation of a format.
     #[inline(always)]
     pub fn literal_text(&mut self, text: &str) {
         self.put(text);
@@ -63,7 +63,8 @@ impl Printer<'_> {
 
     /// Writes the name of a field, a variant or a flag, in quotes if it is no word.
     fn data_name(&mut self, name: &str) {
-        let is_word = name.starts_with(|first: char| !first.is_ascii_digit()) && Bytes::NAME.has_all(name.as_bytes());
+        let is_word =
+            name.starts_with(|first: char| !first.is_ascii_digit()) && ByteClass::NAME.has_all(name.as_bytes());
         if is_word { self.put(name) } else { self.string(name.as_bytes()) }
     }
 
@@ -92,7 +93,7 @@ impl Printer<'_> {
                 self.put("]");
             }
             (Shape::Call, _) if let Some(call) = CallBase::from_data(data.clone()) => {
-                // A call starts with a space of its own.
+                // `call_site` writes a leading space, which is removed.
                 let start = self.out.len();
                 self.call_site(call.site(), false);
                 self.out.remove(start);

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use super::Printer;
-use super::cache::Text;
+use super::cache::TextKind;
 use crate::inst::{Call, Inst};
 use crate::ir::body::Row;
 use crate::ir::{
@@ -12,7 +12,7 @@ use crate::ir::{
 };
 
 impl<'m> Printer<'m> {
-    /// Writes a definition or a declaration, and enters it.
+    /// Writes a definition or a declaration, and makes it the current function.
     pub(crate) fn function(&mut self, function: FunctionRef<'m>) {
         let Ok(()) = self.function_lines(function, |_| Ok::<_, Infallible>(()));
     }
@@ -25,11 +25,11 @@ impl<'m> Printer<'m> {
     ) -> Result<(), E> {
         let body = function.body();
         self.function_header(function);
-        for (place, block) in body.blocks().enumerate() {
+        for (index, block) in body.blocks().enumerate() {
             let label = self.locals.of_block(block);
-            self.put_if(place > 0, "\n");
-            if place > 0 || label.is_named() {
-                self.label(label);
+            self.put_if(index > 0, "\n");
+            if index > 0 || label.is_named() {
+                self.printed_name(label);
                 self.put(":\n");
             }
             for item in body.block_items(block) {
@@ -43,7 +43,9 @@ impl<'m> Printer<'m> {
 
     fn function_header(&mut self, function: FunctionRef<'m>) {
         self.enter(function);
-        let (global, signature, defined) = (function.global(), function.signature(), !function.is_declaration());
+        let global = function.global();
+        let signature = function.signature();
+        let defined = !function.is_declaration();
         let sets = self.attr_sets(global.attrs);
         self.put(if defined { "define" } else { "declare" });
         if !defined {
@@ -66,7 +68,9 @@ impl<'m> Printer<'m> {
             }
         });
         self.close_parameters(function.params().len(), signature.variadic);
-        global.unnamed_addr.into_iter().for_each(|unnamed| self.word(unnamed.keyword()));
+        if let Some(unnamed_addr) = global.unnamed_addr {
+            self.word(unnamed_addr.keyword());
+        }
         self.code_addr_space(self.type_of(global.id().into()));
         self.attr_group(sets.get(AttrSlot::Function));
         self.quoted_property(" section ", global.section);
@@ -104,7 +108,7 @@ impl<'m> Printer<'m> {
         self.put("\n");
     }
 
-    /// Writes an instruction of the function that was entered.
+    /// Writes an instruction of the current function.
     pub(crate) fn inst(&mut self, inst: InstId) {
         match self.function.filter(|function| function.has_inst(inst)) {
             Some(function) => self.defined_inst(function.body(), inst),
@@ -117,7 +121,7 @@ impl<'m> Printer<'m> {
         let inst = body.inst(id);
         if body.result_type(id) != TypeId::VOID {
             self.put("%");
-            self.label(self.locals.of_value(id.into()));
+            self.printed_name(self.locals.of_value(id.into()));
             self.put(" = ");
         }
         if let Inst::Call(Call { tail: Some(tail), .. }) = inst {
@@ -131,7 +135,7 @@ impl<'m> Printer<'m> {
         }
         let attachments = body.attachments(id);
         if attachments != AttachmentsId::EMPTY {
-            self.cached(Text::InstAttachments, attachments.index(), move |printer| {
+            self.cached(TextKind::InstAttachments, attachments.index(), move |printer| {
                 printer.attachments(attachments, ", ")
             });
         }
@@ -144,8 +148,8 @@ impl<'m> Printer<'m> {
         }
     }
 
-    /// The base and the derived pointer, if this is a `gc.relocate`. It has them by their position in its
-    /// statepoint, so LLVM names them in a comment.
+    /// The base and the derived pointer of a `gc.relocate`. Its arguments are only their indices in the statepoint, so LLVM
+    /// names the pointers in a comment.
     #[cold]
     fn relocated_pointers(&self, body: &Body, call: &Call) -> Option<[Value; 2]> {
         let intrinsic = self.module.globals.get(call.callee.as_global()?.index())?.intrinsic?.id?;
@@ -165,14 +169,11 @@ impl<'m> Printer<'m> {
         Some([pointer(call.args[1])?, pointer(call.args[2])?])
     }
 
-    /// Writes a debug record of the function that was entered.
+    /// Writes a debug record of the current function.
     pub(crate) fn record(&mut self, id: RecordId) {
         let function = self.function.filter(|function| id.index() < function.inst_capacity());
-        let Some((function, Row::Record(record))) =
-            function.map(|function| (function, function.body().row(Item::Record(id).slot())))
-        else {
-            return self.put("<missing>");
-        };
+        let Some(function) = function else { return self.put("<missing>") };
+        let Row::Record(record) = function.body().row(Item::Record(id).slot()) else { return self.put("<missing>") };
         match record {
             DebugRecord::Variable { kind, value, variable, expression } => {
                 self.put("#");

@@ -1,15 +1,15 @@
-//! The module as a whole, and the globals that are no functions.
+//! The sections of a module, and its variables, aliases and ifuncs.
 
 use std::io;
 
 use super::attribute::Groups;
 use super::cache::TextCache;
 use super::summary::summarized;
-use super::{PIECE_LEN, Printer, Sink};
+use super::{BUFFER_LEN, Printer, Sink};
 use crate::format::text::spelling::is_untyped_target;
 use crate::ir::{
-    AddrSpace, AssemblyTarget, AttrSetId, AttrSlot, ComdatKind, Constant, GlobalKind, GlobalOperand, GlobalProps,
-    GlobalRef, Linkage, Module, SanitizerFlags, Symbol, TlsModel, Type, TypeId, Visibility,
+    AddrSpace, AssemblyTarget, AttrSetId, AttrSlot, ComdatKind, Constant, FunctionRef, GlobalKind, GlobalOperand,
+    GlobalProps, GlobalRef, Linkage, Module, SanitizerFlags, Symbol, TlsModel, Type, TypeId, Visibility,
 };
 use crate::spec::history::Feature;
 
@@ -26,10 +26,10 @@ impl<'m> Printer<'m> {
         sink(&printer.out)
     }
 
-    /// Writes all but the summary. The printer that it gives holds the last of the text.
+    /// Writes all but the LTO summary. The returned printer holds the text that is not flushed yet.
     fn definitions(module: &'m Module, sink: &mut Sink<'_>) -> io::Result<Self> {
         let mut printer = Self::new(module);
-        printer.out.reserve(2 * PIECE_LEN);
+        printer.out.reserve(2 * BUFFER_LEN);
         printer.nodes.track_reach(module);
         printer.cache = TextCache::for_module(module);
         printer.number_groups();
@@ -41,15 +41,11 @@ impl<'m> Printer<'m> {
         printer.section(of_kind(GlobalKind::IFunc), sink, Self::alias_or_ifunc)?;
         let functions: Vec<_> = module.functions().collect();
         let first = functions.first().map(|function| function.id()).filter(|_| printer.out.is_empty());
-        printer.write_each(
-            &functions,
-            |function| 1 + function.inst_capacity(),
-            sink,
-            |printer, function, mut sink| {
-                printer.put_if(Some(function.id()) != first, "\n");
-                printer.function_lines(function, |printer| sink.as_mut().map_or(Ok(()), |sink| printer.drain(sink)))
-            },
-        )?;
+        let weight = |function: &FunctionRef<'_>| 1 + function.inst_capacity();
+        printer.write_each(&functions, weight, sink, |printer, function, mut sink| {
+            printer.put_if(Some(function.id()) != first, "\n");
+            printer.function_lines(function, |printer| sink.as_mut().map_or(Ok(()), |sink| printer.drain(sink)))
+        })?;
         printer.group_definitions();
         printer.metadata_definitions(sink)?;
         Ok(printer)
@@ -165,7 +161,9 @@ impl<'m> Printer<'m> {
         if props.visibility != Visibility::Default {
             self.word(props.visibility.keyword());
         }
-        props.dll_storage.into_iter().for_each(|storage| self.word(storage.keyword()));
+        if let Some(storage) = props.dll_storage {
+            self.word(storage.keyword());
+        }
     }
 
     fn global_start(&mut self, global: GlobalRef<'_>) {
@@ -179,7 +177,9 @@ impl<'m> Printer<'m> {
                 self.in_parentheses(|printer| printer.put(model.keyword()));
             }
         }
-        global.unnamed_addr.into_iter().for_each(|unnamed| self.word(unnamed.keyword()));
+        if let Some(unnamed_addr) = global.unnamed_addr {
+            self.word(unnamed_addr.keyword());
+        }
     }
 
     pub(super) fn quoted_property(&mut self, start: &str, text: Option<Symbol>) {
@@ -193,9 +193,7 @@ impl<'m> Printer<'m> {
         let Some(comdat) = global.comdat else { return };
         self.put(start);
         if self.module.globals[global.id().index()].name != Some(comdat) {
-            self.put("($");
-            self.name(comdat);
-            self.put(")");
+            self.in_parentheses(|printer| printer.comdat_name(comdat));
         }
     }
 

@@ -1,49 +1,49 @@
-//! Metadata. A node keeps the number that it was read with, so that a diff shows only what changed.
+//! Metadata, and the slots (`!N`) of nodes.
+//!
+//! An *old* node keeps the slot that it was parsed with, so that a diff shows only what changed. A *new* node gets the
+//! next free slot when the text first *reaches* it, which is to say names it. After the functions, a breadth-first
+//! search reaches the operands of all reached nodes. Only reached nodes are printed.
 
 use std::io;
 
 use hashbrown::HashMap;
 
-use super::cache::Text;
+use super::cache::TextKind;
 use super::chunks::Gap;
 use super::{Printer, Sink};
-use crate::format::text::spelling::Bytes;
+use crate::format::text::spelling::ByteClass;
 use crate::ir::{AttachmentsId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Module, Symbol};
 use crate::spec::debug_info::{FieldType, NodeSpec};
 
+#[derive(Default)]
 pub(super) struct NodeNumbers {
-    /// Where the numbers of new nodes start. If the old numbers leave no room, it is 0 and all nodes are new.
+    /// The first slot for new nodes. If the old slots leave no room, it is 0 and all nodes count as new.
     first_new: u32,
-    /// For each new node, one more than its place in `new`: by its index for a whole module, else by hash.
-    places: Vec<u32>,
-    few_places: HashMap<MdId, u32>,
+    /// For each new node, one more than its index in `new`: a dense table for a whole module, else a sparse one.
+    dense_indices: Vec<u32>,
+    sparse_indices: HashMap<MdId, u32>,
     /// The new nodes, in order of first reach.
     new: Vec<MdId>,
-    /// Which nodes the text names, and those of them that have an old number. Only for a whole module.
+    /// By node index: whether an old node was reached. Empty unless a whole module is printed.
     reached: Vec<bool>,
+    /// The old nodes that were reached, with their slots.
     old: Vec<(u32, MdId)>,
-    /// Whether every node of the text has its number.
+    /// Whether every node that will be printed has its slot.
     pub is_closed: bool,
 }
 
 impl NodeNumbers {
     pub fn new(module: &Module) -> Self {
-        let (first_new, nodes) = (module.nodes.numbers_end(), module.nodes.len() as u64);
+        let first_new = module.nodes.numbers_end();
+        let nodes = module.nodes.len() as u64;
         let first_new = if first_new + nodes <= u32::MAX.into() { first_new as u32 } else { 0 };
-        Self {
-            first_new,
-            places: Vec::new(),
-            few_places: HashMap::new(),
-            new: Vec::new(),
-            reached: Vec::new(),
-            old: Vec::new(),
-            is_closed: false,
-        }
+        Self { first_new, ..Self::default() }
     }
 
     pub fn for_worker(&self) -> Self {
-        let (places, reached) = (self.places.clone(), self.reached.clone());
-        Self { places, few_places: HashMap::new(), new: Vec::new(), reached, old: Vec::new(), ..*self }
+        let dense_indices = self.dense_indices.clone();
+        let reached = self.reached.clone();
+        Self { first_new: self.first_new, dense_indices, reached, is_closed: self.is_closed, ..Self::default() }
     }
 
     pub fn take_old(&mut self) -> Vec<(u32, MdId)> {
@@ -59,7 +59,7 @@ impl NodeNumbers {
         self.reached = vec![false; module.nodes.len()];
     }
 
-    /// The number of a node, which is thereby reached.
+    /// Marks a node as reached, and returns its slot.
     #[inline(always)]
     pub fn reach(&mut self, module: &Module, node: MdId) -> u32 {
         let Some(number) = module.nodes.number(node).filter(|_| self.first_new > 0) else {
@@ -74,34 +74,40 @@ impl NodeNumbers {
 
     #[inline(never)]
     fn reach_new(&mut self, node: MdId) -> u32 {
-        if self.places.len() < self.reached.len() {
-            self.places = vec![0; self.reached.len()];
+        if self.dense_indices.len() < self.reached.len() {
+            self.dense_indices = vec![0; self.reached.len()];
         }
-        let place = self.places.get_mut(node.index()).unwrap_or_else(|| self.few_places.entry(node).or_default());
-        if *place == 0 {
+        let index =
+            self.dense_indices.get_mut(node.index()).unwrap_or_else(|| self.sparse_indices.entry(node).or_default());
+        if *index == 0 {
             self.new.push(node);
-            *place = self.new.len() as u32;
+            *index = self.new.len() as u32;
         }
-        self.first_new + (*place - 1)
+        self.first_new + (*index - 1)
     }
 
-    /// Reaches all that the reached nodes lead to.
+    /// Reaches the transitive operands of the reached nodes.
     fn close(&mut self, module: &Module) {
         let (mut old_done, mut new_done) = (0, 0);
         loop {
-            let node = match (self.new.get(new_done), self.old.get(old_done)) {
-                (Some(&node), _) => (node, new_done += 1).0,
-                (None, Some(&(_, node))) => (node, old_done += 1).0,
-                (None, None) => return self.is_closed = true,
+            let node = if let Some(&node) = self.new.get(new_done) {
+                new_done += 1;
+                node
+            } else if let Some(&(_, node)) = self.old.get(old_done) {
+                old_done += 1;
+                node
+            } else {
+                break;
             };
             for child in module.nodes.children(node).filter(|&child| has_number(module, child)) {
                 self.reach(module, child);
             }
         }
+        self.is_closed = true;
     }
 }
 
-/// Whether a node is written by its number. A `DIExpression` is written out at each use.
+/// Whether a node is printed as `!N`. A `DIExpression` is printed inline at each use.
 #[inline(always)]
 fn has_number(module: &Module, node: MdId) -> bool {
     node.index() < module.nodes.len() && module.nodes.row(node).kind != MdKind::Expression
@@ -135,13 +141,14 @@ impl Printer<'_> {
 
     /// Writes `!{...}` or `!Kind(...)`.
     pub(crate) fn node_contents(&mut self, node: MdId) {
-        let (kind, fields) = (self.module.nodes.row(node).kind, self.module.nodes.fields(node));
+        let kind = self.module.nodes.row(node).kind;
+        let fields = self.module.nodes.fields(node);
         if kind == MdKind::Tuple {
             self.put("!{");
             self.list(fields, |printer, field| printer.md_value(field.value));
             return self.put("}");
         }
-        self.cached(Text::NodeKind, kind as usize, move |printer| printer.display(format_args!("!{kind}(")));
+        self.cached(TextKind::NodeKind, kind as usize, move |printer| printer.display(format_args!("!{kind}(")));
         let mut previous: Option<Option<MdKey>> = None;
         for MdField { key, value } in fields {
             match key {
@@ -150,7 +157,7 @@ impl Printer<'_> {
             }
             match (value, key) {
                 (MdValue::String(text), Some(key)) if holds_bare_string(kind, key) => self.string_symbol(text),
-                // An expression has no number to end a cycle with, and no valid one holds a node.
+                // Expressions are inline, so a node in one could recurse forever. No valid expression holds a node.
                 (MdValue::Node(_), _) if kind == MdKind::Expression => self.put("!<node>"),
                 _ => self.md_value(value),
             }
@@ -165,7 +172,7 @@ impl Printer<'_> {
         self.put_if(previous == Some(Some(MdKey::Operands)), "}");
         self.put_if(previous.is_some(), ", ");
         if let Some(key) = key {
-            self.cached(Text::FieldKey, key as usize, move |printer| printer.display(format_args!("{key}: ")));
+            self.cached(TextKind::FieldKey, key as usize, move |printer| printer.display(format_args!("{key}: ")));
             self.put_if(key == MdKey::Operands, "{");
         }
     }
@@ -180,15 +187,15 @@ impl Printer<'_> {
             MdValue::Int(number) => self.number(number),
             MdValue::Bool(truth) => self.put(if truth { "true" } else { "false" }),
             MdValue::WideInt(word) | MdValue::Keyword(word) => {
-                self.cached(Text::Word, word.index(), move |printer| printer.md_word(word));
+                self.cached(TextKind::Word, word.index(), move |printer| printer.md_word(word));
             }
         }
     }
 
-    /// A word that a user made up must not become more fields.
+    /// Quotes a keyword that is not a plain word, so that a user's keyword cannot parse back as more fields.
     fn md_word(&mut self, word: Symbol) {
         let word = self.symbol_bytes(word);
-        if Bytes::NAME.has_all(word) { self.out.extend_from_slice(word) } else { self.string(word) }
+        if ByteClass::NAME.has_all(word) { self.out.extend_from_slice(word) } else { self.string(word) }
     }
 
     fn md_string(&mut self, text: Symbol) {
@@ -212,11 +219,11 @@ impl Printer<'_> {
     pub(super) fn metadata_name(&mut self, name: Symbol) {
         let bytes = self.symbol_bytes(name);
         self.put("!");
-        if Bytes::NAME.has_all(bytes) && !bytes.first().is_some_and(u8::is_ascii_digit) {
+        if ByteClass::NAME.has_all(bytes) && !bytes.first().is_some_and(u8::is_ascii_digit) {
             return self.out.extend_from_slice(bytes);
         }
         for (index, &byte) in bytes.iter().enumerate() {
-            if Bytes::NAME.has(byte) && (index > 0 || !byte.is_ascii_digit()) {
+            if ByteClass::NAME.has(byte) && (index > 0 || !byte.is_ascii_digit()) {
                 self.out.push(byte)
             } else {
                 self.escape(byte)
@@ -238,7 +245,7 @@ impl Printer<'_> {
         }
     }
 
-    /// Writes the named metadata, and every node that the text has named or leads to.
+    /// Writes the named metadata, and then every reached node.
     pub(super) fn metadata_definitions(&mut self, sink: &mut Sink<'_>) -> io::Result<()> {
         self.section(self.module.all_named_metadata(), sink, |printer, named| {
             printer.metadata_name(named.name);
@@ -253,18 +260,14 @@ impl Printer<'_> {
         if !nodes.is_empty() {
             self.paragraph();
         }
-        self.write_each(
-            &nodes,
-            |_| 1,
-            sink,
-            |printer, node, sink| {
-                printer.node(node);
-                printer.put(" = ");
-                printer.put_if(printer.module.node(node).is_distinct(), "distinct ");
-                printer.node_contents(node);
-                printer.put("\n");
-                sink.map_or(Ok(()), |sink| printer.drain(sink))
-            },
-        )
+        let weight = |_: &MdId| 1;
+        self.write_each(&nodes, weight, sink, |printer, node, sink| {
+            printer.node(node);
+            printer.put(" = ");
+            printer.put_if(printer.module.node(node).is_distinct(), "distinct ");
+            printer.node_contents(node);
+            printer.put("\n");
+            sink.map_or(Ok(()), |sink| printer.drain(sink))
+        })
     }
 }

@@ -19,34 +19,34 @@ mod types;
 
 use std::io;
 
-pub(crate) use stable::Part;
+pub(crate) use stable::ModulePart;
 
 use super::spelling::program_space;
 use crate::ir::{AddrSpace, FunctionRef, MAX_NESTING, Module, Symbol};
 
-/// How much text is gathered before it is handed on.
-const PIECE_LEN: usize = 1 << 16;
+/// The buffer is drained to the sink once it holds this many bytes.
+const BUFFER_LEN: usize = 1 << 16;
 
 type Sink<'s> = dyn FnMut(&[u8]) -> io::Result<()> + 's;
 
-/// Writes the parts of one module. Keep one to show many of them: names and numbers are worked out once.
+/// Prints the parts of one module. Reuse one printer for many parts: it assigns slots once.
 pub struct Printer<'m> {
     module: &'m Module,
     out: Vec<u8>,
     nesting: u32,
-    /// The rest of what is nested too deeply is skipped too, since ids of another module can make it a cycle.
+    /// Set at the nesting limit. The rest of that type or constant is skipped, since ids of another module can form a cycle.
     cut_off: bool,
     program_space: Option<AddrSpace>,
-    names: names::ModuleLabels,
+    names: names::GlobalNames,
     nodes: metadata::NodeNumbers,
-    /// Only the whole module has groups; a part by itself has its attributes written out.
+    /// Only for a whole module. A part that is printed alone has its attributes inline.
     groups: Option<attribute::Groups>,
     cache: cache::TextCache,
     function: Option<FunctionRef<'m>>,
-    locals: names::LocalLabels,
-    /// Only in a worker that cannot know the numbers of groups and new nodes: where each is to go.
+    locals: names::LocalNames,
+    /// Only in a worker that cannot know the slots of groups and new nodes: the offsets in `out` where they belong.
     gaps: Option<Vec<(usize, chunks::Gap)>>,
-    /// Only for a comparison of modules.
+    /// Only for `diff`.
     stable: Option<Box<stable::StableLabels>>,
 }
 
@@ -69,18 +69,18 @@ impl<'m> Printer<'m> {
         }
     }
 
-    /// What `write` writes: `printer.text(|printer| printer.inst(id))`.
+    /// Returns the output of `write`: `printer.text(|printer| printer.inst(id))`.
     pub(crate) fn text(&mut self, write: impl FnOnce(&mut Self)) -> String {
         self.out.clear();
         write(self);
         String::from_utf8_lossy(&self.out).into_owned()
     }
 
-    /// Hands on the text so far, if there is enough of it.
+    /// Passes the buffer to the sink, if it is full enough.
     #[inline]
     fn drain(&mut self, sink: &mut Sink<'_>) -> io::Result<()> {
-        if self.out.len() > PIECE_LEN {
-            // The last byte stays, to show that the text has begun.
+        if self.out.len() > BUFFER_LEN {
+            // The last byte stays, since an empty buffer means the start of the file to `paragraph`.
             let piece = self.out.len() - 1;
             sink(&self.out[..piece])?;
             self.out.drain(..piece);
@@ -111,7 +111,7 @@ impl<'m> Printer<'m> {
         self.put(word);
     }
 
-    /// For what is too rare to need speed.
+    /// The slow path, for rare syntax.
     fn display(&mut self, text: impl std::fmt::Display) {
         self.put(&text.to_string());
     }
@@ -136,7 +136,7 @@ impl<'m> Printer<'m> {
     }
 
     fn escaped(&mut self, bytes: &[u8]) {
-        // With no table and no early exit, this looks at many bytes at once.
+        // With no table and no early exit, this loop is vectorised.
         if bytes.iter().fold(true, |plain, &byte| plain & is_plain_in_string(byte)) {
             return self.out.extend_from_slice(bytes);
         }
@@ -159,8 +159,8 @@ impl<'m> Printer<'m> {
         self.string(self.symbol_bytes(symbol));
     }
 
-    /// Every cycle of calls in the printer goes through here. Only the API can build what is cut off, and
-    /// the limit is above what the parser reads, type aliases included.
+    /// Bounds the recursion: every cycle of calls in the printer goes through here. The limit is above what the parser
+    /// accepts, type aliases included, so only a module built through the API can reach it.
     #[inline]
     fn nested(&mut self, write: impl FnOnce(&mut Self)) {
         if self.cut_off || self.nesting > 2 * MAX_NESTING {

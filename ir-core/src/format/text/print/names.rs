@@ -1,10 +1,12 @@
-//! What things are called: numbers for those with no name, and suffixes for names that clash.
+//! The names that are printed: slots for unnamed values, blocks, globals and structs, and suffixes for names that clash.
+//!
+//! One pass over a function assigns its slots. Only if two names clash does a second pass choose the suffixes.
 
 use hashbrown::{HashMap, HashSet};
 
 use super::Printer;
-use super::cache::Text;
-use crate::format::text::spelling::Bytes;
+use super::cache::TextKind;
+use crate::format::text::spelling::ByteClass;
 use crate::ir::{
     BlockId, Body, FunctionId, FunctionRef, GlobalId, GlobalUse, Module, Symbol, Type, TypeId, Value, ValueKind,
 };
@@ -15,17 +17,17 @@ const MAX_SUFFIX: usize = 11;
 
 /// `name`, `name.number` or `number`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Label {
+pub(super) struct PrintedName {
     name: Option<Symbol>,
     /// With a name, 0 for no suffix.
     number: u32,
 }
 
-impl Label {
-    /// Of what is not in the function: it was erased, or is not placed yet.
+impl PrintedName {
+    /// For a value or a block that is not in the function: it was erased, or is not inserted yet.
     const MISSING: Self = Self { name: None, number: u32::MAX };
 
-    /// `.N`, for an unnamed block that needs a name. The number is settled later.
+    /// `.N`, for an unnamed block that needs a name. `resolve_suffix` chooses `N`.
     const MADE_UP: Self = Self { name: Some(Symbol::EMPTY), number: 1 };
 
     pub fn is_named(self) -> bool {
@@ -33,49 +35,49 @@ impl Label {
     }
 }
 
-/// Hands out the labels of one namespace, in the order of the text.
+/// Assigns the slots and names of one namespace, in the order of the text.
 #[derive(Default)]
-struct Labeller {
+struct SlotTracker {
     next_number: u32,
     names: HashSet<Symbol>,
     clashed: bool,
 }
 
-impl Labeller {
+impl SlotTracker {
     fn restart(&mut self) {
-        // Clearing takes time in proportion to the capacity, which one large function must not leave behind.
+        // Clearing costs time in proportion to the capacity, so one large function must not leave a large table behind.
         let used = self.names.len();
         self.names.clear();
         self.names.shrink_to(4 * used + 1024);
         (self.next_number, self.clashed) = (0, false);
     }
 
-    /// A name that was handed out before gets the suffix 1 for now.
+    /// A name that is already taken gets the provisional suffix 1.
     #[inline(always)]
-    fn label(&mut self, name: Option<Symbol>) -> Label {
+    fn assign(&mut self, name: Option<Symbol>) -> PrintedName {
         let Some(name) = name.filter(|&name| name != Symbol::EMPTY) else {
             self.next_number += 1;
-            return Label { name: None, number: self.next_number - 1 };
+            return PrintedName { name: None, number: self.next_number - 1 };
         };
         let clashes = !self.names.insert(name);
         self.clashed |= clashes;
-        Label { name: Some(name), number: clashes.into() }
+        PrintedName { name: Some(name), number: clashes.into() }
     }
 
-    /// Like [`label`](Self::label), but a name that LLVM would refuse for its length becomes a number.
+    /// Like [`assign`](Self::assign), but a name that is too long for LLVM becomes a slot.
     #[inline(always)]
-    fn local_label(&mut self, module: &Module, name: Option<Symbol>) -> Label {
+    fn assign_local(&mut self, module: &Module, name: Option<Symbol>) -> PrintedName {
         let fits = |&name: &Symbol| {
             let len = if name.index() < module.symbols.len() { module.symbol(name).len() } else { 0 };
             len <= MAX_LOCAL_NAME - MAX_SUFFIX || len <= MAX_LOCAL_NAME && !self.names.contains(&name)
         };
         let name = name.filter(fits);
-        self.label(name)
+        self.assign(name)
     }
 
-    /// Once all names are known, moves a suffix on to the next one after `last` that makes a free name.
-    fn settle(&self, module: &Module, label: &mut Label, last: &mut HashMap<Symbol, u32>) {
-        let Some(name) = label.name.filter(|name| label.number > 0 && name.index() < module.symbols.len()) else {
+    /// Once all names are known, replaces a provisional suffix with the first free one after that in `last`.
+    fn resolve_suffix(&self, module: &Module, printed: &mut PrintedName, last: &mut HashMap<Symbol, u32>) {
+        let Some(name) = printed.name.filter(|name| printed.number > 0 && name.index() < module.symbols.len()) else {
             return;
         };
         let is_taken = |suffix: u32| {
@@ -87,89 +89,90 @@ impl Labeller {
         while is_taken(*last) {
             *last += 1;
         }
-        label.number = *last;
+        printed.number = *last;
     }
 }
 
-/// The labels of one function, by index.
+/// The printed names of one function, by index.
 #[derive(Default)]
-pub(super) struct LocalLabels {
-    params: Vec<Label>,
-    blocks: Vec<Label>,
-    rows: Vec<Label>,
-    labeller: Labeller,
+pub(super) struct LocalNames {
+    params: Vec<PrintedName>,
+    blocks: Vec<PrintedName>,
+    rows: Vec<PrintedName>,
+    tracker: SlotTracker,
 }
 
-impl LocalLabels {
-    fn assign(&mut self, module: &Module, body: &Body, need_names: Option<&Vec<BlockId>>) {
-        let Self { params, blocks, rows, labeller } = self;
-        labeller.restart();
+impl LocalNames {
+    fn assign_all(&mut self, module: &Module, body: &Body, need_names: Option<&Vec<BlockId>>) {
+        let Self { params, blocks, rows, tracker } = self;
+        tracker.restart();
         let sizes = [body.param_capacity(), body.block_capacity(), body.inst_capacity()];
-        for (labels, len) in [&mut *params, blocks, rows].into_iter().zip(sizes) {
-            labels.clear();
-            labels.resize(len, Label::MISSING);
+        for (names, len) in [&mut *params, blocks, rows].into_iter().zip(sizes) {
+            names.clear();
+            names.resize(len, PrintedName::MISSING);
         }
-        body.params()
-            .iter()
-            .for_each(|&param| params[param.index()] = labeller.local_label(module, body.value_symbol(param)));
+        for &param in body.params() {
+            params[param.index()] = tracker.assign_local(module, body.value_symbol(param));
+        }
         for block in need_names.into_iter().flatten() {
-            (blocks[block.index()], labeller.clashed) = (Label::MADE_UP, true);
+            (blocks[block.index()], tracker.clashed) = (PrintedName::MADE_UP, true);
         }
         for block in body.blocks() {
-            if blocks[block.index()] == Label::MISSING {
-                blocks[block.index()] = labeller.local_label(module, body.block_symbol(block));
+            if blocks[block.index()] == PrintedName::MISSING {
+                blocks[block.index()] = tracker.assign_local(module, body.block_symbol(block));
             }
             for inst in body.block_insts(block).filter(|&inst| body.result_type(inst) != TypeId::VOID) {
-                rows[inst.index()] = labeller.local_label(module, body.value_symbol(inst));
+                rows[inst.index()] = tracker.assign_local(module, body.value_symbol(inst));
             }
         }
-        if labeller.clashed {
+        if tracker.clashed {
             let last = &mut HashMap::new();
-            body.params().iter().for_each(|param| labeller.settle(module, &mut params[param.index()], last));
+            body.params().iter().for_each(|param| tracker.resolve_suffix(module, &mut params[param.index()], last));
             for block in body.blocks() {
-                labeller.settle(module, &mut blocks[block.index()], last);
-                body.block_insts(block).for_each(|inst| labeller.settle(module, &mut rows[inst.index()], last));
+                tracker.resolve_suffix(module, &mut blocks[block.index()], last);
+                body.block_insts(block).for_each(|inst| tracker.resolve_suffix(module, &mut rows[inst.index()], last));
             }
         }
     }
 
     #[inline(always)]
-    pub fn of_value(&self, value: Value) -> Label {
-        let labels = if let ValueKind::Param(_) = value.kind() { &self.params } else { &self.rows };
-        labels.get(value.index()).copied().unwrap_or(Label::MISSING)
+    pub fn of_value(&self, value: Value) -> PrintedName {
+        let names = if let ValueKind::Param(_) = value.kind() { &self.params } else { &self.rows };
+        names.get(value.index()).copied().unwrap_or(PrintedName::MISSING)
     }
 
     #[inline(always)]
-    pub fn of_block(&self, block: BlockId) -> Label {
-        self.blocks.get(block.index()).copied().unwrap_or(Label::MISSING)
+    pub fn of_block(&self, block: BlockId) -> PrintedName {
+        self.blocks.get(block.index()).copied().unwrap_or(PrintedName::MISSING)
     }
 }
 
-/// The labels that depend on the whole module. Each table is made when it is first needed.
+/// The printed names that depend on the whole module. Each table is built on first use.
 #[derive(Default)]
-pub(super) struct ModuleLabels {
-    structs: Option<HashMap<TypeId, Label>>,
+pub(super) struct GlobalNames {
+    structs: Option<HashMap<TypeId, PrintedName>>,
     globals: Option<HashMap<GlobalId, u32>>,
-    /// Of the functions that a `blockaddress` names.
-    addressed: HashMap<FunctionId, LocalLabels>,
+    /// The local names of each function that a `blockaddress` names.
+    addressed: HashMap<FunctionId, LocalNames>,
+    /// The unnamed blocks that must be printed with a name.
     need_names: HashMap<FunctionId, Vec<BlockId>>,
 }
 
-impl ModuleLabels {
+impl GlobalNames {
     pub fn for_worker(&self) -> Self {
         Self { need_names: self.need_names.clone(), ..Self::default() }
     }
 
-    /// LLVM forgets the numbers of a function's blocks at its end, so a block whose address is taken later
-    /// in the text needs a name.
+    /// LLVM's parser forgets the slots of a function's blocks at the end of the function. So a block needs a name if its
+    /// address is taken later in the text.
     pub fn name_blocks_addressed_late(&mut self, module: &Module) {
         if module.block_addresses.is_empty() {
             return;
         }
-        let places: HashMap<GlobalId, usize> =
+        let indices: HashMap<GlobalId, usize> =
             module.functions().map(|function| function.id().global()).zip(0..).collect();
-        for (place, function) in module.functions().enumerate() {
-            let is_late = |site: &GlobalUse| site.owner().is_none_or(|owner| places.get(&owner) > Some(&place));
+        for (index, function) in module.functions().enumerate() {
+            let is_late = |site: &GlobalUse| site.owner().is_none_or(|owner| indices.get(&owner) > Some(&index));
             for (address, block) in module.block_addresses(function.id()) {
                 let is_unnamed = function.has_block(block)
                     && (function.block_symbol(block).is_none()
@@ -182,22 +185,22 @@ impl ModuleLabels {
     }
 }
 
-fn struct_labels(module: &Module) -> HashMap<TypeId, Label> {
-    let (mut labeller, mut last) = (Labeller::default(), HashMap::new());
+fn struct_names(module: &Module) -> HashMap<TypeId, PrintedName> {
+    let (mut tracker, mut last) = (SlotTracker::default(), HashMap::new());
     let name = |ty: TypeId| if let Type::Identified { name, .. } = module.ty(ty) { *name } else { None };
-    let mut labels: Vec<_> = module.identified_structs().iter().map(|&ty| (ty, labeller.label(name(ty)))).collect();
-    labels.iter_mut().for_each(|(_, label)| labeller.settle(module, label, &mut last));
-    labels.into_iter().collect()
+    let mut names: Vec<_> = module.identified_structs().iter().map(|&ty| (ty, tracker.assign(name(ty)))).collect();
+    names.iter_mut().for_each(|(_, printed)| tracker.resolve_suffix(module, printed, &mut last));
+    names.into_iter().collect()
 }
 
 impl<'m> Printer<'m> {
-    /// Makes `function` the one whose values, blocks and instructions are written. It takes one pass over it.
+    /// Makes `function` the current function, and assigns its slots in one pass.
     pub(crate) fn enter(&mut self, function: FunctionRef<'m>) {
         self.function = Some(function);
-        self.locals.assign(self.module, function.body(), self.names.need_names.get(&function.id()));
+        self.locals.assign_all(self.module, function.body(), self.names.need_names.get(&function.id()));
     }
 
-    /// Like [`enter`](Self::enter), at no cost for the function that was entered last.
+    /// Like [`enter`](Self::enter), but free if `function` is already the current function.
     #[track_caller]
     pub(crate) fn stay_in(&mut self, function: FunctionRef<'m>) -> &mut Self {
         assert!(std::ptr::eq(function.module(), self.module), "the function is not of the printer's module");
@@ -207,24 +210,24 @@ impl<'m> Printer<'m> {
         self
     }
 
-    /// Writes a label without its sigil.
+    /// Writes a name or a slot, without its sigil.
     #[inline(always)]
-    pub(super) fn label(&mut self, label: Label) {
-        match label.name {
-            Some(name) if label.number == 0 => self.name(name),
-            Some(name) => self.suffixed_name(name, label.number),
-            None if label == Label::MISSING => self.put("<missing>"),
-            None => self.number(label.number),
+    pub(super) fn printed_name(&mut self, printed: PrintedName) {
+        match printed.name {
+            Some(name) if printed.number == 0 => self.name(name),
+            Some(name) => self.suffixed_name(name, printed.number),
+            None if printed == PrintedName::MISSING => self.put("<missing>"),
+            None => self.number(printed.number),
         }
     }
 
     pub(super) fn name(&mut self, name: Symbol) {
-        self.cached(Text::Name, name.index(), move |printer| printer.suffixed_name(name, 0));
+        self.cached(TextKind::Name, name.index(), move |printer| printer.suffixed_name(name, 0));
     }
 
     fn suffixed_name(&mut self, name: Symbol, suffix: u32) {
         let bytes = self.symbol_bytes(name);
-        let plain = bytes.first().is_some_and(|first| !first.is_ascii_digit()) && Bytes::PLAIN_NAME.has_all(bytes);
+        let plain = bytes.first().is_some_and(|first| !first.is_ascii_digit()) && ByteClass::PLAIN_NAME.has_all(bytes);
         if plain {
             self.out.extend_from_slice(bytes);
         } else {
@@ -242,20 +245,20 @@ impl<'m> Printer<'m> {
     #[inline]
     pub(crate) fn block(&mut self, block: BlockId) {
         self.put("%");
-        self.label(self.locals.of_block(block));
+        self.printed_name(self.locals.of_block(block));
     }
 
     pub(super) fn addressed_block(&mut self, function: FunctionId, block: BlockId) {
-        let labels = self.names.addressed.entry(function).or_insert_with(|| {
-            let mut labels = LocalLabels::default();
+        let names = self.names.addressed.entry(function).or_insert_with(|| {
+            let mut names = LocalNames::default();
             if let Some(body) = self.module.globals.get(function.global().index()).and_then(|row| row.body.as_ref()) {
-                labels.assign(self.module, body, self.names.need_names.get(&function));
+                names.assign_all(self.module, body, self.names.need_names.get(&function));
             }
-            labels
+            names
         });
-        let label = labels.of_block(block);
+        let printed = names.of_block(block);
         self.put("%");
-        self.label(label);
+        self.printed_name(printed);
     }
 
     pub(super) fn struct_name(&mut self, ty: TypeId) {
@@ -263,9 +266,9 @@ impl<'m> Printer<'m> {
             self.put("%");
             return self.struct_contents(ty);
         }
-        let label = self.names.structs.get_or_insert_with(|| struct_labels(self.module)).get(&ty).copied();
+        let printed = self.names.structs.get_or_insert_with(|| struct_names(self.module)).get(&ty).copied();
         self.put("%");
-        self.label(label.unwrap_or(Label::MISSING));
+        self.printed_name(printed.unwrap_or(PrintedName::MISSING));
     }
 
     /// Writes `@name`.
@@ -277,7 +280,7 @@ impl<'m> Printer<'m> {
             return self.stable_global(global);
         }
         let numbers = self.names.globals.get_or_insert_with(|| self.module.numbered_globals().zip(0..).collect());
-        let label = numbers.get(&global).map_or(Label::MISSING, |&number| Label { name: None, number });
-        self.label(label);
+        let printed = numbers.get(&global).map_or(PrintedName::MISSING, |&number| PrintedName { name: None, number });
+        self.printed_name(printed);
     }
 }

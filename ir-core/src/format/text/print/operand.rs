@@ -1,4 +1,4 @@
-//! The parts that instructions are written with.
+//! Operands, and the other pieces of syntax that several instructions use.
 
 use super::Printer;
 use super::attribute::keywords_of;
@@ -50,7 +50,7 @@ impl Printer<'_> {
             }
         } else {
             self.put("%");
-            self.label(self.locals.of_value(value));
+            self.printed_name(self.locals.of_value(value));
         }
     }
 
@@ -74,7 +74,7 @@ impl Printer<'_> {
         self.typed_value(value);
     }
 
-    /// Writes a value where the text has said its type to be `ty`. If that is wrong, it gets its own.
+    /// Writes a value whose type the text has already given as `ty`. An ill-typed value is written with its actual type.
     #[inline]
     pub(crate) fn value_of_type(&mut self, value: Value, ty: TypeId) {
         if self.type_of(value) == ty { self.value(value) } else { self.typed_value(value) }

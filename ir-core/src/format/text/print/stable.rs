@@ -1,4 +1,8 @@
-//! The text of a module's parts with no number that depends on the rest of the module, so that two can be compared.
+//! The printer's mode for `diff`: the text of each part of a module, with no slot that depends on the other parts.
+//!
+//! A hash of the contents replaces the slot of an unnamed global or a node. Nodes are hashed bottom-up over the strongly
+//! connected components of the metadata graph, with a fixed number of refinement rounds in each cycle. So the cost is
+//! that of printing every node once, and a sort.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -9,25 +13,25 @@ use crate::analysis::graph::Graph;
 use crate::ir::{GlobalId, GlobalKind, MdId, MdKind, Module, Symbol, Type, TypeId};
 use crate::storage::order::Slot;
 
-/// A node with more fields is not written out, since each use would repeat it.
+/// A tuple with more operands is printed as its hash, since each use would repeat it.
 const MAX_FIELDS: usize = 40;
-/// How far apart the nodes of a cycle can be for their arrangement to count. Their contents always do.
+/// The shape of a cycle affects the hashes up to this distance. The contents of its nodes always do.
 const CYCLE_ROUNDS: usize = 3;
 
-/// What stands in the place of numbers. While these are worked out, the tables are empty and nothing does.
+/// The hashes that replace slots. While they are being computed the tables are empty, and slots print as nothing.
 #[derive(Default)]
 pub(super) struct StableLabels {
     nodes: Vec<u64>,
     globals: HashMap<GlobalId, String>,
     is_in_node: bool,
-    /// Distinct nodes with equal contents are told apart by the order in which one part names them.
-    twins: HashMap<MdId, u32>,
-    twin_counts: HashMap<u64, u32>,
+    /// Distinct nodes with equal hashes are told apart by an ordinal, in the order in which one part names them.
+    ordinals: HashMap<MdId, u32>,
+    next_ordinals: HashMap<u64, u32>,
 }
 
-/// What a module is made of.
+/// A unit that `diff` compares.
 #[derive(Clone, Copy)]
-pub(crate) enum Part<'m> {
+pub(crate) enum ModulePart<'m> {
     Setting(&'static str, &'m [u8]),
     Assembly,
     Struct(TypeId),
@@ -58,18 +62,18 @@ impl<'m> Printer<'m> {
     fn global_labels(&mut self) -> HashMap<GlobalId, String> {
         let (module, mut counts) = (self.module, HashMap::<u32, u32>::new());
         let label = |global| {
-            let contents = hash(self.part(Part::Global(global))) as u32;
+            let contents = hash(self.part(ModulePart::Global(global))) as u32;
             let label = match *counts.entry(contents).and_modify(|count| *count += 1).or_default() {
                 0 => format!("<{contents:08x}>"),
-                twin => format!("<{contents:08x}.{twin}>"),
+                ordinal => format!("<{contents:08x}.{ordinal}>"),
             };
             (global, label)
         };
         module.numbered_globals().map(label).collect()
     }
 
-    /// For each node, a hash of all that it leads to. A compile unit ends the search, since it lists the variables and
-    /// types of the whole module: those are compared once, as part of `!llvm.dbg.cu`.
+    /// For each node, a hash of it and its transitive operands. The search stops at a compile unit, which lists the variables
+    /// and types of the whole module: those are compared once, as part of `!llvm.dbg.cu`.
     fn node_hashes(&mut self) -> Vec<u64> {
         let (module, count) = (self.module, self.module.nodes.len());
         let own = |node| hash((module.node(node).is_distinct(), self.text(|printer| printer.node_contents(node))));
@@ -96,19 +100,20 @@ impl<'m> Printer<'m> {
         hashes
     }
 
-    /// Writes a node out where code names it, and as its hash where another node does.
+    /// Writes a node inline where code names it, and as its hash where another node does.
     #[cold]
     pub(super) fn stable_node(&mut self, node: MdId) {
-        let (found, labels) = (self.module.node(node), self.labels());
+        let found = self.module.node(node);
+        let labels = self.labels();
         let Some(&contents) = labels.nodes.get(node.index()) else { return self.put("!") };
-        let count = || *labels.twin_counts.entry(contents).and_modify(|count| *count += 1).or_default();
-        let twin = if found.is_distinct() { *labels.twins.entry(node).or_insert_with(count) } else { 0 };
-        let twin = if twin > 0 { format!(".{twin}") } else { String::new() };
+        let count = || *labels.next_ordinals.entry(contents).and_modify(|count| *count += 1).or_default();
+        let ordinal = if found.is_distinct() { *labels.ordinals.entry(node).or_insert_with(count) } else { 0 };
+        let ordinal = if ordinal > 0 { format!(".{ordinal}") } else { String::new() };
         if labels.is_in_node || found.kind() == MdKind::Tuple && found.fields().len() > MAX_FIELDS {
-            return self.display(format_args!("!<{:08x}{twin}>", contents as u32));
+            return self.display(format_args!("!<{:08x}{ordinal}>", contents as u32));
         }
         labels.is_in_node = true;
-        self.put_if(found.is_distinct(), &format!("distinct{twin} "));
+        self.put_if(found.is_distinct(), &format!("distinct{ordinal} "));
         self.node_contents(node);
         self.labels().is_in_node = false;
     }
@@ -119,38 +124,38 @@ impl<'m> Printer<'m> {
         self.put(&label.unwrap_or_default());
     }
 
-    /// Each part, with what the text calls it.
-    pub(crate) fn parts(&mut self) -> Vec<(String, Part<'m>)> {
+    /// Each part, with its name in the text.
+    pub(crate) fn parts(&mut self) -> Vec<(String, ModulePart<'m>)> {
         let module = self.module;
-        let settings = Self::settings(module).map(|(name, text)| Part::Setting(name, text));
+        let settings = Self::settings(module).map(|(name, text)| ModulePart::Setting(name, text));
         let is_named = |&&ty: &&TypeId| matches!(module.ty(ty), Type::Identified { name: Some(_), .. });
         let parts = settings
-            .chain((!module.assembly.is_empty()).then_some(Part::Assembly))
-            .chain(module.identified_structs().iter().filter(is_named).map(|&ty| Part::Struct(ty)))
-            .chain(module.comdats().iter().map(|&(name, _)| Part::Comdat(name)))
-            .chain(module.globals().map(|global| Part::Global(global.id())))
-            .chain(module.all_named_metadata().iter().map(|named| Part::NamedMetadata(named.name, &named.nodes)));
+            .chain((!module.assembly.is_empty()).then_some(ModulePart::Assembly))
+            .chain(module.identified_structs().iter().filter(is_named).map(|&ty| ModulePart::Struct(ty)))
+            .chain(module.comdats().iter().map(|&(name, _)| ModulePart::Comdat(name)))
+            .chain(module.globals().map(|global| ModulePart::Global(global.id())))
+            .chain(module.all_named_metadata().iter().map(|named| ModulePart::NamedMetadata(named.name, &named.nodes)));
         parts.map(|part| (self.text(|printer| printer.part_name(part)), part)).collect()
     }
 
-    fn part_name(&mut self, part: Part<'m>) {
+    fn part_name(&mut self, part: ModulePart<'m>) {
         match part {
-            Part::Setting(name, _) => self.put(name),
-            Part::Assembly => self.put("module asm"),
-            Part::Struct(ty) => self.ty(ty),
-            Part::Comdat(name) => self.comdat_name(name),
-            Part::Global(global) => self.global_name(global),
-            Part::NamedMetadata(name, _) => self.metadata_name(name),
+            ModulePart::Setting(name, _) => self.put(name),
+            ModulePart::Assembly => self.put("module asm"),
+            ModulePart::Struct(ty) => self.ty(ty),
+            ModulePart::Comdat(name) => self.comdat_name(name),
+            ModulePart::Global(global) => self.global_name(global),
+            ModulePart::NamedMetadata(name, _) => self.metadata_name(name),
         }
     }
 
     /// The lines of a part.
-    pub(crate) fn part(&mut self, part: Part<'m>) -> String {
-        (self.labels().twins, self.labels().twin_counts) = Default::default();
+    pub(crate) fn part(&mut self, part: ModulePart<'m>) -> String {
+        (self.labels().ordinals, self.labels().next_ordinals) = Default::default();
         let module = self.module;
         let mut text = self.text(|printer| match part {
-            Part::Setting(name, text) => printer.setting((name, text)),
-            Part::Assembly => {
+            ModulePart::Setting(name, text) => printer.setting((name, text)),
+            ModulePart::Assembly => {
                 for line in &module.assembly {
                     printer.assembly_heading(line.target);
                     printer.put(" ");
@@ -158,14 +163,14 @@ impl<'m> Printer<'m> {
                     printer.put("\n");
                 }
             }
-            Part::Struct(ty) => printer.struct_definition(ty),
-            Part::Comdat(name) => printer.comdat_definition((name, module.comdat(name).expect("it was listed"))),
-            Part::Global(id) => match module.global(id).kind() {
+            ModulePart::Struct(ty) => printer.struct_definition(ty),
+            ModulePart::Comdat(name) => printer.comdat_definition((name, module.comdat(name).expect("it was listed"))),
+            ModulePart::Global(id) => match module.global(id).kind() {
                 GlobalKind::Function => printer.function(module.function(crate::ir::FunctionId(id))),
                 GlobalKind::Variable => printer.variable(module.global(id)),
                 GlobalKind::Alias | GlobalKind::IFunc => printer.alias_or_ifunc(module.global(id)),
             },
-            Part::NamedMetadata(name, nodes) => {
+            ModulePart::NamedMetadata(name, nodes) => {
                 printer.metadata_name(name);
                 printer.put(" = !{");
                 for &node in nodes {
@@ -175,7 +180,9 @@ impl<'m> Printer<'m> {
                 printer.put("\n}");
             }
         });
-        text.extend((!text.ends_with('\n')).then_some('\n'));
+        if !text.ends_with('\n') {
+            text.push('\n');
+        }
         text
     }
 }

@@ -20,7 +20,7 @@ use crate::ir::{GlobalId, Module};
 use crate::spec::history::Feature;
 use crate::storage::intern::Interner;
 
-/// The module as its summary needs it, and that summary.
+/// The module with the names that a summary needs, and the summary.
 pub(super) fn summarized(module: &Module) -> Result<(Cow<'_, Module>, Summary), Refusal> {
     crate::verify::verify(module).map_err(|_| Refusal("the module is not valid"))?;
     if needs_splitting(module) {
@@ -34,7 +34,7 @@ pub(super) fn summarized(module: &Module) -> Result<(Cow<'_, Module>, Summary), 
     Ok((module, summary))
 }
 
-/// The number of each target's entry.
+/// The `^N` slot of each target.
 type Numbers = HashMap<Target, usize>;
 
 impl Printer<'_> {
@@ -91,7 +91,8 @@ impl Printer<'_> {
             Facts::Variable(_) => ", summaries: (variable",
             Facts::Alias(_) => ", summaries: (alias",
         });
-        let (linkage, visibility) = (entry.linkage.keyword(), entry.visibility.keyword());
+        let linkage = entry.linkage.keyword();
+        let visibility = entry.visibility.keyword();
         self.display(format_args!(": (module: ^0, flags: (linkage: {linkage}, visibility: {visibility}, "));
         self.named_bits([
             ("notEligibleToImport", entry.cannot_be_imported),

@@ -1,11 +1,11 @@
 //! Types.
 
 use super::Printer;
-use super::cache::Text;
+use super::cache::TextKind;
 use crate::ir::{AddrSpace, StructBody, Type, TypeId, VectorLen};
 
 impl<'m> Printer<'m> {
-    /// The type behind an id, if it is this module's.
+    /// `None` for an id of another module that is out of range in this one.
     #[inline]
     pub(super) fn find_type(&self, ty: TypeId) -> Option<&'m Type> {
         self.module.types.items().get(ty.index())
@@ -13,7 +13,7 @@ impl<'m> Printer<'m> {
 
     #[inline(always)]
     pub(crate) fn ty(&mut self, ty: TypeId) {
-        self.cached(Text::Type, ty.index(), move |printer| printer.spell_type(ty));
+        self.cached(TextKind::Type, ty.index(), move |printer| printer.spell_type(ty));
     }
 
     fn spell_type(&mut self, ty: TypeId) {
