@@ -2,6 +2,8 @@
 
 #[cfg(feature = "bitcode")]
 pub mod bitcode;
+#[cfg(feature = "bitcode")]
+mod detect;
 pub(crate) mod lto;
 #[cfg(feature = "serde")]
 pub mod snapshot;

@@ -1,10 +1,10 @@
-//! The numbers of LLVM's blocks and records. Those of attributes and debug nodes are columns of their tables, and
-//! those of regular instructions are in their annotations.
+//! LLVM's block IDs and record codes. The codes of attributes and debug nodes are columns of their tables, and those of
+//! regular instructions are in their annotations.
 
-/// What follows the releases in the producer string of a file that was written here.
+/// What follows the LLVM releases in the producer string of a file that this library wrote.
 pub const OUR_PRODUCER: &str = "by ir-core";
 pub const MAGIC: &[u8; 4] = b"BC\xC0\xDE";
-/// Darwin's header, which says where the bitcode is.
+/// The magic number of Darwin's wrapper header, which gives the offset of the bitcode.
 pub const WRAPPER_MAGIC: &[u8; 4] = b"\xDE\xC0\x17\x0B";
 
 macro_rules! codes {
@@ -65,7 +65,7 @@ pub const MODULE_VERSION: u64 = 2;
 /// The version of a summary in LLVM 14. Later releases read it too, and their versions add nothing that is written here.
 pub const SUMMARY_VERSION: u64 = 9;
 
-/// What an attribute in a group starts with.
+/// The first operand of an attribute in a group record, which says how the attribute is encoded.
 pub mod attribute_form {
     pub const FLAG: u64 = 0;
     pub const NUMBER: u64 = 1;
@@ -76,7 +76,7 @@ pub mod attribute_form {
     pub const RANGES: u64 = 8;
 }
 
-/// The bits around the calling convention of a call.
+/// The flag bits in the calling-convention operand of a call.
 pub mod call {
     pub const TAIL: u64 = 1;
     pub const CONVENTION_SHIFT: u32 = 1;
@@ -91,7 +91,7 @@ pub mod call {
     pub const METADATA_MARK: u64 = 1 << 31;
 }
 
-/// The last fixed operand of an `alloca`, whose alignment is split around these.
+/// The bits of the last fixed operand of an `alloca`. The alignment is split in two around the flags.
 pub mod alloca {
     pub const LOW_ALIGN_BITS: u32 = 5;
     pub const IN_ALLOCA: u64 = 1 << 5;
@@ -100,26 +100,26 @@ pub mod alloca {
     pub const HIGH_ALIGN_SHIFT: u32 = 8;
 }
 
-/// The operand of a variable that has its address space.
+/// The bits of the operand of a variable that holds its address space.
 pub mod variable {
     pub const CONSTANT: u64 = 1;
     pub const HAS_TYPE: u64 = 2;
     pub const SPACE_SHIFT: u32 = 2;
 }
 
-/// Beside the operation of an `atomicrmw`.
+/// A flag in the operand that holds the operation of an `atomicrmw`.
 pub const ELEMENTWISE: u64 = 1 << 5;
-/// The size of an attribute that may have one, and has none.
+/// The value of an attribute whose optional size is absent.
 pub const NO_SIZE: u64 = u64::MAX;
 /// The keys of the properties of module assembly.
 pub const ASM_FEATURES: &[u8] = b"target_features";
 pub const ASM_CPU: &[u8] = b"target_cpu";
-/// A variable's code model is one more than its place here.
+/// A variable's code model is encoded as its index here, plus one.
 pub const CODE_MODELS: [&str; 5] = ["tiny", "small", "kernel", "medium", "large"];
 /// The sync scopes that every module has. The second is the whole system.
 pub const SYNC_SCOPES: [&str; 2] = ["singlethread", ""];
 
-/// What messages call a block.
+/// The name of a block in error messages.
 pub fn block_name(id: u32) -> &'static str {
     match id {
         block::MODULE => "the module",

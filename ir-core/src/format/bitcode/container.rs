@@ -9,7 +9,7 @@ use super::error::{BitcodeError, Read, fail, require, unknown};
 use super::stream::read::{Block, BlockInfo, Entry, Record, Span};
 use crate::spec::release::{LlvmRelease, Releases};
 
-/// Those of `-fembed-bitcode` and rlibs, of `-ffat-lto-objects`, and Mach-O's.
+/// The sections that may hold bitcode: from `-fembed-bitcode` and rlibs, from `-ffat-lto-objects`, and in Mach-O.
 const SECTIONS: [&[u8]; 3] = [b".llvmbc", b".llvm.lto", b"__bitcode"];
 /// How many bytes of a name an error shows.
 const MAX_NAME: usize = 255;
@@ -32,13 +32,13 @@ pub struct Member<'a> {
 }
 
 impl Member<'_> {
-    /// A name that no other module of the file has. In an archive it is the member's, with `:1`, `:2` and so on after
-    /// one that was there before. Elsewhere it is the module's place, from `0`.
+    /// A name that is unique in the file. In an archive it is the member's name, and repeats of a name get the suffixes
+    /// `:1`, `:2` and so on. Elsewhere it is the module's index, from `0`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// What wrote it, such as `LLVM22.1.8`.
+    /// The producer string, such as `LLVM22.1.8`.
     pub fn producer(&self) -> &str {
         &self.producer
     }
@@ -53,7 +53,7 @@ impl Member<'_> {
         self.has_machine_code
     }
 
-    /// The releases that the producer names: one in LLVM's own files, and perhaps a range in those written here.
+    /// The releases that the producer string names: one in LLVM's files, and perhaps a range in this library's.
     pub(super) fn releases(&self) -> Read<Option<Releases>> {
         let Some(version) = self.producer.strip_prefix("LLVM") else { return Ok(None) };
         let major = version.split(['.', ' ']).next().unwrap_or_default();
@@ -66,7 +66,7 @@ impl Member<'_> {
         }
     }
 
-    pub(super) fn blame(&self, error: BitcodeError) -> BitcodeError {
+    pub(super) fn add_context(&self, error: BitcodeError) -> BitcodeError {
         error.in_member(self.is_one_of_many.then_some(&self.name)).written_by(&self.producer)
     }
 }
@@ -104,7 +104,9 @@ pub fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, BitcodeError> {
         in_archive(bytes, &mut found)?;
     } else {
         in_file(bytes, &mut found)?;
-        found.iter_mut().enumerate().for_each(|(place, member)| member.name = place.to_string());
+        for (index, member) in found.iter_mut().enumerate() {
+            member.name = index.to_string();
+        }
     }
     require(!found.is_empty() || !is_bitcode(bytes), "the bitcode holds no module, so it is cut short or damaged")?;
     require(
@@ -112,24 +114,26 @@ pub fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, BitcodeError> {
         "this is machine code with no bitcode in it; compile with `-flto`, `-emit-llvm` or `rustc --emit=llvm-bc`",
     )?;
     let is_one_of_many = is_archive || found.len() > 1;
-    let flags = (is_one_of_many, is_bitcode(bytes) && !is_one_of_many);
-    found.iter_mut().for_each(|member| (member.is_one_of_many, member.is_whole_file) = flags);
+    for member in &mut found {
+        member.is_one_of_many = is_one_of_many;
+        member.is_whole_file = is_bitcode(bytes) && !is_one_of_many;
+    }
     Ok(found)
 }
 
 /// The module with this [name](Member::name), or with `None` the only one.
 ///
 /// # Errors
-/// Those of [`members`]. If there is no such module, or no name is given for one of several, the error lists them.
+/// As [`members`]. If there is no such module, or `name` is `None` and there are several, the error lists the names.
 pub fn member<'a>(bytes: &'a [u8], name: Option<&str>) -> Result<Member<'a>, BitcodeError> {
     let mut all = members(bytes)?;
-    let place = match name {
+    let index = match name {
         Some(name) => all.iter().position(|member| member.name == name),
         None => (all.len() == 1).then_some(0),
     };
     let names = || all.iter().map(|member| format!("\n  {}", member.name)).collect::<String>();
-    match (place, name) {
-        (Some(place), _) => Ok(all.swap_remove(place)),
+    match (index, name) {
+        (Some(index), _) => Ok(all.swap_remove(index)),
         (None, Some(name)) => fail(format_args!("no member is called `{name}`; these hold bitcode:{}", names())),
         (None, None) => fail(format_args!("there are {} modules, so name one member:{}", all.len(), names())),
     }
@@ -137,10 +141,12 @@ pub fn member<'a>(bytes: &'a [u8], name: Option<&str>) -> Result<Member<'a>, Bit
 
 fn in_archive<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<()> {
     let damaged = |error| BitcodeError::new(format_args!("the archive is damaged: {error}"));
-    let (archive, mut repeats) = (ArchiveFile::parse(bytes).map_err(damaged)?, HashMap::<_, usize>::new());
+    let archive = ArchiveFile::parse(bytes).map_err(damaged)?;
+    let mut repeats = HashMap::<_, usize>::new();
     require(!archive.is_thin(), "a thin archive only names its members; read one of those files")?;
     for entry in archive.members() {
-        let (entry, first) = (entry.map_err(damaged)?, found.len());
+        let entry = entry.map_err(damaged)?;
+        let first = found.len();
         let name = printable(entry.name().iter().copied());
         let contents = entry.data(bytes).map_err(damaged);
         contents.and_then(|contents| in_file(contents, found)).map_err(|error| error.in_member(Some(&name)))?;
@@ -167,22 +173,18 @@ fn in_file<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<()> {
     }
     let damaged = |error| BitcodeError::new(format_args!("the object file is damaged: {error}"));
     let file = object::File::parse(bytes).map_err(damaged)?;
-    // With both flags, a file has the same code twice. The later section is what a linker would take.
+    // With both clang flags, a file has the code twice. A linker takes the section that is later in `SECTIONS`.
     let named = |name| file.sections().find(|section| section.name_bytes() == Ok(name));
     let section = SECTIONS.into_iter().rev().find_map(named);
-    match section.map(|section| section.data()).transpose().map_err(damaged)? {
-        Some(contents) if is_bitcode(contents) => {
-            let first = found.len();
-            in_streams(contents, found)?;
-            found[first..].iter_mut().for_each(|member| member.has_machine_code = true);
-            Ok(())
-        }
-        // `-fembed-bitcode=marker` leaves a section with nothing in it.
-        _ => Ok(()),
-    }
+    // `-fembed-bitcode=marker` leaves an empty section.
+    let contents = section.map(|section| section.data()).transpose().map_err(damaged)?;
+    let first = found.len();
+    in_streams(contents.filter(|contents| is_bitcode(contents)).unwrap_or_default(), found)?;
+    found[first..].iter_mut().for_each(|member| member.has_machine_code = true);
+    Ok(())
 }
 
-/// Reads bitcode files that stand end to end, as a linker leaves them in a section, with any padding between.
+/// Reads concatenated bitcode files, as a linker leaves them in a section, with any padding between.
 fn in_streams<'a>(mut bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<()> {
     while !bytes.is_empty() {
         let end = if bytes.starts_with(WRAPPER_MAGIC) {
@@ -208,9 +210,12 @@ fn is_padding(byte: u8) -> bool {
     byte == 0 || byte == b'\n'
 }
 
-/// Reads the blocks after one magic number, and says where they end.
+/// Reads the top-level blocks after one magic number, and returns the offset of their end.
 fn in_stream<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<usize> {
-    let (mut offset, mut waiting, mut producer) = (MAGIC.len(), found.len(), None);
+    let mut offset = MAGIC.len();
+    // A string table serves all the modules since the previous one.
+    let mut first_without_strings = found.len();
+    let mut producer = None;
     let record = &mut Record::default();
     while bytes.get(offset).is_some_and(|&byte| !is_padding(byte)) && !is_bitcode(&bytes[offset..]) {
         let mut step = || {
@@ -219,10 +224,9 @@ fn in_stream<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<usize> {
             match span.id {
                 block::IDENTIFICATION => identify(block, record, producer.insert(String::new()))?,
                 block::MODULE => {
-                    let producer = producer.clone().map_or_else(too_old, Ok)?;
-                    let (name, strings) = (String::new(), &[][..]);
+                    let Some(producer) = producer.clone() else { return too_old() };
                     found.push(Member {
-                        name,
+                        name: String::new(),
                         is_one_of_many: false,
                         is_whole_file: false,
                         has_machine_code: false,
@@ -230,23 +234,23 @@ fn in_stream<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<usize> {
                         bytes,
                         module: span,
                         full_lto_part: None,
-                        strings,
+                        strings: &[],
                     });
                 }
                 block::STRING_TABLE => {
                     let is_table = matches!(block.next(record)?, Entry::Record) && record.code == ENTRY;
                     require(is_table, "the string table is malformed")?;
-                    found[waiting..].iter_mut().for_each(|member| member.strings = record.blob);
-                    if let [thin, full] = &mut found[waiting..]
+                    found[first_without_strings..].iter_mut().for_each(|member| member.strings = record.blob);
+                    if let [thin, full] = &mut found[first_without_strings..]
                         && has_block(bytes, thin.module, block::THIN_LTO_SUMMARY)?
                         && has_block(bytes, full.module, block::FULL_LTO_SUMMARY)?
                     {
                         thin.full_lto_part = Some(full.module);
                         found.pop();
                     }
-                    waiting = found.len();
+                    first_without_strings = found.len();
                 }
-                // A linker's index of the module.
+                // An index for linkers, which follows from the module.
                 block::SYMBOL_TABLE => {}
                 other => return unknown("kind of block", other),
             }
@@ -257,9 +261,12 @@ fn in_stream<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<usize> {
             error.at(offset as u64, "the bitcode").written_by(producer.as_deref().unwrap_or_default())
         })?;
     }
-    let Some(member) = found.get(waiting) else { return Ok(offset) };
+    let Some(member) = found.get(first_without_strings) else { return Ok(offset) };
     let missing = || fail("the module has no string table after it, so the file is cut short or damaged");
-    member.releases().and_then(|_| missing()).map_err(|error| member.blame(error.at(offset as u64, "the bitcode")))
+    member
+        .releases()
+        .and_then(|_| missing())
+        .map_err(|error| member.add_context(error.at(offset as u64, "the bitcode")))
 }
 
 fn has_block(bytes: &[u8], module: Span, id: u32) -> Read<bool> {
@@ -286,7 +293,7 @@ fn identify<'a>(block: &mut Block<'a>, record: &mut Record<'a>, producer: &mut S
     Ok(())
 }
 
-/// A name from the file, with nothing that a terminal would take for a command.
+/// A name from the file, without the control characters that a terminal would act on.
 fn printable(bytes: impl Iterator<Item = u8>) -> String {
     String::from_utf8_lossy(&bytes.take(MAX_NAME).collect::<Vec<_>>()).replace(char::is_control, "?")
 }

@@ -1,4 +1,4 @@
-//! How keywords, flags and other small facts become operands, each both ways.
+//! The encodings of keywords, flags and other small values as record operands, in both directions.
 
 use crate::inst::{AtomicOrdering, FastMathFlags, FloatPredicate, GepFlags, IntPredicate, RmwOp, WrapFlags};
 use crate::ir::{
@@ -7,9 +7,9 @@ use crate::ir::{
 };
 use crate::spec::release::Releases;
 
-/// What one operand holds.
+/// A value that is encoded as one operand.
 pub trait Encoded: Copy {
-    /// What messages call it.
+    /// The name of the type in error messages.
     const WHAT: &'static str;
 
     fn encode(self) -> u64;
@@ -80,7 +80,7 @@ impl Encoded for Align {
     }
 }
 
-/// For what has no number 0.
+/// `None` is 0, so `T` must have no value that encodes as 0.
 impl<T: Encoded> Encoded for Option<T> {
     const WHAT: &'static str = T::WHAT;
 
@@ -123,7 +123,7 @@ impl Encoded for WrapFlags {
     }
 }
 
-/// The lowest bit is an old name for all of them, and `reassoc` is the highest.
+/// Bit 0 is the legacy `fast`, which implies all the flags, and `reassoc` is bit 7.
 impl Encoded for FastMathFlags {
     const WHAT: &'static str = "set of fast-math flags";
 
@@ -139,7 +139,7 @@ impl Encoded for FastMathFlags {
     }
 }
 
-/// `inbounds` is the lowest bit alone, which is all that LLVM 18 and before have.
+/// `inbounds` sets only bit 0, without the `nusw` that it implies, since LLVM 18 and before know no other bit.
 impl Encoded for GepFlags {
     const WHAT: &'static str = "set of flags";
 
@@ -155,7 +155,7 @@ impl Encoded for GepFlags {
     }
 }
 
-/// Two bits for each of its four kinds.
+/// Two bits for each of the four denormal kinds.
 impl Encoded for DenormalFpEnv {
     const WHAT: &'static str = "set of denormal modes";
 
@@ -182,22 +182,24 @@ fn memory_locations(version: u64, has_target: bool) -> &'static [MemoryLocation]
     }
 }
 
-/// Where the releases span several versions, it is version 1 in full. Those before it ignore the bits that they lack,
-/// and take `errnomem` for the other memory, which in their modules it equals.
+/// A module whose releases span several versions gets version 1 with all locations. Older readers ignore the bits that
+/// they lack, and read `errnomem` as the other memory; in a module that they can read, the two are equal.
 pub fn encode_memory(effects: MemoryEffects, releases: Releases) -> u64 {
-    let (oldest, newest) = (releases.oldest.number(), releases.newest.number());
+    let oldest = releases.oldest.number();
+    let newest = releases.newest.number();
     let version = u64::from(newest >= 21) + u64::from(oldest >= 23);
     let locations = memory_locations(version, newest >= 22).iter().rev();
     locations.fold(0, |bits, &location| bits << 2 | effects.get(location) as u64) | version << MEMORY_VERSION_SHIFT
 }
 
-/// A location that the producer lacks is part of its other memory.
+/// A location that the producer's release lacks gets the effects of the other memory.
 pub fn decode_memory(operand: u64, producer_has_target: bool) -> Option<MemoryEffects> {
-    let (version, bits) = (operand >> MEMORY_VERSION_SHIFT, operand & ((1 << MEMORY_VERSION_SHIFT) - 1));
+    let version = operand >> MEMORY_VERSION_SHIFT;
+    let bits = operand & ((1 << MEMORY_VERSION_SHIFT) - 1);
     let locations = memory_locations(version, producer_has_target || bits >> 8 != 0);
-    let access = |place: usize| Access::ALL[(bits >> (2 * place) & 3) as usize];
+    let access = |index: usize| Access::ALL[(bits >> (2 * index) & 3) as usize];
     let other = access(locations.iter().position(|&location| location == MemoryLocation::Other)?);
-    let set = |effects: MemoryEffects, (place, &location)| effects.with(location, access(place));
+    let set = |effects: MemoryEffects, (index, &location)| effects.with(location, access(index));
     let effects = locations.iter().enumerate().fold(MemoryEffects::everywhere(other), set);
     // LLVM 20 and before keep the bits that they ignore, and write them again as version 0.
     let known_bits = 2 * MemoryLocation::ALL.len();

@@ -1,4 +1,4 @@
-//! What the reader and the writer refuse.
+//! The errors of the reader and the writer.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use crate::format::lto::Refusal;
 use crate::format::text::ParseError;
 use crate::spec::release::LlvmRelease;
 
-/// Bitcode that cannot be read, or a file that does not hold one module of it. It displays as the place, the cause
+/// Bitcode that cannot be read, or a file that does not hold exactly one module. It displays as the position, the cause
 /// and the producer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BitcodeError(Box<Details>);
@@ -15,8 +15,8 @@ pub struct BitcodeError(Box<Details>);
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Details {
     message: String,
-    /// The byte, and what it is a part of.
-    place: Option<(u64, String)>,
+    /// The byte offset, and the name of the block that it is in.
+    position: Option<(u64, String)>,
     member: Option<String>,
     producer: Option<String>,
 }
@@ -30,7 +30,7 @@ impl BitcodeError {
     }
 
     pub(super) fn at(mut self, offset: u64, part: impl Into<String>) -> Self {
-        self.0.place = Some((offset, part.into()));
+        self.0.position = Some((offset, part.into()));
         self
     }
 
@@ -44,17 +44,17 @@ impl BitcodeError {
         self
     }
 
-    /// What is wrong, without the place.
+    /// What is wrong, without the position.
     pub fn message(&self) -> &str {
         &self.0.message
     }
 
     /// The byte at which the fault was found, counted from the start of the module's bitcode.
     pub fn offset(&self) -> Option<u64> {
-        self.0.place.as_ref().map(|(offset, _)| *offset)
+        self.0.position.as_ref().map(|(offset, _)| *offset)
     }
 
-    /// What wrote the module, such as `LLVM22.1.8`, if reading got far enough to tell.
+    /// The producer string, such as `LLVM22.1.8`, if reading got that far.
     pub fn producer(&self) -> Option<&str> {
         self.0.producer.as_deref()
     }
@@ -62,9 +62,9 @@ impl BitcodeError {
 
 impl fmt::Display for BitcodeError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { message, place, member, producer } = &*self.0;
+        let Details { message, position, member, producer } = &*self.0;
         member.iter().try_for_each(|member| write!(formatter, "in the member `{member}`: "))?;
-        place.iter().try_for_each(|(offset, part)| write!(formatter, "at byte {offset}, in {part}: "))?;
+        position.iter().try_for_each(|(offset, part)| write!(formatter, "at byte {offset}, in {part}: "))?;
         formatter.write_str(message)?;
         producer.iter().try_for_each(|producer| write!(formatter, " (written by {producer})"))
     }
@@ -89,7 +89,7 @@ pub(super) fn require(holds: bool, message: &'static str) -> Read<()> {
     if holds { Ok(()) } else { fail(message) }
 }
 
-/// For a number that a later release may have given a meaning.
+/// The error for a code or an operand that a later release may have given a meaning.
 #[cold]
 pub(super) fn unknown<T>(what: &str, number: impl Into<u64>) -> Read<T> {
     let (number, newest) = (number.into(), LlvmRelease::NEWEST);
@@ -100,7 +100,7 @@ pub(super) fn unknown<T>(what: &str, number: impl Into<u64>) -> Read<T> {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum WriteError {
-    /// It has a user's instruction.
+    /// The module has a custom instruction.
     #[error(
         "@{function} has a `{mnemonic}`, and bitcode holds only LLVM's instructions; first expand it into those, or \
          lower it to a call with `ir_core::lower`"
@@ -112,10 +112,10 @@ pub enum WriteError {
         /// The instruction's mnemonic.
         mnemonic: &'static str,
     },
-    /// Something in it has no record. Most such modules are not valid, and `verify` says where.
+    /// Something in the module has no record. Most such modules are not valid, and `verify` says where.
     #[error("{0}, which bitcode cannot hold")]
     Unrepresentable(String),
-    /// It is to have an LTO summary, which would need parts that are not written.
+    /// The module needs an LTO summary with parts that this library does not write.
     #[error("no LTO summary can be written, since {0}")]
     NoSummary(&'static str),
 }
@@ -133,7 +133,7 @@ pub(super) fn unrepresentable<T>(what: impl fmt::Display) -> Written<T> {
     Err(Box::new(WriteError::Unrepresentable(what.to_string())))
 }
 
-/// Why [`Module::read`](crate::Module::read) failed, by the form that it found.
+/// Why [`Module::read`](crate::Module::read) failed. The variant is the format that it detected.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReadError {

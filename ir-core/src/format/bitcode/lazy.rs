@@ -1,4 +1,4 @@
-//! Reading only the bodies that are needed.
+//! Lazy loading: decoding only the function bodies that are needed.
 
 use hashbrown::HashSet;
 
@@ -44,7 +44,7 @@ impl<'a> Member<'a> {
     /// Reads all but the bodies of its functions.
     ///
     /// # Errors
-    /// As [`read`](Self::read), for that part.
+    /// As [`read`](Self::read), for the module-level blocks.
     pub fn open(&self) -> Result<LazyModule<'a>, BitcodeError> {
         Ok(LazyModule { reader: Reader::open(self)?, record: Record::default() })
     }
@@ -57,7 +57,7 @@ impl LazyModule<'_> {
         &self.reader.module
     }
 
-    /// Whether the file defines a global, be it loaded or not.
+    /// Whether the file defines a global, even if its body is not loaded yet.
     pub fn is_definition(&self, global: impl Into<GlobalId>) -> bool {
         let global = self.module().global(global);
         !global.is_declaration() || global.as_function().is_some_and(|id| self.reader.bodies.contains_key(&id))
@@ -68,7 +68,7 @@ impl LazyModule<'_> {
         self.reader.has_thin_lto_summary
     }
 
-    /// Decodes the body of a function, unless it has none or that was done.
+    /// Decodes the body of a function, unless it has none or is loaded already.
     ///
     /// # Errors
     /// If the body is damaged, or has a record that is not known. The others can still be loaded.
@@ -80,40 +80,40 @@ impl LazyModule<'_> {
     /// The whole module.
     ///
     /// # Errors
-    /// Those of [`load`](Self::load).
+    /// As [`load`](Self::load).
     #[doc(alias = "materializeAll")]
     pub fn into_module(mut self) -> Result<Module, BitcodeError> {
         self.reader.load_all(&self.unloaded(), &mut self.record)?;
         Ok(self.reader.finish())
     }
 
-    /// The module with the bodies of `roots`, of the functions loaded so far, and of all that those lead to. The other
-    /// functions become external declarations, except for any that an alias, a list of constructors or the like needs.
+    /// The module with the bodies of `roots`, of the functions loaded so far, and of all that they reference, transitively.
+    /// The other functions become external declarations, unless an alias, `llvm.global_ctors` or the like needs them.
     ///
     /// # Errors
-    /// Those of [`load`](Self::load).
+    /// As [`load`](Self::load).
     pub fn extract(mut self, roots: impl IntoIterator<Item = GlobalId>) -> Result<Module, BitcodeError> {
-        let mut reach = Reach::new(self.module());
-        reach.pending.extend(roots);
-        while let Some(global) = reach.next(self.module()) {
-            self.module().as_function(global).map_or(Ok(()), |function| self.load(function))?;
-            reach.follow(self.module(), global);
+        let mut search = DefinitionSearch::new(self.module());
+        search.pending.extend(roots);
+        while let Some(global) = search.next(self.module()) {
+            if let Some(function) = self.module().as_function(global) {
+self.load(function)?;
+}
+            search.follow(self.module(), global);
         }
         for function in self.unloaded() {
             let row = self.reader.module.global_row_mut(function.global());
             (row.props.linkage, row.props.comdat) = (Linkage::External, None);
-            (row.operands, row.attachments) = (Default::default(), AttachmentsId::EMPTY);
+            row.operands = Default::default();
+            row.attachments = AttachmentsId::EMPTY;
         }
         Ok(self.reader.finish())
     }
 
-    /// In the module's order, so that ids do not follow hashes.
+    /// In the module's order, so that no id depends on hash order.
     fn unloaded(&self) -> Vec<FunctionId> {
-        self.module()
-            .functions()
-            .map(|function| function.id())
-            .filter(|id| self.reader.bodies.contains_key(id))
-            .collect()
+        let functions = self.module().functions().map(|function| function.id());
+        functions.filter(|id| self.reader.bodies.contains_key(id)).collect()
     }
 }
 
@@ -124,7 +124,7 @@ impl std::fmt::Debug for LazyModule<'_> {
 }
 
 /// A search for the globals that must keep their definitions.
-struct Reach {
+struct DefinitionSearch {
     walk: ReferenceWalk,
     members: ComdatMembers,
     pending: Vec<GlobalId>,
@@ -135,7 +135,7 @@ struct Reach {
     constants_done: usize,
 }
 
-impl Reach {
+impl DefinitionSearch {
     fn new(module: &Module) -> Self {
         let mut walk = ReferenceWalk::with_metadata();
         let mut pending: Vec<_> = module.globals().filter(|&it| is_root(module, it)).map(GlobalRef::id).collect();
@@ -187,7 +187,7 @@ impl Reach {
     }
 }
 
-/// Whether a global keeps what it names though nothing leads to it. A list of plain pointers only marks its entries.
+/// Whether a global is kept even if nothing references it. A list of plain pointers, such as `llvm.used`, is not a root.
 fn is_root(module: &Module, global: GlobalRef<'_>) -> bool {
     match global.kind() {
         GlobalKind::Alias | GlobalKind::IFunc => true,

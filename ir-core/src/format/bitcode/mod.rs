@@ -34,38 +34,9 @@ pub use error::{BitcodeError, ReadError, WriteError};
 pub use lazy::LazyModule;
 
 use crate::format::lto;
-use crate::inst::InstSet;
 use crate::ir::Module;
 
 impl Module {
-    /// Reads a module in whichever form the bytes have: text, bitcode, an object file or an archive with one module of
-    /// bitcode, or with the `serde` feature a snapshot.
-    ///
-    /// # Errors
-    /// Those of the reader for that form.
-    pub fn read(bytes: impl AsRef<[u8]>) -> Result<Self, ReadError> {
-        Self::read_with(bytes, &InstSet::new())
-    }
-
-    /// Like [`read`](Self::read), for a module that may hold these instructions of your own.
-    ///
-    /// # Errors
-    /// As `read`.
-    pub fn read_with(bytes: impl AsRef<[u8]>, insts: &InstSet) -> Result<Self, ReadError> {
-        let bytes = bytes.as_ref();
-        if is_binary(bytes) {
-            let mut module = Self::from_bitcode(bytes)?;
-            module.inst_set = insts.clone();
-            return Ok(module);
-        }
-        // No text of LLVM's starts with a brace.
-        #[cfg(feature = "serde")]
-        if bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(b"{") {
-            return Ok(Self::from_json_with(bytes, insts)?);
-        }
-        Ok(Self::parse_with(bytes, insts)?)
-    }
-
     /// Reads the only module in bitcode, an object file or an archive. Like [`parse`](Self::parse), it leaves the
     /// rules of the IR to the verifier.
     ///
@@ -80,11 +51,11 @@ impl Module {
     /// is split in two modules where LLVM's would be. Locals that have no name then get one in the file.
     ///
     /// # Errors
-    /// If it has a user's instruction, or something else that bitcode cannot hold. [`WriteError::NoSummary`] if a part
-    /// of its summary cannot be written.
+    /// If it has a custom instruction, or something else that bitcode cannot hold. [`WriteError::NoSummary`] if a part of
+    /// its summary cannot be written.
     ///
     /// # Panics
-    /// It may if the module is not [valid](crate::verify()).
+    /// Possibly, if the module is not [valid](crate::verify()).
     #[doc(alias = "WriteBitcodeToFile")]
     pub fn to_bitcode(&self) -> Result<Vec<u8>, WriteError> {
         write::file(self, self.has_lto_summary).map_err(|error| *error)
@@ -102,7 +73,7 @@ impl Module {
     /// ```
     ///
     /// # Errors
-    /// Those of `to_bitcode`, and [`WriteError::NoSummary`] for a module whose flags say that it is for full LTO.
+    /// As `to_bitcode`, and [`WriteError::NoSummary`] for a module whose flags say that it is for full LTO.
     ///
     /// # Panics
     /// As `to_bitcode` does.

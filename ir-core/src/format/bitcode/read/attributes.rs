@@ -1,4 +1,4 @@
-//! Attributes. A group is the set of one slot, and a list names groups.
+//! Attribute groups and lists. A group record is the attribute set of one slot, and a list record names groups by ID.
 
 use hashbrown::HashMap;
 
@@ -18,9 +18,10 @@ use crate::spec::attributes::{Argument, KeywordInfo};
 
 #[derive(Clone, Default)]
 pub struct Attributes {
-    /// Each with the position of its slot.
+    /// By group ID: the `AttrSlot::position` of its slot, and its set.
     groups: HashMap<u64, (u32, AttrSetId)>,
     lists: Vec<AttrListId>,
+    /// Buffers, reused for each record.
     set: Vec<Attribute>,
     sets: Vec<AttrSetId>,
 }
@@ -42,18 +43,16 @@ pub fn byte_range(bits: u64, fields: &mut Fields<'_>) -> Read<ByteRange> {
 }
 
 impl<'a> Reader<'a> {
-    /// The list with this number, of which 0 is the empty one.
+    /// The list with this ID. ID 0 is the empty list.
     #[inline(always)]
     pub(super) fn attrs(&self, number: u64) -> Read<AttrListId> {
         if number == 0 { Ok(AttrListId::EMPTY) } else { lookup(&self.attributes.lists, number - 1, "attribute list") }
     }
 
     pub(super) fn attribute_group(&mut self, record: &Record<'a>) -> Read<()> {
-        if record.code != code::GROUP {
-            return unknown("record", record.code);
-        }
-        let fields = &mut Fields(&record.operands);
-        let (number, position) = (fields.next()?, narrow::<u32>(fields.next()?)?.wrapping_add(1));
+        let fields = &mut Fields::of(record, code::GROUP)?;
+        let number = fields.next()?;
+        let position = narrow::<u32>(fields.next()?)?.wrapping_add(1);
         let mut set = std::mem::take(&mut self.attributes.set);
         set.clear();
         while let Some(form) = fields.optional() {
@@ -66,18 +65,15 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn attribute_list(&mut self, record: &Record<'a>) -> Read<()> {
-        if record.code != code::LIST {
-            return unknown("record", record.code);
-        }
         let Attributes { groups, lists, sets, .. } = &mut self.attributes;
         sets.clear();
-        for &number in &record.operands {
+        for &number in Fields::of(record, code::LIST)?.rest() {
             let Some(&(position, set)) = groups.get(&number) else { return undefined("attribute group", number) };
             let len = sets.len().max((position as usize).saturating_add(1));
             self.limits.spend(len - sets.len())?;
             sets.resize(len, AttrSetId::EMPTY);
             let old = std::mem::replace(&mut sets[position as usize], set);
-            require(old == AttrSetId::EMPTY, "a list has two groups of attributes for one place")?;
+            require(old == AttrSetId::EMPTY, "a list has two groups of attributes for one slot")?;
         }
         lists.push(self.module.intern_attr_sets(sets));
         Ok(())
@@ -115,7 +111,8 @@ impl<'a> Reader<'a> {
                 Attribute::Range(lower, upper)
             }
             (form::RANGES, _, AttrKind::Initializes) => {
-                let (count, bits) = (fields.next()?, fields.next()?);
+                let count = fields.next()?;
+                let bits = fields.next()?;
                 Attribute::Initializes((0..count).map(|_| byte_range(bits, fields)).collect::<Read<_>>()?)
             }
             _ => return unknown(&format!("form of `{kind}`"), form),

@@ -1,4 +1,4 @@
-//! The body of a function: its blocks, and what stands around its instructions.
+//! The function block: basic blocks, debug locations and records, attachments and the value symbol table.
 
 use super::Reader;
 use super::fields::{Fields, lookup, narrow, text, undefined};
@@ -19,16 +19,16 @@ use crate::traits::{OpCode, Operands, ResultType, TypeError};
 #[derive(Clone)]
 pub struct Function {
     id: FunctionId,
-    /// Its tables serve every function in turn.
+    /// Its allocations are reused for every function.
     pub body: Body,
-    /// No value has this number, or a higher one.
+    /// A bound on value IDs, from the size of the block. It limits the memory that a forward reference can claim.
     pub value_limit: usize,
     /// The index of the block that the next instruction goes to.
     block: usize,
-    /// By their numbers.
+    /// By instruction ID.
     insts: Vec<InstId>,
     last_location: Option<MdId>,
-    /// Those of the next call.
+    /// The operand bundles of the next call.
     pub bundles: ThinList<Bundle>,
 }
 
@@ -52,10 +52,12 @@ impl<'a> Reader<'a> {
         FunctionRef { module: &self.module, body: &self.function.body, id: self.function.id }
     }
 
-    /// Gives a function its body. If that fails, it stays as it was, and others can still be read.
+    /// Reads a function's body. On an error the function is unchanged, and other bodies can still be read.
     pub(super) fn body(&mut self, id: FunctionId, span: Span, record: &mut Record<'a>) -> Read<()> {
         let (module_values, function) = (self.value_count, &mut self.function);
-        (function.id, function.block, function.last_location) = (id, 0, None);
+        function.id = id;
+        function.block = 0;
+        function.last_location = None;
         function.insts.clear();
         function.bundles = ThinList::new();
         self.metadata.enter_function();
@@ -99,7 +101,8 @@ impl<'a> Reader<'a> {
     fn body_record(&mut self, code: u32, fields: &mut Fields<'_>, span: Span) -> Read<()> {
         match code {
             code::BLOCK_COUNT => {
-                let (count, body) = (narrow::<usize>(fields.next()?)?, &mut self.function.body);
+                let count = narrow::<usize>(fields.next()?)?;
+                let body = &mut self.function.body;
                 require(body.is_declaration() && count <= span.max_records(), "the number of blocks is wrong")?;
                 for _ in 0..count {
                     let block = body.reserve_block(None);
@@ -114,7 +117,7 @@ impl<'a> Reader<'a> {
                 self.function.body.set_location(inst.into(), self.function.last_location);
             }
             code::BUNDLE => self.bundle(fields)?,
-            // It says which functions take the addresses of these blocks.
+            // It lists the functions that take the addresses of these blocks, which matters only to LLVM's lazy loading.
             code::BLOCK_ADDRESS_USERS => return Ok(()),
             _ if is_debug_record(code) => self.debug_record(code, fields)?,
             _ => self.inst(code, fields)?,
@@ -122,7 +125,7 @@ impl<'a> Reader<'a> {
         fields.end()
     }
 
-    /// For the commonest instructions, which so need no branch on their opcode.
+    /// Monomorphised for the commonest instructions, so that they need no branch on the opcode.
     #[inline(always)]
     pub(super) fn append<T: OpCode>(&mut self, inst: T) -> Read<()> {
         let ty = inst.result_type(self.function_so_far());
@@ -151,15 +154,15 @@ impl<'a> Reader<'a> {
         require(bundles.is_empty(), "an operand bundle belongs to no call")?;
         let block = BlockId::new(*index);
         *index += usize::from(opcode.is_terminator());
-        let awaited = self.values.get(self.value_count).copied().flatten().filter(|_| ty != TypeId::VOID);
-        let id = match awaited.and_then(|value| value.as_inst()) {
+        let reserved = self.values.get(self.value_count).copied().flatten().filter(|_| ty != TypeId::VOID);
+        let id = match reserved.and_then(|value| value.as_inst()) {
             None => body.append_inst(block, ty, inst),
-            Some(id) => fill_row(body, block, id, ty, inst.into())?,
+            Some(id) => resolve_forward_ref(body, block, id, ty, inst.into())?,
         };
         insts.push(id);
         if ty != TypeId::VOID {
             match self.values.get_mut(self.value_count) {
-                Some(place) => *place = Some(id.into()),
+                Some(entry) => *entry = Some(id.into()),
                 None => self.values.push(Some(id.into())),
             }
             self.value_count += 1;
@@ -172,9 +175,10 @@ impl<'a> Reader<'a> {
         self.function.insts.last().map_or_else(|| fail("debug info belongs to no instruction"), |&inst| Ok(inst))
     }
 
-    /// A debug record follows the instruction that it stands before.
+    /// In the file, a debug record follows the instruction that it precedes in the block.
     fn debug_record(&mut self, code: u32, fields: &mut Fields<'_>) -> Read<()> {
-        let (location, variable) = (self.node_numbered(fields.next()?)?, self.node_numbered(fields.next()?)?);
+        let location = self.node_numbered(fields.next()?)?;
+        let variable = self.node_numbered(fields.next()?)?;
         let record = if code == code::DBG_LABEL {
             DebugRecord::Label(variable)
         } else {
@@ -184,8 +188,8 @@ impl<'a> Reader<'a> {
                 _ => self.md_operand(fields.next()?)?,
             };
             if code == code::DBG_ASSIGN {
-                let (id, address_expression) =
-                    (self.node_numbered(fields.next()?)?, self.node_numbered(fields.next()?)?);
+                let id = self.node_numbered(fields.next()?)?;
+                let address_expression = self.node_numbered(fields.next()?)?;
                 let address = (self.md_operand(fields.next()?)?, address_expression);
                 DebugRecord::Assign(Box::new(DebugAssignment::new(variable, id, (value, expression), address)))
             } else {
@@ -199,12 +203,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// The attachments of an instruction, after its number, or with no number those of the function.
+    /// An instruction ID and that instruction's attachments, or with no ID the attachments of the function.
     fn attachment_record(&mut self, record: &Record<'a>) -> Read<()> {
-        if record.code != metadata::ATTACHMENT {
-            return unknown("record", record.code);
-        }
-        let fields = &mut Fields(&record.operands);
+        let fields = &mut Fields::of(record, metadata::ATTACHMENT)?;
         if record.operands.len().is_multiple_of(2) {
             let (attachments, _) = self.attachments(fields, false)?;
             self.module.set_global_attachments(self.function.id, attachments);
@@ -221,18 +222,20 @@ impl<'a> Reader<'a> {
 
     fn name_record(&mut self, record: &Record<'a>) -> Read<()> {
         let fields = &mut Fields(&record.operands);
-        let (number, name) = (fields.next()?, self.module.intern_name(text(fields.rest(), &mut self.bytes)?));
+        let number = fields.next()?;
+        let name = self.module.intern_name(text(fields.rest(), &mut self.bytes)?);
         match record.code {
-            names::BLOCK => self.block_numbered(number).map(|block| self.function.body.set_block_symbol(block, name)),
+            names::BLOCK => {
+                let block = self.block_numbered(number)?;
+                self.function.body.set_block_symbol(block, name);
+            }
             names::VALUE => match lookup(&self.values[..self.value_count], number, "value")? {
-                Some(value) if !value.is_constant() => {
-                    self.function.body.set_value_symbol(value, name);
-                    Ok(())
-                }
-                _ => fail("a constant has a local name"),
+                Some(value) if !value.is_constant() => self.function.body.set_value_symbol(value, name),
+                _ => return fail("a constant has a local name"),
             },
-            other => unknown("record", other),
+            other => return unknown("record", other),
         }
+        Ok(())
     }
 }
 
@@ -242,9 +245,9 @@ fn is_debug_record(code: u32) -> bool {
         || RecordKind::decode(code.into()).is_some()
 }
 
-/// Defines a result that was used before.
+/// Puts an instruction in the row that a forward reference has reserved for it.
 #[inline(never)]
-fn fill_row(body: &mut Body, block: BlockId, id: InstId, ty: TypeId, inst: Inst) -> Read<InstId> {
+fn resolve_forward_ref(body: &mut Body, block: BlockId, id: InstId, ty: TypeId, inst: Inst) -> Read<InstId> {
     require(body.result_type(id) == ty, "a result does not have the type that it was used with")?;
     let slot = Item::Inst(id).slot();
     body.set_row(slot, Row::Inst(inst));

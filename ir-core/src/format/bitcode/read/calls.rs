@@ -8,36 +8,37 @@ use crate::inst::{Bundle, Call, CallBr, FastMathFlags, Invoke, TailKind};
 use crate::ir::{CallingConv, TypeId};
 use crate::storage::list::List;
 
-/// The convention in the operand that has it, which must have `required` and may have `allowed` beside it.
+/// Extracts the calling convention from its operand. Of the other bits, `required` must be set and `allowed` may be.
 #[inline]
 fn convention(bits: u64, shift: u32, required: u64, allowed: u64) -> Read<CallingConv> {
-    let is_known = bits & !(call::MAX_CONVENTION << shift | allowed) == required;
-    if is_known {
-        Ok(CallingConv((bits >> shift & call::MAX_CONVENTION) as u16))
-    } else {
-        unknown("kind of call", bits)
+    if bits & !(call::MAX_CONVENTION << shift | allowed) != required {
+        return unknown("kind of call", bits);
     }
+    Ok(CallingConv((bits >> shift & call::MAX_CONVENTION) as u16))
 }
 
 impl Reader<'_> {
     pub(super) fn bundle(&mut self, fields: &mut Fields<'_>) -> Read<()> {
-        let mut bundle =
-            Bundle { tag: lookup(&self.bundle_tags, fields.next()?, "bundle tag")?, operands: List::new() };
+        let tag = lookup(&self.bundle_tags, fields.next()?, "bundle tag")?;
+        let mut operands = List::new();
         while let Some(&first) = fields.0.first() {
-            bundle.operands.push(if first == call::METADATA_MARK {
-                fields.next().and_then(|_| self.value(fields, TypeId::METADATA))?
+            operands.push(if first == call::METADATA_MARK {
+                fields.next()?;
+                self.value(fields, TypeId::METADATA)?
             } else {
                 self.typed_value(fields)?
             });
         }
-        self.function.bundles.push(bundle);
+        self.function.bundles.push(Bundle { tag, operands });
         Ok(())
     }
 
     /// Reads the signature, the callee and the arguments.
     #[inline(always)]
     fn call_site(&mut self, fields: &mut Fields<'_>) -> Read<Call> {
-        let (function_type, callee, mut args) = (self.ty(fields)?, self.typed_value(fields)?, List::new());
+        let function_type = self.ty(fields)?;
+        let callee = self.typed_value(fields)?;
+        let mut args = List::new();
         loop {
             let Some(signature) = self.module.ty(function_type).as_function() else {
                 return fail("the type of a call is no function type");
@@ -54,7 +55,8 @@ impl Reader<'_> {
     #[inline(always)]
     pub(super) fn call(&mut self, fields: &mut Fields<'_>) -> Read<Call> {
         const TAILS: u64 = call::TAIL | call::MUST_TAIL | call::NO_TAIL;
-        let (attrs, bits) = (self.attrs(fields.next()?)?, fields.next()?);
+        let attrs = self.attrs(fields.next()?)?;
+        let bits = fields.next()?;
         let calling_conv = convention(bits, call::CONVENTION_SHIFT, call::HAS_TYPE, TAILS | call::HAS_FLAGS)?;
         let flags = if bits & call::HAS_FLAGS == 0 { FastMathFlags::empty() } else { fields.decode()? };
         let tail = match bits & TAILS {
@@ -68,9 +70,10 @@ impl Reader<'_> {
 
     #[inline(never)]
     pub(super) fn invoke(&mut self, fields: &mut Fields<'_>) -> Read<Invoke> {
-        let (attrs, calling_conv) =
-            (self.attrs(fields.next()?)?, convention(fields.next()?, 0, call::INVOKE_HAS_TYPE, 0)?);
-        let (normal, unwind) = (self.successor(fields)?, self.successor(fields)?);
+        let attrs = self.attrs(fields.next()?)?;
+        let calling_conv = convention(fields.next()?, 0, call::INVOKE_HAS_TYPE, 0)?;
+        let normal = self.successor(fields)?;
+        let unwind = self.successor(fields)?;
         let Call { function_type, callee, args, bundles, .. } = self.call_site(fields)?;
         Ok(Invoke { calling_conv, function_type, callee, args, attrs, bundles, normal, unwind })
     }
@@ -79,7 +82,8 @@ impl Reader<'_> {
     pub(super) fn call_br(&mut self, fields: &mut Fields<'_>) -> Read<CallBr> {
         let attrs = self.attrs(fields.next()?)?;
         let calling_conv = convention(fields.next()?, call::CONVENTION_SHIFT, call::HAS_TYPE, 0)?;
-        let (fallthrough, indirect) = (self.successor(fields)?, self.successors(fields.counted()?)?);
+        let fallthrough = self.successor(fields)?;
+        let indirect = self.successors(fields.counted()?)?;
         let Call { function_type, callee, args, bundles, .. } = self.call_site(fields)?;
         Ok(CallBr { calling_conv, function_type, callee, args, attrs, bundles, fallthrough, indirect })
     }

@@ -15,7 +15,7 @@ impl Reader<'_> {
         Ok(self.member(fields.next()?))
     }
 
-    /// A member after its type, which only LLVM needs.
+    /// An operand that is preceded by its type ID, which only LLVM's reader needs.
     fn typed_member(&mut self, fields: &mut Fields<'_>) -> Read<Value> {
         self.ty(fields)?;
         self.next_member(fields)
@@ -25,7 +25,9 @@ impl Reader<'_> {
         let inst: Inst = match code {
             code::UNARY => unary(fields.next()?, self.next_member(fields)?, fields.or_zero())?,
             code::BINARY => {
-                let (operation, lhs, rhs) = (fields.next()?, self.next_member(fields)?, self.next_member(fields)?);
+                let operation = fields.next()?;
+                let lhs = self.next_member(fields)?;
+                let rhs = self.next_member(fields)?;
                 binary(&self.module, ty, operation, [lhs, rhs], fields.or_zero())?
             }
             code::CAST => cast(fields.next()?, self.typed_member(fields)?, ty, fields.or_zero())?,
@@ -56,7 +58,8 @@ impl Reader<'_> {
         let (flags, in_range) = match code {
             code::GEP => (fields.decode()?, None),
             code::GEP_IN_RANGE => {
-                let (flags, range) = (fields.decode()?, byte_range(fields.next()?, fields)?);
+                let flags = fields.decode()?;
+                let range = byte_range(fields.next()?, fields)?;
                 (flags, Some(InRange::Bytes(range.start, range.end)))
             }
             code::GEP_IN_RANGE_INDEX => {
@@ -65,21 +68,22 @@ impl Reader<'_> {
             }
             _ => (inbounds_if(code == code::INBOUNDS_GEP), None),
         };
-        let (base, mut indices) = (self.typed_member(fields)?, List::new());
+        let base = self.typed_member(fields)?;
+        let mut indices = List::new();
         while !fields.is_empty() {
             indices.push(self.typed_member(fields)?);
         }
         Ok(ConstExpr { inst: GetElementPtr { flags, source_type, base, indices }.into(), in_range })
     }
 
-    /// What a cast between typed pointers holds. With one pointer type there is nothing to cast.
+    /// The operand of a `bitcast` between typed pointers, which is a no-op once both types are `ptr`.
     pub(super) fn cast_of_typed_pointer(&self, ty: TypeId, constant: &Constant) -> Option<Value> {
         let Constant::Expr(expr) = constant else { return None };
         let Inst::BitCast(cast) = &expr.inst else { return None };
         (matches!(self.module.ty(ty), Type::Ptr(_)) && self.module.type_of(cast.value) == ty).then_some(cast.value)
     }
 
-    /// The lane that an expression repeats, which is how bitcode has a `splat` of a scalable vector.
+    /// The lane that a `shufflevector` of an `insertelement` repeats. Bitcode encodes a scalable `splat` that way.
     pub(super) fn shuffled_lane(&self, expr: &ConstExpr) -> Option<Value> {
         let Inst::ShuffleVector(shuffle) = &expr.inst else { return None };
         let Constant::Expr(first) = self.module.constant(shuffle.lhs)? else { return None };

@@ -1,4 +1,8 @@
-//! Constants. One may hold another whose record comes later, and then waits for the end of the block.
+//! The constants block.
+//!
+//! A constant is interned by its contents, so it cannot be made before its members. A record with a forward reference is
+//! *deferred*: it keeps its value ID, and a depth-first search at the end of the block decodes it after its members. So
+//! each record is decoded at most three times.
 
 use std::ops::Range;
 
@@ -18,27 +22,27 @@ use crate::verify::constants::check_form;
 
 #[derive(Clone, Default)]
 pub struct Constants {
-    /// In the order of their numbers.
-    waiting: Vec<Waiting>,
-    waiting_operands: Vec<u64>,
-    /// The members that the record which was decoded last lacked.
+    /// In the order of their value IDs.
+    deferred: Vec<Deferred>,
+    deferred_operands: Vec<u64>,
+    /// The value IDs of the forward references in the record that was decoded last.
     missing: Vec<u64>,
     /// By the index of a constant.
     extents: Vec<Extent>,
 }
 
 #[derive(Clone)]
-struct Waiting {
+struct Deferred {
     number: u64,
     code: u32,
     ty: TypeId,
     operands: Range<usize>,
-    /// Whether its missing members were put on the stack.
+    /// Whether its members have been pushed on the search stack. Meeting it again unresolved means a cycle.
     is_open: bool,
 }
 
 impl<'a> Reader<'a> {
-    /// Gives the next number to a global, a parameter or a constant, or to a constant that waits.
+    /// Gives the next value ID to a global, a parameter or a constant. `None` is a deferred constant.
     #[inline]
     pub(super) fn push_value(&mut self, value: Option<Value>) {
         self.values.push(value);
@@ -55,7 +59,7 @@ impl<'a> Reader<'a> {
         self.find_constant(number).map_or_else(|| undefined("constant", number), Ok)
     }
 
-    /// A member of the constant that is being decoded. For one that is missing it gives a stand-in.
+    /// A member of the constant that is being decoded. A forward reference is noted in `missing`, and gets a placeholder.
     #[inline]
     pub(super) fn member(&mut self, number: u64) -> Value {
         self.find_constant(number).unwrap_or_else(|| {
@@ -66,49 +70,55 @@ impl<'a> Reader<'a> {
 
     pub(super) fn constant_block(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {
         require(self.values.len() == self.value_count, "constants come after an instruction")?;
-        let (mut ty, Constants { waiting, waiting_operands, .. }) = (TypeId::I32, &mut self.constants);
-        waiting.clear();
-        waiting_operands.clear();
+        self.constants.deferred.clear();
+        self.constants.deferred_operands.clear();
+        let mut ty = TypeId::I32;
         self.records(span, record, |reader, &Record { code, ref operands, .. }| {
             if code == code::SET_TYPE {
                 return reader.ty(&mut Fields(operands)).map(|new| ty = new);
             }
             let value = reader.constant(code, ty, &mut Fields(operands))?;
             if value.is_none() {
-                let Constants { waiting, waiting_operands: all, .. } = &mut reader.constants;
-                let (number, place) = (reader.value_count as u64, all.len()..all.len() + operands.len());
-                waiting.push(Waiting { number, code, ty, operands: place, is_open: false });
+                let Constants { deferred, deferred_operands: all, .. } = &mut reader.constants;
+                let range = all.len()..all.len() + operands.len();
+                deferred.push(Deferred {
+                    number: reader.value_count as u64,
+                    code,
+                    ty,
+                    operands: range,
+                    is_open: false,
+                });
                 all.extend_from_slice(operands);
             }
             reader.push_value(value);
             Ok(())
         })?;
-        self.finish_waiting()
+        self.resolve_deferred()
     }
 
-    /// Decodes each waiting constant after its members, and so at most twice more.
-    fn finish_waiting(&mut self) -> Read<()> {
-        let operands = std::mem::take(&mut self.constants.waiting_operands);
-        let mut stack: Vec<u64> = self.constants.waiting.iter().rev().map(|waiting| waiting.number).collect();
+    /// Decodes each deferred constant after its members.
+    fn resolve_deferred(&mut self) -> Read<()> {
+        let operands = std::mem::take(&mut self.constants.deferred_operands);
+        let mut stack: Vec<u64> = self.constants.deferred.iter().rev().map(|deferred| deferred.number).collect();
         while let Some(&number) = stack.last() {
             if self.find_constant(number).is_some() {
                 stack.pop();
                 continue;
             }
-            let Ok(place) = self.constants.waiting.binary_search_by_key(&number, |waiting| waiting.number) else {
+            let Ok(index) = self.constants.deferred.binary_search_by_key(&number, |deferred| deferred.number) else {
                 return undefined("constant", number);
             };
-            let Waiting { code, ty, operands: range, is_open, .. } = self.constants.waiting[place].clone();
+            let Deferred { code, ty, operands: range, is_open, .. } = self.constants.deferred[index].clone();
             self.values[number as usize] = self.constant(code, ty, &mut Fields(&operands[range]))?;
             require(self.constants.missing.is_empty() || !is_open, "a constant holds itself")?;
-            self.constants.waiting[place].is_open = true;
+            self.constants.deferred[index].is_open = true;
             stack.append(&mut self.constants.missing);
         }
-        self.constants.waiting_operands = operands;
+        self.constants.deferred_operands = operands;
         Ok(())
     }
 
-    /// The constant of a record, unless members of it are missing.
+    /// Decodes a record. `None` if it has a forward reference.
     #[inline]
     fn constant(&mut self, code: u32, ty: TypeId, fields: &mut Fields<'_>) -> Read<Option<Value>> {
         self.constants.missing.clear();
@@ -117,10 +127,10 @@ impl<'a> Reader<'a> {
                 Some(self.number(code, ty, fields)?)
             }
             _ => {
-                // As in text, LLVM has assembly in no other address space, whatever the file says.
+                // As in text, inline assembly is in address space 0, whatever type the file gives it.
                 let ty = if code == code::INLINE_ASM { TypeId::PTR } else { ty };
                 let constant = self.decode_constant(code, ty, fields)?;
-                self.constants.missing.is_empty().then(|| self.intern_compound(ty, constant)).transpose()?
+                if self.constants.missing.is_empty() { Some(self.intern_compound(ty, constant)?) } else { None }
             }
         };
         fields.end().map(|()| value)
@@ -172,21 +182,20 @@ impl<'a> Reader<'a> {
             code::NO_CFI => Constant::NoCfi(self.typed_global(fields)?),
             code::PTRAUTH | code::PTRAUTH_WITH_SYMBOL => {
                 let mut operands: Vec<_> = fields.rest().iter().map(|&number| self.member(number)).collect();
-                let is_default = |value: Value| match value.kind() == ValueKind::Constant {
-                    true if self.module.type_of(value) == TypeId::I64 => {
-                        self.module.integer(value).is_some_and(Integer::is_zero)
-                    }
-                    _ => self.module.constant(value) == Some(&Constant::Null),
+                let is_default = |value: Value| match self.module.integer(value) {
+                    Some(integer) => integer.bits() == 64 && integer.is_zero(),
+                    None => self.module.constant(value) == Some(&Constant::Null),
                 };
                 while operands.len() > 2 && operands.pop_if(|last| is_default(*last)).is_some() {}
                 Constant::PtrAuth(operands.into())
             }
             code::INLINE_ASM => {
-                // The signature is also that of each call.
-                let (_, flags) = (self.ty(fields)?, fields.next()?);
+                // The function type is dropped, since each call has it too.
+                self.ty(fields)?;
+                let flags = fields.next()?;
                 let flags = AsmFlags::from_bits(narrow(flags)?).map_or_else(|| unknown("set of flags", flags), Ok)?;
-                let (template, constraints) =
-                    (owned_text(fields.counted()?)?.into(), owned_text(fields.counted()?)?.into());
+                let template = owned_text(fields.counted()?)?.into();
+                let constraints = owned_text(fields.counted()?)?.into();
                 Constant::InlineAsm(Box::new(InlineAsm { template, constraints, flags }))
             }
             _ => Constant::Expr(Box::new(self.constant_expr(code, ty, fields)?)),
@@ -194,11 +203,12 @@ impl<'a> Reader<'a> {
     }
 
     fn typed_global(&self, fields: &mut Fields<'_>) -> Read<GlobalId> {
-        let (_, number) = (self.ty(fields)?, fields.next()?);
+        self.ty(fields)?;
+        let number = fields.next()?;
         self.constant_numbered(number)?.as_global().map_or_else(|| undefined("global", number), Ok)
     }
 
-    /// An array or a vector, by the bits of its numbers.
+    /// An array or a vector whose operands are the raw bits of its elements.
     fn data(&mut self, ty: TypeId, numbers: &[u64]) -> Read<Constant> {
         let (Type::Array { element, .. } | Type::Vector { element, .. }) = *self.module.ty(ty) else {
             return wrong_type();
@@ -218,7 +228,7 @@ impl<'a> Reader<'a> {
         numbers.iter().map(member).collect::<Read<_>>().map(Constant::Aggregate)
     }
 
-    /// Checks a constant that is no number, and interns it in the form that its release prints.
+    /// Checks a constant other than an integer or a float, and interns it in the form that its release prints.
     fn intern_compound(&mut self, ty: TypeId, mut constant: Constant) -> Read<Value> {
         // The function of a block address may have no blocks yet.
         if !matches!(constant, Constant::BlockAddress { .. }) {
@@ -227,13 +237,13 @@ impl<'a> Reader<'a> {
         if let Some(pointer) = self.cast_of_typed_pointer(ty, &constant) {
             return Ok(pointer);
         }
-        if let Some(lane) = self
-            .repeated_number(ty, &constant)
-            .filter(|_| self.releases.is_some_and(|releases| releases.oldest.number() >= 20))
+        if self.releases.is_some_and(|releases| releases.oldest.number() >= 20)
+            && let Some(lane) = self.repeated_number(ty, &constant)
         {
             constant = Constant::Splat(lane);
         }
-        let (mut extent, extents) = (Extent::default(), &mut self.constants.extents);
+        let mut extent = Extent::default();
+        let extents = &mut self.constants.extents;
         constant.for_each_operand(|member| {
             let known = extents.get(member.index()).filter(|_| member.kind() == ValueKind::Constant);
             extent = extent.with(known.copied().unwrap_or_default());
@@ -244,7 +254,7 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
-    /// The number in every lane of a vector.
+    /// The integer or float in every lane of a vector.
     fn repeated_number(&self, ty: TypeId, constant: &Constant) -> Option<Value> {
         let lane = match (self.module.ty(ty).vector_len()?, constant) {
             (VectorLen::Fixed(_), Constant::Aggregate(lanes)) if lanes.iter().all(|&lane| lane == lanes[0]) => lanes[0],

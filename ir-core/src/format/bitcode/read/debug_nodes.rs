@@ -1,4 +1,4 @@
-//! Debug nodes, by the layouts in their table. Each gets the fields that its release prints.
+//! Debug-info records, decoded by the layouts in `spec::debug_info`. A node gets the fields that its release prints.
 
 use std::ops::Range;
 
@@ -12,45 +12,45 @@ use crate::ir::{Integer, Location, MdField, MdId, MdKey, MdKind, MdValue, Symbol
 use crate::spec::debug_info::{Absent, FieldSpec, FieldType, NodeSpec, Printed, Slot};
 use crate::spec::dwarf::{self, Vocabulary};
 
-/// The operands of a uniqued location after the first, packed.
+/// The operands of a uniqued `DILocation` after the header, packed.
 type LocationKey = [u64; 3];
 
 #[derive(Clone, Default)]
 pub struct DebugNodes {
-    /// What a number is printed as: a keyword or itself, or for flags a run of those.
+    /// A cache of how each number is spelled, as a range of `words`: a keyword, the number itself, or several flags.
     spellings: HashMap<(Vocabulary, u32), Range<usize>>,
     words: Vec<MdValue>,
-    /// The module's uniqued locations and then, once one is read, the function's. An instruction's location has no
-    /// node in the file, and shares one that is equal.
+    /// The uniqued locations of the module, and those of the current function. The location of an instruction has no
+    /// metadata record, and reuses an equal node.
     locations: [HashMap<LocationKey, MdId>; 2],
     in_function: bool,
-    /// The numbers of the record that may have any width.
+    /// The arbitrary-width integers of the current record.
     wide: Vec<MdValue>,
 }
 
 impl DebugNodes {
     pub fn enter_function(&mut self) {
-        // Clearing takes time in proportion to the capacity, which one large function must not leave behind.
-        let (used, own) = (self.locations[1].len(), &mut self.locations[1]);
-        own.clear();
-        own.shrink_to(4 * used + 1024);
+        // Clearing costs time in proportion to the capacity, so one large function must not leave a large table behind.
+        let used = self.locations[1].len();
+        self.locations[1].clear();
+        self.locations[1].shrink_to(4 * used + 1024);
         self.in_function = true;
     }
 }
 
-/// For each code of a record, its kind of node, and the bits that its first operand may have.
+/// By record code: the kind of node, and the bits that the header (the first operand) may have.
 static KINDS: [Option<(MdKind, u64)>; 64] = {
     let (mut kinds, mut index) = ([None; _], 0);
     while index < MdKind::ALL.len() {
-        let (spec, mut place) = (NodeSpec::of(MdKind::ALL[index]), 0);
+        let (spec, mut field) = (NodeSpec::of(MdKind::ALL[index]), 0);
         let mut bits = 1 | spec.record.version;
-        while place < spec.fields.len() {
-            match (spec.fields[place].slot, spec.fields[place].ty) {
+        while field < spec.fields.len() {
+            match (spec.fields[field].slot, spec.fields[field].ty) {
                 (Slot::Bits(0, bit, _), _) => bits |= 1 << bit,
                 (_, FieldType::Size) => bits |= spec.record.sizes_are_metadata(),
                 _ => {}
             }
-            place += 1;
+            field += 1;
         }
         kinds[spec.record.code as usize] = Some((MdKind::ALL[index], bits));
         index += 1;
@@ -60,7 +60,7 @@ static KINDS: [Option<(MdKind, u64)>; 64] = {
 
 fn location_key(operands: &[u64]) -> Option<LocationKey> {
     let [line, column, scope, inlined_at, is_implicit, group, rank] =
-        std::array::from_fn(|place| operands.get(place + 1).copied().unwrap_or(0));
+        std::array::from_fn(|index| operands.get(index + 1).copied().unwrap_or(0));
     let fits = (line | scope | inlined_at) >> 32 == 0 && column >> 16 == 0 && (is_implicit | rank) >> 8 == 0;
     fits.then_some([line << 32 | column << 16 | is_implicit << 8 | rank, scope << 32 | inlined_at, group])
 }
@@ -70,17 +70,20 @@ impl Reader<'_> {
         let Some(&Some((kind, known_bits))) = KINDS.get(code as usize) else {
             return unknown("kind of metadata", code);
         };
-        let (header, version) = (Fields(operands).next()?, NodeSpec::of(kind).record.version);
+        let header = Fields(operands).next()?;
+        let version = NodeSpec::of(kind).record.version;
         if header & !known_bits != 0 || header & version != version {
             return unknown(&format!("layout of `{kind}`"), header);
         }
-        let (node, is_distinct) = (self.next_node()?, header & 1 == 1);
+        let node = self.next_node()?;
+        let is_distinct = header & 1 == 1;
         self.metadata.fields.clear();
         match kind {
             MdKind::Expression => self.expression(&operands[1..]),
             MdKind::Enumerator => {
                 let fields = &mut Fields(&operands[1..]);
-                let (bits, name) = (fields.next()?, fields.next()?);
+                let bits = fields.next()?;
+                let name = fields.next()?;
                 let is_unsigned = number_of(NodeSpec::of(kind), operands, MdKey::IsUnsigned) != 0;
                 self.metadata.debug.wide.clear();
                 self.push_wide(bits, is_unsigned, fields.rest())?;
@@ -99,7 +102,9 @@ impl Reader<'_> {
 
     /// The node for the location of an instruction.
     pub(super) fn inst_location(&mut self, fields: &mut Fields<'_>) -> Read<MdId> {
-        let (line, column, scope) = (fields.next()?, fields.next()?, fields.next()?.wrapping_sub(1));
+        let line = fields.next()?;
+        let column = fields.next()?;
+        let scope = fields.next()?.wrapping_sub(1);
         let operands = [0, line, column, scope, fields.next()?, fields.or_zero(), fields.or_zero(), fields.or_zero()];
         let key = location_key(&operands);
         let [shared, own] = &self.metadata.debug.locations;
@@ -117,7 +122,7 @@ impl Reader<'_> {
         Ok(node)
     }
 
-    /// Most nodes are well-formed locations, which are spared the walk through the table.
+    /// The fast path for a well-formed location, which most nodes are. It skips the walk over the layout.
     #[inline]
     fn typed_location(&self, operands: [u64; 8]) -> Option<Location> {
         let [_, line, column, scope, inlined_at, is_implicit, atom_group, atom_rank] = operands;
@@ -132,17 +137,17 @@ impl Reader<'_> {
         })
     }
 
-    /// Each wide number is its count of words and its width, then the words. It takes one operand of the layout.
+    /// A wide integer is one operand with its word count and width, then the words. The layout counts it as one operand.
     fn fixed_point_type(&mut self, fields: &mut Fields<'_>) -> Read<()> {
         let spec = NodeSpec::of(MdKind::FixedPointType);
         let first = spec.field(MdKey::Numerator).map_or(0, |(field, _)| field.slot.index());
         let mut operands = fields.take(first as u64)?.to_vec();
         let is_signed = number_of(spec, &operands, MdKey::Encoding) == u64::from(dwarf::ENCODING_SIGNED_FIXED);
         self.metadata.debug.wide.clear();
-        for place in 0..2 {
+        for index in 0..2 {
             let sizes = fields.next()?;
             self.push_wide(sizes & 0xffff_ffff, !is_signed, fields.take(sizes >> 32)?)?;
-            operands.push(place);
+            operands.push(index);
         }
         operands.extend(fields.rest());
         self.debug_fields(MdKind::FixedPointType, &operands)
@@ -157,7 +162,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Pushes the fields. The operand of a number of any width is its place in `wide`.
+    /// Pushes the node's fields. The operand of an arbitrary-width integer must be its index in `wide`.
     fn debug_fields(&mut self, kind: MdKind, operands: &[u64]) -> Read<()> {
         let (spec, release) = (NodeSpec::of(kind), self.release());
         let lengths = spec.record.lengths;
@@ -181,7 +186,7 @@ impl Reader<'_> {
             let is_kept = match field.printed {
                 Printed::Never => false,
                 _ if !is_default || field.absent == Absent::Required => true,
-                // An empty text is written as none, and another field may need it.
+                // An empty string is encoded like an absent one, but another field may require that it is printed.
                 Printed::NonDefault => {
                     field.ty == FieldType::Text
                         && matches!(field.absent, Absent::Beside(other) if number_of(spec, operands, other) != 0)
@@ -197,7 +202,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The value of a field, and whether its absence means the same.
+    /// The value of a field, and whether that is the field's default.
     #[inline(always)]
     fn debug_value(&mut self, kind: MdKind, field: &FieldSpec, number: u64) -> Read<(MdValue, bool)> {
         let is_default = match field.absent {
@@ -232,7 +237,7 @@ impl Reader<'_> {
                 let value = self.md_value(number)?;
                 let bound = match kind {
                     MdKind::GenericSubrange => self.signed_constant_in(value),
-                    // LLVM prints its constants with their types.
+                    // LLVM prints the constant bounds of this kind with their types.
                     MdKind::SubrangeType => None,
                     _ => self.integer_in(value).and_then(Integer::to_i64),
                 };
@@ -259,23 +264,24 @@ impl Reader<'_> {
         let Ok(number) = u32::try_from(number) else {
             return self.metadata.fields.push(MdField { key, value: MdValue::Int(number.into()) });
         };
-        let (release, DebugNodes { spellings, words, .. }) = (self.release(), &mut self.metadata.debug);
-        let place = spellings.entry((vocabulary, number)).or_insert_with(|| {
+        let release = self.release();
+        let DebugNodes { spellings, words, .. } = &mut self.metadata.debug;
+        let index = spellings.entry((vocabulary, number)).or_insert_with(|| {
             let (keywords, rest) = vocabulary.spell(number, release);
             let start = words.len();
             words.extend(keywords.iter().map(|keyword| MdValue::Keyword(self.module.intern_symbol(keyword.text))));
             words.extend(rest.map(|rest| MdValue::Int(rest.into())));
             start..words.len()
         });
-        self.metadata.fields.extend(words[place.clone()].iter().map(|&value| MdField { key, value }));
+        self.metadata.fields.extend(words[index.clone()].iter().map(|&value| MdField { key, value }));
     }
 
     fn expression(&mut self, mut elements: &[u64]) {
         while let Some(&operation) = elements.split_off_first() {
             self.push_words(None, Vocabulary::Operation, operation);
             let count = operation.try_into().map_or(0, dwarf::argument_count).min(elements.len());
-            for (place, &argument) in elements.split_off(..count).unwrap_or_default().iter().enumerate() {
-                if place == 1 && operation == u64::from(dwarf::OP_CONVERT) {
+            for (index, &argument) in elements.split_off(..count).unwrap_or_default().iter().enumerate() {
+                if index == 1 && operation == u64::from(dwarf::OP_CONVERT) {
                     self.push_words(None, Vocabulary::Encoding, argument);
                 } else {
                     self.metadata.fields.push(MdValue::Int(argument.into()).into());

@@ -1,8 +1,10 @@
-//! The operands of a record, taken in order.
+//! A cursor over the operands of a record.
 
 use crate::format::bitcode::encoding::Encoded;
 use crate::format::bitcode::error::{Read, fail, require, unknown};
+use crate::format::bitcode::stream::read::Record;
 
+/// The operands that have not been read yet.
 pub struct Fields<'r>(pub &'r [u64]);
 
 #[cold]
@@ -21,13 +23,11 @@ pub fn narrow<T: TryFrom<u64>>(operand: u64) -> Read<T> {
     operand.try_into().or_else(|_| fail("a number is too large"))
 }
 
-/// The item of a table that an operand names.
+/// The entry of `table` for the ID in an operand.
 #[inline(always)]
 pub fn lookup<T: Copy>(table: &[T], operand: u64, what: &str) -> Read<T> {
-    usize::try_from(operand)
-        .ok()
-        .and_then(|index| table.get(index).copied())
-        .map_or_else(|| undefined(what, operand), Ok)
+    let entry = usize::try_from(operand).ok().and_then(|index| table.get(index).copied());
+    entry.map_or_else(|| undefined(what, operand), Ok)
 }
 
 #[cold]
@@ -35,7 +35,7 @@ pub fn undefined<T>(what: &str, number: u64) -> Read<T> {
     fail(format_args!("{what} {number} is not defined"))
 }
 
-/// The text of operands that are a byte each, in the place of what `bytes` held.
+/// Converts operands that are one byte each to a string, in the buffer `bytes`.
 #[inline]
 pub fn text<'b>(operands: &[u64], bytes: &'b mut Vec<u8>) -> Read<&'b [u8]> {
     require(operands.iter().fold(0, |all, operand| all | operand) <= 0xff, "a character is no byte")?;
@@ -51,6 +51,12 @@ pub fn owned_text(operands: &[u64]) -> Read<Vec<u8>> {
 }
 
 impl<'r> Fields<'r> {
+    /// The operands of a record that must have this code.
+    #[inline(always)]
+    pub fn of(record: &'r Record<'_>, code: u32) -> Read<Self> {
+        if record.code == code { Ok(Self(&record.operands)) } else { unknown("record", record.code) }
+    }
+
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -61,7 +67,7 @@ impl<'r> Fields<'r> {
         self.optional().map_or_else(too_short, Ok)
     }
 
-    /// An operand that records may end before.
+    /// The next operand, if the record has one.
     #[inline(always)]
     pub fn optional(&mut self) -> Option<u64> {
         self.0.split_off_first().copied()
@@ -103,7 +109,7 @@ impl<'r> Fields<'r> {
         std::mem::take(&mut self.0)
     }
 
-    /// A release that adds an operand makes 0 its default, so zeros past the known ones lose nothing.
+    /// Checks the end of a record. A release that adds an operand makes 0 its default, so trailing zeros are accepted.
     #[inline(always)]
     pub fn end(&self) -> Read<()> {
         self.0.iter().find(|&&operand| operand != 0).map_or(Ok(()), |&operand| unknown("further operand", operand))

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::Reader;
 use super::fields::{Fields, lookup, narrow};
-use super::join::Twin;
+use super::split_unit::DuplicateGlobal;
 use crate::format::bitcode::codes::{CODE_MODELS, module as code, variable};
 use crate::format::bitcode::error::{Read, fail, require, unknown};
 use crate::ir::{
-    Body, CallingConv, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage, SanitizerFlags, Symbol,
-    TypeId, Visibility,
+    AddrSpace, Body, CallingConv, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage,
+    SanitizerFlags, Symbol, TypeId, Visibility,
 };
 
 #[derive(Clone, Default)]
@@ -17,25 +17,25 @@ pub struct Globals {
     sections: Vec<Symbol>,
     collectors: Vec<Symbol>,
     comdats: Vec<Symbol>,
-    /// The numbers of constants, which come later in the file.
+    /// Initialisers, aliasees and the like, by the value IDs of constants that come later in the file.
     operands: Vec<(GlobalId, GlobalOperand, u64)>,
     /// In the order of their bodies.
     definitions: Vec<FunctionId>,
 }
 
-/// A global as its record gives it.
+/// The contents of a global's record.
 struct Header {
     kind: GlobalKind,
     space: u64,
     props: GlobalProps,
-    /// One more than the number of each, or 0.
+    /// For each operand, its value ID plus one, or 0 if it is absent.
     operands: [u64; GlobalOperand::ALL.len()],
     has_body: bool,
 }
 
-/// The name that an operand gives as one more than its place, or as 0 for none.
-fn optional(names: &[Symbol], operand: u64, what: &str) -> Read<Option<Symbol>> {
-    operand.checked_sub(1).map(|place| lookup(names, place, what)).transpose()
+/// Looks up a name by its index plus one. 0 means none.
+fn optional<T: Copy>(names: &[T], operand: u64, what: &str) -> Read<Option<T>> {
+    operand.checked_sub(1).map(|index| lookup(names, index, what)).transpose()
 }
 
 impl Reader<'_> {
@@ -55,7 +55,8 @@ impl Reader<'_> {
             code::IFUNC => GlobalKind::IFunc,
             _ => return unknown("record", code),
         };
-        let (name, ty) = (self.table_name(fields.next()?, fields.next()?)?, self.ty(fields)?);
+        let name = self.table_name(fields.next()?, fields.next()?)?;
+        let ty = self.ty(fields)?;
         let mut header = Header { kind, space: 0, props: GlobalProps::default(), operands: [0; _], has_body: false };
         match kind {
             GlobalKind::Variable => self.variable(&mut header, fields)?,
@@ -73,9 +74,11 @@ impl Reader<'_> {
     fn variable(&mut self, Header { space, props, operands, .. }: &mut Header, fields: &mut Fields<'_>) -> Read<()> {
         let bits = fields.next()?;
         require(bits & variable::HAS_TYPE != 0, "a variable does not give its type")?;
-        (*space, props.constant) = (bits >> variable::SPACE_SHIFT, bits & variable::CONSTANT != 0);
+        *space = bits >> variable::SPACE_SHIFT;
+        props.constant = bits & variable::CONSTANT != 0;
         operands[GlobalOperand::Target as usize] = fields.next()?;
-        (props.linkage, props.align) = (fields.decode()?, fields.decode()?);
+        props.linkage = fields.decode()?;
+        props.align = fields.decode()?;
         props.section = optional(&self.globals.sections, fields.next()?, "section")?;
         props.visibility = fields.decode_or_zero()?;
         props.thread_local = fields.decode_or_zero()?;
@@ -86,10 +89,11 @@ impl Reader<'_> {
         props.attrs = self.attrs(fields.or_zero())?;
         props.dso_local = fields.decode_or_zero()?;
         props.partition = self.partition(fields)?;
-        let (sanitizers, model) = (fields.or_zero(), fields.or_zero());
+        let sanitizers = fields.or_zero();
+        let model = fields.or_zero();
         props.sanitizers = SanitizerFlags::from_bits(narrow(sanitizers)?)
             .map_or_else(|| unknown("set of sanitizers", sanitizers), Ok)?;
-        let model = model.checked_sub(1).map(|place| lookup(&CODE_MODELS, place, "code model")).transpose()?;
+        let model = optional(&CODE_MODELS, model, "code model")?;
         props.code_model = model.map(|name| self.module.intern_symbol(name));
         Ok(())
     }
@@ -121,7 +125,8 @@ impl Reader<'_> {
         let Header { kind, space, props, operands, .. } = header;
         *space = fields.next()?;
         operands[GlobalOperand::Target as usize] = fields.next()?.saturating_add(1);
-        (props.linkage, props.visibility) = (fields.decode()?, fields.decode_or_zero()?);
+        props.linkage = fields.decode()?;
+        props.visibility = fields.decode_or_zero()?;
         if *kind == GlobalKind::Alias {
             props.dll_storage = fields.decode_or_zero()?;
             props.thread_local = fields.decode_or_zero()?;
@@ -134,35 +139,40 @@ impl Reader<'_> {
 
     fn add_global(&mut self, name: Option<Symbol>, ty: TypeId, header: Header) -> Read<()> {
         let Header { kind, space, mut props, operands, has_body } = header;
-        // The text leaves it out where it follows from the rest.
+        // As in text, `dso_local` is dropped where the linkage or the visibility implies it.
         let is_hidden = props.visibility != Visibility::Default && props.linkage != Linkage::ExternWeak;
         props.dso_local &= !props.linkage.is_local() && !is_hidden;
         let body = match self.module.ty(ty).as_function() {
             _ if kind != GlobalKind::Function => None,
             Some(signature) => {
-                self.limits.spend(signature.params.len()).map(|()| Some(Body::with_params(&signature.params)))?
+                self.limits.spend(signature.params.len())?;
+                Some(Body::with_params(&signature.params))
             }
             None => return fail("a function does not have a function type"),
         };
-        let pointer = self.pointer_type(space)?;
+        let pointer = self.module.ptr_type(AddrSpace(narrow(space)?));
         let is_definition = has_body || operands[GlobalOperand::Target as usize] != 0;
         let taken = name.and_then(|name| Some((name, *self.module.global_names.get(&name)?)));
-        let twin = match taken {
-            Some((name, old)) => Some((self.twin(name, pointer, is_definition.then_some(props.linkage))?, old)),
+        let duplicate = match taken {
+            Some((name, old)) => {
+                Some((self.resolve_duplicate(name, pointer, is_definition.then_some(props.linkage))?, old))
+            }
             None => None,
         };
-        let global = match twin {
-            Some((Twin::Redundant, old)) => {
+        let global = match duplicate {
+            Some((DuplicateGlobal::Redundant, old)) => {
                 self.globals.definitions.extend(has_body.then_some(FunctionId(old)));
                 self.push_value(Some(old.into()));
                 return Ok(());
             }
-            Some((Twin::Definition, old)) => {
+            Some((DuplicateGlobal::Definition, old)) => {
                 let row = self.module.global_row_mut(old);
-                (row.kind, row.value_type, row.body) = (kind, ty, body.map(Arc::new));
+                row.kind = kind;
+                row.value_type = ty;
+                row.body = body.map(Arc::new);
                 old
             }
-            Some((Twin::List, _)) | None => {
+            Some((DuplicateGlobal::List, _)) | None => {
                 let new = self.module.reserve_global(name.filter(|_| taken.is_none()), pointer);
                 self.module.place_global(new, kind, ty, body);
                 new
@@ -176,7 +186,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Gives the globals their constants, and returns the functions that have a body.
+    /// Resolves the operands of the globals, and returns the functions that have a body.
     pub(super) fn finish_globals(&mut self) -> Read<Vec<FunctionId>> {
         let Globals { operands, definitions, .. } = std::mem::take(&mut self.globals);
         for (global, which, number) in operands {

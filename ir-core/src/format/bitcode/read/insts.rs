@@ -1,4 +1,4 @@
-//! The records of instructions. Those of the regular ones are generated from their annotations.
+//! Instruction records. The decoders of the regular instructions are generated from their annotations.
 
 use super::Reader;
 use super::fields::{Fields, decode, narrow};
@@ -25,7 +25,7 @@ pub fn unary(operation: u64, value: Value, flags: u64) -> Read<Inst> {
     known(generated::unary(operation, value, flags), operation, flags)
 }
 
-/// Integers and floats share the numbers of operations.
+/// Integer and float operations use the same opcodes, so the type decides.
 #[inline(always)]
 pub fn binary(module: &Module, ty: TypeId, operation: u64, [lhs, rhs]: [Value; 2], flags: u64) -> Read<Inst> {
     let inst = match module.ty(module.scalar_type(ty)) {
@@ -55,7 +55,7 @@ fn indices(fields: &mut Fields<'_>) -> Read<List<u32>> {
 }
 
 impl Reader<'_> {
-    /// Reads an instruction and appends it. These are the ones that most code is made of.
+    /// Reads an instruction and appends it. The commonest records are decoded inline, and the others in `rare_inst`.
     #[inline(always)]
     pub(super) fn inst(&mut self, code: u32, fields: &mut Fields<'_>) -> Read<()> {
         let inst = match code {
@@ -65,7 +65,8 @@ impl Reader<'_> {
                 binary(&self.module, self.type_of(lhs), fields.next()?, operands, fields.or_zero())?
             }
             code::CAST => {
-                let (value, to) = (self.typed_value(fields)?, self.ty(fields)?);
+                let value = self.typed_value(fields)?;
+                let to = self.ty(fields)?;
                 cast(fields.next()?, value, to, fields.or_zero())?
             }
             code::COMPARE => {
@@ -73,7 +74,9 @@ impl Reader<'_> {
                 compare([lhs, self.value_like(fields, lhs)?], fields)?
             }
             code::GEP => {
-                let (flags, source_type, base) = (fields.decode()?, self.ty(fields)?, self.typed_value(fields)?);
+                let flags = fields.decode()?;
+                let source_type = self.ty(fields)?;
+                let base = self.typed_value(fields)?;
                 let mut indices = List::new();
                 while !fields.is_empty() {
                     indices.push(self.typed_value(fields)?);
@@ -81,14 +84,18 @@ impl Reader<'_> {
                 return self.append(GetElementPtr { flags, source_type, base, indices });
             }
             code::LOAD | code::ATOMIC_LOAD => {
-                let (ptr, ty, align, volatile) =
-                    (self.typed_value(fields)?, self.ty(fields)?, fields.decode()?, fields.decode()?);
+                let ptr = self.typed_value(fields)?;
+                let ty = self.ty(fields)?;
+                let align = fields.decode()?;
+                let volatile = fields.decode()?;
                 let atomic = self.atomicity(code == code::ATOMIC_LOAD, fields)?;
                 return self.append(Load { volatile, ty, ptr, atomic, align });
             }
             code::STORE | code::ATOMIC_STORE => {
-                let (ptr, value) = (self.typed_value(fields)?, self.typed_value(fields)?);
-                let (align, volatile) = (fields.decode()?, fields.decode()?);
+                let ptr = self.typed_value(fields)?;
+                let value = self.typed_value(fields)?;
+                let align = fields.decode()?;
+                let volatile = fields.decode()?;
                 let atomic = self.atomicity(code == code::ATOMIC_STORE, fields)?;
                 return self.append(Store { volatile, value, ptr, atomic, align });
             }
@@ -96,7 +103,8 @@ impl Reader<'_> {
                 let branch = match self.successor(fields)? {
                     target if fields.is_empty() => Branch::Always(target),
                     if_true => {
-                        let (if_false, condition) = (self.successor(fields)?, self.value(fields, TypeId::I1)?);
+                        let if_false = self.successor(fields)?;
+                        let condition = self.value(fields, TypeId::I1)?;
                         Branch::If { condition, if_true, if_false }
                     }
                 };
@@ -116,7 +124,8 @@ impl Reader<'_> {
                 let value = self.typed_value(fields)?;
                 unary(fields.next()?, value, fields.or_zero())?
             }
-            code::RET => Ret::new((!fields.is_empty()).then(|| self.typed_value(fields)).transpose()?).into(),
+            code::RET if fields.is_empty() => Ret::new(None).into(),
+            code::RET => Ret::new(Some(self.typed_value(fields)?)).into(),
             code::SWITCH => {
                 let ty = self.ty(fields)?;
                 let mut switch = Switch::new(self.value(fields, ty)?, self.successor(fields)?, List::new());
@@ -134,7 +143,8 @@ impl Reader<'_> {
             code::ALLOCA => self.alloca(fields)?.into(),
             code::SELECT => {
                 let if_true = self.typed_value(fields)?;
-                let (if_false, condition) = (self.value_like(fields, if_true)?, self.typed_value(fields)?);
+                let if_false = self.value_like(fields, if_true)?;
+                let condition = self.typed_value(fields)?;
                 Select { flags: fields.decode_or_zero()?, condition, if_true, if_false }.into()
             }
             code::INSERT_ELEMENT => {
@@ -156,17 +166,27 @@ impl Reader<'_> {
             }
             code::FENCE => Fence { ordering: fields.decode()?, scope: self.sync_scope(fields)? }.into(),
             code::CMP_XCHG => {
-                let (ptr, expected) = (self.typed_value(fields)?, self.typed_value(fields)?);
-                let (new, volatile, success) = (self.value_like(fields, expected)?, fields.decode()?, fields.decode()?);
-                let (scope, failure, weak) = (self.sync_scope(fields)?, fields.decode()?, fields.decode()?);
-                CmpXchg { weak, volatile, ptr, expected, new, scope, success, failure, align: fields.decode_or_zero()? }
-                    .into()
+                let ptr = self.typed_value(fields)?;
+                let expected = self.typed_value(fields)?;
+                let new = self.value_like(fields, expected)?;
+                let volatile = fields.decode()?;
+                let success = fields.decode()?;
+                let scope = self.sync_scope(fields)?;
+                let failure = fields.decode()?;
+                let weak = fields.decode()?;
+                let align = fields.decode_or_zero()?;
+                CmpXchg { weak, volatile, ptr, expected, new, scope, success, failure, align }.into()
             }
             code::ATOMIC_RMW => {
-                let (ptr, value) = (self.typed_value(fields)?, self.typed_value(fields)?);
-                let (bits, volatile, ordering) = (fields.next()?, fields.decode()?, fields.decode()?);
-                let (scope, align) = (self.sync_scope(fields)?, fields.decode_or_zero()?);
-                let (op, elementwise) = (decode(bits & !ELEMENTWISE)?, bits & ELEMENTWISE != 0);
+                let ptr = self.typed_value(fields)?;
+                let value = self.typed_value(fields)?;
+                let bits = fields.next()?;
+                let volatile = fields.decode()?;
+                let ordering = fields.decode()?;
+                let scope = self.sync_scope(fields)?;
+                let align = fields.decode_or_zero()?;
+                let op = decode(bits & !ELEMENTWISE)?;
+                let elementwise = bits & ELEMENTWISE != 0;
                 AtomicRmw { volatile, elementwise, op, ptr, value, scope, ordering, align }.into()
             }
             _ => return self.exception_inst(code, fields),
@@ -184,17 +204,15 @@ impl Reader<'_> {
                 pad.into()
             }
             code::CATCH_SWITCH => {
-                let (parent, handlers) = (self.value(fields, TypeId::TOKEN)?, self.successors(fields.counted()?)?);
+                let parent = self.value(fields, TypeId::TOKEN)?;
+                let handlers = self.successors(fields.counted()?)?;
                 CatchSwitch::new(parent, handlers, self.unwind(fields)?).into()
             }
             code::CATCH_PAD | code::CLEANUP_PAD => {
                 let parent = self.value(fields, TypeId::TOKEN)?;
                 let args = (0..fields.next()?).map(|_| self.typed_value(fields)).collect::<Read<_>>()?;
-                if code == code::CATCH_PAD {
-                    CatchPad::new(parent, args).into()
-                } else {
-                    CleanupPad::new(parent, args).into()
-                }
+                let is_catch = code == code::CATCH_PAD;
+                if is_catch { CatchPad::new(parent, args).into() } else { CleanupPad::new(parent, args).into() }
             }
             code::CATCH_RET => CatchRet::new(self.value(fields, TypeId::TOKEN)?, self.successor(fields)?).into(),
             code::CLEANUP_RET => CleanupRet::new(self.value(fields, TypeId::TOKEN)?, self.unwind(fields)?).into(),
@@ -206,18 +224,23 @@ impl Reader<'_> {
     }
 
     fn unwind(&self, fields: &mut Fields<'_>) -> Read<Option<crate::traits::Successor>> {
-        (!fields.is_empty()).then(|| self.successor(fields)).transpose()
+        if fields.is_empty() { Ok(None) } else { self.successor(fields).map(Some) }
     }
 
     #[inline(always)]
     fn atomicity(&self, is_atomic: bool, fields: &mut Fields<'_>) -> Read<Option<Atomicity>> {
-        is_atomic.then(|| Ok(Atomicity { ordering: fields.decode()?, scope: self.sync_scope(fields)? })).transpose()
+        Ok(if is_atomic {
+            Some(Atomicity { ordering: fields.decode()?, scope: self.sync_scope(fields)? })
+        } else {
+            None
+        })
     }
 
-    /// Its values are often defined later, so their distances have a sign.
+    /// The values of a phi are often forward references, so their relative IDs are signed VBRs.
     #[inline(always)]
     fn phi(&mut self, fields: &mut Fields<'_>) -> Read<Phi> {
-        let (ty, mut incoming) = (self.ty(fields)?, List::new());
+        let ty = self.ty(fields)?;
+        let mut incoming = List::new();
         while let Some((&[distance, block], rest)) = fields.0.split_first_chunk() {
             let number = (self.value_count as u64).wrapping_sub(to_signed(distance).cast_unsigned());
             incoming.push(Incoming::new(self.value_numbered(number, ty)?, self.block_numbered(block)?));
@@ -227,8 +250,10 @@ impl Reader<'_> {
     }
 
     fn alloca(&mut self, fields: &mut Fields<'_>) -> Read<Alloca> {
-        let (ty, count_type) = (self.ty(fields)?, self.ty(fields)?);
-        let (count, bits) = (self.value_numbered(fields.next()?, count_type)?, fields.next()?);
+        let ty = self.ty(fields)?;
+        let count_type = self.ty(fields)?;
+        let count = self.value_numbered(fields.next()?, count_type)?;
+        let bits = fields.next()?;
         require(bits & alloca::HAS_TYPE != 0, "an `alloca` does not give its type")?;
         let high_align = bits >> alloca::HIGH_ALIGN_SHIFT << alloca::LOW_ALIGN_BITS;
         let is_one =

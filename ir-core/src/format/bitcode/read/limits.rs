@@ -1,10 +1,10 @@
-//! A record can name a long thing in a few bits, any number of times. These limits keep time and memory in proportion
-//! to the file, and the module within what the printer and the transforms can walk.
+//! Limits against decompression bombs. A record can refer to a large entity in a few bits, any number of times. These
+//! limits keep time and memory proportional to the file, and the module within what the printer and transforms can walk.
 
 use crate::format::bitcode::error::{Read, fail, require};
 use crate::ir::MAX_NESTING;
 
-/// The items that may be copied for each byte of the file, and besides. Compilers' files need under one.
+/// How many items may be copied: so many per byte of the file, plus a base. Compilers' files need under one per byte.
 const COPIES: (usize, usize) = (16, 1 << 20);
 /// The same for the parts of one type or constant.
 const PARTS: (usize, usize) = (64, 1 << 24);
@@ -15,7 +15,7 @@ pub struct Limits {
     max_parts: usize,
 }
 
-/// How large a type or a constant is when it is written out.
+/// The nesting depth and the number of parts of a type or a constant, when it is printed.
 #[derive(Clone, Copy, Default)]
 pub struct Extent {
     depth: u32,
@@ -24,7 +24,7 @@ pub struct Extent {
 
 impl Limits {
     pub fn new(file_len: usize) -> Self {
-        let allowance = |(per_byte, besides)| file_len.saturating_mul(per_byte).saturating_add(besides);
+        let allowance = |(per_byte, base)| file_len.saturating_mul(per_byte).saturating_add(base);
         Self { copies_left: allowance(COPIES), max_parts: allowance(PARTS).min(u32::MAX as usize - 1) }
     }
 
@@ -32,7 +32,7 @@ impl Limits {
         self.copies_left
     }
 
-    /// Counts items that are made from an earlier record, and so cost the file no bits.
+    /// Charges for items that are copied from an earlier record, and so cost the file no bits.
     #[inline]
     pub fn spend(&mut self, items: usize) -> Read<()> {
         require(items <= self.copies_left, "the records repeat far more than a file of this size can hold")?;
@@ -40,7 +40,7 @@ impl Limits {
         Ok(())
     }
 
-    /// Checks what holds some members, which were all added to `extent`.
+    /// Checks the extent of a type or a constant, once all its members have been added.
     pub fn check(&self, extent: Extent, what: &str) -> Read<Extent> {
         if extent.depth > MAX_NESTING {
             return fail(format_args!("a {what} is nested over {MAX_NESTING} levels deep"));

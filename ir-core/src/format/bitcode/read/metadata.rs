@@ -1,4 +1,7 @@
-//! Metadata, which is numbered in one run: the module's, then that of the function that is being read.
+//! The metadata block. Metadata IDs run through the module's block, and continue in that of the current function.
+//!
+//! A forward reference is nearly always to a node, so it reserves a node at once. If one turns out to be a string or a
+//! value, the block is read a second time, with all IDs known.
 
 use hashbrown::HashMap;
 
@@ -6,8 +9,8 @@ use super::Reader;
 use super::debug_nodes::DebugNodes;
 use super::fields::{Fields, narrow, owned_text, undefined};
 use crate::format::bitcode::codes::metadata as code;
-use crate::format::bitcode::error::{Read, fail, require, unknown};
-use crate::format::bitcode::stream::read::{Bits, Record, Span};
+use crate::format::bitcode::error::{Read, fail, require};
+use crate::format::bitcode::stream::read::{BitReader, Record, Span};
 use crate::ir::{
     Attachment, AttachmentsId, MdField, MdId, MdKind, MdOperand, MdStorage, MdValue, Symbol, TypeId, Value,
 };
@@ -17,18 +20,18 @@ use crate::storage::list::ThinList;
 
 #[derive(Clone, Default)]
 pub struct Metadata {
-    /// By their numbers. From `count` on are those that were used before their records.
-    entries: Vec<Entry>,
+    /// By metadata ID. The entries from `count` on are forward references.
+    entries: Vec<MdEntry>,
     count: usize,
-    /// No record of the block that is being read has this number, or a higher one.
+    /// A bound on the IDs of the current block, from its size.
     limit: usize,
-    /// Whether something that was taken for a node, before its record, was none.
+    /// Whether a forward reference turned out not to be a node.
     guessed_wrong: bool,
-    locals: Vec<Local>,
-    /// The lengths of `entries` and `locals` with nothing of a function in them, once a function was read.
+    locals: Vec<LocalMetadata>,
+    /// The lengths of `entries` and `locals` at the end of the module's block. Set when the first function is read.
     module_part: Option<(usize, usize)>,
     kinds: HashMap<u64, Symbol>,
-    /// That of the named metadata that comes next.
+    /// The name of the next named metadata.
     name: Vec<u8>,
     attachments: Vec<Attachment>,
     pub fields: Vec<MdField>,
@@ -36,18 +39,18 @@ pub struct Metadata {
 }
 
 #[derive(Clone, Copy)]
-enum Entry {
+enum MdEntry {
     Unused,
     Node(MdId),
     String(Symbol),
     Constant(Value),
-    /// Its place in `locals`.
+    /// An index into `locals`.
     Local(u32),
 }
 
-/// What only an instruction or a debug record can hold. It is looked up there, so that results get their ids in order.
+/// Function-local metadata. Its values are resolved at each use, so that instructions get their ids in the order of text.
 #[derive(Clone)]
-enum Local {
+enum LocalMetadata {
     Value(TypeId, u64),
     ArgList(ThinList<u64>),
 }
@@ -65,19 +68,16 @@ impl Metadata {
 
 impl<'a> Reader<'a> {
     pub(super) fn metadata_kind(&mut self, record: &Record<'a>) -> Read<()> {
-        if record.code != code::KIND {
-            return unknown("record", record.code);
-        }
-        let fields = &mut Fields(&record.operands);
-        let (number, name) = (fields.next()?, self.symbol(fields.rest())?);
+        let fields = &mut Fields::of(record, code::KIND)?;
+        let number = fields.next()?;
+        let name = self.symbol(fields.rest())?;
         require(self.metadata.kinds.insert(number, name).is_none(), "two kinds of metadata have one number")
     }
 
-    /// What a later record defines is nearly always a node, and so gets an id as one. In a file where it is not, the
-    /// nodes are read again.
     pub(super) fn metadata_block(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {
         let first = self.metadata.count;
-        (self.metadata.limit, self.metadata.guessed_wrong) = (first + span.max_records(), false);
+        self.metadata.limit = first + span.max_records();
+        self.metadata.guessed_wrong = false;
         self.records(span, record, Self::metadata_record)?;
         if self.metadata.entries.len() > self.metadata.count {
             return undefined("metadata", self.metadata.entries.len() as u64 - 1);
@@ -99,15 +99,16 @@ impl<'a> Reader<'a> {
         match record.code {
             code::STRINGS => self.strings(fields, record.blob)?,
             code::VALUE => {
-                let (ty, number) = (self.ty(fields)?, fields.next()?);
+                let ty = self.ty(fields)?;
+                let number = fields.next()?;
                 match self.values.get(narrow::<usize>(number)?) {
-                    Some(&Some(value)) if value.is_constant() => self.define(Entry::Constant(value)),
-                    _ => self.define_local(Local::Value(ty, number)),
+                    Some(&Some(value)) if value.is_constant() => self.define(MdEntry::Constant(value)),
+                    _ => self.define_local(LocalMetadata::Value(ty, number)),
                 }
             }
-            code::ARG_LIST => self.define_local(Local::ArgList(fields.rest().iter().copied().collect())),
+            code::ARG_LIST => self.define_local(LocalMetadata::ArgList(fields.rest().iter().copied().collect())),
             code::NAME => self.metadata.name = owned_text(fields.rest())?,
-            code::NAMED if self.first_part.is_some() => return Ok(()),
+            code::NAMED if self.thin_module.is_some() => return Ok(()),
             code::NAMED => {
                 let nodes: Vec<_> =
                     fields.rest().iter().map(|&number| self.node_numbered(number)).collect::<Read<_>>()?;
@@ -117,17 +118,15 @@ impl<'a> Reader<'a> {
                 let number = fields.next()?;
                 let global = self.constant_numbered(number)?.as_global();
                 let global = global.map_or_else(|| undefined("global", number), Ok)?;
-                if self.first_part.as_ref().is_some_and(|first| first.kept.contains(&global)) {
+                if self.thin_module.as_ref().is_some_and(|thin| thin.kept.contains(&global)) {
                     return Ok(());
                 }
-                require(
-                    self.module.global(global).attachments() == AttachmentsId::EMPTY,
-                    "a global has two lists of metadata",
-                )?;
+                let is_first_list = self.module.global(global).attachments() == AttachmentsId::EMPTY;
+                require(is_first_list, "a global has two lists of metadata")?;
                 let (attachments, _) = self.attachments(fields, false)?;
                 self.module.set_global_attachments(global, attachments);
             }
-            // They say where the nodes are.
+            // The index for LLVM's lazy loading of nodes.
             code::INDEX_OFFSET | code::INDEX => return Ok(()),
             TUPLE | code::DISTINCT_TUPLE => {
                 let node = self.next_node()?;
@@ -139,38 +138,39 @@ impl<'a> Reader<'a> {
         fields.end()
     }
 
-    /// The blob has the lengths, and then from an offset on the strings.
+    /// The blob has the lengths as VBR6, and from `offset` on the characters.
     fn strings(&mut self, fields: &mut Fields<'_>, blob: &[u8]) -> Read<()> {
-        let (count, offset) = (fields.next()?, narrow(fields.next()?)?);
+        let count = fields.next()?;
+        let offset = narrow(fields.next()?)?;
         let malformed = "the strings of the metadata are malformed";
         let Some((lengths, mut rest)) = blob.split_at_checked(offset) else { return fail(malformed) };
         // No length takes less than half a byte.
         self.module.symbols.reserve(count.min(2 * lengths.len() as u64) as usize, rest.len());
-        let mut lengths = Bits::new(lengths);
+        let mut lengths = BitReader::new(lengths);
         for _ in 0..count {
             let text = rest.split_off(..narrow(lengths.vbr(6)?)?).filter(|_| !lengths.is_past_end());
             let text = self.module.intern_symbol(text.map_or_else(|| fail(malformed), Ok)?);
-            self.define(Entry::String(text));
+            self.define(MdEntry::String(text));
         }
         Ok(())
     }
 
     #[inline]
-    fn define(&mut self, entry: Entry) {
+    fn define(&mut self, entry: MdEntry) {
         let Metadata { entries, count, guessed_wrong, .. } = &mut self.metadata;
         match entries.get_mut(*count) {
-            Some(place) => *guessed_wrong |= matches!(std::mem::replace(place, entry), Entry::Node(_)),
+            Some(old) => *guessed_wrong |= matches!(std::mem::replace(old, entry), MdEntry::Node(_)),
             None => entries.push(entry),
         }
         *count += 1;
     }
 
-    fn define_local(&mut self, local: Local) {
-        self.define(Entry::Local(self.metadata.locals.len() as u32));
+    fn define_local(&mut self, local: LocalMetadata) {
+        self.define(MdEntry::Local(self.metadata.locals.len() as u32));
         self.metadata.locals.push(local);
     }
 
-    /// The id of the node that the record which is being read defines.
+    /// The node that the current record defines.
     #[inline]
     pub(super) fn next_node(&mut self) -> Read<MdId> {
         let node = self.md_value(self.metadata.count as u64 + 1)?.as_node();
@@ -194,42 +194,41 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// What a node holds, by one more than its number, or 0 for `null`.
+    /// An operand of a node: a metadata ID plus one, or 0 for `null`.
     #[inline(always)]
     pub(super) fn md_value(&mut self, operand: u64) -> Read<MdValue> {
         let Some(number) = operand.checked_sub(1) else { return Ok(MdValue::Null) };
         match self.entry(number) {
-            Entry::Node(node) => Ok(MdValue::Node(node)),
-            Entry::String(text) => Ok(MdValue::String(text)),
-            Entry::Constant(value) => Ok(MdValue::Constant(value)),
-            Entry::Local(_) => fail("a node holds a value that is no constant"),
-            Entry::Unused => self.await_node(number).map(MdValue::Node),
+            MdEntry::Node(node) => Ok(MdValue::Node(node)),
+            MdEntry::String(text) => Ok(MdValue::String(text)),
+            MdEntry::Constant(value) => Ok(MdValue::Constant(value)),
+            MdEntry::Local(_) => fail("a node holds a value that is no constant"),
+            MdEntry::Unused => self.forward_node(number).map(MdValue::Node),
         }
     }
 
     #[inline(always)]
-    fn entry(&self, number: u64) -> Entry {
-        usize::try_from(number)
-            .ok()
-            .and_then(|index| self.metadata.entries.get(index).copied())
-            .unwrap_or(Entry::Unused)
+    fn entry(&self, number: u64) -> MdEntry {
+        let entry = usize::try_from(number).ok().and_then(|index| self.metadata.entries.get(index));
+        entry.copied().unwrap_or(MdEntry::Unused)
     }
 
-    fn await_node(&mut self, number: u64) -> Read<MdId> {
+    fn forward_node(&mut self, number: u64) -> Read<MdId> {
         if number >= self.metadata.limit as u64 {
             return undefined("metadata", number);
         }
-        let (entries, node) = (&mut self.metadata.entries, self.module.reserve_node());
-        entries.resize(entries.len().max(number as usize + 1), Entry::Unused);
-        entries[number as usize] = Entry::Node(node);
+        let entries = &mut self.metadata.entries;
+        let node = self.module.reserve_node();
+        entries.resize(entries.len().max(number as usize + 1), MdEntry::Unused);
+        entries[number as usize] = MdEntry::Node(node);
         Ok(node)
     }
 
-    /// A node whose record was read.
+    /// A node that is already defined, and so no forward reference.
     #[inline]
     pub(super) fn node_numbered(&self, number: u64) -> Read<MdId> {
         match self.entry(number) {
-            Entry::Node(node) if number < self.metadata.count as u64 => Ok(node),
+            MdEntry::Node(node) if number < self.metadata.count as u64 => Ok(node),
             _ => undefined("node", number),
         }
     }
@@ -237,27 +236,27 @@ impl<'a> Reader<'a> {
     /// Metadata as an operand of a call or of a debug record.
     pub(super) fn md_operand(&mut self, number: u64) -> Read<MdOperand> {
         Ok(match self.entry(number) {
-            Entry::Node(node) => MdOperand::Node(node),
-            Entry::String(text) => MdOperand::String(text),
-            Entry::Local(place) if let Local::ArgList(list) = &self.metadata.locals[place as usize] => {
+            MdEntry::Node(node) => MdOperand::Node(node),
+            MdEntry::String(text) => MdOperand::String(text),
+            MdEntry::Local(index) if let LocalMetadata::ArgList(list) = &self.metadata.locals[index as usize] => {
                 self.limits.spend(list.len())?;
                 MdOperand::ArgList(list.clone().iter().map(|&number| self.wrapped_value(number)).collect::<Read<_>>()?)
             }
-            Entry::Constant(_) | Entry::Local(_) | Entry::Unused => MdOperand::Value(self.wrapped_value(number)?),
+            MdEntry::Constant(_) | MdEntry::Local(_) | MdEntry::Unused => MdOperand::Value(self.wrapped_value(number)?),
         })
     }
 
     fn wrapped_value(&mut self, number: u64) -> Read<Value> {
         match self.entry(number) {
-            Entry::Constant(value) => Ok(value),
-            Entry::Local(place) if let Local::Value(ty, number) = self.metadata.locals[place as usize] => {
+            MdEntry::Constant(value) => Ok(value),
+            MdEntry::Local(index) if let LocalMetadata::Value(ty, number) = self.metadata.locals[index as usize] => {
                 self.value_numbered(number, ty)
             }
             _ => undefined("metadata value", number),
         }
     }
 
-    /// Reads pairs of a kind and a node. An instruction keeps its location apart from the others.
+    /// Reads pairs of a kind and a node. For an instruction, `!dbg` is returned separately.
     pub(super) fn attachments(
         &mut self,
         fields: &mut Fields<'_>,

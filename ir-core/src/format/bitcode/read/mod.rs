@@ -1,4 +1,11 @@
-//! Records to IR. All that is outside function bodies is read first; then each body can be read by itself.
+//! The bitcode reader: records to IR.
+//!
+//! 1. `Reader::open` reads the module block, and only notes where each function block is.
+//! 2. `Reader::load` reads one function block. Bodies are independent, so they load lazily or in parallel (`chunks.rs`).
+//! 3. `Reader::finish` applies the upgrades that need the code.
+//!
+//! Records refer to types, values and metadata by *ID*, an index in order of definition. The code calls such an ID a
+//! `number`, to tell it from the module's own ids. Time and memory are linear in the size of the file (`limits.rs`).
 
 mod attributes;
 mod body;
@@ -10,10 +17,10 @@ mod debug_nodes;
 mod fields;
 mod globals;
 mod insts;
-mod join;
 mod limits;
 mod metadata;
 mod operands;
+mod split_unit;
 mod types;
 mod upgrades;
 
@@ -38,17 +45,17 @@ pub struct Reader<'a> {
     /// The bodies that are not read yet.
     pub bodies: HashMap<FunctionId, Span>,
     pub has_thin_lto_summary: bool,
-    /// While the second module of a split unit is read.
-    first_part: Option<Box<join::FirstPart>>,
-    /// What the producer says of itself.
+    /// Set while the full-LTO module of a split unit is read.
+    thin_module: Option<Box<split_unit::ThinModule>>,
+    /// The releases that the producer string names.
     releases: Option<Releases>,
     info: BlockInfo,
     limits: limits::Limits,
     types: types::Types,
     attributes: attributes::Attributes,
     globals: globals::Globals,
-    /// By their numbers: the globals, the module's constants, then those of the function that is being read, its
-    /// parameters and its results. From `value_count` on are the results that were used before their definitions.
+    /// By value ID: the globals, the module's constants, then the parameters, constants and results of the current
+    /// function. The entries from `value_count` on are forward references.
     values: Vec<Option<Value>>,
     value_count: usize,
     constants: constants::Constants,
@@ -57,10 +64,10 @@ pub struct Reader<'a> {
     /// `None` is the whole system.
     sync_scopes: Vec<Option<Symbol>>,
     alloca_space: AddrSpace,
-    /// That of the next record of assembly.
+    /// The target of the next record of module assembly.
     assembly_target: AssemblyTarget,
     function: body::Function,
-    /// Holds one string at a time.
+    /// A buffer for one string.
     bytes: Vec<u8>,
 }
 
@@ -72,9 +79,9 @@ impl<'a> Reader<'a> {
             reader.module.set_dialect(Dialect { releases, ..Dialect::of(releases.oldest) });
         }
         let record = &mut Record::default();
-        reader.module_block(member.module, record).map_err(|error| reader.blame(error, record, None))?;
+        reader.module_block(member.module, record).map_err(|error| reader.add_context(error, record, None))?;
         if let Some(second) = member.full_lto_part {
-            reader.join(second, record)?;
+            reader.merge_full_lto_module(second, record)?;
         }
         Ok(reader)
     }
@@ -85,8 +92,8 @@ impl<'a> Reader<'a> {
             member: member.clone(),
             bodies: HashMap::new(),
             has_thin_lto_summary: false,
-            first_part: None,
-            releases: member.releases().map_err(|error| member.blame(error))?,
+            thin_module: None,
+            releases: member.releases().map_err(|error| member.add_context(error))?,
             info: BlockInfo::default(),
             limits: limits::Limits::new(member.bytes.len()),
             types: Default::default(),
@@ -105,10 +112,10 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Reads a function's body, unless it has none or that was done.
+    /// Reads a function's body, unless it has none or is loaded already.
     pub fn load(&mut self, function: FunctionId, record: &mut Record<'a>) -> Read<()> {
         let Some(&span) = self.bodies.get(&function) else { return Ok(()) };
-        self.body(function, span, record).map_err(|error| self.blame(error, record, Some(function)))?;
+        self.body(function, span, record).map_err(|error| self.add_context(error, record, Some(function)))?;
         self.bodies.remove(&function);
         Ok(())
     }
@@ -126,7 +133,8 @@ impl<'a> Reader<'a> {
         self.module
     }
 
-    /// The verifier takes such a unit only from input, which it knows by its number.
+    /// The verifier accepts a compile unit that `!llvm.dbg.cu` does not list only if it came from the input, which it
+    /// recognises by the unit having a slot.
     fn number_unlisted_units(&mut self) {
         let listed: HashSet<MdId> = self.module.named_metadata("llvm.dbg.cu").iter().copied().collect();
         let nodes = &mut self.module.nodes;
@@ -135,10 +143,10 @@ impl<'a> Reader<'a> {
         unlisted.into_iter().zip(0..).for_each(|(unit, number)| nodes.set_number(unit, number));
     }
 
-    fn blame(&self, error: BitcodeError, record: &Record<'_>, function: Option<FunctionId>) -> BitcodeError {
+    fn add_context(&self, error: BitcodeError, record: &Record<'_>, function: Option<FunctionId>) -> BitcodeError {
         let owner = function.map(|function| format!(" of @{:.200}", self.module.global(function).name()));
         let part = codes::block_name(record.block).to_owned() + &owner.unwrap_or_default();
-        self.member.blame(error.at(record.start / 8, part))
+        self.member.add_context(error.at(record.start / 8, part))
     }
 
     /// The release whose spellings the module gets.
@@ -150,7 +158,7 @@ impl<'a> Reader<'a> {
         Block::open(self.member.bytes, span, &self.info)
     }
 
-    /// Reads a block that holds no other.
+    /// Calls `read` on each record of a block that has no sub-blocks.
     #[inline]
     fn records(
         &mut self,
@@ -174,19 +182,21 @@ impl<'a> Reader<'a> {
     }
 
     fn module_block(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {
-        let (mut block, mut bodies, mut metadata) = (self.block(span), Vec::new(), Vec::new());
+        let mut block = self.block(span);
+        let mut bodies = Vec::new();
+        let mut metadata = Vec::new();
         loop {
             match block.next(record)? {
                 Entry::Record => self.module_record(record.code, &record.operands)?,
                 Entry::Block(span) if span.id == block::FUNCTION => bodies.push(span),
-                // It names kinds and values, which need not come before it.
+                // It refers to metadata kinds and values that may come later, so it is read last.
                 Entry::Block(span) if span.id == block::METADATA => metadata.push(span),
-                Entry::Block(span) => self.table(span, record)?,
+                Entry::Block(span) => self.module_sub_block(span, record)?,
                 Entry::End => break,
             }
         }
         let definitions = self.finish_globals()?;
-        require(definitions.len() == bodies.len(), "the functions that are defined are not as many as the bodies")?;
+        require(definitions.len() == bodies.len(), "the numbers of function definitions and bodies differ")?;
         self.bodies = definitions.into_iter().zip(bodies).collect();
         if self.sync_scopes.is_empty() {
             self.sync_scopes = codes::SYNC_SCOPES.map(|name| self.module.intern_name(name.as_bytes())).into();
@@ -197,7 +207,7 @@ impl<'a> Reader<'a> {
         metadata.into_iter().try_for_each(|span| self.metadata_block(span, record))
     }
 
-    fn table(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {
+    fn module_sub_block(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {
         match span.id {
             BLOCK_INFO => self.info = BlockInfo::read(self.member.bytes, span, record)?,
             block::TYPES => self.type_block(span, record)?,
@@ -214,7 +224,7 @@ impl<'a> Reader<'a> {
                 self.module.has_lto_summary = true;
                 self.has_thin_lto_summary = span.id == block::THIN_LTO_SUMMARY;
             }
-            // These describe the module, and are no part of it. The module's names only say where its bodies are.
+            // Use-list order is not kept, and the module's value symbol table only has the offsets of the bodies.
             block::USE_LISTS | block::VALUE_NAMES => {}
             other => return unknown("kind of block", other),
         }
@@ -248,19 +258,18 @@ impl<'a> Reader<'a> {
             }
             module::ASM_PROPERTY => {
                 let fields = &mut Fields(operands);
-                let (key, value) = (owned_text(fields.until_zero()?)?, Some(self.symbol(fields.rest())?));
+                let key = owned_text(fields.until_zero()?)?;
+                let value = Some(self.symbol(fields.rest())?);
                 match &key[..] {
                     codes::ASM_FEATURES => self.assembly_target.features = value,
                     codes::ASM_CPU => self.assembly_target.cpu = value,
                     _ => {
-                        return fail(format_args!(
-                            "`{:.200}` is no known property of assembly",
-                            key.escape_ascii().to_string()
-                        ));
+                        let key = key.escape_ascii().to_string();
+                        return fail(format_args!("`{key:.200}` is no known property of assembly"));
                     }
                 }
             }
-            // All three follow from the rest.
+            // The writer computes these anew.
             module::NAMES_OFFSET | module::HASH | module::GUID_LIST => {}
             _ => self.global_record(code, &mut Fields(operands))?,
         }

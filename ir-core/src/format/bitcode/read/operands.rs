@@ -1,4 +1,4 @@
-//! The operands of instructions. Most are counted back from the next result, in 32 bits.
+//! The operands of instructions. Most are relative value IDs: the distance back from the next ID, modulo 2^32.
 
 use super::Reader;
 use super::fields::{Fields, lookup, narrow, undefined};
@@ -18,7 +18,7 @@ impl Reader<'_> {
         Ok((self.value_count as u32).wrapping_sub(fields.next()? as u32).into())
     }
 
-    /// An operand that has its type after it if it is not defined yet.
+    /// An operand that is followed by its type ID if it is a forward reference.
     #[inline(always)]
     pub(super) fn typed_value(&mut self, fields: &mut Fields<'_>) -> Read<Value> {
         let number = self.relative_number(fields)?;
@@ -40,11 +40,11 @@ impl Reader<'_> {
         let number = self.relative_number(fields)?;
         match self.values.get(number as usize) {
             Some(&Some(value)) => Ok(value),
-            _ => self.await_value(number, self.type_of(other)),
+            _ => self.forward_value(number, self.type_of(other)),
         }
     }
 
-    /// Where the type is `metadata`, the number is one of metadata.
+    /// If the type is `metadata`, `number` is a metadata ID and not a value ID.
     #[inline(always)]
     pub(super) fn operand_numbered(&mut self, number: u64, ty: TypeId) -> Read<Value> {
         match ty {
@@ -58,13 +58,13 @@ impl Reader<'_> {
     pub(super) fn value_numbered(&mut self, number: u64, ty: TypeId) -> Read<Value> {
         match self.values.get(narrow::<usize>(number)?) {
             Some(&Some(value)) => Ok(value),
-            _ => self.await_value(number, ty),
+            _ => self.forward_value(number, ty),
         }
     }
 
-    /// Reserves the row of a result that is used before its definition.
+    /// Reserves a row for the instruction that a forward reference names.
     #[inline(never)]
-    fn await_value(&mut self, number: u64, ty: TypeId) -> Read<Value> {
+    fn forward_value(&mut self, number: u64, ty: TypeId) -> Read<Value> {
         if number >= self.function.value_limit as u64 {
             return undefined("value", number);
         }

@@ -17,25 +17,16 @@ pub struct Types {
     by_number: Vec<TypeId>,
     /// By `TypeId`.
     extents: Vec<Extent>,
-    /// The structs that were named before their records, which typed pointers make necessary.
-    awaited: HashMap<u64, TypeId>,
-    /// That of the next struct or target type.
+    /// Forward references to identified structs, by type ID. Typed pointers make them necessary.
+    forward_refs: HashMap<u64, TypeId>,
+    /// The name of the next struct or target type.
     name: Option<Symbol>,
 }
 
 impl<'a> Reader<'a> {
     #[inline(always)]
-    pub(super) fn type_numbered(&self, number: u64) -> Read<TypeId> {
-        lookup(&self.types.by_number, number, "type")
-    }
-
-    #[inline(always)]
     pub(super) fn ty(&self, fields: &mut Fields<'_>) -> Read<TypeId> {
-        self.type_numbered(fields.next()?)
-    }
-
-    pub(super) fn pointer_type(&mut self, space: u64) -> Read<TypeId> {
-        Ok(self.module.ptr_type(AddrSpace(narrow(space)?)))
+        lookup(&self.types.by_number, fields.next()?, "type")
     }
 
     pub(super) fn type_block(&mut self, span: Span, record: &mut Record<'a>) -> Read<()> {
@@ -44,14 +35,14 @@ impl<'a> Reader<'a> {
             code::NAME => reader.symbol(&record.operands).map(|name| reader.types.name = Some(name)),
             code => reader.type_record(code, &mut Fields(&record.operands)),
         })?;
-        require(self.types.awaited.is_empty(), "a type is used before its record, and is no struct with a name")
+        require(self.types.forward_refs.is_empty(), "a type is used before its record, and is no struct with a name")
     }
 
     fn member_type(&mut self, number: u64) -> Read<TypeId> {
-        if number < self.types.by_number.len() as u64 {
-            return self.type_numbered(number);
+        if let Some(&ty) = usize::try_from(number).ok().and_then(|index| self.types.by_number.get(index)) {
+            return Ok(ty);
         }
-        Ok(*self.types.awaited.entry(number).or_insert_with(|| self.module.declare_struct("")))
+        Ok(*self.types.forward_refs.entry(number).or_insert_with(|| self.module.declare_struct("")))
     }
 
     fn member_types(&mut self, numbers: &[u64]) -> Read<Box<[TypeId]>> {
@@ -67,10 +58,13 @@ impl<'a> Reader<'a> {
         fields.end()?;
         check_type(&self.module, &ty).map_err(BitcodeError::new)?;
         let id = if let Type::Identified { .. } = ty {
-            match self.types.awaited.remove(&(self.types.by_number.len() as u64)) {
-                Some(id) => (id, *self.module.types.pushed_mut(id.index()) = ty).0,
+            match self.types.forward_refs.remove(&(self.types.by_number.len() as u64)) {
+                Some(id) => {
+                    *self.module.types.pushed_mut(id.index()) = ty;
+                    id
+                }
                 None => {
-                    let known = self.first_part.as_ref().and_then(|first| first.equal_struct(&ty));
+                    let known = self.thin_module.as_ref().and_then(|thin| thin.structs.get(&ty).copied());
                     known.unwrap_or_else(|| self.module.intern_type(ty))
                 }
             }
@@ -104,13 +98,14 @@ impl<'a> Reader<'a> {
             }
             code::ARRAY => Type::Array { len: fields.next()?, element: self.member_type(fields.next()?)? },
             code::VECTOR => {
-                let (len, element) = (narrow(fields.next()?)?, self.ty(fields)?);
+                let len = narrow(fields.next()?)?;
+                let element = self.ty(fields)?;
                 let len = if fields.decode_or_zero()? { VectorLen::Scalable(len) } else { VectorLen::Fixed(len) };
                 Type::Vector { len, element }
             }
             code::LITERAL_STRUCT => Type::Struct(self.struct_body(fields)?),
             code::IDENTIFIED_STRUCT | code::OPAQUE => {
-                let body = (code == code::IDENTIFIED_STRUCT).then(|| self.struct_body(fields)).transpose()?;
+                let body = if code == code::OPAQUE { None } else { Some(self.struct_body(fields)?) };
                 Type::Identified { name: self.types.name.take().filter(|&name| name != Symbol::EMPTY), body }
             }
             code::FUNCTION => Type::Function(FunctionType {

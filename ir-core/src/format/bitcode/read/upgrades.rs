@@ -1,9 +1,9 @@
-//! What LLVM changes as it reads bitcode, even its own, and leaves alone in text. A file that was written here comes
-//! back as it was.
+//! The auto-upgrades that LLVM applies when it reads bitcode, even of its own release, and not when it reads text.
+//! They are skipped for a file that this library wrote, so that it round-trips.
 
 use super::Reader;
 use crate::format::bitcode::codes::OUR_PRODUCER;
-use crate::inst::AtomicRmw;
+use crate::inst::{AtomicRmw, RmwOp};
 use crate::ir::{AttrKind, AttrSlot, Attribute, FunctionId, MdKey, Symbol, Type};
 use crate::spec::attributes::StringAttr;
 use crate::spec::intrinsics;
@@ -12,27 +12,32 @@ use crate::spec::release::LlvmRelease;
 use crate::spec::targets::Triple;
 
 const UNSAFE_ATOMICS: &str = "amdgpu-unsafe-fp-atomics";
-/// What that attribute allowed of each `atomicrmw` on floats.
-const ATOMIC_FREEDOMS: [&str; 3] =
+/// The attachments that replace that attribute on each floating-point `atomicrmw`.
+const UNSAFE_ATOMIC_ATTACHMENTS: [&str; 3] =
     ["amdgpu.no.fine.grained.host.memory", "amdgpu.no.remote.memory.access", "amdgpu.ignore.denormal.mode"];
 
 impl Reader<'_> {
     /// The release whose reader is imitated.
-    fn upgrader(&self) -> Option<LlvmRelease> {
+    fn imitated_release(&self) -> Option<LlvmRelease> {
         self.releases.filter(|_| !self.member.producer().contains(OUR_PRODUCER)).map(|releases| releases.newest)
     }
 
     pub(super) fn upgrade_layout(&mut self) {
-        if let Some((release, layout)) = self.upgrader().zip(str::from_utf8(&self.module.data_layout).ok()) {
+        if let Some((release, layout)) = self.imitated_release().zip(str::from_utf8(&self.module.data_layout).ok()) {
             self.module.data_layout = upgraded_layout(layout, Triple::new(&self.module.target_triple), release).into();
         }
     }
 
     pub(super) fn upgrade_attributes(&mut self, set: &mut Vec<Attribute>) {
-        let (is_upgraded, module) = (self.upgrader().is_some(), &mut self.module);
+        if self.imitated_release().is_none() {
+            return;
+        }
+        let module = &mut self.module;
+        // Removes a string attribute, and says whether its value was "true".
         let mut take_is_true = |key: &str| {
-            let is_meant = |it: &Attribute| matches!(*it, Attribute::String(own, _) if module.symbol(own) == key);
-            let taken = set.remove(set.iter().position(is_meant).filter(|_| is_upgraded)?);
+            let has_key =
+                |attribute: &Attribute| matches!(*attribute, Attribute::String(own, _) if module.symbol(own) == key);
+            let taken = set.remove(set.iter().position(has_key)?);
             Some(matches!(taken, Attribute::String(_, value) if module.symbol(value) == "true"))
         };
         let frame_pointer =
@@ -53,13 +58,13 @@ impl Reader<'_> {
     }
 
     pub(super) fn upgrade_code(&mut self) {
-        let Some(release) = self.upgrader().map(LlvmRelease::number) else { return };
+        let Some(release) = self.imitated_release().map(LlvmRelease::number) else { return };
         if release >= 17 {
             self.module.retain_locals_in_subprograms(&[MdKey::Imports]);
         }
         let section = StringAttr::ImplicitSectionName.keyword();
-        let [may_name_section, may_free_atomics] = [(19, section), (20, UNSAFE_ATOMICS)]
-            .map(|(since, key)| release >= since && self.module.find_symbol(key).is_some());
+        let may_name_section = release >= 19 && self.module.find_symbol(section).is_some();
+        let may_have_unsafe_atomics = release >= 20 && self.module.find_symbol(UNSAFE_ATOMICS).is_some();
         for id in self.module.definitions() {
             if self.module.may_have_attr(AttrKind::StrictFp) {
                 self.upgrade_strict_calls(id);
@@ -67,10 +72,10 @@ impl Reader<'_> {
             if may_name_section && let Some(name) = self.take_string(id, section) {
                 self.module.global_mut(id).section = Some(name).filter(|&name| name != Symbol::EMPTY);
             }
-            if may_free_atomics
+            if may_have_unsafe_atomics
                 && self.take_string(id, UNSAFE_ATOMICS).is_some_and(|it| self.module.symbol(it) == "true")
             {
-                self.free_atomics(id);
+                self.mark_unsafe_atomics(id);
             }
         }
     }
@@ -82,7 +87,7 @@ impl Reader<'_> {
         value
     }
 
-    /// Outside a `strictfp` function, the attribute only kept a call of the math library from being folded.
+    /// Outside a `strictfp` function, `strictfp` on a call only kept a library call from being folded, as `nobuiltin` does.
     fn upgrade_strict_calls(&mut self, id: FunctionId) {
         let (module, function) = (&self.module, self.module.function(id));
         if function.attrs(AttrSlot::Function).has(AttrKind::StrictFp) {
@@ -99,16 +104,16 @@ impl Reader<'_> {
         }
     }
 
-    fn free_atomics(&mut self, id: FunctionId) {
+    fn mark_unsafe_atomics(&mut self, id: FunctionId) {
         let (module, function) = (&self.module, self.module.function(id));
         let is_on_floats = |rmw: &AtomicRmw| {
             matches!(module.ty(module.scalar_type(function.type_of(rmw.value))), Type::Float(_))
-                && rmw.op != crate::inst::RmwOp::Xchg
+                && rmw.op != RmwOp::Xchg
         };
         let atomics = function.insts_of::<AtomicRmw>().filter(|(_, rmw)| is_on_floats(rmw));
-        let (atomics, empty) =
-            (Vec::from_iter(atomics.map(|(id, _)| id)), self.module.intern_node(crate::ir::MdKind::Tuple, &[]));
-        for (inst, kind) in atomics.into_iter().flat_map(|inst| ATOMIC_FREEDOMS.map(|kind| (inst, kind))) {
+        let atomics = Vec::from_iter(atomics.map(|(id, _)| id));
+        let empty = self.module.intern_node(crate::ir::MdKind::Tuple, &[]);
+        for (inst, kind) in atomics.into_iter().flat_map(|inst| UNSAFE_ATOMIC_ATTACHMENTS.map(|kind| (inst, kind))) {
             self.module.edit(id).set_attachment(inst, kind, Some(empty));
         }
     }

@@ -3,7 +3,7 @@
 pub mod read;
 pub mod write;
 
-/// The ids that every block has, before those of its abbreviations.
+/// The abbreviation IDs that every block has. Those of defined abbreviations follow.
 mod id {
     pub const END_BLOCK: u64 = 0;
     pub const ENTER_BLOCK: u64 = 1;
@@ -12,7 +12,7 @@ mod id {
     pub const FIRST_ABBREV: u64 = 4;
 }
 
-/// How the definition of an abbreviation names each encoding.
+/// The codes of operand encodings in `DEFINE_ABBREV`.
 mod encoding {
     pub const FIXED: u64 = 1;
     pub const VBR: u64 = 2;
@@ -21,26 +21,26 @@ mod encoding {
     pub const BLOB: u64 = 5;
 }
 
-/// The block that defines abbreviations for all blocks with some id.
+/// The ID of the `BLOCKINFO` block, which defines abbreviations for all blocks that have a given ID.
 pub const BLOCK_INFO: u32 = 0;
-/// Its record that says which id the next ones are for.
+/// The record in `BLOCKINFO` that selects the block ID for the abbreviations that follow.
 const SET_BLOCK_ID: u32 = 1;
-/// The width of an id outside any block.
+/// The width of an abbreviation ID at the top level.
 const TOP_WIDTH: u32 = 2;
-/// The widest fixed number, chunk or id.
+/// The maximum width of a fixed field, a VBR chunk or an abbreviation ID.
 const MAX_WIDTH: u32 = 32;
 
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
-/// How an abbreviation stores one number.
+/// The encoding of one scalar operand in an abbreviation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
-    /// Not at all: it is always this.
+    /// The value is in the abbreviation, and takes no bits in the record.
     Literal(u64),
     Fixed(u32),
-    /// In chunks of this width, whose top bit says that another follows.
+    /// Chunks of this width. The top bit of each is the continuation bit.
     Vbr(u32),
-    /// As its place among the letters, the digits, `.` and `_`.
+    /// Six bits: an index into `CHAR6`.
     Char6,
 }
 
@@ -52,7 +52,7 @@ pub enum Tail {
     Blob,
 }
 
-/// The form of some records.
+/// An abbreviation: the encodings of a record's code and operands.
 #[derive(Clone, Debug)]
 pub struct Abbrev {
     pub code: Scalar,
@@ -66,13 +66,13 @@ impl Abbrev {
     }
 }
 
-/// A signed number with its sign in the lowest bit, so that a small one is short.
+/// Encodes a signed number with its sign in the lowest bit, so that a small one is a short VBR.
 #[inline]
 pub fn from_signed(number: i64) -> u64 {
     number.unsigned_abs() << 1 | u64::from(number < 0)
 }
 
-/// The inverse of [`from_signed`], in which minus zero is the least number.
+/// The inverse of [`from_signed`]. Negative zero encodes `i64::MIN`.
 #[inline]
 pub fn to_signed(operand: u64) -> i64 {
     match (operand >> 1).cast_signed() {

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::{CHAR6, MAX_WIDTH, SET_BLOCK_ID, Scalar, TOP_WIDTH, Tail, encoding, id};
 
-/// The most operands that an abbreviation may have without storing them. It keeps the work linear in the input.
+/// The most literal operands of an abbreviation. They take no bits, so the limit keeps the work linear in the input.
 const MAX_LITERALS: usize = 32;
 
 /// What is wrong with a stream.
@@ -33,45 +33,45 @@ type Result<T> = std::result::Result<T, StreamError>;
 
 /// An abbreviation, ready for reading.
 #[derive(Clone)]
-struct Abbrev {
+struct AbbrevDecoder {
     code: Decoder,
     scalars: Vec<Decoder>,
     tail: Tail,
 }
 
-/// Reads a literal, a fixed number and a number of one chunk alike, since which comes next is hard to predict.
+/// Decodes a literal, a fixed field or a one-chunk VBR with the same code, since a branch on the encoding mispredicts.
 #[derive(Clone, Copy)]
 struct Decoder {
     scalar: Scalar,
     width: u32,
     mask: u64,
     literal: u64,
-    /// The bit that says that there is more to it than that.
-    is_longer: u64,
+    /// The bit that selects the slow path: the continuation bit of a VBR chunk, `ALWAYS` for a char6, and else none.
+    slow_bit: u64,
 }
 
 impl Decoder {
     const ALWAYS: u64 = 1 << 63;
 
     fn of(scalar: Scalar) -> Self {
-        let (width, literal, is_longer) = match scalar {
+        let (width, literal, slow_bit) = match scalar {
             Scalar::Literal(number) => (0, number, 0),
             Scalar::Fixed(width) => (width, 0, 0),
             Scalar::Vbr(width) => (width, 0, 1 << (width - 1)),
             Scalar::Char6 => (6, 0, Self::ALWAYS),
         };
-        Self { scalar, width, mask: (1 << width) - 1, literal, is_longer }
+        Self { scalar, width, mask: (1 << width) - 1, literal, slow_bit }
     }
 }
 
-/// A place in some bytes. Past their end it reads zeros, so its user checks the place after a run of reads.
+/// A bit cursor. Past the end it reads zeros, so callers check the position once after a run of reads.
 #[derive(Clone, Copy)]
-pub struct Bits<'a> {
+pub struct BitReader<'a> {
     bytes: &'a [u8],
     at: u64,
 }
 
-impl<'a> Bits<'a> {
+impl<'a> BitReader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, at: 0 }
     }
@@ -80,7 +80,7 @@ impl<'a> Bits<'a> {
         self.at > 8 * self.bytes.len() as u64
     }
 
-    /// The next 57 bits, or more.
+    /// At least the next 57 bits.
     #[inline(always)]
     fn peek(&self) -> u64 {
         let index = (self.at / 8) as usize;
@@ -100,27 +100,33 @@ impl<'a> Bits<'a> {
 
     #[inline(always)]
     pub fn vbr(&mut self, width: u32) -> Result<u64> {
-        let (mut word, more) = (self.peek(), 1 << (width - 1));
-        let (mut number, mut shift, mut used) = (word & (more - 1), 0, width);
-        while word & more != 0 {
+        let (mut word, continuation) = (self.peek(), 1 << (width - 1));
+        let mut number = word & (continuation - 1);
+        let mut shift = 0;
+        let mut used = width;
+        while word & continuation != 0 {
             if used + width > 57 {
-                return self.long_vbr(width).map(|(number, at)| (number, self.at = at).0);
+                let (number, at) = self.long_vbr(width)?;
+                self.at = at;
+                return Ok(number);
             }
-            (word, shift, used) = (word >> width, shift + width - 1, used + width);
-            number |= (word & (more - 1)) << shift;
+            word = word >> width;
+            shift = shift + width - 1;
+            used = used + width;
+            number |= (word & (continuation - 1)) << shift;
         }
         self.at += u64::from(used);
         Ok(number)
     }
 
-    /// It takes a copy and gives the new place, so that its caller can keep the place in a register.
+    /// Takes the cursor by value and returns the new position, so that the caller can keep its cursor in registers.
     #[cold]
     fn long_vbr(mut self, width: u32) -> Result<(u64, u64)> {
-        let (more, mut number) = (1 << (width - 1), 0u128);
+        let (continuation, mut number) = (1 << (width - 1), 0u128);
         for shift in (0..u64::BITS).step_by(width as usize - 1) {
             let chunk = self.fixed(width);
-            number |= u128::from(chunk & (more - 1)) << shift;
-            if chunk & more == 0 {
+            number |= u128::from(chunk & (continuation - 1)) << shift;
+            if chunk & continuation == 0 {
                 return Ok((number.try_into().or(Err(StreamError::TooLarge))?, self.at));
             }
         }
@@ -130,7 +136,7 @@ impl<'a> Bits<'a> {
     #[inline(always)]
     fn scalar(&mut self, form: Decoder) -> Result<u64> {
         let word = self.peek();
-        if (word | Decoder::ALWAYS) & form.is_longer != 0 {
+        if (word | Decoder::ALWAYS) & form.slow_bit != 0 {
             return match form.scalar {
                 Scalar::Vbr(width) => self.vbr(width),
                 _ => Ok(CHAR6[self.fixed(6) as usize].into()),
@@ -145,7 +151,7 @@ impl<'a> Bits<'a> {
         self.at = self.at.next_multiple_of(32);
     }
 
-    /// Reads the length of a list whose items take `width` bits or more, and that must end by `end`.
+    /// Reads the length of an array whose elements take at least `width` bits, and checks that it can end by `end`.
     #[inline(always)]
     fn count(&mut self, width: u32, end: u64) -> Result<usize> {
         let count = self.vbr(6)?;
@@ -172,7 +178,8 @@ impl<'a> Bits<'a> {
 
     /// Reads what follows `ENTER_BLOCK`, and skips the block.
     fn span(&mut self) -> Result<Span> {
-        let (id, width) = (self.vbr(8)?.try_into().or(Err(StreamError::TooLarge))?, self.vbr(4)?);
+        let id = self.vbr(8)?.try_into().or(Err(StreamError::TooLarge))?;
+        let width = self.vbr(4)?;
         self.align();
         let (words, start) = (self.fixed(32), self.at);
         self.at += 32 * words;
@@ -183,33 +190,31 @@ impl<'a> Bits<'a> {
         }
     }
 
-    fn abbrev(&mut self, end: u64) -> Result<Abbrev> {
-        let (count, mut scalars, mut tail) = (self.vbr(5)?, Vec::new(), Tail::None);
+    fn abbrev(&mut self, end: u64) -> Result<AbbrevDecoder> {
+        let count = self.vbr(5)?;
+        let mut scalars = Vec::new();
+        let mut tail = Tail::None;
         for left in (0..count).rev() {
-            let scalar = match self.abbrev_operand()? {
+            match self.abbrev_operand()? {
                 _ if self.at > end => return Err(StreamError::Overrun),
-                Ok(scalar) => Some(scalar),
+                Ok(scalar) => scalars.push(scalar),
                 Err(encoding::ARRAY) if left == 1 => {
                     tail = Tail::Array(self.abbrev_operand()?.or(Err(StreamError::BadAbbrev))?);
                     break;
                 }
-                Err(encoding::BLOB) if left == 0 => (None, tail = Tail::Blob).0,
+                Err(encoding::BLOB) if left == 0 => tail = Tail::Blob,
                 Err(_) => return Err(StreamError::BadAbbrev),
-            };
-            scalars.extend(scalar);
+            }
         }
         let literals = scalars.iter().filter(|scalar| matches!(scalar, Scalar::Literal(_))).count();
         if scalars.is_empty() || literals > MAX_LITERALS {
             return Err(StreamError::BadAbbrev);
         }
-        Ok(Abbrev {
-            code: Decoder::of(scalars.remove(0)),
-            scalars: scalars.into_iter().map(Decoder::of).collect(),
-            tail,
-        })
+        let code = Decoder::of(scalars.remove(0));
+        Ok(AbbrevDecoder { code, scalars: scalars.into_iter().map(Decoder::of).collect(), tail })
     }
 
-    /// A scalar, or else the number of another encoding.
+    /// A scalar encoding, or as the inner `Err` the code of another encoding.
     fn abbrev_operand(&mut self) -> Result<std::result::Result<Scalar, u64>> {
         if self.fixed(1) == 1 {
             return Ok(Ok(Scalar::Literal(self.vbr(8)?)));
@@ -232,7 +237,7 @@ fn last_word(bytes: &[u8], index: usize) -> u64 {
     bytes.iter().skip(index).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
-/// Where a block is, in bits.
+/// A block's ID, its width of abbreviation IDs, and its extent in bits.
 #[derive(Clone, Copy, Debug)]
 pub struct Span {
     pub id: u32,
@@ -244,7 +249,7 @@ pub struct Span {
 impl Span {
     /// The block that starts at this byte, outside any other.
     pub fn at_top_level(bytes: &[u8], offset: usize) -> Result<Self> {
-        let mut bits = Bits { bytes, at: 8 * offset as u64 };
+        let mut bits = BitReader { bytes, at: 8 * offset as u64 };
         if bits.fixed(TOP_WIDTH) == id::ENTER_BLOCK { bits.span() } else { Err(StreamError::NoBlock) }
     }
 
@@ -257,21 +262,21 @@ impl Span {
         ((self.end - self.start) / 8) as usize
     }
 
-    /// The byte after it.
+    /// The byte offset of its end.
     pub fn end_offset(self) -> usize {
         (self.end / 8) as usize
     }
 }
 
-/// The record that was read last. One serves a whole stream, so reading does not allocate.
+/// The record that was read last. One buffer is reused for a whole stream, so reading does not allocate.
 #[derive(Debug, Default)]
 pub struct Record<'a> {
     pub code: u32,
     pub operands: Vec<u64>,
     pub blob: &'a [u8],
-    /// The id of its block.
+    /// The ID of the enclosing block, for error messages.
     pub block: u32,
-    /// Its first bit, or that of whatever else was read last.
+    /// The bit offset of the entry that was read last, for error messages.
     pub start: u64,
 }
 
@@ -282,9 +287,9 @@ pub enum Entry {
     End,
 }
 
-/// The abbreviations that blocks have by their id.
+/// The abbreviations from the `BLOCKINFO` block, by block ID.
 #[derive(Clone, Default)]
-pub struct BlockInfo(HashMap<u32, Arc<Vec<Abbrev>>>);
+pub struct BlockInfo(HashMap<u32, Arc<Vec<AbbrevDecoder>>>);
 
 impl BlockInfo {
     /// Reads the block that defines them.
@@ -293,16 +298,16 @@ impl BlockInfo {
         let mut block = Block::open(bytes, span, &info);
         loop {
             let entry = block.next(record)?;
-            if !block.own.is_empty() {
+            if !block.local.is_empty() {
                 let abbrevs = info.0.entry(target.ok_or(StreamError::BadAbbrev)?).or_default();
-                Arc::make_mut(abbrevs).append(&mut block.own);
+                Arc::make_mut(abbrevs).append(&mut block.local);
             }
             match entry {
                 Entry::End => return Ok(info),
                 Entry::Record if record.code == SET_BLOCK_ID => {
                     target = record.operands.first().and_then(|&id| id.try_into().ok());
                 }
-                // The others give names to blocks and records, for tools that show a stream.
+                // The other records name blocks and records, for tools such as `llvm-bcanalyzer`.
                 Entry::Record | Entry::Block(_) => {}
             }
         }
@@ -311,15 +316,20 @@ impl BlockInfo {
 
 /// A block that is being read.
 pub struct Block<'a> {
-    bits: Bits<'a>,
+    bits: BitReader<'a>,
     span: Span,
-    shared: Option<Arc<Vec<Abbrev>>>,
-    own: Vec<Abbrev>,
+    shared: Option<Arc<Vec<AbbrevDecoder>>>,
+    local: Vec<AbbrevDecoder>,
 }
 
 impl<'a> Block<'a> {
     pub fn open(bytes: &'a [u8], span: Span, info: &BlockInfo) -> Self {
-        Self { bits: Bits { bytes, at: span.start }, span, shared: info.0.get(&span.id).cloned(), own: Vec::new() }
+        Self {
+            bits: BitReader { bytes, at: span.start },
+            span,
+            shared: info.0.get(&span.id).cloned(),
+            local: Vec::new(),
+        }
     }
 
     pub fn next(&mut self, record: &mut Record<'a>) -> Result<Entry> {
@@ -362,12 +372,12 @@ impl<'a> Block<'a> {
     }
 
     #[inline(always)]
-    fn abbrev(&self, index: usize) -> Result<&Abbrev> {
+    fn abbrev(&self, index: usize) -> Result<&AbbrevDecoder> {
         let shared = self.shared.as_ref().map_or(&[][..], |shared| shared);
-        shared.get(index).or_else(|| self.own.get(index - shared.len())).ok_or(StreamError::UnknownAbbrev)
+        shared.get(index).or_else(|| self.local.get(index - shared.len())).ok_or(StreamError::UnknownAbbrev)
     }
 
-    /// Reads what follows an id that starts no record.
+    /// Reads what follows `END_BLOCK`, `ENTER_BLOCK` or `DEFINE_ABBREV`.
     #[inline(never)]
     fn structure(&mut self, id: u64) -> Result<Option<Entry>> {
         let (bits, end) = (&mut self.bits, self.span.end);
@@ -380,13 +390,16 @@ impl<'a> Block<'a> {
                 Ok(inner) if inner.end <= end => Ok(Some(Entry::Block(inner))),
                 _ => Err(StreamError::WrongLength),
             },
-            _ => bits.abbrev(end).map(|abbrev| self.own.push(abbrev)).map(|()| None),
+            _ => {
+                self.local.push(bits.abbrev(end)?);
+                Ok(None)
+            }
         }
     }
 }
 
 #[inline(never)]
-fn blob(mut bits: Bits<'_>, end: u64) -> Result<(&[u8], Bits<'_>)> {
+fn blob(mut bits: BitReader<'_>, end: u64) -> Result<(&[u8], BitReader<'_>)> {
     let len = bits.count(8, end)?;
     bits.align();
     let start = (bits.at / 8) as usize;

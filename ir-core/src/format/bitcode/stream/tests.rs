@@ -1,6 +1,6 @@
 use super::Scalar::*;
 use super::read::{Block, BlockInfo, Entry, Record, Span, StreamError};
-use super::write::{Bits, BlockForm};
+use super::write::{BitWriter, BlockForm};
 use super::{Abbrev, BLOCK_INFO, Tail, from_signed, to_signed};
 
 type Records = Vec<(u32, Vec<u64>, Vec<u8>)>;
@@ -24,7 +24,7 @@ fn read(bytes: &[u8]) -> Result<Records, StreamError> {
 
 fn write(abbrevs: &[Abbrev], shared: bool, records: &Records) -> Vec<u8> {
     let (outer, inner) = (BlockForm::new(8, []), BlockForm::new(9, abbrevs.iter().cloned()));
-    let (inner, mut bits) = (if shared { inner.shared() } else { inner }, Bits::default());
+    let (inner, mut bits) = (if shared { inner.shared() } else { inner }, BitWriter::default());
     let mut outer = bits.block(&outer);
     if shared {
         outer.block_info(&[&inner]);

@@ -2,31 +2,31 @@
 
 use super::{Abbrev, BLOCK_INFO, CHAR6, SET_BLOCK_ID, Scalar, TOP_WIDTH, Tail, encoding, id};
 
-/// For each byte, its place in `CHAR6`, or 64.
-static CHAR6_PLACES: [u8; 256] = {
-    let (mut places, mut place) = ([64; 256], 0);
-    while place < CHAR6.len() {
-        places[CHAR6[place] as usize] = place as u8;
-        place += 1;
+/// For each byte, its index in `CHAR6`, or 64.
+static CHAR6_INDICES: [u8; 256] = {
+    let (mut indices, mut index) = ([64; 256], 0);
+    while index < CHAR6.len() {
+        indices[CHAR6[index] as usize] = index as u8;
+        index += 1;
     }
-    places
+    indices
 };
 
-/// Bytes, and fewer than 32 bits after them.
+/// The output: whole 32-bit words in `bytes`, and `count` more bits in `pending`.
 #[derive(Default)]
-pub struct Bits {
+pub struct BitWriter {
     bytes: Vec<u8>,
     pending: u64,
     count: u32,
 }
 
-impl Bits {
-    /// More after `bytes`, which are whole words.
+impl BitWriter {
+    /// Continues after `bytes`, which must be whole words.
     pub fn after(bytes: Vec<u8>) -> Self {
         Self { bytes, pending: 0, count: 0 }
     }
 
-    /// The bytes, with the last word filled up.
+    /// The bytes, padded to a whole word.
     pub fn finish(mut self) -> Vec<u8> {
         self.align();
         self.bytes
@@ -44,9 +44,9 @@ impl Bits {
 
     #[inline(always)]
     pub fn vbr(&mut self, mut number: u64, width: u32) {
-        let more = 1 << (width - 1);
-        while number >= more {
-            self.fixed(number & (more - 1) | more, width);
+        let continuation = 1 << (width - 1);
+        while number >= continuation {
+            self.fixed(number & (continuation - 1) | continuation, width);
             number >>= width - 1;
         }
         self.fixed(number, width);
@@ -58,7 +58,7 @@ impl Bits {
             Scalar::Literal(_) => {}
             Scalar::Fixed(width) => self.fixed(number, width),
             Scalar::Vbr(width) => self.vbr(number, width),
-            Scalar::Char6 => self.fixed(CHAR6_PLACES[number as usize].into(), 6),
+            Scalar::Char6 => self.fixed(CHAR6_INDICES[number as usize].into(), 6),
         }
     }
 
@@ -104,7 +104,7 @@ impl Bits {
         self.enter(form, TOP_WIDTH)
     }
 
-    /// Starts a block that is to be [appended](Block::append) to one of the form `outer`.
+    /// Starts a block in a separate buffer, to be [appended](Block::append) to a block of the form `outer`.
     pub fn block_for<'w>(&'w mut self, outer: &BlockForm, form: &'w BlockForm) -> Block<'w> {
         self.enter(form, outer.width)
     }
@@ -125,26 +125,26 @@ impl Bits {
 
 impl Scalar {
     #[inline(always)]
-    fn holds(self, number: u64) -> bool {
+    fn fits(self, number: u64) -> bool {
         match self {
             Self::Literal(only) => number == only,
             Self::Fixed(width) => number >> width == 0,
             Self::Vbr(_) => true,
-            Self::Char6 => CHAR6_PLACES.get(number as usize).is_some_and(|&place| place < 64),
+            Self::Char6 => CHAR6_INDICES.get(number as usize).is_some_and(|&index| index < 64),
         }
     }
 }
 
 impl Abbrev {
     #[inline(always)]
-    fn holds(&self, operands: &[u64]) -> bool {
+    fn fits(&self, operands: &[u64]) -> bool {
         let Some((head, rest)) = operands.split_at_checked(self.scalars.len()) else { return false };
-        let holds_rest = match self.tail {
+        let rest_fits = match self.tail {
             Tail::None | Tail::Blob => rest.is_empty(),
             Tail::Array(Scalar::Vbr(_)) => true,
-            Tail::Array(item) => rest.iter().all(|&number| item.holds(number)),
+            Tail::Array(item) => rest.iter().all(|&number| item.fits(number)),
         };
-        holds_rest && self.scalars.iter().zip(head).all(|(scalar, &number)| scalar.holds(number))
+        rest_fits && self.scalars.iter().zip(head).all(|(scalar, &number)| scalar.fits(number))
     }
 }
 
@@ -156,12 +156,12 @@ pub struct BlockForm {
     abbrevs: Vec<Abbrev>,
     /// Those for a code are `starts[code]..starts[code + 1]`.
     starts: Vec<usize>,
-    /// Whether [`Block::block_info`] defines them, once for all such blocks.
+    /// Whether the abbreviations are defined once, by [`Block::block_info`], and not in each block.
     is_shared: bool,
 }
 
 impl BlockForm {
-    /// Each abbreviation is for one code. Of those for the same code, the earlier are preferred.
+    /// Each abbreviation must have a literal code. Of those for the same code, the earliest that fits is used.
     pub fn new(id: u32, abbrevs: impl IntoIterator<Item = Abbrev>) -> Self {
         let code = |abbrev: &Abbrev| if let Scalar::Literal(code) = abbrev.code { code } else { unreachable!() };
         let mut abbrevs: Vec<_> = abbrevs.into_iter().collect();
@@ -179,13 +179,13 @@ impl BlockForm {
     #[inline(always)]
     fn abbrev_for(&self, code: u32, operands: &[u64]) -> Option<(u64, &Abbrev)> {
         let &[start, end] = self.starts.get(code as usize..)?.first_chunk()?;
-        (start as u64 + id::FIRST_ABBREV..).zip(&self.abbrevs[start..end]).find(|(_, abbrev)| abbrev.holds(operands))
+        (start as u64 + id::FIRST_ABBREV..).zip(&self.abbrevs[start..end]).find(|(_, abbrev)| abbrev.fits(operands))
     }
 }
 
 /// A block that is being written. It ends when it is dropped.
 pub struct Block<'w> {
-    bits: &'w mut Bits,
+    bits: &'w mut BitWriter,
     form: &'w BlockForm,
     start: usize,
 }
@@ -196,8 +196,8 @@ impl Block<'_> {
         self.bits.enter(form, self.form.width)
     }
 
-    /// Adds blocks that were written elsewhere. What it has so far must end with a block.
-    pub fn append(&mut self, blocks: Bits) {
+    /// Appends blocks that were written to a separate buffer. The output must be word-aligned, as it is after a sub-block.
+    pub fn append(&mut self, blocks: BitWriter) {
         assert_eq!(self.bits.count, 0);
         self.bits.bytes.extend_from_slice(&blocks.finish());
     }
@@ -207,7 +207,7 @@ impl Block<'_> {
         &self.bits.bytes[self.start..]
     }
 
-    /// Defines the abbreviations of these shared forms.
+    /// Writes the `BLOCKINFO` block, with the abbreviations of these forms.
     pub fn block_info(&mut self, forms: &[&BlockForm]) {
         let form = BlockForm::new(BLOCK_INFO, []);
         let mut info = self.block(&form);
@@ -219,7 +219,8 @@ impl Block<'_> {
 
     pub fn record(&mut self, code: u32, operands: &[u64]) {
         // As a local, the pending bits stay in registers.
-        let (mut bits, width) = (std::mem::take(self.bits), self.form.width);
+        let mut bits = std::mem::take(self.bits);
+        let width = self.form.width;
         match self.form.abbrev_for(code, operands) {
             Some((id, abbrev)) => {
                 bits.fixed(id, width);
@@ -237,7 +238,7 @@ impl Block<'_> {
         *self.bits = bits;
     }
 
-    /// A record of `operands` and then a byte each of `text`. It leaves `operands` empty.
+    /// Writes a record of `operands` and one more operand for each byte of `text`. It clears `operands`.
     pub fn text_record(&mut self, code: u32, operands: &mut Vec<u64>, text: &[u8]) {
         operands.extend(text.iter().map(|&byte| u64::from(byte)));
         self.record(code, operands);

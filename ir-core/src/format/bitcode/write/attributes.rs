@@ -1,4 +1,4 @@
-//! Attributes. A group is the set of one slot, and a list names groups.
+//! Attribute groups and lists. A group record is the attribute set of one slot, and a list record names groups by ID.
 
 use super::Writer;
 use crate::format::bitcode::codes::{attribute_form as form, attributes as code};
@@ -16,9 +16,9 @@ pub fn push_range([lower, upper]: [&Integer; 2], operands: &mut Vec<u64>) {
     match lower.to_i64().zip(upper.to_i64()) {
         Some((low, high)) if lower.bits() <= 64 => operands.extend([low, high].map(from_signed)),
         _ => {
-            let place = operands.len();
+            let word_counts = operands.len();
             operands.push(0);
-            operands[place] = wide::encode(lower, operands) | wide::encode(upper, operands) << 32;
+            operands[word_counts] = wide::encode(lower, operands) | wide::encode(upper, operands) << 32;
         }
     }
 }
@@ -29,11 +29,9 @@ impl Writer<'_> {
         let mut block = out.block(&self.forms.attribute_groups);
         for (number, &(slot, set)) in (1..).zip(groups.items()) {
             operands.extend([number, (slot.position() as u32).wrapping_sub(1).into()]);
-            self.module
-                .attr_set(set)
-                .as_slice()
-                .iter()
-                .try_for_each(|attribute| self.attribute(attribute, operands))?;
+            for attribute in self.module.attr_set(set).as_slice() {
+                self.attribute(attribute, operands)?;
+            }
             block.record(code::GROUP, operands);
             operands.clear();
         }

@@ -1,4 +1,4 @@
-//! The body of a function: its numbers, and what stands around its instructions.
+//! The function block: local value IDs, debug locations and records, attachments and the value symbol table.
 
 use hashbrown::HashMap;
 
@@ -16,23 +16,23 @@ use crate::ir::{
 };
 use crate::traits::Operands;
 
-/// The tables of a body, which serve every function in turn.
+/// The tables of one body. Their allocations are reused for every function.
 #[derive(Default)]
 pub struct Scratch<'m> {
-    /// Numbers, by index.
+    /// The value IDs and block IDs, by index.
     params: Vec<u32>,
     results: Vec<u32>,
     blocks: Vec<u32>,
     /// The instructions and debug records, in order.
     items: Vec<Item>,
-    /// Metadata that holds the function's own values, in the order of its numbers.
-    local: Vec<Local<'m>>,
-    local_numbers: HashMap<Local<'m>, u32>,
+    /// The function-local metadata, in the order of its metadata IDs.
+    local: Vec<LocalMetadata<'m>>,
+    local_numbers: HashMap<LocalMetadata<'m>, u32>,
     operands: Vec<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Local<'m> {
+enum LocalMetadata<'m> {
     Value(Value),
     ArgList(&'m [Value]),
 }
@@ -41,9 +41,9 @@ pub struct BodyWriter<'w, 'm> {
     pub(super) writer: &'w Writer<'m>,
     pub function: FunctionRef<'m>,
     scratch: Scratch<'m>,
-    /// The number of the next result.
+    /// The value ID of the next result.
     pub next_value: u32,
-    /// Whether something was named that has no number.
+    /// Set when something cannot be encoded, such as an operand with no ID. It is checked once, at the end of the body.
     pub is_broken: bool,
 }
 
@@ -59,21 +59,19 @@ impl<'m> Writer<'m> {
         body.names(out);
         body.attachments(out);
         *scratch = body.scratch;
-        match body.is_broken {
-            true => unrepresentable(format_args!(
-                "@{} has a malformed block, or an operand that does not fit",
-                function.name()
-            )),
-            false => Ok(()),
+        if body.is_broken {
+            let name = function.name();
+            return unrepresentable(format_args!("@{name} has a malformed block, or an operand that does not fit"));
         }
+        Ok(())
     }
 }
 
 impl<'m> BodyWriter<'_, 'm> {
-    /// Numbers the function's values and blocks, and leaves `next_value` at the first result.
+    /// Assigns IDs to the function's values and blocks, and leaves `next_value` at the first result.
     fn number_locals(&mut self) {
-        let (body, Scratch { params, results, blocks, items, local, local_numbers, .. }) =
-            (self.function.body(), &mut self.scratch);
+        let body = self.function.body();
+        let Scratch { params, results, blocks, items, local, local_numbers, .. } = &mut self.scratch;
         for (numbers, len) in
             [(&mut *params, body.param_capacity()), (results, body.inst_capacity()), (blocks, body.block_capacity())]
         {
@@ -82,7 +80,7 @@ impl<'m> BodyWriter<'_, 'm> {
         }
         items.clear();
         local_numbers.clear();
-        // Clearing takes time in proportion to the capacity, which one large function must not leave behind.
+        // Clearing costs time in proportion to the capacity, so one large function must not leave a large table behind.
         local_numbers.shrink_to(4 * local.len() + 1024);
         local.clear();
         for param in body.params() {
@@ -106,20 +104,26 @@ impl<'m> BodyWriter<'_, 'm> {
             }
         }
         // A row that is neither an instruction nor a record may be a metadata operand.
-        let has_metadata = self.scratch.items.len() < body.inst_capacity();
-        for inst in body.insts().take_while(|_| has_metadata) {
-            inst_metadata(self.function, inst, |operand| self.number_md_operand(operand));
+        if self.scratch.items.len() < body.inst_capacity() {
+            for inst in body.insts() {
+                body.inst(inst).operands().for_each(|value| {
+                    if let ValueKind::Metadata(operand) = value.kind() {
+                        self.number_md_operand(body.md_operand(operand));
+                    }
+                });
+            }
         }
     }
 
     fn number_record(&mut self, record: &'m DebugRecord) {
         match record {
-            // If it is defined by now, the record names it as an instruction would.
+            // Unless it is a forward reference, the record has a relative value ID and needs no metadata.
             &DebugRecord::Variable { kind: RecordKind::Value, value: MdOperand::Value(value), .. }
                 if value.as_inst().is_none_or(|inst| self.scratch.results.get(inst.index()) != Some(&UNNUMBERED)) => {}
             DebugRecord::Variable { value, .. } => self.number_md_operand(value),
             DebugRecord::Assign(assign) => {
-                [&assign.value, &assign.address].into_iter().for_each(|it| self.number_md_operand(it))
+                self.number_md_operand(&assign.value);
+                self.number_md_operand(&assign.address);
             }
             DebugRecord::Label(_) => {}
         }
@@ -129,16 +133,18 @@ impl<'m> BodyWriter<'_, 'm> {
         let (values, list) = match operand {
             MdOperand::Node(_) | MdOperand::String(_) => return,
             MdOperand::Value(value) => (std::slice::from_ref(value), None),
-            MdOperand::ArgList(values) => (&values[..], Some(Local::ArgList(values))),
+            MdOperand::ArgList(values) => (&values[..], Some(LocalMetadata::ArgList(values))),
         };
         let Scratch { local, local_numbers, .. } = &mut self.scratch;
-        for new in values.iter().filter(|value| !value.is_constant()).map(|&value| Local::Value(value)).chain(list) {
+        for new in
+            values.iter().filter(|value| !value.is_constant()).map(|&value| LocalMetadata::Value(value)).chain(list)
+        {
             let number = (self.writer.numbers.metadata.len() + local.len()) as u32;
             local.extend(local_numbers.try_insert(new, number).ok().map(|_| new));
         }
     }
 
-    /// The number of a value, or of the metadata that it stands for.
+    /// The value ID of a value, or the metadata ID of a metadata operand.
     #[inline(always)]
     pub fn number(&mut self, value: Value) -> u32 {
         let number = match value.kind() {
@@ -164,15 +170,15 @@ impl<'m> BodyWriter<'_, 'm> {
             MdOperand::Node(node) => self.writer.numbers.metadata.node(*node),
             MdOperand::String(text) => self.writer.numbers.metadata.string(*text),
             MdOperand::Value(value) => self.wrapped_number(*value),
-            MdOperand::ArgList(values) => self.scratch.local_numbers[&Local::ArgList(values)].into(),
+            MdOperand::ArgList(values) => self.scratch.local_numbers[&LocalMetadata::ArgList(values)].into(),
         }
     }
 
     fn wrapped_number(&self, value: Value) -> u64 {
-        match value.is_constant() {
-            true => self.writer.numbers.metadata.leaf(Leaf::Constant(value)),
-            false => self.scratch.local_numbers[&Local::Value(value)].into(),
+        if value.is_constant() {
+            return self.writer.numbers.metadata.leaf(Leaf::Constant(value));
         }
+        self.scratch.local_numbers[&LocalMetadata::Value(value)].into()
     }
 
     #[inline(always)]
@@ -192,14 +198,14 @@ impl<'m> BodyWriter<'_, 'm> {
             return;
         }
         let out = &mut out.block(&self.writer.forms.local_metadata);
-        for place in 0..self.scratch.local.len() {
-            match self.scratch.local[place] {
-                Local::Value(value) if matches!(value.kind(), ValueKind::Metadata(_)) => self.is_broken = true,
-                Local::Value(value) => {
+        for index in 0..self.scratch.local.len() {
+            match self.scratch.local[index] {
+                LocalMetadata::Value(value) if matches!(value.kind(), ValueKind::Metadata(_)) => self.is_broken = true,
+                LocalMetadata::Value(value) => {
                     let ty = self.writer.numbers.types.number(self.function.type_of(value));
                     out.record(metadata::VALUE, &[ty, self.number(value).into()]);
                 }
-                Local::ArgList(values) => {
+                LocalMetadata::ArgList(values) => {
                     values.iter().for_each(|&value| self.push(self.wrapped_number(value)));
                     self.flush(metadata::ARG_LIST, out);
                 }
@@ -207,11 +213,12 @@ impl<'m> BodyWriter<'_, 'm> {
         }
     }
 
-    /// Writes each instruction, then its location, then the debug records that stand before it.
+    /// Writes each instruction, then its location, then the debug records that precede it.
     fn code(&mut self, out: &mut Block<'_>) {
-        let (body, items) = (self.function.body(), std::mem::take(&mut self.scratch.items));
+        let body = self.function.body();
+        let items = std::mem::take(&mut self.scratch.items);
         let (mut last_location, mut first_record) = (None, 0);
-        for (place, &item) in items.iter().enumerate() {
+        for (index, &item) in items.iter().enumerate() {
             let Item::Inst(inst) = item else { continue };
             self.inst(body.inst(inst), out);
             self.next_value += u32::from(body.result_type(inst) != TypeId::VOID);
@@ -220,18 +227,20 @@ impl<'m> BodyWriter<'_, 'm> {
                 location if location == last_location => out.record(code::SAME_LOCATION, &[]),
                 Some(location) => last_location = self.location(location, out).or(last_location),
             }
-            for &item in &items[std::mem::replace(&mut first_record, place + 1)..place] {
+            for &item in &items[first_record..index] {
                 if let Item::Record(record) = item {
                     self.debug_record(record, out);
                 }
             }
+            first_record = index + 1;
         }
         self.scratch.items = items;
     }
 
-    /// Writes a location and returns it, unless it must be an attachment.
+    /// Writes a location record and returns the node. `None` if the location must be written as an attachment.
     fn location(&mut self, node: MdId, out: &mut Block<'_>) -> Option<MdId> {
-        let (location, numbers) = (plain_location(self.writer.module.node(node))?, &self.writer.numbers.metadata);
+        let location = plain_location(self.writer.module.node(node))?;
+        let numbers = &self.writer.numbers.metadata;
         let operands = [
             location.line.into(),
             location.column.into(),
@@ -251,7 +260,8 @@ impl<'m> BodyWriter<'_, 'm> {
     }
 
     fn debug_record(&mut self, id: RecordId, out: &mut Block<'_>) {
-        let (body, numbers) = (self.function.body(), &self.writer.numbers.metadata);
+        let body = self.function.body();
+        let numbers = &self.writer.numbers.metadata;
         let Some(location) = body.location(id).map(|location| numbers.node(location)) else {
             return self.is_broken = true;
         };
@@ -267,9 +277,8 @@ impl<'m> BodyWriter<'_, 'm> {
                 out.record(code, &[location, numbers.node(*variable), numbers.node(*expression), value]);
             }
             DebugRecord::Assign(assign) => {
-                let [variable, expression, id, address_expression] =
-                    [assign.variable, assign.expression, assign.id, assign.address_expression]
-                        .map(|node| numbers.node(node));
+                let nodes = [assign.variable, assign.expression, assign.id, assign.address_expression];
+                let [variable, expression, id, address_expression] = nodes.map(|node| numbers.node(node));
                 let [value, address] = [&assign.value, &assign.address].map(|operand| self.md_number(operand));
                 out.record(code::DBG_ASSIGN, &[location, variable, expression, value, id, address_expression, address]);
             }
@@ -277,8 +286,8 @@ impl<'m> BodyWriter<'_, 'm> {
     }
 
     fn names(&mut self, out: &mut Block<'_>) {
-        let (body, Scratch { params, results, blocks, items, operands, .. }) =
-            (self.function.body(), &mut self.scratch);
+        let body = self.function.body();
+        let Scratch { params, results, blocks, items, operands, .. } = &mut self.scratch;
         let params = body.params().iter().map(|&param| (names::VALUE, params[param.index()], body.value_symbol(param)));
         let results = insts(items).map(|inst| (names::VALUE, results[inst.index()], body.value_symbol(inst)));
         let blocks = body.blocks().map(|block| (names::BLOCK, blocks[block.index()], body.block_symbol(block)));
@@ -294,26 +303,26 @@ impl<'m> BodyWriter<'_, 'm> {
     }
 
     fn attachments(&mut self, out: &mut Block<'_>) {
-        let (Self { writer, function, .. }, Scratch { items, operands, .. }) = (&*self, &self.scratch);
-        let (numbers, mut operands) = (&writer.numbers, Vec::with_capacity(operands.capacity()));
+        let (writer, function) = (self.writer, self.function);
+        let Scratch { items, operands, .. } = &mut self.scratch;
+        let numbers = &writer.numbers;
         let is_attached = |&node: &MdId| numbers.needs_dbg_kind && plain_location(writer.module.node(node)).is_none();
         let own = (None, function.global().attachments(), None);
         let of_insts = (0..).zip(insts(items)).map(|(number, inst)| {
             (Some(number), function.attachments(inst), function.location(inst).filter(is_attached))
         });
-        let mut lists = [own]
-            .into_iter()
-            .chain(of_insts)
-            .filter(|(_, list, location)| *list != AttachmentsId::EMPTY || location.is_some())
-            .peekable();
+        let lists = [own].into_iter().chain(of_insts);
+        let mut lists =
+            lists.filter(|(_, list, location)| *list != AttachmentsId::EMPTY || location.is_some()).peekable();
         if lists.peek().is_some() {
             let mut out = out.block(&writer.forms.attachments);
             lists.for_each(|(number, list, location)| {
                 operands.extend(number);
-                operands
-                    .extend(location.into_iter().flat_map(|node| [numbers.dbg_kind(), numbers.metadata.node(node)]));
-                writer.push_attachments(list, &mut operands);
-                out.record(metadata::ATTACHMENT, &operands);
+                if let Some(node) = location {
+                    operands.extend([numbers.dbg_kind(), numbers.metadata.node(node)]);
+                }
+                writer.push_attachments(list, operands);
+                out.record(metadata::ATTACHMENT, operands);
                 operands.clear();
             });
         }
@@ -322,12 +331,4 @@ impl<'m> BodyWriter<'_, 'm> {
 
 fn insts(items: &[Item]) -> impl Iterator<Item = InstId> + '_ {
     items.iter().filter_map(|&item| if let Item::Inst(inst) = item { Some(inst) } else { None })
-}
-
-fn inst_metadata<'m>(function: FunctionRef<'m>, inst: InstId, mut visit: impl FnMut(&'m MdOperand)) {
-    function.inst(inst).operands().for_each(|value| {
-        if let ValueKind::Metadata(operand) = value.kind() {
-            visit(function.body().md_operand(operand));
-        }
-    });
 }

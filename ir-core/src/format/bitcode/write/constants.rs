@@ -1,10 +1,10 @@
-//! Constants. Those that instructions use most come last, where their distances from any result are shortest.
+//! The constants block. The most used constants get the highest value IDs, so that their relative IDs are shortest.
 
 use hashbrown::HashMap;
 
 use super::Writer;
 use super::attributes::push_range;
-use super::numbering::Numbering;
+use super::numbering::ValueEnumerator;
 use super::table::UNNUMBERED;
 use crate::format::bitcode::codes::constant as code;
 use crate::format::bitcode::encoding::{Encoded, encode_float};
@@ -22,11 +22,11 @@ use crate::traits::Operands;
 /// A longer `splat` of a number is written as that number, which LLVM 19 and later read.
 const MAX_LISTED_LANES: u32 = 1 << 16;
 
-/// A constant of the file.
+/// A constant that gets a record. Most variants are constants that the encoding needs and the module does not have.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Entry {
-    /// One of the module's. Bitcode needs the others where the module has nothing.
-    Own(Value),
+pub enum ConstantEntry {
+    /// A constant of the module.
+    Interned(Value),
     /// Inline assembly, with the signature of a call.
     Assembly(Value, TypeId),
     Int(TypeId, i64),
@@ -38,32 +38,26 @@ pub enum Entry {
     ZeroMask(u32),
 }
 
+#[derive(Default)]
 pub struct ConstantNumbers {
-    /// Each with how many operands of instructions name it.
-    entries: Vec<(Entry, u32)>,
-    /// By the index of a constant, and for the other entries: the place in `entries`, and in the end the number.
-    own: Vec<u32>,
-    others: HashMap<Entry, u32>,
-    /// The entries before this have had their members reached.
-    done: usize,
+    /// Each with the number of its uses by instructions.
+    entries: Vec<(ConstantEntry, u32)>,
+    /// The index in `entries`, and after `finish_constants` the value ID: by constant index, and for the other entries.
+    interned: Vec<u32>,
+    others: HashMap<ConstantEntry, u32>,
 }
 
 impl ConstantNumbers {
     pub fn new(module: &Module) -> Self {
-        Self {
-            entries: Vec::new(),
-            own: vec![UNNUMBERED; module.constants.items().len()],
-            others: HashMap::new(),
-            done: 0,
-        }
+        Self { interned: vec![UNNUMBERED; module.constants.items().len()], ..Self::default() }
     }
 
     #[inline(always)]
     pub fn number(&self, value: Value) -> u32 {
-        self.own[value.index()]
+        self.interned[value.index()]
     }
 
-    pub fn entry_number(&self, entry: Entry) -> u64 {
+    pub fn entry_number(&self, entry: ConstantEntry) -> u64 {
         self.others[&entry].into()
     }
 
@@ -72,27 +66,27 @@ impl ConstantNumbers {
     }
 
     #[inline(always)]
-    fn place_mut(&mut self, entry: Entry) -> &mut u32 {
+    fn number_mut(&mut self, entry: ConstantEntry) -> &mut u32 {
         match entry {
-            Entry::Own(value) => &mut self.own[value.index()],
+            ConstantEntry::Interned(value) => &mut self.interned[value.index()],
             _ => self.others.entry(entry).or_insert(UNNUMBERED),
         }
     }
 
     #[inline(always)]
-    pub fn add(&mut self, entry: Entry, uses: u32) {
+    pub fn add(&mut self, entry: ConstantEntry, uses: u32) {
         let next = self.entries.len() as u32;
-        match self.place_mut(entry) {
-            place @ &mut UNNUMBERED => {
-                *place = next;
+        match self.number_mut(entry) {
+            index @ &mut UNNUMBERED => {
+                *index = next;
                 self.entries.push((entry, uses));
             }
-            &mut place => self.entries[place as usize].1 += uses,
+            &mut index => self.entries[index as usize].1 += uses,
         }
     }
 }
 
-/// Whether the members of an array or a vector are written as their bits, and so need no records.
+/// Whether an array or a vector gets a `DATA` record, with the raw bits of its members and no records for them.
 fn is_data(module: &Module, ty: TypeId, members: &[Value]) -> bool {
     let (Type::Array { element, .. } | Type::Vector { element, .. }) = *module.ty(ty) else { return false };
     let is_number = |&member: &Value| matches!(module.constant(member), Some(Constant::Int(_) | Constant::Float(_)));
@@ -103,13 +97,13 @@ fn is_data(module: &Module, ty: TypeId, members: &[Value]) -> bool {
     has_width && members.iter().all(is_number)
 }
 
-/// The operands of `ptrauth` after the key, where they are left out.
-const PTRAUTH_DEFAULTS: [Entry; 2] = [Entry::Int(TypeId::I64, 0), Entry::NullPointer];
-pub const COUNT_OF_ONE: Entry = Entry::Int(TypeId::I32, 1);
-const FIRST_INDEX: Entry = Entry::Int(TypeId::I64, 0);
+/// The defaults of the operands of `ptrauth` after the key.
+const PTRAUTH_DEFAULTS: [ConstantEntry; 2] = [ConstantEntry::Int(TypeId::I64, 0), ConstantEntry::NullPointer];
+pub const COUNT_OF_ONE: ConstantEntry = ConstantEntry::Int(TypeId::I32, 1);
+const FIRST_INDEX: ConstantEntry = ConstantEntry::Int(TypeId::I64, 0);
 
-impl Numbering<'_> {
-    /// Reaches a constant or a global that an instruction names.
+impl ValueEnumerator<'_> {
+    /// Reaches a constant or a global that is an operand of an instruction.
     #[inline(always)]
     pub fn count_use(&mut self, value: Value) {
         self.reach_value(value, 1);
@@ -122,7 +116,7 @@ impl Numbering<'_> {
     #[inline(always)]
     fn reach_value(&mut self, value: Value, uses: u32) {
         match value.as_global() {
-            None => self.constants.add(Entry::Own(value), uses),
+            None => self.constants.add(ConstantEntry::Interned(value), uses),
             Some(_) if self.value(value) == UNNUMBERED => self.refuse("a global is used that was erased"),
             Some(_) => {}
         }
@@ -130,21 +124,23 @@ impl Numbering<'_> {
 
     pub fn reach_assembly(&mut self, assembly: Value, signature: TypeId) {
         self.reach_type(self.module.type_of(assembly));
-        self.constants.add(Entry::Assembly(assembly, signature), 1);
-    }
-
-    pub fn reach_count_of_one(&mut self) {
-        self.constants.add(COUNT_OF_ONE, 0);
+        self.constants.add(ConstantEntry::Assembly(assembly, signature), 1);
     }
 
     fn reach_members(&mut self, value: Value) {
-        let (module, (ty, constant)) = (self.module, &self.module.constants.items()[value.index()]);
+        let module = self.module;
+        let (ty, constant) = &self.module.constants.items()[value.index()];
         self.reach_type(*ty);
         match (constant, module.ty(*ty).vector_len()) {
             (Constant::Aggregate(members), _) if is_data(module, *ty, members) => return,
             (Constant::Splat(_), Some(VectorLen::Scalable(len))) => {
                 self.types.masks.add(len);
-                let parts = [Entry::Poison(*ty), FIRST_INDEX, Entry::FirstLane(value), Entry::ZeroMask(len)];
+                let parts = [
+                    ConstantEntry::Poison(*ty),
+                    FIRST_INDEX,
+                    ConstantEntry::FirstLane(value),
+                    ConstantEntry::ZeroMask(len),
+                ];
                 parts.into_iter().for_each(|part| self.constants.add(part, 0));
             }
             (Constant::PtrAuth(_), _) => PTRAUTH_DEFAULTS.into_iter().for_each(|part| self.constants.add(part, 0)),
@@ -155,33 +151,36 @@ impl Numbering<'_> {
         constant.for_each_operand(|member| self.reach_constant(member));
     }
 
-    fn entry_type(&self, entry: Entry) -> u64 {
+    fn entry_type(&self, entry: ConstantEntry) -> u64 {
         self.types.number(match entry {
-            Entry::Own(value) | Entry::Assembly(value, _) | Entry::FirstLane(value) => self.module.type_of(value),
-            Entry::Int(ty, _) | Entry::Poison(ty) => ty,
-            Entry::NullPointer => TypeId::PTR,
-            Entry::ZeroMask(len) => return self.types.mask_number(len),
+            ConstantEntry::Interned(value) | ConstantEntry::Assembly(value, _) | ConstantEntry::FirstLane(value) => {
+                self.module.type_of(value)
+            }
+            ConstantEntry::Int(ty, _) | ConstantEntry::Poison(ty) => ty,
+            ConstantEntry::NullPointer => TypeId::PTR,
+            ConstantEntry::ZeroMask(len) => return self.types.mask_number(len),
         })
     }
 
     pub fn finish_constants(&mut self) {
-        while let Some(&(entry, _)) = self.constants.entries.get(self.constants.done) {
-            self.constants.done += 1;
-            if let Entry::Own(value) = entry {
+        let mut done = 0;
+        while let Some(&(entry, _)) = self.constants.entries.get(done) {
+            done += 1;
+            if let ConstantEntry::Interned(value) = entry {
                 self.reach_members(value);
             }
         }
-        // A run of one type shares a record that sets it, and a type comes after those of its members.
+        // Constants of one type are grouped, to share a `SET_TYPE` record. Types are in the order of their IDs.
         let mut entries = std::mem::take(&mut self.constants.entries);
         entries.sort_by_cached_key(|&(entry, uses)| (uses.checked_ilog2(), self.entry_type(entry)));
-        (self.globals.len() as u32..)
-            .zip(&entries)
-            .for_each(|(number, &(entry, _))| *self.constants.place_mut(entry) = number);
+        for (number, &(entry, _)) in (self.globals.len() as u32..).zip(&entries) {
+            *self.constants.number_mut(entry) = number;
+        }
         self.constants.entries = entries;
     }
 }
 
-/// The records of constants, one at a time.
+/// Builds the record of one constant at a time.
 struct ConstantWriter<'w> {
     writer: &'w Writer<'w>,
     operands: Vec<u64>,
@@ -191,8 +190,8 @@ struct ConstantWriter<'w> {
 
 impl Writer<'_> {
     pub(super) fn constants(&self, out: &mut Block<'_>) -> Written {
-        let (mut record, mut last_type) =
-            (ConstantWriter { writer: self, operands: Vec::new(), block_numbers: HashMap::new() }, None);
+        let mut record = ConstantWriter { writer: self, operands: Vec::new(), block_numbers: HashMap::new() };
+        let mut last_type = None;
         for &(entry, _) in &self.numbers.constants.entries {
             let ty = self.numbers.entry_type(entry);
             if last_type.replace(ty) != Some(ty) {
@@ -216,19 +215,28 @@ impl ConstantWriter<'_> {
         self.push(value);
     }
 
-    fn push_entry(&mut self, entry: Entry) {
+    fn push_entry(&mut self, entry: ConstantEntry) {
         self.operands.push(self.writer.numbers.constants.entry_number(entry));
     }
 
+    fn integer(&mut self, integer: &Integer, [narrow_code, wide_code]: [u32; 2]) -> u32 {
+        if let Some(number) = integer.to_i64().filter(|_| integer.bits() <= 64) {
+            self.operands.push(from_signed(number));
+            return narrow_code;
+        }
+        wide::encode(integer, &mut self.operands);
+        wide_code
+    }
+
     /// Pushes the operands, and returns the code.
-    fn entry(&mut self, entry: Entry) -> Written<u32> {
+    fn entry(&mut self, entry: ConstantEntry) -> Written<u32> {
         let Writer { module, numbers, .. } = self.writer;
         Ok(match entry {
-            Entry::Own(value) => {
+            ConstantEntry::Interned(value) => {
                 let (ty, constant) = &module.constants.items()[value.index()];
                 self.constant(value, *ty, constant)?
             }
-            Entry::Assembly(value, signature) => {
+            ConstantEntry::Assembly(value, signature) => {
                 let Some(Constant::InlineAsm(asm)) = module.constant(value) else { unreachable!("it was a callee") };
                 self.operands.extend([numbers.types.number(signature), asm.flags.bits().into()]);
                 for text in [&asm.template, &asm.constraints] {
@@ -236,11 +244,13 @@ impl ConstantWriter<'_> {
                 }
                 code::INLINE_ASM
             }
-            Entry::Int(_, number) => (self.operands.push(from_signed(number)), code::INTEGER).1,
-            Entry::NullPointer | Entry::ZeroMask(_) => code::NULL,
-            Entry::Poison(_) => code::POISON,
-            Entry::FirstLane(splat) => {
-                self.push_entry(Entry::Poison(module.type_of(splat)));
+            ConstantEntry::Int(_, number) => {
+                self.integer(&Integer::new(64, number.into()), [code::INTEGER, code::WIDE_INTEGER])
+            }
+            ConstantEntry::NullPointer | ConstantEntry::ZeroMask(_) => code::NULL,
+            ConstantEntry::Poison(_) => code::POISON,
+            ConstantEntry::FirstLane(splat) => {
+                self.push_entry(ConstantEntry::Poison(module.type_of(splat)));
                 module.constant(splat).into_iter().for_each(|splat| splat.for_each_operand(|lane| self.push(lane)));
                 self.operands.push(numbers.types.number(TypeId::I64));
                 self.push_entry(FIRST_INDEX);
@@ -252,18 +262,15 @@ impl ConstantWriter<'_> {
     fn constant(&mut self, value: Value, ty: TypeId, constant: &Constant) -> Written<u32> {
         let module = self.writer.module;
         Ok(match constant {
-            Constant::Int(integer) => match integer.to_i64() {
-                Some(number) if integer.bits() <= 64 => (self.operands.push(from_signed(number)), code::INTEGER).1,
-                _ => (wide::encode(integer, &mut self.operands), code::WIDE_INTEGER).1,
-            },
-            Constant::Byte(bits) => match bits.to_i64() {
-                Some(number) if bits.bits() <= 64 => (self.operands.push(from_signed(number)), code::BYTE).1,
-                _ => (wide::encode(bits, &mut self.operands), code::WIDE_BYTE).1,
-            },
-            &Constant::Float(bits) => match *module.ty(module.scalar_type(ty)) {
-                Type::Float(kind) => (encode_float(kind, bits, &mut self.operands), code::FLOAT).1,
-                _ => return unrepresentable("a float has another type"),
-            },
+            Constant::Int(integer) => self.integer(integer, [code::INTEGER, code::WIDE_INTEGER]),
+            Constant::Byte(bits) => self.integer(bits, [code::BYTE, code::WIDE_BYTE]),
+            &Constant::Float(bits) => {
+                let Type::Float(kind) = *module.ty(module.scalar_type(ty)) else {
+                    return unrepresentable("a float has another type");
+                };
+                encode_float(kind, bits, &mut self.operands);
+                code::FLOAT
+            }
             Constant::Null | Constant::None | Constant::Zero => code::NULL,
             Constant::Undef => code::UNDEF,
             Constant::Poison => code::POISON,
@@ -276,21 +283,20 @@ impl ConstantWriter<'_> {
             &Constant::Splat(lane) => match (module.ty(ty).vector_len(), module.constant(lane)) {
                 (Some(VectorLen::Fixed(len @ ..=MAX_LISTED_LANES)), _) => self.aggregate(ty, &vec![lane; len as usize]),
                 (Some(VectorLen::Scalable(len)), _) => {
-                    [Entry::FirstLane(value), Entry::Poison(ty), Entry::ZeroMask(len)]
-                        .into_iter()
-                        .for_each(|part| self.push_entry(part));
+                    for part in
+                        [ConstantEntry::FirstLane(value), ConstantEntry::Poison(ty), ConstantEntry::ZeroMask(len)]
+                    {
+                        self.push_entry(part);
+                    }
                     code::SHUFFLE
                 }
                 (Some(_), Some(number @ (Constant::Int(_) | Constant::Float(_)))) => self.constant(lane, ty, number)?,
                 _ => return unrepresentable("a `splat` is of no number and too long, or is no vector"),
             },
             &Constant::BlockAddress { function, block } => {
-                let numbers = self.block_numbers.entry(function).or_insert_with(|| {
-                    module
-                        .as_function(function)
-                        .map(|id| module.function(id).blocks().zip(0..).collect())
-                        .unwrap_or_default()
-                });
+                let number_blocks =
+                    || module.as_function(function).map(|id| module.function(id).blocks().zip(0..).collect());
+                let numbers = self.block_numbers.entry(function).or_insert_with(|| number_blocks().unwrap_or_default());
                 let Some(&number) = numbers.get(&block) else {
                     return unrepresentable("a `blockaddress` names no block");
                 };
@@ -298,14 +304,15 @@ impl ConstantWriter<'_> {
                 self.operands.push(number);
                 code::BLOCK_ADDRESS
             }
-            &Constant::DsoLocalEquivalent(global) => (self.push_typed(global.into()), code::DSO_LOCAL_EQUIVALENT).1,
-            &Constant::NoCfi(global) => (self.push_typed(global.into()), code::NO_CFI).1,
+            &(Constant::DsoLocalEquivalent(global) | Constant::NoCfi(global)) => {
+                self.push_typed(global.into());
+                if let Constant::NoCfi(_) = constant { code::NO_CFI } else { code::DSO_LOCAL_EQUIVALENT }
+            }
             Constant::PtrAuth(given) => {
                 given.iter().for_each(|&operand| self.push(operand));
-                PTRAUTH_DEFAULTS
-                    .into_iter()
-                    .skip(given.len().saturating_sub(2))
-                    .for_each(|entry| self.push_entry(entry));
+                for entry in PTRAUTH_DEFAULTS.into_iter().skip(given.len().saturating_sub(2)) {
+                    self.push_entry(entry);
+                }
                 if given.len() > 4 { code::PTRAUTH_WITH_SYMBOL } else { code::PTRAUTH }
             }
             Constant::InlineAsm(_) => return unrepresentable("inline assembly is used other than as a callee"),
@@ -316,7 +323,7 @@ impl ConstantWriter<'_> {
     fn aggregate(&mut self, ty: TypeId, members: &[Value]) -> u32 {
         let module = self.writer.module;
         if members.is_empty() {
-            // So LLVM reads `[]`.
+            // LLVM's parser reads an empty array `[]` as poison.
             return if matches!(module.ty(ty), Type::Array { .. }) { code::POISON } else { code::NULL };
         }
         if !is_data(module, ty, members) {
@@ -331,7 +338,7 @@ impl ConstantWriter<'_> {
     }
 
     fn expression(&mut self, ty: TypeId, ConstExpr { inst, in_range }: &ConstExpr) -> Written<u32> {
-        // A bit for each operand that comes after its type.
+        // The record is `before`, the operands, then `after`. `typed` has a bit for each operand that follows its type ID.
         let (code, before, typed, after): (_, Option<u64>, u8, [Option<u64>; 2]) = match (record_of(inst), inst) {
             (InstRecord::Unary { operation, flags, .. }, _) => (code::UNARY, Some(operation), 0, [None, Some(flags)]),
             (InstRecord::Binary { operation, flags, .. }, _) => (code::BINARY, Some(operation), 0, [None, Some(flags)]),
@@ -346,11 +353,16 @@ impl ConstantWriter<'_> {
                 false => (code::RESIZING_SHUFFLE, None, 0b1, [None; 2]),
             },
             (_, Inst::GetElementPtr(gep)) => return Ok(self.gep(gep, *in_range)),
-            _ => return unrepresentable(format_args!("a constant is such a `{}`", inst.opcode().mnemonic())),
+            _ => {
+                return unrepresentable(format_args!(
+                    "a constant expression is a `{}` of this form",
+                    inst.opcode().mnemonic()
+                ));
+            }
         };
         self.operands.extend(before);
-        for (place, operand) in inst.operands().enumerate() {
-            if typed >> place & 1 == 1 { self.push_typed(operand) } else { self.push(operand) }
+        for (index, operand) in inst.operands().enumerate() {
+            if typed >> index & 1 == 1 { self.push_typed(operand) } else { self.push(operand) }
         }
         let [predicate, flags] = after;
         self.operands.extend(predicate.into_iter().chain(flags.filter(|&flags| flags != 0)));
@@ -363,7 +375,10 @@ impl ConstantWriter<'_> {
         let code = match in_range {
             None if gep.flags.is_empty() => code::PLAIN_GEP,
             None if gep.flags == GepFlags::INBOUNDS => code::INBOUNDS_GEP,
-            None => (self.operands.push(gep.flags.encode()), code::GEP).1,
+            None => {
+                self.operands.push(gep.flags.encode());
+                code::GEP
+            }
             Some(InRange::Index(index)) => {
                 self.operands.push(u64::from(index) << 1 | gep.flags.contains(GepFlags::INBOUNDS).encode());
                 code::GEP_IN_RANGE_INDEX

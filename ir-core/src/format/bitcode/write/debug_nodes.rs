@@ -1,4 +1,4 @@
-//! The record of a node. That of a debug node follows the layout in its table, with defaults for the absent fields.
+//! The records of metadata nodes. A debug node follows its layout in `spec::debug_info`, with defaults for absent fields.
 
 use hashbrown::HashMap;
 use num_bigint::BigInt;
@@ -13,9 +13,10 @@ use crate::ir::{Integer, Location, MdField, MdKey, MdKind, MdValue, Node, Symbol
 use crate::spec::debug_info::{Absent, FieldSpec, FieldType, NodeSpec, Printed};
 use crate::spec::dwarf::Vocabulary;
 
-/// The fields of a uniqued location, which an instruction can have with no node. It is `as_location` in one pass.
+/// The fields of a uniqued location, which fit a `LOCATION` record and need no metadata record. A faster `as_location`.
 pub fn plain_location(node: Node<'_>) -> Option<Location> {
-    let (mut location, mut has_scope) = (Location::new(0, 0, node.id()), false);
+    let mut location = Location::new(0, 0, node.id());
+    let mut has_scope = false;
     if node.kind() != MdKind::Location || node.is_distinct() {
         return None;
     }
@@ -34,15 +35,15 @@ pub fn plain_location(node: Node<'_>) -> Option<Location> {
     has_scope.then_some(location)
 }
 
-/// Whether a size or an offset of the node is no bare number, so that all of them are stored as metadata.
+/// Whether a size or an offset of the node is metadata. The record then stores all of them as metadata.
 fn has_metadata_size(node: Node<'_>) -> bool {
     let is_size = |key| NodeSpec::of(node.kind()).field(key).is_some_and(|(spec, _)| spec.ty == FieldType::Size);
     node.fields().any(|field| !matches!(field.value, MdValue::Int(_) | MdValue::Null) && field.key.is_some_and(is_size))
 }
 
-/// The metadata that stands for a bare number in a field, if the record holds no number there.
+/// The metadata to write for an integer field that the record stores as a metadata ID.
 #[inline]
-pub fn made_up(node: Node<'_>, field: &FieldSpec, number: i128) -> Option<Leaf> {
+pub fn synthesized_leaf(node: Node<'_>, field: &FieldSpec, number: i128) -> Option<Leaf> {
     match field.ty {
         FieldType::Bound(_) if node.kind() == MdKind::GenericSubrange => Some(Leaf::Expression(number as i64)),
         FieldType::Bound(_) => Some(Leaf::Int(number as i64)),
@@ -114,20 +115,18 @@ impl<'w> NodeWriter<'w> {
         let mut len = needed.map_or(0, |last| last + 1);
         // From LLVM 19 on, the annotations of a derived type count only if another operand follows them.
         let annotations = spec.field(MdKey::Annotations).filter(|_| kind == MdKind::DerivedType);
-        len += usize::from(
-            annotations.is_some_and(|(field, _)| needed == Some(field.slot.index()))
-                && self.writer.releases.newest.number() >= 19,
-        );
+        let ends_with_annotations = annotations.is_some_and(|(field, _)| needed == Some(field.slot.index()));
+        len += usize::from(ends_with_annotations && self.writer.releases.newest.number() >= 19);
         self.operands.truncate(spec.record.lengths.iter().copied().find(|&known| known >= len).unwrap_or(usize::MAX));
         self.wide_fields(node, spec)
     }
 
-    /// Sets a field, or adds to it if `is_repeated`, unless it holds what its type cannot.
+    /// Encodes a field into its operand, or ORs it in if `is_repeated`. `None` if the value does not fit the field's type.
     #[inline(always)]
     fn field(&mut self, node: Node<'_>, spec: &FieldSpec, value: MdValue, is_repeated: bool) -> Option<()> {
         let index = spec.slot.index();
         let number = match (spec.ty, value) {
-            // The older fields of a subprogram count only where it has no `spFlags`, whose bits they are.
+            // The legacy fields of a subprogram are bits of `spFlags`, and count only where that field is absent.
             _ if spec.printed == Printed::Never && node.get(MdKey::SpFlags).is_some() => return Some(()),
             (FieldType::AnyInteger, _) => return Some(()),
             (FieldType::Operands, _) => return self.reference(value).map(|operand| self.operands.push(operand)),
@@ -139,7 +138,8 @@ impl<'w> NodeWriter<'w> {
                 self.word(words, value)? | if is_repeated { self.operands[index] } else { 0 }
             }
             (FieldType::Text, MdValue::String(Symbol::EMPTY)) if spec.absent != Absent::Unset => 0,
-            (FieldType::Size | FieldType::Bound(_), MdValue::Int(number)) => match made_up(node, spec, number) {
+            (FieldType::Size | FieldType::Bound(_), MdValue::Int(number)) => match synthesized_leaf(node, spec, number)
+            {
                 Some(leaf) => self.writer.numbers.metadata.leaf(leaf) + 1,
                 None => number.try_into().ok()?,
             },
@@ -158,7 +158,7 @@ impl<'w> NodeWriter<'w> {
         Some(())
     }
 
-    /// One more than the number of some metadata, or 0 for `null`.
+    /// A metadata ID plus one, or 0 for `null`.
     #[inline(always)]
     fn reference(&self, value: MdValue) -> Option<u64> {
         let numbers = &self.writer.numbers.metadata;
@@ -183,7 +183,7 @@ impl<'w> NodeWriter<'w> {
         }
     }
 
-    /// Puts the numbers of any width in the place of their operands, from the last so that none moves.
+    /// Splices in the words of the arbitrary-width integers, from the last field on so that no index shifts.
     fn wide_fields(&mut self, node: Node<'_>, spec: &NodeSpec) -> Written {
         if !matches!(node.kind(), MdKind::Enumerator | MdKind::FixedPointType) {
             return Ok(());
@@ -201,7 +201,9 @@ impl<'w> NodeWriter<'w> {
             // An unsigned number needs no byte for its sign.
             let is_unsigned = node.get(MdKey::IsUnsigned) == Some(MdValue::Bool(true));
             let len = bytes.len() - usize::from(is_unsigned && bytes.len() > 1 && bytes.ends_with(&[0]));
-            let (bits, index, mut words) = (8 * len.next_multiple_of(8) as u32, field.slot.index(), Vec::new());
+            let bits = 8 * len.next_multiple_of(8) as u32;
+            let index = field.slot.index();
+            let mut words = Vec::new();
             let count = wide::encode(&Integer::from_signed_bytes_le(bits, &bytes), &mut words);
             if node.kind() == MdKind::Enumerator {
                 self.operands[index] = bits.into();

@@ -1,6 +1,6 @@
-//! The abbreviations of each block. They only make records short: one that fits none is written in full.
+//! The abbreviations of each block. They only save space: a record that fits none is written unabbreviated.
 
-use super::numbering::Numbering;
+use super::numbering::ValueEnumerator;
 use crate::format::bitcode::codes::{ENTRY, block, call, constant, function, metadata, module, names, types};
 use crate::format::bitcode::encoding::Encoded;
 use crate::format::bitcode::stream::Scalar::{self, Char6, Fixed, Literal, Vbr};
@@ -15,8 +15,7 @@ const NUMBER: Scalar = Vbr(6);
 const TYPE: Scalar = Vbr(5);
 const ALIGN: Scalar = Fixed(3);
 
-pub struct Forms {
-    pub identification: BlockForm,
+pub struct BlockForms {
     pub module: BlockForm,
     pub types: BlockForm,
     pub attribute_groups: BlockForm,
@@ -24,8 +23,6 @@ pub struct Forms {
     pub constants: BlockForm,
     pub metadata_kinds: BlockForm,
     pub metadata: BlockForm,
-    pub bundle_tags: BlockForm,
-    pub sync_scopes: BlockForm,
     pub function: BlockForm,
     pub local_metadata: BlockForm,
     pub names: BlockForm,
@@ -41,7 +38,7 @@ fn list(code: u32, scalars: &[Scalar], item: Scalar) -> Abbrev {
     Abbrev::new(code, scalars, Tail::Array(item))
 }
 
-/// For text, from the narrowest characters to any.
+/// The abbreviations for a string, from the narrowest characters to the widest.
 fn texts(code: u32, scalars: &[Scalar]) -> [Abbrev; 3] {
     [Char6, Fixed(7), Fixed(8)].map(|item| list(code, scalars, item))
 }
@@ -51,10 +48,11 @@ fn up_to(count: usize) -> Scalar {
     Fixed(count.max(1).ilog2() + 1)
 }
 
-impl Forms {
-    pub fn new(numbers: &Numbering<'_>) -> Self {
+impl BlockForms {
+    pub fn new(numbers: &ValueEnumerator<'_>) -> Self {
         let plain = |id| BlockForm::new(id, []);
-        let (ty, node) = (up_to(numbers.types.len()), up_to(numbers.metadata.len()));
+        let ty = up_to(numbers.types.len());
+        let node = up_to(numbers.metadata.len());
         let value = up_to(numbers.globals.len() + numbers.constants.len());
         let lists_of_types = [types::LITERAL_STRUCT, types::IDENTIFIED_STRUCT, types::FUNCTION]
             .map(|code| list(code, &[Fixed(1)], TYPE));
@@ -77,7 +75,6 @@ impl Forms {
             [1, 2].map(|count| exactly(metadata::ATTACHMENT, &[&[NUMBER], &attached.repeat(count)[..]].concat()));
         let name = [names::VALUE, names::BLOCK].map(|code| [Char6, Fixed(8)].map(|item| list(code, &[Vbr(8)], item)));
         Self {
-            identification: plain(block::IDENTIFICATION),
             module: BlockForm::new(block::MODULE, globals(value)),
             types: BlockForm::new(block::TYPES, texts(types::NAME, &[]).into_iter().chain(lists_of_types)),
             attribute_groups: plain(block::ATTRIBUTE_GROUPS),
@@ -85,8 +82,6 @@ impl Forms {
             constants: BlockForm::new(block::CONSTANTS, texts(constant::C_STRING, &[]).into_iter().chain(constants)),
             metadata_kinds: plain(block::METADATA_KINDS),
             metadata: BlockForm::new(block::METADATA, nodes),
-            bundle_tags: plain(block::BUNDLE_TAGS),
-            sync_scopes: plain(block::SYNC_SCOPES),
             function: BlockForm::new(block::FUNCTION, code(node)).shared(),
             local_metadata: BlockForm::new(block::METADATA, [exactly(metadata::VALUE, &[TYPE, Vbr(8)])]),
             names: BlockForm::new(block::VALUE_NAMES, name.into_iter().flatten()).shared(),
@@ -97,33 +92,20 @@ impl Forms {
 }
 
 fn globals(value: Scalar) -> [Abbrev; 2] {
-    let (name, linkage, bit) = ([Vbr(8), NUMBER, NUMBER], Fixed(5), Fixed(1));
+    let name = [Vbr(8), NUMBER, NUMBER];
+    let linkage = Fixed(5);
+    let bit = Fixed(1);
     let variable = [Fixed(2), value, linkage, ALIGN, Vbr(2)];
-    let function = [
-        Vbr(4),
-        bit,
-        linkage,
-        NUMBER,
-        ALIGN,
-        Vbr(2),
-        Fixed(2),
-        ZERO,
-        Fixed(2),
-        ZERO,
-        ZERO,
-        Vbr(4),
-        ZERO,
-        Vbr(4),
-        bit,
-        ZERO,
-    ];
+    // From the calling convention to the visibility, and from the garbage collector to the address space.
+    let function_start = [Vbr(4), bit, linkage, NUMBER, ALIGN, Vbr(2), Fixed(2)];
+    let function_end = [ZERO, Fixed(2), ZERO, ZERO, Vbr(4), ZERO, Vbr(4), bit, ZERO];
     [
         list(module::VARIABLE, &[&name[..], &variable].concat(), Vbr(3)),
-        exactly(module::FUNCTION, &[&name[..], &function].concat()),
+        exactly(module::FUNCTION, &[&name[..], &function_start, &function_end].concat()),
     ]
 }
 
-/// With 28 or fewer, an id takes five bits.
+/// With at most 28 abbreviations, an abbreviation ID takes five bits.
 fn code(node: Scalar) -> [Abbrev; 28] {
     let (operation, flags, line) = (Fixed(4), Vbr(4), Vbr(8));
     let call = |bits| list(function::CALL, &[NUMBER, bits, NUMBER, Vbr(8)], NUMBER);

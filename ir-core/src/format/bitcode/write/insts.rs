@@ -2,7 +2,7 @@
 //! it is written.
 
 use super::body::BodyWriter;
-use super::constants::{COUNT_OF_ONE, Entry};
+use super::constants::{COUNT_OF_ONE, ConstantEntry};
 use crate::format::bitcode::codes::{ELEMENTWISE, alloca, call, function as code};
 use crate::format::bitcode::encoding::Encoded;
 use crate::format::bitcode::generated::{InstRecord, Irregular, record_of};
@@ -12,9 +12,14 @@ use crate::inst::*;
 use crate::ir::{AddrSpace, CallingConv, Constant, Symbol, TypeId, Value, ValueKind};
 use crate::traits::{Operands, Successor};
 
-/// Pushes operands, each in the way that its name says, and gives the code.
+/// Pushes operands in order. Each is named by the method that encodes it.
+macro_rules! push {
+    ($body:ident $(, $how:ident($($what:expr),*))*) => {{ $($body.$how($($what),*);)* }};
+}
+
+/// Like `push!`, and evaluates to the record's code.
 macro_rules! record {
-    ($body:ident, $code:expr $(, $how:ident($($what:expr),*))*) => {{ $($body.$how($($what),*);)* $code }};
+    ($body:ident, $code:expr, $($operands:tt)*) => {{ push!($body, $($operands)*); $code }};
 }
 
 impl BodyWriter<'_, '_> {
@@ -28,7 +33,7 @@ impl BodyWriter<'_, '_> {
         self.ty(self.function.type_of(value));
     }
 
-    /// How far back a value is, in 32 bits.
+    /// Pushes a relative value ID, modulo 2^32, and returns the absolute ID.
     #[inline(always)]
     fn value(&mut self, value: Value) -> u32 {
         let number = self.number(value);
@@ -36,7 +41,7 @@ impl BodyWriter<'_, '_> {
         number
     }
 
-    /// The same, and its type if it is not defined yet.
+    /// Pushes a relative value ID, and the type ID too if it is a forward reference.
     #[inline(always)]
     fn typed(&mut self, value: Value) {
         self.is_broken |= matches!(value.kind(), ValueKind::Metadata(_));
@@ -55,7 +60,7 @@ impl BodyWriter<'_, '_> {
         self.push(fact.encode());
     }
 
-    /// Flags at the end of a record, which it lacks if there are none.
+    /// Trailing flags, which are left out if they are 0.
     #[inline(always)]
     fn flags(&mut self, bits: u64) {
         if bits != 0 {
@@ -85,7 +90,7 @@ impl BodyWriter<'_, '_> {
         self.push(self.writer.numbers.sync_scope(scope));
     }
 
-    /// Pushes what makes an access atomic, and picks its code.
+    /// Pushes the ordering and the scope of an atomic access, and returns the record's code.
     #[inline(always)]
     fn atomicity(&mut self, atomic: Option<Atomicity>, [plain, ordered]: [u32; 2]) -> u32 {
         atomic.map_or(plain, |Atomicity { scope, ordering }| record!(self, ordered, encoded(ordering), scope(scope)))
@@ -140,36 +145,24 @@ impl BodyWriter<'_, '_> {
             }
             Irregular::Alloca(alloca) => record!(self, code::ALLOCA, alloca(alloca)),
             Irregular::Load(&Load { volatile, ty, ptr, atomic, align }) => {
-                record!(
-                    self,
-                    self.atomicity(atomic, [code::LOAD, code::ATOMIC_LOAD]),
-                    typed(ptr),
-                    ty(ty),
-                    encoded(align),
-                    encoded(volatile)
-                )
+                push!(self, typed(ptr), ty(ty), encoded(align), encoded(volatile));
+                self.atomicity(atomic, [code::LOAD, code::ATOMIC_LOAD])
             }
             Irregular::Store(&Store { volatile, value, ptr, atomic, align }) => {
-                record!(
-                    self,
-                    self.atomicity(atomic, [code::STORE, code::ATOMIC_STORE]),
-                    typed(ptr),
-                    typed(value),
-                    encoded(align),
-                    encoded(volatile)
-                )
+                push!(self, typed(ptr), typed(value), encoded(align), encoded(volatile));
+                self.atomicity(atomic, [code::STORE, code::ATOMIC_STORE])
             }
             Irregular::GetElementPtr(&GetElementPtr { flags, source_type, base, ref indices }) => {
                 record!(self, code::GEP, encoded(flags), ty(source_type), typed(base), all_typed(indices))
             }
             Irregular::Fence(&Fence { scope, ordering }) => record!(self, code::FENCE, encoded(ordering), scope(scope)),
             Irregular::CmpXchg(&CmpXchg { weak, volatile, ptr, expected, new, scope, success, failure, align }) => {
-                record!(self, (), typed(ptr), typed(expected), value(new), encoded(volatile), encoded(success));
+                push!(self, typed(ptr), typed(expected), value(new), encoded(volatile), encoded(success));
                 record!(self, code::CMP_XCHG, scope(scope), encoded(failure), encoded(weak), encoded(align))
             }
             Irregular::AtomicRmw(&AtomicRmw { volatile, elementwise, op, ptr, value, scope, ordering, align }) => {
                 let op = op.encode() | if elementwise { ELEMENTWISE } else { 0 };
-                record!(self, (), typed(ptr), typed(value), push(op), encoded(volatile), encoded(ordering));
+                push!(self, typed(ptr), typed(value), push(op), encoded(volatile), encoded(ordering));
                 record!(self, code::ATOMIC_RMW, scope(scope), encoded(align))
             }
             Irregular::ICmp(&ICmp { samesign, predicate, lhs, rhs }) => {
@@ -184,89 +177,38 @@ impl BodyWriter<'_, '_> {
             Irregular::Select(&Select { flags, condition, if_true, if_false }) => {
                 record!(self, code::SELECT, typed(if_true), value(if_false), typed(condition), flags(flags.encode()))
             }
-            Irregular::Call(&Call {
-                tail,
-                flags,
-                calling_conv,
-                function_type,
-                callee,
-                ref args,
-                attrs,
-                ref bundles,
-            }) => {
+            Irregular::Call(inst) => {
+                let &Call { tail, flags, calling_conv, function_type, callee, ref args, attrs, ref bundles } = inst;
                 let tail = tail.map_or(0, |tail| match tail {
                     TailKind::Tail => call::TAIL,
                     TailKind::MustTail => call::TAIL | call::MUST_TAIL,
                     TailKind::NoTail => call::NO_TAIL,
                 });
                 let bits = tail | call::HAS_TYPE | if flags.is_empty() { 0 } else { call::HAS_FLAGS };
-                record!(
-                    self,
-                    (),
-                    bundles(bundles, out),
-                    attrs(attrs),
-                    convention(calling_conv, call::CONVENTION_SHIFT, bits)
-                );
+                self.bundles(bundles, out);
+                push!(self, attrs(attrs), convention(calling_conv, call::CONVENTION_SHIFT, bits));
                 record!(self, code::CALL, flags(flags.encode()), call_site(function_type, callee, args))
             }
-            Irregular::Invoke(&Invoke {
-                calling_conv,
-                function_type,
-                callee,
-                ref args,
-                attrs,
-                ref bundles,
-                normal,
-                unwind,
-            }) => {
-                record!(
-                    self,
-                    (),
-                    bundles(bundles, out),
-                    attrs(attrs),
-                    convention(calling_conv, 0, call::INVOKE_HAS_TYPE)
-                );
-                record!(self, code::INVOKE, block(normal), block(unwind), call_site(function_type, callee, args))
+            Irregular::Invoke(inst) => {
+                let Invoke { calling_conv, function_type, callee, args, attrs, bundles, normal, unwind } = inst;
+                self.bundles(bundles, out);
+                push!(self, attrs(*attrs), convention(*calling_conv, 0, call::INVOKE_HAS_TYPE));
+                record!(self, code::INVOKE, block(*normal), block(*unwind), call_site(*function_type, *callee, args))
             }
-            Irregular::CallBr(&CallBr {
-                calling_conv,
-                function_type,
-                callee,
-                ref args,
-                attrs,
-                ref bundles,
-                fallthrough,
-                ref indirect,
-            }) => {
-                record!(
-                    self,
-                    (),
-                    bundles(bundles, out),
-                    attrs(attrs),
-                    convention(calling_conv, call::CONVENTION_SHIFT, call::HAS_TYPE)
-                );
-                record!(
-                    self,
-                    code::CALL_BR,
-                    block(fallthrough),
-                    count(indirect),
-                    blocks(indirect),
-                    call_site(function_type, callee, args)
-                )
+            Irregular::CallBr(inst) => {
+                let CallBr { calling_conv, function_type, callee, args, attrs, bundles, fallthrough, indirect } = inst;
+                self.bundles(bundles, out);
+                push!(self, attrs(*attrs), convention(*calling_conv, call::CONVENTION_SHIFT, call::HAS_TYPE));
+                push!(self, block(*fallthrough), count(indirect), blocks(indirect));
+                record!(self, code::CALL_BR, call_site(*function_type, *callee, args))
             }
             Irregular::VaArg(&VaArg { list, ty }) => record!(self, code::VA_ARG, type_of(list), value(list), ty(ty)),
             Irregular::LandingPad(&LandingPad { ty, cleanup, ref clauses }) => {
                 record!(self, code::LANDING_PAD, ty(ty), encoded(cleanup), count(clauses), clauses(clauses))
             }
             Irregular::CatchSwitch(CatchSwitch { parent, handlers, unwind }) => {
-                record!(
-                    self,
-                    code::CATCH_SWITCH,
-                    value(*parent),
-                    count(handlers),
-                    blocks(handlers),
-                    blocks(unwind.as_slice())
-                )
+                push!(self, value(*parent), count(handlers), blocks(handlers));
+                record!(self, code::CATCH_SWITCH, blocks(unwind.as_slice()))
             }
             Irregular::CatchPad(CatchPad { parent, args }) => {
                 record!(self, code::CATCH_PAD, value(*parent), count(args), all_typed(args))
@@ -282,11 +224,11 @@ impl BodyWriter<'_, '_> {
         }
     }
 
-    /// Their values are constants, which go by their own numbers.
+    /// The values of cases have absolute value IDs.
     fn cases(&mut self, cases: &[Case]) {
         for &Case { value, target } in cases {
             let number = self.number(value);
-            record!(self, (), push(number.into()), block(target));
+            push!(self, push(number.into()), block(target));
         }
     }
 
@@ -294,15 +236,15 @@ impl BodyWriter<'_, '_> {
     fn incoming(&mut self, entries: &[Incoming]) {
         for &Incoming { value, block } in entries {
             let distance = i64::from(self.next_value) - i64::from(self.number(value));
-            record!(self, (), push(from_signed(distance)), block(Successor(block.0)));
+            push!(self, push(from_signed(distance)), block(Successor(block.0)));
         }
     }
 
     fn clauses(&mut self, clauses: &[Clause]) {
         for &clause in clauses {
             match clause {
-                Clause::Catch(ty) => record!(self, (), push(0), typed(ty)),
-                Clause::Filter(types) => record!(self, (), push(1), typed(types)),
+                Clause::Catch(ty) => push!(self, push(0), typed(ty)),
+                Clause::Filter(types) => push!(self, push(1), typed(types)),
             }
         }
     }
@@ -312,31 +254,26 @@ impl BodyWriter<'_, '_> {
             Some(count) => (self.function.type_of(count), self.number(count).into()),
             None => (TypeId::I32, self.writer.numbers.constants.entry_number(COUNT_OF_ONE)),
         };
-        let (low, high) = (align.encode() % (1 << alloca::LOW_ALIGN_BITS), align.encode() >> alloca::LOW_ALIGN_BITS);
+        let low = align.encode() % (1 << alloca::LOW_ALIGN_BITS);
+        let high = align.encode() >> alloca::LOW_ALIGN_BITS;
         let keywords = (inalloca.encode() * alloca::IN_ALLOCA) | (swifterror.encode() * alloca::SWIFT_ERROR);
-        record!(
-            self,
-            (),
-            ty(ty),
-            ty(count_type),
-            push(count),
-            push(low | keywords | alloca::HAS_TYPE | high << alloca::HIGH_ALIGN_SHIFT)
-        );
-        // Of a module that states no layout, some of LLVM's tools take the triple's and some the default.
+        let bits = low | keywords | alloca::HAS_TYPE | high << alloca::HIGH_ALIGN_SHIFT;
+        push!(self, ty(ty), ty(count_type), push(count), push(bits));
+        // For a module with no data layout, some of LLVM's tools assume the triple's layout and some the default one.
         let usual = self.writer.layout.alloca_addr_space();
         if addr_space != usual || usual != AddrSpace::DEFAULT && self.writer.module.data_layout.is_empty() {
             self.push(addr_space.0.into());
         }
     }
 
-    /// Each is a record before that of its call.
+    /// Each bundle is a separate record, before the record of its call.
     #[inline(always)]
     fn bundles(&mut self, bundles: &[Bundle], out: &mut Block<'_>) {
         for Bundle { tag, operands } in bundles {
             self.push(self.writer.numbers.bundle_tags.number(*tag));
             for &operand in operands {
                 match operand.kind() {
-                    ValueKind::Metadata(_) => record!(self, (), push(call::METADATA_MARK), value(operand)),
+                    ValueKind::Metadata(_) => push!(self, push(call::METADATA_MARK), value(operand)),
                     _ => self.typed(operand),
                 }
             }
@@ -365,7 +302,7 @@ impl BodyWriter<'_, '_> {
         self.ty(function_type);
         match module.constant(callee) {
             Some(Constant::InlineAsm(_)) => {
-                let number = self.writer.numbers.constants.entry_number(Entry::Assembly(callee, function_type));
+                let number = self.writer.numbers.constants.entry_number(ConstantEntry::Assembly(callee, function_type));
                 self.push(u64::from(self.next_value) - number);
             }
             _ => self.typed(callee),

@@ -1,51 +1,45 @@
-//! The module's metadata: strings, constants, distinct nodes, and then each uniqued node after those that it holds.
-//! That is the order in which LLVM reads them fastest.
+//! The module's metadata block: strings, constants, distinct nodes, and then the uniqued nodes in post-order. LLVM reads
+//! that order fastest, since a uniqued node then has no forward reference.
 
 use super::Writer;
-use super::constants::Entry;
-use super::debug_nodes::{NodeWriter, made_up, plain_location};
-use super::numbering::Numbering;
+use super::constants::ConstantEntry;
+use super::debug_nodes::{NodeWriter, plain_location, synthesized_leaf};
+use super::numbering::ValueEnumerator;
 use super::table::{Table, UNNUMBERED};
 use crate::format::bitcode::codes::metadata as code;
 use crate::format::bitcode::error::Written;
-use crate::format::bitcode::stream::write::{Bits, Block};
+use crate::format::bitcode::stream::write::{BitWriter, Block};
 use crate::ir::{AttachmentsId, MdId, MdKind, MdOperand, MdValue, Module, Symbol, TypeId, Value};
 use crate::spec::debug_info::NodeSpec;
 use crate::spec::dwarf;
 
-/// Metadata that holds no other.
+/// Metadata that has no metadata operands, other than a string.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Leaf {
     Constant(Value),
-    /// An `i64` for a bare number, in a field that bitcode stores as metadata.
+    /// An `i64` constant for an integer field that bitcode stores as metadata.
     Int(i64),
-    /// `!DIExpression(DW_OP_consts, N)` for the same.
+    /// `!DIExpression(DW_OP_consts, N)` for such a field.
     Expression(i64),
 }
 
+#[derive(Default)]
 pub struct MetadataNumbers {
     strings: Vec<Symbol>,
     leaves: Table<Leaf>,
     distinct: Vec<MdId>,
     uniqued: Vec<MdId>,
-    /// By id. A node has 0 from when it is reached until the end.
+    /// The metadata IDs, by index. A reached node has 0 until `finish_metadata`.
     string_numbers: Vec<u32>,
     node_numbers: Vec<u32>,
-    /// Uniqued nodes, and whether their fields were reached.
-    steps: Vec<(MdId, bool)>,
+    /// The stack of the post-order walk: uniqued nodes, and whether their operands have been pushed.
+    stack: Vec<(MdId, bool)>,
 }
 
 impl MetadataNumbers {
     pub fn new(module: &Module) -> Self {
-        Self {
-            strings: Vec::new(),
-            leaves: Table::default(),
-            distinct: Vec::new(),
-            uniqued: Vec::new(),
-            string_numbers: vec![UNNUMBERED; module.symbols.len()],
-            node_numbers: vec![UNNUMBERED; module.node_capacity()],
-            steps: Vec::new(),
-        }
+        let string_numbers = vec![UNNUMBERED; module.symbols.len()];
+        Self { string_numbers, node_numbers: vec![UNNUMBERED; module.node_capacity()], ..Self::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -75,52 +69,52 @@ impl MetadataNumbers {
         }
     }
 
-    /// A uniqued node is left on the stack.
+    /// Lists a new distinct node, or pushes a new uniqued node on the stack.
     #[inline(always)]
-    fn meet(&mut self, module: &Module, node: MdId) {
+    fn discover(&mut self, module: &Module, node: MdId) {
         match &mut self.node_numbers[node.index()] {
             number @ &mut UNNUMBERED if module.node(node).is_distinct() => {
                 *number = 0;
                 self.distinct.push(node);
             }
-            &mut UNNUMBERED => self.steps.push((node, false)),
+            &mut UNNUMBERED => self.stack.push((node, false)),
             _ => {}
         }
     }
 }
 
-impl Numbering<'_> {
+impl ValueEnumerator<'_> {
     #[inline]
     pub fn reach_node(&mut self, node: MdId) {
-        self.metadata.meet(self.module, node);
-        if !self.metadata.steps.is_empty() {
+        self.metadata.discover(self.module, node);
+        if !self.metadata.stack.is_empty() {
             self.walk_uniqued();
         }
     }
 
     fn walk_uniqued(&mut self) {
-        while let Some((node, has_fields)) = self.metadata.steps.pop() {
+        while let Some((node, has_fields)) = self.metadata.stack.pop() {
             if has_fields {
                 self.metadata.uniqued.push(node);
             } else if std::mem::take(&mut self.metadata.node_numbers[node.index()]) == UNNUMBERED {
-                self.metadata.steps.push((node, true));
-                self.meet_fields(node);
+                self.metadata.stack.push((node, true));
+                self.discover_operands(node);
             }
         }
     }
 
-    fn meet_fields(&mut self, id: MdId) {
+    fn discover_operands(&mut self, id: MdId) {
         let node = self.module.node(id);
         for field in node.fields() {
             match field.value {
-                MdValue::Node(child) => self.metadata.meet(self.module, child),
+                MdValue::Node(child) => self.metadata.discover(self.module, child),
                 MdValue::String(text) => self.metadata.reach_string(text),
                 MdValue::Constant(value) => self.reach_leaf(Leaf::Constant(value)),
                 MdValue::Int(number) => {
                     let spec = field.key.and_then(|key| NodeSpec::of(node.kind()).field(key));
-                    spec.and_then(|(spec, _)| made_up(node, spec, number))
-                        .into_iter()
-                        .for_each(|leaf| self.reach_leaf(leaf));
+                    if let Some(leaf) = spec.and_then(|(spec, _)| synthesized_leaf(node, spec, number)) {
+                        self.reach_leaf(leaf);
+                    }
                 }
                 MdValue::Null | MdValue::WideInt(_) | MdValue::Bool(_) | MdValue::Keyword(_) => {}
             }
@@ -131,16 +125,17 @@ impl Numbering<'_> {
         match leaf {
             _ if !self.metadata.leaves.add(leaf) => {}
             Leaf::Constant(value) => self.reach_constant(value),
-            Leaf::Int(number) => self.constants.add(Entry::Int(TypeId::I64, number), 0),
+            Leaf::Int(number) => self.constants.add(ConstantEntry::Int(TypeId::I64, number), 0),
             Leaf::Expression(_) => {}
         }
     }
 
-    /// Reaches what the location of an instruction needs. Most have no record of their own.
+    /// Reaches the nodes that an instruction's location needs. Most locations get no metadata record themselves.
     pub fn reach_location(&mut self, node: MdId) {
         match plain_location(self.module.node(node)) {
             Some(location) => {
-                [location.scope].into_iter().chain(location.inlined_at).for_each(|it| self.reach_node(it))
+                self.reach_node(location.scope);
+                location.inlined_at.into_iter().for_each(|call| self.reach_node(call));
             }
             None => {
                 self.needs_dbg_kind = true;
@@ -163,7 +158,7 @@ impl Numbering<'_> {
         let mut done = 0;
         while let Some(&node) = self.metadata.distinct.get(done) {
             done += 1;
-            self.meet_fields(node);
+            self.discover_operands(node);
             self.walk_uniqued();
         }
         let MetadataNumbers { strings, leaves, distinct, uniqued, node_numbers, .. } = &mut self.metadata;
@@ -179,7 +174,9 @@ impl Writer<'_> {
         for &leaf in numbers.metadata.leaves.items() {
             let (ty, number) = match leaf {
                 Leaf::Constant(value) => (module.type_of(value), numbers.value(value).into()),
-                Leaf::Int(number) => (TypeId::I64, numbers.constants.entry_number(Entry::Int(TypeId::I64, number))),
+                Leaf::Int(number) => {
+                    (TypeId::I64, numbers.constants.entry_number(ConstantEntry::Int(TypeId::I64, number)))
+                }
                 Leaf::Expression(number) => {
                     let record = &NodeSpec::of(MdKind::Expression).record;
                     out.record(record.code, &[record.version, dwarf::OP_CONSTS.into(), number.cast_unsigned()]);
@@ -196,7 +193,7 @@ impl Writer<'_> {
             out.text_record(code::NAME, operands, &module.symbol(named.name));
             out.record(code::NAMED, &named.nodes.iter().map(|&node| numbers.metadata.node(node)).collect::<Vec<_>>());
         }
-        // Those of a function that has a body are in it.
+        // The attachments of a function definition are in its function block.
         for (number, global) in (0..).zip(numbers.globals.iter().map(|&id| module.global(id))) {
             if global.attachments() != AttachmentsId::EMPTY
                 && (global.as_function().is_none() || global.is_declaration())
@@ -210,11 +207,11 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// One blob has all the lengths, and then all the strings.
+    /// One blob has all the lengths as VBR6, and then all the characters.
     fn strings(&self, out: &mut Block<'_>) {
         let strings = &self.numbers.metadata.strings;
         if !strings.is_empty() {
-            let mut lengths = Bits::default();
+            let mut lengths = BitWriter::default();
             strings.iter().for_each(|&text| lengths.vbr(self.module.symbol(text).len() as u64, 6));
             let mut blob = lengths.finish();
             let operands = [strings.len() as u64, blob.len() as u64];

@@ -1,5 +1,12 @@
-//! IR to records. All that bodies share is numbered first, every constant and node among it, so a body depends on no
-//! other. Each record has the oldest layout that holds its contents, which every later release reads too.
+//! The bitcode writer: IR to records.
+//!
+//! 1. One walk over the module assigns IDs to all types, globals, constants, attributes and metadata (`numbering.rs`).
+//! 2. The module-level blocks are written, and then the function blocks.
+//!
+//! Every constant and node is module-level, so a body depends on no other. A large module's bodies are therefore cut into
+//! chunks, which workers write to separate buffers while the calling thread writes the module-level blocks.
+//!
+//! Each record has the oldest layout that holds its contents, which every later release reads too.
 
 mod attributes;
 mod body;
@@ -16,11 +23,11 @@ mod types;
 
 use std::borrow::Cow;
 
-use self::forms::Forms;
-use self::numbering::Numbering;
-use super::codes::{self, ENTRY, MAGIC, MODULE_VERSION, WRAPPER_MAGIC, identification, module};
+use self::forms::BlockForms;
+use self::numbering::ValueEnumerator;
+use super::codes::{self, ENTRY, MAGIC, MODULE_VERSION, WRAPPER_MAGIC, block, identification, module};
 use super::error::{Written, unrepresentable};
-use super::stream::write::{Bits, Block, BlockForm};
+use super::stream::write::{BitWriter, Block, BlockForm};
 use crate::analysis::DataLayout;
 use crate::format::lto;
 use crate::format::lto::identity::{source_filename, with_names, without_stale_guids};
@@ -33,14 +40,14 @@ use crate::spec::targets::Triple;
 
 const WRAPPER_LEN: usize = 20;
 
-/// What all parts of the file are written from.
+/// The read-only state that all blocks are written from.
 struct Writer<'m> {
     module: &'m Module,
     releases: Releases,
-    /// Where the module states none and its triple has none that is known, LLVM's defaults.
+    /// LLVM's default layout, if neither the module nor its triple gives one.
     layout: DataLayout,
-    numbers: Numbering<'m>,
-    forms: Forms,
+    numbers: ValueEnumerator<'m>,
+    forms: BlockForms,
 }
 
 pub fn file(module: &Module, has_summary: bool) -> Written<Vec<u8>> {
@@ -52,9 +59,10 @@ pub fn file(module: &Module, has_summary: bool) -> Written<Vec<u8>> {
     if module.source_filename.as_deref() != Some(source_filename(&module)) {
         named.to_mut().source_filename = Some(source_filename(&module).into());
     }
-    let parts = match lto::needs_splitting(&named) {
-        true => lto::split::into_modules(named.into_owned())?.into_iter().map(Cow::Owned).collect(),
-        false => vec![named],
+    let parts = if lto::needs_splitting(&named) {
+        lto::split::into_modules(named.into_owned())?.into_iter().map(Cow::Owned).collect()
+    } else {
+        vec![named]
     };
     let mut summarized = Vec::new();
     for part in parts.into_iter().map(without_stale_guids) {
@@ -66,29 +74,33 @@ pub fn file(module: &Module, has_summary: bool) -> Written<Vec<u8>> {
 
 /// Text may give a function's alignment in its attribute group. Bitcode has it only in the function's record.
 fn with_alignments_in_headers(module: &Module) -> Cow<'_, Module> {
-    let mut mended = Cow::Borrowed(module);
+    let mut moved = Cow::Borrowed(module);
     for function in module.functions() {
         if let Some(&Attribute::Int(_, bytes)) = function.attrs(AttrSlot::Function).get(AttrKind::Align) {
-            mended.to_mut().edit(function.id()).remove_attr(AttrSlot::Function, AttrKind::Align);
-            mended.to_mut().global_mut(function.id()).align = Align::new(bytes);
+            moved.to_mut().edit(function.id()).remove_attr(AttrSlot::Function, AttrKind::Align);
+            moved.to_mut().global_mut(function.id()).align = Align::new(bytes);
         }
     }
-    mended
+    moved
 }
 
 /// The modules share one string table.
 fn file_of(modules: &[(Cow<'_, Module>, Option<Summary>)]) -> Written<Vec<u8>> {
     let cpu_type = wrapper_cpu_type(Triple::new(&modules[0].0.target_triple));
     let header = vec![0; cpu_type.map_or(0, |_| WRAPPER_LEN)];
-    let (mut bits, mut strings) = (Bits::after([&header, &MAGIC[..]].concat()), Vec::new());
+    let mut bits = BitWriter::after([&header, &MAGIC[..]].concat());
+    let mut strings = Vec::new();
     for (position, (module, summary)) in modules.iter().enumerate() {
-        let (releases, layout) = (module.dialect.releases, DataLayout::of(module).unwrap_or_default());
-        let numbers = Numbering::of(module)?;
-        let writer = Writer { module, releases, layout, forms: Forms::new(&numbers), numbers };
-        writer.identification(&mut bits.block(&writer.forms.identification));
+        let releases = module.dialect.releases;
+        let layout = DataLayout::of(module).unwrap_or_default();
+        let numbers = ValueEnumerator::of(module)?;
+        let writer = Writer { module, releases, layout, forms: BlockForms::new(&numbers), numbers };
+        writer.identification(&mut bits.block(&BlockForm::new(block::IDENTIFICATION, [])));
         let mut block = bits.block(&writer.forms.module);
         writer.module_block(&mut block, &mut strings)?;
-        summary.iter().for_each(|summary| writer.summary(summary, &mut block, &mut strings));
+        if let Some(summary) = summary {
+            writer.summary(summary, &mut block, &mut strings);
+        }
         drop(block);
         if position + 1 == modules.len() {
             bits.block(&writer.forms.strings).blob_record(ENTRY, &[], &strings);
@@ -114,14 +126,15 @@ fn wrapper_cpu_type(triple: Triple<'_>) -> Option<u32> {
         arch if arch.starts_with("armv") || arch.starts_with("thumb") || arch == "arm" => 12,
         "powerpc" | "ppc" => 18,
         "powerpc64" | "ppc64" => 18 | WIDE,
-        // Any. It is what LLVM writes for AArch64 too.
+        // `CPU_TYPE_ANY`, which LLVM writes for AArch64 too.
         _ => u32::MAX,
     })
 }
 
 impl<'m> Writer<'m> {
     fn identification(&self, out: &mut Block<'_>) {
-        let (oldest, newest) = (self.releases.oldest.number(), self.releases.newest.number());
+        let oldest = self.releases.oldest.number();
+        let newest = self.releases.newest.number();
         let range = if oldest == newest { oldest.to_string() } else { format!("{oldest}-{newest}") };
         let producer = format!("LLVM{range} {} {}", codes::OUR_PRODUCER, env!("CARGO_PKG_VERSION"));
         out.text_record(identification::PRODUCER, &mut Vec::new(), producer.as_bytes());
@@ -135,22 +148,23 @@ impl<'m> Writer<'m> {
         let count = parallel::chunk_count(functions.iter().map(size).sum(), parallel::MIN_CHUNK_INSTS);
         if count == 1 {
             let mut scratch = body::Scratch::default();
-            self.shared_parts(out, strings)?;
+            self.module_level_blocks(out, strings)?;
             return functions.iter().try_for_each(|&it| self.body(it, &mut out.block(&forms.function), &mut scratch));
         }
         let write_chunk = |chunk: &[FunctionRef<'m>]| {
-            let (mut bits, mut scratch) = (Bits::default(), body::Scratch::default());
+            let mut bits = BitWriter::default();
+            let mut scratch = body::Scratch::default();
             let mut write = |&it| self.body(it, &mut bits.block_for(&forms.module, &forms.function), &mut scratch);
             chunk.iter().try_for_each(&mut write).map(|()| bits)
         };
         let chunks = parallel::chunks(&functions, count, size);
-        let (shared, bodies) = parallel::join(chunks, write_chunk, || self.shared_parts(out, strings));
-        shared?;
+        let (module_level, bodies) = parallel::join(chunks, write_chunk, || self.module_level_blocks(out, strings));
+        module_level?;
         bodies.into_iter().try_for_each(|bits| bits.map(|bits| out.append(bits)))
     }
 
-    /// All of the module's block that comes before the bodies. It ends with a block.
-    fn shared_parts(&self, out: &mut Block<'_>, strings: &mut Vec<u8>) -> Written {
+    /// The contents of the module block before the bodies. They end with a sub-block, and so are word-aligned.
+    fn module_level_blocks(&self, out: &mut Block<'_>, strings: &mut Vec<u8>) -> Written {
         let Self { module, numbers, forms, .. } = self;
         out.record(module::VERSION, &[MODULE_VERSION]);
         out.block_info(&[&forms.function, &forms.names, &forms.attachments]);
@@ -161,15 +175,14 @@ impl<'m> Writer<'m> {
         self.constants(&mut out.block(&forms.constants))?;
         let mut kinds = out.block(&forms.metadata_kinds);
         let dbg = numbers.needs_dbg_kind.then(|| AttachmentKind::Dbg.keyword().as_bytes());
-        for (number, name) in
-            (0..).zip(numbers.kinds.items().iter().map(|&kind| module.symbol(kind).as_bytes()).chain(dbg))
-        {
+        let names = numbers.kinds.items().iter().map(|&kind| module.symbol(kind).as_bytes());
+        for (number, name) in (0..).zip(names.chain(dbg)) {
             kinds.text_record(codes::metadata::KIND, &mut vec![number], name);
         }
         drop(kinds);
         self.metadata(&mut out.block(&forms.metadata))?;
-        self.names(out, &forms.bundle_tags, &[], numbers.bundle_tags.items());
-        self.names(out, &forms.sync_scopes, &codes::SYNC_SCOPES, numbers.sync_scopes.items());
+        self.names(out, block::BUNDLE_TAGS, &[], numbers.bundle_tags.items());
+        self.names(out, block::SYNC_SCOPES, &codes::SYNC_SCOPES, numbers.sync_scopes.items());
         Ok(())
     }
 
@@ -191,10 +204,11 @@ impl<'m> Writer<'m> {
         }
     }
 
-    /// A block that lists names, unless it would have only those that every module has.
-    fn names(&self, out: &mut Block<'_>, form: &BlockForm, fixed: &[&str], own: &[Symbol]) {
+    /// Writes a block that lists the `fixed` names and then the module's `own`, unless the module has none.
+    fn names(&self, out: &mut Block<'_>, block_id: u32, fixed: &[&str], own: &[Symbol]) {
         if !own.is_empty() {
-            let mut out = out.block(form);
+            let form = BlockForm::new(block_id, []);
+            let mut out = out.block(&form);
             let own = own.iter().map(|&name| self.module.symbol(name).as_bytes());
             for name in fixed.iter().map(|name| name.as_bytes()).chain(own) {
                 out.text_record(ENTRY, &mut Vec::new(), name);

@@ -1,6 +1,9 @@
-//! One walk over the module, which finds all that the file must define and gives it numbers.
+//! The counterpart of LLVM's `ValueEnumerator`: one walk that assigns the IDs of all module-level entities.
+//!
+//! To *reach* an entity is to note that the file must define it, and all that it refers to. Types and attributes get their
+//! IDs when they are reached. Constants and metadata get theirs at the end, once they can be sorted.
 
-use super::constants::ConstantNumbers;
+use super::constants::{COUNT_OF_ONE, ConstantNumbers};
 use super::metadata::MetadataNumbers;
 use super::table::{Table, UNNUMBERED};
 use super::types::TypeNumbers;
@@ -9,34 +12,34 @@ use crate::format::bitcode::error::{WriteError, Written, unrepresentable};
 use crate::inst::{Alloca, Inst};
 use crate::ir::{
     AttachmentsId, AttrListId, AttrSetId, AttrSlot, Attribute, Constant, DebugRecord, FunctionRef, GlobalId,
-    GlobalKind, InstId, Item, MdOperand, Module, RecordKind, Symbol, TypeId, Value, ValueKind,
+    GlobalKind, InstId, Item, MdOperand, Module, RecordKind, Symbol, Value, ValueKind,
 };
 use crate::traits::{Field, Operands, Reference};
 
-pub struct Numbering<'m> {
+pub struct ValueEnumerator<'m> {
     pub module: &'m Module,
     pub types: TypeNumbers,
-    /// In the order of their numbers, which are the first of values.
+    /// In the order of their value IDs, which come before those of constants.
     pub globals: Vec<GlobalId>,
     global_numbers: Vec<u32>,
     pub constants: ConstantNumbers,
     pub metadata: MetadataNumbers,
     pub attr_groups: Table<(AttrSlot, AttrSetId)>,
     pub attr_lists: Vec<AttrListId>,
-    /// One more than the place in `attr_lists`, by id. The empty list has 0.
+    /// By list index: the index in `attr_lists` plus one. The empty list has 0.
     attr_list_numbers: Vec<u32>,
     pub kinds: Table<Symbol>,
-    /// Whether a location is attached like other metadata, as one that is distinct must be.
+    /// Whether some location is written as a `!dbg` attachment, as a distinct one must be.
     pub needs_dbg_kind: bool,
     reached_attachments: Vec<bool>,
     pub bundle_tags: Table<Symbol>,
     /// Without those that every module has.
     pub sync_scopes: Table<Symbol>,
-    /// The first thing that was met and has no record.
+    /// The first thing found that bitcode cannot hold.
     fault: Option<&'static str>,
 }
 
-impl<'m> Numbering<'m> {
+impl<'m> ValueEnumerator<'m> {
     pub fn of(module: &'m Module) -> Written<Self> {
         let order = [GlobalKind::Variable, GlobalKind::Function, GlobalKind::Alias, GlobalKind::IFunc];
         let of_kind = |kind| module.globals().filter(move |global| global.kind() == kind).map(|global| global.id());
@@ -60,8 +63,8 @@ impl<'m> Numbering<'m> {
         (0..).zip(&numbers.globals).for_each(|(number, global)| numbers.global_numbers[global.index()] = number);
         numbers.reach_common_types();
         module.identified_structs().iter().for_each(|&ty| numbers.reach_type(ty));
-        for place in 0..numbers.globals.len() {
-            numbers.reach_global(numbers.globals[place])?;
+        for index in 0..numbers.globals.len() {
+            numbers.reach_global(numbers.globals[index])?;
         }
         module.all_named_metadata().iter().flat_map(|named| &named.nodes).for_each(|&node| numbers.reach_node(node));
         numbers.finish_metadata();
@@ -75,7 +78,7 @@ impl<'m> Numbering<'m> {
         self.fault.get_or_insert(what);
     }
 
-    /// The number of a global or a constant.
+    /// The value ID of a global or a constant.
     #[inline(always)]
     pub fn value(&self, value: Value) -> u32 {
         match value.as_global() {
@@ -89,14 +92,14 @@ impl<'m> Numbering<'m> {
         self.attr_list_numbers[list.index()].into()
     }
 
-    /// It follows the other kinds, since the module may have no symbol for it.
+    /// The ID of `!dbg` follows the other kinds, since the module may have no symbol for it.
     pub fn dbg_kind(&self) -> u64 {
         self.kinds.items().len() as u64
     }
 
     pub fn sync_scope(&self, scope: Option<Symbol>) -> u64 {
         let name = self.module.name_or_empty(scope);
-        let fixed = SYNC_SCOPES.iter().position(|fixed| name == *fixed).map(|place| place as u64);
+        let fixed = SYNC_SCOPES.iter().position(|fixed| name == *fixed).map(|index| index as u64);
         fixed.unwrap_or_else(|| SYNC_SCOPES.len() as u64 + self.sync_scopes.number_or_zero(scope) - 1)
     }
 
@@ -114,10 +117,11 @@ impl<'m> Numbering<'m> {
             match item {
                 Item::Inst(inst) => {
                     self.reach_inst(function, inst)?;
-                    location
-                        .filter(|_| location != last_location)
-                        .into_iter()
-                        .for_each(|node| self.reach_location(node));
+                    if location != last_location
+                        && let Some(node) = location
+                    {
+                        self.reach_location(node);
+                    }
                     last_location = location;
                 }
                 Item::Record(record) => {
@@ -135,7 +139,8 @@ impl<'m> Numbering<'m> {
         self.reach_type(function.result_type(id));
         self.reach_attachments(function.attachments(id));
         if let Inst::Custom(custom) = inst {
-            let (function, mnemonic) = (function.name().to_string(), custom.opcode().mnemonic());
+            let function = function.name().to_string();
+            let mnemonic = custom.opcode().mnemonic();
             return Err(Box::new(WriteError::CustomInstruction { function, mnemonic }));
         }
         // Inline assembly has a record for each signature that it is called with.
@@ -147,7 +152,7 @@ impl<'m> Numbering<'m> {
                 self.reach_assembly(call.callee, call.function_type);
             }
         } else if let Inst::Alloca(Alloca { count: None, .. }) = inst {
-            self.reach_count_of_one();
+            self.constants.add(COUNT_OF_ONE, 0);
         }
         inst.visit(&mut |reference| match reference {
             Reference::Value(value) if value.is_constant() => {
@@ -163,7 +168,7 @@ impl<'m> Numbering<'m> {
             Reference::Type(ty) => self.reach_type(ty),
             Reference::Attrs(list) => self.reach_attrs(list),
             Reference::Node(node) => self.reach_node(node),
-            // A call's are the tags of its bundles.
+            // The symbols of a call are bundle tags, and those of other instructions are sync scopes.
             Reference::Symbol(scope) => {
                 if inst.call_site().is_none() && !SYNC_SCOPES.iter().any(|fixed| self.module.symbol(scope) == *fixed) {
                     self.sync_scopes.add(scope);
@@ -183,7 +188,8 @@ impl<'m> Numbering<'m> {
             }
             DebugRecord::Variable { value, .. } => self.reach_md_operand(value),
             DebugRecord::Assign(assign) => {
-                [&assign.value, &assign.address].into_iter().for_each(|it| self.reach_md_operand(it))
+                self.reach_md_operand(&assign.value);
+                self.reach_md_operand(&assign.address);
             }
             DebugRecord::Label(_) => {}
         }
@@ -207,9 +213,11 @@ impl<'m> Numbering<'m> {
         let module = self.module;
         for group @ (_, set) in module.attr_slots(list) {
             let attributes = if self.attr_groups.add(group) { module.attr_set(set).as_slice() } else { &[] };
-            let types =
-                attributes.iter().filter_map(|it| if let Attribute::Type(_, ty) = it { Some(*ty) } else { None });
-            types.for_each(|ty: TypeId| self.reach_type(ty));
+            for attribute in attributes {
+                if let &Attribute::Type(_, ty) = attribute {
+                    self.reach_type(ty);
+                }
+            }
         }
     }
 

@@ -13,12 +13,12 @@ use crate::ir::{GlobalId, Linkage};
 use crate::spec::history::Feature;
 use crate::storage::intern::Interner;
 
-/// The first is the lowest bit.
+/// Packs flags into a word, with the first as the lowest bit.
 fn bits<const N: usize>(flags: [bool; N]) -> u64 {
     flags.into_iter().rev().fold(0, |higher, flag| higher << 1 | u64::from(flag))
 }
 
-/// A summary has numbers of its own for them.
+/// A summary encodes linkage differently from a global's record.
 fn linkage_number(linkage: Linkage) -> u64 {
     match linkage {
         Linkage::External => 0,
@@ -35,7 +35,7 @@ fn linkage_number(linkage: Linkage) -> u64 {
     }
 }
 
-/// They come before the record of their function.
+/// These records precede the record of their function.
 fn type_use_records(TypeUses { tests, assumed, checked }: &TypeUses, out: &mut Block<'_>) {
     let tests: Vec<u64> = tests.items().iter().map(|ty| ty.0).collect();
     if !tests.is_empty() {
@@ -90,7 +90,7 @@ impl Writer<'_> {
         self.numbers.value(global.into()).into()
     }
 
-    /// The globals of other modules follow this one's own.
+    /// The value IDs of other modules' globals follow those of this module's.
     fn target_number(&self, target: Target, foreign: &Interner<Guid>) -> u64 {
         match target {
             Target::Global(global) => self.number(global),

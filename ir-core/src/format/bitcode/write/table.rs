@@ -1,10 +1,10 @@
-//! Numbers for things, in the order in which they are met.
+//! A table that assigns IDs in order of insertion.
 
 use std::hash::Hash;
 
 use hashbrown::HashMap;
 
-/// In a table of numbers by id, for an id that has none.
+/// In a dense table of IDs, the entry of an entity that has none.
 pub const UNNUMBERED: u32 = u32::MAX;
 
 pub struct Table<T> {
@@ -33,7 +33,7 @@ impl<T: Copy + Eq + Hash> Table<T> {
         self.numbers[&item].into()
     }
 
-    /// One more than its number, or 0 for none.
+    /// The ID plus one, or 0 for `None`.
     pub fn number_or_zero(&self, item: Option<T>) -> u64 {
         item.map_or(0, |item| self.number(item) + 1)
     }

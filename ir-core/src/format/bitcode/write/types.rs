@@ -1,14 +1,14 @@
-//! The table of types, in which each comes after those inside it.
+//! The type table, in post-order: each type comes after its members.
 
 use super::Writer;
-use super::numbering::Numbering;
+use super::numbering::ValueEnumerator;
 use super::table::{Table, UNNUMBERED};
 use crate::format::bitcode::codes::types as code;
 use crate::format::bitcode::encoding::Encoded;
 use crate::format::bitcode::stream::write::Block;
 use crate::ir::{Module, StructBody, Type, TypeId, VectorLen};
 
-/// For a type whose members are being numbered.
+/// The entry of a type that is on the stack of the post-order walk.
 const OPEN: u32 = UNNUMBERED - 1;
 
 pub struct TypeNumbers {
@@ -38,8 +38,8 @@ impl TypeNumbers {
     }
 }
 
-impl Numbering<'_> {
-    /// They get the shortest numbers. Records that the writer makes up name some of them.
+impl ValueEnumerator<'_> {
+    /// These types get the smallest IDs. The constants that the writer synthesises need some of them.
     pub fn reach_common_types(&mut self) {
         let common =
             [TypeId::PTR, TypeId::I32, TypeId::I64, TypeId::I8, TypeId::I1, TypeId::I16, TypeId::FLOAT, TypeId::DOUBLE];
@@ -55,8 +55,8 @@ impl Numbering<'_> {
 
     #[inline(never)]
     fn reach_new_type(&mut self, root: TypeId) {
-        let mut steps = vec![(root, false)];
-        while let Some((ty, has_members)) = steps.pop() {
+        let mut stack = vec![(root, false)];
+        while let Some((ty, has_members)) = stack.pop() {
             let TypeNumbers { order, numbers, .. } = &mut self.types;
             match numbers[ty.index()] {
                 OPEN if has_members => {
@@ -66,8 +66,8 @@ impl Numbering<'_> {
                 OPEN => self.refuse("a type holds itself"),
                 UNNUMBERED => {
                     numbers[ty.index()] = OPEN;
-                    steps.push((ty, true));
-                    steps.extend(self.module.ty(ty).children().rev().map(|member| (member, false)));
+                    stack.push((ty, true));
+                    stack.extend(self.module.ty(ty).children().rev().map(|member| (member, false)));
                 }
                 _ => {}
             }
@@ -92,8 +92,8 @@ impl Writer<'_> {
             operands.clear();
         }
         for &len in types.masks.items() {
-            let code =
-                self.type_record(&Type::Vector { len: VectorLen::Scalable(len), element: TypeId::I32 }, operands);
+            let mask = Type::Vector { len: VectorLen::Scalable(len), element: TypeId::I32 };
+            let code = self.type_record(&mask, operands);
             out.record(code, operands);
             operands.clear();
         }

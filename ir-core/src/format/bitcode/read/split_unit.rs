@@ -1,7 +1,7 @@
-//! Reading the second module of a split unit into the first, so that a pass sees the unit whole.
+//! Merging the two modules of a split LTO unit, so that a pass sees the whole unit.
 //!
-//! The second has the vtables, which the first declares. Its copies of functions, its flags and its lists of the
-//! first's functions all follow from the rest, and the writer makes them again.
+//! The full-LTO module defines the vtables that the ThinLTO module declares, and is read into it. The rest of the
+//! full-LTO module (its copies of functions, its flags and its lists of functions) is dropped, and the writer makes it again.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -12,46 +12,41 @@ use crate::ir::{
     AttachmentsId, Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, Linkage, Module, Symbol, Type, TypeId,
 };
 
-/// What the reader of the second module knows of the first.
+/// What the reader of the full-LTO module knows of the ThinLTO module.
 #[derive(Clone, Default)]
-pub struct FirstPart {
+pub struct ThinModule {
     defined: HashSet<GlobalId>,
-    structs: HashMap<Type, TypeId>,
-    /// The globals of both, which stay as the first has them.
+    pub structs: HashMap<Type, TypeId>,
+    /// The globals that both modules have, and for which the ThinLTO module's version is kept.
     pub kept: HashSet<GlobalId>,
-    /// The lists that both have: the name, and the second's entries under no name.
+    /// The appending variables that both have: the name, and the unnamed variable with the full-LTO module's entries.
     lists: Vec<(Symbol, GlobalId)>,
 }
 
-impl FirstPart {
-    pub fn equal_struct(&self, ty: &Type) -> Option<TypeId> {
-        self.structs.get(ty).copied()
-    }
-}
-
-/// What the record of a global that both modules have is for.
-pub(super) enum Twin {
+/// What to do with the record of a global that the ThinLTO module has too.
+pub(super) enum DuplicateGlobal {
+    /// Skip it.
     Redundant,
-    /// It defines what the first declares, and the row is ready for it.
+    /// Let it define the global that the ThinLTO module declares.
     Definition,
-    /// It has more entries for a list, and is read as a global with no name.
+    /// Read it as an unnamed global, whose entries are then appended to the ThinLTO module's list.
     List,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn join(&mut self, second: Span, record: &mut Record<'a>) -> Read<()> {
+    pub(super) fn merge_full_lto_module(&mut self, second: Span, record: &mut Record<'a>) -> Read<()> {
         let module = &self.module;
         let defined = module.globals().filter(|global| !global.is_declaration()).map(|global| global.id());
-        let first = FirstPart {
+        let thin = ThinModule {
             defined: defined.chain(self.bodies.keys().map(|function| function.global())).collect(),
             structs: module.identified_structs().iter().map(|&ty| (module.ty(ty).clone(), ty)).collect(),
-            ..FirstPart::default()
+            ..ThinModule::default()
         };
         let mut reader = Self::new(&self.member, std::mem::take(&mut self.module))?;
-        reader.first_part = Some(Box::new(first));
-        reader.module_block(second, record).map_err(|error| reader.blame(error, record, None))?;
+        reader.thin_module = Some(Box::new(thin));
+        reader.module_block(second, record).map_err(|error| reader.add_context(error, record, None))?;
 
-        let FirstPart { kept, lists, .. } = *reader.first_part.take().expect("it was set above");
+        let ThinModule { kept, lists, .. } = *reader.thin_module.take().expect("it was set above");
         for function in Vec::from_iter(reader.module.functions().map(|function| function.id())) {
             if !kept.contains(&function.global()) {
                 reader.load(function, record)?;
@@ -59,45 +54,52 @@ impl<'a> Reader<'a> {
         }
         self.module = reader.module;
         for (name, more) in lists {
-            join_lists(&mut self.module, name, more).map_or_else(|| self.refuse_twins(name), Ok)?;
+            join_lists(&mut self.module, name, more).map_or_else(|| self.refuse_duplicate(name), Ok)?;
         }
         // The bodies that are still to be read would be missing from the index of uses.
         self.module.holders = Default::default();
         Ok(())
     }
 
-    /// Decides about a global whose name is taken. `linkage` is `None` for a declaration.
-    pub(super) fn twin(&mut self, name: Symbol, pointer: TypeId, linkage: Option<Linkage>) -> Read<Twin> {
+    /// Resolves a global whose name is taken. `linkage` is `None` for a declaration.
+    pub(super) fn resolve_duplicate(
+        &mut self,
+        name: Symbol,
+        pointer: TypeId,
+        linkage: Option<Linkage>,
+    ) -> Read<DuplicateGlobal> {
         let old = self.module.global(self.module.global_names[&name]);
-        let (id, is_list) = (old.id(), old.linkage == Linkage::Appending && old.kind() == GlobalKind::Variable);
-        let can_be_one = !old.linkage.is_local() && self.module.type_of(id) == pointer;
+        let id = old.id();
+        let is_list = old.linkage == Linkage::Appending && old.kind() == GlobalKind::Variable;
+        let can_merge = !old.linkage.is_local() && self.module.type_of(id) == pointer;
         let has_block_address = self.module.block_addresses.contains_key(&FunctionId(id));
-        let Some(first) = self.first_part.as_mut().filter(|first| can_be_one && !first.kept.contains(&id)) else {
-            return self.refuse_twins(name);
+        let Some(thin) = self.thin_module.as_mut().filter(|thin| can_merge && !thin.kept.contains(&id)) else {
+            return self.refuse_duplicate(name);
         };
         match linkage {
-            Some(_) if !has_block_address && first.defined.insert(id) => {
+            Some(_) if !has_block_address && thin.defined.insert(id) => {
                 self.module.set_global_attachments(id, AttachmentsId::EMPTY);
-                Ok(Twin::Definition)
+                Ok(DuplicateGlobal::Definition)
             }
             None | Some(Linkage::AvailableExternally) => {
-                first.kept.insert(id);
-                Ok(Twin::Redundant)
+                thin.kept.insert(id);
+                Ok(DuplicateGlobal::Redundant)
             }
             Some(Linkage::Appending) if is_list => {
-                first.lists.push((name, GlobalId::new(self.module.globals.len())));
-                Ok(Twin::List)
+                thin.lists.push((name, GlobalId::new(self.module.globals.len())));
+                Ok(DuplicateGlobal::List)
             }
-            Some(_) => self.refuse_twins(name),
+            Some(_) => self.refuse_duplicate(name),
         }
     }
 
-    fn refuse_twins<T>(&self, name: Symbol) -> Read<T> {
+    fn refuse_duplicate<T>(&self, name: Symbol) -> Read<T> {
         fail(format_args!("two globals are called {:.200?}", self.module.symbol(name)))
     }
 }
 
-/// The first module's list keeps its id, which the bodies that are not read yet may name. `None` if they do not fit.
+/// Appends the entries of `more` to the list `name`, which keeps its id since unread bodies may refer to it.
+/// `None` if the entries' types differ.
 fn join_lists(module: &mut Module, name: Symbol, more: GlobalId) -> Option<()> {
     let list = module.global_names[&name];
     let mut entries = Vec::new();
