@@ -1,4 +1,8 @@
-//! Which release of LLVM a module is for: inferring it from text, setting it, and checking that it fits.
+//! Which releases of LLVM a module is for: inferring them from its contents, setting one, and checking that it fits.
+//!
+//! A *construct* is anything that only some releases have: an attribute, a flag, a kind of node and so on. Its `Lifespan`
+//! says which releases write it and which read it. A `Scan` reports each construct in one linear pass. Inference
+//! intersects the lifespans, and a check looks for the first construct that a release does not read.
 
 mod pointees;
 mod reachable;
@@ -7,31 +11,31 @@ mod upgrade;
 
 use std::ops::RangeInclusive;
 
-use scan::{Depth, Scan, Thing};
+use scan::{Construct, Depth, Scan};
 
 use crate::ir::dialect::{Dialect, FloatSpelling};
 use crate::ir::{MdId, Module};
 use crate::spec::history::Feature;
 use crate::spec::release::{Lifespan, LlvmRelease, Releases};
 
-/// A release does not read something that the module has.
+/// The module uses a construct that a release does not read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{release} cannot read {thing}{place}, which needs {readers}")]
+#[error("{release} cannot read {construct}{site}, which needs {readers}")]
 pub struct ReleaseError {
     release: LlvmRelease,
-    thing: String,
-    place: String,
+    construct: String,
+    site: String,
     readers: Releases,
 }
 
 impl ReleaseError {
-    /// The releases that do read it.
+    /// The releases that do read the construct.
     pub fn readers(&self) -> RangeInclusive<LlvmRelease> {
         self.readers.oldest..=self.readers.newest
     }
 }
 
-/// The spellings that the parser met, and that leave no trace in the module.
+/// The release-specific spellings that the parser saw, and that leave no trace in the module.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Spellings(u64);
 
@@ -52,7 +56,7 @@ impl Spellings {
 }
 
 impl Module {
-    /// The releases of LLVM that may have written it. All that transforms and the builder add is read by each of them.
+    /// The releases of LLVM that may have written the module. Each of them reads all that transforms and the builder add.
     ///
     /// Text does not name its release, so the parser infers these from what the text has and how it spells that. A module
     /// that is built from nothing has only [`LlvmRelease::DEFAULT`].
@@ -71,18 +75,18 @@ impl Module {
         self.dialect.releases.oldest..=self.dialect.releases.newest
     }
 
-    /// The likeliest of [`llvm_releases`](Self::llvm_releases): where nothing tells, the nearest to the default.
+    /// The likeliest of [`llvm_releases`](Self::llvm_releases). With no other evidence, it is the nearest to the default.
     pub fn llvm_release(&self) -> LlvmRelease {
         let Dialect { releases, floats } = self.dialect;
         let guess = if floats == FloatSpelling::ExactDecimal { releases.newest } else { LlvmRelease::DEFAULT };
         guess.clamp(releases.oldest, releases.newest)
     }
 
-    /// Makes it a module for one release. That changes how floats are spelled, and what is added from now on. Nothing
-    /// that it has is upgraded.
+    /// Makes it a module for one release. That changes how floats are printed, and the form of what is added later.
+    /// Nothing in the module is upgraded.
     ///
     /// # Errors
-    /// As for [`check_llvm_release`](Self::check_llvm_release). The module is then as it was.
+    /// As for [`check_llvm_release`](Self::check_llvm_release). The module is then unchanged.
     pub fn set_llvm_release(&mut self, release: LlvmRelease) -> Result<(), ReleaseError> {
         self.check_llvm_release(release)?;
         self.set_dialect(Dialect::of(release));
@@ -92,7 +96,7 @@ impl Module {
     /// Checks that a release has all that the module uses, however that is spelled.
     ///
     /// # Errors
-    /// If not. The error names the first thing that it lacks.
+    /// If not. The error names the first construct that the release lacks.
     ///
     /// # Panics
     /// If the module holds an id that is not its own.
@@ -100,7 +104,7 @@ impl Module {
         self.check_readable(release, None)
     }
 
-    /// Checks that each of the module's releases reads a node, apart from the nodes that it holds.
+    /// Checks that each of the module's releases reads a node. The node's operands are not checked.
     pub(crate) fn check_node_releases(&self, node: MdId) -> Result<(), ReleaseError> {
         let Releases { oldest, newest } = self.dialect.releases;
         self.check_readable(oldest, Some(node))?;
@@ -108,20 +112,20 @@ impl Module {
     }
 
     fn check_readable(&self, release: LlvmRelease, only: Option<MdId>) -> Result<(), ReleaseError> {
-        let mut lacked = None;
-        let mut scan = Scan::new(self, Depth::All, |thing: Thing, lifespan: Lifespan, place| {
-            if lacked.is_none() && !lifespan.read.contains(release) {
-                lacked = Some((thing, lifespan.read, place));
+        let mut unreadable = None;
+        let mut scan = Scan::new(self, Depth::All, |construct: Construct, lifespan: Lifespan, site| {
+            if unreadable.is_none() && !lifespan.read.contains(release) {
+                unreadable = Some((construct, lifespan.read, site));
             }
         });
         match only {
             Some(node) => scan.node(self.node(node)),
             None => scan.reachable(),
         }
-        let Some((thing, readers, place)) = lacked else { return Ok(()) };
-        let name = place.map(|global| self.global(global).name()).filter(|name| !name.is_empty());
-        let place = name.map_or(String::new(), |name| format!(" in @{:.200}", name.escape_ascii().to_string()));
-        Err(ReleaseError { release, thing: thing.to_string(), place, readers })
+        let Some((construct, readers, site)) = unreadable else { return Ok(()) };
+        let name = site.map(|global| self.global(global).name()).filter(|name| !name.is_empty());
+        let site = name.map_or(String::new(), |name| format!(" in @{:.200}", name.escape_ascii().to_string()));
+        Err(ReleaseError { release, construct: construct.to_string(), site, readers })
     }
 
     /// Works out which releases may have written a module that was just read.
@@ -135,10 +139,10 @@ impl Module {
                 Releases { oldest: releases.oldest.max(read.oldest), newest: releases.newest.min(written.newest) };
         };
         for &spelling in Feature::ALL.iter().filter(|&&spelling| spellings.has(spelling)) {
-            narrow(Thing::Feature(spelling), spelling.lifespan(), None);
+            narrow(Construct::Feature(spelling), spelling.lifespan(), None);
         }
-        Scan::new(self, Depth::Telling, narrow).tables();
-        // Text by hand may mix the forms of several releases. Only one that reads all of it can be meant.
+        Scan::new(self, Depth::Inference, narrow).tables();
+        // Hand-written text may mix the forms of several releases. It must then be for one that reads them all.
         releases.newest = releases.newest.max(releases.oldest);
         let floats = match Dialect::of(releases.oldest).floats {
             FloatSpelling::Modern if spellings.has(Feature::ModernFloat) => FloatSpelling::Modern,

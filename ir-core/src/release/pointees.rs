@@ -1,4 +1,4 @@
-//! What a typed pointer said that still counts once it is read as `ptr`.
+//! Keeping the pointee type of a typed pointer where it still matters once the pointer is read as `ptr`.
 
 use hashbrown::HashMap;
 

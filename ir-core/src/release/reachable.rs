@@ -1,11 +1,12 @@
-//! Scanning all that a module would print, and nothing that is only left over in its tables.
+//! Scanning all that a module would print, and skipping the unused entries of its tables.
 
 use hashbrown::HashSet;
 
-use super::scan::{Found, Scan};
+use super::scan::{OnConstruct, Scan};
 use crate::ir::{AttachmentsId, AttrListId, Constant, Item, MdId, MdOperand, TypeId, Value, ValueKind};
 use crate::traits::{Field, Operands, Reference};
 
+/// An entry of one of the module's shared tables.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Shared {
     Type(TypeId),
@@ -39,20 +40,17 @@ impl Worklist {
     }
 }
 
-impl<F: Found> Scan<'_, F> {
+impl<F: OnConstruct> Scan<'_, F> {
     pub(super) fn reachable(&mut self) {
         let (module, mut work) = (self.module, Worklist::default());
         for global in module.globals() {
-            self.global(global);
+            self.global(global, &mut |_, _| {});
             work.add(Shared::Type(global.value_type()));
             work.add(Shared::Attachments(global.attachments()));
             global.props().visit(&mut |reference| work.follow(reference));
             global.operands().for_each(|(_, value)| work.follow(Reference::Value(value)));
-            let function = global.as_function().map(|id| module.function(id));
-            for (function, block) in
-                function.into_iter().flat_map(|at| at.body().blocks().map(move |block| (at, block)))
-            {
-                for item in function.block_items(block) {
+            if let Some(function) = global.as_function().map(|id| module.function(id)) {
+                for item in function.blocks().flat_map(|block| function.block_items(block)) {
                     function.row(item.slot()).visit(&mut |reference| {
                         if let Reference::Value(value) = reference
                             && let ValueKind::Metadata(operand) = value.kind()
@@ -67,19 +65,16 @@ impl<F: Found> Scan<'_, F> {
                     }
                 }
             }
-            self.finish(&mut work);
+            self.drain_worklist(&mut work);
         }
         self.module_level();
         module.identified_structs().iter().for_each(|&ty| work.add(Shared::Type(ty)));
-        module
-            .all_named_metadata()
-            .iter()
-            .flat_map(|named| &named.nodes)
-            .for_each(|&node| work.add(Shared::Node(node)));
-        self.finish(&mut work);
+        let named = module.all_named_metadata().iter().flat_map(|named| &named.nodes);
+        named.for_each(|&node| work.add(Shared::Node(node)));
+        self.drain_worklist(&mut work);
     }
 
-    fn finish(&mut self, work: &mut Worklist) {
+    fn drain_worklist(&mut self, work: &mut Worklist) {
         let module = self.module;
         while let Some(shared) = work.pending.pop() {
             match shared {

@@ -1,4 +1,4 @@
-//! Finding what in a module only some releases have. The tables of `spec` say which those are.
+//! Finding the constructs in a module that only some releases have. The tables of `spec` give their lifespans.
 
 use std::fmt;
 
@@ -19,12 +19,12 @@ use crate::spec::release::{Lifespan, LlvmRelease, Releases};
 
 /// Something that a release may lack.
 #[derive(Clone, Copy)]
-pub(super) enum Thing {
+pub(super) enum Construct {
     Feature(Feature),
     Attribute(AttrKind),
     Convention(CallingConv),
     Expression(Opcode),
-    /// The global that it is in.
+    /// The intrinsic that the current global declares.
     Intrinsic,
     Node(MdKind),
     Field(MdKind, MdKey),
@@ -32,7 +32,7 @@ pub(super) enum Thing {
     Keyword(&'static str),
 }
 
-impl fmt::Display for Thing {
+impl fmt::Display for Construct {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Feature(feature) => formatter.write_str(feature.description()),
@@ -48,35 +48,36 @@ impl fmt::Display for Thing {
     }
 }
 
-/// Is told of each thing, with the global that leads to it.
-pub(super) trait Found: FnMut(Thing, Lifespan, Option<GlobalId>) {}
+/// The callback for each construct, with its lifespan and the global that uses it.
+pub(super) trait OnConstruct: FnMut(Construct, Lifespan, Option<GlobalId>) {}
 
-impl<F: FnMut(Thing, Lifespan, Option<GlobalId>)> Found for F {}
+impl<F: FnMut(Construct, Lifespan, Option<GlobalId>)> OnConstruct for F {}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Depth {
-    /// Only what may show that the writer was newer than is known so far, where more would slow the parser.
-    Telling,
+    /// Only what could raise the oldest possible release. It runs after every parse, so it must be fast.
+    Inference,
     All,
 }
 
 pub(super) struct Scan<'m, F> {
     pub module: &'m Module,
     depth: Depth,
-    found: F,
-    place: Option<GlobalId>,
+    report: F,
+    /// The global that is being scanned.
+    current_global: Option<GlobalId>,
     /// The oldest release that reads all that was found.
     oldest: LlvmRelease,
-    /// Many nodes may share one long list.
+    /// The long lists that were scanned already, since many nodes may share one.
     long_lists: HashSet<(MdKey, MdId)>,
 }
 
-impl<'m, F: Found> Scan<'m, F> {
-    pub fn new(module: &'m Module, depth: Depth, found: F) -> Self {
-        Self { module, depth, found, place: None, oldest: LlvmRelease::OLDEST, long_lists: HashSet::new() }
+impl<'m, F: OnConstruct> Scan<'m, F> {
+    pub fn new(module: &'m Module, depth: Depth, report: F) -> Self {
+        Self { module, depth, report, current_global: None, oldest: LlvmRelease::OLDEST, long_lists: HashSet::new() }
     }
 
-    /// Scans a module that was just read, whose tables hold nothing that it does not use.
+    /// Scans the tables directly. The module must be freshly read, so that they have no unused entry.
     pub fn tables(&mut self) {
         let module = self.module;
         self.module_level();
@@ -85,7 +86,7 @@ impl<'m, F: Found> Scan<'m, F> {
             self.feature_if(matches!(constant, Constant::Splat(_)), Feature::Splat);
             self.constant(constant);
         }
-        // The table's attributes for the intrinsics are among the sets too, so those that count are found by their users.
+        // The interned sets also hold the attributes that `spec` gives intrinsics, so attributes are found through their users.
         let mut seen = vec![false; module.attr_lists.len()];
         let mut attributes = |scan: &mut Self, list: AttrListId| {
             if !std::mem::replace(&mut seen[list.index()], true) {
@@ -95,31 +96,31 @@ impl<'m, F: Found> Scan<'m, F> {
         };
         for global in module.globals() {
             attributes(self, global.attrs);
-            self.global_with(global, &mut attributes);
+            self.global(global, &mut attributes);
         }
         (0..module.node_capacity()).for_each(|index| self.node(module.node(MdId::new(index))));
     }
 
     #[inline]
-    fn note(&mut self, thing: Thing, lifespan: Lifespan) {
+    fn note(&mut self, construct: Construct, lifespan: Lifespan) {
         self.oldest = self.oldest.max(lifespan.read.oldest);
-        (self.found)(thing, lifespan, self.place);
+        (self.report)(construct, lifespan, self.current_global);
     }
 
     #[inline]
-    fn since(&mut self, thing: Thing, oldest: LlvmRelease) {
-        self.note(thing, Lifespan::of(Releases { oldest, ..Releases::ALL }));
+    fn since(&mut self, construct: Construct, oldest: LlvmRelease) {
+        self.note(construct, Lifespan::of(Releases { oldest, ..Releases::ALL }));
     }
 
     #[inline]
     fn feature_if(&mut self, is_used: bool, feature: Feature) {
         if is_used {
-            self.note(Thing::Feature(feature), feature.lifespan());
+            self.note(Construct::Feature(feature), feature.lifespan());
         }
     }
 
     pub(super) fn module_level(&mut self) {
-        self.place = None;
+        self.current_global = None;
         self.feature_if(self.module.has_assembly_targets(), Feature::AsmTarget);
     }
 
@@ -145,7 +146,7 @@ impl<'m, F: Found> Scan<'m, F> {
             Constant::Expr(expr) => {
                 let opcode = expr.inst.opcode();
                 if let Some(releases) = constant_expression(opcode.mnemonic()) {
-                    self.note(Thing::Expression(opcode), Lifespan::of(releases));
+                    self.note(Construct::Expression(opcode), Lifespan::of(releases));
                 }
                 self.feature_if(matches!(expr.in_range, Some(InRange::Index(_))), Feature::InRangeIndex);
                 self.feature_if(matches!(expr.in_range, Some(InRange::Bytes(..))), Feature::InRangeBytes);
@@ -157,15 +158,13 @@ impl<'m, F: Found> Scan<'m, F> {
 
     pub(super) fn attribute(&mut self, attribute: &Attribute) {
         let Some(kind) = attribute.kind() else { return };
-        self.note(Thing::Attribute(kind), Lifespan::upgraded(KeywordInfo::of(kind).written));
+        self.note(Construct::Attribute(kind), Lifespan::upgraded(KeywordInfo::of(kind).written));
         match *attribute {
             Attribute::Memory(effects) => {
                 let is_named = |location| effects.get(location) != effects.get(MemoryLocation::Other);
                 self.feature_if(is_named(MemoryLocation::Errno), Feature::ErrnoMemory);
-                self.feature_if(
-                    is_named(MemoryLocation::Target0) || is_named(MemoryLocation::Target1),
-                    Feature::TargetMemory,
-                );
+                let names_target = is_named(MemoryLocation::Target0) || is_named(MemoryLocation::Target1);
+                self.feature_if(names_target, Feature::TargetMemory);
             }
             Attribute::UwTable(table) => self.feature_if(table == UwTableKind::Sync, Feature::SyncUnwindTable),
             Attribute::Int(AttrKind::DeadOnReturn, _) => self.feature_if(true, Feature::DeadBytes),
@@ -176,17 +175,13 @@ impl<'m, F: Found> Scan<'m, F> {
     #[inline]
     fn convention(&mut self, convention: CallingConv) {
         if convention != CallingConv::default() {
-            self.since(Thing::Convention(convention), Convention::of(convention.0).since);
+            self.since(Construct::Convention(convention), Convention::of(convention.0).since);
         }
     }
 
-    pub(super) fn global(&mut self, global: GlobalRef<'m>) {
-        self.global_with(global, &mut |_, _| {});
-    }
-
-    /// `attributes` is given those of each call.
-    fn global_with(&mut self, global: GlobalRef<'m>, attributes: &mut impl FnMut(&mut Self, AttrListId)) {
-        self.place = Some(global.id());
+    /// Scans a global and its body, and calls `attributes` on the attribute list of each call.
+    pub(super) fn global(&mut self, global: GlobalRef<'m>, attributes: &mut impl FnMut(&mut Self, AttrListId)) {
+        self.current_global = Some(global.id());
         self.feature_if(!global.sanitizers.is_empty(), Feature::Sanitizers);
         self.feature_if(global.code_model.is_some(), Feature::CodeModel);
         self.feature_if(global.preferred_align.is_some(), Feature::PreferredAlign);
@@ -195,14 +190,14 @@ impl<'m, F: Found> Scan<'m, F> {
         self.convention(global.calling_conv);
         let Some(function) = global.as_function().map(|id| self.module.function(id)) else { return };
         if let Some(known) = global.recognized() {
-            self.note(Thing::Intrinsic, known.lifespan);
+            self.note(Construct::Intrinsic, known.lifespan);
         }
         self.feature_if(function.intrinsic().is_some_and(|id| id.is_debug_info()), Feature::DebugIntrinsic);
         for (slot, row) in function.body().rows() {
             match row {
                 Row::Inst(inst) => {
                     self.flags(inst);
-                    self.operands(function, inst);
+                    self.atomics(function, inst);
                     if let Some(call) = inst.call_site() {
                         self.convention(call.calling_conv);
                         attributes(self, call.attrs);
@@ -247,9 +242,9 @@ impl<'m, F: Found> Scan<'m, F> {
         }
     }
 
-    /// The atomic operations, which releases allow on more types than those before them.
+    /// Scans the atomic operations, which later releases allow on more types.
     #[inline(always)]
-    fn operands(&mut self, function: FunctionRef<'m>, inst: &Inst) {
+    fn atomics(&mut self, function: FunctionRef<'m>, inst: &Inst) {
         let module = self.module;
         let is_vector = |ty: TypeId| module.ty(ty).vector_len().is_some();
         match inst {
@@ -266,7 +261,7 @@ impl<'m, F: Found> Scan<'m, F> {
                 self.feature_if(matches!(lane, Type::Ptr(_)), Feature::PointerExchange);
                 self.feature_if(is_vector(ty) && matches!(lane, Type::Float(_)), Feature::AtomicFloatVector);
                 self.feature_if(is_vector(ty) && matches!(lane, Type::Int(_)), Feature::AtomicIntVector);
-                operation(change.op).into_iter().for_each(|feature| self.feature_if(true, feature));
+                rmw_feature(change.op).into_iter().for_each(|feature| self.feature_if(true, feature));
             }
             _ => {}
         }
@@ -282,11 +277,13 @@ impl<'m, F: Found> Scan<'m, F> {
     }
 
     fn fields(&mut self, node: Node<'m>, spec: &NodeSpec) {
-        let (module, kind, is_thorough) = (self.module, node.kind(), self.depth == Depth::All);
-        self.since(Thing::Node(kind), spec.since);
+        let module = self.module;
+        let kind = node.kind();
+        let is_thorough = self.depth == Depth::All;
+        self.since(Construct::Node(kind), spec.since);
         for field in node.fields() {
             let row = field.key.and_then(|key| spec.field(key)).map(|(row, _)| row);
-            row.into_iter().for_each(|row| self.since(Thing::Field(kind, row.key), row.since));
+            row.into_iter().for_each(|row| self.since(Construct::Field(kind, row.key), row.since));
             let vocabulary = match (row.map(|row| (row.key, row.ty)), field.value) {
                 (Some((_, FieldType::Size)), MdValue::Node(_) | MdValue::Constant(_)) => {
                     self.feature_if(true, Feature::SizeAsMetadata);
@@ -303,7 +300,7 @@ impl<'m, F: Found> Scan<'m, F> {
                 && let MdValue::Keyword(word) = field.value
                 && let Some(keyword) = vocabulary.find(&module.symbol(word))
             {
-                self.note(Thing::Keyword(keyword.text), Lifespan::of(keyword.releases));
+                self.note(Construct::Keyword(keyword.text), Lifespan::of(keyword.releases));
             }
         }
         for row in spec.fields.iter().filter(|_| is_thorough) {
@@ -311,12 +308,13 @@ impl<'m, F: Found> Scan<'m, F> {
                 && node.child(row.key).is_none()
             {
                 let releases = Releases::between(LlvmRelease::OLDEST.number(), first - 1);
-                self.note(Thing::MissingField(kind, row.key), Lifespan::of(releases));
+                self.note(Construct::MissingField(kind, row.key), Lifespan::of(releases));
             }
         }
     }
 
-    /// What is local to a function has moved from the lists of its unit to that of its subprogram.
+    /// Scans a list of debug nodes. Newer releases list function-local entities in the subprogram, and older ones in the
+    /// compile unit.
     fn list(&mut self, key: MdKey, list: Node<'m>) {
         let is_of_unit = matches!(key, MdKey::Enums | MdKey::Globals | MdKey::Imports) && self.depth == Depth::All;
         if !is_of_unit && key != MdKey::RetainedNodes
@@ -341,7 +339,7 @@ pub(super) fn is_local_scope(scope: Node<'_>) -> bool {
     NodeSpec::of(scope.kind()).ownership != Ownership::Shared
 }
 
-fn operation(op: RmwOp) -> Option<Feature> {
+fn rmw_feature(op: RmwOp) -> Option<Feature> {
     use RmwOp::*;
     match op {
         Xchg | Add | Sub | And | Nand | Or | Xor | Max | Min | UMax | UMin | FAdd | FSub => None,

@@ -1,5 +1,5 @@
-//! Bringing older forms up to date, where the code of two releases meets in one module. Only what a newer release
-//! would not read beside its own forms is changed; it upgrades the rest by itself.
+//! Upgrading older forms, for when the code of two releases meets in one module. Only the forms that a newer release
+//! would not read together with its own are rewritten. LLVM's auto-upgrade does the rest when it reads the file.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,7 +20,7 @@ use crate::spec::release::{LlvmRelease, Releases};
 use crate::traits::Operands;
 
 impl Module {
-    /// Makes it a module for these releases. What has no newer form stays, for `check_llvm_release` to find.
+    /// Makes it a module for these releases. A construct with no newer form stays, for `check_llvm_release` to report.
     pub(crate) fn upgrade(&mut self, releases: Releases) {
         self.keep_attrs().rewrite_older_forms(releases);
     }
@@ -38,26 +38,30 @@ impl Module {
 
     fn rewrite_older_forms(&mut self, releases: Releases) {
         let release = releases.oldest;
-        let is_gone = |feature: Feature| feature.lifespan().written.newest < release;
+        let is_obsolete = |feature: Feature| feature.lifespan().written.newest < release;
         let intrinsics: Vec<_> =
             self.functions().filter_map(|function| Some((function.id(), function.global().recognized()?))).collect();
         let mut marked = BTreeSet::new();
         for (id, known) in intrinsics {
-            if let (Form::WithExtra(extra), true) = (known.form, known.lifespan.written.newest < release) {
+            if let Form::WithExtra(extra) = known.form
+                && known.lifespan.written.newest < release
+            {
                 let is_marker = known.id.is_some_and(Intrinsic::is_lifetime_marker);
-                marked.extend(self.calls_of(id).into_iter().filter(|_| is_marker).map(|(caller, _)| caller));
+                if is_marker {
+                    marked.extend(self.calls_of(id).into_iter().map(|(caller, _)| caller));
+                }
                 self.drop_argument(id, extra.position.into());
             }
-            if known.id.is_some_and(Intrinsic::is_debug_info) && is_gone(Feature::DebugIntrinsic) {
+            if known.id.is_some_and(Intrinsic::is_debug_info) && is_obsolete(Feature::DebugIntrinsic) {
                 self.turn_into_records(id);
             }
         }
         marked.into_iter().for_each(|function| keep_markers_of_allocas(&mut self.edit(function)));
-        if is_gone(Feature::InRangeIndex) {
+        if is_obsolete(Feature::InRangeIndex) {
             self.drop_in_range_indices();
         }
         self.expand_expressions(release);
-        if is_gone(Feature::LocalInUnit) {
+        if is_obsolete(Feature::LocalInUnit) {
             self.retain_locals_in_subprograms(&[MdKey::Enums, MdKey::Globals, MdKey::Imports]);
         }
         self.set_dialect(Dialect { releases, ..Dialect::of(release) });
@@ -68,7 +72,7 @@ impl Module {
         self.global_uses(callee).into_iter().filter_map(call).collect()
     }
 
-    /// An argument that follows a pointer was that pointer's alignment, which is an attribute now.
+    /// Drops an argument that newer releases lack. If it follows a pointer, it is an alignment and becomes `align`.
     fn drop_argument(&mut self, intrinsic: FunctionId, position: usize) {
         let signature = self.function(intrinsic).signature().clone();
         let is_pointer = |&at: &usize| matches!(self.ty(self.scalar_type(signature.params[at])), Type::Ptr(_));
@@ -88,7 +92,8 @@ impl Module {
                 _ => Some((slot, set)),
             };
             let slots: Vec<_> = self.attr_slots(call.attrs).filter_map(moved).collect();
-            (call.function_type, call.attrs) = (ty, self.intern_attr_list(slots));
+            call.function_type = ty;
+            call.attrs = self.intern_attr_list(slots);
             let bytes = self.integer(call.args.remove(position)).and_then(|bytes| bytes.to_u64());
             if let Some((at, bytes)) = aligned.zip(bytes.filter(|bytes| bytes.is_power_of_two())) {
                 call.attrs = self.with_attr(call.attrs, AttrSlot::Param(at), Attribute::Int(AttrKind::Align, bytes));
@@ -110,7 +115,8 @@ impl Module {
 
     /// `None` if the call is broken debug info, which LLVM drops too.
     fn record_for(&mut self, intrinsic: FunctionId, caller: FunctionId, call: InstId) -> Option<DebugRecord> {
-        let (intrinsic, function) = (self.function(intrinsic), self.function(caller));
+        let intrinsic = self.function(intrinsic);
+        let function = self.function(caller);
         let args = function.body().inst(call).call_site()?.args;
         let operand = |at: usize| match args.get(at)?.kind() {
             ValueKind::Metadata(operand) => Some(function.md_operand(operand).clone()),
@@ -120,13 +126,16 @@ impl Module {
         let kind = match intrinsic.intrinsic()? {
             Intrinsic::DbgLabel => return Some(DebugRecord::Label(node(0)?)),
             Intrinsic::DbgAssign => {
-                let (value, address) = ((operand(0)?, node(2)?), (operand(4)?, node(5)?));
+                let value = (operand(0)?, node(2)?);
+                let address = (operand(4)?, node(5)?);
                 return Some(DebugRecord::Assign(Box::new(DebugAssignment::new(node(1)?, node(3)?, value, address))));
             }
             Intrinsic::DbgDeclare => RecordKind::Declare,
             _ => RecordKind::Value,
         };
-        let (value, variable, mut expression) = (operand(0)?, node(1)?, node(2)?);
+        let value = operand(0)?;
+        let variable = node(1)?;
+        let mut expression = node(2)?;
         if intrinsic.name() == ADDRESS_OF_VARIABLE {
             expression = self.dereferenced(expression);
         }
@@ -144,14 +153,14 @@ impl Module {
 
     fn constant_values(&self) -> impl Iterator<Item = (Value, &Constant)> {
         let constants = self.constants.items().iter().enumerate();
-        constants.map(|(place, (_, constant))| {
+        constants.map(|(index, (_, constant))| {
             let mut names_global = matches!(constant, Constant::BlockAddress { .. });
             constant.for_each_operand(|part| names_global |= part.names_global());
-            (Value::constant(place, names_global), constant)
+            (Value::constant(index, names_global), constant)
         })
     }
 
-    /// They only promise something, so they can go.
+    /// Drops the index form of `inrange`. It is only a promise, so the code is right without it.
     fn drop_in_range_indices(&mut self) {
         let marked = self.constant_values().filter_map(|(value, constant)| match constant {
             Constant::Expr(expr) if matches!(expr.in_range, Some(InRange::Index(_))) && value.names_global() => {
@@ -167,26 +176,30 @@ impl Module {
         }
     }
 
-    /// Computes with instructions the operands that are no constant expressions in this release.
+    /// Replaces the constant expressions that `release` does not read with instructions, where they are operands.
     fn expand_expressions(&mut self, release: LlvmRelease) {
         // The parts of a constant come before it.
-        let mut gone = HashMap::new();
+        let mut unsupported = HashMap::new();
         for (value, constant) in self.constant_values() {
             let Constant::Expr(expr) = constant else { continue };
             let is_read = constant_expression(expr.inst.opcode().mnemonic()).is_none_or(|read| release <= read.newest);
-            if !is_read || expr.inst.operands().any(|part| gone.contains_key(&part)) {
-                gone.insert(value, expr.inst.clone());
+            if !is_read || expr.inst.operands().any(|part| unsupported.contains_key(&part)) {
+                unsupported.insert(value, expr.inst.clone());
             }
         }
-        for id in self.definitions().into_iter().filter(|_| !gone.is_empty()) {
+        if unsupported.is_empty() {
+            return;
+        }
+        for id in self.definitions() {
             let function = self.function(id);
-            let holds = |&inst: &InstId| function.inst(inst).operands().any(|operand| gone.contains_key(&operand));
+            let holds =
+                |&inst: &InstId| function.inst(inst).operands().any(|operand| unsupported.contains_key(&operand));
             let users: Vec<_> = function.insts().filter(holds).collect();
-            users.into_iter().for_each(|user| expand_operands(&mut self.edit(id), user, &gone));
+            users.into_iter().for_each(|user| expand_operands(&mut self.edit(id), user, &unsupported));
         }
     }
 
-    /// Moves what is local to a function from the lists of its compile unit to that of its subprogram.
+    /// Moves function-local entities from these lists of each compile unit to the `retainedNodes` of their subprograms.
     pub(crate) fn retain_locals_in_subprograms(&mut self, lists: &[MdKey]) {
         let mut retained = BTreeMap::<MdId, Vec<MdId>>::new();
         for unit in self.named_metadata("llvm.dbg.cu").to_vec() {
@@ -223,8 +236,8 @@ impl Module {
     }
 }
 
-/// A lifetime marker now takes only an `alloca`. Leaving out some markers of a slot would change when it is live, so a
-/// function that has any other loses them all.
+/// In newer releases a lifetime marker takes only an `alloca`. Dropping only some markers of a slot would change its live
+/// range, so a function with a marker on any other pointer loses all its markers.
 fn keep_markers_of_allocas(function: &mut FunctionMut<'_>) {
     let is_marker =
         |&inst: &InstId| function.inst(inst).intrinsic(function.module()).is_some_and(Intrinsic::is_lifetime_marker);
@@ -238,27 +251,28 @@ fn keep_markers_of_allocas(function: &mut FunctionMut<'_>) {
     }
 }
 
-fn expand_operands(function: &mut FunctionMut<'_>, user: InstId, gone: &HashMap<Value, Inst>) {
+fn expand_operands(function: &mut FunctionMut<'_>, user: InstId, unsupported: &HashMap<Value, Inst>) {
     let operands: Vec<_> =
-        function.inst(user).operands().enumerate().filter(|(_, old)| gone.contains_key(old)).collect();
-    // The entries of a phi for one block must stay equal.
+        function.inst(user).operands().enumerate().filter(|(_, old)| unsupported.contains_key(old)).collect();
+    // Expansions are cached by insertion point, since the entries of a phi for one block must stay equal.
     let mut computed = HashMap::<(InstId, Value), Value>::new();
     for (index, root) in operands {
         let from = function.get::<Phi>(user).map(|phi| phi.incoming[index].block);
-        let place = from.and_then(|block| function.terminator(block.0)).unwrap_or(user);
+        let before = from.and_then(|block| function.terminator(block.0)).unwrap_or(user);
         let mut pending = vec![root];
         while let Some(&value) = pending.last() {
-            let is_due = |part: &Value| gone.contains_key(part) && !computed.contains_key(&(place, *part));
+            let needs_expansion =
+                |part: &Value| unsupported.contains_key(part) && !computed.contains_key(&(before, *part));
             let waiting = pending.len();
-            pending.extend(gone[&value].operands().filter(is_due));
-            if pending.len() == waiting && pending.pop().as_ref().is_some_and(is_due) {
-                let new = function.insert(Position::before(place), gone[&value].clone());
-                for (at, part) in gone[&value].operands().enumerate() {
-                    computed.get(&(place, part)).into_iter().for_each(|&part| function.set_operand(new, at, part));
+            pending.extend(unsupported[&value].operands().filter(needs_expansion));
+            if pending.len() == waiting && pending.pop().as_ref().is_some_and(needs_expansion) {
+                let new = function.insert(Position::before(before), unsupported[&value].clone());
+                for (at, part) in unsupported[&value].operands().enumerate() {
+                    computed.get(&(before, part)).into_iter().for_each(|&part| function.set_operand(new, at, part));
                 }
-                computed.insert((place, value), new.into());
+                computed.insert((before, value), new.into());
             }
         }
-        function.set_operand(user, index, computed[&(place, root)]);
+        function.set_operand(user, index, computed[&(before, root)]);
     }
 }

@@ -1,9 +1,7 @@
-//! What a split unit's part for full LTO says of the functions in its other part, from which the linker builds the jump
-//! tables of CFI.
+//! The named metadata in a split unit's full-LTO module that describes the functions of its ThinLTO module. The linker
+//! builds the jump tables of control-flow integrity (CFI) from it.
 
 use std::collections::BTreeSet;
-
-use hashbrown::HashMap;
 
 use super::identity::Guid;
 use super::{Refusal, has_types, types};
@@ -14,6 +12,7 @@ use crate::ir::{
 use crate::spec::attributes::StringAttr;
 use crate::spec::history::Feature;
 use crate::spec::release::LlvmRelease;
+use crate::storage::intern::Interner;
 
 /// Each alias of a function, with that function.
 fn function_aliases(unit: &Module) -> impl Iterator<Item = (GlobalRef<'_>, GlobalRef<'_>)> {
@@ -21,8 +20,8 @@ fn function_aliases(unit: &Module) -> impl Iterator<Item = (GlobalRef<'_>, Globa
     aliases.filter_map(|alias| Some((alias, unit.global(unit.as_function(alias.operand(GlobalOperand::Target)?)?))))
 }
 
-/// Which form `!aliases` has. No linker reads both, and text often fits releases on both sides of the change; then the
-/// compiler that `!llvm.ident` names decides.
+/// Whether `!aliases` has one list per function, and not one record per alias. No linker reads both forms. If the module's
+/// releases span the change, the clang version in `!llvm.ident` decides; `None` if that does not tell either.
 fn lists_aliases_by_function(unit: &Module) -> Option<bool> {
     if unit.may_use(Feature::CfiAliasRecord) || unit.may_use(Feature::CfiAliasList) {
         return Some(unit.may_use(Feature::CfiAliasList));
@@ -33,7 +32,7 @@ fn lists_aliases_by_function(unit: &Module) -> Option<bool> {
     Some(Feature::CfiAliasList.lifespan().written.contains(release))
 }
 
-/// The functions and aliases that have a type and may be called through a pointer.
+/// The functions and aliases that have `!type` metadata and may be called indirectly.
 pub(super) fn indirect_callees(unit: &Module) -> Result<BTreeSet<GlobalId>, Refusal> {
     let is_callee = |global: &GlobalRef<'_>| {
         has_types(unit, *global)
@@ -67,7 +66,7 @@ pub(super) fn describe_functions(module: &mut Module, callees: &BTreeSet<GlobalI
     let aliases = match lists_aliases_by_function(module) {
         Some(true) => alias_lists(module),
         Some(false) => alias_records(module),
-        // No alias has a type, so the linker needs none of them.
+        // No alias has `!type` metadata, or `indirect_callees` would have refused, so the linker needs no list.
         None => Vec::new(),
     };
     for (name, nodes) in [("aliases", aliases), ("symvers", symbol_versions(module))] {
@@ -90,7 +89,7 @@ fn jump_table_kind(module: &Module, function: GlobalId) -> u8 {
     }
 }
 
-/// For each alias: its name, its function, its visibility, and whether another definition may replace it.
+/// One record per alias: its name, its function, its visibility, and whether it is weak.
 fn alias_records(module: &mut Module) -> Vec<MdId> {
     let describe = |(alias, function): (GlobalRef<'_>, GlobalRef<'_>)| {
         let visibility = match alias.visibility {
@@ -111,15 +110,15 @@ fn alias_records(module: &mut Module) -> Vec<MdId> {
     nodes
 }
 
-/// For each function that has aliases: its name, and then theirs.
+/// One list per function that has aliases: the function's name, then the names of the aliases.
 fn alias_lists(module: &mut Module) -> Vec<MdId> {
-    let (mut lists, mut positions) = (Vec::new(), HashMap::new());
+    let (mut functions, mut lists) = (Interner::default(), Vec::new());
     for (alias, function) in function_aliases(module) {
-        let position = *positions.entry(function.id()).or_insert(lists.len());
-        if position == lists.len() {
+        let index = functions.intern(function.id());
+        if index == lists.len() {
             lists.push(vec![function.id()]);
         }
-        lists[position].push(alias.id());
+        lists[index].push(alias.id());
     }
     let intern = |list: Vec<GlobalId>| {
         let names: Vec<_> = list.into_iter().map(|global| name_of(module, global)).collect();
@@ -128,7 +127,7 @@ fn alias_lists(module: &mut Module) -> Vec<MdId> {
     lists.into_iter().map(intern).collect()
 }
 
-/// Each `.symver NAME, VERSIONED` of a function that is used, which must hold for the jump table's use of it too.
+/// Each `.symver NAME, VERSIONED` in the module assembly whose function is used. It must apply to the jump table too.
 fn symbol_versions(module: &mut Module) -> Vec<MdId> {
     let directive = |statement: &[u8]| {
         let mut operands = statement.trim_ascii_start().strip_prefix(b".symver")?.split(|&byte| byte == b',');

@@ -1,4 +1,7 @@
-//! What a function or an initialiser refers to, and what a function calls. Lists are in LLVM's order.
+//! The references and call edges of one function or initialiser. The lists are in the order that LLVM gives them.
+//!
+//! One pass over the instructions follows each operand back to globals, and visits each value once. For ThinLTO, the
+//! addresses of loads and stores are followed last: a global that is first found then is read-only or write-only.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -20,7 +23,7 @@ use crate::traits::Operands;
 #[derive(Default)]
 pub(super) struct References {
     pub targets: Vec<Target>,
-    /// Whether it holds something that only its own module can name.
+    /// Whether the definition uses something that only its own module can name, so that it cannot be imported.
     pub binds_to_module: bool,
 }
 
@@ -29,7 +32,7 @@ pub struct FunctionFacts {
     pub inst_count: u64,
     /// Each with its name in text. The first is the lowest bit in bitcode.
     pub flags: [(&'static str, bool); 10],
-    /// The references end with so many that are only loaded from, and then so many that are only stored to.
+    /// The references end with `read_only` globals that are only loaded from, and then `write_only` that are only stored to.
     pub read_only: usize,
     pub write_only: usize,
     pub calls: Vec<CallEdge>,
@@ -43,7 +46,7 @@ pub struct CallEdge {
 }
 
 impl FunctionFacts {
-    /// Of a declaration that assembly defines.
+    /// The facts of a declaration that module assembly defines.
     pub(super) fn of_label(function: FunctionRef<'_>) -> Self {
         Self { flags: flags(function, true, true), ..Self::default() }
     }
@@ -68,34 +71,26 @@ fn flags(function: FunctionRef<'_>, may_throw: bool, has_unknown_call: bool) -> 
     ]
 }
 
-/// What is known of the whole module while its definitions are scanned.
+/// The module-wide context for scanning definitions.
 pub(super) struct Scanner<'m> {
-    module: &'m Module,
-    profile: &'m Profile<'m>,
-    layout: Option<DataLayout>,
-    is_thin: bool,
-    asm_may_name_local: bool,
+    pub module: &'m Module,
+    pub profile: &'m Profile<'m>,
+    pub layout: Option<DataLayout>,
+    pub is_thin: bool,
+    pub asm_may_name_local: bool,
 }
 
 impl<'m> Scanner<'m> {
-    pub fn new(module: &'m Module, profile: &'m Profile<'m>, is_thin: bool, asm_may_name_local: bool) -> Self {
-        Self { module, profile, layout: DataLayout::of(module).ok(), is_thin, asm_may_name_local }
-    }
-
-    pub fn layout(&self) -> Option<&DataLayout> {
-        self.layout.as_ref()
-    }
-
     pub fn variable(&self, variable: GlobalRef<'_>) -> References {
-        let mut walk = Walk::new(self, None);
+        let mut walk = ReferenceWalk::new(self, None);
         variable.operands().for_each(|(_, initializer)| walk.follow(initializer));
         References { targets: walk.take_found(), binds_to_module: walk.has_block_address || walk.has_local_ifunc }
     }
 
     pub fn function(&self, function: FunctionRef<'m>) -> Result<(References, FunctionFacts), Refusal> {
         let module = self.module;
-        let mut walk = Walk::new(self, Some(function));
-        let mut calls = Calls::default();
+        let mut walk = ReferenceWalk::new(self, Some(function));
+        let mut calls = CallEdges::default();
         let call_counts = self.profile.call_counts(function);
         let (mut inst_count, mut may_throw) = (0, false);
         let (mut loads, mut stores) = (Vec::new(), Vec::new());
@@ -137,10 +132,10 @@ impl<'m> Scanner<'m> {
         }
 
         let mut references = std::mem::take(&mut walk.found);
-        let loaded = walk.behind(loads);
-        // A constant that a load has led to may be the address of a store too.
+        let loaded = walk.follow_deferred(loads);
+        // A constant that was seen as the address of a load may be the address of a store too.
         walk.seen.clear();
-        let stored = walk.behind(stores);
+        let stored = walk.follow_deferred(stores);
         let is_loaded: HashSet<Target> = loaded.iter().copied().collect();
         let mut append = |targets: &mut dyn Iterator<Item = &Target>| {
             let before = references.items().len();
@@ -154,7 +149,7 @@ impl<'m> Scanner<'m> {
             read_only: append(&mut loaded.iter()),
             write_only: append(&mut stored.iter()),
             calls: calls.edges,
-            type_uses: TypeUses::of(function, self.layout())?,
+            type_uses: TypeUses::of(function, self.layout.as_ref())?,
         };
         let binds_to_module = walk.has_local_ifunc
             || calls.has_local_ifunc
@@ -163,7 +158,7 @@ impl<'m> Scanner<'m> {
         Ok((References { targets: references.items().to_vec(), binds_to_module }, facts))
     }
 
-    /// ThinLTO's back end expects a record for each such call.
+    /// ThinLTO's back end expects a summary record for each call that has a memory profile, and none is written.
     fn refuse_memory_profile(&self, function: FunctionRef<'_>, call: InstId) -> Result<(), Refusal> {
         let kinds = [AttachmentKind::Memprof, AttachmentKind::Callsite];
         if self.is_thin && kinds.iter().any(|kind| function.attachment(call, kind.keyword()).is_some()) {
@@ -173,8 +168,8 @@ impl<'m> Scanner<'m> {
     }
 }
 
-/// Follows operands to the globals behind them: through constants, and through the instructions that give them.
-struct Walk<'m> {
+/// Follows operands to the globals that they derive from, through constants and through defining instructions.
+struct ReferenceWalk<'m> {
     module: &'m Module,
     profile: &'m Profile<'m>,
     function: Option<FunctionRef<'m>>,
@@ -185,7 +180,7 @@ struct Walk<'m> {
     has_local_ifunc: bool,
 }
 
-impl<'m> Walk<'m> {
+impl<'m> ReferenceWalk<'m> {
     fn new(scanner: &Scanner<'m>, function: Option<FunctionRef<'m>>) -> Self {
         Self {
             module: scanner.module,
@@ -200,23 +195,23 @@ impl<'m> Walk<'m> {
     }
 
     fn follow(&mut self, root: Value) {
-        self.meet(root);
+        self.discover(root);
         while let Some(value) = self.pending.pop() {
             if let Some((function, inst)) = self.function.zip(value.as_inst()) {
                 let inst = function.body().inst(inst);
                 let callee = inst.call_site().map(|call| call.callee);
-                inst.operands().skip(callee.is_some().into()).for_each(|operand| self.meet(operand));
+                inst.operands().skip(callee.is_some().into()).for_each(|operand| self.discover(operand));
                 if let Some(callee) = callee.filter(|callee| callee.as_global().is_none()) {
-                    self.meet(callee);
+                    self.discover(callee);
                 }
             } else if let Some(constant) = self.module.constant(value) {
                 self.has_block_address |= matches!(constant, Constant::BlockAddress { .. });
-                constant.for_each_operand(|part| self.meet(part));
+                constant.for_each_operand(|part| self.discover(part));
             }
         }
     }
 
-    fn meet(&mut self, value: Value) {
+    fn discover(&mut self, value: Value) {
         match value.as_global() {
             Some(global) if is_local_ifunc(self.module.global(global)) => self.has_local_ifunc = true,
             Some(global) => _ = self.found.intern(Target::Global(global)),
@@ -225,7 +220,7 @@ impl<'m> Walk<'m> {
         }
     }
 
-    /// Also finds the vtables that a profile saw it load.
+    /// Follows an instruction, and adds the vtables that a value profile saw it load.
     fn follow_inst(&mut self, inst: InstId) {
         self.follow(inst.into());
         let function = self.function.expect("only a function has instructions");
@@ -234,8 +229,8 @@ impl<'m> Walk<'m> {
         }
     }
 
-    /// The globals behind instructions that were put off.
-    fn behind(&mut self, insts: Vec<InstId>) -> Vec<Target> {
+    /// Follows the loads or the stores that were deferred, and returns the globals that they reach.
+    fn follow_deferred(&mut self, insts: Vec<InstId>) -> Vec<Target> {
         for inst in insts {
             self.seen.remove(&Value::from(inst));
             self.follow_inst(inst);
@@ -248,12 +243,12 @@ impl<'m> Walk<'m> {
     }
 }
 
-/// It has no entry, so the linker cannot give it a name that other modules see.
+/// A local ifunc has no summary entry, so the linker cannot promote it to a name that other modules see.
 fn is_local_ifunc(global: GlobalRef<'_>) -> bool {
     global.kind() == GlobalKind::IFunc && global.linkage.is_local()
 }
 
-/// Whether the address of a block is more than the label of a `callbr`.
+/// Whether the address of one of the function's blocks is used other than as a label of a `callbr`.
 fn has_block_address(function: FunctionRef<'_>) -> bool {
     let module = function.module();
     let is_label = |found: &GlobalUse| match *found {
@@ -267,7 +262,7 @@ fn has_block_address(function: FunctionRef<'_>) -> bool {
 }
 
 #[derive(Default)]
-struct Calls {
+struct CallEdges {
     edges: Vec<CallEdge>,
     positions: HashMap<Target, usize>,
     has_unknown: bool,
@@ -275,7 +270,7 @@ struct Calls {
     has_local_ifunc: bool,
 }
 
-impl Calls {
+impl CallEdges {
     fn add(&mut self, profile: &Profile<'_>, function: FunctionRef<'_>, id: InstId, hotness: Hotness) {
         let module = function.module();
         let inst = function.body().inst(id);
@@ -300,7 +295,7 @@ impl Calls {
         }
     }
 
-    /// Those of an indirect call that `!callees` lists or a profile saw, which the linker may import.
+    /// Adds the callees of an indirect call that `!callees` lists or a value profile saw. The linker may import them.
     fn add_likely_callees(&mut self, profile: &Profile<'_>, function: FunctionRef<'_>, call: InstId) {
         let module = function.module();
         let listed = function.attachment(call, AttachmentKind::Callees.keyword());

@@ -1,8 +1,8 @@
-//! How often each block runs for one call of its function, from the weights of its branches.
+//! Block frequencies: how often each block runs per call of its function, estimated from branch weights.
 //!
-//! One unit of flow goes through each loop from its header, innermost loops first. What comes back to the header gives
-//! the loop's trip count, which scales the flow that enters the loop in the walks around it. Flow along the back edge
-//! of an irreducible cycle is lost.
+//! One unit of flow is sent through each loop from its header, innermost loops first. The flow that returns to the header
+//! gives the loop's trip count, which scales the flow into that loop when the enclosing loops and the function are walked.
+//! Flow along the back edge of an irreducible cycle is lost. The cost is the number of edges times the depth of loops.
 
 use super::profile::branch_weights;
 use crate::analysis::{Cfg, DomTree, Loops};
@@ -10,10 +10,10 @@ use crate::inst::Inst;
 use crate::ir::{BlockId, FunctionRef};
 use crate::storage::side_table::SideTable;
 
-/// A block is walked once for each loop around it, so deeper loops count as running once.
+/// A block is walked once per enclosing loop. To bound that cost, deeper loops count as running once.
 const MAX_DEPTH: usize = 64;
-/// LLVM's trip count for a loop that is never left.
-const ENDLESS: f64 = 4096.0;
+/// LLVM's trip count for an infinite loop.
+const INFINITE_TRIP_COUNT: f64 = 4096.0;
 
 pub(super) fn block_frequencies(function: FunctionRef<'_>) -> SideTable<BlockId, f64> {
     let cfg = Cfg::new(function.body());
@@ -28,10 +28,10 @@ pub(super) fn block_frequencies(function: FunctionRef<'_>) -> SideTable<BlockId,
     for id in inner_first {
         let mut blocks: Vec<_> = loops.blocks(id).collect();
         blocks.sort_by_key(|&block| cfg.rpo_index(block));
-        let leaving = 1.0 - flow.spread(&blocks);
-        flow.trip_counts.insert(loops.header(id), if leaving > 1e-12 { leaving.recip() } else { ENDLESS });
+        let leaving = 1.0 - flow.propagate(&blocks);
+        flow.trip_counts.insert(loops.header(id), if leaving > 1e-12 { leaving.recip() } else { INFINITE_TRIP_COUNT });
     }
-    flow.spread(cfg.reverse_post_order());
+    flow.propagate(cfg.reverse_post_order());
     flow.frequencies
 }
 
@@ -44,8 +44,8 @@ struct Flow<'c> {
 }
 
 impl Flow<'_> {
-    /// Sends one unit through blocks that are in reverse post-order, and gives how much returns to the first.
-    fn spread(&mut self, blocks: &[BlockId]) -> f64 {
+    /// Sends one unit through `blocks`, which are in reverse post-order, and returns the flow back into the first.
+    fn propagate(&mut self, blocks: &[BlockId]) -> f64 {
         for &block in blocks {
             self.frequencies.insert(block, if block == blocks[0] { 1.0 } else { 0.0 });
         }
@@ -77,7 +77,7 @@ fn edge_probabilities(function: FunctionRef<'_>, loops: &Loops, block: BlockId) 
     successors.into_iter().zip(weights).map(|(successor, weight)| (successor, weight / total)).collect()
 }
 
-/// For a branch with no weights: exceptions and dead ends are very rare, and a loop goes round 32 times.
+/// The heuristic for a branch with no weights: EH pads and `unreachable` are very rare, and a loop runs 32 times.
 fn guessed_weight(function: FunctionRef<'_>, loops: &Loops, from: BlockId, to: BlockId) -> f64 {
     let is_pad = function.first_non_phi(to).is_some_and(|first| function.inst(first).opcode().is_pad());
     let is_dead_end = function.terminator(to).is_some_and(|last| matches!(function.inst(last), Inst::Unreachable(_)));

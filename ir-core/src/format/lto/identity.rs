@@ -1,4 +1,4 @@
-//! The hashes by which a summary knows globals and types.
+//! GUIDs: the hashes that identify globals and types in a summary.
 
 use std::borrow::Cow;
 
@@ -18,7 +18,7 @@ impl Guid {
         Self(u64::from_le_bytes(*Md5::digest(name).first_chunk().expect("an MD5 has 16 bytes")))
     }
 
-    /// A local's has the name of the source file in it too.
+    /// The GUID of a local includes the name of the source file.
     pub fn of_global(module: &Module, global: GlobalRef<'_>) -> Self {
         let name = global.name().as_bytes();
         let name = name.strip_prefix(b"\x01").unwrap_or(name);
@@ -30,12 +30,12 @@ impl Guid {
     }
 }
 
-/// What the GUIDs of locals are made from. Bitcode with a summary must state it, or its reader makes one up.
+/// The file name in the GUIDs of locals. Bitcode with a summary must state it, or LLVM's reader substitutes another.
 pub fn source_filename(module: &Module) -> &[u8] {
     module.source_filename.as_deref().filter(|name| !name.is_empty()).unwrap_or(b"<unknown>")
 }
 
-/// The module with a name for each global, since GUIDs are made from those.
+/// The module with a name for every global, since a GUID is the hash of a name.
 pub fn with_names(module: &Module) -> Result<Cow<'_, Module>, Refusal> {
     let mut named = Cow::Borrowed(module);
     for global in module.globals().filter(|global| global.name().is_empty()) {
@@ -48,7 +48,7 @@ pub fn with_names(module: &Module) -> Result<Cow<'_, Module>, Refusal> {
     Ok(named)
 }
 
-/// LLVM 23 keeps a GUID in `!guid`, which a new name or linkage makes stale. It works one out again where there is none.
+/// Drops each `!guid` (LLVM 23) that a new name or linkage has made stale. LLVM computes a missing one anew.
 pub fn without_stale_guids(mut module: Cow<'_, Module>) -> Cow<'_, Module> {
     let kind = AttachmentKind::Guid.keyword();
     let is_stale = |global: &GlobalRef<'_>| {

@@ -1,8 +1,8 @@
-//! What link-time optimisation needs beside a module's code: its summary, and the two parts of a split unit.
+//! What link-time optimisation needs in addition to a module's code: its summary, and the two modules of a split unit.
 //!
-//! A summary describes one state of a module, so a module only remembers that it has one, and each writer works it out
-//! afresh. The linker drops, renames, internalises and devirtualises on its word, so one that is incomplete miscompiles.
-//! Whatever cannot be worked out here is therefore a [`Refusal`].
+//! Any edit makes a summary stale, so a module only records that it has one, and each writer computes it anew. The linker
+//! drops, renames, internalises and devirtualises based on the summary, so an incomplete one miscompiles. Whatever cannot
+//! be computed here is therefore a [`Refusal`].
 
 #[cfg(feature = "bitcode")]
 mod cfi;
@@ -19,17 +19,17 @@ mod vtables;
 use crate::ir::{GlobalRef, Module, Node};
 use crate::spec::attachments::AttachmentKind;
 
-/// Why a module gets no summary. It completes "since ...".
+/// Why a module gets no summary. The text completes "since ...".
 #[derive(Clone, Copy, Debug)]
 pub struct Refusal(pub &'static str);
 
 /// The module flag that is 0 in a module for full LTO.
 const THIN_LTO: &str = "ThinLTO";
-/// The function that the linker fills in under cross-DSO CFI, which it does only in the part for full LTO.
+/// The function that the linker fills in for cross-DSO CFI, which it does only in the full-LTO module.
 const CFI_CHECK: &str = "__cfi_check";
 
 impl Module {
-    /// Whether it is written with a summary for link-time optimisation. A module that was read with one is.
+    /// Whether the module is written with a summary for link-time optimisation. It is, if it was read with one.
     ///
     /// As in LLVM, the summary is for full LTO if the module flag `"ThinLTO"` is 0, and else for ThinLTO.
     ///
@@ -45,8 +45,8 @@ impl Module {
         self.has_lto_summary
     }
 
-    /// Says whether it is written with a summary. A linker takes bitcode with none as full LTO, which is wrong among
-    /// objects that were compiled for CFI or with `-fwhole-program-vtables`.
+    /// Sets whether the module is written with a summary. A linker treats bitcode with none as full LTO, which is wrong
+    /// among objects that were compiled for CFI or with `-fwhole-program-vtables`.
     #[doc(alias = "buildModuleSummaryIndex")]
     pub fn set_lto_summary(&mut self, has_summary: bool) {
         self.has_lto_summary = has_summary;
@@ -66,7 +66,7 @@ fn is_split_unit(module: &Module) -> bool {
     is_set(module, "EnableSplitLTOUnit")
 }
 
-/// Whether its bitcode is two modules.
+/// Whether the unit must be written as two modules.
 pub fn needs_splitting(module: &Module) -> bool {
     let belongs_in_full_part = |global: GlobalRef<'_>| has_types(module, global) || global.name() == CFI_CHECK;
     is_split_unit(module) && !is_for_full_lto(module) && module.globals().any(belongs_in_full_part)

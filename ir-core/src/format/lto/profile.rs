@@ -1,4 +1,4 @@
-//! What a profile says of calls, by which the linker chooses what to import.
+//! The hotness of calls according to a profile, by which the linker chooses what to import.
 
 use std::cell::OnceCell;
 
@@ -29,10 +29,11 @@ pub(super) enum ValueProfile {
     Vtables = 2,
 }
 
-/// The counts that make up so many millionths of all are hot, and those outside so many are cold.
+/// The cutoffs in the profile summary, in millionths of the total count. Counts within the first are hot, and counts
+/// beyond the second are cold.
 const HOT_CUTOFF: u64 = 990_000;
 const COLD_CUTOFF: u64 = 999_999;
-/// The count of an entry that has none, and of a value that was promoted already.
+/// The marker for an unknown entry count, and for a profiled callee that was already promoted to a direct call.
 const NO_COUNT: u64 = u64::MAX;
 
 pub(super) struct Profile<'m> {
@@ -90,7 +91,7 @@ impl<'m> Profile<'m> {
         CallCounts { profile: self, function, blocks }
     }
 
-    /// The commonest values that an instruction saw, with their counts.
+    /// The most frequent values in an instruction's value profile, with their counts.
     pub fn values(&self, function: FunctionRef<'_>, inst: InstId, kind: ValueProfile) -> Vec<(Target, u64)> {
         let is_of_kind = |&node: &Node<'_>| is_tagged(node, "VP") && node.operand_u64(1) == Some(kind as u64);
         let Some(node) = counts_of(function, inst).filter(is_of_kind) else { return Vec::new() };
@@ -120,7 +121,7 @@ impl<'m> Profile<'m> {
 pub(super) struct CallCounts<'f> {
     profile: &'f Profile<'f>,
     function: FunctionRef<'f>,
-    /// The count of its entry, and how often each block runs for one entry.
+    /// The function's entry count, and the frequency of each block per entry.
     blocks: Option<(u64, SideTable<BlockId, f64>)>,
 }
 
@@ -146,7 +147,7 @@ impl CallCounts<'_> {
 
 pub(super) fn branch_weights(function: FunctionRef<'_>, inst: InstId) -> Option<Vec<u64>> {
     let node = counts_of(function, inst).filter(|&node| is_tagged(node, "branch_weights"))?;
-    // A string may say where they come from.
+    // The weights may follow a string that gives their origin, such as "expected".
     Some((1..node.fields().len()).filter_map(|at| node.operand_u64(at)).collect())
 }
 

@@ -1,8 +1,14 @@
-//! Splitting a unit in two modules, as ThinLTO needs for CFI and with `-fsplit-lto-unit`.
+//! Splitting an LTO unit in two modules, as ThinLTO needs for CFI and with `-fsplit-lto-unit`.
 //!
-//! The vtables go in a small part for full LTO, which the linker merges with those of all other units, and the rest
-//! stays in a part for ThinLTO. What one part needs of the other's locals gets a name that no other unit has. The reader
-//! joins the parts again, and splitting what it gives renames nothing more.
+//! The vtables go in a small *full-LTO module*, which the linker merges with those of all other units. The rest stays in
+//! the *ThinLTO module*.
+//!
+//! 1. Anonymous type identifiers get names, since two modules cannot share a distinct node.
+//! 2. `Partition` decides which definitions are moved to the full-LTO module, and which are copied there.
+//! 3. Each local that one module needs from the other is *promoted* to a hidden symbol, with a suffix unique to the unit.
+//! 4. The unit is cloned, and each copy drops what it does not keep.
+//!
+//! Each step is linear. The bitcode reader merges the two modules again, and splitting its result renames nothing more.
 
 use std::sync::Arc;
 
@@ -20,32 +26,33 @@ use crate::ir::{
 };
 use crate::spec::attachments::AttachmentKind;
 
-/// The modules that the bitcode of a unit has. Each global must have a name.
+/// The one or two modules of a unit's bitcode. Every global must have a name.
 pub fn into_modules(mut unit: Module) -> Result<Vec<Module>, Refusal> {
-    // With no name of its own to give its locals, the whole unit is the part for full LTO, as in LLVM.
+    // With no unique suffix, locals cannot be promoted. As in LLVM, the whole unit is then for full LTO.
     let Some(suffix) = unique_suffix(&unit) else {
         unit.set_module_flag(FlagBehavior::Error, THIN_LTO, 0);
         return Ok(vec![unit]);
     };
     name_tested_types(&mut unit, &suffix);
-    let parts = Parts::of(&unit);
-    parts.check_block_addresses(&unit)?;
+    let partition = Partition::of(&unit);
+    partition.check_block_addresses(&unit)?;
     let indirect_callees = cfi::indirect_callees(&unit)?;
     let is_promoted = |global: &GlobalRef<'_>| {
-        global.linkage.is_local() && (indirect_callees.contains(&global.id()) || parts.is_shared(&unit, global.id()))
+        global.linkage.is_local()
+            && (indirect_callees.contains(&global.id()) || partition.is_shared(&unit, global.id()))
     };
     let promoted: Vec<_> = unit.globals().filter(is_promoted).map(GlobalRef::id).collect();
     promote(&mut unit, &promoted, &suffix);
 
     let mut full = unit.clone();
     cfi::describe_functions(&mut full, &indirect_callees);
-    parts.reduce_to_full_part(&mut full);
-    let moved: Vec<_> = unit.globals().map(GlobalRef::id).filter(|id| parts.moved.contains(id)).collect();
+    partition.reduce_to_full_part(&mut full);
+    let moved: Vec<_> = unit.globals().map(GlobalRef::id).filter(|id| partition.moved.contains(id)).collect();
     make_declarations(&mut unit, &moved, |global| global.linkage.is_local());
     Ok(vec![unit, full])
 }
 
-/// A hash of what no other unit of a program has: the symbols that this one exports, or a name that the build gave it.
+/// A hash that is unique to the unit: of an identifier that the build gave it, or else of the symbols that it exports.
 fn unique_suffix(unit: &Module) -> Option<String> {
     let mut hash = Md5::new();
     if let Some(identifier) = unit.module_flag("Unique Source File Identifier").and_then(MdValue::as_node) {
@@ -64,7 +71,7 @@ fn unique_suffix(unit: &Module) -> Option<String> {
     Some(format!(".{:032x}", u128::from_be_bytes(hash.finalize().into())))
 }
 
-/// A class with no external name is known by a distinct node, which two modules cannot share. It gets a string.
+/// Replaces each type identifier that is a distinct node, as for a class with internal linkage, with a unique string.
 fn name_tested_types(unit: &mut Module, suffix: &str) {
     let mut names = HashMap::<MdId, Symbol>::new();
     let mut numbers = 1u64..;
@@ -92,15 +99,15 @@ fn name_tested_types(unit: &mut Module, suffix: &str) {
     }
 }
 
-/// The definitions that the part for full LTO has.
-struct Parts {
-    /// Those that the other part only declares.
+/// The definitions that go in the full-LTO module.
+struct Partition {
+    /// The ThinLTO module only declares these.
     moved: HashSet<GlobalId>,
-    /// Virtual functions that the linker may evaluate. The other part has their real definitions.
+    /// Virtual functions that the linker may evaluate. The ThinLTO module keeps their real definitions.
     copied: HashSet<GlobalId>,
 }
 
-impl Parts {
+impl Partition {
     fn of(unit: &Module) -> Self {
         let is_vtable = |global: GlobalRef<'_>| {
             let associated = global.attachment(AttachmentKind::Associated.keyword());
@@ -131,7 +138,7 @@ impl Parts {
         Self { moved, copied }
     }
 
-    /// Whether one part uses it, and the other defines it.
+    /// Whether one of the two modules uses a global that the other defines.
     fn is_shared(&self, unit: &Module, global: GlobalId) -> bool {
         if self.moved.contains(&global) {
             return users(unit, global.into()).any(|user| !self.moved.contains(&user));
@@ -158,7 +165,7 @@ impl Parts {
         });
         let others: Vec<_> = full.globals().map(GlobalRef::id).filter(|id| !is_kept(id)).collect();
         make_declarations(full, &others, |_| true);
-        // As in LLVM's, so that the two summaries list references in one order.
+        // LLVM puts the declarations last too, so its summary and ours list references in the same order.
         for id in Vec::from_iter(full.functions().filter(|it| it.is_declaration()).map(FunctionRef::id)) {
             let last = full.global_ends.last.map(|last| GlobalId::new(last.index()));
             full.move_global_after(id, last);
@@ -188,17 +195,18 @@ impl Parts {
     }
 }
 
-/// The globals whose code or initialiser holds a value.
+/// The globals whose code or initialiser uses a value.
 fn users(module: &Module, value: Value) -> impl Iterator<Item = GlobalId> + use<> {
     module.global_uses(value).into_iter().filter(|site| !site.is_metadata()).filter_map(|site| GlobalUse::owner(&site))
 }
 
-/// Whether its result is an integer that follows from its integer arguments alone, whatever `this` is.
+/// Whether a virtual function is a candidate for constant propagation: its result is an integer that depends only on
+/// its integer arguments, and not on `this` or on memory.
 fn can_be_evaluated(function: FunctionRef<'_>) -> bool {
     let module = function.module();
-    let is_word = |ty: TypeId| matches!(module.ty(ty), Type::Int(..=64));
+    let is_small_integer = |ty: TypeId| matches!(module.ty(ty), Type::Int(..=64));
     let Some((&this, others)) = function.params().split_first() else { return false };
-    let is_unseen = |pointer: Value| {
+    let is_local_or_constant = |pointer: Value| {
         let object = function.underlying_object(pointer);
         let is_slot = object.as_inst().is_some_and(|inst| matches!(function.inst(inst), Inst::Alloca(_)));
         is_slot || module.base_global(object).is_some_and(|global| module.global(global).constant)
@@ -206,21 +214,21 @@ fn can_be_evaluated(function: FunctionRef<'_>) -> bool {
     let is_without_memory = |id: InstId| {
         let inst = function.inst(id);
         match (inst, inst.call_site()) {
-            (Inst::Load(load), _) => !load.volatile && is_unseen(load.ptr),
-            (Inst::Store(store), _) => !store.volatile && is_unseen(store.ptr),
+            (Inst::Load(load), _) => !load.volatile && is_local_or_constant(load.ptr),
+            (Inst::Store(store), _) => !store.volatile && is_local_or_constant(store.ptr),
             (_, Some(call)) => call.memory(module).overall() == Access::None,
             _ => !inst.effects(module).intersects(Effects::READS | Effects::WRITES),
         }
     };
     !function.is_declaration()
-        && is_word(function.signature().ret)
-        && others.iter().all(|&param| is_word(function.param_type(param)))
+        && is_small_integer(function.signature().ret)
+        && others.iter().all(|&param| is_small_integer(function.param_type(param)))
         && function.users(this).next().is_none()
         && module.block_addresses(function.id()).next().is_none()
         && function.insts().all(is_without_memory)
 }
 
-/// Makes locals hidden symbols, under names that end with the unit's suffix.
+/// Turns locals into hidden symbols, with the unit's suffix appended to their names.
 fn promote(unit: &mut Module, locals: &[GlobalId], suffix: &str) {
     let mut renamed_comdats = HashMap::new();
     for &id in locals {
@@ -228,7 +236,8 @@ fn promote(unit: &mut Module, locals: &[GlobalId], suffix: &str) {
         let new_name = unit.unused_name([&old_name, suffix.as_bytes()].concat());
         unit.rename_global(id, &new_name).expect("the name is unused");
         let props = unit.global_mut(id);
-        (props.linkage, props.visibility) = (Linkage::External, Visibility::Hidden);
+        props.linkage = Linkage::External;
+        props.visibility = Visibility::Hidden;
         if let Some(old) = unit.global(id).comdat.filter(|&comdat| *unit.symbol(comdat) == *old_name) {
             let new = unit.intern_symbol(&new_name);
             unit.set_comdat(new, unit.comdat(old).expect("the comdat of a valid global is defined"));
@@ -247,9 +256,9 @@ fn promote(unit: &mut Module, locals: &[GlobalId], suffix: &str) {
     }
 }
 
-/// Turns globals of any kind into plain declarations, and erases those that `may_go` accepts if nothing uses them.
-fn make_declarations(module: &mut Module, ids: &[GlobalId], may_go: impl Fn(GlobalRef<'_>) -> bool) {
-    let mut erasable: Vec<_> = ids.iter().copied().filter(|&id| may_go(module.global(id))).collect();
+/// Turns globals of any kind into plain declarations, and erases the unused ones that `may_erase` accepts.
+fn make_declarations(module: &mut Module, ids: &[GlobalId], may_erase: impl Fn(GlobalRef<'_>) -> bool) {
+    let mut erasable: Vec<_> = ids.iter().copied().filter(|&id| may_erase(module.global(id))).collect();
     for &id in ids {
         let global = module.global(id);
         let signature = module.ty(global.value_type()).as_function();
@@ -264,13 +273,14 @@ fn make_declarations(module: &mut Module, ids: &[GlobalId], may_go: impl Fn(Glob
         let row = module.global_row_mut(id);
         row.kind = if body.is_some() { GlobalKind::Function } else { GlobalKind::Variable };
         (row.props, row.body) = (props, body);
-        (row.operands, row.attachments) = (Default::default(), AttachmentsId::EMPTY);
+        row.operands = Default::default();
+        row.attachments = AttachmentsId::EMPTY;
     }
     erasable.retain(|&id| users(module, id.into()).next().is_none());
     module.erase_globals(&erasable).expect("nothing uses them");
 }
 
-/// The part for full LTO has no compile unit.
+/// Strips a function's debug info, since the full-LTO module has no compile unit.
 fn strip_debug_info(module: &mut Module, id: FunctionId) {
     let function = module.function(id);
     let items: Vec<Item> = function.blocks().flat_map(|block| function.body().block_items(block)).collect();

@@ -1,4 +1,7 @@
-//! What the linker knows of a module without reading its code: each definition's flags, references and calls.
+//! The module summary: each definition's flags, references and call edges, which the linker uses without reading code.
+//!
+//! It takes one pass over each definition (`code.rs`). A local is *pinned* if it cannot be renamed, since assembly or its
+//! section may identify it. A definition that is or references a pinned local cannot be imported.
 
 use hashbrown::HashSet;
 
@@ -8,7 +11,7 @@ use super::identity::Guid;
 use super::profile::Profile;
 pub use super::vtables::TypeMembers;
 use super::{Refusal, is_for_full_lto, is_set, is_split_unit, vtables};
-use crate::analysis::assembly;
+use crate::analysis::{DataLayout, assembly};
 use crate::ir::{
     AttrKind, AttrSlot, DllStorage, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, Module, UnnamedAddr,
     Visibility,
@@ -20,28 +23,28 @@ pub struct Summary {
     pub is_thin: bool,
     pub is_split: bool,
     pub is_unified: bool,
-    /// Functions, then variables, then aliases, each of which needs the entry of its aliasee.
-    pub entries: Vec<Entry>,
+    /// Functions, then variables, then aliases: the entry of an alias must follow that of its aliasee.
+    pub entries: Vec<SummaryEntry>,
     pub type_members: TypeMembers,
     /// It scales a partial sample profile. From LLVM 17 on, it is 0 without one.
     pub block_count: u64,
 }
 
-/// What a reference or a call leads to.
+/// The target of a reference or a call.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Target {
     Global(GlobalId),
-    /// One that only a profile names.
+    /// A global of another module, which only a profile names.
     Foreign(Guid),
 }
 
-pub struct Entry {
+pub struct SummaryEntry {
     pub global: GlobalId,
     pub linkage: Linkage,
     pub visibility: Visibility,
-    /// Whether a copy in another module would need a local to be renamed that cannot be.
+    /// LLVM's `notEligibleToImport`.
     pub cannot_be_imported: bool,
-    /// Whether it is needed although no symbol that the linker knows leads to it.
+    /// Whether the global must be kept even if nothing references it.
     pub is_live: bool,
     pub is_dso_local: bool,
     pub can_auto_hide: bool,
@@ -57,7 +60,7 @@ pub enum Facts {
 
 #[derive(Default)]
 pub struct VariableFacts {
-    /// Whether the linker may find that it is only read, and that it is only written.
+    /// Whether the linker is allowed to conclude that the variable is read-only, or write-only.
     pub may_be_read_only: bool,
     pub may_be_write_only: bool,
     pub is_constant: bool,
@@ -66,7 +69,7 @@ pub struct VariableFacts {
     pub slots: Vec<(GlobalId, u64)>,
 }
 
-impl Entry {
+impl SummaryEntry {
     /// Its references, and then its callees.
     pub fn targets(&self) -> impl Iterator<Item = Target> {
         let calls = if let Facts::Function(function) = &self.facts { &function.calls[..] } else { &[] };
@@ -75,7 +78,7 @@ impl Entry {
 }
 
 impl Summary {
-    /// The module must be valid, and have [names](super::identity::with_names).
+    /// The module must be valid, and every global must have [a name](super::identity::with_names).
     pub fn of(module: &Module) -> Result<Self, Refusal> {
         let profile = Profile::of(module);
         let mut summary = Self {
@@ -94,7 +97,8 @@ impl Summary {
         let asm_may_name_local = !pinned.is_empty() || assembly::may_define_locals(module);
         pinned.extend(&labels);
         pinned.extend(module.globals().filter(|&global| is_local_in_section(module, global)).map(GlobalRef::id));
-        let scanner = Scanner::new(module, &profile, summary.is_thin, asm_may_name_local);
+        let layout = DataLayout::of(module).ok();
+        let scanner = Scanner { module, profile: &profile, layout, is_thin: summary.is_thin, asm_may_name_local };
         let resolvers = resolvers(module);
 
         for kind in [GlobalKind::Function, GlobalKind::Variable, GlobalKind::Alias] {
@@ -104,7 +108,7 @@ impl Summary {
                     continue;
                 }
                 let Some((references, facts)) = summary.describe(module, global, &scanner)? else { continue };
-                let mut entry = Entry {
+                let mut entry = SummaryEntry {
                     global: global.id(),
                     linkage: global.linkage,
                     visibility: global.visibility,
@@ -125,7 +129,7 @@ impl Summary {
         Ok(summary)
     }
 
-    /// The word that says how the unit was compiled.
+    /// The `FLAGS` record, which says how the unit was compiled.
     pub fn flags(&self) -> u64 {
         u64::from(self.is_split) << 3 | u64::from(self.is_unified) << 9
     }
@@ -163,22 +167,22 @@ impl Summary {
             vcall_visibility: visibility.and_then(|node| module.node(node).operand_u64(0)).unwrap_or(0),
             slots: Vec::new(),
         };
-        // The linker reads the vtables of a split unit themselves.
+        // For a split unit, the linker reads the vtables in the full-LTO module instead.
         if !self.is_split {
-            facts.slots = vtables::describe(module, global, scanner.layout(), &mut self.type_members)?;
+            facts.slots = vtables::describe(module, global, scanner.layout.as_ref(), &mut self.type_members)?;
         }
         Ok(Some((scanner.variable(global), Facts::Variable(facts))))
     }
 }
 
-/// For a declaration that assembly may define. With no entry, the linker would import another module's symbol of that
-/// name in its place.
-fn label_entry(module: &Module, global: GlobalRef<'_>) -> Entry {
+/// The entry for a declaration that module assembly may define. Without one, the linker could import another module's
+/// symbol of the same name.
+fn label_entry(module: &Module, global: GlobalRef<'_>) -> SummaryEntry {
     let facts = match global.as_function() {
         Some(function) => Facts::Function(Box::new(FunctionFacts::of_label(module.function(function)))),
         None => Facts::Variable(VariableFacts { is_constant: global.constant, ..VariableFacts::default() }),
     };
-    Entry {
+    SummaryEntry {
         global: global.id(),
         linkage: Linkage::Internal,
         visibility: Visibility::Default,
@@ -200,7 +204,7 @@ fn is_dso_local(global: GlobalRef<'_>) -> bool {
     global.dso_local || global.linkage.is_local() || is_hidden
 }
 
-/// Code may find it by its section, so it cannot be renamed.
+/// Code may find such a local by its section, so it cannot be renamed.
 fn is_local_in_section(module: &Module, global: GlobalRef<'_>) -> bool {
     global.linkage.is_local() && module.aliasee_object(global.id()).is_some_and(|object| object.section.is_some())
 }
@@ -223,7 +227,7 @@ fn resolvers(module: &Module) -> HashSet<GlobalId> {
     found
 }
 
-/// Whether nothing can tell that another shared object has a copy of its own.
+/// Whether the address is insignificant, so that the linker may hide the symbol from the dynamic symbol table.
 fn can_auto_hide(global: GlobalRef<'_>) -> bool {
     global.linkage == Linkage::LinkOnceOdr
         && match global.unnamed_addr {

@@ -1,5 +1,5 @@
-//! The type tests of a function, and the virtual calls that they guard. The linker answers only the tests that a
-//! summary lists, and takes any other for one that fails.
+//! The type tests of a function, and the virtual calls that they guard. The linker resolves only the tests that a
+//! summary lists, and treats any other as false.
 
 use hashbrown::HashSet;
 
@@ -14,11 +14,11 @@ use crate::traits::Operands;
 
 #[derive(Default)]
 pub struct TypeUses {
-    /// The types whose test gives a result that the code looks at.
+    /// The types whose test result is used other than by `llvm.assume`.
     pub tests: Interner<Guid>,
-    /// The calls behind `llvm.assume` of a type test.
+    /// The virtual calls that `llvm.assume` of a type test guards.
     pub assumed: VirtualCalls,
-    /// The calls of what `llvm.type.checked.load` gives.
+    /// The calls through the result of `llvm.type.checked.load`.
     pub checked: VirtualCalls,
 }
 
@@ -29,14 +29,14 @@ pub struct VirtualCalls {
     pub constant: Interner<(VirtualFunction, Vec<u64>)>,
 }
 
-/// An entry of each vtable of a type.
+/// A virtual function: a type identifier, and an offset into each vtable of that type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct VirtualFunction {
     pub ty: Guid,
     pub offset: u64,
 }
 
-/// If an instruction tests a type, the position of the argument that says which, and that argument.
+/// For an instruction that tests a type: the index of the argument with the type identifier, and that argument.
 pub(super) fn tested_type<'m>(function: FunctionRef<'m>, id: InstId) -> Option<(usize, &'m MdOperand)> {
     let inst = function.body().inst(id);
     let position = IntrinsicInfo::type_id_argument(inst.intrinsic(function.module())?)?;
@@ -49,7 +49,7 @@ pub(super) fn tested_type<'m>(function: FunctionRef<'m>, id: InstId) -> Option<(
 impl TypeUses {
     pub(super) fn of(function: FunctionRef<'_>, layout: Option<&DataLayout>) -> Result<Self, Refusal> {
         let module = function.module();
-        // A type with no name is known in this module alone.
+        // An identifier that is not a string is local to this module, and needs no summary.
         let named_test = |inst| match tested_type(function, inst)? {
             (_, &MdOperand::String(name)) => Some((inst, Guid::of_name(&module.symbol(name)))),
             _ => None,
@@ -64,7 +64,7 @@ impl TypeUses {
         let tree = DomTree::new(&cfg);
         let dominance = UseDominance::new(function.body(), &cfg, &tree);
         for (inst, ty) in tests {
-            let test = Test { function, layout, dominance: &dominance, inst, ty };
+            let test = TypeTestCall { function, layout, dominance: &dominance, inst, ty };
             let is_needed = match function.inst(inst).intrinsic(module) {
                 Some(Intrinsic::TypeTest | Intrinsic::PublicTypeTest) => test.add_assumed_calls(&mut uses.assumed),
                 _ => test.add_checked_calls(&mut uses.checked),
@@ -78,7 +78,7 @@ impl TypeUses {
 }
 
 /// One call of an intrinsic that tests a type.
-struct Test<'t> {
+struct TypeTestCall<'t> {
     function: FunctionRef<'t>,
     layout: &'t DataLayout,
     dominance: &'t UseDominance<'t>,
@@ -86,12 +86,12 @@ struct Test<'t> {
     ty: Guid,
 }
 
-impl Test<'_> {
+impl TypeTestCall<'_> {
     fn arg(&self, position: usize) -> Value {
         self.function.inst(self.inst).call_site().expect("a test is a call").args[position]
     }
 
-    /// Says whether the result of the test is more than assumed.
+    /// Adds the calls that an assumed test guards. Returns whether the test has a user other than `llvm.assume`.
     fn add_assumed_calls(&self, calls: &mut VirtualCalls) -> bool {
         let is_assume = |user| self.function.inst(user).intrinsic(self.function.module()) == Some(Intrinsic::Assume);
         if self.function.users(self.inst).any(is_assume) {
@@ -102,7 +102,7 @@ impl Test<'_> {
         !self.function.users(self.inst).all(is_assume)
     }
 
-    /// Says whether the test is needed even if all the calls are made direct.
+    /// Adds the calls through a checked load. Returns whether the test is needed even if they are all devirtualised.
     fn add_checked_calls(&self, calls: &mut VirtualCalls) -> bool {
         let Some(offset) = self.function.module().integer(self.arg(1)).and_then(|offset| offset.to_u64()) else {
             return true;
@@ -147,7 +147,7 @@ impl Test<'_> {
         loads
     }
 
-    /// Adds the calls of a loaded function that the test dominates, and says whether it has another use there.
+    /// Adds the calls through a loaded pointer that the test dominates. Returns whether it dominates another use too.
     fn add_calls(&self, loaded: InstId, offset: u64, calls: &mut VirtualCalls) -> bool {
         let module = self.function.module();
         let callee = VirtualFunction { ty: self.ty, offset };
@@ -173,7 +173,7 @@ impl Test<'_> {
     }
 }
 
-/// The bytes that it adds to its base, if all its indices are constant.
+/// The offset in bytes of a `getelementptr`, if all its indices are constant.
 fn constant_offset(module: &Module, layout: &DataLayout, address: &GetElementPtr) -> Option<u64> {
     let mut ty = address.source_type;
     let mut offset = 0u64;
@@ -195,7 +195,7 @@ fn constant_offset(module: &Module, layout: &DataLayout, address: &GetElementPtr
     Some(offset)
 }
 
-/// A pointer without the casts, and the offsets of zero, that lead to it.
+/// Strips casts and all-zero `getelementptr`s from a pointer, like LLVM's `stripPointerCasts`.
 pub(super) fn without_casts(function: FunctionRef<'_>, pointer: Value) -> Value {
     // Unreachable code may cast its own result.
     const MAX_STEPS: usize = 256;

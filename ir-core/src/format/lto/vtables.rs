@@ -1,4 +1,4 @@
-//! The vtables of a module. Another module may have the type tests that are answered from them.
+//! The summary of a module's vtables, from which the linker resolves the type tests of any module.
 
 use std::collections::BTreeMap;
 
@@ -8,10 +8,10 @@ use crate::inst::Inst;
 use crate::ir::{Constant, GlobalId, GlobalOperand, GlobalRef, Module, Type, Value};
 use crate::spec::libcalls::PURE_VIRTUAL;
 
-/// For each type identifier, the offsets and the vtables at which an object of that type may point.
+/// For each type identifier, its address points: each an offset into a vtable.
 pub type TypeMembers = BTreeMap<Vec<u8>, Vec<(u64, GlobalId)>>;
 
-/// Notes the types of a variable, and gives the functions in it if it has any type.
+/// Adds a variable's `!type` metadata to `members`. If it is a vtable, returns its functions with their offsets.
 pub(super) fn describe(
     module: &Module,
     variable: GlobalRef<'_>,
@@ -62,7 +62,7 @@ pub(super) fn describe(
     Ok(slots)
 }
 
-/// What an entry of a relative vtable leads to: it is the distance of a global from an address in the vtable.
+/// The target of an entry in a relative vtable, which is the distance from an address in the vtable to a global.
 fn relative_target(module: &Module, distance: Value, vtable: GlobalId) -> Option<GlobalId> {
     let Constant::Expr(difference) = module.constant(distance)? else { return None };
     let Inst::Sub(difference) = &difference.inst else { return None };

@@ -1,5 +1,5 @@
-//! The rules that the rest of the crate takes for granted, and so a loaded module must keep. All others are left
-//! to the verifier.
+//! The invariants that the rest of the crate relies on, which loading must therefore check. All other rules are left to
+//! the verifier.
 
 use crate::inst::Opcode;
 use crate::ir::{
@@ -19,10 +19,8 @@ pub(super) fn ty(module: &Module, ty: &Type) -> Checked {
 
 pub(super) fn constant(module: &Module, ty: TypeId, constant: &Constant) -> Checked {
     if let Constant::Expr(expr) = constant {
-        require(
-            expr.in_range.is_none() || expr.inst.opcode() == Opcode::GetElementPtr,
-            "only `getelementptr` has an `in_range`",
-        )?;
+        let may_have_range = expr.inst.opcode() == Opcode::GetElementPtr;
+        require(expr.in_range.is_none() || may_have_range, "only `getelementptr` has an `in_range`")?;
     }
     verify::constants::check_form(module, ty, constant).map_err(|error| error.to_string())
 }
@@ -35,7 +33,7 @@ pub(super) fn attribute(module: &Module, attribute: &Attribute) -> Checked {
     require(are_integers, "the bounds of a range are integers of one type")
 }
 
-/// Keywords and digits are printed with no quotes, so they must be nothing else.
+/// Keywords and wide integers are printed without quotes, so they must not hold any other syntax.
 pub(super) fn node(module: &Module, kind: MdKind, fields: &[MdField]) -> Checked {
     fields.iter().try_for_each(|field| {
         verify::debug_fields::check_field_form(kind, *field).map_err(|error| error.to_string())?;
@@ -58,7 +56,8 @@ pub(super) fn node(module: &Module, kind: MdKind, fields: &[MdField]) -> Checked
 }
 
 pub(super) fn global_operand(module: &Module, id: GlobalId, which: GlobalOperand, value: Option<Value>) -> Checked {
-    let (global, is_target) = (module.global(id), which == GlobalOperand::Target);
+    let global = module.global(id);
+    let is_target = which == GlobalOperand::Target;
     let kind = global.kind();
     match value {
         None if is_target && matches!(kind, GlobalKind::Alias | GlobalKind::IFunc) => {

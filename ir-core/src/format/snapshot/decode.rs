@@ -1,4 +1,4 @@
-//! Reading any field, by its shape.
+//! Deserialising any `Field`, guided by its `Shape`.
 
 use std::fmt;
 
@@ -11,18 +11,14 @@ use crate::ir::{AttrListId, BlockId, MAX_IDS, MdId, Module, TypeId};
 use crate::traits::{Data, Field, Shape};
 
 pub(super) struct Reader {
-    /// The module to be. Strings go straight into it; other ids stay the snapshot's until all is read.
+    /// The module being loaded. Strings are interned at once; all other ids stay the snapshot's until `load` resolves them.
     pub module: Module,
-    /// The fields that the data last read lacks.
+    /// The fields that were missing from the last value read, for error messages.
     pub omitted: Vec<&'static str>,
 }
 
 impl Reader {
-    pub fn new(module: Module) -> Self {
-        Self { module, omitted: Vec::new() }
-    }
-
-    /// Why `from_data` refused the data last read.
+    /// Why `from_data` refused the last value read.
     pub fn misfit(&self) -> String {
         match &self.omitted[..] {
             [] => "a value is out of its range".into(),
@@ -31,7 +27,7 @@ impl Reader {
     }
 }
 
-/// A string, which a function makes sense of without keeping it.
+/// Deserialises a string by passing it to a function, without allocating.
 pub(super) struct Word<F>(pub F);
 
 impl<'de, T, F: FnOnce(&str) -> Result<T, String>> DeserializeSeed<'de> for Word<F> {
@@ -54,7 +50,7 @@ impl<T, F: FnOnce(&str) -> Result<T, String>> Visitor<'_> for Word<F> {
     }
 }
 
-/// Reads one of these names, as its position.
+/// Reads one of these names, and gives its index.
 pub(super) fn one_of<T>(what: &str, names: &[(&str, T)]) -> Word<impl FnOnce(&str) -> Result<usize, String>> {
     Word(move |word: &str| {
         names.iter().position(|(name, _)| *name == word).ok_or_else(|| {
@@ -76,7 +72,7 @@ impl Decode<'_> {
     }
 
     fn integer<E: Error>(self, number: i128) -> Result<Data, E> {
-        // An attribute list's id is one more than its number.
+        // The id of an attribute list is its number plus one, which must be a valid id too.
         let index = usize::try_from(number).ok().filter(|&index| index < MAX_IDS - 1);
         let data = match self.shape {
             Shape::Successor | Shape::Incoming => index.map(|index| Data::Block(BlockId::new(index))),
@@ -99,7 +95,7 @@ impl Decode<'_> {
         }
     }
 
-    /// Settles what the fields that were not given are.
+    /// Fills in the missing fields: empty in the sparse style, and else `Data::Omitted` so that they take their defaults.
     fn complete(&mut self, fields: Fields, mut given: Vec<Data>) -> Data {
         given.resize(fields.len(), Data::Omitted);
         for (&(name, shape), data) in fields.iter().zip(&mut given).filter(|(_, data)| matches!(data, Data::Omitted)) {

@@ -1,4 +1,4 @@
-//! Writing any field, by its shape.
+//! Serialising any `Field`, guided by its `Shape`.
 
 use serde::ser::{Error as _, SerializeMap};
 use serde::{Serialize, Serializer};
@@ -12,7 +12,7 @@ pub(super) type Fields = &'static [(&'static str, Shape)];
 /// The largest integer that every JSON reader keeps exact.
 const MAX_EXACT: i128 = (1 << 53) - 1;
 
-/// What it means for an object to lack a member.
+/// What a missing member of an object means.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Style {
     /// The member is [`empty`].
@@ -33,12 +33,12 @@ pub(super) fn empty(shape: Shape) -> Option<Data> {
     }
 }
 
-/// Whether `null` is one of its values, so that an `Option` of it needs brackets around what it holds.
+/// Whether a value of this shape can be `null`. `Some` of such a value is written as a one-item list, unlike `None`.
 pub(super) fn is_nullable(shape: Shape) -> bool {
     matches!(shape, Shape::Option(_) | Shape::Attrs)
 }
 
-/// Data whose ids are the snapshot's, except for its strings.
+/// A value to serialise. Its ids are already the snapshot's, except for symbols, which are looked up in `module`.
 #[derive(Clone, Copy)]
 pub(super) struct Encode<'a> {
     pub module: &'a Module,

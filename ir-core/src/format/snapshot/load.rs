@@ -1,4 +1,8 @@
-//! Making a module of the rows that were read, with every id checked on the way.
+//! Building a module from the rows of a snapshot, with every id checked.
+//!
+//! The tables are loaded in dependency order: types, comdats, the declarations of globals, constants, attributes, nodes,
+//! named metadata, and last the initialisers and bodies. A type or a constant can refer only to earlier rows, so neither
+//! can be cyclic. The cost is linear.
 
 use hashbrown::HashSet;
 use num_bigint::BigInt;
@@ -17,7 +21,7 @@ use crate::spec::history::Feature;
 use crate::spec::release::{LlvmRelease, Releases};
 use crate::traits::{Field, Mapper, RemapClone};
 
-/// Maps a snapshot's ids to the module's. It knows only what is loaded so far, so there can be no cycle.
+/// Maps a snapshot's ids to the module's. An id of a row that is not loaded yet is an error.
 #[derive(Default)]
 pub(super) struct Resolver {
     types: Vec<TypeId>,
@@ -29,7 +33,7 @@ pub(super) struct Resolver {
     fault: Option<String>,
 }
 
-/// What the function being loaded has. Its ids are the snapshot's, with the metadata operands after the instructions.
+/// The sizes of the current function. Its ids are the snapshot's, with the metadata operands after the instructions.
 #[derive(Default)]
 pub(super) struct LocalCounts {
     pub params: usize,
@@ -49,10 +53,10 @@ impl Resolver {
         self.fault.take().map_or(Ok(resolved), Err)
     }
 
-    /// A stand-in for an id that names nothing. `resolve` lets none out.
-    fn lacks<T>(&mut self, what: &str, number: usize, stand_in: T) -> T {
+    /// Records an error for a dangling id, and returns a placeholder. `resolve` then discards the result.
+    fn dangling<T>(&mut self, what: &str, number: usize, placeholder: T) -> T {
         self.fault.get_or_insert_with(|| format!("there is no {what} {number} that it can refer to"));
-        stand_in
+        placeholder
     }
 }
 
@@ -69,33 +73,33 @@ impl Mapper for Resolver {
             ValueKind::Global(_) => ("global", (number < self.globals).then_some(value)),
             ValueKind::Constant => ("constant", self.constants.get(number).copied()),
         };
-        found.unwrap_or_else(|| self.lacks(what, number, value))
+        found.unwrap_or_else(|| self.dangling(what, number, value))
     }
 
     fn block(&mut self, block: BlockId) -> BlockId {
-        if block.index() < self.locals.blocks { block } else { self.lacks("block", block.index(), block) }
+        if block.index() < self.locals.blocks { block } else { self.dangling("block", block.index(), block) }
     }
 
     fn ty(&mut self, ty: TypeId) -> TypeId {
-        self.types.get(ty.index()).copied().unwrap_or_else(|| self.lacks("type", ty.index(), ty))
+        self.types.get(ty.index()).copied().unwrap_or_else(|| self.dangling("type", ty.index(), ty))
     }
 
     fn attrs(&mut self, attrs: AttrListId) -> AttrListId {
         let Some(number) = attrs.index().checked_sub(1) else { return attrs };
-        self.attributes.get(number).copied().unwrap_or_else(|| self.lacks("attribute list", number, attrs))
+        self.attributes.get(number).copied().unwrap_or_else(|| self.dangling("attribute list", number, attrs))
     }
 
     fn node(&mut self, node: MdId) -> MdId {
-        if node.index() < self.nodes { node } else { self.lacks("node", node.index(), node) }
+        if node.index() < self.nodes { node } else { self.dangling("node", node.index(), node) }
     }
 }
 
-/// An empty name is no name.
+/// Treats an empty name as no name.
 pub(super) fn non_empty(module: &Module, name: Option<Symbol>) -> Option<Symbol> {
     name.filter(|&name| !module.symbol(name).is_empty())
 }
 
-/// Loads each row of a list, and says in which one a fault is.
+/// Loads each row of a list, and prefixes an error with the row's path, as in `globals[3]`.
 pub(super) fn each<T>(
     list: &str,
     rows: impl IntoIterator<Item = T>,
@@ -106,20 +110,15 @@ pub(super) fn each<T>(
 }
 
 fn dialect(DialectRow { oldest, newest, floats }: DialectRow) -> Checked<Dialect> {
+    let (first, last) = (LlvmRelease::OLDEST, LlvmRelease::NEWEST.number());
     let release = |number| {
-        LlvmRelease::new(number).ok_or_else(|| {
-            format!(
-                "it is for LLVM {number}, and {} to {} can be read",
-                LlvmRelease::OLDEST,
-                LlvmRelease::NEWEST.number()
-            )
-        })
+        LlvmRelease::new(number).ok_or_else(|| format!("it is for LLVM {number}, and {first} to {last} can be read"))
     };
     require(oldest <= newest, "its oldest release of LLVM is later than its newest")?;
     Ok(Dialect { releases: Releases { oldest: release(oldest)?, newest: release(newest)? }, floats })
 }
 
-/// `module` has the strings and the nodes already.
+/// `module` already has the strings and the nodes, which were added while deserialising.
 pub(super) fn module(mut module: Module, tables: Tables) -> Checked<Module> {
     module.source_filename = tables.source_filename.map(|name| name.0);
     module.data_layout = tables.data_layout.unwrap_or_default().0;
@@ -156,7 +155,7 @@ pub(super) fn module(mut module: Module, tables: Tables) -> Checked<Module> {
     match dialect {
         Some(dialect) => loader.module.set_dialect(dialect),
         None => {
-            // What wrote it knew no other spelling.
+            // A snapshot with no `llvm` member is from a version of this library that printed floats only in hexadecimal.
             let mut spellings = Spellings::default();
             spellings.add(Feature::HexFloat);
             loader.module.infer_release(spellings);
@@ -191,13 +190,12 @@ impl Loader {
     }
 
     fn declare(&mut self, row: &GlobalRow) -> Checked {
-        let (name, ty) = (non_empty(&self.module, row.name), self.ids.resolve(&row.ty)?);
-        require(
-            name.is_none_or(|name| !self.module.global_names.contains_key(&name)),
-            "an earlier global has its name",
-        )?;
+        let name = non_empty(&self.module, row.name);
+        let ty = self.ids.resolve(&row.ty)?;
+        let is_free = name.is_none_or(|name| !self.module.global_names.contains_key(&name));
+        require(is_free, "an earlier global has its name")?;
         let body = if row.kind == GlobalKind::Function {
-            Some(load_body::outline(&self.module, ty, row)?)
+            Some(load_body::skeleton(&self.module, ty, row)?)
         } else {
             let has_body = !(row.params.is_empty() && row.blocks.0.is_empty() && row.md_operands.0.is_empty());
             require(!has_body, "only a function has parameters, blocks or metadata operands")?;
@@ -249,10 +247,8 @@ impl Loader {
             PlainConstant::Splat(lane) => Constant::Splat(lane),
             PlainConstant::BlockAddress { function, block } => {
                 let function = self.module.as_function(function).ok_or("a block address needs a function")?;
-                require(
-                    (block as usize) < self.module.function(function).block_count(),
-                    "the function has no such block",
-                )?;
+                let block_count = self.module.function(function).block_count();
+                require((block as usize) < block_count, "the function has no such block")?;
                 Constant::BlockAddress { function, block: BlockId::new(block as usize) }
             }
             PlainConstant::DsoLocalEquivalent(value) => Constant::DsoLocalEquivalent(global(value)?),
@@ -270,10 +266,8 @@ impl Loader {
         let (mut numbers, mut fields) = (HashSet::new(), Vec::new());
         each("nodes", (0..self.ids.nodes).map(MdId::new), |_, id| {
             let node = self.module.node(id);
-            require(
-                self.module.nodes.number(id).is_none_or(|number| numbers.insert(number)),
-                "an earlier node has its number",
-            )?;
+            let is_free = self.module.nodes.number(id).is_none_or(|number| numbers.insert(number));
+            require(is_free, "an earlier node has its number")?;
             fields.clear();
             for field in node.fields() {
                 fields.push(MdField { value: self.ids.resolve(&field.value)?, ..field });
@@ -286,10 +280,8 @@ impl Loader {
     fn define(&mut self, id: GlobalId, row: GlobalRow) -> Checked {
         let Self { module, ids } = self;
         let props = ids.resolve(&row.props)?;
-        require(
-            props.comdat.is_none_or(|name| module.comdat(name).is_some()),
-            "its comdat is not among the `comdats`",
-        )?;
+        let has_known_comdat = props.comdat.is_none_or(|name| module.comdat(name).is_some());
+        require(has_known_comdat, "its comdat is not among the `comdats`")?;
         *module.global_mut(id) = props;
         let attachments = load_body::attachments(module, ids, &row.attachments)?;
         module.set_global_attachments(id, attachments);

@@ -1,4 +1,4 @@
-//! Making a function's body of its rows.
+//! Building a function's body from its rows.
 
 use super::checks::{Checked, require};
 use super::load::{LocalCounts, Resolver, each, non_empty};
@@ -10,8 +10,8 @@ use crate::ir::{
 };
 use crate::traits::{Field, Reference};
 
-/// The parameters and the empty blocks, which constants can refer to before any instruction is loaded.
-pub(super) fn outline(module: &Module, ty: TypeId, row: &GlobalRow) -> Checked<Body> {
+/// A body with only its parameters and empty blocks, so that a `blockaddress` can be loaded before the instructions.
+pub(super) fn skeleton(module: &Module, ty: TypeId, row: &GlobalRow) -> Checked<Body> {
     let mut body = Body::with_params(&module.ty(ty).as_function().ok_or("a function needs a function type")?.params);
     require(row.params.len() == body.params().len(), "`params` needs one entry for each parameter of its type")?;
     for (index, &name) in row.params.iter().enumerate() {
@@ -36,7 +36,8 @@ pub(super) fn load(module: &mut Module, ids: &mut Resolver, function: FunctionId
     let mut loader = BodyLoader { module, ids, body, next_inst: 0 };
     insts().for_each(|_| _ = loader.body.reserve_row(TypeId::VOID));
     each("metadata_operands", &row.md_operands.0, |_, operand| {
-        let (operand, slot) = (loader.debug_data(operand)?, loader.body.reserve_row(TypeId::METADATA));
+        let operand = loader.debug_data(operand)?;
+        let slot = loader.body.reserve_row(TypeId::METADATA);
         loader.body.set_row(slot, Row::Operand(operand));
         Ok(())
     })?;
@@ -63,7 +64,7 @@ struct BodyLoader<'a> {
 }
 
 impl BodyLoader<'_> {
-    /// A debug record or a metadata operand.
+    /// Resolves a debug record or a metadata operand.
     fn debug_data<T: Field>(&mut self, row: &T) -> Checked<T> {
         let mut is_nested = false;
         row.visit(&mut |held| {
@@ -84,11 +85,9 @@ impl BodyLoader<'_> {
                 (Item::Inst(id), Row::Inst(self.ids.resolve_inst(inst)?))
             }
             (None, Some(record)) => {
-                let is_bare = row.name.is_none() && row.ty.is_none() && row.attachments.is_empty();
-                require(
-                    is_bare && row.location.is_some(),
-                    "a record has a location, and no name, type or attachments",
-                )?;
+                let is_valid =
+                    row.location.is_some() && row.name.is_none() && row.ty.is_none() && row.attachments.is_empty();
+                require(is_valid, "a record has a location, and no name, type or attachments")?;
                 let slot = self.body.reserve_row(TypeId::VOID);
                 (Item::Record(RecordId::new(slot.index())), Row::Record(self.debug_data(&**record)?))
             }
@@ -101,7 +100,7 @@ impl BodyLoader<'_> {
     }
 }
 
-/// What editing holds every instruction to, and so relies on.
+/// Checks the type rules that editing enforces for every instruction, and relies on.
 fn check_types(function: FunctionRef<'_>) -> Checked {
     let mut uses_void = false;
     function.for_each_operand(|value| uses_void |= function.type_of(value) == TypeId::VOID);
@@ -110,7 +109,7 @@ fn check_types(function: FunctionRef<'_>) -> Checked {
         each("items", function.block_items(block), |_, item| {
             let Item::Inst(id) = item else { return Ok(()) };
             let inst = function.inst(id);
-            // What a format implies is left to the verifier, as older snapshots may not keep to it.
+            // The rules that only a `syntax` format implies are left to the verifier, since old snapshots may break them.
             let ty = inst.erased().check_stated_erased(function).and_then(|()| inst.result_type(function));
             let ty = ty.map_err(|error| format!("`{}`: {error}", inst.opcode()))?;
             require(ty.is(function.result_type(id), function.module()), "`type` is not the type of its result")

@@ -1,8 +1,8 @@
 //! Whole modules through serde, in a versioned format that later releases keep reading.
 //!
-//! JSON is the encoding that is kept; any other self-describing serde format works too. The manual's page
-//! on snapshots has the schema. [`Module`] is `Serialize` and `Deserialize`, and `&`[`InstSet`] is a `DeserializeSeed` for a
-//! module with users' instructions.
+//! JSON is the encoding that stays compatible; any other self-describing serde format works too. The manual's page on
+//! snapshots has the schema. [`Module`] is `Serialize` and `Deserialize`, and `&`[`InstSet`] is a `DeserializeSeed` for a
+//! module with custom instructions.
 //!
 //! ```
 //! use ir_core::{Module, TypeId};
@@ -54,7 +54,7 @@ pub enum SnapshotError {
         /// Its version.
         format: u64,
     },
-    /// It is truncated or damaged, or has an instruction that the reader was not told of.
+    /// It is truncated or damaged, or has an instruction that is not in the `InstSet`.
     #[error("{message}")]
     #[non_exhaustive]
     Invalid {
@@ -67,7 +67,7 @@ impl Module {
     /// Writes a snapshot as JSON. `output` needs no buffer of its own.
     ///
     /// # Errors
-    /// Those of `output`, and [`io::ErrorKind::InvalidData`] if the module uses something erased or not yet defined.
+    /// If `output` fails, and [`io::ErrorKind::InvalidData`] if the module uses something erased or not yet defined.
     pub fn write_json(&self, mut output: impl Write) -> io::Result<()> {
         write_json(self, &mut output)
     }
@@ -108,7 +108,7 @@ fn read_json(json: &[u8], set: &InstSet) -> Result<Module, SnapshotError> {
     })
 }
 
-/// The version, wherever its key is: what a newer file has before it may have stopped the reader.
+/// The value of the `format` key. The reader may have failed before that key, on something that a newer format added.
 fn format_of(json: &[u8]) -> Option<u64> {
     let members: std::collections::BTreeMap<String, &serde_json::value::RawValue> =
         serde_json::from_slice(json).ok()?;
@@ -131,7 +131,8 @@ impl<'de> DeserializeSeed<'de> for &InstSet {
     type Value = Module;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Module, D::Error> {
-        let mut reader = decode::Reader::new(Module { inst_set: self.clone(), ..Module::new() });
+        let module = Module { inst_set: self.clone(), ..Module::new() };
+        let mut reader = decode::Reader { module, omitted: Vec::new() };
         let document: schema::Document = record::Load::load(&mut reader, deserializer)?;
         load::module(reader.module, document.module).map_err(D::Error::custom)
     }

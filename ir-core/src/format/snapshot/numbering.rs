@@ -1,4 +1,4 @@
-//! Dense numbers for what a snapshot holds, given out as each thing is first met.
+//! Dense numbers for the entities in a snapshot, assigned in order of first use. Erased and unused entities get none.
 
 use hashbrown::HashMap;
 
@@ -21,13 +21,13 @@ impl<Id> Default for Numbered<Id> {
 }
 
 pub(super) trait Indexed: Copy {
-    fn place(self) -> usize;
+    fn dense_index(self) -> usize;
 }
 
 macro_rules! indexed {
     ($($id:ty),*) => {$(
         impl Indexed for $id {
-            fn place(self) -> usize {
+            fn dense_index(self) -> usize {
                 self.index()
             }
         }
@@ -38,24 +38,24 @@ indexed!(TypeId, Value, AttrListId, MdId, GlobalId, ParamId, BlockId, InstId, Md
 
 impl<Id: Indexed> Numbered<Id> {
     fn get(&self, id: Id) -> Option<usize> {
-        self.numbers.get(id.place()).copied().flatten().map(|number| number as usize)
+        self.numbers.get(id.dense_index()).copied().flatten().map(|number| number as usize)
     }
 
     fn add(&mut self, id: Id) -> usize {
         self.get(id).unwrap_or_else(|| {
-            self.numbers.resize(self.numbers.len().max(id.place() + 1), None);
-            self.numbers[id.place()] = Some(self.order.len() as u32);
+            self.numbers.resize(self.numbers.len().max(id.dense_index() + 1), None);
+            self.numbers[id.dense_index()] = Some(self.order.len() as u32);
             self.order.push(id);
             self.order.len() - 1
         })
     }
 
-    /// Numbers the parts of something before the thing itself, so that a loader meets no cycle.
+    /// Numbers an entity in post-order, after its parts, so that the loader meets no forward reference.
     fn add_after_parts(&mut self, root: Id, for_each_part: impl Fn(Id, &mut dyn FnMut(Id))) -> usize {
         self.get(root).unwrap_or_else(|| {
             let mut pending = vec![(root, false)];
-            while let Some((id, has_parts)) = pending.pop() {
-                if has_parts {
+            while let Some((id, parts_are_pushed)) = pending.pop() {
+                if parts_are_pushed {
                     self.add(id);
                 } else if self.get(id).is_none() {
                     pending.push((id, true));
@@ -75,7 +75,7 @@ impl<Id: Indexed> FromIterator<Id> for Numbered<Id> {
     }
 }
 
-/// What belongs to the function that is being written.
+/// The numbers within the current function.
 #[derive(Default)]
 pub(super) struct Locals {
     pub params: Numbered<ParamId>,
@@ -95,7 +95,7 @@ pub(super) struct Numbering<'m> {
     pub locals: Locals,
     /// The blocks of the functions that have their addresses taken.
     addressed: HashMap<FunctionId, Numbered<BlockId>>,
-    /// The first id met that names nothing.
+    /// The error for the first dangling id.
     pub fault: Option<String>,
 }
 
@@ -114,7 +114,7 @@ impl<'m> Numbering<'m> {
         }
     }
 
-    fn found(&mut self, number: Option<usize>, id: impl std::fmt::Debug) -> usize {
+    fn require_number(&mut self, number: Option<usize>, id: impl std::fmt::Debug) -> usize {
         number.unwrap_or_else(|| {
             self.fault.get_or_insert_with(|| format!("the module uses {id:?}, which was erased or is not defined yet"));
             0
@@ -126,7 +126,7 @@ impl<'m> Numbering<'m> {
         let module = self.module;
         let blocks = || module.has_global(function).then(|| module.function(function).blocks().collect());
         let number = self.addressed.entry(function).or_insert_with(|| blocks().unwrap_or_default()).get(block);
-        self.found(number, block) as u32
+        self.require_number(number, block) as u32
     }
 }
 
@@ -134,9 +134,9 @@ impl Mapper for Numbering<'_> {
     fn value(&mut self, value: Value) -> Value {
         let module = self.module;
         match value.kind() {
-            ValueKind::Inst(id) => InstId::new(self.found(self.locals.insts.get(id), id)).into(),
-            ValueKind::Param(id) => ParamId::new(self.found(self.locals.params.get(id), id)).into(),
-            ValueKind::Global(id) => GlobalId::new(self.found(self.globals.get(id), id)).into(),
+            ValueKind::Inst(id) => InstId::new(self.require_number(self.locals.insts.get(id), id)).into(),
+            ValueKind::Param(id) => ParamId::new(self.require_number(self.locals.params.get(id), id)).into(),
+            ValueKind::Global(id) => GlobalId::new(self.require_number(self.globals.get(id), id)).into(),
             ValueKind::Metadata(id) => MdOperandId::new(self.locals.md_operands.add(id)).into(),
             ValueKind::Constant => {
                 let number = self.constants.add_after_parts(value, |whole, add| {
@@ -152,7 +152,7 @@ impl Mapper for Numbering<'_> {
     }
 
     fn block(&mut self, block: BlockId) -> BlockId {
-        BlockId::new(self.found(self.locals.blocks.get(block), block))
+        BlockId::new(self.require_number(self.locals.blocks.get(block), block))
     }
 
     fn ty(&mut self, ty: TypeId) -> TypeId {

@@ -1,5 +1,5 @@
-//! What serde's derives would give, were they able to pass a module along: it holds the strings and
-//! knows the instructions. Anything that is a `Field` needs no more than its shape.
+//! `Save` and `Load`: counterparts of serde's traits that pass a module along, for its strings and its `InstSet`.
+//! Every `Field` implements them through its shape, and `record!` implements them for the rows of the schema.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -17,7 +17,7 @@ use crate::traits::{Data, Field, Shape};
 pub(super) trait Save {
     fn save<S: Serializer>(&self, module: &Module, serializer: S) -> Result<S::Ok, S::Error>;
 
-    /// Whether a record leaves it out.
+    /// Whether a record omits this value.
     fn is_empty(&self) -> bool {
         false
     }
@@ -26,7 +26,7 @@ pub(super) trait Save {
 pub(super) trait Load: Sized {
     fn load<'de, D: Deserializer<'de>>(reader: &mut Reader, deserializer: D) -> Result<Self, D::Error>;
 
-    /// What it is where a record leaves it out.
+    /// The value of a member that a record omits. `None` if the member is required.
     fn empty() -> Option<Self> {
         None
     }
@@ -56,7 +56,7 @@ impl<'de, T: Load> DeserializeSeed<'de> for Loading<'_, T> {
     }
 }
 
-/// A struct that is an object with these keys. `read_only` is for one that is written piece by piece.
+/// Defines a struct that is a JSON object with these keys. `read_only` omits `Save`, for an object that is streamed.
 macro_rules! record {
     ($(#[$doc:meta])* struct $name:ident { $($key:literal $field:ident: $ty:ty,)* }) => {
         record! { read_only $(#[$doc])* struct $name { $($key $field: $ty,)* } }
@@ -156,7 +156,7 @@ impl<T: Load> Load for Rows<T> {
     }
 }
 
-/// Reads a list, and hands each row over as soon as it is read.
+/// Reads a list, and passes each row to `take` as soon as it is read.
 pub(super) fn each_row<'de, T: Load, D: Deserializer<'de>>(
     reader: &mut Reader,
     deserializer: D,
@@ -183,7 +183,7 @@ pub(super) fn each_row<'de, T: Load, D: Deserializer<'de>>(
     deserializer.deserialize_seq(Each(Loading::new(reader), take))
 }
 
-/// `{"MNEMONIC": {FIELDS}}`. The mnemonic is the key, so it is known before any field is met.
+/// `{"MNEMONIC": {FIELDS}}`. The mnemonic is the key, so the reader knows it before any field.
 impl Save for Option<Inst> {
     fn save<S: Serializer>(&self, module: &Module, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = serializer.serialize_map(Some(self.iter().len()))?;

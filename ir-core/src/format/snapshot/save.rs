@@ -1,4 +1,5 @@
-//! Writing a module in one pass, a row at a time. Each table is written after all that can refer to it.
+//! Writing a module in one pass, a row at a time. Writing a row numbers the entities that it refers to, so each table is
+//! written after all the tables that can refer to it.
 
 use std::cell::RefCell;
 
@@ -19,13 +20,13 @@ use crate::traits::{Field, Mapper, RemapClone};
 pub(super) fn document<S: Serializer>(module: &Module, serializer: S) -> Result<S::Ok, S::Error> {
     let mut object = serializer.serialize_map(Some(2))?;
     object.serialize_entry("format", &FORMAT)?;
-    object.serialize_entry("module", &Contents(RefCell::new(Numbering::new(module))))?;
+    object.serialize_entry("module", &ModuleObject(RefCell::new(Numbering::new(module))))?;
     object.end()
 }
 
-struct Contents<'m>(RefCell<Numbering<'m>>);
+struct ModuleObject<'m>(RefCell<Numbering<'m>>);
 
-impl Serialize for Contents<'_> {
+impl Serialize for ModuleObject<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let module = self.0.borrow().module;
         let mut object = serializer.serialize_map(None)?;
@@ -57,23 +58,23 @@ impl Serialize for Contents<'_> {
         });
         object.serialize_entry("named_metadata", &named)?;
         object.serialize_entry("nodes", &self.table(|ids, at| Some(node(*ids.nodes.order.get(at)?, ids))))?;
-        // The node that had it may be gone, and still decides the numbers that new ones are printed with.
+        // The node with the highest slot may be gone, and that slot still decides how new nodes are numbered in text.
         if let Some(number) = module.nodes.numbers_end().checked_sub(1) {
             object.serialize_entry("last_node_number", &number)?;
         }
         let attributes =
             self.table(|ids, at| Some(UnpackedAttrs::of(module, *ids.attributes.order.get(at)?).remap(ids)));
         object.serialize_entry("attributes", &attributes)?;
-        object
-            .serialize_entry("constants", &self.table(|ids, at| Some(constant(*ids.constants.order.get(at)?, ids))))?;
-        object
-            .serialize_entry("types", &self.table(|ids, at| Some(module.ty(*ids.types.order.get(at)?).remap(ids))))?;
+        let constants = self.table(|ids, at| Some(constant(*ids.constants.order.get(at)?, ids)));
+        object.serialize_entry("constants", &constants)?;
+        let types = self.table(|ids, at| Some(module.ty(*ids.types.order.get(at)?).remap(ids)));
+        object.serialize_entry("types", &types)?;
         object.end()
     }
 }
 
-impl<'m> Contents<'m> {
-    /// A list that asks for rows until there is none. Making one may add others.
+impl<'m> ModuleObject<'m> {
+    /// A list that calls `row_at` until it gives `None`. Making one row may append further rows to the same table.
     fn table<T, F: Fn(&mut Numbering<'m>, usize) -> Option<T>>(&self, row_at: F) -> Table<'_, 'm, F> {
         Table { ids: &self.0, row_at }
     }

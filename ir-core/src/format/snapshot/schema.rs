@@ -1,8 +1,8 @@
-//! The rows of a snapshot. Every name here, and in the `Field` types that these hold, is kept for good.
-//! `vocabulary.txt` lists the latter. A later field of an instruction takes the default of its annotation; any other
-//! must mean what older files meant when it is `null`, `false` or `[]`, or else have an `#[inst(default)]`.
+//! The rows of a snapshot. The names here, and in the `Field` types that the rows hold, must never change;
+//! `vocabulary.txt` lists the latter. In an older file, a new field of an instruction takes the default of its annotation.
+//! Any other new field needs an `#[inst(default)]`, unless `null`, `false` or `[]` is what older files meant.
 //!
-//! An id in a row is a position in one of the snapshot's lists. Only a `Symbol` is the module's own.
+//! An id in a row is an index into one of the snapshot's lists. Only a `Symbol` is an id of the module.
 
 use serde::Deserializer;
 use serde::de::Error as _;
@@ -96,7 +96,7 @@ record! {
 
 #[derive(Field)]
 pub(super) enum PlainConstant {
-    /// In decimal, signed. It is the bits of a value of a byte type too.
+    /// In signed decimal. A constant of a byte type uses it too.
     Int(String),
     Float(FloatBits),
     Null,
@@ -123,7 +123,7 @@ pub(super) enum PlainConstant {
     },
 }
 
-/// The releases of LLVM that the module is for. Where a file has none, they are inferred.
+/// The releases of LLVM that the module is for. If a file does not say, they are inferred.
 #[derive(Field)]
 pub(super) struct DialectRow {
     pub oldest: u32,
@@ -211,8 +211,8 @@ impl Load for Format {
     }
 }
 
-/// The nodes, which go straight into the module's packed store, as rows would take six times the room.
-/// So a node's id is its position, and the constants that it holds are mended later.
+/// The nodes, which are loaded straight into the module's packed store, since rows would take six times the memory.
+/// So a node's id is its index, and `load` resolves the constants in it later.
 pub(super) struct Nodes;
 
 impl Load for Nodes {

@@ -1,4 +1,4 @@
-//! Conversions.
+//! Folding casts.
 
 use num_bigint::BigInt;
 use rustc_apfloat::{Float, FloatConvert};
@@ -6,29 +6,17 @@ use rustc_apfloat::{Float, FloatConvert};
 use self::Operation::*;
 use super::float::{Environment, decode, kind_of, with_format};
 use super::number::{MAX_BITS, Number, at_width};
-use super::parts::{Known, MAX_MEMBERS, assemble, members, per_lane, undef};
+use super::parts::{Known, MAX_MEMBERS, assemble, members, per_lane};
 use crate::analysis::DataLayout;
 use crate::edit::FunctionMut;
 use crate::inst::Inst;
 use crate::ir::{Constant, FloatKind, FunctionId, Integer, Module, Type, TypeId, Value};
 use crate::traits::Operands;
 
-operations!(
-    Trunc,
-    ZExt,
-    SExt,
-    FPTrunc,
-    FPExt,
-    FPToUI,
-    FPToSI,
-    UIToFP,
-    SIToFP,
-    PtrToInt,
-    PtrToAddr,
-    IntToPtr,
-    BitCast,
+operations! {
+    Trunc, ZExt, SExt, FPTrunc, FPExt, FPToUI, FPToSI, UIToFP, SIToFP, PtrToInt, PtrToAddr, IntToPtr, BitCast,
     AddrSpaceCast
-);
+}
 
 /// More than the precision of any format, and less than an `i128` holds.
 const KEPT_BITS: u32 = 120;
@@ -43,8 +31,9 @@ pub(super) fn cast(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) ->
 }
 
 fn cast_constant(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) -> Option<Value> {
-    let (id, opcode) = (function.id(), Operation::of(inst.opcode())?);
-    // A copy whose types a hook has changed is folded before it is checked.
+    let id = function.id();
+    let opcode = Operation::of(inst.opcode())?;
+    // The cloner folds a copy before checking it, and a user's hook may have changed its types.
     inst.check(function.view()).ok()?;
     let ty = inst.result_type(function.view()).ok()?.intern(function.module_mut());
     let module = function.module_mut();
@@ -53,12 +42,12 @@ fn cast_constant(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) -> O
     }
     let convert = |module: &mut Module, ty, [value]: [Value; 1]| match (Known::of(module, value), opcode) {
         (Known::Poison, _) => Some(module.const_poison(ty)),
-        // These reach only some values of the new type.
+        // These casts cannot produce every value of the new type, so the result is not `undef`.
         (Known::Undef, ZExt | SExt | UIToFP | SIToFP) => Some(module.const_zero(ty)),
         (
             Known::Undef,
             Trunc | FPTrunc | FPExt | FPToUI | FPToSI | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast,
-        ) => Some(undef(module, ty)),
+        ) => Some(module.const_undef(ty)),
         // Null need not be null in another address space.
         (_, AddrSpaceCast) => None,
         (Known::Zero, _) => Some(module.const_zero(ty)),
@@ -76,12 +65,16 @@ fn cast_constant(function: &mut FunctionMut<'_>, inst: &Inst, value: Value) -> O
     }
 }
 
-/// The result of a `trunc`, a `zext` or a `sext` of an integer, if it goes the way that its opcode says.
+/// Folds a `trunc`, a `zext` or a `sext` of an integer. `None` if the widths do not fit the opcode.
 pub(super) fn resize_literal(module: &mut Module, inst: &Inst, ty: TypeId) -> Option<Value> {
-    let (opcode, integer) = (Operation::of(inst.opcode())?, module.integer(inst.operand(0)?)?);
+    let opcode = Operation::of(inst.opcode())?;
+    let integer = module.integer(inst.operand(0)?)?;
     let Type::Int(bits) = *module.ty(ty) else { return None };
-    (opcode == Trunc && bits < integer.bits() || matches!(opcode, ZExt | SExt) && bits > integer.bits())
-        .then_some(())?;
+    let fits_opcode =
+        opcode == Trunc && bits < integer.bits() || matches!(opcode, ZExt | SExt) && bits > integer.bits();
+    if !fits_opcode {
+        return None;
+    }
     let result = at_width!(integer.bits(), resize(integer, opcode != ZExt, bits))?;
     Some(module.intern_constant(ty, result))
 }
@@ -120,10 +113,11 @@ fn resize<N: Number>(integer: &Integer, signed: bool, bits: u32) -> Option<Const
 
 fn to_float<N: Number, F: Float>(integer: &Integer, signed: bool) -> Option<Constant> {
     let number = read::<N>(integer, signed)?;
-    let (negative, dropped) = (number.is_negative(), number.significant_bits().saturating_sub(KEPT_BITS));
+    let negative = number.is_negative();
+    let dropped = number.significant_bits().saturating_sub(KEPT_BITS);
     let magnitude = if negative { -number } else { number };
     let high = magnitude.clone() >> dropped;
-    // The lowest bit stands for all that are dropped, which is all that rounding asks of them.
+    // A sticky bit replaces the dropped bits, which is all that rounding needs.
     let sticky = i128::from(high.clone() << dropped != magnitude);
     let float = F::from_i128(high.try_into().ok()? | sticky).value.scalbn(dropped as i32);
     Some(Constant::Float(if negative { -float } else { float }.to_bits()))
@@ -140,14 +134,14 @@ fn to_integer<N: Number, F: Float>(float: F, signed: bool, bits: u32) -> Constan
     if fits { Constant::Int(number.wrap(bits)) } else { Constant::Poison }
 }
 
-/// Whether a conversion flushes denormals is up to the target, so those are left to it.
+/// `fptrunc` and `fpext`. Whether they flush denormals depends on the target, so such a case is not folded.
 fn reformat<F: FloatConvert<G>, G: Float>(float: F, from: Environment, to: Environment) -> Option<Constant> {
     let result = float.convert(&mut false).value;
     let is_sure = (from.keeps_denormals() || !float.is_denormal()) && (to.keeps_denormals() || !result.is_denormal());
     is_sure.then(|| Constant::Float(result.to_bits()))
 }
 
-/// The number of lanes of a type made of numbers, and the width of each.
+/// The number of lanes of an integer or float type, and the width of each.
 fn shape(module: &Module, ty: TypeId) -> Option<(u32, u32)> {
     let width = match *module.ty(module.scalar_type(ty)) {
         Type::Int(bits) => bits,
@@ -158,11 +152,12 @@ fn shape(module: &Module, ty: TypeId) -> Option<(u32, u32)> {
     (u64::from(lanes) <= MAX_MEMBERS && lanes.checked_mul(width)? <= MAX_BITS).then_some((lanes, width))
 }
 
-/// `bitcast`, as if through memory: the first lane is the lowest on a little-endian target. `None` where the byte order
+/// `bitcast`, as if through memory: the first lane is the lowest on a little-endian target. `None` if the byte order
 /// matters and is not known.
 fn reinterpret(module: &mut Module, value: Value, ty: TypeId) -> Option<Value> {
     let from = module.type_of(value);
-    let ((_, old_width), (lanes, width)) = (shape(module, from)?, shape(module, ty)?);
+    let (_, old_width) = shape(module, from)?;
+    let (lanes, width) = shape(module, ty)?;
     // Lanes that keep their width are the same in either byte order.
     let big_endian = width != old_width && DataLayout::of(module).ok()?.is_big_endian();
     let mut old = if module.scalar_type(from) == from { vec![value] } else { members(module, value)? };
@@ -174,7 +169,8 @@ fn reinterpret(module: &mut Module, value: Value, ty: TypeId) -> Option<Value> {
         Constant::Float(bits) => Some(all << old_width | BigInt::from(*bits)),
         _ => None,
     })?;
-    let (element, mask) = (module.scalar_type(ty), (BigInt::from(1) << width) - 1);
+    let element = module.scalar_type(ty);
+    let mask = (BigInt::from(1) << width) - 1;
     let new = (0..lanes).map(|index| {
         let bits: BigInt = (&all >> (width * if big_endian { lanes - 1 - index } else { index })) & &mask;
         let lane = match module.ty(element) {

@@ -1,4 +1,4 @@
-//! `select` and `freeze`.
+//! Folding `select` and `freeze`.
 
 use super::parts::{Known, per_lane};
 use crate::edit::FunctionMut;
@@ -11,7 +11,8 @@ pub(super) fn select(function: &mut FunctionMut<'_>, select: &Select) -> Option<
     if !select.condition.is_constant() && !super::may_fold(select.if_true, select.if_false) {
         return None;
     }
-    let (condition_type, ty) = (function.type_of(select.condition), function.type_of(select.if_true));
+    let condition_type = function.type_of(select.condition);
+    let ty = function.type_of(select.if_true);
     let module = function.module_mut();
     if condition_type == ty
         && !select.condition.is_constant()

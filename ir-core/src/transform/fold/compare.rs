@@ -1,10 +1,10 @@
-//! Comparisons.
+//! Folding comparisons. Each rule narrows the operands' order to two possibilities, and folds if both give one result.
 
 use std::cmp::Ordering;
 
 use super::float::{Environment, kind_of, with_format};
 use super::number::{Number, at_width};
-use super::parts::{Known, per_lane, undef};
+use super::parts::{Known, per_lane};
 use crate::edit::FunctionMut;
 use crate::inst::{FCmp, FloatPredicate, ICmp, IntPredicate};
 use crate::ir::{AddrSpace, AttrKind, AttrSlot, FunctionId, GlobalKind, Integer, Linkage, Module, TypeId, Value};
@@ -15,14 +15,16 @@ fn result_type(function: &mut FunctionMut<'_>, test: &impl OpCode) -> Option<Typ
 }
 
 pub(super) fn integers(function: &mut FunctionMut<'_>, test: &ICmp) -> Option<Value> {
-    let (id, ty, predicate) = (function.id(), result_type(function, test)?, test.predicate);
+    let id = function.id();
+    let ty = result_type(function, test)?;
+    let predicate = test.predicate;
     let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
     per_lane(function.module_mut(), ty, [test.lhs, test.rhs], |module, ty, [lhs, rhs]| {
         let orders = match (Known::of(module, lhs), Known::of(module, rhs)) {
             (Known::Poison, _) | (_, Known::Poison) => return Some(module.const_poison(ty)),
-            (Known::Undef, Known::Undef) => return Some(undef(module, ty)),
-            (Known::Undef, _) | (_, Known::Undef) if is_equality => return Some(undef(module, ty)),
-            // It may be the other operand.
+            (Known::Undef, Known::Undef) => return Some(module.const_undef(ty)),
+            (Known::Undef, _) | (_, Known::Undef) if is_equality => return Some(module.const_undef(ty)),
+            // `undef` may be chosen equal to the other operand.
             (Known::Undef, _) | (_, Known::Undef) => [Ordering::Equal; 2],
             _ if lhs == rhs => [Ordering::Equal; 2],
             (left, right) => match (module.integer(lhs), module.integer(rhs)) {
@@ -42,12 +44,13 @@ fn is_signed(predicate: IntPredicate) -> bool {
 }
 
 fn order<N: Number>(lhs: &Integer, rhs: &Integer, signed: bool) -> Option<Ordering> {
-    let (left, right) = (N::signed(lhs)?, N::signed(rhs)?);
+    let left = N::signed(lhs)?;
+    let right = N::signed(rhs)?;
     let order = left.cmp(&right);
     Some(if signed || left.is_negative() == right.is_negative() { order } else { order.reverse() })
 }
 
-/// The two ways in which a value may compare with a bound of the unsigned range.
+/// The possible orders of a value and `bound`, if `bound` is the unsigned minimum or maximum.
 fn unsigned_orders(module: &Module, function: FunctionId, value: Value, bound: Known<'_>) -> Option<[Ordering; 2]> {
     match bound {
         Known::Zero if is_never_null(module, function, value) => Some([Ordering::Greater; 2]),
@@ -82,18 +85,19 @@ pub(super) fn floats(function: &mut FunctionMut<'_>, test: &FCmp) -> Option<Valu
     if !is_fixed && !super::may_fold(test.lhs, test.rhs) {
         return None;
     }
-    let (id, ty) = (function.id(), result_type(function, test)?);
+    let id = function.id();
+    let ty = result_type(function, test)?;
     let kind = kind_of(function.module(), function.type_of(test.lhs))?;
     per_lane(function.module_mut(), ty, [test.lhs, test.rhs], |module, ty, [lhs, rhs]| {
         let orders = match (Known::of(module, lhs), Known::of(module, rhs)) {
             _ if is_fixed => [None; 2],
             (Known::Poison, _) | (_, Known::Poison) => return Some(module.const_poison(ty)),
-            // It may be a NaN.
+            // `undef` may be chosen to be a NaN.
             (Known::Undef, _) | (_, Known::Undef) => [None; 2],
-            (Known::Nothing, _) if lhs == rhs => {
+            (Known::Unknown, _) if lhs == rhs => {
                 Environment::of(module, id, kind).map(|_| [None, Some(Ordering::Equal)])?
             }
-            (Known::Nothing, _) | (_, Known::Nothing) => return None,
+            (Known::Unknown, _) | (_, Known::Unknown) => return None,
             (left, right) => {
                 let environment = Environment::of(module, id, kind)?;
                 with_format!(kind, F => Some([environment.read::<F>(left)?.partial_cmp(&environment.read(right)?); 2]))?

@@ -1,9 +1,9 @@
-//! Floating-point arithmetic, in the environment that the function says it runs in.
+//! Folding floating-point arithmetic, under the function's denormal mode.
 
 use rustc_apfloat::Float;
 
 use self::Operation::*;
-use super::parts::{Known, assemble, per_lane, undef};
+use super::parts::{Known, assemble, per_lane};
 use crate::edit::FunctionMut;
 use crate::ir::{
     AttrKind, AttrSlot, Constant, DenormalKind, DenormalMode, FloatKind, FunctionId, Module, Type, TypeId, Value,
@@ -11,8 +11,8 @@ use crate::ir::{
 
 operations!(FAdd, FSub, FMul, FDiv, FRem);
 
-/// Evaluates `$body` with `$F` as the `rustc_apfloat` type of a kind. `ppc_fp128` gives `None`: its arithmetic
-/// is whatever a run-time library makes of a pair of doubles.
+/// Evaluates `$body` with `$F` as the `rustc_apfloat` type of a kind. `ppc_fp128` gives `None`, since its arithmetic
+/// depends on the run-time library.
 macro_rules! with_format {
     ($kind:expr, $F:ident => $body:expr) => {
         with_format!($kind, $F, $body, Half Half, BFloat BFloat, Float Single, Double Double, X86Fp80 X87DoubleExtended, Fp128 Quad)
@@ -34,12 +34,12 @@ pub(super) fn kind_of(module: &Module, ty: TypeId) -> Option<FloatKind> {
     if let Type::Float(kind) = module.ty(module.scalar_type(ty)) { Some(*kind) } else { None }
 }
 
-/// The number with these bits. `x86_fp80` has encodings that are none, on which processors disagree.
+/// The number with these bits. `None` for a non-canonical `x86_fp80`, on which processors disagree.
 pub(super) fn decode<F: Float>(bits: u128) -> Option<F> {
     Some(F::from_bits(bits)).filter(|number| number.to_bits() == bits)
 }
 
-/// What becomes of a number, unless that depends on the machine's state.
+/// Flushes a denormal as the mode says. `None` if the mode is dynamic.
 fn flush<F: Float>(kind: DenormalKind, number: F) -> Option<F> {
     match if number.is_denormal() { kind } else { DenormalKind::Ieee } {
         DenormalKind::Ieee => Some(number),
@@ -49,12 +49,12 @@ fn flush<F: Float>(kind: DenormalKind, number: F) -> Option<F> {
     }
 }
 
-/// How a function computes with one kind of float.
+/// A function's floating-point environment for one kind of float.
 #[derive(Clone, Copy)]
 pub(super) struct Environment(DenormalMode);
 
 impl Environment {
-    /// `None` under `strictfp`, where the rounding is unknown and exceptions are seen.
+    /// `None` under `strictfp`, where the rounding mode is unknown and exceptions are observable.
     pub fn of(module: &Module, function: FunctionId, kind: FloatKind) -> Option<Self> {
         let attrs = module.function(function).attrs(AttrSlot::Function);
         (!attrs.has(AttrKind::StrictFp)).then(|| Self(attrs.denormal_mode(kind)))
@@ -95,14 +95,11 @@ pub(super) fn binary(
     operands: [Value; 2],
     ty: TypeId,
 ) -> Option<Value> {
-    let (id, kind) = (function.id(), kind_of(function.module(), ty)?);
+    let id = function.id();
+    let kind = kind_of(function.module(), ty)?;
     let environment = |module: &Module| Environment::of(module, id, kind);
-    per_lane(
-        function.module_mut(),
-        ty,
-        operands,
-        |module, ty, operands| with_format!(kind, F => lane::<F>(module, ty, opcode, operands, environment)),
-    )
+    let fold_lane = |module: &mut Module, ty, operands| with_format!(kind, F => lane::<F>(module, ty, opcode, operands, environment));
+    per_lane(function.module_mut(), ty, operands, fold_lane)
 }
 
 /// The environment is looked up last, as most operations turn out not to need it.
@@ -116,19 +113,19 @@ fn lane<F: Float>(
     let keeps_denormals = || environment(module).is_some_and(Environment::keeps_denormals);
     let result = match (Known::of(module, lhs), Known::of(module, rhs)) {
         (Known::Poison, _) | (_, Known::Poison) => return Some(module.const_poison(ty)),
-        (Known::Undef, Known::Undef) => return Some(undef(module, ty)),
-        (left, Known::Undef) if opcode == FSub && is_neutral::<F>(FAdd, left) => return Some(rhs),
-        (Known::Nothing | Known::Undef, right) if is_neutral::<F>(opcode, right) && keeps_denormals() => {
+        (Known::Undef, Known::Undef) => return Some(module.const_undef(ty)),
+        (left, Known::Undef) if opcode == FSub && is_identity::<F>(FAdd, left) => return Some(rhs),
+        (Known::Unknown | Known::Undef, right) if is_identity::<F>(opcode, right) && keeps_denormals() => {
             return Some(lhs);
         }
-        (left, Known::Nothing | Known::Undef)
-            if matches!(opcode, FAdd | FMul) && is_neutral::<F>(opcode, left) && keeps_denormals() =>
+        (left, Known::Unknown | Known::Undef)
+            if matches!(opcode, FAdd | FMul) && is_identity::<F>(opcode, left) && keeps_denormals() =>
         {
             return Some(rhs);
         }
-        // It may be a NaN, and then so is the result.
+        // `undef` may be chosen to be a NaN, and then the result is one.
         (Known::Undef, _) | (_, Known::Undef) => F::NAN,
-        (Known::Nothing, _) | (_, Known::Nothing) => return None,
+        (Known::Unknown, _) | (_, Known::Unknown) => return None,
         (left, right) => {
             let environment = environment(module)?;
             let (left, right): (F, F) = (environment.read(left)?, environment.read(right)?);
@@ -145,8 +142,8 @@ fn lane<F: Float>(
     Some(constant(module, ty, result.to_bits()))
 }
 
-/// Whether the operation gives its left operand when this is its right one. Only -0 adds nothing to -0.
-fn is_neutral<F: Float>(opcode: Operation, operand: Known<'_>) -> bool {
+/// Whether `operand` is a right identity of the operation. For `fadd` that is -0, since -0 + +0 is +0.
+fn is_identity<F: Float>(opcode: Operation, operand: Known<'_>) -> bool {
     operand.float_bits().is_some_and(|bits| match opcode {
         FAdd => bits == (-F::ZERO).to_bits(),
         FSub => bits == 0,

@@ -1,8 +1,8 @@
-//! Integer arithmetic, shifts and logic.
+//! Folding integer arithmetic, shifts and logic.
 
 use self::Operation::*;
 use super::number::{MAX_BITS, Number, at_width};
-use super::parts::{Known, per_lane, undef};
+use super::parts::{Known, per_lane};
 use crate::ir::{Constant, Integer, Module, Type, TypeId, Value};
 
 operations!(Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor);
@@ -18,9 +18,11 @@ pub(super) fn binary(module: &mut Module, opcode: Operation, operands: [Value; 2
     })
 }
 
-/// Undefined behaviour gives poison, which refines it.
+/// An operation with undefined behaviour folds to poison, which is a refinement.
 fn evaluate<N: Number>(opcode: Operation, lhs: &Integer, rhs: &Integer) -> Option<Constant> {
-    let (bits, left, right) = (lhs.bits(), N::signed(lhs)?, N::signed(rhs)?);
+    let bits = lhs.bits();
+    let left = N::signed(lhs)?;
+    let right = N::signed(rhs)?;
     let result = match opcode {
         Add => left + right,
         Sub => left - right,
@@ -46,11 +48,12 @@ fn evaluate<N: Number>(opcode: Operation, lhs: &Integer, rhs: &Integer) -> Optio
     Some(Constant::Int(result.wrap(bits)))
 }
 
-/// The rules that hold with an operand that is no number.
+/// The identities for when an operand is not an integer constant.
 fn simplify(module: &mut Module, ty: TypeId, opcode: Operation, [mut lhs, mut rhs]: [Value; 2]) -> Option<Value> {
-    let (mut left, mut right) = (Known::of(module, lhs), Known::of(module, rhs));
-    if (right == Known::Undef || right == Known::Nothing)
-        && left != Known::Nothing
+    let mut left = Known::of(module, lhs);
+    let mut right = Known::of(module, rhs);
+    if (right == Known::Undef || right == Known::Unknown)
+        && left != Known::Unknown
         && matches!(opcode, Add | Mul | And | Or | Xor)
     {
         (lhs, rhs, left, right) = (rhs, lhs, right, left);
@@ -69,10 +72,10 @@ fn simplify(module: &mut Module, ty: TypeId, opcode: Operation, [mut lhs, mut rh
             module.const_poison(ty)
         }
 
-        // The result is `undef` only where the operand's choices reach every value.
+        // The result is `undef` only if some choice of the operand gives each value of the type.
         (Xor, Known::Undef, Known::Undef) => module.const_zero(ty),
         (Add | Sub | Xor, Known::Undef, _) | (Add | Sub | Xor, _, Known::Undef) | (Mul, Known::Undef, Known::Undef) => {
-            undef(module, ty)
+            module.const_undef(ty)
         }
         (Mul, Known::Undef, Known::Int(factor)) if is_odd(factor) => lhs,
         (Or, Known::Undef, _) | (Or, _, Known::Undef) => module.const_int(ty, -1),
@@ -80,7 +83,7 @@ fn simplify(module: &mut Module, ty: TypeId, opcode: Operation, [mut lhs, mut rh
             module.const_zero(ty)
         }
 
-        (Shl | LShr | AShr, ..) if right.reaches(bits) => module.const_poison(ty),
+        (Shl | LShr | AShr, ..) if right.is_at_least(bits) => module.const_poison(ty),
         (And | Mul, _, Known::Zero) => rhs,
         (Shl | LShr | AShr | UDiv | SDiv | URem | SRem, Known::Zero, _) => lhs,
         (AShr, ..) if left.is_all_ones() => lhs,

@@ -1,17 +1,17 @@
-//! Which constants are small enough to stand in the place of an instruction.
+//! The limits on the size of a folded constant.
 //!
-//! Constants share their parts, and their text does not. So a chain of `insertvalue` can double the text with each
-//! line, or nest it deeper than the parser reads.
+//! Constants are a DAG in memory and a tree in text. So without limits, a chain of `insertvalue` could double the text
+//! with each instruction, or nest it deeper than the parser reads.
 
 use crate::ir::{Constant, MAX_NESTING, Module, Type, TypeId, Value};
 use crate::traits::{Operands, Reference};
 
 /// The most constants and types that the text of a result may spell out.
 const MAX_PARTS: usize = 4096;
-/// A string, a name or a wide number is one more part for each of these.
+/// A string, a name or a wide integer counts as one more part per this many bytes.
 const BYTES_PER_PART: usize = 16;
 
-enum Part {
+enum TextPart {
     Constant(Value),
     Type(TypeId),
 }
@@ -26,20 +26,23 @@ pub(super) fn is_within_limits(module: &Module, value: Value) -> bool {
 
 /// Walks the text that the constant would have, for at most `MAX_PARTS` steps.
 fn measure(module: &Module, root: Value) -> Option<()> {
-    let (mut pending, mut left) = (vec![(Part::Constant(root), 0)], MAX_PARTS);
+    let mut pending = vec![(TextPart::Constant(root), 0)];
+    let mut left = MAX_PARTS;
     while let Some((part, depth)) = pending.pop() {
-        let mut inside = |part| {
+        let mut push_child = |part| {
             left = left.checked_sub(1).filter(|_| depth < MAX_NESTING)?;
             pending.push((part, depth + 1));
             Some(())
         };
         let bytes = match part {
-            Part::Type(ty) => match module.ty(ty) {
+            TextPart::Type(ty) => match module.ty(ty) {
                 Type::Identified { name, .. } => name.map_or(0, |name| module.symbol(name).len()),
                 other => {
                     // Even `{}` takes a level.
-                    (depth < MAX_NESTING || !matches!(other, Type::Struct(_) | Type::TargetExt(_))).then_some(())?;
-                    other.children().try_for_each(|child| inside(Part::Type(child)))?;
+                    if depth >= MAX_NESTING && matches!(other, Type::Struct(_) | Type::TargetExt(_)) {
+                        return None;
+                    }
+                    other.children().try_for_each(|child| push_child(TextPart::Type(child)))?;
                     if let Type::TargetExt(target) = other {
                         module.symbol(target.name).len() + target.ints.len()
                     } else {
@@ -47,7 +50,7 @@ fn measure(module: &Module, root: Value) -> Option<()> {
                     }
                 }
             },
-            Part::Constant(value) => match module.constant(value) {
+            TextPart::Constant(value) => match module.constant(value) {
                 None => module.global(value.as_global()?).name().len(),
                 Some(Constant::Int(integer) | Constant::Byte(integer)) if integer.to_i128().is_none() => {
                     integer.to_signed_bytes_le().len()
@@ -57,13 +60,14 @@ fn measure(module: &Module, root: Value) -> Option<()> {
                 Some(constant) => {
                     let mut fits = Some(());
                     constant.for_each_operand(|operand| {
-                        fits =
-                            fits.and(inside(Part::Type(module.type_of(operand)))).and(inside(Part::Constant(operand)));
+                        fits = fits
+                            .and(push_child(TextPart::Type(module.type_of(operand))))
+                            .and(push_child(TextPart::Constant(operand)));
                     });
                     if let Constant::Expr(expr) = constant {
                         expr.inst.visit(&mut |reference| {
                             if let Reference::Type(ty) = reference {
-                                fits = fits.and(inside(Part::Type(ty)));
+                                fits = fits.and(push_child(TextPart::Type(ty)));
                             }
                         });
                     }

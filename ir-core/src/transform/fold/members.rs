@@ -1,4 +1,4 @@
-//! Reading, replacing and addressing members and lanes.
+//! Folding the instructions on aggregates and vectors, and `getelementptr`.
 
 use super::parts::{Known, assemble, members, repeated_lane};
 use crate::edit::FunctionMut;
@@ -9,9 +9,9 @@ use crate::traits::OpCode;
 #[inline]
 pub(super) fn get_element_ptr(function: &mut FunctionMut<'_>, address: &GetElementPtr) -> Option<Value> {
     let module = function.module();
-    let stays = address.indices.iter().rev().all(|&index| Known::of(module, index) == Known::Zero);
-    // Indices that are vectors make a vector of one pointer.
-    (stays && address.result_type(function.view()).ok()?.is(function.type_of(address.base), module))
+    let has_no_offset = address.indices.iter().rev().all(|&index| Known::of(module, index) == Known::Zero);
+    // A vector index makes the result a vector of pointers, which is not the base.
+    (has_no_offset && address.result_type(function.view()).ok()?.is(function.type_of(address.base), module))
         .then_some(address.base)
 }
 
@@ -25,7 +25,8 @@ pub(super) fn insert_value(module: &mut Module, write: &InsertValue) -> Option<V
     }
     let (mut path, mut whole) = (Vec::new(), write.aggregate);
     for &index in &write.indices {
-        let (ty, siblings) = (module.type_of(whole), members(module, whole)?);
+        let ty = module.type_of(whole);
+        let siblings = members(module, whole)?;
         whole = *siblings.get(index as usize)?;
         path.push((ty, siblings, index as usize));
     }
@@ -35,17 +36,17 @@ pub(super) fn insert_value(module: &mut Module, write: &InsertValue) -> Option<V
     }))
 }
 
-/// Whether an index makes the result poison: it may be past the end of the vector.
-fn is_wild(module: &Module, vector: TypeId, index: Value) -> bool {
+/// Whether an index makes the result poison, since it may be out of bounds.
+fn may_be_out_of_bounds(module: &Module, vector: TypeId, index: Value) -> bool {
     let index = Known::of(module, index);
     matches!(index, Known::Poison | Known::Undef)
-        || matches!(module.ty(vector).vector_len(), Some(VectorLen::Fixed(len)) if index.reaches(len))
+        || matches!(module.ty(vector).vector_len(), Some(VectorLen::Fixed(len)) if index.is_at_least(len))
 }
 
 pub(super) fn extract_element(function: &mut FunctionMut<'_>, read: &ExtractElement) -> Option<Value> {
     let ty = function.type_of(read.vector);
     let module = function.module_mut();
-    if is_wild(module, ty, read.index) {
+    if may_be_out_of_bounds(module, ty, read.index) {
         return Some(module.const_poison(module.scalar_type(ty)));
     }
     repeated_lane(module, read.vector)
@@ -55,7 +56,7 @@ pub(super) fn extract_element(function: &mut FunctionMut<'_>, read: &ExtractElem
 pub(super) fn insert_element(function: &mut FunctionMut<'_>, write: &InsertElement) -> Option<Value> {
     let ty = function.type_of(write.vector);
     let module = function.module_mut();
-    if is_wild(module, ty, write.index) {
+    if may_be_out_of_bounds(module, ty, write.index) {
         return Some(module.const_poison(ty));
     }
     if write.element.is_constant()

@@ -3,8 +3,8 @@
 //! A result always refines its instruction: it may be less poisonous or less undefined, never more. So where
 //! a flag such as `nsw` is violated the result is the value without the flag, as in LLVM.
 
-/// The opcodes that one file has rules for, as an enum of its own. Any other opcode is left alone, and one that is
-/// added here does not compile until each `match` says what to do with it.
+/// Defines `Operation`, an enum of the opcodes that one file folds. Adding an opcode does not compile until each `match`
+/// in that file handles it.
 macro_rules! operations {
     ($($name:ident),*) => {
         #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +47,7 @@ use crate::traits::Operands;
 /// reserved, as nothing is asked of them but their types. Phis, terminators, calls and memory accesses give
 /// `None`. A user's instruction gives what the `fold` key of its annotation says.
 ///
-/// A constant is no result if its text would have over 4,096 constants and types, or nest over 256 levels.
+/// It gives `None` rather than a constant whose text has over 4,096 constants and types, or nests over 256 levels.
 ///
 /// ```
 /// use ir_core::prelude::*;
@@ -67,7 +67,7 @@ use crate::traits::Operands;
 #[inline]
 #[doc(alias("ConstantFoldInstruction", "simplifyInstruction"))]
 pub fn fold(function: &mut FunctionMut<'_>, inst: &Inst) -> Option<Value> {
-    // The commonest instructions never fold, and are spared the jump over all.
+    // The commonest instructions never fold, and skip the dispatch.
     if matches!(inst, Inst::Load(_) | Inst::Store(_) | Inst::Call(_) | Inst::Alloca(_)) {
         return None;
     }
@@ -111,7 +111,9 @@ fn simplify(function: &mut FunctionMut<'_>, inst: &Inst) -> Option<Value> {
 }
 
 fn custom(function: &mut FunctionMut<'_>, inst: &Inst, own: &CustomInst) -> Option<Value> {
-    inst.effects(function.module()).is_empty().then_some(())?;
+    if !inst.effects(function.module()).is_empty() {
+        return None;
+    }
     let value = own.fold(function.module_mut())?;
     let is_typed =
         || inst.result_type(function.view()).is_ok_and(|ty| ty.is(function.type_of(value), function.module()));

@@ -1,4 +1,4 @@
-//! Exact arithmetic on the readings of an integer: in `i128` up to 64 bits, in `BigInt` beyond.
+//! Exact arithmetic on the signed or unsigned value of an integer: in `i128` up to 64 bits, and in `BigInt` beyond.
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Rem, Shl, Shr, Sub};
 
@@ -6,8 +6,8 @@ use num_bigint::BigInt;
 
 use crate::ir::Integer;
 
-/// The most significant bits that a number may have. A type may be far wider, so that one short line would
-/// otherwise cost megabytes and minutes.
+/// The most significant bits that a folded number may have. A type may be far wider, and one short instruction could
+/// then cost megabytes and minutes.
 pub(super) const MAX_BITS: u32 = 1 << 16;
 
 /// Calls a function that is generic over [`Number`] with the type that suits a width.
@@ -39,16 +39,16 @@ pub(super) trait Number:
     + Shl<u32, Output = Self>
     + Shr<u32, Output = Self>
 {
-    /// The signed reading, unless it is too long.
+    /// The signed value, unless it has over `MAX_BITS` bits.
     fn signed(integer: &Integer) -> Option<Self>;
 
-    /// Its low `bits` bits.
+    /// Truncates to `bits` bits.
     fn wrap(self, bits: u32) -> Integer;
 
-    /// The length of its magnitude.
+    /// The number of bits in the magnitude.
     fn significant_bits(&self) -> u32;
 
-    /// The unsigned reading, unless it is too long.
+    /// The unsigned value, unless it has over `MAX_BITS` bits.
     fn unsigned(integer: &Integer) -> Option<Self> {
         let signed = Self::signed(integer)?;
         if !signed.is_negative() {

@@ -2,10 +2,10 @@
 
 use crate::ir::{Constant, Integer, Module, Type, TypeId, Value, VectorLen};
 
-/// The most members that are spelled out to change or to move one. It keeps a chain of inserts linear.
+/// The most members that a constant is expanded to, in order to change or move one. It keeps a chain of inserts linear.
 pub(super) const MAX_MEMBERS: u64 = 1024;
 
-/// What a scalar is, or every lane of a vector.
+/// What is known of a scalar, or of every lane of a vector.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Known<'m> {
     Poison,
@@ -16,7 +16,7 @@ pub(super) enum Known<'m> {
     Int(&'m Integer),
     /// The bits of a float other than +0.
     Float(u128),
-    Nothing,
+    Unknown,
 }
 
 impl<'m> Known<'m> {
@@ -36,7 +36,7 @@ impl<'m> Known<'m> {
             Some(Constant::Int(integer)) if integer.is_zero() => Self::Zero,
             Some(Constant::Int(integer)) => Self::Int(integer),
             Some(Constant::Float(bits)) => Self::Float(*bits),
-            _ => Self::Nothing,
+            _ => Self::Unknown,
         }
     }
 
@@ -56,8 +56,8 @@ impl<'m> Known<'m> {
         }
     }
 
-    /// Whether it is an integer whose unsigned reading is `bound` or more.
-    pub fn reaches(self, bound: u32) -> bool {
+    /// Whether it is an integer whose unsigned value is at least `bound`.
+    pub fn is_at_least(self, bound: u32) -> bool {
         matches!(self, Self::Int(integer) if integer.to_u64().is_none_or(|number| number >= bound.into()))
     }
 
@@ -74,10 +74,6 @@ fn common(members: &[Value]) -> Option<Value> {
     members.first().copied().filter(|first| members.iter().all(|member| member == first))
 }
 
-pub(super) fn undef(module: &mut Module, ty: TypeId) -> Value {
-    module.intern_constant(ty, Constant::Undef)
-}
-
 /// All the members of a constant, unless they are too many.
 pub(super) fn members(module: &mut Module, whole: Value) -> Option<Vec<Value>> {
     module.constant(whole)?;
@@ -89,7 +85,7 @@ pub(super) fn members(module: &mut Module, whole: Value) -> Option<Vec<Value>> {
     (len <= MAX_MEMBERS).then(|| (0..len).map(|index| module.const_member(whole, index)).collect())?
 }
 
-/// The one lane of a vector that is written as one lane.
+/// The lane of a vector constant that is not an aggregate: a splat, `zeroinitializer`, `undef` or `poison`.
 pub(super) fn repeated_lane(module: &mut Module, vector: Value) -> Option<Value> {
     match module.constant(vector)? {
         Constant::Aggregate(_) => None,
@@ -97,7 +93,7 @@ pub(super) fn repeated_lane(module: &mut Module, vector: Value) -> Option<Value>
     }
 }
 
-/// The constant of type `ty` with these members, in its shortest form. One member stands for all of a vector's.
+/// The constant of type `ty` with these members, in its shortest form. For a vector, a single member means a splat.
 pub(super) fn assemble(module: &mut Module, ty: TypeId, members: &[Value]) -> Value {
     let all = |wanted| members.iter().all(|&member| Known::of(module, member) == wanted);
     let constant = match common(members) {
@@ -110,8 +106,8 @@ pub(super) fn assemble(module: &mut Module, ty: TypeId, members: &[Value]) -> Va
     module.intern_constant(ty, constant)
 }
 
-/// Applies `scalar` to each lane of constant vectors, for a result of type `ty`. Scalars, and vectors that
-/// cannot be taken apart, go to it whole. It is given the type of the result that is wanted of it.
+/// Applies `scalar` to each lane of constant vectors, for a result of type `ty`. Scalars, and vectors that cannot be
+/// folded lane by lane, are passed whole. `scalar` gets the type that its result must have.
 #[inline]
 pub(super) fn per_lane<const N: usize>(
     module: &mut Module,

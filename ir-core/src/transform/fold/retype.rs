@@ -1,4 +1,4 @@
-//! Giving a number another type and the same value.
+//! Converting a constant to another type without changing its value.
 
 use rustc_apfloat::{Float, FloatConvert, Status};
 
@@ -6,8 +6,8 @@ use super::float::{decode, with_format};
 use crate::ir::{Constant, FloatKind, Integer, Type};
 
 impl Constant {
-    /// The constant of type `to` with exactly the value of this one, of type `from`, if both are integers or both floats
-    /// and there is one. An integer keeps its sign, but `true` is 1. A NaN keeps its sign and its payload, and must be quiet.
+    /// Converts an integer to another integer type, or a float to another float type, if that keeps the value exactly.
+    /// An integer is signed, except that `true` is 1. A NaN keeps its sign and its payload, and must be quiet.
     pub fn convert_exactly(&self, from: &Type, to: &Type) -> Option<Self> {
         match (self, from, to) {
             (Self::Int(integer), _, &Type::Int(bits)) => same_integer(integer, bits).map(Self::Int),
@@ -29,8 +29,8 @@ fn same_integer(integer: &Integer, bits: u32) -> Option<Integer> {
     (resized(&new, integer.bits()) == *integer).then_some(new)
 }
 
-/// A `ppc_fp128` is the sum of two doubles, of which the low half of its bits has the greater. Only one whose
-/// other double is zero is converted.
+/// A `ppc_fp128` is the sum of two doubles, with the larger in the low 64 bits. It is converted only if the
+/// smaller is zero.
 fn same_float(raw: u128, from: FloatKind, to: FloatKind) -> Option<u128> {
     match (from, to) {
         _ if from == to => Some(raw),

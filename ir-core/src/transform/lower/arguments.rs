@@ -1,7 +1,7 @@
-//! Fields as the arguments of a call, and back.
+//! Encoding the fields of an instruction as the arguments of a call, and decoding them again.
 //!
-//! Operands are themselves and all else is a constant. An option starts with whether it holds something, a list
-//! with its length and an enum with the position of its variant, so the arguments can be read one way only.
+//! An operand is passed as it is, and every other field as constants. An option starts with a presence flag, a list with
+//! its length and an enum with the index of its variant, so decoding is unambiguous.
 
 use hashbrown::HashMap;
 
@@ -12,7 +12,7 @@ use crate::traits::{Data, Field, Shape};
 
 type Fields = &'static [(&'static str, Shape)];
 
-/// Whether fields of this shape become anything but operands.
+/// Whether a field of this shape needs any constant argument.
 pub(super) fn has_constants(shape: &Shape) -> bool {
     match shape {
         Shape::Value => false,
@@ -21,7 +21,7 @@ pub(super) fn has_constants(shape: &Shape) -> bool {
     }
 }
 
-/// The type of the argument for a number. Floats that are no `f32` or `f64` go as their bits.
+/// The type of the argument for a number. A float other than `f32` and `f64` is passed as an integer of its bits.
 fn number_type(module: &mut Module, shape: Shape) -> Option<TypeId> {
     match shape {
         Shape::Float(32) => Some(TypeId::FLOAT),
@@ -34,12 +34,12 @@ fn number_type(module: &mut Module, shape: Shape) -> Option<TypeId> {
     }
 }
 
-/// Makes arguments. It only interns, which no output shows, so a refusal after it leaves the module as it was.
+/// Encodes fields. It only interns, which no output shows, so a later refusal leaves the module unchanged.
 pub(super) struct Packer {
-    /// What is to be added to the list of nodes: `!{i64 KEY, !NODE}` for each.
+    /// The entries to add to the `NODES` list: `!{i64 KEY, !NODE}` for each node. The call passes the key.
     pub entries: Vec<MdId>,
     keys: HashMap<MdId, Value>,
-    /// Keys count up from a hash of the module's names, since linking joins the lists of several modules.
+    /// Keys count up from a hash of the module's names, so that they stay distinct when linking merges the lists.
     next_key: i64,
 }
 
@@ -52,7 +52,9 @@ impl Packer {
 
     /// `None` if a hand-written `Field` does not keep to its shape.
     pub fn fields(&mut self, module: &mut Module, fields: Fields, data: &[Data], args: &mut Vec<Value>) -> Option<()> {
-        (fields.len() == data.len()).then_some(())?;
+        if fields.len() != data.len() {
+            return None;
+        }
         fields.iter().zip(data).try_for_each(|(&(_, shape), data)| self.field(module, shape, data, args))
     }
 
@@ -114,7 +116,7 @@ impl Packer {
     }
 }
 
-/// The node that each key stands for. A key that two linked modules give to different nodes has none.
+/// The node for each key. `None` for a key that two linked modules gave to different nodes.
 pub(super) type Nodes = HashMap<Value, Option<MdId>>;
 
 pub(super) fn listed_nodes(module: &Module) -> Nodes {
@@ -127,7 +129,7 @@ pub(super) fn listed_nodes(module: &Module) -> Nodes {
     nodes
 }
 
-/// Reads arguments. Like [`Packer`], it only interns.
+/// Decodes arguments. Like [`Packer`], it only interns.
 pub(super) struct Unpacker<'a> {
     pub module: &'a mut Module,
     pub nodes: &'a Nodes,
@@ -186,7 +188,7 @@ impl Unpacker<'_> {
         })
     }
 
-    /// An item that needs no argument has a filler, so that no list can be longer than its call.
+    /// A list item that needs no argument has a filler argument, so that a list cannot be longer than the argument list.
     fn item(&mut self, shape: Shape) -> Option<Data> {
         let before = self.args.len();
         let item = self.field(shape)?;
@@ -210,7 +212,7 @@ impl Unpacker<'_> {
         if let Constant::Int(count) = self.constant(ty)? { count.to_u64()?.try_into().ok() } else { None }
     }
 
-    /// LLVM spells an array of zeros, and an empty one, in its own ways.
+    /// Reads a byte string, which LLVM may have folded to `zeroinitializer` or, if it is empty, to `poison`.
     fn bytes(&mut self) -> Option<Vec<u8>> {
         match self.any_constant()? {
             (_, Constant::Bytes(bytes)) => Some(bytes.to_vec()),

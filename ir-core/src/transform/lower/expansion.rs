@@ -1,4 +1,4 @@
-//! Rewriting all of users' instructions by their `expand` functions.
+//! Expanding all custom instructions with their `expand` functions.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use crate::edit::FunctionMut;
 use crate::inst::{Inst, Opcode};
 use crate::ir::{FunctionId, InstId, Module};
 
-/// How many times over an expansion may write an instruction that needs expanding itself.
+/// How deep expansions may nest, when one writes another custom instruction.
 const MAX_DEPTH: usize = 10_000;
 
 /// What [`expand`] did.
@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 10_000;
 pub struct Expanded {
     /// How many instructions were rewritten.
     pub count: usize,
-    /// The users' instructions that are still in the module, as they have no expansion.
+    /// The custom instructions that are still in the module, since they have no expansion.
     pub left: Vec<(FunctionId, InstId)>,
     missing: Vec<Unexpanded>,
 }
@@ -38,9 +38,9 @@ pub struct NoExpansion {
 pub struct Unexpanded {
     /// The instruction.
     pub opcode: Opcode,
-    /// The name of the first function that has one.
+    /// The name of the first function that has this opcode.
     pub function: String,
-    /// How many the module has.
+    /// How many such instructions the module has.
     pub count: usize,
 }
 
@@ -59,7 +59,7 @@ fn list(missing: &[Unexpanded]) -> String {
 }
 
 impl Expanded {
-    /// How many instructions were rewritten, if only LLVM's are left.
+    /// How many instructions were rewritten, if no custom instruction is left.
     ///
     /// # Errors
     /// If some have no expansion. All the others are expanded even so.
@@ -68,8 +68,8 @@ impl Expanded {
     }
 }
 
-/// Rewrites each of users' instructions by the `expand` or the `glue` function of its annotation, and then those that
-/// these write. It reports the ones that have neither, and leaves them as they are.
+/// Rewrites each custom instruction with the `expand` or the `glue` function of its annotation, and then the custom
+/// instructions that those functions wrote. An instruction that has neither is reported, and left as it is.
 ///
 /// # Panics
 /// As [`FunctionMut::expand`] does, and if expansions go on writing instructions to expand, 10,000 levels deep.
@@ -96,7 +96,8 @@ impl Expanded {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn expand(module: &mut Module) -> Expanded {
-    let (mut report, mut done) = (Expanded { count: 0, left: Vec::new(), missing: Vec::new() }, HashSet::new());
+    let mut report = Expanded { count: 0, left: Vec::new(), missing: Vec::new() };
+    let mut done = HashSet::new();
     // An expansion may define a function.
     while let functions = module.definitions().into_iter().filter(|&id| done.insert(id)).collect::<Vec<_>>()
         && !functions.is_empty()

@@ -1,17 +1,17 @@
-//! Lifting.
+//! Lifting: turning the calls that `lower` made back into custom instructions.
 
 use hashbrown::HashMap;
 
 use super::arguments::{Nodes, Unpacker, listed_nodes};
-use super::{HELD, MNEMONIC, NODES};
+use super::{MNEMONIC, NODES, TEMPORARY_NOINLINE};
 use crate::inst::{Inst, InstSet, MnemonicClash, Opcode};
 use crate::ir::{AttrKind, AttrSlot, Attribute, FunctionId, GlobalId, InstId, Module};
 
-/// Why a module's calls cannot be lifted. It is as it was.
+/// Why a module's calls cannot be lifted. The module is unchanged.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LiftError {
-    /// A call stands for an instruction that is in neither the set nor the module's own.
+    /// A call stands for an instruction that is in neither the given set nor the module's.
     #[error("a call stands for `{mnemonic}`, which is not in the set of instructions; register it")]
     #[non_exhaustive]
     Unknown {
@@ -21,11 +21,11 @@ pub enum LiftError {
     /// The set and the module have different instructions of one mnemonic.
     #[error(transparent)]
     Clash(#[from] MnemonicClash),
-    /// A call is no longer one that [`lower`](super::lower) would make of the instruction.
+    /// A call was changed so that it no longer encodes its instruction.
     #[error("a call in @{function} cannot become `{opcode}` again: {reason}")]
     #[non_exhaustive]
     Altered {
-        /// The name of the function that it is in.
+        /// The name of the function that has the call.
         function: String,
         /// The instruction that it stands for.
         opcode: Opcode,
@@ -35,11 +35,11 @@ pub enum LiftError {
 }
 
 /// Replaces each call that [`lower`](super::lower) made by its instruction, and returns how many there were.
-/// All else that lowering added goes too. Ids, names, locations and attachments stay.
+/// The declarations and metadata that lowering added are removed. Ids, names, locations and attachments stay.
 ///
 /// # Errors
 /// If a call stands for an unknown instruction or no longer fits it, or if `set` clashes with the module's own
-/// instructions. The module is then as it was.
+/// instructions. The module is then unchanged.
 pub fn lift(module: &mut Module, set: &InstSet) -> Result<usize, LiftError> {
     let module = &mut *module.keep_attrs();
     let mut known = module.inst_set.clone();
@@ -62,7 +62,7 @@ pub fn lift(module: &mut Module, set: &InstSet) -> Result<usize, LiftError> {
     }
     let nodes = listed_nodes(module);
     let lifted = calls.iter().map(|&(function, id, opcode)| {
-        instruction(module, &nodes, function, id, opcode).map_err(|reason| LiftError::Altered {
+        decode_call(module, &nodes, function, id, opcode).map_err(|reason| LiftError::Altered {
             function: module.function(function).name().to_string(),
             opcode,
             reason,
@@ -74,16 +74,16 @@ pub fn lift(module: &mut Module, set: &InstSet) -> Result<usize, LiftError> {
     for (&(function, id, _), inst) in calls.iter().zip(lifted) {
         module.edit(function).replace(id, inst);
     }
-    let is_spare = |&id: &GlobalId| module.global(id).is_declaration() && module.global_uses(id).is_empty();
-    let spare: Vec<GlobalId> = marked.iter().map(|(id, _)| *id).filter(is_spare).collect();
-    module.erase_globals(&spare).expect("nothing uses them");
+    let is_unused = |&id: &GlobalId| module.global(id).is_declaration() && module.global_uses(id).is_empty();
+    let unused: Vec<GlobalId> = marked.iter().map(|(id, _)| *id).filter(is_unused).collect();
+    module.erase_globals(&unused).expect("nothing uses them");
     module.remove_named_metadata(NODES);
-    module.definitions().into_iter().for_each(|function| release_for_inlining(module, function));
+    module.definitions().into_iter().for_each(|function| remove_temporary_noinline(module, function));
     Ok(calls.len())
 }
 
-/// The attributes and the tail marker that LLVM infers for a call only restate what holds, so they are dropped.
-fn instruction(
+/// Decodes a call. The attributes and the `tail` marker that LLVM may have inferred add no meaning, and are dropped.
+fn decode_call(
     module: &mut Module,
     nodes: &Nodes,
     function: FunctionId,
@@ -92,10 +92,8 @@ fn instruction(
 ) -> Result<Inst, String> {
     let body = module.shared_body(function);
     let Inst::Call(call) = body.inst(id) else {
-        return Err(
-            "inlining made it an `invoke`; keep its function from being inlined, or declare that it never unwinds"
-                .into(),
-        );
+        let advice = "keep its function from being inlined, or declare that it never unwinds";
+        return Err(format!("inlining made it an `invoke`; {advice}"));
     };
     if opcode.is_terminator() || opcode.is_pad() {
         return Err("no call stands for a terminator or a pad".into());
@@ -116,9 +114,9 @@ fn instruction(
     if ty.is(view.result_type(id), module) { Ok(inst) } else { Err("its result has another type".into()) }
 }
 
-fn release_for_inlining(module: &mut Module, function: FunctionId) {
-    if module.function(function).attrs(AttrSlot::Function).string(HELD).is_some() {
-        let added: [Attribute; 2] = [AttrKind::NoInline.into(), module.string_attr(HELD, "")];
+fn remove_temporary_noinline(module: &mut Module, function: FunctionId) {
+    if module.function(function).attrs(AttrSlot::Function).string(TEMPORARY_NOINLINE).is_some() {
+        let added: [Attribute; 2] = [AttrKind::NoInline.into(), module.string_attr(TEMPORARY_NOINLINE, "")];
         let list = module.global(function).attrs;
         module.global_mut(function).attrs = module
             .with_edited_attrs(list, AttrSlot::Function, |set| set.retain(|attribute| !added.contains(attribute)));

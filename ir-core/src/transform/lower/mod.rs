@@ -1,10 +1,11 @@
-//! Making users' instructions fit for tools that know only LLVM's.
+//! Making a module with custom instructions fit for tools that know only LLVM's.
 //!
-//! [`expand`] rewrites them for good, each by a function of its own.
+//! [`expand`] rewrites each custom instruction for good, with a function that its author wrote.
 //!
-//! [`lower`] carries them through as calls. It makes each a call of a declared function, whose attributes say what the instruction may do and
-//! whose arguments are its fields. [`lift`] turns such calls back, whatever `opt` has done around them.
-//! The calls are no format for storage: lift with the structs and the release of this crate that lowered.
+//! [`lower`] is reversible. It turns each one into a call of a declared function, whose attributes give the instruction's
+//! effects and whose arguments encode its fields. [`lift`] turns the calls back, whatever `opt` has done around them. Both
+//! check the whole module in one pass, and then edit it in a second. The calls are not a storage format: lift with the
+//! same structs, and the same release of this crate, that lowered.
 //!
 //! ```
 //! use ir_core::lower::{lift, lower};
@@ -45,9 +46,9 @@ pub use to_calls::{LowerError, lower};
 
 /// The string attribute of a declaration that stands for an instruction. Its value is the mnemonic.
 const MNEMONIC: &str = "ir-inst";
-/// The string attribute of a function that is `noinline` only for as long as it is lowered.
-const HELD: &str = "ir-inst-noinline";
-/// The named metadata that lists the nodes which instructions hold, as only intrinsics take metadata.
+/// The string attribute that marks a function whose `noinline` was added by lowering.
+const TEMPORARY_NOINLINE: &str = "ir-inst-noinline";
+/// The named metadata that lists the nodes in instructions' fields, since only intrinsics take metadata arguments.
 const NODES: &str = "ir.inst.nodes";
-/// The target extension type whose parameter is the type that a field holds, as no value can be of some types.
+/// The target extension type that carries a type field as its parameter, since some types have no values.
 const TYPE_CARRIER: &str = "ir.type";

@@ -1,9 +1,9 @@
-//! Lowering.
+//! Lowering: turning custom instructions into calls.
 
 use hashbrown::HashMap;
 
 use super::arguments::{Packer, has_constants};
-use super::{HELD, MNEMONIC, NODES};
+use super::{MNEMONIC, NODES, TEMPORARY_NOINLINE};
 use crate::inst::{Call, Effects, Inst, Opcode};
 use crate::ir::{
     Access, AddrSpace, AttrKind, AttrListId, AttrSlot, Attribute, Constant, FunctionId, FunctionRef, GlobalId,
@@ -12,7 +12,7 @@ use crate::ir::{
 use crate::spec::attachments::{AttachmentKind, Carriers};
 use crate::traits::{Operands, Shape};
 
-/// Why a module cannot be lowered. It is as it was.
+/// Why a module cannot be lowered. The module is unchanged.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LowerError {
@@ -67,15 +67,15 @@ pub enum LowerError {
     },
 }
 
-/// One instruction, and the call that is to take its place.
-struct Plan {
+/// A custom instruction, and the call that will replace it.
+struct PlannedCall {
     function: FunctionId,
     inst: InstId,
     callee: Callee,
     args: Vec<Value>,
 }
 
-/// What calls must agree on to share a declaration.
+/// What calls must agree on to use the same declaration.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Callee {
     opcode: Opcode,
@@ -84,11 +84,11 @@ struct Callee {
     addr_space: AddrSpace,
 }
 
-/// Replaces each of users' instructions by a call, and returns how many there were. Ids, names, locations and
+/// Replaces each custom instruction with a call, and returns how many there were. Ids, names, locations and
 /// attachments stay. The [module](crate::lower) has an example.
 ///
 /// # Errors
-/// If no call can stand for one of them. The module is then as it was.
+/// If no call can stand for one of them. The module is then unchanged.
 pub fn lower(module: &mut Module) -> Result<usize, LowerError> {
     let module = &mut *module.keep_attrs();
     let (mut found, mut has_invokes) = (Vec::new(), false);
@@ -102,14 +102,14 @@ pub fn lower(module: &mut Module) -> Result<usize, LowerError> {
     }
     let mut packer = Packer::new(module);
     let plans = found.into_iter().map(|(function, inst)| plan(module, &mut packer, function, inst));
-    let plans: Vec<Plan> = plans.collect::<Result<_, _>>()?;
+    let plans: Vec<PlannedCall> = plans.collect::<Result<_, _>>()?;
 
     let (count, mut declared) = (plans.len(), HashMap::new());
-    for Plan { function, inst, callee, args } in plans {
+    for PlannedCall { function, inst, callee, args } in plans {
         let declaration = *declared.entry(callee).or_insert_with(|| declare(module, callee));
         module.edit(function).replace(inst, Call::new(callee.signature, declaration.into(), args.into()));
         if has_invokes && callee.effects.contains(Effects::UNWINDS) {
-            hold_back_from_inlining(module, function);
+            add_temporary_noinline(module, function);
         }
     }
     if !packer.entries.is_empty() {
@@ -122,7 +122,7 @@ fn check(function: FunctionRef<'_>, id: InstId) -> Result<(), LowerError> {
     let (inst, name) = (function.inst(id), || function.name().to_string());
     let opcode = inst.opcode();
     let mut needs_intrinsic = false;
-    // Not `any`, which would find each operand anew in a list whose items differ.
+    // `for_each` is linear, while `any` would look up each operand by index in a list whose items differ in size.
     inst.operands().chain([id.into()]).for_each(|value| {
         let ty = function.module().ty(function.type_of(value));
         needs_intrinsic |= matches!(ty, Type::Token | Type::Metadata | Type::X86Amx);
@@ -148,16 +148,23 @@ fn has_no_address(module: &Module, callee: Value) -> bool {
         || module.as_function(callee).is_some_and(|callee| module.function(callee).is_intrinsic())
 }
 
-fn plan(module: &mut Module, packer: &mut Packer, function: FunctionId, inst: InstId) -> Result<Plan, LowerError> {
+fn plan(
+    module: &mut Module,
+    packer: &mut Packer,
+    function: FunctionId,
+    inst: InstId,
+) -> Result<PlannedCall, LowerError> {
     let custom = module.function(function).body().inst(inst);
-    let (opcode, effects, data) = (custom.opcode(), custom.effects(module), custom.erased().data_erased());
+    let opcode = custom.opcode();
+    let effects = custom.effects(module);
+    let data = custom.erased().data_erased();
     let mut args = Vec::new();
     packer.fields(module, opcode.info().fields, &data, &mut args).ok_or(LowerError::Shape { opcode })?;
     let view = module.function(function);
-    let (addr_space, params): (_, Vec<_>) =
-        (view.global().addr_space(), args.iter().map(|&arg| view.type_of(arg)).collect());
+    let addr_space = view.global().addr_space();
+    let params: Vec<_> = args.iter().map(|&arg| view.type_of(arg)).collect();
     let signature = module.function_type(view.result_type(inst), &params);
-    Ok(Plan { function, inst, callee: Callee { opcode, signature, effects, addr_space }, args })
+    Ok(PlannedCall { function, inst, callee: Callee { opcode, signature, effects, addr_space }, args })
 }
 
 fn declare(module: &mut Module, callee: Callee) -> GlobalId {
@@ -184,7 +191,7 @@ fn attributes(module: &mut Module, Callee { opcode, effects, .. }: Callee) -> At
         (false, true) => Access::Write,
         (true, true) => Access::ReadWrite,
     });
-    // LLVM has no word for pinned. State that only such calls see keeps them apart and in order.
+    // LLVM has no attribute for `pinned`. Writing inaccessible memory keeps such calls distinct and in order.
     if has(Effects::PINNED) {
         memory = memory.with(MemoryLocation::Inaccessible, Access::ReadWrite);
     }
@@ -196,11 +203,12 @@ fn attributes(module: &mut Module, Callee { opcode, effects, .. }: Callee) -> At
     module.intern_attr_list([(AttrSlot::Function, set)])
 }
 
-/// Inlining through an `invoke` would make a call that may throw into an `invoke`, which cannot be lifted.
-fn hold_back_from_inlining(module: &mut Module, function: FunctionId) {
+/// Inlining through an `invoke` would turn a call that may throw into an `invoke`, which cannot be lifted.
+fn add_temporary_noinline(module: &mut Module, function: FunctionId) {
     let own = module.function(function).attrs(AttrSlot::Function);
     if !own.has(AttrKind::NoInline) && !own.has(AttrKind::AlwaysInline) {
-        let (list, mark) = (module.global(function).attrs, module.string_attr(HELD, ""));
+        let list = module.global(function).attrs;
+        let mark = module.string_attr(TEMPORARY_NOINLINE, "");
         module.global_mut(function).attrs =
             module.with_edited_attrs(list, AttrSlot::Function, |set| set.extend([AttrKind::NoInline.into(), mark]));
     }

@@ -4,7 +4,7 @@ use super::{Pattern, from_fn};
 use crate::ir::{FunctionRef, TypeId, Value};
 use crate::spec::intrinsics::Intrinsic;
 
-/// What [`any()`] gives.
+/// The pattern that [`any()`] returns.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Anything;
@@ -21,12 +21,12 @@ pub fn any() -> Anything {
     Anything
 }
 
-/// Matches what passes a test.
+/// Matches a subject that passes a test.
 pub fn satisfies<T: ?Sized>(test: impl Fn(&T) -> bool) -> impl Pattern<T> {
     from_fn(move |_, subject, rest| test(subject) && rest())
 }
 
-/// Matches what both match. With a variable as one of them, it binds a value that is looked into as well.
+/// Matches if both patterns match. With a variable as one of them, it binds a value that the other pattern takes apart.
 #[doc(alias = "m_CombineAnd")]
 pub fn both<T: ?Sized>(first: impl Pattern<T>, second: impl Pattern<T>) -> impl Pattern<T> {
     from_fn(move |function, subject, rest| {
@@ -34,7 +34,7 @@ pub fn both<T: ?Sized>(first: impl Pattern<T>, second: impl Pattern<T>) -> impl 
     })
 }
 
-/// Matches what either matches, and prefers the first.
+/// Matches if either pattern matches, and tries the first one first.
 #[doc(alias = "m_CombineOr")]
 pub fn either<T: ?Sized>(first: impl Pattern<T>, second: impl Pattern<T>) -> impl Pattern<T> {
     from_fn(move |function, subject, rest| {
@@ -42,19 +42,19 @@ pub fn either<T: ?Sized>(first: impl Pattern<T>, second: impl Pattern<T>) -> imp
     })
 }
 
-/// Matches in a way that meets a condition, which may read the variables of `pattern` and those to its left.
+/// Matches if `pattern` does and `condition` holds. The condition may read the variables of `pattern`, and those to its left.
 pub fn when<T: ?Sized>(pattern: impl Pattern<T>, condition: impl Fn() -> bool) -> impl Pattern<T> {
     from_fn(move |function, subject, rest| pattern.try_match(function, subject, &mut || condition() && rest()))
 }
 
-/// Matches an `Option` that holds something.
+/// Matches a `Some`.
 pub fn some<T>(pattern: impl Pattern<T>) -> impl Pattern<Option<T>> {
     from_fn(move |function, subject: &Option<T>, rest| {
         subject.as_ref().is_some_and(|inner| pattern.try_match(function, inner, rest))
     })
 }
 
-/// Matches a result or a parameter that is exactly one operand of one instruction. Debug uses do not count.
+/// Matches a result or a parameter that has exactly one use. Debug uses do not count.
 ///
 /// It asks [`single_user`](crate::Body::single_user), which may allocate until the function has its index of uses.
 #[doc(alias = "m_OneUse")]
@@ -65,7 +65,7 @@ pub fn one_use(pattern: impl Pattern) -> impl Pattern {
     })
 }
 
-/// Matches a value by its type too.
+/// Matches a value and its type.
 pub fn typed(ty: impl Pattern<TypeId>, pattern: impl Pattern) -> impl Pattern {
     from_fn(move |function, value: &Value, rest| {
         ty.try_match(function, &function.type_of(*value), &mut || pattern.try_match(function, value, rest))

@@ -1,4 +1,4 @@
-//! Patterns for constants. Those for numbers take a vector that repeats the number too.
+//! Patterns for constants. The patterns for numbers also match a splat of the number.
 
 use super::combine::{any, either};
 use super::generated::{insertelement, shufflevector};
@@ -38,24 +38,24 @@ pub fn integer(pattern: impl Pattern<Integer>) -> impl Pattern {
     })
 }
 
-/// Matches an integer by its signed reading, if that fits.
+/// Matches an integer by its signed value, if that fits an `i64`.
 #[doc(alias = "m_ConstantInt")]
 pub fn signed(pattern: impl Pattern<i64>) -> impl Pattern {
     integer_as(Integer::to_i64, pattern)
 }
 
-/// Matches an integer by its unsigned reading, if that fits.
+/// Matches an integer by its unsigned value, if that fits a `u64`.
 pub fn unsigned(pattern: impl Pattern<u64>) -> impl Pattern {
     integer_as(Integer::to_u64, pattern)
 }
 
-/// Matches an integer that has one bit set, by the number of that bit.
+/// Matches an integer that has one bit set, by the index of that bit.
 #[doc(alias = "m_Power2")]
 pub fn power_of_two(exponent: impl Pattern<u32>) -> impl Pattern {
     integer_as(Integer::exact_log2, exponent)
 }
 
-/// Matches `0`, `0.0`, `null` and `zeroinitializer`. `-0.0` is no zero.
+/// Matches `0`, `0.0`, `null` and `zeroinitializer`, but not `-0.0`.
 #[doc(alias = "m_Zero")]
 pub fn zero() -> impl Pattern {
     is_constant(|constant| match constant {
@@ -74,8 +74,8 @@ pub fn undef() -> impl Pattern {
     is_constant(|constant| *constant == Constant::Undef)
 }
 
-/// Matches a vector that repeats one value, by that value: a constant in any spelling, or a `shufflevector` that spreads
-/// the first lane of an `insertelement`.
+/// Matches a splat by its lane: a constant in any spelling, or a `shufflevector` that broadcasts lane 0 of an
+/// `insertelement`.
 #[doc(alias = "getSplatValue")]
 pub fn splat(lane: impl Pattern) -> impl Pattern {
     from_fn(move |function, value: &Value, rest| {
@@ -90,7 +90,7 @@ pub fn splat(lane: impl Pattern) -> impl Pattern {
 
 macro_rules! integer_literals {
     ($($ty:ty),*) => {$(
-        /// An integer of any width that has this signed or unsigned reading.
+        /// Matches an integer of any width that has this signed or unsigned value.
         impl Pattern for $ty {
             #[inline]
             fn try_match(&self, function: FunctionRef<'_>, value: &Value, rest: &mut dyn FnMut() -> bool) -> bool {
@@ -110,7 +110,7 @@ fn is_number(module: &Module, value: Value, number: i128) -> bool {
     })
 }
 
-/// That `i1`.
+/// Matches `i1 true` or `i1 false`.
 impl Pattern for bool {
     fn try_match(&self, function: FunctionRef<'_>, value: &Value, rest: &mut dyn FnMut() -> bool) -> bool {
         let module = function.module();
@@ -118,10 +118,11 @@ impl Pattern for bool {
     }
 }
 
-/// The constant that [`Module::const_float`] makes of it, bit for bit.
+/// Matches the constant that [`Module::const_float`] makes of this number, bit for bit.
 impl Pattern for f64 {
     fn try_match(&self, function: FunctionRef<'_>, value: &Value, rest: &mut dyn FnMut() -> bool) -> bool {
-        let (module, value) = (function.module(), scalar(function.module(), *value));
+        let module = function.module();
+        let value = scalar(function.module(), *value);
         let Some(&Constant::Float(bits)) = module.constant(value) else { return false };
         matches!(*module.ty(module.type_of(value)), Type::Float(kind) if float_bits(kind, *self) == bits) && rest()
     }

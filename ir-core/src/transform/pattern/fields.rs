@@ -1,4 +1,4 @@
-//! The plain Rust values that are patterns: what a field must equal, and tuples and arrays for its parts.
+//! Plain Rust values as patterns: a value that a field must equal, and tuples and arrays of patterns for its parts.
 
 use super::Pattern;
 use crate::inst::{Branch, CallBase, Case, Incoming};
@@ -64,7 +64,7 @@ parts! {
 
 /// A field that is a list.
 pub trait Items {
-    /// What it lists.
+    /// The type of its items.
     type Item;
 
     /// The list.
@@ -118,7 +118,7 @@ fn match_each<T>(
     }
 }
 
-/// Not for a field that is an array, which an array matches by being equal.
+/// A field that is itself an array is left out: an array matches it by equality.
 macro_rules! arrays {
     ($([$($parameters:tt)*] $list:ty),*) => {$(
         impl<T, P: Pattern<T>, const LEN: usize, $($parameters)*> Pattern<$list> for [P; LEN] {

@@ -15,6 +15,9 @@
 //!
 //! Each instruction has a matcher, which takes a [`Pattern`] for each field that its builder method takes.
 //! [`rewrite`](crate::passes::rewrite) applies rules that are written with them.
+//!
+//! Matching backtracks: a pattern passes each way in which it matches to a continuation. So a pattern with `n`
+//! commutative instructions may try 2<sup>n</sup> orders of operands.
 #![doc(alias = "PatternMatch")]
 
 mod combine;
@@ -34,7 +37,7 @@ pub use var::{Var, vars};
 use crate::edit::FunctionMut;
 use crate::ir::{FunctionRef, Value};
 
-/// What a value, or a field of type `T`, may match.
+/// A pattern for a value, or for a field of type `T`.
 ///
 /// | Field | Takes, besides [`any()`], a [`&Var`](Var) and the other functions of this module |
 /// |---|---|
@@ -57,7 +60,7 @@ pub trait Pattern<T: ?Sized = Value> {
     fn try_match(&self, function: FunctionRef<'_>, subject: &T, rest: &mut dyn FnMut() -> bool) -> bool;
 }
 
-/// A pattern that is its `try_match`.
+/// A pattern made from a closure with the signature of `try_match`.
 struct FromFn<F>(F);
 
 impl<T: ?Sized, F: Fn(FunctionRef<'_>, &T, &mut dyn FnMut() -> bool) -> bool> Pattern<T> for FromFn<F> {

@@ -6,16 +6,16 @@ use super::Pattern;
 use crate::ir::{FunctionRef, Module, Value};
 use crate::traits::IntoField;
 
-/// A variable. As a pattern, `&Var` takes anything and remembers it; where it comes again in that pattern, it takes
-/// only the same. A builder method takes `&Var` for the value that it has.
+/// A variable. As a pattern, `&Var` matches anything and binds it; a second occurrence in the same pattern matches only
+/// the bound value. A builder method accepts `&Var` for the bound value.
 ///
-/// A later match binds it anew.
+/// A later match binds the variable anew.
 #[derive(Debug)]
 #[doc(alias("m_Value", "m_Deferred", "capture"))]
 pub struct Var<T: Copy = Value> {
     bound: Cell<Option<T>>,
-    /// Whether the match that bound it is still going on.
-    is_held: Cell<bool>,
+    /// Whether the match that bound the variable is still in progress.
+    is_matching: Cell<bool>,
 }
 
 /// Variables of one type, as many as are asked for: `let [x, y] = &vars();`
@@ -26,10 +26,10 @@ pub fn vars<T: Copy, const N: usize>() -> [Var<T>; N] {
 impl<T: Copy> Var<T> {
     /// A variable that is not bound.
     pub const fn new() -> Self {
-        Self { bound: Cell::new(None), is_held: Cell::new(false) }
+        Self { bound: Cell::new(None), is_matching: Cell::new(false) }
     }
 
-    /// What it was bound to.
+    /// The bound value.
     ///
     /// # Panics
     /// If it is not bound.
@@ -38,7 +38,7 @@ impl<T: Copy> Var<T> {
         self.try_get().expect("no pattern has bound this variable")
     }
 
-    /// What it was bound to, unless the last match to reach it failed, or none has.
+    /// The bound value. `None` if the last match that reached the variable failed, or if none has reached it.
     pub fn try_get(&self) -> Option<T> {
         self.bound.get()
     }
@@ -53,12 +53,12 @@ impl<T: Copy> Default for Var<T> {
 impl<T: Copy + PartialEq> Pattern<T> for &Var<T> {
     #[inline]
     fn try_match(&self, _: FunctionRef<'_>, subject: &T, rest: &mut dyn FnMut() -> bool) -> bool {
-        if self.is_held.replace(true) {
+        if self.is_matching.replace(true) {
             return self.bound.get() == Some(*subject) && rest();
         }
         self.bound.set(Some(*subject));
         let matched = rest();
-        self.is_held.set(false);
+        self.is_matching.set(false);
         self.bound.set(matched.then_some(*subject));
         matched
     }

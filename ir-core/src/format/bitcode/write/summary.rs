@@ -7,7 +7,7 @@ use crate::format::bitcode::codes::{SUMMARY_VERSION, block, module, summary as c
 use crate::format::bitcode::encoding::Encoded;
 use crate::format::bitcode::stream::write::{Block, BlockForm};
 use crate::format::lto::identity::Guid;
-use crate::format::lto::summary::{Entry, Facts, Summary, Target};
+use crate::format::lto::summary::{Facts, Summary, SummaryEntry, Target};
 use crate::format::lto::type_tests::TypeUses;
 use crate::ir::{GlobalId, Linkage};
 use crate::spec::history::Feature;
@@ -61,7 +61,7 @@ impl Writer<'_> {
         records.record(code::VERSION, &[SUMMARY_VERSION]);
         records.record(code::FLAGS, &[summary.flags()]);
         let mut foreign = Interner::default();
-        for target in summary.entries.iter().flat_map(Entry::targets) {
+        for target in summary.entries.iter().flat_map(SummaryEntry::targets) {
             if let Target::Foreign(guid) = target
                 && foreign.find(&guid).is_none()
             {
@@ -98,7 +98,7 @@ impl Writer<'_> {
         }
     }
 
-    fn summary_entry(&self, entry: &Entry, foreign: &Interner<Guid>, out: &mut Block<'_>) {
+    fn summary_entry(&self, entry: &SummaryEntry, foreign: &Interner<Guid>, out: &mut Block<'_>) {
         let own = bits([entry.cannot_be_imported, entry.is_live, entry.is_dso_local, entry.can_auto_hide]);
         let flags = linkage_number(entry.linkage) | own << 4 | entry.visibility.encode() << 8;
         let mut operands = vec![self.number(entry.global), flags];

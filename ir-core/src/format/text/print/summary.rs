@@ -13,7 +13,7 @@ use hashbrown::HashMap;
 use super::{Printer, Sink};
 use crate::format::lto::identity::{Guid, with_names, without_stale_guids};
 use crate::format::lto::profile::Hotness;
-use crate::format::lto::summary::{Entry, Facts, FunctionFacts, Summary, Target, VariableFacts};
+use crate::format::lto::summary::{Facts, FunctionFacts, Summary, SummaryEntry, Target, VariableFacts};
 use crate::format::lto::type_tests::{TypeUses, VirtualFunction};
 use crate::format::lto::{Refusal, needs_splitting};
 use crate::ir::{GlobalId, Module};
@@ -85,7 +85,7 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn summary_entry(&mut self, entry: &Entry, numbers: &Numbers) {
+    fn summary_entry(&mut self, entry: &SummaryEntry, numbers: &Numbers) {
         self.put(match entry.facts {
             Facts::Function(_) => ", summaries: (function",
             Facts::Variable(_) => ", summaries: (variable",
