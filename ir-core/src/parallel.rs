@@ -6,6 +6,9 @@
 //! A small job, or a caller outside a rayon pool, gets one chunk and no worker. So a program never gets threads only
 //! because another of its dependencies turns on the `parallel` feature.
 
+#[cfg(all(test, feature = "parallel", feature = "bitcode"))]
+mod tests;
+
 use std::cell::Cell;
 
 /// Each worker has its own tables, and the serial join soon dominates.
@@ -63,6 +66,8 @@ pub fn join<T: Send, R: Send, C>(
 ) -> (C, Vec<R>) {
     #[cfg(feature = "parallel")]
     if !tasks.is_empty() {
+        #[cfg(all(test, feature = "bitcode"))]
+        tests::TRACE.with_borrow_mut(|trace| trace.push(tests::Event::Spawned(tasks.len())));
         let mut results: Vec<_> = tasks.iter().map(|_| None).collect();
         let on_worker = &on_worker;
         let caller_result = rayon::in_place_scope(|scope| {
@@ -82,6 +87,12 @@ pub fn map<T: Send, R: Send>(tasks: impl IntoIterator<Item = T>, work: impl Fn(T
     let first = tasks.next();
     let (first, others) = join(tasks.collect(), &work, || first.map(&work));
     first.into_iter().chain(others).collect()
+}
+
+/// Called where a job discards the work of a worker and repeats it serially. Only the tests observe it.
+pub fn note_fallback() {
+    #[cfg(all(test, feature = "parallel", feature = "bitcode"))]
+    tests::TRACE.with_borrow_mut(|trace| trace.push(tests::Event::FellBack));
 }
 
 #[test]

@@ -51,7 +51,11 @@ pub(super) fn verify_except(
         parallel::map(parallel::chunks(&functions, count, weight).into_iter().enumerate(), verify_chunk).into_iter();
     let is_valid =
         chunks.all(|own| own.is_some_and(|own| own.into_iter().all(|(node, id)| owners.insert(node, id).is_none())));
-    if is_valid { Ok(owners) } else { verify_plainly(module) }
+    if is_valid {
+        return Ok(owners);
+    }
+    parallel::note_fallback();
+    verify_plainly(module)
 }
 
 /// What a valid module was like, so that after a change only that and what depends on it is verified.

@@ -43,6 +43,7 @@ impl<'a> Reader<'a> {
             {
                 absorbed.push(self.absorb(fork, chunk, at_fork.clone()));
             } else {
+                parallel::note_fallback();
                 self.load_each(chunk, record)?;
             }
         }

@@ -148,7 +148,10 @@ pub(super) fn whole_module(text: &[u8], insts: &InstSet) -> Result<Module, Parse
     let has_custom_insts = insts.opcodes().next().is_some();
     let chunk_count = if has_custom_insts { 1 } else { parallel::chunk_count(text.len(), chunks::MIN_CHUNK_BYTES) };
     let (mut module, spellings) = match parse(chunk_count) {
-        Err(_) if chunk_count > 1 => parse(1)?,
+        Err(_) if chunk_count > 1 => {
+            parallel::note_fallback();
+            parse(1)?
+        }
         result => result?,
     };
     module.infer_release(spellings);

@@ -1,0 +1,107 @@
+//! Which path each job takes. The parallel and the serial path give the same result, so only a trace tells them apart.
+
+use std::cell::RefCell;
+
+use super::{MAX_CHUNKS, in_chunks};
+use crate::inst::{InstSet, Opcode};
+use crate::ir::Module;
+use crate::traits::{OpCode, Operands, RemapClone};
+use crate::verify::verify;
+use Event::{FellBack, Spawned};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Event {
+    /// `join` gave this many tasks to workers.
+    Spawned(usize),
+    FellBack,
+}
+
+thread_local! {
+    pub(super) static TRACE: RefCell<Vec<Event>> = const { RefCell::new(Vec::new()) };
+}
+
+fn trace<R>(job: impl FnOnce() -> R) -> Vec<Event> {
+    TRACE.take();
+    job();
+    TRACE.take()
+}
+
+/// Functions of 100 instructions, in clang's order and with each kind of reference that can cross a chunk's end.
+fn program(functions: usize) -> String {
+    let mut text = String::from("%pair = type { i32, i32 }\n@counter = global %pair zeroinitializer\n");
+    let stores = "  store volatile i64 81985529216486895, ptr @counter, align 8, !note !0\n".repeat(98);
+    for index in 0..functions {
+        let next = (index + 1) % functions;
+        text += &format!("define void @f{index}() #0 {{\n{stores}  call void @f{next}() #0\n  ret void\n}}\n");
+    }
+    text + "attributes #0 = { nounwind }\n!named = !{!0}\n!0 = !{!1, !DIExpression()}\n!1 = distinct !{!0}\n"
+}
+
+/// The traces of parsing, verifying, printing, writing bitcode and reading it.
+fn traces_of_each_job(text: &str) -> [Vec<Event>; 5] {
+    let module = Module::parse(text).unwrap();
+    let bitcode = module.to_bitcode().unwrap();
+    [
+        trace(|| Module::parse(text).unwrap()),
+        trace(|| verify(&module).unwrap()),
+        trace(|| module.to_string()),
+        trace(|| module.to_bitcode().unwrap()),
+        trace(|| Module::from_bitcode(&bitcode).unwrap()),
+    ]
+}
+
+#[test]
+fn only_a_large_job_in_a_pool_gets_workers() {
+    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    let large = program(900);
+    let [parse, verify, print, write, read] = pool(3).install(|| traces_of_each_job(&large));
+    // The readers join twice: to read the chunks, and to renumber the workers' bodies.
+    assert_eq!(parse, [Spawned(2); 2]);
+    assert_eq!(read, [Spawned(2); 2]);
+    assert_eq!(verify, [Spawned(2)]);
+    assert_eq!(write, [Spawned(3)]);
+    // The printer joins once in each round.
+    assert_eq!(print, [Spawned(3); 8]);
+
+    assert_eq!(pool(3).install(|| traces_of_each_job(&program(100))).concat(), []);
+    assert_eq!(pool(1).install(|| traces_of_each_job(&large)).concat(), []);
+    assert_eq!(traces_of_each_job(&large).concat(), []);
+    assert_eq!(pool(MAX_CHUNKS + 1).install(|| super::chunk_count(usize::MAX, 1)), MAX_CHUNKS);
+}
+
+#[test]
+fn the_parser_falls_back_on_what_a_worker_cannot_parse() {
+    for (last, is_valid) in [
+        ("%late = type { i8 }", true),
+        ("@0 = global i8 0", true),
+        ("@address = global ptr blockaddress(@g, %b)\ndefine void @g() { br label %b\nb: ret void }", true),
+        ("define void @f0() { ret void }", false),
+        ("nonsense", false),
+    ] {
+        let events = trace(|| assert_eq!(in_chunks(2, || Module::parse(program(4) + last)).is_ok(), is_valid));
+        assert_eq!(events, [Spawned(1), FellBack], "{last}");
+    }
+}
+
+#[test]
+fn custom_instructions_are_parsed_serially() {
+    #[derive(Operands, OpCode, RemapClone)]
+    #[inst(name = "test.nothing", pure)]
+    struct Nothing;
+
+    let mut insts = InstSet::new();
+    insts.add(Opcode::of::<Nothing>()).unwrap();
+    assert_eq!(trace(|| in_chunks(2, || Module::parse_with(program(4), &insts).unwrap())), []);
+}
+
+#[test]
+fn a_fault_in_the_chunk_of_a_worker_is_reported_by_a_serial_run() {
+    let invalid = Module::parse(program(4) + "define void @last() { ret i8 0 }").unwrap();
+    assert_eq!(trace(|| in_chunks(2, || verify(&invalid).unwrap_err())), [Spawned(1), FellBack]);
+
+    // The file ends with the last body, and then a short string table.
+    let mut damaged = Module::parse(program(4)).unwrap().to_bitcode().unwrap();
+    let end = damaged.len();
+    damaged[end - 200..end - 100].fill(0xff);
+    assert_eq!(trace(|| in_chunks(2, || Module::from_bitcode(&damaged).unwrap_err())), [Spawned(1), FellBack]);
+}
