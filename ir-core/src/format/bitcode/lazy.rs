@@ -97,8 +97,8 @@ impl LazyModule<'_> {
         search.pending.extend(roots);
         while let Some(global) = search.next(self.module()) {
             if let Some(function) = self.module().as_function(global) {
-self.load(function)?;
-}
+                self.load(function)?;
+            }
             search.follow(self.module(), global);
         }
         for function in self.unloaded() {

@@ -82,14 +82,14 @@ pub(super) struct Scanner<'m> {
 
 impl<'m> Scanner<'m> {
     pub fn variable(&self, variable: GlobalRef<'_>) -> References {
-        let mut walk = ReferenceWalk::new(self, None);
+        let mut walk = OperandWalk::new(self, None);
         variable.operands().for_each(|(_, initializer)| walk.follow(initializer));
         References { targets: walk.take_found(), binds_to_module: walk.has_block_address || walk.has_local_ifunc }
     }
 
     pub fn function(&self, function: FunctionRef<'m>) -> Result<(References, FunctionFacts), Refusal> {
         let module = self.module;
-        let mut walk = ReferenceWalk::new(self, Some(function));
+        let mut walk = OperandWalk::new(self, Some(function));
         let mut calls = CallEdges::default();
         let call_counts = self.profile.call_counts(function);
         let (mut inst_count, mut may_throw) = (0, false);
@@ -169,7 +169,7 @@ impl<'m> Scanner<'m> {
 }
 
 /// Follows operands to the globals that they derive from, through constants and through defining instructions.
-struct ReferenceWalk<'m> {
+struct OperandWalk<'m> {
     module: &'m Module,
     profile: &'m Profile<'m>,
     function: Option<FunctionRef<'m>>,
@@ -180,7 +180,7 @@ struct ReferenceWalk<'m> {
     has_local_ifunc: bool,
 }
 
-impl<'m> ReferenceWalk<'m> {
+impl<'m> OperandWalk<'m> {
     fn new(scanner: &Scanner<'m>, function: Option<FunctionRef<'m>>) -> Self {
         Self {
             module: scanner.module,

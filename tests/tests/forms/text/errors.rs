@@ -40,7 +40,7 @@ const FAULTS: &[(&str, &str)] = &[
     ("@g = global i8 0 declare void |@g()", "`@g` is defined twice"),
     ("@g = global i8 0, align |3", "is no alignment"),
     ("@g = global i8 0, comdat(|$c)", "`$c` is never defined"),
-    ("@g = global ptr blockaddress(@g, |%b)", "no function with a body"),
+    ("@g = global ptr blockaddress(@g, |%b)", "is not a defined function"),
     ("@g = global ptr blockaddress(@f, |%b) define void @f() { ret void }", "`%b` is never defined"),
     ("define void @f() { ret void } @g = global ptr blockaddress(@f, |%0)", "must have a name"),
     ("declare void @f(i8, |void)", "a parameter cannot have this type"),
