@@ -14,13 +14,20 @@ macro_rules! id_type {
                 Self(std::num::NonZeroU32::MIN.saturating_add(index as u32))
             }
 
-            /// A small number that no other id of its owner has, for indexing side tables.
+            /// A small number that no other id of this kind has in its module.
             #[inline]
             pub const fn index(self) -> usize {
                 (self.0.get() - 1) as usize
             }
         }
 
+        id_traits!($name);
+    )*};
+}
+
+/// `Debug` and `table_key!`, for an id that has `new` and `index`.
+macro_rules! id_traits {
+    ($name:ident) => {
         impl std::fmt::Debug for $name {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 write!(formatter, concat!(stringify!($name), "({})"), self.index())
@@ -28,7 +35,7 @@ macro_rules! id_type {
         }
 
         table_key!($name);
-    )*};
+    };
 }
 
 /// Lets an id that has `new` and `index` be the key of a side table.

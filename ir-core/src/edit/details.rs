@@ -2,6 +2,7 @@
 
 use super::FunctionMut;
 use crate::ir::body::Row;
+use crate::ir::owner::Owner;
 use crate::ir::{
     AttachmentsId, BlockId, DebugRecord, InstDetails, InstId, Item, MdId, MdOperand, MdOperandId, Position, RecordId,
     Symbol, TypeId, Value,
@@ -107,7 +108,8 @@ impl FunctionMut<'_> {
         let row = Row::Record(record);
         self.announce(&row);
         let body = self.body_mut();
-        let id = RecordId::new(body.insert_row(position, TypeId::VOID, row).index());
+        let slot = body.insert_row(position, TypeId::VOID, row);
+        let id = body.record_id(slot);
         body.set_location(id.into(), Some(location));
         id
     }
@@ -136,6 +138,6 @@ impl FunctionMut<'_> {
         self.assert_operands_live(&operand);
         let slot = self.body_mut().reserve_row(TypeId::METADATA);
         self.set_row(slot, Row::Operand(operand));
-        MdOperandId::new(slot.index())
+        MdOperandId::new(slot.index()).owned_by(Owner::of(self.id))
     }
 }

@@ -9,7 +9,7 @@ use crate::inst::{Inst, Opcode};
 use crate::ir::body::{Row, leads_block};
 use crate::ir::global_uses::GlobalUser;
 use crate::ir::{
-    Body, Constant, EditError, InstDetails, InstId, Item, MdId, Position, TypeId, Use, User, Value, ValueKind,
+    BlockId, Body, Constant, EditError, InstDetails, InstId, Item, MdId, Position, TypeId, Use, User, Value, ValueKind,
 };
 use crate::storage::order::Slot;
 use crate::traits::{IntoValue, OpCode, Operands, Reference, TypeError};
@@ -17,13 +17,26 @@ use crate::traits::{IntoValue, OpCode, Operands, Reference, TypeError};
 impl FunctionMut<'_> {
     /// Tells the module what a row that is about to be stored holds.
     #[inline(always)]
+    #[track_caller]
     pub(super) fn announce(&mut self, row: &Row) {
+        debug_assert!(self.may_own_all(row), "an operand or a successor belongs to another function");
         if let Row::Inst(Inst::Custom(custom)) = row {
             self.module.inst_set.register(custom.opcode());
         }
         if let Some(index) = self.module.holders.get_mut() {
             index.note_row(row, self.id);
         }
+    }
+
+    fn may_own_all(&self, row: &Row) -> bool {
+        let owner = self.owner;
+        let mut all = true;
+        row.visit(&mut |reference| match reference {
+            Reference::Value(value) => all &= owner.may_own(value),
+            Reference::Successor(block) | Reference::Incoming(block) => all &= owner.may_own(block),
+            _ => {}
+        });
+        all
     }
 
     #[inline]
@@ -37,8 +50,17 @@ impl FunctionMut<'_> {
         match value.kind() {
             ValueKind::Constant => true,
             ValueKind::Global(global) => self.module.has_global(global),
-            _ => self.has_local(value),
+            _ => {
+                let body: &Body = self;
+                body.has_local(value) && body.owner.may_own(value)
+            }
         }
+    }
+
+    #[inline]
+    fn is_live_block(&self, block: BlockId) -> bool {
+        let body: &Body = self;
+        body.owner.may_own(block) && body.has_block(block)
     }
 
     #[inline]
@@ -55,7 +77,7 @@ impl FunctionMut<'_> {
         inst.visit(&mut |reference| match reference {
             Reference::Value(value) if self.is_live(value) => has_void_operand |= self.type_of(value) == TypeId::VOID,
             Reference::Value(value) => stale_value = Some(value),
-            Reference::Successor(block) | Reference::Incoming(block) if !self.has_block(block) => {
+            Reference::Successor(block) | Reference::Incoming(block) if !self.is_live_block(block) => {
                 stale_block = Some(block)
             }
             _ => {}
@@ -180,7 +202,8 @@ impl FunctionMut<'_> {
         let row = Row::Inst(inst);
         self.announce(&row);
         let body = self.body_mut();
-        let id = InstId::new(body.insert_row(position, ty, row).index());
+        let slot = body.insert_row(position, ty, row);
+        let id = body.inst_id(slot);
         body.set_details(id, details);
         (id, body)
     }
@@ -188,7 +211,9 @@ impl FunctionMut<'_> {
     /// An id for a result of type `ty`, which can be used before [`define`](Self::define) gives it its instruction.
     #[inline]
     pub fn reserve(&mut self, ty: TypeId) -> InstId {
-        InstId::new(self.body_mut().reserve_row(ty).index())
+        let body = self.body_mut();
+        let slot = body.reserve_row(ty);
+        body.inst_id(slot)
     }
 
     /// Places the instruction of a reserved id. This is for copies: only the verifier checks its operands and type,
@@ -199,9 +224,11 @@ impl FunctionMut<'_> {
     #[inline]
     #[track_caller]
     pub fn define(&mut self, id: InstId, position: Position, inst: impl Into<Inst>) {
-        let slot = Item::Inst(id).slot();
-        assert!(matches!(self.row(slot), Row::Reserved), "{id:?} is not reserved");
-        let (place, row) = (self.resolve(position), Row::Inst(inst.into()));
+        let body: &Body = self;
+        let slot = body.owner.slot(id);
+        assert!(matches!(body.row(slot), Row::Reserved), "{id:?} is not reserved");
+        let place = body.resolve(position);
+        let row = Row::Inst(inst.into());
         self.announce(&row);
         let body = self.body_mut();
         body.set_row(slot, row);

@@ -1,5 +1,6 @@
 //! Constants, interned per module.
 
+use super::owner::Owner;
 use crate::inst::Inst;
 use crate::ir::{BlockId, FunctionId, GlobalId, Integer, Module, Type, TypeId, Value, ValueKind};
 use crate::traits::{Field, Mapper, Operands, RemapClone};
@@ -209,10 +210,13 @@ impl Module {
                 }
                 self.zero_of(ty)
             }
+            Constant::BlockAddress { function, block } => {
+                Constant::BlockAddress { function, block: block.owned_by(Owner::of(function)) }
+            }
             other => other,
         };
-        let owner = if let Constant::BlockAddress { function, .. } = constant { Some(function) } else { None };
-        let mut names_global = owner.is_some();
+        let function = if let Constant::BlockAddress { function, .. } = constant { Some(function) } else { None };
+        let mut names_global = function.is_some();
         constant.for_each_operand(|value| {
             assert!(value.is_constant(), "{value:?} is not a constant, so it cannot be part of one");
             self.assert_not_erased(value);
@@ -222,8 +226,8 @@ impl Module {
         let value = Value::constant(self.constants.intern((ty, constant)), names_global);
         if names_global && value.index() == known {
             self.note_constant(value);
-            if let Some(owner) = owner {
-                self.block_addresses.entry(owner).or_default().push(value);
+            if let Some(function) = function {
+                self.block_addresses.entry(function).or_default().push(value);
             }
         }
         value

@@ -170,7 +170,7 @@ impl Module {
             bodies.into_iter().zip(&renumberings).flat_map(|(bodies, ids)| bodies.into_iter().map(move |it| (it, ids)));
         all.zip((0..tasks.len()).cycle()).for_each(|(body, turn)| tasks[turn].push(body));
         let renumber = |((function, body), mut ids): ((GlobalId, Arc<Body>), &Renumbering)| {
-            (function, Arc::new(body.remap_clone(&mut ids)))
+            (function, Arc::new(body.remap_clone(&mut ids).owned_by(FunctionId(function))))
         };
         for (function, body) in
             parallel::map(tasks, |task| Vec::from_iter(task.into_iter().map(renumber))).into_iter().flatten()

@@ -231,6 +231,7 @@ impl Module {
     /// If a user's instruction in it has the mnemonic of another that the module knows.
     #[track_caller]
     pub fn set_body(&mut self, id: FunctionId, body: Body) {
+        let body = body.owned_by(id);
         body.custom_opcodes().for_each(|opcode| self.inst_set.register(opcode));
         if let Some(index) = self.holders.get_mut() {
             body.for_each_operand(|value| index.note(value, GlobalUser::Body(id)));

@@ -313,7 +313,11 @@ impl Module {
     /// Puts a reserved global at the end of the module.
     pub(crate) fn place_global(&mut self, id: GlobalId, kind: GlobalKind, value_type: TypeId, body: Option<Body>) {
         let row = &mut self.globals[id.index()];
-        (row.kind, row.value_type, row.body, row.placed) = (kind, value_type, body.map(Arc::new), true);
+        debug_assert!(!row.placed && !row.erased, "{id:?} is not a reserved global");
+        row.kind = kind;
+        row.value_type = value_type;
+        row.body = body.map(|body| Arc::new(body.owned_by(FunctionId(id))));
+        row.placed = true;
         let last = self.global_ends.last;
         self.global_order.link(&mut self.global_ends, last, slot(id), slot(id));
         self.recognize_intrinsic(id);

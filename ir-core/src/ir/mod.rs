@@ -18,6 +18,7 @@ mod intrinsic_types;
 mod metadata;
 mod module;
 mod name;
+pub(crate) mod owner;
 mod properties;
 mod types;
 mod undo;
@@ -43,8 +44,8 @@ pub use properties::*;
 pub use types::*;
 pub use value::*;
 
-/// An index must fit in a `Value`, beside its tag.
-pub(crate) const MAX_IDS: usize = 1 << 29;
+/// An index must fit in a `Value`, between its tag and the bit that says whether it has an [owner](owner).
+pub(crate) const MAX_IDS: usize = 1 << 28;
 
 /// How deep types, constants and inline metadata may nest, so that recursion over them fits any stack.
 pub(crate) const MAX_NESTING: u32 = 256;

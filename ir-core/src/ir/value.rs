@@ -4,8 +4,52 @@ use std::fmt;
 use std::num::NonZeroU32;
 
 use super::MAX_IDS;
+use super::owner::{LocalId, Owner, Word};
 
-id_type! {
+/// Like `id_type!`, for an id that has an [`Owner`].
+macro_rules! local_id {
+    ($($(#[$doc:meta])* pub struct $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(Word);
+
+        impl $name {
+            /// An id with no owner.
+            #[inline]
+            pub(crate) const fn new(index: usize) -> Self {
+                assert!(index < MAX_IDS, concat!("too many of `", stringify!($name), "`"));
+                Self(Word(NonZeroU32::MIN.saturating_add(index as u32)))
+            }
+
+            #[inline(always)]
+            pub(crate) const fn owned_by(self, owner: Owner) -> Self {
+                Self(self.0.owned_by(owner))
+            }
+
+            /// A small number that no other id of this kind has in its function.
+            #[inline]
+            pub const fn index(self) -> usize {
+                (self.0.get() - 1) as usize
+            }
+        }
+
+        impl LocalId for $name {
+            #[inline(always)]
+            fn owner(self) -> Owner {
+                self.0.owner()
+            }
+
+            #[inline(always)]
+            fn index(self) -> usize {
+                self.index()
+            }
+        }
+
+        id_traits!($name);
+    )*};
+}
+
+local_id! {
     /// An instruction of one function. It stays valid until the instruction is erased, and is never reused.
     pub struct InstId;
     /// A parameter of one function. It stays valid when the signature changes around it.
@@ -19,7 +63,7 @@ id_type! {
 }
 
 /// A variable, function, alias or ifunc of a module. It survives renaming and signature changes.
-// It is stored as its address, so that a field of this type can lend its place as an operand.
+// It is stored as its address, so that a field of this type can be borrowed as an operand.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GlobalId(pub(crate) Value);
 
@@ -30,7 +74,7 @@ impl GlobalId {
         Self(Value::tagged(GLOBAL, index))
     }
 
-    /// A small number that no other id of its owner has, for indexing side tables.
+    /// A small number that no other global of its module has.
     #[inline]
     pub const fn index(self) -> usize {
         // A field that was given another kind of value gets an index that no global has.
@@ -57,7 +101,7 @@ impl FunctionId {
         Self(GlobalId::new(index))
     }
 
-    /// That of the function as a global.
+    /// The index of the function as a global.
     #[inline]
     pub const fn index(self) -> usize {
         self.0.index()
@@ -79,7 +123,7 @@ impl From<FunctionId> for GlobalId {
 
 /// An operand, in one word. Equal constants are equal values.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Value(NonZeroU32);
+pub struct Value(Word);
 
 /// What a [`Value`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,19 +146,19 @@ const INST: u32 = 1;
 const PARAM: u32 = 2;
 const METADATA: u32 = 3;
 const PLAIN_CONSTANT: u32 = 4;
-const LINKED_CONSTANT: u32 = 5;
+const CONSTANT_WITH_GLOBAL: u32 = 5;
 const GLOBAL: u32 = 6;
 
 impl Value {
     #[inline]
     const fn tagged(tag: u32, index: usize) -> Self {
         assert!(index < MAX_IDS, "too many constants");
-        Self(NonZeroU32::new((index as u32) << TAG_BITS | tag).expect("no tag is zero"))
+        Self(Word(NonZeroU32::new((index as u32) << TAG_BITS | tag).expect("no tag is zero")))
     }
 
     #[inline]
     pub(crate) const fn constant(index: usize, names_global: bool) -> Self {
-        Self::tagged(if names_global { LINKED_CONSTANT } else { PLAIN_CONSTANT }, index)
+        Self::tagged(if names_global { CONSTANT_WITH_GLOBAL } else { PLAIN_CONSTANT }, index)
     }
 
     #[inline]
@@ -122,7 +166,7 @@ impl Value {
         self.0.get() & ((1 << TAG_BITS) - 1)
     }
 
-    /// Its place in the table of its kind.
+    /// Its index in the table of its kind.
     #[inline]
     pub(crate) const fn index(self) -> usize {
         (self.0.get() >> TAG_BITS) as usize
@@ -135,16 +179,22 @@ impl Value {
 
     #[inline]
     pub(crate) const fn from_bits(bits: u32) -> Self {
-        Self(NonZeroU32::new(bits).expect("these bits came from a value"))
+        Self(Word(NonZeroU32::new(bits).expect("these bits came from a value")))
+    }
+
+    /// A constant has no owner, and stays as it is.
+    #[inline(always)]
+    pub(crate) const fn owned_by(self, owner: Owner) -> Self {
+        if self.is_constant() { self } else { Self(self.0.owned_by(owner)) }
     }
 
     /// What it is.
     #[inline]
     pub const fn kind(self) -> ValueKind {
         match self.tag() {
-            INST => ValueKind::Inst(InstId::new(self.index())),
-            PARAM => ValueKind::Param(ParamId::new(self.index())),
-            METADATA => ValueKind::Metadata(MdOperandId::new(self.index())),
+            INST => ValueKind::Inst(InstId::new(self.index()).owned_by(self.0.owner())),
+            PARAM => ValueKind::Param(ParamId::new(self.index()).owned_by(self.0.owner())),
+            METADATA => ValueKind::Metadata(MdOperandId::new(self.index()).owned_by(self.0.owner())),
             GLOBAL => ValueKind::Global(GlobalId(self)),
             _ => ValueKind::Constant,
         }
@@ -153,13 +203,13 @@ impl Value {
     /// The instruction, if it is the result of one.
     #[inline]
     pub const fn as_inst(self) -> Option<InstId> {
-        if self.tag() == INST { Some(InstId::new(self.index())) } else { None }
+        if self.tag() == INST { Some(InstId::new(self.index()).owned_by(self.0.owner())) } else { None }
     }
 
     /// The parameter, if it is one.
     #[inline]
     pub const fn as_param(self) -> Option<ParamId> {
-        if self.tag() == PARAM { Some(ParamId::new(self.index())) } else { None }
+        if self.tag() == PARAM { Some(ParamId::new(self.index()).owned_by(self.0.owner())) } else { None }
     }
 
     /// The global, if it is the address of one.
@@ -177,7 +227,19 @@ impl Value {
     /// Whether it is a global, or a constant with a global somewhere inside.
     #[inline]
     pub const fn names_global(self) -> bool {
-        self.tag() >= LINKED_CONSTANT
+        self.tag() >= CONSTANT_WITH_GLOBAL
+    }
+}
+
+impl LocalId for Value {
+    #[inline(always)]
+    fn owner(self) -> Owner {
+        self.0.owner()
+    }
+
+    #[inline(always)]
+    fn index(self) -> usize {
+        self.index()
     }
 }
 
@@ -186,7 +248,7 @@ macro_rules! into_value {
         impl From<$id> for Value {
             #[inline]
             fn from(id: $id) -> Self {
-                Self::tagged($tag, id.index())
+                Self::tagged($tag, id.index()).owned_by(id.owner())
             }
         }
 

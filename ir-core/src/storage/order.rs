@@ -1,8 +1,9 @@
-//! Order kept apart from position: doubly linked lists over the rows of a table.
+//! Doubly linked lists over the rows of a table, so that rows can be reordered and keep their indices.
 
 use std::ops::{Index, IndexMut};
 
 id_type! {
+    /// The index of a row.
     pub(crate) struct Slot;
 }
 
@@ -71,6 +72,11 @@ impl<T: Linked> Order<T> {
         self.0.len()
     }
 
+    /// All rows, by index.
+    pub fn rows(&self) -> &[T] {
+        &self.0
+    }
+
     /// Adds a row that is in no list.
     #[inline]
     pub fn push(&mut self, item: T) -> Slot {
@@ -134,6 +140,7 @@ impl<T: Linked> Order<T> {
     /// Links the run `first..=last` after `prev`, or at the start.
     #[inline]
     pub fn link(&mut self, ends: &mut Ends, prev: Option<Slot>, first: Slot, last: Slot) {
+        debug_assert!(self.prev(first).is_none() && self.next(last).is_none(), "the run is in a list already");
         let next = prev.map_or(ends.first, |prev| self.next(prev));
         self.join(ends, prev, Some(first));
         self.join(ends, Some(last), next);
@@ -142,7 +149,10 @@ impl<T: Linked> Order<T> {
     /// Takes out the run `first..=last`, which stays linked within itself.
     #[inline]
     pub fn unlink(&mut self, ends: &mut Ends, first: Slot, last: Slot) {
-        let (prev, next) = (self.0[first.index()].link_mut().prev.take(), self.0[last.index()].link_mut().next.take());
+        let prev = self[first].link_mut().prev.take();
+        let next = self[last].link_mut().next.take();
+        debug_assert!(prev.is_some() || ends.first == Some(first), "the run is in another list");
+        debug_assert!(next.is_some() || ends.last == Some(last), "the run is in another list");
         self.join(ends, prev, next);
     }
 

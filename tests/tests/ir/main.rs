@@ -13,6 +13,7 @@ mod editing_examples;
 mod equality;
 mod fold;
 mod footprint;
+mod foreign_ids;
 mod funclets;
 mod instructions;
 mod intrinsics;

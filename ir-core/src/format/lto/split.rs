@@ -262,7 +262,7 @@ fn make_declarations(module: &mut Module, ids: &[GlobalId], may_erase: impl Fn(G
     for &id in ids {
         let global = module.global(id);
         let signature = module.ty(global.value_type()).as_function();
-        let body = signature.map(|signature| Arc::new(Body::with_params(&signature.params)));
+        let body = signature.map(|signature| Arc::new(Body::with_params(&signature.params).owned_by(FunctionId(id))));
         let props = GlobalProps {
             linkage: if global.linkage == Linkage::ExternWeak { Linkage::ExternWeak } else { Linkage::External },
             dso_local: false,

@@ -4,10 +4,11 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::counts::Searched;
+use super::counts::SearchSteps;
 use super::{Body, ParamRow, Row};
-use crate::ir::{AttachmentsId, AttrListId, MdId, Symbol, TypeId, Value};
-use crate::traits::{Field, Mapper, RemapClone};
+use crate::ir::owner::Owner;
+use crate::ir::{AttachmentsId, AttrListId, FunctionId, MdId, Symbol, TypeId, Value};
+use crate::traits::{Field, Mapper, Operands, ReferenceMut, RemapClone};
 
 /// The copy has the same ids for its parameters, blocks and instructions, so the mapper is asked only about
 /// what belongs to the module, and must answer a constant with a constant. It has no use index until it needs one.
@@ -16,8 +17,12 @@ impl RemapClone for Body {
         let mapper = &mut KeepLocals(mapper);
         let rows = remap_rows(&self.rows, mapper);
         let mut params: SmallVec<[ParamRow; 4]> = SmallVec::from_slice(&self.params);
-        params.iter_mut().for_each(|row| (row.ty, row.name) = (mapper.ty(row.ty), row.name.remap(mapper)));
+        for param in &mut params {
+            param.ty = mapper.ty(param.ty);
+            param.name = param.name.remap(mapper);
+        }
         Self {
+            owner: self.owner,
             rows,
             params,
             param_order: SmallVec::from_slice(&self.param_order),
@@ -31,7 +36,7 @@ impl RemapClone for Body {
             inst_count: self.inst_count,
             custom: self.custom.clone(),
             has_funclets: self.has_funclets,
-            searched: Searched::default(),
+            search_steps: SearchSteps::default(),
             value_uses: OnceLock::new(),
             edge_uses: OnceLock::new(),
             undo_log: None,
@@ -41,12 +46,32 @@ impl RemapClone for Body {
     }
 }
 
-/// Each variant is written straight to its place. Going through one temporary, which is written by fields and read
+impl Body {
+    /// The body, as that of a function. In a debug build, this gives every id inside it that owner.
+    #[inline(always)]
+    pub(crate) fn owned_by(mut self, function: FunctionId) -> Self {
+        let owner = Owner::of(function);
+        if cfg!(debug_assertions) && self.owner != owner {
+            self.owner = owner;
+            self.param_order.iter_mut().for_each(|param| *param = param.owned_by(owner));
+            self.blocks = self.blocks.changed(|row| row.segment_block = row.segment_block.owned_by(owner));
+            for row in &mut self.rows {
+                row.visit_mut(&mut |reference| match reference {
+                    ReferenceMut::Value(value) => *value = value.owned_by(owner),
+                    ReferenceMut::Successor(block) | ReferenceMut::Incoming(block) => *block = block.owned_by(owner),
+                });
+            }
+        }
+        self
+    }
+}
+
+/// Each variant is written straight into the vector. Going through one temporary, which is written by fields and read
 /// whole, stalls the processor on every row, and takes half as long again.
 fn remap_rows(rows: &[Row], mapper: &mut impl Mapper) -> Vec<Row> {
     let mut copies = Vec::with_capacity(rows.len());
     for row in rows {
-        // Knowing this, the compiler leaves out the growing, for which a row would have to be in memory.
+        // Knowing this, the compiler leaves out the call that grows the vector, which would force the row into memory.
         assert!(copies.len() < copies.capacity());
         let mut put = |copy| copies.push(copy);
         match row {
@@ -60,6 +85,7 @@ fn remap_rows(rows: &[Row], mapper: &mut impl Mapper) -> Vec<Row> {
     copies
 }
 
+/// Maps what belongs to the module, and leaves local values and blocks as they are.
 struct KeepLocals<'a, M: ?Sized>(&'a mut M);
 
 impl<M: Mapper + ?Sized> Mapper for KeepLocals<'_, M> {

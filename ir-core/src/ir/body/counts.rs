@@ -1,19 +1,19 @@
-//! How often each result and block is named. With the counts, a search can stop at the last use, so a few
+//! Use counts: how many operands name each result, and how many edges and phi entries name each block. With the counts, a search can stop at the last use, so a few
 //! local edits to a large function need no index of it.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use smallvec::SmallVec;
 
-use super::{Body, Row, block_slot};
+use super::{Body, Row};
 use crate::inst::Inst;
 use crate::ir::{BlockId, InstId, Value, ValueKind};
 use crate::storage::order::Slot;
 use crate::storage::side_table::SideTable;
 use crate::traits::{Operands, Reference, ReferenceMut};
 
-/// Rows that hold something, each with the index at which it does, in the order that a new index gives.
-pub(super) type Found = SmallVec<[(Slot, u32); 4]>;
+/// Uses, each as a row and the index of an operand in it, in the order that a newly built index would give.
+pub(super) type Sites = SmallVec<[(Slot, u32); 4]>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Change {
@@ -23,9 +23,9 @@ pub(super) enum Change {
 
 /// The steps that searches have taken. Once they have cost about as much as an index would, it is built.
 #[derive(Default)]
-pub(super) struct Searched(AtomicUsize);
+pub(super) struct SearchSteps(AtomicUsize);
 
-impl Clone for Searched {
+impl Clone for SearchSteps {
     fn clone(&self) -> Self {
         Self(AtomicUsize::new(self.0.load(Ordering::Relaxed)))
     }
@@ -45,11 +45,12 @@ impl Body {
             Reference::Value(value) => {
                 defining_row(value).and_then(|row| self.facts.get_mut(row)).map(|row| &mut row.uses)
             }
-            Reference::Successor(block) => self.blocks.get_mut(block_slot(block)).map(|row| &mut row.edges),
-            Reference::Incoming(block) => self.blocks.get_mut(block_slot(block)).map(|row| &mut row.phi_entries),
+            Reference::Successor(block) => self.blocks.get_mut(Slot::new(block.index())).map(|row| &mut row.edges),
+            Reference::Incoming(block) => self.blocks.get_mut(Slot::new(block.index())).map(|row| &mut row.phi_entries),
             _ => None,
         };
         if let Some(count) = count {
+            debug_assert!(*count > 0 || matches!(change, Change::Gain), "a use of {reference:?} was never counted");
             *count = count.wrapping_add_signed(change as i32);
         }
     }
@@ -63,7 +64,7 @@ impl Body {
         row.visit(&mut |reference| self.count(reference, change));
     }
 
-    /// Counts the instruction alone.
+    /// Counts the instruction, and not its operands.
     #[inline(always)]
     pub(super) fn count_inst(&mut self, inst: &Inst, change: Change) {
         self.inst_count = self.inst_count.wrapping_add_signed(change as isize);
@@ -74,30 +75,33 @@ impl Body {
         }
     }
 
-    /// Gives each candidate to `look`, which returns the steps that it took, until `wanted` places are found.
+    /// Gives each candidate to `look`, which returns the steps that it took, until `wanted` uses are found.
     /// `None` if the candidates or the allowance run out first.
     #[inline]
     fn search(
         &self,
         wanted: u32,
         mut candidates: impl Iterator<Item = Slot>,
-        mut look: impl FnMut(Slot, &mut Found) -> usize,
-    ) -> Option<Found> {
-        let spent = self.searched.0.load(Ordering::Relaxed);
-        let (allowance, mut steps, mut found) = ((4 * self.rows.len() + 256).saturating_sub(spent), 0, Found::new());
+        mut look: impl FnMut(Slot, &mut Sites) -> usize,
+    ) -> Option<Sites> {
+        let spent = self.search_steps.0.load(Ordering::Relaxed);
+        let allowance = (4 * self.rows.len() + 256).saturating_sub(spent);
+        let mut steps = 0;
+        let mut found = Sites::new();
         while found.len() < wanted as usize
             && steps < allowance
             && let Some(row) = candidates.next()
         {
             steps += look(row, &mut found);
         }
-        self.searched.0.store(spent + steps, Ordering::Relaxed);
+        debug_assert!(found.len() <= wanted as usize, "a search found more uses than were counted");
+        self.search_steps.0.store(spent + steps, Ordering::Relaxed);
         found.sort_unstable_by_key(|&(row, index)| (row, std::cmp::Reverse(index)));
         (found.len() == wanted as usize).then_some(found)
     }
 
     /// The uses of a result, most of which are in the next few rows.
-    pub(super) fn search_uses(&self, value: Value) -> Option<Found> {
+    pub(super) fn search_uses(&self, value: Value) -> Option<Sites> {
         let row = defining_row(value)?;
         let wanted = self.facts.get(row)?.uses;
         let rows = (row.index() + 1..self.rows.len()).chain((0..=row.index()).rev());
@@ -116,10 +120,10 @@ impl Body {
     }
 
     /// The phi entries that name a block. Outside an edit, all are in its successors.
-    pub(super) fn search_phi_entries(&self, block: BlockId) -> Option<Found> {
-        let wanted = self.blocks.get(block_slot(block)).filter(|row| row.placed)?.phi_entries;
+    pub(super) fn search_phi_entries(&self, block: BlockId) -> Option<Sites> {
+        let wanted = self.blocks.get(self.owner.slot(block)).filter(|row| row.placed)?.phi_entries;
         if wanted == 0 {
-            return Some(Found::new());
+            return Some(Sites::new());
         }
         let successors = self.successors(block).filter(|&successor| self.has_block(successor));
         // A block's first row that is no phi is a candidate too, so that each successor costs a step.
@@ -142,7 +146,7 @@ impl Body {
     /// How many operands name a result, those of records and of metadata arguments included.
     #[inline]
     pub(crate) fn use_count(&self, inst: InstId) -> u32 {
-        self.facts[Slot::new(inst.index())].uses
+        self.facts[self.owner.slot(inst)].uses
     }
 
     /// Replaces all the uses of some results in one pass. No replacement is itself replaced.
@@ -150,6 +154,7 @@ impl Body {
         let mut table = SideTable::for_indices(self.rows.len());
         table.extend(replacements.iter().copied());
         let replacement = |value: Value| table.get(value.as_inst()?).copied();
+        debug_assert!(replacements.iter().all(|&(_, new)| replacement(new).is_none()), "a replacement is replaced");
         let mut replace = |reference: ReferenceMut<'_>| {
             if let ReferenceMut::Value(value) = reference {
                 *value = replacement(*value).unwrap_or(*value);
@@ -180,8 +185,31 @@ impl Body {
         }
     }
 
+    /// Whether the counts are those that a pass over all rows gives.
+    pub(super) fn has_exact_counts(&self) -> bool {
+        let mut uses = vec![0; self.rows.len()];
+        let mut edges = vec![0; self.blocks.len()];
+        let mut phi_entries = edges.clone();
+        for row in &self.rows {
+            row.visit(&mut |reference| {
+                let count = match reference {
+                    Reference::Value(value) => defining_row(value).and_then(|row| uses.get_mut(row.index())),
+                    Reference::Successor(block) => edges.get_mut(block.index()),
+                    Reference::Incoming(block) => phi_entries.get_mut(block.index()),
+                    _ => None,
+                };
+                count.into_iter().for_each(|count| *count += 1);
+            });
+        }
+        self.facts.rows().iter().map(|row| row.uses).eq(uses)
+            && self.blocks.rows().iter().map(|row| row.edges).eq(edges)
+            && self.blocks.rows().iter().map(|row| row.phi_entries).eq(phi_entries)
+            && self.rows.iter().filter(|row| matches!(row, Row::Inst(_))).count() == self.inst_count
+    }
+
     #[inline]
+    #[track_caller]
     pub(super) fn has_edges_to(&self, block: BlockId) -> bool {
-        self.blocks.get(block_slot(block)).is_some_and(|row| row.edges != 0)
+        self.blocks.get(self.owner.slot(block)).is_some_and(|row| row.edges != 0)
     }
 }

@@ -1,9 +1,18 @@
 //! The parameters, blocks and instructions of one function.
 //!
-//! Instructions, debug records and metadata operands are rows of one table, so one order, one use
-//! index and one copy loop serve them all. Rows and blocks are never reused.
+//! A body is a few tables, which ids index. No entry is ever reused, so an erased id stays recognisable.
+//!
+//! - `rows` holds the instructions, the debug records and the metadata operands, so one order, one use index and one
+//!   copy loop serve all three. `facts` has each row's type, use count and links to its neighbours in its block. Names,
+//!   locations and attachments are columns, which take no memory until some row has one.
+//! - `blocks` has each block's first and last row, and its links in the layout.
+//! - A row names its block through a *segment*. Each block has exactly one segment, and two blocks can swap theirs, so
+//!   a split or a merge relabels only the smaller part.
+//! - The *use counts* of results and blocks are always exact. The *use indexes* are built when searching has cost as
+//!   much as building them would (`counts`, `uses`), and every edit keeps them current from then on.
+//!
+//! All changes go through `mutate`, which keeps these tables consistent and writes the undo log (`undo`).
 
-mod chains;
 mod copy;
 mod counts;
 mod editing;
@@ -12,12 +21,12 @@ mod position;
 mod read;
 mod record;
 mod undo;
+mod use_lists;
 mod uses;
 
 use std::sync::OnceLock;
 
-use chains::Chains;
-use counts::Searched;
+use counts::SearchSteps;
 pub(crate) use editing::{Color, Colors, Draft};
 pub use position::Position;
 pub(crate) use position::leads_block;
@@ -25,9 +34,11 @@ pub use record::{DebugAssignment, DebugRecord, MdOperand, RecordKind};
 use smallvec::SmallVec;
 use undo::UndoLog;
 pub(crate) use undo::{ChangeMark, InstChange};
+use use_lists::UseLists;
 pub use uses::{Edge, Use, User};
 
 use crate::inst::{Inst, InstSet};
+use crate::ir::owner::{LocalId, Owner};
 use crate::ir::{AttachmentsId, BlockId, InstId, MdId, ParamId, RecordId, Symbol, TypeId, Value};
 use crate::storage::column::Column;
 use crate::storage::order::{Ends, Link, Order, Slot};
@@ -37,9 +48,10 @@ use crate::traits::{Field, Operands, Reference, ReferenceMut, Role};
 /// The parameters, blocks and instructions of a function. Change it through [`Module::edit`](crate::Module::edit).
 ///
 /// Its methods panic when given an id that was erased, except that such an instruction reads as having no type, name or
-/// metadata.
+/// metadata. In a debug build, they also panic when given an id of another function.
 #[derive(Clone, Default)]
 pub struct Body {
+    pub(crate) owner: Owner,
     params: SmallVec<[ParamRow; 4]>,
     /// The signature: those of `params` that are neither pending nor removed.
     param_order: SmallVec<[ParamId; 4]>,
@@ -55,14 +67,14 @@ pub struct Body {
     locations: Column<MdId>,
     attachments: Column<AttachmentsId>,
     inst_count: usize,
-    /// The users' instructions that it ever held.
+    /// The opcodes of the users' instructions that it ever held.
     pub(crate) custom: InstSet,
     /// Whether it ever held a `catchpad` or a `cleanuppad`.
     pub(crate) has_funclets: bool,
 
-    searched: Searched,
-    value_uses: OnceLock<Box<Chains<Value>>>,
-    edge_uses: OnceLock<Box<[Chains<BlockId>; 2]>>,
+    search_steps: SearchSteps,
+    value_uses: OnceLock<Box<UseLists<Value>>>,
+    edge_uses: OnceLock<Box<[UseLists<BlockId>; 2]>>,
     undo_log: Option<Box<UndoLog>>,
     pub(crate) colors: Option<Box<Colors>>,
     pub(crate) draft: Option<Box<Draft>>,
@@ -94,10 +106,25 @@ impl From<RecordId> for Item {
 impl Item {
     #[inline]
     pub(crate) fn slot(self) -> Slot {
-        Slot::new(match self {
+        Slot::new(self.index())
+    }
+}
+
+impl LocalId for Item {
+    #[inline]
+    fn owner(self) -> Owner {
+        match self {
+            Self::Inst(inst) => inst.owner(),
+            Self::Record(record) => record.owner(),
+        }
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        match self {
             Self::Inst(inst) => inst.index(),
             Self::Record(record) => record.index(),
-        })
+        }
     }
 }
 
@@ -114,10 +141,9 @@ struct BlockRow {
     link: Link,
     name: Option<Symbol>,
     rows: Ends,
-    /// Rows name their block through a segment, and each block has one. Two blocks can swap theirs, so a
-    /// split or a merge relabels only the smaller part.
+    /// The segment that its rows name.
     segment: Slot,
-    /// The block that has the segment with this row's index.
+    /// The block that has the segment with this row's index: the inverse of `segment`.
     segment_block: BlockId,
     /// How many successors and phi entries name it.
     edges: u32,
@@ -167,6 +193,21 @@ impl Body {
     pub(crate) fn rows(&self) -> impl Iterator<Item = (Slot, &Row)> {
         self.rows.iter().enumerate().map(|(index, row)| (Slot::new(index), row))
     }
+
+    #[inline(always)]
+    pub(crate) fn inst_id(&self, slot: Slot) -> InstId {
+        InstId::new(slot.index()).owned_by(self.owner)
+    }
+
+    #[inline(always)]
+    pub(crate) fn record_id(&self, slot: Slot) -> RecordId {
+        RecordId::new(slot.index()).owned_by(self.owner)
+    }
+
+    #[inline(always)]
+    fn block_id(&self, slot: Slot) -> BlockId {
+        BlockId::new(slot.index()).owned_by(self.owner)
+    }
 }
 
 impl Operands for Row {
@@ -208,11 +249,6 @@ impl Indexed for Row {
             Self::Reserved | Self::Erased => None,
         }
     }
-}
-
-#[inline]
-fn block_slot(block: BlockId) -> Slot {
-    Slot::new(block.index())
 }
 
 #[cold]

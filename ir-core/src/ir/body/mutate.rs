@@ -1,12 +1,12 @@
 //! Raw changes to a body. They keep its tables and indexes consistent, and check no rule of the IR.
-//! Each tells the undo log, if there is one, how to put it back.
+//! If the body has an undo log, each change adds the step that reverses it.
 
 use std::mem::{replace, take};
 
 use super::counts::Change;
 use super::undo::Undo;
 use super::uses::{INCOMING, SUCCESSORS};
-use super::{BlockRow, Body, InstDetails, Item, ParamRow, Row, RowFacts, block_slot, missing};
+use super::{BlockRow, Body, InstDetails, Item, ParamRow, Row, RowFacts, missing};
 use crate::inst::{Incoming, Inst};
 use crate::ir::{AttachmentsId, BlockId, Edge, InstId, MdId, ParamId, Position, Symbol, TypeId, Use, Value, ValueKind};
 use crate::storage::order::{Ends, Link, Slot};
@@ -25,7 +25,7 @@ impl Body {
     /// A parameter that is not in the signature yet.
     pub(crate) fn new_param(&mut self, ty: TypeId) -> ParamId {
         self.params.push(ParamRow { ty, name: None, removed: false });
-        ParamId::new(self.params.len() - 1)
+        ParamId::new(self.params.len() - 1).owned_by(self.owner)
     }
 
     pub(crate) fn set_params(&mut self, params: &[ParamId]) {
@@ -37,12 +37,12 @@ impl Body {
     /// A block that is not in the layout yet.
     #[inline]
     pub(crate) fn reserve_block(&mut self, name: Option<Symbol>) -> BlockId {
-        let block = BlockId::new(self.blocks.len());
-        let (rows, segment) = (Ends::default(), block_slot(block));
+        let segment = Slot::new(self.blocks.len());
+        let block = self.block_id(segment);
         self.blocks.push(BlockRow {
             link: Link::NONE,
             name,
-            rows,
+            rows: Ends::default(),
             segment,
             segment_block: block,
             edges: 0,
@@ -60,17 +60,19 @@ impl Body {
             self.block_row(after);
         }
         self.unplace_block(block);
-        self.blocks.link(&mut self.block_ends, after.map(block_slot), block_slot(block), block_slot(block));
-        self.blocks[block_slot(block)].placed = true;
+        let slot = self.owner.slot(block);
+        self.blocks.link(&mut self.block_ends, after.map(|after| self.owner.slot(after)), slot, slot);
+        self.blocks[slot].placed = true;
         self.block_count += 1;
         self.log(|_| Undo::UnplaceBlock(block));
     }
 
     #[inline]
     pub(crate) fn unplace_block(&mut self, block: BlockId) {
-        if take(&mut self.blocks[block_slot(block)].placed) {
+        let slot = self.owner.slot(block);
+        if take(&mut self.blocks[slot].placed) {
             self.log(|body| Undo::PlaceBlock(block, body.prev_block(block)));
-            self.blocks.unlink(&mut self.block_ends, block_slot(block), block_slot(block));
+            self.blocks.unlink(&mut self.block_ends, slot, slot);
             self.block_count -= 1;
         }
     }
@@ -101,13 +103,20 @@ impl Body {
         self.count_inst(&inst, Change::Gain);
         self.rows.push(Row::Inst(inst));
         self.reindex(slot);
-        InstId::new(slot.index())
+        self.inst_id(slot)
     }
 
     #[inline(always)]
     fn append_facts(&mut self, block: BlockId, ty: TypeId) -> Slot {
-        let block = &mut self.blocks[block_slot(block)];
+        debug_assert_eq!(self.facts.len(), self.rows.len(), "each row has its facts");
+        debug_assert!(self.has_own_segment(block));
+        let block = &mut self.blocks[self.owner.slot(block)];
         self.facts.append(&mut block.rows, RowFacts { link: Link::NONE, segment: Some(block.segment), ty, uses: 0 })
+    }
+
+    /// Whether the segment of a block leads back to that block.
+    fn has_own_segment(&self, block: BlockId) -> bool {
+        self.blocks[self.blocks[self.owner.slot(block)].segment].segment_block == block
     }
 
     /// Adds a row at a position.
@@ -117,7 +126,7 @@ impl Body {
         let (block, prev) = self.resolve(position);
         let slot = self.append_row(block, ty, row);
         if self.facts.prev(slot) != prev {
-            let ends = &mut self.blocks[block_slot(block)].rows;
+            let ends = &mut self.blocks[self.owner.slot(block)].rows;
             self.facts.unlink(ends, slot, slot);
             self.facts.link(ends, prev, slot, slot);
         }
@@ -140,7 +149,10 @@ impl Body {
     #[track_caller]
     pub(crate) fn resolve(&self, position: Position) -> (BlockId, Option<Slot>) {
         match position {
-            Position::Start(block) => (block, self.block_row(block).rows.first.and(None)),
+            Position::Start(block) => {
+                self.block_row(block);
+                (block, None)
+            }
             Position::End(block) => (block, self.block_row(block).rows.last),
             Position::Before(item) => (self.block_of(item), self.facts.prev(item.slot())),
             Position::After(item) => (self.block_of(item), Some(item.slot())),
@@ -150,18 +162,21 @@ impl Body {
     /// Puts a row that is in no block after `prev`, or at the start of `block`.
     #[inline]
     pub(crate) fn link_row(&mut self, slot: Slot, (block, prev): (BlockId, Option<Slot>)) {
-        let row = &mut self.blocks[block_slot(block)];
+        let row = &mut self.blocks[self.owner.slot(block)];
+        debug_assert!(self.facts[slot].segment.is_none(), "the row is in a block already");
+        debug_assert!(prev.is_none_or(|prev| self.facts[prev].segment == Some(row.segment)), "`prev` is elsewhere");
         self.facts.link(&mut row.rows, prev, slot, slot);
         self.facts[slot].segment = Some(row.segment);
-        self.log(|_| Undo::Run { first: slot, last: slot, place: None });
+        self.log(|_| Undo::Move { first: slot, last: slot, to: None });
     }
 
     #[inline]
     #[track_caller]
     pub(crate) fn unlink_row(&mut self, item: Item) {
-        let (block, slot) = (self.block_of(item), item.slot());
-        self.log(|body| Undo::Run { first: slot, last: slot, place: Some((block, body.facts.prev(slot))) });
-        self.facts.unlink(&mut self.blocks[block_slot(block)].rows, slot, slot);
+        let block = self.block_of(item);
+        let slot = item.slot();
+        self.log(|body| Undo::Move { first: slot, last: slot, to: Some((block, body.facts.prev(slot))) });
+        self.facts.unlink(&mut self.blocks[self.owner.slot(block)].rows, slot, slot);
         self.facts[slot].segment = None;
     }
 
@@ -185,35 +200,39 @@ impl Body {
     /// what moves and what stays. Either `to` is empty or all of `from` moves.
     pub(crate) fn move_tail(&mut self, (from, prev): (BlockId, Option<Slot>), to: BlockId) {
         let [source, target] = [from, to].map(|block| *self.block_row(block));
-        let (Some(first), Some(last)) =
-            (prev.map_or(source.rows.first, |prev| self.facts.next(prev)), source.rows.last)
-        else {
-            return;
-        };
-        self.log(|_| Undo::Run { first, last, place: Some((from, prev)) });
-        self.facts.unlink(&mut self.blocks[block_slot(from)].rows, first, last);
+        debug_assert!(from != to && (prev.is_none() || target.rows.first.is_none()));
+        let first = prev.map_or(source.rows.first, |prev| self.facts.next(prev));
+        let (Some(first), Some(last)) = (first, source.rows.last) else { return };
+        self.log(|_| Undo::Move { first, last, to: Some((from, prev)) });
+        self.facts.unlink(&mut self.blocks[self.owner.slot(from)].rows, first, last);
         let (stays, stays_segment) =
             if prev.is_some() { (source.rows.first, target.segment) } else { (target.rows.first, source.segment) };
         let shorter = self.facts.iter_from(Some(first)).zip(self.facts.iter_from(stays)).count();
         let (relabelled, segment) = if self.facts.iter_from(Some(first)).nth(shorter).is_none() {
             (Some(first), target.segment)
         } else {
-            (self.blocks[block_slot(from)].segment, self.blocks[block_slot(to)].segment) =
-                (target.segment, source.segment);
-            (self.blocks[target.segment].segment_block, self.blocks[source.segment].segment_block) = (from, to);
+            // The rows that move keep their segment, which goes with them to the other block.
+            self.set_segment(from, target.segment);
+            self.set_segment(to, source.segment);
             (stays, stays_segment)
         };
         self.facts.change_from(relabelled, |row| row.segment = Some(segment));
-        self.facts.link(&mut self.blocks[block_slot(to)].rows, target.rows.last, first, last);
+        self.facts.link(&mut self.blocks[self.owner.slot(to)].rows, target.rows.last, first, last);
     }
 
-    /// Moves all of a block to a place in another.
+    #[inline]
+    fn set_segment(&mut self, block: BlockId, segment: Slot) {
+        self.blocks[self.owner.slot(block)].segment = segment;
+        self.blocks[segment].segment_block = block.owned_by(self.owner);
+    }
+
+    /// Moves all the rows of a block to just after `prev` in another, or to its start.
     pub(crate) fn move_rows(&mut self, from: BlockId, (to, prev): (BlockId, Option<Slot>)) {
-        let Ends { first: Some(first), last: Some(last) } = take(&mut self.blocks[block_slot(from)].rows) else {
+        let Ends { first: Some(first), last: Some(last) } = take(&mut self.blocks[self.owner.slot(from)].rows) else {
             return;
         };
-        self.log(|_| Undo::Run { first, last, place: Some((from, None)) });
-        let target = &mut self.blocks[block_slot(to)];
+        self.log(|_| Undo::Move { first, last, to: Some((from, None)) });
+        let target = &mut self.blocks[self.owner.slot(to)];
         self.facts.change_from(Some(first), |row| row.segment = Some(target.segment));
         self.facts.link(&mut target.rows, prev, first, last);
     }
@@ -232,35 +251,35 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(crate) fn set_use(&mut self, site: Use, value: Value) {
-        let slot = site.user.slot();
-        let Some(place) = self.rows.get_mut(slot.index()).and_then(|row| row.operand_mut(site.index)) else {
+        let slot = self.owner.slot(site.user);
+        let Some(operand) = self.rows.get_mut(slot.index()).and_then(|row| row.operand_mut(site.index)) else {
             missing(site)
         };
-        let old = replace(place, value);
+        let old = replace(operand, value);
         self.log_for(slot, |_| Undo::Use(site, old));
         self.recount(Reference::Value(old), Reference::Value(value));
-        if let Some(chains) = self.value_uses.get_mut() {
-            chains.set(slot, site.index, value);
+        if let Some(lists) = self.value_uses.get_mut() {
+            lists.set(slot, site.index, value);
         }
     }
 
     #[track_caller]
     pub(crate) fn set_successor(&mut self, edge: Edge, block: BlockId) {
-        let Some(place) = self.rows.get_mut(edge.terminator.index()).and_then(|row| row.successor_mut(edge.index))
-        else {
+        let slot = self.owner.slot(edge.terminator);
+        let Some(successor) = self.rows.get_mut(slot.index()).and_then(|row| row.successor_mut(edge.index)) else {
             missing(edge)
         };
-        let old = replace(place, block);
-        self.log_for(Item::Inst(edge.terminator).slot(), |_| Undo::Successor(edge, old));
+        let old = replace(successor, block);
+        self.log_for(slot, |_| Undo::Successor(edge, old));
         self.recount(Reference::Successor(old), Reference::Successor(block));
-        if let Some(chains) = self.edge_uses.get_mut() {
-            chains[SUCCESSORS].set(Item::Inst(edge.terminator).slot(), edge.index, block);
+        if let Some(lists) = self.edge_uses.get_mut() {
+            lists[SUCCESSORS].set(slot, edge.index, block);
         }
     }
 
     #[track_caller]
     fn phi_entries(&mut self, phi: InstId) -> &mut crate::storage::list::List<Incoming, 2> {
-        match self.rows.get_mut(phi.index()) {
+        match self.rows.get_mut(self.owner.index(phi)) {
             Some(Row::Inst(Inst::Phi(phi))) => &mut phi.incoming,
             _ => panic!("{phi:?} is not a phi"),
         }
@@ -270,57 +289,58 @@ impl Body {
     pub(crate) fn set_incoming_block(&mut self, phi: InstId, index: usize, block: BlockId) {
         let Some(entry) = self.phi_entries(phi).get_mut(index) else { panic!("{phi:?} has no entry {index}") };
         let old = replace(&mut entry.block.0, block);
-        self.log_for(Item::Inst(phi).slot(), |_| Undo::IncomingBlock(phi, index, old));
+        self.log_for(self.owner.slot(phi), |_| Undo::IncomingBlock(phi, index, old));
         self.recount(Reference::Incoming(old), Reference::Incoming(block));
-        if let Some(chains) = self.edge_uses.get_mut() {
-            chains[INCOMING].set(Item::Inst(phi).slot(), index, block);
+        if let Some(lists) = self.edge_uses.get_mut() {
+            lists[INCOMING].set(self.owner.slot(phi), index, block);
         }
     }
 
     #[track_caller]
     pub(crate) fn push_incoming(&mut self, phi: InstId, entry: Incoming) {
-        self.log_row(Item::Inst(phi).slot());
+        let slot = self.owner.slot(phi);
+        self.log_row(slot);
         self.phi_entries(phi).push(entry);
         self.count_entry(entry, Change::Gain);
-        let slot = Item::Inst(phi).slot();
-        if let Some(chains) = self.value_uses.get_mut() {
-            chains.push(slot, entry.value);
+        if let Some(lists) = self.value_uses.get_mut() {
+            lists.push(slot, entry.value);
         }
-        if let Some(chains) = self.edge_uses.get_mut() {
-            chains[INCOMING].push(slot, entry.block.0);
+        if let Some(lists) = self.edge_uses.get_mut() {
+            lists[INCOMING].push(slot, entry.block.0);
         }
     }
 
     #[track_caller]
     pub(crate) fn swap_remove_incoming(&mut self, phi: InstId, index: usize) {
-        self.log_row(Item::Inst(phi).slot());
-        let (entries, slot) = (self.phi_entries(phi), Item::Inst(phi).slot());
+        let slot = self.owner.slot(phi);
+        self.log_row(slot);
+        let entries = self.phi_entries(phi);
         assert!(index < entries.len(), "{phi:?} has no entry {index}");
         let last = entries.len() - 1;
         entries.swap(index, last);
         let removed = entries.remove(last);
         self.count_entry(removed, Change::Loss);
-        if let Some(chains) = self.value_uses.get_mut() {
-            chains.swap_remove(slot, index);
+        if let Some(lists) = self.value_uses.get_mut() {
+            lists.swap_remove(slot, index);
         }
-        if let Some(chains) = self.edge_uses.get_mut() {
-            chains[INCOMING].swap_remove(slot, index);
+        if let Some(lists) = self.edge_uses.get_mut() {
+            lists[INCOMING].swap_remove(slot, index);
         }
     }
 
     #[track_caller]
     pub(crate) fn retain_incoming(&mut self, phi: InstId, mut keep: impl FnMut(&Incoming) -> bool) {
-        self.log_row(Item::Inst(phi).slot());
+        self.log_row(self.owner.slot(phi));
         let (kept, removed): (_, Vec<Incoming>) = self.phi_entries(phi).iter().partition(|entry| keep(entry));
         *self.phi_entries(phi) = Vec::into(kept);
         removed.into_iter().for_each(|entry| self.count_entry(entry, Change::Loss));
-        self.reindex(Item::Inst(phi).slot());
+        self.reindex(self.owner.slot(phi));
     }
 
     #[inline]
     pub(crate) fn set_result_type(&mut self, inst: InstId, ty: TypeId) {
-        self.log_facts(Item::Inst(inst).slot());
-        self.facts[Item::Inst(inst).slot()].ty = ty;
+        self.log_facts(self.owner.slot(inst));
+        self.facts[self.owner.slot(inst)].ty = ty;
     }
 
     #[inline]
@@ -328,17 +348,17 @@ impl Body {
     pub(crate) fn set_value_symbol(&mut self, value: Value, name: Option<Symbol>) {
         match value.kind() {
             ValueKind::Inst(inst) => {
-                self.log_facts(Item::Inst(inst).slot());
+                self.log_facts(self.owner.slot(inst));
                 self.names.set(inst.index(), name);
             }
-            ValueKind::Param(param) => self.params[param.index()].name = name,
+            ValueKind::Param(param) => self.params[self.owner.index(param)].name = name,
             _ => panic!("only a result or a parameter has a local name, and this is {value:?}"),
         }
     }
 
     #[inline]
     pub(crate) fn set_block_symbol(&mut self, block: BlockId, name: Option<Symbol>) {
-        let old = replace(&mut self.blocks[block_slot(block)].name, name);
+        let old = replace(&mut self.blocks[self.owner.slot(block)].name, name);
         self.log(|_| Undo::BlockName(block, old));
     }
 
@@ -350,14 +370,14 @@ impl Body {
 
     #[inline]
     pub(crate) fn set_attachments(&mut self, inst: InstId, attachments: AttachmentsId) {
-        self.log_facts(Item::Inst(inst).slot());
+        self.log_facts(self.owner.slot(inst));
         self.attachments.set(inst.index(), (attachments != AttachmentsId::EMPTY).then_some(attachments));
     }
 
     #[inline]
     pub(crate) fn set_details(&mut self, inst: InstId, details: InstDetails) {
         let InstDetails { name, location, attachments } = details;
-        self.log_facts(Item::Inst(inst).slot());
+        self.log_facts(self.owner.slot(inst));
         self.names.set(inst.index(), name);
         self.locations.set(inst.index(), location);
         self.attachments.set(inst.index(), (attachments != AttachmentsId::EMPTY).then_some(attachments));
@@ -365,8 +385,8 @@ impl Body {
 
     /// The attributes of a call, which no index follows.
     pub(crate) fn call_attrs_mut(&mut self, call: InstId) -> &mut crate::ir::AttrListId {
-        self.log_row(Item::Inst(call).slot());
-        match &mut self.rows[call.index()] {
+        self.log_row(self.owner.slot(call));
+        match &mut self.rows[self.owner.index(call)] {
             Row::Inst(inst) => inst.call_site_mut().expect("only a call has attributes").attrs,
             _ => missing(call),
         }
@@ -375,6 +395,7 @@ impl Body {
     /// Moves everything to a body with no room to spare. This one is left empty, and keeps its capacity.
     pub(crate) fn take_exact(&mut self) -> Self {
         Self {
+            owner: self.owner,
             params: take(&mut self.params),
             param_order: take(&mut self.param_order),
             blocks: self.blocks.take_exact(),
@@ -388,7 +409,7 @@ impl Body {
             inst_count: take(&mut self.inst_count),
             custom: take(&mut self.custom),
             has_funclets: take(&mut self.has_funclets),
-            searched: take(&mut self.searched),
+            search_steps: take(&mut self.search_steps),
             value_uses: take(&mut self.value_uses),
             edge_uses: take(&mut self.edge_uses),
             undo_log: None,

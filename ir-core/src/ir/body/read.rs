@@ -1,6 +1,6 @@
 //! Reading a body.
 
-use super::{BlockRow, Body, DebugRecord, InstDetails, Item, MdOperand, Row, block_slot, missing};
+use super::{BlockRow, Body, DebugRecord, InstDetails, Item, MdOperand, Row, missing};
 use crate::inst::{CallSite, Inst, Phi};
 use crate::ir::{
     AttachmentsId, BlockId, InstId, MdId, MdOperandId, ParamId, RecordId, Symbol, TypeId, Value, ValueKind,
@@ -19,7 +19,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn param_type(&self, param: ParamId) -> TypeId {
-        match self.params.get(param.index()) {
+        match self.params.get(self.owner.index(param)) {
             Some(row) => row.ty,
             None => missing(param),
         }
@@ -44,22 +44,24 @@ impl Body {
     /// The blocks, in layout order.
     #[inline]
     pub fn blocks(&self) -> impl Iterator<Item = BlockId> + Clone + '_ {
-        self.blocks.iter_from(self.block_ends.first).map(|slot| BlockId::new(slot.index()))
+        self.blocks.iter_from(self.block_ends.first).map(|slot| self.block_id(slot))
     }
 
     /// The block after this one in the layout.
+    #[track_caller]
     pub fn next_block(&self, block: BlockId) -> Option<BlockId> {
-        self.blocks.next(block_slot(block)).map(|slot| BlockId::new(slot.index()))
+        self.blocks.next(self.owner.slot(block)).map(|slot| self.block_id(slot))
     }
 
     /// The block before this one in the layout.
+    #[track_caller]
     pub fn prev_block(&self, block: BlockId) -> Option<BlockId> {
-        self.blocks.prev(block_slot(block)).map(|slot| BlockId::new(slot.index()))
+        self.blocks.prev(self.owner.slot(block)).map(|slot| self.block_id(slot))
     }
 
     /// The last block of the layout.
     pub fn last_block(&self) -> Option<BlockId> {
-        self.block_ends.last.map(|slot| BlockId::new(slot.index()))
+        self.block_ends.last.map(|slot| self.block_id(slot))
     }
 
     /// How many blocks there are.
@@ -94,17 +96,23 @@ impl Body {
 
     /// Whether the id names a block that has not been erased.
     #[inline]
+    #[track_caller]
     pub fn has_block(&self, block: BlockId) -> bool {
-        self.blocks.get(block_slot(block)).is_some_and(|row| row.placed)
+        let is_placed = self.blocks.get(Slot::new(block.index())).is_some_and(|row| row.placed);
+        debug_assert!(!is_placed || self.owner.may_own(block), "{block:?} belongs to another function");
+        is_placed
     }
 
     /// Whether the id names an instruction that is defined and has not been erased.
     #[inline]
+    #[track_caller]
     pub fn has_inst(&self, inst: InstId) -> bool {
-        matches!(self.rows.get(inst.index()), Some(Row::Inst(_)))
+        let is_defined = matches!(self.rows.get(inst.index()), Some(Row::Inst(_)));
+        debug_assert!(!is_defined || self.owner.may_own(inst), "{inst:?} belongs to another function");
+        is_defined
     }
 
-    /// Whether a value of a function's own can be an operand here. A reserved result and a pending parameter can.
+    /// Whether a value is a local one that can be an operand here. A reserved result and a pending parameter can.
     #[inline]
     pub(crate) fn has_local(&self, value: Value) -> bool {
         match value.kind() {
@@ -118,7 +126,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn block_row(&self, block: BlockId) -> &BlockRow {
-        match self.blocks.get(block_slot(block)) {
+        match self.blocks.get(self.owner.slot(block)) {
             Some(row) if row.placed => row,
             _ => missing(block),
         }
@@ -133,7 +141,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn inst(&self, inst: InstId) -> &Inst {
-        match self.rows.get(inst.index()) {
+        match self.rows.get(self.owner.index(inst)) {
             Some(Row::Inst(found)) => found,
             _ => missing(inst),
         }
@@ -150,7 +158,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn result_type(&self, inst: InstId) -> TypeId {
-        match self.facts.get(Item::Inst(inst).slot()) {
+        match self.facts.get(self.owner.slot(inst)) {
             Some(row) => row.ty,
             None => missing(inst),
         }
@@ -160,7 +168,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn record(&self, record: RecordId) -> &DebugRecord {
-        match self.rows.get(record.index()) {
+        match self.rows.get(self.owner.index(record)) {
             Some(Row::Record(found)) => found,
             _ => missing(record),
         }
@@ -170,7 +178,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn md_operand(&self, operand: MdOperandId) -> &MdOperand {
-        match self.rows.get(operand.index()) {
+        match self.rows.get(self.owner.index(operand)) {
             Some(Row::Operand(found)) => found,
             _ => missing(operand),
         }
@@ -179,14 +187,14 @@ impl Body {
     #[inline]
     fn item_at(&self, slot: Slot) -> Item {
         match self.row(slot) {
-            Row::Inst(_) => Item::Inst(InstId::new(slot.index())),
-            _ => Item::Record(RecordId::new(slot.index())),
+            Row::Inst(_) => Item::Inst(self.inst_id(slot)),
+            _ => Item::Record(self.record_id(slot)),
         }
     }
 
     #[inline]
     pub(crate) fn inst_at(&self, slot: Slot) -> Option<InstId> {
-        matches!(self.row(slot), Row::Inst(_)).then(|| InstId::new(slot.index()))
+        matches!(self.row(slot), Row::Inst(_)).then(|| self.inst_id(slot))
     }
 
     /// The instructions and debug records of a block, in order.
@@ -198,8 +206,9 @@ impl Body {
 
     /// An item and those after it in its block.
     #[inline]
+    #[track_caller]
     pub fn items_from(&self, first: impl Into<Item>) -> impl Iterator<Item = Item> + Clone + '_ {
-        self.facts.iter_from(Some(first.into().slot())).map(|slot| self.item_at(slot))
+        self.facts.iter_from(Some(self.owner.slot(first.into()))).map(|slot| self.item_at(slot))
     }
 
     /// The instructions of a block, in order.
@@ -263,7 +272,7 @@ impl Body {
     #[track_caller]
     pub fn next_inst(&self, inst: InstId) -> Option<InstId> {
         self.block_of(inst);
-        self.facts.iter_from(self.facts.next(Item::Inst(inst).slot())).find_map(|slot| self.inst_at(slot))
+        self.facts.iter_from(self.facts.next(self.owner.slot(inst))).find_map(|slot| self.inst_at(slot))
     }
 
     /// The previous instruction of the same block.
@@ -271,7 +280,7 @@ impl Body {
     #[track_caller]
     pub fn prev_inst(&self, inst: InstId) -> Option<InstId> {
         self.block_of(inst);
-        let earlier = std::iter::successors(Some(Item::Inst(inst).slot()), |&slot| self.facts.prev(slot));
+        let earlier = std::iter::successors(Some(self.owner.slot(inst)), |&slot| self.facts.prev(slot));
         earlier.skip(1).find_map(|slot| self.inst_at(slot))
     }
 
@@ -280,7 +289,7 @@ impl Body {
     #[track_caller]
     pub fn block_of(&self, item: impl Into<Item>) -> BlockId {
         let item = item.into();
-        match self.facts.get(item.slot()).and_then(|row| row.segment) {
+        match self.facts.get(self.owner.slot(item)).and_then(|row| row.segment) {
             Some(segment) => self.blocks[segment].segment_block,
             _ => missing(item),
         }
@@ -288,21 +297,24 @@ impl Body {
 
     /// The `DILocation` of an instruction (its `!dbg`) or of a record.
     #[inline]
+    #[track_caller]
     pub fn location(&self, item: impl Into<Item>) -> Option<MdId> {
-        self.locations.get(item.into().slot().index())
+        self.locations.get(self.owner.index(item.into()))
     }
 
     /// An instruction's metadata, less its location.
     #[inline]
+    #[track_caller]
     pub fn attachments(&self, inst: InstId) -> AttachmentsId {
-        self.attachments.get(inst.index()).unwrap_or(AttachmentsId::EMPTY)
+        self.attachments.get(self.owner.index(inst)).unwrap_or(AttachmentsId::EMPTY)
     }
 
     /// An instruction's name, location and attachments.
     #[inline]
+    #[track_caller]
     pub fn details(&self, inst: InstId) -> InstDetails {
         InstDetails {
-            name: self.names.get(inst.index()),
+            name: self.names.get(self.owner.index(inst)),
             location: self.location(inst),
             attachments: self.attachments(inst),
         }
@@ -310,18 +322,20 @@ impl Body {
 
     /// The name of a result or a parameter. Names need not be unique: the printer makes them so.
     #[inline]
+    #[track_caller]
     pub fn value_symbol(&self, value: impl Into<Value>) -> Option<Symbol> {
         match value.into().kind() {
-            ValueKind::Inst(inst) => self.names.get(inst.index()),
-            ValueKind::Param(param) => self.params[param.index()].name,
+            ValueKind::Inst(inst) => self.names.get(self.owner.index(inst)),
+            ValueKind::Param(param) => self.params[self.owner.index(param)].name,
             _ => None,
         }
     }
 
     /// The name of a block.
     #[inline]
+    #[track_caller]
     pub fn block_symbol(&self, block: BlockId) -> Option<Symbol> {
-        self.blocks[block_slot(block)].name
+        self.blocks[self.owner.slot(block)].name
     }
 
     /// Calls `visit` with every operand of every instruction, record and metadata operand, in no particular order.

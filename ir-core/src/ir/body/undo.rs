@@ -1,6 +1,12 @@
-//! The undo log of a body. Its cost follows the edits, where a saved copy's would follow the size of the body.
+//! The undo log of a body.
+//!
+//! While a body has a log, each raw edit adds the step that reverses it, and `undo` runs the steps from last to first.
+//! So the cost follows the edits, where that of a saved copy would follow the size of the body. Rows that are newer
+//! than the log are simply erased at the end, so only their moves need steps. Ids are not given back.
+//!
+//! A *watched* log has steps for new rows too. `changes_since` reads them to tell a worklist what has changed.
 
-use super::{Body, ParamRow, Row, block_slot};
+use super::{Body, ParamRow, Row};
 use crate::ir::{AttachmentsId, BlockId, Edge, InstId, MdId, ParamId, Symbol, TypeId, Use, User, Value};
 use crate::storage::order::Slot;
 use crate::traits::Operands;
@@ -11,6 +17,8 @@ pub(super) struct UndoLog {
     old_rows: usize,
     /// Whether all changes to new rows are logged as well, for `changes_since`.
     is_watched: bool,
+    /// The numbers of instructions and of blocks at the start, which undoing must give again.
+    old_counts: (usize, usize),
     params: smallvec::SmallVec<[ParamRow; 4]>,
     param_order: smallvec::SmallVec<[ParamId; 4]>,
     steps: Vec<Undo>,
@@ -26,11 +34,11 @@ pub(super) enum Undo {
     Use(Use, Value),
     Successor(Edge, BlockId),
     IncomingBlock(InstId, usize, BlockId),
-    /// A run of rows goes back after a row of a block, or out of any block.
-    Run {
+    /// The rows from `first` to `last` go back to a block, after a row or at its start; or out of any block.
+    Move {
         first: Slot,
         last: Slot,
-        place: Option<(BlockId, Option<Slot>)>,
+        to: Option<(BlockId, Option<Slot>)>,
     },
     PlaceBlock(BlockId, Option<BlockId>),
     UnplaceBlock(BlockId),
@@ -46,7 +54,7 @@ impl Undo {
             Self::Successor(Edge { terminator: inst, .. }, _) | Self::IncomingBlock(inst, ..) => {
                 Some(Slot::new(inst.index()))
             }
-            Self::Run { .. } | Self::PlaceBlock(..) | Self::UnplaceBlock(_) | Self::BlockName(..) => None,
+            Self::Move { .. } | Self::PlaceBlock(..) | Self::UnplaceBlock(_) | Self::BlockName(..) => None,
         }
     }
 }
@@ -70,7 +78,7 @@ pub(crate) struct ChangeMark {
 #[derive(Clone, Copy)]
 pub(crate) enum InstChange {
     Inserted(InstId),
-    /// Its fields are others, or it was erased.
+    /// Its fields changed, or it was erased.
     Edited(InstId),
     LostUse(Value),
 }
@@ -81,6 +89,7 @@ impl Body {
         self.undo_log = Some(Box::new(UndoLog {
             old_rows: self.rows.len(),
             is_watched: outer.as_ref().is_some_and(|outer| outer.is_watched),
+            old_counts: (self.inst_count, self.block_count),
             params: self.params.clone(),
             param_order: self.param_order.clone(),
             steps: Vec::new(),
@@ -98,7 +107,7 @@ impl Body {
         ChangeMark { steps: self.undo_log.as_ref().map_or(0, |log| log.steps.len()), rows: self.rows.len() }
     }
 
-    /// Reports what a watched body's instructions have gone through since a mark. Names, metadata and moves do not count.
+    /// Reports the changes to the instructions of a watched body since a mark. Names, metadata and moves do not count.
     pub(crate) fn changes_since(&self, mark: ChangeMark, mut report: impl FnMut(InstChange)) {
         let steps = self.undo_log.as_ref().and_then(|log| log.steps.get(mark.steps..)).unwrap_or_default();
         let is_old = |slot: Slot| slot.index() < mark.rows;
@@ -107,7 +116,7 @@ impl Body {
                 Undo::Row(slot, Row::Inst(ref old))
                     if is_old(slot) && !matches!(self.row(slot), Row::Inst(new) if new == old) =>
                 {
-                    report(InstChange::Edited(InstId::new(slot.index())));
+                    report(InstChange::Edited(self.inst_id(slot)));
                     old.operands().for_each(|value| report(InstChange::LostUse(value)));
                 }
                 Undo::Use(site @ Use { user: User::Inst(user), .. }, old)
@@ -156,9 +165,9 @@ impl Body {
     #[cold]
     #[inline(never)]
     fn log_slowly(&mut self, row: Option<Slot>, step: impl FnOnce(&Self) -> Undo) {
-        let is_needed = self.undo_log.as_ref().is_some_and(|log| log.needs(row));
-        if let (Some(step), Some(log)) = (is_needed.then(|| step(self)), &mut self.undo_log) {
-            log.steps.push(step);
+        if self.undo_log.as_ref().is_some_and(|log| log.needs(row)) {
+            let step = step(self);
+            self.undo_log.as_mut().expect("it was there above").steps.push(step);
         }
     }
 
@@ -181,7 +190,7 @@ impl Body {
         let Some(log) = self.undo_log.take() else { return };
         log.steps.into_iter().rev().for_each(|step| self.undo_step(step));
         for slot in (log.old_rows..self.rows.len()).map(Slot::new) {
-            self.undo_step(Undo::Run { first: slot, last: slot, place: None });
+            self.undo_step(Undo::Move { first: slot, last: slot, to: None });
             self.undo_step(Undo::Facts(slot, TypeId::VOID, None, None, None));
             self.set_row(slot, Row::Erased);
         }
@@ -190,6 +199,7 @@ impl Body {
         self.param_order = log.param_order;
         self.colors = None;
         self.undo_log = log.outer;
+        debug_assert_eq!((self.inst_count, self.block_count), log.old_counts, "an edit went past the undo log");
     }
 
     fn undo_step(&mut self, step: Undo) {
@@ -204,15 +214,15 @@ impl Body {
             Undo::Use(site, value) => self.set_use(site, value),
             Undo::Successor(edge, block) => self.set_successor(edge, block),
             Undo::IncomingBlock(phi, index, block) => self.set_incoming_block(phi, index, block),
-            Undo::Run { first, last, place } => {
+            Undo::Move { first, last, to } => {
                 if let Some(segment) = self.facts[first].segment {
-                    let block = block_slot(self.blocks[segment].segment_block);
+                    let block = self.owner.slot(self.blocks[segment].segment_block);
                     self.facts.unlink(&mut self.blocks[block].rows, first, last);
                 }
-                let segment = place.map(|(block, _)| self.blocks[block_slot(block)].segment);
+                let segment = to.map(|(block, _)| self.blocks[self.owner.slot(block)].segment);
                 self.facts.change_from(Some(first), |row| row.segment = segment);
-                if let Some((block, prev)) = place {
-                    self.facts.link(&mut self.blocks[block_slot(block)].rows, prev, first, last);
+                if let Some((block, prev)) = to {
+                    self.facts.link(&mut self.blocks[self.owner.slot(block)].rows, prev, first, last);
                 }
             }
             Undo::PlaceBlock(block, after) => self.place_block(block, after),

@@ -1,9 +1,10 @@
 //! Who uses a value or a block. Each index is built by the first query that a short search cannot answer, and
 //! kept current from then on.
 
-use super::chains::{Chains, Head, Key};
-use super::counts::Found;
+use super::counts::Sites;
+use super::use_lists::{Head, Key, UseLists};
 use super::{Body, Row};
+use crate::ir::owner::{LocalId, Owner};
 use crate::ir::{BlockId, InstId, MdOperandId, RecordId, Value};
 use crate::storage::order::Slot;
 use crate::traits::{Operands, Reference};
@@ -25,7 +26,7 @@ pub enum User {
 pub struct Use {
     /// What has the operand.
     pub user: User,
-    /// Its place among the user's operands.
+    /// Its index among the user's operands.
     pub index: usize,
 }
 
@@ -34,7 +35,7 @@ pub struct Use {
 pub struct Edge {
     /// The terminator that it leaves from.
     pub terminator: InstId,
-    /// Its place among that terminator's successors.
+    /// Its index among that terminator's successors.
     pub index: usize,
 }
 
@@ -47,37 +48,53 @@ impl User {
 
     #[inline]
     pub(crate) fn slot(self) -> Slot {
-        Slot::new(match self {
-            Self::Inst(inst) => inst.index(),
-            Self::Record(record) => record.index(),
-            Self::Metadata(operand) => operand.index(),
-        })
+        Slot::new(self.index())
     }
 }
 
-/// Places in `Body::edge_uses`.
+impl LocalId for User {
+    #[inline]
+    fn owner(self) -> Owner {
+        match self {
+            Self::Inst(inst) => inst.owner(),
+            Self::Record(record) => record.owner(),
+            Self::Metadata(operand) => operand.owner(),
+        }
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        match self {
+            Self::Inst(inst) => inst.index(),
+            Self::Record(record) => record.index(),
+            Self::Metadata(operand) => operand.index(),
+        }
+    }
+}
+
+/// Indices into `Body::edge_uses`.
 pub(super) const SUCCESSORS: usize = 0;
 pub(super) const INCOMING: usize = 1;
 
-fn note_values(chains: &mut Chains<Value>, slot: Slot, row: &Row) {
+fn note_values(lists: &mut UseLists<Value>, slot: Slot, row: &Row) {
     row.visit(&mut |reference| {
         if let Reference::Value(value) = reference {
-            chains.push(slot, value);
+            lists.push(slot, value);
         }
     });
 }
 
-fn note_edges(chains: &mut [Chains<BlockId>; 2], slot: Slot, row: &Row) {
+fn note_edges(lists: &mut [UseLists<BlockId>; 2], slot: Slot, row: &Row) {
     row.visit(&mut |reference| match reference {
-        Reference::Successor(block) => chains[SUCCESSORS].push(slot, block),
-        Reference::Incoming(block) => chains[INCOMING].push(slot, block),
+        Reference::Successor(block) => lists[SUCCESSORS].push(slot, block),
+        Reference::Incoming(block) => lists[INCOMING].push(slot, block),
         _ => {}
     });
 }
 
-/// What a search found, or else what the index has.
+/// The uses that a search found or, if it gave up, those that the index has.
 #[inline]
-fn found_or_else<I, F>(found: Option<Found>, indexed: F) -> impl Iterator<Item = (Slot, usize)> + Clone + use<I, F>
+fn found_or_else<I, F>(found: Option<Sites>, indexed: F) -> impl Iterator<Item = (Slot, usize)> + Clone + use<I, F>
 where
     I: Iterator<Item = (Slot, usize)> + Clone,
     F: FnOnce() -> I,
@@ -92,19 +109,21 @@ impl Body {
         self.rows.iter().enumerate().rev().map(|(index, row)| (Slot::new(index), row))
     }
 
-    fn value_chains(&self) -> &Chains<Value> {
+    fn value_lists(&self) -> &UseLists<Value> {
         self.value_uses.get_or_init(|| {
-            let mut chains = Box::new(Chains::new(self.rows.len(), 2 * self.rows.len()));
-            self.rows_backwards().for_each(|(slot, row)| note_values(&mut chains, slot, row));
-            chains
+            debug_assert!(self.has_exact_counts(), "a use count is out of step with the rows");
+            let mut lists = Box::new(UseLists::new(self.rows.len(), 2 * self.rows.len()));
+            self.rows_backwards().for_each(|(slot, row)| note_values(&mut lists, slot, row));
+            lists
         })
     }
 
-    fn edge_chains(&self) -> &[Chains<BlockId>; 2] {
+    fn edge_lists(&self) -> &[UseLists<BlockId>; 2] {
         self.edge_uses.get_or_init(|| {
-            let mut chains = Box::new([(); 2].map(|()| Chains::new(0, self.blocks.len())));
-            self.rows_backwards().for_each(|(slot, row)| note_edges(&mut chains, slot, row));
-            chains
+            debug_assert!(self.has_exact_counts(), "a use count is out of step with the rows");
+            let mut lists = Box::new([(); 2].map(|()| UseLists::new(0, self.blocks.len())));
+            self.rows_backwards().for_each(|(slot, row)| note_edges(&mut lists, slot, row));
+            lists
         })
     }
 
@@ -118,47 +137,48 @@ impl Body {
 
     fn reindex_existing(&mut self, slot: Slot) {
         let row = &self.rows[slot.index()];
-        if let Some(chains) = self.value_uses.get_mut() {
-            chains.clear(slot);
-            note_values(chains, slot, row);
+        if let Some(lists) = self.value_uses.get_mut() {
+            lists.clear(slot);
+            note_values(lists, slot, row);
         }
-        if let Some(chains) = self.edge_uses.get_mut() {
-            chains.iter_mut().for_each(|chains| chains.clear(slot));
-            note_edges(chains, slot, row);
+        if let Some(lists) = self.edge_uses.get_mut() {
+            lists.iter_mut().for_each(|lists| lists.clear(slot));
+            note_edges(lists, slot, row);
         }
     }
 
-    fn scan_for(&self, value: Value) -> Found {
-        let mut found = Found::new();
-        for (row, holder) in self.rows.iter().enumerate() {
-            holder
-                .operands()
-                .enumerate()
-                .filter(|(_, held)| *held == value)
-                .for_each(|(index, _)| found.push((Slot::new(row), index as u32)));
+    fn scan_for(&self, value: Value) -> Sites {
+        let mut found = Sites::new();
+        for (slot, row) in self.rows() {
+            let uses = row.operands().enumerate().filter(|(_, operand)| *operand == value);
+            uses.for_each(|(index, _)| found.push((slot, index as u32)));
         }
         found
     }
 
     /// Every use of a value in this body, debug uses too, in amortised time proportional to their number. For a
     /// constant that names no global, it takes a search of the body.
+    #[track_caller]
     pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + '_ {
         let value = value.into();
+        self.owner.check(value);
         let found = match value.head() {
             Head::Untracked => Some(self.scan_for(value)),
             _ if self.value_uses.get().is_some() => None,
             _ => self.search_uses(value),
         };
-        found_or_else(found, move || self.value_chains().holders(value))
-            .map(|(slot, index)| Use { user: self.user_at(slot), index })
+        found_or_else(found, move || self.value_lists().sites(value)).map(move |(slot, index)| {
+            debug_assert_eq!(self.row(slot).operand(index), Some(value), "the use index is stale");
+            Use { user: self.user_at(slot), index }
+        })
     }
 
     #[inline]
     pub(crate) fn user_at(&self, slot: Slot) -> User {
         match self.row(slot) {
-            Row::Inst(_) => User::Inst(InstId::new(slot.index())),
-            Row::Record(_) => User::Record(RecordId::new(slot.index())),
-            _ => User::Metadata(MdOperandId::new(slot.index())),
+            Row::Inst(_) => User::Inst(self.inst_id(slot)),
+            Row::Record(_) => User::Record(self.record_id(slot)),
+            _ => User::Metadata(MdOperandId::new(slot.index()).owned_by(self.owner)),
         }
     }
 
@@ -169,43 +189,53 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn used_value(&self, site: Use) -> Value {
-        match self.rows.get(site.user.slot().index()).and_then(|row| row.operand(site.index)) {
+        match self.rows.get(self.owner.index(site.user)).and_then(|row| row.operand(site.index)) {
             Some(value) => value,
             None => panic!("there is no operand at {site:?}: the user was erased, or has fewer"),
         }
     }
 
     /// The instructions that use a value, once per use.
+    #[track_caller]
     pub fn users(&self, value: impl Into<Value>) -> impl Iterator<Item = InstId> + '_ {
         self.uses(value).filter_map(|site| site.user.as_inst())
     }
 
     /// The instruction that uses a value, if there is exactly one such use.
+    #[track_caller]
     pub fn single_user(&self, value: impl Into<Value>) -> Option<InstId> {
         let mut users = self.users(value);
         users.next().filter(|_| users.next().is_none())
     }
 
     /// Whether any instruction uses a value.
+    #[track_caller]
     pub fn is_used(&self, value: impl Into<Value>) -> bool {
         self.users(value).next().is_some()
     }
 
     /// The edges that lead to a block.
+    #[track_caller]
     pub fn edges_to(&self, block: BlockId) -> impl Iterator<Item = Edge> + Clone + '_ {
-        let edges = self.has_edges_to(block).then(|| self.edge_chains()[SUCCESSORS].holders(block));
-        edges.into_iter().flatten().map(|(slot, index)| Edge { terminator: InstId::new(slot.index()), index })
+        let edges = self.has_edges_to(block).then(|| self.edge_lists()[SUCCESSORS].sites(block));
+        edges.into_iter().flatten().map(move |(slot, index)| {
+            debug_assert_eq!(self.row(slot).successors().nth(index), Some(block), "the edge index is stale");
+            Edge { terminator: self.inst_id(slot), index }
+        })
     }
 
     /// The blocks that may go to a block, once per edge.
+    #[track_caller]
     pub fn predecessors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + Clone + '_ {
         self.edges_to(block).map(|edge| self.block_of(edge.terminator))
     }
 
-    /// The phi entries that name a block, each as the phi and the entry's place in it.
+    /// The phi entries that name a block, each as the phi and the entry's index in it.
+    #[track_caller]
     pub fn phi_entries_from(&self, block: BlockId) -> impl Iterator<Item = (InstId, usize)> + Clone + '_ {
+        self.owner.check(block);
         let found = if self.edge_uses.get().is_some() { None } else { self.search_phi_entries(block) };
-        found_or_else(found, move || self.edge_chains()[INCOMING].holders(block))
-            .map(|(slot, index)| (InstId::new(slot.index()), index))
+        found_or_else(found, move || self.edge_lists()[INCOMING].sites(block))
+            .map(|(slot, index)| (self.inst_id(slot), index))
     }
 }

@@ -194,7 +194,7 @@ impl Parser<'_> {
         // The function is added before its body is read, since the type of an instruction may depend on the function's.
         self.add_global(global, GlobalKind::Function, ty, header, None);
         self.function_body()?;
-        self.module.global_row_mut(global).body = Some(self.body.take_exact().into());
+        self.module.global_row_mut(global).body = Some(self.body.take_exact().owned_by(FunctionId(global)).into());
         Ok(())
     }
 

@@ -1,4 +1,7 @@
-//! For each key, a linked list of the places that hold it.
+//! A use index: for each key (a value or a block), a doubly linked list of the operands that hold it.
+//!
+//! Each operand has an *entry* in one vector, and the entries of a row form a *span* there. So an operand is found,
+//! changed or removed in constant time, and a row that outgrows its span moves to the end with twice the room.
 
 use hashbrown::HashMap;
 
@@ -38,16 +41,16 @@ impl Key for BlockId {
 }
 
 #[derive(Clone)]
-pub(super) struct Chains<K> {
+pub(super) struct UseLists<K> {
     dense: Column<Slot>,
     sparse: HashMap<u32, Option<Slot>>,
-    /// The places of a row are consecutive, so a place's offset in its span is its operand index.
-    places: Vec<Place<K>>,
+    /// The entries of a row are consecutive, so an entry's offset in its span is its operand index.
+    entries: Vec<Entry<K>>,
     spans: Vec<Span>,
 }
 
 #[derive(Clone, Copy)]
-struct Place<K> {
+struct Entry<K> {
     key: K,
     row: Slot,
     prev: Option<Slot>,
@@ -61,92 +64,95 @@ struct Span {
     capacity: u32,
 }
 
-impl<K: Key> Chains<K> {
-    pub fn new(rows: usize, places: usize) -> Self {
+impl<K: Key> UseLists<K> {
+    pub fn new(rows: usize, entries: usize) -> Self {
         Self {
             dense: Column::default(),
             sparse: HashMap::new(),
-            places: Vec::with_capacity(places),
+            entries: Vec::with_capacity(entries),
             spans: vec![Span::default(); rows],
         }
     }
 
-    /// Each row that holds the key, with the index at which it does.
+    /// Each use of the key, as a row and the index of an operand in it.
     #[inline]
-    pub fn holders(&self, key: K) -> impl Iterator<Item = (Slot, usize)> + Clone + use<'_, K> {
+    pub fn sites(&self, key: K) -> impl Iterator<Item = (Slot, usize)> + Clone + use<'_, K> {
         let first = match key.head() {
             Head::Dense(index) => self.dense.get(index),
             Head::Sparse(bits) => self.sparse.get(&bits).copied().flatten(),
             Head::Untracked => None,
         };
-        std::iter::successors(first, |at| self.places[at.index()].next).map(|at| {
-            let row = self.places[at.index()].row;
+        std::iter::successors(first, |at| self.entries[at.index()].next).map(|at| {
+            let row = self.entries[at.index()].row;
             (row, at.index() - self.spans[row.index()].start as usize)
         })
     }
 
-    /// Notes one more key at the end of a row's, in amortised constant time.
+    /// Adds an operand at the end of a row, in amortised constant time.
     #[inline]
     pub fn push(&mut self, row: Slot, key: K) {
         if row.index() >= self.spans.len() {
             self.spans.resize(row.index() + 1, Span::default());
         }
-        let place = Place { key, row, prev: None, next: None };
+        let entry = Entry { key, row, prev: None, next: None };
         let mut span = self.spans[row.index()];
         if span.capacity == 0 {
-            span.start = self.places.len() as u32;
+            span.start = self.entries.len() as u32;
         }
         if span.len == span.capacity {
-            if (span.start + span.len) as usize == self.places.len() {
-                self.places.push(place);
+            if (span.start + span.len) as usize == self.entries.len() {
+                self.entries.push(entry);
                 span.capacity += 1;
             } else {
-                span = self.relocate(span, place);
+                span = self.relocate(span, entry);
             }
         }
         let at = (span.start + span.len) as usize;
-        self.places[at] = place;
+        self.entries[at] = entry;
         self.link(at);
         self.spans[row.index()] = Span { len: span.len + 1, ..span };
     }
 
     /// Moves a full span to the end, with as much room again.
     #[cold]
-    fn relocate(&mut self, old: Span, filler: Place<K>) -> Span {
-        let start = self.places.len();
-        self.places.resize(start + 2 * old.len as usize, filler);
+    fn relocate(&mut self, old: Span, filler: Entry<K>) -> Span {
+        let start = self.entries.len();
+        self.entries.resize(start + 2 * old.len as usize, filler);
         for (from, to) in (old.start as usize..).zip(start..start + old.len as usize) {
             self.unlink(from);
-            self.places[to] = self.places[from];
+            self.entries[to] = self.entries[from];
             self.link(to);
         }
         Span { start: start as u32, len: old.len, capacity: 2 * old.len }
     }
 
-    /// Forgets all that a row holds.
+    /// Removes all the operands of a row.
     #[inline]
     pub fn clear(&mut self, row: Slot) {
         if let Some(span) = self.spans.get_mut(row.index()) {
-            let (start, len) = (span.start as usize, std::mem::take(&mut span.len) as usize);
+            let start = span.start as usize;
+            let len = std::mem::take(&mut span.len) as usize;
             (start..start + len).for_each(|at| self.unlink(at));
         }
     }
 
     #[inline]
     pub fn set(&mut self, row: Slot, index: usize, key: K) {
-        let at = self.spans[row.index()].start as usize + index;
+        let span = self.spans[row.index()];
+        debug_assert!(index < span.len as usize, "the index has no entry for this operand");
+        let at = span.start as usize + index;
         self.unlink(at);
-        self.places[at].key = key;
+        self.entries[at].key = key;
         self.link(at);
     }
 
-    /// Forgets one key of a row's, whose last takes its index.
+    /// Removes one operand of a row. The row's last operand takes its index.
     pub fn swap_remove(&mut self, row: Slot, index: usize) {
-        let span = &mut self.spans[row.index()];
-        span.len -= 1;
-        let last = (span.start + span.len) as usize;
-        self.set(row, index, self.places[last].key);
+        let span = self.spans[row.index()];
+        let last = (span.start + span.len - 1) as usize;
+        self.set(row, index, self.entries[last].key);
         self.unlink(last);
+        self.spans[row.index()].len -= 1;
     }
 
     /// Replaces the start of a key's list, and returns the old one.
@@ -166,22 +172,25 @@ impl<K: Key> Chains<K> {
     #[inline]
     fn link(&mut self, at: usize) {
         let this = Some(Slot::new(at));
-        let next = self.swap_head(self.places[at].key, this);
-        (self.places[at].prev, self.places[at].next) = (None, next);
+        let next = self.swap_head(self.entries[at].key, this);
+        (self.entries[at].prev, self.entries[at].next) = (None, next);
         if let Some(next) = next {
-            self.places[next.index()].prev = this;
+            self.entries[next.index()].prev = this;
         }
     }
 
     #[inline]
     fn unlink(&mut self, at: usize) {
-        let Place { key, prev, next, .. } = self.places[at];
+        let Entry { key, prev, next, .. } = self.entries[at];
         match prev {
-            Some(prev) => self.places[prev.index()].next = next,
-            None => _ = self.swap_head(key, next),
+            Some(prev) => self.entries[prev.index()].next = next,
+            None => {
+                let head = self.swap_head(key, next);
+                debug_assert!(head.is_none_or(|head| head.index() == at), "only a list's head has no predecessor");
+            }
         }
         if let Some(next) = next {
-            self.places[next.index()].prev = prev;
+            self.entries[next.index()].prev = prev;
         }
     }
 }
