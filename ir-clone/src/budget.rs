@@ -1,6 +1,6 @@
 //! A bound on how much the transforms that multiply code may add to a module.
 
-use ir_core::{Body, Constant, FunctionId, Inst, Module, Operands, Value};
+use ir_core::{Body, BodyMark, Constant, FunctionId, Inst, Module, Operands, Value};
 
 /// A limit that a transform has stopped at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
@@ -74,22 +74,22 @@ impl Budget {
     /// Spends what a function and the metadata have gained since a mark.
     pub(crate) fn spend_since(&mut self, module: &Module, function: FunctionId, mark: Mark) {
         let fields = module.metadata_field_count().saturating_sub(mark.fields) as u64;
-        self.spend(size_since(module, &module.function(function), mark.rows) + fields.div_ceil(FIELDS_PER_INST));
+        self.spend(size_since(module, &module.function(function), mark.body) + fields.div_ceil(FIELDS_PER_INST));
     }
 }
 
 /// The sizes of a function and of the metadata before a transform, to measure its growth from.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark {
-    rows: usize,
+    body: BodyMark,
     fields: usize,
 }
 
 impl Mark {
     /// `None` stands for a function that the transform is about to create.
     pub fn of(module: &Module, function: Option<FunctionId>) -> Self {
-        let rows = function.map_or(0, |function| module.function(function).inst_capacity());
-        Self { rows, fields: module.metadata_field_count() }
+        let body = function.map_or(BodyMark::START, |function| module.function(function).mark());
+        Self { body, fields: module.metadata_field_count() }
     }
 }
 
@@ -109,9 +109,9 @@ pub(crate) fn parts_size(count: u64) -> u64 {
 }
 
 /// Rows that were erased again count too, since they keep their memory.
-fn size_since(module: &Module, body: &Body, rows: usize) -> u64 {
-    let extra: u64 = body.insts_since(rows).map(|inst| extra_size(module, body.inst(inst))).sum();
-    (body.inst_capacity() - rows) as u64 + extra
+fn size_since(module: &Module, body: &Body, mark: BodyMark) -> u64 {
+    let extra: u64 = body.insts_since(mark).map(|inst| extra_size(module, body.inst(inst))).sum();
+    (body.mark().items_made() - mark.items_made()) as u64 + extra
 }
 
 /// The size that an instruction's operands add. A constant is stored once, but is written out at each use.

@@ -166,7 +166,7 @@ impl Generator {
     fn fill(&mut self, function: &mut FunctionMut<'_>) {
         let cfg = Cfg::new(function);
         let (tree, blocks) = (DomTree::new(&cfg), function.blocks().collect::<Vec<_>>());
-        let mut known = vec![vec![Value::from(function.params()[0])]; function.block_capacity()];
+        let mut known = vec![vec![Value::from(function.params()[0])]; function.mark().blocks_made()];
         let mut phis = Vec::new();
         for block in tree.preorder().chain(blocks.iter().copied().filter(|&block| !tree.is_reachable(block))) {
             let mut here = known[tree.idom(block).unwrap_or(block).index()].clone();

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use ir_core::weaken::run_pass;
 use ir_core::{FunctionId, GlobalRef, Module};
 
 use crate::cli::driver::Driver;
@@ -123,7 +122,7 @@ impl Step for Invocation {
         let functions = self.filter.definitions(module, "change")?;
         let taken = counted(functions.len(), "function");
         let mut job = Job { functions, options: self.options.clone(), done: Vec::new(), skipped: Vec::new() };
-        run_pass(module, |module| (self.change)(module, &mut job)).map_err(|error| {
+        ir_core::weaken::for_pass(module, |module| (self.change)(module, &mut job)).map_err(|error| {
             let causes = std::iter::successors(Some(&*error), |&error| error.source()).map(ToString::to_string);
             anyhow!(causes.collect::<Vec<_>>().join(": "))
         })?;

@@ -1,10 +1,9 @@
 //! Copying a function, or a part of one, into a function that exists.
 
 use ir_core::analysis::references::Extent;
-use ir_core::weaken::{follow_copied_attrs, follow_copied_insts};
 use ir_core::{
-    AttrListId, BlockId, Body, FunctionId, FunctionRef, Location, Mapper, MdId, MdKind, Module, Operands, RemapClone,
-    SharedBody, Value,
+    AttrListId, BlockId, Body, FunctionId, FunctionRef, IdSet, Location, Mapper, MdId, MdKind, Module, Operands,
+    RemapClone, SharedBody, Value, weaken,
 };
 
 use crate::abi::entry_point::{self, Derivation};
@@ -59,7 +58,7 @@ impl<'a> Cloner<'a> {
             }
             cloner.restrict_entry_point(module, map);
             module.edit(map.destination()).locate_calls(code.calls.iter().copied());
-            follow_copied_attrs(module, map.destination(), old_attrs, &old_insts);
+            weaken::for_replaced_attrs(module, map.destination(), old_attrs, &old_insts);
             code
         })
     }
@@ -165,7 +164,7 @@ impl<'a> Cloner<'a> {
         let attrs = function.global().attrs;
         if attrs != AttrListId::EMPTY && (self.foreign.is_some() || attrs != module.global(map.source()).attrs) {
             let insts: Vec<_> = blocks.iter().flat_map(|&block| function.block_insts(block)).collect();
-            follow_copied_insts(module, map.destination(), &insts);
+            weaken::for_insts(module, map.destination(), &insts);
         }
     }
 
@@ -236,7 +235,7 @@ impl<'a> Cloner<'a> {
             let wanted = Translator::new(module, self, &mut map.memo).ty(wanted);
             let destination = module.function(map.destination());
             let exists = new.as_inst().is_none_or(|inst| destination.has_inst(inst))
-                && new.as_param().is_none_or(|param| param.index() < destination.param_capacity());
+                && new.as_param().is_none_or(|param| destination.has_param(param));
             if !exists || destination.type_of(new) != wanted {
                 return Err(CloneError::BadBinding(old));
             }
@@ -262,9 +261,9 @@ fn subprogram_of_definition(function: FunctionRef<'_>) -> Option<MdId> {
 
 /// The parameters that an instruction uses.
 fn used_params(body: &Body) -> Vec<Value> {
-    let mut used = vec![None; body.param_capacity()];
-    for param in body.insts().flat_map(|inst| body.inst(inst).operands()).filter_map(Value::as_param) {
-        used[param.index()] = Some(param.into());
+    let mut used = IdSet::new();
+    for inst in body.insts() {
+        used.extend(body.inst(inst).operands().filter_map(Value::as_param));
     }
-    used.into_iter().flatten().collect()
+    used.iter().map(Value::from).collect()
 }

@@ -9,7 +9,7 @@ use ir_core::analysis::compare_functions;
 use ir_core::spec::intrinsics::is_reserved;
 use ir_core::{
     Constant, FunctionId, FunctionMut, FunctionRef, GlobalKind, GlobalOperand, GlobalUse, InstId, Linkage, Location,
-    Mapper, MdId, Module, Operands, RemapClone, TypeId,
+    Mapper, MdId, Module, Operands, TypeId,
 };
 
 use crate::abi::counters;
@@ -131,23 +131,22 @@ impl Cloner<'_> {
             let new = module.intern_constant(module.type_of(function), Constant::BlockAddress { function, block });
             map.insert(address, new);
         }
-        map.keep_ids_of(&body);
         let mut translator = Translator::new(module, self, &mut map.memo);
         translator.renew_subprogram(subprogram);
-        let copy = if translator.changes_only_metadata() {
-            body.remap_clone(&mut OnlyMetadata(&mut translator))
+        let ids = if translator.changes_only_metadata() {
+            body.copy_into(function, &mut OnlyMetadata(&mut translator))
         } else {
             let was_refused = translator.is_refused();
-            let copy = body.remap_clone(&mut translator);
+            let ids = body.copy_into(function, &mut translator);
             if translator.is_refused() {
                 // Only the constants of instructions count, and not those of debug records.
                 translator.refuse_only_if(was_refused);
                 let operands = body.insts().flat_map(|inst| body.inst(inst).operands());
                 operands.filter(|value| value.is_constant()).for_each(|value| _ = translator.value(value));
             }
-            copy
+            ids
         };
-        module.set_body(function, copy);
+        map.set_copied_ids(ids);
     }
 
     /// Copies the source's personality, prefix and prologue.

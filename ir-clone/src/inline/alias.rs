@@ -4,8 +4,8 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::inst::Effects;
 use ir_core::spec::attachments::{About, AttachmentKind};
 use ir_core::{
-    AttachmentsId, AttrKind, AttrSlot, Body, Builder, FunctionMut, Inst, InstId, Intrinsic, MdField, MdId, MdKind,
-    MdOperand, MdValue, Module, Position, Value,
+    AttachmentsId, AttrKind, AttrSlot, Body, BodyMark, Builder, FunctionMut, Inst, InstId, Intrinsic, MdField, MdId,
+    MdKind, MdOperand, MdValue, Module, Position, Value,
 };
 use smallvec::SmallVec;
 
@@ -17,7 +17,8 @@ use crate::region::new_alias_node;
 pub(super) fn named_domains(module: &Module, callee: &Body) -> Vec<(MdId, MdValue)> {
     let Some(kind) = module.find_symbol("alias.scope") else { return Vec::new() };
     let (mut named, mut last) = (Vec::new(), None);
-    for attachment in callee.insts_since(0).flat_map(|inst| module.attachments(callee.attachments(inst))) {
+    for attachment in callee.insts_since(BodyMark::START).flat_map(|inst| module.attachments(callee.attachments(inst)))
+    {
         if attachment.kind == kind && last.replace(attachment.node) != Some(attachment.node) {
             let domains =
                 module.node(attachment.node).children().filter_map(|scope| module.node(scope).operand(1)?.as_node());

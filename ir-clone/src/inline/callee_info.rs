@@ -3,7 +3,7 @@
 use ir_core::inst::{Alloca, Call, CallSite, TailKind};
 use ir_core::spec::calling_conv::{Convention, TailCalls};
 use ir_core::spec::libcalls::is_sme_routine;
-use ir_core::{AttrKind, AttrSlot, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, Type, TypeId};
+use ir_core::{AttrKind, AttrSlot, BodyMark, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, Type, TypeId};
 
 use smallvec::SmallVec;
 
@@ -119,7 +119,7 @@ impl CalleeInfo {
         info.uses_comdat_local = function.uses_comdat_local();
         info.has_entry_hooks = function.has_entry_hooks();
         info.has_profile_counters = function.has_profile_counters();
-        function.insts_since(0).for_each(|id| match function.inst(id) {
+        function.insts_since(BodyMark::START).for_each(|id| match function.inst(id) {
             Inst::IndirectBr(_) => info.obstacle = Some(Illegal::BlockAddress),
             Inst::Alloca(alloca) if function.block_of(id) == function.entry() && alloca.has_fixed_size(module) => {
                 let size = rough_size(module, alloca);

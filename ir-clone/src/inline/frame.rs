@@ -119,7 +119,7 @@ impl LifetimeMarker {
             // The pointer comes last.
             model.args[..model.args.len() - 1].iter().for_each(|&size| call.args.push(size));
             call.args.push(slot.into());
-            function.insert_unchecked(Position::before(before), call, TypeId::VOID, details);
+            function.insert_copy(Position::before(before), call, TypeId::VOID, details);
         }
     }
 }

@@ -2,11 +2,12 @@
 //! the *glue* code that keeps its other effects. So no later phase needs to know of custom instructions.
 
 use ir_core::inst::Effects;
-use ir_core::{Body, FunctionId, Inst, Module};
+use ir_core::{FunctionId, Inst, Module};
 
 use super::callee::Callee;
 use super::site::InlineSite;
 use super::{Illegal, InlineError, InlineOptions, Inlined, inline_checked};
+use crate::map::KeepIds;
 
 /// How an exception of a user's instruction could be sent to the handler of an inlined `invoke`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,7 +83,7 @@ fn apply_glue<'c>(
 fn glued(module: &mut Module, id: FunctionId, callee: &Callee, catches: bool) -> Callee {
     let current = module.shared_body(id);
     let body = &callee.template.body;
-    module.set_body(id, Body::clone(body));
+    body.copy_into(id, &mut KeepIds(module));
     let (mut function, mut plain_forms) = (module.edit(id), Vec::new());
     for old in body.insts() {
         let inst = body.inst(old);
@@ -91,7 +92,7 @@ fn glued(module: &mut Module, id: FunctionId, callee: &Callee, catches: bool) ->
         }
     }
     let mut glued = Callee::for_many_calls(module, id);
-    module.set_body(id, Body::clone(&current));
+    current.copy_into(id, &mut KeepIds(module));
     glued.info.must_move &= callee.info.must_move;
     Callee { original: Some(body.clone()), plain_forms, ..glued }
 }

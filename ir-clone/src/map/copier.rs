@@ -150,7 +150,7 @@ impl<'t, 'a> Copier<'t, 'a> {
     pub fn insert(&mut self, old: InstId, position: Position, inst: Inst) -> InstId {
         let ty = self.ty(self.source().result_type(old));
         let details = self.details(old);
-        let new = self.destination().insert_unchecked(position, inst, ty, details);
+        let new = self.destination().insert_copy(position, inst, ty, details);
         self.bind(old, new);
         new
     }

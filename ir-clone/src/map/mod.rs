@@ -21,5 +21,5 @@ pub(crate) use cloner::GlobalIndex;
 pub use cloner::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped};
 pub(crate) use copier::{Copier, KeepBlocks};
 pub(crate) use id_map::{IdMap, MAX_DENSE};
-pub(crate) use translator::{Memo, OnlyMetadata, Translator};
+pub(crate) use translator::{KeepIds, Memo, OnlyMetadata, Translator};
 pub use value_map::ValueMap;

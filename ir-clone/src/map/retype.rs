@@ -6,8 +6,8 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{BitCast, FPExt, FPTrunc, GetElementPtr};
 use ir_core::{
-    Align, AttrKind, AttrListId, AttrSlot, Attribute, Constant, FunctionId, FunctionMut, FunctionRef, GlobalId, Inst,
-    InstId, Intrinsic, Module, Opcode, Operands, Type, TypeId, Value,
+    Align, AttrKind, AttrListId, AttrSlot, Attribute, BodyMark, Constant, FunctionId, FunctionMut, FunctionRef,
+    GlobalId, Inst, InstId, Intrinsic, Module, Opcode, Operands, Type, TypeId, Value,
 };
 
 use super::{Cloner, ValueMap};
@@ -63,7 +63,7 @@ impl Cloner<'_> {
         }
         let old_known = self.known.clone();
         let old_map = map.as_deref().cloned();
-        let host = map.as_ref().map(|map| (map.destination(), module.function(map.destination()).inst_capacity()));
+        let host = map.as_ref().map(|map| (map.destination(), module.function(map.destination()).mark()));
         self.attempt = Some(Attempt::default());
         let result = module.transaction(|module| {
             let copied = copy(self, module, map.as_deref_mut())?;
@@ -92,12 +92,12 @@ impl Cloner<'_> {
         self.attempt(module, Some(map), |cloner, module, map| copy(cloner, module, map.expect("it was given")))
     }
 
-    /// `host` is the function that was copied into, with the `inst_capacity` that it had.
+    /// `host` is the function that was copied into, with a mark from before the copy.
     fn fit_copies(
         &mut self,
         module: &mut Module,
         mut map: Option<&mut ValueMap>,
-        host: Option<(FunctionId, usize)>,
+        host: Option<(FunctionId, BodyMark)>,
     ) -> Result<(), CloneError> {
         let attempt = self.attempt.as_mut().expect("a copy is being attempted");
         if let Some(refusal) = attempt.refusal.take() {
@@ -108,13 +108,13 @@ impl Cloner<'_> {
         }
         let layout = DataLayout::of(module).ok();
         let mut fitter = Fitter { retyped: &self.known.retyped, layout, misnamed: Vec::new() };
-        for (id, first) in attempt.bodies.iter().map(|&id| (id, 0)).chain(host) {
-            if first == 0 {
+        for (id, mark) in attempt.bodies.iter().map(|&id| (id, BodyMark::START)).chain(host) {
+            if mark.items_made() == 0 {
                 let (attrs, ty) = (module.global(id).attrs, module.global(id).value_type());
                 module.global_mut(id).attrs = without_old_promises(module, fitter.retyped, attrs, ty);
             }
             let mut function = module.edit(id);
-            for inst in function.insts_since(first).collect::<Vec<_>>() {
+            for inst in function.insts_since(mark).collect::<Vec<_>>() {
                 fitter.fit(&mut function, inst).map_err(|reason| CloneError::UnfitInstruction {
                     inst: function.view().display_inst(inst).to_string().trim().to_owned(),
                     reason,

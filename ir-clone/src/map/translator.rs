@@ -137,3 +137,26 @@ impl Mapper for OnlyMetadata<'_, '_, '_> {
         self.0.attachments(attachments)
     }
 }
+
+impl AsMut<Module> for OnlyMetadata<'_, '_, '_> {
+    fn as_mut(&mut self) -> &mut Module {
+        self.0.module
+    }
+}
+
+impl AsMut<Module> for Translator<'_, '_> {
+    fn as_mut(&mut self) -> &mut Module {
+        self.module
+    }
+}
+
+/// The mapper of an exact copy into a module in which every id means the same.
+pub(crate) struct KeepIds<'m>(pub &'m mut Module);
+
+impl Mapper for KeepIds<'_> {}
+
+impl AsMut<Module> for KeepIds<'_> {
+    fn as_mut(&mut self) -> &mut Module {
+        self.0
+    }
+}

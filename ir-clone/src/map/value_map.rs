@@ -1,6 +1,6 @@
 //! What a copy made of each value, block and node.
 
-use ir_core::{BlockId, Body, FunctionId, InstId, MdId, ParamId, Value, ValueKind};
+use ir_core::{BlockId, Body, CopiedIds, FunctionId, InstId, MdId, ParamId, Value, ValueKind};
 
 use super::Memo;
 use super::id_map::{IdMap, MAX_DENSE};
@@ -25,32 +25,25 @@ pub(super) struct Locals {
     params: IdMap<(Value, Value)>,
     rows: IdMap<(Value, Value)>,
     blocks: IdMap<BlockId>,
-    /// A copy of a whole body keeps its ids, so those below these bounds need no entry.
-    kept: Bounds,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Bounds {
-    params: usize,
-    blocks: usize,
-    insts: usize,
+    /// A copy of a whole body needs no entries.
+    copied: CopiedIds,
 }
 
 impl Locals {
     #[inline]
     pub fn value(&self, value: Value) -> Option<Value> {
-        let (map, index, kept) = match value.kind() {
-            ValueKind::Inst(inst) => (&self.rows, inst.index(), self.kept.insts),
-            ValueKind::Param(param) => (&self.params, param.index(), self.kept.params),
-            ValueKind::Metadata(operand) => (&self.rows, operand.index(), 0),
+        let (map, index) = match value.kind() {
+            ValueKind::Inst(inst) => (&self.rows, inst.index()),
+            ValueKind::Param(param) => (&self.params, param.index()),
+            ValueKind::Metadata(operand) => (&self.rows, operand.index()),
             _ => return None,
         };
-        map.get(index).map(|(_, new)| new).or((index < kept).then_some(value))
+        map.get(index).map(|(_, new)| new).or_else(|| self.copied.value(value))
     }
 
     #[inline]
     pub fn block(&self, block: BlockId) -> Option<BlockId> {
-        self.blocks.get(block.index()).or((block.index() < self.kept.blocks).then_some(block))
+        self.blocks.get(block.index()).or_else(|| self.copied.block(block))
     }
 
     #[inline]
@@ -75,20 +68,20 @@ impl ValueMap {
         Self { source, destination, locals: Locals::default(), memo: Memo::default(), has_user_nodes: false }
     }
 
-    /// Records that the destination has a copy of this body, with the same ids.
-    pub(crate) fn keep_ids_of(&mut self, body: &Body) {
-        self.locals.kept =
-            Bounds { params: body.param_capacity(), blocks: body.block_capacity(), insts: body.inst_capacity() };
+    /// Records that the destination has a copy of the whole body.
+    pub(crate) fn set_copied_ids(&mut self, ids: CopiedIds) {
+        self.locals.copied = ids;
     }
 
     /// Readies the map for a copy of this body. For a large one it stays sparse, since the copy may be small.
     pub(crate) fn reserve(&mut self, body: &Body) {
-        if body.inst_capacity() > MAX_DENSE {
+        let size = body.mark();
+        if size.items_made() > MAX_DENSE {
             return;
         }
-        self.locals.params.reserve(body.param_capacity());
-        self.locals.rows.reserve(body.inst_capacity());
-        self.locals.blocks.reserve(body.block_capacity());
+        self.locals.params.reserve(body.params().len());
+        self.locals.rows.reserve(size.items_made());
+        self.locals.blocks.reserve(size.blocks_made());
     }
 
     /// Each instruction of the source that a pruned copy has an instruction for, and that one.

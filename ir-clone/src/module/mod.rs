@@ -13,11 +13,9 @@ pub(crate) mod lists;
 mod resolution;
 pub(crate) mod split;
 
-use ir_core::{Mapper, Module, RemapClone};
+use ir_core::Module;
 
-struct KeepIds;
-
-impl Mapper for KeepIds {}
+use crate::map::KeepIds;
 
 /// An exact copy, in which every id means what it did. Unlike `Module::clone`, it shares no body with the
 /// original, so that no later edit has to pay for one.
@@ -35,7 +33,7 @@ impl Mapper for KeepIds {}
 pub fn clone_module(source: &Module) -> Module {
     let mut module = source.clone();
     for function in source.functions() {
-        module.set_body(function.id(), function.body().remap_clone(&mut KeepIds));
+        function.copy_into(function.id(), &mut KeepIds(&mut module));
     }
     module
 }

@@ -24,7 +24,7 @@ use crate::error::CloneError;
 use crate::map::{Cloner, ValueMap};
 
 /// Half of the instruction ids that a body can have, which leaves room for new phis.
-const MAX_ITEMS: usize = 1 << 28;
+const MAX_ITEMS: usize = 1 << 27;
 
 /// How loops are peeled.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,7 +128,7 @@ fn peel_disjoint(
 ) -> PeelReport {
     let mut report = PeelReport::default();
     let mut regions = Vec::new();
-    let mut free_ids = MAX_ITEMS.saturating_sub(function.inst_capacity());
+    let mut free_ids = MAX_ITEMS.saturating_sub(function.mark().items_made());
     let mut estimate = budget.clone();
     let mark = Mark::of(function.module(), Some(function.id()));
     for &id in ids {

@@ -1,7 +1,8 @@
 //! The description of one new signature, with its hooks.
 
 use ir_core::{
-    AttrSetId, Builder, FunctionId, FunctionMut, FunctionRef, InstId, IntoValue, Module, ParamId, TypeId, Value,
+    AttrSetId, Builder, FunctionId, FunctionMut, FunctionRef, InstId, IntoValue, Module, ParamId, SideTable, TypeId,
+    Value,
 };
 
 use crate::abi::params::ParamMap;
@@ -87,8 +88,8 @@ pub struct RebuiltCall {
     pub(super) inst: InstId,
     pub(super) callee: FunctionId,
     pub(super) in_forwarder: bool,
-    /// The arguments, indexed by the id of the callee's parameter, old or new.
-    pub(super) args: Vec<Option<Value>>,
+    /// The arguments, by the callee's parameter, old or new.
+    pub(super) args: SideTable<ParamId, Value>,
 }
 
 impl RebuiltCall {
@@ -113,7 +114,7 @@ impl RebuiltCall {
     /// For any other parameter.
     #[track_caller]
     pub fn arg(&self, param: ParamId) -> Value {
-        self.args.get(param.index()).copied().flatten().expect("the call passes nothing for this parameter")
+        *self.args.get(param).expect("the call passes nothing for this parameter")
     }
 }
 

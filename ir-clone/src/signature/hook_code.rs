@@ -34,7 +34,7 @@ impl HookCode {
         anchor: Option<InstId>,
         hook: impl FnOnce(&mut Builder<'_>) -> R,
     ) -> R {
-        let mark = function.inst_capacity();
+        let mark = function.mark();
         let location = anchor.and_then(|inst| function.location(inst));
         let mut builder = function.at(position);
         builder.set_current_location(location);

@@ -3,7 +3,8 @@
 use ir_core::inst::{Call, FastMathFlags, Ret, TailKind};
 use ir_core::spec::attachments::About;
 use ir_core::{
-    AttrKind, AttrSlot, Builder, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, Type, TypeId, Value,
+    AttrKind, AttrSlot, Builder, FunctionMut, FunctionRef, Inst, InstId, Module, ParamId, Position, SideTable, Type,
+    TypeId, Value,
 };
 
 use super::change::ResultConversion;
@@ -28,7 +29,7 @@ pub(super) fn body(
     let mut function = module.edit(change.function);
     let start = Position::Start(function.entry());
     let hooks = std::mem::take(&mut change.entry);
-    let mark = function.inst_capacity();
+    let mark = function.mark();
     let values: Vec<_> = code.run(&mut function, start, None, |entry| {
         let values = hooks.into_iter().filter_map(|hook| hook(entry)).collect();
         last_hook(entry);
@@ -36,7 +37,7 @@ pub(super) fn body(
     });
     for (param, value) in values {
         function.replace_all_uses(param, value);
-        if value.as_inst().is_some_and(|inst| inst.index() >= mark) && function.value_symbol(value).is_none() {
+        if value.as_inst().is_some_and(|inst| mark.precedes(inst)) && function.value_symbol(value).is_none() {
             function.set_value_symbol(value, function.value_symbol(param));
         }
         code.note_replacement(function.view(), value);
@@ -81,13 +82,14 @@ pub(super) fn call(
 
     let old = caller.inst(inst).call_site().expect("it was found as a call");
     let (old_args, old_attrs) = (old.args.to_vec(), old.attrs);
-    let args = vec![None; caller.module().function(change.function).param_capacity()];
+    let args = SideTable::for_params(&caller.module().function(change.function));
     let mut info = RebuiltCall { inst, callee: change.function, in_forwarder, args };
-    change.old_params.iter().zip(&old_args).for_each(|(param, &arg)| info.args[param.index()] = Some(arg));
+    info.args.extend(change.old_params.iter().copied().zip(old_args.iter().copied()));
     code.run(&mut caller, Position::before(inst), Some(inst), |before| {
         for param in &mut change.params {
             if let Some(fresh) = &mut param.fresh {
-                info.args[param.id.index()] = Some((fresh.argument)(before, &info));
+                let arg = (fresh.argument)(before, &info);
+                info.args.insert(param.id, arg);
             }
         }
     });
@@ -158,11 +160,11 @@ fn restore_result(
     let call = info.inst;
     let position = caller.position_after_call(call);
     let new = (result.ty != TypeId::VOID).then_some(call.into());
-    let mark = caller.inst_capacity();
+    let mark = caller.mark();
     let old = code.run(caller, position, Some(call), |after| (result.after_call)(after, info, new));
     if let Some(placeholder) = placeholder {
         let old = old.expect("the hook must give the old result of a call");
-        let is_new = old.as_inst().is_some_and(|inst| inst == call || inst.index() >= mark);
+        let is_new = old.as_inst().is_some_and(|inst| inst == call || mark.precedes(inst));
         if is_new && caller.value_symbol(old).is_none() {
             caller.set_value_symbol(old, caller.value_symbol(placeholder));
         }

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::FunctionMut;
 use crate::inst::{Br, Effects, Inst, Opcode, Ret};
-use crate::ir::{AttachmentsId, BlockId, Edge, InstId, Module, Position, TypeId, Value};
+use crate::ir::{AttachmentsId, BlockId, BodyMark, Edge, InstId, Module, Position, TypeId, Value};
 use crate::traits::Operands;
 use crate::traits::derived::Hook;
 
@@ -120,17 +120,15 @@ impl FunctionMut<'_> {
     #[track_caller]
     fn rewrite(&mut self, id: InstId, hook: Hook) -> Vec<InstId> {
         let (inst, head, location) = (self.inst(id).clone(), self.block_of(id), self.location(id));
-        let (first_inst, first_block) = (self.inst_capacity(), self.block_capacity());
+        let mark = self.mark();
         let start = self.insert_block_after(head, "");
         self.start_in_funclet_of(start, head);
         let mut builder = self.at(Position::End(start));
         builder.set_current_location(location);
         let result = hook(&inst, &mut builder);
 
-        let written: Vec<_> =
-            (first_inst..self.inst_capacity()).map(InstId::new).filter(|&new| self.has_inst(new)).collect();
-        let blocks: Vec<_> =
-            (first_block..self.block_capacity()).map(BlockId::new).filter(|&new| self.has_block(new)).collect();
+        let written: Vec<_> = self.insts_since(mark).collect();
+        let blocks: Vec<_> = self.blocks_since(mark).collect();
         let mut open = blocks.iter().copied().filter(|&block| self.terminator(block).is_none());
         let (last, another) = (open.next(), open.next());
         assert!(
@@ -139,7 +137,7 @@ impl FunctionMut<'_> {
             inst.opcode(),
             if inst.is_terminator() { "" } else { ", but for the one in which the code goes on" }
         );
-        self.hand_over_result(id, result, first_inst);
+        self.hand_over_result(id, result, mark);
         self.hand_over_attachments(id, &written);
         blocks.windows(2).for_each(|pair| self.move_block_after(pair[1], pair[0]));
 
@@ -166,7 +164,7 @@ impl FunctionMut<'_> {
     }
 
     #[track_caller]
-    fn hand_over_result(&mut self, id: InstId, result: Option<Value>, first_inst: usize) {
+    fn hand_over_result(&mut self, id: InstId, result: Option<Value>, mark: BodyMark) {
         let (ty, given) = (self.result_type(id), result.map_or(TypeId::VOID, |result| self.type_of(result)));
         if ty == TypeId::VOID {
             return;
@@ -175,7 +173,7 @@ impl FunctionMut<'_> {
             let [ty, given] = [ty, given].map(|ty| self.module.display_type(ty));
             panic!("the expansion of `{}` must give a result of type {ty}, not {given}", self.inst(id).opcode())
         };
-        if result.as_inst().is_some_and(|new| new.index() >= first_inst) && self.value_symbol(result).is_none() {
+        if result.as_inst().is_some_and(|new| mark.precedes(new)) && self.value_symbol(result).is_none() {
             self.set_value_symbol(result, self.value_symbol(id));
         }
         // In unreachable code an instruction may be its own operand.

@@ -175,14 +175,15 @@ impl FunctionMut<'_> {
         }
     }
 
-    /// Inserts an instruction with a result of type `ty`. This is for copies: only the verifier checks its operands,
-    /// type and place, and no attribute is weakened for it.
+    /// Inserts the copy of a valid instruction, with the result type and the details of its original. The rules that the
+    /// original passed are left to the verifier, and no attribute is weakened: see [`weaken`](crate::weaken). For new
+    /// code, use [`insert`](Self::insert).
     ///
     /// # Panics
     /// If it has a name and `ty` is `void`.
     #[inline(always)]
     #[track_caller]
-    pub fn insert_unchecked(
+    pub fn insert_copy(
         &mut self,
         position: Position,
         inst: impl Into<Inst>,
@@ -216,8 +217,7 @@ impl FunctionMut<'_> {
         body.inst_id(slot)
     }
 
-    /// Places the instruction of a reserved id. This is for copies: only the verifier checks its operands and type,
-    /// and no attribute is weakened for it.
+    /// Places the instruction of a reserved id. It is taken on trust, as by [`insert_copy`](Self::insert_copy).
     ///
     /// # Panics
     /// If the id is not a reserved one.
@@ -411,8 +411,8 @@ impl FunctionMut<'_> {
     pub fn move_to(&mut self, item: impl Into<Item>, position: Position) {
         let item = item.into();
         let place = self.resolve(position);
+        let changes_block = self.block_of(item) != place.0;
         if place.1 != Some(item.slot()) {
-            let changes_block = self.block_of(item) != place.0;
             let body = self.body_mut();
             body.unlink_row(item);
             body.link_row(item.slot(), place);

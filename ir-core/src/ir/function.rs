@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::global_uses::GlobalUser;
 use crate::ir::{
-    AddrSpace, AttrKind, AttrSet, AttrSlot, BlockId, Body, EditError, FunctionId, FunctionType, GlobalKind, GlobalRef,
-    InstId, Item, Location, MdId, Module, Name, Type, TypeId, Value,
+    AddrSpace, AttrKind, AttrSet, AttrSlot, BlockId, Body, BodyMark, EditError, FunctionId, FunctionType, GlobalKind,
+    GlobalRef, InstId, Item, Location, MdId, Module, Name, Type, TypeId, Value,
 };
 use crate::spec::attributes::StringAttr;
 
@@ -224,20 +224,17 @@ impl Module {
         SharedBody(Arc::clone(self.body_handle(id)))
     }
 
-    /// Replaces a function's body with one whose ids are this module's, as from `RemapClone`. The
-    /// function's parameters become those of the body.
-    ///
-    /// # Panics
-    /// If a user's instruction in it has the mnemonic of another that the module knows.
+    /// Replaces a function's body with one whose constants, types and nodes are this module's. The function's
+    /// parameters become those of the body.
     #[track_caller]
-    pub fn set_body(&mut self, id: FunctionId, body: Body) {
+    pub(crate) fn set_body(&mut self, id: FunctionId, body: Body) {
         let body = body.owned_by(id);
         body.custom_opcodes().for_each(|opcode| self.inst_set.register(opcode));
         if let Some(index) = self.holders.get_mut() {
             body.for_each_operand(|value| index.note(value, GlobalUser::Body(id)));
         }
         self.function(id);
-        self.weakening.note_new_body(id, body.insts_since(0));
+        self.weakening.note_new_body(id, body.insts_since(BodyMark::START));
         let handle = self.globals[id.0.index()].body.as_mut().expect("this id belongs to another module");
         self.undo.before_body_is_replaced(id.0, handle);
         match Arc::get_mut(handle) {

@@ -28,7 +28,8 @@ pub(crate) mod weakening;
 pub use assembly::{AssemblyLine, AssemblyTarget};
 pub use attribute::*;
 pub use body::{
-    Body, DebugAssignment, DebugRecord, Edge, InstDetails, Item, MdOperand, Position, RecordKind, Use, User,
+    Body, BodyMark, CopiedIds, DebugAssignment, DebugRecord, Edge, InstDetails, Item, MdOperand, Position, RecordKind,
+    Use, User,
 };
 pub use constant::*;
 pub use error::EditError;

@@ -21,7 +21,7 @@ const OWNER_SHIFT: u32 = 23;
 const PAYLOAD: u32 = (1 << OWNER_SHIFT) - 1;
 
 /// The function that a body or a local id belongs to, as the top bits of a [`Word`]. The default is no owner.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Owner(u32);
 
 /// The 32 bits of a local id or a `Value`.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
 
-use super::{FunctionId, GlobalId, InstId, MemoryEffects, ParamId, TypeId};
+use super::{BodyMark, FunctionId, GlobalId, InstId, MemoryEffects, ParamId, TypeId};
 use crate::storage::side_table::IdSet;
 
 /// What some code does, which the attributes around it must allow.
@@ -40,17 +40,15 @@ pub(crate) struct WeakeningState {
     pub(crate) lent: Vec<GlobalId>,
     /// The functions that edits have given new effects, directly or through a callee.
     pub(crate) gained: IdSet<FunctionId>,
-    /// Those of them whose attributes changed, until `weaken_attrs` has returned them.
-    pub(crate) unreported: IdSet<FunctionId>,
     pub(crate) indirect_calls: Option<Box<IndirectCalls>>,
-    /// The instructions that were placed with no checks, while `run_pass` runs.
+    /// The instructions that were placed with no checks, while `weaken::for_pass` runs.
     pub(crate) unchecked: Option<Vec<(FunctionId, InstId)>>,
 }
 
 /// A copy of the module is no part of any transform, and finds the rest out again.
 impl Clone for WeakeningState {
     fn clone(&self) -> Self {
-        Self { gained: self.gained.clone(), unreported: self.unreported.clone(), ..Self::default() }
+        Self { gained: self.gained.clone(), ..Self::default() }
     }
 }
 
@@ -97,8 +95,8 @@ impl WeakeningState {
 #[derive(Default)]
 pub(crate) struct IndirectCalls {
     pub by_type: HashMap<TypeId, BTreeSet<(FunctionId, InstId)>>,
-    /// The `inst_capacity` of each function when it was last looked at.
-    pub scanned: HashMap<FunctionId, usize>,
+    /// When each function was last scanned.
+    pub scanned: HashMap<FunctionId, BodyMark>,
     /// The functions that have changed since.
     pub edited: Vec<FunctionId>,
 }

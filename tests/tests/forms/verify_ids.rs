@@ -136,6 +136,7 @@ macro_rules! confused_mapper {
         /// Now and then answers with an earlier id of the same kind, which may be from anywhere.
         #[derive(Default)]
         struct Confused {
+            module: Module,
             period: usize,
             asked: usize,
             $($kind: Option<$id>,)*
@@ -155,6 +156,12 @@ macro_rules! confused_mapper {
 
 confused_mapper!(value: Value, block: BlockId, ty: TypeId, attrs: AttrListId, node: MdId, symbol: Symbol);
 
+impl AsMut<Module> for Confused {
+    fn as_mut(&mut self) -> &mut Module {
+        &mut self.module
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 
@@ -164,13 +171,16 @@ proptest! {
     }
 
     #[test]
-    fn mixed_up_ids_are_faults_and_not_panics(mut module in any_module(), other in any_module(), period in 2..200usize) {
+    fn mixed_up_ids_are_faults_and_not_panics(module in any_module(), other in any_module(), period in 2..200usize) {
         let mut mapper = Confused { period, ..Confused::default() };
-        other.functions().for_each(|function| _ = function.body().remap_clone(&mut mapper));
-        for id in module.definitions() {
-            let body = module.function(id).body().remap_clone(&mut mapper);
-            module.set_body(id, body);
+        // The ids of the first module are still in the mapper when it comes to the second.
+        for module in [other, module] {
+            mapper.module = module;
+            for id in mapper.module.definitions() {
+                mapper.module.shared_body(id).copy_into(id, &mut mapper);
+            }
         }
+        let module = mapper.module;
         let alone = module.definitions().into_iter().all(|id| verify_function(&module, id).is_ok());
         prop_assert!(alone || verify(&module).is_err());
     }

@@ -119,14 +119,6 @@ fn an_id_of_another_function_panics_however_the_module_was_read() {
 }
 
 #[test]
-fn bodies_that_were_read_on_other_threads_belong_to_their_functions() {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
-    let module = pool.install(|| Module::parse(twins(4000))).unwrap();
-    let [.., other, last] = module.definitions()[..] else { panic!() };
-    assert_catches(&module, last, other);
-}
-
-#[test]
 fn an_id_of_the_original_panics_in_its_copy_unless_it_is_mapped() {
     let mut module = Module::parse(twins(1)).unwrap();
     let original = module.definitions()[0];

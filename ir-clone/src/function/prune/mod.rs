@@ -16,7 +16,7 @@ mod template;
 mod walk;
 
 use ir_core::analysis::Cfg;
-use ir_core::{Body, Inst, InstId, Module, Opcode, Operands, Value};
+use ir_core::{Body, IdSet, Inst, InstId, Module, Opcode, Operands, Value};
 
 pub(crate) use template::Template;
 pub(crate) use walk::copy_live_code;
@@ -129,19 +129,19 @@ fn live_in(body: &Body, start: InstId) -> Result<Vec<Value>, CloneError> {
     let first = body.block_of(start);
     let opcode = body.inst(start).opcode();
     let mut blocks = cfg.successors(first).to_vec();
-    let mut reached = vec![false; body.block_capacity()];
+    let mut reached = IdSet::new();
     let mut insts: Vec<InstId> = body.block_insts(first).skip_while(|&inst| inst != start).collect();
     while let Some(block) = blocks.pop() {
-        if !std::mem::replace(&mut reached[block.index()], true) {
+        if reached.insert(block) {
             blocks.extend(cfg.successors(block));
             insts.extend(body.block_insts(block));
         }
     }
     // In a loop, a value would have two definitions: the seed, and the copy of its instruction.
-    if opcode == Opcode::Phi || opcode.is_pad() || reached[first.index()] || !cfg.is_reachable(first) {
+    if opcode == Opcode::Phi || opcode.is_pad() || reached.contains(first) || !cfg.is_reachable(first) {
         return Err(CloneError::BadStart);
     }
-    reached[first.index()] = true;
+    reached.insert(first);
     let mut known: hashbrown::HashSet<Value> = insts.iter().map(|&inst| inst.into()).collect();
     let mut needed = Vec::new();
     let mut need = |value: Value| {
@@ -152,7 +152,7 @@ fn live_in(body: &Body, start: InstId) -> Result<Vec<Value>, CloneError> {
     for inst in insts {
         match body.inst(inst) {
             Inst::Phi(phi) => {
-                phi.incoming.iter().filter(|entry| reached[entry.block.0.index()]).for_each(|entry| need(entry.value))
+                phi.incoming.iter().filter(|entry| reached.contains(entry.block.0)).for_each(|entry| need(entry.value))
             }
             other => other.operands().for_each(&mut need),
         }

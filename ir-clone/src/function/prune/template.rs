@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use hashbrown::HashMap;
 use ir_core::analysis::{Cfg, DomTree};
-use ir_core::{BlockId, FunctionId, Inst, InstId, Module, SharedBody};
+use ir_core::{BlockId, FunctionId, Inst, InstId, Module, SharedBody, SideTable};
 use smallvec::SmallVec;
 
 /// A `switch`, a phi or a list of predecessors with more entries than this is not searched for each copy.
@@ -14,8 +14,8 @@ pub(super) const WIDE: usize = 32;
 pub(crate) struct Template {
     pub body: SharedBody,
     cfg: OnceCell<Cfg>,
-    /// The position of each block in the layout, by its index.
-    layout: OnceCell<Vec<u32>>,
+    /// The position of each block in the layout.
+    layout: OnceCell<SideTable<BlockId, u32>>,
     /// The ranks of the blocks that a retreating edge leads to, sorted.
     cycle_entries: OnceCell<Vec<usize>>,
     /// The cycle entries that do not dominate the source of such an edge.
@@ -75,11 +75,11 @@ impl Template {
             return blocks.iter_mut().zip(self.body.blocks()).for_each(|(slot, block)| *slot = block);
         }
         let positions = self.layout.get_or_init(|| {
-            let mut positions = vec![0; self.body.block_capacity()];
-            self.body.blocks().zip(0..).for_each(|(block, position)| positions[block.index()] = position);
+            let mut positions = SideTable::for_blocks(&self.body);
+            positions.extend(self.body.blocks().zip(0..));
             positions
         });
-        blocks.sort_unstable_by_key(|block| positions[block.index()]);
+        blocks.sort_unstable_by_key(|&block| positions[block]);
     }
 
     fn retreating_edges(&self, rank: usize) -> impl Iterator<Item = (BlockId, BlockId)> + '_ {

@@ -92,7 +92,7 @@ pub(crate) fn copy_live_code(
         early_debug_uses: Scratch::new_in(&scratch),
         simplified: Vec::new(),
     };
-    walk.states.reserve(body.block_capacity().min(MAX_DENSE));
+    walk.states.reserve(body.mark().blocks_made().min(MAX_DENSE));
     let first = start.map_or(body.entry(), |start| body.block_of(start));
     let entry = walk.add_block(first);
     // An address may be met before its block is, and needs a block even if no jump reaches it.

@@ -271,7 +271,7 @@ impl Specialized {
             *site.calling_conv = conv;
         };
         module.keep_attrs().edit(caller).edit_any(call, redirect);
-        ir_core::weaken::follow_redirected_call(module, caller, call);
+        ir_core::weaken::for_redirected_call(module, caller, call);
         true
     }
 

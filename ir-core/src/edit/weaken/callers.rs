@@ -4,7 +4,9 @@ use hashbrown::HashSet;
 
 use crate::inst::CallSite;
 use crate::ir::weakening::IndirectCalls;
-use crate::ir::{Constant, FunctionId, GlobalKind, GlobalOperand, GlobalRef, GlobalUse, InstId, Module, TypeId, Value};
+use crate::ir::{
+    BodyMark, Constant, FunctionId, GlobalKind, GlobalOperand, GlobalRef, GlobalUse, InstId, Module, TypeId, Value,
+};
 use crate::spec::intrinsics::is_reserved;
 
 pub(super) struct Callers {
@@ -69,7 +71,7 @@ impl IndirectCalls {
     pub fn of_type(&mut self, module: &Module, ty: TypeId) -> Vec<(FunctionId, InstId)> {
         for id in self.edited.drain(..).filter(|&id| module.has_global(id)) {
             let body = module.function(id).body();
-            let scanned = self.scanned.insert(id, body.inst_capacity()).unwrap_or(0);
+            let scanned = self.scanned.insert(id, body.mark()).unwrap_or(BodyMark::START);
             for inst in body.insts_since(scanned) {
                 if let Some(call) = body.inst(inst).call_site().filter(|call| is_indirect(module, call)) {
                     self.by_type.entry(call.function_type).or_default().insert((id, inst));

@@ -148,34 +148,37 @@ impl Module {
     }
 }
 
-/// Weakens for a call that has been sent to a copy of its callee under `keep_attrs`, if edits have given that copy
-/// something new to do.
-pub fn follow_redirected_call(module: &mut Module, caller: FunctionId, call: InstId) {
-    if module.function(caller).callee(call).is_some_and(|copy| module.weakening.gained.contains(copy)) {
-        module.edit(caller).weaken_for_new_callee(call, true);
-    }
-}
-
-/// After a function has been given the attributes of another, whose code has been copied into it: weakens them for the
-/// instructions that it had already, and its callers for what it no longer promises.
-pub fn follow_copied_attrs(module: &mut Module, id: FunctionId, old_attrs: AttrListId, old_insts: &[InstId]) {
-    if old_attrs != AttrListId::EMPTY && old_attrs != module.global(id).attrs {
-        module.weaken_for_new_address(id.into());
-    }
-    follow_copied_insts(module, id, old_insts);
-}
-
-/// Weakens for instructions that were copied from a function with other attributes.
-pub fn follow_copied_insts(module: &mut Module, id: FunctionId, insts: &[InstId]) {
-    let mut function = module.edit(id);
+/// Weakens a function and its callers for instructions that no plain edit has placed, such as copies from a function
+/// with other attributes. Like an edit, it does nothing under [`Module::keep_attrs`].
+pub fn for_insts(module: &mut Module, function: FunctionId, insts: &[InstId]) {
+    let mut function = module.edit(function);
     for &inst in insts {
         function.weaken_for_new_inst(inst);
     }
 }
 
-/// Runs a user's pass, and then does for the code that it placed with no checks what a plain edit does. A function
-/// that the pass itself made of such code is a copy, and has the attributes of its original.
-pub fn run_pass<R>(module: &mut Module, pass: impl FnOnce(&mut Module) -> R) -> R {
+/// Call this once a function has been given other attributes, as when another function is copied into it. It weakens
+/// the new attributes for `old_insts`, the code that they were not stated of, and weakens the callers for what the
+/// function promised with `old_attrs` and does not promise with the new ones.
+pub fn for_replaced_attrs(module: &mut Module, function: FunctionId, old_attrs: AttrListId, old_insts: &[InstId]) {
+    if old_attrs != AttrListId::EMPTY && old_attrs != module.global(function).attrs {
+        module.weaken_for_new_address(function.into());
+    }
+    for_insts(module, function, old_insts);
+}
+
+/// Call this once a call has been sent to a copy of its callee under [`Module::keep_attrs`]. If edits have given the
+/// copy new effects, it weakens the call and its caller for them.
+pub fn for_redirected_call(module: &mut Module, caller: FunctionId, call: InstId) {
+    if module.function(caller).callee(call).is_some_and(|copy| module.weakening.gained.contains(copy)) {
+        module.edit(caller).weaken_for_new_callee(call, true);
+    }
+}
+
+/// Runs a pass, and then does what a plain edit does for the code that the pass placed as copies: it weakens
+/// attributes, and gives calls their locations and funclets. A function that the pass itself made keeps its
+/// attributes, since it is taken for a copy of the function that they were stated of.
+pub fn for_pass<R>(module: &mut Module, pass: impl FnOnce(&mut Module) -> R) -> R {
     let old_globals = module.globals.len();
     module.weakening.forget();
     module.weakening.unchecked = Some(Vec::new());

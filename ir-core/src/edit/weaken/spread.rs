@@ -1,7 +1,5 @@
 //! Making a function's attributes allow some effects, and passing those on to its callers.
 
-use std::collections::BTreeSet;
-
 use smallvec::SmallVec;
 
 use super::RequiredEffects;
@@ -20,7 +18,6 @@ pub struct Weakener<'m> {
     is_for_edit: bool,
     /// What has yet to be passed on to callers.
     worklist: Vec<(Subject, RequiredEffects)>,
-    changed: BTreeSet<FunctionId>,
 }
 
 impl std::fmt::Debug for Weakener<'_> {
@@ -32,7 +29,7 @@ impl std::fmt::Debug for Weakener<'_> {
 impl<'m> Weakener<'m> {
     /// One that takes nothing on trust from earlier edits.
     pub fn new(module: &'m mut Module) -> Self {
-        Self { module, allowed: Allowed::new(), is_for_edit: false, worklist: Vec::new(), changed: BTreeSet::new() }
+        Self { module, allowed: Allowed::new(), is_for_edit: false, worklist: Vec::new() }
     }
 
     pub(super) fn for_edit(module: &'m mut Module) -> Self {
@@ -195,11 +192,6 @@ impl<'m> Weakener<'m> {
         if new != old {
             self.module.global_mut(id).attrs = new;
         }
-        if self.is_for_edit {
-            self.module.weakening.unreported.extend((new != old).then_some(id));
-        } else if self.module.weakening.unreported.remove(id) || new != old {
-            self.changed.insert(id);
-        }
         // Even if this function promised nothing: the source may have declared a call of it, or a caller, pure.
         self.pass_on(subject, required);
     }
@@ -233,8 +225,8 @@ impl<'m> Weakener<'m> {
         }
     }
 
-    /// Returns every function whose attributes have changed for this code, now or as it was inserted.
-    pub fn spread_to_callers(mut self) -> Vec<FunctionId> {
+    /// Weakens the callers of the functions that were given new effects, all the way up, and the calls between.
+    pub fn spread_to_callers(mut self) {
         while let Some((subject, required)) = self.worklist.pop() {
             let (calls, position) = self.calls_of(subject, required);
             for (caller, inst) in calls {
@@ -249,6 +241,5 @@ impl<'m> Weakener<'m> {
         if self.is_for_edit {
             self.module.weakening.allowed = self.allowed;
         }
-        self.changed.into_iter().collect()
     }
 }

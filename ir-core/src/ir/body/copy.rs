@@ -7,11 +7,63 @@ use smallvec::SmallVec;
 use super::counts::SearchSteps;
 use super::{Body, ParamRow, Row};
 use crate::ir::owner::Owner;
-use crate::ir::{AttachmentsId, AttrListId, FunctionId, MdId, Symbol, TypeId, Value};
+use crate::ir::{AttachmentsId, AttrListId, BlockId, FunctionId, MdId, Module, Symbol, TypeId, Value, ValueKind};
+use crate::storage::order::Slot;
 use crate::traits::{Field, Mapper, Operands, ReferenceMut, RemapClone};
 
-/// The copy has the same ids for its parameters, blocks and instructions, so the mapper is asked only about
-/// what belongs to the module, and must answer a constant with a constant. It has no use index until it needs one.
+/// The ids that [`Body::copy_into`] gave to the copies of parameters, results and blocks. The default knows of none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CopiedIds {
+    params: usize,
+    blocks: usize,
+    rows: usize,
+    owner: Owner,
+}
+
+impl CopiedIds {
+    /// The copy of a parameter or a result. `None` for any other value, and for one that was made after the copy.
+    #[inline]
+    pub fn value(&self, old: Value) -> Option<Value> {
+        let is_copied = match old.kind() {
+            ValueKind::Inst(inst) => inst.index() < self.rows,
+            ValueKind::Param(param) => param.index() < self.params,
+            _ => false,
+        };
+        is_copied.then_some(old.owned_by(self.owner))
+    }
+
+    /// The copy of a block. `None` for one that was made after the copy.
+    #[inline]
+    pub fn block(&self, old: BlockId) -> Option<BlockId> {
+        (old.index() < self.blocks).then_some(old.owned_by(self.owner))
+    }
+}
+
+impl Body {
+    /// Gives a function of the mapper's module a copy of these parameters and blocks, in the place of its own. This
+    /// copies the tables whole, so it is much faster than copying an instruction at a time. It weakens no attribute.
+    ///
+    /// The mapper is asked only about what belongs to a module: constants, types, attributes, metadata and names. To
+    /// copy within one module, take the body from [`Module::shared_body`].
+    ///
+    /// # Panics
+    /// If the mapper answers a constant with a value that is none, or a user's instruction in the body has the
+    /// mnemonic of another that the module knows.
+    #[inline]
+    #[track_caller]
+    pub fn copy_into(&self, function: FunctionId, mapper: &mut (impl Mapper + AsMut<Module>)) -> CopiedIds {
+        let copy = self.remap_clone(mapper);
+        mapper.as_mut().set_body(function, copy);
+        CopiedIds {
+            params: self.params.len(),
+            blocks: self.blocks.len(),
+            rows: self.rows.len(),
+            owner: Owner::of(function),
+        }
+    }
+}
+
+/// The copy has the same ids for its parameters, blocks and instructions, and no use index until it needs one.
 impl RemapClone for Body {
     fn remap_clone<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
         let mapper = &mut KeepLocals(mapper);
@@ -54,7 +106,10 @@ impl Body {
         if cfg!(debug_assertions) && self.owner != owner {
             self.owner = owner;
             self.param_order.iter_mut().for_each(|param| *param = param.owned_by(owner));
-            self.blocks = self.blocks.changed(|row| row.segment_block = row.segment_block.owned_by(owner));
+            for segment in (0..self.blocks.len()).map(Slot::new) {
+                let block = &mut self.blocks[segment].segment_block;
+                *block = block.owned_by(owner);
+            }
             for row in &mut self.rows {
                 row.visit_mut(&mut |reference| match reference {
                     ReferenceMut::Value(value) => *value = value.owned_by(owner),

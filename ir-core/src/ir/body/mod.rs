@@ -16,6 +16,7 @@
 mod copy;
 mod counts;
 mod editing;
+mod mark;
 mod mutate;
 mod position;
 mod read;
@@ -26,8 +27,10 @@ mod uses;
 
 use std::sync::OnceLock;
 
+pub use copy::CopiedIds;
 use counts::SearchSteps;
 pub(crate) use editing::{Color, Colors, Draft};
+pub use mark::BodyMark;
 pub use position::Position;
 pub(crate) use position::leads_block;
 pub use record::{DebugAssignment, DebugRecord, MdOperand, RecordKind};

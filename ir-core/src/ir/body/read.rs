@@ -78,19 +78,19 @@ impl Body {
 
     /// One more than the largest [`ParamId::index`].
     #[inline]
-    pub fn param_capacity(&self) -> usize {
+    pub(crate) fn param_capacity(&self) -> usize {
         self.params.len()
     }
 
     /// One more than the largest [`BlockId::index`].
     #[inline]
-    pub fn block_capacity(&self) -> usize {
+    pub(crate) fn block_capacity(&self) -> usize {
         self.blocks.len()
     }
 
     /// One more than the largest index of an instruction, a record or a metadata operand, which share one range.
     #[inline]
-    pub fn inst_capacity(&self) -> usize {
+    pub(crate) fn inst_capacity(&self) -> usize {
         self.rows.len()
     }
 
@@ -110,6 +110,15 @@ impl Body {
         let is_defined = matches!(self.rows.get(inst.index()), Some(Row::Inst(_)));
         debug_assert!(!is_defined || self.owner.may_own(inst), "{inst:?} belongs to another function");
         is_defined
+    }
+
+    /// Whether the id names a parameter that is in the signature, or is [pending](crate::FunctionMut::new_param).
+    #[inline]
+    #[track_caller]
+    pub fn has_param(&self, param: ParamId) -> bool {
+        let is_live = self.has_local(param.into());
+        debug_assert!(!is_live || self.owner.may_own(param), "{param:?} belongs to another function");
+        is_live
     }
 
     /// Whether a value is a local one that can be an operand here. A reserved result and a pending parameter can.
@@ -342,12 +351,6 @@ impl Body {
     #[inline]
     pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
         self.rows.iter().for_each(|row| row.operands().for_each(&mut visit));
-    }
-
-    /// The instructions made since [`inst_capacity`](Self::inst_capacity) was `capacity`, oldest first.
-    #[inline]
-    pub fn insts_since(&self, capacity: usize) -> impl Iterator<Item = InstId> + Clone + '_ {
-        (capacity..self.inst_capacity()).filter_map(|index| self.inst_at(Slot::new(index)))
     }
 
     /// The opcodes of the users' instructions that it holds, or has held.

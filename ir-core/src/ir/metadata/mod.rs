@@ -221,7 +221,7 @@ impl Module {
 
     /// One more than the largest [`MdId::index`].
     #[inline]
-    pub fn node_capacity(&self) -> usize {
+    pub(crate) fn node_capacity(&self) -> usize {
         self.nodes.len()
     }
 

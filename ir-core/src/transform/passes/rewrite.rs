@@ -189,13 +189,12 @@ impl<'f> Driver<'f> {
     }
 
     fn apply(&mut self, inst: InstId, rules: &mut Rules<'_>) {
-        let first_new = self.function.inst_capacity();
+        let mark = self.function.mark();
         let (position, location) = (self.position_for(inst), self.function.location(inst));
         let mut builder = self.function.at(position);
         builder.set_current_location(location);
         let replacement = rules(&mut builder, inst).filter(|&value| value != inst && builder.has_inst(inst));
-        let new: Vec<_> =
-            (first_new..builder.inst_capacity()).map(InstId::new).filter(|&id| builder.has_inst(id)).collect();
+        let new: Vec<_> = builder.insts_since(mark).collect();
         if let Some(value) = replacement {
             self.replace(inst, value, &new);
         }

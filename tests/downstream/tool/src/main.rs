@@ -30,12 +30,12 @@ fn expand(module: &mut Module, _: &mut Job) -> Outcome {
     Ok(())
 }
 
-/// Puts a fence at the start of each function, in the raw way that weakens nothing by itself.
+/// Puts a fence at the start of each function, as a copy, which weakens nothing by itself.
 fn fence(module: &mut Module, job: &mut Job) -> Outcome {
     for id in job.functions() {
         let mut function = module.edit(id);
         let start = Position::Start(function.entry());
-        function.insert_unchecked(start, Fence::new(AtomicOrdering::SeqCst), TypeId::VOID, Default::default());
+        function.insert_copy(start, Fence::new(AtomicOrdering::SeqCst), TypeId::VOID, Default::default());
     }
     Ok(())
 }

@@ -173,6 +173,9 @@ fn long_chains_need_no_stack() {
     let nodes = (1..50_000).map(|number| format!("!{number} = !{{!{}}}\n", number - 1));
     let types = (1..50_000).map(|number| format!("%t{number} = type {{ %t{} }}\n", number - 1));
     let text: String = nodes.chain(types).chain(["!0 = !{}\n!n = !{!49999}\n%t0 = type {}".into()]).collect();
-    let trip = move || Module::from_bitcode(bitcode_of(&text)).map(|module| module.node_capacity());
+    let chain_length = |module: Module| {
+        std::iter::successors(Some(module.named_metadata("n")[0]), |&node| module.node(node).children().next()).count()
+    };
+    let trip = move || Module::from_bitcode(bitcode_of(&text)).map(chain_length);
     assert_eq!(std::thread::Builder::new().stack_size(256 << 10).spawn(trip).unwrap().join().unwrap(), Ok(50_000));
 }

@@ -96,7 +96,14 @@ fn a_broken_module_prints_and_is_not_read_back() {
         "@a = global [1 x i8] undef  @b = global i7 1
          define void @g(i7, i7) { %y = call [9 x i9] @g(i7 2) cold, !dbg !{}, !note !{}  ret void }",
     );
-    module.set_body(id, other.functions().next().unwrap().body().clone());
+    struct Unmapped<'m>(&'m mut Module);
+    impl ir_core::Mapper for Unmapped<'_> {}
+    impl AsMut<Module> for Unmapped<'_> {
+        fn as_mut(&mut self) -> &mut Module {
+            self.0
+        }
+    }
+    other.functions().next().unwrap().copy_into(id, &mut Unmapped(&mut module));
     let text = module.to_string();
     assert!(["<unknown>", "@<missing>", "!<unknown>", "<nested too deeply>"].iter().all(|mark| text.contains(mark)));
     assert!(Module::parse(text).is_err());

@@ -202,7 +202,8 @@ fn weakening_passes_through_a_call_and_counts_its_own_effects() {
     );
     let [leaf, top] = ["leaf", "top"].map(|name| find(&module, name));
     let (call, _) = module.function(leaf).calls().next().unwrap();
-    assert_eq!(ir_clone::weaken_attrs(&mut module, [(leaf, call)]), [leaf, top]);
+    ir_clone::weaken_attrs(&mut module, [(leaf, call)]);
+    assert!(module.function(leaf).attrs(AttrSlot::Function).memory().overall().writes());
     let top = module.function(top);
     assert!(top.calls().all(|(_, call)| call.memory(&module).overall().writes()));
     assert!(

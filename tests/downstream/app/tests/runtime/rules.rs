@@ -57,7 +57,7 @@ fn a_format_that_shares_a_type_asks_for_it_except_on_loading() {
     let error = function.try_insert(start, Pair { lhs, rhs }).unwrap_err().to_string();
     assert_holds(&error, &["`rhs` must be of type i64, as `lhs` is, not i32", "for an i64 write `(ty, 1)`"]);
 
-    function.insert_unchecked(start, Pair { lhs, rhs }, TypeId::VOID, Default::default());
+    function.insert_copy(start, Pair { lhs, rhs }, TypeId::VOID, Default::default());
     let mut json = Vec::new();
     module.write_json(&mut json).unwrap();
     assert_fault(&Module::from_json_with(&json, module.inst_set()).unwrap(), "`rhs` must be of type i64");
