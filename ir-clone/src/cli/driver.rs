@@ -39,6 +39,7 @@ pub struct Performance {
 }
 
 /// Reads modules, and runs steps on them.
+#[derive(Default)]
 pub struct Driver {
     insts: InstSet,
     driver_args: DriverArgs,
@@ -64,19 +65,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(insts: &InstSet, driver_args: DriverArgs) -> Self {
-        Self {
-            insts: insts.clone(),
-            driver_args,
-            selection: InputSelection::default(),
-            label: "the module".into(),
-            unread_archive: Cell::new(None),
-            output: None,
-            listing: None,
-            is_detailed: false,
-            progress_since: None,
-            verified: Cell::new(None),
-            nested: Cell::new(None),
-        }
+        Self { insts: insts.clone(), driver_args, label: "the module".into(), ..Self::default() }
     }
 
     /// An empty summary for a step. `verb` completes "cannot ... @f".
@@ -106,8 +95,8 @@ impl Driver {
 
     /// Reads and verifies a module. It is not dropped, since exiting frees it faster.
     pub fn read(&self, path: &Path, wanted: InputSelection) -> Result<(ManuallyDrop<Module>, Origin)> {
-        let (module, origin) =
-            self.load(self.read_bytes(path)?, files::label(path), files::is_snapshot(path), wanted)?;
+        let bytes = self.read_bytes(path)?;
+        let (module, origin) = self.load(bytes, path, wanted)?;
         Ok((ManuallyDrop::new(module), origin))
     }
 
@@ -124,14 +113,10 @@ impl Driver {
         Ok(bytes)
     }
 
-    /// Parses and verifies a module.
-    pub fn load(
-        &self,
-        bytes: Vec<u8>,
-        label: String,
-        is_snapshot: bool,
-        wanted: InputSelection,
-    ) -> Result<(Module, Origin)> {
+    /// Parses and verifies the contents of `path`.
+    pub fn load(&self, bytes: Vec<u8>, path: &Path, wanted: InputSelection) -> Result<(Module, Origin)> {
+        let label = files::label(path);
+        let is_snapshot = path.extension().is_some_and(|extension| extension == "json");
         if bytes.len() >= MIN_BYTES_FOR_THREADS {
             start_threads(self.driver_args.performance.jobs);
         }
@@ -174,12 +159,11 @@ impl Driver {
         }
         let mut summaries = Vec::new();
         for (name, step) in &pipeline.0 {
-            let mut run = || {
-                let summary = self.phase("transform", || step.apply(module, self))?;
-                self.verify_result(module).map(|()| summary)
-            };
-            let summary =
-                if pipeline.0.len() > 1 { run().with_context(|| format!("in the step `{name}`")) } else { run() };
+            let summary = self.phase("transform", || step.apply(module, self));
+            let mut summary = summary.and_then(|summary| self.verify_result(module).map(|()| summary));
+            if pipeline.0.len() > 1 {
+                summary = summary.with_context(|| format!("in the step `{name}`"));
+            }
             summaries.push((*name, summary?));
         }
         // A step may have brought in code of another release.

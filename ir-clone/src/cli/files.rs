@@ -16,10 +16,6 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-pub fn is_snapshot(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "json")
-}
-
 /// Whether two paths lead to one file that exists.
 pub fn is_same_file(first: &Path, second: &Path) -> bool {
     fs::canonicalize(first).is_ok_and(|first| fs::canonicalize(second).is_ok_and(|second| first == second))

@@ -54,11 +54,6 @@ impl GlobalFilter {
             self.others.iter().map(|name| find(module, name, "variable", |it| it.kind() != GlobalKind::Function));
         unique(functions.into_iter().map(|id| Ok(id.global())).chain(others))
     }
-
-    /// As [`FunctionFilter::refuse`].
-    pub fn refuse(&self, summary: &mut Summary, what: impl Into<Subject>, reason: impl Display) -> Result<()> {
-        refuse(self.are_named(), summary, what, reason)
-    }
 }
 
 /// "2 functions", or "2 functions, 1 variable".
@@ -69,14 +64,6 @@ pub fn counted_by_kind(module: &Module, globals: &[GlobalId]) -> String {
         [(functions, "function"), (variables, "variable"), (globals.len() - functions - variables, "other global")];
     let shown = counts.into_iter().filter(|&(count, noun)| count > 0 || globals.is_empty() && noun == "function");
     shown.map(|(count, noun)| counted(count, noun)).collect::<Vec<_>>().join(", ")
-}
-
-fn refuse(is_named: bool, summary: &mut Summary, what: impl Into<Subject>, reason: impl Display) -> Result<()> {
-    if is_named {
-        bail!("cannot {} {}: {reason}", summary.verb, what.into());
-    }
-    summary.skip(what, reason);
-    Ok(())
 }
 
 /// The first occurrence of each id, or the first error.
@@ -133,7 +120,7 @@ impl FunctionFilter {
 
     /// Reports a function that cannot be transformed: as an error if `-f` named it, else as a line in the summary.
     pub fn refuse(&self, summary: &mut Summary, what: impl Into<Subject>, reason: impl Display) -> Result<()> {
-        refuse(self.are_named(), summary, what, reason)
+        summary.skip_or_fail(self.are_named(), what, reason)
     }
 
     /// Calls `take` on each function, and returns how many it took. `take` says what it did, if anything.

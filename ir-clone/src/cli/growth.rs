@@ -23,9 +23,9 @@ impl Growth {
 
     /// The text of a refusal. If the budget was the reason, it names the flag.
     pub fn explain<E: From<Limit> + PartialEq + ToString>(&self, reason: &E) -> String {
-        match *reason == Limit::Budget.into() {
-            true => format!("{}, which is `--max-growth {}`", Limit::Budget, self.max_growth),
-            false => reason.to_string(),
+        if *reason == Limit::Budget.into() {
+            return format!("{}, which is `--max-growth {}`", Limit::Budget, self.max_growth);
         }
+        reason.to_string()
     }
 }

@@ -58,7 +58,7 @@ pub fn parse(
 fn from_bitcode(bytes: &[u8], wanted: &InputSelection) -> Result<(Module, Origin)> {
     let members = bitcode::members(bytes)?;
     let name = wanted.member.as_deref().filter(|_| members.len() > 1 || !wanted.is_member_shared);
-    let name = name.or(wanted.takes_first_member.then(|| members[0].name()));
+    let name = if name.is_none() && wanted.takes_first_member { Some(members[0].name()) } else { name };
     let member = bitcode::member(bytes, name).map_err(|error| anyhow!("{error}\npick one with `--member NAME`"))?;
     let lazy = member.open()?;
     let origin = Origin {

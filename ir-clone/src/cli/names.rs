@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fmt::{self, Write};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use cpp_demangle::DemangleOptions;
 use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Module};
@@ -19,8 +19,9 @@ pub fn bare_name(name: &OsStr, sigil: u8) -> Cow<'_, [u8]> {
 
 /// Reads the name of a new function. An empty one would make a numbered function.
 pub fn new_name() -> impl TypedValueParser<Value = OsString> {
-    OsStringValueParser::new()
-        .try_map(|name| if bare_name(&name, b'@').is_empty() { Err("a name cannot be empty") } else { Ok(name) })
+    let check =
+        |name: OsString| if bare_name(&name, b'@').is_empty() { Err("a name cannot be empty") } else { Ok(name) };
+    OsStringValueParser::new().try_map(check)
 }
 
 /// The name of a copy: that of `--as`, or else an unused one that is the original's with a suffix.
@@ -141,10 +142,8 @@ pub fn find(
     let mut near: Vec<_> = near.filter(|(similarity, _)| *similarity >= 0.5).collect();
     near.sort_by(|left, right| right.0.total_cmp(&left.0).then(left.1.name().len().cmp(&right.1.name().len())));
     let near: Vec<_> = near.iter().take(3).map(|(_, global)| both_names(global)).collect();
-    Err(match near.is_empty() {
-        true => anyhow!("there is no {noun} {}", symbol(&name)),
-        false => anyhow!("there is no {noun} {}; did you mean {}?", symbol(&name), near.join(" or ")),
-    })
+    ensure!(!near.is_empty(), "there is no {noun} {}", symbol(&name));
+    bail!("there is no {noun} {}; did you mean {}?", symbol(&name), near.join(" or "))
 }
 
 fn both_names(global: &GlobalRef<'_>) -> String {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
+use anyhow::{Result, ensure};
 use ir_core::Name;
 use serde_json::{Value, json};
 
@@ -36,7 +37,8 @@ impl Display for Subject {
 }
 
 impl Subject {
-    fn to_json(&self) -> Value {
+    /// An entry of `--report`, with `text` under `key`.
+    fn to_json(&self, key: &str, text: &str) -> Value {
         let (name, part) = match self {
             Self::Global(name) => (name, None),
             Self::Call { callee, caller } => (callee, Some(("caller", caller))),
@@ -44,6 +46,7 @@ impl Subject {
         };
         let mut object = json!({ "name": String::from_utf8_lossy(name), "demangled": demangled(name) });
         part.into_iter().for_each(|(key, name)| object[key] = String::from_utf8_lossy(name).into());
+        object[key] = text.into();
         object
     }
 }
@@ -51,7 +54,8 @@ impl Subject {
 /// What a step did, and what it skipped and why.
 #[derive(Default)]
 pub struct Summary {
-    pub verb: &'static str,
+    /// Completes "cannot ... @f".
+    verb: &'static str,
     /// Whether to record each change, for `-v` or `--report`.
     is_detailed: bool,
     total: String,
@@ -74,6 +78,13 @@ impl Summary {
 
     pub fn skip(&mut self, what: impl Into<Subject>, reason: impl Display) {
         self.skipped.push((what.into(), reason.to_string()));
+    }
+
+    /// Skips something, or fails the step if the user asked for it by name.
+    pub fn skip_or_fail(&mut self, is_named: bool, what: impl Into<Subject>, reason: impl Display) -> Result<()> {
+        ensure!(!is_named, "cannot {} {}: {reason}", self.verb, what.into());
+        self.skip(what, reason);
+        Ok(())
     }
 
     /// Adds a line that is shown without `-v` too.
@@ -103,12 +114,7 @@ impl Summary {
 
     pub fn to_json(&self, step: &str) -> Value {
         let list = |entries: &[(Subject, String)], key: &str| -> Vec<Value> {
-            let entry = |(what, text): &(Subject, String)| {
-                let mut object = what.to_json();
-                object[key] = text.as_str().into();
-                object
-            };
-            entries.iter().map(entry).collect()
+            entries.iter().map(|(what, text)| what.to_json(key, text)).collect()
         };
         let done = list(&self.done, "action");
         let skipped = list(&self.skipped, "reason");

@@ -83,7 +83,8 @@ impl<'a> Cloner<'a> {
 
     /// Removes entry-point marks from the destination, unless it has the source's name and so is the same function.
     fn restrict_entry_point(&self, module: &mut Module, map: &ValueMap) {
-        let (source, copy) = (self.source(module).function(map.source()), module.function(map.destination()));
+        let source = self.source(module).function(map.source());
+        let copy = module.function(map.destination());
         if source.name() != copy.name() || copy.name().is_empty() && !self.is_within_one_function(map) {
             entry_point::restrict(module, map.destination(), Derivation::of_copy(copy));
         }
@@ -91,7 +92,8 @@ impl<'a> Cloner<'a> {
 
     /// Returns where the parameters went.
     fn copy_props(&mut self, module: &mut Module, map: &mut ValueMap) -> ParamMap {
-        let (source, destination) = (self.source(module).function(map.source()), module.function(map.destination()));
+        let source = self.source(module).function(map.source());
+        let destination = module.function(map.destination());
         let positions: hashbrown::HashMap<_, _> = destination.params().iter().copied().zip(0usize..).collect();
         let positions = source.params().iter().map(|&old| positions.get(&map.param(old)?).copied()).collect();
         let mut param_map = ParamMap { positions, count: destination.params().len(), same_result: true };

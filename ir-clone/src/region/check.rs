@@ -2,7 +2,7 @@
 
 use ir_core::inst::Effects;
 use ir_core::spec::intrinsics::IntrinsicInfo;
-use ir_core::{BlockId, Constant, FunctionRef, Inst, InstId, Intrinsic, Module, TypeId, Value};
+use ir_core::{Constant, Edge, FunctionRef, Inst, InstId, Intrinsic, Module, TypeId, Value};
 
 use super::{Region, RegionError, use_block};
 
@@ -55,10 +55,9 @@ pub(super) fn can_copy(function: FunctionRef<'_>, region: &Region) -> Result<(),
         can_copy_inst(function, inst)?;
         can_copy_preallocated(function, inst, |setup| region.contains(function.block_of(setup)))?;
     }
-    let is_jumped_to = |&&block: &&BlockId| {
-        function.edges_to(block).any(|edge| jumps_by_address(function.module(), function.inst(edge.terminator)))
-    };
-    region.blocks.iter().find(is_jumped_to).map_or(Ok(()), |&block| Err(RegionError::AddressTaken(block)))
+    let is_indirect = |edge: Edge| jumps_by_address(function.module(), function.inst(edge.terminator));
+    let target = region.blocks.iter().find(|&&block| function.edges_to(block).any(is_indirect));
+    target.map_or(Ok(()), |&block| Err(RegionError::AddressTaken(block)))
 }
 
 /// Whether a phi may stand for a result.

@@ -107,7 +107,9 @@ pub fn duplicate_onto_edge(
 
 /// The instructions before `stop`, phis too, if they can be copied onto the edge.
 fn check_edge(function: FunctionRef<'_>, edge: Edge, stop: InstId, tree: &DomTree) -> Result<Vec<InstId>, RegionError> {
-    let (module, head, terminator) = (function.module(), function.block_of(stop), function.inst(edge.terminator));
+    let module = function.module();
+    let head = function.block_of(stop);
+    let terminator = function.inst(edge.terminator);
     if terminator.successors().nth(edge.index) != Some(head) || function.get::<Phi>(stop).is_some() {
         return Err(RegionError::BadStop(stop));
     }

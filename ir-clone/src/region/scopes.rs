@@ -88,7 +88,8 @@ impl RenewedScopes {
     pub fn adapt(&mut self, function: &mut FunctionMut<'_>, span: Span<'_>) {
         let mut cloner = Cloner::new().metadata(MetadataPolicy::Share);
         for inst in span.insts(function) {
-            let (attachments, declared) = (function.attachments(inst), declared_list(function.view(), inst));
+            let attachments = function.attachments(inst);
+            let declared = declared_list(function.view(), inst);
             let mut translator = Translator::new(function.module_mut(), &mut cloner, &mut self.0);
             let attachments = translator.attachments(attachments);
             let list = declared.map(|list| translator.node(list));

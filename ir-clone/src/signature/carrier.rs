@@ -126,7 +126,8 @@ impl<'l> CarrierTypes<'l> {
         let Type::Vector { len: VectorLen::Fixed(len), element } = *module.ty(ty) else { return Ok(None) };
         let Some(lanes) = len.checked_next_power_of_two() else { return Ok(None) };
         let wide = module.vector_type(lanes, element);
-        let (old, new) = (self.layout.type_layout(module, ty)?, self.layout.type_layout(module, wide)?);
+        let old = self.layout.type_layout(module, ty)?;
+        let new = self.layout.type_layout(module, wide)?;
         let fits = !new.has_padding() && (old.alloc_size(), old.abi_align()) == (new.alloc_size(), new.abi_align());
         Ok(fits.then_some(Carrier { ty: wide, scalars: lanes.into() }))
     }

@@ -1,6 +1,6 @@
 //! Replacing the calls of a placeholder function, the *getter*, with a new parameter.
 
-use ir_core::inst::{Br, Inst};
+use ir_core::inst::{Br, Inst, Invoke};
 use ir_core::{FunctionId, Module, Position};
 
 use super::Change;
@@ -35,8 +35,8 @@ pub(super) fn replace_calls(
     calls.sort_unstable();
     calls.dedup();
     for &call in &calls {
-        let (block, location, inst) = (function.block_of(call), function.location(call), function.inst(call));
-        let edges = inst.normal_successors().next().zip(inst.unwind_successor());
+        let (block, location) = (function.block_of(call), function.location(call));
+        let edges = function.get::<Invoke>(call).map(|invoke| (invoke.normal.0, invoke.unwind.0));
         function.replace_and_erase(call, param.id);
         if let Some((normal, handler)) = edges {
             function.remove_predecessor(handler, block);

@@ -250,7 +250,8 @@ fn run_hooks(
 ) -> (Vec<Rewritten>, HookCode) {
     let mut code = HookCode::default();
     // Every signature is new before any call is rebuilt, so a hook can pass on a new parameter of the caller.
-    let (mut rewritten, mut forwarders) = (Vec::with_capacity(accepted.len()), Vec::with_capacity(accepted.len()));
+    let mut rewritten = Vec::with_capacity(accepted.len());
+    let mut forwarders = Vec::with_capacity(accepted.len());
     for checked in &mut *accepted {
         let mut done = Rewritten::of(module, checked);
         let CheckedChange { change, forwarding, .. } = checked;

@@ -7,7 +7,7 @@ use crate::cli::driver::Driver;
 use crate::cli::filter::{GlobalFilter, counted_by_kind};
 use crate::cli::names::shown;
 use crate::cli::step::Step;
-use crate::cli::summary::{Summary, counted};
+use crate::cli::summary::{Summary, abridged_list, counted};
 use crate::error::CloneError;
 use crate::module::clone_module;
 use crate::module::split::ModuleSplit;
@@ -44,7 +44,7 @@ impl Step for Args {
             return Ok(summary.done(format!("copied the whole module, with {}", counted(globals.len(), "function"))));
         }
         for global in globals.iter().map(|&id| module.global(id)).filter(|global| global.is_declaration()) {
-            self.filter.refuse(&mut summary, global.name(), CloneError::Declaration)?;
+            summary.skip_or_fail(self.filter.are_named(), global.name(), CloneError::Declaration)?;
         }
         let named: HashSet<GlobalId> = globals.iter().copied().collect();
         let chosen = counted_by_kind(module, &globals);
@@ -63,10 +63,7 @@ impl Step for Args {
         replace(module, half.module);
         let mut done = format!("{verb} {chosen}");
         if !tied.is_empty() {
-            const SHOWN: usize = 5;
-            let shown = tied[..tied.len().min(SHOWN)].join(", ");
-            let more = if tied.len() > SHOWN { ", ..." } else { "" };
-            done += &format!(" and {}: {shown}{more}", counted(tied.len(), noun));
+            done += &format!(" and {}: {}", counted(tied.len(), noun), abridged_list(&tied));
         }
         Ok(summary.done(done))
     }

@@ -83,7 +83,7 @@ impl Step for Args {
         for global in singles {
             match cloner.import_globals(module, &[global]) {
                 Ok(_) => taken.push(global),
-                Err(reason) => self.filter.refuse(&mut summary, source.global(global).name(), reason)?,
+                Err(reason) => summary.skip_or_fail(self.filter.are_named(), source.global(global).name(), reason)?,
             }
         }
         let others = counted(count_definitions(module).saturating_sub(before + taken.len()), "other definition");

@@ -84,8 +84,7 @@ fn add_file<'a>(
 ) -> Result<usize> {
     let label = files::label(path);
     if !bitcode::is_binary(bytes) {
-        let (module, _) =
-            driver.load(bytes.to_vec(), label.clone(), files::is_snapshot(path), InputSelection::default())?;
+        let (module, _) = driver.load(bytes.to_vec(), path, InputSelection::default())?;
         let add = if mode == LinkMode::Library { Linker::add_library } else { Linker::add };
         add(linker, label, module);
         return Ok(1);

@@ -45,10 +45,9 @@ impl Step for Args {
             let action = format!("is the {} that picks among {}", dispatcher.kind(), versions.join(", "));
             summary.did(dispatcher.name(), action);
         }
-        report
-            .local_callees
-            .iter()
-            .for_each(|&helper| summary.did(module.global(helper).name(), "copied for each set"));
+        for &callee in &report.local_callees {
+            summary.did(module.global(callee).name(), "copied for each set");
+        }
         let functions = counted(report.functions.len(), "function");
         let callees = counted(report.local_callees.len(), "local callee");
         let sets = counted(self.features.len(), "set");

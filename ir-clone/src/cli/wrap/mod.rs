@@ -56,7 +56,7 @@ impl Transformer {
     fn transform(&self, input: Vec<u8>, label: &str, keeps_summary: bool) -> Result<(Vec<u8>, Vec<String>)> {
         let mut report = ModuleReport { file: label.into(), ..ModuleReport::default() };
         let run = || {
-            let (mut module, _) = self.driver.load(input, "its IR".into(), false, InputSelection::default())?;
+            let (mut module, _) = self.driver.load(input, Path::new("its IR"), InputSelection::default())?;
             report.steps = self.driver.transform(&mut module, &self.pipeline, None)?;
             module.set_lto_summary(module.has_lto_summary() && keeps_summary);
             anyhow::Ok(module.to_bitcode()?)

@@ -117,9 +117,11 @@ impl Selector {
         tail: TailKind,
         done: &Multiversioned,
     ) -> [InstId; 3] {
-        let (align, atomic) = (Align::new(4), Some(Atomicity::new(AtomicOrdering::Monotonic)));
+        let align = Align::new(4);
+        let atomic = Some(Atomicity::new(AtomicOrdering::Monotonic));
         let cache = *self.cache.get_or_insert_with(|| {
-            let (name, unknown) = (module.unused_name("multiversion.choice"), module.const_zero(TypeId::I32));
+            let name = module.unused_name("multiversion.choice");
+            let unknown = module.const_zero(TypeId::I32);
             let cache = module.add_variable(name, TypeId::I32, Some(unknown)).expect("the name is unused");
             module.global_mut(cache).make_internal();
             module.global_mut(cache).align = align;
