@@ -30,8 +30,6 @@ pub use crate::transform::pattern::matcher::{MatchRequired, Swap, match_swapped}
 
 /// Builds a user's instruction from what stands for its required fields. Generated builder methods go through
 /// this, since they see neither the struct's imports nor its private types.
-///
-/// Frozen, with its path and its method: users' committed `generated.rs` files name it.
 #[diagnostic::on_unimplemented(
     message = "these arguments are not the required fields of `{Self}`",
     note = "if its fields have changed, run `cargo xtask regen`"

@@ -51,6 +51,9 @@ mod macros;
 
 #[doc(hidden)]
 pub mod __derive;
+// The compiler quotes this line in its error for generated code that still names the module.
+#[cfg(false)]
+pub mod __private {} // Your generated code is out of date: run `cargo xtask regen`.
 pub mod analysis;
 pub mod debug_info;
 mod edit;

@@ -43,13 +43,13 @@ macro_rules! table_key {
     ($name:ident) => {
         impl $crate::storage::side_table::Dense for $name {
             #[inline]
-            fn place(self) -> $crate::storage::side_table::Place {
-                $crate::storage::side_table::Place(self.index())
+            fn raw_index(self) -> $crate::storage::side_table::RawIndex {
+                $crate::storage::side_table::RawIndex(self.index())
             }
 
             #[inline]
-            fn at(place: $crate::storage::side_table::Place) -> Self {
-                Self::new(place.0)
+            fn from_raw_index(index: $crate::storage::side_table::RawIndex) -> Self {
+                Self::new(index.0)
             }
         }
     };

@@ -28,7 +28,8 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
             )
         }
         _ => {
-            let (shapes, built) = (shapes(&layout.variants[0]), from_data(&layout.variants[0]));
+            let shapes = shapes(&layout.variants[0]);
+            let built = from_data(&layout.variants[0]);
             let fields = match_self(&layout, |_, variant| to_data(variant));
             (
                 quote!(__ir::Shape::Struct(#shapes)),
@@ -84,7 +85,8 @@ pub(crate) fn to_data(variant: &Variant) -> Tokens {
 pub(crate) fn from_data(variant: &Variant) -> Tokens {
     let bindings = each_field(variant, |_, binding| quote!(#binding));
     let built = literal(variant, |field, binding| {
-        let (omitted, field) = (default(field).into_iter(), as_field(field));
+        let omitted = default(field).into_iter();
+        let field = as_field(field);
         quote!(match #binding { #(__ir::Data::Omitted => #omitted,)* __data => #field::from_data(__data)? })
     });
     quote! {

@@ -20,11 +20,15 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     })?;
     let layout = Layout::ignoring_mistakes(input);
     let ident = &inst.ident;
-    let (info, hooks, flags) = (info(&inst, &layout), hooks(&inst), flags(&inst));
+    let info = info(&inst, &layout);
+    let hooks = hooks(&inst);
+    let flags = flags(&inst);
     let to_data = match_self(&layout, |_, variant| field::to_data(variant));
     let from_data = field::from_data(&layout.variants[0]);
-    let (assertions, constructors) = (assertions(&inst), constructors(&inst));
-    let (roles, stated_checks) = (roles::implement(&inst), stated_checks(&inst));
+    let assertions = assertions(&inst);
+    let constructors = constructors(&inst);
+    let roles = roles::implement(&inst);
+    let stated_checks = stated_checks(&inst);
     let matching = matching(&inst);
     let variant = (!inst.builtin)
         .then(|| quote!(impl __ir::Variant for #ident { const OPCODE: __ir::Opcode = __ir::custom_opcode::<Self>(); }));
@@ -69,7 +73,8 @@ fn info(inst: &Instruction, layout: &Layout) -> Tokens {
         Class::Other => quote!(Other),
     };
     let effects = inst.effects.iter().map(|effect| format_ident!("{}", effect.to_uppercase()));
-    let (fields, roles) = (field::shapes(&layout.variants[0]), roles::info(inst));
+    let fields = field::shapes(&layout.variants[0]);
+    let roles = roles::info(inst);
     quote! {
         __ir::InstInfo {
             mnemonic: #mnemonic,
@@ -191,11 +196,13 @@ fn assertions(inst: &Instruction) -> Tokens {
 
 /// Each required field against its pattern, with the fields after it as the rest of the match.
 fn matching(inst: &Instruction) -> Tokens {
-    let (ident, fields) = (&inst.ident, Vec::from_iter(inst.required_fields()));
+    let ident = &inst.ident;
+    let fields = Vec::from_iter(inst.required_fields());
     let patterns: Vec<_> = (0..fields.len()).map(|index| format_ident!("__Pattern{index}")).collect();
     let types = fields.iter().map(|field| &field.ty);
     let body = fields.iter().enumerate().rev().fold(quote!(__rest()), |rest, (index, field)| {
-        let (index, member) = (syn::Index::from(index), &field.member);
+        let index = syn::Index::from(index);
+        let member = &field.member;
         match inst.commutative {
             true => quote!(__ir::match_swapped(&__patterns.#index, __function, &self.#member, __swap, &mut || #rest)),
             false => quote!(__ir::Pattern::try_match(&__patterns.#index, __function, &self.#member, &mut || #rest)),
@@ -246,7 +253,9 @@ fn constructors(inst: &Instruction) -> Tokens {
         };
     }
     let setters = inst.fields.iter().filter(|field| !field.is_required()).map(|field| {
-        let (name, ty, setter) = (field.parameter(), &field.ty, format_ident!("with_{}", field.name));
+        let name = field.parameter();
+        let ty = &field.ty;
+        let setter = format_ident!("with_{}", field.name);
         let doc = format!("Sets [`{name}`](Self::{name}).");
         quote! {
             #[doc = #doc]

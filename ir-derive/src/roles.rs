@@ -9,7 +9,10 @@ use syn::spanned::Spanned;
 use crate::walk::as_field;
 
 pub(crate) fn implement(inst: &Instruction) -> Tokens {
-    let (ident, calls, returns, unwinds) = (&inst.ident, calls(inst), returns(inst), unwinds(inst));
+    let ident = &inst.ident;
+    let calls = calls(inst);
+    let returns = returns(inst);
+    let unwinds = unwinds(inst);
     let effects = inst.effects_by.iter().map(|effects| {
         let pinned = (inst.class == Class::Terminator || inst.pad).then(|| quote!(.union(__ir::Effects::PINNED)));
         quote!(#effects(self, __module) #pinned)
@@ -29,7 +32,7 @@ pub(crate) fn implement(inst: &Instruction) -> Tokens {
     }
 }
 
-/// Which field of a user's struct is the call, if any is, only its type can say.
+/// A derive cannot resolve types, so each field of a user's struct is asked whether it is the `CallBase`.
 fn calls(inst: &Instruction) -> Tokens {
     if inst.calls {
         return quote! {
@@ -57,7 +60,8 @@ fn calls(inst: &Instruction) -> Tokens {
 
 fn returns(inst: &Instruction) -> Option<Tokens> {
     let Exit::Returns(Some(field)) = inst.exit else { return None };
-    let (member, ty) = (&inst.fields[field].member, &inst.fields[field].ty);
+    let member = &inst.fields[field].member;
+    let ty = &inst.fields[field].ty;
     let returned = quote_spanned!(ty.span()=> <#ty as __ir::Returned>);
     Some(quote! {
         #[inline]
@@ -70,7 +74,9 @@ fn returns(inst: &Instruction) -> Option<Tokens> {
 
 fn unwinds(inst: &Instruction) -> Option<Tokens> {
     let (field, earlier) = inst.fields[..=inst.unwind?].split_last()?;
-    let (member, ty, earlier) = (&field.member, &field.ty, earlier.iter().map(|field| &field.member));
+    let member = &field.member;
+    let ty = &field.ty;
+    let earlier = earlier.iter().map(|field| &field.member);
     let edge = quote_spanned!(ty.span()=> <#ty as __ir::UnwindEdge>);
     Some(quote! {
         #[inline]
@@ -80,7 +86,7 @@ fn unwinds(inst: &Instruction) -> Option<Tokens> {
     })
 }
 
-/// The members of `InstInfo` that tell of roles.
+/// The fields of `InstInfo` that describe roles.
 pub(crate) fn info(inst: &Instruction) -> Tokens {
     let exit = match inst.exit {
         Exit::Unstated => quote!(Unstated),
@@ -102,12 +108,14 @@ pub(crate) fn assertions(inst: &Instruction) -> Tokens {
     if inst.builtin {
         return Tokens::new();
     }
-    let (returns, shapes) = (matches!(inst.exit, Exit::Returns(_)), inst.fields.iter().map(as_field));
+    let returns = matches!(inst.exit, Exit::Returns(_));
+    let shapes = inst.fields.iter().map(as_field);
     let shapes: Vec<_> = shapes.map(|field| quote!(#field::SHAPE)).collect();
     let mut rules = Vec::new();
     for (index, (field, shape)) in inst.fields.iter().zip(&shapes).enumerate() {
         let mut require = |holds: Tokens, message: &str| rules.push((field.ty.span(), holds, message.to_owned()));
-        let (is_call, earlier) = (quote!(__ir::is_call(&#shape)), &shapes[..index]);
+        let is_call = quote!(__ir::is_call(&#shape));
+        let earlier = &shapes[..index];
         require(
             quote!(#is_call || !__ir::holds_call(&#shape)),
             "a `CallBase` counts only as a field of the instruction itself; move it there",

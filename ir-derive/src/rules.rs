@@ -1,4 +1,4 @@
-//! The checks of operands' types, from `ty = ...` on fields and from `{field:giver}` in formats.
+//! The checks of operands' types, from `ty = ...` on fields and from `{field:type_source}` in formats.
 
 use ir_regen::__private::{Field, Instruction, TypeRule};
 use proc_macro2::TokenStream as Tokens;
@@ -10,18 +10,19 @@ use crate::walk::as_field;
 /// A statement for each rule, which leaves with the error if that is broken.
 pub(crate) fn checks(fields: &[Field], rules: &[(usize, TypeRule)]) -> Tokens {
     let check = |(index, rule): &(usize, TypeRule)| {
-        let (Field { member, name, .. }, rule) = (&fields[*index], expression(fields, rule));
+        let Field { member, name, .. } = &fields[*index];
+        let rule = expression(fields, rule);
         quote!(__ir::check_field_types(&self.#member, #name, #rule, __function)?;)
     };
     rules.iter().map(check).collect()
 }
 
-/// The same for the `{field:giver}` of a format, whose own assertions tell of a giver that has no type.
+/// The same for each `{field:type_source}` of a format. The format's own assertions report a source that has no type.
 pub(crate) fn shared_type_checks(fields: &[Field], pairs: &[(usize, usize)]) -> Tokens {
-    let check = |&(field, giver): &(usize, usize)| {
-        let (Field { member, name, .. }, Field { member: giver, name: giver_name, .. }) =
-            (&fields[field], &fields[giver]);
-        quote!(__ir::check_shared_type((&self.#member, #name), (&self.#giver, #giver_name), __function)?;)
+    let check = |&(field, type_source): &(usize, usize)| {
+        let (Field { member, name, .. }, Field { member: type_source, name: source_name, .. }) =
+            (&fields[field], &fields[type_source]);
+        quote!(__ir::check_shared_type((&self.#member, #name), (&self.#type_source, #source_name), __function)?;)
     };
     pairs.iter().map(check).collect()
 }
@@ -40,8 +41,8 @@ fn expression(fields: &[Field], rule: &TypeRule) -> Tokens {
             let lane = expression(fields, lane);
             quote!(__ir::TypeRule::Lanes(&#lane))
         }
-        TypeRule::TypeOf(giver) => {
-            let Field { member, name, ty, .. } = &fields[*giver];
+        TypeRule::TypeOf(type_source) => {
+            let Field { member, name, ty, .. } = &fields[*type_source];
             let source = quote_spanned!(ty.span()=> <#ty as __ir::TypeSource>);
             quote!(__ir::TypeRule::SameAs(#name, #source::given_type(&self.#member, __function)))
         }

@@ -15,8 +15,8 @@ enum Piece {
     Text(String),
     /// `{field}`, by the field's position.
     Field(usize),
-    /// `{field:giver}`.
-    Untyped { field: usize, giver: usize },
+    /// `{field:type_source}`.
+    Untyped { field: usize, type_source: usize },
 }
 
 pub(crate) fn implement(inst: &Instruction) -> syn::Result<Tokens> {
@@ -46,11 +46,11 @@ pub(crate) fn implement(inst: &Instruction) -> syn::Result<Tokens> {
     })
 }
 
-/// The positions of the fields in each `{field:giver}` of its format.
+/// The positions of the fields in each `{field:type_source}` of its format.
 pub(crate) fn shared_types(inst: &Instruction) -> Vec<(usize, usize)> {
     let Some(Expr::Lit(ExprLit { lit: Lit::Str(format), .. })) = &inst.syntax else { return Vec::new() };
     let pair = |(_, piece)| match piece {
-        Piece::Untyped { field, giver } => Some((field, giver)),
+        Piece::Untyped { field, type_source } => Some((field, type_source)),
         Piece::Text(_) | Piece::Field(_) => None,
     };
     read_format(format, &inst.fields).into_iter().flatten().filter_map(pair).collect()
@@ -59,7 +59,9 @@ pub(crate) fn shared_types(inst: &Instruction) -> Vec<(usize, usize)> {
 /// The pieces, each with whether a space goes before it.
 fn read_format(format: &LitStr, fields: &[Field]) -> syn::Result<Vec<(bool, Piece)>> {
     let (text, mut mistakes) = (format.value(), Vec::new());
-    let (mut rest, mut pieces, mut placed) = (text.trim_end(), Vec::new(), Vec::new());
+    let mut rest = text.trim_end();
+    let mut pieces = Vec::new();
+    let mut placed = Vec::new();
     let mut after_word = true;
     while !rest.is_empty() {
         let spaced = pieces.is_empty() || rest.starts_with(char::is_whitespace);
@@ -81,13 +83,18 @@ fn read_format(format: &LitStr, fields: &[Field]) -> syn::Result<Vec<(bool, Piec
             Ok(piece) => pieces.push((spaced || would_join, piece)),
             Err(mistake) => mistakes.push(mistake),
         }
-        (rest, after_word) = (&rest[len..], mark.is_none());
+        rest = &rest[len..];
+        after_word = mark.is_none();
     }
     for (_, Field { name, .. }) in fields.iter().enumerate().filter(|(index, _)| !placed.contains(index)) {
         mistakes.push(format!("the text would lose the field `{name}`; add `{{{name}}}` to this format"));
     }
     let errors = mistakes.into_iter().map(|mistake| syn::Error::new_spanned(format, mistake));
-    errors.reduce(|mut all, next| (all.combine(next), all).1).map_or(Ok(pieces), Err)
+    let combined = errors.reduce(|mut all, next| {
+        all.combine(next);
+        all
+    });
+    combined.map_or(Ok(pieces), Err)
 }
 
 fn word(text: &str) -> (Result<Piece, String>, usize) {
@@ -102,7 +109,7 @@ fn word(text: &str) -> (Result<Piece, String>, usize) {
     }
 }
 
-/// Reads `field` or `field:giver`. `placed` has the fields that came before.
+/// Reads `field` or `field:type_source`. `placed` has the fields that came before.
 fn placeholder(inside: &str, fields: &[Field], placed: &mut Vec<usize>) -> Result<Piece, String> {
     let position = |name: &str| {
         fields.iter().position(|field| field.name == name.trim()).ok_or_else(|| {
@@ -110,16 +117,21 @@ fn placeholder(inside: &str, fields: &[Field], placed: &mut Vec<usize>) -> Resul
             format!("there is no field `{name}`; use one of: {}", names.join(", "))
         })
     };
-    let (name, giver) = inside.split_once(':').map_or((inside, None), |(name, giver)| (name, Some(giver)));
+    let (name, type_source) =
+        inside.split_once(':').map_or((inside, None), |(name, type_source)| (name, Some(type_source)));
     let field = position(name)?;
     if placed.contains(&field) {
         return Err(format!("`{name}` is in the format twice; remove one"));
     }
     placed.push(field);
-    match giver.map(position).transpose()? {
+    match type_source.map(position).transpose()? {
         None => Ok(Piece::Field(field)),
-        Some(giver) if giver != field && placed.contains(&giver) => Ok(Piece::Untyped { field, giver }),
-        Some(giver) => Err(format!("`{}` gives `{name}` its type, so it must come before it", fields[giver].name)),
+        Some(type_source) if type_source != field && placed.contains(&type_source) => {
+            Ok(Piece::Untyped { field, type_source })
+        }
+        Some(type_source) => {
+            Err(format!("`{}` gives `{name}` its type, so it must come before it", fields[type_source].name))
+        }
     }
 }
 
@@ -131,12 +143,14 @@ fn parser(fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
             let (binding, Field { name, ty, .. }) = (binding(index), &fields[index]);
             quote!(let #binding = __parser.field::<#ty>(#name)?;)
         }
-        Piece::Untyped { field, giver } => {
-            let (binding, giver, Field { name, ty, .. }) = (binding(field), binding(giver), &fields[field]);
-            quote!(let #binding = __parser.untyped_field::<#ty>(#name, &#giver)?;)
+        Piece::Untyped { field, type_source } => {
+            let [binding, type_source] = [field, type_source].map(binding);
+            let Field { name, ty, .. } = &fields[field];
+            quote!(let #binding = __parser.untyped_field::<#ty>(#name, &#type_source)?;)
         }
     });
-    let (members, bindings) = (fields.iter().map(|field| &field.member), (0..fields.len()).map(binding));
+    let members = fields.iter().map(|field| &field.member);
+    let bindings = (0..fields.len()).map(binding);
     quote! {
         #(#steps)*
         __ir::Ok(Self { #(#members: #bindings),* })
@@ -153,9 +167,10 @@ fn printer(fields: &[Field], pieces: &[(bool, Piece)]) -> Tokens {
             let Field { name, member, .. } = &fields[index];
             quote!(__printer.field(#spaced, #name, &self.#member);)
         }
-        Piece::Untyped { field, giver } => {
-            let (field, giver) = (&fields[field].member, &fields[giver].member);
-            quote!(__printer.untyped_field(#spaced, &self.#field, &self.#giver);)
+        Piece::Untyped { field, type_source } => {
+            let field = &fields[field].member;
+            let type_source = &fields[type_source].member;
+            quote!(__printer.untyped_field(#spaced, &self.#field, &self.#type_source);)
         }
     };
     pieces.iter().map(step).collect()
@@ -168,9 +183,9 @@ fn assertions(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> To
         quote!(&#field::SHAPE)
     };
     let mut rules = Vec::new();
-    for (place, (_, piece)) in pieces.iter().enumerate() {
+    for (index, (_, piece)) in pieces.iter().enumerate() {
         // A call ends in any number of attributes and bundles, which would take in what follows.
-        if let (&Piece::Field(field), Some((_, next))) = (piece, pieces.get(place + 1))
+        if let (&Piece::Field(field), Some((_, next))) = (piece, pieces.get(index + 1))
             && !matches!(next, Piece::Text(next) if matches!(next.as_str(), "," | "to" | "unwind"))
         {
             let (field, name) = (shape(field), &fields[field].name);
@@ -178,7 +193,7 @@ fn assertions(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> To
                 format!("what follows `{name}` could be read as part of the call; put `,`, `to` or `unwind` there");
             rules.push((quote!(!__ir::is_call(#field)), message));
         }
-        match (piece, pieces.get(place + 1)) {
+        match (piece, pieces.get(index + 1)) {
             (&Piece::Field(field), Some((_, Piece::Text(next)))) if next == "(" => {
                 let (field, name) = (shape(field), &fields[field].name);
                 let message = format!(
@@ -186,13 +201,13 @@ fn assertions(format: &LitStr, fields: &[Field], pieces: &[(bool, Piece)]) -> To
                 );
                 rules.push((quote!(!__ir::is_type(#field)), message));
             }
-            (&Piece::Untyped { field, giver }, _) => {
-                let [(field, name), (giver, giver_name)] =
-                    [field, giver].map(|index| (shape(index), &fields[index].name));
+            (&Piece::Untyped { field, type_source }, _) => {
+                let [(field, name), (type_source, source_name)] =
+                    [field, type_source].map(|index| (shape(index), &fields[index].name));
                 let message = format!("`{name}` is written without its type, so it must be a `Value`");
                 rules.push((quote!(__ir::is_value(#field)), message));
-                let message = format!("`{giver_name}` gives `{name}` its type, so it must be a `Value` or a `TypeId`");
-                rules.push((quote!(__ir::is_value(#giver) || __ir::is_type(#giver)), message));
+                let message = format!("`{source_name}` gives `{name}` its type, so it must be a `Value` or a `TypeId`");
+                rules.push((quote!(__ir::is_value(#type_source) || __ir::is_type(#type_source)), message));
             }
             _ => {}
         }

@@ -20,7 +20,8 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn add_attr(&mut self, slot: AttrSlot, attribute: impl IntoField<Attribute>) {
         assert_has_slot(slot, self.params().len());
-        let (old, attribute) = (self.view().global().attrs, attribute.into_field(self.module));
+        let old = self.view().global().attrs;
+        let attribute = attribute.into_field(self.module);
         if let Some(stated) = self.draft.as_ref().map(|draft| draft.stated) {
             self.body_mut().draft.get_or_insert_default().stated =
                 self.module.with_attr(stated, slot, attribute.clone());
@@ -30,7 +31,8 @@ impl FunctionMut<'_> {
 
     /// Takes an attribute off the function, its result or a parameter, by its keyword or its key, if it is there.
     pub fn remove_attr<'k>(&mut self, slot: AttrSlot, key: impl Into<AttrKey<'k>>) {
-        let (old, key) = (self.view().global().attrs, key.into());
+        let old = self.view().global().attrs;
+        let key = key.into();
         if let Some(stated) = self.draft.as_ref().map(|draft| draft.stated) {
             self.body_mut().draft.get_or_insert_default().stated = self.module.without_attr(stated, slot, key);
         }

@@ -41,14 +41,14 @@ impl FunctionMut<'_> {
     /// The cost follows the smaller of the two parts.
     #[track_caller]
     pub fn split_off(&mut self, position: Position, name: impl AsRef<[u8]>) -> BlockId {
-        let place = self.resolve(position);
-        let tail = self.insert_block_after(place.0, name);
-        let terminator = self.terminator(place.0).map(|last| Item::Inst(last).slot());
-        if terminator.is_some() && terminator != place.1 && self.successors(place.0).next().is_some() {
-            self.replace_block_in_phis(place.0, tail);
+        let (head, last_kept) = self.resolve(position);
+        let tail = self.insert_block_after(head, name);
+        let moves_terminator = self.terminator(head).is_some_and(|last| Some(Item::Inst(last).slot()) != last_kept);
+        if moves_terminator && self.successors(head).next().is_some() {
+            self.replace_block_in_phis(head, tail);
         }
-        self.color_like(tail, place.0);
-        self.body_mut().move_tail(place, tail);
+        self.color_like(tail, head);
+        self.body_mut().move_tail((head, last_kept), tail);
         tail
     }
 
@@ -58,7 +58,8 @@ impl FunctionMut<'_> {
     /// If a phi or an exception pad would move, or the terminator would stay.
     #[track_caller]
     pub fn split_block(&mut self, position: Position, name: impl AsRef<[u8]>) -> BlockId {
-        let (head, first_moved) = (self.resolve(position).0, self.inst_following(position));
+        let head = self.resolve(position).0;
+        let first_moved = self.inst_following(position);
         let opcode = first_moved.map(|inst| self.inst(inst).opcode());
         assert!(!opcode.is_some_and(leads_block), "a block can only be split after its phis and its pad");
         assert!(
@@ -101,11 +102,11 @@ impl FunctionMut<'_> {
             return Err(EditError::block_in_use(self.view(), from));
         }
         self.replace_block_in_phis(from, into);
-        self.fit_moving_code(from, into);
+        self.fix_up_moving_code(from, into);
         let body = self.body_mut();
         body.move_tail((from, None), into);
         body.unplace_block(from);
-        self.follow_edges();
+        self.update_colors();
         Ok(())
     }
 
@@ -118,8 +119,8 @@ impl FunctionMut<'_> {
     /// If it has phis or a terminator, or the position is in it.
     #[track_caller]
     pub fn dissolve_block(&mut self, block: BlockId, position: Position) -> Result<(), EditError> {
-        let place = self.resolve(position);
-        assert!(place.0 != block, "{block:?} cannot be moved into itself");
+        let (target, prev) = self.resolve(position);
+        assert!(target != block, "{block:?} cannot be moved into itself");
         assert!(
             self.phis(block).next().is_none() && self.terminator(block).is_none(),
             "erase the phis and the terminator of {block:?} first"
@@ -127,9 +128,9 @@ impl FunctionMut<'_> {
         if self.is_entered(block) || self.phi_entries_from(block).next().is_some() {
             return Err(EditError::block_in_use(self.view(), block));
         }
-        self.fit_moving_code(block, place.0);
+        self.fix_up_moving_code(block, target);
         let body = self.body_mut();
-        body.move_rows(block, place);
+        body.move_rows(block, (target, prev));
         body.unplace_block(block);
         Ok(())
     }
@@ -153,7 +154,8 @@ impl FunctionMut<'_> {
     /// If the terminator has no such successor.
     #[track_caller]
     pub fn split_edge(&mut self, edge: Edge, name: impl AsRef<[u8]>) -> Result<BlockId, EditError> {
-        let (from, to) = (self.block_of(edge.terminator), self.edge_target(edge));
+        let from = self.block_of(edge.terminator);
+        let to = self.edge_target(edge);
         let leads_to_pad = self.first_non_phi(to).is_some_and(|first| self.inst(first).opcode().is_pad());
         if leads_to_pad || matches!(self.inst(edge.terminator), Inst::IndirectBr(_)) {
             return Err(EditError::UnsplittableEdge);
@@ -176,14 +178,14 @@ impl FunctionMut<'_> {
         let body = self.body_mut();
         body.set_successor(edge, block);
         body.note_new_edge(edge.terminator, block);
-        self.follow_edges();
+        self.update_colors();
     }
 
     /// Erases blocks that no other block goes to and whose results no other block uses, along with the
     /// phi entries that name them.
     ///
     /// # Errors
-    /// If a block that stays goes to one or uses a result of one, or the address of one is in use.
+    /// If a block that stays branches to one of them or uses one of their results, or one of their addresses is in use.
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[BlockId]) -> Result<(), EditError> {
         for &block in blocks {
@@ -212,7 +214,7 @@ impl FunctionMut<'_> {
         phis.sort_unstable();
         phis.dedup();
         phis.into_iter().for_each(|phi| self.retain_incoming(phi, |entry| !doomed.contains(&entry.block.0)));
-        self.release(&results, |_, _| true)?;
+        self.detach_uses(&results, |_, _| true)?;
         for block in blocks {
             let items: Vec<Item> = self.block_items(block).collect();
             let body = self.body_mut();
@@ -222,13 +224,14 @@ impl FunctionMut<'_> {
         Ok(())
     }
 
-    /// Like [`erase_blocks`](Self::erase_blocks), for blocks that can never run. An address of one may still be
-    /// compared with `null`, so it becomes another pointer that is not.
+    /// Like [`erase_blocks`](Self::erase_blocks), for blocks that can never run. The address of such a block may
+    /// still be compared with `null`, so it becomes `inttoptr (i32 1 to ptr)`.
     #[track_caller]
     pub(crate) fn erase_dead_blocks(&mut self, blocks: &[BlockId]) {
         let addresses: Vec<Value> = blocks.iter().filter_map(|&block| self.view().known_address(block)).collect();
         if !addresses.is_empty() {
-            let (ty, one) = (self.type_of(self.id), self.module.const_int(TypeId::I32, 1));
+            let ty = self.type_of(self.id);
+            let one = self.module.const_int(TypeId::I32, 1);
             let not_null = Constant::Expr(Box::new(ConstExpr::new(IntToPtr::new(one, ty))));
             let not_null = self.module.intern_constant(ty, not_null);
             let pairs: Vec<_> = addresses.into_iter().map(|address| (address, not_null)).collect();

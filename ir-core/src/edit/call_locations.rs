@@ -1,5 +1,5 @@
-//! A direct call between two functions that have debug info needs a location. A call through a pointer does not, nor
-//! one of a declaration, so an edit that makes either into the first gives it line 0.
+//! A direct call between two functions that have debug info needs a location. An indirect call needs none, nor
+//! does a call of a function with no subprogram. An edit that turns either into such a direct call gives it line 0.
 
 use crate::edit::FunctionMut;
 use crate::inst::BitCast;

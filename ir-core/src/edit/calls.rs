@@ -11,7 +11,8 @@ impl Module {
     /// the other attributes that say how its arguments and result are passed.
     #[track_caller]
     pub fn direct_call(&mut self, callee: FunctionId, args: impl IntoField<List<Value>>) -> Call {
-        let (args, target) = (args.into_field(self), self.global(callee));
+        let args = args.into_field(self);
+        let target = self.global(callee);
         let call = Call::new(target.value_type(), callee.into(), args).with_calling_conv(target.calling_conv);
         let abi = |set| self.attr_set(set).abi_attributes().map(|(attribute, _)| attribute.clone()).collect::<Vec<_>>();
         let slots = self.attr_slots(target.attrs).filter(|&(slot, _)| slot != AttrSlot::Function);
@@ -71,7 +72,8 @@ impl Builder<'_> {
     /// ```
     #[track_caller]
     pub fn forward_to(&mut self, callee: FunctionId) -> InstId {
-        let (own, target) = (self.view().signature(), self.module().function(callee));
+        let own = self.view().signature();
+        let target = self.module().function(callee);
         assert!(own == target.signature(), "@{} has another type than the function that forwards to it", target.name());
         assert!(!own.variadic, "variadic arguments cannot be forwarded");
         let params = self.params().to_vec();

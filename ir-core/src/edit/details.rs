@@ -106,7 +106,7 @@ impl FunctionMut<'_> {
     pub fn insert_record(&mut self, position: Position, record: DebugRecord, location: MdId) -> RecordId {
         self.assert_operands_live(&record);
         let row = Row::Record(record);
-        self.announce(&row);
+        self.note_new_row(&row);
         let body = self.body_mut();
         let slot = body.insert_row(position, TypeId::VOID, row);
         let id = body.record_id(slot);

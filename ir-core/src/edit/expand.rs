@@ -1,7 +1,7 @@
 //! Putting the code that an `expand` or a `glue` function writes in the place of a user's instruction.
 //!
-//! The function writes into a new, empty block, and may add others. It sees no edge and no phi of the old code, so
-//! all that joins the two is here.
+//! The function writes into a new, empty block, and may add others. It sees no edge and no phi of the old code:
+//! this module joins the new blocks to the old ones afterwards.
 
 use hashbrown::HashMap;
 
@@ -55,8 +55,11 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn make_plain(&mut self, id: InstId) -> Option<InstId> {
         let inst = self.inst(id);
-        inst.has_plain_form(self.module).then_some(())?;
-        let (opcode, callee) = (inst.opcode(), inst.call_site().map(|call| call.callee));
+        if !inst.has_plain_form(self.module) {
+            return None;
+        }
+        let opcode = inst.opcode();
+        let callee = inst.call_site().map(|call| call.callee);
         let Some(glue) = opcode.info().glue else {
             self.keep_attrs().replace_with_plain(id);
             return Some(id);
@@ -73,8 +76,8 @@ impl FunctionMut<'_> {
         plain
     }
 
-    /// The first place where a call has returned and its result is there. For a terminator that is on its normal
-    /// edge, which gets a block of its own if it needs one.
+    /// The first position at which a call has returned and its result is available. If the call is a terminator, that is
+    /// on its normal edge, which gets a block of its own if it needs one.
     ///
     /// # Panics
     /// If it is a terminator with more or fewer normal edges than one.
@@ -96,7 +99,8 @@ impl FunctionMut<'_> {
 
     fn replace_with_plain(&mut self, id: InstId) {
         let inst = self.inst(id);
-        let (normal, unwind) = (inst.normal_successors().next(), inst.unwind_successor());
+        let normal = inst.normal_successors().next();
+        let unwind = inst.unwind_successor();
         let plain: Inst = match (inst.erased().call_base_erased(), normal.zip(unwind)) {
             (Some(call), Some((normal, unwind))) => call.to_invoke(normal, unwind).into(),
             (Some(call), None) => call.to_call().into(),
@@ -109,17 +113,19 @@ impl FunctionMut<'_> {
     }
 
     fn only_call_of(&self, callee: Value, insts: &[InstId]) -> Option<InstId> {
-        let is_it = |inst: &Inst| {
+        let is_plain_call = |inst: &Inst| {
             !matches!(inst, Inst::Custom(_)) && inst.call_site().is_some_and(|call| call.callee == callee)
         };
-        let mut calls = insts.iter().copied().filter(|&inst| is_it(self.inst(inst)));
+        let mut calls = insts.iter().copied().filter(|&inst| is_plain_call(self.inst(inst)));
         calls.next().filter(|_| calls.next().is_none())
     }
 
     /// Returns the instructions that the hook wrote.
     #[track_caller]
     fn rewrite(&mut self, id: InstId, hook: Hook) -> Vec<InstId> {
-        let (inst, head, location) = (self.inst(id).clone(), self.block_of(id), self.location(id));
+        let inst = self.inst(id).clone();
+        let head = self.block_of(id);
+        let location = self.location(id);
         let mark = self.mark();
         let start = self.insert_block_after(head, "");
         self.start_in_funclet_of(start, head);
@@ -130,19 +136,20 @@ impl FunctionMut<'_> {
         let written: Vec<_> = self.insts_since(mark).collect();
         let blocks: Vec<_> = self.blocks_since(mark).collect();
         let mut open = blocks.iter().copied().filter(|&block| self.terminator(block).is_none());
-        let (last, another) = (open.next(), open.next());
+        let last = open.next();
+        let another = open.next();
         assert!(
             if inst.is_terminator() { last.is_none() } else { another.is_none() },
             "the expansion of `{}` must end each of its blocks with a terminator{}",
             inst.opcode(),
             if inst.is_terminator() { "" } else { ", but for the one in which the code goes on" }
         );
-        self.hand_over_result(id, result, mark);
-        self.hand_over_attachments(id, &written);
+        self.transfer_result(id, result, mark);
+        self.transfer_attachments(id, &written);
         blocks.windows(2).for_each(|pair| self.move_block_after(pair[1], pair[0]));
 
         let rest = if inst.is_terminator() {
-            self.share_out_phi_entries(head, &blocks);
+            self.distribute_phi_entries(head, &blocks);
             None
         } else if last == Some(start) && blocks.len() == 1 {
             // With no split, expanding all of a long block takes linear time.
@@ -164,8 +171,9 @@ impl FunctionMut<'_> {
     }
 
     #[track_caller]
-    fn hand_over_result(&mut self, id: InstId, result: Option<Value>, mark: BodyMark) {
-        let (ty, given) = (self.result_type(id), result.map_or(TypeId::VOID, |result| self.type_of(result)));
+    fn transfer_result(&mut self, id: InstId, result: Option<Value>, mark: BodyMark) {
+        let ty = self.result_type(id);
+        let given = result.map_or(TypeId::VOID, |result| self.type_of(result));
         if ty == TypeId::VOID {
             return;
         }
@@ -182,8 +190,9 @@ impl FunctionMut<'_> {
     }
 
     /// Metadata goes to the one new instruction that makes the same call, or else has the same edges.
-    fn hand_over_attachments(&mut self, id: InstId, written: &[InstId]) {
-        let (old, attachments) = (self.inst(id), self.attachments(id));
+    fn transfer_attachments(&mut self, id: InstId, written: &[InstId]) {
+        let old = self.inst(id);
+        let attachments = self.attachments(id);
         let has_same_edges =
             |&new: &InstId| old.successors().next().is_some() && self.inst(new).successors().eq(old.successors());
         let successor = match old.call_site() {
@@ -195,7 +204,7 @@ impl FunctionMut<'_> {
         }
     }
 
-    /// Moves an instruction and what follows it to a new block after another, less what must stay in the entry.
+    /// Moves an instruction and what follows it to a new block after `after`, except for what must stay in the entry.
     fn split_rest(&mut self, id: InstId, after: BlockId) -> BlockId {
         if self.block_of(id) == self.entry() {
             let later = std::iter::successors(self.next_inst(id), |&inst| self.next_inst(inst));
@@ -207,8 +216,8 @@ impl FunctionMut<'_> {
         rest
     }
 
-    /// Gives the phis that have an entry for `head` one with the same value for each edge from `blocks` instead.
-    fn share_out_phi_entries(&mut self, head: BlockId, blocks: &[BlockId]) {
+    /// Replaces each phi's entries for `head` by one entry, with the same value, for each edge that comes from `blocks`.
+    fn distribute_phi_entries(&mut self, head: BlockId, blocks: &[BlockId]) {
         let mut sources: HashMap<BlockId, Vec<BlockId>> = HashMap::new();
         for &from in blocks {
             self.successors(from).for_each(|to| sources.entry(to).or_default().push(from));

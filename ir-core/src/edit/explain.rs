@@ -39,7 +39,7 @@ impl FunctionMut<'_> {
         self.module.integer(value).filter(|_| LITERAL_TYPES.contains(&self.type_of(value)))?.to_i128()
     }
 
-    /// A constant that would mend the instruction if it had another width, and the type that it needs.
+    /// An integer constant that would make the instruction valid if it had another width, and the type that it needs.
     fn mistyped_literal(&mut self, inst: &Inst) -> Option<(Value, TypeId)> {
         let is_integer = |ty: &TypeId| matches!(self.module.ty(*ty), Type::Int(_));
         if let Some(call) = inst.call_site()
@@ -59,7 +59,8 @@ impl FunctionMut<'_> {
         for together in [false, true] {
             for &ty in &types {
                 for &literal in &literals {
-                    let (mut trial, old) = (inst.clone(), self.type_of(literal));
+                    let mut trial = inst.clone();
+                    let old = self.type_of(literal);
                     trial.for_each_operand_mut(|value| {
                         let is_tried = *value == literal || together && self.type_of(*value) == old;
                         if let Some(number) = self.literal(*value).filter(|_| is_tried) {

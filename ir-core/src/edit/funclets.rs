@@ -1,9 +1,10 @@
 //! Keeping calls in their funclet. LLVM's WinEHPrepare makes a call `unreachable` if its `"funclet"` bundle does not
 //! name the pad whose code it is in, or names one and is in none.
 //!
-//! The first call that a function with such pads is given has all its blocks coloured. From then on, a new edge passes
-//! its colour on to the blocks that had none, and mends the calls that were waiting there. Only an edge between two
-//! colours, which is rare, has the whole function coloured again.
+//! A block's *colour*, as in LLVM, is the funclet that it runs in. When a function with funclets is first given a call,
+//! all its blocks are coloured. From then on, a new edge passes its colour on to the blocks that had none, and fixes
+//! the bundles of the calls in them. Only an edge between two colours, which is rare, has the whole function coloured
+//! again, so most edits cost constant time.
 
 use super::FunctionMut;
 use crate::inst::{Bundle, CatchPad, CatchSwitch, Effects, Inst};
@@ -64,7 +65,7 @@ fn push_successors(body: &Body, block: BlockId, color: Color, pending: &mut Vec<
     push_targets(body, block, color, body.successors(block), pending);
 }
 
-/// Adds those targets of a block's edges that take their colour from it, which are those with no pad.
+/// Queues the targets that inherit the colour of `block`: those that do not start with a pad.
 fn push_targets(
     body: &Body,
     block: BlockId,
@@ -103,7 +104,8 @@ fn color_all(body: &Body) -> SideTable<BlockId, Color> {
 /// copies such a block for each, and keeps the call in one copy at most.
 pub(crate) fn calls_in_shared_blocks(function: FunctionRef<'_>) -> Vec<InstId> {
     let Some(placed) = function.colors.as_ref().map(|colors| &colors.placed) else { return Vec::new() };
-    let (module, colors) = (function.module(), color_all(&function));
+    let module = function.module();
+    let colors = color_all(&function);
     // Clang sends all that cannot return to one `unreachable` block, and LLVM the default of a complete `switch`.
     let is_never_taken = |edge: Edge| match function.inst(edge.terminator) {
         Inst::Switch(_) => edge.index == 0,
@@ -142,7 +144,7 @@ impl FunctionMut<'_> {
         if self.colors.is_none() {
             self.colors_mut().of_block = color_all(self);
         }
-        self.follow_edges();
+        self.update_colors();
         let is_doubtful = match self.known_color(block) {
             None => block == self.entry(),
             Some(Color::Main) => false,
@@ -157,9 +159,9 @@ impl FunctionMut<'_> {
 
     /// Makes an instruction name the funclet that it is in, if it is a call that must.
     #[inline]
-    pub(super) fn fit_funclet(&mut self, id: InstId) {
+    pub(super) fn fix_up_funclet(&mut self, id: InstId) {
         if self.has_funclets && self.is_tied_to_funclet(id) {
-            // If its block has no colour yet, the edge that connects it will see to the call.
+            // If its block has no colour yet, the call is fixed when an edge connects the block.
             if let Some(color) = self.color(self.block_of(id)) {
                 self.set_funclet(id, color);
             }
@@ -175,7 +177,7 @@ impl FunctionMut<'_> {
         let pad = match color {
             Color::Main => None,
             Color::Funclet(pad) if self.has_inst(pad) => Some(pad.into()),
-            // No one bundle is right.
+            // No single bundle is right.
             Color::Funclet(_) | Color::Shared => return,
         };
         let Some(call) = self.inst(id).call_site() else { return };
@@ -198,14 +200,14 @@ impl FunctionMut<'_> {
         }
     }
 
-    /// After a pad has been inserted. The calls that it comes to lead may be older than it.
-    pub(super) fn fit_new_pad(&mut self, pad: InstId) {
+    /// After a pad has been inserted. The calls in its funclet may have been placed before it was.
+    pub(super) fn note_new_pad(&mut self, pad: InstId) {
         if self.colors.is_none() && is_funclet_pad(self.inst(pad)) {
             self.colors_mut().is_stale = true;
         }
     }
 
-    /// After an instruction has been changed, or has given way to another.
+    /// After an instruction has been changed or replaced.
     #[inline]
     pub(super) fn note_edited(&mut self, id: InstId, old: Option<&Inst>) {
         if self.colors.is_some() && (decides_colors(self.inst(id)) || old.is_some_and(decides_colors)) {
@@ -219,13 +221,13 @@ impl FunctionMut<'_> {
 
     /// Brings the colours, if there are any, up to date with the edges.
     #[inline]
-    pub(super) fn follow_edges(&mut self) {
+    pub(super) fn update_colors(&mut self) {
         if self.colors.as_ref().is_some_and(|colors| colors.is_stale || !colors.changed.is_empty()) {
-            self.follow_changed_edges();
+            self.color_changed_edges();
         }
     }
 
-    fn follow_changed_edges(&mut self) {
+    fn color_changed_edges(&mut self) {
         let mut pending = Vec::new();
         for (id, target) in std::mem::take(&mut self.colors_mut().changed) {
             if !self.has_inst(id) {
@@ -278,7 +280,7 @@ impl FunctionMut<'_> {
     #[inline]
     pub(super) fn color_like(&mut self, block: BlockId, other: BlockId) {
         if self.colors.is_some() {
-            self.follow_edges();
+            self.update_colors();
             if let Some(color) = self.known_color(other) {
                 self.colors_mut().of_block.insert(block, color);
             }
@@ -295,7 +297,7 @@ impl FunctionMut<'_> {
 
     /// Before all the code of one block moves to another.
     #[inline]
-    pub(super) fn fit_moving_code(&mut self, from: BlockId, to: BlockId) {
+    pub(super) fn fix_up_moving_code(&mut self, from: BlockId, to: BlockId) {
         if self.colors.is_none() {
             return;
         }

@@ -39,22 +39,26 @@ impl Module {
 
     /// Adds a private constant that holds `text` and a zero, as a string literal of C does.
     pub fn add_c_string(&mut self, text: impl AsRef<[u8]>) -> GlobalId {
-        let (name, bytes) = (self.unused_name(".str"), self.const_bytes([text.as_ref(), &[0]].concat()));
+        let name = self.unused_name(".str");
+        let bytes = self.const_bytes([text.as_ref(), &[0]].concat());
         let id = self.add_variable(name, self.type_of(bytes), Some(bytes)).expect("the name is unused");
         let props = self.global_mut(id);
-        (props.linkage, props.unnamed_addr) = (Linkage::Private, Some(UnnamedAddr::Global));
-        (props.constant, props.align) = (true, Align::new(1));
+        props.linkage = Linkage::Private;
+        props.unnamed_addr = Some(UnnamedAddr::Global);
+        props.constant = true;
+        props.align = Some(Align::ONE);
         id
     }
 
-    /// Adds an external alias of a global, with that one's type and address space.
+    /// Adds an external alias of a global, with the aliasee's type and address space.
     ///
     /// # Errors
     /// If the name is taken.
     #[track_caller]
     pub fn add_alias(&mut self, name: impl AsRef<[u8]>, aliasee: impl Into<GlobalId>) -> Result<GlobalId, EditError> {
         let aliasee = self.global(aliasee);
-        let (target, thread_local) = (aliasee.id(), aliasee.thread_local);
+        let target = aliasee.id();
+        let thread_local = aliasee.thread_local;
         let id = self.add_global(name, GlobalKind::Alias, aliasee.value_type(), aliasee.addr_space())?;
         self.global_mut(id).thread_local = thread_local;
         self.set_global_operand(id, GlobalOperand::Target, Some(target.into()));
@@ -89,7 +93,8 @@ impl Module {
         GlobalOperand::ALL.iter().for_each(|&which| self.set_global_operand(id, which, None));
         ["dbg", "prof"].into_iter().for_each(|kind| self.set_global_attachment(id, kind, None));
         let props = self.global_mut(id);
-        (props.linkage, props.comdat) = (Linkage::External, None);
+        props.linkage = Linkage::External;
+        props.comdat = None;
         Ok(())
     }
 }

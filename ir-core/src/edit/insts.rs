@@ -15,15 +15,15 @@ use crate::storage::order::Slot;
 use crate::traits::{IntoValue, OpCode, Operands, Reference, TypeError};
 
 impl FunctionMut<'_> {
-    /// Tells the module what a row that is about to be stored holds.
+    /// Tells the module of the opcode and the globals in a row that is about to be stored.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn announce(&mut self, row: &Row) {
+    pub(super) fn note_new_row(&mut self, row: &Row) {
         debug_assert!(self.may_own_all(row), "an operand or a successor belongs to another function");
         if let Row::Inst(Inst::Custom(custom)) = row {
             self.module.inst_set.register(custom.opcode());
         }
-        if let Some(index) = self.module.holders.get_mut() {
+        if let Some(index) = self.module.global_users.get_mut() {
             index.note_row(row, self.id);
         }
     }
@@ -41,7 +41,7 @@ impl FunctionMut<'_> {
 
     #[inline]
     pub(super) fn set_row(&mut self, slot: Slot, row: Row) -> Row {
-        self.announce(&row);
+        self.note_new_row(&row);
         self.body_mut().set_row(slot, row)
     }
 
@@ -98,8 +98,8 @@ impl FunctionMut<'_> {
         result.map(|ty| ty.intern(self.module)).map_err(|error| self.explain(inst, error))
     }
 
-    /// The two ends of a block are easily taken for the ends of its ordinary code. Any other position is taken
-    /// as meant, since a pass may put the new beside the old before it erases that.
+    /// `Start` and `End` are easily mistaken for the ends of a block's ordinary code, so they are checked. Any other
+    /// position is trusted, since a pass may put a new terminator or phi beside the old one before it erases that.
     #[track_caller]
     fn check_position(&self, position: Position, opcode: Opcode) -> Result<(), TypeError> {
         self.resolve(position);
@@ -142,25 +142,25 @@ impl FunctionMut<'_> {
         let opcode = inst.opcode();
         self.check_position(position, opcode)?;
         let is_call = inst.call_site().is_some();
-        let (id, _) = self.place(position, inst, ty, InstDetails { location, ..InstDetails::default() });
+        let (id, _) = self.insert_row(position, inst, ty, InstDetails { location, ..InstDetails::default() });
         self.weaken_for_new_inst(id);
         if is_call {
-            self.fit_call(id);
+            self.fix_up_call(id);
         } else if opcode.is_pad() {
-            self.fit_new_pad(id);
+            self.note_new_pad(id);
         }
-        // Only now, as a terminator that finishes a new function is still part of it.
+        // This comes after weakening, since the attributes of a new function also cover the terminator that finishes it.
         if opcode.is_terminator() || opcode.is_pad() {
             self.body_mut().note_placed(id);
-            self.follow_edges();
+            self.update_colors();
         }
         Ok(id)
     }
 
     /// Gives a call the location and the bundle that LLVM requires of it where it is.
-    pub(super) fn fit_call(&mut self, id: InstId) {
+    pub(super) fn fix_up_call(&mut self, id: InstId) {
         self.locate_call(id);
-        self.fit_funclet(id);
+        self.fix_up_funclet(id);
     }
 
     /// Inserts an instruction.
@@ -191,7 +191,7 @@ impl FunctionMut<'_> {
         details: InstDetails,
     ) -> InstId {
         assert!(details.name.is_none() || ty != TypeId::VOID, "the instruction has no result to name");
-        let (id, body) = self.place(position, inst.into(), ty, details);
+        let (id, body) = self.insert_row(position, inst.into(), ty, details);
         body.note_placed(id);
         self.module.weakening.note_unchecked(self.id, id);
         id
@@ -199,9 +199,9 @@ impl FunctionMut<'_> {
 
     #[inline(always)]
     #[track_caller]
-    fn place(&mut self, position: Position, inst: Inst, ty: TypeId, details: InstDetails) -> (InstId, &mut Body) {
+    fn insert_row(&mut self, position: Position, inst: Inst, ty: TypeId, details: InstDetails) -> (InstId, &mut Body) {
         let row = Row::Inst(inst);
-        self.announce(&row);
+        self.note_new_row(&row);
         let body = self.body_mut();
         let slot = body.insert_row(position, ty, row);
         let id = body.inst_id(slot);
@@ -227,12 +227,12 @@ impl FunctionMut<'_> {
         let body: &Body = self;
         let slot = body.owner.slot(id);
         assert!(matches!(body.row(slot), Row::Reserved), "{id:?} is not reserved");
-        let place = body.resolve(position);
+        let point = body.resolve(position);
         let row = Row::Inst(inst.into());
-        self.announce(&row);
+        self.note_new_row(&row);
         let body = self.body_mut();
         body.set_row(slot, row);
-        body.link_row(slot, place);
+        body.link_row(slot, point);
         body.note_placed(id);
         self.module.weakening.note_unchecked(self.id, id);
     }
@@ -254,7 +254,7 @@ impl FunctionMut<'_> {
             Err(error) => panic!("cannot make {id:?} into {error}"),
         };
         if ty != self.result_type(id) {
-            if let Err(error) = self.release(&[id.into()], |_, user| user == id) {
+            if let Err(error) = self.detach_uses(&[id.into()], |_, user| user == id) {
                 panic!("cannot change the type of a result: {error}");
             }
             self.body_mut().set_result_type(id, ty);
@@ -266,21 +266,21 @@ impl FunctionMut<'_> {
             unreachable!("it was an instruction above")
         };
         self.weaken_for_replaced_inst(id, &old);
-        self.fit_replaced_inst(id, &old);
+        self.fix_up_replaced_inst(id, &old);
         old
     }
 
-    fn fit_replaced_inst(&mut self, id: InstId, old: &Inst) {
+    fn fix_up_replaced_inst(&mut self, id: InstId, old: &Inst) {
         let new = self.inst(id);
         let opcode = new.opcode();
         if let Some(call) = new.call_site() {
             let has_new_callee = old.call_site().is_none_or(|old| old.callee != call.callee);
-            // A bundle that the caller wrote is taken as meant.
+            // A bundle that the pass wrote itself is trusted.
             let lacks_bundle = self.has_funclets && !has_funclet_bundle(self.module, new);
             if lacks_bundle
                 && (has_new_callee || has_funclet_bundle(self.module, old) || !old.needs_funclet(self.module))
             {
-                self.fit_funclet(id);
+                self.fix_up_funclet(id);
             }
             if has_new_callee {
                 self.locate_call(id);
@@ -288,12 +288,12 @@ impl FunctionMut<'_> {
         }
         self.note_edited(id, Some(old));
         if opcode.is_pad() && opcode != old.opcode() {
-            self.fit_new_pad(id);
+            self.note_new_pad(id);
         }
         if opcode.is_terminator() {
             self.body_mut().note_placed(id);
         }
-        self.follow_edges();
+        self.update_colors();
     }
 
     /// Changes an instruction through its struct. Gives `None`, and does nothing, if it is not a `T`.
@@ -330,30 +330,31 @@ impl FunctionMut<'_> {
     /// Like [`set_operand`](Self::set_operand), for any user.
     #[track_caller]
     pub fn set_use(&mut self, site: Use, value: impl IntoValue) {
-        let (old, value) = (self.used_value(site), value.into_field(self.module));
+        let old = self.used_value(site);
+        let value = value.into_field(self.module);
         self.assert_same_type(old, value);
-        self.module.note_holder(value, GlobalUser::Body(self.id));
+        self.module.note_global_user(value, GlobalUser::Body(self.id));
         self.body_mut().set_use(site, value);
-        if self.may_need_fitting(old, value) {
-            self.fit_use(site, old, value);
-            self.follow_edges();
+        if self.may_need_fix_up(old, value) {
+            self.fix_up_use(site, old, value);
+            self.update_colors();
         }
     }
 
-    /// Whether more than the operand may have to change where one value takes the place of another.
+    /// Whether attributes, a location or a funclet bundle may have to change when `new` replaces `old` as an operand.
     #[inline]
-    fn may_need_fitting(&self, old: Value, new: Value) -> bool {
-        let leads_nowhere = || matches!(self.module.constant(new), Some(Constant::Poison | Constant::Undef));
-        old != new && (self.type_of(new) == TypeId::TOKEN || is_pointer(self.view(), new) && !leads_nowhere())
+    fn may_need_fix_up(&self, old: Value, new: Value) -> bool {
+        let is_undefined = || matches!(self.module.constant(new), Some(Constant::Poison | Constant::Undef));
+        old != new && (self.type_of(new) == TypeId::TOKEN || is_pointer(self.view(), new) && !is_undefined())
     }
 
-    fn fit_use(&mut self, site: Use, old: Value, new: Value) {
+    fn fix_up_use(&mut self, site: Use, old: Value, new: Value) {
         let User::Inst(user) = site.user else { return };
         if site.index == 0 && self.inst(user).call_site().is_some() {
             self.weaken_for_new_callee(user, true);
             self.locate_call(user);
             if self.has_funclets && !has_funclet_bundle(self.module, self.inst(user)) {
-                self.fit_funclet(user);
+                self.fix_up_funclet(user);
             }
         } else if self.type_of(new) == TypeId::TOKEN {
             self.note_edited(user, None);
@@ -392,17 +393,18 @@ impl FunctionMut<'_> {
         new: impl IntoValue,
         mut pick: impl FnMut(&Body, Use) -> bool,
     ) {
-        let (old, new) = (old.into(), new.into_field(self.module));
+        let old = old.into();
+        let new = new.into_field(self.module);
         self.assert_live(old);
         self.assert_same_type(old, new);
         let mut sites = smallvec::SmallVec::<[Use; 8]>::new();
         self.uses(old).filter(|&site| pick(self, site)).for_each(|site| sites.push(site));
-        self.module.note_holder(new, GlobalUser::Body(self.id));
+        self.module.note_global_user(new, GlobalUser::Body(self.id));
         let body = self.body_mut();
         sites.iter().for_each(|&site| body.set_use(site, new));
-        if self.may_need_fitting(old, new) {
-            sites.into_iter().for_each(|site| self.fit_use(site, old, new));
-            self.follow_edges();
+        if self.may_need_fix_up(old, new) {
+            sites.into_iter().for_each(|site| self.fix_up_use(site, old, new));
+            self.update_colors();
         }
     }
 
@@ -410,22 +412,22 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn move_to(&mut self, item: impl Into<Item>, position: Position) {
         let item = item.into();
-        let place = self.resolve(position);
-        let changes_block = self.block_of(item) != place.0;
-        if place.1 != Some(item.slot()) {
+        let (block, prev) = self.resolve(position);
+        let changes_block = self.block_of(item) != block;
+        if prev != Some(item.slot()) {
             let body = self.body_mut();
             body.unlink_row(item);
-            body.link_row(item.slot(), place);
+            body.link_row(item.slot(), (block, prev));
             if let (Item::Inst(inst), true) = (item, changes_block) {
                 body.note_placed(inst);
-                self.fit_funclet(inst);
-                self.follow_edges();
+                self.fix_up_funclet(inst);
+                self.update_colors();
             }
         }
     }
 
     /// Readies values for removal: fails if an instruction that stays uses one, else poisons their debug uses.
-    pub(super) fn release(
+    pub(super) fn detach_uses(
         &mut self,
         values: &[Value],
         leaves_too: impl Fn(&Body, InstId) -> bool,
@@ -455,7 +457,7 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn erase(&mut self, id: InstId) -> Result<Inst, EditError> {
         self.inst(id);
-        self.release(&[id.into()], |_, user| user == id)?;
+        self.detach_uses(&[id.into()], |_, user| user == id)?;
         match self.body_mut().erase_row(id.into()) {
             Row::Inst(inst) => Ok(inst),
             _ => unreachable!("it was an instruction above"),
@@ -472,7 +474,7 @@ impl FunctionMut<'_> {
             self.inst(id);
         }
         let mut doomed: HashSet<InstId> = ids.iter().copied().collect();
-        self.release(&ids.iter().map(|&id| id.into()).collect::<Vec<_>>(), |_, user| doomed.contains(&user))?;
+        self.detach_uses(&ids.iter().map(|&id| id.into()).collect::<Vec<_>>(), |_, user| doomed.contains(&user))?;
         let body = self.body_mut();
         ids.iter().filter(|id| doomed.remove(*id)).for_each(|&id| _ = body.erase_row(id.into()));
         Ok(())

@@ -22,7 +22,7 @@ pub enum IntrinsicError {
     /// The module has something else under this name.
     #[error("the module has `@{0}` with another signature")]
     NameTaken(String),
-    /// No release that the module is for has the intrinsic of this name, which came with this one.
+    /// The intrinsic of this name came with this release, and the module is only for earlier ones.
     #[error("`{0}` needs {1} or later, and the module is for an earlier release")]
     TooNew(String, LlvmRelease),
 }
@@ -82,7 +82,8 @@ impl Module {
                 Form::Newer | Form::Old | Form::Wrong | Form::Unknown => None,
             },
         );
-        let (oldest, newest) = (self.dialect.releases.oldest.number(), self.dialect.releases.newest);
+        let oldest = self.dialect.releases.oldest.number();
+        let newest = self.dialect.releases.newest;
         let old = OldForm::all().iter().find(|old| Some(old.intrinsic) == info.id && old.extra.is_some());
         let old = old.filter(|old| declared.unwrap_or(oldest <= old.until));
         let main = (old.map_or_else(|| info.signature(), OldForm::signature), info.since);
@@ -103,7 +104,7 @@ impl Module {
         }
         match self.find_function(&name) {
             Some(same) if self.global(same).value_type() == ty => return Ok(same),
-            // LLVM works the name of an overloaded one out again on reading.
+            // Any name will do, since LLVM mangles the name of an overloaded intrinsic anew when it reads it.
             _ if !overloads.is_empty() => name = self.unused_name(name),
             _ => {}
         }
@@ -127,7 +128,8 @@ impl Module {
         overloads: &[TypeId],
         args: impl IntoField<List<Value>>,
     ) -> Result<Call, IntrinsicError> {
-        let (function, mut args) = (self.declare_intrinsic(intrinsic, overloads)?, args.into_field(self));
+        let function = self.declare_intrinsic(intrinsic, overloads)?;
+        let mut args = args.into_field(self);
         if let Some(Form::WithExtra(extra)) = self.global(function).recognized().map(|known| known.form) {
             let position = usize::from(extra.position);
             let ty = self.function(function).signature().params[position];

@@ -54,7 +54,9 @@ impl Module {
                 let cast = crate::ir::ConstExpr::new(crate::inst::AddrSpaceCast::new(entry, element));
                 entry = self.intern_constant(element, Constant::Expr(Box::new(cast)));
             }
-            added.extend(listed.insert(entry).then_some(entry));
+            if listed.insert(entry) {
+                added.push(entry);
+            }
         }
         if !added.is_empty() {
             let list = self.append_to_list("llvm.used", &added);
@@ -75,7 +77,8 @@ impl Module {
     /// A list that grows has another type, and so is another global.
     pub(crate) fn append_to_list(&mut self, name: &str, added: &[Value]) -> GlobalId {
         let entries = [self.list_entries(name), added].concat();
-        let (array, old) = (self.const_array(self.type_of(added[0]), entries), self.find_global(name));
+        let array = self.const_array(self.type_of(added[0]), entries);
+        let old = self.find_global(name);
         let (props, addr_space) =
             old.map_or_else(Default::default, |old| (self.global(old).props().clone(), self.global(old).addr_space()));
         let list = self.add_global("", GlobalKind::Variable, self.type_of(array), addr_space).expect("it has no name");

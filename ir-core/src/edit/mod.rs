@@ -139,7 +139,7 @@ impl FunctionMut<'_> {
         }
         let dropped: Vec<Value> =
             self.params().iter().filter(|param| !kept[param.index()]).map(|&param| param.into()).collect();
-        self.release(&dropped, |_, _| false)?;
+        self.detach_uses(&dropped, |_, _| false)?;
         self.body_mut().set_params(params);
         self.module.sync_signature(self.id, ret, variadic);
         Ok(())

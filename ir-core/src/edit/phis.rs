@@ -23,7 +23,7 @@ impl FunctionMut<'_> {
             "{value:?} has another type than the phi {phi:?}{}",
             self.literal_advice(value, ty)
         );
-        self.module.note_holder(value, GlobalUser::Body(self.id));
+        self.module.note_global_user(value, GlobalUser::Body(self.id));
         self.body_mut().push_incoming(phi, Incoming::new(value, block));
         self.weaken_for_new_operand(phi, None, value);
     }
@@ -74,8 +74,8 @@ impl FunctionMut<'_> {
         entries
     }
 
-    /// A place at which all the phis of `to` name `from`, if one of the newest entries for `from` is at one. This is
-    /// what keeps it linear to take many edges between the same two blocks one by one.
+    /// An index at which every phi of `to` has an entry for `from`, if one of the newest such entries gives one. This
+    /// fast path keeps it linear to remove many parallel edges one by one.
     fn shared_entry_of_wide_phis(&self, from: BlockId, to: BlockId) -> Option<usize> {
         const NARROW: usize = 16;
         let phis = || self.phis(to).map(|(_, phi)| &phi.incoming);

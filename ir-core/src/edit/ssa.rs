@@ -1,4 +1,8 @@
 //! Placing the phis that a value needs once it has several definitions.
+//!
+//! A query searches backwards from a use until each path meets a definition or an earlier answer. The dominator tree of
+//! that part of the graph shows where different values meet. Those *joins* become phis only when an instruction needs
+//! them. Answers are kept, so all queries together search each block once.
 
 use hashbrown::HashMap;
 
@@ -9,7 +13,7 @@ use crate::ir::{BlockId, Body, InstId, Item, Position, TypeId, Use, User, Value}
 use crate::storage::list::List;
 use crate::storage::order::Slot;
 
-/// Finds which of several definitions of one variable reaches a place, and joins them with phis where needed.
+/// Finds which of several definitions of one variable reaches a use, and joins them with phis where needed.
 ///
 /// Finish the edges first, then [`define`](Self::define) every definition, then ask, and move no instruction
 /// between questions. A phi is placed only where two different values meet and a use needs the result. A path from
@@ -43,22 +47,22 @@ pub struct SsaUpdater {
     name: Vec<u8>,
     at_end: HashMap<BlockId, Value>,
     /// The blocks searched so far.
-    at_start: HashMap<BlockId, Source>,
+    at_start: HashMap<BlockId, Origin>,
     phi_of: HashMap<BlockId, InstId>,
     inserted: Vec<InstId>,
     /// For each item that was walked over, whether the definition in its block comes before it.
     follows_definition: HashMap<Item, bool>,
 }
 
-/// Where the value at some place comes from.
+/// Where the value at some point comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Source {
+enum Origin {
     Definition(Value),
     /// A phi at the start of this block, which is made only once an instruction needs it.
     Join(BlockId),
-    /// The entry, past no definition.
+    /// The entry, along a path with no definition.
     Undefined,
-    /// No path leads here from the entry or from a definition, so this agrees with any other source.
+    /// No path leads here from the entry or from a definition, so this agrees with any other origin.
     Unreached,
 }
 
@@ -91,15 +95,15 @@ impl SsaUpdater {
     /// If that takes a phi, and the type is `token` or a definition has another type.
     #[track_caller]
     pub fn value_at_start(&mut self, function: &mut FunctionMut<'_>, block: BlockId) -> Value {
-        let source = self.source_at_start(function, block);
-        self.materialize(function, source)
+        let origin = self.origin_at_start(function, block);
+        self.materialize(function, origin)
     }
 
     /// The value on leaving a block. It panics as [`value_at_start`](Self::value_at_start) does.
     #[track_caller]
     pub fn value_at_end(&mut self, function: &mut FunctionMut<'_>, block: BlockId) -> Value {
-        let source = self.source_at_end(function, block);
-        self.materialize(function, source)
+        let origin = self.origin_at_end(function, block);
+        self.materialize(function, origin)
     }
 
     /// Makes a use take the value that reaches it.
@@ -110,20 +114,20 @@ impl SsaUpdater {
     #[track_caller]
     pub fn rewrite_use(&mut self, function: &mut FunctionMut<'_>, site: Use) {
         let old = function.used_value(site);
-        let source = match site.user {
+        let origin = match site.user {
             User::Inst(user) => match function.get::<Phi>(user) {
-                Some(phi) => self.source_at_end(function, phi.incoming[site.index].block.0),
-                None => self.source_before(function, user.into(), old),
+                Some(phi) => self.origin_at_end(function, phi.incoming[site.index].block.0),
+                None => self.origin_before(function, user.into(), old),
             },
-            User::Record(record) => self.source_before(function, record.into(), old),
+            User::Record(record) => self.origin_before(function, record.into(), old),
             User::Metadata(operand) => {
-                let mut sources = function.users(operand).map(|call| self.source_before(function, call.into(), old));
-                sources.next().filter(|&first| sources.all(|other| other == first)).unwrap_or(Source::Undefined)
+                let mut origins = function.users(operand).map(|call| self.origin_before(function, call.into(), old));
+                origins.next().filter(|&first| origins.all(|other| other == first)).unwrap_or(Origin::Undefined)
             }
         };
-        let is_phi_missing = matches!(source, Source::Join(block) if !self.phi_of.contains_key(&block));
-        let source = if is_phi_missing && site.user.as_inst().is_none() { Source::Undefined } else { source };
-        let new = self.materialize(function, source);
+        let is_phi_missing = matches!(origin, Origin::Join(block) if !self.phi_of.contains_key(&block));
+        let origin = if is_phi_missing && site.user.as_inst().is_none() { Origin::Undefined } else { origin };
+        let new = self.materialize(function, origin);
         if new != old {
             function.set_use(site, new);
         }
@@ -136,18 +140,19 @@ impl SsaUpdater {
         real.into_iter().chain(debug).for_each(|site| self.rewrite_use(function, site));
     }
 
-    fn source_before(&mut self, body: &Body, item: Item, old: Value) -> Source {
+    fn origin_before(&mut self, body: &Body, item: Item, old: Value) -> Origin {
         let block = body.block_of(item);
         let local = self.at_end.get(&block).and_then(|value| value.as_inst());
         match local.filter(|&local| body.block_of(local) == block && (old == local || self.precedes(body, local, item)))
         {
-            Some(local) => Source::Definition(local.into()),
-            None => self.source_at_start(body, block),
+            Some(local) => Origin::Definition(local.into()),
+            None => self.origin_at_start(body, block),
         }
     }
 
-    /// Walks on from both by turns, so the cost follows the distance between them. What the walk from `item` passes is
-    /// on the same side, and is noted, so that many uses in one long block cost no more than the block.
+    /// Walks forward from the definition and from `item` in step, so the cost follows the distance between them. The
+    /// items that the second walk passes have the same answer, which is cached, so that many uses in one long block
+    /// cost no more than the block.
     fn precedes(&mut self, body: &Body, definition: InstId, item: Item) -> bool {
         let mut after_definition = body.items_from(Item::Inst(definition)).skip(1);
         let mut passed = 0;
@@ -164,43 +169,44 @@ impl SsaUpdater {
         follows
     }
 
-    fn known_at_end(&self, block: BlockId) -> Option<Source> {
-        self.at_end.get(&block).map(|&value| Source::Definition(value)).or_else(|| self.at_start.get(&block).copied())
+    fn known_at_end(&self, block: BlockId) -> Option<Origin> {
+        self.at_end.get(&block).map(|&value| Origin::Definition(value)).or_else(|| self.at_start.get(&block).copied())
     }
 
-    fn source_at_end(&mut self, body: &Body, block: BlockId) -> Source {
-        self.known_at_end(block).unwrap_or_else(|| self.source_at_start(body, block))
+    fn origin_at_end(&mut self, body: &Body, block: BlockId) -> Origin {
+        self.known_at_end(block).unwrap_or_else(|| self.origin_at_start(body, block))
     }
 
-    fn source_at_start(&mut self, body: &Body, block: BlockId) -> Source {
+    fn origin_at_start(&mut self, body: &Body, block: BlockId) -> Origin {
         if !self.at_start.contains_key(&block) {
             self.search(body, block);
         }
         self.at_start[&block]
     }
 
-    /// Settles a block and all between it and the known sources.
+    /// Finds the origin at the start of a block, and of every block between it and the known origins.
     ///
-    /// In the graph of those blocks, under a root that leads to each source, different sources first meet in
-    /// exactly the blocks that only the root dominates. Any other block has the source of its dominator.
+    /// In the graph of those blocks, under a root that leads to each origin, different origins first meet in
+    /// exactly the blocks that only the root dominates. Any other block has the origin of its dominator.
     fn search(&mut self, body: &Body, start: BlockId) {
         let root = Slot::new(0);
         // A block is listed as the join that it may turn out to be.
-        let mut sources = vec![Source::Unreached, Source::Join(start)];
-        let mut nodes: HashMap<Source, Slot> = [(Source::Join(start), Slot::new(1))].into();
-        let (mut blocks, mut edges) = (vec![(start, Slot::new(1))], Vec::new());
+        let mut origins = vec![Origin::Unreached, Origin::Join(start)];
+        let mut nodes: HashMap<Origin, Slot> = [(Origin::Join(start), Slot::new(1))].into();
+        let mut blocks = vec![(start, Slot::new(1))];
+        let mut edges = Vec::new();
         let mut searched = 0;
         while let Some(&(block, node)) = blocks.get(searched) {
             searched += 1;
-            let from_entry = (block == body.entry()).then_some((block, Some(Source::Undefined)));
+            let from_entry = (block == body.entry()).then_some((block, Some(Origin::Undefined)));
             for (from, known) in body.predecessors(block).map(|from| (from, self.known_at_end(from))).chain(from_entry)
             {
-                if known == Some(Source::Unreached) {
+                if known == Some(Origin::Unreached) {
                     continue;
                 }
-                let before = *nodes.entry(known.unwrap_or(Source::Join(from))).or_insert_with_key(|&source| {
-                    let new = Slot::new(sources.len());
-                    sources.push(source);
+                let before = *nodes.entry(known.unwrap_or(Origin::Join(from))).or_insert_with_key(|&origin| {
+                    let new = Slot::new(origins.len());
+                    origins.push(origin);
                     if known.is_some() {
                         edges.push((root, new))
                     } else {
@@ -211,23 +217,23 @@ impl SsaUpdater {
                 edges.push((before, node));
             }
         }
-        let mut found = vec![Source::Unreached; sources.len()];
-        for (node, idom) in Graph::new(sources.len(), &edges).immediate_dominators(root) {
-            found[node.index()] = if idom == root { sources[node.index()] } else { found[idom.index()] };
+        let mut found = vec![Origin::Unreached; origins.len()];
+        for (node, idom) in Graph::new(origins.len(), &edges).immediate_dominators(root) {
+            found[node.index()] = if idom == root { origins[node.index()] } else { found[idom.index()] };
         }
         self.at_start.extend(blocks.into_iter().map(|(block, node)| (block, found[node.index()])));
     }
 
-    /// The value of a source, with its phi and all that this needs in turn.
+    /// The value of an origin. It makes the phi of a join, and the phis that this needs in turn.
     #[track_caller]
-    fn materialize(&mut self, function: &mut FunctionMut<'_>, source: Source) -> Value {
+    fn materialize(&mut self, function: &mut FunctionMut<'_>, origin: Origin) -> Value {
         let mut filled = self.inserted.len();
-        let value = self.value_or_empty_phi(function, source);
+        let value = self.value_or_empty_phi(function, origin);
         while let Some(&phi) = self.inserted.get(filled) {
             filled += 1;
             for from in function.predecessors(function.block_of(phi)).collect::<Vec<_>>() {
-                let source = self.source_at_end(function, from);
-                let incoming = self.value_or_empty_phi(function, source);
+                let origin = self.origin_at_end(function, from);
+                let incoming = self.value_or_empty_phi(function, origin);
                 function.add_incoming(phi, incoming, from);
             }
         }
@@ -235,11 +241,11 @@ impl SsaUpdater {
     }
 
     #[track_caller]
-    fn value_or_empty_phi(&mut self, function: &mut FunctionMut<'_>, source: Source) -> Value {
-        match source {
-            Source::Definition(value) => value,
-            Source::Undefined | Source::Unreached => function.module_mut().const_poison(self.ty),
-            Source::Join(block) => Value::from(*self.phi_of.entry(block).or_insert_with(|| {
+    fn value_or_empty_phi(&mut self, function: &mut FunctionMut<'_>, origin: Origin) -> Value {
+        match origin {
+            Origin::Definition(value) => value,
+            Origin::Undefined | Origin::Unreached => function.module_mut().const_poison(self.ty),
+            Origin::Join(block) => Value::from(*self.phi_of.entry(block).or_insert_with(|| {
                 let phi = function.insert(Position::Start(block), Phi::new(self.ty, List::new()));
                 function.set_name(phi, &self.name);
                 self.inserted.push(phi);

@@ -13,12 +13,13 @@ impl FunctionMut<'_> {
         let types: Vec<TypeId> = doomed.iter().map(|&inst| self.result_type(inst)).collect();
         let body = self.body_mut();
         doomed.iter().for_each(|&inst| _ = body.erase_row(inst.into()));
-        let (mut replacements, mut may_be_callee) = (Vec::with_capacity(doomed.len()), false);
+        let mut replacements = Vec::with_capacity(doomed.len());
+        let mut may_be_callee = false;
         for (&old, ty) in doomed.iter().zip(types) {
             if self.use_count(old) > 0 {
                 let new = replacement(old).unwrap_or_else(|| self.module.const_poison(ty));
                 may_be_callee |= self.module.as_function(new).is_some();
-                self.module.note_holder(new, GlobalUser::Body(self.id));
+                self.module.note_global_user(new, GlobalUser::Body(self.id));
                 replacements.push((old, new));
             }
         }

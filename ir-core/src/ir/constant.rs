@@ -204,7 +204,7 @@ impl Module {
     pub fn intern_constant(&mut self, ty: TypeId, constant: Constant) -> Value {
         let constant = match constant {
             Constant::Zero => {
-                // `splat_lane` only reads the module.
+                // `splat_lane` cannot intern, so it must find the lane's zero here.
                 if let Type::Vector { element, .. } = *self.ty(ty) {
                     self.constants.intern((element, self.zero_of(element)));
                 }

@@ -9,7 +9,7 @@ use crate::traits::Field;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Dialect {
-    /// Those that may have written the module.
+    /// The releases that may have written the module.
     pub releases: Releases,
     pub floats: FloatSpelling,
 }
@@ -47,7 +47,7 @@ impl Module {
     /// The function attributes that allow these effects, and as little else as each of the module's releases can say.
     pub(crate) fn spell_memory(&self, mut effects: MemoryEffects) -> Vec<Attribute> {
         use MemoryLocation::*;
-        // Each later location, and the one that it was part of.
+        // Each location that a later release added, and the location that it was split from.
         let parts = [
             (Feature::ErrnoMemory, Errno, Other),
             (Feature::TargetMemory, Target0, Inaccessible),
@@ -66,12 +66,12 @@ impl Module {
             Access::Write => Some(AttrKind::WriteOnly),
             Access::ReadWrite => None,
         };
-        let place = match [Arg, Inaccessible, Other].map(|location| effects.get(location) != Access::None) {
+        let only = match [Arg, Inaccessible, Other].map(|location| effects.get(location) != Access::None) {
             [true, false, false] => Some(AttrKind::ArgMemOnly),
             [false, true, false] => Some(AttrKind::InaccessibleMemOnly),
             [true, true, false] => Some(AttrKind::InaccessibleMemOrArgMemOnly),
             [_, _, true] | [false, false, false] => None,
         };
-        place.into_iter().chain(access).map(Attribute::Flag).collect()
+        only.into_iter().chain(access).map(Attribute::Flag).collect()
     }
 }

@@ -1,24 +1,34 @@
-//! Reading on several threads. Each reads into a fork, which is a clone of the module, and the module then absorbs
-//! what the forks added, in the order of the file. So everything gets the id that one thread would have given it.
+//! Forks: how several threads read into one module.
+//!
+//! The interners have no locks, since with locks the ids, and so the output, would depend on timing. Instead:
+//!
+//! 1. Each worker gets a *fork*, a clone of the module, and reads its chunk of the file into that. The ids that a fork
+//!    starts with mean the same in the module, and those that it adds are its own.
+//! 2. The module *absorbs* the forks one at a time, in the order of the file. It interns what each fork added, table by
+//!    table, which gives a [`Renumbering`] from the fork's ids to the module's. So everything gets the id that one
+//!    thread would have given it.
+//! 3. The forks' bodies are copied through their renumberings, again in parallel.
+//!
+//! Only the second phase is serial, and its cost follows what the forks interned, not the size of their bodies.
 
 use std::sync::Arc;
 
 use crate::ir::{
-    AttachmentsId, AttrListId, AttrSetId, Body, Constant, FunctionId, GlobalId, MdId, Module, Symbol, TypeId, Value,
-    ValueKind,
+    AttachmentsId, AttrListId, AttrSetId, Body, Constant, FunctionId, GlobalId, MdId, Module, Symbol, Type, TypeId,
+    Value, ValueKind,
 };
 use crate::parallel;
 use crate::traits::{Field, Mapper, RemapClone};
 
-/// The module's ids for those of one table of a fork.
+/// From the ids of one table of a fork to the module's.
 #[derive(Clone)]
-struct Ids<T> {
-    /// Those before this mean the same in both.
+struct TableMap<T> {
+    /// The ids below this index mean the same in both.
     first_new: usize,
     new: Vec<T>,
 }
 
-impl<T: Copy> Ids<T> {
+impl<T: Copy> TableMap<T> {
     fn after(first_new: usize) -> Self {
         Self { first_new, new: Vec::new() }
     }
@@ -29,31 +39,31 @@ impl<T: Copy> Ids<T> {
     }
 }
 
-/// The module's ids for those of a fork.
+/// From the ids of a fork to the module's.
 #[derive(Clone)]
 pub(crate) struct Renumbering {
-    symbols: Ids<Symbol>,
-    types: Ids<TypeId>,
-    globals: Ids<GlobalId>,
-    constants: Ids<Value>,
-    attr_sets: Ids<AttrSetId>,
-    attr_lists: Ids<AttrListId>,
-    nodes: Ids<MdId>,
-    attachments: Ids<AttachmentsId>,
+    symbols: TableMap<Symbol>,
+    types: TableMap<TypeId>,
+    globals: TableMap<GlobalId>,
+    constants: TableMap<Value>,
+    attr_sets: TableMap<AttrSetId>,
+    attr_lists: TableMap<AttrListId>,
+    nodes: TableMap<MdId>,
+    attachments: TableMap<AttachmentsId>,
 }
 
 impl Renumbering {
     /// For a fork that is made now.
     pub fn new(module: &Module) -> Self {
         Self {
-            symbols: Ids::after(module.symbols.len()),
-            types: Ids::after(module.types.items().len()),
-            globals: Ids::after(module.globals.len()),
-            constants: Ids::after(module.constants.items().len()),
-            attr_sets: Ids::after(module.attr_sets.len()),
-            attr_lists: Ids::after(module.attr_lists.len()),
-            nodes: Ids::after(module.nodes.len()),
-            attachments: Ids::after(module.attachment_lists.len()),
+            symbols: TableMap::after(module.symbols.len()),
+            types: TableMap::after(module.types.items().len()),
+            globals: TableMap::after(module.globals.len()),
+            constants: TableMap::after(module.constants.items().len()),
+            attr_sets: TableMap::after(module.attr_sets.len()),
+            attr_lists: TableMap::after(module.attr_lists.len()),
+            nodes: TableMap::after(module.nodes.len()),
+            attachments: TableMap::after(module.attachment_lists.len()),
         }
     }
 
@@ -67,7 +77,7 @@ impl Renumbering {
     }
 
     /// Gives the module all that is new in the fork, but for the contents of nodes and globals. The fork must have added
-    /// no identified struct. `node_for` finds or reserves the node for a new one, and may use the symbols.
+    /// no identified struct. `node_for` finds or reserves the module's node for each new node, and may map symbols.
     ///
     /// `None` if the two do not agree on the address space of a global, or the fork added one with no name.
     pub fn absorb(
@@ -79,14 +89,19 @@ impl Renumbering {
         let symbols = self.symbols.first_new..fork.symbols.len();
         self.symbols.new = symbols.map(|index| module.intern_symbol(fork.symbols.get(index))).collect();
         for ty in &fork.types.items()[self.types.first_new..] {
+            debug_assert!(!matches!(ty, Type::Identified { .. }), "a fork has added an identified struct");
             let ty = module.intern_type(ty.remap_clone(&mut &*self));
             self.types.new.push(ty);
         }
         for row in &fork.globals[self.globals.first_new..] {
-            let (name, pointer) = (row.name?.remap(&mut &*self), row.pointer_type.remap(&mut &*self));
+            let name = row.name?.remap(&mut &*self);
+            let pointer = row.pointer_type.remap(&mut &*self);
             let known = module.global_names.get(&name).copied();
             let global = known.unwrap_or_else(|| module.reserve_global(Some(name), pointer));
-            self.globals.new.push((module.type_of(global) == pointer).then_some(global)?);
+            if module.type_of(global) != pointer {
+                return None;
+            }
+            self.globals.new.push(global);
         }
         for (ty, constant) in &fork.constants.items()[self.constants.first_new..] {
             let constant = match *constant {
@@ -163,12 +178,14 @@ pub(crate) struct ForkBodies {
 
 impl Module {
     pub(crate) fn absorb_bodies(&mut self, forks: Vec<ForkBodies>) {
-        let (renumberings, bodies): (Vec<_>, Vec<_>) = forks.into_iter().map(|it| (it.renumbering, it.bodies)).unzip();
-        // In turns, which needs no weights to be even.
+        let (renumberings, bodies): (Vec<_>, Vec<_>) =
+            forks.into_iter().map(|fork| (fork.renumbering, fork.bodies)).unzip();
+        // Dealing the bodies out in turn makes the tasks about even, with no need to weigh them.
         let mut tasks = vec![Vec::new(); renumberings.len() + 1];
-        let all =
-            bodies.into_iter().zip(&renumberings).flat_map(|(bodies, ids)| bodies.into_iter().map(move |it| (it, ids)));
-        all.zip((0..tasks.len()).cycle()).for_each(|(body, turn)| tasks[turn].push(body));
+        let mut turns = (0..tasks.len()).cycle();
+        for (bodies, renumbering) in bodies.into_iter().zip(&renumberings) {
+            bodies.into_iter().zip(&mut turns).for_each(|(body, turn)| tasks[turn].push((body, renumbering)));
+        }
         let renumber = |((function, body), mut ids): ((GlobalId, Arc<Body>), &Renumbering)| {
             (function, Arc::new(body.remap_clone(&mut ids).owned_by(FunctionId(function))))
         };

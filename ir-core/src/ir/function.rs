@@ -103,7 +103,7 @@ impl<'m> FunctionRef<'m> {
     #[inline]
     pub fn type_of(self, value: impl Into<Value>) -> TypeId {
         let value = value.into();
-        // Two tests are predicted better than a jump over all the kinds.
+        // Two tests are predicted better than a jump table over all the kinds.
         if value.is_constant() {
             return self.module.type_of(value);
         }
@@ -230,7 +230,7 @@ impl Module {
     pub(crate) fn set_body(&mut self, id: FunctionId, body: Body) {
         let body = body.owned_by(id);
         body.custom_opcodes().for_each(|opcode| self.inst_set.register(opcode));
-        if let Some(index) = self.holders.get_mut() {
+        if let Some(index) = self.global_users.get_mut() {
             body.for_each_operand(|value| index.note(value, GlobalUser::Body(id)));
         }
         self.function(id);

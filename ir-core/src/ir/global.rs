@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::global_uses::GlobalUser;
 use super::intrinsic::Recognized;
 use crate::ir::{
-    AddrSpace, AttachmentsId, Body, EditError, FunctionId, GlobalId, GlobalProps, MdId, Module, Name, Symbol, Type,
-    TypeId, Value, Visibility,
+    AddrSpace, AttachmentsId, Body, EditError, FunctionId, GlobalId, GlobalProps, MdId, MdValue, Module, Name, Symbol,
+    Type, TypeId, Value, Visibility,
 };
 use crate::spec::attributes::StringAttr;
 use crate::storage::order::Slot;
@@ -146,19 +146,16 @@ impl<'m> GlobalRef<'m> {
     /// Whether a definition that behaves differently may take its place at link or load time.
     pub fn is_interposable(self) -> bool {
         let preemptible = !(self.dso_local || self.linkage.is_local() || self.visibility != Visibility::Default);
-        let is_set = |value: Value| self.module.integer(value).is_some_and(|flag| !flag.is_zero());
+        let is_set = |flag: MdValue| {
+            flag.as_constant().and_then(|value| self.module.integer(value)).is_some_and(|flag| !flag.is_zero())
+        };
         self.linkage.is_interposable()
             || self
                 .module
                 .attrs(self.attrs, crate::ir::AttrSlot::Function)
                 .string(StringAttr::LoaderReplaceable)
                 .is_some()
-            || preemptible
-                && self
-                    .module
-                    .module_flag("SemanticInterposition")
-                    .and_then(|flag| flag.as_constant())
-                    .is_some_and(is_set)
+            || preemptible && self.module.module_flag("SemanticInterposition").is_some_and(is_set)
     }
 }
 
@@ -189,7 +186,7 @@ impl Module {
     #[track_caller]
     pub(crate) fn global_row_mut(&mut self, id: GlobalId) -> &mut GlobalRow {
         self.global(id);
-        self.comdats.lend(&self.globals, id);
+        self.comdats.before_row_changes(&self.globals, id);
         self.undo.before_row_changes(id, &self.globals[id.index()]);
         self.weakening.before_row_changes(id);
         &mut self.globals[id.index()]
@@ -201,7 +198,7 @@ impl Module {
         self.globals.get(id.into().index()).is_some_and(|row| row.placed)
     }
 
-    /// Unlike [`global`](Self::global), this accepts one that is only reserved so far.
+    /// Unlike [`global`](Self::global), this accepts a global that is only reserved so far.
     #[inline]
     #[track_caller]
     pub(crate) fn assert_not_erased(&self, value: Value) {
@@ -385,7 +382,7 @@ impl Module {
                 "the initialiser of @{} has the wrong type",
                 global.name()
             );
-            self.note_holder(value, GlobalUser::Global(id));
+            self.note_global_user(value, GlobalUser::Global(id));
         }
         self.global_row_mut(id).operands[which as usize] = value;
     }
@@ -404,11 +401,11 @@ impl Module {
         self.set_global_attachments(id, attachments);
     }
 
-    /// Erases globals that nothing uses but each other. Where a debug record or a `metadata` argument names one, it
-    /// comes to hold `poison`, and a node `null`. A node of one operand gets `ptr null`, as `!associated` requires.
+    /// Erases globals that nothing uses but each other. Their uses in debug records and `metadata` arguments become
+    /// `poison`, and those in nodes `null`. A node with a single operand gets `ptr null`, as `!associated` requires.
     ///
     /// # Errors
-    /// If a global that stays uses one. None is erased then.
+    /// If a global that stays uses one of them. None is erased then.
     #[track_caller]
     pub fn erase_globals(&mut self, ids: &[GlobalId]) -> Result<(), EditError> {
         let mut doomed = hashbrown::HashSet::with_capacity(ids.len());
@@ -445,7 +442,9 @@ impl Module {
             let row = &mut self.globals[id.index()];
             if std::mem::take(&mut row.placed) {
                 row.erased = true;
-                row.name.map(|name| self.global_names.remove(&name));
+                if let Some(name) = row.name {
+                    self.global_names.remove(&name);
+                }
                 self.unlink_global(id);
             }
         }

@@ -21,35 +21,35 @@ pub(crate) enum GlobalUser {
     Constant(Value),
 }
 
-/// For each value that names a global, all that ever held it. Edits only add entries; a query asks each
-/// holder whether it still does.
+/// For each value that names a global, everything that ever used it. Edits only add entries, so a query checks that
+/// each user still holds the value.
 #[derive(Default)]
-pub(crate) struct HolderIndex(HashMap<Value, Vec<GlobalUser>>);
+pub(crate) struct UserIndex(HashMap<Value, Vec<GlobalUser>>);
 
 /// The index, once something has asked for it. A copy of the module starts without one.
 #[derive(Default)]
-pub(crate) struct LazyHolders(OnceLock<HolderIndex>);
+pub(crate) struct LazyUserIndex(OnceLock<UserIndex>);
 
-impl Clone for LazyHolders {
+impl Clone for LazyUserIndex {
     fn clone(&self) -> Self {
         Self::default()
     }
 }
 
-impl LazyHolders {
+impl LazyUserIndex {
     #[inline]
-    pub fn get_mut(&mut self) -> Option<&mut HolderIndex> {
+    pub fn get_mut(&mut self) -> Option<&mut UserIndex> {
         self.0.get_mut()
     }
 }
 
-impl HolderIndex {
+impl UserIndex {
     #[inline]
-    pub fn note(&mut self, value: Value, holder: GlobalUser) {
+    pub fn note(&mut self, value: Value, user: GlobalUser) {
         if value.names_global() {
-            let holders = self.0.entry(value).or_default();
-            if holders.last() != Some(&holder) {
-                holders.push(holder);
+            let users = self.0.entry(value).or_default();
+            if users.last() != Some(&user) {
+                users.push(user);
             }
         }
     }
@@ -68,8 +68,8 @@ impl HolderIndex {
 
     fn build(module: &Module) -> Self {
         let mut index = Self::default();
-        for (place, (_, constant)) in module.constants.items().iter().enumerate() {
-            constant.for_each_operand(|value| index.note(value, GlobalUser::Constant(Value::constant(place, true))));
+        for (at, (_, constant)) in module.constants.items().iter().enumerate() {
+            constant.for_each_operand(|value| index.note(value, GlobalUser::Constant(Value::constant(at, true))));
         }
         for global in module.globals() {
             global.operands().for_each(|(_, value)| index.note(value, GlobalUser::Global(global.id())));
@@ -77,12 +77,12 @@ impl HolderIndex {
         for function in module.functions() {
             function.for_each_operand(|value| index.note(value, GlobalUser::Body(function.id())));
         }
-        (0..module.nodes.len()).for_each(|place| index.note_node(&module.nodes, MdId::new(place)));
+        (0..module.nodes.len()).for_each(|at| index.note_node(&module.nodes, MdId::new(at)));
         index
     }
 }
 
-/// A place that uses a global. `holds` is what is in that place: the global, or a constant around it.
+/// A use of a global. `holds` is the value of the operand or field: the global, or a constant that contains it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum GlobalUse {
@@ -148,14 +148,14 @@ impl GlobalUse {
 
 impl Module {
     #[inline]
-    pub(crate) fn note_holder(&mut self, value: Value, holder: GlobalUser) {
-        if let Some(index) = self.holders.get_mut() {
-            index.note(value, holder);
+    pub(crate) fn note_global_user(&mut self, value: Value, user: GlobalUser) {
+        if let Some(index) = self.global_users.get_mut() {
+            index.note(value, user);
         }
     }
 
     pub(super) fn note_constant(&mut self, constant: Value) {
-        if let Some(index) = self.holders.get_mut() {
+        if let Some(index) = self.global_users.get_mut() {
             self.constants.items()[constant.index()]
                 .1
                 .for_each_operand(|value| index.note(value, GlobalUser::Constant(constant)));
@@ -164,7 +164,7 @@ impl Module {
 
     #[inline]
     pub(crate) fn note_node(&mut self, id: MdId) {
-        if let Some(index) = self.holders.get_mut() {
+        if let Some(index) = self.global_users.get_mut() {
             index.note_node(&self.nodes, id);
         }
     }
@@ -177,24 +177,25 @@ impl Module {
         self.uses_and_wrappers(vec![global.into()]).0
     }
 
-    /// The uses of some values, and all the constants around them.
+    /// The uses of some values, and their *wrappers*: the constants that contain them, at any depth.
     pub(super) fn uses_and_wrappers(&self, mut held: Vec<Value>) -> (Vec<GlobalUse>, Vec<Value>) {
-        let index = self.holders.0.get_or_init(|| HolderIndex::build(self));
-        let (mut uses, roots, mut seen) = (Vec::new(), held.len(), HashSet::new());
+        let index = self.global_users.0.get_or_init(|| UserIndex::build(self));
+        let mut uses = Vec::new();
+        let roots = held.len();
+        let mut seen = HashSet::new();
         let mut next = 0;
         while let Some(&holds) = held.get(next) {
             next += 1;
-            let mut holders = index.0.get(&holds).cloned().unwrap_or_default();
-            holders.sort_unstable();
-            holders.dedup();
-            for holder in holders {
-                match holder {
+            let mut users = index.0.get(&holds).cloned().unwrap_or_default();
+            users.sort_unstable();
+            users.dedup();
+            for user in users {
+                match user {
                     GlobalUser::Body(function) if self.has_global(function) => {
+                        let is_root = next <= roots;
                         let body = self.function(function);
                         uses.extend(body.uses(holds).map(|site| match site.user {
-                            User::Inst(inst)
-                                if next <= roots && site.index == 0 && body.inst(inst).call_site().is_some() =>
-                            {
+                            User::Inst(inst) if is_root && site.index == 0 && body.inst(inst).call_site().is_some() => {
                                 GlobalUse::Call { function, inst }
                             }
                             _ => GlobalUse::Operand { function, site, holds },

@@ -1,4 +1,4 @@
-//! Which functions are intrinsics. Each declaration is held against the table once, when it gets its name or type.
+//! Which functions are intrinsics. Each declaration is looked up in the table once, when it gets its name or type.
 
 use std::collections::BTreeSet;
 
@@ -17,23 +17,23 @@ use crate::spec::release::{Lifespan, LlvmRelease, Releases};
 pub(crate) struct Recognized {
     pub id: Option<Intrinsic>,
     pub form: Form,
-    /// Those that LLVM gives it, whatever the declaration says.
+    /// The attributes that LLVM gives it, whatever the declaration says.
     pub attrs: Option<AttrListId>,
     /// The releases that have it under this name and with this signature.
     pub lifespan: Lifespan,
 }
 
-/// How a declaration stands to the signature in the table.
+/// How a declaration's signature compares with that in the table.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Form {
     Current,
-    /// That of the newest release, which has changed it.
+    /// The signature of the newest release, which has changed it.
     Newer,
-    /// That of an earlier release, with one argument more.
+    /// The signature of an earlier release, with one more argument.
     WithExtra(ExtraArgument),
-    /// Any other that an earlier release had.
+    /// Any other signature that an earlier release had.
     Old,
-    /// A target-independent intrinsic never had it.
+    /// A signature that this target-independent intrinsic never had.
     Wrong,
     /// The name has no row, or is a target's and has another signature.
     Unknown,
@@ -53,7 +53,8 @@ impl Module {
 
     fn look_up_intrinsic(&mut self, global: GlobalId) -> Recognized {
         let unknown = Recognized { id: None, form: Form::Unknown, attrs: None, lifespan: Lifespan::of(Releases::ALL) };
-        let (name, ty) = (self.global(global).name(), self.global(global).value_type());
+        let name = self.global(global).name();
+        let ty = self.global(global).value_type();
         let Some(main) = IntrinsicInfo::of_function(&name) else { return unknown };
         let rest = main.id.and_then(|id| name.strip_prefix(id.name().as_bytes())).map(<[u8]>::len);
         let mut found = self.form_of(main, ty).map(|found| (main, found));
@@ -86,7 +87,8 @@ impl Module {
 
     /// Its form, its overloaded types, and the last release that wrote an old form.
     fn form_of(&mut self, info: IntrinsicInfo, ty: TypeId) -> Option<(Form, Overloads, Option<u32>)> {
-        let (signature, ret) = (info.signature(), self.ty(self.ty(ty).as_function()?.ret));
+        let signature = info.signature();
+        let ret = self.ty(self.ty(ty).as_function()?.ret);
         // Before LLVM 15, a struct that is returned could have a name, or be packed.
         let is_plain = !matches!(ret, Type::Identified { .. }) && ret.struct_body().is_none_or(|body| !body.packed);
         if !is_plain && matches!(signature.ret, Pattern::Struct(_)) {
@@ -127,7 +129,7 @@ impl Module {
         })
     }
 
-    /// Sets the releases, and gives the intrinsics the attributes that those do.
+    /// Sets the releases, and gives the intrinsics the attributes that those releases give them.
     pub(crate) fn set_dialect(&mut self, dialect: Dialect) {
         let old = std::mem::replace(&mut self.dialect, dialect);
         if (old.releases.oldest == LlvmRelease::NEWEST) != (dialect.releases.oldest == LlvmRelease::NEWEST) {
@@ -172,7 +174,7 @@ impl Module {
         self.declarations_from(intrinsic, &[]).map(|(_, function)| function)
     }
 
-    /// Those whose overloaded types sort no earlier than these.
+    /// The declarations whose overloaded types sort no earlier than these.
     pub(crate) fn declarations_from<'m>(
         &'m self,
         intrinsic: Intrinsic,
@@ -186,7 +188,8 @@ impl Module {
     }
 }
 
-/// `until` is that of an old form. `suffix` is the length of the types in the name, unless that is an old one.
+/// `until` is the last release that wrote an old form. `suffix` is the length of the mangled types at the end of the
+/// name, or `None` if the name is an old one.
 fn lifespan(info: IntrinsicInfo, until: Option<u32>, suffix: Option<usize>) -> Lifespan {
     let written_until = |last: u32| {
         Lifespan::upgraded(Releases::between(LlvmRelease::OLDEST.number(), last.max(LlvmRelease::OLDEST.number())))

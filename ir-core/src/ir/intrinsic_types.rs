@@ -11,7 +11,8 @@ pub(crate) type Overloads = SmallVec<[TypeId; 4]>;
 impl Module {
     /// The overloaded types with which a signature is this function type.
     pub(crate) fn overloads_of(&mut self, signature: &Signature, ty: TypeId) -> Option<Overloads> {
-        let (function, mut overloads) = (self.ty(ty).as_function()?, Overloads::new());
+        let function = self.ty(ty).as_function()?;
+        let mut overloads = Overloads::new();
         let params = signature.params.iter().zip(function.params.iter().copied());
         for (pattern, ty) in std::iter::once((&signature.ret, function.ret)).chain(params) {
             self.gather_overloads(pattern, ty, &mut overloads);
@@ -35,11 +36,11 @@ impl Module {
 
     /// The function type for these overloaded types, if they are as many as it has and each suits it.
     pub(crate) fn intrinsic_type(&mut self, signature: &Signature, overloads: &[TypeId]) -> Option<TypeId> {
-        let mut filler = Filler { module: self, overloads, used: 0 };
-        let ret = filler.fill(&signature.ret)?;
-        let params = signature.params.iter().map(|param| filler.fill(param)).collect::<Option<_>>()?;
+        let mut builder = SignatureBuilder { module: self, overloads, used: 0 };
+        let ret = builder.fill(&signature.ret)?;
+        let params = signature.params.iter().map(|param| builder.fill(param)).collect::<Option<_>>()?;
         let function = Type::Function(FunctionType { ret, params, variadic: signature.variadic });
-        (filler.used == overloads.len()).then(|| self.intern_type(function))
+        (builder.used == overloads.len()).then(|| self.intern_type(function))
     }
 
     /// Appends a type as the name of an overloaded intrinsic spells it.
@@ -94,13 +95,13 @@ impl Module {
     }
 }
 
-struct Filler<'m> {
+struct SignatureBuilder<'m> {
     module: &'m mut Module,
     overloads: &'m [TypeId],
     used: usize,
 }
 
-impl Filler<'_> {
+impl SignatureBuilder<'_> {
     fn fill(&mut self, pattern: &Pattern) -> Option<TypeId> {
         Some(match *pattern {
             Pattern::Named(name) => self.named(name),

@@ -9,7 +9,7 @@ use super::attribute::LongSet;
 use super::comdat::Comdats;
 use super::dialect::Dialect;
 use super::global::GlobalRow;
-use super::global_uses::LazyHolders;
+use super::global_uses::LazyUserIndex;
 use super::intrinsic::Declarations;
 use super::metadata::NodeStore;
 use super::types::common_types;
@@ -67,7 +67,7 @@ pub struct Module {
     pub(crate) nodes: NodeStore,
     pub(crate) attachment_lists: SliceInterner<Attachment>,
     pub(crate) named_metadata: Vec<NamedMetadata>,
-    pub(crate) named_metadata_places: HashMap<Symbol, usize>,
+    pub(crate) named_metadata_indices: HashMap<Symbol, usize>,
     pub(crate) comdats: Comdats,
     pub(crate) globals: Vec<GlobalRow>,
     pub(crate) global_order: Order,
@@ -75,9 +75,9 @@ pub struct Module {
     pub(crate) global_names: HashMap<Symbol, GlobalId>,
     /// The last number that `unused_name` put after each stem.
     pub(crate) name_suffixes: HashMap<Symbol, u32>,
-    pub(crate) holders: LazyHolders,
+    pub(crate) global_users: LazyUserIndex,
     pub(crate) intrinsic_declarations: Declarations,
-    /// Whether a counter was ever declared. Every copy of a function asks, and few modules have any.
+    /// Whether the intrinsic of a profile counter was ever declared. Every copy of a function asks, and few modules have any.
     pub(crate) may_have_profile_counters: bool,
     pub(crate) inst_set: InstSet,
     pub(crate) undo: UndoState,
@@ -109,14 +109,14 @@ impl Module {
             nodes: NodeStore::default(),
             attachment_lists: SliceInterner::default(),
             named_metadata: Vec::new(),
-            named_metadata_places: HashMap::new(),
+            named_metadata_indices: HashMap::new(),
             comdats: Comdats::default(),
             globals: Vec::new(),
             global_order: Order::default(),
             global_ends: Ends::default(),
             global_names: HashMap::new(),
             name_suffixes: HashMap::new(),
-            holders: LazyHolders::default(),
+            global_users: LazyUserIndex::default(),
             intrinsic_declarations: Declarations::new(),
             may_have_profile_counters: false,
             inst_set: InstSet::new(),
@@ -125,7 +125,7 @@ impl Module {
         }
     }
 
-    /// Gives back the room that the tables took to grow in.
+    /// Frees the spare capacity of the tables.
     pub(crate) fn shrink_to_fit(&mut self) {
         self.symbols.shrink_to_fit();
         self.constants.shrink_to_fit();

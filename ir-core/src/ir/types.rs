@@ -357,7 +357,8 @@ impl Module {
     }
 
     fn search_sized(&self, root: TypeId) -> bool {
-        let (mut pending, mut seen) = (vec![root], HashSet::<_>::from([root]));
+        let mut pending = vec![root];
+        let mut seen = HashSet::<_>::from([root]);
         while let Some(id) = pending.pop() {
             match self.ty(id) {
                 Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_) => return false,

@@ -32,13 +32,13 @@ impl Clone for UndoState {
 struct UndoLog {
     /// Globals from this index on are new.
     old_globals: usize,
-    /// Each changed row as it was, less its body.
+    /// Each changed row as it was, without its body.
     rows: HashMap<GlobalId, GlobalRow>,
     /// The functions whose bodies keep a log.
     logging: HashSet<GlobalId>,
-    /// The first body that each function lost as a whole.
+    /// For each function whose whole body was replaced, the first such body.
     replaced: HashMap<GlobalId, Arc<Body>>,
-    /// Each global that left its place in the order, and the one before it then.
+    /// Each global that was moved or erased, and the global that came before it.
     moves: Vec<(Slot, Option<Slot>)>,
     old_nodes: usize,
     nodes: Vec<(MdId, MdKind, MdStorage, Vec<MdField>)>,
@@ -225,7 +225,11 @@ impl Module {
         let new_globals = (log.old_globals..self.globals.len()).map(GlobalId::new);
         for id in log.rows.keys().copied().chain(new_globals.clone()) {
             let row = &self.globals[id.index()];
-            row.name.filter(|_| !row.erased).map(|name| self.global_names.remove(&name));
+            if let Some(name) = row.name
+                && !row.erased
+            {
+                self.global_names.remove(&name);
+            }
         }
         for (global, prev) in log.moves.into_iter().rev() {
             if std::mem::replace(&mut self.globals[global.index()].placed, true) {
@@ -234,7 +238,8 @@ impl Module {
             self.global_order.link(&mut self.global_ends, prev, global, global);
         }
         for id in new_globals {
-            let (row, slot) = (&mut self.globals[id.index()], Slot::new(id.index()));
+            let row = &mut self.globals[id.index()];
+            let slot = Slot::new(id.index());
             row.erased = true;
             if std::mem::take(&mut row.placed) {
                 self.global_order.unlink(&mut self.global_ends, slot, slot);
@@ -245,20 +250,21 @@ impl Module {
             let row = &mut self.globals[id.index()];
             *row = GlobalRow { body: row.body.take(), ..old };
         }
+        debug_assert!(log.replaced.keys().all(|id| log.logging.contains(id)), "a replaced body has no log");
         log.replaced.into_iter().for_each(|(id, body)| self.globals[id.index()].body = Some(body));
         for id in log.logging {
             self.globals[id.index()].body.iter_mut().for_each(|body| Arc::make_mut(body).undo());
         }
         log.nodes.iter().rev().for_each(|(id, kind, storage, fields)| self.nodes.set(*id, *kind, *storage, fields));
         if let Some(all) = log.named_metadata {
-            self.named_metadata_places = all.iter().enumerate().map(|(index, named)| (named.name, index)).collect();
+            self.named_metadata_indices = all.iter().enumerate().map(|(index, named)| (named.name, index)).collect();
             self.named_metadata = all;
         }
         if let Some(all) = log.comdats {
             self.comdats.replace(all);
         }
         // An index that was built on the way lacks the uses that have just come back.
-        self.holders = Default::default();
+        self.global_users = Default::default();
         self.weakening.forget();
     }
 }

@@ -10,7 +10,7 @@ use crate::storage::side_table::IdSet;
 /// What some code does, which the attributes around it must allow.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RequiredEffects {
-    /// [`MemoryLocation::Arg`] stands for the pointer that this is about.
+    /// `MemoryLocation::Arg` stands for the one pointer that these effects go through.
     pub(crate) memory: MemoryEffects,
     pub(crate) captures: bool,
     /// A bit for each keyword attribute that it makes untrue.
@@ -19,12 +19,12 @@ pub struct RequiredEffects {
     pub(crate) calls: bool,
 }
 
-/// What effects are passed on for.
+/// What has effects that must be propagated to calls.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Subject {
     /// A function as a whole, or what it does through a parameter.
     Function(FunctionId, Option<ParamId>),
-    /// Whatever a pointer to a function of this type leads to, or what that does through the argument at a position.
+    /// Any callee of an indirect call of this type, as a whole or through the argument at a position.
     Pointee(TypeId, Option<usize>),
 }
 
@@ -36,8 +36,8 @@ pub(crate) struct WeakeningState {
     /// Whether a guard of `keep_attrs` is alive.
     pub(crate) keeps_attrs: bool,
     pub(crate) allowed: Allowed,
-    /// The globals whose attributes may have been set since `allowed` was last held against them.
-    pub(crate) lent: Vec<GlobalId>,
+    /// The globals whose attributes may have been set since they were last checked against `allowed`.
+    pub(crate) changed_globals: Vec<GlobalId>,
     /// The functions that edits have given new effects, directly or through a callee.
     pub(crate) gained: IdSet<FunctionId>,
     pub(crate) indirect_calls: Option<Box<IndirectCalls>>,
@@ -45,7 +45,7 @@ pub(crate) struct WeakeningState {
     pub(crate) unchecked: Option<Vec<(FunctionId, InstId)>>,
 }
 
-/// A copy of the module is no part of any transform, and finds the rest out again.
+/// A copy of the module is no part of any running transform, and rebuilds the caches when it needs them.
 impl Clone for WeakeningState {
     fn clone(&self) -> Self {
         Self { gained: self.gained.clone(), ..Self::default() }
@@ -55,8 +55,8 @@ impl Clone for WeakeningState {
 impl WeakeningState {
     #[inline(always)]
     pub(crate) fn before_row_changes(&mut self, id: GlobalId) {
-        if !self.allowed.is_empty() && self.lent.last() != Some(&id) {
-            self.lent.push(id);
+        if !self.allowed.is_empty() && self.changed_globals.last() != Some(&id) {
+            self.changed_globals.push(id);
         }
     }
 
@@ -86,7 +86,7 @@ impl WeakeningState {
     /// Drops all that was worked out from the attributes and the calls as they were.
     pub(crate) fn forget(&mut self) {
         self.allowed = Allowed::default();
-        self.lent.clear();
+        self.changed_globals.clear();
         self.indirect_calls = None;
     }
 }

@@ -105,3 +105,15 @@ fn a_fault_in_the_chunk_of_a_worker_is_reported_by_a_serial_run() {
     damaged[end - 200..end - 100].fill(0xff);
     assert_eq!(trace(|| in_chunks(2, || Module::from_bitcode(&damaged).unwrap_err())), [Spawned(1), FellBack]);
 }
+
+#[test]
+#[cfg(debug_assertions)]
+fn the_bodies_that_workers_read_belong_to_their_functions() {
+    let text = program(4);
+    let bitcode = Module::parse(&text).unwrap().to_bitcode().unwrap();
+    for module in in_chunks(2, || [Module::parse(&text).unwrap(), Module::from_bitcode(&bitcode).unwrap()]) {
+        for function in module.functions() {
+            assert_eq!(function.owner, crate::ir::owner::Owner::of(function.id()));
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! A fact that most rows lack, at no cost while all of them do.
+//! An optional value for each row of a table. It takes no memory past the last row that has a value.
 
 #[derive(Clone, Debug)]
 pub(crate) struct Column<T>(Vec<Option<T>>);
@@ -37,8 +37,8 @@ impl<T: Copy> Column<T> {
 }
 
 impl<T: Copy + PartialEq> Column<T> {
-    /// A mapped copy. Most values repeat, so recent answers are kept by the low bits of `index`, and `None` is
-    /// among them: which rows have a value is too hard to predict to branch on.
+    /// A mapped copy. Most values repeat, so recent answers are cached by the low bits of `index`. `None` goes through
+    /// the cache too, since a branch on whether a row has a value would often be mispredicted.
     #[inline]
     pub fn map(&self, index: impl Fn(T) -> usize, mut change: impl FnMut(T) -> T) -> Self {
         const RECENT: usize = 64;

@@ -124,7 +124,7 @@ impl<T: Hash + Eq + Clone> SliceInterner<T> {
         slice(&self.data, &self.bounds, index)
     }
 
-    /// Makes room for so many more slices, which have `items` items in all.
+    /// Makes room for this many more slices, which have `items` items in all.
     #[cfg(feature = "bitcode")]
     pub fn reserve(&mut self, slices: usize, items: usize) {
         self.data.reserve(items);

@@ -17,14 +17,14 @@ pub struct ThinList<T>(ThinVec<T>);
 
 impl<T, const N: usize> List<T, N> {
     /// A mapped copy. Faster than collecting, which matters to every clone: a short list is made in registers, with
-    /// plain copies of its first item in the places that it does not use.
+    /// plain copies of its first item in the unused slots.
     #[inline(always)]
     pub(crate) fn mapped(&self, mut change: impl FnMut(&T) -> T, copy: impl Fn(&T) -> T) -> Self {
         match &self[..] {
             [] => Self::new(),
             items @ [first, ..] if items.len() <= N && !needs_drop::<T>() => {
-                let places = std::array::from_fn(|index| items.get(index).map_or_else(|| copy(first), &mut change));
-                Self(SmallVec::from_buf_and_len(places, items.len()))
+                let buffer = std::array::from_fn(|index| items.get(index).map_or_else(|| copy(first), &mut change));
+                Self(SmallVec::from_buf_and_len(buffer, items.len()))
             }
             _ => self.collected(change),
         }

@@ -7,18 +7,18 @@ use std::ops::{Index, IndexMut};
 mod sealed {
     /// Not public, so that no id can be made of a number.
     #[derive(Debug)]
-    pub struct Place(pub(crate) usize);
+    pub struct RawIndex(pub(crate) usize);
 
     pub trait Dense {
-        fn place(self) -> Place;
-        fn at(place: Place) -> Self;
+        fn raw_index(self) -> RawIndex;
+        fn from_raw_index(index: RawIndex) -> Self;
     }
 }
 
-pub(crate) use sealed::{Dense, Place};
+pub(crate) use sealed::{Dense, RawIndex};
 
 /// An id that can be the key of a [`SideTable`] or a member of an [`IdSet`]: that of an instruction, a block, a
-/// global, a type, a node and so on. A [`Value`](crate::Value) is none, as it may be any of several.
+/// global, a type, a node and so on. A [`Value`](crate::Value) is not one, as its kinds have overlapping indices.
 pub trait Id: Dense + Copy + fmt::Debug {}
 
 impl<T: Dense + Copy + fmt::Debug> Id for T {}
@@ -80,13 +80,13 @@ impl<K: Id, V> SideTable<K, V> {
     /// The value of a key.
     #[inline]
     pub fn get(&self, key: K) -> Option<&V> {
-        self.slots.get(key.place().0)?.as_ref()
+        self.slots.get(key.raw_index().0)?.as_ref()
     }
 
     /// The value of a key, for changing.
     #[inline]
     pub fn get_mut(&mut self, key: K) -> Option<&mut V> {
-        self.slots.get_mut(key.place().0)?.as_mut()
+        self.slots.get_mut(key.raw_index().0)?.as_mut()
     }
 
     /// Whether a key has a value.
@@ -98,7 +98,7 @@ impl<K: Id, V> SideTable<K, V> {
     /// The slot of a key, which is counted as filled.
     #[inline]
     fn slot_to_fill(&mut self, key: K) -> &mut Option<V> {
-        let index = key.place().0;
+        let index = key.raw_index().0;
         if index >= self.slots.len() {
             self.slots.resize_with(index + 1, || None);
         }
@@ -106,7 +106,7 @@ impl<K: Id, V> SideTable<K, V> {
         &mut self.slots[index]
     }
 
-    /// Sets the value of a key, and returns the one that it had.
+    /// Sets the value of a key, and returns its old value.
     #[inline]
     pub fn insert(&mut self, key: K, value: V) -> Option<V> {
         self.slot_to_fill(key).replace(value)
@@ -121,7 +121,7 @@ impl<K: Id, V> SideTable<K, V> {
     /// Takes the value of a key out.
     #[inline]
     pub fn remove(&mut self, key: K) -> Option<V> {
-        self.slots.get_mut(key.place().0)?.take().inspect(|_| self.len -= 1)
+        self.slots.get_mut(key.raw_index().0)?.take().inspect(|_| self.len -= 1)
     }
 
     /// Removes every value, and keeps the memory for the next function.
@@ -132,7 +132,10 @@ impl<K: Id, V> SideTable<K, V> {
 
     /// Each key that has a value, with it.
     pub fn iter(&self) -> impl Iterator<Item = (K, &V)> + Clone {
-        self.slots.iter().enumerate().filter_map(|(index, slot)| Some((K::at(Place(index)), slot.as_ref()?)))
+        self.slots
+            .iter()
+            .enumerate()
+            .filter_map(|(index, slot)| Some((K::from_raw_index(RawIndex(index)), slot.as_ref()?)))
     }
 
     /// The values, in the order of their keys.

@@ -13,7 +13,8 @@ use crate::{Error, Mode, output};
 
 /// Writes or checks the generated files of the workspace at `root`.
 pub fn regen_ir_core(root: &Path, mode: Mode) -> Result<(), Error> {
-    let (core, own) = (root.join("ir-core/src"), root.join("ir-derive/regen/src"));
+    let core = root.join("ir-core/src");
+    let own = root.join("ir-derive/regen/src");
     let insts = Sources::read(&core.join("inst/mod.rs"), Origin::Core, None)?.finish()?;
     for (name, code) in emit::builtin::files(&insts) {
         output::sync(&core.join(name), &emit::rust_file(code), mode)?;

@@ -20,7 +20,7 @@ pub enum Error {
     #[error("{}", mistakes.join("\n"))]
     #[non_exhaustive]
     Source {
-        /// A message for each, which starts with its place.
+        /// A message for each, which starts with its file and line.
         mistakes: Vec<String>,
     },
     /// A generated file differs from what the annotations give.

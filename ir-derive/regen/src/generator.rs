@@ -73,12 +73,13 @@ impl Generator {
     /// read or write, on one that it did not generate, and under [`Mode::Check`] on one that is out of date.
     pub fn run(&self, mode: Mode) -> Result<(), Error> {
         let package = self.package.canonicalize().map_err(|cause| Error::io(&self.package, cause))?;
-        let (manifest, output) = (Manifest::read(&package)?, package.join(&self.output));
+        let manifest = Manifest::read(&package)?;
+        let output = package.join(&self.output);
         let mut sources = Sources::read(&manifest.root, Origin::User, Some(&output))?;
         let name = self.name.clone().unwrap_or_else(|| user::camel_case(&manifest.name));
         let code = user::file(&name, &manifest, &mut sources);
         let insts = sources.finish()?;
-        output::sync(&output, &emit::rust_file(code), mode)?;
+        output::sync(&output, &user::with_regen_advice(&emit::rust_file(code)), mode)?;
         let page = emit::reference::page(&format!("Instructions of {}", manifest.name), &insts);
         output::sync(&package.join(&self.reference), &page, mode)
     }

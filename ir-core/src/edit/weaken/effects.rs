@@ -17,12 +17,12 @@ impl RequiredEffects {
     /// No effect.
     pub const NOTHING: Self = Self { memory: MemoryEffects::NONE, captures: false, broken: 0, calls: false };
 
-    /// An access through the pointer in question.
+    /// An access through a pointer, for [`Weakener::allow_pointer`](super::Weakener::allow_pointer).
     pub fn through_pointer(access: Access) -> Self {
         Self { memory: MemoryEffects::NONE.with(MemoryLocation::Arg, access), ..Self::NOTHING }
     }
 
-    /// The same, and the pointer is captured.
+    /// These effects, and a capture of the pointer.
     #[must_use]
     pub fn capturing(self) -> Self {
         Self { captures: true, ..self }
@@ -88,7 +88,7 @@ impl RequiredEffects {
         Self { broken, ..Self::through_pointer(self.access()).capturing() }
     }
 
-    /// The effects on a pointer, where that is no argument.
+    /// The same effects, through a pointer that is not an argument.
     pub(super) fn elsewhere(self) -> Self {
         Self { memory: MemoryEffects::beyond_arguments(self.access()), captures: false, ..self }
     }
@@ -110,7 +110,7 @@ impl RequiredEffects {
         self.memory.get(MemoryLocation::Arg)
     }
 
-    /// What is left of these effects if the attributes are taken at their word. `position` is as for `weaken`.
+    /// What is left of these effects if the attributes are true. `position` is as for `weaken`.
     pub(super) fn limited_by(mut self, module: &Module, list: AttrListId, position: Option<usize>) -> Self {
         let function = module.attrs(list, AttrSlot::Function);
         self.memory = self.memory.intersection(function.memory());

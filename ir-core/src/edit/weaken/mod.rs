@@ -1,9 +1,26 @@
-//! Weakening the attributes that an edit makes untrue, in its function and in all that call it.
+//! Weakening the attributes that new code makes untrue, in its function and in all that call it.
 //!
-//! Each plain edit works out what the new code does that the old did not. The function's attributes are made to allow
-//! that, then those of each call of it and of each caller, all the way up. The module remembers what it has passed on
-//! for each function and parameter. Effects only grow, and in few steps, so a pass that adds code everywhere visits each
-//! call a bounded number of times.
+//! Optimised IR has *promises* such as `memory(none)`, `nounwind` and `captures(none)`. LLVM may drop or reorder a call
+//! on the strength of them, and no verifier sees when they stop being true. The plain edits of [`FunctionMut`] weaken
+//! them by themselves. This module is for code that came another way:
+//!
+//! | After | Call |
+//! |---|---|
+//! | Placing code with [`insert_copy`](FunctionMut::insert_copy), [`define`](FunctionMut::define) or [`copy_into`](crate::Body::copy_into) | [`for_insts`]; or run the whole pass in [`for_pass`] |
+//! | Giving a function other attributes | [`for_replaced_attrs`] |
+//! | Sending a call to a copy of its callee, under [`Module::keep_attrs`] | [`for_redirected_call`] |
+//! | Adding effects that no instruction shows yet, or many instructions at once | A [`Weakener`] |
+//!
+//! # How it works
+//!
+//! 1. The [`RequiredEffects`] of the new code are worked out from its opcode or from its callee's attributes.
+//! 2. Each pointer operand is traced back to the parameters that it may come from, in a bounded number of steps.
+//! 3. The attributes of the function and of those parameters are weakened to allow the effects.
+//! 4. A worklist does the same for each call of the function and for its caller, all the way up. If the function's
+//!    address is taken, that includes every indirect call of its type.
+//!
+//! The module remembers the effects that it has propagated for each function and parameter. Effects only grow, and in
+//! few steps, so a pass that adds code everywhere visits each call a bounded number of times.
 
 mod callers;
 mod effects;
@@ -11,7 +28,7 @@ mod keep;
 mod pointers;
 mod spread;
 
-use pointers::Origins;
+use pointers::PointerBases;
 pub(super) use pointers::is_pointer;
 pub use spread::Weakener;
 
@@ -44,7 +61,7 @@ impl FunctionMut<'_> {
         }
     }
 
-    /// After `old` has given way to another instruction.
+    /// After `old` has been replaced by another instruction.
     #[inline]
     pub(super) fn weaken_for_replaced_inst(&mut self, id: InstId, old: &Inst) {
         if self.module.weakening.keeps_attrs {
@@ -101,14 +118,17 @@ impl FunctionMut<'_> {
 
     fn weaken_for_new_pointer(&mut self, user: InstId, old: Option<Value>, new: Value) {
         let function = self.view();
-        let old = old.filter(|&old| self.is_live(old)).map_or_else(Origins::default, |old| Origins::of(function, old));
-        if !Origins::of(function, new).is_within(&old) {
+        let old = old
+            .filter(|&old| self.is_live(old))
+            .map_or_else(PointerBases::default, |old| PointerBases::of(function, old));
+        if !PointerBases::of(function, new).is_within(&old) {
             let effects = RequiredEffects::of_inst(self.module, function.inst(user));
             self.weaken(|weakener, function| weakener.allow_operand(function, user, effects, new));
         }
     }
 
-    /// After a call has been given other attributes, which may forbid what its callee's calls were weakened for.
+    /// After a call has been given other attributes. If they forbid effects that were propagated for its callee, those
+    /// must be propagated again.
     pub(super) fn note_call_attrs(&mut self, call: InstId) {
         if self.module.weakening.allowed.is_empty() {
             return;
@@ -136,7 +156,7 @@ impl FunctionMut<'_> {
 }
 
 impl Module {
-    /// After a constant has taken the place of a global in an alias, a table or the like.
+    /// After a constant has replaced a global in an alias, a table or the like.
     pub(crate) fn weaken_for_new_address(&mut self, new: Value) {
         if !self.weakening.keeps_attrs
             && let Some(id) = self.base_global(new).and_then(|global| self.aliasee_object(global)?.as_function())
@@ -189,7 +209,7 @@ pub fn for_pass<R>(module: &mut Module, pass: impl FnOnce(&mut Module) -> R) -> 
             if id.global().index() < old_globals {
                 function.weaken_for_new_inst(inst);
             }
-            function.fit_call(inst);
+            function.fix_up_call(inst);
         }
     }
     result

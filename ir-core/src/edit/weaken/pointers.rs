@@ -8,33 +8,34 @@ use crate::ir::{
 };
 use crate::traits::Operands;
 
-/// A bound keeps each question cheap. Past it, the answer is the worst one.
+/// A bound that keeps each query cheap. Past it, the answer is the most conservative one.
 const MAX_VALUES: usize = 64;
 
 /// Whether a value is a pointer, or a vector of them.
 #[inline]
 pub(crate) fn is_pointer(function: FunctionRef<'_>, value: Value) -> bool {
-    let (module, ty) = (function.module(), function.type_of(value));
+    let module = function.module();
+    let ty = function.type_of(value);
     ty == TypeId::PTR || matches!(module.ty(module.scalar_type(ty)), Type::Ptr(_))
 }
 
-/// What a pointer may lead into, besides the function's own frame.
+/// What a pointer may point into, besides the function's own frame: what some parameters point to, or other memory.
 #[derive(Default)]
-pub(super) struct Origins {
+pub(super) struct PointerBases {
     pub params: SmallVec<[ParamId; 4]>,
     pub elsewhere: bool,
 }
 
-impl Origins {
+impl PointerBases {
     pub fn of(function: FunctionRef<'_>, pointer: Value) -> Self {
-        let mut origins = Self::default();
+        let mut bases = Self::default();
         let mut values: SmallVec<[Value; 8]> = smallvec![pointer];
         let mut next = 0;
         let mut is_opaque = false;
         while let Some(&value) = values.get(next) {
             next += 1;
             match value.kind() {
-                ValueKind::Param(param) => origins.params.push(param),
+                ValueKind::Param(param) => bases.params.push(param),
                 ValueKind::Inst(inst) if !function.has_inst(inst) => is_opaque = true,
                 ValueKind::Inst(inst) if function.inst(inst).passes_pointer_on() => {
                     for (count, operand) in function.inst(inst).operands().enumerate() {
@@ -48,13 +49,13 @@ impl Origins {
                 }
                 ValueKind::Inst(inst) => is_opaque |= !matches!(function.inst(inst), Inst::Alloca(_)),
                 _ if matches!(function.module().constant(value), Some(Constant::Poison | Constant::Undef)) => {}
-                _ => origins.elsewhere = true,
+                _ => bases.elsewhere = true,
             }
         }
         if is_opaque {
-            origins.add_captured_params(function);
+            bases.add_captured_params(function);
         }
-        origins
+        bases
     }
 
     fn anywhere(function: FunctionRef<'_>) -> Self {

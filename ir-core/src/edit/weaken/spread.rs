@@ -4,13 +4,15 @@ use smallvec::SmallVec;
 
 use super::RequiredEffects;
 use super::callers::Callers;
-use super::pointers::{Origins, final_users, is_pointer};
+use super::pointers::{PointerBases, final_users, is_pointer};
 use crate::inst::{CallSite, Inst};
 use crate::ir::weakening::{Allowed, IndirectCalls, Subject};
 use crate::ir::{Access, AttrKind, AttrListId, FunctionId, InstId, Module, ParamId, Value};
 use crate::traits::Operands;
 
-/// Gathers what new code does, and then weakens all that leads to it.
+/// Weakens functions for their new code, and then all their callers in one go. Tell it of the code with
+/// [`allow_inst`](Self::allow_inst) and [`allow_pointer`](Self::allow_pointer), and finish with
+/// [`spread_to_callers`](Self::spread_to_callers).
 pub struct Weakener<'m> {
     module: &'m mut Module,
     allowed: Allowed,
@@ -27,7 +29,7 @@ impl std::fmt::Debug for Weakener<'_> {
 }
 
 impl<'m> Weakener<'m> {
-    /// One that takes nothing on trust from earlier edits.
+    /// A weakener that takes nothing on trust from earlier edits, and that works under [`Module::keep_attrs`] too.
     pub fn new(module: &'m mut Module) -> Self {
         Self { module, allowed: Allowed::new(), is_for_edit: false, worklist: Vec::new() }
     }
@@ -35,9 +37,11 @@ impl<'m> Weakener<'m> {
     pub(super) fn for_edit(module: &'m mut Module) -> Self {
         let allowed = std::mem::take(&mut module.weakening.allowed);
         let mut weakener = Self { allowed, is_for_edit: true, ..Self::new(module) };
-        while let Some(id) = weakener.module.weakening.lent.pop() {
-            let function = weakener.module.has_global(id).then(|| weakener.module.as_function(id)).flatten();
-            if function.is_some_and(|function| weakener.promises_anew(function)) {
+        while let Some(id) = weakener.module.weakening.changed_globals.pop() {
+            if weakener.module.has_global(id)
+                && let Some(function) = weakener.module.as_function(id)
+                && weakener.has_new_promises(function)
+            {
                 weakener.allowed = Allowed::new();
             }
         }
@@ -45,7 +49,7 @@ impl<'m> Weakener<'m> {
     }
 
     /// Whether a function has been given an attribute that forbids what it was weakened for.
-    fn promises_anew(&mut self, id: FunctionId) -> bool {
+    fn has_new_promises(&mut self, id: FunctionId) -> bool {
         let attrs = self.module.global(id).attrs;
         let params = self.module.function(id).body().params().iter().copied().enumerate();
         let parts: SmallVec<[_; 8]> = params.map(|(position, param)| (Some(position), Some(param))).collect();
@@ -96,7 +100,7 @@ impl<'m> Weakener<'m> {
         self.allow_pointer(id, pointer, required);
     }
 
-    /// Makes a function's attributes allow all that is done with a result, now that it may be `pointer`.
+    /// Makes a function's attributes allow all that is done with a result, given that it may be `pointer`.
     pub(super) fn allow_uses(&mut self, id: FunctionId, result: InstId, pointer: Value) {
         let Some(users) = final_users(self.module.function(id), result) else {
             let anything = RequiredEffects::through_pointer(Access::ReadWrite).capturing();
@@ -114,13 +118,13 @@ impl<'m> Weakener<'m> {
         if !is_pointer(function, pointer) {
             return;
         }
-        let origins = Origins::of(function, pointer);
+        let bases = PointerBases::of(function, pointer);
         let touches = required.access() != Access::None;
         let required = required.breaking(|kind| touches && kind == AttrKind::Speculatable);
-        for param in origins.params {
+        for param in bases.params {
             self.allow(id, Some(param), required);
         }
-        if origins.elsewhere {
+        if bases.elsewhere {
             self.allow(id, None, required.elsewhere());
         }
     }
@@ -137,7 +141,7 @@ impl<'m> Weakener<'m> {
         }
     }
 
-    /// Makes all that leads to a function allow all that its attributes do.
+    /// Weakens the callers of a function for every effect that the function's own attributes allow.
     pub(super) fn distrust_callers(&mut self, id: FunctionId) {
         let callee = self.module.global(id);
         let call = CallSite {
@@ -168,7 +172,7 @@ impl<'m> Weakener<'m> {
         }
     }
 
-    /// The position that `weaken` takes for a function or a parameter. `None` if the signature does not have that.
+    /// The `position` for `RequiredEffects::weaken`. `None` for a parameter that is not in the signature.
     fn position(&self, id: FunctionId, param: Option<ParamId>) -> Option<Option<usize>> {
         let Some(param) = param else { return Some(None) };
         self.module.function(id).params().iter().position(|&own| own == param).map(Some)
@@ -185,18 +189,18 @@ impl<'m> Weakener<'m> {
         let stated = self.module.function(id).draft.as_ref().filter(|_| self.is_for_edit).map(|draft| draft.stated);
         let required = stated.map_or(required, |stated| required.limited_by(self.module, stated, position));
         let new = required.weaken(self.module, old, position);
-        // Each call of a new function was itself weakened for all that the function's attributes allow.
+        // The callers of a new function were already weakened for all that its attributes allow.
         if stated.is_some() && new == old {
             return;
         }
         if new != old {
             self.module.global_mut(id).attrs = new;
         }
-        // Even if this function promised nothing: the source may have declared a call of it, or a caller, pure.
-        self.pass_on(subject, required);
+        // Propagate even if this function promised nothing: a call of it, or a caller, may have been declared pure.
+        self.propagate(subject, required);
     }
 
-    fn pass_on(&mut self, subject: Subject, required: RequiredEffects) {
+    fn propagate(&mut self, subject: Subject, required: RequiredEffects) {
         let allowed = self.allowed.entry(subject).or_insert(RequiredEffects::NOTHING);
         if !allowed.includes(required) {
             *allowed = allowed.union(required);
@@ -211,7 +215,7 @@ impl<'m> Weakener<'m> {
                 let position = self.position(id, param).flatten();
                 let callers = Callers::of(self.module, id);
                 if callers.is_address_taken {
-                    self.pass_on(Subject::Pointee(self.module.global(id).value_type(), position), required);
+                    self.propagate(Subject::Pointee(self.module.global(id).value_type(), position), required);
                 }
                 (callers.calls, position)
             }

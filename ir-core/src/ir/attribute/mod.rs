@@ -171,7 +171,7 @@ impl<'k, K: AsRef<[u8]> + ?Sized> From<&'k K> for AttrKey<'k> {
 /// An index of a set that is too long to search. Any number of functions may share such a set.
 #[derive(Clone)]
 pub(crate) struct LongSet {
-    /// Those that have a row in the tables.
+    /// The attributes that have a row in the tables.
     known: Vec<Attribute>,
     strings: hashbrown::HashMap<Symbol, Symbol>,
 }
@@ -256,7 +256,7 @@ impl<'m> AttrSet<'m> {
         Align::new(self.int(AttrKind::Align)?)
     }
 
-    /// Those of a parameter or a result that change how it is passed.
+    /// The attributes of a parameter or a result that change how it is passed.
     pub(crate) fn abi_attributes(self) -> impl Iterator<Item = (&'m Attribute, Abi)> {
         self.as_slice().iter().filter_map(move |attribute| match KeywordInfo::of(attribute.kind()?).abi {
             Abi::No => None,

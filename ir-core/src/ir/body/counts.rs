@@ -16,7 +16,7 @@ use crate::traits::{Operands, Reference, ReferenceMut};
 pub(super) type Sites = SmallVec<[(Slot, u32); 4]>;
 
 #[derive(Clone, Copy)]
-pub(super) enum Change {
+pub(super) enum CountChange {
     Gain = 1,
     Loss = -1,
 }
@@ -40,7 +40,7 @@ fn defining_row(value: Value) -> Option<Slot> {
 impl Body {
     /// An id that the body does not have is not counted: the verifier reports it.
     #[inline(always)]
-    pub(super) fn count(&mut self, reference: Reference, change: Change) {
+    pub(super) fn count(&mut self, reference: Reference, change: CountChange) {
         let count = match reference {
             Reference::Value(value) => {
                 defining_row(value).and_then(|row| self.facts.get_mut(row)).map(|row| &mut row.uses)
@@ -50,14 +50,17 @@ impl Body {
             _ => None,
         };
         if let Some(count) = count {
-            debug_assert!(*count > 0 || matches!(change, Change::Gain), "a use of {reference:?} was never counted");
+            debug_assert!(
+                *count > 0 || matches!(change, CountChange::Gain),
+                "a use of {reference:?} was never counted"
+            );
             *count = count.wrapping_add_signed(change as i32);
         }
     }
 
     /// Counts a row that is put in or taken out, and all that it names.
     #[inline]
-    pub(super) fn count_row(&mut self, row: &Row, change: Change) {
+    pub(super) fn count_row(&mut self, row: &Row, change: CountChange) {
         if let Row::Inst(inst) = row {
             self.count_inst(inst, change);
         }
@@ -66,7 +69,7 @@ impl Body {
 
     /// Counts the instruction, and not its operands.
     #[inline(always)]
-    pub(super) fn count_inst(&mut self, inst: &Inst, change: Change) {
+    pub(super) fn count_inst(&mut self, inst: &Inst, change: CountChange) {
         self.inst_count = self.inst_count.wrapping_add_signed(change as isize);
         match inst {
             Inst::Custom(custom) => self.custom.register(custom.opcode()),

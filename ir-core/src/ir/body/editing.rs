@@ -6,8 +6,8 @@ use crate::storage::side_table::SideTable;
 
 /// A new function, until the first time that all its blocks have terminators.
 #[derive(Clone, Default)]
-pub(crate) struct Draft {
-    /// What `add_attr` has said of it, which is about the code that is still to come.
+pub(crate) struct NewFunction {
+    /// The attributes that `add_attr` has given it. They are promises about the code that is still to come.
     pub stated: AttrListId,
     /// The blocks before this index have terminators.
     finished_blocks: usize,
@@ -16,11 +16,11 @@ pub(crate) struct Draft {
 /// The funclet that a block runs in. LLVM calls this its colour.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Color {
-    /// None: it is part of the function proper.
+    /// No funclet: the block is part of the function proper.
     Main,
-    /// That of a `catchpad` or a `cleanuppad`.
+    /// The funclet of a `catchpad` or a `cleanuppad`.
     Funclet(InstId),
-    /// Several, for each of which the back end will copy it.
+    /// Several funclets, for each of which the back end will copy the block.
     Shared,
 }
 
@@ -31,7 +31,7 @@ pub(crate) struct Colors {
     /// The terminators and pads that were placed or changed since `of_block` was last brought up to date, each with
     /// the target of the edge that changed, if only one did.
     pub changed: Vec<(InstId, Option<BlockId>)>,
-    /// The calls that edits have placed, of which the verifier refuses any that ends up in a `Shared` block.
+    /// The calls that edits have placed. The verifier refuses any of them that ends up in a `Shared` block.
     pub placed: Vec<InstId>,
     /// Whether a block may have changed its colour, so that all must be worked out again.
     pub is_stale: bool,
@@ -48,7 +48,7 @@ impl Body {
         }
     }
 
-    /// Tells it of one edge, so that the others of a wide `switch` need no second look.
+    /// Notes one changed edge, so that the other edges of a wide `switch` need no second look.
     #[inline]
     pub(crate) fn note_new_edge(&mut self, terminator: InstId, to: BlockId) {
         if let Some(colors) = &mut self.colors {

@@ -29,7 +29,7 @@ use std::sync::OnceLock;
 
 pub use copy::CopiedIds;
 use counts::SearchSteps;
-pub(crate) use editing::{Color, Colors, Draft};
+pub(crate) use editing::{Color, Colors, NewFunction};
 pub use mark::BodyMark;
 pub use position::Position;
 pub(crate) use position::leads_block;
@@ -80,7 +80,7 @@ pub struct Body {
     edge_uses: OnceLock<Box<[UseLists<BlockId>; 2]>>,
     undo_log: Option<Box<UndoLog>>,
     pub(crate) colors: Option<Box<Colors>>,
-    pub(crate) draft: Option<Box<Draft>>,
+    pub(crate) draft: Option<Box<NewFunction>>,
 }
 
 /// What a block holds.

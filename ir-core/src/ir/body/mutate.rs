@@ -3,7 +3,7 @@
 
 use std::mem::{replace, take};
 
-use super::counts::Change;
+use super::counts::CountChange;
 use super::undo::Undo;
 use super::uses::{INCOMING, SUCCESSORS};
 use super::{BlockRow, Body, InstDetails, Item, ParamRow, Row, RowFacts, missing};
@@ -88,7 +88,7 @@ impl Body {
     #[inline(always)]
     pub(crate) fn append_row(&mut self, block: BlockId, ty: TypeId, row: Row) -> Slot {
         let slot = self.append_facts(block, ty);
-        self.count_row(&row, Change::Gain);
+        self.count_row(&row, CountChange::Gain);
         self.rows.push(row);
         self.reindex(slot);
         slot
@@ -98,9 +98,9 @@ impl Body {
     #[inline(always)]
     pub(crate) fn append_inst(&mut self, block: BlockId, ty: TypeId, inst: impl Operands + Into<Inst>) -> InstId {
         let slot = self.append_facts(block, ty);
-        inst.visit(&mut |reference| self.count(reference, Change::Gain));
+        inst.visit(&mut |reference| self.count(reference, CountChange::Gain));
         let inst = inst.into();
-        self.count_inst(&inst, Change::Gain);
+        self.count_inst(&inst, CountChange::Gain);
         self.rows.push(Row::Inst(inst));
         self.reindex(slot);
         self.inst_id(slot)
@@ -137,9 +137,9 @@ impl Body {
     #[inline]
     pub(crate) fn set_row(&mut self, slot: Slot, row: Row) -> Row {
         self.log_row(slot);
-        self.count_row(&row, Change::Gain);
+        self.count_row(&row, CountChange::Gain);
         let old = replace(&mut self.rows[slot.index()], row);
-        self.count_row(&old, Change::Loss);
+        self.count_row(&old, CountChange::Loss);
         self.reindex(slot);
         old
     }
@@ -191,7 +191,7 @@ impl Body {
         self.attachments.set(index, None);
         self.log_row(item.slot());
         let old = replace(&mut self.rows[index], Row::Erased);
-        self.count_row(&old, Change::Loss);
+        self.count_row(&old, CountChange::Loss);
         self.reindex(item.slot());
         old
     }
@@ -239,11 +239,11 @@ impl Body {
 
     #[inline(always)]
     fn recount(&mut self, old: Reference, new: Reference) {
-        self.count(old, Change::Loss);
-        self.count(new, Change::Gain);
+        self.count(old, CountChange::Loss);
+        self.count(new, CountChange::Gain);
     }
 
-    fn count_entry(&mut self, entry: Incoming, change: Change) {
+    fn count_entry(&mut self, entry: Incoming, change: CountChange) {
         self.count(Reference::Value(entry.value), change);
         self.count(Reference::Incoming(entry.block.0), change);
     }
@@ -301,7 +301,7 @@ impl Body {
         let slot = self.owner.slot(phi);
         self.log_row(slot);
         self.phi_entries(phi).push(entry);
-        self.count_entry(entry, Change::Gain);
+        self.count_entry(entry, CountChange::Gain);
         if let Some(lists) = self.value_uses.get_mut() {
             lists.push(slot, entry.value);
         }
@@ -319,7 +319,7 @@ impl Body {
         let last = entries.len() - 1;
         entries.swap(index, last);
         let removed = entries.remove(last);
-        self.count_entry(removed, Change::Loss);
+        self.count_entry(removed, CountChange::Loss);
         if let Some(lists) = self.value_uses.get_mut() {
             lists.swap_remove(slot, index);
         }
@@ -333,7 +333,7 @@ impl Body {
         self.log_row(self.owner.slot(phi));
         let (kept, removed): (_, Vec<Incoming>) = self.phi_entries(phi).iter().partition(|entry| keep(entry));
         *self.phi_entries(phi) = Vec::into(kept);
-        removed.into_iter().for_each(|entry| self.count_entry(entry, Change::Loss));
+        removed.into_iter().for_each(|entry| self.count_entry(entry, CountChange::Loss));
         self.reindex(self.owner.slot(phi));
     }
 

@@ -115,9 +115,9 @@ impl<K: Key> UseLists<K> {
 
     /// Moves a full span to the end, with as much room again.
     #[cold]
-    fn relocate(&mut self, old: Span, filler: Entry<K>) -> Span {
+    fn relocate(&mut self, old: Span, builder: Entry<K>) -> Span {
         let start = self.entries.len();
-        self.entries.resize(start + 2 * old.len as usize, filler);
+        self.entries.resize(start + 2 * old.len as usize, builder);
         for (from, to) in (old.start as usize..).zip(start..start + old.len as usize) {
             self.unlink(from);
             self.entries[to] = self.entries[from];
@@ -173,7 +173,8 @@ impl<K: Key> UseLists<K> {
     fn link(&mut self, at: usize) {
         let this = Some(Slot::new(at));
         let next = self.swap_head(self.entries[at].key, this);
-        (self.entries[at].prev, self.entries[at].next) = (None, next);
+        self.entries[at].prev = None;
+        self.entries[at].next = next;
         if let Some(next) = next {
             self.entries[next.index()].prev = this;
         }

@@ -86,10 +86,10 @@ impl Module {
     pub fn with_attachment(&mut self, list: AttachmentsId, kind: &str, node: Option<MdId>) -> AttachmentsId {
         let kind = self.intern_symbol(kind);
         let mut attachments = smallvec::SmallVec::<[Attachment; 8]>::from_slice(self.attachments(list));
-        let place = attachments.iter().position(|old| old.kind == kind).unwrap_or(attachments.len());
+        let index = attachments.iter().position(|old| old.kind == kind).unwrap_or(attachments.len());
         attachments.retain(|old| old.kind != kind);
         if let Some(node) = node {
-            attachments.insert(place, Attachment { kind, node });
+            attachments.insert(index, Attachment { kind, node });
         }
         self.intern_attachments(&attachments)
     }

@@ -14,7 +14,7 @@ pub enum FlagBehavior {
     Error = 1,
     /// It warns if the values differ, and keeps the first.
     Warning,
-    /// The value is a pair of another flag's key and the value that that one must have. Several may share a key.
+    /// The value is a pair of another flag's key and the value that this other flag must have. Several may share a key.
     Require,
     /// This value wins.
     Override,
@@ -95,7 +95,8 @@ impl Module {
     /// ```
     #[doc(alias("addModuleFlag", "setModuleFlag"))]
     pub fn set_module_flag(&mut self, behavior: FlagBehavior, key: &str, value: impl IntoField<MdValue>) {
-        let (number, value) = (self.const_int(TypeId::I32, behavior as u8), value.into_field(self));
+        let number = self.const_int(TypeId::I32, behavior as u8);
+        let value = value.into_field(self);
         let name = MdValue::String(self.intern_symbol(key));
         let new = self.intern_tuple([number.into(), name, value]);
         let is_replaced = |old: &ModuleFlag<'_>| match (old.behavior, behavior) {
@@ -105,7 +106,7 @@ impl Module {
         let old = self.module_flags().find(is_replaced).map(|old| old.node);
         let flags = self.named_metadata_mut(MODULE_FLAGS);
         match flags.iter().position(|&flag| Some(flag) == old) {
-            Some(place) => flags[place] = new,
+            Some(index) => flags[index] = new,
             None => flags.push(new),
         }
     }

@@ -290,7 +290,9 @@ impl Module {
     /// Changes a node's fields in place, as [`set_node`](Self::set_node) does.
     pub fn edit_node(&mut self, id: MdId, change: impl FnOnce(&mut Vec<MdField>)) {
         let node = self.node(id);
-        let (kind, storage, mut fields) = (node.kind(), node.storage(), node.fields().collect());
+        let kind = node.kind();
+        let storage = node.storage();
+        let mut fields = node.fields().collect();
         change(&mut fields);
         self.set_node(id, kind, storage, &fields);
     }

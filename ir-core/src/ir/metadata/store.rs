@@ -1,4 +1,7 @@
-//! Nodes as rows over one pool of packed fields.
+//! Metadata nodes, as rows over one pool of packed fields.
+//!
+//! Uniquing is lazy. Parsing and cloning make no node that could equal another, so they never hash. Only `intern`
+//! searches the hash table, and it first enters the nodes of the wanted kind's *family* that are not in it yet.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
@@ -16,26 +19,25 @@ pub(crate) struct NodeStore {
     pool: Vec<Packed>,
     /// Numbers that do not fit a packed field.
     large_ints: Interner<i128>,
-    /// The uniqued nodes that `progress` covers. It catches up in `intern`, so that parsing and cloning, which make
-    /// no node that could have an equal, never hash.
+    /// The uniqued nodes that `progress` covers.
     uniqued: HashTable<MdId>,
     /// By `family`.
-    progress: [Progress; 3],
+    progress: [IndexedNodes; 3],
     numbers_end: u64,
     /// The answers of `Module::is_module_level_tuple`. Emptied when one of those tuples changes.
     pub module_level: HashMap<MdId, bool>,
-    /// No node before this has been set since the verifier last moved it.
+    /// The lowest index of a node that has changed since the verifier last reset this.
     pub first_changed: usize,
     hasher: DefaultHashBuilder,
 }
 
 /// Which nodes of one family are in the table.
 #[derive(Clone, Default)]
-struct Progress {
-    /// Those before this, but for `put_off`.
+struct IndexedNodes {
+    /// The nodes below this index, except for `deferred`.
     indexed: usize,
-    /// As these were read, they hold no later node, so a search for one that does can do without them.
-    put_off: Range<usize>,
+    /// Nodes that were read from a file. They hold no later node, so a search for a node that does can skip them.
+    deferred: Range<usize>,
 }
 
 /// Most nodes are locations, and most searches are for a tuple or a location.
@@ -113,7 +115,8 @@ impl NodeStore {
     #[inline]
     pub fn set_number(&mut self, id: MdId, number: u32) {
         let row = &mut self.rows[id.index()];
-        (row.number, row.numbered) = (number, true);
+        row.number = number;
+        row.numbered = true;
         self.take_numbers_up_to(number);
     }
 
@@ -193,7 +196,7 @@ impl NodeStore {
         let row = &mut rows[id.index()];
         let packed = fields.iter().map(|field| pack(field, large_ints));
         if fields.len() <= row.len as usize {
-            pool[row.start as usize..].iter_mut().zip(packed).for_each(|(place, field)| *place = field);
+            pool[row.start as usize..].iter_mut().zip(packed).for_each(|(old, new)| *old = new);
         } else {
             // A node that keeps growing at the end of the pool leaves nothing behind.
             if (row.start + row.len) as usize == pool.len() {
@@ -203,7 +206,9 @@ impl NodeStore {
             pool.extend(packed);
             assert!(u32::try_from(pool.len()).is_ok(), "a module holds under 2^32 metadata fields");
         }
-        (row.len, row.kind, row.storage) = (fields.len() as u32, kind, storage);
+        row.len = fields.len() as u32;
+        row.kind = kind;
+        row.storage = storage;
         if id.index() < self.progress[family(kind)].indexed {
             self.index(id);
         }
@@ -217,7 +222,10 @@ impl NodeStore {
         for &(key, child) in children {
             let field = Packed { payload: child.index() as u32, key: Some(key), tag: Tag::Node };
             match self.pool[start..].iter().position(|old| old.key == field.key) {
-                Some(place) => (self.pool[start + place], next) = (field, start + place),
+                Some(offset) => {
+                    next = start + offset;
+                    self.pool[next] = field;
+                }
                 None => self.pool.insert(next, field),
             }
             next += 1;
@@ -229,35 +237,38 @@ impl NodeStore {
 
     #[inline]
     pub fn set_like(&mut self, id: MdId, original: MdId, children: &[MdId]) {
-        let (row, start) = (*self.row(original), self.pool.len());
+        let row = *self.row(original);
+        let start = self.pool.len();
         self.before_change(id);
         self.pool.extend_from_within(row.start as usize..(row.start + row.len) as usize);
         assert!(u32::try_from(self.pool.len()).is_ok(), "a module holds under 2^32 metadata fields");
-        let places = self.pool[start..].iter_mut().filter(|field| field.tag == Tag::Node);
-        places.zip(children).for_each(|(field, child)| field.payload = child.index() as u32);
+        let node_fields = self.pool[start..].iter_mut().filter(|field| field.tag == Tag::Node);
+        node_fields.zip(children).for_each(|(field, child)| field.payload = child.index() as u32);
         self.rows[id.index()] = NodeRow { start: start as u32, numbered: false, ..row };
         if id.index() < self.progress[family(row.kind)].indexed {
             self.index(id);
         }
     }
 
-    /// Makes a node that was only reserved like one of a fork, while a module is read.
+    /// Fills a reserved node with the contents of a node of a fork, while a module is read.
     #[inline]
     pub fn fill_from(&mut self, reserved: MdId, (fork, original): (&Self, MdId), mapper: &mut impl Mapper) {
         let (start, Self { rows, pool, large_ints, .. }) = (self.pool.len(), self);
         let remapped = fork.fields(original).map(|field| MdField { value: field.value.remap(mapper), ..field });
         pool.extend(remapped.map(|field| pack(&field, large_ints)));
         assert!(u32::try_from(pool.len()).is_ok(), "a module holds under 2^32 metadata fields");
-        let (row, NodeRow { len, kind, storage, .. }) = (&mut rows[reserved.index()], *fork.row(original));
-        (row.start, row.len, row.kind, row.storage) = (start as u32, len, kind, storage);
+        let row = &mut rows[reserved.index()];
+        let NodeRow { len, kind, storage, .. } = *fork.row(original);
+        *row = NodeRow { start: start as u32, len, kind, storage, ..*row };
     }
 
     pub fn intern(&mut self, kind: MdKind, fields: &[MdField]) -> MdId {
-        let Progress { indexed, put_off } = &mut self.progress[family(kind)];
+        let IndexedNodes { indexed, deferred } = &mut self.progress[family(kind)];
         let holds_later =
-            fields.iter().any(|field| field.value.as_node().is_some_and(|child| child.index() >= put_off.end));
-        let put_off = if holds_later { 0..0 } else { std::mem::take(put_off) };
-        for index in put_off.chain(std::mem::replace(indexed, self.rows.len())..self.rows.len()) {
+            fields.iter().any(|field| field.value.as_node().is_some_and(|child| child.index() >= deferred.end));
+        let deferred = if holds_later { 0..0 } else { std::mem::take(deferred) };
+        let first_new = std::mem::replace(indexed, self.rows.len());
+        for index in deferred.chain(first_new..self.rows.len()) {
             if family(self.rows[index].kind) == family(kind) {
                 self.index(MdId::new(index));
             }
@@ -296,7 +307,7 @@ impl NodeStore {
 
     #[inline(always)]
     fn unpack(&self, field: &Packed) -> MdValue {
-        // Tests for the commonest are predicted better than a jump over all.
+        // Testing for the two commonest tags is predicted better than a jump table.
         match field.tag {
             Tag::Node => MdValue::Node(MdId::new(field.payload as usize)),
             Tag::SmallInt => MdValue::Int(field.payload.into()),
@@ -320,10 +331,10 @@ impl NodeStore {
         }
     }
 
-    /// Called once a module is read.
+    /// Once a module is read: defers the hashing of its nodes, and frees spare capacity.
     pub fn settle(&mut self) {
-        for progress in self.progress.iter_mut().filter(|progress| progress.put_off.is_empty()) {
-            *progress = Progress { indexed: self.rows.len(), put_off: progress.indexed..self.rows.len() };
+        for progress in self.progress.iter_mut().filter(|progress| progress.deferred.is_empty()) {
+            *progress = IndexedNodes { indexed: self.rows.len(), deferred: progress.indexed..self.rows.len() };
         }
         self.rows.shrink_to_fit();
         self.pool.shrink_to_fit();

@@ -73,10 +73,10 @@ impl<'i> Regular<'i> {
     /// The arm that makes the instruction of `operation`, `flags` and the operands.
     fn reading_arm(&self) -> TokenStream {
         let Self { ident, number, operands, flags, .. } = self;
-        let values = (0..flags.len()).map(|place| {
-            let shift = Literal::usize_unsuffixed(place);
-            let bits = if place == 0 { quote!(flags) } else { quote!(flags >> #shift) };
-            if place + 1 == flags.len() { bits } else { quote!(#bits & 1) }
+        let values = (0..flags.len()).map(|index| {
+            let shift = Literal::usize_unsuffixed(index);
+            let bits = if index == 0 { quote!(flags) } else { quote!(flags >> #shift) };
+            if index + 1 == flags.len() { bits } else { quote!(#bits & 1) }
         });
         let guard = flags.is_empty().then(|| quote!(if flags == 0));
         quote!(#number #guard => Inst::#ident(#ident { #(#operands,)* #(#flags: Encoded::decode(#values)?,)* }),)

@@ -77,9 +77,10 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
     let those = |has_role: fn(&Instruction) -> bool| -> Vec<_> {
         insts.iter().filter(|inst| has_role(inst)).map(|inst| &inst.ident).collect()
     };
-    let (calls, returns) = (those(|inst| inst.calls), those(|inst| matches!(inst.exit, Exit::Returns(_))));
-    let (unwinding, binary) =
-        (those(|inst| inst.unwind.is_some()), those(|inst| matches!(inst.class, Class::Arithmetic | Class::Bitwise)));
+    let calls = those(|inst| inst.calls);
+    let returns = those(|inst| matches!(inst.exit, Exit::Returns(_)));
+    let unwinding = those(|inst| inst.unwind.is_some());
+    let binary = those(|inst| matches!(inst.class, Class::Arithmetic | Class::Bitwise));
     let terminators = those(|inst| matches!(inst.class, Class::Terminator));
     quote! {
         use crate::traits::derived::Indexed;
@@ -279,7 +280,9 @@ fn conversions(insts: &[Instruction]) -> TokenStream {
 
 fn builder(insts: &[Instruction]) -> TokenStream {
     let methods = insts.iter().map(|inst| {
-        let (ident, method, doc) = (&inst.ident, format_ident!("{}", inst.mnemonic), link_doc("Inserts ", inst));
+        let ident = &inst.ident;
+        let method = format_ident!("{}", inst.mnemonic);
+        let doc = link_doc("Inserts ", inst);
         let (names, types): (Vec<_>, Vec<_>) =
             inst.required_fields().map(|field| (field.parameter(), &field.ty)).unzip();
         quote! {
@@ -306,7 +309,9 @@ fn builder(insts: &[Instruction]) -> TokenStream {
 
 fn matchers(insts: &[Instruction]) -> TokenStream {
     let functions = insts.iter().map(|inst| {
-        let (ident, function, doc) = (&inst.ident, format_ident!("{}", inst.mnemonic), link_doc("Matches ", inst));
+        let ident = &inst.ident;
+        let function = format_ident!("{}", inst.mnemonic);
+        let doc = link_doc("Matches ", inst);
         let (names, types): (Vec<_>, Vec<_>) =
             inst.required_fields().map(|field| (field.parameter(), &field.ty)).unzip();
         let patterns: Vec<_> = (0..names.len()).map(|index| format_ident!("P{index}")).collect();

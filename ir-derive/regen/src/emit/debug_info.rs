@@ -42,7 +42,8 @@ fn macro_input(file: &syn::File) -> Result<TokenStream, String> {
 
 /// `FwdDecl` gives `fwd_decl`, and `LValueReference` `l_value_reference`. A word with `_` keeps its parts.
 fn snake_case(word: &str) -> String {
-    let (letters, mut snake) = (Vec::from_iter(word.chars()), String::new());
+    let letters = Vec::from_iter(word.chars());
+    let mut snake = String::new();
     for (index, letter) in letters.iter().enumerate() {
         let follows = |test: fn(&char) -> bool| index > 0 && test(&letters[index - 1]);
         let starts_word = follows(char::is_ascii_lowercase)
@@ -119,7 +120,8 @@ impl Table {
     }
 
     fn node(&mut self, head: &[TokenTree], rows: &[TokenTree]) -> Result<String, String> {
-        let (kind, category) = (head[0].to_string(), head.get(4).map(ToString::to_string).unwrap_or_default());
+        let kind = head[0].to_string();
+        let category = head.get(4).map(ToString::to_string).unwrap_or_default();
         let locals = self.aliases.get("LOCAL_SCOPES").ok_or("it has no `LOCAL_SCOPES`")?;
         let sets = match category.as_str() {
             "Type" => "DIType DIScope",
@@ -127,7 +129,9 @@ impl Table {
             "Scope" => "DIScope",
             _ => "",
         };
-        let (mut required, mut methods, mut alternatives) = (Vec::new(), String::new(), Vec::new());
+        let mut required = Vec::new();
+        let mut methods = String::new();
+        let mut alternatives = Vec::new();
         for row in split(rows, ';') {
             let columns: Vec<_> = split(row, ',').map(compact).collect();
             let [first, absent, printed, ..] = &columns[..] else { return Err(format!("a row of `{kind}` is short")) };
@@ -151,7 +155,8 @@ impl Table {
             }
             alternatives.extend(alternative.map(str::to_owned));
         }
-        let (name, required) = (&self.kind_names[&kind], required.join(", "));
+        let name = &self.kind_names[&kind];
+        let required = required.join(", ");
         Ok(format!("    {name} = {kind} [{sets}] new({required}) {{\n{methods}    }}\n"))
     }
 }
@@ -196,7 +201,8 @@ pub(crate) fn file(nodes: &syn::File, keywords: &syn::File) -> Result<String, St
         code += &format!("    {form} {} = {vocabulary}, {} {{\n", type_name(&vocabulary, is_flags), head[2]);
         for (_, words) in sections(releases) {
             for word in split(&words, ',') {
-                let (text, number) = (word[0].to_string(), compact(word.get(2..).unwrap_or_default()));
+                let text = word[0].to_string();
+                let number = compact(word.get(2..).unwrap_or_default());
                 // Names of languages, such as `ObjC`, are one word.
                 let constant = if vocabulary.starts_with("Language") { text.clone() } else { snake_case(&text) };
                 code += &format!("        {} = {number}, {text:?};\n", constant.to_uppercase());

@@ -13,7 +13,9 @@ pub(crate) fn page(title: &str, insts: &[Instruction]) -> String {
     let mut anchors: HashMap<String, usize> = HashMap::new();
     for inst in insts {
         let commutative = if inst.commutative { ", commutative" } else { "" };
-        let (name, ident, class) = (&inst.mnemonic, &inst.ident, inst.class.name());
+        let name = &inst.mnemonic;
+        let ident = &inst.ident;
+        let class = inst.class.name();
         // Renderers number the headings that come to the same anchor.
         let mut anchor = name.replace('.', "").to_lowercase();
         let earlier = *anchors.entry(anchor.clone()).and_modify(|count| *count += 1).or_default();
@@ -39,7 +41,8 @@ pub(crate) fn page(title: &str, insts: &[Instruction]) -> String {
                 FieldRole::Flags => "poison flag",
             };
             let rule = field.stated_type.as_ref().map(|rule| format!(": `{}`", compact(rule))).unwrap_or_default();
-            let (ty, meaning) = (compact(&field.ty), summary(&field.docs).replace('|', "\\|"));
+            let ty = compact(&field.ty);
+            let meaning = summary(&field.docs).replace('|', "\\|");
             let unwinds = if field.unwind.is_some() { ", unwinds" } else { "" };
             page += &format!("| `{}` | `{ty}`{rule} | {role}{unwinds} | {meaning} |\n", field.name);
         }

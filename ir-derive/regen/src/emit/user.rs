@@ -1,6 +1,4 @@
 //! A user's instruction set: registration, an enum, builder methods and matchers.
-//!
-//! Users commit this code, so it may name only ir-core's documented items and those that `__derive` marks as frozen.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -8,7 +6,7 @@ use syn::Ident;
 use syn::ext::IdentExt;
 
 use crate::model::builtin_mnemonics;
-use crate::scan::{Found, Manifest, Sources};
+use crate::scan::{Manifest, ScannedInst, Sources};
 
 /// `Builder`'s methods besides one per instruction. They would hide a trait's method of the same name.
 fn builder_methods() -> impl Iterator<Item = &'static str> {
@@ -17,10 +15,20 @@ fn builder_methods() -> impl Iterator<Item = &'static str> {
 
 /// An instruction, with its names in the generated file.
 struct Member<'a> {
-    found: &'a Found,
+    found: &'a ScannedInst,
     path: TokenStream,
     variant: Ident,
     method: Ident,
+}
+
+/// Puts advice on the lines that fail first when the file is stale, since the compiler quotes a line with its comment.
+/// Those are the lines that name each struct, and that import ir-core's hidden traits.
+pub(crate) fn with_regen_advice(text: &str) -> String {
+    let advise = |line: &str| {
+        let fails_first = line.contains("ir::Opcode::of::<") || line.contains("__derive::");
+        [line, if fails_first { " // If this fails, run `cargo xtask regen`.\n" } else { "\n" }].concat()
+    };
+    text.lines().map(advise).collect()
 }
 
 /// The generated file. What keeps it from compiling is added to the mistakes.
@@ -40,11 +48,11 @@ pub(crate) fn file(name: &str, manifest: &Manifest, sources: &mut Sources) -> To
         let ident = &inst.model.ident;
         let Some(path) = exports.path_to(&inst.modules, ident) else {
             let mend = "make it and its modules `pub(crate)`, or re-export it";
-            mistakes.push(format!("{}: generated code cannot name `{ident}`; {mend}", inst.place()));
+            mistakes.push(format!("{}: generated code cannot name `{ident}`; {mend}", inst.location()));
             continue;
         };
         let has_namesake =
-            |other: &Found| !std::ptr::eq(inst, other) && other.model.ident == *ident && may_coexist(inst, other);
+            |other: &ScannedInst| !std::ptr::eq(inst, other) && other.model.ident == *ident && may_coexist(inst, other);
         let member = Member {
             found: inst,
             path: quote!(crate #(::#path)*),
@@ -59,7 +67,7 @@ pub(crate) fn file(name: &str, manifest: &Manifest, sources: &mut Sources) -> To
                 .clone()
                 .unwrap_or_else(|| identifier(&inst.model.mnemonic.replace('.', "_").to_lowercase())),
         };
-        mistakes.extend(clash(&member, &members).map(|mistake| format!("{}: {mistake}", inst.place())));
+        mistakes.extend(clash(&member, &members).map(|mistake| format!("{}: {mistake}", inst.location())));
         members.push(member);
     }
     let core = identifier(&manifest.core);
@@ -90,8 +98,8 @@ fn identifier(word: &str) -> Ident {
     }
 }
 
-/// Two that are under different `cfg`s are taken to exclude each other; the compiler tells if they do not.
-fn may_coexist(one: &Found, other: &Found) -> bool {
+/// Instructions under different `cfg`s are taken to exclude each other. If they do not, the compiler reports it.
+fn may_coexist(one: &ScannedInst, other: &ScannedInst) -> bool {
     let [one, other] =
         [one, other].map(|found| found.cfgs.iter().map(|cfg| cfg.to_token_stream().to_string()).collect::<Vec<_>>());
     one.starts_with(&other) || other.starts_with(&one)
@@ -99,7 +107,8 @@ fn may_coexist(one: &Found, other: &Found) -> bool {
 
 fn clash(member: &Member<'_>, earlier: &[Member<'_>]) -> Option<String> {
     const NAME_THE_METHOD: &str = "name this one with `#[inst(method = \"...\")]`";
-    let (mnemonic, method) = (&member.found.model.mnemonic, member.method.unraw());
+    let mnemonic = &member.found.model.mnemonic;
+    let method = member.method.unraw();
     let mut rivals = earlier.iter().filter(|other| may_coexist(member.found, other.found));
     let with_rival = rivals.find_map(|other| {
         let (what, mend) = if other.found.model.mnemonic == *mnemonic {
@@ -111,7 +120,7 @@ fn clash(member: &Member<'_>, earlier: &[Member<'_>]) -> Option<String> {
         } else {
             return None;
         };
-        Some(format!("the instruction at {} has {what} too; {mend}", other.found.place()))
+        Some(format!("the instruction at {} has {what} too; {mend}", other.found.location()))
     });
     let hidden = builtin_mnemonics().chain(builder_methods()).any(|own| method == own);
     with_rival.or_else(|| hidden.then(|| format!("`Builder` has a method `{method}` of its own; {NAME_THE_METHOD}")))
@@ -128,7 +137,7 @@ fn doc(prefix: &str, member: &Member<'_>) -> String {
 fn registration(members: &[Member<'_>]) -> TokenStream {
     let opcodes = members
         .iter()
-        .map(|Member { found: Found { cfgs, .. }, path, .. }| quote!(#(#cfgs)* ir::Opcode::of::<#path>()));
+        .map(|Member { found: ScannedInst { cfgs, .. }, path, .. }| quote!(#(#cfgs)* ir::Opcode::of::<#path>()));
     quote! {
         /// This crate's instructions.
         pub const OPCODES: &[ir::Opcode] = &[#(#opcodes),*];
@@ -149,10 +158,10 @@ fn registration(members: &[Member<'_>]) -> TokenStream {
 
 fn any_enum(name: &Ident, members: &[Member<'_>]) -> TokenStream {
     let variants = members.iter().map(|member| {
-        let (Member { found: Found { cfgs, .. }, path, variant, .. }, doc) = (member, doc("", member));
+        let (Member { found: ScannedInst { cfgs, .. }, path, variant, .. }, doc) = (member, doc("", member));
         quote!(#[doc = #doc] #(#cfgs)* #variant(&'a #path),)
     });
-    let tries = members.iter().map(|Member { found: Found { cfgs, .. }, variant, .. }| {
+    let tries = members.iter().map(|Member { found: ScannedInst { cfgs, .. }, variant, .. }| {
         quote!(#(#cfgs)* if let Some(inst) = inst.get() { return Some(Self::#variant(inst)); })
     });
     // The lifetime needs a use even where every variant is left out. A `match` need not name this one.
@@ -178,7 +187,8 @@ fn any_enum(name: &Ident, members: &[Member<'_>]) -> TokenStream {
 
 fn builder_trait(name: &Ident, members: &[Member<'_>]) -> TokenStream {
     let methods = members.iter().map(|member| {
-        let (Member { found: Found { cfgs, model, .. }, path, method, .. }, doc) = (member, doc("Inserts ", member));
+        let (Member { found: ScannedInst { cfgs, model, .. }, path, method, .. }, doc) =
+            (member, doc("Inserts ", member));
         let names: Vec<_> = model.required_fields().map(|field| field.parameter()).collect();
         let types: Vec<_> = (0..names.len()).map(|index| format_ident!("F{index}")).collect();
         let signature = quote! {
@@ -207,7 +217,8 @@ fn builder_trait(name: &Ident, members: &[Member<'_>]) -> TokenStream {
 
 fn matchers(members: &[Member<'_>]) -> TokenStream {
     let functions = members.iter().map(|member| {
-        let (Member { found: Found { cfgs, model, .. }, path, method, .. }, doc) = (member, doc("Matches ", member));
+        let (Member { found: ScannedInst { cfgs, model, .. }, path, method, .. }, doc) =
+            (member, doc("Matches ", member));
         let names: Vec<_> = model.required_fields().map(|field| field.parameter()).collect();
         let types: Vec<_> = (0..names.len()).map(|index| format_ident!("P{index}")).collect();
         quote! {

@@ -63,7 +63,8 @@ impl TypeRule {
     }
 
     fn word(rule: &Expr, advice: &str) -> syn::Result<Self> {
-        let (text, operand_types) = (rule.to_token_stream().to_string(), &NAMED_TYPES[1..]);
+        let text = rule.to_token_stream().to_string();
+        let operand_types = &NAMED_TYPES[1..];
         if operand_types.contains(&text.as_str()) {
             Ok(Self::Named(text))
         } else if TYPE_CLASSES.contains(&text.as_str()) {

@@ -18,7 +18,7 @@ use crate::Error;
 use crate::model::{Instruction, Origin};
 
 /// An instruction, and where it is.
-pub(crate) struct Found {
+pub(crate) struct ScannedInst {
     pub model: Instruction,
     pub file: PathBuf,
     /// The modules that lead to it from the file where the scan began.
@@ -27,14 +27,14 @@ pub(crate) struct Found {
     pub cfgs: Vec<Attribute>,
 }
 
-impl Found {
+impl ScannedInst {
     /// `file:line:column`
-    pub fn place(&self) -> String {
-        place(&self.file, self.model.ident.span())
+    pub fn location(&self) -> String {
+        location(&self.file, self.model.ident.span())
     }
 }
 
-fn place(file: &Path, span: Span) -> String {
+fn location(file: &Path, span: Span) -> String {
     format!("{}:{}:{}", file.display(), span.start().line, span.start().column + 1)
 }
 
@@ -42,7 +42,7 @@ fn place(file: &Path, span: Span) -> String {
 #[derive(Default)]
 pub(crate) struct Sources {
     /// In source order.
-    pub found: Vec<Found>,
+    pub found: Vec<ScannedInst>,
     pub exports: Exports,
     pub mistakes: Vec<String>,
 }
@@ -158,7 +158,7 @@ impl Scan {
         }
         match Instruction::parse(&item.into(), self.origin) {
             (_, Some(errors)) => self.report_all(path, errors),
-            (model, None) => self.sources.found.extend(model.map(|model| Found {
+            (model, None) => self.sources.found.extend(model.map(|model| ScannedInst {
                 model,
                 file: path.to_owned(),
                 modules: self.modules.clone(),
@@ -195,7 +195,7 @@ impl Scan {
     }
 
     fn report(&mut self, path: &Path, span: Span, message: impl Display) {
-        self.sources.mistakes.push(format!("{}: {message}", place(path, span)));
+        self.sources.mistakes.push(format!("{}: {message}", location(path, span)));
     }
 
     fn report_all(&mut self, path: &Path, errors: syn::Error) {

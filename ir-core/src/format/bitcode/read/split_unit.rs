@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
             join_lists(&mut self.module, name, more).map_or_else(|| self.refuse_duplicate(name), Ok)?;
         }
         // The bodies that are still to be read would be missing from the index of uses.
-        self.module.holders = Default::default();
+        self.module.global_users = Default::default();
         Ok(())
     }
 

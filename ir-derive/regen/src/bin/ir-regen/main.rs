@@ -101,9 +101,10 @@ fn start(folder: &Path, source: &Source<'_>) -> Outcome<()> {
     if folder.exists() && fs::read_dir(folder).map_err(|cause| at(folder, &cause))?.next().is_some() {
         return Err(format!("{} is not empty; name a new folder", folder.display()).into());
     }
-    let (builder, core) =
-        (format!("{}Builder", ir_regen::__private::camel_case(&package)), source.dependency("ir-core")?);
-    let (clone, regen) = (source.dependency("ir-clone")?, source.dependency("ir-derive/regen")?);
+    let builder = format!("{}Builder", ir_regen::__private::camel_case(&package));
+    let core = source.dependency("ir-core")?;
+    let clone = source.dependency("ir-clone")?;
+    let regen = source.dependency("ir-derive/regen")?;
     let values = [
         ("package", &*package),
         ("name", &name),
