@@ -12,9 +12,9 @@
 use ::ir_core as ir;
 /// This crate's instructions.
 pub const OPCODES: &[ir::Opcode] = &[
-    ir::Opcode::of::<crate::SatAdd>(),
-    ir::Opcode::of::<crate::Fir>(),
-    ir::Opcode::of::<crate::Route>(),
+    ir::Opcode::of::<crate::SatAdd>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Fir>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Route>(), // If this fails, run `cargo xtask regen`.
 ];
 /// Adds this crate's instructions to a set, unless one has the mnemonic of another in it.
 pub fn register(set: &mut ir::inst::InstSet) -> Result<(), ir::inst::MnemonicClash> {
@@ -54,7 +54,7 @@ impl<'a> DspInst<'a> {
         None
     }
 }
-use ir::__derive::FromRequired;
+use ir::__derive::FromRequired; // If this fails, run `cargo xtask regen`.
 /// A method of `Builder` for each of this crate's instructions. It takes the required fields, or what
 /// stands for them (see `IntoField`), and panics if the instruction breaks a rule of its own.
 pub trait DspBuilder {
@@ -119,7 +119,7 @@ impl DspBuilder for ir::Builder<'_> {
 /// A matcher for each of this crate's instructions. It takes a pattern for each required field.
 pub mod matchers {
     #[allow(unused_imports)]
-    use super::ir::{__derive::MatchRequired, pattern::Matcher};
+    use super::ir::{__derive::MatchRequired, pattern::Matcher}; // If this fails, run `cargo xtask regen`.
     /// Matches [`dsp.sat_add`](struct@crate::SatAdd).
     pub fn dsp_sat_add<P0, P1>(lhs: P0, rhs: P1) -> Matcher<crate::SatAdd, (P0, P1)>
     where

@@ -12,14 +12,14 @@
 use ::llvm_ir as ir;
 /// This crate's instructions.
 pub const OPCODES: &[ir::Opcode] = &[
-    ir::Opcode::of::<crate::checks::NullCheck>(),
-    ir::Opcode::of::<crate::checks::Check>(),
-    ir::Opcode::of::<crate::probe::Probe>(),
-    ir::Opcode::of::<crate::Barrier>(),
-    ir::Opcode::of::<crate::Clock>(),
-    ir::Opcode::of::<crate::Flip>(),
+    ir::Opcode::of::<crate::checks::NullCheck>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::checks::Check>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::probe::Probe>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Barrier>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Clock>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Flip>(), // If this fails, run `cargo xtask regen`.
     #[cfg(feature = "tracing")]
-    ir::Opcode::of::<crate::Trace>(),
+    ir::Opcode::of::<crate::Trace>(), // If this fails, run `cargo xtask regen`.
 ];
 /// Adds this crate's instructions to a set, unless one has the mnemonic of another in it.
 pub fn register(set: &mut ir::inst::InstSet) -> Result<(), ir::inst::MnemonicClash> {
@@ -81,7 +81,7 @@ impl<'a> GuardInst<'a> {
         None
     }
 }
-use ir::__derive::FromRequired;
+use ir::__derive::FromRequired; // If this fails, run `cargo xtask regen`.
 /// A method of `Builder` for each of this crate's instructions. It takes the required fields, or what
 /// stands for them (see `IntoField`), and panics if the instruction breaks a rule of its own.
 pub trait GuardBuilder {
@@ -215,7 +215,7 @@ impl GuardBuilder for ir::Builder<'_> {
 /// A matcher for each of this crate's instructions. It takes a pattern for each required field.
 pub mod matchers {
     #[allow(unused_imports)]
-    use super::ir::{__derive::MatchRequired, pattern::Matcher};
+    use super::ir::{__derive::MatchRequired, pattern::Matcher}; // If this fails, run `cargo xtask regen`.
     /// Matches [`guard.mapped`](struct@crate::checks::NullCheck).
     pub fn guard_mapped<P0>(field0: P0) -> Matcher<crate::checks::NullCheck, (P0,)>
     where

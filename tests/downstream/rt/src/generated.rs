@@ -12,14 +12,14 @@
 use ::ir_core as ir;
 /// This crate's instructions.
 pub const OPCODES: &[ir::Opcode] = &[
-    ir::Opcode::of::<crate::Retain>(),
-    ir::Opcode::of::<crate::Release>(),
-    ir::Opcode::of::<crate::CountedCall>(),
-    ir::Opcode::of::<crate::CountedInvoke>(),
-    ir::Opcode::of::<crate::Return>(),
-    ir::Opcode::of::<crate::Abort>(),
-    ir::Opcode::of::<crate::Bounds>(),
-    ir::Opcode::of::<crate::Reduce>(),
+    ir::Opcode::of::<crate::Retain>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Release>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::CountedCall>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::CountedInvoke>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Return>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Abort>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Bounds>(), // If this fails, run `cargo xtask regen`.
+    ir::Opcode::of::<crate::Reduce>(), // If this fails, run `cargo xtask regen`.
 ];
 /// Adds this crate's instructions to a set, unless one has the mnemonic of another in it.
 pub fn register(set: &mut ir::inst::InstSet) -> Result<(), ir::inst::MnemonicClash> {
@@ -84,7 +84,7 @@ impl<'a> RtInst<'a> {
         None
     }
 }
-use ir::__derive::FromRequired;
+use ir::__derive::FromRequired; // If this fails, run `cargo xtask regen`.
 /// A method of `Builder` for each of this crate's instructions. It takes the required fields, or what
 /// stands for them (see `IntoField`), and panics if the instruction breaks a rule of its own.
 pub trait RtBuilder {
@@ -244,7 +244,7 @@ impl RtBuilder for ir::Builder<'_> {
 /// A matcher for each of this crate's instructions. It takes a pattern for each required field.
 pub mod matchers {
     #[allow(unused_imports)]
-    use super::ir::{__derive::MatchRequired, pattern::Matcher};
+    use super::ir::{__derive::MatchRequired, pattern::Matcher}; // If this fails, run `cargo xtask regen`.
     /// Matches [`rt.retain`](struct@crate::Retain).
     pub fn rt_retain<P0>(object: P0) -> Matcher<crate::Retain, (P0,)>
     where

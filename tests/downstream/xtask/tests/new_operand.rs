@@ -1,4 +1,4 @@
-//! A new operand is one field: traversal, cloning and text follow from it.
+//! A new operand is one field: traversal, cloning and text follow from it. Stale generated code leads to `regen`.
 
 use std::fs;
 use std::path::Path;
@@ -46,17 +46,34 @@ fn a_new_operand_field_needs_only_regen() {
     write("Cargo.toml", &manifest);
     write("Cargo.lock", &read("../Cargo.lock"));
     write("src/main.rs", PROGRAM);
-    write("src/generated.rs", &read("src/generated.rs"));
     let samples = "    pub samples: Vec<Value>,\n";
-    write("src/lib.rs", &read("src/lib.rs").replace(samples, &format!("{samples}    pub bias: Value,\n")));
+    let source = read("src/lib.rs").replace(samples, &format!("{samples}    pub bias: Value,\n"));
+    let generated = read("src/generated.rs");
+    let run = || {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["run", "--quiet", "--offline", "--target-dir"]).arg(copy.join("../..")).current_dir(&copy);
+        cargo.output().unwrap()
+    };
 
     let generator = Generator::new(&copy).name("Dsp");
-    assert!(matches!(generator.run(Mode::Check), Err(Error::Stale { path, .. }) if path.ends_with("generated.rs")));
-    generator.run(Mode::Write).unwrap();
+    write("src/lib.rs", &source);
+    let advice = " // If this fails, run `cargo xtask regen`.";
+    let stale_files = [
+        ("db4f3d6's code", generated.replace("__derive", "__private").replace(advice, "")),
+        ("a hidden trait that is gone", generated.replace("FromRequired", "Gone")),
+        ("a struct that is gone", generated.replace("crate::Route", "crate::Gone")),
+        ("a new field", generated),
+    ];
+    for (cause, stale) in stale_files {
+        write("src/generated.rs", &stale);
+        let errors = String::from_utf8(run().stderr).unwrap();
+        let first_error = errors.split("error[").nth(1).unwrap_or_default();
+        assert!(first_error.contains("run `cargo xtask regen`"), "{cause}: {errors}");
+        assert!(matches!(generator.run(Mode::Check), Err(Error::Stale { path, .. }) if path.ends_with("generated.rs")));
+        generator.run(Mode::Write).unwrap();
+    }
 
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "--quiet", "--offline", "--target-dir"]).arg(copy.join("../..")).current_dir(&copy);
-    let output = cargo.output().unwrap();
+    let output = run();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let printed = String::from_utf8(output.stdout).unwrap();
     for expected in [

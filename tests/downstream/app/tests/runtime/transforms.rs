@@ -105,7 +105,12 @@ fn merge_equal_values(module: &mut Module) {
 }
 
 fn peel(module: &mut Module) {
-    let peeled = peel_innermost_loops(&mut module.edit(find(module, "main")), &PeelOptions::new().count(2), &mut Budget::of_size(10_000)).peeled;
+    let peeled = peel_innermost_loops(
+        &mut module.edit(find(module, "main")),
+        &PeelOptions::new().count(2),
+        &mut Budget::of_size(10_000),
+    )
+    .peeled;
     assert_eq!((peeled.len(), text_of(module, "main").matches("rt.invoke").count()), (1, 3));
 }
 

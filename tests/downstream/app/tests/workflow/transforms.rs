@@ -1,8 +1,8 @@
 //! Each transform, on a function with users' operands and a user's terminator.
 
 use app::{assert_valid, parse};
-use ir_clone::inline::{InlineOptions, inline_call};
 use ir_clone::Budget;
+use ir_clone::inline::{InlineOptions, inline_call};
 use ir_clone::region::{PeelOptions, peel_innermost_loops};
 use ir_clone::signature::{Change, Rewriter};
 use ir_clone::{Cloner, ModuleSplit, clone_function, redirect_calls, specialize};
@@ -109,7 +109,12 @@ fn cse_leaves_what_is_pinned() {
 #[test]
 fn peel() {
     let module = after(|module, filter| {
-        assert_eq!(peel_innermost_loops(&mut module.edit(filter), &PeelOptions::new().count(2), &mut Budget::of_size(10_000)).peeled.len(), 1);
+        assert_eq!(
+            peel_innermost_loops(&mut module.edit(filter), &PeelOptions::new().count(2), &mut Budget::of_size(10_000))
+                .peeled
+                .len(),
+            1
+        );
     });
     assert_eq!(text_of(&module, "filter").matches("dsp.route").count(), 3);
 }
@@ -209,7 +214,10 @@ fn a_terminators_result_survives_peeling_and_inlining() {
     set.add(Opcode::of::<Step>()).unwrap();
     let mut module = Module::parse_with(text, &set).unwrap();
     let f = module.find_function("f").unwrap();
-    assert_eq!(peel_innermost_loops(&mut module.edit(f), &PeelOptions::new(), &mut Budget::of_size(10_000)).peeled.len(), 1);
+    assert_eq!(
+        peel_innermost_loops(&mut module.edit(f), &PeelOptions::new(), &mut Budget::of_size(10_000)).peeled.len(),
+        1
+    );
     let (main, call) = first_call(&module, "main");
     inline_call(&mut module, main, call, &InlineOptions::new()).unwrap();
     assert_valid(&module);
