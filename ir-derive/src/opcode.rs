@@ -30,8 +30,7 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<Tokens> {
     let roles = roles::implement(&inst);
     let stated_checks = stated_checks(&inst);
     let matching = matching(&inst);
-    let variant = (!inst.builtin)
-        .then(|| quote!(impl __ir::Variant for #ident { const OPCODE: __ir::Opcode = __ir::custom_opcode::<Self>(); }));
+    let variant = variant(&inst);
     Ok(quote! {
         #mistakes
         #[automatically_derived]
@@ -273,6 +272,26 @@ fn constructors(inst: &Instruction) -> Tokens {
             #[allow(clippy::new_without_default)]
             pub fn new(#(#names: #types),*) -> Self { #built }
             #(#setters)*
+        }
+    }
+}
+
+/// How the struct is stored in an `Inst`: in the variant of its name, or for a user's in `Inst::Custom`.
+fn variant(inst: &Instruction) -> Tokens {
+    let ident = &inst.ident;
+    if !inst.builtin {
+        return quote!(impl __ir::Variant for #ident { const OPCODE: __ir::Opcode = __ir::custom_opcode::<Self>(); });
+    }
+    let stored = if inst.boxed { quote!(Box::new(self)) } else { quote!(self) };
+    quote! {
+        impl __ir::Variant for #ident {
+            const OPCODE: __ir::Opcode = __ir::Opcode::#ident;
+            #[inline(always)]
+            fn wrap(self) -> __ir::Inst { __ir::Inst::#ident(#stored) }
+            #[inline]
+            fn peek(inst: &__ir::Inst) -> Option<&Self> {
+                if let __ir::Inst::#ident(inst) = inst { Some(inst) } else { None }
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::Effects;
-use crate::inst::{Inst, Opcode};
+use crate::inst::Inst;
 use crate::ir::{BlockId, FunctionRef, Module, Value};
 use crate::traits::{Data, Field, OpCode, Operands, Role, Shape, TypeError};
 
@@ -52,15 +52,6 @@ impl Inst {
     #[inline]
     pub fn get_mut<T: OpCode>(&mut self) -> Option<&mut T> {
         (self.erased_mut() as &mut dyn Any).downcast_mut()
-    }
-
-    /// Which instruction this is.
-    #[inline]
-    pub fn opcode(&self) -> Opcode {
-        match self {
-            Self::Custom(inst) => inst.opcode(),
-            _ => self.builtin_opcode().expect("it is LLVM's"),
-        }
     }
 
     /// Every field, in order: the operands, and the data that they leave out, such as a predicate or an alignment.

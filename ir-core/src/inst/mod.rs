@@ -44,14 +44,17 @@ mod call;
 
 mod exception;
 
+#[macro_use]
+mod generated;
+
 mod any;
 mod call_base;
 mod call_site;
 mod cast_rules;
 mod class;
 mod custom;
+mod dispatch;
 mod flags;
-mod generated;
 pub(crate) mod rules;
 
 pub use any::InstField;

@@ -17,7 +17,7 @@ pub fn regen_ir_core(root: &Path, mode: Mode) -> Result<(), Error> {
     let own = root.join("ir-derive/regen/src");
     let insts = Sources::read(&core.join("inst/mod.rs"), Origin::Core, None)?.finish()?;
     for (name, code) in emit::builtin::files(&insts) {
-        output::sync(&core.join(name), &emit::rust_file(code), mode)?;
+        output::sync(&core.join(name), &code, mode)?;
     }
     let records = emit::bitcode::file(&insts).map_err(|error| Error::mistake(&core.join("inst"), error))?;
     output::sync(&core.join("format/bitcode/generated.rs"), &emit::rust_file(records), mode)?;

@@ -281,7 +281,7 @@ pub enum Opcode {
     Custom(CustomOpcode),
 }
 impl Opcode {
-    /// Every instruction of LLVM. A later release may add to them, at any place.
+    /// Every instruction of LLVM. A later release may add to them, at any position.
     pub const BUILTIN: &'static [Opcode] = &[
         Opcode::Ret,
         Opcode::Br,

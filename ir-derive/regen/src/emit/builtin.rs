@@ -3,16 +3,16 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use super::link_doc;
+use super::{NOTICE, link_doc, rust_file};
 use crate::model::{Class, Exit, Instruction};
 
-pub(crate) fn files(insts: &[Instruction]) -> [(&'static str, TokenStream); 5] {
+pub(crate) fn files(insts: &[Instruction]) -> [(&'static str, String); 5] {
     [
-        ("inst/generated/enums.rs", enums(insts)),
-        ("inst/generated/dispatch.rs", dispatch(insts)),
-        ("inst/generated/conversions.rs", conversions(insts)),
-        ("edit/generated.rs", builder(insts)),
-        ("transform/pattern/generated.rs", matchers(insts)),
+        ("inst/generated/enums.rs", rust_file(enums(insts))),
+        ("inst/generated/roles.rs", rust_file(roles(insts))),
+        ("inst/generated/match_struct.rs", match_struct(insts)),
+        ("edit/generated.rs", rust_file(builder(insts))),
+        ("transform/pattern/generated.rs", rust_file(matchers(insts))),
     ]
 }
 
@@ -45,7 +45,7 @@ fn enums(insts: &[Instruction]) -> TokenStream {
         }
 
         impl Opcode {
-            /// Every instruction of LLVM. A later release may add to them, at any place.
+            /// Every instruction of LLVM. A later release may add to them, at any position.
             pub const BUILTIN: &'static [Opcode] = &[#(Opcode::#idents),*];
 
             /// The instruction of LLVM that has this mnemonic.
@@ -67,13 +67,30 @@ fn enums(insts: &[Instruction]) -> TokenStream {
     }
 }
 
-/// A jump through a table is mostly mispredicted, so the hot methods take one at most. A `match` whose arms are all
-/// constants becomes a load.
-fn dispatch(insts: &[Instruction]) -> TokenStream {
-    let idents: Vec<_> = insts.iter().map(|inst| &inst.ident).collect();
-    let rebuilt = insts.iter().map(|inst| {
-        if inst.boxed { quote!(Box::new(inst.remap_clone(mapper))) } else { quote!(inst.remap_clone(mapper)) }
-    });
+/// The macro that `inst/dispatch.rs` is written with. It is text, as prettyplease cannot format a macro's body.
+fn match_struct(insts: &[Instruction]) -> String {
+    let mut arms = String::new();
+    for Instruction { ident, boxed, .. } in insts {
+        let body = if *boxed { "{ let $inst = $($borrow)+ **$inst; $builtin }" } else { "$builtin," };
+        arms += &format!("            Inst::{ident}($inst) => {body}\n");
+    }
+    format!(
+        "// {NOTICE}
+
+/// A `match` on a borrowed `Inst`, with a copy of `$builtin` for the struct of each of LLVM's instructions.
+macro_rules! match_struct {{
+    ($any:expr, ($($borrow:tt)+) $inst:ident => $builtin:expr, $custom:pat => $otherwise:expr) => {{
+        match $any {{
+{arms}            Inst::Custom($custom) => $otherwise,
+        }}
+    }};
+}}
+"
+    )
+}
+
+/// The methods that only some instructions answer. Each lists those, so that it needs no jump through a table.
+fn roles(insts: &[Instruction]) -> TokenStream {
     let those = |has_role: fn(&Instruction) -> bool| -> Vec<_> {
         insts.iter().filter(|inst| has_role(inst)).map(|inst| &inst.ident).collect()
     };
@@ -83,21 +100,11 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
     let binary = those(|inst| matches!(inst.class, Class::Arithmetic | Class::Bitwise));
     let terminators = those(|inst| matches!(inst.class, Class::Terminator));
     quote! {
-        use crate::traits::derived::Indexed;
         use crate::inst::*;
         use crate::traits::roles::Roles;
-        use crate::ir::{FunctionRef, TypeId};
-        use crate::traits::{ErasedInst, Mapper, OpCode, Operands, Reference, ReferenceMut, RemapClone, ResultType, Role, TypeError};
+        use crate::traits::OpCode;
 
         impl Inst {
-            #[inline]
-            pub(crate) fn builtin_opcode(&self) -> Option<Opcode> {
-                match self {
-                    #(Self::#idents(_) => Some(Opcode::#idents),)*
-                    Self::Custom(_) => None,
-                }
-            }
-
             #[inline]
             pub(crate) fn is_terminator(&self) -> bool {
                 match self {
@@ -113,24 +120,6 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
                     #(Self::#binary(inst) => inst.binary(),)*
                     Self::Custom(inst) => BinaryOp::of(inst.opcode(), self),
                     _ => None,
-                }
-            }
-
-            /// See [`OpCode::result_type`].
-            ///
-            /// # Errors
-            /// If its operands and fields give it no type.
-            pub fn result_type(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
-                match self {
-                    #(Self::#idents(inst) => inst.result_type(function),)*
-                    Self::Custom(inst) => inst.0.result_type_erased(function),
-                }
-            }
-
-            pub(crate) fn check_with_type(&self, function: FunctionRef<'_>, ty: TypeId) -> Result<(), TypeError> {
-                match self {
-                    #(Self::#idents(inst) => inst.check_with_type_erased(function, ty),)*
-                    Self::Custom(inst) => inst.0.check_with_type_erased(function, ty),
                 }
             }
 
@@ -181,100 +170,7 @@ fn dispatch(insts: &[Instruction]) -> TokenStream {
                     _ => None,
                 }
             }
-
-            #[inline]
-            pub(crate) fn erased(&self) -> &dyn ErasedInst {
-                match self {
-                    #(Self::#idents(inst) => borrow::<#idents>(inst),)*
-                    Self::Custom(inst) => &*inst.0,
-                }
-            }
-
-            #[inline]
-            pub(crate) fn erased_mut(&mut self) -> &mut dyn ErasedInst {
-                match self {
-                    #(Self::#idents(inst) => borrow_mut::<#idents>(inst),)*
-                    Self::Custom(inst) => &mut *inst.0,
-                }
-            }
         }
-
-        fn borrow<T>(inst: &T) -> &T { inst }
-        fn borrow_mut<T>(inst: &mut T) -> &mut T { inst }
-
-        impl Operands for Inst {
-            #[inline]
-            fn visit(&self, visitor: &mut impl FnMut(Reference)) {
-                match self {
-                    #(Self::#idents(inst) => inst.visit(visitor),)*
-                    Self::Custom(inst) => inst.0.visit_erased(visitor),
-                }
-            }
-
-            fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
-                self.erased_mut().visit_mut_erased(visitor);
-            }
-        }
-
-        impl Indexed for Inst {
-            #[inline]
-            fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
-                self.erased().nth_erased(role, skip)
-            }
-
-            fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
-                self.erased_mut().nth_mut_erased(role, skip)
-            }
-        }
-
-        impl Inst {
-            /// `visit_mut` with one jump instead of two, at the price of code for each variant.
-            #[inline(always)]
-            pub(crate) fn visit_mut_inline(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
-                match self {
-                    #(Self::#idents(inst) => inst.visit_mut(visitor),)*
-                    Self::Custom(inst) => inst.0.visit_mut_erased(visitor),
-                }
-            }
-
-            /// Hands `place` the copy, in a call of its own for each variant.
-            #[inline(always)]
-            pub(crate) fn remap_into<M: Mapper + ?Sized, R>(&self, mut mapper: &mut M, place: impl FnOnce(Self) -> R) -> R {
-                match self {
-                    #(Self::#idents(inst) => place(Self::#idents(#rebuilt)),)*
-                    Self::Custom(inst) => place(inst.0.remap_erased(&mut mapper)),
-                }
-            }
-        }
-
-        impl RemapClone for Inst {
-            #[inline]
-            fn remap_clone<M: Mapper + ?Sized>(&self, mapper: &mut M) -> Self {
-                self.remap_into(mapper, |copy| copy)
-            }
-        }
-    }
-}
-
-fn conversions(insts: &[Instruction]) -> TokenStream {
-    let each = insts.iter().map(|Instruction { ident, boxed, .. }| {
-        let stored = if *boxed { quote!(Box::new(self)) } else { quote!(self) };
-        quote! {
-            impl Variant for #ident {
-                const OPCODE: Opcode = Opcode::#ident;
-                #[inline]
-                fn wrap(self) -> Inst { Inst::#ident(#stored) }
-                #[inline]
-                fn peek(inst: &Inst) -> Option<&Self> {
-                    if let Inst::#ident(inst) = inst { Some(inst) } else { None }
-                }
-            }
-        }
-    });
-    quote! {
-        use crate::traits::derived::Variant;
-        use crate::inst::*;
-        #(#each)*
     }
 }
 
