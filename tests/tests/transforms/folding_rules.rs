@@ -16,20 +16,39 @@ const NODES: &str = r#"
     !3 = !{!"remark"}
     !4 = !{}"#;
 
+/// A user's conditional branch.
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "test.choose", class = terminator, pure, fold = Self::fold, syntax = "{condition}, {yes}, {no}")]
+struct Choose {
+    condition: Value,
+    yes: Successor,
+    no: Successor,
+}
+
+impl Choose {
+    fn fold(&self, module: &mut Module) -> Option<Successor> {
+        Some(if module.integer(self.condition)?.is_zero() { self.no } else { self.yes })
+    }
+}
+
 /// Binds the first parameter of `@f`, once with pruning and once without but followed by `simplify`.
 fn pruned_and_simplified(text: &str, constant: &str) -> [Module; 2] {
+    let mut insts = InstSet::new();
+    insts.add(Opcode::of::<Choose>()).unwrap();
     [true, false].map(|prunes| {
-        let mut module = read(&format!("{text}\n{NODES}"));
+        let mut module = Module::parse_with(format!("{text}\n{NODES}"), &insts).unwrap();
         let f = named(&module, "f");
         let param = module.function(f).params()[0];
         let value = module.parse_constant(module.function(f).param_type(param), constant).unwrap();
         specialize(&mut module, f, &[(param, value)], "g", &SpecializeOptions::new().prune(prunes)).unwrap();
-        checked(&module);
+        ir_core::verify(&module).unwrap();
         if !prunes {
             let g = named(&module, "g");
             simplify(&mut module.edit(g));
-            checked(&module);
         }
+        // LLVM cannot read the user's terminator that the original may have.
+        module.erase_globals(&[f.into()]).unwrap();
+        checked(&module);
         module
     })
 }
@@ -57,11 +76,13 @@ fn spin(latch: &str) -> String {
     )
 }
 
-const LATCHES: [&str; 4] = [
+const LATCHES: [&str; 6] = [
     "br i1 %c, label %loop, label %exit",
     "br i1 %late, label %loop, label %exit",
     "switch i1 %c, label %exit [ i1 true, label %loop ]",
     "switch i1 %late, label %exit [ i1 true, label %loop ]",
+    "test.choose i1 %c, label %loop, label %exit",
+    "test.choose i1 %late, label %loop, label %exit",
 ];
 
 #[test]
@@ -125,7 +146,7 @@ fn a_phi_keeps_one_entry_for_the_parallel_edges_of_a_folded_switch() {
 #[test]
 fn an_undefined_condition_decides_nothing() {
     for constant in ["undef", "poison"] {
-        for latch in LATCHES {
+        for latch in &LATCHES[..4] {
             assert_holds(&folded(&spin(latch), constant), &[constant, "exit:", "!prof", "!llvm.loop"]);
         }
     }
