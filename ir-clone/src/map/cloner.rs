@@ -120,16 +120,16 @@ pub struct Cloner<'a> {
     pub(crate) metadata: MetadataPolicy,
     pub(crate) unmapped: Unmapped,
     pub(crate) globals: GlobalPolicy,
-    pub(crate) known: Known,
+    pub(crate) known: ClonerMemo,
     /// Set while a copy with hooks runs.
     pub(crate) attempt: Option<Attempt>,
     /// No map gives a debug scope a new node, so there is no need to follow a scope to its subprogram.
     pub(crate) keeps_scopes: bool,
 }
 
-/// What holds for every copy that one cloner makes.
+/// What one cloner has learnt, which holds for every copy that it makes.
 #[derive(Clone, Default)]
-pub(crate) struct Known {
+pub(crate) struct ClonerMemo {
     pub types: HashMap<TypeId, TypeId>,
     pub retyped: Retyped,
     pub attrs: HashMap<AttrListId, AttrListId>,
