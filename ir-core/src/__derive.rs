@@ -16,7 +16,6 @@ pub use crate::format::text::print::Printer;
 pub use crate::format::text::{Syntax, parse_inst, print_inst};
 pub use crate::inst::{BinaryKind, CallBase, CallSite, CallSiteMut, Class, Effects, Inst, Opcode};
 pub use crate::ir::{FunctionRef, Module, TypeId, Value};
-pub use crate::parallel::in_chunks;
 pub use crate::traits::derived::{Described, Indexed, InstInfo, Variant};
 pub use crate::traits::roles::*;
 pub use crate::traits::type_rule::*;

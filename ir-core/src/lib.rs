@@ -76,7 +76,7 @@ pub use format::snapshot;
 pub use format::text::{ModuleDifference, ParseError, PartPrinter, diff, unescape, write_dot};
 pub use inst::{Class, Inst, Opcode};
 pub use ir::*;
-pub use parallel::MAX_CHUNKS;
+pub use parallel::MAX_THREADS;
 pub use release::ReleaseError;
 pub use spec::intrinsics::Intrinsic;
 pub use spec::release::LlvmRelease;

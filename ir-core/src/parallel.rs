@@ -9,35 +9,23 @@
 #[cfg(all(test, feature = "parallel", feature = "bitcode"))]
 mod tests;
 
-use std::cell::Cell;
-
-/// Each worker has its own tables, and the serial join soon dominates.
-pub const MAX_CHUNKS: usize = 8;
+/// The most threads that one job of reading, verifying or writing uses, so a larger rayon pool gains nothing. Each
+/// worker has its own tables, and beyond this the serial join dominates.
+pub const MAX_THREADS: usize = 8;
 /// Fewer instructions than this take under a millisecond, and are not worth a thread.
 pub const MIN_CHUNK_INSTS: usize = 16_000;
 
-thread_local! {
-    static FORCED_CHUNKS: Cell<Option<usize>> = const { Cell::new(None) };
-}
-
-/// For tests: cuts every job that `run` starts into `count` chunks, however small the job is.
-pub fn in_chunks<R>(count: usize, run: impl FnOnce() -> R) -> R {
-    let outer = FORCED_CHUNKS.replace(Some(count));
-    let result = run();
-    FORCED_CHUNKS.set(outer);
-    result
-}
-
 /// How many chunks of at least `min_chunk_size` to cut a job of this size into.
 pub fn chunk_count(size: usize, min_chunk_size: usize) -> usize {
-    if let Some(count) = FORCED_CHUNKS.get() {
+    #[cfg(all(test, feature = "parallel", feature = "bitcode"))]
+    if let Some(count) = tests::FORCED_CHUNKS.get() {
         return count;
     }
     let threads = cfg_select! {
         feature = "parallel" => rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads()),
         _ => 1,
     };
-    (size / min_chunk_size).min(threads).clamp(1, MAX_CHUNKS)
+    (size / min_chunk_size).min(threads).clamp(1, MAX_THREADS)
 }
 
 /// Cuts `items` into `count` chunks of about equal weight. Some may be empty.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use ir_core::inst::InstSet;
 use ir_core::{LlvmRelease, Module, VerifyErrors, bitcode};
-use ir_core::{MAX_CHUNKS, Verified};
+use ir_core::{MAX_THREADS, Verified};
 
 use crate::cli::input::{InputSelection, Origin, parse};
 use crate::cli::step::Pipeline;
@@ -194,7 +194,7 @@ fn verify_on_panic(check: impl Fn() -> Result<()> + Send + Sync + 'static) {
 
 /// Makes this thread a member of a new pool for the rest of the run, unless it is in a user's pool already.
 fn start_threads(jobs: Option<NonZero<usize>>) {
-    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(MAX_CHUNKS);
+    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(MAX_THREADS);
     if jobs > 1 && rayon::current_thread_index().is_none() {
         std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build());
     }

@@ -5,8 +5,8 @@ use crate::inst::InstSet;
 use crate::ir::Module;
 
 impl Module {
-    /// Reads a module in whichever format the bytes have: text, bitcode, an object file or an archive with one module of
-    /// bitcode, or with the `serde` feature a snapshot.
+    /// Reads a module in whichever format the bytes have: text, bitcode, an object file or an archive with one module
+    /// of bitcode, or with the `serde` feature a snapshot.
     ///
     /// # Errors
     /// If the reader for that format fails.

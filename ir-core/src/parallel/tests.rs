@@ -1,8 +1,10 @@
-//! Which path each job takes. The parallel and the serial path give the same result, so only a trace tells them apart.
+//! The parallel and the serial path of each job give the same result, and a trace shows which path was taken.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::fs;
+use std::path::Path;
 
-use super::{MAX_CHUNKS, in_chunks};
+use super::MAX_THREADS;
 use crate::inst::{InstSet, Opcode};
 use crate::ir::Module;
 use crate::traits::{OpCode, Operands, RemapClone};
@@ -18,6 +20,15 @@ pub(super) enum Event {
 
 thread_local! {
     pub(super) static TRACE: RefCell<Vec<Event>> = const { RefCell::new(Vec::new()) };
+    pub(super) static FORCED_CHUNKS: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// Cuts every job that `run` starts into `count` chunks, however small the job is.
+fn in_chunks<R>(count: usize, run: impl FnOnce() -> R) -> R {
+    FORCED_CHUNKS.set(Some(count));
+    let result = run();
+    FORCED_CHUNKS.set(None);
+    result
 }
 
 fn trace<R>(job: impl FnOnce() -> R) -> Vec<Event> {
@@ -66,7 +77,7 @@ fn only_a_large_job_in_a_pool_gets_workers() {
     assert_eq!(pool(3).install(|| traces_of_each_job(&program(100))).concat(), []);
     assert_eq!(pool(1).install(|| traces_of_each_job(&large)).concat(), []);
     assert_eq!(traces_of_each_job(&large).concat(), []);
-    assert_eq!(pool(MAX_CHUNKS + 1).install(|| super::chunk_count(usize::MAX, 1)), MAX_CHUNKS);
+    assert_eq!(pool(MAX_THREADS + 1).install(|| super::chunk_count(usize::MAX, 1)), MAX_THREADS);
 }
 
 #[test]
@@ -115,5 +126,71 @@ fn the_bodies_that_workers_read_belong_to_their_functions() {
         for function in module.functions() {
             assert_eq!(function.owner, crate::ir::owner::Owner::of(function.id()));
         }
+    }
+}
+
+type Seen = (String, Option<String>, Option<Vec<u8>>, String);
+
+/// All that can be seen of reading, verifying and writing a file. Snapshots and bitcode show ids too.
+fn outcome(file: &[u8]) -> Result<Seen, String> {
+    let module = Module::read(file).map_err(|error| error.to_string())?;
+    let ids = module
+        .functions()
+        .flat_map(|it| it.body().insts().map(move |inst| (it.id(), it.body().inst(inst), it.location(inst))));
+    let (faults, ids) = (verify(&module).err().map(|faults| faults.to_string()), format!("{:?}", Vec::from_iter(ids)));
+    let bitcode = faults.is_none().then(|| module.to_bitcode().ok()).flatten();
+    Ok((module.to_string(), faults, bitcode, ids))
+}
+
+#[track_caller]
+fn assert_same_in_chunks(name: &str, file: &[u8]) {
+    let alone = in_chunks(1, || outcome(file));
+    for count in [2, 3, 7] {
+        assert!(in_chunks(count, || outcome(file)) == alone, "{name} in {count} chunks");
+    }
+    if let Ok((.., Some(mut bitcode), _)) = alone
+        && !file.starts_with(&bitcode[..4])
+    {
+        assert_same_in_chunks(name, &bitcode);
+        let offset = bitcode.len() * 3 / 4;
+        bitcode[offset] ^= 0x55;
+        assert_same_in_chunks(name, &bitcode);
+    }
+}
+
+#[test]
+fn cases_and_fixtures_give_the_same() {
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests");
+    let fixtures = ["bitcode", "llvm23", "old", "printed", "typed"].map(|name| tests.join("fixtures").join(name));
+    let (mut files, mut parsed_in_parallel) = (0, 0);
+    for folder in fixtures.into_iter().chain([tests.join("cases")]) {
+        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            let text = fs::read(&path).unwrap();
+            assert_same_in_chunks(&path.to_string_lossy(), &text);
+            let events = trace(|| in_chunks(3, || Module::parse(&text)));
+            files += 1;
+            parsed_in_parallel += usize::from(!events.is_empty() && !events.contains(&FellBack));
+        }
+    }
+    // Some files are too short to cut, or in an order that no compiler writes.
+    assert!(2 * parsed_in_parallel > files, "only {parsed_in_parallel} of {files} files took the parallel path");
+}
+
+#[test]
+fn mistakes_that_span_chunks_give_the_same_error() {
+    let body = |name: &str, code: &str| format!("define void @{name}() {{\n{code}\nret void\n}}\n");
+    let padding = body("padding", &"fence seq_cst\n".repeat(20));
+    for (first, last) in [
+        (body("f", ""), body("f", "")),
+        (body("f", "call void @g()"), body("h", "call addrspace(1) void @g()")),
+        (body("f", ""), body("g", "call void @missing()")),
+        (body("f", ""), body("g", "store %late zeroinitializer, ptr null") + "%late = type { i8 }"),
+        (body("f", "br label %b\nb:"), body("g", "store ptr blockaddress(@f, %b), ptr null")),
+        (body("f", "store ptr blockaddress(@g, %b), ptr null"), body("g", "br label %a\na: br label %b\nb:")),
+        (body("1", ""), body("0", "")),
+        (body("f", "") + "!0 = !{}\n", "!1 = !{!0}\n!0 = !{}\n".into()),
+        (body("f", "") + "/*\n", body("hidden", "") + "*/"),
+    ] {
+        assert_same_in_chunks(&last, format!("{first}{padding}{last}").as_bytes());
     }
 }

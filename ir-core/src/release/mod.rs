@@ -1,8 +1,8 @@
 //! Which releases of LLVM a module is for: inferring them from its contents, setting one, and checking that it fits.
 //!
-//! A *construct* is anything that only some releases have: an attribute, a flag, a kind of node and so on. Its `Lifespan`
-//! says which releases write it and which read it. A `Scan` reports each construct in one linear pass. Inference
-//! intersects the lifespans, and a check looks for the first construct that a release does not read.
+//! A *construct* is anything that only some releases have: an attribute, a flag, a kind of node and so on. Its
+//! `Lifespan` says which releases write it and which read it. A `Scan` reports each construct in one linear pass.
+//! Inference intersects the lifespans, and a check looks for the first construct that a release does not read.
 
 mod pointees;
 mod reachable;
@@ -56,10 +56,11 @@ impl Spellings {
 }
 
 impl Module {
-    /// The releases of LLVM that may have written the module. Each of them reads all that transforms and the builder add.
+    /// The releases of LLVM that may have written the module. Each of them reads all that transforms and the builder
+    /// add.
     ///
-    /// Text does not name its release, so the parser infers these from what the text has and how it spells that. A module
-    /// that is built from nothing has only [`LlvmRelease::DEFAULT`].
+    /// Text does not name its release, so the parser infers these from what the text has and how it spells that. A
+    /// module that is built from nothing has only [`LlvmRelease::DEFAULT`].
     ///
     /// ```
     /// use ir_core::{LlvmRelease, Module};
@@ -75,7 +76,8 @@ impl Module {
         self.dialect.releases.oldest..=self.dialect.releases.newest
     }
 
-    /// The likeliest of [`llvm_releases`](Self::llvm_releases). With no other evidence, it is the nearest to the default.
+    /// The likeliest of [`llvm_releases`](Self::llvm_releases). With no other evidence, it is the nearest to the
+    /// default.
     pub fn llvm_release(&self) -> LlvmRelease {
         let Dialect { releases, floats } = self.dialect;
         let guess = if floats == FloatSpelling::ExactDecimal { releases.newest } else { LlvmRelease::DEFAULT };

@@ -86,7 +86,8 @@ impl<'m, F: OnConstruct> Scan<'m, F> {
             self.feature_if(matches!(constant, Constant::Splat(_)), Feature::Splat);
             self.constant(constant);
         }
-        // The interned sets also hold the attributes that `spec` gives intrinsics, so attributes are found through their users.
+        // The interned sets also hold the attributes that `spec` gives intrinsics, so attributes are found through
+        // their users.
         let mut seen = vec![false; module.attr_lists.len()];
         let mut attributes = |scan: &mut Self, list: AttrListId| {
             if !std::mem::replace(&mut seen[list.index()], true) {
@@ -313,8 +314,8 @@ impl<'m, F: OnConstruct> Scan<'m, F> {
         }
     }
 
-    /// Scans a list of debug nodes. Newer releases list function-local entities in the subprogram, and older ones in the
-    /// compile unit.
+    /// Scans a list of debug nodes. Newer releases list function-local entities in the subprogram, and older ones in
+    /// the compile unit.
     fn list(&mut self, key: MdKey, list: Node<'m>) {
         let is_of_unit = matches!(key, MdKey::Enums | MdKey::Globals | MdKey::Imports) && self.depth == Depth::All;
         if !is_of_unit && key != MdKey::RetainedNodes

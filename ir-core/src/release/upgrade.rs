@@ -26,7 +26,8 @@ impl Module {
     }
 
     /// Makes it a module for these releases, and rewrites the older forms that they do not read. What has no newer form
-    /// stays, and [`check_llvm_release`](Self::check_llvm_release) reports it. Modules meet this way before they are linked.
+    /// stays, and [`check_llvm_release`](Self::check_llvm_release) reports it. Modules meet this way before they are
+    /// linked.
     pub fn upgrade_to(&mut self, releases: std::ops::RangeInclusive<LlvmRelease>) {
         self.upgrade(Releases { oldest: *releases.start(), newest: *releases.end() });
     }
@@ -236,8 +237,8 @@ impl Module {
     }
 }
 
-/// In newer releases a lifetime marker takes only an `alloca`. Dropping only some markers of a slot would change its live
-/// range, so a function with a marker on any other pointer loses all its markers.
+/// In newer releases a lifetime marker takes only an `alloca`. Dropping only some markers of a slot would change its
+/// live range, so a function with a marker on any other pointer loses all its markers.
 fn keep_markers_of_allocas(function: &mut FunctionMut<'_>) {
     let is_marker =
         |&inst: &InstId| function.inst(inst).intrinsic(function.module()).is_some_and(Intrinsic::is_lifetime_marker);

@@ -1,14 +1,29 @@
-//! No result depends on how the work is cut into chunks for threads, nor on what an earlier verification found.
+//! No result depends on the number of threads, nor on what an earlier verification found. The inputs here are padded
+//! past the real thresholds; ir-core's `parallel/tests.rs` forces small inputs into chunks.
 
-use ir_core::__derive::in_chunks;
-use ir_core::Verified;
 use ir_core::prelude::*;
-use ir_core::{MdKey, MdKind, StructBody, verify};
+use ir_core::{MdKey, MdKind, StructBody, Verified, verify};
 use ir_tests::checked::named;
+use ir_tests::extra_modules;
 use ir_tests::graphs::seeded;
 use ir_tests::random_module::any_module;
-use ir_tests::{case_names, case_text, extra_modules, fixtures};
 use proptest::prelude::*;
+
+/// Enough for a chunk of the verifier, the printer or the bitcode writer.
+const CHUNK_INSTS: usize = 16_000;
+
+fn in_pool<R: Send>(threads: usize, job: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(job)
+}
+
+/// Puts a function with `insts` instructions before each definition, and one more at the end. Its comment fills a
+/// chunk of the parser, and the name of its block fills a chunk of the bitcode reader.
+fn padded(text: &str, insts: usize) -> String {
+    let body = format!(";{}\n{}:\n{}", "-".repeat(500_000), "b".repeat(140_000), "fence seq_cst\n".repeat(insts));
+    let padding = |(index, piece)| format!("{piece}\ndefine void @padding{index}() {{\n{body}ret void\n}}");
+    let pieces: Vec<_> = text.split("\ndefine ").enumerate().map(padding).collect();
+    pieces.join("\ndefine ")
+}
 
 type Seen = (String, Option<String>, Option<Vec<u8>>, String);
 
@@ -24,48 +39,21 @@ fn outcome(file: &[u8]) -> Result<Seen, String> {
 }
 
 #[track_caller]
-fn assert_same_in_chunks(name: &str, file: &[u8]) {
-    let alone = in_chunks(1, || outcome(file));
-    for count in [2, 3, 7] {
-        assert!(in_chunks(count, || outcome(file)) == alone, "{name} in {count} chunks");
-    }
-    if let Ok((.., Some(mut bitcode), _)) = alone
+fn assert_same_on_threads(name: &str, file: &[u8]) {
+    let alone = outcome(file);
+    assert!(in_pool(4, || outcome(file)) == alone, "{name}");
+    if let Ok((.., Some(bitcode), _)) = alone
         && !file.starts_with(&bitcode[..4])
     {
-        assert_same_in_chunks(name, &bitcode);
-        let offset = bitcode.len() * 3 / 4;
-        bitcode[offset] ^= 0x55;
-        assert_same_in_chunks(name, &bitcode);
+        assert_same_on_threads(name, &bitcode);
     }
 }
 
 #[test]
-fn cases_and_fixtures_give_the_same() {
-    let cases = case_names().into_iter().map(|name| (name.clone(), case_text(&name)));
-    for (name, text) in cases.chain(["bitcode", "llvm23", "old", "printed", "typed"].into_iter().flat_map(fixtures)) {
-        assert_same_in_chunks(&name, text.as_bytes());
-    }
+fn large_modules_give_the_same() {
+    assert_same_on_threads("the program", padded(PROGRAM, CHUNK_INSTS).as_bytes());
     for path in extra_modules() {
-        assert_same_in_chunks(&path.to_string_lossy(), &std::fs::read(&path).unwrap());
-    }
-}
-
-#[test]
-fn mistakes_that_span_chunks_give_the_same_error() {
-    let body = |name: &str, code: &str| format!("define void @{name}() {{\n{code}\nret void\n}}\n");
-    let padding = body("padding", &"fence seq_cst\n".repeat(20));
-    for (first, last) in [
-        (body("f", ""), body("f", "")),
-        (body("f", "call void @g()"), body("h", "call addrspace(1) void @g()")),
-        (body("f", ""), body("g", "call void @missing()")),
-        (body("f", ""), body("g", "store %late zeroinitializer, ptr null") + "%late = type { i8 }"),
-        (body("f", "br label %b\nb:"), body("g", "store ptr blockaddress(@f, %b), ptr null")),
-        (body("f", "store ptr blockaddress(@g, %b), ptr null"), body("g", "br label %a\na: br label %b\nb:")),
-        (body("1", ""), body("0", "")),
-        (body("f", "") + "!0 = !{}\n", "!1 = !{!0}\n!0 = !{}\n".into()),
-        (body("f", "") + "/*\n", body("hidden", "") + "*/"),
-    ] {
-        assert_same_in_chunks(&last, format!("{first}{padding}{last}").as_bytes());
+        assert_same_on_threads(&path.to_string_lossy(), &std::fs::read(&path).unwrap());
     }
 }
 
@@ -73,8 +61,17 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn random_modules_give_the_same(module in any_module()) {
-        assert_same_in_chunks("it", module.to_string().as_bytes());
+    fn random_modules_are_read_the_same(module in any_module()) {
+        assert_same_on_threads("it", padded(&format!("\n{module}"), 0).as_bytes());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(4))]
+
+    #[test]
+    fn random_modules_are_verified_and_written_the_same(module in any_module()) {
+        assert_same_on_threads("it", padded(&format!("\n{module}"), CHUNK_INSTS).as_bytes());
     }
 }
 
@@ -142,13 +139,17 @@ const BREAKS: [fn(&mut Module); 5] = [
 #[test]
 fn verifying_again_finds_what_a_whole_verification_does() {
     for (index, change) in BREAKS.into_iter().enumerate() {
-        for count in [1, 3] {
-            let mut module = Module::parse(PROGRAM).unwrap();
+        for (threads, text) in [(1, PROGRAM), (3, &padded(PROGRAM, CHUNK_INSTS))] {
+            let mut module = Module::parse(text).unwrap();
             let before = Verified::new(&mut module).unwrap();
             change(&mut module);
-            let faults = in_chunks(1, || verify(&module)).err();
+            // Only the bodies that changed count towards a chunk.
+            for padding in Vec::from_iter((0..).map_while(|index| module.find_function(format!("padding{index}")))) {
+                module.edit(padding).add_attr(AttrSlot::Function, AttrKind::Cold);
+            }
+            let faults = verify(&module).err();
             assert!(faults.is_some(), "{index}");
-            assert_eq!(in_chunks(count, || before.again(&mut module)).err(), faults, "{index}");
+            assert_eq!(in_pool(threads, || before.again(&mut module)).err(), faults, "{index}");
         }
     }
 }

@@ -62,7 +62,8 @@ codes! {
 pub const ENTRY: u32 = 1;
 /// The version of a module whose names are in the string table, and whose operands are relative.
 pub const MODULE_VERSION: u64 = 2;
-/// The version of a summary in LLVM 14. Later releases read it too, and their versions add nothing that is written here.
+/// The version of a summary in LLVM 14. Later releases read it too, and their versions add nothing that is written
+/// here.
 pub const SUMMARY_VERSION: u64 = 9;
 
 /// The first operand of an attribute in a group record, which says how the attribute is encoded.

@@ -87,8 +87,9 @@ impl LazyModule<'_> {
         Ok(self.reader.finish())
     }
 
-    /// The module with the bodies of `roots`, of the functions loaded so far, and of all that they reference, transitively.
-    /// The other functions become external declarations, unless an alias, `llvm.global_ctors` or the like needs them.
+    /// The module with the bodies of `roots`, of the functions loaded so far, and of all that they reference,
+    /// transitively. The other functions become external declarations, unless an alias, `llvm.global_ctors` or the like
+    /// needs them.
     ///
     /// # Errors
     /// As [`load`](Self::load).
@@ -187,7 +188,8 @@ impl DefinitionSearch {
     }
 }
 
-/// Whether a global is kept even if nothing references it. A list of plain pointers, such as `llvm.used`, is not a root.
+/// Whether a global is kept even if nothing references it. A list of plain pointers, such as `llvm.used`, is not a
+/// root.
 fn is_root(module: &Module, global: GlobalRef<'_>) -> bool {
     match global.kind() {
         GlobalKind::Alias | GlobalKind::IFunc => true,

@@ -51,8 +51,8 @@ impl Module {
     /// is split in two modules where LLVM's would be. Locals that have no name then get one in the file.
     ///
     /// # Errors
-    /// If it has a custom instruction, or something else that bitcode cannot hold. [`WriteError::NoSummary`] if a part of
-    /// its summary cannot be written.
+    /// If it has a custom instruction, or something else that bitcode cannot hold. [`WriteError::NoSummary`] if a part
+    /// of its summary cannot be written.
     ///
     /// # Panics
     /// Possibly, if the module is not [valid](crate::verify()).
@@ -61,8 +61,8 @@ impl Module {
         write::file(self, self.has_lto_summary).map_err(|error| *error)
     }
 
-    /// Like [`to_bitcode`](Self::to_bitcode), with the summary and the hash that ThinLTO needs, whether or not the module
-    /// was read with any.
+    /// Like [`to_bitcode`](Self::to_bitcode), with the summary and the hash that ThinLTO needs, whether or not the
+    /// module was read with any.
     ///
     /// ```
     /// use ir_core::{Module, bitcode};

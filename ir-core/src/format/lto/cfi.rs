@@ -20,8 +20,8 @@ fn function_aliases(unit: &Module) -> impl Iterator<Item = (GlobalRef<'_>, Globa
     aliases.filter_map(|alias| Some((alias, unit.global(unit.as_function(alias.operand(GlobalOperand::Target)?)?))))
 }
 
-/// Whether `!aliases` has one list per function, and not one record per alias. No linker reads both forms. If the module's
-/// releases span the change, the clang version in `!llvm.ident` decides; `None` if that does not tell either.
+/// Whether `!aliases` has one list per function, and not one record per alias. No linker reads both forms. If the
+/// module's releases span the change, the clang version in `!llvm.ident` decides; `None` if that does not tell either.
 fn lists_aliases_by_function(unit: &Module) -> Option<bool> {
     if unit.may_use(Feature::CfiAliasRecord) || unit.may_use(Feature::CfiAliasList) {
         return Some(unit.may_use(Feature::CfiAliasList));

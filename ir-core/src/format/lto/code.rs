@@ -32,7 +32,8 @@ pub struct FunctionFacts {
     pub inst_count: u64,
     /// Each with its name in text. The first is the lowest bit in bitcode.
     pub flags: [(&'static str, bool); 10],
-    /// The references end with `read_only` globals that are only loaded from, and then `write_only` that are only stored to.
+    /// The references end with `read_only` globals that are only loaded from, and then `write_only` that are only
+    /// stored to.
     pub read_only: usize,
     pub write_only: usize,
     pub calls: Vec<CallEdge>,

@@ -1,8 +1,9 @@
 //! Block frequencies: how often each block runs per call of its function, estimated from branch weights.
 //!
-//! One unit of flow is sent through each loop from its header, innermost loops first. The flow that returns to the header
-//! gives the loop's trip count, which scales the flow into that loop when the enclosing loops and the function are walked.
-//! Flow along the back edge of an irreducible cycle is lost. The cost is the number of edges times the depth of loops.
+//! One unit of flow is sent through each loop from its header, innermost loops first. The flow that returns to the
+//! header gives the loop's trip count, which scales the flow into that loop when the enclosing loops and the function
+//! are walked. Flow along the back edge of an irreducible cycle is lost. The cost is the number of edges times the
+//! depth of loops.
 
 use super::profile::branch_weights;
 use crate::analysis::{Cfg, DomTree, Loops};

@@ -1,8 +1,8 @@
 //! What link-time optimisation needs in addition to a module's code: its summary, and the two modules of a split unit.
 //!
-//! Any edit makes a summary stale, so a module only records that it has one, and each writer computes it anew. The linker
-//! drops, renames, internalises and devirtualises based on the summary, so an incomplete one miscompiles. Whatever cannot
-//! be computed here is therefore a [`Refusal`].
+//! Any edit makes a summary stale, so a module only records that it has one, and each writer computes it anew. The
+//! linker drops, renames, internalises and devirtualises based on the summary, so an incomplete one miscompiles.
+//! Whatever cannot be computed here is therefore a [`Refusal`].
 
 #[cfg(feature = "bitcode")]
 mod cfi;

@@ -1,11 +1,12 @@
 //! Splitting an LTO unit in two modules, as ThinLTO needs for CFI and with `-fsplit-lto-unit`.
 //!
-//! The vtables go in a small *full-LTO module*, which the linker merges with those of all other units. The rest stays in
-//! the *ThinLTO module*.
+//! The vtables go in a small *full-LTO module*, which the linker merges with those of all other units. The rest stays
+//! in the *ThinLTO module*.
 //!
 //! 1. Anonymous type identifiers get names, since two modules cannot share a distinct node.
 //! 2. `Partition` decides which definitions are moved to the full-LTO module, and which are copied there.
-//! 3. Each local that one module needs from the other is *promoted* to a hidden symbol, with a suffix unique to the unit.
+//! 3. Each local that one module needs from the other is *promoted* to a hidden symbol, with a suffix unique to the
+//!    unit.
 //! 4. The unit is cloned, and each copy drops what it does not keep.
 //!
 //! Each step is linear. The bitcode reader merges the two modules again, and splitting its result renames nothing more.

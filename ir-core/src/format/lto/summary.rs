@@ -1,7 +1,7 @@
 //! The module summary: each definition's flags, references and call edges, which the linker uses without reading code.
 //!
-//! It takes one pass over each definition (`code.rs`). A local is *pinned* if it cannot be renamed, since assembly or its
-//! section may identify it. A definition that is or references a pinned local cannot be imported.
+//! It takes one pass over each definition (`code.rs`). A local is *pinned* if it cannot be renamed, since assembly or
+//! its section may identify it. A definition that is or references a pinned local cannot be imported.
 
 use hashbrown::HashSet;
 

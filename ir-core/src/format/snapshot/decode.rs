@@ -11,7 +11,8 @@ use crate::ir::{AttrListId, BlockId, MAX_IDS, MdId, Module, TypeId};
 use crate::traits::{Data, Field, Shape};
 
 pub(super) struct Reader {
-    /// The module being loaded. Strings are interned at once; all other ids stay the snapshot's until `load` resolves them.
+    /// The module being loaded. Strings are interned at once; all other ids stay the snapshot's until `load` resolves
+    /// them.
     pub module: Module,
     /// The fields that were missing from the last value read, for error messages.
     pub omitted: Vec<&'static str>,
@@ -95,7 +96,8 @@ impl Decode<'_> {
         }
     }
 
-    /// Fills in the missing fields: empty in the sparse style, and else `Data::Omitted` so that they take their defaults.
+    /// Fills in the missing fields: empty in the sparse style, and else `Data::Omitted` so that they take their
+    /// defaults.
     fn complete(&mut self, fields: Fields, mut given: Vec<Data>) -> Data {
         given.resize(fields.len(), Data::Omitted);
         for (&(name, shape), data) in fields.iter().zip(&mut given).filter(|(_, data)| matches!(data, Data::Omitted)) {

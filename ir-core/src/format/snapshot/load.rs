@@ -1,8 +1,8 @@
 //! Building a module from the rows of a snapshot, with every id checked.
 //!
-//! The tables are loaded in dependency order: types, comdats, the declarations of globals, constants, attributes, nodes,
-//! named metadata, and last the initialisers and bodies. A type or a constant can refer only to earlier rows, so neither
-//! can be cyclic. The cost is linear.
+//! The tables are loaded in dependency order: types, comdats, the declarations of globals, constants, attributes,
+//! nodes, named metadata, and last the initialisers and bodies. A type or a constant can refer only to earlier rows, so
+//! neither can be cyclic. The cost is linear.
 
 use hashbrown::HashSet;
 use num_bigint::BigInt;
@@ -155,7 +155,8 @@ pub(super) fn module(mut module: Module, tables: Tables) -> Checked<Module> {
     match dialect {
         Some(dialect) => loader.module.set_dialect(dialect),
         None => {
-            // A snapshot with no `llvm` member is from a version of this library that printed floats only in hexadecimal.
+            // A snapshot with no `llvm` member is from a version of this library that printed floats only in
+            // hexadecimal.
             let mut spellings = Spellings::default();
             spellings.add(Feature::HexFloat);
             loader.module.infer_release(spellings);

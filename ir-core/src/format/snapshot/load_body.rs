@@ -109,7 +109,8 @@ fn check_types(function: FunctionRef<'_>) -> Checked {
         each("items", function.block_items(block), |_, item| {
             let Item::Inst(id) = item else { return Ok(()) };
             let inst = function.inst(id);
-            // The rules that only a `syntax` format implies are left to the verifier, since old snapshots may break them.
+            // The rules that only a `syntax` format implies are left to the verifier, since old snapshots may break
+            // them.
             let ty = inst.erased().check_stated_erased(function).and_then(|()| inst.result_type(function));
             let ty = ty.map_err(|error| format!("`{}`: {error}", inst.opcode()))?;
             require(ty.is(function.result_type(id), function.module()), "`type` is not the type of its result")

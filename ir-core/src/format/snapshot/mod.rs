@@ -1,8 +1,8 @@
 //! Whole modules through serde, in a versioned format that later releases keep reading.
 //!
 //! JSON is the encoding that stays compatible; any other self-describing serde format works too. The manual's page on
-//! snapshots has the schema. [`Module`] is `Serialize` and `Deserialize`, and `&`[`InstSet`] is a `DeserializeSeed` for a
-//! module with custom instructions.
+//! snapshots has the schema. [`Module`] is `Serialize` and `Deserialize`, and `&`[`InstSet`] is a `DeserializeSeed` for
+//! a module with custom instructions.
 //!
 //! ```
 //! use ir_core::{Module, TypeId};

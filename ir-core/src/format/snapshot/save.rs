@@ -1,5 +1,5 @@
-//! Writing a module in one pass, a row at a time. Writing a row numbers the entities that it refers to, so each table is
-//! written after all the tables that can refer to it.
+//! Writing a module in one pass, a row at a time. Writing a row numbers the entities that it refers to, so each table
+//! is written after all the tables that can refer to it.
 
 use std::cell::RefCell;
 

@@ -1,6 +1,7 @@
 //! The rows of a snapshot. The names here, and in the `Field` types that the rows hold, must never change;
-//! `vocabulary.txt` lists the latter. In an older file, a new field of an instruction takes the default of its annotation.
-//! Any other new field needs an `#[inst(default)]`, unless `null`, `false` or `[]` is what older files meant.
+//! `vocabulary.txt` lists the latter. In an older file, a new field of an instruction takes the default of its
+//! annotation. Any other new field needs an `#[inst(default)]`, unless `null`, `false` or `[]` is what older files
+//! meant.
 //!
 //! An id in a row is an index into one of the snapshot's lists. Only a `Symbol` is an id of the module.
 

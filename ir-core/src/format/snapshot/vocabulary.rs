@@ -30,7 +30,8 @@ fn describe(path: &str, shape: Shape, entries: &mut Entries) {
             for &(name, fields) in variants {
                 match fields {
                     [] => _ = entries.insert((path.into(), name.into())),
-                    // A lone field is written without a list, so adding a second would change the encoding of the first.
+                    // A lone field is written without a list, so adding a second would change the encoding of the
+                    // first.
                     [("0", only)] => describe(&format!("{path}/{name}"), *only, entries),
                     _ => describe(&format!("{path}/{name}"), Shape::Struct(fields), entries),
                 }

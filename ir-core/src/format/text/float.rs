@@ -6,8 +6,8 @@ use rustc_apfloat::{Float, Round, Status};
 
 use crate::ir::FloatKind;
 
-/// Calls a generic function with the `rustc_apfloat` type of a kind, and with `$pair` for `ppc_fp128`. Callers that handle
-/// infinities and NaNs pass `Double`, since only the first double of the pair is ever one of those.
+/// Calls a generic function with the `rustc_apfloat` type of a kind, and with `$pair` for `ppc_fp128`. Callers that
+/// handle infinities and NaNs pass `Double`, since only the first double of the pair is ever one of those.
 macro_rules! for_kind {
     ($kind:expr, $pair:ty, $function:ident($($argument:expr),*)) => {
         match $kind {
@@ -60,7 +60,8 @@ pub(super) fn as_special(kind: FloatKind, bits: u128) -> Option<(bool, Special)>
     signed.find(|&(is_negative, special)| special_bits(kind, is_negative, special) == bits)
 }
 
-/// Rounds a decimal literal, or a hexadecimal one with a point, to nearest. `None` on overflow, and on underflow to zero.
+/// Rounds a decimal literal, or a hexadecimal one with a point, to nearest. `None` on overflow, and on underflow to
+/// zero.
 pub(super) fn nearest(kind: FloatKind, literal: &str) -> Option<u128> {
     fn bits<F: Float>(literal: &str) -> Option<u128> {
         let rounded = F::from_str_r(literal, Round::NearestTiesToEven).ok()?;

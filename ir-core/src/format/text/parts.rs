@@ -7,8 +7,8 @@ use crate::ir::{BlockId, FunctionRef, Item, Module, TypeId, Value};
 
 /// Prints many parts of one module, each in time proportional to its own text.
 ///
-/// Assigning slots to unnamed values takes a pass over the function or the module. Like LLVM's `ModuleSlotTracker`, this
-/// keeps the slots of the module and of the last function that it printed from.
+/// Assigning slots to unnamed values takes a pass over the function or the module. Like LLVM's `ModuleSlotTracker`,
+/// this keeps the slots of the module and of the last function that it printed from.
 ///
 /// ```
 /// use ir_core::{Module, PartPrinter};

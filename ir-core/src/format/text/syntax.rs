@@ -1,4 +1,4 @@
-//! The text of the instructions that are too irregular for a format string, which say `syntax = custom`.
+//! The syntax of the instructions that are too irregular for a format string, and so have `syntax = custom`.
 
 use super::{Parsed, Parser, Printer, Syntax};
 use crate::inst::*;
@@ -9,7 +9,7 @@ use crate::traits::Successor;
 impl Syntax for Ret {
     fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
         let ty = parser.ty()?;
-        (ty != TypeId::VOID).then(|| parser.value(ty)).transpose().map(Self::new)
+        Ok(Self::new(if ty == TypeId::VOID { None } else { Some(parser.value(ty)?) }))
     }
 
     fn print(&self, printer: &mut Printer<'_>) {
@@ -113,7 +113,7 @@ impl Syntax for InsertValue {
 fn parse_indices(parser: &mut Parser<'_>) -> Parsed<List<u32>> {
     parser.expect(b',')?;
     let mut indices = List::from([parser.number()?]);
-    while parser.more() {
+    while parser.eat_operand_comma() {
         indices.push(parser.number()?);
     }
     Ok(indices)
@@ -121,9 +121,10 @@ fn parse_indices(parser: &mut Parser<'_>) -> Parsed<List<u32>> {
 
 impl Syntax for Alloca {
     fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let (inalloca, swifterror) = (parser.eat_word("inalloca"), parser.eat_word("swifterror"));
+        let inalloca = parser.eat_word("inalloca");
+        let swifterror = parser.eat_word("swifterror");
         let mut alloca = Self { inalloca, swifterror, ..Self::new(parser.ty()?) };
-        while parser.more() {
+        while parser.eat_operand_comma() {
             if let Some(space) = parser.addr_space()? {
                 alloca.addr_space = space;
                 break;
@@ -160,7 +161,7 @@ impl Syntax for Load {
             volatile: parser.eat_word("volatile"),
             ty: parser.ty()?,
             ptr: parser.next_value()?,
-            atomic: atomic.then(|| Atomicity::parse(parser)).transpose()?,
+            atomic: if atomic { Some(Atomicity::parse(parser)?) } else { None },
             align: parser.trailing_align()?,
         })
     }
@@ -183,7 +184,7 @@ impl Syntax for Store {
             volatile: parser.eat_word("volatile"),
             value: parser.typed_value()?,
             ptr: parser.next_value()?,
-            atomic: atomic.then(|| Atomicity::parse(parser)).transpose()?,
+            atomic: if atomic { Some(Atomicity::parse(parser)?) } else { None },
             align: parser.trailing_align()?,
         })
     }
@@ -200,9 +201,11 @@ impl Syntax for Store {
 
 impl Syntax for GetElementPtr {
     fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        let (flags, source_type, base) = (parser.flags(), parser.ty()?, parser.next_value()?);
+        let flags = parser.flags();
+        let source_type = parser.ty()?;
+        let base = parser.next_value()?;
         let mut indices = List::new();
-        while parser.more() {
+        while parser.eat_operand_comma() {
             indices.push(parser.typed_value()?);
         }
         Ok(Self { flags, source_type, base, indices })
@@ -219,7 +222,7 @@ impl Syntax for GetElementPtr {
 
 impl Syntax for Fence {
     fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        Ok(Self { scope: parser.sync_scope()?, ordering: parser.choice()? })
+        Ok(Self { scope: parser.sync_scope()?, ordering: parser.enum_keyword()? })
     }
 
     fn print(&self, printer: &mut Printer<'_>) {
@@ -237,8 +240,8 @@ impl Syntax for CmpXchg {
             expected: parser.next_value()?,
             new: parser.next_value()?,
             scope: parser.sync_scope()?,
-            success: parser.choice()?,
-            failure: parser.choice()?,
+            success: parser.enum_keyword()?,
+            failure: parser.enum_keyword()?,
             align: parser.trailing_align()?,
         })
     }
@@ -261,11 +264,11 @@ impl Syntax for AtomicRmw {
         Ok(Self {
             volatile: parser.eat_word("volatile"),
             elementwise: parser.eat_word("elementwise"),
-            op: parser.choice()?,
+            op: parser.enum_keyword()?,
             ptr: parser.typed_value()?,
             value: parser.next_value()?,
             scope: parser.sync_scope()?,
-            ordering: parser.choice()?,
+            ordering: parser.enum_keyword()?,
             align: parser.trailing_align()?,
         })
     }
@@ -292,7 +295,7 @@ impl Syntax for Phi {
             parser.expect(b',')?;
             phi.incoming.push(Incoming::new(value, parser.block()?));
             parser.expect(b']')?;
-            more = parser.more();
+            more = parser.eat_operand_comma();
         }
         Ok(phi)
     }
@@ -346,7 +349,8 @@ impl Syntax for CallBr {
     fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
         let Call { calling_conv, function_type, callee, args, attrs, bundles, .. } = parser.call_site()?;
         parser.expect_word("to")?;
-        let (fallthrough, indirect) = (parser.successor()?, parser.list(b"[]", Parser::successor)?);
+        let fallthrough = parser.successor()?;
+        let indirect = parser.list(b"[]", Parser::successor)?;
         Ok(Self { calling_conv, function_type, callee, args, attrs, bundles, fallthrough, indirect })
     }
 
@@ -477,7 +481,7 @@ fn print_unwind(printer: &mut Printer<'_>, unwind: Option<Successor>) {
 
 impl Atomicity {
     fn parse(parser: &mut Parser<'_>) -> Parsed<Self> {
-        Ok(Self { scope: parser.sync_scope()?, ordering: parser.choice()? })
+        Ok(Self { scope: parser.sync_scope()?, ordering: parser.enum_keyword()? })
     }
 
     fn print(self, printer: &mut Printer<'_>) {

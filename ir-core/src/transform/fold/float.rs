@@ -98,7 +98,8 @@ pub(super) fn binary(
     let id = function.id();
     let kind = kind_of(function.module(), ty)?;
     let environment = |module: &Module| Environment::of(module, id, kind);
-    let fold_lane = |module: &mut Module, ty, operands| with_format!(kind, F => lane::<F>(module, ty, opcode, operands, environment));
+    let fold_lane =
+        |module: &mut Module, ty, pair| with_format!(kind, F => lane::<F>(module, ty, opcode, pair, environment));
     per_lane(function.module_mut(), ty, operands, fold_lane)
 }
 
@@ -128,7 +129,8 @@ fn lane<F: Float>(
         (Known::Unknown, _) | (_, Known::Unknown) => return None,
         (left, right) => {
             let environment = environment(module)?;
-            let (left, right): (F, F) = (environment.read(left)?, environment.read(right)?);
+            let left: F = environment.read(left)?;
+            let right: F = environment.read(right)?;
             let result = match opcode {
                 FAdd => left + right,
                 FSub => left - right,

@@ -3,8 +3,8 @@
 //! A result always refines its instruction: it may be less poisonous or less undefined, never more. So where
 //! a flag such as `nsw` is violated the result is the value without the flag, as in LLVM.
 
-/// Defines `Operation`, an enum of the opcodes that one file folds. Adding an opcode does not compile until each `match`
-/// in that file handles it.
+/// Defines `Operation`, an enum of the opcodes that one file folds. Adding an opcode does not compile until each
+/// `match` in that file handles it.
 macro_rules! operations {
     ($($name:ident),*) => {
         #[derive(Clone, Copy, PartialEq)]
@@ -79,7 +79,9 @@ pub(crate) fn fold_integer_literals(module: &mut Module, inst: &Inst, ty: TypeId
     let value = match inst.binary() {
         Some(BinaryOp { opcode, lhs, rhs, .. }) => {
             let is_literal = |value| module.integer(value).is_some() && module.type_of(value) == ty;
-            (is_literal(lhs) && is_literal(rhs)).then_some(())?;
+            if !is_literal(lhs) || !is_literal(rhs) {
+                return None;
+            }
             integer::binary(module, integer::Operation::of(opcode)?, [lhs, rhs], ty)
         }
         None => cast::resize_literal(module, inst, ty),

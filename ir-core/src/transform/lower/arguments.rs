@@ -1,7 +1,7 @@
 //! Encoding the fields of an instruction as the arguments of a call, and decoding them again.
 //!
-//! An operand is passed as it is, and every other field as constants. An option starts with a presence flag, a list with
-//! its length and an enum with the index of its variant, so decoding is unambiguous.
+//! An operand is passed as it is, and every other field as constants. An option starts with a presence flag, a list
+//! with its length and an enum with the index of its variant, so decoding is unambiguous.
 
 use hashbrown::HashMap;
 
@@ -188,7 +188,8 @@ impl Unpacker<'_> {
         })
     }
 
-    /// A list item that needs no argument has a filler argument, so that a list cannot be longer than the argument list.
+    /// A list item that needs no argument has a filler argument, so that a list cannot be longer than the argument
+    /// list.
     fn item(&mut self, shape: Shape) -> Option<Data> {
         let before = self.args.len();
         let item = self.field(shape)?;

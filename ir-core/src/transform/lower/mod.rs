@@ -2,10 +2,10 @@
 //!
 //! [`expand`] rewrites each custom instruction for good, with a function that its author wrote.
 //!
-//! [`lower`] is reversible. It turns each one into a call of a declared function, whose attributes give the instruction's
-//! effects and whose arguments encode its fields. [`lift`] turns the calls back, whatever `opt` has done around them. Both
-//! check the whole module in one pass, and then edit it in a second. The calls are not a storage format: lift with the
-//! same structs, and the same release of this crate, that lowered.
+//! [`lower`] is reversible. It turns each one into a call of a declared function, whose attributes give the
+//! instruction's effects and whose arguments encode its fields. [`lift`] turns the calls back, whatever `opt` has done
+//! around them. Both check the whole module in one pass, and then edit it in a second. The calls are not a storage
+//! format: lift with the same structs, and the same release of this crate, that lowered.
 //!
 //! ```
 //! use ir_core::lower::{lift, lower};

@@ -42,7 +42,8 @@ pub fn either<T: ?Sized>(first: impl Pattern<T>, second: impl Pattern<T>) -> imp
     })
 }
 
-/// Matches if `pattern` does and `condition` holds. The condition may read the variables of `pattern`, and those to its left.
+/// Matches if `pattern` does and `condition` holds. The condition may read the variables of `pattern`, and those to its
+/// left.
 pub fn when<T: ?Sized>(pattern: impl Pattern<T>, condition: impl Fn() -> bool) -> impl Pattern<T> {
     from_fn(move |function, subject, rest| pattern.try_match(function, subject, &mut || condition() && rest()))
 }

@@ -9,8 +9,8 @@ use crate::inst::BinaryOp;
 use crate::ir::{FunctionRef, Value};
 use crate::traits::{Field, Mapper, OpCode, Role};
 
-/// Matches an instruction whose struct is `T`, with a tuple `P` of patterns for its required fields and a pattern `W` for
-/// the whole struct. If it is `commutative`, its operands are tried in both orders.
+/// Matches an instruction whose struct is `T`, with a tuple `P` of patterns for its required fields and a pattern `W`
+/// for the whole struct. If it is `commutative`, its operands are tried in both orders.
 ///
 /// ```
 /// use ir_core::{pattern::*, prelude::*};

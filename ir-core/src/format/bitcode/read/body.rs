@@ -117,7 +117,8 @@ impl<'a> Reader<'a> {
                 self.function.body.set_location(inst.into(), self.function.last_location);
             }
             code::BUNDLE => self.bundle(fields)?,
-            // It lists the functions that take the addresses of these blocks, which matters only to LLVM's lazy loading.
+            // It lists the functions that take the addresses of these blocks, which matters only to LLVM's lazy
+            // loading.
             code::BLOCK_ADDRESS_USERS => return Ok(()),
             _ if is_debug_record(code) => self.debug_record(code, fields)?,
             _ => self.inst(code, fields)?,

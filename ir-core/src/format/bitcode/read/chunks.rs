@@ -1,9 +1,9 @@
 //! Reading function bodies on several threads.
 //!
-//! The bodies are cut into chunks of about equal size in bytes. The calling thread reads the first chunk into the module.
-//! A worker reads each other chunk into a *fork*, which is a clone of the reader and its module. The module then
-//! *absorbs* the forks in file order (see `ir::fork`), so every id is the one that a serial read gives. A chunk whose
-//! worker failed is read again on the calling thread, so the error is the serial one too.
+//! The bodies are cut into chunks of about equal size in bytes. The calling thread reads the first chunk into the
+//! module. A worker reads each other chunk into a *fork*, which is a clone of the reader and its module. The module
+//! then *absorbs* the forks in file order (see `ir::fork`), so every id is the one that a serial read gives. A chunk
+//! whose worker failed is read again on the calling thread, so the error is the serial one too.
 //!
 //! Beyond a serial read, this costs a clone of the module-level tables per worker, and a renumbering copy of each body
 //! that a worker read.

@@ -1,8 +1,8 @@
 //! The constants block.
 //!
-//! A constant is interned by its contents, so it cannot be made before its members. A record with a forward reference is
-//! *deferred*: it keeps its value ID, and a depth-first search at the end of the block decodes it after its members. So
-//! each record is decoded at most three times.
+//! A constant is interned by its contents, so it cannot be made before its members. A record with a forward reference
+//! is *deferred*: it keeps its value ID, and a depth-first search at the end of the block decodes it after its members.
+//! So each record is decoded at most three times.
 
 use std::ops::Range;
 
@@ -59,7 +59,8 @@ impl<'a> Reader<'a> {
         self.find_constant(number).map_or_else(|| undefined("constant", number), Ok)
     }
 
-    /// A member of the constant that is being decoded. A forward reference is noted in `missing`, and gets a placeholder.
+    /// A member of the constant that is being decoded. A forward reference is noted in `missing`, and gets a
+    /// placeholder.
     #[inline]
     pub(super) fn member(&mut self, number: u64) -> Value {
         self.find_constant(number).unwrap_or_else(|| {

@@ -137,7 +137,8 @@ impl Reader<'_> {
         })
     }
 
-    /// A wide integer is one operand with its word count and width, then the words. The layout counts it as one operand.
+    /// A wide integer is one operand with its word count and width, then the words. The layout counts it as one
+    /// operand.
     fn fixed_point_type(&mut self, fields: &mut Fields<'_>) -> Read<()> {
         let spec = NodeSpec::of(MdKind::FixedPointType);
         let first = spec.field(MdKey::Numerator).map_or(0, |(field, _)| field.slot.index());

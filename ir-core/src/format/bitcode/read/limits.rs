@@ -1,5 +1,6 @@
 //! Limits against decompression bombs. A record can refer to a large entity in a few bits, any number of times. These
-//! limits keep time and memory proportional to the file, and the module within what the printer and transforms can walk.
+//! limits keep time and memory proportional to the file, and the module within what the printer and transforms can
+//! walk.
 
 use crate::format::bitcode::error::{Read, fail, require};
 use crate::ir::MAX_NESTING;

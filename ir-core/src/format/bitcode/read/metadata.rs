@@ -48,7 +48,8 @@ enum MdEntry {
     Local(u32),
 }
 
-/// Function-local metadata. Its values are resolved at each use, so that instructions get their ids in the order of text.
+/// Function-local metadata. Its values are resolved at each use, so that instructions get their ids in the order of
+/// text.
 #[derive(Clone)]
 enum LocalMetadata {
     Value(TypeId, u64),

@@ -1,7 +1,8 @@
 //! The bitcode reader: records to IR.
 //!
 //! 1. `Reader::open` reads the module block, and only notes where each function block is.
-//! 2. `Reader::load` reads one function block. Bodies are independent, so they load lazily or in parallel (`chunks.rs`).
+//! 2. `Reader::load` reads one function block. Bodies are independent, so they load lazily or in parallel
+//!    (`chunks.rs`).
 //! 3. `Reader::finish` applies the upgrades that need the code.
 //!
 //! Records refer to types, values and metadata by *ID*, an index in order of definition. The code calls such an ID a

@@ -1,7 +1,8 @@
 //! Merging the two modules of a split LTO unit, so that a pass sees the whole unit.
 //!
 //! The full-LTO module defines the vtables that the ThinLTO module declares, and is read into it. The rest of the
-//! full-LTO module (its copies of functions, its flags and its lists of functions) is dropped, and the writer makes it again.
+//! full-LTO module (its copies of functions, its flags and its lists of functions) is dropped, and the writer makes it
+//! again.
 
 use hashbrown::{HashMap, HashSet};
 

@@ -87,7 +87,8 @@ impl Reader<'_> {
         value
     }
 
-    /// Outside a `strictfp` function, `strictfp` on a call only kept a library call from being folded, as `nobuiltin` does.
+    /// Outside a `strictfp` function, `strictfp` on a call only kept a library call from being folded, as `nobuiltin`
+    /// does.
     fn upgrade_strict_calls(&mut self, id: FunctionId) {
         let (module, function) = (&self.module, self.module.function(id));
         if function.attrs(AttrSlot::Function).has(AttrKind::StrictFp) {

@@ -196,7 +196,8 @@ impl Block<'_> {
         self.bits.enter(form, self.form.width)
     }
 
-    /// Appends blocks that were written to a separate buffer. The output must be word-aligned, as it is after a sub-block.
+    /// Appends blocks that were written to a separate buffer. The output must be word-aligned, as it is after a
+    /// sub-block.
     pub fn append(&mut self, blocks: BitWriter) {
         assert_eq!(self.bits.count, 0);
         self.bits.bytes.extend_from_slice(&blocks.finish());

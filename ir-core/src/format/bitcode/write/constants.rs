@@ -338,7 +338,8 @@ impl ConstantWriter<'_> {
     }
 
     fn expression(&mut self, ty: TypeId, ConstExpr { inst, in_range }: &ConstExpr) -> Written<u32> {
-        // The record is `before`, the operands, then `after`. `typed` has a bit for each operand that follows its type ID.
+        // The record is `before`, the operands, then `after`. `typed` has a bit for each operand that follows its type
+        // ID.
         let (code, before, typed, after): (_, Option<u64>, u8, [Option<u64>; 2]) = match (record_of(inst), inst) {
             (InstRecord::Unary { operation, flags, .. }, _) => (code::UNARY, Some(operation), 0, [None, Some(flags)]),
             (InstRecord::Binary { operation, flags, .. }, _) => (code::BINARY, Some(operation), 0, [None, Some(flags)]),

@@ -1,4 +1,5 @@
-//! The records of metadata nodes. A debug node follows its layout in `spec::debug_info`, with defaults for absent fields.
+//! The records of metadata nodes. A debug node follows its layout in `spec::debug_info`, with defaults for absent
+//! fields.
 
 use hashbrown::HashMap;
 use num_bigint::BigInt;
@@ -121,7 +122,8 @@ impl<'w> NodeWriter<'w> {
         self.wide_fields(node, spec)
     }
 
-    /// Encodes a field into its operand, or ORs it in if `is_repeated`. `None` if the value does not fit the field's type.
+    /// Encodes a field into its operand, or ORs it in if `is_repeated`. `None` if the value does not fit the field's
+    /// type.
     #[inline(always)]
     fn field(&mut self, node: Node<'_>, spec: &FieldSpec, value: MdValue, is_repeated: bool) -> Option<()> {
         let index = spec.slot.index();

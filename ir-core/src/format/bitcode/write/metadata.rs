@@ -1,5 +1,5 @@
-//! The module's metadata block: strings, constants, distinct nodes, and then the uniqued nodes in post-order. LLVM reads
-//! that order fastest, since a uniqued node then has no forward reference.
+//! The module's metadata block: strings, constants, distinct nodes, and then the uniqued nodes in post-order. LLVM
+//! reads that order fastest, since a uniqued node then has no forward reference.
 
 use super::Writer;
 use super::constants::ConstantEntry;

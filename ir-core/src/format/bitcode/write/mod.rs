@@ -3,8 +3,8 @@
 //! 1. One walk over the module assigns IDs to all types, globals, constants, attributes and metadata (`numbering.rs`).
 //! 2. The module-level blocks are written, and then the function blocks.
 //!
-//! Every constant and node is module-level, so a body depends on no other. A large module's bodies are therefore cut into
-//! chunks, which workers write to separate buffers while the calling thread writes the module-level blocks.
+//! Every constant and node is module-level, so a body depends on no other. A large module's bodies are therefore cut
+//! into chunks, which workers write to separate buffers while the calling thread writes the module-level blocks.
 //!
 //! Each record has the oldest layout that holds its contents, which every later release reads too.
 

@@ -1,7 +1,7 @@
 //! The counterpart of LLVM's `ValueEnumerator`: one walk that assigns the IDs of all module-level entities.
 //!
-//! To *reach* an entity is to note that the file must define it, and all that it refers to. Types and attributes get their
-//! IDs when they are reached. Constants and metadata get theirs at the end, once they can be sorted.
+//! To *reach* an entity is to note that the file must define it, and all that it refers to. Types and attributes get
+//! their IDs when they are reached. Constants and metadata get theirs at the end, once they can be sorted.
 
 use super::constants::{COUNT_OF_ONE, ConstantNumbers};
 use super::metadata::MetadataNumbers;
@@ -35,7 +35,7 @@ pub struct ValueEnumerator<'m> {
     pub bundle_tags: Table<Symbol>,
     /// Without those that every module has.
     pub sync_scopes: Table<Symbol>,
-    /// The first thing found that bitcode cannot hold.
+    /// The first construct found that bitcode cannot hold.
     fault: Option<&'static str>,
 }
 

@@ -109,7 +109,7 @@ impl Parser<'_> {
             Memory => Attribute::Memory(self.memory_effects()?),
             NoFpClass => Attribute::NoFpClass(self.in_parentheses(Self::fp_classes)?),
             Range => self.in_parentheses(Self::range)?,
-            UwTable if self.peek() == b'(' => Attribute::UwTable(self.in_parentheses(Self::choice)?),
+            UwTable if self.peek() == b'(' => Attribute::UwTable(self.in_parentheses(Self::enum_keyword)?),
             UwTable => Attribute::UwTable(UwTableKind::Async),
             VScaleRange => {
                 self.one_or_two_numbers().map(|(min, max)| Attribute::VScaleRange(min, max.unwrap_or(min)))?
@@ -178,7 +178,7 @@ impl Parser<'_> {
         let mut effects = MemoryEffects::NONE;
         let mut more = true;
         if locations_of(self.peek_run(ByteClass::WORD)).is_none() {
-            effects = MemoryEffects::everywhere(self.choice()?);
+            effects = MemoryEffects::everywhere(self.enum_keyword()?);
             more = self.eat(b',');
         }
         while more {
@@ -186,7 +186,7 @@ impl Parser<'_> {
                 return self.expected("a kind of memory, such as `argmem`");
             };
             self.expect(b':')?;
-            let access: Access = self.choice()?;
+            let access: Access = self.enum_keyword()?;
             effects = effects.with(first, access).with(last, access);
             if first != last {
                 self.spellings.add(Feature::AllTargetMemory);
@@ -199,8 +199,8 @@ impl Parser<'_> {
 
     fn denormal_modes(&mut self) -> Parsed<DenormalFpEnv> {
         let mode = |parser: &mut Self| {
-            let output = parser.choice()?;
-            Ok(DenormalMode { output, input: if parser.eat(b'|') { parser.choice()? } else { output } })
+            let output = parser.enum_keyword()?;
+            Ok(DenormalMode { output, input: if parser.eat(b'|') { parser.enum_keyword()? } else { output } })
         };
         let has_default = self.peek_run(ByteClass::WORD) != b"float";
         let default = if has_default { mode(self)? } else { DenormalMode::IEEE };

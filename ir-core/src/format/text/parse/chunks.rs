@@ -1,15 +1,16 @@
 //! Parsing on several threads.
 //!
 //! 1. The calling thread parses the header: all that comes before the first function definition or metadata node.
-//! 2. The rest is cut into chunks at lines that look like the start of a function or a node. The calling thread parses the
-//!    first chunk. A worker parses each other chunk into a *fork*, which is a clone of the module and its name tables.
+//! 2. The rest is cut into chunks at lines that look like the start of a function or a node. The calling thread parses
+//!    the first chunk. A worker parses each other chunk into a *fork*, which is a clone of the module and its name
+//!    tables.
 //! 3. The module *absorbs* the forks in text order (see `ir::fork`), so every id is the one that a serial parse gives.
 //!
 //! This suits the order in which compilers write. It gives up on any other order, and on any error. The text is then
 //! parsed again serially, so neither the module nor the message depends on the chunks.
 //!
-//! Beyond a serial parse, this costs a clone of the header per worker, and a renumbering copy of each body that a worker
-//! parsed. Giving up costs at most a second parse.
+//! Beyond a serial parse, this costs a clone of the header per worker, and a renumbering copy of each body that a
+//! worker parsed. Giving up costs at most a second parse.
 
 use std::ops::Range;
 

@@ -73,7 +73,8 @@ impl Parser<'_> {
         self.expect(b'=')?;
         let mut header = self.linkage();
         if self.eat_word("thread_local") {
-            let model = if self.peek() == b'(' { self.in_parentheses(Self::choice)? } else { TlsModel::GeneralDynamic };
+            let model =
+                if self.peek() == b'(' { self.in_parentheses(Self::enum_keyword)? } else { TlsModel::GeneralDynamic };
             header.props.thread_local = Some(model);
         }
         header.props.unnamed_addr = self.keyword(UnnamedAddr::from_keyword);

@@ -65,7 +65,8 @@ pub struct Parser<'a> {
     expressions: metadata::Expressions<'a>,
     groups: groups::Groups,
 
-    /// The function that is being read. `body` holds its code so far, and its allocations are reused for every function.
+    /// The function that is being read. `body` holds its code so far, and its allocations are reused for every
+    /// function.
     function: FunctionId,
     body: Body,
     locals: locals::Locals<'a>,

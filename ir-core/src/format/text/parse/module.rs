@@ -116,7 +116,7 @@ impl Parser<'_> {
         let name = self.comdat_name()?;
         self.expect(b'=')?;
         self.expect_word("comdat")?;
-        let kind = self.choice()?;
+        let kind = self.enum_keyword()?;
         if self.module.comdat(name).is_some() {
             return self.fail_token(at, "is defined twice");
         }

@@ -18,7 +18,8 @@ impl Parser<'_> {
     /// The value of the 1 to 18 digits at `start`, and where they end.
     #[inline(always)]
     pub(super) fn short_digits(&self, start: usize) -> Option<(u64, usize)> {
-        // Up to 7 digits are converted at once in one register (SWAR), since a loop over them would mispredict its exit.
+        // Up to 7 digits are converted at once in one register (SWAR), since a loop over them would mispredict its
+        // exit.
         const LANES: u64 = u64::from_le_bytes([1; 8]);
         let Some(block) = self.text.get(start..).and_then(<[u8]>::first_chunk) else {
             return self.digit_by_digit(start);

@@ -45,7 +45,7 @@ impl Parser<'_> {
 
     /// Reads a comma, unless it is the one before the instruction's metadata.
     #[inline(always)]
-    pub(crate) fn more(&mut self) -> bool {
+    pub(crate) fn eat_operand_comma(&mut self) -> bool {
         let comma = self.at;
         let more = self.eat(b',') && self.peek() != b'!';
         if !more {
@@ -57,7 +57,7 @@ impl Parser<'_> {
     /// Reads `, align N`, if it is there.
     #[inline]
     pub(crate) fn trailing_align(&mut self) -> Parsed<Option<Align>> {
-        if !self.more() {
+        if !self.eat_operand_comma() {
             return Ok(None);
         }
         self.expect_word("align")?;
@@ -89,7 +89,7 @@ impl Parser<'_> {
 
     /// Reads one of the keywords of an enum.
     #[inline]
-    pub(crate) fn choice<T: Field>(&mut self) -> Parsed<T> {
+    pub(crate) fn enum_keyword<T: Field>(&mut self) -> Parsed<T> {
         self.field("")
     }
 }

@@ -25,7 +25,11 @@ impl<T: Copy> Recent<T> {
         let mixed = (low ^ high.rotate_left(29)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         match &mut self.0[(mixed >> (u64::BITS - SLOT_BITS)) as usize] {
             Some((known, id)) if known[0] == low && known[1] == high => *id,
-            slot => slot.insert((key, intern())).1,
+            slot => {
+                let id = intern();
+                *slot = Some((key, id));
+                id
+            }
         }
     }
 }

@@ -177,7 +177,8 @@ impl Parser<'_> {
         Ok(self.composite(start, form))
     }
 
-    /// Pops the member types from `start` on, and interns the type that they make. A function's return type is the first.
+    /// Pops the member types from `start` on, and interns the type that they make. A function's return type is the
+    /// first.
     pub(super) fn composite(&mut self, start: usize, form: Composite) -> TypeId {
         // The form is pushed as if it were one more member, so that it is part of the cache key.
         self.types.push(TypeId::new(form as usize));
@@ -332,7 +333,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// An old form: an alias for a type that is not a struct. The printer expands each use, so the alias's size is limited.
+    /// An old form: an alias for a type that is not a struct. The printer expands each use, so the alias's size is
+    /// limited.
     fn type_alias(&mut self, at: usize, key: Key) -> Parsed<()> {
         let ty = self.ty()?;
         if self.names.types.get(key).is_some() {

@@ -1,11 +1,12 @@
 //! Printing on several threads.
 //!
 //! The items of a section are printed in *rounds*, which bounds the text in memory. A round is cut into one chunk per
-//! *worker*, a printer with its own buffer and caches. While the workers print one round, the calling thread flushes the
-//! previous round to the sink, in order.
+//! *worker*, a printer with its own buffer and caches. While the workers print one round, the calling thread flushes
+//! the previous round to the sink, in order.
 //!
 //! Attribute groups and new metadata nodes get their slots in the order of the text, which a worker cannot know. So it
-//! leaves a *gap* for each such slot, and the flush fills the gap. Beyond serial printing, this costs one copy of the text.
+//! leaves a *gap* for each such slot, and the flush fills the gap. Beyond serial printing, this costs one copy of the
+//! text.
 
 use std::io;
 

@@ -148,8 +148,8 @@ impl<'m> Printer<'m> {
         }
     }
 
-    /// The base and the derived pointer of a `gc.relocate`. Its arguments are only their indices in the statepoint, so LLVM
-    /// names the pointers in a comment.
+    /// The base and the derived pointer of a `gc.relocate`. Its arguments are only their indices in the statepoint, so
+    /// LLVM names the pointers in a comment.
     #[cold]
     fn relocated_pointers(&self, body: &Body, call: &Call) -> Option<[Value; 2]> {
         let intrinsic = self.module.globals.get(call.callee.as_global()?.index())?.intrinsic?.id?;

@@ -34,7 +34,8 @@ pub struct Printer<'m> {
     module: &'m Module,
     out: Vec<u8>,
     nesting: u32,
-    /// Set at the nesting limit. The rest of that type or constant is skipped, since ids of another module can form a cycle.
+    /// Set at the nesting limit. The rest of that type or constant is skipped, since ids of another module can form a
+    /// cycle.
     cut_off: bool,
     program_space: Option<AddrSpace>,
     names: names::GlobalNames,

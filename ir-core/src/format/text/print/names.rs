@@ -1,4 +1,5 @@
-//! The names that are printed: slots for unnamed values, blocks, globals and structs, and suffixes for names that clash.
+//! The names that are printed: slots for unnamed values, blocks, globals and structs, and suffixes for names that
+//! clash.
 //!
 //! One pass over a function assigns its slots. Only if two names clash does a second pass choose the suffixes.
 
@@ -163,8 +164,8 @@ impl GlobalNames {
         Self { need_names: self.need_names.clone(), ..Self::default() }
     }
 
-    /// LLVM's parser forgets the slots of a function's blocks at the end of the function. So a block needs a name if its
-    /// address is taken later in the text.
+    /// LLVM's parser forgets the slots of a function's blocks at the end of the function. So a block needs a name if
+    /// its address is taken later in the text.
     pub fn name_blocks_addressed_late(&mut self, module: &Module) {
         if module.block_addresses.is_empty() {
             return;

@@ -74,7 +74,8 @@ impl Printer<'_> {
         self.typed_value(value);
     }
 
-    /// Writes a value whose type the text has already given as `ty`. An ill-typed value is written with its actual type.
+    /// Writes a value whose type the text has already given as `ty`. An ill-typed value is written with its actual
+    /// type.
     #[inline]
     pub(crate) fn value_of_type(&mut self, value: Value, ty: TypeId) {
         if self.type_of(value) == ty { self.value(value) } else { self.typed_value(value) }

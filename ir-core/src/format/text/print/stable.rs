@@ -1,8 +1,8 @@
 //! The printer's mode for `diff`: the text of each part of a module, with no slot that depends on the other parts.
 //!
-//! A hash of the contents replaces the slot of an unnamed global or a node. Nodes are hashed bottom-up over the strongly
-//! connected components of the metadata graph, with a fixed number of refinement rounds in each cycle. So the cost is
-//! that of printing every node once, and a sort.
+//! A hash of the contents replaces the slot of an unnamed global or a node. Nodes are hashed bottom-up over the
+//! strongly connected components of the metadata graph, with a fixed number of refinement rounds in each cycle. So the
+//! cost is that of printing every node once, and a sort.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -72,8 +72,8 @@ impl<'m> Printer<'m> {
         module.numbered_globals().map(label).collect()
     }
 
-    /// For each node, a hash of it and its transitive operands. The search stops at a compile unit, which lists the variables
-    /// and types of the whole module: those are compared once, as part of `!llvm.dbg.cu`.
+    /// For each node, a hash of it and its transitive operands. The search stops at a compile unit, which lists the
+    /// variables and types of the whole module: those are compared once, as part of `!llvm.dbg.cu`.
     fn node_hashes(&mut self) -> Vec<u64> {
         let (module, count) = (self.module, self.module.nodes.len());
         let own = |node| hash((module.node(node).is_distinct(), self.text(|printer| printer.node_contents(node))));

@@ -1,8 +1,8 @@
 //! The `^N` entries of a module that has an LTO summary.
 //!
 //! Of LLVM's tools only `llvm-as` reads them, and it writes them into its bitcode as they are. Some summaries have no
-//! text: `llvm-as` cannot split a unit, and `opt` and clang fail on the entries of vtables. Such a module gets one entry
-//! that says so, which `opt`, clang and our parser pass over, and which `llvm-as` refuses.
+//! text: `llvm-as` cannot split a unit, and `opt` and clang fail on the entries of vtables. Such a module gets one
+//! entry that says so, which `opt`, clang and our parser pass over, and which `llvm-as` refuses.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
