@@ -110,9 +110,9 @@ impl<'a> BitReader<'a> {
                 self.at = at;
                 return Ok(number);
             }
-            word = word >> width;
-            shift = shift + width - 1;
-            used = used + width;
+            word >>= width;
+            shift += width - 1;
+            used += width;
             number |= (word & (continuation - 1)) << shift;
         }
         self.at += u64::from(used);
