@@ -12,7 +12,7 @@ use crate::spec::targets::Triple;
 use crate::traits::IntoValue;
 use crate::verify::DEBUG_INFO_VERSION;
 
-/// What LLVM writes where no flag says, and so what every target takes.
+/// LLVM's default when no flag sets a version, which every target therefore supports.
 const DWARF_VERSION: u32 = 4;
 
 pub(super) fn list_unit(module: &mut Module, unit: MdId) {
@@ -30,7 +30,7 @@ pub(super) fn list_unit(module: &mut Module, unit: MdId) {
 }
 
 impl DICompileUnit {
-    /// Says what each of these global variables is, and adds them to the unit's `globals`. Each call copies that list, so
+    /// Attaches a description to each of these global variables, and adds those to the unit's `globals`. Each call copies that list, so
     /// give them all at once.
     ///
     /// # Panics
@@ -38,7 +38,8 @@ impl DICompileUnit {
     #[doc(alias = "createGlobalVariableExpression")]
     #[track_caller]
     pub fn attach_globals(self, module: &mut Module, globals: impl IntoIterator<Item = (GlobalId, DIGlobalVariable)>) {
-        let (address, mut described) = (DIExpression::new().build(module), Vec::new());
+        let address = DIExpression::new().build(module);
+        let mut described = Vec::new();
         for (global, variable) in globals {
             let is_variable = module.global(global).kind() == GlobalKind::Variable;
             assert!(is_variable, "@{} is no variable", module.global(global).name());
@@ -113,7 +114,7 @@ impl DILocalVariable {
 }
 
 impl DILabel {
-    /// Inserts a `#dbg_label`: the label is here. See [`DILocalVariable::declare`].
+    /// Inserts a `#dbg_label`: the label marks this point. See [`DILocalVariable::declare`].
     #[doc(alias = "insertLabel")]
     #[track_caller]
     pub fn place(self, builder: &mut Builder<'_>, location: DILocation) -> Item {

@@ -2,14 +2,15 @@
 
 use std::marker::PhantomData;
 
+use super::attach;
 use super::generated::{EmissionKind, Tag};
 use super::read::absent_value;
 use super::sets::DIScope;
-use super::{attach, rules};
 use crate::ir::{MdField, MdId, MdKey, MdKind, MdStorage, MdValue, Module, Node};
 use crate::spec::debug_info::{Absent, FieldSpec, FieldType, NodeSpec, Printed};
 use crate::spec::dwarf::Vocabulary;
 use crate::spec::release::LlvmRelease;
+use crate::verify::verify_new_node;
 
 /// A node would break a rule of LLVM, or the module's release does not read it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,13 +31,13 @@ pub trait TypedNode {
 
 /// What a field of a draft holds. A keyword is its number until the release is known.
 #[derive(Clone, Debug)]
-pub(super) enum Pending {
+pub(super) enum DraftValue {
     Value(MdValue),
     Text(Box<[u8]>),
     List(Vec<MdValue>),
 }
 
-impl Pending {
+impl DraftValue {
     #[inline]
     pub fn one<T: ToValue>(given: impl Into<T>) -> Self {
         Self::Value(given.into().to_value())
@@ -87,7 +88,7 @@ pub struct Draft<K> {
 #[derive(Clone, Debug)]
 struct Contents {
     kind: MdKind,
-    fields: Vec<(Option<MdKey>, Pending)>,
+    fields: Vec<(Option<MdKey>, DraftValue)>,
     is_distinct: bool,
     /// The node that it replaces.
     original: Option<MdId>,
@@ -100,19 +101,19 @@ impl<K: TypedNode> Draft<K> {
     }
 
     pub(super) fn of(node: Node<'_>) -> Self {
-        let fields = node.fields().map(|field| (field.key, Pending::Value(field.value))).collect();
+        let fields = node.fields().map(|field| (field.key, DraftValue::Value(field.value))).collect();
         let contents = Contents { kind: K::KIND, fields, is_distinct: node.is_distinct(), original: Some(node.id()) };
         Self { contents, kind: PhantomData }
     }
 
-    pub(super) fn with(mut self, key: MdKey, value: Pending) -> Self {
+    pub(super) fn with(mut self, key: MdKey, value: DraftValue) -> Self {
         self.contents.set(key, value);
         self
     }
 
     /// Sets a field to what its own method does not take, such as a variable as the `count` of a subrange.
     pub fn field(self, key: MdKey, value: impl Into<MdValue>) -> Self {
-        self.with(key, Pending::Value(value.into()))
+        self.with(key, DraftValue::Value(value.into()))
     }
 
     /// Keeps it apart from nodes that have the same fields. A unit, a lexical block, a global variable, the definition of
@@ -153,12 +154,12 @@ impl Contents {
         NodeSpec::of(self.kind).field(key)
     }
 
-    fn set(&mut self, key: MdKey, value: Pending) {
-        let rival = match self.spec(key).map(|(field, _)| field.absent) {
+    fn set(&mut self, key: MdKey, value: DraftValue) {
+        let alternative = match self.spec(key).map(|(field, _)| field.absent) {
             Some(Absent::Unless(other)) => other,
             _ => key,
         };
-        self.fields.retain(|(old, _)| *old != Some(key) && *old != Some(rival));
+        self.fields.retain(|(old, _)| *old != Some(key) && *old != Some(alternative));
         self.fields.push((Some(key), value));
     }
 
@@ -168,13 +169,13 @@ impl Contents {
 
     fn value(&self, key: MdKey) -> Option<MdValue> {
         let (_, pending) = self.fields.iter().find(|(own, _)| *own == Some(key))?;
-        if let Pending::Value(value) = pending { Some(*value) } else { None }
+        if let DraftValue::Value(value) = pending { Some(*value) } else { None }
     }
 
     /// Sets a field that this kind has, and that was not given.
     fn imply(&mut self, key: MdKey, value: Option<MdValue>) {
         if let Some(value) = value.filter(|_| self.spec(key).is_some() && !self.has(key)) {
-            self.set(key, Pending::Value(value));
+            self.set(key, DraftValue::Value(value));
         }
     }
 
@@ -187,7 +188,7 @@ impl Contents {
         self.imply(MdKey::File, scope.and_then(|scope| scope.file(module)).map(MdValue::from));
         self.imply(MdKey::ScopeLine, line.filter(|_| is_definition));
         self.imply(MdKey::EmissionKind, Some(EmissionKind::FULL_DEBUG.to_value()));
-        // With none, LLVM would take it for the old form of a definition.
+        // LLVM takes a subprogram with no `spFlags` for the old form of a definition.
         self.imply(MdKey::SpFlags, Some(MdValue::Int(0)));
         for field in NodeSpec::of(self.kind).fields {
             let is_printed = field.is_printed(true, *module.llvm_releases().start(), |_| 0);
@@ -195,16 +196,17 @@ impl Contents {
         }
     }
 
-    /// The fields as LLVM prints them, so that equal nodes are one.
+    /// The fields as LLVM prints them, so that equal nodes are interned as one.
     fn spell(mut self, module: &mut Module) -> Vec<MdField> {
-        let (spec, release) = (NodeSpec::of(self.kind), *module.llvm_releases().start());
-        self.fields.sort_by_key(|(key, _)| key.and_then(|key| spec.field(key)).map(|(_, place)| place));
+        let spec = NodeSpec::of(self.kind);
+        let release = *module.llvm_releases().start();
+        self.fields.sort_by_key(|(key, _)| key.and_then(|key| spec.field(key)).map(|(_, bit)| bit));
         let mut fields = Vec::with_capacity(self.fields.len());
         for (key, pending) in self.fields {
             let value = match pending {
-                Pending::Value(value) => value,
-                Pending::Text(text) => MdValue::String(module.intern_symbol(text)),
-                Pending::List(items) => module.intern_tuple(items).into(),
+                DraftValue::Value(value) => value,
+                DraftValue::Text(text) => MdValue::String(module.intern_symbol(text)),
+                DraftValue::List(items) => module.intern_tuple(items).into(),
             };
             let field = key.and_then(|key| spec.field(key)).map(|(field, _)| field);
             let is_implied = |field: &FieldSpec| {
@@ -236,14 +238,18 @@ impl Contents {
         let storage = if is_distinct { MdStorage::Distinct } else { MdStorage::Uniqued };
         let fields = self.spell(module);
         let old = original.map(|node| module.node(node)).map(|node| (node.storage(), Vec::from_iter(node.fields())));
-        original.into_iter().for_each(|node| module.set_node(node, kind, storage, &fields));
-        // The rules read a node. A new one that breaks them is held by nothing, and so is never written.
+        if let Some(node) = original {
+            module.set_node(node, kind, storage, &fields);
+        }
+        // The verifier needs the node in the module. Nothing refers to a new node that it refuses, so that is never written.
         let node = original.unwrap_or_else(|| match storage {
             MdStorage::Distinct => module.distinct_node(kind, &fields),
             MdStorage::Uniqued => module.intern_node(kind, &fields),
         });
-        if let Err(rule) = rules::check(module, node) {
-            old.into_iter().for_each(|(storage, fields)| module.set_node(node, kind, storage, &fields));
+        if let Err(rule) = check(module, node) {
+            if let Some((storage, fields)) = old {
+                module.set_node(node, kind, storage, &fields);
+            }
             return Err(DebugInfoError { kind, rule });
         }
         if kind == MdKind::CompileUnit && original.is_none() {
@@ -252,7 +258,7 @@ impl Contents {
         Ok(node)
     }
 
-    /// Whether LLVM needs it to be `distinct`, or two that are equal now may well be meant to differ.
+    /// Whether the node must be `distinct`: LLVM requires that, or two nodes that are equal now may be edited apart.
     fn has_identity(&self) -> bool {
         let is_new_composite = self.kind == MdKind::CompositeType && self.original.is_none();
         matches!(self.kind, MdKind::CompileUnit | MdKind::AssignId | MdKind::LexicalBlock | MdKind::GlobalVariable)
@@ -263,6 +269,12 @@ impl Contents {
     fn is_definition(&self) -> bool {
         self.value(MdKey::Unit).is_some_and(|unit| unit != MdValue::Null)
     }
+}
+
+/// Holds a node to the verifier's rules, and to the releases of its module.
+fn check(module: &Module, node: MdId) -> Result<(), String> {
+    verify_new_node(module, node).map_err(|rule| rule.to_string())?;
+    module.check_node_releases(node).map_err(|error| error.to_string())
 }
 
 /// A keyword that is too new is spelled all the same, so that the error names it.

@@ -1,12 +1,12 @@
 //! What the rows of `generated` expand to. Every method is generic or inline, so that none is compiled until it is used.
 
-pub(super) use super::draft::{Draft, Pending, ToValue, TypedNode};
+pub(super) use super::draft::{Draft, DraftValue, ToValue, TypedNode};
 pub(super) use super::read::{self, FromValue};
 pub(super) use super::sets::{DILocalScope, DIScope, DIType};
 pub(super) use crate::ir::{MdId, MdKey, MdKind, MdValue, Module, Name};
 
 /// The type that a setter takes.
-macro_rules! given {
+macro_rules! setter_type {
     (plain $ty:ty) => { $ty };
     (into $ty:ty) => { impl Into<$ty> };
     (text $ty:ty) => { impl AsRef<[u8]> };
@@ -14,23 +14,23 @@ macro_rules! given {
     (slots $ty:ty) => { impl IntoIterator<Item = $ty> };
 }
 
-macro_rules! pending {
+macro_rules! draft_value {
     (text $ty:ty, $given:ident) => {
-        Pending::Text($given.as_ref().into())
+        DraftValue::Text($given.as_ref().into())
     };
     (list $ty:ty, $given:ident) => {
-        Pending::list::<$ty>($given)
+        DraftValue::list::<$ty>($given)
     };
     (slots $ty:ty, $given:ident) => {
-        Pending::list::<$ty>($given)
+        DraftValue::list::<$ty>($given)
     };
     ($shape:ident $ty:ty, $given:ident) => {
-        Pending::one::<$ty>($given)
+        DraftValue::one::<$ty>($given)
     };
 }
 
 /// The type that a getter returns.
-macro_rules! found {
+macro_rules! getter_type {
     (defaulted $ty:ty) => { $ty };
     (optional $ty:ty) => { Option<$ty> };
     (listed $ty:ty) => { Vec<$ty> };
@@ -107,7 +107,7 @@ macro_rules! debug_nodes {
             /// A draft with the required fields.
             #[inline]
             #[allow(clippy::new_ret_no_self)]
-            pub fn new($($required: given!($required_shape $required_ty)),*) -> Draft<Self> {
+            pub fn new($($required: setter_type!($required_shape $required_ty)),*) -> Draft<Self> {
                 Draft::<Self>::empty()$(.$required($required))*
             }
 
@@ -121,7 +121,7 @@ macro_rules! debug_nodes {
             $(
                 #[doc = concat!("Its `", $text, "`.")]
                 #[inline]
-                pub fn $method(self, module: &Module) -> found!($reader $found) {
+                pub fn $method(self, module: &Module) -> getter_type!($reader $found) {
                     read::$reader(module, self.0, MdKey::$key)
                 }
             )*
@@ -131,8 +131,8 @@ macro_rules! debug_nodes {
         impl Draft<$name> {$(
             #[doc = concat!("Sets `", $text, "`.")]
             #[inline]
-            pub fn $method(self, value: given!($shape $given)) -> Self {
-                self.with(MdKey::$key, pending!($shape $given, value))
+            pub fn $method(self, value: setter_type!($shape $given)) -> Self {
+                self.with(MdKey::$key, draft_value!($shape $given, value))
             }
         )*}
     )*};
@@ -140,14 +140,14 @@ macro_rules! debug_nodes {
 
 macro_rules! debug_keywords {
     ($($form:ident $name:ident = $vocabulary:ident, $prefix:literal { $($word:ident = $number:literal, $text:literal;)* })*) => {$(
-        /// What a field holds that takes these keywords.
+        /// The value of a field that takes these keywords.
         #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
         pub struct $name(u32);
 
         impl $name {
             $(#[doc = concat!("`", $prefix, $text, "`")] pub const $word: Self = Self($number);)*
 
-            /// The one with this number, which need not have a keyword.
+            /// The value with this number, which need not have a keyword.
             #[inline]
             pub const fn from_number(number: u32) -> Self {
                 Self(number)
@@ -204,4 +204,4 @@ macro_rules! debug_keywords {
     };
 }
 
-pub(super) use {debug_keywords, debug_nodes, found, given, node_id, pending};
+pub(super) use {debug_keywords, debug_nodes, draft_value, getter_type, node_id, setter_type};

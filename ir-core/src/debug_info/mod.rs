@@ -38,7 +38,6 @@ mod draft;
 mod generated;
 mod macros;
 mod read;
-mod rules;
 mod sets;
 mod shorthands;
 

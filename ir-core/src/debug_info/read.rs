@@ -1,5 +1,5 @@
-//! Reading a field as a Rust value. A field that is absent reads as what that means; one that holds something else than
-//! its type allows, as if it had no value.
+//! Reading a field as a Rust value. An absent field reads as its default. A field that holds something which its type
+//! does not allow reads as having no value.
 
 use std::fmt;
 
@@ -58,7 +58,7 @@ impl<'m, T: FromValue<'m>> FromValue<'m> for Option<T> {
     }
 }
 
-/// What it means that a node lacks the field, with a keyword as its number.
+/// The default of an absent field, with a keyword as its number.
 pub(super) fn absent_value(field: &FieldSpec) -> Option<MdValue> {
     let number = match field.absent {
         Absent::Unset | Absent::Unless(_) => return None,

@@ -22,7 +22,7 @@ impl DIDerivedType {
         Self::new(Tag::POINTER_TYPE, pointee).size(size)
     }
 
-    /// Another name for a type.
+    /// A `typedef`: another name for a type.
     #[doc(alias = "createTypedef")]
     pub fn typedef(name: impl AsRef<[u8]>, ty: impl Into<Option<DIType>>) -> Draft<Self> {
         Self::new(Tag::TYPEDEF, ty).name(name)
@@ -72,14 +72,14 @@ impl DIGlobalVariable {
 }
 
 impl DILocation {
-    /// A place in the file of a scope. Line 0 is for code that has none, and column 0 for a whole line.
+    /// A position in the file of a scope. Line 0 is for code that has none, and column 0 for a whole line.
     pub fn at(scope: impl Into<DILocalScope>, line: u32, column: u16) -> Draft<Self> {
         Self::new(scope).line(line).column(column)
     }
 }
 
 impl DISubprogram {
-    /// The subprogram of a function that has a body, with the unit as its scope. [`attach`](Self::attach) it to that.
+    /// The subprogram of a function that has a body, with the unit as its scope. [`attach`](Self::attach) it to the function.
     #[doc(alias = "createFunction")]
     pub fn definition(unit: DICompileUnit, name: impl AsRef<[u8]>, ty: DISubroutineType) -> Draft<Self> {
         Self::new(ty).name(name).scope(unit).unit(unit).sp_flags(DISubprogramFlags::DEFINITION)

@@ -79,7 +79,7 @@ fn push_targets(
     pending.extend(targets.map(|to| (to, color)));
 }
 
-fn color_all(body: &Body) -> SideTable<BlockId, Color> {
+pub(crate) fn color_all(body: &Body) -> SideTable<BlockId, Color> {
     let mut pending = Vec::new();
     for block in body.blocks() {
         match body.first_non_phi(block).filter(|&first| is_funclet_pad(body.inst(first))) {

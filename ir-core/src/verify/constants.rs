@@ -7,6 +7,7 @@ use crate::inst::rules::{Checked, require};
 use crate::ir::{
     Body, ConstExpr, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, Module, Type, TypeId, Value, VectorLen,
 };
+use crate::traits::Operands;
 
 impl Verifier<'_> {
     pub(super) fn check_constant(&self, value: Value) -> Checked {
@@ -14,17 +15,44 @@ impl Verifier<'_> {
         let (id, constant) = &module.constants.items()[value.index()];
         let mut inner = Ok(());
         constant.for_each_operand(|value| {
-            if self.is_intrinsic(value) || matches!(module.constant(value), Some(Constant::InlineAsm(_))) {
-                inner = require(false, "an intrinsic or inline assembly can only be called, and has no address");
+            if !self.has_address(value) {
+                inner = self.check_has_address(value);
             }
         });
         inner?;
-        check_form(module, *id, constant)
+        check_form(module, *id, constant)?;
+        // The readers share `check_form`, and load a constant that breaks only the rules below.
+        match constant {
+            Constant::Expr(expr) => self.check_expr_rules(&expr.inst),
+            Constant::PtrAuth(operands) => require(
+                operands.get(4).is_none_or(|&symbol| matches!(module.constant(symbol), None | Some(Constant::Null))),
+                "the deactivation symbol of `ptrauth` must be a global or `null`",
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_expr_rules(&self, inst: &Inst) -> Checked {
+        let module = self.module;
+        match *inst {
+            Inst::PtrToAddr(ref cast) => self.check_address_width(module.type_of(cast.value), cast.to),
+            Inst::ExtractValue(_) | Inst::InsertValue(_) => {
+                let aggregate = inst.operand(0).and_then(|aggregate| module.constant(aggregate));
+                ensure!(
+                    matches!(aggregate, Some(Constant::Expr(_))),
+                    "no release writes a constant `{}` of a literal: LLVM 14 writes its result, and later ones refuse it",
+                    inst.opcode()
+                );
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether a constant may be all zeros. An expression may fold to zero.
     pub(super) fn may_be_zero(&self, root: Value) -> bool {
-        let (mut pending, mut seen) = (vec![root], hashbrown::HashSet::new());
+        let mut pending = vec![root];
+        let mut seen = hashbrown::HashSet::new();
         while let Some(value) = pending.pop() {
             match self.module.constant(value) {
                 Some(Constant::Zero | Constant::Null | Constant::Float(0) | Constant::Expr(_)) => {}

@@ -4,23 +4,19 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Verifier;
 use super::chunks::Owners;
-use super::debug_fields::Keywords;
+use super::debug_fields::{Keywords, is_definition};
 use crate::inst::CallSite;
 use crate::inst::rules::{Checked, require};
-use crate::ir::{
-    DebugRecord, FunctionRef, GlobalRef, InstId, Item, MdId, MdKey, MdKind, MdOperand, Module, Node, RecordId, TypeId,
-    Value, ValueKind,
-};
-use crate::spec::intrinsics::Intrinsic;
-use crate::traits::Operands;
+use crate::ir::{FunctionRef, GlobalKind, GlobalRef, InstId, MdId, MdKey, MdKind, Module, Node};
 
 pub(crate) const DEBUG_INFO_VERSION: u64 = 3;
 
+/// What the rules of debug info remember.
 #[derive(Default)]
-pub(super) struct DebugInfo {
-    /// LLVM throws away, unchecked, the debug info of a module that does not state the current version.
-    pub counts: bool,
-    /// Whether the nodes being reached now are ones that LLVM keeps.
+pub(super) struct DebugState {
+    /// Whether the module states the current version. If not, LLVM drops its debug info unchecked.
+    pub is_kept: bool,
+    /// Whether LLVM keeps the nodes that are being reached.
     pub checks_nodes: bool,
     pub listed_units: HashSet<MdId>,
     /// The long lists that have been checked as the value of a field.
@@ -30,18 +26,24 @@ pub(super) struct DebugInfo {
     /// For a local scope, its subprogram; for a location, that of its outermost `inlinedAt`. A node that leads
     /// to no subprogram has some other node here. Empty where only one node is checked.
     roots: Vec<Option<MdId>>,
-    /// Of the function being checked.
-    subprogram: Option<MdId>,
-    /// Its variables, by parameter number.
-    params: HashMap<i128, MdId>,
+    /// The roots that are declarations of subprograms.
+    pub declarations: HashSet<MdId>,
+    /// The locations that have an `atomGroup` in a subprogram without `keyInstructions`. No instruction may have one.
+    pub stray_atoms: HashSet<MdId>,
+    /// The subprogram that was last found to have `keyInstructions`.
+    pub last_with_key_instructions: Option<MdId>,
+    /// The subprogram of the function being checked.
+    pub subprogram: Option<MdId>,
+    /// The variables of that function, by parameter number.
+    pub params: HashMap<i128, MdId>,
 }
 
-impl DebugInfo {
+impl DebugState {
     pub fn new(module: &Module) -> Self {
-        let version = module.module_flag_u64("Debug Info Version");
+        let is_kept = module.module_flag_u64("Debug Info Version") == Some(DEBUG_INFO_VERSION);
         Self {
-            counts: version == Some(DEBUG_INFO_VERSION),
-            checks_nodes: version == Some(DEBUG_INFO_VERSION),
+            is_kept,
+            checks_nodes: is_kept,
             listed_units: module.named_metadata("llvm.dbg.cu").iter().copied().collect(),
             roots: vec![None; module.node_capacity()],
             ..Self::default()
@@ -49,7 +51,7 @@ impl DebugInfo {
     }
 
     pub fn enter(&mut self, function: FunctionRef<'_>) {
-        self.subprogram = function.subprogram().filter(|_| self.counts);
+        self.subprogram = function.subprogram().filter(|_| self.is_kept);
         self.params = HashMap::new();
     }
 
@@ -57,24 +59,38 @@ impl DebugInfo {
     #[inline]
     pub fn root(&mut self, module: &Module, start: MdId) -> Option<MdId> {
         if self.roots.is_empty() {
-            return module.node(start).subprogram().map(Node::id);
+            let root = module.node(start).subprogram()?;
+            self.note_root(root);
+            return Some(root.id());
         }
         let root = self.roots.get(start.index())?.unwrap_or_else(|| self.find_root(module, start));
         (module.node(root).kind() == MdKind::Subprogram).then_some(root)
     }
 
+    fn note_root(&mut self, subprogram: Node<'_>) {
+        if !is_definition(subprogram) {
+            self.declarations.insert(subprogram.id());
+        }
+    }
+
     fn find_root(&mut self, module: &Module, start: MdId) -> MdId {
-        let (mut node, mut path) = (module.node(start), smallvec::SmallVec::<[MdId; 8]>::new());
+        let mut node = module.node(start);
+        let mut path = smallvec::SmallVec::<[MdId; 8]>::new();
         let root = loop {
-            if let Some(known) = self.roots[node.id().index()] {
+            let slot = &mut self.roots[node.id().index()];
+            if let Some(known) = *slot {
                 break known;
             }
             // Until the end is found each node is its own root, which also ends a cycle.
-            self.roots[node.id().index()] = Some(node.id());
+            *slot = Some(node.id());
             path.push(node.id());
             let next = match node.kind() {
                 MdKind::Location => node.child(MdKey::InlinedAt).or_else(|| node.child(MdKey::Scope)),
                 MdKind::LexicalBlock | MdKind::LexicalBlockFile => node.child(MdKey::Scope),
+                MdKind::Subprogram => {
+                    self.note_root(node);
+                    None
+                }
                 _ => None,
             };
             node = next.unwrap_or(node);
@@ -91,22 +107,30 @@ impl DebugInfo {
 }
 
 impl<'m> Verifier<'m> {
+    /// Whether a node was read from a file, and not made by an edit.
+    pub(super) fn is_from_input(&self, node: MdId) -> bool {
+        self.module.nodes.number(node).is_some()
+    }
+
     pub(super) fn check_global_debug_info(&mut self, global: GlobalRef<'m>) {
         let module = self.module;
-        let attachments = module.attachments(global.attachments()).iter().filter(|_| self.debug.counts);
+        if !self.debug.is_kept {
+            return;
+        }
+        let attachments = module.attachments(global.attachments()).iter();
         let nodes: Vec<_> = attachments
-            .filter(|found| module.symbol(found.kind) == "dbg")
-            .map(|found| module.node(found.node))
+            .filter(|attachment| module.symbol(attachment.kind) == "dbg")
+            .map(|attachment| module.node(attachment.node))
             .collect();
         match (global.as_function(), &*nodes) {
             (_, []) => {}
+            (None, _) if global.kind() == GlobalKind::IFunc => self.fault("an ifunc cannot have `!dbg`"),
             (None, _) => self.expect(
                 nodes.iter().all(|node| matches!(node.kind(), MdKind::GlobalVariableExpression)),
                 "the `!dbg` of a variable must be a `DIGlobalVariableExpression`",
             ),
-            (Some(_), [node]) if global.is_declaration() => {
-                self.expect(!node.is_distinct(), "the `!dbg` of a declaration cannot be distinct")
-            }
+            (Some(_), _) if global.is_declaration() => self
+                .expect(!nodes.iter().any(|node| node.is_distinct()), "the `!dbg` of a declaration cannot be distinct"),
             (Some(function), [node]) if node.kind() == MdKind::Subprogram && node.is_distinct() => {
                 let is_sole_owner = self.debug.owners.insert(node.id(), function).is_none();
                 self.expect(is_sole_owner, "its `DISubprogram` belongs to another function too");
@@ -116,31 +140,25 @@ impl<'m> Verifier<'m> {
     }
 
     #[inline]
-    pub(super) fn check_location(&mut self, function: FunctionRef<'_>, item: Item) {
-        if let Some(location) = function.location(item).filter(|_| self.debug.counts) {
+    pub(super) fn check_location(&mut self, function: FunctionRef<'_>, id: InstId) {
+        if let Some(location) = function.location(id).filter(|_| self.debug.is_kept) {
             let checked = self.check_owned(location);
             self.report(checked);
+            if !self.debug.stray_atoms.is_empty() && self.debug.stray_atoms.contains(&location) {
+                self.fault("its location has an `atomGroup`, and the subprogram lacks `keyInstructions`");
+            }
         }
     }
 
+    /// Checks that a location is in the function that is being checked.
     #[inline]
-    fn check_owned(&mut self, location: MdId) -> Checked {
+    pub(super) fn check_owned(&mut self, location: MdId) -> Checked {
         require(self.module.node(location).kind() == MdKind::Location, "its location must be a `DILocation`")?;
         let fits = self.debug.subprogram.is_none() || self.debug.root(self.module, location) == self.debug.subprogram;
         require(fits, "the scope of its location does not lead to the function's `DISubprogram`")
     }
 
-    pub(super) fn check_loop_locations(&mut self, node: Node<'_>) -> Checked {
-        let module = self.module;
-        node.children()
-            .filter(|&child| module.node(child).kind() == MdKind::Location)
-            .try_for_each(|location| self.check_owned(location))
-    }
-
     pub(super) fn check_assign_id(&mut self, function: FunctionRef<'_>, id: Node<'_>) -> Checked {
-        if !self.debug.counts {
-            return Ok(());
-        }
         require(id.kind() == MdKind::AssignId, "an assignment needs a `DIAssignID`")?;
         require(
             *self.debug.owners.entry(id.id()).or_insert(function.id()) == function.id(),
@@ -160,94 +178,5 @@ impl<'m> Verifier<'m> {
                 "a call between functions that have debug info needs a `!dbg` location",
             );
         }
-    }
-
-    pub(super) fn check_record(&mut self, function: FunctionRef<'_>, id: RecordId) {
-        let (record, location) = (function.record(id), function.location(id));
-        let mut are_values = true;
-        function
-            .row(Item::Record(id).slot())
-            .operands()
-            .for_each(|value| are_values &= !matches!(function.type_of(value), TypeId::VOID | TypeId::METADATA));
-        self.expect(are_values, "a debug record can only describe something that is a value");
-        if !self.debug.counts {
-            return;
-        }
-        self.check_location(function, id.into());
-        let checked = match record {
-            DebugRecord::Variable { variable, expression, .. } => {
-                self.check_variable_use(*variable, *expression, location)
-            }
-            DebugRecord::Assign(assign) => self
-                .check_variable_use(assign.variable, assign.expression, location)
-                .and(self.check_assign_id(function, self.module.node(assign.id))),
-            DebugRecord::Label(label) => self.check_local(*label, MdKind::Label, location),
-        };
-        self.report(checked);
-    }
-
-    /// The intrinsics that take metadata which transforms copy: the older form of records, and scope declarations.
-    pub(super) fn check_metadata_intrinsic(
-        &mut self,
-        function: FunctionRef<'_>,
-        id: InstId,
-        call: CallSite<'_>,
-        intrinsic: Option<Intrinsic>,
-    ) {
-        let (module, location) = (self.module, function.location(id));
-        let node = |arg: Value| match arg.kind() {
-            ValueKind::Metadata(operand) if let MdOperand::Node(node) = function.md_operand(operand) => Some(*node),
-            _ => None,
-        };
-        let checked = match (intrinsic, call.args) {
-            (Some(Intrinsic::ExperimentalNoaliasScopeDecl), &[list]) => {
-                match node(list).map(|list| module.node(list)) {
-                    Some(list) if list.fields().len() == 1 => self.check_scope_list(list),
-                    _ => require(false, "it must declare a list of one scope"),
-                }
-            }
-            _ if !self.debug.counts => Ok(()),
-            (
-                Some(Intrinsic::DbgValue | Intrinsic::DbgDeclare | Intrinsic::DbgAssign),
-                &[_, variable, expression, ..],
-            ) if let (Some(variable), Some(expression)) = (node(variable), node(expression)) => {
-                self.check_variable_use(variable, expression, location)
-            }
-            (Some(Intrinsic::DbgLabel), &[label]) if let Some(label) = node(label) => {
-                self.check_local(label, MdKind::Label, location)
-            }
-            _ => Ok(()),
-        };
-        self.report(checked);
-    }
-
-    /// Checks a variable or a label against the location that describes it.
-    fn check_local(&mut self, local: MdId, kind: MdKind, location: Option<MdId>) -> Checked {
-        let (module, local) = (self.module, self.module.node(local));
-        ensure!(local.kind() == kind, "it must describe a `{kind}`");
-        let Some(location) = location else { return require(false, "it needs a location") };
-        let fits = self.debug.scope_root(module, local) == self.debug.scope_root(module, module.node(location));
-        ensure!(fits, "its `{kind}` and its location are in different subprograms");
-        Ok(())
-    }
-
-    fn check_variable_use(&mut self, variable: MdId, expression: MdId, location: Option<MdId>) -> Checked {
-        let module = self.module;
-        require(module.node(expression).kind() == MdKind::Expression, "it needs a `DIExpression`")?;
-        self.check_local(variable, MdKind::LocalVariable, location)?;
-        let is_own = self.debug.subprogram.is_some()
-            && location.is_some_and(|at| module.node(at).child(MdKey::InlinedAt).is_none());
-        let Some(number) =
-            is_own.then(|| module.node(variable).int(MdKey::Arg)).flatten().filter(|&number| number != 0)
-        else {
-            return Ok(());
-        };
-        let first = *self.debug.params.entry(number).or_insert(variable);
-        // Equal nodes are not merged here as they are in LLVM, so only a difference in plain sight counts.
-        let differs = |key| module.node(first).get(key) != module.node(variable).get(key);
-        let is_other =
-            first != variable && (module.node(first).is_distinct() || differs(MdKey::Name) || differs(MdKey::Line));
-        ensure!(!is_other, "two variables describe parameter number {number}");
-        Ok(())
     }
 }

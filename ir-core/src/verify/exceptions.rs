@@ -3,24 +3,40 @@
 use hashbrown::HashMap;
 
 use super::Verifier;
-use super::body::Scope;
+use super::body::BodyContext;
+use super::casts::strip_constant_casts;
+use crate::edit::funclets::{calls_in_shared_blocks, color_all};
 use crate::inst::rules::{Checked, require};
-use crate::inst::{Effects, Inst};
+use crate::inst::{CallSite, Clause, Effects, Inst};
+use crate::ir::body::Color;
 use crate::ir::{BlockId, Constant, FunctionRef, GlobalOperand, InstId, Item, TypeId, Value};
-use crate::traits::Operands;
+use crate::spec::intrinsics::{Intrinsic, IntrinsicInfo};
+use crate::traits::{Operands, Successor};
 
 /// Where exceptions that leave each funclet pad or `catchswitch` go: to another pad, or with `None` to the caller.
 type Exits = HashMap<InstId, Option<InstId>>;
 
+/// The personalities whose code runs in funclets.
+const FUNCLET_PERSONALITIES: [&str; 6] = [
+    "__CxxFrameHandler3",
+    "__C_specific_handler",
+    "_except_handler3",
+    "_except_handler4",
+    "ProcessCLRException",
+    "__gxx_wasm_personality_v0",
+];
+
 impl Verifier<'_> {
-    pub(super) fn check_exceptions(&mut self, scope: &Scope<'_>) {
-        let (function, faults) = (scope.function, self.faults.len());
+    pub(super) fn check_exceptions(&mut self, context: &BodyContext<'_>) {
+        let function = context.function;
+        let faults = self.faults.len();
         let has_personality = function.global().operand(GlobalOperand::Personality).is_some();
-        let (mut exception_type, mut has_funclets) = (None, false);
+        let mut exception_type = None;
+        let mut has_funclets = false;
         for block in function.blocks() {
             let pad = pad_of(function, block);
             for id in pad.into_iter().chain(function.terminator(block).filter(|&last| Some(last) != pad)) {
-                self.place.enter(block, Item::Inst(id));
+                self.site.enter(block, Item::Inst(id));
                 let inst = function.inst(id);
                 let handles = Some(id) == pad && !matches!(inst, Inst::Custom(_));
                 self.expect(
@@ -29,19 +45,62 @@ impl Verifier<'_> {
                 );
                 self.report(check_operands(function, id, &mut exception_type));
                 if handles {
-                    self.report(check_entries(scope, id));
+                    self.report(check_entries(context, id));
                     has_funclets |= !matches!(inst, Inst::LandingPad(_));
                 }
             }
         }
         if has_funclets && self.faults.len() == faults {
             self.check_funclets(function);
-            for call in crate::edit::funclets::calls_in_shared_blocks(function) {
-                self.place.enter(function.block_of(call), Item::Inst(call));
+            self.check_pad_uses(function);
+            self.check_runtime_calls(function);
+            for call in calls_in_shared_blocks(function) {
+                self.site.enter(function.block_of(call), Item::Inst(call));
                 self.fault(
                     "a call was added to a block that funclets share, where LLVM would drop it; give each a block",
                 );
             }
+        }
+    }
+
+    fn check_pad_uses(&mut self, function: FunctionRef<'_>) {
+        for index in 0..self.body_uses.result_uses.len() {
+            let (user, definition) = self.body_uses.result_uses[index];
+            if matches!(function.inst(definition), Inst::CatchPad(_) | Inst::CleanupPad(_))
+                && let Some(user) = function.inst_at(user)
+            {
+                use Inst::*;
+                let fits = matches!(
+                    function.inst(user),
+                    Call(_) | Invoke(_) | CatchRet(_) | CleanupRet(_) | CatchSwitch(_) | CleanupPad(_) | Custom(_)
+                );
+                self.site.enter(function.block_of(user), Item::Inst(user));
+                self.expect(fits, "only a call, a nested pad or a return from the funclet can use its pad");
+            }
+        }
+    }
+
+    /// An intrinsic that becomes a call of the Objective-C runtime must name its funclet, or the back end drops it.
+    fn check_runtime_calls(&mut self, function: FunctionRef<'_>) {
+        let module = self.module;
+        let is_unmarked = |&(id, call): &(InstId, CallSite<'_>)| {
+            function.inst(id).intrinsic(module).is_some_and(becomes_runtime_call)
+                && call.bundle(module, "funclet").is_none()
+        };
+        let mut unmarked = function.body().calls().filter(is_unmarked).peekable();
+        let personality = function.global().operand(GlobalOperand::Personality);
+        let personality = personality.and_then(|it| strip_constant_casts(module, it).as_global());
+        let has_funclets =
+            personality.is_some_and(|it| FUNCLET_PERSONALITIES.iter().any(|&name| module.global(it).name() == name));
+        if !has_funclets || !self.applies_current_rules() || unmarked.peek().is_none() {
+            return;
+        }
+        let colors = color_all(function.body());
+        for (id, _) in unmarked {
+            let block = function.block_of(id);
+            self.site.enter(block, Item::Inst(id));
+            let is_outside = matches!(colors.get(block), None | Some(Color::Main));
+            self.expect(is_outside, "in a funclet, a call of the Objective-C runtime needs a \"funclet\" bundle");
         }
     }
 
@@ -53,12 +112,12 @@ impl Verifier<'_> {
             switches.map(|(id, switch)| (id, switch.unwind.and_then(|to| pad_of(function, to.0)))).collect();
         exits.extend(stated);
         for (block, id) in function.blocks().filter_map(|block| Some((block, function.terminator(block)?))) {
-            self.place.enter(block, Item::Inst(id));
+            self.site.enter(block, Item::Inst(id));
             let inst = function.inst(id);
             let to = inst.unwind_successor();
             let from = match (inst, inst.call_site()) {
                 (Inst::CleanupRet(ret), _) => ret.pad.as_inst(),
-                // One that unwinds to the caller may sit in a pad that does not, as it has no `nounwind` form.
+                // A `catchswitch` has no `nounwind` form, so one that unwinds to the caller may be in a pad that does not.
                 (Inst::CatchSwitch(_), _) if to.is_some() => Some(id),
                 (_, Some(call)) if to.is_some() && !self.is_intrinsic(call.callee) => {
                     call.bundle(self.module, "funclet").and_then(|bundle| bundle.operands.first()?.as_inst())
@@ -71,14 +130,31 @@ impl Verifier<'_> {
             }
         }
 
+        self.check_no_cycle(function, |pad| *exits.get(&pad)?, "pads cannot handle each other's exceptions");
+        self.check_no_cycle(function, |pad| parent_of(function, pad), "a pad cannot be inside itself");
+    }
+
+    /// Checks that following `next` from pad to pad comes to an end.
+    fn check_no_cycle(
+        &mut self,
+        function: FunctionRef<'_>,
+        next: impl Fn(InstId) -> Option<InstId>,
+        rule: &'static str,
+    ) {
+        // For each pad, the start of the walk that first came to it.
         let mut visited = HashMap::new();
         for (block, start) in function.blocks().filter_map(|block| Some((block, pad_of(function, block)?))) {
-            let mut chain = std::iter::successors(Some(start), |pad| *exits.get(pad)?);
+            let mut chain = std::iter::successors(Some(start), |&pad| next(pad));
             let met = chain.find_map(|pad| visited.try_insert(pad, start).err().map(|known| *known.entry.get()));
-            self.place.enter(block, Item::Inst(start));
-            self.expect(met != Some(start), "pads cannot handle each other's exceptions");
+            self.site.enter(block, Item::Inst(start));
+            self.expect(met != Some(start), rule);
         }
     }
+}
+
+fn becomes_runtime_call(intrinsic: Intrinsic) -> bool {
+    let is_marker = ["llvm.objc.arc.", "llvm.objc.clang."].iter().any(|start| intrinsic.name().starts_with(start));
+    IntrinsicInfo::calls_objc_runtime(intrinsic) && !is_marker
 }
 
 fn pad_of(function: FunctionRef<'_>, block: BlockId) -> Option<InstId> {
@@ -100,6 +176,8 @@ fn check_unwind(
     exits: &mut Exits,
 ) -> Checked {
     let stop = to.and_then(|to| parent_of(function, to));
+    let is_cleanup_ret = matches!(function.inst(edge), Inst::CleanupRet(_));
+    require(!is_cleanup_ret || from != stop, "a `cleanupret` cannot unwind to a pad inside its own")?;
     while from != stop {
         let Some(pad) = from else { return require(false, "an unwind edge can enter only one pad") };
         require(from != to, "a pad cannot handle an exception that is raised inside it")?;
@@ -126,19 +204,25 @@ fn check_operands(function: FunctionRef<'_>, id: InstId, exception_type: &mut Op
         let fits = is_none || matches!(defining(parent), Some(Inst::CatchPad(_) | Inst::CleanupPad(_)));
         require(fits, "its parent must be `none`, a `catchpad` or a `cleanuppad`")
     };
-    let unwinds = |to: Option<crate::traits::Successor>| {
+    let unwinds = |to: Option<Successor>| {
         let fits = to.is_none_or(|to| pad_at(to.0).is_some_and(|pad| !matches!(pad, Inst::LandingPad(_))));
         require(fits, "it must unwind to a `catchswitch` or a `cleanuppad`")
     };
     match function.inst(id) {
-        Inst::LandingPad(pad) => carries(pad.ty),
+        Inst::LandingPad(pad) => {
+            let is_undefined =
+                |types| matches!(function.module().constant(types), Some(Constant::Undef | Constant::Poison));
+            let fits =
+                !pad.clauses.iter().any(|clause| matches!(*clause, Clause::Filter(types) if is_undefined(types)));
+            require(fits, "a `filter` cannot be `undef` or `poison`").and(carries(pad.ty))
+        }
         Inst::Resume(resume) => carries(function.type_of(resume.exception)),
         Inst::CleanupPad(pad) => nests(pad.parent),
         Inst::CatchPad(pad) => {
             require(matches!(defining(pad.parent), Some(Inst::CatchSwitch(_))), "its parent must be a `catchswitch`")
         }
         Inst::CatchSwitch(switch) => {
-            let is_handler = |handler: &crate::traits::Successor| matches!(pad_at(handler.0), Some(Inst::CatchPad(_)));
+            let is_handler = |handler: &Successor| matches!(pad_at(handler.0), Some(Inst::CatchPad(_)));
             require(
                 !switch.handlers.is_empty() && switch.handlers.iter().all(is_handler),
                 "its handlers must be one or more `catchpad` blocks",
@@ -160,11 +244,12 @@ fn check_operands(function: FunctionRef<'_>, id: InstId, exception_type: &mut Op
 }
 
 /// Checks the edges into the block of a pad.
-fn check_entries(scope: &Scope<'_>, pad: InstId) -> Checked {
-    let (function, block) = (scope.function, scope.function.block_of(pad));
+fn check_entries(context: &BodyContext<'_>, pad: InstId) -> Checked {
+    let function = context.function;
+    let block = function.block_of(pad);
     require(block != function.entry(), "the entry block cannot be a pad")?;
-    let is_here = |to: Option<crate::traits::Successor>| to.is_some_and(|to| to.0 == block);
-    let mut terminators = scope.cfg.predecessors(block).iter().filter_map(|&from| function.terminator(from));
+    let is_here = |to: Option<Successor>| to.is_some_and(|to| to.0 == block);
+    let mut terminators = context.cfg.predecessors(block).iter().filter_map(|&from| function.terminator(from));
     let fits = terminators.all(|from| match (function.inst(pad), function.inst(from)) {
         (Inst::CatchPad(pad), Inst::CatchSwitch(switch)) => pad.parent == from && !is_here(switch.unwind),
         (Inst::CatchPad(_), _) => false,

@@ -11,15 +11,16 @@ use crate::ir::{BlockId, FunctionRef, GlobalId, Item, MdId, MdKind, Module, Symb
 const QUOTED_FAULTS: usize = 50;
 const QUOTED_CHARS: usize = 300;
 
+/// Where a fault is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct Site {
     pub global: Option<GlobalId>,
     pub block: Option<BlockId>,
     pub item: Option<Item>,
     pub node: Option<MdId>,
 }
 
-impl Place {
+impl Site {
     pub fn global(global: GlobalId) -> Self {
         Self { global: Some(global), ..Self::default() }
     }
@@ -30,14 +31,15 @@ impl Place {
 
     #[inline]
     pub fn enter(&mut self, block: BlockId, item: impl Into<Option<Item>>) {
-        (self.block, self.item) = (Some(block), item.into());
+        self.block = Some(block);
+        self.item = item.into();
     }
 }
 
 /// One broken rule. It displays as where, what, and the instruction or debug record on a line of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    place: Place,
+    site: Site,
     message: String,
     heading: String,
     quote: Option<String>,
@@ -51,22 +53,22 @@ impl Fault {
 
     /// The function or other global that it is in. A fault in a shared type or constant is reported at one use.
     pub fn global(&self) -> Option<GlobalId> {
-        self.place.global
+        self.site.global
     }
 
     /// The block that it is in.
     pub fn block(&self) -> Option<BlockId> {
-        self.place.block
+        self.site.block
     }
 
     /// The instruction or debug record that it is in.
     pub fn item(&self) -> Option<Item> {
-        self.place.item
+        self.site.item
     }
 
     /// The metadata node that it is in.
     pub fn node(&self) -> Option<MdId> {
-        self.place.node
+        self.site.node
     }
 }
 
@@ -108,21 +110,23 @@ impl std::error::Error for VerifyErrors {}
 
 impl Verifier<'_> {
     pub(super) fn finish(self) -> Result<(), VerifyErrors> {
-        let (module, mut labels) = (self.module, None);
-        let (mut faults, mut printer) = (Vec::new(), PartPrinter::new(module));
-        for (place, error) in &self.faults {
-            let function = place.global.and_then(|global| module.as_function(global)).map(|id| module.function(id));
-            let mut heading = heading(module, *place);
-            if let Some((function, block)) = function.zip(place.block) {
+        let module = self.module;
+        let mut labels = None;
+        let mut faults = Vec::new();
+        let mut printer = PartPrinter::new(module);
+        for (site, error) in &self.faults {
+            let function = site.global.and_then(|global| module.as_function(global)).map(|id| module.function(id));
+            let mut heading = heading(module, *site);
+            if let Some((function, block)) = function.zip(site.block) {
                 labels.take_if(|labels: &mut Labels<'_>| labels.function.id() != function.id());
                 heading += &format!(", block {}", labels.get_or_insert_with(|| Labels::new(function)).of(block));
             }
-            let is_printable = self.sound && !self.dangling && faults.len() < QUOTED_FAULTS;
-            let quote = function.zip(place.item).map(|(function, item)| match is_printable {
+            let is_printable = self.ids_valid && !self.has_broken_body && faults.len() < QUOTED_FAULTS;
+            let quote = function.zip(site.item).map(|(function, item)| match is_printable {
                 true => format!("{:.QUOTED_CHARS$}", printer.item(function, item)),
                 false => outline(function, item),
             });
-            faults.push(Fault { place: *place, message: error.to_string(), heading, quote });
+            faults.push(Fault { site: *site, message: error.to_string(), heading, quote });
         }
         if faults.is_empty() { Ok(()) } else { Err(VerifyErrors(faults)) }
     }
@@ -171,8 +175,8 @@ impl<'m> Labels<'m> {
     }
 }
 
-fn heading(module: &Module, place: Place) -> String {
-    if let Some(node) = place.node {
+fn heading(module: &Module, site: Site) -> String {
+    if let Some(node) = site.node {
         let kind = module.node(node).kind();
         let kind = if kind == MdKind::Tuple { "metadata" } else { kind.keyword() };
         return module
@@ -180,7 +184,7 @@ fn heading(module: &Module, place: Place) -> String {
             .number(node)
             .map_or_else(|| format!("an unnumbered {kind} node"), |n| format!("{kind} !{n}"));
     }
-    let Some(global) = place.global else { return "the module".into() };
+    let Some(global) = site.global else { return "the module".into() };
     let name = symbol_text(module, module.globals[global.index()].name);
     name.map_or_else(|| format!("an unnamed {}", module.global(global).kind()), |name| format!("@{name}"))
 }

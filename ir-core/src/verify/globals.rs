@@ -1,13 +1,20 @@
 //! Linkage, comdats, and the headers of variables and functions.
 
+use super::Verifier;
+use super::casts::strip_constant_casts;
 use super::types::is_member;
-use super::{Verifier, is_intrinsic};
 use crate::inst::rules::{Checked, require};
+use crate::ir::intrinsic::Form;
 use crate::ir::{
-    AttrKind, Constant, DllStorage, FunctionRef, GlobalKind, GlobalOperand, GlobalRef, Linkage, Type, TypeId, Value,
-    Visibility,
+    AttrKind, Constant, DllStorage, FunctionRef, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, Type, TypeId,
+    UnnamedAddr, Value, Visibility,
 };
 use crate::spec::calling_conv::{Convention, Signature};
+use crate::traits::TypeError;
+
+/// The variables that LLVM itself reads.
+pub(super) const RESERVED_LISTS: [&str; 4] =
+    ["llvm.used", "llvm.compiler.used", "llvm.global_ctors", "llvm.global_dtors"];
 
 /// Whether the linker must find the definition elsewhere.
 pub(super) fn is_defined_elsewhere(global: GlobalRef<'_>) -> bool {
@@ -29,11 +36,14 @@ impl<'m> Verifier<'m> {
             self.report(self.check_has_address(value));
         }
         self.check_global_debug_info(global);
+        self.check_global_attachments(global);
         if let Some(function) = global.as_function() {
             self.check_function(self.module.function(function));
         } else if global.kind() == GlobalKind::Variable {
             self.report(self.check_variable(global));
-            self.report(self.check_reserved_variable(global));
+            if self.reserved_lists.contains(&global.id()) {
+                self.report(self.check_reserved_list(global));
+            }
         }
     }
 
@@ -42,19 +52,32 @@ impl<'m> Verifier<'m> {
         if self.has_address(value) {
             return Ok(());
         }
-        let what = if value.as_global().is_some() { "an intrinsic" } else { "inline assembly" };
-        Err(crate::traits::TypeError::new(format!("{what} can only be called, and has no address")))
+        Err(TypeError::new(match value.as_global() {
+            Some(_) if self.is_intrinsic(value) => "an intrinsic can only be called, and has no address",
+            Some(_) => "a list that LLVM itself reads, such as `llvm.used`, has no address",
+            None => "inline assembly can only be called, and has no address",
+        }))
     }
 
     #[inline]
     pub(super) fn has_address(&self, value: Value) -> bool {
-        !self.is_intrinsic(value) && !matches!(self.module.constant(value), Some(Constant::InlineAsm(_)))
+        match value.as_global() {
+            Some(id) => self.module.global(id).recognized().is_none() && !self.is_reserved_list(id),
+            None => !matches!(self.module.constant(value), Some(Constant::InlineAsm(_))),
+        }
+    }
+
+    #[inline]
+    fn is_reserved_list(&self, id: GlobalId) -> bool {
+        self.reserved_lists.contains(&id) && self.module.global(id).kind() == GlobalKind::Variable
     }
 
     fn check_variable(&self, global: GlobalRef<'m>) -> Checked {
-        let (id, ty) = (global.value_type(), self.module.ty(global.value_type()));
+        let id = global.value_type();
+        let ty = self.module.ty(id);
         require(is_member(ty) && *ty != Type::X86Amx, "no variable can have this type")?;
-        require(!self.is_scalable(id), "a variable cannot hold a scalable vector")?;
+        require(!self.limits(id).is_scalable, "a variable cannot hold a scalable vector")?;
+        require(!self.limits(id).is_not_global, "a variable cannot hold this target extension type")?;
         require(
             global.linkage != Linkage::Appending || matches!(ty, Type::Array { .. }),
             "only an array can be `appending`",
@@ -69,55 +92,65 @@ impl<'m> Verifier<'m> {
         )
     }
 
-    /// The lists that LLVM itself reads.
-    fn check_reserved_variable(&self, global: GlobalRef<'m>) -> Checked {
-        let (module, name) = (self.module, global.name());
-        let lists_used = name == "llvm.used" || name == "llvm.compiler.used";
-        if !lists_used && name != "llvm.global_ctors" && name != "llvm.global_dtors" {
-            return Ok(());
-        }
+    fn check_reserved_list(&self, global: GlobalRef<'m>) -> Checked {
+        let module = self.module;
         require(global.is_declaration() || global.linkage == Linkage::Appending, "its linkage must be `appending`")?;
         let Type::Array { element, .. } = module.ty(global.value_type()) else { return Ok(()) };
         let is_pointer = |ty| matches!(module.ty(ty), Type::Ptr(_));
-        if !lists_used {
+        if !global.name().ends_with(b"used") {
+            let is_code =
+                |ty| self.layout().map_or(is_pointer(ty), |it| *module.ty(ty) == Type::Ptr(it.program_addr_space()));
             let fields = module.ty(*element).struct_body().map(|body| &*body.fields);
-            let fits = matches!(fields, Some(&[TypeId::I32, code, data]) if is_pointer(code) && is_pointer(data));
-            return require(fits, "its elements must be `{ i32, ptr, ptr }`");
+            let fits = matches!(fields, Some(&[TypeId::I32, code, data]) if is_code(code) && is_pointer(data));
+            return require(
+                fits,
+                "its elements must be `{ i32, ptr, ptr }`, the first pointer in the address space of code",
+            );
         }
         require(is_pointer(*element), "its elements must be pointers")?;
         let is_named = |&member: &Value| {
-            self.module.strip_expressions(member).as_global().is_some_and(|id| !module.global(id).name().is_empty())
+            let member = strip_constant_casts(module, member).as_global().map(|id| module.global(id));
+            member.is_some_and(|member| !member.name().is_empty() && member.kind() != GlobalKind::IFunc)
         };
         let fits = match global.operand(GlobalOperand::Target).map(|list| module.constant(list)) {
-            Some(Some(Constant::Aggregate(members))) => members.iter().all(is_named),
+            Some(Some(Constant::Aggregate(members))) => !members.is_empty() && members.iter().all(is_named),
             other => other.is_none(),
         };
-        require(fits, "its elements must be named globals")
+        require(fits, "its elements must be one or more named globals, and no ifuncs")
     }
 
     fn check_function(&mut self, function: FunctionRef<'m>) {
-        let (global, signature) = (function.global(), function.signature());
+        let global = function.global();
+        let signature = function.signature();
         if function.is_declaration() {
             self.expect(
                 global.operand(GlobalOperand::Personality).is_none(),
                 "a declaration cannot have a personality",
             );
-            self.expect(global.attachment("prof").is_none(), "a declaration cannot have `!prof`");
         }
-        // LLVM gives an intrinsic that it knows its own attributes, whatever the text says.
-        if is_intrinsic(global) {
-            return self
-                .expect(function.is_declaration(), "a function whose name starts with `llvm.` cannot have a body");
-        }
-        self.report(self.check_plain_signature(signature));
-        self.check_attrs(global.attrs, global.value_type(), &[]);
         let kinds = self.kinds_in(global.attrs);
+        if let Some(intrinsic) = global.recognized() {
+            self.expect(function.is_declaration(), "a function whose name starts with `llvm.` cannot have a body");
+            // LLVM gives an intrinsic that it knows its own attributes, whatever the text says.
+            if intrinsic.form != Form::Unknown {
+                return;
+            }
+        } else {
+            let is_special = |&ty: &TypeId| matches!(self.module.ty(ty), Type::Metadata | Type::Token | Type::X86Amx);
+            self.expect(
+                !is_special(&signature.ret) && !signature.params.iter().any(is_special),
+                "only an intrinsic can take or return `metadata`, `token` or `x86_amx`",
+            );
+            self.expect(!kinds.has(AttrKind::ImmArg), "only an intrinsic can have `immarg`");
+        }
+        self.check_attrs(global.attrs, global.value_type(), &[]);
+        let checked = self.check_zeroed_variant(function);
+        self.report(checked);
         self.expect(!kinds.has(AttrKind::Builtin), "`builtin` belongs on a call");
         self.expect(!kinds.has(AttrKind::ElementType), "`elementtype` belongs on a call");
-        self.expect(!kinds.has(AttrKind::ImmArg), "only an intrinsic can have `immarg`");
         let is_void = signature.ret == TypeId::VOID;
         self.expect(is_void || !kinds.has(AttrKind::StructRet), "a function with `sret` must return `void`");
-        let is_anonymous = global.unnamed_addr == Some(crate::ir::UnnamedAddr::Global);
+        let is_anonymous = global.unnamed_addr == Some(UnnamedAddr::Global);
         self.expect(is_anonymous || !kinds.has(AttrKind::JumpTable), "`jumptable` needs `unnamed_addr`");
 
         let allowed = Convention::of(global.calling_conv.0).signature;
@@ -127,19 +160,11 @@ impl<'m> Verifier<'m> {
             "a function with this calling convention cannot be variadic",
         );
     }
-
-    /// Checks the signature of something that is no intrinsic.
-    pub(super) fn check_plain_signature(&self, signature: &crate::ir::FunctionType) -> Checked {
-        let is_special = |&ty: &TypeId| matches!(self.module.ty(ty), Type::Metadata | Type::Token | Type::X86Amx);
-        require(
-            !is_special(&signature.ret) && !signature.params.iter().any(is_special),
-            "only an intrinsic can take or return `metadata`, `token` or `x86_amx`",
-        )
-    }
 }
 
 fn check_linkage(global: GlobalRef<'_>) -> Checked {
-    let (kind, linkage) = (global.kind(), global.linkage);
+    let kind = global.kind();
+    let linkage = global.linkage;
     let fits = match (linkage, kind) {
         (Linkage::External, _) => true,
         (Linkage::ExternWeak, GlobalKind::Variable | GlobalKind::Function) => global.is_declaration(),

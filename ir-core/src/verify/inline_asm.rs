@@ -6,7 +6,7 @@ use crate::ir::{AsmFlags, AttrKind, AttrSlot, Constant, FunctionRef, InlineAsm, 
 use crate::traits::TypeError;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum ConstraintKind {
     Output,
     Input,
     Label,
@@ -15,14 +15,14 @@ enum Role {
 
 #[derive(Clone, Copy)]
 struct Constraint {
-    role: Role,
+    kind: ConstraintKind,
     /// The operand is the address of the value.
     indirect: bool,
 }
 
 impl Constraint {
     fn takes_argument(&self) -> bool {
-        self.role == Role::Input || self.role == Role::Output && self.indirect
+        self.kind == ConstraintKind::Input || self.kind == ConstraintKind::Output && self.indirect
     }
 }
 
@@ -34,8 +34,10 @@ pub(super) fn check(function: FunctionRef<'_>, inst: &Inst, call: CallSite<'_>, 
         parse(&asm.constraints).ok_or_else(|| TypeError::new("the assembly's constraints are malformed"))?;
     check_order(&constraints)?;
 
-    let results =
-        constraints.iter().filter(|constraint| constraint.role == Role::Output && !constraint.indirect).count();
+    let results = constraints
+        .iter()
+        .filter(|constraint| constraint.kind == ConstraintKind::Output && !constraint.indirect)
+        .count();
     let returned = module.ty(signature.ret).struct_body().map(|body| body.fields.len());
     let fits = match results {
         0 => signature.ret == TypeId::VOID,
@@ -59,7 +61,7 @@ pub(super) fn check(function: FunctionRef<'_>, inst: &Inst, call: CallSite<'_>, 
         );
     }
 
-    let labels = constraints.iter().filter(|constraint| constraint.role == Role::Label).count();
+    let labels = constraints.iter().filter(|constraint| constraint.kind == ConstraintKind::Label).count();
     let Inst::CallBr(branch) = inst else { return require(labels == 0, "only `callbr` can have label constraints") };
     require(!asm.flags.contains(AsmFlags::UNWIND), "the assembly of a `callbr` cannot unwind")?;
     // LLVM 14 passed the labels as arguments.
@@ -72,15 +74,15 @@ pub(super) fn check(function: FunctionRef<'_>, inst: &Inst, call: CallSite<'_>, 
 
 fn check_order(constraints: &[Constraint]) -> Checked {
     let (mut past_outputs, mut past_inputs) = (false, false);
-    for Constraint { role, .. } in constraints {
-        let in_order = match role {
-            Role::Output => !past_outputs,
-            Role::Input | Role::Label => !past_inputs,
-            Role::Clobber => true,
+    for Constraint { kind, .. } in constraints {
+        let in_order = match kind {
+            ConstraintKind::Output => !past_outputs,
+            ConstraintKind::Input | ConstraintKind::Label => !past_inputs,
+            ConstraintKind::Clobber => true,
         };
         require(in_order, "the assembly's constraints go in the order outputs, inputs and labels, clobbers")?;
-        past_outputs |= *role != Role::Output;
-        past_inputs |= *role == Role::Clobber;
+        past_outputs |= *kind != ConstraintKind::Output;
+        past_inputs |= *kind == ConstraintKind::Clobber;
     }
     Ok(())
 }
@@ -94,16 +96,16 @@ fn parse(text: &[u8]) -> Option<Vec<Constraint>> {
 }
 
 fn parse_one(text: &[u8], earlier: &[Constraint]) -> Option<Constraint> {
-    let (role, rest) = match text {
-        [b'~', rest @ ..] => (Role::Clobber, Some(rest).filter(|rest| rest.starts_with(b"{"))?),
-        [b'=', rest @ ..] => (Role::Output, rest),
-        [b'!', rest @ ..] => (Role::Label, rest),
-        _ => (Role::Input, text),
+    let (kind, rest) = match text {
+        [b'~', rest @ ..] => (ConstraintKind::Clobber, Some(rest).filter(|rest| rest.starts_with(b"{"))?),
+        [b'=', rest @ ..] => (ConstraintKind::Output, rest),
+        [b'!', rest @ ..] => (ConstraintKind::Label, rest),
+        _ => (ConstraintKind::Input, text),
     };
     let indirect = rest.starts_with(b"*");
     let rest = &rest[usize::from(indirect)..];
     let (modifiers, mut codes) = rest.split_at(rest.iter().position(|byte| !b"&%".contains(byte))?);
-    if modifiers.contains(&b'&') && role != Role::Output || matches!(codes[0], b'#' | b'*') {
+    if modifiers.contains(&b'&') && kind != ConstraintKind::Output || matches!(codes[0], b'#' | b'*') {
         return None;
     }
     while let [first, rest @ ..] = codes {
@@ -111,14 +113,14 @@ fn parse_one(text: &[u8], earlier: &[Constraint]) -> Option<Constraint> {
             b'{' => &rest[rest.iter().position(|&byte| byte == b'}')? + 1..],
             b'^' => rest.get(2..)?,
             b'@' => rest.get(1 + char::from(*rest.first()?).to_digit(10)? as usize..)?,
-            // An input that shares its place with the output of this number.
+            // An input that shares its register with the output of this number.
             b'0'..=b'9' => {
                 let (digits, rest) = codes.split_at(codes.iter().take_while(|byte| byte.is_ascii_digit()).count());
                 let tied = earlier.get(str::from_utf8(digits).ok()?.parse::<usize>().ok()?)?;
-                (tied.role == Role::Output && role == Role::Input).then_some(rest)?
+                (tied.kind == ConstraintKind::Output && kind == ConstraintKind::Input).then_some(rest)?
             }
             _ => rest,
         };
     }
-    Some(Constraint { role, indirect })
+    Some(Constraint { kind, indirect })
 }

@@ -1,48 +1,74 @@
-//! What belongs to no global: the data layout, module flags and other named metadata.
+//! What belongs to no global: the data layout, comdats and named metadata.
 
-use hashbrown::HashSet;
-
-use super::{Entity, Place, Verifier};
+use super::{Entity, Site, Verifier};
 use crate::analysis::DataLayout;
-use crate::inst::rules::{Checked, require};
-use crate::ir::{FlagBehavior, Linkage, MODULE_FLAGS, MdKind, MdValue, Module, ModuleFlag, Name, NamedMetadata, Node};
-use crate::spec::intrinsics::is_of_debug_info;
+use crate::inst::rules::require;
+use crate::ir::{Linkage, MdKind, NamedMetadata};
+use crate::spec::intrinsics::{Intrinsic, is_of_debug_info};
 
 impl<'m> Verifier<'m> {
     pub(super) fn check_module_level(&mut self) {
         let module = self.module;
-        self.place = Place::default();
+        self.site = Site::default();
         if let Err(error) = DataLayout::parse(&module.data_layout) {
             self.fault(error.to_string());
         }
         module.comdats().iter().for_each(|&(name, _)| self.reach_name(Some(name)));
         module.identified_structs().iter().for_each(|&ty| self.reach_type(ty));
-        // What other named metadata holds stays even where the debug info is thrown away.
+        // The nodes of other named metadata stay, and are checked, even where LLVM drops the debug info.
         for is_debug_info in [false, true] {
-            let is_in_turn = |named: &&NamedMetadata| is_of_debug_info(&module.symbol(named.name)) == is_debug_info;
-            let nodes = module.all_named_metadata().iter().filter(is_in_turn).flat_map(|named| &named.nodes);
-            self.place = Place::default();
+            let is_in_group = |named: &&NamedMetadata| is_of_debug_info(&module.symbol(named.name)) == is_debug_info;
+            let nodes = module.all_named_metadata().iter().filter(is_in_group).flat_map(|named| &named.nodes);
+            self.site = Site::default();
             nodes.for_each(|&node| self.reach(Entity::Node(node)));
-            self.debug.checks_nodes = self.debug.counts || !is_debug_info;
+            self.debug.checks_nodes = self.debug.is_kept || !is_debug_info;
             self.settle();
         }
-        if !self.sound {
+        if !self.ids_valid {
             return;
         }
         self.check_comdats();
-        let mut keys = HashSet::new();
-        for name in [MODULE_FLAGS, "llvm.ident", "llvm.commandline", "llvm.dbg.cu"] {
-            for node in module.named_metadata(name).iter().map(|&id| module.node(id)) {
-                self.place = Place::node(node.id());
-                self.report(match name {
-                    MODULE_FLAGS => check_flag(module, node, &mut keys),
-                    "llvm.dbg.cu" => require(
-                        !self.debug.counts || node.kind() == MdKind::CompileUnit,
-                        "`!llvm.dbg.cu` lists only compile units",
-                    ),
-                    _ => require(node.fields().len() == 1 && node.operand_string(0).is_some(), "it must be one string"),
-                });
+        self.check_module_flags();
+        self.check_named_metadata();
+        self.check_deoptimize_conventions();
+    }
+
+    fn check_named_metadata(&mut self) {
+        let module = self.module;
+        for named in module.all_named_metadata() {
+            let name = module.symbol(named.name);
+            self.site = Site::default();
+            if self.debug.is_kept && is_of_debug_info(&name) && name != "llvm.dbg.cu" {
+                self.fault(format!("`!{name}` has a name that LLVM keeps for debug info, and does not know"));
             }
+            self.expect(name != "llvm.errno.tbaa" || !named.nodes.is_empty(), "`!llvm.errno.tbaa` cannot be empty");
+            for node in named.nodes.iter().map(|&id| module.node(id)) {
+                self.site = Site::node(node.id());
+                let checked = match name.as_bytes() {
+                    b"llvm.ident" | b"llvm.commandline" => {
+                        require(node.fields().len() == 1 && node.operand_string(0).is_some(), "it must be one string")
+                    }
+                    b"llvm.dbg.cu" if self.debug.is_kept => {
+                        require(node.kind() == MdKind::CompileUnit, "`!llvm.dbg.cu` lists only compile units")
+                    }
+                    b"llvm.errno.tbaa" => self.check_access_tag(node),
+                    _ => break,
+                };
+                self.report(checked);
+            }
+        }
+    }
+
+    fn check_deoptimize_conventions(&mut self) {
+        let module = self.module;
+        let mut first = None;
+        for declaration in module.intrinsic_declarations(Intrinsic::ExperimentalDeoptimize) {
+            let convention = module.global(declaration).calling_conv;
+            self.site = Site::global(declaration.global());
+            self.expect(
+                *first.get_or_insert(convention) == convention,
+                "all declarations of `llvm.experimental.deoptimize` must have one calling convention",
+            );
         }
     }
 
@@ -57,27 +83,11 @@ impl<'m> Verifier<'m> {
             return;
         }
         for leader in module.comdats().iter().filter_map(|&(name, _)| module.find_global(module.symbol(name))) {
-            self.place = Place::global(leader);
+            self.site = Site::global(leader);
             self.expect(
                 module.global(leader).linkage != Linkage::Private,
                 "on Windows, the global that names a comdat cannot be `private`",
             );
         }
     }
-}
-
-fn check_flag<'m>(module: &Module, flag: Node<'m>, keys: &mut HashSet<Name<'m>>) -> Checked {
-    use FlagBehavior::{Append, AppendUnique, Max, Min, Require};
-    let Some(ModuleFlag { behavior, key, value, .. }) = flag.as_module_flag() else {
-        return require(false, "a module flag is a behaviour from 1 to 8, a name and a value");
-    };
-    let fits = match (behavior, value) {
-        (Require, MdValue::Node(pair)) => module.node(pair).fields().len() == 2,
-        (Require | Append | AppendUnique, _) => value.as_node().is_some(),
-        (Max | Min, _) => value.as_constant().is_some_and(|number| module.integer(number).is_some()),
-        _ => true,
-    };
-    ensure!(fits, "the value of the module flag {key:?} does not suit its behaviour");
-    ensure!(behavior == Require || keys.insert(key), "the module flag {key:?} is set twice");
-    Ok(())
 }

@@ -7,7 +7,8 @@ use crate::spec::attributes::{Abi, KeywordInfo};
 use crate::spec::calling_conv::{Convention, TailCalls};
 
 pub(super) fn check(caller: FunctionRef<'_>, id: InstId, call: CallSite<'_>, is_intrinsic: bool) -> Checked {
-    let (module, own) = (caller.module(), caller.signature());
+    let module = caller.module();
+    let own = caller.signature();
     let Some(signature) = module.ty(call.function_type).as_function() else { return Ok(()) };
     require(
         !matches!(module.constant(call.callee), Some(Constant::InlineAsm(_))),
@@ -32,18 +33,18 @@ pub(super) fn check(caller: FunctionRef<'_>, id: InstId, call: CallSite<'_>, is_
     }
     require(is_intrinsic || signature.params == own.params, "a `musttail` call needs its caller's parameter types")?;
     for index in 0..own.params.len() {
-        let [ours, theirs] = sets(index).map(passing);
+        let [ours, theirs] = sets(index).map(passing_attrs);
         ensure!(ours == theirs, "a `musttail` call must pass argument {index} as its caller takes it");
     }
     Ok(())
 }
 
 /// The attributes that decide where an argument is, in a fixed order.
-fn passing(set: AttrSet<'_>) -> Vec<&Attribute> {
-    let mut placing: Vec<_> =
-        set.abi_attributes().filter(|&(_, abi)| abi != Abi::Register).map(|found| found.0).collect();
-    placing.sort_by_key(|attribute| attribute.kind());
-    placing
+fn passing_attrs(set: AttrSet<'_>) -> Vec<&Attribute> {
+    let mut attributes: Vec<_> =
+        set.abi_attributes().filter(|&(_, abi)| abi != Abi::Register).map(|(attribute, _)| attribute).collect();
+    attributes.sort_by_key(|attribute| attribute.kind());
+    attributes
 }
 
 fn check_return(caller: FunctionRef<'_>, call: InstId) -> Checked {

@@ -3,10 +3,10 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::attachments::Shape;
-use super::attributes::{Kinds, check_argument};
+use super::attributes::{AttrKinds, check_argument};
 use super::debug_fields::check_field_form;
 use super::types::TypeState;
-use super::{Extent, Place, Verifier, is_intrinsic};
+use super::{Extent, Site, Verifier};
 use crate::inst::Inst;
 use crate::ir::body::Row;
 use crate::ir::{
@@ -43,19 +43,19 @@ pub(super) struct Reached {
     /// For each attribute list, the last signature that it was found to suit.
     pub attr_signatures: Vec<Option<TypeId>>,
     /// The keywords anywhere in each attribute list.
-    pub attr_kinds: Vec<Kinds>,
-    /// Reached, and not yet looked into.
-    fresh: Vec<(Entity, Place)>,
+    pub attr_kinds: Vec<AttrKinds>,
+    /// Reached, and not yet visited.
+    worklist: Vec<(Entity, Site)>,
 }
 
-/// What the walk of a body leaves for its rules.
+/// What the walk of a body records for its rules.
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct BodyUses {
     pub has_swift_error_slot: bool,
     /// Each use of a result: its user and its definition.
     pub result_uses: Vec<(Slot, InstId)>,
     /// By row, whether an operand may break a rule. The operands of the other rows need no second look.
-    pub is_doubtful: Vec<bool>,
+    pub needs_operand_check: Vec<bool>,
 }
 
 impl Reached {
@@ -70,8 +70,8 @@ impl Reached {
             names: vec![false; module.symbols.len()],
             shapes: vec![None; module.node_capacity()],
             attr_signatures: vec![None; module.attr_lists.len()],
-            attr_kinds: vec![Kinds::NONE; module.attr_lists.len()],
-            fresh: Vec::new(),
+            attr_kinds: vec![AttrKinds::NONE; module.attr_lists.len()],
+            worklist: Vec::new(),
         }
     }
 }
@@ -79,7 +79,7 @@ impl Reached {
 impl<'m> Verifier<'m> {
     #[cold]
     pub(super) fn dangles(&mut self, id: impl std::fmt::Debug) {
-        self.sound = false;
+        self.ids_valid = false;
         self.fault(format!("{id:?} was erased, or belongs to another module"));
     }
 
@@ -99,7 +99,7 @@ impl<'m> Verifier<'m> {
             Some(true) => {}
             Some(seen) => {
                 *seen = true;
-                reached.fresh.push((entity, self.place));
+                reached.worklist.push((entity, self.site));
             }
             None => self.dangles(entity),
         }
@@ -155,29 +155,39 @@ impl<'m> Verifier<'m> {
     /// Follows all that was reached to its end, and runs its rules. Returns whether every id so far is valid.
     pub(super) fn settle(&mut self) -> bool {
         let mut next = 0;
-        while let Some(&(entity, place)) = self.reached.fresh.get(next) {
-            self.place = place;
-            self.look_into(entity);
+        while let Some(&(entity, site)) = self.reached.worklist.get(next) {
+            self.site = site;
+            self.visit_entity(entity);
             next += 1;
         }
-        for index in 0..if self.sound { next } else { 0 } {
-            match self.reached.fresh[index] {
-                (Entity::Constant(value), place) => {
-                    self.place = place;
+        let checkable = if self.ids_valid { next } else { 0 };
+        for index in 0..checkable {
+            match self.reached.worklist[index] {
+                (Entity::Constant(value), site) => {
+                    self.site = site;
                     self.report(self.check_constant(value));
                 }
                 (Entity::Node(node), _) => {
-                    self.place = Place::node(node);
+                    self.site = Site::node(node);
                     self.check_node(self.module.node(node));
                 }
                 _ => {}
             }
         }
-        self.reached.fresh.clear();
-        self.sound
+        self.reached.worklist.clear();
+        self.ids_valid
     }
 
-    fn look_into(&mut self, entity: Entity) {
+    /// Reaches something that a rule reads and its global does not lead to. Returns whether every id so far is valid.
+    pub(super) fn reach_now(&mut self, entity: Entity) -> bool {
+        let site = self.site;
+        self.reach(entity);
+        let is_valid = self.settle();
+        self.site = site;
+        is_valid
+    }
+
+    fn visit_entity(&mut self, entity: Entity) {
         let module = self.module;
         match entity {
             Entity::Constant(value) => {
@@ -195,7 +205,7 @@ impl<'m> Verifier<'m> {
                         return self.dangles(set);
                     }
                     let set = module.attr_set(set);
-                    self.reached.attr_kinds[list.index()] |= Kinds::of(set);
+                    self.reached.attr_kinds[list.index()] |= AttrKinds::of(set);
                     for attribute in set.as_slice() {
                         self.report(check_argument(attribute));
                         attribute.visit(&mut |reference| self.reach_shared(reference));
@@ -207,9 +217,9 @@ impl<'m> Verifier<'m> {
                     attachment.visit(&mut |reference| self.reach_shared(reference));
                 }
             }
-            Entity::Node(id) => self.look_into_node(id),
+            Entity::Node(id) => self.visit_node(id),
             Entity::Global(id) => {
-                self.place = Place::global(id);
+                self.site = Site::global(id);
                 self.reach_name(module.globals[id.index()].name);
                 self.reach_type(module.global(id).value_type());
                 self.reach_type(module.type_of(id));
@@ -219,9 +229,9 @@ impl<'m> Verifier<'m> {
         }
     }
 
-    fn look_into_node(&mut self, id: MdId) {
+    fn visit_node(&mut self, id: MdId) {
         let node = self.module.node(id);
-        self.place = Place::node(id);
+        self.site = Site::node(id);
         // A compile unit leads to the debug info of the whole module.
         let stops = self.extent == Extent::Function && node.kind() == MdKind::CompileUnit;
         let kind = node.kind();
@@ -251,24 +261,26 @@ impl<'m> Verifier<'m> {
             function,
             row: Slot::new(0),
             in_signature: smallvec![false; function.param_capacity()],
-            whole: true,
+            is_intact: true,
         };
-        self.survey.has_swift_error_slot = false;
-        self.survey.result_uses.clear();
-        self.survey.is_doubtful.clear();
-        self.survey.is_doubtful.resize(function.inst_capacity(), false);
+        self.body_uses.has_swift_error_slot = false;
+        self.body_uses.result_uses.clear();
+        self.body_uses.needs_operand_check.clear();
+        self.body_uses.needs_operand_check.resize(function.inst_capacity(), false);
         for &param in function.params() {
             walk.in_signature[param.index()] = true;
             self.reach_type(function.param_type(param));
             self.reach_name(function.value_symbol(param));
         }
         for block in function.blocks() {
-            self.place.enter(block, None);
+            self.site.enter(block, None);
             self.reach_name(function.block_symbol(block));
             for item in function.block_items(block) {
-                (self.place.item, walk.row) = (Some(item), item.slot());
+                self.site.item = Some(item);
+                walk.row = item.slot();
                 let row = function.row(item.slot());
-                self.survey.has_swift_error_slot |= matches!(row, Row::Inst(Inst::Alloca(alloca)) if alloca.swifterror);
+                self.body_uses.has_swift_error_slot |=
+                    matches!(row, Row::Inst(Inst::Alloca(alloca)) if alloca.swifterror);
                 row.visit(&mut |reference| self.reach_local(&mut walk, reference));
                 function.location(item).into_iter().for_each(|location| self.reach(Entity::Node(location)));
                 if let Item::Inst(inst) = item {
@@ -278,7 +290,7 @@ impl<'m> Verifier<'m> {
                 }
             }
         }
-        walk.whole
+        walk.is_intact
     }
 
     #[inline(always)]
@@ -296,7 +308,7 @@ impl<'m> Verifier<'m> {
     #[inline(always)]
     fn reach_operand(&mut self, walk: &mut BodyWalk<'m>, value: Value) {
         match value.as_inst() {
-            Some(inst) if walk.function.has_inst(inst) => self.survey.result_uses.push((walk.row, inst)),
+            Some(inst) if walk.function.has_inst(inst) => self.body_uses.result_uses.push((walk.row, inst)),
             _ if value.is_constant() => self.reach_constant_operand(walk, value),
             _ => self.reach_other_operand(walk, value),
         }
@@ -308,7 +320,7 @@ impl<'m> Verifier<'m> {
             return self.break_walk(walk, "it uses a global that is not in the module");
         }
         self.reach(value.as_global().map_or(Entity::Constant(value), Entity::Global));
-        self.survey.is_doubtful[walk.row.index()] |= self.sound && !self.has_address(value);
+        self.body_uses.needs_operand_check[walk.row.index()] |= self.ids_valid && !self.has_address(value);
     }
 
     #[inline(never)]
@@ -317,7 +329,7 @@ impl<'m> Verifier<'m> {
             ValueKind::Param(param) if walk.in_signature.get(param.index()) == Some(&true) => {}
             ValueKind::Param(_) => self.break_walk(walk, "it uses a parameter that is not in the function's signature"),
             ValueKind::Metadata(_) => {
-                self.survey.is_doubtful[walk.row.index()] = true;
+                self.body_uses.needs_operand_check[walk.row.index()] = true;
                 self.reach_md_operand(walk, value);
             }
             _ => self
@@ -327,7 +339,7 @@ impl<'m> Verifier<'m> {
 
     #[cold]
     fn break_walk(&mut self, walk: &mut BodyWalk<'m>, fault: &'static str) {
-        walk.whole = false;
+        walk.is_intact = false;
         self.fault(fault);
     }
 
@@ -347,7 +359,7 @@ impl<'m> Verifier<'m> {
     /// Whether a value is the address of an intrinsic.
     #[inline]
     pub(super) fn is_intrinsic(&self, value: Value) -> bool {
-        value.as_global().is_some_and(|global| is_intrinsic(self.module.global(global)))
+        value.as_global().is_some_and(|global| self.module.global(global).recognized().is_some())
     }
 }
 
@@ -355,5 +367,5 @@ struct BodyWalk<'m> {
     function: FunctionRef<'m>,
     row: Slot,
     in_signature: SmallVec<[bool; 16]>,
-    whole: bool,
+    is_intact: bool,
 }

@@ -1,29 +1,84 @@
 //! Which types may be inside which.
 
-use super::Verifier;
+use super::{Verifier, may_predate_23};
 use crate::inst::rules::{Checked, require};
-use crate::ir::{Module, Type, TypeId};
+use crate::ir::{Module, Type, TypeId, VectorLen};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum TypeState {
     New,
     /// The types inside it are being checked.
     Open,
-    Fixed,
-    /// It is or holds a scalable vector.
-    Scalable,
+    Checked(TypeLimits),
 }
+
+/// What a type cannot be used for, because of what it is or holds.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct TypeLimits {
+    /// A scalable vector.
+    pub is_scalable: bool,
+    /// A target's type that no variable can hold.
+    pub is_not_global: bool,
+    /// A target's type that the stack cannot hold.
+    pub is_not_local: bool,
+    /// A vector whose alignment, which is its size, is above the largest. No call can pass or return it.
+    pub is_overaligned: bool,
+}
+
+/// The target extension types that memory can hold: the start of the name, and whether a variable and the stack can.
+/// The first row that matches counts.
+const STORABLE_TARGET_TYPES: [(&str, bool, bool); 10] = [
+    ("aarch64.svcount", false, true),
+    ("amdgcn.named.barrier", true, false),
+    ("dx.Padding", true, false),
+    ("dx.", true, true),
+    ("llvm.test.vectorelement", false, true),
+    ("riscv.vector.tuple", false, true),
+    ("spirv.IntegralConstant", false, false),
+    ("spirv.Literal", false, false),
+    ("spirv.Padding", true, false),
+    ("spirv.", true, true),
+];
 
 impl Verifier<'_> {
     #[inline]
     pub(super) fn reach_type(&mut self, ty: TypeId) {
-        if !matches!(self.reached.types.get(ty.index()), Some(TypeState::Fixed | TypeState::Scalable)) {
+        if !matches!(self.reached.types.get(ty.index()), Some(TypeState::Checked(_))) {
             self.walk_type(ty);
         }
     }
 
-    pub(super) fn is_scalable(&self, ty: TypeId) -> bool {
-        self.reached.types[ty.index()] == TypeState::Scalable
+    /// For a type that has been reached.
+    #[inline]
+    pub(super) fn limits(&self, ty: TypeId) -> TypeLimits {
+        if let TypeState::Checked(limits) = self.reached.types[ty.index()] { limits } else { TypeLimits::default() }
+    }
+
+    /// The types inside it have been checked.
+    fn find_limits(&self, ty: &Type) -> TypeLimits {
+        let mut limits = TypeLimits::default();
+        for inner in ty.children().map(|child| self.limits(child)) {
+            limits.is_scalable |= inner.is_scalable && ty.is_aggregate();
+            limits.is_not_global |= inner.is_not_global;
+            limits.is_not_local |= inner.is_not_local;
+            limits.is_overaligned |= inner.is_overaligned && ty.struct_body().is_none_or(|body| !body.packed);
+        }
+        match ty {
+            Type::Vector { len, .. } => {
+                limits.is_scalable = matches!(len, VectorLen::Scalable(_));
+                limits.is_overaligned = vector_bits(self.module, ty) > Some(8 << 32);
+            }
+            Type::TargetExt(target) => {
+                let name = self.module.symbol(target.name);
+                let row = STORABLE_TARGET_TYPES.iter().find(|(start, ..)| name.starts_with(start.as_bytes()));
+                // A later release may know more names.
+                let is_newer = !may_predate_23(self.module);
+                let (_, global, local) = row.copied().unwrap_or(("", is_newer, is_newer));
+                limits = TypeLimits { is_not_global: !global, is_not_local: !local, ..TypeLimits::default() };
+            }
+            _ => {}
+        }
+        limits
     }
 
     fn walk_type(&mut self, root: TypeId) {
@@ -42,7 +97,7 @@ impl Verifier<'_> {
                         steps.extend(self.module.ty(id).children().map(Step::Enter));
                     }
                     Some(TypeState::Open) => {
-                        self.sound = false;
+                        self.ids_valid = false;
                         self.fault("a type holds itself");
                     }
                     Some(_) => {}
@@ -54,23 +109,31 @@ impl Verifier<'_> {
 
     fn leave_type(&mut self, id: TypeId) {
         let ty = self.module.ty(id);
-        let scalable = match ty {
-            Type::Vector { len, .. } => matches!(len, crate::ir::VectorLen::Scalable(_)),
-            _ => self.sound && ty.is_aggregate() && ty.children().any(|child| self.is_scalable(child)),
-        };
-        self.reached.types[id.index()] = if scalable { TypeState::Scalable } else { TypeState::Fixed };
         match ty {
             Type::Identified { name, .. } => self.reach_name(*name),
             Type::TargetExt(target) => self.reach_symbol(target.name),
             _ => {}
         }
-        if self.sound {
+        let limits = if self.ids_valid { self.find_limits(ty) } else { TypeLimits::default() };
+        self.reached.types[id.index()] = TypeState::Checked(limits);
+        if self.ids_valid {
             self.report(check_type(self.module, ty));
             let is_opaque = |&param: &TypeId| matches!(self.module.ty(param), Type::Identified { body: None, .. });
             let takes_opaque = ty.as_function().is_some_and(|signature| signature.params.iter().any(is_opaque));
             self.expect(!takes_opaque, "no parameter can have an opaque struct type");
         }
     }
+}
+
+/// The width of a vector of numbers. For a scalable one, it is the least.
+pub(super) fn vector_bits(module: &Module, ty: &Type) -> Option<u64> {
+    let Type::Vector { len, element } = *ty else { return None };
+    let lane_bits = match *module.ty(element) {
+        Type::Int(bits) | Type::Byte(bits) => bits,
+        Type::Float(kind) => kind.bits(),
+        _ => return None,
+    };
+    Some(u64::from(lane_bits) * u64::from(len.min()))
 }
 
 /// Whether memory could hold the type, were it sized.

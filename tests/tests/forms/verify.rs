@@ -1,6 +1,6 @@
 //! The verifier's verdicts on text.
 
-use ir_core::{Module, verify};
+use ir_core::{MdKind, Module, verify};
 use ir_tests::{case_names, case_text, verify_fixtures};
 
 #[test]
@@ -45,6 +45,42 @@ fn older_forms_are_valid() {
         b: ret void
         }"#;
     verify(&Module::parse(text).unwrap()).unwrap();
+}
+
+/// Each breaks a rule of LLVM 22 that the compilers of some earlier release broke too.
+#[test]
+fn later_rules_spare_a_module_that_is_older() {
+    for text in [
+        r#"declare void @f() "target-features"=",+avx""#,
+        "@g = global i8 0, !associated !{null}",
+        "define void @f(ptr %p) { call ptr @llvm.threadlocal.address.p0(ptr %p)  ret void }",
+        "!named = !{!0}\n!0 = !DICompositeType(tag: DW_TAG_class_type, elements: !{null})",
+    ] {
+        assert!(verify(&Module::parse(text).unwrap()).is_err(), "{text}");
+        verify(&Module::parse(format!("declare void @old(ptr nocapture)\n{text}")).unwrap()).unwrap();
+    }
+}
+
+#[test]
+fn an_edit_cannot_leave_a_record_in_another_subprogram() {
+    let mut module = Module::parse(
+        r#"define void @f() !dbg !3 { #dbg_value(i8 0, !4, !DIExpression(), !5)  ret void }
+        !llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!2}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
+        !1 = !DIFile(filename: "a", directory: "")
+        !2 = !{i32 2, !"Debug Info Version", i32 3}
+        !3 = distinct !DISubprogram(spFlags: DISPFlagDefinition, unit: !0)
+        !4 = !DILocalVariable(scope: !3)
+        !5 = !DILocation(scope: !3)"#,
+    )
+    .unwrap();
+    verify(&module).unwrap();
+    let function = module.definitions()[0];
+    let fields: Vec<_> = module.node(module.function(function).subprogram().unwrap()).fields().collect();
+    let copy = module.distinct_node(MdKind::Subprogram, &fields);
+    module.set_global_attachment(function, "dbg", Some(copy));
+    assert!(verify(&module).unwrap_err().to_string().contains("does not lead to the function's"));
 }
 
 #[test]

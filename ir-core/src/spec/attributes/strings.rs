@@ -72,6 +72,8 @@ impl AsRef<[u8]> for StringAttr {
 }
 
 const SOFT_FLOAT: &str = "+soft-float,-hard-float";
+const SIGNED_FUNCTIONS: &[&str] = &["all", "non-leaf", "none"];
+const SIGNING_KEYS: &[&str] = &["a_key", "b_key"];
 const FRAME_POINTERS: &[&str] = &["all", "non-leaf", "non-leaf-no-reserve", "none", "reserved"];
 
 string_attributes! {
@@ -178,11 +180,13 @@ string_attributes! {
     CfiCanonicalJumpTable = "cfi-canonical-jump-table"          { Text,   F, No,       Vanishes,    All,    Keep }
 
     // Control-flow protection
-    SignReturnAddress = "sign-return-address"                   { Text,   F, No,       Same,        All,    Keep }
-    SignReturnAddressKey = "sign-return-address-key"            { Text,   F, No,       Same,        All,    Keep }
-    BranchProtectionPauthLr = "branch-protection-pauth-lr"      { Text,   F, No,       Same,        All,    Keep }
-    BranchTargetEnforcement = "branch-target-enforcement"       { Text,   F, No,       Vanishes,    All,    Keep }
-    GuardedControlStack = "guarded-control-stack"               { Text,   F, No,       Vanishes,    All,    Keep }
+    SignReturnAddress = "sign-return-address"
+                                                     { OneOf(SIGNED_FUNCTIONS), F, No,       Same,        All,    Keep }
+    SignReturnAddressKey = "sign-return-address-key"
+                                                         { OneOf(SIGNING_KEYS), F, No,       Same,        All,    Keep }
+    BranchProtectionPauthLr = "branch-protection-pauth-lr"      { Bool,   F, No,       Same,        All,    Keep }
+    BranchTargetEnforcement = "branch-target-enforcement"       { Bool,   F, No,       Vanishes,    All,    Keep }
+    GuardedControlStack = "guarded-control-stack"               { Bool,   F, No,       Vanishes,    All,    Keep }
     Ptrauth = "ptrauth-*"                                       { Text,   F, No,       Vanishes,    All,    Keep }
     Aarch64JumpTableHardening = "aarch64-jump-table-hardening"  { Text,   F, No,       Vanishes,    All,    Keep }
     HwShadowStack = "hw-shadow-stack"                           { Text,   F, No,       Vanishes,    All,    Keep }

@@ -9,12 +9,17 @@ use crate::spec::release::LlvmRelease;
 /// A field of one kind of node.
 #[derive(Debug)]
 pub struct FieldSpec {
+    /// Its name.
     pub key: MdKey,
+    /// What it holds.
     pub ty: FieldType,
+    /// What it means that a node lacks it.
     pub absent: Absent,
+    /// When LLVM prints it.
     pub printed: Printed,
     /// The first release that has it.
     pub since: LlvmRelease,
+    /// Where it is in the node's bitcode record.
     pub slot: Slot,
 }
 
@@ -27,6 +32,7 @@ pub enum FieldType {
     Signed(u32),
     /// A number of any width.
     AnyInteger,
+    /// `true` or `false`.
     Bool,
     /// A string, written with no `!`.
     Text,
@@ -72,6 +78,7 @@ pub enum Absent {
 /// When LLVM prints the field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Printed {
+    /// Even if it holds its default.
     Always,
     /// As `Always` from this release on, and as `NonDefault` before.
     AlwaysFrom(u32),

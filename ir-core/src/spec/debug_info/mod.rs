@@ -2,11 +2,23 @@
 
 use super::release::LlvmRelease;
 
+/// The tags of a kind, without `DW_TAG_`. `since` marks a tag that LLVM could spell before it let this kind have it.
+macro_rules! tags {
+    ($($word:ident $(since $release:literal)?),*) => {
+        Tags::OneOf(&[$((
+            Vocabulary::Tag.number(concat!("DW_TAG_", stringify!($word))),
+            tags!(@first $($release)?),
+        )),*])
+    };
+    (@first) => { super::LlvmRelease::OLDEST };
+    (@first $release:literal) => { super::LlvmRelease::of($release) };
+}
+
 macro_rules! nodes {
     (
         keys { $($listed_key:ident = $listed_name:literal,)* }
         $($kind:ident = $keyword:literal: $category:ident, $ownership:ident, $kind_since:literal,
-            record($code:literal, $version:literal, $lengths:expr) {
+            record($code:literal, $version:literal, $lengths:expr), $tags:expr => {
             $($key:ident $(= $name:literal)?: $ty:expr, $absent:expr, $printed:expr, $since:literal, $slot:expr;)*
         })*
     ) => {
@@ -26,6 +38,7 @@ macro_rules! nodes {
             Ownership::$ownership,
             $kind_since,
             super::RecordSpec { code: $code, version: $version, lengths: &$lengths },
+            $tags,
             &[$(FieldSpec {
                 key: MdKey::$key,
                 ty: $ty,
@@ -49,24 +62,39 @@ pub use table::{MdKey, MdKind};
 /// A kind of node.
 #[derive(Debug)]
 pub struct NodeSpec {
+    /// Whether a copy of a function gets its own.
     pub ownership: Ownership,
     /// The first release that has it.
     pub since: LlvmRelease,
+    /// Its layout in bitcode.
     pub record: RecordSpec,
+    /// What its `tag` may be.
+    pub tags: Tags,
     /// The first release that has it with all its fields.
     pub newest_field: LlvmRelease,
     /// In the order that LLVM prints them. A tuple and an expression have none.
     pub fields: &'static [FieldSpec],
-    /// A bit for each of `fields` that has a rule about being there or not.
+    /// A bit for each of `fields` whose presence has a rule: it is required, or tied to another field.
     pub constrained: u64,
     /// For each key, its index in `fields`, or one past the end.
-    places: [u8; MdKey::ALL.len()],
+    indices: [u8; MdKey::ALL.len()],
+}
+
+/// What the `tag` of a kind of node may be.
+#[derive(Clone, Copy, Debug)]
+pub enum Tags {
+    /// The kind has no `tag` field.
+    Implied,
+    /// Any but `DW_TAG_null`.
+    Any,
+    /// One of these, each with the first release that allows it.
+    OneOf(&'static [(u32, LlvmRelease)]),
 }
 
 /// Whether a copy of a function gets a node of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ownership {
-    /// No: it belongs to the compile unit.
+    /// No: the node belongs to the compile unit.
     Shared,
     /// If it is the subprogram of the function that is copied.
     IfCopied,
@@ -85,13 +113,21 @@ enum Category {
 }
 
 impl NodeSpec {
-    const fn new(ownership: Ownership, since: u32, record: RecordSpec, fields: &'static [FieldSpec]) -> Self {
-        let (mut places, mut constrained, mut index) = ([fields.len() as u8; _], 0, 0);
+    const fn new(
+        ownership: Ownership,
+        since: u32,
+        record: RecordSpec,
+        tags: Tags,
+        fields: &'static [FieldSpec],
+    ) -> Self {
+        let mut indices = [fields.len() as u8; _];
+        let mut constrained = 0;
         let mut newest = since;
+        let mut index = 0;
         assert!(fields.len() <= u64::BITS as usize, "a set of fields is one word");
         while index < fields.len() {
-            assert!(places[fields[index].key as usize] == fields.len() as u8, "a kind lists a key once");
-            places[fields[index].key as usize] = index as u8;
+            assert!(indices[fields[index].key as usize] == fields.len() as u8, "a kind lists a key once");
+            indices[fields[index].key as usize] = index as u8;
             if !matches!(fields[index].absent, Absent::Zero | Absent::Number(_) | Absent::Unset) {
                 constrained |= 1 << index;
             }
@@ -100,17 +136,21 @@ impl NodeSpec {
             }
             index += 1;
         }
+        let has_tag_field = indices[MdKey::Tag as usize] < fields.len() as u8;
+        assert!(has_tag_field != matches!(tags, Tags::Implied), "a kind that has a `tag` field lists its tags");
         Self {
             newest_field: LlvmRelease::of(newest),
             ownership,
             since: LlvmRelease::of(since),
             record,
+            tags,
             fields,
             constrained,
-            places,
+            indices,
         }
     }
 
+    /// The row of a kind.
     #[inline]
     pub const fn of(kind: MdKind) -> &'static Self {
         &table::NODES[kind as usize]
@@ -119,8 +159,8 @@ impl NodeSpec {
     /// The field with this key, and its bit in a set of this kind's fields.
     #[inline]
     pub fn field(&self, key: MdKey) -> Option<(&'static FieldSpec, u64)> {
-        let place = self.places[key as usize];
-        self.fields.get(usize::from(place)).map(|field| (field, 1 << place))
+        let index = self.indices[key as usize];
+        self.fields.get(usize::from(index)).map(|field| (field, 1 << index))
     }
 }
 
@@ -129,20 +169,34 @@ impl NodeSpec {
 pub struct Kinds(u64);
 
 impl Kinds {
+    /// Every kind.
     pub const ALL: Self = Self::of(MdKind::ALL);
+    /// The subclasses of LLVM's `DIType`.
     pub const TYPES: Self = Self::in_category(Category::Type);
+    /// Those of `DIScope`, the types included.
     pub const SCOPES: Self = Self(Self::TYPES.0 | Self::in_category(Category::Scope).0);
+    /// Subprograms and lexical blocks.
     pub const LOCAL_SCOPES: Self = table::LOCAL_SCOPES;
+    /// Macros and the files that define them.
+    pub const MACROS: Self = Self::of(&[MdKind::Macro, MdKind::MacroFile]);
 
-    const fn of(kinds: &[MdKind]) -> Self {
+    /// The set of these kinds.
+    pub const fn of(kinds: &[MdKind]) -> Self {
         Self(0).and(kinds)
     }
 
-    const fn and(mut self, mut kinds: &[MdKind]) -> Self {
+    /// The set with these kinds added.
+    pub const fn and(mut self, mut kinds: &[MdKind]) -> Self {
         while let [kind, rest @ ..] = kinds {
-            (self.0, kinds) = (self.0 | 1 << *kind as u32, rest);
+            self.0 |= 1 << *kind as u32;
+            kinds = rest;
         }
         self
+    }
+
+    /// The set without the kinds of another.
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 
     const fn in_category(category: Category) -> Self {
@@ -154,11 +208,13 @@ impl Kinds {
         Self(bits)
     }
 
+    /// Whether it has this kind.
     #[inline]
     pub fn contains(self, kind: MdKind) -> bool {
         self.0 >> kind as u32 & 1 == 1
     }
 
+    /// Its kinds, in the order of the table.
     pub fn iter(self) -> impl Iterator<Item = MdKind> {
         MdKind::ALL.iter().copied().filter(move |&kind| self.contains(kind))
     }

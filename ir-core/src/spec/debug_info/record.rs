@@ -3,6 +3,7 @@
 /// The record of one kind of node. Its first operand has `distinct` in bit 0.
 #[derive(Debug)]
 pub struct RecordSpec {
+    /// The record's code in the metadata block.
     pub code: u32,
     /// The bits of the first operand that tell this layout from those before LLVM 14.
     pub version: u64,

@@ -1,6 +1,6 @@
-//! The kinds of node. `KIND = "keyword": category, ownership, first release, record(code, version, lengths)
-//! { fields }`, and for each field, in the order that LLVM prints them, `KEY: type, if absent, when printed, first
-//! release, place in the record`.
+//! The kinds of node. `KIND = "keyword": category, ownership, first release, record(code, version, lengths), tags
+//! => { fields }`, and for each field, in the order that LLVM prints them, `KEY: type, if absent, when printed, first
+//! release, slot in the record`.
 //!
 //! A field whose name is new declares it in its row, as `KEY = "name"`. A new kind goes last.
 //! `cargo xtask regen` then gives it a setter and a getter in `debug_info`.
@@ -9,7 +9,7 @@ use super::field::Absent::*;
 use super::field::FieldType::{self, *};
 use super::field::Printed::*;
 use super::record::Slot::*;
-use super::{Category, FieldSpec, Kinds, NodeSpec, Ownership};
+use super::{Category, FieldSpec, Kinds, NodeSpec, Ownership, Tags};
 use crate::spec::dwarf::{self, Vocabulary};
 
 const U16: FieldType = Unsigned(u16::MAX as u64);
@@ -67,9 +67,10 @@ nodes! {
         VtableHolder = "vtableHolder",
     }
 
-    Tuple = "tuple": Other, Owned, 14, record(3, 0, [0]) {}
-    AssignId = "DIAssignID": Other, Owned, 16, record(47, 0, [1]) {}
-    BasicType = "DIBasicType": Type, Shared, 14, record(15, 0, [6, 7, 8, 9, 12]) {
+    Tuple = "tuple": Other, Owned, 14, record(3, 0, [0]), Tags::Implied => {}
+    AssignId = "DIAssignID": Other, Owned, 16, record(47, 0, [1]), Tags::Implied => {}
+    BasicType = "DIBasicType": Type, Shared, 14, record(15, 0, [6, 7, 8, 9, 12]),
+    tags![base_type, unspecified_type, string_type] => {
         Tag: TAG, Number(dwarf::TAG_BASE_TYPE), NonDefault, 14, At(1);
         Name: Text, Zero, NonDefault, 14, At(2);
         Scope: SCOPE, Zero, NonDefault, 23, At(11);
@@ -82,14 +83,14 @@ nodes! {
         NumExtraInhabitants: U32, Zero, NonDefault, 20, At(7);
         Flags: FLAGS, Zero, NonDefault, 14, At(6);
     }
-    CommonBlock = "DICommonBlock": Scope, Shared, 14, record(44, 0, [6]) {
+    CommonBlock = "DICommonBlock": Scope, Shared, 14, record(44, 0, [6]), Tags::Implied => {
         Scope: SCOPE, Required, Always, 14, At(1);
         Declaration: Metadata, Zero, Always, 14, At(2);
         Name: Text, Zero, NonDefault, 14, At(3);
         File: Metadata, Zero, NonDefault, 14, At(4);
         Line: U32, Zero, NonDefault, 14, At(5);
     }
-    CompileUnit = "DICompileUnit": Scope, Shared, 14, record(20, 0, [22, 23, 24]) {
+    CompileUnit = "DICompileUnit": Scope, Shared, 14, record(20, 0, [22, 23, 24]), Tags::Implied => {
         Language: LANGUAGE, Unless(MdKey::SourceLanguageName), NonDefault, 14, Unmarked(1);
         SourceLanguageName: Word(Vocabulary::LanguageName), Unless(MdKey::Language), NonDefault, 22, Marked(1);
         SourceLanguageVersion: U32, Beside(MdKey::SourceLanguageName), NonDefault, 22, At(22);
@@ -104,7 +105,7 @@ nodes! {
         RetainedTypes: List(Kinds::TYPES.and(&[MdKind::Subprogram])), Zero, NonDefault, 14, At(10);
         Globals: List(Kinds::of(&[MdKind::GlobalVariableExpression])), Zero, NonDefault, 14, At(12);
         Imports: List(Kinds::of(&[MdKind::ImportedEntity])), Zero, NonDefault, 14, At(13);
-        Macros: List(Kinds::ALL), Zero, NonDefault, 14, At(15);
+        Macros: List(Kinds::MACROS), Zero, NonDefault, 14, At(15);
         DwoId: U64, Zero, NonDefault, 14, At(14);
         SplitDebugInlining: Bool, Number(1), NonDefault, 14, At(16);
         DebugInfoForProfiling: Bool, Zero, NonDefault, 14, At(17);
@@ -114,7 +115,9 @@ nodes! {
         Sdk: Text, Zero, NonDefault, 14, At(21);
         Dialect = "dialect": Word(Vocabulary::Dialect), Zero, NonDefault, 23, At(23);
     }
-    CompositeType = "DICompositeType": Type, Shared, 14, record(18, 2, [16, 17, 18, 20, 21, 22, 23, 24, 25, 26]) {
+    CompositeType = "DICompositeType": Type, Shared, 14, record(18, 2, [16, 17, 18, 20, 21, 22, 23, 24, 25, 26]), tags![
+        array_type, structure_type, union_type, enumeration_type, class_type, variant_part, variant since 21, namelist
+    ] => {
         Tag: TAG, Required, Always, 14, At(1);
         Name: Text, Zero, NonDefault, 14, At(2);
         Scope: SCOPE, Zero, NonDefault, 14, At(5);
@@ -141,7 +144,11 @@ nodes! {
         EnumKind: Word(Vocabulary::EnumKind), Unset, NonDefault, 21, OrOnes(24, 32);
         BitStride: Metadata, Zero, NonDefault, 21, At(25);
     }
-    DerivedType = "DIDerivedType": Type, Shared, 14, record(17, 0, [12, 13, 14, 15]) {
+    DerivedType = "DIDerivedType": Type, Shared, 14, record(17, 0, [12, 13, 14, 15]), tags![
+        typedef, pointer_type, ptr_to_member_type, reference_type, rvalue_reference_type, const_type, immutable_type,
+        volatile_type, restrict_type, atomic_type, LLVM_ptrauth_type, member, variable, inheritance, friend, set_type,
+        template_alias since 19
+    ] => {
         Tag: TAG, Required, Always, 14, At(1);
         Name: Text, Zero, NonDefault, 14, At(2);
         Scope: SCOPE, Zero, NonDefault, 14, At(5);
@@ -161,20 +168,20 @@ nodes! {
         PtrAuthIsaPointer: Bool, Zero, IfPtrAuth, 19, Bits(14, 21, 1);
         PtrAuthAuthenticatesNullValues: Bool, Zero, IfPtrAuth, 19, Bits(14, 22, 1);
     }
-    Enumerator = "DIEnumerator": Other, Shared, 14, record(14, 4, [3]) {
+    Enumerator = "DIEnumerator": Other, Shared, 14, record(14, 4, [3]), Tags::Implied => {
         Name: Text, Required, Always, 14, At(2);
         Value: AnyInteger, Required, Always, 14, At(1);
         IsUnsigned: Bool, Zero, NonDefault, 14, Bits(0, 1, 1);
     }
-    Expression = "DIExpression": Other, Shared, 14, record(29, 6, [1]) {}
-    File = "DIFile": Scope, Shared, 14, record(16, 0, [3, 5, 6]) {
+    Expression = "DIExpression": Other, Shared, 14, record(29, 6, [1]), Tags::Implied => {}
+    File = "DIFile": Scope, Shared, 14, record(16, 0, [3, 5, 6]), Tags::Implied => {
         Filename: Text, Required, Always, 14, At(1);
         Directory: Text, Required, Always, 14, At(2);
         ChecksumKind: Word(Vocabulary::Checksum), Beside(MdKey::Checksum), NonDefault, 14, At(3);
         Checksum: Text, Beside(MdKey::ChecksumKind), NonDefault, 14, At(4);
         Source: Text, Unset, NonDefault, 14, At(5);
     }
-    FixedPointType = "DIFixedPointType": Type, Shared, 21, record(49, 0, [11, 14]) {
+    FixedPointType = "DIFixedPointType": Type, Shared, 21, record(49, 0, [11, 14]), tags![base_type] => {
         Tag: TAG, Number(dwarf::TAG_BASE_TYPE), NonDefault, 21, At(1);
         Name: Text, Zero, NonDefault, 21, At(2);
         Scope: SCOPE, Zero, NonDefault, 23, At(13);
@@ -189,13 +196,13 @@ nodes! {
         Numerator: AnyInteger, Zero, IfRational, 21, At(9);
         Denominator: AnyInteger, Zero, IfRational, 21, At(10);
     }
-    GenericSubrange = "DIGenericSubrange": Other, Shared, 14, record(45, 0, [5]) {
+    GenericSubrange = "DIGenericSubrange": Other, Shared, 14, record(45, 0, [5]), Tags::Implied => {
         Count: BOUND, Unset, NonDefault, 14, At(1);
         LowerBound: BOUND, Unset, NonDefault, 14, At(2);
         UpperBound: BOUND, Unset, NonDefault, 14, At(3);
         Stride: BOUND, Unset, NonDefault, 14, At(4);
     }
-    GlobalVariable = "DIGlobalVariable": Other, Shared, 14, record(27, 4, [12, 13]) {
+    GlobalVariable = "DIGlobalVariable": Other, Shared, 14, record(27, 4, [12, 13]), Tags::Implied => {
         Name: Text, Zero, NonDefault, 14, At(2);
         LinkageName: Text, Zero, NonDefault, 14, At(3);
         Scope: Metadata, Zero, Always, 14, At(1);
@@ -209,11 +216,12 @@ nodes! {
         Align: U32, Zero, NonDefault, 14, At(11);
         Annotations: Metadata, Zero, NonDefault, 14, At(12);
     }
-    GlobalVariableExpression = "DIGlobalVariableExpression": Other, Shared, 14, record(37, 0, [3]) {
+    GlobalVariableExpression = "DIGlobalVariableExpression": Other, Shared, 14, record(37, 0, [3]), Tags::Implied => {
         Var: Node(Kinds::of(&[MdKind::GlobalVariable])), Required, NonDefault, 14, At(1);
         Expr: Node(Kinds::of(&[MdKind::Expression])), Required, NonDefault, 14, At(2);
     }
-    ImportedEntity = "DIImportedEntity": Other, WithScope, 14, record(31, 0, [7, 8]) {
+    ImportedEntity = "DIImportedEntity": Other, WithScope, 14, record(31, 0, [7, 8]),
+    tags![imported_module, imported_declaration] => {
         Tag: TAG, Required, Always, 14, At(1);
         Name: Text, Zero, NonDefault, 14, At(5);
         Scope: SCOPE, Required, Always, 14, At(2);
@@ -222,7 +230,7 @@ nodes! {
         Line: U32, Zero, NonDefault, 14, At(4);
         Elements: TUPLE, Zero, NonDefault, 14, At(7);
     }
-    Label = "DILabel": Other, WithScope, 14, record(40, 0, [5, 7]) {
+    Label = "DILabel": Other, WithScope, 14, record(40, 0, [5, 7]), Tags::Implied => {
         Scope: LOCAL_SCOPE, NonNull, Always, 14, At(1);
         Name: Text, Required, NonDefault, 14, At(2);
         File: FILE, Required, NonDefault, 14, At(3);
@@ -231,18 +239,18 @@ nodes! {
         IsArtificial: Bool, Zero, NonDefault, 21, Bits(0, 1, 1);
         CoroSuspendIdx: U64, Unset, NonDefault, 21, OrOnes(6, 64);
     }
-    LexicalBlock = "DILexicalBlock": Scope, WithScope, 14, record(22, 0, [5]) {
+    LexicalBlock = "DILexicalBlock": Scope, WithScope, 14, record(22, 0, [5]), Tags::Implied => {
         Scope: LOCAL_SCOPE, NonNull, Always, 14, At(1);
         File: FILE, Zero, NonDefault, 14, At(2);
         Line: U32, Zero, NonDefault, 14, At(3);
         Column: U16, Zero, NonDefault, 14, At(4);
     }
-    LexicalBlockFile = "DILexicalBlockFile": Scope, WithScope, 14, record(23, 0, [4]) {
+    LexicalBlockFile = "DILexicalBlockFile": Scope, WithScope, 14, record(23, 0, [4]), Tags::Implied => {
         Scope: LOCAL_SCOPE, NonNull, Always, 14, At(1);
         File: FILE, Zero, NonDefault, 14, At(2);
         Discriminator: U32, Required, Always, 14, At(3);
     }
-    LocalVariable = "DILocalVariable": Other, WithScope, 14, record(28, 2, [9, 10]) {
+    LocalVariable = "DILocalVariable": Other, WithScope, 14, record(28, 2, [9, 10]), Tags::Implied => {
         Name: Text, Zero, NonDefault, 14, At(2);
         Arg: U16, Zero, NonDefault, 14, At(6);
         Scope: LOCAL_SCOPE, NonNull, Always, 14, At(1);
@@ -253,7 +261,7 @@ nodes! {
         Align: U32, Zero, NonDefault, 14, At(8);
         Annotations: Metadata, Zero, NonDefault, 14, At(9);
     }
-    Location = "DILocation": Other, Owned, 14, record(7, 0, [5, 6, 8]) {
+    Location = "DILocation": Other, Owned, 14, record(7, 0, [5, 6, 8]), Tags::Implied => {
         Line: U32, Zero, Always, 14, At(1);
         Column: U16, Zero, NonDefault, 14, At(2);
         Scope: LOCAL_SCOPE, NonNull, Always, 14, NeverNull(3);
@@ -262,19 +270,19 @@ nodes! {
         AtomGroup: U64, Zero, NonDefault, 21, At(6);
         AtomRank: Unsigned(0xff), Zero, NonDefault, 21, At(7);
     }
-    Macro = "DIMacro": Other, Shared, 14, record(33, 0, [5]) {
+    Macro = "DIMacro": Other, Shared, 14, record(33, 0, [5]), Tags::Implied => {
         Type: Word(Vocabulary::Macinfo), Required, Always, 14, At(1);
         Line: U32, Zero, NonDefault, 14, At(2);
         Name: Text, Required, NonDefault, 14, At(3);
         Value: Text, Zero, NonDefault, 14, At(4);
     }
-    MacroFile = "DIMacroFile": Other, Shared, 14, record(34, 0, [5]) {
+    MacroFile = "DIMacroFile": Other, Shared, 14, record(34, 0, [5]), Tags::Implied => {
         Type: Word(Vocabulary::Macinfo), Number(dwarf::MACINFO_START_FILE), Never, 14, At(1);
         Line: U32, Zero, NonDefault, 14, At(2);
         File: FILE, Required, Always, 14, At(3);
         Nodes: Metadata, Zero, NonDefault, 14, At(4);
     }
-    Module = "DIModule": Scope, Shared, 14, record(32, 0, [9]) {
+    Module = "DIModule": Scope, Shared, 14, record(32, 0, [9]), Tags::Implied => {
         Scope: Metadata, Required, Always, 14, At(2);
         Name: Text, Required, NonDefault, 14, At(3);
         ConfigMacros: Text, Zero, NonDefault, 14, At(4);
@@ -284,12 +292,12 @@ nodes! {
         Line: U32, Zero, NonDefault, 14, At(7);
         IsDecl: Bool, Zero, NonDefault, 14, At(8);
     }
-    Namespace = "DINamespace": Scope, Shared, 14, record(24, 0, [3]) {
+    Namespace = "DINamespace": Scope, Shared, 14, record(24, 0, [3]), Tags::Implied => {
         Name: Text, Zero, NonDefault, 14, At(2);
         Scope: SCOPE, Required, Always, 14, At(1);
         ExportSymbols: Bool, Zero, NonDefault, 14, Bits(0, 1, 1);
     }
-    ObjCProperty = "DIObjCProperty": Other, Shared, 14, record(30, 0, [8]) {
+    ObjCProperty = "DIObjCProperty": Other, Shared, 14, record(30, 0, [8]), Tags::Implied => {
         Name: Text, Zero, NonDefault, 14, At(1);
         File: FILE, Zero, NonDefault, 14, At(2);
         Line: U32, Zero, NonDefault, 14, At(3);
@@ -298,7 +306,7 @@ nodes! {
         Attributes: U32, Zero, NonDefault, 14, At(6);
         Type: TYPE, Zero, NonDefault, 14, At(7);
     }
-    StringType = "DIStringType": Type, Shared, 14, record(41, 0, [9]) {
+    StringType = "DIStringType": Type, Shared, 14, record(41, 0, [9]), tags![string_type] => {
         Tag: TAG, Number(dwarf::TAG_STRING_TYPE), NonDefault, 14, At(1);
         Name: Text, Zero, NonDefault, 14, At(2);
         StringLength: Metadata, Zero, NonDefault, 14, At(3);
@@ -308,7 +316,7 @@ nodes! {
         Align: U32, Zero, NonDefault, 14, At(7);
         Encoding: Word(Vocabulary::Encoding), Zero, NonDefault, 14, At(8);
     }
-    Subprogram = "DISubprogram": Scope, IfCopied, 14, record(21, 6, [18, 19, 20, 21]) {
+    Subprogram = "DISubprogram": Scope, IfCopied, 14, record(21, 6, [18, 19, 20, 21]), Tags::Implied => {
         Name: Text, Zero, NonDefault, 14, At(2);
         LinkageName: Text, Zero, NonDefault, 14, At(3);
         Scope: SCOPE, Zero, Always, 14, At(1);
@@ -334,13 +342,13 @@ nodes! {
         TargetFuncName: Text, Zero, NonDefault, 15, At(19);
         KeyInstructions: Bool, Zero, NonDefault, 21, At(20);
     }
-    Subrange = "DISubrange": Other, Shared, 14, record(13, 4, [5]) {
+    Subrange = "DISubrange": Other, Shared, 14, record(13, 4, [5]), Tags::Implied => {
         Count: BOUND, Unset, NonDefault, 14, At(1);
         LowerBound: BOUND, Unset, NonDefault, 14, At(2);
         UpperBound: BOUND, Unset, NonDefault, 14, At(3);
         Stride: BOUND, Unset, NonDefault, 14, At(4);
     }
-    SubrangeType = "DISubrangeType": Type, Shared, 21, record(48, 0, [13]) {
+    SubrangeType = "DISubrangeType": Type, Shared, 21, record(48, 0, [13]), Tags::Implied => {
         Name: Text, Zero, NonDefault, 21, At(1);
         Scope: SCOPE, Zero, NonDefault, 21, At(4);
         File: FILE, Zero, NonDefault, 21, At(2);
@@ -354,24 +362,26 @@ nodes! {
         Stride: Bound(Kinds::ALL), Unset, NonDefault, 21, At(11);
         Bias: Bound(Kinds::ALL), Unset, NonDefault, 21, At(12);
     }
-    SubroutineType = "DISubroutineType": Type, Shared, 14, record(19, 2, [3, 4]) {
+    SubroutineType = "DISubroutineType": Type, Shared, 14, record(19, 2, [3, 4]), Tags::Implied => {
         Flags: FLAGS, Zero, NonDefault, 14, At(1);
         Cc: Word(Vocabulary::Convention), Zero, NonDefault, 14, At(3);
         Types: List(Kinds::TYPES), Required, Always, 14, At(2);
     }
-    TemplateTypeParameter = "DITemplateTypeParameter": Other, Shared, 14, record(25, 0, [3, 4]) {
+    TemplateTypeParameter = "DITemplateTypeParameter": Other, Shared, 14, record(25, 0, [3, 4]), Tags::Implied => {
         Name: Text, Zero, NonDefault, 14, At(1);
         Type: TYPE, Required, Always, 14, At(2);
         Defaulted: Bool, Zero, NonDefault, 14, At(3);
     }
-    TemplateValueParameter = "DITemplateValueParameter": Other, Shared, 14, record(26, 0, [6]) {
+    TemplateValueParameter = "DITemplateValueParameter": Other, Shared, 14, record(26, 0, [6]), tags![
+        template_value_parameter, GNU_template_template_param, GNU_template_parameter_pack
+    ] => {
         Tag: TAG, Number(dwarf::TAG_TEMPLATE_VALUE_PARAMETER), NonDefault, 14, At(1);
         Name: Text, Zero, NonDefault, 14, At(2);
         Type: TYPE, Zero, NonDefault, 14, At(3);
         Defaulted: Bool, Zero, NonDefault, 14, At(4);
         Value: Metadata, Required, Always, 14, At(5);
     }
-    GenericDINode = "GenericDINode": Other, Owned, 14, record(12, 0, [4]) {
+    GenericDINode = "GenericDINode": Other, Owned, 14, record(12, 0, [4]), Tags::Any => {
         Tag: TAG, Required, Always, 14, At(1);
         Header: Text, Zero, NonDefault, 14, At(3);
         Operands: Operands, Zero, NonDefault, 14, At(4);

@@ -11,10 +11,11 @@ macro_rules! vocabularies {
         /// A set of keywords, of which a field holds one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Vocabulary {
-            $($name,)*
+            $(#[doc = concat!("The `", stringify!($name), "` keywords.")] $name,)*
         }
 
         impl Vocabulary {
+            /// Every vocabulary.
             pub const ALL: &'static [Self] = &[$(Self::$name),*];
 
             /// What each of its keywords starts with.
@@ -27,6 +28,7 @@ macro_rules! vocabularies {
                 match self { $(Self::$name => $max,)* }
             }
 
+            /// Its keywords, of all releases.
             pub const fn keywords(self) -> &'static [Keyword] {
                 match self {
                     $(Self::$name => const { &[$($(Keyword {
@@ -47,9 +49,11 @@ pub use keywords::Vocabulary;
 /// A word such as `DW_TAG_member`.
 #[derive(Debug)]
 pub struct Keyword {
+    /// Its spelling, with the prefix.
     pub text: &'static str,
+    /// What it stands for.
     pub number: u32,
-    /// Those that read it.
+    /// The releases that read it.
     pub releases: Releases,
 }
 
@@ -90,8 +94,11 @@ impl Vocabulary {
         (keywords, rest)
     }
 
-    /// For constants, where a wrong keyword does not compile.
-    const fn number(self, text: &str) -> u32 {
+    /// The number of a keyword, for use in constants, where a wrong keyword does not compile.
+    ///
+    /// # Panics
+    /// If there is no such keyword.
+    pub const fn number(self, text: &str) -> u32 {
         let mut index = 0;
         while !self.keywords()[index].text.eq_ignore_ascii_case(text) {
             index += 1;
@@ -107,37 +114,54 @@ const FLAG_GROUPS: [u32; 3] = [
     Vocabulary::Flag.number("DIFlagIndirectVirtualBase"),
 ];
 
-pub const TAG_ARRAY_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_array_type");
-pub const TAG_BASE_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_base_type");
-pub const TAG_PTRAUTH_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_LLVM_ptrauth_type");
-pub const TAG_STRING_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_string_type");
-pub const TAG_TEMPLATE_VALUE_PARAMETER: u32 = Vocabulary::Tag.number("DW_TAG_template_value_parameter");
-pub const ENCODING_SIGNED_FIXED: u32 = Vocabulary::Encoding.number("DW_ATE_signed_fixed");
-pub const MACINFO_START_FILE: u32 = Vocabulary::Macinfo.number("DW_MACINFO_start_file");
-pub const FIXED_POINT_RATIONAL: u32 = Vocabulary::FixedPointKind.number("Rational");
-pub const SP_FLAG_DEFINITION: u32 = Vocabulary::SubprogramFlag.number("DISPFlagDefinition");
-pub const SP_FLAGS_VIRTUALITY: u32 =
+pub(crate) const TAG_BASE_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_base_type");
+pub(crate) const TAG_PTRAUTH_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_LLVM_ptrauth_type");
+pub(crate) const TAG_STRING_TYPE: u32 = Vocabulary::Tag.number("DW_TAG_string_type");
+pub(crate) const TAG_TEMPLATE_VALUE_PARAMETER: u32 = Vocabulary::Tag.number("DW_TAG_template_value_parameter");
+pub(crate) const ENCODING_SIGNED_FIXED: u32 = Vocabulary::Encoding.number("DW_ATE_signed_fixed");
+pub(crate) const MACINFO_START_FILE: u32 = Vocabulary::Macinfo.number("DW_MACINFO_start_file");
+pub(crate) const FIXED_POINT_RATIONAL: u32 = Vocabulary::FixedPointKind.number("Rational");
+pub(crate) const SP_FLAG_DEFINITION: u32 = Vocabulary::SubprogramFlag.number("DISPFlagDefinition");
+pub(crate) const SP_FLAGS_VIRTUALITY: u32 =
     Vocabulary::SubprogramFlag.number("DISPFlagVirtual") | Vocabulary::SubprogramFlag.number("DISPFlagPureVirtual");
+
+macro_rules! operations {
+    ($($word:ident),*) => { const { [$(Vocabulary::Operation.number(concat!("DW_OP_", stringify!($word)))),*] } };
+}
 
 /// How many numbers follow an operation in an expression.
 pub fn argument_count(operation: u32) -> usize {
-    macro_rules! numbers {
-        ($($word:ident),*) => { const { [$(Vocabulary::Operation.number(concat!("DW_OP_", stringify!($word)))),*] } };
-    }
-    let one = numbers![constu, consts, deref_size, plus_uconst, regx, LLVM_tag_offset, LLVM_entry_value, LLVM_arg];
-    let two = numbers![bregx, LLVM_convert, LLVM_fragment, LLVM_extract_bits_sext, LLVM_extract_bits_zext];
-    let [first_register, last_register] = numbers![breg0, breg31];
+    let one = operations![constu, consts, deref_size, plus_uconst, regx, LLVM_tag_offset, LLVM_entry_value, LLVM_arg];
+    let two = operations![bregx, LLVM_convert, LLVM_fragment, LLVM_extract_bits_sext, LLVM_extract_bits_zext];
+    let [first_register, last_register] = operations![breg0, breg31];
     let has_one = one.contains(&operation) || (first_register..=last_register).contains(&operation);
     if two.contains(&operation) { 2 } else { has_one.into() }
 }
 
-pub const OP_CONSTS: u32 = Vocabulary::Operation.number("DW_OP_consts");
-/// Its second argument is an encoding.
-pub const OP_CONVERT: u32 = Vocabulary::Operation.number("DW_OP_LLVM_convert");
-pub const OP_ARG: u32 = Vocabulary::Operation.number("DW_OP_LLVM_arg");
-/// Not valid in an expression, which has `OP_LLVM_ENTRY_VALUE` for it.
-pub const OP_ENTRY_VALUE: u32 = Vocabulary::Operation.number("DW_OP_entry_value");
-pub const OP_DEREF: u32 = Vocabulary::Operation.number("DW_OP_deref");
-pub const OP_FRAGMENT: u32 = Vocabulary::Operation.number("DW_OP_LLVM_fragment");
-pub const OP_LLVM_ENTRY_VALUE: u32 = Vocabulary::Operation.number("DW_OP_LLVM_entry_value");
-pub const OP_STACK_VALUE: u32 = Vocabulary::Operation.number("DW_OP_stack_value");
+/// Whether an operation is one of `DW_OP_reg0` to `DW_OP_breg31`.
+pub fn names_register(operation: u32) -> bool {
+    let [first, last] = operations![reg0, breg31];
+    (first..=last).contains(&operation)
+}
+
+/// Whether a `DIExpression` may have this operation. LLVM spells all of DWARF's, and supports these.
+pub fn is_supported_operation(operation: u32) -> bool {
+    #[rustfmt::skip]
+    let supported = operations![
+        LLVM_fragment, stack_value, LLVM_arg, plus_uconst, constu, deref, LLVM_convert, LLVM_tag_offset,
+        LLVM_entry_value, LLVM_implicit_pointer, LLVM_extract_bits_sext, LLVM_extract_bits_zext, consts, lit0, plus,
+        minus, mul, div, mod, abs, neg, and, or, xor, not, shl, shr, shra, eq, ne, ge, gt, le, lt, dup, over, swap, rot,
+        deref_size, xderef, regx, bregx, push_object_address
+    ];
+    supported.contains(&operation) || names_register(operation)
+}
+
+pub(crate) const OP_CONSTS: u32 = Vocabulary::Operation.number("DW_OP_consts");
+/// `DW_OP_LLVM_convert`, whose second argument is an encoding.
+pub(crate) const OP_CONVERT: u32 = Vocabulary::Operation.number("DW_OP_LLVM_convert");
+pub(crate) const OP_ARG: u32 = Vocabulary::Operation.number("DW_OP_LLVM_arg");
+pub(crate) const OP_DEREF: u32 = Vocabulary::Operation.number("DW_OP_deref");
+pub(crate) const OP_FRAGMENT: u32 = Vocabulary::Operation.number("DW_OP_LLVM_fragment");
+pub(crate) const OP_LLVM_ENTRY_VALUE: u32 = Vocabulary::Operation.number("DW_OP_LLVM_entry_value");
+pub(crate) const OP_SWAP: u32 = Vocabulary::Operation.number("DW_OP_swap");
+pub(crate) const OP_STACK_VALUE: u32 = Vocabulary::Operation.number("DW_OP_stack_value");

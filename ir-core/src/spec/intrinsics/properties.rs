@@ -132,6 +132,7 @@ pub fn can_be_invoked(name: &[u8]) -> bool {
                 | ExperimentalGcStatepoint
                 | ExperimentalPatchpoint
                 | ExperimentalPatchpointVoid
+                | FakeUse
                 | SehScopeBegin
                 | SehScopeEnd
                 | SehTryBegin
