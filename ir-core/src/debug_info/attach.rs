@@ -30,8 +30,8 @@ pub(super) fn list_unit(module: &mut Module, unit: MdId) {
 }
 
 impl DICompileUnit {
-    /// Attaches a description to each of these global variables, and adds those to the unit's `globals`. Each call copies that list, so
-    /// give them all at once.
+    /// Attaches a description to each of these global variables, and adds those to the unit's `globals`. Each call
+    /// copies that list, so give them all at once.
     ///
     /// # Panics
     /// If one is no variable, or the module's release cannot list it in a unit.
@@ -54,8 +54,8 @@ impl DICompileUnit {
 impl DISubprogram {
     /// Makes it the `!dbg` of a function, and of no other. A definition is for a function that has a body, or will.
     ///
-    /// LLVM wants a location on a call between two functions that have debug info, so the calls from and to this one that
-    /// lack it get line 0.
+    /// LLVM wants a location on a call between two functions that have debug info, so the calls from and to this one
+    /// that lack it get line 0.
     ///
     /// # Panics
     /// If the function has a body and this is a declaration, or has another subprogram already.
@@ -82,7 +82,8 @@ impl DISubprogram {
 impl DILocalVariable {
     /// Inserts a `#dbg_declare`: the variable is at this address for all its life.
     ///
-    /// Where one of the module's releases has no records, this and the like insert a call of `llvm.dbg.declare` and the like.
+    /// Where one of the module's releases has no records, this and the like insert a call of `llvm.dbg.declare` and the
+    /// like.
     ///
     /// # Panics
     /// If the location is in another subprogram than the variable, or does not lead to that of the function.

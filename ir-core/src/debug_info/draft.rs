@@ -116,8 +116,8 @@ impl<K: TypedNode> Draft<K> {
         self.with(key, DraftValue::Value(value.into()))
     }
 
-    /// Keeps it apart from nodes that have the same fields. A unit, a lexical block, a global variable, the definition of
-    /// a subprogram, and any composite type but an array, are `distinct` in any case.
+    /// Keeps it apart from nodes that have the same fields. A unit, a lexical block, a global variable, the definition
+    /// of a subprogram, and any composite type but an array, are `distinct` in any case.
     pub fn distinct(mut self) -> Self {
         self.contents.is_distinct = true;
         self
@@ -241,7 +241,8 @@ impl Contents {
         if let Some(node) = original {
             module.set_node(node, kind, storage, &fields);
         }
-        // The verifier needs the node in the module. Nothing refers to a new node that it refuses, so that is never written.
+        // The verifier needs the node in the module. Nothing refers to a new node that it refuses, so that is never
+        // written.
         let node = original.unwrap_or_else(|| match storage {
             MdStorage::Distinct => module.distinct_node(kind, &fields),
             MdStorage::Uniqued => module.intern_node(kind, &fields),

@@ -1,4 +1,5 @@
-//! What the rows of `generated` expand to. Every method is generic or inline, so that none is compiled until it is used.
+//! What the rows of `generated` expand to. Every method is generic or inline, so that none is compiled until it is
+//! used.
 
 pub(super) use super::draft::{Draft, DraftValue, ToValue, TypedNode};
 pub(super) use super::read::{self, FromValue};

@@ -36,7 +36,8 @@ impl DIDerivedType {
 }
 
 impl DICompositeType {
-    /// A struct of this many bits. Its `elements` can be given later through [`edit`](Self::edit), and then point to it.
+    /// A struct of this many bits. Its `elements` can be given later through [`edit`](Self::edit), and then point to
+    /// it.
     #[doc(alias("createStructType", "createReplaceableCompositeType"))]
     pub fn structure(name: impl AsRef<[u8]>, size: u64) -> Draft<Self> {
         Self::new(Tag::STRUCTURE_TYPE).name(name).size(size)
@@ -79,7 +80,8 @@ impl DILocation {
 }
 
 impl DISubprogram {
-    /// The subprogram of a function that has a body, with the unit as its scope. [`attach`](Self::attach) it to the function.
+    /// The subprogram of a function that has a body, with the unit as its scope. [`attach`](Self::attach) it to the
+    /// function.
     #[doc(alias = "createFunction")]
     pub fn definition(unit: DICompileUnit, name: impl AsRef<[u8]>, ty: DISubroutineType) -> Draft<Self> {
         Self::new(ty).name(name).scope(unit).unit(unit).sp_flags(DISubprogramFlags::DEFINITION)

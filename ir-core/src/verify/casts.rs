@@ -1,4 +1,5 @@
-//! Looking through the casts that LLVM's rules look through, and that its parser folds away in text with typed pointers.
+//! Looking through the casts that LLVM's rules look through, and that its parser folds away in text with typed
+//! pointers.
 
 use super::MAX_CHAIN;
 use crate::inst::Inst;

@@ -1,10 +1,11 @@
 //! Verifying on several threads.
 //!
-//! The functions are cut into chunks, each with its own `Verifier`; the first chunk also checks the module level. The join
-//! checks that no subprogram or `DIAssignID` is owned in two chunks. All of this only finds whether there is a fault. If
-//! there is, one serial run reports it, so the report never depends on the chunks.
+//! The functions are cut into chunks, each with its own `Verifier`; the first chunk also checks the module level. The
+//! join checks that no subprogram or `DIAssignID` is owned in two chunks. All of this only finds whether there is a
+//! fault. If there is, one serial run reports it, so the report never depends on the chunks.
 //!
-//! A valid module costs one pass, plus a visit per chunk to each shared type, constant and node. An invalid one costs two.
+//! A valid module costs one pass, plus a visit per chunk to each shared type, constant and node. An invalid one costs
+//! two.
 
 use hashbrown::HashMap;
 

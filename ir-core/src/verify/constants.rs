@@ -40,7 +40,7 @@ impl Verifier<'_> {
                 let aggregate = inst.operand(0).and_then(|aggregate| module.constant(aggregate));
                 ensure!(
                     matches!(aggregate, Some(Constant::Expr(_))),
-                    "no release writes a constant `{}` of a literal: LLVM 14 writes its result, and later ones refuse it",
+                    "no release writes a constant `{}` of a literal: LLVM 14 folds it, and later ones refuse it",
                     inst.opcode()
                 );
                 Ok(())
@@ -141,7 +141,8 @@ fn member_count(ty: &Type) -> Option<u64> {
 }
 
 impl Constant {
-    /// Whether a constant of this type can have this form: an integer of its width, an aggregate with its members, and so on.
+    /// Whether a constant of this type can have this form: an integer of its width, an aggregate with its members, and
+    /// so on.
     pub fn fits(&self, module: &Module, ty: TypeId) -> bool {
         check_form(module, ty, self).is_ok()
     }

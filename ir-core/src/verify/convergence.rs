@@ -18,8 +18,8 @@ fn control_of(function: FunctionRef<'_>, id: InstId) -> Option<Intrinsic> {
     function.inst(id).intrinsic(function.module()).filter(|intrinsic| intrinsic.is_convergence_control())
 }
 
-/// The tokens that are live at a point, as a stack: using a token ends the regions of those above it. Each token is pushed
-/// on one stack, so all stacks are paths of one tree, and a stack is named by its top.
+/// The tokens that are live at a point, as a stack: using a token ends the regions of those above it. Each token is
+/// pushed on one stack, so all stacks are paths of one tree, and a stack is named by its top.
 #[derive(Default)]
 struct TokenTree(HashMap<InstId, TokenNode>);
 

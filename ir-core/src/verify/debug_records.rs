@@ -58,7 +58,8 @@ impl Verifier<'_> {
     }
 
     /// LLVM 22 does not check which function the location of a record is in, though its back end relies on that. So
-    /// input may have a stray one, and no edit may make one: a copy has a new subprogram, and inlined code new locations.
+    /// input may have a stray one, and no edit may make one: a copy has a new subprogram, and inlined code new
+    /// locations.
     fn is_stray_input(&self, function: FunctionRef<'_>, location: MdId) -> bool {
         self.module.node(location).kind() == MdKind::Location
             && self.is_from_input(location)

@@ -10,7 +10,7 @@ use crate::inst::rules::{Checked, require};
 use crate::inst::{CallSite, Clause, Effects, Inst};
 use crate::ir::body::Color;
 use crate::ir::{BlockId, Constant, FunctionRef, GlobalOperand, InstId, Item, TypeId, Value};
-use crate::spec::intrinsics::{Intrinsic, IntrinsicInfo};
+use crate::spec::intrinsics::Intrinsic;
 use crate::traits::{Operands, Successor};
 
 /// Where exceptions that leave each funclet pad or `catchswitch` go: to another pad, or with `None` to the caller.
@@ -84,7 +84,7 @@ impl Verifier<'_> {
     fn check_runtime_calls(&mut self, function: FunctionRef<'_>) {
         let module = self.module;
         let is_unmarked = |&(id, call): &(InstId, CallSite<'_>)| {
-            function.inst(id).intrinsic(module).is_some_and(becomes_runtime_call)
+            function.inst(id).intrinsic(module).is_some_and(Intrinsic::is_lowered_to_objc_call)
                 && call.bundle(module, "funclet").is_none()
         };
         let mut unmarked = function.body().calls().filter(is_unmarked).peekable();
@@ -117,7 +117,8 @@ impl Verifier<'_> {
             let to = inst.unwind_successor();
             let from = match (inst, inst.call_site()) {
                 (Inst::CleanupRet(ret), _) => ret.pad.as_inst(),
-                // A `catchswitch` has no `nounwind` form, so one that unwinds to the caller may be in a pad that does not.
+                // A `catchswitch` has no `nounwind` form, so one that unwinds to the caller may be in a pad that does
+                // not.
                 (Inst::CatchSwitch(_), _) if to.is_some() => Some(id),
                 (_, Some(call)) if to.is_some() && !self.is_intrinsic(call.callee) => {
                     call.bundle(self.module, "funclet").and_then(|bundle| bundle.operands.first()?.as_inst())
@@ -150,11 +151,6 @@ impl Verifier<'_> {
             self.expect(met != Some(start), rule);
         }
     }
-}
-
-fn becomes_runtime_call(intrinsic: Intrinsic) -> bool {
-    let is_marker = ["llvm.objc.arc.", "llvm.objc.clang."].iter().any(|start| intrinsic.name().starts_with(start));
-    IntrinsicInfo::calls_objc_runtime(intrinsic) && !is_marker
 }
 
 fn pad_of(function: FunctionRef<'_>, block: BlockId) -> Option<InstId> {

@@ -1,8 +1,8 @@
 //! Verifying again after an edit, without the bodies that the edit cannot have broken.
 //!
-//! A body is *trusted* if it passed before and neither it nor a global that it names has changed since. A change to what
-//! all bodies share (an existing node, the module flags, the data layout) leaves none trusted. Finding the trusted bodies
-//! costs a comparison per global, and if a global has changed, a pass over the constants and operands.
+//! A body is *trusted* if it passed before and neither it nor a global that it names has changed since. A change to
+//! what all bodies share (an existing node, the module flags, the data layout) leaves none trusted. Finding the trusted
+//! bodies costs a comparison per global, and if a global has changed, a pass over the constants and operands.
 
 use std::sync::{Arc, Weak};
 
@@ -142,8 +142,8 @@ fn is_addressable(body: &Body, block: BlockId) -> bool {
     body.has_block(block) && body.entry() != block
 }
 
-/// For each constant, whether it names one of these globals. `None` if a constant is the address of a block that is gone,
-/// since any node may hold that.
+/// For each constant, whether it names one of these globals. `None` if a constant is the address of a block that is
+/// gone, since any node may hold that.
 fn constants_that_name(module: &Module, globals: &IdSet<GlobalId>) -> Option<Vec<bool>> {
     let mut tainted = Vec::with_capacity(module.constants.items().len());
     // The parts of a constant come before it.

@@ -12,7 +12,8 @@ use crate::ir::{MdField, MdId, Module, Node};
 use crate::spec::debug_info::{FieldType, Kinds, MdKey, MdKind, NodeSpec, Tags};
 use crate::spec::dwarf::Vocabulary;
 
-/// Checks a node that is about to be used, in time that does not follow the size of the module. A unit counts as listed.
+/// Checks a node that is about to be used, in time that does not follow the size of the module. A unit counts as
+/// listed.
 pub(crate) fn verify_new_node(module: &Module, node: MdId) -> Checked {
     let mut verifier = Verifier::with(module, Extent::NewNode, Reached::default());
     verifier.debug.checks_nodes = true;

@@ -2,8 +2,8 @@
 //!
 //! A tag names a base type, an access type and an offset. The *path* goes from the base type down to the field at that
 //! offset, again and again, and must come to the access type at offset 0. In the usual format a type is a name and then
-//! pairs of a field and its offset; a scalar has its parent as its one field. In the *sized* format (`-new-struct-path-tbaa`)
-//! it is a parent, a size and a name, and then triples of a field, its offset and its size.
+//! pairs of a field and its offset; a scalar has its parent as its one field. In the *sized* format
+//! (`-new-struct-path-tbaa`) it is a parent, a size and a name, and then triples of a field, its offset and its size.
 //!
 //! Each tag and each type is checked once, and a field is found by binary search.
 
@@ -49,7 +49,8 @@ fn is_root(ty: Node<'_>) -> bool {
 }
 
 impl Verifier<'_> {
-    /// The tag of an instruction may be in the oldest format, which is a scalar type and perhaps the flag of immutability.
+    /// The tag of an instruction may be in the oldest format, which is a scalar type and perhaps the flag of
+    /// immutability.
     pub(super) fn check_tbaa_attachment(&mut self, tag: Node<'_>) -> Checked {
         let module = self.module;
         match (node_at(module, tag, 0), tag.fields().len()) {

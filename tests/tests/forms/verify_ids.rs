@@ -192,9 +192,9 @@ fn an_attribute_has_a_fault_exactly_if_its_text_cannot_be_read() {
     for kind in keywords.iter().map(|(keyword, _)| AttrKind::from_keyword(keyword).unwrap()) {
         let numbers = [Attribute::Int(kind, 3), Attribute::Int(kind, 8)];
         for attribute in numbers.into_iter().chain([Attribute::Flag(kind), Attribute::Type(kind, TypeId::I8)]) {
-            // On an intrinsic, no other rule of attributes applies.
-            let mut module = Module::parse("declare void @llvm.sample(ptr)").unwrap();
-            let id = module.find_function("llvm.sample").unwrap();
+            // On a known intrinsic, no other rule of attributes applies.
+            let mut module = Module::parse("declare void @llvm.stackrestore.p0(ptr)").unwrap();
+            let id = module.find_function("llvm.stackrestore.p0").unwrap();
             module.global_mut(id).attrs = module.with_attr(AttrListId::EMPTY, AttrSlot::Param(0), attribute.clone());
             let is_read = Module::parse(module.to_string()).is_ok();
             // A bare number is also how the text may give these their own arguments.

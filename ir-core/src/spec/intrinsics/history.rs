@@ -157,6 +157,11 @@ static RENAMED: &[(&str, Intrinsic)] = &[
     ("llvm.flt.rounds", GetRounding),
 ];
 
+/// Whether it is the name of the splice of LLVM 21 and before, whose signed offset makes it a left or a right one.
+pub(crate) fn is_old_splice(name: &[u8]) -> bool {
+    name.starts_with(b"llvm.vector.splice.") || name.starts_with(b"llvm.experimental.vector.splice.")
+}
+
 pub(super) fn renamed(name: &[u8]) -> Option<Intrinsic> {
     RENAMED.iter().find(|(old, _)| old.as_bytes() == name).map(|&(_, new)| new)
 }

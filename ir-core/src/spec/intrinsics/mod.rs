@@ -4,7 +4,7 @@ mod history;
 mod properties;
 mod signature;
 
-pub(crate) use history::{ADDRESS_OF_VARIABLE, ExtraArgument, OldForm, SIZED_BY_POINTEE};
+pub(crate) use history::{ADDRESS_OF_VARIABLE, ExtraArgument, OldForm, SIZED_BY_POINTEE, is_old_splice};
 pub use properties::{CallerFrame, SEE_CALLER_FRAME, can_be_invoked, is_constrained};
 pub(crate) use properties::{WhenUnused, is_of_gpu};
 pub(crate) use signature::{Class, Pattern, Signature};

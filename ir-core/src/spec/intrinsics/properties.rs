@@ -63,6 +63,12 @@ impl Intrinsic {
         matches!(self, LifetimeStart | LifetimeEnd)
     }
 
+    /// Whether it becomes a call of the Objective-C runtime, and is not just a marker for the optimiser.
+    pub(crate) fn is_lowered_to_objc_call(self) -> bool {
+        let is_marker = ["llvm.objc.arc.", "llvm.objc.clang."].iter().any(|start| self.name().starts_with(start));
+        IntrinsicInfo::calls_objc_runtime(self) && !is_marker
+    }
+
     /// Whether it makes a convergence token.
     #[doc(alias = "ConvergenceControlInst")]
     pub const fn is_convergence_control(self) -> bool {

@@ -23,7 +23,7 @@ use crate::ir::{
 };
 use crate::spec::calling_conv::{Convention, Spelling};
 use crate::spec::intrinsics::Intrinsic::*;
-use crate::spec::intrinsics::{Intrinsic, can_be_invoked, is_constrained};
+use crate::spec::intrinsics::{Intrinsic, can_be_invoked, is_constrained, is_old_splice};
 
 /// A call that has the signature of its intrinsic, so that each fixed argument can be indexed.
 #[derive(Clone, Copy)]
@@ -140,7 +140,9 @@ impl<'m> Verifier<'m> {
                 let fits = align.is_some_and(|align| align.is_power_of_two() || align == 0 && may_be_zero);
                 require(fits, "the alignment must be a literal power of two")
             }
-            (_, Form::Unknown) => numeric::check_old_splice(call, &callee.name()),
+            (_, Form::Unknown) if is_old_splice(&callee.name()) && site.args.len() == 3 => {
+                numeric::check_splice(call, call.signed(2))
+            }
             _ => Ok(()),
         }
     }

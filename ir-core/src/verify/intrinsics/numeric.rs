@@ -33,8 +33,8 @@ impl Lane {
     }
 }
 
-/// For an intrinsic that converts its first operand lane by lane: the lanes of the operand, those of the result, and how
-/// the result's width compares to the operand's.
+/// For an intrinsic that converts its first operand lane by lane: the lanes of the operand, those of the result, and
+/// how the result's width compares to the operand's.
 fn conversion(intrinsic: Intrinsic) -> Option<(Lane, Lane, Option<Ordering>)> {
     Some(match intrinsic {
         VpTrunc => (Lane::Int, Lane::Int, Some(Less)),
@@ -146,12 +146,6 @@ pub(super) fn check_constrained(call: IntrinsicCall<'_>, intrinsic: Intrinsic) -
     check(call, intrinsic)
 }
 
-/// The splice of LLVM 21 and before, which has a signed offset. LLVM reads it as a left or a right one.
-pub(super) fn check_old_splice(call: IntrinsicCall<'_>, name: &[u8]) -> Checked {
-    let is_splice = name.starts_with(b"llvm.vector.splice.") || name.starts_with(b"llvm.experimental.vector.splice.");
-    if is_splice && call.site.args.len() == 3 { check_splice(call, call.signed(2)) } else { Ok(()) }
-}
-
 fn is_one_of(call: IntrinsicCall<'_>, index: usize, words: &[&str]) -> bool {
     call.string(index).is_some_and(|text| words.iter().any(|&word| text == word))
 }
@@ -161,7 +155,7 @@ fn min_lanes(call: IntrinsicCall<'_>, ty: TypeId) -> u64 {
 }
 
 /// A negative offset counts from the end.
-fn check_splice(call: IntrinsicCall<'_>, offset: Option<i64>) -> Checked {
+pub(super) fn check_splice(call: IntrinsicCall<'_>, offset: Option<i64>) -> Checked {
     // LLVM lets `vscale_range` lengthen even a fixed vector of the predicated splice, which has more operands.
     let is_scaled = matches!(call.lanes(call.result_type()), Some(VectorLen::Scalable(_))) || call.site.args.len() > 3;
     let vscale = match call.function.attrs(AttrSlot::Function).get(AttrKind::VScaleRange) {
