@@ -103,7 +103,7 @@ impl Body {
     #[inline(always)]
     pub(crate) fn owned_by(mut self, function: FunctionId) -> Self {
         let owner = Owner::of(function);
-        if cfg!(debug_assertions) && self.owner != owner {
+        if cfg!(debug_assertions) {
             self.owner = owner;
             self.param_order.iter_mut().for_each(|param| *param = param.owned_by(owner));
             for segment in (0..self.blocks.len()).map(Slot::new) {
