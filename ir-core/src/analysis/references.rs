@@ -50,23 +50,23 @@ pub struct Dependency {
 pub enum DependencyKind {
     /// Its address is called or used, so a declaration will do.
     Address,
-    /// It must be defined in the same module: it is `!associated`, data holds its distance from another global, or an
-    /// intrinsic reads its initialiser.
+    /// It must be defined in the same module: it is `!associated`, an initialiser holds the difference between its
+    /// address and another global's, or an intrinsic reads its initialiser.
     Definition,
     /// It is an alias's aliasee or an ifunc's resolver. This module's definition is meant, even if the linker picks
     /// another for the symbol.
     Aliasee,
-    /// This very function body is meant, by a `blockaddress` or by `llvm.localrecover`.
+    /// A `blockaddress` or `llvm.localrecover` refers into this function body, so no other definition will do.
     Body,
     /// Its name is a word of some assembly. The word may also be a mnemonic or a label that only looks the same.
     Assembly,
-    /// An attribute of a function or a call, such as `"trap-func-name"`, has LLVM call it by its name.
+    /// An attribute of a function or a call, such as `"trap-func-name"`, names it as a function for LLVM to call.
     Attribute,
     /// A tuple or a `metadata` argument holds it. Only a walk [with metadata](ReferenceWalk::with_metadata) has these.
     Metadata,
 }
 
-/// Which part of a function is meant. Any other global is all header.
+/// Which part of a function to read the edges of. For any other global, `Header` and `Whole` are the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent<'b> {
     /// Its personality, prefix, prologue, attachments and attributes.
@@ -109,7 +109,7 @@ impl ReferenceWalk {
         Self { follows_metadata: true, ..Self::default() }
     }
 
-    /// The edges of a definition or a declaration.
+    /// The edges of a definition or a declaration, except those in parts that this walk has already been through.
     pub fn global(&mut self, module: &Module, id: GlobalId, extent: Extent<'_>) -> Vec<Dependency> {
         let global = module.global(id);
         if !matches!(extent, Extent::Blocks(_)) {

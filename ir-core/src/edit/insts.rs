@@ -175,9 +175,9 @@ impl FunctionMut<'_> {
         }
     }
 
-    /// Inserts the copy of a valid instruction, with the result type and the details of its original. The rules that the
-    /// original passed are left to the verifier, and no attribute is weakened: see [`weaken`](crate::weaken). For new
-    /// code, use [`insert`](Self::insert).
+    /// Inserts `inst`, which you have copied from a valid instruction and remapped, with the result type `ty` and the
+    /// name, location and attachments in `details`. Unlike [`insert`](Self::insert), which is for new code, it does not
+    /// check the operands, give a call a location or a funclet bundle, or [weaken](crate::weaken) attributes.
     ///
     /// # Panics
     /// If it has a name and `ty` is `void`.
@@ -217,7 +217,7 @@ impl FunctionMut<'_> {
         body.inst_id(slot)
     }
 
-    /// Places the instruction of a reserved id. It is taken on trust, as by [`insert_copy`](Self::insert_copy).
+    /// Places the instruction of a reserved id. Like [`insert_copy`](Self::insert_copy), it checks and weakens nothing.
     ///
     /// # Panics
     /// If the id is not a reserved one.

@@ -76,7 +76,7 @@ flag_set! {
         UNWINDS = 4;
         /// It may never finish.
         DIVERGES = 8;
-        /// What it does depends on where it is or on which run this is, as with `phi` and `alloca`.
+        /// Its result depends on its position, or differs from one execution to the next, as with `phi` and `alloca`.
         PINNED = 16;
         /// Threads run it together, so it must gain no control dependence.
         CONVERGENT = 32;

@@ -158,11 +158,11 @@ impl Drop for Transaction<'_> {
 }
 
 impl Module {
-    /// Runs `change`, and if that fails or panics, puts back the globals, bodies, metadata, comdats and target as they
-    /// were. It costs what the edits cost, not a copy of the module, and it may run inside another.
+    /// Runs `change`. If that returns an error or panics, restores the globals, bodies, metadata, comdats, data layout
+    /// and triple. The cost is in proportion to the edits, not to the module. Transactions may nest.
     ///
-    /// The ids of undone globals and instructions count as erased. New types and constants stay, unused, and so do
-    /// changes to struct bodies, `source_filename` and `assembly`.
+    /// The ids of undone globals and instructions count as erased. **Not undone** are changes to struct bodies,
+    /// `source_filename` and `assembly`. New types and constants stay too, unused.
     ///
     /// ```
     /// use ir_core::Module;

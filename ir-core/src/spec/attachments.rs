@@ -247,7 +247,7 @@ impl AttachmentInfo {
         on: Carriers::ANY,
     };
 
-    /// The row for a name, with or without an entry in the table.
+    /// The row for a name without its `!`. A name that is not in the table gets a default row.
     #[inline]
     pub fn of(name: impl AsRef<[u8]>) -> &'static Self {
         AttachmentKind::from_keyword(name).map_or(&Self::UNKNOWN, AttachmentKind::info)

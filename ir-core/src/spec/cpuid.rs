@@ -1,6 +1,6 @@
 //! How an x86 processor says which features it has.
 
-/// A register that `cpuid` fills for some `eax` and `ecx`.
+/// One output register of `cpuid`, for a leaf (`eax`) and a subleaf (`ecx`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Word {
     /// `eax`

@@ -58,7 +58,7 @@ impl fmt::Display for MayBeNewer {
     }
 }
 
-/// The releases from `oldest` to `newest`, with both.
+/// The releases from `oldest` to `newest`, inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Releases {
     /// The first.

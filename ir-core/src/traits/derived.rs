@@ -13,7 +13,7 @@ use crate::ir::{FunctionRef, InstId, Value};
 /// An `expand` or a `glue` function. It gives what stands for the result.
 pub type Hook = fn(&Inst, &mut Builder<'_>) -> Option<Value>;
 
-/// Operands by index, behind the methods of [`Operands`]. See [`Field::nth`].
+/// Operands by index, behind the methods of [`Operands`](trait@super::Operands). See [`Field::nth`](super::Field::nth).
 pub trait Indexed {
     fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference>;
 

@@ -17,6 +17,9 @@ use crate::storage::side_table::IdSet;
 /// The incremental verifier: a record of a valid module, so that after an edit only what changed, and what depends on
 /// that, is verified.
 ///
+/// **Use only the newest record of a module, and only with that module.** The module tracks its changed metadata nodes
+/// since the last record was made, so an older record can miss a fault.
+///
 /// ```
 /// use ir_core::{Verified, prelude::*};
 ///
@@ -75,7 +78,8 @@ impl Verified {
         }
     }
 
-    /// Verifies the module as it is now.
+    /// Verifies the module after edits, and returns the record for the next time. After an error there is no record:
+    /// start again with [`new`](Self::new).
     ///
     /// # Errors
     /// As [`verify`](crate::verify()), and with the same faults.

@@ -44,8 +44,8 @@ impl<T> DerefMut for KeepAttrs<'_, T> {
 }
 
 impl Module {
-    /// The module, for edits that leave all attributes as they are. Other edits take from functions and calls what new
-    /// code may make untrue, such as `memory(none)`. This is for code that you know to do no more than the old did.
+    /// The module, for edits that leave all attributes as they are. Other edits weaken the attributes that new code
+    /// may make untrue, such as `memory(none)`. Use this when the new code has no effects that the old code lacked.
     ///
     /// ```
     /// use ir_core::prelude::*;

@@ -168,8 +168,8 @@ impl Module {
     }
 }
 
-/// Weakens a function and its callers for instructions that no plain edit has placed, such as copies from a function
-/// with other attributes. Like an edit, it does nothing under [`Module::keep_attrs`].
+/// Weakens a function and its callers for instructions that were inserted without weakening, such as copies from a
+/// function with other attributes. Like an edit, it does nothing under [`Module::keep_attrs`]; a [`Weakener`] works there.
 pub fn for_insts(module: &mut Module, function: FunctionId, insts: &[InstId]) {
     let mut function = module.edit(function);
     for &inst in insts {
@@ -178,8 +178,8 @@ pub fn for_insts(module: &mut Module, function: FunctionId, insts: &[InstId]) {
 }
 
 /// Call this once a function has been given other attributes, as when another function is copied into it. It weakens
-/// the new attributes for `old_insts`, the code that they were not stated of, and weakens the callers for what the
-/// function promised with `old_attrs` and does not promise with the new ones.
+/// the new attributes to allow `old_insts`, the instructions that the function had before. It also weakens the callers
+/// that relied on a promise in `old_attrs` which the new attributes lack.
 pub fn for_replaced_attrs(module: &mut Module, function: FunctionId, old_attrs: AttrListId, old_insts: &[InstId]) {
     if old_attrs != AttrListId::EMPTY && old_attrs != module.global(function).attrs {
         module.weaken_for_new_address(function.into());
@@ -197,7 +197,7 @@ pub fn for_redirected_call(module: &mut Module, caller: FunctionId, call: InstId
 
 /// Runs a pass, and then does what a plain edit does for the code that the pass placed as copies: it weakens
 /// attributes, and gives calls their locations and funclets. A function that the pass itself made keeps its
-/// attributes, since it is taken for a copy of the function that they were stated of.
+/// attributes, since it is assumed to be a copy that has the attributes of its original.
 pub fn for_pass<R>(module: &mut Module, pass: impl FnOnce(&mut Module) -> R) -> R {
     let old_globals = module.globals.len();
     module.weakening.forget();

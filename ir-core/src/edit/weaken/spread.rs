@@ -12,7 +12,7 @@ use crate::traits::Operands;
 
 /// Weakens functions for their new code, and then all their callers in one go. Tell it of the code with
 /// [`allow_inst`](Self::allow_inst) and [`allow_pointer`](Self::allow_pointer), and finish with
-/// [`spread_to_callers`](Self::spread_to_callers).
+/// [`spread_to_callers`](Self::spread_to_callers). If it is dropped before that, the callers keep their untrue attributes.
 pub struct Weakener<'m> {
     module: &'m mut Module,
     allowed: Allowed,
@@ -29,7 +29,7 @@ impl std::fmt::Debug for Weakener<'_> {
 }
 
 impl<'m> Weakener<'m> {
-    /// A weakener that takes nothing on trust from earlier edits, and that works under [`Module::keep_attrs`] too.
+    /// A weakener that does not rely on what earlier edits propagated, and that works under [`Module::keep_attrs`] too.
     pub fn new(module: &'m mut Module) -> Self {
         Self { module, allowed: Allowed::new(), is_for_edit: false, worklist: Vec::new() }
     }
@@ -112,7 +112,8 @@ impl<'m> Weakener<'m> {
         }
     }
 
-    /// Makes a function's attributes allow what it does through a value, if that is a pointer.
+    /// Makes the attributes of a function and its parameters allow the `required` effects through `pointer`. Does
+    /// nothing if that value is not a pointer.
     pub fn allow_pointer(&mut self, id: FunctionId, pointer: Value, required: RequiredEffects) {
         let function = self.module.function(id);
         if !is_pointer(function, pointer) {
@@ -229,7 +230,7 @@ impl<'m> Weakener<'m> {
         }
     }
 
-    /// Weakens the callers of the functions that were given new effects, all the way up, and the calls between.
+    /// Weakens the callers of the functions that were given new effects, transitively, and the calls themselves.
     pub fn spread_to_callers(mut self) {
         while let Some((subject, required)) = self.worklist.pop() {
             let (calls, position) = self.calls_of(subject, required);

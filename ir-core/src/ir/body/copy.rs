@@ -11,7 +11,7 @@ use crate::ir::{AttachmentsId, AttrListId, BlockId, FunctionId, MdId, Module, Sy
 use crate::storage::order::Slot;
 use crate::traits::{Field, Mapper, Operands, ReferenceMut, RemapClone};
 
-/// The ids that [`Body::copy_into`] gave to the copies of parameters, results and blocks. The default knows of none.
+/// The ids that [`Body::copy_into`] gave to the copies of parameters, results and blocks. The default is an empty map.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CopiedIds {
     params: usize,
@@ -40,15 +40,16 @@ impl CopiedIds {
 }
 
 impl Body {
-    /// Gives a function of the mapper's module a copy of these parameters and blocks, in the place of its own. This
-    /// copies the tables whole, so it is much faster than copying an instruction at a time. It weakens no attribute.
+    /// Replaces the parameters and blocks of `function`, in the mapper's module, with a copy of these. This copies the
+    /// tables whole, so it is much faster than copying an instruction at a time. The function's type gets the new
+    /// parameters, and keeps its return type. No call is updated, and no attribute is weakened.
     ///
     /// The mapper is asked only about what belongs to a module: constants, types, attributes, metadata and names. To
     /// copy within one module, take the body from [`Module::shared_body`].
     ///
     /// # Panics
-    /// If the mapper answers a constant with a value that is none, or a user's instruction in the body has the
-    /// mnemonic of another that the module knows.
+    /// If the mapper maps a constant to a value that is not a constant, or a user's instruction in the body has the
+    /// same mnemonic as a different instruction that the module knows.
     #[inline]
     #[track_caller]
     pub fn copy_into(&self, function: FunctionId, mapper: &mut (impl Mapper + AsMut<Module>)) -> CopiedIds {

@@ -5,7 +5,7 @@ use crate::ir::{BlockId, InstId, ParamId};
 use crate::storage::order::Slot;
 use crate::storage::side_table::SideTable;
 
-/// A moment in the life of a body, from [`Body::mark`].
+/// A point in the history of a body's edits, from [`Body::mark`]. It means nothing for another body.
 ///
 /// ```
 /// use ir_core::prelude::*;
@@ -47,7 +47,8 @@ impl BodyMark {
 }
 
 impl Body {
-    /// The present moment.
+    /// Marks the current state, so that [`insts_since`](Self::insts_since) and [`blocks_since`](Self::blocks_since) can
+    /// list what is added later. It is not a checkpoint: to undo edits, see [`transaction`](crate::Module::transaction).
     #[inline]
     pub fn mark(&self) -> BodyMark {
         BodyMark { items: self.rows.len(), blocks: self.blocks.len() }

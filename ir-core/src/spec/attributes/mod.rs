@@ -71,13 +71,13 @@ pub enum Abi {
     No,
     /// It changes what registers hold. A `musttail` call may differ from its caller in it.
     Register,
-    /// It changes which registers a call leaves as they were.
+    /// It changes which registers a call preserves.
     Saved,
     /// It decides where an argument is. A `musttail` call must agree with its caller on it.
     Place,
     /// As `Place`, and the conventions that guarantee tail calls cannot move such an argument.
     Fixed,
-    /// As `Place` beside `byval` or `byref`, and else as `No`.
+    /// As `Place` on a parameter that has `byval` or `byref`, and otherwise as `No`.
     OfPointee,
 }
 
@@ -93,11 +93,11 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// Those of a string attribute that has no row: it stays where it is, and is copied.
+    /// The rules of a string attribute that has no row: it stays where it is, and is copied.
     pub const UNKNOWN: Self = Self { inline: Inline::Vanishes, owner: Owner::All, change: Change::Keep };
 }
 
-/// What inlining does with an attribute of the caller or the callee. A string holds if its value is `true`.
+/// What inlining does with an attribute of the caller or the callee. A string attribute counts as set if its value is `true`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inline {
     /// The callee's is dropped, and the caller's stays.
@@ -118,7 +118,7 @@ pub enum Inline {
     Adopt,
     /// The caller takes the smaller number.
     Least,
-    /// The caller takes the larger number. No number stands for any width.
+    /// The caller takes the larger number. A missing attribute counts as unbounded.
     VectorWidth,
     /// A stack protector of this strength. A caller that has one takes the stronger.
     Protector(u8),

@@ -61,12 +61,12 @@ struct Folder<'f, 'm> {
     cut_off: HashSet<BlockId>,
 }
 
-/// [Folds](crate::fold()) `insts`, which may be phis and [terminators](super::fold_terminator), and all that follows
-/// from them. Erases those of `blocks` that can then never run.
+/// [Folds](crate::fold()) `insts`, which may be phis and [terminators](super::fold_terminator), and then each
+/// instruction whose operands that changes. Erases those of `blocks` that become unreachable.
 ///
-/// `blocks` are in reverse post-order, and only the first is entered from elsewhere. It is fastest if `insts` are in
-/// that order too, as a chain of replacements then moves each use once. A dead block stays as an `unreachable` if its
-/// address is in use or it is `pinned`.
+/// `blocks` must be in reverse post-order, and only the first may have predecessors outside them; neither is checked.
+/// It is fastest if `insts` are in that order too, as a chain of replacements then moves each use once. A dead block
+/// stays as an `unreachable` if its address is in use or it is in `pinned`.
 pub fn fold_region(
     function: &mut FunctionMut<'_>,
     blocks: &[BlockId],

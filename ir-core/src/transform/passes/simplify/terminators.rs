@@ -8,7 +8,8 @@ use crate::ir::{AttachmentsId, BlockId, Constant, InstId};
 use crate::spec::attachments::AttachmentKind;
 use crate::traits::Operands;
 
-/// The one successor that a terminator of `function` always goes to, if it is not an unconditional `br` already.
+/// The one successor that a terminator of `function` always goes to, if it is not an unconditional `br` already. This
+/// is only a query: [`fold_region`](super::fold_region) also rewrites the terminator and the phis.
 ///
 /// That is known for a `br` or a `switch` on an integer constant or with only one target, for an `indirectbr` to a
 /// listed block's address, and for a user's terminator by the `fold` key of its annotation. A condition that is `undef`
@@ -65,8 +66,8 @@ fn builtin_target(function: &FunctionMut<'_>, terminator: &Inst) -> Option<Block
     }
 }
 
-/// Of the attachments that a `br` took over from the terminator that it stands for, drops those that described the
-/// choice of an edge, such as `!prof`, and those of unknown kinds.
+/// Call this on the `br` that has replaced a folded terminator and inherited its attachments. It drops those that
+/// described the choice of an edge, such as `!prof`, and those of unknown kinds.
 ///
 /// `!annotation` stays. So does `!llvm.loop` if the `br` is a back edge, since its block is then still a latch.
 pub fn trim_folded_branch(function: &mut FunctionMut<'_>, branch: InstId, is_back_edge: bool) {
