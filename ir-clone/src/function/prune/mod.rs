@@ -27,7 +27,7 @@ use crate::info::ClonedCode;
 use crate::map::{Cloner, ValueMap};
 
 impl Cloner<'_> {
-    /// Like [`clone_function_into`](Self::clone_function_into), but [folds](crate::fold()) each instruction with
+    /// Like [`clone_function_into`](Self::clone_function_into), but [folds](ir_core::fold()) each instruction with
     /// what the map has for its operands, and copies only the blocks that can then be reached. A block with one
     /// way in is merged into its predecessor.
     ///
