@@ -55,7 +55,7 @@ pub fn symbol_words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     tokens(text).map(|(word, _)| word)
 }
 
-/// The globals that the text may name, with or without a prefix that an object format adds. A global may be listed twice.
+/// The globals that the text may name, with or without a prefix that an object format adds. There may be repeats.
 pub fn named_globals<'a>(module: &'a Module, text: &'a [u8]) -> impl Iterator<Item = GlobalId> + 'a {
     // `$` is part of some symbols, and elsewhere marks an immediate or an operand.
     let runs = text.split(|byte| !is_in_word(byte) && *byte != b'$').filter(|run| run.contains(&b'$'));

@@ -17,8 +17,8 @@ use crate::storage::side_table::IdSet;
 /// The incremental verifier: a record of a valid module, so that after an edit only what changed, and what depends on
 /// that, is verified.
 ///
-/// **Use only the newest record of a module, and only with that module.** The module tracks its changed metadata nodes
-/// since the last record was made, so an older record can miss a fault.
+/// Use a record only with the module that it was made from. Making one needs `&mut Module`, because the module then
+/// starts to track which metadata nodes change; the IR stays as it is.
 ///
 /// ```
 /// use ir_core::{Verified, prelude::*};

@@ -169,7 +169,8 @@ impl Module {
 }
 
 /// Weakens a function and its callers for instructions that were inserted without weakening, such as copies from a
-/// function with other attributes. Like an edit, it does nothing under [`Module::keep_attrs`]; a [`Weakener`] works there.
+/// function with other attributes. Like an edit, it does nothing under [`Module::keep_attrs`]: use a [`Weakener`]
+/// there.
 pub fn for_insts(module: &mut Module, function: FunctionId, insts: &[InstId]) {
     let mut function = module.edit(function);
     for &inst in insts {

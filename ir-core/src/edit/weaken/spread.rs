@@ -12,7 +12,7 @@ use crate::traits::Operands;
 
 /// Weakens functions for their new code, and then all their callers in one go. Tell it of the code with
 /// [`allow_inst`](Self::allow_inst) and [`allow_pointer`](Self::allow_pointer), and finish with
-/// [`spread_to_callers`](Self::spread_to_callers). If it is dropped before that, the callers keep their untrue attributes.
+/// [`spread_to_callers`](Self::spread_to_callers). Without that last call, the callers keep untrue attributes.
 pub struct Weakener<'m> {
     module: &'m mut Module,
     allowed: Allowed,

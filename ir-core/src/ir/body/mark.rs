@@ -48,7 +48,7 @@ impl BodyMark {
 
 impl Body {
     /// Marks the current state, so that [`insts_since`](Self::insts_since) and [`blocks_since`](Self::blocks_since) can
-    /// list what is added later. It is not a checkpoint: to undo edits, see [`transaction`](crate::Module::transaction).
+    /// list what is added later. It undoes nothing: for that, see [`transaction`](crate::Module::transaction).
     #[inline]
     pub fn mark(&self) -> BodyMark {
         BodyMark { items: self.rows.len(), blocks: self.blocks.len() }

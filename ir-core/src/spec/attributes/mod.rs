@@ -97,7 +97,8 @@ impl Rules {
     pub const UNKNOWN: Self = Self { inline: Inline::Vanishes, owner: Owner::All, change: Change::Keep };
 }
 
-/// What inlining does with an attribute of the caller or the callee. A string attribute counts as set if its value is `true`.
+/// What inlining does with an attribute of the caller or the callee. A string attribute counts as set if its value is
+/// `true`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inline {
     /// The callee's is dropped, and the caller's stays.

@@ -34,8 +34,9 @@ pub fn can_merge_into_predecessor(module: &Module, function: FunctionId, body: &
 /// Merges each block into its only predecessor, where that is one of `blocks` and ends with an unconditional `br`.
 /// Calls `on_merge` with each erased block and the block that took its code.
 ///
-/// A block stays if it has phis, is in `pinned` or [cannot be merged](can_merge_into_predecessor). With `blocks` in reverse
-/// post-order a chain is merged from its head, so the phis after it change only once. Erased `blocks` are skipped.
+/// A block stays if it has phis, is in `pinned` or [cannot be merged](can_merge_into_predecessor). With `blocks` in
+/// reverse post-order a chain is merged from its head, so the phis after it change only once. Erased `blocks` are
+/// skipped.
 #[doc(alias = "MergeBlockIntoPredecessor")]
 pub fn merge_chains(
     function: &mut FunctionMut<'_>,
