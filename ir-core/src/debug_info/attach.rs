@@ -62,7 +62,8 @@ impl DISubprogram {
     #[doc(alias = "setSubprogram")]
     #[track_caller]
     pub fn attach(self, function: &mut FunctionMut<'_>) {
-        let (id, view) = (function.id(), function.view());
+        let id = function.id();
+        let view = function.view();
         let fits = view.is_declaration() || self.is_definition(view.module());
         assert!(fits, "@{} has a body, so its subprogram must be a definition", view.name());
         assert!(view.subprogram().is_none_or(|old| old == self.0), "@{} has another subprogram", view.name());

@@ -43,7 +43,7 @@ impl BodyContext<'_> {
     }
 }
 
-/// Which of the rules that need the whole function the walk of its blocks has found a reason for.
+/// The checks of the function as a whole, each of which runs only if the walk of its blocks met what it is about.
 #[derive(Default)]
 pub(super) struct DeferredChecks {
     pub exceptions: bool,
@@ -109,7 +109,8 @@ impl<'m> Verifier<'m> {
         let terminator = function.terminator(block);
         self.site.enter(block, None);
         self.expect(terminator.is_some(), "the block does not end with a terminator");
-        let (mut past_phis, mut past_insts) = (false, false);
+        let mut past_phis = false;
+        let mut past_insts = false;
         for item in function.block_items(block) {
             self.site.item = Some(item);
             let id = match item {
@@ -127,7 +128,8 @@ impl<'m> Verifier<'m> {
                 self.expect(!past_phis, "phis must come first in their block, before debug records too");
             } else {
                 self.expect(!(info.pad && past_insts), "an exception pad must come first in its block, after the phis");
-                (past_phis, past_insts) = (true, true);
+                past_phis = true;
+                past_insts = true;
             }
             self.expect(info.class != Class::Terminator || Some(id) == terminator, "a terminator must end its block");
             deferred.exceptions |= info.pad

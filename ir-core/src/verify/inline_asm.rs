@@ -73,7 +73,8 @@ pub(super) fn check(function: FunctionRef<'_>, inst: &Inst, call: CallSite<'_>, 
 }
 
 fn check_order(constraints: &[Constraint]) -> Checked {
-    let (mut past_outputs, mut past_inputs) = (false, false);
+    let mut past_outputs = false;
+    let mut past_inputs = false;
     for Constraint { kind, .. } in constraints {
         let in_order = match kind {
             ConstraintKind::Output => !past_outputs,

@@ -200,7 +200,8 @@ impl Kinds {
     }
 
     const fn in_category(category: Category) -> Self {
-        let (mut bits, mut index) = (0, 0);
+        let mut bits = 0;
+        let mut index = 0;
         while index < table::CATEGORIES.len() {
             bits |= ((table::CATEGORIES[index] as u8 == category as u8) as u64) << index;
             index += 1;
