@@ -1,33 +1,29 @@
 //! Declarations that repeat: ids, keyword enums and sets of flags.
 
-/// A 32-bit index with a niche.
+/// A 32-bit index with a niche. The second form stores it in a wrapper of `NonZeroU32`, which `$wrap` makes.
 macro_rules! id_type {
     ($($(#[$doc:meta])* $vis:vis struct $name:ident;)*) => {$(
+        id_type!($(#[$doc])* $vis struct $name(std::num::NonZeroU32) by std::convert::identity);
+    )*};
+    ($(#[$doc:meta])* $vis:vis struct $name:ident($bits:ty) by $wrap:expr) => {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        $vis struct $name(std::num::NonZeroU32);
+        $vis struct $name($bits);
 
         impl $name {
             #[inline]
             pub(crate) const fn new(index: usize) -> Self {
                 assert!(index < $crate::ir::MAX_IDS, concat!("too many of `", stringify!($name), "`"));
-                Self(std::num::NonZeroU32::MIN.saturating_add(index as u32))
+                Self($wrap(std::num::NonZeroU32::MIN.saturating_add(index as u32)))
             }
 
-            /// A small number that no other id of this kind has in its module.
+            /// A small number that no other id of this kind has in its function or module.
             #[inline]
             pub const fn index(self) -> usize {
                 (self.0.get() - 1) as usize
             }
         }
 
-        id_traits!($name);
-    )*};
-}
-
-/// `Debug` and `table_key!`, for an id that has `new` and `index`.
-macro_rules! id_traits {
-    ($name:ident) => {
         impl std::fmt::Debug for $name {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 write!(formatter, concat!(stringify!($name), "({})"), self.index())

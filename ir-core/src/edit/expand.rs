@@ -6,17 +6,12 @@
 use hashbrown::HashMap;
 
 use super::FunctionMut;
-use crate::inst::{Br, Effects, Inst, Opcode, Ret};
+use crate::inst::{Br, Effects, Inst, Ret};
 use crate::ir::{AttachmentsId, BlockId, BodyMark, Edge, InstId, Module, Position, TypeId, Value};
 use crate::traits::Operands;
 use crate::traits::derived::Hook;
 
 impl Inst {
-    /// Whether it is a user's instruction that [`FunctionMut::expand`] can rewrite: one with `expand` or `glue`.
-    pub fn has_expansion(&self) -> bool {
-        expansion(self.opcode()).is_some()
-    }
-
     /// Whether it is a user's call or return that [`FunctionMut::make_plain`] can rewrite. That takes `glue`, or
     /// else no effects of its own and, for a call that ends its block, one edge besides any that unwinds.
     pub fn has_plain_form(&self, module: &Module) -> bool {
@@ -26,10 +21,6 @@ impl Inst {
             && (self.opcode().info().glue.is_some()
                 || is_bare() && (self.is_return() || self.call_site().is_some() && comes_back()))
     }
-}
-
-fn expansion(opcode: Opcode) -> Option<Hook> {
-    opcode.info().expand.or(opcode.info().glue)
 }
 
 impl FunctionMut<'_> {
@@ -42,7 +33,8 @@ impl FunctionMut<'_> {
     /// If that function gives no result of the right type, or leaves a block open that it should have ended.
     #[track_caller]
     pub fn expand(&mut self, id: InstId) -> Option<Vec<InstId>> {
-        let hook = expansion(self.inst(id).opcode())?;
+        let info = self.inst(id).opcode().info();
+        let hook = info.expand.or(info.glue)?;
         Some(self.keep_attrs().rewrite(id, hook))
     }
 

@@ -45,7 +45,7 @@ pub use properties::*;
 pub use types::*;
 pub use value::*;
 
-/// An index must fit in a `Value`, between its tag and the bit that says whether it has an [owner](owner).
+/// An index must fit in a `Value`, between its tag and the bit that says whether it has an owner.
 pub(crate) const MAX_IDS: usize = 1 << 28;
 
 /// How deep types, constants and inline metadata may nest, so that recursion over them fits any stack.

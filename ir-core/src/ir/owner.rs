@@ -31,8 +31,7 @@ pub(crate) struct Word(pub(super) NonZeroU32);
 
 /// An id that means something in one function only.
 pub(crate) trait LocalId: Copy + Debug {
-    fn owner(self) -> Owner;
-    fn index(self) -> usize;
+    fn index_and_owner(self) -> (usize, Owner);
 }
 
 impl Owner {
@@ -44,7 +43,8 @@ impl Owner {
     /// False only for an id that is known to belong to another function.
     #[inline(always)]
     pub fn may_own(self, id: impl LocalId) -> bool {
-        !IS_CHECKED || self.0 == 0 || id.owner().0 == self.0 || id.owner().0 == 0
+        let (_, owner) = id.index_and_owner();
+        !IS_CHECKED || owner.0 == self.0 || owner.0 == 0 || self.0 == 0
     }
 
     #[inline(always)]
@@ -58,7 +58,7 @@ impl Owner {
     #[track_caller]
     pub fn index(self, id: impl LocalId) -> usize {
         self.check(id);
-        id.index()
+        id.index_and_owner().0
     }
 
     /// The row of an id, once it is checked.

@@ -6,46 +6,24 @@ use std::num::NonZeroU32;
 use super::MAX_IDS;
 use super::owner::{LocalId, Owner, Word};
 
-/// Like `id_type!`, for an id that has an [`Owner`].
+/// Like `id_type!`, for an id that can have an [`Owner`]. Its `new` gives it none.
 macro_rules! local_id {
     ($($(#[$doc:meta])* pub struct $name:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(Word);
+        id_type!($(#[$doc])* pub struct $name(Word) by Word);
 
         impl $name {
-            /// An id with no owner.
-            #[inline]
-            pub(crate) const fn new(index: usize) -> Self {
-                assert!(index < MAX_IDS, concat!("too many of `", stringify!($name), "`"));
-                Self(Word(NonZeroU32::MIN.saturating_add(index as u32)))
-            }
-
             #[inline(always)]
             pub(crate) const fn owned_by(self, owner: Owner) -> Self {
                 Self(self.0.owned_by(owner))
-            }
-
-            /// A small number that no other id of this kind has in its function.
-            #[inline]
-            pub const fn index(self) -> usize {
-                (self.0.get() - 1) as usize
             }
         }
 
         impl LocalId for $name {
             #[inline(always)]
-            fn owner(self) -> Owner {
-                self.0.owner()
-            }
-
-            #[inline(always)]
-            fn index(self) -> usize {
-                self.index()
+            fn index_and_owner(self) -> (usize, Owner) {
+                (self.index(), self.0.owner())
             }
         }
-
-        id_traits!($name);
     )*};
 }
 
@@ -233,13 +211,8 @@ impl Value {
 
 impl LocalId for Value {
     #[inline(always)]
-    fn owner(self) -> Owner {
-        self.0.owner()
-    }
-
-    #[inline(always)]
-    fn index(self) -> usize {
-        self.index()
+    fn index_and_owner(self) -> (usize, Owner) {
+        (self.index(), self.0.owner())
     }
 }
 
@@ -248,7 +221,7 @@ macro_rules! into_value {
         impl From<$id> for Value {
             #[inline]
             fn from(id: $id) -> Self {
-                Self::tagged($tag, id.index()).owned_by(id.owner())
+                Self::tagged($tag, id.index()).owned_by(id.0.owner())
             }
         }
 

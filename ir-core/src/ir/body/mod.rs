@@ -109,24 +109,16 @@ impl From<RecordId> for Item {
 impl Item {
     #[inline]
     pub(crate) fn slot(self) -> Slot {
-        Slot::new(self.index())
+        Slot::new(self.index_and_owner().0)
     }
 }
 
 impl LocalId for Item {
     #[inline]
-    fn owner(self) -> Owner {
+    fn index_and_owner(self) -> (usize, Owner) {
         match self {
-            Self::Inst(inst) => inst.owner(),
-            Self::Record(record) => record.owner(),
-        }
-    }
-
-    #[inline]
-    fn index(self) -> usize {
-        match self {
-            Self::Inst(inst) => inst.index(),
-            Self::Record(record) => record.index(),
+            Self::Inst(inst) => inst.index_and_owner(),
+            Self::Record(record) => record.index_and_owner(),
         }
     }
 }

@@ -48,26 +48,17 @@ impl User {
 
     #[inline]
     pub(crate) fn slot(self) -> Slot {
-        Slot::new(self.index())
+        Slot::new(self.index_and_owner().0)
     }
 }
 
 impl LocalId for User {
     #[inline]
-    fn owner(self) -> Owner {
+    fn index_and_owner(self) -> (usize, Owner) {
         match self {
-            Self::Inst(inst) => inst.owner(),
-            Self::Record(record) => record.owner(),
-            Self::Metadata(operand) => operand.owner(),
-        }
-    }
-
-    #[inline]
-    fn index(self) -> usize {
-        match self {
-            Self::Inst(inst) => inst.index(),
-            Self::Record(record) => record.index(),
-            Self::Metadata(operand) => operand.index(),
+            Self::Inst(inst) => inst.index_and_owner(),
+            Self::Record(record) => record.index_and_owner(),
+            Self::Metadata(operand) => operand.index_and_owner(),
         }
     }
 }
