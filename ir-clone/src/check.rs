@@ -1,7 +1,7 @@
 //! What keeps a function from being copied.
 
 use ir_core::inst::Effects;
-use ir_core::{AttrKind, BlockId, Body, FunctionRef, Inst, InstId, Intrinsic, Value};
+use ir_core::{AttrKind, BlockId, FunctionRef, InstId, Intrinsic, Value};
 
 use crate::abi::counters;
 use crate::error::CloneError;
@@ -11,11 +11,6 @@ pub(crate) fn has_no_duplicate(function: FunctionRef<'_>, mut insts: impl Iterat
     let module = function.module();
     let is_possible = module.may_have_attr(AttrKind::NoDuplicate) || module.inst_set().opcodes().next().is_some();
     is_possible && insts.any(|inst| function.inst(inst).effects(module).contains(Effects::NO_DUPLICATE))
-}
-
-/// The exception pad that a block starts with, if any.
-pub(crate) fn pad_of(body: &Body, block: BlockId) -> Option<&Inst> {
-    body.first_non_phi(block).map(|first| body.inst(first)).filter(|first| first.opcode().is_pad())
 }
 
 /// The used `blockaddress` constants of the function's blocks, which a copy must remap.

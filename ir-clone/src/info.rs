@@ -21,7 +21,7 @@ pub struct ClonedCode {
     /// Whether there is an `alloca` whose size is not constant, or that is not in the first block.
     pub has_dynamic_allocas: bool,
     /// The instructions of the source that were folded, sorted.
-    simplified: Vec<InstId>,
+    pub(crate) simplified: Vec<InstId>,
 }
 
 impl ClonedCode {
@@ -53,9 +53,5 @@ impl ClonedCode {
     /// Whether an instruction of the source was folded, so that the map has another value for it and no copy of it.
     pub fn was_simplified(&self, source: InstId) -> bool {
         self.simplified.binary_search(&source).is_ok()
-    }
-
-    pub(crate) fn with_simplified(self, simplified: Vec<InstId>) -> Self {
-        Self { simplified, ..self }
     }
 }

@@ -262,6 +262,57 @@ macro_rules! plain_field {
     };
 }
 
+/// The four traversals of a `Field` that is made of other fields. Each `part` names one, in order, in terms of `self`.
+macro_rules! traverse_parts {
+    ($self:ident => $($part:expr),*) => {
+        fn visit(&$self, visitor: &mut impl FnMut($crate::traits::Reference)) {
+            $($part.visit(visitor);)*
+        }
+
+        fn visit_mut(&mut $self, visitor: &mut impl FnMut($crate::traits::ReferenceMut<'_>)) {
+            $($part.visit_mut(visitor);)*
+        }
+
+        fn nth(&$self, role: $crate::traits::Role, skip: &mut usize) -> Option<$crate::traits::Reference> {
+            None$(.or_else(|| $part.nth(role, skip)))*
+        }
+
+        fn nth_mut(&mut $self, role: $crate::traits::Role, skip: &mut usize) -> Option<$crate::traits::ReferenceMut<'_>> {
+            None$(.or_else(|| $part.nth_mut(role, skip)))*
+        }
+    };
+}
+
+/// Methods of a `Mapper` that pass the question on to another mapper, which `inner` names in terms of `self`.
+macro_rules! forward_mapper {
+    ($self:ident => $inner:expr; $($method:ident: $id:ty),*) => {$(
+        #[inline]
+        fn $method(&mut $self, id: $id) -> $id {
+            $inner.$method(id)
+        }
+    )*};
+}
+
+/// Evaluates `$body` with `$F` as the `rustc_apfloat` type of a `FloatKind`. `ppc_fp128` gives what follows `else`.
+/// Without that it gives `None`, since its arithmetic depends on the run-time library.
+macro_rules! with_format {
+    ($kind:expr, $F:ident => $body:expr) => {
+        with_format!($kind, $F => $body, else None)
+    };
+    ($kind:expr, $F:ident => $body:expr, else $pair:expr) => {
+        with_format!($kind, $F, $body, $pair, Half Half, BFloat BFloat, Float Single, Double Double, X86Fp80 X87DoubleExtended, Fp128 Quad)
+    };
+    ($kind:expr, $F:ident, $body:expr, $pair:expr, $($variant:ident $format:ident),*) => {
+        match $kind {
+            $($crate::ir::FloatKind::$variant => {
+                type $F = rustc_apfloat::ieee::$format;
+                $body
+            })*
+            $crate::ir::FloatKind::PpcFp128 => $pair,
+        }
+    };
+}
+
 /// `Linked` for table rows that have a field `link`.
 macro_rules! linked {
     ($($row:ty),*) => {$(

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use ir_core::spec::intrinsics::{CallerFrame, SEE_CALLER_FRAME};
-use ir_core::{FunctionId, FunctionRef, GlobalUse, Inst, Module};
+use ir_core::{FunctionId, FunctionRef, Inst, Module};
 
 /// How many frames up the stack an instruction observes: 1 for `llvm.returnaddress(0)`, and 0 for most instructions.
 pub(crate) fn frames_observed(module: &Module, inst: &Inst) -> u64 {
@@ -28,12 +28,8 @@ pub(crate) struct FrameObservers(HashMap<FunctionId, u64>);
 impl FrameObservers {
     pub fn of(module: &Module) -> Self {
         let mut pending = std::collections::BinaryHeap::new();
-        for declaration in declarations(module) {
-            for found in module.global_uses(declaration) {
-                if let GlobalUse::Call { function, inst } = found {
-                    pending.push((frames_observed(module, module.function(function).inst(inst)), function));
-                }
-            }
+        for (function, inst) in declarations(module).flat_map(|declaration| module.direct_calls(declaration)) {
+            pending.push((frames_observed(module, module.function(function).inst(inst)), function));
         }
         // The deepest observer comes first, so each function is visited once.
         let mut seen = HashMap::new();
@@ -41,11 +37,7 @@ impl FrameObservers {
             if count == 0 || seen.try_insert(callee, count).is_err() || count == 1 {
                 continue;
             }
-            for found in module.global_uses(callee) {
-                if let GlobalUse::Call { function, .. } = found {
-                    pending.push((count - 1, function));
-                }
-            }
+            pending.extend(module.direct_calls(callee).into_iter().map(|(caller, _)| (count - 1, caller)));
         }
         Self(seen)
     }

@@ -9,9 +9,5 @@ pub(crate) fn triple(module: &Module) -> Triple<'_> {
 
 /// The width of a scalar, where no data layout is at hand to give that of a pointer.
 pub(crate) fn lane_bits(lane: &Type) -> u64 {
-    match lane {
-        Type::Int(bits) => (*bits).into(),
-        Type::Float(kind) => kind.bits().into(),
-        _ => 64,
-    }
+    lane.scalar_bits().map_or(64, u64::from)
 }

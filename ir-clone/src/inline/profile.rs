@@ -8,24 +8,19 @@ use crate::map::ValueMap;
 /// The count of a target that has been promoted already, which is a marker and must not be scaled.
 const PROMOTED: u64 = u64::MAX;
 
-fn is_named(node: Node<'_>, name: &str) -> bool {
-    node.operand_string(0).is_some_and(|found| found == name)
-}
-
 fn entry_count(module: &Module, function: FunctionId) -> Option<(MdId, u64)> {
     let profile = module.node(module.global(function).attachment("prof")?);
-    let count =
-        profile.operand_u64(1).filter(|&count| is_named(profile, "function_entry_count") && count != u64::MAX)?;
+    let count = profile.operand_u64(1).filter(|&count| profile.has_tag("function_entry_count") && count != u64::MAX)?;
     Some((profile.id(), count))
 }
 
 fn call_count(profile: Node<'_>) -> Option<u64> {
-    if is_named(profile, "VP") {
+    if profile.has_tag("VP") {
         return profile.operand_u64(2);
     }
     // Weights that `llvm.expect` made up have a second string, and count nothing.
     let weights = (1..profile.fields().len()).map(|index| profile.operand_u64(index));
-    weights.filter(|_| is_named(profile, "branch_weights")).reduce(|sum, weight| Some(sum?.saturating_add(weight?)))?
+    weights.filter(|_| profile.has_tag("branch_weights")).reduce(|sum, weight| Some(sum?.saturating_add(weight?)))?
 }
 
 /// A node like `profile`, with `change` applied to the integers at the positions that `is_count` picks.
@@ -53,7 +48,7 @@ fn scale_call(function: &mut FunctionMut<'_>, call: InstId, part: u64, whole: u6
     let has_count = |&profile: &MdId| call_count(function.module().node(profile)).is_some();
     let Some(profile) = function.view().attachment(call, "prof").filter(has_count) else { return };
     // A value profile is its kind, its total, and pairs of a value and its count.
-    let is_value_profile = is_named(function.module().node(profile), "VP");
+    let is_value_profile = function.module().node(profile).has_tag("VP");
     let scale = |count| u64::try_from(u128::from(count) * u128::from(part) / u128::from(whole)).unwrap_or(PROMOTED - 1);
     let scaled = with_counts(function.module_mut(), profile, |index| !is_value_profile || index % 2 == 0, scale);
     function.set_attachment(call, "prof", Some(scaled));

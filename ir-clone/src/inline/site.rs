@@ -13,7 +13,6 @@ use super::glue::CustomUnwind;
 use super::{Illegal, InlineError, InlineOptions, policy};
 use crate::abi::byval_copy::ByValCopy;
 use crate::abi::target::triple;
-use crate::check::pad_of;
 
 pub(super) struct InlineSite {
     pub caller: FunctionId,
@@ -157,7 +156,7 @@ fn unhoisted_allocas(
     if info.dynamic_allocas.is_empty() && info.large_allocas.is_empty() {
         return Ok(Vec::new());
     }
-    let unwinds_to_funclet = handler.is_some_and(|block| !matches!(pad_of(&caller, block), Some(Inst::LandingPad(_))));
+    let unwinds_to_funclet = handler.is_some_and(|block| !matches!(caller.pad_of(block), Some(Inst::LandingPad(_))));
     if !info.dynamic_allocas.is_empty() {
         require(!unwinds_to_funclet, Illegal::DynamicAllocaInFunclets)?;
         require(!caller.is_presplit_coroutine(), Illegal::DynamicAllocaInCoroutine)?;
@@ -211,7 +210,7 @@ fn check_exceptions(
     };
 
     // All pads of a function are of one family, and its landing pads of one type, so the first pad or `resume` decides.
-    let exception_type = |block| match (pad_of(&caller, block), caller.inst(caller.terminator(block)?)) {
+    let exception_type = |block| match (caller.pad_of(block), caller.inst(caller.terminator(block)?)) {
         (Some(Inst::LandingPad(pad)), _) => Some(Some(pad.ty)),
         (_, Inst::Resume(resume)) => Some(Some(caller.type_of(resume.exception))),
         (pad, _) => pad.map(|_| None),

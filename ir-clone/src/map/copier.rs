@@ -52,16 +52,6 @@ impl<'t, 'a> Copier<'t, 'a> {
     }
 
     #[inline]
-    pub fn mapped(&self, old: impl Into<Value>) -> Option<Value> {
-        self.locals.value(old.into())
-    }
-
-    #[inline]
-    pub fn mapped_block(&self, old: BlockId) -> Option<BlockId> {
-        self.locals.block(old)
-    }
-
-    #[inline]
     pub fn bind(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
         self.locals.insert(old.into(), new.into());
     }
@@ -228,28 +218,19 @@ impl<'t, 'a> Copier<'t, 'a> {
     }
 }
 
-macro_rules! forward {
-    ($to:tt; $($method:ident: $id:ty),*) => {$(
-        #[inline]
-        fn $method(&mut self, id: $id) -> $id {
-            self.$to.$method(id)
-        }
-    )*};
-}
-
 impl Mapper for Copier<'_, '_> {
     #[inline]
     fn value(&mut self, value: Value) -> Value {
         if value.is_constant() {
             self.translator.value(value)
         } else {
-            self.mapped(value).unwrap_or_else(|| self.unmapped(value))
+            self.locals.value(value).unwrap_or_else(|| self.unmapped(value))
         }
     }
 
     #[inline]
     fn block(&mut self, block: BlockId) -> BlockId {
-        self.mapped_block(block).unwrap_or_else(|| {
+        self.locals.block(block).unwrap_or_else(|| {
             assert!(self.body.is_none(), "{block:?} is of another function, and was not copied");
             block
         })

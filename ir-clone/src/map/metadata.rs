@@ -225,13 +225,7 @@ impl Translator<'_, '_> {
         let is_own = |&node: &MdId| NodeSpec::of(module.node(node).kind()).ownership != Ownership::Shared;
         if !list.children().all(|node| is_own(&node)) {
             let own: Vec<MdId> = list.children().filter(is_own).collect();
-            let own = MdValue::Node(module.intern_tuple(own));
-            module.edit_node(subprogram, |fields| {
-                fields
-                    .iter_mut()
-                    .filter(|field| field.key == Some(MdKey::RetainedNodes))
-                    .for_each(|field| field.value = own);
-            });
+            module.set_node_list(subprogram, MdKey::RetainedNodes, own);
         }
     }
 

@@ -5,6 +5,16 @@
 //! to a module, and `Copier` adds the function's own values and blocks. *Foreign* means of the source module, where
 //! that is not the destination. Every answer is memoised, so a copy costs one visit of each thing that its code reaches.
 
+/// Methods of a `Mapper` that pass the question on to the mapper in one of its fields.
+macro_rules! forward {
+    ($to:tt; $($method:ident: $id:ty),*) => {$(
+        #[inline]
+        fn $method(&mut self, id: $id) -> $id {
+            self.$to.$method(id)
+        }
+    )*};
+}
+
 mod cloner;
 mod constants;
 mod copier;

@@ -127,15 +127,7 @@ impl Mapper for Translator<'_, '_> {
 pub(crate) struct OnlyMetadata<'o, 't, 'a>(pub &'o mut Translator<'t, 'a>);
 
 impl Mapper for OnlyMetadata<'_, '_, '_> {
-    #[inline]
-    fn node(&mut self, node: MdId) -> MdId {
-        self.0.node(node)
-    }
-
-    #[inline]
-    fn attachments(&mut self, attachments: AttachmentsId) -> AttachmentsId {
-        self.0.attachments(attachments)
-    }
+    forward!(0; node: MdId, attachments: AttachmentsId);
 }
 
 impl AsMut<Module> for OnlyMetadata<'_, '_, '_> {

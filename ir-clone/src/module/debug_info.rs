@@ -1,6 +1,6 @@
 //! What it takes for the debug info of two modules to be valid in one.
 
-use ir_core::{FunctionId, GlobalUse, InstId, Intrinsic, Item, Module};
+use ir_core::{FunctionId, InstId, Intrinsic, Item, Module};
 
 use crate::error::CloneError;
 
@@ -31,9 +31,7 @@ pub(super) fn locate_calls(module: &mut Module, callers: &[FunctionId], callees:
         let calls: Vec<InstId> = module.function(caller).insts().collect();
         module.edit(caller).locate_calls(calls);
     }
-    for site in callees.iter().flat_map(|&callee| module.global_uses(callee)).collect::<Vec<_>>() {
-        if let GlobalUse::Call { function, inst } = site {
-            module.edit(function).locate_calls([inst]);
-        }
+    for (caller, call) in callees.iter().flat_map(|&callee| module.direct_calls(callee)).collect::<Vec<_>>() {
+        module.edit(caller).locate_calls([call]);
     }
 }

@@ -1,9 +1,6 @@
 //! Appending lists: `llvm.used`, `llvm.global_ctors` and their like.
 
-use hashbrown::HashSet;
-use ir_core::{
-    Constant, GlobalId, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, Mapper, Module, Type, TypeId, Value,
-};
+use ir_core::{Constant, GlobalId, GlobalOperand, GlobalRef, Mapper, Module, Type, TypeId, Value};
 
 use crate::map::Translator;
 
@@ -59,43 +56,4 @@ pub(super) fn translate_entry(translator: &mut Translator<'_, '_>, list: GlobalI
             translator.module.const_member(array, index).expect("it is an array")
         }
     }
-}
-
-/// Makes the module's list with the name of `like`, with `added` after its old entries. `props` are used if
-/// the module does not define the list yet.
-///
-/// A list that grows has another type, and so is another global. The old one is left without a name, for the caller
-/// to replace.
-pub(crate) fn append(
-    module: &mut Module,
-    like: GlobalRef<'_>,
-    props: GlobalProps,
-    element: TypeId,
-    added: &[Value],
-) -> GlobalId {
-    let old = module.find_global(like.name());
-    let defined = old.and_then(|old| Some((old, module.global(old).operand(GlobalOperand::Target)?)));
-    let mut all: Vec<Value> = defined.map_or(Vec::new(), |(old, array)| {
-        (0..len(module, old)).map(|index| module.const_member(array, index).expect("it is an array")).collect()
-    });
-    // `llvm.used` and `llvm.compiler.used` are sets. In any other list each entry counts.
-    let mut present: HashSet<Value> = all.iter().copied().collect();
-    for &entry in added {
-        if !is_one_of(like, USED) || present.insert(entry) {
-            all.push(entry);
-        }
-    }
-    let ty = module.array_type(all.len() as u64, element);
-    let array =
-        module.intern_constant(ty, if all.is_empty() { Constant::Zero } else { Constant::Aggregate(all.into()) });
-    let list = module.add_global("", GlobalKind::Variable, ty, like.addr_space()).expect("it has no name");
-    *module.global_mut(list) = defined.map_or(props, |(old, _)| module.global(old).props().clone());
-    module.set_global_operand(list, GlobalOperand::Target, Some(array));
-    if let Some(old) = old {
-        module.move_global_after(list, Some(old));
-        module.set_global_attachments(list, module.global(old).attachments());
-        module.rename_global(old, "").expect("no name is always free");
-    }
-    module.rename_global(list, like.name()).expect("the name is free");
-    list
 }

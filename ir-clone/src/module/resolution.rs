@@ -10,11 +10,6 @@ pub(super) fn is_symbol(global: GlobalRef<'_>) -> bool {
     !global.linkage.is_local() && !global.name().is_empty()
 }
 
-/// Whether an object file need not have this definition, so that a declaration of it might not link.
-pub(super) fn is_discardable(global: GlobalRef<'_>) -> bool {
-    matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally)
-}
-
 /// Whether the source's global replaces the destination's definition.
 pub(super) fn source_wins(
     (source, new): (&Module, GlobalRef<'_>),

@@ -9,7 +9,6 @@ use super::loops::derived_name;
 use super::renew::renew_for_insts;
 use super::{RegionError, check};
 use crate::abi::params::is_musttail;
-use crate::check::pad_of;
 use crate::map::{Cloner, ValueMap};
 
 /// The start of a block, copied onto one edge.
@@ -113,7 +112,7 @@ fn check_edge(function: FunctionRef<'_>, edge: Edge, stop: InstId, tree: &DomTre
     if terminator.successors().nth(edge.index) != Some(head) || function.get::<Phi>(stop).is_some() {
         return Err(RegionError::BadStop(stop));
     }
-    if pad_of(&function, head).is_some() {
+    if function.pad_of(head).is_some() {
         return Err(RegionError::ExceptionPad(head));
     }
     if check::jumps_by_address(module, terminator) {

@@ -8,7 +8,6 @@ use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, Inst, InstId, Position, S
 use super::blocks::retain_phi_entries;
 use super::lcssa::{dominated_exits, empty_phi_for, form_lcssa};
 use super::{Region, RegionError, check, extend_exit_phis};
-use crate::check::pad_of;
 use crate::map::{Cloner, ValueMap};
 
 /// A copy of a loop nest and its preheader.
@@ -73,7 +72,7 @@ pub fn clone_loop_with_preheader(
     let function = &mut *function.keep_attrs();
     let (header, condition) = (loops.header(id), condition.into());
     check::can_copy_and_merge(function.view(), &Region::new(loops.blocks(id)))?;
-    if pad_of(function, header).is_some() {
+    if function.pad_of(header).is_some() {
         return Err(RegionError::ExceptionPad(header));
     }
     if !is_known_before(function.view(), tree, condition, header) {

@@ -19,7 +19,6 @@ use super::lcssa::{dominated_exits, form_lcssa};
 use super::loops::ensure_preheader;
 use super::{Region, RegionError, SourceAtoms, check};
 use crate::budget::{Budget, Mark, blocks_size, parts_size};
-use crate::check::pad_of;
 use crate::error::CloneError;
 use crate::map::{Cloner, ValueMap};
 
@@ -145,7 +144,7 @@ fn peel_disjoint(
 
     // A preheader keeps the exit phis of one loop out of the next, where they would need exit phis in turn.
     for &(id, _) in &regions {
-        if pad_of(function, loops.header(id)).is_none() {
+        if function.pad_of(loops.header(id)).is_none() {
             ensure_preheader(function, id, &mut tree, &mut loops);
         }
     }

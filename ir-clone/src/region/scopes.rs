@@ -4,7 +4,7 @@
 use hashbrown::HashSet;
 use ir_core::{
     BlockId, Body, FunctionMut, FunctionRef, InstId, Intrinsic, Mapper, MdField, MdId, MdKind, MdOperand, MdStorage,
-    MdValue, Module, ValueKind,
+    MdValue, Module,
 };
 
 use crate::map::{Cloner, Memo, MetadataPolicy, Translator};
@@ -34,8 +34,7 @@ impl Span<'_> {
 fn declared_list(function: FunctionRef<'_>, id: InstId) -> Option<MdId> {
     let inst = function.inst(id);
     inst.intrinsic(function.module()).filter(|&intrinsic| intrinsic == Intrinsic::ExperimentalNoaliasScopeDecl)?;
-    let ValueKind::Metadata(operand) = inst.call_site()?.args.first()?.kind() else { return None };
-    if let MdOperand::Node(list) = function.md_operand(operand) { Some(*list) } else { None }
+    if let MdOperand::Node(list) = function.metadata_arg(id, 0)? { Some(*list) } else { None }
 }
 
 pub(super) fn scopes_declared_by(function: FunctionRef<'_>, insts: &[InstId]) -> Vec<MdId> {

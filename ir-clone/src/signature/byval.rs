@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ir_core::analysis::{DataLayout, Subtarget};
 use ir_core::inst::{Alloca, Load, Store};
-use ir_core::{Align, AttrKind, AttrSlot, Builder, FunctionId, GlobalUse, Module, ParamId, Value};
+use ir_core::{Align, AttrKind, AttrSlot, Builder, FunctionId, Module, ParamId, Value};
 
 use super::carrier::{CarrierTypes, FloatBits};
 use super::check::check_function;
@@ -54,11 +54,9 @@ impl Rewriter {
 fn floats_in_calls_of(module: &Module, callee: FunctionId) -> FloatBits {
     // One caller stands for all that have its attributes.
     let mut callers = BTreeMap::new();
-    for site in module.global_uses(callee) {
-        if let GlobalUse::Call { function, .. } = site {
-            let caller = module.function(function);
-            callers.insert(caller.attrs(AttrSlot::Function).id(), caller);
-        }
+    for (caller, _) in module.direct_calls(callee) {
+        let caller = module.function(caller);
+        callers.insert(caller.attrs(AttrSlot::Function).id(), caller);
     }
     let own = Subtarget::of(module.function(callee));
     let are_preserved =

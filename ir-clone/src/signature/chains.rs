@@ -1,23 +1,11 @@
 //! `musttail` calls, whose two ends must go on having one prototype.
 
 use hashbrown::HashMap;
-use ir_core::{AttrKind, AttrSet, AttrSlot, Attribute, FunctionId, FunctionRef, Module, TypeId};
+use ir_core::{AttrSet, AttrSlot, Attribute, FunctionId, FunctionRef, Module, TypeId};
 
 use super::check::{CheckedChange, Site};
 use super::{Change, attributes};
 use crate::abi::params::{is_musttail, pops_own_arguments};
-
-/// The attributes that decide where an argument is passed.
-const PLACEMENT: [AttrKind; 8] = [
-    AttrKind::StructRet,
-    AttrKind::ByVal,
-    AttrKind::ByRef,
-    AttrKind::InReg,
-    AttrKind::StackAlignment,
-    AttrKind::SwiftSelf,
-    AttrKind::SwiftAsync,
-    AttrKind::SwiftError,
-];
 
 /// What the caller and the callee of a `musttail` call must agree on.
 #[derive(PartialEq)]
@@ -29,11 +17,7 @@ struct Prototype<'m> {
 impl<'m> Prototype<'m> {
     /// The prototype of a function after a change, or its current one.
     fn of(function: FunctionRef<'m>, change: Option<&Change<'_>>) -> Self {
-        let with_abi_attrs = |(param, set): (_, AttrSet<'m>)| {
-            let in_memory = set.has(AttrKind::ByVal) || set.has(AttrKind::ByRef);
-            let kinds = PLACEMENT.into_iter().chain(in_memory.then_some(AttrKind::Align));
-            (function.param_type(param), kinds.filter_map(|kind| set.get(kind)).collect())
-        };
+        let with_abi_attrs = |(param, set): (_, AttrSet<'m>)| (function.param_type(param), set.placement_attributes());
         let params = match change {
             _ if pops_own_arguments(function.global().calling_conv) => Vec::new(),
             Some(change) => {

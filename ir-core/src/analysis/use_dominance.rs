@@ -12,7 +12,7 @@ use crate::storage::order::Slot;
 ///
 /// The result of a terminator exists along every edge but one that unwinds.
 /// In unreachable code every result is there.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct UseDominance<'a> {
     body: &'a Body,
     tree: &'a DomTree,
@@ -24,7 +24,7 @@ pub struct UseDominance<'a> {
 }
 
 /// Where an instruction or a record is in the dominator tree. Both numbers are zero in unreachable code.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 struct DominanceSpan {
     /// In the high 32 bits its block's number in the tree's preorder, and in the low 32 its own index in the block.
     number: u64,
@@ -118,9 +118,8 @@ impl<'a> UseDominance<'a> {
 /// to a pad even if no field is marked. A `catchswitch` is a pad, and has its token all the same.
 fn lacks_result(body: &Body, terminator: InstId, to: BlockId) -> bool {
     let inst = body.inst(terminator);
-    let is_pad = |inst: InstId| body.inst(inst).opcode().is_pad();
-    let enters_pad = || matches!(inst, Inst::Custom(_)) && body.first_non_phi(to).is_some_and(is_pad);
-    inst.is_terminator() && !is_pad(terminator) && (inst.unwind_successor() == Some(to) || enters_pad())
+    let enters_pad = || matches!(inst, Inst::Custom(_)) && body.pad_of(to).is_some();
+    inst.is_terminator() && !inst.opcode().is_pad() && (inst.unwind_successor() == Some(to) || enters_pad())
 }
 
 fn normal_region(
@@ -145,10 +144,4 @@ fn normal_region(
         }
     }
     tree.children(home).filter(|child| !reached.contains(child)).collect()
-}
-
-impl std::fmt::Debug for UseDominance<'_> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("UseDominance").field("tree", self.tree).finish_non_exhaustive()
-    }
 }

@@ -156,8 +156,7 @@ impl FunctionMut<'_> {
     pub fn split_edge(&mut self, edge: Edge, name: impl AsRef<[u8]>) -> Result<BlockId, EditError> {
         let from = self.block_of(edge.terminator);
         let to = self.edge_target(edge);
-        let leads_to_pad = self.first_non_phi(to).is_some_and(|first| self.inst(first).opcode().is_pad());
-        if leads_to_pad || matches!(self.inst(edge.terminator), Inst::IndirectBr(_)) {
+        if self.pad_of(to).is_some() || matches!(self.inst(edge.terminator), Inst::IndirectBr(_)) {
             return Err(EditError::UnsplittableEdge);
         }
         let middle = self.insert_block_after(from, name);

@@ -1,29 +1,19 @@
 //! Making constants out of Rust values, with their types worked out or checked.
 
-use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ieee::Double;
 use rustc_apfloat::{Float, FloatConvert};
 
 use crate::ir::{BlockId, Constant, FloatKind, FunctionId, Module, Type, TypeId, Value, VectorLen};
 use crate::traits::IntoField;
 
-fn rounded<T: Float>(value: f64) -> u128
-where
-    Double: FloatConvert<T>,
-{
-    Double::from_bits(value.to_bits().into()).convert(&mut false).value.to_bits()
-}
-
 /// The bits of the nearest number of this kind.
 pub(crate) fn float_bits(kind: FloatKind, value: f64) -> u128 {
-    match kind {
-        FloatKind::Half => rounded::<Half>(value),
-        FloatKind::BFloat => rounded::<BFloat>(value),
-        FloatKind::Float => rounded::<Single>(value),
-        // A pair of doubles has its larger one in the low bits.
-        FloatKind::Double | FloatKind::PpcFp128 => value.to_bits().into(),
-        FloatKind::X86Fp80 => rounded::<X87DoubleExtended>(value),
-        FloatKind::Fp128 => rounded::<Quad>(value),
+    let bits = value.to_bits().into();
+    if kind == FloatKind::Double {
+        return bits;
     }
+    // A pair of doubles has its larger one in the low bits.
+    with_format!(kind, F => F::to_bits(Double::from_bits(bits).convert(&mut false).value), else bits)
 }
 
 impl Module {

@@ -4,8 +4,8 @@ use super::FunctionMut;
 use crate::ir::body::Row;
 use crate::ir::owner::Owner;
 use crate::ir::{
-    AttachmentsId, BlockId, DebugRecord, InstDetails, InstId, Item, MdId, MdOperand, MdOperandId, Position, RecordId,
-    Symbol, TypeId, Value,
+    Attachment, AttachmentsId, BlockId, DebugRecord, InstDetails, InstId, Item, MdId, MdOperand, MdOperandId, Module,
+    Position, RecordId, Symbol, TypeId, Value,
 };
 use crate::traits::{Field, Reference};
 
@@ -85,6 +85,15 @@ impl FunctionMut<'_> {
         let attachments = self.attachments(inst);
         let attachments = self.module.with_attachment(attachments, kind, node);
         self.set_attachments(inst, attachments);
+    }
+
+    /// Removes the attachments of an instruction that `keep` refuses. Its location stays.
+    #[track_caller]
+    pub fn retain_attachments(&mut self, inst: InstId, keep: impl Fn(&Module, &Attachment) -> bool) {
+        let mut kept = self.module.attachments(self.attachments(inst)).to_vec();
+        kept.retain(|attachment| keep(self.module, attachment));
+        let kept = self.module.intern_attachments(&kept);
+        self.set_attachments(inst, kept);
     }
 
     #[inline]

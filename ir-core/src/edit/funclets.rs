@@ -74,8 +74,7 @@ fn push_targets(
     pending: &mut Vec<(BlockId, Color)>,
 ) {
     let Some(color) = color_after(body, block, color) else { return };
-    let has_pad = |block| body.first_non_phi(block).is_some_and(|first| body.inst(first).opcode().is_pad());
-    let targets = targets.into_iter().filter(|&to| body.has_block(to) && !has_pad(to));
+    let targets = targets.into_iter().filter(|&to| body.has_block(to) && body.pad_of(to).is_none());
     pending.extend(targets.map(|to| (to, color)));
 }
 

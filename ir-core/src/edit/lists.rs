@@ -3,7 +3,8 @@
 use hashbrown::HashSet;
 
 use crate::ir::{
-    Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage, Module, TypeId, Value,
+    AddrSpace, Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage, Module, Type, TypeId,
+    Value,
 };
 
 impl Module {
@@ -64,30 +65,66 @@ impl Module {
         }
     }
 
-    fn list_element(&self, name: &str) -> Option<TypeId> {
-        self.ty(self.global(self.find_global(name)?).value_type()).children().next()
-    }
-
+    /// The entries of the list of this name, as far as its initialiser spells them out.
     pub(crate) fn list_entries(&self, name: &str) -> &[Value] {
         let array =
             self.find_global(name).and_then(|list| self.constant(self.global(list).operand(GlobalOperand::Target)?));
         if let Some(Constant::Aggregate(entries)) = array { entries } else { &[] }
     }
 
-    /// A list that grows has another type, and so is another global.
+    fn list_element(&self, name: &str) -> Option<TypeId> {
+        self.ty(self.global(self.find_global(name)?).value_type()).children().next()
+    }
+
+    /// Grows a list, which it makes if there is none, and puts the new global in the place of the old one.
     pub(crate) fn append_to_list(&mut self, name: &str, added: &[Value]) -> GlobalId {
-        let entries = [self.list_entries(name), added].concat();
-        let array = self.const_array(self.type_of(added[0]), entries);
         let old = self.find_global(name);
         let (props, addr_space) =
             old.map_or_else(Default::default, |old| (self.global(old).props().clone(), self.global(old).addr_space()));
-        let list = self.add_global("", GlobalKind::Variable, self.type_of(array), addr_space).expect("it has no name");
-        *self.global_mut(list) = GlobalProps { linkage: Linkage::Appending, ..props };
+        let props = GlobalProps { linkage: Linkage::Appending, ..props };
+        let list = self.grow_list(name, addr_space, props, self.type_of(added[0]), added);
+        if let Some(old) = old {
+            self.replace_global_uses(old, list);
+            self.erase_globals(&[old]).expect("its uses were replaced");
+        }
+        list
+    }
+
+    /// Makes the `appending` list of this name, with `added` after its old entries. All have the type `element`.
+    /// `props` are used if the module does not define the list yet. `@llvm.used` and `@llvm.compiler.used` are sets,
+    /// and take no entry twice.
+    ///
+    /// A list that grows has another type, and so is another global. The old one is left without a name, for the
+    /// caller to replace and erase.
+    pub fn grow_list(
+        &mut self,
+        name: impl AsRef<[u8]>,
+        addr_space: AddrSpace,
+        props: GlobalProps,
+        element: TypeId,
+        added: &[Value],
+    ) -> GlobalId {
+        let old = self.find_global(&name);
+        let defined = old.and_then(|old| Some((old, self.global(old).operand(GlobalOperand::Target)?)));
+        let mut all = Vec::new();
+        if let Some((_, array)) = defined
+            && let Type::Array { len, .. } = *self.ty(self.type_of(array))
+        {
+            all.extend((0..len).map(|index| self.const_member(array, index).expect("it is an array")));
+        }
+        let is_set = matches!(name.as_ref(), b"llvm.used" | b"llvm.compiler.used");
+        let mut present: HashSet<Value> = all.iter().copied().collect();
+        all.extend(added.iter().filter(|&&entry| !is_set || present.insert(entry)));
+        let ty = self.array_type(all.len() as u64, element);
+        let array =
+            self.intern_constant(ty, if all.is_empty() { Constant::Zero } else { Constant::Aggregate(all.into()) });
+        let list = self.add_global("", GlobalKind::Variable, ty, addr_space).expect("it has no name");
+        *self.global_mut(list) = defined.map_or(props, |(old, _)| self.global(old).props().clone());
         self.set_global_operand(list, GlobalOperand::Target, Some(array));
         if let Some(old) = old {
             self.move_global_after(list, Some(old));
-            self.replace_global_uses(old, list);
-            self.erase_globals(&[old]).expect("its uses were replaced");
+            self.set_global_attachments(list, self.global(old).attachments());
+            self.rename_global(old, "").expect("no name is always free");
         }
         self.rename_global(list, name).expect("the name is free");
         list

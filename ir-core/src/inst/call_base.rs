@@ -3,7 +3,7 @@
 use super::{Bundle, Call, CallSite, CallSiteMut, Invoke};
 use crate::ir::{AttrListId, BlockId, CallingConv, TypeId, Value};
 use crate::storage::list::{List, ThinList};
-use crate::traits::{Data, Field, Mapper, Reference, ReferenceMut, Role, Shape, Successor};
+use crate::traits::{Data, Field, Mapper, Shape, Successor};
 
 /// All that a call site has. An instruction with a field of this type is a call to every query and transform.
 ///
@@ -108,21 +108,7 @@ macro_rules! call_field {
                 Some(Self { $($field: Field::from_data($field)?),* })
             }
 
-            fn visit(&self, visitor: &mut impl FnMut(Reference)) {
-                $(self.$field.visit(visitor);)*
-            }
-
-            fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
-                $(self.$field.visit_mut(visitor);)*
-            }
-
-            fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
-                None$(.or_else(|| self.$field.nth(role, skip)))*
-            }
-
-            fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
-                None$(.or_else(|| self.$field.nth_mut(role, skip)))*
-            }
+            traverse_parts!(self => $(self.$field),*);
 
             fn as_call(&self) -> Option<&CallBase> {
                 Some(self)

@@ -55,11 +55,9 @@ pub(super) fn keeps_bits(cast: &impl OpCode, function: FunctionRef<'_>) -> Check
 /// The number of bits, and whether it is multiplied by `vscale`.
 fn width(module: &Module, ty: TypeId) -> (u64, bool) {
     let lane_bits = match module.ty(module.scalar_type(ty)) {
-        Type::Int(bits) | Type::Byte(bits) => *bits,
-        Type::Float(kind) => kind.bits(),
         Type::X86Mmx => 64,
         Type::X86Amx => 8192,
-        _ => 0,
+        other => other.scalar_bits().unwrap_or(0),
     };
     let lanes = module.ty(ty).vector_len().unwrap_or(VectorLen::Fixed(1));
     (u64::from(lane_bits) * u64::from(lanes.min()), matches!(lanes, VectorLen::Scalable(_)))

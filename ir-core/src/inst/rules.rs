@@ -80,11 +80,7 @@ pub(crate) fn is_float_like(module: &Module, mut ty: TypeId) -> bool {
 
 /// An atomic access moves a whole number of bytes that is a power of two. Pointers are taken to be such.
 pub(crate) fn atomic_width(module: &Module, ty: TypeId) -> Checked {
-    let lane_bits = match module.ty(module.scalar_type(ty)) {
-        Type::Int(bits) | Type::Byte(bits) => *bits,
-        Type::Float(kind) => kind.bits(),
-        _ => 8,
-    };
+    let lane_bits = module.ty(module.scalar_type(ty)).scalar_bits().unwrap_or(8);
     let bits = u64::from(lane_bits) * module.ty(ty).vector_len().map_or(1, |len| len.min().into());
     require(bits >= 8 && bits.is_power_of_two(), "the size of an atomic access must be a power of two bytes")
 }

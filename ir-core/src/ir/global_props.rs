@@ -28,6 +28,12 @@ impl Linkage {
         matches!(self, Self::Private | Self::Internal)
     }
 
+    /// Whether this is `linkonce`, `linkonce_odr` or `available_externally`. An object file need not have such a
+    /// definition, so an unused one can be dropped, and a declaration of it might not link.
+    pub const fn is_discardable(self) -> bool {
+        matches!(self, Self::LinkOnce | Self::LinkOnceOdr | Self::AvailableExternally)
+    }
+
     /// Whether the linker may put a definition that behaves differently in its place.
     pub const fn is_interposable(self) -> bool {
         matches!(self, Self::LinkOnce | Self::Weak | Self::Common | Self::ExternWeak)

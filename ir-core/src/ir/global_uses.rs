@@ -177,6 +177,12 @@ impl Module {
         self.uses_and_wrappers(vec![global.into()]).0
     }
 
+    /// Each call whose callee is this function itself, as its caller and its instruction.
+    pub fn direct_calls(&self, callee: FunctionId) -> Vec<(FunctionId, InstId)> {
+        let call = |found| if let GlobalUse::Call { function, inst } = found { Some((function, inst)) } else { None };
+        self.global_uses(callee).into_iter().filter_map(call).collect()
+    }
+
     /// The uses of some values, and their *wrappers*: the constants that contain them, at any depth.
     pub(super) fn uses_and_wrappers(&self, mut held: Vec<Value>) -> (Vec<GlobalUse>, Vec<Value>) {
         let index = self.global_users.0.get_or_init(|| UserIndex::build(self));

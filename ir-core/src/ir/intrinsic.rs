@@ -6,8 +6,9 @@ use super::dialect::Dialect;
 use super::intrinsic_types::Overloads;
 use crate::inst::Inst;
 use crate::ir::{
-    Access, AttrKind, AttrListId, AttrSetId, AttrSlot, Attribute, CaptureInfo, FunctionId, FunctionRef, GlobalId,
-    GlobalKind, GlobalRef, MemoryEffects, MemoryLocation, Module, Type, TypeId,
+    Access, AttrKind, AttrListId, AttrSetId, AttrSlot, Attribute, CaptureInfo, DebugAssignment, DebugRecord,
+    FunctionId, FunctionRef, GlobalId, GlobalKind, GlobalRef, InstId, MdOperand, MemoryEffects, MemoryLocation, Module,
+    RecordKind, Type, TypeId,
 };
 use crate::spec::intrinsics::{ExtraArgument, Intrinsic, IntrinsicInfo, OldForm, Pattern, is_of_gpu, is_reserved};
 use crate::spec::release::{Lifespan, LlvmRelease, Releases};
@@ -236,6 +237,23 @@ impl FunctionRef<'_> {
     #[doc(alias = "getIntrinsicID")]
     pub fn intrinsic(self) -> Option<Intrinsic> {
         self.global().recognized()?.id
+    }
+
+    /// The debug record that a call of an `llvm.dbg` intrinsic stands for, if its arguments are well formed.
+    pub(crate) fn as_debug_record(self, call: InstId) -> Option<DebugRecord> {
+        let operand = |position| self.metadata_arg(call, position).cloned();
+        let node = |position| if let MdOperand::Node(node) = operand(position)? { Some(node) } else { None };
+        let kind = match self.inst(call).intrinsic(self.module).filter(|intrinsic| intrinsic.is_debug_info())? {
+            Intrinsic::DbgLabel => return Some(DebugRecord::Label(node(0)?)),
+            Intrinsic::DbgAssign => {
+                let value = (operand(0)?, node(2)?);
+                let address = (operand(4)?, node(5)?);
+                return Some(DebugRecord::Assign(Box::new(DebugAssignment::new(node(1)?, node(3)?, value, address))));
+            }
+            Intrinsic::DbgDeclare => RecordKind::Declare,
+            _ => RecordKind::Value,
+        };
+        Some(DebugRecord::variable(kind, operand(0)?, node(1)?, node(2)?))
     }
 
     /// Whether its body calls an intrinsic.

@@ -199,6 +199,16 @@ impl Type {
         if let Self::Vector { len, .. } = self { Some(*len) } else { None }
     }
 
+    /// The width of an integer, byte or floating-point type. That of any other type is the data layout's to say.
+    #[inline]
+    pub fn scalar_bits(&self) -> Option<u32> {
+        match self {
+            Self::Int(bits) | Self::Byte(bits) => Some(*bits),
+            Self::Float(kind) => Some(kind.bits()),
+            _ => None,
+        }
+    }
+
     /// Whether it is a struct or an array.
     pub fn is_aggregate(&self) -> bool {
         matches!(self, Self::Array { .. } | Self::Struct(_) | Self::Identified { .. })

@@ -20,7 +20,7 @@ pub struct RequiredEffects {
 }
 
 /// What has effects that must be propagated to calls.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Subject {
     /// A function as a whole, or what it does through a parameter.
     Function(FunctionId, Option<ParamId>),

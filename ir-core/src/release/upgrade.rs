@@ -10,9 +10,8 @@ use crate::inst::{Alloca, Call, Inst, Phi};
 use crate::ir::dialect::Dialect;
 use crate::ir::intrinsic::Form;
 use crate::ir::{
-    AttrKind, AttrListId, AttrSlot, Attribute, ConstExpr, Constant, DebugAssignment, DebugRecord, FunctionId,
-    GlobalUse, InRange, InstId, MdField, MdId, MdKey, MdKind, MdOperand, MdValue, Module, Position, RecordKind, Type,
-    Value, ValueKind,
+    AttrKind, AttrListId, AttrSlot, Attribute, ConstExpr, Constant, DebugRecord, FunctionId, InRange, InstId, MdField,
+    MdId, MdKey, MdKind, MdValue, Module, Position, Type, Value,
 };
 use crate::spec::history::{Feature, constant_expression};
 use crate::spec::intrinsics::{ADDRESS_OF_VARIABLE, Intrinsic};
@@ -20,16 +19,11 @@ use crate::spec::release::{LlvmRelease, Releases};
 use crate::traits::Operands;
 
 impl Module {
-    /// Makes it a module for these releases. A construct with no newer form stays, for `check_llvm_release` to report.
-    pub(crate) fn upgrade(&mut self, releases: Releases) {
-        self.keep_attrs().rewrite_older_forms(releases);
-    }
-
     /// Makes it a module for these releases, and rewrites the older forms that they do not read. What has no newer form
     /// stays, and [`check_llvm_release`](Self::check_llvm_release) reports it. Modules meet this way before they are
     /// linked.
     pub fn upgrade_to(&mut self, releases: std::ops::RangeInclusive<LlvmRelease>) {
-        self.upgrade(Releases { oldest: *releases.start(), newest: *releases.end() });
+        self.keep_attrs().rewrite_older_forms(Releases { oldest: *releases.start(), newest: *releases.end() });
     }
 
     /// Makes a module that is still empty one for the same releases of LLVM as another, whose code it is to hold.
@@ -49,7 +43,7 @@ impl Module {
             {
                 let is_marker = known.id.is_some_and(Intrinsic::is_lifetime_marker);
                 if is_marker {
-                    marked.extend(self.calls_of(id).into_iter().map(|(caller, _)| caller));
+                    marked.extend(self.direct_calls(id).into_iter().map(|(caller, _)| caller));
                 }
                 self.drop_argument(id, extra.position.into());
             }
@@ -68,11 +62,6 @@ impl Module {
         self.set_dialect(Dialect { releases, ..Dialect::of(release) });
     }
 
-    fn calls_of(&self, callee: FunctionId) -> Vec<(FunctionId, InstId)> {
-        let call = |found| if let GlobalUse::Call { function, inst } = found { Some((function, inst)) } else { None };
-        self.global_uses(callee).into_iter().filter_map(call).collect()
-    }
-
     /// Drops an argument that newer releases lack. If it follows a pointer, it is an alignment and becomes `align`.
     fn drop_argument(&mut self, intrinsic: FunctionId, position: usize) {
         let signature = self.function(intrinsic).signature().clone();
@@ -86,7 +75,7 @@ impl Module {
         self.recognize_intrinsic(intrinsic.global());
 
         let ty = self.global(intrinsic).value_type();
-        for (caller, id) in self.calls_of(intrinsic) {
+        for (caller, id) in self.direct_calls(intrinsic) {
             let Some(mut call) = self.function(caller).get::<Call>(id).cloned() else { continue };
             let moved = |(slot, set)| match slot {
                 AttrSlot::Param(at) if at >= position => (at > position).then(|| (AttrSlot::Param(at - 1), set)),
@@ -104,43 +93,20 @@ impl Module {
     }
 
     fn turn_into_records(&mut self, intrinsic: FunctionId) {
-        for (caller, call) in self.calls_of(intrinsic) {
-            let record = self.record_for(intrinsic, caller, call);
+        for (caller, call) in self.direct_calls(intrinsic) {
+            // A call that gives no record is broken debug info, which LLVM drops too.
+            let mut record = self.function(caller).as_debug_record(call);
+            if let Some(DebugRecord::Variable { expression, .. }) = &mut record
+                && self.global(intrinsic).name() == ADDRESS_OF_VARIABLE
+            {
+                *expression = self.dereferenced(*expression);
+            }
             let mut function = self.edit(caller);
             if let Some((record, location)) = record.zip(function.location(call)) {
                 function.insert_record(Position::before(call), record, location);
             }
             function.erase(call).expect("it has no result");
         }
-    }
-
-    /// `None` if the call is broken debug info, which LLVM drops too.
-    fn record_for(&mut self, intrinsic: FunctionId, caller: FunctionId, call: InstId) -> Option<DebugRecord> {
-        let intrinsic = self.function(intrinsic);
-        let function = self.function(caller);
-        let args = function.body().inst(call).call_site()?.args;
-        let operand = |at: usize| match args.get(at)?.kind() {
-            ValueKind::Metadata(operand) => Some(function.md_operand(operand).clone()),
-            _ => None,
-        };
-        let node = |at| if let MdOperand::Node(node) = operand(at)? { Some(node) } else { None };
-        let kind = match intrinsic.intrinsic()? {
-            Intrinsic::DbgLabel => return Some(DebugRecord::Label(node(0)?)),
-            Intrinsic::DbgAssign => {
-                let value = (operand(0)?, node(2)?);
-                let address = (operand(4)?, node(5)?);
-                return Some(DebugRecord::Assign(Box::new(DebugAssignment::new(node(1)?, node(3)?, value, address))));
-            }
-            Intrinsic::DbgDeclare => RecordKind::Declare,
-            _ => RecordKind::Value,
-        };
-        let value = operand(0)?;
-        let variable = node(1)?;
-        let mut expression = node(2)?;
-        if intrinsic.name() == ADDRESS_OF_VARIABLE {
-            expression = self.dereferenced(expression);
-        }
-        Some(DebugRecord::variable(kind, value, variable, expression))
     }
 
     fn dereferenced(&mut self, expression: MdId) -> MdId {
@@ -216,7 +182,7 @@ impl Module {
                     }
                 }
                 if kept.len() < list.children().count() {
-                    self.set_list(unit, key, kept);
+                    self.set_node_list(unit, key, kept);
                 }
             }
         }
@@ -224,16 +190,8 @@ impl Module {
             let own = self.node(subprogram).child(MdKey::RetainedNodes).into_iter().flat_map(|list| list.children());
             let mut seen = HashSet::new();
             let all = own.chain(added).filter(|&node| seen.insert(node)).collect();
-            self.set_list(subprogram, MdKey::RetainedNodes, all);
+            self.set_node_list(subprogram, MdKey::RetainedNodes, all);
         }
-    }
-
-    fn set_list(&mut self, node: MdId, key: MdKey, members: Vec<MdId>) {
-        let list = MdField::keyed(key, self.intern_tuple(members));
-        self.edit_node(node, |fields| match fields.iter_mut().find(|field| field.key == Some(key)) {
-            Some(field) => *field = list,
-            None => fields.push(list),
-        });
     }
 }
 

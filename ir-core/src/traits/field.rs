@@ -318,21 +318,7 @@ macro_rules! tuple_field {
                 fields.next().is_none().then_some(tuple)
             }
 
-            fn visit(&self, visitor: &mut impl FnMut(Reference)) {
-                $(self.$index.visit(visitor);)*
-            }
-
-            fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
-                $(self.$index.visit_mut(visitor);)*
-            }
-
-            fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
-                None$(.or_else(|| self.$index.nth(role, skip)))*
-            }
-
-            fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
-                None$(.or_else(|| self.$index.nth_mut(role, skip)))*
-            }
+            traverse_parts!(self => $(self.$index),*);
         }
     };
 }
@@ -356,21 +342,7 @@ impl<T: Field> Field for Box<T> {
         T::from_data(data).map(Box::new)
     }
 
-    fn visit(&self, visitor: &mut impl FnMut(Reference)) {
-        T::visit(self, visitor);
-    }
-
-    fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
-        T::visit_mut(self, visitor);
-    }
-
-    fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
-        T::nth(self, role, skip)
-    }
-
-    fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
-        T::nth_mut(self, role, skip)
-    }
+    traverse_parts!(self => **self);
 
     fn as_call(&self) -> Option<&CallBase> {
         T::as_call(self)

@@ -2,7 +2,7 @@
 
 use crate::inst::rules::Checked;
 use crate::ir::{FunctionId, GlobalId, Module, Value};
-use crate::traits::{Data, Field, Mapper, Reference, ReferenceMut, Role, Shape, TypeError};
+use crate::traits::{Data, Field, Mapper, Shape, TypeError};
 
 macro_rules! global_field {
     ($ty:ty, $shape:ident, $wrap:expr, $($value:tt)*) => {
@@ -22,21 +22,7 @@ macro_rules! global_field {
                 Value::from_data(data)?.as_global().map($wrap)
             }
 
-            fn visit(&self, visitor: &mut impl FnMut(Reference)) {
-                self $($value)*.visit(visitor);
-            }
-
-            fn visit_mut(&mut self, visitor: &mut impl FnMut(ReferenceMut<'_>)) {
-                self $($value)*.visit_mut(visitor);
-            }
-
-            fn nth(&self, role: Role, skip: &mut usize) -> Option<Reference> {
-                self $($value)*.nth(role, skip)
-            }
-
-            fn nth_mut(&mut self, role: Role, skip: &mut usize) -> Option<ReferenceMut<'_>> {
-                self $($value)*.nth_mut(role, skip)
-            }
+            traverse_parts!(self => self $($value)*);
         }
     };
 }

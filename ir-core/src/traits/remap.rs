@@ -50,15 +50,6 @@ pub(crate) struct Identity;
 
 impl Mapper for Identity {}
 
-macro_rules! forward {
-    ($($method:ident: $id:ty),*) => {$(
-        #[inline]
-        fn $method(&mut self, id: $id) -> $id {
-            (**self).$method(id)
-        }
-    )*};
-}
-
 impl<M: Mapper + ?Sized> Mapper for &mut M {
-    forward!(value: Value, block: BlockId, ty: TypeId, attrs: AttrListId, node: MdId, attachments: AttachmentsId, symbol: Symbol);
+    forward_mapper!(self => **self; value: Value, block: BlockId, ty: TypeId, attrs: AttrListId, node: MdId, attachments: AttachmentsId, symbol: Symbol);
 }

@@ -133,6 +133,15 @@ fn a_constructor_takes_the_address_spaces_of_its_list() {
 }
 
 #[test]
+fn a_list_that_grows_keeps_its_attachments_and_its_zero_entries() {
+    let text = "@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] zeroinitializer, !note !0
+        declare void @f()  declare void @g()
+        !0 = !{}";
+    let list = "[{ i32, ptr, ptr } zeroinitializer, { i32, ptr, ptr } { i32 2, ptr @g, ptr null }], !note !0";
+    assert_gives(text, &[list], |module, [_, g]| module.add_constructor(g, 2));
+}
+
+#[test]
 fn a_call_gets_a_location_once_its_callee_needs_one() {
     let text = r#"declare void @plain()
         define void @f() !dbg !2 { call void @plain()  ret void }

@@ -223,6 +223,15 @@ fn a_vector_is_passed_only_between_functions_with_the_same_registers() {
 }
 
 #[test]
+fn a_vector_of_bytes_is_as_wide_as_one_of_integers() {
+    let mut module =
+        read(r#"define internal void @f(ptr byval(<64 x b8>) %p) "min-legal-vector-width"="0" { ret void }"#);
+    let f = named(&module, "f");
+    Rewriter::new(&module).plan_undo_byval(&mut module, &[f]).apply().unwrap();
+    assert_eq!(module.function(f).attrs(AttrSlot::Function).string("min-legal-vector-width").unwrap(), "512");
+}
+
+#[test]
 fn a_new_load_is_allowed_by_the_attributes_around_it() {
     let mut module = fixture("slots");
     let ignores = named(&module, "ignores");

@@ -2,9 +2,7 @@
 
 use ir_core::spec::attachments::{About, AttachmentInfo, AttachmentKind};
 use ir_core::spec::targets::Family;
-use ir_core::{
-    Attachment, AttachmentsId, FloatKind, FunctionId, FunctionMut, InstId, MdId, MdValue, Module, ParamId, Type, TypeId,
-};
+use ir_core::{Attachment, FloatKind, FunctionId, FunctionMut, InstId, MdId, MdValue, Module, ParamId, Type, TypeId};
 
 use super::ParamMap;
 
@@ -39,22 +37,16 @@ pub(crate) fn shift(
     }
 }
 
-fn retain(module: &mut Module, list: AttachmentsId, keep: impl Fn(&AttachmentInfo) -> bool) -> AttachmentsId {
-    let mut attachments = module.attachments(list).to_vec();
-    attachments.retain(|attachment| keep(AttachmentInfo::of(module.symbol(attachment.kind))));
-    module.intern_attachments(&attachments)
-}
-
 /// Keeps the attachments of an instruction whose table rows `keep` accepts.
 pub(crate) fn retain_on_inst(function: &mut FunctionMut<'_>, inst: InstId, keep: impl Fn(&AttachmentInfo) -> bool) {
-    let old = function.attachments(inst);
-    let kept = retain(function.module_mut(), old, keep);
-    function.set_attachments(inst, kept);
+    function.retain_attachments(inst, |module, attachment| keep(AttachmentInfo::of(module.symbol(attachment.kind))));
 }
 
 /// Removes one category of attachments from a function.
 pub(crate) fn remove(module: &mut Module, function: FunctionId, about: About) {
-    let kept = retain(module, module.global(function).attachments(), |info| info.about != about);
+    let mut kept = module.attachments(module.global(function).attachments()).to_vec();
+    kept.retain(|attachment| AttachmentInfo::of(module.symbol(attachment.kind)).about != about);
+    let kept = module.intern_attachments(&kept);
     module.set_global_attachments(function, kept);
 }
 

@@ -46,7 +46,7 @@ impl RawCopy {
             map.revise(value, block);
         }
         simplified.sort_unstable();
-        let code = ClonedCode::of(function.view(), blocks).with_simplified(simplified);
+        let code = ClonedCode { simplified, ..ClonedCode::of(function.view(), blocks) };
         function.hide_authenticated_callees(&code.bundle_calls);
         code
     }

@@ -10,8 +10,8 @@ pub use calls::{SpecializeReport, specialize_calls};
 use ir_core::analysis::DataLayout;
 use ir_core::spec::attachments::About;
 use ir_core::{
-    AttrKind, AttrSlot, FunctionId, FunctionRef, FunctionType, GlobalUse, InstId, Intrinsic, Module, ParamId, Position,
-    Type, Value,
+    AttrKind, AttrSlot, FunctionId, FunctionRef, FunctionType, InstId, Intrinsic, Module, ParamId, Position, Type,
+    Value,
 };
 
 use crate::abi::byval_copy::ByValCopy;
@@ -277,12 +277,7 @@ impl Specialized {
 
     /// Makes every call that the copy [`serves`](Self::serves) go to it, and returns how many there were.
     pub fn redirect_calls(&self, module: &mut Module) -> usize {
-        let mut count = 0;
-        for site in module.global_uses(self.map.source()) {
-            if let GlobalUse::Call { function, inst } = site {
-                count += usize::from(self.redirect_call(module, function, inst));
-            }
-        }
-        count
+        let calls = module.direct_calls(self.map.source());
+        calls.into_iter().filter(|&(caller, call)| self.redirect_call(module, caller, call)).count()
     }
 }

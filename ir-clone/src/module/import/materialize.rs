@@ -150,7 +150,7 @@ impl Cloner<'_> {
             let element = translator.ty(lists::element_type(source, id).expect("it is an array"));
             let props = list.props().remap_clone(&mut translator);
             let old = module.find_global(list.name());
-            let grown = lists::append(module, list, props, element, &added);
+            let grown = module.grow_list(list.name(), list.addr_space(), props, element, &added);
             replaced.extend(old.map(|old| (old, grown)));
             self.known.imported.constants.insert(id.into(), grown.into());
         }

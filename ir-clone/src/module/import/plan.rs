@@ -12,7 +12,7 @@ use crate::check;
 use crate::error::CloneError;
 use crate::map::{Cloner, GlobalIndex, GlobalPolicy, Memo};
 use crate::module::compatible::{self, clash};
-use crate::module::resolution::{is_discardable, is_symbol};
+use crate::module::resolution::is_symbol;
 use crate::module::{debug_info, flags, lists, resolution};
 
 /// What the copied code needs of a global, weakest first.
@@ -238,7 +238,9 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
         match self.cloner.globals {
             _ if global.is_declaration() => false,
             GlobalPolicy::Share => false,
-            GlobalPolicy::CopyLocal => !is_symbol(global) || is_discardable(global) && self.cloner.foreign.is_some(),
+            GlobalPolicy::CopyLocal => {
+                !is_symbol(global) || global.linkage.is_discardable() && self.cloner.foreign.is_some()
+            }
             GlobalPolicy::CopyAll => global.linkage != Linkage::Appending,
         }
     }

@@ -257,7 +257,7 @@ impl<'j> Joiner<'j> {
             let list = self.translate(input, |translator| {
                 let element = translator.ty(lists::element_type(source, global).expect("it is an array"));
                 let props = first.props().remap_clone(translator);
-                lists::append(translator.module, first, props, element, &entries[&first.name()])
+                translator.module.grow_list(first.name(), first.addr_space(), props, element, &entries[&first.name()])
             });
             replaced.extend(declared.map(|declared| (declared, list)));
         }

@@ -9,7 +9,7 @@ use super::input::{Input, InputGlobal, InputKind};
 use super::symbols::SymbolTable;
 use super::{LinkError, coverage};
 use crate::error::CloneError;
-use crate::module::resolution::{is_discardable, is_symbol};
+use crate::module::resolution::is_symbol;
 use crate::module::{compatible, lists};
 
 #[derive(Default)]
@@ -108,7 +108,7 @@ impl NeededSearch<'_> {
             let origin = InputGlobal { input, global: global.id() };
             if global.linkage == Linkage::Appending {
                 self.add_list(inputs, origin)?;
-            } else if is_whole && !global.linkage.is_local() && !is_discardable(global) {
+            } else if is_whole && !global.linkage.is_local() && !global.linkage.is_discardable() {
                 self.keep(inputs, origin);
                 self.keep_comdat(inputs, origin);
             } else if has_coverage && coverage::holds_names(module, global) {

@@ -71,9 +71,10 @@ impl ModuleSplit<'_> {
             let own = lists::entries(source, list).iter().filter(|&&entry| owners.side_of_entry(source, entry) == side);
             let entries: Vec<_> = own.map(|&entry| translator.value(entry)).collect();
             if !entries.is_empty() {
-                let props = source.global(list).props().remap_clone(&mut translator);
+                let original = source.global(list);
+                let props = original.props().remap_clone(&mut translator);
                 let element = translator.module.type_of(entries[0]);
-                let new = lists::append(translator.module, source.global(list), props, element, &entries);
+                let new = translator.module.grow_list(original.name(), original.addr_space(), props, element, &entries);
                 let earlier = source.globals().take_while(|global| global.id() != list);
                 translator
                     .module
@@ -137,9 +138,6 @@ fn unlist_variables(module: &mut Module, variables: &HashSet<MdId>) {
     for unit in module.named_metadata("llvm.dbg.cu").to_vec() {
         let Some(listed) = module.node(unit).child(MdKey::Globals) else { continue };
         let kept: Vec<_> = listed.children().filter(|variable| !variables.contains(variable)).collect();
-        let kept = MdValue::Node(module.intern_tuple(kept));
-        module.edit_node(unit, |fields| {
-            fields.iter_mut().filter(|field| field.key == Some(MdKey::Globals)).for_each(|field| field.value = kept);
-        });
+        module.set_node_list(unit, MdKey::Globals, kept);
     }
 }

@@ -3,7 +3,7 @@
 
 use hashbrown::HashMap;
 use ir_core::spec::intrinsics::IntrinsicInfo;
-use ir_core::{GlobalRef, InstId, MdId, MdOperand, MdValue, Module, Symbol, ValueKind};
+use ir_core::{GlobalRef, InstId, MdId, MdOperand, MdValue, Module, Symbol};
 
 use super::ModuleSplit;
 use super::owners::Side;
@@ -13,10 +13,11 @@ fn type_tests(module: &Module, global: GlobalRef<'_>) -> Vec<(InstId, usize, MdI
     let Some(function) = global.as_function().map(|function| module.function(function)) else { return Vec::new() };
     let test = |inst| {
         let position = IntrinsicInfo::type_id_argument(function.inst(inst).intrinsic(module)?)?;
-        let ValueKind::Metadata(operand) = function.inst(inst).call_site()?.args.get(position)?.kind() else {
-            return None;
-        };
-        if let MdOperand::Node(id) = *function.md_operand(operand) { Some((inst, position, id)) } else { None }
+        if let MdOperand::Node(id) = *function.metadata_arg(inst, position)? {
+            Some((inst, position, id))
+        } else {
+            None
+        }
     };
     function.insts().filter_map(test).collect()
 }

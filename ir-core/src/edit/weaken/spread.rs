@@ -13,6 +13,7 @@ use crate::traits::Operands;
 /// Weakens functions for their new code, and then all their callers in one go. Tell it of the code with
 /// [`allow_inst`](Self::allow_inst) and [`allow_pointer`](Self::allow_pointer), and finish with
 /// [`spread_to_callers`](Self::spread_to_callers). Without that last call, the callers keep untrue attributes.
+#[derive(Debug)]
 pub struct Weakener<'m> {
     module: &'m mut Module,
     allowed: Allowed,
@@ -20,12 +21,6 @@ pub struct Weakener<'m> {
     is_for_edit: bool,
     /// What has yet to be passed on to callers.
     worklist: Vec<(Subject, RequiredEffects)>,
-}
-
-impl std::fmt::Debug for Weakener<'_> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Weakener").finish_non_exhaustive()
-    }
 }
 
 impl<'m> Weakener<'m> {

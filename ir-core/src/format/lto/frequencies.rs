@@ -80,9 +80,8 @@ fn edge_probabilities(function: FunctionRef<'_>, loops: &Loops, block: BlockId) 
 
 /// The heuristic for a branch with no weights: EH pads and `unreachable` are very rare, and a loop runs 32 times.
 fn guessed_weight(function: FunctionRef<'_>, loops: &Loops, from: BlockId, to: BlockId) -> f64 {
-    let is_pad = function.first_non_phi(to).is_some_and(|first| function.inst(first).opcode().is_pad());
     let is_dead_end = function.terminator(to).is_some_and(|last| matches!(function.inst(last), Inst::Unreachable(_)));
-    if is_pad || is_dead_end {
+    if function.pad_of(to).is_some() || is_dead_end {
         1e-6
     } else if loops.loop_of(from).is_some_and(|id| !loops.contains(id, to)) {
         1.0 / 31.0

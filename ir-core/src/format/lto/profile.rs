@@ -49,7 +49,7 @@ impl<'m> Profile<'m> {
     pub fn of(module: &'m Module) -> Self {
         let flag = module.module_flag("CSProfileSummary").or_else(|| module.module_flag("ProfileSummary"));
         let fields = flag.and_then(MdValue::as_node).into_iter().flat_map(|summary| module.node(summary).children());
-        let field = |key: &str| fields.clone().map(|field| module.node(field)).find(|&field| is_tagged(field, key));
+        let field = |key: &str| fields.clone().map(|field| module.node(field)).find(|&field| field.has_tag(key));
         let threshold = |cutoff: u64| {
             let rows = module.node(field("DetailedSummary")?.operand(1)?.as_node()?);
             let mut rows = rows.children().map(|row| module.node(row));
@@ -93,7 +93,7 @@ impl<'m> Profile<'m> {
 
     /// The most frequent values in an instruction's value profile, with their counts.
     pub fn values(&self, function: FunctionRef<'_>, inst: InstId, kind: ValueProfile) -> Vec<(Target, u64)> {
-        let is_of_kind = |&node: &Node<'_>| is_tagged(node, "VP") && node.operand_u64(1) == Some(kind as u64);
+        let is_of_kind = |&node: &Node<'_>| node.has_tag("VP") && node.operand_u64(1) == Some(kind as u64);
         let Some(node) = counts_of(function, inst).filter(is_of_kind) else { return Vec::new() };
         let most = match kind {
             ValueProfile::Callees => 3,
@@ -134,7 +134,7 @@ impl CallCounts<'_> {
         // Samples of a function's entry are too inexact to scale.
         if self.profile.is_sampled {
             let node = counts_of(self.function, call)?;
-            if is_tagged(node, "VP") {
+            if node.has_tag("VP") {
                 return node.operand_u64(2);
             }
             return Some(branch_weights(self.function, call)?.into_iter().fold(0, u64::saturating_add));
@@ -146,7 +146,7 @@ impl CallCounts<'_> {
 }
 
 pub(super) fn branch_weights(function: FunctionRef<'_>, inst: InstId) -> Option<Vec<u64>> {
-    let node = counts_of(function, inst).filter(|&node| is_tagged(node, "branch_weights"))?;
+    let node = counts_of(function, inst).filter(|&node| node.has_tag("branch_weights"))?;
     // The weights may follow a string that gives their origin, such as "expected".
     Some((1..node.fields().len()).filter_map(|at| node.operand_u64(at)).collect())
 }
@@ -157,9 +157,5 @@ fn counts_of(function: FunctionRef<'_>, inst: InstId) -> Option<Node<'_>> {
 
 fn entry_count_node(function: FunctionRef<'_>) -> Option<Node<'_>> {
     let node = function.module().node(function.global().attachment(AttachmentKind::Prof.keyword())?);
-    is_tagged(node, "function_entry_count").then_some(node)
-}
-
-fn is_tagged(node: Node<'_>, tag: &str) -> bool {
-    node.operand_string(0).is_some_and(|first| first == tag)
+    node.has_tag("function_entry_count").then_some(node)
 }

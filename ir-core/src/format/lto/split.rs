@@ -295,12 +295,10 @@ fn strip_debug_info(module: &mut Module, id: FunctionId) {
                 function.erase(inst).expect("it has no result");
             }
             Item::Inst(inst) => {
-                let module = function.module();
-                let is_plain = |node: MdId| module.node(node).kind() == MdKind::Tuple;
-                let mut kept = module.attachments(function.attachments(inst)).to_vec();
-                kept.retain(|it| is_plain(it.node) && module.symbol(it.kind) != AttachmentKind::Loop.keyword());
-                let kept = function.module_mut().intern_attachments(&kept);
-                function.set_attachments(inst, kept);
+                function.retain_attachments(inst, |module, it| {
+                    module.node(it.node).kind() == MdKind::Tuple
+                        && module.symbol(it.kind) != AttachmentKind::Loop.keyword()
+                });
                 function.set_location(inst, None);
             }
         }

@@ -7,7 +7,7 @@ use super::Refusal;
 use super::identity::Guid;
 use crate::analysis::{Cfg, DataLayout, DomTree, UseDominance};
 use crate::inst::{GetElementPtr, Inst};
-use crate::ir::{Constant, FunctionRef, InstId, MdOperand, Module, Type, Value, ValueKind};
+use crate::ir::{Constant, FunctionRef, InstId, MdOperand, Module, Type, Value};
 use crate::spec::intrinsics::{Intrinsic, IntrinsicInfo};
 use crate::storage::intern::Interner;
 use crate::traits::Operands;
@@ -38,12 +38,8 @@ pub struct VirtualFunction {
 
 /// For an instruction that tests a type: the index of the argument with the type identifier, and that argument.
 pub(super) fn tested_type<'m>(function: FunctionRef<'m>, id: InstId) -> Option<(usize, &'m MdOperand)> {
-    let inst = function.body().inst(id);
-    let position = IntrinsicInfo::type_id_argument(inst.intrinsic(function.module())?)?;
-    match inst.call_site()?.args.get(position)?.kind() {
-        ValueKind::Metadata(operand) => Some((position, function.body().md_operand(operand))),
-        _ => None,
-    }
+    let position = IntrinsicInfo::type_id_argument(function.inst(id).intrinsic(function.module())?)?;
+    Some((position, function.body().metadata_arg(id, position)?))
 }
 
 impl TypeUses {

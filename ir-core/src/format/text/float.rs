@@ -1,26 +1,10 @@
 //! The spellings of floats that came with LLVM 23, for the parser and the printer.
 
-use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::ppc::DoubleDouble;
 use rustc_apfloat::{Float, Round, Status};
 
 use crate::ir::FloatKind;
-
-/// Calls a generic function with the `rustc_apfloat` type of a kind, and with `$pair` for `ppc_fp128`. Callers that
-/// handle infinities and NaNs pass `Double`, since only the first double of the pair is ever one of those.
-macro_rules! for_kind {
-    ($kind:expr, $pair:ty, $function:ident($($argument:expr),*)) => {
-        match $kind {
-            FloatKind::Half => $function::<Half>($($argument),*),
-            FloatKind::BFloat => $function::<BFloat>($($argument),*),
-            FloatKind::Float => $function::<Single>($($argument),*),
-            FloatKind::Double => $function::<Double>($($argument),*),
-            FloatKind::X86Fp80 => $function::<X87DoubleExtended>($($argument),*),
-            FloatKind::Fp128 => $function::<Quad>($($argument),*),
-            FloatKind::PpcFp128 => $function::<$pair>($($argument),*),
-        }
-    };
-}
 
 /// An infinity or a NaN, without its sign.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,16 +28,14 @@ pub(super) fn special_bits(kind: FloatKind, is_negative: bool, special: Special)
                 Special::SignalingNan(payload) => payload % quiet,
             }
     }
-    for_kind!(kind, Double, bits(is_negative, special))
+    // Of the two doubles of a `ppc_fp128`, only the first is ever an infinity or a NaN.
+    with_format!(kind, F => bits::<F>(is_negative, special), else bits::<Double>(is_negative, special))
 }
 
 /// The inverse of [`special_bits`]: whether the value is negative, and which special value it is.
 pub(super) fn as_special(kind: FloatKind, bits: u128) -> Option<(bool, Special)> {
-    fn payload<F: Float>(bits: u128) -> u128 {
-        bits % (1 << (F::PRECISION - 2))
-    }
     // LLVM does not read back the payload of a `ppc_fp128`.
-    let payload = if kind == FloatKind::PpcFp128 { 0 } else { for_kind!(kind, Double, payload(bits)) };
+    let payload = with_format!(kind, F => bits % (1 << (F::PRECISION - 2)), else 0);
     let specials = [Special::Infinity, Special::QuietNan(payload), Special::SignalingNan(payload)];
     let specials = specials.into_iter().filter(|&special| special != Special::SignalingNan(0));
     let mut signed = specials.flat_map(|special| [(false, special), (true, special)]);
@@ -68,7 +50,7 @@ pub(super) fn nearest(kind: FloatKind, literal: &str) -> Option<u128> {
         let is_lost = rounded.value.is_zero() && rounded.status != Status::OK;
         (rounded.value.is_finite() && !is_lost).then(|| rounded.value.to_bits())
     }
-    for_kind!(kind, DoubleDouble, bits(literal))
+    with_format!(kind, F => bits::<F>(literal), else bits::<DoubleDouble>(literal))
 }
 
 /// A number with six decimal digits, if they parse back to the same bits. APFloat makes the digits, since it rounds
@@ -78,7 +60,7 @@ pub(super) fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
         let number = F::from_bits(bits);
         number.is_finite().then(|| format!("{number:#0$.6}", 0))
     }
-    let digits = for_kind!(kind, DoubleDouble, digits(bits))?;
+    let digits = with_format!(kind, F => digits::<F>(bits), else digits::<DoubleDouble>(bits))?;
     let read_back = match kind {
         FloatKind::Float => digits.parse::<f32>().ok()?.to_bits().into(),
         FloatKind::Double => digits.parse::<f64>().ok()?.to_bits().into(),

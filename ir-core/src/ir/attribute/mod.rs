@@ -265,6 +265,15 @@ impl<'m> AttrSet<'m> {
         })
     }
 
+    /// The attributes that decide where an argument is, in a fixed order. A `musttail` call and its caller must agree
+    /// on them.
+    pub fn placement_attributes(self) -> Vec<&'m Attribute> {
+        let mut attributes: Vec<_> =
+            self.abi_attributes().filter(|&(_, abi)| abi != Abi::Register).map(|(attribute, _)| attribute).collect();
+        attributes.sort_by_key(|attribute| attribute.kind());
+        attributes
+    }
+
     /// The value of a string attribute.
     pub fn string(self, key: impl AsRef<[u8]>) -> Option<Name<'m>> {
         let key = self.module.find_symbol(key)?;

@@ -155,28 +155,5 @@ impl<M: Mapper + ?Sized> Mapper for KeepLocals<'_, M> {
         new
     }
 
-    #[inline]
-    fn ty(&mut self, ty: TypeId) -> TypeId {
-        self.0.ty(ty)
-    }
-
-    #[inline]
-    fn attrs(&mut self, attrs: AttrListId) -> AttrListId {
-        self.0.attrs(attrs)
-    }
-
-    #[inline]
-    fn node(&mut self, node: MdId) -> MdId {
-        self.0.node(node)
-    }
-
-    #[inline]
-    fn attachments(&mut self, attachments: AttachmentsId) -> AttachmentsId {
-        self.0.attachments(attachments)
-    }
-
-    #[inline]
-    fn symbol(&mut self, symbol: Symbol) -> Symbol {
-        self.0.symbol(symbol)
-    }
+    forward_mapper!(self => self.0; ty: TypeId, attrs: AttrListId, node: MdId, attachments: AttachmentsId, symbol: Symbol);
 }

@@ -193,6 +193,13 @@ impl Body {
         }
     }
 
+    /// What a call passes as this argument, if the argument is metadata.
+    #[track_caller]
+    pub fn metadata_arg(&self, call: InstId, position: usize) -> Option<&MdOperand> {
+        let ValueKind::Metadata(operand) = self.inst(call).call_site()?.args.get(position)?.kind() else { return None };
+        Some(self.md_operand(operand))
+    }
+
     #[inline]
     fn item_at(&self, slot: Slot) -> Item {
         match self.row(slot) {
@@ -259,6 +266,13 @@ impl Body {
     #[track_caller]
     pub fn first_non_phi(&self, block: BlockId) -> Option<InstId> {
         self.block_insts(block).find(|&inst| !matches!(self.inst(inst), Inst::Phi(_)))
+    }
+
+    /// The exception pad that a block starts with, after its phis.
+    #[track_caller]
+    #[inline]
+    pub fn pad_of(&self, block: BlockId) -> Option<&Inst> {
+        self.first_non_phi(block).map(|first| self.inst(first)).filter(|first| first.opcode().is_pad())
     }
 
     /// The last instruction of a block, if it is a terminator.

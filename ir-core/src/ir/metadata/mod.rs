@@ -169,6 +169,11 @@ impl<'m> Node<'m> {
         if let MdValue::String(text) = self.operand(index)? { Some(self.module.symbol(text)) } else { None }
     }
 
+    /// Whether the first operand is this string, as `branch_weights` is in a `!prof` node.
+    pub fn has_tag(self, tag: &str) -> bool {
+        self.operand_string(0).is_some_and(|first| first == tag)
+    }
+
     /// The integer constant at a position, read as unsigned.
     pub fn operand_u64(self, index: usize) -> Option<u64> {
         self.module.integer(self.operand(index)?.as_constant()?)?.to_u64()
@@ -285,6 +290,15 @@ impl Module {
     #[inline]
     pub fn metadata_field_count(&self) -> usize {
         self.nodes.field_count()
+    }
+
+    /// Gives a field of a debug node, such as `retainedNodes`, a new tuple of these nodes.
+    pub fn set_node_list(&mut self, node: MdId, key: MdKey, members: Vec<MdId>) {
+        let list = MdField::keyed(key, self.intern_tuple(members));
+        self.edit_node(node, |fields| match fields.iter_mut().find(|field| field.key == Some(key)) {
+            Some(field) => *field = list,
+            None => fields.push(list),
+        });
     }
 
     /// Changes a node's fields in place, as [`set_node`](Self::set_node) does.

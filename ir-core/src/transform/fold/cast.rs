@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 use rustc_apfloat::{Float, FloatConvert};
 
 use self::Operation::*;
-use super::float::{Environment, decode, kind_of, with_format};
+use super::float::{Environment, decode, kind_of};
 use super::number::{MAX_BITS, Number, at_width};
 use super::parts::{Known, MAX_MEMBERS, assemble, members, per_lane};
 use crate::analysis::DataLayout;

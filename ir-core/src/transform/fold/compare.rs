@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::float::{Environment, kind_of, with_format};
+use super::float::{Environment, kind_of};
 use super::number::{Number, at_width};
 use super::parts::{Known, per_lane};
 use crate::edit::FunctionMut;

@@ -11,24 +11,6 @@ use crate::ir::{
 
 operations!(FAdd, FSub, FMul, FDiv, FRem);
 
-/// Evaluates `$body` with `$F` as the `rustc_apfloat` type of a kind. `ppc_fp128` gives `None`, since its arithmetic
-/// depends on the run-time library.
-macro_rules! with_format {
-    ($kind:expr, $F:ident => $body:expr) => {
-        with_format!($kind, $F, $body, Half Half, BFloat BFloat, Float Single, Double Double, X86Fp80 X87DoubleExtended, Fp128 Quad)
-    };
-    ($kind:expr, $F:ident, $body:expr, $($variant:ident $format:ident),*) => {
-        match $kind {
-            $(crate::ir::FloatKind::$variant => {
-                type $F = rustc_apfloat::ieee::$format;
-                $body
-            })*
-            crate::ir::FloatKind::PpcFp128 => None,
-        }
-    };
-}
-pub(super) use with_format;
-
 /// The kind of a float type, or of a vector's lanes.
 pub(super) fn kind_of(module: &Module, ty: TypeId) -> Option<FloatKind> {
     if let Type::Float(kind) = module.ty(module.scalar_type(ty)) { Some(*kind) } else { None }

@@ -2,7 +2,7 @@
 
 use rustc_apfloat::{Float, FloatConvert, Status};
 
-use super::float::{decode, with_format};
+use super::float::decode;
 use crate::ir::{Constant, FloatKind, Integer, Type};
 
 impl Constant {

@@ -61,11 +61,9 @@ fn merge(function: &mut FunctionMut<'_>, leader: InstId, duplicate: InstId) {
     if weaker != *function.inst(leader) {
         function.replace(leader, weaker);
     }
-    let [own, other] = [leader, duplicate].map(|inst| function.module().attachments(function.attachments(inst)));
-    if own != other {
-        let common: Vec<_> = own.iter().copied().filter(|attachment| other.contains(attachment)).collect();
-        let common = function.module_mut().intern_attachments(&common);
-        function.set_attachments(leader, common);
+    let other = function.attachments(duplicate);
+    if function.attachments(leader) != other {
+        function.retain_attachments(leader, |module, attachment| module.attachments(other).contains(attachment));
     }
     function.replace_and_erase(duplicate, leader);
 }

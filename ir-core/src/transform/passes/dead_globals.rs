@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use crate::analysis::references::{ComdatMembers, Extent, ReferenceWalk};
-use crate::ir::{AttrSlot, GlobalId, GlobalRef, Linkage, Module, Symbol};
+use crate::ir::{AttrSlot, GlobalId, GlobalRef, Module, Symbol};
 use crate::spec::attributes::Owner;
 use crate::spec::calling_conv::{Callers, Convention};
 use crate::spec::instrumentation::is_looked_up;
@@ -62,8 +62,7 @@ pub fn eliminate_dead_globals(module: &mut Module, erasable: Erasable) -> Vec<Ve
 
 /// Whether a global stays even if nothing in the IR refers to it.
 fn is_root(module: &Module, global: GlobalRef<'_>, erasable: Erasable) -> bool {
-    let is_discardable = global.is_declaration()
-        || matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::AvailableExternally);
+    let is_discardable = global.is_declaration() || global.linkage.is_discardable();
     if !(global.linkage.is_local() || is_discardable && erasable == Erasable::Discardable) {
         return true;
     }

@@ -10,7 +10,7 @@ use crate::edit::FunctionMut;
 use crate::inst::Alloca;
 use crate::ir::{
     DebugRecord, FunctionRef, InstId, Item, Location, MdField, MdId, MdKind, MdOperand, MdValue, Module, Position,
-    RecordKind, Type, TypeId, Value, ValueKind,
+    RecordKind, Type, TypeId, Value,
 };
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::dwarf::{self, Vocabulary};
@@ -113,29 +113,16 @@ fn take_variables(
 
 /// The address and the variable of a declaration or an assignment, and the value of an assignment.
 fn read(function: FunctionRef<'_>, item: Item) -> Option<(Value, DebugVariable, Option<MdOperand>)> {
-    let operand =
-        |arg: Value| if let ValueKind::Metadata(id) = arg.kind() { Some(function.body().md_operand(id)) } else { None };
-    let node = |arg| if let MdOperand::Node(node) = operand(arg)? { Some(*node) } else { None };
-    let (address, variable, expression, assignment) = match item {
-        Item::Record(record) => match function.body().record(record) {
-            &DebugRecord::Variable { kind: RecordKind::Declare, ref value, variable, expression } => {
-                (value, variable, expression, None)
-            }
-            DebugRecord::Assign(it) => (&it.address, it.variable, it.expression, Some((it.id, it.value.clone()))),
-            DebugRecord::Variable { .. } | DebugRecord::Label(_) => return None,
-        },
-        Item::Inst(call) => {
-            let call = function.body().inst(call);
-            match (call.intrinsic(function.module())?, call.call_site()?.args) {
-                (Intrinsic::DbgDeclare, &[address, variable, expression]) => {
-                    (operand(address)?, node(variable)?, node(expression)?, None)
-                }
-                (Intrinsic::DbgAssign, &[value, variable, expression, id, address, _]) => {
-                    (operand(address)?, node(variable)?, node(expression)?, Some((node(id)?, operand(value)?.clone())))
-                }
-                _ => return None,
-            }
+    let record = match item {
+        Item::Record(record) => function.record(record),
+        Item::Inst(call) => &function.as_debug_record(call)?,
+    };
+    let (address, variable, expression, assignment) = match record {
+        &DebugRecord::Variable { kind: RecordKind::Declare, ref value, variable, expression } => {
+            (value, variable, expression, None)
         }
+        DebugRecord::Assign(it) => (&it.address, it.variable, it.expression, Some((it.id, it.value.clone()))),
+        DebugRecord::Variable { .. } | DebugRecord::Label(_) => return None,
     };
     let &MdOperand::Value(address) = address else { return None };
     let (assign_id, assigned) = assignment.unzip();

@@ -74,14 +74,10 @@ pub fn trim_folded_branch(function: &mut FunctionMut<'_>, branch: InstId, is_bac
     if function.attachments(branch) == AttachmentsId::EMPTY {
         return;
     }
-    let module = function.module();
-    let mut attachments = module.attachments(function.attachments(branch)).to_vec();
-    attachments.retain(|attachment| {
+    function.retain_attachments(branch, |module, attachment| {
         let kind = AttachmentKind::from_keyword(module.symbol(attachment.kind));
         kind == Some(AttachmentKind::Annotation) || kind == Some(AttachmentKind::Loop) && is_back_edge
     });
-    let attachments = function.module_mut().intern_attachments(&attachments);
-    function.set_attachments(branch, attachments);
 }
 
 /// Makes a terminator a `br` to one of its successors. Returns the phis that lost an entry.
