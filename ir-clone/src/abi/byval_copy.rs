@@ -54,7 +54,8 @@ impl ByValCopy {
         if let Some(size) = self.size {
             return module.const_int(TypeId::I64, size);
         }
-        let (null, one) = (module.const_zero(TypeId::PTR), module.const_int(TypeId::I32, 1));
+        let null = module.const_zero(TypeId::PTR);
+        let one = module.const_int(TypeId::I32, 1);
         let second = ConstExpr::new(GetElementPtr::new(self.ty, null, [one].into()));
         let second = module.intern_constant(TypeId::PTR, Constant::Expr(second.into()));
         module.intern_constant(TypeId::I64, Constant::Expr(ConstExpr::new(PtrToInt::new(second, TypeId::I64)).into()))

@@ -91,7 +91,8 @@ pub(crate) fn has_prologue_code(function: FunctionRef<'_>) -> bool {
 #[inline]
 pub(crate) fn restrict(module: &mut Module, id: FunctionId, derivation: Derivation) {
     let function = module.function(id);
-    let (mut attrs, conv) = (function.global().attrs, function.global().calling_conv);
+    let mut attrs = function.global().attrs;
+    let conv = function.global().calling_conv;
     let keeps_section = derivation.has(section_owner(function));
     let new_conv = if derivation.has(Owner::Kernel) { conv } else { callable(conv) };
     if module.may_have_owned_attr() {

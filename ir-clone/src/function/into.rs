@@ -98,7 +98,8 @@ impl<'a> Cloner<'a> {
         let positions = source.params().iter().map(|&old| positions.get(&map.param(old)?).copied()).collect();
         let mut param_map = ParamMap { positions, count: destination.params().len(), same_result: true };
         let old = source.global().props().clone();
-        let (old_ret, new_ret) = (source.signature().ret, destination.signature().ret);
+        let old_ret = source.signature().ret;
+        let new_ret = destination.signature().ret;
         let removed_pointers = RemovedPointers::of(source.module(), old.attrs, &source.signature().params, &param_map);
 
         let mut translator = Translator::new(module, self, &mut map.memo);
@@ -136,7 +137,8 @@ impl<'a> Cloner<'a> {
 
     pub(crate) fn copy_metadata(&mut self, module: &mut Module, map: &mut ValueMap) {
         let source = self.source(module).function(map.source());
-        let (subprogram, attachments) = (source.subprogram(), source.global().attachments());
+        let subprogram = source.subprogram();
+        let attachments = source.global().attachments();
         let mut translator = Translator::new(module, self, &mut map.memo);
         translator.renew_subprogram(subprogram);
         let attachments = translator.attachments(attachments);

@@ -80,7 +80,8 @@ pub(crate) fn declare_copy(
         return Err(CloneError::ReservedName);
     }
     let original = module.global(source);
-    let (mut props, addr_space) = (original.props().clone(), original.addr_space());
+    let mut props = original.props().clone();
+    let addr_space = original.addr_space();
     props.comdat = None;
     if !matches!(props.linkage, Linkage::External | Linkage::Private) {
         props.make_internal();

@@ -71,7 +71,8 @@ pub(super) fn may_be_guaranteed_tail_call(call: &Call) -> bool {
 }
 
 fn has_one_use(function: FunctionRef<'_>) -> bool {
-    let (global, uses) = (function.global(), function.module().global_uses(function.id()));
+    let global = function.global();
+    let uses = function.module().global_uses(function.id());
     global.linkage.is_local() && global.comdat.is_none() && uses.iter().filter(|site| !site.is_metadata()).count() == 1
 }
 

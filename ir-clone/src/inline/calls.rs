@@ -73,7 +73,9 @@ impl Inlining<'_> {
             return;
         }
 
-        let (mut inst, own_args, mut attrs) = (old.clone(), inner.args.len(), inner.attrs);
+        let mut inst = old.clone();
+        let own_args = inner.args.len();
+        let mut attrs = inner.attrs;
         let module = self.function.module_mut();
         if stops_throwing {
             attrs = module.with_attr(attrs, AttrSlot::Function, AttrKind::NoUnwind);

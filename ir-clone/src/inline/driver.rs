@@ -77,7 +77,9 @@ pub fn inline_calls(
     max_size: Option<usize>,
     budget: &mut Budget,
 ) -> InlineReport {
-    let (mut direct, mut skipped, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    let mut direct = Vec::new();
+    let mut skipped = Vec::new();
+    let mut seen = HashSet::new();
     for (index, (caller, call)) in calls.into_iter().filter(|&call| seen.insert(call)).enumerate() {
         match direct_callee(module, caller, call) {
             Ok(callee) => direct.push((callee, PendingCall { caller, call, given_index: Some(index) })),

@@ -79,7 +79,8 @@ impl Inlining<'_> {
         let function = self.function.view();
         let exits =
             UnwindDests::of(function, self.code.blocks.iter().copied(), enclosing_pad(function, self.site.call));
-        let (mut terminators, mut calls) = (self.exits_to_caller(), self.throwing_calls());
+        let mut terminators = self.exits_to_caller();
+        let mut calls = self.throwing_calls();
         terminators.retain(|&inst| !exits.is_caught(function, inst));
         calls.retain(|&inst| !exits.is_caught(function, inst));
         for &last in &terminators {

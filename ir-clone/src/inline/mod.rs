@@ -170,7 +170,8 @@ fn inline_checked(module: &mut Module, site: &InlineSite, callee: &Callee, optio
 
     let (mut call_sites, mut assumptions) = (Vec::new(), Vec::new());
     for &call in &inlining.code.calls {
-        let (module, inst) = (inlining.function.module(), inlining.function.inst(call));
+        let module = inlining.function.module();
+        let inst = inlining.function.inst(call);
         call_sites.extend((!inst.is_intrinsic_call(module)).then_some(call));
         assumptions.extend((inst.intrinsic(module) == Some(Intrinsic::Assume)).then_some(call));
     }

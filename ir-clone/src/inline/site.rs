@@ -131,7 +131,9 @@ fn check_call(
     site: CallSite<'_>,
     info: &CalleeInfo,
 ) -> Result<(), Illegal> {
-    let (module, outer, inner) = (caller.module(), caller.global(), callee.global());
+    let module = caller.module();
+    let outer = caller.global();
+    let inner = callee.global();
     require(!callee.is_declaration(), Illegal::Declaration)?;
     let has_same_signature = site.function_type == inner.value_type() && site.calling_conv == inner.calling_conv;
     require(has_same_signature, Illegal::SignatureMismatch)?;

@@ -10,7 +10,8 @@ impl Inlining<'_> {
     /// Returns the value that replaces the call's result.
     pub(super) fn splice(mut self, map: &mut ValueMap) -> Option<Value> {
         self.retain_arc_results();
-        let (entry, head) = (self.code.blocks[0], self.function.block_of(self.site.call));
+        let entry = self.code.blocks[0];
+        let head = self.function.block_of(self.site.call);
         let result = match (&self.code.blocks[..], &self.code.returns[..], self.site.successors) {
             (&[_], &[ret], None) => self.splice_straight_code(ret),
             _ => self.splice_blocks(),
@@ -63,7 +64,8 @@ impl Inlining<'_> {
 
     /// The call's block is about to be split. Static allocas and a convergence heart must stay in it, so they move up.
     fn hoist_pinned_insts(&mut self, head: BlockId) {
-        let (function, loop_heart) = (self.function.view(), Intrinsic::ExperimentalConvergenceLoop);
+        let function = self.function.view();
+        let loop_heart = Intrinsic::ExperimentalConvergenceLoop;
         let is_entry = head == function.entry();
         if !is_entry && function.module().intrinsic_declarations(loop_heart).next().is_none() {
             return;

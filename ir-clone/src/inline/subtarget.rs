@@ -89,7 +89,8 @@ impl Sme {
         let any = |keys: &[StringAttr]| keys.iter().any(|key| attrs.string(key).is_some());
         let shares_za = any(&[Aarch64InZa, Aarch64OutZa, Aarch64InoutZa, Aarch64PreservesZa, Aarch64PstateZaShared]);
         let shares_zt0 = any(&[Aarch64InZt0, Aarch64OutZt0, Aarch64InoutZt0, Aarch64PreservesZt0]);
-        let (new_za, new_zt0) = (any(&[Aarch64NewZa, Aarch64PstateZaNew]), any(&[Aarch64NewZt0]));
+        let new_za = any(&[Aarch64NewZa, Aarch64PstateZaNew]);
+        let new_zt0 = any(&[Aarch64NewZt0]);
         let is_streaming = any(&[Aarch64PstateSmEnabled, Aarch64PstateSmBody]);
         let otherwise = if any(&[Aarch64PstateSmCompatible]) { Streaming::Either } else { Streaming::Off };
         Self {

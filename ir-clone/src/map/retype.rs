@@ -356,7 +356,8 @@ fn restore_field_indices(module: &mut Module, address: &mut GetElementPtr) {
 
 /// A constant integer, or a vector of them, with `i32` for its type or that of its lanes.
 fn as_i32(module: &mut Module, value: Value) -> Option<Value> {
-    let (constant, old) = (module.constant(value)?.clone(), module.type_of(value));
+    let constant = module.constant(value)?.clone();
+    let old = module.type_of(value);
     let ty = match module.ty(old).vector_len() {
         Some(len) => module.intern_type(Type::Vector { len, element: TypeId::I32 }),
         None => TypeId::I32,

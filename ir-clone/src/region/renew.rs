@@ -48,7 +48,9 @@ fn distinct_copy(module: &mut Module, old: MdId) -> MdId {
 
 /// The sources of the back edges that a depth-first search of the region finds.
 fn latches(body: &Body, region: &Region) -> Vec<BlockId> {
-    let (mut is_on_path, mut path, mut latches) = (HashMap::new(), Vec::new(), Vec::new());
+    let mut is_on_path = HashMap::new();
+    let mut path = Vec::new();
+    let mut latches = Vec::new();
     for &root in &region.blocks {
         if is_on_path.try_insert(root, true).is_ok() {
             path.push((root, body.successors(root)));

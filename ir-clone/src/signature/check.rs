@@ -50,7 +50,9 @@ impl Rewriter {
         }
 
         let registers = register_uses.of_change(function, &change);
-        let (mut calls, mut irregular, mut address_taken) = (Vec::new(), Vec::new(), false);
+        let mut calls = Vec::new();
+        let mut irregular = Vec::new();
+        let mut address_taken = false;
         for found in module.global_uses(function.id()) {
             match found {
                 GlobalUse::Call { function: caller, inst } => {

@@ -49,7 +49,9 @@ pub(crate) fn split_symbol(module: &mut Module, body: FunctionId, suffix: &str, 
 /// Adds `suffix` to a function's name, and returns a new global of the same type that has the old name.
 pub(crate) fn take_name(module: &mut Module, function: FunctionId, suffix: &str, kind: GlobalKind) -> GlobalId {
     let old = module.global(function);
-    let (name, ty, addr_space) = (old.name().to_vec(), old.value_type(), old.addr_space());
+    let name = old.name().to_vec();
+    let ty = old.value_type();
+    let addr_space = old.addr_space();
     if !name.is_empty() {
         let derived = module.unused_name([&name[..], suffix.as_bytes()].concat());
         module.rename_global(function, derived).expect("the name is unused");

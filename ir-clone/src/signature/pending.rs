@@ -1,6 +1,7 @@
 //! Parameters that a body can use before its signature has them.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use ir_core::{Builder, EditError, FunctionId, FunctionMut, FunctionRef, IntoValue, Module, ParamId, TypeId, Value};
 
@@ -119,14 +120,25 @@ impl PendingParams {
         rewriter: &Rewriter,
         argument: impl FnMut(&mut Builder<'_>, &RebuiltCall, &PendingParam) -> V,
     ) -> Result<Rewritten, SignatureError> {
-        let shared = &RefCell::new(argument);
-        let mut change = Change::new(module.function(self.function));
-        for pending in &self.params {
-            change.adopt(pending.param, move |caller, call| shared.borrow_mut()(caller, call, pending));
-        }
+        let change = self.to_change(module, argument);
         let done = rewriter.apply(module, change)?;
         self.params.clear();
         Ok(done)
+    }
+
+    /// The change that [`commit`](Self::commit) makes, to add to or to [plan](Rewriter::plan) along with others.
+    pub fn to_change<'h, V: IntoValue>(
+        &self,
+        module: &Module,
+        argument: impl FnMut(&mut Builder<'_>, &RebuiltCall, &PendingParam) -> V + 'h,
+    ) -> Change<'h> {
+        let shared = Rc::new(RefCell::new(argument));
+        let mut change = Change::new(module.function(self.function));
+        for pending in self.params.iter().cloned() {
+            let argument = Rc::clone(&shared);
+            change.adopt(pending.param, move |caller, call| argument.borrow_mut()(caller, call, &pending));
+        }
+        change
     }
 
     #[track_caller]

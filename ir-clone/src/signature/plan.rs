@@ -116,7 +116,9 @@ impl Rewriter {
         attempts: impl IntoIterator<Item = Result<Change<'h>, SignatureError>>,
     ) -> Plan<'m, 'h> {
         let refusal = |function, reason| SignatureError::new(module.function(function), reason);
-        let (mut checked, mut refusals, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut checked = Vec::new();
+        let mut refusals = Vec::new();
+        let mut seen = HashSet::new();
         let mut register_uses = vectors::RegisterUseCache::default();
         for attempt in attempts {
             let outcome = attempt.and_then(|change| {

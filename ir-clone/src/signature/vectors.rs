@@ -72,7 +72,8 @@ pub(super) fn make_legal(module: &mut Module, functions: impl Iterator<Item = Fu
     for function in functions.take_while(|_| bits > 256) {
         let stated = module.function(function).attrs(AttrSlot::Function).string(LEGAL_WIDTH);
         if stated.and_then(|width| width.to_string().parse::<u64>().ok()).is_some_and(|width| width < bits) {
-            let (old, width) = (module.global(function).attrs, (LEGAL_WIDTH, bits.to_string()));
+            let old = module.global(function).attrs;
+            let width = (LEGAL_WIDTH, bits.to_string());
             module.global_mut(function).attrs = module.with_attr(old, AttrSlot::Function, width);
         }
     }

@@ -69,7 +69,9 @@ impl CallGraph {
         first: impl IntoIterator<Item = FunctionId>,
         calls: impl IntoIterator<Item = (FunctionId, FunctionId)>,
     ) -> Self {
-        let (mut nodes, mut functions, mut seen) = (HashMap::new(), Vec::new(), HashSet::new());
+        let mut nodes = HashMap::new();
+        let mut functions = Vec::new();
+        let mut seen = HashSet::new();
         let mut node = |function| {
             *nodes.entry(function).or_insert_with(|| {
                 functions.push(function);

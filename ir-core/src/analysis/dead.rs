@@ -31,7 +31,9 @@ impl FunctionRef<'_> {
     #[doc(alias = "wouldInstructionBeTriviallyDead")]
     #[track_caller]
     pub fn is_removable(self, id: InstId) -> bool {
-        let (inst, ty, module) = (self.body.inst(id), self.result_type(id), self.module);
+        let inst = self.body.inst(id);
+        let ty = self.result_type(id);
+        let module = self.module;
         if inst.opcode().is_terminator() || inst.opcode().is_pad() || ty == TypeId::TOKEN {
             return false;
         }

@@ -3,8 +3,8 @@
 use super::generated::*;
 use crate::edit::{Builder, FunctionMut};
 use crate::ir::{
-    DebugRecord, FlagBehavior, GlobalId, GlobalKind, GlobalUse, Item, MdId, MdKey, MdKind, MdOperand, Module, Node,
-    RecordKind, Type, TypeId, Value,
+    DebugRecord, FlagBehavior, GlobalId, GlobalKind, Item, MdId, MdKey, MdKind, MdOperand, Module, Node, RecordKind,
+    Type, TypeId, Value,
 };
 use crate::spec::history::Feature;
 use crate::spec::intrinsics::Intrinsic;
@@ -70,10 +70,7 @@ impl DISubprogram {
         let mut calls: Vec<_> = view.calls().map(|(call, _)| (id, call)).collect();
         let module = function.module_mut();
         module.set_global_attachment(id, "dbg", self.into());
-        calls.extend(module.global_uses(id).into_iter().filter_map(|found| match found {
-            GlobalUse::Call { function, inst } => Some((function, inst)),
-            _ => None,
-        }));
+        calls.extend(module.direct_calls(id));
         for (caller, call) in calls {
             module.edit(caller).locate_call(call);
         }

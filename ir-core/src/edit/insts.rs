@@ -73,7 +73,9 @@ impl FunctionMut<'_> {
     #[track_caller]
     fn checked_type(&mut self, inst: &Inst) -> Result<TypeId, TypeError> {
         // A panic in a closure would name this file, and not the caller's.
-        let (mut has_void_operand, mut stale_value, mut stale_block) = (false, None, None);
+        let mut has_void_operand = false;
+        let mut stale_value = None;
+        let mut stale_block = None;
         inst.visit(&mut |reference| match reference {
             Reference::Value(value) if self.is_live(value) => has_void_operand |= self.type_of(value) == TypeId::VOID,
             Reference::Value(value) => stale_value = Some(value),

@@ -1,6 +1,6 @@
 //! Atomic operations.
 
-use super::rules::{Checked, atomic_width, lane, pointer, require, same_type, whole};
+use super::rules::{Checked, atomic_width, lane_type, pointer, require, same_type, value_type};
 use crate::ir::{Align, FunctionRef, StructBody, Symbol, Type, TypeId, Value, VectorLen};
 use crate::traits::{Field, OpCode, Operands, RemapClone, ResultType, TypeError};
 
@@ -131,7 +131,7 @@ impl CmpXchg {
         same_type(function, self.expected, self.new)?;
         atomic_width(function.module(), function.type_of(self.new))?;
         require(
-            matches!(whole(function, self.new), Type::Int(_) | Type::Ptr(_)),
+            matches!(value_type(function, self.new), Type::Int(_) | Type::Ptr(_)),
             "the values must be integers or pointers",
         )?;
         require(
@@ -175,8 +175,8 @@ impl AtomicRmw {
         pointer(function, self.ptr)?;
         require(self.ordering != AtomicOrdering::Unordered, "it cannot be `unordered`")?;
         atomic_width(function.module(), function.type_of(self.value))?;
-        let len = whole(function, self.value).vector_len();
-        let lane = lane(function, self.value);
+        let len = value_type(function, self.value).vector_len();
+        let lane = lane_type(function, self.value);
         require(!self.elementwise || len.is_some(), "`elementwise` needs a vector")?;
         require(!self.elementwise || self.ordering != AtomicOrdering::SeqCst, "`elementwise` cannot be `seq_cst`")?;
         let fits = match self.op {

@@ -1,6 +1,6 @@
 //! One view of every instruction that calls.
 
-use super::rules::{Checked, require, whole};
+use super::rules::{Checked, require, value_type};
 use super::{Bundle, Effects};
 use crate::ir::{
     AsmFlags, AttrKind, AttrListId, AttrSet, AttrSlot, Attribute, CallingConv, Constant, FunctionId, FunctionRef,
@@ -95,7 +95,7 @@ impl<'a> CallSite<'a> {
 
     pub(crate) fn check(&self, function: FunctionRef<'_>) -> Checked {
         let FunctionType { params, variadic, .. } = self.signature(function.module())?;
-        require(matches!(whole(function, self.callee), Type::Ptr(_)), "the callee must be a pointer")?;
+        require(matches!(value_type(function, self.callee), Type::Ptr(_)), "the callee must be a pointer")?;
         if self.args.len() < params.len() || self.args.len() > params.len() && !variadic {
             return Err(TypeError::new(format!(
                 "the signature has {} parameters, and the call {} arguments",

@@ -1,7 +1,7 @@
 //! Comparisons.
 
 use super::FastMathFlags;
-use super::rules::{Checked, float_operands, lane, require, same_type, whole, with_lanes_of};
+use super::rules::{Checked, float_operands, lane_type, require, same_type, value_type, with_lanes_of};
 use crate::ir::{FunctionRef, Type, TypeId, Value};
 use crate::traits::{OpCode, Operands, RemapClone, ResultType, TypeError};
 
@@ -64,7 +64,7 @@ impl ICmp {
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
         same_type(function, self.lhs, self.rhs)?;
         require(
-            matches!(lane(function, self.lhs), Type::Int(_) | Type::Ptr(_)),
+            matches!(lane_type(function, self.lhs), Type::Int(_) | Type::Ptr(_)),
             "the operands must be integers or pointers",
         )
     }
@@ -95,5 +95,5 @@ impl FCmp {
 }
 
 fn truth_per_lane(compare: &impl Operands, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
-    Ok(with_lanes_of(whole(function, compare.operand(0).expect("a comparison has operands")), TypeId::I1))
+    Ok(with_lanes_of(value_type(function, compare.operand(0).expect("a comparison has operands")), TypeId::I1))
 }

@@ -1,7 +1,7 @@
 //! Choosing among values.
 
 use super::FastMathFlags;
-use super::rules::{Checked, fast_math_result, first_class, lane, require, same_type, whole};
+use super::rules::{Checked, fast_math_result, first_class, lane_type, require, same_type, value_type};
 use crate::ir::{BlockId, FunctionRef, Type, TypeId, Value};
 use crate::storage::list::List;
 use crate::traits::{Field, IncomingBlock, OpCode, Operands, RemapClone};
@@ -75,10 +75,13 @@ pub struct Select {
 impl Select {
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
         let ty = function.type_of(self.if_true);
-        let lanes = whole(function, self.condition).vector_len();
+        let lanes = value_type(function, self.condition).vector_len();
         same_type(function, self.if_true, self.if_false)?;
         require(!function.module().is_token_like(ty), "a token cannot be selected")?;
-        require(*lane(function, self.condition) == Type::Int(1), "the condition must be an `i1`, or a vector of them")?;
+        require(
+            *lane_type(function, self.condition) == Type::Int(1),
+            "the condition must be an `i1`, or a vector of them",
+        )?;
         require(
             lanes.is_none() || lanes == function.module().ty(ty).vector_len(),
             "the condition must have as many lanes as the values",

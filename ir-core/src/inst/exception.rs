@@ -1,6 +1,6 @@
 //! Exception handling, by landing pads and by funclets.
 
-use super::rules::{Checked, first_class, require, token, whole};
+use super::rules::{Checked, first_class, require, token, value_type};
 use crate::ir::{FunctionRef, Type, TypeId, Value};
 use crate::storage::list::List;
 use crate::traits::{Field, OpCode, Operands, RemapClone, Successor};
@@ -36,11 +36,11 @@ impl LandingPad {
         require(self.cleanup || !self.clauses.is_empty(), "it needs a clause or `cleanup`")?;
         self.clauses.iter().try_for_each(|clause| match *clause {
             Clause::Catch(ty) => require(
-                ty.is_constant() && matches!(whole(function, ty), Type::Ptr(_)),
+                ty.is_constant() && matches!(value_type(function, ty), Type::Ptr(_)),
                 "`catch` takes a constant pointer",
             ),
             Clause::Filter(types) => require(
-                types.is_constant() && matches!(whole(function, types), Type::Array { .. }),
+                types.is_constant() && matches!(value_type(function, types), Type::Array { .. }),
                 "`filter` takes a constant array",
             ),
         })

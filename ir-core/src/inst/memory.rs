@@ -1,6 +1,6 @@
 //! Allocating, reading, writing and addressing memory.
 
-use super::rules::{Checked, atomic_width, lane, pointer, require, whole, with_lanes_of};
+use super::rules::{Checked, atomic_width, lane_type, pointer, require, value_type, with_lanes_of};
 use super::{AtomicOrdering, Atomicity, Effects, GepFlags};
 use crate::ir::{AddrSpace, Align, FunctionRef, Module, Type, TypeId, Value};
 use crate::storage::list::List;
@@ -39,7 +39,7 @@ impl Alloca {
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
         sized(function, self.ty)?;
         require(
-            self.count.is_none_or(|count| matches!(whole(function, count), Type::Int(_))),
+            self.count.is_none_or(|count| matches!(value_type(function, count), Type::Int(_))),
             "the count must be an integer",
         )
     }
@@ -132,7 +132,7 @@ impl GetElementPtr {
     #[inline]
     fn result(&self, function: FunctionRef<'_>) -> Result<ResultType, TypeError> {
         let base = function.type_of(self.base);
-        let widest = self.indices.iter().map(|&index| whole(function, index)).find(|ty| ty.vector_len().is_some());
+        let widest = self.indices.iter().map(|&index| value_type(function, index)).find(|ty| ty.vector_len().is_some());
         Ok(match (function.module().ty(base), widest) {
             (Type::Ptr(_), Some(vector)) => with_lanes_of(vector, base),
             _ => base.into(),
@@ -141,12 +141,15 @@ impl GetElementPtr {
 
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
         let module = function.module();
-        require(matches!(lane(function, self.base), Type::Ptr(_)), "the base must be a pointer, or a vector of them")?;
         require(
-            self.indices.iter().all(|&index| matches!(lane(function, index), Type::Int(_))),
+            matches!(lane_type(function, self.base), Type::Ptr(_)),
+            "the base must be a pointer, or a vector of them",
+        )?;
+        require(
+            self.indices.iter().all(|&index| matches!(lane_type(function, index), Type::Int(_))),
             "the indices must be integers",
         )?;
-        let mut lens = self.operands().filter_map(|value| whole(function, value).vector_len());
+        let mut lens = self.operands().filter_map(|value| value_type(function, value).vector_len());
         let first = lens.next();
         require(lens.all(|len| Some(len) == first), "all vector operands must have the same number of lanes")?;
         if !self.indices.is_empty() {
@@ -154,7 +157,7 @@ impl GetElementPtr {
         }
         let step = |ty, index: &Value| match module.ty(ty) {
             Type::Array { element, .. } | Type::Vector { element, .. } => Some(*element),
-            other if *lane(function, *index) == Type::Int(32) => {
+            other if *lane_type(function, *index) == Type::Int(32) => {
                 other.member(module.uniform_integer(*index)?.to_u64()?)
             }
             _ => None,

@@ -13,13 +13,13 @@ pub(crate) fn require(holds: bool, rule: &'static str) -> Checked {
 
 /// The type of a value.
 #[inline]
-pub(crate) fn whole<'m>(function: FunctionRef<'m>, value: Value) -> &'m Type {
+pub(crate) fn value_type<'m>(function: FunctionRef<'m>, value: Value) -> &'m Type {
     function.module().ty(function.type_of(value))
 }
 
 /// The type of a value, or of each of its lanes.
 #[inline]
-pub(crate) fn lane<'m>(function: FunctionRef<'m>, value: Value) -> &'m Type {
+pub(crate) fn lane_type<'m>(function: FunctionRef<'m>, value: Value) -> &'m Type {
     function.module().ty(function.module().scalar_type(function.type_of(value)))
 }
 
@@ -35,18 +35,18 @@ pub(crate) fn same_type(function: FunctionRef<'_>, left: Value, right: Value) ->
 }
 
 pub(crate) fn integer_operands(inst: &impl Operands, function: FunctionRef<'_>) -> Checked {
-    let holds = inst.operands().all(|value| matches!(lane(function, value), Type::Int(_)));
+    let holds = inst.operands().all(|value| matches!(lane_type(function, value), Type::Int(_)));
     require(holds, "the operands must be integers, or vectors of them")
 }
 
 pub(crate) fn float_operands(inst: &impl Operands, function: FunctionRef<'_>) -> Checked {
-    let holds = inst.operands().all(|value| matches!(lane(function, value), Type::Float(_)));
+    let holds = inst.operands().all(|value| matches!(lane_type(function, value), Type::Float(_)));
     require(holds, "the operands must be floating-point numbers, or vectors of them")
 }
 
 #[inline]
 pub(crate) fn pointer(function: FunctionRef<'_>, address: Value) -> Checked {
-    require(matches!(whole(function, address), Type::Ptr(_)), "the address must be a pointer")
+    require(matches!(value_type(function, address), Type::Ptr(_)), "the address must be a pointer")
 }
 
 pub(crate) fn token(function: FunctionRef<'_>, pad: Value) -> Checked {

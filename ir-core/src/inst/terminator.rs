@@ -1,6 +1,6 @@
 //! Returns and branches.
 
-use super::rules::{Checked, pointer, require, whole};
+use super::rules::{Checked, pointer, require, value_type};
 use crate::ir::{BlockId, FunctionRef, Type, TypeId, Value};
 use crate::storage::list::List;
 use crate::traits::{Field, OpCode, Operands, RemapClone, Successor};
@@ -88,7 +88,7 @@ impl Case {
 
 impl Switch {
     fn rules(&self, function: FunctionRef<'_>) -> Checked {
-        require(matches!(whole(function, self.value), Type::Int(_)), "the value must be an integer")?;
+        require(matches!(value_type(function, self.value), Type::Int(_)), "the value must be an integer")?;
         let mut values: Vec<Value> = self.cases.iter().map(|case| case.value).collect();
         let fits = |&case: &Value| {
             function.module().integer(case).is_some() && function.type_of(case) == function.type_of(self.value)

@@ -1,6 +1,6 @@
 //! Operations on the lanes of vectors.
 
-use super::rules::{Checked, require, same_type, whole};
+use super::rules::{Checked, require, same_type, value_type};
 use crate::ir::{Constant, FunctionRef, Type, TypeId, Value, VectorLen};
 use crate::traits::{OpCode, Operands, RemapClone, ResultType, TypeError};
 
@@ -94,13 +94,13 @@ impl ShuffleVector {
 }
 
 fn lanes(function: FunctionRef<'_>, vector: Value) -> Result<(VectorLen, TypeId), TypeError> {
-    match whole(function, vector) {
+    match value_type(function, vector) {
         Type::Vector { len, element } => Ok((*len, *element)),
         _ => Err(TypeError::new("the operand must be a vector")),
     }
 }
 
 fn indexed_lane(function: FunctionRef<'_>, vector: Value, index: Value) -> Result<TypeId, TypeError> {
-    require(matches!(whole(function, index), Type::Int(_)), "the index must be an integer")?;
+    require(matches!(value_type(function, index), Type::Int(_)), "the index must be an integer")?;
     Ok(lanes(function, vector)?.1)
 }

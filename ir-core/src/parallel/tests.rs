@@ -137,7 +137,8 @@ fn outcome(file: &[u8]) -> Result<Seen, String> {
     let ids = module
         .functions()
         .flat_map(|it| it.body().insts().map(move |inst| (it.id(), it.body().inst(inst), it.location(inst))));
-    let (faults, ids) = (verify(&module).err().map(|faults| faults.to_string()), format!("{:?}", Vec::from_iter(ids)));
+    let faults = verify(&module).err().map(|faults| faults.to_string());
+    let ids = format!("{:?}", Vec::from_iter(ids));
     let bitcode = faults.is_none().then(|| module.to_bitcode().ok()).flatten();
     Ok((module.to_string(), faults, bitcode, ids))
 }

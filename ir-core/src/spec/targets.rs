@@ -47,7 +47,9 @@ impl<'t> Triple<'t> {
             return Some("");
         }
         let mut parts = TABLE.numbered("matrix", TABLE.get(format!("layouts {}", self.arch()))?).split(';');
-        let (systems, environments, layouts) = (parts.next()?, parts.next()?, parts.next()?);
+        let systems = parts.next()?;
+        let environments = parts.next()?;
+        let layouts = parts.next()?;
         let class =
             |classes: &str| classes.split(',').position(|words| words.split_whitespace().any(|word| self.has(word)));
         let index = class(environments).unwrap_or(0) * systems.split(',').count() + class(systems).unwrap_or(0);

@@ -1,6 +1,6 @@
 //! The constraints of inline assembly, against the call.
 
-use crate::inst::rules::{Checked, require, whole};
+use crate::inst::rules::{Checked, require, value_type};
 use crate::inst::{CallSite, Inst};
 use crate::ir::{AsmFlags, AttrKind, AttrSlot, Constant, FunctionRef, InlineAsm, Type, TypeId};
 use crate::traits::TypeError;
@@ -56,7 +56,7 @@ pub(super) fn check(function: FunctionRef<'_>, inst: &Inst, call: CallSite<'_>, 
         let has_element_type = module.attrs(call.attrs, AttrSlot::Param(index)).has(AttrKind::ElementType);
         ensure!(
             has_element_type == constraint.indirect
-                && (!constraint.indirect || matches!(whole(function, arg), Type::Ptr(_))),
+                && (!constraint.indirect || matches!(value_type(function, arg), Type::Ptr(_))),
             "argument {index} must be a pointer with `elementtype` exactly if its constraint is indirect"
         );
     }

@@ -33,18 +33,10 @@ pub(super) fn check(caller: FunctionRef<'_>, id: InstId, call: CallSite<'_>, is_
     }
     require(is_intrinsic || signature.params == own.params, "a `musttail` call needs its caller's parameter types")?;
     for index in 0..own.params.len() {
-        let [ours, theirs] = sets(index).map(passing_attrs);
+        let [ours, theirs] = sets(index).map(AttrSet::placement_attributes);
         ensure!(ours == theirs, "a `musttail` call must pass argument {index} as its caller takes it");
     }
     Ok(())
-}
-
-/// The attributes that decide where an argument is, in a fixed order.
-fn passing_attrs(set: AttrSet<'_>) -> Vec<&Attribute> {
-    let mut attributes: Vec<_> =
-        set.abi_attributes().filter(|&(_, abi)| abi != Abi::Register).map(|(attribute, _)| attribute).collect();
-    attributes.sort_by_key(|attribute| attribute.kind());
-    attributes
 }
 
 fn check_return(caller: FunctionRef<'_>, call: InstId) -> Checked {

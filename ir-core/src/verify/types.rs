@@ -128,12 +128,7 @@ impl Verifier<'_> {
 /// The width of a vector of numbers. For a scalable one, it is the least.
 pub(super) fn vector_bits(module: &Module, ty: &Type) -> Option<u64> {
     let Type::Vector { len, element } = *ty else { return None };
-    let lane_bits = match *module.ty(element) {
-        Type::Int(bits) | Type::Byte(bits) => bits,
-        Type::Float(kind) => kind.bits(),
-        _ => return None,
-    };
-    Some(u64::from(lane_bits) * u64::from(len.min()))
+    Some(u64::from(module.ty(element).scalar_bits()?) * u64::from(len.min()))
 }
 
 /// Whether memory could hold the type, were it sized.

@@ -27,7 +27,8 @@ pub(crate) fn without_strings(module: &mut Module, list: AttrListId, rule: Chang
 /// The old list of a function or of a call, with each set moved along with its parameter or variadic argument,
 /// and without what has stopped being true.
 pub(crate) fn shifted(module: &mut Module, param_map: &ParamMap, old: AttrListId) -> AttrListId {
-    let (old_count, same_result) = (param_map.positions.len(), param_map.same_result);
+    let old_count = param_map.positions.len();
+    let same_result = param_map.same_result;
     let is_reshaped = !same_result || param_map.shifts_any();
     if old == AttrListId::EMPTY || !is_reshaped && param_map.positions.iter().all(Option::is_some) {
         return old;

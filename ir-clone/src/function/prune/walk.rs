@@ -306,7 +306,9 @@ impl Walk<'_, '_, '_> {
     /// Lays out the new blocks, and fills in the terminators, the phis and the debug info that came too early.
     fn finish(mut self, first: BlockId, entry: BlockId) -> RawCopy {
         let mut blocks = vec![entry];
-        let (mut pinned, mut undecided, mut has_late_chain) = (IdSet::new(), Vec::new(), false);
+        let mut pinned = IdSet::new();
+        let mut undecided = Vec::new();
+        let mut has_late_chain = false;
         self.template.sort_by_layout(&mut self.kept);
         for index in 0..self.kept.len() {
             let block = self.kept[index];

@@ -217,7 +217,8 @@ fn can_bind_at(function: FunctionRef<'_>, position: usize) -> Result<(), CloneEr
 }
 
 fn byval_copy(function: FunctionRef<'_>, position: usize) -> Option<ByValCopy> {
-    let (module, attrs) = (function.module(), function.attrs(AttrSlot::Param(position)));
+    let module = function.module();
+    let attrs = function.attrs(AttrSlot::Param(position));
     let ty = attrs.ty(AttrKind::ByVal)?;
     ByValCopy::plan(module, &DataLayout::of(module).ok()?, function.signature().params[position], ty, attrs.align())
 }

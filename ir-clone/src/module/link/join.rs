@@ -41,7 +41,8 @@ pub(super) fn join(
     let mut join = Joiner { module: &mut linked.module, units, needed, cloners, structs: None, symbols, definitions };
     join.add_definitions(&names::renamed(units, needed)?);
     join.add_declarations()?;
-    let (mut listed, mut merger) = (HashSet::new(), flags::FlagMerger::default());
+    let mut listed = HashSet::new();
+    let mut merger = flags::FlagMerger::default();
     for (input, unit) in units.iter().enumerate() {
         join.define(input).map_err(|reason| unit.refusal(reason))?;
         join.add_module_level(input, &mut listed);

@@ -148,7 +148,10 @@ impl Spec {
         body: &StructBody,
         member: impl Fn(TypeId) -> Result<TypeLayout, LayoutError>,
     ) -> Result<TypeLayout, LayoutError> {
-        let (mut end, mut align, mut inner_padding, mut scalable) = (0u64, Align::ONE, false, None);
+        let mut end = 0u64;
+        let mut align = Align::ONE;
+        let mut inner_padding = false;
+        let mut scalable = None;
         let mut offsets = Vec::with_capacity(body.fields.len());
         for &field in &body.fields {
             let field = member(field)?;

@@ -14,6 +14,7 @@ use crate::traits::Operands;
 /// [`allow_inst`](Self::allow_inst) and [`allow_pointer`](Self::allow_pointer), and finish with
 /// [`spread_to_callers`](Self::spread_to_callers). Without that last call, the callers keep untrue attributes.
 #[derive(Debug)]
+#[must_use = "callers keep their attributes until `spread_to_callers` is called"]
 pub struct Weakener<'m> {
     module: &'m mut Module,
     allowed: Allowed,

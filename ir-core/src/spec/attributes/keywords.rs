@@ -61,7 +61,7 @@ impl KeywordInfo {
 attributes! {
     //                                          argument   on   types    abi        inline        owner   change  bitcode  written
     Align = "align"                           { Alignment, FRP, Ptrs,    OfPointee, Vanishes,     All,    Keep,        1, (14..) }
-    StackAlignment = "alignstack"             { Alignment, FRP, Any,     Place,     Vanishes,     All,    Keep,       25, (14..) }
+    StackAlignment = "alignstack"             { Alignment, FRP, Any,     Location,  Vanishes,     All,    Keep,       25, (14..) }
     AllocAlign = "allocalign"                 { None,      P,   Int,     No,        Vanishes,     All,    Allocator,  80, (15..) }
     AllocKind = "allockind"                   { Own,       F,   Any,     No,        Vanishes,     All,    Allocator,  82, (15..) }
     AllocatedPointer = "allocptr"             { None,      P,   Ptr,     No,        Vanishes,     All,    Allocator,  81, (15..) }
@@ -70,7 +70,7 @@ attributes! {
     ArgMemOnly = "argmemonly"                 { None,      F,   Any,     No,        Vanishes,     All,    Memory,     45, (14..=15) }
     Builtin = "builtin"                       { None,      F,   Any,     No,        Vanishes,     All,    Keep,       35, (14..) }
     ByRef = "byref"                           { Type,      P,   Ptr,     Fixed,     Vanishes,     All,    Keep,       69, (14..) }
-    ByVal = "byval"                           { Type,      P,   Ptr,     Place,     Vanishes,     All,    Keep,        3, (14..) }
+    ByVal = "byval"                           { Type,      P,   Ptr,     Location,  Vanishes,     All,    Keep,        3, (14..) }
     Captures = "captures"                     { Own,       P,   Ptr,     No,        Vanishes,     All,    Keep,      102, (20..) }
     Cold = "cold"                             { None,      F,   Any,     No,        Vanishes,     All,    Keep,       36, (14..) }
     Convergent = "convergent"                 { None,      F,   Any,     No,        Vanishes,     All,    Keep,       43, (14..) }
@@ -165,14 +165,14 @@ attributes! {
     Speculatable = "speculatable"             { None,      F,   Any,     No,        Vanishes,     All,    Promise,    53, (14..) }
     SpeculativeLoadHardening = "speculative_load_hardening"
                                               { None,      F,   Any,     No,        Or,           All,    Keep,       59, (14..) }
-    StructRet = "sret"                        { Type,      P1,  Ptr,     Place,     Vanishes,     All,    Keep,       29, (14..) }
+    StructRet = "sret"                        { Type,      P1,  Ptr,     Location,  Vanishes,     All,    Keep,       29, (14..) }
     StackProtect = "ssp"                      { None,      F,   Any,     No,        Protector(1), All,    Keep,       26, (14..) }
     StackProtectReq = "sspreq"                { None,      F,   Any,     No,        Protector(3), All,    Keep,       27, (14..) }
     StackProtectStrong = "sspstrong"          { None,      F,   Any,     No,        Protector(2), All,    Keep,       28, (14..) }
     StrictFp = "strictfp"                     { None,      F,   Any,     No,        Own,          All,    Keep,       54, (14..) }
-    SwiftAsync = "swiftasync"                 { None,      P1,  Any,     Place,     Vanishes,     All,    Keep,       75, (14..) }
+    SwiftAsync = "swiftasync"                 { None,      P1,  Any,     Location,  Vanishes,     All,    Keep,       75, (14..) }
     SwiftError = "swifterror"                 { None,      P1,  Ptr,     Fixed,     Vanishes,     All,    Keep,       47, (14..) }
-    SwiftSelf = "swiftself"                   { None,      P1,  Any,     Place,     Vanishes,     All,    Keep,       46, (14..) }
+    SwiftSelf = "swiftself"                   { None,      P1,  Any,     Location,  Vanishes,     All,    Keep,       46, (14..) }
     UwTable = "uwtable"                       { OwnOrNone, F,   Any,     No,        Vanishes,     All,    Keep,       33, (14..) }
     VScaleRange = "vscale_range"              { Own,       F,   Any,     No,        Vanishes,     All,    Keep,       74, (14..) }
     WillReturn = "willreturn"                 { None,      F,   Any,     No,        Vanishes,     All,    Promise,    61, (14..) }

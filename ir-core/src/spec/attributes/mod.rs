@@ -74,10 +74,10 @@ pub enum Abi {
     /// It changes which registers a call preserves.
     Saved,
     /// It decides where an argument is. A `musttail` call must agree with its caller on it.
-    Place,
-    /// As `Place`, and the conventions that guarantee tail calls cannot move such an argument.
+    Location,
+    /// As `Location`, and the conventions that guarantee tail calls cannot move such an argument.
     Fixed,
-    /// As `Place` on a parameter that has `byval` or `byref`, and otherwise as `No`.
+    /// As `Location` on a parameter that has `byval` or `byref`, and otherwise as `No`.
     OfPointee,
 }
 

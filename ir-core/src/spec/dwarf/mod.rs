@@ -156,8 +156,10 @@ pub fn is_supported_operation(operation: u32) -> bool {
     supported.contains(&operation) || names_register(operation)
 }
 
+#[cfg(feature = "bitcode")]
 pub(crate) const OP_CONSTS: u32 = Vocabulary::Operation.number("DW_OP_consts");
 /// `DW_OP_LLVM_convert`, whose second argument is an encoding.
+#[cfg(feature = "bitcode")]
 pub(crate) const OP_CONVERT: u32 = Vocabulary::Operation.number("DW_OP_LLVM_convert");
 pub(crate) const OP_ARG: u32 = Vocabulary::Operation.number("DW_OP_LLVM_arg");
 pub(crate) const OP_DEREF: u32 = Vocabulary::Operation.number("DW_OP_deref");

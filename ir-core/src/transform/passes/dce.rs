@@ -39,7 +39,9 @@ pub fn eliminate_dead_code(function: &mut FunctionMut<'_>) -> usize {
         return 0;
     }
     let view = function.view();
-    let (mut live, mut markers, mut pending) = (IdSet::new(), Vec::new(), Vec::new());
+    let mut live = IdSet::new();
+    let mut markers = Vec::new();
+    let mut pending = Vec::new();
     let mut keep = |live: &mut IdSet<InstId>, root: InstId| {
         pending.push(root);
         while let Some(inst) = pending.pop() {

@@ -170,7 +170,8 @@ impl<'f> Driver<'f> {
     }
 
     fn visit(&mut self, inst: InstId, rules: &mut Rules<'_>) {
-        let (mark, first_new) = (self.function.change_mark(), self.function.inst_capacity());
+        let mark = self.function.change_mark();
+        let first_new = self.function.inst_capacity();
         if self.erase_if_dead(inst) {
             self.follow_changes(mark);
         } else if let Some(value) = self.folded(inst) {
@@ -190,7 +191,8 @@ impl<'f> Driver<'f> {
 
     fn apply(&mut self, inst: InstId, rules: &mut Rules<'_>) {
         let mark = self.function.mark();
-        let (position, location) = (self.position_for(inst), self.function.location(inst));
+        let position = self.position_for(inst);
+        let location = self.function.location(inst);
         let mut builder = self.function.at(position);
         builder.set_current_location(location);
         let replacement = rules(&mut builder, inst).filter(|&value| value != inst && builder.has_inst(inst));
@@ -250,7 +252,9 @@ impl<'f> Driver<'f> {
     /// Queues all that may match or be dead now. Returns whether anything has changed.
     fn follow_changes(&mut self, mark: ChangeMark) -> bool {
         let (function, worklist) = (self.function.view(), &mut self.worklist);
-        let (mut changed, mut inserted, mut edited) = (false, Vec::new(), Vec::new());
+        let mut changed = false;
+        let mut inserted = Vec::new();
+        let mut edited = Vec::new();
         function.changes_since(mark, |change| {
             changed = true;
             match change {

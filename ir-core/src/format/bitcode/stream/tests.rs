@@ -7,7 +7,9 @@ type Records = Vec<(u32, Vec<u64>, Vec<u8>)>;
 
 /// The records of the blocks inside the first one.
 fn read(bytes: &[u8]) -> Result<Records, StreamError> {
-    let (mut info, mut record, mut records) = (BlockInfo::default(), Record::default(), Vec::new());
+    let mut info = BlockInfo::default();
+    let mut record = Record::default();
+    let mut records = Vec::new();
     let mut outer = Block::open(bytes, Span::at_top_level(bytes, 0)?, &info);
     while let Entry::Block(span) = outer.next(&mut record)? {
         if span.id == BLOCK_INFO {
@@ -23,8 +25,10 @@ fn read(bytes: &[u8]) -> Result<Records, StreamError> {
 }
 
 fn write(abbrevs: &[Abbrev], shared: bool, records: &Records) -> Vec<u8> {
-    let (outer, inner) = (BlockForm::new(8, []), BlockForm::new(9, abbrevs.iter().cloned()));
-    let (inner, mut bits) = (if shared { inner.shared() } else { inner }, BitWriter::default());
+    let outer = BlockForm::new(8, []);
+    let inner = BlockForm::new(9, abbrevs.iter().cloned());
+    let inner = if shared { inner.shared() } else { inner };
+    let mut bits = BitWriter::default();
     let mut outer = bits.block(&outer);
     if shared {
         outer.block_info(&[&inner]);
