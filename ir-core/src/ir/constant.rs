@@ -185,7 +185,7 @@ impl Module {
     ///
     /// # Panics
     /// If the value belongs to a function; ask [`FunctionRef::type_of`](crate::FunctionRef::type_of) then.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn type_of(&self, value: impl Into<Value>) -> TypeId {
         let value = value.into();

@@ -21,8 +21,9 @@ const _: () = assert!(AttrKind::ALL.len() <= 128);
 impl AttrKinds {
     pub const NONE: Self = Self(0);
 
+    #[inline]
     pub fn of(set: AttrSet<'_>) -> Self {
-        Self(set.as_slice().iter().filter_map(Attribute::kind).fold(0, |bits, kind| bits | 1 << kind as u32))
+        Self(set.kind_bits())
     }
 
     #[inline]

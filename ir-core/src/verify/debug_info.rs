@@ -56,15 +56,24 @@ impl DebugState {
     }
 
     /// The subprogram that a location or a local scope leads to.
-    #[inline]
+    #[inline(always)]
     pub fn root(&mut self, module: &Module, start: MdId) -> Option<MdId> {
-        if self.roots.is_empty() {
-            let root = module.node(start).subprogram()?;
-            self.note_root(root);
-            return Some(root.id());
-        }
-        let root = self.roots.get(start.index())?.unwrap_or_else(|| self.find_root(module, start));
+        let root = match self.roots.get(start.index()) {
+            Some(&Some(known)) => known,
+            Some(None) => self.find_root(module, start),
+            None => return self.uncached_root(module, start),
+        };
         (module.node(root).kind() == MdKind::Subprogram).then_some(root)
+    }
+
+    #[cold]
+    fn uncached_root(&mut self, module: &Module, start: MdId) -> Option<MdId> {
+        if !self.roots.is_empty() {
+            return None;
+        }
+        let root = module.node(start).subprogram()?;
+        self.note_root(root);
+        Some(root.id())
     }
 
     fn note_root(&mut self, subprogram: Node<'_>) {
@@ -73,6 +82,7 @@ impl DebugState {
         }
     }
 
+    #[inline(never)]
     fn find_root(&mut self, module: &Module, start: MdId) -> MdId {
         let mut node = module.node(start);
         let mut path = smallvec::SmallVec::<[MdId; 8]>::new();

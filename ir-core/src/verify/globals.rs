@@ -49,7 +49,7 @@ impl<'m> Verifier<'m> {
 
     #[inline]
     pub(super) fn check_has_address(&self, value: Value) -> Checked {
-        if self.has_address(value) {
+        if !value.is_constant() || self.has_address(value) {
             return Ok(());
         }
         Err(TypeError::new(match value.as_global() {

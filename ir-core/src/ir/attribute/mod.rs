@@ -238,7 +238,13 @@ impl<'m> AttrSet<'m> {
     /// Whether it has the attribute with this keyword.
     #[inline]
     pub fn has(self, kind: AttrKind) -> bool {
-        self.module.attr_set_kinds[self.id.index()] >> kind as u32 & 1 == 1
+        self.kind_bits() >> kind as u32 & 1 == 1
+    }
+
+    /// A bit for each `AttrKind` that it has.
+    #[inline]
+    pub(crate) fn kind_bits(self) -> u128 {
+        self.module.attr_set_kinds[self.id.index()]
     }
 
     /// The number of an attribute such as `dereferenceable`.
