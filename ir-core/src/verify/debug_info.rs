@@ -84,6 +84,16 @@ impl DebugState {
 
     #[inline(never)]
     fn find_root(&mut self, module: &Module, start: MdId) -> MdId {
+        // Most nodes are locations, whose scope or call was met before.
+        let Some(known) = enclosing(module.node(start)).and_then(|next| self.roots[next.id().index()]) else {
+            return self.walk_to_root(module, start);
+        };
+        self.roots[start.index()] = Some(known);
+        known
+    }
+
+    #[inline(never)]
+    fn walk_to_root(&mut self, module: &Module, start: MdId) -> MdId {
         let mut node = module.node(start);
         let mut path = smallvec::SmallVec::<[MdId; 8]>::new();
         let root = loop {
@@ -94,25 +104,29 @@ impl DebugState {
             // Until the end is found each node is its own root, which also ends a cycle.
             *slot = Some(node.id());
             path.push(node.id());
-            let next = match node.kind() {
-                MdKind::Location => node.child(MdKey::InlinedAt).or_else(|| node.child(MdKey::Scope)),
-                MdKind::LexicalBlock | MdKind::LexicalBlockFile => node.child(MdKey::Scope),
-                MdKind::Subprogram => {
-                    self.note_root(node);
-                    None
-                }
-                _ => None,
-            };
-            node = next.unwrap_or(node);
+            if node.kind() == MdKind::Subprogram {
+                self.note_root(node);
+            }
+            node = enclosing(node).unwrap_or(node);
         };
         path.into_iter().for_each(|id| self.roots[id.index()] = Some(root));
         root
     }
 
     /// The subprogram that a node's own `scope` leads to.
-    #[inline]
+    #[inline(always)]
     pub fn scope_root(&mut self, module: &Module, node: Node<'_>) -> Option<MdId> {
         self.root(module, node.child(MdKey::Scope)?.id())
+    }
+}
+
+/// The next node on the way from a location or a local scope to its outermost subprogram.
+#[inline(always)]
+fn enclosing(node: Node<'_>) -> Option<Node<'_>> {
+    match node.kind() {
+        MdKind::Location => node.child(MdKey::InlinedAt).or_else(|| node.child(MdKey::Scope)),
+        MdKind::LexicalBlock | MdKind::LexicalBlockFile => node.child(MdKey::Scope),
+        _ => None,
     }
 }
 

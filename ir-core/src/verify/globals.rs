@@ -59,7 +59,7 @@ impl<'m> Verifier<'m> {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_address(&self, value: Value) -> bool {
         match value.as_global() {
             Some(id) => self.module.global(id).recognized().is_none() && !self.is_reserved_list(id),
