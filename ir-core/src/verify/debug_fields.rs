@@ -83,6 +83,7 @@ impl CheckedNode<'_> {
 impl<'m> Verifier<'m> {
     /// LLVM's parser checks the types of fields, so those count even where the debug info is dropped. The kinds of the
     /// nodes that the fields hold do not.
+    #[inline(always)]
     pub(super) fn check_fields(&mut self, node: Node<'m>) -> Result<CheckedNode<'m>, TypeError> {
         let kind = node.kind();
         let spec = NodeSpec::of(kind);

@@ -34,6 +34,8 @@ pub(super) struct DebugState {
     pub last_with_key_instructions: Option<MdId>,
     /// The subprogram of the function being checked.
     pub subprogram: Option<MdId>,
+    /// The location that was last found to be in that function. Neighbouring instructions often share one.
+    last_owned: Option<MdId>,
     /// The variables of that function, by parameter number.
     pub params: HashMap<i128, MdId>,
 }
@@ -52,6 +54,7 @@ impl DebugState {
 
     pub fn enter(&mut self, function: FunctionRef<'_>) {
         self.subprogram = function.subprogram().filter(|_| self.is_kept);
+        self.last_owned = None;
         self.params = HashMap::new();
     }
 
@@ -175,11 +178,17 @@ impl<'m> Verifier<'m> {
     }
 
     /// Checks that a location is in the function that is being checked.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_owned(&mut self, location: MdId) -> Checked {
+        if self.debug.last_owned == Some(location) { Ok(()) } else { self.check_new_location(location) }
+    }
+
+    fn check_new_location(&mut self, location: MdId) -> Checked {
         require(self.module.node(location).kind() == MdKind::Location, "its location must be a `DILocation`")?;
         let fits = self.debug.subprogram.is_none() || self.debug.root(self.module, location) == self.debug.subprogram;
-        require(fits, "the scope of its location does not lead to the function's `DISubprogram`")
+        require(fits, "the scope of its location does not lead to the function's `DISubprogram`")?;
+        self.debug.last_owned = Some(location);
+        Ok(())
     }
 
     pub(super) fn check_assign_id(&mut self, function: FunctionRef<'_>, id: Node<'_>) -> Checked {

@@ -17,6 +17,10 @@ impl<'m> Verifier<'m> {
             MdKind::Tuple => return,
             MdKind::CompileUnit if self.extent == Extent::Function => return,
             MdKind::Expression => self.check_expression(node),
+            // Most nodes are locations, which are spared the jump over all kinds.
+            MdKind::Location if self.debug.checks_nodes => {
+                self.check_fields(node).and_then(|location| self.check_location_node(&location))
+            }
             _ => self.check_fields(node).and_then(|node| self.check_node_rules(&node)),
         };
         self.report(checked);
@@ -104,14 +108,14 @@ impl<'m> Verifier<'m> {
         subprogram.ok_or_else(|| TypeError::new("its `scope` must lead to a `DISubprogram`"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn definition_around(&mut self, node: Node<'_>) -> Result<MdId, TypeError> {
         let subprogram = self.subprogram_around(node)?;
         require(!self.debug.declarations.contains(&subprogram), "its `scope` must lead to a definition")?;
         Ok(subprogram)
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_location_node(&mut self, location: &CheckedNode<'_>) -> Checked {
         let subprogram = self.definition_around(location.node)?;
         if location.has(MdKey::AtomGroup) && self.debug.last_with_key_instructions != Some(subprogram) {
