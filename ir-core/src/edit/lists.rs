@@ -112,9 +112,12 @@ impl Module {
         {
             all.extend((0..len).map(|index| self.const_member(array, index).expect("it is an array")));
         }
-        let is_set = matches!(name.as_ref(), b"llvm.used" | b"llvm.compiler.used");
-        let mut present: HashSet<Value> = all.iter().copied().collect();
-        all.extend(added.iter().filter(|&&entry| !is_set || present.insert(entry)));
+        if matches!(name.as_ref(), b"llvm.used" | b"llvm.compiler.used") {
+            let mut present: HashSet<Value> = all.iter().copied().collect();
+            all.extend(added.iter().filter(|&&entry| present.insert(entry)));
+        } else {
+            all.extend(added);
+        }
         let ty = self.array_type(all.len() as u64, element);
         let array =
             self.intern_constant(ty, if all.is_empty() { Constant::Zero } else { Constant::Aggregate(all.into()) });

@@ -5,7 +5,7 @@ use super::debug_expressions::is_entry_value;
 use crate::inst::rules::{Checked, require};
 use crate::ir::{
     AttrKind, AttrSlot, Constant, DebugRecord, FunctionRef, InstId, Item, MdId, MdKey, MdKind, MdOperand, RecordId,
-    RecordKind, Type, TypeId, Value, ValueKind,
+    RecordKind, Type, TypeId,
 };
 use crate::spec::intrinsics::Intrinsic;
 use crate::traits::Operands;
@@ -67,18 +67,9 @@ impl Verifier<'_> {
     }
 
     /// The call has today's signature of an `llvm.dbg.*` intrinsic.
-    pub(super) fn check_debug_call(
-        &mut self,
-        function: FunctionRef<'_>,
-        id: InstId,
-        intrinsic: Intrinsic,
-        args: &[Value],
-    ) -> Checked {
+    pub(super) fn check_debug_call(&mut self, function: FunctionRef<'_>, id: InstId, intrinsic: Intrinsic) -> Checked {
         let location = function.location(id);
-        let operand = |index: usize| match args.get(index)?.kind() {
-            ValueKind::Metadata(operand) => Some(function.body().md_operand(operand)),
-            _ => None,
-        };
+        let operand = |index| function.body().metadata_arg(id, index);
         let node = |index| if let Some(&MdOperand::Node(node)) = operand(index) { Some(node) } else { None };
         if intrinsic == Intrinsic::DbgLabel {
             let Some(label) = node(0) else { return require(false, "it must describe a `DILabel`") };

@@ -56,8 +56,7 @@ impl<'a> IntrinsicCall<'a> {
     }
 
     fn metadata(self, index: usize) -> Option<&'a MdOperand> {
-        let ValueKind::Metadata(operand) = self.site.args[index].kind() else { return None };
-        Some(self.function.body().md_operand(operand))
+        self.function.body().metadata_arg(self.id, index)
     }
 
     fn string(self, index: usize) -> Option<Name<'a>> {
@@ -154,7 +153,7 @@ impl<'m> Verifier<'m> {
         }
         match intrinsic {
             DbgAssign | DbgDeclare | DbgLabel | DbgValue if self.debug.is_kept => {
-                self.check_debug_call(call.function, call.id, intrinsic, call.site.args)
+                self.check_debug_call(call.function, call.id, intrinsic)
             }
             Assume => assume::check(call),
             ExperimentalNoaliasScopeDecl => match call.metadata(0) {
