@@ -17,7 +17,7 @@ use crate::cli::summary::Summary;
 use crate::cli::{bad_usage, files, progress, say};
 
 /// No phase runs in parallel on less input than this, so a smaller file need not wait for threads to start.
-const MIN_BYTES_FOR_THREADS: usize = 100_000;
+const MIN_BYTES_FOR_THREADS: u64 = 100_000;
 
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct DriverArgs {
@@ -47,8 +47,8 @@ pub struct Driver {
     pub selection: InputSelection,
     /// What messages call the module that the steps change.
     pub label: String,
-    /// FILE, if only its first module was read. `link` takes this and reads the others.
-    pub unread_archive: Cell<Option<PathBuf>>,
+    /// FILE, if it is an archive or has several modules, and was left for `link` to take and read.
+    pub unread_file: Cell<Option<PathBuf>>,
     /// The file that a module will replace.
     pub output: Option<PathBuf>,
     /// The file that a report, a list or a drawing will replace, and the flag that names it.
@@ -100,26 +100,60 @@ impl Driver {
         Ok((ManuallyDrop::new(module), origin))
     }
 
+    /// Like [`read`](Self::read). An archive, or a file with several modules, becomes the
+    /// [`unread_file`](Self::unread_file) instead, and the module is empty.
+    pub fn read_unless_several(&self, path: &Path) -> Result<(ManuallyDrop<Module>, Origin)> {
+        let mut origin = Origin { is_bitcode: true, has_other_contents: true, has_machine_code: false };
+        if !files::is_archive(path) {
+            let bytes = self.read_bytes(path)?;
+            let members = bitcode::members(&bytes).unwrap_or_default();
+            if members.len() < 2 || files::regular_len(path).is_none() {
+                let (module, origin) = self.load(bytes, path, self.selection.clone())?;
+                return Ok((ManuallyDrop::new(module), origin));
+            }
+            origin.has_machine_code = members[0].has_machine_code();
+        }
+        self.unread_file.set(Some(path.into()));
+        Ok((ManuallyDrop::new(Module::new()), origin))
+    }
+
     /// Reads an input. It refuses if an output would overwrite the input and lose some of its contents.
     pub fn read_bytes(&self, path: &Path) -> Result<Vec<u8>> {
         let (bytes, label) = (files::read(path)?, files::label(path));
         if let Some((flag, _)) = self.listing.as_ref().filter(|(_, listing)| files::has_contents(listing, &bytes)) {
             return Err(bad_usage(&format!("`{flag}` needs a file of its own, and would replace the input {label}")));
         }
-        let has_other_contents = || bitcode::members(&bytes).is_ok_and(|members| !members[0].is_whole_file());
+        let has_other_contents =
+            || bitcode::is_binary(&bytes) && !bitcode::members(&bytes).is_ok_and(|members| members[0].is_whole_file());
         let is_lost =
             self.output.as_ref().is_some_and(|output| has_other_contents() && files::has_contents(output, &bytes));
         ensure!(!is_lost, "{label} holds more than this module, which would be lost; write to another file");
         Ok(bytes)
     }
 
+    /// The length of a regular file that no output can be a copy of, so that it needs no [`read_bytes`](Self::read_bytes).
+    pub fn len_if_safe_to_defer(&self, path: &Path) -> Option<u64> {
+        let len = files::regular_len(path)?;
+        let mut outputs = self.output.iter().chain(self.listing.as_ref().map(|(_, listing)| listing));
+        outputs.all(|output| files::regular_len(output) != Some(len)).then_some(len)
+    }
+
+    pub fn insts(&self) -> &InstSet {
+        &self.insts
+    }
+
+    /// Starts the threads if this many bytes of input are worth it.
+    pub fn start_threads_for(&self, bytes: u64) {
+        if bytes >= MIN_BYTES_FOR_THREADS {
+            start_threads(self.driver_args.performance.jobs);
+        }
+    }
+
     /// Parses and verifies the contents of `path`.
     pub fn load(&self, bytes: Vec<u8>, path: &Path, wanted: InputSelection) -> Result<(Module, Origin)> {
         let label = files::label(path);
         let is_snapshot = path.extension().is_some_and(|extension| extension == "json");
-        if bytes.len() >= MIN_BYTES_FOR_THREADS {
-            start_threads(self.driver_args.performance.jobs);
-        }
+        self.start_threads_for(bytes.len() as u64);
         let (mut module, origin) = self.phase("parse", || parse(&bytes, &label, is_snapshot, &wanted, &self.insts))?;
         if self.driver_args.no_verify {
             let insts = self.insts.clone();

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use cap_tempfile::cap_std::fs::{Dir, Permissions};
 use cap_tempfile::{TempFile, ambient_authority};
+use ir_core::bitcode;
 
 /// The parser's own limit, checked here so that a larger file is not read first.
 const MAX_BYTES: u64 = u32::MAX as u64;
@@ -19,6 +20,17 @@ pub fn is_standard_stream(path: &Path) -> bool {
 /// Whether two paths lead to one file that exists.
 pub fn is_same_file(first: &Path, second: &Path) -> bool {
     fs::canonicalize(first).is_ok_and(|first| fs::canonicalize(second).is_ok_and(|second| first == second))
+}
+
+/// The length of a regular file.
+pub fn regular_len(path: &Path) -> Option<u64> {
+    let metadata = fs::metadata(path).ok().filter(|file| file.is_file() && !is_standard_stream(path))?;
+    Some(metadata.len())
+}
+
+/// Whether a regular file is an archive, sound or not.
+pub fn is_archive(path: &Path) -> bool {
+    regular_len(path).is_some() && File::open(path).is_ok_and(|file| bitcode::archive_entries(file) != Ok(None))
 }
 
 /// Whether a file that would be replaced has these contents. This recognises an input even if it was piped in.

@@ -15,8 +15,6 @@ pub struct InputSelection {
     pub member: Option<String>,
     /// Whether `member` may be meant for another input, and so applies only to a file with several modules.
     pub is_member_shared: bool,
-    /// Whether to read the first module of several without `--member`.
-    pub takes_first_member: bool,
     /// Of bitcode, only these globals and what they need are decoded. With none, all are.
     pub globals: Vec<OsString>,
 }
@@ -58,7 +56,6 @@ pub fn parse(
 fn from_bitcode(bytes: &[u8], wanted: &InputSelection) -> Result<(Module, Origin)> {
     let members = bitcode::members(bytes)?;
     let name = wanted.member.as_deref().filter(|_| members.len() > 1 || !wanted.is_member_shared);
-    let name = if name.is_none() && wanted.takes_first_member { Some(members[0].name()) } else { name };
     let member = bitcode::member(bytes, name).map_err(|error| anyhow!("{error}\npick one with `--member NAME`"))?;
     let lazy = member.open()?;
     let origin = Origin {

@@ -118,13 +118,12 @@ impl RewriteArgs {
         driver.progress_since.take_if(|_| self.reporting.quiet);
         let InputArgs { file, member } = &self.io.source;
         let takes_all = pipeline.0.first().is_some_and(|(_, step)| step.takes_all_members());
-        driver.selection.takes_first_member = takes_all && member.is_none() && !files::is_standard_stream(file);
-        let (mut module, origin) = self.io.source.read(&driver)?;
+        let (mut module, origin) = if takes_all && member.is_none() {
+            driver.read_unless_several(file)?
+        } else {
+            self.io.source.read(&driver)?
+        };
         driver.label = files::label(file);
-        if driver.selection.takes_first_member && origin.has_other_contents {
-            driver.unread_archive.set(Some(file.clone()));
-        }
-        driver.selection.takes_first_member = false;
         let form = self.form(origin)?;
         let steps = driver.transform(&mut module, pipeline, self.llvm)?;
         let report = ModuleReport { file: files::label(file), steps };

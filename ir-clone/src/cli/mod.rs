@@ -31,6 +31,7 @@ mod names;
 mod pass;
 mod progress;
 mod report;
+mod response_files;
 mod signatures;
 mod step;
 mod summary;

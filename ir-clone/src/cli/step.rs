@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use clap::{ArgMatches, Command};
 use ir_core::Module;
 
-use crate::cli::bad_usage;
 use crate::cli::driver::Driver;
 use crate::cli::summary::Summary;
+use crate::cli::{bad_usage, response_files};
 
 /// Implemented by the struct of a step's own flags, whose doc comment is its help. FILE, `-o` and the other flags that
 /// all steps share are added around it.
@@ -31,7 +31,7 @@ pub trait Step: Send + Sync {
         false
     }
 
-    /// Whether, as the first step, it reads the modules of FILE after the first itself, from [`Driver::unread_archive`].
+    /// Whether, as the first step, it reads a FILE with several modules itself, from [`Driver::unread_file`].
     fn takes_all_members(&self) -> bool {
         false
     }
@@ -88,7 +88,7 @@ impl Passes {
         let mut pipeline = Pipeline::default();
         for text in &self.passes {
             for words in split(text)? {
-                let matches = parser.try_get_matches_from_mut(words)?;
+                let matches = parser.try_get_matches_from_mut(response_files::expand(words)?)?;
                 let (name, flags) = matches.subcommand().context("a step has no name")?;
                 pipeline.push(kinds.iter().find(|kind| kind.name == name).expect("clap knows only those"), flags)?;
             }

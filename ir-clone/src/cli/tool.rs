@@ -10,6 +10,7 @@ use ir_core::inst::InstSet;
 use crate::cli::commands::{self, Command};
 use crate::cli::io::RewriteArgs;
 use crate::cli::pass::Pass;
+use crate::cli::response_files;
 use crate::cli::say;
 use crate::cli::step::{Pipeline, StepKind};
 use crate::cli::wrap::cargo;
@@ -96,7 +97,9 @@ impl Tool {
     }
 
     fn run(&self) -> Result<ExitCode> {
-        let matches = self.command().try_get_matches()?;
+        let mut args = std::env::args_os();
+        let program = args.next();
+        let matches = self.command().try_get_matches_from(program.into_iter().chain(response_files::expand(args)?))?;
         let (name, flags) = matches.subcommand().expect("a command is required");
         let Some(kind) = self.steps.iter().find(|kind| kind.name == name) else {
             return Command::from_arg_matches(&matches)?.run(self);

@@ -6,8 +6,8 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::analysis::references::ComdatMembers;
 use ir_core::{AttrListId, FunctionId, GlobalId, MdId, Module, Symbol, Type, TypeId, Value};
 
-use super::Memo;
 use super::retype::{Attempt, Retyped};
+use super::{Memo, OdrTypes};
 
 /// Lets a pass take part in a copy. Every method has a default that changes nothing.
 ///
@@ -135,13 +135,14 @@ pub(crate) struct ClonerMemo {
     pub attrs: HashMap<AttrListId, AttrListId>,
     /// By the index of a foreign symbol.
     pub symbols: Vec<Option<Symbol>>,
-    /// The destination's identified structs by their names and fields, from when the first one is imported.
-    pub structs: Option<HashMap<Type, TypeId>>,
+    pub destination: DestinationIndex,
     /// Foreign globals, metadata, and constants that name no global.
     pub imported: Memo,
     /// The source's globals whose definitions were copied, and the aliases that their aliasees stand for.
     pub defined: HashSet<GlobalId>,
     pub forwarded: HashSet<GlobalId>,
+    /// The source's globals that are declared, under their own names, when something first names them.
+    pub declared_if_named: HashSet<GlobalId>,
     /// The foreign functions whose imported metadata a copy has taken.
     pub described: HashSet<FunctionId>,
     pub global_index: Option<Arc<GlobalIndex>>,
@@ -149,6 +150,16 @@ pub(crate) struct ClonerMemo {
     pub pinned: Option<HashSet<GlobalId>>,
     /// Whether the destination has been given the source's target and module flags.
     pub has_flags: bool,
+}
+
+/// What the destination has that a foreign type may be merged with. It holds for any source, so that a link hands it
+/// from each cloner to the next.
+#[derive(Clone, Default)]
+pub(crate) struct DestinationIndex {
+    /// The identified structs by their names and fields, from when the first one is imported.
+    pub structs: Option<HashMap<Type, TypeId>>,
+    /// `None` if debug types are not merged.
+    pub odr_types: Option<OdrTypes>,
 }
 
 /// The comdat members and list entries of a source module, by what they belong to.

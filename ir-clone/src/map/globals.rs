@@ -14,6 +14,12 @@ impl Translator<'_, '_> {
     /// What stands for a global that the import did not plan for. Across modules only metadata can name such a
     /// global, and a declaration for that alone might not link, so there may be nothing.
     pub(super) fn translate_global(&mut self, global: GlobalId) -> Option<Value> {
+        if self.cloner.known.declared_if_named.remove(&global) {
+            let name = self.source().global(global).name().to_vec();
+            let new = self.add_declaration(global, &name);
+            self.cloner.known.imported.constants.insert(global.into(), new.into());
+            return Some(new.into());
+        }
         let supplied = self.cloner.hooks.as_mut().and_then(|hooks| hooks.materialize(self.module, global.into()));
         let is_variable = self.source().global(global).kind() == GlobalKind::Variable;
         if supplied.is_none() && is_variable && self.cloner.foreign.is_none() && self.cloner.hooks.is_some() {
@@ -114,15 +120,6 @@ impl Translator<'_, '_> {
             // The source variable that `!dbg` describes lives in the original.
             self.module.set_global_attachment(new, "dbg", None);
         }
-    }
-
-    /// Puts `new` in a comdat like that of `old`, if that has one.
-    pub fn copy_comdat(&mut self, old: GlobalId, new: GlobalId) {
-        let Some(name) = self.source().global(old).comdat else { return };
-        let kind = self.source().comdat(name);
-        let name = self.symbol(name);
-        self.module.set_comdat(name, kind.expect("a comdat in use is defined"));
-        self.module.global_mut(new).comdat = Some(name);
     }
 }
 

@@ -12,6 +12,7 @@ use ir_core::{
 };
 
 use super::id_map::IdMap;
+use super::odr_types::OdrNode;
 use super::{Memo, MetadataPolicy, Translator};
 
 /// How this copy differs from one that only renews distinct nodes, and scratch for the walk.
@@ -193,6 +194,7 @@ impl Translator<'_, '_> {
                 Some(Step::Enter(node)) if self.renews_only_own_nodes() && self.module.is_module_level_tuple(node) => {
                     self.memo.nodes.insert(node, node)
                 }
+                Some(Step::Enter(node)) if self.merges_by_name(node) => {}
                 Some(Step::Enter(node)) => match self.treatment(node) {
                     Treatment::Share => self.memo.nodes.insert(node, node),
                     Treatment::Duplicate => {
@@ -216,6 +218,28 @@ impl Translator<'_, '_> {
             self.retain_only_own_nodes(copy);
         }
         self.known_node(root).expect("the root was entered")
+    }
+
+    /// Gives a foreign type or member the node that stands for its name, if it has such a name.
+    #[inline]
+    fn merges_by_name(&mut self, node: MdId) -> bool {
+        let copy = match self.merge_odr_node(node) {
+            OdrNode::Other => return false,
+            OdrNode::Known(copy) => copy,
+            OdrNode::New(copy) => {
+                self.rules.unfilled.push(node);
+                copy
+            }
+            OdrNode::Completes(copy) => {
+                // A declaration in the same source may still wait to fill this node, and would overwrite the definition.
+                let nodes = &self.cloner.known.imported.nodes;
+                self.rules.unfilled.retain(|&waiting| nodes.get(waiting) != Some(copy));
+                self.rules.unfilled.push(node);
+                copy
+            }
+        };
+        self.cloner.known.imported.nodes.insert(node, copy);
+        true
     }
 
     /// From LLVM 23 on a subprogram also retains its types and static variables. Those stay the original's.

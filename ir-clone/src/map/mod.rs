@@ -22,14 +22,16 @@ mod foreign_metadata;
 mod globals;
 mod id_map;
 mod metadata;
+mod odr_types;
 mod retype;
 mod translator;
 mod types;
 mod value_map;
 
-pub(crate) use cloner::GlobalIndex;
 pub use cloner::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped};
+pub(crate) use cloner::{DestinationIndex, GlobalIndex};
 pub(crate) use copier::{Copier, KeepBlocks};
 pub(crate) use id_map::{IdMap, MAX_DENSE};
+pub(crate) use odr_types::OdrTypes;
 pub(crate) use translator::{KeepIds, Memo, OnlyMetadata, Translator};
 pub use value_map::ValueMap;

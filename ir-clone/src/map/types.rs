@@ -80,7 +80,7 @@ impl Translator<'_, '_> {
             _ if self.cloner.foreign.is_none() && new == old => ty,
             Type::Identified { name: Some(_), .. } if self.cloner.foreign.is_some() => {
                 let module = &mut *self.module;
-                let structs = self.cloner.known.structs.get_or_insert_with(|| {
+                let structs = self.cloner.known.destination.structs.get_or_insert_with(|| {
                     module.identified_structs().iter().rev().map(|&known| (module.ty(known).clone(), known)).collect()
                 });
                 // One with the same name and fields is the same type; the printer renames any other.

@@ -6,7 +6,9 @@ use ir_core::analysis::DataLayout;
 use ir_core::analysis::references::{DependencyKind, ReferenceWalk};
 use ir_core::spec::intrinsics::is_reserved;
 use ir_core::spec::layout_upgrades::upgraded_layout;
-use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, LlvmRelease, Mapper, Module, Name, TypeId};
+use ir_core::{
+    FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, LlvmRelease, Mapper, Module, Name, Symbol, TypeId,
+};
 
 use super::lists;
 use crate::abi::target::triple;
@@ -126,7 +128,12 @@ pub(super) fn check_same_symbol(
 /// Checks that the entries of one of the source's lists fit the destination's list of that name.
 pub(super) fn check_lists(source: &Module, list: GlobalId, destination: &Module) -> Result<(), CloneError> {
     let global = source.global(list);
-    let Some(twin) = destination.find_global(global.name()).map(|twin| destination.global(twin)) else { return Ok(()) };
+    let twin = destination.find_global(global.name());
+    if lists::is_too_long_to_spell(source, list) || twin.is_some_and(|it| lists::is_too_long_to_spell(destination, it))
+    {
+        return Err(clash(global.name(), "it is a list of more than 4096 zero or undefined entries, too long to join"));
+    }
+    let Some(twin) = twin.map(|twin| destination.global(twin)) else { return Ok(()) };
     check_same_symbol((source, global), (destination, twin))?;
     let elements = lists::element_type(source, list).zip(lists::element_type(destination, twin.id()));
     let [storage, twin_storage] = [(source, global), (destination, twin)]
@@ -149,4 +156,12 @@ pub(super) fn pinned_names(module: &Module) -> hashbrown::HashSet<GlobalId> {
     let keys = module.globals().filter(|global| global.comdat.is_some_and(|key| module.symbol(key) == global.name()));
     let used = lists::keyed_entries(module, &lists::USED).map(|(_, _, global)| global);
     named.chain(keys.map(GlobalRef::id)).chain(used).collect()
+}
+
+/// The local that leads a comdat in COFF. Such a comdat belongs to its module: a linker never discards it for another
+/// of its name.
+pub(super) fn private_leader(module: &Module, comdat: Symbol) -> Option<GlobalId> {
+    let leader = module.global(module.find_global(module.symbol(comdat))?);
+    let is_private = leader.linkage.is_local() && triple(module).has("windows") && !triple(module).has("elf");
+    is_private.then(|| leader.id())
 }

@@ -28,6 +28,9 @@ pub(super) fn check_formats(source: &Module, destination: &Module) -> Result<(),
 /// declaration. Gives line 0 to such calls in `callers`, and to such calls of `callees`.
 pub(super) fn locate_calls(module: &mut Module, callers: &[FunctionId], callees: &[FunctionId]) {
     for &caller in callers {
+        if module.global(caller).attachment("dbg").is_none() {
+            continue;
+        }
         let calls: Vec<InstId> = module.function(caller).insts().collect();
         module.edit(caller).locate_calls(calls);
     }

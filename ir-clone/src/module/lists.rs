@@ -1,11 +1,10 @@
 //! Appending lists: `llvm.used`, `llvm.global_ctors` and their like.
 
-use ir_core::{Constant, GlobalId, GlobalOperand, GlobalRef, Mapper, Module, Type, TypeId, Value};
-
-use crate::map::Translator;
+use ir_core::{Constant, GlobalId, GlobalOperand, GlobalRef, Module, Type, TypeId, Value};
 
 pub(crate) const USED: [&str; 2] = ["llvm.used", "llvm.compiler.used"];
 pub(crate) const STRUCTORS: [&str; 2] = ["llvm.global_ctors", "llvm.global_dtors"];
+const MAX_UNSPELLED_ENTRIES: u64 = 4096;
 
 pub(crate) fn entries(module: &Module, list: GlobalId) -> &[Value] {
     match module.global(list).operand(GlobalOperand::Target).and_then(|array| module.constant(array)) {
@@ -45,15 +44,10 @@ pub(crate) fn element_type(module: &Module, list: GlobalId) -> Option<TypeId> {
     module.ty(module.global(list).value_type()).children().next()
 }
 
-/// What an entry of one of the source's lists becomes.
-pub(super) fn translate_entry(translator: &mut Translator<'_, '_>, list: GlobalId, index: u64) -> Value {
-    match entries(translator.source(), list).get(index as usize) {
-        Some(&entry) => translator.value(entry),
-        // It is spelled as a string, as `zeroinitializer` or the like.
-        None => {
-            let array = translator.source().global(list).operand(GlobalOperand::Target).expect("it has entries");
-            let array = translator.value(array);
-            translator.module.const_member(array, index).expect("it is an array")
-        }
-    }
+/// Whether a list is long without its entries being in the input, as `[1000000000 x i8] zeroinitializer` is. Joining
+/// it to another would spell them all out.
+pub(super) fn is_too_long_to_spell(module: &Module, list: GlobalId) -> bool {
+    let array = module.global(list).operand(GlobalOperand::Target).and_then(|array| module.constant(array));
+    array.is_some_and(|array| !matches!(array, Constant::Aggregate(_) | Constant::Bytes(_)))
+        && len(module, list) > MAX_UNSPELLED_ENTRIES
 }

@@ -1,8 +1,8 @@
 //! Moving globals between modules.
 //!
-//! `import` copies chosen definitions into a module that exists, `link` joins many modules into a new one, and `split`
-//! cuts one in two. All three follow `ir_core::analysis::references`, and declare every global before they define any,
-//! so nothing recurses along the call graph. The other files hold the linker's rules that they share.
+//! `mover` does the moving. `import`, `link` and `split` are three ways to choose what it moves: some definitions for a
+//! module that exists, all that many modules need for a new one, and the parts of one module. They all follow
+//! `ir_core::analysis::references`. The other files hold the linker's rules that they share.
 
 mod compatible;
 mod debug_info;
@@ -10,6 +10,7 @@ mod flags;
 mod import;
 pub(crate) mod link;
 pub(crate) mod lists;
+mod mover;
 mod resolution;
 pub(crate) mod split;
 

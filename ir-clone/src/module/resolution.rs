@@ -1,7 +1,7 @@
 //! What a linker makes of two globals that are one symbol.
 
 use ir_core::analysis::DataLayout;
-use ir_core::{GlobalId, GlobalProps, GlobalRef, Linkage, Module, Visibility};
+use ir_core::{Align, GlobalProps, GlobalRef, Linkage, Module, UnnamedAddr, Visibility};
 
 use super::compatible::states_target;
 
@@ -18,7 +18,13 @@ pub(super) fn source_wins(
     // Of two comdats with one name, the first stays whole.
     let has_comdat =
         |name| destination.find_symbol(source.symbol(name)).and_then(|name| destination.comdat(name)).is_some();
-    !new.is_declaration() && !new.comdat.is_some_and(has_comdat) && is_stronger((source, new), (destination, old))
+    if new.is_declaration() || new.comdat.is_some_and(has_comdat) {
+        return false;
+    }
+    if (new.linkage, old.linkage) == (Linkage::Common, Linkage::Common) {
+        return size((source, new), destination) > size((destination, old), source);
+    }
+    is_stronger(new.linkage, old.linkage)
 }
 
 /// The size of a variable, by its module's data layout or triple, or else by those of the `other` module.
@@ -27,15 +33,9 @@ pub(super) fn size((module, variable): (&Module, GlobalRef<'_>), other: &Module)
     Some(layout.type_layout(module, variable.value_type()).ok()?.alloc_size())
 }
 
-/// Whether the `new` definition of a symbol overrides the `old` one, which came earlier.
-pub(super) fn is_stronger(
-    (source, new): (&Module, GlobalRef<'_>),
-    (destination, old): (&Module, GlobalRef<'_>),
-) -> bool {
-    match (new.linkage, old.linkage) {
-        (Linkage::Common, Linkage::Common) => size((source, new), destination) > size((destination, old), source),
-        (new, old) => strength(new).zip(strength(old)).is_some_and(|(new, old)| new > old),
-    }
+/// Whether a definition with the `new` linkage overrides an earlier one with the `old`.
+pub(super) fn is_stronger(new: Linkage, old: Linkage) -> bool {
+    strength(new).zip(strength(old)).is_some_and(|(new, old)| new > old)
 }
 
 /// `None` for a linkage that no other definition competes with.
@@ -50,19 +50,55 @@ fn strength(linkage: Linkage) -> Option<u8> {
     }
 }
 
-/// Gives the `kept` global the visibility, address significance and alignment that users of the `other` count on.
+/// What the users of a symbol count on, whichever module's definition or declaration stands for it.
+#[derive(Clone, Copy)]
+pub(super) struct Sharing {
+    visibility: Visibility,
+    unnamed_addr: Option<UnnamedAddr>,
+    /// The alignment that a common symbol has at least.
+    common_align: Option<Align>,
+    pub is_constant: bool,
+}
+
+impl Sharing {
+    pub fn of(props: &GlobalProps) -> Self {
+        Self {
+            visibility: props.visibility,
+            unnamed_addr: props.unnamed_addr,
+            common_align: props.align.filter(|_| props.linkage == Linkage::Common),
+            is_constant: props.constant,
+        }
+    }
+
+    /// What the users of both count on.
+    pub fn join(self, other: Self) -> Self {
+        let is_tighter = other.visibility == Visibility::Hidden || self.visibility == Visibility::Default;
+        Self {
+            visibility: if is_tighter { other.visibility } else { self.visibility },
+            unnamed_addr: self.unnamed_addr.min(other.unnamed_addr),
+            common_align: self.common_align.max(other.common_align),
+            is_constant: self.is_constant && other.is_constant,
+        }
+    }
+
+    /// Gives a symbol this visibility, address significance and alignment, where its own are looser.
+    pub fn apply(self, kept: &mut GlobalProps) {
+        let both = Self::of(kept).join(self);
+        // A symbol that crosses the bounds of a DLL cannot be hidden.
+        if kept.dll_storage.is_none() {
+            kept.visibility = both.visibility;
+        }
+        kept.unnamed_addr = both.unnamed_addr;
+        if kept.linkage == Linkage::Common {
+            kept.align = both.common_align;
+        }
+    }
+}
+
+/// Gives the `kept` global what users of the `other` count on.
 pub(super) fn merge(other: &GlobalProps, kept: &mut GlobalProps) {
-    if kept.linkage.is_local() || other.linkage.is_local() {
-        return;
-    }
-    let is_tighter = other.visibility == Visibility::Hidden || kept.visibility == Visibility::Default;
-    // A symbol that crosses the bounds of a DLL cannot be hidden.
-    if is_tighter && kept.dll_storage.is_none() {
-        kept.visibility = other.visibility;
-    }
-    kept.unnamed_addr = kept.unnamed_addr.min(other.unnamed_addr);
-    if (kept.linkage, other.linkage) == (Linkage::Common, Linkage::Common) {
-        kept.align = kept.align.max(other.align);
+    if !kept.linkage.is_local() && !other.linkage.is_local() {
+        Sharing::of(other).apply(kept);
     }
 }
 
@@ -74,15 +110,5 @@ pub(super) fn weaken_declaration(other: &GlobalProps, kept: &mut GlobalProps) {
     }
     if other.dll_storage == Some(ir_core::DllStorage::Import) && kept.visibility == Visibility::Default {
         (kept.dll_storage, kept.dso_local) = (other.dll_storage, false);
-    }
-}
-
-/// Replaces each old global by a new one, which may be of another kind or type, and erases the old one.
-pub(super) fn replace_globals(module: &mut Module, replaced: &[(GlobalId, GlobalId)]) {
-    if !replaced.is_empty() {
-        let pairs: Vec<_> = replaced.iter().map(|&(old, new)| (old.into(), new.into())).collect();
-        module.keep_attrs().replace_global_uses_where(&pairs, |_, _| true);
-        let old: Vec<_> = replaced.iter().map(|&(old, _)| old).collect();
-        module.erase_globals(&old).expect("their uses were replaced");
     }
 }

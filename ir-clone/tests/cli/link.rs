@@ -42,7 +42,7 @@ fn an_archive_gives_all_its_members_or_only_what_is_needed() {
     assert_eq!(needed.stderr, "linked 3 modules into one of 3 definitions\n");
     assert_holds(&refused(&["link", "-", &library], MAIN), &["lib.a(a.o) is not valid"]);
     let uses_broken = MAIN.replace("@b", "@broken");
-    assert_holds(&refused(&["link", "-", &library, "--only-needed"], uses_broken), &["cannot read", "lib.a(a.o)"]);
+    assert_holds(&refused(&["link", "-", &library, "--only-needed"], uses_broken), &["lib.a(a.o) is not valid"]);
 
     let whole = write("whole.a", &[("main.o", MAIN), ("b.o", B)]);
     assert_holds(&done(&["link", &whole], "").stdout, &["define void @main", "define void @spare"]);

@@ -1,4 +1,4 @@
-; Libraries need each other in any order. They replace no definition, and may repeat one.
+; Libraries need each other in any order, and may repeat a definition. As with a linker, a strong one replaces a weak one.
 ; RUN: link - first.ll second.ll --only-needed
 define weak i32 @own() {
   ret i32 0

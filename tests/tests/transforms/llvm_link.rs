@@ -94,7 +94,7 @@ fn a_kernel_takes_what_it_needs_from_libclc_16_and_compiles() {
     let kernel = compile("clang-22", &["--target=nvptx64--nvidiacl", "-O2", "-g0", "-xcl", "-"], source);
     let library = fs::read("/usr/lib/clc/nvptx64--nvidiacl.bc").expect("libclc-16 is installed");
     let mut linker = Linker::new();
-    linker.add("kernel", kernel).add_lazy_library("libclc", bitcode::member(&library, None).unwrap().open().unwrap());
+    linker.add("kernel", kernel).add_library_bytes("libclc", library);
     let Linked { module, warnings, .. } = linker.link().unwrap();
 
     assert!(warnings.len() == 1 && warnings[0].to_string().starts_with("libclc: its data layout is"), "{warnings:?}");

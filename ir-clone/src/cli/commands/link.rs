@@ -1,29 +1,30 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use ir_core::Module;
-use ir_core::bitcode;
 
 use crate::cli::driver::Driver;
 use crate::cli::files;
-use crate::cli::input::InputSelection;
 use crate::cli::names::shown;
 use crate::cli::step::Step;
-use crate::cli::summary::{Summary, counted};
+use crate::cli::summary::{Summary, abridged_list, counted};
 use crate::module::link::{LinkError, Linker};
 
 /// Join whole modules into one, as llvm-link does
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ir-clone link main.bc parse.ll libutil.a -o program.bc\n  ir-clone link kernel.ll libdevice.bc --only-needed -o out.ll"
+    after_help = "Examples:\n  ir-clone link main.bc parse.ll libutil.a -o program.bc\n  ir-clone link kernel.ll libdevice.bc --only-needed -o out.ll\n  ir-clone link @objects.txt -o program.bc"
 )]
 pub struct Args {
-    /// The modules to join to FILE; of an archive, every member that holds bitcode
+    /// The modules to join to FILE; of an archive, thin or not, every member. `@LIST` stands for the arguments in the file LIST
     #[arg(value_name = "OTHER")]
     others: Vec<PathBuf>,
     /// Treat each OTHER as a library, and take only the definitions that FILE needs and lacks
     #[arg(long)]
     only_needed: bool,
+    /// Leave out the members of archives that hold no bitcode; give those to the final link yourself
+    #[arg(long)]
+    skip_machine_code: bool,
 }
 
 impl Step for Args {
@@ -36,71 +37,53 @@ impl Step for Args {
     }
 
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let unread_archive = driver.unread_archive.take();
-        let mode = if self.only_needed { LinkMode::Library } else { LinkMode::Whole };
-        let own = unread_archive.iter().map(|path| (path, LinkMode::RestOfFile));
-        let mut inputs = Vec::new();
-        for (path, mode) in own.chain(self.others.iter().map(|path| (path, mode))) {
-            inputs.push((path, mode, driver.read_bytes(path)?));
-        }
         let mut linker = Linker::new();
-        let mut count = 1;
-        linker.add(&driver.label, module.clone());
-        for (path, mode, bytes) in &inputs {
-            count += add_file(&mut linker, driver, path, *mode, bytes)?;
+        linker.instructions(driver.insts()).skip_machine_code(self.skip_machine_code);
+        let mut bytes = match driver.unread_file.take() {
+            Some(file) => add_file(&mut linker, driver, &file, false)?,
+            None => {
+                linker.add(&driver.label, std::mem::take(module));
+                0
+            }
+        };
+        for path in &self.others {
+            bytes += add_file(&mut linker, driver, path, self.only_needed)?;
         }
+        driver.start_threads_for(bytes);
         let linked = linker.link().map_err(|error| match error {
             LinkError::MultiplyDefined { name, first, second } => {
                 anyhow!("{} is defined in both {first} and {second}", shown(name))
             }
+            LinkError::MachineCode { .. } => anyhow!("{error}; `--skip-machine-code` leaves such members out"),
             other => other.into(),
         })?;
 
         let mut summary = driver.summary("link");
         linked.warnings.iter().for_each(|warning| summary.note(format_args!("warning: {warning}")));
+        if !linked.skipped.is_empty() {
+            let members = counted(linked.skipped.len(), "member");
+            summary.note(format_args!("left out {members} with no bitcode: {}", abridged_list(&linked.skipped)));
+        }
         let definitions = linked.module.globals().filter(|global| !global.is_declaration());
         definitions.clone().for_each(|global| summary.did(global.name(), "linked"));
-        let done =
-            format!("linked {} into one of {}", counted(count, "module"), counted(definitions.count(), "definition"));
+        let modules = counted(linked.inputs.len(), "module");
+        let done = format!("linked {modules} into one of {}", counted(definitions.count(), "definition"));
         *module = linked.module;
         Ok(summary.done(done))
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum LinkMode {
-    RestOfFile,
-    Whole,
-    Library,
-}
-
-/// Returns how many modules the file adds.
-fn add_file<'a>(
-    linker: &mut Linker<'a>,
-    driver: &Driver,
-    path: &Path,
-    mode: LinkMode,
-    bytes: &'a [u8],
-) -> Result<usize> {
-    let label = files::label(path);
-    if !bitcode::is_binary(bytes) {
-        let (module, _) = driver.load(bytes.to_vec(), path, InputSelection::default())?;
-        let add = if mode == LinkMode::Library { Linker::add_library } else { Linker::add };
-        add(linker, label, module);
-        return Ok(1);
+/// Returns about how many bytes the file has.
+fn add_file(linker: &mut Linker, driver: &Driver, path: &Path, is_library: bool) -> Result<u64> {
+    if let Some(len) = driver.len_if_safe_to_defer(path) {
+        let add = if is_library { Linker::add_library_file } else { Linker::add_file };
+        add(linker, path);
+        // A thin archive is small, whatever its members are.
+        return Ok(if files::is_archive(path) { u32::MAX.into() } else { len });
     }
-    let cannot_read = || format!("cannot read {label}");
-    let members = bitcode::members(bytes).with_context(cannot_read)?;
-    let added = &members[usize::from(mode == LinkMode::RestOfFile)..];
-    for member in added {
-        let name = if members.len() > 1 { format!("{label}({})", member.name()) } else { label.clone() };
-        if mode == LinkMode::Library {
-            linker.add_lazy_library(name, driver.phase("parse", || member.open()).with_context(cannot_read)?);
-        } else {
-            let module = driver.phase("parse", || member.read()).with_context(cannot_read)?;
-            driver.verify(&module, &name)?;
-            linker.add(name, module);
-        }
-    }
-    Ok(added.len())
+    let bytes = driver.read_bytes(path)?;
+    let len = bytes.len() as u64;
+    let add = if is_library { Linker::add_library_bytes } else { Linker::add_bytes };
+    add(linker, files::label(path), bytes);
+    Ok(len)
 }

@@ -6,6 +6,7 @@ use ir_core::{FunctionId, GlobalId, Module, Value};
 use super::plan::ImportPlanner;
 use crate::error::CloneError;
 use crate::map::{Cloner, GlobalPolicy, Memo, Translator, ValueMap};
+use crate::module::mover::Mover;
 
 impl Cloner<'_> {
     /// Copies a function of the source into `module`, with its name and linkage, and with what it needs.
@@ -56,10 +57,12 @@ impl Cloner<'_> {
             return Err(CloneError::Declaration);
         }
         let mut memo = Memo::default();
-        let plan = ImportPlanner::new(module, self, &mut memo)?.for_globals(globals)?;
+        let mut plan = ImportPlanner::new(module, self, &mut memo)?.for_globals(globals)?;
         globals.iter().for_each(|&global| _ = memo.constants.remove(&Value::from(global)));
-        let replaced = self.declare_planned(module, &plan);
-        self.define_planned(module, &plan, replaced, memo.constants);
+        let planned = self.begin_import(module, &mut plan);
+        let mut mover = Mover::default();
+        let declared = mover.declare(module, self, &planned);
+        self.finish_import(module, &plan, (mover, declared), memo);
         Ok(globals.iter().map(|&global| self.imported(global).expect("it was planned")).collect())
     }
 
@@ -91,9 +94,11 @@ impl Cloner<'_> {
             return Ok(copy(self, module, map));
         }
         let (source, destination) = (map.source(), map.destination());
-        let plan = ImportPlanner::new(module, self, &mut map.memo)?.for_code(source, destination, extent)?;
-        let seeds = map.memo.constants.clone();
-        let replaced = self.declare_planned(module, &plan);
+        let mut plan = ImportPlanner::new(module, self, &mut map.memo)?.for_code(source, destination, extent)?;
+        let seeds = Memo { constants: map.memo.constants.clone(), ..Memo::default() };
+        let planned = self.begin_import(module, &mut plan);
+        let mut mover = Mover::default();
+        let declared = mover.declare(module, self, &planned);
         let tables = self.declare_tables(module, &plan, &mut map.memo);
         for &old in &plan.order {
             if let Some(new) = self.imported(old) {
@@ -103,7 +108,7 @@ impl Cloner<'_> {
         Translator::new(module, self, &mut map.memo).begin_copy(source, destination);
         let result = copy(self, module, map);
         self.define_tables(module, &plan, &tables, &mut map.memo);
-        self.define_planned(module, &plan, replaced, seeds);
+        self.finish_import(module, &plan, (mover, declared), seeds);
         Ok(result)
     }
 }

@@ -5,9 +5,8 @@
 //! addresses of a function's blocks.
 //!
 //! 1. `plan` follows the references from what was asked for. From each global's `Need`, the policy and its twin, it
-//!    decides a `Resolution`. It only reads, so this is where a copy is refused.
-//! 2. `materialize` gives each planned global an id in the destination, then fills in the definitions and joins the
-//!    appending lists.
+//!    decides an `Action`. It only reads, so this is where a copy is refused.
+//! 2. `materialize` hands the plan to the mover, and makes local the copies that stay in one module.
 //!
 //! The cost follows what is copied. The first import of a cloner also checks the targets and flags of the two modules,
 //! and indexes the source's comdats and lists.

@@ -12,6 +12,7 @@ use crate::check;
 use crate::error::CloneError;
 use crate::map::{Cloner, GlobalIndex, GlobalPolicy, Memo};
 use crate::module::compatible::{self, clash};
+use crate::module::mover::Action;
 use crate::module::resolution::is_symbol;
 use crate::module::{debug_info, flags, lists, resolution};
 
@@ -26,23 +27,11 @@ pub(super) enum Need {
     Copy,
 }
 
-/// What stands for a global of the source in the destination.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Resolution {
-    /// The destination has it.
-    Exists(GlobalId),
-    Declare,
-    /// It is copied, and replaces this declaration or weaker definition if there is one.
-    Define(Option<GlobalId>),
-    /// It is an alias of what is not copied, so its aliasee stands for it.
-    Forward,
-}
-
 #[derive(Default)]
 pub(super) struct ImportPlan {
-    /// The keys of `resolutions`, in the order of their discovery.
+    /// The keys of `actions`, in the order of their discovery.
     pub order: Vec<GlobalId>,
-    pub resolutions: HashMap<GlobalId, Resolution>,
+    pub actions: HashMap<GlobalId, Action>,
     /// The comdats that are copied, each with all its members.
     pub comdats: HashSet<Symbol>,
     /// The source's appending lists that join the destination's, with the indices of the entries that come.
@@ -173,21 +162,21 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
 
     fn finish(mut self) -> Result<ImportPlan, CloneError> {
         while let Some((global, need)) = self.pending.pop_front() {
-            let earlier = self.plan.resolutions.get(&global).copied();
-            if earlier.is_some() && need == Need::Address || matches!(earlier, Some(Resolution::Define(_))) {
+            let earlier = self.plan.actions.get(&global).copied();
+            if earlier.is_some() && need == Need::Address || matches!(earlier, Some(Action::Define(_))) {
                 continue;
             }
             let Some(decided) = self.decide(global, need)? else { continue };
-            if self.plan.resolutions.insert(global, decided).is_none() {
+            if self.plan.actions.insert(global, decided).is_none() {
                 self.plan.order.push(global);
             }
             match decided {
-                Resolution::Define(_) => self.follow_definition(global)?,
-                Resolution::Forward => {
+                Action::Define(_) => self.follow_definition(global)?,
+                Action::Forward => {
                     let needs = self.needs(ReferenceWalk::new().global(self.source(), global, Extent::Whole))?;
                     self.pending.extend(needs.into_iter().map(|(base, _)| (base, Need::Address)));
                 }
-                Resolution::Exists(_) | Resolution::Declare => {}
+                Action::Use(_) | Action::Name(_) | Action::Declare | Action::DeclareIfNamed | Action::Shadow => {}
             }
         }
         Ok(self.plan)
@@ -246,7 +235,7 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
     }
 
     /// `None` where the plan has nothing to do.
-    fn decide(&mut self, id: GlobalId, need: Need) -> Result<Option<Resolution>, CloneError> {
+    fn decide(&mut self, id: GlobalId, need: Need) -> Result<Option<Action>, CloneError> {
         let imported = self.imported(id);
         if imported.is_none() {
             self.cloner.known.defined.remove(&id);
@@ -260,14 +249,14 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
             return Ok(None);
         }
         if let Some(new) = imported.filter(|_| self.cloner.known.defined.contains(&id)) {
-            return Ok(Some(Resolution::Exists(new)));
+            return Ok(Some(Action::Use(new)));
         }
         let module = &*self.module;
         let source = self.cloner.source(module);
         let global = source.global(id);
         let is_copied = self.policy_copies(global) || need > Need::Address && !global.is_declaration();
         if self.cloner.foreign.is_none() {
-            return Ok((is_copied || need == Need::Copy).then_some(Resolution::Define(None)));
+            return Ok((is_copied || need == Need::Copy).then_some(Action::Define(None)));
         }
         let mut twin = imported;
         if let Some(namesake) = module.find_global(global.name()).filter(|_| twin.is_none() && is_symbol(global)) {
@@ -294,15 +283,15 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
                 // Two common symbols compete by size, even if the policy copies neither.
                 let competes = is_copied || (global.linkage, twin.linkage) == (Linkage::Common, Linkage::Common);
                 if competes && !is_host && resolution::source_wins((source, global), (module, twin)) {
-                    Resolution::Define(Some(twin.id()))
+                    Action::Define(Some(twin.id()))
                 } else {
-                    Resolution::Exists(twin.id())
+                    Action::Use(twin.id())
                 }
             }
-            _ if is_copied && need == Need::Address && self.has_uncopied_aliasee(global) => Resolution::Forward,
-            _ if is_copied => Resolution::Define(twin),
-            Some(twin) => Resolution::Exists(twin.id()),
-            None => Resolution::Declare,
+            _ if is_copied && need == Need::Address && self.has_uncopied_aliasee(global) => Action::Forward,
+            _ if is_copied => Action::Define(twin),
+            Some(twin) => Action::Use(twin.id()),
+            None => Action::Declare,
         }))
     }
 

@@ -1,4 +1,4 @@
-//! InputModule coverage that is not lowered yet. Every record comes along with `llvm.used`, and coverage does not load
+//! Source-based coverage that is not lowered yet. Every record comes along with `llvm.used`, and coverage does not load
 //! unless the name of each is lowered too: from a counter, or from the module's one list of names without code.
 
 use hashbrown::HashSet;

@@ -1,6 +1,6 @@
 //! What stops a link, and what does not.
 
-use ir_core::ReleaseError;
+use ir_core::{ParseError, ReleaseError};
 
 use crate::error::CloneError;
 
@@ -50,15 +50,44 @@ pub enum LinkError {
         /// The form.
         reason: ReleaseError,
     },
-    /// The part of a lazy library that is needed is damaged, or is not valid.
+    /// A file cannot be read, or the part of it that is needed is damaged.
     #[error("cannot read {input}: {message}")]
     #[non_exhaustive]
     Unreadable {
         /// The input.
         input: String,
-        /// What the reader or the verifier says.
+        /// What the system or the reader says.
         message: String,
     },
+    /// A file of text does not parse.
+    #[error(transparent)]
+    Syntax(ParseError),
+    /// The part of a file that is needed is not valid.
+    #[error("{input} is not valid:\n{message}")]
+    #[non_exhaustive]
+    Invalid {
+        /// The input.
+        input: String,
+        /// What the verifier says.
+        message: String,
+    },
+    /// A member of an archive is machine code, or something else that is no bitcode.
+    #[error("{input} holds machine code or other data and no bitcode, so the result would lack it")]
+    #[non_exhaustive]
+    MachineCode {
+        /// The archive and its member.
+        input: String,
+    },
+}
+
+impl LinkError {
+    pub(super) fn clash(input: &str, reason: CloneError) -> Self {
+        Self::Clash { input: input.into(), reason }
+    }
+
+    pub(super) fn unreadable(input: &str, error: impl ToString) -> Self {
+        Self::Unreadable { input: input.into(), message: error.to_string() }
+    }
 }
 
 /// Something that an input states otherwise than the result does.

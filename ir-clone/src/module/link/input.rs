@@ -1,126 +1,118 @@
-//! The modules of a link, of which some are not decoded yet.
+//! The inputs of a link, and the two ways in which one is read: for its symbols, and for its code.
 
-use ir_core::analysis::references::ComdatMembers;
-use ir_core::{GlobalId, GlobalRef, Module};
+use std::sync::Arc;
 
-use super::{LinkError, LinkWarning};
-use crate::error::CloneError;
+use ir_core::{GlobalId, Module};
 
-/// Whole inputs sort first, so their definitions win over those of libraries.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+use super::LinkError;
+use super::selection::Selection;
+
+/// Whole inputs sort first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum InputKind {
     Whole,
     Library,
 }
 
-/// A global of the input at an index.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct InputGlobal {
-    pub input: usize,
-    pub global: GlobalId,
-}
-
-/// A module whose globals are all there, and whose bodies may come on request.
-pub(super) trait InputModule {
-    fn module(&self) -> &Module;
-
-    fn defines(&self, global: GlobalId) -> bool;
-
-    fn load(&mut self, global: GlobalId) -> Result<(), String>;
-
-    /// A valid module with all that was loaded, under the same ids.
-    fn finish(self: Box<Self>) -> Result<Module, String>;
-}
-
-impl InputModule for Module {
-    fn module(&self) -> &Module {
-        self
-    }
-
-    fn defines(&self, global: GlobalId) -> bool {
-        !self.global(global).is_declaration()
-    }
-
-    fn load(&mut self, _: GlobalId) -> Result<(), String> {
-        Ok(())
-    }
-
-    fn finish(self: Box<Self>) -> Result<Module, String> {
-        Ok(*self)
-    }
-}
-
-#[cfg(feature = "bitcode")]
-impl InputModule for ir_core::bitcode::LazyModule<'_> {
-    fn module(&self) -> &Module {
-        self.module()
-    }
-
-    fn defines(&self, global: GlobalId) -> bool {
-        self.is_definition(global)
-    }
-
-    fn load(&mut self, global: GlobalId) -> Result<(), String> {
-        let Some(function) = self.module().as_function(global) else { return Ok(()) };
-        self.load(function).map_err(|error| error.to_string())
-    }
-
-    fn finish(self: Box<Self>) -> Result<Module, String> {
-        let module = self.extract([]).map_err(|error| error.to_string())?;
-        ir_core::verify(&module).map_err(|error| error.to_string())?;
-        Ok(module)
-    }
+/// What a link knows of an input without reading it.
+#[derive(Clone)]
+pub(super) struct InputInfo {
+    pub name: String,
+    pub kind: InputKind,
+    /// It is known once the libraries have been chosen.
+    pub position: usize,
+    /// How many bytes reading it takes in, which says how many inputs to hold at once.
+    #[cfg_attr(not(feature = "parallel"), allow(dead_code))]
+    pub size: u64,
 }
 
 pub(super) struct Input<'a> {
-    pub name: String,
-    pub kind: InputKind,
-    pub source: Box<dyn InputModule + 'a>,
-    pub comdats: ComdatMembers,
+    pub info: InputInfo,
+    pub source: Box<dyn Source<'a> + 'a>,
+}
+
+/// Where a module comes from.
+pub(super) trait Source<'a>: Send {
+    /// Reads the headers. Only the first survey of a file may find another number of modules than one.
+    fn survey(self: Box<Self>, info: InputInfo) -> Result<Survey<'a>, LinkError>;
+
+    /// Calls `select` on the module, while the bytes that it is decoded from are there.
+    fn open(self: Box<Self>, info: &InputInfo, select: &Select<'_>) -> Result<Selection, LinkError>;
+}
+
+pub(super) type Select<'s> = dyn Fn(Box<dyn OpenModule + '_>) -> Result<Selection, LinkError> + 's;
+
+/// What is in a module, a file or a member of an archive.
+#[derive(Default)]
+pub(super) struct Survey<'a> {
+    pub modules: Vec<(Input<'a>, Box<dyn Header + Send>)>,
+    /// The name of a member that was skipped, as it holds no bitcode.
+    pub skipped: Option<String>,
+}
+
+/// A module whose globals are all there. It has not been verified.
+pub(super) trait Header {
+    fn module(&self) -> &Module;
+
+    fn defines(&self, global: GlobalId) -> bool {
+        !self.module().global(global).is_declaration()
+    }
+}
+
+/// A module whose bodies may come on request.
+pub(super) trait OpenModule: Header {
+    /// Decodes the bodies of those of these globals that are functions.
+    fn load(&mut self, info: &InputInfo, globals: &[GlobalId]) -> Result<(), LinkError>;
+
+    /// A valid module with all that was loaded, under the same ids.
+    fn finish(self: Box<Self>, info: &InputInfo) -> Result<Module, LinkError>;
+}
+
+impl InputInfo {
+    pub fn new(name: String, kind: InputKind, size: u64) -> Self {
+        Self { name, kind, position: 0, size }
+    }
 }
 
 impl<'a> Input<'a> {
-    pub fn new(name: String, kind: InputKind, source: Box<dyn InputModule + 'a>) -> Self {
-        Self { name, kind, comdats: ComdatMembers::new(source.module()), source }
+    pub fn survey(self) -> Result<Survey<'a>, LinkError> {
+        self.source.survey(self.info)
     }
 
-    pub fn module(&self) -> &Module {
-        self.source.module()
-    }
-
-    pub fn global(&self, id: GlobalId) -> (&Module, GlobalRef<'_>) {
-        (self.module(), self.module().global(id))
-    }
-
-    pub fn load(&mut self, global: GlobalId) -> Result<(), LinkError> {
-        self.source.load(global).map_err(|message| LinkError::Unreadable { input: self.name.clone(), message })
-    }
-
-    pub fn refusal(&self, reason: CloneError) -> LinkError {
-        LinkError::Clash { input: self.name.clone(), reason }
-    }
-
-    pub fn finish(self) -> Result<LoadedInput, LinkError> {
-        match self.source.finish() {
-            Ok(module) => Ok(LoadedInput { name: self.name, kind: self.kind, module }),
-            Err(message) => Err(LinkError::Unreadable { input: self.name, message }),
-        }
+    pub fn of_module(name: String, kind: InputKind, module: Module) -> Self {
+        Self { info: InputInfo::new(name, kind, 0), source: Box::new(Arc::new(module)) }
     }
 }
 
-/// An input whose needed bodies are all decoded.
-pub(super) struct LoadedInput {
-    pub name: String,
-    pub kind: InputKind,
-    pub module: Module,
+impl<'a> Survey<'a> {
+    pub fn of_one(info: InputInfo, source: impl Source<'a> + 'a, header: impl Header + Send + 'static) -> Self {
+        Self { modules: vec![(Input { info, source: Box::new(source) }, Box::new(header))], skipped: None }
+    }
 }
 
-impl LoadedInput {
-    pub fn refusal(&self, reason: CloneError) -> LinkError {
-        LinkError::Clash { input: self.name.clone(), reason }
+/// A valid module in memory. It is shared only with its own header.
+impl<'a> Source<'a> for Arc<Module> {
+    fn survey(self: Box<Self>, info: InputInfo) -> Result<Survey<'a>, LinkError> {
+        Ok(Survey::of_one(info, Arc::clone(&self), *self))
     }
 
-    pub fn warning(&self, message: String) -> LinkWarning {
-        LinkWarning { input: self.name.clone(), message }
+    fn open(self: Box<Self>, _: &InputInfo, select: &Select<'_>) -> Result<Selection, LinkError> {
+        select(self)
+    }
+}
+
+impl Header for Arc<Module> {
+    fn module(&self) -> &Module {
+        self
+    }
+}
+
+impl OpenModule for Arc<Module> {
+    fn load(&mut self, _: &InputInfo, _: &[GlobalId]) -> Result<(), LinkError> {
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>, _: &InputInfo) -> Result<Module, LinkError> {
+        Ok(Arc::unwrap_or_clone(*self))
     }
 }

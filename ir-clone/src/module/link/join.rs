@@ -1,274 +1,261 @@
-//! Copying what is needed into the new module: first an empty global for each, and then their contents.
+//! Turning each input's selection into a move, and finishing the result.
 
 use hashbrown::{HashMap, HashSet};
+use ir_core::analysis::references::DependencyKind;
 use ir_core::spec::instrumentation::COVERAGE_NAMES;
-use ir_core::spec::intrinsics::is_of_debug_info;
-use ir_core::{
-    ComdatKind, Field, GlobalId, GlobalKind, GlobalRef, Intrinsic, Linkage, Mapper, MdId, MdValue, Module, RemapClone,
-    Type, TypeId, Value,
-};
+use ir_core::spec::intrinsics::{is_of_debug_info, is_reserved};
+use ir_core::{GlobalId, GlobalRef, Linkage, MdId, Module, Symbol};
 
-use super::input::{InputGlobal, InputKind, LoadedInput};
-use super::needed::Needed;
-use super::symbols::SymbolTable;
-use super::{LinkError, Linked, coverage, names};
-use crate::abi::identity;
+use super::input::InputKind;
+use super::selection::{Role, Selection};
+use super::symbols::{SymbolId, SymbolTable};
+use super::{LinkError, LinkWarning, Linked, coverage, sweep};
 use crate::error::CloneError;
-use crate::map::{Cloner, Memo, Translator};
+use crate::map::{Cloner, DestinationIndex, OdrTypes};
+use crate::module::mover::{Action, Move, MovedGlobal, Mover, Naming};
 use crate::module::resolution::is_symbol;
-use crate::module::{compatible, debug_info, flags, lists, resolution};
+use crate::module::{compatible, debug_info, flags, lists};
 
-struct Joiner<'j> {
-    module: &'j mut Module,
-    units: &'j [LoadedInput],
-    needed: &'j Needed,
-    cloners: Vec<Cloner<'j>>,
-    /// The index of the new module's structs, which is lent to each cloner in turn.
-    structs: Option<HashMap<Type, TypeId>>,
-    /// Each symbol of the result, and the global that it is made from.
-    symbols: HashMap<&'j [u8], (GlobalId, InputGlobal)>,
-    definitions: HashMap<InputGlobal, GlobalId>,
+/// Every `GlobalId` here is the result's.
+pub(super) struct Joiner<'j> {
+    linked: Linked,
+    symbols: &'j SymbolTable,
+    mover: Mover,
+    destination: DestinationIndex,
+    /// The locals that have more than a plain claim on the names that they have.
+    claims: HashMap<GlobalId, Claim>,
+    /// In the order of the inputs, and within one input in its own.
+    definitions: Vec<GlobalId>,
+    roots: Vec<GlobalId>,
+    /// The symbols of libraries that the inputs of this wave use.
+    wanted: Vec<SymbolId>,
+    /// Each input's list of the names that have coverage records and no code.
+    coverage_names: Vec<GlobalId>,
 }
 
-pub(super) fn join(
-    linked: &mut Linked,
-    units: &[LoadedInput],
-    resolved: &SymbolTable,
-    needed: &Needed,
-) -> Result<(), LinkError> {
-    let cloners = units.iter().map(|unit| Cloner::importing(&unit.module)).collect();
-    let (symbols, definitions) = Default::default();
-    let mut join = Joiner { module: &mut linked.module, units, needed, cloners, structs: None, symbols, definitions };
-    join.add_definitions(&names::renamed(units, needed)?);
-    join.add_declarations()?;
-    let mut listed = HashSet::new();
-    let mut merger = flags::FlagMerger::default();
-    for (input, unit) in units.iter().enumerate() {
-        join.define(input).map_err(|reason| unit.refusal(reason))?;
-        join.add_module_level(input, &mut listed);
-        let planned =
-            flags::plan(&unit.module, join.module, flags::Portion::Whole).map_err(|reason| unit.refusal(reason))?;
-        let differing = flags::differing_keys(join.module, &planned);
-        linked.warnings.extend(
-            differing.map(|key| unit.warning(format!("its module flag \"{key}\" gives way to an earlier one"))),
-        );
-        join.translate(input, |translator| merger.apply(translator, &planned));
-    }
-    merger.finish(join.module);
-    join.merge_properties();
-    join.add_lists();
-    join.merge_coverage_names();
+/// How strongly a local claims its name, weakest first. A symbol's claim is stronger than any.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    #[default]
+    Plain,
+    /// Assembly has the name as a word, perhaps as a mnemonic; or the local's comdat has that name.
+    Preferred,
+    /// Assembly has the name as a word, and `llvm.used` or `llvm.compiler.used` lists the local.
+    ByAssembly,
+    ByAttribute,
+}
 
-    let module = join.module;
-    for (name, _) in module.comdats().to_vec() {
-        module.set_comdat(name, resolved.comdat_kind(module.symbol(name)));
+impl Claim {
+    fn refuse_to_yield(self, global: GlobalRef<'_>) -> Result<(), CloneError> {
+        match self {
+            Self::Plain | Self::Preferred => Ok(()),
+            Self::ByAssembly => Err(compatible::taken_name(global.name(), DependencyKind::Assembly)),
+            Self::ByAttribute => Err(compatible::taken_name(global.name(), DependencyKind::Attribute)),
+        }
     }
-    debug_info::locate_calls(module, &module.definitions(), &[]);
-    // The calls of `llvm.dbg.*` may have become debug records.
-    let debug_intrinsics = module.functions().filter(|it| it.intrinsic().is_some_and(Intrinsic::is_debug_info));
-    let unused: Vec<_> =
-        debug_intrinsics.map(|it| it.id().global()).filter(|&it| module.global_uses(it).is_empty()).collect();
-    if !unused.is_empty() {
-        module.erase_globals(&unused).expect("nothing uses them");
-    }
-    Ok(())
 }
 
 impl<'j> Joiner<'j> {
-    fn globals(&self, input: usize) -> impl Iterator<Item = (InputGlobal, GlobalRef<'j>)> + use<'j> {
-        self.units[input].module.globals().map(move |global| (InputGlobal { input, global: global.id() }, global))
+    pub fn new(linked: Linked, symbols: &'j SymbolTable) -> Self {
+        Self {
+            linked,
+            symbols,
+            mover: Mover::default(),
+            destination: DestinationIndex { structs: None, odr_types: Some(OdrTypes::default()) },
+            claims: HashMap::new(),
+            definitions: Vec::new(),
+            roots: Vec::new(),
+            wanted: Vec::new(),
+            coverage_names: Vec::new(),
+        }
     }
 
-    fn all_globals(&self) -> impl Iterator<Item = (InputGlobal, GlobalRef<'j>)> + use<'j> {
-        (0..self.units.len()).map(|input| self.globals(input)).collect::<Vec<_>>().into_iter().flatten()
+    pub fn take_wanted(&mut self) -> Vec<SymbolId> {
+        std::mem::take(&mut self.wanted)
     }
 
-    fn translate<R>(&mut self, input: usize, work: impl FnOnce(&mut Translator<'_, 'j>) -> R) -> R {
-        let cloner = &mut self.cloners[input];
-        cloner.known.structs = self.structs.take();
-        let result = work(&mut Translator::new(self.module, cloner, &mut Memo::default()));
-        self.structs = cloner.known.structs.take();
-        result
-    }
+    pub fn join(&mut self, mut selection: Selection) -> Result<(), LinkError> {
+        let entries = std::mem::take(&mut selection.needed.entries);
+        let claims = claims_of(&selection);
+        let planned =
+            self.plan(&selection, &claims).map_err(|reason| LinkError::clash(&selection.info.name, reason))?;
+        let planned = Move { entries, ..planned };
+        let Selection { info, module: source, needed } = &selection;
+        let module = &mut self.linked.module;
+        for key in flags::differing_keys(module, &planned.flags) {
+            let message = format!("its module flag \"{key}\" gives way to an earlier one");
+            self.linked.warnings.push(LinkWarning { input: info.name.clone(), message });
+        }
 
-    fn map(&mut self, origin: InputGlobal, new: GlobalId) {
-        self.cloners[origin.input].known.imported.constants.insert(origin.global.into(), new.into());
-    }
+        let mut cloner = Cloner::importing(source);
+        cloner.known.destination = std::mem::take(&mut self.destination);
+        let copies = self.mover.run(module, &mut cloner, &planned);
+        self.destination = std::mem::take(&mut cloner.known.destination);
 
-    fn add_definitions(&mut self, renamed: &HashMap<InputGlobal, Vec<u8>>) {
-        for (origin, global) in self.all_globals() {
-            let is_copied = self.needed.copied.contains(&origin);
-            if is_copied || self.needed.shadowed.contains(&origin) {
-                let name = renamed.get(&origin).map_or(global.name().as_bytes(), Vec::as_slice);
-                let new = self.translate(origin.input, |translator| translator.add_like(origin.global, name));
-                self.definitions.insert(origin, new);
-                if is_copied {
-                    self.cloners[origin.input].known.defined.insert(origin.global);
-                    if is_symbol(global) {
-                        self.symbols.insert(global.name().as_bytes(), (new, origin));
-                    }
-                    self.map(origin, new);
-                }
+        let has_coverage = coverage::is_pending(source);
+        for (moved, new) in copies {
+            let name = source.global(moved.old).name();
+            self.definitions.push(new);
+            if let Some(&claim) = claims.get(&moved.old).filter(|_| module.global(new).name() == name) {
+                self.claims.insert(new, claim);
+            }
+            if has_coverage && name == COVERAGE_NAMES {
+                self.coverage_names.push(new);
+            }
+            // A duplicate in a `nodeduplicate` comdat stays as long as its symbol does, which no edge says.
+            if moved.action == Action::Shadow && moved.keeps_comdat {
+                self.roots.push(new);
             }
         }
-    }
-
-    /// Declares what is used and not defined. An appending list is declared too, until all its entries are known.
-    fn add_declarations(&mut self) -> Result<(), LinkError> {
-        let (needed, mut declared) = (self.needed, Vec::new());
-        for (origin, global) in
-            self.all_globals().filter(|(origin, _)| needed.used.contains(origin) && !needed.copied.contains(origin))
-        {
-            let unit = &self.units[origin.input];
-            let name = global.name().as_bytes();
-            if let Some(&(_, twin)) = self.symbols.get(name) {
-                let other = &self.units[twin.input].module;
-                compatible::check_same_symbol((&unit.module, global), (other, other.global(twin.global)))
-                    .map_err(|reason| unit.refusal(reason))?;
-            } else {
-                let new = self.translate(origin.input, |translator| translator.add_declaration(origin.global, name));
-                if is_symbol(global) {
-                    self.symbols.insert(name, (new, origin));
-                }
-                self.map(origin, new);
-                if global.is_declaration() {
-                    declared.push((origin, new));
-                }
-            }
-        }
-        // Map every symbol, also those that only debug info or an instruction's attachment names.
-        for (origin, global) in self.all_globals().filter(|&(_, global)| is_symbol(global)) {
-            let new = self.symbols.get(global.name().as_bytes()).map(|&(new, _)| new);
-            if let Some(new) = new.filter(|&new| self.module.global(new).addr_space() == global.addr_space()) {
-                self.map(origin, new);
-            }
-        }
-        for (origin, new) in declared {
-            self.translate(origin.input, |translator| translator.describe_declaration(origin.global, new));
-        }
+        self.roots.extend(needed.roots.iter().filter_map(|&root| cloner.imported(root)));
         Ok(())
     }
 
-    fn define(&mut self, input: usize) -> Result<(), CloneError> {
-        let (source, needed) = (&self.units[input].module, self.needed);
-        let with_copy =
-            |(origin, global)| Some((global, *self.definitions.get(&origin)?, needed.shadowed.contains(&origin)));
-        let copies: Vec<(GlobalRef<'_>, _, _)> = self.globals(input).filter_map(with_copy).collect();
-        let shadows =
-            copies.iter().filter(|(.., is_shadow)| *is_shadow).map(|&(old, new, _)| (old.id().into(), new.into()));
-        let mut alias_memo = Memo { constants: shadows.collect(), ..Memo::default() };
-        self.translate(input, |translator| {
-            for (old, new, is_shadow) in copies {
-                if let Some(function) = old.as_function() {
-                    compatible::check_instructions(source.function(function), translator.module)?;
-                }
-                let is_indirect = matches!(old.kind(), GlobalKind::Alias | GlobalKind::IFunc);
-                let memo = if is_indirect { &mut alias_memo } else { &mut *translator.memo };
-                translator.cloner.define_global(translator.module, old.id(), new, memo);
-                if !is_shadow || old.comdat.and_then(|name| source.comdat(name)) == Some(ComdatKind::NoDeduplicate) {
-                    translator.copy_comdat(old.id(), new);
-                }
-                if is_shadow {
-                    translator.module.global_mut(new).make_internal();
-                }
-                if is_shadow || translator.module.global(new).name() != old.name() {
-                    identity::clear(translator.module, new);
-                }
+    fn plan(&mut self, selection: &Selection, claims: &HashMap<GlobalId, Claim>) -> Result<Move, CloneError> {
+        let Selection { module: source, needed, .. } = selection;
+        let mut planned = Move { takes_assembly: true, ..Move::default() };
+        for global in source.globals() {
+            let old = global.id();
+            let role = needed.role(old).unwrap_or(Role::default());
+            if let Some(function) = global.as_function().filter(|_| role.is_copied || role.is_shadowed) {
+                compatible::check_instructions(source.function(function), &self.linked.module)?;
             }
-            Ok(())
-        })
-    }
-
-    /// Copies an input's assembly and named metadata. The entries of earlier inputs, in `listed`, are skipped.
-    fn add_module_level(&mut self, input: usize, listed: &mut HashSet<(&'j [u8], MdId)>) {
-        let LoadedInput { module: source, kind, .. } = &self.units[input];
-        self.translate(input, |translator| {
-            for mut line in source.assembly.iter().cloned() {
-                line.target = line.target.remap(translator);
-                translator.module.assembly.push(line);
+            if role.symbol.is_some() || needed.role(old).is_none() {
+                let action = self.symbol_action(selection, global, role)?;
+                let moved = |action| MovedGlobal { old, action, naming: Naming::Keep, keeps_comdat: true };
+                planned.globals.extend(action.map(moved));
+            } else if role.is_copied || role.is_used {
+                let action = if role.is_copied { Action::Define(None) } else { Action::Declare };
+                let naming = self.local_naming(global, claims.get(&old).copied().unwrap_or_default())?;
+                planned.globals.push(MovedGlobal { old, action, naming, keeps_comdat: true });
             }
-            for named in source.all_named_metadata() {
-                let name = source.symbol(named.name).as_bytes();
-                if name == flags::FLAGS.as_bytes() || is_of_debug_info(name) && *kind == InputKind::Library {
-                    continue;
-                }
-                let mut entries: Vec<_> =
-                    named.nodes.iter().filter_map(|&node| translate_entry(translator, node)).collect();
-                // A compile unit is listed as it is copied.
-                if name != b"llvm.dbg.cu" {
-                    entries.retain(|&entry| !listed.contains(&(name, entry)));
-                    listed.extend(entries.iter().map(|&entry| (name, entry)));
-                    translator.module.named_metadata_mut(name).extend(entries);
-                }
-            }
-        });
-    }
-
-    /// Gives each symbol what the code of every input counts on.
-    fn merge_properties(&mut self) {
-        for (origin, global) in self.all_globals().filter(|&(_, global)| is_symbol(global)) {
-            let Some(&(new, kept)) = self.symbols.get(global.name().as_bytes()) else { continue };
-            let is_whole = self.units[origin.input].kind == InputKind::Whole;
-            let is_declared = self.module.global(new).is_declaration();
-            if origin == kept || !is_whole && !is_declared && !self.needed.used.contains(&origin) {
-                continue;
-            }
-            let props = self.module.global_mut(new);
-            resolution::merge(global.props(), props);
-            props.constant &= !is_declared || global.constant;
-            // The winning comdat has the symbol as `linkonce` and does not use it,
-            // but a discarded comdat exported it as `weak`.
-            if is_whole && !self.needed.used.contains(&kept) {
-                props.linkage = match (props.linkage, global.linkage) {
-                    (Linkage::LinkOnce | Linkage::LinkOnceOdr, exported @ (Linkage::Weak | Linkage::WeakOdr)) => {
-                        exported
-                    }
-                    (own, _) => own,
-                };
+            if role.is_shadowed {
+                let kind = global.comdat.and_then(|name| source.comdat(name));
+                let keeps_comdat = kind == Some(ir_core::ComdatKind::NoDeduplicate);
+                planned.globals.push(MovedGlobal { old, action: Action::Shadow, naming: Naming::Yield, keeps_comdat });
             }
         }
+        planned.named_metadata = named_metadata(selection);
+        planned.flags = flags::plan(source, &self.linked.module, flags::Portion::Whole)?;
+        Ok(planned)
     }
 
-    fn merge_coverage_names(&mut self) {
-        let mut copies = Vec::new();
-        for (input, unit) in self.units.iter().enumerate().filter(|(_, unit)| coverage::is_pending(&unit.module)) {
-            let list = unit.module.find_global(COVERAGE_NAMES);
-            copies.extend(list.and_then(|global| self.definitions.get(&InputGlobal { input, global })));
-        }
-        coverage::merge_names(self.module, &copies);
-    }
-
-    fn add_lists(&mut self) {
-        let units = self.units;
-        let (mut order, mut entries) = (Vec::new(), HashMap::<_, Vec<Value>>::new());
-        for &(list, ref indices) in &self.needed.lists {
-            let all = entries.entry(units[list.input].module.global(list.global).name()).or_insert_with(|| {
-                order.push(list);
-                Vec::new()
-            });
-            self.translate(list.input, |translator| {
-                all.extend(indices.iter().map(|&index| lists::translate_entry(translator, list.global, index)));
+    /// `None` if the result has nothing for the symbol, and never will.
+    fn symbol_action(
+        &mut self,
+        Selection { info, module: source, .. }: &Selection,
+        global: GlobalRef<'_>,
+        role: Role,
+    ) -> Result<Option<Action>, CloneError> {
+        let module = &self.linked.module;
+        let entry = role.symbol.map(|symbol| self.symbols.entry(symbol));
+        let holder = module.find_global(global.name()).map(|holder| module.global(holder));
+        let twin = holder.filter(|&holder| is_symbol(holder));
+        if !role.is_used && !role.is_copied {
+            // Only debug info, an instruction's attachment or an upgrade can name it.
+            let may_come = entry.is_some_and(|entry| entry.is_mentioned_from(info.position, info.position));
+            return Ok(match twin {
+                Some(twin) => (twin.addr_space() == global.addr_space()).then_some(Action::Name(twin.id())),
+                None => {
+                    (holder.is_none() && (may_come || is_reserved(&global.name()))).then_some(Action::DeclareIfNamed)
+                }
             });
         }
-        let mut replaced = Vec::new();
-        for InputGlobal { input, global } in order {
-            let source = &units[input].module;
-            let first = source.global(global);
-            let declared = self.module.find_global(first.name());
-            let list = self.translate(input, |translator| {
-                let element = translator.ty(lists::element_type(source, global).expect("it is an array"));
-                let props = first.props().remap_clone(translator);
-                translator.module.grow_list(first.name(), first.addr_space(), props, element, &entries[&first.name()])
-            });
-            replaced.extend(declared.map(|declared| (declared, list)));
+        if entry.and_then(|entry| entry.winner).is_some_and(|winner| winner.kind == InputKind::Library) {
+            self.wanted.extend(role.symbol);
         }
-        resolution::replace_globals(self.module, &replaced);
+        match (twin, holder) {
+            (Some(twin), _) => compatible::check_same_symbol((source, global), (module, twin))?,
+            (None, Some(local)) => self.claims.remove(&local.id()).unwrap_or_default().refuse_to_yield(local)?,
+            (None, None) => {}
+        }
+        let twin = twin.map(GlobalRef::id);
+        Ok(Some(if role.is_copied { Action::Define(twin) } else { twin.map_or(Action::Declare, Action::Use) }))
+    }
+
+    fn local_naming(&mut self, local: GlobalRef<'_>, claim: Claim) -> Result<Naming, CloneError> {
+        let module = &self.linked.module;
+        let holder = module.find_global(local.name()).filter(|_| claim != Claim::Plain);
+        let Some(holder) = holder.map(|holder| module.global(holder)) else { return Ok(Naming::Yield) };
+        let other = self.claims.get(&holder.id()).copied().unwrap_or_default();
+        if is_symbol(holder) || other >= claim {
+            return claim.refuse_to_yield(local).map(|()| Naming::Yield);
+        }
+        self.claims.remove(&holder.id());
+        other.refuse_to_yield(holder).map(|()| Naming::Keep)
+    }
+
+    pub fn finish(mut self) -> Linked {
+        let module = &mut self.linked.module;
+        // A declaration stands for the definition that replaces it.
+        let replacements: HashMap<GlobalId, GlobalId> = self.mover.finish(module).into_iter().collect();
+        self.roots.iter_mut().for_each(|root| *root = replacements.get(root).copied().unwrap_or(*root));
+        sweep::erase_unreached(module, self.roots);
+
+        // Variables that share a section are laid out in this order.
+        let mut previous = None;
+        for &definition in self.definitions.iter().filter(|&&it| module.has_global(it)).collect::<Vec<_>>() {
+            module.move_global_after(definition, previous.replace(definition));
+        }
+        settle_symbols(module, self.symbols);
+        coverage::merge_names(module, &self.coverage_names);
+        debug_info::locate_calls(module, &module.definitions(), &[]);
+        self.linked
     }
 }
 
-/// `None` for an entry about a global of a library that is not needed.
-fn translate_entry(translator: &mut Translator<'_, '_>, old: MdId) -> Option<MdId> {
-    let new = translator.node(old);
-    let mut fields = translator.source().node(old).fields().zip(translator.module.node(new).fields());
-    (!fields.any(|(old, new)| old.value != MdValue::Null && new.value == MdValue::Null)).then_some(new)
+/// The claims of an input's locals, other than the plain ones.
+fn claims_of(Selection { module, needed, .. }: &Selection) -> HashMap<GlobalId, Claim> {
+    let listed: HashSet<_> = lists::keyed_entries(module, &lists::USED).map(|(.., global)| global).collect();
+    let claim = |local: GlobalRef<'_>| match needed.named_in_text.get(&local.id()) {
+        Some(DependencyKind::Attribute) => Some(Claim::ByAttribute),
+        Some(_) if listed.contains(&local.id()) => Some(Claim::ByAssembly),
+        Some(_) => Some(Claim::Preferred),
+        None => local.comdat.is_some_and(|comdat| module.symbol(comdat) == local.name()).then_some(Claim::Preferred),
+    };
+    let locals = module.globals().filter(|global| global.linkage.is_local());
+    locals.filter_map(|local| Some((local.id(), claim(local)?))).collect()
+}
+
+/// All but the flags. A library gives no entry about a global that it does not give, and only the compile units that
+/// its code leads to.
+fn named_metadata(Selection { info, module, needed }: &Selection) -> Vec<(Symbol, Vec<MdId>)> {
+    let is_library = info.kind == InputKind::Library;
+    let is_left_out = |global: GlobalId| needed.role(global).is_some_and(|role| !role.is_used && !role.is_copied);
+    let mut all = Vec::new();
+    for named in module.all_named_metadata() {
+        let name = module.symbol(named.name);
+        if name == flags::FLAGS || is_library && is_of_debug_info(&name) {
+            continue;
+        }
+        let mut nodes = named.nodes.clone();
+        nodes.retain(|&entry| !is_library || !sweep::subjects(module, entry).any(is_left_out));
+        all.push((named.name, nodes));
+    }
+    all
+}
+
+/// Gives each symbol and each comdat what the code of every input counts on.
+fn settle_symbols(module: &mut Module, symbols: &SymbolTable) {
+    let with_entry = |global: GlobalRef<'_>| Some((global.id(), symbols.entry(symbols.find(global.name())?)));
+    let entries: Vec<_> = module.globals().filter(|&global| is_symbol(global)).filter_map(with_entry).collect();
+    for (global, entry) in entries {
+        let is_declaration = module.global(global).is_declaration();
+        let props = module.global_mut(global);
+        if let Some(sharing) = entry.sharing {
+            sharing.apply(props);
+            props.constant &= !is_declaration || sharing.is_constant;
+        }
+        // The winner could be dropped once it is unused, and another input exported the symbol.
+        if let (Linkage::LinkOnce | Linkage::LinkOnceOdr, Some(exported @ (Linkage::Weak | Linkage::WeakOdr))) =
+            (props.linkage, entry.exported_as)
+        {
+            props.linkage = exported;
+        }
+    }
+    for (name, _) in module.comdats().to_vec() {
+        if let Some(kind) = symbols.find(module.symbol(name)).and_then(|id| symbols.entry(id).comdat_kind()) {
+            module.set_comdat(name, kind);
+        }
+    }
 }

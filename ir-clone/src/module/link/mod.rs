@@ -1,33 +1,46 @@
 //! Linking: joining modules into a new one.
 //!
 //! A *whole* input gives all that it exports, and a *library* only what the result needs. A *symbol* is a named global
-//! that is not local. A *shadowed* definition lost its symbol to another input's, and is still copied, as a local,
-//! because an alias or a `nodeduplicate` comdat means that very definition.
+//! that is not local, and its *winner* the definition that the result has. An input *mentions* each symbol that it
+//! declares or defines. Inputs are moved one after another, and an input's *position* is its place in that order.
 //!
-//! 1. `symbols` picks the winning comdat for each name, and the winning definition for each symbol. It needs no bodies.
-//! 2. `needed` follows the references from the roots of the whole inputs, and decodes each lazy body that it reaches.
-//! 3. `target` settles the release, the triple and the data layout, and `names` renames the locals that clash.
-//! 4. `join` declares every needed global, then copies the definitions, the flags, the named metadata and the lists.
+//! 1. `resolve` reads only the header of each input. `symbols` picks the winners, and `libraries` picks the libraries
+//!    that take part.
+//! 2. `selection` follows the references from the roots of one input, and decodes only the bodies that it reaches. It
+//!    needs no other input, so `pipeline` runs it on several threads. A winner that a later input may turn out to need
+//!    is a *tentative* root.
+//! 3. `join` hands each selection to the mover, in order, and the input is then dropped.
+//! 4. `sweep` erases the tentative roots that nothing needed after all. Compilers emit few unused definitions, so there
+//!    are few.
 //!
-//! Each definition is copied once, so the cost is linear and does not depend on how the code is divided among inputs.
+//! Time is linear in the inputs, and memory in the result and a few inputs.
 
 mod coverage;
 mod error;
+#[cfg(feature = "bitcode")]
+mod files;
 mod input;
 mod join;
-mod names;
-mod needed;
+#[cfg(feature = "bitcode")]
+mod lazy;
+mod libraries;
+mod pipeline;
+mod resolve;
+mod selection;
+mod sweep;
 mod symbols;
 mod target;
 
+use hashbrown::HashSet;
 use ir_core::Module;
 
 pub use self::error::{LinkError, LinkWarning};
-use self::input::{Input, InputKind, InputModule};
-use self::needed::Needed;
-use self::symbols::SymbolTable;
+use self::input::{Input, InputKind};
+use self::join::Joiner;
+use self::resolve::Resolved;
+use self::selection::Context;
 
-/// Joins modules into one, as `llvm-link` does.
+/// Joins modules into one, as `llvm-link` does, and as a linker does where the two differ.
 ///
 /// ```
 /// use ir_clone::Linker;
@@ -42,10 +55,20 @@ use self::symbols::SymbolTable;
 /// assert!(program.find_function("one").is_none());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// With the `parallel` feature, a caller that is in a pool of rayon's has its inputs read on that pool's threads.
 #[derive(Default)]
 #[doc(alias = "llvm-link", alias = "linkModules", alias = "IRMover")]
-pub struct Linker<'a> {
-    inputs: Vec<Input<'a>>,
+pub struct Linker {
+    added: Vec<Added>,
+    #[cfg(feature = "bitcode")]
+    options: files::ReadOptions,
+}
+
+enum Added {
+    Module(String, InputKind, Box<Module>),
+    #[cfg(feature = "bitcode")]
+    File(files::AddedFile),
 }
 
 /// What [`Linker::link`] made.
@@ -56,9 +79,13 @@ pub struct Linked {
     pub module: Module,
     /// What differed among the inputs, and did not stop the link.
     pub warnings: Vec<LinkWarning>,
+    /// The names of the modules that took part. A library that nothing needs is not among them.
+    pub inputs: Vec<String>,
+    /// The names of the members of archives that were skipped, as they hold no bitcode.
+    pub skipped: Vec<String>,
 }
 
-impl<'a> Linker<'a> {
+impl Linker {
     /// With no inputs yet.
     pub fn new() -> Self {
         Self::default()
@@ -66,45 +93,54 @@ impl<'a> Linker<'a> {
 
     /// Adds a module whose definitions are all wanted. `name` is for messages. To keep the module, give a clone, which is cheap.
     pub fn add(&mut self, name: impl Into<String>, module: Module) -> &mut Self {
-        self.push(name.into(), InputKind::Whole, module)
+        self.added.push(Added::Module(name.into(), InputKind::Whole, Box::new(module)));
+        self
     }
 
-    /// Adds a module that gives only the definitions that the result uses and would otherwise lack. Libraries may
-    /// need each other, in any order.
+    /// Adds a module that takes part only if it defines a symbol that the others lack, as a member of an archive does.
+    /// It then gives its constructors, its assembly and the definitions that the result uses. Libraries may need each
+    /// other, in any order.
     #[doc(alias = "LinkOnlyNeeded")]
     pub fn add_library(&mut self, name: impl Into<String>, module: Module) -> &mut Self {
-        self.push(name.into(), InputKind::Library, module)
-    }
-
-    /// Like [`add_library`](Self::add_library), for bitcode. Only the bodies that are needed are decoded, and verified.
-    #[cfg(feature = "bitcode")]
-    pub fn add_lazy_library(&mut self, name: impl Into<String>, module: ir_core::bitcode::LazyModule<'a>) -> &mut Self {
-        self.push(name.into(), InputKind::Library, module)
-    }
-
-    fn push(&mut self, name: String, kind: InputKind, source: impl InputModule + 'a) -> &mut Self {
-        self.inputs.push(Input::new(name, kind, Box::new(source)));
+        self.added.push(Added::Module(name.into(), InputKind::Library, Box::new(module)));
         self
     }
 
     /// Makes the joined module.
     ///
     /// # Errors
-    /// If a symbol has two strong definitions, or the inputs cannot be in one module.
-    pub fn link(mut self) -> Result<Linked, LinkError> {
-        self.inputs.sort_by_key(|input| input.kind);
-        let symbols = SymbolTable::resolve(&self.inputs)?;
-        let needed = Needed::find(&mut self.inputs, &symbols)?;
-        let mut units = self.inputs.into_iter().map(Input::finish).collect::<Result<Vec<_>, _>>()?;
-        let mut linked = target::agree(&mut units)?;
-        join::join(&mut linked, &units, &symbols, &needed)?;
-        Ok(linked)
+    /// If a symbol has two strong definitions, the inputs cannot be in one module, or a file cannot be read.
+    pub fn link(self) -> Result<Linked, LinkError> {
+        // Inputs borrow from the parts of the files, so those are all listed first.
+        #[cfg(feature = "bitcode")]
+        let parts = files::list_parts(&self.added, &self.options)?;
+        #[cfg(feature = "bitcode")]
+        let mut parts = parts.iter();
+        let mut inputs = Vec::new();
+        for added in self.added {
+            match added {
+                Added::Module(name, kind, module) => inputs.push(Input::of_module(name, kind, *module)),
+                #[cfg(feature = "bitcode")]
+                Added::File(_) => inputs.extend(parts.next().into_iter().flatten().map(Input::of_part)),
+            }
+        }
+        let Resolved { linked, symbols, waves } = resolve::resolve(inputs)?;
+
+        let releases = (linked.inputs.len() > 1).then(|| linked.module.llvm_releases());
+        let mut joiner = Joiner::new(linked, &symbols);
+        let mut wanted = HashSet::new();
+        for wave in waves {
+            let wave_start = wave.first().map_or(0, |input| input.info.position);
+            let context = Context { symbols: &symbols, wanted: &wanted, wave_start, releases: releases.clone() };
+            pipeline::run(wave, |input| selection::select(input, &context), |selection| joiner.join(selection?))?;
+            wanted.extend(joiner.take_wanted());
+        }
+        Ok(joiner.finish())
     }
 }
 
-impl std::fmt::Debug for Linker<'_> {
+impl std::fmt::Debug for Linker {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let inputs: Vec<_> = self.inputs.iter().map(|input| &input.name).collect();
-        formatter.debug_struct("Linker").field("inputs", &inputs).finish()
+        formatter.debug_struct("Linker").field("inputs", &self.added.len()).finish_non_exhaustive()
     }
 }

@@ -2,60 +2,36 @@
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::spec::instrumentation::GCOV_FILES;
-use ir_core::{
-    Field, GlobalId, GlobalProps, GlobalRef, Linkage, Mapper, MdId, MdKey, MdValue, Module, RemapClone, Visibility,
-};
+use ir_core::{GlobalProps, GlobalRef, Linkage, MdId, MdKey, MdValue, Module, Visibility};
 
 use super::owners::{Piece, Side};
 use super::{ModulePartition, ModuleSplit};
 use crate::abi::identity;
-use crate::map::{Cloner, Memo, Translator};
+use crate::map::Cloner;
 use crate::module::lists;
+use crate::module::mover::{Action, Move, MovedGlobal, Mover, Naming};
 
 impl ModuleSplit<'_> {
     pub(super) fn partition(&self, side: Side) -> ModulePartition {
         let (source, owners) = (self.source, &self.owners);
         let mut module = Module::new();
         let mut cloner = Cloner::importing(source);
-        let mut memo = Memo::default();
         module.take_releases_of(source);
         module.set_lto_summary(source.has_lto_summary());
         module.source_filename.clone_from(&source.source_filename);
         module.data_layout.clone_from(&source.data_layout);
         module.target_triple.clone_from(&source.target_triple);
-        if owners.side(Piece::Assembly) == side {
-            let mut translator = Translator::new(&mut module, &mut cloner, &mut memo);
-            let mut lines = source.assembly.clone();
-            lines.iter_mut().for_each(|line| line.target = line.target.remap(&mut translator));
-            module.assembly = lines;
-        }
-        for named in source.all_named_metadata() {
-            module.named_metadata_mut(source.symbol(named.name));
-        }
 
-        let mut pairs = Vec::new();
-        for (position, global) in source.globals().enumerate() {
-            let old = global.id();
-            let mut translator = Translator::new(&mut module, &mut cloner, &mut memo);
-            let new = if owners.defines(side, global) {
-                translator.cloner.known.defined.insert(old);
-                translator.add_like(old, &self.name(global, position))
-            } else if owners.declares(side, old) {
-                translator.add_declaration(old, &self.name(global, position))
-            } else {
-                continue;
-            };
-            cloner.known.imported.constants.insert(old.into(), new.into());
-            pairs.push((old, new));
-        }
-        for &(old, new) in &pairs {
-            let global = source.global(old);
-            if owners.defines(side, global) {
-                cloner.define_global(&mut module, old, new, &mut memo);
-                Translator::new(&mut module, &mut cloner, &mut memo).copy_comdat(old, new);
-            } else {
-                Translator::new(&mut module, &mut cloner, &mut memo).describe_declaration(old, new);
-            }
+        let planned = self.plan(side);
+        let mut mover = Mover::default();
+        mover.run(&mut module, &mut cloner, &planned);
+        mover.finish(&mut module);
+
+        let mut map = HashMap::new();
+        for moved in &planned.globals {
+            let global = source.global(moved.old);
+            let new = cloner.imported(moved.old).expect("it was moved");
+            map.insert(moved.old, new);
             if owners.is_shared(global) {
                 export(global, module.global_mut(new));
                 // The other partition knows the global by its new name and linkage, so its GUID must follow from those.
@@ -64,27 +40,11 @@ impl ModuleSplit<'_> {
                 }
             }
         }
-
-        let mut map: HashMap<GlobalId, GlobalId> = pairs.into_iter().collect();
-        let mut translator = Translator::new(&mut module, &mut cloner, &mut memo);
-        for list in lists::USED.iter().filter_map(|name| source.find_global(name)) {
-            let own = lists::entries(source, list).iter().filter(|&&entry| owners.side_of_entry(source, entry) == side);
-            let entries: Vec<_> = own.map(|&entry| translator.value(entry)).collect();
-            if !entries.is_empty() {
-                let original = source.global(list);
-                let props = original.props().remap_clone(&mut translator);
-                let element = translator.module.type_of(entries[0]);
-                let new = translator.module.grow_list(original.name(), original.addr_space(), props, element, &entries);
-                let earlier = source.globals().take_while(|global| global.id() != list);
-                translator
-                    .module
-                    .move_global_after(new, earlier.filter_map(|global| map.get(&global.id())).last().copied());
-                map.insert(list, new);
-            }
-        }
-        for named in source.all_named_metadata() {
-            let nodes = named.nodes.iter().map(|&node| translator.node(node)).collect();
-            *translator.module.named_metadata_mut(source.symbol(named.name)) = nodes;
+        for &(list, _) in &planned.entries {
+            let new = module.find_global(source.global(list).name()).expect("the mover has built it");
+            let earlier = source.globals().take_while(|global| global.id() != list);
+            module.move_global_after(new, earlier.filter_map(|global| map.get(&global.id())).last().copied());
+            map.insert(list, new);
         }
         if side == Side::Picked {
             rename_gcov_files(&mut module);
@@ -93,6 +53,33 @@ impl ModuleSplit<'_> {
         unlist_variables(&mut module, &elsewhere.collect());
         self.name_shared_type_ids(&mut module, |node| cloner.known.imported.nodes.get(node));
         ModulePartition { module, globals: map }
+    }
+
+    fn plan(&self, side: Side) -> Move {
+        let (source, owners) = (self.source, &self.owners);
+        let mut planned = Move { takes_assembly: owners.side(Piece::Assembly) == side, ..Move::default() };
+        for (position, global) in source.globals().enumerate() {
+            let action = if owners.defines(side, global) {
+                Action::Define(None)
+            } else if owners.declares(side, global.id()) {
+                Action::Declare
+            } else {
+                continue;
+            };
+            let naming = Naming::As(self.name(global, position));
+            planned.globals.push(MovedGlobal { old: global.id(), action, naming, keeps_comdat: true });
+        }
+        for list in lists::USED.iter().filter_map(|name| source.find_global(name)) {
+            let entries = (0..).zip(lists::entries(source, list));
+            let own = entries.filter(|&(_, &entry)| owners.side_of_entry(source, entry) == side);
+            let indices: Vec<u64> = own.map(|(index, _)| index).collect();
+            if !indices.is_empty() {
+                planned.entries.push((list, indices));
+            }
+        }
+        planned.named_metadata =
+            source.all_named_metadata().iter().map(|named| (named.name, named.nodes.clone())).collect();
+        planned
     }
 
     /// The debug info of the globals that the other partition defines.

@@ -1,6 +1,7 @@
 //! Finding the modules in a file: bitcode, Darwin's wrapper around it, an object file or an archive.
 
 use hashbrown::HashMap;
+use object::archive::{AIX_BIG_MAGIC, MAGIC as MAGIC_OF_ARCHIVE, THIN_MAGIC};
 use object::read::archive::ArchiveFile;
 use object::{FileKind, Object, ObjectSection};
 
@@ -84,7 +85,11 @@ pub(super) fn too_old<T>() -> Read<T> {
 
 /// Whether the bytes start as bitcode does, or as an object file or an archive, which may hold some.
 pub fn is_binary(bytes: &[u8]) -> bool {
-    is_bitcode(bytes) || bytes.starts_with(b"!<arch>\n") || FileKind::parse(bytes).is_ok()
+    is_bitcode(bytes) || is_archive(bytes) || FileKind::parse(bytes).is_ok()
+}
+
+pub(super) fn is_archive(bytes: &[u8]) -> bool {
+    [MAGIC_OF_ARCHIVE, THIN_MAGIC, AIX_BIG_MAGIC].iter().any(|magic| bytes.starts_with(magic))
 }
 
 fn is_bitcode(bytes: &[u8]) -> bool {
@@ -97,24 +102,23 @@ fn is_bitcode(bytes: &[u8]) -> bool {
 /// # Errors
 /// If the file is of another kind, is damaged, or holds no bitcode.
 pub fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, BitcodeError> {
-    let mut found = Vec::new();
     require(is_binary(bytes), "this is no bitcode, object file or archive")?;
-    let is_archive = bytes.starts_with(b"!<") || bytes.starts_with(b"<bigaf>");
-    if is_archive {
-        in_archive(bytes, &mut found)?;
-    } else {
-        in_file(bytes, &mut found)?;
-        for (index, member) in found.iter_mut().enumerate() {
-            member.name = index.to_string();
-        }
-    }
-    require(!found.is_empty() || !is_bitcode(bytes), "the bitcode holds no module, so it is cut short or damaged")?;
+    let found = if is_archive(bytes) { modules_in_archive(bytes) } else { modules_in_file(bytes) }?;
     require(
         !found.is_empty(),
         "this is machine code with no bitcode in it; compile with `-flto`, `-emit-llvm` or `rustc --emit=llvm-bc`",
     )?;
-    let is_one_of_many = is_archive || found.len() > 1;
-    for member in &mut found {
+    Ok(found)
+}
+
+/// The modules of a file that is no archive.
+pub(super) fn modules_in_file(bytes: &[u8]) -> Read<Vec<Member<'_>>> {
+    let mut found = Vec::new();
+    in_file(bytes, &mut found)?;
+    require(!found.is_empty() || !is_bitcode(bytes), "the bitcode holds no module, so it is cut short or damaged")?;
+    let is_one_of_many = found.len() > 1;
+    for (index, member) in found.iter_mut().enumerate() {
+        member.name = index.to_string();
         member.is_one_of_many = is_one_of_many;
         member.is_whole_file = is_bitcode(bytes) && !is_one_of_many;
     }
@@ -139,24 +143,30 @@ pub fn member<'a>(bytes: &'a [u8], name: Option<&str>) -> Result<Member<'a>, Bit
     }
 }
 
-fn in_archive<'a>(bytes: &'a [u8], found: &mut Vec<Member<'a>>) -> Read<()> {
-    let damaged = |error| BitcodeError::new(format_args!("the archive is damaged: {error}"));
-    let archive = ArchiveFile::parse(bytes).map_err(damaged)?;
+pub(super) fn damaged_archive(error: object::Error) -> BitcodeError {
+    BitcodeError::new(format_args!("the archive is damaged: {error}"))
+}
+
+fn modules_in_archive(bytes: &[u8]) -> Read<Vec<Member<'_>>> {
+    let archive = ArchiveFile::parse(bytes).map_err(damaged_archive)?;
+    require(!archive.is_thin(), "a thin archive only names its members; read one of those files, or link them")?;
+    require(archive.members().next().is_some(), "the archive is empty")?;
+    let mut found = Vec::new();
     let mut repeats = HashMap::<_, usize>::new();
-    require(!archive.is_thin(), "a thin archive only names its members; read one of those files")?;
     for entry in archive.members() {
-        let entry = entry.map_err(damaged)?;
+        let entry = entry.map_err(damaged_archive)?;
         let first = found.len();
         let name = printable(entry.name().iter().copied());
-        let contents = entry.data(bytes).map_err(damaged);
-        contents.and_then(|contents| in_file(contents, found)).map_err(|error| error.in_member(Some(&name)))?;
+        let contents = entry.data(bytes).map_err(damaged_archive);
+        contents.and_then(|contents| in_file(contents, &mut found)).map_err(|error| error.in_member(Some(&name)))?;
         for member in &mut found[first..] {
             let repeat = repeats.entry_ref(&name).or_default();
             member.name = if *repeat == 0 { name.clone() } else { format!("{name}:{repeat}") };
+            member.is_one_of_many = true;
             *repeat += 1;
         }
     }
-    Ok(())
+    Ok(found)
 }
 
 /// A file that is neither bitcode nor an object file adds nothing.
@@ -294,6 +304,6 @@ fn identify<'a>(block: &mut Block<'a>, record: &mut Record<'a>, producer: &mut S
 }
 
 /// A name from the file, without the control characters that a terminal would act on.
-fn printable(bytes: impl Iterator<Item = u8>) -> String {
+pub(super) fn printable(bytes: impl Iterator<Item = u8>) -> String {
     String::from_utf8_lossy(&bytes.take(MAX_NAME).collect::<Vec<_>>()).replace(char::is_control, "?")
 }

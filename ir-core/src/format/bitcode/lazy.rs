@@ -1,6 +1,8 @@
 //! Lazy loading: decoding only the function bodies that are needed.
 
-use hashbrown::HashSet;
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
 
 use super::container::Member;
 use super::error::BitcodeError;
@@ -8,8 +10,8 @@ use super::read::Reader;
 use super::stream::read::Record;
 use crate::analysis::references::{ComdatMembers, Extent, ReferenceWalk};
 use crate::ir::{
-    AttachmentsId, Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, MdId, Module, Symbol,
-    Type, Value,
+    AttachmentsId, Body, Constant, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, MdId, Module,
+    Symbol, Type, Value,
 };
 
 /// A module of bitcode whose function bodies are decoded on request. [`Member::open`] makes one.
@@ -77,6 +79,17 @@ impl LazyModule<'_> {
         self.reader.load(function, &mut self.record)
     }
 
+    /// Like [`load`](Self::load) on each function, and on several threads if that pays.
+    ///
+    /// # Errors
+    /// As `load`, for the first body that is damaged.
+    pub fn load_all(&mut self, functions: impl IntoIterator<Item = FunctionId>) -> Result<(), BitcodeError> {
+        let mut seen = HashSet::new();
+        let is_new = |function: &FunctionId| self.reader.bodies.contains_key(function) && seen.insert(*function);
+        let functions: Vec<_> = functions.into_iter().filter(is_new).collect();
+        if functions.is_empty() { Ok(()) } else { self.reader.load_all(&functions, &mut self.record) }
+    }
+
     /// The whole module.
     ///
     /// # Errors
@@ -102,13 +115,38 @@ impl LazyModule<'_> {
             }
             search.follow(self.module(), global);
         }
+        Ok(self.declare_the_rest())
+    }
+
+    /// The module with the bodies that were loaded, and those whose block addresses it holds. The other functions
+    /// become external declarations, and so do their aliases and ifuncs.
+    ///
+    /// # Errors
+    /// As [`load`](Self::load).
+    pub fn into_loaded(mut self) -> Result<Module, BitcodeError> {
+        // Loading a body adds constants.
+        let mut next = 0;
+        while let Some((_, constant)) = self.module().constants.items().get(next) {
+            next += 1;
+            if let Constant::BlockAddress { function, .. } = *constant {
+                self.load(function)?;
+            }
+        }
+        let module = self.module();
+        let lacks_body = |id: GlobalId| module.as_function(id).is_some_and(|id| self.reader.bodies.contains_key(&id));
+        let orphans = orphaned_aliases(module, lacks_body);
+        orphans.into_iter().for_each(|alias| declare_alias(&mut self.reader.module, alias));
+        Ok(self.declare_the_rest())
+    }
+
+    fn declare_the_rest(mut self) -> Module {
         for function in self.unloaded() {
             let row = self.reader.module.global_row_mut(function.global());
             (row.props.linkage, row.props.comdat) = (Linkage::External, None);
             row.operands = Default::default();
             row.attachments = AttachmentsId::EMPTY;
         }
-        Ok(self.reader.finish())
+        self.reader.finish()
     }
 
     /// In the module's order, so that no id depends on hash order.
@@ -122,6 +160,38 @@ impl std::fmt::Debug for LazyModule<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_struct("LazyModule").field("unloaded", &self.reader.bodies.len()).finish_non_exhaustive()
     }
+}
+
+/// The aliases and ifuncs that lead to a function without its body.
+fn orphaned_aliases(module: &Module, lacks_body: impl Fn(GlobalId) -> bool) -> Vec<GlobalId> {
+    let mut users = HashMap::<_, Vec<_>>::new();
+    for alias in module.globals().filter(|global| matches!(global.kind(), GlobalKind::Alias | GlobalKind::IFunc)) {
+        for edge in ReferenceWalk::new().global(module, alias.id(), Extent::Header) {
+            users.entry(edge.global).or_default().push(alias.id());
+        }
+    }
+    let mut pending: Vec<_> = module.globals().map(GlobalRef::id).filter(|id| users.contains_key(id)).collect();
+    pending.retain(|&target| lacks_body(target));
+    let mut orphans = Vec::new();
+    while let Some(target) = pending.pop() {
+        let aliases = users.remove(&target).unwrap_or_default();
+        pending.extend(&aliases);
+        orphans.extend(aliases);
+    }
+    orphans
+}
+
+/// Makes an alias or an ifunc a plain declaration, under the same id.
+fn declare_alias(module: &mut Module, alias: GlobalId) {
+    let signature = module.ty(module.global(alias).value_type()).as_function();
+    let body = signature.map(|signature| Arc::new(Body::with_params(&signature.params)));
+    let calling_conv = module.aliasee_object(alias).filter(|_| body.is_some()).map(|object| object.calling_conv);
+    let row = module.global_row_mut(alias);
+    row.kind = if body.is_some() { GlobalKind::Function } else { GlobalKind::Variable };
+    row.body = body;
+    row.props.linkage = Linkage::External;
+    row.props.calling_conv = calling_conv.unwrap_or_default();
+    row.operands = Default::default();
 }
 
 /// A search for the globals that must keep their definitions.

@@ -14,23 +14,29 @@
 //! | Read a module of any form | [`Module::read`] |
 //! | Read bitcode, alone or in an object file | [`Module::from_bitcode`] |
 //! | Pick a module of an archive | [`members`], [`member`] |
+//! | Account for every entry of an archive, thin or not | [`archive_entries`] |
+//! | Read only the symbols | [`Member::read_header`] |
 //! | Decode only some functions | [`Member::open`], [`LazyModule`] |
 //! | Write bitcode | [`Module::to_bitcode`], [`Module::to_thin_lto_bitcode`] |
 
+mod archive;
 mod codes;
 mod container;
 mod encoding;
 mod error;
 #[rustfmt::skip]
 mod generated;
+mod header;
 mod lazy;
 mod read;
 mod stream;
 mod wide;
 mod write;
 
+pub use archive::{ArchiveEntry, EntryContents, EntryPlace, archive_entries};
 pub use container::{Member, is_binary, member, members};
 pub use error::{BitcodeError, ReadError, WriteError};
+pub use header::ModuleHeader;
 pub use lazy::LazyModule;
 
 use crate::format::lto;

@@ -224,6 +224,11 @@ impl Module {
         Node { module: self, id }
     }
 
+    /// Every node, in the order of their ids. That includes those which nothing refers to any more.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> {
+        (0..self.nodes.len()).map(|index| self.node(MdId::new(index)))
+    }
+
     /// One more than the largest [`MdId::index`].
     #[inline]
     pub(crate) fn node_capacity(&self) -> usize {

@@ -36,7 +36,7 @@ fn a_new_name_is_none_that_a_later_import_needs() {
     let source =
         format!("@x = internal global i32 1\n@x.1 = external global i32{}{}", reader("f", "x"), reader("g", "x.1"));
     let text = imported("@x = global i32 0", &source, &["f", "g"]);
-    assert_in_order(&text, &["@f()", "ptr @x.1.1", "@g()", "ptr @x.1\n"]);
+    assert_in_order(&text, &["@f()", "ptr @x.2", "@g()", "ptr @x.1\n"]);
 }
 
 #[test]

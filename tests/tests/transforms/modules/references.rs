@@ -79,7 +79,9 @@ fn dce_linking_and_lazy_loading_keep_the_same() {
         assert_keeps_only_needed(&open().extract([f]).unwrap());
 
         let mut linker = Linker::new();
-        linker.add("main", read("@f = external global i8\n @user = global ptr @f")).add_lazy_library("library", open());
+        linker
+            .add("main", read("@f = external global i8\n @user = global ptr @f"))
+            .add_library_bytes("library", file.clone());
         assert_keeps_only_needed(&linker.link().unwrap().module);
     }
 }

@@ -46,6 +46,7 @@ pub struct Reader<'a> {
     /// The bodies that are not read yet.
     pub bodies: HashMap<FunctionId, Span>,
     pub has_thin_lto_summary: bool,
+    reads_metadata: bool,
     /// Set while the full-LTO module of a split unit is read.
     thin_module: Option<Box<split_unit::ThinModule>>,
     /// The releases that the producer string names.
@@ -75,7 +76,16 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Reads all but the bodies.
     pub fn open(member: &Member<'a>) -> Read<Self> {
-        let mut reader = Self::new(member, Module::new())?;
+        Self::open_with(member, true)
+    }
+
+    /// Like `open`, for a caller that will load no body. The two halves of a split unit still need their metadata.
+    pub fn open_without_metadata(member: &Member<'a>) -> Read<Self> {
+        Self::open_with(member, member.full_lto_part.is_some())
+    }
+
+    fn open_with(member: &Member<'a>, reads_metadata: bool) -> Read<Self> {
+        let mut reader = Self { reads_metadata, ..Self::new(member, Module::new())? };
         if let Some(releases) = reader.releases {
             reader.module.set_dialect(Dialect { releases, ..Dialect::of(releases.oldest) });
         }
@@ -93,6 +103,7 @@ impl<'a> Reader<'a> {
             member: member.clone(),
             bodies: HashMap::new(),
             has_thin_lto_summary: false,
+            reads_metadata: true,
             thin_module: None,
             releases: member.releases().map_err(|error| member.add_context(error))?,
             info: BlockInfo::default(),
@@ -191,7 +202,9 @@ impl<'a> Reader<'a> {
                 Entry::Record => self.module_record(record.code, &record.operands)?,
                 Entry::Block(span) if span.id == block::FUNCTION => bodies.push(span),
                 // It refers to metadata kinds and values that may come later, so it is read last.
-                Entry::Block(span) if span.id == block::METADATA => metadata.push(span),
+                Entry::Block(span) if span.id == block::METADATA => {
+                    metadata.extend(self.reads_metadata.then_some(span))
+                }
                 Entry::Block(span) => self.module_sub_block(span, record)?,
                 Entry::End => break,
             }

@@ -1,0 +1,306 @@
+//! What the result needs of one input. Bodies are decoded as the search reaches them.
+
+use std::ops::RangeInclusive;
+
+use hashbrown::{HashMap, HashSet};
+use ir_core::analysis::references::{ComdatMembers, Dependency, DependencyKind, Extent, ReferenceWalk};
+use ir_core::spec::instrumentation::COVERAGE_MAPPING;
+use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, Linkage, LlvmRelease, Module, Symbol, Value};
+
+use super::input::{Header, Input, InputInfo, InputKind, OpenModule};
+use super::symbols::{SymbolId, SymbolTable};
+use super::{LinkError, coverage};
+use crate::error::CloneError;
+use crate::module::resolution::is_symbol;
+use crate::module::{compatible, lists};
+
+/// What the selections of one wave of inputs share.
+pub(super) struct Context<'c> {
+    pub symbols: &'c SymbolTable,
+    /// The symbols of libraries that the earlier waves use.
+    pub wanted: &'c HashSet<SymbolId>,
+    pub wave_start: usize,
+    /// The releases to bring each input to. `None` if there is only one input.
+    pub releases: Option<RangeInclusive<LlvmRelease>>,
+}
+
+/// A valid module, and what to take of it.
+pub(super) struct Selection {
+    pub info: InputInfo,
+    pub module: Module,
+    pub needed: Needed,
+}
+
+#[derive(Default)]
+pub(super) struct Needed {
+    /// By the index of a global.
+    roles: Vec<Role>,
+    /// The globals that stay in the result whether or not anything uses them.
+    pub roots: Vec<GlobalId>,
+    /// Each appending list, with the indices of the entries that are kept.
+    pub entries: Vec<(GlobalId, Vec<u64>)>,
+    /// The globals that assembly or an attribute knows by name. If both do, the kind is `Attribute`.
+    pub named_in_text: HashMap<GlobalId, DependencyKind>,
+}
+
+/// What one global of an input is to the result.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Role {
+    /// `None` for a local, even if it looks like a declaration now since its body was not decoded.
+    pub symbol: Option<SymbolId>,
+    /// Whether it is a local definition, or the winner of its symbol.
+    stands: bool,
+    /// Whether needed code names it, whichever definition stands for it.
+    pub is_used: bool,
+    pub is_copied: bool,
+    /// Whether it has lost its symbol and is copied as a local: an alias means the very code or data of its own module,
+    /// and a `nodeduplicate` comdat keeps all its contents.
+    pub is_shadowed: bool,
+}
+
+impl Needed {
+    /// `None` for an intrinsic that an upgrade has declared since the search.
+    pub fn role(&self, global: GlobalId) -> Option<Role> {
+        self.roles.get(global.index()).copied()
+    }
+}
+
+pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -> Result<Selection, LinkError> {
+    source.open(&info, &|mut open: Box<dyn OpenModule + '_>| {
+        let mut search = Search::new(&info, context, &*open)?;
+        search.add_roots(&*open)?;
+        while !search.pending.is_empty() {
+            let reached = std::mem::take(&mut search.pending);
+            open.load(&info, &reached)?;
+            reached.into_iter().try_for_each(|global| search.follow(&*open, global))?;
+        }
+        let mut module = open.finish(&info)?;
+        if let Some(releases) = context.releases.clone() {
+            upgrade(&mut module, releases).map_err(|reason| LinkError::TooOld { input: info.name.clone(), reason })?;
+        }
+        Ok(Selection { info: info.clone(), module, needed: search.needed })
+    })
+}
+
+fn upgrade(module: &mut Module, releases: RangeInclusive<LlvmRelease>) -> Result<(), ir_core::ReleaseError> {
+    let oldest = *releases.start();
+    let is_older = *module.llvm_releases().end() < oldest;
+    module.upgrade_to(releases);
+    if is_older { module.check_llvm_release(oldest) } else { Ok(()) }
+}
+
+struct Search<'s> {
+    info: &'s InputInfo,
+    context: &'s Context<'s>,
+    needed: Needed,
+    /// The globals whose edges are still to be followed.
+    pending: Vec<GlobalId>,
+    walk: ReferenceWalk,
+    members: ComdatMembers,
+    reached_comdats: HashSet<Symbol>,
+}
+
+impl<'s> Search<'s> {
+    fn new(info: &'s InputInfo, context: &'s Context<'s>, input: &dyn Header) -> Result<Self, LinkError> {
+        let module = input.module();
+        let count = module.globals().map(|global| global.id().index() + 1).max().unwrap_or(0);
+        let mut roles = vec![Role::default(); count];
+        for global in module.globals() {
+            let role = &mut roles[global.id().index()];
+            role.stands = input.defines(global.id());
+            if is_symbol(global) {
+                let changed = || LinkError::unreadable(&info.name, "it changed during the link");
+                let symbol = context.symbols.find(global.name()).ok_or_else(changed)?;
+                role.symbol = Some(symbol);
+                role.stands &= context.symbols.entry(symbol).is_won_by(info.position);
+            }
+        }
+        Ok(Self {
+            info,
+            context,
+            needed: Needed { roles, ..Needed::default() },
+            pending: Vec::new(),
+            walk: ReferenceWalk::with_metadata(),
+            members: ComdatMembers::new(module),
+            reached_comdats: HashSet::new(),
+        })
+    }
+
+    fn role(&mut self, global: GlobalId) -> &mut Role {
+        &mut self.needed.roles[global.index()]
+    }
+
+    /// Copies a definition, unless another input's stands for it.
+    fn keep(&mut self, global: GlobalId) {
+        let role = self.role(global);
+        if role.stands && !std::mem::replace(&mut role.is_copied, true) {
+            self.pending.push(global);
+        }
+    }
+
+    /// Notes that needed code names a global.
+    fn mark_used(&mut self, input: &dyn Header, global: GlobalId) {
+        if std::mem::replace(&mut self.role(global).is_used, true) {
+            return;
+        }
+        self.keep(global);
+        // The attributes of a declaration that stays one may name functions too.
+        let symbol = self.role(global).symbol;
+        if !input.defines(global) && symbol.is_none_or(|symbol| self.context.symbols.entry(symbol).winner.is_none()) {
+            self.pending.push(global);
+        }
+    }
+
+    /// Keeps this very definition, even if another input's definition has won its symbol.
+    fn keep_own(&mut self, input: &dyn Header, global: GlobalId) {
+        if self.role(global).stands || !input.defines(global) {
+            self.mark_used(input, global);
+        } else if !std::mem::replace(&mut self.role(global).is_shadowed, true) {
+            self.pending.push(global);
+        }
+    }
+
+    fn add_roots(&mut self, input: &dyn Header) -> Result<(), LinkError> {
+        let module = input.module();
+        let is_whole = self.info.kind == InputKind::Whole;
+        let has_coverage = coverage::is_pending(module);
+        if has_coverage && !is_whole {
+            let reason = "coverage that is not lowered yet needs all of its module";
+            return Err(self.refusal(CloneError::SymbolClash { name: COVERAGE_MAPPING.into(), reason }));
+        }
+        let mut lists = Vec::new();
+        for global in module.globals().filter(|global| input.defines(global.id())) {
+            let id = global.id();
+            if global.linkage == Linkage::Appending && !lists::is_too_long_to_spell(module, id) {
+                // It is not copied: its entries are.
+                self.role(id).stands = false;
+                lists.push(id);
+            } else if has_coverage && coverage::holds_names(module, global) {
+                self.needed.roots.push(id);
+                self.mark_used(input, id);
+            } else if let Some(symbol) = self.role(id).symbol {
+                self.add_symbol(module, id, symbol);
+            }
+        }
+        lists.into_iter().try_for_each(|list| self.add_list(input, list))?;
+        let mut edges = ReferenceWalk::new().module_assembly(module);
+        if is_whole {
+            edges.extend(ReferenceWalk::with_metadata().named_metadata(module));
+        }
+        self.needed.roots.extend(edges.iter().map(|edge| edge.global));
+        self.add_edges(input, None, edges)
+    }
+
+    fn add_symbol(&mut self, module: &Module, global: GlobalId, symbol: SymbolId) {
+        let Context { symbols, wanted, wave_start, .. } = *self.context;
+        let entry = symbols.entry(symbol);
+        let linkage = module.global(global).linkage;
+        if entry.exported_as.is_some() || linkage == Linkage::Appending {
+            self.keep(global);
+            self.needed.roots.push(global);
+            // The rest of its comdat stays, even if this definition has lost to one outside it.
+            if !self.role(global).stands && !linkage.is_discardable() {
+                let members = self.keep_comdat(module, global);
+                self.needed.roots.extend(members);
+            }
+        } else if wanted.contains(&symbol) || entry.is_mentioned_from(wave_start, self.info.position) {
+            self.keep(global);
+        }
+    }
+
+    /// Whether a global is in a comdat that has lost to another input's.
+    fn is_discarded(&self, module: &Module, global: GlobalId) -> bool {
+        let Some(name) = module.aliasee_object(global).and_then(|object| object.comdat) else { return false };
+        let symbols = self.context.symbols;
+        symbols.find(module.symbol(name)).is_some_and(|comdat| !symbols.entry(comdat).keeps_comdat(self.info.position))
+            && compatible::private_leader(module, name).is_none()
+    }
+
+    fn add_list(&mut self, input: &dyn Header, list: GlobalId) -> Result<(), LinkError> {
+        let module = input.module();
+        let global = module.global(list);
+        let entries = lists::entries(module, list);
+        let is_structor = lists::is_one_of(global, lists::STRUCTORS);
+        let is_used_list = lists::is_one_of(global, lists::USED);
+        let is_dropped = |entry: Value| {
+            let Some(key) = lists::key(module, entry).filter(|_| is_structor || is_used_list) else { return false };
+            let role = self.needed.roles[key.index()];
+            // What is private to a comdat goes with it. A constructor of another input's data would run twice.
+            if role.symbol.is_none() { self.is_discarded(module, key) } else { is_structor && !role.stands }
+        };
+        let is_kept = |&index: &u64| !entries.get(index as usize).is_some_and(|&entry| is_dropped(entry));
+        let indices: Vec<u64> = (0..lists::len(module, list)).filter(is_kept).collect();
+        let whole = global.operand(GlobalOperand::Target).filter(|_| entries.is_empty());
+        let kept = indices.iter().filter_map(|&index| entries.get(index as usize).copied()).chain(whole);
+        let edges = kept.flat_map(|entry| self.walk.constant(module, entry)).collect();
+        self.needed.entries.push((list, indices));
+        self.add_edges(input, None, edges)
+    }
+
+    fn follow(&mut self, input: &dyn Header, global: GlobalId) -> Result<(), LinkError> {
+        let module = input.module();
+        self.keep_comdat(module, global);
+        // A shadowed function may use its own blocks where no other global may, so those edges must not count as seen.
+        let edges = if self.role(global).is_shadowed {
+            ReferenceWalk::with_metadata().global(module, global, Extent::Whole)
+        } else {
+            self.walk.global(module, global, Extent::Whole)
+        };
+        self.add_edges(input, Some(global), edges)
+    }
+
+    /// Keeps the members of a global's comdat, if this input's comdat is the winning one. Returns them, the first time.
+    fn keep_comdat(&mut self, module: &Module, global: GlobalId) -> Vec<GlobalId> {
+        let Some(name) = module.global(global).comdat else { return Vec::new() };
+        if !self.reached_comdats.insert(name) || self.is_discarded(module, global) {
+            return Vec::new();
+        }
+        let keeps_duplicates = module.comdat(name) == Some(ComdatKind::NoDeduplicate);
+        let members = self.members.of(name).to_vec();
+        for &member in &members {
+            let role = self.role(member);
+            if role.stands {
+                self.keep(member);
+            } else if keeps_duplicates
+                && module.global(member).kind() == GlobalKind::Variable
+                && !std::mem::replace(&mut role.is_shadowed, true)
+            {
+                self.pending.push(member);
+            }
+        }
+        members
+    }
+
+    fn add_edges(
+        &mut self,
+        input: &dyn Header,
+        user: Option<GlobalId>,
+        edges: Vec<Dependency>,
+    ) -> Result<(), LinkError> {
+        use DependencyKind::*;
+        for Dependency { global, kind } in edges {
+            match kind {
+                Address | Definition | Metadata => self.mark_used(input, global),
+                Aliasee => self.keep_own(input, global),
+                Body if self.role(global).stands => self.mark_used(input, global),
+                Body if user == Some(global) => {}
+                Body => {
+                    let reason = "its blocks or its frame are used, and another module's definition takes its place";
+                    return Err(self.refusal(compatible::clash(input.module().global(global).name(), reason)));
+                }
+                Assembly | Attribute => {
+                    let named_in_text = self.needed.named_in_text.entry(global).or_insert(kind);
+                    if kind == Attribute {
+                        *named_in_text = kind;
+                    }
+                    self.mark_used(input, global);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn refusal(&self, reason: CloneError) -> LinkError {
+        LinkError::clash(&self.info.name, reason)
+    }
+}
