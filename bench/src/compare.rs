@@ -32,20 +32,20 @@ pub fn build_llvm_side() -> Result<PathBuf> {
 }
 
 /// A line of the table.
-struct Line {
-    name: String,
-    unit: Unit,
-    ours: u64,
-    llvm: Option<u64>,
-    target: Option<f64>,
-    work: String,
+pub struct Line {
+    pub name: String,
+    pub unit: Unit,
+    pub ours: u64,
+    pub llvm: Option<u64>,
+    pub target: Option<f64>,
+    pub work: String,
 }
 
 pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u32) -> Result<()> {
     for file in files {
         let size = fs::metadata(file).with_context(|| format!("cannot read {}", file.display()))?.len();
         println!("{}, {}, {runs} runs", file.display(), Unit::Bytes.show(size));
-        print_cells(["row", "ours", "LLVM 22", "ratio", "target", "", "work"]);
+        print_heading();
         let needs_bitcode = rows.iter().any(|row| matches!(row, Row::ReadBitcode | Row::Process | Row::Threads));
         let bitcode = if needs_bitcode { as_bitcode(file, llvm_side.is_some())? } else { PathBuf::new() };
         for &row in rows {
@@ -191,7 +191,7 @@ fn threads(input: &Path, form: Form, runs: u32) -> Result<Line> {
 }
 
 impl Line {
-    fn print(&self) {
+    pub fn print(&self) {
         let ratio = self.llvm.map(|llvm| llvm as f64 / self.ours as f64);
         let verdict = ratio.zip(self.target).map(|(ratio, target)| if ratio >= target { "met" } else { "MISSED" });
         let show_ratio = |ratio: Option<f64>| ratio.map_or("-".into(), |ratio| format!("{ratio:.2}"));
@@ -205,6 +205,10 @@ impl Line {
             &self.work,
         ]);
     }
+}
+
+pub fn print_heading() {
+    print_cells(["row", "ours", "LLVM 22", "ratio", "target", "", "work"]);
 }
 
 fn print_cells([name, ours, llvm, ratio, target, verdict, work]: [&str; 7]) {

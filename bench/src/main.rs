@@ -3,10 +3,12 @@
 mod compare;
 mod gauges;
 mod growth;
+mod link;
 mod our_side;
 mod process;
 mod row;
 mod shapes;
+mod units;
 
 use std::path::PathBuf;
 
@@ -19,7 +21,7 @@ use row::Row;
 #[command(bin_name = "cargo xtask bench")]
 struct Options {
     /// The .ll files to measure on
-    #[arg(value_name = "FILE", required_unless_present_any = ["growth", "replace_uses"])]
+    #[arg(value_name = "FILE", required_unless_present_any = ["growth", "link", "replace_uses"])]
     files: Vec<PathBuf>,
     /// Only these rows
     #[arg(long = "row", value_name = "ROW", value_delimiter = ',')]
@@ -36,6 +38,13 @@ struct Options {
     growth: bool,
     #[command(flatten)]
     growth_options: growth::Options,
+
+    /// Link hundreds and thousands of C++ units
+    #[arg(long, conflicts_with_all = ["files", "rows", "growth", "once"])]
+    #[arg(help_heading = None)]
+    link: bool,
+    #[command(flatten)]
+    link_options: link::Options,
 
     /// Do our side of one row once, in this process. This is what to give a profiler
     #[arg(long, value_name = "ROW", conflicts_with_all = ["growth", "rows"])]
@@ -54,6 +63,8 @@ fn main() -> Result<()> {
         }
     } else if options.growth {
         growth::report(&options.growth_options, options.runs)?;
+    } else if options.link {
+        link::report(&options.link_options, !options.ours, options.runs)?;
     } else {
         let llvm_side = (!options.ours).then(compare::build_llvm_side).transpose()?;
         compare::report(&options.files, &chosen(&options.rows), llvm_side.as_deref(), options.runs)?;
