@@ -59,6 +59,8 @@ pub struct Driver {
     pub progress_since: Option<Instant>,
     /// The module that the steps change, as it was when it was last verified.
     verified: Cell<Option<Verified>>,
+    /// Whether the step that has just run has verified its own result.
+    is_result_verified: Cell<bool>,
     /// During a phase, how long the phases inside it took.
     nested: Cell<Option<Duration>>,
 }
@@ -174,8 +176,22 @@ impl Driver {
         if self.driver_args.no_verify { Ok(()) } else { self.phase("verify", || verify(module, label)) }
     }
 
+    /// For a step that has put another module in the place of the one that it was given, and may have verified that.
+    pub fn note_new_module(&self, verified: Option<Verified>) {
+        let verified = verified.filter(|_| !self.driver_args.no_verify);
+        self.is_result_verified.set(verified.is_some());
+        self.verified.set(verified);
+    }
+
     fn verify_result(&self, module: &mut Module) -> Result<()> {
-        let Some(before) = self.verified.take() else { return self.verify(module, "the result") };
+        let before = match self.verified.take() {
+            Some(fresh) if self.is_result_verified.take() => {
+                self.verified.set(Some(fresh));
+                return Ok(());
+            }
+            Some(before) => before,
+            None => return self.verify(module, "the result"),
+        };
         let after = self.phase("verify", || before.again(module)).map_err(|faults| invalid("the result", faults))?;
         self.verified.set(Some(after));
         Ok(())

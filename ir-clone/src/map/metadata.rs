@@ -344,9 +344,11 @@ impl Translator<'_, '_> {
             Some(reserved) => self.module.set_node(reserved, kind, storage, &fields),
             None => {
                 let copy = match (self.cloner.foreign, storage) {
-                    (Some(_), MdStorage::Uniqued) => self.module.intern_node(kind, &fields),
-                    _ if !changed => id,
-                    // It reaches a new distinct node, so there is no equal one to look for.
+                    (Some(_), MdStorage::Uniqued) if !matches!(kind, MdKind::Location | MdKind::LocalVariable) => {
+                        self.module.intern_node(kind, &fields)
+                    }
+                    (None, _) if !changed => id,
+                    // It reaches a new distinct node, such as its subprogram, so there is no equal one to look for.
                     _ => {
                         let copy = self.module.reserve_node();
                         self.module.set_node(copy, kind, storage, &fields);

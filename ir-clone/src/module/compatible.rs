@@ -162,6 +162,9 @@ pub(super) fn pinned_names(module: &Module) -> hashbrown::HashSet<GlobalId> {
 /// of its name.
 pub(super) fn private_leader(module: &Module, comdat: Symbol) -> Option<GlobalId> {
     let leader = module.global(module.find_global(module.symbol(comdat))?);
-    let is_private = leader.linkage.is_local() && triple(module).has("windows") && !triple(module).has("elf");
-    is_private.then(|| leader.id())
+    (leader.linkage.is_local() && has_coff_comdats(module)).then(|| leader.id())
+}
+
+pub(super) fn has_coff_comdats(module: &Module) -> bool {
+    triple(module).has("windows") && !triple(module).has("elf")
 }

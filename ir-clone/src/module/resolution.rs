@@ -28,7 +28,7 @@ pub(super) fn source_wins(
 }
 
 /// The size of a variable, by its module's data layout or triple, or else by those of the `other` module.
-pub(super) fn size((module, variable): (&Module, GlobalRef<'_>), other: &Module) -> Option<u64> {
+fn size((module, variable): (&Module, GlobalRef<'_>), other: &Module) -> Option<u64> {
     let layout = DataLayout::of(if states_target(module) { module } else { other }).ok()?;
     Some(layout.type_layout(module, variable.value_type()).ok()?.alloc_size())
 }
@@ -61,13 +61,14 @@ pub(super) struct Sharing {
 }
 
 impl Sharing {
+    /// Of a symbol that is not common.
+    pub fn new(visibility: Visibility, unnamed_addr: Option<UnnamedAddr>, is_constant: bool) -> Self {
+        Self { visibility, unnamed_addr, common_align: None, is_constant }
+    }
+
     pub fn of(props: &GlobalProps) -> Self {
-        Self {
-            visibility: props.visibility,
-            unnamed_addr: props.unnamed_addr,
-            common_align: props.align.filter(|_| props.linkage == Linkage::Common),
-            is_constant: props.constant,
-        }
+        let common_align = props.align.filter(|_| props.linkage == Linkage::Common);
+        Self { common_align, ..Self::new(props.visibility, props.unnamed_addr, props.constant) }
     }
 
     /// What the users of both count on.

@@ -14,7 +14,7 @@ struct Indices {
 
 /// The table picks a bucket by the low bits, and tells entries apart by the high ones.
 #[inline]
-fn widen(hash: u32) -> u64 {
+pub(crate) fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 

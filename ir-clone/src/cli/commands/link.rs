@@ -50,7 +50,7 @@ impl Step for Args {
             bytes += add_file(&mut linker, driver, path, self.only_needed)?;
         }
         driver.start_threads_for(bytes);
-        let linked = linker.link().map_err(|error| match error {
+        let (linked, verified) = linker.link_and_verify().map_err(|error| match error {
             LinkError::MultiplyDefined { name, first, second } => {
                 anyhow!("{} is defined in both {first} and {second}", shown(name))
             }
@@ -69,6 +69,7 @@ impl Step for Args {
         let modules = counted(linked.inputs.len(), "module");
         let done = format!("linked {modules} into one of {}", counted(definitions.count(), "definition"));
         *module = linked.module;
+        driver.note_new_module(verified);
         Ok(summary.done(done))
     }
 }

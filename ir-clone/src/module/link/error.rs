@@ -1,6 +1,6 @@
 //! What stops a link, and what does not.
 
-use ir_core::{ParseError, ReleaseError};
+use ir_core::{ParseError, ReleaseError, VerifyErrors};
 
 use crate::error::CloneError;
 
@@ -83,6 +83,10 @@ pub enum LinkError {
 impl LinkError {
     pub(super) fn clash(input: &str, reason: CloneError) -> Self {
         Self::Clash { input: input.into(), reason }
+    }
+
+    pub(super) fn invalid(input: &str, faults: VerifyErrors) -> Self {
+        Self::Invalid { input: input.into(), message: faults.to_string() }
     }
 
     pub(super) fn unreadable(input: &str, error: impl ToString) -> Self {

@@ -12,8 +12,9 @@ use ir_core::bitcode::{self, EntryContents, EntryPlace, Member, ReadError};
 use ir_core::inst::InstSet;
 use ir_core::{MAX_THREADS, Module};
 
-use super::input::{Input, InputInfo, InputKind, Select, Source, Survey};
-use super::lazy::verified;
+use super::header::Header;
+use super::input::{Input, InputInfo, InputKind, OpenModule, Select, Source, Survey, verified};
+use super::lazy::read_header;
 use super::selection::Selection;
 use super::{Added, LinkError, Linker};
 
@@ -56,8 +57,8 @@ enum Store {
 
 impl Linker {
     /// Adds each module of a file, as [`add`](Self::add) does. The file may be text, bitcode, a snapshot, an object
-    /// file with bitcode, or an archive, thin or not. [`link`](Self::link) reads it, and of bitcode it decodes and
-    /// verifies only the bodies that the result keeps.
+    /// file with bitcode, or an archive, thin or not. [`link`](Self::link) reads it, and of bitcode it decodes
+    /// only the bodies that the result keeps. It verifies those as part of the result.
     pub fn add_file(&mut self, path: impl Into<PathBuf>) -> &mut Self {
         self.push_file(path.into(), InputKind::Whole, None)
     }
@@ -206,9 +207,9 @@ impl FilePart {
     fn survey_text(&self, info: InputInfo, bytes: &[u8]) -> Result<Survey<'_>, LinkError> {
         let module = self.parse(bytes)?;
         if self.holds_text {
-            return Box::new(Arc::new(verified(&self.name, module)?)).survey(info);
+            return Box::new(verified(&self.name, module)?).survey(info);
         }
-        Ok(Survey::of_one(info, self, Arc::new(module)))
+        Ok(Survey::of_one(info, self, Header::of_module(&module, |global| module.defines(global))))
     }
 
     fn survey_modules(&self, info: InputInfo, bytes: Vec<u8>) -> Result<Survey<'_>, LinkError> {
@@ -242,15 +243,19 @@ impl<'a> Source<'a> for &'a FilePart {
             return part.survey_text(info, &bytes);
         };
         let [member] = &members[..] else { return part.survey_modules(info, bytes.into_owned()) };
-        let header = member.read_header().map_err(|error| LinkError::unreadable(&part.name, error))?;
+        let header = read_header(member).map_err(|error| LinkError::unreadable(&part.name, error))?;
         Ok(Survey::of_one(info, part, header))
     }
 
     fn open(self: Box<Self>, info: &InputInfo, select: &Select<'_>) -> Result<Selection, LinkError> {
         let bytes = self.read()?;
         if !bitcode::is_binary(&bytes) {
-            return select(Box::new(Arc::new(verified(&self.name, self.parse(&bytes)?)?)));
+            return select(Box::new(verified(&self.name, self.parse(&bytes)?)?));
         }
         Box::new(self.members(&bytes)?.swap_remove(0)).open(info, select)
+    }
+
+    fn again(&self) -> Option<Box<dyn Source<'a> + 'a>> {
+        Some(Box::new(*self))
     }
 }

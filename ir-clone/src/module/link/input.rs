@@ -1,10 +1,9 @@
 //! The inputs of a link, and the two ways in which one is read: for its symbols, and for its code.
 
-use std::sync::Arc;
-
 use ir_core::{GlobalId, Module};
 
 use super::LinkError;
+use super::header::Header;
 use super::selection::Selection;
 
 /// Whole inputs sort first.
@@ -38,6 +37,9 @@ pub(super) trait Source<'a>: Send {
 
     /// Calls `select` on the module, while the bytes that it is decoded from are there.
     fn open(self: Box<Self>, info: &InputInfo, select: &Select<'_>) -> Result<Selection, LinkError>;
+
+    /// The same source once more, if its module may be invalid.
+    fn again(&self) -> Option<Box<dyn Source<'a> + 'a>>;
 }
 
 pub(super) type Select<'s> = dyn Fn(Box<dyn OpenModule + '_>) -> Result<Selection, LinkError> + 's;
@@ -45,27 +47,25 @@ pub(super) type Select<'s> = dyn Fn(Box<dyn OpenModule + '_>) -> Result<Selectio
 /// What is in a module, a file or a member of an archive.
 #[derive(Default)]
 pub(super) struct Survey<'a> {
-    pub modules: Vec<(Input<'a>, Box<dyn Header + Send>)>,
+    pub modules: Vec<(Input<'a>, Header)>,
     /// The name of a member that was skipped, as it holds no bitcode.
     pub skipped: Option<String>,
 }
 
-/// A module whose globals are all there. It has not been verified.
-pub(super) trait Header {
+/// A module whose globals are all there, and whose bodies may come on request.
+pub(super) trait OpenModule {
     fn module(&self) -> &Module;
 
-    fn defines(&self, global: GlobalId) -> bool {
-        !self.module().global(global).is_declaration()
-    }
-}
+    fn defines(&self, global: GlobalId) -> bool;
 
-/// A module whose bodies may come on request.
-pub(super) trait OpenModule: Header {
     /// Decodes the bodies of those of these globals that are functions.
     fn load(&mut self, info: &InputInfo, globals: &[GlobalId]) -> Result<(), LinkError>;
 
-    /// A valid module with all that was loaded, under the same ids.
+    /// The module with all that was loaded, under the same ids.
     fn finish(self: Box<Self>, info: &InputInfo) -> Result<Module, LinkError>;
+
+    /// Whether that module is known to be valid.
+    fn is_verified(&self) -> bool;
 }
 
 impl InputInfo {
@@ -80,39 +80,55 @@ impl<'a> Input<'a> {
     }
 
     pub fn of_module(name: String, kind: InputKind, module: Module) -> Self {
-        Self { info: InputInfo::new(name, kind, 0), source: Box::new(Arc::new(module)) }
+        Self { info: InputInfo::new(name, kind, 0), source: Box::new(module) }
     }
 }
 
 impl<'a> Survey<'a> {
-    pub fn of_one(info: InputInfo, source: impl Source<'a> + 'a, header: impl Header + Send + 'static) -> Self {
-        Self { modules: vec![(Input { info, source: Box::new(source) }, Box::new(header))], skipped: None }
+    pub fn of_one(info: InputInfo, source: impl Source<'a> + 'a, header: Header) -> Self {
+        Self { modules: vec![(Input { info, source: Box::new(source) }, header)], skipped: None }
     }
 }
 
-/// A valid module in memory. It is shared only with its own header.
-impl<'a> Source<'a> for Arc<Module> {
+/// A valid module in memory.
+impl<'a> Source<'a> for Module {
     fn survey(self: Box<Self>, info: InputInfo) -> Result<Survey<'a>, LinkError> {
-        Ok(Survey::of_one(info, Arc::clone(&self), *self))
+        let header = Header::of_module(&self, |global| self.defines(global));
+        Ok(Survey::of_one(info, *self, header))
     }
 
     fn open(self: Box<Self>, _: &InputInfo, select: &Select<'_>) -> Result<Selection, LinkError> {
         select(self)
     }
-}
 
-impl Header for Arc<Module> {
-    fn module(&self) -> &Module {
-        self
+    fn again(&self) -> Option<Box<dyn Source<'a> + 'a>> {
+        None
     }
 }
 
-impl OpenModule for Arc<Module> {
+impl OpenModule for Module {
+    fn module(&self) -> &Module {
+        self
+    }
+
+    fn defines(&self, global: GlobalId) -> bool {
+        !self.global(global).is_declaration()
+    }
+
     fn load(&mut self, _: &InputInfo, _: &[GlobalId]) -> Result<(), LinkError> {
         Ok(())
     }
 
     fn finish(self: Box<Self>, _: &InputInfo) -> Result<Module, LinkError> {
-        Ok(Arc::unwrap_or_clone(*self))
+        Ok(*self)
     }
+
+    fn is_verified(&self) -> bool {
+        true
+    }
+}
+
+pub(super) fn verified(name: &str, module: Module) -> Result<Module, LinkError> {
+    ir_core::verify(&module).map_err(|faults| LinkError::invalid(name, faults))?;
+    Ok(module)
 }

@@ -22,6 +22,10 @@ pub(super) struct Joiner<'j> {
     symbols: &'j SymbolTable,
     mover: Mover,
     destination: DestinationIndex,
+    /// The first appending list of each name, without its entries, for later ones to be checked against.
+    list_shapes: Module,
+    /// The globals that were found for symbols, which spares hashing their names again. One may have been replaced since.
+    twins: HashMap<SymbolId, GlobalId>,
     /// The locals that have more than a plain claim on the names that they have.
     claims: HashMap<GlobalId, Claim>,
     /// In the order of the inputs, and within one input in its own.
@@ -62,6 +66,8 @@ impl<'j> Joiner<'j> {
             symbols,
             mover: Mover::default(),
             destination: DestinationIndex { structs: None, odr_types: Some(OdrTypes::default()) },
+            list_shapes: Module::new(),
+            twins: HashMap::new(),
             claims: HashMap::new(),
             definitions: Vec::new(),
             roots: Vec::new(),
@@ -120,6 +126,9 @@ impl<'j> Joiner<'j> {
             if let Some(function) = global.as_function().filter(|_| role.is_copied || role.is_shadowed) {
                 compatible::check_instructions(source.function(function), &self.linked.module)?;
             }
+            if global.linkage == Linkage::Appending && !global.is_declaration() {
+                self.check_list(source, global)?;
+            }
             if role.symbol.is_some() || needed.role(old).is_none() {
                 let action = self.symbol_action(selection, global, role)?;
                 let moved = |action| MovedGlobal { old, action, naming: Naming::Keep, keeps_comdat: true };
@@ -149,17 +158,19 @@ impl<'j> Joiner<'j> {
     ) -> Result<Option<Action>, CloneError> {
         let module = &self.linked.module;
         let entry = role.symbol.map(|symbol| self.symbols.entry(symbol));
-        let holder = module.find_global(global.name()).map(|holder| module.global(holder));
-        let twin = holder.filter(|&holder| is_symbol(holder));
-        if !role.is_used && !role.is_copied {
+        let is_needed = role.is_used || role.is_copied;
+        let known = role.symbol.filter(|_| !is_needed).and_then(|symbol| self.twins.get(&symbol).copied());
+        let holder = known.or_else(|| module.find_global(global.name())).map(|holder| module.global(holder));
+        let twin = holder.filter(|holder| !holder.linkage.is_local());
+        if !is_needed {
             // Only debug info, an instruction's attachment or an upgrade can name it.
-            let may_come = entry.is_some_and(|entry| entry.is_mentioned_from(info.position, info.position));
-            return Ok(match twin {
-                Some(twin) => (twin.addr_space() == global.addr_space()).then_some(Action::Name(twin.id())),
-                None => {
-                    (holder.is_none() && (may_come || is_reserved(&global.name()))).then_some(Action::DeclareIfNamed)
-                }
-            });
+            let Some(twin) = twin else {
+                let may_come = entry.is_some_and(|entry| entry.is_mentioned_from(info.position, info.position));
+                let is_declared = holder.is_none() && (may_come || is_reserved(&global.name()));
+                return Ok(is_declared.then_some(Action::DeclareIfNamed));
+            };
+            self.twins.extend(role.symbol.filter(|_| known.is_none()).map(|symbol| (symbol, twin.id())));
+            return Ok((twin.addr_space() == global.addr_space()).then_some(Action::Name(twin.id())));
         }
         if entry.and_then(|entry| entry.winner).is_some_and(|winner| winner.kind == InputKind::Library) {
             self.wanted.extend(role.symbol);
@@ -171,6 +182,23 @@ impl<'j> Joiner<'j> {
         }
         let twin = twin.map(GlobalRef::id);
         Ok(Some(if role.is_copied { Action::Define(twin) } else { twin.map_or(Action::Declare, Action::Use) }))
+    }
+
+    fn check_list(&mut self, source: &Module, list: GlobalRef<'_>) -> Result<(), CloneError> {
+        if self.list_shapes.find_global(list.name()).is_some() {
+            return compatible::check_lists(source, list.id(), &self.list_shapes);
+        }
+        let mut shape = Move::default();
+        if lists::is_too_long_to_spell(source, list.id()) {
+            let action = Action::Define(None);
+            shape.globals.push(MovedGlobal { old: list.id(), action, naming: Naming::Keep, keeps_comdat: false });
+        } else {
+            shape.entries.push((list.id(), Vec::new()));
+        }
+        let mut mover = Mover::default();
+        mover.run(&mut self.list_shapes, &mut Cloner::importing(source), &shape);
+        mover.finish(&mut self.list_shapes);
+        Ok(())
     }
 
     fn local_naming(&mut self, local: GlobalRef<'_>, claim: Claim) -> Result<Naming, CloneError> {

@@ -11,9 +11,8 @@ use std::collections::BTreeSet;
 use hashbrown::HashMap;
 use ir_core::Linkage;
 
-use super::input::Header;
-use super::symbols::{SymbolId, SymbolTable, assembly_definitions, is_undefined};
-use crate::module::resolution::is_symbol;
+use super::header::{Definition, Header};
+use super::symbols::{SymbolId, SymbolTable};
 
 /// The symbols of the libraries, each of which is known by its index in the order of adding.
 #[derive(Default)]
@@ -30,17 +29,15 @@ struct Library {
 }
 
 impl Libraries {
-    pub fn add(&mut self, header: &dyn Header, symbols: &mut SymbolTable) {
+    pub fn add(&mut self, header: &Header, symbols: &mut SymbolTable) {
         let mut library = Library::default();
-        for global in header.module().globals().filter(|&global| is_symbol(global)) {
-            let is_defined = header.defines(global.id());
-            if is_undefined(global, is_defined) {
-                library.undefined.push(symbols.intern(&global.name()));
-            } else if is_defined && global.linkage != Linkage::Appending {
-                library.defined.push(symbols.intern(&global.name()));
+        for symbol in &header.symbols {
+            if symbol.is_undefined() {
+                library.undefined.push(symbols.intern(header.name(&symbol.name)));
+            } else if symbol.definition != Definition::None && symbol.linkage != Linkage::Appending {
+                library.defined.push(symbols.intern(header.name(&symbol.name)));
             }
         }
-        library.defined.extend(assembly_definitions(header).iter().map(|(name, _)| symbols.intern(name)));
         for &symbol in &library.defined {
             self.providers.entry(symbol).or_insert(self.libraries.len());
         }

@@ -19,6 +19,7 @@ mod coverage;
 mod error;
 #[cfg(feature = "bitcode")]
 mod files;
+mod header;
 mod input;
 mod join;
 #[cfg(feature = "bitcode")]
@@ -32,7 +33,7 @@ mod symbols;
 mod target;
 
 use hashbrown::HashSet;
-use ir_core::Module;
+use ir_core::{Module, Verified};
 
 pub use self::error::{LinkError, LinkWarning};
 use self::input::{Input, InputKind};
@@ -111,6 +112,11 @@ impl Linker {
     /// # Errors
     /// If a symbol has two strong definitions, the inputs cannot be in one module, or a file cannot be read.
     pub fn link(self) -> Result<Linked, LinkError> {
+        self.link_and_verify().map(|(linked, _)| linked)
+    }
+
+    /// Also gives the record of verifying the result, if the link had to do that.
+    pub(crate) fn link_and_verify(self) -> Result<(Linked, Option<Verified>), LinkError> {
         // Inputs borrow from the parts of the files, so those are all listed first.
         #[cfg(feature = "bitcode")]
         let parts = files::list_parts(&self.added, &self.options)?;
@@ -124,19 +130,35 @@ impl Linker {
                 Added::File(_) => inputs.extend(parts.next().into_iter().flatten().map(Input::of_part)),
             }
         }
-        let Resolved { linked, symbols, waves } = resolve::resolve(inputs)?;
-
-        let releases = (linked.inputs.len() > 1).then(|| linked.module.llvm_releases());
-        let mut joiner = Joiner::new(linked, &symbols);
-        let mut wanted = HashSet::new();
-        for wave in waves {
-            let wave_start = wave.first().map_or(0, |input| input.info.position);
-            let context = Context { symbols: &symbols, wanted: &wanted, wave_start, releases: releases.clone() };
-            pipeline::run(wave, |input| selection::select(input, &context), |selection| joiner.join(selection?))?;
-            wanted.extend(joiner.take_wanted());
-        }
-        Ok(joiner.finish())
+        link_inputs(inputs)
     }
+}
+
+fn link_inputs(inputs: Vec<Input<'_>>) -> Result<(Linked, Option<Verified>), LinkError> {
+    let Resolved { linked, symbols, waves } = resolve::resolve(inputs)?;
+    let releases = (linked.inputs.len() > 1).then(|| linked.module.llvm_releases());
+    let mut context = Context { symbols: &symbols, wanted: HashSet::new(), wave_start: 0, releases, verifies: false };
+    let mut joiner = Joiner::new(linked, &symbols);
+    let mut unverified = Vec::new();
+    for wave in waves {
+        unverified
+            .extend(wave.iter().filter_map(|it| Some(Input { info: it.info.clone(), source: it.source.again()? })));
+        context.wave_start = wave.first().map_or(0, |input| input.info.position);
+        pipeline::run(wave, |input| selection::select(input, &context), |selection| joiner.join(selection?))?;
+        context.wanted.extend(joiner.take_wanted());
+    }
+    let mut linked = joiner.finish();
+    if unverified.is_empty() {
+        return Ok((linked, None));
+    }
+    // Inputs share most of what they hold, so verifying the result is much less work than verifying each.
+    let faults = match Verified::new(&mut linked.module) {
+        Ok(verified) => return Ok((linked, Some(verified))),
+        Err(faults) => faults,
+    };
+    let context = Context { wave_start: 0, verifies: true, ..context };
+    pipeline::run(unverified, |input| selection::select(input, &context), |selection| selection.map(drop))?;
+    Err(LinkError::invalid("the result", faults))
 }
 
 impl std::fmt::Debug for Linker {

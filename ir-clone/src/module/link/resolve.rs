@@ -3,7 +3,8 @@
 
 use ir_core::Module;
 
-use super::input::{Header, Input, InputKind};
+use super::header::Header;
+use super::input::{Input, InputKind};
 use super::libraries::Libraries;
 use super::symbols::SymbolTable;
 use super::target::Agreement;
@@ -36,10 +37,10 @@ pub(super) fn resolve(mut inputs: Vec<Input<'_>>) -> Result<Resolved<'_>, LinkEr
         for (mut input, header) in survey.modules {
             if input.info.kind == InputKind::Whole {
                 input.info.position = whole.len();
-                resolver.enter(&input, &*header)?;
+                resolver.enter(&input, &header)?;
                 whole.push(input);
             } else {
-                libraries.add(&*header, &mut resolver.symbols);
+                libraries.add(&header, &mut resolver.symbols);
                 candidates.push(input);
             }
         }
@@ -62,7 +63,7 @@ pub(super) fn resolve(mut inputs: Vec<Input<'_>>) -> Result<Resolved<'_>, LinkEr
     let mut entered = Vec::new();
     pipeline::run(taking_part, Input::survey, |survey| {
         for (input, header) in survey?.modules {
-            resolver.enter(&input, &*header)?;
+            resolver.enter(&input, &header)?;
             entered.push(input);
         }
         Ok(())
@@ -75,14 +76,14 @@ pub(super) fn resolve(mut inputs: Vec<Input<'_>>) -> Result<Resolved<'_>, LinkEr
 }
 
 impl Resolver {
-    fn enter(&mut self, input: &Input<'_>, header: &dyn Header) -> Result<(), LinkError> {
+    fn enter(&mut self, input: &Input<'_>, header: &Header) -> Result<(), LinkError> {
         let result = &mut self.linked.module;
         if self.linked.inputs.is_empty() {
-            result.source_filename.clone_from(&header.module().source_filename);
+            result.source_filename.clone_from(&header.outline.source_filename);
         }
-        result.set_lto_summary(result.has_lto_summary() || header.module().has_lto_summary());
-        self.agreement.add(header.module(), result).map_err(|reason| LinkError::clash(&input.info.name, reason))?;
+        result.set_lto_summary(result.has_lto_summary() || header.outline.has_lto_summary());
+        self.agreement.add(&header.outline, result).map_err(|reason| LinkError::clash(&input.info.name, reason))?;
         self.linked.inputs.push(input.info.name.clone());
-        self.symbols.enter(&input.info, header, result)
+        self.symbols.enter(&input.info, header)
     }
 }

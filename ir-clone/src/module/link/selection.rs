@@ -7,7 +7,7 @@ use ir_core::analysis::references::{ComdatMembers, Dependency, DependencyKind, E
 use ir_core::spec::instrumentation::COVERAGE_MAPPING;
 use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, Linkage, LlvmRelease, Module, Symbol, Value};
 
-use super::input::{Header, Input, InputInfo, InputKind, OpenModule};
+use super::input::{Input, InputInfo, InputKind, OpenModule, verified};
 use super::symbols::{SymbolId, SymbolTable};
 use super::{LinkError, coverage};
 use crate::error::CloneError;
@@ -18,13 +18,15 @@ use crate::module::{compatible, lists};
 pub(super) struct Context<'c> {
     pub symbols: &'c SymbolTable,
     /// The symbols of libraries that the earlier waves use.
-    pub wanted: &'c HashSet<SymbolId>,
+    pub wanted: HashSet<SymbolId>,
     pub wave_start: usize,
     /// The releases to bring each input to. `None` if there is only one input.
     pub releases: Option<RangeInclusive<LlvmRelease>>,
+    /// Whether to verify each input. Otherwise only one that is rewritten for a newer release is.
+    pub verifies: bool,
 }
 
-/// A valid module, and what to take of it.
+/// A module, and what to take of it.
 pub(super) struct Selection {
     pub info: InputInfo,
     pub module: Module,
@@ -74,19 +76,23 @@ pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -
             open.load(&info, &reached)?;
             reached.into_iter().try_for_each(|global| search.follow(&*open, global))?;
         }
+        let is_verified = open.is_verified();
         let mut module = open.finish(&info)?;
-        if let Some(releases) = context.releases.clone() {
-            upgrade(&mut module, releases).map_err(|reason| LinkError::TooOld { input: info.name.clone(), reason })?;
+        let newer = context.releases.as_ref().map(|releases| *releases.start());
+        let newer = newer.filter(|newer| module.llvm_releases().end() < newer);
+        if !is_verified && (context.verifies || newer.is_some()) {
+            module = verified(&info.name, module)?;
+        }
+        if let Some(releases) = context.releases.clone().filter(|releases| *releases != module.llvm_releases()) {
+            module.upgrade_to(releases);
+        }
+        if let Some(newer) = newer {
+            module
+                .check_llvm_release(newer)
+                .map_err(|reason| LinkError::TooOld { input: info.name.clone(), reason })?;
         }
         Ok(Selection { info: info.clone(), module, needed: search.needed })
     })
-}
-
-fn upgrade(module: &mut Module, releases: RangeInclusive<LlvmRelease>) -> Result<(), ir_core::ReleaseError> {
-    let oldest = *releases.start();
-    let is_older = *module.llvm_releases().end() < oldest;
-    module.upgrade_to(releases);
-    if is_older { module.check_llvm_release(oldest) } else { Ok(()) }
 }
 
 struct Search<'s> {
@@ -101,7 +107,7 @@ struct Search<'s> {
 }
 
 impl<'s> Search<'s> {
-    fn new(info: &'s InputInfo, context: &'s Context<'s>, input: &dyn Header) -> Result<Self, LinkError> {
+    fn new(info: &'s InputInfo, context: &'s Context<'s>, input: &dyn OpenModule) -> Result<Self, LinkError> {
         let module = input.module();
         let count = module.globals().map(|global| global.id().index() + 1).max().unwrap_or(0);
         let mut roles = vec![Role::default(); count];
@@ -139,7 +145,7 @@ impl<'s> Search<'s> {
     }
 
     /// Notes that needed code names a global.
-    fn mark_used(&mut self, input: &dyn Header, global: GlobalId) {
+    fn mark_used(&mut self, input: &dyn OpenModule, global: GlobalId) {
         if std::mem::replace(&mut self.role(global).is_used, true) {
             return;
         }
@@ -152,7 +158,7 @@ impl<'s> Search<'s> {
     }
 
     /// Keeps this very definition, even if another input's definition has won its symbol.
-    fn keep_own(&mut self, input: &dyn Header, global: GlobalId) {
+    fn keep_own(&mut self, input: &dyn OpenModule, global: GlobalId) {
         if self.role(global).stands || !input.defines(global) {
             self.mark_used(input, global);
         } else if !std::mem::replace(&mut self.role(global).is_shadowed, true) {
@@ -160,7 +166,7 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn add_roots(&mut self, input: &dyn Header) -> Result<(), LinkError> {
+    fn add_roots(&mut self, input: &dyn OpenModule) -> Result<(), LinkError> {
         let module = input.module();
         let is_whole = self.info.kind == InputKind::Whole;
         let has_coverage = coverage::is_pending(module);
@@ -192,7 +198,7 @@ impl<'s> Search<'s> {
     }
 
     fn add_symbol(&mut self, module: &Module, global: GlobalId, symbol: SymbolId) {
-        let Context { symbols, wanted, wave_start, .. } = *self.context;
+        let &Context { symbols, ref wanted, wave_start, .. } = self.context;
         let entry = symbols.entry(symbol);
         let linkage = module.global(global).linkage;
         if entry.exported_as.is_some() || linkage == Linkage::Appending {
@@ -216,7 +222,7 @@ impl<'s> Search<'s> {
             && compatible::private_leader(module, name).is_none()
     }
 
-    fn add_list(&mut self, input: &dyn Header, list: GlobalId) -> Result<(), LinkError> {
+    fn add_list(&mut self, input: &dyn OpenModule, list: GlobalId) -> Result<(), LinkError> {
         let module = input.module();
         let global = module.global(list);
         let entries = lists::entries(module, list);
@@ -237,7 +243,7 @@ impl<'s> Search<'s> {
         self.add_edges(input, None, edges)
     }
 
-    fn follow(&mut self, input: &dyn Header, global: GlobalId) -> Result<(), LinkError> {
+    fn follow(&mut self, input: &dyn OpenModule, global: GlobalId) -> Result<(), LinkError> {
         let module = input.module();
         self.keep_comdat(module, global);
         // A shadowed function may use its own blocks where no other global may, so those edges must not count as seen.
@@ -273,7 +279,7 @@ impl<'s> Search<'s> {
 
     fn add_edges(
         &mut self,
-        input: &dyn Header,
+        input: &dyn OpenModule,
         user: Option<GlobalId>,
         edges: Vec<Dependency>,
     ) -> Result<(), LinkError> {

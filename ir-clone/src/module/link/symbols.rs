@@ -1,14 +1,13 @@
 //! Which input's comdat stands for each name of a comdat, and which definition for each symbol.
 
 use hashbrown::HashMap;
-use ir_core::{ComdatKind, GlobalKind, GlobalOperand, GlobalRef, Linkage, Module, Name, Symbol};
+use ir_core::{ComdatKind, Linkage, Name};
 
 use super::LinkError;
-use super::input::{Header, InputInfo, InputKind};
-use crate::map::Cloner;
-use crate::module::mover::{Action, Move, MovedGlobal, Mover, Naming};
-use crate::module::resolution::{self, Sharing, is_symbol};
-use crate::module::{compatible, lists};
+use super::header::{Definition, Header, HeaderComdat, HeaderSymbol, KeyVariable};
+use super::input::{InputInfo, InputKind};
+use crate::error::CloneError;
+use crate::module::resolution::{self, Sharing};
 
 /// A name in the [`SymbolTable`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,8 +19,6 @@ pub(super) struct SymbolTable {
     entries: Vec<Entry>,
     /// By position: the name of each input that has been entered.
     input_names: HashMap<u32, String>,
-    /// The first appending list of each name, without its entries, for later ones to be checked against.
-    list_shapes: Module,
 }
 
 /// All that the inputs say of one name, as a symbol and as a comdat.
@@ -59,13 +56,6 @@ struct ComdatWinner {
     key: Option<Box<KeyVariable>>,
 }
 
-/// What the kinds of comdat other than `any` compare.
-struct KeyVariable {
-    size: Option<u64>,
-    /// The initialiser as text, for `exactmatch`.
-    contents: Option<String>,
-}
-
 impl Entry {
     /// Whether the IR of the input at this position has the winning definition.
     pub fn is_won_by(&self, position: usize) -> bool {
@@ -87,10 +77,19 @@ impl Entry {
         self.comdat.as_ref().map(|winner| winner.kind)
     }
 
-    fn note_mention(&mut self, position: u32) {
+    fn note_mention(&mut self, position: u32, kind: InputKind, symbol: &HeaderSymbol) {
         let [highest, second] = self.last_mentions;
         let own = Some(position);
         self.last_mentions = if own > highest { [own, highest] } else { [highest, second.max(own)] };
+        self.is_undefined |= symbol.is_undefined();
+        let is_defined = symbol.definition != Definition::None;
+        if is_defined && kind == InputKind::Whole && !symbol.linkage.is_discardable() {
+            self.exported_as.get_or_insert(symbol.linkage);
+        }
+        // A library's own definition says nothing of the one that the program has.
+        if kind == InputKind::Whole || !is_defined || symbol.linkage == Linkage::Common {
+            self.sharing = Some(self.sharing.map_or(symbol.sharing, |others| others.join(symbol.sharing)));
+        }
     }
 }
 
@@ -117,77 +116,33 @@ impl SymbolTable {
     }
 
     /// Enters the comdats and symbols of an input that takes part. Of two that are as strong, the first to be entered
-    /// wins. `result` has the target, for an input that states none.
-    pub fn enter(&mut self, info: &InputInfo, header: &dyn Header, result: &Module) -> Result<(), LinkError> {
-        let module = header.module();
+    /// wins.
+    pub fn enter(&mut self, info: &InputInfo, header: &Header) -> Result<(), LinkError> {
         let position = info.position as u32;
         self.input_names.insert(position, info.name.clone());
-        let mut comdats = HashMap::new();
-        for global in module.globals() {
-            let is_defined = header.defines(global.id());
-            let comdat = module.aliasee_object(global.id()).and_then(|object| object.comdat).filter(|_| is_defined);
-            let comdat = match comdat.map(|name| (name, comdats.get(&name))) {
-                None => None,
-                Some((_, Some(&known))) => known,
-                Some((name, None)) => *comdats.entry(name).or_insert(self.offer_comdat(info, module, name, result)?),
+        let comdats = header.comdats.iter().map(|comdat| self.offer_comdat(info, header.name(&comdat.name), comdat));
+        let comdats: Vec<SymbolId> = comdats.collect::<Result<_, _>>()?;
+        for symbol in &header.symbols {
+            let name = header.name(&symbol.name);
+            let id = match symbol.comdat {
+                Some(index) if header.comdats[index].name == symbol.name => comdats[index],
+                _ => self.intern(name),
             };
-            if !is_symbol(global) {
-                continue;
+            if symbol.definition != Definition::InAssembly {
+                self.entry_mut(id).note_mention(position, info.kind, symbol);
             }
-            let id = self.intern(&global.name());
-            self.entry_mut(id).note_mention(position);
-            self.note_use(id, info.kind, global, is_defined);
-            if !is_defined {
-                continue;
+            if symbol.definition != Definition::None {
+                let offered = Winner {
+                    position,
+                    kind: info.kind,
+                    linkage: symbol.linkage,
+                    is_assembly: symbol.definition == Definition::InAssembly,
+                    comdat: symbol.comdat.map(|index| comdats[index]),
+                    size: symbol.size,
+                };
+                self.offer(id, name, offered)?;
             }
-            if global.linkage == Linkage::Appending {
-                self.check_list(module, global).map_err(|reason| LinkError::clash(&info.name, reason))?;
-            }
-            let size =
-                (global.linkage == Linkage::Common).then(|| resolution::size((module, global), result)).flatten();
-            let linkage = global.linkage;
-            let offered = Winner { position, kind: info.kind, linkage, is_assembly: false, comdat, size };
-            self.offer(id, &global.name(), offered)?;
         }
-        for (name, linkage) in assembly_definitions(header) {
-            let id = self.intern(&name);
-            let offered = Winner { position, kind: info.kind, linkage, is_assembly: true, comdat: None, size: None };
-            self.offer(id, &name, offered)?;
-        }
-        Ok(())
-    }
-
-    fn note_use(&mut self, id: SymbolId, kind: InputKind, global: GlobalRef<'_>, is_defined: bool) {
-        let entry = self.entry_mut(id);
-        entry.is_undefined |= is_undefined(global, is_defined);
-        if is_defined && kind == InputKind::Whole && !global.linkage.is_discardable() {
-            entry.exported_as.get_or_insert(global.linkage);
-        }
-        // A library's own definition says nothing of the one that the program has.
-        if kind == InputKind::Whole || !is_defined || global.linkage == Linkage::Common {
-            let own = Sharing::of(global.props());
-            entry.sharing = Some(entry.sharing.map_or(own, |others| others.join(own)));
-        }
-    }
-
-    fn check_list(&mut self, module: &Module, list: GlobalRef<'_>) -> Result<(), crate::error::CloneError> {
-        if self.list_shapes.find_global(list.name()).is_some() {
-            return compatible::check_lists(module, list.id(), &self.list_shapes);
-        }
-        // One that is no array is the verifier's to report.
-        if list.kind() != GlobalKind::Variable || lists::element_type(module, list.id()).is_none() {
-            return Ok(());
-        }
-        let mut shape = Move::default();
-        if lists::is_too_long_to_spell(module, list.id()) {
-            let action = Action::Define(None);
-            shape.globals.push(MovedGlobal { old: list.id(), action, naming: Naming::Keep, keeps_comdat: false });
-        } else {
-            shape.entries.push((list.id(), Vec::new()));
-        }
-        let mut mover = Mover::default();
-        mover.run(&mut self.list_shapes, &mut Cloner::importing(module), &shape);
-        mover.finish(&mut self.list_shapes);
         Ok(())
     }
 
@@ -196,9 +151,9 @@ impl SymbolTable {
             self.entry_mut(id).winner = Some(new);
             return Ok(());
         };
-        let [first, second] = [old, new].map(|winner| &self.input_names[&winner.position]);
+        let input_name = |winner: Winner| self.input_names[&winner.position].clone();
         let name = || String::from_utf8_lossy(name).into_owned();
-        let clash = |reason| LinkError::clash(second, crate::error::CloneError::SymbolClash { name: name(), reason });
+        let clash = |reason| LinkError::clash(&input_name(new), CloneError::SymbolClash { name: name(), reason });
         let is_discarded = |winner: Winner| {
             winner.comdat.is_some_and(|comdat| !self.entry(comdat).keeps_comdat(winner.position as usize))
         };
@@ -210,7 +165,11 @@ impl SymbolTable {
             _ if is_discarded(old) => true,
             (AvailableExternally, _) => true,
             (External, External) if new.kind == InputKind::Whole || new.is_assembly => {
-                return Err(LinkError::MultiplyDefined { name: name(), first: first.clone(), second: second.clone() });
+                return Err(LinkError::MultiplyDefined {
+                    name: name(),
+                    first: input_name(old),
+                    second: input_name(new),
+                });
             }
             (Common, Common) => new.size > old.size,
             // Any copy will do, and the one in assembly cannot be dropped.
@@ -227,75 +186,38 @@ impl SymbolTable {
         Ok(())
     }
 
-    /// `None` for a comdat that competes with no other.
-    fn offer_comdat(
-        &mut self,
-        info: &InputInfo,
-        module: &Module,
-        name: Symbol,
-        result: &Module,
-    ) -> Result<Option<SymbolId>, LinkError> {
+    fn offer_comdat(&mut self, info: &InputInfo, name: &[u8], new: &HeaderComdat) -> Result<SymbolId, LinkError> {
         use ComdatKind::*;
-        let Some(kind) = module.comdat(name).filter(|_| compatible::private_leader(module, name).is_none()) else {
-            return Ok(None);
-        };
-        let name = module.symbol(name);
-        let id = self.intern(&name);
-        let offered = || {
-            let key = KeyVariable::of(module, name, kind, result).map(Box::new);
-            ComdatWinner { position: info.position as u32, input_kind: info.kind, kind, key }
-        };
+        let id = self.intern(name);
+        let position = info.position as u32;
+        let offered = |kind| ComdatWinner { position, input_kind: info.kind, kind, key: new.key.clone() };
         let Some(old) = &mut self.entries[id.0 as usize].comdat else {
-            self.entry_mut(id).comdat = Some(offered());
-            return Ok(Some(id));
+            self.entry_mut(id).comdat = Some(offered(new.kind));
+            return Ok(id);
         };
         let first = old.position;
         let refusal = |reason| LinkError::Comdat {
-            name: name.to_string(),
+            name: String::from_utf8_lossy(name).into(),
             first: self.input_names[&first].clone(),
             second: info.name.clone(),
             reason,
         };
-        old.kind = match (old.kind, kind) {
+        old.kind = match (old.kind, new.kind) {
             (Any, Largest) | (Largest, Any) => Largest,
             (old, new) if old == new => old,
             _ => return Err(refusal("they are of different kinds")),
         };
         if matches!(old.kind, Any | NoDeduplicate) {
-            return Ok(Some(id));
+            return Ok(id);
         }
-        let new = offered();
         let keys = old.key.as_deref().zip(new.key.as_deref());
         let (old_key, new_key) = keys.ok_or_else(|| refusal("its kind needs a variable of its name in each"))?;
         match old.kind {
-            Largest if new_key.size > old_key.size && new.input_kind == old.input_kind => {
-                *old = ComdatWinner { kind: Largest, ..new };
-            }
+            Largest if new_key.size > old_key.size && info.kind == old.input_kind => *old = offered(Largest),
             SameSize if new_key.size != old_key.size => return Err(refusal("they differ in size")),
             ExactMatch if new_key.contents != old_key.contents => return Err(refusal("they differ in their contents")),
             _ => {}
         }
-        Ok(Some(id))
+        Ok(id)
     }
-}
-
-impl KeyVariable {
-    fn of(module: &Module, comdat: Name<'_>, kind: ComdatKind, result: &Module) -> Option<Self> {
-        let key =
-            module.aliasee_object(module.find_global(comdat)?).filter(|key| key.kind() == GlobalKind::Variable)?;
-        let initializer = key.operand(GlobalOperand::Target).filter(|_| kind == ComdatKind::ExactMatch);
-        let text = |value| format!("{} {}", module.display_type(key.value_type()), module.display_constant(value));
-        Some(Self { size: resolution::size((module, key), result), contents: initializer.map(text) })
-    }
-}
-
-/// Whether a symbol makes a linker look for its definition in libraries. A weak reference does not.
-pub(super) fn is_undefined(global: GlobalRef<'_>, is_defined: bool) -> bool {
-    if is_defined { global.linkage == Linkage::AvailableExternally } else { global.linkage != Linkage::ExternWeak }
-}
-
-/// The symbols that an input defines in its assembly alone.
-pub(super) fn assembly_definitions(header: &dyn Header) -> Vec<(Vec<u8>, Linkage)> {
-    let _ = header;
-    Vec::new()
 }

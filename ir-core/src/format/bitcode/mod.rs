@@ -15,7 +15,7 @@
 //! | Read bitcode, alone or in an object file | [`Module::from_bitcode`] |
 //! | Pick a module of an archive | [`members`], [`member`] |
 //! | Account for every entry of an archive, thin or not | [`archive_entries`] |
-//! | Read only the symbols | [`Member::read_header`] |
+//! | Read only the symbols | [`Member::symbols`] |
 //! | Decode only some functions | [`Member::open`], [`LazyModule`] |
 //! | Write bitcode | [`Module::to_bitcode`], [`Module::to_thin_lto_bitcode`] |
 
@@ -26,7 +26,6 @@ mod encoding;
 mod error;
 #[rustfmt::skip]
 mod generated;
-mod header;
 mod lazy;
 mod read;
 mod stream;
@@ -36,8 +35,8 @@ mod write;
 pub use archive::{ArchiveEntry, EntryContents, EntryPlace, archive_entries};
 pub use container::{Member, is_binary, member, members};
 pub use error::{BitcodeError, ReadError, WriteError};
-pub use header::ModuleHeader;
 pub use lazy::LazyModule;
+pub use read::symbols::{GlobalSymbol, ModuleSymbols};
 
 use crate::format::lto;
 use crate::ir::Module;

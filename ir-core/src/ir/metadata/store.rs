@@ -10,7 +10,7 @@ use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::{MdField, MdId, MdKey, MdKind, MdStorage, MdValue};
 use crate::ir::{Symbol, Value};
-use crate::storage::intern::Interner;
+use crate::storage::intern::{Interner, widen};
 use crate::traits::{Field, Mapper};
 
 #[derive(Clone, Default)]
@@ -19,10 +19,10 @@ pub(crate) struct NodeStore {
     pool: Vec<Packed>,
     /// Numbers that do not fit a packed field.
     large_ints: Interner<i128>,
-    /// The uniqued nodes that `progress` covers.
-    uniqued: HashTable<MdId>,
+    /// The uniqued nodes that `progress` covers, each with its hash, so that growing the table reads no node.
+    uniqued: HashTable<(u32, MdId)>,
     /// By `family`.
-    progress: [IndexedNodes; 3],
+    progress: [IndexedNodes; 4],
     numbers_end: u64,
     /// The answers of `Module::is_module_level_tuple`. Emptied when one of those tuples changes.
     pub module_level: HashMap<MdId, bool>,
@@ -40,12 +40,13 @@ struct IndexedNodes {
     deferred: Range<usize>,
 }
 
-/// Most nodes are locations, and most searches are for a tuple or a location.
+/// Most nodes are locations or local variables, and most searches are for a tuple or a location.
 fn family(kind: MdKind) -> usize {
     match kind {
         MdKind::Tuple => 0,
         MdKind::Location => 1,
-        _ => 2,
+        MdKind::LocalVariable => 2,
+        _ => 3,
     }
 }
 
@@ -291,16 +292,19 @@ impl NodeStore {
         if !is_uniqued(id) {
             return id;
         }
-        let of = |id: &MdId| contents(rows, pool, *id);
-        let is_equal = |other: &MdId| is_uniqued(*other) && of(other) == of(&id);
-        *uniqued.entry(hasher.hash_one(of(&id)), is_equal, |other| hasher.hash_one(of(other))).or_insert(id).get()
+        let own = contents(rows, pool, id);
+        let hash = hasher.hash_one(own) as u32;
+        let is_equal = |&(other_hash, other): &(u32, MdId)| {
+            other_hash == hash && is_uniqued(other) && contents(rows, pool, other) == own
+        };
+        uniqued.entry(widen(hash), is_equal, |&(hash, _)| widen(hash)).or_insert((hash, id)).get().1
     }
 
     /// Takes a node out of the table before it changes. Left in, it could come to equal another there, and which of
     /// the two a search met would follow the hash order.
     fn unindex(&mut self, id: MdId) {
         let hash = self.hasher.hash_one(contents(&self.rows, &self.pool, id));
-        if let Ok(entry) = self.uniqued.find_entry(hash, |&other| other == id) {
+        if let Ok(entry) = self.uniqued.find_entry(widen(hash as u32), |&(_, other)| other == id) {
             entry.remove();
         }
     }

@@ -9,6 +9,10 @@ pub use properties::{CallerFrame, SEE_CALLER_FRAME, can_be_invoked, is_constrain
 pub(crate) use properties::{WhenUnused, is_of_gpu};
 pub(crate) use signature::{Class, Pattern, Signature};
 
+use std::cell::RefCell;
+
+use hashbrown::HashMap;
+
 use super::release::LlvmRelease;
 use super::text_table::TextTable;
 
@@ -115,6 +119,25 @@ impl IntrinsicInfo {
 
     /// The row for the name of a function: that of its longest prefix. Only an overloaded intrinsic may have a suffix.
     pub fn of_function(name: &[u8]) -> Option<Self> {
+        // The modules of one program declare the same few, and a search takes several microseconds.
+        const MAX_CACHED: usize = 256;
+        const MAX_CACHED_NAME: usize = 128;
+        thread_local! {
+            static CACHE: RefCell<HashMap<Vec<u8>, Option<IntrinsicInfo>>> = RefCell::default();
+        }
+        CACHE.with_borrow_mut(|cache| {
+            if let Some(&known) = cache.get(name) {
+                return known;
+            }
+            let found = Self::search(name);
+            if cache.len() < MAX_CACHED && name.len() <= MAX_CACHED_NAME {
+                cache.insert(name.to_vec(), found);
+            }
+            found
+        })
+    }
+
+    fn search(name: &[u8]) -> Option<Self> {
         // No name has more words, and a long one must not be searched once for each dot.
         const MAX_WORDS: usize = 24;
         let ends: Vec<usize> = memchr::memchr_iter(b'.', name).chain([name.len()]).take(MAX_WORDS).collect();

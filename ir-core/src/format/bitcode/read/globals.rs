@@ -24,13 +24,34 @@ pub struct Globals {
 }
 
 /// The contents of a global's record.
-struct Header {
+pub(super) struct Header {
     kind: GlobalKind,
     space: u64,
-    props: GlobalProps,
+    /// All but the comdat and the attributes.
+    pub props: GlobalProps,
+    /// An index plus one, or 0 if it has none.
+    pub comdat: u64,
+    attrs: u64,
     /// For each operand, its value ID plus one, or 0 if it is absent.
-    operands: [u64; GlobalOperand::ALL.len()],
+    pub operands: [u64; GlobalOperand::ALL.len()],
     has_body: bool,
+}
+
+impl Header {
+    pub fn is_definition(&self) -> bool {
+        self.has_body || self.operands[GlobalOperand::Target as usize] != 0
+    }
+}
+
+/// `None` if the record is of no global.
+pub(super) fn kind_of_record(code: u32) -> Option<GlobalKind> {
+    match code {
+        code::VARIABLE => Some(GlobalKind::Variable),
+        code::FUNCTION => Some(GlobalKind::Function),
+        code::ALIAS => Some(GlobalKind::Alias),
+        code::IFUNC => Some(GlobalKind::IFunc),
+        _ => None,
+    }
 }
 
 /// Looks up a name by its index plus one. 0 means none.
@@ -49,29 +70,36 @@ impl Reader<'_> {
                 self.globals.comdats.push(name);
                 return fields.end();
             }
-            code::VARIABLE => GlobalKind::Variable,
-            code::FUNCTION => GlobalKind::Function,
-            code::ALIAS => GlobalKind::Alias,
-            code::IFUNC => GlobalKind::IFunc,
-            _ => return unknown("record", code),
+            _ => kind_of_record(code).map_or_else(|| unknown("record", code), Ok)?,
         };
         let name = self.table_name(fields.next()?, fields.next()?)?;
         let ty = self.ty(fields)?;
-        let mut header = Header { kind, space: 0, props: GlobalProps::default(), operands: [0; _], has_body: false };
+        let mut header = self.global_header(kind, fields)?;
+        header.props.comdat = optional(&self.globals.comdats, header.comdat, "comdat")?;
+        header.props.attrs = self.attrs(header.attrs)?;
+        self.add_global(name, ty, header)
+    }
+
+    /// Reads what follows the name and the type.
+    #[inline]
+    pub(super) fn global_header(&mut self, kind: GlobalKind, fields: &mut Fields<'_>) -> Read<Header> {
+        let props = GlobalProps::default();
+        let mut header = Header { kind, space: 0, props, comdat: 0, attrs: 0, operands: [0; _], has_body: false };
         match kind {
             GlobalKind::Variable => self.variable(&mut header, fields)?,
             GlobalKind::Function => self.function_header(&mut header, fields)?,
             GlobalKind::Alias | GlobalKind::IFunc => self.alias_or_ifunc(&mut header, fields)?,
         }
         fields.end()?;
-        self.add_global(name, ty, header)
+        Ok(header)
     }
 
     fn partition(&mut self, fields: &mut Fields<'_>) -> Read<Option<Symbol>> {
         self.table_name(fields.or_zero(), fields.or_zero())
     }
 
-    fn variable(&mut self, Header { space, props, operands, .. }: &mut Header, fields: &mut Fields<'_>) -> Read<()> {
+    fn variable(&mut self, header: &mut Header, fields: &mut Fields<'_>) -> Read<()> {
+        let Header { space, props, comdat, attrs, operands, .. } = header;
         let bits = fields.next()?;
         require(bits & variable::HAS_TYPE != 0, "a variable does not give its type")?;
         *space = bits >> variable::SPACE_SHIFT;
@@ -85,8 +113,8 @@ impl Reader<'_> {
         props.unnamed_addr = fields.decode_or_zero()?;
         props.externally_initialized = fields.decode_or_zero()?;
         props.dll_storage = fields.decode_or_zero()?;
-        props.comdat = optional(&self.globals.comdats, fields.or_zero(), "comdat")?;
-        props.attrs = self.attrs(fields.or_zero())?;
+        *comdat = fields.or_zero();
+        *attrs = fields.or_zero();
         props.dso_local = fields.decode_or_zero()?;
         props.partition = self.partition(fields)?;
         let sanitizers = fields.or_zero();
@@ -99,11 +127,11 @@ impl Reader<'_> {
     }
 
     fn function_header(&mut self, header: &mut Header, fields: &mut Fields<'_>) -> Read<()> {
-        let Header { space, props, operands, has_body, .. } = header;
+        let Header { space, props, comdat, attrs, operands, has_body, .. } = header;
         props.calling_conv = CallingConv(narrow(fields.next()?)?);
         *has_body = !fields.decode::<bool>()?;
         props.linkage = fields.decode()?;
-        props.attrs = self.attrs(fields.next()?)?;
+        *attrs = fields.next()?;
         props.align = fields.decode()?;
         props.section = optional(&self.globals.sections, fields.next()?, "section")?;
         props.visibility = fields.decode()?;
@@ -111,7 +139,7 @@ impl Reader<'_> {
         props.unnamed_addr = fields.decode_or_zero()?;
         operands[GlobalOperand::Prologue as usize] = fields.or_zero();
         props.dll_storage = fields.decode_or_zero()?;
-        props.comdat = optional(&self.globals.comdats, fields.or_zero(), "comdat")?;
+        *comdat = fields.or_zero();
         operands[GlobalOperand::Prefix as usize] = fields.or_zero();
         operands[GlobalOperand::Personality as usize] = fields.or_zero();
         props.dso_local = fields.decode_or_zero()?;
@@ -138,7 +166,8 @@ impl Reader<'_> {
     }
 
     fn add_global(&mut self, name: Option<Symbol>, ty: TypeId, header: Header) -> Read<()> {
-        let Header { kind, space, mut props, operands, has_body } = header;
+        let is_definition = header.is_definition();
+        let Header { kind, space, mut props, operands, has_body, .. } = header;
         // As in text, `dso_local` is dropped where the linkage or the visibility implies it.
         let is_hidden = props.visibility != Visibility::Default && props.linkage != Linkage::ExternWeak;
         props.dso_local &= !props.linkage.is_local() && !is_hidden;
@@ -151,7 +180,6 @@ impl Reader<'_> {
             None => return fail("a function does not have a function type"),
         };
         let pointer = self.module.ptr_type(AddrSpace(narrow(space)?));
-        let is_definition = has_body || operands[GlobalOperand::Target as usize] != 0;
         let taken = name.and_then(|name| Some((name, *self.module.global_names.get(&name)?)));
         let duplicate = match taken {
             Some((name, old)) => {

@@ -22,6 +22,7 @@ mod limits;
 mod metadata;
 mod operands;
 mod split_unit;
+pub mod symbols;
 mod types;
 mod upgrades;
 
@@ -46,7 +47,6 @@ pub struct Reader<'a> {
     /// The bodies that are not read yet.
     pub bodies: HashMap<FunctionId, Span>,
     pub has_thin_lto_summary: bool,
-    reads_metadata: bool,
     /// Set while the full-LTO module of a split unit is read.
     thin_module: Option<Box<split_unit::ThinModule>>,
     /// The releases that the producer string names.
@@ -76,23 +76,23 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Reads all but the bodies.
     pub fn open(member: &Member<'a>) -> Read<Self> {
-        Self::open_with(member, true)
-    }
-
-    /// Like `open`, for a caller that will load no body. The two halves of a split unit still need their metadata.
-    pub fn open_without_metadata(member: &Member<'a>) -> Read<Self> {
-        Self::open_with(member, member.full_lto_part.is_some())
-    }
-
-    fn open_with(member: &Member<'a>, reads_metadata: bool) -> Read<Self> {
-        let mut reader = Self { reads_metadata, ..Self::new(member, Module::new())? };
-        if let Some(releases) = reader.releases {
-            reader.module.set_dialect(Dialect { releases, ..Dialect::of(releases.oldest) });
-        }
+        let mut reader = Self::for_module(member)?;
+        // The table holds little but the names of the globals, and a name is seldom shorter than this.
+        const SHORT_NAME: usize = 32;
+        let name_bytes = member.strings.len().min(member.module.byte_count());
+        reader.module.symbols.reserve(name_bytes / SHORT_NAME, name_bytes);
         let record = &mut Record::default();
         reader.module_block(member.module, record).map_err(|error| reader.add_context(error, record, None))?;
         if let Some(second) = member.full_lto_part {
             reader.merge_full_lto_module(second, record)?;
+        }
+        Ok(reader)
+    }
+
+    fn for_module(member: &Member<'a>) -> Read<Self> {
+        let mut reader = Self::new(member, Module::new())?;
+        if let Some(releases) = reader.releases {
+            reader.module.set_dialect(Dialect { releases, ..Dialect::of(releases.oldest) });
         }
         Ok(reader)
     }
@@ -103,7 +103,6 @@ impl<'a> Reader<'a> {
             member: member.clone(),
             bodies: HashMap::new(),
             has_thin_lto_summary: false,
-            reads_metadata: true,
             thin_module: None,
             releases: member.releases().map_err(|error| member.add_context(error))?,
             info: BlockInfo::default(),
@@ -202,9 +201,7 @@ impl<'a> Reader<'a> {
                 Entry::Record => self.module_record(record.code, &record.operands)?,
                 Entry::Block(span) if span.id == block::FUNCTION => bodies.push(span),
                 // It refers to metadata kinds and values that may come later, so it is read last.
-                Entry::Block(span) if span.id == block::METADATA => {
-                    metadata.extend(self.reads_metadata.then_some(span))
-                }
+                Entry::Block(span) if span.id == block::METADATA => metadata.push(span),
                 Entry::Block(span) => self.module_sub_block(span, record)?,
                 Entry::End => break,
             }
@@ -291,10 +288,15 @@ impl<'a> Reader<'a> {
     }
 
     /// A name in the string table.
-    fn table_name(&mut self, offset: u64, len: u64) -> Read<Option<Symbol>> {
+    fn table_text(&mut self, offset: u64, len: u64) -> Read<&'a [u8]> {
         let rest = self.member.strings.get(narrow::<usize>(offset)?..).unwrap_or_default();
         let Some(name) = rest.get(..narrow(len)?) else { return fail("a name is outside the string table") };
         self.limits.spend(name.len())?;
+        Ok(name)
+    }
+
+    fn table_name(&mut self, offset: u64, len: u64) -> Read<Option<Symbol>> {
+        let name = self.table_text(offset, len)?;
         Ok(self.module.intern_name(name))
     }
 }
