@@ -69,4 +69,4 @@ pub use info::ClonedCode;
 pub use map::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped, ValueMap};
 pub use module::clone_module;
 pub use module::link::{LinkError, LinkWarning, Linked, Linker};
-pub use module::split::{ModulePartition, ModuleSplit};
+pub use module::split::{ModulePartition, ModuleParts, ModuleSplit};

@@ -7,7 +7,7 @@ use ir_core::analysis::references::ComdatMembers;
 use ir_core::{AttrListId, FunctionId, GlobalId, MdId, Module, Symbol, Type, TypeId, Value};
 
 use super::retype::{Attempt, Retyped};
-use super::{Memo, OdrTypes};
+use super::{IdMap, Memo, OdrTypes};
 
 /// Lets a pass take part in a copy. Every method has a default that changes nothing.
 ///
@@ -134,7 +134,7 @@ pub(crate) struct ClonerMemo {
     pub retyped: Retyped,
     pub attrs: HashMap<AttrListId, AttrListId>,
     /// By the index of a foreign symbol.
-    pub symbols: Vec<Option<Symbol>>,
+    pub symbols: IdMap<Symbol>,
     pub destination: DestinationIndex,
     /// Foreign globals, metadata, and constants that name no global.
     pub imported: Memo,
@@ -145,6 +145,8 @@ pub(crate) struct ClonerMemo {
     pub declared_if_named: HashSet<GlobalId>,
     /// The foreign functions whose imported metadata a copy has taken.
     pub described: HashSet<FunctionId>,
+    /// If it is set, a foreign compile unit gets a node with no fields and is added here, for the caller to fill.
+    pub unfilled_units: Option<Vec<MdId>>,
     pub global_index: Option<Arc<GlobalIndex>>,
     /// The destination's globals that cannot be renamed.
     pub pinned: Option<HashSet<GlobalId>>,

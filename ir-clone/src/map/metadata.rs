@@ -199,7 +199,11 @@ impl Translator<'_, '_> {
                     Treatment::Share => self.memo.nodes.insert(node, node),
                     Treatment::Duplicate => {
                         self.reserve_copy(node);
-                        self.rules.unfilled.push(node);
+                        let is_unit = self.source().node(node).kind() == MdKind::CompileUnit;
+                        match &mut self.cloner.known.unfilled_units {
+                            Some(units) if is_unit => units.push(node),
+                            _ => self.rules.unfilled.push(node),
+                        }
                     }
                     Treatment::Follow => {
                         if self.schedule(node, &mut steps) {

@@ -73,9 +73,11 @@ impl<'t, 'a> Translator<'t, 'a> {
     }
 
     fn import_symbol(&mut self, foreign: &Module, symbol: Symbol) -> Symbol {
-        let known = &mut self.cloner.known.symbols;
-        known.resize(known.len().max(symbol.index() + 1), None);
-        *known[symbol.index()].get_or_insert_with(|| self.module.intern_symbol(foreign.symbol(symbol)))
+        self.cloner.known.symbols.get(symbol.index()).unwrap_or_else(|| {
+            let new = self.module.intern_symbol(foreign.symbol(symbol));
+            self.cloner.known.symbols.insert(symbol.index(), new);
+            new
+        })
     }
 }
 

@@ -22,6 +22,30 @@ pub const GCOV_FILES: &str = "llvm.gcov";
 /// A function that gcov's pass adds. The pass leaves [`GCOV_FILES`] in place, so this shows that it has run.
 pub const GCOV_WRITEOUT: &str = "__llvm_gcov_writeout";
 
+/// The section of the variables that only LLVM reads. They have no symbol in any object.
+pub const METADATA_SECTION: &str = "llvm.metadata";
+
+/// The list that `__attribute__((annotate))` makes. Each entry starts with the global that it is about.
+pub const ANNOTATIONS: &str = "llvm.global.annotations";
+
+/// The module flag that lists callers, callees and counts, by which a linker orders functions.
+pub const CALL_GRAPH_PROFILE: &str = "CG Profile";
+
+/// The named metadata whose entries are data for the object file, which a linker joins without dropping repeats.
+pub const WASM_CUSTOM_SECTIONS: &str = "wasm.custom_sections";
+
+/// The attachment that says where the virtual calls through a vtable can be: 0 anywhere, 1 in the linked program or
+/// library, 2 in this module.
+pub const VCALL_VISIBILITY: &str = "vcall_visibility";
+
+/// Whether a back end puts the entries of `llvm.global_ctors` or `llvm.global_dtors` in a section of this name.
+pub fn is_structor_section(section: &[u8]) -> bool {
+    let name = section.split(|&byte| byte == b',').nth(1).unwrap_or(section).trim_ascii_start();
+    [".init_array", ".fini_array", ".ctors", ".dtors", ".CRT$X", "__mod_init_func", "__mod_term_func"]
+        .iter()
+        .any(|start| name.starts_with(start.as_bytes()))
+}
+
 /// The starts of the names that a pass or a back end reads, or adds uses of. It takes the module's definition if there
 /// is one, whatever its linkage.
 #[rustfmt::skip]

@@ -1,25 +1,42 @@
-//! Splitting: cutting a module into two partitions that link.
+//! Splitting: cutting a module into parts that link.
 //!
-//! A *piece* is a definition, a comdat or the module's assembly. Two pieces are *tied* if they must be in one module,
-//! as an alias and its aliasee must. A global is *shared* if one partition defines it and the other uses it.
+//! A *piece* is a set of definitions that must be in one module, as an alias and its aliasee must. A global is *shared*
+//! if one part defines it and another uses it.
 //!
-//! 1. `owners` finds the ties and the uses from the references of every definition. The picked side is all that is tied
-//!    to a pick, and for a recursive split all that a pick uses too.
-//! 2. `partition` imports one side into an empty module, and exports the shared globals.
-//! 3. `type_ids` gives strings to the anonymous type identifiers that both partitions test.
+//! 1. `pieces` finds the pieces, and what each uses, from the references of every definition.
+//! 2. `assign` gives each piece a part: by a filter, by size, or by its function. The last two first have
+//!    `clusters` gather the pieces that had better stay together.
+//! 3. `owners` lists what each part defines and declares. `exports`, `type_ids`, `named_metadata` and `units` work out
+//!    the rest of what the parts must agree on.
+//! 4. `partition` moves one part into an empty module.
 //!
-//! The first phase is linear in the whole module, and the second in what the partition holds.
+//! The first three run once, and are linear in the module but for sorting. The cost of the last follows what that part
+//! holds, and it changes nothing that the parts share, so any number of threads can run it.
 
+mod assign;
+mod clusters;
+mod exports;
+mod named_metadata;
 mod owners;
 mod partition;
+mod pieces;
 mod type_ids;
+mod units;
 
-use hashbrown::{HashMap, HashSet};
+use std::num::NonZero;
+
+use hashbrown::HashMap;
 use ir_core::{GlobalId, GlobalRef, Module};
 
-use self::owners::{Owners, Reach, Side};
+use self::assign::{Assignment, PICKED, REST, Reach};
+use self::exports::Exports;
+use self::named_metadata::NamedEntries;
+use self::owners::Owners;
+use self::pieces::Pieces;
+use self::type_ids::SharedTypeIds;
+use self::units::UnitLists;
 
-/// One partition of a [`ModuleSplit`].
+/// One of some [`ModuleParts`], or one partition of a [`ModuleSplit`].
 #[derive(Clone, Debug)]
 pub struct ModulePartition {
     /// The new module.
@@ -31,6 +48,87 @@ impl ModulePartition {
     /// The copy of a global of the whole, or its declaration. `None` if this partition has no need of it.
     pub fn global(&self, old: impl Into<GlobalId>) -> Option<GlobalId> {
         self.globals.get(&old.into()).copied()
+    }
+}
+
+/// A module cut in any number of parts that, linked, do what the whole did.
+///
+/// This is only the plan. [`part`](Self::part) makes one module, in time that follows the size of that module, and
+/// several threads may call it at once. Definitions and names are treated as in a [`ModuleSplit`].
+///
+/// ```
+/// use std::num::NonZero;
+///
+/// let module = ir_core::Module::parse(
+///     r#"@text = private constant [3 x i8] c"hi\00"
+///        define ptr @f() { ret ptr @text }
+///        define ptr @g() { %text = call ptr @f()  ret ptr %text }"#,
+/// )?;
+/// let parts = ir_clone::ModuleParts::balanced(&module, NonZero::new(2).unwrap());
+/// let texts: Vec<_> = (0..parts.count()).map(|index| parts.part(index).module.to_string()).collect();
+///
+/// assert!(texts[0].contains("@text = private constant") && texts[0].contains("define ptr @f"));
+/// assert!(texts[1].contains("declare ptr @f") && texts[1].contains("define ptr @g"));
+/// # Ok::<(), ir_core::ParseError>(())
+/// ```
+#[derive(Clone, Debug)]
+#[doc(alias("SplitModule", "llvm-split"))]
+pub struct ModuleParts<'m> {
+    source: &'m Module,
+    owners: Owners,
+    exports: Exports,
+    type_ids: SharedTypeIds,
+    named_entries: NamedEntries,
+    unit_lists: UnitLists,
+}
+
+impl<'m> ModuleParts<'m> {
+    /// `count` parts of about equal size, with each local beside its users as far as the sizes allow. If the module
+    /// has too few definitions that can be parted, the last parts are empty.
+    pub fn balanced(source: &'m Module, count: NonZero<usize>) -> Self {
+        Self::new(source, |pieces| assign::balanced(source, pieces, count.get()))
+    }
+
+    /// A part for each function, in the order of the module, with the local and `linkonce` variables that only it
+    /// uses. Functions that cannot be parted share one. A last part has whatever remains, if anything does.
+    pub fn per_function(source: &'m Module) -> Self {
+        Self::new(source, |pieces| assign::per_function(source, pieces))
+    }
+
+    fn new(source: &'m Module, assign: impl FnOnce(&Pieces) -> Assignment) -> Self {
+        let pieces = Pieces::of(source);
+        let owners = Owners::new(source, &pieces, assign(&pieces));
+        let exports = Exports::new(source, &owners);
+        let type_ids = SharedTypeIds::new(source, &owners);
+        let named_entries = NamedEntries::new(source, &owners);
+        let unit_lists = UnitLists::new(source, &owners);
+        Self { source, owners, exports, type_ids, named_entries, unit_lists }
+    }
+
+    /// How many parts there are: at least one.
+    pub fn count(&self) -> usize {
+        self.owners.assignment.count
+    }
+
+    /// The index of the part that has a definition of the whole. `None` for a declaration, and for a list such as
+    /// `llvm.used`, whose entries are dealt out.
+    pub fn part_of(&self, global: impl Into<GlobalId>) -> Option<usize> {
+        self.owners.owner(global.into())
+    }
+
+    /// The globals of the whole whose [`part_of`](Self::part_of) is `index`, in their order.
+    pub fn definitions(&self, index: usize) -> &[GlobalId] {
+        &self.owners.contents(index).defined
+    }
+
+    /// Makes a part.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is not below the [`count`](Self::count).
+    pub fn part(&self, index: usize) -> ModulePartition {
+        assert!(index < self.count(), "there is no part {index} among {}", self.count());
+        self.partition(index)
     }
 }
 
@@ -57,19 +155,13 @@ impl ModulePartition {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct ModuleSplit<'m> {
-    source: &'m Module,
-    owners: Owners,
-    kept_names: HashSet<GlobalId>,
-    /// Tells this module's exported locals from those of any other.
-    fingerprint: u64,
-}
+pub struct ModuleSplit<'m>(ModuleParts<'m>);
 
 impl<'m> ModuleSplit<'m> {
     /// Asks `pick` about each definition. What cannot be parted from a picked one is picked too: the other
     /// members of its comdat, its aliases, the tables of its block addresses, and the like.
     pub fn new(source: &'m Module, pick: impl FnMut(GlobalRef<'_>) -> bool) -> Self {
-        Self::with_owners(source, Owners::new(source, Reach::Inseparable, pick))
+        Self(ModuleParts::new(source, |pieces| assign::picked(source, pieces, Reach::Inseparable, pick)))
     }
 
     /// Like [`new`](Self::new), and also picks every definition that the picked ones lead to. All locals
@@ -88,65 +180,30 @@ impl<'m> ModuleSplit<'m> {
     /// # Ok::<(), ir_core::ParseError>(())
     /// ```
     pub fn recursive(source: &'m Module, pick: impl FnMut(GlobalRef<'_>) -> bool) -> Self {
-        let split = Self::with_owners(source, Owners::new(source, Reach::Dependencies, pick));
+        let split = Self(ModuleParts::new(source, |pieces| assign::picked(source, pieces, Reach::Dependencies, pick)));
         split.keep_names(source.globals().map(GlobalRef::id))
-    }
-
-    fn with_owners(source: &'m Module, owners: Owners) -> Self {
-        // FNV-1a, since the hashers of libraries may change between two runs.
-        let defined = source.globals().filter(|global| !global.is_declaration()).map(|global| global.name().as_bytes());
-        let bytes =
-            source.source_filename.as_deref().into_iter().chain(defined).flat_map(|name| name.iter().chain(&[0]));
-        let fingerprint = bytes
-            .fold(0xcbf2_9ce4_8422_2325, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-        Self { source, owners, kept_names: HashSet::new(), fingerprint }
     }
 
     /// Lets these locals keep their names if they are exported. No other module of the program may then have
     /// symbols of those names.
     #[must_use]
     pub fn keep_names(mut self, globals: impl IntoIterator<Item = impl Into<GlobalId>>) -> Self {
-        self.kept_names.extend(globals.into_iter().map(Into::into));
+        globals.into_iter().for_each(|global| self.0.exports.keep_name(self.0.source.global(global)));
         self
     }
 
     /// Whether a definition is in the picked partition.
     pub fn is_picked(&self, global: impl Into<GlobalId>) -> bool {
-        self.owners.defines(Side::Picked, self.source.global(global))
+        self.0.part_of(global) == Some(PICKED)
     }
 
     /// The partition with the picked definitions.
     pub fn picked(&self) -> ModulePartition {
-        self.partition(Side::Picked)
+        self.0.part(PICKED)
     }
 
     /// The partition with all the other definitions.
     pub fn rest(&self) -> ModulePartition {
-        self.partition(Side::Rest)
+        self.0.part(REST)
     }
-
-    /// The name in both partitions of the global at this position in the source.
-    fn name(&self, global: GlobalRef<'_>, position: usize) -> Vec<u8> {
-        let name = global.name();
-        let names_its_comdat = global.comdat.is_some_and(|comdat| self.source.symbol(comdat) == name);
-        let keeps_name = !global.linkage.is_local() || names_its_comdat || self.kept_names.contains(&global.id());
-        if !self.owners.is_shared(global) || keeps_name && !name.is_empty() {
-            return name.to_vec();
-        }
-        let stem = if name.is_empty() {
-            format!("unnamed.{position}").into_bytes()
-        } else {
-            without_private_prefix(&name).to_vec()
-        };
-        let mut name = [stem, format!(".split.{}", self.fingerprint).into_bytes()].concat();
-        while self.source.find_global(&name).is_some() {
-            name.push(b'0');
-        }
-        name
-    }
-}
-
-/// A name without the prefix that tells an assembler to leave it out of the symbol table.
-fn without_private_prefix(name: &[u8]) -> &[u8] {
-    [&b"\x01.L"[..], b"\x01L", b"\x01l", b".L"].iter().find_map(|prefix| name.strip_prefix(*prefix)).unwrap_or(name)
 }

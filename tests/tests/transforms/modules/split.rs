@@ -188,7 +188,7 @@ fn metadata_does_not_reach_across_the_cut() {
         !llvm.module.flags = !{!0}
         !0 = !{i32 5, !\"CG Profile\", !{!{ptr @g, ptr @f, i64 1}}}";
     let [picked, rest] = halves(whole, "f");
-    assert_holds(&picked, &["!{null, ptr @f, i64 1}"]);
+    assert_lacks(&picked, &["@g", "i64 1"]);
     assert_holds(&rest, &["!{ptr @g, null, i64 1}"]);
 }
 
