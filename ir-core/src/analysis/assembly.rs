@@ -12,7 +12,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use crate::ir::{Constant, GlobalId, Module};
+use crate::ir::{AssemblyTarget, Constant, GlobalId, Module};
 
 fn is_in_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.".contains(byte)
@@ -78,22 +78,54 @@ fn dollar_spellings(run: &[u8]) -> [Cow<'_, [u8]>; 4] {
     [run.into(), unescaped(run), bare.into(), unescaped(bare)]
 }
 
-/// The labels and macros that the module's assembly defines and does not export.
-pub fn unexported_names(module: &Module) -> HashSet<&[u8]> {
-    let (mut defined, mut exported) = (HashSet::new(), HashSet::new());
-    for statement in module.assembly.iter().flat_map(|line| line.text.split(|byte| b";\n".contains(byte))) {
+/// What the statements of the module's assembly say of names.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct AssemblyNames<'m> {
+    /// The labels and macros that it defines.
+    pub defined: HashSet<&'m [u8]>,
+    /// The macros among those.
+    pub macros: HashSet<&'m [u8]>,
+    /// The names that it declares global or weak.
+    pub exported: HashSet<&'m [u8]>,
+    /// Each `.symver` directive: the name that it gives a version, the whole statement, and the target of its line.
+    pub versions: Vec<(&'m [u8], &'m [u8], AssemblyTarget)>,
+}
+
+impl<'m> AssemblyNames<'m> {
+    /// Reads the module's assembly.
+    pub fn of(module: &'m Module) -> Self {
+        let mut names = Self::default();
+        for line in &module.assembly {
+            line.text.split(|byte| b";\n".contains(byte)).for_each(|statement| names.add(statement, line.target));
+        }
+        names
+    }
+
+    fn add(&mut self, statement: &'m [u8], target: AssemblyTarget) {
         let mut tokens = tokens(statement).peekable();
         while let Some((label, _)) = tokens.next_if(|&(_, is_label)| is_label) {
-            defined.insert(label);
+            self.defined.insert(label);
         }
         let mut words = tokens.map(|(word, _)| word);
         match words.next() {
-            Some(directive) if EXPORTING.contains(&directive) => exported.extend(words),
-            Some(directive) if DEFINING.contains(&directive) => defined.extend(words.next()),
-            Some(name) if statement.contains(&b'=') && !name.starts_with(b".") => _ = defined.insert(name),
+            Some(b".symver") => self.versions.extend(words.next().map(|name| (name, statement, target))),
+            Some(b".macro") => words.take(1).for_each(|name| {
+                self.defined.insert(name);
+                self.macros.insert(name);
+            }),
+            Some(directive) if EXPORTING.contains(&directive) => self.exported.extend(words),
+            Some(directive) if DEFINING.contains(&directive) => self.defined.extend(words.next()),
+            Some(name) if statement.contains(&b'=') && !name.starts_with(b".") => _ = self.defined.insert(name),
             _ => {}
         }
     }
+}
+
+/// The labels and macros that the module's assembly defines and does not export, and the names that it gives a version.
+pub fn unexported_names(module: &Module) -> HashSet<&[u8]> {
+    let AssemblyNames { mut defined, exported, versions, .. } = AssemblyNames::of(module);
+    defined.extend(versions.iter().map(|&(name, ..)| name));
     &defined - &exported
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Their intrinsics are in `intrinsics/properties.rs`, and their attributes in `attributes`.
 
+use md5::{Digest, Md5};
+
 use super::targets::Triple;
 
 /// The names of the functions that have a coverage record and no code. Lowering reads the initialiser of each entry.
@@ -12,6 +14,34 @@ pub const COVERAGE_MAPPING: &str = "__llvm_coverage_mapping";
 
 /// The table of names that lowering makes of all the counters' names and [`COVERAGE_NAMES`].
 pub const LOWERED_NAMES: &str = "__llvm_prf_nm";
+
+/// What starts the name of the variable that holds a function's name, until its counters are lowered.
+pub const NAME_PREFIX: &[u8] = b"__profn_";
+
+/// What starts the name of a function's lowered counters.
+pub const COUNTERS_PREFIX: &[u8] = b"__profc_";
+
+/// What starts the name of the record of those counters. Its first field is the [`name_hash`] of the function.
+pub const DATA_PREFIX: &[u8] = b"__profd_";
+
+/// The variables that tell the run-time library what kind of profile to write, and where.
+pub const PROFILE_SETTINGS: [&str; 2] = ["__llvm_profile_raw_version", "__llvm_profile_filename"];
+
+/// What stands for a name in profiles and summaries: the first eight bytes of its MD5.
+pub fn name_hash(name: &[u8]) -> u64 {
+    u64::from_le_bytes(*Md5::digest(name).first_chunk().expect("an MD5 has 16 bytes"))
+}
+
+/// The name of the coverage record of the function with this [`name_hash`].
+pub fn coverage_record(name_hash: u64) -> String {
+    format!("__covrec_{name_hash:X}u")
+}
+
+/// Whether a variable holds counts of instrumentation. The tools add up those of several copies.
+pub fn is_counter(name: &[u8]) -> bool {
+    let prefixes = [COUNTERS_PREFIX, DATA_PREFIX, b"__profbm_", b"__profvp_", b"__llvm_gcov_ctr", b"__sancov_gen_"];
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
 
 /// The module flag that makes the profile record of each function hold its address.
 pub const VALUE_PROFILING: &str = "EnableValueProfiling";

@@ -20,5 +20,6 @@ pub mod instrumentation;
 pub mod intrinsics;
 pub mod layout_upgrades;
 pub mod libcalls;
+pub mod startup;
 pub mod targets;
 mod text_table;

@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use md5::{Digest, Md5};
-
 use super::Refusal;
 use crate::ir::{GlobalRef, Module};
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::history::Feature;
+use crate::spec::instrumentation::name_hash;
 
 /// LLVM's GUID: the first eight bytes of the MD5 of a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,7 +14,7 @@ pub struct Guid(pub u64);
 
 impl Guid {
     pub fn of_name(name: &[u8]) -> Self {
-        Self(u64::from_le_bytes(*Md5::digest(name).first_chunk().expect("an MD5 has 16 bytes")))
+        Self(name_hash(name))
     }
 
     /// The GUID of a local includes the name of the source file.
