@@ -21,7 +21,6 @@ pub(super) struct InputInfo {
     /// It is known once the libraries have been chosen.
     pub position: usize,
     /// How many bytes reading it takes in, which says how many inputs to hold at once.
-    #[cfg_attr(not(feature = "parallel"), allow(dead_code))]
     pub size: u64,
 }
 

@@ -6,6 +6,7 @@ use ir_core::spec::instrumentation::COVERAGE_NAMES;
 use ir_core::spec::intrinsics::{is_of_debug_info, is_reserved};
 use ir_core::{GlobalId, GlobalRef, Linkage, MdId, Module, Symbol};
 
+use super::forecast::Forecast;
 use super::input::InputKind;
 use super::selection::{Role, Selection};
 use super::symbols::{SymbolId, SymbolTable};
@@ -21,6 +22,7 @@ pub(super) struct Joiner<'j> {
     linked: Linked,
     symbols: &'j SymbolTable,
     mover: Mover,
+    forecast: Forecast,
     destination: DestinationIndex,
     /// The first appending list of each name, without its entries, for later ones to be checked against.
     list_shapes: Module,
@@ -60,11 +62,12 @@ impl Claim {
 }
 
 impl<'j> Joiner<'j> {
-    pub fn new(linked: Linked, symbols: &'j SymbolTable) -> Self {
+    pub fn new(linked: Linked, symbols: &'j SymbolTable, input_bytes: u64) -> Self {
         Self {
             linked,
             symbols,
             mover: Mover::default(),
+            forecast: Forecast::new(input_bytes),
             destination: DestinationIndex { structs: None, odr_types: Some(OdrTypes::default()) },
             list_shapes: Module::new(),
             twins: HashMap::new(),
@@ -97,6 +100,8 @@ impl<'j> Joiner<'j> {
         cloner.known.destination = std::mem::take(&mut self.destination);
         let copies = self.mover.run(module, &mut cloner, &planned);
         self.destination = std::mem::take(&mut cloner.known.destination);
+
+        self.forecast.after_input(info.size, module);
 
         let has_coverage = coverage::is_pending(source);
         for (moved, new) in copies {

@@ -19,6 +19,7 @@ mod coverage;
 mod error;
 #[cfg(feature = "bitcode")]
 mod files;
+mod forecast;
 mod header;
 mod input;
 mod join;
@@ -138,7 +139,7 @@ fn link_inputs(inputs: Vec<Input<'_>>) -> Result<(Linked, Option<Verified>), Lin
     let Resolved { linked, symbols, waves } = resolve::resolve(inputs)?;
     let releases = (linked.inputs.len() > 1).then(|| linked.module.llvm_releases());
     let mut context = Context { symbols: &symbols, wanted: HashSet::new(), wave_start: 0, releases, verifies: false };
-    let mut joiner = Joiner::new(linked, &symbols);
+    let mut joiner = Joiner::new(linked, &symbols, waves.iter().flatten().map(|input| input.info.size).sum());
     let mut unverified = Vec::new();
     for wave in waves {
         unverified

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use hashbrown::{HashMap, HashSet};
 use ir_core::analysis::references::{ComdatMembers, Dependency, DependencyKind, Extent, ReferenceWalk};
 use ir_core::spec::instrumentation::COVERAGE_MAPPING;
-use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, Linkage, LlvmRelease, Module, Symbol, Value};
+use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, Linkage, LlvmRelease, Module, Symbol, Type, Value};
 
 use super::input::{Input, InputInfo, InputKind, OpenModule, verified};
 use super::symbols::{SymbolId, SymbolTable};
@@ -80,7 +80,7 @@ pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -
         let mut module = open.finish(&info)?;
         let newer = context.releases.as_ref().map(|releases| *releases.start());
         let newer = newer.filter(|newer| module.llvm_releases().end() < newer);
-        if !is_verified && (context.verifies || newer.is_some()) {
+        if !is_verified && (context.verifies || newer.is_some() || !can_move_unverified(&module)) {
             module = verified(&info.name, module)?;
         }
         if let Some(releases) = context.releases.clone().filter(|releases| *releases != module.llvm_releases()) {
@@ -92,6 +92,17 @@ pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -
                 .map_err(|reason| LinkError::TooOld { input: info.name.clone(), reason })?;
         }
         Ok(Selection { info: info.clone(), module, needed: search.needed })
+    })
+}
+
+/// The few rules that the mover relies on. It copies what breaks any other, and so the result breaks that too.
+fn can_move_unverified(module: &Module) -> bool {
+    module.globals().all(|global| {
+        let is_variable = global.kind() == GlobalKind::Variable;
+        let initializer = global.operand(GlobalOperand::Target).filter(|_| is_variable);
+        let is_array = initializer.is_some() && matches!(module.ty(global.value_type()), Type::Array { .. });
+        initializer.is_none_or(|value| module.type_of(value) == global.value_type())
+            && (is_array || global.linkage != Linkage::Appending)
     })
 }
 

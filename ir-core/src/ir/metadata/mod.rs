@@ -229,6 +229,12 @@ impl Module {
         (0..self.nodes.len()).map(|index| self.node(MdId::new(index)))
     }
 
+    /// Makes room for this many more nodes and fields, if there is that much memory. It only saves the time of
+    /// growing step by step.
+    pub fn reserve_metadata(&mut self, nodes: usize, fields: usize) {
+        self.nodes.make_room(nodes, fields);
+    }
+
     /// One more than the largest [`MdId::index`].
     #[inline]
     pub(crate) fn node_capacity(&self) -> usize {

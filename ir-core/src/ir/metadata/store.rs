@@ -179,6 +179,11 @@ impl NodeStore {
         MdId::new(self.rows.len() - 1)
     }
 
+    pub fn make_room(&mut self, nodes: usize, fields: usize) {
+        _ = self.rows.try_reserve_exact(nodes);
+        _ = self.pool.try_reserve_exact(fields);
+    }
+
     #[inline]
     fn before_change(&mut self, id: MdId) {
         self.first_changed = self.first_changed.min(id.index());

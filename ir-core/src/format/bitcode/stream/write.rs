@@ -26,6 +26,12 @@ impl BitWriter {
         Self { bytes, pending: 0, count: 0 }
     }
 
+    /// Makes room for about this many more bytes, if there is that much. Growing a large buffer step by step would
+    /// touch twice its memory.
+    pub fn expect(&mut self, bytes: usize) {
+        _ = self.bytes.try_reserve(bytes);
+    }
+
     /// The bytes, padded to a whole word.
     pub fn finish(mut self) -> Vec<u8> {
         self.align();

@@ -46,6 +46,15 @@ impl MetadataNumbers {
         self.strings.len() + self.leaves.items().len() + self.distinct.len() + self.uniqued.len()
     }
 
+    /// A little more than the block takes in most modules.
+    pub fn estimated_bytes(&self, module: &Module) -> usize {
+        self.string_bytes(module) + 24 * self.len()
+    }
+
+    fn string_bytes(&self, module: &Module) -> usize {
+        self.strings.iter().map(|&text| module.symbol(text).len()).sum()
+    }
+
     #[inline(always)]
     pub fn node(&self, node: MdId) -> u64 {
         self.node_numbers[node.index()].into()
@@ -215,6 +224,7 @@ impl Writer<'_> {
             strings.iter().for_each(|&text| lengths.vbr(self.module.symbol(text).len() as u64, 6));
             let mut blob = lengths.finish();
             let operands = [strings.len() as u64, blob.len() as u64];
+            blob.reserve_exact(self.numbers.metadata.string_bytes(self.module));
             strings.iter().for_each(|&text| blob.extend_from_slice(&self.module.symbol(text)));
             out.blob_record(code::STRINGS, &operands, &blob);
         }

@@ -94,6 +94,7 @@ fn file_of(modules: &[(Cow<'_, Module>, Option<Summary>)]) -> Written<Vec<u8>> {
         let releases = module.dialect.releases;
         let layout = DataLayout::of(module).unwrap_or_default();
         let numbers = ValueEnumerator::of(module)?;
+        bits.expect(numbers.metadata.estimated_bytes(module) + module.functions().map(estimated_bytes).sum::<usize>());
         let writer = Writer { module, releases, layout, forms: BlockForms::new(&numbers), numbers };
         writer.identification(&mut bits.block(&BlockForm::new(block::IDENTIFICATION, [])));
         let mut block = bits.block(&writer.forms.module);
@@ -115,6 +116,11 @@ fn file_of(modules: &[(Cow<'_, Module>, Option<Summary>)]) -> Written<Vec<u8>> {
         bytes.resize(bytes.len().next_multiple_of(16), 0);
     }
     Ok(bytes)
+}
+
+/// A little more than most functions take, with their names and their locations.
+fn estimated_bytes(function: FunctionRef<'_>) -> usize {
+    32 + function.global().name().len() + 20 * function.inst_capacity()
 }
 
 /// Mach-O's number for the architecture, if the target is one whose tools expect Darwin's wrapper.
@@ -153,6 +159,7 @@ impl<'m> Writer<'m> {
         }
         let write_chunk = |chunk: &[FunctionRef<'m>]| {
             let mut bits = BitWriter::default();
+            bits.expect(chunk.iter().copied().map(estimated_bytes).sum());
             let mut scratch = body::Scratch::default();
             let mut write = |&it| self.body(it, &mut bits.block_for(&forms.module, &forms.function), &mut scratch);
             chunk.iter().try_for_each(&mut write).map(|()| bits)
