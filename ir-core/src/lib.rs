@@ -88,7 +88,7 @@ pub use traits::{
 };
 pub use transform::fold::fold;
 pub use transform::{lower, passes, pattern};
-pub use verify::{Fault, Verified, VerifyErrors, verify, verify_function};
+pub use verify::{Fault, Verified, VerifyErrors, verify, verify_except_bodies, verify_function};
 
 /// What it takes to implement [`Field`](trait@Field) by hand. Deriving it needs none of this.
 pub mod field {

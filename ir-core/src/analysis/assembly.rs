@@ -116,10 +116,15 @@ impl<'m> AssemblyNames<'m> {
             }),
             Some(directive) if EXPORTING.contains(&directive) => self.exported.extend(words),
             Some(directive) if DEFINING.contains(&directive) => self.defined.extend(words.next()),
-            Some(name) if statement.contains(&b'=') && !name.starts_with(b".") => _ = self.defined.insert(name),
+            Some(name) if is_assignment(statement) && !name.starts_with(b".") => _ = self.defined.insert(name),
             _ => {}
         }
     }
+}
+
+/// Whether a statement is `name = value`, and no instruction such as Arm's `ldr r0, =name`.
+fn is_assignment(statement: &[u8]) -> bool {
+    statement.iter().find(|byte| b"=,".contains(byte)) == Some(&b'=')
 }
 
 /// The labels and macros that the module's assembly defines and does not export, and the names that it gives a version.
@@ -127,6 +132,17 @@ pub fn unexported_names(module: &Module) -> HashSet<&[u8]> {
     let AssemblyNames { mut defined, exported, versions, .. } = AssemblyNames::of(module);
     defined.extend(versions.iter().map(|&(name, ..)| name));
     &defined - &exported
+}
+
+/// The names that may mean something else outside the module's own object file: the [`unexported_names`], the labels and
+/// macros of inline assembly too, and what assembly makes weak without defining it.
+pub fn object_bound_names(module: &Module) -> HashSet<&[u8]> {
+    let mut names = AssemblyNames::default();
+    for statement in all_lines(module).flat_map(|line| line.split(|&byte| byte == b';')) {
+        names.add(statement, AssemblyTarget::default());
+    }
+    names.defined.extend(names.versions.iter().map(|&(name, ..)| name));
+    &names.defined ^ &names.exported
 }
 
 /// The lines of the module's assembly, and of all its inline assembly.

@@ -68,14 +68,6 @@ pub const WASM_CUSTOM_SECTIONS: &str = "wasm.custom_sections";
 /// library, 2 in this module.
 pub const VCALL_VISIBILITY: &str = "vcall_visibility";
 
-/// Whether a back end puts the entries of `llvm.global_ctors` or `llvm.global_dtors` in a section of this name.
-pub fn is_structor_section(section: &[u8]) -> bool {
-    let name = section.split(|&byte| byte == b',').nth(1).unwrap_or(section).trim_ascii_start();
-    [".init_array", ".fini_array", ".ctors", ".dtors", ".CRT$X", "__mod_init_func", "__mod_term_func"]
-        .iter()
-        .any(|start| name.starts_with(start.as_bytes()))
-}
-
 /// The starts of the names that a pass or a back end reads, or adds uses of. It takes the module's definition if there
 /// is one, whatever its linkage.
 #[rustfmt::skip]

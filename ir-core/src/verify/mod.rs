@@ -86,6 +86,25 @@ pub fn verify(module: &Module) -> Result<(), VerifyErrors> {
     chunks::verify_except(module, &IdSet::new(), Owners::new()).map(drop)
 }
 
+/// Like [`verify`], but it does not look at instructions, nor at what only they lead to. It is for a module whose bodies
+/// are unchanged copies of verified ones.
+///
+/// # Errors
+/// If the rest breaks a rule, with all the faults that [`verify`] finds.
+///
+/// ```
+/// let body = ir_core::Module::parse("define i32 @f() { ret void }")?;
+/// assert!(ir_core::verify(&body).is_err() && ir_core::verify_except_bodies(&body).is_ok());
+///
+/// let header = ir_core::Module::parse("@v = external global i8  @a = alias i8, ptr @v")?;
+/// assert!(ir_core::verify_except_bodies(&header).is_err());
+/// # Ok::<(), ir_core::ParseError>(())
+/// ```
+pub fn verify_except_bodies(module: &Module) -> Result<(), VerifyErrors> {
+    let functions = module.functions().map(|function| function.id().global()).collect();
+    chunks::verify_except(module, &functions, Owners::new()).map(drop)
+}
+
 fn verify_serially(module: &Module) -> Result<Owners, VerifyErrors> {
     let mut verifier = Verifier::new(module, Extent::Module);
     verifier.check_module_level();

@@ -1,8 +1,10 @@
 //! The names and the linkage with which a linker joins a shared global's definition to its declarations.
 
+use std::io;
+
 use hashbrown::{HashMap, HashSet};
 use ir_core::spec::targets::Triple;
-use ir_core::{ComdatKind, GlobalId, GlobalProps, GlobalRef, Linkage, Module, Visibility};
+use ir_core::{GlobalId, GlobalProps, GlobalRef, Linkage, Module, Visibility};
 
 use super::owners::Owners;
 
@@ -20,7 +22,7 @@ impl Exports {
         let is_ptx = Triple::new(&source.target_triple).arch().starts_with("nvptx");
         let mut new_names = HashMap::new();
         let mut taken = HashSet::new();
-        for global in source.globals().filter(|&global| owners.is_shared(global.id()) && needs_name(source, global)) {
+        for global in source.globals().filter(|&global| owners.is_shared(global.id()) && needs_name(global)) {
             let position = owners.position(global.id());
             let mut name = match global.name().as_bytes() {
                 [] => format!("unnamed.{position}").into_bytes(),
@@ -51,19 +53,51 @@ impl Exports {
     }
 }
 
-/// FNV-1a, since the hashers of libraries may change between two runs.
+/// A number that no other module of the same program has, unless the two are identical.
 fn fingerprint(module: &Module) -> u64 {
-    let defined = module.globals().filter(|global| !global.is_declaration()).map(|global| global.name().as_bytes());
-    let bytes = module.source_filename.as_deref().into_iter().chain(defined).flat_map(|name| name.iter().chain(&[0]));
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    let mut hash = Fnv(0xcbf2_9ce4_8422_2325);
+    // Two modules that define one strong symbol do not link, so with such a symbol the names are enough.
+    let is_strong = |global: GlobalRef<'_>| {
+        let has_symbol = !global.is_declaration() && !global.name().is_empty();
+        let comdat = module.aliasee_object(global.id()).and_then(|object| object.comdat);
+        has_symbol && global.linkage == Linkage::External && comdat.is_none()
+    };
+    if module.globals().any(is_strong) {
+        let defined = module.globals().filter(|global| !global.is_declaration()).map(|global| global.name().as_bytes());
+        for name in module.source_filename.as_deref().into_iter().chain(defined) {
+            hash.add(name);
+            hash.add(&[0]);
+        }
+    } else {
+        module.write_to(&mut hash).expect("a hash takes any bytes");
+    }
+    hash.0
 }
 
-/// A local that names its comdat keeps that name, if another module's comdat may take the place of its own.
-fn needs_name(module: &Module, global: GlobalRef<'_>) -> bool {
-    let names_its_comdat = global.comdat.is_some_and(|comdat| {
-        module.symbol(comdat) == global.name() && module.comdat(comdat) != Some(ComdatKind::NoDeduplicate)
-    });
-    global.name().is_empty() || global.linkage.is_local() && !names_its_comdat
+/// FNV-1a, since the hashers of libraries may change between two runs.
+struct Fnv(u64);
+
+impl Fnv {
+    fn add(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            self.0 = (self.0 ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        }
+    }
+}
+
+impl io::Write for Fnv {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.add(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn needs_name(global: GlobalRef<'_>) -> bool {
+    global.name().is_empty() || global.linkage.is_local()
 }
 
 /// A name without the prefix that tells an assembler to leave it out of the symbol table.

@@ -16,6 +16,7 @@
 mod assign;
 mod clusters;
 mod exports;
+mod libcalls;
 mod named_metadata;
 mod owners;
 mod partition;

@@ -1,14 +1,17 @@
 //! The pieces of a module: the sets of definitions that must stay in one object file, and what each of them uses.
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::analysis::assembly::{symbol_words, unexported_names};
+use ir_core::analysis::assembly::{object_bound_names, symbol_words};
 use ir_core::analysis::references::{Dependency, DependencyKind, Extent, ReferenceWalk, symbol_texts};
-use ir_core::spec::instrumentation::{ANNOTATIONS, METADATA_SECTION, is_structor_section};
+use ir_core::spec::instrumentation::{ANNOTATIONS, METADATA_SECTION};
+use ir_core::spec::startup::Phase;
 use ir_core::spec::targets::{SectionRole, Triple};
 use ir_core::{
-    AttrKind, AttrSlot, Constant, GlobalId, GlobalKind, GlobalRef, Linkage, MdId, MdKey, Module, Symbol, Value,
+    AttrKind, AttrSlot, ComdatKind, Constant, GlobalId, GlobalKind, GlobalRef, Linkage, MdId, MdKey, Module, Symbol,
+    Value,
 };
 
+use super::libcalls::{ImplicitCallers, local_routines};
 use crate::module::lists;
 
 /// What is in exactly one part.
@@ -43,6 +46,7 @@ impl Pieces {
         graph.add_lists();
         graph.tie_sections(&definitions);
         graph.tie_inlined(&definitions);
+        graph.tie_routines(&definitions);
         graph.into_pieces(&definitions)
     }
 
@@ -68,12 +72,14 @@ pub(super) fn is_definition(global: GlobalRef<'_>) -> bool {
 
 /// What ties together all the definitions that have it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Bond {
+enum Bond<'m> {
     Comdat(Symbol),
     /// The order of a section's contents can be seen, and follows that of the objects.
     Section(Symbol),
     /// A variable of the source program, of which several globals may each hold a fragment.
     DebugVariable(MdId),
+    /// One of the `labels`.
+    Label(&'m [u8]),
 }
 
 /// A node is the index of a global, or one of the two that follow those.
@@ -87,8 +93,8 @@ struct Graph<'m> {
     uses: Vec<Vec<GlobalId>>,
     entries: Vec<(usize, GlobalId, u64)>,
     /// The first node that had each bond.
-    bonds: HashMap<Bond, usize>,
-    /// The names that only the object with the module's assembly knows.
+    bonds: HashMap<Bond<'m>, usize>,
+    /// The names whose meaning assembly sets for its own object file alone.
     labels: std::collections::HashSet<&'m [u8]>,
 }
 
@@ -105,7 +111,7 @@ impl<'m> Graph<'m> {
             uses: vec![Vec::new(); len],
             entries: Vec::new(),
             bonds: HashMap::new(),
-            labels: unexported_names(module),
+            labels: object_bound_names(module),
         }
     }
 
@@ -126,9 +132,15 @@ impl<'m> Graph<'m> {
         }
     }
 
-    fn bind(&mut self, node: usize, bond: Bond) {
+    fn bind(&mut self, node: usize, bond: Bond<'m>) {
         let first = *self.bonds.entry(bond).or_insert(node);
         self.tie(node, first);
+    }
+
+    fn mention(&mut self, node: usize, word: &[u8]) {
+        if let Some(&label) = self.labels.get(word) {
+            self.bind(node, Bond::Label(label));
+        }
     }
 
     fn is_alone(&self, global: GlobalId) -> bool {
@@ -138,12 +150,16 @@ impl<'m> Graph<'m> {
     fn add_use(&mut self, user: usize, used: GlobalId, needs_definition: bool) {
         self.uses[user].push(used);
         let used = self.module.global(used);
-        if !is_definition(used) {
-            if self.labels.contains(used.name().as_bytes()) {
-                self.tie(user, self.assembly);
+        if is_definition(used) {
+            if needs_definition || is_local_comdat_key(self.module, used) {
+                self.tie(user, used.id().index());
             }
-        } else if needs_definition {
-            self.tie(user, used.id().index());
+        } else if !self.labels.is_empty() {
+            let name = used.name().as_bytes();
+            // As it is, as an object format prefixes it, and without the byte that forbids a prefix.
+            for spelling in [name, &[b"_", name].concat(), name.strip_prefix(b"\x01").unwrap_or(name)] {
+                self.mention(user, spelling);
+            }
         }
     }
 
@@ -166,6 +182,9 @@ impl<'m> Graph<'m> {
         for edge in ReferenceWalk::new().module_assembly(self.module) {
             self.add_use(self.assembly, edge.global, true);
         }
+        for word in self.module.assembly.iter().flat_map(|line| symbol_words(&line.text)) {
+            self.mention(self.assembly, word);
+        }
     }
 
     fn add_definition(&mut self, global: GlobalRef<'m>) {
@@ -178,9 +197,7 @@ impl<'m> Graph<'m> {
         match global.as_function() {
             Some(_) if self.labels.is_empty() => {}
             Some(function) => symbol_texts(module.function(function), |text| {
-                if symbol_words(text).any(|word| self.labels.contains(word)) {
-                    self.tie(node, self.assembly);
-                }
+                symbol_words(text).for_each(|word| self.mention(node, word));
             }),
             None => {
                 for attachment in module.attachments(global.attachments()) {
@@ -230,7 +247,7 @@ impl<'m> Graph<'m> {
                 continue;
             }
             self.bind(node, Bond::Section(section));
-            if is_structor_section(name) {
+            if Phase::of_section(name).is_some() {
                 let found = lists::STRUCTORS.iter().filter_map(|name| module.find_global(name));
                 found.filter(|&list| is_definition(module.global(list))).for_each(|list| self.tie(node, list.index()));
             }
@@ -265,6 +282,32 @@ impl<'m> Graph<'m> {
                 self.tie(user.index(), used.index());
                 pending.push(user);
             }
+        }
+    }
+
+    /// Ties a local routine to what a back end may make call it, and to its other users, so that it keeps its name.
+    fn tie_routines(&mut self, definitions: &[GlobalRef<'m>]) {
+        let mut routine_of = HashMap::<GlobalId, GlobalId>::new();
+        let mut called_by_all = None;
+        for (routine, callers) in local_routines(self.module) {
+            routine_of.insert(routine, routine);
+            match callers {
+                ImplicitCallers::All => self.tie(called_by_all.get_or_insert(routine).index(), routine.index()),
+                ImplicitCallers::Of(intrinsics) => {
+                    for intrinsic in intrinsics {
+                        self.tie(routine_of.entry(intrinsic).or_insert(routine).index(), routine.index());
+                    }
+                }
+            }
+        }
+        if routine_of.is_empty() {
+            return;
+        }
+        for user in definitions {
+            let node = user.id().index();
+            let mut routines: Vec<_> = self.uses[node].iter().filter_map(|used| routine_of.get(used)).collect();
+            routines.extend(called_by_all.as_ref().filter(|_| user.kind() == GlobalKind::Function));
+            routines.into_iter().for_each(|routine| self.tie(node, routine.index()));
         }
     }
 
@@ -307,6 +350,14 @@ impl<'m> Graph<'m> {
 fn subject(module: &Module, entry: Value) -> Option<GlobalId> {
     let first = if let Some(Constant::Aggregate(fields)) = module.constant(entry) { *fields.first()? } else { entry };
     module.base_global(first)
+}
+
+/// Whether a local names a comdat that another module's may replace. It can take no other name, and as an exported symbol
+/// its own could clash.
+fn is_local_comdat_key(module: &Module, global: GlobalRef<'_>) -> bool {
+    let is_key =
+        |comdat| module.symbol(comdat) == global.name() && module.comdat(comdat) != Some(ComdatKind::NoDeduplicate);
+    global.linkage.is_local() && global.comdat.is_some_and(is_key)
 }
 
 /// Whether no other module can count on a definition, so that it is only there for its users.

@@ -4,6 +4,7 @@ mod clashes;
 mod erase;
 mod import;
 mod into;
+mod parts;
 mod references;
 mod split;
 
