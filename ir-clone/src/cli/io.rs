@@ -78,27 +78,54 @@ impl IoArgs {
 pub struct RewriteArgs {
     #[command(flatten)]
     io: IoArgs,
-    /// The form to write [default: by the ending of OUT; else bc if FILE is bitcode and OUT is a file; else ll]
-    #[arg(long, value_name = "FORM")]
-    emit: Option<Form>,
-    /// Write for this release of LLVM; it is an error if that cannot hold the module [default: the release of FILE]
-    #[arg(long, value_name = "N", value_parser = release)]
-    llvm: Option<LlvmRelease>,
-    /// Leave out the LTO summary of FILE; a linker then takes the result as full LTO, which is wrong under CFI or -fwhole-program-vtables
-    #[arg(long)]
-    no_lto_summary: bool,
+    #[command(flatten)]
+    form: FormArgs,
     #[command(flatten)]
     reporting: Reporting,
 }
 
+/// The arguments that say how a module is written.
+#[derive(clap::Args)]
+pub struct FormArgs {
+    /// The form to write [default: by the ending of OUT; else bc if FILE is bitcode and OUT is a file; else ll]
+    #[arg(long, value_name = "FORM")]
+    pub emit: Option<Form>,
+    /// Write for this release of LLVM; it is an error if that cannot hold the module [default: the release of FILE]
+    #[arg(long, value_name = "N", value_parser = release)]
+    pub llvm: Option<LlvmRelease>,
+    /// Leave out the LTO summary of FILE; a linker then takes the result as full LTO, which is wrong under CFI or -fwhole-program-vtables
+    #[arg(long)]
+    pub no_lto_summary: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Form {
+pub enum Form {
     /// LLVM's text
     Ll,
     /// LLVM's bitcode
     Bc,
     /// A snapshot, which every command reads
     Json,
+}
+
+impl Form {
+    /// How the name of such a file ends.
+    pub fn ending(self) -> &'static str {
+        match self {
+            Self::Ll => "ll",
+            Self::Bc => "bc",
+            Self::Json => "json",
+        }
+    }
+
+    pub fn write(self, module: &Module, out: &mut dyn Write) -> Result<()> {
+        match self {
+            Self::Bc => out.write_all(&module.to_bitcode().map_err(with_remedy)?)?,
+            Self::Ll => module.write_to(out)?,
+            Self::Json => module.write_json(out)?,
+        }
+        Ok(())
+    }
 }
 
 fn release(text: &str) -> Result<LlvmRelease, String> {
@@ -125,18 +152,14 @@ impl RewriteArgs {
         };
         driver.label = files::label(file);
         let form = self.form(origin)?;
-        let steps = driver.transform(&mut module, pipeline, self.llvm)?;
+        let steps = driver.transform(&mut module, pipeline, self.form.llvm)?;
         let report = ModuleReport { file: files::label(file), steps };
-        if self.no_lto_summary {
+        if self.form.no_lto_summary {
             module.set_lto_summary(false);
         }
 
         self.io.write(&driver, |out| {
-            match form {
-                Form::Bc => out.write_all(&module.to_bitcode().map_err(with_remedy)?)?,
-                Form::Ll => module.write_to(out)?,
-                Form::Json => module.write_json(out)?,
-            }
+            form.write(&module, out)?;
             // Before OUT is replaced, so that a run that fails has changed no module.
             self.reporting.write(&report)
         })?;
@@ -160,7 +183,7 @@ impl RewriteArgs {
     fn form(&self, origin: Origin) -> Result<Form> {
         let output = &self.io.output;
         let ending = output.extension().and_then(|end| end.to_str());
-        let asked = self.emit.or(ending.and_then(|ending| Form::from_str(ending, false).ok()));
+        let asked = self.form.emit.or(ending.and_then(|ending| Form::from_str(ending, false).ok()));
         if asked.is_none() && files::is_replaced(output) {
             let (file, output) = (files::label(&self.io.source.file), output.display());
             let remedy = "to get the module alone, give `--emit bc` or an OUT that ends in `.bc`";

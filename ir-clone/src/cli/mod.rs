@@ -28,6 +28,7 @@ mod hunks;
 mod input;
 mod io;
 mod names;
+mod part_files;
 mod pass;
 mod progress;
 mod report;

@@ -18,6 +18,7 @@ mod peel;
 mod print;
 mod run;
 mod specialize;
+mod split;
 mod support;
 mod undo_byval;
 mod verify;

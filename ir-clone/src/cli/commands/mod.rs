@@ -24,6 +24,7 @@ mod print;
 mod run;
 mod simplify;
 mod specialize;
+mod split;
 mod undo_byval;
 mod verify;
 mod wrap;
@@ -56,6 +57,7 @@ pub enum Command {
     List(list::Args),
     Diff(diff::Args),
     Dot(dot::Args),
+    Split(split::Args),
     Run(run::Args),
     Wrap(wrap::Args),
     Completions(completions::Args),
@@ -69,6 +71,7 @@ impl Command {
             Self::List(args) => args.run(tool)?,
             Self::Diff(args) => return args.run(tool),
             Self::Dot(args) => args.run(tool)?,
+            Self::Split(args) => args.run(tool)?,
             Self::Run(args) => args.run(tool)?,
             Self::Wrap(args) => return args.run(tool),
             Self::Completions(args) => args.run(tool)?,
