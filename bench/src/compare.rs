@@ -7,9 +7,9 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::name_of;
 use crate::process::{Cost, beside_us, samples};
 use crate::row::{Phase, Row, Sample, Unit};
+use crate::{name_of, split};
 
 const PEAK_MEMORY_TARGET: f64 = 3.0;
 
@@ -46,7 +46,9 @@ pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u
         let size = fs::metadata(file).with_context(|| format!("cannot read {}", file.display()))?.len();
         println!("{}, {}, {runs} runs", file.display(), Unit::Bytes.show(size));
         print_heading();
-        let needs_bitcode = rows.iter().any(|row| matches!(row, Row::ReadBitcode | Row::Process | Row::Threads));
+        let needs_bitcode = rows
+            .iter()
+            .any(|row| matches!(row, Row::ReadBitcode | Row::Process | Row::Threads | Row::Split | Row::Each));
         let bitcode = if needs_bitcode { as_bitcode(file, llvm_side.is_some())? } else { PathBuf::new() };
         for &row in rows {
             let lines = match row {
@@ -58,6 +60,8 @@ pub fn report(files: &[PathBuf], rows: &[Row], llvm_side: Option<&Path>, runs: u
                 Row::ThinLto if llvm_side.is_none() => Vec::new(),
                 Row::ThinLto => vec![thin_lto(file, runs)?],
                 Row::Threads => vec![threads(file, Form::Text, runs)?, threads(&bitcode, Form::Bitcode, runs)?],
+                Row::Split => split::in_parts(file, &bitcode, llvm_side.is_some(), runs)?,
+                Row::Each => vec![split::each(file, "ll", runs)?, split::each(&bitcode, "bc", runs)?],
                 Row::ReadBitcode => side_by_side(row, &bitcode, llvm_side, runs)?,
                 _ => side_by_side(row, file, llvm_side, runs)?,
             };
@@ -119,7 +123,7 @@ fn side_by_side(row: Row, file: &Path, llvm_side: Option<&Path>, runs: u32) -> R
     Ok(lines)
 }
 
-fn program(command: &str, input: &Path) -> Result<Command> {
+pub fn program(command: &str, input: &Path) -> Result<Command> {
     let mut program = Command::new(beside_us("ir-clone")?);
     program.args(command.split(' ')).arg(input);
     Ok(program)

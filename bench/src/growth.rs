@@ -47,6 +47,7 @@ enum Job {
     Specialize,
     Extract,
     ExtractDelete,
+    Split,
     Import,
     Link,
     Peel,
@@ -78,6 +79,7 @@ impl Job {
             Self::Specialize => "specialize --auto --max-growth inf",
             Self::Extract => "extract -f root",
             Self::ExtractDelete => "extract --delete -f root",
+            Self::Split => "split --parts 8",
             Self::Import => "import - -f root --from",
             Self::Peel => "peel",
             Self::UndoByval => "undo-byval",
@@ -129,6 +131,9 @@ fn command(job: Job, arguments: &str, input: &Path) -> Result<Command> {
     let program = beside_us("ir-clone")?;
     let mut command = Command::new(&program);
     command.args(arguments.split(' ')).env("RAYON_NUM_THREADS", "1");
+    if job == Job::Split {
+        command.arg("-o").arg(input.with_extension("parts"));
+    }
     if let Job::ReadJson | Job::ReadBitcode = job {
         let converted = input.with_extension(if job == Job::ReadJson { "json" } else { "bc" });
         Cost::of(Command::new(program).args(["print", "-o"]).arg(&converted).arg(input))?;

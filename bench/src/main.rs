@@ -8,6 +8,7 @@ mod our_side;
 mod process;
 mod row;
 mod shapes;
+mod split;
 mod units;
 
 use std::path::PathBuf;

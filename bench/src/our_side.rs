@@ -56,7 +56,7 @@ pub fn measure(row: Row, file: &Path) -> Result<Sample> {
             whole(&module, time)
         }
         Row::Operands => operands(&module),
-        Row::Process | Row::ThinLto | Row::Threads => bail!("this row is a run of `ir-clone print`"),
+        Row::Process | Row::ThinLto | Row::Threads | Row::Split | Row::Each => bail!("this row is a run of `ir-clone`"),
     })
 }
 

@@ -42,6 +42,10 @@ pub enum Row {
     ThinLto,
     /// The time of `ir-clone print` on two threads and on one
     Threads,
+    /// The time of `ir-clone split --parts 8` and of `llvm-split-22`
+    Split,
+    /// The time of `ir-clone split --each` and of `ir-clone print`
+    Each,
 }
 
 /// How the program does the work of a row.
@@ -57,11 +61,12 @@ impl Row {
     pub fn target(self) -> Option<f64> {
         match self {
             Self::CloneModule => Some(20.0),
-            Self::Inline => Some(5.0),
+            Self::Inline | Self::Split => Some(5.0),
             Self::Parse | Self::Print => Some(4.0),
             Self::ReadBitcode | Self::WriteBitcode => Some(3.0),
             Self::Mem2reg | Self::Operands | Self::Heap | Self::ThinLto => Some(2.0),
-            Self::Clone | Self::CloneReplace | Self::CloneIndex | Self::Verify | Self::Process | Self::Threads => None,
+            Self::Clone | Self::CloneReplace | Self::CloneIndex | Self::Verify => None,
+            Self::Process | Self::Threads | Self::Each => None,
         }
     }
 
@@ -76,6 +81,7 @@ impl Row {
             Self::WriteBitcode => ("print --emit bc", "print", 4.0),
             Self::CloneReplace | Self::CloneIndex | Self::Inline | Self::Mem2reg => return None,
             Self::Operands | Self::Heap | Self::Process | Self::ThinLto | Self::Threads => return None,
+            Self::Split | Self::Each => return None,
         };
         Some(Phase { command, name, target })
     }

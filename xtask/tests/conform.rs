@@ -93,6 +93,26 @@ fn runs() {
     Setup::new("cat").write("in.out", "a line\n").fails("runs in.ll dce", "it prints something else");
 }
 
+/// Puts the module, through a filter, in the first of 8 parts, and `other` in the second.
+fn splitter(filter: &str, other: &str) -> Setup {
+    Setup::new(&format!(r#"cd "$5"; touch 2.ll 3.ll 4.ll 5.ll 6.ll 7.ll; {filter} >0.ll; echo '{other}' >1.ll"#))
+}
+
+#[test]
+fn split_valid() {
+    splitter("cat", "").passes("split-valid in.ll");
+    splitter("cat", "define").fails("split-valid in.ll", "of part 1: LLVM says");
+    splitter("true", "").fails("split-valid in.ll", "a function is in no part");
+    Setup::new(r#"cat >"$5/0.ll""#).fails("split-valid in.ll", "there are 1 parts");
+}
+
+#[test]
+fn split_runs() {
+    splitter("cat", "").passes("split-runs in.ll");
+    splitter(CHANGE_STATUS, "").fails("split-runs in.ll", "exit status: 3");
+    splitter("cat", MODULE).fails("split-runs in.ll", "does not link");
+}
+
 #[test]
 fn accepts_and_rejects() {
     let refuser = Setup::new("echo no >&2; exit 1");

@@ -5,9 +5,14 @@ use std::sync::OnceLock;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use xshell::Shell;
 
+use super::find_files;
 use super::judge::Judge;
 use super::process::{Program, first_line};
+
+/// How many parts `split` is asked for.
+const PART_COUNT: usize = 8;
 
 /// Each is described by its subcommand. `Valid` and `Runs` hold a command of the program, with its flags.
 #[derive(PartialEq)]
@@ -16,6 +21,8 @@ pub enum Check {
     Bitcode,
     Valid(Vec<String>),
     Runs(Vec<String>),
+    SplitValid,
+    SplitRuns,
     Accepts,
     Rejects,
 }
@@ -24,7 +31,7 @@ impl Check {
     pub fn command(&self) -> Option<&[String]> {
         match self {
             Self::Valid(command) | Self::Runs(command) => Some(command),
-            Self::Text | Self::Bitcode | Self::Accepts | Self::Rejects => None,
+            Self::Text | Self::Bitcode | Self::SplitValid | Self::SplitRuns | Self::Accepts | Self::Rejects => None,
         }
     }
 }
@@ -36,6 +43,8 @@ impl fmt::Display for Check {
             Self::Bitcode => write!(formatter, "bitcode"),
             Self::Valid(command) => write!(formatter, "valid {}", command.join(" ")),
             Self::Runs(command) => write!(formatter, "runs {}", command.join(" ")),
+            Self::SplitValid => write!(formatter, "split-valid"),
+            Self::SplitRuns => write!(formatter, "split-runs"),
             Self::Accepts => write!(formatter, "accepts"),
             Self::Rejects => write!(formatter, "rejects"),
         }
@@ -69,6 +78,8 @@ impl<'a> Subject<'a> {
             Check::Bitcode => self.check_bitcode()?,
             Check::Valid(command) => return Ok(self.transform(command)?.1),
             Check::Runs(command) => return self.check_runs(command),
+            Check::SplitValid => _ = self.split()?,
+            Check::SplitRuns => self.expect_to_run(&self.split()?)?,
             Check::Accepts => _ = self.program.stdout(&["verify"], &self.source()?)?,
             Check::Rejects => self.check_rejects()?,
         }
@@ -101,9 +112,37 @@ impl<'a> Subject<'a> {
 
     fn check_runs(&self, command: &[String]) -> Result<Effect> {
         let (result, effect) = self.transform(command)?;
+        self.expect_to_run(&[result])?;
+        Ok(effect)
+    }
+
+    /// The parts that `split` writes, once the judge has accepted each.
+    fn split(&self) -> Result<Vec<Vec<u8>>> {
+        let whole = self.normal_text()?;
+        let folder = Shell::new()?.create_temp_dir()?;
+        let count = PART_COUNT.to_string();
+        let args = ["split".as_ref(), "--parts".as_ref(), count.as_ref(), "-o".as_ref(), folder.path().as_os_str()];
+        self.program.stdout(&args, whole)?;
+        let parts = find_files(folder.path(), &["ll"])?.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
+        ensure!(parts.len() == PART_COUNT, "there are {} parts, not {PART_COUNT}", parts.len());
+        for (index, part) in parts.iter().enumerate() {
+            // A small module leaves many parts empty, and those are alike.
+            if !parts[..index].contains(part) {
+                self.judge.print(part).with_context(|| format!("of part {index}"))?;
+            }
+        }
+        let functions = |text: &[u8]| text.split(|&byte| byte == b'\n').filter(|it| it.starts_with(b"define ")).count();
+        let kept: usize = parts.iter().map(|part| functions(part)).sum();
+        ensure!(kept >= functions(whole), "a function is in no part");
+        Ok(parts)
+    }
+
+    /// Builds the modules into one program, which must do what the file did.
+    fn expect_to_run(&self, modules: &[Vec<u8>]) -> Result<()> {
         let expected_path = self.path.with_extension("out");
         let expected = if expected_path.exists() { Some(fs::read(expected_path)?) } else { None };
-        let levels: &[&str] = if String::from_utf8_lossy(&result).contains("convergencectrl") {
+        let has_tokens = modules.iter().any(|module| String::from_utf8_lossy(module).contains("convergencectrl"));
+        let levels: &[&str] = if has_tokens {
             // LLVM's back end at -O0 cannot take a token that crosses blocks.
             &["-O2"]
         } else if expected.is_some() {
@@ -114,10 +153,10 @@ impl<'a> Subject<'a> {
             &["-O0", "-O2"]
         };
         for level in levels {
-            let printed = self.judge.build_and_run(&result, level)?;
+            let printed = self.judge.build_and_run(modules, level)?;
             ensure!(expected.as_ref().is_none_or(|expected| *expected == printed), "it prints something else");
         }
-        Ok(effect)
+        Ok(())
     }
 
     fn is_bitcode(&self) -> bool {

@@ -51,19 +51,23 @@ impl Judge {
         bitcode.context("LLVM writes no bitcode")
     }
 
-    /// Builds a module at an optimisation level such as `-O2`, and returns what it prints. It must exit with 0.
-    pub fn build_and_run(&self, module: &[u8], level: &str) -> Result<Vec<u8>> {
+    /// Builds modules into one program at an optimisation level such as `-O2`, and returns what it prints. It must
+    /// exit with 0.
+    pub fn build_and_run(&self, modules: &[Vec<u8>], level: &str) -> Result<Vec<u8>> {
         let folder = Shell::new()?.create_temp_dir()?;
-        let object = folder.path().join("program.o");
         let program = folder.path().join("program");
-        let mut compile = match self {
-            Self::Llvm22 => tool("clang-22"),
-            Self::Clang(clang) => tool(clang),
-        };
-        compile.args(["-w", level, "-c", "-x", "ir", "-", "-o"]).arg(&object);
-        process::stdout(&mut compile, module).with_context(|| format!("it does not compile at {level}"))?;
-        process::stdout(tool("clang++-22").arg(&object).arg("-o").arg(&program), b"")
-            .with_context(|| format!("it does not link at {level}"))?;
+        let mut link = tool("clang++-22");
+        for (index, module) in modules.iter().enumerate() {
+            let object = folder.path().join(format!("{index}.o"));
+            let mut compile = match self {
+                Self::Llvm22 => tool("clang-22"),
+                Self::Clang(clang) => tool(clang),
+            };
+            compile.args(["-w", level, "-c", "-x", "ir", "-", "-o"]).arg(&object);
+            process::stdout(&mut compile, module).with_context(|| format!("it does not compile at {level}"))?;
+            link.arg(object);
+        }
+        process::stdout(link.arg("-o").arg(&program), b"").with_context(|| format!("it does not link at {level}"))?;
         process::stdout(&mut tool(&program), b"").with_context(|| format!("built at {level}, it fails"))
     }
 }

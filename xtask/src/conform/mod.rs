@@ -46,6 +46,10 @@ enum Task {
     Valid(Transform),
     /// As `valid`; and the result builds, exits with 0, and prints NAME.out if that is beside NAME.ll
     Runs(Transform),
+    /// `split --parts 8` writes 8 parts that have every function, and LLVM accepts each with no warning
+    SplitValid(Files),
+    /// As `split-valid`; and the parts build into one program, which is judged as by `runs`
+    SplitRuns(Files),
     /// `verify` exits with 0
     Accepts(Files),
     /// `verify` exits with 1 and a message
@@ -82,6 +86,8 @@ pub fn run(options: &Options) -> Result<()> {
         Task::Bitcode(files) => run_one(Check::Bitcode, files, program),
         Task::Valid(Transform { files, command }) => run_one(Check::Valid(command.clone()), files, program),
         Task::Runs(Transform { files, command }) => run_one(Check::Runs(command.clone()), files, program),
+        Task::SplitValid(files) => run_one(Check::SplitValid, files, program),
+        Task::SplitRuns(files) => run_one(Check::SplitRuns, files, program),
         Task::Accepts(files) => run_one(Check::Accepts, files, program),
         Task::Rejects(files) => run_one(Check::Rejects, files, program),
     }

@@ -152,7 +152,9 @@ fn check_cases(runner: &mut Runner, extent: &Extent) -> Result<()> {
     let cases = find_files(&workspace_root().join("tests/cases"), &["ll"])?;
     let built = every_nth(&cases, extent.case_stride);
     runner.run(&Batch::new("cases", cases), &[Check::Text, Check::Bitcode])?;
-    runner.run(&Batch::new("cases", built), &for_commands(Check::Runs, &[COMMANDS, PLAIN_COMMANDS].concat()))
+    let mut checks = for_commands(Check::Runs, &[COMMANDS, PLAIN_COMMANDS].concat());
+    checks.push(Check::SplitRuns);
+    runner.run(&Batch::new("cases", built), &checks)
 }
 
 fn check_programs(runner: &mut Runner, extent: &Extent, corpus: &Path) -> Result<()> {
@@ -160,7 +162,7 @@ fn check_programs(runner: &mut Runner, extent: &Extent, corpus: &Path) -> Result
     corpus::build(corpus, names)?;
     for &name in names {
         let kind = if name == LARGEST_PROGRAM { Check::Valid } else { Check::Runs };
-        let mut checks = vec![Check::Bitcode, Check::Text];
+        let mut checks = vec![Check::SplitRuns, Check::Bitcode, Check::Text];
         checks.extend(for_commands(kind, &[COMMANDS, PLAIN_COMMANDS].concat()));
         runner.run(&Batch::new(name, vec![corpus.join(name).with_extension("ll")]), &checks)?;
     }

@@ -49,7 +49,7 @@ impl Suite {
         runner.run(&Batch::new("suite", find_files(&self.root.join("invalid"), &["ll"])?), &[Check::Rejects])?;
         runner.run(&Batch::new("suite", valid), &[Check::Accepts])?;
 
-        let mut checks = vec![Check::Text];
+        let mut checks = vec![Check::Text, Check::SplitValid];
         checks.extend(for_commands(Check::Valid, COMMANDS));
         runner.run(&tolerant_batch("suite", sample.clone()), &checks)?;
         runner.run(&tolerant_batch("suite", with_readable_bitcode(&sample)?), &[Check::Bitcode])?;
