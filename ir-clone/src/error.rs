@@ -65,6 +65,45 @@ pub enum CloneError {
         /// Why not.
         reason: &'static str,
     },
+    /// Code that is left behind also uses a variable that is written, or that is recognised by its address.
+    /// [`Cloner::copy_state`](crate::Cloner::copy_state) allows the copy.
+    #[error("it would get a second @{name}, a variable that {user} also uses")]
+    #[non_exhaustive]
+    SharedVariable {
+        /// The variable.
+        name: String,
+        /// What is left behind, such as `@set`.
+        user: String,
+    },
+    /// A constructor or destructor of a variable does more than set the copies, and the source would run it too.
+    /// [`Cloner::copy_state`](crate::Cloner::copy_state) brings it all the same.
+    #[error("@{name} needs the constructor or destructor @{function}, which {effect} and would run in both modules")]
+    #[non_exhaustive]
+    Constructor {
+        /// The variable.
+        name: String,
+        /// The constructor or destructor.
+        function: String,
+        /// What else it does.
+        effect: String,
+    },
+    /// The code needs the source's module assembly, which exports symbols or may hold variables.
+    /// [`Cloner::copy_state`](crate::Cloner::copy_state) brings it all the same.
+    #[error("it needs `{name}` of the module's assembly, whose symbols or data would be in both modules")]
+    #[non_exhaustive]
+    SharedAssembly {
+        /// The label or macro that it needs.
+        name: String,
+    },
+    /// The code needs the source's module assembly, which defines a name that the destination has.
+    #[error("it needs `{name}` of the module's assembly, which defines `{taken}`, and the destination has that name")]
+    #[non_exhaustive]
+    AssemblyClash {
+        /// The label or macro that it needs.
+        name: String,
+        /// The name that both have.
+        taken: String,
+    },
     /// A user's instruction has the mnemonic of another that the destination knows.
     #[error(transparent)]
     Mnemonic(#[from] MnemonicClash),

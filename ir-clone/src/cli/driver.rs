@@ -55,6 +55,8 @@ pub struct Driver {
     pub listing: Option<(&'static str, PathBuf)>,
     /// Whether `-v` or `--report` needs a record of each change.
     pub is_detailed: bool,
+    /// Whether the process runs one step on one module, and then exits.
+    pub is_single_step: bool,
     /// When the run began, if it shows its phase on a terminal.
     pub progress_since: Option<Instant>,
     /// The module that the steps change, as it was when it was last verified.
@@ -93,6 +95,13 @@ impl Driver {
             say(format_args!("{name} {:.1} ms", (took - inner).as_secs_f64() * 1e3));
         }
         result
+    }
+
+    /// Frees a module that a step is done with, unless exiting will soon do that faster.
+    pub fn discard(&self, module: Module) {
+        if self.is_single_step {
+            std::mem::forget(module);
+        }
     }
 
     /// Reads and verifies a module. It is not dropped, since exiting frees it faster.

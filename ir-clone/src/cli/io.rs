@@ -141,6 +141,7 @@ impl RewriteArgs {
         driver.output = Some(self.io.output.clone());
         driver.listing = self.reporting.report.clone().map(|report| ("--report", report));
         driver.selection.is_member_shared = pipeline.0.iter().any(|(_, step)| step.shares_member());
+        driver.is_single_step = pipeline.0.len() == 1;
         driver.is_detailed = self.reporting.is_detailed();
         driver.progress_since.take_if(|_| self.reporting.quiet);
         let InputArgs { file, member } = &self.io.source;

@@ -1,9 +1,9 @@
 //! The options of a copy.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::analysis::references::ComdatMembers;
 use ir_core::{AttrListId, FunctionId, GlobalId, MdId, Module, Symbol, Type, TypeId, Value};
 
 use super::retype::{Attempt, Retyped};
@@ -120,6 +120,7 @@ pub struct Cloner<'a> {
     pub(crate) metadata: MetadataPolicy,
     pub(crate) unmapped: Unmapped,
     pub(crate) globals: GlobalPolicy,
+    pub(crate) copies_state: bool,
     pub(crate) known: ClonerMemo,
     /// Set while a copy with hooks runs.
     pub(crate) attempt: Option<Attempt>,
@@ -147,7 +148,8 @@ pub(crate) struct ClonerMemo {
     pub described: HashSet<FunctionId>,
     /// If it is set, a foreign compile unit gets a node with no fields and is added here, for the caller to fill.
     pub unfilled_units: Option<Vec<MdId>>,
-    pub global_index: Option<Arc<GlobalIndex>>,
+    /// What the importer has worked out about the source. The mapper does not look inside.
+    pub source_index: Option<Arc<dyn Any + Send + Sync>>,
     /// The destination's globals that cannot be renamed.
     pub pinned: Option<HashSet<GlobalId>>,
     /// Whether the destination has been given the source's target and module flags.
@@ -162,14 +164,6 @@ pub(crate) struct DestinationIndex {
     pub structs: Option<HashMap<Type, TypeId>>,
     /// `None` if debug types are not merged.
     pub odr_types: Option<OdrTypes>,
-}
-
-/// The comdat members and list entries of a source module, by what they belong to.
-#[derive(Default)]
-pub(crate) struct GlobalIndex {
-    pub comdats: ComdatMembers,
-    /// The entries of `llvm.used`, `llvm.global_ctors` and the like that are about a global, by list and index.
-    pub entries: HashMap<GlobalId, Vec<(GlobalId, u64)>>,
 }
 
 impl<'a> Cloner<'a> {
@@ -200,6 +194,29 @@ impl<'a> Cloner<'a> {
     #[must_use]
     pub fn globals(self, globals: GlobalPolicy) -> Self {
         Self { globals, ..self }
+    }
+
+    /// Sets whether an import may give the destination its own copy of a variable that code left behind also uses,
+    /// and may bring a constructor or module assembly that does more than the copies need. By default it is refused.
+    ///
+    /// ```
+    /// use ir_clone::Cloner;
+    /// use ir_core::Module;
+    ///
+    /// let library = Module::parse(
+    ///     "@state = internal global i32 0
+    ///      define i32 @get() { %x = load i32, ptr @state  ret i32 %x }
+    ///      define void @set(i32 %x) { store i32 %x, ptr @state  ret void }",
+    /// )?;
+    /// let get = library.find_function("get").unwrap();
+    ///
+    /// assert!(Cloner::importing(&library).import_function(&mut Module::new(), get).is_err());
+    /// Cloner::importing(&library).copy_state(true).import_function(&mut Module::new(), get)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn copy_state(self, copies_state: bool) -> Self {
+        Self { copies_state, ..self }
     }
 
     /// Sets what is done with metadata.

@@ -28,8 +28,8 @@ mod translator;
 mod types;
 mod value_map;
 
+pub(crate) use cloner::DestinationIndex;
 pub use cloner::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped};
-pub(crate) use cloner::{DestinationIndex, GlobalIndex};
 pub(crate) use copier::{Copier, KeepBlocks};
 pub(crate) use id_map::{IdMap, MAX_DENSE};
 pub(crate) use odr_types::OdrTypes;

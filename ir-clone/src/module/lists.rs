@@ -25,6 +25,12 @@ pub(super) fn key(module: &Module, entry: Value) -> Option<GlobalId> {
     module.base_global(key)
 }
 
+/// The function of an entry of `STRUCTORS`.
+pub(super) fn structor_function(module: &Module, entry: Value) -> Option<GlobalId> {
+    let Constant::Aggregate(fields) = module.constant(entry)? else { return None };
+    Some(module.aliasee_object(module.base_global(*fields.get(1)?)?)?.id())
+}
+
 /// Each entry of the named lists that has a [`key`]: its list, its index there, and that key.
 pub(crate) fn keyed_entries<'m>(
     module: &'m Module,

@@ -5,6 +5,7 @@
 //! `ir_core::analysis::references`. The other files hold the linker's rules that they share.
 
 mod compatible;
+mod constructors;
 mod debug_info;
 mod flags;
 mod import;
@@ -13,6 +14,7 @@ pub(crate) mod lists;
 mod mover;
 mod resolution;
 pub(crate) mod split;
+mod usage;
 
 use ir_core::Module;
 

@@ -10,7 +10,7 @@ fn import(destination: &str, source: &str, args: &[&str]) -> Outcome {
 #[test]
 fn no_case_is_refused() {
     for (name, text) in cases() {
-        let (one, all) = (import("", &text, &["-f", "main"]), import("", &text, &[]));
+        let (one, all) = (import("", &text, &["-f", "main", "--copy-state"]), import("", &text, &["--copy-state"]));
         assert_eq!((one.status, all.status), (0, 0), "{name}: {}{}", one.stderr, all.stderr);
         definition(&one.stdout, "main");
         let definitions = |text: &str| text.lines().filter(|line| line.starts_with("define")).count();
@@ -30,7 +30,7 @@ fn the_locals_that_a_function_needs_come_with_it() {
 
 #[test]
 fn a_renamed_local_is_reported() {
-    let outcome = import("@f = global i8 0", &case("split_shared_state"), &["-f", "f"]);
+    let outcome = import("@f = global i8 0", &case("split_shared_state"), &["-f", "f", "--copy-state"]);
     assert_holds(&outcome.stderr, &["the local @f is @f.1 here"]);
 }
 
@@ -52,4 +52,22 @@ fn bad_input_names_its_cause() {
     assert_holds(&import("", &source, &["-f", "maim"]).stderr, &["did you mean @main?"]);
     assert_holds(&refused(&["import", "--from", "no-such-file.ll"], ""), &["cannot read no-such-file.ll"]);
     assert_eq!((run(&["import", "--from", "-"], "").status, run(&["import"], "").status), (2, 2));
+}
+
+#[test]
+fn a_second_variable_must_be_asked_for_from_text_and_from_bitcode() {
+    let text = "@v = internal global i32 0
+        define i32 @get() { %x = load i32, ptr @v  ret i32 %x }
+        define void @set(i32 %x) { store i32 %x, ptr @v  ret void }";
+    let folder = tempfile::tempdir().unwrap();
+    let bitcode = ir_core::Module::parse(text).unwrap().to_bitcode().unwrap();
+    for (name, bytes) in [("library.ll", text.as_bytes()), ("library.bc", &bitcode)] {
+        let path = folder.path().join(name);
+        std::fs::write(&path, bytes).unwrap();
+        let get = ["import", "--from", path.to_str().unwrap(), "-f", "get"];
+        assert_holds(&refused(&get, ""), &["cannot import @get", "@set also uses", "`--copy-state`"]);
+        for more in [&["--copy-state"][..], &["-f", "set"]] {
+            assert_holds(&done(&[&get, more].concat(), "").stdout, &["@v = internal global"]);
+        }
+    }
 }

@@ -6,6 +6,7 @@ mod clang;
 mod dispatchers;
 mod instrumentation;
 mod lto;
+mod state;
 
 use std::fs;
 use std::process::{Command, Output};

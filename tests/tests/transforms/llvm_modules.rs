@@ -44,9 +44,8 @@ fn the_cpp_program_runs_in_random_halves() {
 fn lua_runs_once_every_function_is_imported_into_an_empty_module() {
     let (source, output) = program("lua-O2-g");
     let (mut module, mut cloner) = (Module::new(), Cloner::importing(&source).globals(GlobalPolicy::CopyAll));
-    for function in source.definitions() {
-        cloner.import_function(&mut module, function).unwrap();
-    }
+    let functions: Vec<_> = source.definitions().into_iter().map(Into::into).collect();
+    cloner.import_globals(&mut module, &functions).unwrap();
     assert_eq!(module.definitions().len(), source.definitions().len());
     ir_core::verify(&module).unwrap();
     assert_eq!(build_and_run(&[&module.to_string()], "-O0"), output);

@@ -24,14 +24,14 @@ pub struct Args {
     /// Write the other half: every definition but those
     #[arg(long)]
     delete: bool,
-    /// Also take all that they refer to, directly or not, and leave every name as it is
+    /// Also take all that they refer to, directly or not, with the constructors of those variables, and leave every name as it is
     #[arg(long)]
     recursive: bool,
 }
 
-/// The original is never dropped, since exiting frees it faster.
-fn replace(module: &mut Module, copy: Module) {
-    std::mem::forget(std::mem::replace(module, copy));
+fn replace(module: &mut Module, new: Module, driver: &Driver) {
+    driver.note_new_module(None);
+    driver.discard(std::mem::replace(module, new));
 }
 
 impl Step for Args {
@@ -40,7 +40,7 @@ impl Step for Args {
         let globals = self.filter.globals(module)?;
         if self.filter.takes_all() {
             let copy = clone_module(module);
-            replace(module, copy);
+            replace(module, copy, driver);
             return Ok(summary.done(format!("copied the whole module, with {}", counted(globals.len(), "function"))));
         }
         for global in globals.iter().map(|&id| module.global(id)).filter(|global| global.is_declaration()) {
@@ -60,7 +60,7 @@ impl Step for Args {
         for global in module.globals().filter(|global| split.is_picked(global.id())) {
             summary.did(global.name(), verb);
         }
-        replace(module, half.module);
+        replace(module, half.module, driver);
         let mut done = format!("{verb} {chosen}");
         if !tied.is_empty() {
             done += &format!(" and {}: {}", counted(tied.len(), noun), abridged_list(&tied));

@@ -34,7 +34,8 @@ impl Cloner<'_> {
     /// ```
     ///
     /// # Errors
-    /// If it is a declaration or the destination defines it, or if the targets, flags or symbols of the modules clash.
+    /// If it is a declaration or the destination defines it, if the targets, flags or symbols of the modules clash, or
+    /// if it shares a variable with code that is left behind: see [`copy_state`](Self::copy_state).
     pub fn import_function(&mut self, module: &mut Module, function: FunctionId) -> Result<FunctionId, CloneError> {
         let copies = self.import_globals(module, &[function.into()])?;
         Ok(module.as_function(copies[0]).expect("the copy of a function is one"))
@@ -64,6 +65,15 @@ impl Cloner<'_> {
         let declared = mover.declare(module, self, &planned);
         self.finish_import(module, &plan, (mover, declared), memo);
         Ok(globals.iter().map(|&global| self.imported(global).expect("it was planned")).collect())
+    }
+
+    /// Whether importing these globals depends on code of the source that they do not lead to. It changes nothing.
+    #[cfg(feature = "cli")]
+    pub(crate) fn needs_whole_source(mut self, module: &mut Module, globals: &[GlobalId]) -> bool {
+        let mut memo = Memo::default();
+        // A refusal comes again when the import is done.
+        _ = ImportPlanner::new(module, &mut self, &mut memo).and_then(|planner| planner.for_globals(globals));
+        super::source_index::SourceIndex::of(&mut self).has_seen_other_code()
     }
 
     /// The global that stands for one of the source, if a copy so far has needed it.

@@ -32,6 +32,7 @@ impl Cloner<'_> {
         }
         let source = self.source(module);
         let mut planned = Move { flags: std::mem::take(&mut plan.flags), ..Move::default() };
+        planned.takes_assembly = plan.takes_assembly;
         let mut annotations = Vec::new();
         for &old in &plan.order {
             let global = source.global(old);
@@ -79,6 +80,8 @@ impl Cloner<'_> {
             self.known.imported.constants.insert(list.into(), grown.into());
         }
         self.known.defined.extend(&plan.joined);
+        self.register_structors(module, foreign, plan);
+        self.add_symbol_versions(module, foreign, plan);
         let functions = |is_picked: fn(Action) -> bool| -> Vec<_> {
             let copies = declared.copies.iter().filter(|(moved, _)| is_picked(moved.action));
             copies.filter_map(|&(_, new)| module.as_function(new)).chain(plan.host).collect()

@@ -7,10 +7,12 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::analysis::references::{Dependency, DependencyKind, Extent, ReferenceWalk};
 use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Linkage, Module, Symbol, Value};
 
+use super::source_index::SourceIndex;
+use super::structors::StructorPlan;
 use super::tables::BlockTables;
 use crate::check;
 use crate::error::CloneError;
-use crate::map::{Cloner, GlobalIndex, GlobalPolicy, Memo};
+use crate::map::{Cloner, GlobalPolicy, Memo};
 use crate::module::compatible::{self, clash};
 use crate::module::mover::Action;
 use crate::module::resolution::is_symbol;
@@ -43,40 +45,46 @@ pub(super) struct ImportPlan {
     pub flags: Vec<flags::FlagChange>,
     /// The function that the caller copies into.
     pub host: Option<FunctionId>,
+    /// The function that the caller copies into it.
+    pub hosted: Option<GlobalId>,
+    /// The globals that were asked for.
+    pub roots: HashSet<GlobalId>,
+    pub structors: StructorPlan,
+    pub takes_assembly: bool,
 }
 
 pub(super) struct ImportPlanner<'p, 'a> {
     /// The destination, which only the hooks change during planning.
-    module: &'p mut Module,
-    cloner: &'p mut Cloner<'a>,
+    pub module: &'p mut Module,
+    pub cloner: &'p mut Cloner<'a>,
     memo: &'p mut Memo,
-    global_index: Arc<GlobalIndex>,
-    pending: VecDeque<(GlobalId, Need)>,
-    plan: ImportPlan,
+    pub index: Arc<SourceIndex>,
+    pub pending: VecDeque<(GlobalId, Need)>,
+    pub plan: ImportPlan,
 }
 
 impl<'p, 'a> ImportPlanner<'p, 'a> {
     pub fn new(module: &'p mut Module, cloner: &'p mut Cloner<'a>, memo: &'p mut Memo) -> Result<Self, CloneError> {
-        let (mut plan, mut global_index) = (ImportPlan::default(), Arc::default());
-        if let Some(foreign) = cloner.foreign {
-            if !cloner.known.has_flags {
-                compatible::check_layouts(foreign, module, None)?;
-                compatible::check_architectures(foreign, module)?;
-                debug_info::check_formats(foreign, module)?;
-                plan.flags = flags::plan(foreign, module, flags::Portion::Part)?;
-            }
-            global_index =
-                Arc::clone(cloner.known.global_index.get_or_insert_with(|| Arc::new(GlobalIndex::of(foreign))));
+        let mut plan = ImportPlan::default();
+        if let Some(foreign) = cloner.foreign
+            && !cloner.known.has_flags
+        {
+            compatible::check_layouts(foreign, module, None)?;
+            compatible::check_architectures(foreign, module)?;
+            debug_info::check_formats(foreign, module)?;
+            plan.flags = flags::plan(foreign, module, flags::Portion::Part)?;
         }
-        Ok(Self { module, cloner, memo, global_index, pending: VecDeque::new(), plan })
+        let index = SourceIndex::of(cloner);
+        Ok(Self { module, cloner, memo, index, pending: VecDeque::new(), plan })
     }
 
-    fn source(&self) -> &Module {
+    pub fn source(&self) -> &Module {
         self.cloner.source(self.module)
     }
 
     /// Plans for copies of these definitions as they are.
     pub fn for_globals(mut self, globals: &[GlobalId]) -> Result<ImportPlan, CloneError> {
+        self.plan.roots.extend(globals);
         for &global in globals {
             match self.cloner.foreign.filter(|foreign| self.joins(foreign.global(global))) {
                 Some(foreign) => self.join(foreign, global)?,
@@ -131,6 +139,7 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
         extent: Extent<'_>,
     ) -> Result<ImportPlan, CloneError> {
         self.plan.host = Some(host);
+        self.plan.hosted = Some(function.global());
         let mut tables = HashSet::new();
         if let (Some(foreign), Extent::Whole) = (self.cloner.foreign, extent) {
             compatible::check_instructions(foreign.function(function), self.module)?;
@@ -161,6 +170,26 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
     }
 
     fn finish(mut self) -> Result<ImportPlan, CloneError> {
+        let mut decided = self.follow_references()?;
+        let Some(source) = self.cloner.foreign else { return Ok(self.plan) };
+        decided.extend(self.plan.hosted);
+        while !decided.is_empty() {
+            self.follow_structors(source, &decided)?;
+            self.follow_assembly(source, &decided)?;
+            self.follow_counters(source, &decided);
+            decided = self.follow_references()?;
+        }
+        self.check_symbol_versions(source)?;
+        if !self.cloner.copies_state {
+            self.check_structors()?;
+            self.check_variables()?;
+        }
+        Ok(self.plan)
+    }
+
+    /// Decides on all that is pending, and on what that refers to. Returns those globals.
+    fn follow_references(&mut self) -> Result<Vec<GlobalId>, CloneError> {
+        let mut globals = Vec::new();
         while let Some((global, need)) = self.pending.pop_front() {
             let earlier = self.plan.actions.get(&global).copied();
             if earlier.is_some() && need == Need::Address || matches!(earlier, Some(Action::Define(_))) {
@@ -170,6 +199,7 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
             if self.plan.actions.insert(global, decided).is_none() {
                 self.plan.order.push(global);
             }
+            globals.push(global);
             match decided {
                 Action::Define(_) => self.follow_definition(global)?,
                 Action::Forward => {
@@ -179,11 +209,11 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
                 Action::Use(_) | Action::Name(_) | Action::Declare | Action::DeclareIfNamed | Action::Shadow => {}
             }
         }
-        Ok(self.plan)
+        Ok(globals)
     }
 
     /// What the destination needs of the globals behind these edges.
-    fn needs(&self, edges: Vec<Dependency>) -> Result<Vec<(GlobalId, Need)>, CloneError> {
+    pub fn needs(&self, edges: Vec<Dependency>) -> Result<Vec<(GlobalId, Need)>, CloneError> {
         use DependencyKind::*;
         let mut needs = Vec::with_capacity(edges.len());
         for Dependency { global, kind } in edges {
@@ -208,7 +238,7 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
     }
 
     /// What an earlier copy made of a global, unless that was erased since.
-    fn imported(&self, global: GlobalId) -> Option<GlobalId> {
+    pub fn imported(&self, global: GlobalId) -> Option<GlobalId> {
         let new = self.cloner.known.imported.constants.get(&Value::from(global))?.as_global()?;
         self.module.has_global(new).then_some(new)
     }
@@ -223,7 +253,7 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
         self.memo.constants.contains_key(&global)
     }
 
-    fn policy_copies(&self, global: GlobalRef<'_>) -> bool {
+    pub fn policy_copies(&self, global: GlobalRef<'_>) -> bool {
         match self.cloner.globals {
             _ if global.is_declaration() => false,
             GlobalPolicy::Share => false,
@@ -305,7 +335,7 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
     /// Plans for what a copied definition refers to, and for what goes along with it.
     fn follow_definition(&mut self, id: GlobalId) -> Result<(), CloneError> {
         let source = self.cloner.source(self.module);
-        let global_index = Arc::clone(&self.global_index);
+        let source_index = Arc::clone(&self.index);
         let global = source.global(id);
         match (global.as_function(), self.cloner.foreign) {
             (Some(function), Some(_)) => compatible::check_instructions(source.function(function), self.module)?,
@@ -314,7 +344,7 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
         }
         let mut walk = ReferenceWalk::new();
         let mut edges = walk.global(source, id, Extent::Whole);
-        for &(list, index) in global_index.entries.get(&id).into_iter().flatten() {
+        for &(list, index) in source_index.entries.get(&id).into_iter().flatten() {
             compatible::check_lists(source, list, self.module)?;
             edges.extend(walk.constant(source, lists::entries(source, list)[index as usize]));
             self.plan.entries.entry(list).or_default().insert(index);
@@ -336,7 +366,7 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
             && !key_is_renamed
             && self.plan.comdats.insert(comdat)
         {
-            self.pending.extend(global_index.comdats.of(comdat).iter().map(|&member| (member, Need::Definition)));
+            self.pending.extend(source_index.comdats.of(comdat).iter().map(|&member| (member, Need::Definition)));
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use ir_core::{GlobalKind, GlobalRef, Module};
 
 use super::clusters::{self, Clusters};
 use super::pieces::{Pieces, is_definition};
+use crate::module::constructors::{self, Constructors, StructorSearch};
 
 /// The parts of a split by a filter.
 pub(super) const REST: usize = 0;
@@ -44,9 +45,17 @@ pub(super) fn picked(
     }
 
     let mut parts = vec![REST; pieces.all.len()];
+    let structors = if reach == Reach::Dependencies { constructors::structors(module) } else { Vec::new() };
+    let constructors = (!structors.is_empty()).then(|| Constructors::new(module, structors));
+    let mut search = StructorSearch::default();
     while let Some(piece) = pending.pop() {
         if std::mem::replace(&mut parts[piece], PICKED) == REST && reach == Reach::Dependencies {
             pending.extend(pieces.used_by(piece));
+            let Some(constructors) = &constructors else { continue };
+            for &global in pieces.all[piece].members.iter().chain(&pieces.all[piece].uses) {
+                let found = constructors.of_variable(module, module.global(global), &mut search, |_| true);
+                pending.extend(found.iter().filter_map(|&it| pieces.index_of(constructors.structors[it].holder())));
+            }
         }
     }
     // A filter that takes every definition loses nothing.

@@ -165,7 +165,8 @@ impl<'m> ModuleSplit<'m> {
         Self(ModuleParts::new(source, |pieces| assign::picked(source, pieces, Reach::Inseparable, pick)))
     }
 
-    /// Like [`new`](Self::new), and also picks every definition that the picked ones lead to. All locals
+    /// Like [`new`](Self::new), and also picks every definition that the picked ones lead to, and the constructors and
+    /// destructors if one of them uses a picked variable. All locals
     /// [keep their names](Self::keep_names), so the picked partition is a small module that can stand for the whole in
     /// a bug report.
     ///

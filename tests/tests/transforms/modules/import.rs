@@ -57,9 +57,8 @@ fn each_case_runs_in_a_module_of_its_own() {
         let source = read(&case_text(&name));
         let (mut module, mut cloner) = (Module::new(), Cloner::importing(&source));
         module.assembly.clone_from(&source.assembly);
-        for global in source.globals().filter(|global| !global.is_declaration()) {
-            cloner.import_globals(&mut module, &[global.id()]).unwrap_or_else(|error| panic!("{name}: {error}"));
-        }
+        let all: Vec<_> = source.globals().filter(|global| !global.is_declaration()).map(|it| it.id()).collect();
+        cloner.import_globals(&mut module, &all).unwrap_or_else(|error| panic!("{name}: {error}"));
         assert_eq!(module.definitions().len(), source.definitions().len(), "{name}");
         assert_eq!(module.named_metadata("llvm.dbg.cu").len(), source.named_metadata("llvm.dbg.cu").len(), "{name}");
         checked(&module);

@@ -34,7 +34,7 @@ fn a_table_that_another_function_hands_out_is_refused() {
 fn two_copies_have_two_subprograms_and_share_the_rest() {
     let source = read(&case_text("debug_static_local_types"));
     let mut module = read(&format!("{TWO_COPIES}{}", main_expecting(&[("@a(i32 1)", 1), ("@b(i32 20)", 21)])));
-    let mut cloner = Cloner::importing(&source);
+    let mut cloner = Cloner::importing(&source).copy_state(true);
     copy_f_into(&mut cloner, &source, &mut module, "a").unwrap();
     copy_f_into(&mut cloner, &source, &mut module, "b").unwrap();
     let text = checked(&module);
@@ -49,7 +49,7 @@ fn a_copy_that_counts_as_inlined_leaves_no_trace_in_later_ones() {
     let source = read(&case_text("debug_static_local_types"));
     let mut module = read(&(case_text("debug_scopes").replace("@f", "@host") + TWO_COPIES));
     let (f, host) = (named(&source, "f"), named(&module, "host"));
-    let mut cloner = Cloner::importing(&source);
+    let mut cloner = Cloner::importing(&source).copy_state(true);
     let mut map = ValueMap::new(f, host);
     map.insert(source.function(f).params()[0], module.const_int(TypeId::I32, 1));
     let inlined = cloner.clone_function_into(&mut module, &mut map).unwrap().returns[0];

@@ -7,6 +7,7 @@ mod into;
 mod parts;
 mod references;
 mod split;
+mod state;
 
 use ir_clone::{CloneError, Cloner, ValueMap};
 use ir_core::{FunctionId, Module};
