@@ -120,11 +120,12 @@ fn a_variable_that_code_left_behind_uses_is_refused() {
         "static thread_local int v; int get() { return v; } int other() { return v++; }",
         r#"static int v; extern int w __attribute__((alias("_ZL1v"))); int get() { return v + w; }"#,
         "int get() { static int n; return n++; } int other() { return get(); }",
-        r#"static int v, *p; int get() { return v; } int other() { return ++*p; }
-           __attribute__((constructor)) static void point() { p = atoi("1") ? &v : 0; }"#,
     ] {
         is_refused(library, "also uses");
     }
+    let through_a_constructor = r#"static int v, *p; int get() { return v; } int other() { return ++*p; }
+        __attribute__((constructor)) static void point() { p = atoi("1") ? &v : 0; }"#;
+    is_refused(through_a_constructor, "also sets a variable of @other");
 }
 
 #[test]
@@ -175,4 +176,14 @@ fn imported_code_keeps_counting_for_its_profile() {
         let shown = project.done(&format!("{build} && {run}"));
         assert!(shown.contains("Function count: 2") || shown.contains("Block counts: [2]"), "{shown}");
     }
+}
+
+#[test]
+fn an_imported_variable_is_registered_with_address_sanitizer() {
+    let library = "static int t[1], i; int get() { return t[i++]; } int other() { return 0; }";
+    let project = project(library, MAIN);
+    project.done("clang++-22 -fsanitize=address -S -emit-llvm lib.cpp && clang++-22 -S -emit-llvm main.cpp");
+    project.done("$IR import main.ll --from lib.ll -f get -o out.ll && clang++-22 -c out.ll");
+    let printed = project.done("clang++-22 -fsanitize=address out.o -o program && ! ./program");
+    assert_holds(&printed, &["global-buffer-overflow", "global variable 't'"]);
 }

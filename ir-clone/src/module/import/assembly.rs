@@ -103,7 +103,6 @@ impl ImportPlanner<'_, '_> {
         else {
             return Ok(());
         };
-        drop(takes_exports);
         if has_assembly_of(self.module, source) {
             return Ok(());
         }

@@ -91,9 +91,13 @@ impl ImportPlanner<'_, '_> {
             if !matters || self.is_scratch(constructors, variable) {
                 continue;
             }
-            if let Some(user) = self.user_left_behind(constructors, variable.id(), &mut search) {
-                return Err(CloneError::SharedVariable { name: variable.name().to_string(), user });
-            }
+            let Some((user, structor)) = self.user_left_behind(constructors, variable.id(), &mut search) else {
+                continue;
+            };
+            let name = variable.name().to_string();
+            let Some(structor) = structor else { return Err(CloneError::SharedVariable { name, user }) };
+            let function = source.global(structor).name().to_string();
+            return Err(CloneError::Constructor { name, function, effect: format!("also sets a variable of {user}") });
         }
         Ok(())
     }
@@ -112,17 +116,19 @@ impl ImportPlanner<'_, '_> {
         moved.clone().next().is_some() && moved.all(is_private_use) && !self.plan.roots.contains(&variable.id())
     }
 
-    /// What a message calls something that is left behind and leads to the variable.
+    /// What a message calls something that is left behind and leads to the variable, and the structor that may have
+    /// given it the address, if that is its only way.
     fn user_left_behind(
         &self,
         constructors: &Constructors,
         variable: GlobalId,
         search: &mut UserSearch,
-    ) -> Option<String> {
+    ) -> Option<(String, Option<GlobalId>)> {
         let source = self.source();
         let graph = &constructors.graph;
-        let mut pending = vec![(variable, false)];
-        while let Some((id, escapes)) = pending.pop() {
+        let mut pending = vec![(variable, false, None)];
+        let mut holders = Vec::new();
+        while let Some((id, escapes, structor)) = pending.pop().or_else(|| holders.pop()) {
             if !search.visited.insert((id, escapes)) {
                 continue;
             }
@@ -130,19 +136,21 @@ impl ImportPlanner<'_, '_> {
             let structors = constructors.positions(id);
             let is_kept = graph.marked_used.contains(&id) && structors.is_empty();
             if !self.has_moved(global) && (is_export(source, global) || is_kept) {
-                return Some(format!("@{}", global.name()));
+                return Some((format!("@{}", global.name()), structor));
             }
             if graph.named_by_assembly.contains(&id) && !self.plan.takes_assembly {
-                return Some("the module's assembly".into());
+                return Some(("the module's assembly".into(), structor));
             }
             // A constructor may leave the address in any variable that it writes.
             if escapes && structors.iter().any(|&position| !constructors.structors[position].is_its_own_key()) {
-                pending.extend(search.written_by(source, constructors, id).into_iter().map(|holder| (holder, true)));
+                let written = search.written_by(source, constructors, id).into_iter();
+                holders.extend(written.map(|holder| (holder, true, structor.or(Some(id)))));
             }
             let is_variable = global.kind() == GlobalKind::Variable;
             let hands_on = |usage| if is_variable { usage == Usage::Escape } else { usage != Usage::Call };
             // Reversed, so that the message names the first user in the module.
-            pending.extend(graph.users(id).iter().rev().map(|&(user, usage)| (user, escapes || hands_on(usage))));
+            let users = graph.users(id).iter().rev();
+            pending.extend(users.map(|&(user, usage)| (user, escapes || hands_on(usage), structor)));
         }
         None
     }

@@ -114,6 +114,12 @@ impl ImportPlanner<'_, '_> {
         if !runs_once {
             self.plan.structors.owners.entry(position).or_insert(owner);
         }
+        if structor.is_its_own_key() {
+            // AddressSanitizer's runs once by a common flag, which each module with the structor defines.
+            let used = self.index.constructors(source).graph.uses(structor.global).iter();
+            let flags = used.filter(|&&(global, _)| source.global(global).linkage == Linkage::Common);
+            self.pending.extend(flags.map(|&(flag, _)| (flag, Need::Definition)));
+        }
         if let Some(key) = key {
             // The entry comes with its key. A key that the destination defines has an entry there.
             if self.twin(source.global(key)).is_none_or(|twin| twin.is_declaration()) {
