@@ -80,7 +80,7 @@ impl Job {
             Self::Extract => "extract -f root",
             Self::ExtractDelete => "extract --delete -f root",
             Self::Split => "split --parts 8",
-            Self::Import => "import - -f root --from",
+            Self::Import => "import - -f root --copy-state --from",
             Self::Peel => "peel",
             Self::UndoByval => "undo-byval",
             Self::AddArg => "add-arg --name ctx --type i64 --value 7 --thread",
