@@ -19,6 +19,8 @@ use crate::cli::io::Form;
 const MAX_STEM_BYTES: usize = 80;
 const MAX_LABEL_BYTES: usize = 100;
 
+const STAGING_PREFIX: &str = ".ir-clone-split-";
+
 /// How the parts of one input are named.
 pub struct PartNames {
     stem: String,
@@ -111,12 +113,22 @@ impl Drop for CreatedFolders {
     }
 }
 
+/// A run that is killed, or has too little memory, cannot remove its hidden folder.
+fn remove_abandoned(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(STAGING_PREFIX.as_bytes()) {
+            _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
 impl Staging {
     /// A process makes only one.
     pub fn new(folder: &Path) -> Result<Self> {
         let missing = folder.ancestors().take_while(|path| fs::symlink_metadata(path).is_err());
         let created = CreatedFolders(missing.map(Path::to_owned).collect());
-        let hidden = fs::create_dir_all(folder).and_then(|()| TempDir::with_prefix_in(".split-", folder));
+        remove_abandoned(folder);
+        let hidden = fs::create_dir_all(folder).and_then(|()| TempDir::with_prefix_in(STAGING_PREFIX, folder));
         let hidden = hidden.with_context(|| format!("cannot write in {}", folder.display()))?;
         let gate = Arc::new(RwLock::new(()));
 

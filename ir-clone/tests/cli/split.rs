@@ -46,6 +46,7 @@ fn the_parts_of_an_earlier_run_go_and_other_files_stay() {
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path();
     fs::write(folder.join("mine.ll"), "").unwrap();
+    fs::create_dir_all(folder.join(".ir-clone-split-killed/inner")).unwrap();
     done(&split(folder, "--parts 12 --emit bc"), TWO_FUNCTIONS);
     assert_holds(&done(&split(folder, "--each"), TWO_FUNCTIONS).stderr, &["in place of 12 earlier parts"]);
     done(&split(folder, "--parts 1"), TWO_FUNCTIONS);

@@ -1,7 +1,7 @@
 //! Which entries of the named metadata each part has. One that is about a global or a compile unit goes where that
 //! does, and the others go everywhere.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use ir_core::spec::instrumentation::{CALL_GRAPH_PROFILE, GCOV_FILES, WASM_CUSTOM_SECTIONS};
 use ir_core::{Field, GlobalId, Mapper, MdId, MdKind, MdValue, Module, Node};
 
@@ -115,6 +115,7 @@ impl NamedEntries {
         }
         copies.sort_by_key(|&(entry, _)| entry);
         // The mapper listed the units in the order in which it reached them.
+        let mut unlisted = translator.module.named_metadata(UNITS).to_vec();
         translator.module.remove_named_metadata(UNITS);
         let mut copies = copies.into_iter().peekable();
         for (list, named) in lists.iter().enumerate() {
@@ -124,6 +125,12 @@ impl NamedEntries {
             if !nodes.is_empty() || named.nodes.is_empty() {
                 *translator.module.named_metadata_mut(source.symbol(named.name)) = nodes;
             }
+        }
+        // An input may have a unit that it does not list, and a new module may not.
+        let listed: HashSet<MdId> = translator.module.named_metadata(UNITS).iter().copied().collect();
+        unlisted.retain(|unit| !listed.contains(unit));
+        if !unlisted.is_empty() {
+            translator.module.named_metadata_mut(UNITS).extend(unlisted);
         }
     }
 }

@@ -242,3 +242,11 @@ fn a_part_describes_only_its_own_definitions() {
     assert_holds(holding(&parts, "DISubprogram(name: \"main\""), &["define i32 @main", "!llvm.dbg.cu"]);
     assert_holds(holding(&parts, "DIGlobalVariable(name: \"total\""), &["globals: !"]);
 }
+
+#[test]
+fn a_compile_unit_that_the_whole_does_not_list_is_listed() {
+    let whole = r#"
+        !named = !{!0}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !DIFile(filename: "a.c", directory: ""))"#;
+    assert_holds(&each(whole)[0], &["!llvm.dbg.cu = !{!0}"]);
+}
