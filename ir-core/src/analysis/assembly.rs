@@ -55,7 +55,8 @@ pub fn symbol_words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     tokens(text).map(|(word, _)| word)
 }
 
-/// The globals that the text may name, with or without a prefix that an object format adds. There may be repeats.
+/// The globals that the text may name, with or without a prefix that an object format adds, or the `\01` that
+/// forbids one. There may be repeats.
 pub fn named_globals<'a>(module: &'a Module, text: &'a [u8]) -> impl Iterator<Item = GlobalId> + 'a {
     // `$` is part of some symbols, and elsewhere marks an immediate or an operand.
     let runs = text.split(|byte| !is_in_word(byte) && *byte != b'$').filter(|run| run.contains(&b'$'));
@@ -63,7 +64,8 @@ pub fn named_globals<'a>(module: &'a Module, text: &'a [u8]) -> impl Iterator<It
     let quoted = text.split(|&byte| byte == b'"').skip(1).step_by(2).filter(|name| !name.iter().all(is_in_word));
     let plain = symbol_words(text).chain(quoted).map(Cow::Borrowed);
     plain.chain(with_dollars).flat_map(|word| {
-        let spellings = [Some(&*word), word.strip_prefix(b"_"), word.strip_prefix(b".L")];
+        let unmangled = [b"\x01", &*word].concat();
+        let spellings = [Some(&*word), Some(&unmangled), word.strip_prefix(b"_"), word.strip_prefix(b".L")];
         spellings.map(|name| module.find_global(name?)).into_iter().flatten()
     })
 }

@@ -250,3 +250,9 @@ fn a_compile_unit_that_the_whole_does_not_list_is_listed() {
         !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !DIFile(filename: "a.c", directory: ""))"#;
     assert_holds(&each(whole)[0], &["!llvm.dbg.cu = !{!0}"]);
 }
+
+#[test]
+fn assembly_finds_a_name_that_is_not_to_be_mangled() {
+    let whole = r#"module asm ".symver f,f@@V1"  define void @g() { ret void }  define void @"\01f"() { ret void }"#;
+    assert_holds(holding(&each(whole), "module asm"), &[r#"define void @"\01f""#]);
+}
