@@ -37,18 +37,23 @@ pub enum CloneError {
     #[error("the functions differ in type, calling convention or address space")]
     SignaturesDiffer,
     /// The two modules are for different machines.
-    #[error("the {what} differ: the source has `{from}`, and the destination `{into}`")]
+    #[error(
+        "the {what} differ{}: the source has `{from}`, and the destination `{into}`",
+        subject.as_ref().map(|subject| format!(" in {subject}")).unwrap_or_default()
+    )]
     #[non_exhaustive]
     TargetsDiffer {
-        /// The data layouts, or the architectures.
+        /// The architectures, the systems, or the data layouts.
         what: &'static str,
-        /// The source's layout or triple.
+        /// What the code uses that the two do not agree on, such as a type.
+        subject: Option<String>,
+        /// The source's triple, or its layout.
         from: String,
         /// The destination's.
         into: String,
     },
-    /// The modules have different values for a flag, by its key, on which they must agree.
-    #[error("the module flag \"{0}\" has another value in each module")]
+    /// The modules have different values or behaviours for a flag, by its key, on which they must agree.
+    #[error("the module flag \"{0}\" differs between the modules, in its value or in its behaviour")]
     FlagsDiffer(String),
     /// One module has debug records, and the other calls the intrinsics that LLVM 18 and before wrote.
     #[error("one module has debug records and the other calls `llvm.dbg.*`; pass the older one through `opt -S`")]
@@ -57,7 +62,7 @@ pub enum CloneError {
     #[error("the destination defines @{0} already")]
     AlreadyDefined(String),
     /// The two modules have symbols of one name that can be neither merged nor renamed.
-    #[error("@{name} cannot be imported: {reason}")]
+    #[error("@{name} cannot be moved: {reason}")]
     #[non_exhaustive]
     SymbolClash {
         /// The name.

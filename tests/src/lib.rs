@@ -5,6 +5,7 @@ pub mod checked;
 mod docs;
 pub mod filetests;
 pub mod graphs;
+pub mod linked;
 pub mod llvm;
 pub mod random_module;
 pub mod regions;

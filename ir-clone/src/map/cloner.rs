@@ -148,6 +148,8 @@ pub(crate) struct ClonerMemo {
     pub described: HashSet<FunctionId>,
     /// If it is set, a foreign compile unit gets a node with no fields and is added here, for the caller to fill.
     pub unfilled_units: Option<Vec<MdId>>,
+    /// Whether the caller lists the foreign compile units itself. Otherwise each is listed as it is copied.
+    pub leaves_units_unlisted: bool,
     /// What the importer has worked out about the source. The mapper does not look inside.
     pub source_index: Option<Arc<dyn Any + Send + Sync>>,
     /// The destination's globals that cannot be renamed.

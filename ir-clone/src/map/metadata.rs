@@ -263,7 +263,8 @@ impl Translator<'_, '_> {
             self.rules.new_subprogram = Some(copy);
         }
         self.nodes_memo().nodes.insert(node, copy);
-        if self.cloner.foreign.is_some_and(|foreign| foreign.node(node).kind() == MdKind::CompileUnit) {
+        let is_unit = self.cloner.foreign.is_some_and(|foreign| foreign.node(node).kind() == MdKind::CompileUnit);
+        if is_unit && !self.cloner.known.leaves_units_unlisted {
             self.module.named_metadata_mut("llvm.dbg.cu").push(copy);
         }
     }

@@ -62,6 +62,7 @@ impl Cloner<'_> {
             return copy(self, module, map);
         }
         let old_known = self.known.clone();
+        let assembly_lines = module.assembly.len();
         let old_map = map.as_deref().cloned();
         let host = map.as_ref().map(|map| (map.destination(), module.function(map.destination()).mark()));
         self.attempt = Some(Attempt::default());
@@ -73,6 +74,7 @@ impl Cloner<'_> {
         let attempt = self.attempt.take().expect("it was set above");
         if result.is_err() {
             module.erase_structs(&attempt.structs);
+            module.assembly.truncate(assembly_lines);
             self.known = old_known;
             if let Some((map, old)) = map.zip(old_map) {
                 *map = old;

@@ -1,14 +1,8 @@
-//! Whether code of one module can be in another: their targets, and globals that have one name.
+//! Whether globals of two modules that have one name can be one.
 
-use std::collections::BTreeSet;
-
-use ir_core::analysis::DataLayout;
 use ir_core::analysis::references::{DependencyKind, ReferenceWalk};
 use ir_core::spec::intrinsics::is_reserved;
-use ir_core::spec::layout_upgrades::upgraded_layout;
-use ir_core::{
-    FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, LlvmRelease, Mapper, Module, Name, Symbol, TypeId,
-};
+use ir_core::{FunctionRef, GlobalId, GlobalKind, GlobalRef, Linkage, Mapper, Module, Name, Symbol, Type, TypeId};
 
 use super::lists;
 use crate::abi::target::triple;
@@ -29,61 +23,6 @@ pub(super) fn are_equal<T: Copy + PartialEq>(
 
 fn are_equal_types(pair: [(&Module, TypeId); 2]) -> bool {
     are_equal(pair, |translator, ty| translator.ty(ty))
-}
-
-fn targets_differ(what: &'static str, texts: [&Vec<u8>; 2]) -> Result<(), CloneError> {
-    let [from, into] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
-    Err(CloneError::TargetsDiffer { what, from, into })
-}
-
-/// With a release, each layout counts as that release would upgrade it.
-pub(super) fn check_layouts(
-    source: &Module,
-    destination: &Module,
-    release: Option<LlvmRelease>,
-) -> Result<(), CloneError> {
-    let layouts = [&source.data_layout, &destination.data_layout];
-    if layouts.iter().any(|layout| layout.is_empty()) {
-        return check_implied_layouts(source, destination);
-    }
-    let parts = |layout: &Vec<u8>| {
-        let text = String::from_utf8_lossy(layout);
-        let upgraded = release.map(|release| upgraded_layout(&text, triple(destination), release));
-        upgraded.as_deref().unwrap_or(&text).split('-').map(String::from).collect::<BTreeSet<_>>()
-    };
-    if parts(layouts[0]) == parts(layouts[1]) { Ok(()) } else { targets_differ("data layouts", layouts) }
-}
-
-/// A module that states no layout has its triple's, and with no triple goes with any. Releases spell the layout of one
-/// triple in several ways, so only the byte order and the layout of the basic types count.
-fn check_implied_layouts(source: &Module, destination: &Module) -> Result<(), CloneError> {
-    let facts = |module: &Module| {
-        let layout = DataLayout::of(module).ok().filter(|_| states_target(module))?;
-        let of_type = |ty| layout.type_layout(module, ty).ok().map(|it| (it.alloc_size(), it.abi_align()));
-        Some((layout.is_big_endian(), [TypeId::PTR, TypeId::I32, TypeId::I64, TypeId::DOUBLE].map(of_type)))
-    };
-    if facts(source).zip(facts(destination)).is_none_or(|(from, into)| from == into) {
-        return Ok(());
-    }
-    let shown = |module: &Module| {
-        let implied = triple(module).data_layout().unwrap_or_default().as_bytes();
-        if module.data_layout.is_empty() { implied.to_vec() } else { module.data_layout.clone() }
-    };
-    targets_differ("data layouts", [&shown(source), &shown(destination)])
-}
-
-/// Whether a module has a data layout or a triple of its own.
-pub(super) fn states_target(module: &Module) -> bool {
-    !module.data_layout.is_empty() || !triple(module).is_unset()
-}
-
-/// A module that states no triple goes with any.
-pub(super) fn check_architectures(source: &Module, destination: &Module) -> Result<(), CloneError> {
-    let [from, into] = [source, destination].map(triple);
-    if from.is_unset() || into.is_unset() || from.has_arch_of(into) {
-        return Ok(());
-    }
-    targets_differ("architectures", [&source.target_triple, &destination.target_triple])
 }
 
 pub(super) fn check_instructions(function: FunctionRef<'_>, destination: &Module) -> Result<(), CloneError> {
@@ -108,21 +47,46 @@ pub(super) fn check_same_symbol(
     (source, global): (&Module, GlobalRef<'_>),
     (destination, twin): (&Module, GlobalRef<'_>),
 ) -> Result<(), CloneError> {
-    let types = [(source, global.value_type()), (destination, twin.value_type())];
-    let [is_code, twin_is_code] = types.map(|(module, ty)| module.ty(ty).as_function().is_some());
-    let is_data = |global: GlobalRef<'_>| global.kind() == GlobalKind::Variable && !global.is_declaration();
     let reason = if global.addr_space() != twin.addr_space() {
         "it is in another address space in each module"
     } else if global.thread_local.is_some() != twin.thread_local.is_some() {
         "it is thread-local in only one of the modules"
-    } else if is_code && is_data(twin) || twin_is_code && is_data(global) {
-        "it is a function in one module, and the other defines it as a variable"
-    } else if is_reserved(&global.name()) && is_code && !are_equal_types(types) {
+    } else if are_different_intrinsics((source, global), (destination, twin)) {
         "the modules give this intrinsic different types"
     } else {
         return Ok(());
     };
     Err(clash(global.name(), reason))
+}
+
+pub(super) fn are_different_intrinsics(
+    (source, global): (&Module, GlobalRef<'_>),
+    (destination, twin): (&Module, GlobalRef<'_>),
+) -> bool {
+    let is_intrinsic = global.kind() == GlobalKind::Function && is_reserved(&global.name());
+    is_intrinsic && !are_equal_types([(source, global.value_type()), (destination, twin.value_type())])
+}
+
+/// A linker lets a variable define what another module calls. An import takes that for a mistake.
+pub(super) fn check_same_kind(
+    (source, global): (&Module, GlobalRef<'_>),
+    (destination, twin): (&Module, GlobalRef<'_>),
+) -> Result<(), CloneError> {
+    let is_code = |module: &Module, global: GlobalRef<'_>| module.ty(global.value_type()).as_function().is_some();
+    let is_data = |global: GlobalRef<'_>| global.kind() == GlobalKind::Variable && !global.is_declaration();
+    if is_code(source, global) && is_data(twin) || is_code(destination, twin) && is_data(global) {
+        return Err(clash(global.name(), "it is a function in one module, and the other defines it as a variable"));
+    }
+    Ok(())
+}
+
+/// Whether the entries of a list of one type can be spelled as the other: structs may differ in their own names.
+fn are_equal_entries(pair: [(&Module, TypeId); 2]) -> bool {
+    are_equal(pair, |translator, ty| {
+        let ty = translator.ty(ty);
+        let fields = translator.module.ty(ty).struct_body().cloned();
+        fields.map_or(ty, |fields| translator.module.intern_type(Type::Struct(fields)))
+    })
 }
 
 /// Checks that the entries of one of the source's lists fit the destination's list of that name.
@@ -136,14 +100,16 @@ pub(super) fn check_lists(source: &Module, list: GlobalId, destination: &Module)
     let Some(twin) = twin.map(|twin| destination.global(twin)) else { return Ok(()) };
     check_same_symbol((source, global), (destination, twin))?;
     let elements = lists::element_type(source, list).zip(lists::element_type(destination, twin.id()));
-    let [storage, twin_storage] = [(source, global), (destination, twin)]
-        .map(|(module, list)| (list.constant, list.align, list.section.map(|section| module.symbol(section))));
+    let [storage, twin_storage] = [(source, global), (destination, twin)].map(|(module, list)| {
+        let section = list.section.map(|section| module.symbol(section));
+        (list.constant, list.align, section, list.visibility, list.unnamed_addr)
+    });
     let reason = if twin.linkage != Linkage::Appending && !twin.is_declaration() {
         "it is an appending list in only one of the modules"
-    } else if !elements.is_some_and(|(from, into)| are_equal_types([(source, from), (destination, into)])) {
+    } else if !elements.is_some_and(|(from, into)| are_equal_entries([(source, from), (destination, into)])) {
         "its entries have another type in each module"
     } else if storage != twin_storage && !is_reserved(&global.name()) {
-        "the two lists differ in section, in alignment or in being constant"
+        "the two lists differ in section, alignment, visibility, `unnamed_addr` or in being constant"
     } else {
         return Ok(());
     };

@@ -3,14 +3,20 @@
 use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::FlagBehavior::{Append, AppendUnique, Error, Max, Min, Override, Require};
-use ir_core::{Mapper, MdField, MdId, MdValue, Module, ModuleFlag, Name, RemapClone};
+use ir_core::FlagBehavior::{self, Append, AppendUnique, Max, Min, Override, Require, Warning};
+use ir_core::spec::module_flags::{OF_WHOLE_MODULE, is_arm_protection};
+use ir_core::{Mapper, MdField, MdId, MdValue, Module, ModuleFlag, Name, RemapClone, TypeId};
 
 use super::compatible::are_equal;
 use crate::error::CloneError;
 use crate::map::Translator;
 
 pub(super) const FLAGS: &str = "llvm.module.flags";
+
+/// The operands of a flag's node.
+const BEHAVIOR: usize = 0;
+const KEY: usize = 1;
+const VALUE: usize = 2;
 
 /// How much of the source comes into the destination.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,97 +25,174 @@ pub(super) enum Portion {
     Whole,
 }
 
-/// Flags that say something of all of a module's code, and so cannot be given to other code.
-const WHOLE_MODULE_FLAGS: [&str; 6] =
-    ["PIE Level", "ProfileSummary", "CSProfileSummary", "ThinLTO", "EnableSplitLTOUnit", "UnifiedLTO"];
-
 /// A change to the destination's flags. Each `usize` is a position in its `!llvm.module.flags`.
 pub(super) enum FlagChange {
     /// A flag of the source is added, or replaces the flag at a position.
     Copy(MdId, Option<usize>),
     /// The list of a flag of the source is appended to the list of the flag at a position.
     Append { list: MdId, position: usize, is_set: bool },
-    /// The source lacks this `Min` flag, which counts as 0.
+    /// One of the modules lacks this `Min` flag, which counts as 0.
     Zero(usize),
-    /// The source has another value, which is only worth a warning.
-    Kept(usize),
+    /// `Min` or `Max` has met `Warning`, and decides from now on.
+    Behave(usize, FlagBehavior),
+    /// The source has another value, which is worth a warning.
+    Warn(usize),
 }
 
+/// As LLVM reads them, with their positions.
 fn flags(module: &Module) -> impl Iterator<Item = (usize, ModuleFlag<'_>)> {
     let nodes = module.named_metadata(FLAGS).iter().enumerate();
-    nodes.filter_map(|(position, &flag)| Some((position, module.node(flag).as_module_flag()?)))
+    nodes.filter_map(|(position, &flag)| Some((position, module.node(flag).as_module_flag()?.upgraded())))
 }
 
-fn required_keys(module: &Module) -> impl Iterator<Item = Name<'_>> {
+/// The keys whose values a `Require` flag fixes. A valid module meets its own requirements.
+fn required_keys(module: &Module) -> HashSet<Name<'_>> {
     let requirements = module.module_flags().filter(|flag| flag.behavior == Require);
-    requirements.filter_map(|flag| module.node(flag.value.as_node()?).operand_string(0))
+    requirements.filter_map(|flag| module.node(flag.value.as_node()?).operand_string(0)).collect()
+}
+
+struct Planner<'m> {
+    source: &'m Module,
+    destination: &'m Module,
+    /// What the source requires, and what the destination does.
+    required: [HashSet<Name<'m>>; 2],
+    changes: Vec<FlagChange>,
+    /// How many flags the destination has after these changes.
+    count: usize,
 }
 
 pub(super) fn plan(source: &Module, destination: &Module, portion: Portion) -> Result<Vec<FlagChange>, CloneError> {
-    let identity = |flag: &ModuleFlag<'_>| (flag.key.to_vec(), flag.behavior == Require);
-    let present: HashMap<_, _> = flags(destination).map(|entry| (identity(&entry.1), entry)).collect();
-    let required: HashSet<_> = required_keys(source).chain(required_keys(destination)).collect();
+    let required = [source, destination].map(required_keys);
+    let count = destination.named_metadata(FLAGS).len();
+    let mut planner = Planner { source, destination, required, changes: Vec::new(), count };
+    let (requirements, present): (Vec<_>, Vec<_>) = flags(destination).partition(|(_, flag)| flag.behavior == Require);
+    let mut unmatched: HashMap<_, _> = present.into_iter().map(|entry| (entry.1.key, entry)).collect();
     // Whether lacking a `Min` flag counts as having 0. In a link, a module with no flag at all has no say.
     let has_say = |module: &Module| match portion {
         Portion::Part => module.globals().any(|global| !global.is_declaration()),
         Portion::Whole => module.module_flags().next().is_some(),
     };
     let is_first = !has_say(destination);
-    let mut changes = Vec::new();
     // The call graph's profile names functions that are not imported.
-    for flag in source.module_flags().filter(|flag| portion == Portion::Whole || flag.key != "CG Profile") {
-        let is_required = required.contains(&flag.key);
-        let stays_behind =
-            portion == Portion::Part && !is_required && WHOLE_MODULE_FLAGS.iter().any(|&key| flag.key == key);
-        let Some(&(position, other)) = present.get(&identity(&flag)) else {
-            if is_first || is_required || !stays_behind && flag.behavior != Min {
-                changes.push(FlagChange::Copy(flag.node, None));
+    for (_, flag) in flags(source).filter(|(_, flag)| portion == Portion::Whole || flag.key != "CG Profile") {
+        if flag.behavior == Require {
+            if !requirements.iter().any(|&(_, other)| planner.have_equal_values(flag, other)) {
+                planner.add(flag);
             }
             continue;
-        };
-        if let (Append | AppendUnique, true, Some(list)) =
-            (flag.behavior, flag.behavior == other.behavior, flag.value.as_node())
-        {
-            changes.push(FlagChange::Append { list, position, is_set: flag.behavior == AppendUnique });
-            continue;
         }
-        let values = [(source, MdField::from(flag.value)), (destination, other.value.into())];
-        if stays_behind || are_equal(values, |translator, field| field.remap_clone(translator)) {
-            continue;
-        }
-        let from = source.node(flag.node).operand_u64(2);
-        let into = destination.node(other.node).operand_u64(2);
-        let must_agree = is_required || flag.key == "Debug Info Version";
-        let wins = match (flag.behavior, other.behavior) {
-            (Override, Override) => None,
-            _ if must_agree => None,
-            (Override, _) | (_, Override) => Some(flag.behavior == Override),
-            (Max, _) | (_, Max) => Some(from > into),
-            (Min, _) | (_, Min) => Some(from < into),
-            (Error, _) | (_, Error) => None,
-            _ => {
-                changes.push(FlagChange::Kept(position));
-                Some(false)
+        let is_required = planner.required.iter().any(|keys| keys.contains(&flag.key));
+        let may_stay_behind = portion == Portion::Part && !is_required;
+        let stays_behind = may_stay_behind && OF_WHOLE_MODULE.iter().any(|&key| flag.key == key);
+        match unmatched.remove(&flag.key) {
+            Some(_) if stays_behind => {}
+            Some((position, other)) => planner.merge(flag, other, position)?,
+            None if is_first => _ = planner.add(flag),
+            None if stays_behind || may_stay_behind && flag.behavior == Min => {}
+            None => {
+                let position = planner.add(flag);
+                planner.lack(source, flag, position)?;
             }
-        };
-        if wins.ok_or_else(|| CloneError::FlagsDiffer(flag.key.to_string()))? {
-            changes.push(FlagChange::Copy(flag.node, Some(position)));
         }
     }
     if has_say(source) {
-        let stated: HashSet<_> = source.module_flags().map(|flag| flag.key).collect();
-        let lacking = flags(destination)
-            .filter(|(_, flag)| flag.behavior == Min && !stated.contains(&flag.key) && !required.contains(&flag.key));
-        changes.extend(lacking.map(|(position, _)| FlagChange::Zero(position)));
+        for (position, flag) in flags(destination).filter(|(_, flag)| unmatched.contains_key(&flag.key)) {
+            planner.lack(destination, flag, position)?;
+        }
     }
-    Ok(changes)
+    Ok(planner.changes)
 }
 
-/// The keys of the destination's flags that keep their values against the source's.
+fn differs(flag: ModuleFlag<'_>) -> CloneError {
+    CloneError::FlagsDiffer(flag.key.to_string())
+}
+
+impl Planner<'_> {
+    /// Returns the position that the flag will have.
+    fn add(&mut self, flag: ModuleFlag<'_>) -> usize {
+        self.changes.push(FlagChange::Copy(flag.node, None));
+        self.count += 1;
+        self.count - 1
+    }
+
+    /// Only `owner` has this flag.
+    fn lack(&mut self, owner: &Module, flag: ModuleFlag<'_>, position: usize) -> Result<(), CloneError> {
+        if flag.behavior != Min || owner.node(flag.node).operand_u64(VALUE) == Some(0) {
+            return Ok(());
+        }
+        if self.required.iter().any(|keys| keys.contains(&flag.key)) {
+            return Err(differs(flag));
+        }
+        self.changes.push(FlagChange::Zero(position));
+        Ok(())
+    }
+
+    fn have_equal_values(&self, new: ModuleFlag<'_>, old: ModuleFlag<'_>) -> bool {
+        let values = [(self.source, new.value), (self.destination, old.value)];
+        // Nearly all are `i32`s, which need no scratch module.
+        let numbers = values.map(|(module, value)| {
+            let constant = value.as_constant().filter(|&constant| module.type_of(constant) == TypeId::I32)?;
+            module.integer(constant)?.to_u64()
+        });
+        if let [Some(new), Some(old)] = numbers {
+            return new == old;
+        }
+        are_equal(values.map(|(module, value)| (module, MdField::from(value))), |translator, it| {
+            it.remap_clone(translator)
+        })
+    }
+
+    fn merge(&mut self, new: ModuleFlag<'_>, old: ModuleFlag<'_>, position: usize) -> Result<(), CloneError> {
+        let behavior = match (new.behavior, old.behavior) {
+            (Override, _) | (_, Override) => Override,
+            (decisive @ (Min | Max), Warning) | (Warning, decisive @ (Min | Max)) => decisive,
+            (new, old) if new == old => new,
+            _ => return Err(differs(new)),
+        };
+        let [source_requires, destination_requires] = self.required.each_ref().map(|keys| keys.contains(&new.key));
+        let is_equal = behavior != Append && self.have_equal_values(new, old);
+        if let (Append | AppendUnique, Some(list)) = (behavior, new.value.as_node()) {
+            if !is_equal && (source_requires || destination_requires) {
+                return Err(differs(new));
+            }
+            self.changes.push(FlagChange::Append { list, position, is_set: behavior == AppendUnique });
+            return Ok(());
+        }
+        let from = self.source.node(new.node).operand_u64(VALUE);
+        let into = self.destination.node(old.node).operand_u64(VALUE);
+        let source_wins = match behavior {
+            Override if new.behavior != old.behavior => new.behavior == Override,
+            _ if is_equal => false,
+            // The functions that a 1 spoke for have been given their attributes, which is what a 2 says.
+            Min if is_arm_protection(&new.key) && from.min(into) == Some(1) => from > into,
+            Min => from < into,
+            Max => from > into,
+            Warning => false,
+            _ => return Err(differs(new)),
+        };
+        // LLVM discards debug info of another version.
+        let breaks_a_requirement = if source_wins { destination_requires } else { source_requires };
+        if !is_equal && (breaks_a_requirement || new.key == "Debug Info Version") {
+            return Err(differs(new));
+        }
+        if !is_equal && behavior != Override && [new.behavior, old.behavior].contains(&Warning) {
+            self.changes.push(FlagChange::Warn(position));
+        }
+        if source_wins {
+            self.changes.push(FlagChange::Copy(new.node, Some(position)));
+        }
+        if (if source_wins { new } else { old }).behavior != behavior {
+            self.changes.push(FlagChange::Behave(position, behavior));
+        }
+        Ok(())
+    }
+}
+
+/// The keys of the flags whose values differ, where a module has asked for a warning.
 pub(super) fn differing_keys<'m>(destination: &'m Module, changes: &'m [FlagChange]) -> impl Iterator<Item = Name<'m>> {
     changes.iter().filter_map(|change| match *change {
-        FlagChange::Kept(position) => destination.node(destination.named_metadata(FLAGS)[position]).operand_string(1),
-        FlagChange::Copy(..) | FlagChange::Append { .. } | FlagChange::Zero(_) => None,
+        FlagChange::Warn(position) => destination.node(destination.named_metadata(FLAGS)[position]).operand_string(KEY),
+        FlagChange::Copy(..) | FlagChange::Append { .. } | FlagChange::Zero(_) | FlagChange::Behave(..) => None,
     })
 }
 
@@ -136,17 +219,22 @@ impl FlagMerger {
                 FlagChange::Append { list, position, is_set } => {
                     self.0.entry(position).or_insert((Vec::new(), is_set)).0.push(translator.node(list));
                 }
-                FlagChange::Zero(position) => change_value(translator.module, position, |module, old| {
+                FlagChange::Zero(position) => change_operand(translator.module, position, VALUE, |module, old| {
                     Some(module.const_zero(module.type_of(old.as_constant()?)).into())
                 }),
-                FlagChange::Kept(_) => {}
+                FlagChange::Behave(position, behavior) => {
+                    change_operand(translator.module, position, BEHAVIOR, |module, _| {
+                        Some(module.const_int(TypeId::I32, behavior as u8).into())
+                    })
+                }
+                FlagChange::Warn(_) => {}
             }
         }
     }
 
     pub fn finish(self, module: &mut Module) {
         for (position, (added, is_set)) in self.0 {
-            change_value(module, position, |module, old| {
+            change_operand(module, position, VALUE, |module, old| {
                 let lists = std::iter::once(old.as_node()?).chain(added);
                 let mut entries: Vec<MdValue> =
                     lists.flat_map(|list| module.node(list).fields()).map(|field| field.value).collect();
@@ -158,11 +246,16 @@ impl FlagMerger {
     }
 }
 
-fn change_value(module: &mut Module, position: usize, change: impl FnOnce(&mut Module, MdValue) -> Option<MdValue>) {
+fn change_operand(
+    module: &mut Module,
+    position: usize,
+    operand: usize,
+    change: impl FnOnce(&mut Module, MdValue) -> Option<MdValue>,
+) {
     let mut operands: Vec<MdValue> =
         module.node(module.named_metadata(FLAGS)[position]).fields().map(|field| field.value).collect();
-    if let Some(value) = change(module, operands[2]) {
-        operands[2] = value;
+    if let Some(value) = change(module, operands[operand]) {
+        operands[operand] = value;
         module.named_metadata_mut(FLAGS)[position] = module.intern_tuple(operands);
     }
 }

@@ -4,6 +4,7 @@
 //! module that exists, all that many modules need for a new one, and the parts of one module. They all follow
 //! `ir_core::analysis::references`. The other files hold the linker's rules that they share.
 
+mod assembly;
 mod compatible;
 mod constructors;
 mod debug_info;
@@ -13,7 +14,9 @@ pub(crate) mod link;
 pub(crate) mod lists;
 mod mover;
 mod resolution;
+mod scope;
 pub(crate) mod split;
+mod target;
 mod usage;
 
 use ir_core::Module;

@@ -3,7 +3,7 @@
 use ir_core::analysis::DataLayout;
 use ir_core::{Align, GlobalProps, GlobalRef, Linkage, Module, UnnamedAddr, Visibility};
 
-use super::compatible::states_target;
+use super::target;
 
 /// Whether other modules mean this global by its name.
 pub(super) fn is_symbol(global: GlobalRef<'_>) -> bool {
@@ -29,7 +29,7 @@ pub(super) fn source_wins(
 
 /// The size of a variable, by its module's data layout or triple, or else by those of the `other` module.
 fn size((module, variable): (&Module, GlobalRef<'_>), other: &Module) -> Option<u64> {
-    let layout = DataLayout::of(if states_target(module) { module } else { other }).ok()?;
+    let layout = DataLayout::of(if target::is_stated(module) { module } else { other }).ok()?;
     Some(layout.type_layout(module, variable.value_type()).ok()?.alloc_size())
 }
 

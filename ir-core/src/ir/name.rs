@@ -16,7 +16,7 @@ impl Symbol {
 
 /// The bytes of a name or a string. It compares with `&str`, and displays bad UTF-8 as `U+FFFD`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Name<'a>(&'a [u8]);
+pub struct Name<'a>(pub(super) &'a [u8]);
 
 impl<'a> Name<'a> {
     /// The exact bytes.

@@ -20,6 +20,8 @@ pub mod instrumentation;
 pub mod intrinsics;
 pub mod layout_upgrades;
 pub mod libcalls;
+pub mod module_flags;
 pub mod startup;
+pub mod systems;
 pub mod targets;
 mod text_table;

@@ -28,17 +28,20 @@ impl<'t> Triple<'t> {
 
     /// Whether a part after the first is this word, with any version after it.
     pub fn has(self, word: &str) -> bool {
+        self.version_of(word).is_some()
+    }
+
+    /// What follows this word in the part that has it.
+    pub(super) fn version_of(self, word: &str) -> Option<&'t str> {
         let spellings = match word {
             "windows" => &["windows", "win32", "mingw", "cygwin", "msys"][..],
             "gnu" => &["gnu", "mingw"],
             "cygnus" => &["cygnus", "cygwin", "msys"],
             _ => &[word],
         };
-        let is_version = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-        self.0
-            .split('-')
-            .skip(1)
-            .any(|part| spellings.iter().any(|word| part.strip_prefix(word).is_some_and(is_version)))
+        let is_version = |rest: &&str| rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+        let mut parts = self.0.split('-').skip(1);
+        parts.find_map(|part| spellings.iter().find_map(|word| part.strip_prefix(word).filter(is_version)))
     }
 
     /// The layout of a module that states none; `None` if LLVM does not know the architecture.

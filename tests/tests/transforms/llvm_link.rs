@@ -2,12 +2,13 @@
 #![cfg(feature = "llvm")]
 
 use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 
 use ir_clone::{Linked, Linker};
-use ir_core::{Module, bitcode};
+use ir_core::Module;
 use ir_tests::checked::{assert_holds, assert_lacks};
-use ir_tests::llvm::{binary_tool, build_and_run, tool};
+use ir_tests::linked::compare;
+use ir_tests::llvm::{binary_tool, build_and_run, normalize, tool};
 use ir_tests::{corpus, files_in};
 
 fn link(modules: impl IntoIterator<Item = Module>) -> Module {
@@ -28,38 +29,54 @@ fn lua_output() -> String {
     fs::read_to_string(corpus().join("lua-O2-g.out")).unwrap()
 }
 
-#[test]
-fn lua_has_the_symbols_that_llvm_gives_it_and_runs() {
-    let units = files_in(&corpus().join("build"), "bc");
-    let ours = link(units.iter().map(|unit| Module::read(fs::read(unit).unwrap()).unwrap()));
-    let paths: Vec<_> = units.iter().map(|unit| unit.to_str().unwrap()).collect();
-    let theirs = Module::read(binary_tool("llvm-link-22", &paths, b"")).unwrap();
+/// The sources of Lua, and the flags to compile them: with no optimiser, for speed. The front end alone writes lifetime
+/// markers and debug intrinsics.
+fn lua_units() -> Vec<Vec<String>> {
+    let lua = corpus().join("build/vendor/lua-src/lua-5.4.9");
+    let mut sources = files_in(&lua, "c");
+    sources.push(concat!(env!("CARGO_MANIFEST_DIR"), "/../xtask/corpus/lua_main.c").into());
+    let flags = ["-O1", "-Xclang", "-disable-llvm-passes", "-DLUA_USE_POSIX", "-I", lua.to_str().unwrap()];
+    let args = |source: &PathBuf| flags.into_iter().chain(source.to_str()).map(String::from).collect();
+    sources.iter().map(args).collect()
+}
 
-    // A local that is renamed gets another number.
-    let globals = |module: &Module| {
-        let stem = |name: String| name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()).to_owned();
-        let all = module
-            .globals()
-            .map(|it| format!("{} {} {}", stem(it.name().to_string()), it.linkage, it.is_declaration()));
-        let mut all: Vec<_> = all.collect();
-        all.sort();
-        all
-    };
-    assert_eq!(globals(&ours), globals(&theirs));
-    assert_eq!(build_and_run(&[&ours.to_string()], "-O0"), lua_output());
+/// Compiles a unit for each list of arguments, and links their bitcode. The result must mean what `llvm-link`'s does.
+fn link_as_llvm_does(compiler: &str, units: &[Vec<String>]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let mut paths = Vec::new();
+    for (index, args) in units.iter().enumerate() {
+        paths.push(folder.path().join(format!("{index}.bc")).to_str().unwrap().to_owned());
+        let args: Vec<&str> = args.iter().map(String::as_str).collect();
+        tool(compiler, &[&args[..], &["-w", "-g", "-c", "-emit-llvm", "-o", &paths[index]]].concat(), "");
+    }
+    let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+    let ours = normalize(&tool(env!("CARGO_BIN_EXE_program"), &[&["link", "--quiet"], &paths[..]].concat(), ""));
+    let theirs = tool("llvm-link-22", &[&["-S"], &paths[..]].concat(), "");
+    compare(&ours, &theirs).unwrap_or_else(|difference| panic!("{difference}"));
+    ours
+}
+
+#[test]
+fn lua_links_as_with_llvm_and_runs() {
+    assert_eq!(build_and_run(&[&link_as_llvm_does("clang-22", &lua_units())], "-O0"), lua_output());
+}
+
+#[test]
+fn cpp_units_that_share_templates_and_types_link_as_with_llvm_and_run() {
+    let source = |name| format!("{}/../bench/units/{name}.cpp", env!("CARGO_MANIFEST_DIR"));
+    let units = [("main", "-O2"), ("words", "-O0"), ("events", "-O0"), ("shapes", "-O1")];
+    let linked = link_as_llvm_does("clang++-22", &units.map(|(name, level)| vec![source(name), level.into()]));
+    let printed = build_and_run(&[&linked], "-O0");
+    assert_holds(&printed, &["words: and=2 the=3", "events: disk failed, 2 of 4", "shapes: no star, circle"]);
 }
 
 #[test]
 fn lua_from_three_releases_runs() {
-    let lua = corpus().join("build/vendor/lua-src/lua-5.4.9");
-    let mut sources = files_in(&lua, "c");
-    sources.push(concat!(env!("CARGO_MANIFEST_DIR"), "/../xtask/corpus/lua_main.c").into());
     let compilers = ["clang-15", "clang-19", "clang-22"].into_iter().cycle();
-    // With no optimiser, for speed. The front end alone writes lifetime markers and debug intrinsics.
-    let flags = ["-O1", "-Xclang", "-disable-llvm-passes", "-DLUA_USE_POSIX", "-I", lua.to_str().unwrap()];
-    let unit =
-        |(compiler, source): (_, &Path)| compile(compiler, &[&flags[..], &[source.to_str().unwrap()]].concat(), "");
-    let module = link(compilers.zip(sources.iter().map(AsRef::as_ref)).map(unit));
+    let unit = |(compiler, args): (_, Vec<String>)| {
+        compile(compiler, &args.iter().map(String::as_str).collect::<Vec<_>>(), "")
+    };
+    let module = link(compilers.zip(lua_units()).map(unit));
 
     let text = module.to_string();
     assert_holds(&text, &["clang version 15", "clang version 19", "clang version 22", "i128:128", "#dbg_declare"]);
@@ -97,7 +114,7 @@ fn a_kernel_takes_what_it_needs_from_libclc_16_and_compiles() {
     linker.add("kernel", kernel).add_library_bytes("libclc", library);
     let Linked { module, warnings, .. } = linker.link().unwrap();
 
-    assert!(warnings.len() == 1 && warnings[0].to_string().starts_with("libclc: its data layout is"), "{warnings:?}");
+    assert_eq!(warnings, []);
     assert!(module.functions().all(|function| function.is_intrinsic() || !function.is_declaration()));
     assert!(module.definitions().len() < 10);
     let assembly = tool("llc-22", &[], &module.to_string());

@@ -11,6 +11,7 @@ mod instrumented;
 mod llvm_inline;
 mod llvm_inline_decisions;
 mod llvm_link;
+mod llvm_link_cases;
 mod llvm_link_decisions;
 mod llvm_modules;
 mod llvm_multiversion;

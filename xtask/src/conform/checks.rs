@@ -1,5 +1,6 @@
 //! The questions that are asked about one file.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::{fmt, fs};
@@ -9,6 +10,7 @@ use xshell::Shell;
 
 use super::find_files;
 use super::judge::Judge;
+use super::linked::{self, Tolerated};
 use super::process::{Program, first_line};
 
 /// How many parts `split` is asked for.
@@ -23,6 +25,7 @@ pub enum Check {
     Runs(Vec<String>),
     SplitValid,
     SplitRuns,
+    Links,
     Accepts,
     Rejects,
 }
@@ -31,7 +34,13 @@ impl Check {
     pub fn command(&self) -> Option<&[String]> {
         match self {
             Self::Valid(command) | Self::Runs(command) => Some(command),
-            Self::Text | Self::Bitcode | Self::SplitValid | Self::SplitRuns | Self::Accepts | Self::Rejects => None,
+            Self::Text
+            | Self::Bitcode
+            | Self::SplitValid
+            | Self::SplitRuns
+            | Self::Links
+            | Self::Accepts
+            | Self::Rejects => None,
         }
     }
 }
@@ -45,6 +54,7 @@ impl fmt::Display for Check {
             Self::Runs(command) => write!(formatter, "runs {}", command.join(" ")),
             Self::SplitValid => write!(formatter, "split-valid"),
             Self::SplitRuns => write!(formatter, "split-runs"),
+            Self::Links => write!(formatter, "links"),
             Self::Accepts => write!(formatter, "accepts"),
             Self::Rejects => write!(formatter, "rejects"),
         }
@@ -52,10 +62,12 @@ impl fmt::Display for Check {
 }
 
 /// What a check that passed found of the module.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 pub enum Effect {
     Unchanged,
     Changed,
+    /// It links as with LLVM, but for these.
+    Linked(BTreeSet<Tolerated>),
 }
 
 /// A file, and what its checks share.
@@ -80,6 +92,7 @@ impl<'a> Subject<'a> {
             Check::Runs(command) => return self.check_runs(command),
             Check::SplitValid => _ = self.split()?,
             Check::SplitRuns => self.expect_to_run(&self.split()?)?,
+            Check::Links => return linked::check(self.program, self.normal_text()?).map(Effect::Linked),
             Check::Accepts => _ = self.program.stdout(&["verify"], &self.source()?)?,
             Check::Rejects => self.check_rejects()?,
         }

@@ -7,6 +7,7 @@
 mod checks;
 mod judge;
 mod libraries;
+mod linked;
 mod older;
 mod parts;
 mod process;
@@ -50,6 +51,8 @@ enum Task {
     SplitValid(Files),
     /// As `split-valid`; and the parts build into one program, which is judged as by `runs`
     SplitRuns(Files),
+    /// Linked alone, and with a copy whose strong definitions are renamed, it gives what `llvm-link` gives
+    Links(Files),
     /// `verify` exits with 0
     Accepts(Files),
     /// `verify` exits with 1 and a message
@@ -88,6 +91,7 @@ pub fn run(options: &Options) -> Result<()> {
         Task::Runs(Transform { files, command }) => run_one(Check::Runs(command.clone()), files, program),
         Task::SplitValid(files) => run_one(Check::SplitValid, files, program),
         Task::SplitRuns(files) => run_one(Check::SplitRuns, files, program),
+        Task::Links(files) => run_one(Check::Links, files, program),
         Task::Accepts(files) => run_one(Check::Accepts, files, program),
         Task::Rejects(files) => run_one(Check::Rejects, files, program),
     }

@@ -1,5 +1,6 @@
 //! Running checks on many files, and keeping the score.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -63,6 +64,15 @@ impl Runner {
         let mut line = format!("{}: {check}: {} of {total} pass, {crashed} crashed", batch.name, total - failed);
         if check.command().is_some() {
             line += &format!(", {changed} changed");
+        }
+        let mut files_by_difference = BTreeMap::new();
+        for result in results {
+            if let Ok(Effect::Linked(differences)) = result {
+                differences.iter().for_each(|difference| *files_by_difference.entry(difference).or_insert(0) += 1);
+            }
+        }
+        for (difference, files) in files_by_difference {
+            line += &format!(", {files} with {difference:?}");
         }
         println!("{line}");
 

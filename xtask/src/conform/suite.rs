@@ -53,6 +53,7 @@ impl Suite {
         checks.extend(for_commands(Check::Valid, COMMANDS));
         runner.run(&tolerant_batch("suite", sample.clone()), &checks)?;
         runner.run(&tolerant_batch("suite", with_readable_bitcode(&sample)?), &[Check::Bitcode])?;
+        runner.run(&Batch::new("suite", sample.clone()), &[Check::Links])?;
 
         let clang = clang_of_release(NEWEST_RELEASE)?;
         let name = format!("suite from clang {NEWEST_RELEASE}");

@@ -7,9 +7,11 @@ use super::plan::ImportPlan;
 use crate::abi::entry_point::{self, Derivation};
 use crate::abi::{counters, identity};
 use crate::map::{Cloner, Memo, OdrTypes, Translator};
-use crate::module::debug_info;
+use crate::module::assembly::AssemblerState;
 use crate::module::mover::{Action, Declared, Move, MovedGlobal, Mover, Naming, fresh_name};
 use crate::module::resolution::is_symbol;
+use crate::module::scope::{self, FunctionDefaults};
+use crate::module::{debug_info, target};
 
 impl Cloner<'_> {
     /// Readies the destination for a plan, and gives the move that carries it out.
@@ -18,12 +20,12 @@ impl Cloner<'_> {
             && !self.known.has_flags
         {
             self.known.has_flags = true;
-            for (from, into) in
-                [(&foreign.data_layout, &mut module.data_layout), (&foreign.target_triple, &mut module.target_triple)]
-            {
-                if into.is_empty() {
-                    into.clone_from(from);
-                }
+            let functions: Vec<_> = module.functions().map(|function| function.id()).collect();
+            scope::drop_nocallback(module, &functions);
+            FunctionDefaults::of(module).spell_out(module, &module.definitions());
+            target::merge_triples(foreign, module);
+            if module.data_layout.is_empty() {
+                module.data_layout.clone_from(&foreign.data_layout);
             }
             // Filling a declared type in place is more than the undo log of a copy with hooks takes back.
             if self.hooks.is_none() && !foreign.named_metadata("llvm.dbg.cu").is_empty() {
@@ -32,7 +34,10 @@ impl Cloner<'_> {
         }
         let source = self.source(module);
         let mut planned = Move { flags: std::mem::take(&mut plan.flags), ..Move::default() };
-        planned.takes_assembly = plan.takes_assembly;
+        if plan.takes_assembly {
+            planned.takes_assembly = true;
+            planned.directives = AssemblerState::after(module).directives_before(source);
+        }
         let mut annotations = Vec::new();
         for &old in &plan.order {
             let global = source.global(old);
@@ -89,6 +94,12 @@ impl Cloner<'_> {
         let defined = functions(|_| true);
         let filled = functions(|action| matches!(action, Action::Define(Some(_))));
         debug_info::locate_calls(module, &defined, &filled);
+        FunctionDefaults::of(foreign).spell_out(module, &defined);
+        let new = plan.order.iter().filter_map(|&old| self.imported(old)).filter(|&new| module.has_global(new));
+        let mut functions: Vec<_> = new.filter_map(|new| module.as_function(new)).collect();
+        functions.retain(|&function| module.function(function).is_declaration());
+        functions.extend(defined);
+        scope::drop_nocallback(module, &functions);
     }
 
     /// Adds the copy's own tables of block addresses, which are filled once it has its blocks.

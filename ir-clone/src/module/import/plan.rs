@@ -16,7 +16,7 @@ use crate::map::{Cloner, GlobalPolicy, Memo};
 use crate::module::compatible::{self, clash};
 use crate::module::mover::Action;
 use crate::module::resolution::is_symbol;
-use crate::module::{debug_info, flags, lists, resolution};
+use crate::module::{debug_info, flags, lists, resolution, target};
 
 /// What the copied code needs of a global, weakest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,8 +69,11 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
         if let Some(foreign) = cloner.foreign
             && !cloner.known.has_flags
         {
-            compatible::check_layouts(foreign, module, None)?;
-            compatible::check_architectures(foreign, module)?;
+            target::check_triples(foreign, module)?;
+            if module.data_layout.is_empty() && !foreign.data_layout.is_empty() {
+                // The destination is to take the source's layout, so its own code must fit that.
+                target::check_code(module, module.globals().map(GlobalRef::id), foreign)?;
+            }
             debug_info::check_formats(foreign, module)?;
             plan.flags = flags::plan(foreign, module, flags::Portion::Part)?;
         }
@@ -179,6 +182,8 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
             self.follow_counters(source, &decided);
             decided = self.follow_references()?;
         }
+        let moved = self.plan.order.iter().chain(&self.plan.tables).chain(&self.plan.hosted);
+        target::check_code(source, moved.copied(), self.module)?;
         self.check_symbol_versions(source)?;
         if !self.cloner.copies_state {
             self.check_structors()?;
@@ -292,6 +297,7 @@ impl<'p, 'a> ImportPlanner<'p, 'a> {
         if let Some(namesake) = module.find_global(global.name()).filter(|_| twin.is_none() && is_symbol(global)) {
             if is_symbol(module.global(namesake)) {
                 compatible::check_same_symbol((source, global), (module, module.global(namesake)))?;
+                compatible::check_same_kind((source, global), (module, module.global(namesake)))?;
                 twin = Some(namesake);
             } else if self
                 .cloner

@@ -32,6 +32,17 @@ pub enum LinkError {
         /// The rule.
         reason: &'static str,
     },
+    /// A label of an input's assembly would meet another meaning of its name in the result, whose assembly is one text.
+    #[error("cannot link {input}: its assembly defines `{name}`, but {reason}")]
+    #[non_exhaustive]
+    Assembly {
+        /// The input.
+        input: String,
+        /// The label.
+        name: String,
+        /// What it would meet.
+        reason: String,
+    },
     /// The target, a module flag or a symbol of an input does not go with those of the others.
     #[error("cannot link {input}: {reason}")]
     #[non_exhaustive]

@@ -184,7 +184,8 @@ impl Store {
 impl<'a> Input<'a> {
     pub(super) fn of_part(part: &'a FilePart) -> Self {
         let size = part.range.end - part.range.start;
-        Self { info: InputInfo::new(part.name.clone(), part.kind, size), source: Box::new(part) }
+        let info = InputInfo { is_member: part.is_member, ..InputInfo::new(part.name.clone(), part.kind, size) };
+        Self { info, source: Box::new(part) }
     }
 }
 
@@ -217,7 +218,7 @@ impl FilePart {
         let size = info.size / members.len() as u64;
         let mut survey = Survey::default();
         for member in members {
-            let info = InputInfo::new(format!("{}({})", self.name, member.name()), self.kind, size);
+            let info = InputInfo { name: format!("{}({})", self.name, member.name()), size, ..info.clone() };
             survey.modules.extend(Box::new(member).survey(info)?.modules);
         }
         Ok(survey)

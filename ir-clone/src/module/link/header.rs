@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use ir_core::analysis::DataLayout;
-use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, Linkage, Module, Symbol};
+use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage, Module, Symbol};
 
+use crate::module::assembly::AssemblySymbols;
 use crate::module::compatible;
 use crate::module::resolution::{Sharing, is_symbol};
 
@@ -35,6 +36,14 @@ pub(super) enum Definition {
     InIr,
     /// The IR may declare it.
     InAssembly,
+    /// It is only a word of the assembly, which may be no symbol at all.
+    NamedInAssembly,
+}
+
+impl Definition {
+    pub fn exists(self) -> bool {
+        matches!(self, Self::InIr | Self::InAssembly)
+    }
 }
 
 /// A comdat that has members, and that competes with those of its name.
@@ -42,6 +51,8 @@ pub(super) struct HeaderComdat {
     pub name: Range<usize>,
     pub kind: ComdatKind,
     pub key: Option<Box<KeyVariable>>,
+    /// Whether a local has its name. If that is a function, there is nothing to compare, and the first comdat stays.
+    pub has_local_key: bool,
 }
 
 /// The variable of a comdat's name, which the kinds other than `any` compare.
@@ -56,7 +67,7 @@ impl HeaderSymbol {
     /// Whether it makes a linker look for a definition in libraries. A weak reference does not.
     pub fn is_undefined(&self) -> bool {
         match self.definition {
-            Definition::None => self.linkage != Linkage::ExternWeak,
+            Definition::None | Definition::NamedInAssembly => self.linkage != Linkage::ExternWeak,
             Definition::InIr | Definition::InAssembly => self.linkage == Linkage::AvailableExternally,
         }
     }
@@ -88,9 +99,11 @@ impl Header {
             let comdat = comdat.filter(|_| definition == Definition::InIr).and_then(|name| {
                 *comdats.entry(name).or_insert_with(|| {
                     let kind = module.comdat(name).filter(|_| compatible::private_leader(module, name).is_none())?;
-                    let key = KeyVariable::of(module, name, kind, &size).map(Box::new);
+                    let key = KeyVariable::of(module, name, kind, size).map(Box::new);
+                    let namesake = module.find_global(module.symbol(name));
+                    let has_local_key = namesake.is_some_and(|key| module.global(key).linkage.is_local());
                     let name = header.add_name(&module.symbol(name));
-                    header.comdats.push(HeaderComdat { name, kind, key });
+                    header.comdats.push(HeaderComdat { name, kind, key, has_local_key });
                     Some(header.comdats.len() - 1)
                 })
             });
@@ -102,7 +115,7 @@ impl Header {
                 header.symbols.push(HeaderSymbol { name, linkage, definition, sharing, comdat, size });
             }
         }
-        header.with_assembly()
+        header.with_assembly(module.globals().map(|global| global.name().as_bytes()))
     }
 
     /// `None` if the sizes or the contents of variables matter, which only the module itself has.
@@ -126,7 +139,7 @@ impl Header {
                 *comdats[index].get_or_insert_with(|| {
                     let (own_name, kind) = read.comdats[index];
                     let name = if own_name == global.name { name.clone() } else { header.add_name(own_name) };
-                    header.comdats.push(HeaderComdat { name, kind, key: None });
+                    header.comdats.push(HeaderComdat { name, kind, key: None, has_local_key: false });
                     header.comdats.len() - 1
                 })
             });
@@ -137,12 +150,27 @@ impl Header {
                 header.symbols.push(HeaderSymbol { name, linkage, definition, sharing, comdat, size: None });
             }
         }
-        Some(header.with_assembly())
+        Some(header.with_assembly(read.globals.iter().map(|global| global.name)))
     }
 
-    /// Adds the symbols that the input defines in its assembly alone.
-    fn with_assembly(self) -> Self {
-        self
+    /// Adds what the input's assembly defines, and what it names other than the input's own globals.
+    fn with_assembly<'n>(mut self, own_names: impl Iterator<Item = &'n [u8]>) -> Self {
+        if self.outline.assembly.is_empty() {
+            return self;
+        }
+        let own_names: HashSet<_> = own_names.collect();
+        let outline = std::mem::take(&mut self.outline);
+        let AssemblySymbols { defined, used } = AssemblySymbols::of(&outline);
+        let defined = defined.into_iter().map(|(name, linkage)| (name, linkage, Definition::InAssembly));
+        let used = used.into_iter().filter(|name| !own_names.contains(name));
+        for (name, linkage, definition) in
+            defined.chain(used.map(|name| (name, Linkage::External, Definition::NamedInAssembly)))
+        {
+            let name = self.add_name(name);
+            let sharing = Sharing::of(&GlobalProps::default());
+            self.symbols.push(HeaderSymbol { name, linkage, definition, sharing, comdat: None, size: None });
+        }
+        Self { outline, ..self }
     }
 }
 

@@ -18,6 +18,8 @@ pub(super) enum InputKind {
 pub(super) struct InputInfo {
     pub name: String,
     pub kind: InputKind,
+    /// Whether it comes from an archive.
+    pub is_member: bool,
     /// It is known once the libraries have been chosen.
     pub position: usize,
     /// How many bytes reading it takes in, which says how many inputs to hold at once.
@@ -69,7 +71,7 @@ pub(super) trait OpenModule {
 
 impl InputInfo {
     pub fn new(name: String, kind: InputKind, size: u64) -> Self {
-        Self { name, kind, position: 0, size }
+        Self { name, kind, is_member: false, position: 0, size }
     }
 }
 

@@ -13,8 +13,10 @@ use super::symbols::{SymbolId, SymbolTable};
 use super::{LinkError, LinkWarning, Linked, coverage, sweep};
 use crate::error::CloneError;
 use crate::map::{Cloner, DestinationIndex, OdrTypes};
-use crate::module::mover::{Action, Move, MovedGlobal, Mover, Naming};
+use crate::module::assembly::AssemblerState;
+use crate::module::mover::{Action, Move, MovedGlobal, Mover, Naming, fresh_name};
 use crate::module::resolution::is_symbol;
+use crate::module::scope::{self, FunctionDefaults};
 use crate::module::{compatible, debug_info, flags, lists};
 
 /// Every `GlobalId` here is the result's.
@@ -23,6 +25,7 @@ pub(super) struct Joiner<'j> {
     symbols: &'j SymbolTable,
     mover: Mover,
     forecast: Forecast,
+    assembler: AssemblerState,
     destination: DestinationIndex,
     /// The first appending list of each name, without its entries, for later ones to be checked against.
     list_shapes: Module,
@@ -68,6 +71,7 @@ impl<'j> Joiner<'j> {
             symbols,
             mover: Mover::default(),
             forecast: Forecast::new(input_bytes),
+            assembler: AssemblerState::default(),
             destination: DestinationIndex { structs: None, odr_types: Some(OdrTypes::default()) },
             list_shapes: Module::new(),
             twins: HashMap::new(),
@@ -92,16 +96,19 @@ impl<'j> Joiner<'j> {
         let Selection { info, module: source, needed } = &selection;
         let module = &mut self.linked.module;
         for key in flags::differing_keys(module, &planned.flags) {
-            let message = format!("its module flag \"{key}\" gives way to an earlier one");
+            let message = format!("its module flag \"{key}\" differs from that of an earlier input");
             self.linked.warnings.push(LinkWarning { input: info.name.clone(), message });
         }
 
         let mut cloner = Cloner::importing(source);
         cloner.known.destination = std::mem::take(&mut self.destination);
+        cloner.known.leaves_units_unlisted = info.kind == InputKind::Whole;
         let copies = self.mover.run(module, &mut cloner, &planned);
         self.destination = std::mem::take(&mut cloner.known.destination);
 
         self.forecast.after_input(info.size, module);
+        let functions: Vec<_> = copies.iter().filter_map(|&(_, new)| module.as_function(new)).collect();
+        FunctionDefaults::of(source).spell_out(module, &functions);
 
         let has_coverage = coverage::is_pending(source);
         for (moved, new) in copies {
@@ -115,6 +122,7 @@ impl<'j> Joiner<'j> {
             }
             // A duplicate in a `nodeduplicate` comdat stays as long as its symbol does, which no edge says.
             if moved.action == Action::Shadow && moved.keeps_comdat {
+                module.global_mut(new).linkage = Linkage::Private;
                 self.roots.push(new);
             }
         }
@@ -124,7 +132,12 @@ impl<'j> Joiner<'j> {
 
     fn plan(&mut self, selection: &Selection, claims: &HashMap<GlobalId, Claim>) -> Result<Move, CloneError> {
         let Selection { module: source, needed, .. } = selection;
-        let mut planned = Move { takes_assembly: true, ..Move::default() };
+        let mut planned = Move::default();
+        if !source.assembly.is_empty() {
+            planned.takes_assembly = true;
+            planned.directives = self.assembler.directives_before(source);
+            self.assembler = AssemblerState::after(source);
+        }
         for global in source.globals() {
             let old = global.id();
             let role = needed.role(old).unwrap_or(Role::default());
@@ -136,17 +149,19 @@ impl<'j> Joiner<'j> {
             }
             if role.symbol.is_some() || needed.role(old).is_none() {
                 let action = self.symbol_action(selection, global, role)?;
-                let moved = |action| MovedGlobal { old, action, naming: Naming::Keep, keeps_comdat: true };
+                let naming = if is_named_after_struct(global) { Naming::Yield } else { Naming::Keep };
+                let moved = |action| MovedGlobal { old, action, naming, keeps_comdat: true };
                 planned.globals.extend(action.map(moved));
             } else if role.is_copied || role.is_used {
                 let action = if role.is_copied { Action::Define(None) } else { Action::Declare };
-                let naming = self.local_naming(global, claims.get(&old).copied().unwrap_or_default())?;
+                let naming = self.local_naming(selection, global, claims.get(&old).copied().unwrap_or_default())?;
                 planned.globals.push(MovedGlobal { old, action, naming, keeps_comdat: true });
             }
             if role.is_shadowed {
                 let kind = global.comdat.and_then(|name| source.comdat(name));
                 let keeps_comdat = kind == Some(ir_core::ComdatKind::NoDeduplicate);
-                planned.globals.push(MovedGlobal { old, action: Action::Shadow, naming: Naming::Yield, keeps_comdat });
+                let naming = if keeps_comdat { Naming::As(Vec::new()) } else { Naming::Yield };
+                planned.globals.push(MovedGlobal { old, action: Action::Shadow, naming, keeps_comdat });
             }
         }
         planned.named_metadata = named_metadata(selection);
@@ -181,6 +196,13 @@ impl<'j> Joiner<'j> {
             self.wanted.extend(role.symbol);
         }
         match (twin, holder) {
+            // LLVM renames such an intrinsic after its types when it reads it, so any name will do.
+            (Some(twin), _)
+                if is_named_after_struct(global)
+                    && compatible::are_different_intrinsics((source, global), (module, twin)) =>
+            {
+                return Ok(Some(Action::Declare));
+            }
             (Some(twin), _) => compatible::check_same_symbol((source, global), (module, twin))?,
             (None, Some(local)) => self.claims.remove(&local.id()).unwrap_or_default().refuse_to_yield(local)?,
             (None, None) => {}
@@ -206,7 +228,15 @@ impl<'j> Joiner<'j> {
         Ok(())
     }
 
-    fn local_naming(&mut self, local: GlobalRef<'_>, claim: Claim) -> Result<Naming, CloneError> {
+    fn local_naming(&mut self, input: &Selection, local: GlobalRef<'_>, claim: Claim) -> Result<Naming, CloneError> {
+        let entry = self.symbols.has_assembly.then(|| self.symbols.find(local.name())).flatten();
+        if entry.is_some_and(|id| self.symbols.entry(id).is_in_other_assembly(input.info.position)) {
+            claim.refuse_to_yield(local)?;
+            // No other input gives a local this name, and no assembly can know it.
+            let stem = local.name().with_suffix(format!(".local.{}", input.info.position));
+            let name = fresh_name(&mut self.linked.module, &Cloner::importing(&input.module), &stem);
+            return Ok(Naming::As(name));
+        }
         let module = &self.linked.module;
         let holder = module.find_global(local.name()).filter(|_| claim != Claim::Plain);
         let Some(holder) = holder.map(|holder| module.global(holder)) else { return Ok(Naming::Yield) };
@@ -233,8 +263,15 @@ impl<'j> Joiner<'j> {
         settle_symbols(module, self.symbols);
         coverage::merge_names(module, &self.coverage_names);
         debug_info::locate_calls(module, &module.definitions(), &[]);
+        let functions: Vec<_> = module.functions().map(|function| function.id()).collect();
+        scope::drop_nocallback(module, &functions);
         self.linked
     }
+}
+
+/// Whether it is an intrinsic that is overloaded on a struct, whose name may mean another type in another module.
+fn is_named_after_struct(global: GlobalRef<'_>) -> bool {
+    is_reserved(&global.name()) && global.name().windows(2).any(|pair| pair == b"s_")
 }
 
 /// The claims of an input's locals, other than the plain ones.

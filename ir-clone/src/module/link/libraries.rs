@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use hashbrown::HashMap;
 use ir_core::Linkage;
 
-use super::header::{Definition, Header};
+use super::header::Header;
 use super::symbols::{SymbolId, SymbolTable};
 
 /// The symbols of the libraries, each of which is known by its index in the order of adding.
@@ -34,7 +34,7 @@ impl Libraries {
         for symbol in &header.symbols {
             if symbol.is_undefined() {
                 library.undefined.push(symbols.intern(header.name(&symbol.name)));
-            } else if symbol.definition != Definition::None && symbol.linkage != Linkage::Appending {
+            } else if symbol.definition.exists() && symbol.linkage != Linkage::Appending && !symbol.linkage.is_local() {
                 library.defined.push(symbols.intern(header.name(&symbol.name)));
             }
         }

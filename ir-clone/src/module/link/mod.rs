@@ -138,7 +138,9 @@ impl Linker {
 fn link_inputs(inputs: Vec<Input<'_>>) -> Result<(Linked, Option<Verified>), LinkError> {
     let Resolved { linked, symbols, waves } = resolve::resolve(inputs)?;
     let releases = (linked.inputs.len() > 1).then(|| linked.module.llvm_releases());
-    let mut context = Context { symbols: &symbols, wanted: HashSet::new(), wave_start: 0, releases, verifies: false };
+    let target = &linked.module.clone();
+    let mut context =
+        Context { symbols: &symbols, target, wanted: HashSet::new(), wave_start: 0, releases, verifies: false };
     let mut joiner = Joiner::new(linked, &symbols, waves.iter().flatten().map(|input| input.info.size).sum());
     let mut unverified = Vec::new();
     for wave in waves {

@@ -68,6 +68,7 @@ pub(super) fn resolve(mut inputs: Vec<Input<'_>>) -> Result<Resolved<'_>, LinkEr
         }
         Ok(())
     })?;
+    resolver.symbols.finish()?;
     entered.sort_by_key(|input| input.info.position);
     let mut entered = entered.into_iter();
     let mut waves = vec![whole];

@@ -5,18 +5,22 @@ use std::ops::RangeInclusive;
 use hashbrown::{HashMap, HashSet};
 use ir_core::analysis::references::{ComdatMembers, Dependency, DependencyKind, Extent, ReferenceWalk};
 use ir_core::spec::instrumentation::COVERAGE_MAPPING;
-use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, Linkage, LlvmRelease, Module, Symbol, Type, Value};
+use ir_core::{
+    ComdatKind, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, LlvmRelease, Module, Symbol, Type, Value,
+};
 
 use super::input::{Input, InputInfo, InputKind, OpenModule, verified};
 use super::symbols::{SymbolId, SymbolTable};
 use super::{LinkError, coverage};
 use crate::error::CloneError;
 use crate::module::resolution::is_symbol;
-use crate::module::{compatible, lists};
+use crate::module::{compatible, lists, target};
 
 /// What the selections of one wave of inputs share.
 pub(super) struct Context<'c> {
     pub symbols: &'c SymbolTable,
+    /// An empty module with the result's triple and data layout.
+    pub target: &'c Module,
     /// The symbols of libraries that the earlier waves use.
     pub wanted: HashSet<SymbolId>,
     pub wave_start: usize,
@@ -91,7 +95,11 @@ pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -
                 .check_llvm_release(newer)
                 .map_err(|reason| LinkError::TooOld { input: info.name.clone(), reason })?;
         }
-        Ok(Selection { info: info.clone(), module, needed: search.needed })
+        let needed = search.needed;
+        let is_moved = |role: Role| role.is_used || role.is_copied || role.is_shadowed;
+        let moved = module.globals().map(GlobalRef::id).filter(|&global| needed.role(global).is_some_and(is_moved));
+        target::check_code(&module, moved, context.target).map_err(|reason| LinkError::clash(&info.name, reason))?;
+        Ok(Selection { info: info.clone(), module, needed })
     })
 }
 
@@ -192,7 +200,9 @@ impl<'s> Search<'s> {
                 // It is not copied: its entries are.
                 self.role(id).stands = false;
                 lists.push(id);
-            } else if has_coverage && coverage::holds_names(module, global) {
+            } else if has_coverage && coverage::holds_names(module, global)
+                || is_whole && global.name().is_empty() && !global.linkage.is_discardable()
+            {
                 self.needed.roots.push(id);
                 self.mark_used(input, id);
             } else if let Some(symbol) = self.role(id).symbol {
@@ -220,6 +230,9 @@ impl<'s> Search<'s> {
                 let members = self.keep_comdat(module, global);
                 self.needed.roots.extend(members);
             }
+        } else if entry.is_used_by_assembly {
+            self.keep(global);
+            self.needed.roots.push(global);
         } else if wanted.contains(&symbol) || entry.is_mentioned_from(wave_start, self.info.position) {
             self.keep(global);
         }

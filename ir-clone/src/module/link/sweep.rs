@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use ir_core::analysis::references::{ComdatMembers, Extent, ReferenceWalk};
-use ir_core::{GlobalId, GlobalRef, Linkage, MdId, Module};
+use ir_core::{GlobalId, GlobalRef, Linkage, MdId, MdKind, Module};
 
 /// The appending lists are roots too.
 pub(super) fn erase_unreached(module: &mut Module, mut pending: Vec<GlobalId>) {
@@ -27,12 +27,18 @@ pub(super) fn erase_unreached(module: &mut Module, mut pending: Vec<GlobalId>) {
     for named in module.all_named_metadata().to_vec() {
         let mut entries = named.nodes;
         entries.retain(|&entry| subjects(module, entry).all(|global| reached.contains(&global)));
-        *module.named_metadata_mut(module.symbol(named.name).to_vec()) = entries;
+        let name = module.symbol(named.name).to_vec();
+        *module.named_metadata_mut(name) = entries;
     }
     module.erase_globals(&unreached).expect("nothing that stays uses them");
 }
 
 /// The globals that an entry of named metadata is about, such as the kernel of an annotation.
 pub(super) fn subjects(module: &Module, entry: MdId) -> impl Iterator<Item = GlobalId> {
-    module.node(entry).fields().filter_map(|field| module.base_global(field.value.as_constant()?))
+    let is_tuple = module.node(entry).kind() == MdKind::Tuple;
+    module
+        .node(entry)
+        .fields()
+        .filter(move |_| is_tuple)
+        .filter_map(|field| module.base_global(field.value.as_constant()?))
 }

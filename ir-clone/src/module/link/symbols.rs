@@ -19,6 +19,9 @@ pub(super) struct SymbolTable {
     entries: Vec<Entry>,
     /// By position: the name of each input that has been entered.
     input_names: HashMap<u32, String>,
+    /// The labels that assembly does not export, with their names.
+    local_labels: Vec<(SymbolId, Vec<u8>)>,
+    pub has_assembly: bool,
 }
 
 /// All that the inputs say of one name, as a symbol and as a comdat.
@@ -34,12 +37,17 @@ pub(super) struct Entry {
     pub exported_as: Option<Linkage>,
     /// Whether an input has a declaration, other than a weak one, that a library may satisfy.
     pub is_undefined: bool,
+    /// Whether the assembly of an input that has no global of this name uses the name.
+    pub is_used_by_assembly: bool,
+    /// The position of the input whose assembly has a label of this name, exported or not.
+    label: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Winner {
     position: u32,
     pub kind: InputKind,
+    is_member: bool,
     pub linkage: Linkage,
     /// Whether module assembly defines it, so that the IR only declares it.
     is_assembly: bool,
@@ -73,6 +81,11 @@ impl Entry {
         comdat.is_none_or(|winner| winner.position as usize == position || winner.kind == ComdatKind::NoDeduplicate)
     }
 
+    /// Whether a local of the input at this position would be taken for what another input's assembly names.
+    pub fn is_in_other_assembly(&self, position: usize) -> bool {
+        self.is_used_by_assembly || self.label.is_some_and(|owner| owner as usize != position)
+    }
+
     pub fn comdat_kind(&self) -> Option<ComdatKind> {
         self.comdat.as_ref().map(|winner| winner.kind)
     }
@@ -82,7 +95,11 @@ impl Entry {
         let own = Some(position);
         self.last_mentions = if own > highest { [own, highest] } else { [highest, second.max(own)] };
         self.is_undefined |= symbol.is_undefined();
-        let is_defined = symbol.definition != Definition::None;
+        if symbol.definition == Definition::NamedInAssembly {
+            self.is_used_by_assembly = true;
+            return;
+        }
+        let is_defined = symbol.definition.exists();
         if is_defined && kind == InputKind::Whole && !symbol.linkage.is_discardable() {
             self.exported_as.get_or_insert(symbol.linkage);
         }
@@ -120,6 +137,7 @@ impl SymbolTable {
     pub fn enter(&mut self, info: &InputInfo, header: &Header) -> Result<(), LinkError> {
         let position = info.position as u32;
         self.input_names.insert(position, info.name.clone());
+        self.has_assembly |= !header.outline.assembly.is_empty();
         let comdats = header.comdats.iter().map(|comdat| self.offer_comdat(info, header.name(&comdat.name), comdat));
         let comdats: Vec<SymbolId> = comdats.collect::<Result<_, _>>()?;
         for symbol in &header.symbols {
@@ -128,13 +146,16 @@ impl SymbolTable {
                 Some(index) if header.comdats[index].name == symbol.name => comdats[index],
                 _ => self.intern(name),
             };
-            if symbol.definition != Definition::InAssembly {
+            if symbol.definition == Definition::InAssembly {
+                self.add_label(id, name, position, symbol.linkage)?;
+            } else {
                 self.entry_mut(id).note_mention(position, info.kind, symbol);
             }
-            if symbol.definition != Definition::None {
+            if symbol.definition.exists() && !symbol.linkage.is_local() {
                 let offered = Winner {
                     position,
                     kind: info.kind,
+                    is_member: info.is_member,
                     linkage: symbol.linkage,
                     is_assembly: symbol.definition == Definition::InAssembly,
                     comdat: symbol.comdat.map(|index| comdats[index]),
@@ -146,6 +167,47 @@ impl SymbolTable {
         Ok(())
     }
 
+    fn add_label(&mut self, id: SymbolId, name: &[u8], position: u32, linkage: Linkage) -> Result<(), LinkError> {
+        if let Some(first) = self.entry_mut(id).label.replace(position) {
+            let reason = format!("the assembly of {} defines it too", self.input_names[&first]);
+            return Err(self.label_error(position, name, reason));
+        }
+        if linkage.is_local() {
+            self.local_labels.push((id, name.to_vec()));
+        }
+        Ok(())
+    }
+
+    fn label_error(&self, position: u32, name: &[u8], reason: String) -> LinkError {
+        let input = self.input_names[&position].clone();
+        LinkError::Assembly { input, name: String::from_utf8_lossy(name).into(), reason }
+    }
+
+    /// Settles what depends on all the inputs, once they have been entered.
+    pub fn finish(&mut self) -> Result<(), LinkError> {
+        for (id, name) in &self.local_labels {
+            let entry = self.entry(*id);
+            let owner = entry.label.expect("it is a label");
+            if let Some(other) = entry.last_mentions.into_iter().flatten().find(|&position| position != owner) {
+                let reason = format!("it is not exported, and {} means another symbol by it", self.input_names[&other]);
+                return Err(self.label_error(owner, name, reason));
+            }
+        }
+        // What only a discarded comdat defines is undefined. As in LLVM, a `linkonce` copy may still serve its users.
+        for index in 0..self.entries.len() {
+            let Some(winner) = self.entries[index].winner.filter(|&winner| self.is_discarded(winner)) else { continue };
+            self.entries[index].exported_as = None;
+            if !matches!(winner.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr) {
+                self.entries[index].winner = None;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_discarded(&self, definition: Winner) -> bool {
+        definition.comdat.is_some_and(|comdat| !self.entry(comdat).keeps_comdat(definition.position as usize))
+    }
+
     fn offer(&mut self, id: SymbolId, name: &[u8], new: Winner) -> Result<(), LinkError> {
         let Some(old) = self.entry(id).winner else {
             self.entry_mut(id).winner = Some(new);
@@ -154,17 +216,19 @@ impl SymbolTable {
         let input_name = |winner: Winner| self.input_names[&winner.position].clone();
         let name = || String::from_utf8_lossy(name).into_owned();
         let clash = |reason| LinkError::clash(&input_name(new), CloneError::SymbolClash { name: name(), reason });
-        let is_discarded = |winner: Winner| {
-            winner.comdat.is_some_and(|comdat| !self.entry(comdat).keeps_comdat(winner.position as usize))
-        };
         use Linkage::*;
         let new_wins = match (old.linkage, new.linkage) {
             (Appending, Appending) => false,
             (Appending, _) | (_, Appending) => return Err(clash("it is an appending list in only one of the modules")),
-            _ if is_discarded(new) => false,
-            _ if is_discarded(old) => true,
+            _ if self.is_discarded(new) => false,
+            _ if self.is_discarded(old) => true,
             (AvailableExternally, _) => true,
-            (External, External) if new.kind == InputKind::Whole || new.is_assembly => {
+            // A program may override a library's definition. Two members of archives clash, as in a linker.
+            (External, External)
+                if new.kind == InputKind::Whole
+                    || new.is_assembly
+                    || new.is_member && old.is_member && old.kind == new.kind =>
+            {
                 return Err(LinkError::MultiplyDefined {
                     name: name(),
                     first: input_name(old),
@@ -207,7 +271,7 @@ impl SymbolTable {
             (old, new) if old == new => old,
             _ => return Err(refusal("they are of different kinds")),
         };
-        if matches!(old.kind, Any | NoDeduplicate) {
+        if matches!(old.kind, Any | NoDeduplicate) || new.has_local_key && new.key.is_none() {
             return Ok(id);
         }
         let keys = old.key.as_deref().zip(new.key.as_deref());

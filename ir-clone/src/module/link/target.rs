@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use ir_core::{LlvmRelease, Module};
 
 use crate::error::CloneError;
-use crate::module::compatible;
+use crate::module::target;
 
 /// The releases of the inputs so far.
 #[derive(Default)]
@@ -16,12 +16,12 @@ pub(super) struct Agreement {
 impl Agreement {
     /// Makes `result`, which is empty, a module that can hold the code of one more input.
     pub fn add(&mut self, input: &Module, result: &mut Module) -> Result<(), CloneError> {
-        compatible::check_architectures(input, result)?;
+        target::check_triples(input, result)?;
         let is_newer = input.llvm_releases().start() > result.llvm_releases().end();
-        if result.target_triple.is_empty() {
-            result.target_triple.clone_from(&input.target_triple);
-        }
-        if result.data_layout.is_empty() || is_newer && !input.data_layout.is_empty() {
+        let is_older = input.llvm_releases().end() < result.llvm_releases().start();
+        let gives_triple = target::merge_triples(input, result);
+        let gives_layout = is_newer || !is_older && (gives_triple || target::has_later_layout(input, result));
+        if result.data_layout.is_empty() || gives_layout && !input.data_layout.is_empty() {
             result.data_layout.clone_from(&input.data_layout);
         }
         if !self.releases.contains(&input.llvm_releases()) {

@@ -44,9 +44,20 @@ impl AppendedLists {
                 module.rename_global(local, fresh).expect("the name is free");
             }
             let old = module.find_global(&list.name);
-            let new = module.grow_list(list.name, list.addr_space, list.props, list.element, &list.entries);
+            let defined = old.filter(|&old| !module.global(old).is_declaration());
+            let element = defined.and_then(|old| lists::element_type(module, old)).unwrap_or(list.element);
+            let entries: Vec<_> = list.entries.iter().map(|&entry| respelled(module, entry, element)).collect();
+            let new = module.grow_list(list.name, list.addr_space, list.props, element, &entries);
             replaced.extend(old.map(|old| (old, new)));
         }
+    }
+}
+
+/// An entry as a value of its list's type, which may be another struct with the same fields.
+fn respelled(module: &mut Module, entry: Value, ty: TypeId) -> Value {
+    match module.constant(entry).filter(|_| module.type_of(entry) != ty).cloned() {
+        Some(constant) => module.intern_constant(ty, constant),
+        None => entry,
     }
 }
 

@@ -13,7 +13,7 @@ mod appended;
 mod names;
 
 use hashbrown::HashSet;
-use ir_core::{Field, GlobalId, GlobalKind, GlobalProps, Mapper, MdId, Module, Symbol};
+use ir_core::{AssemblyLine, Field, GlobalId, GlobalKind, GlobalProps, Mapper, MdId, Module, Symbol};
 
 use self::appended::AppendedLists;
 pub(super) use self::names::{Naming, fresh_name};
@@ -63,6 +63,8 @@ pub(super) struct Move {
     pub named_metadata: Vec<(Symbol, Vec<MdId>)>,
     pub flags: Vec<FlagChange>,
     pub takes_assembly: bool,
+    /// The lines to put before that assembly.
+    pub directives: Vec<&'static str>,
 }
 
 /// A move whose globals have their ids.
@@ -216,7 +218,9 @@ impl Mover {
             self.lists.append(translator, *list, indices);
         }
         if planned.takes_assembly {
-            for mut line in translator.source().assembly.clone() {
+            let lines = translator.source().assembly.clone();
+            let target = lines.first().map(|line| line.target).unwrap_or_default();
+            for mut line in planned.directives.iter().map(|&text| AssemblyLine::new(text, target)).chain(lines) {
                 line.target = line.target.remap(translator);
                 translator.module.assembly.push(line);
             }
@@ -233,7 +237,7 @@ impl Mover {
         let text = translator.module.symbol(name).to_vec();
         let list = translator.module.named_metadata_mut(&text);
         if text == UNITS.as_bytes() {
-            // They are listed already, in the order in which they were reached. The source's order replaces that.
+            // They may be listed already, in the order in which they were reached. The source's order replaces that.
             let in_order: HashSet<MdId> = nodes.iter().copied().collect();
             nodes.extend(list.drain(old_units..).filter(|unit| !in_order.contains(unit)));
         } else {

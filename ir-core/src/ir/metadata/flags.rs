@@ -1,6 +1,7 @@
 //! Module flags: the entries of `!llvm.module.flags`.
 
 use crate::ir::{MdId, MdValue, Module, Name, Node, TypeId};
+use crate::spec::module_flags;
 use crate::traits::IntoField;
 
 pub(crate) const MODULE_FLAGS: &str = "llvm.module.flags";
@@ -49,6 +50,17 @@ pub struct ModuleFlag<'m> {
     pub value: MdValue,
     /// The node that holds all three.
     pub node: MdId,
+}
+
+impl ModuleFlag<'_> {
+    /// The flag as the newest LLVM reads it. Some keys have changed their behaviour, and one its name.
+    #[doc(alias = "UpgradeModuleFlags")]
+    #[must_use]
+    pub fn upgraded(self) -> Self {
+        let (key, number) = module_flags::upgraded(self.key.as_bytes(), self.behavior as u8);
+        let behavior = FlagBehavior::from_number(number.into()).expect("the table has only behaviours");
+        Self { key: Name(key), behavior, ..self }
+    }
 }
 
 impl<'m> Node<'m> {

@@ -86,13 +86,60 @@ fn a_struct_is_the_destinations_only_if_its_fields_are() {
     assert_holds(&text, &["%other = type { i64 }", "alloca %other."]);
 }
 
+/// A function that uses the types whose layouts differ most.
+const WIDE_F: &str = "define void @f(ptr %p, i64 %n) { ret void }";
+
+#[test]
+fn an_integer_may_become_more_aligned_as_later_releases_have_it_but_no_field_may_move() {
+    let module = |layout: &str, code: &str| {
+        format!(
+            "target triple = \"x86_64-pc-linux-gnu\"  target datalayout = \"e-m:e-i64:64{layout}-n8:16:32:64\"  {code}"
+        )
+    };
+    let with_slot =
+        |layout, ty| module(layout, &format!("define void @f() {{ %slot = alloca {ty}, align 8  ret void }}"));
+    let (old, new) = ("", "-i128:128");
+    assert_holds(&imported(&module(new, ""), &with_slot(old, "i128"), &["f"]), &["alloca i128, align 8"]);
+    assert_holds(&refusal(&module(new, ""), &with_slot(old, "{ i64, i128 }")), &["the type `{ i64, i128 }`"]);
+    assert_holds(&refusal(&module(old, ""), &with_slot(new, "i128")), &["the type `i128`"]);
+}
+
+#[test]
+fn an_import_leaves_no_promise_that_was_about_a_smaller_module() {
+    let destination = "declare void @old() nocallback  define void @g() { call void @old() nocallback  ret void }";
+    let source = "declare void @new() nocallback  define void @f() { call void @new() nocallback  ret void }";
+    let text = imported(destination, source, &["f"]);
+    assert!(text.contains("@new") && !text.contains("nocallback"), "{text}");
+}
+
+#[test]
+fn the_functions_of_both_modules_keep_what_their_flags_and_triples_asked_for() {
+    let signed =
+        |code: &str| format!("{code}  !llvm.module.flags = !{{!0}}  !0 = !{{i32 8, !\"sign-return-address\", i32 1}}");
+    let destination = "target triple = \"armv7-none-eabi\"  define void @g() { ret void }";
+    let source = format!("target triple = \"thumbv7-none-eabi\"  {EMPTY_F}");
+    let signs = "\"sign-return-address\"=\"non-leaf\"";
+    let text = imported(destination, &signed(&source), &["f"]);
+    assert_holds(&text, &["@g() {", "@f() #0", signs, "\"+thumb-mode\"", "armv7"]);
+    let text = imported(&signed(destination), &source, &["f"]);
+    assert_holds(&text, &["@g() #0", &format!("#0 = {{ {signs}"), "!\"sign-return-address\", i32 0"]);
+
+    let [old, new] = [11, 14].map(|version| format!("target triple = \"arm64-apple-macosx{version}.0.0\"\n"));
+    assert_holds(&imported(&old, &format!("{new}{EMPTY_F}"), &["f"]), &["macosx14"]);
+    assert_holds(&imported(&new, &format!("{old}{EMPTY_F}"), &["f"]), &["macosx14"]);
+}
+
 #[test]
 fn the_targets_must_agree() {
-    let source =
-        format!("target datalayout = \"e-p:64:64-i64:64\"\ntarget triple = \"x86_64-pc-linux-gnu\"\n{EMPTY_F}");
+    let source = format!("target datalayout = \"e-p:64:64-i64:64\"\ntarget triple = \"x86_64-pc-linux-gnu\"\n{WIDE_F}");
     assert_holds(&imported("", &source, &["f"]), &["\"e-p:64:64-i64:64\"", "\"x86_64-pc-linux-gnu\""]);
     assert_holds(&imported("target triple = \"x86_64-unknown-linux-gnu\"", &source, &["f"]), &["-unknown-"]);
-    assert_holds(&refusal("target datalayout = \"e-p:32:32\"", &source), &["data layouts differ", "`e-p:32:32`"]);
+    assert_holds(
+        &refusal("target datalayout = \"e-p:32:32\"", &source),
+        &["layouts differ in the type `ptr`", "`e-p:32:32`"],
+    );
+    assert_holds(&imported("target datalayout = \"e-p1:32:32-i64:64\"", &source, &["f"]), &["e-p1:32:32"]);
+    assert_holds(&refusal("target triple = \"x86_64-pc-windows-msvc\"", &source), &["systems differ"]);
     assert_holds(&refusal("target triple = \"aarch64-linux-gnu\"", &source), &["architectures differ"]);
 }
 
@@ -184,7 +231,7 @@ fn debug_records_and_intrinsics_do_not_mix() {
 #[test]
 fn a_module_with_no_data_layout_has_that_of_its_triple() {
     let import = |destination: &str, source: &str| {
-        let source = Module::parse(format!("{source}\n{EMPTY_F}")).unwrap();
+        let source = Module::parse(format!("{source}\n{WIDE_F}")).unwrap();
         let mut destination = Module::parse(destination).unwrap();
         Cloner::importing(&source).import_function(&mut destination, source.definitions()[0])
     };
