@@ -25,6 +25,8 @@ struct Signatures;
 
 #[doc = include_str!("../../docs/modules.md")]
 struct Modules;
+#[doc = include_str!("../../docs/linking.md")]
+struct Linking;
 #[doc = include_str!("../../docs/regions.md")]
 struct Regions;
 #[doc = include_str!("../../docs/editing.md")]

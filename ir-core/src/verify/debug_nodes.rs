@@ -286,7 +286,8 @@ impl<'m> Verifier<'m> {
         require(is_named, "its `file` must have a name")?;
         // `opt` takes an unlisted unit and other tools do not, so input may have one, and no edit may add one.
         let is_listed = self.debug.listed_units.contains(&unit.id()) || self.is_from_input(unit.id());
-        require(is_listed, "it must be listed in `!llvm.dbg.cu`")
+        // Where the debug info is dropped, listing a unit would only make LLVM warn.
+        require(is_listed || !self.debug.is_kept, "it must be listed in `!llvm.dbg.cu`")
     }
 
     fn check_checksum(&mut self, file: Node<'_>) -> Checked {

@@ -18,7 +18,7 @@ use ir_tests::llvm::{binary_tool, normalize, try_tool};
 enum Verdict<'a> {
     /// `same`: both results mean the same, and have and lack what the case says.
     Same,
-    /// `differs`: only our result has and lacks what the case says. docs/modules.md has why.
+    /// `differs`: only our result has and lacks what the case says. docs/linking.md has why.
     Differs,
     /// `refused`: by both.
     Refused,

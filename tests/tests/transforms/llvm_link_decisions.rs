@@ -116,7 +116,7 @@ fn assert_agree(pairs: &[[String; 2]], ours: Option<Module>, theirs: Option<Modu
 
 #[test]
 fn linked_symbols_resolve_as_in_llvm() {
-    // docs/modules.md has why a weak reference differs.
+    // docs/linking.md has why a weak reference differs.
     let pairs = pairs(|old, new| (old, new) != ("extern_weak", "external"));
     let [first, second] = modules(&pairs);
     assert_agree(&pairs, link(&[], &first, &second), llvm_link(&[], &first, &second));
@@ -157,7 +157,7 @@ fn comdats_resolve_as_in_llvm() {
 
 #[test]
 fn imported_symbols_resolve_as_in_llvm() {
-    // docs/modules.md has why these differ.
+    // docs/linking.md has why these differ.
     let pairs = pairs(|old, new| {
         !matches!((old, new), ("extern_weak", "external") | ("available_externally", "available_externally"))
     });

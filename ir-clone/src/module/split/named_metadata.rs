@@ -126,10 +126,10 @@ impl NamedEntries {
                 *translator.module.named_metadata_mut(source.symbol(named.name)) = nodes;
             }
         }
-        // An input may have a unit that it does not list, and a new module may not.
+        // An input may have a unit that it does not list. A new module whose debug info counts may not.
         let listed: HashSet<MdId> = translator.module.named_metadata(UNITS).iter().copied().collect();
         unlisted.retain(|unit| !listed.contains(unit));
-        if !unlisted.is_empty() {
+        if !unlisted.is_empty() && source.module_flag_u64("Debug Info Version").is_some() {
             translator.module.named_metadata_mut(UNITS).extend(unlisted);
         }
     }

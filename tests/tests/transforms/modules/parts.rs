@@ -244,11 +244,13 @@ fn a_part_describes_only_its_own_definitions() {
 }
 
 #[test]
-fn a_compile_unit_that_the_whole_does_not_list_is_listed() {
+fn a_compile_unit_that_the_whole_does_not_list_is_listed_if_debug_info_counts() {
     let whole = r#"
         !named = !{!0}
         !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !DIFile(filename: "a.c", directory: ""))"#;
-    assert_holds(&each(whole)[0], &["!llvm.dbg.cu = !{!0}"]);
+    assert_lacks(&each(whole)[0], &["!llvm.dbg.cu"]);
+    let version = r#"!llvm.module.flags = !{!1}  !1 = !{i32 2, !"Debug Info Version", i32 3}"#;
+    assert_holds(&each(&format!("{whole} {version}"))[0], &["!llvm.dbg.cu = !{!0}"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::text::{Entities, Token, is_node};
 
-/// docs/modules.md has a row for each, with the reason.
+/// docs/linking.md has a row for each, with the reason.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Tolerated {
     /// A struct type has the name of another of the same fields.
