@@ -4,16 +4,16 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
+use clap::parser::ValueSource;
 use clap::{Args, FromArgMatches, Subcommand};
 use ir_core::inst::InstSet;
 
 use crate::cli::commands::{self, Command};
 use crate::cli::io::RewriteArgs;
 use crate::cli::pass::Pass;
-use crate::cli::response_files;
-use crate::cli::say;
 use crate::cli::step::{Pipeline, StepKind};
 use crate::cli::wrap::cargo;
+use crate::cli::{bad_usage, response_files, say};
 
 /// A command-line program with all the commands of `ir-clone`, and your own instructions and passes.
 #[must_use = "nothing runs until `main` is called"]
@@ -97,10 +97,16 @@ impl Tool {
     }
 
     fn run(&self) -> Result<ExitCode> {
-        let mut args = std::env::args_os();
-        let program = args.next();
-        let matches = self.command().try_get_matches_from(program.into_iter().chain(response_files::expand(args)?))?;
+        let mut args: Vec<_> = std::env::args_os().collect();
+        let typed = args.split_off(args.len().min(1));
+        let words = response_files::expand(&typed)?;
+        let has_lists = words != typed;
+        let matches = self.command().try_get_matches_from(args.into_iter().chain(words))?;
         let (name, flags) = matches.subcommand().expect("a command is required");
+        // Otherwise a build whose list came out empty would link its standard input.
+        if has_lists && flags.value_source("file") == Some(ValueSource::DefaultValue) {
+            return Err(bad_usage("the lists name no input"));
+        }
         let Some(kind) = self.steps.iter().find(|kind| kind.name == name) else {
             return Command::from_arg_matches(&matches)?.run(self);
         };

@@ -19,10 +19,13 @@ impl<'m> Verifier<'m> {
         for is_debug_info in [false, true] {
             let is_in_group = |named: &&NamedMetadata| is_of_debug_info(&module.symbol(named.name)) == is_debug_info;
             let nodes = module.all_named_metadata().iter().filter(is_in_group).flat_map(|named| &named.nodes);
-            self.site = Site::default();
-            nodes.for_each(|&node| self.reach(Entity::Node(node)));
             self.debug.checks_nodes = self.debug.is_kept || !is_debug_info;
-            self.settle();
+            // One at a time, so that the nodes of a compile unit are still in the cache when their rules run.
+            for &node in nodes {
+                self.site = Site::default();
+                self.reach(Entity::Node(node));
+                self.settle();
+            }
         }
         if !self.ids_valid {
             return;

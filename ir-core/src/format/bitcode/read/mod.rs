@@ -215,6 +215,9 @@ impl<'a> Reader<'a> {
         self.upgrade_layout();
         // A bad layout is the verifier's to report.
         self.alloca_space = DataLayout::parse(&self.module.data_layout).unwrap_or_default().alloca_addr_space();
+        // A little more than clang's debug info needs, which spares copying the nodes as they grow.
+        let bytes: usize = metadata.iter().map(|span| span.byte_count()).sum();
+        self.module.reserve_metadata(bytes / 24, bytes / 4);
         metadata.into_iter().try_for_each(|span| self.metadata_block(span, record))
     }
 
