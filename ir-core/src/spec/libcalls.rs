@@ -1,5 +1,6 @@
 //! The names that something other than IR calls.
 
+use super::intrinsics::is_reserved;
 use super::text_table::TextTable;
 
 static TABLE: TextTable = TextTable(include_str!("generated/libcalls.txt"));
@@ -22,6 +23,22 @@ const RESERVED_PREFIXES: &[&str] =
 /// Whether a back end or an optimisation may write a call of this routine, on some target.
 pub fn is_libcall(name: &[u8]) -> bool {
     TABLE.get(unescaped(name)).is_some()
+}
+
+/// Whether a [libcall](is_libcall) may do the work of an instruction or of a prologue, so that any function may call it.
+pub fn serves_instructions(routine: &[u8]) -> bool {
+    routine.starts_with(b"__") || is_variant_of(routine, b"fmod")
+}
+
+/// Whether a call of an intrinsic may become one of a [libcall](is_libcall). The intrinsic then has the routine's name as
+/// one word, as in `llvm.experimental.constrained.sin.f32`.
+pub fn is_lowered_to(intrinsic: &[u8], routine: &[u8]) -> bool {
+    is_reserved(intrinsic) && intrinsic.split(|&byte| byte == b'.').any(|word| is_variant_of(routine, word))
+}
+
+/// Whether a routine is `stem`, or its form for `float` or `long double`.
+fn is_variant_of(routine: &[u8], stem: &[u8]) -> bool {
+    matches!(routine.strip_prefix(stem), Some(b"" | b"f" | b"l"))
 }
 
 /// Whether a function of this name may be called though no IR calls it, even in a whole program.

@@ -99,7 +99,9 @@ fn a_struct_that_holds_itself() {
 
 #[test]
 fn a_new_compile_unit_must_be_listed() {
-    let mut module = Module::parse(r#"!named = !{!0}  !0 = !DIFile(filename: "a", directory: "")"#).unwrap();
+    let text = r#"!named = !{!0}  !0 = !DIFile(filename: "a", directory: "")
+                  !llvm.module.flags = !{!1}  !1 = !{i32 2, !"Debug Info Version", i32 3}"#;
+    let mut module = Module::parse(text).unwrap();
     let file = MdField::keyed(MdKey::File, module.named_metadata("named")[0]);
     let unit = module.distinct_node(MdKind::CompileUnit, &[MdField::keyed(MdKey::Language, MdValue::Int(2)), file]);
     module.named_metadata_mut("named").push(unit);

@@ -113,6 +113,16 @@ fn an_import_leaves_no_promise_that_was_about_a_smaller_module() {
 }
 
 #[test]
+fn imported_assembly_keeps_its_instruction_set() {
+    let source = r#"target triple = "thumbv7-none-eabi"
+                    module asm "helper: bx lr"
+                    declare void @helper()
+                    define void @f() { call void @helper()  ret void }"#;
+    let text = imported(r#"target triple = "armv7-none-eabi"  module asm "nop""#, source, &["f"]);
+    assert_holds(&text, &["module asm \".thumb\"\nmodule asm \"helper: bx lr\""]);
+}
+
+#[test]
 fn the_functions_of_both_modules_keep_what_their_flags_and_triples_asked_for() {
     let signed =
         |code: &str| format!("{code}  !llvm.module.flags = !{{!0}}  !0 = !{{i32 8, !\"sign-return-address\", i32 1}}");
