@@ -19,6 +19,17 @@ fn triples_differ(what: &'static str, subject: Option<String>, modules: [&Module
     CloneError::TargetsDiffer { what, subject, from, into }
 }
 
+/// An empty module with the target, the releases and the file name of another.
+pub(super) fn empty_like(module: &Module) -> Module {
+    let mut empty = Module::new();
+    empty.take_releases_of(module);
+    empty.set_lto_summary(module.has_lto_summary());
+    empty.source_filename.clone_from(&module.source_filename);
+    empty.data_layout.clone_from(&module.data_layout);
+    empty.target_triple.clone_from(&module.target_triple);
+    empty
+}
+
 /// Whether a module has a data layout or a triple of its own.
 pub(super) fn is_stated(module: &Module) -> bool {
     !module.data_layout.is_empty() || !triple(module).is_unset()

@@ -7,8 +7,8 @@ use ir_core::analysis::DataLayout;
 use ir_core::{ComdatKind, GlobalId, GlobalKind, GlobalOperand, GlobalProps, Linkage, Module, Symbol};
 
 use crate::module::assembly::AssemblySymbols;
-use crate::module::compatible;
 use crate::module::resolution::{Sharing, is_symbol};
+use crate::module::{compatible, target};
 
 pub(super) struct Header {
     /// A module with the input's target, releases, file name and assembly, and nothing else.
@@ -175,12 +175,7 @@ impl Header {
 }
 
 fn outline_of(module: &Module) -> Module {
-    let mut outline = Module::new();
-    outline.take_releases_of(module);
-    outline.set_lto_summary(module.has_lto_summary());
-    outline.source_filename.clone_from(&module.source_filename);
-    outline.data_layout.clone_from(&module.data_layout);
-    outline.target_triple.clone_from(&module.target_triple);
+    let mut outline = target::empty_like(module);
     let lines = module.assembly.iter().map(|line| ir_core::AssemblyLine::new(&line.text[..], Default::default()));
     outline.assembly = lines.collect();
     outline

@@ -10,17 +10,12 @@ use super::{ModulePartition, ModuleParts};
 use crate::abi::identity;
 use crate::map::{Cloner, Memo, Translator};
 use crate::module::mover::{Action, Move, MovedGlobal, Mover, Naming};
+use crate::module::target;
 
 impl ModuleParts<'_> {
     pub(super) fn partition(&self, part: usize) -> ModulePartition {
         let source = self.source;
-        let mut module = Module::new();
-        module.take_releases_of(source);
-        module.set_lto_summary(source.has_lto_summary());
-        module.source_filename.clone_from(&source.source_filename);
-        module.data_layout.clone_from(&source.data_layout);
-        module.target_triple.clone_from(&source.target_triple);
-
+        let mut module = target::empty_like(source);
         let planned = self.plan(part);
         let mut cloner = Cloner::importing(source);
         cloner.known.unfilled_units = Some(Vec::new());
