@@ -1,6 +1,6 @@
 //! What it takes for the debug info of two modules to be valid in one.
 
-use ir_core::{FunctionId, InstId, Intrinsic, Item, Module};
+use ir_core::{FunctionId, FunctionRef, InstId, Intrinsic, Item, Module};
 
 use crate::error::CloneError;
 
@@ -22,6 +22,12 @@ fn calls_intrinsics(module: &Module) -> bool {
 pub(super) fn check_formats(source: &Module, destination: &Module) -> Result<(), CloneError> {
     let mixes = |old, new| calls_intrinsics(old) && has_records(new);
     if mixes(source, destination) || mixes(destination, source) { Err(CloneError::DebugFormatsDiffer) } else { Ok(()) }
+}
+
+/// Whether [`locate_calls`] may find work in a function, now or once its callees have definitions.
+pub(super) fn has_unlocated_call(function: FunctionRef<'_>) -> bool {
+    let lacks_location = |inst| function.location(inst).is_none() && function.inst(inst).call_site().is_some();
+    function.subprogram().is_some() && function.insts().any(lacks_location)
 }
 
 /// A call between two definitions that have debug info needs a location, though it needed none while either was a

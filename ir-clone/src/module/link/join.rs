@@ -4,11 +4,12 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::analysis::references::DependencyKind;
 use ir_core::spec::instrumentation::COVERAGE_NAMES;
 use ir_core::spec::intrinsics::{is_of_debug_info, is_reserved};
-use ir_core::{GlobalId, GlobalRef, Linkage, MdId, Module, Symbol};
+use ir_core::{FunctionId, GlobalId, GlobalRef, Linkage, MdId, Module, Symbol};
 
 use super::forecast::Forecast;
 use super::input::InputKind;
 use super::selection::{Role, Selection};
+use super::sweep::Sweep;
 use super::symbols::{SymbolId, SymbolTable};
 use super::{LinkError, LinkWarning, Linked, coverage, sweep};
 use crate::error::CloneError;
@@ -16,7 +17,7 @@ use crate::map::{Cloner, DestinationIndex, OdrTypes};
 use crate::module::assembly::AssemblerState;
 use crate::module::mover::{Action, Move, MovedGlobal, Mover, Naming, fresh_name};
 use crate::module::resolution::is_symbol;
-use crate::module::scope::{self, FunctionDefaults};
+use crate::module::scope::FunctionDefaults;
 use crate::module::{compatible, debug_info, flags, lists};
 
 /// Every `GlobalId` here is the result's.
@@ -35,7 +36,9 @@ pub(super) struct Joiner<'j> {
     claims: HashMap<GlobalId, Claim>,
     /// In the order of the inputs, and within one input in its own.
     definitions: Vec<GlobalId>,
-    roots: Vec<GlobalId>,
+    sweep: Sweep,
+    /// The functions in which a call may lack a location that it needs.
+    unlocated: Vec<FunctionId>,
     /// The symbols of libraries that the inputs of this wave use.
     wanted: Vec<SymbolId>,
     /// Each input's list of the names that have coverage records and no code.
@@ -77,7 +80,8 @@ impl<'j> Joiner<'j> {
             twins: HashMap::new(),
             claims: HashMap::new(),
             definitions: Vec::new(),
-            roots: Vec::new(),
+            sweep: Sweep::default(),
+            unlocated: Vec::new(),
             wanted: Vec::new(),
             coverage_names: Vec::new(),
         }
@@ -114,6 +118,11 @@ impl<'j> Joiner<'j> {
         for (moved, new) in copies {
             let name = source.global(moved.old).name();
             self.definitions.push(new);
+            let role = needed.role(moved.old).unwrap_or_default();
+            if role.is_surely_copied {
+                self.sweep.followed.insert(new);
+            }
+            self.unlocated.extend(module.as_function(new).filter(|_| role.has_unlocated_call));
             if let Some(&claim) = claims.get(&moved.old).filter(|_| module.global(new).name() == name) {
                 self.claims.insert(new, claim);
             }
@@ -123,10 +132,12 @@ impl<'j> Joiner<'j> {
             // A duplicate in a `nodeduplicate` comdat stays as long as its symbol does, which no edge says.
             if moved.action == Action::Shadow && moved.keeps_comdat {
                 module.global_mut(new).linkage = Linkage::Private;
-                self.roots.push(new);
+                self.sweep.roots.push(new);
             }
         }
-        self.roots.extend(needed.roots.iter().filter_map(|&root| cloner.imported(root)));
+        let is_root = |&global: &GlobalId| needed.role(global).is_none_or(|role| role.is_surely_used);
+        let roots = planned.globals.iter().map(|moved| moved.old).filter(is_root);
+        self.sweep.roots.extend(roots.filter_map(|root| cloner.imported(root)));
         Ok(())
     }
 
@@ -252,8 +263,8 @@ impl<'j> Joiner<'j> {
         let module = &mut self.linked.module;
         // A declaration stands for the definition that replaces it.
         let replacements: HashMap<GlobalId, GlobalId> = self.mover.finish(module).into_iter().collect();
-        self.roots.iter_mut().for_each(|root| *root = replacements.get(root).copied().unwrap_or(*root));
-        sweep::erase_unreached(module, self.roots);
+        self.sweep.roots.iter_mut().for_each(|root| *root = replacements.get(root).copied().unwrap_or(*root));
+        self.sweep.erase_unreached(module);
 
         // Variables that share a section are laid out in this order.
         let mut previous = None;
@@ -262,9 +273,8 @@ impl<'j> Joiner<'j> {
         }
         settle_symbols(module, self.symbols);
         coverage::merge_names(module, &self.coverage_names);
-        debug_info::locate_calls(module, &module.definitions(), &[]);
-        let functions: Vec<_> = module.functions().map(|function| function.id()).collect();
-        scope::drop_nocallback(module, &functions);
+        self.unlocated.retain(|&function| module.has_global(function));
+        debug_info::locate_calls(module, &self.unlocated, &[]);
         self.linked
     }
 }

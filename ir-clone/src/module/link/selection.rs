@@ -14,7 +14,7 @@ use super::symbols::{SymbolId, SymbolTable};
 use super::{LinkError, coverage};
 use crate::error::CloneError;
 use crate::module::resolution::is_symbol;
-use crate::module::{compatible, lists, target};
+use crate::module::{compatible, debug_info, lists, scope, target};
 
 /// What the selections of one wave of inputs share.
 pub(super) struct Context<'c> {
@@ -41,8 +41,6 @@ pub(super) struct Selection {
 pub(super) struct Needed {
     /// By the index of a global.
     roles: Vec<Role>,
-    /// The globals that stay in the result whether or not anything uses them.
-    pub roots: Vec<GlobalId>,
     /// Each appending list, with the indices of the entries that are kept.
     pub entries: Vec<(GlobalId, Vec<u64>)>,
     /// The globals that assembly or an attribute knows by name. If both do, the kind is `Attribute`.
@@ -62,6 +60,17 @@ pub(super) struct Role {
     /// Whether it has lost its symbol and is copied as a local: an alias means the very code or data of its own module,
     /// and a `nodeduplicate` comdat keeps all its contents.
     pub is_shadowed: bool,
+    /// Whether it was used, and whether it was copied or shadowed, before the search took up the tentative roots.
+    pub is_surely_used: bool,
+    pub is_surely_copied: bool,
+    /// Whether it has debug info and a call with no location, which needs one if another input defines the callee.
+    pub has_unlocated_call: bool,
+}
+
+impl Role {
+    fn is_moved(self) -> bool {
+        self.is_used || self.is_copied || self.is_shadowed
+    }
 }
 
 impl Needed {
@@ -75,11 +84,13 @@ pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -
     source.open(&info, &|mut open: Box<dyn OpenModule + '_>| {
         let mut search = Search::new(&info, context, &*open)?;
         search.add_roots(&*open)?;
-        while !search.pending.is_empty() {
-            let reached = std::mem::take(&mut search.pending);
-            open.load(&info, &reached)?;
-            reached.into_iter().try_for_each(|global| search.follow(&*open, global))?;
+        search.run(&mut *open)?;
+        for role in &mut search.needed.roles {
+            role.is_surely_used = role.is_used;
+            role.is_surely_copied = role.is_copied || role.is_shadowed;
         }
+        std::mem::take(&mut search.tentative).into_iter().for_each(|root| search.keep(root));
+        search.run(&mut *open)?;
         let is_verified = open.is_verified();
         let mut module = open.finish(&info)?;
         let newer = context.releases.as_ref().map(|releases| *releases.start());
@@ -95,10 +106,17 @@ pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -
                 .check_llvm_release(newer)
                 .map_err(|reason| LinkError::TooOld { input: info.name.clone(), reason })?;
         }
-        let needed = search.needed;
-        let is_moved = |role: Role| role.is_used || role.is_copied || role.is_shadowed;
-        let moved = module.globals().map(GlobalRef::id).filter(|&global| needed.role(global).is_some_and(is_moved));
-        target::check_code(&module, moved, context.target).map_err(|reason| LinkError::clash(&info.name, reason))?;
+        let mut needed = search.needed;
+        let is_moved = |&global: &GlobalId| needed.role(global).is_some_and(Role::is_moved);
+        let moved = module.globals().map(GlobalRef::id).filter(is_moved);
+        target::check_code(&module, moved.clone(), context.target)
+            .map_err(|reason| LinkError::clash(&info.name, reason))?;
+        // These searches of the bodies are made here, on many threads and while the bodies are in the cache.
+        let functions: Vec<_> = moved.filter_map(|global| module.as_function(global)).collect();
+        scope::drop_nocallback(&mut module, &functions);
+        for id in functions {
+            needed.roles[id.global().index()].has_unlocated_call = debug_info::has_unlocated_call(module.function(id));
+        }
         Ok(Selection { info: info.clone(), module, needed })
     })
 }
@@ -120,6 +138,8 @@ struct Search<'s> {
     needed: Needed,
     /// The globals whose edges are still to be followed.
     pending: Vec<GlobalId>,
+    /// The winners that another input may need.
+    tentative: Vec<GlobalId>,
     walk: ReferenceWalk,
     members: ComdatMembers,
     reached_comdats: HashSet<Symbol>,
@@ -145,10 +165,20 @@ impl<'s> Search<'s> {
             context,
             needed: Needed { roles, ..Needed::default() },
             pending: Vec::new(),
+            tentative: Vec::new(),
             walk: ReferenceWalk::with_metadata(),
             members: ComdatMembers::new(module),
             reached_comdats: HashSet::new(),
         })
+    }
+
+    fn run(&mut self, input: &mut dyn OpenModule) -> Result<(), LinkError> {
+        while !self.pending.is_empty() {
+            let reached = std::mem::take(&mut self.pending);
+            input.load(self.info, &reached)?;
+            reached.into_iter().try_for_each(|global| self.follow(input, global))?;
+        }
+        Ok(())
     }
 
     fn role(&mut self, global: GlobalId) -> &mut Role {
@@ -203,7 +233,6 @@ impl<'s> Search<'s> {
             } else if has_coverage && coverage::holds_names(module, global)
                 || is_whole && global.name().is_empty() && !global.linkage.is_discardable()
             {
-                self.needed.roots.push(id);
                 self.mark_used(input, id);
             } else if let Some(symbol) = self.role(id).symbol {
                 self.add_symbol(module, id, symbol);
@@ -214,7 +243,6 @@ impl<'s> Search<'s> {
         if is_whole {
             edges.extend(ReferenceWalk::with_metadata().named_metadata(module));
         }
-        self.needed.roots.extend(edges.iter().map(|edge| edge.global));
         self.add_edges(input, None, edges)
     }
 
@@ -224,17 +252,14 @@ impl<'s> Search<'s> {
         let linkage = module.global(global).linkage;
         if entry.exported_as.is_some() || linkage == Linkage::Appending {
             self.keep(global);
-            self.needed.roots.push(global);
             // The rest of its comdat stays, even if this definition has lost to one outside it.
             if !self.role(global).stands && !linkage.is_discardable() {
-                let members = self.keep_comdat(module, global);
-                self.needed.roots.extend(members);
+                self.keep_comdat(module, global);
             }
         } else if entry.is_used_by_assembly {
             self.keep(global);
-            self.needed.roots.push(global);
         } else if wanted.contains(&symbol) || entry.is_mentioned_from(wave_start, self.info.position) {
-            self.keep(global);
+            self.tentative.push(global);
         }
     }
 
@@ -279,15 +304,14 @@ impl<'s> Search<'s> {
         self.add_edges(input, Some(global), edges)
     }
 
-    /// Keeps the members of a global's comdat, if this input's comdat is the winning one. Returns them, the first time.
-    fn keep_comdat(&mut self, module: &Module, global: GlobalId) -> Vec<GlobalId> {
-        let Some(name) = module.global(global).comdat else { return Vec::new() };
+    /// Keeps the members of a global's comdat, if this input's comdat is the winning one.
+    fn keep_comdat(&mut self, module: &Module, global: GlobalId) {
+        let Some(name) = module.global(global).comdat else { return };
         if !self.reached_comdats.insert(name) || self.is_discarded(module, global) {
-            return Vec::new();
+            return;
         }
         let keeps_duplicates = module.comdat(name) == Some(ComdatKind::NoDeduplicate);
-        let members = self.members.of(name).to_vec();
-        for &member in &members {
+        for member in self.members.of(name).to_vec() {
             let role = self.role(member);
             if role.stands {
                 self.keep(member);
@@ -298,7 +322,6 @@ impl<'s> Search<'s> {
                 self.pending.push(member);
             }
         }
-        members
     }
 
     fn add_edges(
