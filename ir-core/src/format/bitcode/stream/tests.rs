@@ -35,7 +35,7 @@ fn write(abbrevs: &[Abbrev], shared: bool, records: &Records) -> Vec<u8> {
     }
     let mut inner = outer.block(&inner);
     for (code, operands, blob) in records {
-        if blob.is_empty() { inner.record(*code, operands) } else { inner.blob_record(*code, operands, blob) }
+        if blob.is_empty() { inner.record(*code, operands) } else { inner.blob_record(*code, operands, [&blob[..]]) }
     }
     drop(inner);
     drop(outer);

@@ -252,12 +252,12 @@ impl Block<'_> {
         operands.clear();
     }
 
-    /// A record whose abbreviation ends in a blob.
-    pub fn blob_record(&mut self, code: u32, operands: &[u64], blob: &[u8]) {
+    /// A record whose abbreviation ends in a blob, which is given in pieces.
+    pub fn blob_record<'b>(&mut self, code: u32, operands: &[u64], blob: impl IntoIterator<Item = &'b [u8]> + Clone) {
         self.record(code, operands);
-        self.bits.vbr(blob.len() as u64, 6);
+        self.bits.vbr(blob.clone().into_iter().map(|piece| piece.len() as u64).sum(), 6);
         self.bits.align();
-        self.bits.bytes.extend_from_slice(blob);
+        blob.into_iter().for_each(|piece| self.bits.bytes.extend_from_slice(piece));
         self.bits.bytes.resize(self.bits.bytes.len().next_multiple_of(4), 0);
     }
 }

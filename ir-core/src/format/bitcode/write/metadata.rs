@@ -48,11 +48,7 @@ impl MetadataNumbers {
 
     /// A little more than the block takes in most modules.
     pub fn estimated_bytes(&self, module: &Module) -> usize {
-        self.string_bytes(module) + 24 * self.len()
-    }
-
-    fn string_bytes(&self, module: &Module) -> usize {
-        self.strings.iter().map(|&text| module.symbol(text).len()).sum()
+        self.strings.iter().map(|&text| module.symbol(text).len()).sum::<usize>() + 24 * self.len()
     }
 
     #[inline(always)]
@@ -222,11 +218,10 @@ impl Writer<'_> {
         if !strings.is_empty() {
             let mut lengths = BitWriter::default();
             strings.iter().for_each(|&text| lengths.vbr(self.module.symbol(text).len() as u64, 6));
-            let mut blob = lengths.finish();
-            let operands = [strings.len() as u64, blob.len() as u64];
-            blob.reserve_exact(self.numbers.metadata.string_bytes(self.module));
-            strings.iter().for_each(|&text| blob.extend_from_slice(&self.module.symbol(text)));
-            out.blob_record(code::STRINGS, &operands, &blob);
+            let lengths = lengths.finish();
+            let texts = strings.iter().map(|&text| self.module.symbol(text).as_bytes());
+            let operands = [strings.len() as u64, lengths.len() as u64];
+            out.blob_record(code::STRINGS, &operands, std::iter::once(&lengths[..]).chain(texts));
         }
     }
 

@@ -104,7 +104,7 @@ fn file_of(modules: &[(Cow<'_, Module>, Option<Summary>)]) -> Written<Vec<u8>> {
         }
         drop(block);
         if position + 1 == modules.len() {
-            bits.block(&writer.forms.strings).blob_record(ENTRY, &[], &strings);
+            bits.block(&writer.forms.strings).blob_record(ENTRY, &[], [&strings[..]]);
         }
     }
 
