@@ -4,6 +4,11 @@ use ir_core::{FunctionId, FunctionRef, InstId, Intrinsic, Item, Module};
 
 use crate::error::CloneError;
 
+/// LLVM drops the debug info of a module that states no version of it, and warns if it has to drop a listed unit.
+pub(super) fn states_version(module: &Module) -> bool {
+    module.module_flag_u64("Debug Info Version").is_some()
+}
+
 fn has_records(module: &Module) -> bool {
     module.functions().any(|function| {
         function

@@ -166,3 +166,40 @@ fn many_units_share_their_types_and_link_alike_on_any_number_of_threads() {
         assert!(link("2").stdout == text && link("7").stdout == text);
     }
 }
+
+#[test]
+fn a_unit_that_its_input_does_not_list_is_listed_if_its_debug_info_counts() {
+    let unit = r#"!named = !{!0}  !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !DIFile(filename: "a", directory: ""))"#;
+    let version = r#"!llvm.module.flags = !{!1}  !1 = !{i32 2, !"Debug Info Version", i32 3}"#;
+    assert!(!done(&["link"], unit).stdout.contains("!llvm.dbg.cu"));
+    assert_holds(&done(&["link"], format!("{unit} {version}")).stdout, &["!llvm.dbg.cu"]);
+}
+
+#[test]
+fn a_definition_that_a_later_input_only_declares_is_dropped_with_what_only_it_uses() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = "define linkonce_odr void @spare() { call void @helper()  call void @shared()  ret void }
+                 define linkonce_odr void @wanted() { call void @shared()  ret void }
+                 define internal void @helper() { ret void }
+                 define internal void @shared() { ret void }";
+    let later = write(folder.path(), "b.ll", "declare void @spare()  declare void @wanted()  @p = global ptr @wanted");
+    let text = done(&["link", "-", &later], first).stdout;
+    assert_holds(&text, &["define linkonce_odr void @wanted", "define internal void @shared"]);
+    assert!(!text.contains("@spare") && !text.contains("@helper"), "{text}");
+}
+
+#[test]
+fn a_call_gets_a_location_once_another_input_defines_its_callee() {
+    let described = |code: &str| {
+        format!(
+            r#"{code}  !llvm.module.flags = !{{!0}}  !llvm.dbg.cu = !{{!1}}
+               !0 = !{{i32 2, !"Debug Info Version", i32 3}}
+               !1 = distinct !DICompileUnit(language: DW_LANG_C99, file: !DIFile(filename: "a", directory: ""))
+               !2 = distinct !DISubprogram(name: "f", type: !DISubroutineType(types: !{{null}}), unit: !1)"#
+        )
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let callee = write(folder.path(), "b.ll", described("define void @b() !dbg !2 { ret void }"));
+    let caller = described("declare void @b()  define void @a() !dbg !2 { call void @b()  ret void }");
+    assert_holds(&done(&["link", "-", &callee], caller).stdout, &["call void @b(), !dbg", "DILocation(line: 0"]);
+}

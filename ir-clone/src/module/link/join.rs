@@ -106,7 +106,7 @@ impl<'j> Joiner<'j> {
 
         let mut cloner = Cloner::importing(source);
         cloner.known.destination = std::mem::take(&mut self.destination);
-        cloner.known.leaves_units_unlisted = info.kind == InputKind::Whole;
+        cloner.known.leaves_units_unlisted = info.kind == InputKind::Whole && !debug_info::states_version(source);
         let copies = self.mover.run(module, &mut cloner, &planned);
         self.destination = std::mem::take(&mut cloner.known.destination);
 

@@ -8,6 +8,7 @@ use ir_core::{Field, GlobalId, Mapper, MdId, MdKind, MdValue, Module, Node};
 use super::owners::Owners;
 use super::units::UNITS;
 use crate::map::Translator;
+use crate::module::debug_info;
 
 const FLAGS: &str = "llvm.module.flags";
 
@@ -129,7 +130,7 @@ impl NamedEntries {
         // An input may have a unit that it does not list. A new module whose debug info counts may not.
         let listed: HashSet<MdId> = translator.module.named_metadata(UNITS).iter().copied().collect();
         unlisted.retain(|unit| !listed.contains(unit));
-        if !unlisted.is_empty() && source.module_flag_u64("Debug Info Version").is_some() {
+        if !unlisted.is_empty() && debug_info::states_version(source) {
             translator.module.named_metadata_mut(UNITS).extend(unlisted);
         }
     }

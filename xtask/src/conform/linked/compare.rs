@@ -75,10 +75,13 @@ impl<'a> Walk<'a> {
         let excused = reachable(self.ours, &self.state.only_in_our_metadata);
         for (&name, entity) in self.ours {
             if must_pair(name, entity) && !self.state.paired_ours.contains(name) && !excused.contains(name) {
-                if !entity.is_declaration() || !self.is_a_vector_variant(name) {
+                if entity.is_declaration() && self.is_a_vector_variant(name) {
+                    self.state.tolerated.insert(Tolerated::AttributeOnlyGlobals);
+                } else if name == "!llvm.dbg.cu" && entity.references().all(|it| self.state.paired_ours.contains(it)) {
+                    self.state.tolerated.insert(Tolerated::UnlistedUnits);
+                } else {
                     return Err(format!("only we have {}", excerpt(&entity.lines[0])));
                 }
-                self.state.tolerated.insert(Tolerated::AttributeOnlyGlobals);
             }
         }
         Ok(())

@@ -21,6 +21,8 @@ pub enum Tolerated {
     AttributeOnlyGlobals,
     /// The local copy that an alias keeps of a discarded definition is in the winning comdat only in LLVM's result.
     ComdatOfAliasee,
+    /// Only our result lists the compile units that an input had and did not list.
+    UnlistedUnits,
     /// We refuse assembly that would not assemble, or would mean something else, beside its copy.
     AssemblyClashes,
 }
