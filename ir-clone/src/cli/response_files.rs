@@ -32,7 +32,7 @@ pub fn expand(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Ve
         ensure!(file_count <= MAX_FILES, "more than {MAX_FILES} response files; does {} name itself?", list.display());
         let text = String::from_utf8(files::read(list)?).with_context(|| format!("cannot read {}", list.display()))?;
         // shlex takes a carriage return as part of a word.
-        let words = shlex::split(&text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n"));
+        let words = shlex::split(&text.trim_start_matches('\u{FEFF}').replace('\r', "\n"));
         let words = words.with_context(|| format!("{} has a quote that is not closed", list.display()))?;
         pending.extend(words.into_iter().rev().map(OsString::from));
     }
