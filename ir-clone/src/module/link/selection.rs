@@ -78,6 +78,15 @@ impl Needed {
     pub fn role(&self, global: GlobalId) -> Option<Role> {
         self.roles.get(global.index()).copied()
     }
+
+    /// An upgrade leaves the old forms of intrinsics declared.
+    fn forget_unused_intrinsics(&mut self, module: &Module) {
+        for unused in module.functions().filter(|it| it.is_intrinsic() && module.global_uses(it.id()).is_empty()) {
+            if let Some(role) = self.roles.get_mut(unused.id().global().index()) {
+                role.is_surely_used = false;
+            }
+        }
+    }
 }
 
 pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -> Result<Selection, LinkError> {
@@ -98,6 +107,7 @@ pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -
         if !is_verified && (context.verifies || newer.is_some() || !can_move_unverified(&module)) {
             module = verified(&info.name, module)?;
         }
+        let mut needed = search.needed;
         if let Some(releases) = context.releases.clone().filter(|releases| *releases != module.llvm_releases()) {
             module.upgrade_to(releases);
         }
@@ -105,8 +115,8 @@ pub(super) fn select(Input { info, source }: Input<'_>, context: &Context<'_>) -
             module
                 .check_llvm_release(newer)
                 .map_err(|reason| LinkError::TooOld { input: info.name.clone(), reason })?;
+            needed.forget_unused_intrinsics(&module);
         }
-        let mut needed = search.needed;
         let is_moved = |&global: &GlobalId| needed.role(global).is_some_and(Role::is_moved);
         let moved = module.globals().map(GlobalRef::id).filter(is_moved);
         target::check_code(&module, moved.clone(), context.target)
