@@ -1,7 +1,7 @@
 ; Libraries need each other in any order, and may repeat a definition. As with a linker, a strong one replaces a weak one.
 ; RUN: link - first.ll second.ll --only-needed
 define weak i32 @own() {
-  ret i32 0
+  ret i32 1
 }
 
 declare i32 @top()
@@ -12,7 +12,7 @@ define i32 @main() {
 }
 ;--- first.ll
 define i32 @own() {
-  ret i32 1
+  ret i32 0
 }
 
 define i32 @bottom() {
