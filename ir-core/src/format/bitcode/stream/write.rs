@@ -115,6 +115,28 @@ impl BitWriter {
         self.enter(form, outer.width)
     }
 
+    /// Writes a record for a block of this form. In a separate buffer, it is to be [appended](Block::append).
+    pub fn record_for(&mut self, form: &BlockForm, code: u32, operands: &[u64]) {
+        // As a local, the pending bits stay in registers.
+        let mut bits = std::mem::take(self);
+        let width = form.width;
+        match form.abbrev_for(code, operands) {
+            Some((id, abbrev)) => {
+                bits.fixed(id, width);
+                abbrev.scalars.iter().zip(operands).for_each(|(&scalar, &number)| bits.scalar(number, scalar));
+                if let Tail::Array(item) = abbrev.tail {
+                    bits.list(&operands[abbrev.scalars.len()..], item);
+                }
+            }
+            None => {
+                bits.fixed(id::UNABBREVIATED, width);
+                bits.vbr(code.into(), 6);
+                bits.list(operands, Scalar::Vbr(6));
+            }
+        }
+        *self = bits;
+    }
+
     fn enter<'w>(&'w mut self, form: &'w BlockForm, outer_width: u32) -> Block<'w> {
         self.fixed(id::ENTER_BLOCK, outer_width);
         self.vbr(form.id.into(), 8);
@@ -202,11 +224,15 @@ impl Block<'_> {
         self.bits.enter(form, self.form.width)
     }
 
-    /// Appends blocks that were written to a separate buffer. The output must be word-aligned, as it is after a
-    /// sub-block.
-    pub fn append(&mut self, blocks: BitWriter) {
-        assert_eq!(self.bits.count, 0);
-        self.bits.bytes.extend_from_slice(&blocks.finish());
+    /// Appends what was written to a separate buffer. Blocks and blobs hold padding, so before those the output must be
+    /// word-aligned, as it is after a sub-block.
+    pub fn append(&mut self, other: &BitWriter) {
+        if self.bits.count == 0 {
+            self.bits.bytes.extend_from_slice(&other.bytes);
+        } else {
+            other.bytes.as_chunks().0.iter().for_each(|&word| self.bits.fixed(u32::from_le_bytes(word).into(), 32));
+        }
+        self.bits.fixed(other.pending, other.count);
     }
 
     /// The whole words that it has so far.
@@ -224,25 +250,9 @@ impl Block<'_> {
         }
     }
 
+    #[inline]
     pub fn record(&mut self, code: u32, operands: &[u64]) {
-        // As a local, the pending bits stay in registers.
-        let mut bits = std::mem::take(self.bits);
-        let width = self.form.width;
-        match self.form.abbrev_for(code, operands) {
-            Some((id, abbrev)) => {
-                bits.fixed(id, width);
-                abbrev.scalars.iter().zip(operands).for_each(|(&scalar, &number)| bits.scalar(number, scalar));
-                if let Tail::Array(item) = abbrev.tail {
-                    bits.list(&operands[abbrev.scalars.len()..], item);
-                }
-            }
-            None => {
-                bits.fixed(id::UNABBREVIATED, width);
-                bits.vbr(code.into(), 6);
-                bits.list(operands, Scalar::Vbr(6));
-            }
-        }
-        *self.bits = bits;
+        self.bits.record_for(self.form, code, operands);
     }
 
     /// Writes a record of `operands` and one more operand for each byte of `text`. It clears `operands`.

@@ -8,7 +8,6 @@ use super::Writer;
 use super::metadata::Leaf;
 use crate::format::bitcode::codes::metadata as code;
 use crate::format::bitcode::error::{Written, unrepresentable};
-use crate::format::bitcode::stream::write::Block;
 use crate::format::bitcode::wide;
 use crate::ir::{Integer, Location, MdField, MdKey, MdKind, MdValue, Node, Symbol};
 use crate::spec::debug_info::{Absent, FieldSpec, FieldType, NodeSpec, Printed};
@@ -80,7 +79,8 @@ impl<'w> NodeWriter<'w> {
         Self { writer, defaults, keywords: HashMap::new(), operands: Vec::new() }
     }
 
-    pub fn write(&mut self, node: Node<'_>, out: &mut Block<'_>) -> Written {
+    /// The code and the operands of a node's record.
+    pub fn record(&mut self, node: Node<'_>) -> Written<(u32, &[u64])> {
         let (kind, spec) = (node.kind(), NodeSpec::of(node.kind()));
         self.operands.clone_from(&self.defaults[kind as usize]);
         self.operands.iter_mut().take(1).for_each(|header| *header |= u64::from(node.is_distinct()));
@@ -98,8 +98,7 @@ impl<'w> NodeWriter<'w> {
             self.keyed_fields(node, spec)?;
         }
         let is_distinct_tuple = kind == MdKind::Tuple && node.is_distinct();
-        out.record(if is_distinct_tuple { code::DISTINCT_TUPLE } else { spec.record.code }, &self.operands);
-        Ok(())
+        Ok((if is_distinct_tuple { code::DISTINCT_TUPLE } else { spec.record.code }, &self.operands))
     }
 
     fn keyed_fields(&mut self, node: Node<'_>, spec: &NodeSpec) -> Written {

@@ -10,8 +10,14 @@ use crate::format::bitcode::codes::metadata as code;
 use crate::format::bitcode::error::Written;
 use crate::format::bitcode::stream::write::{BitWriter, Block};
 use crate::ir::{AttachmentsId, MdId, MdKind, MdOperand, MdValue, Module, Symbol, TypeId, Value};
+use crate::parallel;
 use crate::spec::debug_info::NodeSpec;
 use crate::spec::dwarf;
+
+/// A little more than the average record takes.
+const RECORD_BYTES: usize = 24;
+/// Fewer nodes than this take about a millisecond, and are not worth a thread.
+const MIN_CHUNK_NODES: usize = 8_000;
 
 /// Metadata that has no metadata operands, other than a string.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,7 +54,7 @@ impl MetadataNumbers {
 
     /// A little more than the block takes in most modules.
     pub fn estimated_bytes(&self, module: &Module) -> usize {
-        self.strings.iter().map(|&text| module.symbol(text).len()).sum::<usize>() + 24 * self.len()
+        self.strings.iter().map(|&text| module.symbol(text).len()).sum::<usize>() + RECORD_BYTES * self.len()
     }
 
     #[inline(always)]
@@ -190,10 +196,8 @@ impl Writer<'_> {
             };
             out.record(code::VALUE, &[numbers.types.number(ty), number]);
         }
-        let mut nodes = NodeWriter::new(self);
-        for &node in numbers.metadata.distinct.iter().chain(&numbers.metadata.uniqued) {
-            nodes.write(module.node(node), out)?;
-        }
+        self.nodes(&numbers.metadata.distinct, out)?;
+        self.nodes(&numbers.metadata.uniqued, out)?;
         for named in module.all_named_metadata() {
             out.text_record(code::NAME, operands, &module.symbol(named.name));
             out.record(code::NAMED, &named.nodes.iter().map(|&node| numbers.metadata.node(node)).collect::<Vec<_>>());
@@ -208,6 +212,30 @@ impl Writer<'_> {
                 out.record(code::GLOBAL_ATTACHMENT, operands);
                 operands.clear();
             }
+        }
+        Ok(())
+    }
+
+    fn nodes(&self, nodes: &[MdId], out: &mut Block<'_>) -> Written {
+        let mut chunks = parallel::chunks(nodes, parallel::chunk_count(nodes.len(), MIN_CHUNK_NODES), |_| 1);
+        let first = chunks.remove(0);
+        let write_apart = |chunk: &[MdId]| {
+            let mut bits = BitWriter::default();
+            bits.expect(RECORD_BYTES * chunk.len());
+            self.node_records(chunk, |code, operands| bits.record_for(&self.forms.metadata, code, operands))?;
+            Ok(bits)
+        };
+        let write_first = || self.node_records(first, |code, operands| out.record(code, operands));
+        let (first, others) = parallel::join(chunks, write_apart, write_first);
+        first?;
+        others.into_iter().try_for_each(|bits: Written<_>| bits.map(|bits| out.append(&bits)))
+    }
+
+    fn node_records(&self, nodes: &[MdId], mut write: impl FnMut(u32, &[u64])) -> Written {
+        let mut writer = NodeWriter::new(self);
+        for &node in nodes {
+            let (code, operands) = writer.record(self.module.node(node))?;
+            write(code, operands);
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 //!
 //! Every constant and node is module-level, so a body depends on no other. A large module's bodies are therefore cut
 //! into chunks, which workers write to separate buffers while the calling thread writes the module-level blocks.
+//! The records of its metadata nodes are cut in the same way.
 //!
 //! Each record has the oldest layout that holds its contents, which every later release reads too.
 
@@ -167,7 +168,7 @@ impl<'m> Writer<'m> {
         let chunks = parallel::chunks(&functions, count, size);
         let (module_level, bodies) = parallel::join(chunks, write_chunk, || self.module_level_blocks(out, strings));
         module_level?;
-        bodies.into_iter().try_for_each(|bits| bits.map(|bits| out.append(bits)))
+        bodies.into_iter().try_for_each(|bits| bits.map(|bits| out.append(&bits)))
     }
 
     /// The contents of the module block before the bodies. They end with a sub-block, and so are word-aligned.
