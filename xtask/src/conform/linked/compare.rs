@@ -77,7 +77,8 @@ impl<'a> Walk<'a> {
             if must_pair(name, entity) && !self.state.paired_ours.contains(name) && !excused.contains(name) {
                 if entity.is_declaration() && self.is_a_vector_variant(name) {
                     self.state.tolerated.insert(Tolerated::AttributeOnlyGlobals);
-                } else if name == "!llvm.dbg.cu" && entity.references().all(|it| self.state.paired_ours.contains(it)) {
+                } else if name == "!llvm.dbg.cu" && !self.theirs.contains_key(name) {
+                    // LLVM keeps every unit that an input lists, so the inputs list none.
                     self.state.tolerated.insert(Tolerated::UnlistedUnits);
                 } else {
                     return Err(format!("only we have {}", excerpt(&entity.lines[0])));
