@@ -115,7 +115,7 @@ impl BitWriter {
         self.enter(form, outer.width)
     }
 
-    /// Writes a record for a block of this form. In a separate buffer, it is to be [appended](Block::append).
+    /// Writes a record for a block of this form. In a separate buffer, it is to be [appended](Block::append_records).
     pub fn record_for(&mut self, form: &BlockForm, code: u32, operands: &[u64]) {
         // As a local, the pending bits stay in registers.
         let mut bits = std::mem::take(self);
@@ -224,15 +224,17 @@ impl Block<'_> {
         self.bits.enter(form, self.form.width)
     }
 
-    /// Appends what was written to a separate buffer. Blocks and blobs hold padding, so before those the output must be
-    /// word-aligned, as it is after a sub-block.
-    pub fn append(&mut self, other: &BitWriter) {
-        if self.bits.count == 0 {
-            self.bits.bytes.extend_from_slice(&other.bytes);
-        } else {
-            other.bytes.as_chunks().0.iter().for_each(|&word| self.bits.fixed(u32::from_le_bytes(word).into(), 32));
-        }
-        self.bits.fixed(other.pending, other.count);
+    /// Appends blocks that were written to a separate buffer. The output must be word-aligned, as it is after a
+    /// sub-block.
+    pub fn append(&mut self, blocks: BitWriter) {
+        assert_eq!(self.bits.count, 0);
+        self.bits.bytes.extend_from_slice(&blocks.finish());
+    }
+
+    /// Appends records that were written to a separate buffer. They hold no padding, so they may start at any bit.
+    pub fn append_records(&mut self, records: BitWriter) {
+        records.bytes.as_chunks().0.iter().for_each(|&word| self.bits.fixed(u32::from_le_bytes(word).into(), 32));
+        self.bits.fixed(records.pending, records.count);
     }
 
     /// The whole words that it has so far.

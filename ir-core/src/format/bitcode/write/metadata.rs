@@ -228,7 +228,7 @@ impl Writer<'_> {
         let write_first = || self.node_records(first, |code, operands| out.record(code, operands));
         let (first, others) = parallel::join(chunks, write_apart, write_first);
         first?;
-        others.into_iter().try_for_each(|bits: Written<_>| bits.map(|bits| out.append(&bits)))
+        others.into_iter().try_for_each(|bits: Written<_>| bits.map(|bits| out.append_records(bits)))
     }
 
     fn node_records(&self, nodes: &[MdId], mut write: impl FnMut(u32, &[u64])) -> Written {

@@ -168,7 +168,7 @@ impl<'m> Writer<'m> {
         let chunks = parallel::chunks(&functions, count, size);
         let (module_level, bodies) = parallel::join(chunks, write_chunk, || self.module_level_blocks(out, strings));
         module_level?;
-        bodies.into_iter().try_for_each(|bits| bits.map(|bits| out.append(&bits)))
+        bodies.into_iter().try_for_each(|bits| bits.map(|bits| out.append(bits)))
     }
 
     /// The contents of the module block before the bodies. They end with a sub-block, and so are word-aligned.
