@@ -217,10 +217,10 @@ impl Driver {
             module.set_llvm_release(release)?;
         }
         let mut summaries = Vec::new();
-        for (name, step) in &pipeline.0 {
+        for (name, step) in &pipeline.steps {
             let summary = self.phase("transform", || step.apply(module, self));
             let mut summary = summary.and_then(|summary| self.verify_result(module).map(|()| summary));
-            if pipeline.0.len() > 1 {
+            if pipeline.steps.len() > 1 {
                 summary = summary.with_context(|| format!("in the step `{name}`"));
             }
             summaries.push((*name, summary?));

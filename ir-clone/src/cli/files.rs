@@ -28,6 +28,14 @@ pub fn regular_len(path: &Path) -> Option<u64> {
     Some(metadata.len())
 }
 
+/// Whether a file can be read only once.
+pub fn is_pipe(path: &Path) -> bool {
+    cfg_select! {
+        unix => fs::metadata(path).is_ok_and(|file| std::os::unix::fs::FileTypeExt::is_fifo(&file.file_type())),
+        _ => path.starts_with(r"\\.\pipe"),
+    }
+}
+
 /// Whether a regular file is an archive, sound or not.
 pub fn is_archive(path: &Path) -> bool {
     regular_len(path).is_some() && File::open(path).is_ok_and(|file| bitcode::archive_entries(file) != Ok(None))
@@ -118,6 +126,26 @@ pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -
         Ok(new.replace(name)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
+    write(path, |out| Ok(out.write_all(bytes)?))
+}
+
+/// Adds to a file that other processes may be adding to as well.
+pub fn append(path: &Path, bytes: &[u8]) -> Result<()> {
+    let append = || {
+        let mut file = File::options().create(true).append(true).open(path)?;
+        file.lock()?;
+        file.write_all(bytes)
+    };
+    append().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Reads a text file as an editor may have saved it: with a byte-order mark, or with carriage returns.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = String::from_utf8(read(path)?).with_context(|| format!("cannot read {}", label(path)))?;
+    Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Standard output, ignoring a broken pipe: a reader that stops early, as `head` does, must not fail the run.

@@ -140,12 +140,12 @@ impl RewriteArgs {
         let mut driver = self.io.source.driver(insts, self.io.driver_args);
         driver.output = Some(self.io.output.clone());
         driver.listing = self.reporting.report.clone().map(|report| ("--report", report));
-        driver.selection.is_member_shared = pipeline.0.iter().any(|(_, step)| step.shares_member());
-        driver.is_single_step = pipeline.0.len() == 1;
+        driver.selection.is_member_shared = pipeline.steps.iter().any(|(_, step)| step.shares_member());
+        driver.is_single_step = pipeline.steps.len() == 1;
         driver.is_detailed = self.reporting.is_detailed();
         driver.progress_since.take_if(|_| self.reporting.quiet);
         let InputArgs { file, member } = &self.io.source;
-        let takes_all = pipeline.0.first().is_some_and(|(_, step)| step.takes_all_members());
+        let takes_all = pipeline.steps.first().is_some_and(|(_, step)| step.takes_all_members());
         let (mut module, origin) = if takes_all && member.is_none() {
             driver.read_unless_several(file)?
         } else {

@@ -46,9 +46,13 @@ pub use tool::Tool;
 
 /// Writes lines to standard error in one call, with control characters escaped. A closed stream is not an error.
 fn say(lines: impl std::fmt::Display) {
+    say_to(std::io::stderr(), lines);
+}
+
+fn say_to(mut stream: impl Write, lines: impl std::fmt::Display) {
     let line = |line: &str| line.split('\t').map(|part| names::escaped(part.as_bytes())).collect::<Vec<_>>().join("\t");
     let text: String = lines.to_string().split('\n').map(|text| line(text) + "\n").collect();
-    _ = std::io::stderr().write_all(text.as_bytes());
+    _ = stream.write_all(text.as_bytes());
 }
 
 /// Like [`say`], but writes nothing for an empty list.

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -26,6 +27,8 @@ pub struct Pass {
     name: &'static str,
     about: &'static str,
     options: Vec<(&'static str, &'static str)>,
+    /// The options that name files.
+    file_options: Vec<&'static str>,
     change: Arc<PassFn>,
 }
 
@@ -36,13 +39,20 @@ impl Pass {
         about: &'static str,
         change: impl Fn(&mut Module, &mut Job) -> Result<(), Box<dyn Error>> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, about, options: Vec::new(), change: Arc::new(change) }
+        Self { name, about, options: Vec::new(), file_options: Vec::new(), change: Arc::new(change) }
     }
 
     /// Gives it the flag `--NAME VALUE`, which [`Job::option`] reads. The name must differ from the flags that every pass has.
     pub fn option(mut self, name: &'static str, help: &'static str) -> Self {
         self.options.push((name, help));
         self
+    }
+
+    /// Like [`option`](Self::option), for a file that the pass reads. Under `wrap`, a change of the file then builds
+    /// the code again.
+    pub fn file_option(mut self, name: &'static str, help: &'static str) -> Self {
+        self.file_options.push(name);
+        self.option(name, help)
     }
 
     pub(super) fn into_step(self) -> StepKind {
@@ -55,7 +65,9 @@ impl Pass {
         let parse = move |flags: &ArgMatches| -> Result<Box<dyn Step>> {
             let options = self.options.iter().map(|&(name, _)| (name, flags.get_one::<String>(&id(name)).cloned()));
             let filter = FunctionFilter::from_arg_matches(flags)?;
-            Ok(Box::new(Invocation { change: self.change.clone(), filter, options: options.collect() }))
+            let files = self.file_options.iter().filter_map(|name| flags.get_one::<String>(&id(name)));
+            let files = files.map(PathBuf::from).collect();
+            Ok(Box::new(Invocation { change: self.change.clone(), filter, options: options.collect(), files }))
         };
         StepKind { name, flags: Box::new(flags), parse: Box::new(parse) }
     }
@@ -114,9 +126,14 @@ struct Invocation {
     change: Arc<PassFn>,
     filter: FunctionFilter,
     options: Vec<(&'static str, Option<String>)>,
+    files: Vec<PathBuf>,
 }
 
 impl Step for Invocation {
+    fn inputs(&self) -> Vec<&Path> {
+        self.files.iter().map(PathBuf::as_path).collect()
+    }
+
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let mut summary = driver.summary("change");
         let functions = self.filter.definitions(module, "change")?;

@@ -1,7 +1,7 @@
 //! `@FILE`, which stands for the arguments in a file, as with LLVM's tools.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -11,8 +11,8 @@ use crate::cli::files;
 const MAX_FILES: usize = 1000;
 
 /// The words of a command, which begin with its name. Only `link` takes such files, since the others take the names of
-/// globals, which may begin with `@` too.
-pub fn expand(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Vec<OsString>> {
+/// globals, which may begin with `@` too. Each file that is read is added to `lists`.
+pub fn expand(words: impl IntoIterator<Item = impl Into<OsString>>, lists: &mut Vec<PathBuf>) -> Result<Vec<OsString>> {
     let mut pending: Vec<OsString> = words.into_iter().map(Into::into).collect();
     if pending.first().is_none_or(|command| command != "link") {
         return Ok(pending);
@@ -30,9 +30,8 @@ pub fn expand(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Ve
         };
         file_count += 1;
         ensure!(file_count <= MAX_FILES, "more than {MAX_FILES} response files; does {} name itself?", list.display());
-        let text = String::from_utf8(files::read(list)?).with_context(|| format!("cannot read {}", list.display()))?;
-        // shlex takes a carriage return as part of a word.
-        let words = shlex::split(&text.trim_start_matches('\u{FEFF}').replace('\r', "\n"));
+        lists.push(list.to_owned());
+        let words = shlex::split(&files::read_text(list)?);
         let words = words.with_context(|| format!("{} has a quote that is not closed", list.display()))?;
         pending.extend(words.into_iter().rev().map(OsString::from));
     }

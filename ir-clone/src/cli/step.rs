@@ -1,6 +1,6 @@
 //! A step is a command that changes a module. One definition serves the command, `run` and `wrap`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{ArgMatches, Command};
@@ -8,7 +8,7 @@ use ir_core::Module;
 
 use crate::cli::driver::Driver;
 use crate::cli::summary::Summary;
-use crate::cli::{bad_usage, response_files};
+use crate::cli::{bad_usage, files, response_files};
 
 /// Implemented by the struct of a step's own flags, whose doc comment is its help. FILE, `-o` and the other flags that
 /// all steps share are added around it.
@@ -57,25 +57,29 @@ impl StepKind {
 
 /// Steps with their flags, in the order in which they run.
 #[derive(Default)]
-pub struct Pipeline(pub Vec<(&'static str, Box<dyn Step>)>);
+pub struct Pipeline {
+    pub steps: Vec<(&'static str, Box<dyn Step>)>,
+    /// The files that steps or their arguments were read from.
+    lists: Vec<PathBuf>,
+}
 
 impl Pipeline {
     pub fn push(&mut self, kind: &StepKind, flags: &ArgMatches) -> Result<()> {
         let step = (kind.parse)(flags)?;
         step.check()?;
-        self.0.push((kind.name, step));
+        self.steps.push((kind.name, step));
         Ok(())
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().flat_map(|(_, step)| step.inputs())
+        self.lists.iter().map(PathBuf::as_path).chain(self.steps.iter().flat_map(|(_, step)| step.inputs()))
     }
 }
 
 /// `--passes`.
 #[derive(clap::Args)]
 pub struct Passes {
-    /// Commands that change a module, each with its own flags, separated by `;` and quoted as in a shell; may be repeated
+    /// Commands that change a module, each with its own flags, separated by `;` and quoted as in a shell; or `@FILE`, with one on each line; may be repeated
     #[arg(long, value_name = "STEPS", required = true)]
     pub passes: Vec<String>,
 }
@@ -87,8 +91,15 @@ impl Passes {
         parser = parser.subcommand_value_name("STEP").subcommand_help_heading("Steps").disable_help_subcommand(true);
         let mut pipeline = Pipeline::default();
         for text in &self.passes {
-            for words in split(text)? {
-                let matches = parser.try_get_matches_from_mut(response_files::expand(words)?)?;
+            let steps = match text.strip_prefix('@').map(Path::new) {
+                Some(file) => {
+                    pipeline.lists.push(file.to_owned());
+                    split(&files::read_text(file)?, &[';', '\n'])?
+                }
+                None => split(text, &[';'])?,
+            };
+            for words in steps {
+                let matches = parser.try_get_matches_from_mut(response_files::expand(words, &mut pipeline.lists)?)?;
                 let (name, flags) = matches.subcommand().context("a step has no name")?;
                 pipeline.push(kinds.iter().find(|kind| kind.name == name).expect("clap knows only those"), flags)?;
             }
@@ -97,14 +108,20 @@ impl Passes {
     }
 }
 
-/// The words of each step. A `;` ends a step unless the text before it is in the middle of a quote or an escape.
-fn split(text: &str) -> Result<Vec<Vec<String>>> {
-    let (mut steps, mut start) = (Vec::new(), 0);
-    for end in text.match_indices(';').map(|(at, _)| at).chain([text.len()]) {
-        if let Some(words) = shlex::split(&text[start..end]) {
-            steps.extend((!words.is_empty()).then_some(words));
-            start = end + 1;
+/// The words of each step. A separator ends a step unless it is in a quote, an escape or a comment.
+fn split(text: &str, separators: &[char]) -> Result<Vec<Vec<String>>> {
+    let mut steps = Vec::new();
+    let mut start = 0;
+    for end in text.match_indices(separators).map(|(at, _)| at).chain([text.len()]) {
+        let Some(words) = shlex::split(&text[start..end]) else { continue };
+        // A comment would swallow the `;`.
+        if text[end..].starts_with(';') && shlex::split(&text[start..=end]).as_ref() == Some(&words) {
+            continue;
         }
+        if !words.is_empty() {
+            steps.push(words);
+        }
+        start = end + 1;
     }
     if start > text.len() { Ok(steps) } else { Err(bad_usage("`--passes` has a quote that is not closed")) }
 }

@@ -12,7 +12,7 @@ use crate::cli::commands::{self, Command};
 use crate::cli::io::RewriteArgs;
 use crate::cli::pass::Pass;
 use crate::cli::step::{Pipeline, StepKind};
-use crate::cli::wrap::cargo;
+use crate::cli::wrap::hooks;
 use crate::cli::{bad_usage, response_files, say};
 
 /// A command-line program with all the commands of `ir-clone`, and your own instructions and passes.
@@ -57,12 +57,12 @@ impl Tool {
 
     /// Runs the command that the process was started with, and gives the status for `main` to return.
     ///
-    /// Call it before `main` prints or reads anything: `wrap` starts the program again inside a cargo build. Bad usage,
+    /// Call it before `main` prints or reads anything: `wrap` starts the program again inside a build. Bad usage,
     /// `--help` and an interrupted `wrap` end the process. So does an abort, as when memory runs out, with status 1.
     #[must_use = "return it from `main`"]
     pub fn main(self) -> ExitCode {
         exit_when_out_of_memory();
-        let error = match cargo::run_as_hook(&self).unwrap_or_else(|| self.run()) {
+        let error = match hooks::run(&self).unwrap_or_else(|| self.run()) {
             Ok(status) => return status,
             Err(error) => error,
         };
@@ -99,7 +99,7 @@ impl Tool {
     fn run(&self) -> Result<ExitCode> {
         let mut args: Vec<_> = std::env::args_os().collect();
         let typed = args.split_off(args.len().min(1));
-        let words = response_files::expand(&typed)?;
+        let words = response_files::expand(&typed, &mut Vec::new())?;
         let has_lists = words != typed;
         let matches = self.command().try_get_matches_from(args.into_iter().chain(words))?;
         let (name, flags) = matches.subcommand().expect("a command is required");

@@ -1,32 +1,109 @@
 //! Running the programs of a build, and a scratch folder for their intermediate files.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::path::Path;
-use std::process::{Command, ExitCode, ExitStatus, Output};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitCode, ExitStatus, Output, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-/// A private folder, which is removed when it is dropped or the process is interrupted. A process makes only one.
+use crate::cli::files;
+
+const SCRATCH_PREFIX: &str = "ir-wrap-";
+
+/// The process that this one is waiting for, or 0.
+static CHILD: AtomicU32 = AtomicU32::new(0);
+
+/// A private folder, which is removed when it is dropped. If the process is interrupted, it is removed too, and the
+/// program that is running is ended. A process makes only one.
 pub fn scratch() -> Result<TempDir> {
-    let parent = std::path::absolute(std::env::temp_dir())?;
-    let folder = TempDir::with_prefix_in("ir-wrap-", parent).context("cannot make a temporary folder")?;
+    let parent = std::path::absolute(env::temp_dir())?;
+    let folder = TempDir::with_prefix_in(SCRATCH_PREFIX, parent).context("cannot make a temporary folder")?;
     let path = folder.path().to_owned();
     // This fails where a signal is ignored, as under `nohup`, and then it must stay so.
     _ = ctrlc::try_set_handler(move || {
+        // Swapping it keeps the main thread from going on to the next program.
+        let child = CHILD.swap(u32::MAX, Ordering::SeqCst);
+        #[cfg(unix)]
+        if let Some(child) = rustix::process::Pid::from_raw(child as i32) {
+            _ = rustix::process::kill_process(child, rustix::process::Signal::TERM);
+        }
         _ = fs::remove_dir_all(&path);
         std::process::exit(130);
     });
     Ok(folder)
 }
 
+pub fn is_scratch(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(SCRATCH_PREFIX.as_bytes()))
+}
+
+/// Runs a program to its end, and collects those of its streams that are pipes.
+pub fn wait(command: &mut Command) -> Result<Output> {
+    let run = |child: Child| {
+        set_child(child.id());
+        let output = child.wait_with_output();
+        set_child(0);
+        output
+    };
+    command.spawn().and_then(run).with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
+/// Does not return once the process is interrupted.
+fn set_child(id: u32) {
+    if CHILD.swap(id, Ordering::SeqCst) == u32::MAX {
+        loop {
+            std::thread::park();
+        }
+    }
+}
+
 pub fn status(command: &mut Command) -> Result<ExitStatus> {
-    command.status().with_context(|| format!("cannot run {}", command.get_program().display()))
+    Ok(wait(command)?.status)
 }
 
 pub fn output(command: &mut Command) -> Result<Output> {
-    command.output().with_context(|| format!("cannot run {}", command.get_program().display()))
+    wait(command.stdout(Stdio::piped()).stderr(Stdio::piped()))
+}
+
+/// Prints what a program has printed. A closed stream is not an error.
+pub fn replay(output: &Output) {
+    _ = io::Write::write_all(&mut io::stdout(), &output.stdout).and_then(|()| io::Write::flush(&mut io::stdout()));
+    _ = io::Write::write_all(&mut io::stderr(), &output.stderr);
+}
+
+/// Replaces this process with a program, where the system can.
+pub fn exec(command: &mut Command) -> Result<ExitCode> {
+    cfg_select! {
+        unix => {
+            let error = std::os::unix::process::CommandExt::exec(command);
+            Err(error).with_context(|| format!("cannot run {}", command.get_program().display()))
+        }
+        _ => status(command).map(exit_code),
+    }
+}
+
+/// The file that a program's name leads to, through `PATH` and symbolic links.
+pub fn resolve(program: &OsStr) -> Option<PathBuf> {
+    let folders = env::var_os("PATH").unwrap_or_default();
+    which::which_in(program, Some(folders), env::current_dir().ok()?).ok()?.canonicalize().ok()
+}
+
+/// A path by which other processes can add to the standard error of this one, on Linux.
+pub fn share_stderr() -> String {
+    // If it is a file, they would otherwise be overwritten from this process's own offset.
+    #[cfg(unix)]
+    if let Ok(flags) = rustix::fs::fcntl_getfl(io::stderr()) {
+        _ = rustix::fs::fcntl_setfl(io::stderr(), flags | rustix::fs::OFlags::APPEND);
+    }
+    format!("/proc/{}/fd/2", std::process::id())
+}
+
+/// `--flag=` and a path, as one argument.
+pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
+    [flag.as_ref(), value.as_ref()].join(OsStr::new(""))
 }
 
 /// The exit code that passes on another program's status. As in a shell, a signal gives 128 plus its number.
@@ -59,8 +136,8 @@ pub fn add_args(command: &mut Command, args: &[OsString], scratch: &Path) -> Res
         text.extend(b"\"\n");
     }
     let file = scratch.join("arguments");
-    fs::write(&file, text).with_context(|| format!("cannot write {}", file.display()))?;
-    command.args(&args[..leading]).arg([OsStr::new("@"), file.as_os_str()].join(OsStr::new("")));
+    files::write_bytes(&file, &text)?;
+    command.args(&args[..leading]).arg(joined("@", file));
     Ok(())
 }
 

@@ -1,0 +1,34 @@
+//! The hook that stands for rustdoc. That runs rustc for doctests with no wrapper, but passes on its `-C` options.
+
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+
+use crate::cli::wrap::cargo::flags::RustcFlags;
+use crate::cli::wrap::cargo::linker::{self, Linked};
+use crate::cli::wrap::cargo::{USERS_RUSTC, USERS_RUSTDOC, lto, variable};
+use crate::cli::wrap::process;
+
+pub fn run(args: &[OsString]) -> Result<ExitCode> {
+    let mut rustdoc = Command::new(variable(USERS_RUSTDOC)?);
+    rustdoc.args(args);
+    let mut flags = RustcFlags::new(args)?;
+    if !flags.is_on("--test") {
+        return process::exec(&mut rustdoc);
+    }
+    flags.check_target()?;
+    // That is the type of the crate whose docs these are. Each doctest is a program.
+    flags.0.retain(|flag| !flag.starts_with("--crate-type="));
+    let scratch = process::scratch()?;
+    rustdoc.arg("-Csave-temps").arg(linker::install(
+        scratch.path(),
+        Linked::Doctests,
+        &variable(USERS_RUSTC)?,
+        &flags,
+    )?);
+    if flags.has_whole_program_lto() {
+        rustdoc.args(lto::DEFERRING_FLAGS);
+    }
+    process::status(&mut rustdoc).map(process::exit_code)
+}
