@@ -130,6 +130,11 @@ impl RustcFlags {
         matches!(self.lto(), Lto::Thin | Lto::Fat)
     }
 
+    pub fn has_split_debug_info(&self) -> bool {
+        let level = self.last("-Cdebuginfo").or(self.is_on("-g").then_some("2"));
+        self.is_on("-Csplit-debuginfo") && level.is_some_and(|level| !["0", "none"].contains(&level))
+    }
+
     /// Whether the debug info stays in `.dwo` files beside the crate.
     pub fn is_unpacked(&self) -> bool {
         self.last("-Csplit-debuginfo") == Some("unpacked")
@@ -164,8 +169,7 @@ impl RustcFlags {
         if let Some(kind) = self.items("--emit").find(|kind| !["dep-info", "link", "metadata", "mir"].contains(kind)) {
             bail!("the file of `--emit={kind}` would lack the steps' changes; `--save-temps` keeps the changed IR");
         }
-        let is_split =
-            self.is_on("-Csplit-debuginfo") && self.last("-Cdebuginfo").is_some_and(|it| !["0", "none"].contains(&it));
+        let is_split = self.has_split_debug_info();
         for (first, second, are_given) in [
             ("-Clto", "-Csplit-debuginfo", self.has_whole_program_lto() && is_split),
             ("-Clto=fat", "-Clinker-plugin-lto", self.has_whole_program_lto() && self.is_on("-Clinker-plugin-lto")),

@@ -14,7 +14,7 @@ use crate::cli::tool::Tool;
 use crate::cli::wrap::cargo::archive::{self, Member};
 use crate::cli::wrap::cargo::flags::RustcFlags;
 use crate::cli::wrap::cargo::lto;
-use crate::cli::wrap::cargo::objects::{Crate, OBJECT_ENDING};
+use crate::cli::wrap::cargo::objects::{Crate, OBJECT_ENDING, Stop};
 use crate::cli::wrap::hooks::{LinkHook, Settings};
 use crate::cli::wrap::process;
 
@@ -33,10 +33,11 @@ pub enum Linked {
 }
 
 /// The flag that makes rustc run the hook. The hook has the linker's name, from which rustc infers its kind.
-pub fn install(scratch: &Path, linked: Linked, rustc: &OsStr, flags: &RustcFlags) -> Result<OsString> {
+pub fn install(scratch: &Path, linked: Linked, stop: Stop, rustc: &OsStr, flags: &RustcFlags) -> Result<OsString> {
     let has_default = flags.last("-Clinker").is_some() || flags.last("-Clinker-flavor").is_none();
     ensure!(has_default, "under `wrap`, `-Clinker-flavor` needs `-Clinker` too");
-    let request = json!({ "linked": linked as u8, "rustc": rustc.to_string_lossy(), "flags": flags.0 });
+    let request =
+        json!({ "linked": linked as u8, "stop": stop as u8, "rustc": rustc.to_string_lossy(), "flags": flags.0 });
     fs::write(scratch.join(REQUEST), request.to_string())?;
     let name = Path::new(linker_of(flags)).file_name().context("`-Clinker` names no file")?;
     Ok(process::joined("-Clinker=", LinkHook::Linker.create(scratch, name)?))
@@ -61,6 +62,7 @@ pub fn run(tool: &Tool, scratch: &Path, args: Vec<OsString>) -> Result<ExitCode>
         settings: Settings::inherited()?,
         rustc: request["rustc"].as_str().unwrap_or_default().into(),
         flags: RustcFlags(serde_json::from_value(request["flags"].clone())?),
+        stop: Stop::ALL.into_iter().find(|&stop| request["stop"] == stop as u8).unwrap_or(Stop::Never),
         scratch: own_scratch.path(),
     };
     let mut args = expand_response_files(args)?;
@@ -81,11 +83,15 @@ pub fn run(tool: &Tool, scratch: &Path, args: Vec<OsString>) -> Result<ExitCode>
             super::rustc::transform_archive(&krate, bundle)?;
         }
         fs::write(scratch.join(OUTCOME), if is_changed { "changed" } else { "unchanged" })?;
+        if krate.stop != Stop::Never && !is_changed && is(Linked::Program) {
+            // rustc is run again, to finish the crate itself.
+            return Ok(ExitCode::FAILURE);
+        }
+        if !krate.flags.is_on("-Clinker-plugin-lto") && krate.stop != Stop::Never {
+            // These come from the flag that made rustc stop, and the linker will get no bitcode.
+            args.retain(|arg| !arg.to_string_lossy().trim_start_matches("-Wl,").starts_with("-plugin-opt="));
+        }
         if krate.flags.has_whole_program_lto() {
-            if !is_changed && is(Linked::Program) {
-                // rustc is run again, to do the LTO itself.
-                return Ok(ExitCode::FAILURE);
-            }
             args = optimize(&krate, args)?;
         }
     }
@@ -124,10 +130,7 @@ fn optimize(krate: &Crate, args: Vec<OsString>) -> Result<Vec<OsString>> {
             archive::write(&rest, &members)?;
             kept.push(rest.clone().into());
             machine_code.push(rest);
-        } else if !["-Wl,-plugin-opt=", "-plugin-opt="]
-            .iter()
-            .any(|it| arg.as_encoded_bytes().starts_with(it.as_bytes()))
-        {
+        } else {
             // This has a use of each symbol that a crate exports or marks `#[used]`.
             if name == "symbols.o" {
                 machine_code.push(std::path::absolute(path)?);

@@ -243,7 +243,7 @@ fn write_inputs(folder: &Path, modules: &[&[u8]]) -> Result<Vec<OsString>> {
     Ok(names)
 }
 
-/// rustc has given LLVM's warnings for this code already, so only a failure is shown.
+/// Only a failure is shown. The warnings are about the link, whose output is not used.
 fn run_tool(tool: &mut Command) -> Result<()> {
     let answer = process::output(tool)?;
     let said = String::from_utf8_lossy(&answer.stderr);

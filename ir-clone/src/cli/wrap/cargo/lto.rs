@@ -14,9 +14,6 @@ use crate::cli::wrap::cargo::archive::{self, Member};
 use crate::cli::wrap::cargo::flags::Lto;
 use crate::cli::wrap::cargo::objects::{Crate, OBJECT_ENDING};
 
-/// What makes rustc stop at bitcode.
-pub const DEFERRING_FLAGS: [&str; 2] = ["-Clto=off", "-Clinker-plugin-lto"];
-
 /// Takes out of some members those that LTO replaces.
 pub fn take_modules(members: &mut Vec<Member>) -> Vec<Member> {
     // LLVM may call these routines after LTO has dropped what is unused.

@@ -51,12 +51,14 @@ pub fn run(transformer: &Transformer, cargo: &OsStr, args: &[OsString]) -> Resul
     let has_target = if config.has_target() { "target" } else { "" };
     let mut command = Command::new(cargo);
     command.args(args).env(STAMP, transformer.stamp()? + has_target).env(HAS_TARGET, has_target);
-    command.env("RUSTC_WRAPPER", BuildHook::RustcWrapper.path()?).env(USERS_WRAPPER, wrapper);
+    command.env("RUSTC_WRAPPER", BuildHook::RustcWrapper.path()?).env(USERS_WRAPPER, &wrapper);
     command.env("RUSTDOC", BuildHook::Rustdoc.path()?);
     command.env(USERS_RUSTDOC, config.program("rustdoc")?.unwrap_or("rustdoc".into()));
     command.env(USERS_RUSTC, config.program("rustc")?.unwrap_or("rustc".into()));
-    // Cargo's cache of rustc's answers would not notice a change of the user's wrapper.
-    command.env("CARGO_CACHE_RUSTC_INFO", "0");
+    if !wrapper.is_empty() {
+        // Cargo's cache of rustc's answers would not notice a change of that program.
+        command.env("CARGO_CACHE_RUSTC_INFO", "0");
+    }
     hooks::hand_over(transformer, command)
 }
 

@@ -23,6 +23,42 @@ use crate::cli::wrap::transformer::Writer;
 /// How the name of each object that rustc generates ends.
 pub const OBJECT_ENDING: &str = ".rcgu.o";
 
+/// How far rustc takes a crate before the steps run. If it stops early and they change nothing, it is run again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stop {
+    /// It finishes the crate.
+    Never,
+    /// It writes bitcode that is ready for LTO.
+    BeforeLto,
+    /// It writes bitcode that is not optimised, which is quick.
+    BeforeOptimizer,
+}
+
+impl Stop {
+    pub const ALL: [Self; 3] = [Self::Never, Self::BeforeLto, Self::BeforeOptimizer];
+
+    /// A library never stops early: cargo starts its dependents on its metadata, whose hash covers rustc's flags. Nor
+    /// does a crate whose optimiser costs little, or whose split debug info rustc must know of.
+    pub fn of(flags: &RustcFlags, is_after_optimizer: bool) -> Self {
+        let is_worth_it = flags.opt_level() != "0" && !flags.is_on("-Cincremental") && !flags.has_split_debug_info();
+        let is_library = flags.has_crate_type(&["lib", "rlib"]);
+        match (flags.has_whole_program_lto(), is_after_optimizer) {
+            (true, true) => Self::BeforeLto,
+            (true, false) => Self::BeforeOptimizer,
+            (false, false) if is_worth_it && !is_library => Self::BeforeOptimizer,
+            (false, _) => Self::Never,
+        }
+    }
+
+    pub fn flags(self) -> &'static [&'static str] {
+        match self {
+            Self::Never => &[],
+            Self::BeforeLto => &["-Clto=off", "-Clinker-plugin-lto"],
+            Self::BeforeOptimizer => &["-Clto=off", "-Clinker-plugin-lto", "-Cno-prepopulate-passes"],
+        }
+    }
+}
+
 /// One call of rustc that generates code.
 pub struct Crate<'a> {
     pub tool: &'a Tool,
@@ -30,6 +66,7 @@ pub struct Crate<'a> {
     pub rustc: OsString,
     /// As the user gave them.
     pub flags: RustcFlags,
+    pub stop: Stop,
     pub scratch: &'a Path,
 }
 
@@ -51,6 +88,14 @@ impl Crate<'_> {
         self.run_steps(&mut units)?;
         let is_changed = units.iter().any(|unit| unit.is_changed);
         if is_changed {
+            if self.stop == Stop::BeforeOptimizer {
+                // The allocator's shim is bitcode then, too.
+                let others = objects.iter().filter(|&object| units.iter().all(|unit| unit.object != object));
+                for object in others.collect::<Vec<_>>() {
+                    let bitcode = files::read(&object.with_extension("bc"))?;
+                    units.push(CodegenUnit { object, name: String::new(), bitcode, is_changed: false });
+                }
+            }
             self.replace_objects(units, store.as_ref()).with_context(context)?;
         }
         Ok(is_changed)
@@ -120,12 +165,13 @@ impl Crate<'_> {
         let is_optimized = self.settings.is_after_optimizer();
         self.flags.check_options(is_optimized)?;
         let sample = files::read(units[0].object)?;
-        let wants_bitcode = archive::is_bitcode(&sample);
-        let wants_both = !wants_bitcode && bitcode::members(&sample).is_ok();
+        let is_for_lto = self.flags.has_whole_program_lto() || self.flags.is_on("-Clinker-plugin-lto");
+        let wants_bitcode = is_for_lto && archive::is_bitcode(&sample);
+        let wants_both = !archive::is_bitcode(&sample) && bitcode::members(&sample).is_ok();
         let is_local_lto = self.flags.lto() == Lto::Local && !wants_bitcode;
 
         // Under ThinLTO the units share names that are made from their hashes, so old and new ones do not fit together.
-        if is_local_lto && (!is_optimized || wants_both) {
+        if self.stop == Stop::BeforeOptimizer || is_local_lto && (!is_optimized || wants_both) {
             units.par_iter_mut().filter(|unit| !unit.is_changed).try_for_each(|unit| {
                 unit.bitcode = WITH_SUMMARY(&mut ir_core::Module::from_bitcode(&unit.bitcode)?)?;
                 anyhow::Ok(())

@@ -12,7 +12,7 @@ use crate::cli::tool::Tool;
 use crate::cli::wrap::cargo::flags::RustcFlags;
 use crate::cli::wrap::cargo::incremental::Store;
 use crate::cli::wrap::cargo::linker::{self, Linked};
-use crate::cli::wrap::cargo::objects::{Crate, OBJECT_ENDING};
+use crate::cli::wrap::cargo::objects::{Crate, OBJECT_ENDING, Stop};
 use crate::cli::wrap::cargo::{HAS_TARGET, STAMP, USERS_WRAPPER, archive, lto, variable};
 use crate::cli::wrap::hooks::{LinkHook, Settings};
 use crate::cli::wrap::process;
@@ -110,7 +110,7 @@ impl Call<'_> {
         if !self.generates_code() {
             return process::status(&mut self.command()).map(process::exit_code);
         } else if self.is_build_tool() {
-            let hook = linker::install(scratch, Linked::BuildTool, rustc, &self.flags)?;
+            let hook = linker::install(scratch, Linked::BuildTool, Stop::Never, rustc, &self.flags)?;
             return process::status(self.command().arg(hook)).map(process::exit_code);
         }
         self.flags.check_target()?;
@@ -122,8 +122,9 @@ impl Call<'_> {
         let status = if is_for_host {
             process::status(&mut self.command())?
         } else {
-            let krate =
-                Crate { tool, settings: Settings::inherited()?, rustc: rustc.clone(), flags: self.flags, scratch };
+            let settings = Settings::inherited()?;
+            let stop = Stop::of(&self.flags, settings.is_after_optimizer());
+            let krate = Crate { tool, settings, rustc: rustc.clone(), flags: self.flags, stop, scratch };
             compile(&krate, || command(self.programs, self.args))?
         };
         if status.success() && has_dep_info {
@@ -139,23 +140,19 @@ impl Call<'_> {
 fn compile(krate: &Crate, plain: impl Fn() -> Command) -> Result<std::process::ExitStatus> {
     let flags = &krate.flags;
     let is_linked = flags.is_on("--test") || flags.has_crate_type(&["bin", "cdylib", "dylib"]);
-    let has_lto = flags.has_whole_program_lto();
+    let stops_early = krate.stop != Stop::Never;
     let mut rustc = plain();
-    rustc.arg("-Csave-temps");
+    rustc.arg("-Csave-temps").args(krate.stop.flags());
     if is_linked {
-        rustc.arg(linker::install(krate.scratch, Linked::Program, &krate.rustc, flags)?);
+        rustc.arg(linker::install(krate.scratch, Linked::Program, krate.stop, &krate.rustc, flags)?);
     }
     if let Some(store) = Store::of(flags, krate.settings.is_after_optimizer())? {
         rustc.arg(process::joined("-Cincremental=", store.rustcs_folder()?));
+    } else if flags.is_on("-Cincremental") {
+        rustc.arg(process::joined("-Cincremental=", krate.scratch.join("incremental")));
     }
-    if has_lto {
-        rustc.args(lto::DEFERRING_FLAGS);
-        if flags.is_on("-Cincremental") {
-            rustc.arg(process::joined("-Cincremental=", krate.scratch.join("incremental")));
-        }
-    }
-    // Under LTO its messages are held back, since it may be run again.
-    let printed = if has_lto { process::output(&mut rustc)? } else { process::wait(&mut rustc)? };
+    // Its messages are held back if it may be run again.
+    let printed = if stops_early { process::output(&mut rustc)? } else { process::wait(&mut rustc)? };
 
     let mut is_changed = linker::outcome(krate.scratch);
     let mut archives = Vec::new();
@@ -170,7 +167,7 @@ fn compile(krate: &Crate, plain: impl Fn() -> Command) -> Result<std::process::E
             archives.first().with_context(|| format!("cannot transform {}, of an unknown type", flags.crate_name()))?;
         is_changed = Some(krate.transform(&own_objects(archive, &flags.file_stem())?)?);
     }
-    if has_lto && is_changed == Some(false) {
+    if stops_early && is_changed == Some(false) {
         return process::status(&mut plain());
     }
     for path in archives.iter().filter(|_| is_changed == Some(true)) {
@@ -179,7 +176,7 @@ fn compile(krate: &Crate, plain: impl Fn() -> Command) -> Result<std::process::E
                 .or_else(|_| fs::copy(path, archive::plain_copy(path)).map(drop))?;
         }
         refresh_members(path, &flags.file_stem())?;
-        if has_lto {
+        if flags.has_whole_program_lto() {
             lto::optimize_archive(krate, path)?;
         }
     }

@@ -7,7 +7,8 @@ use anyhow::Result;
 
 use crate::cli::wrap::cargo::flags::RustcFlags;
 use crate::cli::wrap::cargo::linker::{self, Linked};
-use crate::cli::wrap::cargo::{USERS_RUSTC, USERS_RUSTDOC, lto, variable};
+use crate::cli::wrap::cargo::objects::Stop;
+use crate::cli::wrap::cargo::{USERS_RUSTC, USERS_RUSTDOC, variable};
 use crate::cli::wrap::process;
 
 pub fn run(args: &[OsString]) -> Result<ExitCode> {
@@ -20,15 +21,9 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
     flags.check_target()?;
     // That is the type of the crate whose docs these are. Each doctest is a program.
     flags.0.retain(|flag| !flag.starts_with("--crate-type="));
+    // rustdoc cannot be made to run rustc again, so it stops early only where it must.
+    let stop = if flags.has_whole_program_lto() { Stop::BeforeLto } else { Stop::Never };
     let scratch = process::scratch()?;
-    rustdoc.arg("-Csave-temps").arg(linker::install(
-        scratch.path(),
-        Linked::Doctests,
-        &variable(USERS_RUSTC)?,
-        &flags,
-    )?);
-    if flags.has_whole_program_lto() {
-        rustdoc.args(lto::DEFERRING_FLAGS);
-    }
-    process::status(&mut rustdoc).map(process::exit_code)
+    let hook = linker::install(scratch.path(), Linked::Doctests, stop, &variable(USERS_RUSTC)?, &flags)?;
+    process::status(rustdoc.arg("-Csave-temps").arg(hook).args(stop.flags())).map(process::exit_code)
 }
