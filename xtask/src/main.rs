@@ -5,6 +5,7 @@ mod corpus;
 mod csmith;
 mod parallel;
 mod tables;
+mod wrapped;
 
 use std::env;
 use std::ffi::OsString;
@@ -52,6 +53,8 @@ enum Task {
     Conform(conform::Options),
     /// Put random C programs through random sequences of transforms, and compare what they print
     Csmith(csmith::Options),
+    /// Build small programs with and without `wrap`, over many flags and targets, and compare all that clang leaves
+    Wrapped(wrapped::Options),
 }
 
 fn workspace_root() -> &'static Path {
@@ -83,6 +86,7 @@ fn main() -> anyhow::Result<ExitCode> {
                 return Ok(ExitCode::FAILURE);
             }
         }
+        Task::Wrapped(options) => wrapped::run(&options)?,
         Task::Csmith(options) => csmith::check(&options, &build_release(&["ir-clone"])?)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -94,7 +94,7 @@ impl Passes {
             let steps = match text.strip_prefix('@').map(Path::new) {
                 Some(file) => {
                     pipeline.lists.push(file.to_owned());
-                    split(&files::read_text(file)?, &[';', '\n'])?
+                    split(&files::read_text(file)?.replace("\\\n", ""), &[';', '\n'])?
                 }
                 None => split(text, &[';'])?,
             };

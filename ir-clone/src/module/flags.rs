@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::FlagBehavior::{self, Append, AppendUnique, Max, Min, Override, Require, Warning};
-use ir_core::spec::module_flags::{OF_WHOLE_MODULE, is_arm_protection};
+use ir_core::spec::module_flags::{OF_COMPILATION, OF_WHOLE_MODULE, is_arm_protection};
 use ir_core::{Mapper, MdField, MdId, MdValue, Module, ModuleFlag, Name, RemapClone, TypeId};
 
 use super::compatible::are_equal;
@@ -97,7 +97,10 @@ pub(super) fn plan(source: &Module, destination: &Module, portion: Portion) -> R
     }
     if has_say(source) {
         for (position, flag) in flags(destination).filter(|(_, flag)| unmatched.contains_key(&flag.key)) {
-            planner.lack(destination, flag, position)?;
+            // Imported code is compiled as the destination's is.
+            if portion == Portion::Whole || OF_COMPILATION.iter().all(|&key| flag.key != key) {
+                planner.lack(destination, flag, position)?;
+            }
         }
     }
     Ok(planner.changes)

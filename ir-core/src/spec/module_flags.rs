@@ -6,6 +6,10 @@ use super::attributes::StringAttr;
 pub const OF_WHOLE_MODULE: [&str; 6] =
     ["PIE Level", "ProfileSummary", "CSProfileSummary", "ThinLTO", "EnableSplitLTOUnit", "UnifiedLTO"];
 
+/// `Min` flags that say how a module is to be compiled, and promise nothing of its code. At a `PIC Level` of 0, the back
+/// end addresses its own symbols, such as the stack protector's guard, in a way that no shared library can.
+pub const OF_COMPILATION: [&str; 2] = ["PIC Level", "SmallDataLimit"];
+
 /// The Arm flags that ask each function for the attribute of the same name, if they are 1. LLVM 22 writes 2, to say
 /// that the functions have their attributes.
 pub const BRANCH_PROTECTIONS: [(&str, StringAttr); 3] = [

@@ -2,6 +2,7 @@
 #![cfg(all(feature = "llvm", unix))]
 
 mod cargo;
+mod cargo_settings;
 mod clang;
 mod dispatchers;
 mod instrumentation;
@@ -44,6 +45,14 @@ impl Project {
         let output = shell.env("WRAP", concat!(env!("CARGO_BIN_EXE_program"), " wrap")).output().unwrap();
         assert_eq!(fs::read_dir(temporary).unwrap().count(), 0, "{line} leaves a file behind");
         output
+    }
+
+    /// What a line that must fail prints on standard error.
+    #[track_caller]
+    fn failed(&self, line: &str) -> String {
+        let output = self.run(line);
+        assert!(!output.status.success(), "{line} succeeds");
+        String::from_utf8_lossy(&output.stderr).into_owned()
     }
 
     /// What a line that must succeed prints, on both streams.

@@ -9,8 +9,8 @@ mod judge;
 mod libraries;
 mod linked;
 mod older;
-mod parts;
-mod process;
+pub mod parts;
+pub mod process;
 mod runner;
 mod suite;
 

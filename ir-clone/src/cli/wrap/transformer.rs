@@ -8,9 +8,10 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use ir_core::Module;
 use ir_core::bitcode::{self, EntryPlace};
 use ir_core::inst::InstSet;
+use ir_core::spec::module_flags::OF_COMPILATION;
+use ir_core::{FlagBehavior, Module};
 
 use crate::cli::driver::{Driver, DriverArgs, Performance};
 use crate::cli::input::InputSelection;
@@ -125,7 +126,14 @@ impl Transformer {
         }
         // A user's pass need not say what it changed, so the files are compared.
         let before = write(&mut module)?;
+        let of_compilation = compilation_flags(&module);
         report.steps = driver.transform(&mut module, &self.pipeline, None)?;
+        // A link lowers these to what the other modules have, but all the code will be compiled as this one is.
+        for (behavior, key, value) in of_compilation {
+            if module.module_flag_u64(key) != Some(value.into()) {
+                module.set_module_flag(behavior, key, value);
+            }
+        }
         let after = write(&mut module)?;
         Ok(Transformed { changed: (after != before).then_some(after), report })
     }
@@ -158,6 +166,14 @@ impl Transformer {
         }
         Ok(())
     }
+}
+
+fn compilation_flags(module: &Module) -> Vec<(FlagBehavior, &'static str, u32)> {
+    let find = |key| {
+        let behavior = module.module_flags().find(|flag| flag.key == key)?.behavior;
+        Some((behavior, key, module.module_flag_u64(key)?.try_into().ok()?))
+    };
+    OF_COMPILATION.into_iter().filter_map(find).collect()
 }
 
 pub fn hash(value: impl Hash) -> u64 {

@@ -25,5 +25,9 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
     let stop = if flags.has_whole_program_lto() { Stop::BeforeLto } else { Stop::Never };
     let scratch = process::scratch()?;
     let hook = linker::install(scratch.path(), Linked::Doctests, stop, &variable(USERS_RUSTC)?, &flags)?;
+    if !flags.is_on("-Csave-temps") {
+        // That flag also makes rustdoc keep its temporary folders.
+        rustdoc.env("TMPDIR", scratch.path());
+    }
     process::status(rustdoc.arg("-Csave-temps").arg(hook).args(stop.flags())).map(process::exit_code)
 }

@@ -94,7 +94,7 @@ fn lost_option(source: &ClangJob, bitcode: &[u8]) -> Result<Option<(String, &'st
     Ok(None)
 }
 
-/// The model that LLVM uses when none is named, as `-exception-model=` spells it. Arm's own has no such name.
+/// The model that LLVM uses when none is named, as `-exception-model=` spells it. Arm's and IBM's have no such names.
 fn default_exception_model(triple: &str) -> &'static str {
     let architecture = triple.split('-').next().unwrap_or_default();
     let is_arm32 = architecture.starts_with("thumb") || architecture.starts_with("arm") && !architecture.contains("64");
@@ -104,6 +104,8 @@ fn default_exception_model(triple: &str) -> &'static str {
         "wasm"
     } else if triple.contains("-windows") || triple.contains("-uefi") {
         if is_x86_32 && !triple.contains("-msvc") { "dwarf" } else { "seh" }
+    } else if triple.contains("-ibm-") {
+        ""
     } else if !is_arm32 || triple.contains("-netbsd") || architecture.ends_with("v7k") {
         "dwarf"
     } else if triple.contains("-apple-") {

@@ -1,6 +1,7 @@
 //! One run of the compiler proper, the assembler, the linker or another tool.
 
 use std::ffi::{OsStr, OsString};
+use std::process::ExitStatus;
 
 use anyhow::{Context, Result};
 
@@ -77,6 +78,11 @@ impl ClangJob {
     /// Whether the program is clang itself, which prints its own errors.
     pub fn is_clang(&self) -> bool {
         self.args.first().is_some_and(|mode| mode == "-cc1" || mode == "-cc1as")
+    }
+
+    /// Whether clang itself has ended otherwise than with success or with errors.
+    pub fn has_crashed(&self, status: ExitStatus) -> bool {
+        self.is_clang() && !matches!(status.code(), Some(0 | 1))
     }
 
     /// The action by which it makes code or IR of a translation unit. A ThinLTO back end has none: its IR was transformed before.

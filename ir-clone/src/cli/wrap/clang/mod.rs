@@ -81,6 +81,7 @@ impl Build<'_> {
 
             let code = match self.run_job(job, takes_steps) {
                 Ok(status) if status.success() => continue,
+                Ok(status) if job.has_crashed(status) => ExitCode::FAILURE,
                 Ok(status) => process::exit_code(status),
                 Err(error) => {
                     say(format_args!("error: {error:#}"));
@@ -103,7 +104,7 @@ impl Build<'_> {
         } else {
             process::status(&mut self.environment.command(job)?)?
         };
-        if !status.success() && (!job.is_clang() || status.code().is_none()) {
+        if !status.success() && !job.is_clang() || job.has_crashed(status) {
             self.driver.report_failure(job, status)?;
         }
         Ok(status)

@@ -57,7 +57,9 @@ impl<'a> Unit<'a> {
             ensure!(!is_pipe, "cannot transform {label}: `wrap` reads {} twice, and it is a pipe", file.display());
         }
         let mut source = job.clone();
-        for file in transformer.inputs() {
+        // `-H` would list such files among the headers.
+        let has_dependencies = job.has("-dependency-file") || job.has("--show-includes");
+        for file in transformer.inputs().into_iter().filter(|_| has_dependencies) {
             source = source.with([process::joined("-fdepfile-entry=", environment.path_for_job(file)?)]);
         }
         Ok(Self { transformer, environment, source, label, piped_source })
@@ -66,8 +68,11 @@ impl<'a> Unit<'a> {
     pub fn compile(&self) -> Result<ExitStatus> {
         let front = self.run_front_end()?;
         if !front.printed.status.success() {
-            process::replay(&front.printed);
-            return Ok(front.printed.status);
+            // An error of the optimiser's does not keep the source job from finding those of code generation.
+            let plain = self.is_after_optimizer().then(|| self.run_source_job_for_messages()).transpose()?;
+            let printed = plain.filter(|plain| !plain.status.success()).unwrap_or(front.printed);
+            process::replay(&printed);
+            return Ok(printed.status);
         }
         let input = files::read(&front.file).with_context(|| format!("clang wrote no IR for {}", self.label))?;
         if self.is_finished_by_front_end() {
@@ -105,6 +110,10 @@ impl<'a> Unit<'a> {
         process::output(self.environment.command(job)?.stdin(self.source_stream()?))
     }
 
+    fn run_source_job_for_messages(&self) -> Result<Output> {
+        self.run_on_source(&self.source.clone().with_output(self.environment.scratch.join("unused")))
+    }
+
     fn run_front_end(&self) -> Result<FrontEnd> {
         let file = self.environment.scratch.join("before-steps");
         let mut job = self.source.clone().with_output(&file);
@@ -117,7 +126,10 @@ impl<'a> Unit<'a> {
         }
         let mut printed = self.run_on_source(&job)?;
         // For the symbol table of bitcode, clang reads assembly at file scope with no processor and no include folders.
-        if contains(&printed.stderr, "<inline asm>") && !self.is_finished_by_front_end() {
+        // Older releases name no place in those errors, and succeed.
+        let says = |text| contains(&printed.stderr, text);
+        let has_read_assembly = says("<inline asm>") || printed.status.success() && says("error: ");
+        if has_read_assembly && !self.is_finished_by_front_end() {
             job = job.with_action("-emit-llvm");
             printed = self.run_on_source(&job)?;
         }
@@ -185,7 +197,7 @@ impl<'a> Unit<'a> {
             // These two write the side files too, so the job that counts runs last.
             let unused = self.environment.scratch.join("unused");
             let unchanged = self.run_on_ir(&probe.with_output(&unused), &front.file)?;
-            let plain = self.run_on_source(&self.source.clone().with_output(&unused))?;
+            let plain = self.run_source_job_for_messages()?;
             let mut flags = diagnostics::silenced_by_pragmas(&unchanged, &plain);
             if diagnostics::are_alike(&printed, &unchanged) {
                 if !plain.status.success() {

@@ -1,0 +1,1 @@
+__attribute__((global)) void scale(float *all, float by) { all[0] = all[0] * by + all[1]; }

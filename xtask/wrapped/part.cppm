@@ -1,0 +1,2 @@
+export module part;
+export int part() { return 1; }

@@ -1,0 +1,5 @@
+@interface Root
++ (id)make;
+@end
+id held;
+void keep(void) { held = [Root make]; }
