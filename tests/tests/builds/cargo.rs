@@ -147,6 +147,15 @@ fn the_code_of_a_doctest_is_transformed_too() {
 }
 
 #[test]
+fn a_test_with_no_harness_and_an_example_are_transformed() {
+    let main = format!("{DECLARATION} fn main() {{ assert_eq!(getpgrp(), -42) }}");
+    let files = [("tests/bare.rs", &*main), ("examples/shown.rs", &main), MOCK];
+    let project = Project::new(&files);
+    project.write("Cargo.toml", &manifest("test = [{ name = 'bare', harness = false }]"));
+    project.done(&format!("{MOCKED} test && {MOCKED} run --example shown"));
+}
+
+#[test]
 fn an_incremental_build_has_the_changes_in_the_units_that_rustc_reuses() {
     let source = |edited: &str| {
         format!(

@@ -129,6 +129,17 @@ fn a_warning_that_the_steps_cause_names_the_file_and_obeys_pragmas() {
 }
 
 #[test]
+fn a_source_is_found_through_links_and_under_any_name() {
+    let project = Project::new(FILES);
+    project.done("mkdir real && ln -s real link && cp lib.c step.h real && cp lib.c \"real/$(printf '\\377').c\"");
+    let wrap = "$WRAP --passes 'duplicate -f next --as twin' -- clang-22 -c -o out.o";
+    for line in ["cd link && @ lib.c", "@ -working-directory $PWD/link lib.c", "cd real && @ ?.c"] {
+        let symbols = project.done(&format!("({}) && llvm-nm-22 real/out.o && rm real/out.o", line.replace('@', wrap)));
+        assert_holds(&symbols, &["T twin"]);
+    }
+}
+
+#[test]
 fn a_script_gives_the_jobs_its_variables_and_its_folder() {
     let project = Project::new(FILES);
     project.write("sdk/cc", "#!/bin/sh\ncd sdk && exec env -i PATH=\"$PATH\" CPATH=.. TMPDIR=../tmp clang-22 \"$@\"\n");

@@ -19,7 +19,8 @@ const OBJECT_MAGICS: [&[u8]; 8] =
 pub fn of(name: &str, contents: &[u8], clang: &Path) -> Result<Vec<u8>> {
     let text = String::from_utf8_lossy(contents);
     let words = if contents.starts_with(b"BC\xC0\xDE") {
-        [blocks(contents)?, ir(contents, clang)?].concat()
+        // Before clang 17, a split unit cannot be read back.
+        [blocks(contents)?, ir(contents, clang).unwrap_or_else(|error| vec![error.to_string()])].concat()
     } else if name.ends_with(".ll") {
         ir(contents, clang)?
     } else if OBJECT_MAGICS.iter().any(|magic| contents.starts_with(magic)) {
@@ -78,8 +79,8 @@ fn object(file: &[u8]) -> Result<Vec<String>> {
     words.extend(
         ["unit.c", "<stdin>", "ir-wrap-", "-###"].into_iter().filter(|name| text.contains(name)).map(String::from),
     );
-    // XCOFF has a symbol for each declaration.
-    words.retain(|word| !word.contains(MARK));
+    // XCOFF has a symbol for each declaration, and RISC-V one for each label in debug info.
+    words.retain(|word| !word.contains(MARK) && word != " N");
     Ok(words)
 }
 

@@ -158,9 +158,6 @@ fn check(case: &Case, program: &Path) -> Result<(bool, Vec<Verdict>)> {
     let clang = case.clang.display();
     let plain = build(&clang.to_string(), "")?;
 
-    if !plain.has_succeeded() && std::env::var_os("SHOW").is_some() {
-        eprintln!("PLAIN FAILS {} {}", case.clang.display(), case.line);
-    }
     let mut verdicts = Vec::new();
     for mode in Mode::ALL {
         let steps =

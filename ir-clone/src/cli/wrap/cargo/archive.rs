@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, ObjectReader};
+use ir_core::Linkage;
 use ir_core::bitcode::{self, EntryPlace};
 
 use crate::cli::files;
@@ -36,6 +37,20 @@ pub fn write(path: &Path, members: &[Member]) -> Result<()> {
     files::write_bytes(path, archive.get_ref())
 }
 
+/// Whether a member or a file is of the crate whose files start with `stem`. A static library has those of others too.
+pub fn is_own(name: &str, stem: &str) -> bool {
+    name.strip_prefix(stem).is_some_and(|rest| rest.starts_with('.') && rest.contains(".rcgu."))
+}
+
+/// Reads the objects and the debug info of an archive's own crate again, from the files beside it.
+pub fn refresh(path: &Path, stem: &str) -> Result<()> {
+    let mut members = read(path)?;
+    for member in members.iter_mut().filter(|member| is_own(&member.name, stem)) {
+        member.bytes = files::read(&path.with_file_name(&member.name))?;
+    }
+    write(path, &members)
+}
+
 /// Where an rlib is kept as rustc wrote it, for build scripts and proc macros.
 pub fn plain_copy(rlib: &Path) -> PathBuf {
     rlib.with_added_extension("plain")
@@ -63,8 +78,8 @@ fn for_each_symbol(object: &[u8], visit: &mut dyn FnMut(&[u8]) -> io::Result<()>
     }
     let lazy = bitcode::member(object, None).and_then(|member| member.open()).map_err(io::Error::other)?;
     for global in lazy.module().globals() {
-        let is_symbol = !global.linkage.is_local()
-            && !matches!(global.linkage, ir_core::Linkage::Appending | ir_core::Linkage::AvailableExternally);
+        let is_symbol =
+            !global.linkage.is_local() && !matches!(global.linkage, Linkage::Appending | Linkage::AvailableExternally);
         if is_symbol && lazy.is_definition(global.id()) {
             visit(global.name().as_bytes())?;
         }

@@ -78,6 +78,10 @@ impl RustcFlags {
         self.values(flag).next_back()
     }
 
+    pub fn has(&self, flag: &str) -> bool {
+        self.last(flag).is_some()
+    }
+
     /// Whether a flag is given, and not as `no`.
     pub fn is_on(&self, flag: &str) -> bool {
         self.last(flag).is_some_and(|value| !["n", "no", "off", "false"].contains(&value))
@@ -109,6 +113,23 @@ impl RustcFlags {
         Ok(std::path::absolute(self.last("--out-dir").unwrap_or("."))?)
     }
 
+    /// Whether rustc runs a linker. A test has no type, with a harness or without.
+    pub fn is_linked(&self) -> bool {
+        self.has("--test") || !self.has("--crate-type") || self.has_crate_type(&["bin", "cdylib", "dylib"])
+    }
+
+    /// Where the crate's rlib or static library would be, by its file's ending.
+    pub fn archive(&self, ending: &str) -> Result<PathBuf> {
+        Ok(self.out_dir()?.join(format!("lib{}.{ending}", self.file_stem())))
+    }
+
+    /// The archives that rustc writes.
+    pub fn archives(&self) -> Result<Vec<PathBuf>> {
+        let kinds = [(&["lib", "rlib"][..], "rlib"), (&["staticlib"], "a")];
+        let written = kinds.into_iter().filter(|(types, _)| self.has_crate_type(types) && !self.has("--test"));
+        written.map(|(_, ending)| self.archive(ending)).collect()
+    }
+
     pub fn opt_level(&self) -> &str {
         self.last("-Copt-level").unwrap_or("0")
     }
@@ -131,7 +152,7 @@ impl RustcFlags {
     }
 
     pub fn has_split_debug_info(&self) -> bool {
-        let level = self.last("-Cdebuginfo").or(self.is_on("-g").then_some("2"));
+        let level = self.last("-Cdebuginfo").or(self.has("-g").then_some("2"));
         self.is_on("-Csplit-debuginfo") && level.is_some_and(|level| !["0", "none"].contains(&level))
     }
 
@@ -176,7 +197,7 @@ impl RustcFlags {
             (
                 "-Csplit-debuginfo=unpacked",
                 "--remap-path-prefix",
-                is_split && self.is_unpacked() && self.is_on("--remap-path-prefix"),
+                is_split && self.is_unpacked() && self.has("--remap-path-prefix"),
             ),
         ] {
             ensure!(!are_given, "`wrap` cannot compile changed code with both `{first}` and `{second}`");

@@ -14,7 +14,8 @@ use crate::cli::tool::Tool;
 use crate::cli::wrap::cargo::archive::{self, Member};
 use crate::cli::wrap::cargo::flags::RustcFlags;
 use crate::cli::wrap::cargo::lto;
-use crate::cli::wrap::cargo::objects::{Crate, OBJECT_ENDING, Stop};
+use crate::cli::wrap::cargo::objects::{Crate, OBJECT_ENDING};
+use crate::cli::wrap::cargo::stop::Stop;
 use crate::cli::wrap::hooks::{LinkHook, Settings};
 use crate::cli::wrap::process;
 
@@ -61,7 +62,7 @@ pub fn run(tool: &Tool, scratch: &Path, args: Vec<OsString>) -> Result<ExitCode>
         tool,
         settings: Settings::inherited()?,
         rustc: request["rustc"].as_str().unwrap_or_default().into(),
-        flags: RustcFlags(serde_json::from_value(request["flags"].clone())?),
+        flags: &RustcFlags(serde_json::from_value(request["flags"].clone())?),
         stop: Stop::ALL.into_iter().find(|&stop| request["stop"] == stop as u8).unwrap_or(Stop::Never),
         scratch: own_scratch.path(),
     };
@@ -75,12 +76,8 @@ pub fn run(tool: &Tool, scratch: &Path, args: Vec<OsString>) -> Result<ExitCode>
     } else {
         let objects = args.iter().filter(|arg| ends_with(arg, OBJECT_ENDING)).map(std::path::absolute);
         let is_changed = krate.transform(&objects.collect::<Result<Vec<_>, _>>()?)?;
-        // rustdoc puts the doctests that it can merge in a library.
-        let is_bundle = |path: &&Path| {
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libdoctest_bundle"))
-        };
-        for bundle in args.iter().map(Path::new).filter(is_bundle).filter(|_| is(Linked::Doctests)) {
-            super::rustc::transform_archive(&krate, bundle)?;
+        if is(Linked::Doctests) {
+            transform_merged_doctests(&krate, &args)?;
         }
         fs::write(scratch.join(OUTCOME), if is_changed { "changed" } else { "unchanged" })?;
         if krate.stop != Stop::Never && !is_changed && is(Linked::Program) {
@@ -95,13 +92,26 @@ pub fn run(tool: &Tool, scratch: &Path, args: Vec<OsString>) -> Result<ExitCode>
             args = optimize(&krate, args)?;
         }
     }
-    let mut linker = Command::new(linker_of(&krate.flags));
+    let mut linker = Command::new(linker_of(krate.flags));
     process::add_args(&mut linker, &args, krate.scratch)?;
     process::status(&mut linker).map(process::exit_code)
 }
 
 fn ends_with(arg: &OsStr, ending: &str) -> bool {
     arg.as_encoded_bytes().ends_with(ending.as_bytes())
+}
+
+/// rustdoc puts the doctests that it can merge in a library of their own.
+fn transform_merged_doctests(krate: &Crate, args: &[OsString]) -> Result<()> {
+    for path in args.iter().filter(|arg| ends_with(arg, ".rlib")).map(Path::new) {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        if let Some(stem) = name.strip_prefix("lib").filter(|stem| stem.starts_with("doctest_bundle"))
+            && krate.transform_objects_of(path, stem)?
+        {
+            archive::refresh(path, stem)?;
+        }
+    }
+    Ok(())
 }
 
 /// The arguments with the result of LTO in the place of the bitcode.

@@ -3,7 +3,8 @@
 //! rustc compiles each crate as it always does, but keeps the bitcode of each codegen unit. The steps run on that. If
 //! they change some, rustc's own [`lld`] compiles it with the crate's [`flags`], and the new [`objects`] take the place
 //! of rustc's: in the [`archive`] of a library, or on the way to the [`linker`]. So cargo caches the result, and an
-//! unchanged crate is rustc's own work. [`lto`] and [`incremental`] compilation each need a little more.
+//! unchanged crate is rustc's own work. An optimised program is made to [`stop`] early, and [`lto`] and [`incremental`]
+//! compilation each need a little more.
 
 mod archive;
 mod config;
@@ -13,8 +14,10 @@ pub mod linker;
 mod lld;
 mod lto;
 mod objects;
+mod out_dir;
 pub mod rustc;
 pub mod rustdoc;
+mod stop;
 
 use std::env;
 use std::ffi::{OsStr, OsString};

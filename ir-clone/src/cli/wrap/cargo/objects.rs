@@ -6,9 +6,10 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result, bail};
-use ir_core::bitcode;
+use anyhow::{Context, Result};
+use ir_core::{Module, bitcode};
 use rayon::prelude::*;
 
 use crate::cli::files;
@@ -17,47 +18,12 @@ use crate::cli::wrap::cargo::archive;
 use crate::cli::wrap::cargo::flags::{Lto, RustcFlags};
 use crate::cli::wrap::cargo::incremental::Store;
 use crate::cli::wrap::cargo::lld::{self, Compiled, Lld, Stage};
+use crate::cli::wrap::cargo::stop::Stop;
 use crate::cli::wrap::hooks::Settings;
 use crate::cli::wrap::transformer::Writer;
 
 /// How the name of each object that rustc generates ends.
 pub const OBJECT_ENDING: &str = ".rcgu.o";
-
-/// How far rustc takes a crate before the steps run. If it stops early and they change nothing, it is run again.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Stop {
-    /// It finishes the crate.
-    Never,
-    /// It writes bitcode that is ready for LTO.
-    BeforeLto,
-    /// It writes bitcode that is not optimised, which is quick.
-    BeforeOptimizer,
-}
-
-impl Stop {
-    pub const ALL: [Self; 3] = [Self::Never, Self::BeforeLto, Self::BeforeOptimizer];
-
-    /// A library never stops early: cargo starts its dependents on its metadata, whose hash covers rustc's flags. Nor
-    /// does a crate whose optimiser costs little, or whose split debug info rustc must know of.
-    pub fn of(flags: &RustcFlags, is_after_optimizer: bool) -> Self {
-        let is_worth_it = flags.opt_level() != "0" && !flags.is_on("-Cincremental") && !flags.has_split_debug_info();
-        let is_library = flags.has_crate_type(&["lib", "rlib"]);
-        match (flags.has_whole_program_lto(), is_after_optimizer) {
-            (true, true) => Self::BeforeLto,
-            (true, false) => Self::BeforeOptimizer,
-            (false, false) if is_worth_it && !is_library => Self::BeforeOptimizer,
-            (false, _) => Self::Never,
-        }
-    }
-
-    pub fn flags(self) -> &'static [&'static str] {
-        match self {
-            Self::Never => &[],
-            Self::BeforeLto => &["-Clto=off", "-Clinker-plugin-lto"],
-            Self::BeforeOptimizer => &["-Clto=off", "-Clinker-plugin-lto", "-Cno-prepopulate-passes"],
-        }
-    }
-}
 
 /// One call of rustc that generates code.
 pub struct Crate<'a> {
@@ -65,7 +31,7 @@ pub struct Crate<'a> {
     pub settings: Settings,
     pub rustc: OsString,
     /// As the user gave them.
-    pub flags: RustcFlags,
+    pub flags: &'a RustcFlags,
     pub stop: Stop,
     pub scratch: &'a Path,
 }
@@ -82,7 +48,7 @@ const WITH_SUMMARY: Writer = |module| Ok(module.to_thin_lto_bitcode()?);
 impl Crate<'_> {
     /// Replaces those of the crate's `objects` whose code the steps change. Returns whether there are any.
     pub fn transform(&self, objects: &[PathBuf]) -> Result<bool> {
-        let store = Store::of(&self.flags, self.settings.is_after_optimizer())?;
+        let store = Store::of(self.flags, self.settings.is_after_optimizer())?;
         let context = || format!("cannot transform {}", self.flags.crate_name());
         let mut units = self.read_units(objects, store.as_ref()).with_context(context)?;
         self.run_steps(&mut units)?;
@@ -101,28 +67,38 @@ impl Crate<'_> {
         Ok(is_changed)
     }
 
+    /// Like [`transform`](Self::transform), for the objects that rustc has put in an archive. It leaves that as it is.
+    pub fn transform_objects_of(&self, archive: &Path, stem: &str) -> Result<bool> {
+        let entries = bitcode::archive_entries(fs::File::open(archive)?)?.unwrap_or_default();
+        let names = entries.into_iter().map(|entry| entry.name);
+        let own = names.filter(|name| archive::is_own(name, stem) && name.ends_with(OBJECT_ENDING));
+        let archive = std::path::absolute(archive)?;
+        self.transform(&own.map(|name| archive.with_file_name(name)).collect::<Vec<_>>())
+    }
+
     pub fn lld(&self) -> Result<Lld<'_>> {
-        Lld::find(&self.rustc, &self.flags, self.scratch)
+        Lld::find(&self.rustc, self.flags, self.scratch)
     }
 
     fn read_units<'a>(&self, objects: &'a [PathBuf], store: Option<&Store>) -> Result<Vec<CodegenUnit<'a>>> {
         let mut kept = store.map(Store::modules).transpose()?;
         let mut units = Vec::new();
         for object in objects {
+            let name = unit_name(object, store.is_some());
             let unoptimized = object.with_extension("no-opt.bc");
-            if !unoptimized.exists() && is_allocator_shim(object)? {
+            let is_new = unoptimized.exists();
+            let old = kept.as_mut().filter(|_| !is_new).and_then(|kept| kept.get(&name));
+            if !is_new && old.is_none() && is_allocator_shim(object)? {
                 continue;
             }
-            let name = unit_name(object, store.is_some());
             let file = if self.settings.is_after_optimizer() { object.with_extension("bc") } else { unoptimized };
             let bitcode = if file.exists() {
                 let bitcode = files::read(&file)?;
                 kept.iter_mut().try_for_each(|kept| kept.put(&name, &bitcode))?;
                 bitcode
-            } else if let Some(bitcode) = kept.as_mut().and_then(|kept| kept.get(&name)) {
-                bitcode
             } else {
-                bail!("rustc has left no bitcode for {}; does a wrapper take it from a cache?", object.display());
+                let cause = "does a wrapper take it from a cache?";
+                old.with_context(|| format!("rustc has left no bitcode for {}; {cause}", object.display()))?
             };
             units.push(CodegenUnit { object, name, bitcode, is_changed: false });
         }
@@ -137,14 +113,14 @@ impl Crate<'_> {
         let crate_name = self.flags.crate_name();
         self.settings.with_transformer(self.tool, |transformer| {
             // After one failure no other unit is begun, as each would leave a file for its error.
-            let failed = std::sync::atomic::AtomicBool::new(false);
+            let failed = AtomicBool::new(false);
             let transform = |unit: &CodegenUnit| {
-                if failed.load(std::sync::atomic::Ordering::Relaxed) {
+                if failed.load(Ordering::Relaxed) {
                     return None;
                 }
                 let own_part = unit.name.strip_prefix(&format!("{crate_name}.")).unwrap_or(&unit.name);
                 let result = transformer.transform(&unit.bitcode, &format!("{crate_name}.{own_part}"), WITH_SUMMARY);
-                failed.fetch_or(result.is_err(), std::sync::atomic::Ordering::Relaxed);
+                failed.fetch_or(result.is_err(), Ordering::Relaxed);
                 Some(result)
             };
             let results: Vec<_> = units.par_iter().map(transform).collect();
@@ -173,7 +149,7 @@ impl Crate<'_> {
         // Under ThinLTO the units share names that are made from their hashes, so old and new ones do not fit together.
         if self.stop == Stop::BeforeOptimizer || is_local_lto && (!is_optimized || wants_both) {
             units.par_iter_mut().filter(|unit| !unit.is_changed).try_for_each(|unit| {
-                unit.bitcode = WITH_SUMMARY(&mut ir_core::Module::from_bitcode(&unit.bitcode)?)?;
+                unit.bitcode = WITH_SUMMARY(&mut Module::from_bitcode(&unit.bitcode)?)?;
                 anyhow::Ok(())
             })?;
         } else {
@@ -183,7 +159,7 @@ impl Crate<'_> {
         lld.is_split = units.iter().any(|unit| unit.object.with_extension("dwo").exists());
         lld.cache = store.map(Store::results).transpose()?;
         if store.is_none() {
-            _ = fs::remove_dir_all(lld::unpacked_folder(&self.flags)?);
+            _ = fs::remove_dir_all(lld::unpacked_folder(self.flags)?);
         }
 
         let modules: Vec<_> = units.iter().map(|unit| &*unit.bitcode).collect();

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::cli::wrap::cargo::flags::RustcFlags;
 use crate::cli::wrap::cargo::linker::{self, Linked};
-use crate::cli::wrap::cargo::objects::Stop;
+use crate::cli::wrap::cargo::stop::Stop;
 use crate::cli::wrap::cargo::{USERS_RUSTC, USERS_RUSTDOC, variable};
 use crate::cli::wrap::process;
 
@@ -15,7 +15,7 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
     let mut rustdoc = Command::new(variable(USERS_RUSTDOC)?);
     rustdoc.args(args);
     let mut flags = RustcFlags::new(args)?;
-    if !flags.is_on("--test") {
+    if !flags.has("--test") {
         return process::exec(&mut rustdoc);
     }
     flags.check_target()?;
@@ -29,5 +29,5 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
         // That flag also makes rustdoc keep its temporary folders.
         rustdoc.env("TMPDIR", scratch.path());
     }
-    process::status(rustdoc.arg("-Csave-temps").arg(hook).args(stop.flags())).map(process::exit_code)
+    process::status(rustdoc.arg("-Csave-temps").arg(hook).args(stop.flags(&flags))).map(process::exit_code)
 }

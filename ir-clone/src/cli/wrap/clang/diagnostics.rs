@@ -10,8 +10,7 @@ use std::process::Output;
 use crate::cli::wrap::clang::driver::contains;
 
 /// The IR's locations are offsets in the source, and clang would show them as places in the bitcode.
-pub const WITHOUT_PLACES: [&str; 3] =
-    ["-fno-show-source-location", "-fno-caret-diagnostics", "-fmacro-backtrace-limit=1"];
+pub const WITHOUT_PLACES: [&str; 2] = ["-fno-show-source-location", "-fno-caret-diagnostics"];
 
 /// The back end's groups of warnings, which a pragma may turn on.
 pub const WARNING_GROUPS: [&str; 6] =

@@ -80,6 +80,13 @@ impl Environment {
         Ok(if self.folder.as_os_str().is_empty() { file } else { std::path::absolute(file)? })
     }
 
+    /// LLVM takes `PWD` where that is right, so the path may have symbolic links in it.
+    pub fn folder_as_clang_names_it(&self) -> Result<PathBuf> {
+        let real = self.path(".").canonicalize()?;
+        let named = self.variable("PWD").map(PathBuf::from);
+        Ok(named.filter(|named| named.is_absolute() && files::is_same_file(named, &real)).unwrap_or(real))
+    }
+
     pub fn command(&self, job: &ClangJob) -> Result<Command> {
         let mut command = Command::new(&job.program);
         process::add_args(&mut command, &job.args, &self.scratch)?;

@@ -26,9 +26,12 @@ use crate::cli::wrap::transformer::Transformer;
 use crate::cli::{files, say};
 
 pub fn run(transformer: &Transformer, clang: &OsStr, args: &[OsString]) -> Result<ExitCode> {
+    ensure!(args.first().is_none_or(|mode| mode != "-cc1"), "`wrap` goes around clang's driver, and not around `-cc1`");
     let scratch = process::scratch()?;
     let driver = ClangDriver { program: clang, args, scratch: scratch.path() };
     let plan = driver.plan()?;
+    let has_fortran = plan.jobs.iter().any(|job| job.args.first().is_some_and(|mode| mode == "-fc1"));
+    ensure!(!has_fortran, "`wrap` cannot run the steps on what flang compiles");
     let compiler = plan.jobs.iter().find(|job| job.code_action().is_some());
     let Some(compiler) = compiler.filter(|_| !plan.is_dry_run()) else {
         let status = process::status(Command::new(clang).args(args))?;

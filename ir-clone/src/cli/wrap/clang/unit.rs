@@ -195,22 +195,20 @@ impl<'a> Unit<'a> {
         let mut before = front.printed.clone();
         if !diagnostics::is_silent(&printed) {
             // These two write the side files too, so the job that counts runs last.
-            let unused = self.environment.scratch.join("unused");
-            let unchanged = self.run_on_ir(&probe.with_output(&unused), &front.file)?;
+            let unchanged = self.run_on_ir(&probe.with_output(self.environment.scratch.join("unused")), &front.file)?;
             let plain = self.run_source_job_for_messages()?;
-            let mut flags = diagnostics::silenced_by_pragmas(&unchanged, &plain);
-            if diagnostics::are_alike(&printed, &unchanged) {
-                if !plain.status.success() {
-                    process::replay(&plain);
-                    return Ok(plain.status);
-                }
-                before.stderr = plain.stderr;
-                flags.push("-w".into());
+            let is_worded_by_plain = diagnostics::are_alike(&printed, &unchanged);
+            if is_worded_by_plain && !plain.status.success() {
+                process::replay(&plain);
+                return Ok(plain.status);
             }
-            let is_worded = flags.last().is_some_and(|flag| flag == "-w");
-            printed = self.run_on_ir(&job.with(flags), &file)?;
-            let own = if is_worded && printed.status.success() { &[][..] } else { &printed.stderr };
-            printed.stderr = diagnostics::with_file_name(own, &self.label);
+            let job = job.with(diagnostics::silenced_by_pragmas(&unchanged, &plain));
+            printed = self.run_on_ir(&job.with(is_worded_by_plain.then_some("-w")), &file)?;
+            if is_worded_by_plain && printed.status.success() {
+                before.stderr = plain.stderr;
+                printed.stderr.clear();
+            }
+            printed.stderr = diagnostics::with_file_name(&printed.stderr, &self.label);
         }
         process::replay(&before);
         process::replay(&printed);
@@ -225,14 +223,23 @@ impl<'a> Unit<'a> {
         if self.piped_source.is_some() {
             return process::output(self.environment.command(job)?.stdin(File::open(file)?));
         }
-        let name = std::path::absolute(self.environment.path(job.input()?))?;
-        let text = |path: &Path| path.to_str().map(String::from).context("the name of a file is not UTF-8");
-        let entry = json!({ "type": "file", "name": text(&name)?, "external-contents": text(file)?, "use-external-name": false });
+        // The overlay is JSON.
+        let mut job = job.clone();
+        let index = job.input_index()? + 2;
+        job.args[index] = job.args[index].to_string_lossy().into_owned().into();
+        let folder = self.environment.folder_as_clang_names_it()?;
+        let name = folder.join(job.value("-working-directory").unwrap_or_default()).join(&job.args[index]);
+        let entry = json!({
+            "type": "file",
+            "name": serde_json::to_value(name)?,
+            "external-contents": serde_json::to_value(file)?,
+            "use-external-name": false,
+        });
         let overlay = self.environment.scratch.join("overlay");
         fs::write(&overlay, json!({ "version": 0, "roots": [entry] }).to_string())?;
         // CodeView records the job's arguments, which should be the same in each build.
         let overlay_name = if cfg!(unix) { OsStr::new("/dev/stdin") } else { overlay.as_os_str() };
-        let job = job.clone().with(["-ivfsoverlay".as_ref(), overlay_name]);
+        let job = job.with(["-ivfsoverlay".as_ref(), overlay_name]);
         process::output(self.environment.command(&job)?.stdin(File::open(&overlay)?))
     }
 }
