@@ -252,7 +252,7 @@ fn verify_on_panic(check: impl Fn() -> Result<()> + Send + Sync + 'static) {
 }
 
 /// Makes this thread a member of a new pool for the rest of the run, unless it is in a user's pool already.
-fn start_threads(jobs: Option<NonZero<usize>>) {
+pub fn start_threads(jobs: Option<NonZero<usize>>) {
     let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(MAX_THREADS);
     if jobs > 1 && rayon::current_thread_index().is_none() {
         std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build());

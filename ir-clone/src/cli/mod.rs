@@ -26,6 +26,7 @@ mod filter;
 mod growth;
 mod hunks;
 mod input;
+mod interrupt;
 mod io;
 mod names;
 mod part_files;

@@ -13,6 +13,7 @@ use clap::ValueEnum;
 use tempfile::TempDir;
 
 use crate::cli::files;
+use crate::cli::interrupt::on_interrupt;
 use crate::cli::io::Form;
 
 /// With these, a name is well under the 255 bytes that file systems allow.
@@ -135,12 +136,11 @@ impl Staging {
         let handler_gate = gate.clone();
         let hidden_path = hidden.path().to_owned();
         let created_paths = created.0.clone();
-        // This fails where a signal is ignored, as under `nohup`, and then it must stay so.
-        _ = ctrlc::try_set_handler(move || {
-            let _closed = handler_gate.write();
+        on_interrupt(move || {
+            // It stays closed until the process exits.
+            std::mem::forget(handler_gate.write());
             _ = fs::remove_dir_all(&hidden_path);
             drop(CreatedFolders(created_paths.clone()));
-            std::process::exit(130);
         });
         Ok(Self { folder: folder.into(), hidden, created, gate })
     }

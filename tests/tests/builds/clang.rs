@@ -46,7 +46,7 @@ fn thin_lto_stays_thin_and_full_lto_full() {
 fn a_failed_pass_fails_the_build_and_leaves_no_stale_object() {
     let project = Project::new(FILES);
     project.done("clang-22 -c main.c");
-    let build = "TMPDIR=. $WRAP --passes \"cse --match 'a b'\" --passes 'duplicate -f add' -- clang-22 -c lib.c main.c";
+    let build = "mkdir kept; TMPDIR=kept $WRAP --passes \"cse --match 'a b'\" --passes 'duplicate -f add' -- clang-22 -c lib.c main.c";
     let message = project.failed(build);
     assert_holds(&message, &["cannot transform main.c", "@add"]);
     let (_, command) = message.lines().find_map(|line| line.split_once("to reproduce this: ")).unwrap();
@@ -83,6 +83,7 @@ fn every_file_that_the_steps_read_is_a_dependency() {
     project.done("$WRAP --passes @steps -- clang-22 -MD -MP main.c -o program && ./program");
     let rules = String::from_utf8(project.read("program.d").unwrap()).unwrap();
     assert_holds(&rules, &["\nsteps:", "\nlist:", "\nthin.a:", "\nmember.o:"]);
+    assert_holds(&project.done("$WRAP --passes @steps -- clang-22 -MM lib.c"), &["/steps", "/member.o", "step.h"]);
 }
 
 #[test]
@@ -146,6 +147,17 @@ fn a_script_gives_the_jobs_its_variables_and_its_folder() {
     project.done("chmod +x sdk/cc && mv lib.c main.c sdk");
     let told = project.done("$WRAP -v --passes duplicate -- sdk/cc lib.c main.c -o program && sdk/program");
     assert_holds(&told, &["42", "@add: copied"]);
+}
+
+#[test]
+fn a_signal_ends_the_job_that_is_running() {
+    let project = Project::new(FILES);
+    // The linker notes its process, and then waits.
+    project.write("slow-ld", "#!/bin/sh\necho $$ >started.tmp && mv started.tmp started && exec sleep 100\n");
+    let start = "chmod +x slow-ld; $WRAP --passes cse -- clang-22 --ld-path=./slow-ld lib.c >/dev/null 2>&1 &";
+    let wait = "until [ -e started ]; do sleep 0.05; done; kill $!; ! wait $!";
+    let is_gone = "timeout 20 sh -c 'while grep -qs \"^State:.[^Z]\" /proc/$(cat started)/status; do sleep 0.05; done'";
+    project.done(&format!("{start} {wait} && {is_gone}"));
 }
 
 #[test]

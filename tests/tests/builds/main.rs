@@ -36,14 +36,18 @@ impl Project {
     }
 
     /// Runs a line of the shell, in which `$IR` stands for `ir-clone` and `$WRAP` for `ir-clone wrap`. It must leave
-    /// no temporary file.
+    /// no temporary file, but for one that its error names.
     #[track_caller]
     fn run(&self, line: &str) -> Output {
         let (mut shell, temporary) = (Command::new("sh"), self.0.path().join("tmp"));
         shell.args(["-c", line]).current_dir(self.0.path()).env("TMPDIR", &temporary).env_remove("CARGO_TARGET_DIR");
         shell.env("IR", env!("CARGO_BIN_EXE_program"));
         let output = shell.env("WRAP", concat!(env!("CARGO_BIN_EXE_program"), " wrap")).output().unwrap();
-        assert_eq!(fs::read_dir(temporary).unwrap().count(), 0, "{line} leaves a file behind");
+        for entry in fs::read_dir(temporary).unwrap().map(Result::unwrap) {
+            let is_named = String::from_utf8_lossy(&output.stderr).contains(entry.path().to_str().unwrap());
+            assert!(is_named && !output.status.success(), "{line} leaves a file behind");
+            fs::remove_dir_all(entry.path()).unwrap();
+        }
         output
     }
 

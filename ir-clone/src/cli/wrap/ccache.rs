@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::cli::wrap::hooks::{self, BuildHook};
 use crate::cli::wrap::process;
@@ -19,7 +19,7 @@ pub fn run(transformer: &Transformer, ccache: &Path, program: &OsStr, args: &[Os
     // A line is `(ORIGIN) KEY = VALUE`.
     let setting = |key: &str| config.lines().find_map(|line| Some(line.split_once(&format!(") {key} ="))?.1.trim()));
     let Some(namespace) = setting("namespace") else {
-        anyhow::bail!("cannot read ccache's `namespace`; `wrap` needs ccache 4.4 or later")
+        bail!("cannot read ccache's `namespace`; `wrap` needs ccache 4.4 or later")
     };
     ensure!(
         setting("prefix_command").is_none_or(str::is_empty),

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use crate::cli::files;
+use crate::cli::interrupt::on_interrupt;
 
 const SCRATCH_PREFIX: &str = "ir-wrap-";
 
@@ -22,8 +23,7 @@ pub fn scratch() -> Result<TempDir> {
     let parent = std::path::absolute(env::temp_dir())?;
     let folder = TempDir::with_prefix_in(SCRATCH_PREFIX, parent).context("cannot make a temporary folder")?;
     let path = folder.path().to_owned();
-    // This fails where a signal is ignored, as under `nohup`, and then it must stay so.
-    _ = ctrlc::try_set_handler(move || {
+    on_interrupt(move || {
         // Swapping it keeps the main thread from going on to the next program.
         let child = CHILD.swap(u32::MAX, Ordering::SeqCst);
         #[cfg(unix)]
@@ -31,7 +31,6 @@ pub fn scratch() -> Result<TempDir> {
             _ = rustix::process::kill_process(child, rustix::process::Signal::TERM);
         }
         _ = fs::remove_dir_all(&path);
-        std::process::exit(130);
     });
     Ok(folder)
 }

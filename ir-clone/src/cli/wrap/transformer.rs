@@ -81,13 +81,9 @@ impl Transformer {
     /// A text that changes whenever the steps may do something else.
     pub fn stamp(&self) -> Result<String> {
         let program = fs::metadata(env::current_exe()?)?;
-        let mut hasher = DefaultHasher::new();
-        (&self.options.passes.passes, self.options.after_optimizer).hash(&mut hasher);
-        (program.len(), program.modified()?).hash(&mut hasher);
-        for path in self.inputs() {
-            files::read(&path)?.hash(&mut hasher);
-        }
-        Ok(format!("{:016x}", hasher.finish()))
+        let inputs: Vec<u64> = self.inputs().iter().map(|path| files::read(path).map(hash)).collect::<Result<_>>()?;
+        let steps = (&self.options.passes.passes, self.options.after_optimizer);
+        Ok(format!("{:016x}", hash((steps, inputs, program.len(), program.modified()?))))
     }
 
     /// Runs the steps on bitcode or text. Messages call the module `label`.

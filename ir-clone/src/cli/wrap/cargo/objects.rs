@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use ir_core::{Module, bitcode};
 use rayon::prelude::*;
 
+use crate::cli::driver::start_threads;
 use crate::cli::files;
 use crate::cli::tool::Tool;
 use crate::cli::wrap::cargo::archive;
@@ -48,6 +49,7 @@ const WITH_SUMMARY: Writer = |module| Ok(module.to_thin_lto_bitcode()?);
 impl Crate<'_> {
     /// Replaces those of the crate's `objects` whose code the steps change. Returns whether there are any.
     pub fn transform(&self, objects: &[PathBuf]) -> Result<bool> {
+        start_threads(None);
         let store = Store::of(self.flags, self.settings.is_after_optimizer())?;
         let context = || format!("cannot transform {}", self.flags.crate_name());
         let mut units = self.read_units(objects, store.as_ref()).with_context(context)?;
@@ -146,7 +148,8 @@ impl Crate<'_> {
         let wants_both = !archive::is_bitcode(&sample) && bitcode::members(&sample).is_ok();
         let is_local_lto = self.flags.lto() == Lto::Local && !wants_bitcode;
 
-        // Under ThinLTO the units share names that are made from their hashes, so old and new ones do not fit together.
+        // No unit is finished if rustc has stopped early. And under ThinLTO the units share names that are made from
+        // their hashes, so old and new ones do not fit together.
         if self.stop == Stop::BeforeOptimizer || is_local_lto && (!is_optimized || wants_both) {
             units.par_iter_mut().filter(|unit| !unit.is_changed).try_for_each(|unit| {
                 unit.bitcode = WITH_SUMMARY(&mut Module::from_bitcode(&unit.bitcode)?)?;

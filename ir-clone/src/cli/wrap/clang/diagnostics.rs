@@ -13,7 +13,7 @@ use crate::cli::wrap::clang::driver::contains;
 pub const WITHOUT_PLACES: [&str; 2] = ["-fno-show-source-location", "-fno-caret-diagnostics"];
 
 /// The back end's groups of warnings, which a pragma may turn on.
-pub const WARNING_GROUPS: [&str; 6] =
+const WARNING_GROUPS: [&str; 6] =
     ["attribute-warning", "backend-plugin", "frame-larger-than", "inline-asm", "pass-failed", "source-mgr"];
 
 /// The flags with which a job says all that a pragma could ask for.

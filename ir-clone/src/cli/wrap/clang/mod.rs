@@ -1,10 +1,11 @@
 //! `wrap` around clang. Its [`driver`] says which [`job`]s it would run, and they are run here, in the driver's
-//! [`environment`]. The job that makes the code of a translation [`unit`] has the steps put in it.
+//! [`environment`]. The job that makes the code of a translation [`unit`](mod@unit) has the steps put in it.
 
 mod back_end;
 mod diagnostics;
 mod driver;
 pub mod environment;
+mod fat_lto;
 mod job;
 mod side_files;
 mod unit;
@@ -34,7 +35,14 @@ pub fn run(transformer: &Transformer, clang: &OsStr, args: &[OsString]) -> Resul
     ensure!(!has_fortran, "`wrap` cannot run the steps on what flang compiles");
     let compiler = plan.jobs.iter().find(|job| job.code_action().is_some());
     let Some(compiler) = compiler.filter(|_| !plan.is_dry_run()) else {
-        let status = process::status(Command::new(clang).args(args))?;
+        let mut command = Command::new(clang);
+        // `-M` lists what a later compilation will read.
+        if plan.jobs.iter().any(|job| job.has("-Eonly") && job.has("-dependency-file")) {
+            for file in transformer.inputs() {
+                command.arg("-Xclang").arg(process::joined("-fdepfile-entry=", std::path::absolute(file)?));
+            }
+        }
+        let status = process::status(command.args(args))?;
         let hides_jobs = plan.has_failed && status.success() && !plan.is_dry_run();
         ensure!(!hides_jobs, "clang's driver cannot say what it runs:\n{}", plan.messages.escape_ascii());
         return Ok(process::exit_code(status));

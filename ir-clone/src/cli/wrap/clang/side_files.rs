@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::cli::files;
 use crate::cli::wrap::clang::environment::Environment;
-use crate::cli::wrap::clang::job::ClangJob;
+use crate::cli::wrap::clang::job::{ClangJob, NO_PASSES};
 
 type Merge = fn(Vec<u8>, Vec<u8>) -> Result<Vec<u8>>;
 
@@ -36,7 +36,7 @@ impl SideFile {
             add(path.as_ref(), path.as_ref(), merge_statistics)?;
         }
         // Only a front end that has run the optimiser has any remarks.
-        if let Some(path) = source.value("-opt-record-file").filter(|_| !front.has(super::job::NO_PASSES)) {
+        if let Some(path) = source.value("-opt-record-file").filter(|_| !front.has(NO_PASSES)) {
             let is_yaml = source.value("-opt-record-format").is_none_or(|format| format == "yaml");
             ensure!(is_yaml, "with `--after-optimizer`, `-fsave-optimization-record` can only write YAML");
             add(path.as_ref(), path.as_ref(), |front, back| Ok([front, back].concat()))?;

@@ -3,10 +3,10 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Output};
+use std::process::{ExitStatus, Output, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use ir_core::{Constant, GlobalOperand, Module};
+use ir_core::Module;
 use serde_json::json;
 
 use crate::cli::files;
@@ -14,12 +14,9 @@ use crate::cli::wrap::clang::driver::contains;
 use crate::cli::wrap::clang::environment::Environment;
 use crate::cli::wrap::clang::job::{ClangJob, NO_PASSES};
 use crate::cli::wrap::clang::side_files::{self, SideFile};
-use crate::cli::wrap::clang::{back_end, diagnostics};
+use crate::cli::wrap::clang::{back_end, diagnostics, fat_lto};
 use crate::cli::wrap::process;
 use crate::cli::wrap::transformer::{Transformer, Writer};
-
-/// The variable in which `-ffat-lto-objects` keeps the bitcode for LTO.
-const EMBEDDED_OBJECT: &str = "llvm.embedded.object";
 
 pub struct Unit<'a> {
     transformer: &'a Transformer,
@@ -84,7 +81,9 @@ impl<'a> Unit<'a> {
         }
         let changed = self.transform(&input, &self.label, write_without_summary)?;
         match self.transform_embedded(&input, changed)? {
-            Some(bitcode) => self.run_back_end(&front, &bitcode).context(format!("cannot transform {}", self.label)),
+            Some(bitcode) => {
+                self.run_back_end(&front, &bitcode).with_context(|| format!("cannot transform {}", self.label))
+            }
             // Only the source job gives the very same file: bitcode lacks the order of uses, for one thing.
             None => process::status(self.environment.command(&self.source)?.stdin(self.source_stream()?)),
         }
@@ -99,10 +98,10 @@ impl<'a> Unit<'a> {
         self.is_after_optimizer() && self.source.code_action().is_some_and(|action| action.starts_with("-emit-llvm"))
     }
 
-    fn source_stream(&self) -> Result<std::process::Stdio> {
+    fn source_stream(&self) -> Result<Stdio> {
         Ok(match &self.piped_source {
             Some(copy) => File::open(copy)?.into(),
-            None => std::process::Stdio::inherit(),
+            None => Stdio::inherit(),
         })
     }
 
@@ -153,21 +152,9 @@ impl<'a> Unit<'a> {
             return Ok(changed);
         }
         let mut module = Module::read(changed.as_deref().unwrap_or(input))?;
-        let old = module.find_global(EMBEDDED_OBJECT).context("a fat LTO object has no bitcode")?;
-        let contents = module.global(old).operand(GlobalOperand::Target).and_then(|value| module.constant(value));
-        let Some(Constant::Bytes(copy)) = contents else { anyhow::bail!("@{EMBEDDED_OBJECT} is not bitcode") };
-        let Some(copy) = self.transform(copy, &format!("{} (for LTO)", self.label), write_bitcode)? else {
-            return Ok(changed);
-        };
-        // Its type has its length.
-        let contents = module.const_bytes(copy);
-        let new = module.add_variable("", module.type_of(contents), Some(contents))?;
-        *module.global_mut(new) = module.global(old).props().clone();
-        module.set_global_attachments(new, module.global(old).attachments());
-        module.replace_global_uses(old, new);
-        module.move_global_after(new, Some(old));
-        module.erase_globals(&[old])?;
-        module.rename_global(new, EMBEDDED_OBJECT)?;
+        let label = format!("{} (for LTO)", self.label);
+        let Some(copy) = self.transform(fat_lto::bitcode(&module)?, &label, write_bitcode)? else { return Ok(changed) };
+        fat_lto::set_bitcode(&mut module, &copy)?;
         write_without_summary(&mut module).map(Some)
     }
 
