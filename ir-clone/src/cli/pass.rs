@@ -152,3 +152,17 @@ impl Step for Invocation {
         Ok(summary.done(total))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cli::step::Passes;
+
+    #[test]
+    fn only_a_file_option_is_an_input_of_its_step() {
+        let pass = Pass::new("mark", "", |_, _| Ok(())).option("name", "").file_option("list", "");
+        let passes = Passes { passes: vec!["mark --name first --list names.txt; mark".into()] };
+        let pipeline = passes.pipeline(&[pass.into_step()]).unwrap();
+        assert_eq!(pipeline.inputs().collect::<Vec<_>>(), [Path::new("names.txt")]);
+    }
+}
