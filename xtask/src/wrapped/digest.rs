@@ -79,8 +79,8 @@ fn object(file: &[u8]) -> Result<Vec<String>> {
     words.extend(
         ["unit.c", "<stdin>", "ir-wrap-", "-###"].into_iter().filter(|name| text.contains(name)).map(String::from),
     );
-    // XCOFF has a symbol for each declaration, and RISC-V one for each label in debug info.
-    words.retain(|word| !word.contains(MARK) && word != " N");
+    // XCOFF has a symbol for each declaration, and RISC-V one with no name for each label in debug info.
+    words.retain(|word| !word.contains(MARK) && !word.starts_with(' '));
     Ok(words)
 }
 
