@@ -40,7 +40,12 @@ impl Project {
     #[track_caller]
     fn run(&self, line: &str) -> Output {
         let (mut shell, temporary) = (Command::new("sh"), self.0.path().join("tmp"));
-        shell.args(["-c", line]).current_dir(self.0.path()).env("TMPDIR", &temporary).env_remove("CARGO_TARGET_DIR");
+        shell.args(["-c", line]).current_dir(self.0.path()).env("TMPDIR", &temporary);
+        // The settings for building these tests are not for the projects that they build.
+        let settings = ["CARGO_TARGET_DIR", "CARGO_PROFILE_", "CARGO_INCREMENTAL", "RUSTFLAGS"];
+        for (name, _) in std::env::vars().filter(|(name, _)| settings.iter().any(|start| name.starts_with(start))) {
+            shell.env_remove(name);
+        }
         shell.env("IR", env!("CARGO_BIN_EXE_program"));
         let output = shell.env("WRAP", concat!(env!("CARGO_BIN_EXE_program"), " wrap")).output().unwrap();
         for entry in fs::read_dir(temporary).unwrap().map(Result::unwrap) {
