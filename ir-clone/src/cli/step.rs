@@ -108,14 +108,15 @@ impl Passes {
     }
 }
 
-/// The words of each step. A separator ends a step unless it is in a quote, an escape or a comment.
+/// The words of each step. A separator ends a step unless it is in a quote, an escape or a file's comment.
 fn split(text: &str, separators: &[char]) -> Result<Vec<Vec<String>>> {
     let mut steps = Vec::new();
     let mut start = 0;
     for end in text.match_indices(separators).map(|(at, _)| at).chain([text.len()]) {
         let Some(words) = shlex::split(&text[start..end]) else { continue };
-        // A comment would swallow the `;`.
-        if text[end..].starts_with(';') && shlex::split(&text[start..=end]).as_ref() == Some(&words) {
+        // Where lines end steps, a comment runs to the end of its line, past any `;`.
+        let may_be_in_comment = separators.contains(&'\n') && text[end..].starts_with(';');
+        if may_be_in_comment && shlex::split(&text[start..=end]).as_ref() == Some(&words) {
             continue;
         }
         if !words.is_empty() {
@@ -124,4 +125,13 @@ fn split(text: &str, separators: &[char]) -> Result<Vec<Vec<String>>> {
         start = end + 1;
     }
     if start > text.len() { Ok(steps) } else { Err(bad_usage("`--passes` has a quote that is not closed")) }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_comment_ends_at_a_semicolon_except_in_a_file() {
+        assert_eq!(super::split("cse # note; dce", &[';']).unwrap(), [["cse"], ["dce"]]);
+        assert_eq!(super::split("cse # note; dce\nsimplify", &[';', '\n']).unwrap(), [["cse"], ["simplify"]]);
+    }
 }
