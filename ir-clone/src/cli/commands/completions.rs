@@ -13,6 +13,6 @@ impl Args {
         // The generator panics when a write fails, as on a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut tool.command(), tool.name, &mut script);
-        files::write("-".as_ref(), |out| Ok(out.write_all(&script)?))
+        files::write_bytes("-".as_ref(), &script)
     }
 }

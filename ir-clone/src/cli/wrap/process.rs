@@ -100,6 +100,11 @@ pub fn share_stderr() -> String {
     format!("/proc/{}/fd/2", std::process::id())
 }
 
+/// Whether some bytes, which need not be UTF-8, have this text in them.
+pub fn contains(text: &[u8], part: &str) -> bool {
+    text.windows(part.len()).any(|window| window == part.as_bytes())
+}
+
 /// `--flag=` and a path, as one argument.
 pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
     [flag.as_ref(), value.as_ref()].join(OsStr::new(""))

@@ -47,7 +47,7 @@ pub fn run(transformer: &Transformer, cargo: &OsStr, args: &[OsString]) -> Resul
     ensure!(is_supported, "`wrap` around cargo needs Linux, on x86-64 or AArch64");
     let config = CargoConfig::read(args)?;
     let wrapper = config.program("rustc-wrapper")?.unwrap_or_default();
-    let is_nested = env::var_os(STAMP).is_some() && wrapper.as_encoded_bytes().windows(3).any(|part| part == b"/./");
+    let is_nested = env::var_os(STAMP).is_some() && process::contains(wrapper.as_encoded_bytes(), "/./");
     ensure!(!is_nested, "`wrap` is around this cargo already; give all the passes to one");
     check_version(cargo, args)?;
 

@@ -21,6 +21,7 @@ use crate::cli::wrap::cargo::incremental::Store;
 use crate::cli::wrap::cargo::lld::{self, Compiled, Lld, Stage};
 use crate::cli::wrap::cargo::stop::Stop;
 use crate::cli::wrap::hooks::Settings;
+use crate::cli::wrap::process;
 use crate::cli::wrap::transformer::Writer;
 
 /// How the name of each object that rustc generates ends.
@@ -198,6 +199,5 @@ fn unit_name(object: &Path, is_incremental: bool) -> String {
 /// rustc adds this object to a program, to name its allocator. Its symbols are in the made-up crate `__rustc`.
 fn is_allocator_shim(object: &Path) -> Result<bool> {
     let symbols = archive::symbols(&files::read(object)?)?;
-    let is_rustcs = |name: &Vec<u8>| name.windows(9).any(|part| part == b"7___rustc");
-    Ok(!symbols.is_empty() && symbols.iter().all(is_rustcs))
+    Ok(!symbols.is_empty() && symbols.iter().all(|name| process::contains(name, "7___rustc")))
 }

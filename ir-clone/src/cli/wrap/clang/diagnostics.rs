@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::process::Output;
 
-use crate::cli::wrap::clang::driver::contains;
+use crate::cli::wrap::process::contains;
 
 /// The IR's locations are offsets in the source, and clang would show them as places in the bitcode.
 pub const WITHOUT_PLACES: [&str; 2] = ["-fno-show-source-location", "-fno-caret-diagnostics"];

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::cli::wrap::clang::environment::Environment;
 use crate::cli::wrap::clang::job::ClangJob;
-use crate::cli::wrap::process;
+use crate::cli::wrap::process::{self, contains};
 use crate::cli::{files, say};
 
 /// Only clang's driver prints this.
@@ -135,10 +135,6 @@ impl ClangDriver<'_> {
         say(format_args!("{name}: error: {tool} command failed {how} (use -v to see invocation)"));
         Ok(())
     }
-}
-
-pub fn contains(text: &[u8], part: &str) -> bool {
-    text.windows(part.len()).any(|window| window == part.as_bytes())
 }
 
 /// The jobs, and the other lines.

@@ -10,12 +10,11 @@ use ir_core::Module;
 use serde_json::json;
 
 use crate::cli::files;
-use crate::cli::wrap::clang::driver::contains;
 use crate::cli::wrap::clang::environment::Environment;
 use crate::cli::wrap::clang::job::{ClangJob, NO_PASSES};
 use crate::cli::wrap::clang::side_files::{self, SideFile};
 use crate::cli::wrap::clang::{back_end, diagnostics, fat_lto};
-use crate::cli::wrap::process;
+use crate::cli::wrap::process::{self, contains};
 use crate::cli::wrap::transformer::{Transformer, Writer};
 
 pub struct Unit<'a> {
