@@ -56,6 +56,7 @@ pub mod __derive;
 pub mod __private {} // Your generated code is out of date: run `cargo xtask regen`.
 pub mod analysis;
 pub mod debug_info;
+#[macro_use]
 mod edit;
 mod format;
 pub mod inst;
@@ -68,7 +69,7 @@ mod traits;
 mod transform;
 mod verify;
 
-pub use edit::{Builder, FunctionMut, IntrinsicError, Walk, weaken};
+pub use edit::{Builder, FunctionMut, IntrinsicError, Walk, attachments, weaken};
 #[cfg(feature = "bitcode")]
 pub use format::bitcode;
 #[cfg(feature = "serde")]

@@ -115,7 +115,7 @@ pub(crate) fn reached_by_calls(
 /// The location of an instruction, or line 0 of its function if it has none and the function has debug info.
 pub(crate) fn location_or_line_zero(function: &mut FunctionMut<'_>, inst: InstId) -> Option<MdId> {
     function.location(inst).or_else(|| {
-        let scope = function.view().subprogram()?;
+        let scope = function.subprogram()?;
         Some(function.module_mut().intern_location(Location::new(0, 0, scope)))
     })
 }

@@ -48,7 +48,7 @@ impl Inlining<'_> {
         }
         self.code.returns.retain(|ret| !leaving.contains(ret));
         if self.site.keeps_returns {
-            let is_void = self.function.view().signature().ret == TypeId::VOID;
+            let is_void = self.function.signature().ret == TypeId::VOID;
             for ret in std::mem::take(&mut self.code.returns).into_iter().filter(|_| is_void) {
                 self.function.replace(ret, Ret::new(None));
             }
@@ -107,7 +107,7 @@ impl Inlining<'_> {
     fn deoptimize_caller(&mut self, id: InstId) -> Option<InstId> {
         let function = &mut self.function;
         let old_ret = function.terminator(function.block_of(id))?;
-        let ret = function.view().signature().ret;
+        let ret = function.signature().ret;
         let mut call = function.get::<Call>(id)?.clone();
         if function.result_type(id) == ret {
             return Some(old_ret);

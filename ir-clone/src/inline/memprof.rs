@@ -12,15 +12,15 @@ impl Inlining<'_> {
             return;
         }
         let function = &mut self.function;
-        let outer = function.view().attachment(self.site.call, "callsite");
+        let outer = function.attachment(self.site.call, "callsite");
         for &call in &self.code.calls {
-            let Some(own) = function.view().attachment(call, "callsite") else { continue };
+            let Some(own) = function.attachment(call, "callsite") else { continue };
             let module = function.module();
             let frames = |list| module.node(list).fields();
             let stack: Vec<MdField> = [own].into_iter().chain(outer).flat_map(frames).collect();
             let matches_stack = |list| frames(list).zip(&stack).all(|(frame, expected)| frame == *expected);
             let goes_through = |context: &MdId| module.node(*context).children().next().is_some_and(matches_stack);
-            let contexts = function.view().attachment(call, "memprof");
+            let contexts = function.attachment(call, "memprof");
             let kept = contexts.map(|list| module.node(list).children().filter(goes_through).collect::<Vec<_>>());
             let module = function.module_mut();
             let (callsite, memprof) = match kept {

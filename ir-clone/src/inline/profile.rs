@@ -46,7 +46,7 @@ fn with_counts(
 /// Multiplies the counts of a call by `part / whole`.
 fn scale_call(function: &mut FunctionMut<'_>, call: InstId, part: u64, whole: u64) {
     let has_count = |&profile: &MdId| call_count(function.module().node(profile)).is_some();
-    let Some(profile) = function.view().attachment(call, "prof").filter(has_count) else { return };
+    let Some(profile) = function.attachment(call, "prof").filter(has_count) else { return };
     // A value profile is its kind, its total, and pairs of a value and its count.
     let is_value_profile = function.module().node(profile).has_tag("VP");
     let scale = |count| u64::try_from(u128::from(count) * u128::from(part) / u128::from(whole)).unwrap_or(PROMOTED - 1);

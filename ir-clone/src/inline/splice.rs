@@ -128,8 +128,7 @@ impl Inlining<'_> {
     fn retain_arc_results(&mut self) {
         let Some(bundle) = self.site.bundle(self.module(), "clang.arc.attachedcall") else { return };
         // An object that was only to be claimed can stay in its autorelease pool.
-        let only_claims =
-            |&callee| self.function.view().name_of(callee).ends_with(b"unsafeClaimAutoreleasedReturnValue");
+        let only_claims = |&callee| self.function.name_of(callee).ends_with(b"unsafeClaimAutoreleasedReturnValue");
         if bundle.operands.iter().any(only_claims) {
             return;
         }

@@ -118,7 +118,7 @@ impl Cloner<'_> {
             let mut function = module.edit(id);
             for inst in function.insts_since(mark).collect::<Vec<_>>() {
                 fitter.fit(&mut function, inst).map_err(|reason| CloneError::UnfitInstruction {
-                    inst: function.view().display_inst(inst).to_string().trim().to_owned(),
+                    inst: function.display_inst(inst).to_string().trim().to_owned(),
                     reason,
                 })?;
             }
@@ -170,7 +170,7 @@ impl Fitter<'_> {
         let of_value = ["range", "nofpclass"].into_iter().filter(|_| self.retyped.types.contains(&ty));
         let of_pointee = ["align", "dereferenceable", "dereferenceable_or_null", "tbaa.struct"];
         for kind in of_value.chain(of_pointee.into_iter().filter(|_| !self.retyped.reshaped.is_empty())) {
-            if function.view().attachment(id, kind).is_some() {
+            if function.attachment(id, kind).is_some() {
                 function.set_attachment(id, kind, None);
             }
         }

@@ -87,7 +87,7 @@ fn poison_for(function: &mut FunctionMut<'_>, inst: InstId) -> Value {
 pub(super) fn empty_phi_for(function: &mut FunctionMut<'_>, inst: InstId, block: BlockId, suffix: &str) -> InstId {
     let phi = function.insert(Position::Start(block), Phi::new(function.type_of(inst), List::new()));
     if function.value_symbol(inst).is_some() {
-        function.set_name(phi, function.view().name_of(inst).with_suffix(suffix.as_bytes()));
+        function.set_name(phi, function.name_of(inst).with_suffix(suffix.as_bytes()));
     }
     phi
 }

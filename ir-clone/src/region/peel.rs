@@ -183,7 +183,7 @@ fn admit(
     estimate: &mut Budget,
     free_ids: &mut usize,
 ) -> Result<(), RegionError> {
-    if function.view().awaits_gcov() {
+    if function.awaits_gcov() {
         return Err(CloneError::Gcov.into());
     }
     check::can_copy_and_merge(function.view(), region)?;
@@ -226,7 +226,7 @@ fn peel_once(function: &mut FunctionMut<'_>, region: &Region, entries: &[PhiEntr
 
     for edge in function.edges_to(start).collect::<Vec<_>>() {
         function.set_successor(edge, header);
-        function.set_attachment(edge.terminator, AttachmentKind::Loop.keyword(), None);
+        function.set_attachment(edge.terminator, AttachmentKind::Loop, None);
     }
     entering.iter().for_each(|&edge| function.set_successor(edge, start));
     // Only dead code enters a loop from the side, and it does not enter the copy.

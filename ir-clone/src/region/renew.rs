@@ -11,7 +11,7 @@ use crate::map::ValueMap;
 /// Maps the scopes that these instructions declare, and their assign ids, to new nodes.
 pub(super) fn renew_for_insts(function: &mut FunctionMut<'_>, insts: &[InstId], suffix: &[u8], map: &mut ValueMap) {
     let scopes = scopes_declared_by(function.view(), insts);
-    let assign_ids: Vec<_> = insts.iter().filter_map(|&inst| function.view().attachment(inst, "DIAssignID")).collect();
+    let assign_ids: Vec<_> = insts.iter().filter_map(|&inst| function.attachment(inst, "DIAssignID")).collect();
     seed(function.module_mut(), map, scopes, |module, old| new_scope(module, old, suffix));
     seed(function.module_mut(), map, assign_ids, distinct_copy);
 }
@@ -21,7 +21,7 @@ pub(super) fn renew_for_insts(function: &mut FunctionMut<'_>, insts: &[InstId], 
 pub(super) fn renew_for_region(function: &mut FunctionMut<'_>, region: &Region, suffix: &[u8], map: &mut ValueMap) {
     let insts: Vec<InstId> = region.insts(function).collect();
     renew_for_insts(function, &insts, suffix, map);
-    let loop_id = |latch| function.view().attachment(function.terminator(latch)?, AttachmentKind::Loop.keyword());
+    let loop_id = |latch| function.attachment(function.terminator(latch)?, AttachmentKind::Loop.keyword());
     let loop_ids = latches(function, region).into_iter().filter_map(loop_id).collect();
     seed(function.module_mut(), map, loop_ids, distinct_copy);
 }

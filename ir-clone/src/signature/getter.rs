@@ -28,7 +28,7 @@ pub(super) fn replace_calls(
     let mut function = module.edit(change.function);
     let is_call = |&inst: &_| {
         matches!(function.inst(inst), Inst::Call(_) | Inst::Invoke(_))
-            && function.view().callee(inst) == Some(getter)
+            && function.callee(inst) == Some(getter)
             && function.result_type(inst) == function.param_type(param.id)
     };
     let mut calls: Vec<_> = function.users(getter).filter(is_call).collect();

@@ -48,7 +48,7 @@ impl HookCode {
         for inst in function.insts_since(mark).collect::<Vec<_>>() {
             if function.get::<Alloca>(inst).is_some() {
                 // Anywhere else it would take more stack each time that it runs.
-                if function.view().belongs_in_entry(inst) {
+                if function.belongs_in_entry(inst) {
                     if function.block_of(inst) != function.entry() {
                         function.move_to(inst, Position::Start(function.entry()));
                         function.set_location(inst, None);

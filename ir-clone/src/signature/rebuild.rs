@@ -42,7 +42,7 @@ pub(super) fn body(
         }
         code.note_replacement(function.view(), value);
     }
-    let variadic = function.view().signature().variadic;
+    let variadic = function.signature().variadic;
     function.set_signature(ret, &params, variadic).expect("a hook uses a parameter that is removed");
 
     if let Some(result) = &mut change.result {

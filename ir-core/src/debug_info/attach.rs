@@ -137,9 +137,9 @@ fn insert(
     assert!(subprogram(local) == subprogram(location.0), "`{name}` and its location are in different subprograms");
     let callers = std::iter::successors(Some(location), |at| at.inlined_at(module)).take(module.node_capacity());
     assert!(
-        callers.last().and_then(|outermost| subprogram(outermost.0)) == builder.view().subprogram(),
+        callers.last().and_then(|outermost| subprogram(outermost.0)) == builder.subprogram(),
         "the location of `{name}` is not in the subprogram of @{}; `attach` that first",
-        builder.view().name()
+        builder.name()
     );
     if module.may_use(Feature::DebugRecord) {
         return builder.debug_record(record, location.0).into();

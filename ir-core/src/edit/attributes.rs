@@ -20,7 +20,7 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn add_attr(&mut self, slot: AttrSlot, attribute: impl IntoField<Attribute>) {
         assert_has_slot(slot, self.params().len());
-        let old = self.view().global().attrs;
+        let old = self.global().attrs;
         let attribute = attribute.into_field(self.module);
         if let Some(stated) = self.draft.as_ref().map(|draft| draft.stated) {
             self.body_mut().draft.get_or_insert_default().stated =
@@ -31,7 +31,7 @@ impl FunctionMut<'_> {
 
     /// Takes an attribute off the function, its result or a parameter, by its keyword or its key, if it is there.
     pub fn remove_attr<'k>(&mut self, slot: AttrSlot, key: impl Into<AttrKey<'k>>) {
-        let old = self.view().global().attrs;
+        let old = self.global().attrs;
         let key = key.into();
         if let Some(stated) = self.draft.as_ref().map(|draft| draft.stated) {
             self.body_mut().draft.get_or_insert_default().stated = self.module.without_attr(stated, slot, key);
@@ -63,7 +63,7 @@ impl FunctionMut<'_> {
 
     #[track_caller]
     fn call_attrs(&self, call: InstId) -> (AttrListId, usize) {
-        let Some(site) = self.inst(call).call_site() else { panic!("{call:?} is not a call") };
+        let Some(site) = self.inst(call).call_site() else { panic_in!(self, "{call:?} is not a call") };
         (site.attrs, site.args.len())
     }
 }

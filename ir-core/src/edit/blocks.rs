@@ -61,8 +61,9 @@ impl FunctionMut<'_> {
         let head = self.resolve(position).0;
         let first_moved = self.inst_following(position);
         let opcode = first_moved.map(|inst| self.inst(inst).opcode());
-        assert!(!opcode.is_some_and(leads_block), "a block can only be split after its phis and its pad");
-        assert!(
+        assert_in!(self, !opcode.is_some_and(leads_block), "a block can only be split after its phis and its pad");
+        assert_in!(
+            self,
             first_moved.is_some() || self.terminator(head).is_none(),
             "a block can only be split before its terminator"
         );
@@ -93,11 +94,12 @@ impl FunctionMut<'_> {
     /// If `into` has a terminator, or `from` has phis.
     #[track_caller]
     pub fn merge_blocks(&mut self, into: BlockId, from: BlockId) -> Result<(), EditError> {
-        assert!(
+        assert_in!(
+            self,
             into != from && self.terminator(into).is_none(),
             "erase the terminator of {into:?} before merging into it"
         );
-        assert!(self.phis(from).next().is_none(), "replace the phis of {from:?} before merging it");
+        assert_in!(self, self.phis(from).next().is_none(), "replace the phis of {from:?} before merging it");
         if self.is_entered(from) {
             return Err(EditError::block_in_use(self.view(), from));
         }
@@ -120,8 +122,9 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn dissolve_block(&mut self, block: BlockId, position: Position) -> Result<(), EditError> {
         let (target, prev) = self.resolve(position);
-        assert!(target != block, "{block:?} cannot be moved into itself");
-        assert!(
+        assert_in!(self, target != block, "{block:?} cannot be moved into itself");
+        assert_in!(
+            self,
             self.phis(block).next().is_none() && self.terminator(block).is_none(),
             "erase the phis and the terminator of {block:?} first"
         );
@@ -136,7 +139,7 @@ impl FunctionMut<'_> {
     }
 
     fn is_entered(&self, block: BlockId) -> bool {
-        self.edges_to(block).next().is_some() || self.view().is_address_taken(block)
+        self.edges_to(block).next().is_some() || self.is_address_taken(block)
     }
 
     /// The block that an edge leads to.
@@ -193,7 +196,7 @@ impl FunctionMut<'_> {
         let mut doomed = HashSet::new();
         let blocks: Vec<BlockId> = blocks.iter().copied().filter(|&block| doomed.insert(block)).collect();
         let is_entered = |block| self.predecessors(block).any(|from| !doomed.contains(&from));
-        if let Some(&block) = blocks.iter().find(|&&block| is_entered(block) || self.view().is_address_taken(block)) {
+        if let Some(&block) = blocks.iter().find(|&&block| is_entered(block) || self.is_address_taken(block)) {
             return Err(EditError::block_in_use(self.view(), block));
         }
         let results: Vec<Value> = blocks.iter().flat_map(|&block| self.block_insts(block)).map(Value::from).collect();
@@ -237,7 +240,7 @@ impl FunctionMut<'_> {
             self.module.keep_attrs().replace_global_uses_where(&pairs, |_, _| true);
         }
         if let Err(error) = self.erase_blocks(blocks) {
-            panic!("code that can run depends on code that cannot: {error}");
+            panic_in!(self, "code that can run depends on code that cannot: {error}");
         }
     }
 }

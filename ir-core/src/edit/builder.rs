@@ -126,7 +126,7 @@ impl Builder<'_> {
     pub fn insert(&mut self, inst: impl Into<Inst>) -> InstId {
         match self.try_insert(inst) {
             Ok(id) => id,
-            Err(error) => panic!("cannot insert {error}"),
+            Err(error) => panic_in!(self, "cannot insert {error}"),
         }
     }
 }

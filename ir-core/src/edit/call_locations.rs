@@ -13,7 +13,7 @@ impl FunctionMut<'_> {
         let Some(call) = self.inst(inst).call_site().filter(|_| self.location(inst).is_none()) else { return };
         let Some(callee) = self.module.as_function(call.callee) else { return };
         if self.module.function(callee).subprogram().is_some()
-            && let Some(scope) = self.view().subprogram()
+            && let Some(scope) = self.subprogram()
         {
             let location = self.module.intern_location(Location::new(0, 0, scope));
             self.set_location(inst, Some(location));
@@ -43,7 +43,7 @@ impl FunctionMut<'_> {
     /// Gives line 0 to those of these instructions that need a location and have none. Plain edits do this by
     /// themselves, so it is for code that was copied.
     pub fn locate_calls(&mut self, insts: impl IntoIterator<Item = InstId>) {
-        if self.view().subprogram().is_none() {
+        if self.subprogram().is_none() {
             return;
         }
         for inst in insts {

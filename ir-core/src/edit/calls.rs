@@ -30,9 +30,10 @@ impl FunctionMut<'_> {
     /// If it is no call, or the function has another type, calling convention or address space.
     #[track_caller]
     pub fn set_callee(&mut self, call: InstId, callee: FunctionId) {
-        let Some(site) = self.inst(call).call_site() else { panic!("{call:?} is not a call") };
+        let Some(site) = self.inst(call).call_site() else { panic_in!(self, "{call:?} is not a call") };
         let target = self.module.global(callee);
-        assert!(
+        assert_in!(
+            self,
             (site.function_type, site.calling_conv) == (target.value_type(), target.calling_conv),
             "@{} has another type or calling convention than the call assumes",
             target.name()
@@ -72,10 +73,15 @@ impl Builder<'_> {
     /// ```
     #[track_caller]
     pub fn forward_to(&mut self, callee: FunctionId) -> InstId {
-        let own = self.view().signature();
+        let own = self.signature();
         let target = self.module().function(callee);
-        assert!(own == target.signature(), "@{} has another type than the function that forwards to it", target.name());
-        assert!(!own.variadic, "variadic arguments cannot be forwarded");
+        assert_in!(
+            self,
+            own == target.signature(),
+            "@{} has another type than the function that forwards to it",
+            target.name()
+        );
+        assert_in!(self, !own.variadic, "variadic arguments cannot be forwarded");
         let params = self.params().to_vec();
         let call = self.call_function(callee, params);
         let result = (self.type_of(call) != TypeId::VOID).then_some(Value::from(call));

@@ -29,7 +29,7 @@ impl FunctionMut<'_> {
     pub fn set_value_symbol(&mut self, value: impl Into<Value>, name: Option<Symbol>) {
         let value = value.into();
         self.assert_live(value);
-        assert!(name.is_none() || self.type_of(value) != TypeId::VOID, "{value:?} has no result to name");
+        assert_in!(self, name.is_none() || self.type_of(value) != TypeId::VOID, "{value:?} has no result to name");
         self.body_mut().set_value_symbol(value, name);
     }
 
@@ -72,14 +72,19 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn set_details(&mut self, inst: InstId, details: InstDetails) {
         self.inst(inst);
-        assert!(details.name.is_none() || self.result_type(inst) != TypeId::VOID, "{inst:?} has no result to name");
+        assert_in!(
+            self,
+            details.name.is_none() || self.result_type(inst) != TypeId::VOID,
+            "{inst:?} has no result to name"
+        );
         self.body_mut().set_details(inst, details);
     }
 
-    /// Sets or removes an instruction's attachment of one kind. `dbg` is its location.
+    /// Sets or removes an instruction's attachment of one kind, which is a name or an
+    /// [`AttachmentKind`](crate::spec::attachments::AttachmentKind). `dbg` is its location. See also [`attach`](Self::attach).
     #[track_caller]
-    pub fn set_attachment(&mut self, inst: InstId, kind: &str, node: Option<MdId>) {
-        if kind == "dbg" {
+    pub fn set_attachment(&mut self, inst: InstId, kind: impl AsRef<str>, node: Option<MdId>) {
+        if kind.as_ref() == "dbg" {
             return self.set_location(inst, node);
         }
         let attachments = self.attachments(inst);

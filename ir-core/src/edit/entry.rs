@@ -42,7 +42,7 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn split_entry(&mut self, name: impl AsRef<[u8]>) -> BlockId {
         let entry = self.entry();
-        let staying: Vec<InstId> = self.block_insts(entry).filter(|&inst| self.view().belongs_in_entry(inst)).collect();
+        let staying: Vec<InstId> = self.block_insts(entry).filter(|&inst| self.belongs_in_entry(inst)).collect();
         let mut position = Position::Start(entry);
         for inst in staying {
             self.move_to(inst, position);

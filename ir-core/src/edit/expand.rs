@@ -61,7 +61,8 @@ impl FunctionMut<'_> {
             Some(callee) => self.only_call_of(callee, &written),
             None => written.iter().copied().find(|&new| matches!(self.inst(new), Inst::Ret(_))),
         };
-        assert!(
+        assert_in!(
+            self,
             plain.is_some(),
             "the `glue` of `{opcode}` must write LLVM's `ret`, or its own call once, with `to_call` or `to_invoke`"
         );
@@ -80,7 +81,7 @@ impl FunctionMut<'_> {
             return Position::after(call);
         }
         let [normal] = inst.normal_successors().collect::<Vec<_>>()[..] else {
-            panic!("`{}` does not have exactly one edge to return along", inst.opcode())
+            panic_in!(self, "`{}` does not have exactly one edge to return along", inst.opcode())
         };
         if self.edges_to(normal).nth(1).is_none() && self.phis(normal).next().is_none() {
             return Position::Start(normal);
@@ -130,7 +131,8 @@ impl FunctionMut<'_> {
         let mut open = blocks.iter().copied().filter(|&block| self.terminator(block).is_none());
         let last = open.next();
         let another = open.next();
-        assert!(
+        assert_in!(
+            self,
             if inst.is_terminator() { last.is_none() } else { another.is_none() },
             "the expansion of `{}` must end each of its blocks with a terminator{}",
             inst.opcode(),
@@ -171,7 +173,11 @@ impl FunctionMut<'_> {
         }
         let Some(result) = result.filter(|_| given == ty) else {
             let [ty, given] = [ty, given].map(|ty| self.module.display_type(ty));
-            panic!("the expansion of `{}` must give a result of type {ty}, not {given}", self.inst(id).opcode())
+            panic_in!(
+                self,
+                "the expansion of `{}` must give a result of type {ty}, not {given}",
+                self.inst(id).opcode()
+            )
         };
         if result.as_inst().is_some_and(|new| mark.precedes(new)) && self.value_symbol(result).is_none() {
             self.set_value_symbol(result, self.value_symbol(id));
@@ -200,7 +206,7 @@ impl FunctionMut<'_> {
     fn split_rest(&mut self, id: InstId, after: BlockId) -> BlockId {
         if self.block_of(id) == self.entry() {
             let later = std::iter::successors(self.next_inst(id), |&inst| self.next_inst(inst));
-            let staying: Vec<_> = later.filter(|&inst| self.view().belongs_in_entry(inst)).collect();
+            let staying: Vec<_> = later.filter(|&inst| self.belongs_in_entry(inst)).collect();
             staying.into_iter().for_each(|inst| self.move_to(inst, Position::before(id)));
         }
         let rest = self.split_off(Position::before(id), "");

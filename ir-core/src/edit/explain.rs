@@ -52,7 +52,7 @@ impl FunctionMut<'_> {
         let operands: Vec<Value> = inst.operands().take(SHOWN).collect();
         let computed = operands.iter().filter(|value| !value.is_constant()).map(|&value| self.type_of(value));
         let own_types = inst.fields().filter_map(|field| crate::traits::Field::from_data(field.data));
-        let likely = computed.chain(own_types).chain([self.view().signature().ret]);
+        let likely = computed.chain(own_types).chain([self.signature().ret]);
         let types: Vec<TypeId> = likely.chain(LITERAL_TYPES).filter(is_integer).collect();
         let literals: Vec<Value> = operands.into_iter().filter(|&value| self.literal(value).is_some()).collect();
         // Each literal alone, and then all those of its type.

@@ -66,7 +66,7 @@ impl FunctionMut<'_> {
     #[inline]
     #[track_caller]
     pub(super) fn assert_live(&self, value: Value) {
-        assert!(self.is_live(value), "{value:?} was erased, or belongs to another function");
+        assert_in!(self, self.is_live(value), "{value:?} was erased, or belongs to another function");
     }
 
     /// The result type of an instruction that passes its own checks.
@@ -88,7 +88,7 @@ impl FunctionMut<'_> {
             self.assert_live(value);
         }
         if let Some(block) = stale_block {
-            panic!("{block:?} was erased, or belongs to another function");
+            panic_in!(self, "{block:?} was erased, or belongs to another function");
         }
         if let Inst::Custom(custom) = inst {
             self.module.inst_set.knows(custom.opcode()).map_err(|clash| TypeError::new(clash.to_string()))?;
@@ -173,7 +173,7 @@ impl FunctionMut<'_> {
     pub fn insert(&mut self, position: Position, inst: impl Into<Inst>) -> InstId {
         match self.try_insert(position, inst) {
             Ok(id) => id,
-            Err(error) => panic!("cannot insert {error}"),
+            Err(error) => panic_in!(self, "cannot insert {error}"),
         }
     }
 
@@ -192,7 +192,7 @@ impl FunctionMut<'_> {
         ty: TypeId,
         details: InstDetails,
     ) -> InstId {
-        assert!(details.name.is_none() || ty != TypeId::VOID, "the instruction has no result to name");
+        assert_in!(self, details.name.is_none() || ty != TypeId::VOID, "the instruction has no result to name");
         let (id, body) = self.insert_row(position, inst.into(), ty, details);
         body.note_placed(id);
         self.module.weakening.note_unchecked(self.id, id);
@@ -228,7 +228,7 @@ impl FunctionMut<'_> {
     pub fn define(&mut self, id: InstId, position: Position, inst: impl Into<Inst>) {
         let body: &Body = self;
         let slot = body.owner.slot(id);
-        assert!(matches!(body.row(slot), Row::Reserved), "{id:?} is not reserved");
+        assert_in!(self, matches!(body.row(slot), Row::Reserved), "{id:?} is not reserved");
         let point = body.resolve(position);
         let row = Row::Inst(inst.into());
         self.note_new_row(&row);
@@ -253,11 +253,11 @@ impl FunctionMut<'_> {
         }
         let ty = match self.checked_type(&inst) {
             Ok(ty) => ty,
-            Err(error) => panic!("cannot make {id:?} into {error}"),
+            Err(error) => panic_in!(self, "cannot make {id:?} into {error}"),
         };
         if ty != self.result_type(id) {
             if let Err(error) = self.detach_uses(&[id.into()], |_, user| user == id) {
-                panic!("cannot change the type of a result: {error}");
+                panic_in!(self, "cannot change the type of a result: {error}");
             }
             self.body_mut().set_result_type(id, ty);
             if ty == TypeId::VOID {
@@ -369,7 +369,8 @@ impl FunctionMut<'_> {
     fn assert_same_type(&self, old: Value, new: Value) {
         self.assert_live(new);
         let [wanted, given] = [old, new].map(|value| self.type_of(value));
-        assert!(
+        assert_in!(
+            self,
             wanted == given,
             "a value of type {} cannot be replaced by one of type {}{}",
             self.module.display_type(wanted),
@@ -489,7 +490,7 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn replace_and_erase(&mut self, id: InstId, new: impl IntoValue) {
         let new = new.into_field(self.module);
-        assert!(new != id, "{id:?} cannot be replaced by itself");
+        assert_in!(self, new != id, "{id:?} cannot be replaced by itself");
         self.replace_all_uses(id, new);
         self.body_mut().erase_row(id.into());
     }

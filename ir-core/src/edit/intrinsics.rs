@@ -169,7 +169,7 @@ impl Builder<'_> {
     ) -> InstId {
         match self.module_mut().intrinsic_call(intrinsic, overloads, args) {
             Ok(call) => self.insert(call),
-            Err(error) => panic!("{error}"),
+            Err(error) => panic_in!(self, "{error}"),
         }
     }
 }

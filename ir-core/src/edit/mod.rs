@@ -1,11 +1,28 @@
 //! Changing a function, with its use indexes kept current.
 
+/// `panic!`, with the name of the function that is being edited.
+macro_rules! panic_in {
+    ($function:expr, $($message:tt)+) => { $function.fail(format_args!($($message)+)) };
+}
+
+/// `assert!`, with the name of the function that is being edited.
+macro_rules! assert_in {
+    ($function:expr, $holds:expr, $($message:tt)+) => {
+        match $holds {
+            true => {}
+            false => panic_in!($function, $($message)+),
+        }
+    };
+}
+
+pub mod attachments;
 mod attributes;
 mod blocks;
 mod builder;
 pub(crate) mod call_locations;
 mod calls;
 mod constants;
+pub(crate) mod debug;
 mod details;
 mod entry;
 mod expand;
@@ -18,6 +35,7 @@ mod insts;
 mod intrinsics;
 mod lists;
 mod phis;
+mod queries;
 mod ssa;
 mod subtarget;
 mod sweep;
@@ -35,7 +53,7 @@ use crate::ir::{Body, EditError, FunctionId, FunctionRef, InstId, Module, ParamI
 
 /// A function, for changing. It dereferences to its [`Body`], and can reach the rest of the module.
 ///
-/// Its methods panic when given an id that was erased. A call that they place or change gets the location and the
+/// Its methods panic when given an id that was erased, and a panic names the function. A call that they place or change gets the location and the
 /// `"funclet"` bundle that LLVM requires of it. What new code may make untrue, such as `memory(none)` or `nounwind`, is
 /// taken from the function and from all that call it, except under [`keep_attrs`](Self::keep_attrs).
 ///
@@ -61,7 +79,14 @@ impl Module {
     #[track_caller]
     pub fn edit(&mut self, id: FunctionId) -> FunctionMut<'_> {
         self.function(id);
+        self.last_edited = Some(id);
         FunctionMut { module: self, id }
+    }
+
+    /// The function that [`edit`](Self::edit) was last called for, unless it was erased. A tool that catches a pass's
+    /// panic can name it.
+    pub fn last_edited(&self) -> Option<FunctionId> {
+        self.last_edited.filter(|&id| self.has_global(id))
     }
 }
 
@@ -81,7 +106,7 @@ impl FunctionMut<'_> {
         self.id
     }
 
-    /// The function, for reading.
+    /// The function, for code that takes a [`FunctionRef`]. The editor has the same queries itself.
     #[inline]
     pub fn view(&self) -> FunctionRef<'_> {
         self.module.function(self.id)
@@ -99,11 +124,10 @@ impl FunctionMut<'_> {
         self.module
     }
 
-    /// The type of a value.
-    #[inline]
+    #[cold]
     #[track_caller]
-    pub fn type_of(&self, value: impl Into<Value>) -> TypeId {
-        self.view().type_of(value)
+    pub(crate) fn fail(&self, mistake: std::fmt::Arguments<'_>) -> ! {
+        panic!("{mistake} (in @{})", self.name())
     }
 
     #[inline]
@@ -135,7 +159,7 @@ impl FunctionMut<'_> {
         let mut kept = vec![false; self.param_capacity()];
         for param in params {
             self.param_type(*param);
-            assert!(!std::mem::replace(&mut kept[param.index()], true), "{param:?} is listed twice");
+            assert_in!(self, !std::mem::replace(&mut kept[param.index()], true), "{param:?} is listed twice");
         }
         let dropped: Vec<Value> =
             self.params().iter().filter(|param| !kept[param.index()]).map(|&param| param.into()).collect();

@@ -15,10 +15,11 @@ impl FunctionMut<'_> {
     pub fn add_incoming(&mut self, phi: InstId, value: impl IntoValue, block: BlockId) {
         let value = value.into_field(self.module);
         self.assert_live(value);
-        assert!(self.get::<Phi>(phi).is_some(), "{phi:?} is not a phi");
+        assert_in!(self, self.get::<Phi>(phi).is_some(), "{phi:?} is not a phi");
         self.resolve(Position::End(block));
         let ty = self.type_of(phi);
-        assert!(
+        assert_in!(
+            self,
             self.type_of(value) == ty,
             "{value:?} has another type than the phi {phi:?}{}",
             self.literal_advice(value, ty)

@@ -25,10 +25,10 @@ impl FunctionMut<'_> {
     /// let mut function = module.edit(module.find_function("f").unwrap());
     ///
     /// function.enable_target_feature("avx2");
-    /// assert!(function.view().has_target_feature("sse4.2"));
+    /// assert!(function.has_target_feature("sse4.2"));
     /// function.disable_target_feature("avx");
-    /// assert!(!function.view().has_target_feature("avx2"));
-    /// assert_eq!(function.view().target_features().unwrap(), "+avx2,-avx");
+    /// assert!(!function.has_target_feature("avx2"));
+    /// assert_eq!(function.target_features().unwrap(), "+avx2,-avx");
     /// # Ok::<(), ir_core::ParseError>(())
     /// ```
     #[track_caller]
@@ -48,11 +48,12 @@ impl FunctionMut<'_> {
     /// The last entry wins. An earlier entry with the opposite sign stays, since it also switched related features.
     #[track_caller]
     fn append_feature(&mut self, sign: char, name: &str) {
-        assert!(
+        assert_in!(
+            self,
             !name.is_empty() && !name.starts_with(['+', '-']) && !name.contains(','),
             "{name:?} is not the name of one feature"
         );
-        let old = self.view().target_features().unwrap_or_default();
+        let old = self.target_features().unwrap_or_default();
         let new = format!("{sign}{name}");
         let others = old.split(|&byte| byte == b',').filter(|&entry| !entry.is_empty() && entry != new.as_bytes());
         let list = others.chain([new.as_bytes()]).collect::<Vec<_>>().join(&b',');

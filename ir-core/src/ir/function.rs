@@ -146,9 +146,16 @@ impl<'m> FunctionRef<'m> {
         self.module.node(self.body.location(item)?).as_location()
     }
 
+    /// Where an instruction or a record is in the source, as `file.c:12:5`. Inlined code is followed by each call that
+    /// it was inlined at, as in `a.h:3:9 @[ a.c:12:5 ]`. A column of 0 is left out.
+    #[doc(alias("DebugLoc", "getDebugLoc"))]
+    pub fn location_text(self, item: impl Into<Item>) -> Option<String> {
+        Some(self.module.location_text(self.source_location(item)?))
+    }
+
     /// An instruction's attachment of this kind. For `dbg`, see [`Body::location`].
     #[inline]
-    pub fn attachment(self, inst: InstId, kind: &str) -> Option<MdId> {
+    pub fn attachment(self, inst: InstId, kind: impl AsRef<str>) -> Option<MdId> {
         self.module.attachment(self.body.attachments(inst), kind)
     }
 }

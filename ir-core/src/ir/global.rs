@@ -128,7 +128,7 @@ impl<'m> GlobalRef<'m> {
     }
 
     /// Its first attachment of this kind.
-    pub fn attachment(self, kind: &str) -> Option<MdId> {
+    pub fn attachment(self, kind: impl AsRef<str>) -> Option<MdId> {
         self.module.attachment(self.row.attachments, kind)
     }
 
@@ -395,7 +395,7 @@ impl Module {
 
     /// Sets or removes a global's attachment of one kind.
     #[track_caller]
-    pub fn set_global_attachment(&mut self, id: impl Into<GlobalId>, kind: &str, node: Option<MdId>) {
+    pub fn set_global_attachment(&mut self, id: impl Into<GlobalId>, kind: impl AsRef<str>, node: Option<MdId>) {
         let id = id.into();
         let attachments = self.with_attachment(self.global(id).attachments(), kind, node);
         self.set_global_attachments(id, attachments);

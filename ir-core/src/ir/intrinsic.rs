@@ -263,6 +263,13 @@ impl FunctionRef<'_> {
 }
 
 impl Inst {
+    /// Whether it calls `llvm.dbg.value` or one of its kin, which LLVM 18 and before had for debug records.
+    #[inline]
+    #[doc(alias = "isDebugOrPseudoInst")]
+    pub fn is_debug_call(&self, module: &Module) -> bool {
+        self.intrinsic(module).is_some_and(Intrinsic::is_debug_info)
+    }
+
     #[inline]
     fn recognized_callee(&self, module: &Module) -> Option<Recognized> {
         module.global(self.call_site()?.callee.as_global()?).recognized()

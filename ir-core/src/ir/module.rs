@@ -80,6 +80,7 @@ pub struct Module {
     /// Whether the intrinsic of a profile counter was ever declared. Every copy of a function asks, and few modules have any.
     pub(crate) may_have_profile_counters: bool,
     pub(crate) inst_set: InstSet,
+    pub(crate) last_edited: Option<FunctionId>,
     pub(crate) undo: UndoState,
     pub(crate) weakening: WeakeningState,
 }
@@ -120,6 +121,7 @@ impl Module {
             intrinsic_declarations: Declarations::new(),
             may_have_profile_counters: false,
             inst_set: InstSet::new(),
+            last_edited: None,
             undo: UndoState::default(),
             weakening: WeakeningState::default(),
         }

@@ -236,6 +236,14 @@ impl AttachmentKind {
     }
 }
 
+/// So that a kind can be given wherever its name can.
+impl AsRef<str> for AttachmentKind {
+    #[inline]
+    fn as_ref(&self) -> &str {
+        self.keyword()
+    }
+}
+
 impl AttachmentInfo {
     const UNKNOWN: Self = Self {
         id: None,

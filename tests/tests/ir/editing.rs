@@ -170,7 +170,7 @@ fn attributes_and_locations_are_read_and_changed() {
             }
             function.remove_call_attr(call, AttrSlot::Param(0), AttrKind::NoUndef);
 
-            let old = function.view().source_location(names.inst("a")).unwrap();
+            let old = function.source_location(names.inst("a")).unwrap();
             let next_line = function.module_mut().intern_location(Location::new(old.line + 1, old.column, old.scope));
             function.set_location(call, Some(next_line));
         },
@@ -257,7 +257,7 @@ fn a_refused_edit_names_its_cause_and_changes_nothing() {
         }),
         ("@g is taken", |function, names| function.module_mut().rename_global(names.global("f"), "g").err()),
         ("@g already has another type", |function, _| {
-            let own = function.view().global().value_type();
+            let own = function.global().value_type();
             function.module_mut().get_or_declare_function("g", own).err()
         }),
         ("`add`: ", |function, names| {
@@ -412,7 +412,7 @@ fn an_error_keeps_its_text_after_later_errors_and_on_other_threads() {
     )
     .unwrap();
     let mut function = module.edit(module.definitions()[0]);
-    let [y, z] = ["y", "z"].map(|name| function.view().find_value(name).unwrap().as_inst().unwrap());
+    let [y, z] = ["y", "z"].map(|name| function.find_value(name).unwrap().as_inst().unwrap());
     let exit = function.last_block().unwrap();
     let errors = [function.erase(y).unwrap_err(), function.erase_blocks(&[exit]).unwrap_err()];
     function.erase(z).unwrap_err();

@@ -23,7 +23,7 @@ fn fold_in(attributes: &str, inst: &str) -> Option<String> {
         None => function
             .module()
             .constant(value)
-            .map_or_else(|| function.view().name_of(value).to_string(), |other| format!("{other:?}")),
+            .map_or_else(|| function.name_of(value).to_string(), |other| format!("{other:?}")),
     })
 }
 

@@ -66,8 +66,8 @@ const CALLS: &[(&str, Call)] = calls! { |f, id, own|
     f.type_of(id.x);
     f.type_of(id.y);
     f.location(id.spare);
-    f.view().name_of(id.y);
-    f.view().block_name(id.exit);
+    f.name_of(id.y);
+    f.block_name(id.exit);
     f.block_of(id.spare);
     f.terminator(id.exit);
     f.uses(id.y).count();

@@ -58,7 +58,7 @@ fn pads_after(edit: impl FnOnce(&mut FunctionMut<'_>, FunctionId)) -> Vec<String
 }
 
 fn end_of(function: &FunctionMut<'_>, block: &str) -> InstId {
-    function.terminator(function.view().find_block(block).unwrap()).unwrap()
+    function.terminator(function.find_block(block).unwrap()).unwrap()
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_call_follows_a_split_edge_a_redirected_one_and_a_dissolved_block() {
         let outside = f.split_edge(edge, "outside").unwrap();
         f.at(Position::Start(outside)).call_function(mark, [0]);
 
-        let (detour, done) = (f.append_block("detour"), f.view().find_block("done").unwrap());
+        let (detour, done) = (f.append_block("detour"), f.find_block("done").unwrap());
         let mut builder = f.at(Position::End(detour));
         builder.call_function(mark, [1]);
         builder.br(done);
@@ -138,7 +138,7 @@ fn a_call_that_is_moved_copied_or_put_in_the_place_of_another_instruction_is_fit
 #[test]
 fn a_block_that_moves_to_a_funclet_takes_its_calls_along() {
     let pads = pads_after(|f, mark| {
-        let [after, done, exit] = ["after", "done", "exit"].map(|name| f.view().find_block(name).unwrap());
+        let [after, done, exit] = ["after", "done", "exit"].map(|name| f.find_block(name).unwrap());
         f.at(Position::Start(after)).call_function(mark, [0]);
         f.set_successor(ir_core::Edge { terminator: end_of(f, "done"), index: 0 }, exit);
         f.set_successor(ir_core::Edge { terminator: end_of(f, "after"), index: 0 }, done);
@@ -187,7 +187,7 @@ fn a_call_in_a_block_that_funclets_share_is_refused_unless_it_cannot_run() {
         let (last, condition) = (end_of(&function, name), function.params()[0]);
         let next = function.inst(last).successors().next().unwrap();
         function.erase(last).unwrap();
-        let block = function.view().find_block(name).unwrap();
+        let block = function.find_block(name).unwrap();
         function.at(Position::End(block)).br((condition, trap, next));
     }
     assert_holds(&ir_core::verify(&module).unwrap_err().to_string(), &["a block that funclets share"]);
@@ -216,7 +216,7 @@ fn a_call_in_a_block_that_funclets_share_is_refused_unless_it_cannot_run() {
 #[test]
 fn a_pass_that_adds_the_bundle_itself_gets_one() {
     let pads = pads_after(|f, mark| {
-        let (tag, pad) = (f.module_mut().intern_symbol("funclet"), f.view().find_value("pad").unwrap());
+        let (tag, pad) = (f.module_mut().intern_symbol("funclet"), f.find_value("pad").unwrap());
         let last = end_of(f, "back");
         let call = f.at(Position::before(last)).call_function(mark, [0]);
         f.edit(call, |call: &mut Call| call.bundles.push(Bundle::new(tag, [pad])));

@@ -138,7 +138,7 @@ fn a_change_far_from_a_match_is_found() {
     // The first instruction waits for the last to change the second.
     let after = chain("or i8 %a, %b").replace("store i8 1, ptr %p\n", "");
     assert_rewrites(&chain("and i8 %a, %b"), &after, |builder, inst| {
-        let first = builder.view().find_value("v0")?.as_inst()?;
+        let first = builder.find_value("v0")?.as_inst()?;
         let [x, y] = &vars();
         if builder.matches(inst, ret(any())) && builder.matches(first, and(x, y)) {
             builder.replace(first, Or::new(x.get(), y.get()));

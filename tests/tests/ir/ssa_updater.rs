@@ -111,7 +111,7 @@ fn in_the_block_of_a_definition_a_use_sees_it_only_if_it_comes_later() {
     )
     .unwrap();
     let mut function = module.edit(module.definitions()[0]);
-    let [x, next] = ["x", "next"].map(|name| function.view().find_value(name).unwrap());
+    let [x, next] = ["x", "next"].map(|name| function.find_value(name).unwrap());
     let mut updater = SsaUpdater::new(TypeId::I32, "now");
     updater.define(function.entry(), x);
     updater.define(function.last_block().unwrap(), next);
@@ -134,8 +134,8 @@ fn many_uses_around_a_definition_in_one_block_need_no_square() {
     let text = format!("define void @f(i8 %x) {{ br label %b  b: {uses} %y = add i8 %x, 1\n {uses} ret void }}");
     let mut module = Module::parse(text).unwrap();
     let mut function = module.edit(module.definitions()[0]);
-    let [x, y] = ["x", "y"].map(|name| function.view().find_value(name).unwrap());
-    let block = function.view().find_block("b").unwrap();
+    let [x, y] = ["x", "y"].map(|name| function.find_value(name).unwrap());
+    let block = function.find_block("b").unwrap();
     let mut updater = SsaUpdater::new(TypeId::I8, "");
     updater.define(function.entry(), x);
     updater.define(block, y);

@@ -164,7 +164,7 @@ fn a_token_pad_that_is_used_keeps_its_one_invoke() {
 fn bad_requests_are_refused() {
     let module = looping("", "%late = icmp eq i32 %n, 0", "", "");
     fn guarded_by(module: &mut Module, name: &str) -> Result<(), RegionError> {
-        let (header, condition) = (block(module, "loop"), edit_f(module).view().find_value(name).unwrap());
+        let (header, condition) = (block(module, "loop"), edit_f(module).find_value(name).unwrap());
         clone_loop(module, header, condition).map(drop)
     }
     assert_refused(&module, |module| guarded_by(module, "late"), "BadCondition");
@@ -353,8 +353,7 @@ fn atoms_are_renewed_on_request_and_by_peeling() {
     let report =
         peel_innermost_loops(&mut edit_f(&mut module), &PeelOptions::new().count(2), &mut Budget::of_size(u64::MAX));
     let (function, peeled) = (edit_f(&mut module), &report.peeled[0]);
-    let names =
-        [&[peeled.header][..], &peeled.blocks].concat().into_iter().map(|block| function.view().block_name(block));
+    let names = [&[peeled.header][..], &peeled.blocks].concat().into_iter().map(|block| function.block_name(block));
     assert_eq!(names.map(|name| name.to_string()).collect::<Vec<_>>(), ["loop", "loop.peel", "loop.peel"]);
     assert_holds(&checked(&module), &["atomGroup: 4,", "atomGroup: 5,", "atomGroup: 6,"]);
 }

@@ -139,7 +139,7 @@ impl Selector {
 
         builder.position_at_end(first);
         let found = builder.call_function(self.function, ());
-        if builder.view().attrs(AttrSlot::Function).has(AttrKind::StrictFp) {
+        if builder.attrs(AttrSlot::Function).has(AttrKind::StrictFp) {
             builder.add_call_attr(found, AttrSlot::Function, AttrKind::StrictFp);
         }
         let kept = builder.insert(Store::new(found.into(), cache.into()).with_atomic(atomic).with_align(align));

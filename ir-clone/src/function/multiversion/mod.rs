@@ -223,7 +223,7 @@ fn copy_for(
         originals.iter().zip(copies.clone()).filter(|(original, _)| direct.contains(*original)).collect();
     for &copy in &copies {
         let mut function = module.edit(copy);
-        let with_new_callee = |(call, _)| Some((call, *copy_of.get(&function.view().callee(call)?)?));
+        let with_new_callee = |(call, _)| Some((call, *copy_of.get(&function.callee(call)?)?));
         for (call, callee) in function.calls().filter_map(with_new_callee).collect::<Vec<_>>() {
             function.set_operand(call, 0, callee);
         }

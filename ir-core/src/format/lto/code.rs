@@ -299,7 +299,7 @@ impl CallEdges {
     /// Adds the callees of an indirect call that `!callees` lists or a value profile saw. The linker may import them.
     fn add_likely_callees(&mut self, profile: &Profile<'_>, function: FunctionRef<'_>, call: InstId) {
         let module = function.module();
-        let listed = function.attachment(call, AttachmentKind::Callees.keyword());
+        let listed = function.attachment(call, AttachmentKind::Callees);
         for field in listed.into_iter().flat_map(|list| module.node(list).fields()) {
             if let Some(callee) = field.value.as_constant().and_then(|callee| module.as_function(callee)) {
                 self.edge(Target::Global(callee.global()));

@@ -5,8 +5,8 @@
 //! are walked. Flow along the back edge of an irreducible cycle is lost. The cost is the number of edges times the
 //! depth of loops.
 
-use super::profile::branch_weights;
 use crate::analysis::{Cfg, DomTree, Loops};
+use crate::edit::attachments::BranchWeights;
 use crate::inst::Inst;
 use crate::ir::{BlockId, FunctionRef};
 use crate::storage::side_table::SideTable;
@@ -69,7 +69,7 @@ impl Flow<'_> {
 
 fn edge_probabilities(function: FunctionRef<'_>, loops: &Loops, block: BlockId) -> Vec<(BlockId, f64)> {
     let successors: Vec<_> = function.successors(block).collect();
-    let stated = function.terminator(block).and_then(|last| branch_weights(function, last));
+    let stated = function.terminator(block).and_then(|last| Some(function.attached::<BranchWeights>(last)?.weights));
     let weights: Vec<f64> = match stated.filter(|weights| weights.len() == successors.len()) {
         Some(weights) if weights.iter().any(|&weight| weight > 0) => weights.iter().map(|&it| it as f64).collect(),
         _ => successors.iter().map(|&successor| guessed_weight(function, loops, block, successor)).collect(),

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use super::frequencies::block_frequencies;
 use super::identity::Guid;
 use super::summary::Target;
+use crate::edit::attachments::{BranchWeights, TypedAttachment};
 use crate::ir::{BlockId, FunctionRef, GlobalId, InstId, MdValue, Module, Node};
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::history::Feature;
@@ -137,7 +138,7 @@ impl CallCounts<'_> {
             if node.has_tag("VP") {
                 return node.operand_u64(2);
             }
-            return Some(branch_weights(self.function, call)?.into_iter().fold(0, u64::saturating_add));
+            return Some(BranchWeights::read(node)?.weights.into_iter().fold(0, u64::saturating_add));
         }
         let (entry_count, frequencies) = self.blocks.as_ref()?;
         let frequency = frequencies.get(self.function.block_of(call)).copied().unwrap_or(0.0);
@@ -145,17 +146,11 @@ impl CallCounts<'_> {
     }
 }
 
-pub(super) fn branch_weights(function: FunctionRef<'_>, inst: InstId) -> Option<Vec<u64>> {
-    let node = counts_of(function, inst).filter(|&node| node.has_tag("branch_weights"))?;
-    // The weights may follow a string that gives their origin, such as "expected".
-    Some((1..node.fields().len()).filter_map(|at| node.operand_u64(at)).collect())
-}
-
 fn counts_of(function: FunctionRef<'_>, inst: InstId) -> Option<Node<'_>> {
-    Some(function.module().node(function.attachment(inst, AttachmentKind::Prof.keyword())?))
+    Some(function.module().node(function.attachment(inst, AttachmentKind::Prof)?))
 }
 
 fn entry_count_node(function: FunctionRef<'_>) -> Option<Node<'_>> {
-    let node = function.module().node(function.global().attachment(AttachmentKind::Prof.keyword())?);
+    let node = function.module().node(function.global().attachment(AttachmentKind::Prof)?);
     node.has_tag("function_entry_count").then_some(node)
 }

@@ -19,11 +19,12 @@ use md5::{Digest, Md5};
 use super::type_tests::tested_type;
 use super::{CFI_CHECK, Refusal, THIN_LTO, cfi, has_types, types};
 use crate::analysis::references::ReferenceWalk;
+use crate::edit::debug::{Locations, Stripper};
 use crate::inst::{Effects, Inst};
 use crate::ir::{
     Access, AssemblyLine, AssemblyTarget, AttachmentsId, AttrListId, Body, FlagBehavior, FunctionId, FunctionRef,
-    GlobalId, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, GlobalUse, InstId, Item, Linkage, MdId, MdKind,
-    MdOperand, MdValue, Module, Symbol, Type, TypeId, Value, Visibility,
+    GlobalId, GlobalKind, GlobalOperand, GlobalProps, GlobalRef, GlobalUse, InstId, Linkage, MdId, MdOperand, MdValue,
+    Module, Symbol, Type, TypeId, Value, Visibility,
 };
 use crate::spec::attachments::AttachmentKind;
 
@@ -111,7 +112,7 @@ struct Partition {
 impl Partition {
     fn of(unit: &Module) -> Self {
         let is_vtable = |global: GlobalRef<'_>| {
-            let associated = global.attachment(AttachmentKind::Associated.keyword());
+            let associated = global.attachment(AttachmentKind::Associated);
             let associated = associated.and_then(|node| unit.node(node).operand(0)?.as_constant()?.as_global());
             let has_types = has_types(unit, global) || associated.is_some_and(|it| has_types(unit, unit.global(it)));
             global.kind() == GlobalKind::Variable && !global.is_declaration() && has_types
@@ -180,10 +181,11 @@ impl Partition {
                 let props = full.global_mut(id);
                 (props.linkage, props.comdat) = (Linkage::AvailableExternally, None);
             }
-            strip_debug_info(full, id);
+            // The full-LTO module has no compile unit.
+            Stripper::new(Locations::Removed).strip_body(&mut full.edit(id));
         }
         for id in Vec::from_iter(full.globals().map(GlobalRef::id)) {
-            full.set_global_attachment(id, AttachmentKind::Dbg.keyword(), None);
+            full.set_global_attachment(id, AttachmentKind::Dbg, None);
         }
         for name in ["llvm.dbg.cu", "llvm.gcov"] {
             full.remove_named_metadata(name);
@@ -279,28 +281,4 @@ fn make_declarations(module: &mut Module, ids: &[GlobalId], may_erase: impl Fn(G
     }
     erasable.retain(|&id| users(module, id.into()).next().is_none());
     module.erase_globals(&erasable).expect("nothing uses them");
-}
-
-/// Strips a function's debug info, since the full-LTO module has no compile unit.
-fn strip_debug_info(module: &mut Module, id: FunctionId) {
-    let function = module.function(id);
-    let items: Vec<Item> = function.blocks().flat_map(|block| function.body().block_items(block)).collect();
-    let mut function = module.edit(id);
-    for item in items {
-        match item {
-            Item::Record(record) => function.erase_record(record),
-            Item::Inst(inst)
-                if function.inst(inst).intrinsic(function.module()).is_some_and(|it| it.is_debug_info()) =>
-            {
-                function.erase(inst).expect("it has no result");
-            }
-            Item::Inst(inst) => {
-                function.retain_attachments(inst, |module, it| {
-                    module.node(it.node).kind() == MdKind::Tuple
-                        && module.symbol(it.kind) != AttachmentKind::Loop.keyword()
-                });
-                function.set_location(inst, None);
-            }
-        }
-    }
 }

@@ -159,7 +159,7 @@ impl Summary {
             && !matches!(global.linkage, Linkage::Appending | Linkage::AvailableExternally)
             && !global.is_interposable()
             && global.dll_storage != Some(DllStorage::Export);
-        let visibility = global.attachment(AttachmentKind::VcallVisibility.keyword());
+        let visibility = global.attachment(AttachmentKind::VcallVisibility);
         let mut facts = VariableFacts {
             may_be_read_only: can_be_internalized,
             may_be_write_only: can_be_internalized && !global.constant,

@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use super::{ParseError, Parser, PartPrinter, Printer, parse};
+use crate::edit::FunctionMut;
 use crate::inst::InstSet;
 use crate::ir::{FunctionRef, InstId, Module, TypeId, Value};
 
@@ -99,6 +100,19 @@ impl<'m> FunctionRef<'m> {
     /// [`PartPrinter`].
     pub fn display_inst(self, inst: InstId) -> impl fmt::Display + 'm {
         fmt::from_fn(move |formatter| formatter.pad(&PartPrinter::new(self.module()).item(self, inst)))
+    }
+}
+
+impl FunctionMut<'_> {
+    /// See [`FunctionRef::display_inst`].
+    pub fn display_inst(&self, inst: InstId) -> impl fmt::Display + '_ {
+        self.view().display_inst(inst)
+    }
+}
+
+impl fmt::Display for FunctionMut<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.view().fmt(formatter)
     }
 }
 

@@ -249,8 +249,10 @@ impl Indexed for Row {
 #[cold]
 #[track_caller]
 fn missing(id: impl std::fmt::Debug) -> ! {
-    panic!("{id:?} was erased, is not defined yet, or belongs to another function")
+    panic!("{id:?} {MISSING}")
 }
+
+pub(crate) const MISSING: &str = "was erased, is not defined yet, or belongs to another function";
 
 #[test]
 fn rows_stay_small() {

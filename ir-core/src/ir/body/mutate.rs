@@ -368,6 +368,15 @@ impl Body {
         self.locations.set(item.slot().index(), location);
     }
 
+    /// Removes the location of every instruction.
+    pub(crate) fn clear_locations(&mut self) {
+        if self.undo_log.is_some() {
+            let located: Vec<usize> = self.locations.iter().map(|(index, _)| index).collect();
+            located.into_iter().for_each(|index| self.log_facts(Slot::new(index)));
+        }
+        self.locations = Default::default();
+    }
+
     #[inline]
     pub(crate) fn set_attachments(&mut self, inst: InstId, attachments: AttachmentsId) {
         self.log_facts(self.owner.slot(inst));

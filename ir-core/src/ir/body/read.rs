@@ -312,10 +312,16 @@ impl Body {
     #[track_caller]
     pub fn block_of(&self, item: impl Into<Item>) -> BlockId {
         let item = item.into();
-        match self.facts.get(self.owner.slot(item)).and_then(|row| row.segment) {
-            Some(segment) => self.blocks[segment].segment_block,
-            _ => missing(item),
+        match self.find_block_of(item) {
+            Some(block) => block,
+            None => missing(item),
         }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn find_block_of(&self, item: Item) -> Option<BlockId> {
+        Some(self.blocks[self.facts.get(self.owner.slot(item))?.segment?].segment_block)
     }
 
     /// The `DILocation` of an instruction (its `!dbg`) or of a record.
@@ -365,6 +371,21 @@ impl Body {
     #[inline]
     pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
         self.rows.iter().for_each(|row| row.operands().for_each(&mut visit));
+    }
+
+    /// Whether any instruction or record has a location.
+    pub(crate) fn has_locations(&self) -> bool {
+        self.locations.iter().next().is_some()
+    }
+
+    /// Every instruction and record, in no particular order. It is faster than a walk of the blocks.
+    #[inline]
+    pub(crate) fn unordered_items(&self) -> impl Iterator<Item = Item> + '_ {
+        self.rows.iter().enumerate().filter_map(|(index, row)| match row {
+            Row::Inst(_) => Some(Item::Inst(self.inst_id(Slot::new(index)))),
+            Row::Record(_) => Some(Item::Record(self.record_id(Slot::new(index)))),
+            _ => None,
+        })
     }
 
     /// The opcodes of the users' instructions that it holds, or has held.

@@ -77,14 +77,14 @@ impl Module {
 
     /// The first node of this kind in a list.
     #[inline]
-    pub fn attachment(&self, list: AttachmentsId, kind: &str) -> Option<MdId> {
-        self.attachments(list).iter().find(|found| self.symbol(found.kind) == kind).map(|found| found.node)
+    pub fn attachment(&self, list: AttachmentsId, kind: impl AsRef<str>) -> Option<MdId> {
+        self.attachments(list).iter().find(|found| self.symbol(found.kind) == kind.as_ref()).map(|found| found.node)
     }
 
     /// `list`, with `node` as its only attachment of this kind; with none, for `None`.
     #[must_use]
-    pub fn with_attachment(&mut self, list: AttachmentsId, kind: &str, node: Option<MdId>) -> AttachmentsId {
-        let kind = self.intern_symbol(kind);
+    pub fn with_attachment(&mut self, list: AttachmentsId, kind: impl AsRef<str>, node: Option<MdId>) -> AttachmentsId {
+        let kind = self.intern_symbol(kind.as_ref());
         let mut attachments = smallvec::SmallVec::<[Attachment; 8]>::from_slice(self.attachments(list));
         let index = attachments.iter().position(|old| old.kind == kind).unwrap_or(attachments.len());
         attachments.retain(|old| old.kind != kind);

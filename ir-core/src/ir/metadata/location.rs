@@ -1,6 +1,7 @@
 //! Typed access to source locations and their scopes.
 
-use crate::ir::{MdField, MdId, MdKey, MdKind, MdValue, Module, Node};
+use crate::ir::{MdField, MdId, MdKey, MdKind, MdValue, Module, Node, Symbol};
+use crate::spec::attachments::AttachmentKind;
 
 /// A `DILocation`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,6 +69,24 @@ impl<'m> Node<'m> {
         })
     }
 
+    /// Whether it is a debug node, as every node but a tuple is.
+    #[inline]
+    pub(crate) fn is_debug_info(self) -> bool {
+        self.kind() != MdKind::Tuple
+    }
+
+    /// Whether it is a loop ID, when it is attached as this kind.
+    #[inline]
+    pub(crate) fn is_loop_id(self, kind: Symbol) -> bool {
+        !self.is_debug_info() && self.module.symbol(kind) == AttachmentKind::Loop.keyword()
+    }
+
+    /// Whether a loop ID holds anything but itself and the loop's locations.
+    pub(crate) fn has_loop_hints(self) -> bool {
+        let is_hint = |child: MdId| child != self.id() && !self.module.node(child).is_debug_info();
+        self.fields().any(|field| field.value.as_node().is_none_or(is_hint))
+    }
+
     /// The subprogram that it is, or that its `scope` fields lead to.
     pub fn subprogram(self) -> Option<Node<'m>> {
         // Bounded, since broken input can make a cycle of scopes.
@@ -77,6 +96,20 @@ impl<'m> Node<'m> {
 }
 
 impl Module {
+    pub(crate) fn location_text(&self, innermost: Location) -> String {
+        let caller = |location: &Location| self.node(location.inlined_at?).as_location();
+        let mut sites = Vec::new();
+        // Bounded, since broken input can make a cycle.
+        for Location { line, column, scope, .. } in
+            std::iter::successors(Some(innermost), caller).take(self.node_capacity())
+        {
+            let file = self.node(scope).child(MdKey::File).and_then(|file| file.string(MdKey::Filename));
+            let file = String::from_utf8_lossy(file.unwrap_or_default().as_bytes());
+            sites.push(if column == 0 { format!("{file}:{line}") } else { format!("{file}:{line}:{column}") });
+        }
+        sites.join(" @[ ") + &" ]".repeat(sites.len() - 1)
+    }
+
     /// The uniqued node for a location.
     pub fn intern_location(&mut self, location: Location) -> MdId {
         self.intern_node(MdKind::Location, &location.fields())

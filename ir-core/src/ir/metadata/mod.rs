@@ -129,6 +129,12 @@ impl<'m> Node<'m> {
         self.id
     }
 
+    /// Its module.
+    #[inline]
+    pub fn module(self) -> &'m Module {
+        self.module
+    }
+
     /// Its kind.
     #[inline]
     pub fn kind(self) -> MdKind {

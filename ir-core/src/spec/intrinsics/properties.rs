@@ -40,6 +40,9 @@ impl Intrinsic {
     pub(crate) const PROFILE_COUNTERS: [Self; 4] =
         [InstrprofCover, InstrprofIncrement, InstrprofIncrementStep, InstrprofTimestamp];
 
+    /// Those that [are debug info](Self::is_debug_info).
+    pub(crate) const DEBUG_INFO: [Self; 4] = [DbgAssign, DbgDeclare, DbgLabel, DbgValue];
+
     /// `None` if its attributes decide.
     pub(crate) const fn when_unused(self) -> Option<WhenUnused> {
         Some(match self {

@@ -127,7 +127,7 @@ fn expand_function(function: &mut FunctionMut<'_>, report: &mut Expanded) {
         report.left.push((function.id(), id));
         match report.missing.iter_mut().find(|known| known.opcode == opcode) {
             Some(known) => known.count += 1,
-            None => report.missing.push(Unexpanded { opcode, function: function.view().name().to_string(), count: 1 }),
+            None => report.missing.push(Unexpanded { opcode, function: function.name().to_string(), count: 1 }),
         }
     }
 }

@@ -31,7 +31,7 @@ use crate::ir::InstId;
 /// # Ok::<(), ir_core::EditError>(())
 /// ```
 pub fn eliminate_common_subexpressions(function: &mut FunctionMut<'_>) -> usize {
-    if function.view().awaits_gcov() {
+    if function.awaits_gcov() {
         return 0;
     }
     let function = &mut *function.keep_attrs();

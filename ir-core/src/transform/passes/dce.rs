@@ -35,7 +35,7 @@ use crate::traits::Operands;
 /// ```
 #[doc(alias("dce", "ADCEPass"))]
 pub fn eliminate_dead_code(function: &mut FunctionMut<'_>) -> usize {
-    if function.view().awaits_gcov() {
+    if function.awaits_gcov() {
         return 0;
     }
     let view = function.view();

@@ -6,6 +6,7 @@ mod dead_globals;
 mod mem2reg;
 mod rewrite;
 mod simplify;
+mod strip_debug;
 mod unreachable;
 
 pub use cse::eliminate_common_subexpressions;
@@ -17,4 +18,5 @@ pub use simplify::{
     FoldedRegion, Simplified, can_merge_into_predecessor, fold_region, fold_terminator, merge_chains, simplify,
     trim_folded_branch,
 };
+pub use strip_debug::{StripError, strip_debug_info, strip_to_line_tables};
 pub use unreachable::remove_unreachable_blocks;

@@ -186,7 +186,7 @@ impl<'f> Driver<'f> {
     }
 
     fn erase_if_dead(&mut self, inst: InstId) -> bool {
-        self.function.view().is_trivially_dead(inst) && self.function.erase(inst).is_ok()
+        self.function.is_trivially_dead(inst) && self.function.erase(inst).is_ok()
     }
 
     fn apply(&mut self, inst: InstId, rules: &mut Rules<'_>) {
@@ -241,7 +241,7 @@ impl<'f> Driver<'f> {
             assert!(
                 !new.iter().any(|&made| function.inst(made).operands().any(|operand| operand == inst)),
                 "a rule builds the replacement of `{}` from its result",
-                function.view().display_inst(inst)
+                function.display_inst(inst)
             );
             let name = function.value_symbol(made).or(function.value_symbol(inst));
             function.set_value_symbol(made, name);

@@ -28,7 +28,7 @@ struct DebugVariable {
 }
 
 fn assign_id(function: FunctionRef<'_>, inst: InstId) -> Option<MdId> {
-    function.attachment(inst, AttachmentKind::AssignId.keyword())
+    function.attachment(inst, AttachmentKind::AssignId)
 }
 
 /// Gives each variable of a promoted slot a value at each store and each new phi. Calls that go are added to `to_erase`.
@@ -86,7 +86,7 @@ fn take_variables(
         } else {
             // The values are not at the line of the declaration, so they get line 0 of its scope, as in LLVM.
             let mut inlined_at = None;
-            if let Some(declared) = function.view().source_location(item) {
+            if let Some(declared) = function.source_location(item) {
                 inlined_at = declared.inlined_at;
                 let line_zero = Location { inlined_at, ..Location::new(0, 0, declared.scope) };
                 variable.location = Some(function.module_mut().intern_location(line_zero));

@@ -126,7 +126,7 @@ impl Slots {
         if let Inst::Alloca(_) = inst {
             // A value may be kept in a coroutine's frame, which this slot is meant to outlive.
             let is_promotable = function.attachments(id) == AttachmentsId::EMPTY
-                || function.attachment(id, AttachmentKind::CoroOutsideFrame.keyword()).is_none();
+                || function.attachment(id, AttachmentKind::CoroOutsideFrame).is_none();
             self.by_address.insert(id, self.all.len() as u32);
             self.all.push(StackSlot {
                 alloca: id,

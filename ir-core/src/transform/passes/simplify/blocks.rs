@@ -85,7 +85,7 @@ pub(super) fn bypass_empty(function: &mut FunctionMut<'_>) -> usize {
             && block != order[0]
             && !headers.contains(block)
             && !headers.contains(next)
-            && !function.view().is_address_taken(block)
+            && !function.is_address_taken(block)
         {
             bypass(function, block, next);
         }
@@ -96,8 +96,7 @@ pub(super) fn bypass_empty(function: &mut FunctionMut<'_>) -> usize {
 fn erase_if_dead(function: &mut FunctionMut<'_>, value: Option<Value>) {
     let mut pending = Vec::from_iter(value);
     while let Some(value) = pending.pop() {
-        if let Some(inst) = value.as_inst().filter(|&it| function.has_inst(it) && function.view().is_trivially_dead(it))
-        {
+        if let Some(inst) = value.as_inst().filter(|&it| function.has_inst(it) && function.is_trivially_dead(it)) {
             pending.extend(function.erase(inst).expect("nothing uses it").operands());
         }
     }

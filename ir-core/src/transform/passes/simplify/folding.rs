@@ -113,7 +113,7 @@ pub(super) fn sweep(function: &mut FunctionMut<'_>, blocks: &[BlockId], pinned: 
         if reached.contains(&block) || !function.has_block(block) {
             continue;
         }
-        if !pinned.contains(block) && !function.view().is_address_taken(block) {
+        if !pinned.contains(block) && !function.is_address_taken(block) {
             dead.push(block);
         } else if function.block_insts(block).any(|inst| function.get::<Unreachable>(inst).is_none()) {
             dead.push(function.split_off(Position::Start(block), ""));

@@ -55,7 +55,7 @@ pub struct Simplified {
 #[doc(alias("SimplifyCFGPass", "InstSimplifyPass"))]
 pub fn simplify(function: &mut FunctionMut<'_>) -> Simplified {
     let function = &mut *function.keep_attrs();
-    if function.is_declaration() || function.view().awaits_gcov() {
+    if function.is_declaration() || function.awaits_gcov() {
         return Simplified::default();
     }
     let cfg = Cfg::new(function);

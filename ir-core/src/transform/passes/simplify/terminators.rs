@@ -21,7 +21,7 @@ use crate::traits::Operands;
 /// let mut function = module.edit(module.definitions()[0]);
 /// let branch = function.inst(function.terminator(function.entry()).unwrap()).clone();
 ///
-/// assert_eq!(ir_core::passes::fold_terminator(&mut function, &branch), function.view().find_block("b"));
+/// assert_eq!(ir_core::passes::fold_terminator(&mut function, &branch), function.find_block("b"));
 /// # Ok::<(), ir_core::ParseError>(())
 /// ```
 #[inline]

@@ -96,7 +96,7 @@ fn annotations_answer_for_the_instruction() {
 fn uses_follow_edits() {
     let mut module = parse(FILTER);
     let mut function = module.edit(module.find_function("filter").unwrap());
-    let [a, x, next, top] = ["a", "x", "next", "top"].map(|name| function.view().find_value(name).unwrap());
+    let [a, x, next, top] = ["a", "x", "next", "top"].map(|name| function.find_value(name).unwrap());
     assert_eq!((function.uses(a).count(), function.uses(top).count()), (2, 1));
     assert!(function.erase(top.as_inst().unwrap()).is_err());
     function.replace_all_uses(top, x);

@@ -63,9 +63,9 @@ fn a_stale_id_panics_at_the_users_line() {
         f.block_of(id.inst);
         f.next_inst(id.inst);
         f.prev_inst(id.inst);
-        f.view().callee(id.inst);
-        f.view().value_key(id.inst);
-        f.view().name_of(id.global);
+        f.callee(id.inst);
+        f.value_key(id.inst);
+        f.name_of(id.global);
         f.block_insts(id.block).count();
         f.terminator(id.block);
         f.successors(id.block).count();

@@ -183,7 +183,7 @@ fn split_an_edge_and_remove_unreachable_blocks() {
         let route = function.insts_of::<dsp::Route>().next().unwrap().0;
         let edge = function.edges_to(function.block_of(route)).find(|edge| edge.terminator == route).unwrap();
         function.split_edge(edge, "again").unwrap();
-        let (dead, done) = (function.append_block("dead"), function.view().find_block("done").unwrap());
+        let (dead, done) = (function.append_block("dead"), function.find_block("done").unwrap());
         dsp::DspBuilder::dsp_route(&mut function.at(Position::End(dead)), 1i32, (), done);
         assert_eq!(remove_unreachable_blocks(&mut function), 1);
     });
