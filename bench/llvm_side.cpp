@@ -1,21 +1,23 @@
 // LLVM's side of the benchmark: `llvm-side ROW FILE RUNS [POSITION]...` does one row. It mirrors src/our_side.rs.
 // The positions are those of the functions or call sites that our side refused, which are left out here too.
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/Dominators.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/IPO/Internalize.h>
+#include <llvm/Transforms/Scalar/Reg2Mem.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/LowerSwitch.h>
 #include <llvm/Transforms/Utils/Mem2Reg.h>
 
 #include <malloc.h>
@@ -184,19 +186,30 @@ Sample verify(Module &M) {
   return {Time, describe(definitions(M))};
 }
 
-Sample promoteAllocas(Module &M) {
+// A pass that gives no count of its work.
+Sample wholeModule(Module &M, function_ref<void()> Pass) {
+  std::string Work = describe(definitions(M));
+  return {timed(Pass), Work};
+}
+
+// The time includes the analyses that the pass asks for.
+template <typename Pass> Sample eachFunction(Module &M) {
   std::vector<Function *> Functions = definitions(M);
-  std::string Work = describe(Functions);
   FunctionAnalysisManager Analyses;
-  Analyses.registerPass([] { return PassInstrumentationAnalysis(); });
-  Analyses.registerPass([] { return DominatorTreeAnalysis(); });
-  Analyses.registerPass([] { return AssumptionAnalysis(); });
-  Analyses.registerPass([] { return TargetIRAnalysis(); });
-  uint64_t Time = timed([&] {
+  PassBuilder Builder;
+  Builder.registerFunctionAnalyses(Analyses);
+  return wholeModule(M, [&] {
     for (Function *F : Functions)
-      PromotePass().run(*F, Analyses);
+      Pass().run(*F, Analyses);
   });
-  return {Time, Work};
+}
+
+Sample postDominators(Module &M) {
+  std::vector<Function *> Functions = definitions(M);
+  return wholeModule(M, [&] {
+    for (Function *F : Functions)
+      PostDominatorTree Tree(*F);
+  });
 }
 
 Sample print(Module &M) {
@@ -256,7 +269,19 @@ Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
   if (Row == "inline")
     return inlineLeaves(*M, Refused);
   if (Row == "mem2reg")
-    return promoteAllocas(*M);
+    return eachFunction<PromotePass>(*M);
+  if (Row == "reg2mem")
+    return eachFunction<RegToMemPass>(*M);
+  if (Row == "lower-switch")
+    return eachFunction<LowerSwitchPass>(*M);
+  if (Row == "strip-debug")
+    return wholeModule(*M, [&] { StripDebugInfo(*M); });
+  if (Row == "strip-to-lines")
+    return wholeModule(*M, [&] { stripNonLineTableDebugInfo(*M); });
+  if (Row == "internalize")
+    return wholeModule(*M, [&] { internalizeModule(*M, [](const GlobalValue &G) { return G.getName() == "main"; }); });
+  if (Row == "post-dominators")
+    return postDominators(*M);
   if (Row == "verify")
     return verify(*M);
   if (Row == "print")

@@ -9,7 +9,10 @@ use anyhow::{Context, Result, bail, ensure};
 use ir_clone::inline::{InlineOptions, Policy, inline_call};
 use ir_clone::{CloneError, ClonedFunction, clone_function, clone_module};
 use ir_core::Reference;
-use ir_core::passes::promote_allocas;
+use ir_core::analysis::{Cfg, PostDomTree};
+use ir_core::passes::{
+    demote_to_stack, internalize, lower_switches, promote_allocas, strip_debug_info, strip_to_line_tables,
+};
 use ir_core::prelude::*;
 
 use crate::gauges::{heap_bytes, timed};
@@ -33,11 +36,13 @@ pub fn measure(row: Row, file: &Path) -> Result<Sample> {
             whole(&copy, time)
         }
         Row::Inline => inline_leaves(&mut module),
-        Row::Mem2reg => {
-            let (before, functions) = (whole(&module, 0), module.definitions());
-            let promote = || functions.iter().map(|&id| promote_allocas(&mut module.edit(id))).sum::<usize>();
-            Sample { amount: timed(promote).1, ..before }
-        }
+        Row::Mem2reg => each_function(&mut module, promote_allocas),
+        Row::Reg2mem => each_function(&mut module, demote_to_stack),
+        Row::LowerSwitch => each_function(&mut module, lower_switches),
+        Row::PostDominators => each_function(&mut module, |function| PostDomTree::new(&Cfg::new(function))),
+        Row::StripDebug => whole_module(&mut module, strip_debug_info),
+        Row::StripToLines => whole_module(&mut module, strip_to_line_tables),
+        Row::Internalize => whole_module(&mut module, |module| internalize(module, |_| false)),
         Row::Verify => {
             let (verdict, time) = timed(|| ir_core::verify(&module));
             verdict?;
@@ -70,6 +75,17 @@ fn describe(module: &Module, functions: &[FunctionId]) -> String {
 /// A sample of work that covers the whole module.
 fn whole(module: &Module, amount: u64) -> Sample {
     Sample { amount, work: describe(module, &module.definitions()), refused: Vec::new() }
+}
+
+/// A pass, whose work is the module as it was before.
+fn whole_module<R>(module: &mut Module, pass: impl FnOnce(&mut Module) -> R) -> Sample {
+    let before = whole(module, 0);
+    Sample { amount: timed(|| black_box(pass(module))).1, ..before }
+}
+
+fn each_function<R>(module: &mut Module, pass: impl Fn(&mut FunctionMut<'_>) -> R) -> Sample {
+    let functions = module.definitions();
+    whole_module(module, |module| functions.iter().for_each(|&id| _ = black_box(pass(&mut module.edit(id)))))
 }
 
 fn refused<T>(outcomes: &[Option<T>]) -> Vec<usize> {

@@ -22,6 +22,18 @@ pub enum Row {
     Inline,
     /// Promote the allocas of every function
     Mem2reg,
+    /// Demote the phis of every function, and its values that cross blocks
+    Reg2mem,
+    /// Lower every switch
+    LowerSwitch,
+    /// Remove all debug info
+    StripDebug,
+    /// Remove all debug info but the line tables
+    StripToLines,
+    /// Make all but `main` internal
+    Internalize,
+    /// Build the post-dominator tree of every function
+    PostDominators,
     /// Verify the module
     Verify,
     /// Parse, without verifying
@@ -64,6 +76,8 @@ impl Row {
             Self::Inline | Self::Split => Some(5.0),
             Self::Parse | Self::Print => Some(4.0),
             Self::ReadBitcode | Self::WriteBitcode => Some(3.0),
+            Self::Reg2mem | Self::LowerSwitch | Self::StripDebug | Self::StripToLines | Self::Internalize => Some(3.0),
+            Self::PostDominators => Some(2.0),
             Self::Mem2reg | Self::Operands | Self::Heap | Self::ThinLto => Some(2.0),
             Self::Clone | Self::CloneReplace | Self::CloneIndex | Self::Verify => None,
             Self::Process | Self::Threads | Self::Each => None,
@@ -81,7 +95,8 @@ impl Row {
             Self::WriteBitcode => ("print --emit bc", "print", 4.0),
             Self::CloneReplace | Self::CloneIndex | Self::Inline | Self::Mem2reg => return None,
             Self::Operands | Self::Heap | Self::Process | Self::ThinLto | Self::Threads => return None,
-            Self::Split | Self::Each => return None,
+            Self::Split | Self::Each | Self::Reg2mem | Self::LowerSwitch | Self::StripDebug => return None,
+            Self::StripToLines | Self::Internalize | Self::PostDominators => return None,
         };
         Some(Phase { command, name, target })
     }

@@ -69,13 +69,15 @@ mod traits;
 mod transform;
 mod verify;
 
-pub use edit::{Builder, FunctionMut, IntrinsicError, Walk, attachments, weaken};
+pub use edit::{Builder, Const, ExitPoint, FunctionMut, IntrinsicError, Walk, attachments, weaken};
 #[cfg(feature = "bitcode")]
 pub use format::bitcode;
 #[cfg(feature = "serde")]
 pub use format::snapshot;
 pub use format::text::{ModuleDifference, ParseError, PartPrinter, diff, unescape, write_dot};
 pub use inst::{Class, Inst, Opcode};
+#[cfg(feature = "demangle")]
+pub use ir::demangle::{demangle, demangle_without_params};
 pub use ir::*;
 pub use parallel::MAX_THREADS;
 pub use release::ReleaseError;
@@ -83,6 +85,7 @@ pub use spec::intrinsics::Intrinsic;
 pub use spec::release::LlvmRelease;
 pub use storage::list::{List, ThinList};
 pub use storage::side_table::{Id, IdSet, SideTable};
+pub use traits::roles::HookResult;
 pub use traits::{
     Field, IncomingBlock, IntoField, IntoValue, Mapper, OpCode, Operands, Reference, ReferenceMut, RemapClone,
     ResultType, Successor, TypeError,
@@ -100,7 +103,7 @@ pub mod field {
 pub mod prelude {
     pub use crate::inst::*;
     pub use crate::{
-        Align, AttrKind, AttrSlot, Attribute, BlockId, Body, Builder, Constant, EditError, Field, FunctionId,
+        Align, AttrKind, AttrSlot, Attribute, BlockId, Body, Builder, Const, Constant, EditError, Field, FunctionId,
         FunctionMut, FunctionRef, GlobalId, GlobalRef, GlobalUse, InstId, Item, Linkage, MdId, Module, OpCode,
         Operands, ParamId, Position, RemapClone, ResultType, Successor, Type, TypeError, TypeId, Value, ValueKind,
     };

@@ -1,6 +1,6 @@
 //! An instruction's part in control flow, and the hooks that rewrite it.
 
-use ir_regen::__private::{Class, Exit, Instruction};
+use ir_regen::__private::{Access, AccessSize, Class, Exit, Given, Instruction};
 use proc_macro2::TokenStream as Tokens;
 use quote::{quote, quote_spanned};
 use syn::Expr;
@@ -13,6 +13,7 @@ pub(crate) fn implement(inst: &Instruction) -> Tokens {
     let calls = calls(inst);
     let returns = returns(inst);
     let unwinds = unwinds(inst);
+    let accesses = accesses(inst);
     let effects = inst.effects_by.iter().map(|effects| {
         let pinned = (inst.class == Class::Terminator || inst.pad).then(|| quote!(.union(__ir::Effects::PINNED)));
         quote!(#effects(self, __module) #pinned)
@@ -24,6 +25,7 @@ pub(crate) fn implement(inst: &Instruction) -> Tokens {
             #calls
             #returns
             #unwinds
+            #accesses
             #(fn own_effects(&self, __module: &__ir::Module) -> __ir::Effects { #effects })*
             #(fn fold_successor(&self, __module: &mut __ir::Module) -> __ir::Option<__ir::Successor> {
                 #fold(self, __module)
@@ -84,6 +86,65 @@ fn unwinds(inst: &Instruction) -> Option<Tokens> {
             #edge::is_there(&self.#member).then(|| 0 #(+ __ir::successor_count(&self.#earlier))*)
         }
     })
+}
+
+fn accesses(inst: &Instruction) -> Option<Tokens> {
+    let stated = inst.accesses.iter().map(|access| stated_access(inst, access));
+    (!inst.accesses.is_empty()).then(|| {
+        quote! {
+            fn accesses(&self, __function: __ir::FunctionRef<'_>, __visit: &mut dyn __ir::FnMut(__ir::StatedAccess)) {
+                #(__visit(#stated);)*
+            }
+        }
+    })
+}
+
+fn stated_access(inst: &Instruction, access: &Access) -> Tokens {
+    // A field of the wrong type is then reported at that type.
+    let through = |source: &str, method: Tokens, field: usize| {
+        let (member, ty) = (&inst.fields[field].member, &inst.fields[field].ty);
+        let source = syn::Ident::new(source, ty.span());
+        let source = quote_spanned!(ty.span()=> <#ty as __ir::#source>);
+        quote!(#source::#method(&self.#member))
+    };
+    let address = through("AddressSource", quote!(address), access.address);
+    let kind = match (access.reads, access.writes) {
+        (true, true) => quote!(ReadWrite),
+        (true, false) => quote!(Read),
+        (false, _) => quote!(Write),
+    };
+    let size = match access.size {
+        AccessSize::Bytes(Given::Constant(bytes)) => quote!(__ir::StatedSize::Bytes(#bytes)),
+        AccessSize::Bytes(Given::Field(field)) => through("SizeSource", quote!(size), field),
+        AccessSize::TypeOf(field) => {
+            let (member, ty) = (&inst.fields[field].member, &inst.fields[field].ty);
+            let source = quote_spanned!(ty.span()=> <#ty as __ir::TypeSource>);
+            quote!(__ir::StatedSize::Type(#source::given_type(&self.#member, __function)))
+        }
+    };
+    let align = match access.align {
+        Given::Constant(bytes) => quote!(__ir::Align::new(#bytes)),
+        Given::Field(field) => through("AlignSource", quote!(align), field),
+    };
+    let ordering = match access.atomic {
+        Given::Constant(true) => quote!(__ir::Some(__ir::AtomicOrdering::SeqCst)),
+        Given::Constant(false) => quote!(__ir::None),
+        Given::Field(field) => through("OrderingSource", quote!(ordering), field),
+    };
+    let is_volatile = match access.volatile {
+        Given::Constant(is_volatile) => quote!(#is_volatile),
+        Given::Field(field) => through("VolatileSource", quote!(is_volatile), field),
+    };
+    quote! {
+        __ir::StatedAccess {
+            address: #address,
+            kind: __ir::Access::#kind,
+            size: #size,
+            align: #align,
+            ordering: #ordering,
+            is_volatile: #is_volatile,
+        }
+    }
 }
 
 /// The fields of `InstInfo` that describe roles.

@@ -1,11 +1,10 @@
 //! The private copy that a `byval` parameter stands for.
 
 use ir_core::analysis::DataLayout;
-use ir_core::inst::{Alloca, GetElementPtr, PtrToInt};
+use ir_core::inst::{Alloca, PtrToInt};
 use ir_core::spec::targets::Triple;
 use ir_core::{
-    AddrSpace, Align, AttrKind, AttrSlot, Attribute, Builder, ConstExpr, Constant, InstId, Intrinsic, Module, Type,
-    TypeId, Value,
+    AddrSpace, Align, AttrKind, AttrSlot, Attribute, Builder, InstId, Intrinsic, Module, Type, TypeId, Value,
 };
 
 use crate::abi::target::triple;
@@ -55,10 +54,8 @@ impl ByValCopy {
             return module.const_int(TypeId::I64, size);
         }
         let null = module.const_zero(TypeId::PTR);
-        let one = module.const_int(TypeId::I32, 1);
-        let second = ConstExpr::new(GetElementPtr::new(self.ty, null, [one].into()));
-        let second = module.intern_constant(TypeId::PTR, Constant::Expr(second.into()));
-        module.intern_constant(TypeId::I64, Constant::Expr(ConstExpr::new(PtrToInt::new(second, TypeId::I64)).into()))
+        let second = module.const_gep(self.ty, null, [1]);
+        module.const_expr(PtrToInt::new(second, TypeId::I64)).expect("every release has this cast")
     }
 
     /// Copies every byte, padding too.

@@ -1,19 +1,11 @@
 //! Updating the copied calls with the site's tail kind, bundles, `nounwind` and variadic arguments.
 
-use ir_core::inst::{Bundle, Call, Effects, Ret, TailKind};
-use ir_core::spec::intrinsics::can_be_invoked;
-use ir_core::{AttrKind, AttrSlot, Inst, InstId, Intrinsic, Module, Position, TypeId};
+use ir_core::inst::{Bundle, Call, Ret, TailKind};
+use ir_core::{AttrKind, AttrSlot, Inst, InstId, Intrinsic, Position, TypeId};
 
 use super::Inlining;
 use crate::abi::params::is_musttail;
 use crate::map::ValueMap;
-
-/// Whether a call may throw in a way that an `invoke` could catch.
-pub(super) fn may_throw(module: &Module, call: &Inst) -> bool {
-    let callee = call.call_site().and_then(|call| call.callee.as_global());
-    let is_invokable = || callee.is_some_and(|callee| can_be_invoked(&module.global(callee).name()));
-    call.effects(module).contains(Effects::UNWINDS) && (!call.is_intrinsic_call(module) || is_invokable())
-}
 
 /// The kind that an inner call keeps: the weaker of its own and that of the inlined call.
 fn weaker(inner: Option<TailKind>, outer: Option<TailKind>) -> Option<TailKind> {
@@ -67,7 +59,7 @@ impl Inlining<'_> {
         let deopt = site.bundle(module, "deopt").filter(|_| inner.bundle(module, "deopt").is_some());
         let lacks_funclet = || inner.bundle(module, "funclet").is_none() && old.needs_funclet(module);
         let funclet = site.bundle(module, "funclet").filter(|_| lacks_funclet());
-        let stops_throwing = site.is_nounwind && matches!(old, Inst::Call(_)) && may_throw(module, old);
+        let stops_throwing = site.is_nounwind && matches!(old, Inst::Call(_)) && old.is_throwing_call(module);
         let tail = weaker(own_tail, site.tail);
         if !(forwards || deopt.is_some() || funclet.is_some() || stops_throwing || tail != own_tail) {
             return;

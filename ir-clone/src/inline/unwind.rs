@@ -1,22 +1,20 @@
 //! Sending the callee's exceptions where the inlined `invoke` sent them.
 
-use ir_core::inst::{Br, Call, Invoke, LandingPad, Phi, Resume};
-use ir_core::spec::attachments::Carriers;
-use ir_core::{BlockId, Inst, InstId, Position, Successor, Value};
+use ir_core::inst::{Br, Call, LandingPad, Phi, Resume};
+use ir_core::{BlockId, InstId, Position, Value};
 
 use super::Inlining;
-use super::calls::may_throw;
 use super::frame::restore_stack;
-use crate::abi::params::metadata;
 
 impl Inlining<'_> {
     pub(super) fn route_exceptions(&mut self, saved_stack: Option<InstId>) {
         if let Some([_, handler]) = self.site.successors {
             let pad = self.function.first_non_phi(handler).expect("a handler starts with a pad");
-            let edges = match self.function.get::<LandingPad>(pad).cloned() {
+            let mut edges = Vec::new();
+            match self.function.get::<LandingPad>(pad).cloned() {
                 Some(outer) => self.route_to_landing_pad(pad, &outer, saved_stack),
-                None => self.route_to_funclet(handler),
-            };
+                None => edges = self.route_to_funclet(handler),
+            }
             self.replace_unwind_edge(handler, &edges);
         }
         self.nest_funclets();
@@ -25,24 +23,21 @@ impl Inlining<'_> {
     /// The copied `call`s that may throw.
     pub(super) fn throwing_calls(&self) -> Vec<InstId> {
         let calls = self.code.calls.iter().copied().filter(|&call| self.function.get::<Call>(call).is_some());
-        calls.filter(|&call| may_throw(self.module(), self.function.inst(call))).collect()
+        calls.filter(|&call| self.function.inst(call).is_throwing_call(self.module())).collect()
     }
 
     /// Makes calls into invokes with the same ids, each at the end of a block.
     pub(super) fn make_invokes(&mut self, calls: &[InstId], handler: BlockId) {
+        let entries = self.unwind_entries(handler);
+        let value_for = |(phi, _)| entries[entries.partition_point(|entry| entry.0 < phi)].2;
+        let incoming: Vec<Value> = self.function.phis(handler).map(value_for).collect();
         for &id in calls {
-            let Inst::Call(call) = self.function.inst(id).clone() else { unreachable!("only calls are made invokes") };
-            let rest = self.function.split_off(Position::after(id), "");
-            self.code.blocks.push(rest);
-            let invoke = Invoke::new(call.function_type, call.callee, call.args, Successor(rest), Successor(handler));
-            let invoke = invoke.with_calling_conv(call.calling_conv).with_attrs(call.attrs).with_bundles(call.bundles);
-            self.function.replace(id, invoke);
-            metadata::retain_on_inst(&mut self.function, id, |info| info.on.contains(Carriers::INVOKE));
+            let rest = self.function.change_to_invoke(id, handler, &incoming[..]);
+            self.code.blocks.push(rest.expect("a call that is inlined through an `invoke` is no tail call"));
         }
     }
 
-    /// Returns the terminators that now unwind to the handler.
-    fn route_to_landing_pad(&mut self, pad: InstId, outer: &LandingPad, saved_stack: Option<InstId>) -> Vec<InstId> {
+    fn route_to_landing_pad(&mut self, pad: InstId, outer: &LandingPad, saved_stack: Option<InstId>) {
         let handler = self.function.block_of(pad);
         let mut calls = self.throwing_calls();
         let mut resumes = Vec::new();
@@ -71,7 +66,6 @@ impl Inlining<'_> {
         if !resumes.is_empty() {
             self.resume_after_pad(pad, &resumes);
         }
-        calls
     }
 
     /// The handler's phi entries for the edge from the inlined `invoke`.

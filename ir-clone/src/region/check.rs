@@ -2,9 +2,9 @@
 
 use ir_core::inst::Effects;
 use ir_core::spec::intrinsics::IntrinsicInfo;
-use ir_core::{Constant, Edge, FunctionRef, Inst, InstId, Intrinsic, Module, TypeId, Value};
+use ir_core::{Edge, FunctionRef, Inst, InstId, Intrinsic, TypeId};
 
-use super::{Region, RegionError, use_block};
+use super::{Region, RegionError};
 
 /// Checks that an instruction may be duplicated into another block.
 pub(super) fn can_copy_inst(function: FunctionRef<'_>, id: InstId) -> Result<(), RegionError> {
@@ -40,35 +40,15 @@ pub(super) fn can_copy_preallocated(
     if setup.is_none_or(is_copied) { Ok(()) } else { Err(RegionError::Inseparable(id)) }
 }
 
-/// Whether a terminator finds its targets by their addresses. Before LLVM 15, `callbr` did too.
-pub(super) fn jumps_by_address(module: &Module, terminator: &Inst) -> bool {
-    let is_address = |&arg: &Value| matches!(module.constant(arg), Some(Constant::BlockAddress { .. }));
-    match terminator {
-        Inst::CallBr(call) => call.args.iter().any(is_address),
-        other => matches!(other, Inst::IndirectBr(_)),
-    }
-}
-
 /// Checks that blocks can be copied, whatever the copy is then connected to.
 pub(super) fn can_copy(function: FunctionRef<'_>, region: &Region) -> Result<(), RegionError> {
     for inst in region.insts(&function) {
         can_copy_inst(function, inst)?;
         can_copy_preallocated(function, inst, |setup| region.contains(function.block_of(setup)))?;
     }
-    let is_indirect = |edge: Edge| jumps_by_address(function.module(), function.inst(edge.terminator));
+    let is_indirect = |edge: Edge| function.inst(edge.terminator).jumps_by_address(function.module());
     let target = region.blocks.iter().find(|&&block| function.edges_to(block).any(is_indirect));
     target.map_or(Ok(()), |&block| Err(RegionError::AddressTaken(block)))
-}
-
-/// Whether a phi may stand for a result.
-pub(super) fn is_mergeable(function: FunctionRef<'_>, id: InstId) -> bool {
-    let module = function.module();
-    let needs_alloca =
-        |user| matches!(function.inst(user).intrinsic(module), Some(Intrinsic::Gcroot | Intrinsic::Stackprotector));
-    match function.inst(id) {
-        Inst::Alloca(alloca) => !alloca.swifterror && !function.users(id).any(needs_alloca),
-        _ => !module.is_token_like(function.result_type(id)),
-    }
 }
 
 /// Checks that blocks can be copied, and that phis can merge their live-out values with the copies'.
@@ -82,8 +62,8 @@ pub(super) fn can_copy_and_merge(function: FunctionRef<'_>, region: &Region) -> 
     let escapes = |id: InstId| {
         let unwind = function.inst(id).unwind_successor().filter(|&unwind| is_outside(unwind));
         unwind.and_then(|unwind| function.first_non_phi(unwind)).is_some_and(names_its_invoke)
-            || !is_mergeable(function, id)
-                && function.uses(id).filter_map(|site| use_block(&function, site)).any(is_outside)
+            || !function.is_mergeable(id)
+                && function.uses(id).filter_map(|site| function.use_block(site)).any(is_outside)
     };
     region.insts(&function).find(|&id| escapes(id)).map_or(Ok(()), |id| Err(RegionError::Unmergeable(id)))
 }

@@ -2,13 +2,10 @@
 
 use ir_core::analysis::DomTree;
 use ir_core::inst::Phi;
-use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, InstId, Intrinsic, Item, Operands, Position, Use};
+use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, InstId, Item, Operands, Position, Use};
 
-use super::lcssa::{drop_lifetime_markers, empty_phi_for, redirect_debug_use};
-use super::loops::derived_name;
 use super::renew::renew_for_insts;
 use super::{RegionError, check};
-use crate::abi::params::is_musttail;
 use crate::map::{Cloner, ValueMap};
 
 /// The start of a block, copied onto one edge.
@@ -66,11 +63,11 @@ pub fn duplicate_onto_edge(
     let enters_head = is_entry(edge);
     let has_other_entry = function.edges_to(head).any(|other| other != edge && is_entry(other));
 
-    let rest = function.split_block(Position::before(stop), derived_name(function.view(), head, ".rest"));
+    let rest = function.split_block(Position::before(stop), function.derived_block_name(head, ".rest"));
     let from = function.block_of(edge.terminator);
-    let block = function.split_edge(edge, derived_name(function.view(), head, ".edge")).expect("the edge was checked");
+    let block = function.split_edge(edge, function.derived_block_name(head, ".edge")).expect("the edge was checked");
     for &inst in &originals {
-        drop_lifetime_markers(function, inst, |function, marker| function.block_of(marker) != head);
+        function.erase_lifetime_markers(inst, |block| block != head);
     }
     let originals: Vec<InstId> = originals.into_iter().filter(|&inst| function.has_inst(inst)).collect();
     // Before copying, so that on a back edge the copies read the merged values of the previous iteration.
@@ -115,7 +112,7 @@ fn check_edge(function: FunctionRef<'_>, edge: Edge, stop: InstId, tree: &DomTre
     if function.pad_of(head).is_some() {
         return Err(RegionError::ExceptionPad(head));
     }
-    if check::jumps_by_address(module, terminator) {
+    if terminator.jumps_by_address(module) {
         return Err(RegionError::AddressTaken(head));
     }
     if !function.edges_to(head).any(|other| other != edge && tree.is_reachable(function.block_of(other.terminator))) {
@@ -126,11 +123,10 @@ fn check_edge(function: FunctionRef<'_>, edge: Edge, stop: InstId, tree: &DomTre
     for &id in &originals {
         check::can_copy_inst(function, id)?;
         check::can_copy_preallocated(function, id, |setup| copied.contains(&setup))?;
-        let inst = function.inst(id);
-        if is_musttail(function, id) || inst.intrinsic(module) == Some(Intrinsic::ExperimentalDeoptimize) {
+        if function.inst(id).must_precede_return(module) {
             return Err(RegionError::Inseparable(id));
         }
-        if !check::is_mergeable(function, id) && function.users(id).any(|user| !copied.contains(&user)) {
+        if !function.is_mergeable(id) && function.users(id).any(|user| !copied.contains(&user)) {
             return Err(RegionError::Unmergeable(id));
         }
     }
@@ -143,13 +139,13 @@ fn merge_later_uses(function: &mut FunctionMut<'_>, inst: InstId, rest: BlockId)
     let uses: Vec<Use> = function.uses(inst).collect();
     let mut phi = None;
     for &site in &uses {
-        if super::use_block(function, site).is_some_and(|block| block != head) {
-            let phi = *phi.get_or_insert_with(|| empty_phi_for(function, inst, rest, ".merged"));
+        if function.use_block(site).is_some_and(|block| block != head) {
+            let phi = *phi.get_or_insert_with(|| function.insert_phi_for(inst, rest, ".merged"));
             function.set_use(site, phi);
         }
     }
     for site in uses {
-        redirect_debug_use(function, inst, site, |block| if block == head { Some(inst) } else { phi });
+        function.redirect_debug_use(site, |block| if block == head { Some(inst) } else { phi });
     }
     phi
 }

@@ -2,11 +2,10 @@
 
 use hashbrown::HashMap;
 use ir_core::analysis::{Cfg, DomTree, LoopId, Loops, UseDominance};
-use ir_core::inst::{Br, Branch, Incoming, Phi};
-use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, Inst, InstId, Position, Successor, TypeId, Value};
+use ir_core::inst::{Br, Branch};
+use ir_core::{BlockId, FunctionMut, FunctionRef, Inst, InstId, Position, Successor, TypeId, Value};
 
 use super::blocks::retain_phi_entries;
-use super::lcssa::{dominated_exits, empty_phi_for, form_lcssa};
 use super::{Region, RegionError, check, extend_exit_phis};
 use crate::map::{Cloner, ValueMap};
 
@@ -28,8 +27,8 @@ pub struct ClonedLoop {
 ///
 /// The function, `tree` and `loops` are all valid afterwards, and values that are used after the loop are merged by
 /// phis. A loop with no preheader gets one. The guard is the start of the old preheader, up to the last instruction
-/// that is the condition, a phi, a pad or an `alloca`, or that cannot be copied. To compute a condition in the
-/// guard, pass any constant and set the operand of its branch afterwards.
+/// that is the condition, a phi, a pad or an `alloca`, or that cannot be copied. So to compute a condition
+/// from what the preheader defines, put it at the end of [the preheader](FunctionMut::ensure_preheader) first.
 ///
 /// ```
 /// use ir_core::analysis::{Cfg, DomTree, Loops};
@@ -79,16 +78,16 @@ pub fn clone_loop_with_preheader(
         return Err(RegionError::BadCondition);
     }
 
-    let guard = ensure_preheader(function, id, tree, loops);
+    let guard = function.ensure_preheader(id, tree, loops).expect("the header and its edges were checked");
     let stays = |&inst: &InstId| condition == inst || stays_in_guard(function.view(), inst);
     let split = function.block_insts(guard).filter(stays).last().map_or(Position::Start(guard), Position::after);
-    let preheader = function.split_block(split, derived_name(function.view(), header, ".ph"));
+    let preheader = function.split_block(split, function.derived_block_name(header, ".ph"));
     add_preheader_to_analyses(preheader, id, tree, loops);
 
     let region = Region::new([preheader].into_iter().chain(loops.blocks(id)));
-    let exits = dominated_exits(tree, &region);
-    let mut known = exits.iter().map(|&exit| (exit, Some(exit))).chain([(guard, None)]).collect();
-    form_lcssa(function, tree, &region, |block| climb_to_exit(tree, &mut known, block));
+    let children = region.blocks.iter().flat_map(|&block| tree.children(block));
+    let exits: Vec<BlockId> = children.filter(|&child| !region.contains(child)).collect();
+    function.form_lcssa(tree, region.blocks.iter().copied());
 
     let mut map = ValueMap::new(function.id(), function.id());
     let copies = Region::new(Cloner::new().name_suffix(suffix).copy_region(function, &mut map, &region, Some(guard)));
@@ -120,51 +119,10 @@ fn stays_in_guard(function: FunctionRef<'_>, id: InstId) -> bool {
     let inst = function.inst(id);
     matches!(inst, Inst::Phi(_) | Inst::Alloca(_))
         || inst.opcode().is_pad()
-        || !check::is_mergeable(function, id)
+        || !function.is_mergeable(id)
         || check::can_copy_inst(function, id)
             .and_then(|()| check::can_copy_preallocated(function, id, |_| false))
             .is_err()
-}
-
-/// The name of `block` with a suffix, or no name if `block` has none.
-pub(super) fn derived_name(function: FunctionRef<'_>, block: BlockId, suffix: &str) -> Vec<u8> {
-    function.block_symbol(block).map_or_else(Vec::new, |_| function.block_name(block).with_suffix(suffix.as_bytes()))
-}
-
-/// The preheader of a loop, made if there is none. The header must be neither a pad nor an `indirectbr` target.
-pub(super) fn ensure_preheader(
-    function: &mut FunctionMut<'_>,
-    id: LoopId,
-    tree: &mut DomTree,
-    loops: &mut Loops,
-) -> BlockId {
-    if let Some(preheader) = loops.preheader(function, id) {
-        return preheader;
-    }
-    let header = loops.header(id);
-    let is_outside = |block| !loops.contains(id, block);
-    let entries: Vec<Edge> =
-        function.edges_to(header).filter(|edge| is_outside(function.block_of(edge.terminator))).collect();
-    let preheader =
-        function.insert_block_after(function.prev_block(header), derived_name(function.view(), header, ".preheader"));
-    let branch = function.insert(Position::End(preheader), Br::to(header));
-    function.set_location(branch, function.first_non_phi(header).and_then(|first| function.location(first)));
-    entries.into_iter().for_each(|edge| function.set_successor(edge, preheader));
-
-    let entering = |phi: &Phi| phi.incoming.iter().copied().filter(|entry| is_outside(entry.block.0)).collect();
-    let phis: Vec<(InstId, Vec<Incoming>)> = function.phis(header).map(|(id, phi)| (id, entering(phi))).collect();
-    retain_phi_entries(function, header, |from| !is_outside(from));
-    for (phi, entries) in phis {
-        let mut value = entries[0].value;
-        if entries.iter().any(|entry| entry.value != value) {
-            let merged = empty_phi_for(function, phi, preheader, ".ph");
-            entries.into_iter().for_each(|entry| function.add_incoming(merged, entry.value, entry.block.0));
-            value = merged.into();
-        }
-        function.add_incoming(phi, value, preheader);
-    }
-    add_preheader_to_analyses(preheader, id, tree, loops);
-    preheader
 }
 
 fn add_preheader_to_analyses(preheader: BlockId, id: LoopId, tree: &mut DomTree, loops: &mut Loops) {
@@ -174,18 +132,6 @@ fn add_preheader_to_analyses(preheader: BlockId, id: LoopId, tree: &mut DomTree,
     if let Some(parent) = loops.parent(id) {
         loops.add_block(preheader, parent);
     }
-}
-
-/// The exit that dominates a block. It climbs the tree to a block in `known`, and caches the exit for the whole path.
-fn climb_to_exit(tree: &DomTree, known: &mut HashMap<BlockId, Option<BlockId>>, block: BlockId) -> Option<BlockId> {
-    let upwards = || std::iter::successors(Some(block), |&block| tree.idom(block));
-    let exit = upwards().find_map(|block| known.get(&block).copied()).flatten();
-    for block in upwards() {
-        if known.insert(block, exit).is_some() {
-            break;
-        }
-    }
-    exit
 }
 
 fn copy_of(map: &ValueMap, block: BlockId) -> BlockId {

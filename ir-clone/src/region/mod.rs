@@ -16,14 +16,13 @@ mod blocks;
 mod check;
 mod edge;
 mod error;
-mod lcssa;
 mod loops;
 mod peel;
 mod renew;
 mod scopes;
 
 use hashbrown::HashSet;
-use ir_core::{BlockId, Body, InstId, Use};
+use ir_core::{BlockId, Body, InstId};
 
 pub use atoms::SourceAtoms;
 pub use blocks::extend_exit_phis;
@@ -53,10 +52,4 @@ impl Region {
     fn insts<'a>(&'a self, body: &'a Body) -> impl Iterator<Item = InstId> + Clone {
         self.blocks.iter().flat_map(|&block| body.block_insts(block))
     }
-}
-
-/// The block in which an instruction needs an operand. A phi needs it at the end of the incoming block.
-fn use_block(body: &Body, site: Use) -> Option<BlockId> {
-    let user = site.user.as_inst()?;
-    Some(body.get::<ir_core::inst::Phi>(user).map_or(body.block_of(user), |phi| phi.incoming[site.index].block.0))
 }

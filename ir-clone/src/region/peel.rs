@@ -15,8 +15,6 @@ use ir_core::spec::attachments::AttachmentKind;
 use ir_core::{BlockId, Edge, FunctionMut, InstId};
 
 use super::blocks::{PhiEntry, retain_phi_entries};
-use super::lcssa::{dominated_exits, form_lcssa};
-use super::loops::ensure_preheader;
 use super::{Region, RegionError, SourceAtoms, check};
 use crate::budget::{Budget, Mark, blocks_size, parts_size};
 use crate::error::CloneError;
@@ -145,15 +143,13 @@ fn peel_disjoint(
     // A preheader keeps the exit phis of one loop out of the next, where they would need exit phis in turn.
     for &(id, _) in &regions {
         if function.pad_of(loops.header(id)).is_none() {
-            ensure_preheader(function, id, &mut tree, &mut loops);
+            function.ensure_preheader(id, &mut tree, &mut loops).expect("the edges of the header were checked");
         }
     }
     // A loop that starts at a pad has no preheader, so the loops that dominate it must get their exit phis first.
     regions.sort_by_key(|(_, region)| tree.span(region.blocks[0]));
     for (_, region) in &regions {
-        let mut exits = dominated_exits(&tree, region);
-        exits.sort_unstable_by_key(|&exit| tree.span(exit));
-        form_lcssa(function, &tree, region, |block| dominator_among(&tree, &exits, block));
+        function.form_lcssa(&tree, region.blocks.iter().copied());
     }
 
     let mut atoms = SourceAtoms::new(function.view());
@@ -206,12 +202,6 @@ fn analyse(function: &FunctionMut<'_>) -> (DomTree, Loops) {
     let tree = DomTree::new(&cfg);
     let loops = Loops::new(&cfg, &tree);
     (tree, loops)
-}
-
-/// The candidate that dominates `block`, by binary search. `candidates` are in preorder, and none dominates another.
-fn dominator_among(tree: &DomTree, candidates: &[BlockId], block: BlockId) -> Option<BlockId> {
-    let earlier = candidates.partition_point(|&candidate| tree.span(candidate).0 <= tree.span(block).0);
-    candidates[..earlier].last().copied().filter(|&candidate| tree.dominates(candidate, block))
 }
 
 /// Peels one iteration off a loop in LCSSA form. `entries` are the phi entries for its back edges and exit edges.

@@ -147,6 +147,11 @@ pub fn object_bound_names(module: &Module) -> HashSet<&[u8]> {
     &names.defined ^ &names.exported
 }
 
+/// The globals that the module's assembly, or any of its inline assembly, may name.
+pub(crate) fn globals_named_in_assembly(module: &Module) -> impl Iterator<Item = GlobalId> {
+    all_lines(module).flat_map(|line| named_globals(module, line))
+}
+
 /// The lines of the module's assembly, and of all its inline assembly.
 fn all_lines(module: &Module) -> impl Iterator<Item = &[u8]> + Clone {
     let inline = module.constants.items().iter().filter_map(|(_, constant)| match constant {

@@ -28,6 +28,7 @@ use crate::traits::Operands;
 #[derive(Clone, Debug, Default)]
 pub struct Cfg {
     pub(super) graph: Graph<BlockId>,
+    blocks: Vec<BlockId>,
     reverse_post_order: Vec<BlockId>,
     post_numbers: Vec<Option<u32>>,
 }
@@ -36,7 +37,9 @@ impl Cfg {
     /// Reads the edges of a body. A declaration gives an empty graph.
     pub fn new(body: &Body) -> Self {
         let mut edges = Vec::with_capacity(2 * body.block_count());
-        for (from, terminator) in body.blocks().filter_map(|block| Some((block, body.terminator(block)?))) {
+        let mut blocks = Vec::with_capacity(body.block_count());
+        blocks.extend(body.blocks());
+        for (from, terminator) in blocks.iter().filter_map(|&block| Some((block, body.terminator(block)?))) {
             body.inst(terminator).successors().filter(|&to| body.has_block(to)).for_each(|to| edges.push((from, to)));
         }
         let graph = Graph::new(body.block_capacity(), &edges);
@@ -51,7 +54,13 @@ impl Cfg {
             });
         }
         order.reverse();
-        Self { graph, reverse_post_order: order, post_numbers }
+        Self { graph, blocks, reverse_post_order: order, post_numbers }
+    }
+
+    /// Every block, reachable or not, in layout order.
+    #[inline]
+    pub fn blocks(&self) -> &[BlockId] {
+        &self.blocks
     }
 
     /// The blocks that a block may go to, once per edge, in the terminator's order.

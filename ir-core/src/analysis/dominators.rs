@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Cfg;
@@ -162,6 +163,43 @@ impl DomTree {
             Some(tree) if tree.contains(node(idom)) => tree.attach(node(block), node(idom)),
             _ => panic!("{idom:?} is not in the dominator tree"),
         }
+    }
+}
+
+/// Finds which of some blocks, of which none dominates another, dominates a given block.
+pub(crate) struct DominatorSearch<'t> {
+    tree: &'t DomTree,
+    candidates: Vec<BlockId>,
+    is_sorted: bool,
+    /// The answers so far, while the tree is climbed.
+    known: HashMap<BlockId, Option<BlockId>>,
+}
+
+impl<'t> DominatorSearch<'t> {
+    pub fn new(tree: &'t DomTree, candidates: Vec<BlockId>) -> Self {
+        Self { tree, candidates, is_sorted: false, known: HashMap::new() }
+    }
+
+    /// It is a binary search if the tree is numbered. Numbering it after each update would be quadratic, so else it climbs.
+    pub fn dominator_of(&mut self, block: BlockId) -> Option<BlockId> {
+        let tree = self.tree;
+        let nodes = tree.tree_with(block)?;
+        if nodes.is_numbered() {
+            if !std::mem::replace(&mut self.is_sorted, true) {
+                self.candidates.sort_unstable_by_key(|&candidate| tree.span(candidate));
+            }
+            let earlier = self.candidates.partition_point(|&candidate| tree.span(candidate).0 <= tree.span(block).0);
+            return self.candidates[..earlier].last().copied().filter(|&candidate| tree.dominates(candidate, block));
+        }
+        if self.known.is_empty() {
+            self.known.extend(self.candidates.iter().map(|&candidate| (candidate, Some(candidate))));
+        }
+        let upwards = std::iter::successors(Some(block), |&block| tree.idom(block));
+        let path: Vec<BlockId> = upwards.clone().take_while(|block| !self.known.contains_key(block)).collect();
+        let found = upwards.skip(path.len()).find_map(|block| self.known.get(&block).copied()).flatten();
+        nodes.note_climb(path.len());
+        self.known.extend(path.into_iter().map(|block| (block, found)));
+        found
     }
 }
 

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 use super::tree::Tree;
 use super::{Cfg, DomTree};
 use crate::inst::Inst;
-use crate::ir::{BlockId, Body, Edge};
+use crate::ir::{BlockId, Body, Edge, InstId, Value};
 use crate::storage::column::Column;
 use crate::storage::order::Slot;
 use crate::traits::Operands;
@@ -147,6 +147,19 @@ impl Loops {
     #[inline]
     pub fn contains(&self, id: LoopId, block: BlockId) -> bool {
         self.loop_of(block).is_some_and(|inner| self.nesting.is_ancestor(node(Some(id)), node(Some(inner))))
+    }
+
+    /// Whether a value is the same in every iteration of a loop, because no instruction of the loop defines it.
+    #[doc(alias = "isLoopInvariant")]
+    pub fn is_invariant(&self, body: &Body, id: LoopId, value: impl Into<Value>) -> bool {
+        value.into().as_inst().is_none_or(|inst| !self.contains(id, body.block_of(inst)))
+    }
+
+    /// Whether every operand of an instruction [is invariant](Self::is_invariant). Whether it may be moved out of the
+    /// loop also depends on its [effects](Inst::effects), and on whether it may have undefined behaviour.
+    #[doc(alias = "hasLoopInvariantOperands")]
+    pub fn has_invariant_operands(&self, body: &Body, id: LoopId, inst: InstId) -> bool {
+        body.inst(inst).operands().all(|operand| self.is_invariant(body, id, operand))
     }
 
     /// The blocks of a loop: its header, its other own blocks, then those of the loops inside it.

@@ -1,7 +1,10 @@
 //! Where a pointer comes from.
 
-use crate::inst::{Alloca, Inst};
-use crate::ir::{Body, Constant, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Module, Value};
+use super::DataLayout;
+use crate::inst::{Alloca, GetElementPtr, Inst};
+use crate::ir::{
+    Body, Constant, FunctionRef, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Integer, Module, Type, Value,
+};
 use crate::traits::Operands;
 
 /// How many casts and offsets are looked through: as many as the text can nest. It keeps each question cheap.
@@ -38,7 +41,93 @@ impl Body {
     }
 }
 
+impl GetElementPtr {
+    /// The bytes that it adds to its base, if every index is a constant and no type is scalable. It wraps at 64 bits.
+    #[doc(alias = "accumulateConstantOffset")]
+    pub fn constant_offset(&self, module: &Module, layout: &DataLayout) -> Option<i64> {
+        let fixed = |ty| layout.type_layout(module, ty).ok().filter(|ty| !ty.is_scalable());
+        let mut ty = self.source_type;
+        let mut offset = 0i64;
+        for (position, &index) in self.indices.iter().enumerate() {
+            let index = module.integer(index)?.to_i64()?;
+            if position > 0 && module.ty(ty).struct_body().is_some() {
+                let field = *fixed(ty)?.field_offsets().get(usize::try_from(index).ok()?)?;
+                offset = offset.wrapping_add_unsigned(field);
+                ty = module.ty(ty).member(index.cast_unsigned())?;
+                continue;
+            }
+            if position > 0 {
+                let (&Type::Array { element, .. } | &Type::Vector { element, .. }) = module.ty(ty) else { return None };
+                ty = element;
+            }
+            offset = offset.wrapping_add(fixed(ty)?.alloc_size().cast_signed().wrapping_mul(index));
+        }
+        Some(offset)
+    }
+}
+
+impl FunctionRef<'_> {
+    /// A pointer as another plus a constant number of bytes, which wraps as the target's addresses do.
+    ///
+    /// It looks through `getelementptr` and `bitcast`, as instructions or constants, and through aliases that the linker
+    /// cannot replace. It stops at an `addrspacecast`, so the base has the pointer's type.
+    ///
+    /// ```
+    /// let module = ir_core::Module::parse(
+    ///     "define ptr @f(ptr %p) { %q = getelementptr { i8, [4 x i32] }, ptr %p, i64 0, i32 1, i64 2  ret ptr %q }",
+    /// )?;
+    /// let (function, layout) = (module.functions().next().unwrap(), ir_core::analysis::DataLayout::of(&module)?);
+    /// let [p, q] = ["p", "q"].map(|name| function.find_value(name).unwrap());
+    /// assert_eq!(function.base_and_offset(&layout, q), (p, 12));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("stripAndAccumulateConstantOffsets", "GetPointerBaseWithConstantOffset"))]
+    pub fn base_and_offset(self, layout: &DataLayout, pointer: impl Into<Value>) -> (Value, i64) {
+        let pointer = pointer.into();
+        self.module.strip_offsets(Some(self.body), layout, pointer, self.module.ty(self.type_of(pointer)))
+    }
+
+    /// Like [`Module::constant_string`], also for a pointer that instructions compute from constants.
+    pub fn constant_string(self, pointer: impl Into<Value>) -> Option<Vec<u8>> {
+        let layout = DataLayout::of(self.module).ok()?;
+        self.module.string_at(&layout, self.base_and_offset(&layout, pointer))
+    }
+}
+
 impl Module {
+    /// Like [`FunctionRef::base_and_offset`], for a constant. Any other value is its own base.
+    pub fn base_and_offset(&self, layout: &DataLayout, pointer: impl Into<Value>) -> (Value, i64) {
+        let pointer = pointer.into();
+        if !pointer.is_constant() {
+            return (pointer, 0);
+        }
+        self.strip_offsets(None, layout, pointer, self.ty(self.type_of(pointer)))
+    }
+
+    fn strip_offsets(&self, body: Option<&Body>, layout: &DataLayout, pointer: Value, ty: &Type) -> (Value, i64) {
+        let &Type::Ptr(space) = ty else { return (pointer, 0) };
+        let step = |&(pointer, offset): &(Value, i64)| {
+            if let Some(global) = pointer.as_global().map(|id| self.global(id)) {
+                let is_fixed_alias = global.kind() == GlobalKind::Alias && !global.is_interposable();
+                return Some((global.operand(GlobalOperand::Target).filter(|_| is_fixed_alias)?, offset));
+            }
+            let inst = match self.constant(pointer) {
+                Some(Constant::Expr(expr)) => &expr.inst,
+                _ => body?.inst(pointer.as_inst()?),
+            };
+            match inst {
+                Inst::BitCast(cast) => Some((cast.value, offset)),
+                Inst::GetElementPtr(address) => {
+                    Some((address.base, offset.wrapping_add(address.constant_offset(self, layout)?)))
+                }
+                _ => None,
+            }
+        };
+        let (base, offset) =
+            std::iter::successors(Some((pointer, 0)), step).take(MAX_STEPS).last().unwrap_or((pointer, 0));
+        (base, Integer::new(layout.index_bits(space), offset.into()).to_i64().unwrap_or(offset))
+    }
+
     /// The global that a constant address is a cast of, or an offset from.
     #[doc(alias = "stripInBoundsOffsets", alias = "stripPointerCasts")]
     pub fn base_global(&self, address: Value) -> Option<GlobalId> {

@@ -136,10 +136,19 @@ impl Tree {
     pub fn common_ancestor(&self, first: Slot, second: Slot) -> Slot {
         let mut passed = HashSet::new();
         let met = self.climb(first, second).find(|&step| !passed.insert(step)).expect("both lead to the root");
-        if self.climbed.fetch_add(passed.len(), Ordering::Relaxed) > self.parents.len() {
+        self.note_climb(passed.len());
+        met
+    }
+
+    /// Numbers the tree, once climbing it has cost as much as that does.
+    pub fn note_climb(&self, steps: usize) {
+        if self.climbed.fetch_add(steps, Ordering::Relaxed) > self.parents.len() {
             self.number();
         }
-        met
+    }
+
+    pub fn is_numbered(&self) -> bool {
+        self.spans.get().is_some()
     }
 
     /// The two nodes and those above them, by turns. The first to come twice is the nearest above both.

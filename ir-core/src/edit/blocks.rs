@@ -6,7 +6,6 @@ use super::FunctionMut;
 use crate::inst::{Br, Inst, IntToPtr};
 use crate::ir::body::leads_block;
 use crate::ir::{BlockId, ConstExpr, Constant, Edge, EditError, InstId, Item, Position, TypeId, Value};
-use crate::traits::Operands;
 
 impl FunctionMut<'_> {
     /// Adds an empty block at the end. An empty name makes it numbered.
@@ -59,6 +58,17 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn split_block(&mut self, position: Position, name: impl AsRef<[u8]>) -> BlockId {
         let head = self.resolve(position).0;
+        let first_moved = self.assert_can_split(position);
+        let tail = self.split_off(position, name);
+        let branch = self.insert(Position::End(head), Br::to(tail));
+        self.set_location(branch, first_moved.and_then(|inst| self.location(inst)));
+        tail
+    }
+
+    /// Returns the first instruction that would move.
+    #[track_caller]
+    pub(super) fn assert_can_split(&self, position: Position) -> Option<InstId> {
+        let head = self.resolve(position).0;
         let first_moved = self.inst_following(position);
         let opcode = first_moved.map(|inst| self.inst(inst).opcode());
         assert_in!(self, !opcode.is_some_and(leads_block), "a block can only be split after its phis and its pad");
@@ -67,10 +77,7 @@ impl FunctionMut<'_> {
             first_moved.is_some() || self.terminator(head).is_none(),
             "a block can only be split before its terminator"
         );
-        let tail = self.split_off(position, name);
-        let branch = self.insert(Position::End(head), Br::to(tail));
-        self.set_location(branch, first_moved.and_then(|inst| self.location(inst)));
-        tail
+        first_moved
     }
 
     fn inst_following(&self, position: Position) -> Option<InstId> {
@@ -140,37 +147,6 @@ impl FunctionMut<'_> {
 
     fn is_entered(&self, block: BlockId) -> bool {
         self.edges_to(block).next().is_some() || self.is_address_taken(block)
-    }
-
-    /// The block that an edge leads to.
-    #[track_caller]
-    fn edge_target(&self, edge: Edge) -> BlockId {
-        self.inst(edge.terminator).successors().nth(edge.index).expect("the terminator has no such successor")
-    }
-
-    /// Puts a new block on one edge, and mends the phis of its target.
-    ///
-    /// # Errors
-    /// If it leads to an exception pad, or leaves an `indirectbr`.
-    ///
-    /// # Panics
-    /// If the terminator has no such successor.
-    #[track_caller]
-    pub fn split_edge(&mut self, edge: Edge, name: impl AsRef<[u8]>) -> Result<BlockId, EditError> {
-        let from = self.block_of(edge.terminator);
-        let to = self.edge_target(edge);
-        if self.pad_of(to).is_some() || matches!(self.inst(edge.terminator), Inst::IndirectBr(_)) {
-            return Err(EditError::UnsplittableEdge);
-        }
-        let middle = self.insert_block_after(from, name);
-        let branch = self.insert(Position::End(middle), Br::to(to));
-        self.set_location(branch, self.location(edge.terminator));
-        self.set_successor(edge, middle);
-        // One entry of each phi, since other edges may join the same two blocks.
-        for (phi, index) in self.entries_for_edge(from, to) {
-            self.set_incoming_block(phi, index, middle);
-        }
-        Ok(middle)
     }
 
     /// Sends an edge to another block. Phis are left for the caller to mend.

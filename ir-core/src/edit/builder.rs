@@ -2,9 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::FunctionMut;
+use super::{FunctionMut, Walk};
 use crate::inst::Inst;
-use crate::ir::{BlockId, DebugRecord, InstId, Item, MdId, Position, RecordId};
+use crate::ir::body::leads_block;
+use crate::ir::{BlockId, DebugRecord, FunctionId, InstId, Item, MdId, Module, Position, RecordId, Value};
 use crate::traits::TypeError;
 
 /// Inserts instructions one after another, each with the current debug location.
@@ -36,6 +37,18 @@ pub struct Builder<'f> {
     function: FunctionMut<'f>,
     position: Position,
     location: Option<MdId>,
+    /// What a cursor has yet to visit.
+    walk: Walk,
+    /// The last phi or pad of the block whose phis a cursor is among.
+    last_leading: Option<InstId>,
+}
+
+impl Module {
+    /// Like [`FunctionMut::cursor`], with no editor to keep in a variable.
+    #[track_caller]
+    pub fn cursor(&mut self, id: FunctionId) -> Builder<'_> {
+        self.edit(id).into_cursor()
+    }
 }
 
 impl<'m> FunctionMut<'m> {
@@ -53,11 +66,79 @@ impl<'m> FunctionMut<'m> {
             Position::Before(item) | Position::After(item) => self.location(item),
             Position::Start(_) | Position::End(_) => None,
         };
-        Builder { function: self, position, location }
+        Builder { function: self, position, location, walk: Walk::default(), last_leading: None }
+    }
+
+    /// A builder that also walks: [`advance`](Builder::advance) takes it to each instruction that the function has
+    /// now. It starts [after the `alloca`s](Self::position_after_allocas) of the entry.
+    ///
+    /// ```
+    /// use ir_core::prelude::*;
+    ///
+    /// let mut module = Module::parse("define i8 @f(i8 %x) { %y = mul i8 %x, 8  ret i8 %y }")?;
+    /// let mut cursor = module.cursor(module.definitions()[0]);
+    /// while let Some(inst) = cursor.advance() {
+    ///     let Some(&Mul { lhs, rhs, .. }) = cursor.get(inst) else { continue };
+    ///     let Some(shift) = cursor.module().integer(rhs).and_then(|factor| factor.exact_log2()) else { continue };
+    ///     let shifted = cursor.shl(lhs, (cursor.type_of(lhs), shift));
+    ///     cursor.replace_and_erase(inst, shifted);
+    /// }
+    /// assert!(module.to_string().contains("shl i8 %x, 3"));
+    /// # Ok::<(), ir_core::ParseError>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If this is a declaration.
+    #[track_caller]
+    pub fn cursor(&mut self) -> Builder<'_> {
+        FunctionMut { module: self.module, id: self.id }.into_cursor()
+    }
+
+    #[track_caller]
+    fn into_cursor(self) -> Builder<'m> {
+        assert_in!(self, !self.is_declaration(), "a declaration has no instructions to walk");
+        let (walk, start) = (self.walk(), self.position_after_allocas());
+        Builder { walk, location: None, ..self.into_builder(start) }
     }
 }
 
 impl Builder<'_> {
+    /// Takes a [cursor](FunctionMut::cursor) to its next instruction, and returns that. New code then goes just before
+    /// it, or for a phi or a pad, at the first position of its block that takes ordinary code. It gets the instruction's
+    /// debug location.
+    ///
+    /// It skips what was erased, and does not visit new code. A builder that is no cursor has nothing to visit.
+    pub fn advance(&mut self) -> Option<InstId> {
+        let inst = self.walk.next(&self.function)?;
+        self.location = self.function.location(inst);
+        if !leads_block(self.inst(inst).opcode()) {
+            self.position = Position::before(inst);
+            return Some(inst);
+        }
+        // It is kept so that a block with many phis is not quadratic.
+        let block = self.block_of(inst);
+        let is_last = |&last: &InstId| {
+            self.has_inst(last)
+                && self.block_of(last) == block
+                && self.next_inst(last).is_none_or(|next| !leads_block(self.inst(next).opcode()))
+        };
+        let leading = self.block_insts(block).take_while(|&it| leads_block(self.inst(it).opcode()));
+        let last = self.last_leading.filter(is_last).or_else(|| leading.last()).unwrap_or(inst);
+        self.last_leading = Some(last);
+        self.position = Position::after(last);
+        Some(inst)
+    }
+
+    /// Goes on just [after a value's definition](FunctionMut::position_after_def), with the same debug location.
+    /// Returns `false`, and stays, if there is no such position.
+    #[must_use]
+    #[track_caller]
+    pub fn position_after(&mut self, value: impl Into<Value>) -> bool {
+        let position = self.position_after_def(value);
+        self.position = position.unwrap_or(self.position);
+        position.is_some()
+    }
+
     /// Where the next instruction goes.
     pub fn position(&self) -> Position {
         self.position

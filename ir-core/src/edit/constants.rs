@@ -16,6 +16,71 @@ pub(crate) fn float_bits(kind: FloatKind, value: f64) -> u128 {
     with_format!(kind, F => F::to_bits(Double::from_bits(bits).convert(&mut false).value), else bits)
 }
 
+/// A constant that is made when a builder's method takes it. It does not borrow the module, so it can be written as an
+/// argument. An integer needs none of this: write `1`, `1i64` or `(ty, 1)`.
+///
+/// ```
+/// use ir_core::prelude::*;
+///
+/// let mut module = Module::parse("define void @f(ptr %p, half %x) { ret void }")?;
+/// let mut builder = module.cursor(module.definitions()[0]);
+/// let (p, x) = (builder.params()[0], builder.params()[1]);
+///
+/// builder.fmul(x, Const::float(builder.type_of(x), 2.0));
+/// builder.store(Const::c_string("done"), p);
+/// builder.store(Const::with(|module| module.const_struct((1, 2i64))), p);
+/// assert!(module.to_string().contains("store { i32, i64 } { i32 1, i64 2 }, ptr %p"));
+/// # Ok::<(), ir_core::ParseError>(())
+/// ```
+pub struct Const<'a>(Box<dyn FnOnce(&mut Module) -> Value + 'a>);
+
+impl<'a> Const<'a> {
+    /// What a closure makes.
+    pub fn with<V: Into<Value>>(make: impl FnOnce(&mut Module) -> V + 'a) -> Self {
+        Self(Box::new(|module| make(module).into()))
+    }
+
+    /// See [`Module::const_zero`].
+    #[doc(alias = "getNullValue")]
+    pub fn zero(ty: TypeId) -> Self {
+        Self::with(move |module| module.const_zero(ty))
+    }
+
+    /// See [`Module::const_poison`].
+    pub fn poison(ty: TypeId) -> Self {
+        Self::with(move |module| module.const_poison(ty))
+    }
+
+    /// See [`Module::const_float`].
+    pub fn float(ty: TypeId, value: f64) -> Self {
+        Self::with(move |module| module.const_float(ty, value))
+    }
+
+    /// The address of a new string: see [`Module::add_c_string`].
+    #[doc(alias = "CreateGlobalString")]
+    pub fn c_string(text: impl AsRef<[u8]> + 'a) -> Self {
+        Self::with(move |module| module.add_c_string(text))
+    }
+}
+
+impl IntoField<Value> for Const<'_> {
+    fn into_field(self, module: &mut Module) -> Value {
+        self.0(module)
+    }
+}
+
+impl IntoField<Option<Value>> for Const<'_> {
+    fn into_field(self, module: &mut Module) -> Option<Value> {
+        Some(self.0(module))
+    }
+}
+
+impl std::fmt::Debug for Const<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Const").finish_non_exhaustive()
+    }
+}
+
 impl Module {
     /// `undef`.
     pub fn const_undef(&mut self, ty: TypeId) -> Value {

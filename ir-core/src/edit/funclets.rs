@@ -130,6 +130,14 @@ pub(crate) fn calls_in_shared_blocks(function: FunctionRef<'_>) -> Vec<InstId> {
 }
 
 impl FunctionMut<'_> {
+    /// Whether a block may run in a funclet, as the handlers of Windows and WebAssembly do. Plain edges must not lead
+    /// into a funclet or out of it.
+    #[track_caller]
+    #[doc(alias = "colorEHFunclets")]
+    pub fn is_in_funclet(&mut self, block: BlockId) -> bool {
+        self.has_funclets && self.color(block).is_some_and(|color| color != Color::Main)
+    }
+
     fn known_color(&self, block: BlockId) -> Option<Color> {
         self.colors.as_ref()?.of_block.get(block).copied()
     }

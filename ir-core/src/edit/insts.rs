@@ -115,6 +115,11 @@ impl FunctionMut<'_> {
             {
                 "before the phis or the pad of its block; use `first_insertion_point`"
             }
+            Position::After(Item::Inst(last))
+                if self.has_funclets && !opcode.is_terminator() && matches!(self.inst(last), Inst::CatchSwitch(_)) =>
+            {
+                "after a `catchswitch`, whose block has room for nothing but phis; use `position_after_def`"
+            }
             _ => return Ok(()),
         };
         Err(TypeError::new(format!("`{opcode}`: it would come {mistake}")))

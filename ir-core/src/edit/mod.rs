@@ -18,12 +18,14 @@ macro_rules! assert_in {
 pub mod attachments;
 mod attributes;
 mod blocks;
+mod branches;
 mod builder;
 pub(crate) mod call_locations;
 mod calls;
 mod constants;
 pub(crate) mod debug;
 mod details;
+mod edges;
 mod entry;
 mod expand;
 mod explain;
@@ -33,21 +35,27 @@ mod generated;
 mod globals;
 mod insts;
 mod intrinsics;
+mod lcssa;
 mod lists;
+mod loops;
 mod phis;
+mod positions;
 mod queries;
 mod ssa;
 mod subtarget;
 mod sweep;
+mod unwinding;
 pub mod weaken;
 
 use std::ops::Deref;
 use std::sync::Arc;
 
 pub use builder::Builder;
+pub use constants::Const;
 pub(crate) use constants::float_bits;
 pub use intrinsics::IntrinsicError;
 pub use ssa::SsaUpdater;
+pub use unwinding::ExitPoint;
 
 use crate::ir::{Body, EditError, FunctionId, FunctionRef, InstId, Module, ParamId, TypeId, Value};
 
@@ -135,7 +143,8 @@ impl FunctionMut<'_> {
         Arc::make_mut(self.module.body_handle_mut(self.id))
     }
 
-    /// A walk over the instructions that are here now, in layout order, which borrows nothing.
+    /// A walk over the instructions that are here now, in layout order, which borrows nothing. To insert on the way,
+    /// a [`cursor`](Self::cursor) is shorter.
     pub fn walk(&self) -> Walk {
         Walk(self.insts().collect::<Vec<_>>().into_iter())
     }
@@ -170,10 +179,10 @@ impl FunctionMut<'_> {
     }
 }
 
-/// A cursor over instructions that lets the function change on the way.
+/// A walk over instructions that lets the function change on the way.
 ///
 /// It skips those erased since it began, and does not visit new ones.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Walk(std::vec::IntoIter<InstId>);
 
 impl Walk {

@@ -2,11 +2,11 @@
 
 use super::FunctionMut;
 use super::attachments::TypedAttachment;
-use crate::analysis::ValueKey;
+use crate::analysis::{DataLayout, MemoryAccess, ValueKey};
 use crate::inst::Inst;
 use crate::ir::body::MISSING;
 use crate::ir::{
-    AttrSet, AttrSlot, BlockId, Body, FunctionId, FunctionType, GlobalRef, InstId, Item, Location, MdId, Name,
+    AttrSet, AttrSlot, BlockId, Body, Edge, FunctionId, FunctionType, GlobalRef, InstId, Item, Location, MdId, Name,
     Position, TypeId, Value,
 };
 use crate::spec::intrinsics::Intrinsic;
@@ -15,7 +15,7 @@ use crate::traits::OpCode;
 
 macro_rules! queries {
     ($(fn $name:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {$(
-        #[doc = concat!("See [`FunctionRef::", stringify!($name), "`](crate::FunctionRef::", stringify!($name), ").")]
+        #[doc = concat!("See [`FunctionRef::", stringify!($name), "`](super::FunctionRef::", stringify!($name), ").")]
         #[inline]
         #[track_caller]
         pub fn $name(&self, $($argument: $ty),*) -> $result {
@@ -62,6 +62,13 @@ impl FunctionMut<'_> {
         fn name_of(value: impl Into<Value>) -> Name<'_>;
         fn find_value(name: impl AsRef<[u8]>) -> Option<Value>;
 
+        fn constant_string(pointer: impl Into<Value>) -> Option<Vec<u8>>;
+        fn base_and_offset(layout: &DataLayout, pointer: impl Into<Value>) -> (Value, i64);
+
+        fn edge_target(edge: Edge) -> BlockId;
+        fn is_critical_edge(edge: Edge) -> bool;
+        fn derived_block_name(block: BlockId, suffix: &str) -> Vec<u8>;
+        fn position_after_allocas() -> Position;
         fn block_name(block: BlockId) -> Name<'_>;
         fn find_block(name: impl AsRef<[u8]>) -> Option<BlockId>;
         fn is_address_taken(block: BlockId) -> bool;
@@ -75,6 +82,11 @@ impl FunctionMut<'_> {
         fn value_key(inst: InstId) -> Option<ValueKey>;
         fn is_trivially_dead(inst: InstId) -> bool;
         fn is_removable(inst: InstId) -> bool;
+        fn is_mergeable(inst: InstId) -> bool;
+        fn needs_constant(user: InstId, index: usize) -> bool;
+        fn enclosing_pad(inst: InstId) -> Option<InstId>;
+        fn call_before_return(ret: InstId) -> Option<InstId>;
+        fn memory_accesses(inst: InstId, layout: &DataLayout) -> impl Iterator<Item = MemoryAccess> + Clone + use<>;
     }
 
     /// See [`FunctionRef::attached`](crate::FunctionRef::attached).

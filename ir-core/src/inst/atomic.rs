@@ -103,6 +103,7 @@ pub struct CmpXchg {
     #[inst(default)]
     pub volatile: bool,
     /// The address.
+    #[inst(access(read, write, type_of = new, align = align, volatile = volatile, atomic = success))]
     pub ptr: Value,
     /// What memory must hold.
     pub expected: Value,
@@ -156,6 +157,7 @@ pub struct AtomicRmw {
     /// The change.
     pub op: RmwOp,
     /// The address.
+    #[inst(access(read, write, type_of = value, align = align, volatile = volatile, atomic = ordering))]
     pub ptr: Value,
     /// Its other operand.
     pub value: Value,

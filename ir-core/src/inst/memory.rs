@@ -57,6 +57,7 @@ pub struct Load {
     /// The type that is read.
     pub ty: TypeId,
     /// The address.
+    #[inst(access(read, type_of = ty, align = align, volatile = volatile, atomic = atomic))]
     pub ptr: Value,
     /// Set for an atomic access.
     #[inst(default)]
@@ -89,6 +90,7 @@ pub struct Store {
     /// What is written.
     pub value: Value,
     /// The address.
+    #[inst(access(write, type_of = value, align = align, volatile = volatile, atomic = atomic))]
     pub ptr: Value,
     /// Set for an atomic access.
     #[inst(default)]

@@ -160,14 +160,17 @@ impl Module {
     pub(crate) fn splat_lane(&self, value: Value) -> Option<Value> {
         match (self.constant(value)?, self.ty(self.type_of(value))) {
             (Constant::Splat(lane), _) => Some(*lane),
-            (Constant::Zero, &Type::Vector { element, .. }) => {
-                self.constants.find(&(element, self.zero_of(element))).map(|index| Value::constant(index, false))
-            }
+            (Constant::Zero, &Type::Vector { element, .. }) => self.known_zero(element),
             (Constant::Aggregate(lanes), Type::Vector { .. }) if lanes.windows(2).all(|pair| pair[0] == pair[1]) => {
                 lanes.first().copied()
             }
             _ => None,
         }
+    }
+
+    /// The zero of a type, if it is interned, as that of each lane and field of a `zeroinitializer` is.
+    pub(crate) fn known_zero(&self, ty: TypeId) -> Option<Value> {
+        self.constants.find(&(ty, self.zero_of(ty))).map(|index| Value::constant(index, false))
     }
 
     fn zero_of(&self, ty: TypeId) -> Constant {
@@ -204,9 +207,11 @@ impl Module {
     pub fn intern_constant(&mut self, ty: TypeId, constant: Constant) -> Value {
         let constant = match constant {
             Constant::Zero => {
-                // `splat_lane` cannot intern, so it must find the lane's zero here.
-                if let Type::Vector { element, .. } = *self.ty(ty) {
-                    self.constants.intern((element, self.zero_of(element)));
+                // A query cannot intern, so it must find the zero of a lane or of a literal struct's field here.
+                if let whole @ (Type::Vector { .. } | Type::Struct(_)) = self.ty(ty) {
+                    for part in whole.children().collect::<smallvec::SmallVec<[_; 8]>>() {
+                        self.constants.intern((part, self.zero_of(part)));
+                    }
                 }
                 self.zero_of(ty)
             }

@@ -45,6 +45,9 @@ pub enum EditError {
     /// An edge cannot take a block: it leads to an exception pad, or leaves an `indirectbr`.
     #[error("an edge to an exception pad or from an `indirectbr` cannot be split")]
     UnsplittableEdge,
+    /// The function has something with which the edit would not be right. The text says what.
+    #[error("{0}")]
+    Unsupported(&'static str),
     /// An instruction breaks a rule of its own.
     #[error(transparent)]
     Type(#[from] TypeError),

@@ -387,6 +387,18 @@ impl Module {
         self.global_row_mut(id).operands[which as usize] = value;
     }
 
+    /// Gives a variable an initialiser of any type, which becomes the variable's type. Its address and its uses stay.
+    ///
+    /// # Panics
+    /// If it is no variable, or the value is not constant.
+    #[track_caller]
+    #[doc(alias = "replaceInitializer")]
+    pub fn replace_initializer(&mut self, id: GlobalId, value: Value) {
+        assert!(self.global(id).kind() == GlobalKind::Variable, "@{} is no variable", self.global(id).name());
+        self.global_row_mut(id).value_type = self.type_of(value);
+        self.set_global_operand(id, GlobalOperand::Target, Some(value));
+    }
+
     /// Replaces all of a global's metadata.
     #[track_caller]
     pub fn set_global_attachments(&mut self, id: impl Into<GlobalId>, attachments: AttachmentsId) {

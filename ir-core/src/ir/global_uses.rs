@@ -154,7 +154,7 @@ impl Module {
         }
     }
 
-    pub(super) fn note_constant(&mut self, constant: Value) {
+    pub(crate) fn note_constant(&mut self, constant: Value) {
         if let Some(index) = self.global_users.get_mut() {
             self.constants.items()[constant.index()]
                 .1

@@ -83,6 +83,18 @@ impl Integer {
         if self.bits <= 64 { Some(value as u64 & (u64::MAX >> (64 - self.bits))) } else { value.try_into().ok() }
     }
 
+    /// How the signed readings of two integers compare.
+    #[inline]
+    pub fn signed_cmp(&self, other: &Self) -> std::cmp::Ordering {
+        // A wide one is beyond every small one.
+        match (&self.signed, &other.signed) {
+            (Signed::Small(left), Signed::Small(right)) => left.cmp(right),
+            (Signed::Wide(left), Signed::Wide(right)) => left.cmp(right),
+            (Signed::Wide(left), Signed::Small(_)) => (**left).cmp(&BigInt::ZERO),
+            (Signed::Small(_), Signed::Wide(right)) => BigInt::ZERO.cmp(right),
+        }
+    }
+
     /// Whether no bit is set.
     pub fn is_zero(&self) -> bool {
         self.to_i64() == Some(0)

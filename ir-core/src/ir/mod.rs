@@ -5,6 +5,8 @@ mod attribute;
 pub(crate) mod body;
 mod comdat;
 mod constant;
+#[cfg(feature = "demangle")]
+pub(crate) mod demangle;
 pub(crate) mod dialect;
 mod error;
 pub(crate) mod fork;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::assembly::AssemblyLine;
 use super::attribute::LongSet;
@@ -80,9 +80,17 @@ pub struct Module {
     /// Whether the intrinsic of a profile counter was ever declared. Every copy of a function asks, and few modules have any.
     pub(crate) may_have_profile_counters: bool,
     pub(crate) inst_set: InstSet,
+    pub(crate) growing_lists: HashMap<GlobalId, GrowingList>,
     pub(crate) last_edited: Option<FunctionId>,
     pub(crate) undo: UndoState,
     pub(crate) weakening: WeakeningState,
+}
+
+/// A list such as `@llvm.used`, whose initialiser is not interned and so can grow in place.
+#[derive(Clone)]
+pub(crate) struct GrowingList {
+    pub array: Value,
+    pub members: HashSet<Value>,
 }
 
 impl Module {
@@ -121,6 +129,7 @@ impl Module {
             intrinsic_declarations: Declarations::new(),
             may_have_profile_counters: false,
             inst_set: InstSet::new(),
+            growing_lists: HashMap::new(),
             last_edited: None,
             undo: UndoState::default(),
             weakening: WeakeningState::default(),

@@ -53,6 +53,11 @@ impl UndoState {
         self.0.as_deref_mut().filter(|log| id.index() < log.old_globals)
     }
 
+    /// Whether a transaction is running that began before this global was added.
+    pub fn would_restore(&self, id: GlobalId) -> bool {
+        self.0.as_ref().is_some_and(|log| id.index() < log.old_globals)
+    }
+
     #[inline(always)]
     pub fn before_row_changes(&mut self, id: GlobalId, row: &GlobalRow) {
         if let Some(log) = self.of_old(id) {

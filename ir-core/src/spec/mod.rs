@@ -21,6 +21,7 @@ pub mod intrinsics;
 pub mod layout_upgrades;
 pub mod libcalls;
 pub mod module_flags;
+pub mod personalities;
 pub mod startup;
 pub mod systems;
 pub mod targets;

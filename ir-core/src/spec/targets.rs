@@ -280,3 +280,24 @@ impl BackEnd {
         features
     }
 }
+
+/// The target extension types that memory can hold: the start of the name, and whether a variable and the stack can.
+/// The first row that matches counts.
+const STORABLE_TARGET_TYPES: [(&str, bool, bool); 10] = [
+    ("aarch64.svcount", false, true),
+    ("amdgcn.named.barrier", true, false),
+    ("dx.Padding", true, false),
+    ("dx.", true, true),
+    ("llvm.test.vectorelement", false, true),
+    ("riscv.vector.tuple", false, true),
+    ("spirv.IntegralConstant", false, false),
+    ("spirv.Literal", false, false),
+    ("spirv.Padding", true, false),
+    ("spirv.", true, true),
+];
+
+/// Whether a variable, and whether the stack, can hold the target extension type of this name, if LLVM knows the name.
+pub(crate) fn can_hold_target_type(name: &[u8]) -> Option<(bool, bool)> {
+    let row = STORABLE_TARGET_TYPES.iter().find(|(start, ..)| name.starts_with(start.as_bytes()));
+    row.map(|&(_, in_variable, on_stack)| (in_variable, on_stack))
+}

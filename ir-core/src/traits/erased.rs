@@ -6,6 +6,7 @@ use std::any::Any;
 use crate::inst::rules::require;
 use crate::inst::{CallBase, Effects, Inst, Opcode};
 use crate::ir::{FunctionRef, Module, TypeId, Value};
+use crate::traits::access::StatedAccess;
 use crate::traits::{Data, Mapper, OpCode, Reference, ReferenceMut, ResultType, Role, Successor, TypeError};
 
 pub(crate) trait ErasedInst: Any + Send + Sync {
@@ -33,6 +34,7 @@ pub(crate) trait ErasedInst: Any + Send + Sync {
     fn unwind_index_erased(&self) -> Option<usize>;
     fn own_effects_erased(&self, module: &Module) -> Effects;
     fn fold_successor_erased(&self, module: &mut Module) -> Option<Successor>;
+    fn accesses_erased(&self, function: FunctionRef<'_>, visit: &mut dyn FnMut(StatedAccess));
 }
 
 impl<T: OpCode> ErasedInst for T {
@@ -128,5 +130,9 @@ impl<T: OpCode> ErasedInst for T {
 
     fn fold_successor_erased(&self, module: &mut Module) -> Option<Successor> {
         self.fold_successor(module)
+    }
+
+    fn accesses_erased(&self, function: FunctionRef<'_>, visit: &mut dyn FnMut(StatedAccess)) {
+        self.accesses(function, visit);
     }
 }

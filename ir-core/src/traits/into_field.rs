@@ -12,7 +12,7 @@ use crate::traits::Successor;
 ///
 /// | Field | Also takes |
 /// |---|---|
-/// | [`Value`] | any id that is a value; `true`, `1i32`, `1i64`, `1.0f64`...; `(ty, 1)` for any integer type |
+/// | [`Value`] | any id that is a value; `true`, `1i32`, `1i64`, `1.0f64`...; `(ty, 1)` for any integer type; a [`Const`](crate::Const) |
 /// | [`Successor`] | a [`BlockId`] |
 /// | `Option<Value>`, `Option<Successor>` | the thing itself |
 /// | a list | an array, a slice, a `Vec` or a tuple of what its items take; `()` for none. For a `Vec` field, a `Vec` must have the items themselves |

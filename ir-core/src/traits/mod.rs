@@ -1,5 +1,6 @@
 //! The traits that are derived for every instruction, and the `Field` trait that they rest on.
 
+pub(crate) mod access;
 mod data;
 #[expect(missing_docs, missing_debug_implementations, reason = "only derived code sees its types")]
 pub(crate) mod derived;

@@ -3,6 +3,7 @@
 use crate::inst::rules::{Checked, require};
 use crate::inst::{CallBase, CallSite, CallSiteMut, Effects, Inst};
 use crate::ir::{FunctionRef, InstId, Module, TypeId, Value};
+use crate::traits::access::StatedAccess;
 use crate::traits::derived::Described;
 use crate::traits::{Field, OpCode, ResultType, Role, Shape, Successor, TypeError};
 
@@ -56,6 +57,10 @@ pub trait Roles: Described {
     fn own_effects(&self, _module: &Module) -> Effects {
         Self::INFO.effects
     }
+
+    /// Calls `visit` for each field that has the key `access`.
+    #[inline]
+    fn accesses(&self, _function: FunctionRef<'_>, _visit: &mut dyn FnMut(StatedAccess)) {}
 
     fn fold_successor(&self, _module: &mut Module) -> Option<Successor> {
         None
@@ -123,11 +128,14 @@ impl UnwindEdge for Option<Successor> {
     }
 }
 
+/// What a function that writes code may return: what stands for the code's result, as an `InstId`, a `Value` or an
+/// `Option<Value>`, or else nothing.
 #[diagnostic::on_unimplemented(
     message = "an `expand` or `glue` function cannot return `{Self}`",
     note = "return what stands for the result, as an `InstId`, a `Value` or an `Option<Value>`, or else nothing"
 )]
 pub trait HookResult {
+    /// The result, if there is one.
     fn value(self) -> Option<Value>;
 }
 

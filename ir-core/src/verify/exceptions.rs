@@ -11,20 +11,11 @@ use crate::inst::{CallSite, Clause, Effects, Inst};
 use crate::ir::body::Color;
 use crate::ir::{BlockId, Constant, FunctionRef, GlobalOperand, InstId, Item, TypeId, Value};
 use crate::spec::intrinsics::Intrinsic;
+use crate::spec::personalities::Personality;
 use crate::traits::{Operands, Successor};
 
 /// Where exceptions that leave each funclet pad or `catchswitch` go: to another pad, or with `None` to the caller.
 type Exits = HashMap<InstId, Option<InstId>>;
-
-/// The personalities whose code runs in funclets.
-const FUNCLET_PERSONALITIES: [&str; 6] = [
-    "__CxxFrameHandler3",
-    "__C_specific_handler",
-    "_except_handler3",
-    "_except_handler4",
-    "ProcessCLRException",
-    "__gxx_wasm_personality_v0",
-];
 
 impl Verifier<'_> {
     pub(super) fn check_exceptions(&mut self, context: &BodyContext<'_>) {
@@ -91,7 +82,7 @@ impl Verifier<'_> {
         let personality = function.global().operand(GlobalOperand::Personality);
         let personality = personality.and_then(|it| strip_constant_casts(module, it).as_global());
         let has_funclets =
-            personality.is_some_and(|it| FUNCLET_PERSONALITIES.iter().any(|&name| module.global(it).name() == name));
+            personality.and_then(|it| Personality::named(&module.global(it).name())).is_some_and(|it| it.has_funclets);
         if !has_funclets || !self.applies_current_rules() || unmarked.peek().is_none() {
             return;
         }

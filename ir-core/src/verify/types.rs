@@ -3,6 +3,7 @@
 use super::{Verifier, may_predate_23};
 use crate::inst::rules::{Checked, require};
 use crate::ir::{Module, Type, TypeId, VectorLen};
+use crate::spec::targets::can_hold_target_type;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum TypeState {
@@ -24,21 +25,6 @@ pub(super) struct TypeLimits {
     /// A vector whose alignment, which is its size, is above the largest. No call can pass or return it.
     pub is_overaligned: bool,
 }
-
-/// The target extension types that memory can hold: the start of the name, and whether a variable and the stack can.
-/// The first row that matches counts.
-const STORABLE_TARGET_TYPES: [(&str, bool, bool); 10] = [
-    ("aarch64.svcount", false, true),
-    ("amdgcn.named.barrier", true, false),
-    ("dx.Padding", true, false),
-    ("dx.", true, true),
-    ("llvm.test.vectorelement", false, true),
-    ("riscv.vector.tuple", false, true),
-    ("spirv.IntegralConstant", false, false),
-    ("spirv.Literal", false, false),
-    ("spirv.Padding", true, false),
-    ("spirv.", true, true),
-];
 
 impl Verifier<'_> {
     #[inline]
@@ -69,11 +55,10 @@ impl Verifier<'_> {
                 limits.is_overaligned = vector_bits(self.module, ty) > Some(8 << 32);
             }
             Type::TargetExt(target) => {
-                let name = self.module.symbol(target.name);
-                let row = STORABLE_TARGET_TYPES.iter().find(|(start, ..)| name.starts_with(start.as_bytes()));
                 // A later release may know more names.
                 let is_newer = !may_predate_23(self.module);
-                let (_, global, local) = row.copied().unwrap_or(("", is_newer, is_newer));
+                let (global, local) =
+                    can_hold_target_type(&self.module.symbol(target.name)).unwrap_or((is_newer, is_newer));
                 limits = TypeLimits { is_not_global: !global, is_not_local: !local, ..TypeLimits::default() };
             }
             _ => {}

@@ -42,5 +42,8 @@ pub mod __private {
     pub use crate::core_set::regen_ir_core;
     #[cfg(feature = "generator")]
     pub use crate::emit::user::camel_case;
-    pub use crate::model::{Class, Exit, Field, FieldRole, Instruction, Layout, Origin, ResultRule, TypeRule, Variant};
+    pub use crate::model::{
+        Access, AccessSize, Class, Exit, Field, FieldRole, Given, Instruction, Layout, Origin, ResultRule, TypeRule,
+        Variant,
+    };
 }

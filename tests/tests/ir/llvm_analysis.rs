@@ -1,11 +1,11 @@
-//! Dominators and loops against those that `opt-22` prints.
+//! Dominators, post-dominators and loops against those that `opt-22` prints.
 //!
 //! `EXTRA_MODULES`, a list of paths like `PATH`, adds more modules to the cases.
 #![cfg(feature = "llvm")]
 
 use std::collections::BTreeSet;
 
-use ir_core::analysis::{Cfg, DomTree, Loops};
+use ir_core::analysis::{Cfg, DomTree, Loops, PostDomTree};
 use ir_core::prelude::*;
 use ir_tests::graphs::{add_graph, any_graph, seeded};
 use ir_tests::{case_names, case_text, extra_modules, llvm};
@@ -42,21 +42,31 @@ fn our_facts(function: FunctionRef<'_>) -> Facts {
         });
         loop_fact(loops.depth(id), marked)
     });
-    idoms.chain(loop_facts).collect()
+    let post = PostDomTree::new(&cfg);
+    let ipdoms = post
+        .preorder()
+        .map(|block| format!("{} before {}", name(block), post.ipdom(block).map_or("<<exit".into(), name)));
+    idoms.chain(ipdoms).chain(loop_facts).collect()
 }
 
 fn llvm_facts(module: &Module) -> Vec<Facts> {
-    let output =
-        llvm::try_tool("opt-22", &["-disable-output", "-passes=print<domtree>,print<loops>"], module.to_string());
+    let output = llvm::try_tool(
+        "opt-22",
+        &["-disable-output", "-passes=print<domtree>,print<loops>,print<postdomtree>"],
+        module.to_string(),
+    );
     let report = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{report}");
     let of_function = |text: &str| {
         let (mut facts, mut path) = (Facts::new(), vec![""]);
+        let mut relation = "under";
         for line in text.lines().map(str::trim) {
-            if let Some((level, rest)) = line.strip_prefix('[').and_then(|line| line.split_once("] ")) {
-                let block = rest.split(' ').next().unwrap();
+            if line.starts_with("PostDominatorTree") {
+                relation = "before";
+            } else if let Some((level, rest)) = line.strip_prefix('[').and_then(|line| line.split_once("] ")) {
+                let block = rest.split_whitespace().next().unwrap();
                 path.truncate(level.parse().unwrap());
-                facts.insert(format!("{block} under {}", path.last().unwrap()));
+                facts.extend(block.starts_with('%').then(|| format!("{block} {relation} {}", path.last().unwrap())));
                 path.push(block);
             } else if let Some((_, rest)) = line.split_once("Loop at depth ") {
                 let (depth, blocks) = rest.split_once(" containing: ").unwrap();
@@ -65,7 +75,7 @@ fn llvm_facts(module: &Module) -> Vec<Facts> {
         }
         facts
     };
-    report.split("DominatorTree for function: ").skip(1).map(of_function).collect()
+    format!("\n{report}").split("\nDominatorTree for function: ").skip(1).map(of_function).collect()
 }
 
 /// Returns how many blocks and loops agreed.

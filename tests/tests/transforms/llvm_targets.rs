@@ -66,6 +66,8 @@ const COMMANDS: &[&[&str]] = &[
     &["specialize --auto in.ll -o a.ll"],
     &["mem2reg in.ll -o 1.bc", "simplify 1.bc -o 2.bc", "dce --discardable 2.bc -o a.ll"],
     &["extract in.ll -f {f} -o 1.ll", "extract in.ll -f {f} --delete -o 2.ll", "link 2.ll 1.ll -o a.ll"],
+    &["lower-switch in.ll -o 1.ll", "reg2mem 1.ll -o 2.ll", "strip-debug --keep-lines 2.ll -o a.ll"],
+    &["internalize --keep-match check in.ll -o 1.ll", "strip-debug 1.ll -o a.ll"],
     &["undo-byval in.ll -o a.ll"],
     &["add-arg --name ctx --type i32 --value 7 --thread in.ll -o a.ll"],
     &["undo-byval --whole-program in.ll -o 1.ll", "inline --ignore-noinline 1.ll -o a.ll"],

@@ -60,6 +60,8 @@ pub struct Extent {
     /// The programs that each release compiles.
     release_programs: &'static [&'static str],
     pub library_packages: &'static [&'static str],
+    /// The commands that lower or strip a module. They are simple enough for a sample to check them in one run.
+    lowerings: &'static [&'static str],
 }
 
 pub const SAMPLE: Extent = Extent {
@@ -72,6 +74,7 @@ pub const SAMPLE: Extent = Extent {
     bitcode_releases: &[],
     release_programs: &["json-O2-g"],
     library_packages: &["rocm-device-libs"],
+    lowerings: &["run --passes lower-switch;reg2mem;internalize"],
 };
 
 pub const WHOLE: Extent = Extent {
@@ -84,10 +87,18 @@ pub const WHOLE: Extent = Extent {
     bitcode_releases: &[15, 19],
     release_programs: &["json-O0", "json-O2-g", "sqlite-O0", "sqlite-O2-g"],
     library_packages: &["rocm-device-libs", "libclc-14", "libclc-16", "libclc-22"],
+    lowerings: &["reg2mem", "lower-switch", "strip-debug", "strip-debug --keep-lines", "internalize"],
 };
 
+impl Extent {
+    /// The transforms that every part checks.
+    pub fn commands(&self) -> Vec<&'static str> {
+        [COMMANDS, self.lowerings].concat()
+    }
+}
+
 /// Each transform, with the flags that make it do the most.
-pub const COMMANDS: &[&str] = &[
+const COMMANDS: &[&str] = &[
     "duplicate --redirect",
     "cse",
     "specialize --auto",
@@ -152,7 +163,7 @@ fn check_cases(runner: &mut Runner, extent: &Extent) -> Result<()> {
     let cases = find_files(&workspace_root().join("tests/cases"), &["ll"])?;
     let built = every_nth(&cases, extent.case_stride);
     runner.run(&Batch::new("cases", cases), &[Check::Text, Check::Bitcode])?;
-    let mut checks = for_commands(Check::Runs, &[COMMANDS, PLAIN_COMMANDS].concat());
+    let mut checks = for_commands(Check::Runs, &[&extent.commands(), PLAIN_COMMANDS].concat());
     checks.push(Check::SplitRuns);
     runner.run(&Batch::new("cases", built), &checks)
 }
@@ -163,7 +174,7 @@ fn check_programs(runner: &mut Runner, extent: &Extent, corpus: &Path) -> Result
     for &name in names {
         let kind = if name == LARGEST_PROGRAM { Check::Valid } else { Check::Runs };
         let mut checks = vec![Check::SplitRuns, Check::Bitcode, Check::Text];
-        checks.extend(for_commands(kind, &[COMMANDS, PLAIN_COMMANDS].concat()));
+        checks.extend(for_commands(kind, &[&extent.commands(), PLAIN_COMMANDS].concat()));
         runner.run(&Batch::new(name, vec![corpus.join(name).with_extension("ll")]), &checks)?;
     }
     Ok(())
@@ -172,7 +183,7 @@ fn check_programs(runner: &mut Runner, extent: &Extent, corpus: &Path) -> Result
 fn check_releases(runner: &mut Runner, extent: &Extent, corpus: &Path) -> Result<()> {
     corpus::build(corpus, extent.release_programs)?;
     let mut checks = vec![Check::Bitcode, Check::Text];
-    checks.extend(for_commands(Check::Runs, COMMANDS));
+    checks.extend(for_commands(Check::Runs, &extent.commands()));
     for &release in extent.releases {
         runner.run(&compile_with_release(release, extent.release_programs, corpus)?, &checks)?;
     }

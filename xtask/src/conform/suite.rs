@@ -8,7 +8,7 @@ use xshell::{Shell, TempDir, cmd};
 
 use super::checks::Check;
 use super::judge::{Judge, clang_as_opt};
-use super::parts::{COMMANDS, Extent, clang_of_release, for_commands};
+use super::parts::{Extent, clang_of_release, for_commands};
 use super::process::{self, tool};
 use super::runner::{Batch, Runner};
 use super::{every_nth, find_files};
@@ -50,7 +50,7 @@ impl Suite {
         runner.run(&Batch::new("suite", valid), &[Check::Accepts])?;
 
         let mut checks = vec![Check::Text, Check::SplitValid];
-        checks.extend(for_commands(Check::Valid, COMMANDS));
+        checks.extend(for_commands(Check::Valid, &extent.commands()));
         runner.run(&tolerant_batch("suite", sample.clone()), &checks)?;
         runner.run(&tolerant_batch("suite", with_readable_bitcode(&sample)?), &[Check::Bitcode])?;
         runner.run(&Batch::new("suite", sample.clone()), &[Check::Links])?;

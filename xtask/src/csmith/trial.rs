@@ -27,6 +27,10 @@ pub enum Transform {
     Simplify,
     Cse,
     Dce,
+    Reg2mem,
+    LowerSwitch,
+    StripDebug,
+    Internalize,
     Specialize,
     Peel,
     UndoByval,
@@ -40,9 +44,27 @@ pub enum Transform {
     Split,
 }
 
-pub const TRANSFORMS: [Transform; 13] = {
+pub const TRANSFORMS: [Transform; 17] = {
     use Transform::*;
-    [Duplicate, Mem2reg, Simplify, Cse, Dce, Specialize, Peel, UndoByval, AddArg, Inline, Import, Link, Split]
+    [
+        Duplicate,
+        Mem2reg,
+        Simplify,
+        Cse,
+        Dce,
+        Reg2mem,
+        LowerSwitch,
+        StripDebug,
+        Internalize,
+        Specialize,
+        Peel,
+        UndoByval,
+        AddArg,
+        Inline,
+        Import,
+        Link,
+        Split,
+    ]
 };
 
 /// A target whose programs can be run here.
@@ -184,6 +206,12 @@ impl<'a> Trial<'a> {
             Transform::Simplify => "simplify".into(),
             Transform::Cse => "cse".into(),
             Transform::Dce => format!("dce {}", self.pick(["", "--discardable"])),
+            Transform::Reg2mem => "reg2mem".into(),
+            Transform::LowerSwitch => "lower-switch".into(),
+            Transform::StripDebug => format!("strip-debug {}", self.pick(["", "--keep-lines"])),
+            // Each half of a split needs the other's symbols.
+            Transform::Internalize if self.is_split => return Ok(vec![module.into()]),
+            Transform::Internalize => "internalize".into(),
             Transform::Specialize => format!("specialize --auto --max-size {size}"),
             Transform::Peel => format!("peel --count {}", self.rng.u32(1..=3)),
             Transform::UndoByval => format!("undo-byval {whole}"),

@@ -4,12 +4,13 @@ use std::array::from_fn;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Aspect;
 use super::skeleton::{AnyId, Skeleton};
+use super::{Aspect, DebugInfo, positions};
 use crate::ir::{
-    AttachmentsId, AttrListId, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalId, MdField, MdId, MdKey,
-    MdKind, Module, Type, TypeId, Value, ValueKind,
+    Attachment, AttachmentsId, AttrListId, Attribute, BlockId, Constant, FunctionId, FunctionRef, GlobalId, MdField,
+    MdId, MdKey, MdKind, Module, Type, TypeId, Value, ValueKind,
 };
+use crate::spec::attachments::{AttachmentInfo, Merge};
 use crate::spec::debug_info::{FieldType, NodeSpec, Ownership};
 use crate::traits::{Field, RemapClone};
 
@@ -24,7 +25,7 @@ pub(super) struct Matcher<'m> {
     functions: [FunctionRef<'m>; 2],
     modules: [&'m Module; 2],
     is_one_module: bool,
-    /// Where each parameter and result is: the number of its block (0 for a parameter), and its number in that.
+    pub debug_info: DebugInfo,
     positions: [HashMap<Value, (usize, usize)>; 2],
     /// The number of each block, of the two functions and of those whose block addresses they use.
     block_numbers: [HashMap<FunctionId, HashMap<BlockId, usize>>; 2],
@@ -38,21 +39,23 @@ pub(super) struct Matcher<'m> {
     within: Option<Aspect>,
 }
 
-fn positions(function: FunctionRef<'_>) -> HashMap<Value, (usize, usize)> {
-    let params = function.params().iter().enumerate().map(|(number, &param)| (param.into(), (0, number)));
-    let results = function.blocks().zip(1..).flat_map(|(block, block_number)| {
-        function.block_insts(block).enumerate().map(move |(number, inst)| (inst.into(), (block_number, number)))
-    });
-    params.chain(results).collect()
+fn is_only_debug_info(module: &Module, Attachment { kind, node }: Attachment) -> bool {
+    let node = module.node(node);
+    if node.is_loop_id(kind) {
+        return !node.has_loop_hints();
+    }
+    // BPF's accesses name a debug type, which decides their result.
+    node.is_debug_info() && AttachmentInfo::of(module.symbol(kind)).merge != Merge::Identity
 }
 
 impl<'m> Matcher<'m> {
-    pub fn new(left: FunctionRef<'m>, right: FunctionRef<'m>) -> Self {
+    pub fn new(left: FunctionRef<'m>, right: FunctionRef<'m>, debug_info: DebugInfo) -> Self {
         Self {
             functions: [left, right],
             modules: [left.module(), right.module()],
             is_one_module: std::ptr::eq(left.module(), right.module()),
-            positions: [left, right].map(positions),
+            debug_info,
+            positions: [left, right].map(|function| positions(function, debug_info)),
             block_numbers: Default::default(),
             partners: Default::default(),
             assumed: HashSet::new(),
@@ -207,9 +210,10 @@ impl<'m> Matcher<'m> {
     }
 
     fn attachments(&mut self, lists: [AttachmentsId; 2], aspect: Aspect) -> Checked {
-        let modules = self.modules;
+        let (modules, debug_info) = (self.modules, self.debug_info);
         self.split(aspect, |side, skeleton| {
             let mut attachments = modules[side].attachments(lists[side]).to_vec();
+            attachments.retain(|&it| debug_info == DebugInfo::Compared || !is_only_debug_info(modules[side], it));
             attachments.sort_by_key(|attachment| modules[side].symbol(attachment.kind));
             attachments.remap(skeleton)
         })
@@ -233,8 +237,13 @@ impl<'m> Matcher<'m> {
             MdKind::CompileUnit => spec.field(key).is_some_and(|(field, _)| matches!(field.ty, FieldType::List(_))),
             _ => is_own_subprogram && matches!(key, MdKey::Name | MdKey::LinkageName),
         };
+        let skips_locations = self.debug_info == DebugInfo::Ignored;
         self.split(aspect, |side, skeleton| {
-            let fields = nodes[side].fields().filter(|field| field.key.is_none_or(|key| !is_ignored(key)));
+            let is_location = |child| nodes[side].module().node(child).kind() == MdKind::Location;
+            let fields = nodes[side].fields().filter(|field| match field.key {
+                Some(key) => !is_ignored(key),
+                None => !(skips_locations && field.value.as_node().is_some_and(is_location)),
+            });
             fields.map(|field| field.remap_clone(skeleton)).collect::<Vec<MdField>>()
         })
     }

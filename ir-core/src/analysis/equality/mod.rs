@@ -1,12 +1,21 @@
 //! Whether two functions are the same, up to ids and names.
 
+mod hash;
 mod matcher;
 mod skeleton;
 
+pub use hash::structural_hash;
+use hashbrown::HashMap;
 use matcher::{Matcher, require};
 use skeleton::AnyId;
 
-use crate::ir::{BlockId, FunctionRef, GlobalOperand, Item};
+use crate::ir::{BlockId, FunctionRef, GlobalOperand, Item, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DebugInfo {
+    Compared,
+    Ignored,
+}
 
 /// Where two functions first differ, and in what.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -88,12 +97,26 @@ pub enum Aspect {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn compare_functions(left: FunctionRef<'_>, right: FunctionRef<'_>) -> Result<(), Difference> {
+    compare(left, right, DebugInfo::Compared)
+}
+
+/// Like [`compare_functions`], as if neither function had debug info: subprograms, locations, debug records and the
+/// calls that came before them do not count. The hints of a loop do.
+///
+/// # Errors
+/// The first difference.
+#[doc(alias = "FunctionComparator")]
+pub fn compare_without_debug_info(left: FunctionRef<'_>, right: FunctionRef<'_>) -> Result<(), Difference> {
+    compare(left, right, DebugInfo::Ignored)
+}
+
+fn compare(left: FunctionRef<'_>, right: FunctionRef<'_>, debug_info: DebugInfo) -> Result<(), Difference> {
     let differ = |sites: [DifferenceSite; 2], aspect: Aspect| {
         let [here, there] = [describe(left, sites[0]), describe(right, sites[1])];
         let message = format!("{here} and {there} differ in {}", noun(aspect));
         Difference { left: sites[0], right: sites[1], aspect, message }
     };
-    let mut matcher = Matcher::new(left, right);
+    let mut matcher = Matcher::new(left, right, debug_info);
     compare_headers(&mut matcher, left, right).map_err(|aspect| differ([DifferenceSite::Header; 2], aspect))?;
     for blocks in zip_longest(left.blocks(), right.blocks()) {
         let [Some(here), Some(there)] = blocks else {
@@ -102,7 +125,7 @@ pub fn compare_functions(left: FunctionRef<'_>, right: FunctionRef<'_>) -> Resul
                 Aspect::Length,
             ));
         };
-        for items in zip_longest(left.block_items(here), right.block_items(there)) {
+        for items in zip_longest(items(left, here, debug_info), items(right, there, debug_info)) {
             let sites = [(items[0], here), (items[1], there)]
                 .map(|(item, block)| item.map_or(DifferenceSite::BlockEnd(block), DifferenceSite::Item));
             let [Some(here), Some(there)] = items else { return Err(differ(sites, Aspect::Length)) };
@@ -110,6 +133,22 @@ pub fn compare_functions(left: FunctionRef<'_>, right: FunctionRef<'_>) -> Resul
         }
     }
     Ok(())
+}
+
+/// What counts of a block.
+fn items(function: FunctionRef<'_>, block: BlockId, debug_info: DebugInfo) -> impl Iterator<Item = Item> {
+    let is_code = move |item| matches!(item, Item::Inst(inst) if !function.inst(inst).is_debug_call(function.module()));
+    function.body().block_items(block).filter(move |&item| debug_info == DebugInfo::Compared || is_code(item))
+}
+
+/// For each parameter and result, the number of its block (0 for a parameter), and its number in that.
+fn positions(function: FunctionRef<'_>, debug_info: DebugInfo) -> HashMap<Value, (usize, usize)> {
+    let params = function.params().iter().enumerate().map(|(number, &param)| (param.into(), (0, number)));
+    let results = function.blocks().zip(1..).flat_map(|(block, block_number)| {
+        let insts = items(function, block, debug_info).filter_map(|item| function.inst_at(item.slot()));
+        insts.enumerate().map(move |(number, inst)| (inst.into(), (block_number, number)))
+    });
+    params.chain(results).collect()
 }
 
 /// Pairs, until both have ended.
@@ -151,6 +190,9 @@ fn compare_items(
             matcher.check_fields([left.record(here), right.record(there)], Aspect::Metadata)?;
         }
         _ => return Err(Aspect::Opcode),
+    }
+    if matcher.debug_info == DebugInfo::Ignored {
+        return Ok(());
     }
     matcher.check_optional(
         [left.location(here), right.location(there)].map(|node| node.map(AnyId::Node)),

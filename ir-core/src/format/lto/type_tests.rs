@@ -6,8 +6,8 @@ use hashbrown::HashSet;
 use super::Refusal;
 use super::identity::Guid;
 use crate::analysis::{Cfg, DataLayout, DomTree, UseDominance};
-use crate::inst::{GetElementPtr, Inst};
-use crate::ir::{Constant, FunctionRef, InstId, MdOperand, Module, Type, Value};
+use crate::inst::Inst;
+use crate::ir::{Constant, FunctionRef, InstId, MdOperand, Value};
 use crate::spec::intrinsics::{Intrinsic, IntrinsicInfo};
 use crate::storage::intern::Interner;
 use crate::traits::Operands;
@@ -129,8 +129,8 @@ impl TypeTestCall<'_> {
                     Inst::BitCast(_) => pending.push((user.into(), offset)),
                     Inst::Load(_) => loads.push((user, offset)),
                     Inst::GetElementPtr(step) if step.base == address => {
-                        let added = constant_offset(module, self.layout, step);
-                        pending.extend(added.map(|added| (user.into(), offset.wrapping_add(added))));
+                        let added = step.constant_offset(module, self.layout);
+                        pending.extend(added.map(|added| (user.into(), offset.wrapping_add_signed(added))));
                     }
                     call if call.intrinsic(module) == Some(Intrinsic::LoadRelative) => {
                         let added = call.call_site().and_then(|call| module.integer(*call.args.get(1)?)?.to_i64());
@@ -167,28 +167,6 @@ impl TypeTestCall<'_> {
         }
         has_other_use
     }
-}
-
-/// The offset in bytes of a `getelementptr`, if all its indices are constant.
-fn constant_offset(module: &Module, layout: &DataLayout, address: &GetElementPtr) -> Option<u64> {
-    let mut ty = address.source_type;
-    let mut offset = 0u64;
-    for (position, &index) in address.indices.iter().enumerate() {
-        let index = module.integer(index)?.to_i64()?;
-        if position > 0 && module.ty(ty).struct_body().is_some() {
-            let field = usize::try_from(index).ok()?;
-            offset = offset.wrapping_add(*layout.type_layout(module, ty).ok()?.field_offsets().get(field)?);
-            ty = *module.ty(ty).struct_body()?.fields.get(field)?;
-            continue;
-        }
-        if position > 0 {
-            let (&Type::Array { element, .. } | &Type::Vector { element, .. }) = module.ty(ty) else { return None };
-            ty = element;
-        }
-        let stride = layout.type_layout(module, ty).ok()?.alloc_size();
-        offset = offset.wrapping_add(stride.wrapping_mul(index as u64));
-    }
-    Some(offset)
 }
 
 /// Strips casts and all-zero `getelementptr`s from a pointer, like LLVM's `stripPointerCasts`.

@@ -72,6 +72,15 @@ impl Intrinsic {
         IntrinsicInfo::calls_objc_runtime(self) && !is_marker
     }
 
+    /// Whether LLVM looks at the globals that its arguments name as it compiles, so that they must be constants.
+    pub(crate) fn reads_constant_pointers(self) -> bool {
+        let families = ["llvm.coro.", "llvm.eh.", "llvm.experimental.", "llvm.gc", "llvm.instrprof.", "llvm.local"];
+        matches!(
+            self,
+            Annotation | InitTrampoline | PtrAnnotation | Stackprotector | ThreadlocalAddress | VarAnnotation
+        ) || families.iter().any(|start| self.name().starts_with(start)) && self.accesses().is_none()
+    }
+
     /// Whether it makes a convergence token.
     #[doc(alias = "ConvergenceControlInst")]
     pub const fn is_convergence_control(self) -> bool {

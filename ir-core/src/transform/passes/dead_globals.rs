@@ -66,9 +66,11 @@ fn is_root(module: &Module, global: GlobalRef<'_>, erasable: Erasable) -> bool {
     if !(global.linkage.is_local() || is_discardable && erasable == Erasable::Discardable) {
         return true;
     }
-    if global.is_declaration() {
-        return false;
-    }
+    !global.is_declaration() && is_found_from_outside(module, global)
+}
+
+/// Whether a loader, a back end or a later pass may look for this definition.
+pub(super) fn is_found_from_outside(module: &Module, global: GlobalRef<'_>) -> bool {
     let is_found_by_section = |section| {
         global.as_function().is_none()
             || Triple::new(&module.target_triple).section_role(&module.symbol(section)) != SectionRole::Plain

@@ -1,6 +1,6 @@
 //! The fields of an annotated struct or enum.
 
-use quote::format_ident;
+use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Expr, Ident, Member, Meta, Type};
 
@@ -29,6 +29,8 @@ pub struct Field {
     pub stated_type: Option<Expr>,
     /// The key `unwind`.
     pub unwind: Option<Meta>,
+    /// The key `access`.
+    pub access: Option<Meta>,
 }
 
 pub enum FieldRole {
@@ -66,8 +68,12 @@ impl Layout {
                 mistakes
                     .add(rule, "`ty` counts only on a field of the instruction itself; move it there, or use `check`");
             }
-            if let Some(key) = &field.unwind {
-                mistakes.add(key, "`unwind` counts only on a field of the instruction itself; move the field there");
+            for key in [&field.unwind, &field.access].into_iter().flatten() {
+                let name = key.path().to_token_stream();
+                mistakes.add(
+                    key,
+                    format!("`{name}` counts only on a field of the instruction itself; move the field there"),
+                );
             }
         }
         for field in fields.filter(|field| matches!(field.role, FieldRole::Flags)) {
@@ -121,8 +127,8 @@ fn read_variant(variant: &syn::Variant, mistakes: &mut Mistakes) -> Variant {
 fn read_fields(fields: &syn::Fields, mistakes: &mut Mistakes) -> Vec<Field> {
     let read = |(member, field): (Member, &syn::Field)| {
         let mut role = FieldRole::Required;
-        let mut entries = mistakes.entries(&field.attrs, &["default", "flags", "ty", "unwind"]);
-        let [stated_type, unwind] = ["ty", "unwind"]
+        let mut entries = mistakes.entries(&field.attrs, &["default", "flags", "ty", "unwind", "access"]);
+        let [stated_type, unwind, access] = ["ty", "unwind", "access"]
             .map(|wanted| entries.extract_if(.., |(key, _)| key == wanted).next().map(|(_, meta)| meta));
         let stated_type = stated_type.and_then(|meta| mistakes.keep(value(&meta).cloned()));
         if let Some(key @ (Meta::List(_) | Meta::NameValue(_))) = &unwind {
@@ -146,7 +152,7 @@ fn read_fields(fields: &syn::Fields, mistakes: &mut Mistakes) -> Vec<Field> {
             Member::Named(ident) => ident.unraw().to_string(),
             Member::Unnamed(index) => index.index.to_string(),
         };
-        Field { member, name, ty: field.ty.clone(), docs: docs(&field.attrs), role, stated_type, unwind }
+        Field { member, name, ty: field.ty.clone(), docs: docs(&field.attrs), role, stated_type, unwind, access }
     };
     fields.members().zip(fields).map(read).collect()
 }

@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Expr, Ident, Meta, Token};
 
 use super::roles::unwinding_field;
-use super::{Exit, Field, Layout, Mistakes, ResultRule, TypeRule, docs, misspelt, names, string, value};
+use super::{Access, Exit, Field, Layout, Mistakes, ResultRule, TypeRule, docs, misspelt, names, string, value};
 
 const KEYS: &[&str] = &[
     "name",
@@ -52,6 +52,8 @@ pub struct Instruction {
     pub exit: Exit,
     /// The position of the field whose edge unwinds.
     pub unwind: Option<usize>,
+    /// Each `access(...)`.
+    pub accesses: Vec<Access>,
     /// A built-in call, which has the fields of `CallBase` as its own.
     pub calls: bool,
     /// Lower-case names of `Effects` flags.
@@ -223,6 +225,7 @@ impl Instruction {
             pad,
             exit,
             unwind: unwinding_field(&fields, mistakes),
+            accesses: Access::read_all(&fields, effects_by.is_none().then_some(&effects), mistakes),
             calls,
             effects,
             effects_by,

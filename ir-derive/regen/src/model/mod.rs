@@ -1,12 +1,14 @@
 //! The annotation grammar, read once for the derives and the generator alike.
 #![allow(missing_docs)]
 
+mod access;
 mod fields;
 mod instruction;
 mod names;
 mod roles;
 mod types;
 
+pub use access::{Access, AccessSize, Given};
 pub use fields::{Field, FieldRole, Layout, Variant};
 pub use instruction::{Class, Instruction, Origin};
 #[cfg(feature = "generator")]
@@ -41,21 +43,27 @@ impl Mistakes {
 
     /// The entries of every `#[inst(...)]`, less unknown and repeated keys, which are reported.
     fn entries(&mut self, attrs: &[Attribute], known: &[&str]) -> Vec<(String, Meta)> {
-        let mut entries: Vec<(String, Meta)> = Vec::new();
+        let mut all = Vec::new();
         for attr in attrs.iter().filter(|attr| attr.path().is_ident("inst")) {
             let list = attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
-            for meta in self.keep(list).into_iter().flatten() {
-                let key = meta.path().get_ident().map(ToString::to_string).unwrap_or_default();
-                if known.is_empty() {
-                    self.add(meta.path(), "`derive(Field)` takes no annotation on the type itself; remove this");
-                } else if !known.contains(&key.as_str()) {
-                    let key = meta.path().to_token_stream();
-                    self.add(meta.path(), format!("unknown key `{key}`; use one of: {}", known.join(", ")));
-                } else if entries.iter().any(|(seen, _)| *seen == key) {
-                    self.add(meta.path(), format!("`{key}` is given twice; remove one"));
-                } else {
-                    entries.push((key, meta));
-                }
+            all.extend(self.keep(list).into_iter().flatten());
+        }
+        self.known_entries(all, known)
+    }
+
+    fn known_entries(&mut self, list: impl IntoIterator<Item = Meta>, known: &[&str]) -> Vec<(String, Meta)> {
+        let mut entries: Vec<(String, Meta)> = Vec::new();
+        for meta in list {
+            let key = meta.path().get_ident().map(ToString::to_string).unwrap_or_default();
+            if known.is_empty() {
+                self.add(meta.path(), "`derive(Field)` takes no annotation on the type itself; remove this");
+            } else if !known.contains(&key.as_str()) {
+                let key = meta.path().to_token_stream();
+                self.add(meta.path(), format!("unknown key `{key}`; use one of: {}", known.join(", ")));
+            } else if entries.iter().any(|(seen, _)| *seen == key) {
+                self.add(meta.path(), format!("`{key}` is given twice; remove one"));
+            } else {
+                entries.push((key, meta));
             }
         }
         entries
