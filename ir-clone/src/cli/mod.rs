@@ -20,6 +20,7 @@
 
 mod cleanup;
 mod commands;
+mod differences;
 mod driver;
 mod files;
 mod filter;

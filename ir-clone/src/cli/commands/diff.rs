@@ -2,13 +2,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ir_core::ModuleDifference;
 
 use crate::cli::driver::{Driver, DriverArgs};
 use crate::cli::input::InputSelection;
-use crate::cli::names::{demangled, escaped};
 use crate::cli::tool::Tool;
-use crate::cli::{bad_usage, files, hunks};
+use crate::cli::{bad_usage, differences, files};
 
 /// Show the globals in which two modules differ, whatever their comments, order and numbering
 #[derive(clap::Args)]
@@ -27,6 +25,9 @@ pub struct Args {
     /// Exit with 1 if they differ
     #[arg(long)]
     exit_code: bool,
+    /// Leave debug info out of both modules
+    #[arg(long)]
+    no_debug_info: bool,
     #[command(flatten)]
     driver_args: DriverArgs,
 }
@@ -39,32 +40,15 @@ impl Args {
         let driver = Driver::new(&tool.insts, self.driver_args);
         let wanted =
             InputSelection { member: self.member.clone(), is_member_shared: true, ..InputSelection::default() };
-        let (old, _) = driver.read(&self.old, wanted.clone())?;
-        let (new, _) = driver.read(&self.new, wanted)?;
+        let (mut old, _) = driver.read(&self.old, wanted.clone())?;
+        let (mut new, _) = driver.read(&self.new, wanted)?;
+        if self.no_debug_info {
+            // Nothing is compiled from them, so even debug info that a back end needs can go.
+            old.clear_debug_info();
+            new.clear_debug_info();
+        }
         let differences = driver.phase("compare", || ir_core::diff(&old, &new));
-        files::write(Path::new("-"), |out| {
-            for (index, difference) in differences.iter().enumerate() {
-                let [old, new] = [&difference.old, &difference.new].map(|text| text.as_deref().unwrap_or_default());
-                let gap = if index > 0 && !self.brief { "\n" } else { "" };
-                writeln!(out, "{gap}{}", heading(difference))?;
-                if !self.brief {
-                    hunks::write(out, old, new)?;
-                }
-            }
-            Ok(())
-        })?;
+        files::write(Path::new("-"), |out| Ok(differences::write(out, &differences, self.brief)?))?;
         Ok(if self.exit_code && !differences.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
-    }
-}
-
-fn heading(ModuleDifference { name, symbol, old, new, .. }: &ModuleDifference) -> String {
-    let verb = match (old, new) {
-        (None, _) => "added",
-        (_, None) => "removed",
-        (Some(_), Some(_)) => "changed",
-    };
-    match symbol.as_deref().and_then(demangled) {
-        Some(source) => format!("{verb} {name} ({})", escaped(source.as_bytes())),
-        None => format!("{verb} {name}"),
     }
 }

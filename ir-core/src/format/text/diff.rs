@@ -5,7 +5,8 @@ use hashbrown::HashMap;
 use super::print::{ModulePart, Printer};
 use crate::ir::Module;
 
-/// A part in which two modules differ: a global, a named type, a comdat, named metadata or a line of the header.
+/// A part in which two modules differ: a global, a struct, a comdat, named metadata, a line of the header, a long
+/// attribute set, or the source text that debug info embeds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ModuleDifference {
@@ -21,9 +22,13 @@ pub struct ModuleDifference {
 
 /// The parts in which two modules differ: those of `old` in its order, then those that only `new` has.
 ///
-/// Comments, the order of parts, and the numbers of metadata, attribute groups and unnamed globals and types make no
-/// difference. So the lines are for reading, not for parsing: attributes and attached nodes are written out, and a hash
-/// of the contents stands for an unnamed global (`@<1f0c9a2e>`) or a deeper node (`!<77b0d3c1>`).
+/// These make no difference: comments, the order of parts, how a constant or a debug node is spelled, a source file's
+/// checksum, the name of a `private unnamed_addr constant`, and the numbers of metadata, attribute groups, structs
+/// (`%struct.anon.3`) and local globals (`@0`, `@count.2`). A renumbered part has its name in `new`.
+///
+/// So the lines are for reading, not for parsing. Attributes and attached nodes are written out. A hash of the contents
+/// stands for a private constant (`@<1f0c9a2e c"text">`), a deeper node (`!<77b0d3c1>`), or a long attribute set
+/// (`#<5be0a113>`), which is then a part of its own.
 ///
 /// ```
 /// use ir_core::{Module, diff};
@@ -40,16 +45,28 @@ pub struct ModuleDifference {
 /// Possibly, if a module holds ids of another module. [`verify`](crate::verify()) reports such ids.
 #[doc(alias = "llvm-diff")]
 pub fn diff(old: &Module, new: &Module) -> Vec<ModuleDifference> {
-    let mut old_printer = Printer::stable(old);
-    let mut new_printer = Printer::stable(new);
-    let new_parts = new_printer.parts();
+    let mut printers = Printer::stable(old, new);
+    let parts = printers.each_mut().map(Printer::parts);
+    let mut differences = compare([old, new], &mut printers, parts);
+    let parts = printers.each_mut().map(Printer::attribute_parts);
+    differences.extend(compare([old, new], &mut printers, parts));
+    differences
+}
+
+fn compare<'m>(
+    [old, new]: [&Module; 2],
+    [old_printer, new_printer]: &mut [Printer<'m>; 2],
+    [old_parts, new_parts]: [Vec<(String, ModulePart<'m>)>; 2],
+) -> Vec<ModuleDifference> {
     let mut unpaired: HashMap<&str, _> = new_parts.iter().map(|(name, part)| (name.as_str(), *part)).collect();
     let mut differences = Vec::new();
-    for (name, part) in old_printer.parts() {
+    for (name, part) in old_parts {
+        let new_part = unpaired.remove(name.as_str());
         let before = Some(old_printer.part(part));
-        let after = unpaired.remove(name.as_str()).map(|new_part| new_printer.part(new_part));
+        let after = new_part.map(|new_part| new_printer.part(new_part));
         if before != after {
-            differences.push(ModuleDifference { name, symbol: symbol(old, part), old: before, new: after });
+            let symbol = new_part.map_or_else(|| symbol(old, part), |new_part| symbol(new, new_part));
+            differences.push(ModuleDifference { name, symbol, old: before, new: after });
         }
     }
     for (name, part) in new_parts.iter().filter(|(name, _)| unpaired.contains_key(name.as_str())) {

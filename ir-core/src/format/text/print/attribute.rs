@@ -61,12 +61,17 @@ impl<'m> Printer<'m> {
     #[inline(always)]
     pub(super) fn attr_set(&mut self, set: AttrSetId) {
         if set != AttrSetId::EMPTY {
-            self.cached(TextKind::AttrSet, set.index(), move |printer| {
-                for attribute in printer.module.attr_set(set).as_slice() {
-                    printer.put(" ");
-                    printer.attribute(attribute);
-                }
+            self.cached(TextKind::AttrSet, set.index(), move |printer| match printer.stable {
+                Some(_) => printer.stable_attr_set(set),
+                None => printer.attributes(set),
             });
+        }
+    }
+
+    pub(super) fn attributes(&mut self, set: AttrSetId) {
+        for attribute in self.module.attr_set(set).as_slice() {
+            self.put(" ");
+            self.attribute(attribute);
         }
     }
 
@@ -192,7 +197,7 @@ impl<'m> Printer<'m> {
     fn memory_effects(&mut self, effects: MemoryEffects) {
         let default = effects.get(MemoryLocation::Other);
         let joins_targets = effects.get(MemoryLocation::Target0) == effects.get(MemoryLocation::Target1)
-            && self.module.may_use(Feature::AllTargetMemory);
+            && self.spelled_as.may_use(Feature::AllTargetMemory);
         let mut needs_comma = default != Access::None || effects == MemoryEffects::NONE;
         self.put_if(needs_comma, default.keyword());
         for &location in MemoryLocation::ALL.iter().filter(|&&location| effects.get(location) != default) {

@@ -45,6 +45,12 @@ impl TextCache {
         Self { spans: lens.map(|len| vec![(0, 0); len]), bytes: Vec::new() }
     }
 
+    /// For `diff`, where the text of a node depends on the part that it is in.
+    pub fn without_attachments(mut self) -> Self {
+        self.spans[TextKind::InstAttachments as usize] = Vec::new();
+        self
+    }
+
     fn keep(&mut self, kind: TextKind, index: usize, text: &[u8]) {
         if let (Some(span), Ok(start)) = (self.spans[kind as usize].get_mut(index), self.bytes.len().try_into()) {
             *span = (start, text.len() as u32);

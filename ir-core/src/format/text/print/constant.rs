@@ -3,7 +3,7 @@
 use super::Printer;
 use super::cache::TextKind;
 use crate::format::text::float::{Special, as_special, decimal, narrowed};
-use crate::inst::Class;
+use crate::inst::{Class, ShuffleVector};
 use crate::ir::dialect::FloatSpelling;
 use crate::ir::{ConstExpr, Constant, FloatKind, InRange, Integer, Type, TypeId, Value, VectorLen};
 use crate::spec::history::Feature;
@@ -11,6 +11,8 @@ use crate::traits::Data;
 
 /// For a release with no `splat` syntax: a splat with more lanes than this is written as a `shufflevector`.
 const MAX_LISTED_LANES: u32 = 64;
+/// A longer mask stays a `splat`, so that the output follows the size of the input.
+const MAX_MASK_LANES: u32 = 1024;
 
 impl<'m> Printer<'m> {
     /// The type and contents of a constant, if it is this module's.
@@ -21,9 +23,14 @@ impl<'m> Printer<'m> {
 
     #[inline]
     pub(super) fn constant(&mut self, value: Value) {
-        self.cached(TextKind::Constant, value.index(), move |printer| match printer.find_constant(value) {
-            Some((ty, constant)) => printer.spell_constant(*ty, constant),
-            None => printer.put("<unknown>"),
+        self.cached(TextKind::Constant, value.index(), move |printer| {
+            if printer.stable.is_some() && printer.stable_constant(value) {
+                return;
+            }
+            match printer.find_constant(value) {
+                Some((ty, constant)) => printer.spell_constant(*ty, constant),
+                None => printer.put("<unknown>"),
+            }
         });
     }
 
@@ -91,8 +98,8 @@ impl<'m> Printer<'m> {
         self.put(close);
     }
 
-    fn splat(&mut self, ty: TypeId, lane: Value) {
-        match self.find_type(ty).and_then(Type::vector_len).filter(|_| !self.module.may_use(Feature::Splat)) {
+    pub(super) fn splat(&mut self, ty: TypeId, lane: Value) {
+        match self.find_type(ty).and_then(Type::vector_len).filter(|_| !self.spelled_as.may_use(Feature::Splat)) {
             None => self.members("splat (", &[lane], ")"),
             Some(VectorLen::Fixed(len @ ..=MAX_LISTED_LANES)) => self.members("<", &vec![lane; len as usize], ">"),
             Some(len) => self.nested(|printer| {
@@ -108,6 +115,24 @@ impl<'m> Printer<'m> {
                 printer.display(format_args!(" poison, <{scale}{} x i32> zeroinitializer)", len.min()));
             }),
         }
+    }
+
+    /// Writes a `shufflevector` whose mask is a `splat`, and returns whether it is one. LLVM lists a mask's lanes.
+    pub(super) fn shuffle_with_splat(&mut self, &ShuffleVector { lhs, rhs, mask }: &ShuffleVector) -> bool {
+        let Some(&(ty, Constant::Splat(lane))) = self.find_constant(mask) else { return false };
+        let Some(VectorLen::Fixed(len @ ..=MAX_MASK_LANES)) = self.find_type(ty).and_then(Type::vector_len) else {
+            return false;
+        };
+        self.put("shufflevector");
+        self.first_value(lhs);
+        self.next_value(rhs);
+        self.put(", ");
+        self.ty(ty);
+        match self.find_constant(lane) {
+            Some((_, Constant::Int(index))) if index.is_zero() => self.word("zeroinitializer"),
+            _ => self.members(" <", &vec![lane; len as usize], ">"),
+        }
+        true
     }
 
     fn expression(&mut self, ConstExpr { inst, in_range }: &ConstExpr) {
@@ -142,7 +167,7 @@ impl<'m> Printer<'m> {
         let kind = if let Some(Type::Float(kind)) = self.find_type(ty) { *kind } else { FloatKind::Double };
         let is_exact =
             |digits: &String| digits.parse::<f64>().is_ok_and(|double| narrowed(kind, double.to_bits()) == Some(bits));
-        match self.module.dialect.floats {
+        match self.spelled_as.dialect.floats {
             FloatSpelling::Modern => self.modern_float(kind, bits),
             FloatSpelling::ExactDecimal if let Some(digits) = decimal(kind, bits).filter(is_exact) => self.put(&digits),
             FloatSpelling::ExactDecimal | FloatSpelling::Hex => self.old_float(kind, bits),

@@ -62,7 +62,8 @@ impl<'m> Printer<'m> {
         self.list(function.params().iter().enumerate(), |printer, (index, &param)| {
             printer.ty(function.param_type(param));
             printer.attr_set(sets.get(AttrSlot::Param(index)));
-            if defined || printer.locals.of_value(param.into()).is_named() {
+            // The names of a declaration's parameters mean nothing, and bitcode does not keep them.
+            if defined || printer.stable.is_none() && printer.locals.of_value(param.into()).is_named() {
                 printer.put(" ");
                 printer.value(param.into());
             }
@@ -128,7 +129,11 @@ impl<'m> Printer<'m> {
             self.put(tail.keyword());
             self.put(" ");
         }
-        (inst.opcode().info().print)(inst, self);
+        let is_written =
+            matches!(inst, Inst::ShuffleVector(shuffle) if self.stable.is_none() && self.shuffle_with_splat(shuffle));
+        if !is_written {
+            (inst.opcode().info().print)(inst, self);
+        }
         if let Some(location) = body.location(id) {
             self.put(", !dbg ");
             self.node(location);

@@ -157,7 +157,8 @@ impl<'m> Printer<'m> {
         if props.linkage != Linkage::External {
             self.word(props.linkage.keyword());
         }
-        self.put_if(props.dso_local, " dso_local");
+        // A local is `dso_local` whether or not it says so.
+        self.put_if(props.dso_local && !(self.stable.is_some() && props.linkage.is_local()), " dso_local");
         if props.visibility != Visibility::Default {
             self.word(props.visibility.keyword());
         }
@@ -229,7 +230,9 @@ impl<'m> Printer<'m> {
         self.ty(global.value_type());
         self.put(", ");
         match global.operand(GlobalOperand::Target).map(|target| (target, self.find_constant(target))) {
-            Some((target, Some((_, Constant::Expr(expr))))) if is_untyped_target(expr.inst.opcode()) => {
+            Some((target, Some((_, Constant::Expr(expr)))))
+                if self.stable.is_none() && is_untyped_target(expr.inst.opcode()) =>
+            {
                 self.value(target)
             }
             Some((target, _)) => self.typed_value(target),

@@ -148,7 +148,7 @@ impl Printer<'_> {
             self.list(fields, |printer, field| printer.md_value(field.value));
             return self.put("}");
         }
-        self.cached(TextKind::NodeKind, kind as usize, move |printer| printer.display(format_args!("!{kind}(")));
+        self.node_kind(kind);
         let mut previous: Option<Option<MdKey>> = None;
         for MdField { key, value } in fields {
             match key {
@@ -167,8 +167,14 @@ impl Printer<'_> {
         self.put(")");
     }
 
+    /// Writes `!Kind(`.
     #[inline(always)]
-    fn start_field(&mut self, previous: Option<Option<MdKey>>, key: Option<MdKey>) {
+    pub(super) fn node_kind(&mut self, kind: MdKind) {
+        self.cached(TextKind::NodeKind, kind as usize, move |printer| printer.display(format_args!("!{kind}(")));
+    }
+
+    #[inline(always)]
+    pub(super) fn start_field(&mut self, previous: Option<Option<MdKey>>, key: Option<MdKey>) {
         self.put_if(previous == Some(Some(MdKey::Operands)), "}");
         self.put_if(previous.is_some(), ", ");
         if let Some(key) = key {
@@ -178,7 +184,7 @@ impl Printer<'_> {
     }
 
     #[inline(always)]
-    fn md_value(&mut self, value: MdValue) {
+    pub(super) fn md_value(&mut self, value: MdValue) {
         match value {
             MdValue::Null => self.put("null"),
             MdValue::Node(node) => self.node(node),

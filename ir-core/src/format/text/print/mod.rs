@@ -32,6 +32,8 @@ type Sink<'s> = dyn FnMut(&[u8]) -> io::Result<()> + 's;
 /// Prints the parts of one module. Reuse one printer for many parts: it assigns slots once.
 pub struct Printer<'m> {
     module: &'m Module,
+    /// The module whose release decides between spellings. It is another only for `diff`.
+    spelled_as: &'m Module,
     out: Vec<u8>,
     nesting: u32,
     /// Set at the nesting limit. The rest of that type or constant is skipped, since ids of another module can form a
@@ -55,6 +57,7 @@ impl<'m> Printer<'m> {
     pub(crate) fn new(module: &'m Module) -> Self {
         Self {
             module,
+            spelled_as: module,
             out: Vec::new(),
             nesting: 0,
             cut_off: false,

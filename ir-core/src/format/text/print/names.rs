@@ -263,22 +263,23 @@ impl<'m> Printer<'m> {
     }
 
     pub(super) fn struct_name(&mut self, ty: TypeId) {
-        if self.stable.is_some() && matches!(self.module.ty(ty), Type::Identified { name: None, .. }) {
-            self.put("%");
-            return self.struct_contents(ty);
+        self.put("%");
+        if self.stable.is_some() {
+            return self.stable_struct(ty);
         }
         let printed = self.names.structs.get_or_insert_with(|| struct_names(self.module)).get(&ty).copied();
-        self.put("%");
         self.printed_name(printed.unwrap_or(PrintedName::MISSING));
     }
 
     /// Writes `@name`.
     pub(crate) fn global_name(&mut self, global: GlobalId) {
         self.put("@");
-        if let Some(name) = self.module.globals.get(global.index()).filter(|row| row.placed).and_then(|row| row.name) {
+        if self.stable.is_some() && self.stable_global(global) {
+            return;
+        } else if let Some(name) =
+            self.module.globals.get(global.index()).filter(|row| row.placed).and_then(|row| row.name)
+        {
             return self.name(name);
-        } else if self.stable.is_some() {
-            return self.stable_global(global);
         }
         let numbers = self.names.globals.get_or_insert_with(|| self.module.numbered_globals().zip(0..).collect());
         let printed = numbers.get(&global).map_or(PrintedName::MISSING, |&number| PrintedName { name: None, number });

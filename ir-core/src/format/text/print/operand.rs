@@ -169,7 +169,7 @@ impl Printer<'_> {
         self.put(" ");
         self.value(call.callee);
         self.put("(");
-        let names_classes = self.module.may_use(Feature::FpClassComment) && self.is_fp_class_test(call.callee);
+        let names_classes = self.spelled_as.may_use(Feature::FpClassComment) && self.is_fp_class_test(call.callee);
         self.list(call.args.iter().enumerate(), |printer, (index, &arg)| {
             if index == 1 && names_classes {
                 printer.fp_class_comment(arg);
