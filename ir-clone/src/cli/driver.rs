@@ -28,6 +28,12 @@ pub struct DriverArgs {
     pub performance: Performance,
 }
 
+impl DriverArgs {
+    /// Verifies, and starts no threads.
+    pub const ONE_THREAD: Self =
+        Self { no_verify: false, performance: Performance { jobs: Some(NonZero::<usize>::MIN), timings: false } };
+}
+
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Performance {
     /// Use at most N threads for a large module; the output is the same for any N [default: one for each core, up to 8]
@@ -217,19 +223,33 @@ impl Driver {
             module.set_llvm_release(release)?;
         }
         let mut summaries = Vec::new();
-        for (name, step) in &pipeline.steps {
-            let summary = self.phase("transform", || step.apply(module, self));
-            let mut summary = summary.and_then(|summary| self.verify_result(module).map(|()| summary));
-            if pipeline.steps.len() > 1 {
-                summary = summary.with_context(|| format!("in the step `{name}`"));
-            }
-            summaries.push((*name, summary?));
+        for (index, &(name, _)) in pipeline.steps.iter().enumerate() {
+            summaries.push((name, self.run_step(module, pipeline, index)?));
         }
         // A step may have brought in code of another release.
         if let Some(release) = release.filter(|_| !summaries.is_empty()) {
             module.set_llvm_release(release)?;
         }
         Ok(summaries)
+    }
+
+    /// Runs one step of a pipeline on the result of the one before it, and verifies its own.
+    pub fn run_step(&self, module: &mut Module, pipeline: &Pipeline, index: usize) -> Result<Summary> {
+        let (name, step) = &pipeline.steps[index];
+        let printing = &pipeline.printing;
+        let heading = format!("{} after {}", self.label, pipeline.label(index));
+        let mut run = || {
+            let before = printing.shows_changes.then(|| module.clone());
+            let summary = self.phase("transform", || step.apply(module, self))?;
+            // A result that is not valid is the one that its author most wants to see.
+            printing.print_module(index, &heading, module);
+            self.verify_result(module)?;
+            if let Some(before) = before {
+                printing.print_changes(&heading, &before, module)?;
+            }
+            anyhow::Ok(summary)
+        };
+        if pipeline.steps.len() > 1 { run().with_context(|| format!("in the step `{name}`")) } else { run() }
     }
 }
 

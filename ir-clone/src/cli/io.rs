@@ -140,7 +140,7 @@ impl RewriteArgs {
         let mut driver = self.io.source.driver(insts, self.io.driver_args);
         driver.output = Some(self.io.output.clone());
         driver.listing = self.reporting.report.clone().map(|report| ("--report", report));
-        driver.selection.is_member_shared = pipeline.steps.iter().any(|(_, step)| step.shares_member());
+        driver.selection.is_member_shared = pipeline.shares_member();
         driver.is_single_step = pipeline.steps.len() == 1;
         driver.is_detailed = self.reporting.is_detailed();
         driver.progress_since.take_if(|_| self.reporting.quiet);
@@ -169,13 +169,10 @@ impl RewriteArgs {
     }
 
     fn check_paths(&self, pipeline: &Pipeline) -> Result<()> {
-        let inputs = || pipeline.inputs().chain([self.io.source.file.as_path()]);
-        if inputs().filter(|path| files::is_standard_stream(path)).count() > 1 {
-            return Err(bad_usage("FILE and another input cannot both be standard input"));
-        }
+        let inputs = pipeline.inputs_with(&self.io.source.file)?;
         let Some(report) = &self.reporting.report else { return Ok(()) };
         let is_report = |path: &Path| files::is_same_destination(path, report);
-        if is_report(&self.io.output) || !files::is_standard_stream(report) && inputs().any(is_report) {
+        if is_report(&self.io.output) || !files::is_standard_stream(report) && inputs.into_iter().any(is_report) {
             return Err(bad_usage("`--report` needs a file of its own, which is neither an input nor OUT"));
         }
         Ok(())

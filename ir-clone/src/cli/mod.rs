@@ -18,6 +18,7 @@
 //! `my-tool hide in.ll --match 'detail::*'` then works, as do `my-tool run in.bc --passes 'hide -f f; inline'` and
 //! `my-tool wrap --passes 'hide -f f' -- clang -c f.c`.
 
+mod bisect;
 mod cleanup;
 mod commands;
 mod differences;
@@ -30,8 +31,11 @@ mod input;
 mod interrupt;
 mod io;
 mod names;
+mod on_text;
+mod option;
 mod part_files;
 mod pass;
+mod printing;
 mod progress;
 mod report;
 mod response_files;
@@ -41,14 +45,25 @@ mod summary;
 mod tool;
 mod wrap;
 
+use std::fs::File;
 use std::io::Write;
+use std::path::Path;
 
+pub use on_text::RunError;
 pub use pass::{Job, Pass};
 pub use tool::Tool;
 
 /// Writes lines to standard error in one call, with control characters escaped. A closed stream is not an error.
 fn say(lines: impl std::fmt::Display) {
     say_to(std::io::stderr(), lines);
+}
+
+/// Like [`say`], but adds the lines to a file if one is given and can be opened.
+fn log(file: Option<&Path>, lines: impl std::fmt::Display) {
+    match file.and_then(|file| File::options().append(true).open(file).ok()) {
+        Some(file) => say_to(file, lines),
+        None => say(lines),
+    }
 }
 
 fn say_to(mut stream: impl Write, lines: impl std::fmt::Display) {

@@ -2,15 +2,17 @@
 
 use std::error::Error;
 use std::fmt::{self, Display};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use ir_core::{FunctionId, GlobalRef, Module};
 
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
+use crate::cli::option::{OptionKind, OptionValues, PassOption, ValueType, WhenAbsent};
 use crate::cli::step::{Step, StepKind};
 use crate::cli::summary::{Subject, Summary, counted};
 
@@ -26,9 +28,7 @@ type PassFn = dyn Fn(&mut Module, &mut Job) -> Result<(), Box<dyn Error>> + Send
 pub struct Pass {
     name: &'static str,
     about: &'static str,
-    options: Vec<(&'static str, &'static str)>,
-    /// The options that name files.
-    file_options: Vec<&'static str>,
+    options: Vec<PassOption>,
     change: Arc<PassFn>,
 }
 
@@ -39,43 +39,72 @@ impl Pass {
         about: &'static str,
         change: impl Fn(&mut Module, &mut Job) -> Result<(), Box<dyn Error>> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, about, options: Vec::new(), file_options: Vec::new(), change: Arc::new(change) }
+        Self { name, about, options: Vec::new(), change: Arc::new(change) }
     }
 
     /// Gives it the flag `--NAME VALUE`, which [`Job::option`] reads. The name must differ from the flags that every pass has.
-    pub fn option(mut self, name: &'static str, help: &'static str) -> Self {
-        self.options.push((name, help));
-        self
+    pub fn option(self, name: &'static str, help: &'static str) -> Self {
+        self.typed_option::<String>(name, help)
     }
 
     /// Like [`option`](Self::option), for a file that the pass reads. Under `wrap`, a change of the file then builds
     /// the code again.
-    pub fn file_option(mut self, name: &'static str, help: &'static str) -> Self {
-        self.file_options.push(name);
-        self.option(name, help)
+    pub fn file_option(self, name: &'static str, help: &'static str) -> Self {
+        self.with(name, help, OptionKind::File)
+    }
+
+    /// Like [`option`](Self::option), for a value that [`Job::parsed`] reads. One that does not parse as a `T` is bad
+    /// usage, and is refused before the module is read.
+    pub fn typed_option<T: FromStr<Err: Display> + 'static>(self, name: &'static str, help: &'static str) -> Self {
+        self.with(name, help, OptionKind::Value(ValueType::of::<T>(), WhenAbsent::Unset))
+    }
+
+    /// Like [`typed_option`](Self::typed_option), with a default that is written as a user would type it.
+    /// [`Job::value`] reads it.
+    ///
+    /// # Panics
+    /// If the default does not parse.
+    #[track_caller]
+    pub fn default_option<T: FromStr<Err: Display> + 'static>(
+        self,
+        name: &'static str,
+        default: &'static str,
+        help: &'static str,
+    ) -> Self {
+        let ty = ValueType::of::<T>();
+        if let Err(error) = (ty.check)(default) {
+            panic!("the default `{default}` of the option `{name}` does not parse: {error}");
+        }
+        self.with(name, help, OptionKind::Value(ty, WhenAbsent::Default(default)))
+    }
+
+    /// Like [`typed_option`](Self::typed_option), for a flag that must be given. [`Job::value`] reads it.
+    pub fn required_option<T: FromStr<Err: Display> + 'static>(self, name: &'static str, help: &'static str) -> Self {
+        self.with(name, help, OptionKind::Value(ValueType::of::<T>(), WhenAbsent::Refuse))
+    }
+
+    /// Gives it the flag `--NAME`, with no value, which [`Job::switch`] reads.
+    pub fn switch(self, name: &'static str, help: &'static str) -> Self {
+        self.with(name, help, OptionKind::Switch)
+    }
+
+    fn with(mut self, name: &'static str, help: &'static str, kind: OptionKind) -> Self {
+        self.options.push(PassOption { name, help, kind });
+        self
     }
 
     pub(super) fn into_step(self) -> StepKind {
         let (name, about, options) = (self.name, self.about, self.options.clone());
         let flags = move |command: Command| {
-            let flag = |&(name, help)| Arg::new(id(name)).long(name).value_name("VALUE").help(help);
-            let flags = options.iter().map(flag).map(|flag| flag.allow_negative_numbers(true));
-            FunctionFilter::augment_args(command).args(flags).about(about)
+            FunctionFilter::augment_args(command).args(options.iter().map(PassOption::flag)).about(about)
         };
         let parse = move |flags: &ArgMatches| -> Result<Box<dyn Step>> {
-            let options = self.options.iter().map(|&(name, _)| (name, flags.get_one::<String>(&id(name)).cloned()));
             let filter = FunctionFilter::from_arg_matches(flags)?;
-            let files = self.file_options.iter().filter_map(|name| flags.get_one::<String>(&id(name)));
-            let files = files.map(PathBuf::from).collect();
-            Ok(Box::new(Invocation { change: self.change.clone(), filter, options: options.collect(), files }))
+            let options = OptionValues::new(&self.options, flags);
+            Ok(Box::new(Invocation { change: self.change.clone(), filter, options }))
         };
         StepKind { name, flags: Box::new(flags), parse: Box::new(parse) }
     }
-}
-
-/// Keeps a user's option apart from the fields of the shared flags, such as `file`.
-fn id(option: &str) -> String {
-    format!("--{option}")
 }
 
 impl fmt::Debug for Pass {
@@ -88,7 +117,7 @@ impl fmt::Debug for Pass {
 #[derive(Debug)]
 pub struct Job {
     functions: Vec<FunctionId>,
-    options: Vec<(&'static str, Option<String>)>,
+    options: OptionValues,
     done: Vec<(Subject, String)>,
     skipped: Vec<(Subject, String)>,
 }
@@ -105,10 +134,38 @@ impl Job {
     /// If the pass has no such option.
     #[track_caller]
     pub fn option(&self, name: &str) -> Option<&str> {
-        let Some((_, value)) = self.options.iter().find(|option| option.0 == name) else {
-            panic!("the pass has no option `{name}`")
-        };
-        value.as_deref()
+        self.options.find(name).1
+    }
+
+    /// The value of a flag that [`Pass::typed_option`] added, if it was given.
+    ///
+    /// # Panics
+    /// If the pass has no such option of the type `T`.
+    #[track_caller]
+    pub fn parsed<T: FromStr + 'static>(&self, name: &str) -> Option<T> {
+        self.options.parsed(name).1
+    }
+
+    /// The value of a flag that [`Pass::default_option`] or [`Pass::required_option`] added.
+    ///
+    /// # Panics
+    /// If the pass has no such option of the type `T`.
+    #[track_caller]
+    pub fn value<T: FromStr + 'static>(&self, name: &str) -> T {
+        match self.options.parsed(name) {
+            (WhenAbsent::Default(_) | WhenAbsent::Refuse, Some(value)) => value,
+            _ => panic!("the option `{name}` may be left out and has no default, so read it with `Job::parsed`"),
+        }
+    }
+
+    /// Whether a flag that [`Pass::switch`] added was given.
+    ///
+    /// # Panics
+    /// If the pass has no such switch.
+    #[track_caller]
+    pub fn switch(&self, name: &str) -> bool {
+        let (OptionKind::Switch, text) = self.options.find(name) else { panic!("the option `{name}` is no switch") };
+        text.is_some()
     }
 
     /// Records what was done to a global, for the summary, `-v` and `--report`.
@@ -125,13 +182,12 @@ impl Job {
 struct Invocation {
     change: Arc<PassFn>,
     filter: FunctionFilter,
-    options: Vec<(&'static str, Option<String>)>,
-    files: Vec<PathBuf>,
+    options: OptionValues,
 }
 
 impl Step for Invocation {
     fn inputs(&self) -> Vec<&Path> {
-        self.files.iter().map(PathBuf::as_path).collect()
+        self.options.files().map(Path::new).collect()
     }
 
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {

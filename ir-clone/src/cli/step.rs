@@ -7,6 +7,7 @@ use clap::{ArgMatches, Command};
 use ir_core::Module;
 
 use crate::cli::driver::Driver;
+use crate::cli::printing::{PrintArgs, Printing};
 use crate::cli::summary::Summary;
 use crate::cli::{bad_usage, files, response_files};
 
@@ -61,9 +62,29 @@ pub struct Pipeline {
     pub steps: Vec<(&'static str, Box<dyn Step>)>,
     /// The files that steps or their arguments were read from.
     lists: Vec<PathBuf>,
+    pub printing: Printing,
 }
 
 impl Pipeline {
+    /// One step, with its flags quoted as in a shell.
+    pub fn of_one(kind: &StepKind, flags: &str) -> Result<Self> {
+        let words = shlex::split(flags).ok_or_else(|| bad_usage("the options have a quote that is not closed"))?;
+        let mut pipeline = Self::default();
+        let parser = (kind.flags)(Command::new(kind.name)).no_binary_name(true);
+        pipeline.push(kind, &parser.try_get_matches_from(words)?)?;
+        Ok(pipeline)
+    }
+
+    pub fn with_printing(self, args: &PrintArgs) -> Result<Self> {
+        let names: Vec<_> = self.steps.iter().map(|&(name, _)| name).collect();
+        Ok(Self { printing: args.printing(&names)?, ..self })
+    }
+
+    /// What messages call a step: "step 2 of 3, `cse`".
+    pub fn label(&self, index: usize) -> String {
+        format!("step {} of {}, `{}`", index + 1, self.steps.len(), self.steps[index].0)
+    }
+
     pub fn push(&mut self, kind: &StepKind, flags: &ArgMatches) -> Result<()> {
         let step = (kind.parse)(flags)?;
         step.check()?;
@@ -73,6 +94,19 @@ impl Pipeline {
 
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         self.lists.iter().map(PathBuf::as_path).chain(self.steps.iter().flat_map(|(_, step)| step.inputs()))
+    }
+
+    /// The [`inputs`](Self::inputs) and FILE, of which only one may be standard input.
+    pub fn inputs_with<'a>(&'a self, file: &'a Path) -> Result<Vec<&'a Path>> {
+        let inputs: Vec<_> = self.inputs().chain([file]).collect();
+        if inputs.iter().filter(|path| files::is_standard_stream(path)).count() > 1 {
+            return Err(bad_usage("FILE and another input cannot both be standard input"));
+        }
+        Ok(inputs)
+    }
+
+    pub fn shares_member(&self) -> bool {
+        self.steps.iter().any(|(_, step)| step.shares_member())
     }
 }
 
@@ -99,6 +133,11 @@ impl Passes {
                 None => split(text, &[';'])?,
             };
             for words in steps {
+                if words[0] == "print" && kinds.iter().all(|kind| kind.name != "print") {
+                    return Err(bad_usage(
+                        "`print` is no step; to see the module after one, give `--print-after STEP`",
+                    ));
+                }
                 let matches = parser.try_get_matches_from_mut(response_files::expand(words, &mut pipeline.lists)?)?;
                 let (name, flags) = matches.subcommand().context("a step has no name")?;
                 pipeline.push(kinds.iter().find(|kind| kind.name == name).expect("clap knows only those"), flags)?;

@@ -1,6 +1,7 @@
 //! The program, run as a user runs it. A file per command.
 
 mod add_arg;
+mod bisect;
 mod bitcode;
 mod cse;
 mod diff;
@@ -14,6 +15,7 @@ mod inline;
 mod link;
 mod list;
 mod multiversion;
+mod own_pass;
 mod peel;
 mod print;
 mod run;

@@ -92,3 +92,40 @@ fn llvm_sets_the_release_or_names_what_it_lacks() {
     assert_holds(&refused(&add, MODULE), &["LLVM 22 cannot read"]);
     assert_eq!(run(&["print", "--llvm", "13"], "").status, 2);
 }
+
+#[test]
+fn print_after_shows_the_module_after_the_steps_that_it_names() {
+    let steps = ["run", "-q", "--passes", "cse; specialize --auto; inline; cse"];
+    let outcome = done(&[&steps[..], &["--print-after", "specialize"]].concat(), MODULE);
+    let middle = done(&["specialize", "--auto"], MODULE).stdout;
+    assert_eq!(outcome.stderr, format!("; <stdin> after step 2 of 4, `specialize`\n{middle}\n"));
+    assert_eq!(outcome.stdout, done(&steps, MODULE).stdout);
+
+    let printed = done(&[&steps[..], &["--print-after", "cse", "--print-after", "3"]].concat(), MODULE).stderr;
+    let positions: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("; <stdin> after step ")).collect();
+    assert_eq!(positions, ["1 of 4, `cse`", "3 of 4, `inline`", "4 of 4, `cse`"]);
+}
+
+#[test]
+fn print_changed_shows_what_each_step_did() {
+    let printed =
+        done(&["run", "-q", "--passes", "cse; duplicate -f scale --as copy", "--print-changed"], MODULE).stderr;
+    let start =
+        "; <stdin> after step 1 of 2, `cse`: no change\n; <stdin> after step 2 of 2, `duplicate`\nadded @copy\n+define";
+    assert!(printed.starts_with(start) && !printed.contains("@main"), "{printed}");
+}
+
+#[test]
+fn only_a_step_of_the_pipeline_can_be_printed_after() {
+    for (flags, cause) in [
+        (
+            ["cse; dce", "--print-after=inline"],
+            "`--print-after inline` names no step of `--passes`, which has cse, dce",
+        ),
+        (["cse; dce", "--print-after=3"], "names no step"),
+        (["cse; print", "-q"], "`--print-after STEP`"),
+    ] {
+        let outcome = run(&[&["run", "missing.ll", "--passes"], &flags[..]].concat(), "");
+        assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{flags:?}: {}", outcome.stderr);
+    }
+}

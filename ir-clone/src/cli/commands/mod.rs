@@ -6,6 +6,7 @@ use crate::cli::step::StepKind;
 use crate::cli::tool::Tool;
 
 mod add_arg;
+mod bisect;
 mod completions;
 mod cse;
 mod dce;
@@ -59,6 +60,7 @@ pub enum Command {
     Dot(dot::Args),
     Split(split::Args),
     Run(run::Args),
+    Bisect(bisect::Args),
     Wrap(wrap::Args),
     Completions(completions::Args),
 }
@@ -73,6 +75,7 @@ impl Command {
             Self::Dot(args) => args.run(tool)?,
             Self::Split(args) => args.run(tool)?,
             Self::Run(args) => args.run(tool)?,
+            Self::Bisect(args) => args.run(tool)?,
             Self::Wrap(args) => return args.run(tool),
             Self::Completions(args) => args.run(tool)?,
         }

@@ -1,4 +1,5 @@
 use crate::cli::io::RewriteArgs;
+use crate::cli::printing::PrintArgs;
 use crate::cli::step::Passes;
 use crate::cli::tool::Tool;
 
@@ -11,11 +12,13 @@ pub struct Args {
     #[command(flatten)]
     passes: Passes,
     #[command(flatten)]
+    printing: PrintArgs,
+    #[command(flatten)]
     run: RewriteArgs,
 }
 
 impl Args {
     pub fn run(self, tool: &Tool) -> anyhow::Result<()> {
-        self.run.run(&tool.insts, &self.passes.pipeline(&tool.steps)?)
+        self.run.run(&tool.insts, &self.passes.pipeline(&tool.steps)?.with_printing(&self.printing)?)
     }
 }

@@ -9,6 +9,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use crate::cli::printing::PrintArgs;
 use crate::cli::report::Reporting;
 use crate::cli::step::Passes;
 use crate::cli::tool::Tool;
@@ -104,7 +105,7 @@ fn run_as_prefix(tool: &Tool, compiler: &OsStr, args: &[OsString]) -> Result<Exi
 
 /// Becomes `command`, whose hooks are to run these steps. Signals then reach it as they do without `wrap`.
 pub fn hand_over(transformer: &Transformer, mut command: Command) -> Result<ExitCode> {
-    let Options { passes, after_optimizer, save_temps, reporting } = &transformer.options;
+    let Options { passes, after_optimizer, save_temps, reporting, printing } = &transformer.options;
     let path = |path: &Option<PathBuf>| serde_json::to_value(path);
     let settings = json!({
         "passes": passes.passes,
@@ -112,9 +113,11 @@ pub fn hand_over(transformer: &Transformer, mut command: Command) -> Result<Exit
         "save_temps": path(save_temps)?,
         "report": path(&reporting.report)?,
         "verbose": reporting.verbose,
+        "print_after": printing.print_after,
+        "print_changed": printing.print_changed,
         "folder": path(&Some(env::current_dir()?))?,
         // Both tools store what a compiler prints, and would repeat the lines of `-v` in later builds.
-        "log": reporting.verbose.then(process::share_stderr),
+        "log": (reporting.verbose || printing.is_any()).then(process::share_stderr),
     });
     process::exec(command.env(SETTINGS, settings.to_string()))
 }
@@ -153,9 +156,13 @@ impl Settings {
             after_optimizer: self.is_after_optimizer(),
             save_temps: self.path("save_temps"),
             reporting: Reporting { verbose: self.0["verbose"] == true, quiet: false, report: self.path("report") },
+            printing: PrintArgs {
+                print_after: serde_json::from_value(self.0["print_after"].clone())?,
+                print_changed: self.0["print_changed"] == true,
+            },
         };
         let mut transformer = Transformer::new(tool, options)?;
-        transformer.log = self.path("log");
+        transformer.log_to(self.path("log"));
         Ok(transformer)
     }
 }

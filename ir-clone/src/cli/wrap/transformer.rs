@@ -3,7 +3,6 @@
 use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::num::NonZero;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
@@ -13,12 +12,13 @@ use ir_core::inst::InstSet;
 use ir_core::spec::module_flags::OF_COMPILATION;
 use ir_core::{FlagBehavior, Module};
 
-use crate::cli::driver::{Driver, DriverArgs, Performance};
+use crate::cli::driver::{Driver, DriverArgs};
 use crate::cli::input::InputSelection;
+use crate::cli::printing::PrintArgs;
 use crate::cli::report::{ModuleReport, Reporting};
 use crate::cli::step::{Passes, Pipeline};
 use crate::cli::tool::Tool;
-use crate::cli::{bad_usage, files, say_to};
+use crate::cli::{bad_usage, files, log};
 
 /// The flags of `wrap`.
 #[derive(clap::Args)]
@@ -33,6 +33,8 @@ pub struct Options {
     pub save_temps: Option<PathBuf>,
     #[command(flatten)]
     pub reporting: Reporting,
+    #[command(flatten)]
+    pub printing: PrintArgs,
 }
 
 /// Turns a module into the file that the compiler is to get back.
@@ -47,19 +49,22 @@ pub struct Transformed {
 
 pub struct Transformer {
     pub options: Options,
-    /// The file that the lines of `-v` go to, if not standard error.
-    pub log: Option<PathBuf>,
     insts: InstSet,
     pipeline: Pipeline,
 }
 
 impl Transformer {
     pub fn new(tool: &Tool, options: Options) -> Result<Self> {
-        let pipeline = options.passes.pipeline(&tool.steps)?;
+        let pipeline = options.passes.pipeline(&tool.steps)?.with_printing(&options.printing)?;
         if pipeline.inputs().chain(options.reporting.report.as_deref()).any(files::is_standard_stream) {
             return Err(bad_usage("the standard streams are the compiler's, so `-` is no file here"));
         }
-        Ok(Self { options, log: None, insts: tool.insts.clone(), pipeline })
+        Ok(Self { options, insts: tool.insts.clone(), pipeline })
+    }
+
+    /// Sends the lines of `-v`, `--print-after` and `--print-changed` to a file, and not to standard error.
+    pub fn log_to(&mut self, file: Option<PathBuf>) {
+        self.pipeline.printing.log = file;
     }
 
     /// The files that the steps are read from, and those that they read.
@@ -112,8 +117,8 @@ impl Transformer {
 
     fn run_steps(&self, input: &[u8], label: &str, write: Writer) -> Result<Transformed> {
         // The build has its own jobs for the other cores.
-        let performance = Performance { jobs: Some(NonZero::<usize>::MIN), timings: false };
-        let mut driver = Driver::new(&self.insts, DriverArgs { performance, no_verify: false });
+        let mut driver = Driver::new(&self.insts, DriverArgs::ONE_THREAD);
+        driver.label = label.into();
         driver.is_detailed = self.options.reporting.is_detailed();
         let (mut module, _) = driver.load(input.to_vec(), Path::new("its IR"), InputSelection::default())?;
         let mut report = ModuleReport { file: label.into(), steps: Vec::new() };
@@ -156,10 +161,7 @@ impl Transformer {
             return Ok(());
         }
         let lines: Vec<_> = report.lines(true).iter().map(|line| format!("{}: {line}", report.file)).collect();
-        match self.log.as_ref().and_then(|log| File::options().append(true).open(log).ok()) {
-            Some(log) => say_to(log, lines.join("\n")),
-            None => say_to(std::io::stderr(), lines.join("\n")),
-        }
+        log(self.pipeline.printing.log.as_deref(), lines.join("\n"));
         Ok(())
     }
 }
