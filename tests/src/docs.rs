@@ -44,6 +44,9 @@ struct Bitcode;
 #[doc = include_str!("../../docs/commands.md")]
 struct Commands;
 
+#[doc = include_str!("../../docs/debugging-passes.md")]
+struct DebuggingPasses;
+
 #[doc = include_str!("../../docs/debug-info.md")]
 struct DebugInfo;
 
