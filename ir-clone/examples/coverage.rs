@@ -100,7 +100,7 @@ fn cover(module: &mut Module, job: &mut Job) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn pass() -> Pass {
+pub fn pass() -> Pass {
     Pass::new("coverage", "Guard the edges of functions, and trace their comparisons", cover)
 }
 

@@ -74,7 +74,7 @@ fn flatten(module: &mut Module, job: &mut Job) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn pass() -> Pass {
+pub fn pass() -> Pass {
     Pass::new("flatten", "Send the branches of functions through one dispatcher", flatten)
 }
 

@@ -193,3 +193,42 @@ fn a_call_in_every_function_of_a_long_chain() {
     let calls = module.functions().flat_map(|function| function.body().calls());
     assert_eq!(calls.filter(|(_, call)| !call.memory(&module).overall().writes()).count(), 1);
 }
+
+#[test]
+fn lists_that_grow_one_entry_at_a_time() {
+    let mut module = Module::parse(lines(TENTH, |this, _| format!("define void @f{this}() {{ ret void }}"))).unwrap();
+    for function in module.definitions() {
+        module.mark_used([function]);
+        module.mark_compiler_used([function]);
+        module.add_constructor_for(function, function, 1);
+    }
+    verify(&module).unwrap();
+    assert_eq!(module.to_string().matches("ptr @f").count(), 4 * TENTH);
+}
+
+#[test]
+fn a_block_with_many_phis_and_a_check_before_each_instruction() {
+    let phis = lines(TENTH, |this, _| format!("%p{this} = phi i1 [ %c, %entry ]"));
+    let uses = lines(TENTH, |this, _| format!("%u{this} = freeze i1 %p{this}"));
+    let mut module =
+        Module::parse(format!("define void @f(i1 %c) {{ entry: br label %b\nb:\n{phis}{uses}ret void }}")).unwrap();
+    let mut cursor = module.cursor(module.definitions()[0]);
+    while cursor.advance().is_some() {
+        cursor.if_then(cursor.params()[0], None, |_| {});
+    }
+    assert_eq!(cursor.split_critical_edges().len(), 2 * TENTH + 2);
+    assert_eq!(ir_core::passes::demote_to_stack(&mut cursor).unwrap().slots, 2 * TENTH);
+    verify(&module).unwrap();
+}
+
+#[test]
+fn post_dominators_of_a_chain_of_endless_loops() {
+    let blocks = lines(MILLION, |this, next| {
+        format!("b{this}: br i1 %c, label %e{this}, label %b{next}\ne{this}: br label %e{this}")
+    });
+    let text = format!("define void @f(i1 %c) {{ br label %b0\n{blocks}b{MILLION}: br label %b{MILLION} }}");
+    let module = Module::parse(text).unwrap();
+    let function = module.functions().next().unwrap();
+    let tree = ir_core::analysis::PostDomTree::new(&ir_core::analysis::Cfg::new(&function));
+    assert_eq!(tree.preorder().count(), function.block_count());
+}

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use ir_core::ModuleDifference;
+use ir_core::{ModuleDifference, demangle};
 
 use crate::cli::hunks;
-use crate::cli::names::{demangled, escaped};
+use crate::cli::names::escaped;
 
 /// Writes a heading for each difference and, unless `is_brief`, its lines.
 pub fn write(out: &mut dyn Write, differences: &[ModuleDifference], is_brief: bool) -> io::Result<()> {
@@ -26,7 +26,7 @@ pub fn heading(ModuleDifference { name, symbol, old, new, .. }: &ModuleDifferenc
         (_, None) => "removed",
         (Some(_), Some(_)) => "changed",
     };
-    match symbol.as_deref().and_then(demangled) {
+    match symbol.as_deref().and_then(demangle) {
         Some(source) => format!("{verb} {name} ({})", escaped(source.as_bytes())),
         None => format!("{verb} {name}"),
     }

@@ -72,8 +72,13 @@ fn unique<T: Copy + Eq + std::hash::Hash>(ids: impl Iterator<Item = Result<T>>) 
     ids.filter(|id| id.as_ref().map_or(true, |&id| seen.insert(id))).collect()
 }
 
-fn glob(text: &str) -> Result<WildMatch> {
+pub fn glob(text: &str) -> Result<WildMatch> {
     Ok(WildMatch::new(text.strip_prefix('@').unwrap_or(text)))
+}
+
+/// Whether a symbol, or its name in the source, fits one of these globs.
+pub fn fits_any(globs: &[WildMatch], name: &[u8]) -> bool {
+    !globs.is_empty() && spellings(name).any(|known| globs.iter().any(|glob| glob.matches(&known)))
 }
 
 impl FunctionFilter {
@@ -89,7 +94,7 @@ impl FunctionFilter {
 
     /// Whether `--match` lets a global of this name through. With no `--match`, all pass.
     pub fn matches(&self, name: &[u8]) -> bool {
-        self.globs.is_empty() || spellings(name).any(|known| self.globs.iter().any(|glob| glob.matches(&known)))
+        self.globs.is_empty() || fits_any(&self.globs, name)
     }
 
     /// The functions that were named, each once; with none named, every definition that matches.

@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use cpp_demangle::DemangleOptions;
-use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Module};
+use ir_core::{FunctionId, GlobalId, GlobalKind, GlobalRef, Module, demangle, demangle_without_params};
 
 /// A name as the user typed it, without its sigil, and with the quotes and escapes of LLVM's text undone.
 pub fn bare_name(name: &OsStr, sigil: u8) -> Cow<'_, [u8]> {
@@ -60,43 +59,15 @@ pub fn symbol(name: &[u8]) -> String {
 
 /// What a message calls a global: its name in the source if it is mangled, and else `@name`.
 pub fn shown(name: impl AsRef<[u8]>) -> String {
-    demangled(name.as_ref()).map_or_else(|| symbol(name.as_ref()), |source| format!("`{}`", escaped(source.as_bytes())))
-}
-
-/// The name in the source, of a symbol of Rust or of C++ in the Itanium ABI.
-pub fn demangled(name: &[u8]) -> Option<String> {
-    demangle(name, DemangleOptions::new())
-}
-
-fn demangle(name: &[u8], options: DemangleOptions) -> Option<String> {
-    /// Substitutions can double the text at each level.
-    struct Bounded(String);
-    impl Write for Bounded {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            if self.0.len() > 1 << 16 { Err(fmt::Error) } else { self.0.write_str(text) }
-        }
-    }
-    let name = str::from_utf8(unprefixed(name)).ok().filter(|name| name.starts_with('_'))?;
-    if let Ok(rust) = rustc_demangle::try_demangle(name) {
-        return Some(format!("{rust:#}"));
-    }
-    // A suffix such as `.copy` stays, since it tells a copy from its original.
-    let (stem, suffix) = name.split_at(name.find('.').unwrap_or(name.len()));
-    let mut text = Bounded(String::new());
-    cpp_demangle::Symbol::new(stem).ok()?.structured_demangle(&mut text, &options).ok()?;
-    Some(text.0 + suffix)
-}
-
-/// The name without the leading `\01`, which turns off the target's symbol prefix.
-fn unprefixed(name: &[u8]) -> &[u8] {
-    name.strip_prefix(b"\x01").unwrap_or(name)
+    demangle(name.as_ref()).map_or_else(|| symbol(name.as_ref()), |source| format!("`{}`", escaped(source.as_bytes())))
 }
 
 /// The names by which a user may pick a global: its symbol, and its name in the source with and without the parameters.
 pub fn spellings(name: &[u8]) -> impl Iterator<Item = Cow<'_, str>> {
-    let in_source = [DemangleOptions::new(), DemangleOptions::new().no_params().no_return_type()];
-    let in_source = in_source.into_iter().map_while(|options| demangle(name, options)).map(Cow::Owned);
-    std::iter::once(String::from_utf8_lossy(unprefixed(name))).chain(in_source)
+    let in_source: [fn(&[u8]) -> Option<String>; 2] = [|name| demangle(name), |name| demangle_without_params(name)];
+    let in_source = in_source.into_iter().map_while(|spell| spell(name)).map(Cow::Owned);
+    // A leading `\01` only turns off the target's symbol prefix.
+    std::iter::once(String::from_utf8_lossy(name.strip_prefix(b"\x01").unwrap_or(name))).chain(in_source)
 }
 
 /// The function that the user named, or an error that suggests near names.
@@ -148,5 +119,5 @@ pub fn find(
 
 fn both_names(global: &GlobalRef<'_>) -> String {
     let name = global.name();
-    symbol(&name) + &demangled(&name).map_or(String::new(), |source| format!(" ({source})"))
+    symbol(&name) + &demangle(&name).map_or(String::new(), |source| format!(" ({source})"))
 }

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use ir_core::{FunctionId, GlobalRef, Module};
 
 use crate::cli::driver::Driver;
 use crate::cli::filter::FunctionFilter;
+use crate::cli::names::shown;
 use crate::cli::option::{OptionKind, OptionValues, PassOption, ValueType, WhenAbsent};
 use crate::cli::step::{Step, StepKind};
 use crate::cli::summary::{Subject, Summary, counted};
@@ -21,6 +23,7 @@ type PassFn = dyn Fn(&mut Module, &mut Job) -> Result<(), Box<dyn Error>> + Send
 /// A pass of your own, which a [`Tool`](super::Tool) offers as a command and in `--passes`.
 ///
 /// It takes `-f` and `--match`. It is given a valid module, and its result is verified. If it fails, nothing is written.
+/// If it panics, a note names the function that it was editing.
 /// Attributes such as `memory(none)` are weakened for all the code that it adds or changes, in whichever way, except
 /// under [`Module::keep_attrs`].
 #[derive(Clone)]
@@ -185,6 +188,20 @@ struct Invocation {
     options: OptionValues,
 }
 
+impl Invocation {
+    fn run(&self, module: &mut Module, job: &mut Job) -> Result<(), Box<dyn Error>> {
+        module.take_last_edited();
+        let run = || ir_core::weaken::for_pass(module, |module| (self.change)(module, job));
+        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+            if let Some(function) = module.take_last_edited() {
+                // Not `say`, since a test captures only this.
+                eprintln!("note: the last function that the pass edited is {}", shown(module.global(function).name()));
+            }
+            resume_unwind(panic)
+        })
+    }
+}
+
 impl Step for Invocation {
     fn inputs(&self) -> Vec<&Path> {
         self.options.files().map(Path::new).collect()
@@ -195,7 +212,7 @@ impl Step for Invocation {
         let functions = self.filter.definitions(module, "change")?;
         let taken = counted(functions.len(), "function");
         let mut job = Job { functions, options: self.options.clone(), done: Vec::new(), skipped: Vec::new() };
-        ir_core::weaken::for_pass(module, |module| (self.change)(module, &mut job)).map_err(|error| {
+        self.run(module, &mut job).map_err(|error| {
             let causes = std::iter::successors(Some(&*error), |&error| error.source()).map(ToString::to_string);
             anyhow!(causes.collect::<Vec<_>>().join(": "))
         })?;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use anyhow::{Result, ensure};
-use ir_core::Name;
+use ir_core::{Name, demangle};
 use serde_json::{Value, json};
 
-use crate::cli::names::{demangled, escaped, shown};
+use crate::cli::names::{escaped, shown};
 
 /// What a change or a refusal is about: a global, or a part of one.
 #[derive(Clone, Debug)]
@@ -44,7 +44,7 @@ impl Subject {
             Self::Call { callee, caller } => (callee, Some(("caller", caller))),
             Self::Loop { header, function } => (function, Some(("loop", header))),
         };
-        let mut object = json!({ "name": String::from_utf8_lossy(name), "demangled": demangled(name) });
+        let mut object = json!({ "name": String::from_utf8_lossy(name), "demangled": demangle(name) });
         part.into_iter().for_each(|(key, name)| object[key] = String::from_utf8_lossy(name).into());
         object[key] = text.into();
         object

@@ -7,6 +7,7 @@ mod cse;
 mod diff;
 mod dot;
 mod duplicate;
+mod examples;
 mod extract;
 mod files;
 mod frame;

@@ -39,8 +39,9 @@ pub struct Builder<'f> {
     location: Option<MdId>,
     /// What a cursor has yet to visit.
     walk: Walk,
-    /// The last phi or pad of the block whose phis a cursor is among.
-    last_leading: Option<InstId>,
+    /// The block whose phis a cursor was last among, and its first ordinary instruction then. The code for each phi goes
+    /// before that, and so keeps the order of the phis.
+    after_phis: Option<(BlockId, InstId)>,
 }
 
 impl Module {
@@ -66,7 +67,7 @@ impl<'m> FunctionMut<'m> {
             Position::Before(item) | Position::After(item) => self.location(item),
             Position::Start(_) | Position::End(_) => None,
         };
-        Builder { function: self, position, location, walk: Walk::default(), last_leading: None }
+        Builder { function: self, position, location, walk: Walk::default(), after_phis: None }
     }
 
     /// A builder that also walks: [`advance`](Builder::advance) takes it to each instruction that the function has
@@ -104,7 +105,7 @@ impl<'m> FunctionMut<'m> {
 
 impl Builder<'_> {
     /// Takes a [cursor](FunctionMut::cursor) to its next instruction, and returns that. New code then goes just before
-    /// it, or for a phi or a pad, at the first position of its block that takes ordinary code. It gets the instruction's
+    /// it, or for a phi or a pad, before the ordinary code of its block. It gets the instruction's
     /// debug location.
     ///
     /// It skips what was erased, and does not visit new code. A builder that is no cursor has nothing to visit.
@@ -115,17 +116,12 @@ impl Builder<'_> {
             self.position = Position::before(inst);
             return Some(inst);
         }
-        // It is kept so that a block with many phis is not quadratic.
         let block = self.block_of(inst);
-        let is_last = |&last: &InstId| {
-            self.has_inst(last)
-                && self.block_of(last) == block
-                && self.next_inst(last).is_none_or(|next| !leads_block(self.inst(next).opcode()))
-        };
-        let leading = self.block_insts(block).take_while(|&it| leads_block(self.inst(it).opcode()));
-        let last = self.last_leading.filter(is_last).or_else(|| leading.last()).unwrap_or(inst);
-        self.last_leading = Some(last);
-        self.position = Position::after(last);
+        let known = self.after_phis.filter(|&(of, first)| of == block && self.has_inst(first));
+        let find = || Some((block, self.block_insts(block).find(|&it| !leads_block(self.inst(it).opcode()))?));
+        self.after_phis = known.or_else(find);
+        self.position =
+            self.after_phis.map_or_else(|| self.first_insertion_point(block), |(_, first)| Position::before(first));
         Some(inst)
     }
 

@@ -91,10 +91,10 @@ impl Module {
         FunctionMut { module: self, id }
     }
 
-    /// The function that [`edit`](Self::edit) was last called for, unless it was erased. A tool that catches a pass's
-    /// panic can name it.
-    pub fn last_edited(&self) -> Option<FunctionId> {
-        self.last_edited.filter(|&id| self.has_global(id))
+    /// The function that [`edit`](Self::edit) was last called for since the last call of this, unless it was erased. A
+    /// tool that catches a pass's panic can name it.
+    pub fn take_last_edited(&mut self) -> Option<FunctionId> {
+        self.last_edited.take().filter(|&id| self.has_global(id))
     }
 }
 

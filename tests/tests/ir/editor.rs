@@ -112,6 +112,6 @@ fn a_panic_of_the_editor_names_the_function() {
         module.edit(id).erase(first).unwrap();
         let panic = catch_unwind(AssertUnwindSafe(|| mistake(&mut module.edit(id), first, ret))).unwrap_err();
         assert_holds(panic.downcast_ref::<String>().unwrap(), &["(in @the_culprit)"]);
-        assert_eq!(module.last_edited(), Some(id));
+        assert_eq!(module.take_last_edited(), Some(id));
     }
 }

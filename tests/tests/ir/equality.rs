@@ -1,6 +1,8 @@
 //! Structural equality: what it overlooks, and what it notices.
 
-use ir_core::analysis::{Aspect, Difference, DifferenceSite, compare_functions};
+use ir_core::analysis::{
+    Aspect, Difference, DifferenceSite, compare_functions, compare_without_debug_info, structural_hash,
+};
 use ir_core::prelude::*;
 use ir_core::{Item, MdKind};
 
@@ -171,4 +173,51 @@ fn a_long_chain_of_metadata_needs_no_stack() {
     let [first, same, other] = modules.each_ref().map(|(module, id)| module.function(*id));
     assert_eq!(compare_functions(first, same), Ok(()));
     assert_eq!(compare_functions(first, other).unwrap_err().left, DifferenceSite::Header);
+}
+
+#[test]
+fn debug_info_can_be_left_out_of_a_comparison_and_of_the_hash() {
+    let mut compared = 0;
+    for text in ir_tests::case_names().iter().map(|name| ir_tests::case_text(name)).chain([SAMPLE.into()]) {
+        let module = Module::parse(text).unwrap();
+        let mut stripped = module.clone();
+        if !stripped.clear_debug_info() {
+            continue;
+        }
+        for id in module.definitions().into_iter().filter(|&id| module.function(id).subprogram().is_some()) {
+            let (with, without) = (module.function(id), stripped.function(id));
+            assert!(compare_functions(with, without).is_err());
+            assert_eq!(compare_without_debug_info(with, without), Ok(()));
+            assert_eq!(structural_hash(with), structural_hash(without));
+            compared += 1;
+        }
+    }
+    assert!(compared > 5, "{compared}");
+}
+
+#[test]
+fn code_and_the_hints_of_loops_count_without_debug_info() {
+    let body = |callee: &str, step: u8, hints: &str| {
+        format!("(i8 %x) {{ br label %l  l: %y = add i8 %x, {step}  call void @{callee}(i8 %y)  br label %l{hints} }}")
+    };
+    let bodies = [
+        body("f0", 1, ""),
+        body("f1", 1, ""),
+        body("f0", 1, ", !llvm.loop !0"),
+        body("f0", 2, ""),
+        body("f0", 1, ", !llvm.loop !1"),
+    ];
+    let text: String =
+        bodies.iter().enumerate().map(|(index, body)| format!("define void @f{index}{body}\n")).collect();
+    let module =
+        Module::parse(text + r#"!0 = distinct !{!0}  !1 = distinct !{!1, !{!"llvm.loop.mustprogress"}}"#).unwrap();
+    let functions: Vec<_> = module.functions().collect();
+    let likeness = |&other| {
+        (
+            compare_without_debug_info(functions[0], other).is_ok(),
+            structural_hash(functions[0]) == structural_hash(other),
+        )
+    };
+    let expected = [(true, true), (true, true), (true, true), (false, false), (false, true)];
+    assert_eq!(functions.iter().map(likeness).collect::<Vec<_>>(), expected);
 }

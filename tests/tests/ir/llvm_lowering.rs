@@ -139,6 +139,6 @@ fn a_search_goes_where_its_switch_did() {
         demote_to_stack(&mut module.edit(id)).unwrap();
     }
     let lowered = checked(&module);
-    assert!(!lowered.contains("switch") && !lowered.contains("phi"));
+    assert!(!lowered.contains("switch") && !lowered.contains("= phi"));
     assert_eq!(build_and_run(&[&lowered], "-O0"), build_and_run(&[&text], "-O0"));
 }

@@ -48,7 +48,7 @@ fn accesses_of(line: &str) -> Vec<String> {
     let params = "ptr %p, ptr %q, i64 %n, i32 %evl, <4 x i1> %m, <4 x ptr> %ps, <4 x i16> %v";
     let text = format!("declare void @g(ptr)  define void @f({params}) {{ {line}  ret void }}");
     let module = Module::parse_with(text, &set).unwrap();
-    checked(&module);
+    ir_core::verify(&module).unwrap();
     let (function, layout) = (module.function(named(&module, "f")), DataLayout::of(&module).unwrap());
     let first = function.insts().next().unwrap();
     function.memory_accesses(first, &layout).map(|access| describe(function, access)).collect()

@@ -26,9 +26,10 @@ pub struct Args {
 
 impl Step for Args {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
-        let kept = self.keep.iter().map(|name| find(module, name, "global", |_| true)).collect::<Result<HashSet<_>>>()?;
-        let is_matched = |name: &[u8]| !self.keep_match.is_empty() && fits_any(&self.keep_match, name);
-        let hidden = internalize(module, |global| kept.contains(&global.id()) || is_matched(&global.name()));
+        let kept =
+            self.keep.iter().map(|name| find(module, name, "global", |_| true)).collect::<Result<HashSet<_>>>()?;
+        let hidden =
+            internalize(module, |global| kept.contains(&global.id()) || fits_any(&self.keep_match, &global.name()));
         let mut summary = driver.summary("internalize");
         hidden.iter().for_each(|&id| summary.did(module.global(id).name(), "made internal"));
         Ok(summary.done(format!("internalized {}", counted_by_kind(module, &hidden))))

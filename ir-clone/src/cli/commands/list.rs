@@ -1,10 +1,10 @@
 use anyhow::Result;
-use ir_core::{FunctionRef, PartPrinter};
+use ir_core::{FunctionRef, PartPrinter, demangle};
 use serde_json::{Value, json};
 
 use crate::cli::filter::FunctionFilter;
 use crate::cli::io::IoArgs;
-use crate::cli::names::{demangled, escaped, symbol};
+use crate::cli::names::{escaped, symbol};
 use crate::cli::tool::Tool;
 
 /// List the functions, each with its count of instructions, its linkage, its symbol and its demangled name
@@ -44,7 +44,7 @@ impl Args {
                 let (name, linkage) = (function.name(), function.global().linkage.keyword());
                 let size = if function.is_declaration() { "-".into() } else { function.inst_count().to_string() };
                 let source =
-                    demangled(&name).map_or(String::new(), |source| format!("  {}", escaped(source.as_bytes())));
+                    demangle(&name).map_or(String::new(), |source| format!("  {}", escaped(source.as_bytes())));
                 let name = if name.is_empty() { printer.value(function, function.id()) } else { symbol(&name) };
                 writeln!(out, "{size:>7}  {linkage:width$}  {name}{source}")?;
             }
@@ -56,7 +56,7 @@ impl Args {
 fn to_json(function: FunctionRef<'_>) -> Value {
     json!({
         "name": function.name().to_string(),
-        "demangled": demangled(&function.name()),
+        "demangled": demangle(&function.name()),
         "linkage": function.global().linkage.keyword(),
         "defined": !function.is_declaration(),
         "instructions": function.inst_count(),

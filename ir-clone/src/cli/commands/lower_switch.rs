@@ -19,7 +19,8 @@ pub struct Args {
 impl Step for Args {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let mut summary = driver.summary("lower the switches of");
-        let total = run_counting(&self.filter, module, &mut summary, lower_switches, ["lowered", "switch instruction", "in"])?;
+        let total =
+            run_counting(&self.filter, module, &mut summary, lower_switches, ["lowered", "switch instruction", "in"])?;
         Ok(summary.done(total))
     }
 }

@@ -16,16 +16,20 @@ mod duplicate;
 mod extract;
 mod import;
 mod inline;
+mod internalize;
 mod link;
 mod list;
+mod lower_switch;
 mod mem2reg;
 mod multiversion;
 mod peel;
 mod print;
+mod reg2mem;
 mod run;
 mod simplify;
 mod specialize;
 mod split;
+mod strip_debug;
 mod undo_byval;
 mod verify;
 mod wrap;
@@ -47,6 +51,10 @@ pub fn steps() -> Vec<StepKind> {
         StepKind::of::<simplify::Args>("simplify"),
         StepKind::of::<cse::Args>("cse"),
         StepKind::of::<dce::Args>("dce"),
+        StepKind::of::<reg2mem::Args>("reg2mem"),
+        StepKind::of::<lower_switch::Args>("lower-switch"),
+        StepKind::of::<strip_debug::Args>("strip-debug"),
+        StepKind::of::<internalize::Args>("internalize"),
     ]
 }
 

@@ -20,7 +20,8 @@ impl Step for Args {
     fn apply(&self, module: &mut Module, driver: &Driver) -> Result<Summary> {
         let mut summary = driver.summary("demote the values of");
         let words = ["made", "stack slot", "in"];
-        let total = try_counting(&self.filter, module, &mut summary, |function| Ok(demote_to_stack(function)?.slots), words)?;
+        let total =
+            try_counting(&self.filter, module, &mut summary, |function| Ok(demote_to_stack(function)?.slots), words)?;
         Ok(summary.done(total))
     }
 }

@@ -31,7 +31,7 @@ impl Step for Args {
             total.folded_insts += done.folded_insts;
             total.folded_branches += done.folded_branches;
             total.removed_blocks += done.removed_blocks;
-            (done != Simplified::default()).then(|| describe(done))
+            Ok((done != Simplified::default()).then(|| describe(done)))
         })?;
         Ok(summary.done(format!("{}, in {functions}", describe(total))))
     }

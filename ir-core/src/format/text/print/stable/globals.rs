@@ -5,9 +5,9 @@ use hashbrown::{HashMap, HashSet};
 use super::ModulePart;
 use super::hashes::{deepened, hash};
 use super::pairing::{Candidate, common_names, stem};
-use crate::analysis::assembly::named_globals;
+use crate::analysis::assembly::globals_named_in_assembly;
 use crate::format::text::print::Printer;
-use crate::ir::{Constant, GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, Module, UnnamedAddr};
+use crate::ir::{GlobalId, GlobalKind, GlobalOperand, GlobalRef, Linkage, Module, UnnamedAddr};
 
 /// A use of a string shows this many of its bytes.
 const MAX_EXCERPT: usize = 40;
@@ -65,7 +65,7 @@ fn namings(modules: [&Module; 2]) -> [Vec<(GlobalId, Naming)>; 2] {
     let locals = modules.iter().flat_map(|module| module.globals()).filter(|global| global.linkage.is_local());
     let names = locals.map(|global| global.name().as_bytes());
     let numbered_stems: HashSet<&[u8]> = names.filter(|&name| stem(name) != name).map(stem).collect();
-    let in_assembly = modules.map(named_by_assembly);
+    let in_assembly = modules.map(|module| globals_named_in_assembly(module).collect::<HashSet<_>>());
     let naming = |side: usize, global: GlobalRef<'_>| {
         let name = global.name();
         let names_comdat = global.comdat.is_some_and(|comdat| modules[side].symbol(comdat) == name);
@@ -91,15 +91,6 @@ fn namings(modules: [&Module; 2]) -> [Vec<(GlobalId, Naming)>; 2] {
         };
         modules[side].globals().filter_map(agreed).collect()
     })
-}
-
-fn named_by_assembly(module: &Module) -> HashSet<GlobalId> {
-    let inline = module.constants.items().iter().filter_map(|(_, constant)| match constant {
-        Constant::InlineAsm(asm) => Some(&asm.template[..]),
-        _ => None,
-    });
-    let texts = module.assembly.iter().map(|line| &line.text[..]).chain(inline);
-    texts.flat_map(|text| named_globals(module, text)).collect()
 }
 
 impl Printer<'_> {
