@@ -36,7 +36,7 @@ fn declare_hook(module: &mut Module, name: &str, params: &[TypeId]) -> Result<Fu
     let mut declaration = module.edit(hook);
     declaration.add_attr(AttrSlot::Function, AttrKind::NoUnwind);
     for position in (0..params.len()).filter(|&position| params[position] != TypeId::PTR) {
-        declaration.add_attr(AttrSlot::Param(position), AttrKind::ZeroExt);
+        declaration.add_attr(AttrSlot::Param(position), AttrKind::ZExt);
     }
     Ok(hook)
 }
@@ -100,6 +100,7 @@ fn cover(module: &mut Module, job: &mut Job) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
+/// The pass, for a tool or a test.
 pub fn pass() -> Pass {
     Pass::new("coverage", "Guard the edges of functions, and trace their comparisons", cover)
 }

@@ -74,6 +74,7 @@ fn flatten(module: &mut Module, job: &mut Job) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
+/// The pass, for a tool or a test.
 pub fn pass() -> Pass {
     Pass::new("flatten", "Send the branches of functions through one dispatcher", flatten)
 }

@@ -75,6 +75,7 @@ fn check_memory(module: &mut Module, job: &mut Job) -> Result<(), Box<dyn Error>
     Ok(())
 }
 
+/// The pass, for a tool or a test.
 pub fn pass() -> Pass {
     Pass::new("check-memory", "Check each access to memory, and count the entries and exits of functions", check_memory)
 }
