@@ -27,6 +27,8 @@
 //! | Compare two modules | [`diff`] |
 //! | Read a function | [`Module::function`], [`FunctionRef`], [`Body`] |
 //! | Change a function | [`Module::edit`], [`FunctionMut`], [`Builder`] |
+//! | Walk a function and insert code | [`Module::cursor`], [`Builder::if_then`], [`FunctionMut::exit_points`] |
+//! | Find what an instruction accesses | [`FunctionRef::memory_accesses`] |
 //! | Tell instructions apart | [`Inst`] and its [`Opcode`]; the structs in [`inst`]; [`Inst::fields`] and [`FunctionRef::value_key`] |
 //! | Work with types and constants | [`Type`], [`Constant`], [`Value`] |
 //! | Know or set the release of LLVM | [`Module::llvm_releases`], [`Module::set_llvm_release`] |
@@ -36,7 +38,7 @@
 //! | Work with attributes | [`Attribute`], and the other names that start with `Attr` |
 //! | Recognise and call intrinsics | [`Intrinsic`], [`Inst::intrinsic`], [`Builder::call_intrinsic`] |
 //! | Build and read debug info | [`debug_info`] |
-//! | Work with metadata | [`Node`], [`Location`], [`DebugRecord`], and the names that start with `Md` |
+//! | Work with metadata | [`attachments`], [`Node`], [`Location`], [`DebugRecord`], and the names that start with `Md` |
 //! | Undo edits that fail half way | [`Module::transaction`] |
 //! | Look up LLVM's rules for an attribute, an attachment or a target | [`spec`] |
 //! | Define an instruction | The derives [`macro@Operands`], [`macro@OpCode`] and [`macro@RemapClone`] |

@@ -32,6 +32,9 @@ struct Regions;
 #[doc = include_str!("../../docs/editing.md")]
 mod editing {}
 
+#[doc = include_str!("../../docs/helpers.md")]
+struct Helpers;
+
 #[doc = include_str!("../../docs/data-model.md")]
 struct DataModel;
 

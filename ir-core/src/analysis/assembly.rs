@@ -154,7 +154,7 @@ pub(crate) fn globals_named_in_assembly(module: &Module) -> impl Iterator<Item =
 
 /// The lines of the module's assembly, and of all its inline assembly.
 fn all_lines(module: &Module) -> impl Iterator<Item = &[u8]> + Clone {
-    let inline = module.constants.items().iter().filter_map(|(_, constant)| match constant {
+    let inline = module.inline_assembly.iter().filter_map(|&value| match module.constant(value)? {
         Constant::InlineAsm(asm) => Some(&asm.template[..]),
         _ => None,
     });

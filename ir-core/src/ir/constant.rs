@@ -227,8 +227,12 @@ impl Module {
             self.assert_not_erased(value);
             names_global |= value.names_global();
         });
+        let is_assembly = matches!(constant, Constant::InlineAsm(_));
         let known = self.constants.items().len();
         let value = Value::constant(self.constants.intern((ty, constant)), names_global);
+        if is_assembly && value.index() == known {
+            self.inline_assembly.push(value);
+        }
         if names_global && value.index() == known {
             self.note_constant(value);
             if let Some(function) = function {

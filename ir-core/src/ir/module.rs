@@ -56,6 +56,8 @@ pub struct Module {
     pub(crate) sized_types: Vec<OnceLock<()>>,
     pub(crate) constants: Interner<(TypeId, Constant)>,
     pub(crate) block_addresses: HashMap<FunctionId, Vec<Value>>,
+    /// The constants that are inline assembly.
+    pub(crate) inline_assembly: Vec<Value>,
     pub(crate) attr_sets: SliceInterner<Attribute>,
     /// A bit for each `AttrKind` in each set, and in any.
     pub(crate) attr_set_kinds: Vec<u128>,
@@ -109,6 +111,7 @@ impl Module {
             sized_types: Vec::new(),
             constants: Interner::default(),
             block_addresses: HashMap::new(),
+            inline_assembly: Vec::new(),
             attr_sets: SliceInterner::default(),
             attr_set_kinds: vec![0],
             attr_kinds: 0,

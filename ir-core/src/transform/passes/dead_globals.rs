@@ -66,10 +66,10 @@ fn is_root(module: &Module, global: GlobalRef<'_>, erasable: Erasable) -> bool {
     if !(global.linkage.is_local() || is_discardable && erasable == Erasable::Discardable) {
         return true;
     }
-    !global.is_declaration() && is_found_from_outside(module, global)
+    !global.is_declaration() && (is_libcall(&global.name()) || is_found_from_outside(module, global))
 }
 
-/// Whether a loader, a back end or a later pass may look for this definition.
+/// Whether a loader, a run-time library or a later pass may look for this definition.
 pub(super) fn is_found_from_outside(module: &Module, global: GlobalRef<'_>) -> bool {
     let is_found_by_section = |section| {
         global.as_function().is_none()
@@ -78,7 +78,6 @@ pub(super) fn is_found_from_outside(module: &Module, global: GlobalRef<'_>) -> b
     let function = global.as_function().map(|function| module.function(function));
     let mut owners = module.attrs(global.attrs, AttrSlot::Function).known().iter().filter_map(|it| it.rules(module));
     is_reserved(&global.name())
-        || is_libcall(&global.name())
         || is_looked_up(&global.name())
         || function.is_some_and(|function| function.has_profile_counters() || function.awaits_gcov())
         || global.dll_storage.is_some()
