@@ -64,7 +64,8 @@ pub fn shown(name: impl AsRef<[u8]>) -> String {
 
 /// The names by which a user may pick a global: its symbol, and its name in the source with and without the parameters.
 pub fn spellings(name: &[u8]) -> impl Iterator<Item = Cow<'_, str>> {
-    let in_source: [fn(&[u8]) -> Option<String>; 2] = [|name| demangle(name), |name| demangle_without_params(name)];
+    type Demangler = fn(&[u8]) -> Option<String>;
+    let in_source: [Demangler; 2] = [|name| demangle(name), |name| demangle_without_params(name)];
     let in_source = in_source.into_iter().map_while(|spell| spell(name)).map(Cow::Owned);
     // A leading `\01` only turns off the target's symbol prefix.
     std::iter::once(String::from_utf8_lossy(name.strip_prefix(b"\x01").unwrap_or(name))).chain(in_source)
@@ -119,5 +120,5 @@ pub fn find(
 
 fn both_names(global: &GlobalRef<'_>) -> String {
     let name = global.name();
-    symbol(&name) + &demangle(&name).map_or(String::new(), |source| format!(" ({source})"))
+    symbol(&name) + &demangle(name).map_or(String::new(), |source| format!(" ({source})"))
 }

@@ -58,6 +58,7 @@ fn scale_call(function: &mut FunctionMut<'_>, call: InstId, part: u64, whole: u6
 ///
 /// With the map of a copy of its body, what the function loses goes to the copied calls, and a call that was
 /// pruned from the copy keeps its count. Branch weights are ratios, so they stay.
+#[doc(alias = "updateProfileCallee")]
 pub fn update_profile_callee(module: &mut Module, callee: FunctionId, delta: i64, copy: Option<&ValueMap>) {
     let body = module.shared_body(callee);
     update(module, callee, &body, delta.into(), copy);

@@ -30,6 +30,7 @@ use super::{IdMap, Memo, OdrTypes};
 /// assert!(module.to_string().contains("%y = mul i32 3, 5"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias("ValueMapTypeRemapper", "ValueMaterializer"))]
 pub trait Hooks {
     /// The type in `destination` that takes the place of one of the source. For `None`, the type is rebuilt
     /// from what its parts become.

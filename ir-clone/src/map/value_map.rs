@@ -10,6 +10,7 @@ use super::id_map::{IdMap, MAX_DENSE};
 /// Seed it before a copy, and read it after. Local ids are only indices, so the map names both functions, and has no
 /// answer for a value that was neither seeded nor copied.
 #[derive(Clone, Debug)]
+#[doc(alias = "ValueToValueMapTy")]
 pub struct ValueMap {
     source: FunctionId,
     destination: FunctionId,

@@ -36,6 +36,7 @@ use crate::map::KeepIds;
 /// assert!(module.find_function("g").is_none() && copy.find_function("g").is_some());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "CloneModule")]
 pub fn clone_module(source: &Module) -> Module {
     let mut module = source.clone();
     for function in source.functions() {

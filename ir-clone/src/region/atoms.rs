@@ -7,6 +7,7 @@ use ir_core::{BlockId, FunctionMut, FunctionRef, Item};
 ///
 /// A copy that keeps the groups of its original shares its breakpoints: only one of the two gets `is_stmt`.
 #[derive(Clone, Debug)]
+#[doc(alias("mapAtomInstance", "RemapSourceAtom"))]
 pub struct SourceAtoms {
     last_group: u64,
 }

@@ -36,6 +36,7 @@ impl<'a> Cloner<'a> {
     ///
     /// # Errors
     /// If the map lacks something, or the blocks have code that cannot be copied.
+    #[doc(alias = "CloneBasicBlock")]
     pub fn clone_blocks(
         &mut self,
         module: &mut Module,
@@ -116,6 +117,7 @@ impl<'a> Cloner<'a> {
     ///
     /// # Errors
     /// If the map is between two functions, or lacks something.
+    #[doc(alias = "remapInstructionsInBlocks")]
     pub fn remap_blocks(
         &mut self,
         module: &mut Module,

@@ -50,6 +50,7 @@ pub struct DuplicatedEdge {
 ///
 /// # Errors
 /// If the edge is the only one or cannot be split, or the instructions cannot be copied.
+#[doc(alias = "DuplicateInstructionsInSplitBetween")]
 pub fn duplicate_onto_edge(
     function: &mut FunctionMut<'_>,
     edge: Edge,

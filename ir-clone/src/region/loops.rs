@@ -60,6 +60,7 @@ pub struct ClonedLoop {
 ///
 /// # Errors
 /// If the condition is not known before the loop, or the loop starts at a pad or has code that cannot be copied.
+#[doc(alias = "cloneLoopWithPreheader")]
 pub fn clone_loop_with_preheader(
     function: &mut FunctionMut<'_>,
     id: LoopId,

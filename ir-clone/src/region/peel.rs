@@ -102,6 +102,7 @@ pub fn peel_innermost_loops(function: &mut FunctionMut<'_>, options: &PeelOption
 ///
 /// # Errors
 /// If the block is not a header, the loop has code that cannot be copied, or the copies do not fit in the budget.
+#[doc(alias = "peelLoop")]
 pub fn peel_loop(
     function: &mut FunctionMut<'_>,
     header: BlockId,

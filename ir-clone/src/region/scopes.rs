@@ -44,6 +44,7 @@ pub(super) fn scopes_declared_by(function: FunctionRef<'_>, insts: &[InstId]) ->
 }
 
 /// The alias scopes that some code declares, each once. A copy of that code needs new ones.
+#[doc(alias = "identifyNoAliasScopesToClone")]
 pub fn declared_scopes(function: FunctionRef<'_>, span: Span<'_>) -> Vec<MdId> {
     scopes_declared_by(function, &span.insts(&function))
 }
@@ -69,6 +70,7 @@ pub(crate) fn new_alias_node(module: &mut Module, operands: impl IntoIterator<It
 ///
 /// The transforms of this crate renew scopes themselves. This is for code that a pass has copied in another way.
 #[derive(Clone, Debug)]
+#[doc(alias("cloneNoAliasScopes", "adaptNoAliasScopes"))]
 pub struct RenewedScopes(Memo);
 
 impl RenewedScopes {

@@ -16,6 +16,7 @@ use crate::storage::order::Slot;
 /// [`set_idom`](Self::set_idom). Two trees are equal when every block has the same immediate dominator
 /// in both, so `==` holds an updated tree against a fresh one.
 #[derive(Clone)]
+#[doc(alias = "DominatorTree")]
 pub struct DomTree(Option<Tree>);
 
 fn node(block: BlockId) -> Slot {

@@ -25,6 +25,7 @@ id_type! {
 /// [`add_loop`](Self::add_loop) and [`add_block`](Self::add_block). Two forests are equal when they have the
 /// same loops, whatever their ids, so `==` holds an updated forest against a fresh one.
 #[derive(Clone)]
+#[doc(alias = "LoopInfo")]
 pub struct Loops {
     /// Its root stands for the function.
     nesting: Tree,

@@ -56,6 +56,7 @@ impl FunctionMut<'_> {
     /// # Panics
     /// If a phi or an exception pad would move, or the terminator would stay.
     #[track_caller]
+    #[doc(alias = "SplitBlock")]
     pub fn split_block(&mut self, position: Position, name: impl AsRef<[u8]>) -> BlockId {
         let head = self.resolve(position).0;
         let first_moved = self.assert_can_split(position);

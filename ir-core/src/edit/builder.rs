@@ -33,6 +33,7 @@ use crate::traits::TypeError;
 /// # Ok::<(), EditError>(())
 /// ```
 #[derive(Debug)]
+#[doc(alias = "IRBuilder")]
 pub struct Builder<'f> {
     function: FunctionMut<'f>,
     position: Position,
@@ -109,6 +110,7 @@ impl Builder<'_> {
     /// debug location.
     ///
     /// It skips what was erased, and does not visit new code. A builder that is no cursor has nothing to visit.
+    #[doc(alias = "make_early_inc_range")]
     pub fn advance(&mut self) -> Option<InstId> {
         let inst = self.walk.next(&self.function)?;
         self.location = self.function.location(inst);

@@ -13,6 +13,7 @@ impl Module {
     /// # Panics
     /// If `ty` is no function type.
     #[track_caller]
+    #[doc(alias = "getOrInsertFunction")]
     pub fn get_or_declare_function(&mut self, name: impl AsRef<[u8]>, ty: TypeId) -> Result<FunctionId, EditError> {
         match self.find_function(&name) {
             Some(known) if self.global(known).value_type() == ty => Ok(known),
@@ -25,6 +26,7 @@ impl Module {
     ///
     /// # Errors
     /// If another kind of global, or a variable of another type, has the name.
+    #[doc(alias = "getOrInsertGlobal")]
     pub fn get_or_declare_variable(&mut self, name: impl AsRef<[u8]>, ty: TypeId) -> Result<GlobalId, EditError> {
         match self
             .find_global(&name)

@@ -250,6 +250,7 @@ impl FunctionMut<'_> {
     /// # Panics
     /// If it breaks a rule of its own, or changes the type of a result that instructions use.
     #[track_caller]
+    #[doc(alias = "ReplaceInstWithInst")]
     pub fn replace(&mut self, id: InstId, inst: impl Into<Inst>) -> Inst {
         let mut inst = inst.into();
         self.inst(id);
@@ -389,6 +390,7 @@ impl FunctionMut<'_> {
     /// # Panics
     /// If their types differ.
     #[track_caller]
+    #[doc(alias = "replaceAllUsesWith")]
     pub fn replace_all_uses(&mut self, old: impl Into<Value>, new: impl IntoValue) {
         self.replace_uses_where(old, new, |_, _| true);
     }
@@ -463,6 +465,7 @@ impl FunctionMut<'_> {
     /// # Errors
     /// If another instruction uses it.
     #[track_caller]
+    #[doc(alias = "eraseFromParent")]
     pub fn erase(&mut self, id: InstId) -> Result<Inst, EditError> {
         self.inst(id);
         self.detach_uses(&[id.into()], |_, user| user == id)?;
@@ -493,6 +496,7 @@ impl FunctionMut<'_> {
     /// # Panics
     /// If the types differ, or `new` is the instruction itself.
     #[track_caller]
+    #[doc(alias = "ReplaceInstWithValue")]
     pub fn replace_and_erase(&mut self, id: InstId, new: impl IntoValue) {
         let new = new.into_field(self.module);
         assert_in!(self, new != id, "{id:?} cannot be replaced by itself");

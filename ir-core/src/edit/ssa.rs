@@ -42,6 +42,7 @@ use crate::storage::order::Slot;
 /// # Ok::<(), ir_core::EditError>(())
 /// ```
 #[derive(Clone, Debug)]
+#[doc(alias = "SSAUpdater")]
 pub struct SsaUpdater {
     ty: TypeId,
     name: Vec<u8>,

@@ -5,13 +5,11 @@ use hashbrown::{HashMap, HashSet};
 use super::fold::fold_integer_literals;
 use crate::edit::{Builder, FunctionMut};
 use crate::inst::{GetElementPtr, InsertValue, Inst};
-use crate::ir::{
-    Body, ConstExpr, Constant, FunctionId, FunctionRef, GlobalId, GlobalUse, InstId, Module, Type, TypeId, Use, User,
-    Value,
-};
+use crate::ir::{ConstExpr, Constant, GlobalId, GlobalUse, InstId, Module, Type, TypeId, Use, User, Value};
 use crate::spec::history::constant_expression;
 use crate::storage::list::List;
 use crate::traits::{IntoField, Operands, ReferenceMut, TypeError};
+use crate::verify::constants::expression_type;
 
 impl Module {
     /// The constant that an instruction over constants computes. Arithmetic on integers is folded, as LLVM does on reading.
@@ -43,9 +41,7 @@ impl Module {
         if !inst.operands().all(Value::is_constant) {
             return refuse(&"every operand must be a constant");
         }
-        // The rules of such an instruction ask its function only for the types of operands, and these are constants.
-        let nowhere = FunctionRef { module: self, body: &Body::default(), id: FunctionId(GlobalId::new(0)) };
-        let ty = match inst.check(nowhere).and_then(|()| inst.result_type(nowhere)) {
+        let ty = match expression_type(self, &inst) {
             Ok(ty) => ty.intern(self),
             Err(error) => return refuse(&error),
         };
@@ -99,7 +95,7 @@ impl FunctionMut<'_> {
     /// Makes instructions of the constant expressions in the function's operands, and of the aggregates around them.
     /// Returns how many operands that changed.
     ///
-    /// An operand stays if it [must be a constant](FunctionRef::needs_constant), if a user's instruction refuses
+    /// An operand stays if it [must be a constant](crate::FunctionRef::needs_constant), if a user's instruction refuses
     /// anything else, or if there is [no room before it](Self::position_before_use).
     #[doc(alias = "getAsInstruction")]
     pub fn expand_const_exprs(&mut self) -> usize {

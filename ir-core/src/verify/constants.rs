@@ -7,7 +7,7 @@ use crate::inst::rules::{Checked, require};
 use crate::ir::{
     Body, ConstExpr, Constant, FunctionId, FunctionRef, GlobalId, GlobalKind, Module, Type, TypeId, Value, VectorLen,
 };
-use crate::traits::Operands;
+use crate::traits::{Operands, ResultType, TypeError};
 
 impl Verifier<'_> {
     pub(super) fn check_constant(&self, value: Value) -> Checked {
@@ -121,15 +121,21 @@ fn check_expr(module: &Module, ty: TypeId, ConstExpr { inst, .. }: &ConstExpr) -
     let opcode = inst.opcode();
     let is_pure = !matches!(inst, Inst::Custom(_)) && inst.call_site().is_none() && opcode.info().effects.is_empty();
     ensure!(is_pure && !opcode.is_terminator(), "`{opcode}` cannot be a constant expression");
-    // The rules of a pure instruction ask its function only for the types of operands, and these are constants.
-    let nowhere = FunctionRef { module, body: &Body::default(), id: FunctionId(GlobalId::new(0)) };
-    match inst.check(nowhere).and_then(|()| inst.result_type(nowhere)) {
+    match expression_type(module, inst) {
         Ok(result) => {
             ensure!(result.is(ty, module), "a constant `{opcode}` does not have the type of its result")
         }
         Err(error) => ensure!(false, "in a constant `{opcode}`, {error}"),
     }
     Ok(())
+}
+
+/// The type of a pure instruction on constants, if it obeys its rules.
+pub(crate) fn expression_type(module: &Module, inst: &Inst) -> Result<ResultType, TypeError> {
+    // Those rules ask the function only for the types of operands, which constants have without one.
+    let nowhere = FunctionRef { module, body: &Body::default(), id: FunctionId(GlobalId::new(0)) };
+    inst.check(nowhere)?;
+    inst.result_type(nowhere)
 }
 
 fn member_count(ty: &Type) -> Option<u64> {

@@ -232,7 +232,7 @@ fn a_list_grows_in_place_and_takes_associated_data() {
         "{ i32 2, ptr @f, ptr addrspacecast (ptr addrspace(1) @b to ptr) }]",
     ];
     assert_holds(&text, &lists);
-    assert_eq!(checked(&Module::read(&module.to_bitcode().unwrap()).unwrap()).matches("appending").count(), 3);
+    assert_eq!(checked(&Module::read(module.to_bitcode().unwrap()).unwrap()).matches("appending").count(), 3);
     assert_eq!(module.global(b).addr_space(), AddrSpace(1));
 }
 

@@ -88,7 +88,7 @@ impl<'a> Subject<'a> {
         match check {
             Check::Text => self.check_text()?,
             Check::Bitcode => self.check_bitcode()?,
-            Check::Valid(command) => return Ok(self.transform(command)?.1),
+            Check::Valid(command) => return self.check_valid(command),
             Check::Runs(command) => return self.check_runs(command),
             Check::SplitValid => _ = self.split()?,
             Check::SplitRuns => self.expect_to_run(&self.split()?)?,
@@ -121,6 +121,20 @@ impl<'a> Subject<'a> {
         let result = self.judge.print(&self.program.stdout(command, normal)?)?;
         let effect = if expect_same(normal, &result).is_ok() { Effect::Unchanged } else { Effect::Changed };
         Ok((result, effect))
+    }
+
+    fn check_valid(&self, command: &[String]) -> Result<Effect> {
+        match self.transform(command) {
+            Ok((_, effect)) => Ok(effect),
+            // The one refusal that is right. After `opt -strip-debug`, LLVM's back end crashes on such a module.
+            Err(error)
+                if error.to_string().contains("relocatable accesses for BPF")
+                    && String::from_utf8_lossy(self.normal_text()?).contains("!llvm.preserve.access.index") =>
+            {
+                Ok(Effect::Unchanged)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     fn check_runs(&self, command: &[String]) -> Result<Effect> {

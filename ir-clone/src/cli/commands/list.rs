@@ -43,8 +43,7 @@ impl Args {
             for function in functions {
                 let (name, linkage) = (function.name(), function.global().linkage.keyword());
                 let size = if function.is_declaration() { "-".into() } else { function.inst_count().to_string() };
-                let source =
-                    demangle(&name).map_or(String::new(), |source| format!("  {}", escaped(source.as_bytes())));
+                let source = demangle(name).map_or(String::new(), |source| format!("  {}", escaped(source.as_bytes())));
                 let name = if name.is_empty() { printer.value(function, function.id()) } else { symbol(&name) };
                 writeln!(out, "{size:>7}  {linkage:width$}  {name}{source}")?;
             }
@@ -56,7 +55,7 @@ impl Args {
 fn to_json(function: FunctionRef<'_>) -> Value {
     json!({
         "name": function.name().to_string(),
-        "demangled": demangle(&function.name()),
+        "demangled": demangle(function.name()),
         "linkage": function.global().linkage.keyword(),
         "defined": !function.is_declaration(),
         "instructions": function.inst_count(),

@@ -39,6 +39,7 @@ pub(crate) fn leads_block(opcode: Opcode) -> bool {
 impl Body {
     /// The first position in a block that takes ordinary code: after its phis and its exception pad.
     #[track_caller]
+    #[doc(alias = "getFirstInsertionPt")]
     pub fn first_insertion_point(&self, block: BlockId) -> Position {
         let leads = |inst: &InstId| leads_block(self.inst(*inst).opcode());
         self.block_insts(block).take_while(leads).last().map_or(Position::Start(block), Position::after)

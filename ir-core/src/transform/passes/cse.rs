@@ -30,6 +30,7 @@ use crate::ir::InstId;
 /// assert!(function.inst(product).operands().all(|factor| factor == first));
 /// # Ok::<(), ir_core::EditError>(())
 /// ```
+#[doc(alias("early-cse", "EarlyCSEPass"))]
 pub fn eliminate_common_subexpressions(function: &mut FunctionMut<'_>) -> usize {
     if function.awaits_gcov() {
         return 0;
