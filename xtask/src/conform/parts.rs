@@ -65,7 +65,7 @@ pub struct Extent {
 }
 
 pub const SAMPLE: Extent = Extent {
-    file_stride: 37,
+    file_stride: 53,
     case_stride: 5,
     programs: &["lua-O2-g"],
     older_compilers: &[14, 15],
