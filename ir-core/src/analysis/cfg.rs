@@ -1,6 +1,6 @@
 //! The control-flow graph, as tables.
 
-use super::graph::{Graph, Visit};
+use super::graph::{Graph, Visit, depth_first};
 use crate::ir::{BlockId, Body};
 use crate::traits::Operands;
 
@@ -46,12 +46,17 @@ impl Cfg {
         let mut order = Vec::with_capacity(body.block_count());
         let mut post_numbers = vec![None; body.block_capacity()];
         if let Some(entry) = body.blocks().next() {
-            graph.depth_first(entry, |visit| {
-                if let Visit::Leave(block) = visit {
-                    post_numbers[block.index()] = Some(order.len() as u32);
-                    order.push(block);
-                }
-            });
+            depth_first(
+                graph.node_count(),
+                |block| graph.successors.of(block),
+                entry,
+                |visit| {
+                    if let Visit::Leave(block) = visit {
+                        post_numbers[block.index()] = Some(order.len() as u32);
+                        order.push(block);
+                    }
+                },
+            );
         }
         order.reverse();
         Self { graph, blocks, reverse_post_order: order, post_numbers }

@@ -76,7 +76,7 @@ impl DomTree {
             Some((tree, retreating)) if retreating.iter().all(|&(from, to)| tree.dominates(to, from)) => tree,
             _ => {
                 let mut idoms = vec![entry; cfg.graph.node_count()];
-                cfg.graph.immediate_dominators(entry).for_each(|(block, idom)| idoms[block.index()] = idom);
+                cfg.graph.immediate_dominators(entry).into_iter().for_each(|(block, idom)| idoms[block.index()] = idom);
                 tree_of(idoms)
             }
         }

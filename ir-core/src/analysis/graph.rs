@@ -84,69 +84,91 @@ impl<N: Node> Graph<N> {
         self.successors.starts.len().saturating_sub(1)
     }
 
-    /// The root is entered as its own parent.
-    pub fn depth_first(&self, root: N, mut visit: impl FnMut(Visit<N>)) {
-        let mut seen = vec![false; self.node_count()];
-        seen[root.index()] = true;
-        visit(Visit::Enter { node: root, parent: root });
-        let mut path = Vec::with_capacity(seen.len());
-        path.push((root, self.successors.of(root).iter()));
-        while let Some((parent, rest)) = path.last_mut() {
-            if let Some(&node) = rest.find(|node| !std::mem::replace(&mut seen[node.index()], true)) {
-                visit(Visit::Enter { node, parent: *parent });
-                path.push((node, self.successors.of(node).iter()));
-            } else {
-                visit(Visit::Leave(*parent));
-                path.pop();
-            }
-        }
+    /// See [`immediate_dominators`].
+    pub fn immediate_dominators(&self, root: N) -> Vec<(N, N)> {
+        immediate_dominators(
+            self.node_count(),
+            |node| self.successors.of(node),
+            |node| self.predecessors.of(node),
+            root,
+        )
     }
+}
 
-    /// Each node that the root reaches, but the root, with its immediate dominator, which comes earlier.
-    ///
-    /// Lengauer and Tarjan's method with path compression. It is O(m log n) on every graph, where the
-    /// iterative method and Semi-NCA are quadratic on some.
-    pub fn immediate_dominators(&self, root: N) -> impl Iterator<Item = (N, N)> + use<N> {
-        let mut numbers = vec![NONE; self.node_count()];
-        let mut nodes = Vec::with_capacity(numbers.len());
-        let mut vertices = Vec::with_capacity(numbers.len());
-        self.depth_first(root, |visit| {
-            if let Visit::Enter { node, parent } = visit {
-                let number = nodes.len() as u32;
-                numbers[node.index()] = number;
-                nodes.push(node);
-                let ancestor = numbers[parent.index()];
-                vertices.push(Vertex { ancestor, semi: number, best: number, idom: 0, bucket: NONE, next: NONE });
-            }
-        });
-        let mut path = Vec::new();
-        for current in (1..nodes.len()).rev() {
-            // All that is numbered after `current` is linked by now, so its bucket is complete.
-            let mut waiting = vertices[current].bucket;
-            while let Some(&Vertex { next, .. }) = vertices.get(waiting as usize) {
-                let best = lowest_on_path(&mut vertices, waiting, current as u32, &mut path);
-                let is_semi = vertices[best as usize].semi == current as u32;
-                vertices[waiting as usize].idom = if is_semi { current as u32 } else { best };
-                waiting = next;
-            }
-            let mut semi = current as u32;
-            for from in self.predecessors.of(nodes[current]).iter().map(|from| numbers[from.index()]) {
-                if from != NONE {
-                    let best = lowest_on_path(&mut vertices, from, current as u32, &mut path);
-                    semi = semi.min(vertices[best as usize].semi);
-                }
-            }
-            vertices[current].semi = semi;
-            vertices[current].next = std::mem::replace(&mut vertices[semi as usize].bucket, current as u32);
+/// The root is entered as its own parent.
+pub(super) fn depth_first<'g, N: Node + 'g>(
+    node_count: usize,
+    successors: impl Fn(N) -> &'g [N],
+    root: N,
+    mut visit: impl FnMut(Visit<N>),
+) {
+    let mut seen = vec![false; node_count];
+    seen[root.index()] = true;
+    visit(Visit::Enter { node: root, parent: root });
+    let mut path = Vec::with_capacity(seen.len());
+    path.push((root, successors(root).iter()));
+    while let Some((parent, rest)) = path.last_mut() {
+        if let Some(&node) = rest.find(|node| !std::mem::replace(&mut seen[node.index()], true)) {
+            visit(Visit::Enter { node, parent: *parent });
+            path.push((node, successors(node).iter()));
+        } else {
+            visit(Visit::Leave(*parent));
+            path.pop();
         }
-        (1..nodes.len()).map(move |current| {
-            let Vertex { semi, idom, .. } = vertices[current];
-            if idom != semi {
-                vertices[current].idom = vertices[idom as usize].idom;
-            }
-            (nodes[current], nodes[vertices[current].idom as usize])
-        })
     }
+}
+
+/// Each node that the root reaches, but the root, with its immediate dominator, which comes earlier.
+/// `predecessors` may leave out the root, for a node that no other successor of the root leads to.
+///
+/// Lengauer and Tarjan's method with path compression. It is O(m log n) on every graph, where the
+/// iterative method and Semi-NCA are quadratic on some.
+pub(super) fn immediate_dominators<'g, N: Node + 'g>(
+    node_count: usize,
+    successors: impl Fn(N) -> &'g [N],
+    predecessors: impl Fn(N) -> &'g [N],
+    root: N,
+) -> Vec<(N, N)> {
+    let mut numbers = vec![NONE; node_count];
+    let mut nodes = Vec::with_capacity(numbers.len());
+    let mut vertices = Vec::with_capacity(numbers.len());
+    depth_first(node_count, successors, root, |visit| {
+        if let Visit::Enter { node, parent } = visit {
+            let number = nodes.len() as u32;
+            numbers[node.index()] = number;
+            nodes.push(node);
+            let ancestor = numbers[parent.index()];
+            vertices.push(Vertex { ancestor, semi: number, best: number, idom: 0, bucket: NONE, next: NONE });
+        }
+    });
+    let mut path = Vec::new();
+    for current in (1..nodes.len()).rev() {
+        // All that is numbered after `current` is linked by now, so its bucket is complete.
+        let mut waiting = vertices[current].bucket;
+        while let Some(&Vertex { next, .. }) = vertices.get(waiting as usize) {
+            let best = lowest_on_path(&mut vertices, waiting, current as u32, &mut path);
+            let is_semi = vertices[best as usize].semi == current as u32;
+            vertices[waiting as usize].idom = if is_semi { current as u32 } else { best };
+            waiting = next;
+        }
+        let mut semi = vertices[current].ancestor;
+        for from in predecessors(nodes[current]).iter().map(|from| numbers[from.index()]) {
+            if from != NONE {
+                let best = lowest_on_path(&mut vertices, from, current as u32, &mut path);
+                semi = semi.min(vertices[best as usize].semi);
+            }
+        }
+        vertices[current].semi = semi;
+        vertices[current].next = std::mem::replace(&mut vertices[semi as usize].bucket, current as u32);
+    }
+    let with_idom = |current: usize| {
+        let Vertex { semi, idom, .. } = vertices[current];
+        if idom != semi {
+            vertices[current].idom = vertices[idom as usize].idom;
+        }
+        (nodes[current], nodes[vertices[current].idom as usize])
+    };
+    (1..nodes.len()).map(with_idom).collect()
 }
 
 impl Graph<Slot> {

@@ -6,7 +6,7 @@
 use std::fmt;
 
 use super::Cfg;
-use super::graph::Graph;
+use super::graph::immediate_dominators;
 use super::tree::Tree;
 use crate::ir::BlockId;
 use crate::storage::order::Slot;
@@ -45,14 +45,22 @@ fn block(node: Slot) -> Option<BlockId> {
 impl PostDomTree {
     /// Builds the tree, in near-linear time.
     pub fn new(cfg: &Cfg) -> Self {
-        let exit = Slot::new(0);
-        let mut edges: Vec<_> = roots(cfg).into_iter().map(|root| (exit, node(root))).collect();
-        for &from in cfg.blocks() {
-            edges.extend(cfg.successors(from).iter().map(|&to| (node(to), node(from))));
+        let exit = BlockId::new(cfg.graph.node_count());
+        let parents_from = |roots: &[BlockId]| {
+            let before = |block| if block == exit { roots } else { cfg.predecessors(block) };
+            immediate_dominators(exit.index() + 1, before, |block| cfg.successors(block), exit)
+        };
+        let mut roots: Vec<BlockId> =
+            cfg.blocks().iter().copied().filter(|&it| cfg.successors(it).is_empty()).collect();
+        let mut parents = parents_from(&roots);
+        if parents.len() < cfg.blocks().len() {
+            add_roots_of_cycles(cfg, &mut roots);
+            parents = parents_from(&roots);
         }
-        let node_count = cfg.graph.node_count() + 1;
-        let parents: Vec<_> = Graph::new(node_count, &edges).immediate_dominators(exit).collect();
-        Self(Tree::of_parents(exit, node_count, parents.into_iter()))
+        let top = Slot::new(0);
+        let nodes =
+            parents.iter().map(|&(block, parent)| (node(block), if parent == exit { top } else { node(parent) }));
+        Self(Tree::of_parents(top, exit.index() + 1, nodes))
     }
 
     /// The immediate post-dominator. A block has none if its paths end in different blocks, or in itself.
@@ -89,15 +97,10 @@ impl PostDomTree {
     }
 }
 
-/// The blocks with no successor, and one block of each cycle that no edge leaves.
-fn roots(cfg: &Cfg) -> Vec<BlockId> {
-    let mut roots: Vec<BlockId> = cfg.blocks().iter().copied().filter(|&it| cfg.successors(it).is_empty()).collect();
+/// To the blocks with no successor, adds one block of each cycle that no edge leaves.
+fn add_roots_of_cycles(cfg: &Cfg, roots: &mut Vec<BlockId>) {
     let mut reaches_root = vec![false; cfg.graph.node_count()];
     let mut marked = mark_ancestors(cfg, roots.clone(), &mut reaches_root);
-    if marked == cfg.blocks().len() {
-        return roots;
-    }
-
     let mut search = ForwardSearch::new(cfg);
     let mut candidates = Vec::new();
     for &start in cfg.blocks() {
@@ -115,7 +118,6 @@ fn roots(cfg: &Cfg) -> Vec<BlockId> {
             mark_ancestors(cfg, vec![candidate], &mut reaches_root);
         }
     }
-    roots
 }
 
 /// Marks these blocks and all that lead to them. Returns how many were not marked yet.

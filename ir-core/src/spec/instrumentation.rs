@@ -90,7 +90,8 @@ const LOOKED_UP: &[&str] = &[
 
 /// Whether a later pass may come to need the definition of this name, though nothing uses it yet.
 pub fn is_looked_up(name: &[u8]) -> bool {
-    LOOKED_UP.iter().any(|start| name.starts_with(start.as_bytes()))
+    // Most names of a C++ or Rust program are mangled, and none of these is.
+    !name.starts_with(b"_Z") && LOOKED_UP.iter().any(|start| name.starts_with(start.as_bytes()))
 }
 
 /// Which comdats an object format has.

@@ -1,9 +1,13 @@
 //! The names that something other than IR calls.
 
 use super::intrinsics::is_reserved;
-use super::text_table::TextTable;
+use std::sync::LazyLock;
 
-static TABLE: TextTable = TextTable(include_str!("generated/libcalls.txt"));
+use hashbrown::HashSet;
+
+/// It is asked about every global of a module, so it is worth hashing. The file's first line is a notice.
+static LIBCALLS: LazyLock<HashSet<&[u8]>> =
+    LazyLock::new(|| include_str!("generated/libcalls.txt").lines().skip(1).map(str::as_bytes).collect());
 
 /// What stands in a vtable for a function that is never called.
 pub const PURE_VIRTUAL: &str = "__cxa_pure_virtual";
@@ -22,7 +26,7 @@ const RESERVED_PREFIXES: &[&str] =
 
 /// Whether a back end or an optimisation may write a call of this routine, on some target.
 pub fn is_libcall(name: &[u8]) -> bool {
-    TABLE.get(unescaped(name)).is_some()
+    LIBCALLS.contains(unescaped(name))
 }
 
 /// Whether a [libcall](is_libcall) may do the work of an instruction or of a prologue, so that any function may call it.

@@ -7,19 +7,16 @@ pub(super) struct TextTable(pub &'static str);
 
 impl TextTable {
     pub fn get(&self, key: impl AsRef<[u8]>) -> Option<&'static str> {
-        let (text, key) = (self.0.as_bytes(), key.as_ref());
-        let line_end = |from: usize| memchr::memchr(b'\n', &text[from..]).map(|length| from + length);
-        // Any line with the key starts in this range.
-        let mut starts = line_end(0)? + 1..text.len();
-        while !starts.is_empty() {
-            let middle = starts.start + starts.len() / 2;
-            let start = memchr::memrchr(b'\n', &text[..middle])? + 1;
-            let found = text[start..].iter().take_while(|byte| !matches!(byte, b'\t' | b'\n'));
-            match key.iter().cmp(found) {
-                Ordering::Less => starts.end = start,
-                Ordering::Equal => return Some(self.0[start + key.len()..line_end(start)?].trim_start_matches('\t')),
-                Ordering::Greater => starts.start = line_end(middle)? + 1,
-            }
+        let mut lines = self.0.split_once('\n')?.1;
+        while !lines.is_empty() {
+            let start = memchr::memrchr(b'\n', &lines.as_bytes()[..lines.len() / 2]).map_or(0, |end| end + 1);
+            let (line, after) = lines[start..].split_once('\n')?;
+            let (found, value) = line.split_once('\t').unwrap_or((line, ""));
+            lines = match key.as_ref().cmp(found.as_bytes()) {
+                Ordering::Less => &lines[..start],
+                Ordering::Equal => return Some(value),
+                Ordering::Greater => after,
+            };
         }
         None
     }

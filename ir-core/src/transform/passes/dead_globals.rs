@@ -83,7 +83,7 @@ pub(super) fn is_found_from_outside(module: &Module, global: GlobalRef<'_>) -> b
         || global.dll_storage.is_some()
         || global.section.is_some_and(is_found_by_section)
         || matches!(Convention::of(global.calling_conv.0).callers, Callers::Host(_))
-        || owners.any(|rules| matches!(rules.owner, Owner::Kernel | Owner::Export))
+        || module.may_have_owned_attr() && owners.any(|rules| matches!(rules.owner, Owner::Kernel | Owner::Export))
 }
 
 fn live_globals(module: &Module, erasable: Erasable) -> IdSet<GlobalId> {

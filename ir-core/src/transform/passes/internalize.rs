@@ -1,6 +1,6 @@
 //! Making internal the definitions that nothing outside the module needs.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::dead_globals::is_found_from_outside;
 use crate::analysis::assembly::globals_named_in_assembly;
@@ -30,51 +30,55 @@ pub fn internalize(module: &mut Module, mut keep: impl FnMut(GlobalRef<'_>) -> b
     let used = module.list_entries("llvm.used").iter().filter_map(|&entry| module.base_global(entry));
     used.chain(globals_named_in_assembly(module)).for_each(|global| _ = named.insert(global));
 
-    let mut candidates = Vec::new();
-    let mut groups = HashMap::<Symbol, Group>::new();
+    let (mut candidates, mut members) = (Vec::new(), Vec::new());
+    let mut groups = HashMap::<Symbol, Group>::with_capacity(module.comdats().len());
     for global in module.globals() {
-        let comdat = module.aliasee_object(global.id()).and_then(|object| object.comdat);
-        let group = comdat.map(|comdat| groups.entry(comdat).or_default());
         let is_visible = !global.linkage.is_local() && !global.is_declaration();
         let stays_visible =
             is_visible && (named.contains(global.id()) || must_stay_visible(module, global) || keep(global));
-        if let Some(group) = group {
+        let comdat = module.aliasee_object(global.id()).and_then(|object| object.comdat);
+        if let Some(comdat) = comdat {
+            let group = groups.entry(comdat).or_default();
             group.members += usize::from(global.comdat.is_some());
+            group.was_visible |= is_visible;
             group.stays_visible |= stays_visible;
         }
+        members.extend(global.comdat.map(|comdat| (global.id(), comdat)));
         if is_visible && !stays_visible {
             candidates.push((global.id(), comdat));
         }
     }
-    candidates.retain(|(_, comdat)| comdat.is_none_or(|comdat| !groups[&comdat].stays_visible));
 
+    // Where it can, a group still keeps its sections together when the linker collects unused ones.
     let has_no_deduplicate = Comdats::of(Triple::new(&module.target_triple)) == Comdats::WithNoDeduplicate;
-    let mut dissolved = HashSet::new();
-    for &(id, comdat) in &candidates {
-        module.global_mut(id).make_internal();
-        match comdat {
-            // The group still keeps its sections together when the linker collects unused ones.
-            Some(comdat) if groups[&comdat].members > 1 && has_no_deduplicate => {
-                module.set_comdat(comdat, ComdatKind::NoDeduplicate)
-            }
-            Some(comdat) => _ = dissolved.insert(comdat),
-            None => {}
+    let dissolves = |group: &Group| group.becomes_internal() && !(group.members > 1 && has_no_deduplicate);
+    for &(id, comdat) in &members {
+        match &groups[&comdat] {
+            group if dissolves(group) => module.global_mut(id).comdat = None,
+            group if group.becomes_internal() => module.set_comdat(comdat, ComdatKind::NoDeduplicate),
+            _ => {}
         }
     }
-    if !dissolved.is_empty() {
-        let members = module.globals().filter(|global| global.comdat.is_some_and(|comdat| dissolved.contains(&comdat)));
-        for id in members.map(GlobalRef::id).collect::<Vec<_>>() {
-            module.global_mut(id).comdat = None;
-        }
-        module.retain_comdats(|comdat| !dissolved.contains(&comdat));
+    if groups.values().any(dissolves) {
+        module.retain_comdats(|comdat| !groups.get(&comdat).is_some_and(dissolves));
     }
+    candidates.retain(|(_, comdat)| comdat.is_none_or(|comdat| groups[&comdat].becomes_internal()));
+    candidates.iter().for_each(|&(id, _)| module.global_mut(id).make_internal());
     candidates.into_iter().map(|(id, _)| id).collect()
 }
 
+/// A comdat. An alias counts for its visibility, and is no member.
 #[derive(Default)]
 struct Group {
     members: usize,
+    was_visible: bool,
     stays_visible: bool,
+}
+
+impl Group {
+    fn becomes_internal(&self) -> bool {
+        self.was_visible && !self.stays_visible
+    }
 }
 
 fn must_stay_visible(module: &Module, global: GlobalRef<'_>) -> bool {

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use crate::edit::attachments::BranchWeights;
 use crate::edit::{Builder, FunctionMut};
 use crate::inst::{Inst, IntPredicate, Sub, Switch};
-use crate::ir::{AttachmentsId, BlockId, InstId, Module, Position, Value};
+use crate::ir::{AttachmentsId, BlockId, BodyMark, InstId, Module, Position, Value};
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::intrinsics::Intrinsic;
 use crate::transform::fold::fold;
@@ -33,9 +33,9 @@ pub fn lower_switches(function: &mut FunctionMut<'_>) -> usize {
     let is_suspension = |value: Value| {
         value.as_inst().is_some_and(|inst| body.inst(inst).intrinsic(function.module()) == Some(Intrinsic::CoroSuspend))
     };
-    let terminators = body.blocks().filter_map(|block| body.terminator(block));
-    let switches: Vec<InstId> = terminators
-        .filter(|&last| body.get::<Switch>(last).is_some_and(|switch| !is_suspension(switch.value)))
+    let switches: Vec<InstId> = body
+        .insts_since(BodyMark::START)
+        .filter(|&inst| body.get::<Switch>(inst).is_some_and(|switch| !is_suspension(switch.value)))
         .collect();
     let function = &mut *function.keep_attrs();
     switches.iter().for_each(|&switch| lower(function, switch));
