@@ -24,6 +24,7 @@ define linkonce_odr void @single() comdat { ret void }
 define linkonce_odr void @pair() comdat { ret void }
 define linkonce_odr void @api() comdat { ret void }
 define available_externally void @copy() { ret void }
+define weak void @replaceable() { ret void }
 define dllexport void @exported() { ret void }
 define ptx_kernel void @kernel() { ret void }
 define void @from_assembly() { ret void }

@@ -15,8 +15,9 @@ use crate::storage::side_table::IdSet;
 ///
 /// What something other than IR may need stays visible too: `main` and other entry points, the routines that a back end
 /// or a run-time library calls by name, kernels, exports, variables in a named section or initialised from outside, what
-/// assembly names, and what `@llvm.used` lists. A comdat stays visible as a whole. One that becomes internal can no
-/// longer be discarded for another object's.
+/// assembly names, and what `@llvm.used` lists. So does a `weak`, `linkonce` or `common` definition, for which the
+/// linker may have another. A comdat stays visible as a whole. One that becomes internal can no longer be discarded for
+/// another object's.
 ///
 /// ```
 /// let mut module = ir_core::Module::parse("define void @api() { ret void }  define void @helper() { ret void }")?;
@@ -83,6 +84,7 @@ impl Group {
 
 fn must_stay_visible(module: &Module, global: GlobalRef<'_>) -> bool {
     matches!(global.linkage, Linkage::AvailableExternally | Linkage::Appending)
+        || global.linkage.is_interposable()
         || global.externally_initialized
         || global.partition.is_some()
         || is_called_by_name(&global.name())
