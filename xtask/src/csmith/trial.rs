@@ -17,9 +17,11 @@ const HANG_SECONDS: u32 = 120;
 const TIMED_OUT: i32 = 124;
 /// By default Csmith hardly ever passes a struct that is large enough to be `byval`.
 const LARGE_STRUCTS: &str = "--no-pointers --no-bitfields --no-volatiles --max-struct-fields 20 --max-funcs 20";
-/// Csmith writes no `switch`. This sends each condition through one, by a value that depends on its line.
-const SWITCHES: &str = "#define if(c) if (({ int way = 0; switch ((c) ? __LINE__ % 7 + 3 : __LINE__ % 23 - 20) { \
-    case 3 ... 5: case 8: way++; case 6: way++; break; case 7: case 9: way = 5; case -9 ... -7: case 2: break; } way; }))\n";
+/// Csmith writes no `switch`. This sends each condition through one, by a value that the optimiser cannot know.
+const SWITCHES: &str = "static volatile int zero;
+#define if(c) if (({ int way = 0; switch (((c) ? __LINE__ % 7 + 3 : __LINE__ % 23 - 20) + zero) { \
+    case 3 ... 5: case 8: way++; case 6: way++; break; case 7: case 9: way = zero + 5; case -9 ... -7: break; } way; }))
+";
 /// With these, every operation on floats has one result, whichever pass computes it.
 const EXACT_FLOATS: &str = "-Wno-incompatible-pointer-types -fno-strict-float-cast-overflow -ffp-contract=off";
 
