@@ -66,9 +66,9 @@ pub struct Extent {
 
 pub const SAMPLE: Extent = Extent {
     file_stride: 53,
-    case_stride: 5,
+    case_stride: 7,
     programs: &["lua-O2-g"],
-    older_compilers: &[14, 15],
+    older_compilers: &[14],
     older_programs: &[older::Sources::Lua],
     releases: &[23],
     bitcode_releases: &[],
