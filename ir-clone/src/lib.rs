@@ -55,7 +55,9 @@ mod info;
 pub mod inline;
 mod map;
 mod module;
+pub mod outline;
 pub mod region;
+pub mod retype;
 pub mod signature;
 
 pub use abi::weaken::weaken_attrs;

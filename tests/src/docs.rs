@@ -29,6 +29,10 @@ struct Modules;
 struct Linking;
 #[doc = include_str!("../../docs/regions.md")]
 struct Regions;
+#[doc = include_str!("../../docs/outlining.md")]
+struct Outlining;
+#[doc = include_str!("../../docs/retyping.md")]
+struct Retyping;
 #[doc = include_str!("../../docs/editing.md")]
 mod editing {}
 

@@ -43,7 +43,7 @@ const CLONE: Layers = &[
     &["function"],
     &["region"],
     &["signature"],
-    &["inline"],
+    &["inline", "outline", "retype"],
     &["function::multiversion"],
     &["cli"],
     &["bin"],

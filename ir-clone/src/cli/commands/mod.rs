@@ -22,15 +22,19 @@ mod list;
 mod lower_switch;
 mod mem2reg;
 mod multiversion;
+mod outline;
 mod peel;
 mod print;
 mod reg2mem;
+mod retype;
 mod run;
 mod simplify;
 mod specialize;
 mod split;
+mod sroa;
 mod strip_debug;
 mod undo_byval;
+mod unroll;
 mod verify;
 mod wrap;
 
@@ -40,13 +44,17 @@ pub fn steps() -> Vec<StepKind> {
         StepKind::of::<duplicate::Args>("duplicate"),
         StepKind::of::<specialize::Args>("specialize"),
         StepKind::of::<inline::Args>("inline"),
+        StepKind::of::<outline::Args>("outline"),
         StepKind::of::<undo_byval::Args>("undo-byval"),
         StepKind::of::<add_arg::Args>("add-arg"),
+        StepKind::of::<retype::Args>("retype"),
         StepKind::of::<extract::Args>("extract"),
         StepKind::of::<import::Args>("import"),
         StepKind::of::<link::Args>("link"),
         StepKind::of::<multiversion::Args>("multiversion"),
         StepKind::of::<peel::Args>("peel"),
+        StepKind::of::<unroll::Args>("unroll"),
+        StepKind::of::<sroa::Args>("sroa"),
         StepKind::of::<mem2reg::Args>("mem2reg"),
         StepKind::of::<simplify::Args>("simplify"),
         StepKind::of::<cse::Args>("cse"),

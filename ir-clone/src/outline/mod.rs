@@ -1,0 +1,1 @@
+//! Making a function of a region of blocks.

@@ -1,0 +1,1 @@
+//! Induction variables and trip counts.

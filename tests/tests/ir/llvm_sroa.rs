@@ -1,0 +1,1 @@
+//! Split slots, as LLVM reads and runs them.

@@ -1,0 +1,1 @@
+//! Outlined code, as LLVM reads and runs it.

@@ -1,0 +1,1 @@
+//! Retyped code, as LLVM reads and runs it.

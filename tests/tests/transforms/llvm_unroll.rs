@@ -1,0 +1,1 @@
+//! Unrolled code, as LLVM reads and runs it.

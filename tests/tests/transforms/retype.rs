@@ -1,0 +1,1 @@
+//! Changing a type in a whole module.
