@@ -5,7 +5,7 @@ mod call_graph;
 mod cfg;
 mod comdat_locals;
 mod constant_data;
-mod data_layout;
+pub(crate) mod data_layout;
 mod dead;
 mod dominators;
 mod equality;

@@ -15,6 +15,7 @@ use super::metadata::NodeStore;
 use super::types::common_types;
 use super::undo::UndoState;
 use super::weakening::WeakeningState;
+use crate::analysis::data_layout::LayoutCache;
 use crate::inst::InstSet;
 use crate::ir::{
     Attachment, AttrSetId, Attribute, Constant, FunctionId, GlobalId, NamedMetadata, Symbol, Type, TypeId, Value,
@@ -54,6 +55,7 @@ pub struct Module {
     pub(crate) identified_structs: Vec<TypeId>,
     /// Set for the types that were found to have a size, which they never lose. Every `getelementptr` asks.
     pub(crate) sized_types: Vec<OnceLock<()>>,
+    pub(crate) layout_cache: LayoutCache,
     pub(crate) constants: Interner<(TypeId, Constant)>,
     pub(crate) block_addresses: HashMap<FunctionId, Vec<Value>>,
     /// The constants that are inline assembly.
@@ -135,6 +137,7 @@ impl Module {
             growing_lists: HashMap::new(),
             last_edited: None,
             undo: UndoState::default(),
+            layout_cache: LayoutCache::default(),
             weakening: WeakeningState::default(),
         }
     }

@@ -61,3 +61,29 @@ fn an_unknown_triple_is_not_guessed_at() {
     module.target_triple = b"z80".to_vec();
     assert!(matches!(DataLayout::of(&module), Err(DataLayoutError::UnknownTriple { triple, .. }) if triple == "z80"));
 }
+
+#[test]
+fn a_module_remembers_only_its_present_layout() {
+    let mut module = Module::new();
+    let pair = module.struct_type(&[TypeId::I8, TypeId::PTR]);
+    let size = |layout: &DataLayout, module: &Module| layout.type_layout(module, pair).unwrap().alloc_size();
+    let wide = DataLayout::of(&module).unwrap();
+    assert_eq!(size(&wide, &module), 16);
+    module.data_layout = b"p:16:16".to_vec();
+    let narrow = DataLayout::of(&module).unwrap();
+    assert_eq!([size(&narrow, &module), size(&wide, &module), size(&narrow, &module)], [4, 16, 4]);
+
+    // In another module the same id is another type.
+    let mut other = Module::new();
+    assert_eq!(other.array_type(5, TypeId::I8), pair);
+    assert_eq!([size(&narrow, &other), size(&narrow, &module)], [5, 4]);
+}
+
+#[test]
+fn asking_a_module_again_lays_nothing_out() {
+    let mut module = Module::new();
+    let deep = (0..1000).fold(TypeId::I32, |ty, _| module.struct_type(&[ty]));
+    let ask = || assert_eq!(DataLayout::of(&module).unwrap().type_layout(&module, deep).unwrap().bits(), 32);
+    assert!(allocation_counter::measure(ask).count_total > 1000);
+    assert_eq!(allocation_counter::measure(ask).count_total, 0);
+}

@@ -27,6 +27,8 @@ const CORE_EXCEPTIONS: &[(&str, &str)] = &[
     // An instruction's row holds the addresses of its parser, its printer and its `expand` function.
     ("traits/derived.rs", "edit"),
     ("traits/derived.rs", "format::text"),
+    // A module holds this for the analysis, and never looks inside.
+    ("ir/module.rs", "analysis::data_layout::LayoutCache"),
     // Only a re-export, of a name that the manual shows here.
     ("analysis/mod.rs", "edit::SsaUpdater"),
     // A fault quotes the line that it is about.

@@ -1,15 +1,16 @@
 //! How a target lays types out in memory.
 
+mod cache;
 mod spec;
 mod target_ext;
 mod type_layout;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use hashbrown::HashMap;
-
+pub(crate) use cache::LayoutCache;
 pub use spec::DataLayoutError;
 use spec::{PointerSpec, Spec};
+use type_layout::Layouts;
 pub use type_layout::{LayoutError, TypeLayout};
 
 use crate::ir::{AddrSpace, Module, TypeId};
@@ -35,22 +36,25 @@ use crate::spec::targets::Triple;
 /// ```
 #[derive(Debug, Default)]
 pub struct DataLayout {
-    spec: Spec,
-    aggregates: Mutex<HashMap<TypeId, TypeLayout>>,
+    spec: Arc<Spec>,
+    /// For a module whose own layout this is not.
+    aggregates: Mutex<Layouts>,
 }
 
 impl DataLayout {
     /// The layout of a module. One that states none has the layout of its triple, as it does in LLVM's tools.
+    /// The module remembers it, and the types that were laid out, so asking again is cheap.
     ///
     /// # Errors
     /// If the string is malformed, or there is none and LLVM does not know the triple's architecture.
     pub fn of(module: &Module) -> Result<Self, DataLayoutError> {
-        if !module.data_layout.is_empty() {
-            return Self::parse(&module.data_layout);
+        let mut text = module.data_layout.as_slice();
+        if text.is_empty() {
+            let triple = || String::from_utf8_lossy(&module.target_triple).into_owned();
+            let layout = Triple::new(&module.target_triple).data_layout();
+            text = layout.ok_or_else(|| DataLayoutError::UnknownTriple { triple: triple() })?.as_bytes();
         }
-        let triple = || String::from_utf8_lossy(&module.target_triple).into_owned();
-        let layout = Triple::new(&module.target_triple).data_layout();
-        Self::parse(layout.ok_or_else(|| DataLayoutError::UnknownTriple { triple: triple() })?)
+        Ok(Self { spec: module.layout_cache.spec_of(text)?, aggregates: Mutex::default() })
     }
 
     /// The layout that a string describes. The empty string describes LLVM's defaults.
@@ -58,7 +62,8 @@ impl DataLayout {
     /// # Errors
     /// If it is malformed.
     pub fn parse(text: impl AsRef<[u8]>) -> Result<Self, DataLayoutError> {
-        Ok(Self { spec: Spec::parse(&String::from_utf8_lossy(text.as_ref()))?, ..Self::default() })
+        let spec = Spec::parse(&String::from_utf8_lossy(text.as_ref()))?;
+        Ok(Self { spec: Arc::new(spec), aggregates: Mutex::default() })
     }
 
     /// The sizes and alignments of a type of `module`, and the offsets of its fields.
@@ -68,6 +73,10 @@ impl DataLayout {
     pub fn type_layout(&self, module: &Module, ty: TypeId) -> Result<TypeLayout, LayoutError> {
         if !module.ty(ty).is_aggregate() {
             return self.spec.leaf_layout(module, ty);
+        }
+        if let Some(cached) = module.layout_cache.lock().as_mut().filter(|cached| Arc::ptr_eq(&cached.spec, &self.spec))
+        {
+            return self.spec.aggregate_layout(module, ty, &mut cached.aggregates);
         }
         // An entry is complete before it goes in, so a panic elsewhere cannot have spoilt the table.
         self.spec.aggregate_layout(module, ty, &mut self.aggregates.lock().unwrap_or_else(PoisonError::into_inner))

@@ -77,7 +77,7 @@ impl TypeLayout {
     }
 }
 
-type Layouts = HashMap<TypeId, TypeLayout>;
+pub(super) type Layouts = HashMap<TypeId, TypeLayout>;
 
 impl Spec {
     pub(super) fn pointer_layout(&self, addr_space: AddrSpace) -> TypeLayout {
