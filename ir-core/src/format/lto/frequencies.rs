@@ -16,7 +16,28 @@ const MAX_DEPTH: usize = 64;
 /// LLVM's trip count for an infinite loop.
 const INFINITE_TRIP_COUNT: f64 = 4096.0;
 
+impl FunctionRef<'_> {
+    /// For each reachable block, about how often each of its edges is taken in one call of the function. The estimate
+    /// follows branch weights, and guesses where there are none. Each call analyses the whole function.
+    #[doc(alias = "BlockFrequencyInfo")]
+    pub fn edge_frequencies(self) -> SideTable<BlockId, Vec<f64>> {
+        let (edges, frequencies) = solve(self);
+        let mut taken = SideTable::new();
+        for (block, edges) in edges.iter() {
+            taken.insert(block, edges.iter().map(|(_, probability)| frequencies[block] * probability).collect());
+        }
+        taken
+    }
+}
+
+/// Each block's successors, with their probabilities.
+type Edges = SideTable<BlockId, Vec<(BlockId, f64)>>;
+
 pub(super) fn block_frequencies(function: FunctionRef<'_>) -> SideTable<BlockId, f64> {
+    solve(function).1
+}
+
+fn solve(function: FunctionRef<'_>) -> (Edges, SideTable<BlockId, f64>) {
     let cfg = Cfg::new(function.body());
     let loops = Loops::new(&cfg, &DomTree::new(&cfg));
     let mut flow =
@@ -33,12 +54,12 @@ pub(super) fn block_frequencies(function: FunctionRef<'_>) -> SideTable<BlockId,
         flow.trip_counts.insert(loops.header(id), if leaving > 1e-12 { leaving.recip() } else { INFINITE_TRIP_COUNT });
     }
     flow.propagate(cfg.reverse_post_order());
-    flow.frequencies
+    (flow.edges, flow.frequencies)
 }
 
 struct Flow<'c> {
     cfg: &'c Cfg,
-    edges: SideTable<BlockId, Vec<(BlockId, f64)>>,
+    edges: Edges,
     /// By header.
     trip_counts: SideTable<BlockId, f64>,
     frequencies: SideTable<BlockId, f64>,

@@ -90,11 +90,14 @@ pub struct Rules {
     pub owner: Owner,
     /// What a change of the signature or of the code does.
     pub change: Change,
+    /// What outlining a part of the function does.
+    pub outline: Outline,
 }
 
 impl Rules {
     /// The rules of a string attribute that has no row: it stays where it is, and is copied.
-    pub const UNKNOWN: Self = Self { inline: Inline::Vanishes, owner: Owner::All, change: Change::Keep };
+    pub const UNKNOWN: Self =
+        Self { inline: Inline::Vanishes, owner: Owner::All, change: Change::Keep, outline: Outline::Both };
 }
 
 /// What inlining does with an attribute of the caller or the callee. A string attribute counts as set if its value is
@@ -167,4 +170,15 @@ pub enum Change {
     Promise,
     /// The signature cannot change.
     Forbids,
+}
+
+/// What outlining does with an attribute of the function that the code comes from, which keeps it in any case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outline {
+    /// It says how code is compiled, or is a promise that holds for any part, so the new function has it too.
+    Both,
+    /// It is about the symbol, the signature or a whole call.
+    Stays,
+    /// No code may leave the function.
+    Bars,
 }

@@ -1,11 +1,13 @@
 //! Intrinsics. LLVM's own facts are generated; the other files here add what it keeps in code.
 
 mod accesses;
+mod frame;
 mod history;
 mod properties;
 mod signature;
 
 pub(crate) use accesses::{Accesses, BlockSource, Spacing};
+pub use frame::target_intrinsic_needs_own_frame;
 pub(crate) use history::{ADDRESS_OF_VARIABLE, ExtraArgument, OldForm, SIZED_BY_POINTEE, is_old_splice};
 pub use properties::{CallerFrame, SEE_CALLER_FRAME, can_be_invoked, is_constrained};
 pub(crate) use properties::{WhenUnused, is_of_gpu};
