@@ -61,7 +61,8 @@ impl Module {
         Some((u64::try_from(offset).ok()?..end).map_while(move |offset| self.byte_of(layout, data, offset)))
     }
 
-    fn fixed_initializer(&self, id: GlobalId) -> Option<Value> {
+    /// The initialiser of a `constant` variable, if no linker or loader can replace it.
+    pub(crate) fn fixed_initializer(&self, id: GlobalId) -> Option<Value> {
         let global = self.global(id);
         let is_fixed = global.constant && !global.externally_initialized && !global.is_interposable();
         global.operand(GlobalOperand::Target).filter(|_| global.kind() == GlobalKind::Variable && is_fixed)

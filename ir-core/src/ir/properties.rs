@@ -38,6 +38,13 @@ impl Align {
     pub const fn bytes(self) -> u64 {
         1 << (self.0.get() - 1)
     }
+
+    /// The alignment of an address that is `offset` bytes after one with this alignment.
+    #[inline]
+    #[doc(alias = "commonAlignment")]
+    pub fn at_offset(self, offset: u64) -> Self {
+        Self::new(1 << (self.bytes() | offset).trailing_zeros()).unwrap_or(self)
+    }
 }
 
 plain_field!(Align, Shape::Unsigned(64), |align| Data::Int(align.bytes().into()), Data::Int(bytes) => Self::new(bytes.try_into().ok()?));

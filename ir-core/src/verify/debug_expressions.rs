@@ -1,10 +1,10 @@
 //! `DIExpression`s: their operations, and their fragments against the variables that they describe.
 
+use super::Verifier;
 use super::debug_fields::unknown_keyword;
-use super::{MAX_CHAIN, Verifier};
 use crate::inst::rules::{Checked, require};
 use crate::ir::{MdValue, Module, Node};
-use crate::spec::debug_info::{MdKey, MdKind};
+use crate::spec::debug_info::MdKey;
 use crate::spec::dwarf::{self, Vocabulary};
 
 impl Verifier<'_> {
@@ -37,7 +37,7 @@ impl Verifier<'_> {
             return Ok(());
         }
         let (Some(MdValue::Int(offset)), Some(MdValue::Int(size)), Some(whole)) =
-            (expression.operand(start + 1), expression.operand(start + 2), size_of(variable))
+            (expression.operand(start + 1), expression.operand(start + 2), variable.variable_bits())
         else {
             return Ok(());
         };
@@ -59,19 +59,6 @@ pub(super) fn is_entry_value(module: &Module, expression: Node<'_>) -> bool {
 #[inline]
 fn is_operation(module: &Module, element: Option<MdValue>, keyword: &str) -> bool {
     matches!(element, Some(MdValue::Keyword(word)) if module.symbol(word) == keyword)
-}
-
-/// The size in bits of a variable's type. A derived type that states none, such as a `typedef`, has that of its base.
-fn size_of(variable: Node<'_>) -> Option<i128> {
-    let mut ty = variable.child(MdKey::Type)?;
-    for _ in 0..MAX_CHAIN {
-        match ty.get(MdKey::Size) {
-            None | Some(MdValue::Int(0)) if ty.kind() == MdKind::DerivedType => ty = ty.child(MdKey::BaseType)?,
-            Some(MdValue::Int(size @ 1..)) => return Some(size),
-            _ => break,
-        }
-    }
-    None
 }
 
 fn check_operations(elements: &[u64]) -> Checked {

@@ -87,6 +87,21 @@ impl<'m> Node<'m> {
         self.fields().any(|field| field.value.as_node().is_none_or(is_hint))
     }
 
+    /// The size in bits of a variable's type. A derived type that states none, such as a `typedef`, has that of its base.
+    pub(crate) fn variable_bits(self) -> Option<i128> {
+        // Broken input can make a cycle of types.
+        const MAX_CHAIN: usize = 256;
+        let mut ty = self.child(MdKey::Type)?;
+        for _ in 0..MAX_CHAIN {
+            match ty.get(MdKey::Size) {
+                None | Some(MdValue::Int(0)) if ty.kind() == MdKind::DerivedType => ty = ty.child(MdKey::BaseType)?,
+                Some(MdValue::Int(size @ 1..)) => return Some(size),
+                _ => break,
+            }
+        }
+        None
+    }
+
     /// The subprogram that it is, or that its `scope` fields lead to.
     pub fn subprogram(self) -> Option<Node<'m>> {
         // Bounded, since broken input can make a cycle of scopes.

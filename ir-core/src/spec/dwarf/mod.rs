@@ -165,5 +165,6 @@ pub(crate) const OP_ARG: u32 = Vocabulary::Operation.number("DW_OP_LLVM_arg");
 pub(crate) const OP_DEREF: u32 = Vocabulary::Operation.number("DW_OP_deref");
 pub(crate) const OP_FRAGMENT: u32 = Vocabulary::Operation.number("DW_OP_LLVM_fragment");
 pub(crate) const OP_LLVM_ENTRY_VALUE: u32 = Vocabulary::Operation.number("DW_OP_LLVM_entry_value");
+pub(crate) const OP_PLUS_UCONST: u32 = Vocabulary::Operation.number("DW_OP_plus_uconst");
 pub(crate) const OP_SWAP: u32 = Vocabulary::Operation.number("DW_OP_swap");
 pub(crate) const OP_STACK_VALUE: u32 = Vocabulary::Operation.number("DW_OP_stack_value");

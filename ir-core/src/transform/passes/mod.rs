@@ -10,6 +10,7 @@ mod memory_intrinsics;
 mod reg2mem;
 mod rewrite;
 mod simplify;
+mod sroa;
 mod strip_debug;
 mod unreachable;
 
@@ -26,5 +27,6 @@ pub use simplify::{
     FoldedRegion, Simplified, can_merge_into_predecessor, fold_region, fold_terminator, merge_chains, simplify,
     trim_folded_branch,
 };
+pub use sroa::{Scalarized, scalar_replace_aggregates};
 pub use strip_debug::{StripError, strip_debug_info, strip_to_line_tables};
 pub use unreachable::remove_unreachable_blocks;

@@ -18,16 +18,24 @@ use crate::spec::intrinsics::Intrinsic;
 
 /// A source variable, or a fragment of one, as a record or a call describes it.
 #[derive(Clone, Copy)]
-struct DebugVariable {
-    item: Item,
-    variable: MdId,
-    expression: MdId,
-    location: Option<MdId>,
+pub struct DebugVariable {
+    pub item: Item,
+    pub variable: MdId,
+    pub expression: MdId,
+    pub location: Option<MdId>,
     /// For a `#dbg_assign`, its `DIAssignID`.
-    assign_id: Option<MdId>,
+    pub assign_id: Option<MdId>,
 }
 
-fn assign_id(function: FunctionRef<'_>, inst: InstId) -> Option<MdId> {
+/// A `#dbg_declare` or a `#dbg_assign`: what ties a variable to memory.
+pub struct AddressRecord {
+    pub described: DebugVariable,
+    pub address: Value,
+    /// For an assignment, the value and the `DIExpression` of the address.
+    pub assigned: Option<(MdOperand, MdId)>,
+}
+
+pub fn assign_id(function: FunctionRef<'_>, inst: InstId) -> Option<MdId> {
     function.attachment(inst, AttachmentKind::AssignId)
 }
 
@@ -77,11 +85,13 @@ fn take_variables(
     let mut variables = HashMap::<usize, Vec<DebugVariable>>::new();
     let mut seen = HashSet::new();
     for &item in &slots.debug_items {
-        let Some((address, mut variable, assigned)) = read(function.view(), item) else { continue };
+        let Some(AddressRecord { described: mut variable, address, assigned }) = read(function.view(), item) else {
+            continue;
+        };
         let Some(index) = slots.slot_at(address).filter(|&index| slots.all[index].is_promotable) else { continue };
         let slot = &slots.all[index];
         // Of the assignments, only the one that is linked to the `alloca` describes the whole slot.
-        if let Some(value) = assigned.filter(|_| variable.assign_id != assign_id(function.view(), slot.alloca)) {
+        if let Some((value, _)) = assigned.filter(|_| variable.assign_id != assign_id(function.view(), slot.alloca)) {
             insert_value(function, variable, Position::before(item), value);
         } else {
             // The values are not at the line of the declaration, so they get line 0 of its scope, as in LLVM.
@@ -111,8 +121,8 @@ fn take_variables(
     variables
 }
 
-/// The address and the variable of a declaration or an assignment, and the value of an assignment.
-fn read(function: FunctionRef<'_>, item: Item) -> Option<(Value, DebugVariable, Option<MdOperand>)> {
+/// `None` for any other record or instruction.
+pub fn read(function: FunctionRef<'_>, item: Item) -> Option<AddressRecord> {
     let record = match item {
         Item::Record(record) => function.record(record),
         Item::Inst(call) => &function.as_debug_record(call)?,
@@ -121,29 +131,43 @@ fn read(function: FunctionRef<'_>, item: Item) -> Option<(Value, DebugVariable, 
         &DebugRecord::Variable { kind: RecordKind::Declare, ref value, variable, expression } => {
             (value, variable, expression, None)
         }
-        DebugRecord::Assign(it) => (&it.address, it.variable, it.expression, Some((it.id, it.value.clone()))),
+        DebugRecord::Assign(it) => {
+            (&it.address, it.variable, it.expression, Some((it.id, (it.value.clone(), it.address_expression))))
+        }
         DebugRecord::Variable { .. } | DebugRecord::Label(_) => return None,
     };
     let &MdOperand::Value(address) = address else { return None };
     let (assign_id, assigned) = assignment.unzip();
-    Some((
-        address,
-        DebugVariable { item, variable, expression, location: function.location(item), assign_id },
-        assigned,
-    ))
+    let described = DebugVariable { item, variable, expression, location: function.location(item), assign_id };
+    Some(AddressRecord { described, address, assigned })
 }
 
 /// Adds a `#dbg_value` or a call of `llvm.dbg.value`.
-fn insert_value(function: &mut FunctionMut<'_>, described: DebugVariable, position: Position, value: MdOperand) {
+pub fn insert_value(function: &mut FunctionMut<'_>, described: DebugVariable, position: Position, value: MdOperand) {
+    insert(function, (RecordKind::Value, Intrinsic::DbgValue), described, position, value);
+}
+
+/// Adds a `#dbg_declare` or a call of `llvm.dbg.declare`.
+pub fn insert_declare(function: &mut FunctionMut<'_>, described: DebugVariable, position: Position, address: Value) {
+    insert(function, (RecordKind::Declare, Intrinsic::DbgDeclare), described, position, MdOperand::Value(address));
+}
+
+fn insert(
+    function: &mut FunctionMut<'_>,
+    (kind, intrinsic): (RecordKind, Intrinsic),
+    described: DebugVariable,
+    position: Position,
+    value: MdOperand,
+) {
     let DebugVariable { item, variable, expression, location, .. } = described;
     if let (Item::Record(_), Some(location)) = (item, location) {
-        let record = DebugRecord::variable(RecordKind::Value, value, variable, expression);
+        let record = DebugRecord::variable(kind, value, variable, expression);
         function.insert_record(position, record, location);
         return;
     }
     let args = [value, MdOperand::Node(variable), MdOperand::Node(expression)].map(|arg| function.add_md_operand(arg));
-    let call = function.module_mut().intrinsic_call(Intrinsic::DbgValue, &[], args);
-    let call = function.insert(position, call.expect("a valid module has no other `llvm.dbg.value`"));
+    let call = function.module_mut().intrinsic_call(intrinsic, &[], args);
+    let call = function.insert(position, call.expect("a valid module has nothing else of that name"));
     function.set_location(call, location);
 }
 
@@ -151,12 +175,7 @@ fn insert_value(function: &mut FunctionMut<'_>, described: DebugVariable, positi
 fn value_expression(function: &mut FunctionMut<'_>, slot: &StackSlot, expression: MdId) -> Option<MdId> {
     let module = function.module();
     let ty = slot.ty?;
-    let is_op = |field: &MdField, operation| match field.value {
-        MdValue::Keyword(word) => {
-            Vocabulary::Operation.find(&module.symbol(word)).is_some_and(|it| it.number == operation)
-        }
-        _ => false,
-    };
+    let is_op = |field: &MdField, operation| is_operation(module, field, operation);
     let mut fields: Vec<MdField> = module.node(expression).fields().collect();
     let fragment = fields.iter().position(|field| is_op(field, dwarf::OP_FRAGMENT)).unwrap_or(fields.len());
     let steps = &mut fields[..fragment];
@@ -172,6 +191,12 @@ fn value_expression(function: &mut FunctionMut<'_>, slot: &StackSlot, expression
         }
         _ => None,
     }
+}
+
+/// Whether an element of a `DIExpression` is this operation.
+pub fn is_operation(module: &Module, element: &MdField, operation: u32) -> bool {
+    let MdValue::Keyword(word) = element.value else { return false };
+    Vocabulary::Operation.find(&module.symbol(word)).is_some_and(|it| it.number == operation)
 }
 
 /// Whether one value of type `ty` fills the `alloca`.

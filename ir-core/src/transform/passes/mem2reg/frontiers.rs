@@ -20,7 +20,7 @@ pub(super) type Depth = u32;
 pub(super) type ShortVec<T> = smallvec::SmallVec<[T; 8]>;
 
 /// The dominator tree, numbered in preorder, so that the blocks which a block dominates are a range of numbers.
-pub(super) struct PreorderTree {
+pub struct PreorderTree {
     pub cfg: Cfg,
     numbers: SideTable<BlockId, u32>,
     nodes: Vec<Node>,
@@ -69,6 +69,10 @@ impl PreorderTree {
     pub fn blocks(&self, body: &Body) -> impl Iterator<Item = BlockId> {
         let others = body.blocks().take_while(|_| self.nodes.len() < body.block_count());
         self.nodes.iter().map(|node| node.block).chain(others.filter(|&block| self.number(block).is_none()))
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.nodes.len()
     }
 
     pub fn block(&self, number: BlockNumber) -> BlockId {

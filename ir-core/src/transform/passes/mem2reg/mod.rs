@@ -11,27 +11,35 @@
 //!    a load. The search stays below the floor, and starts again from the entry if the slot is live at the floor.
 //! 3. Phis of one value are dropped, `debug` describes the source variables, and one sweep erases the accesses and
 //!    replaces the loads, so no use index is built.
+//! 4. A slot whose address was stored in a promoted one may now be promotable. Each further round looks only at the
+//!    uses of such slots (`scope`).
 //!
-//! **Cost.** A round is linear in the function, plus O(log n) for each access and for each edge into a slot's frontier.
+//! **Cost.** A round is linear in its scope, plus O(log n) for each access and for each edge into a slot's frontier.
 //! Unlike LLVM's renaming walk, a slot pays nothing for the blocks between its accesses.
 
-mod debug;
+pub(super) mod debug;
 mod frontiers;
 mod reaching;
+mod scope;
 mod slots;
 
-use frontiers::PreorderTree;
+use frontiers::Frontiers;
+pub(super) use frontiers::PreorderTree;
+use hashbrown::HashMap;
 use reaching::{NewPhi, Solution};
-use slots::{AccessKind, Slots};
+use scope::Ranks;
+pub(super) use scope::{InstMap, Scope};
+use slots::{AccessKind, Slots, after_calls_that_return_twice};
 
 use crate::edit::FunctionMut;
 use crate::inst::{Alloca, Inst, Phi};
 use crate::ir::body::Row;
-use crate::ir::{Constant, FunctionRef, InstId, Position, Value};
-use crate::storage::side_table::SideTable;
+use crate::ir::{Body, Constant, FunctionRef, InstId, Position, Value};
+use crate::storage::side_table::IdSet;
 
-/// A slot whose address was only kept in promoted slots is found by the next round. This bounds such a chain.
-const MAX_ROUNDS: usize = 16;
+/// How often later rounds look at one slot. Without a bound, a slot with many uses could be searched once for each link
+/// of a long chain.
+const MAX_VISITS: usize = 16;
 
 /// Replaces each `alloca` that is only loaded from and stored to by the values that it holds, with phis where they
 /// meet. Returns how many `alloca`s it erased.
@@ -67,14 +75,11 @@ const MAX_ROUNDS: usize = 16;
 pub fn promote_allocas(function: &mut FunctionMut<'_>) -> usize {
     let function = &mut *function.keep_attrs();
     let Some(tree) = &tree_if_has_slots(function.view()) else { return 0 };
-    let mut promoted = 0;
-    for _ in 0..MAX_ROUNDS {
-        let Some(mut slots) = Slots::find(function.view(), tree) else { break };
-        promoted += slots.promotable().count();
-        promote(function, &mut slots, tree);
-        if !slots.held_an_address() {
-            break;
-        }
+    let mut rounds = Rounds::new(tree);
+    let mut promoted = rounds.promote(function, &Scope::Function);
+    while let Some(allocas) = rounds.take_exposed(function) {
+        let scope = rounds.scope_of(function, &allocas);
+        promoted += rounds.promote(function, &scope);
     }
     promoted
 }
@@ -83,7 +88,8 @@ pub fn promote_allocas(function: &mut FunctionMut<'_>) -> usize {
 /// is stored in one of them.
 #[doc(alias = "isAllocaPromotable")]
 pub fn promotable_allocas(function: FunctionRef<'_>) -> Vec<InstId> {
-    let slots = tree_if_has_slots(function).and_then(|tree| Slots::find(function, &tree));
+    let slots = tree_if_has_slots(function)
+        .and_then(|tree| Slots::find(function, &tree, &Scope::Function, &after_calls_that_return_twice(function)));
     slots.map_or_else(Vec::new, |slots| slots.promotable().map(|slot| slot.alloca).collect())
 }
 
@@ -97,35 +103,90 @@ fn tree_if_has_slots(function: FunctionRef<'_>) -> Option<PreorderTree> {
     (std::hint::black_box(count) > 0).then(|| PreorderTree::new(function.body()))
 }
 
-fn promote(function: &mut FunctionMut<'_>, slots: &mut Slots, tree: &PreorderTree) {
-    let mut to_erase: Vec<InstId> = slots.accesses.iter().map(|access| access.inst).collect();
-    slots.group_accesses(|access| access.kind != AccessKind::Other && tree.number(access.block).is_some());
-    let Solution { mut values, mut phis } = reaching::solve(function, slots, tree);
+/// What the rounds of promotion in one function share. No edge may change between them.
+pub(super) struct Rounds<'t> {
+    tree: &'t PreorderTree,
+    frontiers: Option<Frontiers<'t>>,
+    ranks: Ranks,
+    /// The slots whose addresses were stored in those that the last round promoted.
+    exposed: Vec<InstId>,
+    visits: HashMap<InstId, usize>,
+    count: usize,
+    /// Whether the function may call `setjmp`. Each round then searches all of it.
+    may_return_twice: bool,
+}
 
-    // Dominators first, so that most entries have their final values when a phi is tested for being trivial.
-    phis.sort_by_key(|phi| (phi.block, std::cmp::Reverse(phi.slot)));
-    phis.retain_mut(|phi| {
-        let replacement = trivial_value(function.view(), phi, tree, &mut values);
-        let inst = Phi::new(function.result_type(phi.id), std::mem::take(&mut phi.entries));
-        function.define(phi.id, Position::Start(tree.block(phi.block)), inst);
-        function.set_value_symbol(phi.id, function.value_symbol(slots.all[phi.slot].alloca));
-        if let Some(value) = replacement {
-            values.insert(phi.id, value);
-            to_erase.push(phi.id);
+impl<'t> Rounds<'t> {
+    pub fn new(tree: &'t PreorderTree) -> Self {
+        Self {
+            tree,
+            frontiers: None,
+            ranks: Ranks::default(),
+            exposed: Vec::new(),
+            visits: HashMap::new(),
+            count: 0,
+            may_return_twice: true,
         }
-        replacement.is_none()
-    });
-    debug::describe_values(function, slots, &phis, &mut to_erase);
-    function.sweep(&to_erase, |old| Some(resolve(&mut values, old.into())).filter(|&new| new != old));
+    }
+
+    /// The slots for the next round, if there is to be one.
+    pub fn take_exposed(&mut self, body: &Body) -> Option<Vec<InstId>> {
+        let mut allocas = std::mem::take(&mut self.exposed);
+        allocas.sort_unstable();
+        allocas.dedup();
+        allocas.retain(|&alloca| {
+            let visits = self.visits.entry(alloca).or_default();
+            *visits += 1;
+            *visits <= MAX_VISITS && body.has_inst(alloca)
+        });
+        let is_too_costly = self.may_return_twice && self.count >= MAX_VISITS;
+        (!allocas.is_empty() && !is_too_costly).then_some(allocas)
+    }
+
+    pub fn scope_of(&mut self, body: &Body, allocas: &[InstId]) -> Scope {
+        Scope::of_slots(body, allocas, self.tree, &mut self.ranks)
+    }
+
+    /// Promotes the slots of a scope that allow it, and returns how many they were.
+    pub fn promote(&mut self, function: &mut FunctionMut<'_>, scope: &Scope) -> usize {
+        let tree = self.tree;
+        self.count += 1;
+        let after_setjmp =
+            if self.may_return_twice { after_calls_that_return_twice(function.view()) } else { IdSet::new() };
+        self.may_return_twice = !after_setjmp.is_empty();
+        let Some(mut slots) = Slots::find(function.view(), tree, scope, &after_setjmp) else { return 0 };
+        self.exposed.extend(slots.held_allocas(function.view()));
+
+        let mut to_erase: Vec<InstId> = slots.accesses.iter().map(|access| access.inst).collect();
+        slots.group_accesses(|access| access.kind != AccessKind::Other && tree.number(access.block).is_some());
+        let Solution { mut values, mut phis } = reaching::solve(function, &slots, tree, scope, &mut self.frontiers);
+
+        // Dominators first, so that most entries have their final values when a phi is tested for being trivial.
+        phis.sort_by_key(|phi| (phi.block, std::cmp::Reverse(phi.slot)));
+        phis.retain_mut(|phi| {
+            let replacement = trivial_value(function.view(), phi, tree, &mut values);
+            let inst = Phi::new(function.result_type(phi.id), std::mem::take(&mut phi.entries));
+            function.define(phi.id, Position::Start(tree.block(phi.block)), inst);
+            function.set_value_symbol(phi.id, function.value_symbol(slots.all[phi.slot].alloca));
+            if let Some(value) = replacement {
+                values.insert(phi.id, value);
+                to_erase.push(phi.id);
+            }
+            replacement.is_none()
+        });
+        debug::describe_values(function, &slots, &phis, &mut to_erase);
+        scope.erase(function, &to_erase, |old| Some(resolve(&mut values, old.into())).filter(|&new| new != old));
+        slots.promotable().count()
+    }
 }
 
 /// Follows a chain of replacements to its end, with path compression.
-fn resolve(values: &mut SideTable<InstId, Value>, first: Value) -> Value {
-    let next = |value: &Value| values.get(value.as_inst()?).copied();
+fn resolve(values: &mut InstMap<Value>, first: Value) -> Value {
+    let next = |value: &Value| values.get(value.as_inst()?);
     let last = std::iter::successors(Some(first), next).last().unwrap_or(first);
     let mut link = first;
-    while let Some(next) = link.as_inst().and_then(|inst| values.get_mut(inst)) {
-        link = std::mem::replace(next, last);
+    while let Some(inst) = link.as_inst().filter(|_| link != last) {
+        link = values.insert(inst, last).unwrap_or(last);
     }
     last
 }
@@ -135,7 +196,7 @@ fn trivial_value(
     function: FunctionRef<'_>,
     phi: &NewPhi,
     tree: &PreorderTree,
-    values: &mut SideTable<InstId, Value>,
+    values: &mut InstMap<Value>,
 ) -> Option<Value> {
     let mut only = None;
     let mut has_undef = false;

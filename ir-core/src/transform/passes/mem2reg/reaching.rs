@@ -5,16 +5,16 @@ use std::cmp::Reverse;
 use smallvec::SmallVec;
 
 use super::frontiers::{BlockNumber, Depth, Frontiers, PreorderTree, ShortVec};
+use super::scope::{InstMap, Scope};
 use super::slots::{Access, AccessKind, Slots};
 use crate::edit::FunctionMut;
 use crate::inst::Incoming;
 use crate::ir::{Constant, InstId, TypeId, Value};
 use crate::storage::list::List;
-use crate::storage::side_table::SideTable;
 
 pub(super) struct Solution {
     /// The value that each reachable load reads, which may be another of these loads.
-    pub values: SideTable<InstId, Value>,
+    pub values: InstMap<Value>,
     pub phis: Vec<NewPhi>,
 }
 
@@ -47,9 +47,19 @@ enum Definition {
     AboveFloor,
 }
 
-/// The accesses must be reachable, and sorted by slot and then by block number.
-pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, tree: &PreorderTree) -> Solution {
-    let mut solution = Solution { values: SideTable::for_indices(function.inst_capacity()), phis: Vec::new() };
+/// A round makes its own `Frontiers` only if it has an access for this many blocks.
+const BLOCKS_PER_ACCESS: usize = 8;
+
+/// The accesses must be reachable, and sorted by slot and then by block number. `kept` holds the frontiers from one
+/// round to the next.
+pub(super) fn solve<'t>(
+    function: &mut FunctionMut<'_>,
+    slots: &Slots,
+    tree: &'t PreorderTree,
+    scope: &Scope,
+    kept: &mut Option<Frontiers<'t>>,
+) -> Solution {
+    let mut solution = Solution { values: scope.new_map(function), phis: Vec::new() };
     let mut live_in_slots = Vec::with_capacity(slots.all.len());
     let mut stores = Vec::with_capacity(16);
     let mut loads = Vec::with_capacity(16);
@@ -96,11 +106,18 @@ pub(super) fn solve(function: &mut FunctionMut<'_>, slots: &Slots, tree: &Preord
     solution.phis.reserve(2 * live_in_slots.len());
     // Most slots are written before they are read within the smallest subtree that has all their accesses. Such a slot
     // needs no phi outside that subtree, so a variable of an inner loop costs nothing in the enclosing loops.
-    let mut frontiers = Frontiers::new(tree);
-    live_in_slots.sort_by_key(|live_in| Reverse(live_in.floor));
-    live_in_slots.retain(|live_in| !solution.try_add(function, tree, &mut frontiers, live_in));
+    // Frontiers that have been used serve only a floor of 0.
+    let frontiers = match kept {
+        Some(used) if slots.accesses.len() * BLOCKS_PER_ACCESS < tree.block_count() => used,
+        _ => {
+            let fresh = kept.insert(Frontiers::new(tree));
+            live_in_slots.sort_by_key(|live_in| Reverse(live_in.floor));
+            live_in_slots.retain(|live_in| !solution.try_add(function, tree, fresh, live_in));
+            fresh
+        }
+    };
     for live_in in live_in_slots {
-        solution.try_add(function, tree, &mut frontiers, &LiveInSlot { floor: 0, ..live_in });
+        solution.try_add(function, tree, frontiers, &LiveInSlot { floor: 0, ..live_in });
     }
     solution
 }

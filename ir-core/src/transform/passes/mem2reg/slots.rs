@@ -3,14 +3,14 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::frontiers::PreorderTree;
+use super::scope::{InstMap, Scope};
 use crate::inst::Inst;
-use crate::ir::body::Row;
 use crate::ir::{
     AttachmentsId, AttrKind, BlockId, Constant, FunctionRef, InstId, Item, Type, TypeId, Value, ValueKind,
 };
 use crate::spec::attachments::AttachmentKind;
 use crate::spec::intrinsics::Intrinsic;
-use crate::storage::side_table::{IdSet, SideTable};
+use crate::storage::side_table::IdSet;
 use crate::traits::Operands;
 
 pub(super) struct StackSlot {
@@ -18,8 +18,6 @@ pub(super) struct StackSlot {
     /// The type of its loads and stores, if it has any.
     pub ty: Option<TypeId>,
     pub is_promotable: bool,
-    /// Whether the address of a slot is stored in it.
-    holds_address: bool,
     /// The use count of its address, less the accesses found. Any other use lets it escape, and need not be searched for.
     unaccounted_uses: u32,
 }
@@ -46,7 +44,7 @@ pub(super) struct Access {
 pub(super) struct Slots {
     pub all: Vec<StackSlot>,
     /// The slot of each `alloca`, and of each instruction that gives the same address.
-    by_address: SideTable<InstId, u32>,
+    by_address: InstMap<u32>,
     /// The accesses of the promotable slots, by block number and then in their order within the block.
     pub accesses: Vec<Access>,
     /// The debug records, and the calls that may be of debug intrinsics.
@@ -55,28 +53,33 @@ pub(super) struct Slots {
 
 impl Slots {
     /// `None` if no slot is promotable.
-    pub fn find(function: FunctionRef<'_>, tree: &PreorderTree) -> Option<Self> {
+    pub fn find(
+        function: FunctionRef<'_>,
+        tree: &PreorderTree,
+        scope: &Scope,
+        after_setjmp: &IdSet<InstId>,
+    ) -> Option<Self> {
         let mut slots = Self {
             all: Vec::with_capacity(16),
-            by_address: SideTable::for_indices(function.inst_capacity()),
-            accesses: Vec::with_capacity(function.inst_count()),
+            by_address: scope.new_map(&function),
+            accesses: Vec::new(),
             debug_items: Vec::new(),
         };
         // In preorder a definition comes before its uses.
-        for block in tree.blocks(function.body()) {
-            for item in function.block_items(block) {
-                match item {
-                    Item::Inst(inst) => slots.note_uses(function, block, inst),
-                    Item::Record(_) => slots.debug_items.push(item),
+        match scope {
+            Scope::Function => {
+                slots.accesses.reserve(function.inst_count());
+                for block in tree.blocks(function.body()) {
+                    function.block_items(block).for_each(|item| slots.note_item(function, block, item));
                 }
             }
+            Scope::Slots { items, .. } => {
+                items.iter().for_each(|&item| slots.note_item(function, function.block_of(item), item));
+            }
         }
-        for (_, row) in function.rows().filter(|(_, row)| matches!(row, Row::Record(_) | Row::Operand(_))) {
-            row.operands().for_each(|described| _ = slots.account_for_use(described));
-        }
+        scope.for_each_debug_use(&function, |described| _ = slots.account_for_use(described));
         slots.all.iter_mut().for_each(|slot| slot.is_promotable &= slot.unaccounted_uses == 0);
         // A store after `setjmp` must still be seen when that returns a second time, which a register cannot promise.
-        let after_setjmp = after_calls_that_return_twice(function);
         for access in slots.accesses.iter().filter(|access| after_setjmp.contains(access.inst)) {
             slots.all[access.slot].is_promotable &= !matches!(access.kind, AccessKind::Store(_));
         }
@@ -102,14 +105,20 @@ impl Slots {
         }
     }
 
-    /// Whether promoting these slots may make another slot promotable.
-    pub fn held_an_address(&self) -> bool {
-        self.promotable().any(|slot| slot.holds_address)
+    /// The `alloca`s whose addresses are stored in the promotable slots.
+    pub fn held_allocas(&self, function: FunctionRef<'_>) -> impl Iterator<Item = InstId> {
+        self.accesses.iter().filter_map(move |access| {
+            let AccessKind::Store(value) = access.kind else { return None };
+            function
+                .underlying_object(value)
+                .as_inst()
+                .filter(|&object| matches!(function.inst(object), Inst::Alloca(_)))
+        })
     }
 
     #[inline]
     pub fn slot_at(&self, address: Value) -> Option<usize> {
-        self.by_address.get(address.as_inst()?).map(|&slot| slot as usize)
+        self.by_address.get(address.as_inst()?).map(|slot| slot as usize)
     }
 
     /// If `address` is that of a slot, counts one of its uses as an access and returns the slot.
@@ -128,13 +137,7 @@ impl Slots {
             let is_promotable = function.attachments(id) == AttachmentsId::EMPTY
                 || function.attachment(id, AttachmentKind::CoroOutsideFrame).is_none();
             self.by_address.insert(id, self.all.len() as u32);
-            self.all.push(StackSlot {
-                alloca: id,
-                ty: None,
-                is_promotable,
-                holds_address: false,
-                unaccounted_uses: function.use_count(id),
-            });
+            self.all.push(StackSlot { alloca: id, ty: None, is_promotable, unaccounted_uses: function.use_count(id) });
         } else if let Some(slot) = inst.pointer_base().and_then(|base| self.slot_at(base)) {
             let is_zero = |index| matches!(module.constant(index), Some(Constant::Int(number)) if number.is_zero());
             if inst.operands().skip(1).all(is_zero) && matches!(module.ty(function.result_type(id)), Type::Ptr(_)) {
@@ -146,14 +149,19 @@ impl Slots {
     }
 
     #[inline]
+    fn note_item(&mut self, function: FunctionRef<'_>, block: BlockId, item: Item) {
+        match item {
+            Item::Inst(inst) => self.note_uses(function, block, inst),
+            Item::Record(_) => self.debug_items.push(item),
+        }
+    }
+
+    #[inline]
     fn note_uses(&mut self, function: FunctionRef<'_>, block: BlockId, id: InstId) {
         let (slot, kind, ty, volatile) = match function.inst(id) {
             Inst::Load(load) => (self.account_for_use(load.ptr), AccessKind::Load, load.ty, load.volatile),
             Inst::Store(store) => {
                 let slot = self.account_for_use(store.ptr);
-                if let Some(slot) = slot.filter(|_| self.slot_at(store.value).is_some()) {
-                    self.all[slot].holds_address = true;
-                }
                 (slot, AccessKind::Store(store.value), function.type_of(store.value), store.volatile)
             }
             other => return self.note_other_uses(function, block, id, other),
@@ -186,7 +194,7 @@ impl Slots {
 }
 
 /// The instructions that may run after a call such as `setjmp`.
-fn after_calls_that_return_twice(function: FunctionRef<'_>) -> IdSet<InstId> {
+pub(super) fn after_calls_that_return_twice(function: FunctionRef<'_>) -> IdSet<InstId> {
     let module = function.module();
     let mut later = IdSet::new();
     let has_builtin = module.intrinsic_declarations(Intrinsic::EhSjljSetjmp).next().is_some();
