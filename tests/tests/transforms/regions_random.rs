@@ -13,7 +13,7 @@ use proptest::sample::Index;
 
 /// `@f`, each of whose blocks mixes a phi with the results of a block that dominates it, shows the mixture to
 /// `@see`, and branches on it.
-fn program(graph: &Graph) -> Module {
+pub(crate) fn program(graph: &Graph) -> Module {
     let mut module = Module::parse("declare void @see(i32)").unwrap();
     let see = module.find_function("see").unwrap();
     let (f, blocks) = add_graph(&mut module, "f", graph);
