@@ -221,7 +221,7 @@ fn outside_references(function: FunctionRef<'_>, region: &Region) -> (Vec<Value>
 
 /// A phi entry. Each copy of its incoming block needs a matching entry.
 pub(super) struct PhiEntry {
-    phi: InstId,
+    pub phi: InstId,
     value: Value,
     from: BlockId,
 }
@@ -238,9 +238,15 @@ impl PhiEntry {
     }
 
     pub fn add_copy(&self, function: &mut FunctionMut<'_>, map: &ValueMap) {
-        if let Some(from) = map.block(self.from) {
-            function.add_incoming(self.phi, map.get(self.value).unwrap_or(self.value), from);
+        if map.block(self.from).is_some() {
+            self.add_to(function, self.phi, map);
         }
+    }
+
+    /// Gives another phi this entry, with what the map has for its value and its block.
+    pub fn add_to(&self, function: &mut FunctionMut<'_>, phi: InstId, map: &ValueMap) {
+        let from = map.block(self.from).unwrap_or(self.from);
+        function.add_incoming(phi, map.get(self.value).unwrap_or(self.value), from);
     }
 }
 

@@ -42,18 +42,43 @@ pub(super) fn can_copy_preallocated(
 
 /// Checks that blocks can be copied, whatever the copy is then connected to.
 pub(super) fn can_copy(function: FunctionRef<'_>, region: &Region) -> Result<(), RegionError> {
-    for inst in region.insts(&function) {
-        can_copy_inst(function, inst)?;
-        can_copy_preallocated(function, inst, |setup| region.contains(function.block_of(setup)))?;
-    }
-    let is_indirect = |edge: Edge| function.inst(edge.terminator).jumps_by_address(function.module());
-    let target = region.blocks.iter().find(|&&block| function.edges_to(block).any(is_indirect));
-    target.map_or(Ok(()), |&block| Err(RegionError::AddressTaken(block)))
+    refuse_convergent(can_copy_if_converged(function, region)?)
 }
 
 /// Checks that blocks can be copied, and that phis can merge their live-out values with the copies'.
 pub(super) fn can_copy_and_merge(function: FunctionRef<'_>, region: &Region) -> Result<(), RegionError> {
-    can_copy(function, region)?;
+    refuse_convergent(can_repeat(function, region)?)
+}
+
+/// Checks that a loop can be copied, and that a guard can choose between it and the copy.
+pub(super) fn can_version(function: FunctionRef<'_>, region: &Region) -> Result<(), RegionError> {
+    can_copy_and_merge(function, region)?;
+    let header = region.blocks[0];
+    if function.pad_of(header).is_some() { Err(RegionError::ExceptionPad(header)) } else { Ok(()) }
+}
+
+fn refuse_convergent(convergent: Option<InstId>) -> Result<(), RegionError> {
+    convergent.map_or(Ok(()), |inst| Err(RegionError::Convergent(inst)))
+}
+
+/// Like [`can_copy`], but returns the first convergent operation for the caller to judge.
+fn can_copy_if_converged(function: FunctionRef<'_>, region: &Region) -> Result<Option<InstId>, RegionError> {
+    let mut convergent = None;
+    for inst in region.insts(&function) {
+        match can_copy_inst(function, inst) {
+            Err(RegionError::Convergent(_)) => convergent = convergent.or(Some(inst)),
+            other => other?,
+        }
+        can_copy_preallocated(function, inst, |setup| region.contains(function.block_of(setup)))?;
+    }
+    let is_indirect = |edge: Edge| function.inst(edge.terminator).jumps_by_address(function.module());
+    let target = region.blocks.iter().find(|&&block| function.edges_to(block).any(is_indirect));
+    target.map_or(Ok(convergent), |&block| Err(RegionError::AddressTaken(block)))
+}
+
+/// Like [`can_copy_and_merge`], but returns the first convergent operation for the caller to judge.
+pub(super) fn can_repeat(function: FunctionRef<'_>, region: &Region) -> Result<Option<InstId>, RegionError> {
+    let convergent = can_copy_if_converged(function, region)?;
     let is_outside = |block| !region.contains(block);
     // `llvm.experimental.gc.relocate` finds its statepoint through a token-typed pad, so only one `invoke` may lead there.
     let names_its_invoke = |pad: InstId| {
@@ -65,5 +90,5 @@ pub(super) fn can_copy_and_merge(function: FunctionRef<'_>, region: &Region) -> 
             || !function.is_mergeable(id)
                 && function.uses(id).filter_map(|site| function.use_block(site)).any(is_outside)
     };
-    region.insts(&function).find(|&id| escapes(id)).map_or(Ok(()), |id| Err(RegionError::Unmergeable(id)))
+    region.insts(&function).find(|&id| escapes(id)).map_or(Ok(convergent), |id| Err(RegionError::Unmergeable(id)))
 }

@@ -46,6 +46,24 @@ pub enum RegionError {
     /// This block is not the header of a loop.
     #[error("the block is not the header of a loop")]
     NotAHeader(BlockId),
+    /// The loop is inside another that the same request takes.
+    #[error("it is inside another loop that was asked for")]
+    Nested,
+    /// The loop cannot be unrolled fully, as no constant bounds its trip count.
+    #[error("no constant bounds its trip count")]
+    NoTripCount,
+    /// The loop's header may run more often than this, which is the limit that the options set.
+    #[error("its trip count may be over {0}")]
+    TooManyTrips(usize),
+    /// The loop's `!llvm.loop` forbids unrolling. LLVM also marks a loop so when it has unrolled or vectorised it.
+    #[error("its `!llvm.loop` forbids unrolling")]
+    UnrollDisabled,
+    /// The options leave it to the loop's `!llvm.loop` to ask for unrolling, and that does not.
+    #[error("it has no hint to unroll")]
+    NoUnrollHint,
+    /// So many levels of the nest have been unrolled that the rest is left for another call.
+    #[error("too many levels of its nest have been unrolled in one run")]
+    TooDeep,
     /// The copies would have more instructions than a function can hold.
     #[error("so many copies would not fit in one function")]
     TooLarge,

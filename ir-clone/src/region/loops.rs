@@ -27,8 +27,8 @@ pub struct ClonedLoop {
 ///
 /// The function, `tree` and `loops` are all valid afterwards, and values that are used after the loop are merged by
 /// phis. A loop with no preheader gets one. The guard is the start of the old preheader, up to the last instruction
-/// that is the condition, a phi, a pad or an `alloca`, or that cannot be copied. So to compute a condition
-/// from what the preheader defines, put it at the end of [the preheader](FunctionMut::ensure_preheader) first.
+/// that is the condition, a phi, a pad or an `alloca`, or that cannot be copied. To compute the condition
+/// in the preheader, or to take many loops, use [`version_loops`](super::version_loops).
 ///
 /// ```
 /// use ir_core::analysis::{Cfg, DomTree, Loops};
@@ -71,10 +71,7 @@ pub fn clone_loop_with_preheader(
 ) -> Result<ClonedLoop, RegionError> {
     let function = &mut *function.keep_attrs();
     let (header, condition) = (loops.header(id), condition.into());
-    check::can_copy_and_merge(function.view(), &Region::new(loops.blocks(id)))?;
-    if function.pad_of(header).is_some() {
-        return Err(RegionError::ExceptionPad(header));
-    }
+    check::can_version(function.view(), &Region::new(loops.blocks(id)))?;
     if !is_known_before(function.view(), tree, condition, header) {
         return Err(RegionError::BadCondition);
     }

@@ -1,9 +1,10 @@
-//! Copying part of a function: blocks, the start of a block onto an edge, loops and their first iterations.
+//! Copying part of a function: blocks, the start of a block onto an edge, loops and their iterations.
 //!
 //! | To | Use |
 //! |---|---|
 //! | Peel loops | [`peel_loop`], [`peel_innermost_loops`] |
-//! | Have two versions of a loop | [`clone_loop_with_preheader`] |
+//! | Unroll loops | [`unroll_loop`], [`unroll_loops`] |
+//! | Have two versions of loops | [`version_loops`]; [`clone_loop_with_preheader`] for one, with your analyses kept right |
 //! | Copy the start of a block onto an edge | [`duplicate_onto_edge`] |
 //! | Copy any blocks, and connect them yourself | [`Cloner::clone_blocks`](crate::Cloner::clone_blocks), [`extend_exit_phis`], [`SourceAtoms`] |
 //! | Give new alias scopes to code that you copied yourself | [`declared_scopes`], [`RenewedScopes`] |
@@ -16,10 +17,14 @@ mod blocks;
 mod check;
 mod edge;
 mod error;
+mod iteration;
 mod loops;
 mod peel;
+mod properties;
 mod renew;
 mod scopes;
+mod unroll;
+mod version;
 
 use hashbrown::HashSet;
 use ir_core::{BlockId, Body, InstId};
@@ -32,6 +37,8 @@ pub use loops::{ClonedLoop, clone_loop_with_preheader};
 pub use peel::{PeelOptions, PeelReport, PeeledLoop, peel_innermost_loops, peel_loop};
 pub(crate) use scopes::new_alias_node;
 pub use scopes::{RenewedScopes, Span, declared_scopes};
+pub use unroll::{UnrollOptions, UnrollReport, UnrolledLoop, unroll_loop, unroll_loops};
+pub use version::{VersionReport, VersionedLoop, version_loops};
 
 /// An ordered set of blocks of one function. A loop's header comes first.
 struct Region {

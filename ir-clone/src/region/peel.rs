@@ -9,19 +9,19 @@
 //!
 //! The cost is near-linear in the size of the function and of the copies, however many loops there are.
 
-use ir_core::analysis::{Cfg, DomTree, LoopId, Loops};
-use ir_core::inst::Phi;
-use ir_core::spec::attachments::AttachmentKind;
-use ir_core::{BlockId, Edge, FunctionMut, InstId};
+use ir_core::analysis::{DomTree, LoopId, Loops};
+use ir_core::spec::attachments::{AttachmentKind, LoopProperty};
+use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, InstId};
 
 use super::blocks::{PhiEntry, retain_phi_entries};
-use super::{Region, RegionError, SourceAtoms, check};
-use crate::budget::{Budget, Mark, blocks_size, parts_size};
+use super::iteration::{
+    CopySize, IterationCopier, Room, analyse, back_edges, may_have_loops, mend_direct_calls, prepare,
+    replace_trivial_phis,
+};
+use super::properties::{LoopProperties, id_holders};
+use super::{Region, RegionError, check};
+use crate::budget::Budget;
 use crate::error::CloneError;
-use crate::map::{Cloner, ValueMap};
-
-/// Half of the instruction ids that a body can have, which leaves room for new phis.
-const MAX_ITEMS: usize = 1 << 27;
 
 /// How loops are peeled.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,6 +93,9 @@ pub struct PeelReport {
 /// ```
 pub fn peel_innermost_loops(function: &mut FunctionMut<'_>, options: &PeelOptions, budget: &mut Budget) -> PeelReport {
     let function = &mut *function.keep_attrs();
+    if !may_have_loops(function) {
+        return PeelReport::default();
+    }
     let (tree, loops) = analyse(function);
     let innermost: Vec<LoopId> = loops.iter().filter(|&id| loops.children(id).next().is_none()).collect();
     peel_disjoint(function, &innermost, tree, loops, options.count, budget)
@@ -111,7 +114,7 @@ pub fn peel_loop(
 ) -> Result<PeeledLoop, RegionError> {
     let function = &mut *function.keep_attrs();
     let (tree, loops) = analyse(function);
-    let id = loops.loop_of(header).filter(|&id| loops.header(id) == header).ok_or(RegionError::NotAHeader(header))?;
+    let id = loops.headed_by(header).ok_or(RegionError::NotAHeader(header))?;
     let mut report = peel_disjoint(function, &[id], tree, loops, options.count, budget);
     report.peeled.pop().ok_or_else(|| report.refusals.remove(0).1)
 }
@@ -119,120 +122,80 @@ pub fn peel_loop(
 fn peel_disjoint(
     function: &mut FunctionMut<'_>,
     ids: &[LoopId],
-    mut tree: DomTree,
-    mut loops: Loops,
+    tree: DomTree,
+    loops: Loops,
     count: usize,
     budget: &mut Budget,
 ) -> PeelReport {
     let mut report = PeelReport::default();
-    let mut regions = Vec::new();
-    let mut free_ids = MAX_ITEMS.saturating_sub(function.mark().items_made());
-    let mut estimate = budget.clone();
-    let mark = Mark::of(function.module(), Some(function.id()));
+    let mut admitted = Vec::new();
+    let mut room = Room::new(function.view(), budget);
     for &id in ids {
         let region = Region::new(loops.blocks(id));
-        match admit(function, &region, count, &mut estimate, &mut free_ids) {
+        match admit(function.view(), &region, count, &mut room) {
             Ok(()) if count == 0 => report.peeled.push(PeeledLoop { header: loops.header(id), blocks: Vec::new() }),
-            Ok(()) => regions.push((id, region)),
+            Ok(()) => admitted.push((id, region, id_holders(function.view(), &loops, id))),
             Err(reason) => report.refusals.push((loops.header(id), reason)),
         }
     }
-    if regions.is_empty() {
+    if admitted.is_empty() {
         return report;
     }
+    prepare(function, &admitted.iter().map(|&(id, ..)| id).collect::<Vec<_>>(), tree, loops);
 
-    // A preheader keeps the exit phis of one loop out of the next, where they would need exit phis in turn.
-    for &(id, _) in &regions {
-        if function.pad_of(loops.header(id)).is_none() {
-            function.ensure_preheader(id, &mut tree, &mut loops).expect("the edges of the header were checked");
-        }
-    }
-    // A loop that starts at a pad has no preheader, so the loops that dominate it must get their exit phis first.
-    regions.sort_by_key(|(_, region)| tree.span(region.blocks[0]));
-    for (_, region) in &regions {
-        function.form_lcssa(&tree, region.blocks.iter().copied());
-    }
-
-    let mut atoms = SourceAtoms::new(function.view());
-    for (_, region) in &regions {
+    let mut copier = IterationCopier::default();
+    for (_, region, holders) in &admitted {
         let header = region.blocks[0];
         let entries = PhiEntry::leaving(function, region, |block| block == header || !region.contains(block));
-        let mut blocks = Vec::new();
-        for _ in 0..count {
-            let copies = peel_once(function, region, &entries);
-            atoms.renew(function, &copies.blocks);
-            blocks.extend(copies.blocks);
-        }
+        let blocks = (0..count).flat_map(|_| peel_once(function, region, &entries, &mut copier).blocks).collect();
+        lower_estimated_trip_count(function, holders, count);
         report.peeled.push(PeeledLoop { header, blocks });
     }
-    // Charge the larger of two counts: the measured one lacks new entries of old phis, and the estimate lacks new phis
-    // and metadata.
-    budget.spend_since(function.module(), function.id(), mark);
-    budget.spend(budget.left().saturating_sub(estimate.left()));
+    mend_direct_calls(function);
+    room.charge(function.view(), budget);
     report
 }
 
-/// Checks that a loop can be peeled `count` times, and takes its copies out of `estimate` and `free_ids`.
-fn admit(
-    function: &FunctionMut<'_>,
-    region: &Region,
-    count: usize,
-    estimate: &mut Budget,
-    free_ids: &mut usize,
-) -> Result<(), RegionError> {
+/// Checks that a loop can be peeled `count` times, and takes the room for its copies.
+fn admit(function: FunctionRef<'_>, region: &Region, count: usize, room: &mut Room) -> Result<(), RegionError> {
     if function.awaits_gcov() {
         return Err(CloneError::Gcov.into());
     }
-    check::can_copy_and_merge(function.view(), region)?;
-    let cost = iteration_size(function, region).saturating_mul(count as u64);
-    estimate.admit(cost)?;
-    let items: usize = region.blocks.iter().map(|&block| function.block_items(block).count()).sum();
-    *free_ids = free_ids.checked_sub(items.saturating_mul(count)).ok_or(RegionError::TooLarge)?;
-    estimate.spend(cost);
-    Ok(())
-}
-
-/// The size of one copy of a loop, with the entries that it gives the phis of its exits.
-fn iteration_size(function: &FunctionMut<'_>, region: &Region) -> u64 {
-    let entries: usize = region.blocks.iter().map(|&block| function.phi_entries_from(block).count()).sum();
-    blocks_size(function.module(), function, region.blocks.iter().copied()) + parts_size(entries as u64)
-}
-
-fn analyse(function: &FunctionMut<'_>) -> (DomTree, Loops) {
-    let cfg = Cfg::new(function);
-    let tree = DomTree::new(&cfg);
-    let loops = Loops::new(&cfg, &tree);
-    (tree, loops)
+    check::can_copy_and_merge(function, region)?;
+    room.take(CopySize::of(function, &region.blocks), count)
 }
 
 /// Peels one iteration off a loop in LCSSA form. `entries` are the phi entries for its back edges and exit edges.
-fn peel_once(function: &mut FunctionMut<'_>, region: &Region, entries: &[PhiEntry]) -> Region {
+fn peel_once(
+    function: &mut FunctionMut<'_>,
+    region: &Region,
+    entries: &[PhiEntry],
+    copier: &mut IterationCopier,
+) -> Region {
     let header = region.blocks[0];
     let entering: Vec<Edge> =
         function.edges_to(header).filter(|edge| !region.contains(function.block_of(edge.terminator))).collect();
-    let mut map = ValueMap::new(function.id(), function.id());
-    let before = function.prev_block(header);
-    let copies = Region::new(Cloner::new().name_suffix(".peel").copy_region(function, &mut map, region, before));
+    let (copies, _) = copier.copy(function, region, entries, b".peel", function.prev_block(header));
     let start = copies.blocks[0];
 
-    for edge in function.edges_to(start).collect::<Vec<_>>() {
+    for edge in back_edges(function, &copies) {
         function.set_successor(edge, header);
         function.set_attachment(edge.terminator, AttachmentKind::Loop, None);
     }
     entering.iter().for_each(|&edge| function.set_successor(edge, start));
-    // Only dead code enters a loop from the side, and it does not enter the copy.
-    for &copy in &copies.blocks {
-        retain_phi_entries(function, copy, |from| copies.contains(from) != (copy == start));
-    }
-    retain_phi_entries(function, header, |from| region.contains(from));
-    entries.iter().for_each(|entry| entry.add_copy(function, &map));
-
-    // With one entering edge the phis are trivial. Even an `invoke`'s result dominates a block that only its edge enters.
+    retain_phi_entries(function, start, |from| !copies.contains(from));
+    retain_phi_entries(function, header, |from| region.contains(from) || copies.contains(from));
     if entering.len() == 1 {
-        for phi in function.phis(start).map(|(phi, _)| phi).collect::<Vec<InstId>>() {
-            let value = function.get::<Phi>(phi).expect("it was listed as one").incoming[0].value;
-            function.replace_and_erase(phi, value);
-        }
+        replace_trivial_phis(function, start);
     }
     copies
+}
+
+fn lower_estimated_trip_count(function: &mut FunctionMut<'_>, holders: &[InstId], peeled: usize) {
+    let mut properties = LoopProperties::of(function.view(), holders);
+    if let Some(trips) = properties.number(function.module(), LoopProperty::EstimatedTripCount) {
+        let left = trips.saturating_sub(peeled as u64).try_into().unwrap_or(u32::MAX);
+        properties.set(function.module_mut(), LoopProperty::EstimatedTripCount, Some(left));
+        properties.attach(function, holders);
+    }
 }

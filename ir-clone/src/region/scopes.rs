@@ -1,12 +1,14 @@
 //! Alias scopes declared by `llvm.experimental.noalias.scope.decl`. Each holds for one execution of its declaration,
 //! so a copy of the declaration needs a new scope.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
+use ir_core::spec::attachments::AttachmentKind;
 use ir_core::{
     BlockId, Body, FunctionMut, FunctionRef, InstId, Intrinsic, Mapper, MdField, MdId, MdKind, MdOperand, MdStorage,
     MdValue, Module,
 };
 
+use super::Region;
 use crate::map::{Cloner, Memo, MetadataPolicy, Translator};
 
 /// Some of a function's instructions, for [`declared_scopes`] and [`RenewedScopes::adapt`].
@@ -47,6 +49,32 @@ pub(super) fn scopes_declared_by(function: FunctionRef<'_>, insts: &[InstId]) ->
 #[doc(alias = "identifyNoAliasScopesToClone")]
 pub fn declared_scopes(function: FunctionRef<'_>, span: Span<'_>) -> Vec<MdId> {
     scopes_declared_by(function, &span.insts(&function))
+}
+
+/// Makes code outside each of these disjoint regions stop naming the scopes that the region declares.
+///
+/// Such code is in the scope of the last iteration that ran. Once a loop is unrolled, that may be any of its copies.
+pub(super) fn confine_scopes<'r>(function: &mut FunctionMut<'_>, regions: impl Iterator<Item = &'r Region>) {
+    let mut declared_in: HashMap<MdId, Vec<&Region>> = HashMap::new();
+    for region in regions {
+        for scope in declared_scopes(function.view(), Span::Blocks(&region.blocks)) {
+            declared_in.entry(scope).or_default().push(region);
+        }
+    }
+    if declared_in.is_empty() {
+        return;
+    }
+    for inst in function.insts().collect::<Vec<_>>() {
+        for kind in [AttachmentKind::AliasScope, AttachmentKind::Noalias] {
+            let Some(list) = function.attachment(inst, kind) else { continue };
+            let block = function.block_of(inst);
+            let mut regions = function.module().node(list).children().filter_map(|scope| declared_in.get(&scope));
+            if regions.any(|regions| regions.iter().any(|region| !region.contains(block))) {
+                drop(regions);
+                function.set_attachment(inst, kind, None);
+            }
+        }
+    }
 }
 
 /// A new scope in the domain of an old one, with `suffix` after its name if it has one.

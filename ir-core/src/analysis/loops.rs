@@ -168,6 +168,17 @@ impl Loops {
         self.nest(id).flat_map(|inner| self.rows[inner.index()].own_blocks.iter().copied())
     }
 
+    /// The blocks of a loop that are in no deeper loop, its header first.
+    pub fn own_blocks(&self, id: LoopId) -> &[BlockId] {
+        &self.rows[id.index()].own_blocks
+    }
+
+    /// The loop that a block is the header of.
+    #[doc(alias = "isLoopHeader")]
+    pub fn headed_by(&self, block: BlockId) -> Option<LoopId> {
+        self.loop_of(block).filter(|&id| self.header(id) == block)
+    }
+
     /// The blocks of a loop that go back to its header, each once.
     pub fn latches(&self, body: &Body, id: LoopId) -> Vec<BlockId> {
         distinct(body.predecessors(self.header(id)).filter(|&from| self.contains(id, from)))

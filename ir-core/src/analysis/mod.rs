@@ -11,6 +11,7 @@ mod dominators;
 mod equality;
 mod funclets;
 pub(crate) mod graph;
+mod induction;
 mod instrumentation;
 mod loops;
 pub(crate) mod memory;
@@ -33,6 +34,7 @@ pub use equality::{
     Aspect, Difference, DifferenceSite, compare_functions, compare_without_debug_info, structural_hash,
 };
 pub use funclets::UnwindDests;
+pub use induction::{CountedExit, Induction, InductionVariable, TripCount};
 pub use loops::{LoopId, Loops};
 pub use memory::{AccessSize, LaneAddresses, Lanes, MemoryAccess};
 pub use post_dominators::PostDomTree;

@@ -49,7 +49,7 @@ impl FunctionMut<'_> {
         let mut shared = loops.exit_blocks(self, id);
         shared.retain(|&exit| self.predecessors(exit).any(|from| !loops.contains(id, from)));
         for &exit in &shared {
-            if self.pad_of(exit).is_some() && loop_headed_by(loops, exit).is_some() {
+            if self.pad_of(exit).is_some() && loops.headed_by(exit).is_some() {
                 return Err(EditError::UnsplittableEdge);
             }
             self.check_can_gather(exit, &edges_to[&exit])?;
@@ -70,7 +70,7 @@ impl FunctionMut<'_> {
         loops: &mut Loops,
     ) -> BlockId {
         let is_from = |id| edges.iter().any(|edge| loops.contains(id, self.block_of(edge.terminator)));
-        let (around, loop_id) = match loop_headed_by(loops, block) {
+        let (around, loop_id) = match loops.headed_by(block) {
             Some(headed) if is_from(headed) => (Some(headed), self.common_loop_id(edges)),
             Some(headed) => (loops.parent(headed), None),
             None => (loops.loop_of(block), None),
@@ -91,8 +91,4 @@ impl FunctionMut<'_> {
         }
         split.chosen
     }
-}
-
-fn loop_headed_by(loops: &Loops, block: BlockId) -> Option<LoopId> {
-    loops.loop_of(block).filter(|&id| loops.header(id) == block)
 }

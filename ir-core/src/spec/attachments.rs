@@ -261,3 +261,27 @@ impl AttachmentInfo {
         AttachmentKind::from_keyword(name).map_or(&Self::UNKNOWN, AttachmentKind::info)
     }
 }
+
+keywords! {
+    /// The name of a property in a `!llvm.loop`, for those that transforms read or write.
+    pub enum LoopProperty {
+        DisableNonforced = "llvm.loop.disable_nonforced",
+        EstimatedTripCount = "llvm.loop.estimated_trip_count",
+        UnrollCount = "llvm.loop.unroll.count",
+        UnrollDisable = "llvm.loop.unroll.disable",
+        UnrollEnable = "llvm.loop.unroll.enable",
+        UnrollFull = "llvm.loop.unroll.full",
+        UnrollFollowupAll = "llvm.loop.unroll.followup_all",
+        UnrollFollowupUnrolled = "llvm.loop.unroll.followup_unrolled",
+    }
+}
+
+impl LoopProperty {
+    /// How the name of every property that is about unrolling starts.
+    pub const UNROLL_PREFIX: &str = "llvm.loop.unroll.";
+
+    /// Every property that has a name here.
+    pub fn all() -> &'static [Self] {
+        Self::ALL
+    }
+}
