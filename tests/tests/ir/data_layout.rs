@@ -53,6 +53,8 @@ fn address_spaces() {
     let named = ["A", "G", "P", "fat", "thin"].map(|name| layout.named_addr_space(name).map(|space| space.0));
     assert_eq!(named, [Some(5), Some(1), Some(0), Some(7), None]);
     assert!(layout.is_big_endian());
+    let has_state = |text| DataLayout::parse(text).unwrap().has_pointers_with_external_state();
+    assert_eq!(["pe1:64:64", "pue1:64:64", "pu1(heap):64:64-ni:2"].map(has_state), [true, true, false]);
 }
 
 #[test]

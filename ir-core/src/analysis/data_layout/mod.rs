@@ -104,6 +104,13 @@ impl DataLayout {
         opaque_bits || bits != index_bits
     }
 
+    /// Whether a pointer of some address space has state outside its bytes, as CHERI's tag is. A `memcpy` carries that
+    /// state, and a load and a store of an integer do not.
+    #[doc(alias = "hasExternalState")]
+    pub fn has_pointers_with_external_state(&self) -> bool {
+        self.spec.has_external_state
+    }
+
     /// Where `alloca` puts its objects.
     pub fn alloca_addr_space(&self) -> AddrSpace {
         self.spec.alloca_space

@@ -62,6 +62,7 @@ pub(super) struct Spec {
     pub vectors: BTreeMap<u64, Aligns>,
     pub aggregates: Aligns,
     /// Always has address space 0, which stands in for those that are missing.
+    pub has_external_state: bool,
     pointers: BTreeMap<AddrSpace, PointerSpec>,
 }
 
@@ -71,6 +72,7 @@ impl Default for Spec {
         let pointer = PointerSpec { bits: 64, index_bits: 64, aligns: aligns(8, 8), opaque_bits: false };
         Self {
             big_endian: false,
+            has_external_state: false,
             alloca_space: AddrSpace::DEFAULT,
             program_space: AddrSpace::DEFAULT,
             global_space: AddrSpace::DEFAULT,
@@ -168,6 +170,7 @@ impl Spec {
         {
             return Err("the name of the address space is empty or taken");
         }
+        self.has_external_state |= head[..head.len() - unflagged.len()].contains('e');
         Ok((space, has_flags))
     }
 }
