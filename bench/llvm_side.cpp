@@ -1,6 +1,8 @@
 // LLVM's side of the benchmark: `llvm-side ROW FILE RUNS [POSITION]...` does one row. It mirrors src/our_side.rs.
 // The positions are those of the functions or call sites that our side refused, which are left out here too.
+#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
@@ -16,9 +18,14 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 #include <llvm/Transforms/Scalar/Reg2Mem.h>
+#include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/CodeExtractor.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerSwitch.h>
 #include <llvm/Transforms/Utils/Mem2Reg.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
 
 #include <malloc.h>
 #include <set>
@@ -29,6 +36,7 @@ using namespace llvm;
 namespace {
 
 constexpr unsigned MaxCalleeSize = 200;
+constexpr unsigned UnrollCount = 3;
 
 using Positions = std::set<size_t>;
 
@@ -193,16 +201,49 @@ Sample wholeModule(Module &M, function_ref<void()> Pass) {
 }
 
 // The time includes the analyses that the pass asks for.
-template <typename Pass> Sample eachFunction(Module &M) {
+template <typename Pass> Sample eachFunction(Module &M, Pass P) {
   std::vector<Function *> Functions = definitions(M);
   FunctionAnalysisManager Analyses;
   PassBuilder Builder;
   Builder.registerFunctionAnalyses(Analyses);
   return wholeModule(M, [&] {
     for (Function *F : Functions)
-      Pass().run(*F, Analyses);
+      P.run(*F, Analyses);
   });
 }
+
+// Unlike `loop-extract`, this takes the loops that ours does, and looks through each function only once.
+struct OutlineLoops {
+  void run(Function &F, FunctionAnalysisManager &Analyses) {
+    LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+    if (Loops.empty())
+      return;
+    CodeExtractorAnalysisCache Cache(F);
+    for (Loop *L : Loops)
+      CodeExtractor(L->getBlocks(), &Analyses.getResult<DominatorTreeAnalysis>(F)).extractCodeRegion(Cache);
+  }
+};
+
+// With no cost model, and no loop for the remainder.
+struct UnrollLoops {
+  void run(Function &F, FunctionAnalysisManager &Analyses) {
+    LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+    for (Loop *L : Loops.getLoopsInPreorder()) {
+      if (!L->isInnermost() || hasUnrollTransformation(L) & TM_Disable)
+        continue;
+      auto &Tree = Analyses.getResult<DominatorTreeAnalysis>(F);
+      auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
+      auto &Assumptions = Analyses.getResult<AssumptionAnalysis>(F);
+      simplifyLoop(L, &Tree, &Loops, &Evolution, &Assumptions, nullptr, /*PreserveLCSSA=*/false);
+      formLCSSA(*L, Tree, &Loops, &Evolution);
+      UnrollLoopOptions Options = {};
+      Options.Count = UnrollCount;
+      Options.Force = true;
+      UnrollLoop(L, Options, &Loops, &Evolution, &Tree, &Assumptions, &Analyses.getResult<TargetIRAnalysis>(F), nullptr,
+                 /*PreserveLCSSA=*/false);
+    }
+  }
+};
 
 Sample postDominators(Module &M) {
   std::vector<Function *> Functions = definitions(M);
@@ -268,12 +309,18 @@ Sample measure(StringRef Row, SourceMgr &Sources, const Positions &Refused) {
     return cloneModule(*M);
   if (Row == "inline")
     return inlineLeaves(*M, Refused);
+  if (Row == "outline")
+    return eachFunction(*M, OutlineLoops());
+  if (Row == "unroll")
+    return eachFunction(*M, UnrollLoops());
+  if (Row == "sroa")
+    return eachFunction(*M, SROAPass(SROAOptions::PreserveCFG));
   if (Row == "mem2reg")
-    return eachFunction<PromotePass>(*M);
+    return eachFunction(*M, PromotePass());
   if (Row == "reg2mem")
-    return eachFunction<RegToMemPass>(*M);
+    return eachFunction(*M, RegToMemPass());
   if (Row == "lower-switch")
-    return eachFunction<LowerSwitchPass>(*M);
+    return eachFunction(*M, LowerSwitchPass());
   if (Row == "strip-debug")
     return wholeModule(*M, [&] { StripDebugInfo(*M); });
   if (Row == "strip-to-lines")

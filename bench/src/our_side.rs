@@ -7,11 +7,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use ir_clone::inline::{InlineOptions, Policy, inline_call};
-use ir_clone::{CloneError, ClonedFunction, clone_function, clone_module};
+use ir_clone::outline::{OutlineOptions, outline_loops};
+use ir_clone::region::{UnrollOptions, unroll_loops};
+use ir_clone::{Budget, CloneError, ClonedFunction, clone_function, clone_module};
 use ir_core::Reference;
 use ir_core::analysis::{Cfg, PostDomTree};
 use ir_core::passes::{
-    demote_to_stack, internalize, lower_switches, promote_allocas, strip_debug_info, strip_to_line_tables,
+    demote_to_stack, internalize, lower_switches, promote_allocas, scalar_replace_aggregates, strip_debug_info,
+    strip_to_line_tables,
 };
 use ir_core::prelude::*;
 
@@ -19,6 +22,7 @@ use crate::gauges::{heap_bytes, timed};
 use crate::row::{DEBUG_INFO, Row, Sample};
 
 const MAX_CALLEE_SIZE: usize = 200;
+const UNROLL_COUNT: usize = 3;
 
 pub fn measure(row: Row, file: &Path) -> Result<Sample> {
     let text = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
@@ -36,6 +40,11 @@ pub fn measure(row: Row, file: &Path) -> Result<Sample> {
             whole(&copy, time)
         }
         Row::Inline => inline_leaves(&mut module),
+        Row::Outline => outline(&mut module),
+        Row::Unroll => each_function(&mut module, |function| {
+            unroll_loops(function, &UnrollOptions::count(UNROLL_COUNT), &mut Budget::of_size(u64::MAX))
+        }),
+        Row::Sroa => each_function(&mut module, scalar_replace_aggregates),
         Row::Mem2reg => each_function(&mut module, promote_allocas),
         Row::Reg2mem => each_function(&mut module, demote_to_stack),
         Row::LowerSwitch => each_function(&mut module, lower_switches),
@@ -86,6 +95,11 @@ fn whole_module<R>(module: &mut Module, pass: impl FnOnce(&mut Module) -> R) -> 
 fn each_function<R>(module: &mut Module, pass: impl Fn(&mut FunctionMut<'_>) -> R) -> Sample {
     let functions = module.definitions();
     whole_module(module, |module| functions.iter().for_each(|&id| _ = black_box(pass(&mut module.edit(id)))))
+}
+
+fn outline(module: &mut Module) -> Sample {
+    let (functions, options) = (module.definitions(), OutlineOptions::new());
+    whole_module(module, |module| functions.iter().for_each(|&id| _ = black_box(outline_loops(module, id, &options))))
 }
 
 fn refused<T>(outcomes: &[Option<T>]) -> Vec<usize> {

@@ -20,6 +20,12 @@ pub enum Row {
     CloneModule,
     /// Inline every call of a function that is small and calls no defined one
     Inline,
+    /// Outline each outermost loop
+    Outline,
+    /// Unroll each innermost loop three times
+    Unroll,
+    /// Split and promote the allocas of every function
+    Sroa,
     /// Promote the allocas of every function
     Mem2reg,
     /// Demote the phis of every function, and its values that cross blocks
@@ -77,6 +83,7 @@ impl Row {
             Self::Parse | Self::Print => Some(4.0),
             Self::ReadBitcode | Self::WriteBitcode => Some(3.0),
             Self::Reg2mem | Self::LowerSwitch | Self::StripDebug | Self::StripToLines | Self::Internalize => Some(3.0),
+            Self::Outline | Self::Unroll | Self::Sroa => Some(3.0),
             Self::PostDominators => Some(2.0),
             Self::Mem2reg | Self::Operands | Self::Heap | Self::ThinLto => Some(2.0),
             Self::Clone | Self::CloneReplace | Self::CloneIndex | Self::Verify => None,
@@ -97,6 +104,7 @@ impl Row {
             Self::Operands | Self::Heap | Self::Process | Self::ThinLto | Self::Threads => return None,
             Self::Split | Self::Each | Self::Reg2mem | Self::LowerSwitch | Self::StripDebug => return None,
             Self::StripToLines | Self::Internalize | Self::PostDominators => return None,
+            Self::Outline | Self::Unroll | Self::Sroa => return None,
         };
         Some(Phase { command, name, target })
     }

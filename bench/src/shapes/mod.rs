@@ -4,6 +4,7 @@
 //! each command has work: loops with live-out values, repeated computations, `byval` parameters and constant arguments.
 
 mod shared;
+mod slots;
 
 use std::io::{Result, Write};
 
@@ -33,11 +34,16 @@ pub enum Shape {
     Funclets,
     /// More functions that share one longer set of attributes
     SharedAttributes,
+    /// More loops with a constant trip count in one function, each with an array of its own
+    CountedLoops,
+    /// A longer chain of copies from one struct slot to the next, and a slot with more fields
+    Aggregates,
 }
 
 const PRELUDE: &str = "\
 %pair = type { i32, i8, i64 }
 @shared = internal global %pair zeroinitializer
+@scale = internal global float 1.5
 declare void @may_throw(i32)
 declare i32 @personality(...)
 define i32 @main() {
@@ -65,6 +71,8 @@ impl Shape {
             Self::TypeChain => shared::type_chain(size, out),
             Self::Funclets => shared::funclets(size, out),
             Self::SharedAttributes => shared::shared_attributes(size, out),
+            Self::CountedLoops => slots::counted_loops(size, out),
+            Self::Aggregates => slots::aggregates(size, out),
         }
     }
 }
