@@ -1,5 +1,6 @@
 //! Small programs for many targets go through every command and then through the back end, and are run where they can
-//! be. `CONFORM_CLANG` names another clang than 22, and `TARGET` picks the rows that have it in their flags.
+//! be. `CONFORM_CLANG` names another clang than 22, and `TARGET` picks the rows that have it in their flags. With
+//! `IR_SAMPLE` set, a row takes each command through one of the two stages, in turns.
 #![cfg(feature = "llvm")]
 
 use std::path::Path;
@@ -62,8 +63,13 @@ const INSTRUMENTED: &[Row] = &[
 /// Each leaves `a.ll`, and a split `b.ll` too. `{f}` is a function of the module.
 const COMMANDS: &[&[&str]] = &[
     &["duplicate --redirect in.ll -o a.ll"],
-    &["cse in.ll -o 1.ll", "peel 1.ll -o a.ll"],
-    &["specialize --auto in.ll -o a.ll"],
+    &["cse in.ll -o 1.ll", "peel 1.ll -o 2.ll", "outline --loops 2.ll -o a.ll"],
+    &[
+        "specialize --auto in.ll -o 1.ll",
+        "sroa 1.ll -o 2.ll",
+        "unroll --full 2.ll -o 3.ll",
+        "unroll --count 3 3.ll -o a.ll",
+    ],
     &["mem2reg in.ll -o 1.bc", "simplify 1.bc -o 2.bc", "dce --discardable 2.bc -o a.ll"],
     &["extract in.ll -f {f} -o 1.ll", "extract in.ll -f {f} --delete -o 2.ll", "link 2.ll 1.ll -o a.ll"],
     &["lower-switch in.ll -o 1.ll", "reg2mem 1.ll -o 2.ll", "strip-debug --keep-lines 2.ll -o a.ll"],
@@ -132,7 +138,7 @@ fn unknown_strings(module: &Module) -> Vec<String> {
     keys.filter(|key| StringAttr::find(key).is_none()).map(|key| key.to_string()).collect()
 }
 
-fn check_stage(clang: &str, row: &Row, (front, back): (&str, &str)) -> Vec<String> {
+fn check_stage(clang: &str, row: &Row, (front, back): (&str, &str), commands: &[&[&str]]) -> Vec<String> {
     let (&(source, target, flags, _), folder) = (row, tempfile::tempdir().unwrap());
     let (folder, source) = (folder.path(), format!("{}/fixtures/targets/{source}", env!("CARGO_MANIFEST_DIR")));
     // Offloading names the host on the command line, and only the later of two flags counts.
@@ -152,7 +158,7 @@ fn check_stage(clang: &str, row: &Row, (front, back): (&str, &str)) -> Vec<Strin
         .skip(functions.len() / 2)
         .map(|&function| module.function(function).name().to_string());
     let moved = names.take(functions.len()).find(|name| !name.contains([' ', '\u{1}'])).unwrap();
-    for lines in COMMANDS {
+    for lines in commands {
         _ = std::fs::remove_file(folder.join("b.ll"));
         let transformed =
             lines.iter().try_for_each(|line| run(folder, &format!("ir-clone {}", line.replace("{f}", &moved))));
@@ -166,9 +172,12 @@ fn check(rows: &[Row]) {
     let clang = std::env::var("CONFORM_CLANG").unwrap_or("clang-22".into());
     let wanted = std::env::var("TARGET").unwrap_or_default();
     let mut report = String::new();
-    for row in rows.iter().filter(|row| row.1.contains(&wanted)) {
-        for stage in STAGES {
-            for failure in check_stage(&clang, row, stage) {
+    let stride = if std::env::var_os("IR_SAMPLE").is_some() { STAGES.len() } else { 1 };
+    for (row_index, row) in rows.iter().filter(|row| row.1.contains(&wanted)).enumerate() {
+        for (stage_index, stage) in STAGES.into_iter().enumerate() {
+            let first = (row_index + stage_index) % stride;
+            let commands: Vec<_> = COMMANDS.iter().copied().skip(first).step_by(stride).collect();
+            for failure in check_stage(&clang, row, stage, &commands) {
                 report += &format!("\n{} {} {}: {failure}\n", row.0, row.1, stage.0);
             }
         }

@@ -60,8 +60,8 @@ pub struct Extent {
     /// The programs that each release compiles.
     release_programs: &'static [&'static str],
     pub library_packages: &'static [&'static str],
-    /// The commands that lower or strip a module. They are simple enough for a sample to check them in one run.
-    lowerings: &'static [&'static str],
+    /// The commands that a sample checks in one run, one after the other, to save building each result.
+    chained: &'static [&'static str],
 }
 
 pub const SAMPLE: Extent = Extent {
@@ -74,7 +74,7 @@ pub const SAMPLE: Extent = Extent {
     bitcode_releases: &[],
     release_programs: &["json-O2-g"],
     library_packages: &["rocm-device-libs"],
-    lowerings: &["run --passes lower-switch;reg2mem;internalize"],
+    chained: &["run --passes 'sroa;unroll --full;unroll --count 3;outline --loops;lower-switch;reg2mem;internalize'"],
 };
 
 pub const WHOLE: Extent = Extent {
@@ -87,13 +87,23 @@ pub const WHOLE: Extent = Extent {
     bitcode_releases: &[15, 19],
     release_programs: &["json-O0", "json-O2-g", "sqlite-O0", "sqlite-O2-g"],
     library_packages: &["rocm-device-libs", "libclc-14", "libclc-16", "libclc-22"],
-    lowerings: &["reg2mem", "lower-switch", "strip-debug", "strip-debug --keep-lines", "internalize"],
+    chained: &[
+        "outline --loops",
+        "unroll --count 3",
+        "unroll --full",
+        "sroa",
+        "reg2mem",
+        "lower-switch",
+        "strip-debug",
+        "strip-debug --keep-lines",
+        "internalize",
+    ],
 };
 
 impl Extent {
     /// The transforms that every part checks.
     pub fn commands(&self) -> Vec<&'static str> {
-        [COMMANDS, self.lowerings].concat()
+        [COMMANDS, self.chained].concat()
     }
 }
 
@@ -122,7 +132,7 @@ const LARGEST_PROGRAM: &str = "regex-O0-g";
 
 /// A check of one kind for each command.
 pub fn for_commands(kind: fn(Vec<String>) -> Check, commands: &[&str]) -> Vec<Check> {
-    commands.iter().map(|command| kind(command.split(' ').map(String::from).collect())).collect()
+    commands.iter().map(|command| kind(shlex::split(command).expect("its quotes are balanced"))).collect()
 }
 
 /// The path of a release's clang, which is installed if Debian lacks it.

@@ -38,6 +38,10 @@ pub enum Transform {
     Internalize,
     Specialize,
     Peel,
+    Unroll,
+    UnrollFull,
+    Outline,
+    Sroa,
     UndoByval,
     AddArg,
     Inline,
@@ -49,7 +53,7 @@ pub enum Transform {
     Split,
 }
 
-pub const TRANSFORMS: [Transform; 17] = {
+pub const TRANSFORMS: [Transform; 21] = {
     use Transform::*;
     [
         Duplicate,
@@ -63,6 +67,10 @@ pub const TRANSFORMS: [Transform; 17] = {
         Internalize,
         Specialize,
         Peel,
+        Unroll,
+        UnrollFull,
+        Outline,
+        Sroa,
         UndoByval,
         AddArg,
         Inline,
@@ -221,6 +229,10 @@ impl<'a> Trial<'a> {
             Transform::Internalize => "internalize".into(),
             Transform::Specialize => format!("specialize --auto --max-size {size}"),
             Transform::Peel => format!("peel --count {}", self.rng.u32(1..=3)),
+            Transform::Unroll => format!("unroll --count {}", self.pick([2, 3, 3, 4])),
+            Transform::UnrollFull => "unroll --full".into(),
+            Transform::Outline => "outline --loops".into(),
+            Transform::Sroa => "sroa".into(),
             Transform::UndoByval => format!("undo-byval {whole}"),
             Transform::AddArg => {
                 format!("add-arg --name ctx --type i64 --value 7 {} {whole}", self.pick(["", "--thread"]))
