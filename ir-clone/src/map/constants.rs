@@ -1,6 +1,6 @@
 //! Constants: rebuilt around what their globals and types become.
 
-use ir_core::{Constant, Mapper, Module, RemapClone, Type, TypeId, Value};
+use ir_core::{Constant, Inst, Mapper, Module, RemapClone, Type, TypeId, Value};
 
 use super::retype::restore_indices;
 use super::{Cloner, Memo, Translator};
@@ -23,7 +23,7 @@ impl Translator<'_, '_> {
 
     /// `None` if it names a foreign global that the destination has no need of, as only metadata can, or if it
     /// has no equal in its new type.
-    pub(super) fn try_translate_constant(&mut self, root: Value) -> Option<Value> {
+    pub fn try_translate_constant(&mut self, root: Value) -> Option<Value> {
         if let Some(known) = self.known_constant(root) {
             return Some(known);
         }
@@ -91,6 +91,11 @@ impl Translator<'_, '_> {
     fn retype_constant(&mut self, old: Value, ty: TypeId, mut new: Constant) -> Option<Value> {
         if let Constant::Expr(expr) = &mut new {
             restore_indices(self.module, &mut expr.inst);
+            if let Inst::AddrSpaceCast(cast) = &expr.inst
+                && self.module.type_of(cast.value) == ty
+            {
+                return Some(cast.value);
+            }
         }
         let from = self.source().ty(self.source().type_of(old)).clone();
         if let Some(converted) = convert(self.module, new, &from, ty) {

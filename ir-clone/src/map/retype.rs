@@ -6,8 +6,8 @@ use hashbrown::{HashMap, HashSet};
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{BitCast, FPExt, FPTrunc, GetElementPtr};
 use ir_core::{
-    Align, AttrKind, AttrListId, AttrSlot, Attribute, BodyMark, Constant, FunctionId, FunctionMut, FunctionRef,
-    GlobalId, Inst, InstId, Intrinsic, Module, Opcode, Operands, Type, TypeId, Value,
+    Align, AttachmentsId, AttrKind, AttrListId, AttrSlot, Attribute, BodyMark, Constant, FunctionId, FunctionMut,
+    FunctionRef, GlobalId, Inst, InstId, Intrinsic, Module, Opcode, Operands, Type, TypeId, Value,
 };
 
 use super::{Cloner, ValueMap};
@@ -34,6 +34,35 @@ impl Retyped {
         if is_reshaped {
             self.reshaped.insert(new);
         }
+    }
+
+    pub fn fitter(&self, module: &Module) -> Fitter<'_> {
+        Fitter { retyped: self, layout: DataLayout::of(module).ok(), overloads: HashMap::new(), misnamed: Vec::new() }
+    }
+
+    /// The attributes of a function or a call of type `ty`, less the promises that were made of the old types. What is normal
+    /// or finite in one format need not be in another, and any pointer may lead to an object whose size is new.
+    pub fn without_old_promises(&self, module: &mut Module, mut list: AttrListId, ty: TypeId) -> AttrListId {
+        let Some(signature) = module.ty(ty).as_function().cloned() else { return list };
+        let params = signature.params.iter().enumerate().map(|(position, &ty)| (AttrSlot::Param(position), ty));
+        for (slot, ty) in params.chain([(AttrSlot::Return, signature.ret)]) {
+            let attrs = module.attrs(list, slot);
+            // Beside `byval` and its like, `align` is part of the convention.
+            let is_in_memory = attrs.as_slice().iter().any(|attribute| matches!(attribute, Attribute::Type(..)));
+            let is_reshaped = !self.reshaped.is_empty();
+            let stale = [
+                (AttrKind::NoFpClass, self.types.contains(&ty)),
+                (AttrKind::NonNull, self.types.contains(&ty)),
+                (AttrKind::Dereferenceable, is_reshaped),
+                (AttrKind::DereferenceableOrNull, is_reshaped),
+                (AttrKind::Initializes, is_reshaped),
+                (AttrKind::Align, is_reshaped && !is_in_memory),
+            ];
+            for (kind, _) in stale.into_iter().filter(|&(_, is_stale)| is_stale) {
+                list = module.without_attr(list, slot, kind);
+            }
+        }
+        list
     }
 }
 
@@ -108,12 +137,11 @@ impl Cloner<'_> {
         if self.known.retyped.types.is_empty() {
             return Ok(());
         }
-        let layout = DataLayout::of(module).ok();
-        let mut fitter = Fitter { retyped: &self.known.retyped, layout, misnamed: Vec::new() };
+        let mut fitter = self.known.retyped.fitter(module);
         for (id, mark) in attempt.bodies.iter().map(|&id| (id, BodyMark::START)).chain(host) {
             if mark.items_made() == 0 {
                 let (attrs, ty) = (module.global(id).attrs, module.global(id).value_type());
-                module.global_mut(id).attrs = without_old_promises(module, fitter.retyped, attrs, ty);
+                module.global_mut(id).attrs = fitter.retyped.without_old_promises(module, attrs, ty);
             }
             let mut function = module.edit(id);
             for inst in function.insts_since(mark).collect::<Vec<_>>() {
@@ -139,26 +167,40 @@ impl Cloner<'_> {
     }
 }
 
-struct Fitter<'r> {
+/// Fits instructions to the types that they have been given.
+pub(crate) struct Fitter<'r> {
     retyped: &'r Retyped,
     layout: Option<DataLayout>,
+    /// The overload of each declared intrinsic for each function type.
+    overloads: HashMap<(FunctionId, TypeId), FunctionId>,
     /// Declarations of intrinsics whose names do not fit their types, each with the one that replaces it.
     misnamed: Vec<(FunctionId, FunctionId)>,
 }
 
 impl Fitter<'_> {
+    /// Fits an instruction of a copy, where nothing is known of the memory that most pointers lead to.
     fn fit(&mut self, function: &mut FunctionMut<'_>, id: InstId) -> Result<(), String> {
         let mut inst = function.inst(id).clone();
         // The caller mends a return of another type.
         if inst.is_return() {
             return Ok(());
         }
-        restore_indices(function.module_mut(), &mut inst);
-        self.fit_cast(function.view(), &mut inst);
-        self.fit_call(function, &mut inst)?;
+        self.fit_operation(function, &mut inst)?;
         self.fit_alignment(function.view(), &mut inst);
         self.check_memory(function.view(), &inst)?;
-        self.check_shift(function.view(), &inst)?;
+        self.commit(function, id, inst)
+    }
+
+    /// Makes the indices, the opcode of a cast and the callee of an intrinsic suit the new types.
+    pub fn fit_operation(&mut self, function: &mut FunctionMut<'_>, inst: &mut Inst) -> Result<(), String> {
+        restore_indices(function.module_mut(), inst);
+        self.fit_cast(function.view(), inst);
+        self.fit_call(function, inst)?;
+        self.check_shift(function.view(), inst)
+    }
+
+    /// Puts `inst` in the place of `id` if it is valid there, less the metadata that made promises of the old types.
+    pub fn commit(&self, function: &mut FunctionMut<'_>, id: InstId, inst: Inst) -> Result<(), String> {
         let result = inst.check(function.view()).and_then(|()| inst.result_type(function.view()));
         let ty = function.result_type(id);
         if !result.map_err(|error| error.to_string())?.is(ty, function.module()) {
@@ -166,6 +208,9 @@ impl Fitter<'_> {
         }
         if inst != *function.inst(id) {
             function.replace(id, inst);
+        }
+        if function.attachments(id) == AttachmentsId::EMPTY {
+            return Ok(());
         }
         let of_value = ["range", "nofpclass"].into_iter().filter(|_| self.retyped.types.contains(&ty));
         let of_pointee = ["align", "dereferenceable", "dereferenceable_or_null", "tbaa.struct"];
@@ -200,7 +245,7 @@ impl Fitter<'_> {
     fn fit_call(&mut self, function: &mut FunctionMut<'_>, inst: &mut Inst) -> Result<(), String> {
         let Some(call) = inst.call_site_mut() else { return Ok(()) };
         let (module, ty) = (function.module_mut(), *call.function_type);
-        *call.attrs = without_old_promises(module, self.retyped, *call.attrs, ty);
+        *call.attrs = self.retyped.without_old_promises(module, *call.attrs, ty);
         if !self.retyped.types.contains(&ty) {
             return Ok(());
         }
@@ -209,9 +254,11 @@ impl Fitter<'_> {
         };
         let declared = object.value_type();
         match object.as_function().filter(|&callee| module.function(callee).is_intrinsic()) {
+            Some(old) if self.overloads.contains_key(&(old, ty)) => *call.callee = self.overloads[&(old, ty)].into(),
             Some(old) => {
                 let new = module.redeclare_intrinsic(old, ty).ok_or("the intrinsic does not take these types")?;
-                if new != old && declared == ty && !self.misnamed.contains(&(old, new)) {
+                self.overloads.insert((old, ty), new);
+                if new != old && declared == ty {
                     self.misnamed.push((old, new));
                 }
                 *call.callee = new.into();
@@ -302,30 +349,6 @@ impl Fitter<'_> {
             _ => Ok(()),
         }
     }
-}
-
-/// The attributes of a function or a call of type `ty`, less the promises that were made of the old types. What is normal
-/// or finite in one format need not be in another, and any pointer may lead to an object whose size is new.
-fn without_old_promises(module: &mut Module, retyped: &Retyped, mut list: AttrListId, ty: TypeId) -> AttrListId {
-    let Some(signature) = module.ty(ty).as_function().cloned() else { return list };
-    let params = signature.params.iter().enumerate().map(|(position, &ty)| (AttrSlot::Param(position), ty));
-    for (slot, ty) in params.chain([(AttrSlot::Return, signature.ret)]) {
-        let attrs = module.attrs(list, slot);
-        // Beside `byval` and its like, `align` is part of the convention.
-        let is_in_memory = attrs.as_slice().iter().any(|attribute| matches!(attribute, Attribute::Type(..)));
-        let is_reshaped = !retyped.reshaped.is_empty();
-        let stale = [
-            (AttrKind::NoFpClass, retyped.types.contains(&ty)),
-            (AttrKind::Dereferenceable, is_reshaped),
-            (AttrKind::DereferenceableOrNull, is_reshaped),
-            (AttrKind::Initializes, is_reshaped),
-            (AttrKind::Align, is_reshaped && !is_in_memory),
-        ];
-        for (kind, _) in stale.into_iter().filter(|&(_, is_stale)| is_stale) {
-            list = module.without_attr(list, slot, kind);
-        }
-    }
-    list
 }
 
 /// The alignment of a slot or a variable of a reshaped type, which is no less than accesses of that type assume.

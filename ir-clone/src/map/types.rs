@@ -42,7 +42,7 @@ impl Translator<'_, '_> {
     }
 
     /// Whether it is retyped, and not just to a struct of another name.
-    pub(super) fn is_reshaped(&self, ty: TypeId) -> bool {
+    pub fn is_reshaped(&self, ty: TypeId) -> bool {
         self.cloner.known.retyped.sources.get(&ty) == Some(&true)
     }
 

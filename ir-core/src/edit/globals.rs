@@ -1,7 +1,8 @@
 //! Common changes to globals that take several steps.
 
 use crate::ir::{
-    Align, EditError, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId, UnnamedAddr,
+    AddrSpace, Align, EditError, FunctionId, GlobalId, GlobalKind, GlobalOperand, GlobalUse, Linkage, Module, TypeId,
+    UnnamedAddr,
 };
 
 impl Module {
@@ -65,6 +66,21 @@ impl Module {
         self.global_mut(id).thread_local = thread_local;
         self.set_global_operand(id, GlobalOperand::Target, Some(target.into()));
         Ok(id)
+    }
+
+    /// Gives a variable, an alias or an ifunc another value type and address space. Its id stays. Its initialiser or
+    /// target, and the instructions and constants that use it, are left for the caller to mend.
+    ///
+    /// # Panics
+    /// If it is a function, for which there is [`set_signature`](crate::FunctionMut::set_signature).
+    #[track_caller]
+    #[doc(alias = "mutateType")]
+    pub fn set_global_type(&mut self, id: GlobalId, value_type: TypeId, addr_space: AddrSpace) {
+        assert!(self.global(id).kind() != GlobalKind::Function, "@{} is a function", self.global(id).name());
+        let pointer_type = self.ptr_type(addr_space);
+        let row = self.global_row_mut(id);
+        row.value_type = value_type;
+        row.pointer_type = pointer_type;
     }
 
     /// Turns a function or a variable into an external declaration. It loses its body or initialiser, and what only

@@ -242,6 +242,11 @@ impl Module {
         &self.types.items()[ty.index()]
     }
 
+    /// Every type, in the order of their ids. That includes those which nothing uses.
+    pub fn types(&self) -> impl ExactSizeIterator<Item = TypeId> + use<> {
+        (0..self.types.items().len()).map(TypeId::new)
+    }
+
     /// The id of a type. Each [`Type::Identified`] is a new type.
     pub fn intern_type(&mut self, ty: Type) -> TypeId {
         self.sized_types.resize(self.types.items().len() + 1, OnceLock::new());

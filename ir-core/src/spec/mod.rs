@@ -22,6 +22,7 @@ pub mod layout_upgrades;
 pub mod libcalls;
 pub mod module_flags;
 pub mod personalities;
+pub mod retyping;
 pub mod startup;
 pub mod systems;
 pub mod targets;

@@ -1,4 +1,4 @@
-//! Converting a constant to another type without changing its value.
+//! Converting a constant to another type by its value.
 
 use rustc_apfloat::{Float, FloatConvert, Status};
 
@@ -14,6 +14,16 @@ impl Constant {
             (&Self::Float(raw), &Type::Float(from), &Type::Float(to)) => same_float(raw, from, to).map(Self::Float),
             _ => None,
         }
+    }
+
+    /// Like [`convert_exactly`](Self::convert_exactly), but a finite float is rounded to the nearest of the new type.
+    /// `None` if that is infinite, or is zero where the old one was not.
+    pub fn convert_rounding(&self, from: &Type, to: &Type) -> Option<Self> {
+        self.convert_exactly(from, to).or_else(|| match (self, from, to) {
+            (_, Type::Float(FloatKind::PpcFp128), _) | (_, _, Type::Float(FloatKind::PpcFp128)) => None,
+            (&Self::Float(raw), &Type::Float(from), &Type::Float(to)) => nearest_float(raw, from, to).map(Self::Float),
+            _ => None,
+        })
     }
 }
 
@@ -46,4 +56,13 @@ fn exactly<F: FloatConvert<G>, G: Float>(float: F) -> Option<u128> {
     let converted = float.convert(&mut loses_info);
     let is_exact = converted.status == Status::OK && !loses_info && !float.is_signaling();
     is_exact.then(|| converted.value.to_bits())
+}
+
+fn nearest_float(raw: u128, from: FloatKind, to: FloatKind) -> Option<u128> {
+    with_format!(from, F => with_format!(to, G => nearest::<F, G>(decode(raw)?)))
+}
+
+fn nearest<F: FloatConvert<G>, G: Float>(float: F) -> Option<u128> {
+    let rounded = float.convert(&mut false).value;
+    rounded.is_finite_non_zero().then(|| rounded.to_bits())
 }

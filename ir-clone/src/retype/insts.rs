@@ -1,0 +1,322 @@
+//! Fitting the instructions of a body that has its new types, with what is known of its memory.
+
+use hashbrown::HashMap;
+use ir_core::analysis::AccessSize;
+use ir_core::inst::{Alloca, BitCast, Trunc, UDiv};
+use ir_core::spec::attachments::{About, AttachmentInfo, AttachmentKind};
+use ir_core::spec::retyping::KERNEL_TYPE_ATTACHMENTS;
+use ir_core::{
+    Align, AttachmentsId, AttrKind, AttrListId, AttrSlot, Attribute, Body, Class, FunctionId, FunctionMut,
+    FunctionType, Inst, InstId, Module, Operands, Position, Type, TypeId, Value,
+};
+
+use super::error::{Cause, Obstacle, Place};
+use super::globals::index_constant;
+use super::memory::{Edit, MemoryPlan};
+use super::types::{Bytes, TypeMap};
+use crate::map::Cloner;
+
+/// A function that has been copied in place.
+pub(super) struct Copied {
+    pub id: FunctionId,
+    pub old: ir_core::SharedBody,
+    /// The instructions that mention a type which changes, in order.
+    pub changed: Vec<InstId>,
+}
+
+pub(super) struct Rewriter<'a, 'c> {
+    cloner: &'a Cloner<'c>,
+    types: &'a TypeMap,
+    memory: &'a MemoryPlan,
+    /// What each list of attributes becomes, for each function type.
+    attr_lists: HashMap<(AttrListId, TypeId), AttrListId>,
+    /// The casts that now give their operands.
+    pub empty_casts: Vec<(FunctionId, InstId)>,
+}
+
+impl<'a, 'c> Rewriter<'a, 'c> {
+    pub fn new(cloner: &'a Cloner<'c>, types: &'a TypeMap, memory: &'a MemoryPlan) -> Self {
+        Self { cloner, types, memory, attr_lists: HashMap::new(), empty_casts: Vec::new() }
+    }
+
+    pub fn rewrite(&mut self, module: &mut Module, copies: &[Copied], obstacles: &mut Vec<Obstacle>) {
+        let mut fitter = self.cloner.known.retyped.fitter(module);
+        for copy in copies {
+            self.rewrite_header(module, copy.id);
+            let mut function = module.edit(copy.id);
+            let mut changed = copy.changed.iter().peekable();
+            for id in copy.old.insts() {
+                let is_changed = changed.next_if_eq(&&id).is_some();
+                let edit = self.memory.edits.get(&(copy.id, id)).copied();
+                let is_call = function.inst(id).call_site().is_some();
+                if !is_changed && !is_call && edit.is_none() && function.attachments(id) == AttachmentsId::EMPTY {
+                    continue;
+                }
+                let mut inst = function.inst(id).clone();
+                let mut outcome = self.follow(&mut function, &copy.old, id, &mut inst, edit);
+                if is_changed {
+                    outcome = outcome.and(fitter.fit_operation(&mut function, &mut inst).map_err(Cause::Invalid));
+                    if matches!(&inst, Inst::BitCast(cast) if function.type_of(cast.value) == cast.to) {
+                        self.empty_casts.push((copy.id, id));
+                    }
+                }
+                outcome = outcome.and(fitter.commit(&mut function, id, inst).map_err(Cause::Invalid));
+                drop_attachments(&mut function, id, is_changed, edit.is_some());
+                obstacles.extend(outcome.err().map(|cause| Obstacle { place: Place::Inst(copy.id, id), cause }));
+            }
+        }
+    }
+
+    fn rewrite_header(&mut self, module: &mut Module, id: FunctionId) {
+        let mut attrs = self.attrs(module, module.global(id).attrs, module.global(id).value_type());
+        for position in 0..module.function(id).params().len() {
+            let slot = AttrSlot::Param(position);
+            let promise = self.memory.promises.get(&(id, position)).filter(|&&align| align > Align::ONE);
+            if let Some(align) = promise.filter(|_| !module.attrs(attrs, slot).has(AttrKind::Align)) {
+                attrs = module.with_attr(attrs, slot, Attribute::Int(AttrKind::Align, align.bytes()));
+            }
+        }
+        module.global_mut(id).attrs = attrs;
+        if module.global(id).attachments() != AttachmentsId::EMPTY {
+            KERNEL_TYPE_ATTACHMENTS.iter().for_each(|kind| module.set_global_attachment(id, kind, None));
+        }
+    }
+
+    /// The attributes of a function or a call, less the promises about old sizes. Beside `byval` and its like, `align`
+    /// becomes that of the new type.
+    fn attrs(&mut self, module: &mut Module, old: AttrListId, ty: TypeId) -> AttrListId {
+        let (retyped, types) = (&self.cloner.known.retyped, self.types);
+        *self.attr_lists.entry((old, ty)).or_insert_with(|| {
+            let mut list = retyped.without_old_promises(module, old, ty);
+            for (slot, set) in module.attr_slots(list).collect::<Vec<_>>() {
+                let set = module.attr_set(set);
+                let pointee = set.known().iter().find_map(|attribute| match *attribute {
+                    Attribute::Type(_, ty) if retyped.reshaped.contains(&ty) => Some(ty),
+                    _ => None,
+                });
+                if let Some(pointee) = pointee.filter(|_| set.has(AttrKind::Align)) {
+                    let align = if types.has_misaligned_fields { Align::ONE } else { types.abi_align(module, pointee) };
+                    list = module.with_attr(list, slot, Attribute::Int(AttrKind::Align, align.bytes()));
+                }
+            }
+            list
+        })
+    }
+
+    /// Does all that a copy leaves undone, as it knows nothing of memory and does not change the meaning of an integer.
+    fn follow(
+        &mut self,
+        function: &mut FunctionMut<'_>,
+        old: &Body,
+        id: InstId,
+        inst: &mut Inst,
+        edit: Option<Edit>,
+    ) -> Result<(), Cause> {
+        let ty = function.result_type(id);
+        match inst {
+            Inst::Alloca(slot) => self.follow_slot(function.module(), slot, ty),
+            _ if inst.call_site().is_some() => self.follow_call(function, old, id, inst),
+            _ => self.follow_integers(function, old, id, inst),
+        }
+        match edit {
+            Some(Edit::Offset(offset)) => {
+                let index = inst.operand_mut(1).expect("an address with an offset has an index");
+                let ty = function.type_of(*index);
+                *index = index_constant(function.module_mut(), ty, offset);
+                Ok(())
+            }
+            Some(Edit::Length { position, unit }) => {
+                let length = &mut inst.call_site_mut().expect("only a call has a length").args[position];
+                *length = scaled(function, id, *length, unit).ok_or(Cause::Length)?;
+                Ok(())
+            }
+            Some(Edit::Access { ty, natural, least }) => self.follow_access(function, id, inst, ty, [natural, least]),
+            Some(Edit::Promise(..)) | None => Ok(()),
+        }
+    }
+
+    fn follow_slot(&self, module: &Module, slot: &mut Alloca, result: TypeId) {
+        if let Type::Ptr(space) = *module.ty(result) {
+            slot.addr_space = space;
+        }
+        if self.cloner.known.retyped.reshaped.contains(&slot.ty) {
+            slot.align = slot.align.map(|align| align.max(self.types.abi_align(module, slot.ty)));
+        }
+    }
+
+    /// Flags such as `nsw` were promised for the old width, and an extension may now go nowhere, or down.
+    fn follow_integers(&self, function: &FunctionMut<'_>, old: &Body, id: InstId, inst: &mut Inst) {
+        let module = function.module();
+        let width = |ty| if let Type::Int(bits) = *module.ty(module.scalar_type(ty)) { Some(bits) } else { None };
+        let computes = matches!(inst.opcode().class(), Class::Binary(_) | Class::Cast | Class::Compare);
+        let Some((value, old_value)) = inst.operand(0).zip(old.inst(id).operand(0)).filter(|_| computes) else {
+            return;
+        };
+        let (from, to) = (function.type_of(value), function.result_type(id));
+        if width(from).is_none() || from == type_in(module, old, old_value) && to == old.result_type(id) {
+            return;
+        }
+        inst.clear_flags();
+        if matches!(inst, Inst::ZExt(_) | Inst::SExt(_) | Inst::Trunc(_)) && width(to).is_some() {
+            if from == to {
+                *inst = BitCast::new(value, to).into();
+            } else if width(from) > width(to) {
+                *inst = Trunc::new(value, to).into();
+            }
+        }
+    }
+
+    fn follow_call(&mut self, function: &mut FunctionMut<'_>, old: &Body, id: InstId, inst: &mut Inst) {
+        let is_marker = inst.intrinsic(function.module()).is_some_and(|intrinsic| intrinsic.is_lifetime_marker());
+        let is_intrinsic = inst.is_intrinsic_call(function.module());
+        let (before, call) = old.inst(id).call_site().zip(inst.call_site_mut()).expect("both are calls");
+        let Some(fixed) =
+            function.module().ty(*call.function_type).as_function().map(|signature| signature.params.len())
+        else {
+            return;
+        };
+        for (position, &arg) in before.args.iter().enumerate() {
+            let ty = type_in(function.module(), old, arg);
+            if !self.types.changes(ty) {
+                continue;
+            }
+            if is_intrinsic && before.attr(function.module(), AttrSlot::Param(position), AttrKind::ImmArg).is_some() {
+                // It selects what the intrinsic does, and is no value of the program.
+                call.args[position] = arg;
+                *call.function_type = with_param(function.module_mut(), *call.function_type, position, ty);
+            } else if position >= fixed {
+                call.args[position] = converted_back(function, id, call.args[position], ty);
+            }
+        }
+        *call.attrs = self.attrs(function.module_mut(), *call.attrs, *call.function_type);
+        // Before LLVM 22, a marker has the size of its object, or -1 for all of it.
+        if let (true, [size, object]) = (is_marker, &mut call.args[..]) {
+            let slot = object.as_inst().and_then(|slot| old.get::<Alloca>(slot));
+            if slot.is_none_or(|slot| self.types.is_reshaped(slot.ty)) {
+                let bytes = slot.filter(|slot| slot.count.is_none()).and_then(|slot| self.types.size(slot.ty));
+                let ty = function.type_of(*size);
+                *size = function.module_mut().const_int(ty, bytes.map_or(-1, |bytes| i128::from(bytes.new)));
+            }
+        }
+    }
+
+    /// `ty` is the old type of what it accesses.
+    fn follow_access(
+        &self,
+        function: &FunctionMut<'_>,
+        id: InstId,
+        inst: &mut Inst,
+        ty: TypeId,
+        [natural, least]: [Align; 2],
+    ) -> Result<(), Cause> {
+        let (module, types) = (function.module(), self.types);
+        let size = types.facts(module, types.get(ty)).map(|facts| facts.store_size());
+        let (align, is_atomic) = match inst {
+            Inst::Load(load) => (&mut load.align, load.atomic.is_some()),
+            Inst::Store(store) => (&mut store.align, store.atomic.is_some()),
+            Inst::CmpXchg(exchange) => (&mut exchange.align, true),
+            Inst::AtomicRmw(update) => (&mut update.align, true),
+            // A user's instruction states its own size and alignment.
+            _ => {
+                let mut accesses = function.memory_accesses(id, &types.layout);
+                if !accesses.clone().all(|access| Some(access.size) == size.map(AccessSize::Fixed)) {
+                    return Err(Cause::Length);
+                }
+                return if accesses.all(|access| access.align <= natural) { Ok(()) } else { Err(Cause::Alignment) };
+            }
+        };
+        let old = align.unwrap_or_else(|| types.abi_align(module, ty));
+        let new = match module.ty(ty).children().next() {
+            _ if old < types.abi_align(module, ty) => old.min(least),
+            // A vector may have had its alignment by chance, in an array of its lanes.
+            Some(_) => old.min(natural),
+            None => natural,
+        };
+        if align.is_some() || new < types.abi_align(module, types.get(ty)) {
+            *align = Some(new);
+        }
+        if is_atomic && size.is_some_and(|size| new.bytes() < size) { Err(Cause::Alignment) } else { Ok(()) }
+    }
+
+    pub fn erase_empty_casts(casts: &[(FunctionId, InstId)], module: &mut Module) {
+        for &(function, id) in casts {
+            // A hook may have changed or erased either.
+            if !module.has_global(function) || !module.function(function).has_inst(id) {
+                continue;
+            }
+            let mut function = module.edit(function);
+            let Some(&BitCast { value, to, .. }) = function.get(id) else { continue };
+            if value != id && function.type_of(value) == to {
+                function.replace_and_erase(id, value);
+            }
+        }
+    }
+}
+
+/// The type that a value of `body` has there.
+pub(super) fn type_in(module: &Module, body: &Body, value: Value) -> TypeId {
+    match (value.as_inst(), value.as_param()) {
+        (Some(inst), _) => body.result_type(inst),
+        (_, Some(param)) => body.param_type(param),
+        _ if value.is_constant() => module.type_of(value),
+        _ => TypeId::METADATA,
+    }
+}
+
+fn with_param(module: &mut Module, function_type: TypeId, position: usize, ty: TypeId) -> TypeId {
+    let Some(mut signature): Option<FunctionType> = module.ty(function_type).as_function().cloned() else {
+        return function_type;
+    };
+    signature.params.iter_mut().skip(position).take(1).for_each(|param| *param = ty);
+    module.intern_type(Type::Function(signature))
+}
+
+/// A variadic argument in its old type, which is what the callee will read. One that cannot be converted is an obstacle.
+fn converted_back(function: &mut FunctionMut<'_>, call: InstId, arg: Value, ty: TypeId) -> Value {
+    let module = function.module();
+    let (from, to) = (module.ty(function.type_of(arg)), module.ty(ty));
+    let lanes = [function.type_of(arg), ty].map(|ty| module.ty(module.scalar_type(ty)));
+    match lanes {
+        _ if from.vector_len() != to.vector_len() => arg,
+        [Type::Float(from), Type::Float(to)] if from.bits() != to.bits() => {
+            function.at(Position::before(call)).fpext_or_trunc(arg, ty)
+        }
+        [Type::Int(from), Type::Int(to)] if from > to => function.at(Position::before(call)).zext_or_trunc(arg, ty),
+        _ => arg,
+    }
+}
+
+/// A length that is a multiple of the old size of `unit`, as that multiple of the new.
+fn scaled(function: &mut FunctionMut<'_>, call: InstId, length: Value, unit: Bytes) -> Option<Value> {
+    if unit.old == unit.new {
+        return Some(length);
+    }
+    let ty = function.type_of(length);
+    let module = function.module_mut();
+    let &Type::Int(bits) = module.ty(ty) else { return None };
+    let fits = |&number: &u64| u64::BITS - number.leading_zeros() < bits;
+    if let Some(exact) = module.integer(length) {
+        let new = (exact.to_u64()? / unit.old).checked_mul(unit.new).filter(fits)?;
+        return Some(module.const_int(ty, new));
+    }
+    let old = module.const_int(ty, Some(unit.old).filter(fits)?);
+    let new = module.const_int(ty, Some(unit.new).filter(fits)?);
+    let mut builder = function.at(Position::before(call));
+    let count = builder.insert(UDiv::new(length, old));
+    Some(builder.mul(count, new).into())
+}
+
+/// What was said of a result was said for its old type, and TBAA names the old types and their offsets.
+fn drop_attachments(function: &mut FunctionMut<'_>, id: InstId, is_changed: bool, is_moved: bool) {
+    if function.attachments(id) == AttachmentsId::EMPTY {
+        return;
+    }
+    if is_changed {
+        function.retain_attachments(id, |module, attachment| {
+            AttachmentInfo::of(module.symbol(attachment.kind)).about != About::Result
+        });
+    }
+    if is_moved {
+        function.set_attachment(id, AttachmentKind::Tbaa, None);
+    }
+}
