@@ -56,6 +56,12 @@ impl<'t, 'a> Copier<'t, 'a> {
         self.locals.insert(old.into(), new.into());
     }
 
+    /// The instruction that one of the source is bound to, if any.
+    #[inline]
+    pub fn bound(&self, old: InstId) -> Option<InstId> {
+        self.locals.value(old.into())?.as_inst()
+    }
+
     #[inline]
     pub fn bind_block(&mut self, old: BlockId, new: BlockId) {
         self.locals.insert_block(old, new);

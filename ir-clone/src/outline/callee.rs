@@ -15,11 +15,12 @@ use crate::map::{Cloner, Copier, ValueMap};
 pub(super) fn define(module: &mut Module, plan: &Plan<'_>, survey: &Survey<'_>, declared: &Declared) {
     let body = module.shared_body(survey.function);
     let mut map = ValueMap::new(survey.function, declared.function);
-    map.reserve(&body);
     let location = debug::give_subprogram(module, plan, &mut map);
     profile::set_entry_count(module, plan, survey, declared.function);
     let mut cloner = Cloner::new();
     let mut copier = Copier::new(module, &mut cloner, &mut map, Some(&body));
+    let glue = 4 + 2 * plan.interface.fields.len() + plan.exits.len() * (2 + plan.interface.results.len());
+    copier.destination().reserve_capacity(1 + plan.region.blocks.len() + plan.exits.len(), plan.contents.size + glue);
     let entry = copier.destination().append_block("entry");
     let address = copier.destination().params().last().filter(|_| plan.interface.has_struct).map(|&it| it.into());
     let mut callee = Callee {
@@ -121,24 +122,30 @@ impl Callee<'_, '_> {
         for block in plan.region.blocks.iter().copied().chain(plan.exits.iter().map(|exit| exit.target)) {
             last = self.copier.add_block(block, Some(last));
         }
-        // Every id exists before any operand is mapped, since layout is not dominance order.
-        let insts = plan.region.blocks.iter().flat_map(|&block| body.block_insts(block));
-        let mut reserved = insts.map(|old| self.copier.reserve(old)).collect::<Vec<_>>().into_iter();
+        for &old in &plan.contents.used_early {
+            if self.copier.bound(old).is_none() {
+                self.copier.reserve(old);
+            }
+        }
         let mut first_values = plan.first_values.iter();
         for &block in &plan.region.blocks {
             let end = Position::End(self.copier.block(block));
             for item in body.block_items(block) {
-                match item {
-                    Item::Record(old) => _ = self.copier.copy_record(old, end),
-                    Item::Inst(old) => {
-                        let inst = match body.inst(old) {
-                            Inst::Phi(phi) if block == plan.region.header => {
-                                self.header_phi(phi, *first_values.next().expect("each phi has one")).into()
-                            }
-                            _ => self.copier.remap_inst(old),
-                        };
-                        self.copier.define(old, reserved.next().expect("each was reserved"), end, inst);
+                let old = match item {
+                    Item::Inst(old) => old,
+                    Item::Record(old) => {
+                        self.copier.copy_record(old, end);
+                        continue;
                     }
+                };
+                let inst = match body.inst(old) {
+                    Inst::Phi(phi) if block == plan.region.header => self.phi(phi, first_values.next()).into(),
+                    Inst::Phi(phi) if !plan.contents.side_entries.is_empty() => self.phi(phi, None).into(),
+                    _ => self.copier.remap_inst(old),
+                };
+                match self.copier.bound(old) {
+                    Some(reserved) => self.copier.define(old, reserved, end, inst),
+                    None => _ = self.copier.insert(old, end, inst),
                 }
             }
         }
@@ -148,12 +155,15 @@ impl Callee<'_, '_> {
         Incoming::new(self.copier.value(entry.value), self.copier.block(entry.block.0))
     }
 
-    fn header_phi(&mut self, old: &Phi, first: Input) -> Phi {
-        let first =
-            if let Input::Value(value) = first { self.copier.value(value) } else { self.special_inputs[&first] };
+    /// A phi with the entries for the edges within the region, and one for the function's entry if `first` is given.
+    fn phi(&mut self, old: &Phi, first: Option<&Input>) -> Phi {
         let mut phi = Phi::new(old.ty, Default::default());
         phi.flags = old.flags;
-        phi.incoming.push(Incoming::new(first, self.entry));
+        if let Some(first) = first {
+            let value =
+                if let Input::Value(value) = *first { self.copier.value(value) } else { self.special_inputs[first] };
+            phi.incoming.push(Incoming::new(value, self.entry));
+        }
         for entry in old.incoming.iter().filter(|entry| self.plan.region.contains(entry.block.0)) {
             phi.incoming.push(self.remap_entry(entry));
         }

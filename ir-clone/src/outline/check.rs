@@ -1,6 +1,6 @@
 //! The functions, shapes and instructions that are refused.
 
-use ir_core::analysis::Cfg;
+use ir_core::analysis::{Cfg, DomTree};
 use ir_core::inst::{Call, CallSite, TailKind};
 use ir_core::spec::attributes::Outline;
 use ir_core::spec::bundles::BundleTag;
@@ -11,6 +11,7 @@ use ir_core::{
 };
 
 use super::OutlineError;
+use super::contents::Contents;
 use super::survey::Region;
 use crate::abi::counters;
 
@@ -56,24 +57,24 @@ pub(super) fn header(function: FunctionRef<'_>, blocks: &[BlockId]) -> Result<Bl
 }
 
 /// Checks that control enters a region only at its header, and by no address.
-pub(super) fn shape(function: FunctionRef<'_>, region: &Region<'_>) -> Result<(), OutlineError> {
+pub(super) fn entries(
+    function: FunctionRef<'_>,
+    region: &Region<'_>,
+    contents: &Contents,
+    tree: &DomTree,
+) -> Result<(), OutlineError> {
     if function.pad_of(region.header).is_some() {
         return Err(OutlineError::ExceptionPad(region.header));
     }
-    for &block in &region.blocks {
-        let last = function.terminator(block).expect("a block has a terminator");
-        let is_inner = block != region.header;
-        if function.inst(last).jumps_by_address(function.module()) || is_inner && function.is_address_taken(block) {
-            return Err(OutlineError::BlockAddress(block));
-        }
-        if is_inner && function.predecessors(block).any(|from| !region.contains(from)) {
-            return Err(OutlineError::SecondEntry(block));
-        }
-        if function.inst(last).opcode().has_unknown_exit() {
-            return Err(OutlineError::UnknownExit(last));
+    // An edge that is never taken can be sent elsewhere, unless it must lead to a pad.
+    for &edge in &contents.side_entries {
+        let target = function.edge_target(edge);
+        if tree.is_reachable(function.block_of(edge.terminator)) || function.pad_of(target).is_some() {
+            return Err(OutlineError::SecondEntry(target));
         }
     }
-    Ok(())
+    let taken = region.blocks.iter().find(|&&block| block != region.header && function.is_address_taken(block));
+    taken.map_or(Ok(()), |&block| Err(OutlineError::BlockAddress(block)))
 }
 
 pub(super) fn needs_frame(inst: InstId, what: impl Into<String>) -> OutlineError {

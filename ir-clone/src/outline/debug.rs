@@ -11,15 +11,15 @@ use ir_core::{
 };
 
 use super::plan::{Input, Plan};
-use super::survey::Survey;
+use super::survey::{Region, Survey};
 use super::variables::{Description, Variable};
 use crate::map::{Copier, ValueMap};
 
 /// The location of the region's first instruction that has a line, which becomes that of the call.
-pub(super) fn first_location(function: FunctionRef<'_>, plan: &Plan<'_>) -> Option<MdId> {
+pub(super) fn first_location(function: FunctionRef<'_>, region: &Region<'_>) -> Option<MdId> {
     function.subprogram()?;
     let (module, body) = (function.module(), function.body());
-    let blocks = std::iter::once(plan.region.header).chain(plan.region.blocks.iter().copied());
+    let blocks = std::iter::once(region.header).chain(region.blocks.iter().copied());
     let insts = blocks.flat_map(|block| body.block_insts(block)).filter(|&inst| !body.inst(inst).is_debug_call(module));
     let mut locations = insts.filter_map(|inst| body.location(inst));
     locations.find(|&location| module.node(location).int(MdKey::Line).is_some_and(|line| line != 0))
@@ -31,8 +31,7 @@ pub(super) fn give_subprogram(module: &mut Module, plan: &Plan<'_>, map: &mut Va
     let old_id = caller.subprogram()?;
     let old = DISubprogram::from_node(module, old_id)?;
     // The line of inlined code may be of another file.
-    let chain =
-        std::iter::successors(first_location(caller, plan), |&it| Some(module.node(it).child(MdKey::InlinedAt)?.id()));
+    let chain = std::iter::successors(plan.location, |&it| Some(module.node(it).child(MdKey::InlinedAt)?.id()));
     let line = chain.take(module.nodes().len()).last().and_then(|it| module.node(it).as_location());
     let line = line.map_or(old.line(module), |location| location.line);
     let name = module.global(map.destination()).name().to_vec();
@@ -45,11 +44,13 @@ pub(super) fn give_subprogram(module: &mut Module, plan: &Plan<'_>, map: &mut Va
     }
     let (unit, has_key_instructions) = (old.unit(module), old.key_instructions(module));
     let ty = DISubroutineType::new([None]).build(module);
-    let new = DISubprogram::new(ty)
+    let mut new = DISubprogram::new(ty);
+    if file.is_some() {
+        new = new.file(file).line(line);
+    }
+    let new = new
         .name(name)
         .scope(namespace.or(file.map(DIScope::from)))
-        .file(file)
-        .line(line)
         .scope_line(line)
         .sp_flags(flags)
         .unit(unit)
@@ -87,15 +88,15 @@ pub(super) fn describe_inputs(copier: &mut Copier<'_, '_>, plan: &Plan<'_>, surv
 
 /// Leaves before the call what the caller still needs of the region's records: the declarations of slots that stay,
 /// and for each variable that the region changes, a record that ends its old value.
-pub(super) fn leave_in_caller(builder: &mut Builder<'_>, plan: &Plan<'_>, survey: &Survey<'_>) {
-    let descriptions = plan.debug_items.iter().filter_map(|&item| Description::of(builder.view(), item));
-    let (declarations, mut changes): (Vec<_>, Vec<_>) = descriptions.partition(|it| it.is_declaration);
+pub(super) fn leave_in_caller(builder: &mut Builder<'_>, plan: &Plan<'_>, survey: &Survey<'_>, old_header: BlockId) {
+    let (declarations, mut changes): (Vec<_>, Vec<_>) =
+        plan.contents.descriptions.iter().copied().partition(|it| it.is_declaration);
     let end = Position::End(builder.block());
     for Description { item, value, .. } in declarations {
         let Some(address) = value.filter(|address| !address.is_constant()) else { continue };
-        let moves = address.as_inst().is_some_and(|slot| {
-            plan.sunk_slots.binary_search(&slot).is_ok() || plan.region.contains(builder.block_of(slot))
-        });
+        let is_inside = |slot| builder.block_of(slot) == old_header || plan.region.contains(builder.block_of(slot));
+        let moves =
+            address.as_inst().is_some_and(|slot| plan.sunk_slots.binary_search(&slot).is_ok() || is_inside(slot));
         if !moves {
             builder.move_to(item, end);
         }

@@ -1,19 +1,20 @@
 //! Outlining: a region of blocks with one entry becomes a function and a call.
 //!
 //! An *input* is a value that the region uses and does not define, an *output* is one that the code after it needs, and
-//! an *exit* is a block outside that it leads to. The function is surveyed once (`survey`). Then each region takes three steps:
+//! an *exit* is a block outside that it leads to. All the regions of a function are outlined together:
 //!
-//! 1. `plan` reads the region, refuses what cannot move, and decides how each value crosses. It changes nothing.
-//! 2. `callee` copies the region into a new function, which returns the number of the exit that was taken.
-//! 3. `caller` puts the call in the region's header, switches on that number, and erases the other blocks.
+//! 1. `contents` reads the function once, and finds what crosses each boundary.
+//! 2. `plan` refuses a region that cannot move, or else decides how each value crosses. Nothing has changed so far.
+//! 3. `callee` copies each region into a new function, which returns the number of the exit that was taken.
+//! 4. `splice` puts a `call` in each header, branches on that number, and erases the other blocks.
 //!
-//! `slots`, `unwind`, `scopes`, `debug` and `profile` each do their part of those steps. The header stays and no edge
-//! into it changes, so one dominator tree serves all the regions of a function, and a region costs time in proportion
-//! to its own size and to the uses of its results.
+//! `slots`, `unwind`, `scopes`, `debug` and `profile` each do their part of those steps. The cost is linear in the size
+//! of the function, however many regions it has.
 
+mod call;
 mod callee;
-mod caller;
 mod check;
+mod contents;
 mod debug;
 mod declaration;
 mod error;
@@ -23,6 +24,7 @@ mod plan;
 mod profile;
 mod scopes;
 mod slots;
+mod splice;
 mod stack;
 mod survey;
 mod unwind;
@@ -32,7 +34,6 @@ use ir_core::analysis::{Cfg, DomTree, Loops};
 use ir_core::{BlockId, Body, FunctionId, IdSet, InstId, Module, Position, SideTable};
 
 pub use error::OutlineError;
-use pads::SplitPads;
 use plan::Plan;
 use survey::{Region, Survey};
 
@@ -148,31 +149,39 @@ fn outline_regions(
     options: &OutlineOptions,
 ) -> OutlineReport {
     let mut report = OutlineReport::default();
-    let mut survey = match Survey::of(module.function(function), tree, regions[0].owners) {
-        Ok(survey) => survey,
+    let (mut survey, contents) = match Survey::of(module.function(function), tree, &regions) {
+        Ok(found) => found,
         Err(error) => {
             report.refusals = regions.iter().map(|region| (region.header, error.clone())).collect();
             return report;
         }
     };
-    let module = &mut *module.keep_attrs();
-    let mut pads = SplitPads::default();
-    let mut previous = function;
-    for region in &regions {
-        match Plan::new(module.function(function), region, &mut survey, options) {
-            Ok(plan) => {
-                survey.slots.erase_markers(&mut module.edit(function), &plan.unmarked_slots);
-                let declared = declaration::declare(module, &plan, &survey, options);
-                module.move_global_after(declared.function, Some(previous.into()));
-                previous = declared.function;
-                callee::define(module, &plan, &survey, &declared);
-                let call = caller::replace_region(&mut module.edit(function), &plan, &survey, &declared, &mut pads);
-                report.outlined.push(Outlined { function: declared.function, header: region.header, call });
-            }
+    let mut plans = Vec::with_capacity(regions.len());
+    for (region, contents) in regions.iter().zip(&contents) {
+        match Plan::new(module.function(function), region, contents, &survey, options) {
+            Ok(plan) => plans.push(plan),
             Err(error) => report.refusals.push((region.header, error)),
         }
     }
-    pads.erase_unused(&mut module.edit(function));
+    if plans.is_empty() {
+        return report;
+    }
+
+    let module = &mut *module.keep_attrs();
+    plans.iter().for_each(|plan| survey.slots.erase_markers(&mut module.edit(function), &plan.unmarked_slots));
+    let mut previous = function;
+    let mut copied = Vec::with_capacity(plans.len());
+    for plan in plans {
+        let declared = declaration::declare(module, &plan, &survey, options);
+        module.move_global_after(declared.function, Some(previous.into()));
+        previous = declared.function;
+        callee::define(module, &plan, &survey, &declared);
+        copied.push((plan, declared));
+    }
+    let calls = splice::replace_regions(&mut module.edit(function), &survey, &copied);
+    for ((plan, declared), call) in copied.iter().zip(calls) {
+        report.outlined.push(Outlined { function: declared.function, header: plan.region.header, call });
+    }
     report
 }
 

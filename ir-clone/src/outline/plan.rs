@@ -1,16 +1,15 @@
 //! Reading a region: what goes in, what comes out, and where control goes next.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use ir_core::inst::{Effects, Phi};
-use ir_core::{
-    AttrKind, BlockId, Edge, FunctionRef, Inst, InstId, Intrinsic, Item, Operands, TypeId, Value, ValueKind,
-};
+use ir_core::{AttrKind, BlockId, Edge, FunctionRef, Inst, InstId, Intrinsic, MdId, TypeId, Value, ValueKind};
 use smallvec::SmallVec;
 
+use super::contents::Contents;
 use super::interface::Interface;
 use super::survey::{Region, Survey};
 use super::unwind::{self, Landing};
-use super::{OutlineError, OutlineOptions, check, stack};
+use super::{OutlineError, OutlineOptions, check, debug, stack};
 
 /// What the caller passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +58,7 @@ pub(super) enum Source {
 /// All that is decided before the first edit.
 pub(super) struct Plan<'r> {
     pub region: &'r Region<'r>,
+    pub contents: &'r Contents,
     pub inputs: Vec<Input>,
     pub outputs: Vec<Output>,
     pub exits: Vec<Exit>,
@@ -69,8 +69,8 @@ pub(super) struct Plan<'r> {
     pub sunk_slots: Vec<InstId>,
     /// The `alloca`s that stay, and have lifetime markers in the region.
     pub unmarked_slots: Vec<Option<InstId>>,
-    /// The region's records, and its calls that stand for records.
-    pub debug_items: Vec<Item>,
+    /// That of the call.
+    pub location: Option<MdId>,
     pub landing_pads: Vec<InstId>,
     /// Its calls of `llvm.eh.typeid.for`, each with its argument.
     pub selector_calls: Vec<(InstId, Value)>,
@@ -78,8 +78,8 @@ pub(super) struct Plan<'r> {
     /// Whether a call in it is convergent, or must not be duplicated.
     pub effects: Effects,
     pub has_resume: bool,
-    /// The indices of the inputs, and of the outputs that are results.
-    input_indices: HashMap<Input, usize>,
+    /// The inputs, and the indices of the outputs that are results.
+    known_inputs: HashSet<Input>,
     output_indices: HashMap<InstId, usize>,
     /// What the region's lifetime markers name, with `None` for a pointer that is not plainly an `alloca`.
     marked_slots: Vec<Option<InstId>>,
@@ -90,12 +90,14 @@ impl<'r> Plan<'r> {
     pub fn new(
         function: FunctionRef<'_>,
         region: &'r Region<'r>,
-        survey: &mut Survey<'_>,
+        contents: &'r Contents,
+        survey: &Survey<'_>,
         options: &OutlineOptions,
     ) -> Result<Self, OutlineError> {
-        check::shape(function, region)?;
+        check::entries(function, region, contents, survey.tree)?;
         let mut plan = Self {
             region,
+            contents,
             inputs: Vec::new(),
             outputs: Vec::new(),
             exits: Vec::new(),
@@ -103,24 +105,24 @@ impl<'r> Plan<'r> {
             first_values: Vec::new(),
             sunk_slots: Vec::new(),
             unmarked_slots: Vec::new(),
-            debug_items: Vec::new(),
+            location: debug::first_location(function, region),
             landing_pads: Vec::new(),
             selector_calls: Vec::new(),
             scope_declarations: Vec::new(),
             effects: Effects::empty(),
             has_resume: false,
-            input_indices: HashMap::new(),
+            known_inputs: HashSet::new(),
             output_indices: HashMap::new(),
             marked_slots: Vec::new(),
             changes_stack: false,
         };
-        for &block in &region.blocks {
-            for item in function.block_items(block) {
-                match item {
-                    Item::Record(_) => plan.debug_items.push(item),
-                    Item::Inst(inst) => plan.read(function, survey, block, inst)?,
-                }
-            }
+        for &inst in &contents.special {
+            plan.read(function, survey, inst)?;
+        }
+        function.phis(region.header).for_each(|(id, phi)| plan.read_header_phi(function, id, phi));
+        contents.inputs.iter().for_each(|&value| plan.add_input(Input::Value(value)));
+        for &(inst, _) in contents.escapes.iter().filter(|(_, site)| site.user.as_inst().is_some()) {
+            plan.result_output(inst);
         }
         if plan.changes_stack {
             stack::check(function, region)?;
@@ -152,7 +154,7 @@ impl<'r> Plan<'r> {
     }
 
     fn add_input(&mut self, input: Input) {
-        if self.input_indices.try_insert(input, self.inputs.len()).is_ok() {
+        if self.known_inputs.insert(input) {
             self.inputs.push(input);
         }
     }
@@ -164,15 +166,11 @@ impl<'r> Plan<'r> {
         }
     }
 
-    fn read(
-        &mut self,
-        function: FunctionRef<'_>,
-        survey: &Survey<'_>,
-        block: BlockId,
-        id: InstId,
-    ) -> Result<(), OutlineError> {
+    fn read(&mut self, function: FunctionRef<'_>, survey: &Survey<'_>, id: InstId) -> Result<(), OutlineError> {
         let (module, inst) = (function.module(), function.inst(id));
         match inst {
+            _ if inst.jumps_by_address(module) => return Err(OutlineError::BlockAddress(function.block_of(id))),
+            Inst::Custom(_) if inst.opcode().has_unknown_exit() => return Err(OutlineError::UnknownExit(id)),
             Inst::Alloca(_) => self.changes_stack = true,
             Inst::LandingPad(_) => self.landing_pads.push(id),
             Inst::Resume(_) => self.has_resume = true,
@@ -184,10 +182,7 @@ impl<'r> Plan<'r> {
         if let Some(call) = inst.call_site() {
             let intrinsic = inst.intrinsic(module);
             match intrinsic {
-                Some(debug) if debug.is_debug_info() => {
-                    self.debug_items.push(id.into());
-                    return Ok(());
-                }
+                Some(debug) if debug.is_debug_info() => return Ok(()),
                 Some(marker) if marker.is_lifetime_marker() => {
                     self.marked_slots.extend(super::slots::marked_by(function, id));
                     return Ok(());
@@ -206,15 +201,6 @@ impl<'r> Plan<'r> {
                 }
             }
         }
-        match inst {
-            Inst::Phi(phi) if block == self.region.header => self.read_header_phi(function, id, phi),
-            _ => inst.operands().for_each(|value| self.note_operand(function, value)),
-        }
-        // The phis of exits are read later: an entry from the region counts as a use in it.
-        let is_outside = |site| function.use_block(site).is_some_and(|block| !self.region.contains(block));
-        if function.result_type(id) != TypeId::VOID && function.uses(id).any(is_outside) {
-            self.result_output(id);
-        }
         Ok(())
     }
 
@@ -228,14 +214,11 @@ impl<'r> Plan<'r> {
 
     fn read_header_phi(&mut self, function: FunctionRef<'_>, id: InstId, phi: &Phi) {
         let mut first = None;
-        for entry in &phi.incoming {
-            if self.region.contains(entry.block.0) {
-                self.note_operand(function, entry.value);
-            } else if self.defines(function, entry.value) || first.is_some_and(|it| it != Input::Value(entry.value)) {
-                first = Some(Input::FirstValue(id));
-            } else {
-                first = Some(Input::Value(entry.value));
-            }
+        for entry in phi.incoming.iter().filter(|entry| !self.region.contains(entry.block.0)) {
+            // An entry for another region will get another value, which only a phi of the caller can follow.
+            let is_settled = !self.region.owners.contains_key(entry.block.0) && !self.defines(function, entry.value);
+            let is_same = first.is_none_or(|first| first == Input::Value(entry.value));
+            first = Some(if is_settled && is_same { Input::Value(entry.value) } else { Input::FirstValue(id) });
         }
         let first = first.expect("a header that can be reached is entered from outside");
         if !matches!(first, Input::Value(value) if value.is_constant()) {
@@ -264,19 +247,10 @@ impl<'r> Plan<'r> {
                 self.exits[exit].edges.push(Edge { terminator, index });
             }
         }
-        // An exit may have a phi entry for each of many other regions, so ours are found from our blocks.
-        let mut entries: Vec<(usize, InstId, usize)> = Vec::new();
-        for &block in &self.region.blocks {
-            if function.successors(block).any(|to| !self.region.contains(to) && function.phis(to).next().is_some()) {
-                let in_exit = |(phi, index)| Some((*indices.get(&function.block_of(phi))?, phi, index));
-                entries.extend(function.phi_entries_from(block).filter_map(in_exit));
-            }
-        }
-        entries.sort_unstable();
-        for of_phi in entries.chunk_by(|one, other| one.1 == other.1) {
-            let (exit, phi, _) = of_phi[0];
-            let entries = of_phi.iter().map(|entry| entry.2).collect();
-            self.exits[exit].phis.push(ExitPhi { phi, entries, source: Source::Output(0) });
+        for of_phi in self.contents.exit_entries.chunk_by(|one, other| one.0 == other.0) {
+            let phi = of_phi[0].0;
+            let entries = of_phi.iter().map(|entry| entry.1).collect();
+            self.exits[indices[&function.block_of(phi)]].phis.push(ExitPhi { phi, entries, source: Source::Output(0) });
         }
         Ok(())
     }
@@ -306,13 +280,12 @@ impl<'r> Plan<'r> {
         self.exits = exits;
     }
 
-    fn sink_slots(&mut self, function: FunctionRef<'_>, survey: &mut Survey<'_>) {
+    fn sink_slots(&mut self, function: FunctionRef<'_>, survey: &Survey<'_>) {
         let inputs =
             self.inputs.iter().filter_map(|input| if let Input::Value(it) = input { it.as_inst() } else { None });
         let candidates = inputs.chain(self.marked_slots.iter().flatten().copied());
         let may_repeat = self.region.may_repeat || survey.returns_twice;
-        let mut sunk = survey.slots.choose_sunk(function, self.region, may_repeat, candidates);
-        sunk.sort_unstable();
+        let sunk = survey.slots.choose_sunk(function, self.region, may_repeat, candidates);
         let is_sunk = |slot: InstId| sunk.binary_search(&slot).is_ok();
         self.inputs.retain(|input| !matches!(input, Input::Value(value) if value.as_inst().is_some_and(is_sunk)));
         let moves = |slot: InstId| is_sunk(slot) || self.region.contains(function.block_of(slot));

@@ -11,7 +11,7 @@ const TOTAL_WEIGHT: f64 = (1 << 20) as f64;
 
 pub(super) struct Profile {
     entry_count: Option<u64>,
-    /// How often each edge is taken in one call. A region's edges are as they were until it is outlined.
+    /// How often each edge is taken in one call.
     frequencies: SideTable<BlockId, Vec<f64>>,
 }
 

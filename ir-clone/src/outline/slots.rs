@@ -6,7 +6,7 @@
 //! as the frame.
 
 use hashbrown::{HashMap, HashSet};
-use ir_core::{BlockId, FunctionMut, FunctionRef, Inst, InstId, Intrinsic, Use};
+use ir_core::{BlockId, FunctionMut, FunctionRef, Inst, InstId, Intrinsic, SideTable, Use};
 
 use super::survey::Region;
 
@@ -20,12 +20,39 @@ pub(super) fn marked_by(function: FunctionRef<'_>, marker: InstId) -> Option<Opt
     Some(pointer.as_inst().filter(|&slot| matches!(function.inst(slot), Inst::Alloca(_))))
 }
 
+/// What a use does with the address of a slot, the most harmless first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Access {
+    /// It reads, writes or marks the slot.
+    Direct,
+    /// It gives an address within the slot.
+    Offset,
+    Escape,
+}
+
+impl Access {
+    pub fn of(function: FunctionRef<'_>, site: Use, pointer: InstId) -> Self {
+        let Some(user) = site.user.as_inst() else { return Self::Direct };
+        let only_accesses = |intrinsic: Intrinsic| {
+            intrinsic.is_lifetime_marker()
+                || matches!(intrinsic, Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset)
+        };
+        match function.inst(user) {
+            Inst::Load(_) => Self::Direct,
+            Inst::Store(store) if store.value != pointer => Self::Direct,
+            Inst::GetElementPtr(_) if site.index == 0 => Self::Offset,
+            other if other.intrinsic(function.module()).is_some_and(only_accesses) => Self::Direct,
+            _ => Self::Escape,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Slots {
     /// The markers of each slot, by [`marked_by`].
     markers: HashMap<Option<InstId>, Vec<InstId>>,
-    /// The slots that a region has looked at. One that stayed is used outside any later region, so its uses are read once.
-    seen: HashSet<InstId>,
+    /// For each slot that is used, the one region that has all its uses and the worst of those, if there is such a region.
+    homes: SideTable<InstId, Option<(usize, Access)>>,
 }
 
 impl Slots {
@@ -33,6 +60,12 @@ impl Slots {
         if let Some(slot) = marked_by(function, marker) {
             self.markers.entry(slot).or_default().push(marker);
         }
+    }
+
+    #[inline]
+    pub fn add_use(&mut self, slot: InstId, region: Option<usize>, access: impl FnOnce() -> Access) {
+        let home = self.homes.get_or_insert_with(slot, || region.map(|region| (region, Access::Direct)));
+        *home = home.filter(|home| Some(home.0) == region).map(|(region, worst)| (region, worst.max(access())));
     }
 
     /// Erases the markers of these slots. If some marker's slot is not known, it may be any, and all go.
@@ -44,47 +77,39 @@ impl Slots {
         }
         markers.extend(slots.iter().filter_map(|slot| self.markers.remove(slot)).flatten());
         for marker in markers {
-            if function.has_inst(marker) {
-                function.erase(marker).expect("a marker has no result");
-            }
+            function.erase(marker).expect("a marker has no result");
         }
     }
 
     /// The static `alloca`s among these that only the region uses, and whose memory nothing needs once it is left.
+    /// They are in the order of their ids.
     pub fn choose_sunk(
-        &mut self,
+        &self,
         function: FunctionRef<'_>,
         region: &Region<'_>,
         may_repeat: bool,
         candidates: impl Iterator<Item = InstId>,
     ) -> Vec<InstId> {
+        let with_access = |slot| Some((slot, (*self.homes.get(slot)?).filter(|home| home.0 == region.index)?.1));
+        let mut own: Vec<(InstId, Access)> = candidates.filter_map(with_access).collect();
+        own.sort_unstable();
+        own.dedup();
         let mut steps = None;
         let mut sunk = Vec::new();
-        for slot in candidates {
+        for (slot, access) in own {
             let Inst::Alloca(alloca) = function.inst(slot) else { continue };
             let is_static = function.block_of(slot) == function.entry() && alloca.has_fixed_size(function.module());
-            if !is_static || alloca.inalloca || !self.seen.insert(slot) || self.markers.contains_key(&None) {
+            if !is_static || alloca.inalloca || self.markers.contains_key(&None) {
                 continue;
             }
-            // A phi at either end of the region would need the address in the caller.
-            let is_inner = |user: InstId| {
-                let block = function.block_of(user);
-                region.contains(block) && (block != region.header || !matches!(function.inst(user), Inst::Phi(_)))
-            };
-            if !function.users(slot).all(is_inner) {
-                continue;
-            }
-            let mut is_dead_outside = || {
+            let is_private =
+                || access == Access::Direct || access == Access::Offset && is_contained(function, region, slot);
+            let is_dead_outside = self.markers.get(&Some(slot)).is_some_and(|markers| {
                 let steps = steps.get_or_insert_with(|| STEPS_PER_INST * code_size(function, region));
-                let markers = self.markers.get(&Some(slot));
-                markers.is_some_and(|markers| ends_before_exits(function, region, slot, markers, steps))
-            };
+                ends_before_exits(function, region, slot, markers, steps)
+            });
             // A slot keeps its address from one lifetime to the next, which it would not in a new frame.
-            let can_sink = if may_repeat {
-                is_contained(function, region, slot) && is_dead_outside()
-            } else {
-                is_contained(function, region, slot) || is_dead_outside()
-            };
+            let can_sink = if may_repeat { is_dead_outside && is_private() } else { is_dead_outside || is_private() };
             sunk.extend(can_sink.then_some(slot));
         }
         sunk
@@ -101,23 +126,13 @@ fn code_size(function: FunctionRef<'_>, region: &Region<'_>) -> usize {
 pub(super) fn is_contained(function: FunctionRef<'_>, region: &Region<'_>, slot: InstId) -> bool {
     let mut pointers = vec![slot];
     while let Some(pointer) = pointers.pop() {
-        for Use { user, index } in function.uses(pointer) {
-            let Some(user) = user.as_inst() else { continue };
-            let is_access = match function.inst(user) {
-                Inst::Load(_) => true,
-                Inst::Store(store) => store.value != pointer,
-                Inst::GetElementPtr(_) if index == 0 => {
-                    pointers.push(user);
-                    true
-                }
-                other => other.intrinsic(function.module()).is_some_and(|intrinsic| {
-                    intrinsic.is_lifetime_marker()
-                        || matches!(intrinsic, Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset)
-                }),
-            };
-            if !is_access || !region.contains(function.block_of(user)) {
+        for site in function.uses(pointer) {
+            let Some(user) = site.user.as_inst() else { continue };
+            let access = Access::of(function, site, pointer);
+            if access == Access::Escape || !region.contains(function.block_of(user)) {
                 return false;
             }
+            pointers.extend((access == Access::Offset).then_some(user));
         }
     }
     true

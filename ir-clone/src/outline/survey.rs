@@ -1,12 +1,13 @@
-//! The regions of a function, and what one pass over the function finds for all of them.
+//! The regions of a function, and the facts about the function that all of them need.
 
 use ir_core::analysis::{Cfg, DataLayout, DomTree};
-use ir_core::{AttrKind, BlockId, FunctionId, FunctionRef, Inst, InstId, Intrinsic, Item, SideTable};
+use ir_core::{BlockId, FunctionId, FunctionRef, SideTable};
 
+use super::contents::{Contents, Reader};
 use super::declaration::Inherited;
 use super::profile::Profile;
 use super::slots::Slots;
-use super::variables::{Description, Variables};
+use super::variables::Variables;
 use super::{OutlineError, check};
 
 /// Blocks with one entry. The regions of one function are disjoint.
@@ -18,7 +19,7 @@ pub(super) struct Region<'r> {
     pub may_repeat: bool,
     /// The index of the region that each block is in.
     pub owners: &'r SideTable<BlockId, usize>,
-    index: usize,
+    pub index: usize,
 }
 
 impl<'r> Region<'r> {
@@ -44,7 +45,7 @@ impl<'r> Region<'r> {
     }
 }
 
-/// Facts about the function as it was before the first region was outlined.
+/// Facts about the function before any edit.
 pub(super) struct Survey<'t> {
     pub function: FunctionId,
     pub tree: &'t DomTree,
@@ -60,15 +61,17 @@ pub(super) struct Survey<'t> {
     /// Whether it calls `llvm.eh.typeid.for`, and so gives a meaning to the selectors of its landing pads.
     pub reads_selectors: bool,
     pub has_resume: bool,
-    has_weights: bool,
+    /// Whether a branch in a region has weights.
+    pub has_weights: bool,
 }
 
 impl<'t> Survey<'t> {
+    /// Returns the contents of each region too.
     pub fn of(
         function: FunctionRef<'_>,
         tree: &'t DomTree,
-        owners: &SideTable<BlockId, usize>,
-    ) -> Result<Self, OutlineError> {
+        regions: &[Region<'_>],
+    ) -> Result<(Self, Vec<Contents>), OutlineError> {
         check::function(function)?;
         let mut survey = Self {
             function: function.id(),
@@ -84,48 +87,10 @@ impl<'t> Survey<'t> {
             has_resume: false,
             has_weights: false,
         };
-        for block in function.blocks() {
-            let is_in_region = owners.contains_key(block);
-            for item in function.block_items(block) {
-                let is_debug_info = match item {
-                    Item::Record(_) => true,
-                    Item::Inst(inst) => survey.note(function, inst, is_in_region),
-                };
-                if is_debug_info && let Some(description) = Description::of(function, item) {
-                    survey.variables.add(description, block, is_in_region);
-                }
-            }
-        }
+        let headers: Vec<BlockId> = regions.iter().map(|region| region.header).collect();
+        let contents = Reader::read(function, regions[0].owners, &headers, &mut survey);
         survey.variables.finish();
         survey.profile = Profile::of(function, survey.has_weights);
-        Ok(survey)
-    }
-
-    /// Returns whether the instruction is a call of `llvm.dbg.value` or its kin.
-    #[inline]
-    fn note(&mut self, function: FunctionRef<'_>, id: InstId, is_in_region: bool) -> bool {
-        let (module, inst) = (function.module(), function.inst(id));
-        match inst {
-            Inst::Resume(_) => self.has_resume = true,
-            Inst::Br(_) | Inst::Switch(_) if is_in_region && !self.has_weights => {
-                let has_attachments = function.attachments(id) != ir_core::AttachmentsId::EMPTY;
-                self.has_weights = has_attachments && function.attachment(id, "prof").is_some();
-            }
-            _ => {}
-        }
-        let Some(call) = inst.call_site() else { return false };
-        match inst.intrinsic(module) {
-            Some(marker) if marker.is_lifetime_marker() => self.slots.add_marker(function, id),
-            Some(debug) if debug.is_debug_info() => return true,
-            Some(control) if control.is_convergence_control() => self.has_convergence_tokens = true,
-            Some(Intrinsic::EhTypeidFor) => self.reads_selectors = true,
-            Some(Intrinsic::EhSjljSetjmp) => self.returns_twice = true,
-            Some(_) => {}
-            None => {
-                self.returns_twice |=
-                    module.may_have_attr(AttrKind::ReturnsTwice) && call.has_attr(module, AttrKind::ReturnsTwice);
-            }
-        }
-        false
+        Ok((survey, contents))
     }
 }

@@ -60,12 +60,12 @@ pub(super) struct Variables {
 
 impl Variables {
     #[inline]
-    pub fn add(&mut self, description: Description, block: BlockId, is_in_region: bool) {
+    pub fn add(&mut self, description: Description, block: BlockId) {
         let mut is_candidate = description.is_declaration;
         if !description.is_declaration {
             let count = self.counts.entry(description.variable).or_default();
             *count += 1;
-            is_candidate = *count == 1 && !is_in_region;
+            is_candidate = *count == 1;
         }
         if is_candidate && description.value.is_some_and(|value| !value.is_constant()) {
             self.candidates.push((description, block));

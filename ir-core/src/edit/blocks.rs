@@ -13,6 +13,11 @@ impl FunctionMut<'_> {
         self.insert_block_after(self.last_block(), name)
     }
 
+    /// Makes room for this many more blocks, and instructions or records, so that adding them does not move the tables.
+    pub fn reserve_capacity(&mut self, blocks: usize, items: usize) {
+        self.body_mut().reserve_capacity(blocks, items);
+    }
+
     /// Adds an empty block after another, or with `None` as the new entry.
     #[inline]
     #[track_caller]
@@ -172,8 +177,24 @@ impl FunctionMut<'_> {
         }
         let mut doomed = HashSet::new();
         let blocks: Vec<BlockId> = blocks.iter().copied().filter(|&block| doomed.insert(block)).collect();
+        if let Some(&block) = blocks.iter().find(|&&block| self.is_address_taken(block)) {
+            return Err(EditError::block_in_use(self.view(), block));
+        }
+        match self.phis_if_isolated(&blocks, |block| doomed.contains(&block)) {
+            Some(phis) => {
+                phis.into_iter().for_each(|phi| self.retain_incoming(phi, |entry| !doomed.contains(&entry.block.0)));
+            }
+            None => self.isolate(&blocks, &doomed)?,
+        }
+        let body = self.body_mut();
+        blocks.into_iter().for_each(|block| body.erase_block(block));
+        Ok(())
+    }
+
+    /// Takes some blocks out of phis and poisons the debug uses of their results, unless other code needs them.
+    fn isolate(&mut self, blocks: &[BlockId], doomed: &HashSet<BlockId>) -> Result<(), EditError> {
         let is_entered = |block| self.predecessors(block).any(|from| !doomed.contains(&from));
-        if let Some(&block) = blocks.iter().find(|&&block| is_entered(block) || self.is_address_taken(block)) {
+        if let Some(&block) = blocks.iter().find(|&&block| is_entered(block)) {
             return Err(EditError::block_in_use(self.view(), block));
         }
         let results: Vec<Value> = blocks.iter().flat_map(|&block| self.block_insts(block)).map(Value::from).collect();
@@ -193,14 +214,7 @@ impl FunctionMut<'_> {
         phis.sort_unstable();
         phis.dedup();
         phis.into_iter().for_each(|phi| self.retain_incoming(phi, |entry| !doomed.contains(&entry.block.0)));
-        self.detach_uses(&results, |_, _| true)?;
-        for block in blocks {
-            let items: Vec<Item> = self.block_items(block).collect();
-            let body = self.body_mut();
-            items.into_iter().for_each(|item| _ = body.erase_row(item));
-            body.unplace_block(block);
-        }
-        Ok(())
+        self.detach_uses(&results, |_, _| true)
     }
 
     /// Like [`erase_blocks`](Self::erase_blocks), for blocks that can never run. The address of such a block may

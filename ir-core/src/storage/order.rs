@@ -162,6 +162,10 @@ impl<T: Linked> Order<T> {
         *right.map_or(&mut ends.last, |right| &mut self.0[right.index()].link_mut().prev) = left;
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.0.reserve(more);
+    }
+
     pub fn take_exact(&mut self) -> Self {
         Self(super::take_exact(&mut self.0))
     }

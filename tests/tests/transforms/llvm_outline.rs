@@ -158,11 +158,15 @@ fn gdb_prints_the_variables_of_an_outlined_loop() {
         let flags = ["-w", level, "-Xclang", "-disable-llvm-passes", "-xir", "-", "-o", &program];
         tool("clang-22", &flags, &module.to_string());
 
-        let commands = ["break show", "run", "continue 3", "up", "print i", "print total", "print square", "print limit", "bt"];
+        let commands =
+            ["break show", "run", "continue 3", "up", "print i", "print total", "print square", "print limit", "bt"];
         let mut args = vec!["-nx", "-batch", "-iex", "set debuginfod enabled off"];
         args.extend(commands.iter().flat_map(|&command| ["-ex", command]).chain([&*program]));
         let shown = String::from_utf8(try_tool("gdb", &args, "").stdout).unwrap();
-        assert_in_order(&shown, &["$1 = 3\n", "$2 = 1005\n", "$3 = 9\n", "$4 = 7\n", "in sum.outlined (", "in sum (", "in main ("]);
+        assert_in_order(
+            &shown,
+            &["$1 = 3\n", "$2 = 1005\n", "$3 = 9\n", "$4 = 7\n", "in sum.outlined (", "in sum (", "in main ("],
+        );
     }
 }
 

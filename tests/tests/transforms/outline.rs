@@ -317,7 +317,8 @@ fn region_at(module: &Module, header: Index, size: usize) -> Vec<BlockId> {
     let header = *header.get(&reachable);
     let mut blocks: Vec<BlockId> = reachable.into_iter().filter(|&it| tree.dominates(header, it)).take(size).collect();
     loop {
-        let is_entered = |&block: &BlockId| block != header && function.predecessors(block).any(|it| !blocks.contains(&it));
+        let is_entered =
+            |&block: &BlockId| block != header && function.predecessors(block).any(|it| !blocks.contains(&it));
         let Some(index) = blocks.iter().position(is_entered) else { return blocks };
         blocks.remove(index);
     }
@@ -333,9 +334,8 @@ proptest! {
         let report = outline_loops(&mut module, f, &OutlineOptions::new().struct_inputs(struct_inputs));
         checked(&module);
         prop_assert_eq!(Machine::trace(&module, seed), expected);
-        // Only a block that never runs can branch into the middle of a loop.
-        prop_assert!(report.refusals.iter().all(|(_, error)| matches!(error, OutlineError::SecondEntry(_))));
-        prop_assert_eq!(analyse(&module.function(f)).1.outermost().count(), report.refusals.len());
+        prop_assert_eq!(report.refusals, []);
+        prop_assert!(analyse(&module.function(f)).1.is_empty());
     }
 
     #[test]

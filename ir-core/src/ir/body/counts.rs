@@ -152,6 +152,45 @@ impl Body {
         self.facts[self.owner.slot(inst)].uses
     }
 
+    /// If nothing names these blocks or their results but their own rows, and the entries for them in the phis of their
+    /// successors, those phis. The counts show that with no search and no index.
+    pub(crate) fn phis_if_isolated(
+        &self,
+        blocks: &[BlockId],
+        contains: impl Fn(BlockId) -> bool,
+    ) -> Option<Vec<InstId>> {
+        let is_inside = |value: Value| {
+            let segment = value.as_inst().and_then(|inst| self.facts.get(Slot::new(inst.index()))?.segment);
+            segment.is_some_and(|segment| contains(self.blocks[segment].segment_block))
+        };
+        let (mut counted, mut found) = (0u64, 0u64);
+        let mut successors = Vec::new();
+        for &block in blocks {
+            let row = &self.blocks[self.owner.slot(block)];
+            counted += u64::from(row.edges) + u64::from(row.phi_entries);
+            for slot in self.facts.iter_from(row.rows.first) {
+                counted += u64::from(self.facts[slot].uses);
+                self.row(slot).visit(&mut |reference| match reference {
+                    Reference::Value(value) => found += u64::from(is_inside(value)),
+                    Reference::Successor(to) if !contains(to) => successors.push(to),
+                    Reference::Successor(_) => found += 1,
+                    Reference::Incoming(from) => found += u64::from(contains(from)),
+                    _ => {}
+                });
+            }
+        }
+        successors.sort_unstable();
+        successors.dedup();
+        let mut phis = Vec::new();
+        for (id, phi) in successors.into_iter().filter(|&to| self.has_block(to)).flat_map(|to| self.phis(to)) {
+            let entries = phi.incoming.iter().filter(|entry| contains(entry.block.0));
+            let references: u64 = entries.map(|entry| 1 + u64::from(is_inside(entry.value))).sum();
+            found += references;
+            phis.extend((references > 0).then_some(id));
+        }
+        (found == counted).then_some(phis)
+    }
+
     /// Replaces all the uses of some results in one pass. No replacement is itself replaced.
     pub(crate) fn replace_results(&mut self, replacements: &[(InstId, Value)]) {
         let mut table = SideTable::for_indices(self.rows.len());

@@ -196,6 +196,21 @@ impl Body {
         old
     }
 
+    /// Erases a block and all its rows.
+    pub(crate) fn erase_block(&mut self, block: BlockId) {
+        while let Some(slot) = self.block_row(block).rows.first {
+            let is_record = matches!(self.row(slot), Row::Record(_));
+            self.erase_row(if is_record { self.record_id(slot).into() } else { self.inst_id(slot).into() });
+        }
+        self.unplace_block(block);
+    }
+
+    pub(crate) fn reserve_capacity(&mut self, blocks: usize, rows: usize) {
+        self.blocks.reserve(blocks);
+        self.rows.reserve(rows);
+        self.facts.reserve(rows);
+    }
+
     /// Moves all that follows `prev` in `from` to the end of `to`, in time proportional to the smaller of
     /// what moves and what stays. Either `to` is empty or all of `from` moves.
     pub(crate) fn move_tail(&mut self, (from, prev): (BlockId, Option<Slot>), to: BlockId) {

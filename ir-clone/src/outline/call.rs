@@ -1,21 +1,18 @@
-//! Putting a call in the place of a region.
+//! The call that takes the place of a region.
 //!
-//! The header keeps its id, its name and the edges into it. It fills the struct, calls, takes the outputs apart and
-//! goes to the exit whose number was returned. Under an `invoke`, the two outcomes meet again before that, so that one
-//! definition of each output dominates all its uses.
+//! The header keeps its id, its name and the edges into it. It fills the struct, calls, and takes the outputs apart.
+//! Under an `invoke` the two outcomes meet again before that, so that one definition of each output dominates all its uses.
 
-use ir_core::inst::{Alloca, CallBase, Case, Incoming, LandingPad, Phi, Switch};
-use ir_core::{
-    AttrKind, AttrSlot, BlockId, Builder, FunctionMut, InstId, Intrinsic, Position, Successor, TypeId, Value,
-};
+use ir_core::inst::{Alloca, CallBase, LandingPad, Phi};
+use ir_core::{AttrKind, AttrSlot, BlockId, Builder, FunctionMut, InstId, Intrinsic, Position, Value};
 
 use super::callee::field_address;
 use super::declaration::Declared;
 use super::interface::Passing;
-use super::pads::SplitPads;
-use super::plan::{Input, Output, Plan, Source};
+use super::plan::{Input, Output, Plan};
+use super::splice::Replacements;
 use super::survey::Survey;
-use super::{debug, profile, scopes, unwind};
+use super::{debug, scopes, unwind};
 
 /// What the caller has once the call is over.
 struct Outcome {
@@ -26,60 +23,61 @@ struct Outcome {
     exception: Option<Value>,
 }
 
-/// Returns the call.
-pub(super) fn replace_region(
+/// A call that stands in a region's header, and leads nowhere yet.
+pub(super) struct Site {
+    pub call: InstId,
+    /// The block that the header's code has moved to.
+    pub old_header: BlockId,
+    /// The block that will go to the exits.
+    pub last_block: BlockId,
+    /// The number of the exit that was taken.
+    pub number: Option<Value>,
+    pub outputs: Vec<Value>,
+    pub exception: Option<Value>,
+    /// Each phi of the header that is an input, with the phi that stands for it here, which has no entries yet.
+    pub first_values: Vec<(InstId, InstId)>,
+}
+
+/// `replacements` has the outputs of the regions that dominate this one.
+pub(super) fn write_site(
     function: &mut FunctionMut<'_>,
     plan: &Plan<'_>,
     survey: &Survey<'_>,
     declared: &Declared,
-    pads: &mut SplitPads,
-) -> InstId {
-    let (header, interface) = (plan.region.header, &plan.interface);
-    let location = debug::first_location(function.view(), plan);
-    let weights = profile::exit_weights(function, plan, survey);
-    for phi in plan.exits.iter().flat_map(|exit| &exit.phis) {
-        phi.entries.iter().rev().for_each(|&index| function.swap_remove_incoming(phi.phi, index));
-    }
+    replacements: &Replacements,
+) -> Site {
+    let header = plan.region.header;
     let old_header = function.split_off(Position::Start(header), "");
-    let slot = interface.has_struct.then(|| {
+    let slot = plan.interface.has_struct.then(|| {
         let mut alloca = Alloca::new(declared.struct_type);
         alloca.addr_space = declared.stack_space;
         function.insert(Position::Start(function.entry()), alloca)
     });
 
     let builder = &mut function.at(Position::End(header));
-    builder.set_current_location(location);
-    let args = write_inputs(builder, plan, declared, slot);
-    debug::leave_in_caller(builder, plan, survey);
+    builder.set_current_location(plan.location);
+    let mut first_values = Vec::new();
+    // The plan lists the selectors last, so the phis come first in the block.
+    let value_of = |&input: &Input| match input {
+        Input::Value(value) => replacements.current(value),
+        Input::Selector(type_info) => unwind::selector_for(builder, type_info).into(),
+        Input::FirstValue(old) => {
+            let (ty, name) = (builder.result_type(old), builder.value_symbol(old));
+            let phi = builder.insert(Phi::new(ty, Default::default()));
+            builder.set_value_symbol(phi, name);
+            first_values.push((old, phi));
+            phi.into()
+        }
+    };
+    let inputs = plan.inputs.iter().map(value_of).collect();
+    let args = write_inputs(builder, plan, declared, inputs, slot);
+    debug::leave_in_caller(builder, plan, survey, old_header);
     scopes::declare_in_caller(builder, plan);
     let outcome = write_call(builder, plan, declared, args, slot);
     let outputs = write_outputs(builder, plan, declared, &outcome, slot);
-    let from = builder.block();
-    let mut targets = connect_exits(builder, plan, pads, &outputs, outcome.exception);
-    if plan.is_invoked() {
-        let resume = builder.insert_block_after(from, "outlined.resume");
-        builder.position_at_end(resume);
-        builder.set_current_location(location);
-        builder.resume(outcome.exception.expect("an `invoke` has a pad"));
-        targets.push(resume);
-    }
-    builder.position_at_end(from);
-    builder.set_current_location(location);
-    let branch = write_dispatch(builder, outcome.members.first().copied(), &targets);
-    profile::set_weights(function, branch, weights);
-
-    for (output, &new) in plan.outputs.iter().zip(&outputs) {
-        if let Output::Result(old) = *output {
-            function.replace_all_uses(old, new);
-        }
-    }
-    let blocks: Vec<BlockId> =
-        plan.region.blocks.iter().map(|&it| if it == header { old_header } else { it }).collect();
-    function.erase_blocks(&blocks).expect("all that the region's results were used for has been replaced");
-    for &slot in &plan.sunk_slots {
-        function.erase(slot).expect("only the region used it");
-    }
-    outcome.call
+    let Outcome { call, members, exception } = outcome;
+    let number = plan.interface.exit_type.map(|_| members[0]);
+    Site { call, old_header, last_block: builder.block(), number, outputs, exception, first_values }
 }
 
 fn mark_lifetime(builder: &mut Builder<'_>, marker: Intrinsic, slot: InstId) {
@@ -98,26 +96,13 @@ fn load(builder: &mut Builder<'_>, plan: &Plan<'_>, declared: &Declared, slot: O
 }
 
 /// Returns the arguments.
-fn write_inputs(builder: &mut Builder<'_>, plan: &Plan<'_>, declared: &Declared, slot: Option<InstId>) -> Vec<Value> {
-    // The plan lists the selectors last, so the phis come first in the block.
-    let mut values = Vec::with_capacity(plan.inputs.len());
-    for &input in &plan.inputs {
-        values.push(match input {
-            Input::Value(value) => value,
-            Input::Selector(type_info) => unwind::selector_for(builder, type_info).into(),
-            Input::FirstValue(old) => {
-                let mut phi = builder.get::<Phi>(old).expect("it is a phi").clone();
-                // The entries of the header's own edge already name the block that its code has moved to.
-                let old_header = builder.block_of(old);
-                let is_outside =
-                    |entry: &&Incoming| entry.block.0 != old_header && !plan.region.contains(entry.block.0);
-                phi.incoming = phi.incoming.iter().filter(is_outside).copied().collect();
-                let (phi, name) = (builder.insert(phi), builder.value_symbol(old));
-                builder.set_value_symbol(phi, name);
-                phi.into()
-            }
-        });
-    }
+fn write_inputs(
+    builder: &mut Builder<'_>,
+    plan: &Plan<'_>,
+    declared: &Declared,
+    values: Vec<Value>,
+    slot: Option<InstId>,
+) -> Vec<Value> {
     if let Some(slot) = slot {
         mark_lifetime(builder, Intrinsic::LifetimeStart, slot);
     }
@@ -223,45 +208,4 @@ fn write_outputs(
         mark_lifetime(builder, Intrinsic::LifetimeEnd, slot);
     }
     outputs
-}
-
-/// Gives the phis of the exits an entry for the builder's block, and returns the block to go to for each exit.
-fn connect_exits(
-    builder: &mut Builder<'_>,
-    plan: &Plan<'_>,
-    pads: &mut SplitPads,
-    outputs: &[Value],
-    exception: Option<Value>,
-) -> Vec<BlockId> {
-    let from = builder.block();
-    let mut targets = Vec::with_capacity(plan.exits.len() + 1);
-    for exit in &plan.exits {
-        targets.push(exit.landing.map_or(exit.target, |landing| pads.code_of(builder, landing.pad)));
-    }
-    for exit in &plan.exits {
-        for phi in &exit.phis {
-            let value = match phi.source {
-                Source::Caller(value) => pads.current_value(value),
-                Source::Output(index) => outputs[index],
-            };
-            builder.add_incoming(pads.current(phi.phi), value, from);
-        }
-        if let Some((landing, exception)) = exit.landing.zip(exception) {
-            builder.add_incoming(pads.current(landing.pad), exception, from);
-        }
-    }
-    targets
-}
-
-fn write_dispatch(builder: &mut Builder<'_>, number: Option<Value>, targets: &[BlockId]) -> InstId {
-    match (targets, number) {
-        ([], _) => builder.unreachable(),
-        (&[first, second], Some(number)) => builder.br((number, second, first)),
-        (&[first, _, _, ..], Some(number)) => {
-            let case = |(index, &target)| Case::new(builder.module_mut().const_int(TypeId::I32, index as u64), target);
-            let cases = targets.iter().enumerate().skip(1).map(case).collect();
-            builder.insert(Switch::new(number, Successor(first), cases))
-        }
-        (&[only, ..], _) => builder.br(only),
-    }
 }
