@@ -46,6 +46,12 @@ impl Translator<'_, '_> {
         self.cloner.known.retyped.sources.get(&ty) == Some(&true)
     }
 
+    /// Makes `new` stand for `old` in all that is translated from now on.
+    pub fn choose_type(&mut self, old: TypeId, new: TypeId) {
+        self.note_chosen(old, new);
+        self.cloner.known.types.insert(old, new);
+    }
+
     fn note_chosen(&mut self, old: TypeId, new: TypeId) {
         let is_struct = self.source().ty(old).struct_body().is_some();
         let is_reshaped = !is_alike((self.source(), old), (self.module, new));

@@ -52,6 +52,9 @@ pub enum Cause {
     /// A variadic argument cannot be converted to the type that the other side expects.
     #[error("a variadic argument must keep its type")]
     Variadic,
+    /// A caller and its callee have target features that may put the new floats or vectors in different registers.
+    #[error("its callee has other target features, and may take the new types in other registers")]
+    Registers,
     /// An atomic access would not be aligned to its new size, or a user's instruction would claim too much.
     #[error("it needs an alignment that the new layout does not give")]
     Alignment,

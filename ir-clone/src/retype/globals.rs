@@ -21,7 +21,11 @@ pub(super) fn set_types(module: &mut Module, types: &TypeMap, globals: &[GlobalI
         let (ty, is_reshaped) = (types.get(global.value_type()), types.is_reshaped(global.value_type()));
         let space =
             if let Type::Ptr(space) = *module.ty(types.get(module.type_of(id))) { space } else { global.addr_space() };
-        let align = global.align.map(|align| if is_reshaped { align.max(types.abi_align(module, ty)) } else { align });
+        let align = if is_reshaped && global.kind() == GlobalKind::Variable {
+            types.raised_align(module, ty, global.align)
+        } else {
+            global.align
+        };
         module.set_global_type(id, ty, space);
         module.global_mut(id).align = align;
     }

@@ -4,10 +4,9 @@ use hashbrown::HashMap;
 use ir_core::analysis::AccessSize;
 use ir_core::inst::{Alloca, BitCast, Trunc, UDiv};
 use ir_core::spec::attachments::{About, AttachmentInfo, AttachmentKind};
-use ir_core::spec::retyping::KERNEL_TYPE_ATTACHMENTS;
 use ir_core::{
-    Align, AttachmentsId, AttrKind, AttrListId, AttrSlot, Attribute, Body, Class, FunctionId, FunctionMut,
-    FunctionType, Inst, InstId, Module, Operands, Position, Type, TypeId, Value,
+    Align, AttachmentsId, AttrListId, Body, Class, FunctionId, FunctionMut, Inst, InstId, Module, Operands, Position,
+    SharedBody, Type, TypeId, Value,
 };
 
 use super::error::{Cause, Obstacle, Place};
@@ -19,17 +18,17 @@ use crate::map::Cloner;
 /// A function that has been copied in place.
 pub(super) struct Copied {
     pub id: FunctionId,
-    pub old: ir_core::SharedBody,
+    pub old: SharedBody,
     /// The instructions that mention a type which changes, in order.
     pub changed: Vec<InstId>,
 }
 
 pub(super) struct Rewriter<'a, 'c> {
-    cloner: &'a Cloner<'c>,
-    types: &'a TypeMap,
-    memory: &'a MemoryPlan,
+    pub cloner: &'a Cloner<'c>,
+    pub types: &'a TypeMap,
+    pub memory: &'a MemoryPlan,
     /// What each list of attributes becomes, for each function type.
-    attr_lists: HashMap<(AttrListId, TypeId), AttrListId>,
+    pub attr_lists: HashMap<(AttrListId, TypeId), AttrListId>,
     /// The casts that now give their operands.
     pub empty_casts: Vec<(FunctionId, InstId)>,
 }
@@ -65,42 +64,6 @@ impl<'a, 'c> Rewriter<'a, 'c> {
                 obstacles.extend(outcome.err().map(|cause| Obstacle { place: Place::Inst(copy.id, id), cause }));
             }
         }
-    }
-
-    fn rewrite_header(&mut self, module: &mut Module, id: FunctionId) {
-        let mut attrs = self.attrs(module, module.global(id).attrs, module.global(id).value_type());
-        for position in 0..module.function(id).params().len() {
-            let slot = AttrSlot::Param(position);
-            let promise = self.memory.promises.get(&(id, position)).filter(|&&align| align > Align::ONE);
-            if let Some(align) = promise.filter(|_| !module.attrs(attrs, slot).has(AttrKind::Align)) {
-                attrs = module.with_attr(attrs, slot, Attribute::Int(AttrKind::Align, align.bytes()));
-            }
-        }
-        module.global_mut(id).attrs = attrs;
-        if module.global(id).attachments() != AttachmentsId::EMPTY {
-            KERNEL_TYPE_ATTACHMENTS.iter().for_each(|kind| module.set_global_attachment(id, kind, None));
-        }
-    }
-
-    /// The attributes of a function or a call, less the promises about old sizes. Beside `byval` and its like, `align`
-    /// becomes that of the new type.
-    fn attrs(&mut self, module: &mut Module, old: AttrListId, ty: TypeId) -> AttrListId {
-        let (retyped, types) = (&self.cloner.known.retyped, self.types);
-        *self.attr_lists.entry((old, ty)).or_insert_with(|| {
-            let mut list = retyped.without_old_promises(module, old, ty);
-            for (slot, set) in module.attr_slots(list).collect::<Vec<_>>() {
-                let set = module.attr_set(set);
-                let pointee = set.known().iter().find_map(|attribute| match *attribute {
-                    Attribute::Type(_, ty) if retyped.reshaped.contains(&ty) => Some(ty),
-                    _ => None,
-                });
-                if let Some(pointee) = pointee.filter(|_| set.has(AttrKind::Align)) {
-                    let align = if types.has_misaligned_fields { Align::ONE } else { types.abi_align(module, pointee) };
-                    list = module.with_attr(list, slot, Attribute::Int(AttrKind::Align, align.bytes()));
-                }
-            }
-            list
-        })
     }
 
     /// Does all that a copy leaves undone, as it knows nothing of memory and does not change the meaning of an integer.
@@ -140,7 +103,7 @@ impl<'a, 'c> Rewriter<'a, 'c> {
             slot.addr_space = space;
         }
         if self.cloner.known.retyped.reshaped.contains(&slot.ty) {
-            slot.align = slot.align.map(|align| align.max(self.types.abi_align(module, slot.ty)));
+            slot.align = self.types.raised_align(module, slot.ty, slot.align);
         }
     }
 
@@ -162,40 +125,6 @@ impl<'a, 'c> Rewriter<'a, 'c> {
                 *inst = BitCast::new(value, to).into();
             } else if width(from) > width(to) {
                 *inst = Trunc::new(value, to).into();
-            }
-        }
-    }
-
-    fn follow_call(&mut self, function: &mut FunctionMut<'_>, old: &Body, id: InstId, inst: &mut Inst) {
-        let is_marker = inst.intrinsic(function.module()).is_some_and(|intrinsic| intrinsic.is_lifetime_marker());
-        let is_intrinsic = inst.is_intrinsic_call(function.module());
-        let (before, call) = old.inst(id).call_site().zip(inst.call_site_mut()).expect("both are calls");
-        let Some(fixed) =
-            function.module().ty(*call.function_type).as_function().map(|signature| signature.params.len())
-        else {
-            return;
-        };
-        for (position, &arg) in before.args.iter().enumerate() {
-            let ty = type_in(function.module(), old, arg);
-            if !self.types.changes(ty) {
-                continue;
-            }
-            if is_intrinsic && before.attr(function.module(), AttrSlot::Param(position), AttrKind::ImmArg).is_some() {
-                // It selects what the intrinsic does, and is no value of the program.
-                call.args[position] = arg;
-                *call.function_type = with_param(function.module_mut(), *call.function_type, position, ty);
-            } else if position >= fixed {
-                call.args[position] = converted_back(function, id, call.args[position], ty);
-            }
-        }
-        *call.attrs = self.attrs(function.module_mut(), *call.attrs, *call.function_type);
-        // Before LLVM 22, a marker has the size of its object, or -1 for all of it.
-        if let (true, [size, object]) = (is_marker, &mut call.args[..]) {
-            let slot = object.as_inst().and_then(|slot| old.get::<Alloca>(slot));
-            if slot.is_none_or(|slot| self.types.is_reshaped(slot.ty)) {
-                let bytes = slot.filter(|slot| slot.count.is_none()).and_then(|slot| self.types.size(slot.ty));
-                let ty = function.type_of(*size);
-                *size = function.module_mut().const_int(ty, bytes.map_or(-1, |bytes| i128::from(bytes.new)));
             }
         }
     }
@@ -246,7 +175,8 @@ impl<'a, 'c> Rewriter<'a, 'c> {
             }
             let mut function = module.edit(function);
             let Some(&BitCast { value, to, .. }) = function.get(id) else { continue };
-            if value != id && function.type_of(value) == to {
+            // Gcov counts a line by its instructions.
+            if value != id && function.type_of(value) == to && !function.view().awaits_gcov() {
                 function.replace_and_erase(id, value);
             }
         }
@@ -260,29 +190,6 @@ pub(super) fn type_in(module: &Module, body: &Body, value: Value) -> TypeId {
         (_, Some(param)) => body.param_type(param),
         _ if value.is_constant() => module.type_of(value),
         _ => TypeId::METADATA,
-    }
-}
-
-fn with_param(module: &mut Module, function_type: TypeId, position: usize, ty: TypeId) -> TypeId {
-    let Some(mut signature): Option<FunctionType> = module.ty(function_type).as_function().cloned() else {
-        return function_type;
-    };
-    signature.params.iter_mut().skip(position).take(1).for_each(|param| *param = ty);
-    module.intern_type(Type::Function(signature))
-}
-
-/// A variadic argument in its old type, which is what the callee will read. One that cannot be converted is an obstacle.
-fn converted_back(function: &mut FunctionMut<'_>, call: InstId, arg: Value, ty: TypeId) -> Value {
-    let module = function.module();
-    let (from, to) = (module.ty(function.type_of(arg)), module.ty(ty));
-    let lanes = [function.type_of(arg), ty].map(|ty| module.ty(module.scalar_type(ty)));
-    match lanes {
-        _ if from.vector_len() != to.vector_len() => arg,
-        [Type::Float(from), Type::Float(to)] if from.bits() != to.bits() => {
-            function.at(Position::before(call)).fpext_or_trunc(arg, ty)
-        }
-        [Type::Int(from), Type::Int(to)] if from > to => function.at(Position::before(call)).zext_or_trunc(arg, ty),
-        _ => arg,
     }
 }
 

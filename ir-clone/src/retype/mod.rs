@@ -21,6 +21,7 @@
 // are debug info, globals and bodies changed (`debug_*`, `globals`, `insts`), in a transaction. Each step is one pass,
 // and only the functions that mention a changed type, or point to one, are copied.
 
+mod calls;
 mod debug_types;
 mod debug_values;
 mod error;
@@ -28,8 +29,10 @@ mod globals;
 mod insts;
 mod memory;
 mod outside;
+mod padding;
 mod types;
 mod values;
+mod widths;
 
 use hashbrown::HashSet;
 use ir_core::{FunctionId, GlobalId, InstId, Item, Module, Operands, TypeId, Value};
@@ -222,13 +225,17 @@ fn unfit_constant(
 /// Offers each obstacle to the hook once, unless an earlier call has erased its place.
 fn offer(module: &mut Module, obstacles: Vec<Obstacle>, mut mend: Option<Mend<'_>>) -> Result<(), Obstacle> {
     let mut offered = HashSet::new();
+    let mut places = HashSet::new();
     for obstacle in obstacles {
         let is_there = match obstacle.place {
             Place::Inst(function, inst) => module.has_global(function) && module.function(function).has_inst(inst),
             Place::Global(global) => module.has_global(global),
             Place::Module => true,
         };
-        if is_there && offered.insert(obstacle.clone()) && !mend.as_mut().is_some_and(|mend| mend(module, &obstacle)) {
+        // What the verifier would say of a place only follows from its other causes.
+        let is_first = places.insert(obstacle.place);
+        let is_new = (is_first || !matches!(obstacle.cause, Cause::Invalid(_))) && offered.insert(obstacle.clone());
+        if is_there && is_new && !mend.as_mut().is_some_and(|mend| mend(module, &obstacle)) {
             return Err(obstacle);
         }
     }

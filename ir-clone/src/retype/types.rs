@@ -1,8 +1,10 @@
 //! What every type becomes, and the sizes of both.
 
+use hashbrown::HashMap;
 use ir_core::analysis::{DataLayout, TypeLayout};
-use ir_core::{Align, Mapper, Module, Type, TypeId};
+use ir_core::{Align, Module, Type, TypeId};
 
+use super::padding::translate_all;
 use crate::map::Translator;
 
 /// A size or an offset in bytes, before the change and after it.
@@ -35,16 +37,23 @@ struct Row {
 pub(super) struct TypeMap {
     rows: Vec<Row>,
     pub layout: DataLayout,
+    /// For new aggregates, the greatest natural alignment of anything in them, even if they are packed.
+    inner_aligns: HashMap<TypeId, Align>,
     /// Whether a packed struct now puts a field, or the next element of an array, off its natural alignment.
     pub has_misaligned_fields: bool,
 }
 
 impl TypeMap {
     pub fn new(translator: &mut Translator<'_, '_>) -> Self {
-        let pairs: Vec<_> = translator.module.types().map(|old| (old, translator.ty(old))).collect();
+        let pairs = translate_all(translator);
         let module = &*translator.module;
         let layout = DataLayout::of(module).unwrap_or_default();
-        let mut map = Self { rows: Vec::with_capacity(pairs.len()), layout, has_misaligned_fields: false };
+        let mut map = Self {
+            rows: Vec::with_capacity(pairs.len()),
+            layout,
+            inner_aligns: HashMap::new(),
+            has_misaligned_fields: false,
+        };
         // Asking for the layout of a type that has none is not remembered, and would walk all its parts each time.
         let is_unsized = contains(module, |ty| match module.ty(ty) {
             Type::Identified { body: None, .. } => true,
@@ -58,22 +67,43 @@ impl TypeMap {
             };
             let size = size_of(old).zip(size_of(new)).map(|(old, new)| Bytes { old, new });
             let is_reshaped = translator.is_reshaped(old);
-            map.has_misaligned_fields |= is_reshaped && size.is_some() && map.misaligns_fields(module, new);
+            if is_reshaped && size.is_some() {
+                map.note_alignment(module, new);
+            }
             map.rows.push(Row { new, is_reshaped, holds_pointer: holds_pointer[old.index()], size });
         }
         map
     }
 
-    fn misaligns_fields(&self, module: &Module, ty: TypeId) -> bool {
-        let Some(body) = module.ty(ty).struct_body().filter(|body| body.packed) else { return false };
-        let Some(facts) = self.facts(module, ty) else { return false };
-        // Fields of one alignment, as clang writes for a partly initialised array, lie as they would in an array.
-        let mut aligns = body.fields.iter().map(|&field| self.abi_align(module, field));
-        let first = aligns.next();
-        let is_aligned = |(&field, &offset): (&TypeId, &u64)| {
-            (offset | facts.alloc_size()).is_multiple_of(self.abi_align(module, field).bytes())
-        };
-        !aligns.all(|align| Some(align) == first) && !body.fields.iter().zip(facts.field_offsets()).all(is_aligned)
+    /// Parts first, without recursion.
+    fn note_alignment(&mut self, module: &Module, root: TypeId) {
+        let mut pending = vec![(root, false)];
+        while let Some((ty, parts_done)) = pending.pop() {
+            let parts = || module.ty(ty).children();
+            if parts_done {
+                let Some(facts) = self.facts(module, ty) else { continue };
+                let align = parts().map(|part| self.object_align(module, part)).fold(facts.abi_align(), Align::max);
+                let is_off =
+                    |(field, offset): (TypeId, &u64)| !offset.is_multiple_of(self.object_align(module, field).bytes());
+                self.has_misaligned_fields |=
+                    parts().zip(facts.field_offsets()).any(is_off) || !facts.alloc_size().is_multiple_of(align.bytes());
+                self.inner_aligns.insert(ty, align);
+            } else if module.ty(ty).is_aggregate() && self.inner_aligns.try_insert(ty, Align::ONE).is_ok() {
+                pending.push((ty, true));
+                pending.extend(parts().map(|part| (part, false)));
+            }
+        }
+    }
+
+    /// The alignment of an object of a new type at which all that is in it has its own.
+    pub fn object_align(&self, module: &Module, new: TypeId) -> Align {
+        self.inner_aligns.get(&new).copied().unwrap_or_else(|| self.abi_align(module, new))
+    }
+
+    /// The `align` of a slot or a variable of a new type, which was `old`.
+    pub fn raised_align(&self, module: &Module, new: TypeId, old: Option<Align>) -> Option<Align> {
+        let needed = self.object_align(module, new);
+        old.map(|old| old.max(needed)).or((needed > self.abi_align(module, new)).then_some(needed))
     }
 
     /// A type that was made after the map stands for itself.

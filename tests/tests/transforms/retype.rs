@@ -97,6 +97,9 @@ fn offsets_lengths_and_alignments_follow_a_known_layout() {
             &["ptr %s, i64 32"]),
         ("%s = alloca <{ i32, float }>, align 4  %q = getelementptr <{ i32, float }>, ptr %s, i32 0, i32 1
             store float 1.0, ptr %q, align 4", &["ptr %q, align 1"]),
+        ("%x = load float, ptr @g, align 4 --- @g = global <{ float, [3 x float] }> zeroinitializer, align 4",
+            &["zeroinitializer, align 8", "ptr @g, align 8"]),
+        ("%s = alloca { i32, <{ float }> }  %q = getelementptr i8, ptr %s, i64 4  %x = load float, ptr %q, align 4", &["ptr %q, align 1"]),
         ("%s = alloca [8 x float], align 16  %v = load <4 x float>, ptr %s, align 16", &["<4 x double>, ptr %s, align 8"]),
         ("%s = alloca float, align 4  %x = atomicrmw fadd ptr %s, float 1.0 monotonic, align 4", &["monotonic, align 8"]),
         ("%s = alloca %S  call void @g(ptr sret(%S) align 4 %s, ptr dereferenceable(20) %s)
@@ -165,9 +168,18 @@ fn what_depends_on_the_old_layout_is_refused() {
         ("%s = alloca <{ i32, float }>  %q = getelementptr i8, ptr %s, i64 4  store atomic float 1.0, ptr %q release, align 4",
             Alignment, "`store"),
     ]);
-    // Clang spells out the padding of an initialiser, which then differs from that of the struct.
-    let padded = "%q = getelementptr { i32, double }, ptr @g, i32 0, i32 1 --- @g = global { i32, [4 x i8], double } zeroinitializer";
-    assert_refuses(X86, "double", "float", &[(padded, Punning, "`%q")]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn padding_that_an_initialiser_spells_out_goes_unless_it_is_data() {
+    let padded = "--- @g = global { i32, [4 x i8], double } { i32 1, [4 x i8] zeroinitializer, double 2.0 }";
+    let (field, pad) = ("%q = getelementptr { i32, double }, ptr @g, i32 0, i32 1", "%q = getelementptr i8, ptr @g, i64 5");
+    assert_follows(X86, "double", "float", &[(&format!("{field} {padded}"), &["{ i32 1, [0 x i8] zeroinitializer, float 2"])]);
+    assert_refuses(X86, "double", "float", &[
+        (&format!("{pad} {padded}"), Cause::ByteOffset, "`%q"),
+        (&padded.replace("zeroinitializer", "c\"text\""), any_constant(), "@g"),
+    ]);
 }
 
 #[test]
@@ -189,6 +201,8 @@ fn floats_keep_their_values_and_calls_their_conventions() {
         ("store double 1.0e-300, ptr %p", any_constant(), "`store"),
         ("--- @g = global [1 x double] [double 1.0e300]", any_constant(), "@g"),
         ("%x = bitcast i64 %n to double", Cause::Bits, "`%x"),
+        ("call void @g(<4 x double> poison) --- define void @g(<4 x double> %x) \"target-features\"=\"+avx\" { ret void }",
+            Cause::Registers, "`call"),
         ("%x = va_arg ptr %p, double", Cause::Variadic, "`%x"),
         ("%x = call double @atof(ptr %p) --- declare double @atof(ptr)", Cause::Outside, "@atof"),
         ("%x = load double, ptr @g --- @g = external global double", Cause::Outside, "@g"),

@@ -1,4 +1,4 @@
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use ir_core::{Module, TypeId};
 
 use crate::cli::driver::Driver;
@@ -20,8 +20,7 @@ pub struct Args {
 }
 
 fn value_type(module: &mut Module, flag: &str, text: &str) -> Result<TypeId> {
-    let ty = module.parse_type(text).map_err(|error| anyhow!("{}", error.message()));
-    let ty = ty.with_context(|| format!("{flag} `{text}` is no type of this module"))?;
+    let ty = module.parse_type(text).map_err(|error| anyhow!("cannot read {flag} `{text}`: {}", error.message()))?;
     let has_values = ![TypeId::VOID, TypeId::LABEL, TypeId::METADATA, TypeId::TOKEN].contains(&ty);
     ensure!(has_values && module.ty(ty).as_function().is_none(), "{flag} `{text}` is no type of data");
     Ok(ty)

@@ -7,6 +7,7 @@
 //!
 //! A node keeps a bounded number of anchors and each comparison is remembered, so the time is nearly linear.
 
+mod addresses;
 mod calls;
 mod graph;
 mod layout;
@@ -180,7 +181,9 @@ impl Checker<'_> {
             }
             Action::Compare => require(anchors().all(|anchor| anchor.route != Route::AddressOrEnd), Cause::ByteOffset),
             Action::Leave(ref cause) => {
-                let stays = |anchor: Anchor| anchor.route == Route::PlainMember || !types.is_reshaped(anchor.holder);
+                // An integer may be moved on to any other member.
+                let is_confined = |anchor: Anchor| anchor.route == Route::PlainMember && *cause != Cause::Address;
+                let stays = |anchor: Anchor| is_confined(anchor) || !types.is_reshaped(anchor.holder);
                 require(!targets.is_lost && anchors().all(stays), cause.clone())
             }
         }
