@@ -6,8 +6,9 @@ use ir_core::{BlockId, Body, Builder, Inst, Item, Mapper, MdId, Module, Position
 use smallvec::{SmallVec, smallvec};
 
 use super::declaration::Declared;
+use super::exits::{Exit, Source};
 use super::interface::{Passing, is_defined_at};
-use super::plan::{Exit, Input, Output, Plan, Source};
+use super::plan::{Input, Output, Plan};
 use super::survey::Survey;
 use super::{debug, profile, scopes, unwind};
 use crate::map::{Cloner, Copier, ValueMap};

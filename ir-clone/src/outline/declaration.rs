@@ -50,7 +50,10 @@ impl Inherited {
             calling_conv,
             section: global.section.filter(is_plain),
             // LLVM may inline the caller into code outside its comdat, which must not name a local member of that.
-            comdat: global.comdat.filter(|_| function.uses_comdat_local()),
+            // A block's address is local too.
+            comdat: global
+                .comdat
+                .filter(|_| function.uses_comdat_local() || !function.address_taken_blocks().is_empty()),
             needs_comdat: counters::needs_comdat(function),
         })
     }

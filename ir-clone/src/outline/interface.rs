@@ -9,7 +9,8 @@ use ir_core::spec::attributes::StringAttr;
 use ir_core::spec::targets::Family;
 use ir_core::{AttrKind, AttrSlot, FunctionRef, Inst, Module, Type, TypeId, Value, VectorLen};
 
-use super::plan::{Exit, Input, Output, Plan};
+use super::exits::Exit;
+use super::plan::{Input, Output, Plan};
 use super::survey::Survey;
 use super::unwind::Landing;
 use super::{OutlineError, OutlineOptions};

@@ -18,6 +18,7 @@ mod contents;
 mod debug;
 mod declaration;
 mod error;
+mod exits;
 mod interface;
 mod pads;
 mod plan;

@@ -2,13 +2,13 @@
 
 use hashbrown::{HashMap, HashSet};
 use ir_core::inst::{Effects, Phi};
-use ir_core::{AttrKind, BlockId, Edge, FunctionRef, Inst, InstId, Intrinsic, MdId, TypeId, Value, ValueKind};
-use smallvec::SmallVec;
+use ir_core::{AttrKind, FunctionRef, Inst, InstId, Intrinsic, MdId, TypeId, Value, ValueKind};
 
 use super::contents::Contents;
+use super::exits::{self, Exit, Source};
 use super::interface::Interface;
 use super::survey::{Region, Survey};
-use super::unwind::{self, Landing};
+use super::unwind;
 use super::{OutlineError, OutlineOptions, check, debug, stack};
 
 /// What the caller passes.
@@ -29,30 +29,6 @@ pub(super) enum Output {
     Result(InstId),
     /// What this phi of the exit with this index takes from the region, where that is not one value.
     ExitPhi(InstId, usize),
-}
-
-/// A block outside the region that an edge from it leads to.
-pub(super) struct Exit {
-    pub target: BlockId,
-    pub edges: SmallVec<[Edge; 2]>,
-    /// `None` unless the edges unwind.
-    pub landing: Option<Landing>,
-    pub phis: Vec<ExitPhi>,
-}
-
-pub(super) struct ExitPhi {
-    pub phi: InstId,
-    /// The indices of its entries from the region, in ascending order.
-    pub entries: SmallVec<[usize; 2]>,
-    pub source: Source,
-}
-
-/// Where the caller finds the value of an exit's phi.
-#[derive(Clone, Copy)]
-pub(super) enum Source {
-    Caller(Value),
-    /// The index of an output.
-    Output(usize),
 }
 
 /// All that is decided before the first edit.
@@ -127,7 +103,7 @@ impl<'r> Plan<'r> {
         if plan.changes_stack {
             stack::check(function, region)?;
         }
-        plan.find_exits(function)?;
+        plan.exits = exits::find(function, region, contents)?;
         plan.read_exit_phis(function);
         unwind::check(function, &plan, survey)?;
         for type_info in unwind::translated_types(function, &plan, survey) {
@@ -234,27 +210,6 @@ impl<'r> Plan<'r> {
         })
     }
 
-    fn find_exits(&mut self, function: FunctionRef<'_>) -> Result<(), OutlineError> {
-        let mut indices = HashMap::new();
-        for &block in &self.region.blocks {
-            let terminator = function.terminator(block).expect("a block has a terminator");
-            for (index, target) in function.successors(block).enumerate().filter(|&(_, to)| !self.region.contains(to)) {
-                let exit = *indices.entry(target).or_insert(self.exits.len());
-                if exit == self.exits.len() {
-                    let landing = Landing::of(function, terminator, target)?;
-                    self.exits.push(Exit { target, edges: SmallVec::new(), landing, phis: Vec::new() });
-                }
-                self.exits[exit].edges.push(Edge { terminator, index });
-            }
-        }
-        for of_phi in self.contents.exit_entries.chunk_by(|one, other| one.0 == other.0) {
-            let phi = of_phi[0].0;
-            let entries = of_phi.iter().map(|entry| entry.1).collect();
-            self.exits[indices[&function.block_of(phi)]].phis.push(ExitPhi { phi, entries, source: Source::Output(0) });
-        }
-        Ok(())
-    }
-
     fn read_exit_phis(&mut self, function: FunctionRef<'_>) {
         let mut exits = std::mem::take(&mut self.exits);
         for (exit, phi) in
@@ -291,13 +246,6 @@ impl<'r> Plan<'r> {
         let moves = |slot: InstId| is_sunk(slot) || self.region.contains(function.block_of(slot));
         self.unmarked_slots = self.marked_slots.iter().copied().filter(|slot| !slot.is_some_and(moves)).collect();
         self.sunk_slots = sunk;
-    }
-}
-
-impl Exit {
-    /// Whether an exception may still be in flight when it is taken.
-    pub fn may_resume(&self) -> bool {
-        self.landing.is_some_and(Landing::may_resume)
     }
 }
 

@@ -9,8 +9,9 @@ use ir_core::{BlockId, Builder, FunctionMut, IdSet, InstId, Position, Successor,
 
 use super::call::{self, Site};
 use super::declaration::Declared;
+use super::exits::Source;
 use super::pads::SplitPads;
-use super::plan::{Output, Plan, Source};
+use super::plan::{Output, Plan};
 use super::profile;
 use super::survey::Survey;
 

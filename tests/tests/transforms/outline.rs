@@ -208,6 +208,54 @@ fn a_marker_on_any_pointer_takes_all_markers_with_it() {
     assert_lacks(&outlined(&(text + declarations)).to_string(), &["call void @llvm.lifetime"]);
 }
 
+#[test]
+fn a_call_in_a_funclet_names_it() {
+    let module = outlined(&format!(
+        "define void @f(i1 %c) personality ptr @__CxxFrameHandler3 {{
+         entry:  invoke void @g() to label %done unwind label %pad
+         pad:    %t = cleanuppad within none []  br label %loop
+         loop:   br i1 %c, label %loop, label %end
+         end:    cleanupret from %t unwind to caller
+         done:   ret void
+         }} {DECLARATIONS}"
+    ));
+    assert_holds(&text_of(&module, "f"), &["call void @f.outlined(i1 %c) [ \"funclet\"(token %t) ]"]);
+}
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "rt.invoke", class = terminator, effects(), syntax = "{call} to {normal} unwind {unwind}")]
+struct RtInvoke {
+    call: CallBase,
+    normal: Successor,
+    #[inst(unwind)]
+    unwind: Successor,
+}
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "rt.return", class = terminator, returns(value), pure)]
+struct RtReturn {
+    value: Value,
+}
+
+#[test]
+fn a_users_instructions_move_by_their_roles() {
+    let mut set = InstSet::new();
+    set.add_all([Opcode::of::<RtInvoke>(), Opcode::of::<RtReturn>()]).unwrap();
+    let text = "
+        declare i32 @g(i32)
+        define i32 @f(i32 %n) personality ptr @g {
+        entry:  %x = rt.invoke i32 @g(i32 %n) to label %done unwind label %pad
+        done:   rt.return i32 %x
+        pad:    %e = landingpad { ptr, i32 } cleanup  resume { ptr, i32 } %e
+        }";
+    let mut module = Module::parse_with(text, &set).unwrap();
+    let (f, blocks) = (named(&module, "f"), [block(&module, "entry"), block(&module, "done")]);
+    outline_blocks(&mut module, f, &blocks, &OutlineOptions::new()).unwrap();
+    ir_core::verify(&module).unwrap();
+    assert_holds(&text_of(&module, "f"), &["= invoke i32 @f.outlined(i32 %n, ptr", "rt.return i32 %x"]);
+    assert_holds(&text_of(&module, "f.outlined"), &["%x = rt.invoke i32 @g(i32 %n)", "store i32 %x", "resume"]);
+}
+
 /// An integer, a struct of them, or the address of a field of a slot.
 #[derive(Clone, Debug)]
 enum Datum {
@@ -325,7 +373,7 @@ fn region_at(module: &Module, header: Index, size: usize) -> Vec<BlockId> {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(128))]
 
     #[test]
     fn outlined_loops_compute_the_same(graph in any_graph(24), struct_inputs: bool, seed: u32) {

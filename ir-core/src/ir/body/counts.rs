@@ -164,31 +164,37 @@ impl Body {
             segment.is_some_and(|segment| contains(self.blocks[segment].segment_block))
         };
         let (mut counted, mut found) = (0u64, 0u64);
+        let mut entries_outside = 0i64;
         let mut successors = Vec::new();
         for &block in blocks {
             let row = &self.blocks[self.owner.slot(block)];
-            counted += u64::from(row.edges) + u64::from(row.phi_entries);
+            counted += u64::from(row.edges);
+            entries_outside += i64::from(row.phi_entries);
             for slot in self.facts.iter_from(row.rows.first) {
                 counted += u64::from(self.facts[slot].uses);
                 self.row(slot).visit(&mut |reference| match reference {
                     Reference::Value(value) => found += u64::from(is_inside(value)),
                     Reference::Successor(to) if !contains(to) => successors.push(to),
                     Reference::Successor(_) => found += 1,
-                    Reference::Incoming(from) => found += u64::from(contains(from)),
+                    Reference::Incoming(from) => entries_outside -= i64::from(contains(from)),
                     _ => {}
                 });
             }
         }
+        // A wide phi is not read if its entries for these blocks have been taken out.
+        successors.retain(|&to| entries_outside > 0 && self.has_block(to));
         successors.sort_unstable();
         successors.dedup();
         let mut phis = Vec::new();
-        for (id, phi) in successors.into_iter().filter(|&to| self.has_block(to)).flat_map(|to| self.phis(to)) {
-            let entries = phi.incoming.iter().filter(|entry| contains(entry.block.0));
-            let references: u64 = entries.map(|entry| 1 + u64::from(is_inside(entry.value))).sum();
-            found += references;
-            phis.extend((references > 0).then_some(id));
+        for (id, phi) in successors.into_iter().flat_map(|to| self.phis(to)) {
+            for entry in phi.incoming.iter().filter(|entry| contains(entry.block.0)) {
+                entries_outside -= 1;
+                found += u64::from(is_inside(entry.value));
+                phis.push(id);
+            }
         }
-        (found == counted).then_some(phis)
+        phis.dedup();
+        (found == counted && entries_outside == 0).then_some(phis)
     }
 
     /// Replaces all the uses of some results in one pass. No replacement is itself replaced.
