@@ -71,6 +71,14 @@ fn build_release(packages: &[&str]) -> anyhow::Result<PathBuf> {
     Ok(xtask.ancestors().nth(2).context("xtask is not in cargo's target folder")?.join("release"))
 }
 
+/// The `ir-clone` that a task is to check.
+fn given_or_built(program: Option<&Path>) -> anyhow::Result<PathBuf> {
+    match program {
+        Some(program) => Ok(std::path::absolute(program)?),
+        None => Ok(build_release(&["ir-clone"])?.join("ir-clone")),
+    }
+}
+
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Regen { check } => {
@@ -87,7 +95,7 @@ fn main() -> anyhow::Result<ExitCode> {
             }
         }
         Task::Wrapped(options) => wrapped::run(&options)?,
-        Task::Csmith(options) => csmith::check(&options, &build_release(&["ir-clone"])?)?,
+        Task::Csmith(options) => csmith::check(&options)?,
     }
     Ok(ExitCode::SUCCESS)
 }

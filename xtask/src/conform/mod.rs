@@ -22,7 +22,7 @@ use self::checks::Check;
 use self::judge::Judge;
 use self::process::Program;
 use self::runner::{Batch, Runner};
-use crate::build_release;
+use crate::given_or_built;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -107,10 +107,7 @@ fn run_one(check: Check, files: &Files, program: Option<&Path>) -> Result<()> {
 }
 
 fn find_or_build(program: Option<&Path>) -> Result<Program> {
-    match program {
-        Some(path) => Program::at(path),
-        None => Program::at(&build_release(&["ir-clone"])?.join("ir-clone")),
-    }
+    Program::at(&given_or_built(program)?)
 }
 
 /// The files at or under `root` that have one of these extensions, sorted. Links inside a folder are left out, since

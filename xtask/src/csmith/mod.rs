@@ -3,12 +3,12 @@
 mod trial;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use trial::{Outcome, TRANSFORMS, Target, Transform, Trial};
 
-use crate::parallel;
+use crate::{given_or_built, parallel, workspace_root};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -18,6 +18,9 @@ pub struct Options {
     /// The first seed, which decides the program, its target, its flags and the transforms
     #[arg(long, default_value_t = 1)]
     seed: u32,
+    /// The `ir-clone` to check [default: build it]
+    #[arg(long, value_name = "FILE")]
+    program: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -30,14 +33,14 @@ struct Tally {
     changed: BTreeMap<Transform, u64>,
 }
 
-/// `programs` is the folder that has `ir-clone`.
-pub fn check(options: &Options, programs: &Path) -> Result<()> {
+pub fn check(options: &Options) -> Result<()> {
+    let program = given_or_built(options.program.as_deref())?;
     let mut tally = Tally::default();
     let mut seeds = u64::from(options.seed)..u64::from(options.seed) + options.count;
     // In rounds, so that which seeds are tried does not depend on the threads.
     while !seeds.is_empty() {
         let round: Vec<u64> = seeds.clone().collect();
-        let outcomes = parallel::map(&round, |&seed| check_seed(seed, programs));
+        let outcomes = parallel::map(&round, |&seed| check_seed(seed, &program));
         for (seed, outcome) in round.into_iter().zip(outcomes) {
             tally.record(seed, outcome);
         }
@@ -53,9 +56,9 @@ pub fn check(options: &Options, programs: &Path) -> Result<()> {
     Ok(())
 }
 
-fn check_seed(seed: u64, programs: &Path) -> Result<Outcome> {
-    let folder = programs.with_file_name("csmith").join(seed.to_string());
-    let outcome = Trial::run(seed, &folder, &programs.join("ir-clone"));
+fn check_seed(seed: u64, program: &Path) -> Result<Outcome> {
+    let folder = workspace_root().join("target/csmith").join(seed.to_string());
+    let outcome = Trial::run(seed, &folder, program);
     match &outcome {
         Ok(Outcome::NoChecksum) => eprintln!("seed {seed}: crashes or runs too long before any transform"),
         Ok(Outcome::Same { .. }) => eprintln!("seed {seed}: same"),

@@ -16,7 +16,7 @@ use digest::MARK;
 use outcome::Outcome;
 
 use crate::conform::parts::clang_of_release;
-use crate::{build_release, parallel, workspace_root};
+use crate::{given_or_built, parallel, workspace_root};
 
 const TARGETS: [&str; 18] = [
     "x86_64-linux-gnu",
@@ -95,10 +95,7 @@ enum Verdict {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let program = match &options.program {
-        Some(program) => std::path::absolute(program)?,
-        None => build_release(&["ir-clone"])?.join("ir-clone"),
-    };
+    let program = given_or_built(options.program.as_deref())?;
     let mut cases = Vec::new();
     for &release in &options.clang {
         cases.extend(cases_for(&clang_of_release(release)?));
