@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use ir_clone::Budget;
-use ir_clone::region::{PeelOptions, RegionError, peel_innermost_loops, peel_loop};
+use ir_clone::region::{
+    PeelOptions, RegionError, UnrollOptions, peel_innermost_loops, peel_loop, unroll_loop, unroll_loops, version_loops,
+};
 use ir_core::Edge;
 use ir_core::prelude::*;
 use ir_tests::graphs::{Graph, add_graph, any_graph, seeded};
@@ -52,15 +54,45 @@ pub(crate) fn program(graph: &Graph) -> Module {
     module
 }
 
+/// A [`program`] in which each loop counts its iterations, and two in three `switch`es of a loop test that counter.
+fn counting_program(graph: &Graph) -> Module {
+    let mut module = program(graph);
+    let mut function = edit_f(&mut module);
+    let (_, loops) = analyse(&function);
+    for id in loops.iter() {
+        let header = loops.header(id);
+        let counter = function.insert(Position::Start(header), Phi::new(TypeId::I32, Default::default()));
+        let next = function.at(function.first_insertion_point(header)).add(counter, 1);
+        let zero = function.module_mut().const_int(TypeId::I32, 0);
+        for from in function.predecessors(header).collect::<Vec<_>>() {
+            function.add_incoming(counter, if loops.contains(id, from) { next.into() } else { zero }, from);
+        }
+        for &block in loops.own_blocks(id).iter().filter(|block| block.index() % 3 != 0) {
+            let last = function.terminator(block).unwrap();
+            let targets: Vec<BlockId> = function.successors(block).collect();
+            if let [first, second] = targets[..] {
+                let predicate = if loops.contains(id, first) { IntPredicate::Ult } else { IntPredicate::Uge };
+                let condition = function.at(Position::before(last)).icmp(predicate, counter, block.index() as i32 % 5);
+                function.erase(last).unwrap();
+                function.at(Position::End(block)).br((condition, first, second));
+            } else if targets.len() > 2 {
+                function.set_operand(last, 0, counter);
+            }
+        }
+    }
+    module
+}
+
 /// The first values that `@f` shows to `@see`.
 fn trace(module: &Module, seed: u32) -> Vec<u32> {
+    const SEEN: usize = 60;
     let function = module.function(module.find_function("f").unwrap());
     let mut values = HashMap::from([(Value::from(function.params()[0]), seed)]);
     let read = |values: &HashMap<Value, u32>, value| {
         module.integer(value).map_or_else(|| values[&value], |known| known.to_u64().unwrap() as u32)
     };
     let (mut seen, mut from, mut block) = (Vec::new(), function.entry(), function.entry());
-    while seen.len() < 60 {
+    while seen.len() < SEEN {
         let phis: Vec<_> =
             function.phis(block).map(|(id, phi)| (id.into(), read(&values, phi.value_from(from).unwrap()))).collect();
         values.extend(phis);
@@ -72,6 +104,11 @@ fn trace(module: &Module, seed: u32) -> Vec<u32> {
                 Inst::Add(_) => _ = values.insert(id.into(), operand(0).wrapping_add(operand(1))),
                 Inst::Mul(_) => _ = values.insert(id.into(), operand(0).wrapping_mul(operand(1))),
                 Inst::URem(_) => _ = values.insert(id.into(), operand(0) % operand(1)),
+                Inst::ICmp(test) => {
+                    let holds = (operand(0) < operand(1)) == (test.predicate == IntPredicate::Ult);
+                    values.insert(id.into(), holds.into());
+                }
+                Inst::Call(_) if seen.len() == SEEN => return seen,
                 Inst::Call(_) => seen.push(operand(1)),
                 Inst::Br(_) => {
                     block = inst.successors().nth(usize::from(inst.operand_count() == 1 && operand(0) == 0)).unwrap()
@@ -122,6 +159,45 @@ proptest! {
             peel_loop(&mut edit_f(&mut after), header, &PeelOptions::new().count(2), &mut Budget::of_size(u64::MAX)).unwrap();
             assert_same(&before, &after);
         }
+    }
+
+    #[test]
+    fn every_loop_unrolls(graph in any_graph(20), count in 2..5usize) {
+        let before = counting_program(&graph);
+        for options in [UnrollOptions::count(count), UnrollOptions::full()] {
+            let mut after = before.clone();
+            let report = unroll_loops(&mut edit_f(&mut after), &options, &mut Budget::of_size(u64::MAX));
+            prop_assert!(report.refusals.iter().all(|(_, reason)| *reason == RegionError::NoTripCount));
+            assert_same(&before, &after);
+            if options == UnrollOptions::full() {
+                prop_assert_eq!(headers(&mut after).len(), report.refusals.len());
+            }
+        }
+    }
+
+    #[test]
+    fn any_nest_unrolls(graph in any_graph(12)) {
+        let mut before = counting_program(&graph);
+        for header in headers(&mut before) {
+            let mut after = before.clone();
+            unroll_loop(&mut edit_f(&mut after), header, &UnrollOptions::count(3), &mut Budget::of_size(u64::MAX)).unwrap();
+            assert_same(&before, &after);
+        }
+    }
+
+    #[test]
+    fn every_nest_is_versioned(graph in any_graph(20)) {
+        let before = program(&graph);
+        let mut after = before.clone();
+        let headers = headers(&mut after);
+        let report = version_loops(&mut edit_f(&mut after), &headers, ".v", &mut Budget::of_size(u64::MAX), |builder, _| {
+            let seed = builder.params()[0];
+            let is_small = builder.icmp(IntPredicate::Ult, seed, 4);
+            let is_middling = |builder: &mut Builder<'_>| builder.icmp(IntPredicate::Uge, seed, 2);
+            builder.if_then_else(is_small, None, is_middling, |_| is_small).ok_or(RegionError::BadCondition)
+        });
+        prop_assert_eq!(report.unwrap().versioned.len(), analyse(&edit_f(&mut before.clone())).1.outermost().count());
+        assert_same(&before, &after);
     }
 
     #[test]

@@ -27,7 +27,7 @@ pub(super) struct Ring {
 }
 
 impl Ring {
-    /// Unrolls a loop, which must be in LCSSA form if its count is over 1.
+    /// Unrolls a loop, which must be in LCSSA form if its count is over 1. With a count of 1, it must be one to remove.
     pub fn build(function: &mut FunctionMut<'_>, planned: &Planned, copier: &mut IterationCopier) -> Self {
         let mut ring = Self {
             blocks: planned.region.blocks.clone(),
@@ -36,9 +36,6 @@ impl Ring {
             starts: vec![planned.region.blocks[0]],
             tests: planned.exits.iter().map(|exit| vec![exit.edge.terminator]).collect(),
         };
-        if planned.count == 1 && !planned.removes {
-            return ring;
-        }
         let properties = LoopProperties::of(function.view(), &planned.holders);
         let estimate = profile::estimated_trip_count(function.view(), planned, &properties);
         // At most the last iteration keeps its latches, so no copy needs an id of its own.

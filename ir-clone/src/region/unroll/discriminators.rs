@@ -7,7 +7,7 @@ use ir_core::{FunctionMut, InstId, Location, MdField, MdKey, MdKind, MdValue, Mo
 
 use crate::region::Region;
 
-/// A discriminator that has these bits set describes a pseudo probe, and packs other numbers.
+/// A discriminator that has these bits set, and others, describes a pseudo probe, and packs other numbers.
 const PSEUDO_PROBE: u64 = 0b111;
 /// A number up to this takes seven bits, and a larger one fourteen. Zero takes one.
 const MAX_SHORT: u64 = 0x1f;
@@ -46,7 +46,7 @@ fn pack(numbers: [u64; 3]) -> Option<u32> {
 /// Multiplies the factors of a region's instructions, if the function was compiled with `-fdebug-info-for-profiling`.
 pub(super) fn multiply_duplication_factors(function: &mut FunctionMut<'_>, region: &Region, factor: usize) {
     let unit = function.subprogram().and_then(|subprogram| function.module().node(subprogram).child(MdKey::Unit));
-    if unit.and_then(|unit| unit.int(MdKey::DebugInfoForProfiling)).is_none_or(|is_set| is_set == 0) {
+    if unit.and_then(|unit| unit.get(MdKey::DebugInfoForProfiling)) != Some(MdValue::Bool(true)) {
         return;
     }
     for inst in region.insts(function).collect::<Vec<InstId>>() {
@@ -65,7 +65,10 @@ fn multiplied(module: &mut Module, mut location: Location, factor: u64) -> Optio
     let file = scope.get(MdKey::File);
     let mut old = 0;
     if scope.kind() == MdKind::LexicalBlockFile {
-        old = u64::try_from(scope.int(MdKey::Discriminator)?).ok().filter(|old| old & PSEUDO_PROBE != PSEUDO_PROBE)?;
+        old = u64::try_from(scope.int(MdKey::Discriminator)?).ok()?;
+        if old & PSEUDO_PROBE == PSEUDO_PROBE && old != PSEUDO_PROBE {
+            return None;
+        }
         if old != 0 {
             scope = scope.child(MdKey::Scope)?;
         }

@@ -152,7 +152,8 @@ fn unroll_disjoint(function: &mut FunctionMut<'_>, plan: &[Planned], tree: DomTr
     confine_scopes(function, copied().map(|planned| &planned.region));
 
     let mut copier = IterationCopier::default();
-    let rings: Vec<Ring> = plan.iter().map(|planned| Ring::build(function, planned, &mut copier)).collect();
+    let changing = plan.iter().filter(|planned| planned.count > 1 || planned.removes);
+    let rings: Vec<Ring> = changing.map(|planned| Ring::build(function, planned, &mut copier)).collect();
     let undecided: Vec<InstId> = rings.iter().flat_map(|ring| &ring.undecided).copied().collect();
     if !undecided.is_empty() {
         let cfg = Cfg::new(function);
