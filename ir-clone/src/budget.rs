@@ -1,6 +1,6 @@
 //! A bound on how much the transforms that multiply code may add to a module.
 
-use ir_core::{Body, BodyMark, Constant, FunctionId, Inst, Module, Operands, Value};
+use ir_core::{Body, BodyMark, Constant, FunctionId, Inst, Module, Operands, Reference, Value};
 
 /// A limit that a transform has stopped at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
@@ -118,8 +118,13 @@ fn size_since(module: &Module, body: &Body, mark: BodyMark) -> u64 {
 fn extra_size(module: &Module, inst: &Inst) -> u64 {
     // Constants may share their members, so the expanded size can be exponential.
     const MAX_PARTS: u64 = 1 << 24;
-    let mut pending: smallvec::SmallVec<[Value; 16]> = inst.operands().collect();
+    let mut pending = smallvec::SmallVec::<[Value; 16]>::new();
     let mut parts = 0;
+    inst.visit(&mut |reference| match reference {
+        Reference::Value(value) if value.is_constant() => pending.push(value),
+        Reference::Value(_) => parts += 1,
+        _ => {}
+    });
     while let Some(value) = pending.pop().filter(|_| parts < MAX_PARTS) {
         parts += 1;
         match module.constant(value) {

@@ -15,7 +15,7 @@ use crate::map::{Cloner, ValueMap};
 const MAX_ITEMS: usize = 1 << 27;
 
 /// Whether an edge leads backwards in the layout. Without one there is no loop, and no analysis need be built.
-pub(super) fn may_have_loops(body: &Body) -> bool {
+pub(crate) fn may_have_loops(body: &Body) -> bool {
     let mut passed = IdSet::new();
     body.block_count() > 1
         && body.blocks().any(|block| {

@@ -33,6 +33,7 @@ pub use atoms::SourceAtoms;
 pub use blocks::extend_exit_phis;
 pub use edge::{DuplicatedEdge, duplicate_onto_edge};
 pub use error::RegionError;
+pub(crate) use iteration::may_have_loops;
 pub use loops::{ClonedLoop, clone_loop_with_preheader};
 pub use peel::{PeelOptions, PeelReport, PeeledLoop, peel_innermost_loops, peel_loop};
 pub(crate) use scopes::new_alias_node;

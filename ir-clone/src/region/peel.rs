@@ -15,11 +15,10 @@ use ir_core::{BlockId, Edge, FunctionMut, FunctionRef, InstId};
 
 use super::blocks::{PhiEntry, retain_phi_entries};
 use super::iteration::{
-    CopySize, IterationCopier, Room, analyse, back_edges, may_have_loops, mend_direct_calls, prepare,
-    replace_trivial_phis,
+    CopySize, IterationCopier, Room, analyse, back_edges, mend_direct_calls, prepare, replace_trivial_phis,
 };
 use super::properties::{LoopProperties, id_holders};
-use super::{Region, RegionError, check};
+use super::{Region, RegionError, check, may_have_loops};
 use crate::budget::Budget;
 use crate::error::CloneError;
 

@@ -14,6 +14,10 @@ use crate::ir::{BlockId, Edge, InstId, Position, Value};
 use crate::storage::side_table::IdSet;
 use crate::transform::fold::fold;
 
+/// A phi with more entries than this waits until nothing else is pending, so that it is not read again for each
+/// entry that folds.
+const WIDE_PHI: usize = 32;
+
 /// What [`fold_region`] did.
 #[derive(Clone, Debug, Default)]
 pub struct FoldedRegion {
@@ -53,8 +57,9 @@ struct Folder<'f, 'm> {
     blocks: &'f [BlockId],
     /// Filled when the first terminator folds.
     ranks: HashMap<BlockId, usize>,
-    /// The worklist as a stack, and as a set.
+    /// The worklist as two stacks, and as a set.
     pending: Vec<InstId>,
+    wide_phis: Vec<InstId>,
     queued: HashSet<InstId>,
     folded: FoldedRegion,
     needs_sweep: bool,
@@ -76,10 +81,11 @@ pub fn fold_region(
     let function = &mut *function.keep_attrs();
     insts.reverse();
     let queued = insts.iter().copied().collect();
-    let (ranks, folded, cut_off) = Default::default();
-    let mut folder = Folder { function, blocks, ranks, pending: insts, queued, folded, needs_sweep: false, cut_off };
+    let (ranks, wide_phis, folded, cut_off) = Default::default();
+    let mut folder =
+        Folder { function, blocks, ranks, pending: insts, wide_phis, queued, folded, needs_sweep: false, cut_off };
     loop {
-        while let Some(inst) = folder.pending.pop() {
+        while let Some(inst) = folder.pending.pop().or_else(|| folder.wide_phis.pop()) {
             folder.queued.remove(&inst);
             folder.visit(inst);
         }
@@ -127,7 +133,11 @@ pub(super) fn sweep(function: &mut FunctionMut<'_>, blocks: &[BlockId], pinned: 
 
 impl Folder<'_, '_> {
     fn queue(&mut self, insts: Vec<InstId>) {
-        self.pending.extend(insts.into_iter().filter(|&inst| self.queued.insert(inst)));
+        for inst in insts.into_iter().filter(|&inst| self.queued.insert(inst)) {
+            let is_wide = self.function.has_inst(inst)
+                && self.function.get::<Phi>(inst).is_some_and(|phi| phi.incoming.len() > WIDE_PHI);
+            if is_wide { self.wide_phis.push(inst) } else { self.pending.push(inst) }
+        }
     }
 
     fn rank(&self, block: BlockId) -> usize {
