@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use ir_core::analysis::AccessSize;
-use ir_core::inst::{Alloca, BitCast, Trunc, UDiv};
+use ir_core::inst::{Alloca, BitCast, SDiv, Trunc, UDiv};
 use ir_core::spec::attachments::{About, AttachmentInfo, AttachmentKind};
 use ir_core::{
     Align, AttachmentsId, AttrListId, Body, Class, FunctionId, FunctionMut, Inst, InstId, Module, Operands, Position,
@@ -86,6 +86,16 @@ impl<'a, 'c> Rewriter<'a, 'c> {
                 let index = inst.operand_mut(1).expect("an address with an offset has an index");
                 let ty = function.type_of(*index);
                 *index = index_constant(function.module_mut(), ty, offset);
+                Ok(())
+            }
+            Some(Edit::Stride(element)) => {
+                let Inst::GetElementPtr(address) = inst else { unreachable!("only an address has a stride") };
+                let size = self.types.size(element).expect("its size is the factor").old;
+                let ty = function.type_of(address.indices[0]);
+                let size = index_constant(function.module_mut(), ty, size.cast_signed());
+                let index = function.try_insert(Position::before(id), SDiv::new(address.indices[0], size));
+                address.indices[0] = index.map_err(|_| Cause::ByteOffset)?.into();
+                address.source_type = self.types.get(element);
                 Ok(())
             }
             Some(Edit::Length { position, unit }) => {

@@ -161,9 +161,13 @@ fn change(
 ) -> Result<(RetypeReport, TypeMap, bool), Obstacle> {
     let mut memo = Memo::default();
     let types = TypeMap::new(&mut Translator::new(module, cloner, &mut memo));
+    let outside = outside::plan(module, &types);
+    // With no hook the first obstacle is enough, and these are the cheapest to find.
+    if let (None, Some(first)) = (&mend, outside.obstacles.first()) {
+        return Err(first.clone());
+    }
     let memory = memory::plan(module, &types);
     let values = values::plan(module, &types, &memory);
-    let outside = outside::plan(module, &types);
     let mut obstacles = [outside.obstacles, values.obstacles, memory.obstacles.clone()].concat();
     if let (None, Some(first)) = (&mend, obstacles.first()) {
         return Err(first.clone());

@@ -59,6 +59,8 @@ impl Checker<'_> {
             Inst::VaArg(_) => require(!types.changes(result), Cause::Variadic),
             _ => {
                 let Some(call) = inst.call_site() else { return Ok(()) };
+                // Code stays in its address space.
+                require(call.callee.as_global().is_some() || !types.changes(type_of(call.callee)), Cause::AddrSpace)?;
                 let fixed = module.ty(call.function_type).as_function().map_or(0, |signature| signature.params.len());
                 for old in call.args.iter().skip(fixed).map(|&arg| type_of(arg)).filter(|&old| types.changes(old)) {
                     let [before, after] = [old, types.get(old)].map(|ty| module.ty(module.scalar_type(ty)));

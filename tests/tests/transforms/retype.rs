@@ -91,6 +91,8 @@ fn offsets_lengths_and_alignments_follow_a_known_layout() {
             &["udiv i64 %size, 20", ", 40"]),
         ("%h = call ptr @calloc(i64 %n, i64 4)  %r = call ptr @realloc(ptr %h, i64 12)  store float 1.0, ptr %r",
             &["@calloc(i64 %n, i64 8)", "ptr %h, i64 24)"]),
+        ("%high = shl i64 %n, 32  %at = ashr exact i64 %high, 30  %q = getelementptr i8, ptr %p, i64 %at  store float 1.0, ptr %q",
+            &["sdiv i64 %at, 4", "getelementptr double, ptr %p, i64 %"]),
         // The offset is in another function, and the pointer goes through memory.
         ("%s = alloca %S  %cell = alloca ptr  store ptr %s, ptr %cell  call void @g(ptr %cell)
             --- define internal void @g(ptr %cell) { %s = load ptr, ptr %cell  %q = getelementptr i8, ptr %s, i64 16  ret void }",
@@ -136,6 +138,7 @@ fn what_depends_on_the_old_layout_is_refused() {
         ("%s = alloca { [4 x i8], float }  %q = getelementptr i8, ptr %s, i64 %n", ByteOffset, "`%q"),
         ("%x = load i8, ptr getelementptr (i8, ptr @g, i64 1) --- @g = global float 1.0", ByteOffset, "`%x"),
         ("%s = alloca { [3 x i32], float }  %end = getelementptr i8, ptr %s, i64 12  %c = icmp eq ptr %p, %end", ByteOffset, "`%c"),
+        ("%at = shl i64 %n, 3  %q = getelementptr i8, ptr %p, i64 %at  store float 1.0, ptr %q", Punning, "`store"),
         // One offset cannot serve two layouts.
         ("%a = alloca [4 x float]  %b = alloca [4 x i32]  %s = select i1 poison, ptr %a, ptr %b  %q = getelementptr i8, ptr %s, i64 4",
             ByteOffset, "`%q"),
@@ -254,6 +257,7 @@ fn pointers_and_variables_move_to_another_address_space() {
         ("%q = getelementptr i8, ptr @g, i64 8 --- @g = global [2 x ptr addrspace(1)] poison", &["ptr @g, i64 4"]),
     ]);
     use Cause::AddrSpace;
+    assert_refuses(X86, "ptr", "ptr addrspace(1)", &[("call void asm \"\", \"\"()", AddrSpace, "`call")]);
     assert_refuses(AMDGCN, "ptr addrspace(1)", "ptr addrspace(3)", &[
         ("store ptr addrspace(1) null, ptr %p", AddrSpace, "`store"),
         ("--- @g = addrspace(1) global i32 1", AddrSpace, "@g"),
@@ -341,6 +345,17 @@ fn a_hook_mends_each_place_or_nothing_changes() {
     });
     assert_eq!((mended.map(|report| report.globals.len()), calls), (Ok(1), 1));
     assert_holds(&checked(&module), &["bitcast i32 7 to float", "%x = fpext", "fadd double %x, %x"]);
+}
+
+#[test]
+fn a_pointer_with_too_many_targets_is_refused() {
+    let case = |count: usize| {
+        let call = |len| format!("%s{len} = alloca {{ float, [{len} x i8] }}  call void @g(ptr %s{len})\n");
+        let calls: String = (0..count).map(call).collect();
+        format!("{calls} --- define internal void @g(ptr %s) {{ %q = getelementptr i8, ptr %s, i64 0  ret void }}")
+    };
+    assert_follows(X86, "float", "double", &[(&case(64), &["{ double, [63 x i8] }"])]);
+    assert_refuses(X86, "float", "double", &[(&case(65), Cause::ByteOffset, "`%q")]);
 }
 
 #[test]

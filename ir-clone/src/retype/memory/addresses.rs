@@ -1,8 +1,9 @@
 //! Reading a `getelementptr` into the graph.
 
 use ir_core::inst::GetElementPtr;
-use ir_core::{Constant, TypeId, Value};
+use ir_core::{Constant, Inst, TypeId, Value};
 
+use super::factor::known_factor;
 use super::graph::{Action, CellKey, Flow};
 use super::layout::{Anchor, Layouts, Route};
 use super::scan::Scanner;
@@ -31,6 +32,19 @@ impl Scanner<'_> {
         member
     }
 
+    /// The changed type that is accessed at a byte offset, if the offset is an index times just the size of that type.
+    /// LLVM writes `p[i]` so when it can fold the multiplication into a shift.
+    fn scaled_element(&self, address: Value, offset: Value) -> Option<TypeId> {
+        let (function, types) = (self.function?, self.layouts.types);
+        let factor = Some(known_factor(function, offset)).filter(|&factor| factor > 1)?;
+        let mut accessed = function.users(address).filter_map(|user| match function.inst(user) {
+            Inst::Load(load) => Some(load.ty),
+            Inst::Store(store) if store.ptr == address => Some(function.type_of(store.value)),
+            _ => None,
+        });
+        accessed.find(|&ty| types.is_reshaped(ty) && types.size(ty).is_some_and(|size| size.old == factor))
+    }
+
     pub fn scan_address(&mut self, result: Value, address: &GetElementPtr) {
         let Layouts { module, types } = self.layouts;
         let (base, source) = (address.base, address.source_type);
@@ -39,6 +53,10 @@ impl Scanner<'_> {
         if let Some(bytes) = module.integer(first).and_then(|bytes| bytes.to_i64()).filter(|_| is_byte) {
             self.act(base, Action::Offset(bytes));
             return self.flow(base, result, Flow::Bytes(bytes));
+        }
+        if is_byte && let Some(element) = self.scaled_element(result, first) {
+            self.act(base, Action::Stride(element));
+            return self.flow(base, result, Flow::Index { offset: 0, element: Some(element), route: None });
         }
         let number = |index| module.uniform_integer(index).and_then(|index| index.to_u64());
         let unit = self.layouts.innermost(source);

@@ -70,6 +70,8 @@ pub(super) enum Action {
     Access(TypeId),
     /// An array of this type is taken to be there.
     Step(TypeId),
+    /// The same, by an offset in bytes that is a multiple of its size.
+    Stride(TypeId),
     Offset(i64),
     /// The argument at one of these positions counts bytes from there on, and from the source of a copy.
     Length {

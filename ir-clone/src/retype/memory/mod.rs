@@ -9,6 +9,7 @@
 
 mod addresses;
 mod calls;
+mod factor;
 mod graph;
 mod layout;
 mod scan;
@@ -16,8 +17,9 @@ mod targets;
 mod tbaa;
 
 use hashbrown::HashMap;
-use ir_core::{Align, FunctionId, FunctionRef, IdSet, Inst, InstId, Module, TypeId, Value};
+use ir_core::{Align, FunctionId, IdSet, InstId, Module, TypeId, Value};
 
+use self::factor::known_factor;
 use self::graph::{Action, Site, Use};
 use self::layout::{Anchor, Layouts, Route};
 use self::scan::Scanner;
@@ -31,6 +33,8 @@ use super::types::{Bytes, TypeMap};
 pub(super) enum Edit {
     /// The new index of a `getelementptr i8`.
     Offset(i64),
+    /// The index of a `getelementptr i8` is a multiple of the size of this old type, and will count values of the new.
+    Stride(TypeId),
     /// The argument at this position is a multiple of the old size, and becomes that multiple of the new.
     Length { position: usize, unit: Bytes },
     /// It accesses a value of this old type. The address is a multiple of `natural` if it used to have the alignment of
@@ -124,6 +128,10 @@ impl Checker<'_> {
                     if counts_bytes { Cause::ByteOffset } else { Cause::Punning },
                 )
             }
+            Action::Stride(ty) => {
+                require(self.holds(targets, ty, Extent::Indexed), Cause::ByteOffset)?;
+                Ok(Some(Edit::Stride(ty)))
+            }
             Action::Access(ty) => {
                 require(self.holds(targets, ty, Extent::Count(1)), Cause::Punning)?;
                 if let (true, Site::Place(Place::Inst(function, inst))) = (targets.is_plain, used.site) {
@@ -136,12 +144,13 @@ impl Checker<'_> {
                 let least = if is_whole { natural } else { alignment(None).unwrap_or(natural) };
                 Ok(Some(Edit::Access { ty, natural, least }))
             }
+            Action::Offset(_) | Action::Compare if targets.is_lost => Err(Cause::ByteOffset),
             Action::Offset(old) => {
                 let moved = anchors().map(|anchor| Some(self.layouts.moved(anchor, old)?.1));
                 let mut offsets = moved.chain(targets.is_plain.then_some(Some(old)));
                 match offsets.next() {
                     None => Ok(None),
-                    Some(Some(new)) if !targets.is_lost && offsets.all(|other| other == Some(new)) => {
+                    Some(Some(new)) if offsets.all(|other| other == Some(new)) => {
                         Ok((new != old).then_some(Edit::Offset(new)))
                     }
                     Some(_) => Err(Cause::ByteOffset),
@@ -164,7 +173,7 @@ impl Checker<'_> {
                         .integer(args[position])
                         .and_then(|length| length.to_u64())
                         .filter(|_| positions.len() == 1);
-                    let factor = known_factor(function, args[position], MAX_FACTOR_DEPTH);
+                    let factor = known_factor(function, args[position]);
                     if let Some(unit) = self.unit_of_length([targets, source], exact, factor) {
                         return Ok(Some(Edit::Length { position, unit }));
                     }
@@ -219,25 +228,5 @@ impl Checker<'_> {
             }
         }
         None
-    }
-}
-
-/// How many instructions deep the computation of a length is read.
-const MAX_FACTOR_DEPTH: usize = 6;
-
-/// A number that an integer is a multiple of; 0 if the integer is.
-fn known_factor(function: FunctionRef<'_>, value: Value, depth: usize) -> u64 {
-    let number = |value| function.module().integer(value).and_then(|number| number.to_u64());
-    let Some(inst) = value.as_inst().filter(|_| depth > 0) else { return number(value).unwrap_or(1) };
-    let factor = |operand| known_factor(function, operand, depth - 1);
-    match function.inst(inst) {
-        Inst::Mul(product) => factor(product.lhs).checked_mul(factor(product.rhs)).unwrap_or(1),
-        Inst::Shl(shift) => {
-            let power = number(shift.rhs).filter(|&bits| bits < 32).map_or(1, |bits| 1 << bits);
-            factor(shift.lhs).checked_mul(power).unwrap_or(1)
-        }
-        Inst::ZExt(cast) => factor(cast.value),
-        Inst::SExt(cast) => factor(cast.value),
-        _ => 1,
     }
 }

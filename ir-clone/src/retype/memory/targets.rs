@@ -1,5 +1,7 @@
 //! What each node may point into.
 
+use std::collections::VecDeque;
+
 use hashbrown::HashMap;
 use ir_core::TypeId;
 
@@ -22,7 +24,7 @@ pub(super) struct Targets {
 impl Targets {
     /// Whether it may point into memory whose layout changes.
     pub fn is_affected(&self) -> bool {
-        !self.anchors.is_empty()
+        self.is_lost || !self.anchors.is_empty()
     }
 }
 
@@ -54,19 +56,11 @@ pub(super) fn solve(layouts: Layouts<'_>, graph: &mut Graph) -> Vec<Targets> {
     let mut solver = Solver { layouts, edges, starts, targets: vec![Targets::default(); graph.len()] };
 
     let inferred = solver.infer_origins(graph);
-    graph.seeds.iter().chain(&inferred).for_each(|&(node, anchor)| solver.spread(node, anchor));
+    solver.spread(graph.seeds.iter().copied().chain(inferred).collect());
     // Nothing is known to reach such a base, so nothing of the new types may be found at its offsets.
     let is_unknown =
-        |edge: &&Edge| !matches!(edge.flow, Flow::Copy) && !solver.targets[edge.from.index()].is_affected();
-    let unknown: Vec<Node> = solver
-        .edges
-        .iter()
-        .filter(is_unknown)
-        .filter(|edge| matches!(edge.flow, Flow::Bytes(_)))
-        .map(|edge| edge.to)
-        .collect();
-    unknown.into_iter().for_each(|node| solver.spread(node, None));
-    solver.spread_loss();
+        |edge: &&Edge| matches!(edge.flow, Flow::Bytes(_)) && !solver.targets[edge.from.index()].is_affected();
+    solver.spread(solver.edges.iter().filter(is_unknown).map(|edge| (edge.to, None)).collect());
     solver.targets
 }
 
@@ -98,7 +92,9 @@ impl Solver<'_> {
         let rank = |ty: TypeId| (types.size(ty).map_or(u64::MAX, |size| size.old), module.ty(ty).is_aggregate());
         let mut holders: HashMap<Node, TypeId> = HashMap::new();
         for used in &graph.uses {
-            let (Action::View(ty) | Action::Access(ty) | Action::Step(ty)) = used.action else { continue };
+            let (Action::View(ty) | Action::Access(ty) | Action::Step(ty) | Action::Stride(ty)) = used.action else {
+                continue;
+            };
             let Some(class) = class_of[used.node.index()] else { continue };
             let ty = self.layouts.innermost(ty);
             let holder = holders.entry(classes.region(class)).or_insert(ty);
@@ -114,10 +110,12 @@ impl Solver<'_> {
         graph.origins.iter().map(&mut seed).collect()
     }
 
-    /// Adds a target to a node, and to all that the node flows to.
-    fn spread(&mut self, node: Node, anchor: Option<Anchor>) {
-        let mut pending = vec![(node, anchor)];
-        while let Some((node, anchor)) = pending.pop() {
+    /// Adds each target to its node, and to all that the node flows to. It goes breadth first, so that a node which
+    /// gathers too many anchors is lost before they have spread far.
+    fn spread(&mut self, mut pending: VecDeque<(Node, Option<Anchor>)>) {
+        let layouts = self.layouts;
+        let mut moves = HashMap::new();
+        while let Some((node, anchor)) = pending.pop_front() {
             let targets = &mut self.targets[node.index()];
             let Some(anchor) = anchor else {
                 if !std::mem::replace(&mut targets.is_plain, true) {
@@ -128,15 +126,21 @@ impl Solver<'_> {
             if targets.is_lost || targets.anchors.contains(&anchor) {
                 continue;
             }
-            targets.is_lost = targets.anchors.len() == MAX_ANCHORS;
+            if targets.anchors.len() == MAX_ANCHORS {
+                self.lose(node);
+                continue;
+            }
             targets.anchors.push(anchor);
             for edge in self.edges_from(node) {
                 let moved = match edge.flow {
                     Flow::Copy => [Some(anchor), None],
                     // An offset that cannot follow is refused. A hook that mends it answers for what is found there.
-                    Flow::Bytes(delta) => [self.layouts.moved(anchor, delta).map(|(anchor, _)| anchor), None],
+                    Flow::Bytes(delta) => {
+                        let moved = moves.entry((anchor, delta)).or_insert_with(|| layouts.moved(anchor, delta));
+                        [moved.map(|(anchor, _)| anchor), None]
+                    }
                     Flow::Index { offset, element, route } => {
-                        let size = self.layouts.types.size(anchor.holder).map_or(1, |size| size.old.max(1));
+                        let size = layouts.types.size(anchor.holder).map_or(1, |size| size.old.max(1));
                         let offset = anchor.offset.saturating_add(offset) % size;
                         let inside = Anchor { offset, route: route.unwrap_or(anchor.route), ..anchor };
                         [Some(inside), element.map(|element| Anchor::start(element, true))]
@@ -147,11 +151,13 @@ impl Solver<'_> {
         }
     }
 
-    fn spread_loss(&mut self) {
-        let is_lost = |edge: &&Edge| self.targets[edge.from.index()].is_lost;
-        let mut pending: Vec<Node> = self.edges.iter().filter(is_lost).map(|edge| edge.to).collect();
+    /// Gives up on a node, and on all that it flows to.
+    fn lose(&mut self, node: Node) {
+        let mut pending = vec![node];
         while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut self.targets[node.index()].is_lost, true) {
+            let targets = &mut self.targets[node.index()];
+            if !std::mem::replace(&mut targets.is_lost, true) {
+                targets.anchors = Vec::new();
                 pending.extend(self.edges_from(node).iter().map(|edge| edge.to));
             }
         }
