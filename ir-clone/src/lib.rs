@@ -1,4 +1,4 @@
-//! Copy, specialise and inline LLVM functions, and change their signatures.
+//! Copy, specialise, inline and outline LLVM functions, and change their signatures and types.
 //!
 //! | To | Use |
 //! |---|---|
@@ -8,8 +8,10 @@
 //! | Copy a module, or cut it in two | [`clone_module`], [`ModuleSplit`] |
 //! | Join whole modules | [`Linker`] |
 //! | Copy a function for each kind of processor | [`multiversion`] |
-//! | Copy blocks and loops, and peel | [`region`] |
+//! | Copy blocks, and peel, unroll or version loops | [`region`] |
 //! | Inline a call, or many within a [`Budget`] | [`inline`] |
+//! | Make a function of a loop, or of some blocks | [`outline`] |
+//! | Change a type in a whole module | [`retype`] |
 //! | Add, remove or retype parameters | [`signature`] |
 //! | Give your own passes a command line, and run them in a build | `cli`, with the feature of that name |
 //! | Keep attributes true after adding code | [`weaken_attrs`] |
