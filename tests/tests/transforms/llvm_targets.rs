@@ -67,8 +67,8 @@ const COMMANDS: &[&[&str]] = &[
     &[
         "specialize --auto in.ll -o 1.ll",
         "sroa 1.ll -o 2.ll",
-        "unroll --full 2.ll -o 3.ll",
-        "unroll --count 3 3.ll -o a.ll",
+        "unroll --full --ignore-disable 2.ll -o 3.ll",
+        "unroll --count 3 --ignore-disable 3.ll -o a.ll",
     ],
     &["mem2reg in.ll -o 1.bc", "simplify 1.bc -o 2.bc", "dce --discardable 2.bc -o a.ll"],
     &["extract in.ll -f {f} -o 1.ll", "extract in.ll -f {f} --delete -o 2.ll", "link 2.ll 1.ll -o a.ll"],

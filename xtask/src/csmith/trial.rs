@@ -215,6 +215,8 @@ impl<'a> Trial<'a> {
     fn apply(&mut self, transform: Transform, module: &str) -> Result<Vec<String>> {
         let whole = if self.is_split { "" } else { self.pick(["", "--whole-program"]) };
         let size = self.pick([30, 100, 300, 1000]);
+        // At some levels clang forbids unrolling for every loop.
+        let forced = self.pick(["", "--ignore-disable", "--ignore-disable"]);
         let command = match transform {
             Transform::Duplicate => "duplicate --redirect".into(),
             Transform::Mem2reg => "mem2reg".into(),
@@ -229,9 +231,9 @@ impl<'a> Trial<'a> {
             Transform::Internalize => "internalize".into(),
             Transform::Specialize => format!("specialize --auto --max-size {size}"),
             Transform::Peel => format!("peel --count {}", self.rng.u32(1..=3)),
-            Transform::Unroll => format!("unroll --count {}", self.pick([2, 3, 3, 4])),
-            Transform::UnrollFull => "unroll --full".into(),
-            Transform::Outline => "outline --loops".into(),
+            Transform::Unroll => format!("unroll --count {} {forced}", self.pick([2, 3, 3, 4])),
+            Transform::UnrollFull => format!("unroll --full {forced}"),
+            Transform::Outline => format!("outline --loops {}", self.pick(["", "", "--struct"])),
             Transform::Sroa => "sroa".into(),
             Transform::UndoByval => format!("undo-byval {whole}"),
             Transform::AddArg => {

@@ -2,7 +2,8 @@
 
 use app::{assert_valid, parse};
 use ir_clone::inline::{InlineOptions, inline_call, inline_calls};
-use ir_clone::region::{PeelOptions, peel_innermost_loops};
+use ir_clone::outline::{OutlineOptions, outline_loops};
+use ir_clone::region::{PeelOptions, UnrollOptions, peel_innermost_loops, unroll_loops};
 use ir_clone::signature::{Change, Rewriter};
 use ir_clone::{Budget, Cloner, ModuleSplit, clone_function, clone_module, redirect_calls, specialize};
 use ir_core::lower::expand;
@@ -71,11 +72,13 @@ transforms!(
     split_and_import,
     merge_equal_values,
     peel,
+    unroll,
     undo_byval,
     change_signatures,
     specialise,
     duplicate,
-    inline_from_the_top
+    inline_from_the_top,
+    outline
 );
 
 fn store_and_load(module: &mut Module) {
@@ -112,6 +115,19 @@ fn peel(module: &mut Module) {
     )
     .peeled;
     assert_eq!((peeled.len(), text_of(module, "main").matches("rt.invoke").count()), (1, 3));
+}
+
+fn unroll(module: &mut Module) {
+    let invokes = |module: &Module| text_of(module, "main").matches("rt.invoke").count();
+    let before = invokes(module);
+    unroll_loops(&mut module.edit(find(module, "main")), &UnrollOptions::count(3), &mut Budget::of_size(10_000));
+    assert_eq!(invokes(module), before + 2);
+}
+
+fn outline(module: &mut Module) {
+    let report = outline_loops(module, find(module, "main"), &OutlineOptions::new().name("rounds"));
+    assert_eq!((report.outlined.len(), report.refusals), (1, Vec::new()));
+    assert_holds(&text_of(module, "rounds"), &["rt.bounds", "landingpad"]);
 }
 
 fn undo_byval(module: &mut Module) {
