@@ -1,7 +1,7 @@
 //! Metadata nodes, as rows over one pool of packed fields.
 //!
 //! Uniquing is lazy. Parsing and cloning make no node that could equal another, so they never hash. Only `intern`
-//! searches the hash table, and it first enters the nodes of the wanted kind's *family* that are not in it yet.
+//! searches the hash table, and it first enters the nodes of the wanted node's *family* that are not in it yet.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
@@ -22,7 +22,7 @@ pub(crate) struct NodeStore {
     /// The uniqued nodes that `progress` covers, each with its hash, so that growing the table reads no node.
     uniqued: HashTable<(u32, MdId)>,
     /// By `family`.
-    progress: [IndexedNodes; 4],
+    progress: [IndexedNodes; 6],
     numbers_end: u64,
     /// The answers of `Module::is_module_level_tuple`. Emptied when one of those tuples changes.
     pub module_level: HashMap<MdId, bool>,
@@ -40,13 +40,17 @@ struct IndexedNodes {
     deferred: Range<usize>,
 }
 
-/// Most nodes are locations or local variables, and most searches are for a tuple or a location.
-fn family(kind: MdKind) -> usize {
+/// Most nodes are locations or local variables, and most searches are for a tuple or a location. A pass that moves a
+/// variable asks only for expressions and for locations at line 0, which are few.
+#[inline]
+fn family(kind: MdKind, starts_with_zero: impl FnOnce() -> bool) -> usize {
     match kind {
         MdKind::Tuple => 0,
-        MdKind::Location => 1,
-        MdKind::LocalVariable => 2,
-        _ => 3,
+        MdKind::Location if starts_with_zero() => 1,
+        MdKind::Location => 2,
+        MdKind::LocalVariable => 3,
+        MdKind::Expression => 4,
+        _ => 5,
     }
 }
 
@@ -215,7 +219,7 @@ impl NodeStore {
         row.len = fields.len() as u32;
         row.kind = kind;
         row.storage = storage;
-        if id.index() < self.progress[family(kind)].indexed {
+        if id.index() < self.progress[self.family_of(id)].indexed {
             self.index(id);
         }
     }
@@ -251,7 +255,7 @@ impl NodeStore {
         let node_fields = self.pool[start..].iter_mut().filter(|field| field.tag == Tag::Node);
         node_fields.zip(children).for_each(|(field, child)| field.payload = child.index() as u32);
         self.rows[id.index()] = NodeRow { start: start as u32, numbered: false, ..row };
-        if id.index() < self.progress[family(row.kind)].indexed {
+        if id.index() < self.progress[self.family_of(id)].indexed {
             self.index(id);
         }
     }
@@ -268,14 +272,21 @@ impl NodeStore {
         *row = NodeRow { start: start as u32, len, kind, storage, ..*row };
     }
 
+    #[inline]
+    fn family_of(&self, id: MdId) -> usize {
+        let is_zero = |first: &Packed| first.tag == Tag::SmallInt && first.payload == 0;
+        family(self.row(id).kind, || contents(&self.rows, &self.pool, id).1.first().is_some_and(is_zero))
+    }
+
     pub fn intern(&mut self, kind: MdKind, fields: &[MdField]) -> MdId {
-        let IndexedNodes { indexed, deferred } = &mut self.progress[family(kind)];
+        let wanted = family(kind, || fields.first().is_some_and(|first| first.value == MdValue::Int(0)));
+        let IndexedNodes { indexed, deferred } = &mut self.progress[wanted];
         let holds_later =
             fields.iter().any(|field| field.value.as_node().is_some_and(|child| child.index() >= deferred.end));
         let deferred = if holds_later { 0..0 } else { std::mem::take(deferred) };
         let first_new = std::mem::replace(indexed, self.rows.len());
         for index in deferred.chain(first_new..self.rows.len()) {
-            if family(self.rows[index].kind) == family(kind) {
+            if self.family_of(MdId::new(index)) == wanted {
                 self.index(MdId::new(index));
             }
         }
@@ -286,7 +297,7 @@ impl NodeStore {
             self.pool.truncate(self.pool.len() - fields.len());
             self.rows.pop();
         }
-        self.progress[family(kind)].indexed = self.len();
+        self.progress[wanted].indexed = self.len();
         first
     }
 

@@ -6,7 +6,7 @@ use super::frontiers::PreorderTree;
 use crate::edit::FunctionMut;
 use crate::inst::Inst;
 use crate::ir::body::Row;
-use crate::ir::{Body, InstId, Item, User, Value};
+use crate::ir::{Body, DebugRecord, InstId, Item, MdOperand, User, Value};
 use crate::storage::side_table::SideTable;
 use crate::traits::Operands;
 
@@ -65,37 +65,36 @@ impl Scope {
         }
     }
 
-    /// Like `for_each_item`, for the instructions alone.
+    /// Visits the instructions, in no useful order, and a value for each of its uses by a record or a `metadata` argument.
     #[inline]
-    pub fn for_each_inst(&self, body: &Body, mut visit: impl FnMut(InstId, &Inst)) {
+    pub fn for_each_inst_and_debug_use(
+        &self,
+        body: &Body,
+        mut visit_inst: impl FnMut(InstId, &Inst),
+        mut visit_debug_use: impl FnMut(Value),
+    ) {
         match self {
             Self::Function => {
                 for (slot, row) in body.rows() {
-                    if let Row::Inst(inst) = row {
-                        visit(body.inst_id(slot), inst);
+                    match row {
+                        Row::Inst(inst) => visit_inst(body.inst_id(slot), inst),
+                        // By far the commonest record needs no general visitor.
+                        &Row::Record(DebugRecord::Variable { value: MdOperand::Value(value), .. }) => {
+                            visit_debug_use(value)
+                        }
+                        Row::Record(_) | Row::Operand(_) => row.operands().for_each(&mut visit_debug_use),
+                        _ => {}
                     }
                 }
             }
-            Self::Slots { items, .. } => {
+            Self::Slots { items, described } => {
                 for &item in items {
                     if let Item::Inst(id) = item {
-                        visit(id, body.inst(id));
+                        visit_inst(id, body.inst(id));
                     }
                 }
+                described.iter().copied().for_each(visit_debug_use);
             }
-        }
-    }
-
-    /// Visits a value for each of its uses by a record or a `metadata` argument.
-    #[inline]
-    pub fn for_each_debug_use(&self, body: &Body, mut visit: impl FnMut(Value)) {
-        match self {
-            Self::Function => {
-                for (_, row) in body.rows().filter(|(_, row)| matches!(row, Row::Record(_) | Row::Operand(_))) {
-                    row.operands().for_each(&mut visit);
-                }
-            }
-            Self::Slots { described, .. } => described.iter().copied().for_each(visit),
         }
     }
 

@@ -77,7 +77,7 @@ impl Slots {
                 items.iter().for_each(|&item| slots.note_item(function, function.block_of(item), item));
             }
         }
-        scope.for_each_debug_use(&function, |described| _ = slots.account_for_use(described));
+        scope.for_each_inst_and_debug_use(&function, |_, _| {}, |described| _ = slots.account_for_use(described));
         slots.all.iter_mut().for_each(|slot| slot.is_promotable &= slot.unaccounted_uses == 0);
         // A store after `setjmp` must still be seen when that returns a second time, which a register cannot promise.
         for access in slots.accesses.iter().filter(|access| after_setjmp.contains(access.inst)) {

@@ -17,6 +17,8 @@ const PIECES_PER_ACCESS: usize = 64;
 const SPARE_PIECES: usize = 512;
 /// All the visits of a slot may cost this many times as much as the largest that is allowed.
 const VISITS: usize = 8;
+/// The size of the largest slot that is cut at the pointers of its type.
+const MAX_CUT_AT_POINTERS: u64 = 64;
 
 /// What an access, or one leaf of it, does with some bytes.
 #[derive(Clone, Copy)]
@@ -52,10 +54,11 @@ pub(super) struct CutSlot {
 }
 
 impl CutSlot {
-    /// The pieces of some bytes that start and end at cuts.
+    /// The pieces that have some of these bytes.
     pub fn pieces(&self, bytes: &Range<u64>) -> Range<usize> {
-        let index = |offset| self.cuts.partition_point(|&cut| cut < offset);
-        index(bytes.start)..index(bytes.end)
+        let first = self.cuts.partition_point(|&cut| cut <= bytes.start).saturating_sub(1);
+        let end = self.cuts.partition_point(|&cut| cut < bytes.end).min(self.cuts.len() - 1);
+        first..end
     }
 
     /// Adds the incoming cuts. Returns false if the slot has become too costly.
@@ -73,13 +76,15 @@ impl CutSlot {
 pub(super) fn cut(function: FunctionRef<'_>, layout: &DataLayout, accesses: &Accesses) -> Vec<Option<CutSlot>> {
     let mut slots = collect_spans(function, layout, accesses);
     for (entry, slot) in slots.iter_mut().zip(&accesses.slots) {
-        let Some(cut) = entry else { continue };
+        let (Some(cut), Some(slot)) = (&mut *entry, slot) else { continue };
         let alloca = function.get(slot.alloca).expect("a slot is an `alloca`");
         if add_declared_pointers(function, layout, alloca, &mut cut.spans).is_none() {
             *entry = None;
             continue;
         }
-        cut.incoming.extend(cut.spans.iter().flat_map(|span| [span.bytes.start, span.bytes.end]));
+        // Copying a large struct pointer by pointer would only make the code longer.
+        let cuts_here = |span: &&Span| slot.size <= MAX_CUT_AT_POINTERS || !matches!(span.usage, Usage::Declared(_));
+        cut.incoming.extend(cut.spans.iter().filter(cuts_here).flat_map(|span| [span.bytes.start, span.bytes.end]));
     }
 
     // A slot is in the queue exactly while it has incoming cuts.
@@ -111,7 +116,7 @@ pub(super) fn cut(function: FunctionRef<'_>, layout: &DataLayout, accesses: &Acc
 fn collect_spans(function: FunctionRef<'_>, layout: &DataLayout, accesses: &Accesses) -> Vec<Option<CutSlot>> {
     let module = function.module();
     let new_slot = || CutSlot { max_pieces: SPARE_PIECES, ..CutSlot::default() };
-    let mut slots: Vec<_> = accesses.slots.iter().map(|slot| slot.is_candidate.then(new_slot)).collect();
+    let mut slots: Vec<_> = accesses.slots.iter().map(|slot| slot.map(|_| new_slot())).collect();
     for access in accesses.all.iter().filter(|access| !access.bytes.is_empty()) {
         let Some(slot) = &mut slots[access.slot] else { continue };
         slot.max_pieces += PIECES_PER_ACCESS;
@@ -148,7 +153,7 @@ fn add_declared_pointers(
         return Some(());
     }
     // On such a target any bytes may be a capability, whose tag only `memcpy` is sure to carry.
-    if layout.is_non_integral(alloca.addr_space) {
+    if layout.has_pointers_with_external_state() || layout.is_non_integral(alloca.addr_space) {
         return None;
     }
     let pointers = pointer_leaves(module, layout, alloca.ty)?;

@@ -75,7 +75,7 @@ pub(super) fn describe_pieces(
     scope: &Scope,
     doomed: &mut Vec<InstId>,
 ) {
-    if !accesses.slots.iter().zip(new_slots).any(|(slot, new)| slot.is_described && new.is_some()) {
+    if !accesses.uses.slots.iter().zip(new_slots).any(|(slot, new)| slot.is_described && new.is_some()) {
         return;
     }
     let mut declarations = Vec::new();
@@ -83,9 +83,14 @@ pub(super) fn describe_pieces(
     let view = function.view();
     scope.for_each_item(view.body(), |item| {
         let Some(record) = read(view, item) else { return };
-        let Some(slot) = accesses.slot_of(record.address).filter(|&slot| new_slots[slot].is_some()) else { return };
+        let Some(pointer) = accesses.uses.pointer_index(record.address) else { return };
+        let slot = accesses.uses.pointers[pointer].slot;
+        if new_slots[slot].is_none() {
+            return;
+        }
         // The assignment that is linked to the `alloca` stands for a declaration.
-        if record.assigned.is_none() || record.described.assign_id == assign_id(view, accesses.slots[slot].alloca) {
+        if record.assigned.is_none() || record.described.assign_id == assign_id(view, accesses.uses.slots[slot].alloca)
+        {
             declarations.push((slot, record));
         } else {
             assignments.push((slot, record));
@@ -141,7 +146,7 @@ fn locate(
         old = Expression { fragment: old.fragment, ..Expression::read(module, address_expression) };
     }
     let address = accesses.address(record.address)?;
-    let slot_size = accesses.slots[address.slot].size;
+    let slot_size = accesses.slots[address.slot]?.size;
     let start = address.offset.checked_add(old.offset).filter(|&start| start < slot_size)?;
 
     if let Some(first) = old.steps.first() {

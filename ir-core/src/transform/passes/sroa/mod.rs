@@ -5,7 +5,8 @@
 //! A *link* is a copy between two slots that are both split.
 //!
 //! **Phases.**
-//! 1. `accesses` finds the slots whose accesses account for every use of their address.
+//! 1. `uses` finds the slots whose accesses account for every use of their address, and `accesses` their offsets. A
+//!    function whose slots all escape pays for one walk.
 //! 2. `cuts` carries the cuts across links until both sides of each have the same pieces.
 //! 3. `pieces` gives linked pieces one type, or leaves them in memory, or drops them if nothing reads them.
 //! 4. `rewrite` makes a slot for each piece and rewrites each access piece by piece. `values` takes a wide value apart
@@ -25,9 +26,11 @@ mod pieces;
 mod rewrite;
 mod tidy;
 mod types;
+mod uses;
 mod values;
 
 use accesses::Accesses;
+use uses::Uses;
 
 use super::mem2reg::{PreorderTree, Rounds, Scope};
 use crate::analysis::DataLayout;
@@ -73,20 +76,20 @@ pub struct Scalarized {
 pub fn scalar_replace_aggregates(function: &mut FunctionMut<'_>) -> Scalarized {
     let function = &mut *function.keep_attrs();
     let mut done = Scalarized::default();
-    let Some(accesses) = Accesses::find(function.view(), &Scope::Function) else { return done };
+    let Some(uses) = Uses::find(function.view(), &Scope::Function) else { return done };
     if function.view().awaits_gcov() {
         return done;
     }
     let start = function.mark();
     let tree = PreorderTree::new(function);
     let mut rounds = Rounds::new(&tree);
-    split(function, accesses, &Scope::Function, &mut done);
+    split(function, uses, &Scope::Function, &mut done);
     done.promoted += rounds.promote(function, &Scope::Function);
 
     while let Some(mut allocas) = rounds.take_exposed(function) {
         let mut scope = rounds.scope_of(function, &allocas);
-        let Some(accesses) = Accesses::find(function.view(), &scope) else { break };
-        if let Some(new_allocas) = split(function, accesses, &scope, &mut done) {
+        let Some(uses) = Uses::find(function.view(), &scope) else { break };
+        if let Some(new_allocas) = split(function, uses, &scope, &mut done) {
             allocas.retain(|&alloca| function.has_inst(alloca));
             allocas.extend(new_allocas);
             scope = rounds.scope_of(function, &allocas);
@@ -100,17 +103,12 @@ pub fn scalar_replace_aggregates(function: &mut FunctionMut<'_>) -> Scalarized {
 }
 
 /// Returns the new `alloca`s, or `None` if nothing was split.
-fn split(
-    function: &mut FunctionMut<'_>,
-    mut accesses: Accesses,
-    scope: &Scope,
-    done: &mut Scalarized,
-) -> Option<Vec<InstId>> {
-    if !accesses.slots.iter().any(|slot| slot.is_candidate) {
+fn split(function: &mut FunctionMut<'_>, uses: Uses, scope: &Scope, done: &mut Scalarized) -> Option<Vec<InstId>> {
+    if !uses.slots.iter().any(|slot| slot.is_candidate) {
         return None;
     }
     let layout = DataLayout::of(function.module()).ok()?;
-    accesses.measure(function.view(), &layout)?;
+    let accesses = Accesses::measure(function.view(), &layout, uses)?;
     let slots = cuts::cut(function.view(), &layout, &accesses);
     let plan = pieces::plan(function, &layout, &slots);
     let count = plan.iter().flatten().count();

@@ -13,10 +13,10 @@ use crate::edit::FunctionMut;
 use crate::ir::{AttrKind, AttrSlot, Module, Type, TypeId};
 use crate::spec::targets::Triple;
 
-/// The most bytes that become one value if no load or store gives them a type.
-const MAX_UNTYPED_SIZE: u64 = 32;
-/// The most that become an integer.
-const MAX_UNTYPED_INTEGER: u64 = 8;
+/// Bytes that no load or store gives a type become a value only if a register holds them well: at most a word, or
+/// exactly a vector.
+const WORD_SIZE: u64 = 8;
+const VECTOR_SIZE: u64 = 16;
 
 /// The bytes of a slot that get a new slot.
 pub(super) struct Piece {
@@ -43,7 +43,9 @@ struct Demands {
     has_opaque_access: bool,
     /// The size of the widest lane that keeps all the accesses' lanes apart, and its type if they agree on one.
     lane: Option<(u64, Option<TypeId>)>,
+    /// The pointer of a slot's type that it is, and whether it overlaps one in another way.
     declared_pointer: Option<TypeId>,
+    overlaps_pointer: bool,
     is_filled: bool,
     is_filled_with_nonzero: bool,
     /// These two count only copies whose other side is not split.
@@ -92,8 +94,11 @@ pub(super) fn plan(
                     class.add_access(function.module(), layout, ty, start, pieces.len() == 1);
                     groups.join(first + piece, first + pieces.start);
                 }
-                Usage::Declared(ty) if pieces.len() == 1 => class.declared_pointer = Some(ty),
-                Usage::Declared(_) | Usage::Aggregate => {}
+                Usage::Declared(ty) if slot.cuts[piece..=piece + 1] == [span.bytes.start, span.bytes.end] => {
+                    class.declared_pointer = Some(ty)
+                }
+                Usage::Declared(_) => class.overlaps_pointer = true,
+                Usage::Aggregate => {}
                 Usage::Fill { is_zero } => {
                     class.is_filled = true;
                     class.is_filled_with_nonzero |= !is_zero;
@@ -104,7 +109,7 @@ pub(super) fn plan(
         }
     }
 
-    let may_add_vectors = may_add_vectors(function);
+    let may_add_vectors = demands.iter().any(|class| class.is_copied_out) && may_add_vectors(function);
     let mut fates = vec![Fate::Unused; demands.len()];
     let mut is_in_memory = vec![false; demands.len()];
     for class in (0..demands.len()).filter(|&piece| classes.is_root(piece)) {
@@ -181,9 +186,10 @@ impl Demands {
             return match self.declared_pointer {
                 _ if !self.is_copied_out => Fate::Unused,
                 Some(pointer) => Fate::Value(pointer),
-                None if self.size > MAX_UNTYPED_SIZE => Fate::Memory,
-                None if passes_through || self.size > MAX_UNTYPED_INTEGER => bytes(module),
-                None => Fate::Value(int_of_size(module, self.size)),
+                None if passes_through && self.overlaps_pointer => Fate::Memory,
+                None if self.size <= WORD_SIZE && !passes_through => Fate::Value(int_of_size(module, self.size)),
+                None if self.size <= WORD_SIZE || self.size == VECTOR_SIZE => bytes(module),
+                None => Fate::Memory,
             };
         };
         if self.has_opaque_access {

@@ -18,6 +18,9 @@ use crate::spec::attachments::{About, AttachmentKind};
 use crate::spec::intrinsics::Intrinsic;
 use crate::transform::passes::mem2reg::Scope;
 
+/// A slot with more pieces loses its lifetime markers, which would each be repeated for all that stay in memory.
+const MAX_MARKED_PIECES: usize = 64;
+
 /// The `alloca` of a [`Piece`].
 pub(super) struct NewSlot {
     pub alloca: InstId,
@@ -45,7 +48,8 @@ pub(super) fn rewrite(
     plan: Vec<Option<Vec<Piece>>>,
     scope: &Scope,
 ) -> Vec<InstId> {
-    let make_slots = |(slot, pieces): (&Slot, Option<Vec<Piece>>)| {
+    let make_slots = |(slot, pieces): (&Option<Slot>, Option<Vec<Piece>>)| {
+        let slot = slot.as_ref()?;
         Some(pieces?.into_iter().map(|piece| add_slot(function, slot, piece)).collect())
     };
     let new_slots: Vec<Option<Vec<NewSlot>>> = accesses.slots.iter().zip(plan).map(make_slots).collect();
@@ -78,12 +82,13 @@ pub(super) fn rewrite(
                 rewriter.copy(target, own_side);
             }
             // With no marker a slot is live throughout, which is always right.
-            AccessKind::LifetimeMarker if accesses.slots[access.slot].has_partial_marker => {}
+            AccessKind::LifetimeMarker if accesses.slots[access.slot].is_some_and(|it| it.has_partial_marker) => {}
+            AccessKind::LifetimeMarker if slots.len() > MAX_MARKED_PIECES => {}
             AccessKind::LifetimeMarker => rewriter.mark_lifetime(),
         }
     }
     debug::describe_pieces(function, layout, accesses, &new_slots, scope, &mut doomed);
-    doomed.extend(accesses.pointers.iter().filter(|it| new_slots[it.slot].is_some()).map(|it| it.inst));
+    doomed.extend(accesses.uses.pointers.iter().filter(|it| new_slots[it.slot].is_some()).map(|it| it.inst));
     scope.erase(function, &doomed, |load| loaded.get(load));
     new_slots.iter().flatten().flatten().map(|slot| slot.alloca).collect()
 }
