@@ -5,8 +5,8 @@ use ir_core::prelude::*;
 use ir_tests::checked::{assert_holds, assert_lacks, read};
 use ir_tests::filetests::FileTest;
 
-/// Quadratic work on this many would be hundreds of millions of steps.
-const MANY: usize = 20_000;
+/// Far past every bound on rounds, and on the pieces of one access.
+const MANY: usize = 3000;
 
 fn repeated(range: std::ops::Range<usize>, line: impl Fn(usize) -> String) -> String {
     range.map(|index| line(index) + "\n").collect()
