@@ -153,7 +153,7 @@ impl Demands {
             Shape::Opaque => self.has_opaque_access = true,
             Shape::Scalar if is_whole => self.add_lane(module, self.size, ty),
             Shape::Scalar => {}
-            Shape::Lanes { element, size } if start % size == 0 && self.size % size == 0 => {
+            Shape::Lanes { element, size } if start.is_multiple_of(size) && self.size.is_multiple_of(size) => {
                 self.add_lane(module, size, element);
             }
             Shape::Lanes { size, .. } if start % size + self.size > size => self.add_lane(module, 1, TypeId::I8),
@@ -170,8 +170,8 @@ impl Demands {
                 let pointer = [old, Some(ty)].into_iter().flatten().find(|&ty| is_pointer(ty));
                 (size, pointer.or(old.filter(|&old| old == ty)))
             }
-            Some((old_size, _)) if old_size % size == 0 => (size, Some(ty)),
-            Some((old_size, old)) if size % old_size == 0 => (old_size, old),
+            Some((old_size, _)) if old_size.is_multiple_of(size) => (size, Some(ty)),
+            Some((old_size, old)) if size.is_multiple_of(old_size) => (old_size, old),
             Some(_) => (1, None),
         });
     }

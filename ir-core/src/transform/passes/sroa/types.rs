@@ -36,7 +36,9 @@ pub(super) enum Shape {
 impl Shape {
     pub fn of(module: &Module, layout: &DataLayout, ty: TypeId) -> Self {
         match *module.ty(ty) {
-            Type::Ptr(space) if !layout.is_non_integral(space) && layout.pointer_bits(space) % 8 == 0 => Self::Scalar,
+            Type::Ptr(space) if !layout.is_non_integral(space) && layout.pointer_bits(space).is_multiple_of(8) => {
+                Self::Scalar
+            }
             Type::Vector { len: VectorLen::Fixed(len), element } => match number_size(module.ty(element)) {
                 Some(size) if size * u64::from(len) <= MAX_WIDTH => Self::Lanes { element, size },
                 _ => Self::Opaque,
