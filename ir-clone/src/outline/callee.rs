@@ -20,7 +20,13 @@ pub(super) fn define(module: &mut Module, plan: &Plan<'_>, survey: &Survey<'_>, 
     profile::set_entry_count(module, plan, survey, declared.function);
     let mut cloner = Cloner::new();
     let mut copier = Copier::new(module, &mut cloner, &mut map, Some(&body));
-    let glue = 4 + 2 * plan.interface.fields.len() + plan.exits.len() * (2 + plan.interface.results.len());
+    let glue = 1
+        + plan.sunk_slots.len()
+        + plan.outputs.len()
+        + 2 * plan.interface.fields.len()
+        + plan.exits.len() * (2 + plan.interface.results.len());
+    // A record or two may be copied for each input.
+    let glue = glue + location.map_or(0, |_| 2 * (plan.inputs.len() + plan.sunk_slots.len()));
     copier.destination().reserve_capacity(1 + plan.region.blocks.len() + plan.exits.len(), plan.contents.size + glue);
     let entry = copier.destination().append_block("entry");
     let address = copier.destination().params().last().filter(|_| plan.interface.has_struct).map(|&it| it.into());

@@ -33,7 +33,8 @@ pub(super) struct Inherited {
 impl Inherited {
     pub fn of(function: FunctionRef<'_>) -> Result<Self, OutlineError> {
         let (module, global) = (function.module(), function.global());
-        let family = triple(module).family();
+        // The family takes a search of a table, which the commonest target can do without.
+        let family = if triple(module).is_x86_64() { Family::X86 } else { triple(module).family() };
         // A GPU's functions can only call those of their own kind. Elsewhere, any function can call one of C's.
         let calling_conv = if family.is_gpu() { entry_point::callable(global.calling_conv) } else { CallingConv(0) };
         if Convention::of(calling_conv.0).callers != Callers::Code || triple(module).arch() == "r600" {

@@ -30,7 +30,7 @@ pub(super) fn declare_in_caller(builder: &mut Builder<'_>, plan: &Plan<'_>) {
 }
 
 pub(super) fn declare_in_callee(callee: &mut FunctionMut<'_>, plan: &Plan<'_>) {
-    if !plan.region.may_repeat {
+    if !plan.region.may_repeat || callee.module().find_symbol("alias.scope").is_none() {
         return;
     }
     let blocks: Vec<_> = callee.blocks().collect();

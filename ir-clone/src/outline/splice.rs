@@ -32,6 +32,9 @@ pub(super) fn replace_regions(
     regions: &[(Plan<'_>, Declared)],
 ) -> Vec<InstId> {
     let weights: Vec<_> = regions.iter().map(|(plan, _)| profile::exit_weights(function, plan, survey)).collect();
+    // Left to themselves, the function's tables would double for a few new rows.
+    let blocks = regions.iter().map(|(plan, _)| if plan.is_invoked() { 5 + plan.exits.len() } else { 1 }).sum();
+    function.reserve_capacity(blocks, regions.iter().map(|(plan, _)| most_items(plan)).sum());
     let mut replacements = Replacements::default();
     let mut sites = Vec::with_capacity(regions.len());
     let mut doomed = Vec::new();
@@ -64,6 +67,14 @@ pub(super) fn replace_regions(
     }
     pads.erase_unused(function);
     sites.iter().map(|site| site.call).collect()
+}
+
+/// About the most instructions and records that a call and its branch take.
+fn most_items(plan: &Plan<'_>) -> usize {
+    let interface = &plan.interface;
+    let for_exceptions = if plan.is_invoked() { 8 + 3 * plan.exits.len() } else { 0 };
+    let for_values = plan.first_values.len() + interface.results.len() + 2 * interface.fields.len();
+    5 + for_exceptions + for_values + plan.contents.descriptions.len()
 }
 
 fn replace_uses(function: &mut FunctionMut<'_>, plan: &Plan<'_>, replacements: &Replacements) {

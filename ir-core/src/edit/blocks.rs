@@ -14,6 +14,7 @@ impl FunctionMut<'_> {
     }
 
     /// Makes room for this many more blocks, and instructions or records, so that adding them does not move the tables.
+    /// It leaves no more room than that, so call it once for a whole job.
     pub fn reserve_capacity(&mut self, blocks: usize, items: usize) {
         self.body_mut().reserve_capacity(blocks, items);
     }

@@ -163,7 +163,7 @@ impl<T: Linked> Order<T> {
     }
 
     pub fn reserve(&mut self, more: usize) {
-        self.0.reserve(more);
+        self.0.reserve_exact(more);
     }
 
     pub fn take_exact(&mut self) -> Self {

@@ -207,7 +207,7 @@ impl Body {
 
     pub(crate) fn reserve_capacity(&mut self, blocks: usize, rows: usize) {
         self.blocks.reserve(blocks);
-        self.rows.reserve(rows);
+        self.rows.reserve_exact(rows);
         self.facts.reserve(rows);
     }
 
