@@ -32,11 +32,13 @@ mod unwind;
 mod variables;
 
 use ir_core::analysis::{Cfg, DomTree, Loops};
-use ir_core::{BlockId, Body, FunctionId, IdSet, InstId, Module, Position, SideTable};
+use ir_core::{BlockId, FunctionId, IdSet, InstId, Module, Position, SideTable};
 
 pub use error::OutlineError;
 use plan::Plan;
 use survey::{Region, Survey};
+
+use crate::region::may_have_loops;
 
 /// How a region is outlined.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -91,7 +93,7 @@ pub struct OutlineReport {
 #[doc(alias = "LoopExtractorPass")]
 pub fn outline_loops(module: &mut Module, function: FunctionId, options: &OutlineOptions) -> OutlineReport {
     let body = module.function(function).body();
-    if !has_backward_edge(body) {
+    if !may_have_loops(body) {
         return OutlineReport::default();
     }
     let cfg = Cfg::new(body);
@@ -184,15 +186,6 @@ fn outline_regions(
         report.outlined.push(Outlined { function: declared.function, header: plan.region.header, call });
     }
     report
-}
-
-/// Every cycle has an edge that goes back in the layout, and most functions have none.
-fn has_backward_edge(body: &Body) -> bool {
-    let mut seen = IdSet::new();
-    body.blocks().any(|block| {
-        seen.insert(block);
-        body.successors(block).any(|next| seen.contains(next))
-    })
 }
 
 /// Whether an edge between regions, or outside them, closes a cycle that has several entries.
