@@ -2,7 +2,7 @@
 
 use ir_core::{Constant, Inst, Mapper, Module, RemapClone, Type, TypeId, Value};
 
-use super::retype::restore_indices;
+use super::fitter::restore_indices;
 use super::{Cloner, Memo, Translator};
 use crate::error::CloneError;
 

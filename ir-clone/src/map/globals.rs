@@ -7,7 +7,7 @@ use ir_core::{
     Mapper, Module, RemapClone, TypeId, Value,
 };
 
-use super::retype::raised_alignment;
+use super::fitter::raised_alignment;
 use super::{Cloner, Memo, Translator, ValueMap};
 
 impl Translator<'_, '_> {

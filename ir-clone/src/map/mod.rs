@@ -18,6 +18,7 @@ macro_rules! forward {
 mod cloner;
 mod constants;
 mod copier;
+mod fitter;
 mod foreign_metadata;
 mod globals;
 mod id_map;
@@ -31,6 +32,7 @@ mod value_map;
 pub(crate) use cloner::DestinationIndex;
 pub use cloner::{Cloner, GlobalPolicy, Hooks, MetadataPolicy, Unmapped};
 pub(crate) use copier::{Copier, KeepBlocks};
+pub(crate) use fitter::Fitter;
 pub(crate) use id_map::{IdMap, MAX_DENSE};
 pub(crate) use odr_types::OdrTypes;
 pub(crate) use translator::{KeepIds, Memo, OnlyMetadata, Translator};

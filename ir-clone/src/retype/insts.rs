@@ -13,7 +13,7 @@ use super::error::{Cause, Obstacle, Place};
 use super::globals::index_constant;
 use super::memory::{Edit, MemoryPlan};
 use super::types::{Bytes, TypeMap};
-use crate::map::Cloner;
+use crate::map::{Cloner, Fitter};
 
 /// A function that has been copied in place.
 pub(super) struct Copied {
@@ -39,7 +39,7 @@ impl<'a, 'c> Rewriter<'a, 'c> {
     }
 
     pub fn rewrite(&mut self, module: &mut Module, copies: &[Copied], obstacles: &mut Vec<Obstacle>) {
-        let mut fitter = self.cloner.known.retyped.fitter(module);
+        let mut fitter = Fitter::new(&self.cloner.known.retyped, module);
         for copy in copies {
             self.rewrite_header(module, copy.id);
             let mut function = module.edit(copy.id);

@@ -3,7 +3,7 @@
 ; RUN: retype --from %pair --to %wide
 ; RUN: not retype --from doubel --to float
 ; RUN: not retype --from %triple --to %pair
-; RUN: not retype --from half --to float
+; RUN: retype --from half --to float
 ; RUN: not retype --from double --to void
 ; RUN: not retype --from double --to double
 ; RUN: not retype --from double --from i64 --to float

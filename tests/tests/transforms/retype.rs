@@ -372,3 +372,40 @@ fn deep_structs_need_no_stack() {
     let text = std::thread::Builder::new().stack_size(512 << 10).spawn(run).unwrap().join().unwrap();
     assert_holds(&text, &["%s0 = type { i8, double }", "ptr %p20000, i64 8"]);
 }
+
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "dsp.put", effects(writes))]
+struct Put {
+    value: Value,
+    #[inst(access(write, type_of = value, align = 4))]
+    to: Value,
+}
+
+/// It does not say what it accesses.
+#[derive(Operands, OpCode, RemapClone)]
+#[inst(name = "dsp.flush", effects(reads, writes))]
+struct Flush {
+    buffer: Value,
+}
+
+#[test]
+fn a_users_instruction_follows_if_it_states_its_access() {
+    let mut set = InstSet::new();
+    set.add_all([Opcode::of::<Put>(), Opcode::of::<Flush>()]).unwrap();
+    let widen = |last: &str| {
+        let text = format!(
+            "define void @f() {{
+               %pair = alloca [2 x float]
+               %second = getelementptr i8, ptr %pair, i64 4
+               {last}
+               ret void
+             }}"
+        );
+        let mut module = Module::parse_with(text, &set).unwrap();
+        let map = swap("float", "double", &mut module);
+        retype(&mut module, map).map(|_| module.to_string()).map_err(|error| error.obstacle.cause)
+    };
+    let widened = widen("dsp.put float 0.5, ptr %second").unwrap();
+    assert_holds(&widened, &["ptr %pair, i64 8", "dsp.put double 5.000000e-01, ptr %second"]);
+    assert_eq!(widen("dsp.flush ptr %pair"), Err(Cause::Escapes));
+}

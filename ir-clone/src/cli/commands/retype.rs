@@ -36,12 +36,15 @@ impl Step for Args {
             ensure!(pairs.iter().all(|known| known.0 != pair.0), "--from `{from}` is given twice");
             pairs.push(pair);
         }
-        let from = self.from.iter().map(|from| format!("`{from}`")).collect::<Vec<_>>().join(" or ");
         let report = retype(module, |_, ty| pairs.iter().find(|pair| pair.0 == ty).map(|pair| pair.1))
             .map_err(|error| anyhow!("cannot retype {error}"))?;
-        ensure!(!report.functions.is_empty() || !report.globals.is_empty(), "no definition in the module uses {from}");
 
         let mut summary = driver.summary("retype");
+        // In a build, most units lack the type.
+        if report.functions.is_empty() && report.globals.is_empty() {
+            let from: Vec<_> = self.from.iter().map(|from| format!("`{from}`")).collect();
+            summary.note(format!("no definition in the module uses {}", from.join(" or ")));
+        }
         let changed = report.functions.iter().map(|id| id.global()).chain(report.globals.iter().copied());
         changed.for_each(|id| summary.did(module.global(id).name(), "retyped"));
         let functions = counted(report.functions.len(), "function");
