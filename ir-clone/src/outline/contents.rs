@@ -4,8 +4,8 @@
 //! indexes of the whole function, which cost more than all the rest.
 
 use ir_core::{
-    AttachmentsId, AttrKind, BlockId, Edge, Field, FunctionRef, IdSet, Inst, InstId, Intrinsic, Item, Operands,
-    Reference, SideTable, Use, User, Value, ValueKind,
+    AttrKind, BlockId, Edge, Field, FunctionRef, IdSet, Inst, InstId, Intrinsic, Item, Operands, Reference, SideTable,
+    Use, User, Value, ValueKind,
 };
 
 use super::slots::Access;
@@ -97,12 +97,6 @@ impl<'r, 't> Reader<'r, 't> {
                 }
                 self.seen.insert(id);
                 return;
-            }
-            Inst::Br(_) | Inst::Switch(_) => {
-                if self.here.is_some() && self.function.attachments(id) != AttachmentsId::EMPTY {
-                    self.survey.has_weights |= self.function.attachment(id, "prof").is_some();
-                }
-                false
             }
             Inst::Resume(_) => {
                 self.survey.has_resume = true;

@@ -36,6 +36,7 @@ use ir_core::{BlockId, FunctionId, IdSet, InstId, Module, Position, SideTable};
 
 pub use error::OutlineError;
 use plan::Plan;
+use profile::Profile;
 use survey::{Region, Survey};
 
 use crate::region::may_have_loops;
@@ -169,6 +170,7 @@ fn outline_regions(
     if plans.is_empty() {
         return report;
     }
+    survey.profile = Profile::of(module.function(function), &plans);
 
     let module = &mut *module.keep_attrs();
     plans.iter().for_each(|plan| survey.slots.erase_markers(&mut module.edit(function), &plan.unmarked_slots));

@@ -16,17 +16,23 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    /// `None` if there is neither an entry count nor a weight in a region.
-    pub fn of(function: FunctionRef<'_>, has_weights: bool) -> Option<Self> {
+    /// `None` if there is neither an entry count nor a weight on a branch that picks an exit.
+    pub fn of(function: FunctionRef<'_>, plans: &[Plan<'_>]) -> Option<Self> {
         let node = function.global().attachment("prof").map(|node| function.module().node(node));
         let entry_count = node.filter(|node| node.has_tag("function_entry_count")).and_then(|node| node.operand_u64(1));
         let entry_count = entry_count.filter(|&count| count != u64::MAX);
+        let has_weights = plans.iter().any(|plan| plan.ways_out() > 1 && has_exit_weights(function, plan));
         (has_weights || entry_count.is_some()).then(|| Self { entry_count, frequencies: function.edge_frequencies() })
     }
 
     fn edges_from(&self, block: BlockId) -> &[f64] {
         self.frequencies.get(block).map_or(&[], Vec::as_slice)
     }
+}
+
+fn has_exit_weights(function: FunctionRef<'_>, plan: &Plan<'_>) -> bool {
+    let mut edges = plan.exits.iter().flat_map(|exit| &exit.edges);
+    edges.any(|edge| function.attachment(edge.terminator, "prof").is_some())
 }
 
 pub(super) fn set_entry_count(module: &mut Module, plan: &Plan<'_>, survey: &Survey<'_>, callee: FunctionId) {
@@ -47,8 +53,7 @@ pub(super) fn set_entry_count(module: &mut Module, plan: &Plan<'_>, survey: &Sur
 /// A weight for each way out, if there is an entry count, or a branch that leaves the region has weights.
 pub(super) fn exit_weights(function: &FunctionMut<'_>, plan: &Plan<'_>, survey: &Survey<'_>) -> Option<Vec<u64>> {
     let profile = survey.profile.as_ref().filter(|_| plan.ways_out() > 1)?;
-    let mut edges = plan.exits.iter().flat_map(|exit| &exit.edges);
-    if profile.entry_count.is_none() && edges.all(|edge| function.attachment(edge.terminator, "prof").is_none()) {
+    if profile.entry_count.is_none() && !has_exit_weights(function.view(), plan) {
         return None;
     }
     let body: &Body = function;

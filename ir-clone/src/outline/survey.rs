@@ -54,6 +54,7 @@ pub(super) struct Survey<'t> {
     pub inherited: Inherited,
     pub slots: Slots,
     pub variables: Variables,
+    /// It is worked out once the regions are planned, as few functions need it.
     pub profile: Option<Profile>,
     /// Whether it calls `setjmp` or the like, through which any region may be entered again.
     pub returns_twice: bool,
@@ -61,8 +62,6 @@ pub(super) struct Survey<'t> {
     /// Whether it calls `llvm.eh.typeid.for`, and so gives a meaning to the selectors of its landing pads.
     pub reads_selectors: bool,
     pub has_resume: bool,
-    /// Whether a branch in a region has weights.
-    pub has_weights: bool,
 }
 
 impl<'t> Survey<'t> {
@@ -85,12 +84,10 @@ impl<'t> Survey<'t> {
             has_convergence_tokens: false,
             reads_selectors: false,
             has_resume: false,
-            has_weights: false,
         };
         let headers: Vec<BlockId> = regions.iter().map(|region| region.header).collect();
         let contents = Reader::read(function, regions[0].owners, &headers, &mut survey);
         survey.variables.finish();
-        survey.profile = Profile::of(function, survey.has_weights);
         Ok((survey, contents))
     }
 }

@@ -64,8 +64,8 @@ __attribute__((destructor)) static void report(void) {
 "#;
 
 const INLINE: &str = "inline --ignore noinline; dce --discardable";
-const CLEAN_UP: &str = "mem2reg; simplify; cse; dce --discardable";
-const PEEL: &str = "peel";
+const CLEAN_UP: &str = "mem2reg; sroa; simplify; cse; dce --discardable";
+const LOOPS: &str = "peel; unroll --count 2 --ignore-disable; outline --loops";
 const UNDO_BYVAL: &str = "undo-byval";
 const MULTIVERSION: &str = "multiversion --features +sse4.2";
 const TRANSFORMS: [&str; 8] = [
@@ -73,7 +73,7 @@ const TRANSFORMS: [&str; 8] = [
     CLEAN_UP,
     "duplicate --redirect; dce --discardable",
     "mem2reg; specialize --auto; dce --discardable",
-    PEEL,
+    LOOPS,
     UNDO_BYVAL,
     "add-arg --name context --type i64 --value 7",
     MULTIVERSION,
@@ -164,7 +164,7 @@ fn the_targets_of_indirect_calls_are_the_same() {
 #[test]
 fn gcov_counts_the_same_lines() {
     let idle = compare("-O0 --coverage", &TRANSFORMS, gcov_lines, "shared.h:3 33\n");
-    assert_eq!(idle, [INLINE, CLEAN_UP, PEEL]);
+    assert_eq!(idle, [INLINE, CLEAN_UP, LOOPS]);
 }
 
 #[test]

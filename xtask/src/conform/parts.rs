@@ -60,7 +60,7 @@ pub struct Extent {
     /// The programs that each release compiles.
     release_programs: &'static [&'static str],
     pub library_packages: &'static [&'static str],
-    /// The commands that a sample checks in one run, one after the other, to save building each result.
+    /// The commands that a sample checks in chains, to save building the result of each.
     chained: &'static [&'static str],
 }
 
@@ -74,7 +74,10 @@ pub const SAMPLE: Extent = Extent {
     bitcode_releases: &[],
     release_programs: &["json-O2-g"],
     library_packages: &["rocm-device-libs"],
-    chained: &["run --passes 'sroa;unroll --full;unroll --count 3;outline --loops;lower-switch;reg2mem;internalize'"],
+    chained: &[
+        "run --passes 'mem2reg; simplify; cse; dce; lower-switch; reg2mem; internalize'",
+        "run --passes 'sroa; unroll --full --max-trips 16; unroll --count 2; outline --loops'",
+    ],
 };
 
 pub const WHOLE: Extent = Extent {
@@ -92,6 +95,10 @@ pub const WHOLE: Extent = Extent {
         "unroll --count 3",
         "unroll --full",
         "sroa",
+        "mem2reg",
+        "simplify",
+        "cse",
+        "dce",
         "reg2mem",
         "lower-switch",
         "strip-debug",
@@ -107,19 +114,15 @@ impl Extent {
     }
 }
 
-/// Each transform, with the flags that make it do the most.
+/// Each transform that is not chained, with the flags that make it do the most.
 const COMMANDS: &[&str] = &[
     "duplicate --redirect",
-    "cse",
     "specialize --auto",
     "peel",
     "extract",
     "undo-byval",
     "add-arg --name ctx --type i64 --value 7 --thread",
     "inline --ignore-noinline",
-    "mem2reg",
-    "simplify",
-    "dce",
     "link",
 ];
 

@@ -232,7 +232,10 @@ impl<'a> Trial<'a> {
             Transform::Specialize => format!("specialize --auto --max-size {size}"),
             Transform::Peel => format!("peel --count {}", self.rng.u32(1..=3)),
             Transform::Unroll => format!("unroll --count {} {forced}", self.pick([2, 3, 3, 4])),
-            Transform::UnrollFull => format!("unroll --full {forced}"),
+            Transform::UnrollFull => {
+                // With the default budget, its copies would take most of the time of every later step.
+                format!("unroll --full --max-growth 1.2 --max-trips {} {forced}", self.pick([4, 12, 100]))
+            }
             Transform::Outline => format!("outline --loops {}", self.pick(["", "", "--struct"])),
             Transform::Sroa => "sroa".into(),
             Transform::UndoByval => format!("undo-byval {whole}"),
