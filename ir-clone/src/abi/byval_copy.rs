@@ -2,7 +2,6 @@
 
 use ir_core::analysis::DataLayout;
 use ir_core::inst::{Alloca, PtrToInt};
-use ir_core::spec::targets::Triple;
 use ir_core::{
     AddrSpace, Align, AttrKind, AttrSlot, Attribute, Builder, InstId, Intrinsic, Module, Type, TypeId, Value,
 };
@@ -36,7 +35,7 @@ impl ByValCopy {
         let mut copy = Self { ty, size: Some(facts.alloc_size()), align, addr_space };
         if module.data_layout.is_empty() && triple(module).is_unset() {
             for host in HOSTS {
-                let facts = DataLayout::parse(Triple::new(host).data_layout()?).ok()?.type_layout(module, ty).ok()?;
+                let facts = DataLayout::on_target(module, host).ok()?.type_layout(module, ty).ok()?;
                 copy.size = copy.size.filter(|&size| size == facts.alloc_size());
                 copy.align = copy.align.max(facts.abi_align());
             }

@@ -10,6 +10,7 @@ use ir_core::{
     MdOperand, MdValue, Module, Node, Position, RecordKind, TypeId,
 };
 
+use super::lexical;
 use super::plan::{Input, Plan};
 use super::survey::{Region, Survey};
 use super::variables::{Description, Variable};
@@ -59,28 +60,33 @@ pub(super) fn give_subprogram(module: &mut Module, plan: &Plan<'_>, map: &mut Va
     let new = MdId::from(new);
     module.set_global_attachment(map.destination(), "dbg", Some(new));
     map.memo.nodes.insert(old_id, new);
+    lexical::copy(module, plan, new, map);
     Some(module.intern_location(Location::new(0, 0, new)))
 }
 
-/// Copies to the new function's entry the records from outside the region that hold throughout it, and that are about
-/// an input or a slot that moved.
-pub(super) fn describe_inputs(copier: &mut Copier<'_, '_>, plan: &Plan<'_>, survey: &Survey<'_>, entry: BlockId) {
+/// The records from outside the region that hold throughout it, and that are about an input or a slot that moves.
+pub(super) fn about_inputs<'s>(plan: &'s Plan<'_>, survey: &'s Survey<'_>) -> impl Iterator<Item = &'s Description> {
     let inputs =
         plan.inputs.iter().filter_map(|input| if let Input::Value(value) = *input { Some(value) } else { None });
-    for value in inputs.chain(plan.sunk_slots.iter().map(|&slot| slot.into())) {
-        for &(Description { item, variable, is_declaration, .. }, block) in survey.variables.standing_for(value) {
-            let holds = is_declaration || survey.tree.dominates(block, plan.region.header);
-            // No code of the region is in the scope of a variable whose inlined call the copy has not met.
-            let is_in_scope = variable.1.is_none_or(|call| copier.translator.memo.nodes.get(call).is_some());
-            if !holds || !is_in_scope || plan.region.contains(block) {
-                continue;
-            }
-            match item {
-                Item::Record(record) => _ = copier.copy_record(record, Position::End(entry)),
-                Item::Inst(call) => {
-                    let copy = copier.remap_inst(call);
-                    copier.insert(call, Position::End(entry), copy);
-                }
+    let values = inputs.chain(plan.sunk_slots.iter().map(|&slot| slot.into()));
+    values.flat_map(|value| survey.variables.standing_for(value)).filter_map(|(description, block)| {
+        let holds = description.is_declaration || survey.tree.dominates(*block, plan.region.header);
+        (holds && !plan.region.contains(*block)).then_some(description)
+    })
+}
+
+/// Copies those records to the new function's entry.
+pub(super) fn describe_inputs(copier: &mut Copier<'_, '_>, plan: &Plan<'_>, survey: &Survey<'_>, entry: BlockId) {
+    for &Description { item, variable, .. } in about_inputs(plan, survey) {
+        // No code of the region is in the scope of a variable whose inlined call the copy has not met.
+        if variable.1.is_some_and(|call| copier.translator.memo.nodes.get(call).is_none()) {
+            continue;
+        }
+        match item {
+            Item::Record(record) => _ = copier.copy_record(record, Position::End(entry)),
+            Item::Inst(call) => {
+                let copy = copier.remap_inst(call);
+                copier.insert(call, Position::End(entry), copy);
             }
         }
     }

@@ -7,7 +7,7 @@ use ir_core::spec::libcalls::is_libcall;
 use ir_core::spec::targets::{Family, SectionRole};
 use ir_core::{
     AddrSpace, AttrKind, AttrSlot, Attribute, CallingConv, FunctionId, FunctionRef, GlobalKind, GlobalOperand, Module,
-    Symbol, TypeId,
+    StructBody, Symbol, TypeId,
 };
 
 use super::plan::Plan;
@@ -72,10 +72,14 @@ pub(super) struct Declared {
 pub(super) fn declare(module: &mut Module, plan: &Plan<'_>, survey: &Survey<'_>, options: &OutlineOptions) -> Declared {
     let (interface, inherited) = (&plan.interface, &survey.inherited);
     let stack_space = survey.layout.as_ref().map_or(AddrSpace::DEFAULT, |layout| layout.alloca_addr_space());
+    let name = options.name.clone().unwrap_or_else(|| module.global(survey.function).name().with_suffix(".outlined"));
+    let name = module.unused_name(name);
     let mut params = interface.params.clone();
     let mut struct_type = TypeId::VOID;
     if interface.has_struct {
-        struct_type = module.struct_type(&interface.fields);
+        // A literal struct would be spelt out in the text at each use of a field.
+        struct_type = module.declare_struct([&name[..], b".fields"].concat());
+        module.define_struct(struct_type, StructBody { fields: interface.fields[..].into(), packed: false });
         params.push(module.ptr_type(stack_space));
     }
     let result_type = match interface.results[..] {
@@ -89,8 +93,6 @@ pub(super) fn declare(module: &mut Module, plan: &Plan<'_>, survey: &Survey<'_>,
     let (space, partition) = (caller.addr_space(), caller.partition);
     let has_pads = !plan.landing_pads.is_empty() || plan.exits.iter().any(|exit| exit.landing.is_some());
     let personality = caller.operand(GlobalOperand::Personality).filter(|_| has_pads);
-    let name = options.name.clone().unwrap_or_else(|| caller.name().with_suffix(".outlined"));
-    let name = module.unused_name(name);
     let global = module.add_global(name, GlobalKind::Function, ty, space).expect("the name is unused");
     let function = module.as_function(global).expect("it was added as a function");
     module.set_global_operand(global, GlobalOperand::Personality, personality);

@@ -8,8 +8,8 @@
 //! 3. `callee` copies each region into a new function, which returns the number of the exit that was taken.
 //! 4. `splice` puts a `call` in each header, branches on that number, and erases the other blocks.
 //!
-//! `slots`, `unwind`, `scopes`, `debug` and `profile` each do their part of those steps. The cost is linear in the size
-//! of the function, however many regions it has.
+//! `slots`, `unwind`, `scopes`, `debug`, `lexical` and `profile` each do their part of those steps. The cost is linear in
+//! the size of the function, however many regions it has.
 
 mod call;
 mod callee;
@@ -20,6 +20,7 @@ mod declaration;
 mod error;
 mod exits;
 mod interface;
+mod lexical;
 mod pads;
 mod plan;
 mod profile;
@@ -171,6 +172,7 @@ fn outline_regions(
         return report;
     }
     survey.profile = Profile::of(module.function(function), &plans);
+    lexical::choose(module.function(function), &survey, &mut plans);
 
     let module = &mut *module.keep_attrs();
     plans.iter().for_each(|plan| survey.slots.erase_markers(&mut module.edit(function), &plan.unmarked_slots));

@@ -7,6 +7,7 @@ use ir_core::{AttrKind, FunctionRef, Inst, InstId, Intrinsic, MdId, TypeId, Valu
 use super::contents::Contents;
 use super::exits::{self, Exit, Source};
 use super::interface::Interface;
+use super::lexical::KeptBlock;
 use super::survey::{Region, Survey};
 use super::unwind;
 use super::{OutlineError, OutlineOptions, check, debug, stack};
@@ -47,6 +48,7 @@ pub(super) struct Plan<'r> {
     pub unmarked_slots: Vec<Option<InstId>>,
     /// That of the call.
     pub location: Option<MdId>,
+    pub lexical_blocks: Vec<KeptBlock>,
     pub landing_pads: Vec<InstId>,
     /// Its calls of `llvm.eh.typeid.for`, each with its argument.
     pub selector_calls: Vec<(InstId, Value)>,
@@ -82,6 +84,7 @@ impl<'r> Plan<'r> {
             sunk_slots: Vec::new(),
             unmarked_slots: Vec::new(),
             location: debug::first_location(function, region),
+            lexical_blocks: Vec::new(),
             landing_pads: Vec::new(),
             selector_calls: Vec::new(),
             scope_declarations: Vec::new(),

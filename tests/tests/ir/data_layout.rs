@@ -35,6 +35,16 @@ fn types_with_no_fixed_size() {
 }
 
 #[test]
+fn a_module_keeps_the_layouts_of_targets_apart() {
+    let mut module = Module::new();
+    let pair = module.struct_type(&[TypeId::I8, TypeId::PTR]);
+    let size =
+        |triple| DataLayout::on_target(&module, triple).unwrap().type_layout(&module, pair).unwrap().alloc_size();
+    assert_eq!(["i686-linux", "x86_64-linux", "i686-linux"].map(size), [8, 16, 8]);
+    assert!(DataLayout::on_target(&module, "abacus").unwrap_err().to_string().contains("abacus"));
+}
+
+#[test]
 fn deep_and_doubling_types() {
     let (mut module, layout) = (Module::new(), DataLayout::default());
     let deep = (0..100_000).fold(TypeId::I32, |ty, _| module.struct_type(&[ty]));

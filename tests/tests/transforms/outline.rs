@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use ir_clone::outline::{OutlineError, OutlineOptions, outline_blocks, outline_loops};
 use ir_core::prelude::*;
+use ir_core::{MdKey, MdKind};
 use ir_tests::checked::{assert_holds, assert_lacks, checked, named, read, text_of};
 use ir_tests::graphs::{any_graph, seeded};
 use ir_tests::regions::{analyse, block};
@@ -235,6 +236,62 @@ struct RtInvoke {
 #[inst(name = "rt.return", class = terminator, returns(value), pure)]
 struct RtReturn {
     value: Value,
+}
+
+#[test]
+fn the_text_grows_with_the_results_and_not_with_their_square() {
+    let bytes = |count: usize| {
+        let code: String = (0..count).map(|n| format!("%v{n} = add i32 %n, {n}\n")).collect();
+        let after: String = (0..count).map(|n| format!("store i32 %v{n}, ptr %p\n")).collect();
+        outlined(&with_loop("", "", &code, &after)).to_string().len()
+    };
+    assert!(bytes(1000) < 12 * bytes(100));
+}
+
+#[test]
+fn many_loops_get_only_the_lexical_blocks_that_they_need() {
+    // Each loop is one block deeper than the last, and uses a variable of the second block, and one of a side branch.
+    let mut text = "define void @f(i32 %n, i1 %c) !dbg !3 {
+        #dbg_value(i32 %n, !DILocalVariable(name: \"n\", scope: !101), !DIExpression(), !DILocation(scope: !101))
+        #dbg_value(i1 %c, !DILocalVariable(name: \"c\", scope: !4), !DIExpression(), !DILocation(scope: !4))
+        br label %loop3\n"
+        .to_owned();
+    for n in 3..30 {
+        text += &format!(
+            "loop{n}: %v{n} = add i32 %n, 1, !dbg !DILocation(line: 1, scope: !{})
+             br i1 %c, label %loop{n}, label %loop{}\n",
+            100 + n,
+            n + 1
+        );
+    }
+    text += "loop30: ret void }
+        !llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!2}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
+        !1 = !DIFile(filename: \"f.c\", directory: \"/\")
+        !2 = !{i32 2, !\"Debug Info Version\", i32 3}
+        !3 = distinct !DISubprogram(name: \"f\", type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition, unit: !0)
+        !4 = distinct !DILexicalBlock(scope: !102, file: !1, line: 99)\n";
+    for n in 0..30 {
+        let parent = if n == 0 { 3 } else { 99 + n };
+        text += &format!("!{} = distinct !DILexicalBlock(scope: !{parent}, file: !1, line: {n})\n", 100 + n);
+    }
+
+    let module = outlined(&text);
+    let functions = module.definitions();
+    assert_eq!(functions.len(), 28);
+    for (n, &id) in (3..).zip(&functions[1..]) {
+        let function = module.function(id);
+        let locations =
+            function.blocks().flat_map(|it| function.block_items(it)).filter_map(|it| function.location(it));
+        let lines_around = |location| {
+            let scopes = std::iter::successors(Some(module.node(location)), |node| node.child(MdKey::Scope));
+            let blocks = scopes.filter(|scope| scope.kind() == MdKind::LexicalBlock);
+            blocks.map(|block| block.int(MdKey::Line).unwrap()).collect::<Vec<_>>()
+        };
+        let chains: Vec<_> = locations.map(lines_around).filter(|chain| !chain.is_empty()).collect();
+        assert_eq!(chains, [vec![1], vec![99, 1], vec![n, 1]]);
+    }
 }
 
 #[test]

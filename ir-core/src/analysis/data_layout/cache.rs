@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::spec::{DataLayoutError, Spec};
 use super::type_layout::Layouts;
 
-/// The last layout string that was asked for. The module's string is a public field, so each question compares it.
+/// The layout strings that were asked for. The module's string is a public field, so each question compares it.
 #[derive(Default)]
-pub(crate) struct LayoutCache(Mutex<Option<CachedLayout>>);
+pub(crate) struct LayoutCache(Mutex<Vec<CachedLayout>>);
 
 pub(super) struct CachedLayout {
     text: Vec<u8>,
@@ -18,17 +18,17 @@ pub(super) struct CachedLayout {
 
 impl LayoutCache {
     /// An entry is complete before it goes in, so a panic elsewhere cannot have spoilt the cache.
-    pub(super) fn lock(&self) -> MutexGuard<'_, Option<CachedLayout>> {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Vec<CachedLayout>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn spec_of(&self, text: &[u8]) -> Result<Arc<Spec>, DataLayoutError> {
         let mut cached = self.lock();
-        if let Some(cached) = cached.as_ref().filter(|cached| cached.text == text) {
+        if let Some(cached) = cached.iter().find(|cached| cached.text == text) {
             return Ok(cached.spec.clone());
         }
         let spec = Arc::new(Spec::parse(&String::from_utf8_lossy(text))?);
-        *cached = Some(CachedLayout { text: text.to_vec(), spec: spec.clone(), aggregates: Layouts::new() });
+        cached.push(CachedLayout { text: text.to_vec(), spec: spec.clone(), aggregates: Layouts::new() });
         Ok(spec)
     }
 }

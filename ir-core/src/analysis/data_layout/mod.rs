@@ -37,7 +37,7 @@ use crate::spec::targets::Triple;
 #[derive(Debug, Default)]
 pub struct DataLayout {
     spec: Arc<Spec>,
-    /// For a module whose own layout this is not.
+    /// For a module that does not remember this layout.
     aggregates: Mutex<Layouts>,
 }
 
@@ -48,13 +48,20 @@ impl DataLayout {
     /// # Errors
     /// If the string is malformed, or there is none and LLVM does not know the triple's architecture.
     pub fn of(module: &Module) -> Result<Self, DataLayoutError> {
-        let mut text = module.data_layout.as_slice();
-        if text.is_empty() {
-            let triple = || String::from_utf8_lossy(&module.target_triple).into_owned();
-            let layout = Triple::new(&module.target_triple).data_layout();
-            text = layout.ok_or_else(|| DataLayoutError::UnknownTriple { triple: triple() })?.as_bytes();
+        if module.data_layout.is_empty() {
+            return Self::on_target(module, &module.target_triple);
         }
-        Ok(Self { spec: module.layout_cache.spec_of(text)?, aggregates: Mutex::default() })
+        Ok(Self { spec: module.layout_cache.spec_of(&module.data_layout)?, aggregates: Mutex::default() })
+    }
+
+    /// The layout that a module would have if it stated this triple and no layout. The module remembers it too.
+    ///
+    /// # Errors
+    /// If LLVM does not know the triple's architecture.
+    pub fn on_target(module: &Module, triple: impl AsRef<[u8]>) -> Result<Self, DataLayoutError> {
+        let unknown = || DataLayoutError::UnknownTriple { triple: String::from_utf8_lossy(triple.as_ref()).into() };
+        let text = Triple::new(triple.as_ref()).data_layout().ok_or_else(unknown)?;
+        Ok(Self { spec: module.layout_cache.spec_of(text.as_bytes())?, aggregates: Mutex::default() })
     }
 
     /// The layout that a string describes. The empty string describes LLVM's defaults.
@@ -74,7 +81,7 @@ impl DataLayout {
         if !module.ty(ty).is_aggregate() {
             return self.spec.leaf_layout(module, ty);
         }
-        if let Some(cached) = module.layout_cache.lock().as_mut().filter(|cached| Arc::ptr_eq(&cached.spec, &self.spec))
+        if let Some(cached) = module.layout_cache.lock().iter_mut().find(|cached| Arc::ptr_eq(&cached.spec, &self.spec))
         {
             return self.spec.aggregate_layout(module, ty, &mut cached.aggregates);
         }
