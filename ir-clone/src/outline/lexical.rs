@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
+use ir_core::spec::attachments::AttachmentKind;
 use ir_core::{DebugRecord, FunctionRef, Item, MdId, MdKey, MdKind, Module, Node};
 
 use super::debug;
@@ -71,7 +72,7 @@ fn named_blocks(function: FunctionRef<'_>, survey: &Survey<'_>, plan: &Plan<'_>)
                 }
             }
             Item::Inst(inst) if function.inst(inst).opcode().is_terminator() => {
-                let properties = function.attachment(inst, "llvm.loop").into_iter();
+                let properties = function.attachment(inst, AttachmentKind::Loop).into_iter();
                 let properties = properties.flat_map(|id| module.node(id).children());
                 held.extend(properties.filter(|&id| module.node(id).kind() == MdKind::Location));
             }

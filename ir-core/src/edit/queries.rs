@@ -11,6 +11,7 @@ use crate::ir::{
 };
 use crate::spec::intrinsics::Intrinsic;
 use crate::storage::order::Slot;
+use crate::storage::side_table::SideTable;
 use crate::traits::OpCode;
 
 macro_rules! queries {
@@ -87,6 +88,7 @@ impl FunctionMut<'_> {
         fn enclosing_pad(inst: InstId) -> Option<InstId>;
         fn call_before_return(ret: InstId) -> Option<InstId>;
         fn memory_accesses(inst: InstId, layout: &DataLayout) -> impl Iterator<Item = MemoryAccess> + Clone + use<>;
+        fn edge_frequencies() -> SideTable<BlockId, Vec<f64>>;
     }
 
     /// See [`FunctionRef::attached`](crate::FunctionRef::attached).
