@@ -1,9 +1,16 @@
-//! The counts that a profile gives a call.
+//! The counts that a profile gives a function and a call.
 
-use ir_core::{FunctionMut, InstId, MdField, MdId, MdKind, MdValue, Module, Node};
+use ir_core::{FunctionId, FunctionMut, InstId, MdField, MdId, MdKind, MdValue, Module, Node};
 
 /// The count of a target that has been promoted already, which is a marker and must not be scaled.
 const PROMOTED: u64 = u64::MAX;
+
+/// How often a function was called, with the node that says so.
+pub(crate) fn entry_count(module: &Module, function: FunctionId) -> Option<(MdId, u64)> {
+    let profile = module.node(module.global(function).attachment("prof")?);
+    let count = profile.operand_u64(1).filter(|&count| profile.has_tag("function_entry_count") && count != u64::MAX)?;
+    Some((profile.id(), count))
+}
 
 pub(crate) fn call_count(profile: Node<'_>) -> Option<u64> {
     if profile.has_tag("VP") {

@@ -1,16 +1,10 @@
 //! Entry counts and call counts, which move with the code.
 
-use ir_core::{Body, FunctionId, MdId, Module};
+use ir_core::{Body, FunctionId, Module};
 
 use super::site::InlineSite;
-use crate::abi::call_counts::{call_count, scale_call, with_counts};
+use crate::abi::call_counts::{call_count, entry_count, scale_call, with_counts};
 use crate::map::ValueMap;
-
-fn entry_count(module: &Module, function: FunctionId) -> Option<(MdId, u64)> {
-    let profile = module.node(module.global(function).attachment("prof")?);
-    let count = profile.operand_u64(1).filter(|&count| profile.has_tag("function_entry_count") && count != u64::MAX)?;
-    Some((profile.id(), count))
-}
 
 /// Changes a function's entry count by `delta`, not below zero, and scales the counts of its calls to match.
 ///

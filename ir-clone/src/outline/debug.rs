@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use ir_core::debug_info::{DIScope, DISubprogram, DISubprogramFlags, DISubroutineType};
 use ir_core::{
     AttrKind, BlockId, Builder, DebugRecord, FunctionMut, FunctionRef, Item, Location, MdField, MdId, MdKey, MdKind,
-    MdOperand, MdValue, Module, Node, Position, RecordKind, TypeId,
+    MdOperand, Module, Position, RecordKind, TypeId,
 };
 
 use super::lexical;
@@ -139,13 +139,9 @@ fn end_value(builder: &mut Builder<'_>, change: Description) {
 /// An expression with nothing but the `DW_OP_LLVM_fragment` of this one, if it has that.
 fn fragment_of(module: &mut Module, expression: MdId) -> MdId {
     let node = module.node(expression);
-    let start = node.fields().len().checked_sub(3).filter(|&at| has_operation(node, at, "DW_OP_LLVM_fragment"));
+    let start = node.fields().len().checked_sub(3).filter(|&at| node.operand_is_keyword(at, "DW_OP_LLVM_fragment"));
     let fields: Vec<MdField> = start.map_or(Vec::new(), |start| node.fields().skip(start).collect());
     module.intern_node(MdKind::Expression, &fields)
-}
-
-fn has_operation(expression: Node<'_>, index: usize, keyword: &str) -> bool {
-    matches!(expression.operand(index), Some(MdValue::Keyword(word)) if expression.module().symbol(word) == keyword)
 }
 
 /// Erases the copied records that name the register which a `swiftasync` parameter of the caller arrived in.
@@ -156,7 +152,7 @@ pub(super) fn erase_entry_values(callee: &mut FunctionMut<'_>) {
     let items = callee.blocks().flat_map(|block| callee.block_items(block));
     let descriptions = items.filter_map(|item| Description::of(callee.view(), item));
     let is_entry_value =
-        |it: &Description| has_operation(callee.module().node(it.expression), 0, "DW_OP_LLVM_entry_value");
+        |it: &Description| callee.module().node(it.expression).operand_is_keyword(0, "DW_OP_LLVM_entry_value");
     for Description { item, .. } in descriptions.filter(is_entry_value).collect::<Vec<_>>() {
         match item {
             Item::Record(record) => callee.erase_record(record),

@@ -5,6 +5,7 @@ use ir_core::{BlockId, Body, FunctionId, FunctionMut, FunctionRef, InstId, MdVal
 
 use super::plan::Plan;
 use super::survey::Survey;
+use crate::abi::call_counts::entry_count;
 
 /// The sum of the weights of a branch that no entry count scales.
 const TOTAL_WEIGHT: f64 = (1 << 20) as f64;
@@ -18,9 +19,7 @@ pub(super) struct Profile {
 impl Profile {
     /// `None` if there is neither an entry count nor a weight on a branch that picks an exit.
     pub fn of(function: FunctionRef<'_>, plans: &[Plan<'_>]) -> Option<Self> {
-        let node = function.global().attachment("prof").map(|node| function.module().node(node));
-        let entry_count = node.filter(|node| node.has_tag("function_entry_count")).and_then(|node| node.operand_u64(1));
-        let entry_count = entry_count.filter(|&count| count != u64::MAX);
+        let entry_count = entry_count(function.module(), function.id()).map(|(_, count)| count);
         let has_weights = plans.iter().any(|plan| plan.ways_out() > 1 && has_exit_weights(function, plan));
         (has_weights || entry_count.is_some()).then(|| Self { entry_count, frequencies: function.edge_frequencies() })
     }

@@ -1,7 +1,7 @@
 //! What a function's debug records say of its variables, whether they are records or calls of `llvm.dbg.value` and its kin.
 
 use hashbrown::HashMap;
-use ir_core::{BlockId, DebugRecord, FunctionRef, Intrinsic, Item, MdId, MdKey, MdOperand, RecordKind, Value};
+use ir_core::{BlockId, DebugRecord, FunctionRef, Item, MdId, MdKey, MdOperand, RecordKind, Value};
 use smallvec::SmallVec;
 
 /// How many variables that stand for one value are described in a new function. The bound keeps many regions linear.
@@ -25,23 +25,16 @@ pub(super) struct Description {
 impl Description {
     #[inline]
     pub fn of(function: FunctionRef<'_>, item: Item) -> Option<Self> {
-        let node = |operand: Option<&MdOperand>| if let Some(&MdOperand::Node(id)) = operand { Some(id) } else { None };
-        let (value, variable, expression, is_declaration) = match item {
-            Item::Record(record) => match function.record(record) {
-                DebugRecord::Variable { kind, value, variable, expression, .. } => {
-                    (value, *variable, *expression, *kind != RecordKind::Value)
-                }
-                DebugRecord::Assign(assignment) => {
-                    (&assignment.value, assignment.variable, assignment.expression, false)
-                }
-                _ => return None,
-            },
-            Item::Inst(call) => {
-                let arg = |position| function.body().metadata_arg(call, position);
-                let intrinsic = function.inst(call).intrinsic(function.module()).filter(|it| it.is_debug_info())?;
-                let is_declaration = intrinsic == Intrinsic::DbgDeclare;
-                (arg(0)?, node(arg(1))?, node(arg(2))?, is_declaration)
+        let record = match item {
+            Item::Record(record) => function.body().record(record),
+            Item::Inst(call) => &function.as_debug_record(call)?,
+        };
+        let (value, variable, expression, is_declaration) = match record {
+            DebugRecord::Variable { kind, value, variable, expression, .. } => {
+                (value, *variable, *expression, *kind != RecordKind::Value)
             }
+            DebugRecord::Assign(assignment) => (&assignment.value, assignment.variable, assignment.expression, false),
+            _ => return None,
         };
         let inlined_at = function.module().node(function.location(item)?).child(MdKey::InlinedAt).map(|call| call.id());
         let value = if let MdOperand::Value(value) = *value { Some(value) } else { None };

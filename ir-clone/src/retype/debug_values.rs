@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use ir_core::inst::Alloca;
 use ir_core::{
     Attachment, Constant, DebugRecord, FunctionId, FunctionRef, InstId, Intrinsic, Item, MdId, MdKey, MdKind,
-    MdOperand, MdValue, Module, Node, RecordKind, TypeId, Value,
+    MdOperand, Module, Node, RecordKind, TypeId, Value,
 };
 
 use super::debug_types::{self, Fate, set_field};
@@ -36,7 +36,7 @@ struct Judge<'a> {
 
 /// Whether an expression gives the whole of its operand, or of what that points to.
 fn is_whole(expression: Node<'_>) -> bool {
-    let is_at = |index, word| matches!(expression.operand(index), Some(MdValue::Keyword(own)) if expression.module().symbol(own) == word);
+    let is_at = |index, word| expression.operand_is_keyword(index, word);
     match expression.fields().len() {
         0 => true,
         1 => is_at(0, "DW_OP_deref"),
@@ -65,29 +65,23 @@ impl Judge<'_> {
     fn is_stale(&self, function: FunctionRef<'_>, item: Item) -> bool {
         let fits =
             |operand, variable, expression, is_address| self.fits(function, operand, variable, expression, is_address);
-        let call = match item {
-            Item::Inst(call) => call,
-            Item::Record(record) => {
-                return match function.body().record(record) {
-                    DebugRecord::Variable { kind, value, variable, expression, .. } => {
-                        !fits(value, *variable, *expression, *kind == RecordKind::Declare)
-                    }
-                    DebugRecord::Assign(assign) => {
-                        !fits(&assign.value, assign.variable, assign.expression, false)
-                            || !fits(&assign.address, assign.variable, assign.address_expression, true)
-                    }
-                    _ => false,
-                };
+        let record = match item {
+            Item::Record(record) => function.body().record(record),
+            Item::Inst(call) => &match function.as_debug_record(call) {
+                Some(record) => record,
+                None => return false,
+            },
+        };
+        match record {
+            DebugRecord::Variable { kind, value, variable, expression, .. } => {
+                !fits(value, *variable, *expression, *kind == RecordKind::Declare)
             }
-        };
-        let Some(intrinsic) = function.inst(call).intrinsic(function.module()).filter(|id| id.is_debug_info()) else {
-            return false;
-        };
-        let operand = |position| function.body().metadata_arg(call, position);
-        let node = |position| if let MdOperand::Node(node) = operand(position)? { Some(*node) } else { None };
-        let is_unfit =
-            |value, expression, is_address| Some(!fits(operand(value)?, node(1)?, node(expression)?, is_address));
-        is_unfit(0, 2, intrinsic == Intrinsic::DbgDeclare) == Some(true) || is_unfit(4, 5, true) == Some(true)
+            DebugRecord::Assign(assign) => {
+                !fits(&assign.value, assign.variable, assign.expression, false)
+                    || !fits(&assign.address, assign.variable, assign.address_expression, true)
+            }
+            _ => false,
+        }
     }
 
     fn fits(

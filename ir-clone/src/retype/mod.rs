@@ -139,18 +139,13 @@ fn run(module: &mut Module, hooks: &mut dyn Hooks, mend: Option<Mend<'_>>) -> Re
     let mut guard = NewStructs { old_count: Some(module.identified_structs().len()), module };
     let mut cloner = Cloner::new().hooks(hooks).metadata(MetadataPolicy::Share);
     let outcome = guard.module.transaction(|module| change(module, &mut cloner, mend));
-    match outcome {
-        Ok((report, types, has_mended)) => {
-            guard.old_count = None;
-            globals::erase_old_structs(guard.module, &types, has_mended);
-            Ok(report)
-        }
-        Err(obstacle) => {
-            let count = guard.old_count.take().expect("it was set above");
-            drop(NewStructs { module: guard.module, old_count: Some(count) });
-            Err(RetypeError::new(guard.module, obstacle))
-        }
+    if outcome.is_ok() {
+        guard.old_count = None;
     }
+    drop(guard);
+    let (report, types, has_mended) = outcome.map_err(|obstacle| RetypeError::new(module, obstacle))?;
+    globals::erase_old_structs(module, &types, has_mended);
+    Ok(report)
 }
 
 /// Also gives the types, and whether the hook has run.

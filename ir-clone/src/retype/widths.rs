@@ -1,6 +1,6 @@
 //! Which operations depend on the width or the bits of a type, or on its address space.
 
-use ir_core::inst::{IntPredicate, WrapFlags};
+use ir_core::inst::WrapFlags;
 use ir_core::spec::retyping::depends_on_width;
 use ir_core::{AddrSpace, Class, Constant, FunctionRef, Inst, Integer, Operands, Type, TypeId, Value};
 
@@ -101,9 +101,7 @@ pub(super) fn takes_negatives(inst: &Inst) -> bool {
     match inst {
         Inst::Add(_) | Inst::Sub(_) | Inst::SDiv(_) | Inst::SRem(_) | Inst::GetElementPtr(_) => true,
         Inst::Mul(product) => product.flags.contains(WrapFlags::NSW),
-        Inst::ICmp(compare) => {
-            matches!(compare.predicate, IntPredicate::Sgt | IntPredicate::Sge | IntPredicate::Slt | IntPredicate::Sle)
-        }
+        Inst::ICmp(compare) => compare.predicate.is_signed(),
         _ => false,
     }
 }

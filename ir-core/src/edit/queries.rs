@@ -6,8 +6,8 @@ use crate::analysis::{DataLayout, MemoryAccess, ValueKey};
 use crate::inst::Inst;
 use crate::ir::body::MISSING;
 use crate::ir::{
-    AttrSet, AttrSlot, BlockId, Body, Edge, FunctionId, FunctionType, GlobalRef, InstId, Item, Location, MdId, Name,
-    Position, TypeId, Value,
+    AttrSet, AttrSlot, BlockId, Body, DebugRecord, Edge, FunctionId, FunctionType, GlobalRef, InstId, Item, Location,
+    MdId, Name, Position, TypeId, Value,
 };
 use crate::spec::intrinsics::Intrinsic;
 use crate::storage::order::Slot;
@@ -88,6 +88,7 @@ impl FunctionMut<'_> {
         fn enclosing_pad(inst: InstId) -> Option<InstId>;
         fn call_before_return(ret: InstId) -> Option<InstId>;
         fn memory_accesses(inst: InstId, layout: &DataLayout) -> impl Iterator<Item = MemoryAccess> + Clone + use<>;
+        fn as_debug_record(call: InstId) -> Option<DebugRecord>;
         fn edge_frequencies() -> SideTable<BlockId, Vec<f64>>;
     }
 

@@ -21,6 +21,14 @@ keyword_enum! {
     }
 }
 
+impl IntPredicate {
+    /// Whether it reads its operands as signed numbers.
+    #[inline]
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Sgt | Self::Sge | Self::Slt | Self::Sle)
+    }
+}
+
 keyword_enum! {
     /// How `fcmp` compares. With a NaN, those with `o` are false and those with `u` are true.
     pub enum FloatPredicate {

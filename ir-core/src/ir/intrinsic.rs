@@ -240,7 +240,7 @@ impl FunctionRef<'_> {
     }
 
     /// The debug record that a call of an `llvm.dbg` intrinsic stands for, if its arguments are well formed.
-    pub(crate) fn as_debug_record(self, call: InstId) -> Option<DebugRecord> {
+    pub fn as_debug_record(self, call: InstId) -> Option<DebugRecord> {
         let operand = |position| self.metadata_arg(call, position).cloned();
         let node = |position| if let MdOperand::Node(node) = operand(position)? { Some(node) } else { None };
         let kind = match self.inst(call).intrinsic(self.module).filter(|intrinsic| intrinsic.is_debug_info())? {

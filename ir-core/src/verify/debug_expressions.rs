@@ -3,7 +3,7 @@
 use super::Verifier;
 use super::debug_fields::unknown_keyword;
 use crate::inst::rules::{Checked, require};
-use crate::ir::{MdValue, Module, Node};
+use crate::ir::{MdValue, Node};
 use crate::spec::debug_info::MdKey;
 use crate::spec::dwarf::{self, Vocabulary};
 
@@ -33,7 +33,7 @@ impl Verifier<'_> {
     #[inline]
     pub(super) fn check_fragment(&self, variable: Node<'_>, expression: Node<'_>) -> Checked {
         let Some(start) = expression.fields().len().checked_sub(3) else { return Ok(()) };
-        if !is_operation(self.module, expression.operand(start), "DW_OP_LLVM_fragment") {
+        if !expression.operand_is_keyword(start, "DW_OP_LLVM_fragment") {
             return Ok(());
         }
         let (Some(MdValue::Int(offset)), Some(MdValue::Int(size)), Some(whole)) =
@@ -52,13 +52,8 @@ impl Verifier<'_> {
 
 /// Whether an expression gives the value that its one location had at the entry of the function.
 #[inline]
-pub(super) fn is_entry_value(module: &Module, expression: Node<'_>) -> bool {
-    expression.fields().len() >= 2 && is_operation(module, expression.operand(0), "DW_OP_LLVM_entry_value")
-}
-
-#[inline]
-fn is_operation(module: &Module, element: Option<MdValue>, keyword: &str) -> bool {
-    matches!(element, Some(MdValue::Keyword(word)) if module.symbol(word) == keyword)
+pub(super) fn is_entry_value(expression: Node<'_>) -> bool {
+    expression.fields().len() >= 2 && expression.operand_is_keyword(0, "DW_OP_LLVM_entry_value")
 }
 
 fn check_operations(elements: &[u64]) -> Checked {

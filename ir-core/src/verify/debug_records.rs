@@ -137,7 +137,7 @@ impl Verifier<'_> {
             MdOperand::Value(_) | MdOperand::ArgList(_) => {}
             ref other => require(self.is_empty_node(other), "it must describe a value, a `DIArgList` or `!{}`")?,
         }
-        if is_entry_value(module, expression) {
+        if is_entry_value(expression) {
             require(has_entry_value(function, described.value), "only a `swiftasync` parameter has an entry value")?;
         }
         self.check_fragment(module.node(described.variable), expression)?;

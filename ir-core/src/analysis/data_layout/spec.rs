@@ -61,8 +61,8 @@ pub(super) struct Spec {
     pub floats: BTreeMap<u64, Aligns>,
     pub vectors: BTreeMap<u64, Aligns>,
     pub aggregates: Aligns,
-    /// Always has address space 0, which stands in for those that are missing.
     pub has_external_state: bool,
+    /// Always has address space 0, which stands in for those that are missing.
     pointers: BTreeMap<AddrSpace, PointerSpec>,
 }
 

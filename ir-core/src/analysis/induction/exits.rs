@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::linear::{Linear, width_of};
-use super::wrapping::{Width, WrappedRange, is_signed, related};
+use super::wrapping::{Width, WrappedRange, related};
 use super::{CountedExit, Induction};
 use crate::analysis::LoopId;
 use crate::inst::{Br, Branch, ICmp, Inst, IntPredicate, Switch};
@@ -142,7 +142,7 @@ impl<'i, 'a> ExitCounter<'i, 'a> {
             return width.first_step_into(lhs.start.offset, lhs.step.wrapping_sub(rhs.step), range);
         }
         let is_pointer = matches!(function.module().ty(function.type_of(test.lhs)), Type::Ptr(_));
-        if !lhs.is_exact || !rhs.is_exact || is_signed(predicate) == is_pointer {
+        if !lhs.is_exact || !rhs.is_exact || predicate.is_signed() == is_pointer {
             return None;
         }
         let (moving, predicate, bound) = if rhs.step == 0 { (lhs, predicate, rhs) } else { (rhs, swapped, lhs) };

@@ -56,7 +56,7 @@ impl Width {
     /// The numbers `x` for which `x predicate bound` holds, unless there are none.
     pub fn satisfying(self, predicate: IntPredicate, bound: u128) -> Option<WrappedRange> {
         use IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
-        let least = if is_signed(predicate) { self.sign_bit() } else { 0 };
+        let least = if predicate.is_signed() { self.sign_bit() } else { 0 };
         let most = self.unsigned(least.wrapping_sub(1));
         let bound = self.unsigned(bound);
         let (first, last) = match predicate {
@@ -111,10 +111,6 @@ fn least_factor(step: &BigUint, modulus: &BigUint, first: &BigUint, last: &BigUi
     }
     let laps = least_factor(&(modulus % step), step, &(step - last % step), &(step - first % step))?;
     Some(steps_to_reach(laps * modulus + first))
-}
-
-pub(super) fn is_signed(predicate: IntPredicate) -> bool {
-    matches!(predicate, IntPredicate::Sgt | IntPredicate::Sge | IntPredicate::Slt | IntPredicate::Sle)
 }
 
 /// The predicates that say almost the same as one.

@@ -213,6 +213,12 @@ impl<'m> Node<'m> {
         let is_keyword = |value| matches!(value, MdValue::Keyword(word) if self.module.symbol(word) == keyword);
         self.fields().any(|field| field.key == Some(key) && is_keyword(field.value))
     }
+
+    /// Whether the operand at this position is this keyword, such as an operation of a `DIExpression`.
+    #[inline]
+    pub fn operand_is_keyword(self, index: usize, keyword: &str) -> bool {
+        matches!(self.operand(index), Some(MdValue::Keyword(word)) if self.module.symbol(word) == keyword)
+    }
 }
 
 impl MdId {

@@ -28,8 +28,8 @@ pub(super) fn integers(function: &mut FunctionMut<'_>, test: &ICmp) -> Option<Va
             (Known::Undef, _) | (_, Known::Undef) => [Ordering::Equal; 2],
             _ if lhs == rhs => [Ordering::Equal; 2],
             (left, right) => match (module.integer(lhs), module.integer(rhs)) {
-                (Some(left), Some(right)) => [at_width!(left.bits(), order(left, right, is_signed(predicate)))?; 2],
-                _ if is_signed(predicate) => return None,
+                (Some(left), Some(right)) => [at_width!(left.bits(), order(left, right, predicate.is_signed()))?; 2],
+                _ if predicate.is_signed() => return None,
                 _ => unsigned_orders(module, id, lhs, right)
                     .or_else(|| Some(unsigned_orders(module, id, rhs, left)?.map(Ordering::reverse)))?,
             },
@@ -37,10 +37,6 @@ pub(super) fn integers(function: &mut FunctionMut<'_>, test: &ICmp) -> Option<Va
         let [first, second] = orders.map(|order| holds(predicate, order));
         (first == second).then(|| module.const_int(ty, first))
     })
-}
-
-fn is_signed(predicate: IntPredicate) -> bool {
-    matches!(predicate, IntPredicate::Sgt | IntPredicate::Sge | IntPredicate::Slt | IntPredicate::Sle)
 }
 
 fn order<N: Number>(lhs: &Integer, rhs: &Integer, signed: bool) -> Option<Ordering> {
